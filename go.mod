@@ -1,0 +1,3 @@
+module playhead
+
+go 1.26

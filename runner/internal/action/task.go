@@ -1,0 +1,30 @@
+// Package action is the controller's half of a module: it finds and renders local files, keeps the
+// modules that need no host, and hands the rest to the agent.
+package action
+
+import (
+	"context"
+
+	"playhead/runner/internal/transport"
+	"playhead/templating"
+)
+
+// Task is one module call for one host and loop item, with its arguments rendered and its route decided.
+type Task struct {
+	Module string           // the short name
+	Args   *templating.Dict // a free-form argument is under "_raw_params"
+	Host   string           // the host that the task is for, even when it is delegated
+
+	Check, Diff bool
+	Env         map[string]string
+	Async       int // seconds; 0 for an ordinary task
+
+	Vars    templating.Scope
+	Templar *templating.Env // its SearchPath also finds the task's files
+	Link    transport.Link  // the machine that the route names
+	Output  func(stream string, text []byte)
+}
+
+// An action returns the module's result. An error fails the task with that message, except that a
+// *transport.UnreachableError makes the host unreachable.
+type action func(context.Context, *Task) (*templating.Dict, error)

@@ -1,0 +1,42 @@
+// Package transport gets a request to a machine: SSH or local, as the login account or another.
+// It keeps one connection for each endpoint, and one agent for each account on it.
+package transport
+
+import (
+	"io"
+	"time"
+)
+
+// Endpoint says how to reach a machine, and as whom. A zero field is left to ssh's own configuration.
+type Endpoint struct {
+	Local bool   // the controller itself
+	Dir   string // where local work starts
+
+	Address       string
+	Port          int
+	User          string
+	Password      string
+	KeyFile       string
+	SSHArgs       string // ssh's own options, as a shell would split them
+	SSHExecutable string
+	TrustAnyKey   bool // host key checking was turned off
+	Timeout       time.Duration
+
+	Become Become
+}
+
+// Become says which account runs the work. Its zero value means the login account.
+type Become struct {
+	Method   string // sudo, su or doas
+	User     string
+	Password string
+	Exe      string
+	Flags    string
+}
+
+// Streams is what flows beside a request. Any field may be nil if the module has no use for it.
+type Streams struct {
+	Output  func(stream string, text []byte)       // a command's live "stdout" or "stderr"
+	Open    func(index int) (io.ReadCloser, error) // the content of Request.Files[index]
+	Fetched io.Writer                              // receives the file that a module sends back
+}

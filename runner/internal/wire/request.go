@@ -1,0 +1,41 @@
+// Package wire is the protocol between the controller and the agent on a host.
+package wire
+
+import (
+	"encoding/json"
+	"io"
+)
+
+// Request asks the agent to run one module once.
+type Request struct {
+	Module string            `json:"module"` // the short name
+	Args   json.RawMessage   `json:"args"`   // an object; a free-form argument is under "_raw_params"
+	Check  bool              `json:"check,omitempty"`
+	Diff   bool              `json:"diff,omitempty"`
+	Env    map[string]string `json:"env,omitempty"` // the task's environment, over the agent's own
+	Files  []File            `json:"files,omitempty"`
+
+	// Async is the seconds that a detached job may run. The reply then names the job instead of its result.
+	Async int `json:"async,omitempty"`
+}
+
+// File is something that the controller offers to a module. The module reads it only if it needs it.
+type File struct {
+	Name string `json:"name"`
+	Size int64  `json:"size"`
+	SHA1 string `json:"sha1"`
+	Data []byte `json:"data,omitempty"` // the whole content when Size is at most InlineLimit
+}
+
+// InlineLimit is the size up to which a file travels with its request, which saves a round trip.
+const InlineLimit = 32 << 10
+
+// Controller is the other end of a request, as a module sees it.
+type Controller interface {
+	// Output shows what a running command printed on "stdout" or "stderr". It never blocks for long.
+	Output(stream string, text []byte)
+	// Open reads Request.Files[index].
+	Open(index int) (io.ReadCloser, error)
+	// Write sends the bytes of a file that the controller is fetching.
+	io.Writer
+}
