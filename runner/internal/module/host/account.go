@@ -1,0 +1,115 @@
+package host
+
+import (
+	"os"
+	"os/user"
+	"runtime"
+	"strconv"
+	"strings"
+)
+
+// User is an entry of the passwd database.
+type User struct {
+	Name, Password       string
+	UID, GID             int
+	Comment, Home, Shell string
+}
+
+// Group is an entry of the group database.
+type Group struct {
+	Name    string
+	GID     int
+	Members []string
+}
+
+// Table reads a colon-separated file of /etc, such as "passwd". A file that cannot be read has no rows.
+func (c *Call) Table(database string) [][]string {
+	data, _ := os.ReadFile(c.System("/etc/" + database))
+	var rows [][]string
+	for line := range strings.Lines(string(data)) {
+		if line = strings.TrimRight(line, "\n"); line != "" && line[0] != '#' {
+			rows = append(rows, strings.Split(line, ":"))
+		}
+	}
+	return rows
+}
+
+// entry finds a row by name, or by id if key is a number. The agent has no libc, so it asks
+// getent about accounts that live in a directory service.
+func (c *Call) entry(database, key string, width int) []string {
+	column := 0
+	if _, err := strconv.Atoi(key); err == nil {
+		column = 2
+	}
+	for _, row := range c.Table(database) {
+		if len(row) >= width && row[column] == key {
+			return row
+		}
+	}
+	if runtime.GOOS == "darwin" {
+		return directoryEntry(database, key, column == 2)
+	}
+	out, err := c.Run(Command{Args: []string{"getent", database, "--", key}})
+	if row := strings.Split(strings.TrimSpace(out.Stdout), ":"); err == nil && len(row) >= width {
+		return row
+	}
+	return nil
+}
+
+// directoryEntry asks macOS, which keeps its accounts outside /etc.
+func directoryEntry(database, key string, byID bool) []string {
+	findUser, findGroup := user.Lookup, user.LookupGroup
+	if byID {
+		findUser, findGroup = user.LookupId, user.LookupGroupId
+	}
+	if database == "group" {
+		if g, err := findGroup(key); err == nil {
+			return []string{g.Name, "*", g.Gid, ""}
+		}
+	} else if u, err := findUser(key); err == nil {
+		return []string{u.Username, "*", u.Uid, u.Gid, u.Name, u.HomeDir, ""}
+	}
+	return nil
+}
+
+// User finds an account by name or number.
+func (c *Call) User(key string) (User, bool) {
+	row := c.entry("passwd", key, 7)
+	if row == nil {
+		return User{}, false
+	}
+	uid, uidErr := strconv.Atoi(row[2])
+	gid, gidErr := strconv.Atoi(row[3])
+	return User{row[0], row[1], uid, gid, row[4], row[5], row[6]}, uidErr == nil && gidErr == nil
+}
+
+// Group finds a group by name or number.
+func (c *Call) Group(key string) (Group, bool) {
+	row := c.entry("group", key, 4)
+	if row == nil {
+		return Group{}, false
+	}
+	gid, err := strconv.Atoi(row[2])
+	return Group{row[0], gid, strings.FieldsFunc(row[3], func(r rune) bool { return r == ',' })}, err == nil
+}
+
+// UserName returns the name of a user id, or "" if it has none.
+func (c *Call) UserName(uid int) string { return c.nameOf("passwd", uid) }
+
+// GroupName returns the name of a group id, or "" if it has none.
+func (c *Call) GroupName(gid int) string { return c.nameOf("group", gid) }
+
+func (c *Call) nameOf(database string, id int) string {
+	number := strconv.Itoa(id)
+	name, known := c.names[database+number]
+	if !known {
+		if row := c.entry(database, number, 3); row != nil {
+			name = row[0]
+		}
+		if c.names == nil {
+			c.names = map[string]string{}
+		}
+		c.names[database+number] = name
+	}
+	return name
+}

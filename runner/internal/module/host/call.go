@@ -1,0 +1,118 @@
+// Package host is what a module uses on the machine that it changes: its call and result, tools,
+// locks, accounts, file attributes and safe writes. Each is written once, here.
+//
+// A module is a struct of options (see package spec) and one function:
+//
+//	var ping = host.Define(spec.Spec{Name: "ping", Summary: "...", CheckMode: true},
+//		func(c *host.Call, o *pingOptions) error {
+//			c.Set("ping", o.Data)
+//			return nil
+//		})
+//
+// Many calls run at once in one process, so a module never changes the working folder, the
+// environment or the umask.
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"playhead/runner/internal/module/spec"
+	"playhead/runner/internal/wire"
+)
+
+// Module is a declaration and the half of the module that runs on a host.
+type Module struct {
+	*spec.Declaration
+	run func(*Call, spec.Dict) error
+}
+
+// Define makes a module. An error from run fails the task with that message, and keeps the
+// fields that were set.
+func Define[O any](s spec.Spec, run func(*Call, *O) error) *Module {
+	return &Module{spec.Declare[O](s), func(c *Call, args spec.Dict) error {
+		var options O
+		decoder := spec.Decoder{Expand: c.ExpandPath}
+		err := decoder.Decode(s.Name, args, &options)
+		c.secrets = append(c.secrets, decoder.Secrets...)
+		if err != nil {
+			return err
+		}
+		if c.Check && !s.CheckMode {
+			return c.Skip(s.Name + " does not support check mode")
+		}
+		return run(c, &options)
+	}}
+}
+
+// Call is one run of a module.
+type Call struct {
+	Context     context.Context
+	Check, Diff bool
+	Files       []wire.File // what the controller offers; read them with Offered
+	Controller  wire.Controller
+
+	// Changed is reported unless the module fails. One that fails after a change that Ansible
+	// reports calls Set("changed", true).
+	Changed bool
+
+	env      map[string]string
+	root     string
+	result   Fields
+	diffs    []Diff
+	warnings []string
+	secrets  []string
+	locks    map[folderID]bool
+	names    map[string]string // of user and group ids
+	cleanups []func()
+}
+
+// Run runs the module and returns its result. Only tests give a root: see Call.System.
+func (m *Module) Run(ctx context.Context, req wire.Request, controller wire.Controller, root string) json.RawMessage {
+	c := &Call{
+		Context: ctx, Check: req.Check, Diff: req.Diff, Files: req.Files, Controller: controller,
+		env: req.Env, root: root, result: Fields{},
+	}
+	return c.finish(m.guarded(c, req.Args))
+}
+
+func (m *Module) guarded(c *Call, encoded json.RawMessage) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("playhead's %s module crashed, which is a bug in playhead: %v", m.Spec().Name, fault)
+		}
+		for _, cleanup := range c.cleanups {
+			cleanup()
+		}
+	}()
+	var args spec.Dict
+	if len(encoded) > 0 {
+		value, err := spec.ParseJSON(encoded)
+		if err != nil {
+			return fmt.Errorf("reading the arguments: %w", err)
+		}
+		var isDict bool
+		if args, isDict = value.(spec.Dict); !isDict && value != nil {
+			return errors.New("the arguments are not a dictionary")
+		}
+	}
+	return m.run(c, args)
+}
+
+// Delegate runs another module as part of this call, as package does with apt.
+func (c *Call) Delegate(to *Module, args spec.Dict) error { return to.run(c, args) }
+
+// System returns where one of the system's own files is, such as /etc/passwd. Tests move them
+// all under a folder of their own.
+func (c *Call) System(path string) string {
+	if c.root == "" {
+		return path
+	}
+	return filepath.Join(c.root, path)
+}
+
+// Fail returns the result of a request that reached no module.
+func Fail(err error) json.RawMessage { return (&Call{result: Fields{}}).finish(err) }

@@ -1,0 +1,217 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	// OutputLimit is how much of a command's stdout, or stderr, is kept. A command that prints
+	// more is left to finish, since stopping it half-way may do harm, and then fails.
+	OutputLimit = 32 << 20
+	// runawayLimit is where such a command is stopped after all.
+	runawayLimit = 2 << 30
+	// lingerTime is how long a command's children may keep its output open after it has ended.
+	lingerTime = time.Second
+)
+
+// Command is a program to run, with no shell.
+type Command struct {
+	Args   []string // the program is looked for as Find does
+	Dir    string
+	Env    []string // NAME=value, over the call's environment
+	Stdin  io.Reader
+	Stdout io.Writer // takes the output instead of Output.Stdout, without a limit
+	Live   bool      // show the output to the operator as it comes
+
+	// AsTyped is for the playbook's own commands: only PATH is searched, and the locale stays the
+	// user's. Other commands get English messages, which modules can parse.
+	AsTyped bool
+	As      *User // run as this account, which only root can do
+}
+
+// Output is what a command printed, and how it ended.
+type Output struct {
+	Stdout, Stderr string
+	Status         int // minus the signal's number if one ended it
+}
+
+// Find looks for a program on PATH and then in the sbin folders. It returns "" if there is none.
+func (c *Call) Find(program string) string {
+	path, _ := c.search(program, "", c.System("/sbin"), c.System("/usr/sbin"), c.System("/usr/local/sbin"))
+	return path
+}
+
+func (c *Call) search(program, workDir string, extra ...string) (string, error) {
+	dirs := []string{""}
+	if !strings.Contains(program, "/") {
+		list, set := c.LookupEnv("PATH")
+		if !set {
+			list = "/bin:/usr/bin"
+		}
+		dirs = append(filepath.SplitList(list), extra...)
+	}
+	failure := syscall.ENOENT
+	for _, dir := range dirs {
+		path := filepath.Join(dir, program)
+		if !filepath.IsAbs(path) {
+			path, _ = filepath.Abs(filepath.Join(workDir, path))
+		}
+		if info, err := os.Stat(path); err == nil {
+			if !info.IsDir() && info.Mode()&0o111 != 0 {
+				return path, nil
+			}
+			failure = syscall.EACCES
+		}
+	}
+	return "", failure
+}
+
+// Run runs a command to its end. A status other than 0 is not an error. Cancelling the call
+// kills the command's process group; what a finished command left running lives on.
+func (c *Call) Run(command Command) (Output, error) {
+	program := command.Args[0]
+	env := c.Environ()
+	var sbin []string
+	if !command.AsTyped {
+		env = append(env, "LANGUAGE=C", "LC_ALL=C")
+		sbin = []string{c.System("/sbin"), c.System("/usr/sbin"), c.System("/usr/local/sbin")}
+	}
+	path, err := c.search(program, command.Dir, sbin...)
+	if err != nil {
+		return Output{}, fmt.Errorf("cannot run %s: %w", program, err)
+	}
+	ctx, stop := context.WithCancel(c.Context)
+	defer stop()
+	stdout, stderr := &capture{stream: "stdout", stop: stop}, &capture{stream: "stderr", stop: stop}
+	if command.Live {
+		stdout.live, stderr.live = c.Controller.Output, c.Controller.Output
+	}
+	var cmd *exec.Cmd
+	// A program written a moment ago is busy while a sibling call's fork still holds it open.
+	for range 100 {
+		cmd = prepare(ctx, path, command, append(env, command.Env...), stdout, stderr)
+		if err = cmd.Start(); !errors.Is(err, syscall.ETXTBSY) {
+			break
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+	if err != nil {
+		return Output{}, fmt.Errorf("cannot run %s: %w", program, err)
+	}
+	err = cmd.Wait()
+	if cmd.ProcessState == nil {
+		return Output{}, fmt.Errorf("waiting for %s: %w", program, err)
+	}
+	out := Output{Stdout: stdout.text(), Stderr: stderr.text(), Status: cmd.ProcessState.ExitCode()}
+	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		out.Status = -int(status.Signal())
+	}
+	var exit *exec.ExitError
+	switch {
+	case max(stdout.total, stderr.total) > OutputLimit:
+		return out, fmt.Errorf("%s printed more than the %d MiB that a result can hold: send its output to a file", program, OutputLimit>>20)
+	case c.Context.Err() != nil:
+		return out, fmt.Errorf("%s was stopped: %w", program, context.Cause(c.Context))
+	case err != nil && !errors.As(err, &exit) && !errors.Is(err, exec.ErrWaitDelay):
+		return out, fmt.Errorf("running %s: %w", program, err)
+	}
+	return out, nil
+}
+
+func prepare(ctx context.Context, path string, command Command, env []string, stdout, stderr io.Writer) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, path)
+	cmd.Args, cmd.Dir, cmd.Env = command.Args, command.Dir, env
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Stdin, stdout, stderr
+	if command.Stdout != nil {
+		cmd.Stdout = command.Stdout
+	}
+	// Its own session gives it a process group to kill, and no terminal to prompt on.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if as := command.As; as != nil && as.UID != os.Geteuid() {
+		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: uint32(as.UID), Gid: uint32(as.GID)}
+	}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = lingerTime
+	return cmd
+}
+
+// Must is Run for a command that has to succeed: another status is an error that quotes the
+// command, and sets the result's rc, stdout and stderr.
+func (c *Call) Must(command Command) (Output, error) {
+	out, err := c.Run(command)
+	if err != nil || out.Status == 0 {
+		return out, err
+	}
+	c.SetAll(Fields{"rc": out.Status, "stdout": out.Stdout, "stderr": out.Stderr})
+	said := strings.TrimSpace(out.Stderr)
+	if said == "" {
+		said = strings.TrimSpace(out.Stdout)
+	}
+	return out, fmt.Errorf("%s ended with status %d: %s", filepath.Base(command.Args[0]), out.Status, said)
+}
+
+// Tool is Must for the common case, and returns the standard output.
+func (c *Call) Tool(args ...string) (string, error) {
+	out, err := c.Must(Command{Args: args})
+	return out.Stdout, err
+}
+
+// Operands refuses values that a tool would take for options. what names them in the message.
+func Operands(what string, values ...string) error {
+	for _, value := range values {
+		if strings.HasPrefix(value, "-") {
+			return fmt.Errorf("%s %q starts with a dash, so it would be taken for an option", what, value)
+		}
+	}
+	return nil
+}
+
+// Sleep waits, unless the call is cancelled first.
+func (c *Call) Sleep(d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-c.Context.Done():
+		return context.Cause(c.Context)
+	}
+}
+
+// capture keeps one stream of a command, up to OutputLimit.
+type capture struct {
+	stream string
+	live   func(stream string, text []byte)
+	stop   func()
+	kept   strings.Builder
+	total  int64
+}
+
+func (w *capture) Write(p []byte) (int, error) {
+	w.total += int64(len(p))
+	if w.total > runawayLimit {
+		w.stop()
+	}
+	if w.total <= OutputLimit {
+		w.kept.Write(p)
+		if w.live != nil {
+			w.live(w.stream, p)
+		}
+	}
+	return len(p), nil
+}
+
+// text returns only a sample of output that was too long, since the task fails anyway.
+func (w *capture) text() string {
+	if w.total > OutputLimit {
+		return strings.Clone(w.kept.String()[:min(w.kept.Len(), 4<<10)])
+	}
+	return w.kept.String()
+}

@@ -1,0 +1,108 @@
+package host
+
+import (
+	"os"
+	"strconv"
+	"strings"
+)
+
+// LookupEnv reads the task's environment, and under it the agent's.
+func (c *Call) LookupEnv(name string) (string, bool) {
+	if value, ok := c.env[name]; ok {
+		return value, true
+	}
+	return os.LookupEnv(name)
+}
+
+// Getenv is LookupEnv without the second result.
+func (c *Call) Getenv(name string) string {
+	value, _ := c.LookupEnv(name)
+	return value
+}
+
+// Environ returns the call's environment as NAME=value. Of two entries with one name the later counts.
+func (c *Call) Environ() []string {
+	environ := os.Environ()
+	for name, value := range c.env {
+		environ = append(environ, name+"="+value)
+	}
+	return environ
+}
+
+// ExpandPath replaces $VAR, ${VAR} and a leading ~ or ~user. What is unknown stays as written.
+func (c *Call) ExpandPath(path string) string { return c.expandHome(c.expandVariables(path)) }
+
+func (c *Call) expandVariables(text string) string {
+	var out strings.Builder
+	for {
+		before, rest, found := strings.Cut(text, "$")
+		if !found && out.Len() == 0 {
+			return text
+		}
+		out.WriteString(before)
+		if !found {
+			return out.String()
+		}
+		name, length := variableName(rest)
+		value, set := c.LookupEnv(name)
+		if !set {
+			value = "$" + rest[:length]
+		}
+		out.WriteString(value)
+		text = rest[length:]
+	}
+}
+
+// variableName reads the name that follows a $, and says how many bytes it took.
+func variableName(text string) (name string, length int) {
+	if end := strings.IndexByte(text, '}'); end > 0 && text[0] == '{' {
+		return text[1:end], end + 1
+	}
+	length = len(text) - len(strings.TrimLeft(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"))
+	return text[:length], length
+}
+
+func (c *Call) expandHome(path string) string {
+	if !strings.HasPrefix(path, "~") {
+		return path
+	}
+	name, _, _ := strings.Cut(path[1:], "/")
+	rest := path[1+len(name):]
+	home, set := c.LookupEnv("HOME")
+	if name != "" || !set {
+		if name == "" {
+			name = strconv.Itoa(os.Getuid())
+		}
+		account, ok := c.User(name)
+		if !ok {
+			return path
+		}
+		home = account.Home
+	}
+	if expanded := strings.TrimRight(home, "/") + rest; expanded != "" {
+		return expanded
+	}
+	return "/"
+}
+
+// TempRoot returns the folder for temporary files that the environment names.
+func (c *Call) TempRoot() string {
+	for _, name := range []string{"TMPDIR", "TEMP", "TMP"} {
+		if dir := c.Getenv(name); IsDir(dir) {
+			return dir
+		}
+	}
+	return "/tmp"
+}
+
+// TempDir makes a private folder, which is removed when the call ends.
+func (c *Call) TempDir() (string, error) { return c.TempDirIn(c.TempRoot()) }
+
+// TempDirIn is TempDir inside a given folder.
+func (c *Call) TempDirIn(parent string) (string, error) {
+	dir, err := os.MkdirTemp(parent, ".playhead-")
+	if err == nil {
+		c.cleanups = append(c.cleanups, func() { _ = os.RemoveAll(dir) })
+	}
+	return dir, err
+}

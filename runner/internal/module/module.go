@@ -1,0 +1,93 @@
+// Package module is the table of modules: their declarations, and the halves that run on a host.
+// The families live in sub-packages, on top of spec (options) and host (shared behaviour).
+// The agent links it, so it imports neither templating nor transport.
+package module
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"playhead/runner/internal/module/commands"
+	"playhead/runner/internal/module/host"
+	"playhead/runner/internal/module/spec"
+	"playhead/runner/internal/wire"
+)
+
+var families = [][]*host.Module{
+	commands.Modules,
+}
+
+type (
+	// Spec declares a module.
+	Spec = spec.Spec
+	// Option is one argument of a module.
+	Option = spec.Option
+)
+
+var onHost = sync.OnceValue(func() map[string]*host.Module {
+	byName := map[string]*host.Module{}
+	for _, m := range slices.Concat(families...) {
+		for _, name := range m.Names() {
+			byName[name] = m
+		}
+	}
+	return byName
+})
+
+var onController = map[string]*spec.Declaration{}
+
+// Register makes a module that runs on the controller known to Lookup and All. Call it only
+// while packages are being initialised.
+func Register(d *spec.Declaration) {
+	for _, name := range d.Names() {
+		onController[name] = d
+	}
+}
+
+// Run runs a module on this machine and returns its result, which reports any failure.
+// Many may run at once.
+func Run(ctx context.Context, req wire.Request, c wire.Controller) json.RawMessage {
+	m, ok := onHost()[req.Module]
+	if !ok {
+		return host.Fail(fmt.Errorf("the agent has no module named %q", req.Module))
+	}
+	return m.Run(ctx, req, c, "")
+}
+
+// Lookup finds a module by its short name, an alias, or either with its collection.
+func Lookup(name string) (*Spec, bool) {
+	dot := strings.LastIndexByte(name, '.') + 1
+	collection, short := name[:dot], name[dot:]
+	d := onController[short]
+	if m := onHost()[short]; d == nil && m != nil {
+		d = m.Declaration
+	}
+	if d == nil {
+		return nil, false
+	}
+	s := d.Spec()
+	// Ansible redirects the builtin names of modules that have moved to a collection.
+	if collection != "" && collection != "ansible.builtin." && collection != "ansible.legacy." && collection+s.Name != s.FullName {
+		return nil, false
+	}
+	return s, true
+}
+
+// All returns every module, by name.
+func All() []*Spec {
+	var specs []*Spec
+	for _, d := range onController {
+		specs = append(specs, d.Spec())
+	}
+	for name, m := range onHost() {
+		if onController[name] == nil {
+			specs = append(specs, m.Spec())
+		}
+	}
+	slices.SortFunc(specs, func(a, b *Spec) int { return strings.Compare(a.Name, b.Name) })
+	return slices.Compact(specs)
+}
