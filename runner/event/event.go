@@ -1,0 +1,159 @@
+// Package event holds the records that a run emits. They are plain data: the grid, the text report, the
+// JSON stream and a recording are all folds over the same sequence.
+//
+// Secrets are removed before an event exists. Text from hosts is not: whoever draws it must make control
+// characters harmless.
+package event
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Type says what happened, and so which of an Event's fields are set.
+type Type string
+
+// The types, each with the fields that it sets. "The cell" is Row, Task, Host, Delegate and Item.
+const (
+	TypeRun      Type = "run"      // Run. Always first.
+	TypeSource   Type = "source"   // Pos.File, Text: a file of plays or tasks, again after a reload.
+	TypePlay     Type = "play"     // Play, Rows: a batch of a play begins.
+	TypeRows     Type = "rows"     // Rows: an include or a flush of handlers unfolded, or a row was reloaded.
+	TypeForecast Type = "forecast" // Row, Arrows: where a coming task will run. It replaces an earlier one.
+	TypeTask     Type = "task"     // Row, Task, Hosts: these hosts have reached a task. Task is its rendered name.
+	TypeStart    Type = "start"    // The cell, Route: work was sent, for the first time or again.
+	TypeOutput   Type = "output"   // The cell, Stream, Text: what a running command printed.
+	TypeRetry    Type = "retry"    // The cell, Result, RetriesLeft: `until` is not met yet.
+	TypeProgress Type = "progress" // The cell, Text: a line about a task that is under way, such as an async poll.
+	TypeResult   Type = "result"   // The cell, Status, Result, and Route if no start carried it: a task or item ended.
+	TypeLoop     Type = "loop"     // Row, Task, Host, Status, Result: the last item ended; the status is the whole task's.
+	TypeIncluded Type = "included" // Row, Task, Hosts, Item, Text: the file or role that these hosts include.
+	TypeDropped  Type = "dropped"  // Row, Hosts, Message: hosts failed because another did.
+	TypeHalt     Type = "halt"     // Message: so many hosts failed that the run ends.
+	TypeRecap    Type = "recap"    // Recap, Stats: a playbook ended.
+
+	TypeHeld   Type = "held"   // The cell, Stop with this one host: it waits at a stop while others may still run.
+	TypeStop   Type = "stop"   // Stop, and the selected host's cell: nothing runs until a command says so.
+	TypeResume Type = "resume" // Hosts: these left the stop.
+	TypeBreaks Type = "breaks" // Breaks: the whole list, after any change.
+	TypeAnswer Type = "answer" // Command, Text or Problem, Private: what a debugger command said.
+	TypeMend   Type = "mend"   // Row, Task, Hosts, Pos, Text: a change that the operator made to the run.
+
+	TypeQuestion Type = "question" // Text, Private: the run waits for an answer; if private, do not echo it.
+	TypeHazard   Type = "hazard"   // Row, Task, Hosts, Pos, Kind, Message, Fix.
+	TypeNotice   Type = "notice"   // Message, maybe Pos: a warning.
+	TypeError    Type = "error"    // Problem: the run cannot go on.
+	TypeEnd      Type = "end"      // Exit. Always last.
+)
+
+// Status is how a task or an item ended.
+type Status string
+
+// A failure is Failed only if nothing ignores or rescues it.
+const (
+	OK          Status = "ok"
+	Changed     Status = "changed"
+	Skipped     Status = "skipped"
+	Failed      Status = "failed"
+	Ignored     Status = "ignored"
+	Rescued     Status = "rescued"
+	Unreachable Status = "unreachable"
+	Retrying    Status = "retrying" // only at a stop between the attempts of `until`
+)
+
+// Failure reports whether the task went wrong, whatever was then done about it.
+func (s Status) Failure() bool {
+	return s == Failed || s == Ignored || s == Rescued || s == Unreachable
+}
+
+// Event is one thing that happened.
+type Event struct {
+	Type Type      `json:"type"`
+	Time time.Time `json:"time"`
+
+	Row      int      `json:"row,omitempty"` // a Row's ID
+	Task     string   `json:"task,omitempty"`
+	Host     string   `json:"host,omitempty"`
+	Delegate string   `json:"delegate,omitempty"` // empty when the task runs on Host itself
+	Hosts    []string `json:"hosts,omitempty"`
+	Item     *Item    `json:"item,omitempty"`
+	Route    *Route   `json:"route,omitempty"`
+
+	Status      Status          `json:"status,omitempty"`
+	Result      json.RawMessage `json:"result,omitempty"` // an object with sorted keys, as Ansible would print it
+	Detail      *Detail         `json:"detail,omitempty"`
+	Duration    time.Duration   `json:"duration_ns,omitempty"`
+	RetriesLeft int             `json:"retries_left,omitempty"`
+	Problem     *Problem        `json:"problem,omitempty"` // with a result: a failure that has a place in the source
+
+	Stream  string `json:"stream,omitempty"` // "stdout" or "stderr"
+	Text    string `json:"text,omitempty"`
+	Command string `json:"command,omitempty"`
+	Private bool   `json:"private,omitempty"` // an answer that may reveal a secret, and is never recorded
+
+	Kind    string `json:"kind,omitempty"`
+	Message string `json:"message,omitempty"`
+	Fix     string `json:"fix,omitempty"` // YAML
+	Pos     Pos    `json:"pos,omitzero"`
+
+	Run    *Run            `json:"run,omitempty"`
+	Play   *Play           `json:"play,omitempty"`
+	Rows   []Row           `json:"rows,omitempty"`
+	Arrows []Arrow         `json:"arrows,omitempty"`
+	Stop   *Stop           `json:"stop,omitempty"`
+	Breaks []Break         `json:"breaks,omitempty"`
+	Recap  []Tally         `json:"recap,omitempty"`
+	Stats  json.RawMessage `json:"stats,omitempty"` // set_stats data by host, and under "_run", if it is to be shown
+	Exit   *int            `json:"exit,omitempty"`
+
+	// Unmasked is this event with vaulted values readable, or nil if it holds none. Only live plain output
+	// may use it.
+	Unmasked *Event `json:"-"`
+}
+
+// Item is one turn of a loop.
+type Item struct {
+	Label string `json:"label"`
+	Index int    `json:"index"` // from 0
+	Count int    `json:"count"`
+}
+
+// Detail is what a result carries beside the module's own fields.
+type Detail struct {
+	Show        bool     `json:"show,omitempty"`        // the result is the point of the task, as with debug
+	Silent      bool     `json:"silent,omitempty"`      // Ansible prints no line for it, as with an include or meta
+	Hidden      bool     `json:"hidden,omitempty"`      // no_log
+	Unreachable bool     `json:"unreachable,omitempty"` // also when ignore_unreachable made the status Ignored
+	Via         string   `json:"via,omitempty"`         // the delegate's ansible_host, if it differs from its name
+	Covers      []string `json:"covers,omitempty"`      // the other hosts that a run_once result stands for
+	Diff        string   `json:"diff,omitempty"`        // unified
+	Skip        *Skip    `json:"skip,omitempty"`
+}
+
+// Skip is the condition that was false, and the values that it read.
+type Skip struct {
+	Condition string     `json:"condition"`
+	Pos       Pos        `json:"pos,omitzero"`
+	Values    []Variable `json:"values,omitempty"`
+}
+
+// Variable is one entry at one level of a host's variables.
+type Variable struct {
+	Name     string `json:"name"`
+	Value    string `json:"value"`              // on one line, and cut if long
+	Children int    `json:"children,omitempty"` // how many entries it has, if it is a list or a dictionary
+	Origin   string `json:"origin,omitempty"`   // such as "role defaults of app"
+	Pos      Pos    `json:"pos,omitzero"`
+}
+
+// Tally is one host's line in the recap.
+type Tally struct {
+	Host        string `json:"host"`
+	OK          int    `json:"ok"`
+	Changed     int    `json:"changed"`
+	Unreachable int    `json:"unreachable"`
+	Failed      int    `json:"failed"`
+	Skipped     int    `json:"skipped"`
+	Rescued     int    `json:"rescued"`
+	Ignored     int    `json:"ignored"`
+}

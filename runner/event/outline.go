@@ -1,0 +1,57 @@
+package event
+
+// Run describes the whole run, and the settings that shape its plain output.
+type Run struct {
+	Playbooks   []string `json:"playbooks"`
+	Dir         string   `json:"dir"` // the working folder; files under it are named relative to it
+	Plan        bool     `json:"plan,omitempty"`
+	Check       bool     `json:"check,omitempty"`
+	Verbosity   int      `json:"verbosity,omitempty"`
+	HideSkipped bool     `json:"hide_skipped,omitempty"`
+	HideOK      bool     `json:"hide_ok,omitempty"`
+}
+
+// Play is one batch of a play. A play without serial has one batch; one that matches no host has no Hosts.
+type Play struct {
+	Name     string   `json:"name"`
+	Playbook string   `json:"playbook"`
+	Pos      Pos      `json:"pos,omitzero"`
+	Strategy string   `json:"strategy"`
+	Batch    int      `json:"batch"` // from 1
+	Batches  int      `json:"batches"`
+	Hosts    []string `json:"hosts"`         // in the order of the play
+	Out      []string `json:"out,omitempty"` // those of Hosts that failed earlier, and do nothing
+}
+
+// RowKind says what a row of the grid stands for.
+type RowKind string
+
+// Hosts have cells in the rows of a task, a handler and an include. The other kinds only hold rows.
+const (
+	RowTask     RowKind = "task"
+	RowHandler  RowKind = "handler"
+	RowInclude  RowKind = "include"  // a task, which gains one RowIncluded for each file, role or item
+	RowIncluded RowKind = "included" // what an include brought in
+	RowRole     RowKind = "role"
+	RowImport   RowKind = "import"
+	RowBlock    RowKind = "block"
+	RowRescue   RowKind = "rescue" // inside its block, after the block's own tasks
+	RowAlways   RowKind = "always"
+	RowFlush    RowKind = "flush" // a place where handlers run; it gains a row for each one that does
+)
+
+// Row is one line of a play's outline. IDs are unique in the run, so each batch has rows of its own. A row
+// with a new ID comes after the rows that its parent already has; one with a known ID replaces that row.
+type Row struct {
+	ID      int      `json:"id"`
+	Parent  int      `json:"parent,omitempty"` // 0 at the top of the play
+	Kind    RowKind  `json:"kind"`
+	Name    string   `json:"name"` // as written, without its role; the task event has it rendered
+	Module  string   `json:"module,omitempty"`
+	Role    string   `json:"role,omitempty"`
+	Tags    []string `json:"tags,omitempty"`
+	Pos     Pos      `json:"pos,omitzero"`
+	EndLine int      `json:"end_line,omitempty"`
+	RunOnce bool     `json:"run_once,omitempty"`
+	Foreign bool     `json:"foreign,omitempty"` // the module is not native: it needs Ansible or comes from library/
+}
