@@ -1,0 +1,68 @@
+package templating
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+
+	"playhead/templating/internal/value"
+	"playhead/templating/internal/vault"
+	"playhead/templating/internal/yaml"
+)
+
+// Vault holds vault passwords, and remembers every text that they reveal so that Mask can
+// hide it. A nil *Vault has no passwords. It is safe for concurrent use.
+type Vault = vault.Vault
+
+// NewVault returns a Vault without passwords.
+func NewVault() *Vault { return vault.New() }
+
+// ParseJSON reads one JSON value, keeping the order of keys. Its strings are data.
+func ParseJSON(data []byte) (any, error) { return value.ParseJSON(string(data)) }
+
+// JSONStyle chooses a layout for JSON.
+type JSONStyle struct {
+	Indent int
+	Sort   bool
+	Spaced bool // Python's ", " and ": " on one line
+}
+
+// JSON writes a rendered value. Floats are printed as in Python, and non-ASCII text is kept.
+func JSON(v any, style JSONStyle) (out []byte) {
+	format := value.JSONFormat{Comma: ",", Colon: ":", Sort: style.Sort, PrintAnyObject: true}
+	if style.Indent > 0 {
+		format.Multiline, format.Indent, format.Colon = true, strings.Repeat(" ", style.Indent), ": "
+	} else if style.Spaced {
+		format.Comma, format.Colon = ", ", ": "
+	}
+	defer func() {
+		if failure := value.Failure(recover()); failure != nil {
+			out = value.AppendJSON(nil, "<"+failure.Msg+">", &format)
+		}
+	}()
+	return value.AppendJSON(nil, v, &format)
+}
+
+// ToYAML writes a value as block YAML, with keys in their order and no folded lines.
+func ToYAML(v any) string {
+	return printed(func() string { return yaml.Emit(v, yaml.Style{Width: -1, Flow: yaml.FlowNever}) })
+}
+
+// ParseYAML reads YAML or JSON that an author wrote, decrypting it first if it is vaulted.
+// Its strings are *Text, but for keys and !unsafe values. Errors are *Error.
+func ParseYAML(data []byte, file string, vault *Vault) (any, error) {
+	return yaml.Parse(data, file, vault)
+}
+
+// LoadYAML is ParseYAML for a file. An error from reading it can be tested with errors.Is.
+func LoadYAML(path string, vault *Vault) (any, error) {
+	data, err := os.ReadFile(path)
+	var unread *fs.PathError
+	if errors.As(err, &unread) {
+		failure := value.Errorf("cannot read the file: %w", unread.Err)
+		failure.Pos.File = path
+		return nil, failure
+	}
+	return ParseYAML(data, path, vault)
+}

@@ -1,0 +1,139 @@
+package value
+
+import (
+	"cmp"
+	"math"
+	"reflect"
+	"strings"
+)
+
+// Equal is Python's ==.
+func Equal(a, b any) bool { return equal(a, b, 0) }
+
+func equal(a, b any, depth int) bool {
+	if list, ok := a.(*List); ok && b == any(list) {
+		return true
+	}
+	a, b = Plain(a), Plain(b)
+	switch a := a.(type) {
+	case nil:
+		return b == nil
+	case string:
+		b, ok := b.(string)
+		return ok && a == b
+	case []any:
+		b, ok := b.([]any)
+		return ok && equalItems(a, b, depth)
+	case Tuple:
+		b, ok := b.(Tuple)
+		return ok && equalItems(a, b, depth)
+	case *Dict:
+		b, ok := b.(*Dict)
+		return ok && equalDicts(a, b, depth)
+	case Date:
+		b, ok := b.(Date)
+		return ok && a.DayOnly == b.DayOnly && a.Time.Equal(b.Time)
+	}
+	if order, ok := compareNumbers(a, b); ok {
+		return order == 0 && !IsNaN(a)
+	}
+	return reflect.TypeOf(a).Comparable() && a == b
+}
+
+func equalItems(a, b []any, depth int) bool {
+	if len(a) != len(b) {
+		return false
+	}
+	for i := range a {
+		if !equal(a[i], b[i], Deeper(depth)) {
+			return false
+		}
+	}
+	return true
+}
+
+func equalDicts(a, b *Dict, depth int) bool {
+	if a == b || a.Len() != b.Len() {
+		return a == b
+	}
+	for key, v := range a.All() {
+		if other, ok := b.Get(key); !ok || !equal(v, other, Deeper(depth)) {
+			return false
+		}
+	}
+	return true
+}
+
+// IsNaN reports whether v is the float that is not a number.
+func IsNaN(v any) bool {
+	f, ok := v.(float64)
+	return ok && math.IsNaN(f)
+}
+
+func compareNumbers(a, b any) (int, bool) {
+	if x, ok := AsInt(a); ok {
+		if y, ok := AsInt(b); ok {
+			return cmp.Compare(x, y), true
+		}
+	}
+	x, aIsNumber := AsFloat(a)
+	y, bIsNumber := AsFloat(b)
+	if !aIsNumber || !bIsNumber {
+		return 0, false
+	}
+	if x == y {
+		if bigA, ok := AsBig(a); ok {
+			if bigB, ok := AsBig(b); ok {
+				return bigA.Cmp(bigB), true
+			}
+		}
+	}
+	return cmp.Compare(x, y), true
+}
+
+// Compare orders two values as Python does, and fails where Python would.
+func Compare(a, b any) int { return compare(a, b, 0) }
+
+func compare(a, b any, depth int) int {
+	a, b = Plain(a), Plain(b)
+	switch a := a.(type) {
+	case string:
+		if b, ok := b.(string); ok {
+			return strings.Compare(a, b)
+		}
+	case []any:
+		if b, ok := b.([]any); ok {
+			return compareItems(a, b, depth)
+		}
+	case Tuple:
+		if b, ok := b.(Tuple); ok {
+			return compareItems(a, b, depth)
+		}
+	case Date:
+		if b, ok := b.(Date); ok && a.DayOnly == b.DayOnly && a.Zoned == b.Zoned {
+			return a.Time.Compare(b.Time)
+		}
+	case Duration:
+		if b, ok := b.(Duration); ok {
+			return cmp.Compare(a, b)
+		}
+	}
+	order, ok := compareNumbers(a, b)
+	if !ok {
+		failure := Errorf("'%s' and '%s' values cannot be ordered", TypeName(a), TypeName(b))
+		if TypeName(a) == "str" || TypeName(b) == "str" {
+			failure.Hint = "convert text to a number with | int or | float"
+		}
+		panic(failure)
+	}
+	return order
+}
+
+func compareItems(a, b []any, depth int) int {
+	for i := range min(len(a), len(b)) {
+		if !equal(a[i], b[i], Deeper(depth)) {
+			return compare(a[i], b[i], depth+1)
+		}
+	}
+	return cmp.Compare(len(a), len(b))
+}

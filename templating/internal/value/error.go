@@ -1,0 +1,151 @@
+package value
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Pos is a place in a file. Lines and columns count from 1; 0 means unknown.
+type Pos struct {
+	File      string
+	Line, Col int
+}
+
+// String gives file:line:col, without the parts that are unknown.
+func (p Pos) String() string {
+	text := p.File
+	if p.Line > 0 {
+		text += ":" + strconv.Itoa(p.Line)
+		if p.Col > 0 {
+			text += ":" + strconv.Itoa(p.Col)
+		}
+	}
+	return strings.TrimPrefix(text, ":")
+}
+
+// Error is a failure with its place and, where there is one, a way out.
+type Error struct {
+	Pos       Pos
+	Msg, Hint string
+	Missing   *Missing // set when the cause is something undefined
+
+	cause     error
+	undefined *Undefined
+}
+
+// Missing says what was undefined, and where it was looked for.
+type Missing struct {
+	Name  string
+	Owner Scope    // the last Scope passed through
+	Path  []string // the keys from Owner, ending in Name
+}
+
+func (e *Error) Error() string {
+	if e.Pos == (Pos{}) {
+		return e.Msg
+	}
+	return e.Pos.String() + ": " + e.Msg
+}
+
+func (e *Error) Unwrap() error { return e.cause }
+
+// Errorf makes an Error that has no position yet. It understands %w.
+func Errorf(format string, args ...any) *Error {
+	err := fmt.Errorf(format, args...)
+	return &Error{Msg: err.Error(), cause: errors.Unwrap(err)}
+}
+
+// Fail abandons the running template.
+func Fail(format string, args ...any) { panic(Errorf(format, args...)) }
+
+// Check abandons the running template if err is set.
+func Check(err error) {
+	if err == nil {
+		return
+	}
+	var known *Error
+	if errors.As(err, &known) {
+		failure := *known // the original may be cached, and positions are filled in on the way out
+		panic(&failure)
+	}
+	panic(&Error{Msg: err.Error(), cause: err})
+}
+
+// Must returns v, or abandons the running template if err is set.
+func Must[T any](v T, err error) T {
+	Check(err)
+	return v
+}
+
+// Failure interprets the result of recover: nil, or the Error of a Fail. Any other panic continues.
+func Failure(recovered any) *Error {
+	if recovered == nil {
+		return nil
+	}
+	failure, ok := recovered.(*Error)
+	if !ok {
+		panic(recovered)
+	}
+	return failure
+}
+
+// Catch, when deferred, turns a Fail into an error.
+func Catch(err *error) {
+	if failure := Failure(recover()); failure != nil {
+		if failure.undefined != nil {
+			failure.undefined.explain(failure)
+		}
+		*err = failure
+	}
+}
+
+// Suggest returns the known word nearest to word, or "" if none is near.
+func Suggest(word string, known []string) string {
+	best, limit := "", min(len(word)/3, 3)+1
+	if len(word) > 100 {
+		return ""
+	}
+	lower := strings.ToLower(word)
+	for _, candidate := range known {
+		if candidate == word || max(len(candidate)-len(word), len(word)-len(candidate)) >= limit {
+			continue
+		}
+		if d := distance(lower, strings.ToLower(candidate)); d < limit {
+			best, limit = candidate, d
+		}
+	}
+	return best
+}
+
+// DidYouMean words Suggest's answer as a hint.
+func DidYouMean(word string, known []string) string {
+	if near := Suggest(word, known); near != "" {
+		return "did you mean '" + near + "'?"
+	}
+	return ""
+}
+
+// distance counts the edits between two words; swapping neighbours is one.
+func distance(a, b string) int {
+	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	for j := range previous {
+		previous[j] = j
+	}
+	for i := range len(a) {
+		row[0] = i + 1
+		for j := range len(b) {
+			replace := previous[j]
+			if a[i] != b[j] {
+				replace++
+			}
+			row[j+1] = min(replace, previous[j+1]+1, row[j]+1)
+			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
+				row[j+1] = min(row[j+1], older[j-1]+1)
+			}
+		}
+		older, previous, row = previous, row, older
+	}
+	return previous[len(b)]
+}

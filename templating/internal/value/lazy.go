@@ -1,0 +1,245 @@
+package value
+
+import "slices"
+
+// Expander renders one template for a lazy container. What is undefined comes back as *Undefined.
+type Expander interface {
+	Expand(t *Text, s Scope) any
+}
+
+// Binding says how the members of a stored value are rendered. With no Scope they are data.
+type Binding struct {
+	Expander Expander
+	Scope    Scope
+}
+
+// Bind prepares a stored value for a running template, in constant time for a container.
+//
+// A list or dictionary is wrapped in a view, which renders a member when it is first read
+// and copies itself before any change. So variables are lazy by key, are shared between
+// hosts without locks, and cannot be changed by a template.
+func (b Binding) Bind(stored any) any {
+	switch v := stored.(type) {
+	case nil, string, int, bool, float64:
+	case *Text:
+		if v.template && b.Scope != nil {
+			return b.Expander.Expand(v, b.Scope)
+		}
+	case []any:
+		return &List{items: v, stored: v, binding: b, lazy: true}
+	case *Dict:
+		if v == nil || v.view == nil {
+			return newView(view{binding: b, base: v})
+		}
+	case Data:
+		return Binding{Expander: b.Expander}.Bind(v.Value)
+	case Scope:
+		return ViewScope(v, b.Expander)
+	case Sealed:
+		text, err := v.Unseal()
+		if err != nil {
+			return &Undefined{Locked: err}
+		}
+		return b.Bind(text)
+	}
+	return stored
+}
+
+// inert reports whether Bind would return stored itself.
+func inert(stored any) bool {
+	switch v := stored.(type) {
+	case nil, string, int, bool, float64:
+		return true
+	case *Text:
+		return !v.template
+	}
+	return false
+}
+
+// view makes a Dict a window on a stored Dict or on a Scope. Until it is opened,
+// the Dict's entries are only the members read so far.
+type view struct {
+	binding Binding
+	base    *Dict
+	source  Scope
+	opened  bool
+	parent  *Dict // with key, the way here, for messages
+	key     any
+}
+
+func newView(v view) *Dict {
+	both := &struct {
+		Dict
+		view view
+	}{view: v}
+	both.Dict.view = &both.view
+	return &both.Dict
+}
+
+// ViewScope presents a Scope as a dictionary whose members are rendered against that Scope.
+func ViewScope(s Scope, e Expander) *Dict { return newView(view{binding: Binding{e, s}, source: s}) }
+
+func (v *view) stored(key any) (any, bool) {
+	if v.source == nil {
+		return v.base.Get(key)
+	}
+	name, ok := AsString(key)
+	if !ok {
+		return nil, false
+	}
+	return v.source.Lookup(name)
+}
+
+func (d *Dict) bindMember(key, stored any) any {
+	bound := d.view.binding.Bind(stored)
+	if child, ok := bound.(*Dict); ok && child.view != nil && child.view.parent == nil && child != d {
+		if _, computed := stored.(*Text); !computed {
+			child.view.parent, child.view.key = d, key
+		}
+	}
+	return bound
+}
+
+func (d *Dict) fetch(key any) (any, bool) {
+	stored, ok := d.view.stored(key)
+	if !ok || inert(stored) {
+		return stored, ok
+	}
+	bound := d.bindMember(key, stored)
+	d.put(key, bound)
+	return bound, true
+}
+
+// pending is a member of an opened view that may not have been rendered yet.
+type pending struct {
+	owner *Dict
+	key   any
+	value any
+	done  bool
+}
+
+func (p *pending) resolve() any {
+	if !p.done {
+		stored, _ := p.owner.view.stored(p.key)
+		p.value, p.done = p.owner.bindMember(p.key, stored), true
+	}
+	return p.value
+}
+
+// open lists all of a view's keys, which a loop over it or a change to it needs.
+func (d *Dict) open() {
+	if d.view != nil && !d.view.opened {
+		d.listKeys()
+	}
+}
+
+func (d *Dict) listKeys() {
+	var entries []entry
+	if d.view.source != nil {
+		for _, name := range d.view.source.Names() {
+			entries = append(entries, entry{name, d})
+		}
+	} else if d.view.base != nil {
+		entries = slices.Clone(d.view.base.entries)
+	}
+	for i, e := range entries {
+		if read := d.find(e.key); read >= 0 {
+			entries[i].value = d.entries[read].value
+		} else if !inert(e.value) {
+			entries[i].value = &pending{owner: d, key: e.key}
+		}
+	}
+	d.entries, d.view.opened = entries, true
+	d.reindex()
+}
+
+// Has reports whether d has a key, without rendering its value.
+func Has(d *Dict, key any) bool {
+	if d == nil {
+		return false
+	}
+	if d.view != nil && !d.view.opened {
+		_, ok := d.view.stored(key)
+		return ok
+	}
+	return d.find(key) >= 0
+}
+
+// Untouched returns the stored value behind a view that has been neither changed nor read into.
+func Untouched(v any) (stored any, s Scope, ok bool) {
+	switch v := v.(type) {
+	case *List:
+		if v.stored != nil {
+			return v.stored, v.binding.Scope, true
+		}
+	case *Dict:
+		if v != nil && v.view != nil && v.view.base != nil && !v.view.opened && len(v.entries) == 0 {
+			return v.view.base, v.view.binding.Scope, true
+		}
+	}
+	return nil, nil, false
+}
+
+// List is a list inside a running template, where it has an identity and can be changed.
+type List struct {
+	items   []any
+	stored  []any // the value that this is a view of, until items is copied
+	owned   bool  // items may be written to
+	lazy    bool  // some items may still need binding
+	bound   []bool
+	binding Binding
+}
+
+// NewList wraps items, which are copied before any change.
+func NewList(items []any) *List { return &List{items: items} }
+
+// Len returns the number of elements.
+func (l *List) Len() int { return len(l.items) }
+
+// At returns one element, rendering no other.
+func (l *List) At(i int) any {
+	if !l.lazy || inert(l.items[i]) || l.bound != nil && l.bound[i] {
+		return l.items[i]
+	}
+	if l.bound == nil {
+		l.own()
+		l.bound = make([]bool, len(l.items))
+	}
+	l.items[i] = l.binding.Bind(l.items[i])
+	l.bound[i] = true
+	return l.items[i]
+}
+
+// Items returns all elements. The caller must not change them.
+func (l *List) Items() []any {
+	if l.lazy {
+		for i, item := range l.items {
+			if _, isData := item.(string); !isData {
+				l.At(i)
+			}
+		}
+		l.lazy, l.bound = false, nil
+	}
+	return l.items
+}
+
+// Edit replaces the elements by what edit makes of them; it may write to its argument.
+func (l *List) Edit(edit func(items []any) []any) {
+	l.Items()
+	l.own()
+	l.items = edit(l.items)
+	CheckItems(len(l.items))
+}
+
+// Share returns the elements for keeping: a later Edit will not write to them.
+func (l *List) Share() []any {
+	items := l.Items()
+	l.owned = false
+	return items
+}
+
+func (l *List) own() {
+	if !l.owned {
+		l.items, l.owned, l.stored = slices.Clone(l.items), true, nil
+	}
+}

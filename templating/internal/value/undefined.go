@@ -1,0 +1,123 @@
+package value
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Undefined stands for what a template asked for and did not find. It can be passed
+// on, tested and defaulted; any other use fails. Its message is built only then.
+type Undefined struct {
+	Key       any    // the variable, attribute or index
+	Container any    // where Key was looked for, unless it is a variable
+	Variable  bool   // Key is a variable, and Container the view of its Scope
+	Reason    string // replaces the message that Key would give
+	Blank     bool   // from an inline if without else: prints as nothing
+	Locked    error  // a vault value that cannot be decrypted; default does not rescue it
+	Place     Place
+}
+
+// Place locates something in a template. The position is worked out only when an error needs it.
+type Place struct {
+	In     interface{ Locate(offset int) Pos }
+	Offset int
+}
+
+// Pos returns the position, or none for the zero Place.
+func (p Place) Pos() Pos {
+	if p.In == nil {
+		return Pos{}
+	}
+	return p.In.Locate(p.Offset)
+}
+
+// Trip fails because u was used.
+func (u *Undefined) Trip() {
+	Check(u.Locked)
+	panic(&Error{undefined: u})
+}
+
+// UndefinedCause returns the undefined value whose use caused a failure, if one did.
+func UndefinedCause(failure *Error) *Undefined { return failure.undefined }
+
+// IsUndefined is Jinja's test of that name.
+func IsUndefined(v any) bool {
+	u, ok := v.(*Undefined)
+	if ok {
+		Check(u.Locked)
+	}
+	return ok
+}
+
+func (u *Undefined) explain(e *Error) {
+	if at := u.Place.Pos(); at != (Pos{}) {
+		e.Pos = at
+	}
+	name := ""
+	if u.Key != nil {
+		name = Str(u.Key)
+	}
+	e.Missing = &Missing{Name: name, Path: []string{name}}
+	switch {
+	case u.Reason != "":
+		e.Msg = u.Reason
+	case u.Variable:
+		e.Msg = fmt.Sprintf("'%s' is undefined", name)
+	default:
+		e.Msg = fmt.Sprintf("object of type '%s' has no attribute %s", TypeName(u.Container), Repr(u.Key))
+	}
+	dict, ok := u.Container.(*Dict)
+	if !ok {
+		return
+	}
+	var known []string
+	for _, key := range dict.Keys() {
+		known = append(known, Str(key))
+	}
+	e.Hint = DidYouMean(name, known)
+	path := []string{name}
+	for ; dict != nil && dict.view != nil; dict = dict.view.parent {
+		if owner := dict.view.source; owner != nil {
+			slices.Reverse(path)
+			e.Missing.Owner, e.Missing.Path = withoutOverlays(owner), path
+			return
+		}
+		path = append(path, Str(dict.view.key))
+	}
+}
+
+// Overlay is a Scope with a few variables laid over another.
+type Overlay struct {
+	Vars  *Dict
+	Under Scope
+}
+
+// Lookup implements Scope.
+func (o *Overlay) Lookup(name string) (any, bool) {
+	if v, ok := o.Vars.Get(name); ok || o.Under == nil {
+		return v, ok
+	}
+	return o.Under.Lookup(name)
+}
+
+// Names implements Scope.
+func (o *Overlay) Names() []string {
+	var names []string
+	if o.Under != nil {
+		names = slices.DeleteFunc(slices.Clone(o.Under.Names()), func(name string) bool { return Has(o.Vars, name) })
+	}
+	for _, key := range o.Vars.Keys() {
+		names = append(names, Str(key))
+	}
+	return names
+}
+
+func withoutOverlays(s Scope) Scope {
+	for {
+		overlay, ok := s.(*Overlay)
+		if !ok {
+			return s
+		}
+		s = overlay.Under
+	}
+}

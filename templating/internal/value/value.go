@@ -1,0 +1,245 @@
+// Package value owns playbook values: their types, and how Python would print,
+// compare and serialise them.
+//
+// Code that runs inside a template reports a failure with Fail, which unwinds to
+// the nearest Catch. That keeps hundreds of filters free of error plumbing. No
+// exported function of package templating lets such a panic out.
+package value
+
+import (
+	"math/big"
+	"strings"
+	"unicode/utf8"
+)
+
+// Limits on what a template or a file may build.
+const (
+	MaxDepth = 1000      // nesting of lists and dictionaries
+	MaxText  = 128 << 20 // bytes in one text
+	MaxItems = 5_000_000 // elements in one list
+)
+
+// Scope holds variables, unrendered.
+type Scope interface {
+	Lookup(name string) (any, bool)
+	Names() []string
+}
+
+// Data marks a value that holds no templates, so that it is never walked or copied.
+type Data struct{ Value any }
+
+// Sealed is an inline vault value, which stays encrypted until it is used.
+type Sealed interface {
+	Unseal() (*Text, error)
+	Ciphertext() string
+}
+
+type omit struct{}
+
+// Omit stands for an argument, key or element that is to be left out.
+var Omit any = omit{}
+
+// Tuple is Python's tuple. It exists only while a template runs.
+type Tuple []any
+
+// Object is a value with attributes of its own, such as loop or a namespace.
+type Object interface {
+	Attr(name string) (any, bool)
+	TypeName() string
+}
+
+// Group is one result of the groupby filter: a pair whose halves also have names.
+type Group struct{ Grouper, List any }
+
+// AsString returns the characters of data or of trusted text.
+func AsString(v any) (string, bool) {
+	switch v := v.(type) {
+	case string:
+		return v, true
+	case *Text:
+		return v.source, true
+	}
+	return "", false
+}
+
+// Plain reduces v to the types that operations switch on: string for any text,
+// []any for a list, Tuple for any tuple. It fails on an undefined value.
+func Plain(v any) any {
+	switch v := v.(type) {
+	case *Text:
+		return v.boxed
+	case *List:
+		return v.Items()
+	case *Group:
+		return Tuple{v.Grouper, v.List}
+	case Data:
+		return Plain(v.Value)
+	case *Undefined:
+		v.Trip()
+	}
+	return v
+}
+
+// Defined fails if v is undefined, and otherwise returns it.
+func Defined(v any) any {
+	if u, ok := v.(*Undefined); ok {
+		u.Trip()
+	}
+	return v
+}
+
+// AsSequence returns the elements of a list or tuple. The caller must not change them.
+func AsSequence(v any) ([]any, bool) {
+	switch v := Plain(v).(type) {
+	case []any:
+		return v, true
+	case Tuple:
+		return v, true
+	}
+	return nil, false
+}
+
+// Items returns what a Python loop over v would see. The caller must not change the result.
+func Items(v any) []any {
+	switch v := Plain(v).(type) {
+	case []any:
+		return v
+	case Tuple:
+		return v
+	case *Dict:
+		return v.Keys()
+	case string:
+		CheckItems(len(v))
+		return Strings(strings.Split(v, ""))
+	}
+	panic(Errorf("'%s' object is not iterable", TypeName(v)))
+}
+
+// Strings makes a list of data.
+func Strings(texts []string) []any {
+	items := make([]any, len(texts))
+	for i, text := range texts {
+		items[i] = text
+	}
+	return items
+}
+
+// Len is Python's len.
+func Len(v any) int {
+	if list, ok := v.(*List); ok {
+		return list.Len()
+	}
+	switch v := Plain(v).(type) {
+	case []any:
+		return len(v)
+	case Tuple:
+		return len(v)
+	case *Dict:
+		return v.Len()
+	case string:
+		return utf8.RuneCountInString(v)
+	}
+	panic(Errorf("object of type '%s' has no len()", TypeName(v)))
+}
+
+// Truth is Python's truth.
+func Truth(v any) bool {
+	switch v := v.(type) {
+	case nil:
+		return false
+	case bool:
+		return v
+	case int:
+		return v != 0
+	case float64:
+		return v != 0
+	case string:
+		return v != ""
+	case *Text:
+		return v.source != ""
+	case []any, Tuple, *List, *Dict:
+		return Len(v) > 0
+	case Duration:
+		return v != 0
+	case Data:
+		return Truth(v.Value)
+	case *Undefined:
+		v.Trip()
+	}
+	return true
+}
+
+// Bool reads the spellings of true and false that Ansible accepts for keywords and options.
+func Bool(v any) (b, ok bool) {
+	if text, isText := AsString(v); isText {
+		switch strings.ToLower(strings.TrimSpace(text)) {
+		case "y", "yes", "on", "1", "true", "t":
+			return true, true
+		case "n", "no", "off", "0", "false", "f":
+			return false, true
+		}
+		return false, false
+	}
+	number, ok := AsFloat(v)
+	return number == 1, ok && (number == 0 || number == 1)
+}
+
+// TypeName is the name of v's Python type.
+func TypeName(v any) string {
+	switch v := v.(type) {
+	case nil:
+		return "NoneType"
+	case bool:
+		return "bool"
+	case int, *big.Int:
+		return "int"
+	case float64:
+		return "float"
+	case string, *Text, Sealed:
+		return "str"
+	case []any, *List:
+		return "list"
+	case Tuple, *Group:
+		return "tuple"
+	case *Dict, Scope:
+		return "dict"
+	case Data:
+		return TypeName(v.Value)
+	case Date:
+		if v.DayOnly {
+			return "date"
+		}
+		return "datetime"
+	case Duration:
+		return "timedelta"
+	case omit:
+		return "_OmitType"
+	case *Undefined:
+		return "UndefinedMarker"
+	case Object:
+		return v.TypeName()
+	}
+	return "object"
+}
+
+// Deeper returns the next depth of a walk, and fails past MaxDepth.
+func Deeper(depth int) int {
+	if depth >= MaxDepth {
+		Fail("a value nests more than %d levels deep, or contains itself", MaxDepth)
+	}
+	return depth + 1
+}
+
+// CheckText fails if a text of this size is past the limit. Sizes that may overflow an int are passed as floats.
+func CheckText[N int | float64](size N) {
+	if size > MaxText {
+		Fail("a text grew past the limit of %d MiB", MaxText>>20)
+	}
+}
+
+// CheckItems fails if a list of this length is past the limit.
+func CheckItems[N int | float64](length N) {
+	if length > MaxItems {
+		Fail("a list grew past the limit of %d elements", MaxItems)
+	}
+}

@@ -1,0 +1,210 @@
+// Package vault owns Ansible's vault format, and the memory of which texts are secret.
+package vault
+
+import (
+	"bytes"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hmac"
+	"crypto/pbkdf2"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"playhead/templating/internal/value"
+)
+
+const (
+	magic      = "$ANSIBLE_VAULT;"
+	iterations = 10000
+	lineWidth  = 80
+)
+
+var (
+	errNoPassword    = errors.New("this is encrypted with a vault, and no password was given: add --ask-vault-pass, --vault-password-file or --vault-id")
+	errWrongPassword = errors.New("none of the vault passwords that were given can decrypt this")
+	errDamaged       = errors.New("the vault text is damaged: restore it, or encrypt it again")
+)
+
+// Vault holds passwords, and remembers what they have revealed. A nil *Vault has no
+// passwords. It is safe for concurrent use.
+type Vault struct {
+	mu        sync.RWMutex
+	passwords []password
+	opened    map[string][]byte // by ciphertext: deriving a key takes milliseconds
+	secrets   secrets
+}
+
+type password struct{ id, text string }
+
+// New returns a Vault without passwords.
+func New() *Vault { return &Vault{} }
+
+// AddPassword adds a password. Every password is tried, the one whose id matches first.
+func (v *Vault) AddPassword(id string, text []byte) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.passwords = append(v.passwords, password{id, string(text)})
+}
+
+func body(data []byte) []byte { return bytes.TrimLeft(data, "\ufeff") }
+
+// IsEncrypted reports whether data starts with a vault's header.
+func IsEncrypted(data []byte) bool { return bytes.HasPrefix(body(data), []byte(magic)) }
+
+// Decrypt returns the plaintext of vaulted data and remembers it as a secret. Other data is returned unchanged.
+func (v *Vault) Decrypt(data []byte) ([]byte, error) {
+	if !IsEncrypted(data) {
+		return data, nil
+	}
+	if v == nil {
+		return nil, errNoPassword
+	}
+	v.mu.RLock()
+	plain, known := v.opened[string(data)]
+	passwords := slices.Clone(v.passwords)
+	v.mu.RUnlock()
+	if known {
+		return slices.Clone(plain), nil
+	}
+	plain, err := decrypt(data, passwords)
+	if err != nil {
+		return nil, err
+	}
+	Remember(v, string(plain))
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.opened == nil {
+		v.opened = map[string][]byte{}
+	}
+	v.opened[string(data)] = plain
+	return slices.Clone(plain), nil
+}
+
+// DecryptWith decrypts with one given password.
+func DecryptWith(data []byte, text string) ([]byte, error) {
+	if !IsEncrypted(data) {
+		return data, nil
+	}
+	return decrypt(data, []password{{text: text}})
+}
+
+func decrypt(data []byte, passwords []password) ([]byte, error) {
+	if len(passwords) == 0 {
+		return nil, errNoPassword
+	}
+	words := strings.Fields(string(body(data)))
+	header := strings.Split(words[0], ";")
+	if len(header) < 3 {
+		return nil, errDamaged
+	}
+	if header[2] != "AES256" {
+		return nil, fmt.Errorf("the vault cipher %q is not supported; only AES256 is", header[2])
+	}
+	if len(header) > 3 {
+		if i := slices.IndexFunc(passwords, func(p password) bool { return p.id == header[3] }); i > 0 {
+			passwords[0], passwords[i] = passwords[i], passwords[0]
+		}
+	}
+	_, payload, _ := strings.Cut(string(data), "\n")
+	salt, signature, sealed, err := unwrap(payload)
+	if err != nil {
+		return nil, errDamaged
+	}
+	for _, p := range passwords {
+		stream, sign, err := deriveKeys(p.text, salt)
+		if err != nil {
+			return nil, err
+		}
+		if !hmac.Equal(sign(sealed), signature) {
+			continue
+		}
+		stream.XORKeyStream(sealed, sealed)
+		if len(sealed) == 0 || int(sealed[len(sealed)-1]) > len(sealed) {
+			return nil, errDamaged
+		}
+		return sealed[:len(sealed)-int(sealed[len(sealed)-1])], nil
+	}
+	return nil, errWrongPassword
+}
+
+func unwrap(payload string) (salt, signature, sealed []byte, err error) {
+	inner, err := hex.DecodeString(strings.Join(strings.Fields(payload), ""))
+	parts := strings.Fields(string(inner))
+	if err != nil || len(parts) != 3 {
+		return nil, nil, nil, errDamaged
+	}
+	salt, saltErr := hex.DecodeString(parts[0])
+	signature, signatureErr := hex.DecodeString(parts[1])
+	sealed, sealedErr := hex.DecodeString(parts[2])
+	return salt, signature, sealed, errors.Join(saltErr, signatureErr, sealedErr)
+}
+
+func deriveKeys(password string, salt []byte) (cipher.Stream, func([]byte) []byte, error) {
+	keys, err := pbkdf2.Key(sha256.New, password, salt, iterations, 2*32+aes.BlockSize)
+	if err != nil {
+		return nil, nil, err
+	}
+	block, err := aes.NewCipher(keys[:32])
+	if err != nil {
+		return nil, nil, err
+	}
+	sign := func(data []byte) []byte {
+		mac := hmac.New(sha256.New, keys[32:64])
+		mac.Write(data)
+		return mac.Sum(nil)
+	}
+	return cipher.NewCTR(block, keys[64:]), sign, nil
+}
+
+// Encrypt returns plain in the vault format. An empty salt means a random one.
+func Encrypt(plain, password, id, salt string) (string, error) {
+	if salt == "" {
+		salt = rand.Text()
+	}
+	stream, sign, err := deriveKeys(password, []byte(salt))
+	if err != nil {
+		return "", err
+	}
+	padding := aes.BlockSize - len(plain)%aes.BlockSize
+	sealed := append([]byte(plain), bytes.Repeat([]byte{byte(padding)}, padding)...)
+	stream.XORKeyStream(sealed, sealed)
+	out := []byte(magic + "1.1;AES256\n")
+	if id != "" && id != "default" {
+		out = []byte(magic + "1.2;AES256;" + id + "\n")
+	}
+	for line := range slices.Chunk(hex.AppendEncode(nil, fmt.Appendf(nil, "%x\n%x\n%x", salt, sign(sealed), sealed)), lineWidth) {
+		out = append(append(out, line...), '\n')
+	}
+	return string(out), nil
+}
+
+type inline struct {
+	ciphertext string
+	at         value.Pos
+	vault      *Vault
+}
+
+// Inline returns a !vault value, which is decrypted when it is used.
+func Inline(v *Vault, ciphertext string, at value.Pos) value.Sealed {
+	return &inline{ciphertext, at, v}
+}
+
+func (s *inline) Ciphertext() string { return s.ciphertext }
+
+func (s *inline) Unseal() (*value.Text, error) {
+	if !IsEncrypted([]byte(s.ciphertext)) {
+		return nil, &value.Error{Pos: s.at, Msg: "a !vault value must start with " + magic}
+	}
+	plain, err := s.vault.Decrypt([]byte(s.ciphertext))
+	if err != nil {
+		return nil, &value.Error{Pos: s.at, Msg: err.Error()}
+	}
+	RememberLines(s.vault, string(plain))
+	return value.TrustVaulted(string(plain), s.at), nil
+}

@@ -1,0 +1,221 @@
+package yaml
+
+import (
+	"math/big"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"playhead/templating/internal/value"
+)
+
+// Flow says which lists and dictionaries are written in brackets.
+type Flow int
+
+// The values of default_flow_style: null, false and true.
+const (
+	FlowLeaves Flow = iota
+	FlowNever
+	FlowAlways
+)
+
+// Style has the options of the to_yaml filter.
+type Style struct {
+	Indent, Width              int
+	Flow                       Flow
+	Scalar                     byte // one of ' " | >, or 0 for the plainest that fits
+	Sort, ASCII                bool
+	ExplicitStart, ExplicitEnd bool
+}
+
+// Emit writes v with the layout, quoting and line breaks of Ansible's filters, which the
+// library's encoder cannot be made to give.
+func Emit(v any, style Style) string {
+	if style.Indent < 2 || style.Indent > 9 {
+		style.Indent = 2
+	}
+	if style.Width < 0 {
+		style.Width = value.MaxText
+	} else if style.Width <= 2*style.Indent {
+		style.Width = 80
+	}
+	e := emitter{Style: style, indent: -1, spaced: true, indenting: true}
+	if style.ExplicitStart {
+		e.indicator("---", true)
+	}
+	e.node(v, false, false, 0)
+	e.indent = 0
+	e.startLine()
+	if style.ExplicitEnd || e.openEnded {
+		e.write("...\n")
+	}
+	return string(e.out)
+}
+
+type emitter struct {
+	Style
+	out            []byte
+	column, indent int
+	inFlow         bool
+	spaced         bool // the last character was white space
+	indenting      bool // the line holds only indentation and dashes so far
+	openEnded      bool
+}
+
+func (e *emitter) write(text string) {
+	e.out = append(e.out, text...)
+	e.column += utf8.RuneCountInString(text)
+	e.spaced, e.indenting = false, false
+}
+
+func (e *emitter) indicator(text string, spaceBefore bool) {
+	if spaceBefore && !e.spaced {
+		e.write(" ")
+	}
+	e.write(text)
+	e.openEnded = false
+}
+
+// leader writes an indicator after which a nested block may start on the same line.
+func (e *emitter) leader(text string) {
+	e.startLine()
+	e.indicator(text, true)
+	e.indenting = true
+}
+
+func (e *emitter) lineBreak() {
+	e.out = append(e.out, '\n')
+	e.column, e.indenting = 0, true
+}
+
+func (e *emitter) startLine() {
+	indent := max(e.indent, 0)
+	if !e.indenting || e.column > indent || e.column == indent && !e.spaced && indent > 0 {
+		e.lineBreak()
+	}
+	e.write(strings.Repeat(" ", indent-e.column))
+	e.spaced, e.indenting = true, true
+}
+
+func (e *emitter) node(v any, inMapping, simpleKey bool, depth int) {
+	value.CheckText(len(e.out))
+	outer := e.indent
+	defer func() { e.indent = outer }()
+	e.indent = max(outer, 0) + e.Indent
+	keys, members, isDict, ok := e.members(v)
+	if !ok {
+		e.scalar(v, simpleKey)
+		return
+	}
+	depth = value.Deeper(depth)
+	if e.inFlow || len(members) == 0 || e.Flow == FlowAlways || e.Flow == FlowLeaves && e.Scalar == 0 && !slices.ContainsFunc(members, isCollection) {
+		e.flow(keys, members, isDict, depth)
+		return
+	}
+	if outer < 0 || !isDict && inMapping && !e.indenting {
+		e.indent = max(outer, 0)
+	}
+	for i, member := range members {
+		switch {
+		case !isDict:
+			e.leader("-")
+		case isSimpleKey(keys[i]):
+			e.startLine()
+			e.node(keys[i], true, true, depth)
+			e.indicator(":", false)
+		default:
+			e.leader("?")
+			e.node(keys[i], true, false, depth)
+			e.leader(":")
+		}
+		e.node(member, isDict, false, depth)
+	}
+}
+
+func (e *emitter) members(v any) (keys, members []any, isDict, ok bool) {
+	dict, isDict := value.Plain(v).(*value.Dict)
+	if !isDict {
+		members, ok = value.AsSequence(v)
+		return nil, members, false, ok
+	}
+	if keys = dict.Keys(); e.Sort {
+		slices.SortFunc(keys, value.CompareKeys)
+	}
+	for _, key := range keys {
+		member, _ := dict.Get(key)
+		members = append(members, member)
+	}
+	return keys, members, true, true
+}
+
+func isCollection(v any) bool {
+	switch value.Plain(v).(type) {
+	case []any, value.Tuple, *value.Dict:
+		return true
+	}
+	return false
+}
+
+func isSimpleKey(key any) bool {
+	text := value.Str(key)
+	return !isCollection(key) && len(text) <= 128 && !strings.ContainsFunc(text, isBreak)
+}
+
+func (e *emitter) flow(keys, members []any, isDict bool, depth int) {
+	brackets := "[]"
+	if isDict {
+		brackets = "{}"
+	}
+	e.indicator(brackets[:1], true)
+	outer := e.inFlow
+	e.spaced, e.inFlow = true, true
+	for i, member := range members {
+		if i > 0 {
+			e.indicator(",", false)
+		}
+		if e.column > e.Width {
+			e.startLine()
+		}
+		if isDict {
+			simple := isSimpleKey(keys[i])
+			if !simple {
+				e.indicator("?", true)
+			}
+			e.node(keys[i], true, simple, depth)
+			e.indicator(":", !simple)
+		}
+		e.node(member, isDict, false, depth)
+	}
+	e.inFlow = outer
+	e.indicator(brackets[1:], false)
+}
+
+var specialFloats = map[string]string{"nan": ".nan", "inf": ".inf", "-inf": "-.inf"}
+
+// scalarText returns a scalar as plain YAML, and its tag unless it is text.
+func scalarText(v any) (text, tag string) {
+	switch v := value.Plain(v).(type) {
+	case string:
+		return v, ""
+	case nil:
+		return "null", "!!null"
+	case bool:
+		return strings.ToLower(value.Str(v)), "!!bool"
+	case int, *big.Int:
+		return value.Str(v), "!!int"
+	case value.Date:
+		return v.String(), "!!timestamp"
+	case float64:
+		text = value.Str(v)
+		if special, ok := specialFloats[text]; ok {
+			text = special
+		} else if !strings.Contains(text, ".") {
+			text = strings.Replace(text, "e", ".0e", 1)
+		}
+		return text, "!!float"
+	}
+	if sealed, ok := v.(value.Sealed); ok {
+		return sealed.Ciphertext(), "!vault"
+	}
+	panic(value.Errorf("a value of type '%s' cannot be written as YAML", value.TypeName(v)))
+}

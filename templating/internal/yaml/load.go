@@ -1,0 +1,269 @@
+// Package yaml reads and writes YAML 1.1 as Ansible does. It alone imports the YAML library,
+// and uses only its syntax tree.
+package yaml
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+
+	goyaml "gopkg.in/yaml.v3"
+
+	"playhead/templating/internal/value"
+	"playhead/templating/internal/vault"
+)
+
+// maxAliased bounds the values that a file's aliases may stand for, all told.
+const maxAliased = 2_000_000
+
+// Parse reads a file that an author wrote. Its strings are trusted and have positions.
+func Parse(data []byte, file string, secrets *vault.Vault) (any, error) {
+	vaulted := vault.IsEncrypted(data)
+	data, err := secrets.Decrypt(data)
+	if err != nil {
+		return nil, &value.Error{Pos: value.Pos{File: file}, Msg: err.Error()}
+	}
+	v, err := parseTrusted(data, file, secrets)
+	if vaulted {
+		rememberAll(secrets, v)
+	}
+	return v, err
+}
+
+func parseTrusted(data []byte, file string, secrets *vault.Vault) (any, error) {
+	if start := bytes.TrimLeft(data, "\ufeff \t\r\n"); len(start) > 0 && (start[0] == '{' || start[0] == '[') {
+		if v, err := value.ParseTrustedJSON(string(data), file); err == nil {
+			return v, nil
+		}
+	}
+	l := loader{file: file, trusted: true, vault: secrets, single: true}
+	documents, err := l.load(data)
+	if len(documents) == 0 {
+		return nil, err
+	}
+	return documents[0], nil
+}
+
+// ParseData reads every document of a text. Its strings are data.
+func ParseData(text string) ([]any, error) { return (&loader{}).load([]byte(text)) }
+
+func rememberAll(secrets *vault.Vault, v any) {
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			rememberAll(secrets, item)
+		}
+	case *value.Dict:
+		for _, member := range v.All() {
+			rememberAll(secrets, member)
+		}
+	case string, *value.Text:
+		vault.RememberLines(secrets, value.Str(v))
+	case int:
+		// A PIN or an all-digit password is a number to YAML.
+		if v >= 100_000 {
+			vault.Remember(secrets, value.Str(v))
+		}
+	}
+}
+
+type loader struct {
+	file            string
+	trusted, single bool
+	vault           *vault.Vault
+	data            []byte
+	lines           [][]byte
+	disguised       bool
+	anchors         map[anchorKey]*anchored
+	built, aliased  int
+}
+
+type anchorKey struct {
+	node    *goyaml.Node
+	trusted bool
+}
+
+// anchored is the value of an anchor, which its aliases share.
+type anchored struct {
+	value        any
+	size, height int
+	done         bool
+}
+
+func (l *loader) load(data []byte) (documents []any, err error) {
+	defer value.Catch(&err)
+	l.data, l.anchors = data, map[anchorKey]*anchored{}
+	nodes := l.parse()
+	if l.single && len(nodes) > 1 {
+		l.fail(nodes[1], "a second YAML document starts here", "a file holds one document: remove this '---'")
+	}
+	documents = []any{}
+	for _, node := range nodes {
+		v, _ := l.build(node.Content[0], l.trusted, 0)
+		documents = append(documents, v)
+	}
+	return documents, nil
+}
+
+func (l *loader) pos(n *goyaml.Node) value.Pos {
+	return value.Pos{File: l.file, Line: n.Line, Col: n.Column}
+}
+
+func (l *loader) fail(n *goyaml.Node, msg, hint string) {
+	panic(&value.Error{Pos: l.pos(n), Msg: msg, Hint: hint})
+}
+
+// build returns a node's value, and how many levels that has.
+func (l *loader) build(n *goyaml.Node, trusted bool, depth int) (v any, height int) {
+	if n.Kind == goyaml.AliasNode {
+		return l.alias(n, trusted, depth)
+	}
+	if depth >= value.MaxDepth {
+		l.fail(n, fmt.Sprintf("the YAML nests more than %d levels deep", value.MaxDepth), "")
+	}
+	var anchor *anchored
+	if n.Anchor != "" {
+		anchor = &anchored{size: -l.built}
+		l.anchors[anchorKey{n, trusted}] = anchor
+	}
+	l.built++
+	trusted = trusted && n.Tag != "!unsafe"
+	switch n.Kind {
+	case goyaml.ScalarNode:
+		v = l.scalar(n, trusted)
+	case goyaml.SequenceNode:
+		l.checkTag(n, "!!seq", "!!omap", "!!pairs", "!unsafe")
+		items := make([]any, len(n.Content))
+		for i, child := range n.Content {
+			item, below := l.build(child, trusted, depth+1)
+			items[i], height = item, max(height, below+1)
+		}
+		v = items
+	default:
+		l.checkTag(n, "!!map", "!!set", "!!python/dict", "!unsafe")
+		v, height = l.mapping(n, trusted, depth)
+	}
+	if anchor != nil {
+		*anchor = anchored{v, anchor.size + l.built, height, true}
+	}
+	return v, height
+}
+
+func (l *loader) alias(n *goyaml.Node, trusted bool, depth int) (any, int) {
+	anchor := l.anchors[anchorKey{n.Alias, trusted}]
+	if anchor == nil {
+		return l.build(n.Alias, trusted, depth+1)
+	}
+	if !anchor.done {
+		l.fail(n, "the alias *"+n.Value+" is inside the value that it names", "")
+	}
+	l.built += anchor.size
+	if l.aliased += anchor.size; l.aliased > maxAliased {
+		l.fail(n, fmt.Sprintf("the file's aliases stand for more than %d values", maxAliased), "")
+	}
+	if depth+anchor.height >= value.MaxDepth {
+		l.fail(n, fmt.Sprintf("the YAML nests more than %d levels deep", value.MaxDepth), "")
+	}
+	return anchor.value, anchor.height
+}
+
+func (l *loader) checkTag(n *goyaml.Node, allowed ...string) {
+	if n.Style&goyaml.TaggedStyle != 0 && !slices.Contains(allowed, n.Tag) {
+		l.fail(n, "unknown YAML tag "+n.Tag, "quote a value that starts with '!'")
+	}
+}
+
+func (l *loader) mapping(n *goyaml.Node, trusted bool, depth int) (d *value.Dict, height int) {
+	d = value.NewDictAt(l.pos(n), len(n.Content)/2)
+	var merged *value.Dict
+	for pair := range slices.Chunk(n.Content, 2) {
+		keyNode := pair[0]
+		if keyNode.Kind == goyaml.MappingNode && n.Style&goyaml.FlowStyle != 0 {
+			l.fail(n, "YAML reads a value that starts with {{ as a dictionary", quoteHint)
+		}
+		key, _ := l.build(keyNode, false, depth+1)
+		if _, sealed := key.(value.Sealed); sealed || !value.Hashable(key) {
+			l.fail(keyNode, "a key must be text, a number or a boolean", "")
+		}
+		v, below := l.build(pair[1], trusted, depth+1)
+		height = max(height, below+1)
+		if keyNode.Tag != "!!merge" {
+			d.SetAt(key, v, l.pos(keyNode))
+			continue
+		}
+		if merged == nil {
+			merged = value.NewDictAt(l.pos(n), 0)
+		}
+		sources, isList := v.([]any)
+		if !isList {
+			sources = []any{v}
+		}
+		for _, source := range slices.Backward(sources) {
+			dict, ok := source.(*value.Dict)
+			if !ok {
+				l.fail(pair[1], "<< takes a dictionary, or a list of them", "")
+			}
+			value.Update(merged, dict)
+		}
+	}
+	if merged != nil {
+		value.Update(merged, d)
+		return merged, height
+	}
+	return d, height
+}
+
+func (l *loader) scalar(n *goyaml.Node, trusted bool) any {
+	text := l.undisguise(n)
+	plain := n.Style&^goyaml.TaggedStyle == 0
+	tag := ""
+	if n.Style&goyaml.TaggedStyle != 0 {
+		tag = n.Tag
+	}
+	switch tag {
+	case "", "!unsafe":
+		if plain {
+			if v, ok := resolve(text); ok {
+				return v
+			}
+		}
+	case "!!str", "!!python/unicode", "!":
+	case "!vault", "!vault-encrypted":
+		return vault.Inline(l.vault, text, l.pos(n))
+	case "!!binary":
+		data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(text), ""))
+		if err != nil {
+			l.fail(n, "a !!binary value must be base64", "")
+		}
+		return string(data)
+	default:
+		l.checkTag(n, "!!null", "!!bool", "!!int", "!!float", "!!timestamp")
+		v, ok := resolveAs(tag, text)
+		if !ok {
+			l.fail(n, "this is not a valid "+tag, "")
+		}
+		return v
+	}
+	if !trusted {
+		return text
+	}
+	layout := value.Layout{Quoted: n.Style&(goyaml.SingleQuotedStyle|goyaml.DoubleQuotedStyle) != 0}
+	if n.Style&(goyaml.LiteralStyle|goyaml.FoldedStyle) != 0 {
+		line := l.line(n.Line + 1)
+		layout.BlockIndent = int32(1 + len(line) - len(strings.TrimLeft(line, " ")))
+	}
+	return value.TrustScalar(text, l.pos(n), layout)
+}
+
+// line returns a line of the source, counting from 1.
+func (l *loader) line(number int) string {
+	if l.lines == nil {
+		l.lines = bytes.Split(l.data, []byte("\n"))
+	}
+	if number < 1 || number > len(l.lines) {
+		return ""
+	}
+	return string(l.lines[number-1])
+}
