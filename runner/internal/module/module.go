@@ -12,13 +12,17 @@ import (
 	"sync"
 
 	"playhead/runner/internal/module/commands"
+	"playhead/runner/internal/module/files"
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
+	"playhead/runner/internal/module/text"
 	"playhead/runner/internal/wire"
 )
 
 var families = [][]*host.Module{
 	commands.Modules,
+	files.Modules,
+	text.Modules,
 }
 
 type (

@@ -112,3 +112,9 @@ func (c *Call) Label(path string) string {
 	}
 	return strings.TrimRight(string(label[:n]), "\x00")
 }
+
+// IsRegular reports whether path leads to an ordinary file.
+func IsRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}

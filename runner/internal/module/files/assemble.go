@@ -1,0 +1,104 @@
+package files
+
+import (
+	"bytes"
+	"crypto/sha1"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"playhead/runner/internal/module/host"
+	"playhead/runner/internal/module/spec"
+	"playhead/templating/pyregexp"
+)
+
+// AssembleOptions are read by both halves of assemble.
+type AssembleOptions struct {
+	Src          string `opt:"src,path,required" help:"The folder of fragments, which are joined in the order of their names."`
+	Dest         string `opt:"dest,path,required" help:"The file to write."`
+	RemoteSrc    bool   `opt:"remote_src" default:"true" help:"The folder is on the host, not the controller."`
+	Delimiter    string `opt:"delimiter" help:"A line to put between fragments. Escapes such as \\n count."`
+	Regexp       string `opt:"regexp" help:"Take only the fragments whose names match this Python pattern."`
+	IgnoreHidden bool   `opt:"ignore_hidden" help:"Leave out names that start with a dot."`
+	Decrypt      bool   `opt:"decrypt" default:"true" help:"Decrypt fragments on the controller that are vaulted."`
+	host.Writing
+}
+
+var assemble = host.Define(spec.Spec{
+	Name: "assemble", Summary: "Join a folder of fragments into one file.", CheckMode: true, DiffMode: true,
+}, func(c *host.Call, o *AssembleOptions) error {
+	joined, err := o.Join(o.Src, func(path string) ([]byte, error) {
+		text, err := host.ReadText(path)
+		return []byte(text), err
+	})
+	if err != nil {
+		return err
+	}
+	src := source{
+		size: int64(len(joined)), sha1: fmt.Sprintf("%x", sha1.Sum(joined)),
+		open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(joined)), nil },
+	}
+	fields, err := place(c, src, o.Dest, &Placing{Force: true, Follow: true, Writing: o.Writing})
+	delete(fields, "path")
+	c.SetAll(fields)
+	c.SetAll(host.Fields{"src": o.Src, "msg": "OK"})
+	return err
+})
+
+// Join puts together the fragments in a folder, each of which read supplies.
+func (o *AssembleOptions) Join(folder string, read func(path string) ([]byte, error)) ([]byte, error) {
+	wanted, err := pyregexp.Compile(o.Regexp, 0)
+	if err != nil {
+		return nil, fmt.Errorf("regexp: %w", err)
+	}
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, fmt.Errorf("reading the folder of fragments: %w", err)
+	}
+	delimiter := unescape(o.Delimiter)
+	if delimiter != "" && !strings.HasSuffix(delimiter, "\n") {
+		delimiter += "\n"
+	}
+	var joined []byte
+	between := ""
+	for _, entry := range entries {
+		path := filepath.Join(folder, entry.Name())
+		match, err := wanted.Search(entry.Name())
+		if err != nil {
+			return nil, err
+		}
+		if match == nil || !host.IsRegular(path) || o.IgnoreHidden && entry.Name()[0] == '.' {
+			continue
+		}
+		fragment, err := read(path)
+		if err != nil {
+			return nil, err
+		}
+		if joined = append(append(joined, between...), fragment...); len(joined) > host.TextLimit {
+			return nil, fmt.Errorf("the fragments come to more than %d MiB", host.TextLimit>>20)
+		}
+		if between = delimiter; !bytes.HasSuffix(fragment, []byte("\n")) {
+			between = "\n" + delimiter
+		}
+	}
+	return joined, nil
+}
+
+// unescape resolves backslash escapes, and keeps those that mean nothing.
+func unescape(text string) string {
+	var out strings.Builder
+	for text != "" {
+		r, _, rest, err := strconv.UnquoteChar(text, 0)
+		if text[0] != '\\' || err != nil {
+			out.WriteByte(text[0])
+			text = text[1:]
+			continue
+		}
+		out.WriteRune(r)
+		text = rest
+	}
+	return out.String()
+}

@@ -1,0 +1,225 @@
+// Package files holds the modules that make, copy, inspect and fetch files.
+package files
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"playhead/runner/internal/module/host"
+	"playhead/runner/internal/module/spec"
+)
+
+// Modules lists the family.
+var Modules = []*host.Module{file, copyModule, assemble, stat, find, slurp, fetch, tempfile}
+
+type fileOptions struct {
+	Path    string `opt:"path|dest|name,path,required" help:"The file, folder or link."`
+	State   string `opt:"state" choices:"absent directory file hard link touch" help:"What should be there. file only sets the attributes of what exists. The default is what is there now."`
+	Src     string `opt:"src,path" help:"What a link or hard link points to."`
+	Force   bool   `opt:"force" help:"Make a link even if its target is missing, or a file is in its place."`
+	Follow  bool   `opt:"follow" default:"true" help:"Set attributes on a link's target rather than on the link."`
+	Recurse bool   `opt:"recurse" help:"Set the attributes on everything inside a folder too."`
+	timeOptions
+	host.Attributes
+}
+
+// fileTask is one run of the file module.
+type fileTask struct {
+	*host.Call
+	*fileOptions
+	change host.Change
+}
+
+var file = host.Define(spec.Spec{
+	Name: "file", Summary: "Make or remove a file, folder or link, and set its attributes.", CheckMode: true, DiffMode: true,
+}, func(c *host.Call, o *fileOptions) error {
+	if err := o.settle(); err != nil {
+		return err
+	}
+	if _, err := c.Lock(filepath.Dir(filepath.Clean(o.Path))); err != nil {
+		return err
+	}
+	t := &fileTask{Call: c, fileOptions: o}
+	steps := map[string]func() error{
+		"absent": t.remove, "directory": t.directory, "file": t.existing, "touch": t.touch, "link": t.symlink, "hard": t.hardlink,
+	}
+	if err := steps[o.State](); err != nil {
+		return err
+	}
+	c.Changed = c.Changed || t.change.Any()
+	t.change.Note("path", o.Path, o.Path)
+	c.AddDiff(host.Diff{Before: t.change.Before, After: t.change.After})
+	return nil
+})
+
+// settle fills in the state, and refuses options that do not go with it.
+func (o *fileOptions) settle() error {
+	if o.Path == "" {
+		return errors.New("path is empty")
+	}
+	if o.State == "hard" && o.Src != "" && host.IsDir(o.Path) {
+		o.Path = filepath.Join(o.Path, filepath.Base(o.Src))
+	}
+	if o.State == "" {
+		o.State = host.Kind(o.Path)
+		if o.State == "absent" && o.Recurse {
+			o.State = "directory"
+		} else if o.State == "absent" {
+			o.State = "file"
+		}
+	}
+	switch {
+	case o.Recurse && o.State != "directory":
+		return errors.New("recurse needs state: directory")
+	case o.Src != "" && o.State != "link" && o.State != "hard":
+		return errors.New("src needs state: link or state: hard")
+	}
+	return nil
+}
+
+// followed moves on to a link's target if the task asks for that, and says what is there.
+func (t *fileTask) followed() string {
+	if t.Follow && host.IsLink(t.Path) {
+		t.Path = host.RealPath(t.Path)
+	}
+	return host.Kind(t.Path)
+}
+
+// apply sets the attributes and times of the task's own path, and notes them for the diff.
+func (t *fileTask) apply(path string) error {
+	change, err := t.Apply(path, t.Attributes)
+	if err != nil {
+		return err
+	}
+	t.merge(change)
+	return t.setTimes(path, &t.change)
+}
+
+func (t *fileTask) merge(change host.Change) {
+	for key, after := range change.After {
+		t.change.Note(key, change.Before[key], after)
+	}
+}
+
+func (t *fileTask) remove() error {
+	t.SetAll(host.Fields{"path": t.Path, "state": "absent"})
+	kind := host.Kind(t.Path)
+	if kind == "absent" {
+		return nil
+	}
+	t.change.Note("state", kind, "absent")
+	if kind == "directory" && t.Diff {
+		t.change.Before["path_content"] = contents(t.Path)
+	}
+	if t.Check {
+		return nil
+	}
+	if kind == "directory" && host.IsLink(filepath.Clean(t.Path)) {
+		return fmt.Errorf("%s is a link to a folder: drop the last slash to remove the link", t.Path)
+	}
+	return os.RemoveAll(t.Path)
+}
+
+func contents(folder string) host.Fields {
+	folders, others := []string{}, []string{}
+	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && path != folder && entry.IsDir() {
+			folders = append(folders, path)
+		} else if err == nil && path != folder {
+			others = append(others, path)
+		}
+		return nil
+	})
+	return host.Fields{"directories": folders, "files": others}
+}
+
+func (t *fileTask) existing() error {
+	kind := t.followed()
+	t.Set("path", t.Path)
+	if kind != "file" && kind != "hard" {
+		t.Set("state", kind)
+		return fmt.Errorf("file (%s) is %s, cannot continue", t.Path, kind)
+	}
+	return t.apply(t.Path)
+}
+
+func (t *fileTask) directory() error {
+	kind := t.followed()
+	t.Set("path", t.Path)
+	switch kind {
+	case "absent":
+		t.change.Note("state", kind, "directory")
+		change, err := t.MakeFolders(t.Path, t.Attributes)
+		if err != nil {
+			return err
+		}
+		t.merge(change)
+		return t.setTimes(t.Path, &t.change)
+	case "directory":
+		if err := t.apply(t.Path); err != nil || !t.Recurse {
+			return err
+		}
+		return t.descend(t.Path, map[string]bool{host.RealPath(t.Path): true})
+	}
+	return fmt.Errorf("%s already exists as a %s", t.Path, kind)
+}
+
+// descend sets the attributes of everything under a folder. seen stops a loop of links.
+func (t *fileTask) descend(folder string, seen map[string]bool) error {
+	return filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+		if err = cmp.Or(err, t.Context.Err()); err != nil || path == folder {
+			return err
+		}
+		if err := t.applyInside(path); err != nil || !t.Follow || entry.Type() != fs.ModeSymlink || !host.Exists(path) {
+			return err
+		}
+		target := host.RealPath(path)
+		if seen[target] {
+			return nil
+		}
+		seen[target] = true
+		if err := t.applyInside(target); err != nil || !host.IsDir(target) {
+			return err
+		}
+		return t.descend(target, seen)
+	})
+}
+
+func (t *fileTask) applyInside(path string) error {
+	if _, err := t.Apply(path, t.Attributes); err != nil {
+		return err
+	}
+	var times host.Change
+	err := t.setTimes(path, &times)
+	t.Changed = t.Changed || times.Any()
+	return err
+}
+
+func (t *fileTask) touch() error {
+	t.Set("dest", t.Path)
+	t.Modified, t.Accessed = cmp.Or(t.Modified, "now"), cmp.Or(t.Accessed, "now")
+	kind := t.followed()
+	if kind != "absent" {
+		err := t.apply(t.Path)
+		if t.change.Any() {
+			t.change.Note("state", kind, "touch")
+		}
+		return err
+	}
+	t.change.Note("state", kind, "touch")
+	if t.Check {
+		return nil
+	}
+	created, err := os.OpenFile(t.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	if err = errors.Join(created.Close(), t.apply(t.Path)); err != nil {
+		return errors.Join(err, os.Remove(t.Path))
+	}
+	return nil
+}

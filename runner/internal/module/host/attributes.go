@@ -1,0 +1,256 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Attributes are the options of every module that makes a file. Embed it in the module's own.
+type Attributes struct {
+	Mode         any    `opt:"mode" help:"Permissions: octal in quotes (\"0644\") or symbolic (u=rw,go=r). A bare number without a leading zero is decimal."`
+	Owner        string `opt:"owner" help:"The owner, by name or number."`
+	Group        string `opt:"group" help:"The group, by name or number."`
+	SEUser       string `opt:"seuser" help:"The user part of the SELinux context, or _default for the policy's."`
+	SERole       string `opt:"serole" help:"The role part of the SELinux context, or _default."`
+	SEType       string `opt:"setype" help:"The type part of the SELinux context, or _default."`
+	SELevel      string `opt:"selevel" help:"The level part of the SELinux context, or _default."`
+	Flags        string `opt:"attributes|attr" help:"Flags for chattr, such as +i. Without + or - they replace the present ones."`
+	UnsafeWrites bool   `opt:"unsafe_writes" help:"Write in place if the file cannot be replaced by a rename, as with a bind mount."`
+}
+
+// WithMode returns the attributes with another mode, or none for nil.
+func (a Attributes) WithMode(mode any) Attributes {
+	a.Mode = mode
+	return a
+}
+
+func (a Attributes) wantsLabel() bool { return a.SEUser+a.SERole+a.SEType+a.SELevel != "" }
+
+// Change lists the attributes that differed, for a diff. It is empty if none did.
+type Change struct{ Before, After Fields }
+
+// Any reports whether anything differed.
+func (ch *Change) Any() bool { return len(ch.After) > 0 }
+
+// Note adds one difference.
+func (ch *Change) Note(key string, before, after any) {
+	if ch.After == nil {
+		ch.Before, ch.After = Fields{}, Fields{}
+	}
+	ch.Before[key], ch.After[key] = before, after
+}
+
+// node is a file whose attributes are set: through its descriptor if it is open, so that no link
+// planted on the way can redirect the change.
+type node struct {
+	path string
+	open *os.File
+}
+
+func (n node) stat(st *unix.Stat_t) error {
+	if n.open != nil {
+		return unix.Fstat(int(n.open.Fd()), st)
+	}
+	return unix.Lstat(n.path, st)
+}
+
+func (n node) chown(uid, gid int) error {
+	if n.open != nil {
+		return n.open.Chown(uid, gid)
+	}
+	return os.Lchown(n.path, uid, gid)
+}
+
+func (n node) chmod(bits uint32) error {
+	if n.open != nil {
+		return unix.Fchmod(int(n.open.Fd()), bits)
+	}
+	return unix.Chmod(n.path, bits)
+}
+
+func (n node) setxattr(name string, value []byte) error {
+	if n.open != nil {
+		return unix.Fsetxattr(int(n.open.Fd()), name, value, 0)
+	}
+	return unix.Lsetxattr(n.path, name, value, 0)
+}
+
+// Apply gives a path the attributes, without following a link, and marks the call as changed if
+// any differed. In check mode it only compares.
+func (c *Call) Apply(path string, a Attributes) (Change, error) {
+	var change Change
+	err := c.applyTo(node{path: path}, path, a, &change)
+	if c.Check && errors.Is(err, fs.ErrNotExist) {
+		return change, nil // the caller would have made it
+	}
+	if err == nil {
+		err = c.applyFlags(path, a.Flags, &change)
+	}
+	c.Changed = c.Changed || change.Any()
+	return change, err
+}
+
+// applyTo sets all but the flags. dest is where the node is, or is about to be.
+func (c *Call) applyTo(n node, dest string, a Attributes, change *Change) error {
+	if a.Mode == nil && a.Owner == "" && a.Group == "" && !a.wantsLabel() {
+		return nil
+	}
+	var st unix.Stat_t
+	if err := n.stat(&st); err != nil {
+		return &fs.PathError{Op: "stat", Path: dest, Err: err}
+	}
+	if err := c.applyLabel(n, dest, a, change); err != nil {
+		return err
+	}
+	uid, gid, err := c.IDs(a)
+	if err != nil {
+		return err
+	}
+	newOwner, newGroup := uid >= 0 && uid != int(st.Uid), gid >= 0 && gid != int(st.Gid)
+	if newOwner {
+		change.Note("owner", st.Uid, uid)
+	}
+	if newGroup {
+		change.Note("group", st.Gid, gid)
+	}
+	if (newOwner || newGroup) && !c.Check {
+		// Changing the owner clears the set-id bits, so the mode is read again.
+		if err := errors.Join(n.chown(uid, gid), n.stat(&st)); err != nil {
+			return fmt.Errorf("chown failed on %s: %w", dest, err)
+		}
+	}
+	if a.Mode == nil {
+		return nil
+	}
+	present := Permissions(&st)
+	wanted, err := ResolveMode(a.Mode, present, kindOf(&st) == "directory")
+	if err != nil || wanted == present || kindOf(&st) == "link" {
+		return err
+	}
+	change.Note("mode", OctalMode(present), OctalMode(wanted))
+	if c.Check {
+		return nil
+	}
+	if err := n.chmod(wanted); err != nil {
+		return fmt.Errorf("chmod failed on %s: %w", dest, err)
+	}
+	return nil
+}
+
+// IDs returns the numbers of the owner and group, or -1 for one that is not given.
+func (c *Call) IDs(a Attributes) (uid, gid int, err error) {
+	if uid, err = strconv.Atoi(cmp.Or(a.Owner, "-1")); err != nil {
+		owner, ok := c.User(a.Owner)
+		if !ok {
+			return 0, 0, fmt.Errorf("chown failed: failed to look up user %s", a.Owner)
+		}
+		uid = owner.UID
+	}
+	if gid, err = strconv.Atoi(cmp.Or(a.Group, "-1")); err != nil {
+		group, ok := c.Group(a.Group)
+		if !ok {
+			return 0, 0, fmt.Errorf("chgrp failed: failed to look up group %s", a.Group)
+		}
+		gid = group.GID
+	}
+	return uid, gid, nil
+}
+
+func (c *Call) applyLabel(n node, dest string, a Attributes, change *Change) error {
+	if !a.wantsLabel() {
+		return nil
+	}
+	label := c.Label(n.path)
+	present := strings.SplitN(label, ":", 4)
+	if len(present) < 3 {
+		return nil // SELinux is off, and Ansible then ignores these options too
+	}
+	wanted := strings.SplitN(label, ":", 4)
+	for i, part := range []string{a.SEUser, a.SERole, a.SEType, a.SELevel}[:len(wanted)] {
+		if part == "_default" {
+			part = append(strings.SplitN(c.defaultLabel(dest), ":", 4), "", "", "")[i]
+		}
+		wanted[i] = cmp.Or(part, wanted[i])
+	}
+	if strings.Join(wanted, ":") == label {
+		return nil
+	}
+	change.Note("secontext", present, wanted)
+	if c.Check {
+		return nil
+	}
+	if err := n.setxattr(labelAttribute, []byte(strings.Join(wanted, ":")+"\x00")); err != nil {
+		return fmt.Errorf("setting the SELinux context of %s: %w", dest, err)
+	}
+	return nil
+}
+
+// defaultLabel asks the policy for a path's context. It returns "" if there is no answer.
+func (c *Call) defaultLabel(path string) string {
+	out, err := c.Run(Command{Args: []string{"matchpathcon", "-n", RealPath(path)}})
+	if err != nil || out.Status != 0 || !strings.Contains(out.Stdout, ":") {
+		return ""
+	}
+	return strings.TrimSpace(out.Stdout)
+}
+
+func (c *Call) applyFlags(path, flags string, change *Change) error {
+	if flags == "" {
+		return nil
+	}
+	letters := strings.TrimLeft(flags, "+-=")
+	operator := cmp.Or(flags[:len(flags)-len(letters)], "=")
+	if strings.Trim(letters, "aAcCdDeFijmPsStTux") != "" {
+		return fmt.Errorf("attributes %q holds a letter that is not one of chattr's flags", flags)
+	}
+	// This is Ansible's test, by which a removal always counts as a change.
+	present, _ := ReadFlags(path)
+	if present.Letters == letters && operator != "-" {
+		return nil
+	}
+	change.Note("attributes", present.Letters, operator+letters)
+	if c.Check {
+		return nil
+	}
+	absolute, err := filepath.Abs(path)
+	if err == nil {
+		_, err = c.Tool("chattr", operator+letters, absolute)
+	}
+	return err
+}
+
+// InodeFlags is what lsattr shows.
+type InodeFlags struct {
+	Letters string
+	Names   []string
+	Version string
+}
+
+// MakeFolders makes a folder and its missing parents, and gives each new one the attributes.
+func (c *Call) MakeFolders(path string, a Attributes) (Change, error) {
+	path = filepath.Clean(path)
+	if IsDir(path) {
+		return Change{}, nil
+	}
+	c.Changed = true
+	if c.Check {
+		return Change{}, nil
+	}
+	if parent := filepath.Dir(path); parent != path {
+		if _, err := c.MakeFolders(parent, a); err != nil {
+			return Change{}, err
+		}
+	}
+	if err := os.Mkdir(path, 0o777); err != nil && !IsDir(path) {
+		return Change{}, err
+	}
+	return c.Apply(path, a)
+}

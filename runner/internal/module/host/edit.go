@@ -1,0 +1,105 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/text/encoding"
+)
+
+// Edit is a text file that a module reads, changes and saves. No other call on the machine can
+// change it in between.
+//
+//	file, err := c.Edit(path, host.Editing{Parents: true})
+//	...
+//	_, err = file.Save(newText, host.Writing{})
+type Edit struct {
+	Text   string
+	Exists bool
+	// Header names the file in the diff. It starts as the path.
+	Header string
+
+	call     *Call
+	path     string
+	encoding encoding.Encoding
+}
+
+// Editing says how to open a file for an Edit.
+type Editing struct {
+	Encoding string // "" is UTF-8
+	// Parents makes the file's folder if it is missing. That comes before the lock, because the
+	// lock is on the folder.
+	Parents bool
+	// ReplaceLink saves over a link at the path, instead of over its target.
+	ReplaceLink bool
+}
+
+// Edit locks a file's folder until the call ends, and reads the file, through any link. A file
+// that does not exist is empty.
+func (c *Call) Edit(path string, how Editing) (*Edit, error) {
+	e := &Edit{Header: path, call: c, path: RealPath(path)}
+	if how.ReplaceLink {
+		e.path = path
+	}
+	var err error
+	if e.encoding, err = Encoding(how.Encoding); err != nil {
+		return nil, err
+	}
+	if how.Parents && !c.Check {
+		if err := os.MkdirAll(filepath.Dir(e.path), 0o777); err != nil {
+			return nil, err
+		}
+	}
+	if _, err := c.Lock(filepath.Dir(e.path)); err != nil {
+		return nil, err
+	}
+	raw, err := ReadText(e.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return e, nil
+	} else if err != nil {
+		return nil, err
+	}
+	e.Exists = true
+	if e.Text, err = e.encoding.NewDecoder().String(raw); err != nil {
+		return nil, fmt.Errorf("%s is not in %s: %w", path, how.Encoding, err)
+	}
+	return e, nil
+}
+
+// Save replaces the file if the text differs or the file is new, and sets its attributes.
+// It sees to check mode, the diff and the call's Changed.
+func (e *Edit) Save(text string, w Writing) (written Written, err error) {
+	c := e.call
+	if e.Exists && text == e.Text {
+		written.Change, err = c.Apply(e.path, w.Attributes)
+	} else {
+		c.AddDiff(Diff{Before: e.Text, After: text, BeforeHeader: e.Header, AfterHeader: e.Header})
+		written, err = e.write(text, w)
+	}
+	if written.Change.Any() {
+		header := strings.TrimSuffix(e.Header, " (content)") + " (file attributes)"
+		c.AddDiff(Diff{Before: written.Change.Before, After: written.Change.After, BeforeHeader: header, AfterHeader: header})
+	}
+	return written, err
+}
+
+func (e *Edit) write(text string, w Writing) (Written, error) {
+	encoded, err := e.encoding.NewEncoder().String(text)
+	if err != nil {
+		return Written{}, fmt.Errorf("the new text cannot be written in the encoding of %s: %w", e.path, err)
+	}
+	return e.call.Replace(e.path, strings.NewReader(encoded), w)
+}
+
+// SplitLines splits text after each newline, keeping the line ends.
+func SplitLines(text string) []string {
+	lines := strings.SplitAfter(text, "\n")
+	if lines[len(lines)-1] == "" {
+		lines = lines[:len(lines)-1]
+	}
+	return lines
+}

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package host
+
+// ReadFlags finds nothing: chattr's flags are Linux's.
+func ReadFlags(string) (InodeFlags, bool) { return InodeFlags{}, false }

@@ -1,0 +1,271 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"playhead/runner/internal/module/spec"
+)
+
+// Writing holds the options of modules that write a whole file. Embed it in the module's own.
+type Writing struct {
+	Attributes
+	Backup   bool   `opt:"backup" help:"Keep the old file beside the new one, under a name with the time."`
+	Validate string `opt:"validate" help:"A command that must accept the new file before it is put in place. %s stands for the file, and no shell is used."`
+}
+
+// Written says what replacing a file did, besides changing its content.
+type Written struct {
+	Backup string // the copy of the old file, if one was made
+	Change Change
+}
+
+// Replace puts content at path by a rename, so that an interruption leaves the old file whole.
+// The new file keeps the old one's owner, mode, extended attributes and SELinux label, except
+// where w gives others. A link at path is replaced, not followed. In check mode nothing is
+// written. Either way the call is marked as changed. The caller holds the folder's lock.
+func (c *Call) Replace(path string, content io.Reader, w Writing) (Written, error) {
+	c.Changed = true
+	if c.Check {
+		change, err := c.Apply(path, w.Attributes)
+		return Written{Change: change}, err
+	}
+	s, err := stage(filepath.Dir(path), filepath.Base(path))
+	if err != nil && w.UnsafeWrites {
+		s, err = stage(c.TempRoot(), filepath.Base(path))
+	}
+	if err != nil {
+		return Written{}, fmt.Errorf("cannot write in %s: %w", filepath.Dir(path), err)
+	}
+	defer s.remove()
+	if _, err := c.Copy(s.open, content); err != nil {
+		return Written{}, fmt.Errorf("writing %s: %w", path, err)
+	}
+	var written Written
+	if err := c.inherit(s.node, path); err != nil {
+		return written, fmt.Errorf("keeping the attributes of %s: %w", path, err)
+	}
+	if err := c.applyTo(s.node, path, w.Attributes, &written.Change); err != nil {
+		return written, err
+	}
+	// Closing reports a late write error, and lets a validator execute the file.
+	if err := s.open.Close(); err != nil {
+		return written, fmt.Errorf("writing %s: %w", path, err)
+	}
+	if err := c.validate(w.Validate, s.path); err != nil {
+		return written, err
+	}
+	if w.Backup && Exists(path) {
+		if written.Backup, err = c.Backup(path); err != nil {
+			return written, err
+		}
+	}
+	if err := c.commit(s, path, w.Attributes); err != nil {
+		return written, err
+	}
+	return written, c.applyFlags(path, w.Flags, &written.Change)
+}
+
+// staged is a new file alone in a private folder. It is reached through descriptors, because the
+// folder above may belong to another account.
+type staged struct {
+	node
+	folder int
+}
+
+func stage(parent, name string) (*staged, error) {
+	dir, err := os.MkdirTemp(parent, ".playhead-")
+	if err != nil {
+		return nil, cause(err)
+	}
+	s := &staged{node: node{path: filepath.Join(dir, name)}}
+	if s.folder, err = unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0); err != nil {
+		return nil, errors.Join(err, unix.Rmdir(dir))
+	}
+	fd, err := unix.Openat(s.folder, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
+	if err != nil {
+		s.remove()
+		return nil, err
+	}
+	s.open = os.NewFile(uintptr(fd), s.path)
+	return s, nil
+}
+
+// cause drops the temporary name from an error, since it means nothing to the operator.
+func cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+func (s *staged) remove() {
+	_ = s.open.Close()
+	_ = unix.Unlinkat(s.folder, filepath.Base(s.path), 0)
+	_ = unix.Close(s.folder)
+	if dir := filepath.Dir(s.path); unix.Rmdir(dir) != nil {
+		_ = os.RemoveAll(dir) // a validator left something there
+	}
+}
+
+// inherit gives a new file the attributes of the one that it replaces, or those of any new file.
+func (c *Call) inherit(n node, old string) error {
+	var st unix.Stat_t
+	if unix.Lstat(old, &st) != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
+		if c.Label(n.path) != "" {
+			if label := c.defaultLabel(old); label != "" {
+				_ = n.setxattr(labelAttribute, []byte(label+"\x00")) // some file systems have one fixed label
+			}
+		}
+		return tolerate(n.chmod(0o666 &^ Umask))
+	}
+	err := n.chown(int(st.Uid), int(st.Gid))
+	if errors.Is(err, unix.EPERM) { // only root may give a file away, but the group may be ours
+		err = n.chown(-1, int(st.Gid))
+	}
+	if err := tolerate(err); err != nil {
+		return err
+	}
+	if err := copyExtended(n, old); err != nil {
+		return err
+	}
+	return tolerate(n.chmod(Permissions(&st)))
+}
+
+// tolerate drops the errors which mean that this account or file system cannot set an attribute.
+func tolerate(err error) error {
+	for _, expected := range []error{unix.EPERM, unix.EACCES, unix.ENOTSUP, unix.EINVAL} {
+		if errors.Is(err, expected) {
+			return nil
+		}
+	}
+	return err
+}
+
+func copyExtended(n node, old string) error {
+	size, err := unix.Llistxattr(old, nil)
+	if err != nil || size == 0 {
+		return nil
+	}
+	buffer := make([]byte, 64<<10)
+	if size, err = unix.Llistxattr(old, buffer); err != nil {
+		return err
+	}
+	for name := range strings.SplitSeq(strings.TrimRight(string(buffer[:size]), "\x00"), "\x00") {
+		// These vouch for the old content, and the kernel drops or renews them on any write.
+		if name == "security.capability" || name == "security.ima" || name == "security.evm" {
+			continue
+		}
+		size, err := unix.Lgetxattr(old, name, buffer)
+		if err == nil {
+			err = n.setxattr(name, buffer[:size])
+		}
+		if err := tolerate(err); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func (c *Call) validate(command, path string) error {
+	if command == "" {
+		return nil
+	}
+	if !strings.Contains(command, "%s") {
+		return fmt.Errorf("validate must contain %%s, where the file's name goes: %s", command)
+	}
+	words, err := spec.Split(command)
+	if err != nil {
+		return fmt.Errorf("validate: %w", err)
+	}
+	for i, word := range words {
+		words[i] = strings.NewReplacer("%%", "%", "%s", path).Replace(c.ExpandPath(word))
+	}
+	out, err := c.Run(Command{Args: words})
+	if err != nil || out.Status == 0 {
+		return err
+	}
+	c.SetAll(Fields{"exit_status": out.Status, "stdout": out.Stdout, "stderr": out.Stderr})
+	return fmt.Errorf("failed to validate: rc:%d error:%s", out.Status, out.Stderr)
+}
+
+func (c *Call) commit(s *staged, path string, a Attributes) error {
+	err := unix.Renameat(s.folder, filepath.Base(s.path), unix.AT_FDCWD, path)
+	switch {
+	case err == nil:
+		return nil
+	case !a.UnsafeWrites && errors.Is(err, unix.EBUSY):
+		return fmt.Errorf("cannot replace %s, which is a mount point; unsafe_writes: true would write it in place", path)
+	case !a.UnsafeWrites:
+		return fmt.Errorf("cannot replace %s: %w", path, err)
+	}
+	source, err := os.Open(s.path)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	if err != nil {
+		return err
+	}
+	if err = c.applyTo(node{path, target}, path, a, &Change{}); err == nil {
+		_, err = io.Copy(target, source)
+	}
+	return errors.Join(err, target.Close())
+}
+
+// Backup copies a file, with its attributes and times, to a name in Ansible's form beside it.
+func (c *Call) Backup(path string) (string, error) {
+	source, err := OpenRegular(path)
+	if err != nil {
+		return "", fmt.Errorf("making a backup: %w", err)
+	}
+	defer source.Close()
+	// Ansible's number is the module's process id. One agent makes many backups, so it counts on.
+	var name string
+	var target *os.File
+	for number := os.Getpid(); target == nil; number++ {
+		name = fmt.Sprintf("%s.%d.%s~", path, number, time.Now().Format("2006-01-02@15:04:05"))
+		if target, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil && !errors.Is(err, fs.ErrExist) {
+			return "", fmt.Errorf("making a backup: %w", err)
+		}
+	}
+	_, err = c.Copy(target, source)
+	if err = errors.Join(err, c.inherit(node{name, target}, RealPath(path)), target.Close()); err != nil {
+		return "", errors.Join(fmt.Errorf("making a backup of %s: %w", path, err), os.Remove(name))
+	}
+	if info, err := source.Stat(); err == nil {
+		_ = os.Chtimes(name, time.Time{}, info.ModTime())
+	}
+	return name, nil
+}
+
+// Symlink makes path a link to target in one step, whatever file or link was there.
+func Symlink(target, path string) error { return linkOver(os.Symlink, target, path) }
+
+// Hardlink makes path another name for target in one step.
+func Hardlink(target, path string) error { return linkOver(os.Link, target, path) }
+
+func linkOver(link func(target, path string) error, target, path string) error {
+	err := link(target, path)
+	if !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	dir, err := os.MkdirTemp(filepath.Dir(path), ".playhead-")
+	if err != nil {
+		return fmt.Errorf("cannot replace %s: %w", path, cause(err))
+	}
+	defer os.RemoveAll(dir)
+	if err := link(target, dir+"/link"); err != nil {
+		return err
+	}
+	return os.Rename(dir+"/link", path)
+}
