@@ -1,0 +1,122 @@
+// Package agent is the program that runs on a host. It reads requests from its standard input, runs
+// their modules side by side, and ends, with all that it is running, when that input does.
+package agent
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"playhead/runner/internal/module"
+	"playhead/runner/internal/wire"
+)
+
+// Main serves and exits if the process was started as an agent, and otherwise returns at once.
+// A program that runs playbooks calls it first, which lets that program be its own agent.
+func Main() {
+	var err error
+	switch args := os.Args; {
+	case len(args) >= 4 && args[1] == wire.AgentFlag:
+		err = serveController(args[2], args[3], args[4:])
+	case len(args) == 3 && args[1] == jobFlag:
+		err = runJob(args[2], os.Stdin)
+	default:
+		return
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "playhead agent:", err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func serveController(marker, folder string, options []string) error {
+	// SIGPIPE is caught and not ignored, because commands would inherit the ignoring.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+	defer stop()
+
+	if slices.Contains(options, wire.OptionTemporary) {
+		program, err := filepath.Abs(os.Args[0])
+		if err != nil {
+			return err
+		}
+		if runtime.GOOS == "linux" {
+			removeProgram(program)
+		} else {
+			defer removeProgram(program) // async jobs are started by its name
+		}
+	}
+	enter(folder)
+
+	in, out, err := takeStandardStreams()
+	if err != nil {
+		return err
+	}
+	s := newServer(out, module.Run)
+	if slices.Contains(options, wire.OptionBecome) && os.Geteuid() != 0 {
+		s.outdated = watchFiles("/etc/passwd", "/etc/group")
+	}
+	if _, err := fmt.Fprintf(out, "%s:%s\n", marker, wire.Ready); err != nil {
+		return err
+	}
+	return s.serve(ctx, in)
+}
+
+func removeProgram(path string) {
+	os.Remove(path)
+	os.Remove(filepath.Dir(path))
+}
+
+// enter moves to the folder where the login began, which a become account may be unable to enter.
+func enter(folder string) {
+	for _, dir := range []string{folder, os.Getenv("HOME"), "/"} {
+		if os.Chdir(dir) == nil {
+			os.Setenv("PWD", dir)
+			os.Unsetenv("OLDPWD")
+			return
+		}
+	}
+}
+
+// takeStandardStreams moves the protocol to descriptors that no child inherits and no stray print reaches.
+func takeStandardStreams() (in, out *os.File, err error) {
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer null.Close()
+	var taken [2]*os.File
+	for fd := range taken {
+		moved, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 3)
+		if err != nil {
+			return nil, nil, err
+		}
+		if err := unix.Dup2(int(null.Fd()), fd); err != nil {
+			return nil, nil, err
+		}
+		taken[fd] = os.NewFile(uintptr(moved), "controller")
+	}
+	return taken[0], taken[1], nil
+}
+
+// watchFiles returns a function that reports whether any of the files has changed since now.
+func watchFiles(paths ...string) func() bool {
+	stamps := func() (all []int64) {
+		for _, path := range paths {
+			if info, err := os.Stat(path); err == nil {
+				all = append(all, info.ModTime().UnixNano(), info.Size())
+			}
+		}
+		return all
+	}
+	first := stamps()
+	return func() bool { return !slices.Equal(first, stamps()) }
+}

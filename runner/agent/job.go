@@ -1,0 +1,156 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+
+	"playhead/runner/internal/module"
+	"playhead/runner/internal/wire"
+)
+
+// jobFlag starts the detached copy of the agent that runs one async task.
+const jobFlag = "--playhead-job"
+
+type jobStatus struct {
+	Changed     bool   `json:"changed,omitempty"`
+	Started     bool   `json:"started"`
+	Finished    bool   `json:"finished"`
+	ID          string `json:"ansible_job_id"`
+	ResultsFile string `json:"results_file,omitempty"`
+}
+
+// startJob hands req to a process that outlives this one, and names the file that will hold its result.
+func startJob(req wire.Request) json.RawMessage {
+	id := fmt.Sprintf("j%d.%d", rand.Int64N(1e12), os.Getpid())
+	dir, err := jobFolder(req.Env)
+	if err != nil {
+		return failure("cannot make the folder for async jobs: %v; set ansible_async_dir to one that this account can write", err)
+	}
+	status := jobStatus{Started: true, ID: id}
+	path := filepath.Join(dir, id)
+	pending, _ := json.Marshal(status)
+	if err := replaceFile(path, pending); err != nil {
+		return failure("cannot record the async job: %v", err)
+	}
+	if err := detach(path, req); err != nil {
+		os.Remove(path)
+		return failure("cannot start the async job: %v", err)
+	}
+	status.Changed, status.ResultsFile = true, path
+	reply, _ := json.Marshal(status)
+	return reply
+}
+
+func jobFolder(env map[string]string) (string, error) {
+	dir := cmp.Or(env["ANSIBLE_ASYNC_DIR"], os.Getenv("ANSIBLE_ASYNC_DIR"), "~/.ansible_async")
+	if dir == "~" || strings.HasPrefix(dir, "~/") {
+		dir = cmp.Or(env["HOME"], os.Getenv("HOME")) + dir[1:]
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	if info, err := os.Lstat(dir); err == nil && info.Mode()&os.ModeSymlink != 0 {
+		if owner := int(info.Sys().(*syscall.Stat_t).Uid); owner != 0 && owner != os.Geteuid() {
+			return "", fmt.Errorf("%s is another account's symbolic link", dir)
+		}
+	}
+	return dir, os.MkdirAll(dir, 0o700)
+}
+
+func detach(path string, req wire.Request) error {
+	program := "/proc/self/exe" // which works when the file has been removed or pruned
+	if runtime.GOOS != "linux" {
+		var err error
+		if program, err = os.Executable(); err != nil {
+			return err
+		}
+	}
+	cmd := exec.Command(program, jobFlag, path)
+	cmd.Args[0] = os.Args[0]
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	stdin, err := cmd.StdinPipe() // arguments may be secret, so they go neither in a file nor on a command line
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	err = json.NewEncoder(stdin).Encode(req)
+	stdin.Close()
+	go func() { _ = cmd.Wait() }() // the job reports through its file
+	return err
+}
+
+// runJob is the detached process.
+func runJob(path string, in io.Reader) error {
+	var req wire.Request
+	if err := json.NewDecoder(in).Decode(&req); err != nil {
+		return replaceFile(path, failure("the async job did not receive its task: %v", err))
+	}
+	limit := req.Async
+	req.Async = 0
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	defer stop()
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(limit)*time.Second)
+	defer cancel()
+
+	done := make(chan json.RawMessage, 1)
+	go func() { done <- module.Run(ctx, req, absentController(req.Files)) }()
+	select {
+	case result := <-done:
+		if ctx.Err() == nil {
+			return replaceFile(path, result)
+		}
+	case <-ctx.Done():
+		select {
+		case <-done:
+		case <-time.After(windDown):
+		}
+	}
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return replaceFile(path, failure("Timeout exceeded: the job was killed at its async limit of %d s", limit))
+	}
+	return replaceFile(path, failure("the async job was stopped by a signal"))
+}
+
+func replaceFile(path string, content []byte) error {
+	f, err := os.CreateTemp(filepath.Dir(path), ".part-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(content)
+	if err := errors.Join(err, f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}
+
+// absentController is what a job has for a controller: only the files that came with the request.
+type absentController []wire.File
+
+var errDetached = errors.New("an async task cannot exchange files with the controller; run it without async")
+
+func (absentController) Output(string, []byte)     {}
+func (absentController) Write([]byte) (int, error) { return 0, errDetached }
+
+func (files absentController) Open(index int) (io.ReadCloser, error) {
+	if r, ok := inline(files, index); ok {
+		return r, nil
+	}
+	return nil, errDetached
+}

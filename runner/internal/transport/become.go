@@ -1,0 +1,149 @@
+package transport
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+)
+
+// passwordPrompt matches a last, unfinished line that asks for a password. su's prompt cannot be set,
+// and PAM may replace sudo's, so it goes by the word in the host's language.
+var passwordPrompt = regexp.MustCompile(`(?i)(passwor[dt]|mot de passe|contraseña|senha|wachtwoord|lösenord|passord|adgangskode|salasana|` +
+	`hasło|heslo|jelszó|parola|пароль|密码|密碼|パスワード|암호)[^\n]{0,100}[:：] ?$`)
+
+var errNeedsTerminal = errors.New("become needs a terminal")
+
+// normal fills in the defaults, and gives the zero Become when the account is already the right one.
+func (b Become) normal(login string) (Become, error) {
+	if b == (Become{}) {
+		return b, nil
+	}
+	b.Method, b.User = cmp.Or(b.Method, "sudo"), cmp.Or(b.User, "root")
+	if !slices.Contains([]string{"sudo", "su", "doas"}, b.Method) {
+		return b, fmt.Errorf("become_method %q is not supported: use sudo, su or doas", b.Method)
+	}
+	if strings.HasPrefix(b.User, "-") {
+		return b, fmt.Errorf("become_user %q is not an account's name", b.User)
+	}
+	if _, err := shellquote.Split(b.Exe + " " + b.Flags); err != nil {
+		return b, fmt.Errorf("become_exe or become_flags: %w", err)
+	}
+	if b.User == login {
+		return Become{}, nil
+	}
+	return b, nil
+}
+
+// wrap gives the command line that runs a shell script as this account. It never holds the password.
+func (b Become) wrap(script string) string {
+	shell := "/bin/sh -c " + quote(script)
+	if b == (Become{}) {
+		return shell
+	}
+	words := []string{cmp.Or(b.Exe, b.Method)}
+	flags, _ := shellquote.Split(b.Flags) // normal has checked them
+	switch b.Method {
+	case "sudo":
+		if len(flags) == 0 {
+			flags = []string{"-H", "-S", "-n"}
+		}
+		if b.Password != "" {
+			flags = append(withoutNonInteractive(flags), "-S", "-p", "password:")
+		} else {
+			flags = append(flags, "-n")
+		}
+		// sudo -i and -s hand the command to one more shell, which would expand its variables too early.
+		if slices.ContainsFunc(flags, sudoShellFlag.MatchString) {
+			shell = "/bin/sh -c " + quote(hideDollars(script))
+		}
+		flags = append(flags, "-u", b.User)
+	case "doas":
+		if b.Password == "" {
+			flags = append(flags, "-n")
+		}
+		flags = append(flags, "-u", b.User)
+	case "su":
+		flags, shell = append(flags, b.User, "-c"), quote(shell)
+	}
+	for _, flag := range flags {
+		words = append(words, quote(flag))
+	}
+	return strings.Join(append(words, shell), " ")
+}
+
+var (
+	sudoShellFlag  = regexp.MustCompile(`^(-[EHSnkP]*[is][EHSnkP]*|--login|--shell)$`)
+	sudoShortFlags = regexp.MustCompile(`^-[EHSnkPis]+$`)
+)
+
+func withoutNonInteractive(flags []string) (kept []string) {
+	for _, flag := range flags {
+		if sudoShortFlags.MatchString(flag) {
+			flag = strings.ReplaceAll(flag, "n", "")
+		}
+		if flag != "-" && flag != "--non-interactive" {
+			kept = append(kept, flag)
+		}
+	}
+	return kept
+}
+
+// hideDollars rewrites a script so that it has no dollar sign or newline, and does the same.
+func hideDollars(script string) string {
+	escaped := strings.NewReplacer(`\`, `\\134`, "%", "%%", "$", `\\044`, "`", `\\140`, "'", `\\047`, `"`, `\\042`, "\n", `\\012`).Replace(script)
+	return "eval \"`printf '" + escaped + "'`\""
+}
+
+var plainWord = regexp.MustCompile(`^[\w@+:,./-]+$`)
+
+// quote makes text one word for sh, and also for fish and csh unless it has a backslash, "!" or newline.
+func quote(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'"'"'`) + "'"
+}
+
+// withTerminalIfNeeded tries start without a terminal, which is faster, unless become insists on one.
+func withTerminalIfNeeded(b Become, start func(terminal) error) error {
+	if b.Method != "doas" || b.Password == "" {
+		if err := start(noTerminal); !errors.Is(err, errNeedsTerminal) {
+			return err
+		}
+	}
+	return start(rawTerminal)
+}
+
+func (b Become) missingPassword() error {
+	return fmt.Errorf("%s: becoming %s needs one; give it with -K or ansible_become_password", "Missing "+b.Method+" password", b.User)
+}
+
+func (b Become) wrongPassword() error {
+	return fmt.Errorf("%s: it was refused when becoming %s", "Incorrect "+b.Method+" password", b.User)
+}
+
+// refusal explains what sudo, su or doas said as it gave up, or returns nil if it is not recognised.
+func (b Become) refusal(said string, answered bool) error {
+	const anyCommand = "playhead runs its work through /bin/sh, as Ansible does, so a rule that allows only certain commands is not enough"
+	has := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(strings.ToLower(said), p) })
+	}
+	switch {
+	case b == (Become{}):
+		return nil
+	case has("must have a tty", "must be run from a terminal", "a tty is required", "must be a tty"):
+		return errNeedsTerminal
+	case has("is not allowed to", "not in the sudoers", "may not run sudo", "doas: operation not permitted"):
+		return fmt.Errorf("%s does not let this account run /bin/sh as %s; %s", b.Method, b.User, anyCommand)
+	case has("a password is required", "authentication required", "authentication is required", "authorization required"):
+		return fmt.Errorf("%w. If the account needs none for some commands: %s", b.missingPassword(), anyCommand)
+	case answered && has("authentication fail", "incorrect password", "su: sorry"):
+		return b.wrongPassword()
+	}
+	return nil
+}

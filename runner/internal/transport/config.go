@@ -1,0 +1,181 @@
+package transport
+
+import (
+	"cmp"
+	"net"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// settings holds ssh's options under their lower-case names, as `ssh -G` prints them.
+type settings map[string][]string
+
+// sshConfig is ssh's configuration for one host.
+type sshConfig struct {
+	settings   settings // may be shared between hosts, and then names anyHost in place of each
+	alias      string   // the name that was asked for
+	args       []string // the options that ssh would be given
+	file       string   // the argument of -F
+	executable string   // empty if ssh is missing or must not be run
+	isolated   bool
+}
+
+func (c *sshConfig) all(name string) []string {
+	values := slices.Clone(c.settings[name])
+	for i, value := range values {
+		values[i] = strings.ReplaceAll(value, anyHost, strings.ToLower(c.alias))
+	}
+	return values
+}
+
+// get returns "" for an option that is unset or "none".
+func (c *sshConfig) get(name string) string {
+	if values := c.all(name); len(values) > 0 && values[0] != "none" {
+		return values[0]
+	}
+	return ""
+}
+
+func (c *sshConfig) flag(name string) bool {
+	return !slices.Contains([]string{"", "no", "false", "off"}, strings.ToLower(c.get(name)))
+}
+
+func (c *sshConfig) number(name string) int {
+	n, _ := strconv.Atoi(c.get(name))
+	return n
+}
+
+func (c *sshConfig) address() string { return net.JoinHostPort(c.get("hostname"), c.get("port")) }
+
+// expand replaces ssh's percent tokens.
+func (c *sshConfig) expand(text string) string {
+	if !strings.Contains(text, "%") {
+		return text
+	}
+	me := localUser()
+	here, _ := os.Hostname()
+	short, _, _ := strings.Cut(here, ".")
+	return strings.NewReplacer("%%", "%", "%h", c.get("hostname"), "%p", c.get("port"), "%r", c.get("user"), "%n", c.alias,
+		"%k", cmp.Or(c.get("hostkeyalias"), c.alias), "%d", me.HomeDir, "%u", me.Username, "%i", me.Uid, "%l", here, "%L", short).Replace(text)
+}
+
+var bracedVariable = regexp.MustCompile(`\$\{\w+\}`)
+
+func (c *sshConfig) expandPath(name string) string {
+	return expandHome(c.expand(bracedVariable.ReplaceAllStringFunc(name, os.ExpandEnv)))
+}
+
+// expandHome goes by the account database, as ssh does, and not by $HOME.
+func expandHome(name string) string {
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
+		return path.Join(localUser().HomeDir, rest)
+	}
+	return name
+}
+
+// algorithms returns those that the option allows, in our order of preference. Weak ones must be named by it.
+func (c *sshConfig) algorithms(option string, preferred, weak []string) []string {
+	list := c.get(option)
+	named := func(algorithm string) bool {
+		return slices.ContainsFunc(strings.Split(strings.TrimLeft(list, "+-^"), ","), func(pattern string) bool { return matches(pattern, algorithm) })
+	}
+	allowed := []string{}
+	for i, algorithm := range slices.Concat(preferred, weak) {
+		keep, usual := named(algorithm), i < len(preferred)
+		switch {
+		case list == "" || list[0] == '+' || list[0] == '^':
+			keep = keep || usual
+		case list[0] == '-':
+			keep = !keep && usual
+		}
+		if keep && !slices.Contains(allowed, algorithm) {
+			allowed = append(allowed, algorithm)
+		}
+	}
+	return allowed
+}
+
+func matches(pattern, name string) bool {
+	ok, _ := path.Match(pattern, name)
+	return ok
+}
+
+// environment is what SendEnv and SetEnv offer to each session.
+func (c *sshConfig) environment() (env []envVariable) {
+	patterns := strings.Fields(strings.Join(c.all("sendenv"), " "))
+	sent := slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return !slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, name) })
+	})
+	for _, pair := range append(sent, c.all("setenv")...) {
+		name, value, _ := strings.Cut(pair, "=")
+		env = append(env, envVariable{name, value})
+	}
+	return env
+}
+
+// agentSocket is where ssh-agent listens, or "".
+func (c *sshConfig) agentSocket() string {
+	switch set := c.all("identityagent"); {
+	case c.isolated:
+		return ""
+	case len(set) == 0 || set[0] == "SSH_AUTH_SOCK":
+		return os.Getenv("SSH_AUTH_SOCK")
+	}
+	return c.expandPath(os.ExpandEnv(c.get("identityagent")))
+}
+
+// forwardedAgent is the socket to forward to the host, or "".
+func (c *sshConfig) forwardedAgent() string {
+	switch value := c.get("forwardagent"); {
+	case !c.flag("forwardagent") || c.isolated:
+		return ""
+	case value == "yes" || value == "true":
+		return c.agentSocket()
+	default:
+		return c.expandPath(os.ExpandEnv(value))
+	}
+}
+
+type sshOption struct {
+	letter byte
+	value  string
+}
+
+// parseSSHArgs splits a command line as ssh does.
+func parseSSHArgs(args []string) (options []sshOption, operands []string) {
+	const takeValue = "BbcDEeFIiJLlmOoPpQRSWw"
+	for i := 0; i < len(args); i++ {
+		letters, ok := strings.CutPrefix(args[i], "-")
+		if !ok {
+			operands = append(operands, args[i])
+			continue
+		}
+		for letters != "" {
+			o := sshOption{letter: letters[0]}
+			letters = letters[1:]
+			if strings.IndexByte(takeValue, o.letter) >= 0 {
+				if o.value, letters = letters, ""; o.value == "" && i+1 < len(args) {
+					i++
+					o.value = args[i]
+				}
+			}
+			options = append(options, o)
+		}
+	}
+	return options, operands
+}
+
+// splitOption splits "Name value" or "Name=value".
+func splitOption(line string) (name, value string) {
+	line = strings.TrimSpace(line)
+	i := strings.IndexAny(line, " \t=")
+	if i < 0 {
+		return strings.ToLower(line), ""
+	}
+	return strings.ToLower(line[:i]), strings.TrimLeft(line[i:], " \t=")
+}

@@ -1,0 +1,208 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
+)
+
+var errConnectionLost = &UnreachableError{Reason: "the connection was lost"}
+
+// login is one try at connecting and authenticating.
+type login struct {
+	pool   *Pool
+	key    machineKey
+	config *sshConfig
+	needed *atomic.Bool
+
+	ctx     context.Context // ends with the timeout, or with the connection
+	cancel  context.CancelCauseFunc
+	timeout time.Duration
+	timer   *time.Timer
+
+	mu         sync.Mutex // the host key is checked on a goroutine of the ssh package
+	keyErr     error
+	keyChanged bool // and the user has turned checking off
+	keyAsked   bool
+
+	offered   []string // the server's authentication methods
+	notes     []string // why a key or method could not be used
+	wantedAsk bool
+}
+
+// dial gives c its shell.
+func (c *connection) dial(key machineKey, needed *atomic.Bool) error {
+	config, err := c.pool.configs.resolve(c.ctx, key.endpoint)
+	if err != nil {
+		return err
+	}
+	if seconds := config.number("connecttimeout"); seconds > 0 && key.endpoint.Timeout == 0 {
+		c.timeout = time.Duration(seconds) * time.Second
+	}
+	if config.needsOpenSSH() {
+		return c.useOpenSSH(config)
+	}
+	for tries := max(config.number("connectionattempts"), 1); ; tries-- {
+		l := &login{pool: c.pool, key: key, config: config, needed: needed, timeout: c.timeout}
+		l.ctx, l.cancel = context.WithCancelCause(c.ctx)
+		if err = l.run(c); err == nil {
+			return nil
+		}
+		l.cancel(err)
+		l.mu.Lock()
+		keyErr, keyAsked := l.keyErr, l.keyAsked
+		l.mu.Unlock()
+		switch {
+		case keyErr != nil:
+			return keyErr
+		case l.offered != nil:
+			if l.openSSHMayDoBetter() && c.useOpenSSH(config) == nil {
+				return nil
+			}
+			return err
+		case keyAsked:
+			tries++ // the server stopped waiting while the operator thought; the key is known now
+		case tries <= 1 || errors.Is(err, errWouldAsk):
+			return err
+		}
+		select {
+		case <-time.After(time.Second):
+		case <-c.ctx.Done():
+			return err
+		}
+	}
+}
+
+func (l *login) run(c *connection) error {
+	open, err := l.path()
+	if err != nil {
+		return err
+	}
+	l.timer = time.AfterFunc(l.timeout, func() { l.cancel(fmt.Errorf("timed out after %v", l.timeout)) })
+	defer l.timer.Stop()
+	stream, err := open()
+	if err != nil {
+		return l.cause(err)
+	}
+	l.pool.work.Go(func() {
+		<-l.ctx.Done()
+		stream.Close()
+	})
+
+	p := &pulse{ReadWriteCloser: stream}
+	client, err := l.handshake(p)
+	if err != nil {
+		if proxy, ok := stream.(*proxyStream); ok && l.offered == nil {
+			err = fmt.Errorf("%w%s", err, proxy.lastWords())
+		}
+		return l.cause(err)
+	}
+	s := &sshShell{conn: c, client: client, pulse: p, env: l.config.environment(), transient: make(chan struct{}, transientAtOnce)}
+	if socket := l.config.forwardedAgent(); socket != "" && !l.suspect() {
+		if err := agent.ForwardToRemote(client, socket); err != nil {
+			l.pool.warn(fmt.Sprintf("ssh-agent is not forwarded: %v", err))
+		} else {
+			s.forwardAgent = true
+		}
+	}
+	silence := l.timeout
+	if seconds := l.config.number("serveraliveinterval") * l.config.number("serveralivecountmax"); seconds > 0 {
+		silence = time.Duration(seconds) * time.Second
+	}
+	l.pool.work.Go(func() { s.keepAlive(silence) })
+	l.pool.work.Go(func() {
+		_ = client.Wait() // every way of ending is an error
+		c.cancel(errConnectionLost)
+	})
+	c.shell = s
+	return nil
+}
+
+// cause prefers the reason that the login was cut short to the error that this led to.
+func (l *login) cause(err error) error {
+	if cause := context.Cause(l.ctx); cause != nil {
+		return cause
+	}
+	return err
+}
+
+func (l *login) handshake(stream net.Conn) (*ssh.Client, error) {
+	check, hostKeyAlgorithms, err := l.hostKeyCheck()
+	if err != nil {
+		return nil, err
+	}
+	methods, done := l.authMethods()
+	defer done()
+	supported, insecure := ssh.SupportedAlgorithms(), ssh.InsecureAlgorithms()
+	config := &ssh.ClientConfig{
+		User:              l.config.get("user"),
+		HostKeyCallback:   check,
+		HostKeyAlgorithms: hostKeyAlgorithms,
+		Auth:              methods,
+		AuthCallback: func(a *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
+			l.offered = append([]string{}, a.AllowedMethods...)
+			return nil, nil
+		},
+		Config: ssh.Config{
+			// The elliptic curves of NIST and finite fields cost sshd more time than these, and AES has hardware behind it.
+			KeyExchanges: l.config.algorithms("kexalgorithms",
+				append([]string{ssh.KeyExchangeMLKEM768X25519, ssh.KeyExchangeCurve25519}, supported.KeyExchanges...), insecure.KeyExchanges),
+			Ciphers: l.config.algorithms("ciphers", supported.Ciphers, insecure.Ciphers),
+			MACs:    l.config.algorithms("macs", supported.MACs, insecure.MACs),
+		},
+	}
+	conn, channels, requests, err := ssh.NewClientConn(stream, l.config.address(), config)
+	switch {
+	case err == nil:
+		return ssh.NewClient(conn, channels, requests), nil
+	case l.wantedAsk:
+		return nil, errWouldAsk
+	case l.offered != nil:
+		if !strings.Contains(err.Error(), "unable to authenticate") {
+			l.note(strings.TrimPrefix(err.Error(), "ssh: handshake failed: "))
+		}
+		denied := fmt.Sprintf("permission denied for %s (the server takes %s)", config.User, strings.Join(l.offered, ", "))
+		return nil, errors.New(printable(strings.Join(append([]string{denied}, l.notes...), "; ")))
+	case errors.Is(err, io.EOF):
+		return nil, errors.New("the connection closed during the handshake")
+	}
+	return nil, errors.New(printable(err.Error()))
+}
+
+func (l *login) note(text string) {
+	if !slices.Contains(l.notes, text) {
+		l.notes = append(l.notes, text)
+	}
+}
+
+var errNobodyToAsk = errors.New("there is nobody to ask")
+
+type askFunc func(question string, secret bool) (string, error)
+
+// converse gives talk the operator's whole attention, with the login's clock stopped.
+func (l *login) converse(talk func(askFunc) error) error {
+	switch {
+	case l.pool.options.Ask == nil || l.config.flag("batchmode"):
+		return errNobodyToAsk
+	case !l.needed.Load():
+		return errWouldAsk
+	}
+	if l.timer.Stop() {
+		defer l.timer.Reset(l.timeout)
+	}
+	if err := acquire(l.ctx, l.pool.asking); err != nil {
+		return err
+	}
+	defer func() { <-l.pool.asking }()
+	return talk(func(question string, secret bool) (string, error) { return l.pool.options.Ask(l.ctx, question, secret) })
+}

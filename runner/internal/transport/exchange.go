@@ -1,0 +1,218 @@
+package transport
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"sync"
+	"time"
+
+	"playhead/runner/internal/wire"
+)
+
+const (
+	// cancelGrace is how long a cancelled call waits to hear that its work has been killed.
+	cancelGrace = time.Second
+	// maxUploads bounds the files that one call has open at once.
+	maxUploads = 64
+)
+
+// exchange is one call in progress.
+type exchange struct {
+	agent   *remoteAgent
+	id      uint32
+	files   int
+	streams Streams
+	ctx     context.Context // ends when the caller stops waiting
+	inbox   chan wire.Frame // has room for a window of chunks and the result
+
+	mu      sync.Mutex
+	uploads map[uint32]*fileUpload
+	sending sync.WaitGroup
+}
+
+type fileUpload struct {
+	window wire.Window
+	stop   context.CancelFunc
+}
+
+func (a *remoteAgent) call(ctx context.Context, request []byte, files int, s Streams) (json.RawMessage, error) {
+	x := &exchange{agent: a, files: files, streams: s, inbox: make(chan wire.Frame, wire.WindowSize+1), uploads: map[uint32]*fileUpload{}}
+	var stop context.CancelFunc
+	x.ctx, stop = context.WithCancel(ctx)
+	defer func() {
+		x.mu.Lock()
+		stop()
+		x.mu.Unlock()
+		x.sending.Wait()
+	}()
+
+	a.mu.Lock()
+	a.lastID++
+	x.id = a.lastID
+	a.calls[x.id] = x
+	a.mu.Unlock()
+	if !a.send(ctx, wire.Frame{Kind: wire.Call, Call: x.id, Payload: request}) {
+		a.mu.Lock()
+		delete(a.calls, x.id)
+		a.mu.Unlock()
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		return nil, errNotStarted
+	}
+	return x.await()
+}
+
+func (x *exchange) await() (json.RawMessage, error) {
+	for chunks := 1; ; chunks++ {
+		var f wire.Frame
+		select {
+		case f = <-x.inbox:
+		case <-x.ctx.Done():
+			x.abandon()
+			return nil, context.Cause(x.ctx)
+		case <-x.agent.ctx.Done():
+			if len(x.inbox) == 0 {
+				return nil, lost(context.Cause(x.agent.ctx))
+			}
+			f = <-x.inbox
+		}
+
+		switch f.Kind {
+		case wire.Result:
+			return f.Payload, nil
+		case wire.Declined:
+			return nil, errNotStarted
+		case wire.Fetched:
+			if _, err := x.streams.Fetched.Write(f.Payload); err != nil {
+				x.abandon()
+				return nil, fmt.Errorf("cannot store the fetched file: %w", err)
+			}
+		case wire.Stdout:
+			x.streams.show(stdout, f.Payload)
+		case wire.Stderr:
+			x.streams.show(stderr, f.Payload)
+		}
+		if chunks%wire.AckEvery == 0 {
+			x.agent.send(x.ctx, wire.Frame{Kind: wire.Ack, Call: x.id})
+		}
+	}
+}
+
+func (s Streams) show(stream int, text []byte) {
+	if s.Output != nil {
+		s.Output([...]string{stdout: "stdout", stderr: "stderr"}[stream], text)
+	}
+}
+
+// abandon has the agent kill the work, and waits briefly, so that the next task does not overlap it.
+func (x *exchange) abandon() {
+	a := x.agent
+	a.pool.work.Go(func() { a.send(a.ctx, wire.Frame{Kind: wire.Cancel, Call: x.id}) })
+	limit := time.After(cancelGrace)
+	for {
+		select {
+		case f := <-x.inbox:
+			if f.Kind == wire.Result || f.Kind == wire.Declined {
+				return
+			}
+		case <-limit:
+			return
+		case <-a.ctx.Done():
+			return
+		}
+	}
+}
+
+// deliver takes a frame from the agent's reader. An error means that the agent broke the protocol.
+func (x *exchange) deliver(f wire.Frame) error {
+	switch f.Kind {
+	case wire.Open:
+		return x.open(f)
+	case wire.Ack, wire.Close:
+		x.mu.Lock()
+		defer x.mu.Unlock()
+		if u := x.uploads[f.Stream]; u != nil && f.Kind == wire.Ack {
+			u.window.Ack()
+		} else if u != nil {
+			u.stop()
+		}
+		return nil
+	case wire.Result:
+		if !bytes.HasPrefix(bytes.TrimSpace(f.Payload), []byte("{")) || !json.Valid(f.Payload) {
+			return errors.New("a result that is not a JSON object")
+		}
+	case wire.Fetched:
+		if x.streams.Fetched == nil {
+			return errors.New("a file that was not asked for")
+		}
+	case wire.Stdout, wire.Stderr, wire.Declined:
+	default:
+		return fmt.Errorf("a frame of kind %d, which only the controller sends", f.Kind)
+	}
+	select {
+	case x.inbox <- f:
+		return nil
+	default:
+		return errors.New("more output than the controller allowed")
+	}
+}
+
+func (x *exchange) open(f wire.Frame) error {
+	index, err := strconv.Atoi(string(f.Payload))
+	if err != nil || index < 0 || index >= x.files || x.streams.Open == nil {
+		return errors.New("a request for a file that was not offered")
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.uploads[f.Stream] != nil || len(x.uploads) >= maxUploads {
+		return errors.New("too many requests for files")
+	}
+	if x.ctx.Err() != nil {
+		return nil
+	}
+	ctx, stop := context.WithCancel(x.ctx)
+	u := &fileUpload{window: wire.NewWindow(), stop: stop}
+	x.uploads[f.Stream] = u
+	x.sending.Go(func() {
+		defer stop()
+		end := wire.Frame{Kind: wire.End, Call: x.id, Stream: f.Stream}
+		if err := x.sendFile(ctx, index, f.Stream, u.window); err != nil {
+			end.Payload = []byte("on the controller: " + printable(err.Error()))
+		}
+		x.agent.send(ctx, end)
+		x.mu.Lock()
+		defer x.mu.Unlock()
+		delete(x.uploads, f.Stream)
+	})
+	return nil
+}
+
+func (x *exchange) sendFile(ctx context.Context, index int, stream uint32, window wire.Window) error {
+	file, err := x.streams.Open(index)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	for {
+		if err := acquire(ctx, window); err != nil {
+			return err
+		}
+		chunk := make([]byte, wire.MaxChunk)
+		n, err := file.Read(chunk)
+		if !x.agent.send(ctx, wire.Frame{Kind: wire.Data, Call: x.id, Stream: stream, Payload: chunk[:n]}) {
+			return io.ErrClosedPipe
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,214 @@
+package transport
+
+import (
+	"bytes"
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
+)
+
+// unreadableKey starts the note about a key file that ssh may understand, such as a security key's.
+const unreadableKey = "cannot use the key "
+
+// keyring parses each key file once, and asks for each passphrase once.
+type keyring struct {
+	unlocked sync.Map // the file's content → ssh.Signer
+	refused  sync.Map // the file's content → error
+}
+
+// signers lists the keys to offer: configured keys that are ready, ssh-agent's others, and last those that need a passphrase.
+func (l *login) signers(ctx context.Context) []ssh.Signer {
+	c := l.config
+	held := l.agentSigners(ctx)
+	var first, files, locked []ssh.Signer
+	var certificates []*ssh.Certificate
+	addCertificate := func(path string) {
+		if cert, ok := readPublicKey(path).(*ssh.Certificate); ok {
+			certificates = append(certificates, cert)
+		}
+	}
+	for _, path := range c.all("certificatefile") {
+		addCertificate(c.expandPath(path))
+	}
+	for _, name := range c.all("identityfile") {
+		path := c.expandPath(name)
+		addCertificate(path + "-cert.pub")
+		signer, err := l.fileSigner(path)
+		public := readPublicKey(strings.TrimSuffix(path, ".pub") + ".pub")
+		if signer != nil {
+			public = signer.PublicKey()
+		}
+		before := len(first)
+		held = slices.DeleteFunc(held, func(s ssh.Signer) bool {
+			if !sameKey(s.PublicKey(), public) {
+				return false
+			}
+			first = append(first, s)
+			return true
+		})
+		_, isLocked := signer.(*lockedKey)
+		chosen := name == l.key.endpoint.KeyFile
+		switch {
+		case len(first) > before:
+		case errors.Is(err, os.ErrNotExist) && !chosen:
+		case err != nil:
+			l.note(fmt.Sprintf("%s%s: %v", unreadableKey, path, err))
+		case isLocked:
+			locked = append(locked, signer)
+		case chosen:
+			first = append(first, signer)
+		default:
+			files = append(files, signer)
+		}
+	}
+	if c.flag("identitiesonly") {
+		held = nil
+	}
+	return withCertificates(slices.Concat(first, held, files, locked), certificates)
+}
+
+func withCertificates(keys []ssh.Signer, certificates []*ssh.Certificate) (signers []ssh.Signer) {
+	for _, key := range keys {
+		for _, cert := range certificates {
+			if signer, err := ssh.NewCertSigner(cert, key); err == nil {
+				signers = append(signers, signer)
+			}
+		}
+		signers = append(signers, key)
+	}
+	return signers
+}
+
+// sameKey reports whether held is the key public, or a certificate for it.
+func sameKey(held, public ssh.PublicKey) bool {
+	if parsed, err := ssh.ParsePublicKey(held.Marshal()); err == nil {
+		if cert, ok := parsed.(*ssh.Certificate); ok {
+			held = cert.Key
+		}
+	}
+	return public != nil && bytes.Equal(held.Marshal(), public.Marshal())
+}
+
+func readPublicKey(path string) ssh.PublicKey {
+	text, _ := os.ReadFile(path)
+	key, _, _, _, _ := ssh.ParseAuthorizedKey(text)
+	return key
+}
+
+// agentSigners returns ssh-agent's keys, which can sign until ctx ends.
+func (l *login) agentSigners(ctx context.Context) []ssh.Signer {
+	socket := l.config.agentSocket()
+	if socket == "" {
+		return nil
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", socket)
+	if err != nil {
+		l.note("ssh-agent does not answer at " + socket)
+		return nil
+	}
+	l.pool.work.Go(func() {
+		<-ctx.Done()
+		conn.Close()
+	})
+	signers, err := agent.NewClient(conn).Signers()
+	if err != nil {
+		l.note("ssh-agent: " + err.Error())
+	}
+	return signers
+}
+
+func (l *login) fileSigner(path string) (ssh.Signer, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if signer, ok := l.pool.keys.unlocked.Load(string(text)); ok {
+		return signer.(ssh.Signer), nil
+	}
+	signer, err := ssh.ParsePrivateKey(text)
+	var missing *ssh.PassphraseMissingError
+	if errors.As(err, &missing) {
+		k := &lockedKey{login: l, path: path, text: text, public: missing.PublicKey}
+		if k.public == nil {
+			k.public = readPublicKey(path + ".pub")
+		}
+		if k.public == nil {
+			return k.unlock() // an old format, which hides the public half too
+		}
+		return k, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	l.pool.keys.unlocked.Store(string(text), signer)
+	return signer, nil
+}
+
+// lockedKey asks for its passphrase only when a server has said that it would accept the key.
+type lockedKey struct {
+	login  *login
+	path   string
+	text   []byte
+	public ssh.PublicKey
+}
+
+func (k *lockedKey) PublicKey() ssh.PublicKey { return k.public }
+
+func (k *lockedKey) Sign(random io.Reader, data []byte) (*ssh.Signature, error) {
+	return k.SignWithAlgorithm(random, data, "")
+}
+
+func (k *lockedKey) SignWithAlgorithm(random io.Reader, data []byte, algorithm string) (*ssh.Signature, error) {
+	signer, err := k.unlock()
+	if err != nil {
+		k.login.note(fmt.Sprintf("%s%s: %v", unreadableKey, k.path, err))
+		return nil, err
+	}
+	if s, ok := signer.(ssh.AlgorithmSigner); ok {
+		return s.SignWithAlgorithm(random, data, algorithm)
+	}
+	return signer.Sign(random, data)
+}
+
+func (k *lockedKey) unlock() (signer ssh.Signer, err error) {
+	l, ring, id := k.login, &k.login.pool.keys, string(k.text)
+	err = l.converse(func(ask askFunc) (err error) {
+		if earlier, ok := ring.unlocked.Load(id); ok {
+			signer = earlier.(ssh.Signer)
+			return nil
+		}
+		if earlier, ok := ring.refused.Load(id); ok {
+			return earlier.(error)
+		}
+		for range 3 {
+			var passphrase string
+			if passphrase, err = ask("Passphrase for the key "+k.path+":", true); err != nil {
+				break
+			}
+			if signer, err = ssh.ParsePrivateKeyWithPassphrase(k.text, []byte(passphrase)); err == nil {
+				ring.unlocked.Store(id, signer)
+				return nil
+			}
+			if !errors.Is(err, x509.IncorrectPasswordError) {
+				break
+			}
+		}
+		ring.refused.Store(id, err)
+		return err
+	})
+	if errors.Is(err, errNobodyToAsk) {
+		err = errors.New("it needs a passphrase, and there is nobody to ask; add it to ssh-agent")
+	}
+	l.wantedAsk = l.wantedAsk || errors.Is(err, errWouldAsk)
+	return signer, err
+}

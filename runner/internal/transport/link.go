@@ -1,0 +1,176 @@
+package transport
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os/user"
+
+	"playhead/runner/internal/wire"
+)
+
+// Link is the way to one account on one machine. It connects when it is first used, and again if the
+// connection was lost while idle. Links to the same endpoint share everything.
+type Link struct {
+	pool     *Pool
+	endpoint Endpoint
+}
+
+// Link does no I/O.
+func (p *Pool) Link(e Endpoint) Link { return Link{p, e} }
+
+// Endpoint returns what the link was made from.
+func (l Link) Endpoint() Endpoint { return l.endpoint }
+
+func (l Link) machine() *machine {
+	e := l.endpoint
+	e.Become = Become{}
+	if e.Local {
+		e = Endpoint{Local: true, Dir: e.Dir}
+	} else {
+		e.Dir = ""
+	}
+	return l.pool.machine(machineKey{endpoint: e})
+}
+
+func (l Link) become() (Become, error) {
+	login := l.endpoint.User
+	if l.endpoint.Local {
+		login = localUser().Username
+	}
+	return l.endpoint.Become.normal(login)
+}
+
+// errNotStarted means that an agent had ended, or was out of date, before it took up a request.
+var errNotStarted = errors.New("the agent did not take up the request")
+
+// Call runs one module, in one round trip, and returns its result. Cancelling ctx kills the work.
+// The functions of s are not called after it returns.
+func (l Link) Call(ctx context.Context, req wire.Request, s Streams) (json.RawMessage, error) {
+	become, err := l.become()
+	if err != nil {
+		return nil, err
+	}
+	payload, err := json.Marshal(req)
+	if err != nil {
+		return nil, err
+	}
+	if len(payload) > wire.MaxMessage {
+		return nil, fmt.Errorf("the arguments of %s are over the limit of %d MB", req.Module, wire.MaxMessage>>20)
+	}
+	if !l.pool.enter() {
+		return nil, errClosed
+	}
+	defer l.pool.work.Done()
+
+	for range 5 {
+		conn, err := l.machine().connect(ctx, true)
+		if err != nil {
+			return nil, err
+		}
+		var result json.RawMessage
+		err = conn.withAgent(ctx, become, func(a *remoteAgent) (err error) {
+			result, err = a.call(ctx, payload, len(req.Files), s)
+			return err
+		})
+		if !errors.Is(err, errNotStarted) {
+			return result, err
+		}
+	}
+	return nil, &UnreachableError{Reason: "the agent keeps ending before it takes up the task"}
+}
+
+// Raw runs a command through the login shell, with become applied and no agent. Over SSH, a command
+// without stdin gets a terminal, as it does from Ansible: its lines end in "\r\n", and all go to Stdout.
+func (l Link) Raw(ctx context.Context, command string, stdin io.Reader, s Streams) (RawResult, error) {
+	become, err := l.become()
+	if err != nil {
+		return RawResult{}, err
+	}
+	if !l.pool.enter() {
+		return RawResult{}, errClosed
+	}
+	defer l.pool.work.Done()
+	conn, err := l.machine().connect(ctx, true)
+	if err != nil {
+		return RawResult{}, err
+	}
+	return conn.raw(ctx, become, command, stdin, s)
+}
+
+// Warm connects and starts the agent in the background. It asks nothing, and leaves any failure for the first task to find.
+func (l Link) Warm() {
+	become, err := l.become()
+	p := l.pool
+	if err != nil || !p.enter() {
+		return
+	}
+	go func() {
+		defer p.work.Done()
+		if acquire(p.ctx, p.warming) != nil {
+			return
+		}
+		defer func() { <-p.warming }()
+		if conn, err := l.machine().connect(p.ctx, false); err == nil {
+			_ = conn.withAgent(p.ctx, become, func(*remoteAgent) error { return nil })
+		}
+	}()
+}
+
+// Reset makes the next use log in afresh, and forgets any failure. Work that other hosts have running
+// on the old connection is left to finish.
+func (l Link) Reset() {
+	l.machine().reset()
+	l.pool.configs.forgetFailures()
+	l.pool.forgetFailures(func(key machineKey) bool { return key.hops > 0 })
+}
+
+// Resolved is where an endpoint leads once ssh's own configuration has had its say.
+type Resolved struct {
+	Address string
+	Port    int
+	User    string
+	Jump    string // the ProxyJump hosts or the ProxyCommand, if any
+	// SSHArgs are the options that make ssh, on the controller, reach Endpoint.Address as this link does.
+	SSHArgs []string
+}
+
+// Resolved does not contact the host.
+func (l Link) Resolved(ctx context.Context) (Resolved, error) {
+	if l.endpoint.Local {
+		return Resolved{Address: "localhost", User: localUser().Username}, nil
+	}
+	if !l.pool.enter() {
+		return Resolved{}, errClosed
+	}
+	defer l.pool.work.Done()
+	c, err := l.pool.configs.resolve(ctx, l.endpoint)
+	if err != nil {
+		return Resolved{}, err
+	}
+	r := Resolved{Address: c.get("hostname"), Port: c.number("port"), User: c.get("user"), Jump: c.get("proxyjump"), SSHArgs: c.args}
+	if r.Jump == "" {
+		r.Jump = c.expand(c.get("proxycommand"))
+	}
+	return r, nil
+}
+
+// localUser is the account that playhead runs as. Its fields are empty if the system cannot name it.
+func localUser() *user.User {
+	if u, err := user.Current(); err == nil {
+		return u
+	}
+	return &user.User{}
+}
+
+// acquire takes a place in a semaphore.
+func acquire(ctx context.Context, places chan<- struct{}) error {
+	select {
+	case places <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

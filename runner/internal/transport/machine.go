@@ -1,0 +1,114 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+)
+
+// attempt is slow work that all who need it share, and that none of them can cancel for the others.
+type attempt[T any] struct {
+	done  chan struct{}
+	value T
+	err   error
+}
+
+func begin[T any](p *Pool, work func() (T, error)) *attempt[T] {
+	a := &attempt[T]{done: make(chan struct{})}
+	p.work.Go(func() {
+		defer close(a.done)
+		a.value, a.err = work()
+	})
+	return a
+}
+
+func (a *attempt[T]) wait(ctx context.Context) (value T, err error) {
+	select {
+	case <-a.done:
+		return a.value, a.err
+	case <-ctx.Done():
+		return value, context.Cause(ctx)
+	}
+}
+
+func (a *attempt[T]) failed() bool    { return isClosed(a.done) && a.err != nil }
+func (a *attempt[T]) succeeded() bool { return isClosed(a.done) && a.err == nil }
+
+type machineKey struct {
+	endpoint Endpoint // without Become
+	hops     int      // how many jump hosts lie between this one and the host that is wanted, itself included
+}
+
+// machine is one login on one machine: its present connection, or the failure to make one.
+type machine struct {
+	pool *Pool
+	key  machineKey
+
+	mu      sync.Mutex
+	current *attempt[*connection]
+	needed  *atomic.Bool // a task waits, or waited, for current
+}
+
+// errWouldAsk ends a connection that was made ahead of need and came to a question.
+var errWouldAsk = errors.New("connecting needs an answer from the operator")
+
+// connect returns a live connection. Only one that is needed may ask questions, and only its failure is remembered.
+func (m *machine) connect(ctx context.Context, needed bool) (*connection, error) {
+	for range 3 {
+		conn, err := m.attempt(needed).wait(ctx)
+		if needed && errors.Is(err, errWouldAsk) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		if conn.alive(ctx) {
+			return conn, nil
+		}
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+	}
+	return nil, &UnreachableError{Reason: m.key.endpoint.Address + " closes the connection straight after the login"}
+}
+
+func (m *machine) attempt(needed bool) *attempt[*connection] {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	a := m.current
+	if a == nil || a.succeeded() && a.value.ctx.Err() != nil || a.failed() && (!m.needed.Load() || errors.Is(a.err, errWouldAsk)) {
+		flag := new(atomic.Bool)
+		flag.Store(needed)
+		m.needed = flag
+		m.current = begin(m.pool, func() (*connection, error) { return m.pool.open(m.key, flag) })
+	}
+	if needed {
+		m.needed.Store(true)
+	}
+	return m.current
+}
+
+func (m *machine) forgetFailure() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.current != nil && m.current.failed() {
+		m.current = nil
+	}
+}
+
+func (m *machine) reset() {
+	m.mu.Lock()
+	old := m.current
+	m.current = nil
+	m.mu.Unlock()
+	if old == nil || !m.pool.enter() {
+		return
+	}
+	go func() {
+		defer m.pool.work.Done()
+		if <-old.done; old.err == nil {
+			old.value.closeWhenIdle()
+		}
+	}()
+}

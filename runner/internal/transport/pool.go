@@ -1,0 +1,123 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"sync"
+)
+
+// Options are a Pool's settings.
+type Options struct {
+	// Ask puts a question to the operator: an unknown host key, a key's passphrase, a server's own
+	// prompt. It is called for one question at a time. If it is nil there is nobody to ask.
+	Ask      func(ctx context.Context, question string, secret bool) (string, error)
+	Warn     func(string)
+	Isolated *Isolated
+}
+
+// Isolated keeps a Pool from the user's ssh configuration, keys, ssh-agent and known_hosts, and from
+// running ssh. The only key is Endpoint.KeyFile.
+type Isolated struct {
+	KnownHostsFile string
+}
+
+// UnreachableError is a failure to reach a machine, or to stay connected to it.
+type UnreachableError struct {
+	Reason         string
+	OutcomeUnknown bool // the work had been sent, and may have run
+}
+
+func (e *UnreachableError) Error() string {
+	if e.OutcomeUnknown {
+		return e.Reason + "; the task had been sent, so its outcome is unknown"
+	}
+	return e.Reason
+}
+
+var errClosed = errors.New("the run's connections are closed")
+
+// warmAtOnce bounds the connections that are being made ahead of need, so that they do not starve those in use.
+const warmAtOnce = 32
+
+// Pool owns every connection and agent of a run.
+type Pool struct {
+	options Options
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	work    sync.WaitGroup // every goroutine, and every method in progress
+	asking  chan struct{}  // held from a question to its effect, so that nobody is asked twice
+	warming chan struct{}
+	warned  sync.Map
+
+	configs    configs
+	keys       keyring
+	knownHosts knownHosts
+
+	mu       sync.Mutex
+	machines map[machineKey]*machine
+}
+
+// NewPool returns a pool with no connections.
+func NewPool(options Options) *Pool {
+	p := &Pool{
+		options:  options,
+		asking:   make(chan struct{}, 1),
+		warming:  make(chan struct{}, warmAtOnce),
+		machines: map[machineKey]*machine{},
+	}
+	p.ctx, p.cancel = context.WithCancelCause(context.Background())
+	p.configs.pool = p
+	return p
+}
+
+// Close ends every agent, with whatever it is running, and waits for the pool's goroutines.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	p.cancel(errClosed)
+	p.mu.Unlock()
+	p.work.Wait()
+}
+
+// ForgetFailures lets machines that could not be reached be tried again. Until then the first
+// failure answers for all, so that many hosts delegating to one dead machine wait for it once.
+func (p *Pool) ForgetFailures() {
+	p.forgetFailures(func(machineKey) bool { return true })
+}
+
+func (p *Pool) forgetFailures(of func(machineKey) bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for key, m := range p.machines {
+		if of(key) {
+			m.forgetFailure()
+		}
+	}
+}
+
+// enter counts the caller as work that Close waits for. It reports false if the pool is closed.
+func (p *Pool) enter() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ctx.Err() != nil {
+		return false
+	}
+	p.work.Add(1)
+	return true
+}
+
+func (p *Pool) machine(key machineKey) *machine {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	m := p.machines[key]
+	if m == nil {
+		m = &machine{pool: p, key: key}
+		p.machines[key] = m
+	}
+	return m
+}
+
+func (p *Pool) warn(message string) {
+	if _, repeated := p.warned.LoadOrStore(message, true); !repeated && p.options.Warn != nil {
+		p.options.Warn(message)
+	}
+}

@@ -1,0 +1,98 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"playhead/runner/internal/wire"
+)
+
+// remoteAgent is the controller's end of one running agent. It trusts nothing that the agent sends.
+type remoteAgent struct {
+	pool   *Pool
+	ctx    context.Context // its cause says why the agent ended
+	cancel context.CancelCauseFunc
+	outbox chan wire.Frame // unbuffered: a frame that has been taken counts as sent
+
+	mu     sync.Mutex
+	lastID uint32
+	calls  map[uint32]*exchange // until the agent has answered, even if nobody waits any more
+}
+
+func (c *connection) newRemoteAgent(g *greeting) *remoteAgent {
+	a := &remoteAgent{pool: c.pool, ctx: g.ctx, cancel: g.cancel, outbox: make(chan wire.Frame), calls: map[uint32]*exchange{}}
+	c.pool.work.Go(func() { a.write(g.process.stdin) })
+	c.pool.work.Go(func() {
+		err := a.read(g.streams[stdout])
+		if errors.Is(err, wire.ErrProtocol) {
+			a.cancel(fmt.Errorf("the host's answer cannot be trusted: %w", err))
+			return
+		}
+		if status := g.settle(); status != statusUnknown {
+			a.cancel(fmt.Errorf("the agent ended with status %d%s", status, g.lastWords()))
+			return
+		}
+		a.cancel(fmt.Errorf("the connection was lost%s", g.lastWords()))
+	})
+	return a
+}
+
+func (a *remoteAgent) write(w io.Writer) {
+	for {
+		select {
+		case f := <-a.outbox:
+			if wire.Write(w, f) != nil {
+				return // the reader learns why
+			}
+		case <-a.ctx.Done():
+			return
+		}
+	}
+}
+
+// read never waits for a caller, so one slow task cannot hold up the others.
+func (a *remoteAgent) read(r io.Reader) error {
+	for {
+		f, err := wire.Read(r)
+		if err != nil {
+			return err
+		}
+		a.mu.Lock()
+		x := a.calls[f.Call]
+		if f.Kind == wire.Result || f.Kind == wire.Declined {
+			delete(a.calls, f.Call)
+		}
+		a.mu.Unlock()
+		if x == nil {
+			return fmt.Errorf("%w: an answer to a request that was not made", wire.ErrProtocol)
+		}
+		if err := x.deliver(f); err != nil {
+			return fmt.Errorf("%w: %w", wire.ErrProtocol, err)
+		}
+	}
+}
+
+// send reports whether the frame was taken for sending.
+func (a *remoteAgent) send(ctx context.Context, f wire.Frame) bool {
+	if ctx.Err() != nil || a.ctx.Err() != nil {
+		return false
+	}
+	select {
+	case a.outbox <- f:
+		return true
+	case <-ctx.Done():
+	case <-a.ctx.Done():
+	}
+	return false
+}
+
+// lost is the error for work that was sent and then cut off for this cause.
+func lost(cause error) error {
+	if errors.Is(cause, errClosed) {
+		return cause
+	}
+	return &UnreachableError{Reason: cause.Error(), OutcomeUnknown: true}
+}

@@ -1,0 +1,222 @@
+package transport
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/kballard/go-shellquote"
+)
+
+// anyHost is the name given to `ssh -G` on behalf of all the hosts that no configuration singles out.
+const anyHost = "playhead-any-host.invalid"
+
+// configs asks ssh for its configuration as seldom as it can: each answer costs more than a login.
+type configs struct {
+	pool *Pool
+
+	mu       sync.Mutex
+	answers  map[string]*attempt[settings]
+	patterns map[string]*hostPatterns // by the argument of -F
+	running  chan struct{}
+}
+
+func (cs *configs) resolve(ctx context.Context, e Endpoint) (*sshConfig, error) {
+	if i := strings.LastIndexByte(e.Address, '@'); i >= 0 {
+		e.User, e.Address = cmp.Or(e.User, e.Address[:i]), e.Address[i+1:]
+	}
+	// A host may have supplied these, and they reach ssh's command line and a ProxyCommand's shell.
+	if e.Address == "" || !harmless(e.Address, `\,`) {
+		return nil, fmt.Errorf("%q is not a host's name or address", e.Address)
+	}
+	if !harmless(strings.TrimSuffix(e.User, "$"), "") || strings.HasSuffix(e.User, `\`) {
+		return nil, fmt.Errorf("%q is not an account's name", e.User)
+	}
+	c := &sshConfig{alias: strings.Trim(e.Address, "[]"), isolated: cs.pool.options.Isolated != nil}
+	var err error
+	if c.args, err = sshArgs(e, cs.pool.options.Isolated); err != nil {
+		return nil, err
+	}
+	options, operands := parseSSHArgs(c.args)
+	if len(operands) > 0 {
+		return nil, fmt.Errorf("ssh's arguments hold %q, which is not an option; check the quotes", operands[0])
+	}
+	for _, o := range options {
+		if o.letter == 'F' {
+			c.file = o.value
+		}
+	}
+	if !c.isolated {
+		c.executable, err = exec.LookPath(expandHome(cmp.Or(e.SSHExecutable, "ssh")))
+		if err != nil && cmp.Or(e.SSHExecutable, "ssh") != "ssh" {
+			return nil, fmt.Errorf("ssh_executable: %w", err)
+		}
+	}
+	if c.executable == "" {
+		c.settings, err = settingsWithoutSSH(c, options)
+	} else {
+		c.settings, err = cs.ask(c).wait(ctx)
+	}
+	return c, err
+}
+
+func harmless(name, alsoRefused string) bool {
+	return !strings.HasPrefix(name, "-") && !strings.ContainsAny(name, "'\"`$;&<>|(){}*?"+alsoRefused) &&
+		!strings.ContainsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+}
+
+// sshArgs spells an endpoint as ssh's options. The first mention of an option wins.
+func sshArgs(e Endpoint, isolated *Isolated) ([]string, error) {
+	var args []string
+	if isolated != nil {
+		args = append(args, "-F", "none", "-o", "IdentityAgent=none", "-o", "GlobalKnownHostsFile="+os.DevNull,
+			"-o", `UserKnownHostsFile="`+isolated.KnownHostsFile+`"`)
+	}
+	if e.Port != 0 {
+		args = append(args, "-p", strconv.Itoa(e.Port))
+	}
+	if e.User != "" {
+		args = append(args, "-l", e.User)
+	}
+	if e.KeyFile != "" {
+		args = append(args, "-o", `IdentityFile="`+e.KeyFile+`"`)
+	}
+	if e.TrustAnyKey {
+		args = append(args, "-o", "StrictHostKeyChecking=no")
+	}
+	extra, err := shellquote.Split(e.SSHArgs)
+	if err != nil {
+		return nil, fmt.Errorf("ssh's arguments: %w", err)
+	}
+	return append(args, extra...), nil
+}
+
+func (cs *configs) ask(c *sshConfig) *attempt[settings] {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	if cs.answers == nil {
+		cs.answers, cs.patterns, cs.running = map[string]*attempt[settings]{}, map[string]*hostPatterns{}, make(chan struct{}, 8)
+	}
+	if cs.patterns[c.file] == nil {
+		cs.patterns[c.file] = scanConfig(c.file)
+	}
+	host := anyHost
+	if cs.patterns[c.file].singleOut(c.alias) || !isSystemSSH(c.executable) ||
+		strings.Contains(strings.ToLower(strings.Join(c.args, " ")), "canonicalize") {
+		host = c.alias
+	}
+	argv := slices.Concat([]string{c.executable, "-G", "-T"}, c.args, []string{"--", host})
+	key := strings.Join(argv, "\x00")
+	if cs.answers[key] == nil {
+		cs.answers[key] = begin(cs.pool, func() (settings, error) { return cs.run(argv) })
+	}
+	return cs.answers[key]
+}
+
+// isSystemSSH reports whether this ssh is known to read only the usual configuration files.
+func isSystemSSH(path string) bool {
+	return slices.Contains([]string{"/usr/bin/ssh", "/bin/ssh"}, path)
+}
+
+func (cs *configs) forgetFailures() {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	maps.DeleteFunc(cs.answers, func(_ string, a *attempt[settings]) bool { return a.failed() })
+}
+
+func (cs *configs) run(argv []string) (settings, error) {
+	if err := acquire(cs.pool.ctx, cs.running); err != nil {
+		return nil, err
+	}
+	defer func() { <-cs.running }()
+	ctx, cancel := context.WithTimeout(cs.pool.ctx, time.Minute) // `Match exec` may hang
+	defer cancel()
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	var complaint bytes.Buffer
+	cmd.Stderr, cmd.WaitDelay = &complaint, time.Second
+	out, err := cmd.Output()
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return nil, fmt.Errorf("ssh rejects its configuration: %s", printable(cmp.Or(complaint.String(), err.Error())))
+	}
+	s := settings{}
+	for line := range strings.Lines(string(out)) {
+		name, value := splitOption(line)
+		s[name] = append(s[name], value)
+	}
+	return s, nil
+}
+
+// hostPatterns is what a set of configuration files can tell hosts apart by.
+type hostPatterns struct {
+	patterns []string
+	opaque   bool // there is something that only ssh can judge
+}
+
+func scanConfig(file string) *hostPatterns {
+	h := &hostPatterns{}
+	userDir := expandHome("~/.ssh")
+	switch file {
+	case "":
+		h.scan(filepath.Join(userDir, "config"), userDir, 0)
+		h.scan("/etc/ssh/ssh_config", "/etc/ssh", 0)
+	case "none":
+	default:
+		h.scan(expandHome(file), userDir, 0)
+	}
+	h.opaque = h.opaque || !filepath.IsAbs(userDir) || h.singleOut(anyHost)
+	return h
+}
+
+func (h *hostPatterns) scan(file, base string, depth int) {
+	text, err := os.ReadFile(file)
+	if err != nil || depth > 8 {
+		h.opaque = h.opaque || !errors.Is(err, os.ErrNotExist)
+		return
+	}
+	for line := range strings.Lines(string(text)) {
+		name, value := splitOption(line)
+		if name == "" || name[0] == '#' {
+			continue
+		}
+		words, err := shellquote.Split(value)
+		switch {
+		case name == "host" && err == nil && !strings.ContainsAny(value, `[\`):
+			for _, word := range words {
+				if word != "*" {
+					h.patterns = append(h.patterns, strings.ToLower(strings.TrimPrefix(word, "!")))
+				}
+			}
+		case name == "include" && err == nil && !strings.ContainsAny(value, "%$"):
+			for _, word := range words {
+				if word = expandHome(word); !filepath.IsAbs(word) {
+					word = filepath.Join(base, word)
+				}
+				included, _ := filepath.Glob(word)
+				for _, file := range included {
+					h.scan(file, base, depth+1)
+				}
+			}
+		case name == "match" && slices.Contains([]string{"all", "final all"}, strings.ToLower(value)):
+		case slices.Contains([]string{"host", "include", "match", "canonicalizehostname"}, name),
+			strings.Contains(value, "%C"), name == "hostname" && strings.Contains(value, "%"), name[0] == '"':
+			h.opaque = true
+		}
+	}
+}
+
+func (h *hostPatterns) singleOut(host string) bool {
+	host = strings.ToLower(host)
+	return h.opaque || slices.ContainsFunc(h.patterns, func(pattern string) bool { return matches(pattern, host) })
+}

@@ -1,0 +1,160 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/sys/unix"
+)
+
+// transientAtOnce leaves room for agents under sshd's default MaxSessions of 10.
+const transientAtOnce = 8
+
+// sshShell starts commands in sessions of one SSH connection.
+type sshShell struct {
+	conn         *connection
+	client       *ssh.Client
+	pulse        *pulse
+	env          []envVariable
+	forwardAgent bool
+	transient    chan struct{}
+	sessions     atomic.Int32
+}
+
+type envVariable struct{ Name, Value string }
+
+// start speaks the channel protocol itself, because ssh.Session waits a round trip for each request.
+func (s *sshShell) start(ctx context.Context, cmd command) (*process, error) {
+	release := func() {}
+	if cmd.transient {
+		if err := acquire(ctx, s.transient); err != nil {
+			return nil, err
+		}
+		release = func() { <-s.transient }
+	}
+	channel, requests, err := s.openSession(ctx)
+	if err != nil {
+		release()
+		return nil, err
+	}
+	s.sessions.Add(1)
+	p := &process{stdin: halfCloser{channel}, stdout: channel, stderr: channel.Stderr(), exited: make(chan struct{}), status: statusUnknown}
+	s.conn.pool.work.Go(func() {
+		watchExit(p, requests)
+		s.sessions.Add(-1)
+		release()
+	})
+	s.conn.pool.work.Go(func() {
+		<-ctx.Done()
+		if cmd.transient && !isClosed(p.exited) {
+			tell(channel, "signal", struct{ Name string }{"TERM"})
+		}
+		channel.Close()
+	})
+
+	if cmd.terminal != noTerminal {
+		tell(channel, "pty-req", terminalRequest(cmd.terminal))
+	}
+	if s.forwardAgent {
+		tell(channel, "auth-agent-req@openssh.com", struct{}{})
+	}
+	for _, variable := range s.env {
+		tell(channel, "env", variable)
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	accepted, err := channel.SendRequest("exec", true, ssh.Marshal(struct{ Command string }{cmd.line}))
+	if err != nil {
+		return nil, &UnreachableError{Reason: "the connection was lost", OutcomeUnknown: cmd.transient}
+	}
+	if !accepted {
+		return nil, &UnreachableError{Reason: "the SSH server does not run commands for this account"}
+	}
+	return p, nil
+}
+
+// tell sends a request that needs no answer. If the connection is broken, the next one that does will say so.
+func tell(channel ssh.Channel, name string, payload any) {
+	_, _ = channel.SendRequest(name, false, ssh.Marshal(payload))
+}
+
+// openSession waits for a place when the server's MaxSessions, which it does not announce, is reached.
+func (s *sshShell) openSession(ctx context.Context) (ssh.Channel, <-chan *ssh.Request, error) {
+	for unexplained := 0; ; {
+		channel, requests, err := s.client.OpenChannel("session", nil)
+		if err == nil {
+			return channel, requests, nil
+		}
+		if ctx.Err() != nil {
+			return nil, nil, context.Cause(ctx)
+		}
+		if s.sessions.Load() == 0 {
+			unexplained++
+		}
+		if !errors.As(err, new(*ssh.OpenChannelError)) || unexplained > 10 {
+			return nil, nil, &UnreachableError{Reason: "cannot open an SSH session: " + printable(err.Error())}
+		}
+		s.conn.stopIdleAgent()
+		select {
+		case <-time.After(50 * time.Millisecond):
+		case <-ctx.Done():
+			return nil, nil, context.Cause(ctx)
+		}
+	}
+}
+
+// watchExit returns when the session has closed.
+func watchExit(p *process, requests <-chan *ssh.Request) {
+	for request := range requests {
+		_ = request.Reply(false, nil) // only a keepalive wants one
+		if status, ok := exitStatus(request); ok && !isClosed(p.exited) {
+			p.status = status
+			close(p.exited)
+		}
+	}
+	if !isClosed(p.exited) {
+		close(p.exited)
+	}
+}
+
+func exitStatus(request *ssh.Request) (int, bool) {
+	var exit struct{ Status uint32 }
+	var killed struct {
+		Signal string
+		Rest   []byte `ssh:"rest"`
+	}
+	switch {
+	case request.Type == "exit-status" && ssh.Unmarshal(request.Payload, &exit) == nil:
+		return int(exit.Status & 0xff), true
+	case request.Type == "exit-signal" && ssh.Unmarshal(request.Payload, &killed) == nil:
+		return 128 + int(unix.SignalNum("SIG"+killed.Signal)), true
+	}
+	return 0, false
+}
+
+type ptyRequest struct {
+	Term                         string
+	Columns, Rows, Width, Height uint32
+	Modes                        string
+}
+
+func terminalRequest(kind terminal) ptyRequest {
+	off := []byte{ssh.ECHO}
+	if kind == rawTerminal {
+		off = append(off, ssh.ICANON, ssh.ISIG, ssh.IEXTEN, ssh.ECHONL, ssh.OPOST, ssh.ICRNL, ssh.INLCR, ssh.IGNCR,
+			ssh.IXON, ssh.IXOFF, ssh.ISTRIP, ssh.PARMRK, ssh.IMAXBEL)
+	}
+	var modes []byte
+	for _, mode := range off {
+		modes = append(modes, mode, 0, 0, 0, 0)
+	}
+	return ptyRequest{Term: "dumb", Modes: string(append(modes, 0))}
+}
+
+type halfCloser struct{ ssh.Channel }
+
+func (h halfCloser) Close() error { return h.CloseWrite() }

@@ -1,0 +1,89 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// Kind says what a frame carries.
+type Kind byte
+
+// The controller starts a call, and the agent ends it with exactly one Result or Declined.
+const (
+	Call   Kind = iota + 1 // to the agent: a Request
+	Cancel                 // to the agent: stop this call
+	Data                   // to the agent: a chunk of an opened file
+	End                    // to the agent: the file ends here; a payload is the reason that it could not be read
+	Ack                    // either way: AckEvery chunks of this stream were consumed
+
+	Result   // to the controller: the module's result
+	Declined // to the controller: the call was not started, and needs a fresh agent
+	Stdout   // to the controller: a chunk of live output
+	Stderr   // likewise
+	Fetched  // to the controller: a chunk of the file being fetched
+	Open     // to the controller: send, on this stream, the file whose index is the payload, in decimal
+	Close    // to the controller: the rest of this stream is not wanted
+)
+
+const (
+	// MaxMessage bounds a request and a result.
+	MaxMessage = 256 << 20
+	// MaxChunk bounds every other payload.
+	MaxChunk = 64 << 10
+
+	headerSize = 13
+)
+
+// ErrProtocol marks anything that the other end must not have sent.
+var ErrProtocol = errors.New("protocol violation")
+
+// Frame is one message. Stream is 0 for what flows to the controller, and names an opened file otherwise.
+type Frame struct {
+	Kind    Kind
+	Call    uint32
+	Stream  uint32
+	Payload []byte
+}
+
+// Write sends f with one call of w.Write, so that a small frame is one packet.
+func Write(w io.Writer, f Frame) error {
+	b := make([]byte, 0, headerSize+len(f.Payload))
+	b = append(b, byte(f.Kind))
+	b = binary.BigEndian.AppendUint32(b, f.Call)
+	b = binary.BigEndian.AppendUint32(b, f.Stream)
+	b = binary.BigEndian.AppendUint32(b, uint32(len(f.Payload)))
+	_, err := w.Write(append(b, f.Payload...))
+	return err
+}
+
+// Read takes the next frame from r.
+func Read(r io.Reader) (Frame, error) {
+	var header [headerSize]byte
+	if _, err := io.ReadFull(r, header[:]); err != nil {
+		return Frame{}, err
+	}
+	f := Frame{Kind: Kind(header[0]), Call: binary.BigEndian.Uint32(header[1:]), Stream: binary.BigEndian.Uint32(header[5:])}
+	size := int64(binary.BigEndian.Uint32(header[9:]))
+	limit := int64(MaxChunk)
+	if f.Kind == Call || f.Kind == Result {
+		limit = MaxMessage
+	}
+	switch {
+	case f.Kind < Call || f.Kind > Close:
+		return Frame{}, fmt.Errorf("%w: a frame of unknown kind %d", ErrProtocol, f.Kind)
+	case size > limit:
+		return Frame{}, fmt.Errorf("%w: a frame of %d bytes, where the limit is %d", ErrProtocol, size, limit)
+	case size <= MaxChunk:
+		f.Payload = make([]byte, size)
+		_, err := io.ReadFull(r, f.Payload)
+		return f, err
+	}
+	// Memory follows the bytes that arrive, not the size that a header claims.
+	var payload bytes.Buffer
+	_, err := io.CopyN(&payload, r, size)
+	f.Payload = payload.Bytes()
+	return f, err
+}
