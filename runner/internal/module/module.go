@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"playhead/runner/internal/module/commands"
+	"playhead/runner/internal/module/facts"
 	"playhead/runner/internal/module/files"
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
@@ -21,6 +22,7 @@ import (
 
 var families = [][]*host.Module{
 	commands.Modules,
+	facts.Modules,
 	files.Modules,
 	text.Modules,
 }
