@@ -50,19 +50,19 @@ func (s *sshShell) start(ctx context.Context, cmd command) (*process, error) {
 	s.conn.pool.work.Go(func() {
 		<-ctx.Done()
 		if cmd.transient && !isClosed(p.exited) {
-			tell(channel, "signal", struct{ Name string }{"TERM"})
+			tell(channel, "signal", ssh.Marshal(struct{ Name string }{"TERM"}))
 		}
 		channel.Close()
 	})
 
 	if cmd.terminal != noTerminal {
-		tell(channel, "pty-req", terminalRequest(cmd.terminal))
+		tell(channel, "pty-req", ssh.Marshal(terminalRequest(cmd.terminal)))
 	}
 	if s.forwardAgent {
-		tell(channel, "auth-agent-req@openssh.com", struct{}{})
+		tell(channel, "auth-agent-req@openssh.com", nil)
 	}
 	for _, variable := range s.env {
-		tell(channel, "env", variable)
+		tell(channel, "env", ssh.Marshal(variable))
 	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -78,8 +78,8 @@ func (s *sshShell) start(ctx context.Context, cmd command) (*process, error) {
 }
 
 // tell sends a request that needs no answer. If the connection is broken, the next one that does will say so.
-func tell(channel ssh.Channel, name string, payload any) {
-	_, _ = channel.SendRequest(name, false, ssh.Marshal(payload))
+func tell(channel ssh.Channel, name string, payload []byte) {
+	_, _ = channel.SendRequest(name, false, payload)
 }
 
 // openSession waits for a place when the server's MaxSessions, which it does not announce, is reached.
