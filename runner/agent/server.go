@@ -16,6 +16,9 @@ import (
 // windDown is how long cancelled modules get to kill their commands and remove their temporary files.
 const windDown = 3 * time.Second
 
+// errControllerGone stands in for the input's io.EOF, which a module that is copying a file would take for that file's end.
+var errControllerGone = errors.New("the controller has gone")
+
 type runFunc func(context.Context, wire.Request, wire.Controller) json.RawMessage
 
 type server struct {
@@ -39,7 +42,13 @@ func newServer(out io.Writer, run runFunc) *server {
 func (s *server) serve(ctx context.Context, in io.Reader) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	s.running.Add(1)
-	go func() { cancel(s.receive(ctx, bufio.NewReader(in))) }()
+	go func() {
+		err := s.receive(ctx, bufio.NewReader(in))
+		if !errors.Is(err, wire.ErrProtocol) {
+			err = errControllerGone
+		}
+		cancel(err)
+	}()
 	<-ctx.Done()
 	s.mu.Lock() // no call starts after this
 	s.running.Done()
