@@ -231,15 +231,40 @@ func (l *List) Edit(edit func(items []any) []any) {
 	CheckItems(len(l.items))
 }
 
-// Share returns the elements for keeping: a later Edit will not write to them.
-func (l *List) Share() []any {
-	items := l.Items()
-	l.owned = false
-	return items
-}
-
 func (l *List) own() {
 	if !l.owned {
 		l.items, l.owned, l.stored = slices.Clone(l.items), true, nil
+	}
+}
+
+// EachText visits the texts in v that have been rendered so far, and renders none.
+func EachText(v any, visit func(string)) { eachText(v, visit, map[any]bool{}, 0) }
+
+func eachText(v any, visit func(string), seen map[any]bool, depth int) {
+	var members []any
+	switch v := v.(type) {
+	case string, *Text:
+		visit(Str(v))
+	case *pending:
+		members = []any{v.value}
+	case []any:
+		members = v
+	case Tuple:
+		members = v
+	case *List:
+		if !seen[v] {
+			seen[v], members = true, v.items
+		}
+	case *Dict:
+		if v == nil || seen[v] {
+			return
+		}
+		seen[v] = true
+		for _, e := range v.entries {
+			members = append(members, e.value)
+		}
+	}
+	for _, member := range members {
+		eachText(member, visit, seen, Deeper(depth))
 	}
 }

@@ -37,6 +37,11 @@ func Repr(v any) string { return string(appendRepr(nil, v, 0)) }
 
 func appendRepr(out []byte, v any, depth int) []byte {
 	CheckText(len(out))
+	if r, ok := v.(Range); ok && r.Step == 1 {
+		return fmt.Appendf(out, "range(%d, %d)", r.Start, r.Stop)
+	} else if ok {
+		return fmt.Appendf(out, "range(%d, %d, %d)", r.Start, r.Stop, r.Step)
+	}
 	switch v := Plain(v).(type) {
 	case nil:
 		return append(out, "None"...)

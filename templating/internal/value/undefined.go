@@ -114,10 +114,35 @@ func (o *Overlay) Names() []string {
 
 func withoutOverlays(s Scope) Scope {
 	for {
-		overlay, ok := s.(*Overlay)
-		if !ok {
+		switch wrapper := s.(type) {
+		case *Overlay:
+			s = wrapper.Under
+		case *fallback:
+			s = wrapper.first
+		default:
 			return s
 		}
-		s = overlay.Under
 	}
+}
+
+type fallback struct{ first, second Scope }
+
+// WithFallback returns a Scope that asks second for what first lacks.
+func WithFallback(first, second Scope) Scope { return &fallback{first, second} }
+
+func (f *fallback) Lookup(name string) (any, bool) {
+	if v, ok := f.first.Lookup(name); ok {
+		return v, true
+	}
+	return f.second.Lookup(name)
+}
+
+func (f *fallback) Names() []string {
+	names := slices.Clone(f.first.Names())
+	for _, name := range f.second.Names() {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }

@@ -7,6 +7,7 @@
 package value
 
 import (
+	"math"
 	"math/big"
 	"strings"
 	"unicode/utf8"
@@ -51,6 +52,19 @@ type Object interface {
 // Group is one result of the groupby filter: a pair whose halves also have names.
 type Group struct{ Grouper, List any }
 
+// Range is Python's range. It acts as a list, but cannot be the result of a template.
+type Range struct{ Start, Stop, Step int }
+
+func (r Range) items() []any {
+	count := math.Ceil((float64(r.Stop) - float64(r.Start)) / float64(r.Step))
+	CheckItems(count)
+	items := make([]any, int(max(count, 0)))
+	for i := range items {
+		items[i] = r.Start + i*r.Step
+	}
+	return items
+}
+
 // AsString returns the characters of data or of trusted text.
 func AsString(v any) (string, bool) {
 	switch v := v.(type) {
@@ -70,6 +84,8 @@ func Plain(v any) any {
 		return v.boxed
 	case *List:
 		return v.Items()
+	case Range:
+		return v.items()
 	case *Group:
 		return Tuple{v.Grouper, v.List}
 	case Data:
@@ -157,13 +173,16 @@ func Truth(v any) bool {
 		return v != ""
 	case *Text:
 		return v.source != ""
-	case []any, Tuple, *List, *Dict:
+	case []any, Tuple, *List, *Dict, Range:
 		return Len(v) > 0
 	case Duration:
 		return v != 0
 	case Data:
 		return Truth(v.Value)
 	case *Undefined:
+		if v.Blank {
+			return false
+		}
 		v.Trip()
 	}
 	return true
@@ -210,6 +229,8 @@ func TypeName(v any) string {
 			return "date"
 		}
 		return "datetime"
+	case Range:
+		return "range"
 	case Duration:
 		return "timedelta"
 	case omit:

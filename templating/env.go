@@ -1,0 +1,99 @@
+package templating
+
+import (
+	"playhead/templating/internal/eval"
+	"playhead/templating/internal/lookup"
+	"playhead/templating/internal/syntax"
+)
+
+var (
+	// ErrEffect is the failure of a lookup that Env.NoEffects holds back.
+	ErrEffect = lookup.ErrEffect
+	// ErrNoPlugin is what Plugins returns for a name that it does not know.
+	ErrNoPlugin = eval.ErrNoPlugin
+)
+
+// Plugins runs the filters, tests and lookups that are not built in. The kind is "filter",
+// "test" or "lookup"; a filter's or test's input is the first argument. What it returns is data.
+type Plugins = eval.Plugins
+
+// Env is what templates may use besides variables. It is cheap to copy, and its zero value
+// works. Its methods never change their arguments, and their errors are *Error.
+type Env struct {
+	// SearchPath has the role's folders, the task file's and, last, the playbook's.
+	SearchPath []string
+	Vault      *Vault
+	// NoEffects makes the lookups pipe, lines, url and password, and those of plugins, fail with ErrEffect.
+	NoEffects bool
+	Plugins   Plugins
+	// Warn receives warnings, and a notice for each older form. It may be nil.
+	Warn func(at Pos, msg string)
+	// Setting answers the config lookup. It may be nil.
+	Setting func(name string) (any, bool)
+	// MatchHosts answers the inventory_hostnames lookup. It may be nil.
+	MatchHosts func(pattern string) ([]string, error)
+}
+
+func (e *Env) evaluator() *eval.Env { return (*eval.Env)(e) }
+
+// Render renders every template in v. The result holds only nil, bool, numbers, dates, string,
+// []any, *Dict and *Text without template markers, so rendering it again changes nothing.
+// Omit is dropped from lists and dictionaries, and is returned only in place of the whole.
+// Parts without templates are shared with v and with the variables: do not change the result.
+func (e *Env) Render(v any, s Scope) (any, error) { return e.evaluator().Render(v, s) }
+
+// Eval evaluates an expression without braces, given as a *Text; a string is data, and is refused.
+// A {{ }} inside a quoted string becomes part of that string. Elsewhere it may give
+// only trusted text, a number or a boolean. The result is like Render's.
+func (e *Env) Eval(expr any, s Scope) (any, error) { return e.evaluator().Eval(expr, s) }
+
+// Splice returns the text of an expression after Eval's rule for {{ }}.
+func (e *Env) Splice(expr *Text, s Scope) (string, error) { return e.evaluator().Splice(expr, s) }
+
+// Condition returns Python's truth of a boolean, or of an expression as Eval reads it.
+func (e *Env) Condition(cond any, s Scope) (bool, error) { return e.evaluator().Condition(cond, s) }
+
+// Lookup gives the items of a with_NAME loop. The terms are unrendered; a single one that
+// renders to a list is the list of terms.
+func (e *Env) Lookup(name string, terms []any, kwargs *Dict, s Scope) ([]any, error) {
+	return e.evaluator().Lookup(name, terms, kwargs, s, "")
+}
+
+// FirstFound is Lookup for with_first_found, which looks in the subfolder that the task's
+// module reads from: "templates", "vars" or "files".
+func (e *Env) FirstFound(subdir string, terms []any, s Scope) ([]any, error) {
+	return e.evaluator().Lookup("first_found", terms, nil, s, subdir)
+}
+
+// FindFile returns the absolute path of a file or folder, looking in each folder of SearchPath
+// for subdir/name and then for name. Its error lists those places, and is fs.ErrNotExist.
+func (e *Env) FindFile(subdir, name string) (string, error) {
+	return lookup.Find(e.SearchPath, subdir, name)
+}
+
+// FileOptions are the template module's settings. Empty texts mean Jinja's usual ones.
+type FileOptions struct {
+	TrimBlocks, LstripBlocks   bool
+	Newline                    string
+	BlockStart, BlockEnd       string
+	VariableStart, VariableEnd string
+	CommentStart, CommentEnd   string
+	Vars                       *Dict // laid over the Scope
+}
+
+// RenderFile renders a template file, which is parsed again only when it changes. It adds
+// ansible_managed, template_path and their kin, where the variables do not define them.
+func (e *Env) RenderFile(path string, s Scope, o FileOptions) (string, error) {
+	return e.evaluator().RenderFile(path, s, syntax.Options{
+		TrimBlocks: o.TrimBlocks, LstripBlocks: o.LstripBlocks, Newline: o.Newline,
+		BlockStart: o.BlockStart, BlockEnd: o.BlockEnd,
+		VariableStart: o.VariableStart, VariableEnd: o.VariableEnd,
+		CommentStart: o.CommentStart, CommentEnd: o.CommentEnd,
+	}, o.Vars)
+}
+
+// Names returns the variable paths that an expression or a template reads, such as "result.rc".
+func Names(expr *Text) []string { return eval.Names(expr) }
+
+// HasLookup reports whether a lookup is built in.
+func HasLookup(name string) bool { return lookup.Has(name) }

@@ -1,0 +1,130 @@
+package eval
+
+import (
+	"errors"
+	"strings"
+
+	"playhead/templating/internal/filter"
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/syntax"
+	"playhead/templating/internal/value"
+	"playhead/templating/internal/vault"
+)
+
+func (st *state) arguments(a *syntax.Args) python.Args {
+	args := python.Args{Positional: st.evalAll(a.Positional)}
+	if a.Star != nil {
+		args.Positional = append(args.Positional, value.Items(st.eval(a.Star))...)
+	}
+	if len(a.Named) > 0 || a.StarStar != nil {
+		args.Named = value.NewDict()
+	}
+	for _, named := range a.Named {
+		args.Named.Set(named.Name, st.eval(named.Value))
+	}
+	if a.StarStar != nil {
+		more, ok := value.Defined(st.eval(a.StarStar)).(*value.Dict)
+		if !ok {
+			value.Fail("** takes a dictionary")
+		}
+		value.Update(args.Named, more)
+	}
+	return args
+}
+
+func (st *state) call(e *syntax.Call, caller *macro) any {
+	callee := st.eval(e.Of)
+	outer := st.inLookup
+	if _, ok := callee.(lookupFunction); ok {
+		st.inLookup = true
+	}
+	args := st.arguments(&e.Args)
+	st.inLookup, st.at = outer, e.At
+	if caller != nil {
+		args.Named = args.Named.Clone()
+		args.Named.Set("caller", caller)
+	}
+	switch callee := callee.(type) {
+	case *value.Undefined:
+		return callee
+	case *python.Function:
+		return st.builtin(callee.Builtin, callee.Name, callee.Self, args)
+	case python.Callable:
+		return callee.Call(st, args)
+	}
+	panic(value.Errorf("a value of type '%s' cannot be called", value.TypeName(callee)))
+}
+
+func (st *state) apply(e *syntax.Apply, input any) any {
+	args := st.arguments(&e.Args)
+	if st.at = e.At; e.Test {
+		return st.Test(e.Name, input, args)
+	}
+	return st.Filter(e.Name, input, args)
+}
+
+// Filter implements python.Engine.
+func (st *state) Filter(name string, input any, args python.Args) any {
+	if b := filter.Filter(name); b != nil {
+		return st.builtin(b, name, input, args)
+	}
+	return st.pluginFilter("filter", name, input, args, filter.FilterNames)
+}
+
+// Test implements python.Engine.
+func (st *state) Test(name string, input any, args python.Args) any {
+	if b := filter.Test(name); b != nil {
+		return st.builtin(b, name, input, args)
+	}
+	return st.pluginFilter("test", name, input, args, filter.TestNames)
+}
+
+// Warn implements python.Engine.
+func (st *state) Warn(msg string) { st.warn(st.place().Pos(), msg) }
+
+// Vault implements python.Engine.
+func (st *state) Vault() *vault.Vault { return st.env.Vault }
+
+// rescue, when deferred, makes the use of something undefined the result of a call, so that default can see it.
+func (st *state) rescue(result *any, outer depth) {
+	failure := value.Failure(recover())
+	if failure == nil {
+		return
+	}
+	u := value.UndefinedCause(failure)
+	if u == nil {
+		panic(failure)
+	}
+	st.depth, *result = outer, st.placed(u)
+}
+
+func (st *state) builtin(b *python.Builtin, name string, self any, args python.Args) (result any) {
+	defer st.rescue(&result, st.depth)
+	st.spend(1)
+	st.nest()
+	result = st.weighed(b.Call(st, name, self, args))
+	st.nesting--
+	if data, ok := result.(value.Data); ok {
+		result = value.Binding{Expander: st.run}.Bind(data)
+	}
+	return st.placed(st.derived(result, self, args))
+}
+
+func (st *state) pluginFilter(kind, name string, input any, args python.Args, known func() []string) (result any) {
+	defer st.rescue(&result, st.depth)
+	all := python.Args{Positional: append([]any{input}, args.Positional...), Named: args.Named}
+	return st.derived(st.plugin(kind, name, all, known), input, args)
+}
+
+func (st *state) plugin(kind, name string, args python.Args, known func() []string) any {
+	if plugins := st.env.Plugins; plugins != nil {
+		named := st.final(args.Named.Clone(), 0).(*value.Dict)
+		result, err := plugins.Call(kind, name, st.finalItems(args.Positional, 0), named, st.scope, st.env.SearchPath)
+		if !errors.Is(err, ErrNoPlugin) {
+			return value.Binding{Expander: st.run}.Bind(value.Must(result, err))
+		}
+	}
+	failure := value.Errorf("there is no %s named '%s'", kind, name)
+	failure.Hint = value.DidYouMean(name[strings.LastIndexByte(name, '.')+1:], known())
+	panic(failure)
+}

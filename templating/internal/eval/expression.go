@@ -1,0 +1,207 @@
+package eval
+
+import (
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/syntax"
+	"playhead/templating/internal/value"
+)
+
+// state is one template being executed.
+type state struct {
+	*run
+	scope    value.Scope
+	vars     *value.Dict // the view of scope, which holds what has been rendered so far
+	folders  []string    // where includes are looked for
+	template *syntax.Template
+	at       syntax.At
+	frame    *frame
+	out      *output // nil while output is discarded
+	family   *family
+	inLookup bool // the arguments of a lookup are being evaluated
+
+	top  frame
+	page output
+}
+
+// frame holds the names that a template has set in one block.
+type frame struct {
+	names  value.Dict
+	parent *frame
+	sealed bool // from here inwards the playbook's variables are hidden
+}
+
+func (st *state) place() value.Place {
+	if st.template == nil {
+		return value.Place{}
+	}
+	return value.Place{In: st.template, Offset: int(st.at)}
+}
+
+// placed records where an undefined value first appeared.
+func (st *state) placed(v any) any {
+	if u, ok := v.(*value.Undefined); ok && u.Place.In == nil {
+		u.Place = st.place()
+	}
+	return v
+}
+
+func (st *state) name(e *syntax.Name) any {
+	vars := st.vars
+	for f := st.frame; f != nil; f = f.parent {
+		if v, ok := f.names.Get(e.Key); ok {
+			return v
+		}
+		if f.sealed {
+			vars = nil
+		}
+	}
+	st.at = e.At
+	if v, ok := vars.Get(e.Key); ok {
+		return v
+	}
+	if v, ok := st.global(e.Name); ok {
+		return v
+	}
+	return st.placed(&value.Undefined{Key: e.Key, Container: vars, Variable: true})
+}
+
+func (st *state) eval(e syntax.Expr) any {
+	st.nest()
+	v := st.evalNode(e)
+	st.nesting--
+	if items, ok := v.([]any); ok {
+		return value.NewList(items)
+	}
+	return v
+}
+
+func (st *state) nest() {
+	if st.nesting++; st.nesting > maxNesting {
+		value.Fail("expressions and statements nest more than %d levels deep", maxNesting)
+	}
+}
+
+func (st *state) evalNode(e syntax.Expr) any {
+	switch e := e.(type) {
+	case nil:
+		return nil
+	case *syntax.Const:
+		if e.Embedded != nil && st.inLookup {
+			st.at = e.At
+			st.Warn("{{ }} inside a lookup's argument is an older form: join texts with ~ instead")
+			return st.Expand(e.Embedded, st.scope)
+		}
+		return e.Value
+	case *syntax.Name:
+		return st.name(e)
+	case *syntax.Attr:
+		return st.attr(e)
+	case *syntax.Index:
+		of, key := st.eval(e.Of), st.eval(e.Key)
+		st.at = e.At
+		return st.placed(python.Subscript(of, key))
+	case *syntax.Slice:
+		of, start, stop, step := st.eval(e.Of), st.eval(e.Start), st.eval(e.Stop), st.eval(e.Step)
+		if st.at = e.At; value.IsUndefined(of) {
+			return of
+		}
+		return st.derived(python.Slice(of, start, stop, step), of, python.Args{})
+	case *syntax.List:
+		if e.Tuple {
+			return value.Tuple(st.evalAll(e.Items))
+		}
+		return st.evalAll(e.Items)
+	case *syntax.Dict:
+		dict := value.NewDictAt(value.Pos{}, len(e.Keys))
+		for i, key := range e.Keys {
+			dict.Set(python.Key(st.eval(key)), st.eval(e.Values[i]))
+		}
+		return dict
+	case *syntax.Unary:
+		of := st.eval(e.Of)
+		if st.at = e.At; e.Op == "not" {
+			return !value.Truth(of)
+		}
+		return python.Sign(e.Op, of)
+	case *syntax.Binary:
+		return st.binary(e)
+	case *syntax.Compare:
+		return st.compare(e)
+	case *syntax.Choice:
+		return st.choose(e)
+	case *syntax.Call:
+		return st.call(e, nil)
+	case *syntax.Apply:
+		return st.apply(e, st.eval(e.Of))
+	}
+	panic(value.Errorf("cannot evaluate a %T", e))
+}
+
+func (st *state) evalAll(list []syntax.Expr) []any {
+	values := make([]any, len(list))
+	for i, e := range list {
+		values[i] = st.eval(e)
+	}
+	return values
+}
+
+// attr prefers an attribute to a key, as Jinja does: d.items is the method even if d has such a key.
+func (st *state) attr(e *syntax.Attr) any {
+	of := st.eval(e.Of)
+	st.at = e.At
+	if v, ok := python.Attr(of, e.Name); ok {
+		return st.placed(v)
+	}
+	return st.placed(python.Subscript(of, e.Key))
+}
+
+func (st *state) binary(e *syntax.Binary) any {
+	left := st.eval(e.Left)
+	if e.Op == "and" || e.Op == "or" {
+		if value.Truth(left) == (e.Op == "or") {
+			return left
+		}
+		return st.eval(e.Right)
+	}
+	right := st.eval(e.Right)
+	if st.at = e.At; e.Op == "~" {
+		return st.weighed(python.Concat(value.Str(left), value.Str(right)))
+	}
+	return st.weighed(python.Binary(e.Op, left, right))
+}
+
+// weighed charges for a large new value, so that a loop cannot build such values without end.
+func (r *run) weighed(v any) any {
+	switch v := v.(type) {
+	case string:
+		r.spend(len(v) >> 10)
+	case []any:
+		r.spend(len(v) >> 6)
+	case *value.List:
+		r.spend(v.Len() >> 6)
+	}
+	return v
+}
+
+func (st *state) compare(e *syntax.Compare) bool {
+	left := st.eval(e.Operands[0])
+	for i, op := range e.Ops {
+		right := st.eval(e.Operands[i+1])
+		if st.at = e.At; !python.Holds(op, left, right) {
+			return false
+		}
+		left = right
+	}
+	return true
+}
+
+func (st *state) choose(e *syntax.Choice) any {
+	if value.Truth(st.eval(e.If)) {
+		return st.eval(e.Then)
+	}
+	if e.Else != nil {
+		return st.eval(e.Else)
+	}
+	st.at = e.At
+	return st.placed(&value.Undefined{Blank: true, Reason: "the inline if was false, and has no else"})
+}

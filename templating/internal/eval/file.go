@@ -1,0 +1,166 @@
+package eval
+
+import (
+	"fmt"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"playhead/templating/internal/lookup"
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/syntax"
+	"playhead/templating/internal/value"
+	"playhead/templating/internal/vault"
+)
+
+type fileKey struct {
+	path    string
+	options syntax.Options
+}
+
+type parsedFile struct {
+	source string
+	parse
+}
+
+// files holds each template's last parse. A file is read every time and compared,
+// because an operator may mend it, or a task write it, during the run.
+var files sync.Map
+
+func (r *run) load(path string, options syntax.Options) (t *syntax.Template, vaulted bool) {
+	data := value.Must(lookup.ReadFile(path))
+	vaulted = vault.IsEncrypted(data)
+	data, err := r.env.Vault.Decrypt(data)
+	if err != nil {
+		panic(&value.Error{Pos: value.Pos{File: path}, Msg: err.Error()})
+	}
+	key := fileKey{path, options}
+	cached, _ := files.Load(key)
+	file, _ := cached.(*parsedFile)
+	if file == nil || file.source != string(data) {
+		file = &parsedFile{source: string(data)}
+		file.template, file.err = syntax.Parse(value.Trust(file.source, value.Pos{File: path, Line: 1, Col: 1}), options)
+		files.Store(key, file)
+	}
+	return value.Must(file.template, file.err), vaulted
+}
+
+// RenderFile renders a template file as text.
+func (e *Env) RenderFile(path string, s value.Scope, options syntax.Options, vars *value.Dict) (string, error) {
+	return guard(e, value.Trust("", value.Pos{File: path}), s, func(r *run, s value.Scope) string {
+		return r.printed(value.Defined(r.renderFile(path, s, options, vars)))
+	})
+}
+
+func (r *run) renderFile(path string, s value.Scope, options syntax.Options, vars *value.Dict) any {
+	t, vaulted := r.load(path, options)
+	folders := append(slices.Clip(r.env.SearchPath), filepath.Dir(path))
+	result := r.execute(t, &value.Overlay{Vars: vars, Under: value.WithFallback(s, fileFacts(path))}, folders)
+	if text, ok := value.AsString(result); ok && vaulted {
+		vault.RememberLines(r.env.Vault, text)
+	}
+	return result
+}
+
+// fileFacts is the Scope of the variables that describe a template file.
+type fileFacts string
+
+func (fileFacts) Names() []string {
+	return []string{"ansible_managed", "template_path", "template_fullpath", "template_host", "template_uid", "template_mtime", "template_run_date", "template_destpath"}
+}
+
+func (f fileFacts) Lookup(name string) (any, bool) {
+	path := string(f)
+	switch name {
+	case "ansible_managed":
+		return "Ansible managed", true
+	case "template_path":
+		return path, true
+	case "template_fullpath":
+		return value.Must(filepath.Abs(path)), true
+	case "template_host":
+		return value.Must(os.Hostname()), true
+	case "template_run_date":
+		return python.Naive(time.Now()), true
+	case "template_destpath":
+		return nil, true
+	case "template_mtime":
+		return python.Naive(value.Must(os.Stat(path)).ModTime()), true
+	case "template_uid":
+		uid := int(value.Must(os.Stat(path)).Sys().(*syscall.Stat_t).Uid)
+		if owner, err := user.LookupId(strconv.Itoa(uid)); err == nil {
+			return owner.Username, true
+		}
+		return uid, true
+	}
+	return nil, false
+}
+
+// find loads the first of the named templates that exists.
+func (st *state) find(file syntax.Expr, at syntax.At, optional bool) *syntax.Template {
+	written := st.eval(file)
+	st.at = at
+	names, ok := value.AsSequence(written)
+	if !ok {
+		names = []any{written}
+	}
+	for _, name := range names {
+		if value.IsUndefined(name) || slices.Contains(strings.Split(value.Str(name), "/"), "..") {
+			continue
+		}
+		for _, path := range lookup.Candidates(st.folders, "templates", strings.TrimLeft(value.Str(name), "/")) {
+			if info, err := os.Stat(path); err == nil && !info.IsDir() {
+				t, _ := st.load(path, st.template.Options)
+				return t
+			}
+		}
+	}
+	if optional {
+		return nil
+	}
+	panic(&value.Error{
+		Msg:  fmt.Sprintf("the template %s was not found", value.Repr(written)),
+		Hint: "its name is relative, without '..', to one of these or its templates folder: " + strings.Join(st.folders, ", "),
+	})
+}
+
+// visitFile runs another file, and returns the frame of what it set.
+func (st *state) visitFile(t *syntax.Template, withContext bool) (top *frame) {
+	place := closure{st, t, st.frame}
+	if !withContext {
+		place.frame = &frame{sealed: true}
+	}
+	place.visit(func() {
+		top = st.frame
+		st.runTemplate(t)
+	})
+	return top
+}
+
+func (st *state) include(s *syntax.Include) {
+	if t := st.find(s.File, s.At, s.Optional); t != nil {
+		st.visitFile(t, s.Context)
+	}
+}
+
+func (st *state) importFile(s *syntax.Import) {
+	t, out := st.find(s.File, s.At, false), st.out
+	st.out = nil
+	exported := &st.visitFile(t, s.Context).names
+	if st.out = out; s.As != "" {
+		st.frame.names.Set(s.As, &namespace{exported})
+	}
+	for _, alias := range s.Names {
+		v, ok := exported.Get(alias.Name)
+		if !ok {
+			v = st.placed(&value.Undefined{Key: alias.Name, Container: exported, Reason: "the imported template does not define '" + alias.Name + "'"})
+		}
+		st.frame.names.Set(alias.As, v)
+	}
+}

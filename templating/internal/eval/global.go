@@ -1,0 +1,112 @@
+package eval
+
+import (
+	"time"
+
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/value"
+)
+
+func function(name, signature string, run func(*python.Call) any) *python.Function {
+	return &python.Function{Name: name, Builtin: python.Def(signature, run)}
+}
+
+var globals = map[string]any{
+	"omit":   value.Omit,
+	"lookup": lookupFunction{},
+	"query":  lookupFunction{wantList: true},
+	"q":      lookupFunction{wantList: true},
+
+	"range":     function("range", "start stop? step?", newRange),
+	"namespace": function("namespace", "* **", func(c *python.Call) any { return &namespace{python.DictFrom(c)} }),
+	"cycler":    function("cycler", "*", func(c *python.Call) any { return &cycler{items: cycled(c)} }),
+	"joiner":    function("joiner", "sep?", newJoiner),
+	"now":       function("now", "utc? fmt?", now),
+	"undef": function("undef", "hint?", func(c *python.Call) any {
+		return &value.Undefined{Reason: c.Text("hint", "a variable that is set to undef() must be given a value")}
+	}),
+	"dict": &python.Function{
+		Name:    "dict",
+		Builtin: python.Def("* **", func(c *python.Call) any { return python.DictFrom(c) }),
+		Members: map[string]*python.Builtin{"fromkeys": python.FromKeys},
+	},
+}
+
+func (st *state) global(name string) (any, bool) {
+	if name == "vars" {
+		return st.vars, true
+	}
+	v, ok := globals[name]
+	return v, ok
+}
+
+func newRange(c *python.Call) any {
+	r := value.Range{Start: c.Int("start", 0), Stop: c.Int("stop", 0), Step: c.Int("step", 1)}
+	if c.Arg("stop") == nil {
+		r.Start, r.Stop = 0, r.Start
+	}
+	if r.Step == 0 {
+		c.Fail("the step cannot be zero")
+	}
+	return r
+}
+
+func now(c *python.Call) any {
+	t := time.Now()
+	if c.Bool("utc", false) {
+		t = t.UTC()
+	}
+	if format := c.Text("fmt", ""); format != "" {
+		return python.Strftime(format, python.Naive(t))
+	}
+	return python.Naive(t)
+}
+
+func newJoiner(c *python.Call) any {
+	next := ""
+	return function("joiner", "", func(*python.Call) any {
+		text := next
+		next = c.Text("sep", ", ")
+		return text
+	})
+}
+
+// namespace is Jinja's namespace, and an imported template.
+type namespace struct{ members *value.Dict }
+
+func (n *namespace) TypeName() string { return "Namespace" }
+
+func (n *namespace) Attr(name string) (any, bool) { return n.members.Get(name) }
+
+func cycled(c *python.Call) []any {
+	if len(c.Positional) == 0 {
+		c.Fail("it needs something to cycle through")
+	}
+	return c.Positional
+}
+
+type cycler struct {
+	items []any
+	index int
+}
+
+func (c *cycler) TypeName() string { return "Cycler" }
+
+func (c *cycler) Attr(name string) (any, bool) {
+	switch name {
+	case "current":
+		return python.Item(c.items, c.index)
+	case "next":
+		return function(name, "", func(*python.Call) any {
+			item := c.items[c.index]
+			c.index = (c.index + 1) % len(c.items)
+			return item
+		}), true
+	case "reset":
+		return function(name, "", func(*python.Call) any {
+			c.index = 0
+			return nil
+		}), true
+	}
+	return nil, false
+}

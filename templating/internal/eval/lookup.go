@@ -1,0 +1,102 @@
+package eval
+
+import (
+	"errors"
+	"slices"
+
+	"playhead/templating/internal/lookup"
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/syntax"
+	"playhead/templating/internal/value"
+)
+
+// lookupFunction is lookup, query or q.
+type lookupFunction struct{ wantList bool }
+
+func (f lookupFunction) Call(engine python.Engine, args python.Args) (result any) {
+	st := engine.(*state)
+	defer st.rescue(&result, st.depth)
+	if len(args.Positional) == 0 {
+		value.Fail("a lookup needs a name")
+	}
+	name := value.Str(args.Positional[0])
+	args = python.Args{Positional: args.Positional[1:], Named: args.Named.Clone()}
+	wantList, _ := args.Named.Get("wantlist")
+	onError, _ := args.Named.Get("errors")
+	for _, own := range []string{"wantlist", "errors", "allow_unsafe"} {
+		args.Named.Delete(own)
+	}
+	found, failed := st.lookupOrIgnore(name, args, onError)
+	switch {
+	case f.wantList || value.Truth(wantList):
+		return found
+	case failed:
+		return nil
+	case len(found) == 1:
+		return found[0]
+	case len(found) == 0 || slices.ContainsFunc(found, func(v any) bool { return value.TypeName(v) != "str" }):
+		return found
+	}
+	return python.Join(found, ",", value.Str)
+}
+
+func (st *state) lookupOrIgnore(name string, args python.Args, onError any) (found []any, failed bool) {
+	if value.Equal(onError, "warn") || value.Equal(onError, "ignore") {
+		defer func(outer depth) {
+			failure := value.Failure(recover())
+			if failure == nil {
+				return
+			}
+			if value.UndefinedCause(failure) != nil || errors.Is(failure, lookup.ErrEffect) {
+				panic(failure)
+			}
+			if st.depth, found, failed = outer, []any{}, true; value.Equal(onError, "warn") {
+				st.Warn("the lookup '" + name + "' failed: " + failure.Msg)
+			}
+		}(st.depth)
+	}
+	return st.lookup(name, args, ""), false
+}
+
+func (st *state) lookup(name string, args python.Args, subdir string) []any {
+	st.spend(100)
+	if !lookup.Has(name) {
+		if st.env.NoEffects && st.env.Plugins != nil {
+			value.Fail("the lookup '%s': %w", name, lookup.ErrEffect)
+		}
+		found := st.plugin("lookup", name, args, lookup.Names)
+		if items, ok := value.AsSequence(found); ok {
+			return items
+		}
+		return []any{found}
+	}
+	return lookup.Run(name, args, &lookup.Context{
+		Engine: st, SearchPath: st.env.SearchPath, NoEffects: st.env.NoEffects, Subdir: subdir,
+		Vars: st.vars, Setting: st.env.Setting, MatchHosts: st.env.MatchHosts,
+		RenderFile: func(path string, options syntax.Options, vars *value.Dict) any {
+			return st.renderFile(path, st.scope, options, st.final(vars.Clone(), 0).(*value.Dict))
+		},
+	})
+}
+
+// Lookup runs the lookup of a with_NAME loop. Subdir is where first_found looks, if not in files.
+func (e *Env) Lookup(name string, terms []any, named *value.Dict, s value.Scope, subdir string) ([]any, error) {
+	var about any
+	if len(terms) > 0 {
+		about = terms[0]
+	}
+	return guard(e, about, s, func(r *run, s value.Scope) []any {
+		st := &state{run: r, scope: s, vars: value.ViewScope(s, r)}
+		binding := value.Binding{Expander: r, Scope: s}
+		args := python.Args{Positional: value.Items(binding.Bind(terms)), Named: binding.Bind(named).(*value.Dict)}
+		if len(terms) == 1 && value.TypeName(terms[0]) != "list" && !value.IsUndefined(args.Positional[0]) {
+			if items, ok := value.AsSequence(args.Positional[0]); ok {
+				args.Positional = items
+			}
+		}
+		if lookup.ShortName(name) == "first_found" {
+			args.Positional = lookup.WithoutUndefined(args.Positional)
+		}
+		return r.finalItems(st.lookup(name, args, subdir), 0)
+	})
+}

@@ -1,0 +1,189 @@
+package eval
+
+import (
+	"math/big"
+	"slices"
+
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/value"
+)
+
+// Render renders every template in a stored value.
+func (e *Env) Render(v any, s value.Scope) (any, error) {
+	switch v := v.(type) {
+	case nil, string, int, bool, float64:
+		return v, nil
+	case *value.Text:
+		if !v.IsTemplate() {
+			return v, nil
+		}
+	}
+	return guard(e, v, s, func(r *run, s value.Scope) any {
+		rendered, _ := r.render(v, s, 0)
+		return rendered
+	})
+}
+
+// render copies only the containers in which something changes.
+func (r *run) render(stored any, s value.Scope, depth int) (rendered any, changed bool) {
+	r.spend(1)
+	switch v := stored.(type) {
+	case *value.Text:
+		if !v.IsTemplate() {
+			return stored, false
+		}
+		return r.renderText(v, s, depth), true
+	case []any:
+		if items, changed := r.renderList(v, s, value.Deeper(depth)); changed {
+			return items, true
+		}
+		return stored, false
+	case *value.Dict:
+		dict := r.renderDict(v, s, value.Deeper(depth))
+		return dict, dict != v
+	case value.Data, value.Scope, value.Sealed:
+		return r.final(value.Binding{Expander: r, Scope: s}.Bind(v), depth), true
+	}
+	return stored, stored == value.Omit
+}
+
+func (r *run) renderText(t *value.Text, s value.Scope, depth int) any {
+	defer func() {
+		if failure := value.Failure(recover()); failure != nil {
+			if failure.Pos == (value.Pos{}) {
+				failure.Pos = t.Pos()
+			}
+			panic(failure)
+		}
+	}()
+	return r.final(r.Expand(t, s), depth)
+}
+
+func (r *run) renderList(items []any, s value.Scope, depth int) (out []any, changed bool) {
+	for i, item := range items {
+		rendered, differs := r.render(item, s, depth)
+		if differs && !changed {
+			out, changed = append(make([]any, 0, len(items)), items[:i]...), true
+		}
+		if changed && rendered != value.Omit {
+			out = append(out, rendered)
+		}
+	}
+	return out, changed
+}
+
+func (r *run) renderDict(d *value.Dict, s value.Scope, depth int) *value.Dict {
+	out := d
+	for key, member := range d.All() {
+		rendered, changed := r.render(member, s, depth)
+		if !changed {
+			continue
+		}
+		if out == d {
+			out = d.Clone()
+		}
+		if rendered == value.Omit {
+			out.Delete(key)
+		} else {
+			out.SetAt(key, rendered, d.KeyPos(key))
+		}
+	}
+	return out
+}
+
+// final turns what a template gave into a value that can be stored and shared.
+func (r *run) final(v any, depth int) any {
+	r.spend(1)
+	switch v.(type) {
+	case nil, string, int, bool, float64, *value.Text, *big.Int, value.Date:
+		return v
+	}
+	if stored, s, ok := value.Untouched(v); ok {
+		if s != nil {
+			stored, _ = r.render(stored, s, depth)
+		}
+		return stored
+	}
+	if _, ok := v.(value.Range); ok {
+		panic(&value.Error{Msg: "a range cannot be the result of a template", Hint: "add | list"})
+	}
+	switch v := value.Plain(v).(type) {
+	case []any:
+		return r.finalItems(v, value.Deeper(depth))
+	case value.Tuple:
+		return r.finalItems(v, value.Deeper(depth))
+	case *value.Dict:
+		out := value.NewDictAt(v.Pos(), v.Len())
+		for key, member := range v.All() {
+			if member = r.final(member, value.Deeper(depth)); member != value.Omit {
+				out.Set(key, member)
+			}
+		}
+		return out
+	case *python.Function:
+		failure := value.Errorf("'%s' is a method or function, and was not called", v.Name)
+		failure.Hint = "write " + v.Name + "() to call it, or ['" + v.Name + "'] for a key of that name"
+		panic(failure)
+	}
+	if v != value.Omit {
+		value.Fail("a value of type '%s' cannot be the result of a template", value.TypeName(v))
+	}
+	return v
+}
+
+func (r *run) finalItems(items []any, depth int) []any {
+	out := make([]any, 0, len(items))
+	for _, item := range items {
+		if item = r.final(item, depth); item != value.Omit {
+			out = append(out, item)
+		}
+	}
+	return slices.Clip(out)
+}
+
+// output collects what a template writes. A single piece keeps its type; several become text.
+type output struct {
+	pieces int
+	first  any
+	text   []byte
+}
+
+func (o *output) result() any {
+	if o.pieces > 1 {
+		return string(o.text)
+	}
+	return o.first
+}
+
+func (st *state) write(v any) {
+	o := st.out
+	if v == nil || o == nil {
+		return
+	}
+	if u, ok := v.(*value.Undefined); ok && !u.Blank {
+		u.Trip()
+	}
+	switch o.pieces++; o.pieces {
+	case 1:
+		o.first = v
+		return
+	case 2:
+		o.text = append(make([]byte, 0, 64), st.printed(o.first)...)
+	}
+	o.text = append(o.text, st.printed(v)...)
+	value.CheckText(len(o.text))
+}
+
+// printed is the text that a value contributes to a template's output.
+func (r *run) printed(v any) string {
+	switch v.(type) {
+	case nil:
+		return ""
+	case []any, *value.List, value.Tuple, *value.Group, *value.Dict, *python.Function:
+		v = r.final(v, 0)
+	}
+	if v == value.Omit {
+		return ""
+	}
+	return value.Str(v)
+}

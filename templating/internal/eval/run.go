@@ -1,0 +1,163 @@
+// Package eval runs templates: it evaluates Jinja's trees against lazy variables, and
+// turns what they give into plain values.
+package eval
+
+import (
+	"errors"
+
+	"playhead/templating/internal/syntax"
+	"playhead/templating/internal/value"
+	"playhead/templating/internal/vault"
+)
+
+const (
+	// maxCalls bounds how deeply variables, macros, includes and recursive loops call each other.
+	maxCalls = 500
+	// maxNesting bounds the expressions and statements being evaluated, through all those calls.
+	maxNesting = 20_000
+	// maxSteps bounds the loop passes, calls and values of one rendering.
+	maxSteps = 20_000_000
+)
+
+// ErrNoPlugin is what Plugins returns for a name that it does not know.
+var ErrNoPlugin = errors.New("no such plugin")
+
+// Plugins runs the filters, tests and lookups that are not built in.
+type Plugins interface {
+	Call(kind, name string, args []any, kwargs *value.Dict, vars value.Scope, searchPath []string) (any, error)
+}
+
+// Env has the fields of templating.Env, where they are described.
+type Env struct {
+	SearchPath []string
+	Vault      *vault.Vault
+	NoEffects  bool
+	Plugins    Plugins
+	Warn       func(at value.Pos, msg string)
+	Setting    func(name string) (any, bool)
+	MatchHosts func(pattern string) ([]string, error)
+}
+
+// run is one rendering, with every variable and file that it reaches. One goroutine owns it.
+type run struct {
+	env   *Env
+	steps int
+	depth
+}
+
+type depth struct{ calls, nesting int }
+
+func (r *run) spend(steps int) {
+	if r.steps += steps; r.steps > maxSteps {
+		value.Fail("the template took more than %d steps", maxSteps)
+	}
+}
+
+// descend counts one more level of calls; the caller undoes it when it returns.
+func (r *run) descend() {
+	r.spend(10)
+	if r.calls++; r.calls > maxCalls {
+		failure := value.Errorf("templates call each other more than %d levels deep", maxCalls)
+		failure.Hint = "look for a variable, macro or include that is defined in terms of itself"
+		panic(failure)
+	}
+}
+
+func (r *run) warn(at value.Pos, msg string) {
+	if r.env.Warn != nil {
+		r.env.Warn(at, r.env.Vault.Mask(msg))
+	}
+}
+
+type parse struct {
+	template *syntax.Template
+	err      error
+}
+
+func parsedTemplate(t *value.Text) (*syntax.Template, error) {
+	cached, ok := value.TemplateCache(t).Load().(*parse)
+	if !ok {
+		cached = new(parse)
+		cached.template, cached.err = syntax.Parse(t, syntax.Options{TrimBlocks: true, RawStrings: true})
+		value.TemplateCache(t).Store(cached)
+	}
+	return cached.template, cached.err
+}
+
+// Expand implements value.Expander.
+func (r *run) Expand(t *value.Text, s value.Scope) any {
+	result := r.execute(value.Must(parsedTemplate(t)), s, r.env.SearchPath)
+	if u, ok := result.(*value.Undefined); ok {
+		u.Blank = false
+	}
+	return result
+}
+
+// execute runs a template or an expression. The result may still be lazy, or undefined.
+func (r *run) execute(t *syntax.Template, s value.Scope, folders []string) (result any) {
+	st := &state{run: r, scope: s, vars: value.ViewScope(s, r), template: t, folders: folders}
+	st.frame, st.out = &st.top, &st.page
+	defer st.settle(&result, r.depth)
+	r.descend()
+	if t.Expr != nil {
+		return st.eval(t.Expr)
+	}
+	st.runTemplate(t)
+	return withNewlines(st.page.result(), t)
+}
+
+// settle, when deferred, makes the use of something undefined the result, and gives any other failure its place.
+func (st *state) settle(result *any, outer depth) {
+	st.depth = outer
+	failure := value.Failure(recover())
+	if failure == nil {
+		return
+	}
+	if u := value.UndefinedCause(failure); u != nil {
+		*result = st.placed(u)
+		return
+	}
+	if failure.Pos == (value.Pos{}) {
+		failure.Pos = st.place().Pos()
+	}
+	panic(failure)
+}
+
+// withNewlines gives text back the final line breaks of its source, which Jinja removes.
+func withNewlines(result any, t *syntax.Template) any {
+	text, ok := value.AsString(result)
+	if !ok || t.Newlines == 0 {
+		return result
+	}
+	rest := text
+	for range t.Newlines {
+		if n := len(rest) - len(t.Newline); n >= 0 && rest[n:] == t.Newline {
+			rest = rest[:n]
+		} else {
+			text += t.Newline
+		}
+	}
+	return text
+}
+
+// finish, when deferred, turns a failure into an error that has a place and holds no secret.
+func (e *Env) finish(err *error, about any) {
+	var failure *value.Error
+	if !errors.As(*err, &failure) {
+		return
+	}
+	if text, ok := about.(*value.Text); ok && failure.Pos == (value.Pos{}) {
+		failure.Pos = text.Pos()
+	}
+	failure.Msg, failure.Hint = e.Vault.Mask(failure.Msg), e.Vault.Mask(failure.Hint)
+}
+
+// guard runs one exported operation.
+func guard[T any](e *Env, about any, s value.Scope, operation func(*run, value.Scope) T) (result T, err error) {
+	defer e.finish(&err, about)
+	defer value.Catch(&err)
+	if s == nil {
+		s = &value.Overlay{}
+	}
+	return operation(&run{env: e}, s), nil
+}

@@ -1,0 +1,60 @@
+package eval
+
+import (
+	"strings"
+
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/value"
+	"playhead/templating/internal/vault"
+)
+
+// derived remembers, as secret, the text that an operation made from text that holds a secret.
+// It returns result.
+func (r *run) derived(result, input any, args python.Args) any {
+	secrets := r.env.Vault
+	if !secrets.HasSecrets() {
+		return result
+	}
+	d := derivation{secrets: secrets}
+	_, resultIsText := value.AsString(result)
+	if _, inputIsText := value.AsString(input); !inputIsText && !resultIsText {
+		return result
+	}
+	// A container's members are looked into only by what prints them, which has rendered them already.
+	d.inspect(input)
+	d.inspect(args.Positional)
+	d.inspect(args.Named)
+	if d.tainted {
+		value.EachText(result, d.remember)
+	}
+	return result
+}
+
+// derivation is what an operation was given.
+type derivation struct {
+	secrets *vault.Vault
+	tainted bool
+	public  []string // the texts, without their secrets
+}
+
+func (d *derivation) inspect(v any) {
+	value.EachText(v, func(text string) {
+		masked := d.secrets.Mask(text)
+		d.tainted = d.tainted || masked != text
+		d.public = append(d.public, masked)
+	})
+}
+
+// remember passes over a text in which the secret can still be found, and one that was
+// there in the open, so that splitting or indenting a file does not hide all of it.
+func (d *derivation) remember(text string) {
+	if d.secrets.Mask(text) != text {
+		return
+	}
+	for _, public := range d.public {
+		if strings.Contains(public, text) {
+			return
+		}
+	}
+	vault.Remember(d.secrets, text)
+}

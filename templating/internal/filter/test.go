@@ -1,0 +1,109 @@
+package filter
+
+import (
+	"io"
+	"math"
+	"os"
+	"slices"
+
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/value"
+	"playhead/templating/internal/vault"
+)
+
+func ask(holds func(v any) bool) *python.Builtin {
+	return def("", func(c *call) any { return holds(c.Self) })
+}
+
+func isType(names ...string) *python.Builtin {
+	return ask(func(v any) bool { return slices.Contains(names, value.TypeName(v)) })
+}
+
+func comparison(op string) *python.Builtin {
+	return def("other", func(c *call) any { return python.Holds(op, c.Self, c.Arg("other")) })
+}
+
+func hasRemainder(v, divisor any, remainder int) bool {
+	return value.Equal(python.Binary("%", v, divisor), remainder)
+}
+
+func typeTests() table {
+	return withAliases(table{
+		"defined":         ask(func(v any) bool { return !value.IsUndefined(v) }).SeeingUndefined(),
+		"undefined":       ask(value.IsUndefined).SeeingUndefined(),
+		"vault_encrypted": def("", vaultEncrypted).SeeingUndefined(),
+		"vaulted_file":    def("", vaultedFile),
+
+		"none":     isType("NoneType"),
+		"boolean":  isType("bool"),
+		"integer":  isType("int"),
+		"float":    isType("float"),
+		"number":   isType("int", "float", "bool"),
+		"string":   isType("str"),
+		"mapping":  isType("dict"),
+		"sequence": isType("str", "list", "tuple", "dict", "range"),
+		"escaped":  isType("Markup"),
+		"true":     ask(func(v any) bool { return v == true }),
+		"false":    ask(func(v any) bool { return v == false }),
+		"callable": ask(func(v any) bool { _, ok := v.(python.Callable); return ok }),
+		"lower":    ask(func(v any) bool { return python.IsLower(value.Str(v)) }),
+		"upper":    ask(func(v any) bool { return python.IsUpper(value.Str(v)) }),
+		"filter":   ask(func(v any) bool { return Filter(value.Str(v)) != nil }),
+		"test":     ask(func(v any) bool { return Test(value.Str(v)) != nil }),
+		"nan":      ask(func(v any) bool { f, _ := value.AsFloat(v); return math.IsNaN(f) }),
+
+		"odd":         ask(func(v any) bool { return hasRemainder(v, 2, 1) }),
+		"even":        ask(func(v any) bool { return hasRemainder(v, 2, 0) }),
+		"divisibleby": def("num", func(c *call) any { return hasRemainder(c.Self, c.Arg("num"), 0) }),
+
+		"eq": comparison("=="), "ne": comparison("!="),
+		"lt": comparison("<"), "le": comparison("<="),
+		"gt": comparison(">"), "ge": comparison(">="),
+		"in":       def("seq", func(c *call) any { return python.Contains(c.Arg("seq"), c.Self) }),
+		"contains": def("value", func(c *call) any { return python.Contains(c.Self, c.Arg("value")) }),
+		"sameas":   def("other", sameAs),
+		"subset":   def("b", func(c *call) any { return isSubset(c.Self, c.Arg("b")) }),
+		"superset": def("b", func(c *call) any { return isSubset(c.Arg("b"), c.Self) }),
+		"any":      ask(func(v any) bool { return slices.ContainsFunc(value.Items(v), value.Truth) }),
+		"all": ask(func(v any) bool {
+			return !slices.ContainsFunc(value.Items(v), func(v any) bool { return !value.Truth(v) })
+		}),
+		"truthy": def("convert_bool?", func(c *call) any { return truthy(c) }),
+		"falsy":  def("convert_bool?", func(c *call) any { return !truthy(c) }),
+	}, "sequence iterable", "nan isnan", "eq == equalto", "ne !=", "lt < lessthan", "le <=", "gt > greaterthan", "ge >=",
+		"subset issubset", "superset issuperset")
+}
+
+func sameAs(c *call) any {
+	other := c.Arg("other")
+	switch c.Self.(type) {
+	case *value.List, *value.Dict:
+		return c.Self == other
+	}
+	return value.TypeName(c.Self) == value.TypeName(other) && value.Equal(c.Self, other)
+}
+
+func isSubset(part, whole any) bool {
+	members := value.NewDict()
+	for _, item := range value.Items(whole) {
+		members.Set(python.Key(item), true)
+	}
+	return !slices.ContainsFunc(value.Items(part), func(item any) bool { return !value.Has(members, python.Key(item)) })
+}
+
+func truthy(c *call) bool {
+	if b, ok := value.Bool(c.Self); ok && c.Bool("convert_bool", false) {
+		return b
+	}
+	return value.Truth(c.Self)
+}
+
+func vaultEncrypted(c *call) any {
+	return value.IsVaulted(c.Self) || value.IsVaulted(value.Defined(c.Self))
+}
+
+func vaultedFile(c *call) any {
+	f := value.Must(os.Open(c.SelfText()))
+	defer f.Close()
+	return vault.IsEncrypted(value.Must(io.ReadAll(io.LimitReader(f, 64))))
+}

@@ -1,0 +1,103 @@
+package lookup
+
+import (
+	"encoding/csv"
+	"errors"
+	"io"
+	"strings"
+	"unicode"
+
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/syntax"
+	"playhead/templating/internal/value"
+	"playhead/templating/internal/vault"
+)
+
+func (r *request) read(name string) string {
+	data, err := ReadFile(r.find("files", name))
+	r.check(err)
+	plain, err := r.Vault().Decrypt(data)
+	r.check(err)
+	if vault.IsEncrypted(data) {
+		vault.RememberLines(r.Vault(), string(plain))
+	}
+	return string(plain)
+}
+
+// readTable reads the file of an ini or csvfile lookup.
+func (r *request) readTable(otherwise string) string {
+	return strings.TrimPrefix(python.Decode(r.read(r.text("file", otherwise)), r.text("encoding", "utf-8")), "\ufeff")
+}
+
+func file(r *request) []any {
+	return r.each(func(name string) []any {
+		text := r.read(name)
+		if r.flag("lstrip", false) {
+			text = strings.TrimLeftFunc(text, unicode.IsSpace)
+		}
+		if r.flag("rstrip", true) {
+			text = strings.TrimRightFunc(text, unicode.IsSpace)
+		}
+		return []any{text}
+	})
+}
+
+func unvault(r *request) []any { return r.each(func(name string) []any { return []any{r.read(name)} }) }
+
+const templateOptions = "template_vars convert_data jinja2_native trim_blocks lstrip_blocks newline_sequence " +
+	"variable_start_string variable_end_string block_start_string block_end_string comment_start_string comment_end_string"
+
+func template(r *request) []any {
+	options := syntax.Options{
+		TrimBlocks: r.flag("trim_blocks", true), LstripBlocks: r.flag("lstrip_blocks", false), Newline: r.text("newline_sequence", ""),
+		VariableStart: r.text("variable_start_string", ""), VariableEnd: r.text("variable_end_string", ""),
+		BlockStart: r.text("block_start_string", ""), BlockEnd: r.text("block_end_string", ""),
+		CommentStart: r.text("comment_start_string", ""), CommentEnd: r.text("comment_end_string", ""),
+	}
+	vars, ok := value.Defined(r.option("template_vars", value.NewDict())).(*value.Dict)
+	if !ok {
+		r.fail("template_vars must be a dictionary")
+	}
+	return r.each(func(name string) []any {
+		result := value.Defined(r.RenderFile(r.find("templates", name), options, vars))
+		if text, ok := value.AsString(result); ok {
+			result = text
+		}
+		return []any{result}
+	})
+}
+
+func csvFile(r *request) []any {
+	return r.each(func(term string) []any {
+		key, r := r.withInline(term)
+		if key == "" {
+			r.fail("it needs a key to search for")
+		}
+		delimiter := []rune(strings.NewReplacer("TAB", "\t", `\t`, "\t").Replace(r.text("delimiter", "TAB")))
+		if len(delimiter) != 1 {
+			r.fail("the delimiter must be one character, or TAB")
+		}
+		rows := csv.NewReader(strings.NewReader(r.readTable("ansible.csv")))
+		rows.Comma, rows.FieldsPerRecord, rows.LazyQuotes = delimiter[0], -1, true
+		cell := func(row []string, option string, otherwise int) any {
+			v, ok := python.Item(value.Strings(row), r.number(option, otherwise))
+			if !ok {
+				r.fail("a row has no column %d", r.number(option, otherwise))
+			}
+			return v
+		}
+		for {
+			row, err := rows.Read()
+			if errors.Is(err, io.EOF) {
+				break
+			}
+			if r.check(err); cell(row, "keycol", 0) == key {
+				return []any{cell(row, "col", 1)}
+			}
+		}
+		if otherwise := r.option("default", nil); otherwise != nil {
+			return flattenOnce([]any{otherwise})
+		}
+		return nil
+	})
+}

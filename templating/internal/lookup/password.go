@@ -1,0 +1,127 @@
+package lookup
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"playhead/templating/internal/passhash"
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/value"
+)
+
+const (
+	lowercase   = "abcdefghijklmnopqrstuvwxyz"
+	uppercase   = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	digits      = "0123456789"
+	punctuation = "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"
+	whitespace  = " \t\n\r\v\f"
+)
+
+var alphabets = map[string]string{
+	"ascii_letters": lowercase + uppercase, "ascii_lowercase": lowercase, "ascii_uppercase": uppercase,
+	"digits": digits, "hexdigits": digits + "abcdefABCDEF", "octdigits": digits[:8], "punctuation": punctuation,
+	"whitespace": whitespace, "printable": digits + lowercase + uppercase + punctuation + whitespace,
+}
+
+// storedPassword is the one line of a password file.
+type storedPassword struct{ text, salt, ident string }
+
+func (p storedPassword) String() string {
+	line := p.text
+	if p.salt != "" {
+		line += " salt=" + p.salt
+	}
+	if p.ident != "" {
+		line += " ident=" + p.ident
+	}
+	return line + "\n"
+}
+
+func password(r *request) []any {
+	r.effect()
+	return r.each(func(term string) []any {
+		path, r := r.withInline(term)
+		var p storedPassword
+		if path == os.DevNull {
+			p = r.complete(p)
+		} else {
+			p = r.keptPassword(python.JoinPath(r.playbookFolder(), python.ExpandUser(path)))
+		}
+		if scheme := r.text("encrypt", ""); scheme != "" {
+			return []any{value.Must(passhash.Hash(p.text, passhash.Options{Scheme: scheme, Salt: p.salt, Ident: p.ident}))}
+		}
+		return []any{p.text}
+	})
+}
+
+// keptPassword locks the file's folder, so that hosts which ask at once all get one password.
+func (r *request) keptPassword(path string) storedPassword {
+	r.check(os.MkdirAll(filepath.Dir(path), 0o700))
+	folder, err := os.Open(filepath.Dir(path))
+	r.check(err)
+	defer folder.Close()
+	r.check(syscall.Flock(int(folder.Fd()), syscall.LOCK_EX))
+
+	data, err := ReadFile(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		r.check(err)
+	}
+	var kept storedPassword
+	kept.text, kept.ident, _ = strings.Cut(strings.TrimRight(string(data), whitespace), " ident=")
+	kept.text, kept.salt, _ = strings.Cut(kept.text, " salt=")
+	p := r.complete(kept)
+	if p != kept {
+		r.check(replaceFile(path, p.String()))
+	}
+	return p
+}
+
+func replaceFile(path, content string) error {
+	f, err := os.CreateTemp(filepath.Dir(path), ".playhead-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.WriteString(content)
+	if err = errors.Join(err, f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}
+
+// complete generates what p lacks.
+func (r *request) complete(p storedPassword) storedPassword {
+	if p.text == "" {
+		var seed any
+		if text := r.text("seed", ""); text != "" {
+			seed = text
+		}
+		p.text = python.NewRandom(seed).Text(r.alphabet(), r.number("length", 20))
+	}
+	if scheme := r.text("encrypt", ""); scheme != "" && p.salt == "" {
+		p.salt, p.ident = value.Must(passhash.NewSalt(scheme, 0)), r.text("ident", "")
+	}
+	return p
+}
+
+func (r *request) alphabet() string {
+	chars := r.option("chars", []any{"ascii_letters", "digits", ".,:-_"})
+	names, ok := value.AsSequence(chars)
+	if !ok {
+		if names = value.Strings(strings.Split(value.Str(chars), ",")); strings.Contains(value.Str(chars), ",,") {
+			names = append([]any{","}, names...)
+		}
+	}
+	var alphabet string
+	for _, name := range names {
+		if set, ok := alphabets[value.Str(name)]; ok {
+			name = set
+		}
+		alphabet += value.Str(name)
+	}
+	return strings.NewReplacer(`"`, "", "'", "").Replace(alphabet)
+}

@@ -1,0 +1,171 @@
+package lookup
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/value"
+)
+
+// Candidates lists where Ansible looks for a file: in each folder, under subdir and then directly.
+func Candidates(folders []string, subdir, name string) []string {
+	if name = python.ExpandUser(name); filepath.IsAbs(name) {
+		return []string{name}
+	}
+	if len(folders) == 0 {
+		folders = []string{"."}
+	}
+	if first, _, _ := strings.Cut(name, "/"); first == subdir {
+		subdir = ""
+	}
+	var paths []string
+	for _, folder := range folders {
+		for _, path := range []string{filepath.Join(folder, subdir, name), filepath.Join(folder, name)} {
+			if !slices.Contains(paths, path) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return paths
+}
+
+type notFound struct {
+	name     string
+	searched []string
+}
+
+func (e *notFound) Error() string {
+	return fmt.Sprintf("could not find '%s' on the controller; looked for %s", e.name, strings.Join(e.searched, ", "))
+}
+
+func (e *notFound) Unwrap() error { return fs.ErrNotExist }
+
+// Find returns the absolute path of the first candidate that exists.
+func Find(folders []string, subdir, name string) (string, error) {
+	paths := Candidates(folders, subdir, name)
+	for _, path := range paths {
+		if _, err := os.Stat(path); err == nil {
+			return filepath.Abs(path)
+		}
+	}
+	return "", &notFound{name, paths}
+}
+
+// ReadFile reads a file, up to the limit on a text.
+func ReadFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return readAll(f)
+}
+
+func readAll(source io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(source, value.MaxText+1))
+	if len(data) > value.MaxText {
+		return nil, fmt.Errorf("there is more than %d MiB to read", value.MaxText>>20)
+	}
+	return data, err
+}
+
+func (r *request) find(subdir, name string) string {
+	path, err := Find(r.SearchPath, subdir, name)
+	r.check(err)
+	return path
+}
+
+// playbookFolder is where commands run, and where a relative password file goes.
+func (r *request) playbookFolder() string {
+	if len(r.SearchPath) == 0 {
+		return "."
+	}
+	return r.SearchPath[len(r.SearchPath)-1]
+}
+
+func fileGlob(r *request) []any {
+	return r.each(func(term string) []any {
+		folder, pattern := filepath.Split(term)
+		for _, base := range Candidates(r.SearchPath, "files", filepath.Clean(folder)) {
+			base = value.Must(filepath.Abs(base))
+			if found := python.GlobFiles(filepath.Join(python.EscapeGlob(base), pattern)); len(found) > 0 {
+				return found
+			}
+		}
+		return nil
+	})
+}
+
+// WithoutUndefined drops the undefined names from the terms of with_first_found.
+func WithoutUndefined(terms []any) []any { return withoutUndefined(terms, 0).([]any) }
+
+func withoutUndefined(v any, depth int) any {
+	if dict, ok := v.(*value.Dict); ok {
+		kept := value.NewDict()
+		for key, member := range dict.All() {
+			if !value.IsUndefined(member) {
+				kept.Set(key, withoutUndefined(member, value.Deeper(depth)))
+			}
+		}
+		return kept
+	}
+	items, ok := value.AsSequence(v)
+	if !ok {
+		return v
+	}
+	kept := []any{}
+	for _, item := range items {
+		if !value.IsUndefined(item) {
+			kept = append(kept, withoutUndefined(item, value.Deeper(depth)))
+		}
+	}
+	return kept
+}
+
+func firstFound(r *request) []any {
+	terms := flatten(WithoutUndefined(r.terms), 0)
+	if len(r.terms) == 0 {
+		terms = []any{r.options}
+	}
+	var names []string
+	skip := r.flag("skip", false)
+	for _, term := range terms {
+		inner := *r
+		if options, ok := term.(*value.Dict); ok {
+			inner.options = withoutUndefined(options, 0).(*value.Dict)
+			skip, term = inner.flag("skip", skip), inner.option("files", []any{})
+		}
+		files, folders := splitNames(term, ",;"), splitNames(inner.option("paths", []any{}), ",:;")
+		if len(folders) == 0 {
+			names = append(names, files...)
+		}
+		for _, folder := range folders {
+			for _, name := range files {
+				names = append(names, python.JoinPath(folder, name))
+			}
+		}
+	}
+	for _, name := range names {
+		if path, err := Find(r.SearchPath, cmp.Or(r.Subdir, "files"), name); err == nil {
+			return []any{path}
+		}
+	}
+	if !skip {
+		r.fail("none of these was found: %s (skip=true allows that)", strings.Join(names, ", "))
+	}
+	return []any{}
+}
+
+func splitNames(v any, separators string) (names []string) {
+	for _, item := range flatten([]any{v}, 0) {
+		names = append(names, strings.FieldsFunc(value.Str(item), func(r rune) bool { return strings.ContainsRune(separators, r) })...)
+	}
+	return names
+}

@@ -1,0 +1,103 @@
+package lookup
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/value"
+)
+
+const (
+	urlOptions = "validate_certs split_lines use_proxy username password headers force timeout http_agent force_basic_auth " +
+		"follow_redirects ca_path unredirected_headers use_gssapi use_netrc unix_socket ciphers"
+	maxRedirects = 10
+)
+
+func fetch(r *request) []any {
+	r.effect()
+	for _, option := range []string{"use_gssapi", "use_netrc", "unix_socket", "ciphers"} {
+		if value.Truth(r.option(option, nil)) {
+			r.fail("the option '%s' is not supported", option)
+		}
+	}
+	client := r.client()
+	defer client.CloseIdleConnections()
+	return r.each(func(address string) []any {
+		response := r.get(client, address, r.flag("force_basic_auth", false))
+		if response.StatusCode == http.StatusUnauthorized && r.text("username", "") != "" {
+			response.Body.Close()
+			response = r.get(client, address, true)
+		}
+		defer response.Body.Close()
+		if response.StatusCode >= http.StatusMultipleChoices {
+			r.fail("%s answered %s", response.Request.URL.Redacted(), response.Status)
+		}
+		body, err := readAll(response.Body)
+		if r.check(err); r.flag("split_lines", true) {
+			return value.Strings(python.SplitLines(string(body), false))
+		}
+		return []any{string(body)}
+	})
+}
+
+func (r *request) client() *http.Client {
+	seconds, err := strconv.ParseFloat(r.text("timeout", "10"), 64)
+	r.check(err)
+	transport := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: !r.flag("validate_certs", true)}}
+	if r.flag("use_proxy", true) {
+		transport.Proxy = http.ProxyFromEnvironment
+	}
+	if path := r.text("ca_path", ""); path != "" {
+		transport.TLSClientConfig.RootCAs = x509.NewCertPool()
+		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(value.Must(ReadFile(path))) {
+			r.fail("%s holds no certificate", path)
+		}
+	}
+	follow := !slices.Contains([]string{"none", "no", "False"}, r.text("follow_redirects", ""))
+	private := value.Items(r.option("unredirected_headers", []any{}))
+	return &http.Client{
+		Transport: transport,
+		Timeout:   time.Duration(seconds * float64(time.Second)),
+		CheckRedirect: func(next *http.Request, via []*http.Request) error {
+			if !follow {
+				return http.ErrUseLastResponse
+			}
+			if len(via) >= maxRedirects {
+				return errors.New("too many redirects")
+			}
+			for _, name := range private {
+				next.Header.Del(value.Str(name))
+			}
+			return nil
+		},
+	}
+}
+
+func (r *request) get(client *http.Client, address string, authenticate bool) *http.Response {
+	request, err := http.NewRequest(http.MethodGet, address, nil)
+	r.check(err)
+	request.Header.Set("User-Agent", cmp.Or(r.text("http_agent", ""), "ansible-httpget"))
+	if r.flag("force", false) {
+		request.Header.Set("Cache-Control", "no-cache")
+	}
+	headers, ok := value.Defined(r.option("headers", value.NewDict())).(*value.Dict)
+	if !ok {
+		r.fail("headers must be a dictionary")
+	}
+	for name, v := range headers.All() {
+		request.Header.Set(value.Str(name), value.Str(v))
+	}
+	if user := r.text("username", ""); authenticate && user != "" {
+		request.SetBasicAuth(user, r.text("password", ""))
+	}
+	response, err := client.Do(request)
+	r.check(err)
+	return response
+}

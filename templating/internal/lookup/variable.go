@@ -1,0 +1,88 @@
+package lookup
+
+import (
+	"os"
+
+	"playhead/templating/internal/value"
+	"playhead/templating/pyregexp"
+)
+
+func environment(r *request) []any {
+	return r.each(func(name string) []any {
+		if words := splitWords(name); len(words) > 0 {
+			name = words[0]
+		}
+		if text, ok := os.LookupEnv(name); ok {
+			return []any{text}
+		}
+		otherwise := r.option("default", "")
+		if value.IsUndefined(otherwise) {
+			otherwise = &value.Undefined{Key: name, Reason: "the environment variable '" + name + "' is not set"}
+		}
+		return []any{otherwise}
+	})
+}
+
+func vars(r *request) []any {
+	return r.each(func(name string) []any {
+		v, ok := r.Vars.Get(name)
+		if !ok {
+			v = &value.Undefined{Key: name, Container: r.Vars, Variable: true}
+		}
+		if otherwise := r.option("default", nil); !ok && otherwise != nil {
+			v = otherwise
+		}
+		return []any{v}
+	})
+}
+
+func varNames(r *request) []any {
+	return r.each(func(term string) (found []any) {
+		pattern := value.Must(pyregexp.Compile(term, 0))
+		for _, name := range r.Vars.Keys() {
+			if value.Must(pattern.Search(value.Str(name))) != nil {
+				found = append(found, name)
+			}
+		}
+		return found
+	})
+}
+
+func inventoryHostnames(r *request) []any {
+	if r.MatchHosts == nil {
+		r.fail("there is no inventory here")
+	}
+	pattern := ""
+	for _, term := range flatten(r.terms, 0) {
+		if pattern != "" {
+			pattern += ","
+		}
+		pattern += value.Str(term)
+	}
+	hosts, err := r.MatchHosts(pattern)
+	r.check(err)
+	return value.Strings(hosts)
+}
+
+func config(r *request) []any {
+	for _, option := range []string{"plugin_type", "plugin_name", "show_origin"} {
+		if value.Truth(r.option(option, nil)) {
+			r.fail("the option '%s' is not supported", option)
+		}
+	}
+	return r.each(func(name string) []any {
+		if r.Setting != nil {
+			if v, ok := r.Setting(name); ok {
+				return []any{value.Binding{}.Bind(v)}
+			}
+		}
+		switch r.text("on_missing", "error") {
+		case "skip":
+		case "warn":
+			r.Warn("there is no setting named " + name)
+		default:
+			r.fail("there is no setting named %s", name)
+		}
+		return nil
+	})
+}

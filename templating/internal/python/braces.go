@@ -1,0 +1,131 @@
+package python
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"playhead/templating/internal/value"
+)
+
+// braceFormatter is one run of Python's str.format.
+type braceFormatter struct {
+	Args
+	automatic int
+}
+
+func (f *braceFormatter) format(format string, depth int) string {
+	var out strings.Builder
+	for {
+		i := strings.IndexAny(format, "{}")
+		if i < 0 {
+			return out.String() + format
+		}
+		out.WriteString(format[:i])
+		if format = format[i:]; len(format) > 1 && format[1] == format[0] {
+			out.WriteByte(format[0])
+			format = format[2:]
+			continue
+		}
+		end := closingBrace(format)
+		if end <= 0 || depth > 1 {
+			value.Fail("format: unbalanced braces; double one to keep it")
+		}
+		out.WriteString(f.field(format[1:end], depth))
+		value.CheckText(out.Len())
+		format = format[end+1:]
+	}
+}
+
+func closingBrace(format string) int {
+	depth := 0
+	for i := range len(format) {
+		switch format[i] {
+		case '{':
+			depth++
+		case '}':
+			if depth--; depth <= 0 {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+func (f *braceFormatter) field(field string, depth int) string {
+	field, specText, _ := strings.Cut(field, ":")
+	field, conversion, _ := strings.Cut(field, "!")
+	v := f.lookUp(field)
+	switch conversion {
+	case "":
+	case "s":
+		v = value.Str(v)
+	case "r", "a":
+		v = value.Repr(v)
+	default:
+		value.Fail("format: unknown conversion !%s", conversion)
+	}
+	return formatValue(v, f.format(specText, depth+1))
+}
+
+func (f *braceFormatter) lookUp(field string) any {
+	asKey := func(text string) any {
+		if n, err := strconv.Atoi(text); err == nil {
+			return n
+		}
+		return text
+	}
+	end := strings.IndexAny(field+".", ".[")
+	key := asKey(field[:end])
+	if key == "" {
+		key = f.automatic
+		f.automatic++
+	}
+	v, ok := f.Named.Get(key)
+	if !ok {
+		v, ok = Item(f.Positional, key)
+	}
+	if !ok {
+		value.Fail("format: there is no argument %s", value.Repr(key))
+	}
+	for step := range strings.FieldsFuncSeq(field[end:], func(r rune) bool { return r == '.' || r == '[' || r == ']' }) {
+		if v, ok = Item(v, asKey(step)); !ok {
+			value.Fail("format: there is no %s", field)
+		}
+	}
+	return v
+}
+
+// formatValue is Python's format.
+func formatValue(v any, text string) string {
+	if text == "" {
+		return value.Str(v)
+	}
+	if date, ok := v.(value.Date); ok {
+		return Strftime(text, date)
+	}
+	s, c := spec{precision: -1}, cursor{text}
+	if _, size := utf8.DecodeRuneInString(text); size < len(text) && strings.IndexByte("<>^=", text[size]) >= 0 {
+		s.fill, c.rest = text[:size], text[size:]
+	}
+	s.align, s.sign, s.alternate = c.oneOf("<>^="), c.oneOf("+- "), c.oneOf("#") != 0
+	zeros := c.oneOf("0") != 0
+	if s.width, s.grouping = c.number(), c.oneOf(",_"); c.oneOf(".") != 0 {
+		s.precision = c.number()
+	}
+	if s.verb = c.oneOf("sdnxXobceEfFgG%"); c.rest != "" {
+		value.Fail("format: '%s' is not a valid format", text)
+	}
+	numberAlign := byte('>')
+	if zeros {
+		s.fill, numberAlign = cmp.Or(s.fill, "0"), '='
+	}
+	s.fill = cmp.Or(s.fill, " ")
+	if plain, ok := value.Plain(v).(string); ok && (s.verb == 0 || s.verb == 's') {
+		s.align = cmp.Or(s.align, '<')
+		return s.text(plain)
+	}
+	s.align = cmp.Or(s.align, numberAlign)
+	return s.number(v)
+}

@@ -1,0 +1,240 @@
+package python
+
+import (
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+
+	"playhead/templating/internal/value"
+)
+
+// spec is one conversion, of either of Python's two formatting languages.
+type spec struct {
+	fill             string
+	align, sign      byte
+	alternate        bool
+	grouping         byte
+	width, precision int // precision is -1 when absent
+	verb             byte
+}
+
+// cursor reads a format from left to right.
+type cursor struct{ rest string }
+
+func (c *cursor) oneOf(set string) byte {
+	if c.rest == "" || strings.IndexByte(set, c.rest[0]) < 0 {
+		return 0
+	}
+	found := c.rest[0]
+	c.rest = c.rest[1:]
+	return found
+}
+
+func (c *cursor) number() int {
+	n := 0
+	for digit := c.oneOf("0123456789"); digit != 0; digit = c.oneOf("0123456789") {
+		n = n*10 + int(digit-'0')
+		value.CheckText(n)
+	}
+	return n
+}
+
+// Percent is Python's format % operand.
+func Percent(format string, operand any) string {
+	operands, isTuple := value.Defined(operand).(value.Tuple)
+	if !isTuple {
+		operands = value.Tuple{operand}
+	}
+	next := func() any {
+		if len(operands) == 0 {
+			value.Fail("not enough arguments for the format")
+		}
+		v := operands[0]
+		operands = operands[1:]
+		return v
+	}
+	var out strings.Builder
+	c := cursor{format}
+	for {
+		text, rest, found := strings.Cut(c.rest, "%")
+		if out.WriteString(text); !found {
+			break
+		}
+		if c.rest = rest; c.oneOf("%") != 0 {
+			out.WriteByte('%')
+			continue
+		}
+		if c.oneOf("(") != 0 {
+			var key string
+			key, c.rest, _ = strings.Cut(c.rest, ")")
+			v, ok := Item(operand, key)
+			if !ok {
+				value.Fail("the format needs a dictionary with the key '%s'", key)
+			}
+			operands = value.Tuple{v}
+		}
+		s := c.percentSpec(next)
+		out.WriteString(s.percent(next()))
+		value.CheckText(out.Len())
+	}
+	if kind := value.TypeName(operand); len(operands) > 0 && kind != "dict" && kind != "list" {
+		value.Fail("the format does not use all of its arguments")
+	}
+	return out.String()
+}
+
+func (c *cursor) percentSpec(next func() any) spec {
+	s := spec{fill: " ", align: '>', precision: -1}
+	for flag := c.oneOf("-+ #0"); flag != 0; flag = c.oneOf("-+ #0") {
+		switch {
+		case flag == '-':
+			s.fill, s.align = " ", '<'
+		case flag == '0' && s.align != '<':
+			s.fill, s.align = "0", '='
+		case flag == '#':
+			s.alternate = true
+		case flag != '0':
+			s.sign = max(s.sign, flag)
+		}
+	}
+	size := func() int {
+		if c.oneOf("*") == 0 {
+			return c.number()
+		}
+		n := sliceIndex(next(), 0)
+		value.CheckText(math.Abs(float64(n)))
+		return n
+	}
+	if s.width = size(); s.width < 0 {
+		s.fill, s.align, s.width = " ", '<', -s.width
+	}
+	if c.oneOf(".") != 0 {
+		s.precision = max(size(), 0)
+	}
+	c.oneOf("hlL")
+	if s.verb = c.oneOf("sradiuxXoeEfFgGc"); s.verb == 0 {
+		value.Fail("the format has a %% without a conversion: write %%%% for a percent sign")
+	}
+	return s
+}
+
+func (s spec) percent(v any) string {
+	_, isText := value.Plain(v).(string)
+	switch s.verb {
+	case 'r', 'a':
+		v = value.Repr(v)
+	case 's':
+	case 'd', 'i', 'u':
+		if f, ok := v.(float64); ok {
+			v, _ = Truncate(f)
+		}
+		s.verb = 'd'
+		return s.number(v)
+	default:
+		if s.verb != 'c' || !isText {
+			return s.number(v)
+		}
+	}
+	if s.align == '=' {
+		s.fill, s.align = " ", '>'
+	}
+	return s.text(value.Str(v))
+}
+
+func (s spec) text(text string) string {
+	if s.precision >= 0 {
+		text = string(slice([]rune(text), nil, s.precision, nil))
+	}
+	return s.pad("", text)
+}
+
+func (s spec) pad(prefix, body string) string {
+	missing := s.width - len(prefix) - value.Len(body)
+	switch s.align {
+	case '<':
+		return prefix + body + Repeat(s.fill, missing)
+	case '^':
+		return Repeat(s.fill, missing/2) + prefix + body + Repeat(s.fill, missing-missing/2)
+	case '=':
+		return prefix + Repeat(s.fill, missing) + body
+	}
+	return Repeat(s.fill, missing) + prefix + body
+}
+
+var bases = map[byte]int{0: 10, 'd': 10, 'n': 10, 'x': 16, 'X': 16, 'o': 8, 'b': 2}
+
+func (s spec) number(v any) string {
+	f, isNumber := value.AsFloat(v)
+	n, isInt := value.AsBig(v)
+	prefix, digits, group := "", "", 3
+	switch base := bases[s.verb]; {
+	case isInt && s.verb == 'c':
+		return s.pad("", string(rune(n.Int64())))
+	case isInt && base != 0:
+		digits = new(big.Int).Abs(n).Text(base)
+		digits = Repeat("0", s.precision-len(digits)) + digits
+		if base != 10 {
+			if group = 4; s.alternate {
+				prefix = "0" + string(s.verb)
+			}
+		}
+	case isNumber && strings.IndexByte("\x00eEfFgGn%", s.verb) >= 0:
+		digits = s.float(math.Abs(f))
+	default:
+		value.Fail("the format '%c' cannot take a value of type '%s'", s.verb, value.TypeName(v))
+	}
+	if s.verb >= 'A' && s.verb <= 'Z' {
+		digits = strings.ToUpper(digits)
+	}
+	if math.Signbit(f) {
+		prefix = "-" + prefix
+	} else if s.sign == '+' || s.sign == ' ' {
+		prefix = string(s.sign) + prefix
+	}
+	if s.grouping != 0 {
+		digits = groupDigits(digits, string(s.grouping), group)
+	}
+	return s.pad(prefix, digits)
+}
+
+func groupDigits(digits, separator string, size int) string {
+	end := len(digits)
+	if size == 3 {
+		end -= len(strings.TrimLeft(digits, "0123456789"))
+	}
+	for i := end - size; i > 0; i -= size {
+		digits = digits[:i] + separator + digits[i:]
+	}
+	return digits
+}
+
+func (s spec) float(f float64) string {
+	precision := s.precision
+	if math.IsNaN(f) || math.IsInf(f, 0) || s.verb == 0 && precision < 0 {
+		return value.FormatFloat(f)
+	}
+	if precision < 0 {
+		precision = 6
+	}
+	switch s.verb {
+	case '%':
+		return strconv.FormatFloat(f*100, 'f', precision, 64) + "%"
+	case 'e', 'E', 'f', 'F':
+		return strconv.FormatFloat(f, s.verb|0x20, precision, 64)
+	}
+	precision = max(precision, 1)
+	mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(f, 'e', precision-1, 64), "e")
+	power, _ := strconv.Atoi(exponent)
+	suffix := "e" + exponent
+	if power >= -4 && power < precision && (s.verb != 0 || power < precision-1) {
+		mantissa, suffix = strconv.FormatFloat(f, 'f', precision-1-power, 64), ""
+	}
+	if strings.Contains(mantissa, ".") && !s.alternate {
+		mantissa = strings.TrimSuffix(strings.TrimRight(mantissa, "0"), ".")
+	}
+	if s.verb == 0 && suffix == "" && !strings.Contains(mantissa, ".") {
+		suffix = ".0"
+	}
+	return mantissa + suffix
+}

@@ -1,0 +1,89 @@
+package python
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"playhead/templating/internal/value"
+	"playhead/templating/pyregexp"
+)
+
+var timePatterns = map[byte]string{
+	'Y': `\d{4}`, 'y': `\d\d`, 'm': `1[0-2]|0?[1-9]`, 'd': `3[01]|[12]\d|[0 ]?[1-9]`, 'e': `3[01]|[12]\d|[0 ]?[1-9]`,
+	'H': `2[0-3]|[01]?\d`, 'I': `1[0-2]|0?[1-9]`, 'M': `[0-5]?\d`, 'S': `[0-5]?\d`, 'f': `\d{1,6}`, 'j': `\d{1,3}`,
+	'b': `[a-z]{3}`, 'B': `[a-z]+`, 'a': `[a-z]{3}`, 'A': `[a-z]+day`, 'p': `am|pm`, 'z': `[-+]\d\d:?\d\d|z`, 'Z': `[a-z]{3,5}`, '%': `%`,
+}
+
+// timePattern returns a pattern with one group for each verb of a format.
+func timePattern(format string) (pattern string, verbs []byte) {
+	for format != "" {
+		switch c := format[0]; {
+		case c == ' ' || c == '\t':
+			pattern, format = pattern+`\s+`, strings.TrimLeft(format, " \t")
+		case c != '%':
+			pattern, format = pattern+pyregexp.Escape(format[:1]), format[1:]
+		case len(format) > 1 && shorthands[format[1]] != "":
+			format = shorthands[format[1]] + format[2:]
+		case len(format) > 1 && timePatterns[format[1]] != "":
+			pattern, verbs, format = pattern+"("+timePatterns[format[1]]+")", append(verbs, format[1]), format[2:]
+		default:
+			value.Fail("a date cannot be read with %s", format[:min(2, len(format))])
+		}
+	}
+	return pattern, verbs
+}
+
+// Strptime is Python's datetime.strptime.
+func Strptime(text, format string) value.Date {
+	mismatch := func() { value.Fail("%s is not a date in the format %s", value.Repr(text), value.Repr(format)) }
+	pattern, verbs := timePattern(format)
+	match := value.Must(value.Must(pyregexp.Compile(pattern, pyregexp.IgnoreCase|pyregexp.ASCII)).FullMatch(text))
+	if match == nil {
+		mismatch()
+	}
+	fields, zone := [...]int{1900, 1, 1, 0, 0, 0, 0}, time.UTC
+	var date value.Date
+	yearDay, twelveHours, afternoon := 0, false, false
+	for i, verb := range verbs {
+		part, _ := match.Group(i + 1)
+		n, _ := strconv.Atoi(strings.TrimSpace(part))
+		switch verb {
+		case 'Y', 'm', 'd', 'H', 'M', 'S':
+			fields[strings.IndexByte("YmdHMS", verb)] = n
+		case 'y':
+			fields[0] = 1969 + (n+31)%100
+		case 'e':
+			fields[2] = n
+		case 'I':
+			fields[3], twelveHours = n%12, true
+		case 'p':
+			afternoon = strings.EqualFold(part, "pm")
+		case 'f':
+			fields[6], _ = strconv.Atoi((part + "00000")[:6])
+		case 'j':
+			yearDay = n
+		case 'b', 'B':
+			month, err := time.Parse(wordLayouts[verb], part)
+			if fields[1] = int(month.Month()); err != nil {
+				mismatch()
+			}
+		case 'z':
+			offset, _ := strconv.Atoi(strings.ReplaceAll(part, ":", ""))
+			if date.Zoned = true; offset != 0 {
+				zone = time.FixedZone("", offset/100*3600+offset%100*60)
+			}
+		}
+	}
+	if twelveHours && afternoon {
+		fields[3] += 12
+	}
+	t, ok := fromFields(fields, zone)
+	if !ok {
+		mismatch()
+	}
+	if date.Time = t; yearDay > 0 {
+		date.Time = t.AddDate(0, 0, yearDay-t.YearDay())
+	}
+	return date
+}

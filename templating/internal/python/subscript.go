@@ -1,0 +1,180 @@
+package python
+
+import (
+	"strings"
+
+	"playhead/templating/internal/value"
+)
+
+// Attr is Python's getattr. Only what is listed in this package can be reached.
+func Attr(v any, name string) (any, bool) {
+	switch v := v.(type) {
+	case *value.Dict:
+		return method(dictMethods, v, name)
+	case string, *value.Text:
+		return method(textMethods, v, name)
+	case *value.List:
+		return method(listMethods, v, name)
+	case []any:
+		return method(listMethods, value.NewList(v), name)
+	case value.Tuple:
+		if name == "index" || name == "count" {
+			return method(listMethods, v, name)
+		}
+	case *value.Group:
+		if name == "grouper" {
+			return v.Grouper, true
+		}
+		return v.List, name == "list"
+	case value.Date:
+		return dateAttr(v, name)
+	case value.Duration:
+		return durationAttr(v, name)
+	case int, float64:
+		return method(numberMethods, v, name)
+	case value.Object:
+		return v.Attr(name)
+	}
+	return nil, false
+}
+
+// Item is Python's v[key], without failing.
+func Item(v, key any) (any, bool) {
+	if dict, ok := v.(*value.Dict); ok {
+		if !value.Hashable(key) {
+			return nil, false
+		}
+		return dict.Get(key)
+	}
+	i, ok := value.AsInt(key)
+	if !ok {
+		return nil, false
+	}
+	if list, ok := v.(*value.List); ok {
+		if i, ok = position(i, list.Len()); ok {
+			return list.At(i), true
+		}
+		return nil, false
+	}
+	switch v := value.Plain(v).(type) {
+	case string:
+		runes := []rune(v)
+		if i, ok = position(i, len(runes)); ok {
+			return string(runes[i]), true
+		}
+	case []any, value.Tuple:
+		items := value.Items(v)
+		if i, ok = position(i, len(items)); ok {
+			return items[i], true
+		}
+	}
+	return nil, false
+}
+
+func position(i, length int) (int, bool) {
+	if i < 0 {
+		i += length
+	}
+	return i, i >= 0 && i < length
+}
+
+// Subscript is Jinja's v[key]: an item, else an attribute, else undefined.
+func Subscript(v, key any) any {
+	if u, ok := v.(*value.Undefined); ok {
+		return u
+	}
+	if item, ok := Item(v, value.Defined(key)); ok {
+		return item
+	}
+	if name, ok := value.AsString(key); ok {
+		if attr, ok := Attr(v, name); ok {
+			return attr
+		}
+	}
+	return &value.Undefined{Key: key, Container: v}
+}
+
+// Slice is Python's v[start:stop:step]; nil stands for a part left out.
+func Slice(v, start, stop, step any) any {
+	switch v := value.Plain(v).(type) {
+	case string:
+		return string(slice([]rune(v), start, stop, step))
+	case []any:
+		return value.NewList(slice(v, start, stop, step))
+	case value.Tuple:
+		return value.Tuple(slice(v, start, stop, step))
+	}
+	panic(value.Errorf("a value of type '%s' cannot be sliced", value.TypeName(v)))
+}
+
+func sliceIndex(v any, otherwise int) int {
+	if v == nil {
+		return otherwise
+	}
+	n, ok := value.AsInt(value.Defined(v))
+	if !ok {
+		value.Fail("a slice takes integers, not %s", value.TypeName(v))
+	}
+	return n
+}
+
+func slice[T any](items []T, start, stop, stepValue any) []T {
+	step := max(-len(items)-1, min(sliceIndex(stepValue, 1), len(items)+1))
+	if step == 0 {
+		value.Fail("a slice's step cannot be zero")
+	}
+	bound := func(v any, otherwise, low, high int) int {
+		i := sliceIndex(v, otherwise)
+		if i < 0 && v != nil {
+			i += len(items)
+		}
+		return max(low, min(i, high))
+	}
+	from, to := bound(start, 0, 0, len(items)), bound(stop, len(items), 0, len(items))
+	if step < 0 {
+		from, to = bound(start, len(items)-1, -1, len(items)-1), bound(stop, -1, -1, len(items)-1)
+	}
+	out := []T{}
+	for i := from; step > 0 && i < to || step < 0 && i > to; i += step {
+		out = append(out, items[i])
+	}
+	return out
+}
+
+// Contains is Python's item in container.
+func Contains(container, item any) bool {
+	switch container := value.Plain(container).(type) {
+	case string:
+		text, ok := value.Plain(item).(string)
+		if !ok {
+			value.Fail("only text can be looked for in text, not %s", value.TypeName(item))
+		}
+		return strings.Contains(container, text)
+	case *value.Dict:
+		return value.Has(container, Key(item))
+	}
+	return IndexOf(value.Items(container), item) >= 0
+}
+
+// IndexOf returns the place of the first element equal to item, or -1.
+func IndexOf(items []any, item any) int {
+	text, isText := value.AsString(item)
+	for i, candidate := range items {
+		if data, ok := candidate.(string); ok && isText {
+			if data == text {
+				return i
+			}
+		} else if value.Equal(candidate, item) {
+			return i
+		}
+	}
+	return -1
+}
+
+// Key fails unless v can be a dictionary's key.
+func Key(v any) any {
+	if !value.Hashable(v) {
+		value.Fail("a %s cannot be a dictionary's key", value.TypeName(v))
+	}
+	return v
+}

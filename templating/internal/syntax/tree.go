@@ -1,0 +1,196 @@
+// Package syntax owns Jinja's grammar: it turns a template or an expression into a tree.
+// A tree is never changed, so any number of goroutines may evaluate it.
+package syntax
+
+import "playhead/templating/internal/value"
+
+// Template is a parsed template, or a parsed expression.
+type Template struct {
+	Body     []Stmt
+	Expr     Expr // set instead of Body by ParseExpression
+	Blocks   map[string]*Block
+	Extends  bool
+	Options  Options // what the files that it includes are read with
+	Newline  string
+	Newlines int // how many line breaks the source ends in
+
+	text   *value.Text
+	source string // the text, with every line break as \n
+}
+
+// Locate turns the offset of a node into a position in the file.
+func (t *Template) Locate(offset int) value.Pos {
+	return value.Locate(t.text, t.source[:min(offset, len(t.source))])
+}
+
+// Expr is an expression.
+type Expr interface{ expr() }
+
+// Stmt is a statement, or a piece of output.
+type Stmt interface{ stmt() }
+
+// At is the byte offset in the source at which a failure of a node is reported.
+type At int
+
+func (At) expr() {}
+func (At) stmt() {}
+
+// Args are the arguments of a call, filter or test.
+type Args struct {
+	Positional     []Expr
+	Named          []Named
+	Star, StarStar Expr
+}
+
+// Named is name=value. A macro's parameter without a default has no Value.
+type Named struct {
+	Name  string
+	Value Expr
+}
+
+// The expressions.
+type (
+	Const struct {
+		At
+		Value    any
+		Embedded *value.Text // for a string that is itself a template, which lookups render
+	}
+	Name struct {
+		At
+		Name string
+		Key  any // Name, converted once
+	}
+	Attr struct {
+		At
+		Of   Expr
+		Name string
+		Key  any
+	}
+	Index struct {
+		At
+		Of, Key Expr
+	}
+	Slice struct {
+		At
+		Of, Start, Stop, Step Expr
+	}
+	List struct {
+		At
+		Items []Expr
+		Tuple bool
+	}
+	Dict struct {
+		At
+		Keys, Values []Expr
+	}
+	Unary struct {
+		At
+		Op string
+		Of Expr
+	}
+	Binary struct {
+		At
+		Op          string
+		Left, Right Expr
+	}
+	// Compare is a chain such as a < b <= c.
+	Compare struct {
+		At
+		Ops      []string
+		Operands []Expr
+	}
+	Choice struct {
+		At
+		If, Then, Else Expr
+	}
+	Call struct {
+		At
+		Of   Expr
+		Args Args
+	}
+	// Apply is a filter or a test. Of is nil where the input is a block's output.
+	Apply struct {
+		At
+		Of   Expr
+		Name string
+		Args Args
+		Test bool
+	}
+)
+
+// The statements.
+type (
+	Literal struct {
+		At
+		Text any
+	}
+	Output struct {
+		At
+		Value Expr
+	}
+	If struct {
+		At
+		Test       Expr
+		Then, Else []Stmt
+	}
+	For struct {
+		At
+		Target, In, Test Expr
+		Body, Else       []Stmt
+		Recursive        bool
+	}
+	Set struct {
+		At
+		Target, Value Expr
+	}
+	// Capture is a block whose output goes through Filters, and then into Target or, without one, out.
+	Capture struct {
+		At
+		Target  Expr
+		Filters []*Apply
+		Body    []Stmt
+	}
+	With struct {
+		At
+		Sets []*Set
+		Body []Stmt
+	}
+	Macro struct {
+		At
+		Name            string
+		Params          []Named
+		Body            []Stmt
+		Varargs, Kwargs bool // the body reads these names, so it accepts extra arguments
+	}
+	CallBlock struct {
+		At
+		Call   *Call
+		Caller *Macro
+	}
+	Block struct {
+		At
+		Name             string
+		Body             []Stmt
+		Scoped, Required bool
+	}
+	Extends struct {
+		At
+		File Expr
+	}
+	Include struct {
+		At
+		File              Expr
+		Optional, Context bool
+	}
+	// Import binds the whole file to As, or else each of Names.
+	Import struct {
+		At
+		File    Expr
+		As      string
+		Names   []Alias
+		Context bool
+	}
+)
+
+// Alias is one name of a from-import.
+type Alias struct{ Name, As string }
