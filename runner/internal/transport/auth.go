@@ -82,6 +82,9 @@ func (p *passwords) challenge(name, instruction string, questions []string, echo
 // ask names the host, so that a server cannot pass its question off as playhead's own.
 func (p *passwords) ask(question string, secret bool) (answer string, err error) {
 	l := p.login
+	if l.deferred = l.openSSHMayDoBetter(); l.deferred {
+		return "", errors.ErrUnsupported
+	}
 	err = l.converse(func(ask askFunc) (err error) {
 		answer, err = ask(fmt.Sprintf("(%s@%s) %s", l.config.get("user"), l.config.alias, question), secret)
 		return err

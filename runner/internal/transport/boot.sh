@@ -14,9 +14,10 @@ ph_temp=
 ph_private() {
   [ -O . ] && case $(ls -ld .) in drwx--[-S]---*) true;; *) false;; esac
 }
+# openssl comes first because it uses the processor's SHA instructions.
 ph_whole() {
   [ -f $1 ] && [ -x $1 ] &&
-  case $({ sha256sum $1 || shasum -a 256 $1 || openssl dgst -sha256 -r $1; } 2>/dev/null) in $ph_sum*) true;; *) false;; esac
+  case $({ openssl dgst -sha256 -r $1 || sha256sum $1 || shasum -a 256 $1; } 2>/dev/null) in $ph_sum*) true;; *) false;; esac
 }
 ph_clean() {
   rm -f $ph_part

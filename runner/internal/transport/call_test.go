@@ -245,6 +245,15 @@ func TestResetLetsRunningWorkFinish(t *testing.T) {
 	eventually(t, "the old agent has ended", gone(oldAgent))
 }
 
+func TestManyHostsMayResetOneDelegate(t *testing.T) {
+	l := newHost(t).link()
+	var all sync.WaitGroup
+	for range 30 {
+		all.Go(func() { l.Reset(); equal(t, "a command", reach(t, l), nil) })
+	}
+	all.Wait()
+}
+
 func TestAsyncJobs(t *testing.T) {
 	start := func(l Link, line string, limit int) (file string) {
 		req := shellRequest(line)

@@ -94,10 +94,6 @@ func (c *connection) closeIfRetired() {
 // withAgent calls work with the account's agent. A failure to start one is not remembered, because
 // the next task may well create the account or grant it sudo.
 func (c *connection) withAgent(ctx context.Context, become Become, work func(*remoteAgent) error) error {
-	defer c.use()()
-	if c.ctx.Err() != nil {
-		return errNotStarted
-	}
 	c.mu.Lock()
 	slot := c.agents[become]
 	if slot == nil || slot.failed() || slot.succeeded() && slot.value.ctx.Err() != nil {

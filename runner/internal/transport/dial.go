@@ -38,6 +38,8 @@ type login struct {
 	offered   []string // the server's authentication methods
 	notes     []string // why a key or method could not be used
 	wantedAsk bool
+	sshTried  bool // an earlier login has already fallen back to the ssh program
+	deferred  bool // a question was put off, in case the ssh program gets in without it
 }
 
 // dial gives c its shell.
@@ -52,8 +54,9 @@ func (c *connection) dial(key machineKey, needed *atomic.Bool) error {
 	if config.needsOpenSSH() {
 		return c.useOpenSSH(config)
 	}
+	sshTried := false
 	for tries := max(config.number("connectionattempts"), 1); ; tries-- {
-		l := &login{pool: c.pool, key: key, config: config, needed: needed, timeout: c.timeout}
+		l := &login{pool: c.pool, key: key, config: config, needed: needed, timeout: c.timeout, sshTried: sshTried}
 		l.ctx, l.cancel = context.WithCancelCause(c.ctx)
 		if err = l.run(c); err == nil {
 			return nil
@@ -69,7 +72,11 @@ func (c *connection) dial(key machineKey, needed *atomic.Bool) error {
 			if l.openSSHMayDoBetter() && c.useOpenSSH(config) == nil {
 				return nil
 			}
-			return err
+			if !l.deferred {
+				return err
+			}
+			sshTried, tries = true, tries+1
+			continue
 		case keyAsked:
 			tries++ // the server stopped waiting while the operator thought; the key is known now
 		case tries <= 1 || errors.Is(err, errWouldAsk):

@@ -151,7 +151,11 @@ func (x *exchange) deliver(f wire.Frame) error {
 		if x.streams.Fetched == nil {
 			return errors.New("a file that was not asked for")
 		}
-	case wire.Stdout, wire.Stderr, wire.Declined:
+	case wire.Declined:
+		if !x.agent.mayDecline {
+			return errors.New("a request to send the task again")
+		}
+	case wire.Stdout, wire.Stderr:
 	default:
 		return fmt.Errorf("a frame of kind %d, which only the controller sends", f.Kind)
 	}

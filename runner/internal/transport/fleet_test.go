@@ -8,11 +8,14 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"crypto/sha1"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -241,6 +244,21 @@ func TestFleetThroughTheSSHProgram(t *testing.T) {
 	wantUnreachable(t, reach(t, fleetLink(t, e)), false, "refused")
 }
 
+func TestFleetBorrowsAMasterConnection(t *testing.T) {
+	control := "-o ControlPath=" + t.TempDir() + "/socket"
+	e := Endpoint{Address: "web1", User: "app", SSHArgs: control + " -o PubkeyAuthentication=no"}
+	wantUnreachable(t, reach(t, fleetLink(t, e)), false, "permission denied")
+	controller(t, "ssh -MNf "+control+" app@web1 >/dev/null 2>&1")
+	defer controller(t, "ssh -O exit "+control+" app@web1")
+	equal(t, "the account", run(t, fleetLink(t, e), "id -un"), "app")
+}
+
+func TestFleetRemoteForwarding(t *testing.T) {
+	port := listen(t, func(conn net.Conn) { fmt.Fprint(conn, "from the controller") })
+	l := fleetLink(t, Endpoint{Address: "web1", User: "app", SSHArgs: fmt.Sprint("-R 3128:127.0.0.1:", port)})
+	equal(t, "the port", run(t, l, "bash -c 'cat </dev/tcp/127.0.0.1/3128'"), "from the controller")
+}
+
 func TestFleetSilentHost(t *testing.T) {
 	need(t, "nft")
 	pool := newPool(t, Options{})
@@ -315,13 +333,23 @@ func TestFleetGigabytesFitInLittleMemory(t *testing.T) {
 		return kB
 	}
 	path := filepath.Join(os.Getenv("FLEET_DIR"), "web1/root/srv/big")
-	check(t, os.Truncate(write(t, path, "", 0o600), 1<<30))
 	defer os.Remove(path)
+	zeros := func() io.Reader {
+		return io.LimitReader(readerFunc(func(p []byte) (int, error) { clear(p); return len(p), nil }), 1<<30)
+	}
+	sum := sha1.New()
+	req := copyRequest("/srv/big", nil)
+	req.Files[0].Size = must(io.Copy(sum, zeros()))
+	req.Files[0].SHA1 = fmt.Sprintf("%x", sum.Sum(nil))
+	must(l.Call(t.Context(), req, sending(zeros())))
 	var fetched counter
 	must(l.Call(t.Context(), fetchRequest("/srv/big"), Streams{Fetched: &fetched}))
 	equal(t, "bytes fetched", fetched, 1<<30)
-	if kB := agentPeak(); kB > 100<<10 {
-		t.Errorf("the agent took %d kB to send a file", kB)
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	t.Logf("1 GB each way: the agent's peak is %d kB, the controller's heap %d kB", agentPeak(), memory.HeapSys>>10)
+	if agentPeak() > 100<<10 || memory.HeapSys > 100<<20 {
+		t.Error("that is over 100 MB")
 	}
 	reply, err := l.Call(t.Context(), shellRequest("head -c 1G /dev/urandom"), Streams{})
 	check(t, err)

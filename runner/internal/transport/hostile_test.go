@@ -45,6 +45,7 @@ func TestAHostThatBreaksTheProtocolFailsAlone(t *testing.T) {
 		"unknown kind":              text("Segmentation fault\n"),
 		"where the limit is":        text(string(rune(wire.Result)) + "\x00\x00\x00\x01\x00\x00\x00\x00\xff\xff\xff\xff"),
 		"request that was not made": func(out io.Writer, call uint32) { frame(wire.Result, "{}")(out, call+1) },
+		"send the task again":       frame(wire.Declined, ""),
 		"not a JSON object":         frame(wire.Result, `["ok"]`),
 		"file that was not asked":   frame(wire.Fetched, "surprise"),
 		"file that was not offered": frame(wire.Open, "1"),

@@ -48,11 +48,7 @@ var errNotStarted = errors.New("the agent did not take up the request")
 
 // Call runs one module, in one round trip, and returns its result. Cancelling ctx kills the work.
 // The functions of s are not called after it returns.
-func (l Link) Call(ctx context.Context, req wire.Request, s Streams) (json.RawMessage, error) {
-	become, err := l.become()
-	if err != nil {
-		return nil, err
-	}
+func (l Link) Call(ctx context.Context, req wire.Request, s Streams) (result json.RawMessage, err error) {
 	payload, err := json.Marshal(req)
 	if err != nil {
 		return nil, err
@@ -60,44 +56,50 @@ func (l Link) Call(ctx context.Context, req wire.Request, s Streams) (json.RawMe
 	if len(payload) > wire.MaxMessage {
 		return nil, fmt.Errorf("the arguments of %s are over the limit of %d MB", req.Module, wire.MaxMessage>>20)
 	}
-	if !l.pool.enter() {
-		return nil, errClosed
-	}
-	defer l.pool.work.Done()
-
-	for range 5 {
-		conn, err := l.machine().connect(ctx, true)
-		if err != nil {
-			return nil, err
-		}
-		var result json.RawMessage
-		err = conn.withAgent(ctx, become, func(a *remoteAgent) (err error) {
+	err = l.withConnection(ctx, func(conn *connection, become Become) error {
+		return conn.withAgent(ctx, become, func(a *remoteAgent) (err error) {
 			result, err = a.call(ctx, payload, len(req.Files), s)
 			return err
 		})
-		if !errors.Is(err, errNotStarted) {
-			return result, err
-		}
-	}
-	return nil, &UnreachableError{Reason: "the agent keeps ending before it takes up the task"}
+	})
+	return result, err
 }
 
 // Raw runs a command through the login shell, with become applied and no agent. Over SSH, a command
 // without stdin gets a terminal, as it does from Ansible: its lines end in "\r\n", and all go to Stdout.
-func (l Link) Raw(ctx context.Context, command string, stdin io.Reader, s Streams) (RawResult, error) {
+func (l Link) Raw(ctx context.Context, command string, stdin io.Reader, s Streams) (result RawResult, err error) {
+	err = l.withConnection(ctx, func(conn *connection, become Become) (err error) {
+		result, err = conn.raw(ctx, become, command, stdin, s)
+		return err
+	})
+	return result, err
+}
+
+// withConnection calls work again only while it is certain that nothing has been run.
+func (l Link) withConnection(ctx context.Context, work func(*connection, Become) error) error {
 	become, err := l.become()
 	if err != nil {
-		return RawResult{}, err
+		return err
 	}
 	if !l.pool.enter() {
-		return RawResult{}, errClosed
+		return errClosed
 	}
 	defer l.pool.work.Done()
-	conn, err := l.machine().connect(ctx, true)
-	if err != nil {
-		return RawResult{}, err
+	for range 5 {
+		conn, err := l.machine().connect(ctx, true)
+		if err != nil {
+			return err
+		}
+		release := conn.use()
+		if err = errNotStarted; conn.ctx.Err() == nil {
+			err = work(conn, become)
+		}
+		release()
+		if !errors.Is(err, errNotStarted) {
+			return err
+		}
 	}
-	return conn.raw(ctx, become, command, stdin, s)
+	return &UnreachableError{Reason: "the connection or the agent keeps ending before it takes up the task"}
 }
 
 // Warm connects and starts the agent in the background. It asks nothing, and leaves any failure for the first task to find.
@@ -114,6 +116,7 @@ func (l Link) Warm() {
 		}
 		defer func() { <-p.warming }()
 		if conn, err := l.machine().connect(p.ctx, false); err == nil {
+			defer conn.use()()
 			_ = conn.withAgent(p.ctx, become, func(*remoteAgent) error { return nil })
 		}
 	}()

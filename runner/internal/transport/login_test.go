@@ -138,6 +138,7 @@ func TestAnEncryptedKey(t *testing.T) {
 func TestSSHAgent(t *testing.T) {
 	h := newHost(t)
 	t.Setenv("SSH_AUTH_SOCK", serveAgent(t, h.clientKey))
+	t.Setenv("PATH", h.bin) // with no ssh, the test is the same on every machine
 	h.endpoint.KeyFile = newKey().file(t)
 	h.endpoint.SSHArgs = "-F none -o UserKnownHostsFile=" + h.knownHosts
 	check(t, reach(t, newPool(t, Options{}).Link(h.endpoint)))

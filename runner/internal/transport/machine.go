@@ -99,16 +99,13 @@ func (m *machine) forgetFailure() {
 
 func (m *machine) reset() {
 	m.mu.Lock()
-	old := m.current
-	m.current = nil
-	m.mu.Unlock()
-	if old == nil || !m.pool.enter() {
+	defer m.mu.Unlock()
+	// A login that is still under way is as fresh as a new one, and others are waiting for it.
+	if m.current == nil || !isClosed(m.current.done) {
 		return
 	}
-	go func() {
-		defer m.pool.work.Done()
-		if <-old.done; old.err == nil {
-			old.value.closeWhenIdle()
-		}
-	}()
+	if m.current.err == nil {
+		m.current.value.closeWhenIdle()
+	}
+	m.current = nil
 }

@@ -41,6 +41,9 @@ func settingsWithoutSSH(c *sshConfig, options []sshOption) (settings, error) {
 		}
 		s.add(name, value)
 	}
+	if c.settings = s; c.forwardsPorts() {
+		return nil, errors.New("port forwarding (-L, -R, -D) needs OpenSSH's ssh on the controller")
+	}
 	files := []string{"~/.ssh/config", "/etc/ssh/ssh_config"}
 	if c.file != "" {
 		files = []string{c.file}

@@ -22,9 +22,18 @@ type openSSHShell struct {
 
 // needsOpenSSH reports settings that change how the host is reached or trusted, and that are not implemented here.
 func (c *sshConfig) needsOpenSSH() bool {
-	return c.executable != "" && (filepath.Base(c.executable) != "ssh" || c.flag("proxyusefdpass") || c.flag("verifyhostkeydns") ||
+	return c.executable != "" && (filepath.Base(c.executable) != "ssh" || c.forwardsPorts() || c.flag("proxyusefdpass") || c.flag("verifyhostkeydns") ||
 		c.flag("gssapikeyexchange") || c.get("knownhostscommand") != "" || c.get("bindinterface") != "" || c.get("revokedhostkeys") != "" ||
 		len(c.algorithms("kexalgorithms", ssh.SupportedAlgorithms().KeyExchanges, ssh.InsecureAlgorithms().KeyExchanges)) == 0)
+}
+
+// forwardsPorts leaves out a LocalForward in a file, which is there for the operator's own logins.
+func (c *sshConfig) forwardsPorts() bool {
+	options, _ := parseSSHArgs(c.args)
+	return c.get("remoteforward") != "" || slices.ContainsFunc(options, func(o sshOption) bool {
+		name, _ := splitOption(o.value)
+		return strings.IndexByte("LRD", o.letter) >= 0 || o.letter == 'o' && (name == "localforward" || name == "dynamicforward")
+	})
 }
 
 // openSSHMayDoBetter reports whether ssh has a way to authenticate that this login lacked.
@@ -34,7 +43,7 @@ func (l *login) openSSHMayDoBetter() bool {
 		_, err := os.Stat(c.expandPath(path))
 		return err == nil
 	}
-	return c.executable != "" && (c.get("pkcs11provider") != "" || exists(c.get("controlpath")) || c.flag("usekeychain") ||
+	return c.executable != "" && !l.sshTried && (c.get("pkcs11provider") != "" || exists(c.get("controlpath")) || c.flag("usekeychain") ||
 		c.flag("gssapiauthentication") && slices.Contains(l.offered, "gssapi-with-mic") ||
 		c.flag("hostbasedauthentication") && slices.Contains(l.offered, "hostbased") ||
 		slices.ContainsFunc(l.notes, func(note string) bool { return strings.HasPrefix(note, unreadableKey) }))

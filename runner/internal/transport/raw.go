@@ -31,7 +31,6 @@ type rawChunk struct {
 }
 
 func (c *connection) raw(ctx context.Context, become Become, line string, stdin io.Reader, s Streams) (RawResult, error) {
-	defer c.use()()
 	session, end := context.WithCancelCause(c.ctx)
 	defer end(nil)
 

@@ -16,6 +16,8 @@ type remoteAgent struct {
 	ctx    context.Context // its cause says why the agent ended
 	cancel context.CancelCauseFunc
 	outbox chan wire.Frame // unbuffered: a frame that has been taken counts as sent
+	// mayDecline is set for the only agents that can go out of date. A declined request is offered again.
+	mayDecline bool
 
 	mu     sync.Mutex
 	lastID uint32
@@ -24,6 +26,7 @@ type remoteAgent struct {
 
 func (c *connection) newRemoteAgent(g *greeting) *remoteAgent {
 	a := &remoteAgent{pool: c.pool, ctx: g.ctx, cancel: g.cancel, outbox: make(chan wire.Frame), calls: map[uint32]*exchange{}}
+	a.mayDecline = g.become != (Become{}) && g.become.User != "root"
 	c.pool.work.Go(func() { a.write(g.process.stdin) })
 	c.pool.work.Go(func() {
 		err := a.read(g.streams[stdout])

@@ -7,6 +7,12 @@ import (
 	"testing"
 )
 
+func needSSH(t *testing.T) {
+	if exec.Command("ssh", "-G", "-F", "none", anyHost).Run() != nil {
+		t.Skip("there is no working ssh")
+	}
+}
+
 func TestResolved(t *testing.T) {
 	const config = "Host web? !web9\n\tHostName real.invalid\n\n\tPort=2200\n  ProxyJump gate\nHost *\n  User everyone\n"
 	for _, withSSH := range []bool{true, false} {
@@ -14,8 +20,8 @@ func TestResolved(t *testing.T) {
 			t.Run(fmt.Sprintf("ssh=%v/%q", withSSH, newline), func(t *testing.T) {
 				if !withSSH {
 					t.Setenv("PATH", t.TempDir())
-				} else if _, err := exec.LookPath("ssh"); err != nil {
-					t.Skip("ssh is not installed")
+				} else {
+					needSSH(t)
 				}
 				file := write(t, t.TempDir()+"/config", strings.ReplaceAll(config, "\n", newline), 0o600)
 				pool := newPool(t, Options{})
@@ -37,6 +43,7 @@ func TestResolved(t *testing.T) {
 }
 
 func TestSSHIsAskedOnceForHostsThatNothingTellsApart(t *testing.T) {
+	needSSH(t)
 	if path, _ := exec.LookPath("ssh"); !isSystemSSH(path) {
 		t.Skip("the system's ssh is not installed")
 	}
@@ -57,9 +64,7 @@ func TestSSHIsAskedOnceForHostsThatNothingTellsApart(t *testing.T) {
 }
 
 func TestBadSSHConfiguration(t *testing.T) {
-	if _, err := exec.LookPath("ssh"); err != nil {
-		t.Skip("ssh is not installed")
-	}
+	needSSH(t)
 	pool := newPool(t, Options{})
 	for config, want := range map[string]string{
 		"\nPrt 22\n":          "config: line 2",
