@@ -1,0 +1,120 @@
+package inventory
+
+import (
+	"fmt"
+	"net/netip"
+	"strconv"
+	"strings"
+)
+
+const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+func isIPv6(text string) bool {
+	address, err := netip.ParseAddr(text)
+	return err == nil && address.Is6()
+}
+
+// splitPort reads host:port or [address]:port. The port is 0 if there is none.
+func splitPort(text string) (name string, port int) {
+	colon := strings.LastIndexByte(text, ':')
+	if colon <= 0 {
+		return text, 0
+	}
+	name = text[:colon]
+	number, err := strconv.ParseUint(text[colon+1:], 10, 31)
+	switch inner, bracketed := strings.CutPrefix(name, "["); {
+	case err != nil:
+	case bracketed && strings.HasSuffix(inner, "]") && strings.Count(inner, "]") > strings.Count(inner, "[") && !isRange(inner):
+		return strings.TrimSuffix(inner, "]"), int(number)
+	case len(splitOutsideBrackets(name)) == 1 && !strings.HasPrefix(name, ":") && !strings.HasSuffix(name, ":"):
+		return name, int(number)
+	}
+	return text, 0
+}
+
+// isRange reports whether the text after a [ is a range, as opposed to an address.
+func isRange(afterBracket string) bool {
+	inside, _, _ := strings.Cut(afterBracket, "]")
+	_, err := rangeValues(inside, maxHosts)
+	return err == nil && !isIPv6(inside)
+}
+
+// splitOutsideBrackets splits at colons and white space.
+func splitOutsideBrackets(text string) []string {
+	inside := false
+	return strings.FieldsFunc(text, func(r rune) bool {
+		inside = r == '[' || inside && r != ']'
+		return !inside && strings.ContainsRune(": \t\r\n", r)
+	})
+}
+
+// expandRanges turns web[1:2] into web1 and web2, and fails if that gives more than limit names.
+func expandRanges(pattern string, limit int) ([]string, error) {
+	names := []string{""}
+	for rest := pattern; rest != ""; {
+		text, after, isRange := strings.Cut(rest, "[")
+		values := []string{""}
+		if rest = ""; isRange {
+			inside, following, closed := strings.Cut(after, "]")
+			if !closed {
+				return nil, fmt.Errorf("the range in '%s' has no closing ]", pattern)
+			}
+			var err error
+			if values, err = rangeValues(inside, limit/len(names)); err != nil {
+				return nil, fmt.Errorf("'%s': %w", pattern, err)
+			}
+			rest = following
+		}
+		longer := make([]string, 0, len(names)*len(values))
+		for _, name := range names {
+			for _, v := range values {
+				longer = append(longer, name+text+v)
+			}
+		}
+		if names = longer; len(names) == 0 {
+			break
+		}
+	}
+	return names, nil
+}
+
+func rangeValues(text string, limit int) ([]string, error) {
+	malformed := fmt.Errorf("[%s] is not a range such as [1:9], [01:20:2] or [a:f]", text)
+	bounds := strings.Split(text, ":")
+	if len(bounds) == 2 {
+		bounds = append(bounds, "1")
+	}
+	if len(bounds) != 3 || bounds[1] == "" {
+		return nil, malformed
+	}
+	first, last, width := bounds[0], bounds[1], 0
+	if len(first) > 1 && first[0] == '0' {
+		if width = len(first); len(last) != width {
+			return nil, fmt.Errorf("both ends of [%s] must have the same number of digits", text)
+		}
+	}
+	spell := func(n int64) string { return fmt.Sprintf("%0*d", width, n) }
+	from, fromErr := strconv.ParseInt("0"+first, 10, 62)
+	to, toErr := strconv.ParseInt(last, 10, 62)
+	step, stepErr := strconv.ParseInt(bounds[2], 10, 62)
+	if len(first) == 1 && len(last) == 1 && fromErr != nil && toErr != nil {
+		from, to = int64(strings.Index(letters, first)), int64(strings.Index(letters, last))
+		spell = func(n int64) string { return letters[n : n+1] }
+		if from < 0 || to < from {
+			return nil, malformed
+		}
+	} else if fromErr != nil || toErr != nil {
+		return nil, malformed
+	}
+	if stepErr != nil || step < 1 {
+		return nil, malformed
+	}
+	if (to-from)/step >= int64(limit) {
+		return nil, fmt.Errorf("an inventory can have at most %d hosts", maxHosts)
+	}
+	var values []string
+	for n := from; n <= to; n += step {
+		values = append(values, spell(n))
+	}
+	return values, nil
+}

@@ -1,0 +1,200 @@
+package inventory
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"playhead/templating"
+)
+
+// iniReader reads one INI file.
+type iniReader struct {
+	*reader
+	at      templating.Pos
+	section *group
+	kind    string // hosts, vars or children
+	awaited []*awaited
+}
+
+// awaited is a group that has been used, and that the file has yet to declare.
+type awaited struct {
+	name    string
+	at      templating.Pos
+	parents []*group
+}
+
+func iniFile(text string) declarations {
+	return func(r *reader) error {
+		ini := iniReader{reader: r, at: templating.Pos{File: r.source}, section: r.ungrouped, kind: "hosts"}
+		text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
+		for raw := range strings.Lines(text) {
+			line := strings.TrimSpace(raw)
+			ini.at.Line, ini.at.Col = ini.at.Line+1, 1+strings.Index(raw, line)
+			if line == "" || line[0] == '#' || line[0] == ';' {
+				continue
+			}
+			err := ini.line(line)
+			if located := new(*templating.Error); errors.As(err, located) {
+				return err
+			} else if err != nil {
+				return &templating.Error{Pos: ini.at, Msg: err.Error()}
+			}
+		}
+		if len(ini.awaited) > 0 {
+			name := ini.awaited[0].name
+			return &templating.Error{Pos: ini.awaited[0].at, Msg: "the group '" + name + "' is never declared", Hint: "add a section [" + name + "], even an empty one"}
+		}
+		return nil
+	}
+}
+
+func withoutComment(line string) string {
+	line, _, _ = strings.Cut(line, "#")
+	return strings.TrimSpace(line)
+}
+
+func isGroupName(name string) bool { return name != "" && !strings.ContainsAny(name, ":] \t") }
+
+func (r *iniReader) line(line string) error {
+	if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+		return errors.New("this line is not UTF-8 text: save the file as UTF-8")
+	}
+	if header := withoutComment(line); strings.HasPrefix(header, "[") && strings.IndexByte(header, ']') == len(header)-1 {
+		return r.startSection(header[1 : len(header)-1])
+	}
+	switch r.kind {
+	case "hosts":
+		return r.hostLine(line)
+	case "children":
+		return r.childLine(withoutComment(line))
+	}
+	name, text, ok := strings.Cut(line, "=")
+	if !ok {
+		return errors.New("a line under :vars must be name=value")
+	}
+	vars, valueAt := templating.NewDict(), r.at
+	valueAt.Col += len(line) - len(strings.TrimSpace(text))
+	vars.SetAt(strings.TrimSpace(name), parseValue(strings.TrimSpace(text), valueAt), r.at)
+	return r.setGroupVars(r.section, vars)
+}
+
+func (r *iniReader) await(name string) *awaited {
+	for _, w := range r.awaited {
+		if w.name == name {
+			return w
+		}
+	}
+	r.awaited = append(r.awaited, &awaited{name: name, at: r.at})
+	return r.awaited[len(r.awaited)-1]
+}
+
+func (r *iniReader) startSection(header string) error {
+	name, kind, hasKind := strings.Cut(header, ":")
+	if !hasKind {
+		kind = "hosts"
+	}
+	if !isGroupName(name) || kind != "hosts" && kind != "vars" && kind != "children" {
+		return fmt.Errorf("[%s] is not [group], [group:vars] or [group:children], without spaces", header)
+	}
+	if kind == "vars" && r.groups[name] == nil {
+		r.await(name)
+	}
+	if r.section, r.kind = r.group(name), kind; kind == "vars" {
+		return nil
+	}
+	for i, w := range r.awaited {
+		if w.name != name {
+			continue
+		}
+		r.awaited = append(r.awaited[:i], r.awaited[i+1:]...)
+		for _, parent := range w.parents {
+			if _, err := parent.link(r.section); err != nil {
+				return err
+			}
+		}
+		break
+	}
+	return nil
+}
+
+func (r *iniReader) childLine(name string) error {
+	if !isGroupName(name) {
+		return errors.New("a line under :children must be one group's name")
+	}
+	if child := r.groups[name]; child != nil {
+		_, err := r.section.link(child)
+		return err
+	}
+	w := r.await(name)
+	w.parents = append(w.parents, r.section)
+	return nil
+}
+
+func (r *iniReader) hostLine(line string) error {
+	words, err := shellWords(line)
+	if err != nil {
+		return err
+	}
+	name := words[0].text
+	if name == "" || name == "---" || strings.HasSuffix(name, ":") && !isIPv6(name) {
+		return fmt.Errorf("'%s' is not a host's name; if the file is YAML, its name must end in .yml", name)
+	}
+	vars := templating.NewDict()
+	for i, word := range words[1:] {
+		key, text, ok := strings.Cut(word.text, "=")
+		if !ok {
+			// The word is not quoted here: it may be half of a password.
+			return fmt.Errorf("word %d after the host's name is not name=value; quote a value that has spaces", i+1)
+		}
+		keyAt, valueAt := r.at, r.at
+		keyAt.Col += word.offset
+		valueAt.Col += word.offset + len(key) + 1
+		vars.SetAt(key, parseValue(text, valueAt), keyAt)
+	}
+	return r.addHosts(name, r.section, vars, r.at)
+}
+
+type shellWord struct {
+	text   string
+	offset int
+}
+
+// shellWords splits a line as Python's shlex does, where # starts a comment even inside a word.
+func shellWords(line string) ([]shellWord, error) {
+	var words []shellWord
+	var text []byte
+	var quote byte
+	start := -1
+	endWord := func() {
+		if start >= 0 {
+			words, text, start = append(words, shellWord{string(text), start}), text[:0], -1
+		}
+	}
+	for i := 0; i < len(line) && (quote != 0 || line[i] != '#'); i++ {
+		c := line[i]
+		if quote == 0 && (c == ' ' || c == '\t') {
+			endWord()
+			continue
+		}
+		if start < 0 {
+			start = i
+		}
+		switch {
+		case c == '\\' && i+1 < len(line) && (quote == 0 || quote == '"' && (line[i+1] == '"' || line[i+1] == '\\')):
+			i++
+			text = append(text, line[i])
+		case c == quote:
+			quote = 0
+		case quote == 0 && (c == '"' || c == '\''):
+			quote = c
+		default:
+			text = append(text, c)
+		}
+	}
+	if endWord(); quote != 0 {
+		return nil, errors.New("a quote is not closed")
+	}
+	return words, nil
+}

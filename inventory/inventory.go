@@ -1,0 +1,321 @@
+// Package inventory owns hosts and groups: reading them from INI, YAML, scripts and lists,
+// matching patterns against them, and the variables that each host gets from them.
+package inventory
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"playhead/templating"
+)
+
+const (
+	allName       = "all"
+	ungroupedName = "ungrouped"
+	maxHosts      = 1_000_000
+)
+
+// Inventory is a set of hosts and groups. It is safe for concurrent use.
+type Inventory struct {
+	options Options
+
+	mu sync.RWMutex
+	tree
+	listing      *templating.Dict // the answer of Groups, until the next change
+	sourceDirs   []*varsDir
+	playbookDirs []*varsDir
+	knownDirs    map[string]*varsDir
+}
+
+// tree is the hosts and groups, in the order in which they were first named.
+type tree struct {
+	merge          bool
+	hosts          map[string]*host
+	groups         map[string]*group
+	hostOrder      []*host
+	groupOrder     []*group
+	all, ungrouped *group
+	localhost      *host
+}
+
+type host struct {
+	name, source string
+	vars         *templating.Dict
+	groups       []*group // those that name it themselves
+	implicit     bool
+}
+
+type group struct {
+	name              string
+	vars              *templating.Dict
+	hosts             []*host
+	parents, children []*group
+	depth, priority   int
+}
+
+func newTree(merge bool) tree {
+	t := tree{merge: merge, hosts: map[string]*host{}, groups: map[string]*group{}}
+	t.all, t.ungrouped = t.group(allName), t.group(ungroupedName)
+	t.all.adopt(t.ungrouped)
+	return t
+}
+
+// group returns the group of that name, adding it if need be.
+func (t *tree) group(name string) *group {
+	g := t.groups[name]
+	if g == nil {
+		g = &group{name: name, priority: 1}
+		t.groups[name], t.groupOrder = g, append(t.groupOrder, g)
+	}
+	return g
+}
+
+// host returns the host of that name, adding it if need be.
+func (t *tree) host(name, source string) (h *host, added bool) {
+	if h = t.hosts[name]; h != nil {
+		return h, false
+	}
+	h = &host{name: name, source: source}
+	t.hosts[name], t.hostOrder = h, append(t.hostOrder, h)
+	if isLocalName(name) && (t.localhost == nil || t.localhost.implicit) {
+		t.localhost = h
+	}
+	return h, true
+}
+
+func (g *group) add(h *host) bool {
+	if slices.Contains(h.groups, g) {
+		return false
+	}
+	g.hosts, h.groups = append(g.hosts, h), append(h.groups, g)
+	return true
+}
+
+// adopt makes child a child of g, unless it already is. It must not close a cycle.
+func (g *group) adopt(child *group) bool {
+	if slices.Contains(child.parents, g) {
+		return false
+	}
+	g.children, child.parents = append(g.children, child), append(child.parents, g)
+	child.deepen(g.depth + 1)
+	return true
+}
+
+func (g *group) deepen(depth int) {
+	if depth > g.depth {
+		g.depth = depth
+		for _, child := range g.children {
+			child.deepen(depth + 1)
+		}
+	}
+}
+
+// link is adopt for names that a user gave.
+func (g *group) link(child *group) (bool, error) {
+	if child.name == allName || slices.Contains(reachable([]*group{g}, parentsOf), child) {
+		return false, fmt.Errorf("'%s' cannot be a child of '%s': it would contain itself", child.name, g.name)
+	}
+	return g.adopt(child), nil
+}
+
+func parentsOf(g *group) []*group  { return g.parents }
+func childrenOf(g *group) []*group { return g.children }
+
+// reachable returns start and every group that next leads to, level by level.
+func reachable(start []*group, next func(*group) []*group) []*group {
+	found, seen := slices.Clone(start), map[*group]bool{}
+	for _, g := range start {
+		seen[g] = true
+	}
+	for i := 0; i < len(found); i++ {
+		for _, g := range next(found[i]) {
+			if !seen[g] {
+				seen[g], found = true, append(found, g)
+			}
+		}
+	}
+	return found
+}
+
+func (t *tree) settleGroup(g *group) {
+	if g != t.all && len(g.parents) == 0 {
+		t.all.adopt(g)
+	}
+}
+
+// settleHost keeps a host in ungrouped exactly while it has no other group. It leaves
+// that group's own list alone, to take constant time; members filters it.
+func (t *tree) settleHost(h *host) {
+	if slices.ContainsFunc(h.groups, func(g *group) bool { return g != t.all && g != t.ungrouped }) {
+		h.groups = slices.DeleteFunc(h.groups, func(g *group) bool { return g == t.ungrouped })
+	} else if !h.implicit {
+		t.ungrouped.add(h)
+	}
+}
+
+// members returns a group's hosts in Ansible's order: its own, then its descendants', level by level.
+func (t *tree) members(g *group) []*host {
+	if len(g.children) == 0 && g != t.ungrouped {
+		return g.hosts
+	}
+	var hosts []*host
+	seen := map[*host]bool{}
+	for _, part := range reachable([]*group{g}, childrenOf) {
+		for _, h := range part.hosts {
+			left := part == t.ungrouped && !slices.Contains(h.groups, part)
+			if !left && !seen[h] && (!h.implicit || g != t.all) {
+				seen[h], hosts = true, append(hosts, h)
+			}
+		}
+	}
+	return hosts
+}
+
+// groupsOf returns the groups that a host is in, directly or not, without all.
+func (t *tree) groupsOf(h *host) []*group {
+	if h == nil {
+		return nil
+	}
+	return slices.DeleteFunc(reachable(h.groups, parentsOf), func(g *group) bool { return g == t.all })
+}
+
+func isLocalName(name string) bool {
+	return name == "localhost" || name == "127.0.0.1" || name == "::1"
+}
+
+// find returns the host that a name stands for, or nil.
+func (t *tree) find(name string) *host {
+	if h := t.hosts[name]; h != nil || !isLocalName(name) {
+		return h
+	}
+	return t.localhost
+}
+
+// local returns the controller's host. An implicit one keeps the name by which it is first asked for.
+func (t *tree) local(name string) *host {
+	if t.localhost == nil {
+		t.localhost = &host{name: name, implicit: true}
+	}
+	return t.localhost
+}
+
+// Has reports whether a host is declared. The implicit localhost is not.
+func (inv *Inventory) Has(host string) bool {
+	inv.mu.RLock()
+	defer inv.mu.RUnlock()
+	return inv.hosts[host] != nil
+}
+
+// Localhost returns the host that localhost, 127.0.0.1 and ::1 stand for, and whether the inventory declares it.
+func (inv *Inventory) Localhost() (name string, declared bool) {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	h := inv.local("localhost")
+	return h.name, !h.implicit
+}
+
+// Source returns the absolute path of the file that first named a host, or "" if no file did.
+func (inv *Inventory) Source(host string) string {
+	inv.mu.RLock()
+	defer inv.mu.RUnlock()
+	if h := inv.hosts[host]; h != nil {
+		return h.source
+	}
+	return ""
+}
+
+// GroupNames returns the names of a host's groups, sorted, without all.
+func (inv *Inventory) GroupNames(host string) []string {
+	inv.mu.RLock()
+	defer inv.mu.RUnlock()
+	names := []string{}
+	for _, g := range inv.groupsOf(inv.find(host)) {
+		names = append(names, g.name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Groups returns the variable groups: each group's name, with a list of its hosts' names. Do not change it.
+func (inv *Inventory) Groups() *templating.Dict {
+	inv.mu.RLock()
+	listing := inv.listing
+	inv.mu.RUnlock()
+	if listing != nil {
+		return listing
+	}
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	if inv.listing == nil {
+		inv.listing = templating.NewDict()
+		for _, g := range inv.groupOrder {
+			members := inv.members(g)
+			names := make([]any, len(members))
+			for i, h := range members {
+				names[i] = h.name
+			}
+			inv.listing.Set(g.name, names)
+		}
+	}
+	return inv.listing
+}
+
+// AddHost does the work of add_host: it adds a host, or gives one more groups and variables.
+func (inv *Inventory) AddHost(name string, groups []string, vars *templating.Dict) (changed bool) {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	h, changed := inv.host(name, "")
+	if changed {
+		inv.all.add(h)
+	}
+	// The old dictionary may be in use as a Layer.
+	updated := h.vars.Clone()
+	inv.setAll(updated, vars)
+	if !templating.Equal(updated, h.vars) {
+		h.vars, changed = updated, true
+	}
+	for _, groupName := range groups {
+		g := inv.group(groupName)
+		changed = g.add(h) || changed
+		inv.settleGroup(g)
+	}
+	if inv.settleHost(h); changed {
+		inv.listing = nil
+	}
+	return changed
+}
+
+// AddToGroup does the work of group_by. A parent that would close a cycle gets a warning, and is left out.
+func (inv *Inventory) AddToGroup(host, group string, parents []string) (changed bool) {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	h := inv.find(host)
+	if h == nil && isLocalName(host) {
+		h = inv.local(host)
+	} else if h == nil {
+		return false
+	}
+	g := inv.group(group)
+	for _, name := range parents {
+		parent := inv.group(name)
+		linked, err := parent.link(g)
+		if err != nil {
+			inv.warn(err.Error())
+		}
+		changed = changed || linked
+		inv.settleGroup(parent)
+	}
+	changed = g.add(h) || changed
+	inv.settleGroup(g)
+	if inv.settleHost(h); changed {
+		inv.listing = nil
+	}
+	return changed
+}
+
+func (inv *Inventory) warn(msg string) {
+	if inv.options.Warn != nil {
+		inv.options.Warn(msg)
+	}
+}

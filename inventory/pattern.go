@@ -1,0 +1,204 @@
+package inventory
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"playhead/templating"
+	"playhead/templating/pyregexp"
+)
+
+// Match returns the hosts of a pattern such as "web:&prod:!web[0]", in Ansible's order.
+// The implicit localhost matches only by name. A part that matches nothing gets a warning.
+func (inv *Inventory) Match(pattern string) ([]string, error) {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	parts := splitPattern(pattern)
+	isFilter := func(part string) bool { return part[0] == '&' || part[0] == '!' }
+	unions := slices.DeleteFunc(slices.Clone(parts), isFilter)
+	if len(unions) == 0 && len(parts) > 0 {
+		unions = []string{allName}
+	}
+	var hosts []*host
+	for _, part := range unions {
+		if h := inv.hosts[part]; h != nil {
+			hosts = append(hosts, h)
+			continue
+		}
+		matched, err := inv.matchPart(part)
+		if err != nil {
+			return nil, err
+		}
+		hosts = append(hosts, matched...)
+	}
+	for _, part := range parts {
+		if !isFilter(part) {
+			continue
+		}
+		matched, err := inv.matchPart(part[1:])
+		if err != nil {
+			return nil, err
+		}
+		named := make(map[*host]bool, len(matched))
+		for _, h := range matched {
+			named[h] = true
+		}
+		hosts = slices.DeleteFunc(hosts, func(h *host) bool { return named[h] == (part[0] == '!') })
+	}
+	names, seen := make([]string, 0, len(hosts)), make(map[*host]bool, len(hosts))
+	for _, h := range hosts {
+		if !seen[h] {
+			seen[h], names = true, append(names, h.name)
+		}
+	}
+	return names, nil
+}
+
+// splitPattern splits at commas or, only if there are none, at colons.
+func splitPattern(pattern string) (parts []string) {
+	pattern = strings.TrimSpace(pattern)
+	switch _, port := splitPort(pattern); {
+	case strings.Contains(pattern, ","):
+		parts = strings.Split(pattern, ",")
+	case port != 0 || isIPv6(pattern):
+		parts = []string{pattern}
+	default:
+		parts = splitOutsideBrackets(pattern)
+	}
+	for i, part := range parts {
+		parts[i] = strings.TrimSpace(part)
+	}
+	return slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+}
+
+// subscript is [first] or, with both ends included, [first:last].
+type subscript struct{ first, last int }
+
+func cutSubscript(part string) (name string, s *subscript) {
+	open := strings.LastIndexByte(part, '[')
+	if open < 1 || part[0] == '~' || !strings.HasSuffix(part, "]") {
+		return part, nil
+	}
+	inside := part[open+1 : len(part)-1]
+	if index, err := strconv.Atoi(inside); err == nil {
+		return part[:open], &subscript{first: index}
+	}
+	from, to, _ := strings.Cut(strings.Replace(inside, "-", ":", 1), ":")
+	if to == "" {
+		to = strconv.Itoa(maxHosts)
+	}
+	first, firstErr := strconv.ParseUint(from, 10, 31)
+	last, lastErr := strconv.ParseUint(to, 10, 31)
+	if firstErr != nil || lastErr != nil {
+		return part, nil
+	}
+	return part[:open], &subscript{int(first), int(last)}
+}
+
+func (inv *Inventory) matchPart(part string) ([]*host, error) {
+	name, s := cutSubscript(part)
+	hosts, err := inv.matchName(name)
+	if s == nil || len(hosts) == 0 {
+		return hosts, err
+	}
+	if s.last != 0 {
+		end := min(s.last+1, len(hosts))
+		return hosts[min(s.first, end):end], nil
+	}
+	if s.first < 0 {
+		s.first += len(hosts)
+	}
+	if s.first < 0 || s.first >= len(hosts) {
+		return nil, fmt.Errorf("the pattern '%s' is out of range: '%s' has %d hosts", part, name, len(hosts))
+	}
+	return hosts[s.first : s.first+1], nil
+}
+
+func (inv *Inventory) matchName(name string) (hosts []*host, err error) {
+	var groups []*group
+	var named []*host
+	if strings.HasPrefix(name, "~") || strings.ContainsAny(name, "*?[") {
+		if groups, named, err = inv.search(name); err != nil {
+			return nil, err
+		}
+	} else {
+		if g := inv.groups[name]; g != nil {
+			groups = []*group{g}
+		}
+		if h := inv.hosts[name]; h != nil && (groups == nil || strings.Contains(name, ".")) {
+			named = []*host{h}
+		}
+	}
+	for _, g := range groups {
+		hosts = append(hosts, inv.members(g)...)
+	}
+	if hosts = append(hosts, named...); len(hosts) == 0 && isLocalName(name) {
+		return []*host{inv.local(name)}, nil
+	}
+	if len(hosts) == 0 && groups == nil {
+		inv.warn("the pattern '" + name + "' matches no host or group" + inv.nearest(name))
+	}
+	return hosts, nil
+}
+
+func (inv *Inventory) nearest(name string) string {
+	var known []string
+	for _, g := range inv.groupOrder {
+		known = append(known, g.name)
+	}
+	for _, h := range inv.hostOrder {
+		known = append(known, h.name)
+	}
+	if near := templating.Suggest(name, known); near != "" {
+		return "; did you mean '" + near + "'?"
+	}
+	return ""
+}
+
+// search finds the groups and hosts whose names match a wildcard or a ~regex.
+func (inv *Inventory) search(pattern string) (groups []*group, hosts []*host, err error) {
+	expression, isRegex := strings.CutPrefix(pattern, "~")
+	if !isRegex {
+		expression = wildcardExpression(pattern)
+	}
+	compiled, err := pyregexp.Compile(expression, 0)
+	matches := func(name string) bool {
+		var match *pyregexp.Match
+		if err == nil {
+			match, err = compiled.Match(name)
+		}
+		return match != nil
+	}
+	for _, g := range inv.groupOrder {
+		if matches(g.name) {
+			groups = append(groups, g)
+		}
+	}
+	for _, h := range inv.hostOrder {
+		if matches(h.name) {
+			hosts = append(hosts, h)
+		}
+	}
+	return groups, hosts, err
+}
+
+// wildcardExpression translates a shell wildcard.
+func wildcardExpression(pattern string) string {
+	var out strings.Builder
+	for i := 0; i < len(pattern); i++ {
+		switch end := strings.IndexByte(pattern[i:], ']'); {
+		case pattern[i] == '*':
+			out.WriteString(".*")
+		case pattern[i] == '?':
+			out.WriteString(".")
+		case pattern[i] == '[' && end > 1:
+			out.WriteString(strings.NewReplacer("[!", "[^", "[^", `[\^`, `\`, `\\`).Replace(pattern[i : i+end+1]))
+			i += end
+		default:
+			out.WriteString(pyregexp.Escape(pattern[i : i+1]))
+		}
+	}
+	return out.String() + `\Z`
+}

@@ -1,0 +1,179 @@
+package inventory
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+
+	"playhead/templating"
+)
+
+const (
+	maxScriptOutput = 512 << 20
+	maxComplaint    = 4096
+)
+
+// boundedBuffer keeps the first limit bytes. If strict, it fails past them, which ends the script.
+type boundedBuffer struct {
+	data   []byte
+	limit  int
+	strict bool
+}
+
+func (b *boundedBuffer) Write(data []byte) (int, error) {
+	room := b.limit - len(b.data)
+	if b.data = append(b.data, data[:min(room, len(data))]...); b.strict && len(data) > room {
+		return room, errors.New("too much output")
+	}
+	return len(data), nil
+}
+
+func (l *loader) runScript(path string, args ...string) (*templating.Dict, error) {
+	stdout, stderr := boundedBuffer{limit: maxScriptOutput, strict: true}, boundedBuffer{limit: maxComplaint}
+	cmd := exec.Command(path, args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	err := cmd.Run()
+	if said := bytes.TrimSpace(stderr.data); len(said) > 0 {
+		l.warn(fmt.Sprintf("%s wrote: %s", path, said))
+	}
+	if len(stdout.data) == maxScriptOutput {
+		return nil, fmt.Errorf("it printed more than %d MiB", maxScriptOutput>>20)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("run with %s, it failed: %w", strings.Join(args, " "), err)
+	}
+	if args[0] == "--host" && len(bytes.TrimSpace(stdout.data)) == 0 {
+		return nil, nil
+	}
+	return l.parseListing(stdout.data, path)
+}
+
+func (l *loader) parseListing(output []byte, path string) (*templating.Dict, error) {
+	document, err := templating.ParseYAML(output, path+" (output)", l.options.Vault)
+	if err != nil {
+		return nil, err
+	}
+	listing, ok := l.decodeMarks(document).(*templating.Dict)
+	if !ok {
+		return nil, errors.New("it did not print a JSON object")
+	}
+	return listing, nil
+}
+
+// decodeMarks turns the objects that stand for unsafe and vaulted text into those.
+func (l *loader) decodeMarks(v any) any {
+	switch v := v.(type) {
+	case []any:
+		for i, item := range v {
+			v[i] = l.decodeMarks(item)
+		}
+	case *templating.Dict:
+		if text, ok := v.Get("__ansible_unsafe"); ok {
+			return templating.Str(text)
+		}
+		if text, ok := v.Get("__ansible_vault"); ok {
+			source := append([]byte("!vault "), templating.JSON(templating.Str(text), templating.JSONStyle{})...)
+			if sealed, err := templating.ParseYAML(source, v.Pos().File, l.options.Vault); err == nil {
+				return sealed
+			}
+		}
+		for key, member := range v.All() {
+			v.SetAt(key, l.decodeMarks(member), v.KeyPos(key))
+		}
+	}
+	return v
+}
+
+func (l *loader) loadScript(path string) error {
+	listing, err := l.runScript(path, "--list")
+	if err != nil {
+		return err
+	}
+	// Answers are kept, so that building the tree again does not run the script again.
+	asked := map[string]*templating.Dict{}
+	return l.apply(path, scriptListing(listing, func(host string) (vars *templating.Dict, err error) {
+		vars, ok := asked[host]
+		if !ok {
+			vars, err = l.runScript(path, "--host", host)
+			asked[host] = vars
+		}
+		return vars, err
+	}))
+}
+
+func member[T any](d *templating.Dict, key string) (typed T, err error) {
+	v, _ := d.Get(key)
+	typed, ok := v.(T)
+	if !ok && v != nil {
+		err = &templating.Error{Pos: d.KeyPos(key), Msg: fmt.Sprintf("'%s' must be a %s, not %s", key, templating.TypeName(typed), templating.TypeName(v))}
+	}
+	return typed, err
+}
+
+// scriptListing reads the answer to --list. If that has no _meta.hostvars, ask, when set, gives each host's variables.
+func scriptListing(listing *templating.Dict, ask func(host string) (*templating.Dict, error)) declarations {
+	return func(r *reader) error {
+		meta, metaErr := member[*templating.Dict](listing, "_meta")
+		hostVars, err := member[*templating.Dict](meta, "hostvars")
+		if err = errors.Join(metaErr, err); err != nil {
+			return err
+		}
+		varsOf := ask
+		if hostVars != nil || ask == nil {
+			varsOf = func(host string) (*templating.Dict, error) { return member[*templating.Dict](hostVars, host) }
+		}
+		seen := map[*host]bool{}
+		for name, definition := range listing.All() {
+			if name == "_meta" {
+				continue
+			}
+			hosts, err := r.scriptGroup(templating.Str(name), definition)
+			if err != nil {
+				return err
+			}
+			for _, h := range hosts {
+				if seen[h] {
+					continue
+				}
+				vars, err := varsOf(h.name)
+				if seen[h] = true; err != nil {
+					return err
+				}
+				r.setAll(h.vars, vars)
+			}
+		}
+		return nil
+	}
+}
+
+func (r *reader) scriptGroup(name string, definition any) ([]*host, error) {
+	sections, ok := definition.(*templating.Dict)
+	if !ok {
+		sections = templating.DictOf("hosts", definition)
+	}
+	_, hasHosts := sections.Get("hosts")
+	_, hasChildren := sections.Get("children")
+	if _, hasVars := sections.Get("vars"); !hasHosts && !hasChildren && !hasVars {
+		// Ansible reads this as one host, with these variables.
+		sections = templating.DictOf("hosts", []any{name}, "vars", sections)
+	}
+	names, hostsErr := member[[]any](sections, "hosts")
+	children, childrenErr := member[[]any](sections, "children")
+	vars, varsErr := member[*templating.Dict](sections, "vars")
+	g := r.group(name)
+	if err := errors.Join(hostsErr, childrenErr, varsErr, r.setGroupVars(g, vars)); err != nil {
+		return nil, err
+	}
+	for _, child := range children {
+		if _, err := g.link(r.group(templating.Str(child))); err != nil {
+			return nil, err
+		}
+	}
+	hosts := make([]*host, len(names))
+	for i, hostName := range names {
+		hosts[i] = r.addHost(templating.Str(hostName), 0, g, templating.Pos{})
+	}
+	return hosts, nil
+}
