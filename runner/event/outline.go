@@ -21,6 +21,8 @@ type Play struct {
 	Batches  int      `json:"batches"`
 	Hosts    []string `json:"hosts"`         // in the order of the play
 	Out      []string `json:"out,omitempty"` // those of Hosts that failed earlier, and do nothing
+
+	Groups map[string][]string `json:"groups,omitempty"` // each host's, as the batch begins
 }
 
 // RowKind says what a row of the grid stands for.

@@ -1,0 +1,273 @@
+package playbook
+
+import (
+	"slices"
+	"strings"
+
+	"playhead/templating"
+)
+
+// statements are written like modules, but shape the play.
+var statements = []string{"meta", "include", "include_tasks", "import_tasks", "include_role", "import_role"}
+
+// MetaActions are what `meta` can do.
+var MetaActions = []string{
+	"noop", "flush_handlers", "refresh_inventory", "clear_facts", "clear_host_errors",
+	"end_host", "end_role", "end_batch", "end_play", "reset_connection",
+}
+
+var roleOptions = []string{
+	"name", "role", "tasks_from", "vars_from", "defaults_from", "handlers_from",
+	"allow_duplicates", "public", "rolespec_validate",
+}
+
+// shape gives a parsed task its kind and its keywords, and unfolds it if it is an import.
+func (l *Loader) shape(n *Node, settings []Setting) error {
+	statement := builtinName(n.Action)
+	if statement == "include" {
+		return l.bareInclude(n, settings)
+	}
+	for _, s := range settings {
+		if (statement == "include_tasks" || statement == "include_role") && keywords[s.Key].where&onInclude == 0 {
+			l.Notice(s.Pos, statement+" does not take '"+s.Key.String()+"', so it is applied to the included tasks; "+
+				"today it is written under 'apply:'")
+			n.pushed = append(n.pushed, &s)
+			continue
+		}
+		n.set(s)
+	}
+	if slices.Contains(statements, statement) {
+		n.Module = Module{Name: statement, Hostless: true}
+	}
+	switch statement {
+	case "meta":
+		n.Kind = Meta
+		if action := n.MetaAction(); !slices.Contains(MetaActions, action) {
+			return errorAt(n, n.Pos, "meta cannot do '"+action+"'").suggest(action, MetaActions).missing()
+		} else if n.IsHandler && (action == "flush_handlers" || action == "end_role") {
+			return errorAt(n, n.Pos, action+" cannot be used as a handler")
+		} else if action == "end_role" && n.Role == nil {
+			return errorAt(n, n.Pos, "end_role can only be used inside a role")
+		}
+	case "include_tasks":
+		n.Kind = IncludeTasks
+		return n.checkOptions(RawParams, "file", "apply")
+	case "include_role":
+		n.Kind = IncludeRole
+		return n.checkRoleOptions("apply")
+	case "import_tasks":
+		if err := n.checkOptions(RawParams, "file"); err != nil {
+			return err
+		}
+		return l.importTasks(n)
+	case "import_role":
+		if err := n.checkRoleOptions(); err != nil {
+			return err
+		}
+		return l.importRole(n)
+	}
+	return nil
+}
+
+// MetaAction is what a meta task does.
+func (n *Node) MetaAction() string {
+	action, _ := n.Args.Get(RawParams)
+	return strings.TrimSpace(templating.Str(action))
+}
+
+// bareInclude reads `include: FILE k=v`, which Ansible has dropped. Its keywords reach its tasks either way.
+func (l *Loader) bareInclude(n *Node, settings []Setting) error {
+	vars := templating.NewDict()
+	overlay(vars, n.Vars)
+	overlay(vars, n.Args)
+	vars.Delete(RawParams)
+	n.Vars = vars
+	file, _ := n.Args.Get(RawParams)
+	if file == nil {
+		return errorAt(n, n.Pos, "the include names no file")
+	}
+	n.Args = templating.DictOf(RawParams, file)
+	if n.Loop == nil && !isTemplate(file) {
+		l.Notice(n.Pos, "a bare 'include' is an older form; today this one is 'import_tasks', with its variables under 'vars:'")
+		for _, s := range settings {
+			n.set(s)
+		}
+		return l.importTasks(n)
+	}
+	l.Notice(n.Pos, "a bare 'include' is an older form; today this one is 'include_tasks', with its keywords under 'apply:'")
+	n.Kind, n.Module = IncludeTasks, Module{Name: "include_tasks", Hostless: true}
+	for _, s := range settings {
+		if keywords[s.Key].where&onInclude != 0 {
+			n.set(s)
+		}
+		if s.Key != When && s.Key != Register {
+			n.pushed = append(n.pushed, &s)
+		}
+	}
+	return nil
+}
+
+func (n *Node) checkOptions(known ...string) error {
+	for key := range n.Args.All() {
+		if name := templating.Str(key); !slices.Contains(known, name) {
+			return errorAt(n, n.Pos, n.Action+" has no option '"+name+"'").hint("variables go under 'vars:'").suggest(name, known)
+		}
+	}
+	if apply, ok := n.Args.Get("apply"); ok {
+		if _, ok := apply.(*templating.Dict); !ok {
+			return errorAt(n, n.Args.KeyPos("apply"), "apply must be a dictionary of keywords")
+		}
+	}
+	if !has(n.Args, RawParams) && !has(n.Args, "file") && n.roleArg() == nil && n.MoreArgs == nil {
+		return errorAt(n, n.Pos, n.Action+" is not told what to bring in")
+	}
+	return nil
+}
+
+func (n *Node) checkRoleOptions(more ...string) error {
+	if has(n.Args, RawParams) {
+		return errorAt(n, n.Pos, n.Action+" needs the role under 'name'")
+	}
+	return n.checkOptions(append(more, roleOptions...)...)
+}
+
+func (n *Node) roleArg() any { return first(n.Args, "name", "role") }
+
+func first(d *templating.Dict, keys ...string) any {
+	for _, key := range keys {
+		if v, _ := d.Get(key); v != nil {
+			return v
+		}
+	}
+	return nil
+}
+
+// staticArgs renders the arguments of an import, which happens before there is any host.
+func (l *Loader) staticArgs(n *Node) (*templating.Dict, error) {
+	if n.Loop != nil {
+		return nil, errorAt(n, n.Loop.Pos, n.Action+" cannot loop").hint("use " + strings.Replace(n.Action, "import_", "include_", 1))
+	}
+	args, err := l.Render(n.Args, n)
+	if err != nil {
+		return nil, wrap(n, n.Pos, err).hint("an import is read before the run, so it cannot use facts or inventory variables; an include can")
+	}
+	return args.(*templating.Dict), nil
+}
+
+func (l *Loader) importTasks(n *Node) error {
+	args, err := l.staticArgs(n)
+	if err != nil {
+		return err
+	}
+	name := strings.TrimSpace(templating.Str(first(args, RawParams, "file")))
+	n.Kind = Import
+	if n.Name == nil {
+		n.Name = name
+	}
+	n.Tasks, err = l.taskFile(findTasks(name, n), n)
+	return err
+}
+
+func (l *Loader) importRole(n *Node) error {
+	args, err := l.staticArgs(n)
+	if err != nil {
+		return err
+	}
+	n.Kind = Import
+	use, err := l.useRole(l.roleRequest(n, args, !l.PrivateRoleVars), n)
+	if err != nil {
+		return err
+	}
+	n.Tasks = []*Node{use}
+	return nil
+}
+
+func (l *Loader) roleRequest(n *Node, args *templating.Dict, public bool) roleRequest {
+	flag := func(name string, otherwise bool) bool {
+		if b, ok := templating.Bool(first(args, name)); ok && has(args, name) {
+			return b
+		}
+		return otherwise
+	}
+	request := roleRequest{
+		name: templating.Str(first(args, "name", "role")), pos: n.Pos, fromTask: true, from: map[string]string{},
+		identity:   templating.Repr(n.Vars),
+		duplicates: flag("allow_duplicates", true), public: flag("public", public), unchecked: !flag("rolespec_validate", true),
+	}
+	for _, part := range roleParts {
+		if file := first(args, part+"_from"); file != nil {
+			request.from[part] = templating.Str(file)
+		}
+	}
+	return request
+}
+
+// Target names what an include brings in, given its rendered arguments: a file's path, or a role.
+func (n *Node) Target(args *templating.Dict) string {
+	if n.Kind == IncludeRole {
+		return templating.Str(first(args, "name", "role"))
+	}
+	return findTasks(strings.TrimSpace(templating.Str(first(args, RawParams, "file"))), n)
+}
+
+// Include loads what an include brings in. params holds the loop's variables, if it loops.
+// The caller adopts the roles and handlers that come with it: see Node.Brings.
+func (l *Loader) Include(include *Node, args, params *templating.Dict) (*Node, error) {
+	n := include.child(Included, include.Pos)
+	n.Name, n.Params = include.Target(args), params
+	n.keywords = include.Parent.keywords // the include's own keywords stay with it
+	for _, s := range include.pushed {
+		n.set(*s)
+	}
+	if apply, ok := first(include.Args, "apply").(*templating.Dict); ok {
+		name := n.Name
+		if err := l.adopt(n, apply, onBlock, "apply", "name", "vars"); err != nil {
+			return nil, err
+		}
+		n.Name = name
+	}
+	if include.Kind == IncludeTasks {
+		var err error
+		n.Tasks, err = l.taskFile(templating.Str(n.Name), n)
+		return n, err
+	}
+	use, err := l.useRole(l.roleRequest(include, args, false), n)
+	if err != nil {
+		return nil, err
+	}
+	n.Tasks = []*Node{use}
+	return n, nil
+}
+
+// Brings lists the roles that are used in nodes, other than as a dependency, and the handlers of every
+// role there, in the order in which they run.
+func Brings(nodes []*Node) (roles []*Role, handlers [][]*Node) {
+	var collect func(role *Role)
+	collect = func(role *Role) {
+		for _, dependency := range role.Dependencies {
+			collect(dependency)
+		}
+		handlers = append(handlers, handlerGroups(role.handlers)...)
+	}
+	for n := range Walk(nodes) {
+		if n.Kind == RoleUse && !n.Role.isDependency {
+			roles = append(roles, n.Role)
+			collect(n.Role)
+		}
+	}
+	return roles, handlers
+}
+
+// handlerGroups flattens a list of handlers. Of two with one name the first in a group wins, but the last group.
+func handlerGroups(nodes []*Node) [][]*Node {
+	var group []*Node
+	for n := range Walk(nodes) {
+		if !n.Holds() {
+			group = append(group, n)
+		}
+	}
+	if group == nil {
+		return nil
+	}
+	return [][]*Node{group}
+}

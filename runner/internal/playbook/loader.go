@@ -1,0 +1,215 @@
+package playbook
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"playhead/templating"
+)
+
+// Limits on what a playbook may unfold to. Both are far above real use.
+const (
+	maxDepth = 3000    // levels of nodes; an include takes two
+	maxNodes = 1 << 21 // in one run
+)
+
+// Loader reads playbooks, and later the files that they include. It is safe for concurrent use.
+type Loader struct {
+	Vault           *templating.Vault
+	RolesPath       []string
+	CollectionsPath []string
+	PrivateRoleVars bool
+
+	// Resolve finds a module. It returns ErrNoModule, maybe wrapped, if there is none of that name.
+	Resolve func(name string, at *Node) (Module, error)
+	// ModuleNames lists the native modules, for suggestions.
+	ModuleNames func() []string
+	// Render fills in a template with the variables that are known without a host.
+	Render func(v any, at *Node) (any, error)
+	Notice func(pos templating.Pos, msg string)
+	// Read is told of each file of plays or tasks, with its nodes, once it is loaded.
+	Read func(path string, text []byte, nodes []*Node)
+
+	mu    sync.Mutex
+	files map[string]*file
+	nodes atomic.Int64
+}
+
+// Quiet returns a loader for looking ahead, which tells nobody what it reads.
+func (l *Loader) Quiet() *Loader {
+	return &Loader{
+		Vault: l.Vault, RolesPath: l.RolesPath, CollectionsPath: l.CollectionsPath, PrivateRoleVars: l.PrivateRoleVars,
+		Resolve: l.Resolve, ModuleNames: l.ModuleNames, Render: l.Render,
+		Notice: func(templating.Pos, string) {}, Read: func(string, []byte, []*Node) {},
+	}
+}
+
+// ErrNoModule says that a name is not a module's.
+var ErrNoModule = errors.New("no such module")
+
+type file struct {
+	text []byte
+	doc  any
+}
+
+// file parses a YAML file once. An error is placed at the node that asked for it.
+func (l *Loader) file(path string, at *Node, pos templating.Pos) (*file, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if f, ok := l.files[path]; ok {
+		return f, nil
+	}
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errorAt(at, pos, "there is no file "+path).missing().suggest(filepath.Base(path), entries(filepath.Dir(path)))
+	}
+	if err != nil {
+		return nil, wrap(at, pos, err).missing()
+	}
+	doc, err := templating.ParseYAML(text, path, l.Vault)
+	if err != nil {
+		return nil, wrap(at, templating.Pos{File: path}, err)
+	}
+	if l.files == nil {
+		l.files = map[string]*file{}
+	}
+	l.files[path] = &file{text, doc}
+	return l.files[path], nil
+}
+
+func (l *Loader) document(path string) any {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if f := l.files[path]; f != nil {
+		return f.doc
+	}
+	return nil
+}
+
+// Vars reads a file of variables, once.
+func (l *Loader) Vars(path string, at *Node, pos templating.Pos) (*templating.Dict, error) {
+	f, err := l.file(path, at, pos)
+	if err != nil || f.doc == nil {
+		return nil, err
+	}
+	vars, ok := f.doc.(*templating.Dict)
+	if !ok {
+		return nil, errorAt(at, templating.Pos{File: path, Line: 1}, "a file of variables must be a dictionary, not a "+templating.TypeName(f.doc)).
+			hint("write each variable as 'name: value', without a leading dash")
+	}
+	return vars, nil
+}
+
+// taskFile loads a file of tasks into parent.
+func (l *Loader) taskFile(path string, parent *Node) ([]*Node, error) {
+	f, err := l.file(path, parent, parent.Pos)
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := l.taskList(f.doc, parent, templating.Pos{File: path, Line: 1})
+	if err == nil {
+		l.Read(path, f.text, nodes)
+	}
+	return nodes, err
+}
+
+// admit counts a new node against the limits.
+func (l *Loader) admit(n *Node) error {
+	depth := 0
+	for range n.Lineage() {
+		depth++
+	}
+	if depth > maxDepth {
+		return errorAt(nil, n.Pos, fmt.Sprintf("includes, imports and roles are nested more than %d deep", maxDepth/2)).
+			hint("a file probably includes itself with no condition that stops it")
+	}
+	if l.nodes.Add(1) > maxNodes {
+		return errorAt(nil, n.Pos, fmt.Sprintf("the run unfolds to more than %d tasks", maxNodes))
+	}
+	return nil
+}
+
+// findTasks resolves the file that an import or an include names. If there is none it gives the likeliest path.
+func findTasks(name string, at *Node) string {
+	name = ExpandHome(name)
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	var dirs []string
+	for n := range at.Lineage() {
+		if n.Role != at.Role || n.Kind == RoleUse || n.Kind == Root {
+			break
+		}
+		dirs = append(dirs, filepath.Dir(n.Pos.File))
+	}
+	for role := at.Role; role != nil; role = role.Parent {
+		if at.IsHandler {
+			dirs = append(dirs, filepath.Join(role.Path, "handlers"))
+		}
+		dirs = append(dirs, filepath.Join(role.Path, "tasks"), role.Path)
+	}
+	dirs = append(dirs, at.Play.Dir)
+	if at.Role != nil || filepath.Dir(at.Pos.File) != at.Play.Dir {
+		dirs = append(dirs, filepath.Join(at.Play.Dir, "tasks"))
+	}
+	for _, dir := range dirs {
+		if path := filepath.Join(dir, name); isFile(path) {
+			return path
+		}
+	}
+	return filepath.Join(dirs[0], name)
+}
+
+// ExpandHome replaces a leading ~ with the operator's home folder.
+func ExpandHome(path string) string {
+	if path != "~" && !strings.HasPrefix(path, "~/") {
+		return path
+	}
+	home, _ := os.UserHomeDir()
+	return home + path[1:]
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func entries(dir string) []string {
+	found, _ := os.ReadDir(dir)
+	names := make([]string, len(found))
+	for i, entry := range found {
+		names[i] = entry.Name()
+	}
+	return names
+}
+
+// lastLine finds the last line of path on which a part of v was written.
+func lastLine(v any, path string) int {
+	last := 0
+	switch v := v.(type) {
+	case *templating.Text:
+		if pos := v.Pos(); pos.File == path {
+			last = pos.Line + strings.Count(strings.TrimSuffix(v.String(), "\n"), "\n")
+		}
+	case []any:
+		for _, item := range v {
+			last = max(last, lastLine(item, path))
+		}
+	case *templating.Dict:
+		for key, value := range v.All() {
+			last = max(last, v.KeyPos(key).Line, lastLine(value, path))
+		}
+	}
+	return last
+}

@@ -1,0 +1,347 @@
+package playbook
+
+import (
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"playhead/templating"
+)
+
+// Role is one use of a role.
+type Role struct {
+	Name       string // as it is shown, with its collection
+	ShortName  string
+	Collection string
+	Path       string
+
+	Defaults, Vars []*templating.Dict // one for each file, the last winning
+	Given          *templating.Dict   // `vars:` where the role is listed
+	Params         *templating.Dict
+
+	Dependencies []*Role
+	Parent       *Role // the role that depends on this one, or includes it
+	Public       bool  // its defaults and variables are seen by the whole play
+
+	// Uses with one Identity run once for each host and play, unless they allow duplicates.
+	Identity        string
+	AllowDuplicates bool
+
+	isDependency bool
+	collections  []string
+	handlers     []*Node
+}
+
+var (
+	roleParts      = []string{"tasks", "vars", "defaults", "handlers"}
+	yamlExtensions = []string{".yml", ".yaml", ".json", ""}
+)
+
+// roleRequest says which role to use, and how.
+type roleRequest struct {
+	name       string
+	pos        templating.Pos
+	entry      *templating.Dict  // where it is listed with keywords and parameters
+	from       map[string]string // a file for a part, in place of main
+	identity   string
+	fromTask   bool // by import_role or include_role
+	duplicates bool
+	public     bool
+	unchecked  bool
+	dependency bool
+}
+
+// listedRoles loads a play's `roles` or a role's `dependencies`.
+func (l *Loader) listedRoles(v any, parent *Node, pos templating.Pos) ([]*Node, error) {
+	list, ok := v.([]any)
+	if !ok && v != nil {
+		return nil, errorAt(parent, pos, "roles must be a list, not a "+templating.TypeName(v)).hint("start each role with '- '")
+	}
+	var uses []*Node
+	for _, item := range list {
+		request := roleRequest{pos: pos, public: !l.PrivateRoleVars, dependency: parent.Kind == RoleUse}
+		name := item
+		switch item := item.(type) {
+		case *templating.Dict:
+			request.entry, request.pos, name = item, item.Pos(), first(item, "role", "name", "src")
+		case *templating.Text:
+			request.pos = item.Pos()
+		}
+		if name == nil {
+			return nil, errorAt(parent, request.pos, "the entry names no role").hint("add 'role: NAME'")
+		}
+		rendered, err := l.Render(name, parent)
+		if err != nil {
+			return nil, wrap(parent, request.pos, err)
+		}
+		request.name = templating.Str(rendered)
+		use, err := l.useRole(request, parent)
+		if err != nil {
+			return nil, err
+		}
+		uses = append(uses, use)
+	}
+	return uses, nil
+}
+
+func (l *Loader) useRole(request roleRequest, parent *Node) (*Node, error) {
+	role, err := l.findRole(request, parent)
+	if err != nil {
+		return nil, err
+	}
+	role.Parent, role.Public, role.isDependency = parent.Role, request.public, request.dependency
+	for outer := role; outer.isDependency; {
+		if outer = outer.Parent; outer.Path == role.Path {
+			return nil, errorAt(parent, request.pos, "the role '"+role.Name+"' depends on itself").missing()
+		}
+	}
+	n := parent.child(RoleUse, request.pos)
+	n.Role, n.Name, n.lines = role, role.Name, []int{request.pos.Line}
+	if err := l.admit(n); err != nil {
+		return nil, err
+	}
+	if err := l.roleEntry(n, request.entry); err != nil {
+		return nil, err
+	}
+	role.Identity = fmt.Sprint(role.Path, request.from, request.fromTask, request.identity, templating.Repr(role.Params),
+		templating.Repr(first(request.entry, "when")), templating.Repr(first(request.entry, "tags")), templating.Repr(role.Given))
+	if role.Defaults, err = l.roleVars(n, "defaults", request.from["defaults"]); err != nil {
+		return nil, err
+	}
+	if role.Vars, err = l.roleVars(n, "vars", request.from["vars"]); err != nil {
+		return nil, err
+	}
+	if !request.dependency && !n.isIncluded() {
+		n.Play.Roles = append(n.Play.Roles, role) // so that later imports see its variables
+	}
+	return n, l.roleBody(n, request)
+}
+
+func (n *Node) isIncluded() bool {
+	for at := range n.Lineage() {
+		if at.Kind == Included {
+			return true
+		}
+	}
+	return false
+}
+
+// roleEntry sorts the keys of a listed role into keywords and parameters.
+func (l *Loader) roleEntry(n *Node, entry *templating.Dict) error {
+	if entry == nil {
+		return nil
+	}
+	n.locate(entry)
+	own := []string{"role", "name", "vars"}
+	if n.Role.isDependency {
+		own = append(own, "src", "scm", "version")
+	}
+	n.Role.Params = templating.NewDict()
+	for key, value := range entry.All() {
+		name := templating.Str(key)
+		if _, isKeyword := keyNamed(name, onRole); !isKeyword && !slices.Contains(own, name) {
+			n.Role.Params.SetAt(key, value, entry.KeyPos(key))
+			own = append(own, name)
+		}
+	}
+	err := l.adopt(n, entry, onRole, "a role", own...)
+	n.Name, n.Role.Given, n.Vars = n.Role.Name, n.Vars, nil
+	return err
+}
+
+func (l *Loader) roleBody(n *Node, request roleRequest) error {
+	role := n.Role
+	meta, err := l.roleMeta(n, "main")
+	if err != nil {
+		return err
+	}
+	role.AllowDuplicates, _ = templating.Bool(first(meta, "allow_duplicates"))
+	if request.fromTask {
+		role.AllowDuplicates = request.duplicates
+	}
+	for _, name := range List(first(meta, "collections")) {
+		role.collections = append(role.collections, templating.Str(name))
+	}
+	if n.Tasks, err = l.listedRoles(first(meta, "dependencies"), n, meta.KeyPos("dependencies")); err != nil {
+		return err
+	}
+	for _, use := range n.Tasks {
+		role.Dependencies = append(role.Dependencies, use.Role)
+	}
+	if !request.unchecked {
+		if err := l.checkArguments(n, meta, request.from["tasks"]); err != nil {
+			return err
+		}
+	}
+	tasks, err := l.roleTasks(n, "tasks", request.from["tasks"])
+	if err != nil {
+		return err
+	}
+	n.Tasks = append(n.Tasks, tasks...)
+
+	holder := *n
+	holder.IsHandler, holder.Tasks, holder.lines = true, nil, nil
+	role.handlers, err = l.roleTasks(&holder, "handlers", request.from["handlers"])
+	return err
+}
+
+func (l *Loader) roleMeta(n *Node, name string) (*templating.Dict, error) {
+	path := withExtension(filepath.Join(n.Role.Path, "meta", name))
+	if path == "" {
+		return nil, nil
+	}
+	return l.Vars(path, n, n.Pos)
+}
+
+// checkArguments adds the task that holds a role's variables to its argument_specs.
+func (l *Loader) checkArguments(n *Node, meta *templating.Dict, entry string) error {
+	own, err := l.roleMeta(n, "argument_specs")
+	if err != nil {
+		return err
+	}
+	if own != nil {
+		meta = own
+	}
+	if entry == "" {
+		entry = "main"
+	}
+	specs, _ := first(meta, "argument_specs").(*templating.Dict)
+	spec, _ := first(specs, entry).(*templating.Dict)
+	if spec.Len() == 0 {
+		return nil
+	}
+	title := "Validating arguments against arg spec '" + entry + "'"
+	if about := first(spec, "short_description"); about != nil {
+		title += " - " + templating.Str(about)
+	}
+	context := templating.DictOf("type", "role", "name", n.Role.ShortName, "argument_spec_name", entry, "path", n.Role.Path)
+	check := validation(n, title, spec, context)
+	if n.Role.Params != nil {
+		check.Args.Set("provided_arguments", n.Role.Params)
+	}
+	n.Tasks = append(n.Tasks, check)
+	return nil
+}
+
+func validation(parent *Node, title string, spec, context *templating.Dict) *Node {
+	n := parent.child(Task, spec.Pos())
+	n.Name, n.Action, n.Module = title, "validate_argument_spec", Module{Name: "validate_argument_spec", Hostless: true}
+	options, ok := first(spec, "options").(*templating.Dict)
+	if !ok {
+		options = templating.NewDict()
+	}
+	n.Args, n.Literal = templating.NewDict(), templating.DictOf("argument_spec", options, "validate_args_context", context)
+	n.set(Setting{Key: Tags, Value: "always", From: n})
+	return n
+}
+
+func (l *Loader) roleTasks(n *Node, part, from string) ([]*Node, error) {
+	path, err := rolePart(n, part, from)
+	if path == "" || isDir(path) {
+		return nil, err
+	}
+	return l.taskFile(path, n)
+}
+
+func (l *Loader) roleVars(n *Node, part, from string) ([]*templating.Dict, error) {
+	root, err := rolePart(n, part, from)
+	if root == "" {
+		return nil, err
+	}
+	var layers []*templating.Dict
+	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || strings.HasPrefix(entry.Name(), ".") || strings.HasSuffix(path, "~") ||
+			path != root && !slices.Contains(yamlExtensions, filepath.Ext(path)) {
+			return err
+		}
+		vars, err := l.Vars(path, n, n.Pos)
+		layers = append(layers, vars)
+		return err
+	})
+	return layers, err
+}
+
+// rolePart finds a part's main file or folder, or the one that a *_from option names. It gives "" if there is none.
+func rolePart(n *Node, part, from string) (string, error) {
+	dir := filepath.Join(n.Role.Path, part)
+	if from == "" {
+		return withExtension(filepath.Join(dir, "main")), nil
+	}
+	base := filepath.Join(dir, from)
+	if inside, err := filepath.Rel(n.Role.Path, base); err != nil || !filepath.IsLocal(inside) {
+		return "", errorAt(n, n.Pos, part+"_from must stay inside the role, and '"+from+"' does not")
+	}
+	if path := withExtension(base); path != "" {
+		return path, nil
+	}
+	return "", errorAt(n, n.Pos, "the role '"+n.Role.Name+"' has no "+part+"/"+from).suggest(from, entries(dir))
+}
+
+func withExtension(base string) string {
+	for _, extension := range yamlExtensions {
+		if isFile(base + extension) {
+			return base + extension
+		}
+	}
+	if isDir(base) {
+		return base
+	}
+	return ""
+}
+
+func (l *Loader) findRole(request roleRequest, at *Node) (*Role, error) {
+	name := request.name
+	candidates := []string{name}
+	for _, collection := range at.Collections() {
+		candidates = append(candidates, collection+"."+name)
+	}
+	for _, full := range candidates {
+		if path, collection, short := l.inCollection(full, "roles", at.Play.Dir); path != "" {
+			return &Role{Name: full, ShortName: short, Collection: collection, Path: path, collections: []string{collection}}, nil
+		}
+	}
+	dirs := append([]string{filepath.Join(at.Play.Dir, "roles")}, l.RolesPath...)
+	if request.dependency {
+		dirs = append(dirs, filepath.Dir(at.Role.Path))
+	}
+	dirs = append(dirs, at.Play.Dir)
+	var known []string
+	for _, dir := range dirs {
+		path := ExpandHome(name)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		if name != "" && isDir(path) {
+			return &Role{Name: name, ShortName: name, Path: filepath.Clean(path)}, nil
+		}
+		known = append(known, entries(dir)...)
+	}
+	if path, err := filepath.Abs(name); err == nil && name != "" && isDir(path) {
+		return &Role{Name: filepath.Base(path), ShortName: filepath.Base(path), Path: path}, nil
+	}
+	return nil, errorAt(at, request.pos, "there is no role named '"+name+"'").missing().
+		hint("looked in "+strings.Join(dirs, ", ")).suggest(name, known)
+}
+
+// inCollection finds NAMESPACE.COLLECTION.NAME under a folder, such as roles, of an installed collection.
+func (l *Loader) inCollection(full, folder, playbookDir string) (path, collection, name string) {
+	parts := strings.Split(full, ".")
+	if len(parts) < 3 || strings.Contains(full, "/") {
+		return "", "", ""
+	}
+	collection, name = parts[0]+"."+parts[1], strings.Join(parts[2:], ".")
+	for _, root := range append([]string{filepath.Join(playbookDir, "collections")}, l.CollectionsPath...) {
+		if filepath.Base(root) != "ansible_collections" {
+			root = filepath.Join(root, "ansible_collections")
+		}
+		dir := filepath.Join(root, parts[0], parts[1], folder)
+		for _, relative := range []string{filepath.Join(parts[2:]...), name} {
+			if path = withExtension(filepath.Join(dir, relative)); path != "" {
+				return path, collection, name
+			}
+		}
+	}
+	return "", "", ""
+}

@@ -1,0 +1,312 @@
+package playbook
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"playhead/templating"
+)
+
+// taskKeys are read by the task itself, and are not handed down.
+var taskKeys = []string{"name", "vars", "args", "action", "local_action", "loop", "loop_control"}
+
+var loopControls = []string{"loop_var", "index_var", "label", "pause", "extended", "extended_allitems", "break_when"}
+
+// taskList loads a list of tasks and blocks. pos is where the list was written.
+func (l *Loader) taskList(v any, parent *Node, pos templating.Pos) ([]*Node, error) {
+	list, ok := v.([]any)
+	if !ok && v != nil {
+		return nil, errorAt(parent, pos, "tasks must be a list, not a "+templating.TypeName(v)).hint("start each task with '- '")
+	}
+	var nodes []*Node
+	for _, item := range list {
+		entry, ok := item.(*templating.Dict)
+		if !ok {
+			if text, ok := item.(*templating.Text); ok {
+				pos = text.Pos()
+			}
+			return nil, errorAt(parent, pos, "a task must be a dictionary, not a "+templating.TypeName(item)).
+				hint("write it as '- module: arguments'")
+		}
+		n, err := l.node(entry, parent)
+		if err != nil {
+			return nil, err
+		}
+		nodes = append(nodes, n)
+	}
+	return nodes, nil
+}
+
+func (l *Loader) node(entry *templating.Dict, parent *Node) (*Node, error) {
+	n := parent.child(Task, entry.Pos())
+	n.locate(entry)
+	n.source = l.document(n.Pos.File)
+	if err := l.admit(n); err != nil {
+		return nil, err
+	}
+	if has(entry, "block") || has(entry, "rescue") || has(entry, "always") {
+		return n, l.block(n)
+	}
+	return n, l.task(n)
+}
+
+func has(d *templating.Dict, key string) bool {
+	_, ok := d.Get(key)
+	return ok
+}
+
+func (l *Loader) block(n *Node) error {
+	n.Kind = Block
+	if !has(n.entry, "block") {
+		return errorAt(n, n.Pos, "'rescue' and 'always' need a 'block' beside them")
+	}
+	if err := l.adopt(n, n.entry, onBlock, "a block", "name", "vars", "block", "rescue", "always"); err != nil {
+		return err
+	}
+	for _, section := range []struct {
+		key   string
+		nodes *[]*Node
+	}{{"block", &n.Tasks}, {"rescue", &n.Rescue}, {"always", &n.Always}} {
+		list, _ := n.entry.Get(section.key)
+		var err error
+		if *section.nodes, err = l.taskList(list, n, n.entry.KeyPos(section.key)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Loader) task(n *Node) error {
+	if err := l.nameAndVars(n, n.entry); err != nil {
+		return err
+	}
+	var settings []Setting
+	var others []string
+	for k, value := range n.entry.All() {
+		name := templating.Str(k)
+		s, isKeyword, err := l.keyword(n, n.entry, name, onTask)
+		switch {
+		case err != nil:
+			return err
+		case isKeyword:
+			if s.Value != nil {
+				settings = append(settings, s)
+			}
+		case name == "loop" || strings.HasPrefix(name, "with_"):
+			if err := n.setLoop(name, value); err != nil {
+				return err
+			}
+		case name == "listen" && n.IsHandler:
+			n.Listen = List(value)
+		case !slices.Contains(taskKeys, name):
+			others = append(others, name)
+		}
+	}
+	if err := n.setLoopControl(); err != nil {
+		return err
+	}
+	if has(n.entry, "local_action") {
+		settings = append(settings, Setting{Key: DelegateTo, Value: "localhost", Pos: n.entry.KeyPos("local_action"), From: n})
+	}
+	// The collections keyword decides which modules there are, so it comes first.
+	for _, s := range settings {
+		if s.Key == Collections {
+			n.set(s)
+		}
+	}
+	if err := l.action(n, others); err != nil {
+		return err
+	}
+	return l.shape(n, slices.DeleteFunc(settings, func(s Setting) bool { return s.Key == Collections }))
+}
+
+func (n *Node) setLoop(key string, items any) error {
+	pos := n.entry.KeyPos(key)
+	switch {
+	case n.Loop != nil:
+		return errorAt(n, pos, "a task can have only one loop").hint("combine the lists, or put the inner loop in an included file")
+	case items == nil && key == "loop":
+		return nil
+	case items == nil:
+		return errorAt(n, pos, key+" needs something to loop over")
+	}
+	n.Loop = &Loop{Items: items, Pos: pos}
+	if key != "loop" {
+		n.Loop.Lookup = strings.TrimPrefix(key, "with_")
+	}
+	return nil
+}
+
+func (n *Node) setLoopControl() error {
+	value, _ := n.entry.Get("loop_control")
+	if value == nil {
+		return nil
+	}
+	control, ok := value.(*templating.Dict)
+	if !ok {
+		return errorAt(n, n.entry.KeyPos("loop_control"), "loop_control must be a dictionary, written out")
+	}
+	for key := range control.All() {
+		if name := templating.Str(key); !slices.Contains(loopControls, name) {
+			return errorAt(n, control.KeyPos(key), "'"+name+"' is not a keyword of loop_control").suggest(name, loopControls)
+		}
+	}
+	if n.Loop != nil {
+		n.Loop.Control = control
+	}
+	return nil
+}
+
+// action finds the task's module among the keys that are not keywords, and reads its arguments.
+func (l *Loader) action(n *Node, others []string) error {
+	keys := others
+	for _, key := range []string{"action", "local_action"} {
+		if has(n.entry, key) {
+			keys = append([]string{key}, keys...)
+		}
+	}
+	if len(keys) == 0 {
+		return errorAt(n, n.Pos, "the task names no module").hint("add one, such as 'command: uptime'; check the indentation too")
+	}
+	if len(keys) > 1 {
+		return l.tooManyActions(n, keys)
+	}
+	key := keys[0]
+	given, _ := n.entry.Get(key)
+	n.Action = key
+	if key == "action" || key == "local_action" {
+		var err error
+		if given, err = n.splitAction(given); err != nil {
+			return wrap(n, n.entry.KeyPos(key), err)
+		}
+	}
+	if n.Dynamic == nil && !slices.Contains(statements, builtinName(n.Action)) {
+		module, err := l.Resolve(n.Action, n)
+		if err != nil {
+			return l.unknownModule(n, n.entry.KeyPos(key), err)
+		}
+		n.Module = module
+	}
+	if err := n.setArgs(given); err != nil {
+		return wrap(n, n.entry.KeyPos(key), err)
+	}
+	return nil
+}
+
+// splitAction takes the module's name off the front of `action: NAME ARGUMENTS` or its dictionary form.
+func (n *Node) splitAction(given any) (any, error) {
+	head := given
+	dict, isDict := given.(*templating.Dict)
+	if isDict {
+		head, _ = dict.Get("module")
+	}
+	text, ok := head.(*templating.Text)
+	if !ok {
+		return nil, errors.New("an action must be 'MODULE ARGUMENTS', or a dictionary with 'module'")
+	}
+	words, err := splitWords(text.String())
+	if err != nil {
+		return nil, err
+	}
+	if len(words) == 0 {
+		return nil, errors.New("the action names no module")
+	}
+	n.Action = text.String()[words[0].start:words[0].end]
+	if name := templating.Trust(n.Action, text.Pos()); name.IsTemplate() {
+		n.Dynamic = name
+	}
+	rest := templating.Trust(strings.TrimLeft(text.String()[words[0].end:], " \n"), text.Pos())
+	if !isDict {
+		return rest, nil
+	}
+	args, err := Pairs(rest, n.takesCommand())
+	if err != nil {
+		return nil, err
+	}
+	inner, _ := dict.Get("args")
+	nested, _ := inner.(*templating.Dict)
+	overlay(args, dict)
+	overlay(args, nested)
+	args.Delete("module")
+	args.Delete("args")
+	return args, nil
+}
+
+func (n *Node) setArgs(given any) error {
+	n.Args = templating.NewDict()
+	switch more, _ := n.entry.Get("args"); more := more.(type) {
+	case nil:
+	case *templating.Dict:
+		overlay(n.Args, more)
+	default:
+		if !isTemplate(more) {
+			return errors.New("args must be a dictionary, or one template that gives a dictionary")
+		}
+		n.MoreArgs = more
+	}
+	switch given := given.(type) {
+	case nil:
+	case *templating.Dict:
+		overlay(n.Args, given)
+	case *templating.Text, string:
+		pairs, err := Pairs(given, n.takesCommand())
+		if err != nil {
+			return err
+		}
+		overlay(n.Args, pairs)
+	default:
+		return errors.New("the arguments of " + n.Action + " must be a dictionary or text, not a " + templating.TypeName(given))
+	}
+	return nil
+}
+
+func (n *Node) takesCommand() bool {
+	return slices.Contains([]string{"command", "shell", "raw", "script"}, builtinName(n.Action))
+}
+
+func overlay(into, from *templating.Dict) {
+	for key, value := range from.All() {
+		into.SetAt(key, value, from.KeyPos(key))
+	}
+}
+
+func builtinName(action string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(action, "ansible.builtin."), "ansible.legacy.")
+}
+
+func (l *Loader) unknownModule(n *Node, pos templating.Pos, err error) error {
+	if !errors.Is(err, ErrNoModule) {
+		return wrap(n, pos, err)
+	}
+	fault := errorAt(n, pos, "there is no module named '"+n.Action+"'")
+	if detail, ok := strings.CutPrefix(err.Error(), ErrNoModule.Error()+": "); ok {
+		fault.hint(detail)
+	}
+	if n.Name != nil {
+		fault.Cause.Msg += ", which the task '" + n.Title() + "' uses"
+	}
+	return fault.suggest(builtinName(n.Action), slices.Concat(l.ModuleNames(), statements))
+}
+
+// tooManyActions explains a task with several keys that are not keywords: one is usually misspelt or
+// wrongly indented.
+func (l *Loader) tooManyActions(n *Node, keys []string) error {
+	isAction := func(key string) bool {
+		if key == "action" || key == "local_action" || slices.Contains(statements, builtinName(key)) {
+			return true
+		}
+		_, err := l.Resolve(key, n)
+		return err == nil
+	}
+	module := keys[max(0, slices.IndexFunc(keys, isAction))]
+	known := slices.Concat(keywordNames(onTask), taskKeys)
+	for _, key := range keys {
+		if key != module && !isAction(key) {
+			return errorAt(n, n.entry.KeyPos(key), "'"+key+"' is not a keyword of a task").
+				hint("if it is an argument of "+module+", indent it under that").suggest(key, known)
+		}
+	}
+	return errorAt(n, n.entry.KeyPos(keys[1]), "the task has two modules, '"+keys[0]+"' and '"+keys[1]+"'").
+		hint("start a new task with '- ', or indent an argument under its module")
+}

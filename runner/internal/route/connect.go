@@ -1,0 +1,185 @@
+package route
+
+import (
+	"os"
+	"os/user"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/config"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/transport"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
+)
+
+const noKeyword playbook.Key = -1
+
+// Connect works out the connection, once. It contacts nothing.
+func (rt *Route) Connect() error {
+	if !rt.connected {
+		rt.connected = true
+		rt.login()
+		rt.become()
+	}
+	return rt.err
+}
+
+// choose applies the order that every setting shares: a variable of the machine, of which the first name
+// wins; then the keyword, rendered in keywordVars; then the command line or the configuration.
+func (rt *Route) choose(key playbook.Key, keywordVars *vars.Scope, otherwise config.Name, variables ...string) event.Setting {
+	for _, name := range variables {
+		if d, ok := rt.Vars.Winner(name); ok {
+			if s := rt.written(d.Value, name, d.Origin, d.Pos()); rt.render(&s, d.Value, rt.Vars) {
+				s.Owner = d.Owner
+				return s
+			}
+		}
+	}
+	if key != noKeyword {
+		for k := rt.node.Get(key); k != nil; k = k.Outer {
+			if s := rt.written(k.Value, key.String(), k.From.Describe(), k.Pos); rt.render(&s, k.Value, keywordVars) {
+				return s
+			}
+		}
+	}
+	s := rt.router.Config.Setting(otherwise)
+	s.Pos = rt.router.Stream.Place(templating.Pos(s.Pos))
+	return s
+}
+
+// render reports whether v gives a value, and not null or omit.
+func (rt *Route) render(s *event.Setting, v any, scope *vars.Scope) bool {
+	v, err := rt.env.Render(v, scope)
+	if err != nil {
+		rt.fail(err)
+		return true
+	}
+	s.Value = templating.Str(v)
+	return v != nil && v != templating.Omit
+}
+
+func (rt *Route) fail(err error) {
+	if rt.err == nil {
+		rt.err = err
+	}
+}
+
+func (rt *Route) refuse(s event.Setting, msg, hint string) {
+	rt.fail(&templating.Error{Pos: templating.Pos(s.Pos), Msg: msg, Hint: hint})
+}
+
+func (rt *Route) variable(otherwise config.Name, names ...string) string {
+	return rt.choose(noKeyword, nil, otherwise, names...).Value
+}
+
+func (rt *Route) password(otherwise string, names ...string) string {
+	password := rt.variable("", names...)
+	if password == "" {
+		password = otherwise
+	}
+	rt.router.Stream.AddPassword(password)
+	return password
+}
+
+// Known reports whether playhead has a connection of this name.
+func Known(connection string) bool {
+	return slices.Contains([]string{"ssh", "smart", "paramiko", "paramiko_ssh", "local"}, plain(connection))
+}
+
+func plain(plugin string) string { return plugin[strings.LastIndexByte(plugin, '.')+1:] }
+
+func (rt *Route) login() {
+	rt.Connection = rt.choose(playbook.Connection, rt.Vars, config.Connection, "ansible_connection")
+	rt.Address = rt.choose(noKeyword, nil, "", "ansible_ssh_host", "ansible_host")
+	if rt.Address.Value == "" {
+		rt.Address = event.Setting{Value: rt.Target, Origin: "the host's name"}
+	} else if rt.Delegated() && rt.Address.Value != rt.Delegate.Value {
+		rt.Via = rt.Address.Value
+	}
+	rt.User = rt.choose(playbook.RemoteUser, rt.Vars, config.RemoteUser, "ansible_ssh_user", "ansible_user")
+	rt.Port = rt.choose(playbook.Port, rt.Vars, config.RemotePort, "ansible_ssh_port", "ansible_port")
+	port, err := strconv.Atoi(rt.Port.Value)
+	if rt.Port.Value != "" && (err != nil || port < 1 || port > 65535) {
+		rt.refuse(rt.Port, rt.Port.Name+" must be a port's number, not '"+rt.Port.Value+"'", "")
+	}
+	if !Known(rt.Connection.Value) {
+		rt.refuse(rt.Connection, "the connection plugin '"+rt.Connection.Value+"' is not supported", "playhead connects by ssh or local")
+	}
+	if plain(rt.Connection.Value) == "local" {
+		rt.Connection.Value, rt.Endpoint = "local", transport.Endpoint{Local: true, Dir: rt.node.Play.Dir}
+		return
+	}
+	rt.Connection.Value = "ssh"
+
+	if inline := rt.choose(noKeyword, nil, "", "ansible_ssh_private_key", "ansible_private_key"); inline.Name != "" {
+		rt.refuse(inline, inline.Name+" is not supported", "put the key in ssh-agent, or name its file in ansible_private_key_file")
+	}
+	key := rt.choose(noKeyword, nil, "", "ansible_ssh_private_key_file", "ansible_private_key_file").Value
+	if key == "" {
+		key = rt.router.Config.Path(config.KeyFile)
+	}
+	checking, _ := templating.Bool(rt.variable(config.HostKeyChecking, "ansible_ssh_host_key_checking", "ansible_host_key_checking"))
+	seconds, _ := strconv.Atoi(rt.variable(config.Timeout, "ansible_ssh_timeout", "ansible_timeout"))
+	rt.Endpoint = transport.Endpoint{
+		Address: rt.Address.Value, Port: port, User: rt.User.Value,
+		Password: rt.password(rt.router.Password, "ansible_ssh_password", "ansible_ssh_pass", "ansible_password"),
+		KeyFile:  playbook.ExpandHome(key),
+		SSHArgs: strings.TrimSpace(rt.variable(config.SSHArgs, "ansible_ssh_args") + " " +
+			rt.variable(config.SSHCommonArgs, "ansible_ssh_common_args") + " " + rt.variable(config.SSHExtraArgs, "ansible_ssh_extra_args")),
+		SSHExecutable: rt.variable(config.SSHExecutable, "ansible_ssh_executable"),
+		TrustAnyKey:   !checking,
+		Timeout:       time.Duration(seconds) * time.Second,
+	}
+}
+
+var operator = sync.OnceValue(func() string {
+	if me, err := user.Current(); err == nil {
+		return me.Username
+	}
+	return os.Getenv("USER")
+})
+
+func (rt *Route) become() {
+	rt.Become = rt.choose(playbook.Become, rt.own, config.Become, "ansible_become")
+	if rt.Become.Name == "" {
+		rt.Become = event.Setting{}
+		return
+	}
+	on, isFlag := templating.Bool(rt.Become.Value)
+	if !isFlag && rt.Become.Value != "" {
+		rt.refuse(rt.Become, rt.Become.Name+" must be true or false, not '"+rt.Become.Value+"'", "")
+	}
+	if rt.Become.Value = strconv.FormatBool(on); !on {
+		return
+	}
+	rt.BecomeMethod = rt.choose(playbook.BecomeMethod, rt.own, config.BecomeMethod, "ansible_become_method")
+	method := plain(rt.BecomeMethod.Value)
+	if rt.BecomeMethod.Value = method; method != "sudo" && method != "su" && method != "doas" {
+		rt.refuse(rt.BecomeMethod, "the become method '"+method+"' is not supported", "playhead has sudo, su and doas")
+	}
+	own := "ansible_" + method
+	rt.BecomeUser = rt.choose(playbook.BecomeUser, rt.own, config.BecomeUser, own+"_user", "ansible_become_user")
+	login := rt.User.Value
+	if rt.Endpoint.Local {
+		login = operator()
+	}
+	if rt.BecomeUser.Value == login && !rt.router.Config.Flag(config.BecomeSameUser) {
+		return
+	}
+	rt.Endpoint.Become = transport.Become{
+		Method: method, User: rt.BecomeUser.Value,
+		Password: rt.password(rt.router.BecomePassword, own+"_pass", "ansible_become_pass", "ansible_become_password"),
+		Exe:      rt.choose(playbook.BecomeExe, rt.own, config.BecomeExe, own+"_exe", "ansible_become_exe").Value,
+		Flags:    rt.choose(playbook.BecomeFlags, rt.own, config.BecomeFlags, own+"_flags", "ansible_become_flags").Value,
+	}
+}
+
+// Setting gives another of the machine's variables, or else a setting of the configuration.
+func (rt *Route) Setting(otherwise config.Name, variable string) string {
+	return rt.variable(otherwise, variable)
+}

@@ -1,0 +1,166 @@
+// Package route decides where a task runs and how to get there. All of delegation is decided here, and a task
+// that is not delegated has a route too.
+package route
+
+import (
+	"strings"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/config"
+	"playhead/runner/internal/emit"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/transport"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
+)
+
+// Router holds what the command line and the configuration say about reaching hosts.
+type Router struct {
+	Store  *vars.Store
+	Config *config.Config
+	Stream *emit.Stream
+
+	Password, BecomePassword string
+}
+
+// Route is the decision for one task, host and item. Endpoint and the settings of the connection are filled
+// in by Connect, from the same values.
+type Route struct {
+	event.Route
+	Endpoint transport.Endpoint
+
+	Target string // the machine's name in the inventory: 127.0.0.1 is localhost
+	Via    string // the delegate's ansible_host, if it differs from its name
+
+	// Vars is the variables by which the machine is reached: the delegate's, if there is one.
+	Vars *vars.Scope
+
+	router    *Router
+	node      *playbook.Node
+	own       *vars.Scope
+	env       *templating.Env
+	connected bool
+	err       error
+}
+
+// Decide finds the delegate. chosen is the operator's choice in the debugger, if any. With an error it still
+// returns a route, whose delegate is only Written.
+func (r *Router) Decide(n *playbook.Node, scope *vars.Scope, env *templating.Env, chosen string) (*Route, error) {
+	host := scope.Host().Name
+	rt := &Route{Route: event.Route{Host: host}, Target: host, Vars: scope, router: r, node: n, own: scope, env: env}
+	if register := n.Get(playbook.Register); register != nil {
+		rt.Register = templating.Str(register.Value)
+	}
+	if chosen != "" {
+		rt.Delegate = event.Setting{Value: chosen, Name: "delegate", Origin: "the debugger"}
+	} else if err := rt.delegate(); err != nil {
+		return rt, err
+	}
+	if rt.Delegate.Value == "" {
+		return rt, nil
+	}
+	rt.Target = r.Store.Canonical(rt.Delegate.Value)
+	var err error
+	rt.Vars, err = scope.Delegate(r.Store.Host(rt.Target))
+	return rt, err
+}
+
+func (rt *Route) delegate() error {
+	s := rt.node.Get(playbook.DelegateTo)
+	if s == nil || templating.Str(s.Value) == "" {
+		return nil
+	}
+	rt.Delegate = rt.written(s.Value, s.Key.String(), s.From.Describe(), s.Pos)
+	v, err := rt.env.Render(s.Value, rt.own)
+	if err != nil {
+		return err
+	}
+	if v == templating.Omit {
+		rt.Delegate = event.Setting{}
+		return nil
+	}
+	fault := &templating.Error{Pos: s.Pos}
+	switch v.(type) {
+	case []any, *templating.Dict:
+		fault.Msg, fault.Hint = "delegate_to takes one host, and this gives a "+templating.TypeName(v), "pick one with '| first', or loop over them"
+		return fault
+	case nil:
+	default:
+		rt.Delegate.Value = templating.Str(v)
+	}
+	if strings.TrimSpace(rt.Delegate.Value) == "" {
+		rt.Delegate.Value = ""
+		fault.Msg, fault.Hint = "delegate_to gives an empty name", "for no delegate, end the expression with '| default(omit, true)'"
+		return fault
+	}
+	return nil
+}
+
+func (rt *Route) written(v any, name, origin string, pos templating.Pos) event.Setting {
+	s := event.Setting{Name: name, Origin: origin, Pos: rt.router.Stream.Place(pos)}
+	if text, ok := v.(*templating.Text); ok && text.IsTemplate() {
+		s.Written = text.String()
+	}
+	return s
+}
+
+// Delegated reports whether the task runs on another host than its own.
+func (rt *Route) Delegated() bool { return rt.Delegate.Value != "" && rt.Delegate.Value != rt.Host }
+
+// Shown is the delegate in a result's line: empty for the host itself, and as written if it could not be rendered.
+func (rt *Route) Shown() string {
+	if rt.Delegate.Value == "" {
+		return rt.Delegate.Written
+	}
+	if rt.Delegated() {
+		return rt.Delegate.Value
+	}
+	return ""
+}
+
+// Place identifies the machine that the route reaches, as far as the controller can tell.
+func (rt *Route) Place() string {
+	if rt.Endpoint.Local {
+		return "local"
+	}
+	port := rt.Port.Value
+	if port == "" {
+		port = "22"
+	}
+	return rt.Address.Value + ":" + port
+}
+
+// Implied gives the connection variables that a task sees where its own host defines none: those of the machine
+// that it runs on.
+func (rt *Route) Implied(name string) (any, bool) {
+	var setting *event.Setting
+	switch name {
+	case "ansible_host", "ansible_ssh_host":
+		setting = &rt.Address
+	case "ansible_user", "ansible_ssh_user":
+		setting = &rt.User
+	case "ansible_port", "ansible_ssh_port":
+		setting = &rt.Port
+	case "ansible_connection":
+		setting = &rt.Connection
+	default:
+		return nil, false
+	}
+	if rt.Connect() != nil || setting.Value == "" {
+		return nil, false
+	}
+	if setting == &rt.Port {
+		return rt.Endpoint.Port, true
+	}
+	return setting.Value, true
+}
+
+// Record is the route as events carry it.
+func (rt *Route) Record() *event.Route {
+	record := rt.Route
+	if rt.node.Module.Hostless {
+		record = event.Route{Host: rt.Host, Delegate: rt.Delegate, Register: rt.Register, FactsTo: rt.FactsTo, RunOnce: rt.RunOnce}
+		record.Connection.Value = "none"
+	}
+	return &record
+}

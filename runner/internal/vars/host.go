@@ -1,0 +1,179 @@
+package vars
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"playhead/templating"
+)
+
+// Kind is a way in which a host gains variables during a run. Each has its own precedence.
+type Kind int
+
+// The kinds, from the weakest.
+const (
+	Fact     Kind = iota // from a module
+	Included             // include_vars
+	Set                  // set_fact and register
+	Override             // the debugger's set
+	kindCount
+)
+
+// Source says which task gave a host its variables.
+type Source struct {
+	Origin string
+	Pos    templating.Pos
+	Hidden bool // no_log
+}
+
+type entry struct {
+	value  any
+	source *Source
+}
+
+// Host is what one host has learned during the run.
+type Host struct {
+	Name string
+
+	mu       sync.RWMutex
+	learned  [kindCount]map[string]entry
+	facts    *templating.Dict // ansible_facts; replaced, never changed
+	gathered bool
+	version  atomic.Int64
+}
+
+func (h *Host) get(kind Kind, name string) (entry, bool) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	e, ok := h.learned[kind][name]
+	return e, ok
+}
+
+func (h *Host) names(kind Kind) []string {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return slices.Sorted(maps.Keys(h.learned[kind]))
+}
+
+// Hides reports whether the host got a variable from a no_log task.
+func (h *Host) Hides(name string) bool {
+	for kind := range kindCount {
+		if e, ok := h.get(kind, name); ok && e.source.Hidden {
+			return true
+		}
+	}
+	return false
+}
+
+// Put gives the host a variable.
+func (h *Host) Put(kind Kind, name string, value any, source *Source) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.put(kind, name, value, source)
+}
+
+func (h *Host) put(kind Kind, name string, value any, source *Source) {
+	if h.learned[kind] == nil {
+		h.learned[kind] = map[string]entry{}
+	}
+	h.learned[kind][name] = entry{value, source}
+	h.version.Add(1)
+}
+
+// AddFacts takes in a module's ansible_facts. A fact never decides how a host is reached.
+func (h *Host) AddFacts(facts *templating.Dict, source *Source) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.facts = WithFacts(h.facts, facts)
+	for key, value := range facts.All() {
+		if name := templating.Str(key); !steersConnection(name) {
+			h.put(Fact, name, value, source)
+		}
+	}
+}
+
+// WithFacts returns an ansible_facts dictionary with a module's facts added to it.
+func WithFacts(known, facts *templating.Dict) *templating.Dict {
+	merged := templating.NewDict()
+	if known != nil {
+		merged = known.Clone()
+	}
+	for key, value := range facts.All() {
+		name := templating.Str(key)
+		if name != "ansible_local" {
+			name = strings.TrimPrefix(name, "ansible_")
+		}
+		merged.Set(name, value)
+	}
+	return merged
+}
+
+var noFacts = templating.NewDict()
+
+// Facts is the host's ansible_facts.
+func (h *Host) Facts() *templating.Dict {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	if h.facts == nil {
+		return noFacts
+	}
+	return h.facts
+}
+
+// MarkGathered records that setup has run for the host.
+func (h *Host) MarkGathered() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.gathered = true
+}
+
+// Gathered reports whether setup has run for the host.
+func (h *Host) Gathered() bool {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return h.gathered
+}
+
+// ClearFacts forgets what modules reported.
+func (h *Host) ClearFacts() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.facts, h.learned[Fact], h.gathered = nil, nil, false
+	h.version.Add(1)
+}
+
+// steersConnection reports whether a variable of this name could choose a machine, an account or a program.
+func steersConnection(name string) bool {
+	rest, ok := strings.CutPrefix(name, "ansible_")
+	if !ok {
+		return strings.HasPrefix(name, "playhead_")
+	}
+	if strings.HasPrefix(rest, "ssh_host_key_") && strings.Contains(rest, "_public") {
+		return false
+	}
+	for _, prefix := range []string{"ssh_", "become", "sudo", "su_", "doas_", "shell_", "paramiko_", "private_key", "remote_", "rsync_", "async_"} {
+		if strings.HasPrefix(rest, prefix) {
+			return true
+		}
+	}
+	return strings.HasSuffix(rest, "_interpreter") || slices.Contains([]string{
+		"host", "port", "user", "password", "connection", "timeout", "host_key_checking", "pipelining", "executable", "facts",
+	}, rest)
+}
+
+// IsPassword reports whether a variable or an argument holds a password, going by its name.
+func IsPassword(name string) bool {
+	name = strings.ToLower(name)
+	if name == "update_password" {
+		return false
+	}
+	for _, ending := range []string{"password", "passwd", "passphrase", "_pass"} {
+		if strings.HasSuffix(name, ending) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,291 @@
+package vars
+
+import (
+	"slices"
+
+	"playhead/inventory"
+	"playhead/templating"
+)
+
+// Scope is the variables of one host at one task. It is for one goroutine at a time.
+type Scope struct {
+	store *Store
+	host  *Host  // nil where there is no host, as in a play's name
+	frame *Frame // nil for a host seen through hostvars
+	files []Layer
+
+	locals   *templating.Dict
+	fallback func(name string) (any, bool)
+	standIn  string // what inventory_hostname says instead of the host's name
+	trace    func(host *Host, name string, found bool)
+
+	inventory []inventory.Layer
+}
+
+// Scope gives a host's variables at the frame's task. host may be nil.
+func (f *Frame) Scope(host *Host) (*Scope, error) {
+	s := &Scope{store: f.play.store, host: host, frame: f}
+	var err error
+	s.files, err = f.play.varsFiles(*s)
+	return s, err
+}
+
+// Scope gives a host's variables outside any play, as hostvars does. host may be nil.
+func (s *Store) Scope(host *Host) *Scope { return &Scope{store: s, host: host} }
+
+// Host is whose variables these are, or nil.
+func (s *Scope) Host() *Host { return s.host }
+
+// With returns the scope with more variables on top, such as a loop's item. They are data.
+func (s *Scope) With(more *templating.Dict) *Scope {
+	if more.Len() == 0 {
+		return s
+	}
+	wider := *s
+	if wider.locals = more; s.locals != nil {
+		wider.locals = s.locals.Clone()
+		for key, value := range more.All() {
+			wider.locals.Set(key, value)
+		}
+	}
+	return &wider
+}
+
+// IsLocal reports whether a variable was added by With.
+func (s *Scope) IsLocal(name string) bool {
+	_, ok := s.locals.Get(name)
+	return ok
+}
+
+// Otherwise returns the scope with a last resort for names that nothing defines.
+func (s *Scope) Otherwise(fallback func(name string) (any, bool)) *Scope {
+	wider := *s
+	wider.fallback = fallback
+	return &wider
+}
+
+// Traced returns the scope with a function that hears of every name that is read, through hostvars too.
+func (s *Scope) Traced(trace func(host *Host, name string, found bool)) *Scope {
+	traced := *s
+	traced.trace = trace
+	return &traced
+}
+
+// Delegate gives the variables by which a delegate is reached: its own, at the same task, except that
+// inventory_hostname stays the original host's.
+func (s *Scope) Delegate(delegate *Host) (*Scope, error) {
+	other, err := s.frame.Scope(delegate)
+	other.locals, other.trace, other.standIn = s.locals, s.trace, s.host.Name
+	return other, err
+}
+
+// Definition is one place that gives a variable a value.
+type Definition struct {
+	Value  any
+	Origin string
+	Owner  string // the host that it belongs to, if it is not the play's or the run's
+	Hidden bool   // it came from a no_log task
+
+	isData bool
+	name   string
+	vars   *templating.Dict
+	pos    templating.Pos
+}
+
+// Pos is where the definition is written.
+func (d Definition) Pos() templating.Pos {
+	if d.vars != nil {
+		return d.vars.KeyPos(d.name)
+	}
+	return d.pos
+}
+
+// Lookup implements templating.Scope.
+func (s *Scope) Lookup(name string) (any, bool) {
+	winner, found := s.Winner(name)
+	if !found && s.fallback != nil {
+		return s.fallback(name)
+	}
+	if winner.isData {
+		return templating.Data{Value: winner.Value}, true
+	}
+	return winner.Value, found
+}
+
+// Winner gives the definition that counts.
+func (s *Scope) Winner(name string) (winner Definition, found bool) {
+	s.each(name, func(d Definition) bool {
+		over, isDict := winner.Value.(*templating.Dict)
+		if !found {
+			winner, found = d, true
+			_, isDict = d.Value.(*templating.Dict)
+			return isDict && s.store.Merge && d.Origin != loopOrigin
+		}
+		base, merges := d.Value.(*templating.Dict)
+		if isDict && merges {
+			winner.Value, winner.isData = templating.Merge(base, over), winner.isData && d.isData
+		}
+		return merges
+	})
+	if s.trace != nil {
+		s.trace(s.host, name, found)
+	}
+	return winner, found
+}
+
+// Definitions lists every definition of a variable, the winner first.
+func (s *Scope) Definitions(name string) []Definition {
+	var all []Definition
+	s.each(name, func(d Definition) bool {
+		all = append(all, d)
+		return true
+	})
+	return all
+}
+
+const loopOrigin = "this task"
+
+// each is the ladder of precedence, from the top.
+func (s *Scope) each(name string, yield func(Definition) bool) {
+	var f Frame
+	if s.frame != nil {
+		f = *s.frame
+	}
+	_ = s.learned(Override, name, yield) &&
+		s.builtIn(name, yield) &&
+		layers(s.store.Extra, name, yield) &&
+		layers(f.params, name, yield) &&
+		s.learned(Set, name, yield) &&
+		s.learned(Included, name, yield) &&
+		layers(f.task, name, yield) &&
+		layers(s.files, name, yield) &&
+		layers(f.own, name, yield) &&
+		(!s.store.InjectFacts && name != "ansible_local" || s.learned(Fact, name, yield)) &&
+		s.fromInventory(name, yield) &&
+		layers(f.defaults, name, yield)
+}
+
+func layers(from []Layer, name string, yield func(Definition) bool) bool {
+	for _, layer := range slices.Backward(from) {
+		if v, ok := layer.Vars.Get(name); ok && !yield(Definition{Value: v, Origin: layer.Origin, name: name, vars: layer.Vars}) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Scope) learned(kind Kind, name string, yield func(Definition) bool) bool {
+	if s.host == nil {
+		return true
+	}
+	e, ok := s.host.get(kind, name)
+	return !ok || yield(Definition{
+		Value: e.value, Origin: e.source.Origin, Owner: s.host.Name, Hidden: e.source.Hidden,
+		pos: e.source.Pos, isData: kind == Fact || kind == Set,
+	})
+}
+
+func (s *Scope) inventoryLayers() []inventory.Layer {
+	if s.inventory == nil && s.host != nil {
+		s.inventory = s.store.Inventory().Layers(s.host.Name)
+	}
+	return s.inventory
+}
+
+func (s *Scope) fromInventory(name string, yield func(Definition) bool) bool {
+	for _, layer := range slices.Backward(s.inventoryLayers()) {
+		v, ok := layer.Vars.Get(name)
+		if ok && !yield(Definition{Value: v, Origin: layer.Origin, Owner: s.host.Name, name: name, vars: layer.Vars}) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Scope) builtIn(name string, yield func(Definition) bool) bool {
+	if v, ok := s.locals.Get(name); ok && !yield(Definition{Value: v, Origin: loopOrigin, isData: true}) {
+		return false
+	}
+	v, ok := s.magic(name)
+	_, isScope := v.(templating.Scope)
+	return !ok || yield(Definition{Value: v, Origin: "built in", isData: !isScope})
+}
+
+func (s *Scope) magic(name string) (any, bool) {
+	switch {
+	case name == "hostvars":
+		return hostvars{s}, true
+	case name == "vars":
+		return s, true
+	case name == "groups":
+		return s.store.Inventory().Groups(), true
+	case name == "inventory_hostname" && s.standIn != "":
+		return s.standIn, true
+	case name == "ansible_facts" && s.host != nil:
+		return s.host.Facts(), true
+	}
+	if s.host != nil {
+		if v, ok := s.store.hostMagic(s.host.Name, name); ok {
+			return v, true
+		}
+	}
+	if s.frame != nil {
+		if v, ok := s.frame.magic(name); ok {
+			return v, true
+		}
+	}
+	return s.store.Magic.Get(name)
+}
+
+// Names implements templating.Scope. It leaves out hostvars and vars, which hold the scope itself.
+func (s *Scope) Names() []string {
+	names := []string{"groups", "inventory_hostname", "inventory_hostname_short", "group_names", "inventory_file", "inventory_dir", "ansible_facts"}
+	dicts := []*templating.Dict{s.locals, s.store.Magic}
+	shared := slices.Concat(s.store.Extra, s.files)
+	if f := s.frame; f != nil {
+		names, shared = append(names, frameMagic...), slices.Concat(shared, f.defaults, f.own, f.task, f.params)
+	}
+	for _, layer := range shared {
+		dicts = append(dicts, layer.Vars)
+	}
+	for _, layer := range s.inventoryLayers() {
+		dicts = append(dicts, layer.Vars)
+	}
+	for _, dict := range dicts {
+		for key := range dict.All() {
+			names = append(names, templating.Str(key))
+		}
+	}
+	for kind := range kindCount {
+		if s.host != nil {
+			names = append(names, s.host.names(kind)...)
+		}
+	}
+	slices.Sort(names)
+	quiet := s.Traced(nil)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+		_, ok := quiet.Winner(name)
+		return !ok
+	})
+}
+
+// hostvars gives each host's variables, without those of any play.
+type hostvars struct{ from *Scope }
+
+func (h hostvars) Lookup(name string) (any, bool) {
+	store := h.from.store
+	if !store.Inventory().Has(name) && !IsLoopback(name) {
+		return nil, false
+	}
+	return &Scope{store: store, host: store.Host(store.Canonical(name)), trace: h.from.trace}, true
+}
+
+func (h hostvars) Names() []string {
+	all, _ := h.from.store.Inventory().Groups().Get("all")
+	list, _ := all.([]any)
+	names := make([]string, len(list))
+	for i, name := range list {
+		names[i] = templating.Str(name)
+	}
+	return names
+}

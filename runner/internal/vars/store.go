@@ -1,0 +1,108 @@
+// Package vars holds the layers of variables and their precedence. Layers are shared between hosts and never
+// copied, a name is looked up only when a template asks for it, and every value knows its origin.
+package vars
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"playhead/inventory"
+	"playhead/templating"
+)
+
+// Layer is a set of variables from one source.
+type Layer struct {
+	Origin string
+	Vars   *templating.Dict
+}
+
+// Store is everything about variables that outlives a play.
+type Store struct {
+	Extra       []Layer          // -e, the last winning
+	Magic       *templating.Dict // what describes the whole run, such as ansible_check_mode
+	Merge       bool             // hash_behaviour: dictionaries merge instead of replacing
+	InjectFacts bool
+
+	inventory atomic.Pointer[inventory.Inventory]
+	hosts     sync.Map // name → *Host
+}
+
+// Inventory is the current inventory, which `meta: refresh_inventory` replaces.
+func (s *Store) Inventory() *inventory.Inventory { return s.inventory.Load() }
+
+// SetInventory replaces the inventory. What hosts have learned stays.
+func (s *Store) SetInventory(inv *inventory.Inventory) { s.inventory.Store(inv) }
+
+// Canonical gives the name under which a host's variables are kept: the controller has three names.
+func (s *Store) Canonical(name string) string {
+	if IsLoopback(name) && !s.Inventory().Has(name) {
+		name, _ = s.Inventory().Localhost()
+	}
+	return name
+}
+
+// IsLoopback reports whether Ansible takes name for the controller.
+func IsLoopback(name string) bool { return name == "localhost" || name == "127.0.0.1" || name == "::1" }
+
+// Host returns what is known of a host, which need not be in the inventory.
+func (s *Store) Host(name string) *Host {
+	h, ok := s.hosts.Load(name)
+	if !ok {
+		h, _ = s.hosts.LoadOrStore(name, &Host{Name: name})
+	}
+	return h.(*Host)
+}
+
+// Holders lists the hosts that were given a variable during the run.
+func (s *Store) Holders(name string) []string {
+	var holders []string
+	s.hosts.Range(func(_, value any) bool {
+		h := value.(*Host)
+		for _, kind := range []Kind{Set, Included, Fact} {
+			if _, ok := h.get(kind, name); ok {
+				holders = append(holders, h.Name)
+				break
+			}
+		}
+		return true
+	})
+	slices.Sort(holders)
+	return holders
+}
+
+// hostMagic describes a host's place in the inventory.
+func (s *Store) hostMagic(host, name string) (any, bool) {
+	switch name {
+	case "inventory_hostname":
+		return host, true
+	case "inventory_hostname_short":
+		if short, _, _ := strings.Cut(host, "."); strings.Trim(host, "0123456789.") != "" {
+			return short, true
+		}
+		return host, true
+	case "group_names":
+		return Strings(s.Inventory().GroupNames(host)), true
+	case "inventory_file", "inventory_dir":
+		source := s.Inventory().Source(host)
+		if source == "" {
+			return nil, false
+		}
+		if name == "inventory_dir" {
+			return filepath.Dir(source), true
+		}
+		return source, true
+	}
+	return nil, false
+}
+
+// Strings makes a playbook list of names.
+func Strings(names []string) []any {
+	list := make([]any, len(names))
+	for i, name := range names {
+		list[i] = name
+	}
+	return list
+}
