@@ -9,10 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/GehirnInc/crypt"
-	"github.com/GehirnInc/crypt/md5_crypt"
-	"github.com/GehirnInc/crypt/sha256_crypt"
-	"github.com/GehirnInc/crypt/sha512_crypt"
 	"golang.org/x/crypto/blowfish"
 )
 
@@ -31,17 +27,17 @@ type scheme struct {
 	prefix                       string
 	saltSize                     int
 	rounds, minRounds, maxRounds int
-	crypter                      func() crypt.Crypter // nil for bcrypt
+	digest                       func(password, salt []byte, rounds int) string // nil for bcrypt
 }
 
 func schemeNamed(name string) (scheme, error) {
 	switch name {
 	case "md5", "md5_crypt":
-		return scheme{"$1$", 8, 0, 0, 0, md5_crypt.New}, nil
+		return scheme{"$1$", 8, 0, 0, 0, md5Crypt}, nil
 	case "sha256", "sha256_crypt":
-		return scheme{"$5$", 16, 535_000, 1000, 50_000_000, sha256_crypt.New}, nil
+		return scheme{"$5$", 16, 535_000, 1000, 50_000_000, sha256Crypt}, nil
 	case "sha512", "sha512_crypt":
-		return scheme{"$6$", 16, 656_000, 1000, 50_000_000, sha512_crypt.New}, nil
+		return scheme{"$6$", 16, 656_000, 1000, 50_000_000, sha512Crypt}, nil
 	case "blowfish", "bcrypt":
 		return scheme{"", 22, 12, 4, 20, nil}, nil
 	}
@@ -95,13 +91,13 @@ func (r request) hash() (string, error) {
 	if s.rounds != 0 && (rounds < s.minRounds || rounds > s.maxRounds) {
 		return "", fmt.Errorf("the rounds of %s must be from %d to %d", r.Scheme, s.minRounds, s.maxRounds)
 	}
-	if s.crypter == nil {
+	if s.digest == nil {
 		return r.bcrypt(rounds)
 	}
 	if s.rounds != 0 && rounds != implicitRounds {
 		s.prefix += fmt.Sprintf("rounds=%d$", rounds)
 	}
-	return s.crypter().Generate([]byte(r.password), []byte(s.prefix+r.Salt))
+	return s.prefix + r.Salt + "$" + s.digest([]byte(r.password), []byte(r.Salt), rounds), nil
 }
 
 func bcryptBase64() *base64.Encoding {
