@@ -302,16 +302,19 @@ func TestFleetDaemonsAndJobsLiveOn(t *testing.T) {
 
 func TestFleetRaw(t *testing.T) {
 	l := fleetLink(t, Endpoint{Address: "web1", User: "app"})
-	for _, stdin := range []io.Reader{nil, strings.NewReader("")} {
-		ctx, cancel := context.WithCancel(t.Context())
-		_, err := l.Raw(ctx, "echo started; sleep 5432; true", stdin, Streams{Output: func(string, []byte) { cancel() }})
-		cancel()
-		equal(t, "the error", err, context.Canceled)
-		eventually(t, "the command is killed", func() bool { return processes(t, "web1", "sleep 543[2]") == "" })
+	for _, l := range []Link{l, fleetLink(t, Endpoint{Address: "web1", User: "deploy", Become: Become{User: "root"}})} {
+		for _, stdin := range []io.Reader{nil, strings.NewReader("unread")} {
+			ctx, cancel := context.WithCancel(t.Context())
+			_, err := l.Raw(ctx, "echo started; sleep 5432; true", stdin, Streams{Output: func(string, []byte) { cancel() }})
+			cancel()
+			equal(t, "the error", err, context.Canceled)
+			eventually(t, "the command is killed", func() bool { return processes(t, "web1", "sleep 543[2]") == "" })
+		}
 	}
-	result, err := l.Raw(t.Context(), "sleep 600 & echo done", strings.NewReader(""), Streams{})
+	result, err := l.Raw(t.Context(), "(sleep 2; touch survived) & echo done", strings.NewReader(""), Streams{})
 	check(t, err)
 	equal(t, "with a child that holds the output open", string(result.Stdout), "done\n")
+	eventually(t, "that child finishes", func() bool { return run(t, l, "ls") == "survived" })
 }
 
 func TestFleetFullDiskKeepsTheOldFile(t *testing.T) {

@@ -65,8 +65,9 @@ func (l Link) Call(ctx context.Context, req wire.Request, s Streams) (result jso
 	return result, err
 }
 
-// Raw runs a command through the login shell, with become applied and no agent. Over SSH, a command
-// without stdin gets a terminal, as it does from Ansible: its lines end in "\r\n", and all go to Stdout.
+// Raw runs a command with become applied and no agent. Over SSH, a command without stdin goes to the
+// login shell on a terminal, as it does from Ansible: its lines end in "\r\n", and all go to Stdout.
+// Any other goes to /bin/sh, and its output is unchanged.
 func (l Link) Raw(ctx context.Context, command string, stdin io.Reader, s Streams) (result RawResult, err error) {
 	err = l.withConnection(ctx, func(conn *connection, become Become) (err error) {
 		result, err = conn.raw(ctx, become, command, stdin, s)

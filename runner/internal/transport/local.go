@@ -15,8 +15,11 @@ import (
 	"golang.org/x/term"
 )
 
-// localGrace is how long a local process gets to end by itself. It is longer than an agent's own wind-down.
-const localGrace = 4 * time.Second
+// How long a local process gets to end by itself once its input is closed.
+const (
+	transientGrace = 200 * time.Millisecond
+	localGrace     = 4 * time.Second // longer than an agent's own wind-down
+)
 
 // localShell starts processes on the controller.
 type localShell struct {
@@ -64,7 +67,7 @@ func (l localShell) start(ctx context.Context, c command) (*process, error) {
 		<-ctx.Done()
 		closeAll(ours)
 		if c.transient {
-			signalGroup(cmd, p, 0, syscall.SIGTERM)
+			signalGroup(cmd, p, transientGrace, syscall.SIGTERM)
 		}
 		signalGroup(cmd, p, localGrace, syscall.SIGKILL)
 	})

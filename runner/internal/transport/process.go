@@ -15,7 +15,7 @@ type command struct {
 	line      string   // for the login shell
 	argv      []string // instead of line, on the controller only
 	terminal  terminal
-	transient bool // not an agent: it ends by itself, and does not notice its input closing
+	transient bool // not an agent: it ends by itself
 }
 
 type terminal int

@@ -31,6 +31,13 @@ type rawChunk struct {
 }
 
 func (c *connection) raw(ctx context.Context, become Become, line string, stdin io.Reader, s Streams) (RawResult, error) {
+	var input []byte
+	if stdin != nil {
+		var err error
+		if input, err = io.ReadAll(stdin); err != nil {
+			return RawResult{}, err
+		}
+	}
 	session, end := context.WithCancelCause(c.ctx)
 	defer end(nil)
 
@@ -40,7 +47,7 @@ func (c *connection) raw(ctx context.Context, become Become, line string, stdin 
 				tty = cookedTerminal
 			}
 			g = c.newGreeting(session, become)
-			err := startRaw(g, line, stdin, tty)
+			err := startRaw(g, line, input, tty)
 			if err != nil {
 				g.cancel(err)
 			}
@@ -65,23 +72,20 @@ func (c *connection) raw(ctx context.Context, become Become, line string, stdin 
 }
 
 // startRaw returns once the command itself is running, and the streams hold only its own output.
-func startRaw(g *greeting, line string, stdin io.Reader, tty terminal) error {
+func startRaw(g *greeting, line string, input []byte, tty terminal) error {
 	elevated := g.become != (Become{})
+	if tty != cookedTerminal {
+		line = tethered(line, len(input))
+	}
 	if elevated {
-		if stdin != nil && tty == rawTerminal {
-			// A terminal has no way to end its input, so the command is given a pipe of known length.
-			input, err := io.ReadAll(stdin)
-			if err != nil {
-				return err
-			}
-			line, stdin = fmt.Sprintf("head -c %d | /bin/sh -c %s", len(input), quote(line)), bytes.NewReader(input)
-		}
 		// sudo quotes a command that it refuses, so the marked line must not appear in it whole.
 		announce := fmt.Sprintf(`echo %s":"%s`, g.marker, wire.Ready)
 		if tty == noTerminal {
 			announce += "; " + announce + " >&2"
 		}
 		line = "exec " + g.become.wrap(announce+"; "+line)
+	} else if tty != cookedTerminal {
+		line = "exec " + g.become.wrap(line)
 	}
 	if err := g.start(command{line: line, terminal: tty, transient: true}); err != nil {
 		return err
@@ -98,15 +102,19 @@ func startRaw(g *greeting, line string, stdin io.Reader, tty terminal) error {
 		}
 	}
 	g.finish()
-	g.conn.pool.work.Go(func() {
-		if stdin != nil {
-			_, _ = io.Copy(g.process.stdin, stdin) // a command need not read its input
-		}
-		if tty == noTerminal {
-			g.process.stdin.Close()
-		}
-	})
+	g.conn.pool.work.Go(func() { _, _ = g.process.stdin.Write(input) }) // a command need not read its input
 	return nil
+}
+
+// tethered makes a script that gives the command exactly size bytes of input, and kills it if the
+// session's input then ends while it runs. Without a terminal to hang up, nothing else would.
+func tethered(line string, size int) string {
+	feed := "true"
+	if size > 0 {
+		feed = fmt.Sprint("head -c ", size)
+	}
+	const watch = "(exec <&3 >/dev/null 2>&1; cat; kill -0 $$ && kill -TERM 0)"
+	return fmt.Sprintf("exec 3<&0; { %s; %s & } | /bin/sh -c %s 3<&-", feed, watch, quote(line))
 }
 
 func pump(ctx context.Context, r io.Reader, stream int, chunks chan<- rawChunk) {

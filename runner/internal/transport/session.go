@@ -49,9 +49,6 @@ func (s *sshShell) start(ctx context.Context, cmd command) (*process, error) {
 	})
 	s.conn.pool.work.Go(func() {
 		<-ctx.Done()
-		if cmd.transient && !isClosed(p.exited) {
-			tell(channel, "signal", ssh.Marshal(struct{ Name string }{"TERM"}))
-		}
 		channel.Close()
 	})
 
