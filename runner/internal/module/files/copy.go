@@ -78,7 +78,7 @@ var copyModule = host.Define(spec.Spec{
 	}
 	c.Set("src", o.Src)
 	if o.Mode == "preserve" {
-		o.Mode = modeOf(o.Src)
+		o.Mode = ModeOf(o.Src)
 	}
 	if host.IsDir(o.Src) {
 		return o.copyHostTree(c)
@@ -90,8 +90,8 @@ var copyModule = host.Define(spec.Spec{
 	return o.copyOne(c, src, filepath.Base(o.Src))
 })
 
-// modeOf returns a file's permissions as a mode option, or nil if it cannot be reached.
-func modeOf(path string) any {
+// ModeOf returns a file's permissions as a mode option, or nil if it cannot be reached.
+func ModeOf(path string) any {
 	var st unix.Stat_t
 	if unix.Stat(path, &st) != nil {
 		return nil

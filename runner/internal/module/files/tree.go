@@ -127,7 +127,7 @@ func (o *CopyOptions) mirror(c *host.Call, from, to string, depth int) error {
 		}
 	}
 	if isNew {
-		owners.Mode = modeOf(from)
+		owners.Mode = ModeOf(from)
 	}
 	_, err = c.Apply(to, owners)
 	return err
@@ -139,7 +139,7 @@ func mirrorFile(c *host.Call, from, to string, a host.Attributes) error {
 		return err
 	}
 	if sum, _ := c.Checksum(to, "sha1"); sum != src.sha1 {
-		a.Mode = modeOf(from)
+		a.Mode = ModeOf(from)
 	}
 	_, err = place(c, src, to, &Placing{Force: true, Writing: host.Writing{Attributes: a}})
 	return err

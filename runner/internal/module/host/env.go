@@ -30,7 +30,7 @@ func (c *Call) Environ() []string {
 }
 
 // ExpandPath replaces $VAR, ${VAR} and a leading ~ or ~user. What is unknown stays as written.
-func (c *Call) ExpandPath(path string) string { return c.expandHome(c.expandVariables(path)) }
+func (c *Call) ExpandPath(path string) string { return c.ExpandHome(c.expandVariables(path)) }
 
 func (c *Call) expandVariables(text string) string {
 	var out strings.Builder
@@ -62,7 +62,8 @@ func variableName(text string) (name string, length int) {
 	return text[:length], length
 }
 
-func (c *Call) expandHome(path string) string {
+// ExpandHome replaces only a leading ~ or ~user.
+func (c *Call) ExpandHome(path string) string {
 	if !strings.HasPrefix(path, "~") {
 		return path
 	}

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 )
 
 // Dict is a dictionary in the order that it was written. Like any argument, each value is nil,
@@ -199,4 +200,33 @@ func Quote(text string) string {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'"'"'`) + "'"
+}
+
+// Dumps writes a value as Python's json.dumps does by default: spaced, and in ASCII.
+func Dumps(value any) string {
+	var items []string
+	switch v := value.(type) {
+	case []any:
+		for _, item := range v {
+			items = append(items, Dumps(item))
+		}
+		return "[" + strings.Join(items, ", ") + "]"
+	case Dict:
+		for _, e := range v {
+			items = append(items, Dumps(e.Key)+": "+Dumps(e.Value))
+		}
+		return "{" + strings.Join(items, ", ") + "}"
+	}
+	var encoded, ascii strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // what is left are the scalars of JSON
+	for _, unit := range utf16.Encode([]rune(strings.TrimSpace(encoded.String()))) {
+		if unit < 0x80 {
+			ascii.WriteByte(byte(unit))
+		} else {
+			fmt.Fprintf(&ascii, `\u%04x`, unit)
+		}
+	}
+	return ascii.String()
 }

@@ -1,0 +1,140 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"playhead/runner/internal/module/files"
+	"playhead/runner/internal/module/host"
+	"playhead/runner/internal/module/spec"
+	"playhead/templating"
+)
+
+func copyFiles(ctx context.Context, t *Task) (*templating.Dict, error) {
+	o, err := optionsOf[files.CopyOptions](t)
+	switch {
+	case err != nil:
+		return nil, err
+	case o.Src != "" && o.Content != nil:
+		return nil, errors.New("src and content are mutually exclusive")
+	case o.Content != nil:
+		return t.send(ctx, request{module: "copy", args: t.argsWithout("content"), offers: []offer{offerData("", contentOf(t, o))}})
+	case o.Src == "" || o.RemoteSrc:
+		return remote(ctx, t)
+	}
+	path, err := t.Templar.FindFile("files", o.Src)
+	if err != nil {
+		return nil, fmt.Errorf("%w; if it is on the host, set remote_src: true", err)
+	}
+	if host.IsDir(path) {
+		return copyTree(ctx, t, o, filepath.Clean(path))
+	}
+	file, err := t.offerFile(path, o.Decrypt)
+	if err != nil {
+		return nil, err
+	}
+	return t.place(ctx, t.argsWithout(), path, file)
+}
+
+func contentOf(t *Task, o *files.CopyOptions) []byte {
+	switch o.Content.(type) {
+	case []any, spec.Dict:
+		return []byte(spec.Dumps(o.Content))
+	}
+	content, _ := t.Args.Get("content") // JSON would spoil bytes that are not UTF-8
+	return []byte(templating.Str(content))
+}
+
+// place has the host's half of copy write one file, which was made from source.
+func (t *Task) place(ctx context.Context, args *templating.Dict, source string, file offer) (*templating.Dict, error) {
+	args.Set("_source", source)
+	if textOf(args, "mode") == "preserve" {
+		args.Set("mode", files.ModeOf(source))
+	}
+	return t.send(ctx, request{module: "copy", args: args, offers: []offer{file}})
+}
+
+// tree lists a folder of the controller's for copy.
+type tree struct {
+	task    *Task
+	options *files.CopyOptions
+	entries []any
+	offers  []offer
+}
+
+func copyTree(ctx context.Context, t *Task, o *files.CopyOptions, folder string) (*templating.Dict, error) {
+	tr := &tree{task: t, options: o, entries: []any{}}
+	under := ""
+	if !strings.HasSuffix(o.Src, "/") && !strings.HasSuffix(o.Src, "/.") {
+		under = filepath.Base(folder)
+		tr.add(under, "directory")
+	}
+	if err := tr.walk(folder, under, nil); err != nil {
+		return nil, err
+	}
+	args := t.argsWithout()
+	args.Set("_source", folder)
+	args.Set("_tree", tr.entries)
+	return t.send(ctx, request{module: "copy", args: args, offers: tr.offers})
+}
+
+func (tr *tree) add(path, kind string, more ...any) {
+	tr.entries = append(tr.entries, templating.DictOf(append(more, "path", path, "kind", kind)...))
+}
+
+// walk keeps a link as a link if it leads nowhere, or back to one of the folders above.
+func (tr *tree) walk(folder, under string, above []string) error {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return err
+	}
+	above = append(above, host.RealPath(folder))
+	follow := tr.options.LocalFollow == nil || *tr.options.LocalFollow
+	for _, entry := range entries {
+		source, dest := filepath.Join(folder, entry.Name()), filepath.Join(under, entry.Name())
+		switch {
+		case entry.Type()&fs.ModeSymlink != 0 && (!follow || !host.Exists(source) || slices.Contains(above, host.RealPath(source))):
+			var target string
+			target, err = os.Readlink(source)
+			tr.add(dest, "link", "target", target)
+		case host.IsDir(source):
+			tr.add(dest, "directory")
+			err = tr.walk(source, dest, above)
+		default:
+			var file offer
+			file, err = tr.task.offerFile(source, tr.options.Decrypt)
+			tr.add(dest, "file", "file", len(tr.offers), "mode", files.ModeOf(source))
+			tr.offers = append(tr.offers, file)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func assemble(ctx context.Context, t *Task) (*templating.Dict, error) {
+	o, err := optionsOf[files.AssembleOptions](t)
+	if err != nil {
+		return nil, err
+	}
+	if o.RemoteSrc {
+		return remote(ctx, t)
+	}
+	folder, err := t.Templar.FindFile("files", o.Src)
+	if err != nil {
+		return nil, err
+	}
+	joined, err := o.Join(folder, func(path string) ([]byte, error) { return t.readFile(path, o.Decrypt) })
+	if err != nil {
+		return nil, err
+	}
+	args := t.argsWithout("remote_src", "delimiter", "regexp", "ignore_hidden", "decrypt")
+	return t.place(ctx, args, folder, offerData(filepath.Base(folder), joined))
+}

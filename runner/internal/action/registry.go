@@ -1,0 +1,23 @@
+package action
+
+import (
+	"playhead/runner/internal/module"
+	"playhead/runner/internal/module/spec"
+)
+
+// actions holds the modules that have a half on the controller, by short name.
+var actions = map[string]action{
+	"assemble": assemble,
+	"copy":     copyFiles,
+	"fetch":    fetch,
+	"raw":      raw,
+	"script":   script,
+	"template": template,
+}
+
+// The agent knows nothing of these modules, so they are declared here.
+func init() {
+	for _, d := range []*spec.Declaration{rawModule, scriptModule, templateModule} {
+		module.Register(d)
+	}
+}

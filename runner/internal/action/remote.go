@@ -1,0 +1,101 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"playhead/runner/internal/module/spec"
+	"playhead/runner/internal/transport"
+	"playhead/runner/internal/wire"
+	"playhead/templating"
+)
+
+// remote sends the task, as it is, to the agent.
+func remote(ctx context.Context, t *Task) (*templating.Dict, error) {
+	return t.send(ctx, request{module: t.Module, args: t.Args})
+}
+
+// request is one call that an action makes to the agent.
+type request struct {
+	module  string
+	args    *templating.Dict
+	offers  []offer
+	fetched io.Writer
+}
+
+// inlineBudget bounds what a folder of small files adds to a request. The rest is sent on demand.
+const inlineBudget = 1 << 20
+
+// send makes one round trip. Every string of the reply is data, so it is never a template.
+func (t *Task) send(ctx context.Context, r request) (*templating.Dict, error) {
+	req := wire.Request{Module: r.module, Args: encode(r.args), Check: t.Check, Diff: t.Diff, Env: t.Env, Async: t.Async}
+	inlined := 0
+	for _, o := range r.offers {
+		file := wire.File{Name: o.name, Size: o.size, SHA1: o.sha1}
+		if o.size <= wire.InlineLimit && inlined < inlineBudget {
+			file.Data = o.data
+			inlined += len(o.data)
+		}
+		req.Files = append(req.Files, file)
+	}
+	reply, err := t.Link.Call(ctx, req, transport.Streams{
+		Output: t.Output, Fetched: r.fetched,
+		Open: func(index int) (io.ReadCloser, error) { return r.offers[index].open() },
+	})
+	if err != nil {
+		return nil, err
+	}
+	value, err := templating.ParseJSON(reply)
+	if err != nil {
+		return nil, fmt.Errorf("the host's answer to %s cannot be read: %w", t.Module, err)
+	}
+	result, ok := value.(*templating.Dict)
+	if !ok {
+		return nil, errors.New("the host's answer to " + t.Module + " is not a dictionary")
+	}
+	return result, nil
+}
+
+func encode(args *templating.Dict) []byte {
+	if args.Len() == 0 {
+		return []byte("{}")
+	}
+	return templating.JSON(args, templating.JSONStyle{})
+}
+
+// optionsOf reads the task's arguments exactly as the agent would, but expands no path.
+func optionsOf[O any](t *Task) (*O, error) {
+	args, err := spec.ParseJSON(encode(t.Args))
+	if err != nil {
+		return nil, fmt.Errorf("reading the arguments of %s: %w", t.Module, err)
+	}
+	dict, _ := args.(spec.Dict)
+	options := new(O)
+	return options, new(spec.Decoder).Decode(t.Module, dict, options)
+}
+
+// argsWithout returns a copy of the task's arguments, less those that only the controller reads.
+func (t *Task) argsWithout(names ...string) *templating.Dict {
+	args := templating.Merge(templating.NewDict(), t.Args)
+	for _, name := range names {
+		args.Delete(name)
+	}
+	return args
+}
+
+func isSet(result *templating.Dict, key string) bool {
+	value, _ := result.Get(key)
+	return templating.Truth(value)
+}
+
+func textOf(result *templating.Dict, key string) string {
+	value, _ := result.Get(key)
+	text, _ := templating.AsString(value)
+	return text
+}
+
+func skipped(why string) *templating.Dict {
+	return templating.DictOf("changed", false, "skipped", true, "msg", why)
+}

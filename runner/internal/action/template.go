@@ -1,0 +1,68 @@
+package action
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"playhead/runner/internal/module/files"
+	"playhead/runner/internal/module/host"
+	"playhead/runner/internal/module/spec"
+	"playhead/templating"
+)
+
+type templateOptions struct {
+	Src           string `opt:"src,required" help:"The template on the controller. mode: preserve keeps its mode."`
+	TrimBlocks    bool   `opt:"trim_blocks" default:"true" help:"Drop the first newline after a block tag."`
+	LstripBlocks  bool   `opt:"lstrip_blocks" help:"Drop the spaces and tabs before a block tag."`
+	Newline       string `opt:"newline_sequence" default:"\\n" help:"The line end to write: \\n, \\r or \\r\\n."`
+	BlockStart    string `opt:"block_start_string" default:"{%" help:"What opens a block."`
+	BlockEnd      string `opt:"block_end_string" default:"%}" help:"What closes a block."`
+	VariableStart string `opt:"variable_start_string" default:"{{" help:"What opens an expression."`
+	VariableEnd   string `opt:"variable_end_string" default:"}}" help:"What closes an expression."`
+	CommentStart  string `opt:"comment_start_string" default:"{#" help:"What opens a comment."`
+	CommentEnd    string `opt:"comment_end_string" default:"#}" help:"What closes a comment."`
+	Encoding      string `opt:"output_encoding" default:"utf-8" help:"The encoding to write."`
+	files.Placing
+}
+
+var templateModule = spec.Declare[templateOptions](spec.Spec{
+	Name: "template", Summary: "Render a Jinja template to a file on the host.", CheckMode: true, DiffMode: true,
+})
+
+func template(ctx context.Context, t *Task) (*templating.Dict, error) {
+	o, err := optionsOf[templateOptions](t)
+	if err != nil {
+		return nil, err
+	}
+	newline := strings.NewReplacer(`\n`, "\n", `\r`, "\r").Replace(o.Newline)
+	if !slices.Contains([]string{"\n", "\r", "\r\n"}, newline) {
+		return nil, fmt.Errorf(`newline_sequence is %q, but must be \n, \r or \r\n`, o.Newline)
+	}
+	encoding, err := host.Encoding(o.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	path, err := t.Templar.FindFile("templates", o.Src)
+	if err != nil {
+		return nil, err
+	}
+	text, err := t.Templar.RenderFile(path, t.Vars, templating.FileOptions{
+		TrimBlocks: o.TrimBlocks, LstripBlocks: o.LstripBlocks, Newline: newline,
+		BlockStart: o.BlockStart, BlockEnd: o.BlockEnd, VariableStart: o.VariableStart, VariableEnd: o.VariableEnd,
+		CommentStart: o.CommentStart, CommentEnd: o.CommentEnd,
+		Vars: templating.DictOf("template_destpath", o.Dest, "template_path", o.Src),
+	})
+	if err != nil {
+		return nil, err
+	}
+	data, err := encoding.NewEncoder().Bytes([]byte(text))
+	if err != nil {
+		return nil, fmt.Errorf("what %s gives cannot be written in %s: %w", o.Src, o.Encoding, err)
+	}
+	args := t.argsWithout("trim_blocks", "lstrip_blocks", "newline_sequence", "output_encoding", "block_start_string",
+		"block_end_string", "variable_start_string", "variable_end_string", "comment_start_string", "comment_end_string")
+	return t.place(ctx, args, path, offerData(filepath.Base(path), data))
+}
