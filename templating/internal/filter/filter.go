@@ -24,8 +24,9 @@ var filters, tests func() table
 
 // The tables are assigned here because the tests named filter and test refer back to them.
 func init() {
-	filters = merged(logicFilters)
-	tests = merged(typeTests)
+	filters = merged(logicFilters, textFilters, layoutFilters, numberFilters, listFilters, selectFilters, setFilters,
+		dictFilters, regexFilters, formatFilters, hashFilters, pathFilters, webFilters)
+	tests = merged(typeTests, resultTests, regexTests, pathTests, versionTests, webTests)
 }
 
 // merged builds its table at first use, to keep start-up quick.

@@ -29,6 +29,7 @@ type Engine interface {
 // Builtin is a filter, test, method or function.
 type Builtin struct {
 	params    []string
+	keywords  []string
 	required  int
 	rest      bool
 	anyName   bool
@@ -37,7 +38,7 @@ type Builtin struct {
 }
 
 // Def declares a built-in. Its signature lists parameter names: "name?" is optional,
-// "*" takes any further arguments, and "**" any further named ones.
+// "=name" is optional and only by name, "*" takes any further arguments, and "**" any further named ones.
 func Def(signature string, run func(*Call) any) *Builtin {
 	b := &Builtin{run: run}
 	for param := range strings.FieldsSeq(signature) {
@@ -45,6 +46,8 @@ func Def(signature string, run func(*Call) any) *Builtin {
 		switch {
 		case name == "*":
 			b.rest = true
+		case name[0] == '=':
+			b.keywords = append(b.keywords, name[1:])
 		case name == "**":
 			b.anyName = true
 		default:
@@ -104,9 +107,9 @@ func (b *Builtin) Call(engine Engine, name string, self any, args Args) any {
 		c.Fail("it takes at most %d arguments, not %d", len(b.params), len(args.Positional))
 	}
 	for key := range args.Named.All() {
-		if i := slices.Index(b.params, value.Str(key)); i < 0 && !b.anyName {
+		if i := slices.Index(b.params, value.Str(key)); i < 0 && !b.anyName && !slices.Contains(b.keywords, value.Str(key)) {
 			failure := value.Errorf("%s: it has no argument named '%s'", name, value.Str(key))
-			failure.Hint = value.DidYouMean(value.Str(key), b.params)
+			failure.Hint = value.DidYouMean(value.Str(key), slices.Concat(b.params, b.keywords))
 			panic(failure)
 		} else if i >= 0 && i < len(args.Positional) {
 			c.Fail("the argument '%s' is given twice", value.Str(key))

@@ -1,0 +1,199 @@
+package filter
+
+import (
+	"slices"
+	"strings"
+
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/value"
+)
+
+func dictFilters() table {
+	return table{
+		"items":           def("", func(c *call) any { return python.Pairs(c.AsDict("input", c.Self)) }),
+		"attr":            def("name", attr),
+		"dictsort":        def("case_sensitive? by? reverse?", dictSort),
+		"dict2items":      def("key_name? value_name?", dictToItems),
+		"items2dict":      def("key_name? value_name?", itemsToDict),
+		"combine":         def("* =recursive =list_merge", combine),
+		"extract":         def("container morekeys?", extract),
+		"subelements":     def("subelements skip_missing?", subelements),
+		"rekey_on_member": def("key duplicates?", rekey),
+	}
+}
+
+// member returns the value of a key, or nil.
+func member(d *value.Dict, key any) any {
+	v, _ := d.Get(key)
+	return v
+}
+
+func needMember(c *call, item, key any) any {
+	v, ok := c.AsDict("item", item).Get(python.Key(key))
+	if !ok {
+		c.Fail("an item has no key %s", value.Repr(key))
+	}
+	return v
+}
+
+func attr(c *call) any {
+	if v, ok := python.Attr(c.Self, c.NeedText("name")); ok {
+		return v
+	}
+	return &value.Undefined{Key: c.Arg("name"), Container: c.Self}
+}
+
+func dictSort(c *call) any {
+	half := slices.Index([]string{"key", "value"}, c.Text("by", "key"))
+	if half < 0 {
+		c.Fail("'by' must be key or value")
+	}
+	return python.Sorted(python.Pairs(c.AsDict("input", c.Self)), sortKey(c, getter(half, nil)), c.Bool("reverse", false))
+}
+
+func dictToItems(c *call) any {
+	keyName, valueName := python.Key(c.Or("key_name", "key")), python.Key(c.Or("value_name", "value"))
+	items := []any{}
+	for key, v := range c.AsDict("input", c.Self).All() {
+		items = append(items, value.DictOf(keyName, key, valueName, v))
+	}
+	return items
+}
+
+func itemsToDict(c *call) any {
+	items, ok := value.AsSequence(c.Self)
+	if !ok {
+		c.Fail("the input must be a list, not %s", value.TypeName(c.Self))
+	}
+	d := value.NewDict()
+	for _, item := range items {
+		d.Set(python.Key(needMember(c, item, c.Or("key_name", "key"))), needMember(c, item, c.Or("value_name", "value")))
+	}
+	return d
+}
+
+type merger struct {
+	recursive bool
+	lists     string
+}
+
+func combine(c *call) any {
+	m := merger{c.Bool("recursive", false), c.Text("list_merge", "replace")}
+	if ways := []string{"replace", "keep", "append", "prepend", "append_rp", "prepend_rp"}; !slices.Contains(ways, m.lists) {
+		c.Fail("list_merge must be one of %s", strings.Join(ways, ", "))
+	}
+	terms := flatten(nil, append([]any{c.Self}, c.Positional...), 1, true, 0)
+	if len(terms) == 0 {
+		return value.NewDict()
+	}
+	result := terms[len(terms)-1]
+	for _, term := range slices.Backward(terms[:len(terms)-1]) {
+		result = m.merge(c.AsDict("input", term), c.AsDict("argument", result), 0)
+	}
+	return result
+}
+
+// merge renders only the members that both sides have, and only if they may be merged.
+func (m merger) merge(base, over *value.Dict, depth int) *value.Dict {
+	result := value.NewDict()
+	value.Update(result, base)
+	value.Update(result, over)
+	if !m.recursive && m.lists == "replace" || m.lists != "replace" && value.Equal(base, over) {
+		return result
+	}
+	for _, key := range over.Keys() {
+		if !value.Has(base, key) {
+			continue
+		}
+		old, fresh := member(base, key), member(over, key)
+		oldDict, _ := old.(*value.Dict)
+		if freshDict, ok := fresh.(*value.Dict); ok && oldDict != nil && m.recursive {
+			result.Set(key, m.merge(oldDict, freshDict, value.Deeper(depth)))
+		} else if m.lists != "replace" && value.TypeName(old) == "list" && value.TypeName(fresh) == "list" {
+			result.Set(key, value.NewList(m.mergeLists(value.Items(old), value.Items(fresh))))
+		}
+	}
+	return result
+}
+
+func (m merger) mergeLists(old, fresh []any) []any {
+	value.CheckItems(len(old) + len(fresh))
+	way, removePresent := strings.CutSuffix(m.lists, "_rp")
+	if removePresent {
+		old = slices.DeleteFunc(slices.Clone(old), setOf(fresh).has)
+	}
+	switch way {
+	case "append":
+		return slices.Concat(old, fresh)
+	case "prepend":
+		return slices.Concat(fresh, old)
+	}
+	return old
+}
+
+func extract(c *call) any {
+	found, more := python.Subscript(c.Arg("container"), c.Self), c.Arg("morekeys")
+	keys, ok := value.AsSequence(more)
+	if !ok && more != nil {
+		keys = []any{more}
+	}
+	for _, key := range keys {
+		found = python.Subscript(found, key)
+	}
+	return found
+}
+
+// members returns the values of a dictionary, or the elements of a list.
+func members(c *call) []any {
+	if d, ok := c.Self.(*value.Dict); ok {
+		return mapped(d.Keys(), func(key any) any { return member(d, key) })
+	}
+	items, ok := value.AsSequence(c.Self)
+	if !ok {
+		c.Fail("the input must be a list or a dictionary, not %s", value.TypeName(c.Self))
+	}
+	return items
+}
+
+func subelements(c *call) any {
+	path, ok := value.AsSequence(c.Arg("subelements"))
+	if !ok {
+		path = value.Strings(strings.Split(c.NeedText("subelements"), "."))
+	}
+	pairs := []any{}
+	for _, item := range members(c) {
+		inner := item
+		for _, key := range path {
+			if c.Bool("skip_missing", false) && !value.Has(c.AsDict("item", inner), python.Key(key)) {
+				inner = []any{}
+				break
+			}
+			inner = needMember(c, inner, key)
+		}
+		children, ok := value.AsSequence(inner)
+		if !ok {
+			c.Fail("%s must lead to a list, not %s", value.Repr(c.Arg("subelements")), value.TypeName(inner))
+		}
+		value.CheckItems(len(pairs) + len(children))
+		for _, child := range children {
+			pairs = append(pairs, value.Tuple{item, child})
+		}
+	}
+	return pairs
+}
+
+func rekey(c *call) any {
+	duplicates := c.Text("duplicates", "error")
+	if duplicates != "error" && duplicates != "overwrite" {
+		c.Fail("'duplicates' must be error or overwrite")
+	}
+	d := value.NewDict()
+	for _, item := range members(c) {
+		key := python.Key(needMember(c, item, c.Arg("key")))
+		if duplicates == "error" && value.Has(d, key) {
+			c.Fail("two items have the key %s: pass duplicates='overwrite' to keep the last", value.Repr(key))
+		}
+		d.Set(key, item)
+	}
+	return d
+}

@@ -1,0 +1,109 @@
+package filter
+
+import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha3"
+	"crypto/sha512"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"strings"
+
+	"golang.org/x/crypto/blake2b"
+	"golang.org/x/crypto/blake2s"
+
+	"playhead/templating/internal/passhash"
+	"playhead/templating/internal/value"
+	"playhead/templating/internal/vault"
+)
+
+func hashFilters() table {
+	return withAliases(table{
+		"hash":          def("hashtype?", func(c *call) any { return digest(c, c.Text("hashtype", "sha1")) }),
+		"md5":           def("", func(c *call) any { return digest(c, "md5") }),
+		"sha1":          def("", func(c *call) any { return digest(c, "sha1") }),
+		"to_uuid":       def("namespace?", toUUID),
+		"password_hash": def("hashtype? salt? salt_size? rounds? ident?", passwordHash),
+		"vault":         def("secret salt? vault_id? wrap_object?", encrypt),
+		"unvault":       def("secret vault_id?", decrypt),
+	}, "sha1 checksum")
+}
+
+func newHash(name string) hash.Hash {
+	switch strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name)) {
+	case "md5":
+		return md5.New()
+	case "sha1":
+		return sha1.New()
+	case "sha224":
+		return sha256.New224()
+	case "sha256":
+		return sha256.New()
+	case "sha384":
+		return sha512.New384()
+	case "sha512":
+		return sha512.New()
+	case "sha3224":
+		return sha3.New224()
+	case "sha3256":
+		return sha3.New256()
+	case "sha3384":
+		return sha3.New384()
+	case "sha3512":
+		return sha3.New512()
+	case "blake2b":
+		return value.Must(blake2b.New512(nil))
+	case "blake2s":
+		return value.Must(blake2s.New256(nil))
+	}
+	panic(value.Errorf("there is no hash named '%s': use md5, sha1, sha256, sha512, sha3_256, blake2b or their kin", name))
+}
+
+func digest(c *call, name string) string {
+	h := newHash(name)
+	h.Write([]byte(value.Str(c.Self)))
+	return hex.EncodeToString(h.Sum(nil))
+}
+
+// toUUID makes a UUID of version 5, by default in the namespace that Ansible documents.
+func toUUID(c *call) any {
+	text := c.Text("namespace", "361E6D51-FAEC-444A-9079-341386DA8E2E")
+	namespace, err := hex.DecodeString(strings.NewReplacer("urn:uuid:", "", "-", "", "{", "", "}", "").Replace(text))
+	if err != nil || len(namespace) != 16 {
+		c.Fail("the namespace '%s' is not a UUID", text)
+	}
+	id := sha1.Sum(append(namespace, value.Str(c.Self)...))
+	id[6], id[8] = id[6]&0x0f|0x50, id[8]&0x3f|0x80
+	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:16])
+}
+
+func passwordHash(c *call) any {
+	o := passhash.Options{Scheme: c.Text("hashtype", "sha512"), SaltSize: c.Int("salt_size", 0), Rounds: c.Int("rounds", 0)}
+	if salt := c.Arg("salt"); salt != nil {
+		o.Salt = value.Str(salt)
+	}
+	if ident := c.Arg("ident"); ident != nil {
+		o.Ident = value.Str(ident)
+	}
+	return value.Must(passhash.Hash(c.SelfText(), o))
+}
+
+func encrypt(c *call) any {
+	sealed := value.Must(vault.Encrypt(c.SelfText(), c.NeedText("secret"), c.Text("vault_id", "filter_default"), c.Text("salt", "")))
+	if c.Bool("wrap_object", false) {
+		c.Fail("wrap_object is not supported: leave it out to get the encrypted text")
+	}
+	return sealed
+}
+
+func decrypt(c *call) any {
+	data := []byte(c.SelfText())
+	if !vault.IsEncrypted(data) {
+		return c.Self
+	}
+	plain := string(value.Must(vault.DecryptWith(data, c.NeedText("secret"))))
+	vault.RememberLines(c.Engine.Vault(), plain)
+	return plain
+}

@@ -1,0 +1,206 @@
+package filter
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/value"
+)
+
+func layoutFilters() table {
+	return table{
+		"indent":   def("width? first? blank?", indent),
+		"truncate": def("length? killwords? end? leeway?", truncate),
+		"wordwrap": def("width? break_long_words? wrapstring? break_on_hyphens?", wordwrap),
+		"comment":  def("style? **", comment),
+		"pprint":   def("", func(c *call) any { return pretty(c.Self, 0, 0, 0) }),
+	}
+}
+
+func joinLines(lines []string, sep string) string {
+	return python.Join(value.Strings(lines), sep, value.Str)
+}
+
+func indent(c *call) any {
+	pad, ok := value.AsString(c.Arg("width"))
+	if !ok {
+		pad = python.Repeat(" ", c.Int("width", 4))
+	}
+	lines := python.SplitLines(c.SelfText()+"\n", false)
+	value.CheckText(float64(len(lines)) * float64(len(pad)))
+	first, blank := c.Bool("first", false), c.Bool("blank", false)
+	for i, line := range lines {
+		if i == 0 && first || i > 0 && (blank || line != "") {
+			lines[i] = pad + line
+		}
+	}
+	return joinLines(lines, "\n")
+}
+
+func truncate(c *call) any {
+	length, end, leeway := c.Int("length", 255), c.Text("end", "..."), c.Int("leeway", 5)
+	if length < value.Len(end) || leeway < 0 {
+		c.Fail("the length must be at least %d, and the leeway at least 0", value.Len(end))
+	}
+	if value.Len(c.Self)-leeway <= length {
+		return c.Self
+	}
+	kept := string([]rune(c.SelfText())[:length-value.Len(end)])
+	if space := strings.LastIndexByte(kept, ' '); space >= 0 && !c.Bool("killwords", false) {
+		kept = kept[:space]
+	}
+	return kept + end
+}
+
+type wrapper struct {
+	width               int
+	breakWords, hyphens bool
+}
+
+func wordwrap(c *call) any {
+	w := wrapper{c.Int("width", 79), c.Bool("break_long_words", true), c.Bool("break_on_hyphens", true)}
+	if w.width <= 0 {
+		c.Fail("the width must be positive")
+	}
+	var lines []string
+	for _, line := range python.SplitLines(c.SelfText(), false) {
+		wrapped := w.wrap(w.chunks([]rune(line)))
+		if len(wrapped) == 0 {
+			wrapped = []string{""}
+		}
+		lines = append(lines, wrapped...)
+	}
+	return joinLines(lines, c.Text("wrapstring", "\n"))
+}
+
+func isBlank(r rune) bool { return r == ' ' || r == '\t' }
+
+// chunks cuts a line wherever it may be broken.
+func (w wrapper) chunks(line []rune) (chunks [][]rune) {
+	letter := func(i int) bool { return i >= 0 && i < len(line) && (unicode.IsLetter(line[i]) || line[i] == '_') }
+	hyphen := func(i int) bool { return i >= 0 && i < len(line) && line[i] == '-' }
+	start := 0
+	for i := 1; i <= len(line); i++ {
+		if i == len(line) || isBlank(line[i]) != isBlank(line[i-1]) ||
+			w.hyphens && hyphen(i-1) && letter(i-2) && (letter(i-3) || hyphen(i-3) && letter(i-4)) &&
+				letter(i) && (letter(i+1) || hyphen(i+1) && letter(i+2)) {
+			chunks, start = append(chunks, line[start:i]), i
+		}
+	}
+	return chunks
+}
+
+func (w wrapper) wrap(chunks [][]rune) (lines []string) {
+	for len(chunks) > 0 {
+		if len(lines) > 0 && isBlank(chunks[0][0]) {
+			chunks = chunks[1:]
+		}
+		var line []rune
+		for len(chunks) > 0 && len(line)+len(chunks[0]) <= w.width {
+			line, chunks = append(line, chunks[0]...), chunks[1:]
+		}
+		if len(chunks) > 0 && len(chunks[0]) > w.width {
+			if w.breakWords {
+				end := w.cut(chunks[0], w.width-len(line))
+				line, chunks[0] = append(line, chunks[0][:end]...), chunks[0][end:]
+			} else if len(line) == 0 {
+				line, chunks = chunks[0], chunks[1:]
+			}
+		}
+		if text := strings.TrimRightFunc(string(line), isBlank); text != "" {
+			lines = append(lines, text)
+		}
+	}
+	return lines
+}
+
+// cut says how much of a word that is longer than a line goes into the room that is left.
+func (w wrapper) cut(word []rune, room int) int {
+	for i := room - 1; i > 0 && w.hyphens; i-- {
+		if word[i] == '-' && word[i-1] != '-' {
+			return i + 1
+		}
+	}
+	return room
+}
+
+func comment(c *call) any {
+	var beginning, decoration, end string
+	switch style := c.Text("style", "plain"); style {
+	case "plain":
+		decoration = "# "
+	case "erlang":
+		decoration = "% "
+	case "c":
+		decoration = "// "
+	case "cblock":
+		beginning, decoration, end = "/*", " * ", " */"
+	case "xml":
+		beginning, decoration, end = "<!--", " - ", "-->"
+	default:
+		c.Fail("there is no style '%s': use plain, c, cblock, erlang or xml", style)
+	}
+	beginning, decoration, end = c.Text("beginning", beginning), c.Text("decoration", decoration), c.Text("end", end)
+	newline, bare := c.Text("newline", "\n"), strings.TrimRightFunc(decoration, unicode.IsSpace)
+	if beginning != "" {
+		beginning += newline
+	}
+	prefix := c.Text("prefix", bare)
+	if prefix != "" && prefix != newline {
+		prefix += newline
+	}
+	body := decoration + python.Replace(c.SelfText(), newline, newline+decoration, -1)
+	body = strings.ReplaceAll(body, decoration+newline, bare+newline)
+	if end != "" {
+		end = newline + end
+	}
+	return beginning + python.Repeat(prefix, c.Int("prefix_count", 1)) + body +
+		python.Repeat(newline+c.Text("postfix", bare), c.Int("postfix_count", 1)) + end
+}
+
+const prettyWidth = 80
+
+// pretty is Python's pprint for a value that starts at a column and is followed by some closing characters.
+func pretty(v any, column, closing, depth int) string {
+	flat := value.Repr(withSortedKeys(v, depth))
+	if value.Len(flat) <= prettyWidth-column-closing {
+		return flat
+	}
+	var parts []string
+	add := func(label string, member any, last bool) {
+		after := 1
+		if last {
+			after += closing
+		}
+		parts = append(parts, label+pretty(member, column+1+value.Len(label), after, value.Deeper(depth)))
+	}
+	if items, ok := value.AsSequence(v); ok {
+		for i, item := range items {
+			add("", item, i == len(items)-1)
+		}
+	} else if d, ok := v.(*value.Dict); ok {
+		for i, key := range slices.SortedFunc(slices.Values(d.Keys()), value.CompareKeys) {
+			add(value.Repr(key)+": ", member(d, key), i == d.Len()-1)
+		}
+	} else {
+		return flat
+	}
+	return flat[:1] + joinLines(parts, ",\n"+strings.Repeat(" ", column+1)) + flat[len(flat)-1:]
+}
+
+func withSortedKeys(v any, depth int) any {
+	inner := func(item any) any { return withSortedKeys(item, value.Deeper(depth)) }
+	switch v := value.Plain(v).(type) {
+	case []any:
+		return mapped(v, inner)
+	case *value.Dict:
+		sorted := value.NewDict()
+		for _, key := range slices.SortedFunc(slices.Values(v.Keys()), value.CompareKeys) {
+			sorted.Set(key, inner(member(v, key)))
+		}
+		return sorted
+	}
+	return v
+}

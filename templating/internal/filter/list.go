@@ -1,0 +1,304 @@
+package filter
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/value"
+)
+
+func listFilters() table {
+	return withAliases(table{
+		"length":  def("", func(c *call) any { return value.Len(c.Self) }),
+		"list":    def("", func(c *call) any { return value.NewList(slices.Clone(value.Items(c.Self))) }),
+		"first":   def("", func(c *call) any { return element(c, 0) }),
+		"last":    def("", func(c *call) any { return element(c, -1) }),
+		"reverse": def("", reverse),
+		"join": def("d? attribute?", func(c *call) any {
+			return python.Join(attributes(c), value.Str(c.Or("d", "")), value.Str)
+		}),
+		"sum":     def("attribute? start?", sum),
+		"min":     def("case_sensitive? attribute?", func(c *call) any { return extreme(c, -1) }),
+		"max":     def("case_sensitive? attribute?", func(c *call) any { return extreme(c, 1) }),
+		"sort":    def("reverse? case_sensitive? attribute?", sortItems),
+		"groupby": def("attribute default? case_sensitive?", groupBy),
+		"batch":   def("linecount fill_with?", batch),
+		"slice":   def("slices fill_with?", columns),
+		"flatten": def("levels? skip_nulls?", func(c *call) any {
+			return flatten([]any{}, value.Items(c.Self), c.Int("levels", value.MaxDepth+1), c.Bool("skip_nulls", true), 0)
+		}),
+		"zip":          def("* =strict", func(c *call) any { return zip(c, slices.Min) }),
+		"zip_longest":  def("* =fillvalue", func(c *call) any { return zip(c, slices.Max) }),
+		"product":      def("* =repeat", product),
+		"permutations": def("r?", func(c *call) any { return selections(c, true) }),
+		"combinations": def("r", func(c *call) any { return selections(c, false) }),
+	}, "length count")
+}
+
+func mapped(items []any, change func(any) any) []any {
+	changed := make([]any, len(items))
+	for i, item := range items {
+		changed[i] = change(item)
+	}
+	return changed
+}
+
+func nothingIn(c *call) any {
+	return &value.Undefined{Reason: c.Name + ": the list is empty"}
+}
+
+func element(c *call, index int) any {
+	items := c.Self
+	if _, lazy := items.(*value.List); !lazy {
+		items = value.Items(items)
+	}
+	if item, ok := python.Item(items, index); ok {
+		return item
+	}
+	return nothingIn(c)
+}
+
+func reverse(c *call) any {
+	if text, ok := value.AsString(c.Self); ok {
+		return python.Reverse(text)
+	}
+	items := slices.Clone(value.Items(c.Self))
+	slices.Reverse(items)
+	return items
+}
+
+// getter returns a reader of a dotted attribute, in which a number is an index. None reads the item itself.
+func getter(attribute, otherwise any) func(any) any {
+	var path []any
+	if text, ok := value.AsString(attribute); ok {
+		for part := range strings.SplitSeq(text, ".") {
+			if part != "" && strings.Trim(part, "0123456789") == "" {
+				path = append(path, value.Must(strconv.Atoi(part)))
+			} else {
+				path = append(path, part)
+			}
+		}
+	} else if attribute != nil {
+		path = []any{attribute}
+	}
+	return func(item any) any {
+		for _, key := range path {
+			if item = python.Subscript(item, key); otherwise != nil && value.IsUndefined(item) {
+				item = otherwise
+			}
+		}
+		return item
+	}
+}
+
+func attributes(c *call) []any {
+	if attribute := c.Arg("attribute"); attribute != nil {
+		return mapped(value.Items(c.Self), getter(attribute, nil))
+	}
+	return value.Items(c.Self)
+}
+
+// sortKey makes get ignore case, unless the call asks otherwise.
+func sortKey(c *call, get func(any) any) func(any) any {
+	fold := !c.Bool("case_sensitive", false)
+	return func(item any) any {
+		key := value.Defined(get(item))
+		if text, ok := value.AsString(key); ok && fold {
+			return strings.ToLower(text)
+		}
+		return key
+	}
+}
+
+func sum(c *call) any {
+	total := c.Or("start", 0)
+	if _, ok := value.AsString(total); ok {
+		c.Fail("it cannot add texts: use join")
+	}
+	for _, item := range attributes(c) {
+		total = python.Binary("+", total, item)
+	}
+	return total
+}
+
+func extreme(c *call, direction int) any {
+	items, key := value.Items(c.Self), sortKey(c, getter(c.Arg("attribute"), nil))
+	if len(items) == 0 {
+		return nothingIn(c)
+	}
+	return slices.MaxFunc(items, func(a, b any) int { return direction * value.Compare(key(a), key(b)) })
+}
+
+func sortItems(c *call) any {
+	names := []any{c.Arg("attribute")}
+	if text, ok := value.AsString(names[0]); ok {
+		names = value.Strings(strings.Split(text, ","))
+	}
+	keys := make([]func(any) any, len(names))
+	for i, name := range names {
+		keys[i] = sortKey(c, getter(name, nil))
+	}
+	// Keys are lists even for one attribute, so that equal values that have no order can be sorted.
+	return python.Sorted(value.Items(c.Self), func(item any) any {
+		parts := make([]any, len(keys))
+		for i, key := range keys {
+			parts[i] = key(item)
+		}
+		return parts
+	}, c.Bool("reverse", false))
+}
+
+func groupBy(c *call) any {
+	get := getter(c.Arg("attribute"), c.Arg("default"))
+	key := sortKey(c, get)
+	groups := []any{}
+	for items := python.Sorted(value.Items(c.Self), key, false); len(items) > 0; {
+		size, shared := 1, key(items[0])
+		for size < len(items) && value.Equal(key(items[size]), shared) {
+			size++
+		}
+		groups = append(groups, &value.Group{Grouper: get(items[0]), List: value.NewList(items[:size])})
+		items = items[size:]
+	}
+	return groups
+}
+
+func positive(c *call, name string) int {
+	n := c.Int(name, 0)
+	if n <= 0 {
+		c.Fail("'%s' must be positive", name)
+	}
+	return n
+}
+
+func batch(c *call) any {
+	size, fill, rows := positive(c, "linecount"), c.Arg("fill_with"), []any{}
+	for row := range slices.Chunk(value.Items(c.Self), size) {
+		if fill != nil {
+			value.CheckItems(size)
+			row = append(row, slices.Repeat([]any{fill}, size-len(row))...)
+		}
+		rows = append(rows, value.NewList(row))
+	}
+	return rows
+}
+
+func columns(c *call) any {
+	count, fill, items := positive(c, "slices"), c.Arg("fill_with"), value.Items(c.Self)
+	value.CheckItems(count)
+	size, longer, all := len(items)/count, len(items)%count, make([]any, count)
+	for i := range all {
+		start, end := i*size+min(i, longer), (i+1)*size+min(i+1, longer)
+		column := items[start:end:end]
+		if fill != nil && i >= longer {
+			column = append(column, fill)
+		}
+		all[i] = value.NewList(column)
+	}
+	return all
+}
+
+func flatten(flat, items []any, levels int, skipNulls bool, depth int) []any {
+	for _, item := range items {
+		if text, _ := value.AsString(item); skipNulls && (item == nil || text == "None" || text == "null") {
+			continue
+		}
+		if inner, ok := value.AsSequence(item); ok && levels > 0 {
+			flat = flatten(flat, inner, levels-1, skipNulls, value.Deeper(depth))
+		} else {
+			flat = append(flat, item)
+		}
+	}
+	value.CheckItems(len(flat))
+	return flat
+}
+
+// operands returns the elements of the input and of each positional argument.
+func operands(c *call) [][]any {
+	lists := [][]any{value.Items(c.Self)}
+	for _, arg := range c.Positional {
+		lists = append(lists, value.Items(arg))
+	}
+	return lists
+}
+
+func zip(c *call, choose func([]int) int) any {
+	lists := operands(c)
+	lengths := make([]int, len(lists))
+	for i, list := range lists {
+		lengths[i] = len(list)
+	}
+	if c.Bool("strict", false) && slices.Min(lengths) != slices.Max(lengths) {
+		c.Fail("the lists differ in length")
+	}
+	rows := make([]any, choose(lengths))
+	value.CheckItems(len(rows) * len(lists))
+	for i := range rows {
+		row := make(value.Tuple, len(lists))
+		for j, list := range lists {
+			if i < len(list) {
+				row[j] = list[i]
+			} else {
+				row[j] = c.Arg("fillvalue")
+			}
+		}
+		rows[i] = row
+	}
+	return rows
+}
+
+func product(c *call) any {
+	lists, repeat := operands(c), c.Int("repeat", 1)
+	if repeat < 0 {
+		c.Fail("'repeat' cannot be negative")
+	}
+	value.CheckItems(float64(repeat) * float64(len(lists)))
+	lists = slices.Repeat(lists, repeat)
+	count := 1
+	for _, list := range lists {
+		count *= len(list)
+		value.CheckItems(float64(count) * float64(len(lists)))
+	}
+	rows := make([]any, count)
+	for i := range rows {
+		row, rest := make(value.Tuple, len(lists)), i
+		for j, list := range slices.Backward(lists) {
+			row[j], rest = list[rest%len(list)], rest/len(list)
+		}
+		rows[i] = row
+	}
+	return rows
+}
+
+// selections gives every way to pick r elements, in Python's order.
+func selections(c *call, ordered bool) any {
+	items := value.Items(c.Self)
+	size, rows, taken := c.Int("r", len(items)), []any{}, make([]bool, len(items))
+	if size < 0 {
+		c.Fail("'r' cannot be negative")
+	}
+	var extend func(row value.Tuple, from int)
+	extend = func(row value.Tuple, from int) {
+		if len(row) == size {
+			rows = append(rows, slices.Clone(row))
+			value.CheckItems(len(rows) * size)
+			return
+		}
+		value.Deeper(len(row))
+		for i := from; i < len(items) && (ordered || len(items)-i >= size-len(row)); i++ {
+			if !ordered {
+				extend(append(row, items[i]), i+1)
+			} else if !taken[i] {
+				taken[i] = true
+				extend(append(row, items[i]), 0)
+				taken[i] = false
+			}
+		}
+	}
+	if size <= len(items) {
+		extend(value.Tuple{}, 0)
+	}
+	return rows
+}

@@ -1,0 +1,177 @@
+package filter
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/value"
+)
+
+func onPath[T any](use func(path string) T) *python.Builtin {
+	return def("", func(c *call) any { return use(c.SelfText()) })
+}
+
+func pathFilters() table {
+	return table{
+		"basename":   onPath(func(p string) string { _, name := splitPath(p, "/"); return name }),
+		"dirname":    onPath(func(p string) string { folder, _ := splitPath(p, "/"); return folder }),
+		"splitext":   onPath(splitExtension),
+		"normpath":   onPath(normalPath),
+		"realpath":   onPath(realPath),
+		"expanduser": onPath(python.ExpandUser),
+		"expandvars": onPath(expandVariables),
+		"fileglob":   onPath(python.GlobFiles),
+		"relpath": def("start?", func(c *call) any {
+			return value.Must(filepath.Rel(value.Must(filepath.Abs(c.Text("start", "."))), value.Must(filepath.Abs(c.SelfText()))))
+		}),
+		"path_join":  def("", joinPath),
+		"commonpath": def("", commonPath),
+		"win_splitdrive": onPath(func(p string) value.Tuple {
+			drive, rest := splitDrive(p)
+			return value.Tuple{drive, rest}
+		}),
+		"win_basename": onPath(func(p string) string {
+			_, rest := splitDrive(p)
+			_, name := splitPath(rest, `\/`)
+			return name
+		}),
+		"win_dirname": onPath(func(p string) string {
+			drive, rest := splitDrive(p)
+			folder, _ := splitPath(rest, `\/`)
+			return drive + folder
+		}),
+	}
+}
+
+func pathTests() table {
+	is := func(stat func(string) (fs.FileInfo, error), mask, kind fs.FileMode) *python.Builtin {
+		return onPath(func(p string) bool {
+			info, err := stat(p)
+			return err == nil && info.Mode()&mask == kind
+		})
+	}
+	return withAliases(table{
+		"abs":         onPath(filepath.IsAbs),
+		"exists":      is(os.Stat, 0, 0),
+		"link_exists": is(os.Lstat, 0, 0),
+		"file":        is(os.Stat, fs.ModeType, 0),
+		"directory":   is(os.Stat, fs.ModeType, fs.ModeDir),
+		"link":        is(os.Lstat, fs.ModeType, fs.ModeSymlink),
+		"mount":       onPath(isMount),
+		"same_file": def("f2", func(c *call) any {
+			return os.SameFile(value.Must(os.Stat(c.SelfText())), value.Must(os.Stat(c.NeedText("f2"))))
+		}),
+	}, "abs is_abs", "file is_file", "directory is_dir", "link is_link", "mount is_mount", "same_file is_same_file")
+}
+
+func isMount(path string) bool {
+	var self, parent syscall.Stat_t
+	return syscall.Lstat(path, &self) == nil && self.Mode&syscall.S_IFMT != syscall.S_IFLNK &&
+		syscall.Lstat(path+"/..", &parent) == nil && (self.Dev != parent.Dev || self.Ino == parent.Ino)
+}
+
+func splitPath(path, separators string) (folder, name string) {
+	cut := strings.LastIndexAny(path, separators) + 1
+	if folder = strings.TrimRight(path[:cut], separators); folder == "" {
+		folder = path[:cut]
+	}
+	return folder, path[cut:]
+}
+
+func splitExtension(path string) value.Tuple {
+	_, name := splitPath(path, "/")
+	extension := filepath.Ext(strings.TrimLeft(name, "."))
+	return value.Tuple{strings.TrimSuffix(path, extension), extension}
+}
+
+// normalPath keeps exactly two leading slashes, to which POSIX allows a meaning.
+func normalPath(path string) string {
+	if strings.HasPrefix(path, "//") && !strings.HasPrefix(path, "///") {
+		return "/" + filepath.Clean(path)
+	}
+	return filepath.Clean(path)
+}
+
+// realPath resolves the links in as much of a path as exists.
+func realPath(path string) string {
+	resolved := "/"
+	for part := range strings.SplitSeq(python.JoinPath(value.Must(os.Getwd()), path), "/") {
+		resolved = filepath.Join(resolved, part)
+		if target, err := filepath.EvalSymlinks(resolved); err == nil {
+			resolved = target
+		}
+	}
+	return resolved
+}
+
+var variableReference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(\w+|\{[^}]*\})`) })
+
+func expandVariables(text string) string {
+	return variableReference().ReplaceAllStringFunc(text, func(reference string) string {
+		if set, ok := os.LookupEnv(strings.Trim(reference, "${}")); ok {
+			return set
+		}
+		return reference
+	})
+}
+
+func joinPath(c *call) any {
+	parts, ok := value.AsSequence(c.Self)
+	if !ok {
+		return c.SelfText()
+	} else if len(parts) == 0 {
+		return value.Defined(nothingIn(c))
+	}
+	path := ""
+	for _, part := range parts {
+		path = python.JoinPath(path, c.AsText("part of a path", part))
+		value.CheckText(len(path))
+	}
+	return path
+}
+
+func commonPath(c *call) any {
+	paths, _ := value.AsSequence(c.Self)
+	if len(paths) == 0 {
+		c.Fail("the input must be a list of paths")
+	}
+	var common []string
+	absolute := filepath.IsAbs(c.AsText("path", paths[0]))
+	for i, item := range paths {
+		path := c.AsText("path", item)
+		if filepath.IsAbs(path) != absolute {
+			c.Fail("it cannot mix absolute and relative paths")
+		}
+		parts := slices.DeleteFunc(strings.Split(path, "/"), func(part string) bool { return part == "" || part == "." })
+		shared := 0
+		for shared < len(parts) && (i == 0 || shared < len(common) && common[shared] == parts[shared]) {
+			shared++
+		}
+		common = parts[:shared]
+	}
+	if absolute {
+		return "/" + strings.Join(common, "/")
+	}
+	return strings.Join(common, "/")
+}
+
+// splitDrive cuts off a Windows drive letter, or a \\server\share.
+func splitDrive(path string) (drive, rest string) {
+	size := 0
+	if share, ok := strings.CutPrefix(strings.ReplaceAll(path, "/", `\`), `\\`); ok {
+		size = len(path)
+		if parts := strings.SplitN(share, `\`, 3); len(parts) == 3 {
+			size -= len(parts[2]) + 1
+		}
+	} else if len(path) > 1 && path[1] == ':' {
+		size = 2
+	}
+	return path[:size], path[size:]
+}

@@ -1,0 +1,127 @@
+package filter
+
+import (
+	"strconv"
+	"strings"
+
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/value"
+	"playhead/templating/pyregexp"
+)
+
+func regexFilters() table {
+	return table{
+		"regex_replace": def("pattern? replacement? ignorecase? multiline? count? mandatory_count?", regexReplace),
+		"regex_search":  def("regex * =ignorecase =multiline", regexSearch),
+		"regex_findall": def("regex multiline? ignorecase?", regexFindAll),
+		"regex_escape":  def("re_type?", regexEscape),
+	}
+}
+
+func regexTests() table {
+	return table{
+		"match":  def("pattern? ignorecase? multiline?", func(c *call) any { return matches(c, "match") }),
+		"search": def("pattern? ignorecase? multiline?", func(c *call) any { return matches(c, "search") }),
+		"regex": def("pattern? ignorecase? multiline? match_type?", func(c *call) any {
+			return matches(c, c.Text("match_type", "search"))
+		}),
+	}
+}
+
+func compile(c *call, param string) *pyregexp.Regexp {
+	var flags pyregexp.Flags
+	if c.Bool("ignorecase", false) {
+		flags |= pyregexp.IgnoreCase
+	}
+	if c.Bool("multiline", false) {
+		flags |= pyregexp.Multiline
+	}
+	return value.Must(pyregexp.Compile(c.AsText("pattern", c.Or(param, "")), flags))
+}
+
+func matches(c *call, how string) bool {
+	find := (*pyregexp.Regexp).Search
+	switch how {
+	case "search":
+	case "match":
+		find = (*pyregexp.Regexp).Match
+	case "fullmatch":
+		find = (*pyregexp.Regexp).FullMatch
+	default:
+		c.Fail("match_type must be search, match or fullmatch")
+	}
+	return value.Must(find(compile(c, "pattern"), value.Str(c.Self))) != nil
+}
+
+func regexReplace(c *call) any {
+	text, count, err := compile(c, "pattern").Sub(c.AsText("replacement", c.Or("replacement", "")), value.Str(c.Self), c.Int("count", 0))
+	value.Check(err)
+	if wanted := c.Int("mandatory_count", 0); wanted != 0 && wanted != count {
+		c.Fail("the pattern matched %d times, but mandatory_count is %d", count, wanted)
+	}
+	return text
+}
+
+func regexSearch(c *call) any {
+	re := compile(c, "regex")
+	match := value.Must(re.Search(value.Str(c.Self)))
+	if match == nil {
+		return nil
+	}
+	if len(c.Rest()) == 0 {
+		whole, _ := match.Group(0)
+		return whole
+	}
+	return mapped(c.Rest(), func(reference any) any {
+		if text, took := match.Group(groupNumber(c, re, c.AsText("group", reference))); took {
+			return text
+		}
+		return nil
+	})
+}
+
+func groupNumber(c *call, re *pyregexp.Regexp, reference string) int {
+	if name, ok := strings.CutPrefix(reference, `\g<`); ok {
+		if n, ok := re.GroupIndex(strings.TrimSuffix(name, ">")); ok {
+			return n
+		}
+	}
+	digits, ok := strings.CutPrefix(reference, `\`)
+	n, err := strconv.Atoi(digits)
+	if !ok || err != nil || n < 0 || n > re.Groups() {
+		c.Fail(`%s names no group of the pattern: write \1 or \g<name>`, value.Repr(reference))
+	}
+	return n
+}
+
+func regexFindAll(c *call) any {
+	re, found := compile(c, "regex"), []any{}
+	for _, match := range value.Must(re.FindAll(value.Str(c.Self))) {
+		if re.Groups() <= 1 {
+			text, _ := match.Group(re.Groups())
+			found = append(found, text)
+			continue
+		}
+		groups := make(value.Tuple, re.Groups())
+		for i := range groups {
+			groups[i], _ = match.Group(i + 1)
+		}
+		found = append(found, groups)
+	}
+	return found
+}
+
+func regexEscape(c *call) any {
+	text := value.Str(c.Self)
+	switch kind := c.Text("re_type", "python"); kind {
+	case "python":
+		return pyregexp.Escape(text)
+	case "posix_basic":
+		for _, special := range strings.Split(`\].[^$*`, "") {
+			text = python.Replace(text, special, `\`+special, -1)
+		}
+	default:
+		c.Fail("re_type must be python or posix_basic, not '%s'", kind)
+	}
+	return text
+}

@@ -1,0 +1,93 @@
+package filter
+
+import (
+	"strings"
+	"time"
+	"unicode"
+
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/value"
+)
+
+// onText declares a filter of one text, which takes any other input as Python would print it.
+func onText(change func(string) string) *python.Builtin {
+	return def("", func(c *call) any { return change(value.Str(c.Self)) })
+}
+
+func textFilters() table {
+	return table{
+		"string":     onText(func(s string) string { return s }),
+		"lower":      onText(strings.ToLower),
+		"upper":      onText(python.Upper),
+		"capitalize": onText(python.Capitalize),
+		"title":      onText(title),
+		"trim":       def("chars?", func(c *call) any { return strings.TrimFunc(value.Str(c.Self), python.Stripped(c)) }),
+		"center":     def("width?", func(c *call) any { return python.Center(value.Str(c.Self), c.Int("width", 80), " ") }),
+		"replace": def("old new count?", func(c *call) any {
+			return python.Replace(value.Str(c.Self), value.Str(c.Arg("old")), value.Str(c.Arg("new")), c.Int("count", -1))
+		}),
+		"split":  def("sep? maxsplit?", python.Split),
+		"format": def("* **", format),
+		"quote":  def("", quote),
+		"wordcount": def("", func(c *call) any {
+			return len(strings.FieldsFunc(value.Str(c.Self), func(r rune) bool { return !python.IsWordPart(r) }))
+		}),
+		"strftime": def("second? utc?", strftime),
+		"to_datetime": def("format?", func(c *call) any {
+			return python.Strptime(c.SelfText(), c.Text("format", "%Y-%m-%d %H:%M:%S"))
+		}),
+	}
+}
+
+// title differs from str.title: an apostrophe or an underscore does not start a word.
+func title(s string) string {
+	starts := true
+	return strings.Map(func(r rune) rune {
+		first := starts
+		if starts = unicode.IsSpace(r) || strings.ContainsRune("-({[<", r); first {
+			return unicode.ToUpper(r)
+		}
+		return unicode.ToLower(r)
+	}, s)
+}
+
+func format(c *call) any {
+	if c.Named.Len() == 0 {
+		return python.Percent(value.Str(c.Self), value.Tuple(c.Positional))
+	}
+	if len(c.Positional) > 0 {
+		c.Fail("it takes either positional or named arguments, not both")
+	}
+	return python.Percent(value.Str(c.Self), c.Named)
+}
+
+func isASCIIAlnum(r rune) bool {
+	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9'
+}
+
+func quote(c *call) any {
+	text := ""
+	if c.Self != nil {
+		text = value.Str(c.Self)
+	}
+	special := func(r rune) bool { return !isASCIIAlnum(r) && !strings.ContainsRune("_@%+=:,./-", r) }
+	if text != "" && !strings.ContainsFunc(text, special) {
+		return text
+	}
+	return "'" + python.Replace(text, "'", `'"'"'`, -1) + "'"
+}
+
+func strftime(c *call) any {
+	t := time.Now()
+	if second := c.Arg("second"); second != nil {
+		f, ok := asFloat(second)
+		if !ok {
+			c.Fail("%s is not a number of seconds", value.Repr(second))
+		}
+		t = time.UnixMicro(int64(f * 1e6))
+	}
+	if c.Bool("utc", false) {
+		t = t.UTC()
+	}
+	return python.Strftime(c.SelfText(), value.Date{Time: t, Zoned: true})
+}

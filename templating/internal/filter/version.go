@@ -1,0 +1,131 @@
+package filter
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/value"
+)
+
+func versionTests() table {
+	return withAliases(table{"version": def("version operator? strict? version_type?", compareVersions)}, "version version_compare")
+}
+
+// A versionScheme turns the groups that its pattern matched into a key that Python's order sorts.
+type versionScheme struct {
+	pattern *regexp.Regexp
+	key     func(groups []string) []any
+}
+
+var versionSchemes = sync.OnceValue(func() map[string]versionScheme {
+	const number = `(0|[1-9]\d*)`
+	semantic := versionScheme{
+		regexp.MustCompile(`^` + number + `\.` + number + `\.` + number + `(?:-([\dA-Za-z.-]+))?(?:\+[\dA-Za-z.-]+)?$`), semanticKey,
+	}
+	return map[string]versionScheme{
+		"strict": {regexp.MustCompile(`^(\d+)\.(\d+)(?:\.(\d+))?(?:([ab])(\d+))?$`), strictKey},
+		"semver": semantic, "semantic": semantic,
+		"pep440": {regexp.MustCompile(`(?i)^\s*v?(?:(\d+)!)?(\d+(?:\.\d+)*)(?:[-_.]?(alpha|a|beta|b|preview|pre|c|rc)[-_.]?(\d*))?` +
+			`(-\d+|[-_.]?(?:post|rev|r)[-_.]?\d*)?([-_.]?dev[-_.]?\d*)?(?:\+([a-z\d]+(?:[-_.][a-z\d]+)*))?\s*$`), pep440Key},
+	}
+})
+
+func compareVersions(c *call) any {
+	symbols := []string{"==", "==", "!=", "!=", "<", "<=", ">", ">="}
+	operator := c.Text("operator", "eq")
+	if i := slices.Index([]string{"eq", "=", "ne", "<>", "lt", "le", "gt", "ge"}, operator); i >= 0 {
+		operator = symbols[i]
+	} else if !slices.Contains(symbols, operator) {
+		c.Fail("'%s' is not an operator: use ==, !=, <, <=, >, >= or eq, ne, lt, le, gt, ge", operator)
+	}
+	kind := c.Text("version_type", "loose")
+	if c.Arg("strict") != nil && c.Arg("version_type") != nil {
+		c.Fail("it takes strict or version_type, not both")
+	} else if c.Bool("strict", false) {
+		kind = "strict"
+	}
+	return python.Holds(operator, versionKey(c, c.Self, kind), versionKey(c, c.Arg("version"), kind))
+}
+
+func versionKey(c *call, version any, kind string) []any {
+	if !value.Truth(version) {
+		c.Fail("a version cannot be empty")
+	}
+	if kind == "loose" {
+		return looseKey(value.Str(version))
+	}
+	scheme, ok := versionSchemes()[kind]
+	if !ok {
+		c.Fail("version_type must be loose, strict, semver, semantic or pep440")
+	}
+	groups := scheme.pattern.FindStringSubmatch(strings.ToLower(value.Str(version)))
+	if groups == nil {
+		c.Fail("%s is not a %s version", value.Repr(version), kind)
+	}
+	return scheme.key(groups[1:])
+}
+
+// looseKey cuts a version into numbers, words and what lies between them, without the dots.
+func looseKey(version string) (key []any) {
+	class := func(b byte) int {
+		return slices.Index([]bool{b == '.', b >= '0' && b <= '9', b >= 'a' && b <= 'z'}, true)
+	}
+	for version != "" {
+		size := 1
+		for size < len(version) && class(version[size]) == class(version[0]) {
+			size++
+		}
+		if class(version[0]) == 1 {
+			key = append(key, trailingNumber(version[:size]))
+		} else if version[0] != '.' {
+			key = append(key, version[:size])
+		}
+		version = version[size:]
+	}
+	return key
+}
+
+// trailingNumber reads the digits that end a text; none mean zero.
+func trailingNumber(text string) any {
+	n, _ := value.ParseDigits("0"+text[len(strings.TrimRight(text, "0123456789")):], 10)
+	return n
+}
+
+func strictKey(g []string) []any {
+	return []any{trailingNumber(g[0]), trailingNumber(g[1]), trailingNumber(g[2]), g[3] == "", g[3], trailingNumber(g[4])}
+}
+
+// labelsKey orders labels, with the numeric ones before or after all others.
+func labelsKey(labels []string, numbersLast bool) []any {
+	return mapped(value.Strings(labels), func(label any) any {
+		if strings.Trim(label.(string), "0123456789") == "" {
+			return []any{numbersLast, trailingNumber(label.(string))}
+		}
+		return []any{!numbersLast, label}
+	})
+}
+
+func semanticKey(g []string) []any {
+	return []any{trailingNumber(g[0]), trailingNumber(g[1]), trailingNumber(g[2]), g[3] == "", labelsKey(strings.Split(g[3], "."), false)}
+}
+
+func pep440Key(g []string) []any {
+	release, pre, post, dev := looseKey(g[1]), g[2], g[4], g[5]
+	for len(release) > 0 && release[len(release)-1] == 0 {
+		release = release[:len(release)-1]
+	}
+	stage := 4
+	if pre != "" {
+		stage = [...]int{1, 2, 3, 3, 3}[strings.IndexByte("abcpr", pre[0])]
+	} else if post == "" && dev != "" {
+		stage = 0
+	}
+	local := strings.FieldsFunc(g[6], func(r rune) bool { return !isASCIIAlnum(r) })
+	return []any{
+		trailingNumber(g[0]), release, stage, trailingNumber(g[3]),
+		post != "", trailingNumber(post), dev == "", trailingNumber(dev), labelsKey(local, true),
+	}
+}
