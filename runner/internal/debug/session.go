@@ -97,11 +97,14 @@ type span struct {
 	node *playbook.Node
 }
 
+// Script gives the next command at a stop, or false if there is none. It returns once the run is told to end.
+type Script func() (string, bool)
+
 // Session is the debugger of one run.
 type Session struct {
 	run    Run
 	stream *emit.Stream
-	script <-chan string // commands to read at stops; nil if they arrive by Execute
+	script Script // nil if commands arrive by Execute
 	ended  chan struct{}
 	end    sync.Once
 
@@ -124,7 +127,7 @@ type Session struct {
 }
 
 // New starts a session for a run whose own goroutine counts as working.
-func New(run Run, stream *emit.Stream, script <-chan string, step bool) *Session {
+func New(run Run, stream *emit.Stream, script Script, step bool) *Session {
 	s := &Session{run: run, stream: stream, script: script, ended: make(chan struct{}), working: 1}
 	if step {
 		s.pace = stepping
@@ -257,15 +260,11 @@ func (s *Session) announce() {
 	s.run.Refresh()
 	s.showWatches()
 	for s.released = false; s.script != nil && !s.released && !s.over(); {
-		select {
-		case line, ok := <-s.script:
-			if !ok {
-				s.stream.Warn("the run is at a stop and there are no more commands, so it ends here")
-				s.run.Quit()
-				return
-			}
+		if line, ok := s.script(); ok {
 			s.execute(line)
-		case <-s.ended:
+		} else if !s.over() {
+			s.stream.Warn("the run is at a stop and there are no more commands, so it ends here")
+			s.run.Quit()
 		}
 	}
 }

@@ -220,7 +220,7 @@ func (n *Node) splitAction(given any) (any, error) {
 	if !isDict {
 		return rest, nil
 	}
-	args, err := Pairs(rest, n.takesCommand())
+	args, err := Pairs(rest, n.TakesCommand())
 	if err != nil {
 		return nil, err
 	}
@@ -250,7 +250,7 @@ func (n *Node) setArgs(given any) error {
 	case *templating.Dict:
 		overlay(n.Args, given)
 	case *templating.Text, string:
-		pairs, err := Pairs(given, n.takesCommand())
+		pairs, err := Pairs(given, n.TakesCommand())
 		if err != nil {
 			return err
 		}
@@ -261,7 +261,8 @@ func (n *Node) setArgs(given any) error {
 	return nil
 }
 
-func (n *Node) takesCommand() bool {
+// TakesCommand reports whether the module's free-form argument is a command line.
+func (n *Node) TakesCommand() bool {
 	return slices.Contains([]string{"command", "shell", "raw", "script"}, builtinName(n.Action))
 }
 

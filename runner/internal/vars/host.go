@@ -88,11 +88,20 @@ func (h *Host) AddFacts(facts *templating.Dict, source *Source) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.facts = WithFacts(h.facts, facts)
+	for key, value := range Harmless(facts).All() {
+		h.put(Fact, templating.Str(key), value, source)
+	}
+}
+
+// Harmless gives those of a module's facts that may become variables.
+func Harmless(facts *templating.Dict) *templating.Dict {
+	harmless := templating.NewDict()
 	for key, value := range facts.All() {
-		if name := templating.Str(key); !steersConnection(name) {
-			h.put(Fact, name, value, source)
+		if !steersConnection(templating.Str(key)) {
+			harmless.Set(key, value)
 		}
 	}
+	return harmless
 }
 
 // WithFacts returns an ansible_facts dictionary with a module's facts added to it.
@@ -176,4 +185,29 @@ func IsPassword(name string) bool {
 		}
 	}
 	return false
+}
+
+// gatheredMark is the fact by which Ansible, too, knows that setup has run.
+const gatheredMark = "module_setup"
+
+// Kept gives the host's facts as modules named them, for a cache.
+func (h *Host) Kept() *templating.Dict {
+	kept := templating.NewDict()
+	for _, name := range h.names(Fact) {
+		if e, _ := h.get(Fact, name); !e.source.Hidden {
+			kept.Set(name, e.value)
+		}
+	}
+	if h.Gathered() {
+		kept.Set(gatheredMark, true)
+	}
+	return kept
+}
+
+// Restore takes in what Kept gave in an earlier run.
+func (h *Host) Restore(facts *templating.Dict, source *Source) {
+	h.AddFacts(facts, source)
+	if _, ok := facts.Get(gatheredMark); ok {
+		h.MarkGathered()
+	}
 }

@@ -162,7 +162,8 @@ func (s *Scope) each(name string, yield func(Definition) bool) {
 		layers(f.own, name, yield) &&
 		(!s.store.InjectFacts && name != "ansible_local" || s.learned(Fact, name, yield)) &&
 		s.fromInventory(name, yield) &&
-		layers(f.defaults, name, yield)
+		layers(f.defaults, name, yield) &&
+		layers(s.store.Defaults, name, yield)
 }
 
 func layers(from []Layer, name string, yield func(Definition) bool) bool {

@@ -3,6 +3,7 @@
 package vars
 
 import (
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,6 +23,7 @@ type Layer struct {
 // Store is everything about variables that outlives a play.
 type Store struct {
 	Extra       []Layer          // -e, the last winning
+	Defaults    []Layer          // from the configuration, below all else
 	Magic       *templating.Dict // what describes the whole run, such as ansible_check_mode
 	Merge       bool             // hash_behaviour: dictionaries merge instead of replacing
 	InjectFacts bool
@@ -56,21 +58,40 @@ func (s *Store) Host(name string) *Host {
 	return h.(*Host)
 }
 
+// Hosts yields every host that the run has met.
+func (s *Store) Hosts() iter.Seq[*Host] {
+	return func(yield func(*Host) bool) {
+		s.hosts.Range(func(_, h any) bool { return yield(h.(*Host)) })
+	}
+}
+
 // Holders lists the hosts that were given a variable during the run.
 func (s *Store) Holders(name string) []string {
 	var holders []string
-	s.hosts.Range(func(_, value any) bool {
-		h := value.(*Host)
+	for h := range s.Hosts() {
 		for _, kind := range []Kind{Set, Included, Fact} {
 			if _, ok := h.get(kind, name); ok {
 				holders = append(holders, h.Name)
 				break
 			}
 		}
-		return true
-	})
+	}
 	slices.Sort(holders)
 	return holders
+}
+
+// Declarers lists the first few hosts to which the inventory gives a variable.
+func (s *Store) Declarers(name string) []string {
+	var found []string
+	all, _ := s.Inventory().Match("all")
+	for _, host := range all {
+		if slices.ContainsFunc(s.Inventory().Layers(host), func(l inventory.Layer) bool { _, ok := l.Vars.Get(name); return ok }) {
+			if found = append(found, host); len(found) == 3 {
+				break
+			}
+		}
+	}
+	return found
 }
 
 // hostMagic describes a host's place in the inventory.

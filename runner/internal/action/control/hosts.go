@@ -1,0 +1,97 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"playhead/inventory"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
+)
+
+type addHostOptions struct {
+	Name   string   `opt:"name|host|hostname,required" help:"The host, with a port after a colon if it needs one."`
+	Groups []string `opt:"groups|group|groupname" help:"The groups to put it in."`
+}
+
+var withPort = regexp.MustCompile(`^(?:\[(.+)\]|([^:]+)):(\d+)$`)
+
+func addHost(c *Call) (Outcome, error) {
+	given := first(c.Args, "name", "hostname", "host")
+	if given == nil {
+		return Outcome{}, errors.New("add_host needs a name")
+	}
+	name, own := templating.Str(given), c.Args.Clone()
+	if parts := withPort.FindStringSubmatch(name); parts != nil {
+		port, _ := strconv.Atoi(parts[3])
+		name = parts[1] + parts[2]
+		own.Set("ansible_ssh_port", port)
+	}
+	var groups []string
+	for _, item := range playbook.List(first(c.Args, "groupname", "groups", "group")) {
+		for group := range strings.SplitSeq(templating.Str(item), ",") {
+			if group = strings.TrimSpace(group); group != "" && !slices.Contains(groups, group) {
+				groups = append(groups, group)
+			}
+		}
+	}
+	for _, key := range []string{"name", "hostname", "groupname", "groups"} {
+		own.Delete(key)
+	}
+	if err := checkNames(own); err != nil {
+		return Outcome{}, err
+	}
+	added := templating.DictOf("host_name", name, "groups", vars.Strings(groups), "host_vars", own)
+	return Outcome{
+		Result: templating.DictOf("changed", isNews(c.Inventory, name, groups, own), "add_host", added),
+		Join:   func(inv *inventory.Inventory) { inv.AddHost(name, groups, own) },
+	}, nil
+}
+
+func isNews(inv *inventory.Inventory, host string, groups []string, own *templating.Dict) bool {
+	if !inv.Has(host) {
+		return true
+	}
+	for key, value := range own.All() {
+		var known any = templating.Omit
+		for _, layer := range inv.Layers(host) {
+			if v, ok := layer.Vars.Get(key); ok && strings.HasPrefix(layer.Origin, "host ") {
+				known = v
+			}
+		}
+		if !templating.Equal(known, value) {
+			return true
+		}
+	}
+	return outside(inv, host, groups)
+}
+
+func outside(inv *inventory.Inventory, host string, groups []string) bool {
+	member := inv.GroupNames(host)
+	return slices.ContainsFunc(groups, func(group string) bool { return group != "all" && !slices.Contains(member, group) })
+}
+
+type groupByOptions struct {
+	Key     string   `opt:"key,required" help:"The group. Spaces become hyphens."`
+	Parents []string `opt:"parents" help:"The groups that hold it."`
+}
+
+func groupBy(_ context.Context, c *Call, o *groupByOptions) (Outcome, error) {
+	group, parents := strings.ReplaceAll(o.Key, " ", "-"), []string{"all"}
+	if o.Parents != nil {
+		parents = nil
+	}
+	for _, parent := range o.Parents {
+		parents = append(parents, strings.ReplaceAll(parent, " ", "-"))
+	}
+	changed := outside(c.Inventory, c.Host, append([]string{group}, parents...))
+	return Outcome{
+		Result: templating.DictOf("changed", changed, "add_group", group, "parent_groups", vars.Strings(parents)),
+		Join:   func(inv *inventory.Inventory) { inv.AddToGroup(c.Host, group, parents) },
+	}, nil
+}

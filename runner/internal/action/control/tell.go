@@ -1,0 +1,94 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"playhead/runner/internal/playbook"
+	"playhead/templating"
+)
+
+type debugOptions struct {
+	Msg       any `opt:"msg" excludes:"var" help:"What to print. The default is a greeting."`
+	Var       any `opt:"var" help:"An expression, without braces."`
+	Verbosity int `opt:"verbosity" default:"0" help:"Skip the task below this many -v."`
+}
+
+func debug(_ context.Context, c *Call, o *debugOptions) (Outcome, error) {
+	if o.Verbosity > c.Verbosity {
+		return Outcome{Result: templating.DictOf("skipped_reason", "Verbosity threshold not met.", "skipped", true)}, nil
+	}
+	if o.Var == nil {
+		msg, given := c.Args.Get("msg")
+		if !given {
+			msg = "Hello world!"
+		}
+		return Outcome{Result: templating.DictOf("msg", msg), Show: true}, nil
+	}
+	expr, isText := o.Var.(*templating.Text)
+	if !isText {
+		if _, isData := o.Var.(string); !isData {
+			return Outcome{}, fmt.Errorf("var takes one expression, not a %s; to print several values use msg", templating.TypeName(o.Var))
+		}
+	}
+	value, err := c.Env.Eval(o.Var, c.Scope)
+	if missing, ok := errors.AsType[*templating.Error](err); ok && missing.Missing != nil {
+		value, err = Marker(1, missing), nil
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	name, err := c.Env.Splice(expr, c.Scope)
+	if value == templating.Omit {
+		value = "<<Omit>>"
+	}
+	return Outcome{Result: templating.DictOf(name, value), Show: true}, err
+}
+
+// Marker stands where a value could not be worked out, in text that is shown all the same.
+func Marker(number int, cause *templating.Error) string {
+	return fmt.Sprintf("<< error %d - %s >>", number, cause.Msg)
+}
+
+type assertOptions struct {
+	That       any  `opt:"that,required" help:"A condition, or a list of them."`
+	FailMsg    any  `opt:"fail_msg|msg" help:"The message if one is false."`
+	SuccessMsg any  `opt:"success_msg" help:"The message if all are true."`
+	Quiet      bool `opt:"quiet" default:"false" help:"Do not print the result."`
+}
+
+func assert(_ context.Context, c *Call, o *assertOptions) (Outcome, error) {
+	conditions := playbook.List(o.That)
+	if text, ok := o.That.(*templating.Text); ok && text.IsTemplate() {
+		if list, err := c.Env.Render(text, c.Scope); err == nil && templating.TypeName(list) == "list" {
+			conditions = playbook.List(list)
+		}
+	}
+	for _, condition := range conditions {
+		holds, err := c.Env.Condition(condition, c.Scope)
+		if err != nil {
+			return Outcome{}, err
+		}
+		if !holds {
+			result := templating.DictOf("failed", true, "evaluated_to", false, "assertion", condition, "msg", or(o.FailMsg, "Assertion failed"))
+			return Outcome{Result: result, Show: !o.Quiet}, nil
+		}
+	}
+	return Outcome{Result: templating.DictOf("changed", false, "msg", or(o.SuccessMsg, "All assertions passed")), Show: !o.Quiet}, nil
+}
+
+type failOptions struct {
+	Msg any `opt:"msg" help:"Why the task fails."`
+}
+
+func fail(_ context.Context, _ *Call, o *failOptions) (Outcome, error) {
+	return Outcome{Result: templating.DictOf("failed", true, "msg", or(o.Msg, "Failed as requested from task"))}, nil
+}
+
+func or(v, otherwise any) any {
+	if v == nil {
+		return otherwise
+	}
+	return v
+}

@@ -1,0 +1,189 @@
+package control
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
+)
+
+type validateOptions struct {
+	Spec     *templating.Dict `opt:"argument_spec,required" help:"The options, as in a role's meta/argument_specs.yml."`
+	Provided *templating.Dict `opt:"provided_arguments" help:"Values to check, over the variables of the same names."`
+	Context  any              `opt:"validate_args_context" help:"Returned as it is, to say what was checked."`
+}
+
+func validate(_ context.Context, c *Call, o *validateOptions) (Outcome, error) {
+	given := templating.NewDict()
+	for key := range o.Spec.All() {
+		name := templating.Str(key)
+		if _, defined := c.Scope.Lookup(name); defined && playbook.IsVariableName(name) {
+			value, err := c.Env.Eval(templating.Trust(name, o.Spec.KeyPos(key)), c.Scope)
+			if err != nil {
+				return Outcome{}, err
+			}
+			given.Set(name, value)
+		}
+	}
+	for key, value := range o.Provided.All() {
+		given.Set(key, value)
+	}
+	result := templating.DictOf("validate_args_context", or(o.Context, templating.NewDict()), "msg", "The arg spec validation passed")
+	if faults := checkOptions(o.Spec, given, ""); faults != nil {
+		result.Set("failed", true)
+		result.Set("msg", "Validation of arguments failed:\n"+strings.Join(faults, "\n"))
+		result.Set("argument_spec_data", o.Spec)
+		result.Set("argument_errors", vars.Strings(faults))
+	}
+	return Outcome{Result: result}, nil
+}
+
+// checkOptions lists what is wrong with a dictionary of values. in names the option that holds them, if any.
+func checkOptions(specs, given *templating.Dict, in string) (faults []string) {
+	var known, missing []string
+	for key, v := range specs.All() {
+		option, _ := v.(*templating.Dict)
+		names := append([]string{templating.Str(key)}, texts(first(option, "aliases"))...)
+		known = append(known, names...)
+		required, _ := templating.Bool(first(option, "required"))
+		value := or(first(given, names...), first(option, "default"))
+		if _, present := given.Get(key); value != nil || present && required && typeOf(option, "type") != "str" {
+			faults = append(faults, checkValue(names[0], option, value, in)...)
+		} else if required && !present {
+			missing = append(missing, names[0])
+		}
+	}
+	if slices.Sort(missing); missing != nil {
+		faults = slices.Insert(faults, 0, "missing required arguments: "+strings.Join(missing, ", ")+in)
+	}
+	for key := range given.All() {
+		if name := templating.Str(key); !slices.Contains(known, name) {
+			faults = append(faults, fmt.Sprintf("'%s'%s is not in the spec, which has: %s", name, in, strings.Join(known, ", ")))
+		}
+	}
+	return faults
+}
+
+func typeOf(option *templating.Dict, key string) string {
+	return templating.Str(or(first(option, key), "str"))
+}
+
+func checkValue(name string, option *templating.Dict, value any, in string) (faults []string) {
+	kind := typeOf(option, "type")
+	value, ok := convert(kind, value)
+	if !ok {
+		return []string{fmt.Sprintf("argument '%s'%s is of type %s and cannot be converted to %s", name, in, templating.TypeName(value), kind)}
+	}
+	items := []any{value}
+	if kind == "list" {
+		items, kind = value.([]any), templating.Str(or(first(option, "elements"), "raw"))
+	}
+	choices := playbook.List(first(option, "choices"))
+	for _, item := range items {
+		item, ok := convert(kind, item)
+		chosen := func(choice any) bool { return templating.Equal(choice, item) }
+		inner, isDict := item.(*templating.Dict)
+		switch options, nested := first(option, "options").(*templating.Dict); {
+		case !ok:
+			faults = append(faults, fmt.Sprintf("an element of '%s'%s is of type %s and cannot be converted to %s", name, in, templating.TypeName(item), kind))
+		case choices != nil && !slices.ContainsFunc(choices, chosen):
+			faults = append(faults, fmt.Sprintf("value of %s must be one of: %s, got: %s%s", name, strings.Join(texts(choices), ", "), templating.Str(item), in))
+		case nested && isDict:
+			faults = slices.Concat(faults, checkOptions(options, inner, " found in "+name), checkRules(option, inner, " found in "+name))
+		}
+	}
+	return faults
+}
+
+// checkRules applies an option's rules about which of its sub-options go together.
+func checkRules(option, given *templating.Dict, in string) (faults []string) {
+	count := func(names []string) int {
+		return len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { _, ok := given.Get(name); return !ok }))
+	}
+	each := func(rule, message string, broken func(present, all int) bool) {
+		for _, group := range playbook.List(first(option, rule)) {
+			if names := texts(group); broken(count(names), len(names)) {
+				faults = append(faults, message+strings.Join(names, ", ")+in)
+			}
+		}
+	}
+	each("mutually_exclusive", "only one of these may be given: ", func(present, _ int) bool { return present > 1 })
+	each("required_together", "these must be given together: ", func(present, all int) bool { return present > 0 && present < all })
+	each("required_one_of", "one of these is required: ", func(present, _ int) bool { return present == 0 })
+	for _, v := range playbook.List(first(option, "required_if")) {
+		rule := playbook.List(v)
+		if len(rule) < 3 || !templating.Equal(first(given, templating.Str(rule[0])), rule[1]) {
+			continue
+		}
+		if names := texts(rule[2]); count(names) == 0 || count(names) < len(names) && (len(rule) < 4 || !templating.Truth(rule[3])) {
+			faults = append(faults, fmt.Sprintf("%s is %s, which requires %s%s", templating.Str(rule[0]), templating.Str(rule[1]), strings.Join(names, ", "), in))
+		}
+	}
+	needs, _ := first(option, "required_by").(*templating.Dict)
+	for key, v := range needs.All() {
+		if names := texts(v); first(given, templating.Str(key)) != nil && count(names) < len(names) {
+			faults = append(faults, templating.Str(key)+" requires "+strings.Join(names, ", ")+in)
+		}
+	}
+	return faults
+}
+
+func texts(v any) []string {
+	var list []string
+	for _, item := range playbook.List(v) {
+		list = append(list, templating.Str(item))
+	}
+	return list
+}
+
+// convert reads a value as a type, by the rules for a module's options. If it cannot, it returns the value.
+func convert(kind string, v any) (any, bool) {
+	text, isText := templating.AsString(v)
+	_, isDict := v.(*templating.Dict)
+	_, isList := v.([]any)
+	switch kind {
+	case "raw":
+		return v, true
+	case "str", "path":
+		return templating.Str(v), true
+	case "bool":
+		if b, ok := templating.Bool(v); ok {
+			return b, true
+		}
+	case "int", "float":
+		if b, ok := v.(bool); ok {
+			return b, true
+		}
+		if f, err := strconv.ParseFloat(strings.TrimSpace(templating.Str(v)), 64); err == nil && (kind == "float" || f == math.Trunc(f)) {
+			return f, true
+		}
+	case "list":
+		if isText {
+			return vars.Strings(strings.Split(text, ",")), true
+		}
+		if !isDict && v != nil {
+			return playbook.List(v), true
+		}
+	case "dict":
+		if parsed, err := templating.ParseJSON([]byte(text)); err == nil && strings.HasPrefix(text, "{") {
+			return parsed, true
+		}
+		if pairs, err := playbook.Pairs(strings.ReplaceAll(text, ",", " "), false); err == nil && strings.Contains(text, "=") {
+			return pairs, true
+		}
+		return v, isDict
+	case "json", "jsonarg":
+		return v, isText || isDict || isList
+	case "bytes", "bits":
+		ok, _ := regexp.MatchString(`(?i)^\s*\d*\.?\d+\s*[kmgtpezy]?b?\s*$`, templating.Str(v))
+		return v, ok
+	}
+	return v, false
+}

@@ -1,0 +1,191 @@
+package schedule
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/action"
+	"playhead/runner/internal/action/control"
+	"playhead/runner/internal/config"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/transport"
+	"playhead/templating"
+)
+
+var errTimedOut = errors.New("timed out")
+
+// execute runs a turn's module once.
+func (j *job) execute(t *turn) *outcome {
+	if j.node.Kind != playbook.Task {
+		return j.statement(t)
+	}
+	limit, err := j.number(playbook.Timeout, t.scope, float64(j.Config.Number(config.TaskTimeout)))
+	if err != nil {
+		return failure(err)
+	}
+	ctx := j.ctx
+	if t.module.Hostless {
+		ctx = j.patience()
+	}
+	if limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(limit*float64(time.Second)), errTimedOut)
+		defer cancel()
+	}
+	started := !t.module.Hostless || t.module.Name == "pause"
+	if started {
+		e := j.cell(event.TypeStart, t)
+		e.Route = t.route.Record()
+		j.send(e)
+	}
+	o := j.call(ctx, t)
+	switch cause := context.Cause(ctx); {
+	case !o.trouble() || cause == nil:
+	case errors.Is(cause, errTimedOut):
+		o = failure(fmt.Errorf("the task did not end within its timeout of %v seconds", limit))
+		o.result.Set("timedout", templating.DictOf("period", int(limit)))
+	default:
+		o = failure(errStopped)
+	}
+	o.started = started
+	return o
+}
+
+func (j *job) call(ctx context.Context, t *turn) *outcome {
+	if t.module.Hostless {
+		return j.callHere(ctx, t)
+	}
+	result, err := j.callThere(ctx, t)
+	if lost, ok := errors.AsType[*transport.UnreachableError](err); ok && t.route.Delegated() {
+		err = fmt.Errorf("the delegate %s is unreachable: %w", t.route.Machine(), lost)
+	}
+	if err != nil {
+		return failure(err)
+	}
+	for _, warning := range playbook.List(field(result, "warnings")) {
+		if !t.hidden {
+			j.Stream.Warn(templating.Str(warning))
+		}
+	}
+	return judged(result)
+}
+
+func (j *job) callHere(ctx context.Context, t *turn) *outcome {
+	c := &control.Call{
+		Module: t.module.Name, Args: t.args, Host: j.host.name, Scope: t.scope, Env: j.env, Inventory: j.Store.Inventory(), Stream: j.Stream,
+		Say: func(line string) { j.progress(t, line) }, Verbosity: j.verbosity, TaskFile: j.node.Pos.File, Merge: j.Store.Merge,
+	}
+	if j.node.Role != nil {
+		c.RolePath = j.node.Role.Path
+	}
+	effect, err := control.Run(ctx, c)
+	if err != nil {
+		return failure(err)
+	}
+	o := judged(effect.Result)
+	o.effect = effect
+	return o
+}
+
+func (j *job) callThere(ctx context.Context, t *turn) (*templating.Dict, error) {
+	env, err := j.environment(t.scope)
+	async, asyncErr := j.number(playbook.Async, t.scope, 0)
+	if err = first(err, asyncErr); err != nil {
+		return nil, err
+	}
+	call := &action.Task{
+		Module: t.module.Name, Args: t.args, Host: j.host.name, Check: t.check, Diff: t.diff, Env: env,
+		Vars: t.scope, Templar: j.env, Link: j.Pool.Link(t.route.Endpoint),
+	}
+	if async > 0 || call.Module == "async_status" {
+		if dir := t.route.Setting(config.AsyncDir, "ansible_async_dir"); dir != "" {
+			env["ANSIBLE_ASYNC_DIR"] = dir
+		}
+	}
+	if shell := t.route.Setting(config.Shell, "ansible_shell_executable"); shell != "" && call.Module == "shell" {
+		call.Args = overlaid(templating.DictOf("executable", shell), call.Args)
+	}
+	if !t.hidden {
+		output := j.Stream.Output(*j.cell(event.TypeOutput, t))
+		defer output.Close()
+		call.Output = output.Write
+	}
+	run := action.Run
+	if t.module.Foreign {
+		run = func(ctx context.Context, call *action.Task) (*templating.Dict, error) {
+			return j.Foreign(ctx, j.node, t.route, call)
+		}
+	}
+	if async <= 0 {
+		return run(ctx, call)
+	}
+	if t.check {
+		return nil, errors.New("a task with async cannot run in check mode; give it check_mode: false, or leave it out with when")
+	}
+	call.Async = int(async)
+	started, err := run(ctx, call)
+	if err != nil || field(started, "ansible_job_id") == nil {
+		return started, err
+	}
+	return j.await(ctx, t, call, started)
+}
+
+// await polls an async job. It looks more often than `poll` says at first, since most jobs end early.
+func (j *job) await(ctx context.Context, t *turn, call *action.Task, started *templating.Dict) (*templating.Dict, error) {
+	seconds, err := j.number(playbook.Poll, t.scope, float64(j.Config.Number(config.PollInterval)))
+	if seconds <= 0 || err != nil {
+		return started, err
+	}
+	id, interval := field(started, "ansible_job_id"), time.Duration(seconds*float64(time.Second))
+	say := func(what, more string) {
+		j.progress(t, fmt.Sprintf("ASYNC %s on %s: jid=%s%s", what, j.host.name, id, more))
+	}
+	ask := *call
+	ask.Module, ask.Args, ask.Async = "async_status", templating.DictOf("jid", id), 0
+	const grace = 5 * time.Second // for the host to kill the job and say so
+	deadline, said := time.Now().Add(time.Duration(call.Async)*time.Second+grace), time.Now()
+	for wait := 20 * time.Millisecond; time.Now().Before(deadline); wait = min(wait*3/2, interval, time.Second) {
+		if err := control.Sleep(ctx, wait); err != nil {
+			return nil, err
+		}
+		result, err := action.Run(ctx, &ask)
+		if _, lost := errors.AsType[*transport.UnreachableError](err); lost {
+			j.Pool.ForgetFailures() // the job may be what took the network away
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		if failed := templating.Truth(field(result, "failed")); failed || templating.Truth(field(result, "finished")) {
+			ask.Args = templating.DictOf("jid", id, "mode", "cleanup")
+			_, _ = action.Run(ctx, &ask) // a file left behind does not fail the task
+			say(map[bool]string{false: "OK", true: "FAILED"}[failed], "")
+			return result, nil
+		}
+		if time.Since(said) >= interval {
+			said = time.Now()
+			say("POLL", " started=True finished=False")
+		}
+	}
+	say("FAILED", "")
+	return templating.DictOf("failed", true, "ansible_job_id", id, "msg", fmt.Sprintf("the async task did not end within its %d seconds", call.Async)), nil
+}
+
+// statement is the result of an include or a meta task, whose work is done once all hosts have theirs.
+func (j *job) statement(t *turn) *outcome {
+	result := templating.DictOf("changed", false)
+	if j.node.IsInclude() {
+		rest := t.args.Clone()
+		if j.node.Kind == playbook.IncludeTasks {
+			result.Set("include", cmp.Or(field(rest, playbook.RawParams), field(rest, "file")))
+			rest.Delete(playbook.RawParams)
+			rest.Delete("file")
+		}
+		rest.Delete("apply")
+		result.Set("include_args", rest)
+	}
+	return judged(result)
+}

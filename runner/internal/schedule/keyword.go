@@ -1,0 +1,131 @@
+package schedule
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"playhead/runner/internal/hazard"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
+)
+
+// keyword renders the innermost setting that is not omitted. It gives nil if there is none.
+func (f form) keyword(key playbook.Key, scope *vars.Scope) (any, error) {
+	for s := f.node.Get(key); s != nil; s = s.Outer {
+		if v, err := f.env.Render(s.Value, scope); v != templating.Omit {
+			return v, err
+		}
+	}
+	return nil, nil
+}
+
+func (f form) mistyped(key playbook.Key, want string, v any) error {
+	return &templating.Error{Pos: f.node.Get(key).Pos, Msg: key.String() + " must be " + want + ", not " + templating.Repr(v)}
+}
+
+func (f form) flag(key playbook.Key, scope *vars.Scope, otherwise bool) (bool, error) {
+	v, err := f.keyword(key, scope)
+	if v == nil || err != nil {
+		return otherwise, err
+	}
+	on, ok := templating.Bool(v)
+	if !ok {
+		return otherwise, f.mistyped(key, "true or false", v)
+	}
+	return on, nil
+}
+
+func (f form) number(key playbook.Key, scope *vars.Scope, otherwise float64) (float64, error) {
+	v, err := f.keyword(key, scope)
+	if v == nil || err != nil {
+		return otherwise, err
+	}
+	n, err := strconv.ParseFloat(strings.TrimSpace(templating.Str(v)), 64)
+	if err != nil {
+		return otherwise, f.mistyped(key, "a number", v)
+	}
+	return n, nil
+}
+
+// holds evaluates conditions in order, and gives the first that is false.
+func (f form) holds(conditions []any, scope *vars.Scope) (ok bool, failing any, err error) {
+	for _, condition := range conditions {
+		if condition == nil {
+			continue
+		}
+		if ok, err := f.env.Condition(condition, scope); !ok || err != nil {
+			return false, condition, err
+		}
+	}
+	return true, nil, nil
+}
+
+// environment merges the task's environment, the outermost first.
+func (f form) environment(scope *vars.Scope) (map[string]string, error) {
+	env := map[string]string{}
+	for s := range f.node.Settings(playbook.Environment) {
+		for _, written := range playbook.List(s.Value) {
+			v, err := f.env.Render(written, scope)
+			if _, fact := hazard.MissingFact(err); fact != "" && hazard.IsSetup(f.node.Module.Name) {
+				continue // it is about to be gathered
+			}
+			if err != nil {
+				return nil, err
+			}
+			for _, part := range playbook.List(v) {
+				values, ok := part.(*templating.Dict)
+				if !ok && part != templating.Omit {
+					return nil, &templating.Error{Pos: s.Pos, Msg: "environment must be a dictionary, not a " + templating.TypeName(part)}
+				}
+				for name, value := range values.All() {
+					env[templating.Str(name)] = templating.Str(value)
+				}
+			}
+		}
+	}
+	return env, nil
+}
+
+// defaults gives the module_defaults of a module, unrendered. An inner entry replaces an outer one whole.
+func (f form) defaults(module string, scope *vars.Scope) (*templating.Dict, error) {
+	var found any
+	for _, level := range f.node.Values(playbook.ModuleDefaults) {
+		byModule, ok := level.(*templating.Dict)
+		if !ok {
+			return nil, errors.New("module_defaults must be a dictionary of modules, written out")
+		}
+		for key, value := range byModule.All() {
+			name := templating.Str(key)
+			if strings.HasPrefix(name, "group/") && f.node.Module.Foreign {
+				return nil, &templating.Error{Pos: byModule.KeyPos(key), Msg: "module_defaults for '" + name + "' are not supported", Hint: "name each module of the group"}
+			}
+			if slices.Contains(kin(module), shortName(name)) {
+				found = value
+			}
+		}
+	}
+	if _, isDict := found.(*templating.Dict); !isDict {
+		var err error
+		if found, err = f.env.Render(found, scope); err != nil {
+			return nil, err
+		}
+	}
+	defaults, _ := found.(*templating.Dict)
+	return defaults, nil
+}
+
+func shortName(module string) string { return module[strings.LastIndexByte(module, '.')+1:] }
+
+// kin lists the names whose defaults a module takes.
+func kin(module string) []string {
+	switch module {
+	case "gather_facts":
+		return []string{module, "setup"}
+	case "systemd", "systemd_service":
+		return []string{"systemd", "systemd_service"}
+	}
+	return []string{shortName(module)}
+}

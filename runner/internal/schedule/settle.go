@@ -1,0 +1,236 @@
+package schedule
+
+import (
+	"playhead/runner/event"
+	"playhead/runner/internal/config"
+	"playhead/runner/internal/hazard"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
+)
+
+// learn gives a host the job's facts, but for those meant for a delegate, and its registered result.
+func (j *job) learn(h *host) {
+	if j.total == nil {
+		return
+	}
+	for _, o := range j.outcomes {
+		if !j.delegatesFacts(o) {
+			j.giveFacts(h.vars, o)
+		}
+	}
+	if register := j.node.Get(playbook.Register); register != nil {
+		h.vars.Put(vars.Set, templating.Str(register.Value), j.total.result, j.source("register", j.total))
+	}
+}
+
+func (j *job) delegatesFacts(o *outcome) bool {
+	rt := o.turn.route
+	return rt != nil && rt.Delegate.Value != "" && rt.FactsTo == rt.Target && (rt.Target != j.host.name || j.node.Get(playbook.DelegateFacts) != nil)
+}
+
+func (j *job) source(what string, o *outcome) *vars.Source {
+	if rt := o.turn.route; rt != nil && rt.Delegated() && !o.turn.module.Hostless {
+		what += " on " + rt.Machine()
+	}
+	return &vars.Source{Origin: what, Pos: j.node.Pos, Hidden: o.turn.hidden}
+}
+
+func (j *job) giveFacts(to *vars.Host, o *outcome) {
+	facts, ok := field(o.result, "ansible_facts").(*templating.Dict)
+	// One failed item costs a loop all its facts.
+	if !ok || j.total.trouble() || o.skipped || o.turn.module.Name == "debug" {
+		return
+	}
+	name := o.turn.module.Name
+	if o.effect.Vars == nil || o.effect.Cacheable {
+		to.AddFacts(facts, j.source("facts from "+name, o))
+	}
+	if hazard.IsSetup(name) {
+		to.MarkGathered()
+	}
+	kind, source := vars.Set, j.source(name, o)
+	if o.effect.Templates {
+		kind = vars.Included
+	}
+	for key, value := range o.effect.Vars.All() {
+		if pos := o.effect.Vars.KeyPos(key); o.effect.Templates && pos.File != "" {
+			source = &vars.Source{Origin: name, Pos: pos, Hidden: source.Hidden}
+		}
+		to.Put(kind, templating.Str(key), value, source)
+	}
+}
+
+// settle makes the jobs' results count, in the order of the play.
+func (t *task) settle(jobs []*job) {
+	var troubled *job
+	for _, j := range jobs {
+		for _, h := range t.hosts[len(t.workers()):] {
+			j.learn(h)
+		}
+		j.share()
+		if t.node.Kind != playbook.Meta || j.total.trouble() {
+			j.count()
+		}
+		if j.total.unreachable && (j.total.ignored || !t.free()) {
+			t.Pool.ForgetFailures()
+		}
+		if j.total.trouble() && !j.total.ignored && troubled == nil {
+			troubled = j
+		}
+	}
+	var included []*inclusion
+	if t.node.IsInclude() {
+		var unloaded *job
+		if included, unloaded = t.include(jobs); troubled == nil {
+			troubled = unloaded
+		}
+	}
+	if troubled != nil && !t.free() {
+		t.spread(troubled)
+	}
+	t.forecastAfter(t.node)
+	for _, in := range included {
+		t.walk([]*step{in.step}, in.hosts)
+	}
+	if t.node.Kind == playbook.Meta {
+		t.meta(jobs)
+	}
+}
+
+// share applies what a job does to others: a delegate's facts, the inventory and the run's figures.
+func (j *job) share() {
+	for _, o := range j.outcomes {
+		if j.delegatesFacts(o) {
+			j.giveFacts(j.Store.Host(o.turn.route.Target), o)
+		}
+		if j.total.trouble() || o.effect.Join == nil && o.effect.Stats == nil {
+			continue
+		}
+		j.Run.mu.Lock()
+		if join := o.effect.Join; join != nil {
+			join(j.Store.Inventory())
+			j.joins = append(j.joins, join)
+		}
+		if stats := o.effect.Stats; stats != nil {
+			owners := []string{"_run"}
+			if stats.PerHost {
+				if owners = []string{j.host.name}; j.once {
+					owners = names(j.task.hosts)
+				}
+			}
+			for _, owner := range owners {
+				if j.stats[owner] == nil {
+					j.stats[owner] = templating.NewDict()
+				}
+				stats.AddTo(j.stats[owner])
+			}
+		}
+		j.Run.mu.Unlock()
+	}
+}
+
+func (j *job) count() {
+	h, o := j.host, j.total
+	if role := j.node.Role; role != nil && !o.skipped && !o.unreachable {
+		mark(&h.ran, role.Identity)
+	}
+	switch o.status(j.rescuable()) {
+	case event.Skipped:
+		h.tally.Skipped++
+	case event.Unreachable:
+		h.tally.Unreachable++
+		h.unreachable, h.gone = true, true
+		j.remove(h, true)
+	case event.Rescued:
+		h.tally.Rescued++
+		j.fail(h)
+	case event.Failed:
+		h.tally.Failed++
+		j.fail(h)
+	case event.Ignored:
+		h.tally.Ignored++
+		h.tally.OK++
+		if o.changed && !o.unreachable {
+			h.tally.Changed++
+		}
+	default:
+		if !j.node.IsInclude() { // which counts once for each thing that it brings in
+			h.tally.OK++
+		}
+		if o.changed {
+			h.tally.Changed++
+			j.notify()
+		}
+	}
+}
+
+// fail starts a host on its way out through the blocks, because of this job.
+func (j *job) fail(h *host) {
+	h.failing = true
+	if h.rescuers == 0 || h.doomed {
+		j.remove(h, true)
+		return
+	}
+	source := j.source("the failed task", j.total)
+	h.vars.Put(vars.Set, "ansible_failed_result", j.total.result, source)
+	h.vars.Put(vars.Set, "ansible_failed_task", j.described(), source)
+}
+
+// described is the task as ansible_failed_task shows it.
+func (j *job) described() *templating.Dict {
+	n := j.node
+	tags, _ := j.tags(n)
+	name := ""
+	if n.Name != nil {
+		name = title(n.Name, quiet(j.env), j.turn.scope)
+	}
+	d := templating.DictOf("name", name, "action", n.Action, "args", overlaid(j.turn.args), "tags", vars.Strings(tags))
+	for _, key := range []playbook.Key{playbook.DelegateTo, playbook.Register, playbook.Become, playbook.BecomeUser, playbook.IgnoreErrors, playbook.RunOnce} {
+		v, _ := j.keyword(key, j.turn.scope)
+		d.Set(key.String(), v)
+	}
+	return d
+}
+
+// spread fails the rest of the batch, where run_once, any_errors_fatal or max_fail_percentage say so.
+func (t *task) spread(cause *job) {
+	fatal, _ := t.flag(playbook.AnyErrorsFatal, t.scope, t.Config.Flag(config.AnyErrorsFatal))
+	left := only(t.batch.hosts, func(h *host) bool { return h != cause.host && !h.gone && !h.removed.Load() })
+	if fatal || t.once {
+		doomed := t.once && !cause.total.unreachable && !t.bypasses()
+		dropped := only(left, func(h *host) bool { return !h.failing || doomed })
+		for _, h := range dropped {
+			h.doomed = doomed
+			cause.fail(h)
+		}
+		why := "any_errors_fatal"
+		if !fatal {
+			why = "the task runs once for all"
+		}
+		t.drop(dropped, cause.host.name+" failed, and "+why)
+	}
+	failed := only(t.batch.hosts, func(h *host) bool { return h.removed.Load() && !h.gone })
+	if t.maxFail >= 0 && float64(len(failed))/float64(len(t.batch.hosts)) > t.maxFail/100 {
+		left = only(left, func(h *host) bool { return !h.removed.Load() })
+		for _, h := range left {
+			h.failing = true
+		}
+		const why = "more hosts failed than max_fail_percentage allows"
+		t.drop(left, why)
+		t.Stream.Send(event.Event{Type: event.TypeHalt, Message: why})
+		t.halted = true
+	}
+}
+
+// bypasses reports whether the task runs once by its nature, and not by run_once.
+func (t *task) bypasses() bool {
+	once, _ := t.flag(playbook.RunOnce, t.scope, false)
+	return t.once && !once
+}
+
+func (t *task) drop(hosts []*host, why string) {
+	if len(hosts) > 0 {
+		t.Stream.Send(event.Event{Type: event.TypeDropped, Row: t.step.row, Task: t.title, Hosts: names(hosts), Message: why})
+	}
+}
