@@ -1,0 +1,49 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"playhead/cmd/playhead/internal/demo"
+)
+
+func demoCommand() *cobra.Command {
+	var s settings
+	var mistake bool
+	var pace float64
+	command := &cobra.Command{
+		Use:     "demo [flags]",
+		Short:   "Run a rolling deploy on SSH hosts inside this process",
+		Long:    "Run a rolling deploy on eight SSH hosts that this process starts on the loopback address.\nIt needs no root, sshd, Python or network, reads none of your configuration, and keeps nothing.",
+		Example: "  playhead demo\n  playhead demo --step\n  playhead demo --mistake",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 || s.Inventory != nil {
+				return usageError{errors.New("the demo brings its own playbook and inventory; use 'playhead run' for yours")}
+			}
+			return nil
+		},
+		RunE: func(command *cobra.Command, _ []string) error {
+			if err := s.resolve(command); err != nil {
+				return err
+			}
+			if !command.Flags().Changed("pace") && s.ui != "tui" {
+				pace /= 10
+			}
+			if mistake && s.ui == "tui" {
+				s.Breaks = append(s.Breaks, "failed")
+			}
+			remove, err := demo.Stage(&s.Options, pace, mistake)
+			if err != nil {
+				return err
+			}
+			defer remove()
+			return s.run(command)
+		},
+	}
+	command.Flags().BoolVar(&mistake, "mistake", false, "put a delegation mistake in the playbook, to find and mend; the grid stops where it bites")
+	command.Flags().Float64Var(&pace, "pace", 1, "how many `SECONDS` a slow task takes in the grid; a tenth of that without it")
+	s.declareDebugger(command)
+	s.declare(command)
+	return command
+}

@@ -1,0 +1,129 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"playhead/runner"
+)
+
+// settings are the flags that run, plan and demo share.
+type settings struct {
+	runner.Options
+	ui       string
+	commands string
+
+	list        runner.Listing
+	syntaxCheck bool
+	unused      string // flags for programs that playhead never starts
+}
+
+// aliases are ansible-playbook's other spellings.
+var aliases = map[string]string{
+	"inventory-file": "inventory", "key-file": "private-key", "conn-pass-file": "connection-password-file",
+	"become-pass-file": "become-password-file", "vault-pass-file": "vault-password-file", "ask-vault-password": "ask-vault-pass",
+}
+
+func (s *settings) declare(command *cobra.Command) {
+	f := command.Flags()
+	f.SortFlags = false
+	f.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if usual, ok := aliases[name]; ok {
+			name = usual
+		}
+		return pflag.NormalizedName(name)
+	})
+	f.StringVar(&s.ui, "ui", "auto", "auto, tui, plain or json; auto is the grid on a terminal and plain otherwise")
+	f.StringArrayVar(&s.Silence, "silence", nil, "do not report hazards of this `KIND`, or all")
+	f.StringArrayVarP(&s.Inventory, "inventory", "i", nil, "an inventory `SOURCE`: a file, a folder, a script, or hosts with commas")
+	f.StringVarP(&s.Limit, "limit", "l", "", "only the hosts of this `PATTERN`")
+	f.StringArrayVarP(&s.ExtraVars, "extra-vars", "e", nil, "`VARS` that outrank the playbook's: NAME=VALUE, YAML or @FILE")
+	f.StringArrayVarP(&s.Tags, "tags", "t", nil, "only the tasks with these `TAGS`")
+	f.StringArrayVar(&s.SkipTags, "skip-tags", nil, "leave out the tasks with these `TAGS`")
+	f.StringVar(&s.StartAtTask, "start-at-task", "", "begin at the task of this `NAME`")
+	f.BoolVarP(&s.Check, "check", "C", false, "change nothing, and say what would change")
+	f.BoolVarP(&s.Diff, "diff", "D", false, "show how files change")
+	f.IntVarP(&s.Forks, "forks", "f", 0, "work on `N` hosts at once (default 50)")
+	f.CountVarP(&s.Verbosity, "verbose", "v", "print results in full; repeat for more")
+	f.BoolVar(&s.ForceHandlers, "force-handlers", false, "run handlers on failed hosts too")
+	f.BoolVar(&s.FlushCache, "flush-cache", false, "forget cached facts")
+	f.StringArrayVarP(&s.Library, "module-path", "M", nil, "look for modules in this `FOLDER`")
+	f.BoolVar(&s.list.Hosts, "list-hosts", false, "list each play's hosts, and run nothing")
+	f.BoolVar(&s.list.Tasks, "list-tasks", false, "list the tasks, and run nothing")
+	f.BoolVar(&s.list.Tags, "list-tags", false, "list the tags, and run nothing")
+	f.BoolVar(&s.syntaxCheck, "syntax-check", false, "read the playbook, and run nothing")
+
+	f.StringVarP(&s.Connection, "connection", "c", "", "`ssh` or local")
+	f.StringVarP(&s.User, "user", "u", "", "log in as this `USER`")
+	f.StringVar(&s.PrivateKey, "private-key", "", "log in with the key in this `FILE`")
+	f.IntVarP(&s.Timeout, "timeout", "T", 0, "give up on a silent host after these `SECONDS` (default 10)")
+	f.StringVar(&s.SSHCommonArgs, "ssh-common-args", "", "`OPTIONS` as ssh takes them, such as -J bastion")
+	f.StringVar(&s.SSHExtraArgs, "ssh-extra-args", "", "more `OPTIONS` as ssh takes them")
+	f.StringVar(&s.unused, "sftp-extra-args", "", "`OPTIONS` for sftp, which is not used")
+	f.StringVar(&s.unused, "scp-extra-args", "", "`OPTIONS` for scp, which is not used")
+	f.BoolVarP(&s.AskPassword, "ask-pass", "k", false, "ask for the login password")
+	f.StringVar(&s.PasswordFile, "connection-password-file", "", "read the login password from this `FILE`")
+	f.BoolVarP(&s.Become, "become", "b", false, "run tasks as another user")
+	f.StringVar(&s.BecomeMethod, "become-method", "", "`sudo`, su or doas")
+	f.StringVar(&s.BecomeUser, "become-user", "", "become this `USER` (default root)")
+	f.BoolVarP(&s.AskBecomePassword, "ask-become-pass", "K", false, "ask for the become password")
+	f.StringVar(&s.BecomePasswordFile, "become-password-file", "", "read the become password from this `FILE`")
+	f.StringArrayVar(&s.VaultIDs, "vault-id", nil, "a vault password's `[LABEL@]SOURCE`: a file, a program or prompt")
+	f.StringArrayVar(&s.VaultPasswordFiles, "vault-password-file", nil, "read a vault password from this `FILE`")
+	f.BoolVarP(&s.AskVaultPassword, "ask-vault-pass", "J", false, "ask for the vault password")
+}
+
+func (s *settings) declareDebugger(command *cobra.Command) {
+	f := command.Flags()
+	f.BoolVar(&s.Step, "step", false, "start paused before the first task")
+	f.StringArrayVar(&s.Breaks, "break", nil, "stop at this `SPEC`: FILE:LINE, a task's name, failed, changed, unreachable, delegated or hazard, and maybe 'if EXPR'")
+	f.StringVar(&s.commands, "commands", "", "read debugger commands at stops from this `FILE`; - is standard input")
+}
+
+func onTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// resolve checks the flags against each other, and settles --ui auto.
+func (s *settings) resolve(command *cobra.Command) error {
+	listing := s.list != runner.Listing{} || s.syntaxCheck
+	screen := onTerminal(os.Stdin) && onTerminal(os.Stdout) && os.Getenv("TERM") != "dumb"
+	if s.ui == "auto" {
+		if s.ui = "plain"; screen && s.commands == "" && !listing {
+			s.ui = "tui"
+		}
+	}
+	var err error
+	switch {
+	case !slices.Contains([]string{"tui", "plain", "json"}, s.ui):
+		err = fmt.Errorf("--ui is one of auto, tui, plain and json, not '%s'", s.ui)
+	case s.ui == "tui" && s.commands != "":
+		err = errors.New("--commands is for --ui plain or json; in the grid, type commands after ':'")
+	case s.ui != "plain" && listing:
+		err = errors.New("--list-hosts, --list-tasks, --list-tags and --syntax-check print plain text; leave out --ui")
+	case s.ui == "tui" && !s.Plan && (!onTerminal(os.Stdin) || !onTerminal(os.Stdout)):
+		err = errors.New("--ui tui needs a terminal; use --ui plain or json")
+	case command.Flags().Changed("forks") && s.Forks < 1:
+		err = errors.New("--forks must be at least 1")
+	}
+	if err != nil {
+		return usageError{err}
+	}
+	if s.unused != "" {
+		fmt.Fprintln(os.Stderr, "[WARNING]: --sftp-extra-args and --scp-extra-args have no effect: files travel over the agent's own channel")
+	}
+	s.Steered = s.ui == "tui" && !s.Plan
+	s.Interactive = onTerminal(os.Stdin) && s.commands != "-"
+	return nil
+}
+
+func needsPlaybooks(_ *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return usageError{errors.New("name a playbook")}
+	}
+	return nil
+}

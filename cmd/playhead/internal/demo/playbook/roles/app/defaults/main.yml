@@ -1,0 +1,2 @@
+parts: [server, assets, workers]
+listen_port: 8080

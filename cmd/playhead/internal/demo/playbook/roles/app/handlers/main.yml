@@ -1,0 +1,2 @@
+- name: Restart the app
+  shell: sleep {{ pace }}; echo "started {{ release }}" | tee app.state

@@ -1,0 +1,77 @@
+package report
+
+import (
+	"strings"
+
+	"playhead/runner/event"
+)
+
+// addition writes what Ansible's output has no line for.
+func (p *Plain) addition(e event.Event) {
+	switch e.Type {
+	case event.TypeNotice:
+		p.aside(purple, "[WARNING]: "+placed(e.Pos, e.Message))
+	case event.TypeHazard:
+		p.aside(purple, Hazard(e))
+	case event.TypeError:
+		p.aside(red, "[ERROR]: "+e.Problem.Error())
+	case event.TypeStop:
+		p.stop(e.Stop)
+	case event.TypeAnswer:
+		if e.Problem != nil {
+			p.line(red, e.Command+": "+e.Problem.Error())
+		} else {
+			p.line(plain, strings.TrimSuffix(e.Text, "\n"))
+		}
+	case event.TypeMend:
+		p.mends = append(p.mends, e)
+	case event.TypeEnd:
+		if p.mends != nil {
+			p.line(plain, "Changes made in the debugger, which are not in the playbook:")
+		}
+		for _, mend := range p.mends {
+			p.line(plain, "  "+placed(mend.Pos, strings.TrimPrefix(mend.Task+": "+mend.Text, ": ")+", for "+event.Names(mend.Hosts)))
+		}
+	}
+}
+
+func placed(pos event.Pos, text string) string {
+	if pos.File == "" {
+		return text
+	}
+	return pos.String() + ": " + text
+}
+
+// Hazard words a hazard event, with its fix.
+func Hazard(e event.Event) string {
+	return "[HAZARD " + e.Kind + "]: " + placed(e.Pos, e.Message) + "\n  fix:\n    " + strings.ReplaceAll(e.Fix, "\n", "\n    ")
+}
+
+// stop says where the run waits, with one line for each place and reason.
+func (p *Plain) stop(stop *event.Stop) {
+	var order []string
+	hosts := map[string][]string{}
+	var selected event.Hold
+	for _, hold := range stop.Holds {
+		when := "before"
+		if hold.After {
+			when = "after"
+		}
+		key := when + " '" + hold.Task + "'" + itemAfter(" ", hold.Item) + " at " + hold.Pos.String() + " (" + hold.Reason + ")"
+		if hosts[key] == nil {
+			order = append(order, key)
+		}
+		if hosts[key] = append(hosts[key], hold.Host); hold.Host == stop.Selected {
+			selected = hold
+		}
+	}
+	for _, key := range order {
+		p.line(purple, "stopped "+key+": "+event.Names(hosts[key]))
+	}
+	switch {
+	case selected.Problem != nil:
+		p.line(red, selected.Problem.Error())
+	case selected.After:
+		p.line(plain, "  "+selected.Host+": "+string(selected.Status)+" => "+string(selected.Result))
+	}
+}

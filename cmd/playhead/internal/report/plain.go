@@ -1,0 +1,186 @@
+// Package report turns a run's events into text: Ansible's default output, or lines of JSON.
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"playhead/runner/event"
+)
+
+// Style is how plain output looks.
+type Style struct {
+	Colour bool
+	Width  int // of the terminal, or 0
+}
+
+// Plain writes Ansible's default output. What playhead adds to it goes to standard error.
+type Plain struct {
+	out, extra *bufio.Writer
+	style      Style
+
+	run   event.Run
+	free  bool
+	rows  map[int]event.Row
+	shown int // the row whose header was printed last
+	mends []event.Event
+}
+
+// NewPlain starts a report.
+func NewPlain(stdout, stderr io.Writer, style Style) *Plain {
+	return &Plain{out: bufio.NewWriter(stdout), extra: bufio.NewWriter(stderr), style: style, rows: map[int]event.Row{}}
+}
+
+// Flush writes out what was held back. Call it whenever no event is waiting.
+func (p *Plain) Flush() error {
+	_ = p.extra.Flush() // a closed standard error is no reason to stop
+	return p.out.Flush()
+}
+
+// Write takes the next event.
+func (p *Plain) Write(e event.Event) {
+	if e.Unmasked != nil {
+		e = *e.Unmasked
+	}
+	for _, row := range e.Rows {
+		p.rows[row.ID] = row
+	}
+	switch e.Type {
+	case event.TypeRun:
+		p.run = *e.Run
+	case event.TypePlay:
+		p.play(e.Play)
+	case event.TypeTask:
+		p.task(e)
+	case event.TypeResult:
+		p.result(e)
+	case event.TypeLoop:
+		p.loop(e)
+	case event.TypeRetry:
+		p.retry(e)
+	case event.TypeProgress:
+		p.announce(e)
+		p.line(plain, e.Text)
+	case event.TypeIncluded:
+		p.announce(e)
+		p.line(cyan, "included: "+e.Text+" for "+strings.Join(e.Hosts, ", ")+itemAfter(" => ", e.Item))
+	case event.TypeHalt:
+		// Ansible says it once for the limit, and once more for the hosts that the limit failed.
+		p.banner("NO MORE HOSTS LEFT")
+		p.banner("NO MORE HOSTS LEFT")
+	case event.TypeRecap:
+		p.recap(e)
+	default:
+		p.addition(e)
+	}
+}
+
+func (p *Plain) play(play *event.Play) {
+	p.free, p.shown = play.Strategy == "free" || play.Strategy == "host_pinned", 0
+	if play.Name == "" {
+		p.banner("PLAY")
+	} else {
+		p.banner("PLAY [" + play.Name + "]")
+	}
+	if len(play.Hosts) == 0 {
+		p.line(cyan, "skipping: no hosts matched")
+	}
+}
+
+func (p *Plain) title(e event.Event) string {
+	if row := p.rows[e.Row]; row.Kind == event.RowHandler || row.Kind == event.RowInclude && p.inFlush(row) {
+		return "RUNNING HANDLER [" + strings.TrimSpace(e.Task) + "]"
+	}
+	return "TASK [" + strings.TrimSpace(e.Task) + "]"
+}
+
+func (p *Plain) inFlush(row event.Row) bool {
+	for row.Parent != 0 && row.Kind != event.RowFlush {
+		row = p.rows[row.Parent]
+	}
+	return row.Kind == event.RowFlush
+}
+
+// task prints a header, unless it must wait for a line to stand over. A meta task has one for each host that it asks.
+func (p *Plain) task(e event.Event) {
+	if p.free {
+		return
+	}
+	if p.shown = 0; !p.run.HideSkipped && !p.run.HideOK && p.rows[e.Row].Module != "meta" {
+		p.announce(e)
+	}
+}
+
+func (p *Plain) announce(e event.Event) {
+	if p.shown == e.Row {
+		return
+	}
+	p.shown = e.Row
+	p.banner(p.title(e))
+	if p.run.Verbosity >= 2 {
+		p.line(grey, "task path: "+p.rows[e.Row].Pos.String())
+	}
+}
+
+func (p *Plain) banner(text string) {
+	p.line(plain, "\n"+text+" "+strings.Repeat("*", max(3, max(79, p.style.Width-1)-ansi.StringWidth(text))))
+}
+
+type colour string
+
+const (
+	plain  colour = ""
+	red    colour = "0;31"
+	alarm  colour = "1;31"
+	green  colour = "0;32"
+	yellow colour = "0;33"
+	cyan   colour = "0;36"
+	purple colour = "1;35"
+	grey   colour = "1;30"
+)
+
+func (p *Plain) paint(c colour, text string) string {
+	if c == plain || !p.style.Colour {
+		return text
+	}
+	on := "\x1b[" + string(c) + "m"
+	return on + strings.ReplaceAll(text, "\n", "\x1b[0m\n"+on) + "\x1b[0m"
+}
+
+func (p *Plain) line(c colour, text string) {
+	if p.extra.Buffered() > 0 {
+		_ = p.extra.Flush()
+	}
+	_, _ = p.out.WriteString(p.paint(c, Harmless(text)))
+	_ = p.out.WriteByte('\n')
+}
+
+// aside writes to standard error, in its place among the other lines.
+func (p *Plain) aside(c colour, text string) {
+	_ = p.out.Flush()
+	fmt.Fprintln(p.extra, p.paint(c, Harmless(text)))
+}
+
+// Harmless spells out the characters that could steer a terminal.
+func Harmless(text string) string {
+	steers := func(r rune) bool {
+		return unicode.IsControl(r) && r != '\n' && r != '\t' || r >= 0x202a && unicode.Is(unicode.Bidi_Control, r)
+	}
+	if text = strings.ToValidUTF8(text, "\uFFFD"); !strings.ContainsFunc(text, steers) {
+		return text
+	}
+	var b strings.Builder
+	for _, r := range text {
+		if steers(r) {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
