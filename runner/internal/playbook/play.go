@@ -254,7 +254,7 @@ func (p *Play) readPrompts() error {
 
 func (p *Play) gather() *Node {
 	n := p.Root.child(Task, p.Root.Pos)
-	n.Name, n.Action, n.Module, n.Args = "Gathering Facts", "gather_facts", Module{Name: "gather_facts"}, templating.NewDict()
+	n.Name, n.Action, n.Module, n.Args = "Gathering Facts", "gather_facts", Module{Name: "setup"}, templating.NewDict()
 	for _, option := range []string{"gather_subset", "gather_timeout", "fact_path"} {
 		if v, pos := p.Option(option); v != nil {
 			n.Args.SetAt(option, v, pos)

@@ -102,7 +102,7 @@ func (f form) defaults(module string, scope *vars.Scope) (*templating.Dict, erro
 			if strings.HasPrefix(name, "group/") && f.node.Module.Foreign {
 				return nil, &templating.Error{Pos: byModule.KeyPos(key), Msg: "module_defaults for '" + name + "' are not supported", Hint: "name each module of the group"}
 			}
-			if slices.Contains(kin(module), shortName(name)) {
+			if slices.Contains(kin(module), shortName(name)) || shortName(name) == shortName(f.node.Action) {
 				found = value
 			}
 		}
