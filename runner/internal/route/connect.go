@@ -111,7 +111,7 @@ func (rt *Route) login() {
 		rt.refuse(rt.Connection, "the connection plugin '"+rt.Connection.Value+"' is not supported", "playhead connects by ssh or local")
 	}
 	if plain(rt.Connection.Value) == "local" {
-		rt.Connection.Value, rt.Endpoint = "local", transport.Endpoint{Local: true, Dir: rt.node.Play.Dir}
+		rt.Via, rt.Connection.Value, rt.Endpoint = "", "local", transport.Endpoint{Local: true, Dir: rt.node.Play.Dir}
 		return
 	}
 	rt.Connection.Value = "ssh"

@@ -104,7 +104,7 @@ func (j *job) detail(o *outcome) *event.Detail {
 	d := &event.Detail{
 		Show: o.effect.Show, Silent: j.node.Kind != playbook.Task && !o.skipped && !o.trouble(), Hidden: t.hidden, Unreachable: o.unreachable,
 	}
-	if t.route != nil {
+	if t.route != nil && o.err == nil {
 		d.Via = t.route.Via
 	}
 	if j.once && len(j.task.hosts) > 1 {
