@@ -11,19 +11,31 @@ import (
 	"strings"
 	"sync"
 
+	"playhead/runner/internal/module/accounts"
+	"playhead/runner/internal/module/archive"
 	"playhead/runner/internal/module/commands"
 	"playhead/runner/internal/module/facts"
 	"playhead/runner/internal/module/files"
+	"playhead/runner/internal/module/git"
 	"playhead/runner/internal/module/host"
+	"playhead/runner/internal/module/network"
+	"playhead/runner/internal/module/packages"
 	"playhead/runner/internal/module/spec"
+	"playhead/runner/internal/module/system"
 	"playhead/runner/internal/module/text"
 	"playhead/runner/internal/wire"
 )
 
 var families = [][]*host.Module{
+	accounts.Modules,
+	archive.Modules,
 	commands.Modules,
 	facts.Modules,
 	files.Modules,
+	git.Modules,
+	network.Modules,
+	packages.Modules,
+	system.Modules,
 	text.Modules,
 }
 

@@ -34,9 +34,9 @@ func (c *Call) Table(database string) [][]string {
 	return rows
 }
 
-// entry finds a row by name, or by id if key is a number. The agent has no libc, so it asks
+// Entry finds a row by name, or by id if key is a number. The agent has no libc, so it asks
 // getent about accounts that live in a directory service.
-func (c *Call) entry(database, key string, width int) []string {
+func (c *Call) Entry(database, key string, width int) []string {
 	column := 0
 	if _, err := strconv.Atoi(key); err == nil {
 		column = 2
@@ -74,7 +74,7 @@ func directoryEntry(database, key string, byID bool) []string {
 
 // User finds an account by name or number.
 func (c *Call) User(key string) (User, bool) {
-	row := c.entry("passwd", key, 7)
+	row := c.Entry("passwd", key, 7)
 	if row == nil {
 		return User{}, false
 	}
@@ -85,7 +85,7 @@ func (c *Call) User(key string) (User, bool) {
 
 // Group finds a group by name or number.
 func (c *Call) Group(key string) (Group, bool) {
-	row := c.entry("group", key, 4)
+	row := c.Entry("group", key, 4)
 	if row == nil {
 		return Group{}, false
 	}
@@ -103,7 +103,7 @@ func (c *Call) nameOf(database string, id int) string {
 	number := strconv.Itoa(id)
 	name, known := c.names[database+number]
 	if !known {
-		if row := c.entry(database, number, 3); row != nil {
+		if row := c.Entry(database, number, 3); row != nil {
 			name = row[0]
 		}
 		if c.names == nil {

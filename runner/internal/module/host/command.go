@@ -165,6 +165,55 @@ func (c *Call) Tool(args ...string) (string, error) {
 	return out.Stdout, err
 }
 
+// Change runs a tool that changes the machine, and marks the call as changed. Check mode does only the latter.
+func (c *Call) Change(args ...string) error { return c.ChangeWith(Command{Args: args}) }
+
+// ChangeWith is Change for a command that needs more than arguments.
+func (c *Call) ChangeWith(command Command) error {
+	if c.Changed = true; c.Check {
+		return nil
+	}
+	_, err := c.Must(command)
+	return err
+}
+
+// Succeeds runs a tool whose status is the answer. One that is not installed does not succeed.
+func (c *Call) Succeeds(args ...string) bool {
+	out, err := c.Run(Command{Args: args})
+	return err == nil && out.Status == 0
+}
+
+// Args builds a command line.
+type Args []string
+
+// If adds words if the condition holds.
+func (a *Args) If(condition bool, words ...string) {
+	if condition {
+		*a = append(*a, words...)
+	}
+}
+
+// Value adds a flag and its value, unless the value is empty. A flag that ends in = is joined to it.
+func (a *Args) Value(flag, value string) {
+	if strings.HasSuffix(flag, "=") {
+		a.If(value != "", flag+value)
+	} else {
+		a.If(value != "", flag, value)
+	}
+}
+
+// WithUmask returns the words that run a program under a umask, which the agent's calls cannot set for themselves.
+func WithUmask(mask any, program ...string) ([]string, error) {
+	if mask == nil {
+		return program, nil
+	}
+	bits, err := ResolveMode(mask, 0, false)
+	if err != nil {
+		return nil, fmt.Errorf("umask: %w", err)
+	}
+	return append([]string{"/bin/sh", "-c", fmt.Sprintf(`umask %o && exec "$@"`, bits), "sh"}, program...), nil
+}
+
 // Operands refuses values that a tool would take for options. what names them in the message.
 func Operands(what string, values ...string) error {
 	for _, value := range values {

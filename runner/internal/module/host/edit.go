@@ -87,6 +87,18 @@ func (e *Edit) Save(text string, w Writing) (written Written, err error) {
 	return written, err
 }
 
+// Remove deletes the file, if it exists.
+func (e *Edit) Remove() error {
+	if !e.Exists {
+		return nil
+	}
+	e.call.AddDiff(Diff{Before: e.Text, After: "", BeforeHeader: e.Header, AfterHeader: "/dev/null"})
+	if e.call.Changed = true; e.call.Check {
+		return nil
+	}
+	return os.Remove(e.path)
+}
+
 func (e *Edit) write(text string, w Writing) (Written, error) {
 	encoded, err := e.encoding.NewEncoder().String(text)
 	if err != nil {
@@ -102,4 +114,20 @@ func SplitLines(text string) []string {
 		lines = lines[:len(lines)-1]
 	}
 	return lines
+}
+
+// JoinLines ends each line with a newline.
+func JoinLines(lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+// OneLine refuses values that would add lines to a file. what names them in the message.
+func OneLine(what string, values ...string) error {
+	if strings.ContainsAny(strings.Join(values, ""), "\r\n") {
+		return fmt.Errorf("%s cannot hold a line break", what)
+	}
+	return nil
 }

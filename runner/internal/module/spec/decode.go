@@ -46,7 +46,9 @@ func (d *Decoder) fill(module string, args Dict, target reflect.Value) error {
 			d.Secrets = append(d.Secrets, Str(d.plain(arg.Value)))
 		}
 	}
-	if len(unknown) > 0 {
+	if slices.ContainsFunc(fields, func(f field) bool { return f.Name == "_others" }) {
+		given["_others"] = slices.DeleteFunc(slices.Clone(args), func(e Entry) bool { return !slices.Contains(unknown, e.Key) })
+	} else if len(unknown) > 0 {
 		return unsupported(module, unknown, fields)
 	}
 	for i := range fields {

@@ -9,7 +9,8 @@
 //
 // The tag holds the name and its aliases, then flags: required, secret (a password), and path
 // (expand ~ and $VAR). A name that starts with "_" is left out of the manual; "_raw_params" takes
-// the free-form argument. Embedded structs add their options.
+// the free-form argument, and a Dict named "_others" the arguments that no field takes. Embedded
+// structs add their options.
 //
 // A field may be a string, bool, int, float64, Dict, a struct of sub-options, a slice of those,
 // or any, which takes the value unconverted. A pointer or slice stays nil when the option is not
@@ -18,6 +19,7 @@ package spec
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -29,6 +31,7 @@ type Spec struct {
 	Aliases  []string
 	Summary  string
 	Note     string // a limit that the manual should state
+	StandIns bool   // it was tested only against stand-ins for the tools that it drives
 
 	CheckMode bool // it can predict its change; otherwise check mode skips it
 	DiffMode  bool
@@ -164,4 +167,18 @@ func typeName(t reflect.Type) string {
 		return "dict"
 	}
 	return "raw"
+}
+
+// Given lists, by name, the options of a decoded struct that hold something. It is for modules
+// that write their options into a file.
+func Given(options any) Dict {
+	var given Dict
+	value := reflect.ValueOf(options)
+	for _, f := range fieldsOf(value.Type()) {
+		if member := value.FieldByIndex(f.index); !member.IsZero() {
+			given = append(given, Entry{f.Name, reflect.Indirect(member).Interface()})
+		}
+	}
+	slices.SortFunc(given, func(a, b Entry) int { return strings.Compare(a.Key, b.Key) })
+	return given
 }

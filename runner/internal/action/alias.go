@@ -1,0 +1,36 @@
+package action
+
+import (
+	"context"
+
+	"playhead/runner/internal/module/facts"
+	"playhead/runner/internal/module/spec"
+	"playhead/templating"
+)
+
+type gatherOptions struct {
+	facts.Options
+	Parallel bool `opt:"parallel" help:"Has no effect, since setup is the only source of facts."`
+}
+
+var gatherModule = spec.Declare[gatherOptions](spec.Spec{Name: "gather_facts", Summary: "Gather facts as a play does, with setup.", CheckMode: true})
+
+func gatherFacts(ctx context.Context, t *Task) (*templating.Dict, error) {
+	return t.send(ctx, request{module: "setup", args: t.argsWithout("parallel")})
+}
+
+// anyPackage passes on the operator's choice of package manager. Otherwise the agent looks for
+// itself, and either way it takes only a name from its own list.
+func anyPackage(ctx context.Context, t *Task) (*templating.Dict, error) {
+	args := t.argsWithout()
+	if use := textOf(args, "use"); use == "" || use == "auto" {
+		chosen, err := t.Templar.Eval(packageUse, t.Vars)
+		if err != nil {
+			return nil, err
+		}
+		args.Set("use", chosen)
+	}
+	return t.send(ctx, request{module: t.Module, args: args})
+}
+
+var packageUse = templating.Trust("ansible_package_use | default('auto', true)", templating.Pos{})

@@ -1,0 +1,189 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"playhead/runner/internal/module/spec"
+	"playhead/runner/internal/transport"
+	"playhead/templating"
+)
+
+type waitOptions struct {
+	Timeout        int `opt:"timeout" default:"600" help:"The seconds after which to give up."`
+	Delay          int `opt:"delay" default:"0" help:"The seconds to wait before the first try."`
+	Sleep          int `opt:"sleep" default:"1" help:"The seconds between tries."`
+	ConnectTimeout int `opt:"connect_timeout" default:"5" help:"The seconds that one try may take."`
+}
+
+var waitModule = spec.Declare[waitOptions](spec.Spec{Name: "wait_for_connection", Summary: "Wait until the host can be reached and can run modules."})
+
+func waitForConnection(ctx context.Context, t *Task) (*templating.Dict, error) {
+	o, err := optionsOf[waitOptions](t)
+	if err != nil {
+		return nil, err
+	}
+	if t.Check {
+		return skipped("wait_for_connection does not support check mode"), nil
+	}
+	start := time.Now()
+	t.Link.Reset()
+	err = o.retry(ctx, t, func(ctx context.Context) error {
+		_, err := t.send(ctx, request{module: "ping"})
+		return err
+	})
+	return timed(start, templating.DictOf("changed", false), err), ctx.Err()
+}
+
+// timed finishes a result. The host has only failed, even if the cause is that it cannot be reached.
+func timed(start time.Time, result *templating.Dict, err error) *templating.Dict {
+	result.Set("elapsed", int(time.Since(start).Seconds()))
+	if err != nil {
+		result.Set("failed", true)
+		result.Set("msg", err.Error())
+	}
+	return result
+}
+
+func seconds(n int) time.Duration { return time.Duration(n) * time.Second }
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}
+
+// retry calls try until it succeeds or the time is up.
+func (o *waitOptions) retry(ctx context.Context, t *Task, try func(context.Context) error) error {
+	sleep(ctx, seconds(o.Delay))
+	ctx, stop := context.WithTimeout(ctx, seconds(o.Timeout))
+	defer stop()
+	last := errors.New("no answer")
+	for ctx.Err() == nil {
+		one, end := context.WithTimeout(ctx, seconds(max(o.ConnectTimeout, 1)))
+		err := try(one)
+		slow := one.Err() != nil
+		if end(); err == nil {
+			return nil
+		}
+		// A login that is merely slow goes on, and the next try takes it up.
+		if !slow {
+			last = err
+			t.Link.Reset()
+			sleep(ctx, max(seconds(o.Sleep), 100*time.Millisecond))
+		}
+	}
+	return fmt.Errorf("timed out after %d seconds: %w", o.Timeout, last)
+}
+
+type rebootOptions struct {
+	Message        string   `opt:"msg" default:"Reboot initiated by Ansible" help:"What to tell those who are logged in."`
+	PreDelay       int      `opt:"pre_reboot_delay" default:"0" help:"The seconds until the reboot, rounded down to minutes."`
+	PostDelay      int      `opt:"post_reboot_delay" default:"0" help:"The seconds to wait before looking for the host again."`
+	Timeout        int      `opt:"reboot_timeout" default:"600" help:"The seconds to wait for a new boot, and again for test_command."`
+	ConnectTimeout int      `opt:"connect_timeout" default:"10" help:"The seconds that one try may take."`
+	Command        string   `opt:"reboot_command" help:"The command, instead of shutdown."`
+	SearchPaths    []string `opt:"search_paths" default:"/sbin,/bin,/usr/sbin,/usr/bin,/usr/local/sbin" help:"Where to look for it."`
+	BootCommand    string   `opt:"boot_time_command" default:"cat /proc/sys/kernel/random/boot_id" help:"A command that prints something else after each boot."`
+	TestCommand    string   `opt:"test_command" default:"whoami" help:"A command that succeeds once the host is ready."`
+}
+
+var rebootModule = spec.Declare[rebootOptions](spec.Spec{Name: "reboot", Summary: "Reboot the host, and wait until it is back.", CheckMode: true, StandIns: true})
+
+func reboot(ctx context.Context, t *Task) (*templating.Dict, error) {
+	o, err := optionsOf[rebootOptions](t)
+	switch {
+	case err != nil:
+		return nil, err
+	case t.Link.Endpoint().Local:
+		return nil, errors.New("reboot on a local connection would reboot the controller")
+	case t.Check:
+		return templating.DictOf("changed", true, "rebooted", true, "elapsed", 0), nil
+	}
+	boot, err := t.shell(ctx, o.BootCommand)
+	if err != nil {
+		return nil, err
+	}
+	line, err := o.line(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	start := time.Now()
+	if _, err := t.shell(ctx, line); err != nil && !wentDown(err) {
+		return timed(start, templating.DictOf("changed", false, "rebooted", false), err), ctx.Err()
+	}
+	wait := &waitOptions{Timeout: o.Timeout, Delay: o.PostDelay, Sleep: 1, ConnectTimeout: o.ConnectTimeout}
+	t.Link.Reset()
+	err = wait.retry(ctx, t, func(ctx context.Context) error {
+		now, err := t.shell(ctx, o.BootCommand)
+		if err == nil && (now == boot || now == "") {
+			return errors.New("the host has not booted again")
+		}
+		return err
+	})
+	if wait.Delay = 0; err == nil {
+		err = wait.retry(ctx, t, func(ctx context.Context) error {
+			_, err := t.shell(ctx, o.TestCommand)
+			return err
+		})
+	}
+	return timed(start, templating.DictOf("changed", err == nil, "rebooted", true), err), ctx.Err()
+}
+
+// statusError is a command's failure.
+type statusError struct {
+	line string
+	transport.RawResult
+}
+
+func (e *statusError) Error() string {
+	return fmt.Sprintf("%s ended with status %d: %s", e.line, e.Status, strings.TrimSpace(string(e.Stdout)+string(e.Stderr)))
+}
+
+// wentDown reports whether the reboot cut off the command that started it.
+func wentDown(err error) bool {
+	if lost, ok := errors.AsType[*transport.UnreachableError](err); ok {
+		return lost.OutcomeUnknown
+	}
+	ended, ok := errors.AsType[*statusError](err)
+	return ok && (ended.Status < 0 || ended.Status > 128)
+}
+
+// shell runs a command that must succeed, with no agent, and returns what it printed.
+func (t *Task) shell(ctx context.Context, line string) (string, error) {
+	out, err := t.Link.Raw(ctx, "/bin/sh -c "+spec.Quote(line), strings.NewReader(""), transport.Streams{})
+	if err == nil && out.Status != 0 {
+		err = &statusError{line, out}
+	}
+	return strings.TrimSpace(string(out.Stdout)), err
+}
+
+// line finds the program. Alpine has no shutdown, and its reboot takes no arguments.
+func (o *rebootOptions) line(ctx context.Context, t *Task) (string, error) {
+	arguments := map[string]string{"shutdown": fmt.Sprintf("-r %d %s", max(o.PreDelay, 0)/60, spec.Quote(o.Message))}
+	programs := []string{"shutdown", "reboot"}
+	if o.Command != "" {
+		program, rest, _ := strings.Cut(o.Command, " ")
+		if path.IsAbs(program) {
+			return o.Command, nil
+		}
+		programs, arguments = []string{program}, map[string]string{program: rest}
+	}
+	search := "for p in"
+	for _, program := range programs {
+		for _, folder := range o.SearchPaths {
+			search += " " + spec.Quote(path.Join(folder, program))
+		}
+	}
+	found, err := t.shell(ctx, search+`; do test -x "$p" && echo "$p" && break; done; true`)
+	if err == nil && found == "" {
+		err = fmt.Errorf("%s is in none of %s: set search_paths", programs[0], strings.Join(o.SearchPaths, ", "))
+	}
+	found = found[strings.LastIndexByte(found, '\n')+1:]
+	return spec.Quote(found) + " " + arguments[path.Base(found)], err
+}

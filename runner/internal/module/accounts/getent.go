@@ -1,0 +1,71 @@
+package accounts
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"playhead/runner/internal/module/host"
+	"playhead/runner/internal/module/spec"
+)
+
+type getentOptions struct {
+	Database string `opt:"database,required" help:"A database such as passwd, group or hosts. The answer is the fact getent_DATABASE."`
+	Key      string `opt:"key" help:"The entry to look up, instead of all."`
+	Service  string `opt:"service" help:"The one source to ask, such as files."`
+	Split    string `opt:"split" help:"What separates the fields. The default suits the database."`
+	FailKey  bool   `opt:"fail_key" default:"true" help:"Fail if the key is not there."`
+}
+
+var getent = host.Define(spec.Spec{Name: "getent", Summary: "Read one of the system's databases.", CheckMode: true},
+	func(c *host.Call, o *getentOptions) error {
+		if err := host.Operands("the database or key", o.Database, o.Key); err != nil {
+			return err
+		}
+		args := host.Args{"getent", o.Database}
+		args.If(o.Key != "", o.Key)
+		args.Value("-s", o.Service)
+		out, err := c.Run(host.Command{Args: args})
+		const missingKey, notListable = 2, 3
+		var entries host.Fields
+		switch {
+		case err != nil:
+			return err
+		case out.Status == 0:
+			entries = o.parse(out.Stdout)
+		case out.Status == missingKey && !o.FailKey:
+			entries = host.Fields{o.Key: nil}
+			c.Set("msg", o.Key+" is not in "+o.Database)
+		case out.Status == missingKey:
+			return fmt.Errorf("the key %s could not be found in the database %s", o.Key, o.Database)
+		case out.Status == notListable:
+			return fmt.Errorf("the database %s cannot be listed: give a key", o.Database)
+		default:
+			return fmt.Errorf("getent does not know the database %s", o.Database)
+		}
+		c.Set("ansible_facts", host.Fields{"getent_" + o.Database: entries})
+		return nil
+	})
+
+// parse gives a name its fields, or a list of such lists if it has several entries.
+func (o *getentOptions) parse(listing string) host.Fields {
+	if o.Split == "" && slices.Contains([]string{"passwd", "shadow", "group", "gshadow"}, o.Database) {
+		o.Split = ":"
+	}
+	rows, entries := map[string][][]string{}, host.Fields{}
+	for _, line := range host.Lines(listing) {
+		fields := strings.Fields(line)
+		if o.Split != "" {
+			fields = strings.Split(line, o.Split)
+		}
+		if len(fields) == 0 {
+			continue
+		}
+		name := fields[0]
+		rows[name] = append(rows[name], fields[1:])
+		if entries[name] = rows[name]; len(rows[name]) == 1 {
+			entries[name] = fields[1:]
+		}
+	}
+	return entries
+}

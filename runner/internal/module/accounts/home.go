@@ -1,0 +1,139 @@
+package accounts
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"playhead/runner/internal/module/host"
+)
+
+// prepareHome makes a home whose parent is missing, which older useradds cannot.
+func (a account) prepareHome() (made bool, err error) {
+	if a.o.Home == "" || !a.o.CreateHome || host.IsDir(filepath.Dir(filepath.Clean(a.o.Home))) {
+		return false, nil
+	}
+	return true, a.makeHome(a.o.Home)
+}
+
+func (a account) restoreHome(u host.User) error {
+	if !a.o.CreateHome || host.Exists(u.Home) {
+		return nil
+	}
+	if a.Changed = true; a.Check {
+		return nil
+	}
+	if err := a.makeHome(u.Home); err != nil {
+		return err
+	}
+	return own(u.Home, u)
+}
+
+func (a account) makeHome(home string) error {
+	if err := os.MkdirAll(home, 0o777); err != nil {
+		return err
+	}
+	if skeleton := cmp.Or(a.o.Skeleton, a.System("/etc/skel")); host.IsDir(skeleton) {
+		if _, err := a.Tool("cp", "-pPR", "--", skeleton+"/.", home); err != nil {
+			return err
+		}
+	}
+	defaults, _ := os.ReadFile(a.System("/etc/login.defs"))
+	settings := map[string]uint64{"UMASK": 0o022}
+	for line := range strings.Lines(string(defaults)) {
+		if words := strings.Fields(line); len(words) == 2 {
+			settings[words[0]], _ = strconv.ParseUint(words[1], 8, 32)
+		}
+	}
+	return os.Chmod(home, fs.FileMode(cmp.Or(settings["HOME_MODE"], 0o777&^settings["UMASK"])))
+}
+
+// own gives a new home to its account. The folder itself comes last, so that the account cannot
+// plant a link in it meanwhile.
+func own(path string, u host.User) error {
+	var entries []fs.DirEntry
+	if host.Kind(path) == "directory" {
+		entries, _ = os.ReadDir(path)
+	}
+	for _, entry := range entries {
+		if err := own(filepath.Join(path, entry.Name()), u); err != nil {
+			return err
+		}
+	}
+	return os.Lchown(path, u.UID, u.GID)
+}
+
+func ownedBy(u host.User, mode string) host.Attributes {
+	return host.Attributes{Owner: strconv.Itoa(u.UID), Group: strconv.Itoa(u.GID), Mode: mode}
+}
+
+type keyOptions struct {
+	GenerateKey   bool   `opt:"generate_ssh_key" help:"Make an SSH key for the account, unless it has one."`
+	KeyType       string `opt:"ssh_key_type" default:"rsa" help:"The key's type."`
+	KeyBits       int    `opt:"ssh_key_bits" help:"The key's size."`
+	KeyFile       string `opt:"ssh_key_file,path" help:"The key's file, from the home. The default is .ssh/id_TYPE."`
+	KeyComment    string `opt:"ssh_key_comment" help:"The key's comment. The default is ansible-generated on HOSTNAME."`
+	KeyPassphrase string `opt:"ssh_key_passphrase,secret" help:"The key's passphrase."`
+}
+
+func (a account) generateKey(u host.User) error {
+	path := cmp.Or(a.o.KeyFile, ".ssh/id_"+a.o.KeyType)
+	if !filepath.IsAbs(path) {
+		if !host.IsDir(u.Home) && !a.Check {
+			return fmt.Errorf("the home of %s does not exist, so it cannot hold a key", u.Name)
+		}
+		path = filepath.Join(u.Home, path)
+	}
+	if a.o.Force || !host.Exists(path) && !host.Exists(path+".pub") {
+		if err := a.writeKey(u, path); err != nil {
+			return err
+		}
+	}
+	out, _ := a.Run(host.Command{Args: []string{"ssh-keygen", "-l", "-f", path}})
+	a.SetAll(host.Fields{"ssh_key_file": path, "ssh_fingerprint": strings.TrimSpace(cmp.Or(out.Stdout, out.Stderr)), "ssh_public_key": nil})
+	if public, err := host.ReadText(path + ".pub"); err == nil {
+		a.Set("ssh_public_key", strings.TrimSpace(public))
+	}
+	return nil
+}
+
+// writeKey runs ssh-keygen in a private folder, since the account can plant links in its own.
+func (a account) writeKey(u host.User, path string) error {
+	if a.Changed = true; a.Check {
+		return nil
+	}
+	if err := host.OneLine("ssh_key_passphrase", a.o.KeyPassphrase); err != nil {
+		return err
+	}
+	dir, err := a.TempDir()
+	if err != nil {
+		return err
+	}
+	machine, _ := os.Hostname()
+	args := host.Args{"ssh-keygen", "-q", "-t", a.o.KeyType, "-C", cmp.Or(a.o.KeyComment, "ansible-generated on "+machine), "-f", dir + "/key"}
+	args.If(a.o.KeyBits > 0, "-b", strconv.Itoa(a.o.KeyBits))
+	// With no terminal and no way to show a prompt, it reads the passphrase from standard input.
+	if _, err := a.Must(host.Command{
+		Args: args, Env: []string{"DISPLAY=", "WAYLAND_DISPLAY=", "SSH_ASKPASS_REQUIRE=never"},
+		Stdin: strings.NewReader(strings.Repeat(a.o.KeyPassphrase+"\n", 2)),
+	}); err != nil {
+		return err
+	}
+	if _, err := a.MakeFolders(filepath.Dir(path), ownedBy(u, "0700")); err != nil {
+		return err
+	}
+	for suffix, mode := range map[string]string{"": "0600", ".pub": "0644"} {
+		key, err := host.ReadText(dir + "/key" + suffix)
+		if err == nil {
+			_, err = a.Replace(path+suffix, strings.NewReader(key), host.Writing{Attributes: ownedBy(u, mode)})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,166 @@
+package network
+
+import (
+	"cmp"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"playhead/runner/internal/module/host"
+	"playhead/runner/internal/module/spec"
+	"playhead/runner/internal/module/web"
+)
+
+type getURLOptions struct {
+	web.Options
+	Username string `opt:"url_username|username" help:"The account for basic or digest authentication."`
+	Dest     string `opt:"dest,path,required" help:"The file to write, or a folder to put it in."`
+	Checksum string `opt:"checksum" help:"ALGORITHM:VALUE, or ALGORITHM:URL of a list of sums. A file that has it is not downloaded again."`
+	Force    bool   `opt:"force" help:"Download even if dest is newer than the server's copy."`
+	Backup   bool   `opt:"backup" help:"Keep the old file beside the new one, under a name with the time."`
+	Timeout  int    `opt:"timeout" default:"10" help:"The seconds of silence after which to give up."`
+	TempDest string `opt:"tmp_dest,path" help:"The folder to download into first."`
+	host.Attributes
+
+	algorithm, digest string
+}
+
+var getURL = host.Define(spec.Spec{
+	Name: "get_url", Summary: "Download a file to the host.", CheckMode: true,
+	Note: "Check mode asks only for the headers. ftp URLs are refused.",
+}, func(c *host.Call, o *getURLOptions) error {
+	c.SetAll(host.Fields{"url": o.URL, "dest": o.Dest, "checksum_src": nil, "checksum_dest": nil, "elapsed": 0})
+	request := web.Request{Options: o.Options, Username: o.Username, Timeout: time.Duration(o.Timeout) * time.Second, NoCache: o.Force}
+	if err := o.resolveChecksum(c, request); err != nil {
+		return err
+	}
+	if request.Since = modified(o.Dest); !request.Since.IsZero() && !o.Force && o.digest != "" {
+		if sum, _ := c.Checksum(o.Dest, o.algorithm); sum == o.digest {
+			c.Set("msg", "file already exists")
+			_, err := c.Apply(o.Dest, o.Attributes)
+			return err
+		}
+		request.NoCache = true
+	}
+	if c.Check {
+		request.Method = http.MethodHead
+	}
+	start := time.Now()
+	defer func() { c.Set("elapsed", int(time.Since(start).Seconds())) }()
+	response, err := web.Do(c, request)
+	if err != nil {
+		return fmt.Errorf("request failed: %w", err)
+	}
+	defer response.Body.Close()
+	c.SetAll(host.Fields{"status_code": response.StatusCode, "msg": response.Summary()})
+	switch response.StatusCode {
+	case http.StatusNotModified:
+		return nil
+	case http.StatusOK:
+		return o.keep(c, response)
+	}
+	c.Set("response", response.Summary())
+	return fmt.Errorf("request failed: %s", response.Summary())
+})
+
+func (o *getURLOptions) keep(c *host.Call, response *web.Response) error {
+	if host.IsDir(o.Dest) {
+		o.Dest = filepath.Join(o.Dest, response.FileName())
+		c.Set("dest", o.Dest)
+	}
+	if folder := filepath.Dir(o.Dest); !host.IsDir(folder) && !c.Check {
+		return fmt.Errorf("destination %s does not exist", folder)
+	}
+	if c.Check {
+		c.Changed = true
+		return nil
+	}
+	download, err := response.Save(c, cmp.Or(o.TempDest, c.TempRoot()))
+	if err != nil {
+		return err
+	}
+	if o.digest != "" {
+		if sum, _ := c.Checksum(download, o.algorithm); sum != o.digest {
+			return fmt.Errorf("the %s of the download is %s, not %s; %s was left alone", o.algorithm, sum, o.digest, o.Dest)
+		}
+	}
+	if _, err := c.Lock(filepath.Dir(o.Dest)); err != nil {
+		return err
+	}
+	sum, err := c.Checksum(download, "sha1")
+	if err != nil {
+		return err
+	}
+	md5sum, _ := c.Checksum(download, "md5")
+	c.SetAll(host.Fields{"checksum_src": sum, "md5sum": md5sum, "src": download})
+	if present, err := c.Checksum(o.Dest, "sha1"); err == nil {
+		if c.Set("checksum_dest", present); present == sum {
+			_, err := c.Apply(o.Dest, o.Attributes)
+			return err
+		}
+	}
+	written, err := install(c, download, o.Dest, host.Writing{Attributes: o.Attributes, Backup: o.Backup})
+	if written.Backup != "" {
+		c.Set("backup_file", written.Backup)
+	}
+	return err
+}
+
+func (o *getURLOptions) resolveChecksum(c *host.Call, request web.Request) (err error) {
+	if o.Checksum == "" {
+		return nil
+	}
+	algorithm, value, ok := strings.Cut(o.Checksum, ":")
+	if _, err := host.NewHash(algorithm); !ok || err != nil {
+		return fmt.Errorf("checksum %q must start with md5, sha1, sha224, sha256, sha384 or sha512, and a colon", o.Checksum)
+	}
+	if strings.Contains(value, "://") {
+		request.URL = value
+		if value, err = o.listedChecksum(c, request); err != nil {
+			return fmt.Errorf("reading the list of checksums at %s: %w", request.URL, err)
+		}
+	}
+	o.algorithm, o.digest = algorithm, strings.ToLower(strings.Join(strings.Fields(value), ""))
+	if _, err := hex.DecodeString(o.digest); err != nil || o.digest == "" {
+		return fmt.Errorf("the checksum %q is not hexadecimal", value)
+	}
+	return nil
+}
+
+// listedChecksum reads a list in GNU's form or BSD's, or a file that holds one sum alone.
+func (o *getURLOptions) listedChecksum(c *host.Call, request web.Request) (string, error) {
+	response, err := web.Do(c, request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return "", fmt.Errorf("%s", response.Summary())
+	}
+	list, err := io.ReadAll(io.LimitReader(response.Body, contentLimit))
+	if err != nil {
+		return "", err
+	}
+	if words := strings.Fields(string(list)); len(words) == 1 {
+		return words[0], nil
+	}
+	wanted := o.URL
+	if parsed, err := url.Parse(o.URL); err == nil {
+		wanted = path.Base(parsed.Path)
+	}
+	for _, line := range host.Lines(string(list)) {
+		if _, sum, isBSD := strings.Cut(line, " ("+wanted+") = "); isBSD {
+			return sum, nil
+		}
+		if sum, name, _ := strings.Cut(line, " "); strings.TrimPrefix(strings.TrimLeft(name, " *"), "./") == wanted {
+			return sum, nil
+		}
+	}
+	return "", fmt.Errorf("it has no line for %s", wanted)
+}

@@ -1,0 +1,199 @@
+package packages
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"playhead/runner/internal/module/facts"
+	"playhead/runner/internal/module/host"
+	"playhead/runner/internal/module/spec"
+	"playhead/runner/internal/module/web"
+)
+
+type aptRepositoryOptions struct {
+	Repo          string `opt:"repo,required" help:"A line of sources.list, or ppa:OWNER/NAME."`
+	State         string `opt:"state" default:"present" choices:"absent present" help:"Whether apt should use it."`
+	Filename      string `opt:"filename" help:"The file in sources.list.d for a new line, without .list. The default comes from the URL."`
+	Mode          any    `opt:"mode" default:"0644" help:"The permissions of the files that are written."`
+	Codename      string `opt:"codename" help:"The release for a PPA, instead of the host's."`
+	UpdateCache   bool   `opt:"update_cache|update-cache" default:"true" help:"Run apt-get update after a change. If that fails, the change is undone."`
+	ValidateCerts bool   `opt:"validate_certs" default:"true" help:"Check the certificates of the servers that hold a PPA's key."`
+	PythonApt     bool   `opt:"install_python_apt" default:"true" help:"Has no effect, since playhead needs no python3-apt."`
+	cacheOptions
+}
+
+const sourcesFolder = "/etc/apt/sources.list.d/"
+
+var aptRepository = host.Define(spec.Spec{
+	Name: "apt_repository", Summary: "Add or remove a one-line apt source.", CheckMode: true, DiffMode: true,
+	Note: "PPAs were tested only against a stand-in server.",
+}, func(c *host.Call, o *aptRepositoryOptions) error {
+	line, name, err := o.source(c)
+	if err != nil {
+		return err
+	}
+	if _, err := c.Lock(c.System(dpkgDatabase)); err != nil {
+		return err
+	}
+	c.SetAll(host.Fields{"repo": o.Repo, "state": o.State})
+	edits, err := o.plan(c, line, name)
+	if err != nil {
+		return err
+	}
+	if strings.HasPrefix(o.Repo, "ppa:") && o.State == "present" && len(edits) > 0 && !c.Check {
+		if err := o.trustPPA(c, name); err != nil {
+			return err
+		}
+	}
+	added, removed := []string{}, []string{}
+	for _, e := range edits {
+		if !e.Exists {
+			added = append(added, e.Header)
+		} else if e.text == "" {
+			removed = append(removed, e.Header)
+		}
+		if err := e.apply(o.Mode); err != nil {
+			return err
+		}
+	}
+	if c.SetAll(host.Fields{"sources_added": added, "sources_removed": removed}); len(edits) == 0 || !o.UpdateCache || c.Check {
+		return nil
+	}
+	if err = o.update(c); err != nil {
+		for _, e := range edits {
+			err = errors.Join(err, e.undo(c))
+		}
+	}
+	return err
+})
+
+// parseSource returns the source that a line holds, tidied, even if it is commented out.
+func parseSource(line string) (source string, enabled bool) {
+	line, disabled := strings.CutPrefix(strings.TrimSpace(line), "#")
+	line, _, _ = strings.Cut(line, "#")
+	if words := strings.Fields(line); len(words) > 1 && (words[0] == "deb" || words[0] == "deb-src") {
+		return strings.Join(words, " "), !disabled
+	}
+	return "", false
+}
+
+func (o *aptRepositoryOptions) ppa() (owner, name string) {
+	owner, name, _ = strings.Cut(strings.TrimPrefix(o.Repo, "ppa:"), "/")
+	return owner, cmp.Or(name, "ppa")
+}
+
+// source returns the line, and the name of the file that would take it.
+func (o *aptRepositoryOptions) source(c *host.Call) (line, name string, err error) {
+	line, enabled := parseSource(o.Repo)
+	name = regexp.MustCompile(`^\S+ (\[[^\]]*\] )?(\w+://)?(\S*@)?(\S*).*`).ReplaceAllString(line, "$4")
+	if strings.HasPrefix(o.Repo, "ppa:") {
+		owner, archive := o.ppa()
+		release := cmp.Or(o.Codename, facts.Identify(c).Release)
+		line, name = fmt.Sprintf("deb https://ppa.launchpadcontent.net/%s/%s/ubuntu %s main", owner, archive, release), o.Repo+"_"+release
+	} else if !enabled {
+		return "", "", fmt.Errorf("invalid repository string %q: it must start with deb, deb-src or ppa", o.Repo)
+	}
+	name = strings.Trim(regexp.MustCompile(`[^a-zA-Z0-9]+`).ReplaceAllString(name, "_"), "_")
+	return line, cmp.Or(o.Filename, name), host.OneLine("repo", strings.TrimSpace(o.Repo))
+}
+
+// sourceEdit is a file of sources and its new text.
+type sourceEdit struct {
+	*host.Edit
+	text string
+}
+
+func (o *aptRepositoryOptions) plan(c *host.Call, wanted, name string) (edits []sourceEdit, err error) {
+	paths, _ := filepath.Glob(c.System(sourcesFolder) + "/*.list")
+	found := false
+	for _, path := range append([]string{c.System("/etc/apt/sources.list")}, paths...) {
+		file, err := c.Edit(path, host.Editing{})
+		if err != nil {
+			return nil, err
+		}
+		var lines []string
+		for _, line := range host.Lines(file.Text) {
+			source, enabled := parseSource(line)
+			if found = found || source == wanted; source == wanted && o.State == "absent" {
+				continue
+			} else if source == wanted && !enabled {
+				line = strings.TrimLeft(line, "# \t")
+			}
+			lines = append(lines, line)
+		}
+		if !slices.Equal(lines, host.Lines(file.Text)) {
+			edits = append(edits, sourceEdit{file, host.JoinLines(lines)})
+		}
+	}
+	if found || o.State == "absent" {
+		return edits, nil
+	}
+	if !strings.Contains(name, "/") {
+		name = filepath.Join(c.System(sourcesFolder), name)
+	}
+	file, err := c.Edit(name+".list", host.Editing{Parents: true})
+	if err != nil {
+		return nil, err
+	}
+	return []sourceEdit{{file, host.JoinLines(append(host.Lines(file.Text), wanted))}}, nil
+}
+
+func (e sourceEdit) apply(mode any) error {
+	if e.text == "" {
+		return e.Remove()
+	}
+	_, err := e.Save(e.text, host.Writing{Attributes: host.Attributes{Mode: mode}})
+	return err
+}
+
+func (e sourceEdit) undo(c *host.Call) error {
+	if !e.Exists {
+		return os.Remove(e.Header)
+	}
+	_, err := c.Replace(host.RealPath(e.Header), strings.NewReader(e.Text), host.Writing{})
+	return err
+}
+
+// Tests put a server of their own in place of these.
+var (
+	launchpad = "https://api.launchpad.net/1.0/~%s/+archive/%s"
+	keyServer = "https://keyserver.ubuntu.com/pks/lookup?op=get&options=mr&search=0x%s"
+)
+
+func (o *aptRepositoryOptions) trustPPA(c *host.Call, name string) error {
+	owner, archive := o.ppa()
+	description, err := web.Read(c, fmt.Sprintf(launchpad, owner, archive), o.ValidateCerts)
+	if err != nil {
+		return err
+	}
+	var ppa struct {
+		Fingerprint string `json:"signing_key_fingerprint"`
+	}
+	if json.Unmarshal([]byte(description), &ppa) != nil || !isHex(ppa.Fingerprint) {
+		return fmt.Errorf("no signing key is published for %s", o.Repo)
+	}
+	key, err := web.Read(c, fmt.Sprintf(keyServer, ppa.Fingerprint), o.ValidateCerts)
+	if err != nil {
+		return err
+	}
+	if found, err := fingerprints(c, key); err != nil || found[0] != ppa.Fingerprint {
+		return errors.Join(fmt.Errorf("the key server did not send the key %s", ppa.Fingerprint), err)
+	}
+	return keep(c, c.System("/etc/apt/trusted.gpg.d/"+filepath.Base(name)+".asc"), key, "0644")
+}
+
+// keep makes a file hold the text.
+func keep(c *host.Call, path, text string, mode any) error {
+	file, err := c.Edit(path, host.Editing{Parents: true})
+	if err == nil {
+		_, err = file.Save(text, host.Writing{Attributes: host.Attributes{Mode: mode}})
+	}
+	return err
+}

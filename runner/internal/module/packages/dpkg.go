@@ -1,0 +1,95 @@
+package packages
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"playhead/runner/internal/module/host"
+	"playhead/runner/internal/module/spec"
+)
+
+const dpkgDatabase = "/var/lib/dpkg"
+
+// paragraph is one record of a Debian control file, without its continuation lines.
+type paragraph map[string]string
+
+func paragraphs(text string) []paragraph {
+	var all []paragraph
+	for block := range strings.SplitSeq(text, "\n\n") {
+		p := paragraph{}
+		for line := range strings.Lines(block) {
+			if name, value, ok := strings.Cut(line, ":"); ok && line[0] != ' ' {
+				p[name] = strings.TrimSpace(value)
+			}
+		}
+		if len(p) > 0 {
+			all = append(all, p)
+		}
+	}
+	return all
+}
+
+func (p paragraph) installed() bool { return strings.HasSuffix(p["Status"], " installed") }
+
+// hasFiles is true too of a package that left its configuration, or was half installed.
+func (p paragraph) hasFiles() bool {
+	return p != nil && !strings.HasSuffix(p["Status"], " not-installed")
+}
+
+func (p paragraph) provides(name string) bool {
+	return slices.ContainsFunc(strings.Split(p["Provides"], ","), func(item string) bool {
+		provided, _, _ := strings.Cut(strings.TrimSpace(item), " ")
+		return provided == name
+	})
+}
+
+// dpkgStatus is dpkg's record of packages. Reading it directly spares a task with nothing to do any process.
+type dpkgStatus []paragraph
+
+func readStatus(c *host.Call) (dpkgStatus, error) {
+	text, err := host.ReadText(c.System(dpkgDatabase + "/status"))
+	if err != nil {
+		return nil, fmt.Errorf("this host has no usable dpkg database: %w", err)
+	}
+	return paragraphs(text), nil
+}
+
+// find takes NAME or NAME:ARCH. A bare name is the package of dpkg's own architecture.
+func (s dpkgStatus) find(name string) paragraph {
+	name, architecture, _ := strings.Cut(name, ":")
+	if architecture == "" && name != "dpkg" {
+		architecture = s.find("dpkg")["Architecture"]
+	}
+	for _, p := range s {
+		if p["Package"] == name && (architecture == "" || p["Architecture"] == architecture || p["Architecture"] == "all") {
+			return p
+		}
+	}
+	return nil
+}
+
+type selectionOptions struct {
+	Name      string `opt:"name,required" help:"The package."`
+	Selection string `opt:"selection,required" choices:"deinstall hold install purge" help:"What dpkg should want for it."`
+}
+
+var dpkgSelections = host.Define(spec.Spec{Name: "dpkg_selections", Summary: "Hold or release a Debian package.", CheckMode: true, DiffMode: true},
+	func(c *host.Call, o *selectionOptions) error {
+		if _, err := c.Lock(c.System(dpkgDatabase)); err != nil {
+			return err
+		}
+		status, err := readStatus(c)
+		if err != nil {
+			return err
+		}
+		before, _, _ := strings.Cut(status.find(o.Name)["Status"], " ")
+		if before == "" {
+			return fmt.Errorf("failed to find package '%s' in dpkg's database", o.Name)
+		}
+		if c.SetAll(host.Fields{"before": before, "after": o.Selection}); before == o.Selection {
+			return nil
+		}
+		c.AddDiff(host.Diff{Before: before + "\n", After: o.Selection + "\n"})
+		return c.ChangeWith(host.Command{Args: []string{"dpkg", "--set-selections"}, Stdin: strings.NewReader(o.Name + " " + o.Selection + "\n")})
+	})

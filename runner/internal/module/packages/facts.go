@@ -1,0 +1,118 @@
+package packages
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"playhead/runner/internal/module/host"
+	"playhead/runner/internal/module/spec"
+)
+
+type packageFactsOptions struct {
+	Managers []string `opt:"manager" default:"auto" help:"Whom to ask: auto, apt, rpm (or dnf, dnf5, yum, zypper), apk or pacman."`
+	Strategy string   `opt:"strategy" default:"first" choices:"all first" help:"Ask them all, or stop at the first that has packages."`
+}
+
+var listers = map[string]func(*host.Call) ([]host.Fields, error){"apk": listApk, "apt": listDpkg, "pacman": listPacman, "rpm": listRPM}
+
+var packageFacts = host.Define(spec.Spec{
+	Name: "package_facts", Summary: "List the installed packages as the fact packages.", CheckMode: true,
+	Note: "For apt, origin is empty. The other managers were tested only against stand-ins.",
+}, func(c *host.Call, o *packageFactsOptions) error {
+	var managers []string
+	for _, name := range o.Managers {
+		switch name = strings.ToLower(name); {
+		case name == "auto":
+			managers = append(managers, "apk", "apt", "pacman", "rpm")
+		case slices.Contains([]string{"dnf", "dnf5", "yum", "zypper"}, name):
+			managers = append(managers, "rpm")
+		case listers[name] == nil:
+			return fmt.Errorf("the package manager %q is not supported; apt, rpm, apk and pacman are", name)
+		default:
+			managers = append(managers, name)
+		}
+	}
+	packages := map[string][]host.Fields{}
+	var failures []error
+	for i, manager := range managers {
+		if slices.Index(managers, manager) < i || len(packages) > 0 && o.Strategy == "first" {
+			continue
+		}
+		found, err := listers[manager](c)
+		failures = append(failures, err)
+		for _, p := range found {
+			p["source"] = manager
+			name := spec.Str(p["name"])
+			packages[name] = append(packages[name], p)
+		}
+	}
+	if len(packages) == 0 {
+		return errors.Join(errors.New("no package manager lists any package"), errors.Join(failures...))
+	}
+	c.Set("ansible_facts", host.Fields{"packages": packages})
+	return nil
+})
+
+func listDpkg(c *host.Call) (found []host.Fields, err error) {
+	status, err := readStatus(c)
+	native := status.find("dpkg")["Architecture"]
+	for _, p := range status {
+		name := p["Package"]
+		if architecture := p["Architecture"]; architecture != "all" && architecture != cmp.Or(native, architecture) {
+			name += ":" + architecture
+		}
+		if p.installed() {
+			found = append(found, host.Fields{"name": name, "version": p["Version"], "arch": p["Architecture"], "category": p["Section"], "origin": ""})
+		}
+	}
+	return found, err
+}
+
+func listRPM(c *host.Call) (found []host.Fields, err error) {
+	listing, err := c.Run(host.Command{Args: []string{"rpm", "-qa", "--qf", `%{NAME} %{VERSION} %{RELEASE} %{EPOCH} %{ARCH}\n`}})
+	for _, line := range host.Lines(listing.Stdout) {
+		if w := strings.Fields(line); len(w) == 5 {
+			p := host.Fields{"name": w[0], "version": w[1], "release": w[2], "epoch": nil, "arch": nil}
+			if epoch, err := strconv.Atoi(w[3]); err == nil {
+				p["epoch"] = epoch
+			}
+			if w[4] != "(none)" {
+				p["arch"] = w[4]
+			}
+			found = append(found, p)
+		}
+	}
+	return found, err
+}
+
+func listApk(c *host.Call) (found []host.Fields, err error) {
+	listing, err := c.Run(host.Command{Args: []string{"apk", "info", "-v"}})
+	for _, line := range host.Lines(listing.Stdout) {
+		if w := strings.Split(line, "-"); len(w) >= 3 {
+			n := len(w) - 2
+			found = append(found, host.Fields{"name": strings.Join(w[:n], "-"), "version": w[n], "release": w[n+1]})
+		}
+	}
+	return found, err
+}
+
+func listPacman(c *host.Call) (found []host.Fields, err error) {
+	listing, err := c.Run(host.Command{Args: []string{"pacman", "-Qi"}})
+	for _, padded := range paragraphs(listing.Stdout) {
+		p := paragraph{}
+		for name, value := range padded {
+			p[strings.TrimSpace(name)] = value
+		}
+		var provides []string
+		for _, item := range strings.Fields(strings.TrimPrefix(p["Provides"], "None")) {
+			name, _, _ := strings.Cut(item, "=")
+			provides = append(provides, name)
+		}
+		found = append(found, host.Fields{"name": p["Name"], "version": p["Version"], "arch": p["Architecture"], "provides": provides})
+	}
+	return found, err
+}

@@ -1,0 +1,237 @@
+package packages
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"playhead/runner/internal/module/host"
+	"playhead/runner/internal/module/spec"
+)
+
+type pipOptions struct {
+	Names        []string `opt:"name" excludes:"requirements" help:"The packages, with or without versions, or their paths or URLs."`
+	Version      string   `opt:"version" help:"The version of a single package."`
+	Requirements string   `opt:"requirements" help:"A requirements file on the host."`
+	State        string   `opt:"state" default:"present" choices:"absent forcereinstall latest present" help:"What to do with them."`
+	Env          string   `opt:"virtualenv,path" excludes:"executable" help:"A virtual environment to use, which is made if it is missing."`
+	EnvCommand   string   `opt:"virtualenv_command,path" default:"virtualenv" help:"What makes it, such as python3 -m venv."`
+	EnvPython    string   `opt:"virtualenv_python" help:"The Python for virtualenv to use."`
+	SitePackages bool     `opt:"virtualenv_site_packages" help:"Let a new environment see the system's packages."`
+	Executable   string   `opt:"executable,path" help:"The pip to run. The default is python3 -m pip."`
+	Extra        string   `opt:"extra_args" help:"More options for pip."`
+	Editable     bool     `opt:"editable" help:"Install in editable mode."`
+	Chdir        string   `opt:"chdir,path" help:"The folder to run pip in."`
+	Umask        any      `opt:"umask" help:"The umask for what pip writes."`
+	BreakSystem  bool     `opt:"break_system_packages" help:"Change a Python that the system manages."`
+}
+
+// pipRun is one run of the pip module.
+type pipRun struct {
+	*host.Call
+	*pipOptions
+	program []string
+}
+
+var pip = host.Define(spec.Spec{Name: "pip", Summary: "Install or remove Python packages.", CheckMode: true},
+	func(c *host.Call, o *pipOptions) error {
+		c.SetAll(host.Fields{"name": slices.Clone(o.Names), "state": o.State})
+		for key, value := range map[string]string{"version": o.Version, "requirements": o.Requirements, "virtualenv": o.Env} {
+			if c.Set(key, value); value == "" {
+				c.Set(key, nil)
+			}
+		}
+		if err := o.tidyNames(); err != nil {
+			return err
+		}
+		p := &pipRun{Call: c, pipOptions: o}
+		if err := p.prepare(); err != nil || c.Check && c.Changed {
+			return err
+		}
+		if len(o.Names) == 0 && o.Requirements == "" {
+			c.Warn("there is no package to act on")
+			return nil
+		}
+		args, err := p.arguments()
+		if err != nil {
+			return err
+		}
+		if c.Set("cmd", slices.Concat(p.program, args)); c.Check {
+			return p.predict()
+		}
+		return p.converge(args)
+	})
+
+// tidyNames puts together again what the commas of "a>=1,<2" split, and adds the version.
+func (o *pipOptions) tidyNames() error {
+	if o.Names == nil && o.Requirements == "" {
+		return errors.New("one of name and requirements is required")
+	}
+	var names []string
+	for _, name := range o.Names {
+		last := len(names) - 1
+		switch name = strings.TrimSpace(name); {
+		case name == "":
+		case last >= 0 && (strings.ContainsAny(name[:1], "<>=!") || strings.HasPrefix(name, "~=") || strings.Count(names[last], "[") > strings.Count(names[last], "]")):
+			names[last] += "," + name
+		default:
+			names = append(names, name)
+		}
+	}
+	if o.Names = names; o.Version != "" {
+		if len(names) != 1 || strings.ContainsAny(names[0], "<>=") || o.State == "latest" {
+			return errors.New("version needs exactly one name without a version of its own, and a state other than latest")
+		}
+		if !strings.ContainsAny(o.Version[:1], "<>=!~") {
+			names[0] += "=="
+		}
+		names[0] += o.Version
+	}
+	return host.Operands("the package", names...)
+}
+
+func (p *pipRun) prepare() error {
+	turn := p.System("/usr/lib")
+	p.program = []string{"python3", "-m", "pip"}
+	if p.Executable != "" {
+		p.program = []string{p.Executable}
+	} else if p.Env != "" {
+		if !filepath.IsAbs(p.Env) {
+			p.Env = host.RealPath(filepath.Join(p.Chdir, p.Env))
+		}
+		p.program, turn = []string{p.Env + "/bin/pip"}, filepath.Dir(p.Env)
+	}
+	if _, err := p.Lock(turn); err != nil || p.Env == "" || host.Exists(p.Env+"/bin/activate") {
+		return err
+	}
+	args, err := spec.Split(p.EnvCommand)
+	if err != nil || len(args) == 0 {
+		return fmt.Errorf("virtualenv_command %q is not a command", p.EnvCommand)
+	}
+	if p.EnvPython != "" && (slices.Contains(args, "venv") || strings.Contains(args[0], "pyvenv")) {
+		return errors.New("virtualenv_python cannot be used with venv: name the Python in virtualenv_command")
+	}
+	create := host.Args(args)
+	create.If(p.SitePackages, "--system-site-packages")
+	create.Value("--python=", p.EnvPython)
+	command, err := p.command(append(create, p.Env))
+	if err != nil {
+		return err
+	}
+	return p.ChangeWith(command)
+}
+
+func (p *pipRun) command(args []string) (command host.Command, err error) {
+	command.Dir = cmp.Or(p.Chdir, p.TempRoot())
+	if p.BreakSystem {
+		command.Env = []string{"PIP_BREAK_SYSTEM_PACKAGES=1"}
+	}
+	if p.Env != "" {
+		command.Env = append(command.Env, "PATH="+p.Env+"/bin:"+p.Getenv("PATH"))
+	}
+	command.Args, err = host.WithUmask(p.Umask, args...)
+	return command, err
+}
+
+func (p *pipRun) arguments() ([]string, error) {
+	args := map[string]host.Args{
+		"present": {"install"}, "absent": {"uninstall", "-y"}, "latest": {"install", "-U"}, "forcereinstall": {"install", "-U", "--force-reinstall"},
+	}[p.State]
+	extra, err := spec.Split(p.Extra)
+	if err != nil {
+		return nil, fmt.Errorf("extra_args: %w", err)
+	}
+	args = append(args, extra...)
+	for _, name := range p.Names {
+		args.If(p.Editable && p.State != "absent" && !slices.Contains(extra, "-e"), "-e")
+		args = append(args, name)
+	}
+	args.Value("-r", p.Requirements)
+	return args, nil
+}
+
+// installed maps the plain name of each package to its version.
+func (p *pipRun) installed() (map[string]string, error) {
+	command, err := p.command(slices.Concat(p.program, []string{"list", "--format=freeze", "--disable-pip-version-check"}))
+	if err != nil {
+		return nil, err
+	}
+	out, err := p.Must(command)
+	versions := map[string]string{}
+	for _, line := range host.Lines(out.Stdout) {
+		name, version, _ := strings.Cut(line, "==")
+		versions[plainName(name)] = version
+	}
+	return versions, err
+}
+
+func plainName(name string) string {
+	return strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(name))
+}
+
+func (p *pipRun) converge(args []string) error {
+	command, err := p.command(slices.Concat(p.program, args))
+	if err != nil {
+		return err
+	}
+	// pip installs a checkout afresh every time, so only its list tells whether anything changed.
+	var before map[string]string
+	if p.Requirements != "" || slices.ContainsFunc(p.Names, regexp.MustCompile(`(svn|git|hg|bzr)\+`).MatchString) {
+		if before, err = p.installed(); err != nil {
+			return err
+		}
+	}
+	out, err := drive(p.Call, command)
+	if err != nil || before == nil || p.State == "absent" {
+		p.Changed = p.Changed || strings.Contains(out, "Successfully installed") || strings.Contains(out, "Successfully uninstalled")
+		return err
+	}
+	after, err := p.installed()
+	p.Changed = p.Changed || fmt.Sprint(before) != fmt.Sprint(after)
+	return err
+}
+
+func (p *pipRun) predict() error {
+	if p.Extra != "" || p.Requirements != "" || p.State == "latest" || p.State == "forcereinstall" {
+		p.Changed = true
+		return nil
+	}
+	versions, err := p.installed()
+	requirement := regexp.MustCompile(`^([\w.-]*)(?:\[.*\])?([^;]*)`)
+	for _, name := range p.Names {
+		parts := requirement.FindStringSubmatch(strings.ReplaceAll(name, " ", ""))
+		version, has := versions[plainName(parts[1])]
+		p.Changed = p.Changed || (has && satisfies(version, parts[2])) != (p.State == "present")
+	}
+	return err
+}
+
+// satisfies compares release numbers only, and so takes 2.0rc1 for 2.0.
+func satisfies(version, conditions string) bool {
+	for condition := range strings.SplitSeq(conditions, ",") {
+		bound := strings.TrimLeft(condition, "<>=!~")
+		have, want := releaseOf(version), releaseOf(bound)
+		sharesStart := func(n int) bool { return slices.Equal(have[:max(n, 0)], want[:max(n, 0)]) }
+		order, dots := slices.Compare(have[:], want[:]), min(strings.Count(bound, "."), len(have))
+		equal := order == 0 || strings.HasSuffix(bound, ".*") && sharesStart(dots)
+		if !map[string]bool{
+			"": bound == "", "==": equal, "===": version == bound, "!=": !equal,
+			"<": order < 0, "<=": order <= 0, ">": order > 0, ">=": order >= 0, "~=": order >= 0 && sharesStart(dots),
+		}[condition[:len(condition)-len(bound)]] {
+			return false
+		}
+	}
+	return true
+}
+
+func releaseOf(version string) (numbers [6]int) {
+	for i, part := range strings.SplitN(version, ".", len(numbers)) {
+		numbers[i], _ = strconv.Atoi(part[:len(part)-len(strings.TrimLeft(part, "0123456789"))])
+	}
+	return numbers
+}

@@ -1,0 +1,98 @@
+package system
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"playhead/runner/internal/module/host"
+	"playhead/runner/internal/module/spec"
+)
+
+type services map[string]map[string]string
+
+func (s services) add(name, source string, running bool) map[string]string {
+	s[name] = map[string]string{"name": name, "source": source, "state": map[bool]string{true: "running", false: "stopped"}[running]}
+	return s[name]
+}
+
+var serviceFacts = host.Define(spec.Spec{
+	Name: "service_facts", Summary: "List the services as the fact services.", CheckMode: true,
+	Note: "systemd and OpenRC were tested only against stand-ins.",
+}, func(c *host.Call, _ *struct{}) error {
+	found := services{}
+	if c.Find("rc-status") != "" {
+		found.fromOpenRC(c)
+	} else if c.Find("chkconfig") == "" {
+		for _, w := range rows(c, "service", "--status-all") {
+			if len(w) == 4 && w[0] == "[" {
+				found.add(w[3], "sysv", w[1] == "+")
+			}
+		}
+	} else {
+		found.fromChkconfig(c)
+	}
+	if host.IsDir(c.System("/run/systemd/system")) {
+		found.fromSystemd(c)
+	}
+	if len(found) == 0 {
+		return c.Skip("no service was found, perhaps for lack of privileges")
+	}
+	c.Set("ansible_facts", host.Fields{"services": found})
+	return nil
+})
+
+// rows returns the words of each line that a tool prints. These tools fail if any service does.
+func rows(c *host.Call, args ...string) (words [][]string) {
+	out, _ := c.Run(host.Command{Args: args})
+	for _, line := range host.Lines(out.Stdout) {
+		if w := strings.Fields(line); len(w) > 0 {
+			words = append(words, w)
+		}
+	}
+	return words
+}
+
+func (s services) fromSystemd(c *host.Call) {
+	for _, w := range rows(c, "systemctl", "list-units", "--no-pager", "--no-legend", "--plain", "--type=service", "--all") {
+		if len(w) < 4 {
+			continue
+		}
+		unit := s.add(w[0], "systemd", w[3] == "running")
+		unit["status"] = w[2]
+		if w[1] == "not-found" || w[1] == "masked" {
+			unit["status"] = w[1]
+		}
+	}
+	for _, w := range rows(c, "systemctl", "list-unit-files", "--no-pager", "--no-legend", "--type=service", "--all") {
+		if len(w) < 2 {
+			continue
+		}
+		if s[w[0]] == nil {
+			s.add(w[0], "systemd", false)["state"] = map[bool]string{true: "unknown", false: "inactive"}[strings.Contains(w[0], "@.")]
+		}
+		if !slices.Contains([]string{"not-found", "masked", "failed"}, s[w[0]]["status"]) {
+			s[w[0]]["status"] = w[1]
+		}
+	}
+}
+
+func (s services) fromOpenRC(c *host.Call) {
+	for _, w := range rows(c, "rc-status", "--all", "--nocolor") {
+		if len(w) < 3 || w[1] != "[" {
+			continue
+		}
+		links, _ := filepath.Glob(c.System("/etc/runlevels") + "/*/" + w[0])
+		entry := s.add(w[0], "openrc", false)
+		entry["state"], entry["status"] = cmp.Or(w[2], "stopped"), map[bool]string{true: "enabled", false: "disabled"}[len(links) > 0]
+	}
+}
+
+func (s services) fromChkconfig(c *host.Call) {
+	for _, w := range rows(c, "chkconfig", "--list") {
+		if len(w) == 8 {
+			s.add(w[0], "sysv", c.Succeeds("service", w[0], "status"))["status"] = map[bool]string{true: "enabled", false: "disabled"}[w[4] == "3:on"]
+		}
+	}
+}

@@ -1,0 +1,169 @@
+package system
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"playhead/runner/internal/module/host"
+	"playhead/runner/internal/module/spec"
+)
+
+type sysctlOptions struct {
+	Name    string `opt:"name|key,required" help:"The setting."`
+	Value   any    `opt:"value|val" help:"Its value."`
+	State   string `opt:"state" default:"present" choices:"absent present" help:"Whether the file should hold it."`
+	File    string `opt:"sysctl_file,path" default:"/etc/sysctl.conf" help:"The file."`
+	Reload  bool   `opt:"reload" default:"true" help:"Have the kernel take the file's values after a change."`
+	Set     bool   `opt:"sysctl_set" help:"Also set the running kernel's value, if it differs."`
+	Lenient bool   `opt:"ignoreerrors" help:"Pass over settings that the kernel does not know."`
+}
+
+var sysctl = host.Define(spec.Spec{
+	Name: "sysctl", FullName: "ansible.posix.sysctl", Summary: "Keep a kernel setting in a file, and apply it.", CheckMode: true, DiffMode: true, StandIns: true,
+}, func(c *host.Call, o *sysctlOptions) error {
+	o.Name = strings.TrimSpace(o.Name)
+	value := strings.TrimSpace(spec.Str(o.Value))
+	if truth, isBool := spec.Bool(value); isBool && value != "1.0" && value != "0.0" {
+		value = map[bool]string{true: "1", false: "0"}[truth]
+	}
+	if o.Name == "" || o.State == "present" && (o.Value == nil || value == "") {
+		return errors.New("name and value cannot be empty")
+	}
+	if err := errors.Join(host.Operands("the setting", o.Name), host.OneLine("a setting", o.Name, value)); err != nil {
+		return err
+	}
+	file, err := c.Edit(o.File, host.Editing{})
+	if err != nil {
+		return err
+	}
+	if text, changed := o.edit(file.Text, value); changed {
+		if _, err := file.Save(text, host.Writing{}); err != nil {
+			return err
+		}
+	}
+	return o.apply(c, value)
+})
+
+func (o *sysctlOptions) edit(text, value string) (string, bool) {
+	var lines []string
+	seen, present := false, ""
+	for _, line := range host.Lines(text) {
+		name, old, isSetting := strings.Cut(line, "=")
+		if !isSetting || strings.TrimSpace(name) != o.Name {
+			lines = append(lines, line)
+			continue
+		}
+		if !seen && o.State == "present" {
+			lines = append(lines, o.Name+"="+value)
+		}
+		seen, present = true, strings.TrimSpace(old)
+	}
+	if o.State == "absent" {
+		return host.JoinLines(lines), seen
+	} else if !seen {
+		lines = append(lines, o.Name+"="+value)
+	}
+	return host.JoinLines(lines), present != value
+}
+
+func (o *sysctlOptions) apply(c *host.Call, value string) error {
+	program := host.Args{"sysctl"}
+	program.If(o.Lenient, "-e")
+	if o.State == "present" && (o.Set || o.Reload) {
+		out, err := c.Run(host.Command{Args: []string{"sysctl", "-e", "-n", o.Name}})
+		if err != nil {
+			return err
+		}
+		live := strings.Fields(out.Stdout)
+		differs := !slices.Equal(live, strings.Fields(value)) && (len(live) > 0 || !o.Lenient)
+		if c.Changed = c.Changed || differs; differs && o.Set {
+			if err := c.Change(slices.Concat(program, host.Args{"-w", o.Name + "=" + value})...); err != nil {
+				return err
+			}
+		}
+	}
+	if !c.Changed || !o.Reload {
+		return nil
+	}
+	return c.Change(append(program, "-p", host.RealPath(o.File))...)
+}
+
+type modprobeOptions struct {
+	Name       string `opt:"name,required" help:"The kernel module."`
+	State      string `opt:"state" default:"present" choices:"absent present" help:"Whether it should be loaded."`
+	Params     string `opt:"params" help:"Its parameters."`
+	Persistent string `opt:"persistent" default:"disabled" choices:"absent disabled present" help:"Whether it is loaded at boot. disabled leaves that alone."`
+}
+
+var modprobe = host.Define(spec.Spec{
+	Name: "modprobe", FullName: "community.general.modprobe", Summary: "Load or unload a kernel module.", CheckMode: true, StandIns: true,
+}, func(c *host.Call, o *modprobeOptions) error {
+	params, err := spec.Split(o.Params)
+	if err = errors.Join(err, host.Operands("the module or parameter", append(params, o.Name)...), host.OneLine("params", o.Name, o.Params)); err != nil {
+		return err
+	}
+	if strings.Contains(o.Name, "/") {
+		return fmt.Errorf("%q is not the name of a kernel module", o.Name)
+	}
+	c.SetAll(host.Fields{"name": o.Name, "state": o.State, "params": o.Params})
+	if loaded := o.loaded(c); !loaded && o.State == "present" {
+		err = c.Change(append([]string{"modprobe", o.Name}, params...)...)
+	} else if loaded && o.State == "absent" {
+		err = c.Change("modprobe", "-r", o.Name)
+	}
+	if err != nil || o.Persistent == "disabled" {
+		return err
+	}
+	var load, settings []string
+	if o.Persistent == "present" {
+		load = []string{o.Name}
+		for _, param := range strings.Fields(o.Params) {
+			settings = append(settings, "options "+o.Name+" "+param)
+		}
+	}
+	return errors.Join(o.persist(c, "/etc/modules-load.d", o.Name+" ", load), o.persist(c, "/etc/modprobe.d", "options "+o.Name+" ", settings))
+})
+
+// loaded is true too of what is built into the kernel.
+func (o *modprobeOptions) loaded(c *host.Call) bool {
+	read := func(path string) string {
+		text, _ := host.ReadText(c.System(path))
+		return text
+	}
+	builtIn := read("/lib/modules/" + strings.TrimSpace(read("/proc/sys/kernel/osrelease")) + "/modules.builtin")
+	plain := strings.NewReplacer("-", "_").Replace
+	return strings.Contains("\n"+read("/proc/modules"), "\n"+plain(o.Name)+" ") || strings.Contains(plain(builtIn), "/"+plain(o.Name)+".ko")
+}
+
+// persist makes wanted the only lines of a folder's files that start with prefix. Others are commented out.
+func (o *modprobeOptions) persist(c *host.Call, folder, prefix string, wanted []string) error {
+	own := filepath.Join(c.System(folder), o.Name+".conf")
+	paths, _ := filepath.Glob(c.System(folder) + "/*.conf")
+	for _, path := range append(slices.DeleteFunc(paths, func(path string) bool { return path == own }), own) {
+		file, err := c.Edit(path, host.Editing{Parents: len(wanted) > 0})
+		if err != nil {
+			return err
+		}
+		lines := host.Lines(file.Text)
+		for i, line := range lines {
+			tidy := strings.Join(strings.Fields(line), " ")
+			if at := slices.Index(wanted, tidy); at >= 0 {
+				wanted = slices.Delete(wanted, at, at+1)
+			} else if strings.HasPrefix(tidy+" ", prefix) {
+				lines[i] = "#" + line
+			}
+		}
+		if path == own {
+			lines = append(lines, wanted...)
+		}
+		if !slices.Equal(lines, host.Lines(file.Text)) {
+			if _, err := file.Save(host.JoinLines(lines), host.Writing{}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

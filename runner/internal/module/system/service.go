@@ -1,0 +1,87 @@
+package system
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"playhead/runner/internal/module/facts"
+	"playhead/runner/internal/module/host"
+	"playhead/runner/internal/module/spec"
+)
+
+type serviceOptions struct {
+	Name     string    `opt:"name" help:"The service."`
+	State    string    `opt:"state" choices:"reloaded restarted started stopped" help:"What to do with it."`
+	Enabled  *bool     `opt:"enabled" help:"Whether it starts at boot."`
+	Use      string    `opt:"use" default:"auto" help:"The module to use: systemd, sysvinit, or service for init scripts and OpenRC."`
+	Pattern  string    `opt:"pattern" help:"Text in a command line that shows the service to be running. Not for systemd."`
+	Sleep    *int      `opt:"sleep" help:"The seconds between the stop and the start of a restart. Not for systemd."`
+	Args     string    `opt:"arguments|args" help:"More arguments for the init script. Not for systemd."`
+	Runlevel string    `opt:"runlevel" default:"default" help:"OpenRC's runlevel."`
+	Others   spec.Dict `opt:"_others"`
+}
+
+var service = host.Define(spec.Spec{
+	Name: "service", Summary: "Start, stop or enable a service with the host's own init system.", CheckMode: true,
+	Note: "Other options go to systemd_service or sysvinit. OpenRC and chkconfig were tested only against stand-ins. Upstart and runit are refused.",
+}, func(c *host.Call, o *serviceOptions) error {
+	manager := o.Use[strings.LastIndexByte(o.Use, '.')+1:]
+	if manager == "auto" {
+		manager = facts.ServiceManager(c)
+	}
+	if manager == "service" && host.IsDir(c.System("/run/systemd/system")) {
+		manager = "systemd"
+	}
+	switch manager {
+	case "systemd", "systemd_service":
+		if o.Pattern+o.Args != "" || o.Sleep != nil {
+			c.Warn("pattern, sleep and arguments have no effect with systemd")
+		}
+		return c.Delegate(systemd, o.passed("name", "state", "enabled"))
+	case "sysvinit":
+		return c.Delegate(sysvinit, o.passed("name", "state", "enabled", "pattern", "sleep", "arguments"))
+	case "upstart", "runit", "launchd", "svc", "openwrt_init":
+		return fmt.Errorf("the service manager %s is not supported; use: service would run the script in /etc/init.d", manager)
+	}
+	return o.withScript(c)
+})
+
+func (o *serviceOptions) passed(names ...string) spec.Dict {
+	return append(slices.DeleteFunc(spec.Given(*o), func(e spec.Entry) bool { return !slices.Contains(names, e.Key) }), o.Others...)
+}
+
+func (o *serviceOptions) withScript(c *host.Call) error {
+	switch {
+	case len(o.Others) > 0:
+		return fmt.Errorf("service has no option %s for init scripts", o.Others[0].Key)
+	case o.Name == "" || o.State == "" && o.Enabled == nil:
+		return errors.New("name, and one of state and enabled, are required")
+	}
+	s, err := findScript(c, o.Name, o.Pattern, o.Args)
+	if err != nil {
+		return err
+	}
+	if c.Set("name", o.Name); o.Enabled != nil {
+		c.Set("enabled", *o.Enabled)
+		if c.Find("rc-update") != "" {
+			err = s.setInOpenRC(*o.Enabled, o.Runlevel)
+		} else {
+			_, err = s.setEnabled(*o.Enabled, nil)
+		}
+	}
+	if err != nil || o.State == "" {
+		return err
+	}
+	c.Set("state", map[bool]string{true: "stopped", false: "started"}[o.State == "stopped"])
+	running, pause := s.running(), 0
+	if o.Sleep != nil {
+		pause = *o.Sleep
+	}
+	if o.State == "reloaded" && !running {
+		o.State = "started"
+	}
+	_, err = s.reach(o.State, running, pause)
+	return err
+}

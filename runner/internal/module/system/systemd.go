@@ -1,0 +1,185 @@
+// Package system holds the modules for services, and for the machine's name, mounts and kernel.
+package system
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"playhead/runner/internal/module/host"
+	"playhead/runner/internal/module/spec"
+)
+
+// Modules lists the family.
+var Modules = []*host.Module{service, systemd, sysvinit, serviceFacts, hostname, sysctl, mount, modprobe}
+
+type systemdOptions struct {
+	Name    string `opt:"name|service|unit" help:"The unit."`
+	State   string `opt:"state" choices:"reloaded restarted started stopped" help:"What to do with it."`
+	Enabled *bool  `opt:"enabled" help:"Whether it starts at boot."`
+	Masked  *bool  `opt:"masked" help:"Whether it is kept from ever starting."`
+	Reload  bool   `opt:"daemon_reload|daemon-reload" help:"Have systemd read its units again first."`
+	Reexec  bool   `opt:"daemon_reexec|daemon-reexec" help:"Have systemd restart itself first."`
+	Force   bool   `opt:"force" help:"Replace links that are in the way."`
+	NoBlock bool   `opt:"no_block" help:"Do not wait for the unit."`
+	Scope   string `opt:"scope" default:"system" choices:"global system user" help:"Whose units."`
+}
+
+// unit is one run of the systemd module.
+type unit struct {
+	*host.Call
+	*systemdOptions
+}
+
+var systemd = host.Define(spec.Spec{
+	Name: "systemd_service", Aliases: []string{"systemd"}, Summary: "Start, stop, enable or mask a systemd unit.", CheckMode: true,
+	Note: "With systemd running, it was tested only against a stand-in for systemctl.",
+}, func(c *host.Call, o *systemdOptions) error {
+	acts := o.State != "" || o.Enabled != nil || o.Masked != nil
+	switch {
+	case !acts && !o.Reload && !o.Reexec && o.Name == "":
+		return errors.New("one of state, enabled, masked, daemon_reload and daemon_reexec is required")
+	case acts && o.Name == "":
+		return errors.New("state, enabled and masked need name")
+	case strings.ContainsAny(o.Name, "*?["):
+		return fmt.Errorf("the name %q is a pattern; name one unit", o.Name)
+	}
+	if err := host.Operands("the unit", o.Name); err != nil {
+		return err
+	}
+	u := unit{c, o}
+	c.SetAll(host.Fields{"name": nil, "status": host.Fields{}})
+	var verbs host.Args
+	verbs.If(o.Reload && !c.Check, "daemon-reload")
+	verbs.If(o.Reexec && !c.Check, "daemon-reexec")
+	for _, verb := range verbs {
+		if out, err := u.ask(verb); err != nil || out.Status != 0 && !u.offline() {
+			return errors.Join(fmt.Errorf("%s failed: %s", verb, strings.TrimSpace(out.Stderr)), err)
+		}
+	}
+	if o.Name == "" {
+		return nil
+	}
+	c.Set("name", o.Name)
+	return u.converge()
+})
+
+func (u unit) command(words ...string) host.Command {
+	args := host.Args{"systemctl"}
+	args.If(u.Scope != "system", "--"+u.Scope)
+	args.If(u.NoBlock, "--no-block")
+	args.If(u.Force, "--force")
+	runtime := cmp.Or(u.Getenv("XDG_RUNTIME_DIR"), "/run/user/"+strconv.Itoa(os.Geteuid()))
+	return host.Command{Args: append(args, words...), Env: []string{"XDG_RUNTIME_DIR=" + runtime}}
+}
+
+func (u unit) ask(words ...string) (host.Output, error) { return u.Run(u.command(words...)) }
+
+func (u unit) do(verb string) error {
+	if err := u.ChangeWith(u.command(verb, u.Name)); err != nil {
+		return fmt.Errorf("unable to %s service %s: %w", verb, u.Name, err)
+	}
+	return nil
+}
+
+// offline is true while an image is being built, when there is no systemd to talk to.
+func (u unit) offline() bool {
+	root, rootErr := os.Stat(u.System("/"))
+	first, firstErr := os.Stat(u.System("/proc/1/root/."))
+	return u.Getenv("SYSTEMD_OFFLINE") == "1" || u.Getenv("debian_chroot") != "" || rootErr == nil && firstErr == nil && !os.SameFile(root, first)
+}
+
+func properties(listing string) map[string]string {
+	found := map[string]string{}
+	open := "" // a command whose text goes on over several lines
+	for _, line := range host.Lines(listing) {
+		name, value, ok := strings.Cut(line, "=")
+		if open != "" {
+			name, value = open, found[open]+"\n"+line
+		} else if !ok {
+			continue
+		}
+		found[name], open = strings.TrimSpace(value), ""
+		if strings.HasPrefix(name, "Exec") && strings.HasPrefix(found[name], "{") && !strings.HasSuffix(found[name], "}") {
+			open = name
+		}
+	}
+	return found
+}
+
+func (u unit) converge() error {
+	shown, err := u.ask("show", u.Name)
+	if err != nil {
+		return err
+	}
+	status := properties(shown.Stdout)
+	u.Set("status", status)
+	var enablement host.Output
+	if shown.Status != 0 || u.Enabled != nil || u.Masked != nil {
+		if enablement, err = u.ask("is-enabled", u.Name); err != nil {
+			return err
+		}
+	}
+	word := strings.TrimSpace(enablement.Stdout)
+	known := cmp.Or(status["LoadState"], word, "not-found") != "not-found"
+	script := host.Exists(u.System("/etc/init.d/" + u.Name))
+	if u.Masked != nil && *u.Masked != (word == "masked") {
+		if err := u.do(map[bool]string{true: "mask", false: "unmask"}[*u.Masked]); err != nil {
+			return err
+		}
+		enablement, _ = u.ask("is-enabled", u.Name)
+	}
+	if !known && !script && (u.Enabled != nil || u.State != "") {
+		return missing(u.Name)
+	}
+	if u.Enabled != nil {
+		if u.Set("enabled", *u.Enabled); u.isEnabled(enablement, script) != *u.Enabled {
+			if err := u.do(map[bool]string{true: "enable", false: "disable"}[*u.Enabled]); err != nil {
+				return err
+			}
+		}
+	}
+	if u.State == "" {
+		return nil
+	}
+	return u.reach(status["ActiveState"])
+}
+
+// missing uses the words that playbooks look for.
+func missing(name string) error {
+	return fmt.Errorf("Could not find the requested service %s: host", name) //nolint:staticcheck // see above
+}
+
+func (u unit) isEnabled(answer host.Output, hasScript bool) bool {
+	word := strings.TrimSpace(answer.Stdout)
+	if answer.Status == 0 {
+		return !slices.Contains([]string{"enabled-runtime", "indirect", "alias"}, word)
+	}
+	return u.Scope == "system" && hasScript && !strings.HasSuffix(word, "disabled") && word != "masked" && startsAt(u.Call, u.Name, "?")
+}
+
+func (u unit) reach(active string) error {
+	u.Set("state", map[bool]string{true: "stopped", false: "started"}[u.State == "stopped"])
+	running := active == "active" || active == "activating"
+	switch {
+	case active == "" && u.offline():
+		u.Warn("systemd is not running here, so %s was not %s", u.Name, u.State)
+	case active == "":
+		return fmt.Errorf("the service %s is in an unknown state: systemd does not seem to be running", u.Name)
+	case u.State == "stopped" && (running || active == "deactivating"):
+		return u.do("stop")
+	case u.State != "stopped" && !running:
+		return u.do("start")
+	case u.State == "restarted" || u.State == "reloaded":
+		return u.do(verbFor(u.State))
+	}
+	return nil
+}
+
+func verbFor(state string) string {
+	return map[string]string{"started": "start", "stopped": "stop", "restarted": "restart", "reloaded": "reload"}[state]
+}

@@ -1,0 +1,111 @@
+package web
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+
+	"playhead/runner/internal/module/host"
+)
+
+type credentials struct {
+	user, password string
+	eager          bool // sent without waiting for a challenge
+}
+
+func (r *Request) credentials(c *host.Call, target *url.URL) credentials {
+	password, _ := target.User.Password()
+	c.Hide(password)
+	switch {
+	case r.Username != "":
+		return credentials{r.Username, r.Password, r.ForceBasicAuth}
+	case target.User != nil:
+		return credentials{target.User.Username(), password, r.ForceBasicAuth}
+	case r.UseNetrc:
+		return netrc(cmp.Or(c.Getenv("NETRC"), c.ExpandPath("~/.netrc")), target.Hostname())
+	}
+	return credentials{}
+}
+
+func netrc(path, server string) credentials {
+	data, _ := os.ReadFile(path)
+	entries := map[string]*credentials{}
+	entry := &credentials{}
+	for words := strings.Fields(string(data)); len(words) > 1; words = words[1:] {
+		switch words[0] {
+		case "default":
+			entry = &credentials{eager: true}
+			entries[""] = entry
+			continue
+		case "machine":
+			entry = &credentials{eager: true}
+			entries[words[1]] = entry
+		case "login":
+			entry.user = words[1]
+		case "password":
+			entry.password = strings.Trim(words[1], `"`)
+		default:
+			continue
+		}
+		if len(words) > 2 {
+			words = words[1:]
+		}
+	}
+	if found := cmp.Or(entries[server], entries[""]); found != nil && found.user != "" {
+		return *found
+	}
+	return credentials{}
+}
+
+func (l credentials) basic() string {
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(l.user+":"+l.password))
+}
+
+// answer returns the Authorization header for a 401, or "" if no scheme on offer is known.
+func (l credentials) answer(response *http.Response) string {
+	authorization := ""
+	for _, challenge := range response.Header.Values("WWW-Authenticate") {
+		if lower := strings.ToLower(challenge); strings.HasPrefix(lower, "digest ") {
+			return l.digest(challenge, response.Request)
+		} else if strings.Contains(lower, "basic") {
+			authorization = l.basic()
+		}
+	}
+	return authorization
+}
+
+// digest answers a challenge of RFC 7616.
+func (l credentials) digest(challenge string, request *http.Request) string {
+	asked := map[string]string{}
+	for _, match := range regexp.MustCompile(`(\w+)=(?:"([^"]*)"|([^\s,]*))`).FindAllStringSubmatch(challenge, -1) {
+		asked[strings.ToLower(match[1])] = match[2] + match[3]
+	}
+	algorithm := cmp.Or(asked["algorithm"], "MD5")
+	h, err := host.NewHash(strings.ToLower(strings.ReplaceAll(algorithm, "-", "")))
+	if err != nil {
+		return ""
+	}
+	sum := func(parts ...string) string {
+		h.Reset()
+		_, _ = io.WriteString(h, strings.Join(parts, ":"))
+		return host.Hex(h)
+	}
+	uri, nonce := request.URL.RequestURI(), asked["nonce"]
+	header := fmt.Sprintf(`Digest username=%q, realm=%q, nonce=%q, uri=%q, algorithm=%s`, l.user, asked["realm"], nonce, uri, algorithm)
+	if asked["qop"] != "" {
+		own := rand.Text()
+		header += fmt.Sprintf(`, qop=auth, nc=00000001, cnonce=%q`, own)
+		nonce += ":00000001:" + own + ":auth"
+	}
+	if opaque, ok := asked["opaque"]; ok {
+		header += fmt.Sprintf(`, opaque=%q`, opaque)
+	}
+	return header + fmt.Sprintf(`, response=%q`, sum(sum(l.user, asked["realm"], l.password), nonce, sum(request.Method, uri)))
+}
