@@ -36,3 +36,6 @@ secret_template: !vault |
           35316233326532316264646131663930303564626363346134613163653338663831656631393666
           3136623661313361640a623236633430353532656538643634663163663736346237666432633738
           3465
+prose: "The well-known quick brown fox, a so-called supercalifragilistic-animal, jumps.\n\n  It's  over."
+accented: "héllo wörld ✓ 😀"
+mixed: {z: null, s: "yes", n: "12", f: 1.5, e: "", l: [], d: {}, m: "a\nb\n", c: "a: b", t: true, deep: [{k: [1, 2]}, [3]]}

@@ -25,7 +25,7 @@ var filters, tests func() table
 // The tables are assigned here because the tests named filter and test refer back to them.
 func init() {
 	filters = merged(logicFilters, textFilters, layoutFilters, numberFilters, listFilters, selectFilters, setFilters,
-		dictFilters, regexFilters, formatFilters, hashFilters, pathFilters, webFilters)
+		dictFilters, regexFilters, formatFilters, hashFilters, pathFilters, webFilters, addressFilters)
 	tests = merged(typeTests, resultTests, regexTests, pathTests, versionTests, webTests)
 }
 

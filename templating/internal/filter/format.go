@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"strings"
 
+	"playhead/templating/internal/jmespath"
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/value"
 	"playhead/templating/internal/yaml"
@@ -24,6 +25,7 @@ func formatFilters() table {
 		"to_nice_yaml":  def("indent?"+yamlOptions, func(c *call) any { return toYAML(c, 4, false) }),
 		"from_yaml":     def("", fromYAML),
 		"from_yaml_all": def("", fromYAMLAll),
+		"json_query":    def("expr", func(c *call) any { return jmespath.Search(c.NeedText("expr"), c.Self) }),
 		"b64encode":     def("encoding? urlsafe?", encodeBase64),
 		"b64decode":     def("encoding? urlsafe?", decodeBase64),
 	}

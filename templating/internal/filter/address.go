@@ -1,0 +1,255 @@
+package filter
+
+import (
+	"math/big"
+	"net/netip"
+	"slices"
+	"strconv"
+
+	"playhead/templating/internal/value"
+)
+
+// addressFilters are the common ones of ansible.utils. They answer false for what is not an address.
+func addressFilters() table {
+	return table{
+		"ipaddr": def("query? version?", func(c *call) any { return queryAll(c, c.Int("version", 0)) }),
+		"ipv4":   def("query?", func(c *call) any { return queryAll(c, 4) }),
+		"ipv6":   def("query?", func(c *call) any { return queryAll(c, 6) }),
+		"ipwrap": def("", func(c *call) any {
+			if items, ok := value.AsSequence(c.Self); ok {
+				return mapped(items, bracketed)
+			}
+			return bracketed(c.Self)
+		}),
+		"ipsubnet": def("query? index?", subnet),
+		"ipmath":   def("amount", addressMath),
+		"nthhost":  def("query", nthHost),
+		"network_in_network": def("test", func(c *call) any {
+			outer, _ := parseNetwork(c.Self, 0)
+			inner, _ := parseNetwork(c.Arg("test"), 0)
+			return outer.holds(inner)
+		}),
+	}
+}
+
+func queryAll(c *call, version int) any {
+	query := value.Str(c.Or("query", ""))
+	answer := func(item any) any {
+		n, ok := parseNetwork(item, version)
+		if !ok || !value.Truth(item) || version != 0 && n.version() != version {
+			return false
+		}
+		return n.answer(c, query)
+	}
+	if items, ok := value.AsSequence(c.Self); ok {
+		return slices.DeleteFunc(mapped(items, answer), func(v any) bool { return !value.Truth(v) })
+	}
+	return answer(c.Self)
+}
+
+func onlyIf(condition bool, answer any) any {
+	if condition {
+		return answer
+	}
+	return nil
+}
+
+func (n network) answer(c *call, query string) any {
+	addr, itself := n.Addr(), n.written(n.Addr(), n.Bits())
+	first, last := n.usable()
+	switch query {
+	case "":
+		return itself
+	case "bool":
+		return true
+	case "address", "ip":
+		return onlyIf(n.isHost() || addr.Is6(), addr.String())
+	case "host", "address/prefix", "host/prefix", "ip/prefix", "gateway", "hostnet", "router":
+		return onlyIf(n.isHost(), n.String())
+	case "ip_netmask":
+		return onlyIf(n.isHost(), addr.String()+" "+n.netmask())
+	case "cidr":
+		return n.String()
+	case "net":
+		return onlyIf(n.hostBits() > 0 && addr == n.first(), n.String())
+	case "subnet", "network/prefix":
+		return n.Masked().String()
+	case "network", "network_id":
+		return n.first().String()
+	case "network_netmask":
+		return n.first().String() + " " + n.netmask()
+	case "network_wildcard":
+		return n.first().String() + " " + n.hostmask()
+	case "netmask":
+		return n.netmask()
+	case "hostmask", "wildcard":
+		return n.hostmask()
+	case "prefix":
+		return n.Bits()
+	case "broadcast":
+		return onlyIf(n.hostBits() > 1, n.last().String())
+	case "size":
+		return value.FromBig(n.size())
+	case "size_usable":
+		if n.hostBits() <= 1 {
+			return 2 * n.hostBits()
+		}
+		return value.FromBig(new(big.Int).Sub(n.size(), big.NewInt(2)))
+	case "first_usable":
+		return onlyIf(n.hostBits() > 0, first.String())
+	case "last_usable":
+		return onlyIf(n.hostBits() > 0, last.String())
+	case "range_usable":
+		return onlyIf(n.hostBits() > 0, first.String()+"-"+last.String())
+	case "next_usable":
+		return onlyIf(addr.Less(last), addr.Next().String())
+	case "previous_usable":
+		return onlyIf(first.Less(addr), addr.Prev().String())
+	case "int":
+		if n.bare {
+			return value.FromBig(numberOf(addr))
+		}
+		return numberOf(addr).String() + "/" + strconv.Itoa(n.Bits())
+	case "version":
+		return n.version()
+	case "type":
+		if n.hostBits() == 0 || addr != n.first() {
+			return "address"
+		}
+		return "network"
+	case "revdns":
+		return n.reverseName()
+	case "wrap":
+		return bracketed(itself)
+	case "private":
+		return onlyIf(n.isPrivate(), itself)
+	case "public":
+		return onlyIf(addr.IsGlobalUnicast() && !n.isPrivate(), itself)
+	case "loopback", "lo":
+		return onlyIf(addr.IsLoopback(), itself)
+	case "multicast":
+		return onlyIf(addr.IsMulticast(), itself)
+	case "unicast":
+		return onlyIf(!addr.IsMulticast(), itself)
+	case "link-local":
+		return onlyIf(addr.IsLinkLocalUnicast(), itself)
+	case "ipv4", "v4":
+		if addr.Is4In6() {
+			return netip.PrefixFrom(addr.Unmap(), max(0, n.Bits()-96)).String()
+		}
+		return onlyIf(addr.Is4(), itself)
+	case "ipv6", "v6":
+		if addr.Is4() {
+			return netip.PrefixFrom(netip.AddrFrom16(addr.As16()), n.Bits()+96).String()
+		}
+		return itself
+	}
+	return n.locate(c, query)
+}
+
+// locate answers a query that is the index of an address, or a network to be inside of.
+func (n network) locate(c *call, query string) any {
+	if index, ok := new(big.Int).SetString(query, 10); ok {
+		if n.hostBits() == 0 {
+			return n.written(n.Addr(), n.Bits())
+		} else if addr := n.nth(index); addr.IsValid() {
+			return n.written(addr, n.Bits())
+		}
+		return false
+	}
+	outer, ok := parseNetwork(query, 0)
+	if !ok {
+		c.Fail("the query '%s' is not supported", query)
+	}
+	return onlyIf(outer.holds(n), n.written(n.Addr(), n.Bits()))
+}
+
+func bracketed(v any) any {
+	n, ok := parseNetwork(v, 0)
+	if !ok || n.Addr().Is4() {
+		return v
+	} else if n.bare {
+		return "[" + n.Addr().String() + "]"
+	}
+	return "[" + n.Addr().String() + "]/" + strconv.Itoa(n.Bits())
+}
+
+// integer reads an argument that is a whole number, or the text of one.
+func integer(c *call, name string) *big.Int {
+	n, ok := new(big.Int).SetString(value.Str(c.Arg(name)), 10)
+	if !ok {
+		c.Fail("'%s' must be a whole number, not %s", name, value.Repr(c.Arg(name)))
+	}
+	return n
+}
+
+func addressMath(c *call) any {
+	n, ok := parseNetwork(c.Self, 0)
+	if !ok {
+		c.Fail("%s is not an IP address", value.Repr(c.Self))
+	}
+	addr := plus(n.Addr(), integer(c, "amount"))
+	if !addr.IsValid() {
+		c.Fail("the result lies outside the range of addresses")
+	}
+	return addr.String()
+}
+
+func nthHost(c *call) any {
+	if n, ok := parseNetwork(c.Self, 0); ok {
+		if addr := n.nth(integer(c, "query")); addr.IsValid() {
+			return addr.String()
+		}
+	}
+	return false
+}
+
+// subnet divides a network, or finds the networks around an address.
+func subnet(c *call) any {
+	n, ok := parseNetwork(c.Self, 0)
+	if !ok {
+		return false
+	}
+	query := value.Str(c.Or("query", ""))
+	if query == "" {
+		return n.Masked().String()
+	}
+	length, err := strconv.Atoi(query)
+	if err != nil {
+		return n.placeIn(c, query)
+	} else if length < 0 || length > n.Addr().BitLen() {
+		return false
+	}
+	if n.hostBits() == 0 {
+		if c.Arg("index") != nil {
+			index := int(integer(c, "index").Int64())
+			if length += index; index < 0 {
+				length = n.Bits() + index
+			}
+		}
+		if around, err := n.Addr().Prefix(length); err == nil {
+			return around.String()
+		}
+		return false
+	}
+	if length < n.Bits() {
+		c.Fail("a /%d is larger than %s", length, n)
+	} else if c.Arg("index") == nil {
+		return powerOfTwo(length - n.Bits()).String()
+	}
+	index := integer(c, "index")
+	if addr := n.nth(index.Lsh(index, uint(n.Addr().BitLen()-length))); addr.IsValid() {
+		return netip.PrefixFrom(addr, length).String()
+	}
+	return false
+}
+
+// placeIn counts from 1 which of another network's subnets of its own size n is.
+func (n network) placeIn(c *call, query string) string {
+	outer, _ := parseNetwork(query, 0)
+	if !outer.holds(n) {
+		c.Fail("%s is not inside %s", n, query)
+	}
+	place := new(big.Int).Sub(numberOf(n.first()), numberOf(outer.first()))
+	return place.Add(place.Rsh(place, uint(n.hostBits())), big.NewInt(1)).String()
+}

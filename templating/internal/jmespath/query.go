@@ -1,0 +1,142 @@
+package jmespath
+
+import (
+	"slices"
+
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/value"
+)
+
+// query is a parsed expression. What it does not find is nil.
+type query func(v any) any
+
+func current(v any) any { return v }
+
+func then(first, second query) query { return func(v any) any { return second(first(v)) } }
+
+func field(name string) query {
+	return func(v any) any {
+		d, _ := value.Defined(v).(*value.Dict)
+		member, _ := d.Get(name)
+		return member
+	}
+}
+
+func onList(use func(items []any) any) query {
+	return func(v any) any {
+		if items, ok := value.AsSequence(v); ok {
+			return use(items)
+		}
+		return nil
+	}
+}
+
+func objectValues(v any) any {
+	d, ok := value.Defined(v).(*value.Dict)
+	if !ok {
+		return nil
+	}
+	members := make([]any, 0, d.Len())
+	for _, member := range d.All() {
+		members = append(members, member)
+	}
+	return members
+}
+
+func apply(q query, items []any) []any {
+	results := make([]any, len(items))
+	for i, item := range items {
+		results[i] = q(item)
+	}
+	return results
+}
+
+func project(source, each query) query {
+	return then(source, onList(func(items []any) any {
+		return slices.DeleteFunc(apply(each, items), func(v any) bool { return v == nil })
+	}))
+}
+
+func where(condition query) query {
+	return onList(func(items []any) any {
+		return slices.DeleteFunc(slices.Clone(items), func(item any) bool { return !truth(condition(item)) })
+	})
+}
+
+func flatten(v any) any {
+	return onList(func(items []any) any {
+		flat := []any{}
+		for _, item := range items {
+			inner, ok := value.AsSequence(item)
+			if !ok {
+				inner = []any{item}
+			}
+			flat = append(flat, inner...)
+			value.CheckItems(len(flat))
+		}
+		return flat
+	})(v)
+}
+
+func answers(queries []query, v any) []any {
+	results := make([]any, len(queries))
+	for i, q := range queries {
+		results[i] = q(v)
+	}
+	return results
+}
+
+func listOf(queries []query) query {
+	return func(v any) any {
+		if v == nil {
+			return nil
+		}
+		return answers(queries, v)
+	}
+}
+
+func objectOf(names []string, members []query) query {
+	return then(listOf(members), onList(func(items []any) any {
+		d := value.NewDict()
+		for i, name := range names {
+			d.Set(name, items[i])
+		}
+		return d
+	}))
+}
+
+func typeOf(v any) string {
+	if _, ok := v.(query); ok {
+		return "expression"
+	}
+	switch name := value.TypeName(value.Defined(v)); name {
+	case "NoneType":
+		return "null"
+	case "bool":
+		return "boolean"
+	case "int", "float":
+		return "number"
+	case "str":
+		return "string"
+	case "list", "tuple", "range":
+		return "array"
+	case "dict":
+		return "object"
+	default:
+		return name
+	}
+}
+
+// truth counts zero as true.
+func truth(v any) bool { return typeOf(v) == "number" || value.Truth(v) }
+
+func compare(op string, a, b any) any {
+	kind := typeOf(a)
+	if op == "==" || op == "!=" {
+		return (kind == typeOf(b) && value.Equal(a, b)) == (op == "==")
+	}
+	if other := typeOf(b); kind != "number" && kind != "string" || other != "number" && other != "string" {
+		return nil
+	}
+	return python.Holds(op, a, b)
+}
