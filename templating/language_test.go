@@ -17,6 +17,7 @@ var record = flag.Bool("record", false, "ask ansible-playbook for the answers th
 
 // Each line of testdata/*.txt is a template, a tab, and "=> " before Ansible's answer: JSON, or
 // the word fails. An answer after "~> " is playhead's own, where Ansible differs or has none.
+// ⏎ in a template is a line break.
 const (
 	recorded = "\t=> "
 	own      = "\t~> "
@@ -67,7 +68,7 @@ func TestTemplatesGiveAnsiblesAnswers(t *testing.T) {
 					continue
 				}
 				template, want, _ := strings.Cut(strings.Replace(line, own, recorded, 1), recorded)
-				v, err := env.Render(trusted(template), vars)
+				v, err := env.Render(trusted(strings.ReplaceAll(template, "⏎", "\n")), vars)
 				got := oneLine(v)
 				if failure := new(templating.Error); errors.As(err, &failure) && failure.Pos.File != "" {
 					got = "fails"
@@ -91,7 +92,7 @@ func recordAnswers(t *testing.T, file string, lines []string) {
 		if !isComment(line) && !strings.Contains(line, recorded) && !strings.Contains(line, own) {
 			name := fmt.Sprint("answer", i)
 			asked, results = append(asked, i), append(results, name+".msg")
-			tasks = append(tasks, templating.DictOf("debug", templating.DictOf("msg", []any{line}), "register", name, "ignore_errors", true))
+			tasks = append(tasks, templating.DictOf("debug", templating.DictOf("msg", []any{strings.ReplaceAll(line, "⏎", "\n")}), "register", name, "ignore_errors", true))
 		}
 	}
 	if len(asked) == 0 {
@@ -118,4 +119,22 @@ func recordAnswers(t *testing.T, file string, lines []string) {
 	if err := os.WriteFile(file, []byte(strings.Join(lines, "\n")), 0o644); err != nil {
 		t.Fatal(err)
 	}
+}
+
+// FuzzTemplate checks that nothing but an error comes out of a bad template.
+func FuzzTemplate(f *testing.F) {
+	for _, file := range must(filepath.Glob("testdata/*.txt")) {
+		for line := range strings.Lines(string(must(os.ReadFile(file)))) {
+			if template, _, _ := strings.Cut(line, "\t"); !strings.Contains(line, "vault") && !strings.Contains(line, "password") {
+				f.Add(template)
+			}
+		}
+	}
+	_, vars := fixture()
+	env := &templating.Env{NoEffects: true}
+	f.Fuzz(func(t *testing.T, template string) {
+		if _, err := env.Render(trusted(template), vars); err != nil && err.Error() == "" {
+			t.Error("the error has no message")
+		}
+	})
 }

@@ -193,6 +193,10 @@ func (re *Regexp) find(engine *regexp2.Regexp, text string, limit int) ([]*Match
 				spans[2*n], spans[2*n+1] = offset(g.RuneIndex), offset(g.RuneIndex+g.RuneLength)
 			}
 		}
+		// regexp2 can report an empty match twice.
+		if n := len(matches); n > 0 && spans[0] == spans[1] && matches[n-1].spans[0] == spans[0] {
+			continue
+		}
 		if matches = append(matches, &Match{re, text, spans}); len(matches) == limit {
 			break
 		}

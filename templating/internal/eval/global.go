@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"strings"
 	"time"
 
 	"playhead/templating/internal/python"
@@ -21,6 +22,7 @@ var globals = map[string]any{
 	"namespace": function("namespace", "* **", func(c *python.Call) any { return &namespace{python.DictFrom(c)} }),
 	"cycler":    function("cycler", "*", func(c *python.Call) any { return &cycler{items: cycled(c)} }),
 	"joiner":    function("joiner", "sep?", newJoiner),
+	"lipsum":    function("lipsum", "n? html? min? max?", lipsum),
 	"now":       function("now", "utc? fmt?", now),
 	"undef": function("undef", "hint?", func(c *python.Call) any {
 		return &value.Undefined{Reason: c.Text("hint", "a variable that is set to undef() must be given a value")}
@@ -60,6 +62,25 @@ func now(c *python.Call) any {
 		return python.Strftime(format, python.Naive(t))
 	}
 	return python.Naive(t)
+}
+
+func lipsum(c *python.Call) any {
+	words := strings.Fields("lorem ipsum dolor sit amet elit sed tempor magna enim minim")
+	count, least, most := c.Int("n", 5), c.Int("min", 20), c.Int("max", 100)
+	value.CheckItems(float64(max(count, 1)) * float64(max(most, 1)))
+	dice, before, after, between := python.NewRandom(nil), "", ".", "\n\n"
+	if c.Bool("html", true) {
+		before, after, between = "<p>", ".</p>", "\n"
+	}
+	paragraphs := make([]string, max(count, 0))
+	for i := range paragraphs {
+		chosen := make([]string, max(0, least+dice.Below(most-least)))
+		for j := range chosen {
+			chosen[j] = words[dice.Below(len(words))]
+		}
+		paragraphs[i] = before + python.Capitalize(strings.Join(chosen, " ")) + after
+	}
+	return strings.Join(paragraphs, between)
 }
 
 func newJoiner(c *python.Call) any {

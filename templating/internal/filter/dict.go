@@ -55,7 +55,7 @@ func dictToItems(c *call) any {
 	keyName, valueName := python.Key(c.Or("key_name", "key")), python.Key(c.Or("value_name", "value"))
 	items := []any{}
 	for key, v := range c.AsDict("input", c.Self).All() {
-		items = append(items, value.DictOf(keyName, key, valueName, v))
+		items = append(items, value.DictOf(keyName, key, valueName, value.Defined(v)))
 	}
 	return items
 }

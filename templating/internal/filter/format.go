@@ -57,7 +57,7 @@ func toHTMLSafeJSON(c *call) any {
 func toYAML(c *call, indent int, flow any) any {
 	style := yaml.Style{
 		Indent: c.Int("indent", indent), Sort: c.Bool("sort_keys", true), ASCII: !c.Bool("allow_unicode", true),
-		ExplicitStart: c.Bool("explicit_start", false), ExplicitEnd: c.Bool("explicit_end", false),
+		ExplicitStart: c.Bool("explicit_start", false), ExplicitEnd: c.Bool("explicit_end", false), Aliases: true,
 	}
 	if width := c.Arg("width"); width != nil {
 		style.Width = int(max(-1, min(c.AsNumber("width", width), value.MaxText)))
@@ -73,12 +73,20 @@ func toYAML(c *call, indent int, flow any) any {
 	return yaml.Emit(c.Self, style)
 }
 
+func yamlDocuments(c *call, text string) []any {
+	documents, err := yaml.ParseData(text)
+	if err != nil {
+		c.Fail("in its input, at %v", err)
+	}
+	return documents
+}
+
 func fromYAML(c *call) any {
 	text, ok := value.AsString(c.Self)
 	if !ok {
 		return c.Self
 	}
-	documents := value.Must(yaml.ParseData(text))
+	documents := yamlDocuments(c, text)
 	if len(documents) == 0 {
 		return nil
 	} else if len(documents) > 1 {
@@ -89,7 +97,7 @@ func fromYAML(c *call) any {
 
 func fromYAMLAll(c *call) any {
 	if text, ok := value.AsString(c.Self); ok {
-		return value.Data{Value: append([]any{}, value.Must(yaml.ParseData(text))...)}
+		return value.Data{Value: append([]any{}, yamlDocuments(c, text)...)}
 	} else if c.Self == nil {
 		return []any{}
 	}

@@ -1,7 +1,6 @@
 package filter
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 
@@ -15,7 +14,7 @@ func layoutFilters() table {
 		"truncate": def("length? killwords? end? leeway?", truncate),
 		"wordwrap": def("width? break_long_words? wrapstring? break_on_hyphens?", wordwrap),
 		"comment":  def("style? **", comment),
-		"pprint":   def("", func(c *call) any { return pretty(c.Self, 0, 0, 0) }),
+		"pprint":   def("", func(c *call) any { return value.Repr(c.Self) }),
 	}
 }
 
@@ -158,49 +157,4 @@ func comment(c *call) any {
 	}
 	return beginning + python.Repeat(prefix, c.Int("prefix_count", 1)) + body +
 		python.Repeat(newline+c.Text("postfix", bare), c.Int("postfix_count", 1)) + end
-}
-
-const prettyWidth = 80
-
-// pretty is Python's pprint for a value that starts at a column and is followed by some closing characters.
-func pretty(v any, column, closing, depth int) string {
-	flat := value.Repr(withSortedKeys(v, depth))
-	if value.Len(flat) <= prettyWidth-column-closing {
-		return flat
-	}
-	var parts []string
-	add := func(label string, member any, last bool) {
-		after := 1
-		if last {
-			after += closing
-		}
-		parts = append(parts, label+pretty(member, column+1+value.Len(label), after, value.Deeper(depth)))
-	}
-	if items, ok := value.AsSequence(v); ok {
-		for i, item := range items {
-			add("", item, i == len(items)-1)
-		}
-	} else if d, ok := v.(*value.Dict); ok {
-		for i, key := range slices.SortedFunc(slices.Values(d.Keys()), value.CompareKeys) {
-			add(value.Repr(key)+": ", member(d, key), i == d.Len()-1)
-		}
-	} else {
-		return flat
-	}
-	return flat[:1] + joinLines(parts, ",\n"+strings.Repeat(" ", column+1)) + flat[len(flat)-1:]
-}
-
-func withSortedKeys(v any, depth int) any {
-	inner := func(item any) any { return withSortedKeys(item, value.Deeper(depth)) }
-	switch v := value.Plain(v).(type) {
-	case []any:
-		return mapped(v, inner)
-	case *value.Dict:
-		sorted := value.NewDict()
-		for _, key := range slices.SortedFunc(slices.Values(v.Keys()), value.CompareKeys) {
-			sorted.Set(key, inner(member(v, key)))
-		}
-		return sorted
-	}
-	return v
 }

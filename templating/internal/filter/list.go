@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +13,7 @@ import (
 func listFilters() table {
 	return withAliases(table{
 		"length":  def("", func(c *call) any { return value.Len(c.Self) }),
-		"list":    def("", func(c *call) any { return value.NewList(slices.Clone(value.Items(c.Self))) }),
+		"list":    def("", func(c *call) any { return value.NewList(mapped(value.Items(c.Self), value.Defined)) }),
 		"first":   def("", func(c *call) any { return element(c, 0) }),
 		"last":    def("", func(c *call) any { return element(c, -1) }),
 		"reverse": def("", reverse),
@@ -117,8 +118,19 @@ func sum(c *call) any {
 	if _, ok := value.AsString(total); ok {
 		c.Fail("it cannot add texts: use join")
 	}
+	lost := 0.0 // Python makes up for the rounding of each addition of floats
 	for _, item := range attributes(c) {
+		a, _ := value.AsFloat(total)
+		b, _ := value.AsFloat(item)
 		total = python.Binary("+", total, item)
+		if rounded, ok := total.(float64); ok && math.Abs(a) >= math.Abs(b) {
+			lost += a - rounded + b
+		} else if ok {
+			lost += b - rounded + a
+		}
+	}
+	if rounded, ok := total.(float64); ok && !math.IsNaN(lost) && !math.IsInf(lost, 0) {
+		return rounded + lost
 	}
 	return total
 }

@@ -21,7 +21,7 @@ func numberFilters() table {
 		"abs":   def("", abs),
 		"round": def("precision? method?", round),
 		"pow": def("y", func(c *call) any {
-			return finite(c, math.Pow(c.AsNumber("input", c.Self), c.AsNumber("power", c.Arg("y"))))
+			return finite(c, python.Pow(c.AsNumber("input", c.Self), c.AsNumber("power", c.Arg("y"))))
 		}),
 		"root":           def("base?", root),
 		"log":            def("base?", logarithm),
@@ -141,7 +141,7 @@ func finite(c *call, f float64) float64 {
 }
 
 func root(c *call) any {
-	return finite(c, math.Pow(c.AsNumber("input", c.Self), 1/c.AsNumber("base", c.Or("base", 2))))
+	return finite(c, python.Pow(c.AsNumber("input", c.Self), 1/c.AsNumber("base", c.Or("base", 2))))
 }
 
 func logarithm(c *call) any {

@@ -16,7 +16,7 @@ func onText(change func(string) string) *python.Builtin {
 
 func textFilters() table {
 	return table{
-		"string":     onText(func(s string) string { return s }),
+		"string":     def("", toString),
 		"lower":      onText(strings.ToLower),
 		"upper":      onText(python.Upper),
 		"capitalize": onText(python.Capitalize),
@@ -37,6 +37,14 @@ func textFilters() table {
 			return python.Strptime(c.SelfText(), c.Text("format", "%Y-%m-%d %H:%M:%S"))
 		}),
 	}
+}
+
+// toString leaves text as it is, so that a vault value stays one.
+func toString(c *call) any {
+	if _, ok := value.AsString(c.Self); ok {
+		return c.Self
+	}
+	return value.Str(c.Self)
 }
 
 // title differs from str.title: an apostrophe or an underscore does not start a word.

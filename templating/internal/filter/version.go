@@ -61,7 +61,7 @@ func versionKey(c *call, version any, kind string) []any {
 	if !ok {
 		c.Fail("version_type must be loose, strict, semver, semantic or pep440")
 	}
-	groups := scheme.pattern.FindStringSubmatch(strings.ToLower(value.Str(version)))
+	groups := scheme.pattern.FindStringSubmatch(value.Str(version))
 	if groups == nil {
 		c.Fail("%s is not a %s version", value.Repr(version), kind)
 	}
@@ -113,7 +113,7 @@ func semanticKey(g []string) []any {
 }
 
 func pep440Key(g []string) []any {
-	release, pre, post, dev := looseKey(g[1]), g[2], g[4], g[5]
+	release, pre, post, dev := looseKey(g[1]), strings.ToLower(g[2]), g[4], g[5]
 	for len(release) > 0 && release[len(release)-1] == 0 {
 		release = release[:len(release)-1]
 	}
@@ -123,7 +123,7 @@ func pep440Key(g []string) []any {
 	} else if post == "" && dev != "" {
 		stage = 0
 	}
-	local := strings.FieldsFunc(g[6], func(r rune) bool { return !isASCIIAlnum(r) })
+	local := strings.FieldsFunc(strings.ToLower(g[6]), func(r rune) bool { return !isASCIIAlnum(r) })
 	return []any{
 		trailingNumber(g[0]), release, stage, trailingNumber(g[3]),
 		post != "", trailingNumber(post), dev == "", trailingNumber(dev), labelsKey(local, true),

@@ -16,7 +16,7 @@ import (
 func webFilters() table {
 	return withAliases(table{
 		"escape":    onText(escapeHTML),
-		"safe":      def("", func(c *call) any { return value.Str(c.Self) }),
+		"safe":      def("", toString),
 		"striptags": onText(stripTags),
 		"xmlattr":   def("autospace?", xmlAttributes),
 		"urlize":    def("trim_url_limit? nofollow? target? rel?", urlize),
@@ -39,7 +39,7 @@ func webTests() table {
 
 func hasScheme(c *call, parts *value.Dict) bool {
 	scheme, schemes := member(parts, "scheme"), c.Arg("schemes")
-	return scheme != "" && (!value.Truth(schemes) || python.Contains(schemes, scheme))
+	return !value.Truth(schemes) || python.Contains(schemes, scheme)
 }
 
 func escapeHTML(text string) string {

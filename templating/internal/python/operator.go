@@ -208,7 +208,7 @@ func floatArithmetic(op string, a, b float64) float64 {
 	case "/":
 		return a / b
 	case "**":
-		power := math.Pow(a, b)
+		power := Pow(a, b)
 		if math.IsNaN(power) || math.IsInf(power, 0) {
 			value.Fail("%s ** %s is out of range", value.Str(a), value.Str(b))
 		}

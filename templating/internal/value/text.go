@@ -13,7 +13,7 @@ type Text struct {
 	at       Pos
 	layout   Layout
 	template bool
-	vaulted  bool
+	vaulted  Sealed // what it was decrypted from
 	parses   [2]atomic.Value
 }
 
@@ -31,18 +31,27 @@ func TrustScalar(s string, at Pos, layout Layout) *Text {
 	return &Text{source: s, boxed: s, at: at, layout: layout, template: HasMarkers(s)}
 }
 
-// TrustVaulted is Trust for the plaintext of an inline vault value.
-func TrustVaulted(s string, at Pos) *Text {
-	t := Trust(s, at)
-	t.vaulted = true
-	return t
+// Unsealed is the plaintext of an inline vault value. As in Ansible, it is never a template.
+func Unsealed(s string, at Pos, from Sealed) *Text {
+	return &Text{source: s, boxed: s, at: at, vaulted: from}
+}
+
+// Ciphertext returns the encrypted form of an inline vault value, whether or not it has been decrypted.
+func Ciphertext(v any) (string, bool) {
+	if text, ok := v.(*Text); ok {
+		v = text.vaulted
+	}
+	if sealed, ok := v.(Sealed); ok {
+		return sealed.Ciphertext(), true
+	}
+	return "", false
 }
 
 // IsVaulted reports whether v came from an inline vault value.
 func IsVaulted(v any) bool {
 	switch v := v.(type) {
 	case *Text:
-		return v.vaulted
+		return v.vaulted != nil
 	case *Undefined:
 		return v.Locked != nil
 	}
@@ -72,7 +81,7 @@ func ExpressionCache(t *Text) *atomic.Value { return &t.parses[1] }
 // It is exact unless YAML has folded lines or undone escapes.
 func Locate(t *Text, before string) Pos {
 	at := t.at
-	if at.Line == 0 || t.vaulted {
+	if at.Line == 0 || t.vaulted != nil {
 		return at
 	}
 	lines := strings.Count(before, "\n")

@@ -206,5 +206,5 @@ func (s *inline) Unseal() (*value.Text, error) {
 		return nil, &value.Error{Pos: s.at, Msg: err.Error()}
 	}
 	RememberLines(s.vault, string(plain))
-	return value.TrustVaulted(string(plain), s.at), nil
+	return value.Unsealed(string(plain), s.at, s), nil
 }

@@ -1,6 +1,7 @@
 package yaml
 
 import (
+	"fmt"
 	"math/big"
 	"slices"
 	"strings"
@@ -26,6 +27,7 @@ type Style struct {
 	Scalar                     byte // one of ' " | >, or 0 for the plainest that fits
 	Sort, ASCII                bool
 	ExplicitStart, ExplicitEnd bool
+	Aliases                    bool // a list or dictionary that occurs again is written as an alias
 }
 
 // Emit writes v with the layout, quoting and line breaks of Ansible's filters, which the
@@ -40,6 +42,10 @@ func Emit(v any, style Style) string {
 		style.Width = 80
 	}
 	e := emitter{Style: style, indent: -1, spaced: true, indenting: true}
+	if style.Aliases {
+		e.anchors = map[any]*anchor{}
+		e.findRepeats(v, 0)
+	}
 	if style.ExplicitStart {
 		e.indicator("---", true)
 	}
@@ -54,12 +60,49 @@ func Emit(v any, style Style) string {
 
 type emitter struct {
 	Style
-	out            []byte
-	column, indent int
-	inFlow         bool
-	spaced         bool // the last character was white space
-	indenting      bool // the line holds only indentation and dashes so far
-	openEnded      bool
+	out              []byte
+	column, indent   int
+	inFlow           bool
+	spaced           bool // the last character was white space
+	indenting        bool // the line holds only indentation and dashes so far
+	openEnded        bool
+	anchors          map[any]*anchor
+	repeats, visited int
+}
+
+// anchor has a name once its list or dictionary has been met twice.
+type anchor struct {
+	name    string
+	written bool
+}
+
+// anchorOf returns nil for a value without an identity.
+func (e *emitter) anchorOf(v any) *anchor {
+	switch v.(type) {
+	case *value.List, *value.Dict:
+		return e.anchors[v]
+	}
+	return nil
+}
+
+func (e *emitter) findRepeats(v any, depth int) {
+	if a := e.anchorOf(v); a != nil {
+		if a.name == "" {
+			e.repeats++
+			a.name = fmt.Sprintf("id%03d", e.repeats)
+		}
+		return
+	}
+	switch v.(type) {
+	case *value.List, *value.Dict:
+		e.anchors[v] = &anchor{}
+	}
+	e.visited++
+	value.CheckItems(e.visited)
+	_, members, _, _ := e.members(v)
+	for _, member := range members {
+		e.findRepeats(member, value.Deeper(depth))
+	}
 }
 
 func (e *emitter) write(text string) {
@@ -108,11 +151,19 @@ func (e *emitter) node(v any, inMapping, simpleKey bool, depth int) {
 		return
 	}
 	depth = value.Deeper(depth)
-	if e.inFlow || len(members) == 0 || e.Flow == FlowAlways || e.Flow == FlowLeaves && e.Scalar == 0 && !slices.ContainsFunc(members, isCollection) {
+	indenting := e.indenting
+	if a := e.anchorOf(v); a != nil && a.written {
+		e.indicator("*"+a.name, true)
+		return
+	} else if a != nil && a.name != "" {
+		e.indicator("&"+a.name, true)
+		a.written = true
+	}
+	if e.inFlow || len(members) == 0 || e.Flow == FlowAlways || e.Flow == FlowLeaves && e.Scalar == 0 && !slices.ContainsFunc(members, needsBlock) {
 		e.flow(keys, members, isDict, depth)
 		return
 	}
-	if outer < 0 || !isDict && inMapping && !e.indenting {
+	if outer < 0 || !isDict && inMapping && !indenting {
 		e.indent = max(outer, 0)
 	}
 	for i, member := range members {
@@ -147,6 +198,9 @@ func (e *emitter) members(v any) (keys, members []any, isDict, ok bool) {
 	}
 	return keys, members, true, true
 }
+
+// needsBlock reports whether a member keeps its list or dictionary out of brackets.
+func needsBlock(member any) bool { return isCollection(member) || value.IsVaulted(member) }
 
 func isCollection(v any) bool {
 	switch value.Plain(v).(type) {
@@ -194,6 +248,9 @@ var specialFloats = map[string]string{"nan": ".nan", "inf": ".inf", "-inf": "-.i
 
 // scalarText returns a scalar as plain YAML, and its tag unless it is text.
 func scalarText(v any) (text, tag string) {
+	if ciphertext, ok := value.Ciphertext(v); ok {
+		return ciphertext, "!vault"
+	}
 	switch v := value.Plain(v).(type) {
 	case string:
 		return v, ""
@@ -213,9 +270,6 @@ func scalarText(v any) (text, tag string) {
 			text = strings.Replace(text, "e", ".0e", 1)
 		}
 		return text, "!!float"
-	}
-	if sealed, ok := v.(value.Sealed); ok {
-		return sealed.Ciphertext(), "!vault"
 	}
 	panic(value.Errorf("a value of type '%s' cannot be written as YAML", value.TypeName(v)))
 }

@@ -1,0 +1,4 @@
+web:
+  hosts:
+    web1: {who: second}
+    web0:

@@ -1,0 +1,66 @@
+package templating_test
+
+import (
+	"errors"
+	"sync"
+	"testing"
+
+	"playhead/templating"
+)
+
+func TestAnErrorHasAPlaceAndAHint(t *testing.T) {
+	env, vars := fixture()
+	for template, want := range map[string]string{
+		"ab {{ wrod }}":               "test.yml:1:7: 'wrod' is undefined; did you mean 'word'?",
+		"{{ l | lenght }}":            "test.yml:1:8: there is no filter named 'lenght'; did you mean 'length'?",
+		"{{ l | sort(revers=true) }}": "test.yml:1:8: sort: it has no argument named 'revers'; did you mean 'reverse'?",
+	} {
+		_, err := env.Render(trusted(template), vars)
+		if failure := new(templating.Error); !errors.As(err, &failure) || err.Error()+"; "+failure.Hint != want {
+			t.Errorf("%s: %v; %s", template, err, failure.Hint)
+		}
+	}
+}
+
+func TestRenderingNeverChangesSharedVariables(t *testing.T) {
+	env, vars := fixture()
+	template := trusted("{% set _ = l.append(4) %}{% set _ = (nested | combine({})).x.y.pop() %}{{ [l | sort, nested.x.y] }}")
+	var hosts sync.WaitGroup
+	for range 8 {
+		hosts.Go(func() {
+			if v, err := env.Render(template, vars); oneLine(v) != "[[1, 2, 3, 4], [1]]" {
+				t.Errorf("%s, %v", oneLine(v), err)
+			}
+		})
+	}
+	hosts.Wait()
+}
+
+func BenchmarkCondition(b *testing.B) {
+	_, vars := fixture()
+	env, condition := &templating.Env{}, trusted("word is defined and num | int > 2 and 'a' in words")
+	b.ReportAllocs()
+	for b.Loop() {
+		must(env.Condition(condition, vars))
+	}
+}
+
+func BenchmarkTemplate(b *testing.B) {
+	_, vars := fixture()
+	env := &templating.Env{}
+	for _, c := range [][2]string{
+		{"text", "http://{{ word }}:{{ num + 8000 }}/{{ missing | default('health') }}"},
+		{"regex", "{{ word | regex_replace('^h', '') }}"},
+		{"combine", "{{ nested | combine({'port': num, 'x': {'z': word} }, recursive=true) }}"},
+		{"select", "{{ users | selectattr('age', 'ge', 30) | map(attribute='name') | sort | join(',') }}"},
+		{"loop", "{% for u in users %}server {{ u.name }} weight={{ u.age }};\n{% endfor %}"},
+	} {
+		template := trusted(c[1])
+		b.Run(c[0], func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				must(env.Render(template, vars))
+			}
+		})
+	}
+}
