@@ -65,6 +65,7 @@ func (l *Loader) Load(path string) (*Playbook, error) {
 		return nil, err
 	}
 	full, collection := l.findPlaybook(path, full, ".")
+	l.CollectionsPath = append([]string{filepath.Join(filepath.Dir(full), "collections")}, l.CollectionsPath...)
 	plays, err := l.plays(full, collection, nil, 0)
 	if err == nil && len(plays) == 0 {
 		err = errorAt(nil, templating.Pos{File: full}, "the playbook has no plays").hint("a play starts with '- hosts: PATTERN'")

@@ -135,6 +135,8 @@ func (rt *Route) Place() string {
 func (rt *Route) Implied(name string) (any, bool) {
 	var setting *event.Setting
 	switch name {
+	case "ansible_delegated_vars":
+		return templating.DictOf(rt.Delegate.Value, rt.Vars), rt.Delegate.Value != ""
 	case "ansible_host", "ansible_ssh_host":
 		setting = &rt.Address
 	case "ansible_user", "ansible_ssh_user":

@@ -86,6 +86,9 @@ func (j *job) callHere(ctx context.Context, t *turn) *outcome {
 	if err != nil {
 		return failure(err)
 	}
+	if control.Once(c.Module) && effect.Join != nil {
+		effect.Join(c.Inventory) // now, so that the loop's next item finds the host there
+	}
 	o := judged(effect.Result)
 	o.effect = effect
 	return o

@@ -231,6 +231,7 @@ func (j *job) finish(o *outcome) *outcome {
 	case o.unreachable:
 		o.ignored, err = j.flag(playbook.IgnoreUnreachable, t.scope, false)
 	case o.failed:
+		o.result.Set("exception", "(traceback unavailable)")
 		o.ignored, err = j.flag(playbook.IgnoreErrors, t.scope, false)
 	case !o.skipped:
 		o.notify, err = j.notices(t.scope)

@@ -38,9 +38,8 @@ func judged(result *templating.Dict) *outcome {
 		failed = templating.Str(rc) != "0"
 	}
 	o.failed = templating.Truth(failed)
-	if result.Set("changed", o.changed); !o.skipped || said {
-		result.Set("failed", o.failed)
-	}
+	result.Set("changed", o.changed)
+	result.Set("failed", o.failed)
 	for _, stream := range []string{"stdout", "stderr"} {
 		if text, ok := field(result, stream).(string); ok && field(result, stream+"_lines") == nil && field(result, "user_input") == nil {
 			result.Set(stream+"_lines", lines(text))
@@ -60,6 +59,7 @@ func lines(text string) []any {
 func skipping(condition any) *outcome {
 	o := judged(templating.DictOf("changed", false, "skipped", true, "skip_reason", "Conditional result was False", "false_condition", condition))
 	o.condition = condition
+	o.result.Delete("failed")
 	return o
 }
 

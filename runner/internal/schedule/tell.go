@@ -52,7 +52,7 @@ func (j *job) tell(o *outcome) {
 
 func (j *job) tellRetry(o *outcome, left int) {
 	e := j.cell(event.TypeRetry, o.turn)
-	e.Result, e.Detail, e.RetriesLeft = j.shown(o), j.detail(o), left
+	e.Result, e.RetriesLeft = j.shown(o), left
 	j.send(e)
 }
 

@@ -69,6 +69,7 @@ func (j *job) openLoop(t *turn) error {
 		t.route, _ = j.Router.Decide(j.node, t.scope, j.env, j.delegate)
 	case err == nil && len(l.items) == 0:
 		t.ready = judged(templating.DictOf("skipped", true, "skipped_reason", "No items in the list", "results", []any{}))
+		t.ready.result.Delete("failed")
 	case err == nil:
 		j.loop = l
 	}

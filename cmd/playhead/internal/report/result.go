@@ -112,7 +112,7 @@ func (p *Plain) loop(e event.Event) {
 	switch {
 	case e.Status == event.Skipped:
 		p.skipped(e)
-	case detail(e).Unreachable:
+	case detail(e).Unreachable, e.Status.Failure() && p.rows[e.Row].Module == "debug":
 		p.failure(e)
 	default:
 		p.ignoring(e)

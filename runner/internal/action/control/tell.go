@@ -33,17 +33,62 @@ func debug(_ context.Context, c *Call, o *debugOptions) (Outcome, error) {
 		}
 	}
 	value, err := c.Env.Eval(o.Var, c.Scope)
-	if missing, ok := errors.AsType[*templating.Error](err); ok && missing.Missing != nil {
-		value, err = Marker(1, missing), nil
-	}
-	if err != nil {
+	if err != nil && !isText {
 		return Outcome{}, err
 	}
-	name, err := c.Env.Splice(expr, c.Scope)
+	name, spliceErr := c.Env.Splice(expr, c.Scope)
+	if spliceErr != nil {
+		return Outcome{}, spliceErr
+	}
+	if err != nil {
+		value, err = (&salvage{Call: c, pos: expr.Pos()}).value(name, 0)
+	}
 	if value == templating.Omit {
 		value = "<<Omit>>"
 	}
-	return Outcome{Result: templating.DictOf(name, value), Show: true}, err
+	return Outcome{Result: templating.DictOf(name, value, "failed", false), Show: true}, err
+}
+
+// salvage evaluates an expression part by part, with a marker in place of each part that is undefined.
+type salvage struct {
+	*Call
+	pos    templating.Pos
+	faults int
+}
+
+func (s *salvage) eval(expr string) (any, error) {
+	return s.Env.Eval(templating.Trust(expr, s.pos), s.Scope)
+}
+
+func (s *salvage) value(expr string, depth int) (any, error) {
+	v, err := s.eval(expr)
+	missing, ok := errors.AsType[*templating.Error](err)
+	if !ok || missing.Missing == nil {
+		return v, err
+	}
+	const deepest = 6
+	// Members are named by their number, so that no key is ever read as code.
+	if keys, err := s.eval("(" + expr + ").keys() | list"); err == nil && depth < deepest {
+		dict := templating.NewDict()
+		for i, key := range playbook.List(keys) {
+			if v, err = s.value(fmt.Sprintf("(%s)[((%[1]s).keys() | list)[%d]]", expr, i), depth+1); err != nil {
+				return nil, err
+			}
+			dict.Set(key, v)
+		}
+		return dict, nil
+	}
+	if length, err := s.eval("(" + expr + ") | length"); err == nil && depth < deepest {
+		list := make([]any, length.(int))
+		for i := range list {
+			if list[i], err = s.value(fmt.Sprintf("(%s)[%d]", expr, i), depth+1); err != nil {
+				return nil, err
+			}
+		}
+		return list, nil
+	}
+	s.faults++
+	return Marker(s.faults, missing), nil
 }
 
 // Marker stands where a value could not be worked out, in text that is shown all the same.
