@@ -108,7 +108,7 @@ func (w *Watcher) sharedFile(t *Task, visits []Visit) (string, []string) {
 		return "", nil
 	}
 	file, c := w.stake(claim{kind: SharedFile, node: t.Node, row: t.Row}, visits, func(v Visit) string {
-		path := text(v.Args, "path", "dest", "destfile", "cron_file")
+		path := text(v.Known, "path", "dest", "destfile", "cron_file")
 		switch {
 		case path != "" || v.Args == nil:
 		case module == "authorized_key":

@@ -61,7 +61,8 @@ type Visit struct {
 	Host  string
 	Scope *vars.Scope
 	Route *route.Route
-	Args  *templating.Dict // nil if they cannot be known
+	Args  *templating.Dict // nil if they cannot all be known
+	Known *templating.Dict // those of them that can
 
 	RouteErr error
 	Skipped  bool // its condition is false

@@ -71,7 +71,7 @@ func (w *Watcher) Notified(t *Task, rt *route.Route, handlers []Handler) string 
 		return ""
 	}
 	// A handler with a delegate of its own was placed on purpose.
-	if slices.ContainsFunc(handlers, func(h Handler) bool { return h.Route.Delegate != event.Setting{} || h.Route.Place() == rt.Place() }) {
+	if slices.ContainsFunc(handlers, func(h Handler) bool { return h.Route.Delegate.Origin == "the task" || h.Route.Place() == rt.Place() }) {
 		return ""
 	}
 	delegate := rt.Delegate.Value
@@ -79,7 +79,7 @@ func (w *Watcher) Notified(t *Task, rt *route.Route, handlers []Handler) string 
 		delegate = `"` + rt.Delegate.Written + `"`
 	}
 	return w.report(t, HandlerElsewhere, []string{rt.Host}, "# on the handler:\ndelegate_to: "+delegate,
-		"The task changes %s, but its handler '%s' runs on %s.", rt.Machine(), handlers[0].Title, rt.Host)
+		"The task changes %s, but its handler '%s' runs on %s.", rt.Machine(), handlers[0].Title, handlers[0].Route.Machine())
 }
 
 // OnceSkipped reports a run_once task that the first host's condition skipped, though other's is true.

@@ -142,17 +142,6 @@ func (n *Node) Title() string {
 	return n.Action
 }
 
-// TitleText is Title for rendering: it is a template only where the author wrote one.
-func (n *Node) TitleText() any {
-	if role, ok := n.roleArg().(*templating.Text); ok && n.Name == nil && n.Kind == IncludeRole {
-		return templating.Trust(n.Title(), role.Pos())
-	}
-	if n.Name == nil || templating.Str(n.Name) == "" {
-		return n.Title()
-	}
-	return n.Name
-}
-
 // KeyPos is where one of the node's keys is written.
 func (n *Node) KeyPos(key string) templating.Pos { return n.entry.KeyPos(key) }
 

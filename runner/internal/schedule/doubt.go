@@ -86,4 +86,15 @@ func (d *doubt) weigh(s *sight) {
 		_, err := j.arguments(&turn{scope: scope, module: s.module})
 		return err
 	})
+	if !s.argsUnsure {
+		return
+	}
+	s.known = templating.NewDict()
+	for key, written := range n.Args.All() {
+		var v any
+		var err error
+		if !d.touches(s.scope, func(scope *vars.Scope) error { v, err = j.env.Render(written, scope); return err }) && err == nil {
+			s.known.Set(key, v)
+		}
+	}
 }

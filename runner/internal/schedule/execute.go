@@ -190,5 +190,5 @@ func (j *job) statement(t *turn) *outcome {
 		rest.Delete("apply")
 		result.Set("include_args", rest)
 	}
-	return judged(result)
+	return &outcome{result: result}
 }

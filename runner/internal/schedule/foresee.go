@@ -17,6 +17,7 @@ import (
 type sight struct {
 	*turn
 	job *job
+	known *templating.Dict // the arguments that are sure, if some are not
 
 	loopUnsure, routeUnsure, whenUnsure, argsUnsure bool
 }
@@ -90,9 +91,9 @@ func picksOneHost(n *playbook.Node) bool {
 
 func (s sight) visit() hazard.Visit {
 	j := s.job
-	v := hazard.Visit{Host: j.host.name, Scope: s.scope, Route: s.route, Skipped: s.skipped(), Unsure: s.whenUnsure || s.err() != nil}
-	if !s.argsUnsure {
-		v.Args = s.args
+	v := hazard.Visit{Host: j.host.name, Scope: s.scope, Route: s.route, Skipped: s.skipped(), Unsure: s.whenUnsure || s.err() != nil && !s.argsUnsure}
+	if v.Known = s.known; !s.argsUnsure {
+		v.Args, v.Known = s.args, s.args
 	}
 	if v.RouteErr = s.routeErr; v.RouteErr != nil {
 		ok, _, err := j.holds(j.node.Values(playbook.When), s.scope)

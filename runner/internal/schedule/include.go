@@ -108,4 +108,5 @@ func (j *job) failToInclude(t *turn, err error) {
 	j.tell(o)
 	j.host.tally.Failed++
 	j.fail(j.host)
+	j.remove(j.host, true)
 }

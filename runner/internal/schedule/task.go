@@ -45,7 +45,10 @@ func (w *walker) newTask(s *step, f form, hosts []*host) (*task, error) {
 		return nil, err
 	}
 	n := f.node
-	t.title = n.Qualify(title(n.TitleText(), f.env, t.scope))
+	if t.title = n.Title(); n.Name != nil && t.title == templating.Str(n.Name) {
+		t.title = title(n.Name, f.env, t.scope)
+	}
+	t.title = n.Qualify(t.title)
 	t.once, err = f.flag(playbook.RunOnce, t.scope, false)
 	t.once = t.once || control.Once(n.Module.Name) || n.Kind == playbook.Meta && !slices.Contains(perHostMeta, n.MetaAction())
 	return t, err

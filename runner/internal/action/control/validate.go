@@ -54,7 +54,7 @@ func checkOptions(specs, given *templating.Dict, in string) (faults []string) {
 		known = append(known, names...)
 		required, _ := templating.Bool(first(option, "required"))
 		value := or(first(given, names...), first(option, "default"))
-		if _, present := given.Get(key); value != nil || present && required && typeOf(option, "type") != "str" {
+		if _, present := given.Get(key); value != nil || present && (required && typeOf(option, "type") != "str" || first(option, "choices") != nil) {
 			faults = append(faults, checkValue(names[0], option, value, in)...)
 		} else if required && !present {
 			missing = append(missing, names[0])
