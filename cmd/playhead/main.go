@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"playhead/cmd/playhead/internal/quietterm"
 	"playhead/cmd/playhead/internal/report"
 	"playhead/runner/agent"
 )
@@ -31,6 +32,7 @@ const (
 type usageError struct{ error }
 
 func main() {
+	quietterm.Restore()
 	agent.Main()
 	os.Exit(execute(filepath.Base(os.Args[0]), os.Args[1:]))
 }

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"playhead/runner/event"
+	"playhead/tui"
 )
 
 func planCommand() *cobra.Command {
@@ -51,5 +54,7 @@ func (w *planWriter) Write(e event.Event) {
 	if w.asJSON || e.Type == event.TypeNotice || e.Type == event.TypeError || e.Type == event.TypeHazard {
 		w.writer.Write(e)
 	}
-	w.events = append(w.events, e)
+	if w.events = append(w.events, e); e.Type == event.TypeEnd && !w.asJSON {
+		_ = tui.Plan(w.events, os.Stdout) // as with plain output, a reader may leave early
+	}
 }

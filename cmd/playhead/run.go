@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 
@@ -51,7 +51,8 @@ func (s *settings) run(command *cobra.Command) error {
 	}
 	events := run.Events()
 	if s.ui == "tui" {
-		return errors.New("--ui tui is not available")
+		exit, err := showGrid(events, run, os.Stdout)
+		return cmp.Or[error](err, exitStatus(exit))
 	}
 	return exitStatus(follow(events, run, s.writer()))
 }

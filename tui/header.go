@@ -1,0 +1,175 @@
+package tui
+
+import (
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"playhead/runner/event"
+	"playhead/tui/internal/mark"
+	"playhead/tui/internal/paint"
+	"playhead/tui/internal/state"
+)
+
+func (m *model) drawHeader(c paint.Canvas, clock time.Duration) {
+	var totals paint.Line
+	for _, s := range []state.State{state.OK, state.Changed, state.Ignored, state.Rescued, state.Unreachable, state.Failed} {
+		if n := m.run.Count[s]; n > 0 {
+			totals = append(totals, mark.Glyph(s), mark.Glyph(s).Fg.Text(" "+strconv.Itoa(n)+"  "))
+		}
+	}
+	right := c.PutRight(c.W-1, 0, append(totals, paint.Dim.Text(" "+mark.Clock(clock))))
+
+	badge, detail := m.status(clock)
+	x := c.Put(0, 0, badge)
+	if m.run.Info.Check {
+		x = c.Put(x+1, 0, paint.Cyan.Strong("check mode"))
+	}
+	room := right - x - 3
+	detail = detail.Cut(max(room*3/5, room-m.trail().Width()-3))
+	if detail != nil {
+		x = c.Put(x+1, 0, append(detail, paint.Gap(2))...)
+	}
+	trail := m.trail()
+	for len(trail) > 2 && trail.Width() > right-x-3 {
+		trail = trail[2:]
+	}
+	c.Put(x+1, 0, trail.Cut(right-x-3)...)
+	m.drawProgress(c)
+}
+
+// trail says which batch the cursor is in. Its parts come in pairs, so that the first can be dropped.
+func (m *model) trail() paint.Line {
+	b := m.grid.Batch()
+	if b == nil {
+		return nil
+	}
+	step := paint.Faint.Text(" › ")
+	trail := paint.Line{paint.Dim.Text(filepath.Base(b.Playbook)), step, paint.Plain.Strong(b.Name)}
+	if b.Batches > 1 {
+		trail = append(trail, step, paint.Plain.Text(fmt.Sprintf("batch %d of %d", b.Batch, b.Batches)))
+	}
+	return trail
+}
+
+func (m *model) selectedHold() *event.Hold {
+	if m.run.Stop == nil {
+		return nil
+	}
+	if p := m.grid.Cursor(); p.Row != nil && p.Row.Cell(p.Host).Hold != nil {
+		return p.Row.Cell(p.Host).Hold
+	}
+	if p, ok := m.run.HeldAt(m.run.Stop.Selected); ok {
+		return p.Row.Cell(p.Host).Hold
+	}
+	return nil
+}
+
+// status says in a word how the run stands, and in a few more what it waits for.
+func (m *model) status(clock time.Duration) (badge paint.Span, detail paint.Line) {
+	run, t := m.run, m.tape
+	switch hold := m.selectedHold(); {
+	case t != nil && t.playing:
+		return paint.Violet.Badge("PLAYING"), paint.Line{paint.Violet.Text(fmt.Sprintf("%g×", t.speed))}
+	case t != nil && t.at < len(t.events):
+		return paint.Violet.Badge("REPLAY"), paint.Line{paint.Violet.Text(fmt.Sprintf("%g×", t.speed))}
+	case run.Over:
+		badge, detail = m.outcome()
+		if t != nil {
+			detail = append(detail, paint.Violet.Text(" recorded "+run.Began.Local().Format("2 Jan 15:04")))
+		}
+		return badge, detail
+	case m.leaving:
+		return paint.Red.Badge("STOPPING"), m.waitingFor(clock)
+	case len(run.Questions) > 0 && t == nil:
+		return paint.Yellow.Badge("ASKING"), nil
+	case hold != nil:
+		row := run.Row(hold.Row)
+		row.Batch.Outline()
+		detail = paint.Line{paint.Yellow.Text(map[bool]string{false: "before ", true: "after "}[hold.After] + strconv.Itoa(row.Number))}
+		if hold.Reason != "step" && hold.Reason != "pause" {
+			detail = append(detail, paint.Dim.Text(", "+hold.Reason))
+		}
+		return paint.Yellow.Badge("PAUSED"), detail
+	case m.pausing || run.Holding() > 0:
+		return paint.Yellow.Badge("PAUSING"), m.waitingFor(clock)
+	case t != nil:
+		return paint.Cyan.Badge("WATCHING"), m.waitingFor(clock)
+	}
+	return paint.Cyan.Badge("RUNNING"), m.waitingFor(clock)
+}
+
+func (m *model) outcome() (paint.Span, paint.Line) {
+	const stopped = 99
+	switch exit := m.run.Exit; {
+	case exit == nil:
+		return paint.Orange.Badge("CUT OFF"), paint.Line{paint.Orange.Text("the writer died, " + strconv.Itoa(m.run.Count[state.Unknown]) + " in flight")}
+	case *exit == 0:
+		return paint.Green.Badge("DONE"), nil
+	case *exit == stopped:
+		return paint.Orange.Badge("STOPPED"), nil
+	default:
+		return paint.Red.Badge("FAILED"), paint.Line{paint.Red.Text("exit " + strconv.Itoa(*exit))}
+	}
+}
+
+func (m *model) waitingFor(clock time.Duration) paint.Line {
+	b := m.run.Current()
+	if b == nil || b.At == nil {
+		return nil
+	}
+	var line paint.Line
+	if done, all := settled(b.At); all > 8 {
+		line = append(line, paint.Cyan.Text(fmt.Sprintf("%d/%d ", done, all)))
+	}
+	if p := b.Straggler(clock); p.Host != nil {
+		line = append(line, paint.Dim.Text("waiting for "), paint.Cyan.Text(p.Host.Name+" "+mark.Age(clock-p.Row.Cell(p.Host).Began)))
+	}
+	return line
+}
+
+// settled counts the hosts that have finished a row, and those that have reached it.
+func settled(row *state.Row) (done, all int) {
+	for s, n := range row.Count {
+		if all += n; !state.State(s).Busy() && !state.State(s).Ahead() {
+			done += n
+		}
+	}
+	return done, all
+}
+
+// drawProgress draws a rule with a stretch for each batch of the current play, or in a replay, the tape.
+func (m *model) drawProgress(c paint.Canvas) {
+	const y = 1
+	c.Repeat(0, c.W, y, paint.Faint.Text("─"))
+	b := m.run.Current()
+	if t := m.tape; t != nil && t.at < len(t.events) {
+		x := (c.W - 1) * t.at / len(t.events)
+		c.Repeat(0, x, y, paint.Violet.Text("━"))
+		c.Put(x, y, paint.Violet.Strong("●"))
+		return
+	}
+	if b == nil {
+		return
+	}
+	batches := max(b.Batches, b.Batch, 1)
+	for _, earlier := range m.run.Batches[max(0, b.Index-max(b.Batch, 1)+1):] {
+		from, to := c.W*(earlier.Batch-1)/batches, c.W*earlier.Batch/batches
+		color := paint.Green
+		if rows := earlier.Outline(); !earlier.Over || m.run.Over && earlier == b && (m.run.Exit == nil || *m.run.Exit != 0) {
+			if color = paint.Blue; earlier.At == nil {
+				continue
+			}
+			done, all := settled(earlier.At)
+			to = from + (to-from)*(earlier.At.Order*max(all, 1)+done)/(max(len(rows), 1)*max(all, 1))
+		}
+		if earlier.Count[state.Failed]+earlier.Count[state.Unreachable] > 0 {
+			color = paint.Red
+		}
+		c.Repeat(max(from, 0), to, y, color.Text("━"))
+	}
+	for i := 1; i < batches && batches <= c.W/4; i++ {
+		c.Put(c.W*i/batches, y, paint.Gap(1))
+	}
+}

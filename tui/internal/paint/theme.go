@@ -1,0 +1,128 @@
+package paint
+
+import (
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/muesli/termenv"
+)
+
+// Color is a role in the palette.
+type Color uint8
+
+// The palette. Those from Band on are backgrounds.
+const (
+	Plain Color = iota
+	Dim
+	Faint
+	Green
+	Yellow
+	Red
+	Blue
+	Cyan
+	Violet
+	Orange
+	Ink // text on a badge
+	Band
+	Spot
+	Added
+	Removed
+	colors
+)
+
+// Each colour on a dark and on a light background: in full, and the nearest in spirit of 256 and of 16.
+var palette = [colors][2]struct{ full, indexed, basic string }{
+	Dim:     {{"#8b93a7", "246", ""}, {"#636a79", "242", ""}},
+	Faint:   {{"#535b70", "240", "8"}, {"#a9afbc", "249", "8"}},
+	Green:   {{"#7fd88f", "114", "2"}, {"#1a7f37", "28", "2"}},
+	Yellow:  {{"#f2c86b", "221", "3"}, {"#9a6700", "136", "3"}},
+	Red:     {{"#ff6b7a", "204", "1"}, {"#cf222e", "160", "1"}},
+	Blue:    {{"#7aa7ff", "111", "12"}, {"#0b5fd0", "26", "4"}},
+	Cyan:    {{"#63d4e0", "80", "6"}, {"#0b7c8a", "30", "6"}},
+	Violet:  {{"#c3a0ff", "183", "5"}, {"#7d47d6", "92", "5"}},
+	Orange:  {{"#ff9f5a", "215", "11"}, {"#bc4c00", "166", "3"}},
+	Ink:     {{"#14161f", "233", "0"}, {"#ffffff", "231", "15"}},
+	Band:    {{"#252a3a", "236", ""}, {"#eaeef6", "255", ""}},
+	Spot:    {{"#414b6e", "239", ""}, {"#c5d4f2", "252", ""}},
+	Added:   {{"#1b3324", "", ""}, {"#dcf8e2", "194", ""}},
+	Removed: {{"#3d2029", "", ""}, {"#ffe7e6", "224", ""}},
+}
+
+// Theme is what a terminal can show.
+type Theme struct {
+	Profile termenv.Profile // termenv.Ascii for no colour
+	Light   bool
+	ASCII   bool // the locale is not UTF-8
+	Bare    bool // not a terminal: no escape sequence at all
+}
+
+// UTF8Locale reports whether the locale's characters are UTF-8. With no locale at all, as in most
+// containers, the terminal nearly always is.
+func UTF8Locale() bool {
+	for _, name := range []string{"LC_ALL", "LC_CTYPE", "LANG"} {
+		if locale := strings.ToLower(os.Getenv(name)); locale != "" {
+			return strings.Contains(strings.ReplaceAll(locale, "-", ""), "utf8")
+		}
+	}
+	return true
+}
+
+func (t Theme) code(c Color, background bool) string {
+	entry := palette[c][0]
+	if t.Light {
+		entry = palette[c][1]
+	}
+	name := map[termenv.Profile]string{termenv.TrueColor: entry.full, termenv.ANSI256: entry.indexed, termenv.ANSI: entry.basic}[t.Profile]
+	if name == "" {
+		return ""
+	}
+	return ";" + t.Profile.Color(name).Sequence(background)
+}
+
+// sequence starts a style. Where its background cannot be had, what must stand out is reversed.
+func (t Theme) sequence(s Style) string {
+	if t.Bare {
+		return ""
+	}
+	codes := t.code(s.Bg, true)
+	if codes == "" && (s.Bg == Spot || s.Fg == Ink) {
+		codes = ";7"
+	}
+	if s.Bold {
+		codes += ";1"
+	}
+	return "\x1b[0" + codes + t.code(s.Fg, false) + "m"
+}
+
+// plainForms pairs each character that playhead draws with its stand-in.
+var plainForms = func() map[rune]rune {
+	pairs := []rune(`✓+✱*⊘s✗X≈i✚r↯U↻R·.◉@†d○o◆#◇#▶>▷>◀<◁<─-╌~═=━=│|┆:╎:┌+├+└+┬+┼+╭+╮+╰+╯+●B▸>▾v›>→>←<↑^↓v↗^…~×x✎m‖|▰#▱-▌|▏|⏎$▁_▂_▃=▄=▅=▆#▇#█#⠋%⠙%⠹%⠸%⠼%⠴%⠦%⠧%⠇%⠏%`)
+	forms := map[rune]rune{}
+	for i := 0; i < len(pairs); i += 2 {
+		forms[pairs[i]] = pairs[i+1]
+	}
+	return forms
+}()
+
+func (t Theme) glyph(text string, width int) string {
+	if !t.ASCII || len(text) == 1 {
+		return text
+	}
+	r, _ := utf8.DecodeRuneInString(text)
+	if form, ok := plainForms[r]; ok {
+		return string(form)
+	}
+	return strings.Repeat("?", width)
+}
+
+// Print lays lines out for the scrollback, each with its newline.
+func (t Theme) Print(lines []Line) string {
+	var b strings.Builder
+	for _, line := range lines {
+		c := NewCanvas(line.Width(), 1)
+		c.Put(0, 0, line...)
+		b.WriteString(c.Render(t) + "\n")
+	}
+	return b.String()
+}

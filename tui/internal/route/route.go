@@ -1,0 +1,159 @@
+// Package route is the Route pane: where a cell runs and why, or from a delegate's end, what was done there
+// and for whom.
+package route
+
+import (
+	"slices"
+
+	"playhead/runner/event"
+	"playhead/tui/internal/mark"
+	"playhead/tui/internal/paint"
+	"playhead/tui/internal/pane"
+	"playhead/tui/internal/state"
+)
+
+// Page explains the selected cell.
+func Page(f pane.Focus) pane.Page {
+	if f.Row == nil || f.Host == nil {
+		return pane.Page{}
+	}
+	if !f.Host.Member {
+		page := pane.Page{Title: pane.Line{Text: paint.Line{paint.Violet.Strong(f.Host.Name), paint.Dim.Text("   a delegate, not a host of this batch")}}}
+		visits(&page, f)
+		return page.Or(f.Width, "Nothing was delegated to it after all.")
+	}
+	page := f.Page()
+	if f.Row.HasCells() {
+		own(&page, f)
+	}
+	if f.Host.Delegate {
+		page.Space()
+		page.Add(paint.Violet.Strong(f.Host.Name), paint.Dim.Text(" as a delegate"))
+		visits(&page, f)
+		page.Anchor = 0
+	}
+	return page.Or(f.Width, "Select a task to see where it runs.")
+}
+
+func own(page *pane.Page, f pane.Focus) {
+	turns := f.Turns()
+	if standIn := f.Row.Cell(f.Host).StandIn; standIn != nil {
+		turns = f.Row.Cell(standIn).Turns
+	}
+	var explained []event.Route
+	for _, t := range turns {
+		if t.Route == nil || slices.Contains(explained, *t.Route) {
+			continue
+		}
+		if explained = append(explained, *t.Route); t.Item != nil {
+			page.Space()
+			page.Add(pane.Item(t)...)
+		}
+		var covers []string
+		if t.Detail != nil {
+			covers = t.Detail.Covers
+		}
+		explain(page, f.Width, t.Route.Explain(covers))
+	}
+	if explained != nil {
+		return
+	}
+	if s := f.Row.State(f.Host); !s.Ahead() {
+		page.Say(f.Width, nil, paint.Dim.Text("Nothing was sent anywhere for "+f.Host.Name+"."))
+		return
+	}
+	if f.Live != nil {
+		route, ready, err := f.Live.Route(f.Row.ID, f.Host.Name)
+		switch {
+		case err != nil:
+			page.Say(f.Width, paint.Line{paint.Dim.Text("Not known yet  ")}, paint.Plain.Text(err.Error()))
+		case route != nil:
+			explain(page, f.Width, route.Explain(nil))
+		case !ready:
+			page.Add()
+		}
+		if len(page.Lines) > 0 {
+			return
+		}
+	}
+	facts := []event.Fact{{Label: "Runs on", Value: f.Host.Name, Why: "not delegated"}}
+	for i, a := range f.Row.Foreseen(f.Host) {
+		fact := event.Fact{Label: "Runs on", Value: a.Delegate, Why: a.Written}
+		if a.Delegate == "" {
+			fact.Value = "not known yet"
+		}
+		facts = append(facts[:i], fact)
+	}
+	explain(page, f.Width, facts)
+}
+
+func explain(page *pane.Page, width int, facts []event.Fact) {
+	const labelWidth = 12
+	valueWidth, placeWidth := 0, 0
+	for _, fact := range facts {
+		if placeWidth = max(placeWidth, paint.Width(fact.Pos.String())); fact.Why != "" {
+			valueWidth = max(valueWidth, paint.Width(fact.Value))
+		}
+	}
+	valueWidth = min(valueWidth, width/4) + 3
+	for _, fact := range facts {
+		value := paint.Plain.Text(fact.Value)
+		if fact.Label == "Runs on" {
+			value = paint.Violet.Strong(fact.Value)
+		}
+		line := append(paint.Line{paint.Dim.Text(fact.Label)}.Fit(labelWidth), value)
+		if line.Width() > labelWidth+valueWidth-2 || fact.Why == "" {
+			page.Add(line...)
+			line = nil
+		}
+		if fact.Why == "" {
+			continue
+		}
+		first := len(page.Lines)
+		page.Say(max(width-placeWidth-2, width*2/3), line.Fit(labelWidth+valueWidth), paint.Cyan.Text(fact.Why))
+		page.Lines[first].Right, page.Lines[first].Pos = pane.Where(fact.Pos), fact.Pos
+	}
+}
+
+// visits lists all that was done on the selected machine for other hosts, in every batch, and all that will be.
+func visits(page *pane.Page, f pane.Focus) {
+	type visit struct {
+		row   *state.Row
+		worst state.State
+		hosts []string
+	}
+	var all []visit
+	nameWidth := 0
+	for _, b := range f.Run.Batches {
+		machine := b.Host(f.Host.Name)
+		if machine == nil || !machine.Delegate {
+			continue
+		}
+		for _, row := range b.Outline() {
+			v := visit{row: row}
+			if row.Visitors[machine] == nil && row.Holds == 0 && !slices.ContainsFunc(row.Forecast, func(a event.Arrow) bool { return a.Delegate == machine.Name }) {
+				continue
+			}
+			for _, h := range b.Members() {
+				for _, link := range row.Links(h) {
+					if link.To == machine {
+						v.hosts, v.worst = append(v.hosts, h.Name), max(v.worst, link.State)
+					}
+				}
+			}
+			if v.hosts != nil {
+				all, nameWidth = append(all, v), max(nameWidth, paint.Width(row.Title))
+			}
+		}
+	}
+	for _, v := range all {
+		line := pane.Line{Right: pane.Where(v.row.Pos), Pos: v.row.Pos, Goto: state.Place{Row: v.row, Host: v.row.Batch.Host(v.hosts[0])}}
+		name := paint.Plain.Text(v.row.Title)
+		if name.Bold = v.row == f.Row; name.Bold {
+			page.Anchor = len(page.Lines)
+		}
+		line.Text = append(paint.Line{mark.Moving(v.worst, f.Clock), paint.Gap(1), name}.Fit(min(nameWidth+2, f.Width/2)),
+			paint.Dim.Text("   for "), paint.Blue.Text(event.Names(v.hosts)))
+		page.Lines = append(page.Lines, line)
+	}
+}

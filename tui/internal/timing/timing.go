@@ -1,0 +1,75 @@
+// Package timing is the Timing pane: the slowest tasks and hosts, and who waited for whom.
+package timing
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"playhead/tui/internal/mark"
+	"playhead/tui/internal/paint"
+	"playhead/tui/internal/pane"
+	"playhead/tui/internal/state"
+)
+
+const listed = 8
+
+// Page shows where the run's time went.
+func Page(f pane.Focus) pane.Page {
+	var page pane.Page
+	var rows []*state.Row
+	for _, b := range f.Run.Batches {
+		for _, row := range b.Outline() {
+			if row.Slowest != nil {
+				rows = append(rows, row)
+			}
+		}
+	}
+	if rows == nil {
+		return page.Or(f.Width, "No task has finished yet.")
+	}
+	hosts := slices.SortedFunc(maps.Values(f.Run.Totals), func(a, b *state.Totals) int {
+		return cmp.Or(cmp.Compare(b.Busy, a.Busy), cmp.Compare(a.Host, b.Host))
+	})
+	var busy, waited time.Duration
+	for _, h := range hosts {
+		busy, waited = busy+h.Busy, waited+h.Waited
+	}
+	page.Title.Text = paint.Line{
+		paint.Plain.Strong(mark.Took(f.Clock)), paint.Dim.Text(" in all. Together the hosts worked for "), paint.Cyan.Text(mark.Took(busy)),
+		paint.Dim.Text(" and waited for each other for "), paint.Yellow.Text(mark.Took(waited)),
+	}
+	nameWidth, barWidth := min(36, f.Width/3), f.Width/5
+	line := func(name string, first, second, scale time.Duration) paint.Line {
+		cells := func(d time.Duration) int {
+			return min(barWidth, int(float64(barWidth)*float64(max(d, 0))/float64(max(scale, 1))+0.5))
+		}
+		bar := paint.Line{paint.Cyan.Text(strings.Repeat("━", cells(first))), paint.Yellow.Text(strings.Repeat("╌", max(0, cells(first+second)-cells(first))))}
+		took := mark.Took(first)
+		return slices.Concat(paint.Line{paint.Gap(2), paint.Plain.Text(name)}.Fit(nameWidth),
+			paint.Line{paint.Gap(9 - len(took)), paint.Plain.Strong(took), paint.Gap(1)}, bar.Fit(barWidth+2))
+	}
+
+	span := func(r *state.Row) time.Duration { return max(r.Ended-r.Began, r.Cell(r.Slowest).Took) }
+	slices.SortStableFunc(rows, func(a, b *state.Row) int { return cmp.Compare(span(b), span(a)) })
+	page.Add(paint.Dim.Text("Slowest tasks"))
+	for _, row := range rows[:min(len(rows), listed)] {
+		page.Lines = append(page.Lines, pane.Line{
+			Text: append(line(row.Title, span(row), 0, span(rows[0])), paint.Dim.Text("longest on "), paint.Blue.Text(row.Slowest.Name)),
+			Goto: state.Place{Row: row, Host: row.Slowest}, Right: pane.Where(row.Pos),
+		})
+	}
+	page.Add(paint.Dim.Text("Slowest hosts"))
+	hosts = hosts[:min(len(hosts), listed)]
+	var scale time.Duration
+	for _, h := range hosts {
+		scale = max(scale, h.Busy+h.Waited)
+	}
+	for _, h := range hosts {
+		page.Add(append(line(h.Host, h.Busy, h.Waited, scale),
+			paint.Dim.Text("waited "), paint.Yellow.Text(mark.Took(h.Waited)), paint.Dim.Text(", held others up "+mark.Took(h.Delayed)))...)
+	}
+	return page
+}

@@ -1,0 +1,112 @@
+package tui
+
+import (
+	"slices"
+	"time"
+
+	"playhead/runner/event"
+	"playhead/tui/internal/mark"
+	"playhead/tui/internal/paint"
+	"playhead/tui/internal/state"
+)
+
+// tape is a replay's events, and the playhead among them.
+type tape struct {
+	events  []*event.Event
+	at      int // how many are folded
+	closed  bool
+	playing bool
+	speed   float64
+	now     time.Time // while playing
+}
+
+// watching reports whether the playhead rides the end of a recording that is still growing.
+func (t *tape) watching() bool { return !t.closed && !t.playing && t.at == len(t.events) }
+
+// seek moves the playhead. The state is a fold, so going back is folding again from the start.
+func (m *model) seek(to int) {
+	t := m.tape
+	if to < t.at {
+		m.run, t.at = state.New(), 0
+		m.grid.Show(m.run)
+	}
+	events := t.events[t.at:to]
+	t.at = to
+	m.advance(events, t.closed && to == len(t.events))
+}
+
+// beginsTask reports whether the playhead, just before event i, is between two tasks.
+func (t *tape) beginsTask(i int) bool { return t.events[i].Type == event.TypeTask }
+
+func (m *model) stepTape(by int) {
+	t := m.tape
+	t.playing, m.follow = false, true
+	for i := t.at + by; i >= 0 && i < len(t.events); i += by {
+		if t.beginsTask(i) {
+			m.seek(i)
+			return
+		}
+	}
+	if by > 0 {
+		m.seek(len(t.events))
+	}
+}
+
+func (m *model) rewind() {
+	m.tape.playing = false
+	m.follow = true
+	m.seek(max(0, slices.IndexFunc(m.tape.events, func(e *event.Event) bool { return e.Type == event.TypeTask })))
+}
+
+func (m *model) windToEnd() {
+	m.tape.playing, m.follow = false, true
+	m.seek(len(m.tape.events))
+}
+
+func (m *model) seekFailure() {
+	t := m.tape
+	i := slices.IndexFunc(t.events, func(e *event.Event) bool {
+		ends := e.Type == event.TypeLoop || e.Type == event.TypeResult && e.Item == nil
+		return ends && (e.Status == event.Failed || e.Status == event.Unreachable)
+	})
+	if i < 0 {
+		m.say(paint.Dim, "Nothing failed.")
+		return
+	}
+	t.playing = false
+	m.seek(i + 1)
+	if row := m.run.Row(t.events[i].Row); row != nil {
+		m.grid.Select(state.Place{Row: row, Host: row.Batch.Host(t.events[i].Host)})
+		m.pane = paneResult
+	}
+}
+
+func (m *model) togglePlay() {
+	t := m.tape
+	if t.playing {
+		t.playing = false
+		return
+	}
+	if t.at == len(t.events) {
+		m.rewind()
+	}
+	t.playing, t.now, m.follow = true, m.run.Latest, true
+}
+
+// play moves a playing tape on by one beat. The time that the run spent waiting for its operator is left out.
+func (m *model) play() {
+	t := m.tape
+	if t == nil || !t.playing {
+		return
+	}
+	t.now = t.now.Add(time.Duration(float64(mark.Beat) * t.speed))
+	if t.at < len(t.events) && (m.run.Stop != nil || t.at > 0 && t.events[t.at-1].Type == event.TypeQuestion) {
+		t.now = t.events[t.at].Time
+	}
+	to := t.at
+	for to < len(t.events) && !t.events[to].Time.After(t.now) {
+		to++
+	}
+	m.seek(to)
+	t.playing = to < len(t.events)
+}
