@@ -18,6 +18,7 @@ var actions = map[string]action{
 	"wait_for_connection": waitForConnection,
 	"raw":                 raw,
 	"script":              script,
+	"synchronize":         synchronize,
 	"template":            template,
 }
 

@@ -23,6 +23,11 @@ type Task struct {
 	Templar *templating.Env // its SearchPath also finds the task's files
 	Link    transport.Link  // the machine that the route names
 	Output  func(stream string, text []byte)
+
+	// These are for synchronize, which works between two machines.
+	Delegated bool
+	Own       func() (transport.Endpoint, error) // the way to Host itself, whatever the delegate
+	Pool      *transport.Pool
 }
 
 // An action returns the module's result. An error fails the task with that message, except that a

@@ -20,6 +20,7 @@ import (
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/network"
 	"playhead/runner/internal/module/packages"
+	"playhead/runner/internal/module/rsync"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/module/system"
 	"playhead/runner/internal/module/text"
@@ -35,6 +36,7 @@ var families = [][]*host.Module{
 	git.Modules,
 	network.Modules,
 	packages.Modules,
+	rsync.Modules,
 	system.Modules,
 	text.Modules,
 }

@@ -29,6 +29,13 @@ func (rt *Route) Connect() error {
 	return rt.err
 }
 
+// OwnEndpoint is the way to the task's own host, as if it had no delegate.
+func (rt *Route) OwnEndpoint() (transport.Endpoint, error) {
+	own := &Route{Route: event.Route{Host: rt.Host}, Target: rt.Host, Vars: rt.own, router: rt.router, node: rt.node, own: rt.own, env: rt.env}
+	err := own.Connect()
+	return own.Endpoint, err
+}
+
 // choose applies the order that every setting shares: a variable of the machine, of which the first name
 // wins; then the keyword, rendered in keywordVars; then the command line or the configuration.
 func (rt *Route) choose(key playbook.Key, keywordVars *vars.Scope, otherwise config.Name, variables ...string) event.Setting {

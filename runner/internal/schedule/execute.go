@@ -103,6 +103,7 @@ func (j *job) callThere(ctx context.Context, t *turn) (*templating.Dict, error) 
 	call := &action.Task{
 		Module: t.module.Name, Args: t.args, Host: j.host.name, Check: t.check, Diff: t.diff, Env: env,
 		Vars: t.scope, Templar: j.env, Link: j.Pool.Link(t.route.Endpoint),
+		Delegated: t.route.Delegate.Value != "", Own: t.route.OwnEndpoint, Pool: j.Pool,
 	}
 	if async > 0 || call.Module == "async_status" {
 		if dir := t.route.Setting(config.AsyncDir, "ansible_async_dir"); dir != "" {

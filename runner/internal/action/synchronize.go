@@ -1,0 +1,125 @@
+package action
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"playhead/runner/internal/module/rsync"
+	"playhead/runner/internal/module/spec"
+	"playhead/runner/internal/transport"
+	"playhead/templating"
+)
+
+// synchronize runs rsync on the delegate, or without one on the controller. The task's own host is
+// the far end, which that rsync reaches with its own ssh.
+func synchronize(ctx context.Context, t *Task) (*templating.Dict, error) {
+	o, err := optionsOf[rsync.Options](t)
+	if err != nil {
+		return nil, err
+	}
+	if o.Src == "" || o.Dest == "" {
+		return nil, errors.New("src and dest cannot be empty")
+	}
+	far, err := t.Own()
+	if err != nil {
+		return nil, err
+	}
+	near := t.Link.Endpoint()
+	if !t.Delegated && !near.Local {
+		near = transport.Endpoint{Local: true, Dir: t.localPath(".")}
+	}
+	nearPath, farPath := &o.Src, &o.Dest
+	if o.Mode == "pull" {
+		nearPath, farPath = farPath, nearPath
+	}
+	if near.Local {
+		*nearPath = t.rsyncPath(*nearPath)
+	}
+	args := t.argsWithout()
+	switch {
+	case far.Local && !near.Local:
+		return nil, fmt.Errorf("the delegate cannot reach %s, whose connection is local: swap the host and the delegate, and change mode", t.Host)
+	case !far.Local && t.Delegated && far.Address == near.Address && far.Port == near.Port:
+	case !far.Local:
+		near.Become = transport.Become{}
+		*farPath = onHost(o, far, *farPath)
+		if err := reach(args, o, far, near.Local); err != nil {
+			return nil, err
+		}
+	}
+	args.Set("src", o.Src)
+	args.Set("dest", o.Dest)
+	there := *t
+	there.Link = t.Pool.Link(near)
+	return there.send(ctx, request{module: t.Module, args: args})
+}
+
+// rsyncPath resolves a path on the controller, and keeps the final slash that rsync heeds.
+func (t *Task) rsyncPath(path string) string {
+	if filepath.IsAbs(path) || strings.Contains(path, ":") {
+		return path
+	}
+	found, err := t.Templar.FindFile("files", path)
+	if err != nil {
+		found = t.localPath(path)
+	}
+	if strings.HasSuffix(path, "/") || filepath.Base(path) == "." {
+		return strings.TrimSuffix(found, "/") + "/"
+	}
+	return found
+}
+
+func onHost(o *rsync.Options, e transport.Endpoint, path string) string {
+	if strings.HasPrefix(path, "rsync://") {
+		return path
+	}
+	address := e.Address
+	if strings.Contains(address, ":") {
+		address = "[" + address + "]"
+	}
+	if o.SetUser && e.User != "" {
+		address = e.User + "@" + address
+	}
+	return address + ":" + path
+}
+
+// reach adds to args how rsync logs in to the host.
+func reach(args *templating.Dict, o *rsync.Options, e transport.Endpoint, fromController bool) error {
+	ssh := []any{"ssh"}
+	if !o.Multiplex {
+		ssh = append(ssh, "-S", "none")
+	}
+	if port := cmp.Or(o.Port, e.Port); port != 0 {
+		ssh = append(ssh, "-o", "Port="+strconv.Itoa(port))
+	}
+	switch {
+	case o.VerifyHost == nil && e.TrustAnyKey, o.VerifyHost != nil && !*o.VerifyHost:
+		ssh = append(ssh, "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null")
+	case o.VerifyHost == nil && !fromController:
+		ssh = append(ssh, "-o", "StrictHostKeyChecking=accept-new")
+	}
+	if o.UseSSHArgs {
+		words, err := spec.Split(e.SSHArgs)
+		if err != nil {
+			return fmt.Errorf("the host's ssh arguments: %w", err)
+		}
+		for _, word := range words {
+			ssh = append(ssh, word)
+		}
+	}
+	args.Set("_ssh", ssh)
+	args.Set("_password", e.Password)
+	args.Set("private_key", cmp.Or(o.PrivateKey, e.KeyFile))
+	if become := e.Become; o.RemoteRsync == "" && become.Method != "" {
+		if become.Method == "su" {
+			return errors.New("synchronize cannot become with su: set rsync_path, or use sudo or doas")
+		}
+		args.Set("rsync_path", become.Method+" -u "+spec.Quote(cmp.Or(become.User, "root"))+" rsync")
+	}
+	return nil
+}
