@@ -1,0 +1,82 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"playhead/runner"
+)
+
+const modulesPage = `# Modules
+
+These modules are built in, and need no Python on the host. Each works under its short and its full name, and an option
+that is not listed fails the task by name. ` + "`playhead doc MODULE`" + ` shows the same text.
+
+This page comes from the modules' declarations. To write it again, run ` + "`UPDATE=1 go test ./cmd/playhead -run ModulesPage`" + `.
+
+## What they share
+
+| Topic | Behaviour |
+|---|---|
+| Replacing a file | The new content goes to a private folder beside it, and is renamed into place. The file keeps its owner, mode, extended attributes and SELinux label. |
+| Taking turns | Edits in one folder wait for each other, across hosts, accounts and runs. So do the package managers, and the account tools. |
+| Large files | copy and fetch stream. A file that is already right is not sent, unless it is under 32 kB and goes with the request. |
+| Values that start with a dash | They are refused where a tool would take them for options. |
+| Limits | A file that is edited, or is vaulted, may hold 256 MB. A command's output, and what slurp or uri returns, may be 32 MB. |
+| Messages | The text of an error is playhead's own. Test a result's fields rather than its wording. |
+
+## How they were tested
+
+Most were compared with ansible-core 2.20 on Debian 12 hosts. These were tested only against stand-in commands that follow
+the real tools' documented output: %s. A module's own section names any part of it that was tested only so.
+
+## Index
+
+%s
+`
+
+func TestModulesPageIsCurrent(t *testing.T) {
+	plain := strings.NewReplacer(`\`, `\\`, "|", `\|`, "*", `\*`, "<", `\<`, "~", `\~`, "$", `\$`).Replace
+	var standIns, index []string
+	var sections strings.Builder
+	for _, m := range runner.Modules() {
+		link := fmt.Sprintf("[%s](#%[1]s)", m.Name)
+		if index = append(index, link); m.StandIns {
+			standIns = append(standIns, link)
+		}
+		fmt.Fprintf(&sections, "\n## %s\n\n`%s`: %s\n", m.Name, m.FullName, plain(m.Summary+" "+moduleTraits(m)))
+		if len(m.Options) > 0 {
+			sections.WriteString("\n| Option | Type | Meaning |\n|---|---|---|\n")
+		}
+		for _, o := range m.Options {
+			if o.Help == "" {
+				t.Errorf("the option %s of %s has no help", o.Name, m.Name)
+			}
+			fmt.Fprintf(&sections, "| `%s` | %s | %s |\n", strings.ReplaceAll(optionNames(o), ", ", "`, `"), plain(optionTraits(o)), plain(optionHelp(o)))
+		}
+	}
+	const path = "../../docs/modules.md"
+	want := fmt.Sprintf(modulesPage, strings.Join(standIns, ", "), strings.Join(index, ",\n")) + sections.String()
+	if os.Getenv("UPDATE") != "" {
+		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, err := os.ReadFile(path); err != nil || string(got) != want {
+		t.Errorf("docs/modules.md is stale (%v): run UPDATE=1 go test ./cmd/playhead -run ModulesPage", err)
+	}
+}
+
+func TestDocShowsAModuleUnderAnyOfItsNames(t *testing.T) {
+	for _, name := range []string{"systemd", "systemd_service", "ansible.builtin.systemd"} {
+		var out strings.Builder
+		if err := showModule(&out, name); err != nil || !strings.Contains(out.String(), "scope (str, default system)") {
+			t.Errorf("%s: %v\n%s", name, err, &out)
+		}
+	}
+	if err := showModule(nil, "lineinfle"); err == nil || !strings.Contains(err.Error(), "did you mean 'lineinfile'") {
+		t.Errorf("a typo gave %v", err)
+	}
+}
