@@ -25,8 +25,9 @@ func (m *model) draw() paint.Canvas {
 	if m.inPane {
 		limit = max(body/4, 4)
 	}
-	gridHeight := min(limit, m.grid.Height(c.W, limit, clock)+1)
-	m.gridTop, m.tabsTop = headerHeight, headerHeight+gridHeight
+	air := min(c.H/30, 1)
+	gridHeight := min(limit-air, max(m.grid.Height(c.W, limit, clock)+1-air, body/4))
+	m.gridTop, m.tabsTop = headerHeight, headerHeight+gridHeight+air
 	if m.helping {
 		m.tabsTop = headerHeight - 1
 	} else {

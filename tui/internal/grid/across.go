@@ -91,13 +91,14 @@ func (g *Grid) layout(b *state.Batch, known layouts, width int) *layout {
 	}
 	l.label = numberWidth + max(4, min(g.label+3, labelMost, width-numberWidth-need))
 	x := l.label
+	air := min(max((width-l.label-need-width/4)/max(len(l.hosts), 1), 0), 2) // the margin keeps a quarter
 	for i, h := range l.hosts {
 		if !h.Member && l.divider == 0 {
 			l.divider, x = x, x+dividerWidth
 		}
 		w := columnWidth(l.names[i])
 		l.starts, l.xs = append(l.starts, x), append(l.xs, x+1+min(2, (min(paint.Width(l.names[i]), w-2)-1)/2))
-		x += w
+		x += w + air
 	}
 	for i := 1; i < len(l.xs); i++ { // each glyph has room for its suffix
 		l.xs[i] = max(l.xs[i], l.xs[i-1]+columnLeast)

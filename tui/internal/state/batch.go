@@ -114,8 +114,7 @@ func (b *Batch) Outline() []*Row {
 			} else if len(r.Inner) == 0 {
 				continue
 			}
-			// What an include brought in needs no line of its own unless there are several.
-			if r.Kind == event.RowIncluded && r.Outer != nil && len(r.Outer.Inner) == 1 {
+			if r.saysNothing() {
 				walk(r.Inner, depth)
 				continue
 			}
@@ -125,6 +124,13 @@ func (b *Batch) Outline() []*Row {
 	}
 	walk(b.top, 0)
 	return b.outline
+}
+
+// saysNothing reports whether a row would only repeat its neighbour: the one file of an include, or the
+// import of a role.
+func (r *Row) saysNothing() bool {
+	return r.Kind == event.RowIncluded && r.Outer != nil && len(r.Outer.Inner) == 1 ||
+		r.Kind == event.RowImport && len(r.Inner) == 1 && r.Inner[0].Kind == event.RowRole
 }
 
 // HasCells reports whether hosts run this row, as against its only holding others.
