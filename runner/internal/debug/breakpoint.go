@@ -156,7 +156,7 @@ func (b *breakpoint) applies(p *Point) bool {
 	case "failed", "changed", "unreachable":
 		return string(p.Status) == b.state
 	}
-	if b.name == nil && b.file == "" || b.at(p.Node) || b.name != nil && b.named(p.Node, p.Title) {
+	if b.name == nil && b.file == "" || b.at(p.Node) || b.name != nil && b.named(p.Node, strings.TrimPrefix(p.Title, p.Node.Qualify(""))) {
 		return true
 	}
 	// On a block, a role or an import, a plain breakpoint stops where a host enters it; a condition is asked

@@ -18,7 +18,7 @@ func (s *Session) record(points []*Point, text string) {
 	var mends []*event.Event
 	for _, p := range points {
 		if byRow[p.Row] == nil {
-			byRow[p.Row] = &event.Event{Type: event.TypeMend, Row: p.Row, Task: p.Node.Qualify(p.Title), Pos: s.stream.Place(p.Node.Pos), Text: text}
+			byRow[p.Row] = &event.Event{Type: event.TypeMend, Row: p.Row, Task: p.Title, Pos: s.stream.Place(p.Node.Pos), Text: text}
 			mends = append(mends, byRow[p.Row])
 		}
 		byRow[p.Row].Hosts = append(byRow[p.Row].Hosts, p.Host)

@@ -56,7 +56,7 @@ type Point struct {
 	Order int // the host's place in the play
 	Node  *playbook.Node
 	Row   int
-	Title string // the task's name, rendered
+	Title string // the task's name, rendered, with its role
 
 	After     bool
 	Status    event.Status // after the task; before it, Skipped if its condition is false
