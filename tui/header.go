@@ -104,7 +104,7 @@ func (m *model) outcome() (paint.Span, paint.Line) {
 	const stopped = 99
 	switch exit := m.run.Exit; {
 	case exit == nil:
-		return paint.Orange.Badge("CUT OFF"), paint.Line{paint.Orange.Text("the writer died, " + strconv.Itoa(m.run.Count[state.Unknown]) + " in flight")}
+		return paint.Orange.Badge("CUT OFF"), paint.Line{paint.Orange.Text(strconv.Itoa(m.run.Count[state.Unknown]) + " in flight")}
 	case *exit == 0:
 		return paint.Green.Badge("DONE"), nil
 	case *exit == stopped:

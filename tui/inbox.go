@@ -1,9 +1,12 @@
 package tui
 
 import (
+	"encoding/json"
 	"sync"
+	"time"
 
 	"playhead/runner/event"
+	"playhead/tui/internal/state"
 )
 
 // inbox reads events as fast as they come, so that neither painting nor an open editor slows the run.
@@ -16,7 +19,7 @@ type inbox struct {
 
 // delivery is the events since the last one.
 type delivery struct {
-	events []*event.Event
+	events []*packed
 	closed bool
 }
 
@@ -33,8 +36,8 @@ func collect(events <-chan event.Event) *inbox {
 	}
 	go func() {
 		for e := range events {
-			e.Unmasked = nil
-			add(func(d *delivery) { d.events = append(d.events, &e) })
+			p := pack(&e)
+			add(func(d *delivery) { d.events = append(d.events, p) })
 		}
 		add(func(d *delivery) { d.closed = true })
 	}()
@@ -52,4 +55,40 @@ func (in *inbox) drain() delivery {
 func (in *inbox) next() delivery {
 	<-in.ready
 	return in.drain()
+}
+
+// packed is an event in little room. A replay keeps every one, and nearly all are starts and results, which
+// use a third of an Event's fields.
+type packed struct {
+	Type           event.Type
+	Time           time.Time
+	Row            int
+	Host, Delegate string
+	Status         event.Status
+	Item           *event.Item
+	route          *event.Route
+	result         json.RawMessage
+	detail         *event.Detail
+	duration       time.Duration
+	whole          *event.Event // for any other event
+}
+
+func pack(e *event.Event) *packed {
+	p := &packed{e.Type, e.Time, e.Row, e.Host, e.Delegate, e.Status, e.Item, e.Route, e.Result, e.Detail, e.Duration, nil}
+	if e.Type != event.TypeStart && e.Type != event.TypeResult || e.Problem != nil {
+		p.whole = new(*e)
+		p.whole.Unmasked = nil
+	}
+	return p
+}
+
+func (p *packed) foldInto(run *state.Run) {
+	if p.whole != nil {
+		run.Fold(p.whole)
+		return
+	}
+	run.Fold(&event.Event{
+		Type: p.Type, Time: p.Time, Row: p.Row, Host: p.Host, Delegate: p.Delegate, Status: p.Status,
+		Item: p.Item, Route: p.route, Result: p.result, Detail: p.detail, Duration: p.duration,
+	})
 }

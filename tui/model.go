@@ -184,15 +184,17 @@ func (m *model) take(d delivery) {
 	}
 	m.advance(d.events, d.closed)
 	for _, e := range d.events {
-		m.notice(e)
+		if e.whole != nil {
+			m.notice(e.whole)
+		}
 	}
 }
 
 // advance folds events, and moves the cursor as an operator would want.
-func (m *model) advance(events []*event.Event, last bool) {
+func (m *model) advance(events []*packed, last bool) {
 	stops, over := m.run.Stops, m.run.Over
 	for _, e := range events {
-		m.run.Fold(e)
+		e.foldInto(m.run)
 	}
 	if last {
 		m.run.End()
@@ -228,6 +230,9 @@ func (m *model) showStop() {
 }
 
 func (m *model) showEnd() {
+	if n := len(m.run.Log); m.run.Exit == nil && n > 0 {
+		m.say(paint.Orange, m.run.Log[n-1].Message) // why the events stop short
+	}
 	if !m.follow || m.inPane {
 		return
 	}

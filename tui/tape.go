@@ -12,7 +12,7 @@ import (
 
 // tape is a replay's events, and the playhead among them.
 type tape struct {
-	events  []*event.Event
+	events  []*packed
 	at      int // how many are folded
 	closed  bool
 	playing bool
@@ -55,7 +55,7 @@ func (m *model) stepTape(by int) {
 func (m *model) rewind() {
 	m.tape.playing = false
 	m.follow = true
-	m.seek(max(0, slices.IndexFunc(m.tape.events, func(e *event.Event) bool { return e.Type == event.TypeTask })))
+	m.seek(max(0, slices.IndexFunc(m.tape.events, func(e *packed) bool { return e.Type == event.TypeTask })))
 }
 
 func (m *model) windToEnd() {
@@ -65,7 +65,7 @@ func (m *model) windToEnd() {
 
 func (m *model) seekFailure() {
 	t := m.tape
-	i := slices.IndexFunc(t.events, func(e *event.Event) bool {
+	i := slices.IndexFunc(t.events, func(e *packed) bool {
 		ends := e.Type == event.TypeLoop || e.Type == event.TypeResult && e.Item == nil
 		return ends && (e.Status == event.Failed || e.Status == event.Unreachable)
 	})

@@ -88,6 +88,7 @@ func (m *model) drawTabs(c paint.Canvas) {
 
 func (m *model) drawFooter(c paint.Canvas) {
 	y := c.H - 1
+	c.Shade(0, c.W, y, paint.Band)
 	switch p := m.activePrompt(); {
 	case m.quitting:
 		var page pane.Page
@@ -174,6 +175,9 @@ func (m *model) hints() []string {
 		}
 	case hold != nil && hold.After && hold.Status.Failure():
 		hints = "r retry i ignore e edit c continue : command tab pane"
+		if m.run.Holding() > 1 {
+			hints = strings.Replace(hints, "retry", "retry R all", 1)
+		}
 	default:
 		hints = "n next s step c continue b break : command tab pane / filter"
 	}

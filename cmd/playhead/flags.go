@@ -18,6 +18,7 @@ type settings struct {
 	runner.Options
 	ui       string
 	commands string
+	recorder recorder
 
 	list        runner.Listing
 	syntaxCheck bool
@@ -84,6 +85,7 @@ func (s *settings) declareDebugger(command *cobra.Command) {
 	f.BoolVar(&s.Step, "step", false, "start paused before the first task")
 	f.StringArrayVar(&s.Breaks, "break", nil, "stop at this `SPEC`: FILE:LINE, a task's name, failed, changed, unreachable, delegated or hazard, and maybe 'if EXPR'")
 	f.StringVar(&s.commands, "commands", "", "read debugger commands at stops from this `FILE`; - is standard input")
+	s.recorder.declare(command)
 }
 
 func onTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
@@ -107,6 +109,8 @@ func (s *settings) resolve(command *cobra.Command) error {
 		err = errors.New("--list-hosts, --list-tasks, --list-tags and --syntax-check print plain text; leave out --ui")
 	case s.ui == "tui" && !s.Plan && (!onTerminal(os.Stdin) || !onTerminal(os.Stdout)):
 		err = errors.New("--ui tui needs a terminal; use --ui plain or json")
+	case s.recorder.off && s.recorder.file != "":
+		err = errors.New("give --record or --no-record, not both")
 	case command.Flags().Changed("forks") && s.Forks < 1:
 		err = errors.New("--forks must be at least 1")
 	}

@@ -68,6 +68,6 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.AddCommand(runCommand(), planCommand(), demoCommand(), docCommand())
+	root.AddCommand(runCommand(), planCommand(), replayCommand(), demoCommand(), docCommand())
 	return root
 }

@@ -290,8 +290,11 @@ func (g *Grid) drawRow(c paint.Canvas, y int, row *state.Row, l *layout) int {
 		g.targets = append(g.targets, target{l.starts[column], l.starts[column+1], y, height, row, h})
 	}
 	x := l.starts[len(l.hosts)]
-	if len(l.hosts) > 0 && !l.hosts[len(l.hosts)-1].Member {
-		x = l.xs[len(l.hosts)-1] + 2
+	if l.divider > 0 { // the delegates' columns are free beyond the last arrow
+		x = l.divider + dividerWidth
+		for _, a := range slices.Concat(s.Lines...) {
+			x = max(x, l.xs[a.Head]+2)
+		}
 	}
 	c.Put(x, y, g.margin(row, l, s).Cut(c.W-x-1)...)
 	return height

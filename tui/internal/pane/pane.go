@@ -4,6 +4,7 @@ package pane
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"playhead/runner/event"
@@ -61,7 +62,7 @@ func (p *Page) Add(spans ...paint.Span) { p.Lines = append(p.Lines, Line{Text: s
 func (p *Page) Say(width int, lead paint.Line, text paint.Span) {
 	indent := lead.Width()
 	for _, line := range paint.Lines(text.Text) {
-		for _, part := range paint.Wrap(line, width-indent) {
+		for _, part := range paint.Wrap(line, max(width-indent, 12)) {
 			p.Add(append(lead[:len(lead):len(lead)], paint.Span{Text: part, Style: text.Style})...)
 			lead = paint.Line{paint.Gap(indent)}
 		}
@@ -79,18 +80,14 @@ func (p *Page) Space() {
 func (p *Page) Problem(width int, problem *event.Problem) {
 	p.Say(width, nil, paint.Red.Text(problem.Message))
 	if problem.Excerpt != "" {
-		p.Lines = append(p.Lines, Line{
-			Text: paint.Line{paint.Faint.Text(fmt.Sprintf("%4d │ ", problem.Pos.Line)), paint.Plain.Text(problem.Excerpt)}, Right: Where(problem.Pos),
-		})
+		p.Say(width, append(Where(problem.Pos), paint.Faint.Text(" │ ")), paint.Plain.Text(strings.TrimSpace(problem.Excerpt)))
 	} else if problem.Pos.File != "" {
 		p.Add(Where(problem.Pos)...)
-	}
-	for _, step := range problem.Chain {
-		p.Say(width, nil, paint.Dim.Text(step))
 	}
 	if problem.Hint != "" {
 		p.Say(width, paint.Line{paint.Cyan.Strong("hint ")}, paint.Plain.Text(problem.Hint))
 	}
+	p.Say(width, nil, paint.Faint.Text(strings.Join(problem.Chain, ", ")))
 }
 
 // Or gives the page, or if it has no lines one that says why.

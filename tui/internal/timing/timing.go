@@ -14,7 +14,7 @@ import (
 	"playhead/tui/internal/state"
 )
 
-const listed = 8
+const listed = 5
 
 // Page shows where the run's time went.
 func Page(f pane.Focus) pane.Page {
@@ -41,7 +41,7 @@ func Page(f pane.Focus) pane.Page {
 		paint.Plain.Strong(mark.Took(f.Clock)), paint.Dim.Text(" in all. Together the hosts worked for "), paint.Cyan.Text(mark.Took(busy)),
 		paint.Dim.Text(" and waited for each other for "), paint.Yellow.Text(mark.Took(waited)),
 	}
-	nameWidth, barWidth := min(36, f.Width/3), f.Width/5
+	nameWidth, barWidth := min(32, f.Width/3), f.Width/7
 	line := func(name string, first, second, scale time.Duration) paint.Line {
 		cells := func(d time.Duration) int {
 			return min(barWidth, int(float64(barWidth)*float64(max(d, 0))/float64(max(scale, 1))+0.5))
@@ -57,8 +57,8 @@ func Page(f pane.Focus) pane.Page {
 	page.Add(paint.Dim.Text("Slowest tasks"))
 	for _, row := range rows[:min(len(rows), listed)] {
 		page.Lines = append(page.Lines, pane.Line{
-			Text: append(line(row.Title, span(row), 0, span(rows[0])), paint.Dim.Text("longest on "), paint.Blue.Text(row.Slowest.Name)),
-			Goto: state.Place{Row: row, Host: row.Slowest}, Right: pane.Where(row.Pos),
+			Text: append(line(row.Title, span(row), 0, span(rows[0])), paint.Dim.Text("longest on "), paint.Blue.Text(row.Slowest.Name), paint.Faint.Text("  "+row.Pos.String())),
+			Goto: state.Place{Row: row, Host: row.Slowest},
 		})
 	}
 	page.Add(paint.Dim.Text("Slowest hosts"))

@@ -57,8 +57,7 @@ func level(page *pane.Page, f pane.Focus, path []string) {
 			line.Text = append(line.Text, paint.Plain.Text(v.Value))
 		}
 		if v.Origin != "" {
-			line.Right = paint.Line{paint.Cyan.Text(v.Origin), paint.Dim.Text(strings.TrimRight("  "+v.Pos.String(), " "))}.Cut(f.Width / 2)
-			line.Text = line.Text.Cut(f.Width - line.Right.Width() - 2)
+			line.Text = append(line.Text.Cut(f.Width*11/20-2).Fit(f.Width*11/20), origin(v, f.Width*9/20)...)
 		}
 		if page.Lines = append(page.Lines, line); open {
 			level(page, f, inner)
@@ -66,9 +65,19 @@ func level(page *pane.Page, f pane.Focus, path []string) {
 	}
 }
 
+// origin says where a variable came from, leaving out folders from the left until it fits.
+func origin(v event.Variable, width int) paint.Line {
+	place := v.Pos.String()
+	for paint.Width(v.Origin+"  "+place) > width && strings.Contains(strings.TrimPrefix(place, "…/"), "/") {
+		_, rest, _ := strings.Cut(strings.TrimPrefix(place, "…/"), "/")
+		place = "…/" + rest
+	}
+	return paint.Line{paint.Cyan.Text(v.Origin), paint.Dim.Text("  " + place)}
+}
+
 // order puts what somebody wrote before the facts and the variables that every host has.
 func order(v event.Variable) string {
-	if v.Pos.File != "" && !strings.HasPrefix(v.Name, "ansible_") {
+	if v.Pos.File != "" && !strings.HasPrefix(v.Name, "ansible_") && !strings.HasPrefix(v.Origin, "facts") {
 		return "0" + v.Name
 	}
 	return "1" + v.Name

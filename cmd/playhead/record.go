@@ -1,0 +1,29 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"playhead/cmd/playhead/internal/recording"
+	"playhead/runner"
+	"playhead/runner/event"
+)
+
+// recorder is the flags that say where a run is recorded.
+type recorder struct {
+	file string
+	off  bool
+}
+
+func (r *recorder) declare(command *cobra.Command) {
+	command.Flags().StringVar(&r.file, "record", "", "record the run in this `FILE`, for 'playhead replay', in place of the state folder")
+	command.Flags().BoolVar(&r.off, "no-record", false, "do not record the run")
+}
+
+// record gives a run's events, which are recorded as they pass.
+func (s *settings) record(command *cobra.Command, events <-chan event.Event) <-chan event.Event {
+	runsNothing := s.list != runner.Listing{} || s.syntaxCheck
+	if s.recorder.off || runsNothing || s.recorder.file == "" && command.Name() == "demo" {
+		return events
+	}
+	return recording.Record(events, s.recorder.file, version)
+}

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"playhead/cmd/playhead/internal/recording"
+	"playhead/cmd/playhead/internal/report"
+	"playhead/runner/event"
+)
+
+func replayCommand() *cobra.Command {
+	var s settings
+	var following, list bool
+	command := &cobra.Command{
+		Use:     "replay [flags] [FILE]",
+		Short:   "Open a recorded run, or watch one that is still going",
+		Long:    "Open a recorded run in the grid, by default the last one. Nothing is evaluated or run, and neither the\nplaybook nor the inventory is needed.",
+		Example: "  playhead replay\n  playhead replay --list\n  playhead replay --follow nightly.jsonl",
+		Args: func(_ *cobra.Command, args []string) error {
+			switch {
+			case len(args) > 1:
+				return usageError{errors.New("name one recording")}
+			case list && (following || len(args) > 0 || s.ui != "auto"):
+				return usageError{errors.New("--list takes no file and no other flag")}
+			}
+			return nil
+		},
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := s.resolve(command); err != nil {
+				return err
+			}
+			if len(args) == 0 {
+				var err error
+				if args, err = recording.Kept(); err != nil {
+					return err
+				}
+			}
+			switch {
+			case list:
+				return listRecordings(args)
+			case len(args) == 0:
+				return errors.New("no run has been recorded yet; 'playhead run' records each one, or name a FILE")
+			}
+			return s.replay(command.Context(), args[0], following)
+		},
+	}
+	command.Flags().StringVar(&s.ui, "ui", "auto", "auto, tui, plain or json; auto is the grid on a terminal and plain otherwise")
+	command.Flags().BoolVar(&following, "follow", false, "go on showing a run that is still going, until it ends")
+	command.Flags().BoolVar(&list, "list", false, "list the recorded runs, the newest first")
+	return command
+}
+
+func (s *settings) replay(ctx context.Context, path string, following bool) error {
+	reader, err := recording.Open(path)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	events := reader.Events(ctx, following)
+	if s.ui == "tui" {
+		_, err := showGrid(events, nil, os.Stdout)
+		return err
+	}
+	w, exit := s.writer(), exitError
+	for e := range events {
+		if w.Write(e); e.Type == event.TypeEnd {
+			exit = exitStatus(*e.Exit)
+		}
+		if len(events) == 0 {
+			if err := w.Flush(); err != nil {
+				return err
+			}
+		}
+	}
+	switch {
+	case reader.Damaged():
+		return exitError
+	case following:
+		return exit
+	}
+	return nil
+}
+
+func listRecordings(paths []string) error {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "BEGAN\tOUTCOME\tPLAYBOOKS\tFILE")
+	for _, path := range paths {
+		if run, err := recording.Summarize(path); err != nil {
+			fmt.Fprintf(table, "\tunreadable\t\t%s\n", path)
+		} else {
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", run.Began.Local().Format("2006-01-02 15:04:05"), run.Outcome, report.Harmless(strings.Join(run.Playbooks, " ")), path)
+		}
+	}
+	return table.Flush()
+}
