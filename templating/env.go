@@ -56,7 +56,7 @@ func (e *Env) Condition(cond any, s Scope) (bool, error) { return e.evaluator().
 // Lookup gives the items of a with_NAME loop. The terms are unrendered; a single one that
 // renders to a list is the list of terms.
 func (e *Env) Lookup(name string, terms []any, kwargs *Dict, s Scope) ([]any, error) {
-	return e.evaluator().Lookup(name, terms, kwargs, s, "")
+	return e.evaluator().Lookup(name, terms, kwargs, s, "files")
 }
 
 // FirstFound is Lookup for with_first_found, which looks in the subfolder that the task's

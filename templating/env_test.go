@@ -36,6 +36,19 @@ func TestRenderingNeverChangesSharedVariables(t *testing.T) {
 	hosts.Wait()
 }
 
+// unlisted holds variables that it does not name, as hostvars holds the implicit localhost.
+type unlisted struct{ scope }
+
+func (unlisted) Names() []string { return nil }
+
+func TestAScopeMayHoldMoreThanItLists(t *testing.T) {
+	vars := scope{templating.DictOf("hosts", unlisted{scope{templating.DictOf("localhost", 1)}})}
+	v, err := (&templating.Env{}).Render(trusted("{{ [hosts | list, 'localhost' in hosts, hosts.localhost] }}"), vars)
+	if oneLine(v) != "[[], true, 1]" {
+		t.Errorf("%s, %v", oneLine(v), err)
+	}
+}
+
 func BenchmarkCondition(b *testing.B) {
 	_, vars := fixture()
 	env, condition := &templating.Env{}, trusted("word is defined and num | int > 2 and 'a' in words")

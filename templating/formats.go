@@ -46,7 +46,7 @@ func JSON(v any, style JSONStyle) (out []byte) {
 
 // ToYAML writes a value as block YAML, with keys in their order and no folded lines.
 func ToYAML(v any) string {
-	return printed(func() string { return yaml.Emit(v, yaml.Style{Width: -1, Flow: yaml.FlowNever}) })
+	return value.Printed(func(v any) string { return yaml.Emit(v, yaml.Style{Width: -1, Flow: yaml.FlowNever}) }, v)
 }
 
 // ParseYAML reads YAML or JSON that an author wrote, decrypting it first if it is vaulted.

@@ -52,20 +52,10 @@ func Merge(base, over *Dict) *Dict { return value.Merge(base, over) }
 func AsString(v any) (string, bool) { return value.AsString(v) }
 
 // Str is Python's str.
-func Str(v any) string { return printed(func() string { return value.Str(v) }) }
+func Str(v any) string { return value.Printed(value.Str, v) }
 
 // Repr is Python's repr.
-func Repr(v any) string { return printed(func() string { return value.Repr(v) }) }
-
-// printed stands a note in for a value that is too large to print.
-func printed(show func() string) (text string) {
-	defer func() {
-		if failure := value.Failure(recover()); failure != nil {
-			text = "<" + failure.Msg + ">"
-		}
-	}()
-	return show()
-}
+func Repr(v any) string { return value.Printed(value.Repr, v) }
 
 // Truth is Python's truth.
 func Truth(v any) bool { return value.Truth(v) }

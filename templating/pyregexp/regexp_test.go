@@ -9,6 +9,7 @@ import (
 
 // substitutions hold a pattern, a text, and what Python's re.sub gives with the replacement <\g<0>>.
 var substitutions = [][3]string{
+	{`x*(?<=(ab|c{2})(?=d+))d`, "abd ccd cd", "ab<d> cc<d> cd"},
 	{`(?m)^`, "a\n\nb\n", "<>a\n<>\n<>b\n<>"},
 	{`$`, "a\n", "a<>\n<>"},
 	{`\Z`, "a\n", "a\n<>"},
@@ -30,7 +31,7 @@ var substitutions = [][3]string{
 	{`(?i)é`, "É", "<É>"},
 	{`(?a)\w+`, "aéb", "<a>é<b>"},
 	{`\d`, "1٣", "<1><٣>"},
-	{`\s`, "a \u001c", "a< ><\u001c>"},
+	{`\s`, "a\u00a0", "a<\u00a0>"},
 	{`(?s).`, "\n", "<\n>"},
 	{`.`, "\r\n", "<\r>\n"},
 	{`(?x) a \# b # c`, "a#b", "<a#b>"},
@@ -56,7 +57,7 @@ func TestPatternsMatchAsInPython(t *testing.T) {
 }
 
 func TestWhatPythonRefusesIsRefused(t *testing.T) {
-	for _, pattern := range []string{`(`, `)`, `[a`, `*a`, `a**`, `\`, `\q`, `\p{L}`, `(?<n>a)`, `(?P=n)`, `\1`, `[z-a]`, strings.Repeat("(", 10000)} {
+	for _, pattern := range []string{`(`, `)`, `[a`, `*a`, `a**`, `\`, `\q`, `\p{L}`, `(?<n>a)`, `(?P=n)`, `\1`, `[z-a]`, `(?<=a+)b`, `(?<!a|bc)d`, strings.Repeat("(", 10000)} {
 		if _, err := pyregexp.Compile(pattern, 0); err == nil {
 			t.Errorf("%.20s was accepted", pattern)
 		}

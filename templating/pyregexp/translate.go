@@ -3,6 +3,7 @@ package pyregexp
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,11 +23,16 @@ type translator struct {
 	open     []openGroup
 	atom     int // where in out the last repeatable thing starts, or -1
 	repeated bool
+	// The characters that the current branch and its last atom match: NaN if that varies.
+	width, atomWidth float64
 }
 
 type openGroup struct {
-	start int
-	flags Flags
+	start    int
+	flags    Flags
+	opening  string
+	before   float64 // the width of the enclosing branch so far
+	branches []float64
 }
 
 func (t *translator) take(prefix string) (ok bool) {
@@ -51,6 +57,7 @@ func (t *translator) next() rune {
 
 func (t *translator) emitAtom(text string) {
 	t.atom, t.repeated = len(t.out), false
+	t.width, t.atomWidth = t.width+1, 1
 	t.out = append(t.out, text...)
 }
 
@@ -86,13 +93,7 @@ func (t *translator) step(r rune) error {
 	case '(':
 		return t.group()
 	case ')':
-		if len(t.open) == 0 {
-			return errors.New("unbalanced parenthesis")
-		}
-		g := t.open[len(t.open)-1]
-		t.open, t.flags = t.open[:len(t.open)-1], g.flags
-		t.out = append(t.out, ')')
-		t.atom, t.repeated = g.start, false
+		return t.pop()
 	case '*', '+', '?':
 		return t.repeat(string(r))
 	case '{':
@@ -106,7 +107,12 @@ func (t *translator) step(r rune) error {
 			bounds = "0" + bounds
 		}
 		return t.repeat("{" + bounds + "}")
-	case '^', '$', '|':
+	case '|':
+		if n := len(t.open); n > 0 {
+			t.open[n-1].branches, t.width = append(t.open[n-1].branches, t.width), 0
+		}
+		t.emitMark("|")
+	case '^', '$':
 		t.emitMark(string(r))
 	case '.':
 		t.emitAtom(".")
@@ -131,6 +137,12 @@ func (t *translator) repeat(quantifier string) error {
 		return errors.New("multiple repeat")
 	}
 	t.out, t.repeated = append(t.out, quantifier...), true
+	low, high, ranged := strings.Cut(strings.Trim(quantifier, "{}"), ",")
+	if times, err := strconv.Atoi(low); err == nil && (!ranged || low == high) {
+		t.width += t.atomWidth * float64(times-1)
+	} else {
+		t.width = math.NaN()
+	}
 	if t.take("?") {
 		t.out = append(t.out, '?')
 	} else if t.take("+") {
@@ -143,8 +155,30 @@ func (t *translator) push(opening string) error {
 	if len(t.open) >= maxNesting {
 		return fmt.Errorf("groups nest more than %d deep", maxNesting)
 	}
-	t.open = append(t.open, openGroup{len(t.out), t.flags})
+	t.open = append(t.open, openGroup{start: len(t.out), flags: t.flags, opening: opening, before: t.width})
+	t.width = 0
 	t.emitMark(opening)
+	return nil
+}
+
+func (t *translator) pop() error {
+	if len(t.open) == 0 {
+		return errors.New("unbalanced parenthesis")
+	}
+	g := t.open[len(t.open)-1]
+	t.open, t.flags = t.open[:len(t.open)-1], g.flags
+	t.out = append(t.out, ')')
+	t.atom, t.repeated, t.atomWidth = g.start, false, t.width
+	if slices.ContainsFunc(g.branches, func(width float64) bool { return width != t.width }) {
+		t.atomWidth = math.NaN()
+	}
+	if strings.HasPrefix(g.opening, "(?<") && math.IsNaN(t.atomWidth) {
+		return errors.New("a look-behind must match a fixed number of characters")
+	}
+	if strings.ContainsAny(g.opening, "=!") {
+		t.atomWidth = 0
+	}
+	t.width = g.before + t.atomWidth
 	return nil
 }
 

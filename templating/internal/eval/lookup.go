@@ -79,7 +79,7 @@ func (st *state) lookup(name string, args python.Args, subdir string) []any {
 	})
 }
 
-// Lookup runs the lookup of a with_NAME loop. Subdir is where first_found looks, if not in files.
+// Lookup runs the lookup of a with_NAME loop. Subdir is where first_found looks first.
 func (e *Env) Lookup(name string, terms []any, named *value.Dict, s value.Scope, subdir string) ([]any, error) {
 	var about any
 	if len(terms) > 0 {

@@ -108,6 +108,8 @@ func (r *run) final(v any, depth int) any {
 		panic(&value.Error{Msg: "a range cannot be the result of a template", Hint: "add | list"})
 	}
 	switch v := value.Plain(v).(type) {
+	case string:
+		return v
 	case []any:
 		return r.finalItems(v, value.Deeper(depth))
 	case value.Tuple:

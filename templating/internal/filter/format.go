@@ -17,8 +17,8 @@ const (
 
 func formatFilters() table {
 	return table{
-		"to_json":       def("=indent =sort_keys"+jsonOptions, func(c *call) any { return toJSON(c, nil, false) }),
-		"to_nice_json":  def("indent? sort_keys?"+jsonOptions, func(c *call) any { return toJSON(c, 4, true) }),
+		"to_json":       def("=indent =sort_keys"+jsonOptions, func(c *call) any { return toJSON(c, nil, false, c.Arg("separators")) }),
+		"to_nice_json":  def("indent? sort_keys?"+jsonOptions, func(c *call) any { return toJSON(c, 4, true, value.Tuple{",", ": "}) }),
 		"tojson":        def("indent?", toHTMLSafeJSON),
 		"from_json":     def("", func(c *call) any { return value.Data{Value: value.Must(value.ParseJSON(c.SelfText()))} }),
 		"to_yaml":       def("=indent"+yamlOptions, func(c *call) any { return toYAML(c, 2, nil) }),
@@ -31,7 +31,7 @@ func formatFilters() table {
 	}
 }
 
-func toJSON(c *call, indent any, sorted bool) string {
+func toJSON(c *call, indent any, sorted bool, separators any) string {
 	f := value.JSONFormat{Comma: ", ", Colon: ": ", Sort: c.Bool("sort_keys", sorted), ASCII: c.Bool("ensure_ascii", true)}
 	if indent = c.Or("indent", indent); indent != nil {
 		f.Multiline, f.Comma = true, ","
@@ -40,7 +40,7 @@ func toJSON(c *call, indent any, sorted bool) string {
 		}
 		f.Indent = c.AsText("indent", indent)
 	}
-	if separators := c.Arg("separators"); separators != nil {
+	if separators != nil {
 		pair := value.Items(separators)
 		if len(pair) != 2 {
 			c.Fail("'separators' must be a pair, such as (',', ':')")
@@ -51,7 +51,7 @@ func toJSON(c *call, indent any, sorted bool) string {
 }
 
 func toHTMLSafeJSON(c *call) any {
-	return strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`).Replace(toJSON(c, nil, true))
+	return strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`).Replace(toJSON(c, nil, true, nil))
 }
 
 func toYAML(c *call, indent int, flow any) any {

@@ -69,7 +69,15 @@ func (s *intSet) merge(other *intSet) *intSet {
 func (s *intSet) union(other *intSet) *intSet { return intSetOf(nil).merge(s).merge(other) }
 
 func (s *intSet) symmetric(other *intSet) *intSet {
-	return intSetOf(nil).merge(other).addAll(s.items())
+	result := intSetOf(nil).merge(other)
+	for _, n := range s.items() {
+		if other.has(n) {
+			*result.slot(n) = nil
+		} else {
+			result.addAll([]any{n})
+		}
+	}
+	return result
 }
 
 func (s *intSet) intersection(other *intSet) *intSet {

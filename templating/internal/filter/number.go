@@ -181,7 +181,7 @@ func fileSize(c *call) any {
 func humanReadable(c *call) any {
 	size, unit := c.AsNumber("input", c.Self), strings.ToUpper(c.Text("unit", ""))
 	power := len(sizeLetters) - 1
-	for power > 0 && (unit == "" && size < math.Ldexp(1, 10*power) || unit != "" && unit[0] != sizeLetters[power]) {
+	for power > 0 && (unit == "" && size < math.Ldexp(1, 10*power) || unit != "" && unit != sizeLetters[power:power+1]) {
 		power--
 	}
 	name := "Bytes"

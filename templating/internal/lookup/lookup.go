@@ -21,7 +21,7 @@ var ErrEffect = errors.New("it has an effect outside playhead, so it is not run 
 type Context struct {
 	python.Engine
 	SearchPath []string
-	Subdir     string // where first_found looks, if not in files
+	Subdir     string // the subfolder in which first_found looks first
 	NoEffects  bool
 	Vars       *value.Dict
 	Setting    func(name string) (any, bool)

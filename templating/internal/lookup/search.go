@@ -1,7 +1,6 @@
 package lookup
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"io/fs"
@@ -153,7 +152,7 @@ func firstFound(r *request) []any {
 		}
 	}
 	for _, name := range names {
-		if path, err := Find(r.SearchPath, cmp.Or(r.Subdir, "files"), name); err == nil {
+		if path, err := Find(r.SearchPath, r.Subdir, name); err == nil {
 			return []any{path}
 		}
 	}

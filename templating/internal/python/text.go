@@ -1,6 +1,7 @@
 package python
 
 import (
+	"encoding/hex"
 	"slices"
 	"strings"
 	"unicode"
@@ -52,7 +53,8 @@ var textMethods = map[string]*Builtin{
 	"format_map": Def("mapping", func(c *Call) any {
 		return (&braceFormatter{Args: Args{Named: c.AsDict("mapping", c.Arg("mapping"))}}).format(c.SelfText(), 0)
 	}),
-	"encode": Def("encoding? errors?", func(c *Call) any { return Encode(c.SelfText(), c.Text("encoding", "utf-8")) }),
+	"encode": Def("encoding? errors?", func(c *Call) any { return value.Bytes(Encode(c.SelfText(), c.Text("encoding", "utf-8"))) }),
+	"hex":    Def("", func(c *Call) any { return hex.EncodeToString([]byte(c.SelfText())) }),
 	"decode": Def("encoding? errors?", func(c *Call) any { return Decode(c.SelfText(), c.Text("encoding", "utf-8")) }),
 
 	"isdigit":     allRunes(func(r rune) bool { return unicode.IsDigit(r) || strings.ContainsRune("²³¹", r) }),

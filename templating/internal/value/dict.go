@@ -97,6 +97,10 @@ func (d *Dict) Get(key any) (any, bool) {
 	if d.view != nil && !d.view.opened {
 		return d.fetch(key)
 	}
+	if d.view != nil && d.view.source != nil { // a Scope may hold more than it lists
+		stored, ok := d.view.stored(key)
+		return d.bindMember(key, stored), ok
+	}
 	return nil, false
 }
 

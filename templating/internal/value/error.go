@@ -1,6 +1,7 @@
 package value
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -99,6 +100,16 @@ func Catch(err *error) {
 		}
 		*err = failure
 	}
+}
+
+// Printed stands a note in for a value that show cannot print, such as one that is too large.
+func Printed(show func(any) string, v any) (text string) {
+	defer func() {
+		if failure := Failure(recover()); failure != nil {
+			text = "<" + cmp.Or(failure.Msg, "undefined") + ">"
+		}
+	}()
+	return show(v)
 }
 
 // Suggest returns the known word nearest to word, or "" if none is near.

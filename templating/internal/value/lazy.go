@@ -158,11 +158,25 @@ func Has(d *Dict, key any) bool {
 	if d == nil {
 		return false
 	}
-	if d.view != nil && !d.view.opened {
+	if d.find(key) >= 0 {
+		return true
+	}
+	if d.view != nil && (!d.view.opened || d.view.source != nil) { // a Scope may hold more than it lists
 		_, ok := d.view.stored(key)
 		return ok
 	}
-	return d.find(key) >= 0
+	return false
+}
+
+// IsView reports whether v is a stored list or dictionary, as opposed to one that the template built.
+func IsView(v any) bool {
+	switch v := v.(type) {
+	case *List:
+		return v.binding.Expander != nil
+	case *Dict:
+		return v != nil && v.view != nil
+	}
+	return false
 }
 
 // Untouched returns the stored value behind a view that has been neither changed nor read into.
@@ -243,7 +257,7 @@ func EachText(v any, visit func(string)) { eachText(v, visit, map[any]bool{}, 0)
 func eachText(v any, visit func(string), seen map[any]bool, depth int) {
 	var members []any
 	switch v := v.(type) {
-	case string, *Text:
+	case string, *Text, Bytes:
 		visit(Str(v))
 	case *pending:
 		members = []any{v.value}

@@ -16,6 +16,8 @@ func Str(v any) string {
 		return v
 	case *Text:
 		return v.source
+	case Bytes:
+		return string(v)
 	case int:
 		return strconv.Itoa(v)
 	case Date:

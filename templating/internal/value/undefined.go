@@ -55,7 +55,7 @@ func (u *Undefined) explain(e *Error) {
 	}
 	name := ""
 	if u.Key != nil {
-		name = Str(u.Key)
+		name = Printed(Str, u.Key)
 	}
 	e.Missing = &Missing{Name: name, Path: []string{name}}
 	switch {
@@ -64,7 +64,7 @@ func (u *Undefined) explain(e *Error) {
 	case u.Variable:
 		e.Msg = fmt.Sprintf("'%s' is undefined", name)
 	default:
-		e.Msg = fmt.Sprintf("object of type '%s' has no attribute %s", TypeName(u.Container), Repr(u.Key))
+		e.Msg = fmt.Sprintf("object of type '%s' has no attribute %s", TypeName(u.Container), Printed(Repr, u.Key))
 	}
 	dict, ok := u.Container.(*Dict)
 	if !ok {
@@ -82,7 +82,7 @@ func (u *Undefined) explain(e *Error) {
 			e.Missing.Owner, e.Missing.Path = withoutOverlays(owner), path
 			return
 		}
-		path = append(path, Str(dict.view.key))
+		path = append(path, Printed(Str, dict.view.key))
 	}
 }
 

@@ -43,6 +43,9 @@ var Omit any = omit{}
 // Tuple is Python's tuple. It exists only while a template runs.
 type Tuple []any
 
+// Bytes is what encode gives. It acts as text, but its length and elements are those of its bytes.
+type Bytes string
+
 // Object is a value with attributes of its own, such as loop or a namespace.
 type Object interface {
 	Attr(name string) (any, bool)
@@ -72,6 +75,8 @@ func AsString(v any) (string, bool) {
 		return v, true
 	case *Text:
 		return v.source, true
+	case Bytes:
+		return string(v), true
 	}
 	return "", false
 }
@@ -82,6 +87,8 @@ func Plain(v any) any {
 	switch v := v.(type) {
 	case *Text:
 		return v.boxed
+	case Bytes:
+		return string(v)
 	case *List:
 		return v.Items()
 	case Range:
@@ -117,6 +124,14 @@ func AsSequence(v any) ([]any, bool) {
 
 // Items returns what a Python loop over v would see. The caller must not change the result.
 func Items(v any) []any {
+	if data, ok := v.(Bytes); ok {
+		CheckItems(len(data))
+		items := make([]any, len(data))
+		for i := range items {
+			items[i] = int(data[i])
+		}
+		return items
+	}
 	switch v := Plain(v).(type) {
 	case []any:
 		return v
@@ -142,8 +157,11 @@ func Strings(texts []string) []any {
 
 // Len is Python's len.
 func Len(v any) int {
-	if list, ok := v.(*List); ok {
-		return list.Len()
+	switch v := v.(type) {
+	case *List:
+		return v.Len()
+	case Bytes:
+		return len(v)
 	}
 	switch v := Plain(v).(type) {
 	case []any:
@@ -173,7 +191,7 @@ func Truth(v any) bool {
 		return v != ""
 	case *Text:
 		return v.source != ""
-	case []any, Tuple, *List, *Dict, Range:
+	case []any, Tuple, *List, *Dict, Range, Bytes:
 		return Len(v) > 0
 	case Duration:
 		return v != 0
@@ -229,6 +247,8 @@ func TypeName(v any) string {
 			return "date"
 		}
 		return "datetime"
+	case Bytes:
+		return "bytes"
 	case Range:
 		return "range"
 	case Duration:

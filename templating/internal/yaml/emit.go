@@ -27,7 +27,7 @@ type Style struct {
 	Scalar                     byte // one of ' " | >, or 0 for the plainest that fits
 	Sort, ASCII                bool
 	ExplicitStart, ExplicitEnd bool
-	Aliases                    bool // a list or dictionary that occurs again is written as an alias
+	Aliases                    bool // a stored list or dictionary that occurs again is written as an alias
 }
 
 // Emit writes v with the layout, quoting and line breaks of Ansible's filters, which the
@@ -76,10 +76,9 @@ type anchor struct {
 	written bool
 }
 
-// anchorOf returns nil for a value without an identity.
+// anchorOf returns nil for a value that the template built: Ansible writes that in full each time.
 func (e *emitter) anchorOf(v any) *anchor {
-	switch v.(type) {
-	case *value.List, *value.Dict:
+	if value.IsView(v) {
 		return e.anchors[v]
 	}
 	return nil
@@ -93,8 +92,7 @@ func (e *emitter) findRepeats(v any, depth int) {
 		}
 		return
 	}
-	switch v.(type) {
-	case *value.List, *value.Dict:
+	if value.IsView(v) {
 		e.anchors[v] = &anchor{}
 	}
 	e.visited++
