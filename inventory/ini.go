@@ -141,6 +141,9 @@ func (r *iniReader) hostLine(line string) error {
 	if name == "" || name == "---" || strings.HasSuffix(name, ":") && !isIPv6(name) {
 		return fmt.Errorf("'%s' is not a host's name; if the file is YAML, its name must end in .yml", name)
 	}
+	if strings.Contains(name, "\u00a0") {
+		return errors.New("this line has a no-break space after the host's name: type an ordinary one")
+	}
 	vars := templating.NewDict()
 	for i, word := range words[1:] {
 		key, text, ok := strings.Cut(word.text, "=")

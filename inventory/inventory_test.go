@@ -105,6 +105,7 @@ func TestABadSourceIsLeftOutWholeWithItsLineAndCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"a\n[web\n":                    "hosts:2:1: the range in '[web' has no closing ]",
 		"a\n[my group]\n":              "hosts:2:1: [my group] is not [group]",
+		"a\nb\u00a0x=1\n":              "hosts:2:1: this line has a no-break space",
 		"a\nb x\n":                     "hosts:2:1: word 1 after the host's name is not name=value",
 		"a\nb x='\n":                   "hosts:2:1: a quote is not closed",
 		"a\n[g:children]\nh\n":         "hosts:3:1: the group 'h' is never declared",

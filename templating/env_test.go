@@ -12,7 +12,7 @@ func TestAnErrorHasAPlaceAndAHint(t *testing.T) {
 	env, vars := fixture()
 	for template, want := range map[string]string{
 		"ab {{ wrod }}":               "test.yml:1:7: 'wrod' is undefined; did you mean 'word'?",
-		"{{ l | lenght }}":            "test.yml:1:8: there is no filter named 'lenght'; did you mean 'length'?",
+		"{{ l | lngth }}":             "test.yml:1:8: there is no filter named 'lngth'; did you mean 'length'?",
 		"{{ l | sort(revers=true) }}": "test.yml:1:8: sort: it has no argument named 'revers'; did you mean 'reverse'?",
 	} {
 		_, err := env.Render(trusted(template), vars)

@@ -32,6 +32,7 @@ func TestBadYAMLNamesItsLineAndCause(t *testing.T) {
 		"a: 1\nb: {{ x }}\n":     {"v.yml:2:", "quote"},
 		"a: 1\nb: {{ x }}/y\n":   {"v.yml:2:", "quote"},
 		"a:\n\tb: 1\n":           {"v.yml:2:", "tab"},
+		"a:\u00a01\nb: 2\n":      {"v.yml:", "no-break"},
 		"a: 1\nb: c: d\n":        {"v.yml:2:", "quote"},
 		"a: 1\n---\nb: 2\n":      {"v.yml:", "document"},
 		"a: 1\nb: caf\xe9 x\n":   {"v.yml:2", "UTF-8"},

@@ -135,3 +135,41 @@ func TestNoEffectsHoldsCommandsBack(t *testing.T) {
 		}
 	}
 }
+
+func TestOddArgumentsNeverCrashAFilterOrTest(t *testing.T) {
+	odd := []string{
+		"none", "-1", "0", "9223372036854775807", "2**70", "1e400", "''", "'é'", "'::/0'", "'10.0.0.1'",
+		"[]", "[[], none]", "d", "omit", "day", "[missing]",
+	}
+	var calls []string
+	for _, name := range filter.FilterNames() {
+		if name != "password_hash" && name != "vault" { // slow by design
+			calls = append(calls, "| "+name)
+		}
+	}
+	for _, name := range filter.TestNames() {
+		if name[0] >= 'a' {
+			calls = append(calls, "is "+name)
+		}
+	}
+	env, vars := fixture()
+	for _, call := range calls {
+		for i, input := range odd {
+			for j, arg := range append(odd, "") {
+				second := odd[(i+3*j)%len(odd)]
+				for _, args := range []string{arg, second + ", " + arg} {
+					template := "{{ (" + input + ") " + call + "(" + args + ") }}"
+					if crash := crashOf(env, template, vars); crash != nil {
+						t.Errorf("%s: %v", template, crash)
+					}
+				}
+			}
+		}
+	}
+}
+
+func crashOf(env *templating.Env, template string, vars scope) (crash any) {
+	defer func() { crash = recover() }()
+	_, _ = env.Render(trusted(template), vars) // an error is a fine answer
+	return nil
+}

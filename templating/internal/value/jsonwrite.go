@@ -15,6 +15,7 @@ type JSONFormat struct {
 	Indent         string
 	Comma, Colon   string
 	Sort, ASCII    bool
+	KeysAsText     bool // sort numbers by their digits, as to_json does
 	PrintAnyObject bool // print what JSON cannot hold, and sort keys of mixed types, instead of failing
 }
 
@@ -90,7 +91,9 @@ func (f *JSONFormat) dict(out []byte, d *Dict, depth int) []byte {
 		return append(out, "{}"...)
 	}
 	keys := d.Keys()
-	if f.Sort && f.PrintAnyObject {
+	if f.Sort && f.KeysAsText {
+		slices.SortFunc(keys, func(a, b any) int { return strings.Compare(Str(a), Str(b)) })
+	} else if f.Sort && f.PrintAnyObject {
 		slices.SortFunc(keys, CompareKeys)
 	} else if f.Sort {
 		slices.SortFunc(keys, Compare)

@@ -187,7 +187,7 @@ func (e *emitter) members(v any) (keys, members []any, isDict, ok bool) {
 		members, ok = value.AsSequence(v)
 		return nil, members, false, ok
 	}
-	if keys = dict.Keys(); e.Sort {
+	if keys = dict.Keys(); e.Sort && haveAnOrder(keys) {
 		slices.SortFunc(keys, value.CompareKeys)
 	}
 	for _, key := range keys {
@@ -195,6 +195,15 @@ func (e *emitter) members(v any) (keys, members []any, isDict, ok bool) {
 		members = append(members, member)
 	}
 	return keys, members, true, true
+}
+
+// haveAnOrder reports whether Python can sort the keys. Those that it cannot stay as they are.
+func haveAnOrder(keys []any) bool {
+	return !slices.ContainsFunc(keys, func(key any) bool {
+		_, isNumber := value.AsFloat(key)
+		_, firstIsNumber := value.AsFloat(keys[0])
+		return (!isNumber || !firstIsNumber) && value.TypeName(key) != value.TypeName(keys[0])
+	})
 }
 
 // needsBlock reports whether a member keeps its list or dictionary out of brackets.

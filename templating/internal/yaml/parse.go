@@ -102,6 +102,9 @@ func (l *loader) syntaxError(decoder *goyaml.Decoder, err error) *value.Error {
 		return failure
 	}
 	failure.Hint = syntaxHint(problem, l.line(at.Line), l.line(at.Line+1))
+	if strings.Contains(l.line(max(1, at.Line-1))+l.line(at.Line), "\u00a0") {
+		failure.Hint = "this line or the one above has a no-break space: type an ordinary one"
+	}
 	return failure
 }
 
