@@ -1,0 +1,159 @@
+package runner_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+	"go.uber.org/goleak"
+
+	"playhead/runner"
+	"playhead/runner/agent"
+	"playhead/runner/event"
+)
+
+func TestMain(m *testing.M) {
+	agent.Main()
+	// The regular expressions' library keeps one clock running for its time limits.
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/dlclark/regexp2/v2.runClock"))
+}
+
+const localHosts = "[web]\na\nb\nc\n[all:vars]\nansible_connection=local\n"
+
+// project writes a playbook, and any files that follow it in txtar form, and gives the options that run it
+// apart from the user's configuration.
+func project(t *testing.T, text string) runner.Options {
+	t.Helper()
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	archive := txtar.Parse([]byte(strings.TrimPrefix(text, "\n")))
+	files := append([]txtar.File{{Name: "play.yml", Data: archive.Comment}, {Name: "hosts", Data: []byte(localHosts)}}, archive.Files...)
+	for _, f := range files {
+		path := filepath.Join(dir, f.Name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, f.Data, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return runner.Options{
+		Dir: dir, Playbooks: []string{filepath.Join(dir, "play.yml")}, Inventory: []string{filepath.Join(dir, "hosts")},
+		KnownHosts: filepath.Join(dir, "known_hosts"),
+	}
+}
+
+// tasks is a play for all hosts that gathers no facts.
+func tasks(text string) string { return "- hosts: all\n  gather_facts: false\n  tasks:" + text }
+
+type events []event.Event
+
+// watch runs to the end, and shows each event to react first.
+func watch(t *testing.T, o runner.Options, react func(*runner.Run, event.Event)) events {
+	t.Helper()
+	run, err := runner.Start(t.Context(), o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var all events
+	for e := range run.Events() {
+		if all = append(all, e); react != nil {
+			react(run, e)
+		}
+	}
+	return all
+}
+
+func play(t *testing.T, o runner.Options) events {
+	t.Helper()
+	return watch(t, o, nil)
+}
+
+func (all events) of(kind event.Type) events {
+	return slices.DeleteFunc(slices.Clone(all), func(e event.Event) bool { return e.Type != kind })
+}
+
+func (all events) exit() int { return *all[len(all)-1].Exit }
+
+func (all events) json(t *testing.T) string {
+	t.Helper()
+	text, err := json.Marshal(all)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+// story tells a run in short lines. Results that follow each other are sorted, since hosts work side by side.
+func (all events) story() string {
+	var lines []string
+	results := 0
+	for _, e := range all {
+		line := ""
+		switch e.Type {
+		case event.TypeResult:
+			line = e.Task + ": " + e.Host + label(e.Item) + " " + string(e.Status)
+			if e.Delegate != "" {
+				line += " on " + e.Delegate
+			}
+			if e.Detail != nil && e.Detail.Show {
+				line += " " + string(e.Result)
+			}
+			if lines = append(lines, line); results > 0 && !strings.HasPrefix(lines[len(lines)-2], e.Task+": ") {
+				results = 0
+			}
+			results++
+			slices.Sort(lines[len(lines)-results:])
+			continue
+		case event.TypeStop:
+			line = "STOP"
+			for _, hold := range e.Stop.Holds {
+				line += fmt.Sprintf(" %s%s %s %s;", hold.Host, label(hold.Item), map[bool]string{false: "before", true: "after"}[hold.After], hold.Task)
+			}
+		case event.TypeAnswer:
+			line = "> " + e.Text + e.Message
+		case event.TypeRecap:
+			for _, n := range e.Recap {
+				line += fmt.Sprintf("%s ok=%d failed=%d skipped=%d ignored=%d; ", n.Host, n.OK, n.Failed, n.Skipped, n.Ignored)
+			}
+		case event.TypeError:
+			line = "ERROR " + e.Problem.Error()
+		case event.TypeEnd:
+			line = fmt.Sprint("exit ", *e.Exit)
+		}
+		if line != "" {
+			lines, results = append(lines, strings.TrimSpace(line)), 0
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func label(item *event.Item) string {
+	if item == nil {
+		return ""
+	}
+	return "[" + item.Label + "]"
+}
+
+func (all events) expect(t *testing.T, want string) {
+	t.Helper()
+	if got := all.story(); got != strings.TrimSpace(want) {
+		t.Errorf("the run was:\n%s\n\nwant:\n%s", got, strings.TrimSpace(want))
+	}
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is not in:\n%s", part, text)
+		}
+	}
+}
