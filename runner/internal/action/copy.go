@@ -73,7 +73,6 @@ func copyTree(ctx context.Context, t *Task, o *files.CopyOptions, folder string)
 	under := ""
 	if !strings.HasSuffix(o.Src, "/") && !strings.HasSuffix(o.Src, "/.") {
 		under = filepath.Base(folder)
-		tr.add(under, "directory")
 	}
 	if err := tr.walk(folder, under, nil); err != nil {
 		return nil, err
@@ -104,8 +103,11 @@ func (tr *tree) walk(folder, under string, above []string) error {
 			target, err = os.Readlink(source)
 			tr.add(dest, "link", "target", target)
 		case host.IsDir(source):
-			tr.add(dest, "directory")
-			err = tr.walk(source, dest, above)
+			// As in Ansible, a folder that holds files gets its attributes only if it has to be made.
+			before := len(tr.offers)
+			if err = tr.walk(source, dest, above); len(tr.offers) == before {
+				tr.add(dest, "directory")
+			}
 		default:
 			var file offer
 			file, err = tr.task.offerFile(source, tr.options.Decrypt)

@@ -83,10 +83,10 @@ func script(ctx context.Context, t *Task) (*templating.Dict, error) {
 func (o *scriptOptions) guard(ctx context.Context, t *Task) (*templating.Dict, error) {
 	tests := ""
 	if o.Creates != "" {
-		tests += fmt.Sprintf("test -e %s && exit %d; ", quotePath(o.Creates), createsExists)
+		tests += fmt.Sprintf("test -e %s && exit %d; ", spec.Quote(o.Creates), createsExists)
 	}
 	if o.Removes != "" {
-		tests += fmt.Sprintf("test -e %s || exit %d; ", quotePath(o.Removes), removesMissing)
+		tests += fmt.Sprintf("test -e %s || exit %d; ", spec.Quote(o.Removes), removesMissing)
 	}
 	if tests == "" {
 		return nil, nil
@@ -99,17 +99,6 @@ func (o *scriptOptions) guard(ctx context.Context, t *Task) (*templating.Dict, e
 		return skipped(o.Removes + " does not exist, matching removes option"), err
 	}
 	return nil, err
-}
-
-var homePrefix = regexp.MustCompile(`^~[\w.-]*(/|$)`)
-
-// quotePath leaves a leading ~ for the shell to expand.
-func quotePath(path string) string {
-	home := homePrefix.FindString(path)
-	if home == path {
-		return home
-	}
-	return home + spec.Quote(path[len(home):])
 }
 
 // launcher is a second script, which keeps the environment off command lines and removes both.

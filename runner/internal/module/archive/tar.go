@@ -40,6 +40,9 @@ func openTar(c *host.Call, o *Options, path, start string) (*tarFile, error) {
 		if err != nil {
 			return nil, fmt.Errorf("tar listed an entry in an unknown form: %s", line)
 		}
+		if strings.HasPrefix(rest, "/") && name != "" { // a folder's slash is outside the quotes
+			name += "/"
+		}
 		if target, _, err := nextQuoted(rest); err == nil && line[0] == 'h' {
 			linked = append(linked, target)
 		}

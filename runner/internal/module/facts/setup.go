@@ -79,7 +79,7 @@ var collectors = []collector{
 	{"python", true, "", "", python},
 	{"local", true, "", "", local},
 	{"hardware", false, "processor processor_cores processor_count mounts devices", "platform", hardware},
-	{"network", false, "interfaces default_ipv4 default_ipv6 all_ipv4_addresses all_ipv6_addresses", "distribution", network},
+	{"network", false, "interfaces default_ipv4 default_ipv6 all_ipv4_addresses all_ipv6_addresses", "platform distribution", network},
 	{"virtual", false, "virtualization_type virtualization_role virtualization_tech_guest virtualization_tech_host", "", virtual},
 	{"chroot", false, "is_chroot", "", chroot},
 	{"loadavg", false, "", "", loadAverage},

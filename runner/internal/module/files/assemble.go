@@ -59,7 +59,7 @@ func (o *AssembleOptions) Join(folder string, read func(path string) ([]byte, er
 		return nil, fmt.Errorf("reading the folder of fragments: %w", err)
 	}
 	delimiter := unescape(o.Delimiter)
-	if delimiter != "" && !strings.HasSuffix(delimiter, "\n") {
+	if delimiter != "" {
 		delimiter += "\n"
 	}
 	var joined []byte

@@ -43,12 +43,11 @@ func (t *fileTask) symlink() error {
 	if !t.Follow {
 		return t.apply(t.Path)
 	}
-	// Ansible looks for a relative src in its working folder, and leaves the target alone if it is not there.
-	if host.Exists(t.Src) && host.Exists(t.Path) {
+	if host.Exists(t.Path) {
 		return t.apply(host.RealPath(t.Path))
 	}
 	if t.Attributes.Mode != nil || t.Owner+t.Attributes.Group != "" {
-		t.Warn("the attributes of %s were not set, since its target is relative or missing; follow: false would set them on the link", t.Path)
+		t.Warn("the attributes of %s were not set, since its target is missing; follow: false would set them on the link", t.Path)
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"playhead/runner/internal/module/host"
 )
 
-// TreeEntry is one thing in a folder that the controller offers. Folders come before what they hold.
+// TreeEntry is one thing in a folder that the controller offers.
 type TreeEntry struct {
 	Path   string `opt:"path" json:"path"`               // relative to dest
 	Kind   string `opt:"kind" json:"kind"`               // file, directory or link

@@ -160,8 +160,9 @@ func copyExtended(n node, old string) error {
 		return err
 	}
 	for name := range strings.SplitSeq(strings.TrimRight(string(buffer[:size]), "\x00"), "\x00") {
-		// These vouch for the old content, and the kernel drops or renews them on any write.
-		if name == "security.capability" || name == "security.ima" || name == "security.evm" {
+		// overlayfs can promise names and then list none. The others vouch for the old content,
+		// and the kernel drops or renews them on any write.
+		if name == "" || name == "security.capability" || name == "security.ima" || name == "security.evm" {
 			continue
 		}
 		size, err := unix.Lgetxattr(old, name, buffer)

@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -52,7 +53,7 @@ func (k hostKey) covers(name string) (covered bool) {
 	}
 	for pattern := range strings.SplitSeq(strings.ToLower(k.hosts), ",") {
 		pattern, negated := strings.CutPrefix(pattern, "!")
-		if host.Match(strings.ReplaceAll(pattern, "[", "[[]"), name) {
+		if matched, _ := path.Match(strings.NewReplacer("[", `\[`, "]", `\]`).Replace(pattern), name); matched {
 			if negated {
 				return false
 			}
@@ -84,11 +85,7 @@ var knownHosts = host.Define(spec.Spec{
 	}
 	c.SetAll(host.Fields{"name": o.Name, "key": o.Key, "path": o.Path, "hash_host": o.Hash, "state": o.State})
 	if text := strings.Join(lines, ""); text != file.Text {
-		var w host.Writing
-		if !file.Exists {
-			w.Mode = "0600"
-		}
-		_, err = file.Save(text, w)
+		_, err = file.Save(text, host.Writing{})
 	}
 	return err
 })

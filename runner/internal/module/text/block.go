@@ -38,7 +38,7 @@ var blockInFile = host.Define(spec.Spec{
 		return nil
 	}
 	file.Header += " (content)"
-	original := unixLines(file.Text)
+	original := file.Text
 	edited, err := o.edit(original, present)
 	if err != nil {
 		return err

@@ -42,7 +42,7 @@ var iniFile = host.Define(spec.Spec{
 	if o.Value != nil {
 		o.Values = []string{*o.Value}
 	}
-	if o.State == "present" && o.Option != "" && len(o.Values) == 0 && !o.AllowNoValue {
+	if o.State == "present" && len(o.Values) == 0 && !o.AllowNoValue {
 		return errors.New("value or values is required, unless allow_no_value is true")
 	}
 	file, err := c.Edit(o.Path, host.Editing{Parents: o.Create, ReplaceLink: !o.Follow})

@@ -96,8 +96,13 @@ func (o *lineOptions) put(lines []string, pattern *pyregexp.Regexp) (_ []string,
 			return nil, "", err
 		}
 	}
+	var place int
 	if at < 0 {
-		at = lastIndex(lines, o.isLine)
+		var searched []string
+		if place, searched, err = o.insertionPoint(lines); err != nil {
+			return nil, "", err
+		}
+		at = lastIndex(searched, o.isLine)
 	}
 	line = terminated(line)
 	switch {
@@ -107,35 +112,40 @@ func (o *lineOptions) put(lines []string, pattern *pyregexp.Regexp) (_ []string,
 	case at >= 0 || o.Backrefs:
 		return lines, "", nil
 	}
-	if at, err = o.insertionPoint(lines); err != nil {
-		return nil, "", err
+	if place < 0 {
+		if place = len(lines); place > 0 {
+			lines[place-1] = terminated(lines[place-1])
+		}
+	} else if place < len(lines) && o.InsertAfter != "" && o.InsertAfter != "BOF" && o.isLine(lines[place]) {
+		return lines, "", nil
 	}
-	if at > 0 {
-		lines[at-1] = terminated(lines[at-1])
-	}
-	return slices.Insert(lines, at, line), "line added", nil
+	return slices.Insert(lines, place, line), "line added", nil
 }
 
-func (o *lineOptions) insertionPoint(lines []string) (int, error) {
+// insertionPoint gives -1 for the end of the file. searched is where the line counts as being there
+// already: with firstmatch, Ansible looks no further than the anchor.
+func (o *lineOptions) insertionPoint(lines []string) (at int, searched []string, err error) {
 	anchor := cmp.Or(o.InsertAfter, o.InsertBefore)
 	if anchor == "BOF" {
-		return 0, nil
+		return 0, lines, nil
 	}
 	if anchor == "" || o.InsertAfter == "EOF" {
-		return len(lines), nil
+		return -1, lines, nil
 	}
 	re, err := compile("insertafter or insertbefore", anchor, 0)
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
-	at, _, err := locate(lines, re, o.FirstMatch)
-	if at < 0 {
-		return len(lines), err
+	if at, _, err = locate(lines, re, o.FirstMatch); at < 0 {
+		return -1, lines, err
+	}
+	if searched = lines; o.FirstMatch && !o.isLine(lines[at]) {
+		searched = lines[:at]
 	}
 	if o.InsertAfter != "" {
 		at++
 	}
-	return at, err
+	return at, searched, err
 }
 
 func (o *lineOptions) remove(c *host.Call, lines []string, pattern *pyregexp.Regexp) (kept []string, msg string, err error) {

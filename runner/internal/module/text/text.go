@@ -4,6 +4,7 @@ package text
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"playhead/runner/internal/module/host"
 	"playhead/templating/pyregexp"
@@ -29,6 +30,9 @@ func (t *target) open(c *host.Call, create, mayBeMissing bool) (*host.Edit, erro
 		c.Set("rc", 257)
 		return nil, fmt.Errorf("path %s does not exist", t.Path)
 	}
+	if err == nil && !utf8.ValidString(file.Text) {
+		return nil, fmt.Errorf("%s is not valid UTF-8: set encoding, to latin-1 say", t.Path)
+	}
 	return file, err
 }
 
@@ -41,6 +45,10 @@ func save(c *host.Call, file *host.Edit, edited string, w host.Writing, msg stri
 		edited = file.Text
 	}
 	written, err := file.Save(edited, w)
+	// Playbooks index the diffs of lineinfile and blockinfile, which always have this second one.
+	if name, paired := strings.CutSuffix(file.Header, " (content)"); paired && msg != "" && !written.Change.Any() {
+		c.AddDiff(host.Diff{BeforeHeader: name + " (file attributes)", AfterHeader: name + " (file attributes)"})
+	}
 	if written.Change.Any() {
 		if msg != "" {
 			msg += " and "
