@@ -2,6 +2,7 @@ package templating_test
 
 import (
 	"errors"
+	"fmt"
 	"sync"
 	"testing"
 
@@ -75,5 +76,26 @@ func BenchmarkTemplate(b *testing.B) {
 				must(env.Render(template, vars))
 			}
 		})
+	}
+}
+
+func TestExpressionsAndTheVariablesThatTheyRead(t *testing.T) {
+	env, vars := fixture()
+	for expression, want := range map[string]string{
+		"d.a + l[0]":                 "5 [d.a l[0]]",
+		"'{{ word }}!' | length > 5": "true [word]",
+	} {
+		v, err := env.Eval(trusted(expression), vars)
+		if got := fmt.Sprint(oneLine(v), " ", templating.Names(trusted(expression))); got != want {
+			t.Errorf("%s: got %s (%v), want %s", expression, got, err, want)
+		}
+	}
+}
+
+func TestAFileIsRenderedWithTheTemplateModulesOptions(t *testing.T) {
+	env, vars := fixture()
+	options := templating.FileOptions{TrimBlocks: true, Newline: "\r\n", Vars: templating.DictOf("extra", "!")}
+	if got, err := env.RenderFile("testdata/templates/list.j2", vars, options); got != "  3!\r\n  1!\r\n  2!\r\n" {
+		t.Errorf("%q, %v", got, err)
 	}
 }
