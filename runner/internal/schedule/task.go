@@ -197,7 +197,7 @@ func (w *walker) patience() context.Context {
 
 func (t *task) watched() *hazard.Task {
 	return &hazard.Task{
-		Node: t.node, Row: t.step.row, Title: t.title, Scope: t.scope, Env: quiet(t.env), Batch: t.ordinal, Free: t.free(),
+		Node: t.node, Row: t.step.row, Title: t.title, Scope: t.scope.Traced(nil), Env: quiet(t.env), Batch: t.ordinal, Free: t.free(),
 		Once: t.once && !control.Once(t.node.Module.Name), AtOnce: !t.once && cap(t.forks) > 1 && cap(t.throttle()) != 1,
 	}
 }
