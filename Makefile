@@ -1,6 +1,10 @@
 # `make build AGENT_ARCHES=amd64` is quicker, and leaves the other agents out.
 AGENT_ARCHES ?= amd64 arm64
 GO ?= go
+PREFIX ?= /usr/local
+VERSION ?= $(shell git describe --tags --dirty 2>/dev/null || echo 0.1.0+$$(git rev-parse --short HEAD 2>/dev/null || echo source))
+
+ldflags := -s -w -X main.version=$(VERSION:v%=%)
 
 agents := runner/internal/transport/agents
 wanted := $(AGENT_ARCHES:%=$(agents)/linux-%.gz)
@@ -8,11 +12,11 @@ wanted := $(AGENT_ARCHES:%=$(agents)/linux-%.gz)
 agent_packages := $(patsubst playhead/%,%,$(filter playhead/%,$(shell GOOS=linux $(GO) list -e -deps ./cmd/playhead-agent)))
 agent_sources := go.mod go.sum $(filter-out %_test.go,$(wildcard $(agent_packages:=/*.*)))
 
-.PHONY: build agents test fleet-test demo clean
+.PHONY: install uninstall share dist bench parity build agents test fleet-test demo clean
 .DELETE_ON_ERROR:
 
 build: agents
-	CGO_ENABLED=0 $(GO) build -tags agents -trimpath -ldflags '-s -w' -o bin/playhead ./cmd/playhead
+	CGO_ENABLED=0 $(GO) build -tags agents -trimpath -ldflags '$(ldflags)' -o bin/playhead ./cmd/playhead
 
 # An agent left by an earlier build may be stale, so only those asked for stay.
 agents: $(wanted)
@@ -33,5 +37,34 @@ fleet-test: agents
 demo: build
 	bin/playhead demo
 
+# The recorded answers of Ansible, on real SSH hosts. Needs what fleet-test needs.
+parity: build
+	lab/parity testdata/cases
+
+# Every figure of docs/performance.md. Needs what fleet-test needs, and the peers that the page names.
+bench: build
+	lab/bench
+
+# The manual page and the shells' completions, laid out as under a prefix.
+share: build
+	mkdir -p $(addprefix bin/share/,man/man1 bash-completion/completions zsh/site-functions fish/vendor_completions.d)
+	bin/playhead man > bin/share/man/man1/playhead.1
+	bin/playhead completion bash > bin/share/bash-completion/completions/playhead
+	bin/playhead completion zsh > bin/share/zsh/site-functions/_playhead
+	bin/playhead completion fish > bin/share/fish/vendor_completions.d/playhead.fish
+
+install: share
+	mkdir -p '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/playhead '$(DESTDIR)$(PREFIX)/bin/playhead'
+	cd bin && for file in $$(find share -type f); do \
+		mkdir -p "$(DESTDIR)$(PREFIX)/$${file%/*}" && install -m 644 $$file "$(DESTDIR)$(PREFIX)/$$file" || exit; done
+
+uninstall:
+	cd '$(DESTDIR)$(PREFIX)' && rm -f bin/playhead share/man/man1/playhead.1 share/bash-completion/completions/playhead \
+		share/zsh/site-functions/_playhead share/fish/vendor_completions.d/playhead.fish
+
+dist: share
+	GO='$(GO)' LDFLAGS='$(ldflags)' lab/dist $(VERSION:v%=%)
+
 clean:
-	rm -rf bin $(agents)
+	rm -rf bin dist $(agents)

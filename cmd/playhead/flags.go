@@ -78,6 +78,7 @@ func (s *settings) declare(command *cobra.Command) {
 	f.StringArrayVar(&s.VaultIDs, "vault-id", nil, "a vault password's `[LABEL@]SOURCE`: a file, a program or prompt")
 	f.StringArrayVar(&s.VaultPasswordFiles, "vault-password-file", nil, "read a vault password from this `FILE`")
 	f.BoolVarP(&s.AskVaultPassword, "ask-vault-pass", "J", false, "ask for the vault password")
+	s.complete(command)
 }
 
 func (s *settings) declareDebugger(command *cobra.Command) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -49,11 +50,16 @@ func execute(name string, args []string) int {
 	}
 	fmt.Fprintln(os.Stderr, "playhead:", report.Harmless(err.Error()))
 	if _, misused := errors.AsType[usageError](err); misused || command == root {
+		if command == root && slices.ContainsFunc(args, isYAML) {
+			fmt.Fprintln(os.Stderr, "To run a playbook, begin with 'playhead run'.")
+		}
 		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", command.CommandPath())
 		return int(exitUsage)
 	}
 	return int(exitError)
 }
+
+func isYAML(path string) bool { return filepath.Ext(path) == ".yml" || filepath.Ext(path) == ".yaml" }
 
 func rootCommand() *cobra.Command {
 	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
@@ -68,6 +74,6 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.AddCommand(runCommand(), planCommand(), replayCommand(), demoCommand(), docCommand())
+	root.AddCommand(runCommand(), planCommand(), replayCommand(), demoCommand(), docCommand(), manCommand())
 	return root
 }

@@ -282,7 +282,7 @@ func (l *Loader) unknownModule(n *Node, pos templating.Pos, err error) error {
 	}
 	fault := errorAt(n, pos, "there is no module named '"+n.Action+"'")
 	if detail, ok := strings.CutPrefix(err.Error(), ErrNoModule.Error()+": "); ok {
-		fault.hint(detail)
+		fault.Cause.Hint = detail
 	}
 	if n.Name != nil {
 		fault.Cause.Msg += ", which the task '" + n.Title() + "' uses"

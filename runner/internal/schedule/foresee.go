@@ -16,7 +16,7 @@ import (
 // sight is a turn that was prepared without effects, and how far it can be trusted.
 type sight struct {
 	*turn
-	job *job
+	job   *job
 	known *templating.Dict // the arguments that are sure, if some are not
 
 	loopUnsure, routeUnsure, whenUnsure, argsUnsure bool
@@ -114,7 +114,7 @@ func (s sight) visit() hazard.Visit {
 // hindsight looks for a hazard in how a turn ended.
 func (j *job) hindsight(o *outcome) string {
 	rt := o.turn.route
-	others := j.task.hosts[len(j.workers()):]
+	others := j.hosts[len(j.workers()):]
 	kind := ""
 	switch {
 	case o.unreachable && !o.ignored && rt != nil && rt.Delegated():

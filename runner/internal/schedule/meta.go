@@ -50,7 +50,7 @@ func (t *task) meta(jobs []*job) {
 func (t *task) refreshInventory() {
 	inv, err := t.LoadInventory()
 	if err == nil {
-		err = inv.AddVarsDir(t.play.written.Dir)
+		err = inv.AddVarsDir(t.written.Dir)
 	}
 	if err != nil {
 		t.abort(err, t.node, ExitError)

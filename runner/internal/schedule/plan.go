@@ -74,7 +74,7 @@ func (p *planner) consider(s *step, hosts []*host) {
 	p.sendArrows(s, hosts, p.doubt)
 	if p.free() {
 		for _, h := range hosts {
-			alone, _ := t.walker.newTask(s, t.form, []*host{h})
+			alone, _ := t.newTask(s, t.form, []*host{h})
 			alone.foresee(p.doubt)
 		}
 	} else {

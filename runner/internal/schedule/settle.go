@@ -116,7 +116,7 @@ func (j *job) share() {
 			owners := []string{"_run"}
 			if stats.PerHost {
 				if owners = []string{j.host.name}; j.once {
-					owners = names(j.task.hosts)
+					owners = names(j.hosts)
 				}
 			}
 			for _, owner := range owners {

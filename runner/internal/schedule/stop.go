@@ -52,7 +52,7 @@ func (j *job) passAs(o *outcome, status event.Status) debug.Verdict {
 func (j *job) Subject() *debug.Subject {
 	t := j.turn
 	s := &debug.Subject{
-		Host: j.host.name, Task: j.title, Module: t.module.Name, Play: j.play.name, Status: string(j.status),
+		Host: j.host.name, Task: j.title, Module: t.module.Name, Play: j.name, Status: string(j.status),
 		Groups: j.Store.Inventory().GroupNames(j.host.name), Args: debug.PlainMap(t.args), Result: map[string]any{},
 	}
 	s.Tags, _ = j.tags(j.node)

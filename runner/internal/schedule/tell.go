@@ -107,8 +107,8 @@ func (j *job) detail(o *outcome) *event.Detail {
 	if t.route != nil && o.err == nil {
 		d.Via = t.route.Via
 	}
-	if j.once && len(j.task.hosts) > 1 {
-		d.Covers = names(j.task.hosts[1:])
+	if j.once && len(j.hosts) > 1 {
+		d.Covers = names(j.hosts[1:])
 	}
 	if t.diff && !t.hidden && o.changed {
 		d.Diff = emit.Diff(field(o.result, "diff"), j.diffContext)

@@ -58,7 +58,7 @@ func isNews(inv *inventory.Inventory, host string, groups []string, own *templat
 		return true
 	}
 	for key, value := range own.All() {
-		var known any = templating.Omit
+		known := templating.Omit
 		for _, layer := range inv.Layers(host) {
 			if v, ok := layer.Vars.Get(key); ok && strings.HasPrefix(layer.Origin, "host ") {
 				known = v

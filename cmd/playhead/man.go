@@ -1,0 +1,62 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"playhead/runner"
+)
+
+func manCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "man",
+		Short: "Print the manual page, in roff",
+		Args:  cobra.NoArgs,
+		Run:   func(command *cobra.Command, _ []string) { writeManual(command.OutOrStdout(), command.Root()) },
+	}
+}
+
+func roff(text string) string {
+	return `\&` + strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "\n", "\n\\&").Replace(text)
+}
+
+func writeManual(w io.Writer, root *cobra.Command) {
+	entry := func(term, text string) { fmt.Fprintf(w, ".TP\n\\fB%s\\fR\n%s\n", roff(term), roff(text)) }
+	fmt.Fprintf(w, ".TH PLAYHEAD 1 \"\" \"playhead %s\"\n.SH NAME\nplayhead \\- %s\n.SH DESCRIPTION\n%s\n.SH COMMANDS\n", root.Version, root.Short, roff(root.Long))
+	told := map[string]bool{}
+	for _, name := range []string{"run", "plan", "replay", "demo", "doc", "completion"} {
+		command, _, _ := root.Find([]string{name})
+		fmt.Fprintf(w, ".SS \"playhead %s\"\n%s.\n", roff(command.Use), roff(command.Short))
+		if name != "run" && command.Flags().Lookup("inventory") != nil {
+			fmt.Fprintln(w, "It takes the flags of run that apply, and these.")
+		}
+		command.Flags().VisitAll(func(f *pflag.Flag) {
+			value, usage := pflag.UnquoteUsage(f)
+			term := strings.TrimSpace("--" + f.Name + " " + strings.TrimSuffix(strings.TrimSuffix(value, "string"), "count"))
+			if f.Shorthand != "" {
+				term = "-" + f.Shorthand + ", " + term
+			}
+			if !told[term+usage] {
+				told[term+usage] = true
+				entry(term, usage)
+			}
+		})
+	}
+	fmt.Fprintln(w, ".SH DEBUGGER COMMANDS\nType them after a colon in the grid, where ? lists the keys, or give them with \\-\\-commands.")
+	for _, c := range runner.Commands() {
+		entry(c.Usage, c.Help)
+	}
+	fmt.Fprintln(w, ".SH EXIT STATUS")
+	entry("0", "No host failed.")
+	entry("1", "A playbook, role, handler or file is missing, or plan --strict found a hazard.")
+	entry("2", "A host failed, or a flag is wrong.")
+	entry("4", "A host was unreachable, or a playbook cannot be read.")
+	entry("99", "The run was stopped.")
+	fmt.Fprintln(w, ".SH FILES")
+	entry("ansible.cfg, ~/.ssh/config", "Read as Ansible and ssh read them.")
+	entry("$XDG_STATE_HOME/playhead", "The recordings of recent runs.")
+}

@@ -1,0 +1,49 @@
+package runner
+
+import (
+	"context"
+	"slices"
+
+	"playhead/runner/internal/playbook"
+	"playhead/templating"
+)
+
+// Vocabulary is the names that a shell can complete, each list sorted.
+type Vocabulary struct {
+	Hosts []string // and groups
+	Tags  []string
+	Tasks []string
+}
+
+// ReadVocabulary reads the inventory and the playbooks, and runs nothing. What cannot be read gives no names.
+func ReadVocabulary(ctx context.Context, o Options) Vocabulary {
+	var v Vocabulary
+	o.Plan, o.Interactive, o.Limit, o.Breaks = true, false, "", nil
+	r, err := newRun(ctx, o)
+	if err != nil {
+		return v
+	}
+	go r.work(func() (int, error) {
+		for group, members := range r.engine.Store.Inventory().Groups().All() {
+			v.Hosts = append(v.Hosts, templating.Str(group))
+			for _, host := range playbook.List(members) {
+				v.Hosts = append(v.Hosts, templating.Str(host))
+			}
+		}
+		for _, n := range r.engine.Known() {
+			if n.Name != nil && !n.Holds() {
+				v.Tasks = append(v.Tasks, n.Title())
+			}
+			for _, tag := range n.Values(playbook.Tags) {
+				v.Tags = append(v.Tags, templating.Str(tag))
+			}
+		}
+		return 0, nil
+	})
+	for range r.Events() {
+	}
+	for _, list := range []*[]string{&v.Hosts, &v.Tags, &v.Tasks} {
+		*list = slices.Compact(slices.Sorted(slices.Values(*list)))
+	}
+	return v
+}
