@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 
 	"golang.org/x/term"
 
@@ -116,21 +117,50 @@ func addFailures(page *pane.Page, run *state.Run) {
 	}
 }
 
+// foldRecap gives like hosts one line when there are so many that the failures would scroll out of sight.
+func foldRecap(recap []event.Tally) []event.Tally {
+	const few = 24
+	if len(recap) <= few {
+		return recap
+	}
+	var folded []event.Tally
+	hosts := map[event.Tally][]string{}
+	for _, t := range recap {
+		name := t.Host
+		if t.Host = ""; hosts[t] == nil {
+			folded = append(folded, t)
+		}
+		hosts[t] = append(hosts[t], name)
+	}
+	for i, t := range folded {
+		if folded[i].Host = hosts[t][0]; len(hosts[t]) > 1 {
+			folded[i].Host += fmt.Sprintf(" and %d more", len(hosts[t])-1)
+		}
+	}
+	return folded
+}
+
 func addRecap(page *pane.Page, recap []event.Tally) {
 	if len(recap) == 0 {
 		return
 	}
 	page.Space()
 	page.Add(paint.Plain.Strong("PLAY RECAP"))
-	width := 0
+	countsOf := func(t event.Tally) []int {
+		return []int{t.OK, t.Changed, t.Unreachable, t.Failed, t.Skipped, t.Rescued, t.Ignored}
+	}
+	recap, width, digits := foldRecap(recap), 0, [7]int{}
 	for _, t := range recap {
 		width = max(width, paint.Width(t.Host))
+		for i, n := range countsOf(t) {
+			digits[i] = max(digits[i], len(strconv.Itoa(n)))
+		}
 	}
 	for _, t := range recap {
 		line := append(paint.Line{paint.Green.Text(t.Host)}.Fit(width), paint.Dim.Text(" :"))
-		counts := []int{t.OK, t.Changed, t.Unreachable, t.Failed, t.Skipped, t.Rescued, t.Ignored}
+		counts := countsOf(t)
 		for i, s := range []state.State{state.OK, state.Changed, state.Unreachable, state.Failed, state.Skipped, state.Rescued, state.Ignored} {
-			count := paint.Faint.Text(fmt.Sprintf(" %s=%-2d", s, counts[i]))
+			count := paint.Faint.Text(fmt.Sprintf(" %s=%-*d", s, digits[i], counts[i]))
 			if counts[i] > 0 {
 				if count.Fg = mark.Glyph(s).Fg; i < 4 {
 					line[0].Fg = count.Fg

@@ -66,6 +66,7 @@ func (m *model) drawTabs(c paint.Canvas) {
 	gap := 1
 	if c.W < 96 {
 		gap = 0
+		c.Shade(0, c.W, m.tabsTop, paint.Band)
 	}
 	x := gap
 	m.tabEnds = m.tabEnds[:0]
@@ -100,7 +101,7 @@ func (m *model) drawFooter(c paint.Canvas) {
 	case p != nil && p.sign == answering:
 		var page pane.Page
 		question, width := m.run.Questions[0], min(c.W-8, 100)
-		page.Say(width, nil, paint.Plain.Text(strings.TrimSpace(question.Text)))
+		page.Say(width, nil, paint.Plain.Text(strings.TrimRight(question.Text, ": \n")))
 		page.Space()
 		page.Add(p.line(width, question.Private)...)
 		drawDialog(c, paint.Yellow, "The run asks", page, width)

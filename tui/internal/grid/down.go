@@ -147,6 +147,9 @@ func (g *Grid) columns(b *state.Batch, left, width int) columns {
 			c.rows, c.pitch = append(c.rows, e.row), max(c.pitch, len(strconv.Itoa(e.row.Number))+1)
 		}
 	}
+	if len(c.rows)*3 <= (width-left)/2 {
+		c.pitch = max(c.pitch, 3)
+	}
 	shown := min(len(c.rows), max(1, (width-left-width/4)/c.pitch))
 	g.scroll.task = window(g.scroll.task, shown, len(c.rows), slices.Index(c.rows, g.Cursor().Row))
 	c.rows = c.rows[g.scroll.task:][:shown]

@@ -146,6 +146,9 @@ func remark(row *state.Row, h *state.Host) paint.Span {
 		if s == state.Held {
 			cause = c.Hold.Problem.Message
 		}
+		if printed, ok := strings.CutPrefix(cause, "non-zero return code\n"); ok {
+			cause = printed[strings.LastIndexByte(printed, '\n')+1:]
+		}
 		return paint.Red.Text(firstLine(cause))
 	}
 	return paint.Span{}

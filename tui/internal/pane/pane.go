@@ -4,6 +4,7 @@ package pane
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -130,7 +131,7 @@ func (f Focus) Page() Page {
 	if kind != "" {
 		name = kind + " " + name
 	}
-	title = append(title, paint.Gap(3), paint.Plain.Strong(name), paint.Gap(3))
+	title = slices.Concat(title, paint.Line{paint.Gap(3), paint.Plain.Strong(name)}.Cut(f.Width*2/5), paint.Line{paint.Gap(3)})
 	c := f.Row.Cell(f.Host)
 	switch s := f.Row.State(f.Host); {
 	case !f.Row.HasCells() || !f.Host.Member:

@@ -15,9 +15,13 @@ import (
 	"playhead/tui/internal/state"
 )
 
+// previewSize is how many bytes of a folded value are enough to fill its line.
+const previewSize = 400
+
 type tree struct {
 	pane.Page
 	pane.Focus
+	failed bool // the turn being laid out did, and only its fields say why
 }
 
 // Page shows the selected cell's result.
@@ -43,8 +47,12 @@ func Page(f pane.Focus) pane.Page {
 			continue
 		}
 		fold := "item " + strconv.Itoa(turn.Item.Index)
-		open := f.Open(fold, len(turns) == 1 || turn.State > state.Changed)
-		t.Lines = append(t.Lines, pane.Line{Text: append(paint.Line{pane.Twist(open)}, pane.Item(turn)...), Fold: fold})
+		open := f.Open(fold, len(turns) == 1 || turn.State.Troubled() || turn.State == state.Held)
+		line := append(paint.Line{pane.Twist(open)}, pane.Item(turn)...)
+		if !open {
+			line = append(line, paint.Dim.Text("   "+string(turn.Result[:min(len(turn.Result), previewSize)])))
+		}
+		t.Lines = append(t.Lines, pane.Line{Text: line, Fold: fold})
 		if turn.State.Fatal() && t.Anchor == 0 || turn.State == state.Held {
 			t.Anchor = len(t.Lines) - 1
 		}
@@ -75,11 +83,11 @@ func nothing(f pane.Focus) string {
 
 func (t *tree) turn(turn state.Turn, path string, indent int) {
 	lead := paint.Line{paint.Gap(indent)}
-	switch {
+	switch t.failed = turn.State.Troubled() && turn.Problem == nil; {
 	case turn.Problem != nil:
 		t.Problem(t.Width, turn.Problem)
-	case turn.State.Fatal() || turn.State == state.Ignored || turn.State == state.Rescued:
-		t.Say(t.Width, lead, mark.Glyph(turn.State).Fg.Text(turn.Cause()))
+	case turn.State == state.Unknown:
+		t.Say(t.Width, lead, paint.Orange.Text(turn.Cause()))
 	case turn.Detail != nil && turn.Detail.Skip != nil:
 		skip, first := turn.Detail.Skip, len(t.Lines)
 		t.Say(t.Width, append(lead, paint.Dim.Text("This was false  ")), paint.Cyan.Text(skip.Condition+" "))
@@ -96,7 +104,7 @@ func (t *tree) turn(turn state.Turn, path string, indent int) {
 }
 
 // Keys that most often tell the story come first.
-var leading = []string{"msg", "rc", "stdout", "stderr", "cmd"}
+var leading = []string{"msg", "stderr", "stdout", "rc", "cmd"}
 
 func (t *tree) entries(raw json.RawMessage, path string, indent int) {
 	var names []string
@@ -104,8 +112,13 @@ func (t *tree) entries(raw json.RawMessage, path string, indent int) {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(raw, &fields) == nil {
 		names = slices.Sorted(maps.Keys(fields))
-		rank := func(name string) uint { return uint(slices.Index(leading, name)) }
-		slices.SortStableFunc(names, func(a, b string) int { return int(min(rank(a), 9)) - int(min(rank(b), 9)) })
+		rank := func(name string) int {
+			if i := slices.Index(leading, name); i >= 0 && string(fields[name]) != `""` {
+				return i
+			}
+			return len(leading)
+		}
+		slices.SortStableFunc(names, func(a, b string) int { return rank(a) - rank(b) })
 		for _, name := range names {
 			values = append(values, fields[name])
 		}
@@ -119,7 +132,7 @@ func (t *tree) entries(raw json.RawMessage, path string, indent int) {
 		width = max(width, min(paint.Width(name), 28))
 	}
 	for i, name := range names {
-		small := len(values[i]) < 400 && !strings.HasSuffix(name, "_lines") && name != "invocation"
+		small := len(values[i]) < 400 && name != "cmd" && !strings.HasSuffix(name, "_lines") && name != "invocation"
 		t.value(name, values[i], path+"\x00"+name, indent, width, small || len(names) == 1 && indent == 0)
 	}
 }
@@ -134,9 +147,13 @@ func (t *tree) value(name string, raw json.RawMessage, path string, indent, widt
 	if raw[0] == '"' {
 		lines = len(paint.Lines(text))
 	}
-	switch open := t.Open(path, atFirst || !nested && lines <= 12); {
+	color := paint.Plain
+	if t.failed && (name == "msg" || name == "stderr") {
+		color = paint.Red
+	}
+	switch open := t.Open(path, nested && atFirst || !nested && (lines <= 12 || color == paint.Red)); {
 	case (nested || lines > 1) && !open:
-		preview := paint.Dim.Text(string(raw[:min(len(raw), 300)]))
+		preview := paint.Dim.Text(string(raw[:min(len(raw), previewSize)]))
 		if !nested {
 			preview.Text = mark.Count(lines, "line")
 		}
@@ -146,10 +163,10 @@ func (t *tree) value(name string, raw json.RawMessage, path string, indent, widt
 		t.entries(raw, path, indent+2)
 	case lines > 1:
 		first := len(t.Lines)
-		t.Say(t.Width, head(pane.Twist(true)), paint.Plain.Text(text))
+		t.Say(t.Width, head(pane.Twist(true)), color.Text(text))
 		t.Lines[first].Fold = path
 	case lines == 1:
-		t.Say(t.Width, head(paint.Gap(2)), paint.Plain.Text(text))
+		t.Say(t.Width, head(paint.Gap(2)), color.Text(text))
 	case raw[0] == '"' || raw[0] == '{' || raw[0] == '[' || text == "":
 		t.Add(append(head(paint.Gap(2)), paint.Faint.Text(string(raw)))...)
 	default:

@@ -55,6 +55,9 @@ func (s State) Ahead() bool { return s == Coming || s == Queued || s == Held }
 // Fatal reports whether the host left the play here.
 func (s State) Fatal() bool { return s >= Dropped }
 
+// Troubled reports whether the task went wrong, whatever was then done about it.
+func (s State) Troubled() bool { return s.Fatal() || s == Ignored || s == Rescued }
+
 // Cell is one host at one task.
 type Cell struct {
 	State State
@@ -180,7 +183,7 @@ func (c *Cell) Activity() string {
 func (c *Cell) Cause(b *Batch) (string, Turn) {
 	turns := c.Outcomes(b)
 	for _, t := range turns {
-		if t.State == Ignored || t.State == Rescued || t.State.Fatal() {
+		if t.State.Troubled() {
 			return t.Cause(), t
 		}
 	}
