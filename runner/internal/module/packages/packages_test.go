@@ -1,0 +1,257 @@
+package packages
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"playhead/runner/internal/module/host"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"playhead/runner/internal/module/moduletest"
+)
+
+type args = moduletest.Args
+
+// withApt has an apt-get that knows any package but "unknown", at version 1.0. It fails if another is running.
+func withApt(t *testing.T) *moduletest.Machine {
+	m := moduletest.New(t)
+	m.Write("/etc/os-release", "ID=ubuntu\nVERSION_CODENAME=noble\n")
+	m.Write("/var/lib/dpkg/status", "Package: dpkg\nStatus: install ok installed\nArchitecture: amd64\nVersion: 1.21\nDescription: x\n Package: y\n\n")
+	m.StandIn("apt-get", `for name; do :; done; cd "$ROOT/var/lib/dpkg"
+[ "$name" = unknown ] && { echo "E: Unable to locate package $name" >&2; exit 100; }
+[ "$name" = update ] && exit ${BROKEN:-0}
+case "$*" in *--simulate*) echo "0 upgraded, 1 newly installed, 0 to remove"; exit;; esac
+mkdir busy || exit 100
+case "$*" in
+*" install "*) printf 'Package: %s\nStatus: install ok installed\nArchitecture: all\nVersion: 1.0\n\n' "${name%=*}" >> status;;
+*" remove "*) sed -i "/^Package: $name\$/,/^\$/d" status;;
+esac
+cat "$ROOT/usr/sbin/policy-rc.d" 2>/dev/null; rmdir busy; echo "0 upgraded, 1 newly installed, 0 to remove"`)
+	return m
+}
+
+func wantCall(t *testing.T, m *moduletest.Machine, ending string) {
+	t.Helper()
+	if calls := m.Calls(); !slices.ContainsFunc(calls, func(call string) bool { return strings.HasSuffix(call, ending) }) {
+		t.Errorf("none of %q ends in %q", calls, ending)
+	}
+}
+
+func TestApt(t *testing.T) {
+	m := withApt(t)
+	m.Converges(apt, args{"name": "tool=1.*", "allow_downgrade": true})
+	wantCall(t, m, "--allow-downgrades install tool=1.*")
+	m.Run(apt, args{"name": "tool,dpkg"}).OK().Want("cache_updated", false)
+	m.Run(apt, args{"name": "tool=2", "state": "absent"}).OK()
+	m.WantCalls()
+	m.Check(packageFacts, nil).OK().Want("ansible_facts.packages.tool.0.version", "1.0")
+	m.Converges(anyPackage, args{"name": "tool", "state": "absent", "purge": true})
+	wantCall(t, m, "--purge remove tool")
+	m.Run(apt, args{"name": "unknown"}).Failed("No package matching 'unknown' is available")
+}
+
+func TestAptCache(t *testing.T) {
+	m := withApt(t)
+	m.Write("/var/lib/apt/lists/", "")
+	m.Run(apt, args{"cache_valid_time": 3600}).OK()
+	m.Check(apt, args{"update_cache": true}).Changed()
+	m.WantCalls()
+	m.Env["BROKEN"] = "100"
+	m.Run(apt, args{"update_cache": true, "update_cache_retries": 2, "update_cache_retry_max_delay": 0}).Failed("failed to update apt cache")
+	if calls := m.Calls(); len(calls) != 2 {
+		t.Errorf("ran %q", calls)
+	}
+}
+
+func TestPolicyIsPutBack(t *testing.T) {
+	m := withApt(t)
+	m.Write("/usr/sbin/policy-rc.d", "the host's own")
+	m.Run(apt, args{"name": "tool", "policy_rc_d": 101}).Changed().Want("stdout_lines.1", "exit 101")
+	m.WantFile("/usr/sbin/policy-rc.d", "the host's own")
+}
+
+func TestPackageManagersTakeTurns(t *testing.T) {
+	m := withApt(t)
+	var hosts sync.WaitGroup
+	for i := range 8 {
+		hosts.Go(func() { m.Run(apt, args{"name": fmt.Sprint("tool", i)}).Want("changed", true) })
+	}
+	hosts.Wait()
+}
+
+func TestNoValueBecomesAnOption(t *testing.T) {
+	m := withApt(t)
+	for _, module := range []*host.Module{apt, dnf, pip, debconf, anyPackage} {
+		m.Run(module, args{"name": "-oDebug=1"}).Failed("starts with a dash")
+	}
+	m.Run(anyPackage, args{"name": "-x", "use": "apk"}).Failed("starts with a dash")
+	m.Run(apt, args{"name": "dpkg-"}).Failed("not of the form") // apt-get would remove it
+	m.Run(anyPackage, args{"name": "x", "use": "shell"}).Failed("not supported")
+	m.WantCalls()
+}
+
+func TestSelectionsAndAnswers(t *testing.T) {
+	m := withApt(t)
+	m.StandIn("dpkg", `read -r name want; sed -i "s/^Status: [a-z]*/Status: $want/" "$ROOT/var/lib/dpkg/status"`)
+	m.Converges(dpkgSelections, args{"name": "dpkg", "selection": "hold"}).Want("before", "install")
+
+	m.Write("/answers", "")
+	m.StandIn("debconf-show", `sed 's/: .*/: (password omitted)/' "$ROOT/answers"`)
+	m.StandIn("debconf-communicate", `sed 's/.*: /0 /' "$ROOT/answers"`)
+	m.StandIn("debconf-set-selections", `read -r name question type value; echo "* $question: $value" > "$ROOT/answers"`)
+	result := m.Converges(debconf, args{"name": "db", "question": "db/root", "vtype": "password", "value": "sesame"})
+	if m.WantFile("/answers", "* db/root: sesame\n"); strings.Contains(result.JSON+strings.Join(m.Calls(), " "), "sesame") {
+		t.Errorf("the password shows in a command line or in %s", result.JSON)
+	}
+}
+
+const fingerprint = "0123456789ABCDEF0123456789ABCDEF01234567"
+
+func TestKeys(t *testing.T) {
+	m := withApt(t)
+	ring := m.Write("/ring", "")
+	m.StandIn("gpg", "echo fpr:::::::::"+fingerprint+":")
+	m.StandIn("apt-key", `case $1 in adv) cat "$ROOT/ring";; add) echo pub:-:255:22:89ABCDEF01234567: > "$ROOT/ring";; del) : > "$ROOT/ring";; esac`)
+	m.Converges(aptKey, args{"data": "key"}).Want("short_id", "01234567")
+	m.Converges(aptKey, args{"id": "0x" + fingerprint, "state": "absent"})
+
+	m.StandIn("rpm", `case $1 in -q) cat "$ROOT/ring";; --import) echo 01234567 > "$ROOT/ring";; --erase) : > "$ROOT/ring";; esac`)
+	m.Run(rpmKey, args{"key": ring, "fingerprint": "FFFF"}).Failed("not among those given")
+	m.Converges(rpmKey, args{"key": ring, "fingerprint": fingerprint})
+	m.Converges(rpmKey, args{"key": "01234567", "state": "absent"})
+}
+
+func TestAptRepository(t *testing.T) {
+	m := withApt(t)
+	const line = "deb [arch=amd64] http://deb.example.com/debian stable main"
+	m.Converges(aptRepository, args{"repo": line})
+	m.WantFile(sourcesFolder+"deb_example_com_debian.list", line+"\n")
+	m.Converges(aptRepository, args{"repo": line, "state": "absent"})
+	m.Write("/etc/apt/sources.list", "# "+line+"\r\n")
+	m.Converges(aptRepository, args{"repo": line})
+	m.WantFile("/etc/apt/sources.list", line+"\n")
+
+	m.Env["BROKEN"] = "100"
+	before := m.Listing()
+	if m.Run(aptRepository, args{"repo": "deb file:/none ./", "update_cache_retries": 1}).Failed("failed to update"); m.Listing() != before {
+		t.Errorf("a source that cannot be read was kept:\n%s", m.Listing())
+	}
+}
+
+func TestSourcesWithKeys(t *testing.T) {
+	const key = "-----BEGIN PGP PUBLIC KEY BLOCK-----\n\nkey\n"
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, map[string]string{"/team/ppa": `{"signing_key_fingerprint": "` + fingerprint + `"}`, "/" + fingerprint: key}[r.URL.Path])
+	}))
+	defer server.Close()
+	launchpad, keyServer = server.URL+"/%s/%s", server.URL+"/%s"
+	m := withApt(t)
+	m.StandIn("gpg", "echo fpr:::::::::FFFF:")
+	m.Run(aptRepository, args{"repo": "ppa:team"}).Failed("did not send the key")
+	m.StandIn("gpg", "echo fpr:::::::::"+fingerprint+":")
+	m.Converges(aptRepository, args{"repo": "ppa:team"})
+	m.WantFile(sourcesFolder+"ppa_team_noble.list", "deb https://ppa.launchpadcontent.net/team/ppa/ubuntu noble main\n")
+	m.WantFile("/etc/apt/trusted.gpg.d/ppa_team_noble.asc", key)
+
+	source := args{"name": "My Shop", "uris": "http://a", "components": "main,extra", "by_hash": false, "signed_by": server.URL + "/" + fingerprint}
+	m.Converges(deb822Repository, source)
+	const start, end = "By-Hash: no\nComponents: main extra\nX-Repolib-Name: My Shop\nSigned-By:", "\nTypes: deb\nURIs: http://a\n"
+	m.WantFile(sourcesFolder+"my-shop.sources", start+" "+m.Path("/etc/apt/keyrings/my-shop.asc")+end)
+	m.Converges(deb822Repository, source.With(args{"signed_by": key}))
+	m.WantFile(sourcesFolder+"my-shop.sources", start+"\n    -----BEGIN PGP PUBLIC KEY BLOCK-----\n    .\n    key"+end)
+	m.Converges(deb822Repository, source.With(args{"state": "absent"}))
+}
+
+func TestYumRepository(t *testing.T) {
+	m := moduletest.New(t)
+	m.Write("/a.repo", "# kept\n[other]\nname=Other\n")
+	task := args{"name": "a", "description": "A", "baseurl": "http://a,http://b", "gpgcheck": false, "reposdir": m.Root}
+	m.Converges(yumRepository, task)
+	m.WantFile("/a.repo", "# kept\n[other]\nname=Other\n[a]\nbaseurl = http://a\n\thttp://b\ngpgcheck = 0\nname = A\n\n")
+	m.Converges(yumRepository, task.With(args{"state": "absent"}))
+	m.WantFile("/a.repo", "# kept\n[other]\nname=Other\n")
+}
+
+// withDnf keeps each installed package as a file, which holds "old" until it is upgraded.
+func withDnf(t *testing.T) *moduletest.Machine {
+	m := moduletest.New(t)
+	m.Write("/usr/bin/dnf", "")
+	m.Write("/rpms/base", "old")
+	m.StandIn("rpm", `for name; do :; done; [ "$1" = -qa ] && echo 'base 1.0 2.el9 (none) x86_64' || test -e "$ROOT/rpms/$name"`)
+	m.StandIn("dnf", `for word; do case $word in -*) ;; *) name=$word;; esac; done; cd "$ROOT/rpms"
+case $1:$name in
+repoquery:*) echo 'base 0 1.0 2.el9 x86_64 @System'; exit;;
+*:unknown) echo 'Error: Unable to find a match: unknown' >&2; exit 1;;
+*:base-0.9) heading=Downgrading;;
+install:*) heading=Installing;;
+remove:*) heading=Removing;;
+upgrade:*) test -s "$name" || { printf 'Dependencies resolved.\nNothing to do.\nComplete!\n'; exit; }; heading=Upgrading;;
+esac
+printf '=====\n Package Arch Version Repository Size\n=====\n%s:\n %s\n      x86_64 1.1-1 main 1 k\n\nTransaction Summary\n=====\n' $heading $name
+case "$*" in *--assumeno*) echo 'Operation aborted.' >&2; exit 1;; remove*) rm "$name";; *) : > "$name";; esac`)
+	return m
+}
+
+func TestDnf(t *testing.T) {
+	m := withDnf(t)
+	m.Converges(anyPackage, args{"name": "tool,base", "enablerepo": "extra"}).Want("results", "['Installed: tool-1.1-1.x86_64']")
+	wantCall(t, m, "dnf install --enablerepo=extra tool --assumeyes")
+	m.Converges(dnf, args{"name": "base", "state": "latest", "security": true})
+	wantCall(t, m, "dnf upgrade --security base --assumeyes")
+	m.Run(dnf, args{"name": "other", "state": "latest", "update_only": true}).OK().Want("msg", "Nothing to do")
+	m.Run(dnf, args{"name": "base-0.9"}).OK()
+	m.Converges(dnf, args{"name": "base-0.9", "allow_downgrade": true})
+	m.Converges(dnf, args{"name": "tool", "state": "removed"}).Want("results.0", "Removed: tool-1.1-1.x86_64")
+	m.Run(dnf, args{"name": "unknown"}).Failed("Unable to find a match")
+	m.Check(dnf, args{"list": "installed"}).OK().Want("results.0.nevra", "base-1.0-2.el9.x86_64")
+	m.Run(packageFacts, args{"manager": "dnf"}).OK().Want("ansible_facts.packages.base.0.release", "2.el9")
+}
+
+func TestPlainManagers(t *testing.T) {
+	for manager, commands := range plainManagers {
+		m := moduletest.New(t)
+		for _, tool := range []string{manager, "rpm"} {
+			m.StandIn(tool, fmt.Sprintf(`cd "$ROOT"; case "%s $*" in "%s tool") test -e tool;; "%s") cat tool;; "%s tool") rm tool;; *) : > tool;; esac`,
+				tool, commands.query, commands.outdated, commands.remove))
+		}
+		task := args{"name": "tool", "use": manager}
+		m.Converges(anyPackage, task)
+		m.Write("/tool", "tool\n")
+		m.Converges(anyPackage, task.With(args{"state": "latest"}))
+		m.Converges(anyPackage, task.With(args{"state": "absent"}))
+		m.Run(anyPackage, task.With(args{"purge": true})).Failed("has no option purge")
+	}
+}
+
+func TestOtherPackageFacts(t *testing.T) {
+	m := moduletest.New(t)
+	m.StandIn("apk", "echo ca-certs-2024.1-r0")
+	m.StandIn("pacman", `printf 'Name            : bash\nVersion         : 5.2-1\nProvides        : sh=5\n\n'`)
+	m.Run(packageFacts, args{"strategy": "all"}).OK().
+		Want("ansible_facts.packages.ca-certs.0.version", "2024.1").Want("ansible_facts.packages.bash.0.provides", "['sh']")
+}
+
+func TestPip(t *testing.T) {
+	m := moduletest.New(t)
+	m.Write("/list", "")
+	m.StandIn("python3", `cd "$ROOT"; case $3 in
+list) cat list;;
+install) test -s list || { echo Demo_Tool==1.4 > list; echo Successfully installed; };;
+uninstall) test ! -s list || { : > list; echo Successfully uninstalled; };;
+esac`)
+	m.Converges(pip, args{"name": "demo-tool[a,b]>=1,<2"}).Want("cmd.4", "demo-tool[a,b]>=1,<2")
+	m.Converges(pip, args{"name": "demo.tool", "state": "absent"})
+	m.Check(pip, args{"name": "x", "virtualenv": m.Path("/env")}).Changed()
+	if _, err := os.Stat(m.Path("/env")); err == nil {
+		t.Error("check mode made the environment")
+	}
+	for conditions, want := range map[string]bool{"": true, "==1.4.0": true, "==1.*": true, "!=1.*": false, "~=1.2": true, "~=1.2.0": false, ">1,<1.4": false, "<1.10": true} {
+		if satisfies("1.4", conditions) != want {
+			t.Errorf("1.4%s is not %v", conditions, want)
+		}
+	}
+}
