@@ -116,6 +116,9 @@ func (m *model) keys(msg tea.KeyMsg) []tea.Cmd {
 	}
 	var next []tea.Cmd
 	for i, r := range msg.Runes {
+		if i > 0 && m.prompt == nil && !m.background.reading {
+			m.draw() // a key acts on what the one before it would have shown
+		}
 		next = append(next, m.key(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}, Alt: msg.Alt && i == 0}))
 	}
 	return next

@@ -65,8 +65,8 @@ func firstGlyph(text string) (glyph string, width, size int) {
 		return text[:1], 1, 1
 	}
 	glyph, width = ansi.FirstGraphemeCluster(text, ansi.GraphemeWidth)
-	if !utf8.ValidString(glyph) {
-		return "\uFFFD", 1, size
+	if broken := strings.IndexRune(glyph, utf8.RuneError); broken > 0 {
+		glyph, width = ansi.FirstGraphemeCluster(text[:broken], ansi.GraphemeWidth)
 	}
 	return glyph, width, len(glyph)
 }

@@ -42,7 +42,7 @@ func (v *Viewer) Move(by int) {
 // Scroll moves the view, and the cursor with it.
 func (v *Viewer) Scroll(by int) {
 	v.top = max(0, min(v.top+by, len(v.page.Lines)-v.height))
-	v.cursor = min(max(v.cursor, v.top), v.top+v.height-1)
+	v.cursor = max(min(v.cursor, v.top+v.height-1), v.top)
 	v.moved = v.page.Anchor != Tail || v.top+v.height < len(v.page.Lines)
 }
 

@@ -1,0 +1,92 @@
+package tui
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"regexp"
+	"testing"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"playhead/runner/event"
+	"playhead/tui/internal/paint"
+)
+
+// fleet is a run in its last task. Every fifth task is delegated, and a few hosts differ in each.
+func fleet(hostCount, taskCount int) *model {
+	m := newModel(nil, paint.Theme{})
+	play := &event.Play{Name: "Fleet", Playbook: "site.yml", Batch: 1, Batches: 1}
+	for i := range hostCount {
+		play.Hosts = append(play.Hosts, fmt.Sprintf("web%04d", i))
+	}
+	var rows []event.Row
+	for i := range taskCount {
+		rows = append(rows, event.Row{ID: i + 1, Kind: event.RowTask, Name: fmt.Sprint("Task number ", i+1)})
+	}
+	now, result := time.Now(), json.RawMessage(`{"changed":false}`)
+	m.run.Fold(&event.Event{Type: event.TypePlay, Time: now, Play: play, Rows: rows})
+	for _, row := range rows {
+		m.run.Fold(&event.Event{Type: event.TypeTask, Time: now, Row: row.ID, Hosts: play.Hosts})
+		for i, host := range play.Hosts {
+			e := event.Event{Type: event.TypeResult, Time: now, Row: row.ID, Host: host, Status: event.OK, Result: result}
+			if row.ID%5 == 0 {
+				e.Delegate = "lb1"
+			}
+			if (i+row.ID)%1999 == 0 {
+				e.Status = event.Changed
+			}
+			if row.ID == taskCount && i >= hostCount-50 {
+				e.Type, e.Status = event.TypeStart, ""
+			}
+			m.run.Fold(&e)
+		}
+	}
+	m.advance(nil, false)
+	return m
+}
+
+func BenchmarkFrame(b *testing.B) {
+	m := fleet(5000, 500)
+	m.Update(tea.WindowSizeMsg{Width: 200, Height: 60})
+	for _, name := range []string{"hosts down", "tasks down"} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				m.Update(beat{})
+			}
+		})
+		m.grid.Turn()
+	}
+}
+
+// keptEvents reads the recording that every later version must open.
+func keptEvents(t *testing.T) (events []*packed) {
+	text, err := os.ReadFile("../cmd/playhead/internal/recording/testdata/version1.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range bytes.Lines(text) {
+		var e event.Event
+		if err := json.Unmarshal(line, &e); err != nil {
+			t.Fatal(err)
+		}
+		events = append(events, pack(&e))
+	}
+	return events
+}
+
+func TestKeptRecordingDrawsItsGrid(t *testing.T) {
+	m := newModel(nil, paint.Theme{Bare: true})
+	m.take(delivery{keptEvents(t), true})
+	m.Update(tea.WindowSizeMsg{Width: 100, Height: 50})
+	for _, want := range []string{
+		`FAILED +exit 2`, `Drain +! +✱─+✱─+✱─+▶◆`, `Migrate once +✓─+·─+·─+▶◆`, `Break +⊘ +✚ +⊘`, `Tidy +≈ +≈ +≈`,
+		`Restart +✓ +✓ +✓`, `Check +✎ +⊘ +≈ ✎ +✗ +┆ not ready`, `Hazards 1`,
+	} {
+		if !regexp.MustCompile(want).MatchString(m.View()) {
+			t.Errorf("%s is not in\n%s", want, m.View())
+		}
+	}
+}

@@ -1,0 +1,180 @@
+package grid
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"playhead/runner/event"
+	"playhead/tui/internal/paint"
+	"playhead/tui/internal/state"
+)
+
+// routes is a set of "host>delegate".
+type routes map[string]bool
+
+// randomTask folds one task whose hosts run in random places, some of them in a loop and some only foreseen.
+func randomTask(random *rand.Rand) (*state.Run, routes) {
+	var hosts []string
+	for i := range 1 + random.IntN(8) {
+		hosts = append(hosts, fmt.Sprint("h", i))
+	}
+	machines := append(slices.Clone(hosts), "d0", "d1", "d2")
+	random.Shuffle(len(machines), func(i, j int) { machines[i], machines[j] = machines[j], machines[i] })
+	machines = machines[:1+random.IntN(len(machines))]
+
+	run, want := state.New(), routes{}
+	run.Fold(&event.Event{Type: event.TypePlay, Play: &event.Play{Name: "p", Strategy: "free", Hosts: hosts}, Rows: []event.Row{{ID: 1, Kind: event.RowTask, Name: "t"}}})
+	var forecast []event.Arrow
+	for _, host := range hosts {
+		turns, phase := 1+random.IntN(3)/2*random.IntN(3), random.IntN(3)
+		for i := range turns {
+			e := event.Event{Type: event.TypeResult, Row: 1, Host: host, Status: event.Changed}
+			if turns > 1 {
+				e.Item = &event.Item{Index: i, Count: turns}
+			}
+			if to := machines[random.IntN(len(machines))]; to != host && random.IntN(5) > 0 {
+				e.Delegate, want[host+">"+to] = to, true
+			}
+			switch {
+			case phase == 0 && e.Delegate != "":
+				forecast = append(forecast, event.Arrow{Hosts: []string{host}, Delegate: e.Delegate})
+			case phase == 1 && turns == 1:
+				e.Type, e.Status = event.TypeStart, ""
+				fallthrough
+			case phase > 0:
+				run.Fold(&e)
+			}
+		}
+		if phase > 0 && turns > 1 {
+			run.Fold(&event.Event{Type: event.TypeLoop, Row: 1, Host: host, Status: event.Changed})
+		}
+	}
+	run.Fold(&event.Event{Type: event.TypeForecast, Row: 1, Arrows: forecast})
+	return run, want
+}
+
+func picture(g *Grid) [][]rune {
+	const width = 160
+	c := paint.NewCanvas(width, g.Height(width, 30, 0))
+	g.Draw(c)
+	var lines [][]rune
+	for line := range strings.SplitSeq(c.Render(paint.Theme{Bare: true}), "\n") {
+		lines = append(lines, []rune(fmt.Sprintf("%-*s", width, line)))
+	}
+	return lines
+}
+
+const hostGlyphs = "○✱⠋"
+
+// readAcross follows each arrowhead back along its line, as an eye would.
+func readAcross(lines [][]rune) (got routes, marked []string) {
+	hostAt := func(x int) string { return string(lines[0][x : x+2]) }
+	got = routes{}
+	for _, line := range lines[1:] {
+		for x, r := range line {
+			if r == '↗' && strings.ContainsRune(hostGlyphs, line[x-1]) {
+				marked = append(marked, hostAt(x-1))
+			}
+			step := map[rune]int{'▶': -1, '▷': -1, '◀': 1, '◁': 1}[r]
+			for at := x + step; step != 0 && line[at] != ' '; at += step {
+				if strings.ContainsRune(hostGlyphs, line[at]) {
+					got[hostAt(at)+">"+hostAt(x-step)] = true
+				}
+			}
+		}
+	}
+	return got, marked
+}
+
+// readDown follows each arrowhead left to its corner and then up its lane.
+func readDown(lines [][]rune) routes {
+	got := routes{}
+	for y, line := range lines {
+		head := slices.IndexFunc(line, func(r rune) bool { return r == '▶' || r == '▷' })
+		if head < 0 {
+			continue
+		}
+		name := func(y int) string { return string(lines[y][head+2 : head+4]) }
+		lane := slices.Index(line, '└')
+		for at := y - 1; strings.ContainsRune("│╎─╌┌├┬┼", lines[at][lane]); at-- {
+			if strings.ContainsRune("┌├┬┼", lines[at][lane]) && !slices.Contains(lines[at][lane:head+1], ' ') {
+				got[name(at)+">"+name(y)] = true
+			}
+		}
+	}
+	return got
+}
+
+func TestArrowsReadBackAsTheirRoutes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	crowded := 0
+	for range 1500 {
+		run, want := randomTask(random)
+		members := run.Current().Members()
+		selected := members[random.IntN(len(members))]
+		for _, down := range []bool{false, true} {
+			g := New(run)
+			g.turned, g.down = true, down
+			g.Select(state.Place{Host: selected})
+			lines := picture(g)
+			got, marked := readAcross(lines)
+			if down {
+				got = readDown(lines)
+			}
+			fail := func(why, route string) {
+				var text []string
+				for _, line := range lines {
+					text = append(text, strings.TrimRight(string(line), " "))
+				}
+				t.Fatalf("%s %s; with %s selected the routes are %v\n%s", route, why, selected.Name, slices.Sorted(maps.Keys(want)), strings.Join(text, "\n"))
+			}
+			for route := range got {
+				if !want[route] {
+					fail("is drawn, but is no route", route)
+				}
+			}
+			for route := range want {
+				host, delegate, _ := strings.Cut(route, ">")
+				named := slices.ContainsFunc(lines, func(line []rune) bool {
+					return strings.Contains(string(line[:12]), host) && strings.Contains(string(line), "→ "+delegate)
+				})
+				switch {
+				case got[route]:
+				case host == selected.Name:
+					fail("is the selected host's, but is not drawn", route)
+				case down && !named || !down && !slices.Contains(marked, host):
+					fail("is neither drawn nor marked", route)
+				default:
+					crowded++
+				}
+			}
+		}
+	}
+	if crowded == 0 {
+		t.Error("no task had more arrows than lanes")
+	}
+}
+
+func TestGroupNames(t *testing.T) {
+	for names, want := range map[string]string{
+		"web08 web09 web10":                 "web[08:10]",
+		"web9 web10":                        "web[9:10]",
+		"web1.dc2.example web2.dc2.example": "web[1:2].dc2.example",
+		"10.0.0.4 10.0.0.5":                 "10.0.0.[4:5]",
+		"web1 web3":                         "web1…3",
+		"web1 db2":                          "web1 …",
+		"alpha beta":                        "alpha …",
+	} {
+		var hosts group
+		for name := range strings.FieldsSeq(names) {
+			hosts = append(hosts, &state.Host{Name: name})
+		}
+		if got := hosts.name(); got != want {
+			t.Errorf("%s are named %s, not %s", names, got, want)
+		}
+	}
+}
