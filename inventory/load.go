@@ -21,6 +21,8 @@ type Options struct {
 	Vault *templating.Vault
 	// Warn may be nil. It must not call back into the Inventory.
 	Warn func(string)
+	// Mismatch, if set, hears in Warn's place of a pattern that matches nothing. Match returns its error.
+	Mismatch func(message string) error
 	// Merge is hash_behaviour=merge, for a variable that the sources themselves set twice.
 	Merge bool
 	// Plugin returns what `ansible-inventory --list` prints for a YAML source with a plugin key.

@@ -138,7 +138,11 @@ func (inv *Inventory) matchName(name string) (hosts []*host, err error) {
 		return []*host{inv.local(name)}, nil
 	}
 	if len(hosts) == 0 && groups == nil {
-		inv.warn("the pattern '" + name + "' matches no host or group" + inv.nearest(name))
+		message := "the pattern '" + name + "' matches no host or group" + inv.nearest(name)
+		if inv.options.Mismatch != nil {
+			return nil, inv.options.Mismatch(message)
+		}
+		inv.warn(message)
 	}
 	return hosts, nil
 }

@@ -102,7 +102,7 @@ func (r *Run) readInventory() error {
 		}
 	}
 	e.LoadInventory = func() (*inventory.Inventory, error) {
-		return inventory.Load(sources, inventory.Options{Vault: e.Env.Vault, Warn: r.stream.Warn, Merge: e.Store.Merge})
+		return inventory.Load(sources, inventory.Options{Vault: e.Env.Vault, Warn: r.stream.Warn, Mismatch: r.mismatch, Merge: e.Store.Merge})
 	}
 	inv, err := e.LoadInventory()
 	if err != nil {
@@ -124,6 +124,16 @@ func (r *Run) readInventory() error {
 		r.stream.Warn("the inventory is empty, so there is only localhost, which 'all' does not match; name an inventory with -i")
 	case len(limited) == 0 && !vars.IsLoopback(e.Limit):
 		return fmt.Errorf("--limit %s leaves none of the inventory's hosts", r.options.Limit)
+	}
+	return nil
+}
+
+func (r *Run) mismatch(message string) error {
+	switch r.engine.Config.Text(config.PatternMismatch) {
+	case "error":
+		return errors.New(message)
+	case "warning":
+		r.stream.Warn(message)
 	}
 	return nil
 }

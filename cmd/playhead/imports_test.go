@@ -1,0 +1,71 @@
+package main
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// imports gives what each folder's code imports, tests aside.
+func imports(t *testing.T) map[string][]string {
+	byFolder, root := map[string][]string{}, os.DirFS("../..")
+	err := fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(name, ".go") || strings.HasSuffix(name, "_test.go") {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), "../../"+name, nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		for _, spec := range file.Imports {
+			byFolder[path.Dir(name)] = append(byFolder[path.Dir(name)], strings.Trim(spec.Path.Value, `"`))
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return byFolder
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	level := func(folder string) int {
+		top, _, _ := strings.Cut(folder, "/")
+		return slices.Index([]string{"cmd", "tui", "runner", "inventory", "templating"}, top)
+	}
+	for folder, imported := range imports(t) {
+		for _, other := range imported {
+			inner, ours := strings.CutPrefix(other, "playhead/")
+			switch {
+			case level(folder) < 0:
+				t.Errorf("%s is outside the five folders", folder)
+			case ours && level(inner) < level(folder):
+				t.Errorf("%s imports %s", folder, other)
+			case strings.Contains(other, "charmbracelet") && level(folder) >= level("runner"):
+				t.Errorf("%s imports %s, but knows nothing of terminals", folder, other)
+			case other == "gopkg.in/yaml.v3" && folder != "templating/internal/yaml":
+				t.Errorf("%s imports YAML's parser, which one package owns", folder)
+			}
+		}
+	}
+}
+
+func TestTheAgentLinksNeitherScreenNorTemplates(t *testing.T) {
+	byFolder := imports(t)
+	for queue := []string{"cmd/playhead-agent"}; len(queue) > 0; queue = queue[1:] {
+		for _, other := range byFolder[queue[0]] {
+			inner, ours := strings.CutPrefix(other, "playhead/")
+			if ours && !strings.HasPrefix(inner, "runner/") && inner != "templating/pyregexp" {
+				t.Errorf("the agent links %s, through %s", other, queue[0])
+			} else if ours {
+				queue = append(queue, inner)
+			}
+		}
+		delete(byFolder, queue[0])
+	}
+}
