@@ -68,7 +68,7 @@ func (n *Node) Chain() []Step {
 			steps = append(steps, Step{"included", at.Parent.Pos})
 		case at.Kind == Import && at != n, at.Kind == Root && at != at.Play.Root:
 			steps = append(steps, Step{"imported", at.Pos})
-		case at.Kind == RoleUse && at.Parent.Kind != Included:
+		case at.Kind == RoleUse && at.Parent.Kind != Included && at.Parent.Kind != Import:
 			steps = append(steps, Step{fmt.Sprintf("role %s used", at.Role.Name), at.Pos})
 		}
 	}
