@@ -132,7 +132,7 @@ func (m *model) waitingFor(clock time.Duration) paint.Line {
 // settled counts the hosts that have finished a row, and those that have reached it.
 func settled(row *state.Row) (done, all int) {
 	for s, n := range row.Count {
-		if all += n; !state.State(s).Busy() && !state.State(s).Ahead() {
+		if all += n; state.State(s).Settled() {
 			done += n
 		}
 	}

@@ -202,8 +202,8 @@ func (m *model) nextPane(by int) { m.pane, m.helping = (m.pane+by+paneHelp)%pane
 func (m *model) toggleFollow() {
 	if m.follow = !m.follow; !m.follow {
 		m.say(paint.Dim, "No longer following the run.")
-	} else if b := m.run.Current(); b != nil && b.At != nil {
-		m.grid.Follow(b.At)
+	} else {
+		m.catchUp()
 	}
 }
 

@@ -82,9 +82,9 @@ func newModel(control Control, theme paint.Theme) *model {
 	m.grid = grid.New(m.run)
 	m.panes = []*pane.Viewer{
 		{Name: "Route", Make: route.Page},
-		{Name: "Result", Make: result.Page},
-		{Name: "Output", Make: output.Page},
-		{Name: "Diff", Make: diff.Page},
+		{Name: "Result", Make: result.Page, Settles: true},
+		{Name: "Output", Make: output.Page, Settles: true},
+		{Name: "Diff", Make: diff.Page, Settles: true},
 		{Name: "Variables", Make: variables.Page},
 		{Name: "Source", Make: source.Page},
 		{Name: "Hazards", Make: hazards.Page},
@@ -199,8 +199,8 @@ func (m *model) advance(events []*packed, last bool) {
 	if last {
 		m.run.End()
 	}
-	if b := m.run.Current(); m.follow && b != nil && b.At != nil && m.run.Stop == nil && !over {
-		m.grid.Follow(b.At)
+	if m.follow && m.run.Stop == nil && !over {
+		m.catchUp()
 	}
 	if m.run.Stop != nil || m.run.Over {
 		m.pausing = false
@@ -211,6 +211,19 @@ func (m *model) advance(events []*packed, last bool) {
 	if m.run.Over && !over {
 		m.quitting = false
 		m.showEnd()
+	}
+}
+
+// catchUp moves the cursor to where the run is, or if hosts go at their own pace, to where the selected one is.
+func (m *model) catchUp() {
+	b := m.run.Current()
+	if b == nil || b.At == nil {
+		return
+	}
+	if h := m.grid.Cursor().Host; !b.InStep() && m.grid.Batch() == b && h != nil && h.At != nil {
+		m.grid.Follow(h.At)
+	} else {
+		m.grid.Follow(b.At)
 	}
 }
 

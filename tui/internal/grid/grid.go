@@ -24,14 +24,15 @@ type Grid struct {
 	down   bool            // hosts are rows
 	still  bool            // printed once, with no cursor
 
-	clock   time.Duration // the run's, in the frame being drawn
-	entries []entry
-	shape   int // of the run, when entries were made
-	label   int // the widest label
-	top     int // the first entry in view, tasks down
-	scroll  struct{ column, task, group int }
-	groups  []group // as last drawn
-	targets []target
+	clock    time.Duration // the run's, in the frame being drawn
+	entries  []entry
+	shape    int // of the run, when entries were made
+	label    int // the widest label so far, so that the columns only ever move right
+	measured int // the first batch whose labels may still change
+	top      int // the first entry in view, tasks down
+	scroll   struct{ column, task, group int }
+	groups   []group // as last drawn
+	targets  []target
 }
 
 // entry is a row, or with no row a batch's heading.
@@ -54,7 +55,7 @@ func New(run *state.Run) *Grid {
 
 // Show points the grid at another fold of the same run.
 func (g *Grid) Show(run *state.Run) {
-	g.run, g.entries = run, nil
+	g.run, g.entries, g.measured = run, nil, 0
 	g.SetFilter(g.filter)
 }
 
@@ -115,7 +116,7 @@ func (g *Grid) refresh() {
 	if g.entries != nil {
 		return
 	}
-	g.shape, g.label = g.run.Shape, 0
+	g.shape = g.run.Shape
 	for _, b := range g.run.Batches {
 		heading := len(g.entries)
 		g.entries = append(g.entries, entry{batch: b})
@@ -127,10 +128,15 @@ func (g *Grid) refresh() {
 			if g.entries = append(g.entries, entry{b, row}); g.folded[row.ID] {
 				hiding = row
 			}
-			g.label = max(g.label, g.title(row).Width()+marks(row).Width())
 		}
-		if g.label = max(g.label, batchTitle(b).Width()-numberWidth); g.filter != nil && len(g.entries) == heading+1 {
+		if g.filter != nil && len(g.entries) == heading+1 {
 			g.entries = g.entries[:heading]
+		}
+	}
+	for _, b := range g.run.Batches[g.measured:] {
+		g.label, g.measured = max(g.label, batchTitle(b).Width()-numberWidth), b.Index
+		for _, row := range b.Outline() {
+			g.label = max(g.label, g.title(row).Width()+marks(row).Width())
 		}
 	}
 }

@@ -91,7 +91,7 @@ func standIn(row *state.Row, h *state.Host) *state.Host {
 	if other := row.Cell(h).StandIn; other != nil {
 		return other
 	}
-	if row.Batch.Strategy == "free" || row.Batch.Strategy == "host_pinned" {
+	if !row.Batch.InStep() {
 		return h
 	}
 	for _, first := range row.Batch.Members() {

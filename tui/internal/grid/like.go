@@ -114,7 +114,7 @@ func (hosts group) tally(row *state.Row) tally {
 			if t.busy++; t.oldest == nil || c.Began < began {
 				t.oldest, began = h, c.Began
 			}
-		case s != state.None && !s.Ahead():
+		case s.Settled():
 			t.done++
 		}
 	}

@@ -59,10 +59,10 @@ func firstGlyph(text string) (glyph string, width, size int) {
 		return " ", 1, 1
 	case r < ' ':
 		return string('␀' + r), 1, 1
+	case r <= '~' && (len(text) == 1 || text[1] < utf8.RuneSelf):
+		return text[:1], 1, 1
 	case r == utf8.RuneError || unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
 		return "\uFFFD", 1, size
-	case size == 1 && (len(text) == 1 || text[1] < utf8.RuneSelf):
-		return text[:1], 1, 1
 	}
 	glyph, width = ansi.FirstGraphemeCluster(text, ansi.GraphemeWidth)
 	if broken := strings.IndexRune(glyph, utf8.RuneError); broken > 0 {

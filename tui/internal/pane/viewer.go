@@ -2,16 +2,19 @@ package pane
 
 import (
 	"playhead/tui/internal/paint"
+	"playhead/tui/internal/state"
 )
 
 // Viewer shows one pane.
 type Viewer struct {
-	Name   string
-	Make   func(Focus) Page
-	Search string
+	Name    string
+	Make    func(Focus) Page
+	Search  string
+	Settles bool // the page of a finished cell depends on nothing else, and may be too large to make for every frame
 
 	page    Page
-	subject any
+	subject state.Place
+	made    edition
 	toggled map[string]bool
 	moved   bool // the operator has left the anchor
 	top     int
@@ -20,16 +23,28 @@ type Viewer struct {
 	height  int
 }
 
+// edition is all that a settled page depends on, beside its folds.
+type edition struct {
+	state.Place
+	version, width int
+}
+
 // Load makes the page again. The scrolling starts afresh when the subject is another.
-func (v *Viewer) Load(f Focus, subject any) {
+func (v *Viewer) Load(f Focus, subject state.Place) {
 	if v.toggled == nil {
 		v.toggled = map[string]bool{}
 	}
 	if subject != v.subject {
 		v.subject, v.moved = subject, false
 	}
-	f.toggled, f.Search = v.toggled, v.Search
-	v.page = v.Make(f)
+	var now edition
+	if v.Settles && f.Row != nil && f.Row.Cell(f.Host).Shown().Settled() {
+		now = edition{f.Place, f.Row.Version, f.Width}
+	}
+	if now == (edition{}) || now != v.made {
+		f.toggled, f.Search = v.toggled, v.Search
+		v.page, v.made = v.Make(f), now
+	}
 }
 
 // Move moves the cursor by so many lines.
@@ -60,7 +75,7 @@ func (v *Viewer) Line() Line {
 // Toggle folds or unfolds the line under the cursor.
 func (v *Viewer) Toggle() {
 	if fold := v.Line().Fold; fold != "" {
-		v.toggled[fold], v.moved = !v.toggled[fold], true
+		v.toggled[fold], v.moved, v.made = !v.toggled[fold], true, edition{}
 	}
 }
 

@@ -4,6 +4,7 @@ package route
 
 import (
 	"slices"
+	"strings"
 
 	"playhead/runner/event"
 	"playhead/tui/internal/mark"
@@ -117,11 +118,6 @@ func explain(page *pane.Page, width int, facts []event.Fact) {
 
 // visits lists all that was done on the selected machine for other hosts, in every batch, and all that will be.
 func visits(page *pane.Page, f pane.Focus) {
-	type visit struct {
-		row   *state.Row
-		worst state.State
-		hosts []string
-	}
 	var all []visit
 	nameWidth := 0
 	for _, b := range f.Run.Batches {
@@ -130,30 +126,61 @@ func visits(page *pane.Page, f pane.Focus) {
 			continue
 		}
 		for _, row := range b.Outline() {
-			v := visit{row: row}
-			if row.Visitors[machine] == nil && row.Holds == 0 && !slices.ContainsFunc(row.Forecast, func(a event.Arrow) bool { return a.Delegate == machine.Name }) {
-				continue
-			}
-			for _, h := range b.Members() {
-				for _, link := range row.Links(h) {
-					if link.To == machine {
-						v.hosts, v.worst = append(v.hosts, h.Name), max(v.worst, link.State)
-					}
-				}
-			}
-			if v.hosts != nil {
+			if v := visitOf(row, machine); v.hosts != nil {
 				all, nameWidth = append(all, v), max(nameWidth, paint.Width(row.Title))
 			}
 		}
 	}
 	for _, v := range all {
-		line := pane.Line{Right: pane.Where(v.row.Pos), Pos: v.row.Pos, Goto: state.Place{Row: v.row, Host: v.row.Batch.Host(v.hosts[0])}}
+		line := pane.Line{Right: pane.Where(v.row.Pos), Pos: v.row.Pos, Goto: state.Place{Row: v.row, Host: v.hosts[0]}}
 		name := paint.Plain.Text(v.row.Title)
 		if name.Bold = v.row == f.Row; name.Bold {
 			page.Anchor = len(page.Lines)
 		}
 		line.Text = append(paint.Line{mark.Moving(v.worst, f.Clock), paint.Gap(1), name}.Fit(min(nameWidth+2, f.Width/2)),
-			paint.Dim.Text("   for "), paint.Blue.Text(event.Names(v.hosts)))
+			paint.Dim.Text("   for "), paint.Blue.Text(v.names()))
 		page.Lines = append(page.Lines, line)
 	}
+}
+
+// visit is one task as its delegate sees it.
+type visit struct {
+	row   *state.Row
+	worst state.State
+	hosts []*state.Host
+}
+
+func visitOf(row *state.Row, machine *state.Host) visit {
+	const many = 100
+	v := visit{row: row, hosts: row.Visitors[machine]}
+	if len(v.hosts) > many && !row.Live() {
+		for _, h := range v.hosts {
+			v.worst = max(v.worst, row.Cell(h).State)
+		}
+		return v
+	}
+	if v.hosts == nil && row.Holds == 0 && !slices.ContainsFunc(row.Forecast, func(a event.Arrow) bool { return a.Delegate == machine.Name }) {
+		return v
+	}
+	v.hosts = nil
+	for _, h := range row.Batch.Members() {
+		for _, link := range row.Links(h) {
+			if link.To == machine {
+				v.hosts, v.worst = append(v.hosts, h), max(v.worst, link.State)
+			}
+		}
+	}
+	return v
+}
+
+func (v visit) names() string {
+	const listed = 8
+	if len(v.hosts) > listed {
+		return mark.Count(len(v.hosts), "host")
+	}
+	var names []string
+	for _, h := range v.hosts {
+		names = append(names, h.Name)
+	}
+	return strings.Join(names, ", ")
 }

@@ -77,8 +77,8 @@ func (b *Batch) Members() []*Host { return b.Machines[:len(b.Hosts)] }
 // Host finds a machine, or gives nil.
 func (b *Batch) Host(name string) *Host { return b.byName[name] }
 
-// inStep reports whether hosts wait for each other after each task.
-func (b *Batch) inStep() bool { return b.Strategy != "free" && b.Strategy != "host_pinned" }
+// InStep reports whether hosts wait for each other after each task.
+func (b *Batch) InStep() bool { return b.Strategy != "free" && b.Strategy != "host_pinned" }
 
 func (b *Batch) add(name string) *Host {
 	h := &Host{Name: name, Index: len(b.Machines)}
@@ -198,7 +198,7 @@ func (r *Row) expects(h *Host) bool {
 		return false
 	}
 	b.Outline()
-	inStep := b.inStep() && len(b.run.holds) == 0
+	inStep := b.InStep() && len(b.run.holds) == 0
 	if h.At != nil && h.At.Order >= r.Order || inStep && b.At != nil && b.At.Order >= r.Order {
 		return false
 	}
@@ -303,7 +303,7 @@ func (r *Row) Label() (kind, name string) {
 // Straggler is the cell that the rest of the batch waits for: the oldest at work, once most have finished.
 func (b *Batch) Straggler(clock time.Duration) Place {
 	row := b.At
-	if row == nil || !b.inStep() || len(b.Hosts) < 2 {
+	if row == nil || !b.InStep() || len(b.Hosts) < 2 {
 		return Place{}
 	}
 	busy := row.Count[Running] + row.Count[Retrying]

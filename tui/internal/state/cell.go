@@ -52,6 +52,9 @@ func (s State) Busy() bool { return s == Running || s == Retrying }
 // Ahead reports whether the work has not been sent yet.
 func (s State) Ahead() bool { return s == Coming || s == Queued || s == Held }
 
+// Settled reports whether the cell has its outcome.
+func (s State) Settled() bool { return s != None && !s.Busy() && !s.Ahead() }
+
 // Fatal reports whether the host left the play here.
 func (s State) Fatal() bool { return s >= Dropped }
 

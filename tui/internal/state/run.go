@@ -332,7 +332,7 @@ func (r *Row) reach(h *Host, now time.Duration) {
 	if r.Cell(h).State == None {
 		r.set(h, Queued)
 	}
-	if b := r.Batch; h.idle > 0 && b.inStep() {
+	if b := r.Batch; h.idle > 0 && b.InStep() {
 		h.totals.Waited += b.lastAt - h.idle
 		b.last.totals.Delayed += b.lastAt - h.idle
 	}
