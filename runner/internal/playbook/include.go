@@ -41,7 +41,10 @@ func (l *Loader) shape(n *Node, settings []Setting) error {
 	}
 	switch statement {
 	case "meta":
-		n.Kind = Meta
+		if n.Kind = Meta; n.Loop != nil {
+			l.Notice(n.Loop.Pos, "meta does not loop, so it is done once")
+			n.Loop = nil
+		}
 		if action := n.MetaAction(); !slices.Contains(MetaActions, action) {
 			return errorAt(n, n.Pos, "meta cannot do '"+action+"'").suggest(action, MetaActions).missing()
 		} else if n.IsHandler && (action == "flush_handlers" || action == "end_role") {

@@ -3,6 +3,7 @@
 package route
 
 import (
+	"cmp"
 	"strings"
 
 	"playhead/runner/event"
@@ -137,6 +138,10 @@ func (rt *Route) Implied(name string) (any, bool) {
 	switch name {
 	case "ansible_delegated_vars":
 		return templating.DictOf(rt.Delegate.Value, rt.Vars), rt.Delegate.Value != ""
+	case "ansible_timeout", "ansible_ssh_timeout":
+		return rt.router.Config.Number(config.Timeout), true
+	case "ansible_shell_executable":
+		return cmp.Or(rt.router.Config.Text(config.Shell), "/bin/sh"), true
 	case "ansible_host", "ansible_ssh_host":
 		setting = &rt.Address
 	case "ansible_user", "ansible_ssh_user":

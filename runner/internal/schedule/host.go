@@ -29,6 +29,8 @@ type course struct {
 	failing  bool // a failure is on its way out through the blocks
 	doomed   bool // and no rescue will take it
 	gone     bool // it does nothing more, not even in always
+	lost     bool // it failed with no rescue or always left to run, which is what max_fail_percentage counts
+	cleaners int  // how many blocks around it have an always
 	rescuers int  // how many blocks around it have a rescue
 
 	leaving *playbook.Role   // after end_role

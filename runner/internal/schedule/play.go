@@ -97,8 +97,16 @@ func (p *play) decide() error {
 	if err != nil {
 		return err
 	}
-	if p.name = strings.Join(p.patterns, ","); p.written.Root.Name != nil {
-		p.name = cmp.Or(strings.TrimSpace(title(p.written.Root.Name, p.envOf(p.written.Root), scope)), p.name)
+	root := p.written.Root
+	if root.Name != nil {
+		p.name = strings.TrimSpace(title(root.Name, p.envOf(root), scope))
+	}
+	if hosts, _ := p.written.Option("hosts"); p.name == "" {
+		var parts []string
+		for _, pattern := range playbook.List(hosts) {
+			parts = append(parts, title(pattern, p.envOf(root), scope))
+		}
+		p.name = strings.TrimSpace(strings.Join(parts, ","))
 	}
 	return nil
 }

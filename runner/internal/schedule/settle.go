@@ -65,7 +65,7 @@ func (j *job) giveFacts(to *vars.Host, o *outcome) {
 func (t *task) settle(jobs []*job) {
 	var troubled *job
 	for _, j := range jobs {
-		for _, h := range t.hosts[len(t.workers()):] {
+		for _, h := range t.covered() {
 			j.learn(h)
 		}
 		j.share()
@@ -96,6 +96,14 @@ func (t *task) settle(jobs []*job) {
 	if t.node.Kind == playbook.Meta {
 		t.meta(jobs)
 	}
+}
+
+// covered is the hosts that receive the result of a task that runs once: all the rest of the batch, failed ones too.
+func (t *task) covered() []*host {
+	if !t.once || t.free() {
+		return nil
+	}
+	return only(t.batch.hosts, func(h *host) bool { return h != t.hosts[0] && !h.unreachable })
 }
 
 // share applies what a job does to others: a delegate's facts, the inventory and the run's figures.
@@ -167,7 +175,7 @@ func (j *job) count() {
 
 // fail starts a host on its way out through the blocks, because of this job.
 func (j *job) fail(h *host) {
-	h.failing = true
+	h.failing, h.lost = true, h.rescuers+h.cleaners == 0
 	if h.rescuers == 0 || h.doomed {
 		j.remove(h, true)
 		return
@@ -210,7 +218,7 @@ func (t *task) spread(cause *job) {
 		}
 		t.drop(dropped, cause.host.name+" failed, and "+why)
 	}
-	failed := only(t.batch.hosts, func(h *host) bool { return h.removed.Load() && !h.gone })
+	failed := only(t.batch.hosts, func(h *host) bool { return h.lost })
 	if t.maxFail >= 0 && float64(len(failed))/float64(len(t.batch.hosts)) > t.maxFail/100 {
 		left = only(left, func(h *host) bool { return !h.removed.Load() })
 		for _, h := range left {

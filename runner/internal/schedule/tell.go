@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -163,23 +164,21 @@ func (j *job) problem(o *outcome) *event.Problem {
 		if owner != j.host.vars {
 			p.Hint = "gather first with setup, delegate_to: " + owner.Name + ", delegate_facts: true"
 		}
-	} else if elsewhere := j.elsewhere(o); elsewhere != "" {
-		p.Hint = elsewhere
+	} else if placed, ok := errors.AsType[*templating.Error](o.err); ok && placed.Missing != nil && len(placed.Missing.Path) == 1 {
+		name := placed.Missing.Name
+		if owner, ok := placed.Missing.Owner.(*vars.Scope); ok {
+			if p.Hint = cmp.Or(j.elsewhere(o, owner, name), p.Hint); owner.Lacks(name) != "" {
+				p.Message = owner.Host().Name + " has no variable '" + name + "'"
+			}
+		} else if strings.HasPrefix(p.Message, "hostvars[") {
+			p.Message = "hostvars has no host named '" + name + "'"
+		}
 	}
 	return p
 }
 
-// elsewhere says which other host holds a variable that was found undefined.
-func (j *job) elsewhere(o *outcome) string {
-	placed, ok := errors.AsType[*templating.Error](o.err)
-	if !ok || placed.Missing == nil || len(placed.Missing.Path) != 1 {
-		return ""
-	}
-	owner, ok := placed.Missing.Owner.(*vars.Scope)
-	if !ok {
-		return ""
-	}
-	name := placed.Missing.Name
+// elsewhere says which other host holds a variable that owner lacks.
+func (j *job) elsewhere(o *outcome, owner *vars.Scope, name string) string {
 	holders := j.Store.Holders(name)
 	if rt := o.turn.route; rt != nil && rt.Delegated() && owner.Host() == j.host.vars {
 		if _, has := rt.Vars.Winner(name); has {

@@ -26,11 +26,12 @@ func (w *walker) through(hosts []*host) {
 			continue
 		}
 		began := only(hosts, (*host).active)
-		w.walk(section.steps, began)
+		steps, flush := func() { w.walk(section.steps, began) }, func() { w.flush(section.flush, began) }
 		if w.forceHandlers {
-			despiteFailure(began, func(hosts []*host) { w.flush(section.flush, hosts) })
+			regardless(began, steps, flush)
 		} else {
-			w.flush(section.flush, began)
+			steps()
+			flush()
 		}
 	}
 }
@@ -63,36 +64,49 @@ func (w *walker) walk(steps []*step, hosts []*host) {
 }
 
 func (w *walker) block(s *step, hosts []*host) {
-	if s.rescue == nil {
-		w.walk(s.tasks, hosts)
-	} else {
-		for _, h := range hosts {
-			h.rescuers++
-		}
-		w.walk(s.tasks, hosts)
-		var rescued []*host
-		for _, h := range hosts {
-			if h.rescuers--; h.failing && !h.doomed && !h.gone && !w.over() {
-				h.failing, rescued = false, append(rescued, h)
-			}
-		}
-		w.walk(s.rescue, rescued)
+	if s.always == nil {
+		w.rescue(s, hosts)
+		return
 	}
-	if s.always != nil {
+	regardless(hosts, func() { w.rescue(s, hosts) }, func() {
 		w.cleaning++
-		despiteFailure(hosts, func(hosts []*host) { w.walk(s.always, hosts) })
+		w.walk(s.always, hosts)
 		w.cleaning--
-	}
+	})
 }
 
-// despiteFailure lets failing hosts do something more, after which their failure goes on its way.
-func despiteFailure(hosts []*host, do func([]*host)) {
+// rescue walks a block's tasks, and then its rescue with the hosts that failed.
+func (w *walker) rescue(s *step, hosts []*host) {
+	if s.rescue == nil {
+		w.walk(s.tasks, hosts)
+		return
+	}
+	for _, h := range hosts {
+		h.rescuers++
+	}
+	w.walk(s.tasks, hosts)
+	var rescued []*host
+	for _, h := range hosts {
+		if h.rescuers--; h.failing && !h.doomed && !h.gone && !w.over() {
+			h.failing, rescued = false, append(rescued, h)
+		}
+	}
+	w.walk(s.rescue, rescued)
+}
+
+// regardless does work, and then cleans up even for the hosts that failed, whose failure then goes on its way.
+func regardless(hosts []*host, work, clean func()) {
+	for _, h := range hosts {
+		h.cleaners++
+	}
+	work()
 	type state struct{ failing, doomed bool }
 	before := make([]state, len(hosts))
 	for i, h := range hosts {
 		before[i], h.failing, h.doomed = state{h.failing, h.doomed}, false, false
+		h.cleaners--
 	}
-	do(hosts)
+	clean()
 	for i, h := range hosts {
 		h.failing, h.doomed = h.failing || before[i].failing, h.doomed || before[i].doomed
 	}

@@ -281,6 +281,17 @@ func (h hostvars) Lookup(name string) (any, bool) {
 	return &Scope{store: store, host: store.Host(store.Canonical(name)), trace: h.from.trace}, true
 }
 
+// Lacks words a missing host as Ansible does, since debug prints that text.
+func (h hostvars) Lacks(name string) string { return "hostvars['" + name + "']" }
+
+// Lacks words a variable that a host in hostvars does not have.
+func (s *Scope) Lacks(name string) string {
+	if s.frame != nil {
+		return ""
+	}
+	return "object of type 'HostVarsVars' has no attribute '" + name + "'"
+}
+
 func (h hostvars) Names() []string {
 	all, _ := h.from.store.Inventory().Groups().Get("all")
 	list, _ := all.([]any)

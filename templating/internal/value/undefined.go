@@ -1,6 +1,7 @@
 package value
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -69,6 +70,11 @@ func (u *Undefined) explain(e *Error) {
 	dict, ok := u.Container.(*Dict)
 	if !ok {
 		return
+	}
+	if dict.view != nil && !u.Variable && u.Reason == "" {
+		if worded, ok := dict.view.source.(interface{ Lacks(name string) string }); ok {
+			e.Msg = cmp.Or(worded.Lacks(name), e.Msg)
+		}
 	}
 	var known []string
 	for _, key := range dict.Keys() {
