@@ -224,9 +224,6 @@ func (r *Run) readPlaybooks() error {
 			}
 		}
 	}
-	if len(e.Playbooks) > 0 {
-		e.Store.Magic.Set("playbook_dir", e.Playbooks[0].Dir)
-	}
 	return nil
 }
 

@@ -50,7 +50,7 @@ func Pairs(v any, command bool) (*templating.Dict, error) {
 		}
 		switch key := text[w.start:max(w.equals, w.start)]; {
 		case text[w.start:w.end] == `\`: // continues the line
-			rest.WriteString(strings.TrimLeft(strings.Replace(text[w.end:next], "\n", "", 1), "\r"))
+			rest.WriteString(strings.TrimPrefix(strings.Replace(text[w.end:next], "\n", "", 1), " "))
 		case key != "" && (!command || slices.Contains(commandOptions, key)):
 			value, pos := piece(unquote(unescape(text[w.equals+1:w.end])), w.equals+1)
 			args.SetAt(key, value, pos)

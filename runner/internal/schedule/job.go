@@ -150,6 +150,9 @@ func (j *job) attempts() (*outcome, debug.Verdict) {
 	}
 }
 
+// noTraceback is what a failed result has where Ansible may put one.
+const noTraceback = "(traceback unavailable)"
+
 // judge applies changed_when and failed_when.
 func (j *job) judge(o *outcome) {
 	if o.skipped {
@@ -169,6 +172,9 @@ func (j *job) judge(o *outcome) {
 			o.fail(err)
 			o.result.Set(rule.name+"_when_result", err.Error())
 			return
+		}
+		if rule.key == playbook.FailedWhen && o.failed && !holds {
+			o.result.Set("failed_when_suppressed_exception", noTraceback)
 		}
 		*rule.verdict = holds
 		if o.result.Set(rule.name, holds); rule.key == playbook.FailedWhen {
@@ -231,7 +237,7 @@ func (j *job) finish(o *outcome) *outcome {
 	case o.unreachable:
 		o.ignored, err = j.flag(playbook.IgnoreUnreachable, t.scope, false)
 	case o.failed:
-		o.result.Set("exception", "(traceback unavailable)")
+		o.result.Set("exception", noTraceback)
 		o.ignored, err = j.flag(playbook.IgnoreErrors, t.scope, false)
 	case !o.skipped:
 		o.notify, err = j.notices(t.scope)

@@ -131,7 +131,7 @@ func (l *loop) variables(i int) *templating.Dict {
 func (f form) item(l *loop, i int, scope *vars.Scope) (*event.Item, error) {
 	item := &event.Item{Index: i, Count: len(l.items)}
 	label := l.items[i]
-	if written := field(f.node.Loop.Control, "label"); written != nil {
+	if written := field(f.node.Loop.Control, "label"); written != nil && templating.Str(written) != "" {
 		rendered, err := f.env.Render(written, scope)
 		if err != nil {
 			item.Label = templating.Str(label)

@@ -33,6 +33,7 @@ type loadedFiles struct {
 // Play starts the variables of a play.
 func (s *Store) Play(play *playbook.Play, loader *playbook.Loader, env templating.Env) *Play {
 	env.SearchPath = []string{play.Dir}
+	s.playDir.Store(&play.Dir)
 	return &Play{store: s, play: play, loader: loader, env: env, files: map[*Host]loadedFiles{}}
 }
 

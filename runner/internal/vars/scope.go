@@ -222,6 +222,8 @@ func (s *Scope) magic(name string) (any, bool) {
 		return s.store.Inventory().Groups(), true
 	case name == "inventory_hostname" && s.standIn != "":
 		return s.standIn, true
+	case name == "playbook_dir" && s.frame == nil && s.store.playDir.Load() != nil:
+		return *s.store.playDir.Load(), true
 	case name == "ansible_facts" && s.host != nil:
 		return s.host.Facts(), true
 	}
@@ -240,7 +242,7 @@ func (s *Scope) magic(name string) (any, bool) {
 
 // Names implements templating.Scope. It leaves out hostvars and vars, which hold the scope itself.
 func (s *Scope) Names() []string {
-	names := []string{"groups", "inventory_hostname", "inventory_hostname_short", "group_names", "inventory_file", "inventory_dir", "ansible_facts"}
+	names := []string{"groups", "inventory_hostname", "inventory_hostname_short", "group_names", "inventory_file", "inventory_dir", "ansible_facts", "playbook_dir"}
 	dicts := []*templating.Dict{s.locals, s.store.Magic}
 	shared := slices.Concat(s.store.Extra, s.files)
 	if f := s.frame; f != nil {

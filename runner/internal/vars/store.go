@@ -29,7 +29,8 @@ type Store struct {
 	InjectFacts bool
 
 	inventory atomic.Pointer[inventory.Inventory]
-	hosts     sync.Map // name → *Host
+	playDir   atomic.Pointer[string] // of the play that began last
+	hosts     sync.Map               // name → *Host
 }
 
 // Inventory is the current inventory, which `meta: refresh_inventory` replaces.
