@@ -146,12 +146,12 @@ func (m *model) key(msg tea.KeyMsg) tea.Cmd {
 	matches := func(b binding) bool { return slices.Contains(strings.Fields(b.keys), name) }
 	i := slices.IndexFunc(all, func(b binding) bool { return m.offers(b) && matches(b) })
 	switch {
-	case i >= 0 && all[i].section == steering && m.run.Over && name != "e":
-		m.say(paint.Dim, "The run has ended.")
 	case i >= 0:
 		return all[i].do(m, name)
+	case name == ":": // or the command's letters would be taken for keys
+		m.openPrompt(":", "")
 	case m.tape != nil && slices.ContainsFunc(all, matches):
-		m.say(paint.Dim, "A recording cannot be steered.")
+		m.say(paint.Dim, unsteerable)
 	}
 	return nil
 }

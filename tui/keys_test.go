@@ -76,7 +76,7 @@ func (idleRun) Variables(string, []string) ([]event.Variable, error) {
 func TestAnyKeyAtAnySize(t *testing.T) {
 	events := keptEvents(t)
 	random := rand.New(rand.NewPCG(5, 6))
-	keys := []rune("hjklhjklgG<>[]123456789JKztf?,..^$!+- bFnsuq")
+	keys := []rune("hjklhjklgG<>[]123456789JKztf?,..^$!+- bFnsuq:")
 	special := []tea.KeyType{tea.KeyEnter, tea.KeyEnter, tea.KeyEsc, tea.KeyTab, tea.KeyPgDown}
 	for round := range 30 {
 		m := newModel([]Control{nil, idleRun{}}[round%2], paint.Theme{})

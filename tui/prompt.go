@@ -148,7 +148,7 @@ func (m *model) arguments(kind string) []string {
 	var words []string
 	b, h := m.grid.Batch(), m.grid.Cursor().Host
 	switch {
-	case h == nil:
+	case h == nil || m.asked == nil:
 	case kind == "NAME" || kind == "HOST" || kind == "PATTERN":
 		for _, machine := range b.Machines[:min(len(b.Machines), 500)] {
 			words = append(words, machine.Name)

@@ -25,6 +25,8 @@ var (
 	releases = strings.Fields("continue next step finish until skip retry ignore")
 )
 
+const unsteerable = "A recording cannot be steered."
+
 // parseCommand gives a line's command by its full name, or "" if there is none such.
 func parseCommand(line string) (name, argument string, all bool) {
 	line, all = strings.CutPrefix(strings.TrimSpace(line), "all ")
@@ -42,6 +44,12 @@ func (m *model) command(line string) {
 	name, argument, all := parseCommand(line)
 	h := m.grid.Cursor().Host
 	switch {
+	case m.control == nil:
+		m.say(paint.Dim, unsteerable)
+		return
+	case m.run.Over:
+		m.say(paint.Dim, "The run has ended. The Variables pane still shows how it left each host.")
+		return
 	case name == "quit":
 		m.quitting = true
 		return

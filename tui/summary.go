@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/term"
 
@@ -86,7 +87,7 @@ func addFailures(page *pane.Page, run *state.Run) {
 		state       state.State
 	}
 	var causes []cause
-	hosts, hints := map[cause][]string{}, map[cause]string{}
+	hosts, problems := map[cause][]string{}, map[cause]*event.Problem{}
 	for _, p := range failures(run) {
 		cell := p.Row.Cell(p.Host)
 		text, turn := cell.Cause(p.Row.Batch)
@@ -98,7 +99,7 @@ func addFailures(page *pane.Page, run *state.Run) {
 			name += " → " + turn.Delegate.Name
 		}
 		if hosts[c] = append(hosts[c], name); turn.Problem != nil {
-			hints[c] = turn.Problem.Hint
+			problems[c] = turn.Problem
 		}
 	}
 	for _, c := range causes {
@@ -113,7 +114,10 @@ func addFailures(page *pane.Page, run *state.Run) {
 		for _, line := range lines {
 			page.Add(paint.Gap(2), paint.Plain.Text(line))
 		}
-		page.Say(unwrapped, paint.Line{paint.Cyan.Strong("  hint ")}, paint.Plain.Text(hints[c]))
+		if p := problems[c]; p != nil {
+			page.Say(unwrapped, paint.Line{paint.Dim.Text("  " + p.Pos.String() + " │ ")}, paint.Plain.Text(strings.TrimSpace(p.Excerpt)))
+			page.Say(unwrapped, paint.Line{paint.Cyan.Strong("  hint ")}, paint.Plain.Text(p.Hint))
+		}
 	}
 }
 

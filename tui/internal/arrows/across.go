@@ -26,7 +26,19 @@ type Arrow struct {
 	Head  int // the delegate's column
 	Tails []Tail
 	Flow  event.Flow
+
+	home bool // the delegate's own glyph lies at the head, since its own task runs there too
 }
+
+// Column says what a host does in a row.
+type Column int
+
+// A host that is Away delegates the task, whether or not its arrow is drawn.
+const (
+	Empty Column = iota
+	Home
+	Away
+)
 
 func (a Arrow) reach() (first, last int) {
 	first, last = a.Head, a.Head
@@ -41,31 +53,34 @@ func (a Arrow) From(at int) bool {
 	return slices.ContainsFunc(a.Tails, func(t Tail) bool { return t.At == at })
 }
 
-// Row is the layout of one task. A host's glyph lies on a line only if the host is a tail of that arrow.
+// Row is the layout of one task. A host's glyph touches an arrow only if its task runs at that arrow's head.
 type Row struct {
 	Lines   [][]Arrow
 	Omitted []Arrow
 	Glyphs  [][]int // for each column, the lines on which its glyph is drawn
 }
 
-// Across lays out a row. filled says which columns have a glyph.
-func Across(all []Arrow, filled []bool, selected int) Row {
+// Across lays out a row.
+func Across(all []Arrow, columns []Column, selected int) Row {
 	row := pack(all)
 	if len(row.Omitted) > 0 {
 		others := slices.DeleteFunc(slices.Clone(all), func(a Arrow) bool { return a.From(selected) })
 		row = pack(slices.DeleteFunc(slices.Clone(all), func(a Arrow) bool { return !a.From(selected) }))
 		row.Omitted = append(row.Omitted, others...)
 	}
-	row.Glyphs = make([][]int, len(filled))
+	row.Glyphs = make([][]int, len(columns))
 	for y, line := range row.Lines {
-		for _, a := range line {
+		for i, a := range line {
+			if columns[a.Head] == Home && a.Flow == "" {
+				line[i].home, row.Glyphs[a.Head] = true, []int{y}
+			}
 			for _, t := range a.Tails {
 				row.Glyphs[t.At] = append(row.Glyphs[t.At], y)
 			}
 		}
 	}
-	for column, has := range filled {
-		if has && row.Glyphs[column] == nil {
+	for column, does := range columns {
+		if does != Empty && row.Glyphs[column] == nil {
 			row.Glyphs[column] = []int{row.room(column, column, Lanes+1)}
 		}
 	}
@@ -142,6 +157,14 @@ func (a Arrow) Pad() paint.Span {
 	return most.pick("◇", "◆")
 }
 
+// Crowded reports whether an arrow ends just right of a column's glyph, where its suffix would go.
+func (r Row) Crowded(column int) bool {
+	return slices.ContainsFunc(slices.Concat(r.Lines...), func(a Arrow) bool {
+		_, last := a.reach()
+		return a.home && a.Head == column && last > column
+	})
+}
+
 // Draw draws the row's arrows from line y down. xs gives each column's place. The hosts' glyphs go on top.
 func (r Row) Draw(c paint.Canvas, y int, xs []int, clock time.Duration) {
 	for i, line := range r.Lines {
@@ -149,7 +172,6 @@ func (r Row) Draw(c paint.Canvas, y int, xs []int, clock time.Duration) {
 			first, last := a.reach()
 			a.drawSide(c, y+i, xs, first, 1, clock)
 			a.drawSide(c, y+i, xs, last, -1, clock)
-			c.Put(xs[a.Head], y+i, a.Pad())
 		}
 	}
 }
@@ -176,7 +198,14 @@ func (a Arrow) drawSide(c paint.Canvas, y int, xs []int, from, step int, clock t
 			c.Put(xs[column]+step, y, now.pick(heads[-step][0], heads[-step][1]))
 		}
 	}
-	if now != absent && a.Flow != event.ToHost {
-		c.Put(xs[a.Head]-step, y, now.pick(heads[step][0], heads[step][1]))
+	if now == absent {
+		return
+	}
+	pad := xs[a.Head]
+	if a.home {
+		pad -= step
+	}
+	if c.Put(pad, y, a.Pad()); a.Flow != event.ToHost {
+		c.Put(pad-step, y, now.pick(heads[step][0], heads[step][1]))
 	}
 }

@@ -89,7 +89,7 @@ func (g *Grid) layout(b *state.Batch, known layouts, width int) *layout {
 	if l.left+l.more > 0 {
 		need += 16
 	}
-	l.label = numberWidth + max(4, min(g.label+3, labelMost, width-numberWidth-need))
+	l.label = numberWidth + max(4, min(max(g.label+3, labelLeast*2/3), labelMost, width-numberWidth-need))
 	x := l.label
 	air := min(max((width-l.label-need-width/4)/max(len(l.hosts), 1), 0), 2) // the margin keeps a quarter
 	for i, h := range l.hosts {
@@ -118,10 +118,13 @@ type sketch struct {
 func (g *Grid) sketch(row *state.Row, l *layout) sketch {
 	s := sketch{undrawn: map[int]bool{}, unknown: map[int]bool{}}
 	var all []arrows.Arrow
-	filled := make([]bool, len(l.hosts))
+	columns := make([]arrows.Column, len(l.hosts))
 	for column, h := range l.hosts {
 		shown := g.stateOf(row, h)
-		if filled[column] = shown != state.None; g.folded[row.ID] {
+		if shown != state.None {
+			columns[column] = arrows.Home
+		}
+		if g.folded[row.ID] {
 			continue
 		}
 		from := h
@@ -130,6 +133,9 @@ func (g *Grid) sketch(row *state.Row, l *layout) sketch {
 		}
 		for _, link := range row.Links(from) {
 			head := slices.Index(l.hosts, link.To)
+			if head != column {
+				columns[column] = arrows.Away
+			}
 			switch {
 			case shown == state.Covered && (head < 0 || head == column):
 				continue
@@ -147,7 +153,7 @@ func (g *Grid) sketch(row *state.Row, l *layout) sketch {
 			all[i].Tails, s.facts = append(all[i].Tails, arrows.Tail{At: column, State: link.State}), s.facts || link.Facts
 		}
 	}
-	s.Row = arrows.Across(all, filled, slices.Index(l.hosts, g.Cursor().Host))
+	s.Row = arrows.Across(all, columns, slices.Index(l.hosts, g.Cursor().Host))
 	for _, a := range s.Omitted {
 		for _, t := range a.Tails {
 			s.undrawn[t.At] = true
@@ -281,7 +287,7 @@ func (g *Grid) drawRow(c paint.Canvas, y int, row *state.Row, l *layout) int {
 			c.Put(x+1, line, paint.Dim.Text("↗?"))
 		case s.undrawn[column]:
 			c.Put(x+1, line, paint.Violet.Text("↗"), after)
-		case after.Text != "":
+		case after.Text != "" && !s.Crowded(column):
 			c.Put(x+1, line, paint.Line{paint.Gap(min(1, columnLeast-3-paint.Width(after.Text))), after}...)
 		}
 		if selected && h == cursor.Host {

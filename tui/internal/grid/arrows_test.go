@@ -71,7 +71,7 @@ func picture(g *Grid) [][]rune {
 const hostGlyphs = "○✱⠋"
 
 // readAcross follows each arrowhead back along its line, as an eye would.
-func readAcross(lines [][]rune) (got routes, marked []string) {
+func readAcross(lines [][]rune) (got routes, marked, home []string) {
 	hostAt := func(x int) string { return string(lines[0][x : x+2]) }
 	got = routes{}
 	for _, line := range lines[1:] {
@@ -80,14 +80,19 @@ func readAcross(lines [][]rune) (got routes, marked []string) {
 				marked = append(marked, hostAt(x-1))
 			}
 			step := map[rune]int{'▶': -1, '▷': -1, '◀': 1, '◁': 1}[r]
+			head := x - step
+			if step != 0 && strings.ContainsRune(hostGlyphs, line[head-step]) { // the delegate's own task
+				head -= step
+				home = append(home, hostAt(head))
+			}
 			for at := x + step; step != 0 && line[at] != ' '; at += step {
 				if strings.ContainsRune(hostGlyphs, line[at]) {
-					got[hostAt(at)+">"+hostAt(x-step)] = true
+					got[hostAt(at)+">"+hostAt(head)] = true
 				}
 			}
 		}
 	}
-	return got, marked
+	return got, marked, home
 }
 
 // readDown follows each arrowhead left to its corner and then up its lane.
@@ -121,9 +126,12 @@ func TestArrowsReadBackAsTheirRoutes(t *testing.T) {
 			g.turned, g.down = true, down
 			g.Select(state.Place{Host: selected})
 			lines := picture(g)
-			got, marked := readAcross(lines)
+			var got routes
+			var marked, home []string
 			if down {
 				got = readDown(lines)
+			} else {
+				got, marked, home = readAcross(lines)
 			}
 			fail := func(why, route string) {
 				var text []string
@@ -143,6 +151,8 @@ func TestArrowsReadBackAsTheirRoutes(t *testing.T) {
 					return strings.Contains(string(line[:12]), host) && strings.Contains(string(line), "→ "+delegate)
 				})
 				switch {
+				case slices.Contains(home, host):
+					fail("reads as a task that stays on its host", route)
 				case got[route]:
 				case host == selected.Name:
 					fail("is the selected host's, but is not drawn", route)
