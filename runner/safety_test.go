@@ -113,7 +113,7 @@ func TestSecretsReachNoEvent(t *testing.T) {
 ansible_become_password: become-secret
 `))
 	o.Limit, o.Diff, o.Verbosity, o.Steered = "a", true, 3, true
-	o.Breaks = []string{"hidden", `hidden if status != ""`, "last"}
+	o.Breaks = []string{"hidden", `hidden if status != "skipped"`, "last"}
 	var panes []event.Variable
 	all := watch(t, o, func(run *runner.Run, e event.Event) {
 		if e.Type != event.TypeStop {
@@ -128,6 +128,9 @@ ansible_become_password: become-secret
 			run.Command(command)
 		}
 	})
+	if stops := len(all.of(event.TypeStop)); stops != 3 || all.exit() != 0 {
+		t.Fatal(all.story())
+	}
 	shown := all.json(t)
 	for _, v := range panes {
 		shown += v.Value
