@@ -25,9 +25,9 @@ type Options struct {
 	Mismatch func(message string) error
 	// Merge is hash_behaviour=merge, for a variable that the sources themselves set twice.
 	Merge bool
-	// Plugin returns what `ansible-inventory --list` prints for a YAML source with a plugin key.
-	// If it is nil, Load refuses such a source.
-	Plugin func(path string) ([]byte, error)
+	// Plugin returns what `ansible-inventory --list` prints for some sources, of which the last is a YAML file
+	// with a plugin key. If it is nil, Load refuses such a source.
+	Plugin func(sources []string) ([]byte, error)
 }
 
 // declarations add what one source says to a tree.
@@ -48,6 +48,7 @@ type accepted struct {
 type loader struct {
 	*Inventory
 	accepted []accepted
+	earlier  []string // the files and host lists so far, which the constructed plugin builds on
 }
 
 // refusal is a failure that stops the run, where any other only drops its source.
@@ -62,6 +63,7 @@ func Load(sources []string, o Options) (*Inventory, error) {
 		info, err := os.Stat(source)
 		if err != nil && strings.Contains(source, ",") {
 			l.report(source, l.apply("", hostList(source)))
+			l.earlier = append(l.earlier, source)
 			continue
 		}
 		path, err := filepath.Abs(source)
@@ -143,7 +145,9 @@ func (l *loader) loadPath(path string, depth int) error {
 	case err != nil:
 		err = errors.Unwrap(err)
 	case !info.IsDir():
-		err = l.loadFile(path, info.Mode()&0o111 != 0)
+		if err = l.loadFile(path, info.Mode()&0o111 != 0); err == nil {
+			l.earlier = append(l.earlier, path)
+		}
 	case depth >= maxFolderDepth:
 		return fmt.Errorf("%s: inventory folders nest more than %d deep; look for a link that leads back", path, maxFolderDepth)
 	default:
@@ -213,15 +217,7 @@ func (l *loader) loadYAML(path string, groups *templating.Dict) error {
 			Hint: "use a script that runs ansible-inventory --list on this file",
 		}}
 	}
-	output, err := l.options.Plugin(path)
-	if err != nil {
-		return refusal{fmt.Errorf("%s: the inventory plugin '%s' failed: %w", path, name, err)}
-	}
-	listing, err := l.parseListing(output, path)
-	if err != nil {
-		return err
-	}
-	return l.apply(path, scriptListing(listing, nil))
+	return l.loadPlugin(path, name)
 }
 
 func hostList(list string) declarations {

@@ -102,7 +102,7 @@ func (r *Run) readInventory() error {
 		}
 	}
 	e.LoadInventory = func() (*inventory.Inventory, error) {
-		return inventory.Load(sources, inventory.Options{Vault: e.Env.Vault, Warn: r.stream.Warn, Mismatch: r.mismatch, Merge: e.Store.Merge})
+		return inventory.Load(sources, inventory.Options{Vault: e.Env.Vault, Warn: r.stream.Warn, Mismatch: r.mismatch, Merge: e.Store.Merge, Plugin: r.listInventory})
 	}
 	inv, err := e.LoadInventory()
 	if err != nil {
@@ -218,6 +218,9 @@ func (r *Run) readPlaybooks() error {
 		}
 		e.Playbooks = append(e.Playbooks, book)
 		for _, p := range book.Plays {
+			if err := checkConnections(p); err != nil {
+				return schedule.Unreadable(err)
+			}
 			written, pos := p.Option("strategy")
 			if _, known := schedule.Strategy(templating.Str(written)); written != nil && !known && !strings.Contains(templating.Str(written), "{") {
 				return schedule.NoStrategy(templating.Str(written), pos)

@@ -2,24 +2,39 @@ package runner
 
 import (
 	"slices"
+	"strings"
 
 	"playhead/runner/internal/action/control"
+	"playhead/runner/internal/foreign"
 	"playhead/runner/internal/module"
 	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/route"
+	"playhead/templating"
 )
 
-// findModules tells the loader and the scheduler which modules there are.
+// findModules tells the loader and the scheduler which modules and plugins there are.
 func (r *Run) findModules() {
-	r.engine.Loader = &playbook.Loader{Resolve: resolve, ModuleNames: moduleNames}
-	r.engine.Secret = isSecret
+	e := r.engine
+	r.foreign = foreign.New(e.Config, r.options.Playbooks, r.stream.Notice)
+	r.closers = append(r.closers, r.foreign.Close)
+	e.Loader = &playbook.Loader{Resolve: r.resolve, ModuleNames: moduleNames, Enter: r.foreign.AddFolder}
+	e.Secret, e.Foreign, e.InGroup, e.Env.Plugins = r.isSecret, r.foreign.Run, r.foreign.InGroup, r.foreign.Plugins(&e.Env)
 }
 
-func resolve(name string, _ *playbook.Node) (playbook.Module, error) {
-	spec, native := module.Lookup(name)
-	if !native {
-		return playbook.Module{}, playbook.ErrNoModule
+func (r *Run) resolve(name string, at *playbook.Node) (playbook.Module, error) {
+	m, err := r.foreign.Resolve(name, at, native)
+	if m.Foreign && r.options.Plan {
+		r.stream.Notice(at.Pos, r.foreign.Describe(m))
 	}
-	return playbook.Module{Name: spec.Name, Hostless: control.Has(spec.Name)}, nil
+	return m, err
+}
+
+func native(name string) (playbook.Module, bool) {
+	spec, ok := module.Lookup(name)
+	if !ok {
+		return playbook.Module{}, false
+	}
+	return playbook.Module{Name: spec.Name, Hostless: control.Has(spec.Name)}, true
 }
 
 func moduleNames() []string {
@@ -30,9 +45,43 @@ func moduleNames() []string {
 	return names
 }
 
-func isSecret(m playbook.Module, argument string) bool {
+func (r *Run) isSecret(m playbook.Module, argument string) bool {
+	if m.Foreign {
+		return r.foreign.Secret(m, argument)
+	}
 	spec, native := module.Lookup(m.Name)
 	return native && slices.ContainsFunc(spec.Options, func(o module.Option) bool {
 		return o.Secret && (o.Name == argument || slices.Contains(o.Aliases, argument))
 	})
+}
+
+// listInventory reads an inventory plugin's source. ansible-inventory gets the vault passwords that need no prompt.
+func (r *Run) listInventory(sources []string) ([]byte, error) {
+	var flags []string
+	for _, file := range r.options.VaultPasswordFiles {
+		flags = append(flags, "--vault-password-file="+file)
+	}
+	for _, id := range r.options.VaultIDs {
+		if id != "prompt" && !strings.HasSuffix(id, "@prompt") {
+			flags = append(flags, "--vault-id="+id)
+		}
+	}
+	return r.foreign.Inventory(sources, flags)
+}
+
+// checkConnections names a connection plugin that a play's tasks ask for outright, before any host is changed.
+func checkConnections(p *playbook.Play) error {
+	for n := range playbook.Walk(slices.Concat(p.Nodes(), slices.Concat(p.Handlers...))) {
+		s := n.Get(playbook.Connection)
+		if s == nil || n.Kind != playbook.Task || n.Module.Hostless {
+			continue
+		}
+		if name := templating.Str(s.Value); !strings.Contains(name, "{") && !route.Known(name) {
+			return &playbook.Error{At: n, Cause: templating.Error{
+				Pos: s.Pos, Msg: "the connection plugin '" + name + "', which the task '" + n.Title() + "' uses, is not supported",
+				Hint: "playhead connects by ssh or local",
+			}}
+		}
+	}
+	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"playhead/runner/event"
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/emit"
+	"playhead/runner/internal/foreign"
 	"playhead/runner/internal/schedule"
 	"playhead/templating"
 )
@@ -28,6 +29,7 @@ type Run struct {
 	commands chan string
 	loaded   chan struct{}
 	ended    chan struct{}
+	foreign  *foreign.Bridge
 	closers  []func()
 }
 

@@ -14,3 +14,6 @@ func Run(ctx context.Context, t *Task) (*templating.Dict, error) {
 	}
 	return remote(ctx, t)
 }
+
+// Has reports whether a module has a half on the controller.
+func Has(module string) bool { return actions[module] != nil }

@@ -10,6 +10,9 @@ const (
 	RolesPath          Name = "DEFAULT_ROLES_PATH"
 	CollectionsPath    Name = "COLLECTIONS_PATHS"
 	Library            Name = "DEFAULT_MODULE_PATH"
+	ActionPlugins      Name = "DEFAULT_ACTION_PLUGIN_PATH"
+	Python             Name = "INTERPRETER_PYTHON"
+	AnsibleModules     Name = "PLAYHEAD_ANSIBLE_MODULES"
 	Forks              Name = "DEFAULT_FORKS"
 	Strategy           Name = "DEFAULT_STRATEGY"
 	Gathering          Name = "DEFAULT_GATHERING"
@@ -97,6 +100,9 @@ var table = []setting{
 	{name: RolesPath, kind: folders, keys: "defaults.roles_path", variables: "ANSIBLE_ROLES_PATH", otherwise: homeMark + "/roles:/usr/share/ansible/roles:/etc/ansible/roles"},
 	{name: CollectionsPath, kind: folders, keys: "defaults.collections_paths defaults.collections_path", variables: "ANSIBLE_COLLECTIONS_PATHS ANSIBLE_COLLECTIONS_PATH", otherwise: homeMark + "/collections:/usr/share/ansible/collections"},
 	{name: Library, kind: folders, keys: "defaults.library", variables: "ANSIBLE_LIBRARY", otherwise: homeMark + "/plugins/modules:/usr/share/ansible/plugins/modules"},
+	{name: ActionPlugins, kind: folders, keys: "defaults.action_plugins", variables: "ANSIBLE_ACTION_PLUGINS", otherwise: homeMark + "/plugins/action:/usr/share/ansible/plugins/action"},
+	{name: Python, kind: text, keys: "defaults.interpreter_python", variables: "ANSIBLE_PYTHON_INTERPRETER", otherwise: "auto"},
+	{name: AnsibleModules, kind: list, keys: "playhead.ansible_modules", variables: "PLAYHEAD_ANSIBLE_MODULES"},
 	{name: Forks, kind: number, keys: "defaults.forks", variables: "ANSIBLE_FORKS", otherwise: "50"},
 	{name: Strategy, kind: text, keys: "defaults.strategy", variables: "ANSIBLE_STRATEGY", otherwise: "linear"},
 	{name: Gathering, kind: text, keys: "defaults.gathering", variables: "ANSIBLE_GATHERING", otherwise: "implicit", choices: "implicit explicit smart"},

@@ -14,6 +14,7 @@ import (
 	"playhead/runner/internal/module/accounts"
 	"playhead/runner/internal/module/archive"
 	"playhead/runner/internal/module/commands"
+	"playhead/runner/internal/module/external"
 	"playhead/runner/internal/module/facts"
 	"playhead/runner/internal/module/files"
 	"playhead/runner/internal/module/git"
@@ -71,6 +72,9 @@ func Register(d *spec.Declaration) {
 // Run runs a module on this machine and returns its result, which reports any failure.
 // Many may run at once.
 func Run(ctx context.Context, req wire.Request, c wire.Controller) json.RawMessage {
+	if req.Module == external.Name {
+		return external.Module.Run(ctx, req, c, "")
+	}
 	m, ok := onHost()[req.Module]
 	if !ok {
 		return host.Fail(fmt.Errorf("the agent has no module named %q", req.Module))

@@ -30,6 +30,8 @@ type Loader struct {
 	Resolve func(name string, at *Node) (Module, error)
 	// ModuleNames lists the native modules, for suggestions.
 	ModuleNames func() []string
+	// Enter is told of the folder of each playbook and role before its tasks are read, since it may hold modules.
+	Enter func(dir string)
 	// Render fills in a template with the variables that are known without a host.
 	Render func(v any, at *Node) (any, error)
 	Notice func(pos templating.Pos, msg string)
@@ -45,7 +47,7 @@ type Loader struct {
 func (l *Loader) Quiet() *Loader {
 	return &Loader{
 		Vault: l.Vault, RolesPath: l.RolesPath, CollectionsPath: l.CollectionsPath, PrivateRoleVars: l.PrivateRoleVars,
-		Resolve: l.Resolve, ModuleNames: l.ModuleNames, Render: l.Render,
+		Resolve: l.Resolve, ModuleNames: l.ModuleNames, Enter: l.Enter, Render: l.Render,
 		Notice: func(templating.Pos, string) {}, Read: func(string, []byte, []*Node) {},
 	}
 }

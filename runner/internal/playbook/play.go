@@ -105,6 +105,7 @@ func (l *Loader) plays(path, collection string, imports []*templating.Dict, dept
 		return nil, errorAt(nil, templating.Pos{File: path, Line: 1}, "a playbook must be a list of plays, and this is "+what).
 			hint("a play starts with '- hosts: PATTERN'")
 	}
+	l.Enter(filepath.Dir(path))
 	var plays []*Play
 	var nodes []*Node
 	for _, item := range list {

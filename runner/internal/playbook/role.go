@@ -91,6 +91,7 @@ func (l *Loader) useRole(request roleRequest, parent *Node) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.Enter(role.Path)
 	role.Parent, role.Public, role.isDependency = parent.Role, request.public, request.dependency
 	for outer := role; outer.isDependency; {
 		if outer = outer.Parent; outer.Path == role.Path {

@@ -281,13 +281,17 @@ func (l *Loader) unknownModule(n *Node, pos templating.Pos, err error) error {
 		return wrap(n, pos, err)
 	}
 	fault := errorAt(n, pos, "there is no module named '"+n.Action+"'")
-	if detail, ok := strings.CutPrefix(err.Error(), ErrNoModule.Error()+": "); ok {
-		fault.Cause.Hint = detail
-	}
 	if n.Name != nil {
 		fault.Cause.Msg += ", which the task '" + n.Title() + "' uses"
 	}
-	return fault.suggest(builtinName(n.Action), slices.Concat(l.ModuleNames(), statements))
+	fault = fault.suggest(builtinName(n.Action), slices.Concat(l.ModuleNames(), statements))
+	detail, known := strings.CutPrefix(err.Error(), ErrNoModule.Error()+": ")
+	if known && fault.Cause.Hint != "" {
+		fault.Cause.Hint += " If not: " + detail
+	} else if known {
+		fault.Cause.Hint = detail
+	}
+	return fault
 }
 
 // tooManyActions explains a task with several keys that are not keywords: one is usually misspelt or

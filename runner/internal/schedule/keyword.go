@@ -90,31 +90,43 @@ func (f form) environment(scope *vars.Scope) (map[string]string, error) {
 }
 
 // defaults gives the module_defaults of a module, unrendered. An inner entry replaces an outer one whole.
-func (f form) defaults(module string, scope *vars.Scope) (*templating.Dict, error) {
+func (j *job) defaults(module playbook.Module, scope *vars.Scope) (*templating.Dict, error) {
+	if j.node.Get(playbook.ModuleDefaults) == nil {
+		return nil, nil
+	}
 	var found any
-	for _, level := range f.node.Values(playbook.ModuleDefaults) {
+	groups := templating.NewDict()
+	for _, level := range j.node.Values(playbook.ModuleDefaults) {
 		byModule, ok := level.(*templating.Dict)
 		if !ok {
 			return nil, errors.New("module_defaults must be a dictionary of modules, written out")
 		}
 		for key, value := range byModule.All() {
 			name := templating.Str(key)
-			if strings.HasPrefix(name, "group/") && f.node.Module.Foreign {
-				return nil, &templating.Error{Pos: byModule.KeyPos(key), Msg: "module_defaults for '" + name + "' are not supported", Hint: "name each module of the group"}
-			}
-			if slices.Contains(kin(module), shortName(name)) || shortName(name) == shortName(f.node.Action) {
+			if group, isGroup := strings.CutPrefix(name, "group/"); isGroup && module.Foreign {
+				if member, err := j.InGroup(module, group); err != nil {
+					return nil, &templating.Error{Pos: byModule.KeyPos(key), Msg: "module_defaults: " + err.Error()}
+				} else if member {
+					groups.Set(group, value)
+				}
+			} else if slices.Contains(kin(module.Name), shortName(name)) || shortName(name) == shortName(j.node.Action) {
 				found = value
 			}
 		}
 	}
-	if _, isDict := found.(*templating.Dict); !isDict {
-		var err error
-		if found, err = f.env.Render(found, scope); err != nil {
-			return nil, err
+	groups.Set("", found) // last, so that the module's own entry wins
+	var layers []*templating.Dict
+	for _, entry := range groups.All() {
+		if _, isDict := entry.(*templating.Dict); !isDict {
+			var err error
+			if entry, err = j.env.Render(entry, scope); err != nil {
+				return nil, err
+			}
 		}
+		layer, _ := entry.(*templating.Dict)
+		layers = append(layers, layer)
 	}
-	defaults, _ := found.(*templating.Dict)
-	return defaults, nil
+	return overlaid(layers...), nil
 }
 
 func shortName(module string) string { return module[strings.LastIndexByte(module, '.')+1:] }

@@ -75,6 +75,8 @@ type Run struct {
 	LoadInventory func() (*inventory.Inventory, error)
 	// Foreign runs a module that is not native.
 	Foreign func(context.Context, *playbook.Node, *route.Route, *action.Task) (*templating.Dict, error)
+	// InGroup reports whether a module that is not native belongs to an action group.
+	InGroup func(module playbook.Module, group string) (bool, error)
 	// Secret reports whether an argument of a module is a password.
 	Secret func(module playbook.Module, argument string) bool
 

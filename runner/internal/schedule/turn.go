@@ -194,16 +194,28 @@ func (j *job) arguments(t *turn) (*templating.Dict, error) {
 		args.Delete(playbook.RawParams)
 	}
 	args = overlaid(args, kept, n.Literal)
-	for key, value := range args.All() {
-		if text, ok := templating.AsString(value); ok && !t.module.Hostless && j.Secret(t.module, templating.Str(key)) {
-			j.Stream.AddPassword(text)
-		}
+	if !t.module.Hostless {
+		j.hidePasswords(t.module, args)
 	}
 	return args, nil
 }
 
+// hidePasswords also looks into the sub-options of a foreign module.
+func (j *job) hidePasswords(module playbook.Module, args *templating.Dict) {
+	for key, value := range args.All() {
+		if text, ok := templating.AsString(value); ok && j.Secret(module, templating.Str(key)) {
+			j.Stream.AddPassword(text)
+		} else if module.Foreign {
+			for _, item := range playbook.List(value) {
+				inner, _ := item.(*templating.Dict)
+				j.hidePasswords(module, inner)
+			}
+		}
+	}
+}
+
 func (j *job) layered(t *turn) (*templating.Dict, error) {
-	defaults, err := j.defaults(t.module.Name, t.scope)
+	defaults, err := j.defaults(t.module, t.scope)
 	if err != nil || j.node.MoreArgs == nil {
 		return overlaid(defaults, j.node.Args, j.mended), err
 	}

@@ -1,0 +1,128 @@
+package foreign
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf16"
+
+	"playhead/runner/internal/action"
+	"playhead/runner/internal/config"
+	"playhead/runner/internal/module/external"
+	"playhead/runner/internal/module/spec"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/route"
+	"playhead/runner/internal/transport"
+	"playhead/runner/internal/wire"
+	"playhead/templating"
+)
+
+// Run runs a foreign module through the agent. Every string of its result is data.
+func (b *Bridge) Run(ctx context.Context, _ *playbook.Node, rt *route.Route, t *action.Task) (*templating.Dict, error) {
+	p := b.program(playbook.Module{Name: t.Module})
+	packed, err := p.bundle()
+	if err != nil {
+		return nil, err
+	}
+	r := external.Request{Bundle: packed.sum, Style: p.style, Input: b.input(p.style, packed, t)}
+	var findPython bool
+	if r.Interpreter, findPython, err = b.interpreter(p, rt); err != nil {
+		return nil, err
+	} else if findPython {
+		r.Pythons = slices.Concat(packed.pythons, []string{"/usr/bin/python3", "python3", "python"})
+	}
+	if t.Async > 0 {
+		// A detached job cannot ask for the bundle, so it is put there first.
+		if kept, err := send(ctx, t, packed, external.Request{Bundle: packed.sum, Keep: true}, 0); err != nil || templating.Truth(member(kept, "failed")) {
+			return kept, err
+		}
+	}
+	return send(ctx, t, packed, r, t.Async)
+}
+
+func member(d *templating.Dict, key string) any {
+	v, _ := d.Get(key)
+	return v
+}
+
+func send(ctx context.Context, t *action.Task, packed *bundle, r external.Request, async int) (*templating.Dict, error) {
+	args, _ := json.Marshal(r) // it holds only text and flags
+	reply, err := t.Link.Call(ctx,
+		wire.Request{Module: external.Name, Args: args, Env: t.Env, Async: async, Files: []wire.File{packed.offer}},
+		transport.Streams{Open: func(int) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(packed.archive)), nil }})
+	if err != nil {
+		return nil, err
+	}
+	value, _ := templating.ParseJSON(reply)
+	result, ok := value.(*templating.Dict)
+	if !ok {
+		return nil, errors.New("the host's answer to " + t.Module + " is not a dictionary")
+	}
+	return result, nil
+}
+
+// input is the task's arguments, with those by which Ansible tells a module about the run.
+func (b *Bridge) input(style external.Style, packed *bundle, t *action.Task) string {
+	hidden := t.Output == nil // a task has no live output only under no_log
+	args := templating.Merge(t.Args.Clone(), templating.DictOf(
+		"_ansible_check_mode", t.Check, "_ansible_diff", t.Diff, "_ansible_no_log", hidden, "_ansible_debug", false,
+		"_ansible_verbosity", b.config.Number(config.Verbosity), "_ansible_module_name", t.Module,
+		"_ansible_version", cmp.Or(packed.version, "2.20.3"), "_ansible_syslog_facility", "LOG_USER",
+		"_ansible_selinux_special_fs", []any{"fuse", "nfs", "vboxsf", "ramfs", "9p", "vfat"}, "_ansible_socket", nil,
+		"_ansible_shell_executable", "/bin/sh", "_ansible_keep_remote_files", false, "_ansible_remote_tmp", "~/.ansible/tmp",
+	))
+	var text strings.Builder
+	if style == external.Pairs {
+		for name, value := range args.All() {
+			fmt.Fprintf(&text, "%s=%s ", spec.Quote(templating.Str(name)), spec.Quote(templating.Str(value)))
+		}
+		return text.String()
+	}
+	// Scripts that pick JSON apart with sed expect Python's spaces and escapes.
+	for _, unit := range utf16.Encode([]rune(string(templating.JSON(args, templating.JSONStyle{Spaced: true})))) {
+		// A quote could end the string that holds embedded arguments.
+		if unit > '~' || unit == '\'' && style == external.Embedded {
+			fmt.Fprintf(&text, `\u%04x`, unit)
+		} else {
+			text.WriteByte(byte(unit))
+		}
+	}
+	return text.String()
+}
+
+// interpreter applies ansible_NAME_interpreter to the program's first line. For "python" without it, the host chooses.
+func (b *Bridge) interpreter(p *program, rt *route.Route) (words []string, findPython bool, err error) {
+	if len(p.shebang) == 0 {
+		return nil, false, nil
+	}
+	name, otherwise := path.Base(p.shebang[0]), config.Name("")
+	if name == "python" {
+		otherwise = config.Python
+	}
+	variable := "ansible_" + name + "_interpreter"
+	chosen := rt.Setting(otherwise, variable)
+	if err := rt.Connect(); err != nil { // it holds any failure to render that variable
+		return nil, false, err
+	}
+	if d, _ := rt.Vars.Winner(variable); p.style == external.Stdin && rt.Endpoint.Local && strings.Contains(d.Origin, "implicit") {
+		// Ansible gives localhost its own Python, which is where the libraries of cloud modules are installed.
+		if chosen, err = b.helper.python(); err != nil {
+			return nil, false, err
+		}
+		return append([]string{chosen}, p.shebang[1:]...), false, nil
+	}
+	if name == "python" && (chosen == "" || strings.HasPrefix(chosen, "auto")) {
+		return p.shebang[1:], true, nil
+	}
+	if words, err = spec.Split(cmp.Or(chosen, p.shebang[0])); err != nil {
+		return nil, false, fmt.Errorf("%s: %w", variable, err)
+	}
+	return append(words, p.shebang[1:]...), false, nil
+}

@@ -1,0 +1,110 @@
+package external
+
+import (
+	"archive/zip"
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"playhead/runner/internal/module/host"
+)
+
+// shelfLife is how long a bundle that nothing uses stays on a host.
+const shelfLife = 30 * 24 * time.Hour
+
+// cacheFolder returns ~/.playhead/modules, or "" if it cannot be made or another account could change what is in it.
+func cacheFolder() string {
+	folder, err := filepath.EvalSymlinks(os.Getenv("HOME"))
+	if err != nil || !filepath.IsAbs(folder) {
+		return ""
+	}
+	for above := folder; above != "/"; {
+		above = filepath.Dir(above)
+		if owner, mode := inspect(above); owner != 0 && owner != os.Geteuid() || mode&0o022 != 0 && mode&fs.ModeSticky == 0 {
+			return ""
+		}
+	}
+	if owner, mode := inspect(folder); owner != os.Geteuid() || mode&0o022 != 0 {
+		return ""
+	}
+	for _, name := range []string{".playhead", "modules"} {
+		folder = filepath.Join(folder, name)
+		_ = os.Mkdir(folder, 0o700) // what is there afterwards is what counts
+		if owner, mode := inspect(folder); owner != os.Geteuid() || mode&0o077 != 0 {
+			return ""
+		}
+	}
+	return folder
+}
+
+// inspect gives -1 as the owner of anything but a folder.
+func inspect(path string) (owner int, mode fs.FileMode) {
+	info, err := os.Lstat(path)
+	if err != nil || !info.IsDir() {
+		return -1, 0
+	}
+	return int(info.Sys().(*syscall.Stat_t).Uid), info.Mode()
+}
+
+// installing lets many hosts that delegate here fetch a bundle once.
+var installing sync.Map // the bundle's hash → *sync.Mutex
+
+// install returns the folder that holds the bundle unpacked, where Python can keep its compiled files.
+func install(c *host.Call, cache, scratch, sum string) (string, error) {
+	lock, _ := installing.LoadOrStore(sum, new(sync.Mutex))
+	lock.(*sync.Mutex).Lock()
+	defer lock.(*sync.Mutex).Unlock()
+	folder, now := filepath.Join(cache, filepath.Base(sum)), time.Now()
+	if os.Chtimes(folder, now, now) == nil {
+		return folder, nil
+	}
+	archive, err := fetch(c, sum)
+	if err != nil {
+		return "", err
+	}
+	part := filepath.Join(scratch, "part")
+	if err := unpack(archive, part); err != nil {
+		return "", err
+	}
+	if err := os.Rename(part, folder); err != nil && !errors.Is(err, fs.ErrExist) {
+		return "", err
+	}
+	entries, _ := os.ReadDir(cache)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && now.Sub(info.ModTime()) > shelfLife {
+			os.RemoveAll(filepath.Join(cache, entry.Name()))
+		}
+	}
+	return folder, nil
+}
+
+func fetch(c *host.Call, sum string) (*zip.Reader, error) {
+	offered, err := c.Offered(0)
+	if err != nil {
+		return nil, err
+	}
+	defer offered.Close()
+	data, err := io.ReadAll(offered)
+	if err != nil {
+		return nil, err
+	}
+	if fmt.Sprintf("%x", sha256.Sum256(data)) != sum {
+		return nil, errors.New("it arrived with another hash than its name")
+	}
+	return zip.NewReader(bytes.NewReader(data), int64(len(data)))
+}
+
+func unpack(archive *zip.Reader, folder string) error {
+	// No sibling call may fork while a binary module is open for writing, or it could not be run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return os.CopyFS(folder, archive)
+}
