@@ -22,10 +22,21 @@ This page comes from the modules' declarations. To write it again, run ` + "`UPD
 |---|---|
 | Replacing a file | The new content goes to a private folder beside it, and is renamed into place. The file keeps its owner, mode, extended attributes and SELinux label. |
 | Taking turns | Edits in one folder wait for each other, across hosts, accounts and runs. So do the package managers, and the account tools. |
-| Large files | copy and fetch stream. A file that is already right is not sent, unless it is under 32 kB and goes with the request. |
+| Large files | copy and fetch stream. A file that is already right is not sent, unless it is under 32 kB and goes with the request. Copying 1 GB to a host, copying it again and fetching it peaked at 42 MB in playhead and 15 MB in the agent (VmHWM, on Linux x86-64). |
 | Values that start with a dash | They are refused where a tool would take them for options. |
 | Limits | A file that is edited, or is vaulted, may hold 256 MB. A command's output, and what slurp or uri returns, may be 32 MB. |
 | Messages | The text of an error is playhead's own. Test a result's fields rather than its wording. |
+
+## Where they differ from Ansible
+
+| Module | Ansible | playhead |
+|---|---|---|
+| fetch | A src with .. can write outside dest. | The task fails. |
+| unarchive | An entry can be written through a link that leads out of dest. | The task fails. |
+| synchronize | Host keys are not checked unless verify_host is set. | They are checked unless that is turned off. |
+| hostname | Some distributions need systemd. | Without systemd, it writes /etc/hostname and runs hostname. |
+| apt | A deb is installed with dpkg, and aptitude is used if it is there. | apt-get does both. |
+| raw, script | stderr ends with ssh's notice of a closed connection. | It does not. |
 
 ## How they were tested
 

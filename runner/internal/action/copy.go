@@ -78,6 +78,9 @@ func copyTree(ctx context.Context, t *Task, o *files.CopyOptions, folder string)
 		return nil, err
 	}
 	args := t.argsWithout()
+	if under == "" {
+		folder += "/"
+	}
 	args.Set("_source", folder)
 	args.Set("_tree", tr.entries)
 	return t.send(ctx, request{module: "copy", args: args, offers: tr.offers})

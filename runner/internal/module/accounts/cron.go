@@ -106,6 +106,7 @@ func (o *cronOptions) open(c *host.Call) (old string, save func(string) error, e
 	}
 	return file.Text, func(table string) error {
 		if strings.TrimSpace(table) == "" {
+			c.Set("state", "absent")
 			return file.Remove()
 		}
 		_, err := file.Save(table, host.Writing{})

@@ -83,6 +83,7 @@ func (z *zipFile) unpack() error {
 	if z.c.Changed = true; z.c.Check {
 		return nil
 	}
+	z.c.Set("extract_results", host.Fields{"cmd": []string{}, "rc": 0, "out": host.JoinLines(listing), "err": ""})
 	for _, f := range differing {
 		if err := z.write(root, f); err != nil {
 			return fmt.Errorf("unpacking %s: %w", f.Name, err)

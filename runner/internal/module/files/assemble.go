@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"crypto/md5"
 	"crypto/sha1"
 	"fmt"
 	"io"
@@ -44,7 +45,7 @@ var assemble = host.Define(spec.Spec{
 	fields, err := place(c, src, o.Dest, &Placing{Force: true, Follow: true, Writing: o.Writing})
 	delete(fields, "path")
 	c.SetAll(fields)
-	c.SetAll(host.Fields{"src": o.Src, "msg": "OK"})
+	c.SetAll(host.Fields{"src": o.Src, "msg": "OK", "md5sum": fmt.Sprintf("%x", md5.Sum(joined))})
 	return err
 })
 

@@ -87,6 +87,10 @@ var copyModule = host.Define(spec.Spec{
 	if err != nil {
 		return err
 	}
+	md5sum, _ := c.Checksum(o.Src, "md5")
+	if c.Set("md5sum", md5sum); !o.Force && host.IsRegular(o.Dest) {
+		c.Set("msg", "file already exists")
+	}
 	return o.copyOne(c, src, filepath.Base(o.Src))
 })
 
@@ -165,7 +169,7 @@ func place(c *host.Call, src source, dest string, o *Placing) (host.Fields, erro
 	sum := md5.New()
 	written, err := c.Replace(dest, io.TeeReader(content, sum), o.Writing)
 	if err != nil {
-		return nil, err
+		return host.Fields{"checksum": src.sha1}, err
 	}
 	fields["md5sum"] = host.Hex(sum)
 	if written.Backup != "" {

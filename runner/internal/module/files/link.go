@@ -46,7 +46,7 @@ func (t *fileTask) symlink() error {
 	if host.Exists(t.Path) {
 		return t.apply(host.RealPath(t.Path))
 	}
-	if t.Attributes.Mode != nil || t.Owner+t.Attributes.Group != "" {
+	if t.Mode != nil || t.Owner+t.Attributes.Group != "" {
 		t.Warn("the attributes of %s were not set, since its target is missing; follow: false would set them on the link", t.Path)
 	}
 	return nil

@@ -39,7 +39,7 @@ func TestCheckout(t *testing.T) {
 	m.Run(module, task.With(args{"update": false})).OK()
 	m.Converges(module, task).Want("before", first).Want("after", second)
 	m.Write("/work/file", "mine")
-	m.Run(module, task).Failed("local modifications")
+	m.Run(module, task).Failed("Local modifications")
 	m.Converges(module, task.With(args{"version": first, "force": true}))
 	m.WantFile("/work/file", "one")
 }

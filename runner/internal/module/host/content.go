@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"crypto/sha512"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"hash"
 	"io"
@@ -127,7 +128,7 @@ type verified struct {
 func (v *verified) Read(p []byte) (int, error) {
 	n, err := v.ReadCloser.Read(p)
 	v.sum.Write(p[:n])
-	if err == io.EOF && Hex(v.sum) != v.want {
+	if errors.Is(err, io.EOF) && Hex(v.sum) != v.want {
 		err = fmt.Errorf("%s changed, or was cut short, on its way from the controller", v.name)
 	}
 	return n, err

@@ -61,7 +61,7 @@ func (c *Call) finish(err error) json.RawMessage {
 		c.Set("changed", c.Changed && err == nil)
 	}
 	if err != nil {
-		c.SetAll(Fields{"failed": true, "msg": err.Error()})
+		c.SetAll(Fields{"failed": true, "msg": sentence(err.Error())})
 	}
 	for _, stream := range []string{"stdout", "stderr"} {
 		if text, ok := c.result[stream].(string); ok && c.result[stream+"_lines"] == nil {
@@ -89,6 +89,19 @@ func (c *Call) finish(err error) json.RawMessage {
 		return Fail(fmt.Errorf("encoding the result: %w", err))
 	}
 	return encoded
+}
+
+// sentence capitalises the openings that playbooks look for in a failure's message, as Ansible spells them.
+func sentence(msg string) string {
+	for _, opening := range []string{
+		"could not find the requested", "destination ", "failed to update", "file not found", "file is not readable", "invalid repository",
+		"local modifications", "no package matching", "path /", "request failed", "source ", "status code", "unable to ",
+	} {
+		if strings.HasPrefix(msg, opening) {
+			return strings.ToUpper(msg[:1]) + msg[1:]
+		}
+	}
+	return msg
 }
 
 func encode(value any) ([]byte, error) {

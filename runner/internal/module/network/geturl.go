@@ -59,6 +59,9 @@ var getURL = host.Define(spec.Spec{
 	}
 	defer response.Body.Close()
 	c.SetAll(host.Fields{"status_code": response.StatusCode, "msg": response.Summary()})
+	if response.URL.Scheme == "file" {
+		c.Set("status_code", nil)
+	}
 	switch response.StatusCode {
 	case http.StatusNotModified:
 		return nil

@@ -41,7 +41,7 @@ func TestURI(t *testing.T) {
 	m, url := moduletest.New(t), serve(t).URL
 	m.Run(uri, args{"url": url + "/echo", "method": "POST", "body_format": "json", "body": args{"n": 1}}).OK().Want("json.n", 1)
 	m.Run(uri, args{"url": url + "/private", "user": "app", "password": "sesame", "return_content": true}).OK().Want("content", "with ********")
-	m.Run(uri, args{"url": url + "/none"}).Failed("404").Want("status", 404)
+	m.Run(uri, args{"url": url + "/none"}).Failed("Status code was 404").Want("status", 404)
 	m.Check(uri, args{"url": url + "/file", "dest": m.Path("/f")}).Skipped()
 	m.Run(uri, args{"url": url + "/file", "dest": m.Path("/f")}).Changed()
 	m.Run(uri, args{"url": url + "/none", "creates": m.Path("/f")}).OK()

@@ -70,6 +70,7 @@ var apt = host.Define(spec.Spec{Name: "apt", Summary: "Install, upgrade or remov
 		}
 		hasWork := len(o.Names) > 0 || o.Deb != "" || o.Upgrade != "no"
 		if o.Clean {
+			c.SetAll(host.Fields{"msg": "", "stdout": "", "stderr": ""})
 			if err := c.Change("apt-get", "clean"); err != nil || !hasWork {
 				return err
 			}
@@ -288,6 +289,7 @@ func (a *aptRun) remove(names []string) error {
 }
 
 func (a *aptRun) installFiles() error {
+	a.SetAll(host.Fields{"stdout": "", "stderr": ""})
 	args := host.Args{"install"}
 	for path := range strings.SplitSeq(a.Deb, ",") {
 		path, err := a.debFile(path)
@@ -363,8 +365,7 @@ func (a *aptRun) get(words ...string) (err error) {
 	out, err := drive(a.Call, host.Command{Args: append(args, words...), Env: aptEnvironment})
 	if err != nil {
 		if _, rest, unknown := strings.Cut(err.Error(), "Unable to locate package "); unknown {
-			// Playbooks look for these words.
-			return fmt.Errorf("No package matching '%s' is available", host.Lines(rest)[0]) //nolint:staticcheck // see above
+			return fmt.Errorf("no package matching '%s' is available", host.Lines(rest)[0])
 		}
 		return err
 	}

@@ -61,7 +61,7 @@ func TestAptCache(t *testing.T) {
 	m.Check(apt, args{"update_cache": true}).Changed()
 	m.WantCalls()
 	m.Env["BROKEN"] = "100"
-	m.Run(apt, args{"update_cache": true, "update_cache_retries": 2, "update_cache_retry_max_delay": 0}).Failed("failed to update apt cache")
+	m.Run(apt, args{"update_cache": true, "update_cache_retries": 2, "update_cache_retry_max_delay": 0}).Failed("Failed to update apt cache")
 	if calls := m.Calls(); len(calls) != 2 {
 		t.Errorf("ran %q", calls)
 	}
@@ -137,7 +137,7 @@ func TestAptRepository(t *testing.T) {
 
 	m.Env["BROKEN"] = "100"
 	before := m.Listing()
-	if m.Run(aptRepository, args{"repo": "deb file:/none ./", "update_cache_retries": 1}).Failed("failed to update"); m.Listing() != before {
+	if m.Run(aptRepository, args{"repo": "deb file:/none ./", "update_cache_retries": 1}).Failed("Failed to update"); m.Listing() != before {
 		t.Errorf("a source that cannot be read was kept:\n%s", m.Listing())
 	}
 }

@@ -86,12 +86,12 @@ var yumRepository = host.Define(spec.Spec{Name: "yum_repository", Summary: "Add 
 			return err
 		}
 		c.SetAll(host.Fields{"repo": o.ID, "state": o.State})
-		before, old, after := cutSection(file.Text, o.ID)
+		others, old := cutSection(file.Text, o.ID)
 		section := ""
 		if o.State == "present" {
 			section = o.section()
 		}
-		text := before + section + after
+		text := others + section
 		if slices.Equal(settingsOf(old), settingsOf(section)) {
 			text = file.Text
 		}
@@ -123,18 +123,18 @@ func (o *yumOptions) section() string {
 	return "[" + o.ID + "]\n" + host.JoinLines(lines) + "\n"
 }
 
-// cutSection divides an INI file around one section, which may be missing.
-func cutSection(text, name string) (before, section, after string) {
-	part := &before
+// cutSection takes one section, which may be missing, out of an INI file.
+func cutSection(text, name string) (others, section string) {
+	part := &others
 	for _, line := range host.Lines(text) {
 		if strings.TrimSpace(line) == "["+name+"]" {
 			part = &section
-		} else if strings.HasPrefix(line, "[") && part == &section {
-			part = &after
+		} else if strings.HasPrefix(line, "[") {
+			part = &others
 		}
 		*part += line + "\n"
 	}
-	return before, section, after
+	return others, section
 }
 
 // settingsOf drops what makes no difference to dnf: comments, spaces and order.

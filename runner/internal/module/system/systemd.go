@@ -151,7 +151,7 @@ func (u unit) converge() error {
 
 // missing uses the words that playbooks look for.
 func missing(name string) error {
-	return fmt.Errorf("Could not find the requested service %s: host", name) //nolint:staticcheck // see above
+	return fmt.Errorf("could not find the requested service %s: host", name)
 }
 
 func (u unit) isEnabled(answer host.Output, hasScript bool) bool {
