@@ -61,8 +61,8 @@ type model struct {
 	toast    paint.Line
 	editing  atomic.Bool
 
-	background    backgroundReply
-	askBackground func()
+	background backgroundReply
+	screen     *screen
 
 	width, height int
 	gridTop       int
@@ -78,7 +78,7 @@ type (
 )
 
 func newModel(control Control, theme paint.Theme) *model {
-	m := &model{control: control, run: state.New(), theme: theme, follow: true, history: map[string][]string{}}
+	m := &model{control: control, run: state.New(), theme: theme, screen: &screen{}, follow: true, history: map[string][]string{}}
 	m.grid = grid.New(m.run)
 	m.panes = []*pane.Viewer{
 		{Name: "Route", Make: route.Page},
@@ -101,11 +101,11 @@ func newModel(control Control, theme paint.Theme) *model {
 }
 
 func (m *model) Init() tea.Cmd {
-	if m.askBackground != nil && !m.theme.Bare {
-		m.askBackground()
-	}
 	return m.listen
 }
+
+// frameTime spaces the frames that events cause. With those of mark.Beat, there are at most 30 a second.
+const frameTime = 50 * time.Millisecond
 
 // listen waits for events, and then a frame's time for more. It leaves them in the inbox, where Show finds them
 // if the screen has closed meanwhile.
@@ -115,7 +115,7 @@ func (m *model) listen() tea.Msg {
 	case m.inbox.ready <- struct{}{}:
 	default:
 	}
-	time.Sleep(time.Second / framesPerSecond)
+	time.Sleep(frameTime)
 	return arrived{}
 }
 
@@ -126,6 +126,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
+		m.screen.shown = nil
 	case arrived:
 		d := m.inbox.next()
 		if m.take(d); !d.closed {
@@ -140,13 +141,17 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case reply:
 		m.asked.settle(msg)
 	case edited:
-		next = append(next, m.afterEdit(msg))
+		if m.editing.Store(false); m.screen.open() != nil {
+			return m, tea.Quit
+		}
+		m.afterEdit(msg)
 	case tea.KeyMsg:
 		next = m.keys(msg)
 	case tea.MouseMsg:
 		m.mouse(msg)
 	}
 	m.frame = m.draw().Render(m.theme)
+	m.screen.paint(m.frame)
 	if m.moving() && !m.beating {
 		m.beating = true
 		next = append(next, tea.Tick(mark.Beat, func(time.Time) tea.Msg { return beat{} }))

@@ -41,7 +41,13 @@ func (q *questions) ask(question string, do func(*reply)) (reply, bool) {
 	if (!ready || known.moment != q.moment) && !q.underWay[question] {
 		q.underWay[question] = true
 		fresh := reply{question: question, moment: q.moment}
-		q.unsent = append(q.unsent, func() tea.Msg {
+		q.unsent = append(q.unsent, func() (msg tea.Msg) {
+			defer func() { // on this goroutine a panic would end the run, and leave the terminal raw
+				if fault := recover(); fault != nil {
+					fresh.err = fmt.Errorf("playhead failed to work this out: %v", fault)
+					msg = fresh
+				}
+			}()
 			do(&fresh)
 			return fresh
 		})

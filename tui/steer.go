@@ -140,12 +140,12 @@ func (m *model) edit(string) tea.Cmd {
 	}
 	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
 	m.editing.Store(true)
+	m.screen.close()
 	program := exec.Command("/bin/sh", "-c", editor+` "$@"`, editor, "+"+strconv.Itoa(max(1, row.Pos.Line)), path)
 	return tea.ExecProcess(program, func(err error) tea.Msg { return edited{row, err} })
 }
 
-func (m *model) afterEdit(e edited) tea.Cmd {
-	m.editing.Store(false)
+func (m *model) afterEdit(e edited) {
 	i := slices.IndexFunc(e.row.Batch.Members(), func(h *state.Host) bool { return e.row.Cell(h).Hold != nil })
 	switch {
 	case e.err != nil:
@@ -158,5 +158,4 @@ func (m *model) afterEdit(e edited) tea.Cmd {
 		}
 		m.command("reload")
 	}
-	return tea.EnableMouseCellMotion
 }

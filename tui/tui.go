@@ -4,10 +4,13 @@
 package tui
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -28,8 +31,6 @@ type Control interface {
 	Variables(host string, path []string) ([]event.Variable, error)
 	Route(row int, host string) (*event.Route, error)
 }
-
-const framesPerSecond = 30
 
 // Show takes over the terminal until the operator leaves, then writes the failures, the mends and the recap
 // to out. It returns the run's exit status, or 1 if the events ended without one.
@@ -79,15 +80,31 @@ func (m *model) awaitScreen(signals <-chan os.Signal) bool {
 	return true
 }
 
-func (m *model) show(signals <-chan os.Signal, out io.Writer) error {
-	program := tea.NewProgram(m, tea.WithOutput(out), tea.WithAltScreen(), tea.WithMouseCellMotion(),
-		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
-	m.askBackground = func() { _, _ = io.WriteString(out, backgroundQuery) }
-	left := make(chan struct{})
+func (m *model) show(signals <-chan os.Signal, out io.Writer) (err error) {
+	m.screen.out = out
+	if err := m.screen.open(); err != nil {
+		return err
+	}
+	defer func() {
+		if fault := recover(); fault != nil { // so that the run is ended in order, and has its recap
+			err = fmt.Errorf("the screen failed: %v\n%s", fault, debug.Stack())
+		}
+		m.screen.close()
+	}()
+	m.screen.write(backgroundQuery)
+
+	program := tea.NewProgram(m, tea.WithOutput(out), tea.WithoutRenderer(), tea.WithoutSignalHandler(), tea.WithoutCatchPanics())
+	resized, left := make(chan os.Signal, 1), make(chan struct{})
+	resized <- syscall.SIGWINCH
+	signal.Notify(resized, syscall.SIGWINCH)
+	defer signal.Stop(resized)
 	defer close(left)
 	go func() {
 		for {
 			select {
+			case <-resized:
+				width, height, _ := term.GetSize(int(os.Stdin.Fd()))
+				program.Send(tea.WindowSizeMsg{Width: cmp.Or(width, 80), Height: cmp.Or(height, 24)})
 			case s := <-signals:
 				if s != os.Interrupt || !m.editing.Load() { // that one is meant for the editor
 					program.Quit()
@@ -97,7 +114,7 @@ func (m *model) show(signals <-chan os.Signal, out io.Writer) error {
 			}
 		}
 	}()
-	_, err := program.Run()
+	_, err = program.Run()
 	if errors.Is(err, syscall.EIO) {
 		return nil
 	}

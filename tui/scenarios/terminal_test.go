@@ -227,8 +227,8 @@ func (t *terminal) exits(_ bool, args []string) {
 	}
 }
 
-// rests: wait for a second in which the program draws nothing and, where /proc tells, uses no more than one
-// tick of the processor's time.
+// rests: wait for a second in which the program draws nothing and, where /proc tells, uses no processor
+// time.
 func (t *terminal) rests(bool, []string) {
 	ticks := func() (total int) {
 		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", t.program.Process.Pid))
@@ -242,7 +242,7 @@ func (t *terminal) rests(bool, []string) {
 	t.await("rest", func() bool {
 		drawn, used := len(t.raw()), ticks()
 		time.Sleep(time.Second)
-		return len(t.raw()) == drawn && ticks() <= used+1
+		return len(t.raw()) == drawn && ticks() == used
 	})
 }
 
