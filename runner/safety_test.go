@@ -108,8 +108,10 @@ func TestSecretsReachNoEvent(t *testing.T) {
   - {copy: {dest: out, content: diff-secret}, no_log: true}
   - {ping: , when: r.results | length == 0}
   - {set_fact: {db_password: "{{ 'fact' }}-secret"}}
+  - {uri: {url: "{{ item.url }}", url_password: "{{ item.word }}"}, loop: "{{ sites }}", check_mode: true}
   - {name: last, ping: }
 -- host_vars/a.yml --
+sites: [{url: "http://127.0.0.1:1", word: argument-secret}]
 ansible_become_password: become-secret
 `))
 	o.Limit, o.Diff, o.Verbosity, o.Steered = "a", true, 3, true
@@ -119,11 +121,10 @@ ansible_become_password: become-secret
 		if e.Type != event.TypeStop {
 			return
 		}
-		listed, err := run.Variables("a", nil)
-		if err != nil {
+		var err error
+		if panes, err = run.Variables("a", nil); err != nil {
 			t.Error(err)
 		}
-		panes = append(panes, listed...)
 		for _, command := range []string{"watch r", "watch item", "why r", "why ansible_become_password", "preview", "route", "continue"} {
 			run.Command(command)
 		}
@@ -135,7 +136,7 @@ ansible_become_password: become-secret
 	for _, v := range panes {
 		shown += v.Value
 	}
-	for _, secret := range []string{"item-secret", "literal-secret", "diff-secret", "fact-secret", "become-secret"} {
+	for _, secret := range []string{"item-secret", "literal-secret", "diff-secret", "fact-secret", "become-secret", "argument-secret"} {
 		if at := strings.Index(shown, secret); at >= 0 {
 			t.Errorf("%s is shown: %s", secret, shown[max(0, at-200):at])
 		}

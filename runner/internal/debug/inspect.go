@@ -154,7 +154,11 @@ func (s *Session) print(r request) (string, error) {
 
 // Brief shows a value on one line, without secrets.
 func Brief(stream *emit.Stream, v any) string {
-	return emit.Cut(string(templating.JSON(stream.HideIn(v), templating.JSONStyle{Spaced: true})), 200)
+	const longest = 200
+	if list, ok := v.([]any); ok {
+		v = list[:min(len(list), longest/2)]
+	}
+	return emit.Cut(string(templating.JSON(stream.HideIn(v), templating.JSONStyle{Spaced: true})), longest)
 }
 
 func (s *Session) watch(r request) (string, error) {

@@ -24,34 +24,59 @@ const shortPassword = 4
 type Secrets struct {
 	vault *templating.Vault
 
-	adding    sync.Mutex
-	passwords atomic.Pointer[[]string] // the longest first
+	passwords texts // of logins, become and prompts
+	arguments texts // the passwords that modules were given
 }
 
-// AddPassword hides a text from every later event.
-func (s *Secrets) AddPassword(password string) {
-	if password == "" || slices.Contains(s.known(), password) {
-		return
-	}
-	s.adding.Lock()
-	defer s.adding.Unlock()
-	all := append(slices.Clone(s.known()), password)
-	slices.SortFunc(all, func(a, b string) int { return len(b) - len(a) })
-	s.passwords.Store(&all)
+// texts is a set that is read far more often than it grows.
+type texts struct {
+	adding sync.Mutex
+	list   atomic.Pointer[[]string] // the longest first
 }
 
-func (s *Secrets) known() []string {
-	if all := s.passwords.Load(); all != nil {
-		return *all
+func (t *texts) all() []string {
+	if list := t.list.Load(); list != nil {
+		return *list
 	}
 	return nil
 }
 
+func (t *texts) add(text string) {
+	if text == "" || slices.Contains(t.all(), text) {
+		return
+	}
+	t.adding.Lock()
+	defer t.adding.Unlock()
+	list := append(slices.Clone(t.all()), text)
+	slices.SortFunc(list, func(a, b string) int { return len(b) - len(a) })
+	t.list.Store(&list)
+}
+
+func (t *texts) hide(text string) string {
+	for _, secret := range t.all() {
+		if len(secret) >= shortPassword || text == secret {
+			text = strings.ReplaceAll(text, secret, Mask)
+		}
+	}
+	return text
+}
+
+// AddPassword hides a text from every later event.
+func (s *Secrets) AddPassword(password string) { s.passwords.add(password) }
+
+// AddArgument hides a password that a module was given, as a vaulted value is hidden. The module masks it in its
+// own result; live plain output shows it only where the playbook prints it.
+func (s *Secrets) AddArgument(password string) { s.arguments.add(password) }
+
 // Any reports whether there is anything to hide.
-func (s *Secrets) Any() bool { return s.known() != nil || s.vault.HasSecrets() }
+func (s *Secrets) Any() bool { return s.passwords.all() != nil || s.anyPrintable() }
+
+func (s *Secrets) anyPrintable() bool { return s.arguments.all() != nil || s.vault.HasSecrets() }
 
 // Hide masks passwords and vaulted values in text.
-func (s *Secrets) Hide(text string) string { return s.vault.Mask(s.hidePasswords(text)) }
+func (s *Secrets) Hide(text string) string { return s.hidePrintable(s.passwords.hide(text)) }
+
+func (s *Secrets) hidePrintable(text string) string { return s.vault.Mask(s.arguments.hide(text)) }
 
 // HideIn is Hide for each text in a value. Use it before a value is quoted or cut, which would disguise a secret.
 func (s *Secrets) HideIn(v any) any {
@@ -59,15 +84,6 @@ func (s *Secrets) HideIn(v any) any {
 		return v
 	}
 	return mapText(v, s.Hide)
-}
-
-func (s *Secrets) hidePasswords(text string) string {
-	for _, password := range s.known() {
-		if len(password) >= shortPassword || text == password {
-			text = strings.ReplaceAll(text, password, Mask)
-		}
-	}
-	return text
 }
 
 // printedByAnsible are the events in which Ansible's own output would show a vaulted value.
@@ -80,13 +96,13 @@ func (s *Secrets) protect(e event.Event) event.Event {
 	if !s.Any() || e.Type == event.TypeAnswer && e.Private {
 		return e
 	}
-	if s.known() != nil {
-		e, _ = rewrite(e, s.hidePasswords)
+	if s.passwords.all() != nil {
+		e, _ = rewrite(e, s.passwords.hide)
 	}
-	if !s.vault.HasSecrets() {
+	if !s.anyPrintable() {
 		return e
 	}
-	masked, differs := rewrite(e, s.vault.Mask)
+	masked, differs := rewrite(e, s.hidePrintable)
 	if differs && slices.Contains(printedByAnsible, e.Type) {
 		e.Problem = masked.Problem
 		masked.Unmasked = &e

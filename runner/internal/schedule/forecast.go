@@ -47,8 +47,7 @@ func (b *batch) forecast(onlyUnsure bool) {
 
 // forecastAfter looks again at unsure forecasts, if a task may have supplied what they wait for.
 func (t *task) forecastAfter(n *playbook.Node) {
-	t.step.settled.Store(true)
-	if !t.Forecasts || !t.doubtful.Load() {
+	if again := t.step.settled.Swap(true); again || !t.Forecasts || !t.doubtful.Load() {
 		return
 	}
 	d := &doubt{}
@@ -66,6 +65,10 @@ func (b *batch) forecastInside(included *step, hosts []*host) {
 	included.reached = slices.Concat(included.reached, hosts)
 	hosts = included.reached
 	b.outline.Unlock()
+	// Hosts that go at their own pace arrive one by one, so only each doubling is worth another look.
+	if n := len(hosts); b.free() && n&(n-1) != 0 && n != len(b.hosts) {
+		return
+	}
 	d := &doubt{}
 	for s := range leaves(included.tasks) {
 		if !s.begun.Load() {

@@ -142,6 +142,8 @@ func (j *job) explainSkip(condition any, t *turn) *event.Skip {
 		}
 		if value, err := view.Guarded(name); err == nil {
 			v.Value = debug.Brief(j.Stream, value)
+		} else if errors.Is(err, templating.ErrEffect) {
+			v.Value = "(from a lookup that is not run twice)"
 		}
 		skip.Values = append(skip.Values, v)
 	}

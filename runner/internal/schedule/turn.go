@@ -204,7 +204,7 @@ func (j *job) arguments(t *turn) (*templating.Dict, error) {
 func (j *job) hidePasswords(module playbook.Module, args *templating.Dict) {
 	for key, value := range args.All() {
 		if text, ok := templating.AsString(value); ok && j.Secret(module, templating.Str(key)) {
-			j.Stream.AddPassword(text)
+			j.Stream.AddArgument(text)
 		} else if module.Foreign {
 			for _, item := range playbook.List(value) {
 				inner, _ := item.(*templating.Dict)
