@@ -243,19 +243,19 @@ func (m *model) quit(string) tea.Cmd {
 	return nil
 }
 
-// The ways to stop, as the dialog offers them.
+// The ways to stop, as the dialog offers them. Killing takes a capital, because k is also the habit for up.
 var endings = []struct {
 	key, help string
 	mode      runner.StopMode
 }{
 	{"s", "Stop after the running tasks", runner.Drain},
 	{"a", "Stop, and run the always blocks", runner.Cleanup},
-	{"k", "Kill now, on the hosts too", runner.Kill},
+	{"K", "Kill now, on the hosts too", runner.Kill},
 }
 
 func (m *model) chooseStop(key string) {
 	if key == "ctrl+c" {
-		key = "k"
+		key = "K"
 	}
 	m.quitting = key != "esc"
 	for _, ending := range endings {

@@ -39,7 +39,7 @@ type Control interface {
 // is a replay: the operator can move back and forth through the events, and leave before they end.
 func Show(events <-chan event.Event, control Control, out io.Writer) (exit int, err error) {
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	defer signal.Stop(signals)
 
 	m := newModel(control, themeFor(out))
@@ -106,7 +106,7 @@ func (m *model) show(signals <-chan os.Signal, out io.Writer) (err error) {
 				width, height, _ := term.GetSize(int(os.Stdin.Fd()))
 				program.Send(tea.WindowSizeMsg{Width: cmp.Or(width, 80), Height: cmp.Or(height, 24)})
 			case s := <-signals:
-				if s != os.Interrupt || !m.editing.Load() { // that one is meant for the editor
+				if s == syscall.SIGTERM || s == syscall.SIGHUP || !m.editing.Load() { // a key's signal is meant for the editor
 					program.Quit()
 				}
 			case <-left:

@@ -98,6 +98,7 @@ func (m *model) drawFooter(c paint.Canvas) {
 		}
 		page.Add(paint.Blue.Strong("esc  "), paint.Dim.Text("Go back"))
 		drawDialog(c, paint.Red, "Stop the run?", page, 48)
+		c.Put(1, y, hintLine([]string{"ctrl-c", "also kills"}, c.W)...)
 	case p != nil && p.sign == answering:
 		var page pane.Page
 		question, width := m.run.Questions[0], min(c.W-8, 100)

@@ -64,7 +64,7 @@ func (s *settings) replay(ctx context.Context, path string, following bool) erro
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	events := reader.Events(ctx, following)
+	events := reader.Events(ctx, following || s.ui == "tui")
 	if s.ui == "tui" {
 		_, err := showGrid(events, nil, os.Stdout)
 		return err
