@@ -2,12 +2,12 @@ package scenarios
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"testing"
 	"time"
 
@@ -55,6 +55,7 @@ func writeFleet(b *testing.B, path string) {
 func BenchmarkOpenMillionResults(b *testing.B) {
 	path := filepath.Join(b.TempDir(), "run.jsonl")
 	writeFleet(b, path)
+	finished := regexp.MustCompile(`DONE.* 1000000`)
 	for b.Loop() {
 		program := exec.Command(filepath.Join(bin, "playhead"), "replay", path)
 		program.Env = []string{"TERM=xterm"}
@@ -62,15 +63,18 @@ func BenchmarkOpenMillionResults(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		lines := bufio.NewScanner(screen)
-		for lines.Scan() && !bytes.Contains(lines.Bytes(), []byte("recorded")) {
+		var drawn []byte
+		for piece := make([]byte, 32<<10); err == nil && !finished.Match(drawn); {
+			var n int
+			n, err = screen.Read(piece)
+			drawn = append(drawn[max(0, len(drawn)-1024):], piece[:n]...)
 		}
 		b.StopTimer()
 		_ = program.Process.Kill()
 		_ = program.Wait()
 		screen.Close()
-		if !bytes.Contains(lines.Bytes(), []byte("1000000")) {
-			b.Fatalf("the header is %q", lines.Text())
+		if err != nil {
+			b.Fatalf("%v, after %q", err, drawn)
 		}
 		b.StartTimer()
 	}
