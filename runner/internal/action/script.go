@@ -103,7 +103,8 @@ func (o *scriptOptions) guard(ctx context.Context, t *Task) (*templating.Dict, e
 
 // launcher is a second script, which keeps the environment off command lines and removes both.
 func (o *scriptOptions) launcher(t *Task, name, arguments string) string {
-	text := `trap 'rm -rf "${0%/*}"' EXIT; trap 'exit 129' HUP INT TERM` + "\n(\n"
+	// sudo follows a hang-up with SIGTERM at once, which must not cut the removal short.
+	text := `clean() { trap "" HUP INT TERM PIPE; rm -rf "${0%/*}"; }; trap clean EXIT; trap 'clean; exit 129' HUP INT TERM PIPE` + "\n(\n"
 	if o.Chdir != "" {
 		text += "cd " + spec.Quote(o.Chdir) + " || exit\n"
 	}
