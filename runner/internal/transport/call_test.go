@@ -2,6 +2,7 @@ package transport
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -154,6 +155,18 @@ func TestAnInterruptedCopyLeavesTheOldFile(t *testing.T) {
 	wantUnreachable(t, err, true, "lost")
 	eventually(t, "no temporary file is left", func() bool { return len(list(h.home+"/etc/*"))+len(list(h.tmp+"/*")) == 1 })
 	equal(t, "the file is still the old one", read(dest) == "old", true)
+}
+
+func TestAnAgentKilledDuringACopyLeavesTheOldFile(t *testing.T) {
+	h := newHost(t)
+	l := h.link()
+	agent := must(os.FindProcess(must(strconv.Atoi(run(t, l, "echo $PPID")))))
+	content := bytes.Repeat([]byte("new"), wire.WindowSize*wire.MaxChunk)
+	dest := write(t, h.home+"/file", "old", 0o600)
+	kill := readerFunc(func([]byte) (int, error) { return 0, cmp.Or(agent.Kill(), io.EOF) })
+	_, err := l.Call(t.Context(), copyRequest(dest, content), sending(io.MultiReader(bytes.NewReader(content[:len(content)/2]), kill)))
+	wantUnreachable(t, err, true, "")
+	equal(t, "the file is the old one", read(dest) == "old", true)
 }
 
 func TestCancellingKillsTheWork(t *testing.T) {

@@ -135,7 +135,7 @@ func TestFleetBecome(t *testing.T) {
 }
 
 func TestFleetLoginShells(t *testing.T) {
-	for _, shell := range []string{"fish", "tcsh", "dash", "bash"} {
+	for _, shell := range []string{"fish", "csh", "tcsh", "dash", "bash"} {
 		t.Run(shell, func(t *testing.T) {
 			change(t, "web1", "useradd -m -p '*' -s "+need(t, shell)+` odd; cd /home/odd; mkdir -p .config/fish
 				echo 'echo Welcome; printf "no newline"' | tee .bashrc .cshrc > .config/fish/config.fish; chown -R odd .
