@@ -49,7 +49,7 @@ func (b *Bridge) Close() { b.helper.close() }
 
 // environ has Ansible read the same configuration as playhead did.
 func (b *Bridge) environ() []string {
-	env := os.Environ()
+	env := append(os.Environ(), "ANSIBLE_DEPRECATION_WARNINGS=0") // they are for the plugins' authors
 	if b.config.File != "" {
 		env = append(env, "ANSIBLE_CONFIG="+b.config.File)
 	}
