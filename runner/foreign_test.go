@@ -112,6 +112,17 @@ func TestBundlesAreNotKeptWhereOthersCanWrite(t *testing.T) {
 	}
 }
 
+func TestAForeignTaskCanBeMendedAtABreakpoint(t *testing.T) {
+	withTools(t)
+	o := project(t, tasks(`
+    - name: say
+      echo: {word: wrong}
+      register: r
+      failed_when: r.said != 'right'`+echoModule))
+	o.Breaks, o.Commands = []string{"failed"}, strings.NewReader("arg word=right\nretry\n")
+	contains(t, playOn(t, o, 0), `"said":"wrong"`, `"said":"right"`)
+}
+
 func TestBinaryModule(t *testing.T) {
 	program, err := os.ReadFile("/bin/cat")
 	if err != nil || len(program) < 4 || string(program[1:4]) != "ELF" {
