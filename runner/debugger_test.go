@@ -89,6 +89,13 @@ a ok=4 failed=0 skipped=0 ignored=0;
 exit 0`)
 }
 
+func TestOneStepOpensAnIncludeAndKeepsTheSelectedHost(t *testing.T) {
+	debugged(t, including, "a,b", "host b | step | step | quit").of(event.TypeStop).expect(t, `
+STOP a before inc; b before inc;
+STOP a[x] before loop; b[x] before loop;
+STOP a[x] before loop; b[y] before loop;`)
+}
+
 func TestNextStepsOverAnInclude(t *testing.T) {
 	stops := debugged(t, including, "a", "next | quit").of(event.TypeStop)
 	stops.expect(t, "STOP a before inc;\nSTOP a before last;")

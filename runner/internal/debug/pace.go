@@ -111,7 +111,12 @@ func (s *Session) step(request) (string, error) {
 			s.stopped++
 		}
 	}
-	s.pace, s.selected = stepping, points[0].Host
+	chosen := points[0]
+	if chosen.Node.IsInclude() && !chosen.After && !chosen.Free {
+		// An include opens only once every host has passed it, and passing it changes nothing on a host.
+		points = slices.DeleteFunc(slices.Clone(s.held), func(p *Point) bool { return p.Row != chosen.Row || p.After })
+	}
+	s.pace, s.selected = stepping, chosen.Host
 	s.let(points, Proceed)
 	return "", nil
 }
