@@ -64,7 +64,7 @@ var mistakes = []struct {
 	},
 	{
 		kind: "become-on-controller", play: "become: true", task: `{ping: , delegate_to: localhost}`, hosts: remoteHosts, says: "inherits become from the play",
-		mended: [][2]string{{"delegate_to", "become: false, delegate_to"}, {"delegate_to", "become: true, delegate_to"}, {"to: localhost", "to: lb1"}},
+		mended: [][2]string{{"delegate_to", "become: false, delegate_to"}, {"delegate_to", "become: true, delegate_to"}, {"ping: ", "synchronize: {src: a, dest: b}"}, {"to: localhost", "to: lb1"}},
 	},
 	{
 		kind: "repeated-on-delegate", task: `{command: echo reload, delegate_to: localhost}`, live: true, says: "once for each of a, b and c",

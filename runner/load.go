@@ -1,15 +1,12 @@
 package runner
 
 import (
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
-	"playhead/inventory"
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/hazard"
 	"playhead/runner/internal/playbook"
@@ -85,125 +82,6 @@ func (r *Run) connect() {
 	}
 	r.engine.Pool = transport.NewPool(options)
 	r.closers = append(r.closers, r.engine.Pool.Close)
-}
-
-func (r *Run) readInventory() error {
-	e := r.engine
-	sources := slices.Clone(r.options.Inventory)
-	if sources == nil && r.options.KnownHosts == "" {
-		sources = e.Config.Paths(config.Inventory, ",")
-		if e.Config.Setting(config.Inventory).Name == "" {
-			sources = slices.DeleteFunc(sources, func(path string) bool { _, err := os.Stat(path); return err != nil })
-		}
-	}
-	for i, source := range sources {
-		if !strings.Contains(source, ",") {
-			sources[i], _ = filepath.Abs(playbook.ExpandHome(source))
-		}
-	}
-	e.LoadInventory = func() (*inventory.Inventory, error) {
-		return inventory.Load(sources, inventory.Options{Vault: e.Env.Vault, Warn: r.stream.Warn, Mismatch: r.mismatch, Merge: e.Store.Merge, Plugin: r.listInventory})
-	}
-	inv, err := e.LoadInventory()
-	if err != nil {
-		return err
-	}
-	e.Store.SetInventory(inv)
-	if e.Limit, err = expandLimit(r.options.Limit); err != nil {
-		return err
-	}
-	e.Store.Magic = r.magic(sources)
-
-	all, _ := inv.Groups().Get("all")
-	switch limited, err := e.Match("all"); {
-	case err != nil:
-		return err
-	case len(playbook.List(all)) == 0 && e.Config.Flag(config.UnparsedFails):
-		return errors.New("no inventory could be read, and unparsed_is_failed is set")
-	case len(playbook.List(all)) == 0:
-		r.stream.Warn("the inventory is empty, so there is only localhost, which 'all' does not match; name an inventory with -i")
-	case len(limited) == 0 && !vars.IsLoopback(e.Limit):
-		return fmt.Errorf("--limit %s leaves none of the inventory's hosts", r.options.Limit)
-	}
-	return nil
-}
-
-func (r *Run) mismatch(message string) error {
-	switch r.engine.Config.Text(config.PatternMismatch) {
-	case "error":
-		return errors.New(message)
-	case "warning":
-		r.stream.Warn(message)
-	}
-	return nil
-}
-
-// expandLimit replaces each @FILE by the hosts that it lists.
-func expandLimit(limit string) (string, error) {
-	if !strings.Contains(limit, "@") {
-		return limit, nil
-	}
-	parts := strings.Split(limit, ",")
-	for i, part := range parts {
-		if path, ok := strings.CutPrefix(strings.TrimSpace(part), "@"); ok {
-			text, err := os.ReadFile(path)
-			if err != nil {
-				return "", fmt.Errorf("cannot read the hosts for --limit: %w", err)
-			}
-			parts[i] = strings.Join(strings.Fields(strings.TrimPrefix(string(text), "\ufeff")), ",")
-		}
-	}
-	return strings.Join(parts, ",") + ",", nil
-}
-
-// magic is the variables that describe the whole run.
-func (r *Run) magic(sources []string) *templating.Dict {
-	e := r.engine
-	magic := templating.DictOf(
-		"ansible_check_mode", e.Check, "ansible_diff_mode", e.Config.Flag(config.Diff),
-		"ansible_forks", e.Config.Number(config.Forks), "ansible_verbosity", e.Config.Number(config.Verbosity),
-		"ansible_run_tags", vars.Strings(e.Tags), "ansible_skip_tags", vars.Strings(e.SkipTags),
-		"ansible_inventory_sources", vars.Strings(sources), "ansible_playbook_python", "/usr/bin/python3", "ansible_config_file", nil,
-		"ansible_version", templating.DictOf("string", "2.20.3", "full", "2.20.3", "major", 2, "minor", 20, "revision", 3),
-	)
-	if e.Config.File != "" {
-		magic.Set("ansible_config_file", e.Config.File)
-	}
-	if r.options.Limit != "" {
-		magic.Set("ansible_limit", r.options.Limit)
-	}
-	if managed := e.Config.Text(config.Managed); managed != "" {
-		e.Store.Defaults = []vars.Layer{{Origin: "ansible.cfg", Vars: templating.DictOf("ansible_managed", templating.Trust(managed, templating.Pos{File: e.Config.File}))}}
-	}
-	return magic
-}
-
-func (r *Run) readExtraVars() error {
-	e := r.engine
-	for _, given := range r.options.ExtraVars {
-		var v any
-		var err error
-		switch path, isFile := strings.CutPrefix(given, "@"); {
-		case isFile:
-			path, _ = filepath.Abs(playbook.ExpandHome(path))
-			v, err = templating.LoadYAML(path, e.Env.Vault)
-		case strings.HasPrefix(given, "{") || strings.HasPrefix(given, "["):
-			v, err = templating.ParseYAML([]byte(given), "", e.Env.Vault)
-		case strings.HasPrefix(given, "/") || strings.HasPrefix(given, "."):
-			err = fmt.Errorf("a file needs an @ before it, as in -e @%s", given)
-		default:
-			v, err = playbook.Pairs(templating.Trust(given, templating.Pos{}), false)
-		}
-		extra, ok := v.(*templating.Dict)
-		if err == nil && !ok && v != nil {
-			err = fmt.Errorf("extra variables must be a dictionary, not a %s", templating.TypeName(v))
-		}
-		if err != nil {
-			return fmt.Errorf("-e: %w", err)
-		}
-		e.Store.Extra = append(e.Store.Extra, vars.Layer{Origin: "-e", Vars: extra})
-	}
-	return nil
 }
 
 func (r *Run) readPlaybooks() error {

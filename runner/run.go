@@ -89,12 +89,7 @@ func (r *Run) work(do func() (int, error)) {
 		Playbooks: r.options.Playbooks, Dir: r.options.Dir, Plan: r.options.Plan, Check: r.options.Check,
 		Verbosity: settings.Number(config.Verbosity), HideSkipped: !settings.Flag(config.ShowSkipped), HideOK: !settings.Flag(config.ShowOK),
 	}})
-	exit, err := 0, r.load()
-	if err == nil {
-		close(r.loaded)
-		go r.obey()
-		exit, err = do()
-	}
+	exit, err := r.loadAnd(do)
 	for _, closer := range r.closers {
 		closer()
 	}
@@ -113,6 +108,21 @@ func (r *Run) work(do func() (int, error)) {
 	r.stream.Send(event.Event{Type: event.TypeEnd, Exit: &exit})
 	r.stream.Close()
 	close(r.ended)
+}
+
+func (r *Run) loadAnd(do func() (int, error)) (exit int, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			r.Stop(Kill)
+			err = schedule.Crash(cause)
+		}
+	}()
+	if err := r.load(); err != nil {
+		return 0, err
+	}
+	close(r.loaded)
+	go r.obey()
+	return do()
 }
 
 // script gives the source of the commands that are read at stops, or nil if they come by Command.
@@ -143,7 +153,7 @@ func (r *Run) obey() {
 	for {
 		select {
 		case line := <-r.commands:
-			r.engine.Session.Execute(line)
+			r.engine.Command(line)
 		case <-r.ended:
 			return
 		}

@@ -56,6 +56,7 @@ func writeManual(w io.Writer, root *cobra.Command) {
 	entry("2", "A host failed, or a flag is wrong.")
 	entry("4", "A host was unreachable, or a playbook cannot be read.")
 	entry("99", "The run was stopped.")
+	entry("250", "playhead has a fault of its own.")
 	fmt.Fprintln(w, ".SH FILES")
 	entry("ansible.cfg, ~/.ssh/config", "Read as Ansible and ssh read them.")
 	entry("$XDG_STATE_HOME/playhead", "The recordings of recent runs.")

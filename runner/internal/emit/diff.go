@@ -29,6 +29,9 @@ func Diff(v any, context int) string {
 		if hasBefore && hasAfter {
 			old, fresh := diffText(before), diffText(after)
 			text, _ := udiff.ToUnified(diffHeader(d, "before"), diffHeader(d, "after"), old, udiff.Lines(old, fresh), context)
+			if out.Len() > 0 && text != "" {
+				out.WriteByte('\n')
+			}
 			out.WriteString(text)
 		}
 		if prepared, _ := d.Get("prepared"); prepared != nil {

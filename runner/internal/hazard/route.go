@@ -143,6 +143,9 @@ func (w *Watcher) becomeOnController(t *Task, v Visit) string {
 	if !rt.Delegated() || !rt.Endpoint.Local || rt.Become.Value != "true" || t.Node.Module.Hostless {
 		return ""
 	}
+	if own, err := rt.OwnEndpoint(); t.Node.Module.Name == "synchronize" && (err != nil || !own.Local) {
+		return "" // rsync becomes on the host, not where it starts
+	}
 	fix := "become: false"
 	if rt.Become.Name == "ansible_become" {
 		if rt.Become.Origin == "vars of the task" || rt.Become.Owner != "" && !strings.HasPrefix(rt.Become.Origin, "group") {

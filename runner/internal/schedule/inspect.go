@@ -156,6 +156,7 @@ func (r *Run) Gather(pattern string) (string, error) {
 		places <- struct{}{}
 		all.Go(func() {
 			defer func() { <-places }()
+			defer r.survive(nil)
 			j := t.newJob(r.hostNamed(name))
 			j.turn = j.prepare()
 			o := j.turn.ready
@@ -197,6 +198,12 @@ func (r *Run) Refresh() {
 	if b := r.current.Load(); b != nil {
 		b.forecast(false)
 	}
+}
+
+// Command runs one of the debugger's commands.
+func (r *Run) Command(line string) {
+	defer r.survive(nil)
+	r.Session.Execute(line)
 }
 
 // Quit implements debug.Run.

@@ -8,9 +8,9 @@ package schedule
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
+	runtimedebug "runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -37,6 +37,7 @@ const (
 	ExitUnreachable = 4
 	ExitUnreadable  = 4
 	ExitStopped     = 99
+	ExitCrashed     = 250
 )
 
 // Fatal is an error that ends a run, with its exit status.
@@ -176,6 +177,19 @@ func (r *Run) Go() (int, error) {
 	return 0, nil
 }
 
+// survive, when deferred, turns a panic into the end of the run, so that the terminal is restored, the hosts'
+// processes are ended and the recording is whole.
+func (r *Run) survive(at *playbook.Node) {
+	if cause := recover(); cause != nil {
+		r.abort(Crash(cause), at, ExitCrashed)
+	}
+}
+
+// Crash words a panic, with the stack of the goroutine that calls it.
+func Crash(cause any) error {
+	return &Fatal{Err: fmt.Errorf("playhead has a fault of its own: %v\n%s", cause, runtimedebug.Stack()), Exit: ExitCrashed}
+}
+
 func (r *Run) playbook(book *playbook.Playbook) int {
 	for _, written := range book.Plays {
 		p, err := r.newPlay(book, written)
@@ -235,48 +249,6 @@ func (r *Run) allHosts() []*host {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.SortedFunc(maps.Values(r.byName), func(a, b *host) int { return strings.Compare(a.name, b.name) })
-}
-
-func (r *Run) recap() {
-	e := event.Event{Type: event.TypeRecap}
-	for _, h := range r.allHosts() {
-		if h.tally != (event.Tally{Host: h.name}) {
-			e.Recap = append(e.Recap, h.tally)
-		}
-	}
-	if r.Config.Flag(config.ShowStats) && len(r.stats) > 0 {
-		all := templating.NewDict()
-		for owner, stats := range r.stats {
-			all.Set(owner, stats)
-		}
-		e.Stats = emit.JSON(all)
-	}
-	r.Stream.Send(e)
-}
-
-func (r *Run) writeRetryFile(book *playbook.Playbook) {
-	if !r.Config.Flag(config.RetryFiles) {
-		return
-	}
-	var names string
-	for _, h := range r.allHosts() {
-		if h.failed || h.unreachable {
-			names += h.name + "\n"
-		}
-	}
-	dir := r.Config.Path(config.RetryFilesPath)
-	if dir == "" {
-		dir = book.Dir
-	}
-	if names == "" {
-		return
-	}
-	path := filepath.Join(dir, strings.TrimSuffix(filepath.Base(book.Path), filepath.Ext(book.Path))+".retry")
-	if err := errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(path, []byte(names), 0o644)); err != nil {
-		r.Stream.Warn("cannot write the retry file: " + err.Error())
-		return
-	}
-	r.Stream.Warn("to retry, use: --limit @" + path)
 }
 
 // envOf is what the templates of a node may use.

@@ -130,7 +130,7 @@ func (p *Plain) retry(e event.Event) {
 
 func (p *Plain) diff(text string) {
 	for line := range strings.Lines(text) {
-		p.line(map[byte]colour{'+': green, '-': red, '@': cyan}[line[0]], strings.TrimSuffix(line, "\n"))
+		p.line(map[byte]colour{'+': green, '-': red, '@': cyan}[line[0]], strings.TrimRight(line, "\r\n"))
 	}
 	if text != "" {
 		p.line(plain, "")

@@ -1,10 +1,11 @@
 package files
 
 import (
-	"golang.org/x/sys/unix"
 	"os"
 	"strings"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"playhead/runner/internal/module/moduletest"
 )
