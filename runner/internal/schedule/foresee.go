@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"errors"
+	"math"
 	"slices"
 
 	"playhead/runner/event"
@@ -23,7 +24,9 @@ type sight struct {
 }
 
 // preview prepares every turn of a host, running nothing. doubt says which values may yet change, and may be nil.
-func (t *task) preview(h *host, doubt *doubt) []sight {
+func (t *task) preview(h *host, doubt *doubt) []sight { return t.previewFirst(math.MaxInt, h, doubt) }
+
+func (t *task) previewFirst(most int, h *host, doubt *doubt) []sight {
 	j := t.newJob(h)
 	j.env = quiet(j.env)
 	var sights []sight
@@ -33,7 +36,7 @@ func (t *task) preview(h *host, doubt *doubt) []sight {
 		if s.route == nil && s.loopUnsure {
 			s.route, _ = t.Router.Decide(j.node, s.scope, j.env, "")
 		}
-		if sights = append(sights, s); s.loopUnsure {
+		if sights = append(sights, s); s.loopUnsure || len(sights) == most {
 			break
 		}
 	}
@@ -157,8 +160,8 @@ func (j *job) handlersOf(notified []string) []hazard.Handler {
 	return handlers
 }
 
-// routes gives a host's route for each item of a step, as things stand.
-func (b *batch) routes(s *step, h *host) []*event.Route {
+// routes gives a host's route for the first items of a step, as things stand.
+func (b *batch) routes(s *step, h *host, most int) []*event.Route {
 	f := b.formOf(s.node())
 	f.env = quiet(f.env)
 	t, err := (&walker{batch: b}).newTask(s, f, []*host{h})
@@ -166,7 +169,7 @@ func (b *batch) routes(s *step, h *host) []*event.Route {
 		return nil
 	}
 	var routes []*event.Route
-	for _, sight := range t.preview(h, nil) {
+	for _, sight := range t.previewFirst(most, h, nil) {
 		if sight.route == nil {
 			sight.route, _ = b.Router.Decide(t.node, sight.scope, t.env, "")
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -108,7 +109,7 @@ func (r *Run) View(name string) (debug.View, error) {
 	scope, err := f.frame.Scope(h.vars)
 	view := debug.View{Node: n, Scope: scope, Env: f.env}
 	if n != b.written.Root {
-		view.Routes = b.routes(s, h)
+		view.Routes = b.routes(s, h, math.MaxInt)
 	}
 	return view, err
 }
@@ -129,7 +130,7 @@ func (r *Run) Route(row int, name string) (*event.Route, error) {
 		if s == nil || at < 0 || s.node().Holds() || s.node().Kind == playbook.Flush {
 			continue
 		}
-		if routes := b.routes(s, b.hosts[at]); routes != nil {
+		if routes := b.routes(s, b.hosts[at], 1); routes != nil {
 			r.Stream.HideRoute(routes[0])
 			return routes[0], nil
 		}

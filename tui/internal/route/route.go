@@ -42,8 +42,8 @@ func own(page *pane.Page, f pane.Focus) {
 		turns = f.Row.Cell(standIn).Turns
 	}
 	var explained []event.Route
-	for _, t := range turns {
-		if t.Route == nil || slices.Contains(explained, *t.Route) {
+	for i, t := range turns {
+		if t.Route == nil || i > 0 && t.Route == turns[i-1].Route || slices.Contains(explained, *t.Route) {
 			continue
 		}
 		if explained = append(explained, *t.Route); t.Item != nil {
