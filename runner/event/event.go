@@ -19,7 +19,7 @@ const (
 	TypeSource   Type = "source"   // Pos.File, Text: a file of plays or tasks, again after a reload.
 	TypePlay     Type = "play"     // Play, Rows: a batch of a play begins.
 	TypeRows     Type = "rows"     // Rows: an include or a flush of handlers unfolded, or a row was reloaded.
-	TypeForecast Type = "forecast" // Row, Arrows: where a coming task will run. It replaces an earlier one.
+	TypeForecast Type = "forecast" // Row, Arrows: where a coming task will run. It replaces an earlier one. Hosts: who may notify a handler.
 	TypeTask     Type = "task"     // Row, Task, Hosts: these hosts have reached a task. Task is its rendered name.
 	TypeStart    Type = "start"    // The cell, Route: work was sent, for the first time or again.
 	TypeOutput   Type = "output"   // The cell, Stream, Text: what a running command printed.

@@ -174,7 +174,9 @@ func (p *planner) flush(s *step) {
 		delete(p.notified, handler)
 		slices.SortFunc(hosts, func(a, b *host) int { return a.order - b.order })
 		if inner, err := p.unfold(s, unfoldKey{node: handler}, ""); err == nil {
-			p.consider(inner, slices.Compact(hosts))
+			hosts = slices.Compact(hosts)
+			p.Stream.Send(event.Event{Type: event.TypeForecast, Row: inner.row, Hosts: names(hosts)})
+			p.consider(inner, hosts)
 		}
 	}
 }

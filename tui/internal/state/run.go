@@ -281,6 +281,10 @@ func (r *Run) foldRow(row *Row, e *event.Event) {
 	switch e.Type {
 	case event.TypeForecast:
 		row.foresee(e.Arrows)
+		if e.Hosts != nil {
+			row.only = map[string]bool{}
+			row.each(e.Hosts, func(h *Host) { row.only[h.Name] = true })
+		}
 	case event.TypeHazard:
 		row.Hazards++
 	case event.TypeMend:
