@@ -19,6 +19,10 @@ type decoder struct {
 	names  map[string]string
 	routes map[string][]knownRoute // by host, the latest first
 	rows   map[int]int             // each row's parent
+
+	// What the line before had. Neighbours are mostly one task's, and often have one result.
+	task, host string
+	result     json.RawMessage
 }
 
 type knownRoute struct {
@@ -37,6 +41,7 @@ func (d *decoder) decode(line []byte, e *event.Event) error {
 			return err
 		}
 	}
+	d.task, d.host = e.Task, e.Host
 	return d.check(e)
 }
 
@@ -79,13 +84,13 @@ func (d *decoder) quick(rest []byte, e *event.Event) bool {
 func (d *decoder) field(key, text []byte, e *event.Event) int {
 	switch string(key) {
 	case "type":
-		return d.name(text, (*string)(&e.Type))
+		return d.name(text, (*string)(&e.Type), string(event.TypeStart), string(event.TypeResult))
 	case "status":
-		return d.name(text, (*string)(&e.Status))
+		return d.name(text, (*string)(&e.Status), string(event.OK), string(event.Changed), string(event.Skipped))
 	case "task":
-		return d.name(text, &e.Task)
+		return d.name(text, &e.Task, d.task)
 	case "host":
-		return d.name(text, &e.Host)
+		return d.name(text, &e.Host, d.host)
 	case "delegate":
 		return d.name(text, &e.Delegate)
 	case "route":
@@ -103,9 +108,13 @@ func (d *decoder) field(key, text []byte, e *event.Event) int {
 		n, err = strconv.ParseInt(string(value), 10, 64)
 		e.Duration = time.Duration(n)
 	case "result":
-		if e.Result = bytes.Clone(value); !json.Valid(value) {
-			return 0
+		if !bytes.Equal(value, d.result) {
+			if !json.Valid(value) {
+				return 0
+			}
+			d.result = bytes.Clone(value)
 		}
+		e.Result = d.result
 	case "item":
 		err = json.Unmarshal(value, &e.Item)
 	case "detail":
@@ -119,11 +128,17 @@ func (d *decoder) field(key, text []byte, e *event.Event) int {
 	return len(value)
 }
 
-// name reads a string that many events share.
-func (d *decoder) name(text []byte, into *string) int {
+// name reads a string that many events share. Trying the likely ones first is quicker than the map.
+func (d *decoder) name(text []byte, into *string, likely ...string) int {
 	end := 1 + bytes.IndexByte(text[1:], '"')
 	if text[0] != '"' || end < 1 || bytes.IndexByte(text[:end], '\\') >= 0 {
 		return 0
+	}
+	for _, name := range likely {
+		if name == string(text[1:end]) {
+			*into = name
+			return end + 1
+		}
 	}
 	name, known := d.names[string(text[1:end])]
 	if !known {
