@@ -36,7 +36,14 @@ func Record(events <-chan event.Event, path, playhead string) <-chan event.Event
 	out := make(chan event.Event, cap(events))
 	go func() {
 		defer close(out)
-		file, err := create(path, playhead)
+		var file *os.File
+		var err error
+		if path == "" {
+			path, err = nextKept()
+		}
+		if err == nil {
+			file, err = create(path, playhead)
+		}
 		var lines *report.JSON
 		if err == nil {
 			defer file.Close()
@@ -51,6 +58,9 @@ func Record(events <-chan event.Event, path, playhead string) <-chan event.Event
 				err = lines.Flush()
 			}
 			if err != nil && e.Type != event.TypeRun {
+				if cause, ok := errors.AsType[*fs.PathError](err); ok && path != "" { // the file was opened under a temporary name
+					err = fmt.Errorf("%s: %w", path, cause.Err)
+				}
 				out <- event.Event{Type: event.TypeNotice, Time: e.Time, Message: "this run is not being recorded: " + err.Error() +
 					"; choose another place with --record FILE, or use --no-record"}
 				lines, err = nil, nil
@@ -62,11 +72,6 @@ func Record(events <-chan event.Event, path, playhead string) <-chan event.Event
 }
 
 func create(path, playhead string) (file *os.File, err error) {
-	if path == "" {
-		if path, err = nextKept(); err != nil {
-			return nil, err
-		}
-	}
 	if ext := filepath.Ext(path); ext == ".yml" || ext == ".yaml" {
 		return nil, fmt.Errorf("%s has a playbook's name, and is not written over", path)
 	}
@@ -77,9 +82,6 @@ func create(path, playhead string) (file *os.File, err error) {
 		file, err = os.CreateTemp(filepath.Dir(path), ".playhead-*")
 	} else {
 		file, err = openSpecial(path, old)
-	}
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("%s: %w", path, cause.Err)
 	}
 	if err != nil {
 		return nil, err
