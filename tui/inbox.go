@@ -12,6 +12,7 @@ import (
 // inbox reads events as fast as they come, so that neither painting nor an open editor slows the run.
 type inbox struct {
 	ready chan struct{}
+	ended chan struct{} // closed once the run's last event is in
 
 	mu      sync.Mutex
 	waiting delivery
@@ -24,7 +25,8 @@ type delivery struct {
 }
 
 func collect(events <-chan event.Event) *inbox {
-	in := &inbox{ready: make(chan struct{}, 1)}
+	in := &inbox{ready: make(chan struct{}, 1), ended: make(chan struct{})}
+	end := sync.OnceFunc(func() { close(in.ended) })
 	add := func(change func(*delivery)) {
 		in.mu.Lock()
 		change(&in.waiting)
@@ -38,10 +40,27 @@ func collect(events <-chan event.Event) *inbox {
 		for e := range events {
 			p := pack(&e)
 			add(func(d *delivery) { d.events = append(d.events, p) })
+			if e.Type == event.TypeEnd {
+				end()
+			}
 		}
 		add(func(d *delivery) { d.closed = true })
+		end()
 	}()
 	return in
+}
+
+// await waits for events, and then so long for more, unless the run has ended. It leaves them in the inbox.
+func (in *inbox) await(more time.Duration) {
+	<-in.ready
+	select {
+	case in.ready <- struct{}{}:
+	default:
+	}
+	select {
+	case <-time.After(more):
+	case <-in.ended:
+	}
 }
 
 func (in *inbox) drain() delivery {

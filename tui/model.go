@@ -107,15 +107,9 @@ func (m *model) Init() tea.Cmd {
 // frameTime spaces the frames that events cause. With those of mark.Beat, there are at most 30 a second.
 const frameTime = 50 * time.Millisecond
 
-// listen waits for events, and then a frame's time for more. It leaves them in the inbox, where Show finds them
-// if the screen has closed meanwhile.
+// listen leaves the events in the inbox, where Show finds them if the screen has closed meanwhile.
 func (m *model) listen() tea.Msg {
-	<-m.inbox.ready
-	select {
-	case m.inbox.ready <- struct{}{}:
-	default:
-	}
-	time.Sleep(frameTime)
+	m.inbox.await(frameTime)
 	return arrived{}
 }
 

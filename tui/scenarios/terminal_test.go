@@ -38,6 +38,7 @@ var commands = map[string]func(ts *testscript.TestScript, not bool, args []strin
 	"grid":    on((*terminal).saveGrid),
 	"appears": appears,
 	"ends":    ends,
+	"sshd":    serveSSH,
 }
 
 type (
