@@ -97,13 +97,19 @@ func (c *Config) check(s setting) error {
 	}
 	pos := templating.Pos(given.Pos)
 	fail := func(want string) error {
-		return &templating.Error{Pos: pos, Msg: fmt.Sprintf("%s must be %s, not '%s'", given.Name, want, given.Value)}
+		fault := &templating.Error{Pos: pos, Msg: fmt.Sprintf("%s must be %s, not '%s'", given.Name, want, given.Value)}
+		if strings.Contains(given.Value, "#") {
+			fault.Hint = "a comment after a value starts with ';', not '#'"
+		}
+		return fault
 	}
 	switch value := c.Text(s.name); {
 	case s.kind == number:
 		if _, err := strconv.Atoi(value); err != nil {
 			return fail("a whole number")
 		}
+	case s.kind == flag && strings.Contains(value, "#"):
+		return fail("true or false")
 	case s.kind == unsupported:
 		on, isFlag := templating.Bool(value)
 		if usual, _ := templating.Bool(s.otherwise); value != s.otherwise && value != "" && (!isFlag || on != usual) {

@@ -19,7 +19,8 @@ func parseINI(text, file string) (map[string]entry, error) {
 	entries := map[string]entry{}
 	var section, key string
 	keyIndent := 0
-	for i, raw := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
+	for i, raw := range strings.Split(text, "\n") {
 		line := strings.TrimSpace(inlineComment.ReplaceAllString(raw, ""))
 		indent := len(raw) - len(strings.TrimLeft(raw, " \t"))
 		at := strings.IndexAny(line, "=:")
