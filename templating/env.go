@@ -94,6 +94,3 @@ func (e *Env) RenderFile(path string, s Scope, o FileOptions) (string, error) {
 
 // Names returns the variable paths that an expression or a template reads, such as "result.rc".
 func Names(expr *Text) []string { return eval.Names(expr) }
-
-// HasLookup reports whether a lookup is built in.
-func HasLookup(name string) bool { return lookup.Has(name) }

@@ -44,11 +44,6 @@ func JSON(v any, style JSONStyle) (out []byte) {
 	return value.AppendJSON(nil, v, &format)
 }
 
-// ToYAML writes a value as block YAML, with keys in their order and no folded lines.
-func ToYAML(v any) string {
-	return value.Printed(func(v any) string { return yaml.Emit(v, yaml.Style{Width: -1, Flow: yaml.FlowNever}) }, v)
-}
-
 // ParseYAML reads YAML or JSON that an author wrote, decrypting it first if it is vaulted.
 // Its strings are *Text, but for keys and !unsafe values. Errors are *Error.
 func ParseYAML(data []byte, file string, vault *Vault) (any, error) {

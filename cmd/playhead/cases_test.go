@@ -61,16 +61,21 @@ func runCase(t *testing.T, archive *txtar.Archive) {
 	command := apart(t, dir, "playhead", append([]string{"run"}, option("args", "-i hosts play.yml")...)...)
 	command.Env = append(command.Env, option("env", "")...)
 	output, _ := command.Output()
+	if len(option("compare", "")) > 0 {
+		output = nil
+	}
 	got := append(transcript(strings.ReplaceAll(string(output), dir, "$CASE")), "exit "+strconv.Itoa(command.ProcessState.ExitCode()))
+	after, _ := apart(t, dir, "sh", "after.sh").Output() // most cases have none
+	for line := range strings.Lines(string(after)) {
+		got = append(got, strings.TrimSpace("after: "+line))
+	}
 	recorded, _ := os.ReadFile(filepath.Join(dir, "expected"))
 	var want []string
 	for line := range strings.Lines(string(recorded)) {
 		if head, body, _ := strings.Cut(line, " => {\""); body != "" && statusLine.MatchString(line) && !strings.HasSuffix(line, ")\n") {
 			line = head + " => " + canonical(`{"`+body)
 		}
-		if !strings.HasPrefix(line, "after:") {
-			want = append(want, strings.TrimSpace(line))
-		}
+		want = append(want, strings.TrimSpace(line))
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("playhead:\n%s\n\nAnsible:\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))

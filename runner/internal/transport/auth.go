@@ -90,7 +90,6 @@ func (p *passwords) ask(question string, secret bool) (answer string, err error)
 		return err
 	})
 	if err != nil {
-		l.wantedAsk = l.wantedAsk || errors.Is(err, errWouldAsk)
 		err = fmt.Errorf("the server asks %q: %w", question, err)
 		l.note(err.Error())
 	}

@@ -239,7 +239,7 @@ func TestAConnectionLostWhileIdleIsMadeAgain(t *testing.T) {
 	network := h.behindRelay()
 	l := h.link()
 	check(t, tryPing(t, l))
-	conn := must(l.machine().connect(t.Context(), true))
+	conn := must(l.machine().connect(t.Context()))
 	conn.shell.(*sshShell).pulse.heard.Add(-int64(3 * time.Hour)) // as after the controller slept
 	network.cut()
 	check(t, tryPing(t, l))

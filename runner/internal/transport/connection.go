@@ -6,7 +6,6 @@ import (
 	"errors"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -33,7 +32,7 @@ type agentSlot struct {
 	users int
 }
 
-func (p *Pool) open(key machineKey, needed *atomic.Bool) (*connection, error) {
+func (p *Pool) open(key machineKey) (*connection, error) {
 	e := key.endpoint
 	c := &connection{pool: p, local: e.Local, dir: e.Dir, timeout: cmp.Or(e.Timeout, defaultTimeout), agents: map[Become]*agentSlot{}}
 	c.ctx, c.cancel = context.WithCancelCause(p.ctx)
@@ -44,13 +43,10 @@ func (p *Pool) open(key machineKey, needed *atomic.Bool) (*connection, error) {
 		c.shell = localShell{p, e.Dir}
 		return c, nil
 	}
-	if err := c.dial(key, needed); err != nil {
+	if err := c.dial(key); err != nil {
 		c.cancel(err)
 		if p.ctx.Err() != nil {
 			return nil, errClosed
-		}
-		if errors.Is(err, errWouldAsk) {
-			return nil, errWouldAsk
 		}
 		return nil, &UnreachableError{Reason: "cannot connect to " + printable(e.Address) + " over SSH: " + err.Error()}
 	}

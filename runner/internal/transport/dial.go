@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/crypto/ssh"
@@ -23,7 +22,6 @@ type login struct {
 	pool   *Pool
 	key    machineKey
 	config *sshConfig
-	needed *atomic.Bool
 
 	ctx     context.Context // ends with the timeout, or with the connection
 	cancel  context.CancelCauseFunc
@@ -35,15 +33,14 @@ type login struct {
 	keyChanged bool // and the user has turned checking off
 	keyAsked   bool
 
-	offered   []string // the server's authentication methods
-	notes     []string // why a key or method could not be used
-	wantedAsk bool
-	sshTried  bool // an earlier login has already fallen back to the ssh program
-	deferred  bool // a question was put off, in case the ssh program gets in without it
+	offered  []string // the server's authentication methods
+	notes    []string // why a key or method could not be used
+	sshTried bool     // an earlier login has already fallen back to the ssh program
+	deferred bool     // a question was put off, in case the ssh program gets in without it
 }
 
 // dial gives c its shell.
-func (c *connection) dial(key machineKey, needed *atomic.Bool) error {
+func (c *connection) dial(key machineKey) error {
 	config, err := c.pool.configs.resolve(c.ctx, key.endpoint)
 	if err != nil {
 		return err
@@ -56,7 +53,7 @@ func (c *connection) dial(key machineKey, needed *atomic.Bool) error {
 	}
 	sshTried := false
 	for tries := max(config.number("connectionattempts"), 1); ; tries-- {
-		l := &login{pool: c.pool, key: key, config: config, needed: needed, timeout: c.timeout, sshTried: sshTried}
+		l := &login{pool: c.pool, key: key, config: config, timeout: c.timeout, sshTried: sshTried}
 		l.ctx, l.cancel = context.WithCancelCause(c.ctx)
 		if err = l.run(c); err == nil {
 			return nil
@@ -79,7 +76,7 @@ func (c *connection) dial(key machineKey, needed *atomic.Bool) error {
 			continue
 		case keyAsked:
 			tries++ // the server stopped waiting while the operator thought; the key is known now
-		case tries <= 1 || errors.Is(err, errWouldAsk):
+		case tries <= 1:
 			return err
 		}
 		select {
@@ -172,8 +169,6 @@ func (l *login) handshake(stream net.Conn) (*ssh.Client, error) {
 	switch {
 	case err == nil:
 		return ssh.NewClient(conn, channels, requests), nil
-	case l.wantedAsk:
-		return nil, errWouldAsk
 	case l.offered != nil:
 		if !strings.Contains(err.Error(), "unable to authenticate") {
 			l.note(strings.TrimPrefix(err.Error(), "ssh: handshake failed: "))
@@ -198,11 +193,8 @@ type askFunc func(question string, secret bool) (string, error)
 
 // converse gives talk the operator's whole attention, with the login's clock stopped.
 func (l *login) converse(talk func(askFunc) error) error {
-	switch {
-	case l.pool.options.Ask == nil || l.config.flag("batchmode"):
+	if l.pool.options.Ask == nil || l.config.flag("batchmode") {
 		return errNobodyToAsk
-	case !l.needed.Load():
-		return errWouldAsk
 	}
 	if l.timer.Stop() {
 		defer l.timer.Reset(l.timeout)

@@ -71,7 +71,7 @@ func TestAFloodOfOutputIsNotBuffered(t *testing.T) {
 		}
 	}))
 	l := h.link()
-	conn := must(l.machine().connect(t.Context(), true))
+	conn := must(l.machine().connect(t.Context()))
 	err := conn.withAgent(t.Context(), Become{}, func(a *remoteAgent) error {
 		_, err := a.call(t.Context(), []byte("{}"), 0, Streams{Output: func(string, []byte) { <-a.ctx.Done() }})
 		return err

@@ -207,10 +207,10 @@ func (l *login) unknownKey(host string, key ssh.PublicKey) error {
 		l.keyAsked = true
 		return nil
 	})
-	if err != nil && !errors.Is(err, errWouldAsk) {
+	if err != nil {
 		return unknown
 	}
-	return err
+	return nil
 }
 
 func (l *login) record(host string, key ssh.PublicKey) {

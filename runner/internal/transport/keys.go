@@ -209,6 +209,5 @@ func (k *lockedKey) unlock() (signer ssh.Signer, err error) {
 	if errors.Is(err, errNobodyToAsk) {
 		err = errors.New("it needs a passphrase, and there is nobody to ask; add it to ssh-agent")
 	}
-	l.wantedAsk = l.wantedAsk || errors.Is(err, errWouldAsk)
 	return signer, err
 }

@@ -87,7 +87,7 @@ func (l Link) withConnection(ctx context.Context, work func(*connection, Become)
 	}
 	defer l.pool.work.Done()
 	for range 5 {
-		conn, err := l.machine().connect(ctx, true)
+		conn, err := l.machine().connect(ctx)
 		if err != nil {
 			return err
 		}
@@ -101,26 +101,6 @@ func (l Link) withConnection(ctx context.Context, work func(*connection, Become)
 		}
 	}
 	return &UnreachableError{Reason: "the connection or the agent keeps ending before it takes up the task"}
-}
-
-// Warm connects and starts the agent in the background. It asks nothing, and leaves any failure for the first task to find.
-func (l Link) Warm() {
-	become, err := l.become()
-	p := l.pool
-	if err != nil || !p.enter() {
-		return
-	}
-	go func() {
-		defer p.work.Done()
-		if acquire(p.ctx, p.warming) != nil {
-			return
-		}
-		defer func() { <-p.warming }()
-		if conn, err := l.machine().connect(p.ctx, false); err == nil {
-			defer conn.use()()
-			_ = conn.withAgent(p.ctx, become, func(*remoteAgent) error { return nil })
-		}
-	}()
 }
 
 // Reset makes the next use log in afresh, and forgets any failure. Work that other hosts have running

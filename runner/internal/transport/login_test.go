@@ -96,9 +96,6 @@ func TestAnUnknownKeyIsPutToTheOperatorOnce(t *testing.T) {
 
 	o := &operator{answers: []string{"yes"}}
 	pool := o.pool(h)
-	pool.Link(h.endpoint).Warm()
-	pool.work.Wait()
-	equal(t, "questions from Warm", len(o.questions), 0)
 	var all sync.WaitGroup
 	for _, user := range []string{"deploy", "b", "c"} {
 		e := h.endpoint
@@ -209,14 +206,12 @@ func TestAFailureIsRememberedUntilForgotten(t *testing.T) {
 	var dials atomic.Int32
 	pool := newPool(t, Options{Isolated: &Isolated{}})
 	l := pool.Link(Endpoint{Address: "127.0.0.1", Port: listen(t, func(net.Conn) { dials.Add(1) })})
-	l.Warm()
-	pool.work.Wait()
 	for i, forget := range []func(){func() {}, pool.ForgetFailures, l.Reset} {
 		forget()
 		for range 5 {
 			wantUnreachable(t, tryPing(t, l), false, "127.0.0.1")
 		}
-		equal(t, "dials", int(dials.Load()), i+2)
+		equal(t, "dials", int(dials.Load()), i+1)
 	}
 }
 

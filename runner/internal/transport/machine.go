@@ -2,9 +2,7 @@ package transport
 
 import (
 	"context"
-	"errors"
 	"sync"
-	"sync/atomic"
 )
 
 // attempt is slow work that all who need it share, and that none of them can cancel for the others.
@@ -47,19 +45,12 @@ type machine struct {
 
 	mu      sync.Mutex
 	current *attempt[*connection]
-	needed  *atomic.Bool // a task waits, or waited, for current
 }
 
-// errWouldAsk ends a connection that was made ahead of need and came to a question.
-var errWouldAsk = errors.New("connecting needs an answer from the operator")
-
-// connect returns a live connection. Only one that is needed may ask questions, and only its failure is remembered.
-func (m *machine) connect(ctx context.Context, needed bool) (*connection, error) {
+// connect returns a live connection. A failure is remembered.
+func (m *machine) connect(ctx context.Context) (*connection, error) {
 	for range 3 {
-		conn, err := m.attempt(needed).wait(ctx)
-		if needed && errors.Is(err, errWouldAsk) {
-			continue
-		}
+		conn, err := m.attempt().wait(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -73,18 +64,11 @@ func (m *machine) connect(ctx context.Context, needed bool) (*connection, error)
 	return nil, &UnreachableError{Reason: m.key.endpoint.Address + " closes the connection straight after the login"}
 }
 
-func (m *machine) attempt(needed bool) *attempt[*connection] {
+func (m *machine) attempt() *attempt[*connection] {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	a := m.current
-	if a == nil || a.succeeded() && a.value.ctx.Err() != nil || a.failed() && (!m.needed.Load() || errors.Is(a.err, errWouldAsk)) {
-		flag := new(atomic.Bool)
-		flag.Store(needed)
-		m.needed = flag
-		m.current = begin(m.pool, func() (*connection, error) { return m.pool.open(m.key, flag) })
-	}
-	if needed {
-		m.needed.Store(true)
+	if a := m.current; a == nil || a.succeeded() && a.value.ctx.Err() != nil {
+		m.current = begin(m.pool, func() (*connection, error) { return m.pool.open(m.key) })
 	}
 	return m.current
 }

@@ -36,9 +36,6 @@ func (e *UnreachableError) Error() string {
 
 var errClosed = errors.New("the run's connections are closed")
 
-// warmAtOnce bounds the connections that are being made ahead of need, so that they do not starve those in use.
-const warmAtOnce = 32
-
 // Pool owns every connection and agent of a run.
 type Pool struct {
 	options Options
@@ -46,7 +43,6 @@ type Pool struct {
 	cancel  context.CancelCauseFunc
 	work    sync.WaitGroup // every goroutine, and every method in progress
 	asking  chan struct{}  // held from a question to its effect, so that nobody is asked twice
-	warming chan struct{}
 	warned  sync.Map
 
 	configs    configs
@@ -62,7 +58,6 @@ func NewPool(options Options) *Pool {
 	p := &Pool{
 		options:  options,
 		asking:   make(chan struct{}, 1),
-		warming:  make(chan struct{}, warmAtOnce),
 		machines: map[machineKey]*machine{},
 	}
 	p.ctx, p.cancel = context.WithCancelCause(context.Background())

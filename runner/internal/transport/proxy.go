@@ -51,7 +51,7 @@ func (l *login) through(jump Endpoint) (func() (io.ReadWriteCloser, error), erro
 	if l.pool.options.Isolated != nil {
 		jump.KeyFile = l.key.endpoint.KeyFile
 	}
-	conn, err := l.pool.machine(machineKey{jump, l.key.hops + 1}).connect(l.ctx, l.needed.Load())
+	conn, err := l.pool.machine(machineKey{jump, l.key.hops + 1}).connect(l.ctx)
 	if err != nil {
 		return nil, fmt.Errorf("jump host: %w", err)
 	}
