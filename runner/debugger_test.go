@@ -149,6 +149,31 @@ each: a[1] ok {"msg": 1}
 each: a[2] ok {"msg": 2}`)
 }
 
+func TestABlockBreakpointWaitsForTheFirstTaskThatRuns(t *testing.T) {
+	debugged(t, tasks(`
+  - name: outer
+    block:
+    - {name: never, ping: , when: false}
+    - block: [{name: nested, ping: , when: false}]
+    - {name: each, ping: , loop: [x, y, z], when: item != "x"}
+    - {name: last, ping: }
+`), "a,b", "c", "outer").of(event.TypeStop).expect(t, "STOP a[y] before each; b[y] before each;")
+}
+
+func TestAMistypedArgumentCanBeTakenAway(t *testing.T) {
+	debugged(t, twoTasks, "a", "arg dta=x | arg dta={{ omit }} | c").of(event.TypeResult).expect(t, "one: a ok\ntwo: a ok")
+}
+
+func TestWhySaysWhereARegisteredTaskRan(t *testing.T) {
+	answer := debugged(t, tasks(`
+  - {ping: , register: r, delegate_to: b}
+  - {name: here, ping: }
+`), "a", "why r | c", "here").of(event.TypeAnswer)[0].Text
+	if !strings.HasPrefix(answer, "r on a is") || !strings.Contains(answer, "register, run on b") {
+		t.Error(answer)
+	}
+}
+
 func TestStopsInHandlersRetriesAndOnBlocks(t *testing.T) {
 	debugged(t, tasks(`
   - name: outer

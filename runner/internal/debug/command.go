@@ -50,7 +50,7 @@ func Commands() []Command {
 		{"route", "", "", "Explain where this task runs for the selected host.", false, (*Session).route},
 		{"preview", "", "", "Run the task in check mode and show its diff.", false, (*Session).preview},
 		{"set", "", "VAR=YAML", "Change a variable for the rest of the run. It outranks every other source.", true, (*Session).set},
-		{"arg", "", "NAME=YAML", "Change an argument of this task.", true, (*Session).arg},
+		{"arg", "", "NAME=YAML", "Change an argument of this task. The value {{ omit }} takes it away.", true, (*Session).arg},
 		{"delegate", "", "HOST", "Change where this task runs.", true, (*Session).delegate},
 		{"gather", "", "PATTERN", "Gather the facts of any hosts in the inventory, now.", false, (*Session).gather},
 		{"reload", "", "", "Read this task again from its file.", false, (*Session).reload},

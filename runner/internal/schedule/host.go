@@ -34,7 +34,7 @@ type course struct {
 	rescuers int  // how many blocks around it have a rescue
 
 	leaving *playbook.Role   // after end_role
-	entered []*playbook.Node // since its last task
+	entered []*playbook.Node // since the last task that was not skipped
 	ran     map[string]bool  // the roles, by identity, in which a task of its own has ended
 	done    map[string]bool  // those of them that it has come to the end of
 

@@ -30,7 +30,7 @@ func (j *job) delegatesFacts(o *outcome) bool {
 
 func (j *job) source(what string, o *outcome) *vars.Source {
 	if rt := o.turn.route; rt != nil && rt.Delegated() && !o.turn.module.Hostless {
-		what += " on " + rt.Machine()
+		what += ", run on " + rt.Machine()
 	}
 	return &vars.Source{Origin: what, Pos: j.node.Pos, Hidden: o.turn.hidden}
 }

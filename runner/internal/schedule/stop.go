@@ -38,7 +38,10 @@ func (j *job) passAs(o *outcome, status event.Status) debug.Verdict {
 	if o != nil {
 		p.Hazard, p.Debugger = o.hazard, j.debugger(t.scope)
 	} else if j.index == 0 {
-		p.Hazard, p.Entered = j.hazard, j.host.entered
+		p.Hazard = j.hazard
+	}
+	if o == nil && status != event.Skipped {
+		p.Entered, j.host.entered = j.host.entered, nil
 	}
 	if p.Debugger == "" && !j.Session.Armed() {
 		return debug.Proceed

@@ -96,8 +96,11 @@ func (w *walker) perform(s *step, hosts []*host) {
 	}
 	w.Stream.Send(event.Event{Type: event.TypeTask, Row: s.row, Task: t.title, Hosts: names(hosts)})
 	jobs := t.launch()
-	for _, h := range hosts {
-		h.entered = nil
+	// A breakpoint on a block or a role waits for the first task in it that runs.
+	if slices.ContainsFunc(jobs, func(j *job) bool { return j.total == nil || !j.total.skipped }) {
+		for _, h := range hosts {
+			h.entered = nil
+		}
 	}
 	t.settle(slices.DeleteFunc(jobs, func(j *job) bool { return j.total == nil }))
 }

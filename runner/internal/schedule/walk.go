@@ -58,7 +58,7 @@ func (w *walker) walk(steps []*step, hosts []*host) {
 			w.walk(s.tasks, hosts)
 		}
 		for _, h := range hosts {
-			h.entered = nil
+			h.entered = h.entered[:max(0, len(h.entered)-1)]
 		}
 	}
 }
