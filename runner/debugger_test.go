@@ -160,6 +160,25 @@ func TestABlockBreakpointWaitsForTheFirstTaskThatRuns(t *testing.T) {
 `), "a,b", "c", "outer").of(event.TypeStop).expect(t, "STOP a[y] before each; b[y] before each;")
 }
 
+func TestNextUnderFreeEndsTheTaskOnEveryHost(t *testing.T) {
+	debugged(t, `
+- hosts: all
+  gather_facts: false
+  strategy: free
+  tasks:
+  - {name: each, ping: , loop: "{{ range(1 if inventory_hostname == 'a' else 200) | list }}"}
+  - {name: last, ping: }
+`, "a,b", "next | quit").of(event.TypeStop).expect(t, "STOP a[0] before each; b[0] before each;\nSTOP a before last; b before last;")
+}
+
+func TestABreakpointOnIncludeRoleStopsOnce(t *testing.T) {
+	debugged(t, tasks(`
+  - {name: inc, include_role: {name: r}}
+-- roles/r/tasks/main.yml --
+- {name: inner, ping: }
+`), "a", "c | c", "play.yml:4").of(event.TypeStop).expect(t, "STOP a before inc;")
+}
+
 func TestAMistypedArgumentCanBeTakenAway(t *testing.T) {
 	debugged(t, twoTasks, "a", "arg dta=x | arg dta={{ omit }} | c").of(event.TypeResult).expect(t, "one: a ok\ntwo: a ok")
 }

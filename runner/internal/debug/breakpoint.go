@@ -103,6 +103,8 @@ func (b *breakpoint) at(n *playbook.Node) bool {
 		return b.named(n, n.Title())
 	case b.file == "" || n == n.Play.Gather || !n.Covers(b.line):
 		return false
+	case n.Kind == playbook.RoleUse && n.Parent != nil && n.Parent.Kind == playbook.Included:
+		return false // the line is its include_role's, which has had its stop
 	}
 	full, _ := filepath.Abs(b.file)
 	return n.Pos.File == full || strings.HasSuffix(n.Pos.File, "/"+b.file)

@@ -86,7 +86,7 @@ func (s *Session) passThrough(through func(*Point) *playbook.Node) error {
 	if s.stopped == 0 {
 		return errNotStopped
 	}
-	s.pace, s.spans = passing, map[string]span{}
+	s.pace, s.spans, s.cutShort = passing, map[string]span{}, false
 	for _, p := range slices.Backward(s.held) {
 		s.spans[p.Host] = span{p.Row, through(p)}
 		if p.reason != "" {

@@ -117,6 +117,7 @@ type Session struct {
 	mu       sync.Mutex
 	pace     pace
 	spans    map[string]span // by host; under "" for the hosts that were not at the stop
+	cutShort bool            // a breakpoint was hit on the way through the spans
 	breaks   []*breakpoint
 	numbered int
 	working  int
@@ -165,7 +166,7 @@ func (s *Session) settled() bool { return s.working == 0 && s.stopped > 0 && s.n
 func (s *Session) Pass(p *Point) Verdict {
 	p.reason = s.reason(p)
 	s.mu.Lock()
-	waits := p.Free && !p.After && p.Status != event.Skipped && s.stopped > 0
+	waits := p.Free && !p.After && p.Status != event.Skipped && s.stopped > 0 && !s.finishing(p)
 	if p.reason == "" && !waits || s.over() {
 		s.mu.Unlock()
 		return Proceed
@@ -185,12 +186,26 @@ func (s *Session) Pass(p *Point) Verdict {
 	s.held, s.news = slices.Insert(s.held, at, p), true
 	if p.reason != "" {
 		s.stopped++
+		s.cutShort = s.cutShort || p.reason != "step"
 	}
 	s.rearm()
 	s.stream.Send(stopEvent(event.TypeHeld, hold, []event.Hold{hold}))
 	s.mu.Unlock()
 	s.Idle()
 	return <-p.release
+}
+
+// finishing reports whether a host has yet to end its span, which it does although quicker hosts have stopped.
+func (s *Session) finishing(p *Point) bool {
+	span := s.spanOf(p.Host)
+	return s.pace == passing && !s.cutShort && (p.Row == span.row || p.Node.Within(span.node))
+}
+
+func (s *Session) spanOf(host string) span {
+	if own, ok := s.spans[host]; ok {
+		return own
+	}
+	return s.spans[""]
 }
 
 func (p *Point) hold() event.Hold {
@@ -203,11 +218,7 @@ func (p *Point) hold() event.Hold {
 
 func (s *Session) reason(p *Point) string {
 	s.mu.Lock()
-	pace, breaks := s.pace, s.breaks
-	span, own := s.spans[p.Host]
-	if !own {
-		span = s.spans[""]
-	}
+	pace, breaks, span := s.pace, s.breaks, s.spanOf(p.Host)
 	s.mu.Unlock()
 
 	if pace == passing && !p.After && p.Row == span.row {
