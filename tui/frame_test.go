@@ -77,6 +77,18 @@ func keptEvents(t *testing.T) (events []*packed) {
 	return events
 }
 
+func TestTimingFitsEightyColumns(t *testing.T) {
+	m := newModel(nil, paint.Theme{Bare: true})
+	m.take(delivery{keptEvents(t), true})
+	m.pane = paneTiming
+	m.Update(tea.WindowSizeMsg{Width: 80, Height: 60})
+	for _, want := range []string{`waited for each other [\d.]+ m?s`, `web1 .*held others up [\d.]+ m?s`} {
+		if !regexp.MustCompile(want).MatchString(m.View()) {
+			t.Errorf("%s is not in\n%s", want, m.View())
+		}
+	}
+}
+
 func TestKeptRecordingDrawsItsGrid(t *testing.T) {
 	m := newModel(nil, paint.Theme{Bare: true})
 	m.take(delivery{keptEvents(t), true})

@@ -38,10 +38,13 @@ func Page(f pane.Focus) pane.Page {
 		busy, waited = busy+h.Busy, waited+h.Waited
 	}
 	page.Title.Text = paint.Line{
-		paint.Plain.Strong(mark.Took(f.Clock)), paint.Dim.Text(" in all. Together the hosts worked for "), paint.Cyan.Text(mark.Took(busy)),
-		paint.Dim.Text(" and waited for each other for "), paint.Yellow.Text(mark.Took(waited)),
+		paint.Plain.Strong(mark.Took(f.Clock)), paint.Dim.Text(" in all. Hosts worked "), paint.Cyan.Text(mark.Took(busy)),
+		paint.Dim.Text(" and waited for each other "), paint.Yellow.Text(mark.Took(waited)),
 	}
 	nameWidth, barWidth := min(32, f.Width/3), f.Width/7
+	if f.Width < 90 { // the words after the bar need 36 columns
+		nameWidth, barWidth = min(nameWidth, 22), min(barWidth, 7)
+	}
 	line := func(name string, first, second, scale time.Duration) paint.Line {
 		cells := func(d time.Duration) int {
 			return min(barWidth, int(float64(barWidth)*float64(max(d, 0))/float64(max(scale, 1))+0.5))
