@@ -20,9 +20,11 @@ type decoder struct {
 	routes map[string][]knownRoute // by host, the latest first
 	rows   map[int]int             // each row's parent
 
-	// What the line before had. Neighbours are mostly one task's, and often have one result.
+	// The latest of each, since the next is often the same.
 	task, host string
 	result     json.RawMessage
+	hosts      []string
+	hostsText  []byte
 }
 
 type knownRoute struct {
@@ -115,6 +117,15 @@ func (d *decoder) field(key, text []byte, e *event.Event) int {
 			d.result = bytes.Clone(value)
 		}
 		e.Result = d.result
+	case "hosts":
+		if !bytes.Equal(value, d.hostsText) {
+			var hosts []string
+			if json.Unmarshal(value, &hosts) != nil {
+				return 0
+			}
+			d.hosts, d.hostsText = slices.Clip(hosts), bytes.Clone(value)
+		}
+		e.Hosts = d.hosts
 	case "item":
 		err = json.Unmarshal(value, &e.Item)
 	case "detail":
