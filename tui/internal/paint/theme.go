@@ -1,10 +1,13 @@
 package paint
 
 import (
+	"io"
 	"os"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
+	"github.com/charmbracelet/lipgloss"
 	"github.com/muesli/termenv"
 )
 
@@ -68,31 +71,55 @@ func UTF8Locale() bool {
 	return true
 }
 
-func (t Theme) code(c Color, background bool) string {
+// color gives a colour of the palette, if the terminal has it.
+func (t Theme) color(c Color) (lipgloss.Color, bool) {
 	entry := palette[c][0]
 	if t.Light {
 		entry = palette[c][1]
 	}
 	name := map[termenv.Profile]string{termenv.TrueColor: entry.full, termenv.ANSI256: entry.indexed, termenv.ANSI: entry.basic}[t.Profile]
-	if name == "" {
-		return ""
-	}
-	return ";" + t.Profile.Color(name).Sequence(background)
+	return lipgloss.Color(name), name != ""
 }
 
-// sequence starts a style. Where its background cannot be had, what must stand out is reversed.
+// style is how a Style looks on this terminal. Where its background cannot be had, what must stand out is reversed.
+func (t Theme) style(s Style) lipgloss.Style {
+	renderer := lipgloss.NewRenderer(io.Discard)
+	renderer.SetColorProfile(termenv.TrueColor) // the colours are chosen already, and NO_COLOR still allows bold
+	style := renderer.NewStyle().Bold(s.Bold)
+	if color, ok := t.color(s.Bg); ok {
+		style = style.Background(color)
+	} else if s.Bg == Spot || s.Fg == Ink {
+		style = style.Reverse(true)
+	}
+	if color, ok := t.color(s.Fg); ok {
+		style = style.Foreground(color)
+	}
+	return style
+}
+
+type themedStyle struct {
+	Theme
+	Style
+}
+
+// sequences keeps each style's opening, since a frame changes style far too often to render each run of text.
+var sequences sync.Map
+
+// sequence starts a style.
 func (t Theme) sequence(s Style) string {
 	if t.Bare {
 		return ""
 	}
-	codes := t.code(s.Bg, true)
-	if codes == "" && (s.Bg == Spot || s.Fg == Ink) {
-		codes = ";7"
+	known, ok := sequences.Load(themedStyle{t, s})
+	if !ok {
+		opening, _, _ := strings.Cut(t.style(s).Render("x"), "x")
+		known = "\x1b[0m"
+		if codes, styled := strings.CutPrefix(opening, "\x1b["); styled {
+			known = "\x1b[0;" + codes
+		}
+		sequences.Store(themedStyle{t, s}, known)
 	}
-	if s.Bold {
-		codes += ";1"
-	}
-	return "\x1b[0" + codes + t.code(s.Fg, false) + "m"
+	return known.(string)
 }
 
 // plainForms pairs each character that playhead draws with its stand-in.
