@@ -26,7 +26,7 @@ const (
 	TypeRetry    Type = "retry"    // The cell, Result, RetriesLeft: `until` is not met yet.
 	TypeProgress Type = "progress" // The cell, Text: a line about a task that is under way, such as an async poll.
 	TypeResult   Type = "result"   // The cell, Status, Result, and Route if no start carried it: a task or item ended.
-	TypeLoop     Type = "loop"     // Row, Task, Host, Status, Result: the last item ended; the status is the whole task's.
+	TypeLoop     Type = "loop"     // Row, Task, Host, Status, Result: the last item ended; the status is the whole task's. After a failure, Text is delegate_to as written.
 	TypeIncluded Type = "included" // Row, Task, Hosts, Item, Text: the file or role that these hosts include.
 	TypeDropped  Type = "dropped"  // Row, Hosts, Message: hosts failed because another did.
 	TypeHalt     Type = "halt"     // Message: so many hosts failed that the run ends.

@@ -61,6 +61,10 @@ func (j *job) tellLoop() {
 	if o.unreachable {
 		e.Detail = &event.Detail{Unreachable: true}
 	}
+	// Items may have gone to different delegates, so a failed loop names its own as it is written.
+	if written := j.node.Get(playbook.DelegateTo); written != nil && o.trouble() && templating.Str(written.Value) != j.host.name {
+		e.Text = templating.Str(written.Value)
+	}
 	j.send(e)
 }
 

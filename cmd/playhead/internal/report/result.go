@@ -113,6 +113,7 @@ func (p *Plain) loop(e event.Event) {
 	case e.Status == event.Skipped:
 		p.skipped(e)
 	case detail(e).Unreachable, e.Status.Failure() && p.rows[e.Row].Module == "debug":
+		e.Delegate = e.Text
 		p.failure(e)
 	default:
 		p.ignoring(e)
