@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"playhead/runner/event"
@@ -87,7 +88,7 @@ func (b *Batch) add(name string) *Host {
 }
 
 func (b *Batch) delegate(name string) *Host {
-	if name == "" {
+	if name == "" || strings.Contains(name, "{{") || strings.Contains(name, "{%") { // one that did not render is no machine
 		return nil
 	}
 	h := b.byName[name]
