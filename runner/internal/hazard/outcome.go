@@ -97,5 +97,5 @@ func (w *Watcher) DroppedByOnce(t *Task, first string, others []string) string {
 // DroppedByDelegate reports a host that leaves the play because its delegate cannot be reached.
 func (w *Watcher) DroppedByDelegate(t *Task, host, delegate string) string {
 	return w.report(t, HostsDropped, []string{host}, "ignore_unreachable: true",
-		"The delegate %s is unreachable, but it is %s that is counted so and leaves the run.", delegate, host)
+		"The delegate %s is unreachable, but it is each host that delegates to it, such as %s, that is counted so and leaves the run.", delegate, host)
 }
