@@ -36,12 +36,20 @@ This page comes from the modules' declarations. To write it again, run ` + "`UPD
 | synchronize | Host keys are not checked unless verify_host is set. | They are checked unless that is turned off. |
 | hostname | Some distributions need systemd. | Without systemd, it writes /etc/hostname and runs hostname. |
 | apt | A deb is installed with dpkg, and aptitude is used if it is there. | apt-get does both. |
+| find | With contains, a file that is not UTF-8 ends the search of its path. | It is searched like any other. |
+| command, shell | Output that is not UTF-8 fails the task. | The task succeeds. |
+| get_url, uri | A space in a URL fails the task. | It is escaped. |
+| uri | A dictionary as a raw body fails the task. | It is sent as JSON. |
+| copy | --diff shows nothing for a folder, or with remote_src. | It shows each file. |
+| apt | upgrade: false cannot go with name. | It can. |
+| user | An empty home is passed to usermod, which refuses it. | It counts as not given. |
 | raw, script | stderr ends with ssh's notice of a closed connection. | It does not. |
 
 ## How they were tested
 
-Most were compared with ansible-core 2.20 on Debian 12 hosts. These were tested only against stand-in commands that follow
-the real tools' documented output: %s. A module's own section names any part of it that was tested only so.
+Most were compared with ansible-core 2.20 on Debian 12 hosts, ini_file with community.general 6.6, and authorized_key and
+synchronize with ansible.posix 1.5 (synchronize on ansible-core 2.14). Options that those collections gained later were not
+compared. These were tested only against stand-in commands that follow the real tools' documented output: %s. A module's own section names any part of it that was tested only so.
 
 ## Index
 

@@ -24,7 +24,11 @@ func copyFiles(ctx context.Context, t *Task) (*templating.Dict, error) {
 	case o.Src != "" && o.Content != nil:
 		return nil, errors.New("src and content are mutually exclusive")
 	case o.Content != nil:
-		return t.send(ctx, request{module: "copy", args: t.argsWithout("content"), offers: []offer{offerData("", contentOf(t, o))}})
+		args := t.argsWithout("content")
+		if o.Mode == "preserve" {
+			args.Set("mode", "0600") // that of the temporary file in which Ansible holds content
+		}
+		return t.send(ctx, request{module: "copy", args: args, offers: []offer{offerData("", contentOf(t, o))}})
 	case o.Src == "" || o.RemoteSrc:
 		return remote(ctx, t)
 	}

@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -25,6 +26,9 @@ type templateOptions struct {
 	CommentStart  string `opt:"comment_start_string" default:"{#" help:"What opens a comment."`
 	CommentEnd    string `opt:"comment_end_string" default:"#}" help:"What closes a comment."`
 	Encoding      string `opt:"output_encoding" default:"utf-8" help:"The encoding to write."`
+	RemoteSrc     bool   `opt:"remote_src" help:"A template is always on the controller: true is refused."`
+	Decrypt       bool   `opt:"decrypt" default:"true" help:"Has no effect, as in Ansible: a vaulted template is always decrypted."`
+	LocalFollow   bool   `opt:"local_follow" default:"true" help:"Has no effect, as in Ansible. It belongs to copy."`
 	files.Placing
 }
 
@@ -36,6 +40,9 @@ func template(ctx context.Context, t *Task) (*templating.Dict, error) {
 	o, err := optionsOf[templateOptions](t)
 	if err != nil {
 		return nil, err
+	}
+	if o.RemoteSrc {
+		return nil, errors.New("a template is read on the controller, so remote_src cannot be true; fetch it first")
 	}
 	newline := strings.NewReplacer(`\n`, "\n", `\r`, "\r").Replace(o.Newline)
 	if !slices.Contains([]string{"\n", "\r", "\r\n"}, newline) {

@@ -75,7 +75,7 @@ func (o *cronOptions) check() error {
 		return errors.New("give either special_time or the time and date fields")
 	case present && o.Job == nil:
 		return errors.New("job is required to add a job or a variable")
-	case present && !o.Env && o.File != "" && o.User == "":
+	case present && o.File != "" && o.User == "":
 		return errors.New("cron_file needs user, the account that runs the job")
 	case present && !o.Env && o.After+o.Before != "":
 		return errors.New("insertafter and insertbefore need env: true")
@@ -106,6 +106,7 @@ func (o *cronOptions) open(c *host.Call) (old string, save func(string) error, e
 	}
 	return file.Text, func(table string) error {
 		if strings.TrimSpace(table) == "" {
+			c.Unset("jobs", "envs")
 			c.Set("state", "absent")
 			return file.Remove()
 		}

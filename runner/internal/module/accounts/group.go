@@ -78,10 +78,16 @@ var group = host.Define(spec.Spec{Name: "group", Summary: "Make, renumber or rem
 		if err != nil {
 			return err
 		}
-		c.SetAll(host.Fields{"name": o.Name, "state": o.State})
+		_, existed := c.Group(o.Name)
 		if err := o.converge(c, with); err != nil {
+			c.Set("name", o.Name)
+			c.Unset("rc")
 			return err
 		}
+		if c.Check && existed == (o.State == "absent") {
+			return nil
+		}
+		c.SetAll(host.Fields{"name": o.Name, "state": o.State})
 		if now, ok := c.Group(o.Name); ok {
 			c.SetAll(host.Fields{"gid": now.GID, "system": o.System})
 		}

@@ -109,7 +109,19 @@ func (a account) remove() error {
 		args = host.Args{"deluser"}
 		args.If(a.o.Remove, "--remove-home")
 	}
-	return a.Change(append(args, a.o.Name)...)
+	return a.changeAndTell(append(args, a.o.Name))
+}
+
+// changeAndTell runs a tool, and reports its warnings. It is not for check mode.
+func (a account) changeAndTell(args []string) error {
+	a.Changed = true
+	out, err := a.Must(host.Command{Args: args})
+	for stream, said := range map[string]string{"stdout": out.Stdout, "stderr": out.Stderr} {
+		if said != "" {
+			a.Set(stream, said)
+		}
+	}
+	return err
 }
 
 // groups looks up the primary group, and the names of the others.
@@ -153,7 +165,7 @@ func (a account) create() error {
 	if err != nil {
 		return err
 	}
-	if err := a.Change(append(args, o.Name)...); err != nil {
+	if err := a.changeAndTell(append(args, o.Name)); err != nil {
 		return err
 	}
 	if a.with != shadowTools {

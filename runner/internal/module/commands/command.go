@@ -121,7 +121,7 @@ func (o *runOptions) run(c *host.Call, args []string) error {
 	start := time.Now()
 	out, err := c.Run(cmd)
 	if errno := syscall.Errno(0); errors.As(err, &errno) {
-		c.Set("rc", int(errno))
+		c.SetAll(host.Fields{"rc": int(errno), "cmd": spec.Join(args)})
 		return err
 	}
 	if o.StripEmptyEnds {

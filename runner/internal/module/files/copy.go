@@ -31,7 +31,7 @@ type Placing struct {
 type CopyOptions struct {
 	Src         string `opt:"src,path" help:"A file or folder on the controller. A folder with a final slash gives its contents. mode: preserve keeps the source's mode."`
 	Content     any    `opt:"content" help:"The content itself, instead of src. A list or dictionary is written as JSON."`
-	RemoteSrc   bool   `opt:"remote_src" help:"src is on the host."`
+	RemoteSrc   bool   `opt:"remote_src" help:"src is on the host. A file then keeps its time, and one that it replaces takes its mode and loses its owner."`
 	LocalFollow *bool  `opt:"local_follow" help:"Copy what the links inside a source folder point to. True unless remote_src is set."`
 	Decrypt     bool   `opt:"decrypt" default:"true" help:"Decrypt source files that are vaulted."`
 	Placing
@@ -72,7 +72,7 @@ var copyModule = host.Define(spec.Spec{
 		return o.copyOfferedTree(c)
 	case len(c.Files) == 1:
 		c.Set("src", cmp.Or(o.Source, "content"))
-		return o.copyOne(c, offered(c, 0, o.Source), c.Files[0].Name)
+		return o.copyOffered(c)
 	case !o.RemoteSrc || o.Src == "":
 		return errors.New("src (or content) is required")
 	}
@@ -91,8 +91,23 @@ var copyModule = host.Define(spec.Spec{
 	if c.Set("md5sum", md5sum); !o.Force && host.IsRegular(o.Dest) {
 		c.Set("msg", "file already exists")
 	}
-	return o.copyOne(c, src, filepath.Base(o.Src))
+	o.Original = o.Src
+	fields, err := o.copyOne(c, src, filepath.Base(o.Src))
+	delete(fields, "path")
+	c.SetAll(fields)
+	return err
 })
+
+// copyOffered copies one file of the controller's. Ansible says less of one that it did not have to send.
+func (o *CopyOptions) copyOffered(c *host.Call) error {
+	fields, err := o.copyOne(c, offered(c, 0, o.Source), c.Files[0].Name)
+	if c.Terse = fields["checksum"] == nil; err == nil && c.Check && !c.Terse && fields["path"] == nil {
+		c.Unset("src")
+		return nil
+	}
+	c.SetAll(fields)
+	return err
+}
 
 // ModeOf returns a file's permissions as a mode option, or nil if it cannot be reached.
 func ModeOf(path string) any {
@@ -104,27 +119,24 @@ func ModeOf(path string) any {
 }
 
 // copyOne copies a single file. base is its name inside a folder, and empty for inline content.
-func (o *Placing) copyOne(c *host.Call, src source, base string) error {
+func (o *Placing) copyOne(c *host.Call, src source, base string) (host.Fields, error) {
 	if o.Checksum != "" && o.Checksum != src.sha1 {
-		c.SetAll(host.Fields{"checksum": src.sha1, "expected_checksum": o.Checksum})
-		return errors.New("the content does not have the expected checksum")
+		return host.Fields{"checksum": src.sha1, "expected_checksum": o.Checksum}, errors.New("the content does not have the expected checksum")
 	}
 	dest := o.Dest
 	intoFolder := strings.HasSuffix(dest, "/")
 	if intoFolder || host.IsDir(dest) && (o.Follow || !host.IsLink(dest) || base != "") {
 		if base == "" {
-			return errors.New("content needs dest to name a file, not a folder")
+			return nil, errors.New("content needs dest to name a file, not a folder")
 		}
 		dest = strings.TrimSuffix(dest, "/") + "/" + base
 	}
 	if intoFolder {
 		if _, err := c.MakeFolders(o.Dest, o.WithMode(o.DirectoryMode)); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	fields, err := place(c, src, dest, o)
-	c.SetAll(fields)
-	return err
+	return place(c, src, dest, o)
 }
 
 // place makes dest hold the source's content, reading the source only if it differs.
@@ -171,7 +183,9 @@ func place(c *host.Call, src source, dest string, o *Placing) (host.Fields, erro
 	if err != nil {
 		return host.Fields{"checksum": src.sha1}, err
 	}
-	fields["md5sum"] = host.Hex(sum)
+	if fields["md5sum"] = host.Hex(sum); !strings.Contains(dest, "/") {
+		fields["dest"] = "./" + dest
+	}
 	if written.Backup != "" {
 		fields["backup_file"] = written.Backup
 	}

@@ -58,7 +58,7 @@ var file = host.Define(spec.Spec{
 
 // settle fills in the state, and refuses options that do not go with it.
 func (o *fileOptions) settle() error {
-	if o.Path == "" {
+	if o.Path == "" && o.State != "absent" {
 		return errors.New("path is empty")
 	}
 	if o.State == "hard" && o.Src != "" && host.IsDir(o.Path) {

@@ -37,6 +37,17 @@ func TestALargeFileIsSentOnlyIfItDiffers(t *testing.T) {
 	}
 }
 
+func TestACopyOnTheHostTakesItsSourcesModeAndTime(t *testing.T) {
+	m := moduletest.New(t)
+	src, dest := m.Write("/saved", "new"), m.Write("/f", "old")
+	m.Run(file, args{"path": src, "mode": "0604", "modification_time": "202006150000.00"}).Changed()
+	m.Converges(copyModule, args{"src": src, "dest": dest, "remote_src": true})
+	m.WantMode("/f", "0604")
+	if info, err := os.Stat(dest); err != nil || info.ModTime().Year() != 2020 {
+		t.Errorf("the copy has lost its time: %v, %v", info, err)
+	}
+}
+
 func TestAReplacedFileKeepsItsAttributes(t *testing.T) {
 	m := moduletest.New(t)
 	dest := m.Write("/f", "old")

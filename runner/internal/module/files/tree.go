@@ -57,6 +57,7 @@ func (o *CopyOptions) copyOfferedTree(c *host.Call) error {
 		c.SetAll(last)
 	} else {
 		c.Set("dest", root)
+		c.Terse = true
 	}
 	c.Set("src", o.Source)
 	return nil

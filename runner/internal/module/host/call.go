@@ -58,6 +58,8 @@ type Call struct {
 	// Changed is reported unless the module fails. One that fails after a change that Ansible
 	// reports calls Set("changed", true).
 	Changed bool
+	// Terse keeps the result from gaining the attributes of its path or dest.
+	Terse bool
 
 	env      map[string]string
 	root     string

@@ -20,6 +20,10 @@ type Writing struct {
 	Attributes
 	Backup   bool   `opt:"backup" help:"Keep the old file beside the new one, under a name with the time."`
 	Validate string `opt:"validate" help:"A command that must accept the new file before it is put in place. %s stands for the file, and no shell is used."`
+
+	// Original is the file of the host's that is being copied. The copy takes its time, and where
+	// it replaces a file, takes its mode and keeps nothing of that file.
+	Original string
 }
 
 // Written says what replacing a file did, besides changing its content.
@@ -50,7 +54,7 @@ func (c *Call) Replace(path string, content io.Reader, w Writing) (Written, erro
 		return Written{}, fmt.Errorf("writing %s: %w", path, err)
 	}
 	var written Written
-	if err := c.inherit(s.node, path); err != nil {
+	if err := c.startAttributes(s.node, path, w.Original); err != nil {
 		return written, fmt.Errorf("keeping the attributes of %s: %w", path, err)
 	}
 	if err := c.applyTo(s.node, path, w.Attributes, &written.Change); err != nil {
@@ -116,16 +120,35 @@ func (s *staged) remove() {
 	}
 }
 
+func (c *Call) startAttributes(n node, path, original string) error {
+	var st unix.Stat_t
+	if original == "" || unix.Stat(original, &st) != nil {
+		return c.inherit(n, path)
+	}
+	times := []unix.Timeval{unix.NsecToTimeval(st.Atim.Nano()), unix.NsecToTimeval(st.Mtim.Nano())}
+	if err := tolerate(unix.Futimes(int(n.open.Fd()), times)); err != nil {
+		return err
+	}
+	if !Exists(path) {
+		return c.asNew(n, path, 0o666&^Umask)
+	}
+	return c.asNew(n, path, Permissions(&st))
+}
+
+func (c *Call) asNew(n node, path string, mode uint32) error {
+	if c.Label(n.path) != "" {
+		if label := c.defaultLabel(path); label != "" {
+			_ = n.setxattr(labelAttribute, []byte(label+"\x00")) // some file systems have one fixed label
+		}
+	}
+	return tolerate(n.chmod(mode))
+}
+
 // inherit gives a new file the attributes of the one that it replaces, or those of any new file.
 func (c *Call) inherit(n node, old string) error {
 	var st unix.Stat_t
 	if unix.Lstat(old, &st) != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
-		if c.Label(n.path) != "" {
-			if label := c.defaultLabel(old); label != "" {
-				_ = n.setxattr(labelAttribute, []byte(label+"\x00")) // some file systems have one fixed label
-			}
-		}
-		return tolerate(n.chmod(0o666 &^ Umask))
+		return c.asNew(n, old, 0o666&^Umask)
 	}
 	err := n.chown(int(st.Uid), int(st.Gid))
 	if errors.Is(err, unix.EPERM) { // only root may give a file away, but the group may be ours

@@ -42,6 +42,13 @@ func (c *Call) Set(key string, value any) { c.result[key] = value }
 // SetAll adds several fields to the result.
 func (c *Call) SetAll(fields Fields) { maps.Copy(c.result, fields) }
 
+// Unset takes fields out of the result.
+func (c *Call) Unset(keys ...string) {
+	for _, key := range keys {
+		delete(c.result, key)
+	}
+}
+
 // Warn adds a warning to the result.
 func (c *Call) Warn(format string, args ...any) {
 	c.warnings = append(c.warnings, fmt.Sprintf(format, args...))
@@ -72,7 +79,9 @@ func (c *Call) finish(err error) json.RawMessage {
 	if !ok {
 		path, _ = c.result["dest"].(string)
 	}
-	c.describe(path)
+	if !c.Terse {
+		c.describe(path)
+	}
 	if len(c.warnings) > 0 {
 		c.Set("warnings", c.warnings)
 	}

@@ -35,14 +35,14 @@ var getURL = host.Define(spec.Spec{
 	Name: "get_url", Summary: "Download a file to the host.", CheckMode: true,
 	Note: "Check mode asks only for the headers. ftp URLs are refused.",
 }, func(c *host.Call, o *getURLOptions) error {
-	c.SetAll(host.Fields{"url": o.URL, "dest": o.Dest, "checksum_src": nil, "checksum_dest": nil, "elapsed": 0})
+	c.SetAll(host.Fields{"url": o.URL, "dest": o.Dest, "elapsed": 0})
 	request := web.Request{Options: o.Options, Username: o.Username, Timeout: time.Duration(o.Timeout) * time.Second, NoCache: o.Force}
 	if err := o.resolveChecksum(c, request); err != nil {
 		return err
 	}
 	if request.Since = modified(o.Dest); !request.Since.IsZero() && !o.Force && o.digest != "" {
 		if sum, _ := c.Checksum(o.Dest, o.algorithm); sum == o.digest {
-			c.Set("msg", "file already exists")
+			c.SetAll(host.Fields{"msg": "file already exists", "checksum_src": nil, "checksum_dest": nil})
 			_, err := c.Apply(o.Dest, o.Attributes)
 			return err
 		}
@@ -77,10 +77,13 @@ func (o *getURLOptions) keep(c *host.Call, response *web.Response) error {
 		o.Dest = filepath.Join(o.Dest, response.FileName())
 		c.Set("dest", o.Dest)
 	}
-	if folder := filepath.Dir(o.Dest); !host.IsDir(folder) && !c.Check {
+	c.SetAll(host.Fields{"checksum_src": nil, "checksum_dest": nil, "src": nil})
+	if folder := filepath.Dir(o.Dest); !host.IsDir(folder) {
+		c.Unset("status_code")
 		return fmt.Errorf("destination %s does not exist", folder)
 	}
 	if c.Check {
+		c.Unset("status_code")
 		c.Changed = true
 		return nil
 	}

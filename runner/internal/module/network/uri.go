@@ -142,6 +142,9 @@ func describe(c *host.Call, response *web.Response, asked string) {
 		asked = response.URL.String()
 	}
 	c.SetAll(host.Fields{"cookies": cookies, "cookies_string": strings.Join(pairs, "; "), "url": asked, "redirected": response.Redirected})
+	if response.StatusCode >= http.StatusMultipleChoices { // Ansible reads cookies only from a success
+		c.Unset("cookies", "cookies_string")
+	}
 }
 
 func (o *URIOptions) setContent(c *host.Call, content []byte, charset string, isJSON bool) {

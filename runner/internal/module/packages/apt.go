@@ -84,8 +84,22 @@ var apt = host.Define(spec.Spec{Name: "apt", Summary: "Install, upgrade or remov
 			c.Changed = updated
 			return nil
 		}
-		return a.converge()
+		err = a.converge()
+		// Ansible tells of the cache only when it has set about installing by name.
+		if o.State == "absent" || o.Upgrade != "no" || o.Deb != "" || len(o.Names) == 0 && (o.Autoremove || o.Autoclean) || errors.Is(err, errUnavailable) {
+			c.Unset("cache_updated", "cache_update_time")
+		}
+		if errors.Is(err, errUnavailable) {
+			c.Unset("rc", "stdout", "stderr")
+		}
+		return err
 	})
+
+var errUnavailable = errors.New("is available")
+
+func unavailable(name string) error {
+	return fmt.Errorf("no package matching '%s' %w", name, errUnavailable)
+}
 
 func (o *aptOptions) check() error {
 	for i, name := range o.Names {
@@ -94,7 +108,9 @@ func (o *aptOptions) check() error {
 			return fmt.Errorf("%q is not of the form NAME, NAME=VERSION or NAME>=VERSION", name)
 		}
 	}
-	o.Names = slices.DeleteFunc(o.Names, func(name string) bool { return name == "" })
+	if slices.Contains(o.Names, "") && o.State != "absent" {
+		return unavailable("")
+	}
 	if o.State == "latest" && slices.Contains(o.Names, "*") {
 		if len(o.Names) > 1 {
 			return errors.New("name '*' upgrades everything, and cannot be given with other names")
@@ -200,8 +216,8 @@ func (a *aptRun) expand() (names []string, err error) {
 				names = append(names, name+wanted[len(pattern):])
 			}
 		}
-		if len(names) == count && a.State != "absent" {
-			return nil, fmt.Errorf("no package matching '%s' is available", pattern)
+		if len(names) == count {
+			return nil, unavailable(pattern)
 		}
 	}
 	return names, nil
@@ -244,6 +260,9 @@ func (a *aptRun) install(names []string) error {
 		args.If(a.State == "fixed", "--fix-broken")
 		if err := a.get(append(args, missing...)...); err != nil {
 			return err
+		}
+		if !a.Changed && (a.State == "latest" || a.OnlyUpgrade) { // Ansible knows this without running apt-get
+			a.Unset("stdout", "stderr")
 		}
 	}
 	return a.markManual(names)
@@ -365,7 +384,7 @@ func (a *aptRun) get(words ...string) (err error) {
 	out, err := drive(a.Call, host.Command{Args: append(args, words...), Env: aptEnvironment})
 	if err != nil {
 		if _, rest, unknown := strings.Cut(err.Error(), "Unable to locate package "); unknown {
-			return fmt.Errorf("no package matching '%s' is available", host.Lines(rest)[0])
+			return unavailable(host.Lines(rest)[0])
 		}
 		return err
 	}

@@ -21,7 +21,7 @@ var listers = map[string]func(*host.Call) ([]host.Fields, error){"apk": listApk,
 
 var packageFacts = host.Define(spec.Spec{
 	Name: "package_facts", Summary: "List the installed packages as the fact packages.", CheckMode: true,
-	Note: "For apt, origin is empty. The other managers were tested only against stand-ins.",
+	Note: "Managers other than apt were tested only against stand-ins.",
 }, func(c *host.Call, o *packageFactsOptions) error {
 	var managers []string
 	for _, name := range o.Managers {
@@ -60,16 +60,54 @@ var packageFacts = host.Define(spec.Spec{
 func listDpkg(c *host.Call) (found []host.Fields, err error) {
 	status, err := readStatus(c)
 	native := status.find("dpkg")["Architecture"]
+	var names []string
 	for _, p := range status {
 		name := p["Package"]
 		if architecture := p["Architecture"]; architecture != "all" && architecture != cmp.Or(native, architecture) {
 			name += ":" + architecture
 		}
 		if p.installed() {
-			found = append(found, host.Fields{"name": name, "version": p["Version"], "arch": p["Architecture"], "category": p["Section"], "origin": ""})
+			found = append(found, host.Fields{"name": name, "version": p["Version"], "arch": p["Architecture"], "category": p["Section"]})
+			names = append(names, name)
 		}
 	}
+	origins := aptOrigins(c, names)
+	for i, p := range found {
+		p["origin"] = origins[names[i]]
+	}
 	return found, err
+}
+
+// aptOrigins names the publisher of the first archive that has each package's installed version.
+func aptOrigins(c *host.Call, names []string) map[string]string {
+	if len(names) == 0 {
+		return nil
+	}
+	// Both listings name an archive after its priority.
+	archive := func(line string) string {
+		_, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		return name
+	}
+	publishers, origins := map[string]string{}, map[string]string{}
+	archives, _ := c.Run(host.Command{Args: []string{"apt-cache", "policy"}})
+	var previous, name string
+	for _, line := range host.Lines(archives.Stdout) {
+		if labels, ok := strings.CutPrefix(strings.TrimSpace(line), "release "); ok {
+			_, origin, _ := strings.Cut(","+labels, ",o=")
+			publishers[archive(previous)], _, _ = strings.Cut(origin, ",")
+		}
+		previous = line
+	}
+	versions, _ := c.Run(host.Command{Args: append([]string{"apt-cache", "policy", "--"}, names...)})
+	for _, line := range host.Lines(versions.Stdout) {
+		if !strings.HasPrefix(line, " ") {
+			name = strings.TrimSuffix(line, ":")
+		} else if strings.HasPrefix(previous, " *** ") {
+			origins[name] = publishers[archive(line)]
+		}
+		previous = line
+	}
+	return origins
 }
 
 func listRPM(c *host.Call) (found []host.Fields, err error) {

@@ -54,6 +54,14 @@ func TestApt(t *testing.T) {
 	m.Run(apt, args{"name": "unknown"}).Failed("No package matching 'unknown' is available")
 }
 
+func TestPackageOrigins(t *testing.T) {
+	m := moduletest.New(t)
+	m.Write("/var/lib/dpkg/status", "Package: tool\nStatus: install ok installed\nArchitecture: all\nVersion: 1\n")
+	m.StandIn("apt-cache", `if [ $# = 1 ]; then printf ' 500 file:/new ./ Packages\n     release o=New\n 100 file:/old ./ Packages\n     release v=1,o=Old,a=b\n'
+else printf 'tool:\n  Version table:\n     2 500\n        500 file:/new ./ Packages\n *** 1 100\n        100 file:/old ./ Packages\n'; fi`)
+	m.Run(packageFacts, args{"manager": "apt"}).OK().Want("ansible_facts.packages.tool.0.origin", "Old")
+}
+
 func TestAptCache(t *testing.T) {
 	m := withApt(t)
 	m.Write("/var/lib/apt/lists/", "")

@@ -66,7 +66,7 @@ var synchronize = host.Define(spec.Spec{
 	if o.Password != "" {
 		command.Args, command.Env = append([]string{"sshpass", "-e"}, args...), []string{"SSHPASS=" + o.Password}
 	}
-	c.Set("cmd", quoted(args))
+	c.Set("cmd", spec.Join(args))
 	out, err := c.Must(command)
 	if err != nil {
 		return err
@@ -78,14 +78,6 @@ var synchronize = host.Define(spec.Spec{
 	c.AddDiff(host.Diff{Prepared: report})
 	return nil
 })
-
-func quoted(words []string) string {
-	line := make([]string, len(words))
-	for i, word := range words {
-		line[i] = spec.Quote(word)
-	}
-	return strings.Join(line, " ")
-}
 
 func (o *Options) command(c *host.Call) (host.Args, error) {
 	args := host.Args{"rsync"}
@@ -109,7 +101,7 @@ func (o *Options) command(c *host.Call) (host.Args, error) {
 	if len(o.SSH) > 0 {
 		ssh := host.Args(o.SSH)
 		ssh.Value("-i", o.PrivateKey)
-		args.Value("--rsh=", quoted(ssh))
+		args.Value("--rsh=", spec.Join(ssh))
 		args.Value("--rsync-path=", o.RemoteRsync)
 	}
 	for _, option := range o.Extra {

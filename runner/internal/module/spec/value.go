@@ -230,3 +230,12 @@ func Dumps(value any) string {
 	}
 	return ascii.String()
 }
+
+// Join quotes words into a line for a shell.
+func Join(words []string) string {
+	line := make([]string, len(words))
+	for i, word := range words {
+		line[i] = Quote(word)
+	}
+	return strings.Join(line, " ")
+}

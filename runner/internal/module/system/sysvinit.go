@@ -24,7 +24,8 @@ type sysvOptions struct {
 	Daemonize bool     `opt:"daemonize" help:"Always so: the script runs in a session of its own."`
 }
 
-var sysvinit = host.Define(spec.Spec{Name: "sysvinit", Summary: "Start, stop or enable a service by its init script.", CheckMode: true},
+var sysvinit = host.Define(spec.Spec{Name: "sysvinit", Summary: "Start, stop or enable a service by its init script.", CheckMode: true,
+	Note: "A script with no links gets them from update-rc.d defaults. One that was disabled needs update-rc.d enable, which playhead runs and Ansible does not."},
 	func(c *host.Call, o *sysvOptions) error {
 		if o.State == "" && o.Enabled == nil {
 			return errors.New("one of state and enabled is required")
@@ -33,12 +34,12 @@ var sysvinit = host.Define(spec.Spec{Name: "sysvinit", Summary: "Start, stop or 
 		if err != nil {
 			return err
 		}
-		status := host.Fields{"enabled": report(nil)}
+		status := host.Fields{"enabled": report(c, nil)}
 		c.SetAll(host.Fields{"name": o.Name, "status": status})
 		running := s.running()
 		if o.Enabled != nil {
 			out, err := s.setEnabled(*o.Enabled, o.Runlevels)
-			if status["enabled"] = report(out); err != nil {
+			if status["enabled"] = report(c, out); err != nil {
 				return err
 			}
 		}
@@ -46,14 +47,14 @@ var sysvinit = host.Define(spec.Spec{Name: "sysvinit", Summary: "Start, stop or 
 			return nil
 		}
 		out, err := s.reach(o.State, running, o.Sleep)
-		status[o.State] = report(out)
+		status[o.State] = report(c, out)
 		return err
 	})
 
 // report describes a step, which is nil if it was not needed.
-func report(out *host.Output) host.Fields {
-	if out == nil {
-		return host.Fields{"changed": false, "rc": nil, "stdout": nil, "stderr": nil}
+func report(c *host.Call, out *host.Output) host.Fields {
+	if out == nil || c.Check {
+		return host.Fields{"changed": out != nil, "rc": nil, "stdout": nil, "stderr": nil}
 	}
 	return host.Fields{"changed": true, "rc": out.Status, "stdout": out.Stdout, "stderr": out.Stderr}
 }
@@ -158,7 +159,7 @@ func (s *initScript) setEnabled(wanted bool, runlevels []string) (*host.Output, 
 		args = append(chkconfig, s.name, map[bool]string{true: "on", false: "off"}[wanted])
 	}
 	if !hasLink(s.Call, "[KS]", s.name, "?") {
-		if out, err := s.change(register...); err != nil {
+		if out, err := s.change(register...); err != nil || wanted && len(runlevels) == 0 && startsAt(s.Call, s.name, "?") {
 			return out, err
 		}
 	}

@@ -52,7 +52,7 @@ var blockInFile = host.Define(spec.Spec{
 	case !present || o.Block == "":
 		msg = "Block removed"
 	}
-	backup, err := save(c, file, edited, o.Writing, msg)
+	backup, err := o.save(c, file, edited, o.Writing, msg)
 	if backup != "" {
 		c.Set("backup_file", backup)
 	}

@@ -57,7 +57,7 @@ var lineInFile = host.Define(spec.Spec{
 		c.SetAll(host.Fields{"msg": "", "backup": ""})
 		return nil
 	}
-	backup, err := save(c, file, strings.Join(lines, ""), o.Writing, msg)
+	backup, err := o.save(c, file, strings.Join(lines, ""), o.Writing, msg)
 	c.Set("backup", backup)
 	return err
 })
@@ -104,10 +104,9 @@ func (o *lineOptions) put(lines []string, pattern *pyregexp.Regexp) (_ []string,
 		}
 		at = lastIndex(searched, o.isLine)
 	}
-	line = terminated(line)
 	switch {
-	case at >= 0 && lines[at] != line:
-		lines[at] = line
+	case at >= 0 && lines[at] != terminated(line):
+		lines[at] = terminated(line)
 		return lines, "line replaced", nil
 	case at >= 0 || o.Backrefs:
 		return lines, "", nil
@@ -119,7 +118,8 @@ func (o *lineOptions) put(lines []string, pattern *pyregexp.Regexp) (_ []string,
 	} else if place < len(lines) && o.InsertAfter != "" && o.InsertAfter != "BOF" && o.isLine(lines[place]) {
 		return lines, "", nil
 	}
-	return slices.Insert(lines, place, line), "line added", nil
+	// A line that ends in a newline, as a YAML block does, is followed by a blank one.
+	return slices.Insert(lines, place, line+"\n"), "line added", nil
 }
 
 // insertionPoint gives -1 for the end of the file. searched is where the line counts as being there

@@ -46,8 +46,11 @@ var replace = host.Define(spec.Spec{
 	if replaced != text[start:end] {
 		msg = fmt.Sprintf("%d replacements made", count)
 	}
-	backup, err := save(c, file, text[:start]+replaced+text[end:], o.Writing, msg)
-	if c.Set("rc", 0); backup != "" {
+	backup, err := o.save(c, file, text[:start]+replaced+text[end:], o.Writing, msg)
+	if err == nil {
+		c.Set("rc", 0)
+	}
+	if backup != "" {
 		c.Set("backup_file", backup)
 	}
 	return err

@@ -40,11 +40,22 @@ func (t *target) open(c *host.Call, create, mayBeMissing bool) (*host.Edit, erro
 var unixLines = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace
 
 // save writes the edited text unless the edit changed nothing, and sets the result's message.
-func save(c *host.Call, file *host.Edit, edited string, w host.Writing, msg string) (backup string, err error) {
+func (t *target) save(c *host.Call, file *host.Edit, edited string, w host.Writing, msg string) (backup string, err error) {
 	if msg == "" {
 		edited = file.Text
 	}
+	// Ansible edits a link's target, but gives the attributes to the link.
+	attributes, linked := w.Attributes, host.IsLink(t.Path)
+	if linked {
+		w.Attributes = host.Attributes{UnsafeWrites: w.UnsafeWrites}
+	}
 	written, err := file.Save(edited, w)
+	if linked && err == nil {
+		if attributes.Mode != nil {
+			c.Warn("the mode of %s was not set, since it is a link; the file module would set its target's", t.Path)
+		}
+		written.Change, err = c.Apply(t.Path, attributes.WithMode(nil))
+	}
 	// Playbooks index the diffs of lineinfile and blockinfile, which always have this second one.
 	if name, paired := strings.CutSuffix(file.Header, " (content)"); paired && msg != "" && !written.Change.Any() {
 		c.AddDiff(host.Diff{BeforeHeader: name + " (file attributes)", AfterHeader: name + " (file attributes)"})

@@ -29,6 +29,8 @@ func TestEdits(t *testing.T) {
 		{"no block", blockInFile, args{"marker": "#{mark}"}, "#BEGIN\nx\n#END\nb\n", "b\n"},
 		{"between bounds", replace, args{"regexp": "^x$", "replace": "y", "after": "a\n", "before": "b"}, "x\na\nx\nb\nx\n", "x\na\ny\nb\nx\n"},
 		{"a key", iniFile, args{"section": "s", "option": "k", "value": 2}, "\ufeff[s]\r\n#k=1\r\n", "[s]\nk = 2\n"},
+		{"a comment left", iniFile, args{"section": "s", "option": "k", "value": 2, "modify_inactive_option": false}, "[s]\n#k=1\n", "[s]\nk = 2\n#k=1\n"},
+		{"spaces left", iniFile, args{"section": "s", "option": "k", "values": "1,2", "ignore_spaces": true}, "[s]\nk=1\n", "[s]\nk=1\nk = 2\n"},
 		{"a section", iniFile, args{"section": "t", "option": "k", "values": "1,2"}, "[s]\n", "[s]\n[t]\nk = 1\nk = 2\n"},
 		{"no key", iniFile, args{"section": "s", "option": "k", "state": "absent"}, "[s]\nk=1\nkk=1\n", "[s]\nkk=1\n"},
 		{"no section", iniFile, args{"section": "s", "state": "absent"}, "[s]\nk=1\n[t]\n", "[t]\n"},
@@ -39,6 +41,12 @@ func TestEdits(t *testing.T) {
 			m.WantFile("/f", c.after)
 		})
 	}
+}
+
+func TestALineThatEndsInANewlineLeavesABlankOne(t *testing.T) {
+	m := moduletest.New(t)
+	m.Run(lineInFile, args{"path": m.Write("/f", "a\n"), "line": "b\n"}).Changed()
+	m.WantFile("/f", "a\nb\n\n")
 }
 
 func TestUnreadableText(t *testing.T) {

@@ -238,7 +238,7 @@ func (r *Response) Summary() string {
 // FileName is the name for a download into a folder. The server cannot steer it out of the folder.
 func (r *Response) FileName() string {
 	_, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Disposition"))
-	_, last := path.Split(r.URL.Path)
+	_, last := path.Split(r.URL.EscapedPath())
 	for _, name := range []string{path.Base(parameters["filename"]), last} {
 		if name != "." && filepath.IsLocal(name) {
 			return name
