@@ -22,8 +22,9 @@ build: agents
 agents: $(wanted)
 	@rm -f $(filter-out $(wanted) $(wanted:.gz=.sha256),$(wildcard $(agents)/*))
 
+# Without inlining the agent is an eighth smaller to send, and its work is mostly system calls.
 $(agents)/linux-%.gz: $(agent_sources)
-	CGO_ENABLED=0 GOOS=linux GOARCH=$* $(GO) build -trimpath -buildvcs=false -ldflags '-s -w' -o $(agents)/linux-$* ./cmd/playhead-agent
+	CGO_ENABLED=0 GOOS=linux GOARCH=$* $(GO) build -trimpath -buildvcs=false -gcflags=all=-l -ldflags '-s -w' -o $(agents)/linux-$* ./cmd/playhead-agent
 	$(GO) run ./runner/internal/transport/pack $(agents)/linux-$*
 
 test:

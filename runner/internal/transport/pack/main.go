@@ -27,7 +27,7 @@ func pack(path string) error {
 		return err
 	}
 	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
+	w, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // it fails only for a level that does not exist
 	_, err = w.Write(program)
 	if err := errors.Join(err, w.Close()); err != nil {
 		return err
