@@ -246,6 +246,18 @@ func TestAConnectionLostWhileIdleIsMadeAgain(t *testing.T) {
 	equal(t, "logins", h.logins.Load(), 2)
 }
 
+func TestAConnectionFoundDeadBeforeTheWorkIsSentIsMadeAgain(t *testing.T) {
+	h := newHost(t)
+	network := h.behindRelay()
+	l := h.link()
+	check(t, tryPing(t, l))
+	network.stale.Store(true)
+	result, err := l.Raw(t.Context(), "cat >> log; cat log", strings.NewReader("whole"), Streams{})
+	check(t, err)
+	equal(t, "what it read", string(result.Stdout), "whole")
+	equal(t, "logins", h.logins.Load(), 2)
+}
+
 func TestResetLetsRunningWorkFinish(t *testing.T) {
 	h := newHost(t)
 	l := h.link()

@@ -43,7 +43,7 @@ func (l Link) become() (Become, error) {
 	return l.endpoint.Become.normal(login)
 }
 
-// errNotStarted means that an agent had ended, or was out of date, before it took up a request.
+// errNotStarted means that a connection or agent had ended, or was out of date, before it took up a request.
 var errNotStarted = errors.New("the agent did not take up the request")
 
 // Call runs one module, in one round trip, and returns its result. Cancelling ctx kills the work.
@@ -69,8 +69,14 @@ func (l Link) Call(ctx context.Context, req wire.Request, s Streams) (result jso
 // login shell on a terminal, as it does from Ansible: its lines end in "\r\n", and all go to Stdout.
 // Any other goes to /bin/sh, and its output is unchanged.
 func (l Link) Raw(ctx context.Context, command string, stdin io.Reader, s Streams) (result RawResult, err error) {
+	var input []byte // nil only without stdin
+	if stdin != nil {
+		if input, err = io.ReadAll(stdin); err != nil {
+			return RawResult{}, err
+		}
+	}
 	err = l.withConnection(ctx, func(conn *connection, become Become) (err error) {
-		result, err = conn.raw(ctx, become, command, stdin, s)
+		result, err = conn.raw(ctx, become, command, input, s)
 		return err
 	})
 	return result, err

@@ -3,7 +3,6 @@ package transport
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -30,20 +29,13 @@ type rawChunk struct {
 	text   []byte // nil at the stream's end
 }
 
-func (c *connection) raw(ctx context.Context, become Become, line string, stdin io.Reader, s Streams) (RawResult, error) {
-	var input []byte
-	if stdin != nil {
-		var err error
-		if input, err = io.ReadAll(stdin); err != nil {
-			return RawResult{}, err
-		}
-	}
+func (c *connection) raw(ctx context.Context, become Become, line string, input []byte, s Streams) (RawResult, error) {
 	session, end := context.WithCancelCause(c.ctx)
 	defer end(nil)
 
 	g, err := begin(c.pool, func() (g *greeting, err error) {
 		err = withTerminalIfNeeded(become, func(tty terminal) error {
-			if stdin == nil && !c.local {
+			if input == nil && !c.local {
 				tty = cookedTerminal
 			}
 			g = c.newGreeting(session, become)
@@ -165,7 +157,7 @@ func collect(ctx context.Context, g *greeting, chunks <-chan rawChunk, s Streams
 		}
 	}
 	if g.process.status == statusUnknown {
-		return RawResult{}, lost(errors.New("the connection was lost"))
+		return RawResult{}, lost(g.loss(""))
 	}
 	return RawResult{Stdout: output[stdout], Stderr: output[stderr], Status: g.process.status}, nil
 }

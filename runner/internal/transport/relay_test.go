@@ -52,6 +52,7 @@ func serveAgent(t testing.TB, key testKey) string {
 // relay is the network between the controller and a test host.
 type relay struct {
 	silent atomic.Bool  // drop everything
+	stale  atomic.Bool  // end the connection on which the controller next speaks, as a firewall that forgot it does
 	turns  atomic.Int32 // how often the host has answered after the controller spoke
 	asked  atomic.Bool
 	conns  sync.Map
@@ -78,7 +79,7 @@ func (r *relay) carry(to, from net.Conn, fromController bool) {
 	buffer := make([]byte, 64<<10)
 	for {
 		n, err := from.Read(buffer)
-		if err != nil {
+		if err != nil || fromController && r.stale.Swap(false) {
 			return
 		}
 		if r.asked.Swap(fromController) && !fromController {

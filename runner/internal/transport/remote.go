@@ -38,9 +38,18 @@ func (c *connection) newRemoteAgent(g *greeting) *remoteAgent {
 			a.cancel(fmt.Errorf("the agent ended with status %d%s", status, g.lastWords()))
 			return
 		}
-		a.cancel(fmt.Errorf("the connection was lost%s", g.lastWords()))
+		a.cancel(g.loss(g.lastWords()))
 	})
 	return a
+}
+
+// loss says why a session ended without a status. The socket may close before the connection's own reason has
+// reached the session's context.
+func (g *greeting) loss(lastWords string) error {
+	if cause := context.Cause(g.conn.ctx); cause != nil {
+		return cause
+	}
+	return errors.New("the connection was lost" + lastWords)
 }
 
 func (a *remoteAgent) write(w io.Writer) {

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -86,13 +87,19 @@ func (s *sshShell) openSession(ctx context.Context) (ssh.Channel, <-chan *ssh.Re
 		if err == nil {
 			return channel, requests, nil
 		}
-		if ctx.Err() != nil {
-			return nil, nil, context.Cause(ctx)
+		if !errors.As(err, new(*ssh.OpenChannelError)) {
+			s.conn.cancel(errConnectionLost)
+		}
+		if errors.Is(context.Cause(s.conn.ctx), errConnectionLost) {
+			return nil, nil, errNotStarted
+		}
+		if err := cmp.Or(context.Cause(s.conn.ctx), context.Cause(ctx)); err != nil {
+			return nil, nil, err
 		}
 		if s.sessions.Load() == 0 {
 			unexplained++
 		}
-		if !errors.As(err, new(*ssh.OpenChannelError)) || unexplained > 10 {
+		if unexplained > 10 {
 			return nil, nil, &UnreachableError{Reason: "cannot open an SSH session: " + printable(err.Error())}
 		}
 		s.conn.stopIdleAgent()
