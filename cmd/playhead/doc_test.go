@@ -49,7 +49,7 @@ This page comes from the modules' declarations. To write it again, run ` + "`UPD
 
 Most were compared with ansible-core 2.20 on Debian 12 hosts, ini_file with community.general 6.6, and authorized_key and
 synchronize with ansible.posix 1.5 (synchronize on ansible-core 2.14). Options that those collections gained later were not
-compared. These were tested only against stand-in commands that follow the real tools' documented output: %s. A module's own section names any part of it that was tested only so.
+compared. Those for a running systemd, and these, were tested only against stand-in commands that follow the real tools' documented output: %s. A module's own section names any part of it that was tested only so.
 
 ## Index
 
