@@ -33,7 +33,7 @@ func formatFilters() table {
 
 func toJSON(c *call, indent any, sorted bool, separators any) string {
 	f := value.JSONFormat{Comma: ", ", Colon: ": ", Sort: c.Bool("sort_keys", sorted), ASCII: c.Bool("ensure_ascii", true)}
-	f.KeysAsText = !strings.HasSuffix(c.Name, "tojson")
+	f.KeysAsText, f.FiniteOnly = !strings.HasSuffix(c.Name, "tojson"), !c.Bool("allow_nan", true)
 	if indent = c.Or("indent", indent); indent != nil {
 		f.Multiline, f.Comma = true, ","
 		if width, ok := value.AsInt(indent); ok {

@@ -15,6 +15,7 @@ type JSONFormat struct {
 	Indent         string
 	Comma, Colon   string
 	Sort, ASCII    bool
+	FiniteOnly     bool
 	KeysAsText     bool // sort numbers by their digits, as to_json does
 	PrintAnyObject bool // print what JSON cannot hold, and sort keys of mixed types, instead of failing
 }
@@ -40,7 +41,9 @@ func (f *JSONFormat) value(out []byte, v any, depth int) []byte {
 		return appendRepr(out, v, 0)
 	case float64:
 		text := FormatFloat(v)
-		if special, ok := jsonFloats[text]; ok {
+		if special, ok := jsonFloats[text]; ok && f.FiniteOnly {
+			Fail("%s is not a JSON number, and allow_nan is off", text)
+		} else if ok {
 			text = special
 		}
 		return append(out, text...)
