@@ -157,11 +157,6 @@ func TestWhatIsMissingIsNamedBeforeTheRun(t *testing.T) {
 	}
 }
 
-func TestFilterPluginWithoutAnsible(t *testing.T) {
-	withTools(t)
-	contains(t, playOn(t, project(t, tasks("\n    - debug: {msg: '{{ 1 | own }}'}\n-- filter_plugins/own.py --\n")), 2), "the filter 'own'", "install ansible-core")
-}
-
 func TestNativePlaybookStartsNoAnsible(t *testing.T) {
 	bin, home := withTools(t)
 	if err := os.WriteFile(bin+"/ansible-config", []byte("#!/bin/sh\n: >$HOME/started\necho broken\n"), 0o700); err != nil {

@@ -96,7 +96,7 @@ func (r *Run) readPlaybooks() error {
 		}
 		e.Playbooks = append(e.Playbooks, book)
 		for _, p := range book.Plays {
-			if err := checkConnections(p); err != nil {
+			if err := schedule.CheckConnections(p); err != nil {
 				return schedule.Unreadable(err)
 			}
 			written, pos := p.Option("strategy")

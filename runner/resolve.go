@@ -8,8 +8,6 @@ import (
 	"playhead/runner/internal/foreign"
 	"playhead/runner/internal/module"
 	"playhead/runner/internal/playbook"
-	"playhead/runner/internal/route"
-	"playhead/templating"
 )
 
 // findModules tells the loader and the scheduler which modules and plugins there are.
@@ -19,6 +17,7 @@ func (r *Run) findModules() {
 	r.closers = append(r.closers, r.foreign.Close)
 	e.Loader = &playbook.Loader{Resolve: r.resolve, ModuleNames: moduleNames, Enter: r.foreign.AddFolder}
 	e.Secret, e.Foreign, e.InGroup, e.Env.Plugins = r.isSecret, r.foreign.Run, r.foreign.InGroup, r.foreign.Plugins(&e.Env)
+	e.CheckPlugins, e.AnnouncePlugins = r.foreign.CheckPlugins, r.foreign.AnnouncePlugins
 }
 
 func (r *Run) resolve(name string, at *playbook.Node) (playbook.Module, error) {
@@ -67,21 +66,4 @@ func (r *Run) listInventory(sources []string) ([]byte, error) {
 		}
 	}
 	return r.foreign.Inventory(sources, flags)
-}
-
-// checkConnections names a connection plugin that a play's tasks ask for outright, before any host is changed.
-func checkConnections(p *playbook.Play) error {
-	for n := range playbook.Walk(slices.Concat(p.Nodes(), slices.Concat(p.Handlers...))) {
-		s := n.Get(playbook.Connection)
-		if s == nil || n.Kind != playbook.Task || n.Module.Hostless {
-			continue
-		}
-		if name := templating.Str(s.Value); !strings.Contains(name, "{") && !route.Known(name) {
-			return &playbook.Error{At: n, Cause: templating.Error{
-				Pos: s.Pos, Msg: "the connection plugin '" + name + "', which the task '" + n.Title() + "' uses, is not supported",
-				Hint: "playhead connects by ssh or local",
-			}}
-		}
-	}
-	return nil
 }

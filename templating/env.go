@@ -94,3 +94,9 @@ func (e *Env) RenderFile(path string, s Scope, o FileOptions) (string, error) {
 
 // Names returns the variable paths that an expression or a template reads, such as "result.rc".
 func Names(expr *Text) []string { return eval.Names(expr) }
+
+// PluginUse is a template's call of a filter, test or lookup that is not built in.
+type PluginUse = syntax.Use
+
+// PluginUses returns what the templates in v would ask of Plugins. It follows no variable.
+func PluginUses(v any) []PluginUse { return eval.PluginUses(v) }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"playhead/runner/internal/playbook"
 	"playhead/templating"
 )
 
@@ -34,17 +35,55 @@ func (p plugins) Call(kind, name string, args []any, kwargs *templating.Dict, va
 		return nil, fmt.Errorf("the %s '%s' failed: %w", kind, name, err)
 	}
 	if env.NoEffects {
-		p.notice(templating.Pos{}, "the "+kind+" '"+name+"' is not built in: it needs Ansible here")
+		p.announce(kind, name)
 	}
 	v, err := templating.ParseJSON([]byte(*result))
 	return decode(v), err
 }
 
+func (b *Bridge) announce(kind, name string) {
+	b.notice(templating.Pos{}, "the "+kind+" '"+name+"' is not built in: it needs Ansible here")
+}
+
+// pluginUses lists the plugins that a task's loop and arguments call.
+func (b *Bridge) pluginUses(n *playbook.Node) []templating.PluginUse {
+	uses := templating.PluginUses(n.Args)
+	if loop := n.Loop; loop != nil {
+		for i := range uses {
+			uses[i].Sure = false // there may be no items
+		}
+		if uses = append(uses, templating.PluginUses(loop.Items)...); loop.Lookup != "" {
+			uses = append(uses, templating.PluginUses(templating.Trust("{{ query('"+loop.Lookup+"') }}", loop.Pos))...)
+		}
+	}
+	return slices.DeleteFunc(uses, func(use templating.PluginUse) bool { return !b.mayHave(use.Kind, use.Name) })
+}
+
+// AnnouncePlugins names the plugins of a task, for a plan.
+func (b *Bridge) AnnouncePlugins(n *playbook.Node) {
+	for _, use := range b.pluginUses(n) {
+		b.announce(use.Kind, use.Name)
+	}
+}
+
+// CheckPlugins fails if a task is sure to call a plugin, and there is no Ansible to run it.
+func (b *Bridge) CheckPlugins(n *playbook.Node) error {
+	for _, use := range b.pluginUses(n) {
+		if _, err := findTool(configTool); err != nil && use.Sure {
+			return &playbook.Error{At: n, Cause: templating.Error{
+				Pos: n.Pos, Msg: "the " + use.Kind + " '" + use.Name + "', which the task '" + n.Title() + "' uses, is not built in, and needs Ansible",
+				Hint: install,
+			}}
+		}
+	}
+	return nil
+}
+
 // mayHave reports whether an unknown name is more likely a plugin's than a slip.
-func (p plugins) mayHave(kind, name string) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return strings.Contains(name, ".") && !strings.HasPrefix(name, "ansible.builtin.") || slices.ContainsFunc(p.folders, func(dir string) bool {
+func (b *Bridge) mayHave(kind, name string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return strings.Contains(name, ".") && !strings.HasPrefix(name, "ansible.builtin.") || slices.ContainsFunc(b.folders, func(dir string) bool {
 		_, err := os.Stat(filepath.Join(dir, kind+"_plugins"))
 		return err == nil
 	})

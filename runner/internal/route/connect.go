@@ -116,6 +116,7 @@ func (rt *Route) login() {
 	}
 	if !Known(rt.Connection.Value) {
 		rt.refuse(rt.Connection, "the connection plugin '"+rt.Connection.Value+"' is not supported", "playhead connects by ssh or local")
+		return
 	}
 	if plain(rt.Connection.Value) == "local" {
 		rt.Via, rt.Connection.Value, rt.Endpoint = "", "local", transport.Endpoint{Local: true, Dir: rt.node.Play.Dir}

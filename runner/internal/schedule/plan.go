@@ -71,6 +71,7 @@ func (p *planner) consider(s *step, hosts []*host) {
 	if t == nil {
 		return
 	}
+	p.AnnouncePlugins(t.node)
 	p.sendArrows(s, hosts, p.doubt)
 	if p.free() {
 		for _, h := range hosts {

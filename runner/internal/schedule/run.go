@@ -78,6 +78,9 @@ type Run struct {
 	Foreign func(context.Context, *playbook.Node, *route.Route, *action.Task) (*templating.Dict, error)
 	// InGroup reports whether a module that is not native belongs to an action group.
 	InGroup func(module playbook.Module, group string) (bool, error)
+	// CheckPlugins fails if a task's templates need an Ansible that is missing. AnnouncePlugins names what they need.
+	CheckPlugins    func(*playbook.Node) error
+	AnnouncePlugins func(*playbook.Node)
 	// Secret reports whether an argument of a module is a password.
 	Secret func(module playbook.Module, argument string) bool
 
@@ -157,6 +160,9 @@ func (r *Run) abort(err error, at *playbook.Node, exit int) {
 func (r *Run) Go() (int, error) {
 	defer context.AfterFunc(r.ctx, func() { r.Stop(Kill) })()
 	defer r.Session.End()
+	if err := r.preflight(); err != nil {
+		return ExitUnreadable, Unreadable(err)
+	}
 	for _, book := range r.Playbooks {
 		exit := r.playbook(book)
 		if fatal := r.fatal.Load(); fatal != nil {

@@ -1,9 +1,6 @@
 package eval
 
 import (
-	"errors"
-	"strings"
-
 	"playhead/templating/internal/filter"
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/syntax"
@@ -108,23 +105,4 @@ func (st *state) builtin(b *python.Builtin, name string, self any, args python.A
 		result = value.Binding{Expander: st.run}.Bind(data)
 	}
 	return st.placed(st.derived(result, self, args))
-}
-
-func (st *state) pluginFilter(kind, name string, input any, args python.Args, known func() []string) (result any) {
-	defer st.rescue(&result, st.depth)
-	all := python.Args{Positional: append([]any{input}, args.Positional...), Named: args.Named}
-	return st.derived(st.plugin(kind, name, all, known), input, args)
-}
-
-func (st *state) plugin(kind, name string, args python.Args, known func() []string) any {
-	if plugins := st.env.Plugins; plugins != nil {
-		named := st.final(args.Named.Clone(), 0).(*value.Dict)
-		result, err := plugins.Call(kind, name, st.finalItems(args.Positional, 0), named, st.scope, st.env.SearchPath)
-		if !errors.Is(err, ErrNoPlugin) {
-			return value.Binding{Expander: st.run}.Bind(value.Must(result, err))
-		}
-	}
-	failure := value.Errorf("there is no %s named '%s'", kind, name)
-	failure.Hint = value.DidYouMean(name[strings.LastIndexByte(name, '.')+1:], known())
-	panic(failure)
 }

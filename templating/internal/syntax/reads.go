@@ -9,16 +9,48 @@ import (
 
 // Reads returns the variable paths that t reads, such as result.rc, in order and without repeats.
 // Names that t assigns itself are left out.
-func Reads(t *Template) []string {
-	r := reader{local: map[string]bool{"loop": true, "omit": true}}
+func Reads(t *Template) []string { return read(t).paths }
+
+// Use is a call of a filter, a test or a lookup by its name.
+type Use struct {
+	Kind, Name string // the kind is "filter", "test" or "lookup"
+	Sure       bool   // no condition or loop stands before it, and its failure is not ignored
+}
+
+// Uses returns what t calls, outside macros.
+func Uses(t *Template) []Use { return read(t).uses }
+
+func read(t *Template) *reader {
+	r := &reader{local: map[string]bool{"loop": true, "omit": true}}
 	r.exprs(t.Expr)
 	r.stmts(t.Body)
-	return r.paths
+	return r
 }
 
 type reader struct {
-	paths []string
-	local map[string]bool
+	paths    []string
+	local    map[string]bool
+	uses     []Use
+	branches int
+}
+
+// maybe reads what a run of the template may pass by.
+func (r *reader) maybe(body []Stmt, list ...Expr) {
+	r.branches++
+	r.exprs(list...)
+	r.stmts(body)
+	r.branches--
+}
+
+func (r *reader) lookup(e *Call) {
+	function, _ := e.Of.(*Name)
+	if function == nil || !slices.Contains([]string{"lookup", "query", "q"}, function.Name) || len(e.Args.Positional) == 0 {
+		return
+	}
+	if name, ok := e.Args.Positional[0].(*Const); ok {
+		lenient := slices.ContainsFunc(e.Args.Named, func(n Named) bool { return n.Name == "errors" })
+		r.uses = append(r.uses, Use{"lookup", value.Str(name.Value), r.branches == 0 && !lenient})
+	}
 }
 
 // pathOf spells a chain of constant subscripts on a name.
@@ -68,17 +100,25 @@ func (r *reader) parts(e Expr) {
 	case *Unary:
 		r.exprs(e.Of)
 	case *Binary:
-		r.exprs(e.Left, e.Right)
+		if r.exprs(e.Left); e.Op == "and" || e.Op == "or" {
+			r.maybe(nil, e.Right)
+		} else {
+			r.exprs(e.Right)
+		}
 	case *Compare:
 		r.exprs(e.Operands...)
 	case *Choice:
-		r.exprs(e.Then, e.If, e.Else)
+		r.maybe(nil, e.Then)
+		r.exprs(e.If)
+		r.maybe(nil, e.Else)
 	case *Call:
 		r.parts(e.Of) // a function or method is not a variable
 		r.args(e.Args)
+		r.lookup(e)
 	case *Apply:
 		r.exprs(e.Of)
 		r.args(e.Args)
+		r.uses = append(r.uses, Use{map[bool]string{false: "filter", true: "test"}[e.Test], e.Name, r.branches == 0})
 	}
 }
 
@@ -108,12 +148,11 @@ func (r *reader) stmts(body []Stmt) {
 			r.exprs(s.Value)
 		case *If:
 			r.exprs(s.Test)
-			r.stmts(slices.Concat(s.Then, s.Else))
+			r.maybe(slices.Concat(s.Then, s.Else))
 		case *For:
 			r.exprs(s.In)
 			r.assign(s.Target)
-			r.exprs(s.Test)
-			r.stmts(slices.Concat(s.Body, s.Else))
+			r.maybe(slices.Concat(s.Body, s.Else), s.Test)
 		case *Set:
 			r.exprs(s.Value)
 			r.assign(s.Target)

@@ -1,0 +1,158 @@
+package schedule
+
+import (
+	"slices"
+	"strings"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/config"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/route"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
+)
+
+// This file refuses, before any host is changed, a task that needs what playhead lacks. A wrong refusal would stop a
+// playbook that works, so whatever is in doubt is left to fail at its task.
+
+const connectionVariable = "ansible_connection"
+
+// CheckConnections refuses a connection plugin that a play's keywords ask for.
+func CheckConnections(p *playbook.Play) error {
+	for n := range playbook.Walk(slices.Concat(p.Nodes(), slices.Concat(p.Handlers...))) {
+		if s := n.Get(playbook.Connection); s != nil && n.Kind == playbook.Task && !n.Module.Hostless && isPlugin(s.Value) {
+			return noConnection(n, event.Setting{Value: templating.Str(s.Value), Pos: event.Pos(s.Pos)}, "", "")
+		}
+	}
+	return nil
+}
+
+// isPlugin reports whether a connection is given outright, and is not one of playhead's.
+func isPlugin(connection any) bool {
+	return connection != nil && isLiteral(connection) && !route.Known(templating.Str(connection))
+}
+
+func isLiteral(v any) bool { return !strings.Contains(templating.Str(v), "{") }
+
+func noConnection(n *playbook.Node, s event.Setting, whose, advice string) error {
+	return &playbook.Error{At: n, Cause: templating.Error{
+		Pos: templating.Pos(s.Pos), Msg: "the connection plugin '" + s.Value + "', which the task '" + n.Title() + "' uses" + whose + ", is not supported",
+		Hint: "playhead connects by ssh or local" + advice,
+	}}
+}
+
+// preflight goes through the tasks that every host of a play is sure to reach, unless it fails first.
+func (r *Run) preflight() error {
+	if r.StartAt != "" {
+		return nil
+	}
+	d, loader, firstDir := &doubt{}, r.Loader.Quiet(), ""
+	for _, book := range r.Playbooks {
+		for _, written := range book.Plays {
+			if firstDir == "" {
+				firstDir = written.Dir
+				_ = r.Store.Inventory().AddVarsDir(firstDir) // the play itself reports a bad file
+			}
+			// Reading another folder's group_vars now would give them to the plays before it.
+			d.anyName = d.anyName || written.Dir != firstDir || len(written.Prompts) > 0
+			s := &scout{play: &play{Run: r, written: written, vars: r.Store.Play(written, loader, *quiet(&r.Env))}, doubt: d}
+			if err := s.through(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// scout is preflight within one play.
+type scout struct {
+	*play
+	doubt    *doubt
+	matched  []string
+	suspects []string // those of matched whose connection may be a plugin
+	ended    bool     // the hosts may have left the play
+}
+
+func (s *scout) through() error {
+	// After add_host or an include, a pattern that matches nothing yet would get a false warning.
+	patterns, _ := s.written.Option("hosts")
+	if isLiteral(patterns) && !s.doubt.inventory && !s.doubt.anyName {
+		var parts []string
+		for _, pattern := range playbook.List(patterns) {
+			parts = append(parts, templating.Str(pattern))
+		}
+		s.matched, _ = s.Match(strings.Join(parts, ",")) // the play itself reports a bad pattern
+	}
+	everyone := isPlugin(s.Config.Text(config.Connection)) ||
+		slices.ContainsFunc(s.written.Vars, func(d *templating.Dict) bool { return isPlugin(field(d, connectionVariable)) })
+	for _, name := range s.matched {
+		if own, _ := s.Store.Scope(&vars.Host{Name: name}).Winner(connectionVariable); everyone || isPlugin(own.Value) {
+			s.suspects = append(s.suspects, name)
+		}
+	}
+	gather, _ := s.written.Option("gather_facts")
+	if on, _ := templating.Bool(gather); on || gather == nil && s.Config.Text(config.Gathering) == "implicit" {
+		if err := s.visit([]*playbook.Node{s.written.Gather}, true); err != nil {
+			return err
+		}
+	}
+	return s.visit(s.written.Nodes(), true)
+}
+
+func (s *scout) visit(nodes []*playbook.Node, sure bool) error {
+	for _, n := range nodes {
+		if n.Holds() {
+			if err := first(s.visit(n.Tasks, sure), s.visit(n.Rescue, false), s.visit(n.Always, sure)); err != nil {
+				return err
+			}
+			continue
+		}
+		if sure && s.reached(n) {
+			if err := first(s.checkConnection(n), s.CheckPlugins(n)); err != nil {
+				return err
+			}
+		}
+		s.doubt.pass(n, nil)
+		s.ended = s.ended || n.Kind == playbook.Meta && strings.HasPrefix(n.MetaAction(), "end_")
+	}
+	return nil
+}
+
+func (s *scout) reached(n *playbook.Node) bool {
+	if n.Kind != playbook.Task || s.ended || len(s.matched) == 0 || n.Get(playbook.When) != nil || !isLiteral(n.Values(playbook.Tags)) {
+		return false
+	}
+	tags, _ := s.tags(n)
+	return s.wanted(tags)
+}
+
+func (s *scout) checkConnection(n *playbook.Node) error {
+	if d := s.doubt; n.Module.Hostless || n.Loop != nil || d.anyName || d.inventory || d.names[connectionVariable] {
+		return nil
+	}
+	hosts := s.suspects
+	if delegate := n.Get(playbook.DelegateTo); delegate != nil {
+		own, _ := s.Store.Scope(&vars.Host{Name: templating.Str(delegate.Value)}).Winner(connectionVariable)
+		if hosts = s.matched[:1]; !isLiteral(delegate.Value) || !isPlugin(own.Value) {
+			return nil
+		}
+	} else if len(hosts) == 0 || n.Get(playbook.RunOnce) != nil {
+		return nil
+	}
+	frame := s.vars.Frame(n)
+	for _, name := range hosts {
+		scope, err := frame.Scope(s.Store.Host(name))
+		if err != nil {
+			continue
+		}
+		rt, err := s.Router.Decide(n, scope, quiet(s.envOf(n)), "")
+		if err != nil || rt.Connect() == nil || rt.Connection.Written != "" || !isPlugin(rt.Connection.Value) {
+			continue
+		}
+		if rt.Delegated() {
+			return noConnection(n, rt.Connection, " to reach its delegate "+rt.Machine(), "")
+		}
+		return noConnection(n, rt.Connection, " to reach "+name, "; leave such hosts out, as with --limit '!"+name+"'")
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+package eval
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"playhead/templating/internal/filter"
+	"playhead/templating/internal/lookup"
+	"playhead/templating/internal/python"
+	"playhead/templating/internal/syntax"
+	"playhead/templating/internal/value"
+)
+
+// PluginUses returns what the templates in v call that is not built in.
+func PluginUses(v any) []syntax.Use {
+	var uses []syntax.Use
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			uses = append(uses, PluginUses(item)...)
+		}
+	case *value.Dict:
+		for _, item := range v.All() {
+			uses = append(uses, PluginUses(item)...)
+		}
+	case *value.Text:
+		if !v.IsTemplate() {
+			break
+		}
+		if parsed, _ := parsedTemplate(v); parsed != nil { // a text that cannot be parsed calls nothing
+			uses = slices.DeleteFunc(syntax.Uses(parsed), isBuiltIn)
+		}
+	}
+	return uses
+}
+
+func isBuiltIn(use syntax.Use) bool {
+	switch use.Kind {
+	case "filter":
+		return filter.Filter(use.Name) != nil
+	case "test":
+		return filter.Test(use.Name) != nil
+	}
+	return lookup.Has(use.Name)
+}
+
+func (st *state) pluginFilter(kind, name string, input any, args python.Args, known func() []string) (result any) {
+	defer st.rescue(&result, st.depth)
+	all := python.Args{Positional: append([]any{input}, args.Positional...), Named: args.Named}
+	return st.derived(st.plugin(kind, name, all, known), input, args)
+}
+
+func (st *state) plugin(kind, name string, args python.Args, known func() []string) any {
+	if plugins := st.env.Plugins; plugins != nil {
+		named := st.final(args.Named.Clone(), 0).(*value.Dict)
+		result, err := plugins.Call(kind, name, st.finalItems(args.Positional, 0), named, st.scope, st.env.SearchPath)
+		if !errors.Is(err, ErrNoPlugin) {
+			return value.Binding{Expander: st.run}.Bind(value.Must(result, err))
+		}
+	}
+	failure := value.Errorf("there is no %s named '%s'", kind, name)
+	failure.Hint = value.DidYouMean(name[strings.LastIndexByte(name, '.')+1:], known())
+	panic(failure)
+}
