@@ -1,6 +1,7 @@
 package playbook
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -92,6 +93,19 @@ func (l *Loader) document(path string) any {
 		return f.doc
 	}
 	return nil
+}
+
+// ForgetIfChanged makes the next use of a file read it again. As in Ansible, an encrypted one is read only once.
+func (l *Loader) ForgetIfChanged(path string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	f := l.files[path]
+	if f == nil || bytes.HasPrefix(f.text, []byte("$ANSIBLE_VAULT;")) {
+		return
+	}
+	if text, err := os.ReadFile(path); err != nil || !bytes.Equal(text, f.text) {
+		delete(l.files, path)
+	}
 }
 
 // Vars reads a file of variables, once.

@@ -62,6 +62,9 @@ func (j *job) giveFacts(to *vars.Host, o *outcome) {
 
 // settle makes the jobs' results count, in the order of the play.
 func (t *task) settle(jobs []*job) {
+	if !t.node.Module.Hostless || t.node.Module.Name == "pause" {
+		t.vars.DoubtFiles()
+	}
 	var troubled *job
 	for _, j := range jobs {
 		for _, h := range t.covered() {

@@ -23,6 +23,7 @@ type Play struct {
 	mu       sync.Mutex
 	included []*playbook.Role
 	files    map[*Host]loadedFiles // under nil, for no host
+	fresh    map[string]bool       // the paths that have been read since DoubtFiles
 }
 
 type loadedFiles struct {
@@ -34,7 +35,7 @@ type loadedFiles struct {
 func (s *Store) Play(play *playbook.Play, loader *playbook.Loader, env templating.Env) *Play {
 	env.SearchPath = []string{play.Dir}
 	s.playDir.Store(&play.Dir)
-	return &Play{store: s, play: play, loader: loader, env: env, files: map[*Host]loadedFiles{}}
+	return &Play{store: s, play: play, loader: loader, env: env, files: map[*Host]loadedFiles{}, fresh: map[string]bool{}}
 }
 
 // AddRoles makes included roles part of the play.
@@ -52,6 +53,24 @@ func (p *Play) roles() []*playbook.Role {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.Concat(p.play.Roles, p.included)
+}
+
+// DoubtFiles has vars_files looked at again, as Ansible does for every task: the last one may have written them.
+func (p *Play) DoubtFiles() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	clear(p.files)
+	clear(p.fresh)
+}
+
+func (p *Play) readVars(path string, pos templating.Pos) (*templating.Dict, error) {
+	p.mu.Lock()
+	if !p.fresh[path] {
+		p.fresh[path] = true
+		p.loader.ForgetIfChanged(path)
+	}
+	p.mu.Unlock()
+	return p.loader.Vars(path, p.play.Root, pos)
 }
 
 // varsFiles loads the play's vars_files for a scope's host. A name may use the host's variables and the
@@ -80,7 +99,7 @@ func (p *Play) varsFiles(s Scope) ([]Layer, error) {
 			}
 			continue
 		}
-		vars, err := p.loader.Vars(path, p.play.Root, pos)
+		vars, err := p.readVars(path, pos)
 		if err != nil {
 			return nil, err
 		}
