@@ -52,7 +52,8 @@ func describe(inv *inventory.Inventory) string {
 	hosts, _ := inv.Match("all")
 	for _, host := range hosts {
 		vars := templating.NewDict()
-		for _, layer := range inv.Layers(host) {
+		layers, _ := inv.Layers(host)
+		for _, layer := range layers {
 			for name, v := range layer.Vars.All() {
 				vars.Set(name, v)
 			}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,6 +29,9 @@ type Options struct {
 	// Plugin returns what `ansible-inventory --list` prints for some sources, of which the last is a YAML file
 	// with a plugin key. If it is nil, Load refuses such a source.
 	Plugin func(sources []string) ([]byte, error)
+	// Replaces is the inventory that is being read again, if any. As in Ansible, the group_vars and host_vars that it
+	// has used stay as they were. It must not be changed afterwards.
+	Replaces *Inventory
 }
 
 // declarations add what one source says to a tree.
@@ -58,6 +62,10 @@ type refusal struct{ error }
 // and host_vars beside them. A source that cannot be read gets a warning and is left out.
 func Load(sources []string, o Options) (*Inventory, error) {
 	l := loader{Inventory: &Inventory{options: o, tree: newTree(o.Merge), knownDirs: map[string]*varsDir{}}}
+	if o.Replaces != nil {
+		maps.Copy(l.knownDirs, o.Replaces.knownDirs)
+		l.options.Replaces = nil
+	}
 	var folders []string
 	for _, source := range sources {
 		info, err := os.Stat(source)

@@ -45,47 +45,8 @@ func (inv *Inventory) varsDirs() []*varsDir {
 }
 
 // Layers returns a host's variables, lowest precedence first. A host that the inventory
-// does not know gets those of all, and its host_vars. Files that Verify rejects are left out.
-func (inv *Inventory) Layers(host string) []Layer {
-	layers, _ := inv.layers(host)
-	return layers
-}
-
-// Verify returns the first failure to read these hosts' variable files, such as a vault that
-// no password opens. Call it before running anything for them: their files are not read again.
-func (inv *Inventory) Verify(hosts ...string) error {
-	inv.settleFiles(hosts)
-	for _, host := range hosts {
-		if _, err := inv.layers(host); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (inv *Inventory) settleFiles(hosts []string) {
-	inv.mu.Lock()
-	defer inv.mu.Unlock()
-	for _, dir := range inv.varsDirs() {
-		dir.groups.settled[allName] = true
-		for _, name := range hosts {
-			dir.hosts.settled[name] = true
-			for _, g := range inv.groupsOf(inv.find(name)) {
-				dir.groups.settled[g.name] = true
-			}
-		}
-	}
-}
-
-var implicitVars = sync.OnceValue(func() *templating.Dict {
-	vars := templating.DictOf("ansible_connection", "local")
-	if python, err := exec.LookPath("python3"); err == nil {
-		vars.Set("ansible_python_interpreter", python)
-	}
-	return vars
-})
-
-func (inv *Inventory) layers(name string) (layers []Layer, err error) {
+// does not know gets those of all, and its host_vars. A file that cannot be read is left out, and gives the error.
+func (inv *Inventory) Layers(name string) (layers []Layer, err error) {
 	inv.mu.RLock()
 	defer inv.mu.RUnlock()
 	h := inv.find(name)
@@ -125,3 +86,37 @@ func (inv *Inventory) layers(name string) (layers []Layer, err error) {
 	}
 	return layers, err
 }
+
+// Verify returns the first failure to read these hosts' variable files, such as a vault that
+// no password opens. Call it before running anything for them: their files are not read again.
+func (inv *Inventory) Verify(hosts ...string) error {
+	inv.settleFiles(hosts)
+	for _, host := range hosts {
+		if _, err := inv.Layers(host); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (inv *Inventory) settleFiles(hosts []string) {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	for _, dir := range inv.varsDirs() {
+		dir.groups.settled[allName] = true
+		for _, name := range hosts {
+			dir.hosts.settled[name] = true
+			for _, g := range inv.groupsOf(inv.find(name)) {
+				dir.groups.settled[g.name] = true
+			}
+		}
+	}
+}
+
+var implicitVars = sync.OnceValue(func() *templating.Dict {
+	vars := templating.DictOf("ansible_connection", "local")
+	if python, err := exec.LookPath("python3"); err == nil {
+		vars.Set("ansible_python_interpreter", python)
+	}
+	return vars
+})

@@ -287,6 +287,26 @@ say: b ok {"msg": "mended"}
 say: c ok {"msg": "mended"}`)
 }
 
+func TestReloadReadsVarsFilesAgain(t *testing.T) {
+	o := project(t, "- hosts: a\n  gather_facts: false\n  vars_files: [v.yml]\n  tasks: [{name: say, debug: {msg: '{{ x }}'}}]\n-- v.yml --\ny: 1\n")
+	o.Steered, o.Breaks = true, []string{"failed"}
+	stops := 0
+	watch(t, o, func(run *runner.Run, e event.Event) {
+		if e.Type != event.TypeStop {
+			return
+		}
+		if stops++; stops > 1 {
+			return
+		}
+		if err := os.WriteFile(o.Dir+"/v.yml", []byte("x: mended"), 0o644); err != nil {
+			t.Error(err)
+		}
+		for _, command := range []string{"reload", "delete 1", "retry"} {
+			run.Command(command)
+		}
+	}).of(event.TypeResult).expect(t, `say: a ok {"msg": "mended"}`)
+}
+
 func TestGatherThenRetry(t *testing.T) {
 	all := debugged(t, tasks(`
   - {name: read, debug: {msg: "{{ hostvars.b.ansible_system | length > 0 }}"}}

@@ -29,11 +29,13 @@ func (r *Run) readInventory() error {
 		}
 	}
 	e.LoadInventory = func() (*inventory.Inventory, error) {
-		return inventory.Load(sources, inventory.Options{Vault: e.Env.Vault, Warn: r.stream.Warn, Mismatch: r.mismatch, Merge: e.Store.Merge, Plugin: r.listInventory})
+		return inventory.Load(sources, inventory.Options{
+			Vault: e.Env.Vault, Warn: r.stream.Warn, Mismatch: r.mismatch, Merge: e.Store.Merge, Plugin: r.listInventory, Replaces: e.Store.Inventory(),
+		})
 	}
 	inv, err := e.LoadInventory()
 	if err != nil {
-		return err
+		return unparsed(err)
 	}
 	e.Store.SetInventory(inv)
 	if e.Limit, err = expandLimit(r.options.Limit); err != nil {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -17,8 +18,18 @@ import (
 	"playhead/templating"
 )
 
-// exitUsage is the status for a flag's bad value.
-const exitUsage = 2
+const (
+	exitUsage   = 2 // a flag has a bad value
+	exitOptions = 5 // -e gives something other than variables
+)
+
+// unparsed gives a fault at a line of a variable file the status of bad YAML.
+func unparsed(err error) error {
+	if fault, ok := errors.AsType[*templating.Error](err); ok && fault.Pos.Line > 0 {
+		return schedule.Unreadable(err)
+	}
+	return err
+}
 
 // load reads all that the run needs, so that a fault is found before any host is changed.
 func (r *Run) load() error {

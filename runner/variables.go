@@ -7,6 +7,7 @@ import (
 
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/schedule"
 	"playhead/runner/internal/vars"
 	"playhead/templating"
 )
@@ -49,12 +50,12 @@ func (r *Run) readExtraVars() error {
 		default:
 			v, err = playbook.Pairs(templating.Trust(given, templating.Pos{}), false)
 		}
-		extra, ok := v.(*templating.Dict)
-		if err == nil && !ok && v != nil {
-			err = fmt.Errorf("extra variables must be a dictionary, not a %s", templating.TypeName(v))
-		}
 		if err != nil {
-			return fmt.Errorf("-e: %w", err)
+			return unparsed(fmt.Errorf("-e: %w", err))
+		}
+		extra, ok := v.(*templating.Dict)
+		if !ok && v != nil {
+			return &schedule.Fatal{Err: fmt.Errorf("-e: extra variables must be a dictionary, not a %s", templating.TypeName(v)), Exit: exitOptions}
 		}
 		e.Store.Extra = append(e.Store.Extra, vars.Layer{Origin: "-e", Vars: extra})
 	}

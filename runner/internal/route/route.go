@@ -140,6 +140,10 @@ func (rt *Route) Implied(name string) (any, bool) {
 		return templating.DictOf(rt.Delegate.Value, rt.Vars), rt.Delegate.Value != ""
 	case "ansible_timeout", "ansible_ssh_timeout":
 		return rt.router.Config.Number(config.Timeout), true
+	case "ansible_pipelining", "ansible_ssh_pipelining":
+		return true, true
+	case "ansible_module_compression":
+		return "ZIP_DEFLATED", true
 	case "ansible_shell_executable":
 		return cmp.Or(rt.router.Config.Text(config.Shell), "/bin/sh"), true
 	case "ansible_host", "ansible_ssh_host":

@@ -10,7 +10,7 @@ import (
 
 // fail starts a host on its way out through the blocks, because of this job.
 func (j *job) fail(h *host) {
-	h.failing, h.lost = true, h.rescuers+h.cleaners == 0
+	j.amend(func() { h.failing, h.lost = true, h.rescuers+h.cleaners == 0 })
 	if h.rescuers == 0 || h.doomed {
 		j.remove(h, true)
 		return

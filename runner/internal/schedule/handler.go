@@ -28,12 +28,20 @@ func (j *job) notify() {
 			case j.answering(name) != nil:
 				j.host.notices = append(j.host.notices, name)
 			case j.Config.Flag(config.MissingHandler):
-				j.abort(j.noHandler(name), j.node, ExitError)
+				fault := j.noHandler(name)
+				fault.Msg += "; the task has made its change"
+				j.abort(fault, j.node, ExitError)
 			default:
 				j.Stream.Notice(j.node.Pos, j.noHandler(name).Msg)
 			}
 		}
 	}
+}
+
+// endsRun reports whether a result notifies a missing handler. Ansible stops before it prints such a result.
+func (j *job) endsRun(o *outcome) bool {
+	return o.changed && !o.trouble() && j.loop == nil && j.Config.Flag(config.MissingHandler) &&
+		slices.ContainsFunc(o.notify, func(name string) bool { return j.answering(name) == nil })
 }
 
 func (j *job) noHandler(name string) *templating.Error {

@@ -184,6 +184,7 @@ func (r *Run) Reload(n *playbook.Node) (*playbook.Node, error) {
 	r.reloaded[n] = fresh
 	r.mu.Unlock()
 	b := r.current.Load()
+	b.vars.DoubtFiles()
 	e := event.Event{Type: event.TypeRows}
 	for _, s := range b.allSteps() {
 		if s.written.CompareAndSwap(n, fresh) {

@@ -88,12 +88,16 @@ func (p *play) magic(name string) (any, bool) {
 	if list, ok := p.lists[name]; ok {
 		return list, true
 	}
-	hosts := p.hosts
-	if name == "ansible_play_batch" || name == "play_hosts" {
-		hosts = p.batch.hosts
-	}
-	if name != "ansible_play_hosts_all" {
-		hosts = only(hosts, func(h *host) bool { return !h.removed.Load() })
+	hosts, present := p.hosts, func(h *host) bool { return !h.removed.Load() }
+	switch name {
+	case "ansible_play_hosts":
+		hosts = only(hosts, present)
+	case "ansible_play_batch", "play_hosts":
+		hosts = only(p.batch.hosts, present)
+	case "ansible_current_hosts":
+		hosts = only(p.batch.hosts, func(h *host) bool { return !h.lost && !h.unreachable })
+	case "ansible_failed_hosts":
+		hosts = only(p.batch.hosts, func(h *host) bool { return h.lost })
 	}
 	if p.lists == nil {
 		p.lists = map[string]any{}
@@ -102,10 +106,13 @@ func (p *play) magic(name string) (any, bool) {
 	return p.lists[name], true
 }
 
-// remove takes a host out of the play's lists, or puts it back.
-func (p *play) remove(h *host, removed bool) {
+// amend changes what the play's lists of hosts are made from.
+func (p *play) amend(change func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	h.removed.Store(removed)
+	change()
 	p.lists = nil
 }
+
+// remove takes a host out of the play's lists, or puts it back.
+func (p *play) remove(h *host, removed bool) { p.amend(func() { h.removed.Store(removed) }) }

@@ -150,7 +150,7 @@ func (j *job) count() {
 		h.tally.Skipped++
 	case event.Unreachable:
 		h.tally.Unreachable++
-		h.unreachable, h.gone = true, true
+		j.amend(func() { h.unreachable, h.gone = true, true })
 		j.remove(h, true)
 	case event.Rescued:
 		h.tally.Rescued++

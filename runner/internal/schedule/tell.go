@@ -104,7 +104,8 @@ func (j *job) shown(o *outcome) json.RawMessage {
 func (j *job) detail(o *outcome) *event.Detail {
 	t := o.turn
 	d := &event.Detail{
-		Show: o.effect.Show, Silent: j.node.Kind != playbook.Task && !o.skipped && !o.trouble(), Hidden: t.hidden, Unreachable: o.unreachable,
+		Silent: j.node.Kind != playbook.Task && !o.skipped && !o.trouble() || j.endsRun(o),
+		Show:   o.effect.Show, Hidden: t.hidden, Unreachable: o.unreachable,
 	}
 	if t.route != nil && o.err == nil {
 		d.Via = t.route.Via

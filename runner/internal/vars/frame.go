@@ -1,6 +1,8 @@
 package vars
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 
 	"playhead/runner/internal/playbook"
@@ -84,6 +86,7 @@ func add(layers *[]Layer, origin string, dicts ...*templating.Dict) {
 
 var frameMagic = []string{
 	"ansible_play_name", "ansible_play_hosts", "ansible_play_hosts_all", "ansible_play_batch", "play_hosts",
+	"ansible_current_hosts", "ansible_failed_hosts", "environment", "role_uuid",
 	"ansible_play_role_names", "ansible_dependent_role_names", "ansible_role_names", "role_names", "ansible_search_path",
 	"role_name", "role_path", "ansible_role_name", "ansible_collection_name", "ansible_parent_role_names", "ansible_parent_role_paths",
 }
@@ -101,7 +104,7 @@ func (f *Frame) magic(name string) (any, bool) {
 	case "ansible_role_names":
 		roles := f.play.roles()
 		return roleNames(append(roles, dependencies(roles)...)), true
-	case "ansible_play_name", "ansible_play_hosts", "ansible_play_hosts_all", "ansible_play_batch", "play_hosts":
+	case "ansible_play_name", "ansible_play_hosts", "ansible_play_hosts_all", "ansible_play_batch", "play_hosts", "ansible_current_hosts", "ansible_failed_hosts":
 		if f.play.Magic != nil {
 			return f.play.Magic(name)
 		}
@@ -119,6 +122,9 @@ func roleMagic(n *playbook.Node, name string) (any, bool) {
 		return role.ShortName, true
 	case "ansible_role_name":
 		return role.Name, true
+	case "role_uuid":
+		sum := sha256.Sum256([]byte(role.Identity))
+		return fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16]), true
 	case "role_path":
 		return role.Path, true
 	case "ansible_collection_name":

@@ -1,9 +1,11 @@
 package vars
 
 import (
+	"cmp"
 	"slices"
 
 	"playhead/inventory"
+	"playhead/runner/internal/playbook"
 	"playhead/templating"
 )
 
@@ -20,14 +22,16 @@ type Scope struct {
 	trace    func(host *Host, name string, found bool)
 
 	inventory []inventory.Layer
+	unread    error // of a file that inventory lacks
 }
 
 // Scope gives a host's variables at the frame's task. host may be nil.
 func (f *Frame) Scope(host *Host) (*Scope, error) {
 	s := &Scope{store: f.play.store, host: host, frame: f}
 	var err error
+	s.inventoryLayers() // without all its files, a host's name might lead to another machine
 	s.files, err = f.play.varsFiles(*s)
-	return s, err
+	return s, cmp.Or(s.unread, err)
 }
 
 // Scope gives a host's variables outside any play, as hostvars does. host may be nil.
@@ -188,7 +192,7 @@ func (s *Scope) learned(kind Kind, name string, yield func(Definition) bool) boo
 
 func (s *Scope) inventoryLayers() []inventory.Layer {
 	if s.inventory == nil && s.host != nil {
-		s.inventory = s.store.Inventory().Layers(s.host.Name)
+		s.inventory, s.unread = s.store.Inventory().Layers(s.host.Name)
 	}
 	return s.inventory
 }
@@ -206,6 +210,10 @@ func (s *Scope) fromInventory(name string, yield func(Definition) bool) bool {
 func (s *Scope) builtIn(name string, yield func(Definition) bool) bool {
 	if v, ok := s.locals.Get(name); ok && !yield(Definition{Value: v, Origin: loopOrigin, isData: true}) {
 		return false
+	}
+	// In a task this name is the keyword's, whatever variable has it too.
+	if name == "environment" && s.frame != nil && s.frame.node.Kind != playbook.Root {
+		return yield(Definition{Value: append([]any{}, s.frame.node.Values(playbook.Environment)...), Origin: "built in: the environment keyword"})
 	}
 	v, ok := s.magic(name)
 	_, isScope := v.(templating.Scope)
@@ -270,36 +278,4 @@ func (s *Scope) Names() []string {
 		_, ok := quiet.Winner(name)
 		return !ok
 	})
-}
-
-// hostvars gives each host's variables, without those of any play.
-type hostvars struct{ from *Scope }
-
-func (h hostvars) Lookup(name string) (any, bool) {
-	store := h.from.store
-	if !store.Inventory().Has(name) && !IsLoopback(name) {
-		return nil, false
-	}
-	return &Scope{store: store, host: store.Host(store.Canonical(name)), trace: h.from.trace}, true
-}
-
-// Lacks words a missing host as Ansible does, since debug prints that text.
-func (h hostvars) Lacks(name string) string { return "hostvars['" + name + "']" }
-
-// Lacks words a variable that a host in hostvars does not have.
-func (s *Scope) Lacks(name string) string {
-	if s.frame != nil {
-		return ""
-	}
-	return "object of type 'HostVarsVars' has no attribute '" + name + "'"
-}
-
-func (h hostvars) Names() []string {
-	all, _ := h.from.store.Inventory().Groups().Get("all")
-	list, _ := all.([]any)
-	names := make([]string, len(list))
-	for i, name := range list {
-		names[i] = templating.Str(name)
-	}
-	return names
 }

@@ -86,7 +86,8 @@ func (s *Store) Declarers(name string) []string {
 	var found []string
 	all, _ := s.Inventory().Match("all")
 	for _, host := range all {
-		if slices.ContainsFunc(s.Inventory().Layers(host), func(l inventory.Layer) bool { _, ok := l.Vars.Get(name); return ok }) {
+		layers, _ := s.Inventory().Layers(host)
+		if slices.ContainsFunc(layers, func(l inventory.Layer) bool { _, ok := l.Vars.Get(name); return ok }) {
 			if found = append(found, host); len(found) == 3 {
 				break
 			}

@@ -129,7 +129,7 @@ func withoutUndefined(v any, depth int) any {
 }
 
 func firstFound(r *request) []any {
-	terms := flatten(WithoutUndefined(r.terms), 0)
+	terms := flatten(r.terms, 0)
 	if len(r.terms) == 0 {
 		terms = []any{r.options}
 	}
@@ -138,7 +138,7 @@ func firstFound(r *request) []any {
 	for _, term := range terms {
 		inner := *r
 		if options, ok := term.(*value.Dict); ok {
-			inner.options = withoutUndefined(options, 0).(*value.Dict)
+			inner.options = options
 			skip, term = inner.flag("skip", skip), inner.option("files", []any{})
 		}
 		files, folders := splitNames(term, ",;"), splitNames(inner.option("paths", []any{}), ",:;")

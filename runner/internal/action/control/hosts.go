@@ -57,9 +57,10 @@ func isNews(inv *inventory.Inventory, host string, groups []string, own *templat
 	if !inv.Has(host) {
 		return true
 	}
+	layers, _ := inv.Layers(host) // only those of the inventory itself count
 	for key, value := range own.All() {
 		known := templating.Omit
-		for _, layer := range inv.Layers(host) {
+		for _, layer := range layers {
 			if v, ok := layer.Vars.Get(key); ok && strings.HasPrefix(layer.Origin, "host ") {
 				known = v
 			}
