@@ -39,9 +39,10 @@ func (j *job) described() *templating.Dict {
 // spread fails the rest of the batch, where run_once, any_errors_fatal or max_fail_percentage say so.
 func (t *task) spread(cause *job) {
 	fatal, _ := t.flag(playbook.AnyErrorsFatal, t.scope, t.Config.Flag(config.AnyErrorsFatal))
+	fatal = t.misread(playbook.AnyErrorsFatal, t.unrendered(playbook.AnyErrorsFatal), fatal, "in this keyword, even a template,")
 	left := only(t.batch.hosts, func(h *host) bool { return h != cause.host && !h.gone && !h.removed.Load() })
-	if fatal || t.once {
-		doomed := t.once && !cause.total.unreachable && !t.bypasses()
+	doomed := t.once && !cause.total.unreachable && !t.bypasses()
+	if doomed || (fatal || t.once) && !t.sparesOthers() {
 		dropped := only(left, func(h *host) bool { return !h.failing || doomed })
 		for _, h := range dropped {
 			h.doomed = doomed
@@ -64,6 +65,12 @@ func (t *task) spread(cause *job) {
 		t.Stream.Send(event.Event{Type: event.TypeHalt, Message: why})
 		t.halted = true
 	}
+}
+
+// sparesOthers reports whether ignore_errors keeps the trouble of one host, even an unreachable one, from the rest.
+func (t *task) sparesOthers() bool {
+	ignores, _ := t.flag(playbook.IgnoreErrors, t.scope, false)
+	return t.misread(playbook.IgnoreErrors, t.unrendered(playbook.IgnoreErrors), ignores, "when it decides whether the other hosts stop,")
 }
 
 // bypasses reports whether the task runs once by its nature, and not by run_once.

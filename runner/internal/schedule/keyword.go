@@ -38,6 +38,25 @@ func (f form) flag(key playbook.Key, scope *vars.Scope, otherwise bool) (bool, e
 	return on, nil
 }
 
+// misread is a flag where Ansible asks Python whether it is true without converting it, so that any text is.
+// v is what Ansible has in hand at that point: the setting as written, or rendered.
+func (f form) misread(key playbook.Key, v any, meant bool, where string) bool {
+	if text, _ := templating.AsString(v); text == "" || meant {
+		return meant
+	}
+	if f.env.Warn != nil {
+		f.env.Warn(f.node.Get(key).Pos, key.String()+" says false here, but "+where+" Ansible takes any text for true, and so does playhead")
+	}
+	return true
+}
+
+func (f form) unrendered(key playbook.Key) any {
+	if s := f.node.Get(key); s != nil {
+		return s.Value
+	}
+	return nil
+}
+
 func (f form) number(key playbook.Key, scope *vars.Scope, otherwise float64) (float64, error) {
 	v, err := f.keyword(key, scope)
 	if v == nil || err != nil {

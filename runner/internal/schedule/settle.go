@@ -102,7 +102,7 @@ func (t *task) settle(jobs []*job) {
 
 // covered is the hosts that receive the result of a task that runs once: all the rest of the batch, failed ones too.
 func (t *task) covered() []*host {
-	if !t.once || t.free() || t.node.Module.Name == "add_host" && t.bypasses() {
+	if !t.once || t.free() || t.unshared {
 		return nil
 	}
 	return only(t.batch.hosts, func(h *host) bool { return h != t.hosts[0] && !h.unreachable })

@@ -26,6 +26,8 @@ type task struct {
 	scope *vars.Scope // the first host's
 	title string      // rendered, with its role
 	once  bool
+
+	unshared bool // it runs once, and the other hosts do not receive its result
 }
 
 // form is a node with what its templates need. A reload gives a job another.
@@ -50,6 +52,10 @@ func (w *walker) newTask(s *step, f form, hosts []*host) (*task, error) {
 	}
 	t.title = n.Qualify(t.title)
 	t.once, err = f.flag(playbook.RunOnce, t.scope, false)
+	t.unshared = !t.once && n.Module.Name == "add_host"
+	if rendered, _ := f.keyword(playbook.RunOnce, t.scope); !t.once && f.misread(playbook.RunOnce, rendered, false, "without '| bool'") {
+		t.once, t.unshared = true, true
+	}
 	t.once = t.once || control.Once(n.Module.Name) || n.Kind == playbook.Meta && !slices.Contains(perHostMeta, n.MetaAction())
 	return t, err
 }

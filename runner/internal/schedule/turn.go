@@ -153,6 +153,9 @@ func (j *job) resolve(scope *vars.Scope) (playbook.Module, error) {
 // placeFacts decides which host receives the task's facts.
 func (j *job) placeFacts(t *turn) error {
 	there, err := j.flag(playbook.DelegateFacts, t.scope, false)
+	if j.node.Loop != nil && t.route.Delegate.Value != "" {
+		there = j.misread(playbook.DelegateFacts, j.unrendered(playbook.DelegateFacts), there, "in a loop")
+	}
 	name := t.module.Name
 	switch {
 	case there && t.route.Delegate.Value != "":

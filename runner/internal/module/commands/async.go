@@ -2,11 +2,13 @@ package commands
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
@@ -25,6 +27,9 @@ var asyncStatus = host.Define(spec.Spec{Name: "async_status", Summary: "Report o
 		}
 		record := filepath.Join(c.ExpandPath(cmp.Or(c.Getenv("ANSIBLE_ASYNC_DIR"), "~/.ansible_async")), o.Job)
 		c.SetAll(host.Fields{"results_file": record, "started": true, "finished": true, "stdout": "", "stderr": ""})
+		if o.Mode == "status" {
+			giveHeadStart(c, record)
+		}
 		data, err := os.ReadFile(record)
 		if errors.Is(err, fs.ErrNotExist) {
 			return errors.New("could not find job")
@@ -49,3 +54,19 @@ var asyncStatus = host.Define(spec.Spec{Name: "async_status", Summary: "Report o
 		}
 		return nil
 	})
+
+// giveHeadStart lets a job that has only just begun have the time that passes between two of Ansible's tasks.
+// Without it, a short job that is always finished there would cost a whole retry's delay here.
+func giveHeadStart(c *host.Call, record string) {
+	const headStart = 300 * time.Millisecond
+	for {
+		var job struct{ Finished *bool }
+		data, _ := os.ReadFile(record)
+		if json.Unmarshal(data, &job) != nil || job.Finished == nil || *job.Finished {
+			return
+		}
+		if info, err := os.Stat(record); err != nil || time.Since(info.ModTime()).Abs() > headStart || c.Sleep(10*time.Millisecond) != nil {
+			return
+		}
+	}
+}
