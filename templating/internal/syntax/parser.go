@@ -41,6 +41,9 @@ func Parse(text *value.Text, options Options) (t *Template, err error) {
 	p.fillDefaults()
 	p.template.Options, p.template.Newline = p.Options, p.Newline
 	p.template.Options.RawStrings = false
+	if has := strings.Contains; p.next == 0 && !has(p.source, p.VariableStart) && !has(p.source, p.BlockStart) && !has(p.source, p.CommentStart) {
+		p.template.Unmarked = text.String()
+	}
 	p.template.Newlines = len(p.source[p.next:]) - len(strings.TrimRight(p.source[p.next:], "\n"))
 	if !p.KeepTrailingNewline {
 		p.source = strings.TrimSuffix(p.source, "\n")

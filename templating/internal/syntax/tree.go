@@ -13,6 +13,8 @@ type Template struct {
 	Options  Options // what the files that it includes are read with
 	Newline  string
 	Newlines int // how many line breaks the source ends in
+	// Unmarked is the source as it was given, if it has nothing of Jinja's in it.
+	Unmarked string
 
 	text   *value.Text
 	source string // the text, with every line break as \n

@@ -41,6 +41,8 @@ func TestPing(t *testing.T) {
 
 func TestAsyncStatus(t *testing.T) {
 	m := moduletest.New(t)
+	m.Write("/home/.ansible_async/j1", `{"started": true, "finished": false}`)
+	m.Run(asyncStatus, args{"jid": "j1"}).OK().Want("finished", false)
 	m.Write("/home/.ansible_async/j1", `{"changed": true, "finished": true, "rc": 0}`)
 	m.Run(asyncStatus, args{"jid": "j1"}).Changed().Want("rc", 0)
 	m.Check(asyncStatus, args{"jid": "j1", "mode": "cleanup"}).OK()

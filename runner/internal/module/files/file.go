@@ -202,6 +202,7 @@ func (t *fileTask) applyInside(path string) error {
 func (t *fileTask) touch() error {
 	t.Set("dest", t.Path)
 	t.Modified, t.Accessed = cmp.Or(t.Modified, "now"), cmp.Or(t.Accessed, "now")
+	link := t.Path
 	kind := t.followed()
 	if kind != "absent" {
 		err := t.apply(t.Path)
@@ -209,6 +210,9 @@ func (t *fileTask) touch() error {
 			t.change.Note("state", kind, "touch")
 		}
 		return err
+	}
+	if _, err := os.Lstat(link); err == nil {
+		return fmt.Errorf("%s is a link that leads nowhere; use follow: false to touch the link itself", link)
 	}
 	t.change.Note("state", kind, "touch")
 	if t.Check {
