@@ -307,6 +307,12 @@ func TestReloadReadsVarsFilesAgain(t *testing.T) {
 	}).of(event.TypeResult).expect(t, `say: a ok {"msg": "mended"}`)
 }
 
+func TestArgRefusesASlip(t *testing.T) {
+	all := debugged(t, tasks(" [{name: run, command: {cmd: 'true', chdri: /}}]"), "a", "arg craetes=/ | arg chdri={{ omit }} | continue", "run")
+	contains(t, all.of(event.TypeAnswer).json(t), "command has no option 'craetes'", "did you mean 'creates'?")
+	all.of(event.TypeResult).expect(t, "run: a changed")
+}
+
 func TestGatherThenRetry(t *testing.T) {
 	all := debugged(t, tasks(`
   - {name: read, debug: {msg: "{{ hostvars.b.ansible_system | length > 0 }}"}}

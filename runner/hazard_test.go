@@ -202,3 +202,13 @@ lb1 ansible_host=127.0.0.1 ansible_port=1
 		"Connects deploy@127.0.0.1:1 address: lb1's ansible_host, from host lb1 hosts:3",
 		"user: remote_user, from the play play.yml:3", "Becomes root, by sudo", "Variables web1's", "registered on web1 as drained")
 }
+
+func TestPlanKnowsWhoSkips(t *testing.T) {
+	o := project(t, tasks(`
+    - {ping: , when: inventory_hostname == 'a', register: r}
+    - {ping: , when: r is changed}`))
+	o.Plan = true
+	if forecasts := play(t, o).of(event.TypeForecast); len(forecasts) != 1 || !slices.Equal(forecasts[0].Skips, []string{"b", "c"}) {
+		t.Error(forecasts.json(t))
+	}
+}

@@ -100,6 +100,7 @@ type Event struct {
 	Play   *Play           `json:"play,omitempty"`
 	Rows   []Row           `json:"rows,omitempty"`
 	Arrows []Arrow         `json:"arrows,omitempty"`
+	Skips  []string        `json:"skips,omitempty"` // in a plan, the hosts that are sure to skip the task
 	Stop   *Stop           `json:"stop,omitempty"`
 	Breaks []Break         `json:"breaks,omitempty"`
 	Recap  []Tally         `json:"recap,omitempty"`

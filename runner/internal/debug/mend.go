@@ -7,6 +7,7 @@ import (
 
 	"playhead/runner/event"
 	"playhead/runner/internal/emit"
+	"playhead/runner/internal/module"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
 	"playhead/templating"
@@ -128,7 +129,26 @@ func (s *Session) arg(r request) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if err := checkOption(points[0].Node, name); err != nil {
+		return "", err
+	}
 	return s.mend(points, Mend{Args: templating.DictOf(name, value)}, "arg "+s.shownAssignment(r.argument))
+}
+
+// checkOption refuses a slip in an option's name, unless the task has it: `arg NAME={{ omit }}` takes that away.
+func checkOption(n *playbook.Node, name string) error {
+	spec, native := module.Lookup(n.Module.Name)
+	if _, written := n.Args.Get(name); written || !native || n.Module.Foreign || n.Module.Hostless {
+		return nil
+	}
+	var known []string
+	for _, option := range spec.Options {
+		known = append(append(known, option.Name), option.Aliases...)
+	}
+	if near := templating.Suggest(name, known); near != "" && !slices.Contains(known, name) {
+		return &templating.Error{Msg: spec.Name + " has no option '" + name + "'", Hint: "did you mean '" + near + "'?"}
+	}
+	return nil
 }
 
 func (s *Session) delegate(r request) (string, error) {

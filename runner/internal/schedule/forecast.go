@@ -109,19 +109,20 @@ func (b *batch) lookAhead(s *step, hosts []*host) *task {
 }
 
 func (b *batch) sendArrows(s *step, hosts []*host, d *doubt) {
-	if n := s.node(); n.Get(playbook.DelegateTo) == nil || n.Kind != playbook.Task {
+	if s.node().Get(playbook.DelegateTo) == nil {
 		return
 	}
-	t := b.lookAhead(s, hosts)
-	if t == nil {
-		return
+	if t := b.lookAhead(s, hosts); t != nil && t.node.Kind == playbook.Task {
+		b.Stream.Send(event.Event{Type: event.TypeForecast, Row: s.row, Arrows: t.arrows(d)})
 	}
+}
+
+func (t *task) arrows(d *doubt) (arrows []event.Arrow) {
 	type key struct {
 		delegate, written string
 		maybe, facts      bool
 		flow              event.Flow
 	}
-	e := event.Event{Type: event.TypeForecast, Row: s.row}
 	index, unsure := map[key]int{}, false
 	for _, h := range t.workers() {
 		for _, sight := range t.preview(h, d) {
@@ -138,16 +139,16 @@ func (b *batch) sendArrows(s *step, hosts []*host, d *doubt) {
 			unsure = unsure || k.maybe || k.written != ""
 			i, seen := index[k]
 			if !seen {
-				i, index[k] = len(e.Arrows), len(e.Arrows)
-				e.Arrows = append(e.Arrows, event.Arrow{Delegate: k.delegate, Written: k.written, Maybe: k.maybe, Facts: k.facts, Flow: k.flow})
+				i, index[k] = len(arrows), len(arrows)
+				arrows = append(arrows, event.Arrow{Delegate: k.delegate, Written: k.written, Maybe: k.maybe, Facts: k.facts, Flow: k.flow})
 			}
-			if from := e.Arrows[i].Hosts; from == nil || from[len(from)-1] != h.name {
-				e.Arrows[i].Hosts = append(from, h.name)
+			if from := arrows[i].Hosts; from == nil || from[len(from)-1] != h.name {
+				arrows[i].Hosts = append(from, h.name)
 			}
 		}
 	}
-	if s.unsure.Store(unsure); unsure {
-		b.doubtful.Store(true)
+	if t.step.unsure.Store(unsure); unsure {
+		t.doubtful.Store(true)
 	}
-	b.Stream.Send(e)
+	return arrows
 }

@@ -72,7 +72,7 @@ func (p *planner) consider(s *step, hosts []*host) {
 		return
 	}
 	p.AnnouncePlugins(t.node)
-	p.sendArrows(s, hosts, p.doubt)
+	p.sendForecast(t)
 	if p.free() {
 		for _, h := range hosts {
 			alone, _ := t.newTask(s, t.form, []*host{h})
@@ -91,6 +91,21 @@ func (p *planner) consider(s *step, hosts []*host) {
 	}
 	if !hazard.IsSetup(t.node.Module.Name) || t.node.Get(playbook.DelegateTo) == nil {
 		p.doubt.pass(t.node, hosts)
+	}
+}
+
+func (p *planner) sendForecast(t *task) {
+	e := event.Event{Type: event.TypeForecast, Row: t.step.row}
+	if t.node.Kind == playbook.Task && t.node.Get(playbook.DelegateTo) != nil {
+		e.Arrows = t.arrows(p.doubt)
+	}
+	for _, h := range t.workers() {
+		if t.node.Get(playbook.When) != nil && !slices.ContainsFunc(t.preview(h, p.doubt), func(s sight) bool { return !s.skipped() }) {
+			e.Skips = append(e.Skips, h.name)
+		}
+	}
+	if e.Arrows != nil || e.Skips != nil {
+		p.Stream.Send(e)
 	}
 }
 

@@ -64,6 +64,7 @@ type Row struct {
 	cells    []Cell
 	foreseen map[string][]*event.Arrow
 	only     map[string]bool // the hosts that an include brought here, or that will notify a handler, if that is known
+	skips    map[string]bool // in a plan
 }
 
 // Place is a cell's address. Host is nil for a row as a whole.
@@ -195,7 +196,7 @@ func (r *Row) State(h *Host) State {
 
 func (r *Row) expects(h *Host) bool {
 	b := r.Batch
-	if h == nil || !h.Member || h.Out || b.Over || !r.HasCells() || r.Kind == event.RowHandler && !r.only[h.Name] {
+	if h == nil || !h.Member || h.Out || b.Over || !r.HasCells() || r.skips[h.Name] || r.Kind == event.RowHandler && !r.only[h.Name] {
 		return false
 	}
 	b.Outline()

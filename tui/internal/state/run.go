@@ -281,6 +281,8 @@ func (r *Run) foldRow(row *Row, e *event.Event) {
 	switch e.Type {
 	case event.TypeForecast:
 		row.foresee(e.Arrows)
+		row.skips = map[string]bool{}
+		row.each(e.Skips, func(h *Host) { row.skips[h.Name] = true })
 		if e.Hosts != nil {
 			row.only = map[string]bool{}
 			row.each(e.Hosts, func(h *Host) { row.only[h.Name] = true })
