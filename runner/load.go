@@ -52,6 +52,7 @@ func (r *Run) load() error {
 	}
 	e.Env.Warn, e.Env.Setting, e.Env.NoEffects = r.stream.Notice, e.Config.Value, o.Plan
 	e.Env.MatchHosts = func(pattern string) ([]string, error) { return e.Store.Inventory().Match(pattern) }
+	e.Store.OnPassword = r.hidePassword
 	r.connect()
 	r.findModules()
 

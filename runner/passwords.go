@@ -13,6 +13,8 @@ import (
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/emit"
 	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
 )
 
 const prompt = "prompt"
@@ -100,4 +102,14 @@ func (r *Run) password(what, source, label string) (string, error) {
 		r.stream.AddPassword(password)
 	}
 	return password, nil
+}
+
+// hidePassword masks a password that a playbook reads before, or without, a connection that uses it.
+func (r *Run) hidePassword(value any, scope *vars.Scope) {
+	env := r.engine.Env
+	env.NoEffects, env.Warn = true, nil
+	rendered, _ := env.Render(value, scope) // the template that reads it reports a failure
+	if password, ok := templating.AsString(rendered); ok {
+		r.stream.AddPassword(password)
+	}
 }

@@ -107,12 +107,21 @@ func TestSecretsReachNoEvent(t *testing.T) {
     ignore_errors: true
   - {copy: {dest: out, content: diff-secret}, no_log: true}
   - {ping: , when: r.results | length == 0}
+  - {ping: , when: word == '', no_log: true}
+  - {file: {path: "{{ word }}", state: file}, no_log: true, ignore_errors: true}
+  - {debug: {msg: "{{ lookup('file', word) }}"}, no_log: true, ignore_errors: true}
+  - {command: "echo {{ ansible_become_password }}", become: true, become_user: "{{ lookup('pipe', 'id -un') }}"}
+  - {debug: {msg: "{{ ansible_password }}"}}
+  - {debug: {msg: "{{ ansible_su_pass }}"}, ignore_errors: true}
   - {set_fact: {db_password: "{{ 'fact' }}-secret"}}
   - {uri: {url: "{{ item.url }}", url_password: "{{ item.word }}"}, loop: "{{ sites }}", check_mode: true}
   - {name: last, ping: }
 -- host_vars/a.yml --
 sites: [{url: "http://127.0.0.1:1", word: argument-secret}]
 ansible_become_password: become-secret
+ansible_password: "{{ 'login' }}-secret"
+ansible_su_pass: "{{ hostvars.a.ansible_su_pass }}"
+word: "{{ 'word' }}-secret"
 `))
 	o.Limit, o.Diff, o.Verbosity, o.Steered = "a", true, 3, true
 	o.Breaks = []string{"hidden", `hidden if status != "skipped"`, "last"}
@@ -136,10 +145,14 @@ ansible_become_password: become-secret
 	for _, v := range panes {
 		shown += v.Value
 	}
-	for _, secret := range []string{"item-secret", "literal-secret", "diff-secret", "fact-secret", "become-secret", "argument-secret"} {
+	for _, secret := range []string{"item-secret", "literal-secret", "diff-secret", "fact-secret", "become-secret", "argument-secret", "login-secret"} {
 		if at := strings.Index(shown, secret); at >= 0 {
 			t.Errorf("%s is shown: %s", secret, shown[max(0, at-200):at])
 		}
+	}
+	// The pane may show a variable that is only used by a no_log task.
+	if told := all.json(t); strings.Contains(told, "word-secret") {
+		t.Error("a no_log task's value is shown:", told)
 	}
 }
 

@@ -3,6 +3,7 @@ package vars
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"playhead/inventory"
 	"playhead/runner/internal/playbook"
@@ -20,6 +21,8 @@ type Scope struct {
 	fallback func(name string) (any, bool)
 	standIn  string // what inventory_hostname says instead of the host's name
 	trace    func(host *Host, name string, found bool)
+
+	unwatched bool // OnPassword is using it, and must not be called again
 
 	inventory []inventory.Layer
 	unread    error // of a file that inventory lacks
@@ -109,6 +112,11 @@ func (s *Scope) Lookup(name string) (any, bool) {
 	winner, found := s.Winner(name)
 	if !found && s.fallback != nil {
 		return s.fallback(name)
+	}
+	if found && strings.HasPrefix(name, "ansible_") && IsPassword(name) && s.store.OnPassword != nil && !s.unwatched {
+		inner := *s
+		inner.unwatched = true
+		s.store.OnPassword(winner.Value, &inner)
 	}
 	if winner.isData {
 		return templating.Data{Value: winner.Value}, true

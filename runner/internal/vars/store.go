@@ -27,6 +27,8 @@ type Store struct {
 	Magic       *templating.Dict // what describes the whole run, such as ansible_check_mode
 	Merge       bool             // hash_behaviour: dictionaries merge instead of replacing
 	InjectFacts bool
+	// OnPassword hears of a login's or become's password, unrendered, before a template gets it. It may be nil.
+	OnPassword func(value any, scope *Scope)
 
 	inventory atomic.Pointer[inventory.Inventory]
 	playDir   atomic.Pointer[string] // of the play that began last

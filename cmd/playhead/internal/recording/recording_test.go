@@ -175,6 +175,17 @@ func TestNoSecretAndNoOtherReader(t *testing.T) {
 	}
 }
 
+func TestARecordingBehindALinkIsPrivateToo(t *testing.T) {
+	target, link := save(t, nil), filepath.Join(t.TempDir(), "latest.jsonl")
+	check(t, os.Chmod(target, 0o666))
+	check(t, os.Symlink(target, link))
+	record(link)
+	info, err := os.Stat(target)
+	if check(t, err); info.Size() == 0 || info.Mode().Perm() != 0o600 {
+		t.Errorf("the file has %d bytes and mode %v", info.Size(), info.Mode())
+	}
+}
+
 func TestFailureOnlyWarns(t *testing.T) {
 	dir := t.TempDir()
 	check(t, syscall.Mkfifo(filepath.Join(dir, "unread"), 0o600))
