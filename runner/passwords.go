@@ -108,7 +108,14 @@ func (r *Run) password(what, source, label string) (string, error) {
 func (r *Run) hidePassword(value any, scope *vars.Scope) {
 	env := r.engine.Env
 	env.NoEffects, env.Warn = true, nil
-	rendered, _ := env.Render(value, scope) // the template that reads it reports a failure
+	text, _ := value.(*templating.Text)
+	if _, broken := r.brokenPasswords.Load(text); broken {
+		return
+	}
+	rendered, err := env.Render(value, scope) // the template that reads it reports a failure
+	if fault, ok := errors.AsType[*templating.Error](err); ok && fault.Missing == nil && text != nil {
+		r.brokenPasswords.Store(text, true) // one that reads itself would be tried again at every level
+	}
 	if password, ok := templating.AsString(rendered); ok {
 		r.stream.AddPassword(password)
 	}

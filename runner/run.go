@@ -11,6 +11,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"sync"
 
 	"playhead/runner/event"
 	"playhead/runner/internal/config"
@@ -31,6 +32,8 @@ type Run struct {
 	ended    chan struct{}
 	foreign  *foreign.Bridge
 	closers  []func()
+
+	brokenPasswords sync.Map // *templating.Text → true
 }
 
 // Start begins a run. Only a fault in the configuration is returned; any other comes as an error event.
