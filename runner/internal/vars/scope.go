@@ -172,6 +172,7 @@ func (s *Scope) each(name string, yield func(Definition) bool) {
 		layers(f.task, name, yield) &&
 		layers(s.files, name, yield) &&
 		layers(f.own, name, yield) &&
+		s.aboutHost(name, yield) &&
 		(!s.store.InjectFacts && name != "ansible_local" || s.learned(Fact, name, yield)) &&
 		s.fromInventory(name, yield) &&
 		layers(f.defaults, name, yield) &&
@@ -215,6 +216,18 @@ func (s *Scope) fromInventory(name string, yield func(Definition) bool) bool {
 	return true
 }
 
+// aboutHost gives the built-in variables that a playbook may override, as in Ansible, and that no fact may.
+func (s *Scope) aboutHost(name string, yield func(Definition) bool) bool {
+	if s.host == nil {
+		return true
+	}
+	v, ok := s.store.hostMagic(s.host.Name, name)
+	if name == "ansible_facts" {
+		v, ok = s.host.Facts(), true
+	}
+	return !ok || yield(Definition{Value: v, Origin: "built in", isData: true})
+}
+
 func (s *Scope) builtIn(name string, yield func(Definition) bool) bool {
 	if v, ok := s.locals.Get(name); ok && !yield(Definition{Value: v, Origin: loopOrigin, isData: true}) {
 		return false
@@ -240,13 +253,6 @@ func (s *Scope) magic(name string) (any, bool) {
 		return s.standIn, true
 	case name == "playbook_dir" && s.frame == nil && s.store.playDir.Load() != nil:
 		return *s.store.playDir.Load(), true
-	case name == "ansible_facts" && s.host != nil:
-		return s.host.Facts(), true
-	}
-	if s.host != nil {
-		if v, ok := s.store.hostMagic(s.host.Name, name); ok {
-			return v, true
-		}
 	}
 	if s.frame != nil {
 		if v, ok := s.frame.magic(name); ok {
