@@ -103,6 +103,11 @@ func plain(plugin string) string { return plugin[strings.LastIndexByte(plugin, '
 func (rt *Route) login() {
 	rt.Connection = rt.choose(playbook.Connection, rt.Vars, config.Connection, "ansible_connection")
 	rt.Address = rt.choose(noKeyword, nil, "", "ansible_ssh_host", "ansible_host")
+	if rt.Address.Value == "" && rt.Delegate.Value == "" {
+		if named := rt.choose(noKeyword, nil, "", "inventory_hostname"); named.Value != rt.Host {
+			rt.Address = named // a playbook has overridden it
+		}
+	}
 	if rt.Address.Value == "" {
 		rt.Address = event.Setting{Value: rt.Target, Origin: "the host's name"}
 	} else if rt.Delegated() && rt.Address.Value != rt.Delegate.Value {
