@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -38,7 +39,9 @@ func TestMain(m *testing.M) {
 	agent.Main()
 	var order controllerOrder
 	if json.Unmarshal([]byte(os.Getenv(controllerVariable)), &order) == nil {
-		_, err := NewPool(Options{Isolated: order.Options}).Link(order.Endpoint).Call(context.Background(), shellRequest(order.Command), Streams{})
+		// A shell's background job inherits an ignored SIGINT, so it is asked for, as the real program does.
+		ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt)
+		_, err := NewPool(Options{Isolated: order.Options}).Link(order.Endpoint).Call(ctx, shellRequest(order.Command), Streams{})
 		fmt.Println(err)
 		os.Exit(1)
 	}
