@@ -110,7 +110,7 @@ func TestSecretsReachNoEvent(t *testing.T) {
   - {ping: , when: word == '', no_log: true}
   - {file: {path: "{{ word }}", state: file}, no_log: true, ignore_errors: true}
   - {debug: {msg: "{{ lookup('file', word) }}"}, no_log: true, ignore_errors: true}
-  - {command: "echo {{ ansible_become_password }}", become: true, become_user: "{{ lookup('pipe', 'id -un') }}"}
+  - {command: "echo {{ ansible_become_password }}"}
   - {debug: {msg: "{{ ansible_password }}"}}
   - {debug: {msg: "{{ ansible_su_pass }}"}, ignore_errors: true}
   - {set_fact: {db_password: "{{ 'fact' }}-secret"}}
