@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"cmp"
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -102,13 +103,16 @@ func (inv *Inventory) Verify(hosts ...string) error {
 func (inv *Inventory) settleFiles(hosts []string) {
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
+	groups := map[string]bool{allName: true}
+	for _, name := range hosts {
+		for _, g := range inv.groupsOf(inv.find(name)) {
+			groups[g.name] = true
+		}
+	}
 	for _, dir := range inv.varsDirs() {
-		dir.groups.settled[allName] = true
+		maps.Copy(dir.groups.settled, groups)
 		for _, name := range hosts {
 			dir.hosts.settled[name] = true
-			for _, g := range inv.groupsOf(inv.find(name)) {
-				dir.groups.settled[g.name] = true
-			}
 		}
 	}
 }

@@ -290,12 +290,8 @@ say: c ok {"msg": "mended"}`)
 func TestReloadReadsVarsFilesAgain(t *testing.T) {
 	o := project(t, "- hosts: a\n  gather_facts: false\n  vars_files: [v.yml]\n  tasks: [{name: say, debug: {msg: '{{ x }}'}}]\n-- v.yml --\ny: 1\n")
 	o.Steered, o.Breaks = true, []string{"failed"}
-	stops := 0
 	watch(t, o, func(run *runner.Run, e event.Event) {
 		if e.Type != event.TypeStop {
-			return
-		}
-		if stops++; stops > 1 {
 			return
 		}
 		if err := os.WriteFile(o.Dir+"/v.yml", []byte("x: mended"), 0o644); err != nil {

@@ -69,7 +69,10 @@ func (b *Bridge) AnnouncePlugins(n *playbook.Node) {
 // CheckPlugins fails if a task is sure to call a plugin, and there is no Ansible to run it.
 func (b *Bridge) CheckPlugins(n *playbook.Node) error {
 	for _, use := range b.pluginUses(n) {
-		if _, err := findTool(configTool); err != nil && use.Sure {
+		if !use.Sure {
+			continue
+		}
+		if _, err := findTool(configTool); err != nil {
 			return &playbook.Error{At: n, Cause: templating.Error{
 				Pos: n.Pos, Msg: "the " + use.Kind + " '" + use.Name + "', which the task '" + n.Title() + "' uses, is not built in, and needs Ansible",
 				Hint: install,

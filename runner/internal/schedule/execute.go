@@ -18,6 +18,9 @@ import (
 
 var errTimedOut = errors.New("timed out")
 
+// takesTime reports whether a module waits on a machine or on the operator.
+func takesTime(m playbook.Module) bool { return !m.Hostless || m.Name == "pause" }
+
 // execute runs a turn's module once.
 func (j *job) execute(t *turn) *outcome {
 	if j.node.Kind != playbook.Task {
@@ -36,7 +39,7 @@ func (j *job) execute(t *turn) *outcome {
 		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(limit*float64(time.Second)), errTimedOut)
 		defer cancel()
 	}
-	started := !t.module.Hostless || t.module.Name == "pause"
+	started := takesTime(t.module)
 	if started {
 		e := j.cell(event.TypeStart, t)
 		e.Route = t.route.Record()

@@ -74,10 +74,7 @@ func (t *task) sparesOthers() bool {
 }
 
 // bypasses reports whether the task runs once by its nature, and not by run_once.
-func (t *task) bypasses() bool {
-	once, _ := t.flag(playbook.RunOnce, t.scope, false)
-	return t.once && !once
-}
+func (t *task) bypasses() bool { return t.once && !t.runOnce }
 
 func (t *task) drop(hosts []*host, why string) {
 	if len(hosts) > 0 {

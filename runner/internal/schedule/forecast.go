@@ -108,11 +108,15 @@ func (b *batch) lookAhead(s *step, hosts []*host) *task {
 	return t
 }
 
+func hasArrows(n *playbook.Node) bool {
+	return n.Kind == playbook.Task && n.Get(playbook.DelegateTo) != nil
+}
+
 func (b *batch) sendArrows(s *step, hosts []*host, d *doubt) {
-	if s.node().Get(playbook.DelegateTo) == nil {
+	if !hasArrows(s.node()) {
 		return
 	}
-	if t := b.lookAhead(s, hosts); t != nil && t.node.Kind == playbook.Task {
+	if t := b.lookAhead(s, hosts); t != nil {
 		b.Stream.Send(event.Event{Type: event.TypeForecast, Row: s.row, Arrows: t.arrows(d)})
 	}
 }

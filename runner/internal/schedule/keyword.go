@@ -28,8 +28,15 @@ func (f form) mistyped(key playbook.Key, want string, v any) error {
 
 func (f form) flag(key playbook.Key, scope *vars.Scope, otherwise bool) (bool, error) {
 	v, err := f.keyword(key, scope)
-	if v == nil || err != nil {
+	if err != nil {
 		return otherwise, err
+	}
+	return f.asFlag(key, v, otherwise)
+}
+
+func (f form) asFlag(key playbook.Key, v any, otherwise bool) (bool, error) {
+	if v == nil {
+		return otherwise, nil
 	}
 	on, ok := templating.Bool(v)
 	if !ok {

@@ -96,7 +96,7 @@ func (p *planner) consider(s *step, hosts []*host) {
 
 func (p *planner) sendForecast(t *task) {
 	e := event.Event{Type: event.TypeForecast, Row: t.step.row}
-	if t.node.Kind == playbook.Task && t.node.Get(playbook.DelegateTo) != nil {
+	if hasArrows(t.node) {
 		e.Arrows = t.arrows(p.doubt)
 	}
 	for _, h := range t.workers() {

@@ -86,7 +86,7 @@ func (s *scout) through() error {
 	everyone := isPlugin(s.Config.Text(config.Connection)) ||
 		slices.ContainsFunc(s.written.Vars, func(d *templating.Dict) bool { return isPlugin(field(d, connectionVariable)) })
 	for _, name := range s.matched {
-		if own, _ := s.Store.Scope(&vars.Host{Name: name}).Winner(connectionVariable); everyone || isPlugin(own.Value) {
+		if everyone || s.usesPlugin(name) {
 			s.suspects = append(s.suspects, name)
 		}
 	}
@@ -97,6 +97,12 @@ func (s *scout) through() error {
 		}
 	}
 	return s.visit(s.written.Nodes(), true)
+}
+
+// usesPlugin reports whether a host's own variables name a connection plugin.
+func (s *scout) usesPlugin(host string) bool {
+	own, _ := s.Store.Scope(&vars.Host{Name: host}).Winner(connectionVariable)
+	return isPlugin(own.Value)
 }
 
 func (s *scout) visit(nodes []*playbook.Node, sure bool) error {
@@ -132,8 +138,7 @@ func (s *scout) checkConnection(n *playbook.Node) error {
 	}
 	hosts := s.suspects
 	if delegate := n.Get(playbook.DelegateTo); delegate != nil {
-		own, _ := s.Store.Scope(&vars.Host{Name: templating.Str(delegate.Value)}).Winner(connectionVariable)
-		if hosts = s.matched[:1]; !isLiteral(delegate.Value) || !isPlugin(own.Value) {
+		if hosts = s.matched[:1]; !isLiteral(delegate.Value) || !s.usesPlugin(templating.Str(delegate.Value)) {
 			return nil
 		}
 	} else if len(hosts) == 0 || n.Get(playbook.RunOnce) != nil {

@@ -62,7 +62,7 @@ func (j *job) giveFacts(to *vars.Host, o *outcome) {
 
 // settle makes the jobs' results count, in the order of the play.
 func (t *task) settle(jobs []*job) {
-	if !t.node.Module.Hostless || t.node.Module.Name == "pause" {
+	if takesTime(t.node.Module) {
 		t.vars.DoubtFiles()
 	}
 	var troubled *job

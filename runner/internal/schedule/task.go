@@ -27,6 +27,7 @@ type task struct {
 	title string      // rendered, with its role
 	once  bool
 
+	runOnce  bool // the keyword says true
 	unshared bool // it runs once, and the other hosts do not receive its result
 }
 
@@ -51,11 +52,12 @@ func (w *walker) newTask(s *step, f form, hosts []*host) (*task, error) {
 		t.title = title(n.Name, f.env, t.scope)
 	}
 	t.title = n.Qualify(t.title)
-	t.once, err = f.flag(playbook.RunOnce, t.scope, false)
-	t.unshared = !t.once && n.Module.Name == "add_host"
-	if rendered, _ := f.keyword(playbook.RunOnce, t.scope); !t.once && f.misread(playbook.RunOnce, rendered, false, "without '| bool'") {
-		t.once, t.unshared = true, true
+	asked, err := f.keyword(playbook.RunOnce, t.scope)
+	if err == nil {
+		t.runOnce, err = f.asFlag(playbook.RunOnce, asked, false)
 	}
+	t.once = f.misread(playbook.RunOnce, asked, t.runOnce, "without '| bool'")
+	t.unshared = !t.runOnce && (t.once || n.Module.Name == "add_host")
 	t.once = t.once || control.Once(n.Module.Name) || n.Kind == playbook.Meta && !slices.Contains(perHostMeta, n.MetaAction())
 	return t, err
 }
@@ -156,7 +158,7 @@ func (t *task) launch() []*job {
 // quick reports whether the task neither waits for anything nor can be stopped at.
 func (t *task) quick() bool {
 	n := t.node
-	return n.Module.Hostless && n.Module.Name != "pause" && n.Get(playbook.Until) == nil && n.Get(playbook.Retries) == nil &&
+	return !takesTime(n.Module) && n.Get(playbook.Until) == nil && n.Get(playbook.Retries) == nil &&
 		n.Get(playbook.Throttle) == nil && (n.Loop == nil || field(n.Loop.Control, "pause") == nil) &&
 		!t.Session.Armed() && t.debugger(t.scope) == ""
 }
