@@ -13,7 +13,10 @@ type gatherOptions struct {
 	Parallel bool `opt:"parallel" help:"Has no effect, since setup is the only source of facts."`
 }
 
-var gatherModule = spec.Declare[gatherOptions](spec.Spec{Name: "gather_facts", Summary: "Gather facts as a play does, with setup.", CheckMode: true})
+var gatherModule = spec.Declare[gatherOptions](spec.Spec{
+	Name: "gather_facts", Summary: "Gather facts as a play does, with setup.", CheckMode: true,
+	Traits: spec.GivesFacts | spec.GathersFacts | spec.OnlyReads,
+})
 
 func gatherFacts(ctx context.Context, t *Task) (*templating.Dict, error) {
 	return t.send(ctx, request{module: "setup", args: t.argsWithout("parallel")})

@@ -15,7 +15,10 @@ type rawOptions struct {
 	Executable string `opt:"executable" help:"The shell to use instead of the login shell."`
 }
 
-var rawModule = spec.Declare[rawOptions](spec.Spec{Name: "raw", Summary: "Run text with the login shell, and no agent."})
+var rawModule = spec.Declare[rawOptions](spec.Spec{
+	Name: "raw", Summary: "Run text with the login shell, and no agent.",
+	Traits: spec.RunsCommand,
+})
 
 func raw(ctx context.Context, t *Task) (*templating.Dict, error) {
 	o, err := optionsOf[rawOptions](t)

@@ -20,7 +20,10 @@ type waitOptions struct {
 	ConnectTimeout int `opt:"connect_timeout" default:"5" help:"The seconds that one try may take."`
 }
 
-var waitModule = spec.Declare[waitOptions](spec.Spec{Name: "wait_for_connection", Summary: "Wait until the host can be reached and can run modules."})
+var waitModule = spec.Declare[waitOptions](spec.Spec{
+	Name: "wait_for_connection", Summary: "Wait until the host can be reached and can run modules.",
+	Traits: spec.Waits | spec.OnlyReads,
+})
 
 func waitForConnection(ctx context.Context, t *Task) (*templating.Dict, error) {
 	o, err := optionsOf[waitOptions](t)
@@ -93,7 +96,10 @@ type rebootOptions struct {
 	TestCommand    string   `opt:"test_command" default:"whoami" help:"A command that succeeds once the host is ready."`
 }
 
-var rebootModule = spec.Declare[rebootOptions](spec.Spec{Name: "reboot", Summary: "Reboot the host, and wait until it is back.", CheckMode: true, StandIns: true})
+var rebootModule = spec.Declare[rebootOptions](spec.Spec{
+	Name: "reboot", Summary: "Reboot the host, and wait until it is back.", CheckMode: true, StandIns: true,
+	Traits: spec.Waits,
+})
 
 func reboot(ctx context.Context, t *Task) (*templating.Dict, error) {
 	o, err := optionsOf[rebootOptions](t)

@@ -28,7 +28,8 @@ type scriptOptions struct {
 
 var scriptModule = spec.Declare[scriptOptions](spec.Spec{
 	Name: "script", Summary: "Run one of the controller's scripts on the host, with no agent.", CheckMode: true,
-	Note: "Check mode skips it unless creates or removes is given.",
+	Note:   "Check mode skips it unless creates or removes is given.",
+	Traits: spec.RunsCommand,
 })
 
 // These statuses of the guards are none that a shell gives by itself.

@@ -115,3 +115,12 @@ func All() []*Spec {
 	slices.SortFunc(specs, func(a, b *Spec) int { return strings.Compare(a.Name, b.Name) })
 	return slices.Compact(specs)
 }
+
+// TraitsOf returns the traits of a native module, by its short name. Any other module has none.
+func TraitsOf(name string) spec.Traits {
+	s, ok := Lookup(name)
+	if !ok {
+		return 0
+	}
+	return s.Traits
+}

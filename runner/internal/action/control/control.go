@@ -47,8 +47,8 @@ type handler func(context.Context, *Call) (Outcome, error)
 
 var handlers = map[string]handler{}
 
-func define[O any](name, summary string, run func(context.Context, *Call, *O) (Outcome, error)) {
-	module.Register(spec.Declare[O](spec.Spec{Name: name, Summary: summary, CheckMode: true}))
+func define[O any](name, summary string, traits spec.Traits, run func(context.Context, *Call, *O) (Outcome, error)) {
+	module.Register(spec.Declare[O](spec.Spec{Name: name, Summary: summary, CheckMode: true, Traits: traits | spec.OnlyReads}))
 	handlers[name] = func(ctx context.Context, c *Call) (Outcome, error) {
 		var options O
 		if err := (&spec.Decoder{Plain: plain}).Decode(name, entries(c.Args), &options); err != nil {
@@ -59,22 +59,22 @@ func define[O any](name, summary string, run func(context.Context, *Call, *O) (O
 }
 
 // defineOpen is define for a module that takes any other argument as a variable.
-func defineOpen[O any](name, summary string, run func(*Call) (Outcome, error)) {
-	module.Register(spec.Declare[O](spec.Spec{Name: name, Summary: summary, Note: "Every other argument is a variable.", CheckMode: true}))
+func defineOpen[O any](name, summary string, traits spec.Traits, run func(*Call) (Outcome, error)) {
+	module.Register(spec.Declare[O](spec.Spec{Name: name, Summary: summary, Note: "Every other argument is a variable.", CheckMode: true, Traits: traits | spec.OnlyReads}))
 	handlers[name] = func(_ context.Context, c *Call) (Outcome, error) { return run(c) }
 }
 
 func init() {
-	define("debug", "Print a message or the value of an expression.", debug)
-	define("assert", "Fail unless every condition is true.", assert)
-	define("fail", "Fail with a message.", fail)
-	define("include_vars", "Read variables from a file or a folder.", includeVars)
-	define("group_by", "Put the host in a group.", groupBy)
-	define("set_stats", "Keep figures for the end of the run.", setStats)
-	define("pause", "Wait for a time, or for the operator.", pause)
-	define("validate_argument_spec", "Check variables against an argument spec.", validate)
-	defineOpen[setFactOptions]("set_fact", "Set variables of the host.", setFact)
-	defineOpen[addHostOptions]("add_host", "Add a host to the inventory for the rest of the run.", addHost)
+	define("debug", "Print a message or the value of an expression.", spec.Prints, debug)
+	define("assert", "Fail unless every condition is true.", spec.Guards, assert)
+	define("fail", "Fail with a message.", spec.Guards, fail)
+	define("include_vars", "Read variables from a file or a folder.", spec.LoadsVariables, includeVars)
+	define("group_by", "Put the host in a group.", spec.ChangesInventory, groupBy)
+	define("set_stats", "Keep figures for the end of the run.", 0, setStats)
+	define("pause", "Wait for a time, or for the operator.", spec.RunsOnce|spec.Waits, pause)
+	define("validate_argument_spec", "Check variables against an argument spec.", 0, validate)
+	defineOpen[setFactOptions]("set_fact", "Set variables of the host.", spec.SetsNamedVariables, setFact)
+	defineOpen[addHostOptions]("add_host", "Add a host to the inventory for the rest of the run.", spec.RunsOnce|spec.ChangesInventory, addHost)
 }
 
 // Has reports whether a module is one of this package's.

@@ -34,7 +34,10 @@ type cronOptions struct {
 // jobMark is what Ansible writes, so that either program can manage the other's jobs.
 const jobMark = "#Ansible: "
 
-var cron = host.Define(spec.Spec{Name: "cron", Summary: "Keep a job or a variable in a crontab.", CheckMode: true, DiffMode: true},
+var cron = host.Define(spec.Spec{
+	Name: "cron", Summary: "Keep a job or a variable in a crontab.", CheckMode: true, DiffMode: true,
+	Traits: spec.EditsFile | spec.CanPredict,
+},
 	func(c *host.Call, o *cronOptions) error {
 		if err := o.check(); err != nil {
 			return err

@@ -17,7 +17,10 @@ type getentOptions struct {
 	FailKey  bool   `opt:"fail_key" default:"true" help:"Fail if the key is not there."`
 }
 
-var getent = host.Define(spec.Spec{Name: "getent", Summary: "Read one of the system's databases.", CheckMode: true},
+var getent = host.Define(spec.Spec{
+	Name: "getent", Summary: "Read one of the system's databases.", CheckMode: true,
+	Traits: spec.GivesFacts | spec.OnlyReads,
+},
 	func(c *host.Call, o *getentOptions) error {
 		if err := host.Operands("the database or key", o.Database, o.Key); err != nil {
 			return err

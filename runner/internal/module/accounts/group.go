@@ -66,7 +66,10 @@ type groupOptions struct {
 	Max       *int   `opt:"gid_max" help:"The highest number for a new group."`
 }
 
-var group = host.Define(spec.Spec{Name: "group", Summary: "Make, renumber or remove a group.", CheckMode: true},
+var group = host.Define(spec.Spec{
+	Name: "group", Summary: "Make, renumber or remove a group.", CheckMode: true,
+	Traits: spec.CanPredict,
+},
 	func(c *host.Call, o *groupOptions) error {
 		switch {
 		case o.NonUnique && o.GID == nil:

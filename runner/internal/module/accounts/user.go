@@ -55,7 +55,8 @@ type account struct {
 
 var user = host.Define(spec.Spec{
 	Name: "user", Summary: "Make, change or remove an account.", CheckMode: true,
-	Note: "Passwords go to chpasswd on its standard input. local, and BusyBox's tools, were tested only against stand-ins.",
+	Note:   "Passwords go to chpasswd on its standard input. local, and BusyBox's tools, were tested only against stand-ins.",
+	Traits: spec.CanPredict,
 }, func(c *host.Call, o *userOptions) error {
 	if err := o.check(c); err != nil {
 		return err

@@ -19,7 +19,10 @@ type asyncOptions struct {
 	Mode string `opt:"mode" default:"status" choices:"cleanup status" help:"Report on the job, or remove its record."`
 }
 
-var asyncStatus = host.Define(spec.Spec{Name: "async_status", Summary: "Report on a job that an async task started.", CheckMode: true},
+var asyncStatus = host.Define(spec.Spec{
+	Name: "async_status", Summary: "Report on a job that an async task started.", CheckMode: true,
+	Traits: spec.Waits,
+},
 	func(c *host.Call, o *asyncOptions) error {
 		c.Set("ansible_job_id", o.Job)
 		if o.Job != filepath.Base(o.Job) {

@@ -45,7 +45,10 @@ type shellOptions struct {
 
 const guardsNote = "Check mode skips it unless creates or removes is given."
 
-var command = host.Define(spec.Spec{Name: "command", Summary: "Run a program, with no shell.", CheckMode: true, Note: guardsNote},
+var command = host.Define(spec.Spec{
+	Name: "command", Summary: "Run a program, with no shell.", CheckMode: true, Note: guardsNote,
+	Traits: spec.RunsCommand,
+},
 	func(c *host.Call, o *commandOptions) error {
 		line, err := o.line(c, o.Argv)
 		if err != nil {
@@ -70,7 +73,10 @@ var command = host.Define(spec.Spec{Name: "command", Summary: "Run a program, wi
 		return o.run(c, words)
 	})
 
-var shell = host.Define(spec.Spec{Name: "shell", Summary: "Run text with a shell.", CheckMode: true, Note: guardsNote},
+var shell = host.Define(spec.Spec{
+	Name: "shell", Summary: "Run text with a shell.", CheckMode: true, Note: guardsNote,
+	Traits: spec.RunsCommand,
+},
 	func(c *host.Call, o *shellOptions) error {
 		line, err := o.line(c, nil)
 		if err != nil {

@@ -93,7 +93,8 @@ var collectors = []collector{
 
 var setup = host.Define(spec.Spec{
 	Name: "setup", Summary: "Gather facts about the host.", CheckMode: true,
-	Note: "It leaves out facter, ohai, LVM, systemd's version and the features of network cards. Distributions other than Debian were tested only against copies of their release files.",
+	Note:   "It leaves out facter, ohai, LVM, systemd's version and the features of network cards. Distributions other than Debian were tested only against copies of their release files.",
+	Traits: spec.GivesFacts | spec.GathersFacts | spec.OnlyReads,
 }, func(c *host.Call, o *Options) error {
 	chosen, err := choose(o.Subsets)
 	if err != nil {

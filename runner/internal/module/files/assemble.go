@@ -30,6 +30,7 @@ type AssembleOptions struct {
 
 var assemble = host.Define(spec.Spec{
 	Name: "assemble", Summary: "Join a folder of fragments into one file.", CheckMode: true, DiffMode: true,
+	Traits: spec.CanPredict,
 }, func(c *host.Call, o *AssembleOptions) error {
 	joined, err := o.Join(o.Src, func(path string) ([]byte, error) {
 		text, err := host.ReadText(path)

@@ -56,7 +56,10 @@ type search struct {
 
 var errLimit = errors.New("limit reached")
 
-var find = host.Define(spec.Spec{Name: "find", Summary: "List the files that meet some conditions.", CheckMode: true},
+var find = host.Define(spec.Spec{
+	Name: "find", Summary: "List the files that meet some conditions.", CheckMode: true,
+	Traits: spec.OnlyReads,
+},
 	func(c *host.Call, o *findOptions) error {
 		s := &search{Call: c, findOptions: o, skipped: host.Fields{}}
 		if err := s.prepare(); err != nil {

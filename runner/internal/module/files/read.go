@@ -21,6 +21,7 @@ const slurpLimit = 32 << 20
 
 var slurp = host.Define(spec.Spec{
 	Name: "slurp", Summary: "Return a file's content in base64.", CheckMode: true, Note: "The file may hold up to 32 MiB; fetch has no limit.",
+	Traits: spec.OnlyReads,
 }, func(c *host.Call, o *slurpOptions) error {
 	content, err := host.ReadStart(o.Src, slurpLimit+1)
 	if err != nil {
@@ -57,7 +58,10 @@ type FetchOptions struct {
 }
 
 // The host's half of fetch streams the file to the controller unless that has it already.
-var fetch = host.Define(spec.Spec{Name: "fetch", Summary: "Copy a file from the host to the controller."},
+var fetch = host.Define(spec.Spec{
+	Name: "fetch", Summary: "Copy a file from the host to the controller.",
+	Traits: spec.Transfers,
+},
 	func(c *host.Call, o *FetchOptions) error {
 		c.Set("file", o.Src)
 		f, err := host.OpenRegular(o.Src)

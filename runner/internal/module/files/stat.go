@@ -22,7 +22,10 @@ type statOptions struct {
 	GetLabel      bool   `opt:"get_selinux_context" help:"Add the SELinux context."`
 }
 
-var stat = host.Define(spec.Spec{Name: "stat", Summary: "Describe a file, folder or link.", CheckMode: true},
+var stat = host.Define(spec.Spec{
+	Name: "stat", Summary: "Describe a file, folder or link.", CheckMode: true,
+	Traits: spec.OnlyReads,
+},
 	func(c *host.Call, o *statOptions) error {
 		look := unix.Lstat
 		if o.Follow {

@@ -52,7 +52,10 @@ type checkout struct {
 	env     []string
 }
 
-var module = host.Define(spec.Spec{Name: "git", Summary: "Keep a checkout of a git repository at a version.", CheckMode: true, DiffMode: true},
+var module = host.Define(spec.Spec{
+	Name: "git", Summary: "Keep a checkout of a git repository at a version.", CheckMode: true, DiffMode: true,
+	Traits: spec.CanPredict,
+},
 	func(c *host.Call, o *options) error {
 		g := &checkout{Call: c, options: o}
 		if err := g.prepare(); err != nil {

@@ -48,7 +48,10 @@ var tcpStates = []string{"ESTABLISHED", "SYN_SENT", "SYN_RECV", "FIN_WAIT1", "FI
 
 func seconds(n int) time.Duration { return time.Duration(n) * time.Second }
 
-var waitFor = host.Define(spec.Spec{Name: "wait_for", Summary: "Wait for a port, a file or some text in either."},
+var waitFor = host.Define(spec.Spec{
+	Name: "wait_for", Summary: "Wait for a port, a file or some text in either.",
+	Traits: spec.Waits | spec.OnlyReads,
+},
 	func(c *host.Call, o *waitOptions) (err error) {
 		start := time.Now()
 		w := &wait{Call: c, waitOptions: o, deadline: start.Add(seconds(o.Timeout))}

@@ -56,7 +56,10 @@ type aptRun struct {
 	status dpkgStatus
 }
 
-var apt = host.Define(spec.Spec{Name: "apt", Summary: "Install, upgrade or remove Debian packages.", CheckMode: true, DiffMode: true},
+var apt = host.Define(spec.Spec{
+	Name: "apt", Summary: "Install, upgrade or remove Debian packages.", CheckMode: true, DiffMode: true,
+	Traits: spec.CanPredict,
+},
 	func(c *host.Call, o *aptOptions) (err error) {
 		if err := o.check(); err != nil {
 			return err

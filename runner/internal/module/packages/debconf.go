@@ -17,7 +17,10 @@ type debconfOptions struct {
 	Unseen   bool   `opt:"unseen" help:"Do not mark the question as seen."`
 }
 
-var debconf = host.Define(spec.Spec{Name: "debconf", Summary: "Answer a Debian package's questions in advance.", CheckMode: true, DiffMode: true},
+var debconf = host.Define(spec.Spec{
+	Name: "debconf", Summary: "Answer a Debian package's questions in advance.", CheckMode: true, DiffMode: true,
+	Traits: spec.CanPredict,
+},
 	func(c *host.Call, o *debconfOptions) error {
 		if (o.Question == "") != (o.Type == "") || (o.Question == "") != (o.Value == nil) {
 			return errors.New("question, vtype and value must be given together")

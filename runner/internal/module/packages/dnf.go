@@ -57,6 +57,7 @@ type dnfRun struct {
 
 var dnf = host.Define(spec.Spec{
 	Name: "dnf", Aliases: []string{"dnf5", "yum"}, Summary: "Install, upgrade or remove rpm packages.", CheckMode: true, StandIns: true,
+	Traits: spec.CanPredict,
 }, func(c *host.Call, o *dnfOptions) error {
 	for i, name := range o.Names {
 		o.Names[i] = strings.TrimSpace(name)

@@ -74,7 +74,10 @@ type selectionOptions struct {
 	Selection string `opt:"selection,required" choices:"deinstall hold install purge" help:"What dpkg should want for it."`
 }
 
-var dpkgSelections = host.Define(spec.Spec{Name: "dpkg_selections", Summary: "Hold or release a Debian package.", CheckMode: true, DiffMode: true},
+var dpkgSelections = host.Define(spec.Spec{
+	Name: "dpkg_selections", Summary: "Hold or release a Debian package.", CheckMode: true, DiffMode: true,
+	Traits: spec.CanPredict,
+},
 	func(c *host.Call, o *selectionOptions) error {
 		if _, err := c.Lock(c.System(dpkgDatabase)); err != nil {
 			return err

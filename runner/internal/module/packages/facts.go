@@ -21,7 +21,8 @@ var listers = map[string]func(*host.Call) ([]host.Fields, error){"apk": listApk,
 
 var packageFacts = host.Define(spec.Spec{
 	Name: "package_facts", Summary: "List the installed packages as the fact packages.", CheckMode: true,
-	Note: "Managers other than apt were tested only against stand-ins.",
+	Note:   "Managers other than apt were tested only against stand-ins.",
+	Traits: spec.GivesFacts | spec.OnlyReads,
 }, func(c *host.Call, o *packageFactsOptions) error {
 	var managers []string
 	for _, name := range o.Managers {

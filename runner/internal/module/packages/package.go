@@ -27,7 +27,8 @@ type packageOptions struct {
 
 var anyPackage = host.Define(spec.Spec{
 	Name: "package", Summary: "Install or remove packages with the host's own package manager.", CheckMode: true, DiffMode: true,
-	Note: "Other options go to apt or dnf. apk, pacman and zypper take only update_cache, and were tested only against stand-ins.",
+	Note:   "Other options go to apt or dnf. apk, pacman and zypper take only update_cache, and were tested only against stand-ins.",
+	Traits: spec.CanPredict,
 }, func(c *host.Call, o *packageOptions) error {
 	manager := o.Use[strings.LastIndexByte(o.Use, '.')+1:]
 	if manager == "auto" {

@@ -38,7 +38,10 @@ type pipRun struct {
 	program []string
 }
 
-var pip = host.Define(spec.Spec{Name: "pip", Summary: "Install or remove Python packages.", CheckMode: true},
+var pip = host.Define(spec.Spec{
+	Name: "pip", Summary: "Install or remove Python packages.", CheckMode: true,
+	Traits: spec.CanPredict,
+},
 	func(c *host.Call, o *pipOptions) error {
 		c.SetAll(host.Fields{"name": slices.Clone(o.Names), "state": o.State})
 		for key, value := range map[string]string{"version": o.Version, "requirements": o.Requirements, "virtualenv": o.Env} {

@@ -18,7 +18,10 @@ type rpmKeyOptions struct {
 	ValidateCerts bool     `opt:"validate_certs" default:"true" help:"Check the certificate of the URL's server."`
 }
 
-var rpmKey = host.Define(spec.Spec{Name: "rpm_key", Summary: "Add or remove a key that rpm trusts.", CheckMode: true, StandIns: true},
+var rpmKey = host.Define(spec.Spec{
+	Name: "rpm_key", Summary: "Add or remove a key that rpm trusts.", CheckMode: true, StandIns: true,
+	Traits: spec.CanPredict,
+},
 	func(c *host.Call, o *rpmKeyOptions) error {
 		path, ids, err := o.identify(c)
 		if err != nil {

@@ -70,7 +70,10 @@ type yumOptions struct {
 	host.Attributes
 }
 
-var yumRepository = host.Define(spec.Spec{Name: "yum_repository", Summary: "Add or remove a repository for dnf or yum.", CheckMode: true, DiffMode: true},
+var yumRepository = host.Define(spec.Spec{
+	Name: "yum_repository", Summary: "Add or remove a repository for dnf or yum.", CheckMode: true, DiffMode: true,
+	Traits: spec.CanPredict,
+},
 	func(c *host.Call, o *yumOptions) error {
 		switch {
 		case o.State == "present" && (o.Description == "" || o.Baseurl == nil && o.Metalink+o.Mirrorlist == ""):

@@ -57,6 +57,7 @@ const changeMark = "<<CHANGED>>"
 var synchronize = host.Define(spec.Spec{
 	Name: "synchronize", FullName: "ansible.posix.synchronize", Summary: "Copy a tree with rsync, between the host and the controller or a delegate.",
 	CheckMode: true, DiffMode: true, Note: "Both ends need rsync, and a password needs sshpass. become applies on the host, and cannot take a password.",
+	Traits: spec.Transfers,
 }, func(c *host.Call, o *Options) error {
 	args, err := o.command(c)
 	if err != nil {

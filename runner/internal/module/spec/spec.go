@@ -35,6 +35,7 @@ type Spec struct {
 
 	CheckMode bool // it can predict its change; otherwise check mode skips it
 	DiffMode  bool
+	Traits    Traits
 
 	Options  []Option // derived from the struct
 	FreeForm bool     // derived: it takes "_raw_params"

@@ -19,7 +19,8 @@ func (s services) add(name, source string, running bool) map[string]string {
 
 var serviceFacts = host.Define(spec.Spec{
 	Name: "service_facts", Summary: "List the services as the fact services.", CheckMode: true,
-	Note: "systemd and OpenRC were tested only against stand-ins.",
+	Note:   "systemd and OpenRC were tested only against stand-ins.",
+	Traits: spec.GivesFacts | spec.OnlyReads,
 }, func(c *host.Call, _ *struct{}) error {
 	found := services{}
 	if c.Find("rc-status") != "" {

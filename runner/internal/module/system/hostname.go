@@ -17,7 +17,8 @@ type hostnameOptions struct {
 
 var hostname = host.Define(spec.Spec{
 	Name: "hostname", Summary: "Set the machine's name, now and for the next boot.", CheckMode: true, DiffMode: true,
-	Note: "hostnamectl was tested only against a stand-in.",
+	Note:   "hostnamectl was tested only against a stand-in.",
+	Traits: spec.CanPredict,
 }, func(c *host.Call, o *hostnameOptions) error {
 	if o.Name == "" || len(o.Name) > 64 || strings.ContainsAny(o.Name, " \t\r\n\"$`") || o.Name[0] == '-' {
 		return fmt.Errorf("%q cannot be a machine's name", o.Name)

@@ -23,6 +23,7 @@ type sysctlOptions struct {
 
 var sysctl = host.Define(spec.Spec{
 	Name: "sysctl", FullName: "ansible.posix.sysctl", Summary: "Keep a kernel setting in a file, and apply it.", CheckMode: true, DiffMode: true, StandIns: true,
+	Traits: spec.CanPredict,
 }, func(c *host.Call, o *sysctlOptions) error {
 	o.Name = strings.TrimSpace(o.Name)
 	value := strings.TrimSpace(spec.Str(o.Value))
@@ -100,6 +101,7 @@ type modprobeOptions struct {
 
 var modprobe = host.Define(spec.Spec{
 	Name: "modprobe", FullName: "community.general.modprobe", Summary: "Load or unload a kernel module.", CheckMode: true, StandIns: true,
+	Traits: spec.CanPredict,
 }, func(c *host.Call, o *modprobeOptions) error {
 	params, err := spec.Split(o.Params)
 	if err = errors.Join(err, host.Operands("the module or parameter", append(params, o.Name)...), host.OneLine("params", o.Name, o.Params)); err != nil {

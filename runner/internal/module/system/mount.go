@@ -29,6 +29,7 @@ type mountOptions struct {
 
 var mount = host.Define(spec.Spec{
 	Name: "mount", FullName: "ansible.posix.mount", Summary: "Keep a file system in fstab, and mount it.", CheckMode: true, DiffMode: true, StandIns: true,
+	Traits: spec.CanPredict,
 }, func(c *host.Call, o *mountOptions) error {
 	if o.HideOptions {
 		c.Hide(o.Options)

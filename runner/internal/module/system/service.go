@@ -25,7 +25,8 @@ type serviceOptions struct {
 
 var service = host.Define(spec.Spec{
 	Name: "service", Summary: "Start, stop or enable a service with the host's own init system.", CheckMode: true,
-	Note: "Other options go to systemd_service or sysvinit. OpenRC and chkconfig were tested only against stand-ins. Upstart and runit are refused.",
+	Note:   "Other options go to systemd_service or sysvinit. OpenRC and chkconfig were tested only against stand-ins. Upstart and runit are refused.",
+	Traits: spec.CanPredict,
 }, func(c *host.Call, o *serviceOptions) error {
 	manager := o.Use[strings.LastIndexByte(o.Use, '.')+1:]
 	if manager == "auto" {

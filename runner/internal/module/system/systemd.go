@@ -37,7 +37,8 @@ type unit struct {
 
 var systemd = host.Define(spec.Spec{
 	Name: "systemd_service", Aliases: []string{"systemd"}, Summary: "Start, stop, enable or mask a systemd unit.", CheckMode: true,
-	Note: "With systemd running, it was tested only against a stand-in for systemctl.",
+	Note:   "With systemd running, it was tested only against a stand-in for systemctl.",
+	Traits: spec.CanPredict,
 }, func(c *host.Call, o *systemdOptions) error {
 	acts := o.State != "" || o.Enabled != nil || o.Masked != nil
 	switch {

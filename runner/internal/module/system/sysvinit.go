@@ -24,8 +24,11 @@ type sysvOptions struct {
 	Daemonize bool     `opt:"daemonize" help:"Always so: the script runs in a session of its own."`
 }
 
-var sysvinit = host.Define(spec.Spec{Name: "sysvinit", Summary: "Start, stop or enable a service by its init script.", CheckMode: true,
-	Note: "A script with no links gets them from update-rc.d defaults. One that was disabled needs update-rc.d enable, which playhead runs and Ansible does not."},
+var sysvinit = host.Define(spec.Spec{
+	Name: "sysvinit", Summary: "Start, stop or enable a service by its init script.", CheckMode: true,
+	Note:   "A script with no links gets them from update-rc.d defaults. One that was disabled needs update-rc.d enable, which playhead runs and Ansible does not.",
+	Traits: spec.CanPredict,
+},
 	func(c *host.Call, o *sysvOptions) error {
 		if o.State == "" && o.Enabled == nil {
 			return errors.New("one of state and enabled is required")

@@ -1,0 +1,40 @@
+package spec
+
+// Traits says what kind of work a module does, so that no other package needs a list of names.
+type Traits uint32
+
+const (
+	// GivesFacts is for a module whose result sets variables that only running it can name.
+	GivesFacts Traits = 1 << iota
+	// GathersFacts is for setup and gather_facts, which describe the machine. They give facts too.
+	GathersFacts
+	// SetsNamedVariables is for set_fact, whose arguments name the variables that it sets.
+	SetsNamedVariables
+	// LoadsVariables is for include_vars, which may set a variable of any name.
+	LoadsVariables
+	// RunsOnce is for a module that runs for one host of a batch, whatever the task says.
+	RunsOnce
+	// ChangesInventory is for a module that adds hosts or groups.
+	ChangesInventory
+	// Prints is for debug, whose result is its output.
+	Prints
+	// Guards is for assert and fail, which are there to stop a host.
+	Guards
+	// Waits is for a module that lets time pass, so that what was seen before it may no longer hold.
+	Waits
+	// EditsFile is for a module that changes a part of a file and keeps the rest.
+	EditsFile
+	// WritesFile is for a module that replaces a whole file.
+	WritesFile
+	// RunsCommand is for a module that runs the playbook's own command, and cannot know what that does.
+	RunsCommand
+	// Transfers is for fetch and synchronize, which work between two machines.
+	Transfers
+	// OnlyReads is for a module that never changes a machine, the controller included.
+	OnlyReads
+	// CanPredict is for a module that can say whether it would change anything, and touch nothing.
+	CanPredict
+)
+
+// Has reports whether t holds any of the wanted traits.
+func (t Traits) Has(wanted Traits) bool { return t&wanted != 0 }
