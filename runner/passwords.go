@@ -27,18 +27,38 @@ func (r *Run) readPasswords() (err error) {
 		}
 		return settings.Path(file)
 	}
-	if router.Password, err = r.password("SSH password", source(config.AskPassword, config.PasswordFile), ""); err != nil {
+	if router.Password, err = r.password("SSH password", source(config.AskPassword, config.PasswordFile)); err != nil {
 		return err
 	}
-	if router.BecomePassword, err = r.password("BECOME password", source(config.AskBecomePassword, config.BecomePasswordFile), ""); err != nil {
+	if router.BecomePassword, err = r.password("BECOME password", source(config.AskBecomePassword, config.BecomePasswordFile)); err != nil {
 		return err
 	}
 	if router.BecomePassword == "" && settings.Flag(config.AskBecomePassword) {
 		router.BecomePassword = router.Password
 	}
 
-	ids := slices.Concat(settings.List(config.VaultIDs), r.options.VaultIDs)
-	for _, file := range append(slices.Clone(r.options.VaultPasswordFiles), settings.Path(config.VaultPasswordFile)) {
+	return eachVaultPassword(settings, r.options, r.ask, func(label, password string) {
+		r.engine.Env.Vault.AddPassword(label, []byte(password))
+	})
+}
+
+// VaultPasswords reads the vault passwords from where a run with these options would, and starts no run.
+func VaultPasswords(o Options, ask func(question string) (string, error)) ([]string, error) {
+	settings, err := o.configure()
+	if err != nil {
+		return nil, err
+	}
+	var passwords []string
+	err = eachVaultPassword(settings, o, ask, func(_, password string) { passwords = append(passwords, password) })
+	return passwords, err
+}
+
+// OpenedVaults lists the passwords of the vaults that the run has opened so far, for sealing what is stored of it.
+func (r *Run) OpenedVaults() []string { return r.stream.VaultPasswords() }
+
+func eachVaultPassword(settings *config.Config, o Options, ask func(string) (string, error), take func(label, password string)) error {
+	ids := slices.Concat(settings.List(config.VaultIDs), o.VaultIDs)
+	for _, file := range append(slices.Clone(o.VaultPasswordFiles), settings.Path(config.VaultPasswordFile)) {
 		if file != "" {
 			ids = append(ids, "default@"+file)
 		}
@@ -52,25 +72,34 @@ func (r *Run) readPasswords() (err error) {
 		if !labelled || label == "default" {
 			label, source, what = "default", strings.TrimPrefix(id, "default@"), "Vault password"
 		}
-		password, err := r.password(what, source, label)
+		password, err := readPassword(what, source, label, ask)
 		if err == nil && strings.TrimSpace(password) == "" {
 			err = fmt.Errorf("%s: %s gave an empty one", what, source)
 		}
 		if err != nil {
 			return err
 		}
-		r.engine.Env.Vault.AddPassword(label, []byte(strings.TrimSpace(password)))
+		take(label, strings.TrimSpace(password))
 	}
 	return nil
 }
 
-// password gets one from the operator, a file, or a program's output. A program named *-client is told the label.
-func (r *Run) password(what, source, label string) (string, error) {
+func (r *Run) ask(question string) (string, error) { return r.engine.Ask(question, true) }
+
+// password gets a login or become password, and masks it from now on.
+func (r *Run) password(what, source string) (string, error) {
+	password, err := readPassword(what, source, "", r.ask)
+	r.stream.AddPassword(password)
+	return password, err
+}
+
+// readPassword gets one from the operator, a file, or a program's output. A program named *-client is told the label.
+func readPassword(what, source, label string, ask func(string) (string, error)) (string, error) {
 	if source == "" {
 		return "", nil
 	}
 	if source == prompt {
-		answer, err := r.engine.Ask(what+": ", true)
+		answer, err := ask(what + ": ")
 		if errors.Is(err, emit.ErrNobody) {
 			err = fmt.Errorf("%s: %w; give it in a password file", what, err)
 		}
@@ -97,11 +126,7 @@ func (r *Run) password(what, source, label string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", what, err)
 	}
-	password := string(bytes.Trim(bytes.TrimPrefix(text, []byte("\ufeff")), "\r\n"))
-	if label == "" {
-		r.stream.AddPassword(password)
-	}
-	return password, nil
+	return string(bytes.Trim(bytes.TrimPrefix(text, []byte("\ufeff")), "\r\n")), nil
 }
 
 // hidePassword masks a password that a playbook reads before, or without, a connection that uses it.

@@ -61,8 +61,14 @@ func (t *texts) hide(text string) string {
 	return text
 }
 
-// AddPassword hides a text from every later event.
-func (s *Secrets) AddPassword(password string) { s.passwords.add(password) }
+// AddPassword hides a text from every later event. What a template makes of it is hidden as a vaulted value is.
+func (s *Secrets) AddPassword(password string) {
+	s.passwords.add(password)
+	s.vault.Conceal(password)
+}
+
+// VaultPasswords lists the passwords of the vaults that the run has opened so far.
+func (s *Secrets) VaultPasswords() []string { return s.vault.UsedPasswords() }
 
 // AddArgument hides a password that a module was given, as a vaulted value is hidden. The module masks it in its
 // own result; live plain output shows it only where the playbook prints it.

@@ -90,6 +90,7 @@ func (r *run) Expand(t *value.Text, s value.Scope) any {
 	if u, ok := result.(*value.Undefined); ok {
 		u.Blank = false
 	}
+	r.expanded(t, result)
 	return result
 }
 

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"regexp"
 	"strings"
 
 	"playhead/templating/internal/python"
@@ -30,6 +31,17 @@ func (r *run) derived(result, input any, args python.Args) any {
 	return result
 }
 
+// reference is a template that only names another variable.
+var reference = regexp.MustCompile(`^\{\{\s*[\w.]+\s*\}\}$`)
+
+// expanded remembers, as secret, what a vaulted template rendered to.
+func (r *run) expanded(t *value.Text, result any) {
+	secrets := r.env.Vault
+	if secrets.IsSecret(t.String()) && !reference.MatchString(t.String()) {
+		value.EachText(result, func(text string) { vault.RememberValue(secrets, text) })
+	}
+}
+
 // derivation is what an operation was given.
 type derivation struct {
 	secrets *vault.Vault
@@ -39,7 +51,7 @@ type derivation struct {
 
 func (d *derivation) inspect(v any) {
 	value.EachText(v, func(text string) {
-		masked := d.secrets.Mask(text)
+		masked := vault.MaskVerbatim(d.secrets, text)
 		d.tainted = d.tainted || masked != text
 		d.public = append(d.public, masked)
 	})
@@ -48,7 +60,7 @@ func (d *derivation) inspect(v any) {
 // remember passes over a text in which the secret can still be found, and one that was
 // there in the open, so that splitting or indenting a file does not hide all of it.
 func (d *derivation) remember(text string) {
-	if d.secrets.Mask(text) != text {
+	if vault.MaskVerbatim(d.secrets, text) != text {
 		return
 	}
 	for _, public := range d.public {

@@ -1,8 +1,10 @@
 package vault
 
 import (
+	"encoding/base64"
 	"strings"
 	"sync/atomic"
+	"unicode"
 
 	"playhead/templating/internal/value"
 )
@@ -12,12 +14,15 @@ const (
 	// prefixSize is also the shortest secret that is masked inside other text: masking
 	// every "1" or "no" would wreck the output, and give the secret away.
 	prefixSize = 4
+	// longWord is the shortest word of a secret that is unlikely to turn up in other text by chance.
+	longWord = 12
 )
 
 // secrets is indexed by prefix, so that masking costs one look-up for each byte however many there are.
 type secrets struct {
 	any   atomic.Bool
 	whole map[string]bool
+	words map[string]bool  // of secrets; masked only where one is a whole text
 	sizes map[string][]int // the lengths of the secrets with each prefix
 }
 
@@ -42,6 +47,21 @@ func (s *secrets) add(text string) {
 	s.sizes[prefix] = append(s.sizes[prefix], len(text))
 }
 
+// addBase64 adds a secret as it looks in base64: alone, and at each of the three alignments in a longer text.
+func (s *secrets) addBase64(text string) {
+	const group = 3
+	if len(text) < prefixSize {
+		return
+	}
+	s.add(base64.StdEncoding.EncodeToString([]byte(text)))
+	for skipped := range group {
+		rest := text[skipped:]
+		if len(rest) >= 2*group {
+			s.add(base64.StdEncoding.EncodeToString([]byte(rest[:len(rest)-len(rest)%group])))
+		}
+	}
+}
+
 // longestAt returns the length of the longest secret that text starts with.
 func (s *secrets) longestAt(text string) int {
 	longest := 0
@@ -53,7 +73,7 @@ func (s *secrets) longestAt(text string) int {
 	return longest
 }
 
-// Remember marks a text as secret, with the forms that it takes when trimmed or quoted.
+// Remember marks a text as secret, with the forms that it takes when trimmed, quoted or slurped.
 func Remember(v *Vault, text string) {
 	if v == nil || strings.TrimSpace(text) == "" {
 		return
@@ -64,6 +84,7 @@ func Remember(v *Vault, text string) {
 		return
 	}
 	v.secrets.add(text)
+	v.encoded.addBase64(text)
 	text = strings.TrimSpace(text)
 	v.secrets.add(text)
 	for _, quoted := range []string{
@@ -80,11 +101,62 @@ func RememberLines(v *Vault, text string) {
 	Remember(v, text)
 	if strings.Contains(text, "\n") {
 		for line := range strings.Lines(text) {
-			if line = strings.TrimSpace(line); len(line) >= prefixSize {
+			if line = strings.TrimSpace(line); len(line) >= prefixSize && !onlyStructure(line) {
 				Remember(v, line)
 			}
 		}
 	}
+}
+
+// onlyStructure reports whether a line is a rule, or a key of YAML whose value lies below.
+func onlyStructure(line string) bool {
+	key, isKey := strings.CutSuffix(strings.TrimPrefix(line, "- "), ":")
+	return strings.Trim(line, "-#=") == "" || isKey && !strings.ContainsFunc(key, func(r rune) bool { return !unicode.IsLower(r) && r != '_' })
+}
+
+// RememberValue is RememberLines for a value that may be split into words, as a command or NAME=VALUE pairs are.
+func RememberValue(v *Vault, text string) {
+	RememberLines(v, text)
+	if v == nil {
+		return
+	}
+	for word := range strings.FieldsSeq(text) {
+		_, assigned, _ := strings.Cut(word, "=")
+		for _, part := range []string{word, assigned} {
+			v.rememberWord(strings.Trim(part, `"';`))
+		}
+	}
+}
+
+func (v *Vault) rememberWord(word string) {
+	switch {
+	case len(word) >= longWord && strings.ContainsFunc(word, isNotOfAName):
+		Remember(v, word)
+	case len(word) >= prefixSize:
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		if v.secrets.words == nil {
+			v.secrets.words = map[string]bool{}
+		}
+		v.secrets.words[word] = true
+	}
+}
+
+// isNotOfAName tells the words of prose and the names of variables from what looks like a token.
+func isNotOfAName(r rune) bool { return !unicode.IsLower(r) && r != '_' && r != '.' }
+
+// Conceal makes a text secret that came from no vault, such as a password, so that what a template makes of it
+// is masked too.
+func (v *Vault) Conceal(text string) { Remember(v, text) }
+
+// IsSecret reports whether the whole of a text is a secret.
+func (v *Vault) IsSecret(text string) bool {
+	if !v.HasSecrets() {
+		return false
+	}
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	return v.secrets.whole[text]
 }
 
 // HasSecrets reports whether anything has been decrypted.
@@ -97,13 +169,27 @@ func (v *Vault) Mask(text string) string {
 	}
 	v.mu.RLock()
 	defer v.mu.RUnlock()
-	if v.secrets.whole[text] {
+	if v.secrets.words[text] {
+		return mask
+	}
+	return v.encoded.mask(v.secrets.mask(text))
+}
+
+// MaskVerbatim is Mask for only the secrets that stand in text as they are.
+func MaskVerbatim(v *Vault, text string) string {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	return v.secrets.mask(text)
+}
+
+func (s *secrets) mask(text string) string {
+	if s.whole[text] {
 		return mask
 	}
 	var out []byte
 	done := 0
 	for i := 0; i+prefixSize <= len(text); i++ {
-		size := v.secrets.longestAt(text[i:])
+		size := s.longestAt(text[i:])
 		if size == 0 {
 			continue
 		}

@@ -37,7 +37,9 @@ type Vault struct {
 	mu        sync.RWMutex
 	passwords []password
 	opened    map[string][]byte // by ciphertext: deriving a key takes milliseconds
+	used      []string          // the passwords that have opened something
 	secrets   secrets
+	encoded   secrets // the same in base64
 }
 
 type password struct{ id, text string }
@@ -72,13 +74,16 @@ func (v *Vault) Decrypt(data []byte) ([]byte, error) {
 	if known {
 		return slices.Clone(plain), nil
 	}
-	plain, err := decrypt(data, passwords)
+	plain, used, err := decrypt(data, passwords)
 	if err != nil {
 		return nil, err
 	}
-	Remember(v, string(plain))
+	RememberLines(v, string(plain))
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	if !slices.Contains(v.used, used) {
+		v.used = append(v.used, used)
+	}
 	if v.opened == nil {
 		v.opened = map[string][]byte{}
 	}
@@ -86,25 +91,36 @@ func (v *Vault) Decrypt(data []byte) ([]byte, error) {
 	return slices.Clone(plain), nil
 }
 
+// UsedPasswords lists the passwords that have opened something so far.
+func (v *Vault) UsedPasswords() []string {
+	if v == nil {
+		return nil
+	}
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	return slices.Clone(v.used)
+}
+
 // DecryptWith decrypts with one given password.
 func DecryptWith(data []byte, text string) ([]byte, error) {
 	if !IsEncrypted(data) {
 		return data, nil
 	}
-	return decrypt(data, []password{{text: text}})
+	plain, _, err := decrypt(data, []password{{text: text}})
+	return plain, err
 }
 
-func decrypt(data []byte, passwords []password) ([]byte, error) {
+func decrypt(data []byte, passwords []password) (plain []byte, used string, err error) {
 	if len(passwords) == 0 {
-		return nil, errNoPassword
+		return nil, "", errNoPassword
 	}
 	words := strings.Fields(string(body(data)))
 	header := strings.Split(words[0], ";")
 	if len(header) < 3 {
-		return nil, errDamaged
+		return nil, "", errDamaged
 	}
 	if header[2] != "AES256" {
-		return nil, fmt.Errorf("the vault cipher %q is not supported; only AES256 is", header[2])
+		return nil, "", fmt.Errorf("the vault cipher %q is not supported; only AES256 is", header[2])
 	}
 	if len(header) > 3 {
 		if i := slices.IndexFunc(passwords, func(p password) bool { return p.id == header[3] }); i > 0 {
@@ -114,23 +130,23 @@ func decrypt(data []byte, passwords []password) ([]byte, error) {
 	_, payload, _ := strings.Cut(string(data), "\n")
 	salt, signature, sealed, err := unwrap(payload)
 	if err != nil {
-		return nil, errDamaged
+		return nil, "", errDamaged
 	}
 	for _, p := range passwords {
 		stream, sign, err := deriveKeys(p.text, salt)
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
 		if !hmac.Equal(sign(sealed), signature) {
 			continue
 		}
 		stream.XORKeyStream(sealed, sealed)
 		if len(sealed) == 0 || int(sealed[len(sealed)-1]) > len(sealed) {
-			return nil, errDamaged
+			return nil, "", errDamaged
 		}
-		return sealed[:len(sealed)-int(sealed[len(sealed)-1])], nil
+		return sealed[:len(sealed)-int(sealed[len(sealed)-1])], p.text, nil
 	}
-	return nil, errWrongPassword
+	return nil, "", errWrongPassword
 }
 
 func unwrap(payload string) (salt, signature, sealed []byte, err error) {
@@ -205,6 +221,6 @@ func (s *inline) Unseal() (*value.Text, error) {
 	if err != nil {
 		return nil, &value.Error{Pos: s.at, Msg: err.Error()}
 	}
-	RememberLines(s.vault, string(plain))
+	RememberValue(s.vault, string(plain))
 	return value.Unsealed(string(plain), s.at, s), nil
 }

@@ -60,7 +60,7 @@ func rememberAll(secrets *vault.Vault, v any) {
 			rememberAll(secrets, member)
 		}
 	case string, *value.Text:
-		vault.RememberLines(secrets, value.Str(v))
+		vault.RememberValue(secrets, value.Str(v))
 	case int:
 		// A PIN or an all-digit password is a number to YAML.
 		if v >= 100_000 {
