@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 )
 
@@ -22,9 +23,14 @@ var screenModes = []ansi.Mode{ansi.ModeAltScreenSaveCursor, ansi.ModeMouseButton
 // write leaves a terminal that has gone to be noticed by its signal, or by the reader of keys.
 func (s *screen) write(text string) { _, _ = io.WriteString(s.out, text) }
 
-func (s *screen) open() (err error) {
-	if s.modes, err = term.MakeRaw(int(os.Stdin.Fd())); err != nil {
+// open takes the terminal, or takes it again after the shell has had it.
+func (s *screen) open() error {
+	modes, err := term.MakeRaw(int(os.Stdin.Fd()))
+	if err != nil {
 		return err
+	}
+	if s.modes == nil {
+		s.modes = modes
 	}
 	for _, mode := range screenModes {
 		s.write(ansi.SetMode(mode))
@@ -60,5 +66,25 @@ func (s *screen) paint(frame string) {
 	}
 	if s.shown = lines; changes.Len() > 0 {
 		s.write(ansi.SetModeSynchronizedOutput + changes.String() + ansi.ResetModeSynchronizedOutput)
+	}
+}
+
+// DiscardTyped throws away the keys that wait on the terminal, so that they cannot answer a question that was
+// not on the screen when they were pressed.
+func DiscardTyped() {
+	fd := int(os.Stdin.Fd())
+	modes, err := term.MakeRaw(fd) // a line that has no Enter yet can be read only in this mode
+	if err != nil {
+		return
+	}
+	defer func() { _ = term.Restore(fd, modes) }()
+	for typed := make([]byte, 4096); ; {
+		ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+		if ready < 1 {
+			return
+		}
+		if n, _ := unix.Read(fd, typed); n < 1 {
+			return
+		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"playhead/cmd/playhead/internal/report"
 	"playhead/runner"
 	"playhead/runner/event"
+	"playhead/tui"
 )
 
 // writer is a report that is fed events.
@@ -37,54 +38,78 @@ func plainWriter() writer {
 	return report.NewPlain(os.Stdout, os.Stderr, style)
 }
 
-// follow writes a run's events, asks its questions on the terminal, and gives its exit status. A signal kills the
-// run, and so does an output that nobody reads any more.
+// follow writes a run's events, asks its questions on the terminal, and gives its exit status. The run goes on
+// when its output cannot be written.
 func follow(events <-chan event.Event, run *runner.Run, w writer) (exit int) {
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	defer signal.Stop(signals)
+	go obeySignals(signals, run)
 	if state, err := term.GetState(int(os.Stdin.Fd())); err == nil {
 		defer func() { _ = term.Restore(int(os.Stdin.Fd()), state) }() // a question may have echo off
 	}
-	for {
-		select {
-		case <-signals:
+	var previous event.Type
+	var lost error
+	for e := range events {
+		w.Write(e)
+		if lost == nil && (len(events) == 0 || e.Type == event.TypeQuestion) {
+			lost = flush(w)
+		}
+		switch e.Type {
+		case event.TypeEnd:
+			exit = *e.Exit
+		case event.TypeQuestion:
+			if previous != event.TypeAnswer { // several debugger commands may be typed at one stop
+				tui.DiscardTyped()
+			}
+			go ask(run, e)
+		}
+		previous = e.Type
+	}
+	_ = w.Flush() // what goes to standard error, if the output is lost
+	return exit
+}
+
+// obeySignals is apart from the writing, which may be blocked by a reader that has paused.
+func obeySignals(signals <-chan os.Signal, run *runner.Run) {
+	for s := range signals {
+		if s == syscall.SIGHUP { // nobody chose to lose the terminal, so what is running may finish
+			run.Stop(runner.Drain)
+		} else {
 			run.Stop(runner.Kill)
-		case e, open := <-events:
-			if !open {
-				return exit
-			}
-			w.Write(e)
-			if e.Type == event.TypeEnd {
-				exit = *e.Exit
-			}
-			if (len(events) == 0 || e.Type == event.TypeQuestion) && w.Flush() != nil {
-				run.Stop(runner.Kill)
-			}
-			if e.Type == event.TypeQuestion {
-				go ask(run, e)
-			}
 		}
 	}
 }
 
-var typed = sync.OnceValue(func() *bufio.Reader { return bufio.NewReader(os.Stdin) })
+func flush(w writer) error {
+	err := w.Flush()
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "[WARNING]: the run goes on without its output: %v\n", err)
+	}
+	return err
+}
 
 func ask(run *runner.Run, question event.Event) {
-	fmt.Fprint(os.Stderr, report.Harmless(question.Text))
-	var answer string
-	var err error
-	if question.Private {
-		var secret []byte
-		secret, err = term.ReadPassword(int(os.Stdin.Fd()))
-		answer = string(secret)
-		fmt.Fprintln(os.Stderr)
-	} else {
-		answer, err = typed().ReadString('\n')
-	}
+	answer, err := askTerminal(question.Text, question.Private)
 	if err != nil {
 		run.Stop(runner.Drain)
 		return
 	}
-	run.Answer(strings.TrimRight(answer, "\r\n"))
+	run.Answer(answer)
+}
+
+var typed = sync.OnceValue(func() *bufio.Reader { return bufio.NewReader(os.Stdin) })
+
+func askTerminal(question string, private bool) (string, error) {
+	fmt.Fprint(os.Stderr, report.Harmless(question))
+	if private {
+		defer fmt.Fprintln(os.Stderr)
+		secret, err := term.ReadPassword(int(os.Stdin.Fd()))
+		return string(secret), err
+	}
+	answer, err := typed().ReadString('\n')
+	return strings.TrimRight(answer, "\r\n"), err
 }

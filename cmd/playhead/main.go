@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -35,6 +37,8 @@ type usageError struct{ error }
 func main() {
 	quietterm.Restore()
 	agent.Main()
+	// A closed pipe or socket fails one write, and never the run. Commands would inherit an ignored signal, so it is caught.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	os.Exit(execute(filepath.Base(os.Args[0]), os.Args[1:]))
 }
 
@@ -47,6 +51,9 @@ func execute(name string, args []string) int {
 	command, err := root.ExecuteC()
 	if status, said := errors.AsType[exitStatus](err); said || err == nil {
 		return int(status)
+	}
+	if errors.Is(err, syscall.EPIPE) { // the reader has all that it wants
+		return 0
 	}
 	fmt.Fprintln(os.Stderr, "playhead:", report.Harmless(err.Error()))
 	if _, misused := errors.AsType[usageError](err); misused || command == root {

@@ -2,8 +2,11 @@ package report
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
+	"unicode/utf8"
 
 	"playhead/runner/event"
 )
@@ -18,7 +21,7 @@ type JSON struct {
 // NewJSON starts a stream.
 func NewJSON(w io.Writer) *JSON {
 	out := bufio.NewWriterSize(w, 64<<10)
-	encoder := json.NewEncoder(out)
+	encoder := json.NewEncoder(escaper{out})
 	encoder.SetEscapeHTML(false)
 	return &JSON{out: out, encoder: encoder}
 }
@@ -44,4 +47,31 @@ func (j *JSON) Flush() error {
 		j.err = j.out.Flush()
 	}
 	return j.err
+}
+
+// escaper spells out the characters that JSON allows in a string, but that could steer a terminal. Each write is
+// one whole line.
+type escaper struct{ out *bufio.Writer }
+
+func (w escaper) Write(line []byte) (int, error) {
+	if isASCII(line) {
+		return w.out.Write(line)
+	}
+	rest := bytes.ToValidUTF8(line, []byte("\uFFFD"))
+	for at := bytes.IndexFunc(rest, steers); at >= 0; at = bytes.IndexFunc(rest, steers) {
+		r, size := utf8.DecodeRune(rest[at:])
+		fmt.Fprintf(w.out, `%s\u%04x`, rest[:at], r)
+		rest = rest[at+size:]
+	}
+	_, err := w.out.Write(rest) // a bufio.Writer repeats its first error
+	return len(line), err
+}
+
+func isASCII(text []byte) bool {
+	for _, c := range text {
+		if c > '~' {
+			return false
+		}
+	}
+	return true
 }

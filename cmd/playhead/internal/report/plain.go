@@ -166,12 +166,15 @@ func (p *Plain) aside(c colour, text string) {
 	fmt.Fprintln(p.extra, p.paint(c, Harmless(text)))
 }
 
+// steers reports whether a character could move a terminal's cursor, or reorder the text around it.
+func steers(r rune) bool {
+	return unicode.IsControl(r) && r != '\n' && r != '\t' || r >= 0x202a && unicode.Is(unicode.Bidi_Control, r)
+}
+
 // Harmless spells out the characters that could steer a terminal.
 func Harmless(text string) string {
-	steers := func(r rune) bool {
-		return unicode.IsControl(r) && r != '\n' && r != '\t' || r >= 0x202a && unicode.Is(unicode.Bidi_Control, r)
-	}
-	if text = strings.ToValidUTF8(text, "\uFFFD"); !strings.ContainsFunc(text, steers) {
+	text = strings.ToValidUTF8(text, "\uFFFD")
+	if !strings.ContainsFunc(text, steers) {
 		return text
 	}
 	var b strings.Builder
