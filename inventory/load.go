@@ -2,6 +2,8 @@ package inventory
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,7 +21,9 @@ const maxFolderDepth = 32
 
 // Options are the settings of Load.
 type Options struct {
-	Vault *templating.Vault
+	// Context stops the loading, and any script. It may be nil.
+	Context context.Context
+	Vault   *templating.Vault
 	// Warn may be nil. It must not call back into the Inventory.
 	Warn func(string)
 	// Mismatch, if set, hears in Warn's place of a pattern that matches nothing. Match returns its error.
@@ -61,6 +65,7 @@ type refusal struct{ error }
 // Load reads inventory files, scripts, folders and comma-separated lists, with the group_vars
 // and host_vars beside them. A source that cannot be read gets a warning and is left out.
 func Load(sources []string, o Options) (*Inventory, error) {
+	o.Context = cmp.Or(o.Context, context.Background())
 	l := loader{Inventory: &Inventory{options: o, tree: newTree(o.Merge), knownDirs: map[string]*varsDir{}}}
 	if o.Replaces != nil {
 		maps.Copy(l.knownDirs, o.Replaces.knownDirs)
@@ -163,6 +168,9 @@ func (l *loader) loadPath(path string, depth int) error {
 	}
 	if refused := new(refusal); errors.As(err, refused) {
 		return refused.error
+	}
+	if l.options.Context.Err() != nil {
+		return l.options.Context.Err()
 	}
 	l.report(path, err)
 	for _, entry := range entries {

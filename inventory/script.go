@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"playhead/templating"
+	"playhead/templating/child"
 )
 
 const (
@@ -32,7 +33,7 @@ func (b *boundedBuffer) Write(data []byte) (int, error) {
 
 func (l *loader) runScript(path string, args ...string) (*templating.Dict, error) {
 	stdout, stderr := boundedBuffer{limit: maxScriptOutput, strict: true}, boundedBuffer{limit: maxComplaint}
-	cmd := exec.Command(path, args...)
+	cmd := child.Command(l.options.Context, path, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := cmd.Run()
 	if said := bytes.TrimSpace(stderr.data); len(said) > 0 {
@@ -41,7 +42,7 @@ func (l *loader) runScript(path string, args ...string) (*templating.Dict, error
 	if len(stdout.data) == maxScriptOutput {
 		return nil, fmt.Errorf("it printed more than %d MiB", maxScriptOutput>>20)
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return nil, fmt.Errorf("run with %s, it failed: %w", strings.Join(args, " "), err)
 	}
 	if args[0] == "--host" && len(bytes.TrimSpace(stdout.data)) == 0 {

@@ -30,7 +30,7 @@ func (r *Run) readInventory() error {
 	}
 	e.LoadInventory = func() (*inventory.Inventory, error) {
 		return inventory.Load(sources, inventory.Options{
-			Vault: e.Env.Vault, Warn: r.stream.Warn, Mismatch: r.mismatch, Merge: e.Store.Merge, Plugin: r.listInventory, Replaces: e.Store.Inventory(),
+			Context: e.Env.Context, Vault: e.Env.Vault, Warn: r.stream.Warn, Mismatch: r.mismatch, Merge: e.Store.Merge, Plugin: r.listInventory, Replaces: e.Store.Inventory(),
 		})
 	}
 	inv, err := e.LoadInventory()

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -15,12 +16,14 @@ import (
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
 	"playhead/templating"
+	"playhead/templating/child"
 )
 
 const prompt = "prompt"
 
 func (r *Run) readPasswords() (err error) {
 	settings, router := r.engine.Config, r.engine.Router
+	r.engine.Env.Vault.StopWith(r.engine.Env.Stopping())
 	source := func(ask, file config.Name) string {
 		if settings.Flag(ask) && !r.options.Plan {
 			return prompt
@@ -37,7 +40,7 @@ func (r *Run) readPasswords() (err error) {
 		router.BecomePassword = router.Password
 	}
 
-	return eachVaultPassword(settings, r.options, r.ask, func(label, password string) {
+	return eachVaultPassword(r.engine.Env.Stopping(), settings, r.options, r.ask, func(label, password string) {
 		r.engine.Env.Vault.AddPassword(label, []byte(password))
 	})
 }
@@ -49,14 +52,14 @@ func VaultPasswords(o Options, ask func(question string) (string, error)) ([]str
 		return nil, err
 	}
 	var passwords []string
-	err = eachVaultPassword(settings, o, ask, func(_, password string) { passwords = append(passwords, password) })
+	err = eachVaultPassword(context.Background(), settings, o, ask, func(_, password string) { passwords = append(passwords, password) })
 	return passwords, err
 }
 
 // OpenedVaults lists the passwords of the vaults that the run has opened so far, for sealing what is stored of it.
 func (r *Run) OpenedVaults() []string { return r.stream.VaultPasswords() }
 
-func eachVaultPassword(settings *config.Config, o Options, ask func(string) (string, error), take func(label, password string)) error {
+func eachVaultPassword(ctx context.Context, settings *config.Config, o Options, ask func(string) (string, error), take func(label, password string)) error {
 	ids := slices.Concat(settings.List(config.VaultIDs), o.VaultIDs)
 	for _, file := range append(slices.Clone(o.VaultPasswordFiles), settings.Path(config.VaultPasswordFile)) {
 		if file != "" {
@@ -72,7 +75,7 @@ func eachVaultPassword(settings *config.Config, o Options, ask func(string) (str
 		if !labelled || label == "default" {
 			label, source, what = "default", strings.TrimPrefix(id, "default@"), "Vault password"
 		}
-		password, err := readPassword(what, source, label, ask)
+		password, err := readPassword(ctx, what, source, label, ask)
 		if err == nil && strings.TrimSpace(password) == "" {
 			err = fmt.Errorf("%s: %s gave an empty one", what, source)
 		}
@@ -88,13 +91,13 @@ func (r *Run) ask(question string) (string, error) { return r.engine.Ask(questio
 
 // password gets a login or become password, and masks it from now on.
 func (r *Run) password(what, source string) (string, error) {
-	password, err := readPassword(what, source, "", r.ask)
+	password, err := readPassword(r.engine.Env.Stopping(), what, source, "", r.ask)
 	r.stream.AddPassword(password)
 	return password, err
 }
 
 // readPassword gets one from the operator, a file, or a program's output. A program named *-client is told the label.
-func readPassword(what, source, label string, ask func(string) (string, error)) (string, error) {
+func readPassword(ctx context.Context, what, source, label string, ask func(string) (string, error)) (string, error) {
 	if source == "" {
 		return "", nil
 	}
@@ -112,12 +115,15 @@ func readPassword(what, source, label string, ask func(string) (string, error)) 
 	var text []byte
 	info, err := os.Stat(path)
 	if err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
-		program := exec.Command(path)
+		program := child.Command(ctx, path)
 		if label != "" && strings.HasSuffix(strings.TrimSuffix(path, filepath.Ext(path)), "-client") {
 			program.Args = append(program.Args, "--vault-id", label)
 		}
 		program.Stdin, program.Stderr = os.Stdin, os.Stderr
-		if text, err = program.Output(); err != nil {
+		text, err = program.Output()
+		if errors.Is(err, exec.ErrWaitDelay) { // it has left something running, such as gpg-agent
+			err = nil
+		} else if err != nil {
 			err = fmt.Errorf("%s is executable, so it was run: %w", source, err)
 		}
 	} else if err == nil {

@@ -13,7 +13,7 @@ import (
 // findModules tells the loader and the scheduler which modules and plugins there are.
 func (r *Run) findModules() {
 	e := r.engine
-	r.foreign = foreign.New(e.Config, r.options.Playbooks, r.stream.Notice)
+	r.foreign = foreign.New(e.Env.Stopping(), e.Config, r.options.Playbooks, r.stream.Notice)
 	r.closers = append(r.closers, r.foreign.Close)
 	e.Loader = &playbook.Loader{Resolve: r.resolve, ModuleNames: moduleNames, Enter: r.foreign.AddFolder}
 	e.Secret, e.Foreign, e.InGroup, e.Env.Plugins = r.isSecret, r.foreign.Run, r.foreign.InGroup, r.foreign.Plugins(&e.Env)

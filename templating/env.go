@@ -1,13 +1,15 @@
 package templating
 
 import (
+	"context"
+
 	"playhead/templating/internal/eval"
 	"playhead/templating/internal/lookup"
 	"playhead/templating/internal/syntax"
 )
 
 var (
-	// ErrEffect is the failure of a lookup that Env.NoEffects holds back.
+	// ErrEffect is the failure of a lookup or a plugin that Env.NoEffects holds back.
 	ErrEffect = lookup.ErrEffect
 	// ErrNoPlugin is what Plugins returns for a name that it does not know.
 	ErrNoPlugin = eval.ErrNoPlugin
@@ -17,13 +19,19 @@ var (
 // "test" or "lookup"; a filter's or test's input is the first argument. What it returns is data.
 type Plugins = eval.Plugins
 
+// PluginCall is one call of a plugin.
+type PluginCall = eval.PluginCall
+
 // Env is what templates may use besides variables. It is cheap to copy, and its zero value
 // works. Its methods never change their arguments, and their errors are *Error.
 type Env struct {
+	// Context stops a template, with any lookup or plugin that it waits for. The error then wraps the
+	// context's. It may be nil.
+	Context context.Context
 	// SearchPath has the role's folders, the task file's and, last, the playbook's.
 	SearchPath []string
 	Vault      *Vault
-	// NoEffects makes the lookups pipe, lines, url and password, and those of plugins, fail with ErrEffect.
+	// NoEffects makes the lookups pipe, lines, url and password, and every call of a plugin, fail with ErrEffect.
 	NoEffects bool
 	Plugins   Plugins
 	// Warn receives warnings, and a notice for each older form. It may be nil.
@@ -33,6 +41,9 @@ type Env struct {
 	// MatchHosts answers the inventory_hostnames lookup. It may be nil.
 	MatchHosts func(pattern string) ([]string, error)
 }
+
+// Stopping returns Context, or one that never ends.
+func (e *Env) Stopping() context.Context { return e.evaluator().Stopping() }
 
 func (e *Env) evaluator() *eval.Env { return (*eval.Env)(e) }
 

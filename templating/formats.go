@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"playhead/templating/internal/codec"
 	"playhead/templating/internal/value"
 	"playhead/templating/internal/vault"
 	"playhead/templating/internal/yaml"
@@ -43,6 +44,15 @@ func JSON(v any, style JSONStyle) (out []byte) {
 	}()
 	return value.AppendJSON(nil, v, &format)
 }
+
+// Encode appends a stored or rendered value to out, in a compact form from which Decode restores all of it: the
+// order and types of keys, which text is trusted and where it was written, vault values, and which of vault's
+// secrets it holds. Those are in clear, so the bytes must be sealed. A Scope is refused.
+func Encode(out []byte, v any, vault *Vault) ([]byte, error) { return codec.Append(out, v, vault) }
+
+// Decode reads what one Encode appended, and has vault remember the secrets in it. It can make trusted text, so
+// give it only bytes that playhead wrote and that nobody could change.
+func Decode(data []byte, vault *Vault) (any, error) { return codec.Decode(data, vault) }
 
 // ParseYAML reads YAML or JSON that an author wrote, decrypting it first if it is vaulted.
 // Its strings are *Text, but for keys and !unsafe values. Errors are *Error.

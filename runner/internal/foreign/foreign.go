@@ -4,6 +4,7 @@
 package foreign
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,7 @@ import (
 
 // Bridge finds and runs the foreign modules and plugins of one run. It is safe for concurrent use.
 type Bridge struct {
+	run       context.Context
 	config    *config.Config
 	playbooks []string // their folders
 	notice    func(templating.Pos, string)
@@ -28,13 +30,14 @@ type Bridge struct {
 	modules  map[string]*program // by playbook.Module's Name
 	answers  map[string]*found   // by the name asked for and its collections
 	groups   map[string][]string
+	known    map[[2]string]bool // whether there is a plugin of a kind and name
 }
 
-// New returns a Bridge for the playbooks at those paths.
-func New(c *config.Config, playbooks []string, notice func(templating.Pos, string)) *Bridge {
+// New returns a Bridge for the playbooks at those paths. What it does for the whole run ends with run.
+func New(run context.Context, c *config.Config, playbooks []string, notice func(templating.Pos, string)) *Bridge {
 	b := &Bridge{
-		config: c, notice: notice, seen: map[string]bool{}, listings: map[string][]string{},
-		modules: map[string]*program{}, answers: map[string]*found{}, groups: map[string][]string{},
+		run: run, config: c, notice: notice, seen: map[string]bool{}, listings: map[string][]string{},
+		modules: map[string]*program{}, answers: map[string]*found{}, groups: map[string][]string{}, known: map[[2]string]bool{},
 	}
 	for _, path := range playbooks {
 		dir, _ := filepath.Abs(filepath.Dir(path))
@@ -78,11 +81,11 @@ func (b *Bridge) AddFolder(dir string) {
 }
 
 // ask sends a request to the helper, with all that says where plugins are.
-func (b *Bridge) ask(r request, reply any, variables func(question) answer) error {
+func (b *Bridge) ask(ctx context.Context, r request, reply any, variables func(question) answer) error {
 	b.mu.Lock()
 	r.Folders, r.Playbooks = slices.Clone(b.folders), b.playbooks
 	b.mu.Unlock()
-	return b.helper.ask(r, reply, variables)
+	return b.helper.ask(ctx, r, reply, variables)
 }
 
 var notPlugins = strings.Fields(".pyc .pyo .swp .bak .rpm .md .txt .rst .orig .ini .cfg .retry .yml .yaml .json .ps1")

@@ -3,6 +3,7 @@ package foreign
 import (
 	"bufio"
 	"bytes"
+	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -29,6 +30,7 @@ const maxReply = 256 << 20
 type request struct {
 	ID          int      `json:"id"`
 	Op          string   `json:"op"`
+	Kind        string   `json:"kind,omitempty"`
 	Name        string   `json:"name,omitempty"`
 	Path        string   `json:"path,omitempty"`
 	Collections []string `json:"collections,omitempty"`
@@ -133,7 +135,7 @@ func (h *helper) listen(replies io.ReadCloser) {
 // write sends one line. If that fails the helper has ended, which its reader reports.
 func (h *helper) write(message any) { _ = json.NewEncoder(h.requests).Encode(message) }
 
-func (h *helper) ask(r request, result any, variables func(question) answer) error {
+func (h *helper) ask(ctx context.Context, r request, result any, variables func(question) answer) error {
 	if _, err := h.python(); err != nil {
 		return err
 	}
@@ -149,6 +151,8 @@ func (h *helper) ask(r request, result any, variables func(question) answer) err
 	}()
 	for h.write(r); ; {
 		select {
+		case <-ctx.Done():
+			return ctx.Err()
 		case <-h.ended:
 			return fmt.Errorf("the process that runs Ansible's plugins (%s) has ended%s", h.cmd.Args[0], h.printed.lastLine())
 		case got := <-replies:
@@ -169,7 +173,7 @@ func (h *helper) close() {
 		select {
 		case <-h.ended:
 		case <-time.After(time.Second): // a plugin is deep in code that lets no other thread run
-			_ = h.cmd.Process.Kill()
+			_ = syscall.Kill(-h.cmd.Process.Pid, syscall.SIGKILL)
 			<-h.ended
 		}
 	}

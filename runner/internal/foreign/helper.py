@@ -9,6 +9,7 @@ import io
 import json
 import os
 import queue
+import signal
 import threading
 import zipfile
 from collections.abc import Iterable, Mapping, MutableMapping
@@ -303,9 +304,17 @@ def call_plugin(request):
     return json.dumps(encode(jinja.call_filter((kind, name), args[0], args[1:], named, context)))
 
 
+def plugin_exists(request):
+    try:
+        plugins = getattr(loader, request["kind"] + "_loader")
+        return bool(plugins.has_plugin(request["name"]) if request["kind"] == "lookup" else plugins.get(request["name"]))
+    except KeyError:
+        return False
+
+
 jinja = jinja2.Environment()
 functions = jinja.filters
-operations = dict(module=find_module, bundle=make_bundle, group=group_members)
+operations = dict(module=find_module, bundle=make_bundle, group=group_members, exists=plugin_exists)
 
 
 def serve(request):
@@ -326,4 +335,4 @@ for line in requests:
     else:
         answers[message["id"]] = queue.SimpleQueue()
         threading.Thread(target=serve, args=(message,), daemon=True).start()
-os._exit(0)
+os.killpg(0, signal.SIGKILL) if answers else os._exit(0)  # a plugin that was stopped may have started programs

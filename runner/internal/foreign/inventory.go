@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
+
+	"playhead/templating/child"
 )
 
 // Inventory returns what ansible-inventory lists for the sources, the last of which names a plugin.
@@ -15,7 +16,7 @@ func (b *Bridge) Inventory(sources, flags []string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(tool, append([]string{"--list", "--export"}, flags...)...)
+	cmd := child.Command(b.run, tool, append([]string{"--list", "--export"}, flags...)...)
 	for _, source := range sources {
 		cmd.Args = append(cmd.Args, "--inventory="+source)
 	}

@@ -1,6 +1,7 @@
 package foreign
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -20,22 +21,42 @@ type plugins struct {
 	env *templating.Env
 }
 
-func (p plugins) Call(kind, name string, args []any, kwargs *templating.Dict, vars templating.Scope, searchPath []string) (any, error) {
-	env := *p.env
-	env.SearchPath = searchPath
+// Has asks Python only about a name that is more likely a slip than a plugin's.
+func (p plugins) Has(ctx context.Context, kind, name string) bool {
+	p.mu.Lock()
+	exists, asked := p.known[[2]string{kind, name}]
+	p.mu.Unlock()
+	if !asked {
+		exists = p.mayHave(kind, name)
+	}
+	if !asked && !exists {
+		err := p.ask(ctx, request{Op: "exists", Kind: kind, Name: name}, &exists, nil)
+		exists = exists || err != nil && !errors.Is(err, errNoAnsible) // calling it shows what is wrong
+	}
+	if exists {
+		p.mu.Lock()
+		p.known[[2]string{kind, name}] = true
+		p.mu.Unlock()
+	}
+	if exists && p.env.NoEffects {
+		p.announce(kind, name)
+	}
+	return exists
+}
+
+func (p plugins) Call(ctx context.Context, call templating.PluginCall) (any, error) {
+	env, kind, name := *p.env, call.Kind, call.Name
+	env.Context, env.SearchPath = ctx, call.SearchPath
 	var result *string
-	err := p.ask(request{Op: kind, Name: name, SearchPath: searchPath, Arguments: encode([]any{args, kwargs})}, &result,
-		func(q question) answer { return variable(&env, vars, q) })
+	err := p.ask(ctx, request{Op: kind, Name: name, SearchPath: call.SearchPath, Arguments: encode([]any{call.Args, call.Named})}, &result,
+		func(q question) answer { return variable(&env, call.Vars, q) })
 	switch {
-	case errors.Is(err, errNoAnsible) && !p.mayHave(kind, name), err == nil && result == nil:
+	case err == nil && result == nil:
 		return nil, templating.ErrNoPlugin
 	case errors.Is(err, errNoAnsible):
 		return nil, fmt.Errorf("the %s '%s' is not built in, and %w", kind, name, err)
 	case err != nil:
 		return nil, fmt.Errorf("the %s '%s' failed: %w", kind, name, err)
-	}
-	if env.NoEffects {
-		p.announce(kind, name)
 	}
 	v, err := templating.ParseJSON([]byte(*result))
 	return decode(v), err

@@ -90,7 +90,7 @@ func (b *Bridge) gather(f *found) (*bundle, error) {
 		Version          string
 		Secrets, Pythons []string
 	}
-	if err := b.ask(request{Op: "bundle", Name: f.Name, Path: f.Path}, &reply, nil); err != nil {
+	if err := b.ask(b.run, request{Op: "bundle", Name: f.Name, Path: f.Path}, &reply, nil); err != nil {
 		return nil, fmt.Errorf("preparing the module %s: %w", f.Path, err)
 	}
 	reply.Files[external.Program] = launcher

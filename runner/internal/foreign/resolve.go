@@ -104,7 +104,7 @@ func (b *Bridge) find(name string, collections []string) (*found, error) {
 	if f != nil {
 		return f, nil
 	}
-	if err := b.ask(request{Op: "module", Name: name, Collections: collections}, &f, nil); err != nil {
+	if err := b.ask(b.run, request{Op: "module", Name: name, Collections: collections}, &f, nil); err != nil {
 		return nil, err
 	}
 	b.mu.Lock()
@@ -163,7 +163,7 @@ func (b *Bridge) InGroup(m playbook.Module, group string) (bool, error) {
 	members, known := b.groups[group]
 	b.mu.Unlock()
 	if !known {
-		if err := b.ask(request{Op: "group", Name: group}, &members, nil); err != nil {
+		if err := b.ask(b.run, request{Op: "group", Name: group}, &members, nil); err != nil {
 			return false, err
 		}
 	}

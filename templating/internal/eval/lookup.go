@@ -50,7 +50,9 @@ func (st *state) lookupOrIgnore(name string, args python.Args, onError any) (fou
 			if value.UndefinedCause(failure) != nil || errors.Is(failure, lookup.ErrEffect) {
 				panic(failure)
 			}
-			if st.depth, found, failed = outer, []any{}, true; value.Equal(onError, "warn") {
+			st.heedStop()
+			st.depth, found, failed = outer, []any{}, true
+			if value.Equal(onError, "warn") {
 				st.Warn("the lookup '" + name + "' failed: " + failure.Msg)
 			}
 		}(st.depth)
@@ -61,9 +63,6 @@ func (st *state) lookupOrIgnore(name string, args python.Args, onError any) (fou
 func (st *state) lookup(name string, args python.Args, subdir string) []any {
 	st.spend(100)
 	if !lookup.Has(name) {
-		if st.env.NoEffects && st.env.Plugins != nil {
-			value.Fail("the lookup '%s': %w", name, lookup.ErrEffect)
-		}
 		found := st.plugin("lookup", name, args, lookup.Names)
 		if items, ok := value.AsSequence(found); ok {
 			return items
@@ -71,7 +70,7 @@ func (st *state) lookup(name string, args python.Args, subdir string) []any {
 		return []any{found}
 	}
 	return lookup.Run(name, args, &lookup.Context{
-		Engine: st, SearchPath: st.env.SearchPath, NoEffects: st.env.NoEffects, Subdir: subdir,
+		Stop: st.env.Stopping(), Engine: st, SearchPath: st.env.SearchPath, NoEffects: st.env.NoEffects, Subdir: subdir,
 		Vars: st.vars, Setting: st.env.Setting, MatchHosts: st.env.MatchHosts,
 		RenderFile: func(path string, options syntax.Options, vars *value.Dict) any {
 			return st.renderFile(path, st.scope, options, st.final(vars.Clone(), 0).(*value.Dict))

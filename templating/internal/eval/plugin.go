@@ -52,13 +52,20 @@ func (st *state) pluginFilter(kind, name string, input any, args python.Args, kn
 }
 
 func (st *state) plugin(kind, name string, args python.Args, known func() []string) any {
-	if plugins := st.env.Plugins; plugins != nil {
-		named := st.final(args.Named.Clone(), 0).(*value.Dict)
-		result, err := plugins.Call(kind, name, st.finalItems(args.Positional, 0), named, st.scope, st.env.SearchPath)
+	if plugins := st.env.Plugins; plugins != nil && plugins.Has(st.env.Stopping(), kind, name) {
+		call := PluginCall{
+			Kind: kind, Name: name, Args: st.finalItems(args.Positional, 0), Named: st.final(args.Named.Clone(), 0).(*value.Dict),
+			Vars: st.scope, SearchPath: st.env.SearchPath,
+		}
+		if st.env.NoEffects {
+			value.Fail("the %s '%s': %w", kind, name, lookup.ErrEffect)
+		}
+		result, err := plugins.Call(st.env.Stopping(), call)
 		if !errors.Is(err, ErrNoPlugin) {
 			return value.Binding{Expander: st.run}.Bind(value.Must(result, err))
 		}
 	}
+	st.heedStop()
 	failure := value.Errorf("there is no %s named '%s'", kind, name)
 	failure.Hint = value.DidYouMean(name[strings.LastIndexByte(name, '.')+1:], known())
 	panic(failure)

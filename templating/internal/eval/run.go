@@ -3,6 +3,7 @@
 package eval
 
 import (
+	"context"
 	"errors"
 
 	"playhead/templating/internal/syntax"
@@ -17,6 +18,8 @@ const (
 	maxNesting = 20_000
 	// maxSteps bounds the loop passes, calls and values of one rendering.
 	maxSteps = 20_000_000
+	// stepsUnheeded is how many steps may pass before a stop is noticed.
+	stepsUnheeded = 16
 )
 
 // ErrNoPlugin is what Plugins returns for a name that it does not know.
@@ -24,11 +27,23 @@ var ErrNoPlugin = errors.New("no such plugin")
 
 // Plugins runs the filters, tests and lookups that are not built in.
 type Plugins interface {
-	Call(kind, name string, args []any, kwargs *value.Dict, vars value.Scope, searchPath []string) (any, error)
+	// Has reports whether there may be such a plugin, without calling it.
+	Has(ctx context.Context, kind, name string) bool
+	Call(ctx context.Context, call PluginCall) (any, error)
+}
+
+// PluginCall is one call of a plugin.
+type PluginCall struct {
+	Kind, Name string
+	Args       []any
+	Named      *value.Dict
+	Vars       value.Scope
+	SearchPath []string
 }
 
 // Env has the fields of templating.Env, where they are described.
 type Env struct {
+	Context    context.Context
 	SearchPath []string
 	Vault      *vault.Vault
 	NoEffects  bool
@@ -38,18 +53,39 @@ type Env struct {
 	MatchHosts func(pattern string) ([]string, error)
 }
 
+// Stopping returns Context, or one that never ends.
+func (e *Env) Stopping() context.Context {
+	if e.Context == nil {
+		return context.Background()
+	}
+	return e.Context
+}
+
 // run is one rendering, with every variable and file that it reaches. One goroutine owns it.
 type run struct {
-	env   *Env
-	steps int
+	env    *Env
+	steps  int
+	heeded int // the steps at the last look at the context
 	depth
 }
 
 type depth struct{ calls, nesting int }
 
 func (r *run) spend(steps int) {
-	if r.steps += steps; r.steps > maxSteps {
+	r.steps += steps
+	if r.steps-r.heeded < stepsUnheeded {
+		return
+	}
+	r.heeded = r.steps
+	r.heedStop()
+	if r.steps > maxSteps {
 		value.Fail("the template took more than %d steps", maxSteps)
+	}
+}
+
+func (r *run) heedStop() {
+	if err := r.env.Stopping().Err(); err != nil {
+		value.Fail("the template was stopped: %w", err)
 	}
 }
 

@@ -2,10 +2,14 @@ package lookup
 
 import (
 	"bytes"
+	"cmp"
+	"context"
+	"errors"
 	"os/exec"
 	"strings"
 	"unicode"
 
+	"playhead/templating/child"
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/value"
 )
@@ -25,19 +29,20 @@ func (h *head) Write(data []byte) (int, error) {
 func (r *request) shell(command string) string {
 	r.effect()
 	var complaint head
-	cmd := exec.Command("/bin/sh", "-c", command)
+	cmd := child.Command(r.Stop, "/bin/sh", "-c", command)
 	cmd.Dir, cmd.Stderr = r.playbookFolder(), &complaint
 	stdout, err := cmd.StdoutPipe()
 	r.check(err)
 	r.check(cmd.Start())
+	defer context.AfterFunc(r.Stop, func() { stdout.Close() })()
 	out, readErr := readAll(stdout)
 	if readErr != nil {
 		_ = stdout.Close() // the command ends at its next write
 	}
 	err = cmd.Wait()
-	r.check(readErr)
+	r.check(cmp.Or(r.Stop.Err(), readErr))
 	said := string(bytes.TrimSpace(complaint.kept))
-	if err != nil {
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		r.fail("%s", strings.TrimSuffix(value.Repr(command)+" ended with "+err.Error()+": "+said, ": "))
 	}
 	if said != "" {

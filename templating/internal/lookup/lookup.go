@@ -4,6 +4,8 @@
 package lookup
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -20,6 +22,7 @@ var ErrEffect = errors.New("it has an effect outside playhead, so it is not run 
 // Context is what a lookup may use of the task that calls it.
 type Context struct {
 	python.Engine
+	Stop       context.Context
 	SearchPath []string
 	Subdir     string // the subfolder in which first_found looks first
 	NoEffects  bool
@@ -110,7 +113,7 @@ func (r *request) fail(format string, args ...any) {
 
 func (r *request) check(err error) {
 	if err != nil {
-		r.fail("%w", err)
+		r.fail("%w", cmp.Or(r.Stop.Err(), err))
 	}
 }
 

@@ -40,7 +40,8 @@ func fetch(r *request) []any {
 			r.fail("%s answered %s", response.Request.URL.Redacted(), response.Status)
 		}
 		body, err := readAll(response.Body)
-		if r.check(err); r.flag("split_lines", true) {
+		r.check(err)
+		if r.flag("split_lines", true) {
 			return value.Strings(python.SplitLines(string(body), false))
 		}
 		return []any{string(body)}
@@ -81,7 +82,7 @@ func (r *request) client() *http.Client {
 }
 
 func (r *request) get(client *http.Client, address string, authenticate bool) *http.Response {
-	request, err := http.NewRequest(http.MethodGet, address, nil)
+	request, err := http.NewRequestWithContext(r.Stop, http.MethodGet, address, nil)
 	r.check(err)
 	request.Header.Set("User-Agent", cmp.Or(r.text("http_agent", ""), "ansible-httpget"))
 	if r.flag("force", false) {

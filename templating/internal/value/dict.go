@@ -249,6 +249,9 @@ func (d *Dict) Pos() Pos {
 	return d.at
 }
 
+// HasPlaces reports whether it is known where d, or any of its keys, was written.
+func HasPlaces(d *Dict) bool { return d != nil && (d.at != Pos{} || len(d.positions) > 0) }
+
 // Update copies every key of from into d, rendering none of them.
 func Update(d, from *Dict) {
 	if from == nil {

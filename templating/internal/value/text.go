@@ -98,3 +98,6 @@ func Locate(t *Text, before string) Pos {
 	}
 	return at
 }
+
+// Provenance returns how t was written, and the vault value that it was decrypted from, if any.
+func Provenance(t *Text) (Layout, Sealed) { return t.layout, t.vaulted }

@@ -162,6 +162,24 @@ func (v *Vault) IsSecret(text string) bool {
 // HasSecrets reports whether anything has been decrypted.
 func (v *Vault) HasSecrets() bool { return v != nil && v.secrets.any.Load() }
 
+// SecretsIn returns the secrets that Mask would hide in text.
+func SecretsIn(v *Vault, text string) (found []string) {
+	if !v.HasSecrets() {
+		return nil
+	}
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	if v.secrets.whole[text] || v.secrets.words[text] {
+		return []string{text}
+	}
+	for i := 0; i+prefixSize <= len(text); i++ {
+		if size := max(v.secrets.longestAt(text[i:]), v.encoded.longestAt(text[i:])); size > 0 {
+			found = append(found, text[i:i+size])
+		}
+	}
+	return found
+}
+
 // Mask replaces every secret in text by asterisks. A secret under four bytes is masked only when it is the whole text.
 func (v *Vault) Mask(text string) string {
 	if !v.HasSecrets() {

@@ -3,6 +3,7 @@ package vault
 
 import (
 	"bytes"
+	"context"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hmac"
@@ -40,12 +41,17 @@ type Vault struct {
 	used      []string          // the passwords that have opened something
 	secrets   secrets
 	encoded   secrets // the same in base64
+	stopped   func() error
 }
 
 type password struct{ id, text string }
 
 // New returns a Vault without passwords.
 func New() *Vault { return &Vault{} }
+
+// StopWith makes every decryption fail once ctx has ended, so that a stop need not wait for hundreds of files.
+// Call it before the Vault is shared.
+func (v *Vault) StopWith(ctx context.Context) { v.stopped = ctx.Err }
 
 // AddPassword adds a password. Every password is tried, the one whose id matches first.
 func (v *Vault) AddPassword(id string, text []byte) {
@@ -73,6 +79,9 @@ func (v *Vault) Decrypt(data []byte) ([]byte, error) {
 	v.mu.RUnlock()
 	if known {
 		return slices.Clone(plain), nil
+	}
+	if v.stopped != nil && v.stopped() != nil {
+		return nil, v.stopped()
 	}
 	plain, used, err := decrypt(data, passwords)
 	if err != nil {
@@ -212,6 +221,14 @@ func Inline(v *Vault, ciphertext string, at value.Pos) value.Sealed {
 }
 
 func (s *inline) Ciphertext() string { return s.ciphertext }
+
+// Place returns where a !vault value was written.
+func Place(s value.Sealed) value.Pos {
+	if written, ok := s.(*inline); ok {
+		return written.at
+	}
+	return value.Pos{}
+}
 
 func (s *inline) Unseal() (*value.Text, error) {
 	if !IsEncrypted([]byte(s.ciphertext)) {
