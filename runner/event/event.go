@@ -34,12 +34,16 @@ const (
 
 	TypeHeld   Type = "held"   // The cell, Stop with this one host: it waits at a stop while others may still run.
 	TypeStop   Type = "stop"   // Stop, and the selected host's cell: nothing runs until a command says so.
+	TypeHolds  Type = "holds"  // As TypeStop: the same stop, as it stands after a mend.
 	TypeResume Type = "resume" // Hosts: these left the stop.
 	TypeBreaks Type = "breaks" // Breaks: the whole list, after any change.
 	TypeAnswer Type = "answer" // Command, Text or Problem, Private: what a debugger command said.
 	TypeMend   Type = "mend"   // Row, Task, Hosts, Pos, Text: a change that the operator made to the run.
 
+	TypeControls Type = "controls" // Controls: the operator changed how the run goes on.
 	TypeQuestion Type = "question" // Text, Private: the run waits for an answer; if private, do not echo it.
+	TypeAnswered Type = "answered" // Nothing: the open question was answered, or withdrawn.
+	TypeUndone   Type = "undone"   // Undone, and Command if the run can be resumed: what a failed or stopped run leaves.
 	TypeHazard   Type = "hazard"   // Row, Task, Hosts, Pos, Kind, Message, Fix.
 	TypeNotice   Type = "notice"   // Message, maybe Pos: a warning.
 	TypeError    Type = "error"    // Problem: the run cannot go on.
@@ -70,8 +74,13 @@ func (s Status) Failure() bool {
 type Event struct {
 	Type Type      `json:"type"`
 	Time time.Time `json:"time"`
+	Seq  int       `json:"seq,omitempty"` // its place in the run, from 1
 
-	Row      int      `json:"row,omitempty"` // a Row's ID
+	// Earlier marks what a resumed run did before it was resumed.
+	Earlier bool `json:"earlier,omitempty"`
+
+	Step     StepKey  `json:"step,omitempty"` // of Row
+	Row      int      `json:"row,omitempty"`  // a Row's ID
 	Task     string   `json:"task,omitempty"`
 	Host     string   `json:"host,omitempty"`
 	Delegate string   `json:"delegate,omitempty"` // empty when the task runs on Host itself
@@ -85,6 +94,9 @@ type Event struct {
 	Duration    time.Duration   `json:"duration_ns,omitempty"`
 	RetriesLeft int             `json:"retries_left,omitempty"`
 	Problem     *Problem        `json:"problem,omitempty"` // with a result: a failure that has a place in the source
+
+	Inputs   *Inputs  `json:"inputs,omitempty"`   // with a result
+	Notified []string `json:"notified,omitempty"` // with a result or a loop's end: the names that it notified
 
 	Stream  string `json:"stream,omitempty"` // "stdout" or "stderr"
 	Text    string `json:"text,omitempty"`
@@ -107,6 +119,9 @@ type Event struct {
 	Stats  json.RawMessage `json:"stats,omitempty"` // set_stats data by host, and under "_run", if it is to be shown
 	Exit   *int            `json:"exit,omitempty"`
 
+	Controls *Controls `json:"controls,omitempty"`
+	Undone   []Undone  `json:"undone,omitempty"`
+
 	// Unmasked is this event with vaulted values readable, or nil if it holds none. Only live plain output
 	// may use it.
 	Unmasked *Event `json:"-"`
@@ -128,7 +143,22 @@ type Detail struct {
 	Via         string   `json:"via,omitempty"`         // the delegate's ansible_host, if it differs from its name
 	Covers      []string `json:"covers,omitempty"`      // the other hosts that a run_once result stands for
 	Diff        string   `json:"diff,omitempty"`        // unified
+	Kept        string   `json:"kept,omitempty"`        // the diff of a change that was made without --diff
 	Skip        *Skip    `json:"skip,omitempty"`
+}
+
+// Inputs is what went into one task or item, and the variables that came out, as they were then.
+type Inputs struct {
+	Args  json.RawMessage `json:"args,omitempty"`  // rendered; absent under no_log
+	Reads []Variable      `json:"reads,omitempty"` // each as it is written, so a template's own reads are there too
+	Wrote []Variable      `json:"wrote,omitempty"`
+	Files []File          `json:"files,omitempty"`
+}
+
+// File is a template or another file of the controller that a task read.
+type File struct {
+	Path   string `json:"path"`
+	Digest string `json:"digest"`
 }
 
 // Skip is the condition that was false, and the values that it read.

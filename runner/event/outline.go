@@ -1,5 +1,7 @@
 package event
 
+import "strconv"
+
 // Run describes the whole run, and the settings that shape its plain output.
 type Run struct {
 	Playbooks   []string `json:"playbooks"`
@@ -9,7 +11,25 @@ type Run struct {
 	Verbosity   int      `json:"verbosity,omitempty"`
 	HideSkipped bool     `json:"hide_skipped,omitempty"`
 	HideOK      bool     `json:"hide_ok,omitempty"`
+
+	Number    int      `json:"number,omitempty"` // among the runs that are kept
+	Resumed   bool     `json:"resumed,omitempty"`
+	Inventory []string `json:"inventory,omitempty"`
+	Limit     string   `json:"limit,omitempty"`
+	Tags      []string `json:"tags,omitempty"`
+	SkipTags  []string `json:"skip_tags,omitempty"`
+	Diff      bool     `json:"diff,omitempty"`
 }
+
+// Key identifies a play or a step by its names: those of its playbook, play, roles, includes and blocks, and its own.
+// It is the same in every batch and every run, whatever the tags, and whatever was added around it.
+type Key string
+
+// StepKey is a step in one batch, written KEY.BATCH.
+type StepKey string
+
+// In gives the step's key in a batch.
+func (k Key) In(batch int) StepKey { return StepKey(string(k) + "." + strconv.Itoa(batch)) }
 
 // Play is one batch of a play. A play without serial has one batch; one that matches no host has no Hosts.
 type Play struct {
@@ -23,6 +43,10 @@ type Play struct {
 	Out      []string `json:"out,omitempty"` // those of Hosts that failed earlier, and do nothing
 
 	Groups map[string][]string `json:"groups,omitempty"` // each host's, as the batch begins
+
+	Key   Key      `json:"key,omitempty"`
+	All   []string `json:"all,omitempty"`   // in the first of several batches: the hosts of them all, in order
+	Sizes []int    `json:"sizes,omitempty"` // and how many each has
 }
 
 // RowKind says what a row of the grid stands for.
@@ -47,8 +71,10 @@ const (
 type Row struct {
 	ID      int      `json:"id"`
 	Parent  int      `json:"parent,omitempty"` // 0 at the top of the play
+	Key     Key      `json:"key,omitempty"`
 	Kind    RowKind  `json:"kind"`
-	Name    string   `json:"name"` // as written, without its role; the task event has it rendered
+	Does    string   `json:"does,omitempty"` // of a task with no name: its module and main argument, as written
+	Name    string   `json:"name"`           // as written, without its role; the task event has it rendered
 	Module  string   `json:"module,omitempty"`
 	Role    string   `json:"role,omitempty"`
 	Tags    []string `json:"tags,omitempty"`

@@ -16,6 +16,7 @@ type Hold struct {
 	Pos    Pos    `json:"pos,omitzero"`
 	Item   *Item  `json:"item,omitempty"`
 	Reason string `json:"reason"` // such as "step" or "breakpoint 2: failed"
+	Cause  Cause  `json:"cause,omitempty"`
 	After  bool   `json:"after,omitempty"`
 
 	Route *Route          `json:"route,omitempty"`
@@ -26,6 +27,30 @@ type Hold struct {
 	Result  json.RawMessage `json:"result,omitempty"`
 	Detail  *Detail         `json:"detail,omitempty"`
 	Problem *Problem        `json:"problem,omitempty"`
+}
+
+// Cause is why a host is at a stop.
+type Cause string
+
+// The causes. Under review, Detail.Diff has the change if the module can predict one.
+const (
+	Waiting    Cause = "waiting" // only because another host has stopped
+	Stepped    Cause = "step"
+	Paused     Cause = "pause"
+	Breakpoint Cause = "breakpoint"
+	Keyword    Cause = "debugger"  // the task's `debugger:` keyword
+	Review     Cause = "review"    // the task would change the host, and takes approve or skip
+	Guess      Cause = "guess"     // as Review, but the module cannot say what it would change
+	InFlight   Cause = "in-flight" // a resumed run had sent the task and never heard back; it takes retry or skip
+	Cancelled  Cause = "cancel"
+	Tried      Cause = "try"
+)
+
+// Controls is how the operator has told the run to go on.
+type Controls struct {
+	Forks          int  `json:"forks"`
+	QuitAfterBatch bool `json:"quit_after_batch,omitempty"`
+	Review         bool `json:"review,omitempty"`
 }
 
 // Break is one breakpoint.

@@ -1,0 +1,59 @@
+package steer
+
+import "playhead/runner/event"
+
+// Reply is what a request gave. Secrets are masked in all of it but Print's Value.
+type Reply struct {
+	Hosts    []string // those that the request came to be about
+	Released bool     // it let a host go from the stop
+	Warning  string
+
+	Stop      *event.Stop
+	Controls  event.Controls
+	Breaks    []event.Break
+	Mend      string // the change, as it is listed among the run's mends
+	Value     string
+	Variables []event.Variable
+	Why       *Origin
+	Frames    []Frame // the innermost first
+	Routes    []event.Route
+	Results   []Result
+}
+
+// FrameKind says what a frame stands for.
+type FrameKind string
+
+// The kinds of frame.
+const (
+	TaskFrame    FrameKind = "task"
+	HandlerFrame FrameKind = "handler"
+	IncludeFrame FrameKind = "include"
+	ImportFrame  FrameKind = "import"
+	BlockFrame   FrameKind = "block"
+	RoleFrame    FrameKind = "role"
+	PlayFrame    FrameKind = "play"
+)
+
+// Frame is one level of where a host is.
+type Frame struct {
+	Kind  FrameKind
+	Title string
+	Pos   event.Pos
+}
+
+// Origin explains a value: every place that defines it, and the same for each variable that it is made from.
+type Origin struct {
+	Name        string           // a variable, or a path into one
+	Value       string           // rendered, on one line; empty if it cannot be
+	Definitions []event.Variable // as written, the winner first
+	From        []Origin
+}
+
+// Result is how a module that the operator ran, or previewed, ended for one host.
+type Result struct {
+	Host    string
+	Machine string // where it ran
+	Status  event.Status
+	Output  string // a command's output, or else the module's message or its whole result
+	Diff    string
+}
