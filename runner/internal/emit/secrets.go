@@ -1,15 +1,12 @@
 package emit
 
 import (
-	"bytes"
-	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"playhead/runner/event"
-	"playhead/runner/internal/vars"
 	"playhead/templating"
 )
 
@@ -110,141 +107,12 @@ func (s *Secrets) protect(e event.Event) event.Event {
 	}
 	masked, differs := rewrite(e, s.hidePrintable)
 	if differs && slices.Contains(printedByAnsible, e.Type) {
-		e.Problem = masked.Problem
-		masked.Unmasked = &e
+		printed := e
+		printed.Problem, printed.Inputs = masked.Problem, masked.Inputs
+		masked.Unmasked = &printed
 	}
 	return masked
 }
 
-// rewriter passes the free text of an event through hide, copying what it changes. Names of hosts, types
-// and statuses are left, since readers fold by them.
-type rewriter struct {
-	hide    func(string) string
-	changed bool
-}
-
-func rewrite(e event.Event, hide func(string) string) (event.Event, bool) {
-	r := &rewriter{hide: hide}
-	r.text(&e.Task, &e.Text, &e.Command, &e.Message, &e.Fix)
-	r.json(&e.Result, &e.Stats)
-	r.cell(&e.Item, &e.Route, &e.Detail, &e.Problem)
-	edit(&e.Play, func(p *event.Play) { r.text(&p.Name) })
-	editAll(&e.Rows, func(row *event.Row) { r.text(&row.Name) })
-	editAll(&e.Breaks, func(b *event.Break) { r.text(&b.Spec) })
-	edit(&e.Stop, func(stop *event.Stop) {
-		editAll(&stop.Holds, func(h *event.Hold) {
-			r.text(&h.Task, &h.Reason)
-			r.json(&h.Args, &h.Result)
-			r.cell(&h.Item, &h.Route, &h.Detail, &h.Problem)
-		})
-	})
-	return e, r.changed
-}
-
-func (r *rewriter) cell(item **event.Item, route **event.Route, detail **event.Detail, problem **event.Problem) {
-	edit(item, func(i *event.Item) { r.text(&i.Label) })
-	edit(route, r.route)
-	edit(problem, func(p *event.Problem) { r.text(&p.Message, &p.Excerpt, &p.Hint) })
-	edit(detail, func(d *event.Detail) {
-		r.text(&d.Diff, &d.Via)
-		edit(&d.Skip, func(skip *event.Skip) {
-			r.text(&skip.Condition)
-			editAll(&skip.Values, func(v *event.Variable) { r.text(&v.Value) })
-		})
-	})
-}
-
-func (r *rewriter) route(route *event.Route) {
-	for _, s := range []*event.Setting{&route.Address, &route.Port, &route.User, &route.BecomeUser} {
-		r.text(&s.Value, &s.Written)
-	}
-}
-
 // HideRoute masks a route that is asked for outside the stream.
-func (s *Secrets) HideRoute(route *event.Route) { (&rewriter{hide: s.Hide}).route(route) }
-
-func edit[T any](field **T, change func(*T)) {
-	if *field != nil {
-		own := **field
-		change(&own)
-		*field = &own
-	}
-}
-
-func editAll[T any](field *[]T, change func(*T)) {
-	*field = slices.Clone(*field)
-	for i := range *field {
-		change(&(*field)[i])
-	}
-}
-
-func (r *rewriter) text(fields ...*string) {
-	for _, field := range fields {
-		if hidden := r.hide(*field); hidden != *field {
-			*field, r.changed = hidden, true
-		}
-	}
-}
-
-func (r *rewriter) json(fields ...*json.RawMessage) {
-	for _, field := range fields {
-		if *field == nil {
-			continue
-		}
-		v, err := templating.ParseJSON(*field)
-		if err != nil {
-			v = Mask // what cannot be searched is not shown
-		}
-		if hidden := JSON(mapText(v, r.hide)); !bytes.Equal(hidden, *field) {
-			*field, r.changed = hidden, true
-		}
-	}
-}
-
-// JSON writes a value as events carry it.
-func JSON(v any) json.RawMessage {
-	return templating.JSON(v, templating.JSONStyle{Sort: true, Spaced: true})
-}
-
-func mapText(v any, change func(string) string) any {
-	switch v := v.(type) {
-	case []any:
-		list := make([]any, len(v))
-		for i, item := range v {
-			list[i] = mapText(item, change)
-		}
-		return list
-	case *templating.Dict:
-		dict := templating.NewDict()
-		for key, value := range v.All() {
-			dict.Set(key, mapText(value, change))
-		}
-		return dict
-	}
-	if text, ok := templating.AsString(v); ok {
-		return change(text)
-	}
-	return v
-}
-
-// HideByName masks, at any depth, each value that is kept under a password's name.
-func HideByName(v any) any {
-	switch v := v.(type) {
-	case []any:
-		list := make([]any, len(v))
-		for i, item := range v {
-			list[i] = HideByName(item)
-		}
-		return list
-	case *templating.Dict:
-		dict := templating.NewDict()
-		for key, value := range v.All() {
-			if vars.IsPassword(templating.Str(key)) {
-				value = Mask
-			}
-			dict.Set(key, HideByName(value))
-		}
-		return dict
-	}
-	return v
-}
+func (s *Secrets) HideRoute(route *event.Route) { *route, _ = rewrite(*route, s.Hide) }
