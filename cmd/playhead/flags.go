@@ -20,6 +20,9 @@ type settings struct {
 	commands string
 	recorder recorder
 
+	replaying      bool
+	vaultPasswords []string // for reading recordings
+
 	list        runner.Listing
 	syntaxCheck bool
 	unused      string // flags for programs that playhead never starts
@@ -31,15 +34,16 @@ var aliases = map[string]string{
 	"become-pass-file": "become-password-file", "vault-pass-file": "vault-password-file", "ask-vault-password": "ask-vault-pass",
 }
 
+func usualName(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+	if usual, ok := aliases[name]; ok {
+		name = usual
+	}
+	return pflag.NormalizedName(name)
+}
+
 func (s *settings) declare(command *cobra.Command) {
 	f := command.Flags()
 	f.SortFlags = false
-	f.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		if usual, ok := aliases[name]; ok {
-			name = usual
-		}
-		return pflag.NormalizedName(name)
-	})
 	f.StringVar(&s.ui, "ui", "auto", "auto, tui, plain or json; auto is the grid on a terminal and plain otherwise")
 	f.StringArrayVar(&s.Silence, "silence", nil, "do not report hazards of this `KIND`, or all")
 	f.StringArrayVarP(&s.Inventory, "inventory", "i", nil, "an inventory `SOURCE`: a file, a folder, a script, or hosts with commas")
@@ -75,9 +79,7 @@ func (s *settings) declare(command *cobra.Command) {
 	f.StringVar(&s.BecomeUser, "become-user", "", "become this `USER` (default root)")
 	f.BoolVarP(&s.AskBecomePassword, "ask-become-pass", "K", false, "ask for the become password")
 	f.StringVar(&s.BecomePasswordFile, "become-password-file", "", "read the become password from this `FILE`")
-	f.StringArrayVar(&s.VaultIDs, "vault-id", nil, "a vault password's `[LABEL@]SOURCE`: a file, a program or prompt")
-	f.StringArrayVar(&s.VaultPasswordFiles, "vault-password-file", nil, "read a vault password from this `FILE`")
-	f.BoolVarP(&s.AskVaultPassword, "ask-vault-pass", "J", false, "ask for the vault password")
+	s.declareVault(command)
 	s.complete(command)
 }
 

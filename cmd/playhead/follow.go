@@ -27,13 +27,10 @@ func (s *settings) writer() writer {
 	if s.ui == "json" {
 		return report.NewJSON(os.Stdout)
 	}
-	return plainWriter()
-}
-
-func plainWriter() writer {
 	forced := os.Getenv("ANSIBLE_FORCE_COLOR")
 	style := report.Style{Colour: onTerminal(os.Stdout) || forced != "" && forced != "0" && !strings.EqualFold(forced, "false")}
 	style.Colour = style.Colour && os.Getenv("NO_COLOR") == "" && os.Getenv("ANSIBLE_NOCOLOR") == ""
+	style.Earlier = s.replaying
 	style.Width, _, _ = term.GetSize(int(os.Stdout.Fd()))
 	return report.NewPlain(os.Stdout, os.Stderr, style)
 }

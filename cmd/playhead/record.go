@@ -15,15 +15,16 @@ type recorder struct {
 }
 
 func (r *recorder) declare(command *cobra.Command) {
-	command.Flags().StringVar(&r.file, "record", "", "record the run in this `FILE`, for 'playhead replay', in place of the state folder")
+	command.Flags().StringVar(&r.file, "record", "", "record the whole run in clear in this `FILE`, in place of a sealed one in the state folder")
 	command.Flags().BoolVar(&r.off, "no-record", false, "do not record the run")
 }
 
 // record gives a run's events, which are recorded as they pass.
-func (s *settings) record(command *cobra.Command, events <-chan event.Event) <-chan event.Event {
+func (s *settings) record(command *cobra.Command, run *runner.Run) <-chan event.Event {
+	events := run.Events()
 	runsNothing := s.list != runner.Listing{} || s.syntaxCheck
 	if s.recorder.off || runsNothing || s.recorder.file == "" && command.Name() == "demo" {
 		return events
 	}
-	return recording.Record(events, s.recorder.file, version)
+	return recording.Record(events, recording.Options{File: s.recorder.file, Playhead: version, Vaults: run.OpenedVaults})
 }

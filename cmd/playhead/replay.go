@@ -16,12 +16,12 @@ import (
 )
 
 func replayCommand() *cobra.Command {
-	var s settings
+	s := settings{replaying: true}
 	var following, list bool
 	command := &cobra.Command{
-		Use:     "replay [flags] [FILE]",
+		Use:     "replay [flags] [RUN]",
 		Short:   "Open a recorded run, or watch one that is still going",
-		Long:    "Open a recorded run in the grid, by default the last one. Nothing is evaluated or run, and neither the\nplaybook nor the inventory is needed.",
+		Long:    "Open a recorded run in the grid, by default the last one of this folder. Nothing is evaluated or run, and neither the\nplaybook nor the inventory is needed.",
 		Example: "  playhead replay\n  playhead replay --list\n  playhead replay --follow nightly.jsonl",
 		Args: func(_ *cobra.Command, args []string) error {
 			switch {
@@ -36,29 +36,25 @@ func replayCommand() *cobra.Command {
 			if err := s.resolve(command); err != nil {
 				return err
 			}
-			if len(args) == 0 {
-				var err error
-				if args, err = recording.Kept(); err != nil {
-					return err
-				}
+			if list {
+				return listRecordings()
 			}
-			switch {
-			case list:
-				return listRecordings(args)
-			case len(args) == 0:
-				return errors.New("no run has been recorded yet; 'playhead run' records each one, or name a FILE")
+			path, err := findRecording(args)
+			if err != nil {
+				return err
 			}
-			return s.replay(command.Context(), args[0], following)
+			return s.replay(command.Context(), path, following)
 		},
 	}
 	command.Flags().StringVar(&s.ui, "ui", "auto", "auto, tui, plain or json; auto is the grid on a terminal and plain otherwise")
 	command.Flags().BoolVar(&following, "follow", false, "go on showing a run that is still going, until it ends")
 	command.Flags().BoolVar(&list, "list", false, "list the recorded runs, the newest first")
+	s.declareVault(command)
 	return command
 }
 
 func (s *settings) replay(ctx context.Context, path string, following bool) error {
-	reader, err := recording.Open(path)
+	reader, err := s.openRecording(path)
 	if err != nil {
 		return err
 	}
@@ -71,7 +67,8 @@ func (s *settings) replay(ctx context.Context, path string, following bool) erro
 	}
 	w, exit := s.writer(), exitError
 	for e := range events {
-		if w.Write(e); e.Type == event.TypeEnd {
+		w.Write(e)
+		if e.Type == event.TypeEnd {
 			exit = exitStatus(*e.Exit)
 		}
 		if len(events) == 0 {
@@ -79,6 +76,9 @@ func (s *settings) replay(ctx context.Context, path string, following bool) erro
 				return err
 			}
 		}
+	}
+	if err := w.Flush(); err != nil {
+		return err
 	}
 	switch {
 	case reader.Damaged():
@@ -89,14 +89,18 @@ func (s *settings) replay(ctx context.Context, path string, following bool) erro
 	return nil
 }
 
-func listRecordings(paths []string) error {
+func listRecordings() error {
+	paths, err := recording.Kept()
+	if err != nil {
+		return err
+	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "BEGAN\tOUTCOME\tPLAYBOOKS\tFILE")
 	for _, path := range paths {
 		if run, err := recording.Summarize(path); err != nil {
 			fmt.Fprintf(table, "\tunreadable\t\t%s\n", path)
 		} else {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", run.Began.Local().Format("2006-01-02 15:04:05"), run.Outcome, report.Harmless(strings.Join(run.Playbooks, " ")), path)
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", run.Began.Local().Format("2006-01-02 15:04:05"), run.Outcome(), report.Harmless(strings.Join(run.Playbooks, " ")), path)
 		}
 	}
 	return table.Flush()

@@ -49,7 +49,7 @@ func (s *settings) run(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	events := s.record(command, run.Events())
+	events := s.record(command, run)
 	if s.ui == "tui" {
 		exit, err := showGrid(events, run, os.Stdout)
 		return cmp.Or[error](err, exitStatus(exit))

@@ -22,6 +22,9 @@ type decoder struct {
 
 	// The latest of each, since the next is often the same.
 	task, host string
+	step       string
+	inputs     *event.Inputs
+	inputsText []byte
 	result     json.RawMessage
 	hosts      []string
 	hostsText  []byte
@@ -37,13 +40,14 @@ func newDecoder() *decoder {
 }
 
 func (d *decoder) decode(line []byte, e *event.Event) error {
-	if *e = (event.Event{}); !d.quick(line, e) {
+	*e = event.Event{}
+	if !d.quick(line, e) {
 		*e = event.Event{}
 		if err := json.Unmarshal(line, e); err != nil {
 			return err
 		}
 	}
-	d.task, d.host = e.Task, e.Host
+	d.task, d.host, d.step = e.Task, e.Host, string(e.Step)
 	return d.check(e)
 }
 
@@ -89,6 +93,8 @@ func (d *decoder) field(key, text []byte, e *event.Event) int {
 		return d.name(text, (*string)(&e.Type), string(event.TypeStart), string(event.TypeResult))
 	case "status":
 		return d.name(text, (*string)(&e.Status), string(event.OK), string(event.Changed), string(event.Skipped))
+	case "step":
+		return d.name(text, (*string)(&e.Step), d.step)
 	case "task":
 		return d.name(text, &e.Task, d.task)
 	case "host":
@@ -103,6 +109,8 @@ func (d *decoder) field(key, text []byte, e *event.Event) int {
 	switch string(key) {
 	case "time":
 		err = e.Time.UnmarshalJSON(value)
+	case "seq":
+		e.Seq, err = strconv.Atoi(string(value))
 	case "row":
 		e.Row, err = strconv.Atoi(string(value))
 	case "duration_ns":
@@ -126,6 +134,15 @@ func (d *decoder) field(key, text []byte, e *event.Event) int {
 			d.hosts, d.hostsText = slices.Clip(hosts), bytes.Clone(value)
 		}
 		e.Hosts = d.hosts
+	case "inputs":
+		if !bytes.Equal(value, d.inputsText) {
+			var inputs *event.Inputs
+			if json.Unmarshal(value, &inputs) != nil {
+				return 0
+			}
+			d.inputs, d.inputsText = inputs, bytes.Clone(value)
+		}
+		e.Inputs = d.inputs
 	case "item":
 		err = json.Unmarshal(value, &e.Item)
 	case "detail":
@@ -133,7 +150,7 @@ func (d *decoder) field(key, text []byte, e *event.Event) int {
 	default:
 		return 0
 	}
-	if err != nil {
+	if err != nil || len(value) == 0 {
 		return 0
 	}
 	return len(value)
@@ -153,7 +170,8 @@ func (d *decoder) name(text []byte, into *string, likely ...string) int {
 	}
 	name, known := d.names[string(text[1:end])]
 	if !known {
-		if name = string(text[1:end]); !utf8.ValidString(name) {
+		name = string(text[1:end])
+		if !utf8.ValidString(name) {
 			return 0
 		}
 		d.names[name] = name

@@ -1,30 +1,29 @@
 package recording
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"playhead/runner/event"
 )
 
-// The oldest runs go when a new one would pass either limit.
+// Old runs go when a new one would pass either limit.
 const (
 	keptRuns  = 50
 	keptBytes = 500 << 20
 )
 
-const extension = ".jsonl"
+const (
+	extension   = ".jsonl"
+	stampLayout = "20060102T150405.000000Z"
+)
 
-func folder() (string, error) {
+// StateDir is the folder in which playhead keeps what it remembers of runs.
+func StateDir() (string, error) {
 	state := os.Getenv("XDG_STATE_HOME")
 	if !filepath.IsAbs(state) {
 		home, err := os.UserHomeDir()
@@ -33,10 +32,21 @@ func folder() (string, error) {
 		}
 		state = filepath.Join(home, ".local", "state")
 	}
-	return filepath.Join(state, "playhead", "runs"), nil
+	return filepath.Join(state, "playhead"), nil
 }
 
-// Kept lists the kept runs' files, the newest first.
+// JournalPath names the file from which a run is resumed. While it is there, the run's recording is not pruned.
+func JournalPath(number int) (string, error) {
+	state, err := StateDir()
+	return filepath.Join(state, "journals", fmt.Sprint(number, ".journal")), err
+}
+
+func folder() (string, error) {
+	state, err := StateDir()
+	return filepath.Join(state, "runs"), err
+}
+
+// Kept lists the files in the state folder, the newest first.
 func Kept() ([]string, error) {
 	dir, err := folder()
 	if err != nil {
@@ -56,70 +66,66 @@ func Kept() ([]string, error) {
 	return paths, nil
 }
 
-const stampLayout = "20060102T150405.000000Z"
-
-// nextKept makes room for one more run, and names its file.
-func nextKept() (string, error) {
+// createKept makes room for one more run, and starts its file.
+func createKept(number int, head header) (file *os.File, path string, err error) {
 	dir, err := folder()
-	if err == nil {
-		err = os.MkdirAll(dir, 0o700)
-	}
 	if err != nil {
-		return "", err
+		return nil, "", err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, "", err
 	}
 	paths, err := Kept()
-	prune(paths, keptRuns-1, keptBytes)
-	return filepath.Join(dir, fmt.Sprintf("%s-%d%s", time.Now().UTC().Format(stampLayout), os.Getpid(), extension)), err
-}
-
-// prune removes all but the first few paths, sparing any that is being written.
-func prune(paths []string, count int, size int64) {
-	for i, path := range paths {
-		if info, err := os.Stat(path); err == nil {
-			size -= info.Size()
-		}
-		if i < count && size >= 0 {
-			continue
-		}
-		if file, err := os.Open(path); err == nil {
-			if !beingWritten(file) {
-				os.Remove(path)
-			}
-			file.Close()
-		}
-	}
-}
-
-// Summary is a recording at a glance.
-type Summary struct {
-	Began     time.Time
-	Playbooks []string
-	Outcome   string // "ok", "exit 2", "running" or "cut off"
-}
-
-// Summarize reads only the two ends of a recording.
-func Summarize(path string) (Summary, error) {
-	r, err := Open(path)
 	if err != nil {
-		return Summary{}, err
+		return nil, "", err
 	}
-	defer r.file.Close()
-	s := Summary{Began: r.header.Time, Outcome: "cut off"}
-	var first, last event.Event
-	if line, err := r.line(); err == nil && json.Unmarshal(line, &first) == nil && first.Run != nil {
-		s.Playbooks = first.Run.Playbooks
+	path = filepath.Join(dir, fmt.Sprintf("%s-%d%s", head.Time.UTC().Format(stampLayout), os.Getpid(), extension))
+	err = changeIndex(func(x *index) error {
+		prune(slices.DeleteFunc(paths, x.isResumable), keptRuns-1, keptBytes)
+		if file, err = create(path, head); err != nil {
+			return err
+		}
+		if earlier := x.path(number); filepath.Dir(earlier) == dir { // a resumed run tells all of it again
+			removeIdle(earlier)
+		}
+		x.add(number, path)
+		return nil
+	})
+	return file, path, err
+}
+
+// prune removes all but the first few paths, and then more until they fit in room. The very large go first, so that
+// one never costs the others. The newest is spared and not counted, and so is any that is being written.
+func prune(paths []string, count int, room int64) {
+	for _, path := range paths[min(count, len(paths)):] {
+		removeIdle(path)
 	}
-	if beingWritten(r.file) {
-		s.Outcome = "running"
-	}
-	tail := make([]byte, 256)
-	size, _ := r.file.Seek(0, io.SeekEnd)
-	n, _ := r.file.ReadAt(tail, max(0, size-int64(len(tail))))
-	tail = bytes.TrimSpace(tail[:n])
-	if json.Unmarshal(tail[bytes.LastIndexByte(tail, '\n')+1:], &last) == nil && last.Exit != nil {
-		if s.Outcome = "ok"; *last.Exit != 0 {
-			s.Outcome = fmt.Sprint("exit ", *last.Exit)
+	paths = paths[min(1, len(paths)):min(count, len(paths))]
+	sizes, total := map[string]int64{}, int64(0)
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			sizes[path] = info.Size()
+			total += info.Size()
 		}
 	}
-	return s, nil
+	for _, larger := range []int64{room / 5, 0} {
+		for _, path := range slices.Backward(paths) {
+			if total > room && sizes[path] > larger {
+				removeIdle(path)
+				total -= sizes[path]
+				delete(sizes, path)
+			}
+		}
+	}
+}
+
+func removeIdle(path string) {
+	file, err := os.Open(path)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	if !beingWritten(file) {
+		os.Remove(path)
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -32,6 +33,8 @@ type Reader struct {
 	partial []byte // of the next
 	longest int
 	damaged bool
+
+	passwords []string // of vaults
 }
 
 // Open checks that a file is a recording, in a format that this program knows.
@@ -50,10 +53,8 @@ func Open(path string) (*Reader, error) {
 	case unreadable:
 	case r.header.Type == string(event.TypeRun):
 		err = fmt.Errorf("%s is the output of --ui json, not a recording; make one with --record FILE", path)
-	case bytes.HasPrefix(r.partial, []byte("\xff\xfe")) || bytes.HasPrefix(line, []byte("\xff\xfe")):
-		err = fmt.Errorf("%s is in UTF-16; a recording is in UTF-8", path)
 	case r.header.Type != headerType || r.header.Version < 1:
-		err = fmt.Errorf("%s is not a playhead recording; 'playhead replay --list' shows those that are kept", path)
+		err = fmt.Errorf("%s is not a playhead recording; 'playhead runs' shows those that are kept", path)
 	case r.header.Version > formatVersion:
 		err = fmt.Errorf("%s is a recording of version %d, and this playhead reads up to version %d; open it with a newer one",
 			path, r.header.Version, formatVersion)
@@ -64,6 +65,33 @@ func Open(path string) (*Reader, error) {
 	}
 	r.longest = longestLine
 	return r, nil
+}
+
+// Close is for a Reader whose events are not read.
+func (r *Reader) Close() { r.file.Close() }
+
+// NeedsVault reports whether some of what is sealed so far takes a vault's password.
+func (r *Reader) NeedsVault() bool {
+	if info, err := r.file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	scan := &Reader{in: bufio.NewReaderSize(io.NewSectionReader(r.file, 0, math.MaxInt64), 256<<10), longest: longestLine}
+	for {
+		line, err := scan.line()
+		switch sealed := isOfType(line, sealedType); {
+		case err != nil, scan.number == 2 && !sealed:
+			return false
+		case sealed && bytes.Contains(line, []byte(`"vault":true`)):
+			return true
+		}
+	}
+}
+
+// UseVaultPasswords gives the passwords to unseal with.
+func (r *Reader) UseVaultPasswords(passwords []string) { r.passwords = passwords }
+
+func isOfType(line []byte, kind string) bool {
+	return bytes.HasPrefix(line, []byte(`{"type":"`+kind+`"`))
 }
 
 // line gives the next whole line, which is good until the next call. At the end, a part of one is kept.
@@ -118,12 +146,21 @@ func (r *Reader) Events(ctx context.Context, follow bool) <-chan event.Event {
 func (r *Reader) Damaged() bool { return r.damaged }
 
 func (r *Reader) read(ctx context.Context, follow bool, send func(*event.Event) bool) (notice *event.Event) {
-	var e event.Event
-	d, latest, inFlight := newDecoder(), r.header.Time, map[string]string{}
+	latest, inFlight, done := r.header.Time, map[string]string{}, false
+	u := unpacker{decoder: newDecoder(), passwords: r.passwords, take: func(e *event.Event) {
+		latest = e.Time
+		switch e.Type {
+		case event.TypeStart:
+			inFlight[e.Host] = e.Task
+		case event.TypeResult:
+			delete(inFlight, e.Host)
+		}
+		done = done || !send(e) || e.Type == event.TypeEnd
+	}}
 	short := func(why string) *event.Event {
 		return &event.Event{Type: event.TypeNotice, Time: latest, Message: why + describeFlight(inFlight)}
 	}
-	for alive := true; ; {
+	for alive := true; !done; {
 		line, err := r.line()
 		if errors.Is(err, io.EOF) {
 			switch {
@@ -149,22 +186,15 @@ func (r *Reader) read(ctx context.Context, follow bool, send func(*event.Event) 
 			continue
 		}
 		if err == nil {
-			err = d.decode(line, &e)
+			err = u.unpack(line)
 		}
 		if err != nil {
 			r.damaged = true
 			return short(fmt.Sprintf("%s:%d: the recording is damaged, so the rest is left out: %v", r.file.Name(), r.number, err))
 		}
-		switch latest = e.Time; e.Type {
-		case event.TypeStart:
-			inFlight[e.Host] = e.Task
-		case event.TypeResult:
-			delete(inFlight, e.Host)
-		}
-		if !send(&e) || e.Type == event.TypeEnd {
-			return nil
-		}
 	}
+	r.damaged = u.damaged
+	return nil
 }
 
 func describeFlight(inFlight map[string]string) string {

@@ -17,6 +17,17 @@ import (
 	"playhead/runner/event"
 )
 
+func TestMain(m *testing.M) {
+	home, err := os.MkdirTemp("", "playhead-recording-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(home)
+	os.Setenv("XDG_STATE_HOME", home)
+	os.Setenv("XDG_DATA_HOME", home)
+	m.Run()
+}
+
 func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -108,7 +119,6 @@ func TestRefusals(t *testing.T) {
 		strings.Repeat("x", 1<<20): "not a playhead recording",
 		`{"type":"run"}` + "\n":    "the output of --ui json",
 		`{"type":"recording","version":2}` + "\n": "version 2, and this playhead reads up to version 1",
-		"\xff\xfe{\x00": "UTF-16",
 	} {
 		if _, err := Open(save(t, []byte(text))); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: the error is %v, want %s", text, err, want)
@@ -154,14 +164,14 @@ func record(path string, events ...event.Event) (passed []event.Event) {
 		in <- e
 	}
 	close(in)
-	for e := range Record(in, path, "") {
+	for e := range Record(in, Options{File: path}) {
 		passed = append(passed, e)
 	}
 	return passed
 }
 
 func TestNoSecretAndNoOtherReader(t *testing.T) {
-	path := save(t, []byte("old"))
+	path := save(t, version1(t))
 	check(t, os.Chmod(path, 0o666))
 	passed := record(path,
 		event.Event{Type: event.TypeAnswer, Text: "secret", Private: true},
@@ -181,7 +191,8 @@ func TestARecordingBehindALinkIsPrivateToo(t *testing.T) {
 	check(t, os.Symlink(target, link))
 	record(link)
 	info, err := os.Stat(target)
-	if check(t, err); info.Size() == 0 || info.Mode().Perm() != 0o600 {
+	check(t, err)
+	if info.Size() == 0 || info.Mode().Perm() != 0o600 {
 		t.Errorf("the file has %d bytes and mode %v", info.Size(), info.Mode())
 	}
 }
@@ -202,7 +213,7 @@ func TestOnlyTheNewestAreKept(t *testing.T) {
 	going := make(chan event.Event, 1)
 	going <- event.Event{Type: event.TypeRun, Run: &event.Run{}}
 	defer close(going)
-	<-Record(going, "", "")
+	<-Record(going, Options{})
 	for range keptRuns + 3 {
 		record("")
 	}
@@ -213,7 +224,7 @@ func TestOnlyTheNewestAreKept(t *testing.T) {
 		for _, path := range paths {
 			s, err := Summarize(path)
 			check(t, err)
-			counts[s.Outcome]++
+			counts[s.Outcome()]++
 		}
 		return fmt.Sprint(counts)
 	}
@@ -223,8 +234,50 @@ func TestOnlyTheNewestAreKept(t *testing.T) {
 	paths, _ := Kept()
 	info, err := os.Stat(paths[0])
 	check(t, err)
-	prune(paths, keptRuns, info.Size()*5/2)
-	if got := outcomes(); got != "map[ok:2 running:1]" {
-		t.Errorf("by size, these are kept: %s", got)
+	check(t, os.Truncate(paths[3], 1000*info.Size()))
+	prune(paths, keptRuns, 200*info.Size())
+	if left, _ := Kept(); !slices.Equal(left, slices.Delete(slices.Clone(paths), 3, 4)) {
+		t.Errorf("beside one large recording, %d of %d are kept", len(left), len(paths))
+	}
+	prune(paths, keptRuns, 0)
+	if got := outcomes(); got != "map[ok:1 running:1]" {
+		t.Errorf("with no room, these are kept: %s", got)
+	}
+}
+
+func TestOnlyAnIdleRecordingIsReplaced(t *testing.T) {
+	inventory, link := save(t, []byte("web1\n")), filepath.Join(t.TempDir(), "latest")
+	check(t, os.Symlink(inventory, link))
+	busy := filepath.Join(t.TempDir(), "busy")
+	going := make(chan event.Event, 1)
+	going <- event.Event{Type: event.TypeRun, Run: &event.Run{}}
+	defer close(going)
+	<-Record(going, Options{File: busy})
+	for path, want := range map[string]string{inventory: "is not a recording", link: "is not a recording", busy: "another run"} {
+		before, _ := os.ReadFile(path)
+		passed := record(path)
+		if after, _ := os.ReadFile(path); !bytes.Equal(before, after) || !strings.Contains(passed[1].Message, want) {
+			t.Errorf("%s now holds %q, and the events are %+v", path, after, passed)
+		}
+	}
+}
+
+func TestRunsKeepTheirNumbers(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	dir, _ := folder()
+	check(t, os.MkdirAll(dir, 0o700))
+	released := filepath.Join(dir, "20260101T000000.000000Z-1.jsonl")
+	check(t, os.WriteFile(released, version1(t), 0o600))
+	record("")
+	named := filepath.Join(t.TempDir(), "named")
+	record(named)
+	runs, err := List()
+	check(t, err)
+	if len(runs) != 3 || runs[0] != (Entry{3, named}) || runs[2] != (Entry{1, released}) {
+		t.Fatalf("the runs are %v", runs)
+	}
+	check(t, os.Remove(named))
+	if next, _ := NextNumber(); next != 4 {
+		t.Errorf("after the newest was removed, the next number is %d", next)
 	}
 }

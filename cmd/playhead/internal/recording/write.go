@@ -1,21 +1,23 @@
 // Package recording keeps a run's events in a file, and reads them back, also while they are being written.
 //
-// A recording is the JSON event stream under a header. Its writer holds a lock on the file for as long as it
-// lives, which is how a reader tells a quiet run from a dead one.
+// A recording is the JSON event stream under a header. Unless the operator named the file, the events are sealed, and
+// only their public part stands in clear. The writer holds a lock on the file for as long as it lives, which is how
+// a reader tells a quiet run from a dead one.
 package recording
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"syscall"
+	"strings"
 	"time"
 
 	"playhead/cmd/playhead/internal/report"
 	"playhead/runner/event"
+	"playhead/runner/seal"
 )
 
 // formatVersion goes up when an older reader would misread a recording, not when a field or a type is added.
@@ -28,98 +30,172 @@ type header struct {
 	Time     time.Time `json:"time"`
 	Version  int       `json:"version"`
 	Playhead string    `json:"playhead,omitempty"`
+	Commit   string    `json:"commit,omitempty"`
 }
 
-// Record passes events on, and writes them to path, or with no path among the kept runs. If that fails, a
-// notice joins the events and the run goes on. playhead is the program's version.
-func Record(events <-chan event.Event, path, playhead string) <-chan event.Event {
-	out := make(chan event.Event, cap(events))
+// Options say where and how a run is recorded.
+type Options struct {
+	File     string          // for everything in clear; if empty, the run is sealed and kept in the state folder
+	Number   int             // from NextNumber; if 0, the next is taken
+	Playhead string          // the program's version
+	Vaults   func() []string // the passwords of the vaults that the run has opened so far
+}
+
+// lines is a file of events in either form.
+type lines interface {
+	Write(event.Event)
+	Flush() error
+}
+
+// recorder writes one run.
+type recorder struct {
+	options  Options
+	path     string
+	file     *os.File
+	lines    lines // nil while nothing is being recorded
+	pace     pace
+	warnings []string
+}
+
+// Record passes events on, and writes them down. If that fails, a notice joins the events and the run goes on.
+func Record(events <-chan event.Event, o Options) <-chan event.Event {
+	out := make(chan event.Event, max(cap(events), 1))
 	go func() {
 		defer close(out)
-		var file *os.File
-		var err error
-		if path == "" {
-			path, err = nextKept()
-		}
-		if err == nil {
-			file, err = create(path, playhead)
-		}
-		var lines *report.JSON
-		if err == nil {
-			defer file.Close()
-			lines = report.NewJSON(file)
-		}
-		for e := range events {
-			if lines != nil && !e.Private {
-				lines.Write(e)
-			}
-			// Nothing is held back while this goroutine may wait, so a kill loses no more than a moment.
-			if lines != nil && (len(events) == 0 || len(out) == cap(out)) {
-				err = lines.Flush()
-			}
-			if err != nil && e.Type != event.TypeRun {
-				if cause, ok := errors.AsType[*fs.PathError](err); ok && path != "" { // the file was opened under a temporary name
-					err = fmt.Errorf("%s: %w", path, cause.Err)
-				}
-				out <- event.Event{Type: event.TypeNotice, Time: e.Time, Message: "this run is not being recorded: " + err.Error() +
-					"; choose another place with --record FILE, or use --no-record"}
-				lines, err = nil, nil
-			}
-			out <- e
-		}
+		(&recorder{options: o, path: o.File}).pass(events, out)
 	}()
 	return out
 }
 
-func create(path, playhead string) (file *os.File, err error) {
-	if ext := filepath.Ext(path); ext == ".yml" || ext == ".yaml" {
-		return nil, fmt.Errorf("%s has a playbook's name, and is not written over", path)
+func (r *recorder) pass(events <-chan event.Event, out chan<- event.Event) {
+	var due <-chan time.Time
+	defer func() {
+		r.flush()
+		r.file.Close()
+	}()
+	for {
+		select {
+		case <-due:
+			due = nil
+			r.flush()
+		case e, open := <-events:
+			if !open {
+				return
+			}
+			r.write(e)
+			// Little is held back while this goroutine may wait, so a kill loses no more than a moment.
+			switch {
+			case e.Type == event.TypeEnd, len(out) == cap(out) && r.pace.allows():
+				r.flush()
+			case due != nil:
+			case len(events) == 0 && r.pace.allows():
+				r.flush()
+			default:
+				due = time.After(flushInterval)
+			}
+			for ; e.Type != event.TypeRun && len(r.warnings) > 0; r.warnings = r.warnings[1:] {
+				r.send(out, event.Event{Type: event.TypeNotice, Time: e.Time, Message: r.warnings[0]})
+			}
+			r.send(out, e)
+		}
 	}
-	old, err := os.Lstat(path)
-	fresh := err != nil || old.Mode().IsRegular()
-	if fresh {
-		// A new file takes the name, so that no old permission, link or reader comes with it.
-		file, err = os.CreateTemp(filepath.Dir(path), ".playhead-*")
+}
+
+// send flushes if the reader of the events has paused.
+func (r *recorder) send(out chan<- event.Event, e event.Event) {
+	if len(out) < cap(out) {
+		out <- e
+		return
+	}
+	select {
+	case out <- e:
+	case <-time.After(flushInterval):
+		r.flush()
+		out <- e
+	}
+}
+
+func (r *recorder) write(e event.Event) {
+	if e.Type == event.TypeRun && r.file == nil {
+		r.giveUpOn(r.begin(e.Run))
+	}
+	if r.lines != nil && !e.Private {
+		r.lines.Write(e)
+	}
+}
+
+func (r *recorder) flush() {
+	if r.lines != nil {
+		r.giveUpOn(r.lines.Flush())
+	}
+}
+
+func (r *recorder) giveUpOn(err error) {
+	if err == nil {
+		return
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok && r.path != "" { // the file was opened under a temporary name
+		err = fmt.Errorf("%s: %w", r.path, cause.Err)
+	}
+	r.lines = nil
+	r.warnings = append(r.warnings, "this run is not being recorded: "+err.Error()+"; choose another place with --record FILE, or use --no-record")
+}
+
+func (r *recorder) begin(run *event.Run) (err error) {
+	head := header{Type: headerType, Time: time.Now(), Version: formatVersion, Playhead: r.options.Playhead, Commit: commit(run)}
+	if r.options.File != "" {
+		if r.file, err = create(r.path, head); err != nil {
+			return err
+		}
+		r.lines = report.NewJSON(r.file)
+		_ = register(r.options.Number, r.path) // the file is there all the same, without a number
+		return nil
+	}
+	if r.file, r.path, err = createKept(r.options.Number, head); err != nil {
+		return err
+	}
+	var sealer *seal.Sealer
+	if key, err := seal.MakeKey(); err == nil {
+		sealer = seal.NewSealer(key, r.options.Vaults)
 	} else {
-		file, err = openSpecial(path, old)
+		r.warnings = append(r.warnings, "only what this run prints is being recorded: "+err.Error())
 	}
-	if err != nil {
-		return nil, err
-	}
-	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) // without it, only --follow suffers
-	err = json.NewEncoder(file).Encode(header{headerType, time.Now(), formatVersion, playhead})
-	if err == nil && fresh {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		if file.Close(); fresh {
-			os.Remove(file.Name())
-		}
-		return nil, err
-	}
-	return file, nil
+	r.lines = newSealing(r.file, sealer)
+	return nil
 }
 
-// openSpecial opens a device, a pipe or a symbolic link where it is.
-func openSpecial(path string, info fs.FileInfo) (*os.File, error) {
-	if owner := int(info.Sys().(*syscall.Stat_t).Uid); owner != 0 && owner != os.Geteuid() {
-		return nil, fmt.Errorf("%s belongs to another account", path)
+// commit names what git has checked out where the first playbook is, if it is in a repository.
+func commit(run *event.Run) string {
+	if len(run.Playbooks) == 0 {
+		return ""
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC|syscall.O_NONBLOCK, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if target, err := file.Stat(); err == nil && target.Mode().IsRegular() {
-		if err := file.Chmod(0o600); err != nil {
-			file.Close()
-			return nil, err
+	dir, _ := filepath.Abs(filepath.Dir(run.Playbooks[0]))
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			hash, _ := exec.Command("git", "-C", dir, "rev-parse", "--verify", "--quiet", "HEAD").Output()
+			return strings.TrimSpace(string(hash))
 		}
 	}
-	return file, nil
+	return ""
 }
 
-// beingWritten reports whether a recording's writer is still alive.
-func beingWritten(file *os.File) bool {
-	err := syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB)
-	return errors.Is(err, syscall.EWOULDBLOCK)
+// A quiet run is written at once, and a busy one at intervals, since few large frames take far less room.
+const (
+	flushInterval = 100 * time.Millisecond
+	flushBurst    = 50
+)
+
+type pace struct{ paidUntil time.Time }
+
+// allows reports whether a flush may come ahead of its interval, and counts it.
+func (p *pace) allows() bool {
+	now := time.Now()
+	if p.paidUntil.Before(now) {
+		p.paidUntil = now
+	}
+	if p.paidUntil.Sub(now) > flushBurst*flushInterval {
+		return false
+	}
+	p.paidUntil = p.paidUntil.Add(flushInterval)
+	return true
 }

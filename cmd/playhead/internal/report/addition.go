@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"strings"
 
 	"playhead/runner/event"
@@ -23,6 +24,8 @@ func (p *Plain) addition(e event.Event) {
 		} else {
 			p.line(plain, strings.TrimSuffix(e.Text, "\n"))
 		}
+	case event.TypeUndone:
+		p.aside(plain, Undone(e))
 	case event.TypeMend:
 		p.mends = append(p.mends, e)
 	case event.TypeEnd:
@@ -47,6 +50,21 @@ func Hazard(e event.Event) string {
 	return "[HAZARD " + e.Kind + "]: " + placed(e.Pos, e.Message) + "\n  fix:\n    " + strings.ReplaceAll(e.Fix, "\n", "\n    ")
 }
 
+// Undone words what a failed or stopped run leaves, and how to go on with it.
+func Undone(e event.Event) string {
+	lines, width := []string{"Left undone"}, 0
+	for _, u := range e.Undone {
+		width = max(width, min(len(event.Names(u.Hosts)), 24))
+	}
+	for _, u := range e.Undone {
+		lines = append(lines, fmt.Sprintf("  %-*s   %s", width, event.Names(u.Hosts), u.Text))
+	}
+	if e.Command != "" {
+		lines = append(lines, "To go on from here: "+e.Command)
+	}
+	return strings.Join(lines, "\n")
+}
+
 // stop says where the run waits, with one line for each place and reason.
 func (p *Plain) stop(stop *event.Stop) {
 	var order []string
@@ -61,7 +79,8 @@ func (p *Plain) stop(stop *event.Stop) {
 		if hosts[key] == nil {
 			order = append(order, key)
 		}
-		if hosts[key] = append(hosts[key], hold.Host); hold.Host == stop.Selected {
+		hosts[key] = append(hosts[key], hold.Host)
+		if hold.Host == stop.Selected {
 			selected = hold
 		}
 	}
@@ -72,6 +91,6 @@ func (p *Plain) stop(stop *event.Stop) {
 	case selected.Problem != nil:
 		p.line(red, selected.Problem.Error())
 	case selected.After:
-		p.line(plain, "  "+selected.Host+": "+string(selected.Status)+" => "+string(selected.Result))
+		p.line(plain, "  "+selected.Host+": "+string(selected.Status)+" => "+oneLine(selected.Result))
 	}
 }

@@ -13,32 +13,18 @@ import (
 
 // JSON writes one object a line.
 type JSON struct {
-	out     *bufio.Writer
-	encoder *json.Encoder
-	err     error
+	out *bufio.Writer
+	err error
 }
 
 // NewJSON starts a stream.
-func NewJSON(w io.Writer) *JSON {
-	out := bufio.NewWriterSize(w, 64<<10)
-	encoder := json.NewEncoder(escaper{out})
-	encoder.SetEscapeHTML(false)
-	return &JSON{out: out, encoder: encoder}
-}
+func NewJSON(w io.Writer) *JSON { return &JSON{out: bufio.NewWriterSize(w, 64<<10)} }
 
-// Write takes the next event. A result always has its delegate, empty if there is none.
+// Write takes the next event.
 func (j *JSON) Write(e event.Event) {
-	if j.err != nil {
-		return
+	if j.err == nil {
+		j.err = WriteJSON(j.out, &e)
 	}
-	if e.Type != event.TypeResult {
-		j.err = j.encoder.Encode(&e)
-		return
-	}
-	j.err = j.encoder.Encode(struct {
-		*event.Event
-		Delegate string `json:"delegate"`
-	}{&e, e.Delegate})
 }
 
 // Flush writes out what was held back, and reports the first failure. Call it whenever no event is waiting.
@@ -49,21 +35,40 @@ func (j *JSON) Flush() error {
 	return j.err
 }
 
+// WriteJSON writes one event as a line. A result always has its delegate, empty if there is none.
+func WriteJSON(w io.Writer, e *event.Event) error {
+	if e.Type != event.TypeResult {
+		return WriteLine(w, e)
+	}
+	return WriteLine(w, struct {
+		*event.Event
+		Delegate string `json:"delegate"`
+	}{e, e.Delegate})
+}
+
+// WriteLine writes any record as a line of JSON that is harmless on a terminal.
+func WriteLine(w io.Writer, record any) error {
+	encoder := json.NewEncoder(escaper{w})
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(record)
+}
+
 // escaper spells out the characters that JSON allows in a string, but that could steer a terminal. Each write is
 // one whole line.
-type escaper struct{ out *bufio.Writer }
+type escaper struct{ out io.Writer }
 
 func (w escaper) Write(line []byte) (int, error) {
 	if isASCII(line) {
 		return w.out.Write(line)
 	}
+	var escaped []byte
 	rest := bytes.ToValidUTF8(line, []byte("\uFFFD"))
 	for at := bytes.IndexFunc(rest, steers); at >= 0; at = bytes.IndexFunc(rest, steers) {
 		r, size := utf8.DecodeRune(rest[at:])
-		fmt.Fprintf(w.out, `%s\u%04x`, rest[:at], r)
+		escaped = fmt.Appendf(escaped, `%s\u%04x`, rest[:at], r)
 		rest = rest[at+size:]
 	}
-	_, err := w.out.Write(rest) // a bufio.Writer repeats its first error
+	_, err := w.out.Write(append(escaped, rest...))
 	return len(line), err
 }
 

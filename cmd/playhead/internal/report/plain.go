@@ -15,8 +15,9 @@ import (
 
 // Style is how plain output looks.
 type Style struct {
-	Colour bool
-	Width  int // of the terminal, or 0
+	Colour  bool
+	Earlier bool // print what a resumed run did before it was resumed, too
+	Width   int  // of the terminal, or 0
 }
 
 // Plain writes Ansible's default output. What playhead adds to it goes to standard error.
@@ -24,16 +25,15 @@ type Plain struct {
 	out, extra *bufio.Writer
 	style      Style
 
-	run   event.Run
+	printing
 	free  bool
-	rows  map[int]event.Row
 	shown int // the row whose header was printed last
 	mends []event.Event
 }
 
 // NewPlain starts a report.
 func NewPlain(stdout, stderr io.Writer, style Style) *Plain {
-	return &Plain{out: bufio.NewWriter(stdout), extra: bufio.NewWriter(stderr), style: style, rows: map[int]event.Row{}}
+	return &Plain{out: bufio.NewWriter(stdout), extra: bufio.NewWriter(stderr), style: style, printing: newPrinting()}
 }
 
 // Flush writes out what was held back. Call it whenever no event is waiting.
@@ -47,12 +47,11 @@ func (p *Plain) Write(e event.Event) {
 	if e.Unmasked != nil {
 		e = *e.Unmasked
 	}
-	for _, row := range e.Rows {
-		p.rows[row.ID] = row
+	p.note(&e)
+	if e.Earlier && !p.style.Earlier {
+		return
 	}
 	switch e.Type {
-	case event.TypeRun:
-		p.run = *e.Run
 	case event.TypePlay:
 		p.play(e.Play)
 	case event.TypeTask:
@@ -111,7 +110,8 @@ func (p *Plain) task(e event.Event) {
 	if p.free {
 		return
 	}
-	if p.shown = 0; !p.run.HideSkipped && !p.run.HideOK && p.rows[e.Row].Module != "meta" {
+	p.shown = 0
+	if !p.run.HideSkipped && !p.run.HideOK && p.rows[e.Row].Module != "meta" {
 		p.announce(e)
 	}
 }

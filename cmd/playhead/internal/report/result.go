@@ -9,17 +9,11 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/templating"
 )
 
-func detail(e event.Event) event.Detail {
-	if e.Detail == nil {
-		return event.Detail{}
-	}
-	return *e.Detail
-}
-
 func who(e event.Event) string {
-	switch via := detail(e).Via; {
+	switch via := detail(&e).Via; {
 	case e.Delegate == "":
 		return "[" + e.Host + "]"
 	case via != "":
@@ -37,67 +31,73 @@ func itemAfter(lead string, item *event.Item) string {
 
 // dump gives a result on one line, or spread out where it is meant to be read.
 func (p *Plain) dump(e event.Event) string {
-	if d := detail(e); (!d.Show || d.Hidden) && p.run.Verbosity < 3 {
-		return string(e.Result)
+	d := detail(&e)
+	if d.Show && !d.Hidden || p.run.Verbosity >= 3 {
+		return layOut(e.Result, templating.JSONStyle{Indent: 4})
 	}
-	var spread bytes.Buffer
-	if err := json.Indent(&spread, e.Result, "", "    "); err != nil {
-		return string(e.Result)
+	return oneLine(e.Result)
+}
+
+func oneLine(result json.RawMessage) string {
+	return layOut(result, templating.JSONStyle{Spaced: true})
+}
+
+// layOut spaces JSON as Python does, however it was spaced on its way here.
+func layOut(result json.RawMessage, style templating.JSONStyle) string {
+	v, err := templating.ParseJSON(result)
+	if err != nil {
+		return string(result)
 	}
-	return spread.String()
+	return string(templating.JSON(v, style))
 }
 
 func (p *Plain) result(e event.Event) {
-	d := detail(e)
 	if p.rows[e.Row].Module == "meta" {
 		p.shown = 0
 		p.announce(e)
 	}
-	switch {
-	case e.Status.Failure():
-		p.failure(e)
-	case e.Status == event.Skipped:
-		p.skipped(e)
-	case d.Silent, e.Status == event.OK && p.run.HideOK:
-	default:
-		p.announce(e)
-		p.diff(d.Diff)
-		text := string(e.Status) + ": " + who(e) + itemAfter(" => ", e.Item)
-		if d.Show && !d.Hidden || p.run.Verbosity > 0 {
-			text += " => " + p.dump(e)
-		}
-		p.line(map[event.Status]colour{event.OK: green, event.Changed: yellow}[e.Status], text)
-	}
+	p.outcome(e)
 }
 
-func (p *Plain) skipped(e event.Event) {
-	if p.run.HideSkipped {
+func (p *Plain) outcome(e event.Event) {
+	shown := p.shows(&e)
+	if !shown.line {
 		return
 	}
 	p.announce(e)
-	text := "skipping: [" + e.Host + "]"
-	if e.Item != nil {
-		text += itemAfter(" => ", e.Item) + " "
-	}
-	if p.run.Verbosity > 0 {
-		text += " => " + p.dump(e)
-	}
-	p.line(cyan, text)
-}
-
-func (p *Plain) failure(e event.Event) {
-	p.announce(e)
-	if e.Problem != nil && e.Status != event.Ignored {
+	if shown.problem && e.Problem != nil {
 		p.aside(red, "[ERROR]: "+e.Problem.Error())
 	}
+	if shown.diff {
+		p.diff(detail(&e).Diff)
+	}
+	result := ""
+	if shown.result {
+		result = " => " + p.dump(e)
+	}
+	switch {
+	case e.Status.Failure():
+		p.failure(e, result)
+	case e.Status == event.Skipped && e.Item != nil:
+		p.line(cyan, "skipping: ["+e.Host+"]"+itemAfter(" => ", e.Item)+" "+result)
+	case e.Status == event.Skipped:
+		p.line(cyan, "skipping: ["+e.Host+"]"+result)
+	case e.Status == event.Changed:
+		p.line(yellow, "changed: "+who(e)+itemAfter(" => ", e.Item)+result)
+	default:
+		p.line(green, "ok: "+who(e)+itemAfter(" => ", e.Item)+result)
+	}
+}
+
+func (p *Plain) failure(e event.Event, result string) {
 	switch {
 	case e.Item != nil:
-		p.line(red, "failed: "+who(e)+itemAfter(" ", e.Item)+" => "+p.dump(e))
+		p.line(red, "failed: "+who(e)+itemAfter(" ", e.Item)+result)
 		return
-	case detail(e).Unreachable:
-		p.line(alarm, "fatal: "+who(e)+": UNREACHABLE! => "+p.dump(e))
+	case detail(&e).Unreachable:
+		p.line(alarm, "fatal: "+who(e)+": UNREACHABLE!"+result)
 	default:
-		p.line(red, "fatal: "+who(e)+": FAILED! => "+p.dump(e))
+		p.line(red, "fatal: "+who(e)+": FAILED!"+result)
 	}
 	p.ignoring(e)
 }
@@ -109,21 +109,18 @@ func (p *Plain) ignoring(e event.Event) {
 }
 
 func (p *Plain) loop(e event.Event) {
-	switch {
-	case e.Status == event.Skipped:
-		p.skipped(e)
-	case detail(e).Unreachable, e.Status.Failure() && p.rows[e.Row].Module == "debug":
-		e.Delegate = e.Text
-		p.failure(e)
-	default:
+	if !p.shows(&e).line {
 		p.ignoring(e)
+		return
 	}
+	e.Delegate = e.Text
+	p.outcome(e)
 }
 
 func (p *Plain) retry(e event.Event) {
 	p.announce(e)
 	text := fmt.Sprintf("FAILED - RETRYING: %s: %s (%d retries left).", who(e), e.Task, e.RetriesLeft)
-	if p.run.Verbosity >= 2 {
+	if p.shows(&e).result {
 		text += "Result was: " + p.dump(e)
 	}
 	p.line(grey, text)
