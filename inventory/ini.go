@@ -98,10 +98,12 @@ func (r *iniReader) startSection(header string) error {
 	if !isGroupName(name) || kind != "hosts" && kind != "vars" && kind != "children" {
 		return fmt.Errorf("[%s] is not [group], [group:vars] or [group:children], without spaces", header)
 	}
+	name = r.safe(name)
 	if kind == "vars" && r.groups[name] == nil {
 		r.await(name)
 	}
-	if r.section, r.kind = r.group(name), kind; kind == "vars" {
+	r.section, r.kind = r.group(name), kind
+	if kind == "vars" {
 		return nil
 	}
 	for i, w := range r.awaited {
@@ -123,6 +125,7 @@ func (r *iniReader) childLine(name string) error {
 	if !isGroupName(name) {
 		return errors.New("a line under :children must be one group's name")
 	}
+	name = r.safe(name)
 	if child := r.groups[name]; child != nil {
 		_, err := r.section.link(child)
 		return err

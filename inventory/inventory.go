@@ -4,6 +4,7 @@ package inventory
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"sync"
 
@@ -26,17 +27,20 @@ type Inventory struct {
 	sourceDirs   []*varsDir
 	playbookDirs []*varsDir
 	knownDirs    map[string]*varsDir
+	implicitVars *templating.Dict
+	layers       sync.Map // a host's name → *stack
+	epoch        int      // how often Recheck has been called
 }
 
 // tree is the hosts and groups, in the order in which they were first named.
 type tree struct {
-	merge          bool
-	hosts          map[string]*host
-	groups         map[string]*group
-	hostOrder      []*host
-	groupOrder     []*group
-	all, ungrouped *group
-	localhost      *host
+	merge, safeNames bool
+	hosts            map[string]*host
+	groups           map[string]*group
+	hostOrder        []*host
+	groupOrder       []*group
+	all, ungrouped   *group
+	localhost        *host
 }
 
 type host struct {
@@ -54,15 +58,25 @@ type group struct {
 	depth, priority   int
 }
 
-func newTree(merge bool) tree {
-	t := tree{merge: merge, hosts: map[string]*host{}, groups: map[string]*group{}}
+func newTree(merge, safeNames bool) tree {
+	t := tree{merge: merge, safeNames: safeNames, hosts: map[string]*host{}, groups: map[string]*group{}}
 	t.all, t.ungrouped = t.group(allName), t.group(ungroupedName)
 	t.all.adopt(t.ungrouped)
 	return t
 }
 
+var unsafeInName = regexp.MustCompile(`^\d|[^\p{L}\p{N}_]`)
+
+func (t *tree) safe(groupName string) string {
+	if !t.safeNames {
+		return groupName
+	}
+	return unsafeInName.ReplaceAllString(groupName, "_")
+}
+
 // group returns the group of that name, adding it if need be.
 func (t *tree) group(name string) *group {
+	name = t.safe(name)
 	g := t.groups[name]
 	if g == nil {
 		g = &group{name: name, priority: 1}
@@ -280,8 +294,9 @@ func (inv *Inventory) AddHost(name string, groups []string, vars *templating.Dic
 		changed = g.add(h) || changed
 		inv.settleGroup(g)
 	}
-	if inv.settleHost(h); changed {
-		inv.listing = nil
+	inv.settleHost(h)
+	if changed {
+		inv.forget(h)
 	}
 	return changed
 }
@@ -303,15 +318,28 @@ func (inv *Inventory) AddToGroup(host, group string, parents []string) (changed 
 		if err != nil {
 			inv.warn(err.Error())
 		}
-		changed = changed || linked
+		if linked {
+			changed = true
+			inv.layers.Clear()
+		}
 		inv.settleGroup(parent)
 	}
 	changed = g.add(h) || changed
 	inv.settleGroup(g)
-	if inv.settleHost(h); changed {
-		inv.listing = nil
+	inv.settleHost(h)
+	if changed {
+		inv.forget(h)
 	}
 	return changed
+}
+
+// forget drops what was worked out from a host as it was.
+func (inv *Inventory) forget(h *host) {
+	inv.listing = nil
+	inv.layers.Delete(h.name)
+	if isLocalName(h.name) {
+		inv.layers.Clear() // it has other names
+	}
 }
 
 func (inv *Inventory) warn(msg string) {

@@ -1,6 +1,7 @@
 package inventory_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -102,26 +103,68 @@ func TestAFileIsReadHoweverItWasSaved(t *testing.T) {
 	}
 }
 
-func TestABadSourceIsLeftOutWholeWithItsLineAndCause(t *testing.T) {
+func TestASourceThatBreaksOffIsAnErrorWithItsLineAndCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"a\n[web\n":                    "hosts:2:1: the range in '[web' has no closing ]",
-		"a\n[my group]\n":              "hosts:2:1: [my group] is not [group]",
-		"a\nb\u00a0x=1\n":              "hosts:2:1: this line has a no-break space",
-		"a\nb x\n":                     "hosts:2:1: word 1 after the host's name is not name=value",
-		"a\nb x='\n":                   "hosts:2:1: a quote is not closed",
-		"a\n[g:children]\nh\n":         "hosts:3:1: the group 'h' is never declared",
-		"a\n[g:children]\ng\n":         "hosts:3:1:",
-		"a\ncaf\xe9\n":                 "hosts:2:1: this line is not UTF-8",
-		"a\nh[1:99999999999]\n":        "at most 1000000 hosts",
-		"a\nh[1:999][1:999][1:999]\n":  "at most 1000000 hosts",
-		"#!/bin/sh\necho no >&2;false": "no",
-		"#!/bin/sh\necho '{'":          "left out",
+		"a\n[web\n":                   "hosts:2:1: the range in '[web' has no closing ]",
+		"a\n[my group]\n":             "hosts:2:1: [my group] is not [group]",
+		"a\nb\u00a0x=1\n":             "hosts:2:1: this line has a no-break space",
+		"a\nb x\n":                    "hosts:2:1: word 1 after the host's name is not name=value",
+		"a\nb x='\n":                  "hosts:2:1: a quote is not closed",
+		"a\n[g:children]\nh\n":        "hosts:3:1: the group 'h' is never declared",
+		"a\n[g:children]\ng\n":        "hosts:3:1:",
+		"a\ncaf\xe9\n":                "hosts:2:1: this line is not UTF-8",
+		"a\nh[1:99999999999]\n":       "at most 1000000 hosts",
+		"a\nh[1:999][1:999][1:999]\n": "at most 1000000 hosts",
 	} {
+		_, err := inventory.Load([]string{"kept,", write(t, "hosts", text)}, inventory.Options{})
+		if err == nil || !strings.Contains(strings.Replace(err.Error(), "the inventory breaks off: ", "", 1), want) {
+			t.Errorf("%q: %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestASourceThatGivesNothingIsLeftOut(t *testing.T) {
+	for text, want := range map[string]string{"This is prose\n": "hosts:1:1", "#!/bin/sh\necho no >&2;false": "no", "#!/bin/sh\necho '{'": "left out"} {
 		inv, warnings := load(t, "kept,", write(t, "hosts", text))
 		if hosts, _ := inv.Match("all"); !strings.Contains(warnings, want) || !slices.Equal(hosts, []string{"kept"}) {
 			t.Errorf("%q: hosts %v, warnings %q, want %q", text, hosts, warnings, want)
 		}
 	}
+}
+
+func TestVariableFilesAreReadLateUntilAPlayUsesThem(t *testing.T) {
+	source := write(t, "hosts", "a\nb\n")
+	folder := filepath.Join(filepath.Dir(source), "host_vars")
+	put := func(name, text string) {
+		if err := errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	put("a", "v: old")
+	inv, _ := load(t, source)
+	if err := inv.Verify("a"); err != nil {
+		t.Fatal(err)
+	}
+	describe(inv)
+	put("a", "v: new")
+	put("b", "v: new")
+	inv.Recheck()
+	if got := describe(inv); !strings.HasSuffix(got, `a {"v": "old"}`+"\n"+`b {"v": "new"}`+"\n") {
+		t.Error(got)
+	}
+}
+
+func FuzzTOML(f *testing.F) {
+	f.Add("[web]\nchildren = ['a']\n[web.hosts]\nw = {v = [{k = 1}], t = 10:00:00}\n")
+	path := filepath.Join(f.TempDir(), "hosts.toml")
+	f.Fuzz(func(t *testing.T, text string) {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if inv, err := inventory.Load([]string{path}, inventory.Options{}); err == nil && !strings.Contains(describe(inv), "[all]") {
+			t.Error("there is no group all")
+		}
+	})
 }
 
 func TestAScriptWithoutMetaIsAskedAboutEachHost(t *testing.T) {

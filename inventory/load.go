@@ -3,7 +3,6 @@ package inventory
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,28 +14,10 @@ import (
 	"strings"
 
 	"playhead/templating"
+	"playhead/templating/pyregexp"
 )
 
 const maxFolderDepth = 32
-
-// Options are the settings of Load.
-type Options struct {
-	// Context stops the loading, and any script. It may be nil.
-	Context context.Context
-	Vault   *templating.Vault
-	// Warn may be nil. It must not call back into the Inventory.
-	Warn func(string)
-	// Mismatch, if set, hears in Warn's place of a pattern that matches nothing. Match returns its error.
-	Mismatch func(message string) error
-	// Merge is hash_behaviour=merge, for a variable that the sources themselves set twice.
-	Merge bool
-	// Plugin returns what `ansible-inventory --list` prints for some sources, of which the last is a YAML file
-	// with a plugin key. If it is nil, Load refuses such a source.
-	Plugin func(sources []string) ([]byte, error)
-	// Replaces is the inventory that is being read again, if any. As in Ansible, the group_vars and host_vars that it
-	// has used stay as they were. It must not be changed afterwards.
-	Replaces *Inventory
-}
 
 // declarations add what one source says to a tree.
 type declarations func(*reader) error
@@ -46,37 +27,44 @@ type reader struct {
 	*tree
 	source string
 	warn   func(string)
+	gave   bool // it has named a host or a group
 }
 
-type accepted struct {
-	source  string
-	declare declarations
+func (r *reader) group(name string) *group {
+	r.gave = true
+	return r.tree.group(name)
 }
 
 type loader struct {
 	*Inventory
-	accepted []accepted
-	earlier  []string // the files and host lists so far, which the constructed plugin builds on
+	earlier []string // the files and host lists so far, which the constructed plugin builds on
 }
 
 // refusal is a failure that stops the run, where any other only drops its source.
 type refusal struct{ error }
 
 // Load reads inventory files, scripts, folders and comma-separated lists, with the group_vars
-// and host_vars beside them. A source that cannot be read gets a warning and is left out.
+// and host_vars beside them. A source that breaks off after giving hosts or groups is an error, since the rest
+// may have said which hosts to spare. One that gives nothing gets a warning, as in Ansible.
 func Load(sources []string, o Options) (*Inventory, error) {
-	o.Context = cmp.Or(o.Context, context.Background())
-	l := loader{Inventory: &Inventory{options: o, tree: newTree(o.Merge), knownDirs: map[string]*varsDir{}}}
+	o.fillIn()
+	l := loader{Inventory: &Inventory{options: o, tree: newTree(o.Merge, o.SafeNames), knownDirs: map[string]*varsDir{}}}
+	l.implicitVars = templating.DictOf("ansible_connection", "local")
+	if o.Python != nil {
+		l.implicitVars.Set("ansible_python_interpreter", o.Python)
+	}
 	if o.Replaces != nil {
 		maps.Copy(l.knownDirs, o.Replaces.knownDirs)
 		l.options.Replaces = nil
+		l.recheck()
 	}
 	var folders []string
 	for _, source := range sources {
 		info, err := os.Stat(source)
 		if err != nil && strings.Contains(source, ",") {
-			l.report(source, l.apply("", hostList(source)))
-			l.earlier = append(l.earlier, source)
+			if err := l.report(source, l.loadList(source)); err != nil {
+				return nil, err
+			}
 			continue
 		}
 		path, err := filepath.Abs(source)
@@ -114,43 +102,56 @@ func (l *loader) settle() {
 	}
 }
 
-// apply adds a source whole or not at all: after a failure the tree is built again without it.
 func (l *loader) apply(source string, declare declarations) error {
-	err := declare(&reader{&l.tree, source, l.warn})
-	if err == nil {
-		l.accepted = append(l.accepted, accepted{source, declare})
-		return nil
+	r := &reader{tree: &l.tree, source: source, warn: l.warn}
+	err := declare(r)
+	if err == nil || !r.gave {
+		return err
 	}
-	l.tree = newTree(l.merge)
-	for _, earlier := range l.accepted {
-		err = errors.Join(err, earlier.declare(&reader{&l.tree, earlier.source, func(string) {}}))
+	fault := &templating.Error{Pos: templating.Pos{File: source}, Msg: err.Error()}
+	if located, ok := errors.AsType[*templating.Error](err); ok {
+		fault.Pos, fault.Msg, fault.Hint = cmp.Or(located.Pos, fault.Pos), located.Msg, located.Hint
 	}
-	return err
+	fault.Msg = "the inventory breaks off: " + fault.Msg
+	return refusal{fault}
 }
 
-func (l *loader) report(source string, err error) {
-	if err == nil {
-		return
+// report returns the failure of a source if it must stop the run, and otherwise warns of it.
+func (l *loader) report(source string, err error) error {
+	refused, isRefusal := errors.AsType[refusal](err)
+	switch {
+	case l.options.Context.Err() != nil:
+		return l.options.Context.Err()
+	case err == nil:
+		return nil
+	case isRefusal:
+		return refused.error
+	case l.options.Strict:
+		return fmt.Errorf("the inventory source %s cannot be read, and any_unparsed_is_failed is set: %w", source, err)
 	}
 	msg := fmt.Sprintf("the inventory source %s is left out: %v", source, err)
-	var located *templating.Error
-	if errors.As(err, &located) && located.Hint != "" {
+	if located, ok := errors.AsType[*templating.Error](err); ok && located.Hint != "" {
 		msg += " (" + located.Hint + ")"
 	}
 	l.warn(msg)
+	return nil
 }
 
-var (
-	ignoredNames   = []string{"group_vars", "host_vars", "vars_plugins"}
-	ignoredEndings = []string{".pyc", ".pyo", ".swp", ".bak", ".rpm", ".md", ".txt", ".rst", ".orig", ".cfg", ".retry"}
-	yamlEndings    = []string{"", ".yml", ".yaml", ".json"}
-)
-
-func isHiddenOrBackup(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~")
+func (l *loader) ignores(name string) (bool, error) {
+	ignored := strings.HasPrefix(name, ".") || slices.Contains([]string{"group_vars", "host_vars", "vars_plugins"}, name) ||
+		slices.ContainsFunc(l.options.IgnoredEndings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+	for _, pattern := range l.options.IgnoredPatterns {
+		compiled, err := pyregexp.Compile(pattern, 0)
+		if err != nil {
+			return false, fmt.Errorf("ignore_patterns: %w", err)
+		}
+		match, _ := compiled.Search(name) // only its time limit can fail, and no name is long enough
+		ignored = ignored || match != nil
+	}
+	return ignored, nil
 }
 
-// loadPath returns only a refusal.
+// loadPath returns only what stops the run.
 func (l *loader) loadPath(path string, depth int) error {
 	info, err := os.Stat(path)
 	var entries []fs.DirEntry
@@ -166,24 +167,22 @@ func (l *loader) loadPath(path string, depth int) error {
 	default:
 		entries, err = os.ReadDir(path)
 	}
-	if refused := new(refusal); errors.As(err, refused) {
-		return refused.error
+	if err := l.report(path, err); err != nil {
+		return err
 	}
-	if l.options.Context.Err() != nil {
-		return l.options.Context.Err()
-	}
-	l.report(path, err)
 	for _, entry := range entries {
-		name := entry.Name()
-		if isHiddenOrBackup(name) || slices.Contains(ignoredNames, name) || slices.Contains(ignoredEndings, filepath.Ext(name)) {
-			continue
+		ignored, err := l.ignores(entry.Name())
+		if err == nil && !ignored {
+			err = l.loadPath(filepath.Join(path, entry.Name()), depth+1)
 		}
-		if err := l.loadPath(filepath.Join(path, name), depth+1); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+var errDisabled = errors.New("enable_plugins has no plugin for it")
 
 // loadFile tries the formats in Ansible's order, and reports the failure of the one that the file most resembles.
 func (l *loader) loadFile(path string, executable bool) error {
@@ -191,41 +190,85 @@ func (l *loader) loadFile(path string, executable bool) error {
 	if err != nil {
 		return err
 	}
+	o, ending := &l.options, filepath.Ext(path)
 	hasShebang := bytes.HasPrefix(data, []byte("#!"))
 	if executable && (hasShebang || bytes.ContainsRune(data, 0)) {
+		if !o.reads("script") {
+			return errDisabled
+		}
 		return l.loadScript(path)
 	}
-	if data, err = l.options.Vault.Decrypt(data); err != nil {
+	plain, err := o.Reader.Vault.Decrypt(data)
+	if err != nil {
 		return err
 	}
-	ending := filepath.Ext(path)
-	if ending == ".toml" {
-		return refusal{fmt.Errorf("%s: TOML inventories are not supported: write it as YAML or INI", path)}
+	if ending == ".toml" && o.reads("toml") {
+		return l.apply(path, tomlFile(string(plain), path))
 	}
 	var yamlErr error
-	if slices.Contains(yamlEndings, ending) {
+	if slices.Contains(o.YAMLEndings, ending) {
 		var document any
-		document, yamlErr = templating.LoadYAML(path, l.options.Vault)
+		document, yamlErr = o.Reader.Parse(data, path)
 		if groups, ok := document.(*templating.Dict); ok && groups.Len() > 0 {
 			return l.loadYAML(path, groups)
 		}
 	}
-	switch err = l.apply(path, iniFile(string(data))); {
+	if ending == ".toml" || !o.reads("ini") {
+		return cmp.Or(yamlErr, l.loadUnknown(path))
+	}
+	switch err = l.apply(path, iniFile(string(plain))); {
 	case err == nil:
 		return nil
 	case hasShebang:
-		return errors.New("it looks like a script, but is not executable: run chmod +x on it")
-	case yamlErr != nil && (ending != "" || bytes.HasPrefix(data, []byte("---"))):
-		return yamlErr
+		return refuseAlike(err, errors.New(path+" looks like a script, but is not executable: run chmod +x on it"))
+	case yamlErr != nil && (ending != "" || bytes.HasPrefix(plain, []byte("---"))):
+		return refuseAlike(err, yamlErr)
 	}
 	return err
+}
+
+// refuseAlike puts a better explanation in the place of err.
+func refuseAlike(err, better error) error {
+	if _, isRefusal := errors.AsType[refusal](err); isRefusal {
+		return refusal{better}
+	}
+	return better
+}
+
+// hasOthers reports whether an inventory plugin is enabled that only Ansible has.
+func (l *loader) hasOthers() bool {
+	return l.options.Plugin != nil && slices.ContainsFunc(l.options.Formats, func(format string) bool {
+		return !slices.Contains(usualFormats, strings.TrimPrefix(format, "ansible.builtin."))
+	})
+}
+
+// loadUnknown leaves a source to Ansible, if it has plugins enabled that might read it.
+func (l *loader) loadUnknown(source string) error {
+	if !l.hasOthers() {
+		return errDisabled
+	}
+	return l.loadPlugin(source, strings.Join(l.options.Formats, ", "))
+}
+
+func (l *loader) loadList(list string) error {
+	if !l.options.reads("host_list") || l.hasOthers() && strings.Contains(list, "[") {
+		return l.loadUnknown(list)
+	}
+	l.earlier = append(l.earlier, list)
+	return l.apply("", hostList(list))
 }
 
 func (l *loader) loadYAML(path string, groups *templating.Dict) error {
 	plugin, _ := groups.Get("plugin")
 	name, isPlugin := templating.AsString(plugin)
+	if !isPlugin && !l.options.reads("yaml") {
+		return l.loadUnknown(path)
+	}
 	if !isPlugin {
 		return l.apply(path, yamlFile(groups))
+	}
+	if !l.options.reads("auto") && !l.hasOthers() {
+		return errDisabled
 	}
 	if l.options.Plugin == nil {
 		return refusal{&templating.Error{
@@ -252,6 +295,7 @@ func hostList(list string) declarations {
 }
 
 func (r *reader) addHost(name string, port int, g *group, at templating.Pos) *host {
+	r.gave = true
 	h, added := r.host(name, r.source)
 	if added {
 		h.vars = templating.NewDict()

@@ -7,12 +7,31 @@ import (
 	"strings"
 
 	"playhead/templating"
+	"playhead/templating/fnmatch"
 	"playhead/templating/pyregexp"
 )
 
 // Match returns the hosts of a pattern such as "web:&prod:!web[0]", in Ansible's order.
 // The implicit localhost matches only by name. A part that matches nothing gets a warning.
 func (inv *Inventory) Match(pattern string) ([]string, error) {
+	return inv.match(pattern, inv.mismatch)
+}
+
+// Find is Match for a pattern that may well match nothing.
+func (inv *Inventory) Find(pattern string) ([]string, error) {
+	return inv.match(pattern, func(string) error { return nil })
+}
+
+func (inv *Inventory) mismatch(name string) error {
+	message := "the pattern '" + name + "' matches no host or group" + inv.nearest(name)
+	if inv.options.Mismatch != nil {
+		return inv.options.Mismatch(message)
+	}
+	inv.warn(message)
+	return nil
+}
+
+func (inv *Inventory) match(pattern string, mismatch func(name string) error) ([]string, error) {
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
 	parts := splitPattern(pattern)
@@ -27,7 +46,7 @@ func (inv *Inventory) Match(pattern string) ([]string, error) {
 			hosts = append(hosts, h)
 			continue
 		}
-		matched, err := inv.matchPart(part)
+		matched, err := inv.matchPart(part, mismatch)
 		if err != nil {
 			return nil, err
 		}
@@ -37,7 +56,7 @@ func (inv *Inventory) Match(pattern string) ([]string, error) {
 		if !isFilter(part) {
 			continue
 		}
-		matched, err := inv.matchPart(part[1:])
+		matched, err := inv.matchPart(part[1:], mismatch)
 		if err != nil {
 			return nil, err
 		}
@@ -97,9 +116,9 @@ func cutSubscript(part string) (name string, s *subscript) {
 	return part[:open], &subscript{int(first), int(last)}
 }
 
-func (inv *Inventory) matchPart(part string) ([]*host, error) {
+func (inv *Inventory) matchPart(part string, mismatch func(string) error) ([]*host, error) {
 	name, s := cutSubscript(part)
-	hosts, err := inv.matchName(name)
+	hosts, err := inv.matchName(name, mismatch)
 	if s == nil || len(hosts) == 0 {
 		return hosts, err
 	}
@@ -116,10 +135,10 @@ func (inv *Inventory) matchPart(part string) ([]*host, error) {
 	return hosts[s.first : s.first+1], nil
 }
 
-func (inv *Inventory) matchName(name string) (hosts []*host, err error) {
+func (inv *Inventory) matchName(name string, mismatch func(string) error) (hosts []*host, err error) {
 	var groups []*group
 	var named []*host
-	if strings.HasPrefix(name, "~") || strings.ContainsAny(name, "*?[") {
+	if strings.HasPrefix(name, "~") || fnmatch.IsPattern(name) {
 		if groups, named, err = inv.search(name); err != nil {
 			return nil, err
 		}
@@ -134,15 +153,12 @@ func (inv *Inventory) matchName(name string) (hosts []*host, err error) {
 	for _, g := range groups {
 		hosts = append(hosts, inv.members(g)...)
 	}
-	if hosts = append(hosts, named...); len(hosts) == 0 && isLocalName(name) {
+	hosts = append(hosts, named...)
+	if len(hosts) == 0 && isLocalName(name) {
 		return []*host{inv.local(name)}, nil
 	}
 	if len(hosts) == 0 && groups == nil {
-		message := "the pattern '" + name + "' matches no host or group" + inv.nearest(name)
-		if inv.options.Mismatch != nil {
-			return nil, inv.options.Mismatch(message)
-		}
-		inv.warn(message)
+		return nil, mismatch(name)
 	}
 	return hosts, nil
 }
@@ -155,25 +171,22 @@ func (inv *Inventory) nearest(name string) string {
 	for _, h := range inv.hostOrder {
 		known = append(known, h.name)
 	}
-	if near := templating.Suggest(name, known); near != "" {
-		return "; did you mean '" + near + "'?"
-	}
-	return ""
+	return strings.TrimSuffix("; "+templating.DidYouMean(name, known), "; ")
 }
 
 // search finds the groups and hosts whose names match a wildcard or a ~regex.
 func (inv *Inventory) search(pattern string) (groups []*group, hosts []*host, err error) {
-	expression, isRegex := strings.CutPrefix(pattern, "~")
-	if !isRegex {
-		expression = wildcardExpression(pattern)
-	}
-	compiled, err := pyregexp.Compile(expression, 0)
-	matches := func(name string) bool {
-		var match *pyregexp.Match
-		if err == nil {
-			match, err = compiled.Match(name)
+	matches := func(name string) bool { return fnmatch.Match(pattern, name) }
+	if expression, isRegex := strings.CutPrefix(pattern, "~"); isRegex {
+		var compiled *pyregexp.Regexp
+		compiled, err = pyregexp.Compile(expression, 0)
+		matches = func(name string) bool {
+			var match *pyregexp.Match
+			if err == nil {
+				match, err = compiled.Match(name)
+			}
+			return match != nil
 		}
-		return match != nil
 	}
 	for _, g := range inv.groupOrder {
 		if matches(g.name) {
@@ -186,23 +199,4 @@ func (inv *Inventory) search(pattern string) (groups []*group, hosts []*host, er
 		}
 	}
 	return groups, hosts, err
-}
-
-// wildcardExpression translates a shell wildcard.
-func wildcardExpression(pattern string) string {
-	var out strings.Builder
-	for i := 0; i < len(pattern); i++ {
-		switch end := strings.IndexByte(pattern[i:], ']'); {
-		case pattern[i] == '*':
-			out.WriteString(".*")
-		case pattern[i] == '?':
-			out.WriteString(".")
-		case pattern[i] == '[' && end > 1:
-			out.WriteString(strings.NewReplacer("[!", "[^", "[^", `[\^`, `\`, `\\`).Replace(pattern[i : i+end+1]))
-			i += end
-		default:
-			out.WriteString(pyregexp.Escape(pattern[i : i+1]))
-		}
-	}
-	return out.String() + `\Z`
 }

@@ -25,7 +25,8 @@ type boundedBuffer struct {
 
 func (b *boundedBuffer) Write(data []byte) (int, error) {
 	room := b.limit - len(b.data)
-	if b.data = append(b.data, data[:min(room, len(data))]...); b.strict && len(data) > room {
+	b.data = append(b.data, data[:min(room, len(data))]...)
+	if b.strict && len(data) > room {
 		return room, errors.New("too much output")
 	}
 	return len(data), nil
@@ -36,7 +37,7 @@ func (l *loader) runScript(path string, args ...string) (*templating.Dict, error
 	cmd := child.Command(l.options.Context, path, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := cmd.Run()
-	if said := bytes.TrimSpace(stderr.data); len(said) > 0 {
+	if said := bytes.TrimSpace(stderr.data); len(said) > 0 && (err != nil || !l.options.QuietScripts) {
 		l.warn(fmt.Sprintf("%s wrote: %s", path, said))
 	}
 	if len(stdout.data) == maxScriptOutput {
@@ -52,7 +53,7 @@ func (l *loader) runScript(path string, args ...string) (*templating.Dict, error
 }
 
 func (l *loader) parseListing(output []byte, path string) (*templating.Dict, error) {
-	document, err := templating.ParseYAML(output, path+" (output)", l.options.Vault)
+	document, err := templating.ParseYAML(output, path+" (output)", l.options.Reader.Vault)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +77,7 @@ func (l *loader) decodeMarks(v any) any {
 		}
 		if text, ok := v.Get("__ansible_vault"); ok {
 			source := append([]byte("!vault "), templating.JSON(templating.Str(text), templating.JSONStyle{})...)
-			if sealed, err := templating.ParseYAML(source, v.Pos().File, l.options.Vault); err == nil {
+			if sealed, err := templating.ParseYAML(source, v.Pos().File, l.options.Reader.Vault); err == nil {
 				return sealed
 			}
 		}
@@ -92,16 +93,7 @@ func (l *loader) loadScript(path string) error {
 	if err != nil {
 		return err
 	}
-	// Answers are kept, so that building the tree again does not run the script again.
-	asked := map[string]*templating.Dict{}
-	return l.apply(path, scriptListing(listing, func(host string) (vars *templating.Dict, err error) {
-		vars, ok := asked[host]
-		if !ok {
-			vars, err = l.runScript(path, "--host", host)
-			asked[host] = vars
-		}
-		return vars, err
-	}))
+	return l.apply(path, scriptListing(listing, func(host string) (*templating.Dict, error) { return l.runScript(path, "--host", host) }))
 }
 
 func member[T any](d *templating.Dict, key string) (typed T, err error) {
@@ -139,7 +131,8 @@ func scriptListing(listing *templating.Dict, ask func(host string) (*templating.
 					continue
 				}
 				vars, err := varsOf(h.name)
-				if seen[h] = true; err != nil {
+				seen[h] = true
+				if err != nil {
 					return err
 				}
 				r.setAll(h.vars, vars)

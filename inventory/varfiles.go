@@ -1,10 +1,12 @@
 package inventory
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,15 +18,23 @@ import (
 )
 
 // varsDir is a folder that may hold group_vars and host_vars.
-type varsDir struct{ groups, hosts *shelf }
+type varsDir struct {
+	path          string
+	groups, hosts *shelf
+}
 
 // shelf is one group_vars or host_vars folder.
 type shelf struct {
 	path    string
-	vault   *templating.Vault
-	files   map[string]func() varFiles // read at first use; nil if there is no such folder
-	settled map[string]bool            // the names that a play has used
-	parsed  sync.Map                   // fileVersion → varFiles
+	reader  templating.Reader
+	endings []string
+	missing bool // at first. As in Ansible, it is then never looked for again.
+
+	mu      sync.Mutex
+	entries map[string]string   // the file or folder of each name; nil when it must be listed again
+	known   map[string]varFiles // what has been read since the listing
+	settled map[string]varFiles // for the names that a play has used
+	parsed  map[fileVersion]varFiles
 }
 
 type fileVersion struct {
@@ -36,74 +46,120 @@ type fileVersion struct {
 type varFiles struct {
 	layers []Layer
 	err    error
-	locked bool // err is only that no password opens a file
 }
 
 // varsDirAt reads the files of every known group and host, so that a mistake in one stops the run before it starts.
-// A vault that no password opens does not: it may belong to hosts that this run never touches.
+// Vaults wait until they are needed: each takes milliseconds, and may belong to hosts that this run never touches.
 func (inv *Inventory) varsDirAt(path string) (*varsDir, error) {
 	if dir := inv.knownDirs[path]; dir != nil {
 		return dir, nil
 	}
-	groups := &shelf{path: filepath.Join(path, "group_vars"), vault: inv.options.Vault, settled: map[string]bool{}}
-	hosts := &shelf{path: filepath.Join(path, "host_vars"), vault: inv.options.Vault, settled: map[string]bool{}}
-	if err := errors.Join(groups.list(), hosts.list()); err != nil {
-		return nil, err
-	}
-	var wanted []func() varFiles
+	groups, groupsErr := inv.newShelf(filepath.Join(path, "group_vars"))
+	hosts, err := inv.newShelf(filepath.Join(path, "host_vars"))
+	err = cmp.Or(groupsErr, err)
 	for _, g := range inv.groupOrder {
-		wanted = append(wanted, groups.files[g.name])
+		err = cmp.Or(err, groups.read(g.name, passVaults).err)
 	}
 	for _, h := range inv.hostOrder {
-		wanted = append(wanted, hosts.files[h.name])
+		err = cmp.Or(err, hosts.read(h.name, passVaults).err)
 	}
-	for _, read := range wanted {
-		if read != nil && read().err != nil && !read().locked {
-			return nil, read().err
-		}
+	if err != nil {
+		return nil, err
 	}
-	inv.knownDirs[path] = &varsDir{groups, hosts}
+	inv.knownDirs[path] = &varsDir{path, groups, hosts}
 	return inv.knownDirs[path], nil
 }
 
-// refresh lists the folder again once a play has run. As in Ansible, one that was missing at first stays so.
-func (s *shelf) refresh() error {
-	if s.files == nil || len(s.settled) == 0 {
-		return nil
+func (inv *Inventory) newShelf(path string) (*shelf, error) {
+	s := &shelf{
+		path: path, reader: inv.options.Reader, endings: inv.options.VarsEndings,
+		settled: map[string]varFiles{}, parsed: map[fileVersion]varFiles{},
 	}
-	return s.list()
+	err := s.list()
+	s.missing = errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+	if s.missing {
+		return s, nil
+	}
+	return s, err
 }
 
-// list finds, for each name that is not settled, the first of name, name.yml, name.yaml and name.json.
+// list finds, for each name, the first of name, name.yml, name.yaml and name.json.
 func (s *shelf) list() error {
 	entries, err := os.ReadDir(s.path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	found := map[string]func() varFiles{}
-	for name := range s.settled {
-		found[name] = s.files[name]
-	}
-	for _, ending := range yamlEndings {
+	s.entries, s.known = map[string]string{}, map[string]varFiles{}
+	for _, ending := range s.endings {
 		for _, entry := range entries {
-			if name, ok := strings.CutSuffix(entry.Name(), ending); ok && found[name] == nil && !s.settled[name] {
-				found[name] = sync.OnceValue(func() varFiles {
-					return s.read(filepath.Join(s.path, entry.Name()), filepath.Base(s.path)+" of "+name, 0)
-				})
+			if name, ok := strings.CutSuffix(entry.Name(), ending); ok && s.entries[name] == "" {
+				s.entries[name] = entry.Name()
 			}
 		}
 	}
-	s.files = found
-	return nil
+	return err
 }
 
-func (s *shelf) read(path, origin string, depth int) varFiles {
+func (s *shelf) forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.entries = nil
+}
+
+func (s *shelf) settle(names iter.Seq[string]) {
+	if s.missing {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for name := range names {
+		if _, ok := s.settled[name]; !ok {
+			s.settled[name] = s.current(name)
+		}
+	}
+}
+
+// files returns a name's files, and whether they are read for good.
+func (s *shelf) files(name string) (files varFiles, settled bool) {
+	if s.missing {
+		return varFiles{}, true
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if files, ok := s.settled[name]; ok {
+		return files, true
+	}
+	return s.current(name), false
+}
+
+func (s *shelf) current(name string) varFiles {
+	if s.entries == nil {
+		if err := s.list(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			s.entries = nil
+			return varFiles{err: err}
+		}
+	}
+	files, ok := s.known[name]
+	if !ok {
+		files = s.read(name, openVaults)
+		s.known[name] = files
+	}
+	return files
+}
+
+type vaults bool
+
+const openVaults, passVaults vaults = true, false
+
+func (s *shelf) read(name string, open vaults) varFiles {
+	if s.entries[name] == "" {
+		return varFiles{}
+	}
+	return s.readPath(filepath.Join(s.path, s.entries[name]), filepath.Base(s.path)+" of "+name, open, 0)
+}
+
+func (s *shelf) readPath(path, origin string, open vaults, depth int) varFiles {
 	entries, err := os.ReadDir(path)
 	switch {
 	case errors.Is(err, syscall.ENOTDIR):
-		return s.readFile(path, origin)
+		return s.readFile(path, origin, open)
 	case errors.Is(err, fs.ErrNotExist): // a link that leads nowhere
 		return varFiles{}
 	case depth >= maxFolderDepth:
@@ -111,37 +167,36 @@ func (s *shelf) read(path, origin string, depth int) varFiles {
 	}
 	var layers []Layer
 	for _, entry := range entries {
-		ending := filepath.Ext(entry.Name())
-		if isHiddenOrBackup(entry.Name()) || !slices.Contains(yamlEndings, ending) || entry.IsDir() && ending != "" {
+		name, ending := entry.Name(), filepath.Ext(entry.Name())
+		if strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") || !slices.Contains(s.endings, ending) || entry.IsDir() && ending != "" {
 			continue
 		}
-		inner := s.read(filepath.Join(path, entry.Name()), origin, depth+1)
-		if layers = append(layers, inner.layers...); inner.err != nil {
-			return varFiles{layers, inner.err, inner.locked}
+		inner := s.readPath(filepath.Join(path, name), origin, open, depth+1)
+		layers = append(layers, inner.layers...)
+		if inner.err != nil {
+			return varFiles{layers, inner.err}
 		}
 	}
-	return varFiles{layers: layers, err: err}
+	return varFiles{layers, err}
 }
 
 // readFile parses a file again only if it has changed.
-func (s *shelf) readFile(path, origin string) varFiles {
+func (s *shelf) readFile(path, origin string, open vaults) varFiles {
 	data, err := os.ReadFile(path)
-	if err != nil {
+	if err != nil || open == passVaults && templating.IsVaulted(data) {
 		return varFiles{err: err}
 	}
 	version := fileVersion{path, origin, sha256.Sum256(data)}
-	known, ok := s.parsed.Load(version)
+	files, ok := s.parsed[version]
 	if !ok {
-		known, _ = s.parsed.LoadOrStore(version, parseVars(data, path, origin, s.vault))
+		files = s.parse(data, path, origin)
+		s.parsed[version] = files
 	}
-	return known.(varFiles)
+	return files
 }
 
-func parseVars(data []byte, path, origin string, vault *templating.Vault) varFiles {
-	if _, err := vault.Decrypt(data); err != nil {
-		return varFiles{err: &templating.Error{Pos: templating.Pos{File: path}, Msg: err.Error()}, locked: true}
-	}
-	document, err := templating.ParseYAML(data, path, vault)
+func (s *shelf) parse(data []byte, path, origin string) varFiles {
+	document, err := s.reader.Parse(data, path)
 	if vars, ok := document.(*templating.Dict); ok {
 		return varFiles{layers: []Layer{{origin, vars}}, err: err}
 	} else if templating.Truth(document) {

@@ -3,10 +3,8 @@ package inventory
 import (
 	"cmp"
 	"maps"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"playhead/templating"
 )
@@ -18,8 +16,7 @@ type Layer struct {
 }
 
 // AddVarsDir makes the group_vars and host_vars in a playbook's folder apply. As in Ansible,
-// they replace those of the playbook before it; call it as each play starts. The files of hosts and groups that
-// Verify has not been asked about are then looked for again, since an earlier play may have written them.
+// they replace those of the playbook before it; call it as each play starts. It includes Recheck.
 func (inv *Inventory) AddVarsDir(dir string) error {
 	path, err := filepath.Abs(dir)
 	if err != nil {
@@ -27,65 +24,153 @@ func (inv *Inventory) AddVarsDir(dir string) error {
 	}
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
+	inv.recheck()
 	found, err := inv.varsDirAt(path)
 	if err != nil {
 		return err
 	}
 	inv.playbookDirs = []*varsDir{found}
-	for _, d := range inv.varsDirs() {
-		err = cmp.Or(err, d.groups.refresh(), d.hosts.refresh())
+	inv.layers.Clear()
+	return nil
+}
+
+// Recheck says that a task may have written variable files. Those of the hosts and groups that Verify has not been
+// asked about are looked for again when they are next needed. It costs next to nothing.
+func (inv *Inventory) Recheck() {
+	inv.mu.Lock()
+	defer inv.mu.Unlock()
+	inv.recheck()
+}
+
+func (inv *Inventory) recheck() {
+	inv.epoch++
+	for _, dir := range inv.knownDirs {
+		dir.groups.forget()
+		dir.hosts.forget()
 	}
-	return err
 }
 
-// varsDirs lists the folders in force, the weakest first. One that is beside both the inventory and the playbook
-// counts once, in its higher place.
-func (inv *Inventory) varsDirs() []*varsDir {
-	dirs := slices.DeleteFunc(slices.Clone(inv.sourceDirs), func(d *varsDir) bool { return slices.Contains(inv.playbookDirs, d) })
-	return append(dirs, inv.playbookDirs...)
+// stack is a host's layers, as they are gathered and then kept.
+type stack struct {
+	layers  []Layer
+	err     error
+	plugins []VarsPlugin
+	epoch   int
+	settled bool // no Recheck can change it
 }
 
-// Layers returns a host's variables, lowest precedence first. A host that the inventory
-// does not know gets those of all, and its host_vars. A file that cannot be read is left out, and gives the error.
-func (inv *Inventory) Layers(name string) (layers []Layer, err error) {
+// Layers returns a host's variables, lowest precedence first. Do not change the list. A host that the inventory does
+// not know gets those of all, and its host_vars. A file that cannot be read is left out, and gives the error.
+func (inv *Inventory) Layers(name string) ([]Layer, error) {
+	var plugins []VarsPlugin
+	if inv.options.VarsPlugins != nil {
+		var err error
+		if plugins, err = inv.options.VarsPlugins(); err != nil {
+			return nil, err
+		}
+	}
 	inv.mu.RLock()
 	defer inv.mu.RUnlock()
+	if kept, ok := inv.layers.Load(name); ok {
+		// Plugins are only ever added.
+		if s := kept.(*stack); (s.settled || s.epoch == inv.epoch) && len(s.plugins) == len(plugins) {
+			return s.layers, s.err
+		}
+	}
+	s := &stack{plugins: plugins, epoch: inv.epoch, settled: true}
+	inv.gather(s, name)
+	s.layers = slices.Clip(s.layers)
+	inv.layers.Store(name, s)
+	return s.layers, s.err
+}
+
+func (inv *Inventory) gather(s *stack, name string) {
 	h := inv.find(name)
 	groups := inv.groupsOf(h)
 	slices.SortFunc(groups, func(a, b *group) int {
 		return cmp.Or(cmp.Compare(a.depth, b.depth), cmp.Compare(a.priority, b.priority), cmp.Compare(a.name, b.name))
 	})
-	addFiles := func(read func() varFiles) {
-		if read != nil {
-			layers, err = append(layers, read().layers...), cmp.Or(err, read().err)
-		}
-	}
-	for _, g := range append([]*group{inv.all}, groups...) {
-		if g.vars.Len() > 0 {
-			layers = append(layers, Layer{"group " + g.name, g.vars})
-		}
-	}
-	dirs := inv.varsDirs()
-	for _, dir := range dirs {
-		addFiles(dir.groups.files[allName])
-	}
-	for _, dir := range dirs {
-		for _, g := range groups {
-			addFiles(dir.groups.files[g.name])
+	all := []*group{inv.all}
+	for _, source := range inv.options.Precedence {
+		switch source {
+		case "all_inventory":
+			s.addInline(all)
+		case "groups_inventory":
+			s.addInline(groups)
+		case "all_plugins_inventory":
+			s.addGroups(inv.sourceDirs, all)
+		case "all_plugins_play":
+			s.addGroups(inv.playbookDirs, all)
+		case "groups_plugins_inventory":
+			s.addGroups(inv.sourceDirs, groups)
+		case "groups_plugins_play":
+			s.addGroups(inv.playbookDirs, groups)
 		}
 	}
 	if h != nil {
 		name = h.name
 	}
 	if h != nil && h.vars.Len() > 0 {
-		layers = append(layers, Layer{"host " + name, h.vars})
+		s.add(Layer{"host " + name, h.vars})
 	} else if isLocalName(name) && (h == nil || h.implicit) {
-		layers = append(layers, Layer{"implicit localhost", implicitVars()})
+		s.add(Layer{"implicit localhost", inv.implicitVars})
+	}
+	s.addFolders(slices.Concat(inv.sourceDirs, inv.playbookDirs), Entity{Name: name})
+}
+
+// add counts a file that is beside both the inventory and the playbook once, in its higher place.
+func (s *stack) add(layer Layer) {
+	s.layers = append(slices.DeleteFunc(s.layers, func(l Layer) bool { return l.Vars == layer.Vars }), layer)
+}
+
+func (s *stack) addInline(groups []*group) {
+	for _, g := range groups {
+		if g.vars.Len() > 0 {
+			s.add(Layer{"group " + g.name, g.vars})
+		}
+	}
+}
+
+func (s *stack) addGroups(dirs []*varsDir, groups []*group) {
+	entities := make([]Entity, len(groups))
+	for i, g := range groups {
+		entities[i] = Entity{Name: g.name, IsGroup: true}
+	}
+	s.addFolders(dirs, entities...)
+}
+
+func (s *stack) addFolders(dirs []*varsDir, entities ...Entity) {
+	plugins := s.plugins
+	if plugins == nil {
+		plugins = []VarsPlugin{{}}
 	}
 	for _, dir := range dirs {
-		addFiles(dir.hosts.files[name])
+		for _, plugin := range plugins {
+			for _, of := range entities {
+				if plugin.Read == nil {
+					s.addFiles(dir, of)
+					continue
+				}
+				vars, err := plugin.Read(dir.path, of)
+				s.err = cmp.Or(s.err, err)
+				if vars.Len() > 0 {
+					s.add(Layer{"the vars plugin " + plugin.Name + ", for " + of.Name, vars})
+				}
+			}
+		}
 	}
-	return layers, err
+}
+
+func (s *stack) addFiles(dir *varsDir, of Entity) {
+	from := dir.hosts
+	if of.IsGroup {
+		from = dir.groups
+	}
+	files, settled := from.files(of.Name)
+	for _, layer := range files.layers {
+		s.add(layer)
+	}
+	s.err, s.settled = cmp.Or(s.err, files.err), s.settled && settled
 }
 
 // Verify returns the first failure to read these hosts' variable files, such as a vault that
@@ -101,26 +186,16 @@ func (inv *Inventory) Verify(hosts ...string) error {
 }
 
 func (inv *Inventory) settleFiles(hosts []string) {
-	inv.mu.Lock()
-	defer inv.mu.Unlock()
+	inv.mu.RLock()
+	defer inv.mu.RUnlock()
 	groups := map[string]bool{allName: true}
 	for _, name := range hosts {
 		for _, g := range inv.groupsOf(inv.find(name)) {
 			groups[g.name] = true
 		}
 	}
-	for _, dir := range inv.varsDirs() {
-		maps.Copy(dir.groups.settled, groups)
-		for _, name := range hosts {
-			dir.hosts.settled[name] = true
-		}
+	for _, dir := range slices.Concat(inv.sourceDirs, inv.playbookDirs) {
+		dir.groups.settle(maps.Keys(groups))
+		dir.hosts.settle(slices.Values(hosts))
 	}
 }
-
-var implicitVars = sync.OnceValue(func() *templating.Dict {
-	vars := templating.DictOf("ansible_connection", "local")
-	if python, err := exec.LookPath("python3"); err == nil {
-		vars.Set("ansible_python_interpreter", python)
-	}
-	return vars
-})

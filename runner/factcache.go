@@ -12,51 +12,166 @@ import (
 	"playhead/templating"
 )
 
-// cachePrefix keeps playhead's files apart from Ansible's, whose format is private to each of its versions.
-const cachePrefix = "playhead_"
+const (
+	// From ansible-core 2.19 a host's file has payloadMark before its name, and holds its facts as one text of JSON.
+	payloadMark, payloadKey = "s1_", "__payload__"
+	// formerMark is before the names of the files that the first release of playhead kept.
+	formerMark = "playhead_"
+)
+
+// factCache is the folder of Ansible's jsonfile or yaml cache.
+type factCache struct {
+	dir, prefix string
+	yaml        bool
+}
 
 // readFactCache gives hosts the facts that earlier runs kept, and arranges to keep this run's.
 func (r *Run) readFactCache() error {
 	e := r.engine
-	plugin, dir := e.Config.Text(config.FactCache), e.Config.Path(config.FactCachePath)
-	switch plugin[strings.LastIndexByte(plugin, '.')+1:] {
-	case "memory", "":
+	cache := factCache{dir: e.Config.Path(config.FactCachePath), prefix: e.Config.Text(config.FactCachePrefix)}
+	switch plugin := strings.TrimPrefix(e.Config.Text(config.FactCache), "ansible.builtin."); {
+	case plugin == "memory" || plugin == "":
 		return nil
-	case "jsonfile", "yaml", "pickle":
-	default:
-		r.stream.Warn("fact_caching = " + plugin + " is not supported, so facts last for this run only; jsonfile is")
-		return nil
-	}
-	if dir == "" {
+	case plugin != "jsonfile" && plugin != "yaml" && plugin != "community.general.yaml":
+		return e.Config.Refuse(config.FactCache, "facts can be kept in jsonfile, yaml or memory; ANSIBLE_CACHE_PLUGIN=memory keeps none")
+	case cache.dir == "":
 		return errors.New("fact_caching = " + plugin + " needs a folder in fact_caching_connection")
+	default:
+		cache.yaml = plugin != "jsonfile"
 	}
 	life := time.Duration(e.Config.Number(config.FactCacheTimeout)) * time.Second
-	files, _ := filepath.Glob(filepath.Join(dir, cachePrefix+"*"))
-	cached := map[string]*templating.Dict{}
-	for _, path := range files {
-		info, err := os.Stat(path)
-		if err != nil || r.options.FlushCache || life > 0 && time.Since(info.ModTime()) > life {
+	restored := map[string]*templating.Dict{}
+	for host, file := range cache.newest(func(name string) bool { return e.Store.Inventory().Has(name) || vars.IsLoopback(name) }) {
+		if r.options.FlushCache || life > 0 && time.Since(file.ModTime()) > life {
+			restored[host] = templating.NewDict()
 			continue
 		}
-		text, _ := os.ReadFile(path)
-		v, _ := templating.ParseJSON(text)
-		if facts, ok := v.(*templating.Dict); ok {
-			h := e.Store.Host(strings.TrimPrefix(filepath.Base(path), cachePrefix))
-			h.Restore(facts, &vars.Source{Origin: "the fact cache", Pos: templating.Pos{File: path}})
-			cached[h.Name] = h.Facts()
+		path := filepath.Join(cache.dir, file.Name())
+		facts, err := cache.read(path)
+		if err != nil {
+			return &templating.Error{Pos: templating.Pos{File: path}, Msg: "the fact cache cannot be read: " + err.Error(), Hint: "remove the file, or add --flush-cache"}
+		}
+		e.Store.Host(host).Restore(facts, &vars.Source{Origin: "the fact cache", Pos: templating.Pos{File: path}})
+		restored[host] = e.Store.Host(host).Facts()
+	}
+	if !r.options.Plan {
+		r.closers = append(r.closers, func() { r.keepFacts(cache, restored) })
+	}
+	return nil
+}
+
+func (r *Run) keepFacts(cache factCache, restored map[string]*templating.Dict) {
+	for h := range r.engine.Store.Hosts() {
+		var err error
+		switch {
+		case h.Facts() == restored[h.Name] || strings.Contains(h.Name, "/"):
+		case h.Facts().Len() > 0:
+			err = cache.write(h.Name, h.Kept(), r.foreign.Installation().Before(2, 19))
+		case restored[h.Name] != nil:
+			cache.remove(h.Name)
+		}
+		if err != nil {
+			r.stream.Warn("cannot keep facts: " + err.Error())
 		}
 	}
-	r.closers = append(r.closers, func() {
-		for h := range e.Store.Hosts() {
-			unchanged := h.Facts() == cached[h.Name] || h.Facts().Len() == 0 && cached[h.Name] == nil
-			if unchanged || strings.Contains(h.Name, "/") {
-				continue
-			}
-			path := filepath.Join(dir, cachePrefix+h.Name)
-			if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(path, templating.JSON(h.Kept(), templating.JSONStyle{}), 0o600)); err != nil {
-				r.stream.Warn("cannot keep facts: " + err.Error())
-			}
+}
+
+// newest finds each host's latest file, in whichever format. The folder may be /tmp, so a name without a mark
+// counts only if it is a host's.
+func (c factCache) newest(isHost func(string) bool) map[string]os.FileInfo {
+	found := map[string]os.FileInfo{}
+	entries, _ := os.ReadDir(c.dir) // it is made when there is something to keep
+	for _, entry := range entries {
+		name, ours := strings.CutPrefix(entry.Name(), c.prefix)
+		host, marked := strings.CutPrefix(name, payloadMark)
+		if isHost(name) {
+			host = name
+		} else if !marked {
+			host = strings.TrimPrefix(name, formerMark)
 		}
-	})
-	return nil
+		if !ours || !marked && !isHost(host) {
+			continue
+		}
+		info, err := entry.Info()
+		if err == nil && info.Mode().IsRegular() && (found[host] == nil || info.ModTime().After(found[host].ModTime())) {
+			found[host] = info
+		}
+	}
+	return found
+}
+
+func (c factCache) read(path string) (*templating.Dict, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	v, err := templating.ParseJSON(text)
+	if err != nil && c.yaml {
+		v, err = templating.ParseYAMLData(text)
+	}
+	facts, _ := v.(*templating.Dict)
+	if payload, ok := facts.Get(payloadKey); ok {
+		v, err = templating.ParseJSON([]byte(templating.Str(payload)))
+		facts, _ = untagged(v).(*templating.Dict)
+	}
+	if facts == nil && err == nil {
+		err = errors.New("it holds no dictionary")
+	}
+	return facts, err
+}
+
+// untagged removes the marks that Ansible puts around values. Whatever they say, a cached fact is data.
+func untagged(v any) any {
+	switch v := v.(type) {
+	case []any:
+		for i, item := range v {
+			v[i] = untagged(item)
+		}
+	case *templating.Dict:
+		if _, tagged := v.Get("__ansible_type"); tagged {
+			if moment, ok := v.Get("iso8601"); ok {
+				return moment
+			}
+			inner, _ := v.Get("value")
+			return untagged(inner)
+		}
+		for key, member := range v.All() {
+			v.Set(key, untagged(member))
+		}
+	}
+	return v
+}
+
+// write replaces a host's file whole, since Ansible may be reading it. JSON is also YAML.
+func (c factCache) write(host string, facts *templating.Dict, bare bool) error {
+	name, text := host, templating.JSON(facts, templating.JSONStyle{})
+	if !bare {
+		name, text = payloadMark+host, templating.JSON(templating.DictOf(payloadKey, string(text)), templating.JSONStyle{})
+	}
+	if err := os.MkdirAll(c.dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(c.dir, ".playhead-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(text)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), filepath.Join(c.dir, c.prefix+name))
+}
+
+func (c factCache) remove(host string) {
+	for _, mark := range []string{"", payloadMark, formerMark} {
+		if path := filepath.Join(c.dir, c.prefix+mark+host); c.holdsFacts(path) {
+			os.Remove(path)
+		}
+	}
+}
+
+func (c factCache) holdsFacts(path string) bool {
+	_, err := c.read(path)
+	return err == nil
 }

@@ -24,6 +24,8 @@ const prompt = "prompt"
 func (r *Run) readPasswords() (err error) {
 	settings, router := r.engine.Config, r.engine.Router
 	r.engine.Env.Vault.StopWith(r.engine.Env.Stopping())
+	// Ansible takes any text here for true.
+	r.engine.Env.Vault.MatchIDs, r.engine.Env.Vault.DefaultID = settings.Text(config.VaultIDMatch) != "", settings.Text(config.VaultIdentity)
 	source := func(ask, file config.Name) string {
 		if settings.Flag(ask) && !r.options.Plan {
 			return prompt
@@ -81,6 +83,9 @@ func eachVaultPassword(ctx context.Context, settings *config.Config, o Options, 
 		}
 		if err != nil {
 			return err
+		}
+		if label == "default" {
+			label = settings.Text(config.VaultIdentity)
 		}
 		take(label, strings.TrimSpace(password))
 	}

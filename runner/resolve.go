@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"playhead/runner/internal/action/control"
+	"playhead/runner/internal/config"
 	"playhead/runner/internal/foreign"
 	"playhead/runner/internal/module"
 	"playhead/runner/internal/playbook"
@@ -15,7 +16,12 @@ func (r *Run) findModules() {
 	e := r.engine
 	r.foreign = foreign.New(e.Env.Stopping(), e.Config, r.options.Playbooks, r.stream.Notice)
 	r.closers = append(r.closers, r.foreign.Close)
-	e.Loader = &playbook.Loader{Resolve: r.resolve, ModuleNames: moduleNames, Enter: r.foreign.AddFolder}
+	e.Env.Duplicate = r.duplicateKey
+	e.Env.MatchHosts = func(pattern string) ([]string, error) { return e.Store.Inventory().Find(pattern) }
+	e.Loader = &playbook.Loader{
+		Resolve: r.resolve, ModuleNames: moduleNames, Enter: r.foreign.AddFolder,
+		Duplicate: r.duplicateKey, SpareUnknown: !e.Config.Flag(config.UnknownKeywordFails),
+	}
 	e.Secret, e.Foreign, e.InGroup, e.Env.Plugins = r.isSecret, r.foreign.Run, r.foreign.InGroup, r.foreign.Plugins(&e.Env)
 	e.CheckPlugins, e.AnnouncePlugins = r.foreign.CheckPlugins, r.foreign.AnnouncePlugins
 }

@@ -19,8 +19,8 @@ func (r *Run) magic(sources []string) *templating.Dict {
 		"ansible_check_mode", e.Check, "ansible_diff_mode", e.Config.Flag(config.Diff),
 		"ansible_forks", e.Config.Number(config.Forks), "ansible_verbosity", e.Config.Number(config.Verbosity),
 		"ansible_run_tags", vars.Strings(e.Tags), "ansible_skip_tags", vars.Strings(e.SkipTags),
-		"ansible_inventory_sources", vars.Strings(sources), "ansible_playbook_python", "/usr/bin/python3", "ansible_config_file", nil,
-		"ansible_version", templating.DictOf("string", "2.20.3", "full", "2.20.3", "major", 2, "minor", 20, "revision", 3),
+		"ansible_inventory_sources", vars.Strings(sources), "ansible_playbook_python", r.python(), "ansible_config_file", nil,
+		"ansible_version", r.version(),
 	)
 	if e.Config.File != "" {
 		magic.Set("ansible_config_file", e.Config.File)
@@ -28,10 +28,31 @@ func (r *Run) magic(sources []string) *templating.Dict {
 	if r.options.Limit != "" {
 		magic.Set("ansible_limit", r.options.Limit)
 	}
-	if managed := e.Config.Text(config.Managed); managed != "" {
-		e.Store.Defaults = []vars.Layer{{Origin: "ansible.cfg", Vars: templating.DictOf("ansible_managed", templating.Trust(managed, templating.Pos{File: e.Config.File}))}}
-	}
 	return magic
+}
+
+// python and version describe the installed Ansible. Finding it can take half a second, so they wait for a reader.
+func (r *Run) python() any {
+	return templating.Later(func() any { return r.foreign.Installation().Python })
+}
+
+func (r *Run) version() any {
+	return templating.Later(func() any {
+		installed := r.foreign.Installation()
+		major, minor, revision := installed.Numbers()
+		return templating.DictOf("string", installed.Version, "full", installed.Version, "major", major, "minor", minor, "revision", revision)
+	})
+}
+
+// duplicateKey obeys duplicate_dict_key.
+func (r *Run) duplicateKey(at templating.Pos, key string) error {
+	switch r.engine.Config.Text(config.DuplicateKeys) {
+	case "error":
+		return &templating.Error{Pos: at, Msg: "this dictionary has the key '" + key + "' twice, and duplicate_dict_key is error", Hint: "remove one of them"}
+	case "warn":
+		r.stream.Notice(at, "this dictionary has the key '"+key+"' twice, and only this one counts")
+	}
+	return nil
 }
 
 func (r *Run) readExtraVars() error {
@@ -42,9 +63,9 @@ func (r *Run) readExtraVars() error {
 		switch path, isFile := strings.CutPrefix(given, "@"); {
 		case isFile:
 			path, _ = filepath.Abs(playbook.ExpandHome(path))
-			v, err = templating.LoadYAML(path, e.Env.Vault)
+			v, err = e.Env.Reader().Load(path)
 		case strings.HasPrefix(given, "{") || strings.HasPrefix(given, "["):
-			v, err = templating.ParseYAML([]byte(given), "", e.Env.Vault)
+			v, err = e.Env.Reader().Parse([]byte(given), "")
 		case strings.HasPrefix(given, "/") || strings.HasPrefix(given, "."):
 			err = fmt.Errorf("a file needs an @ before it, as in -e @%s", given)
 		default:

@@ -31,6 +31,8 @@ type Env struct {
 	// SearchPath has the role's folders, the task file's and, last, the playbook's.
 	SearchPath []string
 	Vault      *Vault
+	// Duplicate is Reader's.
+	Duplicate func(at Pos, key string) error
 	// NoEffects makes the lookups pipe, lines, url and password, and every call of a plugin, fail with ErrEffect.
 	NoEffects bool
 	Plugins   Plugins
@@ -41,6 +43,9 @@ type Env struct {
 	// MatchHosts answers the inventory_hostnames lookup. It may be nil.
 	MatchHosts func(pattern string) ([]string, error)
 }
+
+// Reader reads YAML as this run does.
+func (e *Env) Reader() Reader { return Reader{e.Vault, e.Duplicate} }
 
 // Stopping returns Context, or one that never ends.
 func (e *Env) Stopping() context.Context { return e.evaluator().Stopping() }
@@ -62,6 +67,7 @@ func (e *Env) Eval(expr any, s Scope) (any, error) { return e.evaluator().Eval(e
 func (e *Env) Splice(expr *Text, s Scope) (string, error) { return e.evaluator().Splice(expr, s) }
 
 // Condition returns Python's truth of a boolean, or of an expression as Eval reads it.
+// Text that reads as false, such as "no", is an error.
 func (e *Env) Condition(cond any, s Scope) (bool, error) { return e.evaluator().Condition(cond, s) }
 
 // Lookup gives the items of a with_NAME loop. The terms are unrendered; a single one that

@@ -16,11 +16,26 @@ import (
 // hide it. A nil *Vault has no passwords. It is safe for concurrent use.
 type Vault = vault.Vault
 
+// ErrVault is the cause of every failure to open a vault.
+var ErrVault = vault.ErrShut
+
+// IsVaulted reports whether a file's content is encrypted.
+func IsVaulted(data []byte) bool { return vault.IsEncrypted(data) }
+
 // NewVault returns a Vault without passwords.
 func NewVault() *Vault { return vault.New() }
 
 // ParseJSON reads one JSON value, keeping the order of keys. Its strings are data.
 func ParseJSON(data []byte) (any, error) { return value.ParseJSON(string(data)) }
+
+// ParseYAMLData reads the first document of a text that no author wrote. Its strings are data.
+func ParseYAMLData(text []byte) (any, error) {
+	documents, err := yaml.ParseData(string(text))
+	if len(documents) == 0 {
+		return nil, err
+	}
+	return documents[0], nil
+}
 
 // JSONStyle chooses a layout for JSON.
 type JSONStyle struct {
@@ -54,14 +69,26 @@ func Encode(out []byte, v any, vault *Vault) ([]byte, error) { return codec.Appe
 // give it only bytes that playhead wrote and that nobody could change.
 func Decode(data []byte, vault *Vault) (any, error) { return codec.Decode(data, vault) }
 
-// ParseYAML reads YAML or JSON that an author wrote, decrypting it first if it is vaulted.
-// Its strings are *Text, but for keys and !unsafe values. Errors are *Error.
-func ParseYAML(data []byte, file string, vault *Vault) (any, error) {
-	return yaml.Parse(data, file, vault)
+// Reader reads the operator's YAML files.
+type Reader struct {
+	Vault *Vault
+	// Duplicate hears of a key that a dictionary has twice, and may refuse the file. It may be nil.
+	Duplicate func(at Pos, key string) error
 }
 
-// LoadYAML is ParseYAML for a file. An error from reading it can be tested with errors.Is.
-func LoadYAML(path string, vault *Vault) (any, error) {
+// Parse reads YAML or JSON that an author wrote, decrypting it first if it is vaulted.
+// Its strings are *Text, but for keys and !unsafe values. Errors are *Error.
+func (r Reader) Parse(data []byte, file string) (any, error) {
+	return yaml.Parse(data, file, r.Vault, r.Duplicate)
+}
+
+// ParseYAML is Parse for a text in which the last of two like keys may win unremarked.
+func ParseYAML(data []byte, file string, vault *Vault) (any, error) {
+	return Reader{Vault: vault}.Parse(data, file)
+}
+
+// Load is Parse for a file. An error from reading it can be tested with errors.Is.
+func (r Reader) Load(path string) (any, error) {
 	data, err := os.ReadFile(path)
 	var unread *fs.PathError
 	if errors.As(err, &unread) {
@@ -69,5 +96,5 @@ func LoadYAML(path string, vault *Vault) (any, error) {
 		failure.Pos.File = path
 		return nil, failure
 	}
-	return ParseYAML(data, path, vault)
+	return r.Parse(data, path)
 }

@@ -75,7 +75,7 @@ func TestVaultedFiles(t *testing.T) {
 func second(_ string, err error) error { return err }
 
 func TestALockedValueFailsOnlyWhenUsed(t *testing.T) {
-	env, vars := &templating.Env{}, scope{must(templating.LoadYAML("testdata/vars.yml", nil)).(*templating.Dict)}
+	env, vars := &templating.Env{}, scope{must(templating.Reader{}.Load("testdata/vars.yml")).(*templating.Dict)}
 	if v, err := env.Render(trusted("{{ num }}"), vars); v != 3 {
 		t.Errorf("%v, %v", v, err)
 	}

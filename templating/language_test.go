@@ -46,7 +46,7 @@ func fixture() (*templating.Env, scope) {
 	vault := templating.NewVault()
 	vault.AddPassword("", []byte(strings.TrimSpace(string(must(os.ReadFile("testdata/password"))))))
 	env := &templating.Env{Vault: vault, SearchPath: []string{must(filepath.Abs("testdata"))}}
-	return env, scope{must(templating.LoadYAML("testdata/vars.yml", vault)).(*templating.Dict)}
+	return env, scope{must(templating.Reader{Vault: vault}.Load("testdata/vars.yml")).(*templating.Dict)}
 }
 
 func trusted(text string) *templating.Text {

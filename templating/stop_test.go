@@ -41,6 +41,8 @@ type countedPlugins struct{ calls int }
 
 func (*countedPlugins) Has(context.Context, string, string) bool { return true }
 
+func (*countedPlugins) Replaces(context.Context, string, string) bool { return false }
+
 func (p *countedPlugins) Call(context.Context, templating.PluginCall) (any, error) {
 	p.calls++
 	return 1, nil

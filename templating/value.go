@@ -6,7 +6,11 @@
 // is data and is never evaluated. Only a *Text can be a template.
 package templating
 
-import "playhead/templating/internal/value"
+import (
+	"time"
+
+	"playhead/templating/internal/value"
+)
 
 type (
 	// Pos is a place in a file. Its String method gives file:line:col.
@@ -74,3 +78,17 @@ func Bool(v any) (b, ok bool) { return value.Bool(v) }
 
 // Suggest returns the known word nearest to word, or "" if none is near.
 func Suggest(word string, known []string) string { return value.Suggest(word, known) }
+
+// DidYouMean words Suggest's answer as a hint, or gives "".
+func DidYouMean(word string, known []string) string { return value.DidYouMean(word, known) }
+
+// Later is a value that costs something to work out, and so is worked out when a template first reads it.
+func Later(compute func() any) any { return value.Later(compute) }
+
+// Date returns Python's date or datetime. Without a zone, only t's wall clock counts.
+func Date(t time.Time, dayOnly, zoned bool) any {
+	if !zoned {
+		t = time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), time.UTC)
+	}
+	return value.Date{Time: t, DayOnly: dayOnly, Zoned: zoned}
+}

@@ -1,7 +1,9 @@
-// Package config reads ansible.cfg and the ANSIBLE_* variables that change a run.
+// Package config reads ansible.cfg and the ANSIBLE_* variables. Every setting that Ansible has is in one of four
+// classes: obeyed (table.go), or else refused, cosmetic or idle (others.go).
 package config
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +13,7 @@ import (
 
 	"playhead/runner/event"
 	"playhead/templating"
+	"playhead/templating/configparser"
 )
 
 // Config answers for each setting in the table, by the name that ansible-config gives it.
@@ -21,7 +24,7 @@ type Config struct {
 	values map[Name]event.Setting
 }
 
-// Notice is a setting that matters and is not honoured.
+// Notice tells of a file that is not read, or of a setting that would only have changed what is printed.
 type Notice struct {
 	Pos     templating.Pos
 	Message string
@@ -29,7 +32,7 @@ type Notice struct {
 
 // Defaults is the configuration of a run that reads none of the user's.
 func Defaults() *Config {
-	c := &Config{values: map[Name]event.Setting{}}
+	c := &Config{values: make(map[Name]event.Setting, len(table))}
 	for _, s := range table {
 		c.values[s.name] = event.Setting{Value: s.otherwise, Origin: "the default"}
 	}
@@ -39,21 +42,16 @@ func Defaults() *Config {
 // Load reads the first ansible.cfg that Ansible would find, and then the environment.
 func Load(dir string) (*Config, error) {
 	c := Defaults()
-	entries := map[string]entry{}
-	if c.File = c.find(dir); c.File != "" {
-		text, err := os.ReadFile(c.File)
-		if err != nil {
-			return nil, err
-		}
-		if entries, err = parseINI(string(text), c.File); err != nil {
-			return nil, err
-		}
+	c.File = c.find(dir)
+	sections, err := readFile(c.File)
+	if err != nil {
+		return nil, err
 	}
-	for _, s := range table {
-		for key := range strings.FieldsSeq(s.keys) {
-			if e, ok := entries[key]; ok {
-				_, short, _ := strings.Cut(key, ".")
-				c.values[s.name] = event.Setting{Value: e.value, Name: short, Origin: "ansible.cfg", Pos: event.Pos{File: c.File, Line: e.line}}
+	for _, s := range slices.Concat(table, refused, cosmetic) {
+		for place := range strings.FieldsSeq(s.keys) {
+			section, key, _ := strings.Cut(place, ".")
+			if e, ok := sections[section].Get(key); ok {
+				c.values[s.name] = event.Setting{Value: e.Value, Name: key, Origin: "ansible.cfg", Pos: event.Pos{File: c.File, Line: e.Line}}
 			}
 		}
 		for variable := range strings.FieldsSeq(s.variables) {
@@ -65,7 +63,36 @@ func Load(dir string) (*Config, error) {
 			return nil, err
 		}
 	}
+	for _, s := range cosmetic {
+		if c.departs(s) {
+			given := c.Setting(s.name)
+			c.Notices = append(c.Notices, Notice{templating.Pos(given.Pos), given.Name + " has no effect: " + s.instead})
+		}
+	}
+	for _, s := range refused {
+		if c.departs(s) {
+			return nil, c.Refuse(s.name, s.instead)
+		}
+	}
 	return c, nil
+}
+
+func readFile(path string) (map[string]configparser.Section, error) {
+	if path == "" {
+		return nil, nil
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	sections, err := configparser.Parse(string(text), configparser.Options{InlineComments: true})
+	if bad, ok := errors.AsType[*configparser.Error](err); ok {
+		return nil, &templating.Error{
+			Pos: templating.Pos{File: path, Line: bad.Line}, Msg: "this line " + bad.Cause,
+			Hint: "settings follow a line such as [defaults], and a comment starts with '#'",
+		}
+	}
+	return sections, err
 }
 
 func (c *Config) find(dir string) string {
@@ -80,7 +107,7 @@ func (c *Config) find(dir string) string {
 		if info, err := os.Stat(path); err != nil || info.IsDir() {
 			continue
 		}
-		if folder, err := os.Stat(dir); path == here && !slices.Contains(candidates, here) && (err != nil || folder.Mode()&0o002 != 0) {
+		if path == here && !slices.Contains(candidates, here) && isOpenToAll(dir) {
 			c.Notices = append(c.Notices, Notice{templating.Pos{File: here},
 				"ignored, because anyone may write to this folder; name the file in ANSIBLE_CONFIG if you trust it"})
 			continue
@@ -90,40 +117,72 @@ func (c *Config) find(dir string) string {
 	return ""
 }
 
+func isOpenToAll(dir string) bool {
+	info, err := os.Stat(dir)
+	return err != nil || info.Mode()&0o002 != 0
+}
+
+// check holds a setting that was given to its type.
 func (c *Config) check(s setting) error {
-	given := c.values[s.name]
+	given := c.Setting(s.name)
 	if given.Name == "" {
 		return nil
 	}
-	pos := templating.Pos(given.Pos)
 	fail := func(want string) error {
-		fault := &templating.Error{Pos: pos, Msg: fmt.Sprintf("%s must be %s, not '%s'", given.Name, want, given.Value)}
+		fault := &templating.Error{Pos: templating.Pos(given.Pos), Msg: fmt.Sprintf("%s must be %s, not '%s'", given.Name, want, given.Value)}
 		if strings.Contains(given.Value, "#") {
 			fault.Hint = "a comment after a value starts with ';', not '#'"
 		}
 		return fault
 	}
-	switch value := c.Text(s.name); {
-	case s.kind == number:
-		if _, err := strconv.Atoi(value); err != nil {
+	switch s.kind {
+	case number:
+		if _, err := strconv.Atoi(given.Value); err != nil {
 			return fail("a whole number")
 		}
-	case s.kind == flag && strings.Contains(value, "#"):
-		return fail("true or false")
-	case s.kind == unsupported:
-		on, isFlag := templating.Bool(value)
-		if usual, _ := templating.Bool(s.otherwise); value != s.otherwise && value != "" && (!isFlag || on != usual) {
-			c.Notices = append(c.Notices, Notice{pos, fmt.Sprintf("%s = %s is not supported: %s", given.Name, value, s.instead)})
+	case flag:
+		// To Ansible the comment is part of the value, which is then false whatever its writer meant.
+		meant, _, commented := strings.Cut(given.Value, "#")
+		if on, _ := templating.Bool(meant); on && commented {
+			return fail("true or false")
 		}
-	case s.choices != "" && !slices.Contains(strings.Fields(s.choices), value):
-		return fail("one of " + strings.ReplaceAll(s.choices, " ", ", "))
+	default:
+		if s.choices != "" && s.instead == "" && slices.ContainsFunc(c.List(s.name), s.isNotAChoice) {
+			return fail("one of " + strings.ReplaceAll(s.choices, " ", ", "))
+		}
 	}
 	return nil
 }
 
+func (s setting) isNotAChoice(value string) bool {
+	return !slices.Contains(strings.Fields(s.choices), value)
+}
+
+// departs reports whether a setting that is not obeyed asks for something other than what playhead does anyway.
+func (c *Config) departs(s setting) bool {
+	switch {
+	case c.values[s.name].Name == "":
+		return false
+	case s.kind == flag:
+		usual, _ := templating.Bool(s.otherwise)
+		return c.Flag(s.name) != usual
+	}
+	return slices.ContainsFunc(c.List(s.name), s.isNotAChoice)
+}
+
+// Refuse is the error for a setting that cannot be obeyed. It does not repeat the value, which may be a secret.
+func (c *Config) Refuse(name Name, instead string) error {
+	given := c.Setting(name)
+	return &templating.Error{Pos: templating.Pos(given.Pos), Msg: "playhead cannot obey " + given.Name + " as it is set in " + given.Origin, Hint: instead}
+}
+
 // Override gives a setting the value of a command-line flag.
 func (c *Config) Override(name Name, value, flag string) {
-	c.values[name] = event.Setting{Value: value, Name: flag, Origin: "the command line"}
+	for _, s := range table {
+		if s.name == name || s.refines == name {
+			c.values[s.name] = event.Setting{Value: value, Name: flag, Origin: "the command line"}
+		}
+	}
 }
 
 // Setting gives a value with its source.
@@ -134,6 +193,9 @@ func (c *Config) Setting(name Name) event.Setting {
 	}
 	return s
 }
+
+// IsSet reports whether the operator gave a setting a value.
+func (c *Config) IsSet(name Name) bool { return c.values[name].Name != "" }
 
 // Text gives a setting as written.
 func (c *Config) Text(name Name) string { return c.Setting(name).Value }
@@ -151,7 +213,13 @@ func (c *Config) Number(name Name) int {
 }
 
 // List gives a setting whose values are separated by commas.
-func (c *Config) List(name Name) []string { return split(c.Text(name), ",") }
+func (c *Config) List(name Name) []string {
+	items := split(c.values[name].Value, ",")
+	for i, item := range items {
+		items[i] = strings.Trim(item, `"'`)
+	}
+	return items
+}
 
 // Path gives a file's name. One in ansible.cfg is relative to that file.
 func (c *Config) Path(name Name) string { return c.resolve(name, c.Text(name)) }
@@ -172,14 +240,15 @@ func (c *Config) resolve(name Name, path string) string {
 	if rest, ok := strings.CutPrefix(path, homeMark); ok {
 		path = c.Path(Home) + rest
 	}
-	if path = expand(path); c.values[name].Pos.File != "" && !filepath.IsAbs(path) {
+	path = expand(path)
+	if c.values[name].Pos.File != "" && !filepath.IsAbs(path) {
 		return filepath.Join(filepath.Dir(c.File), path)
 	}
 	path, _ = filepath.Abs(path)
 	return path
 }
 
-// Value answers the config lookup.
+// Value answers the config lookup, and whatever else in a template depends on a setting.
 func (c *Config) Value(name string) (any, bool) {
 	i := slices.IndexFunc(table, func(s setting) bool { return string(s.name) == name })
 	if i < 0 {
@@ -191,12 +260,16 @@ func (c *Config) Value(name string) (any, bool) {
 		return c.Flag(s.name), true
 	case s.kind == folders:
 		items = c.Paths(s.name, ":")
+	case s.name == Inventory:
+		items = c.Paths(s.name, ",")
 	case s.kind == list:
 		items = c.List(s.name)
 	case c.Text(s.name) == "":
 		return nil, true
 	case s.kind == number:
 		return c.Number(s.name), true
+	case s.kind == file:
+		return c.Path(s.name), true
 	default:
 		return c.Text(s.name), true
 	}
@@ -217,8 +290,18 @@ func split(text, separator string) []string {
 	return parts
 }
 
+// expand fills in a path. As in Ansible, a variable that is not set stays as written: $UNSET/roles is not /roles.
 func expand(path string) string {
-	path = os.ExpandEnv(path)
+	if strings.Contains(path, "{{CWD}}") {
+		here, _ := os.Getwd()
+		path = strings.ReplaceAll(path, "{{CWD}}", here)
+	}
+	path = os.Expand(path, func(name string) string {
+		if value, ok := os.LookupEnv(name); ok {
+			return value
+		}
+		return "$" + name
+	})
 	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
 		return home + path[1:]
 	}

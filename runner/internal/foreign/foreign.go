@@ -17,6 +17,9 @@ import (
 
 // Bridge finds and runs the foreign modules and plugins of one run. It is safe for concurrent use.
 type Bridge struct {
+	// Installation finds the operator's Ansible, once.
+	Installation func() Installation
+
 	run       context.Context
 	config    *config.Config
 	playbooks []string // their folders
@@ -43,7 +46,8 @@ func New(run context.Context, c *config.Config, playbooks []string, notice func(
 		dir, _ := filepath.Abs(filepath.Dir(path))
 		b.playbooks = append(b.playbooks, dir)
 	}
-	b.helper = helper{environ: b.environ, warn: func(msg string) { notice(templating.Pos{}, msg) }}
+	b.Installation = sync.OnceValue(func() Installation { return findInstallation(run, b.environ()) })
+	b.helper = helper{installation: b.Installation, environ: b.environ, warn: func(msg string) { notice(templating.Pos{}, msg) }}
 	return b
 }
 

@@ -52,8 +52,9 @@ type reply struct {
 // helper is the one Python process that has Ansible loaded. Requests carry ids, because rendering a variable
 // for one plugin may call another.
 type helper struct {
-	environ func() []string
-	warn    func(string)
+	installation func() Installation
+	environ      func() []string
+	warn         func(string)
 
 	start    sync.Once
 	failure  error // to start
@@ -76,7 +77,7 @@ func (h *helper) python() (string, error) {
 }
 
 func (h *helper) launch() error {
-	python, err := findPython(h.environ())
+	python, err := h.installation().Python, h.installation().err
 	if err != nil {
 		return err
 	}

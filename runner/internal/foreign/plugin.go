@@ -184,3 +184,5 @@ func decode(v any) any {
 	}
 	return v
 }
+
+func (p plugins) Replaces(context.Context, string, string) bool { return false }

@@ -111,13 +111,6 @@ func (b *Bridge) interpreter(p *program, rt *route.Route) (words []string, findP
 	if err := rt.Connect(); err != nil { // it holds any failure to render that variable
 		return nil, false, err
 	}
-	if d, _ := rt.Vars.Winner(variable); p.style == external.Stdin && rt.Endpoint.Local && strings.Contains(d.Origin, "implicit") {
-		// Ansible gives localhost its own Python, which is where the libraries of cloud modules are installed.
-		if chosen, err = b.helper.python(); err != nil {
-			return nil, false, err
-		}
-		return append([]string{chosen}, p.shebang[1:]...), false, nil
-	}
 	if name == "python" && (chosen == "" || strings.HasPrefix(chosen, "auto")) {
 		return p.shebang[1:], true, nil
 	}

@@ -1,6 +1,7 @@
 package playbook
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -11,7 +12,7 @@ import (
 type Error struct {
 	Cause    templating.Error
 	At       *Node // what was being loaded, for the chain of imports; may be nil
-	NotFound bool  // a file or a role is missing, as opposed to wrongly written
+	NotFound bool  // a file, a role or a vault's password is missing, as opposed to wrongly written
 }
 
 func (e *Error) Error() string { return e.Cause.Error() }
@@ -27,10 +28,7 @@ func (e *Error) hint(text string) *Error {
 }
 
 func (e *Error) suggest(word string, known []string) *Error {
-	if near := templating.Suggest(word, known); near != "" {
-		return e.hint("did you mean '" + near + "'?")
-	}
-	return e
+	return e.hint(cmp.Or(templating.DidYouMean(word, known), e.Cause.Hint))
 }
 
 func (e *Error) missing() *Error {

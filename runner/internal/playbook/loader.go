@@ -26,6 +26,10 @@ type Loader struct {
 	RolesPath       []string
 	CollectionsPath []string
 	PrivateRoleVars bool
+	// SpareUnknown passes over what is not a keyword of a task, with a notice.
+	SpareUnknown bool
+	// Duplicate is templating.Reader's.
+	Duplicate func(at templating.Pos, key string) error
 
 	// Resolve finds a module. It returns ErrNoModule, maybe wrapped, if there is none of that name.
 	Resolve func(name string, at *Node) (Module, error)
@@ -48,7 +52,8 @@ type Loader struct {
 func (l *Loader) Quiet() *Loader {
 	return &Loader{
 		Vault: l.Vault, RolesPath: l.RolesPath, CollectionsPath: l.CollectionsPath, PrivateRoleVars: l.PrivateRoleVars,
-		Resolve: l.Resolve, ModuleNames: l.ModuleNames, Enter: l.Enter, Render: l.Render,
+		SpareUnknown: l.SpareUnknown,
+		Resolve:      l.Resolve, ModuleNames: l.ModuleNames, Enter: l.Enter, Render: l.Render,
 		Notice: func(templating.Pos, string) {}, Read: func(string, []byte, []*Node) {},
 	}
 }
@@ -75,9 +80,11 @@ func (l *Loader) file(path string, at *Node, pos templating.Pos) (*file, error) 
 	if err != nil {
 		return nil, wrap(at, pos, err).missing()
 	}
-	doc, err := templating.ParseYAML(text, path, l.Vault)
+	doc, err := templating.Reader{Vault: l.Vault, Duplicate: l.Duplicate}.Parse(text, path)
 	if err != nil {
-		return nil, wrap(at, templating.Pos{File: path}, err)
+		fault := wrap(at, templating.Pos{File: path}, err)
+		fault.NotFound = errors.Is(err, templating.ErrVault)
+		return nil, fault
 	}
 	if l.files == nil {
 		l.files = map[string]*file{}
@@ -100,7 +107,7 @@ func (l *Loader) ForgetIfChanged(path string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	f := l.files[path]
-	if f == nil || bytes.HasPrefix(f.text, []byte("$ANSIBLE_VAULT;")) {
+	if f == nil || templating.IsVaulted(f.text) {
 		return
 	}
 	if text, err := os.ReadFile(path); err != nil || !bytes.Equal(text, f.text) {

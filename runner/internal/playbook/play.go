@@ -80,6 +80,12 @@ func (l *Loader) findPlaybook(name, path, dir string) (found, collection string)
 			return found, collection
 		}
 	}
+	// One that lies in a collection belongs to it, however it is named.
+	if _, inside, ok := strings.Cut(path, "/ansible_collections/"); ok {
+		if parts := strings.Split(inside, "/"); len(parts) > 3 && parts[2] == "playbooks" {
+			return path, parts[0] + "." + parts[1]
+		}
+	}
 	return path, ""
 }
 

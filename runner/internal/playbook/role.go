@@ -91,10 +91,14 @@ func (l *Loader) useRole(request roleRequest, parent *Node) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if real, err := filepath.EvalSymlinks(role.Path); err == nil {
+		role.Path = real
+	}
 	l.Enter(role.Path)
 	role.Parent, role.Public, role.isDependency = parent.Role, request.public, request.dependency
 	for outer := role; outer.isDependency; {
-		if outer = outer.Parent; outer.Path == role.Path {
+		outer = outer.Parent
+		if outer.Path == role.Path {
 			return nil, errorAt(parent, request.pos, "the role '"+role.Name+"' depends on itself").missing()
 		}
 	}

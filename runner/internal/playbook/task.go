@@ -169,6 +169,15 @@ func (l *Loader) action(n *Node, others []string) error {
 	if len(keys) == 0 {
 		return errorAt(n, n.Pos, "the task names no module").hint("add one, such as 'command: uptime'; check the indentation too")
 	}
+	if len(keys) > 1 && l.SpareUnknown && slices.ContainsFunc(keys, l.isActionOf(n)) {
+		keys = slices.DeleteFunc(keys, func(key string) bool {
+			unknown := !l.isActionOf(n)(key)
+			if unknown {
+				l.Notice(n.entry.KeyPos(key), "'"+key+"' is not a keyword of a task, and is passed over")
+			}
+			return unknown
+		})
+	}
 	if len(keys) > 1 {
 		return l.tooManyActions(n, keys)
 	}
@@ -294,16 +303,20 @@ func (l *Loader) unknownModule(n *Node, pos templating.Pos, err error) error {
 	return fault
 }
 
-// tooManyActions explains a task with several keys that are not keywords: one is usually misspelt or
-// wrongly indented.
-func (l *Loader) tooManyActions(n *Node, keys []string) error {
-	isAction := func(key string) bool {
+func (l *Loader) isActionOf(n *Node) func(key string) bool {
+	return func(key string) bool {
 		if key == "action" || key == "local_action" || slices.Contains(statements, builtinName(key)) {
 			return true
 		}
 		_, err := l.Resolve(key, n)
 		return err == nil
 	}
+}
+
+// tooManyActions explains a task with several keys that are not keywords: one is usually misspelt or
+// wrongly indented.
+func (l *Loader) tooManyActions(n *Node, keys []string) error {
+	isAction := l.isActionOf(n)
 	module := keys[max(0, slices.IndexFunc(keys, isAction))]
 	known := slices.Concat(keywordNames(onTask), taskKeys)
 	for _, key := range keys {

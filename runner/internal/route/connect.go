@@ -1,6 +1,7 @@
 package route
 
 import (
+	"cmp"
 	"os"
 	"os/user"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"playhead/runner/internal/transport"
 	"playhead/runner/internal/vars"
 	"playhead/templating"
+	"playhead/templating/shlex"
 )
 
 const noKeyword playbook.Key = -1
@@ -140,14 +142,32 @@ func (rt *Route) login() {
 	seconds, _ := strconv.Atoi(rt.variable(config.Timeout, "ansible_ssh_timeout", "ansible_timeout"))
 	rt.Endpoint = transport.Endpoint{
 		Address: rt.Address.Value, Port: port, User: rt.User.Value,
-		Password: rt.password(rt.router.Password, "ansible_ssh_password", "ansible_ssh_pass", "ansible_password"),
-		KeyFile:  playbook.ExpandHome(key),
-		SSHArgs: strings.TrimSpace(rt.variable(config.SSHArgs, "ansible_ssh_args") + " " +
-			rt.variable(config.SSHCommonArgs, "ansible_ssh_common_args") + " " + rt.variable(config.SSHExtraArgs, "ansible_ssh_extra_args")),
+		Password:      rt.password(rt.router.Password, "ansible_ssh_password", "ansible_ssh_pass", "ansible_password"),
+		KeyFile:       playbook.ExpandHome(key),
+		SSHArgs:       rt.sshArgs(),
 		SSHExecutable: rt.variable(config.SSHExecutable, "ansible_ssh_executable"),
 		TrustAnyKey:   !checking,
 		Timeout:       time.Duration(seconds) * time.Second,
 	}
+}
+
+// sshArgs spells every setting that ssh has an option for. The first mention of an option wins.
+func (rt *Route) sshArgs() string {
+	args := []string{
+		rt.variable(config.SSHArgs, "ansible_ssh_args"),
+		rt.variable(config.SSHCommonArgs, "ansible_ssh_common_args"),
+		rt.variable(config.SSHExtraArgs, "ansible_ssh_extra_args"),
+	}
+	if retries, _ := strconv.Atoi(rt.variable(config.SSHRetries, "ansible_ssh_retries")); retries > 0 {
+		args = append(args, "-o ConnectionAttempts="+strconv.Itoa(retries+1))
+	}
+	if provider := rt.variable(config.PKCS11, "ansible_ssh_pkcs11_provider"); provider != "" {
+		args = append(args, shlex.Join("-o", "PKCS11Provider="+provider))
+	}
+	if agent := rt.router.Config.Text(config.SSHAgent); agent != "none" && agent != "auto" {
+		args = append(args, shlex.Join("-o", `IdentityAgent="`+agent+`"`))
+	}
+	return strings.TrimSpace(strings.Join(args, " "))
 }
 
 var operator = sync.OnceValue(func() string {
@@ -167,16 +187,18 @@ func (rt *Route) become() {
 	if !isFlag && rt.Become.Value != "" {
 		rt.refuse(rt.Become, rt.Become.Name+" must be true or false, not '"+rt.Become.Value+"'", "")
 	}
-	if rt.Become.Value = strconv.FormatBool(on); !on {
+	rt.Become.Value = strconv.FormatBool(on)
+	if !on {
 		return
 	}
 	rt.BecomeMethod = rt.choose(playbook.BecomeMethod, rt.own, config.BecomeMethod, "ansible_become_method")
 	method := plain(rt.BecomeMethod.Value)
-	if rt.BecomeMethod.Value = method; method != "sudo" && method != "su" && method != "doas" {
+	rt.BecomeMethod.Value = method
+	if method != "sudo" && method != "su" && method != "doas" {
 		rt.refuse(rt.BecomeMethod, "the become method '"+method+"' is not supported", "playhead has sudo, su and doas")
 	}
 	own := "ansible_" + method
-	rt.BecomeUser = rt.choose(playbook.BecomeUser, rt.own, config.BecomeUser, own+"_user", "ansible_become_user")
+	rt.BecomeUser = rt.choose(playbook.BecomeUser, rt.own, config.OfMethod(method, config.BecomeUser), own+"_user", "ansible_become_user")
 	login := rt.User.Value
 	if rt.Endpoint.Local {
 		login = operator()
@@ -186,9 +208,13 @@ func (rt *Route) become() {
 	}
 	rt.Endpoint.Become = transport.Become{
 		Method: method, User: rt.BecomeUser.Value,
-		Password: rt.password(rt.router.BecomePassword, own+"_pass", "ansible_become_pass", "ansible_become_password"),
-		Exe:      rt.choose(playbook.BecomeExe, rt.own, config.BecomeExe, own+"_exe", "ansible_become_exe").Value,
-		Flags:    rt.choose(playbook.BecomeFlags, rt.own, config.BecomeFlags, own+"_flags", "ansible_become_flags").Value,
+		Password: rt.password(cmp.Or(rt.router.BecomePassword, rt.router.Config.Text(config.OfMethod(method, config.BecomePassword))),
+			own+"_pass", "ansible_become_pass", "ansible_become_password"),
+		Exe:   rt.choose(playbook.BecomeExe, rt.own, config.OfMethod(method, config.BecomeExe), own+"_exe", "ansible_become_exe").Value,
+		Flags: rt.choose(playbook.BecomeFlags, rt.own, config.OfMethod(method, config.BecomeFlags), own+"_flags", "ansible_become_flags").Value,
+	}
+	if folder := rt.variable(config.SudoFolder, "ansible_sudo_chdir"); folder != "" && method == "sudo" {
+		rt.Endpoint.Become.Flags = cmp.Or(rt.Endpoint.Become.Flags, "-H -S -n") + " " + shlex.Quote("--chdir="+folder)
 	}
 }
 

@@ -137,6 +137,8 @@ func (e *encoder) value(v any, depth int) {
 	case value.Duration:
 		e.tag(tagDuration)
 		e.number(int(v))
+	case *value.Deferred:
+		e.value(v.Value(), depth)
 	case value.Data:
 		e.tag(tagData)
 		e.value(v.Value, value.Deeper(depth))

@@ -89,7 +89,8 @@ var stringEscapes = strings.NewReplacer(`\`, `\\`, `'`, `\'`, `"`, `\"`, "\n", `
 func (r *run) splice(pieces []piece, s value.Scope) string {
 	var sp splicer
 	for _, p := range pieces {
-		if sp.code(p.text); p.template == nil {
+		sp.code(p.text)
+		if p.template == nil {
 			break
 		}
 		v := r.renderText(p.template, s, 0)
@@ -125,7 +126,8 @@ func notCode(v any) *value.Error {
 func todaysSpelling(pieces []piece) string {
 	var sp splicer
 	for _, p := range pieces {
-		if sp.code(p.text); p.template != nil {
+		sp.code(p.text)
+		if p.template != nil {
 			inner := strings.Trim(p.template.String()[2:len(p.template.String())-2], " -")
 			if sp.quote != 0 {
 				inner = fmt.Sprintf("%c ~ (%s) ~ %[1]c", sp.quote, inner)
@@ -151,6 +153,7 @@ func (r *run) resolveBare(t *value.Text, s value.Scope) (expression *value.Text,
 		b = parsedBare(inner)
 		return inner, value.Must(b.template, b.err), nil
 	case b.pieces != nil:
+		r.checkEmbedded()
 		if r.env.Warn != nil && !b.noticed.Swap(true) {
 			r.warn(t.Pos(), "{{ }} inside an expression is an older form; today it is written: "+todaysSpelling(b.pieces))
 		}
@@ -182,7 +185,7 @@ func (e *Env) Eval(expr any, s value.Scope) (any, error) {
 	return guard(e, expr, s, func(r *run, s value.Scope) any { return r.final(r.evalBare(expr, s), 0) })
 }
 
-// Condition returns Python's truth of an expression.
+// Condition returns Python's truth of an expression. Text that reads as false, such as "no", is an error.
 func (e *Env) Condition(cond any, s value.Scope) (bool, error) {
 	if b, ok := cond.(bool); ok {
 		return b, nil
@@ -190,7 +193,31 @@ func (e *Env) Condition(cond any, s value.Scope) (bool, error) {
 	if t, ok := cond.(*value.Text); ok && strings.TrimSpace(t.String()) == "" {
 		return false, &value.Error{Pos: t.Pos(), Msg: "the condition is empty", Hint: "remove it, or write true"}
 	}
-	return guard(e, cond, s, func(r *run, s value.Scope) bool { return value.Truth(r.evalBare(cond, s)) })
+	return guard(e, cond, s, func(r *run, s value.Scope) bool {
+		result := r.evalBare(cond, s)
+		text, isText := value.AsString(result)
+		if on, isFlag := value.Bool(text); isText && isFlag && !on && r.env.setting("ALLOW_BROKEN_CONDITIONALS") != true {
+			panic(&value.Error{
+				Msg:  "the condition gives the text " + value.Repr(text) + ", which reads as false but would count as true",
+				Hint: "end it with '| bool', or compare the text; -e NAME=VALUE and INI inventories give text",
+			})
+		}
+		return value.Truth(result)
+	})
+}
+
+// setting returns nil where there is no configuration.
+func (e *Env) setting(name string) (v any) {
+	if e.Setting != nil {
+		v, _ = e.Setting(name)
+	}
+	return v
+}
+
+func (r *run) checkEmbedded() {
+	if r.env.setting("ALLOW_EMBEDDED_TEMPLATES") == false {
+		panic(&value.Error{Msg: "this has {{ }} inside an expression, and allow_embedded_templates is off", Hint: "join texts with ~"})
+	}
 }
 
 // Splice returns the text of an expression, with any {{ }} filled in.

@@ -62,18 +62,25 @@ func (st *state) apply(e *syntax.Apply, input any) any {
 
 // Filter implements python.Engine.
 func (st *state) Filter(name string, input any, args python.Args) any {
-	if b := filter.Filter(name); b != nil {
-		return st.builtin(b, name, input, args)
+	b := filter.Filter(name)
+	if b == nil || st.replaced("filter", name) {
+		return st.pluginFilter("filter", name, input, args, filter.FilterNames)
 	}
-	return st.pluginFilter("filter", name, input, args, filter.FilterNames)
+	result := st.builtin(b, name, input, args)
+	if referral, ok := result.(python.Referral); ok {
+		defer st.blame(referral)
+		return st.pluginFilter("filter", referral.Plugin, input, args, filter.FilterNames)
+	}
+	return result
 }
 
 // Test implements python.Engine.
 func (st *state) Test(name string, input any, args python.Args) any {
-	if b := filter.Test(name); b != nil {
-		return st.builtin(b, name, input, args)
+	b := filter.Test(name)
+	if b == nil || st.replaced("test", name) {
+		return st.pluginFilter("test", name, input, args, filter.TestNames)
 	}
-	return st.pluginFilter("test", name, input, args, filter.TestNames)
+	return st.builtin(b, name, input, args)
 }
 
 // Warn implements python.Engine.

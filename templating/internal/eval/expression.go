@@ -17,7 +17,8 @@ type state struct {
 	frame    *frame
 	out      *output // nil while output is discarded
 	family   *family
-	inLookup bool // the arguments of a lookup are being evaluated
+	leaving  *syntax.Leave // the break or continue that is being obeyed
+	inLookup bool          // the arguments of a lookup are being evaluated
 
 	top  frame
 	page output
@@ -88,6 +89,7 @@ func (st *state) evalNode(e syntax.Expr) any {
 	case *syntax.Const:
 		if e.Embedded != nil && st.inLookup {
 			st.at = e.At
+			st.checkEmbedded()
 			st.Warn("{{ }} inside a lookup's argument is an older form: join texts with ~ instead")
 			return st.Expand(e.Embedded, st.scope)
 		}

@@ -63,7 +63,7 @@ func (r *run) renderFile(path string, s value.Scope, options syntax.Options, var
 	folders := append(slices.Clip(r.env.SearchPath), filepath.Dir(path))
 	var result any = t.Unmarked // Ansible does not show such a file to Jinja, so its line ends stay
 	if t.Unmarked == "" {
-		result = r.execute(t, &value.Overlay{Vars: vars, Under: value.WithFallback(s, fileFacts(path))}, folders)
+		result = r.execute(t, &value.Overlay{Vars: vars, Under: value.WithFallback(s, fileFacts{path, r.env})}, folders)
 	}
 	if text, ok := value.AsString(result); ok && vaulted {
 		vault.RememberLines(r.env.Vault, text)
@@ -72,17 +72,32 @@ func (r *run) renderFile(path string, s value.Scope, options syntax.Options, var
 }
 
 // fileFacts is the Scope of the variables that describe a template file.
-type fileFacts string
+type fileFacts struct {
+	path string
+	env  *Env
+}
+
+var managedFields = strings.NewReplacer("{{", "{", "}}", "}", "{file}", "{{ template_path }}", "{host}", "{{ template_host }}", "{uid}", "{{ template_uid }}")
+
+// managed reads the ansible_managed setting, which is a format of Python's, then one of strftime's, then a template.
+func (f fileFacts) managed() any {
+	setting, ok := f.env.setting("DEFAULT_MANAGED_STR").(string)
+	if !ok {
+		return "Ansible managed"
+	}
+	changed := python.Naive(value.Must(os.Stat(f.path)).ModTime())
+	return value.Trust(python.Strftime(managedFields.Replace(setting), changed), value.Pos{})
+}
 
 func (fileFacts) Names() []string {
 	return []string{"ansible_managed", "template_path", "template_fullpath", "template_host", "template_uid", "template_mtime", "template_run_date", "template_destpath"}
 }
 
 func (f fileFacts) Lookup(name string) (any, bool) {
-	path := string(f)
+	path := f.path
 	switch name {
 	case "ansible_managed":
-		return "Ansible managed", true
+		return f.managed(), true
 	case "template_path":
 		return path, true
 	case "template_fullpath":

@@ -62,13 +62,28 @@ func (st *state) lookupOrIgnore(name string, args python.Args, onError any) (fou
 
 func (st *state) lookup(name string, args python.Args, subdir string) []any {
 	st.spend(100)
-	if !lookup.Has(name) {
-		found := st.plugin("lookup", name, args, lookup.Names)
-		if items, ok := value.AsSequence(found); ok {
-			return items
-		}
-		return []any{found}
+	if !lookup.Has(name) || st.replaced("lookup", name) {
+		return st.pluginLookup(name, args)
 	}
+	found := st.builtInLookup(name, args, subdir)
+	if len(found) == 1 {
+		if referral, ok := found[0].(python.Referral); ok {
+			defer st.blame(referral)
+			return st.pluginLookup(referral.Plugin, args)
+		}
+	}
+	return found
+}
+
+func (st *state) pluginLookup(name string, args python.Args) []any {
+	found := st.plugin("lookup", name, args, lookup.Names)
+	if items, ok := value.AsSequence(found); ok {
+		return items
+	}
+	return []any{found}
+}
+
+func (st *state) builtInLookup(name string, args python.Args, subdir string) []any {
 	return lookup.Run(name, args, &lookup.Context{
 		Stop: st.env.Stopping(), Engine: st, SearchPath: st.env.SearchPath, NoEffects: st.env.NoEffects, Subdir: subdir,
 		Vars: st.vars, Setting: st.env.Setting, MatchHosts: st.env.MatchHosts,

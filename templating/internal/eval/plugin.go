@@ -70,3 +70,17 @@ func (st *state) plugin(kind, name string, args python.Args, known func() []stri
 	failure.Hint = value.DidYouMean(name[strings.LastIndexByte(name, '.')+1:], known())
 	panic(failure)
 }
+
+// replaced reports whether the playbook's own plugin takes the place of a built-in.
+func (st *state) replaced(kind, name string) bool {
+	name = strings.TrimPrefix(name, "ansible.legacy.")
+	return st.env.Plugins != nil && !strings.Contains(name, ".") && st.env.Plugins.Replaces(st.env.Stopping(), kind, name)
+}
+
+// blame, when deferred, adds to a plugin's failure why the built-in did not answer.
+func (st *state) blame(referral python.Referral) {
+	if failure := value.Failure(recover()); failure != nil {
+		failure.Msg = referral.Why + ", so it is left to Ansible: " + failure.Msg
+		panic(failure)
+	}
+}

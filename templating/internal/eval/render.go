@@ -41,7 +41,7 @@ func (r *run) render(stored any, s value.Scope, depth int) (rendered any, change
 	case *value.Dict:
 		dict := r.renderDict(v, s, value.Deeper(depth))
 		return dict, dict != v
-	case value.Data, value.Scope, value.Sealed:
+	case value.Data, value.Scope, value.Sealed, *value.Deferred:
 		return r.final(value.Binding{Expander: r, Scope: s}.Bind(v), depth), true
 	}
 	return stored, stored == value.Omit

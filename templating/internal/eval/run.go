@@ -29,6 +29,8 @@ var ErrNoPlugin = errors.New("no such plugin")
 type Plugins interface {
 	// Has reports whether there may be such a plugin, without calling it.
 	Has(ctx context.Context, kind, name string) bool
+	// Replaces reports whether the playbook has a plugin of its own under a built-in's name. It is asked often.
+	Replaces(ctx context.Context, kind, name string) bool
 	Call(ctx context.Context, call PluginCall) (any, error)
 }
 
@@ -46,6 +48,7 @@ type Env struct {
 	Context    context.Context
 	SearchPath []string
 	Vault      *vault.Vault
+	Duplicate  func(at value.Pos, key string) error
 	NoEffects  bool
 	Plugins    Plugins
 	Warn       func(at value.Pos, msg string)

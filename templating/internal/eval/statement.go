@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"slices"
+
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/syntax"
 	"playhead/templating/internal/value"
@@ -9,6 +11,9 @@ import (
 func (st *state) exec(body []syntax.Stmt) {
 	st.nest()
 	for _, s := range body {
+		if st.leaving != nil {
+			break
+		}
 		st.execNode(s)
 	}
 	st.nesting--
@@ -41,6 +46,10 @@ func (st *state) execNode(s syntax.Stmt) {
 		v := st.eval(s.Value)
 		st.at = s.At
 		st.write(v)
+	case *syntax.Do:
+		st.eval(s.Value)
+	case *syntax.Leave:
+		st.leaving = s
 	case *syntax.If:
 		if value.Truth(st.eval(s.Test)) {
 			st.exec(s.Then)
@@ -133,6 +142,11 @@ func (st *state) runLoop(s *syntax.For, over any, level int) {
 		pass.names.Set("loop", l)
 		st.assign(pass, s.Target, item)
 		st.execIn(pass, s.Body)
+		left := st.leaving
+		st.leaving = nil
+		if left != nil && left.Break {
+			break
+		}
 	}
 }
 
@@ -200,4 +214,14 @@ func (l *loop) Call(_ python.Engine, args python.Args) any {
 		value.Fail("loop() takes one list, inside a for that is marked recursive")
 	}
 	return l.again(args.Positional[0])
+}
+
+func (st *state) checkExtensions(t *syntax.Template) {
+	for _, need := range t.Needs {
+		enabled, _ := st.env.setting("DEFAULT_JINJA2_EXTENSIONS").([]any)
+		if !slices.Contains(enabled, any(need.Extension)) {
+			st.at = need.At
+			panic(&value.Error{Msg: "syntax error: unexpected tag '" + need.Tag + "'", Hint: "add " + need.Extension + " to jinja2_extensions in ansible.cfg"})
+		}
+	}
 }

@@ -5,41 +5,68 @@ import (
 	"net/netip"
 	"slices"
 	"strconv"
+	"strings"
 
+	"playhead/templating/internal/python"
 	"playhead/templating/internal/value"
 )
 
 // addressFilters are the common ones of ansible.utils. They answer false for what is not an address.
+//
+// They answer only where they are known to agree with that collection. Odd spellings, rare queries and the edges
+// on which its own releases differ are left to the operator's copy.
 func addressFilters() table {
 	return table{
-		"ipaddr": def("query? version?", func(c *call) any { return queryAll(c, c.Int("version", 0)) }),
-		"ipv4":   def("query?", func(c *call) any { return queryAll(c, 4) }),
-		"ipv6":   def("query?", func(c *call) any { return queryAll(c, 6) }),
-		"ipwrap": def("", func(c *call) any {
+		"ipaddr": def("query? version?", orReferred("ipaddr", func(c *call) any { return queryAll(c, c.Int("version", 0)) })),
+		"ipv4":   def("query?", orReferred("ipv4", func(c *call) any { return queryAll(c, 4) })),
+		"ipv6":   def("query?", orReferred("ipv6", func(c *call) any { return queryAll(c, 6) })),
+		"ipwrap": def("", orReferred("ipwrap", func(c *call) any {
 			if items, ok := value.AsSequence(c.Self); ok {
 				return mapped(items, bracketed)
 			}
 			return bracketed(c.Self)
-		}),
-		"ipsubnet": def("query? index?", subnet),
-		"ipmath":   def("amount", addressMath),
-		"nthhost":  def("query", nthHost),
-		"network_in_network": def("test", func(c *call) any {
-			outer, _ := parseNetwork(c.Self, 0)
-			inner, _ := parseNetwork(c.Arg("test"), 0)
-			return outer.holds(inner)
-		}),
+		})),
+		"ipsubnet": def("query? index?", orReferred("ipsubnet", subnet)),
+		"ipmath":   def("amount", orReferred("ipmath", addressMath)),
+		"nthhost":  def("query", orReferred("nthhost", nthHost)),
+		"network_in_network": def("test", orReferred("network_in_network", func(c *call) any {
+			return needNetwork(c.Self).holds(needNetwork(c.Arg("test")))
+		})),
+	}
+}
+
+// unsure unwinds from a case whose answer in ansible.utils is not known.
+type unsure struct{}
+
+func referIf(condition bool) {
+	if condition {
+		panic(unsure{})
+	}
+}
+
+func orReferred(name string, run func(*call) any) func(*call) any {
+	return func(c *call) (result any) {
+		defer func() {
+			switch cause := recover(); cause {
+			case nil:
+			case unsure{}:
+				result = python.Referral{Plugin: "ansible.utils." + name, Why: "the built-in " + name + " covers only the common cases"}
+			default:
+				panic(cause)
+			}
+		}()
+		return run(c)
 	}
 }
 
 func queryAll(c *call, version int) any {
 	query := value.Str(c.Or("query", ""))
 	answer := func(item any) any {
-		n, ok := parseNetwork(item, version)
-		if !ok || !value.Truth(item) || version != 0 && n.version() != version {
+		n, ok := parseNetwork(item)
+		if !ok || version != 0 && n.version() != version {
 			return false
 		}
-		return n.answer(c, query)
+		return n.answer(query)
 	}
 	if items, ok := value.AsSequence(c.Self); ok {
 		return slices.DeleteFunc(mapped(items, answer), func(v any) bool { return !value.Truth(v) })
@@ -54,9 +81,11 @@ func onlyIf(condition bool, answer any) any {
 	return nil
 }
 
-func (n network) answer(c *call, query string) any {
+func (n network) answer(query string) any {
 	addr, itself := n.Addr(), n.written(n.Addr(), n.Bits())
 	first, last := n.usable()
+	referIf(strings.HasSuffix(query, "_usable") && n.hostBits() <= 1)
+	referIf(n.masked && slices.Contains([]string{"wrap", "private", "public", "loopback", "lo", "multicast", "unicast", "link-local"}, query))
 	switch query {
 	case "":
 		return itself
@@ -64,9 +93,19 @@ func (n network) answer(c *call, query string) any {
 		return true
 	case "address", "ip":
 		return onlyIf(n.isHost() || addr.Is6(), addr.String())
-	case "host", "address/prefix", "host/prefix", "ip/prefix", "gateway", "hostnet", "router":
+	case "host":
+		return onlyIf(n.isHost(), n.String())
+	case "address/prefix", "host/prefix", "gateway", "hostnet", "router":
+		referIf(n.hostBits() > 1 && addr == n.last())
+		if !n.isHost() {
+			return false
+		}
+		return n.String()
+	case "ip/prefix":
+		referIf(n.hostBits() <= 1)
 		return onlyIf(n.isHost(), n.String())
 	case "ip_netmask":
+		referIf(n.hostBits() <= 1)
 		return onlyIf(n.isHost(), addr.String()+" "+n.netmask())
 	case "cidr":
 		return n.String()
@@ -91,16 +130,13 @@ func (n network) answer(c *call, query string) any {
 	case "size":
 		return value.FromBig(n.size())
 	case "size_usable":
-		if n.hostBits() <= 1 {
-			return 2 * n.hostBits()
-		}
 		return value.FromBig(new(big.Int).Sub(n.size(), big.NewInt(2)))
 	case "first_usable":
-		return onlyIf(n.hostBits() > 0, first.String())
+		return first.String()
 	case "last_usable":
-		return onlyIf(n.hostBits() > 0, last.String())
+		return last.String()
 	case "range_usable":
-		return onlyIf(n.hostBits() > 0, first.String()+"-"+last.String())
+		return first.String() + "-" + last.String()
 	case "next_usable":
 		return onlyIf(addr.Less(last), addr.Next().String())
 	case "previous_usable":
@@ -124,7 +160,7 @@ func (n network) answer(c *call, query string) any {
 	case "private":
 		return onlyIf(n.isPrivate(), itself)
 	case "public":
-		return onlyIf(addr.IsGlobalUnicast() && !n.isPrivate(), itself)
+		return onlyIf(!n.isPrivate(), itself)
 	case "loopback", "lo":
 		return onlyIf(addr.IsLoopback(), itself)
 	case "multicast":
@@ -133,22 +169,12 @@ func (n network) answer(c *call, query string) any {
 		return onlyIf(!addr.IsMulticast(), itself)
 	case "link-local":
 		return onlyIf(addr.IsLinkLocalUnicast(), itself)
-	case "ipv4", "v4":
-		if addr.Is4In6() {
-			return netip.PrefixFrom(addr.Unmap(), max(0, n.Bits()-96)).String()
-		}
-		return onlyIf(addr.Is4(), itself)
-	case "ipv6", "v6":
-		if addr.Is4() {
-			return netip.PrefixFrom(netip.AddrFrom16(addr.As16()), n.Bits()+96).String()
-		}
-		return itself
 	}
-	return n.locate(c, query)
+	return n.locate(query)
 }
 
 // locate answers a query that is the index of an address, or a network to be inside of.
-func (n network) locate(c *call, query string) any {
+func (n network) locate(query string) any {
 	if index, ok := new(big.Int).SetString(query, 10); ok {
 		if n.hostBits() == 0 {
 			return n.written(n.Addr(), n.Bits())
@@ -157,15 +183,13 @@ func (n network) locate(c *call, query string) any {
 		}
 		return false
 	}
-	outer, ok := parseNetwork(query, 0)
-	if !ok {
-		c.Fail("the query '%s' is not supported", query)
-	}
-	return onlyIf(outer.holds(n), n.written(n.Addr(), n.Bits()))
+	referIf(n.masked)
+	return onlyIf(needNetwork(query).holds(n), n.written(n.Addr(), n.Bits()))
 }
 
 func bracketed(v any) any {
-	n, ok := parseNetwork(v, 0)
+	n, ok := parseNetwork(v)
+	referIf(n.masked)
 	if !ok || n.Addr().Is4() {
 		return v
 	} else if n.bare {
@@ -184,7 +208,7 @@ func integer(c *call, name string) *big.Int {
 }
 
 func addressMath(c *call) any {
-	n, ok := parseNetwork(c.Self, 0)
+	n, ok := parseNetwork(c.Self)
 	if !ok {
 		c.Fail("%s is not an IP address", value.Repr(c.Self))
 	}
@@ -196,7 +220,7 @@ func addressMath(c *call) any {
 }
 
 func nthHost(c *call) any {
-	if n, ok := parseNetwork(c.Self, 0); ok {
+	if n, ok := parseNetwork(c.Self); ok {
 		if addr := n.nth(integer(c, "query")); addr.IsValid() {
 			return addr.String()
 		}
@@ -206,7 +230,7 @@ func nthHost(c *call) any {
 
 // subnet divides a network, or finds the networks around an address.
 func subnet(c *call) any {
-	n, ok := parseNetwork(c.Self, 0)
+	n, ok := parseNetwork(c.Self)
 	if !ok {
 		return false
 	}
@@ -216,25 +240,15 @@ func subnet(c *call) any {
 	}
 	length, err := strconv.Atoi(query)
 	if err != nil {
-		return n.placeIn(c, query)
-	} else if length < 0 || length > n.Addr().BitLen() {
-		return false
+		return n.placeIn(query)
 	}
+	referIf(length < 0 || length > n.Addr().BitLen())
 	if n.hostBits() == 0 {
-		if c.Arg("index") != nil {
-			index := int(integer(c, "index").Int64())
-			if length += index; index < 0 {
-				length = n.Bits() + index
-			}
-		}
-		if around, err := n.Addr().Prefix(length); err == nil {
-			return around.String()
-		}
-		return false
+		referIf(c.Arg("index") != nil)
+		return netip.PrefixFrom(n.Addr(), length).Masked().String()
 	}
-	if length < n.Bits() {
-		c.Fail("a /%d is larger than %s", length, n)
-	} else if c.Arg("index") == nil {
+	referIf(length < n.Bits())
+	if c.Arg("index") == nil {
 		return powerOfTwo(length - n.Bits()).String()
 	}
 	index := integer(c, "index")
@@ -245,11 +259,9 @@ func subnet(c *call) any {
 }
 
 // placeIn counts from 1 which of another network's subnets of its own size n is.
-func (n network) placeIn(c *call, query string) string {
-	outer, _ := parseNetwork(query, 0)
-	if !outer.holds(n) {
-		c.Fail("%s is not inside %s", n, query)
-	}
+func (n network) placeIn(query string) string {
+	outer := needNetwork(query)
+	referIf(!outer.holds(n))
 	place := new(big.Int).Sub(numberOf(n.first()), numberOf(outer.first()))
 	return place.Add(place.Rsh(place, uint(n.hostBits())), big.NewInt(1)).String()
 }

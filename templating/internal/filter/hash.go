@@ -27,7 +27,7 @@ func hashFilters() table {
 		"to_uuid":       def("namespace?", toUUID),
 		"password_hash": def("hashtype? salt? salt_size? rounds? ident?", passwordHash),
 		"vault":         def("secret salt? vault_id? wrap_object?", encrypt),
-		"unvault":       def("secret vault_id?", decrypt),
+		"unvault":       def("secret vault_id?", decrypt).SeeingUndefined(),
 	}, "sha1 checksum")
 }
 
@@ -99,7 +99,14 @@ func encrypt(c *call) any {
 }
 
 func decrypt(c *call) any {
-	data := []byte(c.SelfText())
+	text, sealed := value.Ciphertext(c.Self)
+	if u, ok := c.Self.(*value.Undefined); ok && u.Sealed != nil {
+		text, sealed = u.Sealed.Ciphertext(), true
+	}
+	if !sealed {
+		text = c.SelfText()
+	}
+	data := []byte(text)
 	if !vault.IsEncrypted(data) {
 		return c.Self
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"playhead/templating/internal/value"
 )
@@ -14,36 +15,35 @@ import (
 // network is an address with a prefix length, whose host bits are kept.
 type network struct {
 	netip.Prefix
-	bare bool // it was written without a prefix
+	bare   bool // it was written without a prefix
+	masked bool // it was written with a netmask
 }
 
-// parseNetwork reads an address or an integer, with an optional prefix length or netmask.
-func parseNetwork(v any, version int) (network, bool) {
-	if kind := value.TypeName(v); kind != "str" && kind != "int" {
+// parseNetwork reads an address in its usual spelling, with an optional prefix length or netmask. It reports false
+// for what is plainly no address, such as a host's name, and is unsure of anything between.
+func parseNetwork(v any) (network, bool) {
+	written, isText := value.AsString(v)
+	if isText && (written == "" || strings.ContainsFunc(written, unicode.IsLetter) && !strings.Contains(written, ":")) {
 		return network{}, false
 	}
-	text, suffix, hasPrefix := strings.Cut(value.Str(v), "/")
+	text, suffix, hasPrefix := strings.Cut(written, "/")
 	addr, err := netip.ParseAddr(text)
-	if n, isNumber := new(big.Int).SetString(text, 10); isNumber {
-		if addr = addressOf(n, 32); !addr.IsValid() || version == 6 {
-			addr = addressOf(n, 128)
-		}
-	} else if err != nil || addr.Zone() != "" {
-		return network{}, false
-	}
+	referIf(err != nil || addr.String() != text || addr.Zone() != "" || addr.Is4In6())
 	length := addr.BitLen()
 	if mask, err := netip.ParseAddr(suffix); err == nil && mask.BitLen() == length {
-		if ones, size := net.IPMask(mask.AsSlice()).Size(); size > 0 {
-			suffix = strconv.Itoa(ones)
-		}
+		length, _ = net.IPMask(mask.AsSlice()).Size()
+	} else if hasPrefix {
+		length, _ = strconv.Atoi(suffix)
+		referIf(strconv.Itoa(length) != suffix)
 	}
-	if hasPrefix {
-		if length, err = strconv.Atoi(suffix); err != nil {
-			return network{}, false
-		}
-	}
-	n := network{netip.PrefixFrom(addr, length), !hasPrefix}
-	return n, n.IsValid()
+	referIf(length <= 0 || length > addr.BitLen())
+	return network{netip.PrefixFrom(addr, length), !hasPrefix, strings.ContainsAny(suffix, ".:")}, true
+}
+
+func needNetwork(v any) network {
+	n, ok := parseNetwork(v)
+	referIf(!ok)
+	return n
 }
 
 func numberOf(addr netip.Addr) *big.Int { return new(big.Int).SetBytes(addr.AsSlice()) }
@@ -82,9 +82,6 @@ func (n network) nth(index *big.Int) netip.Addr {
 }
 
 func (n network) usable() (first, last netip.Addr) {
-	if n.hostBits() <= 1 {
-		return n.first(), n.last()
-	}
 	return n.first().Next(), n.last().Prev()
 }
 
@@ -110,9 +107,16 @@ func (n network) hostmask() string {
 	return addressOf(new(big.Int).Sub(n.size(), big.NewInt(1)), n.Addr().BitLen()).String()
 }
 
+// setAside holds every range on whose being public the releases of netaddr, which ansible.utils asks, may differ.
+var setAside = strings.Fields("0.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 192.0.0.0/16 192.88.99.0/24 198.18.0.0/15 " +
+	"198.51.100.0/24 203.0.113.0/24 224.0.0.0/3 ::/3 2001::/23 2001:db8::/32 2002::/16 3f00::/8 4000::/2 8000::/1")
+
 func (n network) isPrivate() bool {
-	shared := netip.PrefixFrom(netip.AddrFrom4([4]byte{100, 64}), 10)
-	return n.Addr().IsPrivate() || n.Addr().IsLinkLocalUnicast() || shared.Contains(n.Addr())
+	if n.first().IsPrivate() && n.last().IsPrivate() {
+		return true
+	}
+	referIf(n.Bits() < 16 || slices.ContainsFunc(setAside, func(text string) bool { return netip.MustParsePrefix(text).Overlaps(n.Prefix) }))
+	return false
 }
 
 func (n network) reverseName() string {

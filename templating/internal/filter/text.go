@@ -7,6 +7,7 @@ import (
 
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/value"
+	"playhead/templating/shlex"
 )
 
 // onText declares a filter of one text, which takes any other input as Python would print it.
@@ -78,11 +79,8 @@ func quote(c *call) any {
 	if c.Self != nil {
 		text = value.Str(c.Self)
 	}
-	special := func(r rune) bool { return !isASCIIAlnum(r) && !strings.ContainsRune("_@%+=:,./-", r) }
-	if text != "" && !strings.ContainsFunc(text, special) {
-		return text
-	}
-	return "'" + python.Replace(text, "'", `'"'"'`, -1) + "'"
+	value.CheckText(len(text) + 4*strings.Count(text, "'"))
+	return shlex.Quote(text)
 }
 
 func strftime(c *call) any {

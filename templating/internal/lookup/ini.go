@@ -1,8 +1,10 @@
 package lookup
 
 import (
+	"slices"
 	"strings"
 
+	"playhead/templating/configparser"
 	"playhead/templating/internal/value"
 	"playhead/templating/pyregexp"
 )
@@ -17,12 +19,7 @@ func iniFile(r *request) []any {
 		if r.text("type", "ini") == "properties" {
 			text, name = "[properties]\n"+text, "properties"
 		}
-		sections := r.parseINI(text)
-		if sections[name] == nil {
-			r.fail("the file has no section [%s]", name)
-		}
-		section := sections["DEFAULT"].Clone()
-		value.Update(section, sections[name])
+		section := r.iniSection(text, name)
 		if !r.flag("re", false) {
 			if v, ok := section.Get(r.iniKey(key)); ok {
 				return r.iniValue(section, v)
@@ -57,37 +54,23 @@ func (r *request) iniValue(section *value.Dict, v any) []any {
 	return []any{v}
 }
 
-// parseINI reads the dialect of Python's configparser.
-func (r *request) parseINI(text string) map[string]*value.Dict {
-	sections := map[string]*value.Dict{}
-	var section *value.Dict
-	key, keyIndent := "", 0
-	for number, raw := range strings.Split(text, "\n") {
-		line := strings.TrimSpace(raw)
-		indent := len(raw) - len(strings.TrimLeft(raw, " \t"))
-		switch at := strings.IndexAny(line, "=:"); {
-		case line == "" || line[0] == '#' || line[0] == ';':
-		case key != "" && indent > keyIndent:
-			before, _ := section.Get(key)
-			section.Set(key, value.Str(before)+"\n"+line)
-		case line[0] == '[' && strings.Contains(line, "]"):
-			section, key = value.NewDict(), ""
-			sections[line[1:strings.LastIndexByte(line, ']')]] = section
-		case section == nil:
-			r.fail("line %d comes before any [section]", number+1)
-		case at > 0:
-			key, keyIndent = r.iniKey(strings.TrimSpace(line[:at])), indent
-			if value.Has(section, key) {
-				r.fail("line %d sets '%s' a second time", number+1, key)
-			}
-			section.Set(key, strings.TrimSpace(line[at+1:]))
-		case r.flag("allow_no_value", r.flag("allow_none", false)):
-			section.Set(r.iniKey(line), nil)
-		default:
-			r.fail("line %d is not name = value", number+1)
+func (r *request) iniSection(text, name string) *value.Dict {
+	sections, err := configparser.Parse(text, configparser.Options{
+		KeepCase: r.flag("case_sensitive", false), BareKeys: r.flag("allow_no_value", r.flag("allow_none", false)), Strict: true,
+	})
+	r.check(err)
+	if sections[name] == nil {
+		r.fail("the file has no section [%s]", name)
+	}
+	section := value.NewDict()
+	for _, e := range slices.Concat(sections[configparser.Defaults], sections[name]) {
+		if e.Bare {
+			section.Set(e.Key, nil)
+		} else {
+			section.Set(e.Key, e.Value)
 		}
 	}
-	return sections
+	return section
 }
 
 func (r *request) interpolate(section *value.Dict, text string, depth int) string {

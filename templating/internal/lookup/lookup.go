@@ -117,6 +117,11 @@ func (r *request) check(err error) {
 	}
 }
 
+// refer leaves the whole call to Ansible's lookup of the same name.
+func (r *request) refer(why string) []any {
+	return []any{python.Referral{Plugin: "ansible.builtin." + r.name, Why: "the built-in lookup '" + r.name + "' " + why}}
+}
+
 // effect is called before anything that reaches outside playhead.
 func (r *request) effect() {
 	if r.NoEffects {

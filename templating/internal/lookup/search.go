@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"playhead/templating/fnmatch"
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/value"
 )
@@ -94,7 +95,7 @@ func fileGlob(r *request) []any {
 		folder, pattern := filepath.Split(term)
 		for _, base := range Candidates(r.SearchPath, "files", filepath.Clean(folder)) {
 			base = value.Must(filepath.Abs(base))
-			if found := python.GlobFiles(filepath.Join(python.EscapeGlob(base), pattern)); len(found) > 0 {
+			if found := python.GlobFiles(filepath.Join(fnmatch.Escape(base), pattern)); len(found) > 0 {
 				return found
 			}
 		}

@@ -6,8 +6,12 @@ import (
 	"crypto/x509"
 	"errors"
 	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"playhead/templating/internal/python"
@@ -22,10 +26,12 @@ const (
 
 func fetch(r *request) []any {
 	r.effect()
-	for _, option := range []string{"use_gssapi", "use_netrc", "unix_socket", "ciphers"} {
-		if value.Truth(r.option(option, nil)) {
-			r.fail("the option '%s' is not supported", option)
-		}
+	r.takeDefaults()
+	if r.flag("use_gssapi", false) || value.Truth(r.option("unix_socket", nil)) || value.Truth(r.option("ciphers", nil)) {
+		return r.refer("has none of use_gssapi, unix_socket and ciphers")
+	}
+	if r.flag("use_netrc", true) && r.text("username", "") == "" && slices.ContainsFunc(r.terms, inNetrc) {
+		return r.refer("does not log in by .netrc")
 	}
 	client := r.client()
 	defer client.CloseIdleConnections()
@@ -46,6 +52,30 @@ func fetch(r *request) []any {
 		}
 		return []any{string(body)}
 	})
+}
+
+// takeDefaults fills in the options that a variable or the configuration sets.
+func (r *request) takeDefaults() {
+	variables := strings.NewReplacer("http_agent", "agent", "unredirected", "unredir")
+	for _, option := range r.known {
+		configured, hasDefault := r.setting("url " + option)
+		if !hasDefault || value.Has(r.options, option) {
+			continue
+		}
+		if v, ok := r.Vars.Get("ansible_lookup_url_" + variables.Replace(option)); ok {
+			r.options.Set(option, v)
+		} else if configured != nil {
+			r.options.Set(option, configured)
+		}
+	}
+}
+
+// inNetrc reports whether the operator's .netrc may have a login for an address.
+func inNetrc(address any) bool {
+	text, _ := os.ReadFile(cmp.Or(os.Getenv("NETRC"), filepath.Join(os.Getenv("HOME"), ".netrc")))
+	words := strings.Fields(string(text))
+	parsed, err := url.Parse(value.Str(address))
+	return err == nil && (slices.Contains(words, parsed.Hostname()) || slices.Contains(words, "default"))
 }
 
 func (r *request) client() *http.Client {

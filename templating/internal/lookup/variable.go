@@ -67,22 +67,23 @@ func inventoryHostnames(r *request) []any {
 func config(r *request) []any {
 	for _, option := range []string{"plugin_type", "plugin_name", "show_origin"} {
 		if value.Truth(r.option(option, nil)) {
-			r.fail("the option '%s' is not supported", option)
+			return r.refer("has no option '" + option + "'")
 		}
 	}
-	return r.each(func(name string) []any {
-		if r.Setting != nil {
-			if v, ok := r.Setting(name); ok {
-				return []any{value.Binding{}.Bind(v)}
-			}
+	found := []any{}
+	for _, term := range r.terms {
+		v, ok := r.setting(value.Str(term))
+		if !ok {
+			return r.refer("knows no setting named " + value.Str(term))
 		}
-		switch r.text("on_missing", "error") {
-		case "skip":
-		case "warn":
-			r.Warn("there is no setting named " + name)
-		default:
-			r.fail("there is no setting named %s", name)
-		}
-		return nil
-	})
+		found = append(found, value.Binding{}.Bind(v))
+	}
+	return found
+}
+
+func (r *request) setting(name string) (any, bool) {
+	if r.Setting == nil {
+		return nil, false
+	}
+	return r.Setting(name)
 }

@@ -92,6 +92,9 @@ func FirstUndefined(self any, args Args) *value.Undefined {
 	return nil
 }
 
+// Referral is the result of a built-in that leaves a call to the Python plugin that it stands in for.
+type Referral struct{ Plugin, Why string }
+
 // Call checks the arguments against b's signature, and runs it.
 func (b *Builtin) Call(engine Engine, name string, self any, args Args) any {
 	if !b.undefined {

@@ -3,8 +3,9 @@ package python
 import (
 	"os"
 	"os/user"
-	"path/filepath"
 	"strings"
+
+	"playhead/templating/fnmatch"
 )
 
 // ExpandUser is os.path.expanduser.
@@ -37,18 +38,11 @@ func JoinPath(folder, name string) string {
 	return folder + "/" + name
 }
 
-// EscapeGlob makes a path match only itself.
-func EscapeGlob(path string) string {
-	return strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]").Replace(path)
-}
-
-// GlobFiles is glob.glob for regular files, in name order. A wildcard does not match a leading dot.
+// GlobFiles is glob.glob for regular files, in name order.
 func GlobFiles(pattern string) []any {
-	paths, _ := filepath.Glob(strings.NewReplacer(`\`, `\\`, "[!", "[^").Replace(pattern)) // a bad pattern matches nothing
 	found := []any{}
-	for _, path := range paths {
-		hidden := strings.HasPrefix(filepath.Base(path), ".") && !strings.HasPrefix(filepath.Base(pattern), ".")
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !hidden {
+	for _, path := range fnmatch.Glob(pattern) {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 			found = append(found, path)
 		}
 	}

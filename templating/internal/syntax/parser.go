@@ -14,6 +14,7 @@ type parser struct {
 	lexer
 	cursor  int
 	nesting int
+	loops   int      // those being parsed
 	macros  []*Macro // those being parsed
 	spliced bool     // the source holds data, so none of its strings may become a template
 }

@@ -146,6 +146,8 @@ func (r *reader) stmts(body []Stmt) {
 		switch s := s.(type) {
 		case *Output:
 			r.exprs(s.Value)
+		case *Do:
+			r.stmts([]Stmt{&Output{s.At, s.Value}})
 		case *If:
 			r.exprs(s.Test)
 			r.maybe(slices.Concat(s.Then, s.Else))

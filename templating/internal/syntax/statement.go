@@ -50,7 +50,7 @@ func (p *parser) literal(t token) *Literal {
 	return &Literal{t.at, value.Trust(t.text, p.template.text.Pos())}
 }
 
-var statements = []string{"if", "for", "set", "with", "filter", "macro", "call", "block", "extends", "include", "import", "from", "print", "autoescape", "raw"}
+var statements = []string{"if", "for", "set", "with", "filter", "macro", "call", "block", "extends", "include", "import", "from", "print", "do", "break", "continue", "autoescape", "raw"}
 
 func (p *parser) statement(enders []string) Stmt {
 	t := p.peek()
@@ -91,6 +91,15 @@ func (p *parser) statement(enders []string) Stmt {
 		return &Import{At: t.at, File: file, As: p.expectName(), Context: p.context(false)}
 	case "from":
 		return p.fromImport(t)
+	case "do":
+		p.need(t, "jinja2.ext.do")
+		return &Do{t.at, p.tuple(p.expression)}
+	case "break", "continue":
+		p.need(t, "jinja2.ext.loopcontrols")
+		if p.loops == 0 {
+			p.fail(int(t.at), "", "'%s' is outside any loop", t.text)
+		}
+		return &Leave{At: t.at, Break: t.text == "break"}
 	case "print":
 		return &Output{t.at, p.expression()}
 	case "autoescape":
@@ -100,13 +109,15 @@ func (p *parser) statement(enders []string) Stmt {
 		return &With{At: t.at, Body: p.bodyUntilEnd(t)}
 	}
 	hint := value.DidYouMean(t.text, slices.Concat(enders, statements))
-	if t.text == "do" {
-		hint = "write {% set _ = ... %}"
-	} else if hint == "" && len(enders) > 0 {
+	if hint == "" && len(enders) > 0 {
 		hint = "the open block ends with '" + enders[0] + "'"
 	}
 	p.fail(int(t.at), hint, "syntax error: unexpected tag '%s'", t.text)
 	return nil
+}
+
+func (p *parser) need(t token, extension string) {
+	p.template.Needs = append(p.template.Needs, Need{t.at, t.text, extension})
 }
 
 func (p *parser) ifStatement(opener token) *If {
@@ -128,12 +139,16 @@ func (p *parser) ifStatement(opener token) *If {
 func (p *parser) forStatement(opener token) *For {
 	loop := &For{At: opener.at, Target: p.target()}
 	p.expect("in")
-	if loop.In = p.tuple(p.or); p.accept("if") {
+	loop.In = p.tuple(p.or)
+	if p.accept("if") {
 		loop.Test = p.expression()
 	}
 	loop.Recursive = p.accept("recursive")
 	var ender string
-	if loop.Body, ender = p.body(opener, "endfor", "else"); ender == "else" {
+	p.loops++
+	loop.Body, ender = p.body(opener, "endfor", "else")
+	p.loops--
+	if ender == "else" {
 		loop.Else = p.bodyUntilEnd(opener)
 	}
 	return loop

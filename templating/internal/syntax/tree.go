@@ -7,6 +7,7 @@ import "playhead/templating/internal/value"
 // Template is a parsed template, or a parsed expression.
 type Template struct {
 	Body     []Stmt
+	Needs    []Need
 	Expr     Expr // set instead of Body by ParseExpression
 	Blocks   map[string]*Block
 	Extends  bool
@@ -27,6 +28,12 @@ func (t *Template) Locate(offset int) value.Pos {
 
 // Expr is an expression.
 type Expr interface{ expr() }
+
+// Need is a statement that Jinja has only with an extension.
+type Need struct {
+	At
+	Tag, Extension string
+}
 
 // Stmt is a statement, or a piece of output.
 type Stmt interface{ stmt() }
@@ -196,3 +203,17 @@ type (
 
 // Alias is one name of a from-import.
 type Alias struct{ Name, As string }
+
+// The statements of Jinja's extensions do and loopcontrols.
+type (
+	// Do evaluates an expression, and writes nothing.
+	Do struct {
+		At
+		Value Expr
+	}
+	// Leave is break or continue.
+	Leave struct {
+		At
+		Break bool
+	}
+)

@@ -1,6 +1,9 @@
 package value
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 // Expander renders one template for a lazy container. What is undefined comes back as *Undefined.
 type Expander interface {
@@ -33,12 +36,14 @@ func (b Binding) Bind(stored any) any {
 		}
 	case Data:
 		return Binding{Expander: b.Expander}.Bind(v.Value)
+	case *Deferred:
+		return b.Bind(v.Value())
 	case Scope:
 		return ViewScope(v, b.Expander)
 	case Sealed:
 		text, err := v.Unseal()
 		if err != nil {
-			return &Undefined{Locked: err}
+			return &Undefined{Locked: err, Sealed: v}
 		}
 		return b.Bind(text)
 	}
@@ -282,3 +287,9 @@ func eachText(v any, visit func(string), seen map[any]bool, depth int) {
 		eachText(member, visit, seen, Deeper(depth))
 	}
 }
+
+// Deferred is what Later makes.
+type Deferred struct{ Value func() any }
+
+// Later returns a value that is computed when it is first read.
+func Later(compute func() any) *Deferred { return &Deferred{sync.OnceValue(compute)} }

@@ -24,6 +24,8 @@ func Str(v any) string {
 		return v.String()
 	case Duration:
 		return v.String()
+	case *Deferred:
+		return Str(v.Value())
 	case Data:
 		return Str(v.Value)
 	case *Undefined:

@@ -15,6 +15,7 @@ type Undefined struct {
 	Reason    string // replaces the message that Key would give
 	Blank     bool   // from an inline if without else: prints as nothing
 	Locked    error  // a vault value that cannot be decrypted; default does not rescue it
+	Sealed    Sealed // that value
 	Place     Place
 }
 

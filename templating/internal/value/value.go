@@ -97,6 +97,8 @@ func Plain(v any) any {
 		return Tuple{v.Grouper, v.List}
 	case Data:
 		return Plain(v.Value)
+	case *Deferred:
+		return Plain(v.Value())
 	case *Undefined:
 		v.Trip()
 	}
@@ -242,6 +244,8 @@ func TypeName(v any) string {
 		return "dict"
 	case Data:
 		return TypeName(v.Value)
+	case *Deferred:
+		return TypeName(v.Value())
 	case Date:
 		if v.DayOnly {
 			return "date"

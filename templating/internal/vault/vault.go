@@ -26,15 +26,14 @@ const (
 	lineWidth  = 80
 )
 
-var (
-	errNoPassword    = errors.New("this is encrypted with a vault, and no password was given: add --ask-vault-pass, --vault-password-file or --vault-id")
-	errWrongPassword = errors.New("none of the vault passwords that were given can decrypt this")
-	errDamaged       = errors.New("the vault text is damaged: restore it, or encrypt it again")
-)
-
 // Vault holds passwords, and remembers what they have revealed. A nil *Vault has no
 // passwords. It is safe for concurrent use.
 type Vault struct {
+	// MatchIDs tries only the passwords that have a vault's id, which is DefaultID if it names none. Set them
+	// before the Vault is shared.
+	MatchIDs  bool
+	DefaultID string
+
 	mu        sync.RWMutex
 	passwords []password
 	opened    map[string][]byte // by ciphertext: deriving a key takes milliseconds
@@ -68,7 +67,7 @@ func IsEncrypted(data []byte) bool { return bytes.HasPrefix(body(data), []byte(m
 // Decrypt returns the plaintext of vaulted data and remembers it as a secret. Other data is returned unchanged.
 func (v *Vault) Decrypt(data []byte) ([]byte, error) {
 	if !IsEncrypted(data) {
-		return data, nil
+		return data, spoiled(data)
 	}
 	if v == nil {
 		return nil, errNoPassword
@@ -82,6 +81,12 @@ func (v *Vault) Decrypt(data []byte) ([]byte, error) {
 	}
 	if v.stopped != nil && v.stopped() != nil {
 		return nil, v.stopped()
+	}
+	if v.MatchIDs {
+		passwords = slices.DeleteFunc(passwords, func(p password) bool { return p.id != v.idOf(data) })
+		if len(passwords) == 0 {
+			return nil, errNoSuchID
+		}
 	}
 	plain, used, err := decrypt(data, passwords)
 	if err != nil {
@@ -98,6 +103,14 @@ func (v *Vault) Decrypt(data []byte) ([]byte, error) {
 	}
 	v.opened[string(data)] = plain
 	return slices.Clone(plain), nil
+}
+
+func (v *Vault) idOf(data []byte) string {
+	line, _, _ := bytes.Cut(data, []byte("\n"))
+	if header := strings.Split(strings.TrimSpace(string(line)), ";"); len(header) > 3 {
+		return header[3]
+	}
+	return v.DefaultID
 }
 
 // UsedPasswords lists the passwords that have opened something so far.
@@ -120,6 +133,9 @@ func DecryptWith(data []byte, text string) ([]byte, error) {
 }
 
 func decrypt(data []byte, passwords []password) (plain []byte, used string, err error) {
+	if mergeMarker.Match(data) {
+		return nil, "", errMerge
+	}
 	if len(passwords) == 0 {
 		return nil, "", errNoPassword
 	}
@@ -129,7 +145,7 @@ func decrypt(data []byte, passwords []password) (plain []byte, used string, err 
 		return nil, "", errDamaged
 	}
 	if header[2] != "AES256" {
-		return nil, "", fmt.Errorf("the vault cipher %q is not supported; only AES256 is", header[2])
+		return nil, "", shut(fmt.Sprintf("the vault cipher %q is not supported; only AES256 is", header[2]))
 	}
 	if len(header) > 3 {
 		if i := slices.IndexFunc(passwords, func(p password) bool { return p.id == header[3] }); i > 0 {

@@ -19,26 +19,26 @@ import (
 const maxAliased = 2_000_000
 
 // Parse reads a file that an author wrote. Its strings are trusted and have positions.
-func Parse(data []byte, file string, secrets *vault.Vault) (any, error) {
+func Parse(data []byte, file string, secrets *vault.Vault, duplicate func(value.Pos, string) error) (any, error) {
 	vaulted := vault.IsEncrypted(data)
 	data, err := secrets.Decrypt(data)
 	if err != nil {
-		return nil, &value.Error{Pos: value.Pos{File: file}, Msg: err.Error()}
+		return nil, vault.Locate(err, file)
 	}
-	v, err := parseTrusted(data, file, secrets)
+	v, err := parseTrusted(data, file, secrets, duplicate)
 	if vaulted {
 		rememberAll(secrets, v)
 	}
 	return v, err
 }
 
-func parseTrusted(data []byte, file string, secrets *vault.Vault) (any, error) {
+func parseTrusted(data []byte, file string, secrets *vault.Vault, duplicate func(value.Pos, string) error) (any, error) {
 	if start := bytes.TrimLeft(data, "\ufeff \t\r\n"); len(start) > 0 && (start[0] == '{' || start[0] == '[') {
 		if v, err := value.ParseTrustedJSON(string(data), file); err == nil {
 			return v, nil
 		}
 	}
-	l := loader{file: file, trusted: true, vault: secrets, single: true}
+	l := loader{file: file, trusted: true, vault: secrets, duplicate: duplicate, single: true}
 	documents, err := l.load(data)
 	if len(documents) == 0 {
 		return nil, err
@@ -73,6 +73,7 @@ type loader struct {
 	file            string
 	trusted, single bool
 	vault           *vault.Vault
+	duplicate       func(value.Pos, string) error
 	data            []byte
 	lines           [][]byte
 	disguised       bool
@@ -190,6 +191,9 @@ func (l *loader) mapping(n *goyaml.Node, trusted bool, depth int) (d *value.Dict
 		v, below := l.build(pair[1], trusted, depth+1)
 		height = max(height, below+1)
 		if keyNode.Tag != "!!merge" {
+			if l.duplicate != nil && value.Has(d, key) {
+				value.Check(l.duplicate(l.pos(keyNode), value.Str(key)))
+			}
 			d.SetAt(key, v, l.pos(keyNode))
 			continue
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -58,13 +57,26 @@ type includeVarsOptions struct {
 }
 
 func includeVars(_ context.Context, c *Call, o *includeVarsOptions) (Outcome, error) {
+	outcome, err := o.read(c)
+	if err != nil {
+		reason := err.Error()
+		if fault, ok := errors.AsType[*templating.Error](err); ok && fault.Hint != "" {
+			reason += " (" + fault.Hint + ")"
+		}
+		outcome.Result = templating.DictOf("failed", true, "msg", reason, "message", reason,
+			"ansible_facts", templating.NewDict(), "ansible_included_var_files", []any{})
+	}
+	return outcome, nil
+}
+
+func (o *includeVarsOptions) read(c *Call) (Outcome, error) {
 	paths, err := o.paths(c)
 	if err != nil {
 		return Outcome{}, err
 	}
 	all, read := templating.NewDict(), []any{}
 	for _, path := range paths {
-		doc, err := templating.LoadYAML(path, c.Env.Vault)
+		doc, err := c.Env.Reader().Load(path)
 		if err != nil {
 			return Outcome{}, err
 		}
@@ -73,8 +85,7 @@ func includeVars(_ context.Context, c *Call, o *includeVarsOptions) (Outcome, er
 			return Outcome{}, fmt.Errorf("%s must hold a dictionary, not a %s", path, templating.TypeName(doc))
 		}
 		for key, value := range vars.All() {
-			known, _ := all.Get(key)
-			all.SetAt(key, merged(o.Behaviour == "merge", known, value), vars.KeyPos(key))
+			all.SetAt(key, value, vars.KeyPos(key))
 		}
 		read = append(read, path)
 	}
@@ -112,20 +123,41 @@ func (o *includeVarsOptions) paths(c *Call) ([]string, error) {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("there is no folder %s", root)
 	}
-	var paths []string
-	err := filepath.WalkDir(root+"/", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || o.Depth > 0 && strings.Count(strings.TrimPrefix(path, root), "/") > o.Depth {
-			return err
-		}
-		wanted, err := o.wants(entry.Name())
-		if wanted && (c.RolePath == "" || path != filepath.Join(c.RolePath, "vars", "main.yml")) {
-			paths = append(paths, path)
-		}
-		return err
-	})
+	paths, err := o.walk(c, root, 1)
 	// A folder's own files come before those of the folders in it.
 	slices.SortStableFunc(paths, func(a, b string) int { return strings.Compare(filepath.Dir(a), filepath.Dir(b)) })
 	return paths, err
+}
+
+// maxFolderDepth ends a walk through a link that leads back.
+const maxFolderDepth = 32
+
+func (o *includeVarsOptions) walk(c *Call, dir string, depth int) (paths []string, err error) {
+	if depth > maxFolderDepth {
+		return nil, fmt.Errorf("%s: folders nest more than %d deep; look for a link that leads back", dir, maxFolderDepth)
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		var found []string
+		if info, missing := os.Stat(path); missing != nil || !info.IsDir() {
+			var wanted bool
+			wanted, err = o.wants(entry.Name())
+			if wanted && (c.RolePath == "" || path != filepath.Join(c.RolePath, "vars", "main.yml")) {
+				found = []string{path}
+			}
+		} else if depth != o.Depth {
+			found, err = o.walk(c, path, depth+1)
+		}
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, found...)
+	}
+	return paths, nil
 }
 
 func (o *includeVarsOptions) root(c *Call) string {
