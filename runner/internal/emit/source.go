@@ -65,12 +65,13 @@ func readable(text []byte) []string {
 			inside = indent
 			continue
 		}
-		lines[i] = hideAssignments(line)
+		lines[i] = HideAssignments(line)
 	}
 	return lines
 }
 
-func hideAssignments(line string) string {
+// HideAssignments masks each value that a line gives to a password's name.
+func HideAssignments(line string) string {
 	for from := 0; ; {
 		at := assignment.FindStringSubmatchIndex(line[from:])
 		if at == nil {

@@ -104,6 +104,12 @@ func (d *Dict) Get(key any) (any, bool) {
 	return nil, false
 }
 
+// Value returns the value of a key, or nil if there is none.
+func (d *Dict) Value(key any) any {
+	v, _ := d.Get(key)
+	return v
+}
+
 func (d *Dict) valueAt(i int) any {
 	if member, ok := d.entries[i].value.(*pending); ok {
 		return member.resolve()
