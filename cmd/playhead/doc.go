@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -47,10 +48,7 @@ func moduleNames() (names []string) {
 func showModule(out io.Writer, name string) error {
 	m, ok := runner.FindModule(name)
 	if !ok {
-		hint := "'playhead doc' lists them"
-		if near := templating.Suggest(name[strings.LastIndexByte(name, '.')+1:], moduleNames()); near != "" {
-			hint = "did you mean '" + near + "'?"
-		}
+		hint := cmp.Or(templating.DidYouMean(name[strings.LastIndexByte(name, '.')+1:], moduleNames()), "'playhead doc' lists them")
 		return fmt.Errorf("no built-in module is named '%s'; %s", name, hint)
 	}
 	const width, indent = 80, "      "

@@ -56,11 +56,12 @@ func TestImportsPointOneWay(t *testing.T) {
 }
 
 func TestTheAgentLinksNeitherScreenNorTemplates(t *testing.T) {
+	leaves := strings.Fields("templating/pyregexp templating/shlex templating/fnmatch templating/configparser templating/orderedjson")
 	byFolder := imports(t)
 	for queue := []string{"cmd/playhead-agent"}; len(queue) > 0; queue = queue[1:] {
 		for _, other := range byFolder[queue[0]] {
 			inner, ours := strings.CutPrefix(other, "playhead/")
-			if ours && !strings.HasPrefix(inner, "runner/") && inner != "templating/pyregexp" {
+			if ours && !strings.HasPrefix(inner, "runner/") && !slices.Contains(leaves, inner) {
 				t.Errorf("the agent links %s, through %s", other, queue[0])
 			} else if ours {
 				queue = append(queue, inner)

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kballard/go-shellquote"
+	"playhead/templating/shlex"
 )
 
 var codeBlock = regexp.MustCompile("(?ms)^```(console|sh)\n(.*?)^```$")
@@ -50,7 +50,7 @@ func TestTheManualsCommands(t *testing.T) {
 func checkFlags(t *testing.T, page, block string) {
 	for line := range strings.Lines(block) {
 		line, _, _ = strings.Cut(line, " #")
-		words, _ := shellquote.Split(line)
+		words, _ := shlex.Split(line)
 		if len(words) == 0 || filepath.Base(words[0]) != "playhead" {
 			continue
 		}

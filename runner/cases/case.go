@@ -13,7 +13,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/kballard/go-shellquote"
+	"playhead/templating/shlex"
+
 	"github.com/rogpeppe/go-internal/txtar"
 )
 
@@ -68,7 +69,7 @@ func (c Case) Option(name, otherwise string) []string {
 	if given := regexp.MustCompile(`(?m)^# ` + name + `: (.*)$`).FindSubmatch(c.archive.Comment); given != nil {
 		otherwise = string(given[1])
 	}
-	words, _ := shellquote.Split(otherwise)
+	words, _ := shlex.Split(otherwise)
 	if len(words) == 0 {
 		return nil
 	}

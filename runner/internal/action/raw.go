@@ -8,6 +8,7 @@ import (
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/transport"
 	"playhead/templating"
+	"playhead/templating/shlex"
 )
 
 type rawOptions struct {
@@ -30,7 +31,7 @@ func raw(ctx context.Context, t *Task) (*templating.Dict, error) {
 	case t.Check:
 		return skipped("raw does not support check mode"), nil
 	case o.Executable != "":
-		o.Command = o.Executable + " -c " + spec.Quote(o.Command)
+		o.Command = o.Executable + " -c " + shlex.Quote(o.Command)
 	}
 	result, err := t.runRaw(ctx, o.Command)
 	if err == nil && len(t.Env) > 0 {

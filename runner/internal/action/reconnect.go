@@ -11,6 +11,7 @@ import (
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/transport"
 	"playhead/templating"
+	"playhead/templating/shlex"
 )
 
 type waitOptions struct {
@@ -162,7 +163,7 @@ func wentDown(err error) bool {
 
 // shell runs a command that must succeed, with no agent, and returns what it printed.
 func (t *Task) shell(ctx context.Context, line string) (string, error) {
-	out, err := t.Link.Raw(ctx, "/bin/sh -c "+spec.Quote(line), strings.NewReader(""), transport.Streams{})
+	out, err := t.Link.Raw(ctx, "/bin/sh -c "+shlex.Quote(line), strings.NewReader(""), transport.Streams{})
 	if err == nil && out.Status != 0 {
 		err = &statusError{line, out}
 	}
@@ -171,7 +172,7 @@ func (t *Task) shell(ctx context.Context, line string) (string, error) {
 
 // line finds the program. Alpine has no shutdown, and its reboot takes no arguments.
 func (o *rebootOptions) line(ctx context.Context, t *Task) (string, error) {
-	arguments := map[string]string{"shutdown": fmt.Sprintf("-r %d %s", max(o.PreDelay, 0)/60, spec.Quote(o.Message))}
+	arguments := map[string]string{"shutdown": fmt.Sprintf("-r %d %s", max(o.PreDelay, 0)/60, shlex.Quote(o.Message))}
 	programs := []string{"shutdown", "reboot"}
 	if o.Command != "" {
 		program, rest, _ := strings.Cut(o.Command, " ")
@@ -183,7 +184,7 @@ func (o *rebootOptions) line(ctx context.Context, t *Task) (string, error) {
 	search := "for p in"
 	for _, program := range programs {
 		for _, folder := range o.SearchPaths {
-			search += " " + spec.Quote(path.Join(folder, program))
+			search += " " + shlex.Quote(path.Join(folder, program))
 		}
 	}
 	found, err := t.shell(ctx, search+`; do test -x "$p" && echo "$p" && break; done; true`)
@@ -191,5 +192,5 @@ func (o *rebootOptions) line(ctx context.Context, t *Task) (string, error) {
 		err = fmt.Errorf("%s is in none of %s: set search_paths", programs[0], strings.Join(o.SearchPaths, ", "))
 	}
 	found = found[strings.LastIndexByte(found, '\n')+1:]
-	return spec.Quote(found) + " " + arguments[path.Base(found)], err
+	return shlex.Quote(found) + " " + arguments[path.Base(found)], err
 }

@@ -14,6 +14,7 @@ import (
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/transport"
 	"playhead/templating"
+	"playhead/templating/shlex"
 )
 
 type scriptOptions struct {
@@ -46,7 +47,7 @@ func script(ctx context.Context, t *Task) (*templating.Dict, error) {
 		return nil, err
 	}
 	line := cmp.Or(o.FreeForm, o.Cmd)
-	words, err := spec.Split(line)
+	words, err := shlex.Split(line)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("cannot split the script's line into words: %w", err)
@@ -77,22 +78,22 @@ func script(ctx context.Context, t *Task) (*templating.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.runRaw(ctx, "/bin/sh "+spec.Quote(folder+"/.launch"))
+	return t.runRaw(ctx, "/bin/sh "+shlex.Quote(folder+"/.launch"))
 }
 
 // guard returns a result if creates or removes says that the work is already done.
 func (o *scriptOptions) guard(ctx context.Context, t *Task) (*templating.Dict, error) {
 	tests := ""
 	if o.Creates != "" {
-		tests += fmt.Sprintf("test -e %s && exit %d; ", spec.Quote(o.Creates), createsExists)
+		tests += fmt.Sprintf("test -e %s && exit %d; ", shlex.Quote(o.Creates), createsExists)
 	}
 	if o.Removes != "" {
-		tests += fmt.Sprintf("test -e %s || exit %d; ", spec.Quote(o.Removes), removesMissing)
+		tests += fmt.Sprintf("test -e %s || exit %d; ", shlex.Quote(o.Removes), removesMissing)
 	}
 	if tests == "" {
 		return nil, nil
 	}
-	out, err := t.Link.Raw(ctx, "/bin/sh -c "+spec.Quote(tests+"exit 0"), nil, transport.Streams{})
+	out, err := t.Link.Raw(ctx, "/bin/sh -c "+shlex.Quote(tests+"exit 0"), nil, transport.Streams{})
 	switch out.Status {
 	case createsExists:
 		return skipped(o.Creates + " exists, matching creates option"), err
@@ -107,12 +108,12 @@ func (o *scriptOptions) launcher(t *Task, name, arguments string) string {
 	// sudo follows a hang-up with SIGTERM at once, which must not cut the removal short.
 	text := `clean() { trap "" HUP INT TERM PIPE; rm -rf "${0%/*}"; }; trap clean EXIT; trap 'clean; exit 129' HUP INT TERM PIPE` + "\n(\n"
 	if o.Chdir != "" {
-		text += "cd " + spec.Quote(o.Chdir) + " || exit\n"
+		text += "cd " + shlex.Quote(o.Chdir) + " || exit\n"
 	}
 	for name, value := range t.Env {
-		text += "export " + spec.Quote(name+"="+value) + "\n"
+		text += "export " + shlex.Quote(name+"="+value) + "\n"
 	}
-	return text + o.Executable + ` "${0%/*}"/` + spec.Quote(name) + arguments + "\n)\n"
+	return text + o.Executable + ` "${0%/*}"/` + shlex.Quote(name) + arguments + "\n)\n"
 }
 
 // receiver makes a private folder, in the home if it can since /tmp is often noexec. It reads the
@@ -130,7 +131,7 @@ func upload(ctx context.Context, t *Task, launcher string, file offer) (folder s
 	for _, b := range []byte(launcher) {
 		fmt.Fprintf(&escaped, `\%03o`, b)
 	}
-	line := "/bin/sh -c " + spec.Quote(receiver) + " sh .playhead-" + rand.Text() + " " + spec.Quote(file.name)
+	line := "/bin/sh -c " + shlex.Quote(receiver) + " sh .playhead-" + rand.Text() + " " + shlex.Quote(file.name)
 	out, err := t.Link.Raw(ctx, line, io.MultiReader(strings.NewReader(escaped.String()+"\n"), content), transport.Streams{})
 	if err != nil {
 		return "", err

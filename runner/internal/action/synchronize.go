@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"playhead/runner/internal/module/rsync"
-	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/transport"
 	"playhead/templating"
+	"playhead/templating/shlex"
 )
 
 // synchronize runs rsync on the delegate, or without one on the controller. The task's own host is
@@ -104,7 +104,7 @@ func reach(args *templating.Dict, o *rsync.Options, e transport.Endpoint, fromCo
 		ssh = append(ssh, "-o", "StrictHostKeyChecking=accept-new")
 	}
 	if o.UseSSHArgs {
-		words, err := spec.Split(e.SSHArgs)
+		words, err := shlex.Split(e.SSHArgs)
 		if err != nil {
 			return fmt.Errorf("the host's ssh arguments: %w", err)
 		}
@@ -119,7 +119,7 @@ func reach(args *templating.Dict, o *rsync.Options, e transport.Endpoint, fromCo
 		if become.Method == "su" {
 			return errors.New("synchronize cannot become with su: set rsync_path, or use sudo or doas")
 		}
-		args.Set("rsync_path", become.Method+" -u "+spec.Quote(cmp.Or(become.User, "root"))+" rsync")
+		args.Set("rsync_path", become.Method+" -u "+shlex.Quote(cmp.Or(become.User, "root"))+" rsync")
 	}
 	return nil
 }

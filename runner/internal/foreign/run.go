@@ -16,12 +16,12 @@ import (
 	"playhead/runner/internal/action"
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/module/external"
-	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/route"
 	"playhead/runner/internal/transport"
 	"playhead/runner/internal/wire"
 	"playhead/templating"
+	"playhead/templating/shlex"
 )
 
 // Run runs a foreign module through the agent. Every string of its result is data.
@@ -81,7 +81,7 @@ func (b *Bridge) input(style external.Style, packed *bundle, t *action.Task) str
 	var text strings.Builder
 	if style == external.Pairs {
 		for name, value := range args.All() {
-			fmt.Fprintf(&text, "%s=%s ", spec.Quote(templating.Str(name)), spec.Quote(templating.Str(value)))
+			fmt.Fprintf(&text, "%s=%s ", shlex.Quote(templating.Str(name)), shlex.Quote(templating.Str(value)))
 		}
 		return text.String()
 	}
@@ -114,7 +114,7 @@ func (b *Bridge) interpreter(p *program, rt *route.Route) (words []string, findP
 	if name == "python" && (chosen == "" || strings.HasPrefix(chosen, "auto")) {
 		return p.shebang[1:], true, nil
 	}
-	if words, err = spec.Split(cmp.Or(chosen, p.shebang[0])); err != nil {
+	if words, err = shlex.Split(cmp.Or(chosen, p.shebang[0])); err != nil {
 		return nil, false, fmt.Errorf("%s: %w", variable, err)
 	}
 	return append(words, p.shebang[1:]...), false, nil

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
+	"playhead/templating/shlex"
 )
 
 // passwordPrompt matches a last, unfinished line that asks for a password. su's prompt cannot be set,
@@ -30,7 +30,7 @@ func (b Become) normal(login string) (Become, error) {
 	if strings.HasPrefix(b.User, "-") {
 		return b, fmt.Errorf("become_user %q is not an account's name", b.User)
 	}
-	if _, err := shellquote.Split(b.Exe + " " + b.Flags); err != nil {
+	if _, err := shlex.Split(b.Exe + " " + b.Flags); err != nil {
 		return b, fmt.Errorf("become_exe or become_flags: %w", err)
 	}
 	if b.User == login {
@@ -46,7 +46,7 @@ func (b Become) wrap(script string) string {
 		return shell
 	}
 	words := []string{cmp.Or(b.Exe, b.Method)}
-	flags, _ := shellquote.Split(b.Flags) // normal has checked them
+	flags, _ := shlex.Split(b.Flags) // normal has checked them
 	switch b.Method {
 	case "sudo":
 		if len(flags) == 0 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"playhead/runner/internal/module/host"
+	"playhead/templating/fnmatch"
 )
 
 type tarFile struct {
@@ -46,7 +47,7 @@ func openTar(c *host.Call, o *Options, path, start string) (*tarFile, error) {
 		if target, _, err := nextQuoted(rest); err == nil && line[0] == 'h' {
 			linked = append(linked, target)
 		}
-		if !slices.ContainsFunc(o.Exclude, func(pattern string) bool { return host.Match(pattern, name) }) {
+		if !slices.ContainsFunc(o.Exclude, func(pattern string) bool { return fnmatch.Match(pattern, name) }) {
 			t.entries = append(t.entries, strings.TrimLeft(name, "/"))
 		}
 	}

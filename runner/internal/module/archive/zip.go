@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"playhead/runner/internal/module/host"
+	"playhead/templating/fnmatch"
 )
 
 type zipFile struct {
@@ -42,7 +43,7 @@ func openZip(c *host.Call, o *Options, file, start string) (*zipFile, error) {
 	z := &zipFile{ReadCloser: r, c: c, o: o}
 	flat := slices.Contains(o.Extra, "-j")
 	for _, f := range r.File {
-		matches := func(pattern string) bool { return host.Match(pattern, f.Name) }
+		matches := func(pattern string) bool { return fnmatch.Match(pattern, f.Name) }
 		if len(o.Include) > 0 && !slices.ContainsFunc(o.Include, matches) || slices.ContainsFunc(o.Exclude, matches) || flat && f.Mode().IsDir() {
 			continue
 		}

@@ -15,6 +15,8 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
+	"playhead/templating/fnmatch"
+	"playhead/templating/shlex"
 )
 
 // Modules lists the family.
@@ -59,7 +61,7 @@ var command = host.Define(spec.Spec{
 		}
 		words := o.Argv
 		if len(words) == 0 {
-			if words, err = spec.Split(line); err != nil {
+			if words, err = shlex.Split(line); err != nil {
 				return fmt.Errorf("cannot split the command into words: %w", err)
 			}
 		}
@@ -169,27 +171,10 @@ func (o *runOptions) guarded(c *host.Call) bool {
 }
 
 func (o *runOptions) matches(pattern string) bool {
-	dir := o.Chdir
-	if filepath.IsAbs(pattern) {
-		dir = "/"
+	if o.Chdir != "" && !filepath.IsAbs(pattern) {
+		pattern = fnmatch.Escape(o.Chdir) + "/" + pattern
 	}
-	return anyMatch(cmp.Or(dir, "."), strings.Split(pattern, "/"))
-}
-
-// anyMatch is Python's glob, in which a wildcard does not match a leading dot.
-func anyMatch(path string, parts []string) bool {
-	if len(parts) == 0 {
-		_, err := os.Lstat(path)
-		return err == nil
-	}
-	if !strings.ContainsAny(parts[0], "*?[") {
-		return anyMatch(path+"/"+parts[0], parts[1:])
-	}
-	entries, _ := os.ReadDir(path)
-	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-		name := entry.Name()
-		return (name[0] != '.' || parts[0][0] == '.') && host.Match(parts[0], name) && anyMatch(path+"/"+name, parts[1:])
-	})
+	return len(fnmatch.Glob(pattern)) > 0
 }
 
 func formatDelta(d time.Duration) string {

@@ -1,7 +1,6 @@
 package facts
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +8,7 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
+	"playhead/templating/configparser"
 )
 
 // local reads the *.fact files. One that is broken gives a warning, and its fact holds the message.
@@ -56,37 +56,18 @@ func (m machine) localFact(path string) (any, error) {
 	return parseINI(text)
 }
 
-// parseINI reads as Python's configparser does: keys in lower case, values as text, indented
-// lines continuing a value, and DEFAULT under every section.
 func parseINI(text string) (map[string]map[string]string, error) {
-	sections := map[string]map[string]string{}
-	var section map[string]string
-	key, keyIndent := "", 0
-	for raw := range strings.Lines(text) {
-		line := strings.TrimSpace(raw)
-		indent, split := len(raw)-len(strings.TrimLeft(raw, " \t")), strings.IndexAny(line, "=:")
-		switch {
-		case line == "" || line[0] == '#' || line[0] == ';':
-		case key != "" && indent > keyIndent:
-			section[key] += "\n" + line
-		case line[0] == '[' && strings.HasSuffix(line, "]"):
-			section, key = map[string]string{}, ""
-			sections[line[1:len(line)-1]] = section
-		case section == nil || split < 1:
-			return nil, errors.New("it is neither JSON nor INI")
-		default:
-			key, keyIndent = strings.ToLower(strings.TrimSpace(line[:split])), indent
-			section[key] = strings.TrimSpace(line[split+1:])
+	sections, err := configparser.Parse(text, configparser.Options{})
+	if err != nil {
+		return nil, fmt.Errorf("it is not JSON, and as INI its %w", err)
+	}
+	delete(sections, configparser.Defaults)
+	facts := map[string]map[string]string{}
+	for name, section := range sections {
+		facts[name] = map[string]string{}
+		for _, e := range section {
+			facts[name][e.Key] = e.Value
 		}
 	}
-	defaults := sections["DEFAULT"]
-	delete(sections, "DEFAULT")
-	for _, section := range sections {
-		for key, value := range defaults {
-			if _, own := section[key]; !own {
-				section[key] = value
-			}
-		}
-	}
-	return sections, nil
+	return facts, nil
 }

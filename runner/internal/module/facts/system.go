@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"playhead/runner/internal/module/host"
-	"playhead/runner/internal/module/spec"
+	"playhead/templating/shlex"
 )
 
 func platform(m machine) host.Fields {
@@ -135,7 +135,7 @@ func capabilities(m machine) host.Fields {
 }
 
 func cmdline(m machine) host.Fields {
-	words, _ := spec.Split(m.read("/proc/cmdline"))
+	words, _ := shlex.Split(m.read("/proc/cmdline"))
 	if len(words) == 0 {
 		return nil
 	}

@@ -16,6 +16,7 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
+	"playhead/templating/fnmatch"
 	"playhead/templating/pyregexp"
 )
 
@@ -200,7 +201,7 @@ func (s *search) consider(path string) error {
 
 func (s *search) named(patterns []string, name string) (bool, error) {
 	if !s.UseRegex {
-		return slices.ContainsFunc(patterns, func(pattern string) bool { return host.Match(pattern, name) }), nil
+		return slices.ContainsFunc(patterns, func(pattern string) bool { return fnmatch.Match(pattern, name) }), nil
 	}
 	for _, pattern := range patterns {
 		re, err := pyregexp.Compile(pattern, 0)

@@ -11,6 +11,7 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
+	"playhead/templating/shlex"
 )
 
 // Modules lists the family.
@@ -122,7 +123,7 @@ func (g *checkout) environment() []string {
 		ssh += " -o StrictHostKeyChecking=accept-new"
 	}
 	if g.KeyFile != "" {
-		ssh += " -o IdentitiesOnly=yes -i " + spec.Quote(host.RealPath(g.KeyFile))
+		ssh += " -o IdentitiesOnly=yes -i " + shlex.Quote(host.RealPath(g.KeyFile))
 	}
 	env := []string{"GIT_TERMINAL_PROMPT=0"}
 	if ssh != "" { // otherwise the repository's core.sshCommand stays in force

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"playhead/templating/shlex"
 
-	"playhead/runner/internal/module/spec"
+	"golang.org/x/sys/unix"
 )
 
 // Writing holds the options of modules that write a whole file. Embed it in the module's own.
@@ -206,7 +206,7 @@ func (c *Call) validate(command, path string) error {
 	if !strings.Contains(command, "%s") {
 		return fmt.Errorf("validate must contain %%s, where the file's name goes: %s", command)
 	}
-	words, err := spec.Split(command)
+	words, err := shlex.Split(command)
 	if err != nil {
 		return fmt.Errorf("validate: %w", err)
 	}

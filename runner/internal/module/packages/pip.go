@@ -12,6 +12,7 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
+	"playhead/templating/shlex"
 )
 
 type pipOptions struct {
@@ -112,7 +113,7 @@ func (p *pipRun) prepare() error {
 	if _, err := p.Lock(turn); err != nil || p.Env == "" || host.Exists(p.Env+"/bin/activate") {
 		return err
 	}
-	args, err := spec.Split(p.EnvCommand)
+	args, err := shlex.Split(p.EnvCommand)
 	if err != nil || len(args) == 0 {
 		return fmt.Errorf("virtualenv_command %q is not a command", p.EnvCommand)
 	}
@@ -145,7 +146,7 @@ func (p *pipRun) arguments() ([]string, error) {
 	args := map[string]host.Args{
 		"present": {"install"}, "absent": {"uninstall", "-y"}, "latest": {"install", "-U"}, "forcereinstall": {"install", "-U", "--force-reinstall"},
 	}[p.State]
-	extra, err := spec.Split(p.Extra)
+	extra, err := shlex.Split(p.Extra)
 	if err != nil {
 		return nil, fmt.Errorf("extra_args: %w", err)
 	}

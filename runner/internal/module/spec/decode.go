@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"playhead/templating/shlex"
 )
 
 // Decoder converts arguments to a struct of options, by Ansible's rules.
@@ -226,7 +228,7 @@ func toDict(value any) (Dict, error) {
 }
 
 func pairsToDict(text string, notDict error) (Dict, error) {
-	words, err := Split(text)
+	words, err := shlex.Split(text)
 	if err != nil || len(words) == 0 {
 		return nil, notDict
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"playhead/templating/shlex"
 )
 
 type sample struct {
@@ -46,7 +48,7 @@ func TestDecode(t *testing.T) {
 
 func TestAQuotedWordSplitsBackToItself(t *testing.T) {
 	for _, word := range []string{"", "plain", "a b", `it's "x"`, "\\\n$(y)"} {
-		if words, err := Split(Quote(word)); err != nil || len(words) != 1 || words[0] != word {
+		if words, err := shlex.Split(shlex.Quote(word)); err != nil || len(words) != 1 || words[0] != word {
 			t.Errorf("%q came back as %q, %v", word, words, err)
 		}
 	}

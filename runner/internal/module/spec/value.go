@@ -1,15 +1,15 @@
 package spec
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"strconv"
 	"strings"
 	"unicode/utf16"
+
+	"playhead/templating/orderedjson"
+	"playhead/templating/shlex"
 )
 
 // Dict is a dictionary in the order that it was written. Like any argument, each value is nil,
@@ -51,53 +51,24 @@ func (d Dict) MarshalJSON() ([]byte, error) {
 	return append(out, '}'), nil
 }
 
-const maxDepth = 500
-
 // ParseJSON reads one JSON value, keeping the order of keys and the spelling of numbers.
-func ParseJSON(data []byte) (any, error) {
-	d := json.NewDecoder(bytes.NewReader(data))
-	d.UseNumber()
-	value, err := parseValue(d, 0)
-	if err != nil {
-		return nil, err
+func ParseJSON(data []byte) (any, error) { return orderedjson.Parse(string(data), maker{}) }
+
+type maker struct{}
+
+func (maker) Text(text string, _ orderedjson.Place) any { return text }
+func (maker) Object(orderedjson.Place) Dict             { return Dict{} }
+
+// Number gives NaN and Infinity as text, since a result that held them could not be written as JSON.
+func (maker) Number(written string) any {
+	if strings.ContainsAny(written, "NI") {
+		return written
 	}
-	if _, err := d.Token(); !errors.Is(err, io.EOF) {
-		return nil, errors.New("text follows the JSON value")
-	}
-	return value, nil
+	return json.Number(written)
 }
 
-func parseValue(d *json.Decoder, depth int) (any, error) {
-	if depth > maxDepth {
-		return nil, fmt.Errorf("JSON is nested more than %d deep", maxDepth)
-	}
-	token, err := d.Token()
-	if _, nested := token.(json.Delim); err != nil || !nested {
-		return token, err
-	}
-	isDict := token == json.Delim('{')
-	list, dict := []any{}, Dict{}
-	for d.More() {
-		var key json.Token
-		if isDict {
-			if key, err = d.Token(); err != nil {
-				return nil, err
-			}
-		}
-		value, err := parseValue(d, depth+1)
-		if err != nil {
-			return nil, err
-		}
-		if name, ok := key.(string); ok {
-			dict = append(dict, Entry{name, value})
-		} else {
-			list = append(list, value)
-		}
-	}
-	if _, err = d.Token(); isDict {
-		return dict, err
-	}
-	return list, err
+func (maker) Member(d Dict, key string, v any, _ orderedjson.Place) Dict {
+	return append(d, Entry{key, v})
 }
 
 // Str writes a value as Python's str does, which is how Ansible makes text of an argument.
@@ -152,55 +123,8 @@ func Bool(value any) (truth, ok bool) {
 	return false, false
 }
 
-// Split divides a command line into words as a POSIX shell would, and expands nothing.
-func Split(line string) ([]string, error) {
-	var words []string
-	var word []byte
-	var quote byte
-	inWord := false
-	for i := 0; i < len(line); i++ {
-		b := line[i]
-		switch {
-		case quote != 0 && b == quote:
-			quote = 0
-		case b == '\\' && quote != '\'':
-			if i++; i == len(line) {
-				return nil, errors.New("the line ends in a backslash")
-			}
-			if quote == '"' && line[i] != '"' && line[i] != '\\' {
-				word = append(word, b)
-			}
-			word, inWord = append(word, line[i]), true
-		case quote != 0:
-			word = append(word, b)
-		case b == '\'' || b == '"':
-			quote, inWord = b, true
-		case b == ' ' || b == '\t' || b == '\n' || b == '\r':
-			if inWord {
-				words = append(words, string(word))
-			}
-			word, inWord = word[:0], false
-		default:
-			word, inWord = append(word, b), true
-		}
-	}
-	if quote != 0 {
-		return nil, fmt.Errorf("a %c quote is never closed", quote)
-	}
-	if inWord {
-		words = append(words, string(word))
-	}
-	return words, nil
-}
-
-// Quote makes text one word for a POSIX shell.
-func Quote(text string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789@%+=:,./_-"
-	if text != "" && strings.Trim(text, plain) == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'"'"'`) + "'"
-}
+// Quote is shlex.Quote.
+func Quote(text string) string { return shlex.Quote(text) }
 
 // Dumps writes a value as Python's json.dumps does by default: spaced, and in ASCII.
 func Dumps(value any) string {
@@ -235,7 +159,7 @@ func Dumps(value any) string {
 func Join(words []string) string {
 	line := make([]string, len(words))
 	for i, word := range words {
-		line[i] = Quote(word)
+		line[i] = shlex.Quote(word)
 	}
 	return strings.Join(line, " ")
 }

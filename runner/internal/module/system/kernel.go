@@ -9,6 +9,7 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
+	"playhead/templating/shlex"
 )
 
 type sysctlOptions struct {
@@ -103,7 +104,7 @@ var modprobe = host.Define(spec.Spec{
 	Name: "modprobe", FullName: "community.general.modprobe", Summary: "Load or unload a kernel module.", CheckMode: true, StandIns: true,
 	Traits: spec.CanPredict,
 }, func(c *host.Call, o *modprobeOptions) error {
-	params, err := spec.Split(o.Params)
+	params, err := shlex.Split(o.Params)
 	if err = errors.Join(err, host.Operands("the module or parameter", append(params, o.Name)...), host.OneLine("params", o.Name, o.Params)); err != nil {
 		return err
 	}

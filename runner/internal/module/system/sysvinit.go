@@ -11,6 +11,7 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
+	"playhead/templating/shlex"
 )
 
 type sysvOptions struct {
@@ -74,7 +75,7 @@ func findScript(c *host.Call, name, pattern, arguments string) (*initScript, err
 	if !host.IsRegular(path) || strings.HasPrefix(name, "-") || strings.Contains(name, "/") {
 		return nil, missing(name)
 	}
-	args, err := spec.Split(arguments)
+	args, err := shlex.Split(arguments)
 	if err != nil {
 		return nil, fmt.Errorf("arguments: %w", err)
 	}
