@@ -1,5 +1,7 @@
 # `make build AGENT_ARCHES=amd64` is quicker, and leaves the other agents out.
 AGENT_ARCHES ?= amd64 arm64
+# Without inlining an agent is an eighth smaller to send, and its work is mostly system calls.
+AGENT_FLAGS ?= -gcflags=all=-l
 GO ?= go
 PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --dirty 2>/dev/null || echo 0.1.0+$$(git rev-parse --short HEAD 2>/dev/null || echo source))
@@ -7,7 +9,8 @@ VERSION ?= $(shell git describe --tags --dirty 2>/dev/null || echo 0.1.0+$$(git 
 ldflags := -s -w -X main.version=$(VERSION:v%=%)
 
 agents := runner/internal/transport/agents
-wanted := $(AGENT_ARCHES:%=$(agents)/linux-%.gz)
+wanted := $(AGENT_ARCHES:%=$(agents)/linux-%.gz) $(AGENT_ARCHES:%=$(agents)/linux-%-lean.gz)
+stamp := $(agents)/flags$(if $(AGENT_FLAGS),-small)
 # The files of this module that the agent links, by relative path, because make cannot take a space in one.
 agent_packages := $(patsubst playhead/%,%,$(filter playhead/%,$(shell GOOS=linux $(GO) list -e -deps ./cmd/playhead-agent)))
 agent_sources := go.mod go.sum $(filter-out %_test.go,$(wildcard $(agent_packages:=/*.*)))
@@ -20,12 +23,16 @@ build: agents
 
 # An agent left by an earlier build may be stale, so only those asked for stay.
 agents: $(wanted)
-	@rm -f $(filter-out $(wanted) $(wanted:.gz=.sha256),$(wildcard $(agents)/*))
+	@rm -f $(filter-out $(stamp) $(wanted) $(wanted:.gz=.sha256),$(wildcard $(agents)/*))
 
-# Without inlining the agent is an eighth smaller to send, and its work is mostly system calls.
-$(agents)/linux-%.gz: $(agent_sources)
-	CGO_ENABLED=0 GOOS=linux GOARCH=$* $(GO) build -trimpath -buildvcs=false -gcflags=all=-l -ldflags '-s -w' -o $(agents)/linux-$* ./cmd/playhead-agent
-	$(GO) run ./runner/internal/transport/pack $(agents)/linux-$*
+# The stamp's name changes with the flags, so that other flags make other agents.
+$(stamp):
+	@mkdir -p $(agents) && rm -f $(agents)/flags* && touch $@
+
+# The lean agent has no HTTP, and is half the size to send.
+$(agents)/linux-%.gz: $(agent_sources) $(stamp)
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(*:-lean=) $(GO) build -tags '$(findstring lean,$*)' -trimpath -buildvcs=false $(AGENT_FLAGS) -ldflags '-s -w' -o $(agents)/linux-$* ./cmd/playhead-agent
+	CGO_ENABLED=0 $(GO) run -trimpath ./runner/internal/transport/pack $(agents)/linux-$*
 
 test:
 	$(GO) test ./...
@@ -35,7 +42,10 @@ fleet-test: agents
 	CGO_ENABLED=0 $(GO) test -c -tags 'fleet agents' -o bin/fleet.test ./runner/internal/transport
 	lab/fleet web1 web2 bastion -- bin/fleet.test -test.run '^TestFleet' -test.timeout 5m $(TESTFLAGS)
 
-demo: build
+# The demo's hosts are this machine, so its agents are built for no other, and with the flags of playhead itself.
+# The standard library is then compiled once.
+demo:
+	$(MAKE) build AGENT_ARCHES=$$($(GO) env GOHOSTARCH) AGENT_FLAGS=
 	bin/playhead demo
 
 # The recorded answers of Ansible, on real SSH hosts. Needs what fleet-test needs.

@@ -1,5 +1,6 @@
-// Package agent is the program that runs on a host. It reads requests from its standard input, runs
-// their modules side by side, and ends, with all that it is running, when that input does.
+// Package agent is the program that runs on a host, as a door (see package door), a worker or an async job.
+// A worker reads requests from its standard input, runs their modules side by side, and ends, with all that
+// it is running, when that input does.
 package agent
 
 import (
@@ -14,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"playhead/runner/internal/door"
 	"playhead/runner/internal/module"
 	"playhead/runner/internal/wire"
 )
@@ -23,8 +25,8 @@ import (
 func Main() {
 	var err error
 	switch args := os.Args; {
-	case len(args) >= 4 && args[1] == wire.AgentFlag:
-		err = serveController(args[2], args[3], args[4:])
+	case len(args) >= 4 && slices.Contains([]string{wire.DoorFlag, wire.LocalDoorFlag, wire.WorkerFlag}, args[1]):
+		err = serve(args[1], args[2], args[3], args[4:])
 	case len(args) == 3 && args[1] == jobFlag:
 		err = runJob(args[2], os.Stdin)
 	default:
@@ -37,7 +39,7 @@ func Main() {
 	os.Exit(0)
 }
 
-func serveController(marker, folder string, options []string) error {
+func serve(role, marker, folder string, options []string) error {
 	// SIGPIPE is caught and not ignored, because commands would inherit the ignoring.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
@@ -54,20 +56,30 @@ func serveController(marker, folder string, options []string) error {
 			defer removeProgram(program) // async jobs are started by its name
 		}
 	}
-	enter(folder)
-
 	in, out, err := takeStandardStreams()
 	if err != nil {
 		return err
 	}
-	s := newServer(out, module.Run)
-	if slices.Contains(options, wire.OptionBecome) && os.Geteuid() != 0 {
-		s.outdated = watchFiles("/etc/passwd", "/etc/group")
+	ready := func() { fmt.Fprintf(out, "%s:%s\n", marker, wire.Ready) } // if nobody listens, the input ends too
+	if role == wire.WorkerFlag {
+		enter(folder)
+		ready()
+		return newServer(out, module.Run).serve(ctx, in)
 	}
-	if _, err := fmt.Fprintf(out, "%s:%s\n", marker, wire.Ready); err != nil {
+
+	sum := ""
+	if len(options) > 0 {
+		sum = options[0]
+	}
+	login, err := door.NewLogin(role == wire.LocalDoorFlag, folder, sum)
+	if err != nil {
 		return err
 	}
-	return s.serve(ctx, in)
+	if err := os.Chdir("/"); err != nil { // so that it keeps no mount busy
+		return err
+	}
+	ready()
+	return door.Serve(ctx, login, in, out)
 }
 
 func removeProgram(path string) {
@@ -105,18 +117,4 @@ func takeStandardStreams() (in, out *os.File, err error) {
 		taken[fd] = os.NewFile(uintptr(moved), "controller")
 	}
 	return taken[0], taken[1], nil
-}
-
-// watchFiles returns a function that reports whether any of the files has changed since now.
-func watchFiles(paths ...string) func() bool {
-	stamps := func() (all []int64) {
-		for _, path := range paths {
-			if info, err := os.Stat(path); err == nil {
-				all = append(all, info.ModTime().UnixNano(), info.Size())
-			}
-		}
-		return all
-	}
-	first := stamps()
-	return func() bool { return !slices.Equal(first, stamps()) }
 }

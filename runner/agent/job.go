@@ -12,12 +12,13 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"syscall"
 	"time"
 
+	"playhead/runner/internal/launch"
 	"playhead/runner/internal/module"
+	"playhead/runner/internal/module/commands"
 	"playhead/runner/internal/wire"
 )
 
@@ -72,14 +73,7 @@ func jobFolder(env map[string]string) (string, error) {
 }
 
 func detach(path string, req wire.Request) error {
-	program := "/proc/self/exe" // which works when the file has been removed or pruned
-	if runtime.GOOS != "linux" {
-		var err error
-		if program, err = os.Executable(); err != nil {
-			return err
-		}
-	}
-	cmd := exec.Command(program, jobFlag, path)
+	cmd := exec.Command(launch.OwnExecutable(), jobFlag, path)
 	cmd.Args[0] = os.Args[0]
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	stdin, err := cmd.StdinPipe() // arguments may be secret, so they go neither in a file nor on a command line
@@ -109,7 +103,12 @@ func runJob(path string, in io.Reader) error {
 	defer cancel()
 
 	done := make(chan json.RawMessage, 1)
-	go func() { done <- module.Run(ctx, req, absentController(req.Files)) }()
+	go func() {
+		result, _ := module.Run(ctx, req, absentController(req.Files))
+		done <- result
+	}()
+	go watchForCancel(ctx, path+commands.CancelSuffix, cancel)
+	defer os.Remove(path + commands.CancelSuffix)
 	select {
 	case result := <-done:
 		if ctx.Err() == nil {
@@ -118,13 +117,23 @@ func runJob(path string, in io.Reader) error {
 	case <-ctx.Done():
 		select {
 		case <-done:
-		case <-time.After(windDown):
+		case <-time.After(wire.WindDown):
 		}
 	}
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return replaceFile(path, failure("Timeout exceeded: the job was killed at its async limit of %d s", limit))
 	}
-	return replaceFile(path, failure("the async job was stopped by a signal"))
+	return replaceFile(path, failure("the async job was stopped"))
+}
+
+// watchForCancel looks for a file, since a process id in the job's record might come to name another process.
+func watchForCancel(ctx context.Context, file string, cancel func()) {
+	for ctx.Err() == nil {
+		time.Sleep(200 * time.Millisecond)
+		if _, err := os.Lstat(file); err == nil {
+			cancel()
+		}
+	}
 }
 
 func replaceFile(path string, content []byte) error {

@@ -13,18 +13,13 @@ import (
 	"playhead/runner/internal/wire"
 )
 
-// windDown is how long cancelled modules get to kill their commands and remove their temporary files.
-const windDown = 3 * time.Second
-
 // errControllerGone stands in for the input's io.EOF, which a module that is copying a file would take for that file's end.
 var errControllerGone = errors.New("the controller has gone")
 
-type runFunc func(context.Context, wire.Request, wire.Controller) json.RawMessage
+type runFunc func(context.Context, wire.Request, wire.Controller) (result json.RawMessage, untouched bool)
 
 type server struct {
 	run runFunc
-	// outdated reports that a new process of this account might have other groups or another home.
-	outdated func() bool
 
 	writing sync.Mutex
 	out     io.Writer
@@ -35,7 +30,7 @@ type server struct {
 }
 
 func newServer(out io.Writer, run runFunc) *server {
-	return &server{run: run, out: out, calls: map[uint32]*call{}, outdated: func() bool { return false }}
+	return &server{run: run, out: out, calls: map[uint32]*call{}}
 }
 
 // serve answers requests until the input or ctx ends.
@@ -61,7 +56,7 @@ func (s *server) serve(ctx context.Context, in io.Reader) error {
 	}()
 	select {
 	case <-stopped:
-	case <-time.After(windDown):
+	case <-time.After(wire.WindDown):
 	}
 	if err := context.Cause(ctx); errors.Is(err, wire.ErrProtocol) {
 		return err
@@ -101,9 +96,10 @@ func (s *server) start(ctx context.Context, f wire.Frame) {
 	c := newCall(ctx, s, f.Call)
 	s.calls[c.id] = c
 	s.running.Go(func() {
-		reply := wire.Frame{Kind: wire.Declined, Call: c.id}
-		if !s.outdated() {
-			reply.Kind, reply.Payload = wire.Result, s.answer(c, f.Payload)
+		result, untouched := s.answer(c, f.Payload)
+		reply := wire.Frame{Kind: wire.Result, Call: c.id, Payload: result}
+		if untouched {
+			reply.Stream = wire.Untouched
 		}
 		c.cancel()
 		s.mu.Lock()
@@ -116,20 +112,20 @@ func (s *server) start(ctx context.Context, f wire.Frame) {
 	})
 }
 
-func (s *server) answer(c *call, payload []byte) json.RawMessage {
+func (s *server) answer(c *call, payload []byte) (result json.RawMessage, untouched bool) {
 	var req wire.Request
 	if err := json.Unmarshal(payload, &req); err != nil {
-		return failure("the agent cannot read the request: %v", err)
+		return failure("the agent cannot read the request: %v", err), true
 	}
-	if req.Async > 0 {
-		return startJob(req)
+	if req.Async > 0 && !req.Probe {
+		return startJob(req), false
 	}
 	c.offered = req.Files
-	result := s.run(c.ctx, req, c)
+	result, untouched = s.run(c.ctx, req, c)
 	if len(result) > wire.MaxMessage {
-		return failure("the result of %s is over the limit of %d MB; write it to a file and fetch that", req.Module, wire.MaxMessage>>20)
+		return failure("the result of %s is over the limit of %d MB; write it to a file and fetch that", req.Module, wire.MaxMessage>>20), untouched
 	}
-	return result
+	return result, untouched
 }
 
 func (s *server) send(f wire.Frame) error {

@@ -21,12 +21,11 @@ type controller struct {
 	done chan error
 }
 
-func startServer(t *testing.T, run runFunc, outdated bool) *controller {
+func startServer(t *testing.T, run runFunc) *controller {
 	in, to := io.Pipe()
 	from, out := io.Pipe()
 	c := &controller{t, to, from, make(chan error, 1)}
 	s := newServer(out, run)
-	s.outdated = func() bool { return outdated }
 	go func() { c.done <- s.serve(t.Context(), in) }()
 	t.Cleanup(func() { to.Close(); from.Close() })
 	return c
@@ -47,12 +46,12 @@ func (c *controller) expect(kind wire.Kind, text string) {
 
 func TestALostControllerDoesNotLookLikeTheEndOfAFile(t *testing.T) {
 	var readErr, cause error
-	c := startServer(t, func(ctx context.Context, _ wire.Request, controller wire.Controller) json.RawMessage {
+	c := startServer(t, func(ctx context.Context, _ wire.Request, controller wire.Controller) (json.RawMessage, bool) {
 		r, _ := controller.Open(0)
 		_, readErr = io.ReadAll(r)
 		cause = context.Cause(ctx)
-		return nil
-	}, false)
+		return nil, false
+	})
 	c.send(wire.Call, `{"files": [{"size": 100000}]}`)
 	c.expect(wire.Open, "0")
 	c.send(wire.Data, "the first part")
@@ -65,14 +64,8 @@ func TestALostControllerDoesNotLookLikeTheEndOfAFile(t *testing.T) {
 	}
 }
 
-func TestAnOutdatedAgentRunsNothing(t *testing.T) {
-	c := startServer(t, nil, true)
-	c.send(wire.Call, `{}`)
-	c.expect(wire.Declined, "")
-}
-
 func TestBadInput(t *testing.T) {
-	c := startServer(t, nil, false)
+	c := startServer(t, nil)
 	c.send(wire.Call, `{"module": 7}`)
 	c.expect(wire.Result, "cannot read the request")
 	c.send(wire.Close+1, "")

@@ -12,7 +12,7 @@ import (
 )
 
 // grace is how long a command has to end by itself once its session is gone.
-const grace = 4 * time.Second
+const grace = 8 * time.Second
 
 // Shell runs commands through /bin/sh, as the account of this process. It has no terminals.
 type Shell struct {

@@ -4,6 +4,7 @@
 package module
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -24,6 +25,7 @@ import (
 	"playhead/runner/internal/module/rsync"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/module/system"
+	"playhead/runner/internal/module/terminal"
 	"playhead/runner/internal/module/text"
 	"playhead/runner/internal/wire"
 )
@@ -69,15 +71,18 @@ func Register(d *spec.Declaration) {
 	}
 }
 
-// Run runs a module on this machine and returns its result, which reports any failure.
-// Many may run at once.
-func Run(ctx context.Context, req wire.Request, c wire.Controller) json.RawMessage {
-	if req.Module == external.Name {
-		return external.Module.Run(ctx, req, c, "")
+// Run runs a module on this machine and returns its result, which reports any failure. untouched
+// means that it is known to have changed nothing anywhere. Many may run at once.
+func Run(ctx context.Context, req wire.Request, c wire.Controller) (result json.RawMessage, untouched bool) {
+	m := onHost()[req.Module]
+	switch req.Module {
+	case external.Name:
+		m = external.Module
+	case terminal.Name:
+		m = terminal.Module
 	}
-	m, ok := onHost()[req.Module]
-	if !ok {
-		return host.Fail(fmt.Errorf("the agent has no module named %q", req.Module))
+	if m == nil {
+		return host.Fail(fmt.Errorf("the agent has no module named %q", req.Module)), true
 	}
 	return m.Run(ctx, req, c, "")
 }
@@ -123,4 +128,18 @@ func TraitsOf(name string) spec.Traits {
 		return 0
 	}
 	return s.Traits
+}
+
+// NeedsFullAgent reports whether a request may use what the lean agent is built without.
+func NeedsFullAgent(req wire.Request) bool {
+	m := onHost()[req.Module]
+	switch {
+	case m == nil:
+		return false
+	case m.Traits().Has(spec.SpeaksHTTP):
+		return true
+	case m.Traits().Has(spec.MayDownload) && (bytes.Contains(req.Args, []byte("://")) || bytes.Contains(req.Args, []byte("ppa:"))):
+		return true
+	}
+	return bytes.Contains(req.Args, []byte(`"encoding":`))
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/crypto/ssh"
+
+	"playhead/runner/internal/launch"
 )
 
 var errSuspectHost = errors.New("no password is sent to a host whose key has changed")
@@ -25,7 +27,7 @@ func (l *login) authMethods() (methods []ssh.AuthMethod, done func()) {
 	for name := range strings.SplitSeq(cmp.Or(c.get("preferredauthentications"), "publickey,keyboard-interactive,password"), ",") {
 		switch {
 		case name == "publickey" && c.flag("pubkeyauthentication"):
-			methods = append(methods, ssh.PublicKeysCallback(func() ([]ssh.Signer, error) { return l.signers(ctx), nil }))
+			methods = append(methods, ssh.PublicKeysCallback(func() ([]ssh.Signer, error) { return l.allowedSigners(l.signers(ctx)), nil }))
 		case name == "keyboard-interactive" && c.flag("kbdinteractiveauthentication"):
 			methods = append(methods, ssh.RetryableAuthMethod(ssh.KeyboardInteractive(secrets.challenge), tries))
 		case name == "password" && c.flag("passwordauthentication"):
@@ -69,10 +71,10 @@ func (p *passwords) challenge(name, instruction string, questions []string, echo
 	answers := make([]string, len(questions))
 	for i, question := range questions {
 		var err error
-		if password := l.key.endpoint.Password; password != "" && !p.given && passwordPrompt.MatchString(strings.TrimSpace(question)) {
+		if password := l.key.endpoint.Password; password != "" && !p.given && launch.PasswordPrompt.MatchString(strings.TrimSpace(question)) {
 			answers[i], p.given = password, true
 			l.note("the password was not accepted")
-		} else if answers[i], err = p.ask(printable(name+" "+instruction+" "+question), !echo[i]); err != nil {
+		} else if answers[i], err = p.ask(launch.Printable(name+" "+instruction+" "+question), !echo[i]); err != nil {
 			return nil, err
 		}
 	}

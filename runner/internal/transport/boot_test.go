@@ -3,19 +3,12 @@ package transport
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 )
-
-func TestTheBootScriptSurvivesAnyLoginShell(t *testing.T) {
-	if i := strings.IndexAny(bootLine(), "'\\!\n"); i >= 0 {
-		t.Errorf("csh or fish would alter %q", bootLine()[i:])
-	}
-}
 
 func TestTheAgentIsUploadedOnceAndChecked(t *testing.T) {
 	h := newHost(t)
@@ -98,7 +91,7 @@ func TestBecomeWithAPassword(t *testing.T) {
 	}
 	l := as(Become{Password: "letmein"})
 	equal(t, "through the agent", run(t, l, "echo $BECAME"), "yes")
-	equal(t, "sessions, with no agent for the login account", h.sessions.Load(), 1)
+	equal(t, "sessions", h.sessions.Load(), 1)
 	result, err := l.Raw(t.Context(), "cat; echo $BECAME; printf password: >&2", strings.NewReader("input "), Streams{})
 	check(t, err)
 	equal(t, "raw", string(result.Stdout)+string(result.Stderr), "input yes\npassword:")
@@ -124,12 +117,4 @@ func TestLocalBecomeOnATerminal(t *testing.T) {
 	doas := write(t, filepath.Join(dir, "doas"), "#!/bin/sh\n[ -t 0 ] || exit 1\n"+standInSudo, 0o755)
 	l := newPool(t, Options{}).Link(Endpoint{Local: true, Dir: dir, Become: Become{Method: "doas", Exe: doas, User: "other", Password: "letmein"}})
 	equal(t, "through the agent", run(t, l, "echo $BECAME"), "yes")
-}
-
-func TestScriptsPassThroughQuotingUnchanged(t *testing.T) {
-	const text = "a 'b' \"c\" $HOME `d` \\n \\ 100%s\nnext"
-	script := "printf %s " + quote(text)
-	for _, line := range []string{script, hideDollars(script), Become{}.wrap(script)} {
-		equal(t, line, string(must(exec.Command("/bin/sh", "-c", line).Output())), text)
-	}
 }

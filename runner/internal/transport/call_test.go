@@ -41,6 +41,21 @@ func gone(pid int) func() bool {
 	}
 }
 
+// workerOf finds the process that a link's next call will run in.
+func workerOf(t *testing.T, l Link) int {
+	var result struct {
+		Stat struct {
+			Target string `json:"lnk_target"`
+		}
+	}
+	req := wire.Request{Module: "stat", Args: json.RawMessage(`{"path": "/proc/self"}`)}
+	check(t, json.Unmarshal(must(l.Call(t.Context(), req, Streams{})), &result))
+	if result.Stat.Target == "" {
+		t.Skip("there is no /proc")
+	}
+	return must(strconv.Atoi(result.Stat.Target))
+}
+
 func TestLocalWorkStartsInItsFolder(t *testing.T) {
 	l := localLink(t)
 	equal(t, "through the agent", run(t, l, "pwd -P"), l.Endpoint().Dir)
@@ -160,7 +175,7 @@ func TestAnInterruptedCopyLeavesTheOldFile(t *testing.T) {
 func TestAnAgentKilledDuringACopyLeavesTheOldFile(t *testing.T) {
 	h := newHost(t)
 	l := h.link()
-	agent := must(os.FindProcess(must(strconv.Atoi(run(t, l, "echo $PPID")))))
+	agent := must(os.FindProcess(workerOf(t, l)))
 	content := bytes.Repeat([]byte("new"), wire.WindowSize*wire.MaxChunk)
 	dest := write(t, h.home+"/file", "old", 0o600)
 	kill := readerFunc(func([]byte) (int, error) { return 0, cmp.Or(agent.Kill(), io.EOF) })

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"cmp"
+	"math"
 	"net"
 	"os"
 	"path"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // settings holds ssh's options under their lower-case names, as `ssh -G` prints them.
@@ -22,6 +24,7 @@ type sshConfig struct {
 	file       string   // the argument of -F
 	executable string   // empty if ssh is missing or must not be run
 	isolated   bool
+	strange    []string // keywords that are set, and that only ssh knows
 }
 
 func (c *sshConfig) all(name string) []string {
@@ -50,6 +53,53 @@ func (c *sshConfig) number(name string) int {
 }
 
 func (c *sshConfig) address() string { return net.JoinHostPort(c.get("hostname"), c.get("port")) }
+
+// identity changes when the name comes to mean another login.
+func (c *sshConfig) identity() string {
+	return strings.Join([]string{c.get("user"), c.address(), c.get("proxyjump"), c.get("proxycommand")}, " ")
+}
+
+// firstServer names the server that a login meets first, unless playhead shares its own connection to a jump host.
+func (c *sshConfig) firstServer() string {
+	for _, name := range []string{"proxyjump", "proxycommand"} {
+		if c.get(name) != "" {
+			return c.settings[name][0]
+		}
+	}
+	return c.address()
+}
+
+// persistence is how long Ansible would keep an idle connection. It asks for a minute, unless the operator's
+// own arguments say otherwise.
+func (c *sshConfig) persistence() time.Duration {
+	options, _ := parseSSHArgs(c.args)
+	given := settings{}
+	for _, o := range options {
+		switch o.letter {
+		case 'o':
+			given.add(splitOption(strings.ToLower(o.value)))
+		case 'S':
+			given.add("controlpath", o.value)
+		}
+	}
+	own := sshConfig{settings: given}
+	for _, name := range []string{"controlmaster", "controlpath", "controlpersist"} {
+		if given[name] != nil && !own.flag(name) {
+			return 0
+		}
+	}
+	persist := own.get("controlpersist")
+	if seconds, err := strconv.Atoi(persist); err == nil && seconds > 0 {
+		return time.Duration(seconds) * time.Second
+	}
+	if limit, err := time.ParseDuration(persist); err == nil && limit > 0 {
+		return limit
+	}
+	if persist == "" {
+		return time.Minute
+	}
+	return math.MaxInt64
+}
 
 // expand replaces ssh's percent tokens.
 func (c *sshConfig) expand(text string) string {

@@ -4,43 +4,53 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"sync"
 	"time"
+
+	"playhead/runner/internal/launch"
+	"playhead/runner/internal/wire"
 )
 
 const defaultTimeout = 10 * time.Second
 
-// connection is one login, and the agents that run under it.
+// connection is one login, and the door that runs under it.
 type connection struct {
 	pool    *Pool
 	ctx     context.Context // its cause says why the connection ended
 	cancel  context.CancelCauseFunc
-	shell   shell
+	shell   launch.Shell
 	local   bool
 	dir     string
 	timeout time.Duration
+	persist time.Duration // how long Ansible would keep it while idle
+	born    uint64        // the pool's count of changes at the login
 
-	mu      sync.Mutex
-	agents  map[Become]*agentSlot
-	users   int
-	retired bool
+	mu        sync.Mutex
+	door      *doorSlot
+	doorless  bool // the login account cannot run an agent
+	users     int
+	idleSince time.Time // zero until the login is done
+	changed   bool      // work on it may have changed the machine
+	retired   bool
 }
 
-type agentSlot struct {
+type doorSlot struct {
 	*attempt[*remoteAgent]
-	users int
+	edition edition
+	users   int
 }
 
 func (p *Pool) open(key machineKey) (*connection, error) {
 	e := key.endpoint
-	c := &connection{pool: p, local: e.Local, dir: e.Dir, timeout: cmp.Or(e.Timeout, defaultTimeout), agents: map[Become]*agentSlot{}}
+	c := &connection{pool: p, local: e.Local, dir: e.Dir, timeout: cmp.Or(e.Timeout, defaultTimeout), born: p.Mark().count}
 	c.ctx, c.cancel = context.WithCancelCause(p.ctx)
 	if e.Local {
 		if dir, err := filepath.Abs(e.Dir); err == nil {
 			c.dir = dir
 		}
-		c.shell = localShell{p, e.Dir}
+		c.shell = launch.Local{Work: &p.work, Dir: e.Dir}
 		return c, nil
 	}
 	if err := c.dial(key); err != nil {
@@ -48,10 +58,16 @@ func (p *Pool) open(key machineKey) (*connection, error) {
 		if p.ctx.Err() != nil {
 			return nil, errClosed
 		}
-		return nil, &UnreachableError{Reason: "cannot connect to " + printable(e.Address) + " over SSH: " + err.Error()}
+		return nil, &UnreachableError{Reason: "cannot connect to " + launch.Printable(e.Address) + " over SSH: " + err.Error()}
 	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.idleSince = time.Now().Add(time.Second) // which gives whoever asked for it the time to use it
 	return c, nil
 }
+
+// patience is for the start of a session. A login runs start-up files and PAM, which take longer than a handshake.
+func (c *connection) patience() time.Duration { return 3 * c.timeout }
 
 // alive reports whether work may be sent.
 func (c *connection) alive(ctx context.Context) bool {
@@ -61,7 +77,16 @@ func (c *connection) alive(ctx context.Context) bool {
 	return c.ctx.Err() == nil && ctx.Err() == nil
 }
 
-// use keeps a connection that has been reset open until release is called.
+// lapsed reports that Ansible would have logged in again by now, and that this could make a difference:
+// to the account's groups and limits, or to the machine that the name leads to.
+func (c *connection) lapsed(since uint64) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	expired := c.persist == 0 || c.users == 0 && time.Since(c.idleSince) > c.persist
+	return !c.local && expired && (c.changed || c.born < since)
+}
+
+// use keeps a connection open until release is called, even if it is reset.
 func (c *connection) use() (release func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -70,8 +95,16 @@ func (c *connection) use() (release func()) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.users--
+		c.idleSince = time.Now()
 		c.closeIfRetired()
 	}
+}
+
+func (c *connection) noteChange(step string) {
+	c.pool.changes.note(step)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.changed = true
 }
 
 func (c *connection) closeWhenIdle() {
@@ -81,20 +114,58 @@ func (c *connection) closeWhenIdle() {
 	c.closeIfRetired()
 }
 
+func (c *connection) closeIfIdle() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.users > 0 || c.idleSince.IsZero() || time.Now().Before(c.idleSince) {
+		return false
+	}
+	c.retired = true
+	c.closeIfRetired()
+	return true
+}
+
 func (c *connection) closeIfRetired() {
 	if c.retired && c.users == 0 {
 		c.cancel(&UnreachableError{Reason: "the connection was reset"})
 	}
 }
 
-// withAgent calls work with the account's agent. A failure to start one is not remembered, because
-// the next task may well create the account or grant it sudo.
-func (c *connection) withAgent(ctx context.Context, become Become, work func(*remoteAgent) error) error {
+// withAgent calls work with the door. If the login account has nowhere to run one, as on a host whose
+// homes and temporary folders are all noexec, the become account gets a worker for this call alone.
+func (c *connection) withAgent(ctx context.Context, become Become, need edition, work func(*remoteAgent) error) error {
 	c.mu.Lock()
-	slot := c.agents[become]
-	if slot == nil || slot.failed() || slot.succeeded() && slot.value.ctx.Err() != nil {
-		slot = &agentSlot{attempt: begin(c.pool, func() (*remoteAgent, error) { return c.startAgent(become) })}
-		c.agents[become] = slot
+	doorless := c.doorless
+	c.mu.Unlock()
+	elevated := become != (Become{})
+	if !doorless || !elevated {
+		err := c.withDoor(ctx, need, work)
+		if !elevated || !errors.Is(err, launch.ErrNowhere) {
+			return err
+		}
+		c.mu.Lock()
+		c.doorless = true
+		c.mu.Unlock()
+	}
+	session, end := context.WithCancel(c.ctx)
+	defer end()
+	a, err := begin(c.pool, func() (*remoteAgent, error) { return c.startAgent(session, wire.WorkerFlag, become, need) }).wait(ctx)
+	if err != nil {
+		return err
+	}
+	return work(a)
+}
+
+// withDoor does not remember a failure to start one, because the next task may well mend the cause.
+func (c *connection) withDoor(ctx context.Context, need edition, work func(*remoteAgent) error) error {
+	c.mu.Lock()
+	slot := c.door
+	if slot == nil || slot.edition < need || slot.failed() || slot.succeeded() && slot.value.ctx.Err() != nil {
+		old := slot
+		slot = &doorSlot{edition: need}
+		slot.attempt = begin(c.pool, func() (*remoteAgent, error) { return c.startAgent(c.ctx, wire.DoorFlag, Become{}, need) })
+		c.door = slot
+		c.stopIfUnwanted(old)
 	}
 	slot.users++
 	c.mu.Unlock()
@@ -107,24 +178,49 @@ func (c *connection) withAgent(ctx context.Context, become Become, work func(*re
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	slot.users--
-	if errors.Is(err, errNotStarted) && c.agents[become] == slot {
-		delete(c.agents, become)
-	}
-	if a != nil && slot.users == 0 && c.agents[become] != slot {
-		a.cancel(errNotStarted)
-	}
+	c.stopIfUnwanted(slot)
 	return err
 }
 
-// stopIdleAgent frees a session for other work, if it can.
-func (c *connection) stopIdleAgent() {
+func (c *connection) stopIfUnwanted(slot *doorSlot) {
+	if slot != nil && slot != c.door && slot.users == 0 && slot.succeeded() {
+		slot.value.cancel(errNotStarted)
+	}
+}
+
+// stopIdleDoor frees a session for other work, if it can.
+func (c *connection) stopIdleDoor() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for become, slot := range c.agents {
-		if slot.users == 0 && slot.succeeded() {
-			slot.value.cancel(errNotStarted)
-			delete(c.agents, become)
-			return
-		}
+	if slot := c.door; slot != nil && slot.users == 0 && slot.succeeded() {
+		c.door = nil
+		c.stopIfUnwanted(slot)
 	}
+}
+
+// startAgent starts a door or a worker, uploading it first if need be, all in one session.
+func (c *connection) startAgent(ctx context.Context, role string, become Become, need edition) (*remoteAgent, error) {
+	if external, ok := c.shell.(openSSHShell); ok {
+		done, err := c.pool.startLogin(ctx, fmt.Sprint(0, external.config.firstServer()))
+		if err != nil {
+			return nil, err
+		}
+		defer done()
+	}
+	var g *launch.Greeting
+	err := launch.WithTerminalIfNeeded(become, func(tty launch.Terminal) error {
+		g = launch.NewGreeting(ctx, become, c.patience())
+		if c.local && role == wire.DoorFlag {
+			argv := []string{launch.OwnExecutable(), wire.LocalDoorFlag, g.Marker, c.dir}
+			return g.StartAgent(c.shell, launch.Command{Argv: argv}, nil, &c.pool.work)
+		}
+		// The exit keeps the login shell as the door's parent, from which the door learns what sshd gave it.
+		offered := programs[need]()
+		line := become.Wrap(g.BootScript(role, offered)) + "; exit"
+		return g.StartAgent(c.shell, launch.Command{Line: line, Terminal: tty}, offered, &c.pool.work)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c.newRemoteAgent(g, role == wire.DoorFlag), nil
 }

@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
+
+	"playhead/runner/internal/launch"
 )
 
 var errConnectionLost = &UnreachableError{Reason: "the connection was lost"}
@@ -22,6 +24,7 @@ type login struct {
 	pool   *Pool
 	key    machineKey
 	config *sshConfig
+	peer   *net.TCPAddr // nil through a proxy
 
 	ctx     context.Context // ends with the timeout, or with the connection
 	cancel  context.CancelCauseFunc
@@ -35,6 +38,7 @@ type login struct {
 
 	offered  []string // the server's authentication methods
 	notes    []string // why a key or method could not be used
+	jumped   func()   // ends this login's count against a jump host's MaxStartups
 	sshTried bool     // an earlier login has already fallen back to the ssh program
 	deferred bool     // a question was put off, in case the ssh program gets in without it
 }
@@ -48,6 +52,16 @@ func (c *connection) dial(key machineKey) error {
 	if seconds := config.number("connecttimeout"); seconds > 0 && key.endpoint.Timeout == 0 {
 		c.timeout = time.Duration(seconds) * time.Second
 	}
+	c.persist = config.persistence()
+	cost, server := config.demands()
+	if err := c.pool.room.take(c, cost); err != nil {
+		return err
+	}
+	done, err := c.pool.startLogin(c.ctx, fmt.Sprint(key.hops, server))
+	if err != nil {
+		return err
+	}
+	defer done()
 	if config.needsOpenSSH() {
 		return c.useOpenSSH(config)
 	}
@@ -87,10 +101,25 @@ func (c *connection) dial(key machineKey) error {
 	}
 }
 
+// demands says how many file descriptors a connection takes, and whose MaxStartups its login counts against.
+func (c *sshConfig) demands() (cost int, server string) {
+	jump, _ := c.jumpHost()
+	switch {
+	case jump != nil && !c.needsOpenSSH():
+		return 0, c.address()
+	case c.get("proxycommand") != "" || c.needsOpenSSH():
+		return programCost, c.firstServer()
+	}
+	return socketCost, c.address()
+}
+
 func (l *login) run(c *connection) error {
 	open, err := l.path()
 	if err != nil {
 		return err
+	}
+	if l.jumped != nil {
+		defer l.jumped()
 	}
 	l.timer = time.AfterFunc(l.timeout, func() { l.cancel(fmt.Errorf("timed out after %v", l.timeout)) })
 	defer l.timer.Stop()
@@ -103,6 +132,9 @@ func (l *login) run(c *connection) error {
 		stream.Close()
 	})
 
+	if direct, ok := stream.(*net.TCPConn); ok {
+		l.peer = direct.RemoteAddr().(*net.TCPAddr)
+	}
 	p := &pulse{ReadWriteCloser: stream}
 	client, err := l.handshake(p)
 	if err != nil {
@@ -158,6 +190,7 @@ func (l *login) handshake(stream net.Conn) (*ssh.Client, error) {
 			return nil, nil
 		},
 		Config: ssh.Config{
+			RekeyThreshold: l.config.rekeyBytes(),
 			// The elliptic curves of NIST and finite fields cost sshd more time than these, and AES has hardware behind it.
 			KeyExchanges: l.config.algorithms("kexalgorithms",
 				append([]string{ssh.KeyExchangeMLKEM768X25519, ssh.KeyExchangeCurve25519}, supported.KeyExchanges...), insecure.KeyExchanges),
@@ -174,11 +207,11 @@ func (l *login) handshake(stream net.Conn) (*ssh.Client, error) {
 			l.note(strings.TrimPrefix(err.Error(), "ssh: handshake failed: "))
 		}
 		denied := fmt.Sprintf("permission denied for %s (the server takes %s)", config.User, strings.Join(l.offered, ", "))
-		return nil, errors.New(printable(strings.Join(append([]string{denied}, l.notes...), "; ")))
+		return nil, errors.New(launch.Printable(strings.Join(append([]string{denied}, l.notes...), "; ")))
 	case errors.Is(err, io.EOF):
 		return nil, errors.New("the connection closed during the handshake")
 	}
-	return nil, errors.New(printable(err.Error()))
+	return nil, errors.New(launch.Printable(err.Error()))
 }
 
 func (l *login) note(text string) {

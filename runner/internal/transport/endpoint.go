@@ -1,10 +1,12 @@
 // Package transport gets a request to a machine: SSH or local, as the login account or another.
-// It keeps one connection for each endpoint, and one agent for each account on it.
+// It keeps one connection for each endpoint, and one door (see package door) on it.
 package transport
 
 import (
 	"io"
 	"time"
+
+	"playhead/runner/internal/launch"
 )
 
 // Endpoint says how to reach a machine, and as whom. A zero field is left to ssh's own configuration.
@@ -26,13 +28,7 @@ type Endpoint struct {
 }
 
 // Become says which account runs the work. Its zero value means the login account.
-type Become struct {
-	Method   string // sudo, su or doas
-	User     string
-	Password string
-	Exe      string
-	Flags    string
-}
+type Become = launch.Become
 
 // Streams is what flows beside a request. Any field may be nil if the module has no use for it.
 type Streams struct {

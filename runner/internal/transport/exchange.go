@@ -11,12 +11,13 @@ import (
 	"sync"
 	"time"
 
+	"playhead/runner/internal/launch"
 	"playhead/runner/internal/wire"
 )
 
 const (
-	// cancelGrace is how long a cancelled call waits to hear that its work has been killed.
-	cancelGrace = time.Second
+	// cancelGrace is how long a cancelled call waits to hear that its work has been stopped.
+	cancelGrace = wire.WindDown
 	// maxUploads bounds the files that one call has open at once.
 	maxUploads = 64
 )
@@ -40,7 +41,8 @@ type fileUpload struct {
 	stop   context.CancelFunc
 }
 
-func (a *remoteAgent) call(ctx context.Context, request []byte, files int, s Streams) (json.RawMessage, error) {
+// call returns the frame that holds the result.
+func (a *remoteAgent) call(ctx context.Context, request []byte, files int, s Streams) (wire.Frame, error) {
 	x := &exchange{agent: a, files: files, streams: s, inbox: make(chan wire.Frame, wire.WindowSize+1), uploads: map[uint32]*fileUpload{}}
 	var stop context.CancelFunc
 	x.ctx, stop = context.WithCancel(ctx)
@@ -61,42 +63,42 @@ func (a *remoteAgent) call(ctx context.Context, request []byte, files int, s Str
 		delete(a.calls, x.id)
 		a.mu.Unlock()
 		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
+			return wire.Frame{}, context.Cause(ctx)
 		}
-		return nil, errNotStarted
+		return wire.Frame{}, errNotStarted
 	}
 	return x.await()
 }
 
-func (x *exchange) await() (json.RawMessage, error) {
+func (x *exchange) await() (wire.Frame, error) {
 	for chunks := 1; ; chunks++ {
 		var f wire.Frame
 		select {
 		case f = <-x.inbox:
 		case <-x.ctx.Done():
 			x.abandon()
-			return nil, context.Cause(x.ctx)
+			return wire.Frame{}, context.Cause(x.ctx)
 		case <-x.agent.ctx.Done():
 			if len(x.inbox) == 0 {
-				return nil, lost(context.Cause(x.agent.ctx))
+				return wire.Frame{}, lost(context.Cause(x.agent.ctx))
 			}
 			f = <-x.inbox
 		}
 
 		switch f.Kind {
 		case wire.Result:
-			return f.Payload, nil
-		case wire.Declined:
-			return nil, errNotStarted
+			return f, nil
+		case wire.Failed:
+			return wire.Frame{}, failureOf(f)
 		case wire.Fetched:
 			if _, err := x.streams.Fetched.Write(f.Payload); err != nil {
 				x.abandon()
-				return nil, fmt.Errorf("cannot store the fetched file: %w", err)
+				return wire.Frame{}, fmt.Errorf("cannot store the fetched file: %w", err)
 			}
 		case wire.Stdout:
-			x.streams.show(stdout, f.Payload)
+			x.streams.show(launch.Stdout, f.Payload)
 		case wire.Stderr:
-			x.streams.show(stderr, f.Payload)
+			x.streams.show(launch.Stderr, f.Payload)
 		}
 		if chunks%wire.AckEvery == 0 {
 			x.agent.send(x.ctx, wire.Frame{Kind: wire.Ack, Call: x.id})
@@ -104,13 +106,22 @@ func (x *exchange) await() (json.RawMessage, error) {
 	}
 }
 
+// failureOf reads a door's account of a call that has no result.
+func failureOf(f wire.Frame) error {
+	reason := launch.Printable(string(f.Payload))
+	if f.Stream == wire.WorkerDenied {
+		return errors.New(reason)
+	}
+	return &UnreachableError{Reason: reason, OutcomeUnknown: f.Stream != wire.LoginStuck}
+}
+
 func (s Streams) show(stream int, text []byte) {
 	if s.Output != nil {
-		s.Output([...]string{stdout: "stdout", stderr: "stderr"}[stream], text)
+		s.Output([...]string{launch.Stdout: "stdout", launch.Stderr: "stderr"}[stream], text)
 	}
 }
 
-// abandon has the agent kill the work, and waits briefly, so that the next task does not overlap it.
+// abandon has the agent stop the work, and waits a few seconds at most, so that the next task does not overlap it.
 func (x *exchange) abandon() {
 	a := x.agent
 	a.pool.work.Go(func() { a.send(a.ctx, wire.Frame{Kind: wire.Cancel, Call: x.id}) })
@@ -118,7 +129,7 @@ func (x *exchange) abandon() {
 	for {
 		select {
 		case f := <-x.inbox:
-			if f.Kind == wire.Result || f.Kind == wire.Declined {
+			if f.Kind == wire.Result || f.Kind == wire.Failed {
 				return
 			}
 		case <-limit:
@@ -151,11 +162,7 @@ func (x *exchange) deliver(f wire.Frame) error {
 		if x.streams.Fetched == nil {
 			return errors.New("a file that was not asked for")
 		}
-	case wire.Declined:
-		if !x.agent.mayDecline {
-			return errors.New("a request to send the task again")
-		}
-	case wire.Stdout, wire.Stderr:
+	case wire.Stdout, wire.Stderr, wire.Failed:
 	default:
 		return fmt.Errorf("a frame of kind %d, which only the controller sends", f.Kind)
 	}
@@ -187,7 +194,7 @@ func (x *exchange) open(f wire.Frame) error {
 		defer stop()
 		end := wire.Frame{Kind: wire.End, Call: x.id, Stream: f.Stream}
 		if err := x.sendFile(ctx, index, f.Stream, u.window); err != nil {
-			end.Payload = []byte("on the controller: " + printable(err.Error()))
+			end.Payload = []byte("on the controller: " + launch.Printable(err.Error()))
 		}
 		x.agent.send(ctx, end)
 		x.mu.Lock()
@@ -202,7 +209,9 @@ func (x *exchange) sendFile(ctx context.Context, index int, stream uint32, windo
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	closeFile := sync.OnceFunc(func() { file.Close() })
+	defer closeFile()
+	defer context.AfterFunc(ctx, closeFile)() // which ends a Read that is waiting
 	for {
 		if err := acquire(ctx, window); err != nil {
 			return err

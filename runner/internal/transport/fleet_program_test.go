@@ -209,7 +209,7 @@ func TestFleetProgramOutput(t *testing.T) {
     - raw: head -c 1G /dev/zero
       register: zeros
       ignore_errors: true
-    - shell: printf 'a\377\000\033[2Jb'
+    - shell: printf 'a\000\033[2Jb'
       register: bytes
     - shell: sleep 6543 & echo $!
       register: held

@@ -16,11 +16,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
+
+	"playhead/runner/internal/launch"
 )
 
 // admin runs a command as root on a host of the fleet, through OpenSSH's own client.
@@ -29,7 +32,7 @@ func admin(t *testing.T, host, script string) string {
 	if os.Getenv("FLEET_DIR") == "" {
 		t.Fatal("these tests change the hosts that they reach, and run only inside lab/fleet")
 	}
-	return controller(t, "ssh -o KexAlgorithms=curve25519-sha256 root@"+host+" "+quote("set -e; "+script))
+	return controller(t, "ssh -o KexAlgorithms=curve25519-sha256 root@"+host+" "+launch.Quote("set -e; "+script))
 }
 
 func controller(t *testing.T, script string) string {
@@ -70,12 +73,12 @@ func need(t *testing.T, program string) string {
 }
 
 func processes(t *testing.T, host, pattern string) string {
-	return admin(t, host, "cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\\0' ' ' | grep -o -E -e "+quote(pattern)+" || true")
+	return admin(t, host, "cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\\0' ' ' | grep -o -E -e "+launch.Quote(pattern)+" || true")
 }
 
 func TestFleetBecome(t *testing.T) {
-	sudoers := func(rule string) string { return "echo " + quote(rule) + " > /etc/sudoers.d/test" }
-	doas := func(rule string) string { return "echo " + quote(rule) + " > /etc/doas.conf" }
+	sudoers := func(rule string) string { return "echo " + launch.Quote(rule) + " > /etc/sudoers.d/test" }
+	doas := func(rule string) string { return "echo " + launch.Quote(rule) + " > /etc/doas.conf" }
 	for _, c := range []struct {
 		name, login, prepare string
 		become               Become
@@ -332,7 +335,7 @@ func TestFleetFullDiskKeepsTheOldFile(t *testing.T) {
 func TestFleetGigabytesFitInLittleMemory(t *testing.T) {
 	l := fleetLink(t, Endpoint{Address: "web1"})
 	agentPeak := func() (kB int) {
-		must(fmt.Sscan(run(t, l, "awk '/VmHWM/ {print $2}' /proc/$PPID/status"), &kB))
+		must(fmt.Sscan(run(t, l, "awk '/VmHWM/ {print $2}' /proc/$(awk '/PPid/ {print $2}' /proc/$PPID/status)/status"), &kB))
 		return kB
 	}
 	path := filepath.Join(os.Getenv("FLEET_DIR"), "web1/root/srv/big")
@@ -350,15 +353,14 @@ func TestFleetGigabytesFitInLittleMemory(t *testing.T) {
 	equal(t, "bytes fetched", fetched, 1<<30)
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
-	t.Logf("1 GB each way: the agent's peak is %d kB, the controller's heap %d kB", agentPeak(), memory.HeapSys>>10)
+	t.Logf("1 GB each way: the door's peak is %d kB, the controller's heap %d kB", agentPeak(), memory.HeapSys>>10)
 	if agentPeak() > 100<<10 || memory.HeapSys > 100<<20 {
 		t.Error("that is over 100 MB")
 	}
-	reply, err := l.Call(t.Context(), shellRequest("head -c 1G /dev/urandom"), Streams{})
-	check(t, err)
-	t.Logf("1 GB of output gave a result of %d bytes; the agent's peak is %d kB", len(reply), agentPeak())
-	if kB := agentPeak(); kB > 512<<10 {
-		t.Errorf("the agent took %d kB", kB)
+	must(l.Call(t.Context(), shellRequest("head -c 1G /dev/zero; awk '/VmHWM/ {print $2}' /proc/$PPID/status >/srv/peak"), Streams{}))
+	peak := run(t, l, "cat /srv/peak")
+	if must(strconv.Atoi(peak)) > 512<<10 {
+		t.Errorf("1 GB of output took the worker to %s kB", peak)
 	}
 }
 

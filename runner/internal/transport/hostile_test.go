@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"playhead/runner/internal/launch"
 	"playhead/runner/internal/wire"
 )
 
@@ -45,7 +46,6 @@ func TestAHostThatBreaksTheProtocolFailsAlone(t *testing.T) {
 		"unknown kind":              text("Segmentation fault\n"),
 		"where the limit is":        text(string(rune(wire.Result)) + "\x00\x00\x00\x01\x00\x00\x00\x00\xff\xff\xff\xff"),
 		"request that was not made": func(out io.Writer, call uint32) { frame(wire.Result, "{}")(out, call+1) },
-		"send the task again":       frame(wire.Declined, ""),
 		"not a JSON object":         frame(wire.Result, `["ok"]`),
 		"file that was not asked":   frame(wire.Fetched, "surprise"),
 		"file that was not offered": frame(wire.Open, "1"),
@@ -72,7 +72,7 @@ func TestAFloodOfOutputIsNotBuffered(t *testing.T) {
 	}))
 	l := h.link()
 	conn := must(l.machine().connect(t.Context()))
-	err := conn.withAgent(t.Context(), Become{}, func(a *remoteAgent) error {
+	err := conn.withAgent(t.Context(), Become{}, leanAgent, func(a *remoteAgent) error {
 		_, err := a.call(t.Context(), []byte("{}"), 0, Streams{Output: func(string, []byte) { <-a.ctx.Done() }})
 		return err
 	})
@@ -80,7 +80,7 @@ func TestAFloodOfOutputIsNotBuffered(t *testing.T) {
 }
 
 func TestAHostsWordsAreShortAndHarmless(t *testing.T) {
-	got := printable(strings.Repeat("x", 10_000) + "\x1b]0;title\a\r\n\u009b2J\u202eend")
+	got := launch.Printable(strings.Repeat("x", 10_000) + "\x1b]0;title\a\r\n\u009b2J\u202eend")
 	if len(got) > 510 || !strings.HasSuffix(got, "x ]0;title 2J end") {
 		t.Errorf("got %q", got)
 	}

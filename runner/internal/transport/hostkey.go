@@ -15,6 +15,8 @@ import (
 	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
 	xknownhosts "golang.org/x/crypto/ssh/knownhosts"
+
+	"playhead/runner/internal/launch"
 )
 
 // knownHosts parses known_hosts files once for all hosts, and again when a file changes.
@@ -122,8 +124,12 @@ func (l *login) hostKeyCheck() (ssh.HostKeyCallback, []string, error) {
 
 func (l *login) verify(db *knownhosts.HostKeyDB, name, portless string, key ssh.PublicKey) error {
 	check := func(name string, key ssh.PublicKey) error { return db.HostKeyCallback()(name, &net.TCPAddr{}, key) }
+	if err := l.config.tooShort(key); err != nil {
+		return fmt.Errorf("the host key of %s is refused: %w", knownhosts.Normalize(name), err)
+	}
 	if cert, ok := key.(*ssh.Certificate); ok {
-		if check(name, cert) == nil || !hasPlainKey(db, name) && check(portless, cert) == nil {
+		vouched := check(name, cert) == nil || !hasPlainKey(db, name) && check(portless, cert) == nil
+		if vouched && l.config.acceptsAuthority(cert) {
 			return nil
 		}
 		key = cert.Key // ssh too falls back to the bare key
@@ -134,7 +140,7 @@ func (l *login) verify(db *knownhosts.HostKeyDB, name, portless string, key ssh.
 	shown := knownhosts.Normalize(name)
 	switch {
 	case err == nil:
-		return nil
+		return l.checkAddress(db, key)
 	case errors.As(err, &revoked):
 		return fmt.Errorf("the host key of %s is revoked at %s:%d", shown, revoked.Revoked.Filename, revoked.Revoked.Line)
 	case !errors.As(err, &mismatch):
@@ -144,7 +150,7 @@ func (l *login) verify(db *knownhosts.HostKeyDB, name, portless string, key ssh.
 	case hasPlainKey(db, name):
 		return l.changedKey(shown, key, mismatch.Want[0])
 	case check(portless, key) == nil:
-		return nil
+		return l.checkAddress(db, key)
 	}
 	return l.unknownKey(shown, key)
 }
@@ -160,7 +166,7 @@ func (l *login) changedKey(host string, key ssh.PublicKey, recorded xknownhosts.
 		host, key.Type(), ssh.FingerprintSHA256(key), recorded.Filename, recorded.Line)
 	if l.config.flag("stricthostkeychecking") {
 		return fmt.Errorf("%s. Someone may be intercepting the connection; if the change is expected, run: ssh-keygen -f %s -R %s",
-			problem, quote(recorded.Filename), quote(host))
+			problem, launch.Quote(recorded.Filename), launch.Quote(host))
 	}
 	l.pool.warn(problem + "; going on because host key checking is off, but without passwords or agent forwarding")
 	l.mu.Lock()

@@ -8,6 +8,8 @@ import (
 	"io"
 	"os/user"
 
+	"playhead/runner/internal/door"
+	"playhead/runner/internal/module"
 	"playhead/runner/internal/wire"
 )
 
@@ -16,10 +18,21 @@ import (
 type Link struct {
 	pool     *Pool
 	endpoint Endpoint
+	step     string
 }
 
 // Link does no I/O.
-func (p *Pool) Link(e Endpoint) Link { return Link{p, e} }
+func (p *Pool) Link(e Endpoint) Link { return Link{pool: p, endpoint: e} }
+
+// During returns the link for one step of a play, under any name that only that step has. Hosts that take the
+// step side by side then do not make each other start afresh.
+func (l Link) During(step string) Link {
+	l.step = step
+	return l
+}
+
+// Pool returns the pool that the link belongs to.
+func (l Link) Pool() *Pool { return l.pool }
 
 // Endpoint returns what the link was made from.
 func (l Link) Endpoint() Endpoint { return l.endpoint }
@@ -40,25 +53,39 @@ func (l Link) become() (Become, error) {
 	if l.endpoint.Local {
 		login = localUser().Username
 	}
-	return l.endpoint.Become.normal(login)
+	return l.endpoint.Become.Normal(login)
 }
 
-// errNotStarted means that a connection or agent had ended, or was out of date, before it took up a request.
+// errNotStarted means that a connection or agent had ended before it took up a request.
 var errNotStarted = errors.New("the agent did not take up the request")
 
-// Call runs one module, in one round trip, and returns its result. Cancelling ctx kills the work.
+// Call runs one module, in one round trip, and returns its result. Cancelling ctx stops this work and no other.
 // The functions of s are not called after it returns.
 func (l Link) Call(ctx context.Context, req wire.Request, s Streams) (result json.RawMessage, err error) {
 	payload, err := json.Marshal(req)
 	if err != nil {
 		return nil, err
 	}
-	if len(payload) > wire.MaxMessage {
+	if len(payload) > wire.MaxMessage-wire.MaxChunk {
 		return nil, fmt.Errorf("the arguments of %s are over the limit of %d MB", req.Module, wire.MaxMessage>>20)
 	}
+	need := leanAgent
+	if module.NeedsFullAgent(req) {
+		need = fullAgent
+	}
 	err = l.withConnection(ctx, func(conn *connection, become Become) error {
-		return conn.withAgent(ctx, become, func(a *remoteAgent) (err error) {
-			result, err = a.call(ctx, payload, len(req.Files), s)
+		return conn.withAgent(ctx, become, need, func(a *remoteAgent) error {
+			message := payload
+			if a.isDoor {
+				since, now := l.pool.changes.seenBy(l.step)
+				message = door.Ticket{Become: become, Patience: conn.patience(), Since: since, Now: now}.Seal(payload)
+			}
+			end, err := a.call(ctx, message, len(req.Files), s)
+			result = end.Payload
+			l.pool.changes.followJob(req, result)
+			if !req.Probe && !errors.Is(err, errNotStarted) && (err != nil || end.Stream != wire.Untouched) {
+				conn.noteChange(l.step)
+			}
 			return err
 		})
 	})
@@ -77,6 +104,7 @@ func (l Link) Raw(ctx context.Context, command string, stdin io.Reader, s Stream
 	}
 	err = l.withConnection(ctx, func(conn *connection, become Become) (err error) {
 		result, err = conn.raw(ctx, become, command, input, s)
+		conn.noteChange("") // the door has not seen it
 		return err
 	})
 	return result, err
@@ -92,13 +120,16 @@ func (l Link) withConnection(ctx context.Context, work func(*connection, Become)
 		return errClosed
 	}
 	defer l.pool.work.Done()
+	since, _ := l.pool.changes.seenBy(l.step)
+	l.pool.dropLapsed(l.endpoint.Address, since)
 	for range 5 {
 		conn, err := l.machine().connect(ctx)
 		if err != nil {
 			return err
 		}
 		release := conn.use()
-		if err = errNotStarted; conn.ctx.Err() == nil {
+		err = errNotStarted
+		if conn.ctx.Err() == nil {
 			err = work(conn, become)
 		}
 		release()
@@ -112,8 +143,9 @@ func (l Link) withConnection(ctx context.Context, work func(*connection, Become)
 // Reset makes the next use log in afresh, and forgets any failure. Work that other hosts have running
 // on the old connection is left to finish.
 func (l Link) Reset() {
-	l.machine().reset()
-	l.pool.configs.forgetFailures()
+	l.pool.NoteChange()
+	l.machine().resetIf(func(*connection) bool { return true })
+	l.machine().forgetFailure()
 	l.pool.forgetFailures(func(key machineKey) bool { return key.hops > 0 })
 }
 

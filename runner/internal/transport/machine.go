@@ -36,6 +36,7 @@ func (a *attempt[T]) succeeded() bool { return isClosed(a.done) && a.err == nil 
 type machineKey struct {
 	endpoint Endpoint // without Become
 	hops     int      // how many jump hosts lie between this one and the host that is wanted, itself included
+	leadsTo  string   // for a jump host, what ssh's configuration makes of its name
 }
 
 // machine is one login on one machine: its present connection, or the failure to make one.
@@ -81,15 +82,21 @@ func (m *machine) forgetFailure() {
 	}
 }
 
-func (m *machine) reset() {
+// resetIf leaves alone a login that is still under way, which is as fresh as a new one.
+func (m *machine) resetIf(condition func(*connection) bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	// A login that is still under way is as fresh as a new one, and others are waiting for it.
-	if m.current == nil || !isClosed(m.current.done) {
-		return
-	}
-	if m.current.err == nil {
+	if m.current != nil && m.current.succeeded() && condition(m.current.value) {
 		m.current.value.closeWhenIdle()
+		m.current = nil
 	}
-	m.current = nil
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
 }

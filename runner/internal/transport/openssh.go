@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
+
+	"playhead/runner/internal/launch"
 )
 
 // openSSHShell runs the ssh program for each session. It serves the configurations that only OpenSSH understands.
@@ -22,15 +24,14 @@ type openSSHShell struct {
 
 // needsOpenSSH reports settings that change how the host is reached or trusted, and that are not implemented here.
 func (c *sshConfig) needsOpenSSH() bool {
-	return c.executable != "" && (filepath.Base(c.executable) != "ssh" || c.forwardsPorts() || c.flag("proxyusefdpass") || c.flag("verifyhostkeydns") ||
-		c.flag("gssapikeyexchange") || c.get("knownhostscommand") != "" || c.get("bindinterface") != "" || c.get("revokedhostkeys") != "" ||
+	return c.executable != "" && (filepath.Base(c.executable) != "ssh" || c.forwardsPorts() || len(c.turnedOn(bySSH)) > 0 || len(c.strange) > 0 ||
 		len(c.algorithms("kexalgorithms", ssh.SupportedAlgorithms().KeyExchanges, ssh.InsecureAlgorithms().KeyExchanges)) == 0)
 }
 
 // forwardsPorts leaves out a LocalForward in a file, which is there for the operator's own logins.
 func (c *sshConfig) forwardsPorts() bool {
 	options, _ := parseSSHArgs(c.args)
-	return c.get("remoteforward") != "" || slices.ContainsFunc(options, func(o sshOption) bool {
+	return !c.flag("clearallforwardings") && slices.ContainsFunc(options, func(o sshOption) bool {
 		name, _ := splitOption(o.value)
 		return strings.IndexByte("LRD", o.letter) >= 0 || o.letter == 'o' && (name == "localforward" || name == "dynamicforward")
 	})
@@ -53,16 +54,17 @@ func (c *connection) useOpenSSH(config *sshConfig) error {
 	s := openSSHShell{c.pool, config, c.timeout}
 	ctx, cancel := context.WithTimeout(c.ctx, 3*c.timeout)
 	defer cancel()
-	p, err := s.start(ctx, command{line: "exit 0", transient: true})
+	p, err := s.Start(ctx, launch.Command{Line: "exit 0", Transient: true})
 	if err != nil {
 		return err
 	}
-	p.stdin.Close()
-	c.pool.work.Go(func() { _, _ = io.Copy(io.Discard, p.stdout) })
-	complaint := begin(c.pool, func() ([]byte, error) { return head(p.stderr), nil })
-	if <-p.exited; p.status == statusUnknown || ctx.Err() != nil {
+	p.Stdin.Close()
+	c.pool.work.Go(func() { _, _ = io.Copy(io.Discard, p.Stdout) })
+	complaint := begin(c.pool, func() ([]byte, error) { return head(p.Stderr), nil })
+	<-p.Exited
+	if p.Status == launch.StatusUnknown || ctx.Err() != nil {
 		said, _ := complaint.wait(ctx)
-		return fmt.Errorf("%s failed: %s", config.executable, printable(string(said)))
+		return fmt.Errorf("%s failed: %s", config.executable, launch.Printable(string(said)))
 	}
 	c.shell = s
 	return nil
@@ -76,26 +78,28 @@ func (s openSSHShell) argv(options ...string) []string {
 	})
 }
 
-func (s openSSHShell) start(ctx context.Context, cmd command) (*process, error) {
+// Start implements launch.Shell.
+func (s openSSHShell) Start(ctx context.Context, cmd launch.Command) (*launch.Process, error) {
 	// A shared master connection is used if there is one, but none is left behind.
-	options, line := []string{"-o", "ControlMaster=no", "-e", "none", "-T"}, cmd.line
-	switch cmd.terminal {
-	case rawTerminal:
+	options, line := []string{"-o", "ControlMaster=no", "-e", "none", "-T"}, cmd.Line
+	switch cmd.Terminal {
+	case launch.RawTerminal:
 		options, line = append(options, "-tt"), "stty raw -echo -iexten; "+line
-	case cookedTerminal:
+	case launch.CookedTerminal:
 		options = append(options, "-tt", "-o", "LogLevel=ERROR")
 	}
-	local, err := localShell{pool: s.pool}.start(ctx, command{argv: append(s.argv(options...), line), transient: true})
+	local, err := launch.Local{Work: &s.pool.work}.Start(ctx, launch.Command{Argv: append(s.argv(options...), line), Transient: true})
 	if err != nil {
 		return nil, err
 	}
-	p := &process{stdin: local.stdin, stdout: local.stdout, stderr: local.stderr, exited: make(chan struct{})}
+	p := &launch.Process{Stdin: local.Stdin, Stdout: local.Stdout, Stderr: local.Stderr, Exited: make(chan struct{})}
 	s.pool.work.Go(func() {
-		defer close(p.exited)
+		defer close(p.Exited)
 		const sshFailed = 255
-		<-local.exited
-		if p.status = local.status; p.status == sshFailed {
-			p.status = statusUnknown
+		<-local.Exited
+		p.Status = local.Status
+		if p.Status == sshFailed {
+			p.Status = launch.StatusUnknown
 		}
 	})
 	return p, nil

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
+
+	"playhead/runner/internal/launch"
 )
 
 // Options are a Pool's settings.
@@ -22,17 +25,7 @@ type Isolated struct {
 }
 
 // UnreachableError is a failure to reach a machine, or to stay connected to it.
-type UnreachableError struct {
-	Reason         string
-	OutcomeUnknown bool // the work had been sent, and may have run
-}
-
-func (e *UnreachableError) Error() string {
-	if e.OutcomeUnknown {
-		return e.Reason + "; the task had been sent, so its outcome is unknown"
-	}
-	return e.Reason
-}
+type UnreachableError = launch.UnreachableError
 
 var errClosed = errors.New("the run's connections are closed")
 
@@ -48,9 +41,14 @@ type Pool struct {
 	configs    configs
 	keys       keyring
 	knownHosts knownHosts
+	names      names
+	changes    changes
+	room       room
+	gates      sync.Map // a server → the semaphore of its logins
 
 	mu       sync.Mutex
 	machines map[machineKey]*machine
+	logins   map[string][]*machine // the same, by address
 }
 
 // NewPool returns a pool with no connections.
@@ -59,6 +57,9 @@ func NewPool(options Options) *Pool {
 		options:  options,
 		asking:   make(chan struct{}, 1),
 		machines: map[machineKey]*machine{},
+		logins:   map[string][]*machine{},
+		changes:  changes{jobs: map[string]time.Time{}},
+		room:     room{limit: descriptorsForConnections(), costs: map[*connection]int{}},
 	}
 	p.ctx, p.cancel = context.WithCancelCause(context.Background())
 	p.configs.pool = p
@@ -107,8 +108,20 @@ func (p *Pool) machine(key machineKey) *machine {
 	if m == nil {
 		m = &machine{pool: p, key: key}
 		p.machines[key] = m
+		p.logins[key.endpoint.Address] = append(p.logins[key.endpoint.Address], m)
 	}
 	return m
+}
+
+// dropLapsed closes the logins at an address that Ansible would no longer hold: the next task's own, which
+// is then made afresh, and those of accounts that the task may want to change.
+func (p *Pool) dropLapsed(address string, since uint64) {
+	p.mu.Lock()
+	machines := p.logins[address]
+	p.mu.Unlock()
+	for _, m := range machines {
+		m.resetIf(func(c *connection) bool { return m.key.hops == 0 && c.lapsed(since) })
+	}
 }
 
 func (p *Pool) warn(message string) {

@@ -10,6 +10,8 @@ import (
 	"os"
 	"runtime"
 	"sync"
+
+	"playhead/runner/internal/launch"
 )
 
 // unames gives what `uname -sm` prints on each platform, as shell patterns.
@@ -25,33 +27,38 @@ var unames = []struct{ platform, pattern string }{
 	{"darwin-arm64", "Darwin?arm64"},
 }
 
-// program is an agent that can be uploaded. Its bytes are prepared once, and only if a host lacks it.
-type program struct {
-	uname  string
-	sha256 string
-	self   bool // playhead's own executable, standing in for an embedded agent
-	packed func() ([]byte, error)
-	plain  func() ([]byte, error)
+// edition says how much an agent can do. Most hosts never need HTTP, which would double what is sent to them.
+type edition int
+
+const (
+	leanAgent edition = iota // without HTTP, and without any encoding but UTF-8
+	fullAgent
+)
+
+// programs gives an edition's agent for each platform that this build serves.
+var programs = [...]func() []launch.Program{
+	leanAgent: sync.OnceValue(func() []launch.Program { return findPrograms("-lean") }),
+	fullAgent: sync.OnceValue(func() []launch.Program { return findPrograms("") }),
 }
 
-var programs = sync.OnceValue(func() (all []program) {
+func findPrograms(suffix string) (all []launch.Program) {
 	for _, u := range unames {
-		p, err := embeddedProgram(u.platform)
+		p, err := embeddedProgram(u.platform + suffix)
 		if err != nil && u.platform == runtime.GOOS+"-"+runtime.GOARCH {
 			p, err = ownProgram()
 		}
 		if err == nil {
-			p.uname = u.pattern
+			p.Uname = u.pattern
 			all = append(all, p)
 		}
 	}
 	return all
-})
+}
 
-func embeddedProgram(platform string) (program, error) {
+func embeddedProgram(platform string) (launch.Program, error) {
 	sum, err := embedded.ReadFile("agents/" + platform + ".sha256")
 	if err != nil {
-		return program{}, err
+		return launch.Program{}, err
 	}
 	packed := sync.OnceValues(func() ([]byte, error) { return embedded.ReadFile("agents/" + platform + ".gz") })
 	plain := sync.OnceValues(func() ([]byte, error) {
@@ -65,13 +72,14 @@ func embeddedProgram(platform string) (program, error) {
 		}
 		return io.ReadAll(r)
 	})
-	return program{sha256: string(sum), packed: packed, plain: plain}, nil
+	return launch.Program{SHA256: string(sum), Packed: packed, Plain: plain}, nil
 }
 
-func ownProgram() (program, error) {
-	data, err := os.ReadFile(ownExecutable())
+// ownProgram is playhead's own executable, standing in for an embedded agent.
+var ownProgram = sync.OnceValues(func() (launch.Program, error) {
+	data, err := os.ReadFile(launch.OwnExecutable())
 	if err != nil {
-		return program{}, err
+		return launch.Program{}, err
 	}
 	packed := sync.OnceValues(func() ([]byte, error) {
 		var b bytes.Buffer
@@ -81,14 +89,6 @@ func ownProgram() (program, error) {
 		return b.Bytes(), err
 	})
 	plain := func() ([]byte, error) { return data, nil }
-	return program{sha256: fmt.Sprintf("%x", sha256.Sum256(data)), self: true, packed: packed, plain: plain}, nil
-}
-
-// ownExecutable names the running program; on Linux, even after a newer build has taken its place.
-func ownExecutable() string {
-	if runtime.GOOS == "linux" {
-		return "/proc/self/exe"
-	}
-	path, _ := os.Executable() // opening "" reports the failure
-	return path
-}
+	const advice = "this build uploads its own executable as the agent: build with make to get static agents"
+	return launch.Program{SHA256: fmt.Sprintf("%x", sha256.Sum256(data)), Advice: advice, Packed: packed, Plain: plain}, nil
+})

@@ -6,13 +6,9 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/url"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
-	"github.com/kballard/go-shellquote"
+	"playhead/runner/internal/launch"
 )
 
 // maxHops ends a configuration in which a jump host is reached through itself.
@@ -21,7 +17,7 @@ const maxHops = 8
 // path logs in to any jump host, and returns the function that opens a byte stream to the SSH server.
 func (l *login) path() (func() (io.ReadWriteCloser, error), error) {
 	c := l.config
-	jump, err := l.jumpHost()
+	jump, err := c.jumpHost()
 	switch {
 	case err != nil:
 		return nil, err
@@ -29,12 +25,15 @@ func (l *login) path() (func() (io.ReadWriteCloser, error), error) {
 		return l.through(*jump)
 	case c.get("proxycommand") != "":
 		return func() (io.ReadWriteCloser, error) {
-			return l.startProxy(command{line: "exec " + c.expand(c.get("proxycommand"))})
+			return l.startProxy(launch.Command{Line: "exec " + c.expand(c.get("proxycommand"))})
 		}, nil
 	}
 	network := map[string]string{"inet": "tcp4", "inet6": "tcp6"}[c.get("addressfamily")]
 	if network == "" {
 		network = "tcp"
+	}
+	if net.ParseIP(c.get("hostname")) == nil {
+		l.pool.names.awaitFresh(l.ctx)
 	}
 	var dialer net.Dialer
 	if ip := net.ParseIP(c.get("bindaddress")); ip != nil {
@@ -51,68 +50,31 @@ func (l *login) through(jump Endpoint) (func() (io.ReadWriteCloser, error), erro
 	if l.pool.options.Isolated != nil {
 		jump.KeyFile = l.key.endpoint.KeyFile
 	}
-	conn, err := l.pool.machine(machineKey{jump, l.key.hops + 1}).connect(l.ctx)
+	config, err := l.pool.configs.resolve(l.ctx, jump)
 	if err != nil {
 		return nil, fmt.Errorf("jump host: %w", err)
 	}
+	conn, err := l.pool.machine(machineKey{jump, l.key.hops + 1, config.identity()}).connect(l.ctx)
+	if err != nil {
+		return nil, fmt.Errorf("jump host: %w", err)
+	}
+	context.AfterFunc(l.ctx, conn.use())
+	if external, ok := conn.shell.(openSSHShell); ok {
+		// The ssh program logs in there again for each host.
+		if l.jumped, err = l.pool.startLogin(l.ctx, fmt.Sprint(l.key.hops+1, external.config.address())); err != nil {
+			return nil, err
+		}
+	}
 	return func() (io.ReadWriteCloser, error) {
 		if external, ok := conn.shell.(openSSHShell); ok {
-			return l.startProxy(command{argv: external.argv("-W", l.config.address())})
+			return l.startProxy(launch.Command{Argv: external.argv("-W", l.config.address())})
 		}
 		stream, err := conn.shell.(*sshShell).client.DialContext(l.ctx, "tcp", l.config.address())
 		if err != nil {
-			return nil, fmt.Errorf("from the jump host %s: %s", jump.Address, printable(err.Error()))
+			return nil, fmt.Errorf("from the jump host %s: %s", jump.Address, launch.Printable(err.Error()))
 		}
 		return stream, nil
 	}, nil
-}
-
-// jumpHost returns the last host before this one, or nil if there is none.
-func (l *login) jumpHost() (*Endpoint, error) {
-	list := l.config.expand(l.config.get("proxyjump"))
-	if list == "" {
-		return jumpInProxyCommand(l.config), nil
-	}
-	var args []string
-	if l.config.file != "" {
-		args = append(args, "-F", l.config.file)
-	}
-	if i := strings.LastIndexByte(list, ','); i >= 0 {
-		args, list = append(args, "-J", list[:i]), list[i+1:]
-	}
-	u, err := url.Parse("ssh://" + strings.TrimPrefix(list, "ssh://"))
-	if err != nil {
-		return nil, fmt.Errorf("ProxyJump %s is not [user@]host[:port]", list)
-	}
-	port, _ := strconv.Atoi(u.Port())
-	return &Endpoint{Address: u.Hostname(), Port: port, User: u.User.Username(), SSHArgs: shellquote.Join(args...)}, nil
-}
-
-// jumpInProxyCommand recognises `ssh -W %h:%p bastion`, the older spelling of ProxyJump, so that its
-// hosts share one connection too.
-func jumpInProxyCommand(c *sshConfig) *Endpoint {
-	line := c.get("proxycommand")
-	words, err := shellquote.Split(line)
-	if err != nil || len(words) == 0 || words[0] != "ssh" || strings.ContainsAny(line, "$`;|&<>(") {
-		return nil
-	}
-	options, operands := parseSSHArgs(words[1:])
-	forward := slices.IndexFunc(options, func(o sshOption) bool { return o.letter == 'W' && (o.value == "%h:%p" || o.value == "[%h]:%p") })
-	if forward < 0 || len(operands) != 1 || strings.Contains(operands[0], "://") {
-		return nil
-	}
-	var args []string
-	for _, o := range slices.Delete(options, forward, forward+1) {
-		args = append(args, "-"+string(o.letter))
-		if o.value != "" {
-			args = append(args, c.expandPath(o.value))
-		}
-	}
-	jump := &Endpoint{Address: c.expand(operands[0]), SSHArgs: shellquote.Join(args...)}
-	if i := strings.LastIndexByte(jump.Address, '@'); i >= 0 {
-		jump.User, jump.Address = jump.Address[:i], jump.Address[i+1:]
-	}
-	return jump
 }
 
 // proxyStream is the input and output of a ProxyCommand.
@@ -123,16 +85,16 @@ type proxyStream struct {
 	complaint *attempt[[]byte]
 }
 
-func (l *login) startProxy(cmd command) (io.ReadWriteCloser, error) {
+func (l *login) startProxy(cmd launch.Command) (io.ReadWriteCloser, error) {
 	ctx, stop := context.WithCancel(l.ctx)
-	cmd.transient = true
-	p, err := localShell{pool: l.pool}.start(ctx, cmd)
+	cmd.Transient = true
+	p, err := launch.Local{Work: &l.pool.work}.Start(ctx, cmd)
 	if err != nil {
 		stop()
 		return nil, err
 	}
-	complaint := begin(l.pool, func() ([]byte, error) { return head(p.stderr), nil })
-	return &proxyStream{Reader: p.stdout, Writer: p.stdin, stop: stop, complaint: complaint}, nil
+	complaint := begin(l.pool, func() ([]byte, error) { return head(p.Stderr), nil })
+	return &proxyStream{Reader: p.Stdout, Writer: p.Stdin, stop: stop, complaint: complaint}, nil
 }
 
 // Close lets a proxy that is failing finish its complaint. The login's end stops it in any case.
@@ -143,7 +105,7 @@ func (p *proxyStream) Close() error {
 
 func (p *proxyStream) lastWords() string {
 	<-p.complaint.done
-	if said := printable(string(p.complaint.value)); said != "" {
+	if said := launch.Printable(string(p.complaint.value)); said != "" {
 		return "; the ProxyCommand said: " + said
 	}
 	return ""
@@ -151,7 +113,7 @@ func (p *proxyStream) lastWords() string {
 
 // head reads r to its end and returns the start of it.
 func head(r io.Reader) []byte {
-	start, _ := io.ReadAll(io.LimitReader(r, heardLimit))
+	start, _ := io.ReadAll(io.LimitReader(r, 8<<10))
 	_, _ = io.Copy(io.Discard, r)
 	return start
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"time"
 
+	"playhead/runner/internal/launch"
 	"playhead/runner/internal/wire"
 )
 
@@ -33,15 +34,15 @@ func (c *connection) raw(ctx context.Context, become Become, line string, input 
 	session, end := context.WithCancelCause(c.ctx)
 	defer end(nil)
 
-	g, err := begin(c.pool, func() (g *greeting, err error) {
-		err = withTerminalIfNeeded(become, func(tty terminal) error {
+	g, err := begin(c.pool, func() (g *launch.Greeting, err error) {
+		err = launch.WithTerminalIfNeeded(become, func(tty launch.Terminal) error {
 			if input == nil && !c.local {
-				tty = cookedTerminal
+				tty = launch.CookedTerminal
 			}
-			g = c.newGreeting(session, become)
-			err := startRaw(g, line, input, tty)
+			g = launch.NewGreeting(session, become, c.patience())
+			err := c.startRaw(g, become, line, input, tty)
 			if err != nil {
-				g.cancel(err)
+				g.Cancel(err)
 			}
 			return err
 		})
@@ -52,61 +53,77 @@ func (c *connection) raw(ctx context.Context, become Become, line string, input 
 	}
 
 	chunks := make(chan rawChunk)
-	for stream := range g.streams {
+	for stream := range g.Streams {
 		c.pool.work.Go(func() {
-			if stream == stderr {
-				<-g.drained
+			if stream == launch.Stderr {
+				<-g.Drained
 			}
-			pump(session, g.streams[stream], stream, chunks)
+			pump(session, g.Streams[stream], stream, chunks)
 		})
 	}
-	return collect(ctx, g, chunks, s)
+	result, err := c.collect(ctx, g, chunks, s)
+	if ctx.Err() != nil {
+		end(nil)
+		awaitExit(c.ctx, g.Process, cancelGrace) // so that the next task does not overlap it
+	}
+	return result, err
+}
+
+// awaitExit reports whether the process has exited within the limit.
+func awaitExit(ctx context.Context, p *launch.Process, limit time.Duration) bool {
+	select {
+	case <-p.Exited:
+		return true
+	case <-time.After(limit):
+	case <-ctx.Done():
+	}
+	return false
 }
 
 // startRaw returns once the command itself is running, and the streams hold only its own output.
-func startRaw(g *greeting, line string, input []byte, tty terminal) error {
-	elevated := g.become != (Become{})
-	if tty != cookedTerminal {
+func (c *connection) startRaw(g *launch.Greeting, become Become, line string, input []byte, tty launch.Terminal) error {
+	elevated := become != (Become{})
+	if tty != launch.CookedTerminal {
 		line = tethered(line, len(input))
 	}
 	if elevated {
 		// sudo quotes a command that it refuses, so the marked line must not appear in it whole.
-		announce := fmt.Sprintf(`echo %s":"%s`, g.marker, wire.Ready)
-		if tty == noTerminal {
+		announce := fmt.Sprintf(`echo %s":"%s`, g.Marker, wire.Ready)
+		if tty == launch.NoTerminal {
 			announce += "; " + announce + " >&2"
 		}
-		line = "exec " + g.become.wrap(announce+"; "+line)
-	} else if tty != cookedTerminal {
-		line = "exec " + g.become.wrap(line)
+		line = "exec " + become.Wrap(announce+"; "+line)
+	} else if tty != launch.CookedTerminal {
+		line = "exec " + become.Wrap(line)
 	}
-	if err := g.start(command{line: line, terminal: tty, transient: true}); err != nil {
+	if err := g.Start(c.shell, launch.Command{Line: line, Terminal: tty, Transient: true}); err != nil {
 		return err
 	}
-	g.conn.pool.work.Go(func() {
-		defer close(g.drained)
-		if elevated && tty == noTerminal {
-			_, _ = g.next(stderr) // a failure shows on stdout too
+	c.pool.work.Go(func() {
+		defer close(g.Drained)
+		if elevated && tty == launch.NoTerminal {
+			_, _ = g.Next(launch.Stderr) // a failure shows on stdout too
 		}
 	})
 	if elevated {
-		if _, err := g.next(stdout); err != nil {
-			return g.explain()
+		if _, err := g.Next(launch.Stdout); err != nil {
+			return g.Explain()
 		}
 	}
-	g.finish()
-	g.conn.pool.work.Go(func() { _, _ = g.process.stdin.Write(input) }) // a command need not read its input
+	g.Finish()
+	c.pool.work.Go(func() { _, _ = g.Process.Stdin.Write(input) }) // a command need not read its input
 	return nil
 }
 
-// tethered makes a script that gives the command exactly size bytes of input, and kills it if the
+// tethered makes a script that gives the command exactly size bytes of input, and stops it if the
 // session's input then ends while it runs. Without a terminal to hang up, nothing else would.
 func tethered(line string, size int) string {
 	feed := "true"
 	if size > 0 {
 		feed = fmt.Sprint("head -c ", size)
 	}
-	const watch = "(exec <&3 >/dev/null 2>&1; cat; kill -0 $$ && kill -TERM 0)"
-	return fmt.Sprintf("exec 3<&0; { %s; %s & } | /bin/sh -c %s 3<&-", feed, watch, quote(line))
+	const watch = "(exec <&3 >/dev/null 2>&1; cat; kill -0 $$ && trap : TERM && kill -TERM 0 && sleep 3 && kill -KILL 0)"
+	return fmt.Sprintf("exec 3<&0; { %s; %s & } | /bin/sh -c %s 3<&-", feed, watch, launch.Quote(line))
 }
 
 func pump(ctx context.Context, r io.Reader, stream int, chunks chan<- rawChunk) {
@@ -127,10 +144,10 @@ func pump(ctx context.Context, r io.Reader, stream int, chunks chan<- rawChunk) 
 	}
 }
 
-func collect(ctx context.Context, g *greeting, chunks <-chan rawChunk, s Streams) (RawResult, error) {
+func (c *connection) collect(ctx context.Context, g *launch.Greeting, chunks <-chan rawChunk, s Streams) (RawResult, error) {
 	var output [2][]byte
 	var quiet <-chan time.Time
-	exited := g.process.exited
+	exited := g.Process.Exited
 	for open := len(output); open > 0 || exited != nil; {
 		select {
 		case chunk := <-chunks:
@@ -138,7 +155,7 @@ func collect(ctx context.Context, g *greeting, chunks <-chan rawChunk, s Streams
 				open--
 				continue
 			}
-			if len(output[stdout])+len(output[stderr])+len(chunk.text) > rawLimit {
+			if len(output[launch.Stdout])+len(output[launch.Stderr])+len(chunk.text) > rawLimit {
 				return RawResult{}, fmt.Errorf("the command was stopped for printing more than %d MB; send its output to a file", rawLimit>>20)
 			}
 			output[chunk.stream] = append(output[chunk.stream], chunk.text...)
@@ -149,15 +166,15 @@ func collect(ctx context.Context, g *greeting, chunks <-chan rawChunk, s Streams
 			open = 0
 		case <-ctx.Done():
 			return RawResult{}, context.Cause(ctx)
-		case <-g.ctx.Done():
-			return RawResult{}, lost(context.Cause(g.ctx))
+		case <-g.Context.Done():
+			return RawResult{}, lost(context.Cause(g.Context))
 		}
 		if exited == nil {
 			quiet = time.After(rawLinger)
 		}
 	}
-	if g.process.status == statusUnknown {
-		return RawResult{}, lost(g.loss(""))
+	if g.Process.Status == launch.StatusUnknown {
+		return RawResult{}, lost(c.loss(""))
 	}
-	return RawResult{Stdout: output[stdout], Stderr: output[stderr], Status: g.process.status}, nil
+	return RawResult{Stdout: output[launch.Stdout], Stderr: output[launch.Stderr], Status: g.Process.Status}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"sync"
 
+	"playhead/runner/internal/launch"
 	"playhead/runner/internal/wire"
 )
 
@@ -16,37 +17,35 @@ type remoteAgent struct {
 	ctx    context.Context // its cause says why the agent ended
 	cancel context.CancelCauseFunc
 	outbox chan wire.Frame // unbuffered: a frame that has been taken counts as sent
-	// mayDecline is set for the only agents that can go out of date. A declined request is offered again.
-	mayDecline bool
+	isDoor bool
 
 	mu     sync.Mutex
 	lastID uint32
 	calls  map[uint32]*exchange // until the agent has answered, even if nobody waits any more
 }
 
-func (c *connection) newRemoteAgent(g *greeting) *remoteAgent {
-	a := &remoteAgent{pool: c.pool, ctx: g.ctx, cancel: g.cancel, outbox: make(chan wire.Frame), calls: map[uint32]*exchange{}}
-	a.mayDecline = g.become != (Become{}) && g.become.User != "root"
-	c.pool.work.Go(func() { a.write(g.process.stdin) })
+func (c *connection) newRemoteAgent(g *launch.Greeting, isDoor bool) *remoteAgent {
+	a := &remoteAgent{pool: c.pool, ctx: g.Context, cancel: g.Cancel, isDoor: isDoor, outbox: make(chan wire.Frame), calls: map[uint32]*exchange{}}
+	c.pool.work.Go(func() { a.write(g.Process.Stdin) })
 	c.pool.work.Go(func() {
-		err := a.read(g.streams[stdout])
+		err := a.read(g.Streams[launch.Stdout])
 		if errors.Is(err, wire.ErrProtocol) {
 			a.cancel(fmt.Errorf("the host's answer cannot be trusted: %w", err))
 			return
 		}
-		if status := g.settle(); status != statusUnknown {
-			a.cancel(fmt.Errorf("the agent ended with status %d%s", status, g.lastWords()))
+		if status := g.Settle(); status != launch.StatusUnknown {
+			a.cancel(fmt.Errorf("the agent ended with status %d%s", status, g.LastWords()))
 			return
 		}
-		a.cancel(g.loss(g.lastWords()))
+		a.cancel(c.loss(g.LastWords()))
 	})
 	return a
 }
 
 // loss says why a session ended without a status. The socket may close before the connection's own reason has
 // reached the session's context.
-func (g *greeting) loss(lastWords string) error {
-	if cause := context.Cause(g.conn.ctx); cause != nil {
+func (c *connection) loss(lastWords string) error {
+	if cause := context.Cause(c.ctx); cause != nil {
 		return cause
 	}
 	return errors.New("the connection was lost" + lastWords)
@@ -74,7 +73,7 @@ func (a *remoteAgent) read(r io.Reader) error {
 		}
 		a.mu.Lock()
 		x := a.calls[f.Call]
-		if f.Kind == wire.Result || f.Kind == wire.Declined {
+		if f.Kind == wire.Result || f.Kind == wire.Failed {
 			delete(a.calls, f.Call)
 		}
 		a.mu.Unlock()

@@ -18,6 +18,8 @@ import (
 	"unicode"
 
 	"github.com/kballard/go-shellquote"
+
+	"playhead/runner/internal/launch"
 )
 
 // anyHost is the name given to `ssh -G` on behalf of all the hosts that no configuration singles out.
@@ -27,10 +29,16 @@ const anyHost = "playhead-any-host.invalid"
 type configs struct {
 	pool *Pool
 
-	mu       sync.Mutex
-	answers  map[string]*attempt[settings]
-	patterns map[string]*hostPatterns // by the argument of -F
-	running  chan struct{}
+	mu      sync.Mutex
+	files   map[string]*configSet // by the argument of -F
+	running chan struct{}
+}
+
+// configSet is the files that one -F leads to, and what ssh has made of them.
+type configSet struct {
+	*hostPatterns
+	readAt  uint64 // the pool's count of changes
+	answers map[string]*attempt[settings]
 }
 
 func (cs *configs) resolve(ctx context.Context, e Endpoint) (*sshConfig, error) {
@@ -64,12 +72,26 @@ func (cs *configs) resolve(ctx context.Context, e Endpoint) (*sshConfig, error) 
 			return nil, fmt.Errorf("ssh_executable: %w", err)
 		}
 	}
+	if err := cs.fill(ctx, c, options); err != nil {
+		return nil, err
+	}
+	return c, c.refusal()
+}
+
+func (cs *configs) fill(ctx context.Context, c *sshConfig, options []sshOption) (err error) {
 	if c.executable == "" {
 		c.settings, err = settingsWithoutSSH(c, options)
-	} else {
-		c.settings, err = cs.ask(c).wait(ctx)
+		c.strange = unclassedIn(c.settings, nil)
+		return err
 	}
-	return c, err
+	c.settings, err = cs.ask(c).wait(ctx)
+	if err != nil || len(unclassedIn(c.settings, nil)) == 0 {
+		return err
+	}
+	// A newer ssh has keywords of its own. They matter only if they are not at their defaults.
+	plain, err := cs.ask(&sshConfig{executable: c.executable, alias: anyHost, args: []string{"-F", "none"}, file: "none"}).wait(ctx)
+	c.strange = unclassedIn(c.settings, plain)
+	return err
 }
 
 func harmless(name, alsoRefused string) bool {
@@ -106,23 +128,18 @@ func sshArgs(e Endpoint, isolated *Isolated) ([]string, error) {
 func (cs *configs) ask(c *sshConfig) *attempt[settings] {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	if cs.answers == nil {
-		cs.answers, cs.patterns, cs.running = map[string]*attempt[settings]{}, map[string]*hostPatterns{}, make(chan struct{}, 8)
-	}
-	if cs.patterns[c.file] == nil {
-		cs.patterns[c.file] = scanConfig(c.file)
-	}
+	set := cs.current(c.file)
 	host := anyHost
-	if cs.patterns[c.file].singleOut(c.alias) || !isSystemSSH(c.executable) ||
+	if set.singleOut(c.alias) || !isSystemSSH(c.executable) ||
 		strings.Contains(strings.ToLower(strings.Join(c.args, " ")), "canonicalize") {
 		host = c.alias
 	}
 	argv := slices.Concat([]string{c.executable, "-G", "-T"}, c.args, []string{"--", host})
 	key := strings.Join(argv, "\x00")
-	if cs.answers[key] == nil {
-		cs.answers[key] = begin(cs.pool, func() (settings, error) { return cs.run(argv) })
+	if set.answers[key] == nil {
+		set.answers[key] = begin(cs.pool, func() (settings, error) { return cs.run(argv) })
 	}
-	return cs.answers[key]
+	return set.answers[key]
 }
 
 // isSystemSSH reports whether this ssh is known to read only the usual configuration files.
@@ -130,10 +147,23 @@ func isSystemSSH(path string) bool {
 	return slices.Contains([]string{"/usr/bin/ssh", "/bin/ssh"}, path)
 }
 
-func (cs *configs) forgetFailures() {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	maps.DeleteFunc(cs.answers, func(_ string, a *attempt[settings]) bool { return a.failed() })
+// current reads the files again once the run may have changed anything. ssh's answers stand if the files
+// are as they were, and nothing else could have had a say in them.
+func (cs *configs) current(file string) *configSet {
+	if cs.files == nil {
+		cs.files, cs.running = map[string]*configSet{}, make(chan struct{}, min(8, max(cs.pool.room.limit/programCost, 1)))
+	}
+	old, now := cs.files[file], cs.pool.Mark().count
+	if old != nil && old.readAt == now {
+		return old
+	}
+	set := &configSet{hostPatterns: scanConfig(file), readAt: now, answers: map[string]*attempt[settings]{}}
+	if old != nil && !set.opaque && bytes.Equal(set.text, old.text) {
+		set.answers = old.answers
+		maps.DeleteFunc(set.answers, func(_ string, a *attempt[settings]) bool { return a.failed() })
+	}
+	cs.files[file] = set
+	return set
 }
 
 func (cs *configs) run(argv []string) (settings, error) {
@@ -148,7 +178,7 @@ func (cs *configs) run(argv []string) (settings, error) {
 	cmd.Stderr, cmd.WaitDelay = &complaint, time.Second
 	out, err := cmd.Output()
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return nil, fmt.Errorf("ssh rejects its configuration: %s", printable(cmp.Or(complaint.String(), err.Error())))
+		return nil, fmt.Errorf("ssh rejects its configuration: %s", launch.Printable(cmp.Or(complaint.String(), err.Error())))
 	}
 	s := settings{}
 	for line := range strings.Lines(string(out)) {
@@ -161,19 +191,32 @@ func (cs *configs) run(argv []string) (settings, error) {
 // hostPatterns is what a set of configuration files can tell hosts apart by.
 type hostPatterns struct {
 	patterns []string
-	opaque   bool // there is something that only ssh can judge
+	opaque   bool   // there is something that only ssh can judge
+	text     []byte // of all the files
+}
+
+const systemConfig = "/etc/ssh/ssh_config"
+
+// configFiles lists what ssh reads, given the argument of -F.
+func configFiles(file string) []string {
+	switch file {
+	case "":
+		return []string{expandHome("~/.ssh/config"), systemConfig}
+	case "none", os.DevNull:
+		return nil
+	}
+	return []string{expandHome(file)}
 }
 
 func scanConfig(file string) *hostPatterns {
 	h := &hostPatterns{}
 	userDir := expandHome("~/.ssh")
-	switch file {
-	case "":
-		h.scan(filepath.Join(userDir, "config"), userDir, 0)
-		h.scan("/etc/ssh/ssh_config", "/etc/ssh", 0)
-	case "none":
-	default:
-		h.scan(expandHome(file), userDir, 0)
+	for _, name := range configFiles(file) {
+		base := userDir
+		if file == "" && name == systemConfig {
+			base = filepath.Dir(systemConfig)
+		}
+		h.scan(name, base, 0)
 	}
 	h.opaque = h.opaque || !filepath.IsAbs(userDir) || h.singleOut(anyHost)
 	return h
@@ -185,6 +228,7 @@ func (h *hostPatterns) scan(file, base string, depth int) {
 		h.opaque = h.opaque || !errors.Is(err, os.ErrNotExist)
 		return
 	}
+	h.text = append(append(h.text, text...), 0)
 	for line := range strings.Lines(string(text)) {
 		name, value := splitOption(line)
 		if name == "" || name[0] == '#' {
@@ -200,7 +244,8 @@ func (h *hostPatterns) scan(file, base string, depth int) {
 			}
 		case name == "include" && err == nil && !strings.ContainsAny(value, "%$"):
 			for _, word := range words {
-				if word = expandHome(word); !filepath.IsAbs(word) {
+				word = expandHome(word)
+				if !filepath.IsAbs(word) {
 					word = filepath.Join(base, word)
 				}
 				included, _ := filepath.Glob(word)

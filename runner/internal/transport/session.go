@@ -9,9 +9,13 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/sys/unix"
+
+	"playhead/runner/internal/launch/session"
+
+	"playhead/runner/internal/launch"
 )
 
-// transientAtOnce leaves room for agents under sshd's default MaxSessions of 10.
+// transientAtOnce leaves room for doors under sshd's default MaxSessions of 10.
 const transientAtOnce = 8
 
 // sshShell starts commands in sessions of one SSH connection.
@@ -27,10 +31,10 @@ type sshShell struct {
 
 type envVariable struct{ Name, Value string }
 
-// start speaks the channel protocol itself, because ssh.Session waits a round trip for each request.
-func (s *sshShell) start(ctx context.Context, cmd command) (*process, error) {
+// Start speaks the channel protocol itself, because ssh.Session waits a round trip for each request.
+func (s *sshShell) Start(ctx context.Context, cmd launch.Command) (*launch.Process, error) {
 	release := func() {}
-	if cmd.transient {
+	if cmd.Transient {
 		if err := acquire(ctx, s.transient); err != nil {
 			return nil, err
 		}
@@ -42,7 +46,7 @@ func (s *sshShell) start(ctx context.Context, cmd command) (*process, error) {
 		return nil, err
 	}
 	s.sessions.Add(1)
-	p := &process{stdin: halfCloser{channel}, stdout: channel, stderr: channel.Stderr(), exited: make(chan struct{}), status: statusUnknown}
+	p := &launch.Process{Stdin: halfCloser{channel}, Stdout: channel, Stderr: channel.Stderr(), Exited: make(chan struct{}), Status: launch.StatusUnknown}
 	s.conn.pool.work.Go(func() {
 		watchExit(p, requests)
 		s.sessions.Add(-1)
@@ -50,11 +54,14 @@ func (s *sshShell) start(ctx context.Context, cmd command) (*process, error) {
 	})
 	s.conn.pool.work.Go(func() {
 		<-ctx.Done()
+		if cmd.Transient && !p.HasExited() {
+			s.stop(channel, p, cmd.Terminal != launch.NoTerminal)
+		}
 		channel.Close()
 	})
 
-	if cmd.terminal != noTerminal {
-		tell(channel, "pty-req", ssh.Marshal(terminalRequest(cmd.terminal)))
+	if cmd.Terminal != launch.NoTerminal {
+		tell(channel, "pty-req", ssh.Marshal(terminalRequest(cmd.Terminal)))
 	}
 	if s.forwardAgent {
 		tell(channel, "auth-agent-req@openssh.com", nil)
@@ -65,14 +72,30 @@ func (s *sshShell) start(ctx context.Context, cmd command) (*process, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	accepted, err := channel.SendRequest("exec", true, ssh.Marshal(struct{ Command string }{cmd.line}))
+	accepted, err := channel.SendRequest("exec", true, ssh.Marshal(struct{ Command string }{cmd.Line}))
 	if err != nil {
-		return nil, &UnreachableError{Reason: "the connection was lost", OutcomeUnknown: cmd.transient}
+		return nil, &UnreachableError{Reason: "the connection was lost", OutcomeUnknown: cmd.Transient}
 	}
 	if !accepted {
 		return nil, &UnreachableError{Reason: "the SSH server does not run commands for this account"}
 	}
 	return p, nil
+}
+
+// stop gives a command TERM, and KILL if it is still there after a few seconds. Where the server
+// takes no signals, that is left to the hang-up that follows.
+func (s *sshShell) stop(channel ssh.Channel, p *launch.Process, onTerminal bool) {
+	if !onTerminal {
+		_ = channel.CloseWrite() // see tethered
+		awaitExit(s.conn.ctx, p, session.Grace+time.Second)
+		return
+	}
+	for _, signal := range []string{"TERM", "KILL"} {
+		taken, _ := channel.SendRequest("signal", true, ssh.Marshal(struct{ Name string }{signal}))
+		if !taken || signal == "TERM" && awaitExit(s.conn.ctx, p, session.Grace) {
+			return
+		}
+	}
 }
 
 // tell sends a request that needs no answer. If the connection is broken, the next one that does will say so.
@@ -100,9 +123,9 @@ func (s *sshShell) openSession(ctx context.Context) (ssh.Channel, <-chan *ssh.Re
 			unexplained++
 		}
 		if unexplained > 10 {
-			return nil, nil, &UnreachableError{Reason: "cannot open an SSH session: " + printable(err.Error())}
+			return nil, nil, &UnreachableError{Reason: "cannot open an SSH session: " + launch.Printable(err.Error())}
 		}
-		s.conn.stopIdleAgent()
+		s.conn.stopIdleDoor()
 		select {
 		case <-time.After(50 * time.Millisecond):
 		case <-ctx.Done():
@@ -112,16 +135,16 @@ func (s *sshShell) openSession(ctx context.Context) (ssh.Channel, <-chan *ssh.Re
 }
 
 // watchExit returns when the session has closed.
-func watchExit(p *process, requests <-chan *ssh.Request) {
+func watchExit(p *launch.Process, requests <-chan *ssh.Request) {
 	for request := range requests {
 		_ = request.Reply(false, nil) // only a keepalive wants one
-		if status, ok := exitStatus(request); ok && !isClosed(p.exited) {
-			p.status = status
-			close(p.exited)
+		if status, ok := exitStatus(request); ok && !p.HasExited() {
+			p.Status = status
+			close(p.Exited)
 		}
 	}
-	if !isClosed(p.exited) {
-		close(p.exited)
+	if !p.HasExited() {
+		close(p.Exited)
 	}
 }
 
@@ -146,9 +169,9 @@ type ptyRequest struct {
 	Modes                        string
 }
 
-func terminalRequest(kind terminal) ptyRequest {
+func terminalRequest(kind launch.Terminal) ptyRequest {
 	off := []byte{ssh.ECHO}
-	if kind == rawTerminal {
+	if kind == launch.RawTerminal {
 		off = append(off, ssh.ICANON, ssh.ISIG, ssh.IEXTEN, ssh.ECHONL, ssh.OPOST, ssh.ICRNL, ssh.INLCR, ssh.IGNCR,
 			ssh.IXON, ssh.IXOFF, ssh.ISTRIP, ssh.PARMRK, ssh.IMAXBEL)
 	}

@@ -11,21 +11,34 @@ import (
 // Kind says what a frame carries.
 type Kind byte
 
-// The controller starts a call, and the agent ends it with exactly one Result or Declined.
+// The controller starts a call, and the agent ends it with exactly one Result or Failed.
 const (
-	Call   Kind = iota + 1 // to the agent: a Request
+	Call   Kind = iota + 1 // to the agent: a Request; to a door, after a line that holds its Ticket
 	Cancel                 // to the agent: stop this call
 	Data                   // to the agent: a chunk of an opened file
 	End                    // to the agent: the file ends here; a payload is the reason that it could not be read
 	Ack                    // either way: AckEvery chunks of this stream were consumed
 
-	Result   // to the controller: the module's result
-	Declined // to the controller: the call was not started, and needs a fresh agent
-	Stdout   // to the controller: a chunk of live output
-	Stderr   // likewise
-	Fetched  // to the controller: a chunk of the file being fetched
-	Open     // to the controller: send, on this stream, the file whose index is the payload, in decimal
-	Close    // to the controller: the rest of this stream is not wanted
+	Result  // to the controller: the module's result
+	Failed  // to the controller: why the door has no result to give
+	Stdout  // to the controller: a chunk of live output
+	Stderr  // likewise
+	Fetched // to the controller: a chunk of the file being fetched
+	Open    // to the controller: send, on this stream, the file whose index is the payload, in decimal
+	Close   // to the controller: the rest of this stream is not wanted
+)
+
+// What the Stream of a Result says.
+const (
+	MayHaveChanged uint32 = iota
+	Untouched             // the call is known to have left every machine as it was
+)
+
+// What the Stream of a Failed says.
+const (
+	WorkerLost   uint32 = iota // the worker ended while it had the call
+	WorkerDenied               // no worker could be started, so nothing has run
+	LoginStuck                 // likewise, and the fault is the login's
 )
 
 const (
@@ -40,7 +53,7 @@ const (
 // ErrProtocol marks anything that the other end must not have sent.
 var ErrProtocol = errors.New("protocol violation")
 
-// Frame is one message. Stream is 0 for what flows to the controller, and names an opened file otherwise.
+// Frame is one message. Stream names an opened file, or qualifies a Result or a Failed.
 type Frame struct {
 	Kind    Kind
 	Call    uint32

@@ -15,6 +15,11 @@ type Request struct {
 	Env    map[string]string `json:"env,omitempty"` // the task's environment, over the agent's own
 	Files  []File            `json:"files,omitempty"`
 
+	// Probe asks only what the module would do. It implies Check, and a module that cannot say is not run.
+	Probe bool `json:"probe,omitempty"`
+	// AnyBytes lets output that is not UTF-8 through, which otherwise fails the task.
+	AnyBytes bool `json:"any_bytes,omitempty"`
+
 	// Async is the seconds that a detached job may run. The reply then names the job instead of its result.
 	Async int `json:"async,omitempty"`
 }
@@ -24,7 +29,7 @@ type File struct {
 	Name string `json:"name"`
 	Size int64  `json:"size"`
 	SHA1 string `json:"sha1"`
-	Data []byte `json:"data,omitempty"` // the whole content when Size is at most InlineLimit
+	Data []byte `json:"data,omitempty"` // the whole content, or none; never more than InlineLimit
 }
 
 // InlineLimit is the size up to which a file travels with its request, which saves a round trip.

@@ -1,13 +1,23 @@
 package wire
 
-// An agent is started as: PROGRAM AgentFlag MARKER FOLDER [OPTION...]. It moves to FOLDER and prints
-// the line "MARKER:ready", which tells its frames from whatever a login printed before them.
+import "time"
+
+// An agent is started as: PROGRAM FLAG MARKER FOLDER [SHA256 [OptionTemporary]]. It prints the line
+// "MARKER:ready", which tells its frames from whatever a login printed before them. FOLDER is where the
+// login began, and SHA256 is that of PROGRAM.
 const (
-	AgentFlag = "--playhead-agent"
-	Ready     = "ready"
+	// DoorFlag starts the agent that stays for as long as the connection, and runs no module itself.
+	DoorFlag = "--playhead-agent"
+	// LocalDoorFlag starts a door on the controller, where there is no login to repeat.
+	LocalDoorFlag = "--playhead-agent-local"
+	// WorkerFlag starts the agent that runs modules.
+	WorkerFlag = "--playhead-agent-worker"
+
+	Ready = "ready"
 
 	// OptionTemporary asks the agent to remove its program and the folder that holds it.
 	OptionTemporary = "temporary"
-	// OptionBecome tells the agent that it stands in for a fresh sudo, su or doas for each task.
-	OptionBecome = "become"
 )
+
+// WindDown is how long a cancelled module gets to stop its commands and remove its temporary files.
+const WindDown = 5 * time.Second

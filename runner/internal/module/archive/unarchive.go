@@ -51,7 +51,7 @@ type unpacker interface {
 var unarchive = host.Define(spec.Spec{
 	Name: "unarchive", Summary: "Unpack a tar or zip file on the host.", CheckMode: true, DiffMode: true,
 	Note:   "Tar files need GNU tar, and check mode skips them. An entry that would land outside dest, even through a link that is already there, fails the task.",
-	Traits: spec.CanPredict,
+	Traits: spec.CanPredict | spec.MayDownload,
 }, func(c *host.Call, o *Options) error {
 	switch {
 	case o.Creates != "" && host.Exists(o.Creates):

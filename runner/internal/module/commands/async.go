@@ -12,12 +12,17 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
+	"playhead/runner/internal/wire"
 )
 
 type asyncOptions struct {
-	Job  string `opt:"jid,required" help:"The ansible_job_id that the async task returned."`
-	Mode string `opt:"mode" default:"status" choices:"cleanup status" help:"Report on the job, or remove its record."`
+	Job    string `opt:"jid,required" help:"The ansible_job_id that the async task returned."`
+	Mode   string `opt:"mode" default:"status" choices:"cleanup status" help:"Report on the job, or remove its record."`
+	Cancel bool   `opt:"_cancel"`
 }
+
+// CancelSuffix, after the path of a job's record, names the file that tells the job to stop.
+const CancelSuffix = ".cancel"
 
 var asyncStatus = host.Define(spec.Spec{
 	Name: "async_status", Summary: "Report on a job that an async task started.", CheckMode: true,
@@ -30,7 +35,11 @@ var asyncStatus = host.Define(spec.Spec{
 		}
 		record := filepath.Join(c.ExpandPath(cmp.Or(c.Getenv("ANSIBLE_ASYNC_DIR"), "~/.ansible_async")), o.Job)
 		c.SetAll(host.Fields{"results_file": record, "started": true, "finished": true, "stdout": "", "stderr": ""})
-		if o.Mode == "status" {
+		if o.Cancel {
+			if err := cancelJob(c, record); err != nil {
+				return err
+			}
+		} else if o.Mode == "status" {
 			giveHeadStart(c, record)
 		}
 		data, err := os.ReadFile(record)
@@ -62,14 +71,31 @@ var asyncStatus = host.Define(spec.Spec{
 // Without it, a short job that is always finished there would cost a whole retry's delay here.
 func giveHeadStart(c *host.Call, record string) {
 	const headStart = 300 * time.Millisecond
-	for {
-		var job struct{ Finished *bool }
-		data, _ := os.ReadFile(record)
-		if json.Unmarshal(data, &job) != nil || job.Finished == nil || *job.Finished {
-			return
-		}
+	for running(record) {
 		if info, err := os.Stat(record); err != nil || time.Since(info.ModTime()).Abs() > headStart || c.Sleep(10*time.Millisecond) != nil {
 			return
 		}
 	}
+}
+
+func running(record string) bool {
+	var job struct{ Finished *bool }
+	data, _ := os.ReadFile(record)
+	return json.Unmarshal(data, &job) == nil && job.Finished != nil && !*job.Finished
+}
+
+// cancelJob returns once the job has ended.
+func cancelJob(c *host.Call, record string) error {
+	if err := os.WriteFile(record+CancelSuffix, nil, 0o600); err != nil {
+		return err
+	}
+	for deadline := time.Now().Add(wire.WindDown + time.Second); running(record); {
+		if time.Now().After(deadline) {
+			return errors.New("the job was told to stop, and has not")
+		}
+		if err := c.Sleep(20 * time.Millisecond); err != nil {
+			return err
+		}
+	}
+	return os.RemoveAll(record + CancelSuffix)
 }

@@ -19,6 +19,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"unicode/utf8"
 
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/wire"
@@ -52,16 +53,22 @@ func Define[O any](s spec.Spec, run func(*Call, *O) error) *Module {
 type Call struct {
 	Context     context.Context
 	Check, Diff bool
+	Probe       bool        // in check mode, and not even a cache may be touched
 	Files       []wire.File // what the controller offers; read them with Offered
 	Controller  wire.Controller
 
 	// Changed is reported unless the module fails. One that fails after a change that Ansible
 	// reports calls Set("changed", true).
 	Changed bool
+	// Touched is for a change that is not reported as one, such as a package list that was fetched anew.
+	Touched bool
+	// DiffIsList makes even a single diff a list, as the modules that copy a file give it.
+	DiffIsList bool
 	// Terse keeps the result from gaining the attributes of its path or dest.
 	Terse bool
 
 	env      map[string]string
+	anyBytes bool
 	root     string
 	result   Fields
 	diffs    []Diff
@@ -73,12 +80,25 @@ type Call struct {
 }
 
 // Run runs the module and returns its result. Only tests give a root: see Call.System.
-func (m *Module) Run(ctx context.Context, req wire.Request, controller wire.Controller, root string) json.RawMessage {
+func (m *Module) Run(ctx context.Context, req wire.Request, controller wire.Controller, root string) (result json.RawMessage, untouched bool) {
 	c := &Call{
-		Context: ctx, Check: req.Check, Diff: req.Diff, Files: req.Files, Controller: controller,
-		env: req.Env, root: root, result: Fields{},
+		Context: ctx, Check: req.Check || req.Probe, Probe: req.Probe, Diff: req.Diff, Files: req.Files, Controller: controller,
+		env: req.Env, anyBytes: req.AnyBytes, root: root, result: Fields{},
 	}
-	return c.finish(m.guarded(c, req.Args))
+	traits := m.Traits()
+	if req.Probe && !traits.Probeable() {
+		return Fail(fmt.Errorf("%s cannot say what it would change without doing it", req.Module)), true
+	}
+	err := m.guarded(c, req.Args)
+	result = c.finish(err)
+	switch {
+	case traits.Has(spec.Waits):
+		return result, false
+	case traits.Has(spec.OnlyReads) || req.Probe:
+		return result, true
+	}
+	unchanged := err == nil && !c.Changed && !c.Touched && c.result["changed"] == false
+	return result, traits.Has(spec.CanPredict|spec.RunsCommand) && (unchanged || c.Check && !c.Touched)
 }
 
 func (m *Module) guarded(c *Call, encoded json.RawMessage) (err error) {
@@ -90,6 +110,9 @@ func (m *Module) guarded(c *Call, encoded json.RawMessage) (err error) {
 			cleanup()
 		}
 	}()
+	if !utf8.Valid(encoded) {
+		return errors.New("an argument holds bytes that are not UTF-8; only the content of copy may")
+	}
 	var args spec.Dict
 	if len(encoded) > 0 {
 		value, err := spec.ParseJSON(encoded)

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"playhead/runner/internal/launch/session"
 )
 
 const (
@@ -76,7 +78,7 @@ func (c *Call) search(program, workDir string, extra ...string) (string, error) 
 }
 
 // Run runs a command to its end. A status other than 0 is not an error. Cancelling the call
-// kills the command's process group; what a finished command left running lives on.
+// stops the command and its children, with TERM and then KILL; what a finished command left running lives on.
 func (c *Call) Run(command Command) (Output, error) {
 	program := command.Args[0]
 	env := c.Environ()
@@ -134,12 +136,15 @@ func prepare(ctx context.Context, path string, command Command, env []string, st
 	if command.Stdout != nil {
 		cmd.Stdout = command.Stdout
 	}
-	// Its own session gives it a process group to kill, and no terminal to prompt on.
+	// Its own session marks what to stop, and no terminal to prompt on.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if as := command.As; as != nil && as.UID != os.Geteuid() {
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: uint32(as.UID), Gid: uint32(as.GID)}
 	}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.Cancel = func() error {
+		session.End(cmd.Process.Pid)
+		return nil
+	}
 	cmd.WaitDelay = lingerTime
 	return cmd
 }

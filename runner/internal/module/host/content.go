@@ -17,7 +17,6 @@ import (
 	"syscall"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/ianaindex"
 )
 
 // TextLimit is the size of the largest file that a module reads whole.
@@ -134,19 +133,14 @@ func (v *verified) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// pythonEncodings gives the registered names of encodings that playbooks spell Python's way.
-var pythonEncodings = strings.NewReplacer(
-	"latin-", "latin", "cp125", "windows-125", "iso8859", "iso-8859", "utf-16-", "utf-16", "shift-jis", "shift_jis", "us-ascii", "us-ascii", "ascii", "us-ascii",
-)
-
 // Encoding finds a character encoding by name. UTF-8 leaves bytes as they are, valid or not.
 func Encoding(name string) (encoding.Encoding, error) {
 	spelling := strings.ReplaceAll(strings.ToLower(name), "_", "-")
 	if spelling == "" || spelling == "utf-8" || spelling == "utf8" {
 		return encoding.Nop, nil
 	}
-	found, err := ianaindex.IANA.Encoding(pythonEncodings.Replace(spelling))
-	if err != nil || found == nil {
+	found := otherEncoding(spelling)
+	if found == nil {
 		return nil, fmt.Errorf("the encoding %q is not supported", name)
 	}
 	return found, nil

@@ -82,12 +82,20 @@ func (c *Call) finish(err error) json.RawMessage {
 	if !c.Terse {
 		c.describe(path)
 	}
+	if c.anyBytes && c.spoiltField() != "" {
+		c.keepBytes()
+	}
+	if key := c.spoiltField(); key != "" {
+		const problem = "Refusing to deserialize an invalid UTF8 string value: %s holds bytes that are not UTF-8; " +
+			"pass them through base64 or iconv, or set module_strict_utf8_response = false"
+		c.result = Fields{"changed": c.result["changed"], "failed": true, "msg": fmt.Sprintf(problem, key)}
+	}
 	if len(c.warnings) > 0 {
 		c.Set("warnings", c.warnings)
 	}
-	if len(c.diffs) == 1 {
+	if len(c.diffs) == 1 && !c.DiffIsList {
 		c.Set("diff", c.diffs[0])
-	} else if len(c.diffs) > 1 {
+	} else if len(c.diffs) > 0 {
 		c.Set("diff", c.diffs)
 	}
 	encoded, err := encode(c.result)

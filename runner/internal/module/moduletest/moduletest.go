@@ -226,7 +226,8 @@ func (m *Machine) run(module *host.Module, args Args, check bool) Result {
 	encoded, err := json.Marshal(args)
 	m.must(err)
 	request := wire.Request{Args: encoded, Check: check, Diff: true, Env: m.Env, Files: m.files}
-	result := Result{t: m.t, JSON: string(module.Run(m.Context, request, controller{m}, m.Root))}
+	answer, _ := module.Run(m.Context, request, controller{m}, m.Root)
+	result := Result{t: m.t, JSON: string(answer)}
 	result.value, err = spec.ParseJSON([]byte(result.JSON))
 	m.must(err)
 	return result

@@ -1,3 +1,5 @@
+//go:build !lean
+
 package network
 
 import (
@@ -32,7 +34,7 @@ type getURLOptions struct {
 }
 
 var getURL = host.Define(spec.Spec{
-	Name: "get_url", Summary: "Download a file to the host.", CheckMode: true,
+	Name: "get_url", Summary: "Download a file to the host.", CheckMode: true, Traits: spec.SpeaksHTTP,
 	Note: "Check mode asks only for the headers. ftp URLs are refused.",
 }, func(c *host.Call, o *getURLOptions) error {
 	c.SetAll(host.Fields{"url": o.URL, "dest": o.Dest, "elapsed": 0})

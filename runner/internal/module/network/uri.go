@@ -1,3 +1,5 @@
+//go:build !lean
+
 // Package network holds the modules that talk to other machines from a host, wait for them, or
 // record their keys.
 package network
@@ -49,7 +51,7 @@ type URIOptions struct {
 // contentLimit bounds an answer that is returned in the result rather than saved.
 const contentLimit = 32 << 20
 
-var uri = host.Define(spec.Spec{Name: "uri", Summary: "Make an HTTP request from the host."},
+var uri = host.Define(spec.Spec{Name: "uri", Summary: "Make an HTTP request from the host.", Traits: spec.SpeaksHTTP},
 	func(c *host.Call, o *URIOptions) error {
 		if o.Creates != "" && host.Exists(o.Creates) {
 			c.Set("stdout", fmt.Sprintf("skipped, since '%s' exists", o.Creates))

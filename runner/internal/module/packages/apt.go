@@ -58,7 +58,7 @@ type aptRun struct {
 
 var apt = host.Define(spec.Spec{
 	Name: "apt", Summary: "Install, upgrade or remove Debian packages.", CheckMode: true, DiffMode: true,
-	Traits: spec.CanPredict,
+	Traits: spec.CanPredict | spec.MayDownload,
 },
 	func(c *host.Call, o *aptOptions) (err error) {
 		if err := o.check(); err != nil {

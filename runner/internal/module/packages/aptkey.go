@@ -25,7 +25,7 @@ type aptKeyOptions struct {
 var aptKey = host.Define(spec.Spec{
 	Name: "apt_key", Summary: "Add or remove a key that apt trusts.", CheckMode: true,
 	Note:   "It needs the apt-key program, which newer releases lack: use deb822_repository there.",
-	Traits: spec.CanPredict,
+	Traits: spec.CanPredict | spec.MayDownload,
 }, func(c *host.Call, o *aptKeyOptions) error {
 	if _, err := c.Lock(c.System(dpkgDatabase)); err != nil {
 		return err

@@ -34,7 +34,7 @@ const sourcesFolder = "/etc/apt/sources.list.d/"
 var aptRepository = host.Define(spec.Spec{
 	Name: "apt_repository", Summary: "Add or remove a one-line apt source.", CheckMode: true, DiffMode: true,
 	Note:   "PPAs were tested only against a stand-in server.",
-	Traits: spec.CanPredict,
+	Traits: spec.CanPredict | spec.MayDownload,
 }, func(c *host.Call, o *aptRepositoryOptions) error {
 	line, name, err := o.source(c)
 	if err != nil {

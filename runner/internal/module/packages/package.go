@@ -28,7 +28,7 @@ type packageOptions struct {
 var anyPackage = host.Define(spec.Spec{
 	Name: "package", Summary: "Install or remove packages with the host's own package manager.", CheckMode: true, DiffMode: true,
 	Note:   "Other options go to apt or dnf. apk, pacman and zypper take only update_cache, and were tested only against stand-ins.",
-	Traits: spec.CanPredict,
+	Traits: spec.CanPredict | spec.MayDownload,
 }, func(c *host.Call, o *packageOptions) error {
 	manager := o.Use[strings.LastIndexByte(o.Use, '.')+1:]
 	if manager == "auto" {

@@ -20,7 +20,7 @@ type rpmKeyOptions struct {
 
 var rpmKey = host.Define(spec.Spec{
 	Name: "rpm_key", Summary: "Add or remove a key that rpm trusts.", CheckMode: true, StandIns: true,
-	Traits: spec.CanPredict,
+	Traits: spec.CanPredict | spec.MayDownload,
 },
 	func(c *host.Call, o *rpmKeyOptions) error {
 		path, ids, err := o.identify(c)

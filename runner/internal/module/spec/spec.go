@@ -68,6 +68,9 @@ func Declare[O any](s Spec) *Declaration {
 // Names returns the short name and its aliases.
 func (d *Declaration) Names() []string { return append([]string{d.spec.Name}, d.spec.Aliases...) }
 
+// Traits is quicker than Spec, which works out the options.
+func (d *Declaration) Traits() Traits { return d.spec.Traits }
+
 // Spec returns the whole declaration.
 func (d *Declaration) Spec() *Spec {
 	d.derive.Do(func() {

@@ -30,6 +30,10 @@ const (
 	RunsCommand
 	// Transfers is for fetch and synchronize, which work between two machines.
 	Transfers
+	// SpeaksHTTP is for a module that always needs the agent that has HTTP.
+	SpeaksHTTP
+	// MayDownload is for a module that needs that agent if an argument holds a URL.
+	MayDownload
 	// OnlyReads is for a module that never changes a machine, the controller included.
 	OnlyReads
 	// CanPredict is for a module that can say whether it would change anything, and touch nothing.
@@ -38,3 +42,6 @@ const (
 
 // Has reports whether t holds any of the wanted traits.
 func (t Traits) Has(wanted Traits) bool { return t&wanted != 0 }
+
+// Probeable reports whether a module can be asked what it would do, at once and with nothing touched.
+func (t Traits) Probeable() bool { return t.Has(CanPredict|OnlyReads) && !t.Has(Waits) }

@@ -1,3 +1,5 @@
+//go:build !lean
+
 // Package web makes HTTP requests for modules, with Ansible's options and its rules for proxies,
 // credentials and redirects.
 package web

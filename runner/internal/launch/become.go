@@ -1,4 +1,4 @@
-package transport
+package launch
 
 import (
 	"cmp"
@@ -11,15 +11,25 @@ import (
 	"playhead/templating/shlex"
 )
 
-// passwordPrompt matches a last, unfinished line that asks for a password. su's prompt cannot be set,
+// PasswordPrompt matches a last, unfinished line that asks for a password. su's prompt cannot be set,
 // and PAM may replace sudo's, so it goes by the word in the host's language.
-var passwordPrompt = regexp.MustCompile(`(?i)(passwor[dt]|mot de passe|contraseña|senha|wachtwoord|lösenord|passord|adgangskode|salasana|` +
+var PasswordPrompt = regexp.MustCompile(`(?i)(passwor[dt]|mot de passe|contraseña|senha|wachtwoord|lösenord|passord|adgangskode|salasana|` +
 	`hasło|heslo|jelszó|parola|пароль|密码|密碼|パスワード|암호)[^\n]{0,100}[:：] ?$`)
 
-var errNeedsTerminal = errors.New("become needs a terminal")
+// Become says which account runs the work. Its zero value means the login account.
+type Become struct {
+	Method   string // sudo, su or doas
+	User     string
+	Password string
+	Exe      string
+	Flags    string
+}
 
-// normal fills in the defaults, and gives the zero Become when the account is already the right one.
-func (b Become) normal(login string) (Become, error) {
+// ErrNeedsTerminal is become's refusal to work on pipes.
+var ErrNeedsTerminal = errors.New("become needs a terminal")
+
+// Normal fills in the defaults, and gives the zero Become when the account is already the right one.
+func (b Become) Normal(login string) (Become, error) {
 	if b == (Become{}) {
 		return b, nil
 	}
@@ -39,14 +49,14 @@ func (b Become) normal(login string) (Become, error) {
 	return b, nil
 }
 
-// wrap gives the command line that runs a shell script as this account. It never holds the password.
-func (b Become) wrap(script string) string {
-	shell := "/bin/sh -c " + quote(script)
+// Wrap gives the command line that runs a shell script as this account. It never holds the password.
+func (b Become) Wrap(script string) string {
+	shell := "/bin/sh -c " + Quote(script)
 	if b == (Become{}) {
 		return shell
 	}
 	words := []string{cmp.Or(b.Exe, b.Method)}
-	flags, _ := shlex.Split(b.Flags) // normal has checked them
+	flags, _ := shlex.Split(b.Flags) // Normal has checked them
 	switch b.Method {
 	case "sudo":
 		if len(flags) == 0 {
@@ -59,7 +69,7 @@ func (b Become) wrap(script string) string {
 		}
 		// sudo -i and -s hand the command to one more shell, which would expand its variables too early.
 		if slices.ContainsFunc(flags, sudoShellFlag.MatchString) {
-			shell = "/bin/sh -c " + quote(hideDollars(script))
+			shell = "/bin/sh -c " + Quote(hideDollars(script))
 		}
 		flags = append(flags, "-u", b.User)
 	case "doas":
@@ -68,10 +78,10 @@ func (b Become) wrap(script string) string {
 		}
 		flags = append(flags, "-u", b.User)
 	case "su":
-		flags, shell = append(flags, b.User, "-c"), quote(shell)
+		flags, shell = append(flags, b.User, "-c"), Quote(shell)
 	}
 	for _, flag := range flags {
-		words = append(words, quote(flag))
+		words = append(words, Quote(flag))
 	}
 	return strings.Join(append(words, shell), " ")
 }
@@ -101,22 +111,30 @@ func hideDollars(script string) string {
 
 var plainWord = regexp.MustCompile(`^[\w@+:,./-]+$`)
 
-// quote makes text one word for sh, and also for fish and csh unless it has a backslash, "!" or newline.
-func quote(text string) string {
+// Quote makes text one word for sh, and also for fish and csh unless it has a backslash, "!" or newline.
+func Quote(text string) string {
 	if plainWord.MatchString(text) {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'"'"'`) + "'"
 }
 
-// withTerminalIfNeeded tries start without a terminal, which is faster, unless become insists on one.
-func withTerminalIfNeeded(b Become, start func(terminal) error) error {
-	if b.Method != "doas" || b.Password == "" {
-		if err := start(noTerminal); !errors.Is(err, errNeedsTerminal) {
+// FirstTerminal is the kind to try first. doas reads a password from nothing but a terminal.
+func (b Become) FirstTerminal() Terminal {
+	if b.Method == "doas" && b.Password != "" {
+		return RawTerminal
+	}
+	return NoTerminal
+}
+
+// WithTerminalIfNeeded tries start without a terminal, which is faster, unless become insists on one.
+func WithTerminalIfNeeded(b Become, start func(Terminal) error) error {
+	if b.FirstTerminal() == NoTerminal {
+		if err := start(NoTerminal); !errors.Is(err, ErrNeedsTerminal) {
 			return err
 		}
 	}
-	return start(rawTerminal)
+	return start(RawTerminal)
 }
 
 func (b Become) missingPassword() error {
@@ -136,8 +154,8 @@ func (b Become) refusal(said string, answered bool) error {
 	switch {
 	case b == (Become{}):
 		return nil
-	case has("must have a tty", "must be run from a terminal", "a tty is required", "must be a tty"):
-		return errNeedsTerminal
+	case has("must have a tty", "must be run from a terminal", "a tty is required", "a terminal is required", "no tty present", "must be a tty"):
+		return ErrNeedsTerminal
 	case has("is not allowed to", "not in the sudoers", "may not run sudo", "doas: operation not permitted"):
 		return fmt.Errorf("%s does not let this account run /bin/sh as %s; %s", b.Method, b.User, anyCommand)
 	case has("a password is required", "authentication required", "authentication is required", "authorization required"):

@@ -1,7 +1,7 @@
 # Finds or installs the agent, and becomes it. This runs as the account that will do the work.
 #
 # boot.go folds it into one line, which must pass through any login shell inside single quotes: so it has
-# no single quote, backslash or exclamation mark. It is given ph_mark, ph_become and ph_sum, which is
+# no single quote, backslash or exclamation mark. It is given ph_mark, ph_role, ph_gzip and ph_sum, which is
 # empty if there is no agent for the platform ph_os. A line that starts with $ph_mark speaks to boot.go.
 [ -n "$ph_sum" ] || { echo "$ph_mark:platform $ph_os"; exit 1; }
 ph_from=$PWD
@@ -29,7 +29,7 @@ ph_install() {
   trap "exit 1" HUP INT TERM PIPE
   trap ph_clean EXIT
   (umask 77; true >$ph_part) && chmod 700 $ph_part && [ -x $ph_part ] || return 1
-  if command -v gzip >/dev/null; then ph_form=packed ph_unpack="gzip -dc"; else ph_form=plain ph_unpack=cat; fi
+  if [ -n "$ph_gzip" ] && command -v gzip >/dev/null; then ph_form=packed ph_unpack="gzip -dc"; else ph_form=plain ph_unpack=cat; fi
   echo "$ph_mark:$ph_form $ph_sum"
   read -r ph_size || exit 1
   head -c $ph_size | { $ph_unpack >$ph_part; cat >/dev/null; }
@@ -45,7 +45,7 @@ if [ -d "$HOME" ] && cd -P "$HOME" && [ -O . ]; then
   [ -d .playhead ] || mkdir -m 700 .playhead
   if cd -P "$ph_dir" && [ "$PWD" = "$ph_dir" ] && ph_private; then
     if ph_whole $ph_file || { ph_install && { ph_prune || true; }; }; then
-      exec ./$ph_file --playhead-agent $ph_mark "$ph_from" $ph_become
+      exec ./$ph_file $ph_role $ph_mark "$ph_from" $ph_sum
     fi
     ph_clean
   fi
@@ -54,7 +54,7 @@ for ph_dir in "$TMPDIR" /tmp /var/tmp /dev/shm "$XDG_RUNTIME_DIR"; do
   [ -d "$ph_dir" ] && cd -P "$ph_dir" && ph_dir=${PWD%/}/playhead-$ph_mark && mkdir -m 700 "$ph_dir" || continue
   if cd -P "$ph_dir" && [ "$PWD" = "$ph_dir" ] && ph_private; then
     ph_temp=$ph_dir
-    ph_install && exec ./$ph_file --playhead-agent $ph_mark "$ph_from" $ph_become temporary
+    ph_install && exec ./$ph_file $ph_role $ph_mark "$ph_from" $ph_sum temporary
     ph_clean
   fi
 done

@@ -1,0 +1,198 @@
+// Package door is the agent that stays on a host for as long as the connection. It runs no module. It hands
+// each call to a worker, which it starts as sshd and become would, and retires a worker once anything may have
+// changed since that start. So a task meets the host as a new login would, with no round trip spent on it.
+package door
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"playhead/runner/internal/launch"
+	"playhead/runner/internal/wire"
+)
+
+// Ticket says which worker may take a call.
+type Ticket struct {
+	Become   launch.Become
+	Patience time.Duration // for the start of a worker
+
+	// The controller counts the changes that the run may have made anywhere. Now is that count, and
+	// a worker that was started before the count reached Since is out of date.
+	Since, Now uint64
+}
+
+// Seal gives the payload of a call to a door.
+func (t Ticket) Seal(request []byte) []byte {
+	line, _ := json.Marshal(t) // it holds only text and numbers
+	return append(append(line, '\n'), request...)
+}
+
+// shelfLife is how long an idle worker is kept. It bounds how old a view of the host can be when the
+// change comes from outside the run.
+const shelfLife = 2 * time.Second
+
+var errRetired = errors.New("the worker was retired")
+
+type door struct {
+	ctx   context.Context
+	login *Login
+	work  sync.WaitGroup
+
+	writing sync.Mutex
+	out     io.Writer
+
+	mu      sync.Mutex // guards these, and the fields of every worker
+	current map[launch.Become]*worker
+	calls   map[uint32]*worker
+}
+
+// Serve passes calls on until the input or ctx ends, and then waits for the workers to wind down.
+func Serve(ctx context.Context, login *Login, in io.Reader, out io.Writer) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	d := &door{ctx: ctx, login: login, out: out, current: map[launch.Become]*worker{}, calls: map[uint32]*worker{}}
+	go func() { cancel(d.receive(bufio.NewReader(in))) }()
+	<-ctx.Done()
+
+	d.mu.Lock() // no worker starts after this
+	stopped := make(chan struct{})
+	go func() {
+		d.work.Wait()
+		close(stopped)
+	}()
+	d.mu.Unlock()
+	select {
+	case <-stopped:
+	case <-time.After(wire.WindDown + 2*time.Second):
+	}
+	if err := context.Cause(ctx); errors.Is(err, wire.ErrProtocol) {
+		return err
+	}
+	return nil
+}
+
+// receive never waits for a worker, so that one stuck task holds up no other.
+func (d *door) receive(in io.Reader) error {
+	for {
+		f, err := wire.Read(in)
+		if err != nil {
+			return err
+		}
+		if f.Kind != wire.Call {
+			d.pass(f)
+			continue
+		}
+		var ticket Ticket
+		line, request, _ := bytes.Cut(f.Payload, []byte("\n"))
+		if json.Unmarshal(line, &ticket) != nil {
+			return fmt.Errorf("%w: a call without a ticket", wire.ErrProtocol)
+		}
+		f.Payload = request
+		d.admit(ticket, f)
+	}
+}
+
+func (d *door) admit(ticket Ticket, call wire.Frame) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.ctx.Err() != nil {
+		return
+	}
+	w := d.current[ticket.Become]
+	if w != nil && w.born < ticket.Since {
+		d.retire(w)
+		w = nil
+	}
+	if w == nil {
+		w = d.hire(ticket)
+		d.current[ticket.Become] = w
+	}
+	w.idle.Stop()
+	w.active++
+	d.calls[call.Call] = w
+	w.push(call)
+}
+
+func (d *door) pass(f wire.Frame) {
+	d.mu.Lock()
+	w := d.calls[f.Call]
+	withdrawn := false
+	switch {
+	case w == nil: // the frame crossed with the call's result
+	case f.Kind != wire.Cancel:
+		w.push(f)
+	case w.withdraw(f.Call):
+		withdrawn = true
+	default:
+		w.push(f)
+		d.retire(w) // it may be stuck
+	}
+	d.mu.Unlock()
+	if withdrawn {
+		go d.finish(w, failure(f.Call, wire.WorkerDenied, context.Canceled))
+	}
+}
+
+// retire gives a worker no more calls, and ends it once it has none. The caller holds d.mu.
+func (d *door) retire(w *worker) {
+	if d.current[w.become] == w {
+		delete(d.current, w.become)
+	}
+	if w.active == 0 {
+		w.idle.Stop()
+		w.cancel(errRetired)
+	}
+}
+
+// finish sends the frame that ends a call, unless the call has ended or is not this worker's.
+func (d *door) finish(w *worker, end wire.Frame) {
+	d.mu.Lock()
+	if d.calls[end.Call] != w {
+		d.mu.Unlock()
+		return
+	}
+	delete(d.calls, end.Call)
+	w.active--
+	untouched := end.Kind == wire.Result && end.Stream == wire.Untouched
+	if !untouched && (end.Kind == wire.Result || end.Stream == wire.WorkerLost) {
+		for _, other := range d.current {
+			d.retire(other)
+		}
+	}
+	leaves := w.active == 0 && w.holdsAccount()
+	if leaves || d.current[w.become] != w || w.active == 0 && w.process == nil {
+		d.retire(w)
+	} else if w.active == 0 {
+		w.idle.Reset(shelfLife)
+	}
+	process := w.process
+	d.mu.Unlock()
+
+	// The next task may remove the account, so nothing of ours may still be running as it.
+	if leaves && process != nil {
+		select {
+		case <-process.Exited:
+		case <-time.After(time.Second):
+		}
+	}
+	d.send(end)
+}
+
+func (d *door) send(f wire.Frame) {
+	d.writing.Lock()
+	defer d.writing.Unlock()
+	// What a worker says when it is stopped along with the door is not the task's outcome.
+	if d.ctx.Err() == nil {
+		_ = wire.Write(d.out, f) // a broken connection ends the input too
+	}
+}
+
+func failure(call, kind uint32, err error) wire.Frame {
+	return wire.Frame{Kind: wire.Failed, Call: call, Stream: kind, Payload: []byte(err.Error())}
+}

@@ -1,0 +1,188 @@
+package launch
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"time"
+)
+
+// The indexes of a greeting's streams.
+const (
+	Stdout = iota
+	Stderr
+)
+
+const (
+	// heardLimit is how much of what a host prints outside the protocol is kept for a message.
+	heardLimit = 8 << 10
+)
+
+// Greeting is the start of a session: it reads past login banners to the lines that carry its
+// marker, and answers become's password prompt on the way.
+type Greeting struct {
+	Marker  string
+	Context context.Context // the session's life
+	Cancel  context.CancelCauseFunc
+	Process *Process
+	Streams [2]*bufio.Reader
+	Drained chan struct{} // closed when nothing more will be heard on stderr
+
+	become   Become
+	timer    *time.Timer
+	patience time.Duration
+
+	mu       sync.Mutex
+	heard    [2][]byte
+	answered bool
+	finished bool
+}
+
+// NewGreeting readies a session that lasts until ctx ends. It is given up after patience without progress.
+func NewGreeting(ctx context.Context, become Become, patience time.Duration) *Greeting {
+	g := &Greeting{become: become, Marker: fmt.Sprintf("%016x", rand.Uint64()), patience: patience, Drained: make(chan struct{})}
+	g.Context, g.Cancel = context.WithCancelCause(ctx)
+	return g
+}
+
+// Start runs the command that is to print the marked lines.
+func (g *Greeting) Start(shell Shell, cmd Command) (err error) {
+	if g.Process, err = shell.Start(g.Context, cmd); err != nil {
+		return err
+	}
+	g.Streams = [2]*bufio.Reader{bufio.NewReader(g.Process.Stdout), bufio.NewReaderSize(g.Process.Stderr, 512)}
+	g.timer = time.AfterFunc(g.patience, func() {
+		if g.become != (Become{}) {
+			g.Cancel(fmt.Errorf("%s did not start the work as %s within %v%s", g.become.Method, g.become.User, g.patience, g.LastWords()))
+			return
+		}
+		g.Cancel(&UnreachableError{Reason: fmt.Sprintf("the login shell did not start the work within %v%s", g.patience, g.LastWords())})
+	})
+	context.AfterFunc(g.Context, func() { g.timer.Stop() })
+	return nil
+}
+
+func (g *Greeting) extend() { g.timer.Reset(g.patience) }
+
+// Finish ends the wait. Nothing that is printed afterwards is taken for a prompt.
+func (g *Greeting) Finish() {
+	g.timer.Stop()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.finished, g.heard = true, [2][]byte{}
+}
+
+// Next returns what follows the marker on the stream's next marked line.
+func (g *Greeting) Next(stream int) (string, error) {
+	r, mark := g.Streams[stream], []byte(g.Marker+":")
+	var line []byte
+	told := 0
+	for {
+		b, err := r.ReadByte()
+		if err != nil {
+			return "", err
+		}
+		line = append(line, b)
+		if b == '\n' {
+			if _, said, ok := bytes.Cut(line, mark); ok {
+				return string(bytes.TrimSpace(said)), nil
+			}
+		} else if r.Buffered() > 0 && len(line) < heardLimit {
+			continue
+		}
+		g.hear(stream, line[told:])
+		if b == '\n' {
+			line = line[:0]
+		} else if len(line) >= heardLimit {
+			line = append(line[:0], line[heardLimit/2:]...)
+		}
+		told = len(line)
+	}
+}
+
+// overhear follows stderr to its end.
+func (g *Greeting) overhear() {
+	defer close(g.Drained)
+	for {
+		if _, err := g.Next(Stderr); err != nil {
+			return
+		}
+	}
+}
+
+func (g *Greeting) hear(stream int, text []byte) {
+	g.mu.Lock()
+	heard := append(g.heard[stream], text...)
+	g.heard[stream] = heard[max(0, len(heard)-heardLimit):]
+	prompted := !g.finished && g.become != (Become{}) && PasswordPrompt.Match(heard[bytes.LastIndexByte(heard, '\n')+1:])
+	again := g.answered
+	if prompted {
+		g.heard[stream], g.answered = nil, true
+	}
+	g.mu.Unlock()
+
+	switch {
+	case !prompted:
+	case g.become.Password == "":
+		g.Cancel(g.become.missingPassword())
+	case again:
+		g.Cancel(g.become.wrongPassword())
+	default:
+		_, _ = io.WriteString(g.Process.Stdin, g.become.Password+"\n") // if the session has ended, its output tells why
+	}
+}
+
+// Settle waits a moment for the last of stderr and the exit status, once stdout has ended.
+func (g *Greeting) Settle() (status int) {
+	limit := time.After(time.Second)
+	for _, done := range []<-chan struct{}{g.Drained, g.Process.Exited} {
+		select {
+		case <-done:
+		case <-limit:
+			return StatusUnknown
+		case <-g.Context.Done():
+			return StatusUnknown
+		}
+	}
+	return g.Process.Status
+}
+
+// Explain says why the session ended before the work began.
+func (g *Greeting) Explain() error {
+	status := g.Settle()
+	if err := context.Cause(g.Context); err != nil {
+		return err
+	}
+	g.mu.Lock()
+	said, answered := string(g.heard[Stdout])+string(g.heard[Stderr]), g.answered
+	g.mu.Unlock()
+	if err := g.become.refusal(said, answered); err != nil {
+		return err
+	}
+	switch {
+	case status == StatusUnknown:
+		return &UnreachableError{Reason: "the connection closed before the work began" + g.LastWords()}
+	case g.become != (Become{}):
+		return fmt.Errorf("cannot run as %s through %s (exit status %d)%s", g.become.User, g.become.Method, status, g.LastWords())
+	}
+	return fmt.Errorf("the agent did not start (exit status %d)%s; it needs a POSIX /bin/sh, which raw does not", status, g.LastWords())
+}
+
+// LastWords is the end of what the host printed, ready to be added to a message.
+func (g *Greeting) LastWords() string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	said := string(g.heard[Stdout]) + "\n" + string(g.heard[Stderr])
+	if g.become.Password != "" {
+		said = strings.ReplaceAll(said, g.become.Password, "********")
+	}
+	if said = Printable(said); said == "" {
+		return ""
+	}
+	return ": " + said
+}

@@ -1,0 +1,85 @@
+package host
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"unicode/utf8"
+)
+
+// spoiltField names a field of the result that JSON would alter, since it holds bytes that are not UTF-8.
+// A failure's message is only for reading, and is let through.
+func (c *Call) spoiltField() string {
+	for _, key := range slices.Sorted(maps.Keys(c.result)) {
+		if key != "msg" && spoilt(reflect.ValueOf(c.result[key])) {
+			return key
+		}
+	}
+	return ""
+}
+
+func spoilt(v reflect.Value) bool {
+	switch v.Kind() {
+	case reflect.String:
+		return !utf8.ValidString(v.String())
+	case reflect.Interface, reflect.Pointer:
+		return spoilt(v.Elem())
+	case reflect.Slice:
+		if v.Type().Elem().Kind() == reflect.Uint8 {
+			return false
+		}
+		for i := range v.Len() {
+			if spoilt(v.Index(i)) {
+				return true
+			}
+		}
+	case reflect.Map:
+		for key, value := range v.Seq2() {
+			if spoilt(key) || spoilt(value) {
+				return true
+			}
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if spoilt(v.Field(i)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// exactText is a JSON string whose bytes stay as they are. The controller's reader keeps them too.
+type exactText []byte
+
+func (t exactText) MarshalJSON() ([]byte, error) {
+	quoted := []byte{'"'}
+	for _, b := range t {
+		if b < ' ' || b == '"' || b == '\\' {
+			quoted = fmt.Appendf(quoted, `\u%04x`, b)
+		} else {
+			quoted = append(quoted, b)
+		}
+	}
+	return append(quoted, '"'), nil
+}
+
+// keepBytes lets a command's output through whole. Masking would spoil it, so a call with secrets keeps none.
+func (c *Call) keepBytes() {
+	if len(c.secrets) > 0 {
+		return
+	}
+	for key, value := range c.result {
+		switch value := value.(type) {
+		case string:
+			c.Set(key, exactText(value))
+		case []string:
+			lines := make([]exactText, len(value))
+			for i, line := range value {
+				lines[i] = exactText(line)
+			}
+			c.Set(key, lines)
+		}
+	}
+}
