@@ -13,6 +13,7 @@ import (
 
 	"playhead/runner/event"
 	"playhead/tui/internal/paint"
+	"playhead/tui/internal/panes"
 )
 
 // fleet is a run in its last task. Every fifth task is delegated, and a few hosts differ in each.
@@ -51,9 +52,15 @@ func fleet(hostCount, taskCount int) *model {
 func BenchmarkFrame(b *testing.B) {
 	m := fleet(5000, 500)
 	m.Update(tea.WindowSizeMsg{Width: 200, Height: 60})
-	for _, name := range []string{"hosts down", "tasks down"} {
+	for _, name := range []string{"tasks down", "hosts down"} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
+				m.Update(beat{})
+			}
+		})
+		b.Run(name+", with a result for each frame", func(b *testing.B) {
+			for b.Loop() {
+				m.run.Fold(&event.Event{Type: event.TypeResult, Time: time.Now(), Row: 500, Host: "web0007", Delegate: "lb1", Status: event.OK})
 				m.Update(beat{})
 			}
 		})
@@ -80,7 +87,7 @@ func keptEvents(t *testing.T) (events []*packed) {
 func TestTimingFitsEightyColumns(t *testing.T) {
 	m := newModel(nil, paint.Theme{Bare: true})
 	m.take(delivery{keptEvents(t), true})
-	m.pane = paneTiming
+	m.offer(panes.Timing)
 	m.Update(tea.WindowSizeMsg{Width: 80, Height: 60})
 	for _, want := range []string{`waited for each other [\d.]+ m?s`, `web1 .*held others up [\d.]+ m?s`} {
 		if !regexp.MustCompile(want).MatchString(m.View()) {
@@ -95,7 +102,7 @@ func TestKeptRecordingDrawsItsGrid(t *testing.T) {
 	m.Update(tea.WindowSizeMsg{Width: 100, Height: 50})
 	for _, want := range []string{
 		`FAILED +exit 2`, `Drain +! +✱─+✱─+✱─+▶◆`, `Migrate once +✓─+·─+·─+▶◆`, `Break +⊘ +✚ +⊘`, `Tidy +≈ +≈ +≈`,
-		`Restart +✓ +✓ +✓`, `Check +✎ +⊘ +≈ ✎ +✗ +┆ not ready`, `Hazards 1`,
+		`Restart +✓ +✓ +✓`, `Check +✎ +⊘ +≈ ✎ +✗ +┆ web3 not ready`, `Hazards 1`,
 	} {
 		if !regexp.MustCompile(want).MatchString(m.View()) {
 			t.Errorf("%s is not in\n%s", want, m.View())

@@ -3,6 +3,7 @@ package tui
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -12,14 +13,24 @@ import (
 	"playhead/tui/internal/state"
 )
 
-func (m *model) drawHeader(c paint.Canvas, clock time.Duration) {
-	var totals paint.Line
-	for _, s := range []state.State{state.OK, state.Changed, state.Ignored, state.Rescued, state.Unreachable, state.Failed} {
-		if n := m.run.Count[s]; n > 0 {
-			totals = append(totals, mark.Glyph(s), mark.Glyph(s).Fg.Text(" "+strconv.Itoa(n)+"  "))
+// totals counts the cells of a small run, and the hosts of a large one, whose cells are too many to mean much.
+func (m *model) totals() (line paint.Line) {
+	const fewHosts = 8
+	counts := state.Counts(m.run.Count)
+	if len(m.run.Totals) > fewHosts {
+		counts = m.run.HostCounts()
+		line = paint.Line{paint.Dim.Text(mark.Count(len(m.run.Totals), "host") + "  ")}
+	}
+	for _, s := range []state.State{state.OK, state.Changed, state.Ignored, state.Rescued, state.Dropped, state.Unreachable, state.Failed} {
+		if counts[s] > 0 {
+			line = append(line, mark.Glyph(s), mark.Glyph(s).Fg.Text(" "+strconv.Itoa(counts[s])+"  "))
 		}
 	}
-	right := c.PutRight(c.W-1, 0, append(totals, paint.Dim.Text(" "+mark.Clock(clock))))
+	return line
+}
+
+func (m *model) drawHeader(c paint.Canvas, clock time.Duration) {
+	right := c.PutRight(c.W-1, 0, append(m.totals(), paint.Dim.Text(" "+mark.Clock(clock))))
 
 	badge, detail := m.status(clock)
 	x := c.Put(0, 0, badge)
@@ -41,7 +52,7 @@ func (m *model) drawHeader(c paint.Canvas, clock time.Duration) {
 
 // trail says which batch the cursor is in. Its parts come in pairs, so that the first can be dropped.
 func (m *model) trail() paint.Line {
-	b := m.grid.Batch()
+	b := m.grid.Play()
 	if b == nil {
 		return nil
 	}
@@ -57,11 +68,11 @@ func (m *model) selectedHold() *event.Hold {
 	if m.run.Stop == nil {
 		return nil
 	}
-	if p := m.grid.Cursor(); p.Row != nil && p.Row.Cell(p.Host).Hold != nil {
-		return p.Row.Cell(p.Host).Hold
+	if p := m.grid.Cursor(); p.Cell().Hold != nil {
+		return p.Cell().Hold
 	}
 	if p, ok := m.run.HeldAt(m.run.Stop.Selected); ok {
-		return p.Row.Cell(p.Host).Hold
+		return p.Cell().Hold
 	}
 	return nil
 }
@@ -72,11 +83,11 @@ func (m *model) status(clock time.Duration) (badge paint.Span, detail paint.Line
 	switch hold := m.selectedHold(); {
 	case t != nil && t.playing:
 		return paint.Violet.Badge("PLAYING"), paint.Line{paint.Violet.Text(fmt.Sprintf("%g×", t.speed))}
-	case t != nil && t.at < len(t.events):
+	case t != nil && (t.at < len(t.events) || t.held):
 		return paint.Violet.Badge("REPLAY"), paint.Line{paint.Violet.Text(fmt.Sprintf("%g×", t.speed))}
 	case run.Over:
 		badge, detail = m.outcome()
-		if t != nil {
+		if t != nil && m.width >= 90 {
 			detail = append(detail, paint.Violet.Text(" recorded "+run.Began.Local().Format("2 Jan 15:04")))
 		}
 		return badge, detail
@@ -86,9 +97,9 @@ func (m *model) status(clock time.Duration) (badge paint.Span, detail paint.Line
 		return paint.Yellow.Badge("ASKING"), nil
 	case hold != nil:
 		row := run.Row(hold.Row)
-		row.Batch.Outline()
+		row.Play.Outline()
 		detail = paint.Line{paint.Yellow.Text(map[bool]string{false: "before ", true: "after "}[hold.After] + strconv.Itoa(row.Number))}
-		if hold.Reason != "step" && hold.Reason != "pause" {
+		if hold.Cause != event.Stepped && hold.Cause != event.Paused {
 			detail = append(detail, paint.Dim.Text(", "+hold.Reason))
 		}
 		return paint.Yellow.Badge("PAUSED"), detail
@@ -101,13 +112,12 @@ func (m *model) status(clock time.Duration) (badge paint.Span, detail paint.Line
 }
 
 func (m *model) outcome() (paint.Span, paint.Line) {
-	const stopped = 99
 	switch exit := m.run.Exit; {
 	case exit == nil:
 		return paint.Orange.Badge("CUT OFF"), paint.Line{paint.Orange.Text(strconv.Itoa(m.run.Count[state.Unknown]) + " in flight")}
 	case *exit == 0:
 		return paint.Green.Badge("DONE"), nil
-	case *exit == stopped:
+	case *exit == event.ExitStopped:
 		return paint.Orange.Badge("STOPPED"), nil
 	default:
 		return paint.Red.Badge("FAILED"), paint.Line{paint.Red.Text("exit " + strconv.Itoa(*exit))}
@@ -120,56 +130,51 @@ func (m *model) waitingFor(clock time.Duration) paint.Line {
 		return nil
 	}
 	var line paint.Line
-	if done, all := settled(b.At); all > 8 {
+	if done, all := b.At.Progress(); all > 8 {
 		line = append(line, paint.Cyan.Text(fmt.Sprintf("%d/%d ", done, all)))
 	}
 	if p := b.Straggler(clock); p.Host != nil {
-		line = append(line, paint.Dim.Text("waiting for "), paint.Cyan.Text(p.Host.Name+" "+mark.Age(clock-p.Row.Cell(p.Host).Began)))
+		line = append(line, paint.Dim.Text("waiting for "), paint.Cyan.Text(b.Names(state.Distinct).Of(p.Host)+" "+mark.Age(clock-p.Row.Cell(p.Host).Began)))
 	}
 	return line
-}
-
-// settled counts the hosts that have finished a row, and those that have reached it.
-func settled(row *state.Row) (done, all int) {
-	for s, n := range row.Count {
-		if all += n; state.State(s).Settled() {
-			done += n
-		}
-	}
-	return done, all
 }
 
 // drawProgress draws a rule with a stretch for each batch of the current play, or in a replay, the tape.
 func (m *model) drawProgress(c paint.Canvas) {
 	const y = 1
-	c.Repeat(0, c.W, y, paint.Faint.Text("─"))
-	b := m.run.Current()
+	c.Repeat(0, c.W, y, paint.Rule.Text("─"))
 	if t := m.tape; t != nil && t.at < len(t.events) {
 		x := (c.W - 1) * t.at / len(t.events)
 		c.Repeat(0, x, y, paint.Violet.Text("━"))
 		c.Put(x, y, paint.Violet.Strong("●"))
 		return
 	}
-	if b == nil {
+	p := m.run.Current()
+	if p == nil {
 		return
 	}
-	batches := max(b.Batches, b.Batch, 1)
-	for _, earlier := range m.run.Batches[max(0, b.Index-max(b.Batch, 1)+1):] {
-		from, to := c.W*(earlier.Batch-1)/batches, c.W*earlier.Batch/batches
-		color := paint.Green
-		if rows := earlier.Outline(); !earlier.Over || m.run.Over && earlier == b && (m.run.Exit == nil || *m.run.Exit != 0) {
-			if color = paint.Blue; earlier.At == nil {
-				continue
-			}
-			done, all := settled(earlier.At)
-			to = from + (to-from)*(earlier.At.Order*max(all, 1)+done)/(max(len(rows), 1)*max(all, 1))
+	batches := max(p.Batches, p.Batch)
+	for batch := 1; batch <= p.Batch; batch++ {
+		from, to, color := c.W*(batch-1)/batches, c.W*batch/batches, paint.Green
+		if batch == p.Batch && (m.run.Exit == nil || *m.run.Exit != event.ExitOK) {
+			to, color = from+int(float64(to-from)*shareDone(p)), paint.Blue
 		}
-		if earlier.Count[state.Failed]+earlier.Count[state.Unreachable] > 0 {
+		if slices.ContainsFunc(p.InBatch(batch), func(h *state.Host) bool { return h.Fell != nil }) {
 			color = paint.Red
 		}
-		c.Repeat(max(from, 0), to, y, color.Text("━"))
+		c.Repeat(from, to, y, color.Text("━"))
 	}
 	for i := 1; i < batches && batches <= c.W/4; i++ {
 		c.Put(c.W*i/batches, y, paint.Gap(1))
 	}
+}
+
+// shareDone is how far a batch is through its play, from 0 to 1.
+func shareDone(p *state.Play) float64 {
+	if p.At == nil {
+		return 0
+	}
+	rows := len(p.Outline())
+	done, all := p.At.Progress()
+	return (float64(p.At.Order) + float64(done)/float64(max(all, 1))) / float64(rows)
 }

@@ -27,6 +27,8 @@ func legend() []paint.Line {
 		paint.Line{paint.Blue.Strong("‖"), paint.Plain.Text("stopped after the task")},
 		paint.Line{paint.Red.Text("●"), paint.Plain.Text("breakpoint")},
 		paint.Line{paint.Orange.Strong("!"), paint.Plain.Text("hazard")},
+		paint.Line{paint.Yellow.Text("→"), paint.Plain.Text("notified this handler")},
+		paint.Line{paint.Green.Text("━━"), paint.Plain.Text("all hosts, by state")},
 		paint.Line{paint.Blue.Text("✎"), paint.Plain.Text("mended")},
 		paint.Line{paint.Dim.Text("py"), paint.Plain.Text("not a native module")},
 	)
@@ -49,14 +51,14 @@ func (m *model) helpPage(f pane.Focus) pane.Page {
 		}
 		page.Add(line...)
 	}
-	section := ""
+	var section section
 	for _, b := range bindings() {
 		if !m.offers(b) {
 			continue
 		}
 		if b.section != section {
 			section = b.section
-			heading(section)
+			heading(string(section))
 		}
 		page.Say(f.Width, paint.Line{paint.Gap(2), paint.Blue.Strong(b.shown)}.Fit(14), paint.Plain.Text(b.help))
 	}

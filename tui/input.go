@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
+
+	"playhead/tui/internal/paint"
 )
 
 // input is a line of text with a cursor, and readline's usual keys. Bubbles has one, but linking it makes
@@ -50,5 +52,18 @@ func (in *input) edit(key tea.KeyMsg) {
 	case tea.KeyCtrlW:
 		before := strings.TrimRight(string(in.text[:in.at]), " ")
 		in.cut(len([]rune(before[:strings.LastIndexByte(before, ' ')+1])), in.at)
+	}
+}
+
+// line draws what has been typed with its cursor, scrolled to fit.
+func (in *input) line(sign string, width int) paint.Line {
+	text, at := []rune(in.String()+" "), in.at
+	from := max(0, at-width)
+	for from < at && paint.Width(string(text[from:at+1])) > width-3 {
+		from++
+	}
+	return paint.Line{
+		paint.Blue.Strong(sign + " "), paint.Plain.Text(string(text[from:at])),
+		{Text: string(text[at]), Style: paint.Style{Fg: paint.Ink, Bg: paint.Blue}}, paint.Plain.Text(string(text[at+1:])),
 	}
 }

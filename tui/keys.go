@@ -6,102 +6,96 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"playhead/runner"
-	"playhead/tui/internal/hazards"
 	"playhead/tui/internal/paint"
-	"playhead/tui/internal/state"
 )
 
-// The sections of the table of keys.
+// section is a part of the table of keys.
+type section string
+
 const (
-	looking   = "Looking"
-	steering  = "Steering a run"
-	replaying = "Replaying"
+	looking   section = "Looking"
+	steering  section = "Steering a run"
+	replaying section = "Replaying"
 )
+
+// far is further than any page or grid goes.
+const far = 1 << 30
 
 // binding is one line of the table that serves dispatch, help and the manual.
 type binding struct {
-	section string
+	section section
 	keys    string // as Bubble Tea names them, with spaces between
 	shown   string
 	help    string
-	do      func(m *model, key string) tea.Cmd
+	do      func(m *model, key string)
 }
 
-func plain(do func(m *model)) func(*model, string) tea.Cmd {
-	return func(m *model, _ string) tea.Cmd { do(m); return nil }
+func plain(do func(m *model)) func(*model, string) {
+	return func(m *model, _ string) { do(m) }
 }
 
 // signed makes a pair of keys, of which the first goes back.
-func signed(back string, do func(m *model, by int)) func(*model, string) tea.Cmd {
-	return func(m *model, key string) tea.Cmd {
+func signed(back string, do func(m *model, by int)) func(*model, string) {
+	return func(m *model, key string) {
 		if slices.Contains(strings.Fields(back), key) {
 			do(m, -1)
 		} else {
 			do(m, 1)
 		}
-		return nil
 	}
 }
 
-func command(line string) func(*model, string) tea.Cmd {
-	return func(m *model, key string) tea.Cmd {
-		if key != strings.ToLower(key) {
-			m.command("all " + line)
+// deliberate is for a key that acts on the run. Such a key does nothing in the midst of text.
+func deliberate(do func(*model, string)) func(*model, string) {
+	return func(m *model, key string) {
+		if m.typing.isStray() {
+			m.say(paint.Dim, "That looked like pasted text, so it was not taken for keys.")
 		} else {
-			m.command(line)
+			do(m, key)
 		}
-		return nil
 	}
 }
 
-func bindings() []binding {
-	const far = 1 << 30
+func bindings() []binding { return slices.Concat(lookingKeys(), steeringKeys(), replayingKeys()) }
+
+func lookingKeys() []binding {
 	return []binding{
 		{looking, "up k down j", "↑ ↓ k j", "Move up and down.", signed("up k", func(m *model, by int) { m.move(0, by) })},
 		{looking, "left h right l", "← → h l", "Move left and right.", signed("left h", func(m *model, by int) { m.move(by, 0) })},
+		{looking, "H L", "H L", "Go to the previous or next host, even if it has no column.", signed("H", (*model).moveHost)},
 		{looking, "pgup pgdown", "PgUp PgDn", "Move by a page.", signed("pgup", func(m *model, by int) { m.move(0, by*max(1, m.height/2-2)) })},
 		{looking, "g home G end", "g G", "Go to the top, or the bottom.", signed("g home", func(m *model, by int) { m.move(0, by*far) })},
-		{looking, "< >", "< >", "Go to the previous or next play or batch.", signed("<", func(m *model, by int) { m.follow = false; m.grid.MoveBatch(by) })},
-		{looking, "[ ]", "[ ]", "Go to the previous or next failure or hazard.", signed("[", (*model).jump)},
+		{looking, "< >", "< >", "Go to the previous or next play.", signed("<", (*model).movePlay)},
+		{looking, "[ ]", "[ ]", "Go to the previous or next failure, hazard, or message that sets hosts apart.", signed("[", (*model).jump)},
 		{looking, "enter", "Enter", "Fold or unfold; on a cell, move into the pane.", plain((*model).open)},
-		{looking, "esc", "Esc", "Go back; then clear the filter.", plain((*model).back)},
-		{looking, "tab shift+tab", "Tab", "Show the next pane; with Shift, the previous.", signed("shift+tab", (*model).nextPane)},
-		{looking, "1 2 3 4 5 6 7 8 9", "1 to 9", "Show a pane by its place.", func(m *model, key string) tea.Cmd {
-			m.pane, m.helping = int(key[0]-'1'), false
-			return nil
-		}},
+		{looking, "esc", "Esc", "Go back; then clear the filter, and let the grid choose the pane.", plain((*model).back)},
+		{looking, "tab shift+tab", "Tab", "Show the next pane; with Shift, the previous.", signed("shift+tab", func(m *model, by int) { m.tabs.next(by) })},
+		{looking, "0 1 2 3 4 5 6 7 8 9", "0 to 9", "Show a pane by its place.", func(m *model, key string) { m.tabs.choose(int(key[0] - '0')) }},
 		{looking, "J K", "J K", "Scroll the pane.", signed("K", func(m *model, by int) { m.viewer().Scroll(3 * by) })},
-		{looking, "z", "z", "Fold or unfold every role and include; fold like hosts again.", plain(func(m *model) { m.grid.FoldAll() })},
+		{looking, "Z", "Z", "Let the pane fill the screen, or no longer.", plain((*model).zoom)},
+		{looking, "z", "z", "Show every row, fold every role and include, or go back; fold like hosts again.", plain(func(m *model) { m.grid.FoldAll() })},
 		{looking, "t", "t", "Turn the grid: tasks down, or hosts down.", plain(func(m *model) { m.grid.Turn() })},
+		{looking, "P", "P", "Pin the host, so that it keeps a column beside the fleet's.", plain((*model).pin)},
 		{looking, "f", "f", "Follow the run, or stop following it.", plain((*model).toggleFollow)},
-		{looking, "/", "/", "Filter by text or by an expr. In the Variables pane, search.", plain((*model).openFilter)},
-		{looking, "?", "?", "Show this help.", plain(func(m *model) { m.helping = !m.helping })},
+		{looking, "/", "/", "Find text, or filter by an expr. Inside a pane, search it; n and N go on and back.", plain((*model).openSearch)},
+		{looking, "y", "y", "Copy what the pane says of the cell; inside the pane, its line.", plain((*model).copyShown)},
+		{looking, "Y", "Y", "Copy the cell's command.", plain((*model).copyCommand)},
+		{looking, "v", "v", "Open the pane in $PAGER.", deliberate(plain((*model).page))},
+		{looking, ":", ":", "Type a debugger command. Tab completes, ↑ recalls. A replay answers why.", plain(func(m *model) { m.openPrompt(commanding, "") })},
+		{looking, "?", "?", "Show this help.", plain(func(m *model) { m.tabs.helping = !m.tabs.helping })},
+		{looking, "ctrl+z", "Ctrl-Z", "Go to the shell; fg comes back.", plain((*model).suspend)},
 		{looking, "q ctrl+c", "q Ctrl-C", "Quit. During a run, ask how to stop it.", (*model).quit},
+	}
+}
 
-		{steering, "space", "Space", "Pause, or continue.", plain((*model).togglePause)},
-		{steering, "c", "c", "Continue.", command("continue")},
-		{steering, "n", "n", "Next: run this task on all its hosts.", command("next")},
-		{steering, "s", "s", "Step: run it, or one item, for the selected host.", command("step")},
-		{steering, "o", "o", "Finish this include, import or role.", command("finish")},
-		{steering, "u", "u", "Run until the selected row.", plain((*model).until)},
-		{steering, "b", "b", "Set or clear a breakpoint on the selected row, or source line.", plain((*model).toggleBreak)},
-		{steering, "F", "F", "Stop on every failure, or no longer.", plain(func(m *model) { m.toggleSpec("failed", nil) })},
-		{steering, "r R", "r R", "Retry on the selected host, or on all that are stopped.", command("retry")},
-		{steering, "x X", "x X", "Skip, likewise.", command("skip")},
-		{steering, "i I", "i I", "Ignore the failure, likewise.", command("ignore")},
-		{steering, "p", "p", "Preview what the task would change.", command("preview")},
-		{steering, "e", "e", "Edit the task in $VISUAL or $EDITOR, and reload it.", (*model).edit},
-		{steering, ":", ":", "Type any debugger command. Tab completes, ↑ recalls.", plain(func(m *model) { m.openPrompt(":", "") })},
-
-		{replaying, "space", "Space", "Play, or pause.", plain((*model).togglePlay)},
+func replayingKeys() []binding {
+	return []binding{
+		{replaying, "space", "Space", "Play, or pause. While watching a run, hold the picture, or catch up.", plain((*model).togglePlay)},
 		{replaying, ", . n", ", .", "Move the playhead back or on by a task.", signed(",", (*model).stepTape)},
 		{replaying, "^", "^", "Move it to the start.", plain((*model).rewind)},
 		{replaying, "$", "$", "Move it to the end.", plain((*model).windToEnd)},
 		{replaying, "!", "!", "Move it to the first failure.", plain((*model).seekFailure)},
-		{replaying, "- + =", "- +", "Play slower or faster.", signed("-", func(m *model, by int) {
-			m.tape.speed = min(max(m.tape.speed*map[int]float64{-1: 0.5, 1: 2}[by], 1.0/16), 256)
-		})},
+		{replaying, "- + =", "- +", "Play slower or faster.", signed("-", (*model).changeSpeed)},
 	}
 }
 
@@ -110,187 +104,57 @@ func (m *model) offers(b binding) bool {
 }
 
 // keys handles what was typed. Fast typing arrives as one message, and Esc before a key as Alt.
-func (m *model) keys(msg tea.KeyMsg) []tea.Cmd {
+func (m *model) keys(msg tea.KeyMsg) {
 	if msg.Type != tea.KeyRunes || msg.Paste {
-		return []tea.Cmd{m.key(msg)}
+		m.key(msg)
+		return
 	}
-	var next []tea.Cmd
 	for i, r := range msg.Runes {
-		if i > 0 && m.prompt == nil && !m.background.reading {
+		if i > 0 && m.prompt == nil && !m.background.reading && len(msg.Runes) < 32 {
 			m.draw() // a key acts on what the one before it would have shown
 		}
-		next = append(next, m.key(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}, Alt: msg.Alt && i == 0}))
+		m.typing.inWord = len(msg.Runes) > 2 && !(i == 0 && (r == ':' || r == '!'))
+		m.key(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}, Alt: msg.Alt && i == 0})
 	}
-	return next
+	m.typing.inWord = false
 }
 
-func (m *model) key(msg tea.KeyMsg) tea.Cmd {
+func (m *model) key(msg tea.KeyMsg) {
 	if m.readBackground(msg) {
-		return nil
+		return
 	}
-	m.toast = nil
-	switch {
-	case m.quitting:
-		m.chooseStop(msg.String())
-		return nil
-	case m.activePrompt() != nil:
-		return m.promptKey(msg)
-	case msg.Paste:
-		return nil
-	case msg.Alt:
-		m.back()
+	if msg.Alt {
+		m.key(tea.KeyMsg{Type: tea.KeyEsc})
 		msg.Alt = false
 	}
+	m.toast = nil
 	name := strings.Replace(msg.String(), " ", "space", 1)
+	// A digit, a breakpoint, a confirmation or a finished command may be followed at once by the next key.
+	isText := m.prompt == nil && m.menu == nil && (len(name) == 1 && !strings.Contains("0123456789bF", name) || name == "space" || name == "enter")
+	isText = isText || m.typing.isStray() && (msg.Type == tea.KeyRunes || name == "space" || name == "enter" || name == "ctrl+j")
+	switch {
+	case m.menu != nil:
+		m.menuKey(name)
+	case m.prompt != nil:
+		m.promptKey(msg)
+	case m.isAsking() && !m.question.aside && m.answerKey(msg):
+	case !msg.Paste:
+		m.dispatch(name)
+	}
+	m.typing.wasText = isText
+	m.typing.rest()
+}
+
+func (m *model) dispatch(name string) {
+	if (name == "n" || name == "N") && m.tabs.focused && m.viewer().Search() != "" {
+		signed("N", (*model).findNext)(m, name)
+		return
+	}
 	all := bindings()
 	matches := func(b binding) bool { return slices.Contains(strings.Fields(b.keys), name) }
-	i := slices.IndexFunc(all, func(b binding) bool { return m.offers(b) && matches(b) })
-	switch {
-	case i >= 0:
-		return all[i].do(m, name)
-	case name == ":": // or the command's letters would be taken for keys
-		m.openPrompt(":", "")
-	case m.tape != nil && slices.ContainsFunc(all, matches):
+	if i := slices.IndexFunc(all, func(b binding) bool { return m.offers(b) && matches(b) }); i >= 0 {
+		all[i].do(m, name)
+	} else if m.tape != nil && slices.ContainsFunc(all, matches) {
 		m.say(paint.Dim, unsteerable)
-	}
-	return nil
-}
-
-func (m *model) move(right, down int) {
-	switch {
-	case m.helping:
-		m.viewer().Scroll(down)
-	case down != 0 && m.inPane:
-		m.viewer().Move(down)
-	default:
-		before := m.grid.Cursor().Row
-		m.grid.Move(right, down)
-		m.follow = m.follow && m.grid.Cursor().Row == before
-	}
-}
-
-func (m *model) open() {
-	line := m.viewer().Line()
-	switch {
-	case m.helping:
-		m.helping = false
-	case !m.inPane:
-		m.inPane = !m.grid.Open()
-	case line.Fold != "":
-		m.viewer().Toggle()
-	case line.Goto.Row != nil:
-		m.grid.Select(line.Goto)
-		m.inPane, m.follow = false, false
-	}
-}
-
-func (m *model) back() {
-	switch {
-	case m.helping:
-		m.helping = false
-	case m.inPane && m.viewer().Search != "":
-		m.viewer().Search = ""
-	case m.inPane:
-		m.inPane = false
-	default:
-		m.grid.SetFilter(nil)
-	}
-}
-
-func (m *model) nextPane(by int) { m.pane, m.helping = (m.pane+by+paneHelp)%paneHelp, false }
-
-func (m *model) toggleFollow() {
-	if m.follow = !m.follow; !m.follow {
-		m.say(paint.Dim, "No longer following the run.")
-	} else {
-		m.catchUp()
-	}
-}
-
-// jump goes to the next or previous trouble, and round the end.
-func (m *model) jump(by int) {
-	places := failures(m.run)
-	for _, e := range m.run.Hazards {
-		if p := hazards.Place(m.run, e); p.Row != nil && !slices.Contains(places, p) {
-			places = append(places, p)
-		}
-	}
-	if len(places) == 0 || m.grid.Cursor().Row == nil {
-		m.say(paint.Dim, "No failure and no hazard.")
-		return
-	}
-	slices.SortStableFunc(places, state.Place.Compare)
-	i, here := slices.BinarySearchFunc(places, m.grid.Cursor(), state.Place.Compare)
-	if here || by < 0 {
-		i += by
-	}
-	p := places[(i+len(places))%len(places)]
-	m.grid.Select(p)
-	if m.pane, m.follow, m.helping = paneHazards, false, false; p.Row.Cell(p.Host).Shown().Fatal() {
-		m.pane = paneResult
-	}
-}
-
-func (m *model) quit(string) tea.Cmd {
-	switch {
-	case m.helping:
-		m.helping = false
-	case m.control == nil || m.run.Over:
-		return tea.Quit
-	default:
-		m.quitting = true
-	}
-	return nil
-}
-
-// The ways to stop, as the dialog offers them. Killing takes a capital, because k is also the habit for up.
-var endings = []struct {
-	key, help string
-	mode      runner.StopMode
-}{
-	{"s", "Stop after the running tasks", runner.Drain},
-	{"a", "Stop, and run the always blocks", runner.Cleanup},
-	{"K", "Kill now, on the hosts too", runner.Kill},
-}
-
-func (m *model) chooseStop(key string) {
-	if key == "ctrl+c" {
-		key = "K"
-	}
-	m.quitting = key != "esc"
-	for _, ending := range endings {
-		if key == ending.key {
-			m.control.Stop(ending.mode)
-			m.quitting, m.leaving, m.run.Questions = false, true, nil
-		}
-	}
-}
-
-func (m *model) mouse(msg tea.MouseMsg) {
-	if msg.Action != tea.MouseActionPress || m.quitting {
-		return
-	}
-	inPane := msg.Y > m.tabsTop || m.helping
-	by := map[tea.MouseButton]int{tea.MouseButtonWheelUp: -1, tea.MouseButtonWheelDown: 1}[msg.Button]
-	switch {
-	case by != 0 && inPane:
-		m.viewer().Scroll(3 * by)
-	case by != 0:
-		m.inPane = false
-		m.move(0, by)
-	case msg.Button != tea.MouseButtonLeft || m.helping:
-	case msg.Y == m.tabsTop:
-		if i := slices.IndexFunc(m.tabEnds, func(end int) bool { return msg.X < end }); i >= 0 {
-			m.pane = i
-		}
-	case inPane:
-		m.viewer().Click(msg.Y - m.tabsTop - 1)
-		m.inPane = true
-		m.open()
-	default:
-		m.inPane, m.follow = false, false
-		if m.grid.Click(msg.X, msg.Y-m.gridTop) {
-			m.grid.Open()
-		}
 	}
 }

@@ -22,11 +22,11 @@ const generatedMark = "<!-- Generated from here on, by: go test ./tui -run Manua
 
 func generatedManual() string {
 	var b strings.Builder
-	section := ""
+	var section section
 	for _, key := range bindings() {
 		if key.section != section {
 			section = key.section
-			fmt.Fprintf(&b, "\n## Keys: %s\n\n| Key | Does |\n|---|---|\n", strings.ToLower(section))
+			fmt.Fprintf(&b, "\n## Keys: %s\n\n| Key | Does |\n|---|---|\n", strings.ToLower(string(section)))
 		}
 		fmt.Fprintf(&b, "| `%s` | %s |\n", key.shown, key.help)
 	}
@@ -76,7 +76,7 @@ func (idleRun) Variables(string, []string) ([]event.Variable, error) {
 func TestAnyKeyAtAnySize(t *testing.T) {
 	events := keptEvents(t)
 	random := rand.New(rand.NewPCG(5, 6))
-	keys := []rune("hjklhjklgG<>[]123456789JKztf?,..^$!+- bFnsuq:")
+	keys := []rune("hjklhjklgG<>[]0123456789JKHLPZyYxicztf?,..^$!+- bFnsuq:")
 	special := []tea.KeyType{tea.KeyEnter, tea.KeyEnter, tea.KeyEsc, tea.KeyTab, tea.KeyPgDown}
 	for round := range 30 {
 		m := newModel([]Control{nil, idleRun{}}[round%2], paint.Theme{})
@@ -96,6 +96,7 @@ func TestAnyKeyAtAnySize(t *testing.T) {
 				m.Update(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune([]string{"/web2", "/delegated", "/none", ":wh"}[random.IntN(4)])})
 				msg = tea.KeyMsg{Type: tea.KeyEnter}
 			}
+			m.typing = typing{}
 			m.Update(msg)
 			lines := strings.Split(m.View(), "\n")
 			for _, line := range lines {

@@ -3,7 +3,6 @@ package tui
 import (
 	"cmp"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 	"playhead/runner"
 	"playhead/runner/event"
 	"playhead/tui/internal/paint"
+	"playhead/tui/internal/panes"
 	"playhead/tui/internal/state"
 )
 
@@ -42,7 +42,7 @@ func parseCommand(line string) (name, argument string, all bool) {
 // command gives the debugger a line, about the host under the cursor.
 func (m *model) command(line string) {
 	name, argument, all := parseCommand(line)
-	h := m.grid.Cursor().Host
+	h := m.grid.Host()
 	switch {
 	case m.control == nil:
 		m.say(paint.Dim, unsteerable)
@@ -51,17 +51,18 @@ func (m *model) command(line string) {
 		m.say(paint.Dim, "The run has ended. The Variables pane still shows how it left each host.")
 		return
 	case name == "quit":
-		m.quitting = true
+		m.offerStops()
 		return
 	case name == "host":
-		if b := m.grid.Batch(); b != nil && b.Host(argument) == nil && argument != "" {
+		if b := m.grid.Play(); b != nil && b.Host(argument) == nil && argument != "" {
 			m.say(paint.Red, argument+" is not in this batch; read its variables with: print hostvars['"+argument+"']")
 			return
 		} else if b != nil {
 			m.grid.Select(state.Place{Host: b.Host(argument)})
+			m.hostChosen = true
 		}
 	case all || h == nil || !slices.Contains(aboutHost, name):
-	case !h.Member && name == "set":
+	case !h.Member() && name == "set":
 		m.say(paint.Red, h.Name+" is only a delegate here; select a host of the play")
 		return
 	default:
@@ -72,7 +73,7 @@ func (m *model) command(line string) {
 		m.control.Command("host " + h.Name)
 	}
 	if slices.Contains(releases, name) {
-		m.follow, m.inPane = true, false
+		m.follow, m.tabs.focused = true, false
 	}
 	m.pausing = name == "pause" && m.run.Stop == nil || m.pausing && name != "continue"
 	m.control.Command(line)
@@ -88,22 +89,25 @@ func (m *model) togglePause() {
 
 // spec names a row to the debugger. Gathering facts has the place of its play, so it goes by its name.
 func spec(row *state.Row) string {
-	if row.Pos.Line == 0 || row.Pos == row.Batch.Pos {
+	if row.Pos.Line == 0 || row.Pos == row.Play.Pos {
 		return row.Name
 	}
 	return row.Pos.String()
 }
 
 func (m *model) until() {
-	if row := m.grid.Cursor().Row; row != nil {
-		m.command("until " + spec(row))
+	row := m.grid.Cursor().Row
+	if row == nil || !row.IsAhead() {
+		m.say(paint.Red, "No host is still to come to this row. Select one that is ahead.")
+		return
 	}
+	m.command("until " + spec(row))
 }
 
 func (m *model) toggleBreak() {
 	pos, row := m.viewer().Line().Pos, m.grid.Cursor().Row
 	switch {
-	case m.inPane && m.pane == paneSource && pos.Line > 0:
+	case m.tabs.focused && m.viewer().Kind == panes.Source && pos.Line > 0:
 		m.toggleSpec(pos.String(), nil)
 	case row == nil:
 	case row.Kind == event.RowFlush || row.Kind == event.RowIncluded:
@@ -116,7 +120,7 @@ func (m *model) toggleBreak() {
 // toggleSpec deletes the breakpoint that has this spec or is on this row, or else sets one.
 func (m *model) toggleSpec(spec string, row *state.Row) {
 	for _, b := range m.run.Breaks {
-		if b.Spec == spec || row != nil && slices.Contains(b.Rows, row.ID) {
+		if b.Spec == spec || row != nil && m.run.BreaksAt(b, row) {
 			m.command("delete " + strconv.Itoa(b.Number))
 			return
 		}
@@ -124,38 +128,97 @@ func (m *model) toggleSpec(spec string, row *state.Row) {
 	m.command("break " + spec)
 }
 
-type edited struct {
-	row *state.Row
-	err error
-}
-
-func (m *model) edit(string) tea.Cmd {
-	row := m.grid.Cursor().Row
-	if row == nil || row.Pos.File == "" {
-		return nil
+func (m *model) edit() {
+	at := state.Place{Row: m.grid.Cursor().Row, Host: m.grid.Host()}
+	if at.Row == nil || at.Row.Pos.File == "" {
+		return
 	}
-	path := row.Pos.File
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(m.run.Info.Dir, path)
+	pos := panes.Fault(at)
+	if !filepath.IsAbs(pos.File) {
+		pos.File = filepath.Join(m.run.Info.Dir, pos.File)
 	}
-	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
-	m.editing.Store(true)
-	m.screen.close()
-	program := exec.Command("/bin/sh", "-c", editor+` "$@"`, editor, "+"+strconv.Itoa(max(1, row.Pos.Line)), path)
-	return tea.ExecProcess(program, func(err error) tea.Msg { return edited{row, err} })
-}
-
-func (m *model) afterEdit(e edited) {
-	i := slices.IndexFunc(e.row.Batch.Members(), func(h *state.Host) bool { return e.row.Cell(h).Hold != nil })
-	switch {
-	case e.err != nil:
-		m.say(paint.Red, "The editor failed, so nothing was reloaded: "+e.err.Error())
-	case i < 0:
-		m.say(paint.Dim, "No host is stopped at this task, so the run keeps it as it was. Stop there and use :reload.")
-	default:
-		if e.row.Cell(m.grid.Cursor().Host).Hold == nil {
-			m.grid.Select(state.Place{Host: e.row.Batch.Machines[i]})
+	editor := newProgram(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi"), "+"+strconv.Itoa(max(1, pos.Line)), pos.File)
+	m.lend(editor, func(err error) {
+		if err != nil {
+			m.say(paint.Red, "The editor failed, so nothing was reloaded: "+err.Error())
+		} else {
+			m.command("reload")
 		}
-		m.command("reload")
+	})
+}
+
+func (m *model) answer(text string) { m.control.Answer(text) }
+
+func onlyLooks(line string) bool {
+	name, _, _ := parseCommand(line)
+	return slices.Contains(strings.Fields("host print why where route watch help breaks"), name)
+}
+
+func (m *model) quit(key string) {
+	switch {
+	case m.tabs.helping:
+		m.tabs.helping = false
+	case m.control == nil || m.run.Over:
+		m.then(tea.Quit)
+	case key == "ctrl+c" || !m.typing.isStray():
+		m.offerStops()
+	}
+}
+
+// offerStops asks how to stop. Killing takes a capital, because k is also the habit for up.
+func (m *model) offerStops() {
+	stop := func(mode runner.StopMode) func() {
+		return func() {
+			m.control.Stop(mode)
+			m.leaving, m.run.Questions = true, nil
+		}
+	}
+	m.menu = &menu{color: paint.Red, title: "Stop the run?", hints: "ctrl-c also kills  esc back", choices: []choice{
+		{"s", "Stop after the running tasks", stop(runner.Drain)},
+		{"a", "Stop, and run the always blocks", stop(runner.Cleanup)},
+		{"K", "Kill now, on the hosts too", stop(runner.Kill)},
+		{"ctrl+c", "", stop(runner.Kill)},
+	}}
+}
+
+func command(line string) func(*model, string) {
+	return deliberate(func(m *model, _ string) { m.command(line) })
+}
+
+// onCell is for a key that acts on the stop under the cursor. A capital, or the fleet's column, takes all its hosts.
+func onCell(verb, warning string) func(*model, string) {
+	return deliberate(func(m *model, key string) {
+		at, line, who := m.grid.Cursor(), verb, m.grid.Host().NameOr("")
+		all := key != strings.ToLower(key) || at.Host == nil && warning != ""
+		if all {
+			line, who = "all "+verb, "every stopped host"
+		}
+		switch {
+		case at.Row == nil || at.Row.Holds == 0 || !all && at.Row.Cell(m.grid.Host()).Hold == nil:
+			m.say(paint.Red, "Nothing is stopped under the cursor.")
+		case warning == "":
+			m.command(line)
+		default:
+			m.confirm(warning+" for "+who+"?", func() { m.command(line) })
+		}
+	})
+}
+
+func steeringKeys() []binding {
+	return []binding{
+		{steering, "space", "Space", "Pause, or continue.", deliberate(plain((*model).togglePause))},
+		{steering, "c", "c", "Continue.", command("continue")},
+		{steering, "n", "n", "Next: run this task on all its hosts.", command("next")},
+		{steering, "s", "s", "Step: run it, or one item, for the selected host.", onCell("step", "")},
+		{steering, "o", "o", "Finish this include, import or role.", onCell("finish", "")},
+		{steering, "u", "u", "Run until the selected row.", deliberate(plain((*model).until))},
+		{steering, "b", "b", "Set or clear a breakpoint on the selected row, or source line.", deliberate(plain((*model).toggleBreak))},
+		{steering, "F", "F", "Stop on every failure, or no longer.", deliberate(plain(func(m *model) { m.toggleSpec("failed", nil) }))},
+		{steering, "r R", "r R", "Retry on the selected host, or on all that are stopped.", onCell("retry", "")},
+		{steering, "x X", "x X", "Skip, likewise. It takes Enter.", onCell("skip", "Skip the task")},
+		{steering, "i I", "i I", "Ignore the failure, likewise. It takes Enter.", onCell("ignore", "Ignore the failure and go on")},
+		{steering, "p", "p", "Preview what the task would change.", onCell("preview", "")},
+		{steering, "e", "e", "Edit the task in $VISUAL or $EDITOR, and reload it.", deliberate(plain((*model).edit))},
+		{steering, "a", "a", "Go back to the run's question.", plain(func(m *model) { m.question.aside = false })},
 	}
 }

@@ -11,47 +11,29 @@ import (
 	"golang.org/x/term"
 
 	"playhead/runner/event"
-	"playhead/tui/internal/console"
 	"playhead/tui/internal/grid"
-	"playhead/tui/internal/hazards"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
+	"playhead/tui/internal/panes"
 	"playhead/tui/internal/state"
 )
 
 // unwrapped is the width of what goes to the scrollback, where the terminal does the wrapping.
 const unwrapped = 1 << 16
 
-// failures lists the cells at which hosts left the run, or wait with a failure.
-func failures(run *state.Run) []state.Place {
-	var places []state.Place
-	for _, b := range run.Batches {
-		for _, row := range b.Outline() {
-			if row.Holds+row.Count[state.Failed]+row.Count[state.Unreachable]+row.Count[state.Dropped]+row.Count[state.Unknown] == 0 {
-				continue
-			}
-			for _, h := range b.Members() {
-				if row.Cell(h).Shown().Fatal() {
-					places = append(places, state.Place{Row: row, Host: h})
-				}
-			}
-		}
-	}
-	return places
-}
-
 // summary is what stays in the scrollback.
 func summary(run *state.Run) []paint.Line {
 	var page pane.Page
 	for _, e := range run.Log {
 		if e.Type == event.TypeNotice {
-			console.Add(&page, unwrapped, e)
+			panes.AddSaid(&page, unwrapped, e)
 		}
 	}
+	addMessages(&page, run)
 	if len(run.Hazards) > 0 {
 		page.Space()
-		page.Lines = append(page.Lines, hazards.Page(pane.Focus{Run: run, Width: unwrapped}).Lines...)
+		page.Lines = append(page.Lines, panes.Hazards.Make(pane.Focus{Run: run, Width: unwrapped}).Lines...)
 	}
 	addFailures(&page, run)
 	for _, e := range run.Log {
@@ -73,11 +55,63 @@ func summary(run *state.Run) []paint.Line {
 		})
 	}
 	addRecap(&page, run.Recap)
+	panes.AddUndone(&page, unwrapped, run)
 	var lines []paint.Line
 	for _, line := range page.Lines {
 		lines = append(lines, slices.Concat(line.Text, paint.Line{paint.Gap(2)}, line.Right))
 	}
 	return lines
+}
+
+// addMessages lists what tasks such as debug said, and the handlers that changes notified.
+func addMessages(page *pane.Page, run *state.Run) {
+	const mostSayings = 5
+	for _, p := range run.Plays {
+		for _, row := range p.Outline() {
+			said := slices.DeleteFunc(slices.Clone(row.Sayings()), func(s state.Saying) bool { return s.State.Troubled() })
+			if len(said)+len(row.Notified) == 0 {
+				continue
+			}
+			page.Add(mark.Glyph(min(row.Tally(false).Worst(), state.Changed)), paint.Plain.Strong(" "+row.Title))
+			if row.Notified != nil {
+				last := &page.Lines[len(page.Lines)-1]
+				last.Text = append(last.Text, paint.Yellow.Text("  → "+strings.Join(row.Notified, ", ")))
+			}
+			for _, s := range said[:min(len(said), mostSayings)] {
+				if len(said) > 1 {
+					page.Add(paint.Gap(2), paint.Blue.Text(hostNames(s.Hosts)))
+				}
+				addExcerpt(page, 2*min(len(said), 2), s.Text)
+			}
+			if len(said) > mostSayings {
+				page.Add(paint.Dim.Text(fmt.Sprintf("  and %d more; 'playhead replay' has them all", len(said)-mostSayings)))
+			}
+		}
+	}
+}
+
+// hostNames lists a few hosts whole, since the operator may have to act on each.
+func hostNames(hosts []*state.Host) string {
+	const few = 12
+	var names []string
+	for _, h := range hosts {
+		names = append(names, h.Name)
+	}
+	if len(names) > few {
+		return event.Names(names)
+	}
+	return strings.Join(names, ", ")
+}
+
+func addExcerpt(page *pane.Page, indent int, text string) {
+	const most = 20
+	lines := paint.Lines(text)
+	if len(lines) > most+3 {
+		lines = slices.Concat(lines[:2], []string{"…"}, lines[len(lines)-most:])
+	}
+	for _, line := range lines {
+		page.Add(paint.Gap(indent), paint.Plain.Text(line))
+	}
 }
 
 func addFailures(page *pane.Page, run *state.Run) {
@@ -88,9 +122,13 @@ func addFailures(page *pane.Page, run *state.Run) {
 	}
 	var causes []cause
 	hosts, problems := map[cause][]string{}, map[cause]*event.Problem{}
-	for _, p := range failures(run) {
+	var places []state.Place
+	for _, p := range run.Failures() {
+		places = append(places, slices.Compact([]state.Place{p.Origin(), p})...)
+	}
+	for _, p := range places {
 		cell := p.Row.Cell(p.Host)
-		text, turn := cell.Cause(p.Row.Batch)
+		text, turn := cell.Cause(p.Row.Play)
 		c, name := cause{p.Row.Pos, p.Row.Title, text, cell.State}, p.Host.Name
 		if hosts[c] == nil {
 			causes = append(causes, c)
@@ -98,7 +136,8 @@ func addFailures(page *pane.Page, run *state.Run) {
 		if turn.Delegate != nil {
 			name += " → " + turn.Delegate.Name
 		}
-		if hosts[c] = append(hosts[c], name); turn.Problem != nil {
+		hosts[c] = append(hosts[c], name)
+		if turn.Problem != nil {
 			problems[c] = turn.Problem
 		}
 	}
@@ -106,14 +145,7 @@ func addFailures(page *pane.Page, run *state.Run) {
 		page.Space()
 		page.Lines = append(page.Lines, pane.Line{Text: paint.Line{mark.Glyph(c.state), paint.Plain.Strong(" " + c.title)}, Right: pane.Where(c.pos)})
 		page.Add(paint.Gap(2), mark.Word(c.state), paint.Dim.Text(" on "), paint.Blue.Text(event.Names(hosts[c])))
-		const most = 20
-		lines := paint.Lines(c.text)
-		if len(lines) > most {
-			lines = slices.Concat(lines[:2], []string{"…"}, lines[len(lines)-most:])
-		}
-		for _, line := range lines {
-			page.Add(paint.Gap(2), paint.Plain.Text(line))
-		}
+		addExcerpt(page, 2, c.text)
 		if p := problems[c]; p != nil {
 			page.Say(unwrapped, paint.Line{paint.Dim.Text("  " + p.Pos.String() + " │ ")}, paint.Plain.Text(strings.TrimSpace(p.Excerpt)))
 			page.Say(unwrapped, paint.Line{paint.Cyan.Strong("  hint ")}, paint.Plain.Text(p.Hint))
@@ -131,13 +163,15 @@ func foldRecap(recap []event.Tally) []event.Tally {
 	hosts := map[event.Tally][]string{}
 	for _, t := range recap {
 		name := t.Host
-		if t.Host = ""; hosts[t] == nil {
+		t.Host = ""
+		if hosts[t] == nil {
 			folded = append(folded, t)
 		}
 		hosts[t] = append(hosts[t], name)
 	}
 	for i, t := range folded {
-		if folded[i].Host = hosts[t][0]; len(hosts[t]) > 1 {
+		folded[i].Host = hosts[t][0]
+		if len(hosts[t]) > 1 {
 			folded[i].Host += fmt.Sprintf(" and %d more", len(hosts[t])-1)
 		}
 	}
@@ -166,7 +200,8 @@ func addRecap(page *pane.Page, recap []event.Tally) {
 		for i, s := range []state.State{state.OK, state.Changed, state.Unreachable, state.Failed, state.Skipped, state.Rescued, state.Ignored} {
 			count := paint.Faint.Text(fmt.Sprintf(" %s=%-*d", s, digits[i], counts[i]))
 			if counts[i] > 0 {
-				if count.Fg = mark.Glyph(s).Fg; i < 4 {
+				count.Fg = mark.Glyph(s).Fg
+				if i < 4 {
 					line[0].Fg = count.Fg
 				}
 			}
@@ -185,9 +220,9 @@ func Plan(events []event.Event, out io.Writer) error {
 		}
 	}
 	run := fold(events)
-	if len(run.Batches) == 0 {
+	if len(run.Plays) == 0 {
 		return nil
 	}
-	_, err := io.WriteString(out, grid.Print(run, width).Render(themeFor(out))+"\n")
+	_, err := io.WriteString(out, grid.Print(run, width, 0).Render(themeFor(out))+"\n")
 	return err
 }

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -16,12 +17,13 @@ type tape struct {
 	at      int // how many are folded
 	closed  bool
 	playing bool
+	held    bool // at the end of a recording that may grow
 	speed   float64
 	now     time.Time // while playing
 }
 
 // watching reports whether the playhead rides the end of a recording that is still growing.
-func (t *tape) watching() bool { return !t.closed && !t.playing && t.at == len(t.events) }
+func (t *tape) watching() bool { return !t.closed && !t.playing && !t.held && t.at == len(t.events) }
 
 // seek moves the playhead. The state is a fold, so going back is folding again from the start.
 func (m *model) seek(to int) {
@@ -59,7 +61,7 @@ func (m *model) rewind() {
 }
 
 func (m *model) windToEnd() {
-	m.tape.playing, m.follow = false, true
+	m.tape.playing, m.tape.held, m.follow = false, false, true
 	m.seek(len(m.tape.events))
 }
 
@@ -76,8 +78,8 @@ func (m *model) seekFailure() {
 	t.playing = false
 	m.seek(i + 1)
 	if row := m.run.Row(t.events[i].Row); row != nil {
-		m.grid.Select(state.Place{Row: row, Host: row.Batch.Host(t.events[i].Host)})
-		m.pane = paneResult
+		m.grid.Select(state.Place{Row: row, Host: row.Play.Host(t.events[i].Host)})
+		m.offer(nil)
 	}
 }
 
@@ -87,10 +89,21 @@ func (m *model) togglePlay() {
 		t.playing = false
 		return
 	}
-	if t.at == len(t.events) {
+	switch {
+	case t.held:
+		m.windToEnd()
+		return
+	case t.watching():
+		t.held = true
+		return
+	case t.at == len(t.events):
 		m.rewind()
 	}
 	t.playing, t.now, m.follow = true, m.run.Latest, true
+}
+
+func (m *model) changeSpeed(by int) {
+	m.tape.speed = min(max(math.Ldexp(m.tape.speed, by), 1.0/16), 256)
 }
 
 // play moves a playing tape on by one beat. The time that the run spent waiting for its operator is left out.

@@ -39,7 +39,10 @@ type Control interface {
 // is a replay: the operator can move back and forth through the events, and leave before they end.
 func Show(events <-chan event.Event, control Control, out io.Writer) (exit int, err error) {
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT)
+	if !signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	defer signal.Stop(signals)
 
 	m := newModel(control, themeFor(out))
@@ -66,7 +69,7 @@ func Show(events <-chan event.Event, control Control, out io.Writer) (exit int, 
 // awaitScreen leaves the terminal alone until there is something to show, since a program that gives a
 // password may need it, and a playbook that does not load deserves only its message.
 func (m *model) awaitScreen(signals <-chan os.Signal) bool {
-	for len(m.run.Batches)+len(m.run.Questions) == 0 {
+	for len(m.run.Plays)+len(m.run.Questions) == 0 {
 		if m.run.Over {
 			return false
 		}
@@ -82,6 +85,7 @@ func (m *model) awaitScreen(signals <-chan os.Signal) bool {
 
 func (m *model) show(signals <-chan os.Signal, out io.Writer) (err error) {
 	m.screen.out = out
+	DiscardTyped()
 	if err := m.screen.open(); err != nil {
 		return err
 	}
@@ -96,17 +100,20 @@ func (m *model) show(signals <-chan os.Signal, out io.Writer) (err error) {
 	program := tea.NewProgram(m, tea.WithOutput(out), tea.WithoutRenderer(), tea.WithoutSignalHandler(), tea.WithoutCatchPanics())
 	resized, left := make(chan os.Signal, 1), make(chan struct{})
 	resized <- syscall.SIGWINCH
-	signal.Notify(resized, syscall.SIGWINCH)
+	signal.Notify(resized, syscall.SIGWINCH, syscall.SIGCONT)
 	defer signal.Stop(resized)
 	defer close(left)
 	go func() {
 		for {
 			select {
-			case <-resized:
+			case s := <-resized:
+				if s == syscall.SIGCONT {
+					program.Send(returned{})
+				}
 				width, height, _ := term.GetSize(int(os.Stdin.Fd()))
 				program.Send(tea.WindowSizeMsg{Width: cmp.Or(width, 80), Height: cmp.Or(height, 24)})
 			case s := <-signals:
-				if s == syscall.SIGTERM || s == syscall.SIGHUP || !m.editing.Load() { // a key's signal is meant for the editor
+				if s == syscall.SIGTERM || s == syscall.SIGHUP || !m.lent.Load() { // a key's signal is meant for the program that has the terminal
 					program.Quit()
 				}
 			case <-left:

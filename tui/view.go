@@ -1,15 +1,28 @@
 package tui
 
 import (
-	"strconv"
-	"strings"
+	"time"
 
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
-	"playhead/tui/internal/state"
+	"playhead/tui/internal/panes"
 )
 
-const headerHeight = 2
+const (
+	headerHeight   = 2
+	wideScreen     = 170 // from which the pane goes beside the grid
+	companionLeast = 12  // lines
+)
+
+// area is a rectangle of the screen.
+type area struct{ x, y, w, h int }
+
+func (a area) of(c paint.Canvas) paint.Canvas { return c.Rows(a.y, a.h).Columns(a.x, a.w) }
+
+func (a area) holds(x, y int) bool { return x >= a.x && x < a.x+a.w && y >= a.y && y < a.y+a.h }
+
+// areas is where the parts of the last frame were. The pane's first line has the tabs.
+type areas struct{ grid, pane area }
 
 func (m *model) draw() paint.Canvas {
 	c := paint.NewCanvas(m.width, m.height)
@@ -18,182 +31,94 @@ func (m *model) draw() paint.Canvas {
 		return c
 	}
 	clock := m.clock()
-	m.drawHeader(c, clock)
-
-	body := c.H - headerHeight - 2 // less the tabs and the footer
-	limit := body - max(body*2/5, 3)
-	if m.inPane {
-		limit = max(body/4, 4)
-	}
-	air := min(c.H/30, 1)
-	gridHeight := min(limit-air, max(m.grid.Height(c.W, limit, clock)+1-air, body/4))
-	m.gridTop, m.tabsTop = headerHeight, headerHeight+gridHeight+air
-	if m.helping {
-		m.tabsTop = headerHeight - 1
+	footer := m.footer(c.W, c.H/2)
+	body := area{0, headerHeight, c.W, c.H - headerHeight - len(footer) - 1}
+	if m.tabs.helping {
+		m.areas = areas{pane: area{0, body.y - 1, body.w, body.h + 1}}
+		m.tabs.help.Load(m.focus(body.w, clock))
+		m.tabs.help.Draw(body.of(c), false)
 	} else {
-		m.grid.Draw(c.Rows(m.gridTop, gridHeight))
-		m.drawTabs(c)
+		m.drawBody(c, body, clock)
 	}
-	m.drawPane(c.Rows(m.tabsTop+1, c.H-m.tabsTop-2), pane.Focus{Place: m.grid.Cursor(), Run: m.run, Width: c.W - pane.Margin, Clock: clock})
-	m.drawFooter(c)
+	m.drawHeader(c, clock)
+	m.drawFooter(c, footer)
 	return c
 }
 
-func (m *model) drawPane(c paint.Canvas, f pane.Focus) {
+func (m *model) drawBody(c paint.Canvas, body area, clock time.Duration) {
+	side := min(max(body.w/3, 76), 100)
+	var f pane.Focus
+	switch {
+	case m.tabs.zoomed:
+		f = m.load(body.w, clock)
+		m.areas = areas{pane: body}
+	case body.w >= wideScreen && m.grid.Spares(body.w, side):
+		m.areas = areas{area{0, body.y, body.w - side - 1, body.h}, area{body.w - side, body.y, side, body.h}}
+		m.grid.Height(m.areas.grid.w, c.H-headerHeight-2, body.h, clock)
+		f = m.load(side, clock)
+		for y := range body.h {
+			c.Put(m.areas.grid.w, body.y+y, paint.Rule.Text("│"))
+		}
+	default:
+		f = m.stack(body, clock)
+	}
+	if !m.tabs.zoomed {
+		m.grid.Draw(m.areas.grid.of(c))
+	}
+	in := m.areas.pane.of(c)
+	m.tabs.draw(in, f)
+	if used := m.tabs.shown.Height() + 2; m.areas.pane.x > 0 && in.H-used >= companionLeast {
+		m.areas.pane.h = used
+		m.drawCompanion(in.Rows(used, in.H), f)
+	}
+	m.tabs.shown.Draw(in.Rows(1, m.areas.pane.h-1), m.tabs.focused)
+}
+
+// drawCompanion fills the room that the pane leaves beside the grid with the task's source, or else its route.
+func (m *model) drawCompanion(c paint.Canvas, f pane.Focus) {
+	companion := m.tabs.viewer(panes.Source)
+	if companion == m.tabs.shown {
+		companion = m.tabs.viewer(panes.Route)
+	}
+	companion.Load(f)
+	companion.Page().Title = nil
+	c.Repeat(0, c.W, 0, paint.Rule.Text("─"))
+	c.Put(1, 0, paint.Dim.Text(" "+companion.Name+" "))
+	companion.Draw(c.Rows(1, c.H), false)
+}
+
+// stack puts the pane below the grid. It takes only the height that it needs, and while both need more, the larger
+// share goes to the one that has the keys.
+func (m *model) stack(body area, clock time.Duration) pane.Focus {
+	const tabsAndAir = 2
+	steady := m.height - headerHeight - 1 // so that a notice does not change which rows are shown
+	wanted := m.grid.Height(body.w, steady-steady*2/5-1, body.h, clock)
+	f := m.load(body.w, clock)
+	share := body.h * 2 / 5
+	if m.tabs.focused {
+		share = body.h * 3 / 4
+	}
+	paneHeight := min(max(m.tabs.shown.Height(), 2), max(share, body.h-wanted-tabsAndAir, 2)) + 1
+	gridHeight := min(wanted+1, body.h-paneHeight)
+	m.areas = areas{area{0, body.y, body.w, gridHeight}, area{0, body.y + gridHeight, body.w, body.h - gridHeight}}
+	return f
+}
+
+func (m *model) focus(width int, clock time.Duration) pane.Focus {
+	f := pane.Focus{Place: m.grid.Cursor(), Sample: m.grid.Host(), Run: m.run, Width: width - pane.Margin, Clock: clock}
 	if m.asked != nil {
 		f.Live, m.asked.moment = m.asked, moment{stops: m.run.Stops, mends: len(m.run.Mends), over: m.run.Over}
-		if b := m.run.Current(); b != nil && b.At != nil {
-			m.asked.moment.row = b.At.ID
+		if p := m.run.Current(); p != nil && p.At != nil {
+			m.asked.moment.row = p.At.IDFor(nil)
 		}
 	}
-	subject := f.Place
-	switch {
-	case m.helping || m.pane == paneTiming || m.pane == paneConsole:
-		subject = state.Place{}
-	case m.pane == paneVariables:
-		subject.Row = nil
-	}
-	m.viewer().Load(f, subject)
-	m.viewer().Draw(c, m.inPane && !m.helping)
+	return f
 }
 
-func (m *model) drawTabs(c paint.Canvas) {
-	rule := paint.Faint.Text("─")
-	if m.inPane {
-		rule.Fg = paint.Blue
-	}
-	c.Repeat(0, c.W, m.tabsTop, rule)
-	gap := 1
-	if c.W < 96 {
-		gap = 0
-		c.Shade(0, c.W, m.tabsTop, paint.Band)
-	}
-	x := gap
-	m.tabEnds = m.tabEnds[:0]
-	for i, viewer := range m.panes[:paneHelp] {
-		name, color := viewer.Name, paint.Dim
-		if n := len(m.run.Hazards); i == paneHazards && n > 0 {
-			name, color = name+" "+strconv.Itoa(n), paint.Orange
-		}
-		if c.W < 80 && i != m.pane {
-			name = name[:3]
-		}
-		tab := color.Text(" " + name + " ")
-		if i == m.pane {
-			tab = max(color, paint.Blue).Badge(name)
-		}
-		x = c.Put(x, m.tabsTop, tab) + gap
-		m.tabEnds = append(m.tabEnds, x)
-	}
-}
-
-func (m *model) drawFooter(c paint.Canvas) {
-	y := c.H - 1
-	c.Shade(0, c.W, y, paint.Band)
-	switch p := m.activePrompt(); {
-	case m.quitting:
-		var page pane.Page
-		for _, ending := range endings {
-			page.Add(paint.Blue.Strong(ending.key+"    "), paint.Plain.Text(ending.help))
-		}
-		page.Add(paint.Blue.Strong("esc  "), paint.Dim.Text("Go back"))
-		drawDialog(c, paint.Red, "Stop the run?", page, 48)
-		c.Put(1, y, hintLine([]string{"ctrl-c", "also kills"}, c.W)...)
-	case p != nil && p.sign == answering:
-		var page pane.Page
-		question, width := m.run.Questions[0], min(c.W-8, 100)
-		page.Say(width, nil, paint.Plain.Text(strings.TrimRight(question.Text, ": \n")))
-		page.Space()
-		page.Add(p.line(width, question.Private)...)
-		drawDialog(c, paint.Yellow, "The run asks", page, width)
-		hints := []string{"enter", "answer", "esc", "stop the run"}
-		if question.Private {
-			hints = append(hints, "", "what you type is not shown")
-		}
-		c.Put(1, y, hintLine(hints, c.W)...)
-	case p != nil:
-		above := []paint.Line{m.advice()}
-		if p.fault != "" {
-			above = nil
-			for _, line := range paint.Lines(p.fault) {
-				for _, part := range paint.Wrap(line, c.W-2) {
-					above = append(above, paint.Line{paint.Red.Text(part)})
-				}
-			}
-		}
-		c.Rows(y-len(above), len(above)).Clear()
-		for i, line := range above {
-			c.Shade(0, c.W, y-len(above)+i, paint.Band)
-			c.Put(1, y-len(above)+i, line.Cut(c.W-2)...)
-		}
-		c.Put(1, y, p.line(c.W-2, false)...)
-	case m.toast != nil:
-		c.Put(1, y, m.toast.Cut(c.W-2)...)
-	default:
-		right := c.W - 1
-		if f := m.grid.Filter(); f != nil {
-			right = c.PutRight(right, y, paint.Line{paint.Yellow.Text("/" + f.Source)}.Cut(c.W/3)) - 1
-		}
-		c.Put(1, y, hintLine(m.hints(), right-1)...)
-	}
-}
-
-// drawDialog draws a box at the foot of the screen, so that the grid stays in view.
-func drawDialog(c paint.Canvas, color paint.Color, title string, page pane.Page, width int) {
-	lines := page.Lines[max(0, len(page.Lines)-(c.H-5)):]
-	width = min(width+4, c.W-2)
-	left, top := (c.W-width)/2, c.H-len(lines)-3
-	c.Rows(top-1, len(lines)+3).Clear()
-	for y, corners := range map[int][2]string{top: {"╭", "╮"}, top + len(lines) + 1: {"╰", "╯"}} {
-		c.Put(left, y, color.Text(corners[0]+strings.Repeat("─", width-2)+corners[1]))
-	}
-	c.Put(left+2, top, color.Strong(" "+title+" "))
-	for i, line := range lines {
-		c.Put(left, top+1+i, color.Text("│"))
-		c.Put(left+2, top+1+i, line.Text.Cut(width-4)...)
-		c.Put(left+width-1, top+1+i, color.Text("│"))
-	}
-}
-
-// hints gives pairs of a key and a word, for the keys that matter now.
-func (m *model) hints() []string {
-	var hints string
-	hold := m.selectedHold()
-	switch {
-	case m.helping:
-		return []string{"↑↓", "scroll", "esc", "back"}
-	case m.searching():
-		hints = "↑↓ move enter fold / search esc back"
-	case m.inPane:
-		hints = "↑↓ move enter open ←→ host tab pane esc back"
-	case m.tape != nil:
-		hints = "space play , back . forward ! failure +- speed tab pane / filter"
-	case m.run.Over:
-		hints = "enter open tab pane ] trouble / filter t turn"
-	case m.run.Stop == nil:
-		hints = "space pause b break tab pane / filter t turn"
-		if !m.follow {
-			hints = "f follow " + hints
-		}
-	case hold != nil && hold.After && hold.Status.Failure():
-		hints = "r retry i ignore e edit c continue : command tab pane"
-		if m.run.Holding() > 1 {
-			hints = strings.Replace(hints, "retry", "retry R all", 1)
-		}
-	default:
-		hints = "n next s step c continue b break : command tab pane / filter"
-	}
-	return strings.Fields(hints + " ? help q quit")
-}
-
-// hintLine lays out as many hints as fit, and always the last two.
-func hintLine(hints []string, width int) paint.Line {
-	var line paint.Line
-	for i := 0; i < len(hints); i += 2 {
-		line = append(line, paint.Blue.Strong(hints[i]), paint.Dim.Text(" "+hints[i+1]+"  "))
-	}
-	for len(line) > 4 && line.Width()-2 > width {
-		line = append(line[:len(line)-6], line[len(line)-4:]...)
-	}
-	return line
+// load makes the page of the pane that this frame shows.
+func (m *model) load(width int, clock time.Duration) pane.Focus {
+	f := m.focus(width, clock)
+	m.tabs.pick(f)
+	m.tabs.shown.Load(f)
+	return f
 }

@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"flag"
 	"fmt"
 	"image/color"
 	"io"
@@ -21,11 +22,10 @@ import (
 	"golang.org/x/term"
 )
 
-// patience only bounds a failure: every command waits for a condition.
-const patience = time.Minute
+var patience = flag.Duration("patience", time.Minute, "how long to wait for what never comes; every command waits for a condition")
 
 var commands = map[string]func(ts *testscript.TestScript, not bool, args []string){
-	"screen":  openScreen, // screen [-light|-silent] WxH ARG...: start playhead in a new terminal
+	"screen":  openScreen, // screen [-light|-silent|-shell] WxH ARG...: start playhead, or a shell, in a new terminal
 	"press":   on((*terminal).press),
 	"enter":   on((*terminal).enter),
 	"click":   on((*terminal).click),
@@ -90,7 +90,10 @@ func openScreen(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(err)
 
 	t.program = exec.Command(filepath.Join(bin, "playhead"), args[1:]...)
-	for _, name := range strings.Fields("PATH HOME TMPDIR TERM COLORTERM LANG NO_COLOR EDITOR ANSIBLE_INVENTORY") {
+	if kind == "-shell" {
+		t.program = exec.Command("sh", "-i")
+	}
+	for _, name := range strings.Fields("PATH HOME TMPDIR TERM COLORTERM LANG NO_COLOR EDITOR PAGER ANSIBLE_INVENTORY") {
 		t.program.Env = append(t.program.Env, name+"="+ts.Getenv(name))
 	}
 	t.program.Dir, t.program.Stdin, t.program.Stdout, t.program.Stderr = ts.MkAbs("."), t.tty, t.tty, t.tty
@@ -136,7 +139,7 @@ func (t *terminal) raw() string {
 }
 
 func eventually(holds func() bool) bool {
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(*patience); !holds(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false
 		}
@@ -155,17 +158,24 @@ func (t *terminal) send(text string) {
 	t.ts.Check(err)
 }
 
-// press KEY...: Esc must come last, or the next key would read as Alt.
+// betweenKeys is the pace of a person. The screen takes keys that come much faster for a paste.
+const betweenKeys = 80 * time.Millisecond
+
+// press KEY...
 func (t *terminal) press(_ bool, keys []string) {
 	names := strings.NewReplacer("Enter", "\r", "Tab", "\t", "Esc", "\x1b", "Space", " ", "Up", "\x1b[A", "Down", "\x1b[B",
-		"Right", "\x1b[C", "Left", "\x1b[D", "Ctrl-C", "\x03", "Ctrl-U", "\x15")
+		"Right", "\x1b[C", "Left", "\x1b[D", "Ctrl-C", "\x03", "Ctrl-U", "\x15", "Ctrl-Z", "\x1a")
 	for _, key := range keys {
+		time.Sleep(betweenKeys)
 		t.send(names.Replace(key))
 	}
 }
 
 // enter TEXT: type a line.
-func (t *terminal) enter(_ bool, args []string) { t.send(args[0] + "\r") }
+func (t *terminal) enter(_ bool, args []string) {
+	time.Sleep(betweenKeys)
+	t.send(args[0] + "\r")
+}
 
 // click TEXT: on the first place where it is shown.
 func (t *terminal) click(_ bool, args []string) {
@@ -212,7 +222,7 @@ func (t *terminal) signal(_ bool, args []string) {
 func (t *terminal) exits(_ bool, args []string) {
 	select {
 	case <-t.exited:
-	case <-time.After(patience):
+	case <-time.After(*patience):
 		t.ts.Fatalf("it is still running; the screen is\n%s", t.screen())
 	}
 	if status := strconv.Itoa(t.program.ProcessState.ExitCode()); status != args[0] {
@@ -250,7 +260,7 @@ func (t *terminal) rests(bool, []string) {
 // grid FILE: save what lies between the header and the tabs.
 func (t *terminal) saveGrid(_ bool, args []string) {
 	t.see(false, []string{`q quit`})
-	above, _, _ := strings.Cut(t.screen(), " Route ")
+	above, _, _ := strings.Cut(t.screen(), " Hosts ")
 	t.ts.Check(os.WriteFile(t.ts.MkAbs(args[0]), []byte(strings.SplitN(above, "\n", 3)[2]), 0o600))
 }
 

@@ -165,6 +165,11 @@ func (r Row) Crowded(column int) bool {
 	})
 }
 
+// EndsAtHome reports whether an arrow ends beside a column's own glyph, and so reaches further than to the column.
+func (r Row) EndsAtHome(column int) bool {
+	return slices.ContainsFunc(slices.Concat(r.Lines...), func(a Arrow) bool { return a.home && a.Head == column })
+}
+
 // Draw draws the row's arrows from line y down. xs gives each column's place. The hosts' glyphs go on top.
 func (r Row) Draw(c paint.Canvas, y int, xs []int, clock time.Duration) {
 	for i, line := range r.Lines {
@@ -205,7 +210,8 @@ func (a Arrow) drawSide(c paint.Canvas, y int, xs []int, from, step int, clock t
 	if a.home {
 		pad -= step
 	}
-	if c.Put(pad, y, a.Pad()); a.Flow != event.ToHost {
+	c.Put(pad, y, a.Pad())
+	if a.Flow != event.ToHost {
 		c.Put(pad-step, y, now.pick(heads[step][0], heads[step][1]))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,22 +18,35 @@ import (
 type routes map[string]bool
 
 // randomTask folds one task whose hosts run in random places, some of them in a loop and some only foreseen.
-func randomTask(random *rand.Rand) (*state.Run, routes) {
+// With batches, the task is in a rollout, and the hosts of all but the last batch have finished it.
+func randomTask(random *rand.Rand, count, batches int) (*state.Run, routes) {
 	var hosts []string
-	for i := range 1 + random.IntN(8) {
-		hosts = append(hosts, fmt.Sprint("h", i))
+	for i := range count {
+		hosts = append(hosts, string([]rune{'h' + rune(i/10), '0' + rune(i%10)}))
 	}
-	machines := append(slices.Clone(hosts), "d0", "d1", "d2")
+	machines := append(slices.Clone(hosts[:min(count, 8)]), "d0", "d1", "d2")
 	random.Shuffle(len(machines), func(i, j int) { machines[i], machines[j] = machines[j], machines[i] })
 	machines = machines[:1+random.IntN(len(machines))]
 
 	run, want := state.New(), routes{}
-	run.Fold(&event.Event{Type: event.TypePlay, Play: &event.Play{Name: "p", Strategy: "free", Hosts: hosts}, Rows: []event.Row{{ID: 1, Kind: event.RowTask, Name: "t"}}})
+	groups := slices.Collect(slices.Chunk(hosts, (count+batches-1)/batches))
+	for i, batch := range groups {
+		play := &event.Play{Name: "p", Strategy: "free", Hosts: batch, Batch: i + 1, Batches: len(groups)}
+		run.Fold(&event.Event{Type: event.TypePlay, Play: play, Rows: []event.Row{{ID: i + 1, Kind: event.RowTask, Name: "t"}}})
+		randomBatch(random, run, i+1, i+1 < len(groups), batch, machines, want)
+	}
+	return run, want
+}
+
+func randomBatch(random *rand.Rand, run *state.Run, row int, finished bool, hosts, machines []string, want routes) {
 	var forecast []event.Arrow
 	for _, host := range hosts {
 		turns, phase := 1+random.IntN(3)/2*random.IntN(3), random.IntN(3)
+		if finished {
+			phase = 2
+		}
 		for i := range turns {
-			e := event.Event{Type: event.TypeResult, Row: 1, Host: host, Status: event.Changed}
+			e := event.Event{Type: event.TypeResult, Row: row, Host: host, Status: event.Changed}
 			if turns > 1 {
 				e.Item = &event.Item{Index: i, Count: turns}
 			}
@@ -50,16 +64,14 @@ func randomTask(random *rand.Rand) (*state.Run, routes) {
 			}
 		}
 		if phase > 0 && turns > 1 {
-			run.Fold(&event.Event{Type: event.TypeLoop, Row: 1, Host: host, Status: event.Changed})
+			run.Fold(&event.Event{Type: event.TypeLoop, Row: row, Host: host, Status: event.Changed})
 		}
 	}
-	run.Fold(&event.Event{Type: event.TypeForecast, Row: 1, Arrows: forecast})
-	return run, want
+	run.Fold(&event.Event{Type: event.TypeForecast, Row: row, Arrows: forecast})
 }
 
-func picture(g *Grid) [][]rune {
-	const width = 160
-	c := paint.NewCanvas(width, g.Height(width, 30, 0))
+func picture(g *Grid, width int) [][]rune {
+	c := paint.NewCanvas(width, g.Height(width, 30, 30, 0))
 	g.Draw(c)
 	var lines [][]rune
 	for line := range strings.SplitSeq(c.Render(paint.Theme{Bare: true}), "\n") {
@@ -118,14 +130,14 @@ func TestArrowsReadBackAsTheirRoutes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	crowded := 0
 	for range 1500 {
-		run, want := randomTask(random)
-		members := run.Current().Members()
+		run, want := randomTask(random, 1+random.IntN(8), 1+random.IntN(3))
+		members := run.Current().Members
 		selected := members[random.IntN(len(members))]
 		for _, down := range []bool{false, true} {
 			g := New(run)
-			g.turned, g.down = true, down
+			g.down = down
 			g.Select(state.Place{Host: selected})
-			lines := picture(g)
+			lines := picture(g, 160)
 			var got routes
 			var marked, home []string
 			if down {
@@ -169,6 +181,65 @@ func TestArrowsReadBackAsTheirRoutes(t *testing.T) {
 	}
 }
 
+// In a fleet, the hosts that have a column read back as ever. An arrow from the fleet's column goes to a delegate of
+// some host, and its count is of just those hosts.
+func TestAFleetsArrowsReadBackAsItsRoutes(t *testing.T) {
+	random := rand.New(rand.NewPCG(11, 12))
+	counted := regexp.MustCompile(`[○✱⠋] (?:\d+/)?(\d+) `)
+	drawn := 0
+	for range 400 {
+		run, want := randomTask(random, 40+random.IntN(40), 1+random.IntN(3))
+		members := run.Current().Members
+		g, selected := New(run), members[random.IntN(len(members))]
+		if random.IntN(2) == 0 {
+			g.Select(state.Place{Host: selected})
+		}
+		lines := picture(g, 120)
+		var text []string
+		for _, line := range lines {
+			text = append(text, string(line))
+		}
+		fleet := g.layout(run.Current()).columns[0]
+		senders := map[string]int{}
+		for route := range want {
+			senders[route[3:]]++
+		}
+		for _, line := range lines[1:] {
+			match := counted.FindStringSubmatch(string(line[fleet.x : fleet.x+8]))
+			if match == nil {
+				continue
+			}
+			rest := line[fleet.x+len([]rune(match[0])):]
+			copy(line, []rune(strings.Repeat(" ", len(line)-len(rest))))
+			if head := slices.IndexFunc(rest, func(r rune) bool { return r == '▶' || r == '▷' }); head >= 0 && !slices.Contains(rest[:head], ' ') {
+				x := len(line) - len(rest) + head + 1
+				if strings.ContainsRune(hostGlyphs, line[x+1]) {
+					x++
+				}
+				drawn++
+				if to := string(lines[0][x : x+2]); match[1] != fmt.Sprint(senders[to]) {
+					t.Fatalf("%d hosts go to %s in\n%s", senders[to], to, strings.Join(text, "\n"))
+				}
+			}
+		}
+		got, marked, _ := readAcross(lines)
+		for route := range got {
+			if !want[route] {
+				t.Fatalf("%s is no route in\n%s", route, strings.Join(text, "\n"))
+			}
+		}
+		for route := range want {
+			hasColumn := g.layout(run.Current()).index(run.Current().Host(route[:2])) >= 0
+			if hasColumn && !got[route] && (!slices.Contains(marked, route[:2]) || route[:2] == g.Cursor().Host.NameOr("")) {
+				t.Fatalf("%s is not shown in\n%s", route, strings.Join(text, "\n"))
+			}
+		}
+	}
+	if drawn < 400 {
+		t.Errorf("only %d arrows left a fleet's column", drawn)
+	}
+}
+
 func TestGroupNames(t *testing.T) {
 	for names, want := range map[string]string{
 		"web08 web09 web10":                 "web[08:10]",
@@ -183,7 +254,7 @@ func TestGroupNames(t *testing.T) {
 		for name := range strings.FieldsSeq(names) {
 			hosts = append(hosts, &state.Host{Name: name})
 		}
-		if got := hosts.name(); got != want {
+		if got := hosts.name(&state.Names{}); got != want {
 			t.Errorf("%s are named %s, not %s", names, got, want)
 		}
 	}

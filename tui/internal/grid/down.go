@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -17,12 +18,12 @@ const (
 )
 
 // isColumn reports whether a row has glyphs to show when tasks are columns.
-func (g *Grid) isColumn(row *state.Row) bool { return row.HasCells() || g.folded[row.ID] }
+func (g *Grid) isColumn(row *state.Row) bool { return row.HasCells() || g.isClosed(row) }
 
 // gutter gives the selected task's arrows, whose heads are indexes into delegates, and how many delegates
 // are left out. Tails are lines of the canvas.
 func (g *Grid) gutter(p state.Place) (all []arrows.Arrow, delegates []*state.Host, omitted int) {
-	if p.Row == nil || g.folded[p.Row.ID] {
+	if p.Row == nil || g.isClosed(p.Row) {
 		return nil, nil, 0
 	}
 	index := map[*state.Host]int{}
@@ -39,7 +40,8 @@ func (g *Grid) gutter(p state.Place) (all []arrows.Arrow, delegates []*state.Hos
 				index[link.To], all, delegates = len(all), append(all, arrows.Arrow{Head: len(all)}), append(delegates, link.To)
 			}
 			if len(hosts) > 1 && p.Row.Live() {
-				link.State = hosts.tally(p.Row).worst
+				counts := hosts.tally(p.Row)
+				link.State = counts.Worst()
 			}
 			a := &all[index[link.To]]
 			a.Tails = append(a.Tails, arrows.Tail{At: i, State: link.State})
@@ -54,32 +56,30 @@ func (g *Grid) gutter(p state.Place) (all []arrows.Arrow, delegates []*state.Hos
 }
 
 func (g *Grid) drawDown(c paint.Canvas) {
-	b, cursor := g.Batch(), g.Cursor()
+	play, cursor := g.Play(), g.Cursor()
 	all, delegates, omitted := g.gutter(cursor)
 	var pinned []*state.Host
 	for _, a := range all {
 		pinned = append(pinned, delegates[a.Head])
 	}
-	if h := cursor.Host; h != nil && !h.Member && !slices.Contains(pinned, h) {
+	if h := cursor.Host; h != nil && !h.Member() && !slices.Contains(pinned, h) {
 		pinned = append(pinned, h)
 	}
 	lines := max(0, min(len(g.groups), c.H-downHeading-len(pinned)))
 	g.scroll.group = window(g.scroll.group, lines, len(g.groups), g.groupOf(cursor.Host))
 	shown := g.groups[g.scroll.group:][:lines]
 
-	left := arrows.GutterWidth(pinnedLimit) + 1
-	names, nameWidth := make([]paint.Line, len(shown)), 8
+	short := downNames(play)
+	names := make([]paint.Line, len(shown))
 	for i, hosts := range shown {
-		if names[i] = (paint.Line{paint.Plain.Text(hosts.name())}); len(hosts) > 1 {
+		names[i] = paint.Line{paint.Plain.Text(hosts.name(short))}
+		if len(hosts) > 1 {
 			names[i] = append(names[i], paint.Dim.Text(" ×"+strconv.Itoa(len(hosts))))
 		}
-		nameWidth = max(nameWidth, names[i].Width())
 	}
-	for _, h := range pinned {
-		nameWidth = max(nameWidth, paint.Width(h.Name))
-	}
-	nameWidth = min((nameWidth+3)/4*4, c.W/3) // in steps, so that the columns seldom move
-	columns := g.columns(b, left+nameWidth+2, c.W)
+	columns := g.columns(play)
+	left := arrows.GutterWidth(pinnedLimit) + 1
+	nameWidth := columns.left - left - 2
 	g.drawNumbers(c, cursor, columns, omitted)
 
 	for i, hosts := range shown {
@@ -91,7 +91,7 @@ func (g *Grid) drawDown(c paint.Canvas) {
 			names[i][0].Fg = paint.Red
 		}
 		c.Put(left, y, append(names[i][:1:1].Cut(nameWidth-names[i][1:].Width()), names[i][1:]...)...)
-		g.targets = append(g.targets, target{0, c.W, y, 1, nil, hosts[0]})
+		g.targets = append(g.targets, target{0, c.W, y, 1, nil, hosts[0], false})
 		for k, row := range columns.rows {
 			c.Put(columns.x(k), y, g.groupGlyph(row, hosts))
 			if selected && row == cursor.Row {
@@ -99,27 +99,27 @@ func (g *Grid) drawDown(c paint.Canvas) {
 			}
 		}
 		x := columns.x(len(columns.rows)) + 1
-		c.Put(x, y, g.groupRemark(b, cursor, hosts, omitted > 0).Cut(c.W-x-1)...)
+		c.Put(x, y, g.groupRemark(play, cursor, hosts, omitted > 0).Cut(c.W-x-1)...)
 	}
 	for i, h := range pinned {
 		y := downHeading + lines + i
-		name := paint.Violet.Text(h.Name)
-		if h == cursor.Host && !h.Member {
+		name := paint.Violet.Text(short.Of(h))
+		if h == cursor.Host && !h.Member() {
 			c.Shade(0, c.W, y, paint.Band)
-			name = paint.Blue.Strong(h.Name)
+			name = paint.Blue.Strong(short.Of(h))
 		}
 		c.Put(left, y, paint.Line{name}.Cut(nameWidth)...)
-		g.targets = append(g.targets, target{0, c.W, y, 1, nil, h})
+		g.targets = append(g.targets, target{0, c.W, y, 1, nil, h, false})
 		for k, row := range columns.rows {
 			if row == cursor.Row && i < len(all) {
 				c.Put(columns.x(k), y, all[i].Pad())
 			} else if row.Visitors[h] != nil {
-				c.Put(columns.x(k), y, paint.Faint.Text("◆"))
+				c.Put(columns.x(k), y, paint.Rule.Text("◆"))
 			}
 		}
 	}
 	for k, row := range columns.rows {
-		g.targets = append(g.targets, target{columns.x(k) - columns.pitch + 2, columns.x(k) + 2, 1, c.H, row, nil})
+		g.targets = append(g.targets, target{columns.x(k) - columns.pitch + 2, columns.x(k) + 2, 1, c.H, row, nil, false})
 	}
 	for _, a := range all {
 		for i := range a.Tails {
@@ -140,17 +140,30 @@ type columns struct {
 
 func (c columns) x(i int) int { return c.left + i*c.pitch + c.pitch - 2 }
 
-func (g *Grid) columns(b *state.Batch, left, width int) columns {
+func downNames(play *state.Play) *state.Names {
+	if names := play.Names(state.Familiar); names.Widest <= nameMost {
+		return names
+	}
+	return play.Names(state.Distinct)
+}
+
+func (g *Grid) columns(play *state.Play) columns {
+	nameWidth := max(6, downNames(play).Widest)
+	if len(play.Members) > fewHosts {
+		nameWidth += 2 + 2*len(strconv.Itoa(len(play.Members))) // for a range and a count
+	}
+	width := g.width
+	left := arrows.GutterWidth(pinnedLimit) + 3 + min(nameWidth, width/3)
 	c := columns{left: left, pitch: 2}
 	for _, e := range g.entries {
-		if e.batch == b && e.row != nil && g.isColumn(e.row) {
+		if e.play == play && e.row != nil && g.isColumn(e.row) {
 			c.rows, c.pitch = append(c.rows, e.row), max(c.pitch, len(strconv.Itoa(e.row.Number))+1)
 		}
 	}
 	if len(c.rows)*3 <= (width-left)/2 {
 		c.pitch = max(c.pitch, 3)
 	}
-	shown := min(len(c.rows), max(1, (width-left-width/4)/c.pitch))
+	shown := min(len(c.rows), max(1, (width-left-width/3)/c.pitch))
 	g.scroll.task = window(g.scroll.task, shown, len(c.rows), slices.Index(c.rows, g.Cursor().Row))
 	c.rows = c.rows[g.scroll.task:][:shown]
 	return c
@@ -160,7 +173,7 @@ func (g *Grid) drawNumbers(c paint.Canvas, cursor state.Place, columns columns, 
 	for k, row := range columns.rows {
 		number := paint.Faint.Text(strconv.Itoa(row.Number))
 		switch {
-		case g.folded[row.ID]:
+		case g.isClosed(row):
 			number = paint.Blue.Text("▸")
 		case row == cursor.Row:
 			number = paint.Blue.Strong(number.Text)
@@ -168,40 +181,44 @@ func (g *Grid) drawNumbers(c paint.Canvas, cursor state.Place, columns columns, 
 			number = paint.Plain.Strong(number.Text)
 		}
 		c.PutRight(columns.x(k)+1, 1, paint.Line{number})
-		if c.Put(columns.x(k), 0, g.flag(row)); g.hasBreak(row) {
+		c.Put(columns.x(k), 0, g.flag(row))
+		if g.hasBreak(row) {
 			c.Put(columns.x(k), 0, paint.Red.Text("●"))
 		}
 	}
 	if cursor.Row == nil {
 		return
 	}
-	title := append(paint.Line{paint.Blue.Strong(strconv.Itoa(cursor.Row.Number) + " ")}, g.title(cursor.Row)[1:]...)
-	if title = append(title, marks(cursor.Row)...); cursor.Row.Number == 0 {
-		title = title[1:]
-	}
 	x := columns.x(len(columns.rows)) + 1
-	c.Put(x, 1, title.Cut(c.W-x-1)...)
+	if cursor.Row.Number > 0 {
+		x = c.Put(x, 1, paint.Blue.Strong(strconv.Itoa(cursor.Row.Number)+" "))
+	}
+	c.Put(x, 1, g.title(cursor.Row, c.W-x-1+indent(cursor.Row))[1:]...)
 	if omitted > 0 {
 		c.Put(x, 0, paint.Violet.Text("↗ "+mark.Count(omitted, "more delegate")))
 	}
-	c.Put(1, 0, batchTitle(cursor.Row.Batch).Cut(columns.left-2)...)
+	heading := playTitle(cursor.Row.Play)
+	if pattern := downNames(cursor.Row.Play).Pattern; pattern != "" {
+		heading = paint.Line{paint.Dim.Text(paint.CutMiddle(pattern, columns.left-2))}
+	}
+	c.Put(1, 0, heading.Cut(columns.left-2)...)
 }
 
 // groupGlyph is the hosts' common glyph, or a bar of their progress while they differ.
 func (g *Grid) groupGlyph(row *state.Row, hosts group) paint.Span {
-	if len(hosts) == 1 || !row.Live() || g.folded[row.ID] {
+	if len(hosts) == 1 || !row.Live() || g.isClosed(row) {
 		return g.glyph(row, hosts[0])
 	}
-	switch t := hosts.tally(row); {
-	case t.done > 0 && t.done < len(hosts):
-		return paint.Cyan.Text(string([]rune("▁▂▃▄▅▆▇")[7*t.done/len(hosts)]))
-	case t.worst != state.None:
-		return mark.Moving(t.worst, g.clock)
+	switch counts := hosts.tally(row); {
+	case counts.Settled() > 0 && counts.Settled() < len(hosts):
+		return paint.Cyan.Text(string([]rune("▁▂▃▄▅▆▇")[7*counts.Settled()/len(hosts)]))
+	case counts.Worst() != state.None:
+		return mark.Moving(counts.Worst(), g.clock)
 	}
 	return g.glyph(row, hosts[0])
 }
 
-func (g *Grid) groupRemark(b *state.Batch, cursor state.Place, hosts group, nameDelegates bool) paint.Line {
+func (g *Grid) groupRemark(play *state.Play, cursor state.Place, hosts group, nameDelegates bool) paint.Line {
 	var line paint.Line
 	h := hosts[0]
 	if cursor.Row != nil {
@@ -217,17 +234,20 @@ func (g *Grid) groupRemark(b *state.Batch, cursor state.Place, hosts group, name
 	if row == nil {
 		return line
 	}
-	if t := hosts.tally(row); len(hosts) > 1 && t.busy > 0 {
-		return append(line, paint.Dim.Text(fmt.Sprintf("%d done, %d running", t.done, t.busy)))
+	if counts := hosts.tally(row); len(hosts) > 1 && counts[state.Running] > 0 {
+		return append(line, paint.Dim.Text(fmt.Sprintf("%d done, %d running", counts.Settled(), counts[state.Running])))
 	}
-	for _, earlier := range b.Outline() {
-		if h.Out && earlier.Cell(h).State.Fatal() {
-			row = earlier
-			break
-		}
-	}
-	if after := suffix(row, h, g.clock); after.Text != "" && len(hosts) == 1 {
+	row = cmp.Or(h.Fell, row)
+	if after := g.suffix(row, h); after.Text != "" && len(hosts) == 1 {
 		line = append(line, after, paint.Gap(2))
 	}
-	return append(line, remark(row, h))
+	switch c := row.Cell(h); {
+	case c.Shown().Busy():
+		return append(line, paint.Dim.Text(firstLine(c.Activity())))
+	case c.Shown().Fatal():
+		return append(line, paint.Dim.Text(fmt.Sprintf("at %d ", row.Number)), paint.Red.Text(firstLine(c.Says(play))))
+	case cursor.Row != nil:
+		return append(line, paint.Cyan.Text(firstLine(cursor.Row.Cell(h).Says(play))))
+	}
+	return line
 }

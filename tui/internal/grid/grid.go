@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"playhead/runner/event"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/state"
 )
@@ -14,31 +13,41 @@ import (
 // Grid is the view of a run. It names rows and hosts rather than pointing at them, so that it outlives a
 // replay's going back.
 type Grid struct {
+	// Marked, if set, picks out the cells that differ from another run's.
+	Marked map[*state.Row][]*state.Host
+
 	run    *state.Run
 	filter *Filter
 	row    int
 	host   string
-	folded map[int]bool
+	whole  bool // the cursor is on the fleet's column, wherever there is one
+	folds  map[int]fold
+	pinned []string
 	apart  map[string]bool // hosts that are not folded with their like
-	turned bool            // the operator chose the orientation
 	down   bool            // hosts are rows
 	still  bool            // printed once, with no cursor
 
-	clock    time.Duration // the run's, in the frame being drawn
-	entries  []entry
-	shape    int // of the run, when entries were made
+	// The frame being drawn.
+	clock         time.Duration
+	width, budget int
+	entries       []entry
+	partial       map[*state.Row]bool // some of what is inside is left out
+	layouts       map[*state.Play]*layout
+	drawings      map[*state.Row]*drawing
+	groups        []group
+	targets       []target
+
+	shape    int // of the run, when label was measured
 	label    int // the widest label so far, so that the columns only ever move right
-	measured int // the first batch whose labels may still change
+	measured int // the first play whose labels may still change
 	top      int // the first entry in view, tasks down
-	scroll   struct{ column, task, group int }
-	groups   []group // as last drawn
-	targets  []target
+	scroll   struct{ task, group int }
 }
 
-// entry is a row, or with no row a batch's heading.
+// entry is a row, or with no row a play's heading.
 type entry struct {
-	batch *state.Batch
-	row   *state.Row
+	play *state.Play
+	row  *state.Row
 }
 
 // target is a part of the screen that a click selects.
@@ -46,99 +55,95 @@ type target struct {
 	x, end, y, height int
 	row               *state.Row
 	host              *state.Host
+	whole             bool
 }
 
 // New gives a grid with nothing selected.
 func New(run *state.Run) *Grid {
-	return &Grid{run: run, folded: map[int]bool{}, apart: map[string]bool{}}
+	return &Grid{run: run, whole: true, width: 80, budget: 20, folds: map[int]fold{}, apart: map[string]bool{}}
 }
 
 // Show points the grid at another fold of the same run.
 func (g *Grid) Show(run *state.Run) {
-	g.run, g.entries, g.measured = run, nil, 0
+	g.run, g.measured, g.shape = run, 0, 0
 	g.SetFilter(g.filter)
 }
 
-// Batch is the batch that the cursor is in, or nil before the first.
-func (g *Grid) Batch() *state.Batch {
+// Play is the play that the cursor is in, or nil before the first.
+func (g *Grid) Play() *state.Play {
 	if row := g.run.Row(g.row); row != nil {
-		return row.Batch
+		return row.Play
 	}
 	return g.run.Current()
 }
 
-// Cursor is the selected cell. Its row or host is nil while there is none.
+// Cursor is the selected cell. Its host is nil on the fleet's column, and either is nil while there is none.
 func (g *Grid) Cursor() state.Place {
-	b := g.Batch()
-	if b == nil {
+	p := g.Play()
+	if p == nil {
 		return state.Place{}
 	}
-	p := state.Place{Row: g.run.Row(g.row), Host: b.Host(g.host)}
-	if p.Row == nil && len(b.Outline()) > 0 {
-		p.Row = b.Outline()[0]
+	at := state.Place{Row: g.run.Row(g.row)}
+	if at.Row == nil && len(p.Outline()) > 0 {
+		at.Row = p.Outline()[0]
 	}
-	if p.Host == nil && len(b.Machines) > 0 {
-		p.Host = b.Machines[0]
+	if !g.whole || g.down || !g.isFleet(p, g.width) {
+		at.Host = g.Host()
 	}
-	return p
+	return at
 }
 
-// Select moves the cursor, unfolding whatever hides the place.
+// Host is the selected machine, or on the fleet's column the one that stands for it. It is nil if the play has none.
+func (g *Grid) Host() *state.Host {
+	p := g.Play()
+	if p == nil {
+		return nil
+	}
+	if h := p.Host(g.host); h != nil {
+		return h
+	}
+	if hosts := p.Active(); len(hosts) > 0 {
+		return hosts[0]
+	}
+	return nil
+}
+
+// Select moves the cursor, unfolding whatever hides the place. What the place leaves nil stays as it is.
 func (g *Grid) Select(p state.Place) {
 	if p.Row != nil {
 		g.row = p.Row.ID
 		for outer := p.Row.Outer; outer != nil; outer = outer.Outer {
-			if g.folded[outer.ID] {
-				delete(g.folded, outer.ID)
-				g.entries = nil
+			if g.folds[outer.ID] == closed {
+				delete(g.folds, outer.ID)
 			}
 		}
 	}
 	if p.Host != nil {
-		g.host = p.Host.Name
+		g.host, g.whole = p.Host.Name, false
 	}
 }
+
+// SelectFleet moves the cursor to the fleet's column. Where there is none, it stays on its host.
+func (g *Grid) SelectFleet() { g.whole = true }
 
 // Follow moves the cursor to a row, or to the fold that hides it.
 func (g *Grid) Follow(row *state.Row) {
 	g.row = row.ID
 	for outer := row.Outer; outer != nil; outer = outer.Outer {
-		if g.folded[outer.ID] {
+		if g.folds[outer.ID] == closed && !outer.Unlisted() {
 			g.row = outer.ID
 		}
 	}
 }
 
-func (g *Grid) refresh() {
-	if g.filter.update(g.run) || g.shape != g.run.Shape {
-		g.entries = nil
+// Pin gives the selected host a column of its own beside the fleet's, or takes it away. It reports which.
+func (g *Grid) Pin(h *state.Host) bool {
+	if i := slices.Index(g.pinned, h.Name); i >= 0 {
+		g.pinned = slices.Delete(g.pinned, i, i+1)
+		return false
 	}
-	if g.entries != nil {
-		return
-	}
-	g.shape = g.run.Shape
-	for _, b := range g.run.Batches {
-		heading := len(g.entries)
-		g.entries = append(g.entries, entry{batch: b})
-		var hiding *state.Row
-		for _, row := range b.Outline() {
-			if hiding != nil && row.Within(hiding) || !g.filter.keepsRow(row) {
-				continue
-			}
-			if g.entries = append(g.entries, entry{b, row}); g.folded[row.ID] {
-				hiding = row
-			}
-		}
-		if g.filter != nil && len(g.entries) == heading+1 {
-			g.entries = g.entries[:heading]
-		}
-	}
-	for _, b := range g.run.Batches[g.measured:] {
-		g.label, g.measured = max(g.label, batchTitle(b).Width()-numberWidth), b.Index
-		for _, row := range b.Outline() {
-			g.label = max(g.label, g.title(row).Width()+marks(row).Width())
-		}
-	}
+	g.pinned = append(g.pinned, h.Name)
+	return true
 }
 
 // at gives the index of the cursor's entry, or of the nearest that the filter leaves, or -1.
@@ -149,8 +154,8 @@ func (g *Grid) at() int {
 	}
 	i, _ := slices.BinarySearchFunc(g.entries, row, func(e entry, row *state.Row) int {
 		switch {
-		case e.batch != row.Batch:
-			return e.batch.Index - row.Batch.Index
+		case e.play != row.Play:
+			return e.play.Index - row.Play.Index
 		case e.row == nil:
 			return -1
 		}
@@ -159,9 +164,27 @@ func (g *Grid) at() int {
 	return min(i, len(g.entries)-1)
 }
 
-// MoveTask moves the cursor by so many rows, across batches too.
-func (g *Grid) MoveTask(by int) {
+// Move moves the cursor on the screen.
+func (g *Grid) Move(right, down int) {
 	g.refresh()
+	switch {
+	case g.Play() == nil:
+	case g.down && right != 0:
+		g.moveTask(right)
+	case g.down:
+		g.moveAmong(g.leadersDown(), down)
+	case down != 0:
+		g.moveTask(down)
+	default:
+		var hosts []*state.Host
+		for _, c := range g.layout(g.Play()).columns {
+			hosts = append(hosts, c.host)
+		}
+		g.moveAmong(hosts, right)
+	}
+}
+
+func (g *Grid) moveTask(by int) {
 	step, from := 1, g.at()
 	if by < 0 {
 		step, by = -1, -by
@@ -176,99 +199,39 @@ func (g *Grid) MoveTask(by int) {
 	}
 }
 
-// MoveHost moves the cursor by so many hosts, or by so many lines when like hosts are folded.
+// moveAmong takes nil for the fleet.
+func (g *Grid) moveAmong(hosts []*state.Host, by int) {
+	if len(hosts) == 0 {
+		return
+	}
+	to := hosts[min(max(slices.Index(hosts, g.Cursor().Host)+by, 0), len(hosts)-1)]
+	g.whole = true
+	g.Select(state.Place{Host: to})
+}
+
+// MoveHost goes through all the hosts that the filter leaves, whether or not they have a column.
 func (g *Grid) MoveHost(by int) {
-	p := g.Cursor()
-	if p.Host == nil {
+	if p := g.Play(); p != nil {
+		g.moveAmong(g.members(p), by)
+	}
+}
+
+// MovePlay goes to the start of another play.
+func (g *Grid) MovePlay(by int) {
+	p := g.Play()
+	if p == nil {
 		return
 	}
-	hosts := g.hosts(g.Batch())
-	at := slices.Index(hosts, p.Host)
-	if g.down {
-		g.group(p)
-		hosts, at = nil, g.groupOf(p.Host)
-		for _, group := range g.groups {
-			hosts = append(hosts, group[0])
-		}
-		for _, h := range g.Batch().Machines[len(g.Batch().Hosts):] {
-			if h == p.Host {
-				at = len(hosts)
-			}
-			hosts = append(hosts, h)
-		}
-	}
-	if len(hosts) > 0 {
-		g.host = hosts[min(max(at+by, 0), len(hosts)-1)].Name
-	}
-}
-
-// Move moves the cursor on the screen.
-func (g *Grid) Move(right, down int) {
-	if g.down {
-		right, down = down, right
-	}
-	if down != 0 {
-		g.MoveTask(down)
-	}
-	if right != 0 {
-		g.MoveHost(right)
-	}
-}
-
-// MoveBatch goes to the start of another batch.
-func (g *Grid) MoveBatch(by int) {
-	if b := g.Batch(); b != nil {
-		for i := b.Index + by; i >= 0 && i < len(g.run.Batches); i += by {
-			if rows := g.run.Batches[i].Outline(); len(rows) > 0 {
-				g.row = rows[0].ID
-				return
-			}
-		}
-	}
-}
-
-// Open folds or unfolds the selected row, or unfolds the selected hosts. It reports whether there was any.
-func (g *Grid) Open() bool {
-	p := g.Cursor()
-	if i := g.groupOf(p.Host); g.down && i >= 0 && len(g.groups[i]) > 1 {
-		for _, h := range g.groups[i] {
-			g.apart[h.Name] = true
-		}
-		return true
-	}
-	if p.Row == nil || len(p.Row.Inner) == 0 {
-		return false
-	}
-	g.folded[p.Row.ID], g.entries = !g.folded[p.Row.ID], nil
-	return true
-}
-
-// FoldAll folds like hosts again if any were unfolded. Otherwise it folds every role and include, or
-// unfolds them.
-func (g *Grid) FoldAll() {
-	if g.down && len(g.apart) > 0 {
-		clear(g.apart)
-		return
-	}
-	g.entries = nil
-	for _, folded := range g.folded {
-		if folded {
-			clear(g.folded)
+	for i := p.Index + by; i >= 0 && i < len(g.run.Plays); i += by {
+		if rows := g.run.Plays[i].Outline(); len(rows) > 0 {
+			g.row = rows[0].ID
 			return
 		}
-	}
-	for _, b := range g.run.Batches {
-		for _, row := range b.Outline() {
-			g.folded[row.ID] = len(row.Inner) > 0 && slices.Contains([]event.RowKind{event.RowRole, event.RowInclude, event.RowImport}, row.Kind)
-		}
-	}
-	if row := g.Cursor().Row; row != nil {
-		g.Follow(row)
 	}
 }
 
 // Turn swaps rows and columns.
-func (g *Grid) Turn() { g.turned, g.down = true, !g.down }
+func (g *Grid) Turn() { g.down = !g.down }
 
 // Click selects what was drawn at a place, and reports whether it was selected already.
 func (g *Grid) Click(x, y int) (again bool) {
@@ -276,40 +239,41 @@ func (g *Grid) Click(x, y int) (again bool) {
 	for _, t := range g.targets {
 		if x >= t.x && x < t.end && y >= t.y && y < t.y+t.height {
 			g.Select(state.Place{Row: t.row, Host: t.host})
+			g.whole = g.whole || t.whole
 			again = g.Cursor() == before
 		}
 	}
 	return again
 }
 
-// hosts lists the machines that the filter leaves.
-func (g *Grid) hosts(b *state.Batch) []*state.Host {
+// members lists the hosts that the filter leaves.
+func (g *Grid) members(p *state.Play) []*state.Host {
 	if g.filter == nil {
-		return b.Machines
+		return p.Members
 	}
-	return slices.DeleteFunc(slices.Clone(b.Machines), func(h *state.Host) bool { return !h.Delegate && !g.filter.keepsHost(b, h) })
+	return slices.DeleteFunc(slices.Clone(p.Members), func(h *state.Host) bool { return !g.filter.keepsHost(p, h) })
 }
 
-// Height begins a frame at a moment of the run's clock. It chooses the orientation for a width, and
-// says how many lines the grid would use, up to limit.
-func (g *Grid) Height(width, limit int, clock time.Duration) int {
-	g.clock = clock
+// Spares reports whether the grid can give up a part of the width and keep its hosts' columns.
+func (g *Grid) Spares(width, part int) bool {
+	return !slices.ContainsFunc(g.run.Plays, func(p *state.Play) bool { return g.isFleet(p, width-part) && !g.isFleet(p, width) })
+}
+
+// Height begins a frame at a moment of the run's clock, and says how many lines the grid would use, up to limit.
+// What is uneventful in a long play is left out until the rest fits in budget.
+func (g *Grid) Height(width, budget, limit int, clock time.Duration) int {
+	g.clock, g.width, g.budget = clock, width, budget
 	g.refresh()
-	b := g.Batch()
-	if b == nil || len(g.entries) == 0 {
+	if g.Play() == nil || len(g.entries) == 0 {
 		return min(2, limit)
-	}
-	if !g.turned {
-		g.down = !g.fits(b, width)
 	}
 	if g.down {
 		g.group(g.Cursor())
 		return min(limit, downHeading+len(g.groups)+pinnedLimit)
 	}
 	total := 0
-	layouts := layouts{}
 	for i := 0; i < len(g.entries) && total < limit; i++ {
-		total += g.entryHeight(i, layouts, width)
+		total += g.entryHeight(i)
 	}
 	return min(total, limit)
 }
@@ -318,9 +282,9 @@ func (g *Grid) Height(width, limit int, clock time.Duration) int {
 func (g *Grid) Draw(c paint.Canvas) {
 	g.targets = g.targets[:0]
 	switch {
-	case g.Batch() == nil && g.run.Over:
+	case g.Play() == nil && g.run.Over:
 		c.Put(2, 0, paint.Dim.Text("No play began."))
-	case g.Batch() == nil:
+	case g.Play() == nil:
 		c.Put(2, 0, paint.Dim.Text("Waiting for the first play…"))
 	case len(g.entries) == 0:
 		c.Put(2, 0, paint.Dim.Text("Nothing matches the filter. Esc clears it."))
@@ -331,11 +295,15 @@ func (g *Grid) Draw(c paint.Canvas) {
 	}
 }
 
-// Print draws the whole run, tasks down, with no cursor.
-func Print(run *state.Run, width int) paint.Canvas {
+// Print draws the whole run, tasks down, with no cursor. With a budget, a long play is shortened to about so many lines.
+func Print(run *state.Run, width, budget int) paint.Canvas {
+	const endless = 1 << 20
+	if budget == 0 {
+		budget = endless
+	}
 	g := New(run)
-	g.turned, g.still = true, true
-	c := paint.NewCanvas(width, g.Height(width, 1<<20, 0))
+	g.still = true
+	c := paint.NewCanvas(width, g.Height(width, budget, endless, 0))
 	g.Draw(c)
 	return c
 }

@@ -2,59 +2,92 @@ package grid
 
 import (
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"playhead/tui/internal/state"
 )
 
-// group is hosts with the same history, in the order of the play.
+// group is hosts that look the same on the screen, in the order of the play.
 type group []*state.Host
 
-// group folds like hosts. In a row that is still under way only trouble and stops set a host apart, or
-// the lines would come and go with every result. Hosts that delegate the selected task differently never fold.
-func (g *Grid) group(p state.Place) {
-	const liveRows = 8
-	b := g.Batch()
-	var live []*state.Row
-	for _, row := range slices.Backward(b.Outline()) {
-		if row.Live() && len(live) < liveRows {
-			live = append(live, row)
+// group folds the hosts that are alike in the columns in view, and puts those in trouble first. In a row that is
+// still under way only trouble and stops set a host apart, or the lines would come and go with every result. Hosts
+// that delegate the selected task differently never fold.
+func (g *Grid) group(cursor state.Place) {
+	p := g.Play()
+	hosts := g.members(p)
+	keys := make([]uint64, len(hosts))
+	mix := func(i int, n uint64) { keys[i] = (keys[i] ^ n) * 0x9e3779b97f4a7c15 }
+	for _, row := range g.columns(p).rows {
+		live, summarised := row.Live(), g.summarises(row)
+		for i, h := range hosts {
+			s := row.Cell(h).Shown()
+			if summarised {
+				s = row.Worst(h)
+			}
+			if live && s != state.Held && !s.Fatal() {
+				s = state.None
+			}
+			mix(i, uint64(s)+1)
 		}
 	}
-	straggler := b.Straggler(g.clock)
+	straggler := p.Straggler(g.clock).Host
 	g.groups = g.groups[:0]
 	index := map[uint64]int{}
-	for _, h := range b.Members() {
-		if !g.filter.keepsHost(b, h) {
-			continue
+	for i, h := range hosts {
+		for _, to := range destinationsOf(state.Place{Row: cursor.Row, Host: h}) {
+			if to != nil {
+				mix(i, maphash.String(seed, to.Name))
+			}
 		}
-		if h == straggler.Host || len(g.apart) > 0 && g.apart[h.Name] || len(b.Hosts) <= fewHosts {
+		if cursor.Row != nil && len(cursor.Row.Sayings()) > 1 {
+			mix(i, maphash.String(seed, cursor.Row.Cell(h).Says(p)))
+		}
+		if h.Fell != nil {
+			mix(i, maphash.String(seed, h.Fell.Cell(h).Says(p))+uint64(h.Fell.ID))
+		}
+		at, known := index[keys[i]]
+		switch {
+		case h == straggler || len(g.apart) > 0 && g.apart[h.Name] || len(p.Members) <= fewHosts:
 			g.groups = append(g.groups, group{h})
-			continue
-		}
-		key := h.History
-		for _, row := range live {
-			c := row.Cell(h)
-			if key -= row.Weight(c.State); c.Shown() == state.Held || c.Shown().Fatal() {
-				key += row.Weight(c.Shown())
-			}
-		}
-		if p.Row != nil {
-			for _, link := range p.Row.Links(h) {
-				if link.To != nil {
-					key = key*31 + uint64(link.To.Index) + 1
-				}
-			}
-		}
-		if i, ok := index[key]; ok {
-			g.groups[i] = append(g.groups[i], h)
-		} else {
-			index[key], g.groups = len(g.groups), append(g.groups, group{h})
+		case known:
+			g.groups[at] = append(g.groups[at], h)
+		default:
+			index[keys[i]], g.groups = len(g.groups), append(g.groups, group{h})
 		}
 	}
+	if len(p.Members) > fewHosts {
+		slices.SortStableFunc(g.groups, func(a, b group) int { return b.urgency(straggler) - a.urgency(straggler) })
+	}
+}
+
+var seed = maphash.MakeSeed()
+
+func (hosts group) urgency(straggler *state.Host) int {
+	switch h := hosts[0]; {
+	case h.Fell != nil, h.At != nil && h.At.Cell(h).Shown().Fatal():
+		return 2
+	case h == straggler:
+		return 1
+	}
+	return 0
+}
+
+// leadersDown lists the machine that the cursor goes to for each line, hosts down.
+func (g *Grid) leadersDown() (hosts []*state.Host) {
+	cursor := g.Cursor()
+	g.group(cursor)
+	for _, like := range g.groups {
+		if slices.Contains(like, cursor.Host) {
+			hosts = append(hosts, cursor.Host)
+		} else {
+			hosts = append(hosts, like[0])
+		}
+	}
+	return append(hosts, g.Play().Delegates...)
 }
 
 // fewHosts is how many hosts are never folded.
@@ -65,8 +98,8 @@ func (g *Grid) groupOf(h *state.Host) int {
 }
 
 // name writes the hosts as a range where they are one, and otherwise as the first and the last.
-func (hosts group) name() string {
-	first, last := hosts[0].Name, hosts[len(hosts)-1].Name
+func (hosts group) name(names *state.Names) string {
+	first, last := names.Of(hosts[0]), names.Of(hosts[len(hosts)-1])
 	if len(hosts) == 1 {
 		return first
 	}
@@ -77,7 +110,7 @@ func (hosts group) name() string {
 	}
 	low, _ := strconv.Atoi(from)
 	for i, h := range hosts {
-		if h.Name != fmt.Sprintf("%s%0*d%s", stem, len(from), low+i, rest) {
+		if names.Of(h) != fmt.Sprintf("%s%0*d%s", stem, len(from), low+i, rest) {
 			return stem + from + "…" + to + rest
 		}
 	}
@@ -97,26 +130,9 @@ func splitNumber(name string) (stem, number, rest string) {
 }
 
 // tally is how a group stands at one row.
-type tally struct {
-	worst      state.State
-	done, busy int
-	oldest     *state.Host // of those at work
-}
-
-func (hosts group) tally(row *state.Row) tally {
-	var t tally
-	began := time.Duration(0)
+func (hosts group) tally(row *state.Row) (counts state.Counts) {
 	for _, h := range hosts {
-		c := row.Cell(h)
-		s := c.Shown()
-		switch t.worst = max(t.worst, s); {
-		case s.Busy():
-			if t.busy++; t.oldest == nil || c.Began < began {
-				t.oldest, began = h, c.Began
-			}
-		case s.Settled():
-			t.done++
-		}
+		counts[row.Cell(h).Shown()]++
 	}
-	return t
+	return counts
 }

@@ -49,6 +49,16 @@ func Moving(s state.State, clock time.Duration) paint.Span {
 // Word is a state's name in its colour.
 func Word(s state.State) paint.Span { return max(glyphs[s].Fg, paint.Dim).Text(s.String()) }
 
+// Counts writes how many are in each state, the one that matters most last.
+func Counts(counts *state.Counts) (line paint.Line) {
+	for s := state.Coming; s < state.States; s++ {
+		if counts[s] > 0 {
+			line = append(line, glyphs[s], Word(s).Fg.Text(" "+strconv.Itoa(counts[s])), paint.Gap(2))
+		}
+	}
+	return line[:max(0, len(line)-1)]
+}
+
 // Took writes a duration to about three figures.
 func Took(d time.Duration) string {
 	switch {

@@ -32,6 +32,16 @@ func (c Canvas) Rows(y, h int) Canvas {
 	return Canvas{W: c.W, H: h, cells: c.cells[y : y+h]}
 }
 
+// Columns gives the part of the canvas that begins at column x.
+func (c Canvas) Columns(x, w int) Canvas {
+	x = min(max(x, 0), c.W)
+	part := Canvas{W: min(max(w, 0), c.W-x), H: c.H}
+	for _, row := range c.cells {
+		part.cells = append(part.cells, row[x:x+part.W])
+	}
+	return part
+}
+
 // Put draws spans and returns the column after them. A span with no background keeps the one that is there.
 func (c Canvas) Put(x, y int, spans ...Span) int {
 	if y < 0 || y >= c.H {
@@ -133,7 +143,8 @@ func (c Canvas) Render(t Theme) string {
 				b.WriteString(t.glyph(at.text, int(at.width)))
 			}
 		}
-		if use(Style{}); y < c.H-1 {
+		use(Style{})
+		if y < c.H-1 {
 			b.WriteByte('\n')
 		}
 	}

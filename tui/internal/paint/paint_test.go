@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
+	"github.com/muesli/termenv"
 )
 
 func TestAnyTextIsHarmlessAndFits(t *testing.T) {
@@ -39,5 +40,33 @@ func TestLinesAsATerminalShowsThem(t *testing.T) {
 	got := Lines("10%\r100%\r\n\x1b[31mred\x1b[0m\n日\tx\n")
 	if want := []string{"100%", "red", "日      x"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func luminance(c termenv.Color) float64 {
+	r, g, b := termenv.ConvertToRGB(c).LinearRgb()
+	return 0.2126*r + 0.7152*g + 0.0722*b
+}
+
+// The measure is that of WCAG, on the usual backgrounds, and for dim text on the band of the selected row too.
+func TestTextHasContrast(t *testing.T) {
+	for _, profile := range []termenv.Profile{termenv.TrueColor, termenv.ANSI256} {
+		for light, backgrounds := range map[bool][]string{false: {"#000000", "#1e1e1e", "#282c34"}, true: {"#ffffff"}} {
+			theme := Theme{Profile: profile, Light: light}
+			band, _ := theme.color(Band)
+			for c := Dim; c < Rule; c++ {
+				under := backgrounds
+				if c == Dim || c == Faint {
+					under = append(slices.Clip(under), string(band))
+				}
+				name, _ := theme.color(c)
+				for _, background := range under {
+					a, b := luminance(termenv.TrueColor.Color(string(name))), luminance(termenv.TrueColor.Color(background))
+					if ratio := (max(a, b) + 0.05) / (min(a, b) + 0.05); ratio < 4.5 {
+						t.Errorf("%s on %s has a contrast of %.1f", name, background, ratio)
+					}
+				}
+			}
+		}
 	}
 }

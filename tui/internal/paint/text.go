@@ -45,7 +45,8 @@ func glyphs(text string) iter.Seq2[string, int] {
 	return func(yield func(string, int) bool) {
 		for rest := text; rest != ""; {
 			glyph, width, size := firstGlyph(rest)
-			if rest = rest[size:]; width > 0 && !yield(glyph, width) {
+			rest = rest[size:]
+			if width > 0 && !yield(glyph, width) {
 				return
 			}
 		}
@@ -117,6 +118,44 @@ func (l Line) Cut(width int) Line {
 		}
 	}
 	return cut
+}
+
+// CutMiddle shortens text to a width, and keeps its end, which often tells it from its neighbours.
+func CutMiddle(text string, width int) string {
+	if Width(text) <= width {
+		return text
+	}
+	if width < 1 {
+		return ""
+	}
+	tail := suffix(text, width/3)
+	size, _ := prefix(text, width-1-Width(tail))
+	return text[:size] + "…" + tail
+}
+
+// CutStart shortens text to a width from its start, as suits a path.
+func CutStart(text string, width int) string {
+	if Width(text) <= width {
+		return text
+	}
+	return "…" + suffix(text, max(0, width-1))
+}
+
+func suffix(text string, room int) string {
+	for rest := Width(text); rest > room; {
+		_, width, size := firstGlyph(text)
+		text, rest = text[size:], rest-width
+	}
+	return text
+}
+
+// String is the line's text.
+func (l Line) String() string {
+	var b strings.Builder
+	for _, span := range l {
+		b.WriteString(span.Text)
+	}
+	return b.String()
 }
 
 // Fit cuts or pads the line to exactly a width.

@@ -26,25 +26,29 @@ const (
 	Cyan
 	Violet
 	Orange
-	Ink // text on a badge
+	Rule // lines and what is out of play; never words
+	Ink  // text on a badge
 	Band
 	Spot
 	Added
 	Removed
+	Found
 	colors
 )
 
 // Each colour on a dark and on a light background: in full, and the nearest in spirit of 256 and of 16.
 var palette = [colors][2]struct{ full, indexed, basic string }{
-	Dim:     {{"#8b93a7", "246", ""}, {"#636a79", "242", ""}},
-	Faint:   {{"#535b70", "240", "8"}, {"#a9afbc", "249", "8"}},
+	Dim:     {{"#a6adbe", "249", ""}, {"#4d5462", "239", ""}},
+	Faint:   {{"#9098ac", "247", ""}, {"#616877", "241", ""}},
+	Rule:    {{"#535b70", "240", "8"}, {"#a9afbc", "249", "8"}},
+	Found:   {{"#5c4d1e", "58", ""}, {"#fff0a8", "229", ""}},
 	Green:   {{"#7fd88f", "114", "2"}, {"#1a7f37", "28", "2"}},
-	Yellow:  {{"#f2c86b", "221", "3"}, {"#9a6700", "136", "3"}},
+	Yellow:  {{"#f2c86b", "221", "3"}, {"#8f6000", "94", "3"}},
 	Red:     {{"#ff6b7a", "204", "1"}, {"#cf222e", "160", "1"}},
 	Blue:    {{"#7aa7ff", "111", "12"}, {"#0b5fd0", "26", "4"}},
-	Cyan:    {{"#63d4e0", "80", "6"}, {"#0b7c8a", "30", "6"}},
+	Cyan:    {{"#63d4e0", "80", "6"}, {"#09727f", "24", "6"}},
 	Violet:  {{"#c3a0ff", "183", "5"}, {"#7d47d6", "92", "5"}},
-	Orange:  {{"#ff9f5a", "215", "11"}, {"#bc4c00", "166", "3"}},
+	Orange:  {{"#ff9f5a", "215", "11"}, {"#b34800", "130", "3"}},
 	Ink:     {{"#14161f", "233", "0"}, {"#ffffff", "231", "15"}},
 	Band:    {{"#252a3a", "236", ""}, {"#eaeef6", "255", ""}},
 	Spot:    {{"#414b6e", "239", ""}, {"#c5d4f2", "252", ""}},
@@ -88,7 +92,7 @@ func (t Theme) style(s Style) lipgloss.Style {
 	style := renderer.NewStyle().Bold(s.Bold)
 	if color, ok := t.color(s.Bg); ok {
 		style = style.Background(color)
-	} else if s.Bg == Spot || s.Fg == Ink {
+	} else if s.Bg == Spot || s.Bg == Found || s.Fg == Ink {
 		style = style.Reverse(true)
 	}
 	if color, ok := t.color(s.Fg); ok {
@@ -124,7 +128,7 @@ func (t Theme) sequence(s Style) string {
 
 // plainForms pairs each character that playhead draws with its stand-in.
 var plainForms = func() map[rune]rune {
-	pairs := []rune(`✓+✱*⊘s✗X≈i✚r↯U↻R·.◉@†d○o◆#◇#▶>▷>◀<◁<─-╌~═=━=│|┆:╎:┌+├+└+┬+┼+╭+╮+╰+╯+●B▸>▾v›>→>←<↑^↓v↗^…~×x✎m‖|▰#▱-▌|▏|⏎$▁_▂_▃=▄=▅=▆#▇#█#⠋%⠙%⠹%⠸%⠼%⠴%⠦%⠧%⠇%⠏%`)
+	pairs := []rune(`✓+✱*⊘s✗X≈i✚r↯U↻R·.◉@†d○o◆#◇#▶>▷>◀<◁<─-╌~═=━=│|┆:╎:┌+├+└+┬+┼+╭+╮+╰+╯+●B▸>▾v›>→>←<↑^↓v↗^…~×x✎m‖|▐|┅-⚑!“"”"≠#⋯~▰#▱-▌|▏|⏎$▁_▂_▃=▄=▅=▆#▇#█#⠋%⠙%⠹%⠸%⠼%⠴%⠦%⠧%⠇%⠏%`)
 	forms := map[rune]rune{}
 	for i := 0; i < len(pairs); i += 2 {
 		forms[pairs[i]] = pairs[i+1]

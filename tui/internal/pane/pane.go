@@ -1,10 +1,11 @@
-// Package pane is what the panes below the grid share. A pane is a function from the selected cell to a page
+// Package pane is what the panes share. A pane is a function from the selected cell to a page
 // of lines; a Viewer scrolls that page and keeps its cursor and folds.
 package pane
 
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -14,9 +15,10 @@ import (
 	"playhead/tui/internal/state"
 )
 
-// Focus is what a pane is to show. Row and Host are nil until a play has begun.
+// Focus is what a pane is to show. Row is nil until a play has begun, and Host is nil on the fleet's column.
 type Focus struct {
 	state.Place
+	Sample *state.Host // Host, or one that stands for the fleet
 	Run    *state.Run
 	Width  int
 	Clock  time.Duration
@@ -38,7 +40,7 @@ func (f Focus) Open(fold string, atFirst bool) bool { return f.toggled[fold] != 
 
 // Page is a pane's content.
 type Page struct {
-	Title  Line // stays in view
+	Title  []Line // stays in view
 	Lines  []Line
 	Anchor int // the line to show first, or Tail
 }
@@ -54,6 +56,10 @@ type Line struct {
 	Fold  string      // what Enter folds or unfolds
 	Goto  state.Place // or what it selects
 	Pos   event.Pos   // where `b` sets a breakpoint
+
+	whole     string // the text that was wrapped from here on, if any
+	lead      string // and what stood before it
+	continues bool   // it is the rest of the line above
 }
 
 // Add appends a line.
@@ -61,13 +67,49 @@ func (p *Page) Add(spans ...paint.Span) { p.Lines = append(p.Lines, Line{Text: s
 
 // Say appends text of any length, wrapped to a width, with lead before its first line.
 func (p *Page) Say(width int, lead paint.Line, text paint.Span) {
-	indent := lead.Width()
+	indent := paint.Line{paint.Gap(lead.Width())}
 	for _, line := range paint.Lines(text.Text) {
-		for _, part := range paint.Wrap(line, max(width-indent, 12)) {
-			p.Add(append(lead[:len(lead):len(lead)], paint.Span{Text: part, Style: text.Style})...)
-			lead = paint.Line{paint.Gap(indent)}
+		first := len(p.Lines)
+		p.wrap(width, lead, indent, paint.Span{Text: line, Style: text.Style})
+		p.Lines[first].lead, lead = lead.String(), indent
+	}
+}
+
+// Quote appends text with a bar before each line. The bar is no part of what is copied.
+func (p *Page) Quote(width int, bar paint.Line, text paint.Span) {
+	for _, line := range paint.Lines(text.Text) {
+		p.wrap(width, bar, bar, paint.Span{Text: line, Style: text.Style})
+	}
+}
+
+func (p *Page) wrap(width int, lead, indent paint.Line, text paint.Span) {
+	for i, part := range paint.Wrap(text.Text, max(width-lead.Width(), 12)) {
+		line := Line{Text: append(slices.Clip(lead), paint.Span{Text: part, Style: text.Style}), Bg: text.Bg, whole: text.Text, continues: i > 0}
+		p.Lines, lead = append(p.Lines, line), indent
+	}
+}
+
+// Heading appends a line that names what follows.
+func (p *Page) Heading(text string) {
+	p.Space()
+	p.Add(paint.Dim.Strong(text))
+}
+
+// Unwrapped gives the page as lines of any length, for a pager or the clipboard.
+func (p *Page) Unwrapped() (lines []paint.Line) {
+	for _, line := range slices.Concat(p.Title, p.Lines) {
+		text := line.Text
+		if line.whole != "" {
+			text = paint.Line{{Text: line.lead}, {Text: line.whole, Style: text[len(text)-1].Style}}
+		}
+		if line.Right.Width() > 0 {
+			text = slices.Concat(text, paint.Line{paint.Gap(2)}, line.Right)
+		}
+		if !line.continues {
+			lines = append(lines, text)
 		}
 	}
+	return lines
 }
 
 // Space appends an empty line, unless the page is empty or ends in one.
@@ -81,7 +123,7 @@ func (p *Page) Space() {
 func (p *Page) Problem(width int, problem *event.Problem) {
 	p.Say(width, nil, paint.Red.Text(problem.Message))
 	if problem.Excerpt != "" {
-		p.Say(width, append(Where(problem.Pos), paint.Faint.Text(" │ ")), paint.Plain.Text(strings.TrimSpace(problem.Excerpt)))
+		p.Say(width, append(Where(problem.Pos), paint.Rule.Text(" │ ")), paint.Plain.Text(strings.TrimSpace(problem.Excerpt)))
 	} else if problem.Pos.File != "" {
 		p.Add(Where(problem.Pos)...)
 	}
@@ -102,51 +144,80 @@ func (p Page) Or(width int, why string) Page {
 // Where writes a place in a file.
 func Where(pos event.Pos) paint.Line { return paint.Line{paint.Dim.Text(pos.String())} }
 
+// Task names a row by its number.
+func Task(row *state.Row) string { return strconv.Itoa(row.Number) + " " + row.Title }
+
 // Turns gives the selected cell's turns.
 func (f Focus) Turns() []state.Turn {
 	if f.Row == nil {
 		return nil
 	}
-	return f.Row.Cell(f.Host).Outcomes(f.Row.Batch)
+	return f.Row.Cell(f.Host).Outcomes(f.Row.Play)
 }
 
-// Page begins a page about the selected cell.
+// IsFleet reports whether the cursor is on the column of all hosts.
+func (f Focus) IsFleet() bool { return f.Row != nil && f.Host == nil }
+
+// On gives the same focus, on one host.
+func (f Focus) On(h *state.Host) Focus {
+	f.Host = h
+	return f
+}
+
+// Page begins a page about the selected cell. Its title has the whole names, which the grid may have cut.
 func (f Focus) Page() Page {
-	if f.Row == nil || f.Host == nil {
+	if f.Row == nil {
 		return Page{}
 	}
-	title := paint.Line{paint.Blue.Strong(f.Host.Name)}
+	kind, name := f.Row.Label()
+	task := paint.Plain.Strong(strings.TrimSpace(kind + " " + name))
+	who, how, where := f.who(), f.how(), Where(f.Row.Pos)
+	gap := paint.Line{paint.Gap(3)}
+	if title := slices.Concat(who, gap, paint.Line{task}, gap, how); title.Width() <= f.Width {
+		return Page{Title: []Line{{Text: title, Right: where}}}
+	}
+	var title Page
+	title.Say(f.Width, nil, task)
+	title.Lines = append(title.Lines[:min(len(title.Lines), 3)], Line{Text: slices.Concat(who, gap, how), Right: where})
+	return Page{Title: title.Lines}
+}
+
+func (f Focus) who() paint.Line {
+	if f.Host == nil {
+		return paint.Line{paint.Blue.Strong("all " + mark.Count(len(f.Row.Play.Members), "host"))}
+	}
+	who := paint.Line{paint.Blue.Strong(f.Host.Name)}
 	for i, link := range f.Row.Links(f.Host) {
+		if i > 2 {
+			return append(who, paint.Violet.Text(", …"))
+		}
 		name := "?"
 		if link.To != nil {
 			name = link.To.Name
 		}
-		if i > 2 {
-			title = append(title, paint.Violet.Text(", …"))
-			break
-		}
-		title = append(title, paint.Violet.Text([]string{" → ", ", "}[min(i, 1)]), paint.Violet.Strong(name))
+		who = append(who, paint.Violet.Text([]string{" → ", ", "}[min(i, 1)]), paint.Violet.Strong(name))
 	}
-	kind, name := f.Row.Label()
-	if kind != "" {
-		name = kind + " " + name
+	return who
+}
+
+func (f Focus) how() paint.Line {
+	if f.Host == nil {
+		return mark.Counts(&f.Row.Tally(!f.Row.HasCells()).Counts)
 	}
-	title = slices.Concat(title, paint.Line{paint.Gap(3), paint.Plain.Strong(name)}.Cut(f.Width*2/5), paint.Line{paint.Gap(3)})
-	c := f.Row.Cell(f.Host)
-	switch s := f.Row.State(f.Host); {
-	case !f.Row.HasCells() || !f.Host.Member:
+	switch c, s := f.Cell(), f.Row.State(f.Host); {
+	case !f.Row.HasCells() || !f.Host.Member():
+		return nil
 	case s.Busy():
-		title = append(title, mark.Word(s), paint.Dim.Text(" for "+mark.Age(max(0, f.Clock-c.Began))))
+		return paint.Line{mark.Word(s), paint.Dim.Text(" for " + mark.Age(max(0, f.Clock-c.Began)))}
 	case s == state.Held:
-		title = append(title, paint.Blue.Text("about to run"))
+		return paint.Line{paint.Blue.Text("about to run")}
 	case c.Hold != nil:
-		title = append(title, mark.Word(s), paint.Dim.Text(", not counted yet"))
+		return paint.Line{mark.Word(s), paint.Dim.Text(", not counted yet")}
 	case c.Took > 0:
-		title = append(title, mark.Word(s), paint.Dim.Text(" in "+mark.Took(c.Took)))
+		return paint.Line{mark.Word(s), paint.Dim.Text(" in " + mark.Took(c.Took))}
 	default:
-		title = append(title, mark.Word(s))
+		return paint.Line{mark.Word(s)}
 	}
-	return Page{Title: Line{Text: title, Right: Where(f.Row.Pos)}}
 }
 
 // Item heads one turn of a loop.

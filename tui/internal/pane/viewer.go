@@ -1,16 +1,17 @@
 package pane
 
 import (
+	"cmp"
+	"strings"
+
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/state"
 )
 
 // Viewer shows one pane.
 type Viewer struct {
-	Name    string
-	Make    func(Focus) Page
-	Search  string
-	Settles bool // the page of a finished cell depends on nothing else, and may be too large to make for every frame
+	*Kind
+	search string // in lower case
 
 	page    Page
 	subject state.Place
@@ -26,25 +27,83 @@ type Viewer struct {
 // edition is all that a settled page depends on, beside its folds.
 type edition struct {
 	state.Place
+	at             *state.Row
 	version, width int
 }
 
 // Load makes the page again. The scrolling starts afresh when the subject is another.
-func (v *Viewer) Load(f Focus, subject state.Place) {
+func (v *Viewer) Load(f Focus) {
 	if v.toggled == nil {
 		v.toggled = map[string]bool{}
 	}
+	subject := map[Subject]state.Place{OfCell: f.Place, OfRow: {Row: f.Row}}[v.Subject]
 	if subject != v.subject {
 		v.subject, v.moved = subject, false
 	}
 	var now edition
-	if v.Settles && f.Row != nil && f.Row.Cell(f.Host).Shown().Settled() {
-		now = edition{f.Place, f.Row.Version, f.Width}
+	if v.Settles && f.Row != nil && f.Row.HasCells() && (f.Host == nil || f.Cell().Shown().Settled()) {
+		now = edition{f.Place, f.Row.Play.At, f.Row.Version, f.Width}
 	}
 	if now == (edition{}) || now != v.made {
-		f.toggled, f.Search = v.toggled, v.Search
+		f.toggled, f.Search = v.toggled, v.search
 		v.page, v.made = v.Make(f), now
 	}
+}
+
+// Page is what was loaded.
+func (v *Viewer) Page() *Page { return &v.page }
+
+// Height is how many lines the whole page takes.
+func (v *Viewer) Height() int { return len(v.page.Title) + len(v.page.Lines) }
+
+// Search is the text that is being looked for.
+func (v *Viewer) Search() string { return v.search }
+
+// SetSearch marks some text wherever it is, and shows its first place. Empty text ends the search.
+func (v *Viewer) SetSearch(text string) {
+	if text = strings.ToLower(text); text != v.search {
+		v.search, v.moved, v.made = text, v.moved && text == "", edition{}
+	}
+}
+
+// Find moves the cursor to the next or previous match, round the end, and reports whether there is any.
+func (v *Viewer) Find(by int) bool {
+	at := v.match(v.cursor+by, by)
+	if at >= 0 {
+		v.cursor, v.moved = at, true
+	}
+	return at >= 0
+}
+
+// Matches reports whether the page has what is being looked for.
+func (v *Viewer) Matches() bool { return v.match(0, 1) >= 0 }
+
+func (v *Viewer) match(from, by int) int {
+	total := len(v.page.Lines)
+	for i := 0; i < total && v.search != ""; i++ {
+		at := ((from+i*by)%total + total) % total
+		line := v.page.Lines[at]
+		if strings.Contains(strings.ToLower(line.Text.String()), v.search) || !line.continues && v.isSplit(at) {
+			return at
+		}
+	}
+	return -1
+}
+
+// isSplit reports whether a wrapped line has a match only across one of its breaks.
+func (v *Viewer) isSplit(first int) bool {
+	if !strings.Contains(strings.ToLower(v.page.Lines[first].whole), v.search) {
+		return false
+	}
+	for _, line := range v.page.Lines[first+1:] {
+		if !line.continues {
+			break
+		}
+		if strings.Contains(strings.ToLower(line.Text.String()), v.search) {
+			return false
+		}
+	}
+	return true
 }
 
 // Move moves the cursor by so many lines.
@@ -72,6 +131,9 @@ func (v *Viewer) Line() Line {
 	return v.page.Lines[v.cursor]
 }
 
+// Value is the line's text without what leads it, and as it was before it was wrapped.
+func (l Line) Value() string { return cmp.Or(l.whole, strings.TrimSpace(l.Text.String())) }
+
 // Toggle folds or unfolds the line under the cursor.
 func (v *Viewer) Toggle() {
 	if fold := v.Line().Fold; fold != "" {
@@ -81,15 +143,17 @@ func (v *Viewer) Toggle() {
 
 // Draw draws the page, with a cursor if the pane has the keys.
 func (v *Viewer) Draw(c paint.Canvas, focused bool) {
-	v.first = 0
-	if v.page.Title.Text != nil {
-		drawLine(c, 0, v.page.Title)
-		v.first = 1
+	v.first = min(len(v.page.Title), max(1, c.H-2))
+	for y, line := range v.page.Title[len(v.page.Title)-v.first:] {
+		drawLine(c, y, line)
 	}
 	total := len(v.page.Lines)
 	v.height = max(1, c.H-v.first)
 	if !v.moved {
-		if v.cursor = v.page.Anchor; v.cursor == Tail {
+		v.cursor = v.page.Anchor
+		if found := v.match(0, 1); found >= 0 {
+			v.cursor = found
+		} else if v.cursor == Tail {
 			v.cursor = total - 1
 		}
 		v.top = v.cursor - min(2, v.height/4)
@@ -98,18 +162,31 @@ func (v *Viewer) Draw(c paint.Canvas, focused bool) {
 	v.top = max(0, min(max(v.top, v.cursor+1-v.height), v.cursor, total-v.height))
 	for i, line := range v.page.Lines[v.top:min(total, v.top+v.height)] {
 		y := v.first + i
-		if c.Shade(0, c.W, y, line.Bg); focused && v.top+i == v.cursor {
+		c.Shade(0, c.W, y, line.Bg)
+		if focused && v.top+i == v.cursor {
 			c.Shade(0, c.W, y, paint.Band)
 			c.Put(0, y, paint.Blue.Text("▌"))
 		}
 		drawLine(c, y, line)
+		v.markMatches(c, y, line)
 	}
 	if total > v.height {
 		size := max(1, v.height*v.height/total)
 		from := v.top * (v.height - size) / (total - v.height)
 		for y := range size {
-			c.Put(c.W-1, v.first+from+y, paint.Faint.Text("│"))
+			c.Put(c.W-1, v.first+from+y, paint.Rule.Text("▐"))
 		}
+	}
+}
+
+func (v *Viewer) markMatches(c paint.Canvas, y int, line Line) {
+	if v.search == "" {
+		return
+	}
+	x, parts := 1, strings.Split(strings.ToLower(line.Text.String()), v.search)
+	for _, before := range parts[:len(parts)-1] {
+		x += paint.Width(before) + paint.Width(v.search)
+		c.Shade(x-paint.Width(v.search), x, y, paint.Found)
 	}
 }
 
@@ -118,9 +195,11 @@ const Margin = 3
 
 func drawLine(c paint.Canvas, y int, line Line) {
 	room := c.W - Margin
-	if right := line.Right.Width(); right > 0 && min(line.Text.Width(), room*2/3)+2+right <= room {
+	if right := line.Right.Width(); right > 0 && line.Text.Width()+2+right <= room {
 		c.PutRight(c.W-2, y, line.Right)
 		room -= right + 2
+	} else if free := room - line.Text.Width() - 2; right > 0 && free >= 16 {
+		c.PutRight(c.W-2, y, paint.Line{{Text: paint.CutStart(line.Right.String(), free), Style: line.Right[0].Style}})
 	}
 	c.Put(1, y, line.Text.Cut(room)...)
 }

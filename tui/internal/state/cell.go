@@ -72,12 +72,15 @@ type Cell struct {
 
 // Extra is what most cells lack.
 type Extra struct {
-	Hold    *event.Hold
-	Output  []Chunk
-	Note    string // about the work under way, or why the host was dropped
-	StandIn *Host  // who ran a run_once task
-	Mends   []string
-	Loop    json.RawMessage // the result of the loop as a whole
+	Hold     *event.Hold
+	Output   []Chunk
+	Note     string // about the work under way, or why the host was dropped
+	StandIn  *Host  // who ran a run_once task
+	Mends    []string
+	Loop     json.RawMessage // the result of the loop as a whole
+	Notified []string
+
+	said string
 }
 
 // Chunk is a piece of live output.
@@ -98,6 +101,7 @@ type Turn struct {
 	Result   json.RawMessage
 	Detail   *event.Detail
 	Problem  *event.Problem
+	Inputs   *event.Inputs
 	Took     time.Duration
 }
 
@@ -160,31 +164,39 @@ func (c *Cell) print(chunk Chunk) {
 }
 
 // Outcomes is Turns, with what waits at a stop in its place.
-func (c *Cell) Outcomes(b *Batch) []Turn {
+func (c *Cell) Outcomes(p *Play) []Turn {
 	if c.Hold == nil {
 		return c.Turns
 	}
 	h, all := c.Hold, Cell{Turns: slices.Clone(c.Turns)}
 	t := all.turn(h.Item)
 	*t = Turn{State: c.Shown(), Item: h.Item, Route: h.Route, Result: h.Result, Detail: h.Detail, Problem: h.Problem, Took: t.Took}
+	if h.Args != nil {
+		t.Inputs = &event.Inputs{Args: h.Args}
+	}
 	if h.Route != nil && h.Route.Machine() != h.Host {
-		t.Delegate = b.Host(h.Route.Machine())
+		t.Delegate = p.Host(h.Route.Machine())
 	}
 	return all.Turns
 }
 
-// Activity is the latest word from a task that is under way.
+// Activity is the latest word from a task that is under way: a note, what it printed last, or its item.
 func (c *Cell) Activity() string {
-	if c.Note != "" || len(c.Output) == 0 {
+	switch last := len(c.Turns) - 1; {
+	case c.Note != "":
 		return c.Note
+	case len(c.Output) > 0:
+		text := strings.TrimRight(c.Output[len(c.Output)-1].Text, "\r\n")
+		return text[strings.LastIndexAny(text, "\r\n")+1:]
+	case last >= 0 && c.Turns[last].Item != nil:
+		return c.Turns[last].Item.Label
 	}
-	text := strings.TrimRight(c.Output[len(c.Output)-1].Text, "\r\n")
-	return text[strings.LastIndexAny(text, "\r\n")+1:]
+	return ""
 }
 
 // Cause says why a cell went wrong, and gives the turn that did.
-func (c *Cell) Cause(b *Batch) (string, Turn) {
-	turns := c.Outcomes(b)
+func (c *Cell) Cause(p *Play) (string, Turn) {
+	turns := c.Outcomes(p)
 	for _, t := range turns {
 		if t.State.Troubled() {
 			return t.Cause(), t

@@ -3,8 +3,7 @@
 package state
 
 import (
-	"bytes"
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +14,7 @@ import (
 // Run is everything that the events have said so far.
 type Run struct {
 	Info      event.Run
-	Batches   []*Batch
+	Plays     []*Play
 	Count     [States]int
 	Sources   map[string]string
 	Breaks    []event.Break
@@ -25,6 +24,9 @@ type Run struct {
 	Questions []event.Event // those not answered yet
 	Recap     []event.Tally
 	Totals    map[string]*Totals
+	Controls  event.Controls
+	Undone    *event.Event
+	Sealed    string // why the recording's unprinted part cannot be read, if so
 
 	Stop  *event.Stop // set once nothing runs any more
 	Stops int         // how many there have been
@@ -36,7 +38,8 @@ type Run struct {
 
 	rows     map[int]*Row
 	holds    map[string]Place
-	included map[int][]map[string]bool // by include, the hosts of each file that has no row yet
+	included map[int][][]string // by an include's ID, the hosts of each of its files
+	inner    map[int][]*Row     // by a row's ID, the rows that came under it
 	paused   time.Duration
 	pausedAt time.Time
 }
@@ -48,26 +51,58 @@ type Totals struct {
 	Waited  time.Duration // for other hosts to finish a task
 	Delayed time.Duration // what the others waited for it, summed
 
-	routes []*event.Route // the latest few, since most of a host's tasks have the same
+	standing State
+	routes   []*event.Route // the latest few, since most of a host's tasks have the same
 }
 
 // New gives the state before any event.
 func New() *Run {
 	return &Run{
 		Sources: map[string]string{}, Totals: map[string]*Totals{},
-		rows: map[int]*Row{}, holds: map[string]Place{}, included: map[int][]map[string]bool{},
+		rows: map[int]*Row{}, holds: map[string]Place{}, included: map[int][][]string{}, inner: map[int][]*Row{},
 	}
 }
 
 // Row finds a row by its ID, or gives nil.
 func (r *Run) Row(id int) *Row { return r.rows[id] }
 
-// Current is the latest batch, or nil.
-func (r *Run) Current() *Batch {
-	if len(r.Batches) == 0 {
+// Current is the latest play, or nil.
+func (r *Run) Current() *Play {
+	if len(r.Plays) == 0 {
 		return nil
 	}
-	return r.Batches[len(r.Batches)-1]
+	return r.Plays[len(r.Plays)-1]
+}
+
+// HostCounts counts the run's hosts by how they stand: failed in some way, or else in good order once they have begun.
+func (r *Run) HostCounts() (counts Counts) {
+	for _, t := range r.Totals {
+		counts[t.standing]++
+	}
+	return counts
+}
+
+// Failures lists the cells at which hosts left the run, or wait with a failure.
+func (r *Run) Failures() []Place {
+	var places []Place
+	for _, p := range r.Plays {
+		for _, row := range p.Outline() {
+			if row.Holds == 0 && !row.Troubled() {
+				continue
+			}
+			for _, h := range p.Members {
+				if row.Cell(h).Shown().Fatal() {
+					places = append(places, Place{row, h})
+				}
+			}
+		}
+	}
+	return places
+}
+
+// BreaksAt reports whether a breakpoint is on a row.
+func (r *Run) BreaksAt(b event.Break, row *Row) bool {
+	return slices.ContainsFunc(b.Rows, func(id int) bool { return r.rows[id] == row })
 }
 
 // HeldAt gives the cell at which a host is stopped.
@@ -111,7 +146,7 @@ func (r *Run) Fold(e *event.Event) {
 		r.addRows(e.Rows)
 	case event.TypeRows:
 		r.addRows(e.Rows)
-	case event.TypeHeld, event.TypeStop:
+	case event.TypeHeld, event.TypeStop, event.TypeHolds:
 		r.hold(e)
 	case event.TypeResume:
 		r.resume(e.Hosts)
@@ -119,6 +154,15 @@ func (r *Run) Fold(e *event.Event) {
 		r.Breaks = e.Breaks
 	case event.TypeAnswer, event.TypeNotice, event.TypeError, event.TypeHalt:
 		r.Log = append(r.Log, *e)
+		if e.Kind == event.KindSealed {
+			r.Sealed = e.Message
+		}
+	case event.TypeAnswered:
+		r.Questions = nil
+	case event.TypeControls:
+		r.Controls = *cmp.Or(e.Controls, &r.Controls)
+	case event.TypeUndone:
+		r.Undone = new(*e)
 	case event.TypeQuestion:
 		r.Questions = append(r.Questions, *e)
 	case event.TypeHazard:
@@ -144,80 +188,135 @@ func (r *Run) End() {
 	for host := range r.holds {
 		r.resume([]string{host})
 	}
-	r.close(r.Current())
+	r.endPlay()
 	r.Over, r.Questions = true, nil
 }
 
-func (r *Run) close(b *Batch) {
-	if b == nil || r.Info.Plan {
+func (r *Run) endPlay() {
+	if p := r.Current(); p != nil && !r.Info.Plan {
+		r.endBatch(p)
+		p.Over = true
+	}
+}
+
+func (r *Run) endBatch(p *Play) {
+	if r.Info.Plan {
 		return
 	}
-	b.Over = true
-	for _, row := range b.Outline() {
-		for i := 0; row.Live() && i < len(row.cells); i++ {
-			switch s := row.cells[i].State; {
-			case s == Queued:
-				row.set(b.Machines[i], None)
-			case s.Busy():
-				c := row.set(b.Machines[i], Unknown)
-				if last := len(c.Turns) - 1; last >= 0 && c.Turns[last].State.Busy() {
-					c.Turns[last].State = Unknown
-				}
-			}
+	p.moves++
+	for _, h := range p.Active() {
+		h.Done = true
+	}
+	for _, row := range p.Outline() {
+		if !row.Live() {
+			continue
+		}
+		for _, h := range p.Active() {
+			row.abandon(h)
 		}
 	}
 }
 
-func (r *Run) begin(play *event.Play) {
-	if play == nil {
+func (r *Row) abandon(h *Host) {
+	switch s := r.Cell(h).State; {
+	case s == Queued:
+		r.set(h, None)
+	case s.Busy():
+		c := r.set(h, Unknown)
+		if last := len(c.Turns) - 1; last >= 0 && c.Turns[last].State.Busy() {
+			c.Turns[last].State = Unknown
+		}
+	}
+}
+
+// begin starts a play, or its next batch.
+func (r *Run) begin(e *event.Play) {
+	if e == nil {
 		return
 	}
-	r.close(r.Current())
-	b := &Batch{Play: *play, Index: len(r.Batches), run: r, byName: map[string]*Host{}}
-	for _, name := range play.Hosts {
-		if r.Totals[name] == nil {
-			r.Totals[name] = &Totals{Host: name}
+	p := r.Current()
+	if p != nil && e.Batch > p.Batch && e.Pos == p.Pos && e.Key == p.Key {
+		p.Outline() // the numbers of the first batch hold from here on
+		r.endBatch(p)
+	} else {
+		r.endPlay()
+		p = &Play{
+			Playbook: e.Playbook, Key: e.Key, Pos: e.Pos, Index: len(r.Plays),
+			run: r, strategy: e.Strategy, byName: map[string]*Host{}, known: map[identity][]*Row{},
 		}
-		h := b.add(name)
-		h.Member, h.totals = true, r.Totals[name]
+		r.Plays = append(r.Plays, p)
 	}
-	for _, name := range play.Out {
-		if h := b.Host(name); h != nil {
-			h.Out, h.History = true, 1
+	p.Name, p.Batch, p.Batches, p.At = e.Name, max(e.Batch, 1), e.Batches, nil
+	for _, name := range e.Hosts {
+		p.join(name, p.Batch).Groups = e.Groups[name]
+	}
+	rest := e.All
+	for i, size := range e.Sizes {
+		size = min(max(size, 0), len(rest))
+		for _, name := range rest[:size] {
+			p.join(name, max(i+1, p.Batch))
+		}
+		rest = rest[size:]
+	}
+	for _, name := range e.Out {
+		if h := p.Host(name); h != nil {
+			h.Out = true
 		}
 	}
-	r.Batches = append(r.Batches, b)
+	p.moves++
 	r.Shape++
 }
 
 func (r *Run) addRows(rows []event.Row) {
-	b := r.Current()
-	if b == nil {
+	p := r.Current()
+	if p == nil {
 		return
 	}
 	for _, fresh := range rows {
-		if known := r.rows[fresh.ID]; known != nil {
-			known.Row, known.Title = fresh, fresh.Name
-			known.Version++
-			continue
+		row := r.rows[fresh.ID]
+		if row == nil {
+			row = r.place(p, fresh)
+		} else { // it was reloaded
+			row.Title = cmp.Or(fresh.Does, fresh.Name)
 		}
-		row := &Row{Row: fresh, Batch: b, Title: fresh.Name}
-		if outer := r.rows[fresh.Parent]; outer != nil && outer.Batch == b {
-			row.Outer, outer.Inner = outer, append(outer.Inner, row)
-			r.matchIncluded(outer)
-		} else {
-			b.top = append(b.top, row)
-		}
-		r.rows[fresh.ID] = row
+		fresh.ID = row.ID
+		row.Row = fresh
+		row.Version++
 	}
-	b.outline = nil
+	p.outline = nil
 	r.Shape++
 }
 
-// matchIncluded pairs an include's rows with its `included` events, which come in the same order.
-func (r *Run) matchIncluded(include *Row) {
-	for i := range min(len(include.Inner), len(r.included[include.ID])) {
-		include.Inner[i].only = r.included[include.ID][i]
+// place finds the row that an earlier batch had for this one, or adds it to the outline.
+func (r *Run) place(p *Play, fresh event.Row) *Row {
+	outer := r.rows[fresh.Parent]
+	if outer != nil && outer.Play != p {
+		outer = nil
+	}
+	id := identify(outer, fresh)
+	at := slices.IndexFunc(p.known[id], func(known *Row) bool { return known.ids[p.Batch] == 0 })
+	if at < 0 {
+		row := &Row{Row: fresh, Play: p, Outer: outer, Title: cmp.Or(fresh.Does, fresh.Name), ids: map[int]int{}}
+		at, p.known[id] = len(p.known[id]), append(p.known[id], row)
+		if outer == nil {
+			p.top = append(p.top, row)
+		} else {
+			outer.Inner = append(outer.Inner, row)
+		}
+	}
+	row := p.known[id][at]
+	row.ids[p.Batch], r.rows[fresh.ID] = fresh.ID, row
+	if outer != nil && outer.Kind == event.RowInclude {
+		r.inner[fresh.Parent] = append(r.inner[fresh.Parent], row)
+		r.matchIncluded(fresh.Parent, len(r.inner[fresh.Parent])-1)
+	}
+	return row
+}
+
+// matchIncluded pairs one of an include's rows with its `included` event. They come in the same order.
+func (r *Run) matchIncluded(id, i int) {
+	if i < min(len(r.inner[id]), len(r.included[id])) {
+		r.inner[id][i].restrict(r.included[id][i])
 	}
 }
 
@@ -228,19 +327,20 @@ func (r *Run) hold(e *event.Event) {
 	for i := range e.Stop.Holds {
 		hold := &e.Stop.Holds[i]
 		row := r.rows[hold.Row]
-		if row == nil || !row.Batch.Host(hold.Host).member() {
+		if row == nil || !row.Play.Host(hold.Host).Member() {
 			continue
 		}
 		r.release(hold.Host)
-		h := row.Batch.Host(hold.Host)
+		h := row.Play.Host(hold.Host)
 		row.edit(h).extra().Hold, r.holds[h.Name] = hold, Place{row, h}
 		row.Holds++
+		row.Play.moves++
 		row.reach(h, r.Clock(e.Time))
 		if hold.Route != nil && hold.Route.Machine() != h.Name {
-			row.Batch.delegate(hold.Route.Machine())
+			row.Play.delegate(hold.Route.Machine())
 		}
 	}
-	if e.Type == event.TypeStop {
+	if e.Type != event.TypeHeld {
 		if r.Stop == nil {
 			r.pausedAt = e.Time
 			r.Stops++
@@ -253,6 +353,7 @@ func (r *Run) release(host string) {
 	if p, ok := r.holds[host]; ok {
 		p.Row.edit(p.Host).Hold = nil
 		p.Row.Holds--
+		p.Row.Play.moves++
 		delete(r.holds, host)
 	}
 }
@@ -267,25 +368,16 @@ func (r *Run) resume(hosts []string) {
 	}
 }
 
-func (h *Host) member() bool { return h != nil && h.Member }
-
-func (r *Row) each(names []string, do func(*Host)) {
-	for _, name := range names {
-		if h := r.Batch.Host(name); h.member() {
-			do(h)
-		}
-	}
-}
-
 func (r *Run) foldRow(row *Row, e *event.Event) {
 	switch e.Type {
 	case event.TypeForecast:
 		row.foresee(e.Arrows)
-		row.skips = map[string]bool{}
-		row.each(e.Skips, func(h *Host) { row.skips[h.Name] = true })
+		if row.skips == nil && e.Skips != nil {
+			row.skips = map[*Host]bool{}
+		}
+		row.each(e.Skips, func(h *Host) { row.skips[h] = true })
 		if e.Hosts != nil {
-			row.only = map[string]bool{}
-			row.each(e.Hosts, func(h *Host) { row.only[h.Name] = true })
+			row.restrict(e.Hosts)
 		}
 	case event.TypeHazard:
 		row.Hazards++
@@ -296,141 +388,31 @@ func (r *Run) foldRow(row *Row, e *event.Event) {
 			x.Mends = append(x.Mends, e.Text)
 		})
 	case event.TypeTask:
-		if title := strings.TrimPrefix(e.Task, row.Role+" : "); title != "" && title != row.Title {
+		if title := strings.TrimPrefix(e.Task, row.Role+" : "); title != "" && title != row.Title && row.Does == "" {
 			row.Title = title
 			r.Shape++
 		}
 		now := r.Clock(e.Time)
 		row.each(e.Hosts, func(h *Host) { row.reach(h, now) })
 	case event.TypeIncluded:
-		hosts := map[string]bool{}
 		row.each(e.Hosts, func(h *Host) {
-			if hosts[h.Name] = true; row.Cell(h).State == Queued {
+			if row.Cell(h).State == Queued {
 				row.set(h, OK)
 			}
 		})
-		r.included[row.ID] = append(r.included[row.ID], hosts)
-		r.matchIncluded(row)
+		r.included[e.Row] = append(r.included[e.Row], e.Hosts)
+		r.matchIncluded(e.Row, len(r.included[e.Row])-1)
 	case event.TypeDropped:
 		row.each(e.Hosts, func(h *Host) {
-			if h.Out = true; !row.Cell(h).State.Fatal() {
-				row.set(h, Dropped).extra().Note = e.Message
+			row.Play.leave(h, row)
+			if !row.Cell(h).State.Fatal() {
+				x := row.set(h, Dropped).extra()
+				x.Note, x.said = e.Message, e.Message
 			}
 		})
 	case event.TypeStart, event.TypeOutput, event.TypeRetry, event.TypeProgress, event.TypeResult, event.TypeLoop:
-		if h := row.Batch.Host(e.Host); h.member() {
+		if h := row.Play.Host(e.Host); h.Member() {
 			row.foldCell(h, e, r.Clock(e.Time))
 		}
-	}
-}
-
-// reach moves a host to this row.
-func (r *Row) reach(h *Host, now time.Duration) {
-	if h.At == r {
-		return
-	}
-	if h.At != nil && h.At.Cell(h).State == Queued { // such as meta, which has no result
-		h.At.set(h, None)
-	}
-	if r.cells == nil || r.Began == 0 {
-		r.Began, r.Ended = now, now
-	}
-	if r.Cell(h).State == None {
-		r.set(h, Queued)
-	}
-	if b := r.Batch; h.idle > 0 && b.InStep() {
-		h.totals.Waited += b.lastAt - h.idle
-		b.last.totals.Delayed += b.lastAt - h.idle
-	}
-	h.At, r.Batch.At, h.idle = r, r, 0
-}
-
-func (r *Row) foldCell(h *Host, e *event.Event, now time.Duration) {
-	r.reach(h, now)
-	c := r.edit(h)
-	switch e.Type {
-	case event.TypeOutput:
-		c.print(Chunk{e.Text, e.Stream == "stderr"})
-	case event.TypeProgress:
-		c.extra().Note = e.Text
-	case event.TypeStart:
-		if !c.State.Busy() {
-			r.set(h, Running).Began = now
-		}
-		t := r.visit(h, c, e)
-		*t = Turn{State: Running, Item: t.Item, Delegate: t.Delegate, Route: t.Route}
-		if c.Output != nil {
-			c.Output = nil
-		}
-	case event.TypeRetry:
-		r.set(h, Retrying).extra().Note = fmt.Sprintf("retrying, %d left", e.RetriesLeft)
-		t := r.visit(h, c, e)
-		t.State, t.Result = Retrying, e.Result
-	case event.TypeResult:
-		t := r.visit(h, c, e)
-		t.State, t.Result, t.Detail, t.Problem, t.Took = Of(e.Status), e.Result, e.Detail, e.Problem, e.Duration
-		h.totals.Busy += e.Duration
-		if c.Output != nil && bytes.Contains(e.Result, []byte(`"stdout"`)) {
-			c.Output = nil // the result has all of it
-		}
-		if e.Item == nil {
-			r.finish(h, e, now)
-		} else if !c.State.Busy() {
-			r.set(h, Running).Began = now - e.Duration
-		}
-	case event.TypeLoop:
-		c.extra().Loop = e.Result
-		r.finish(h, e, now)
-	}
-}
-
-// visit notes where a turn runs.
-func (r *Row) visit(h *Host, c *Cell, e *event.Event) *Turn {
-	var to *Host
-	if e.Delegate != h.Name && e.Status != event.Skipped {
-		to = r.Batch.delegate(e.Delegate)
-	}
-	if to != nil && !slices.ContainsFunc(c.Turns, func(t Turn) bool { return t.Delegate == to }) {
-		if r.Visitors == nil {
-			r.Visitors = map[*Host][]*Host{}
-		}
-		r.Visitors[to] = append(r.Visitors[to], h)
-	}
-	t := c.turn(e.Item)
-	if t.Delegate = to; e.Route != nil {
-		t.Route = h.totals.share(e.Route)
-	}
-	return t
-}
-
-func (t *Totals) share(route *event.Route) *event.Route {
-	const kept = 4
-	if i := slices.IndexFunc(t.routes, func(known *event.Route) bool { return known == route || *known == *route }); i >= 0 {
-		return t.routes[i]
-	}
-	t.routes = slices.Insert(t.routes[:min(len(t.routes), kept-1)], 0, route)
-	return route
-}
-
-func (r *Row) finish(h *Host, e *event.Event, now time.Duration) {
-	c := r.set(h, Of(e.Status))
-	if c.Took = 0; c.Note != "" {
-		c.Note = ""
-	}
-	for _, t := range c.Turns {
-		c.Took += t.Took
-	}
-	if r.Slowest == nil || c.Took > r.Cell(r.Slowest).Took {
-		r.Slowest = h
-	}
-	h.Out = h.Out || c.State.Fatal()
-	r.Ended, h.idle, r.Batch.last, r.Batch.lastAt = now, now, h, now
-	if e.Detail != nil {
-		r.each(e.Detail.Covers, func(other *Host) {
-			if other != h {
-				r.reach(other, now)
-				r.set(other, Covered).extra().StandIn = h
-			}
-		})
 	}
 }

@@ -1,27 +1,29 @@
-// Package console is the Console pane: the debugger's answers, and the run's notices and errors.
-package console
+package panes
 
 import (
 	"strings"
 
 	"playhead/runner/event"
-	"playhead/tui/internal/diff"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
 )
 
-// Page shows the latest of what was said.
-func Page(f pane.Focus) pane.Page {
+// Console has the debugger's answers, and the run's notices and errors.
+var Console = &pane.Kind{Name: "Console", Make: consolePage, Subject: pane.OfRun}
+
+// consolePage shows the latest of what was said.
+func consolePage(f pane.Focus) pane.Page {
 	const kept = 200
 	page := pane.Page{Anchor: pane.Tail}
 	for _, e := range f.Run.Log[max(0, len(f.Run.Log)-kept):] {
-		Add(&page, f.Width, e)
+		AddSaid(&page, f.Width, e)
 	}
+	AddUndone(&page, f.Width, f.Run)
 	return page.Or(f.Width, "Answers to debugger commands appear here. Try : and then why, print, where or help.")
 }
 
-// Add appends one answer, notice or error.
-func Add(page *pane.Page, width int, e event.Event) {
+// AddSaid appends one answer, notice or error.
+func AddSaid(page *pane.Page, width int, e event.Event) {
 	switch e.Type {
 	case event.TypeAnswer:
 		page.Say(width, paint.Line{paint.Blue.Strong("› ")}, paint.Blue.Text(e.Command))
@@ -37,7 +39,7 @@ func Add(page *pane.Page, width int, e event.Event) {
 	case e.Problem != nil:
 		page.Problem(width, e.Problem)
 	case strings.Contains(e.Text, "\n@@ "):
-		diff.Add(page, width, e.Text)
+		addDiff(page, width, e.Text)
 	default:
 		page.Say(width, paint.Line{paint.Gap(2)}, paint.Plain.Text(e.Text))
 	}

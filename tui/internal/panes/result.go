@@ -1,8 +1,8 @@
-// Package result is the Result pane: what a cell returned as a tree that folds, why it failed or was skipped,
-// and before it runs, its rendered arguments.
-package result
+package panes
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -19,18 +19,48 @@ import (
 const previewSize = 400
 
 type tree struct {
-	pane.Page
+	*pane.Page
 	pane.Focus
 	failed bool // the turn being laid out did, and only its fields say why
 }
 
-// Page shows the selected cell's result.
-func Page(f pane.Focus) pane.Page {
-	t := &tree{Page: f.Page(), Focus: f}
-	if f.Row == nil || f.Host == nil {
-		return t.Page
+// Result has what a cell returned as a tree that folds, why it failed or was skipped, and its arguments.
+var Result = &pane.Kind{
+	Name: "Result", Make: resultPage, Settles: true,
+	Claim: func(f pane.Focus) pane.Claim {
+		c := f.Cell()
+		return max(pane.TheStory.When(c.Says(f.Row.Play) != ""), pane.Something.When(c.Shown().Settled() || c.Hold != nil || c.Turns != nil))
+	},
+}
+
+func resultPage(f pane.Focus) pane.Page {
+	if f.IsFleet() {
+		return byGroup(f, resultOf, addResult).Or(f.Width, "No result yet.")
 	}
-	c, turns := f.Row.Cell(f.Host), f.Turns()
+	page := f.Page()
+	if f.Row == nil {
+		return page
+	}
+	addResult(&page, f)
+	return page.Or(f.Width, nothing(f))
+}
+
+func resultOf(f pane.Focus) string {
+	var all strings.Builder
+	for _, t := range f.Turns() {
+		all.WriteString(t.State.String() + state.Steady(t.Result))
+	}
+	return all.String()
+}
+
+func addResult(page *pane.Page, f pane.Focus) {
+	t := &tree{Page: page, Focus: f}
+	c, turns := f.Cell(), f.Turns()
+	if origin := f.Origin(); origin != f.Place {
+		first := len(t.Lines)
+		t.Say(f.Width, paint.Line{paint.Violet.Text("✚ ")}, paint.Violet.Text("while rescuing "+pane.Task(origin.Row)+": "+origin.Cell().Says(f.Row.Play)))
+		t.Lines[first].Goto = origin
+	}
 	for _, mend := range c.Mends {
 		t.Say(f.Width, paint.Line{paint.Blue.Text("✎ ")}, paint.Blue.Text(mend))
 	}
@@ -47,10 +77,10 @@ func Page(f pane.Focus) pane.Page {
 			continue
 		}
 		fold := "item " + strconv.Itoa(turn.Item.Index)
-		open := f.Open(fold, len(turns) == 1 || turn.State.Troubled() || turn.State == state.Held)
+		open := f.Open(fold, len(turns) == 1 || turn.State.Troubled() || turn.State == state.Held || found(turn.Result, f.Search))
 		line := append(paint.Line{pane.Twist(open)}, pane.Item(turn)...)
 		if !open {
-			line = append(line, paint.Dim.Text("   "+string(turn.Result[:min(len(turn.Result), previewSize)])))
+			line = append(line, paint.Gap(3), gist(turn))
 		}
 		t.Lines = append(t.Lines, pane.Line{Text: line, Fold: fold})
 		if turn.State.Fatal() && t.Anchor == 0 || turn.State == state.Held {
@@ -63,15 +93,62 @@ func Page(f pane.Focus) pane.Page {
 	if len(turns) == 0 {
 		t.entries(c.Loop, "", 0)
 	}
-	if c.Hold != nil && c.Hold.Args != nil {
-		t.value("arguments of "+f.Row.Module, c.Hold.Args, "arguments", 0, 0, true)
+	if c.Notified != nil {
+		t.Add(paint.Gap(2), paint.Yellow.Text("→ notified "+strings.Join(c.Notified, ", ")))
 	}
-	return t.Or(f.Width, nothing(f))
+	if c.Shown().Fatal() {
+		addOwed(page, f)
+	}
+	if why := sealed(f); why != "" && len(turns) > 0 && turns[0].Result == nil {
+		t.Say(f.Width, nil, paint.Dim.Text(why))
+	}
+}
+
+func found(result json.RawMessage, search string) bool {
+	return search != "" && bytes.Contains(bytes.ToLower(result), []byte(search))
+}
+
+// gist is the few words that stand for an item in the list of them.
+func gist(t state.Turn) paint.Span {
+	stdout, _ := t.Printed()
+	line, _, _ := strings.Cut(cmp.Or(t.Message(), stdout, t.State.String()), "\n")
+	if t.Message() != "" {
+		return paint.Cyan.Text(line)
+	}
+	return paint.Dim.Text(line)
+}
+
+// addOwed lists what a failed host is left without: its handlers, and the tasks on a delegate that it has visited.
+func addOwed(page *pane.Page, f pane.Focus) {
+	var owed []pane.Line
+	say := func(row *state.Row, text, why string) {
+		owed = append(owed, pane.Line{Text: paint.Line{paint.Gap(2), paint.Plain.Text(text), paint.Dim.Text(why)}, Goto: state.Place{Row: row, Host: f.Host}})
+	}
+	for _, debt := range f.Host.Owed {
+		say(debt.By, "handler "+debt.Handler, ", notified by "+strconv.Itoa(debt.By.Number))
+	}
+	var visited []*state.Host
+	for _, row := range f.Row.Play.Outline() {
+		for _, t := range row.Cell(f.Host).Turns {
+			if t.Delegate != nil && t.State == state.Changed && !row.RunOnce {
+				visited = append(visited, t.Delegate)
+			}
+		}
+		for _, a := range row.Foreseen(f.Host) {
+			if row.Order > f.Row.Order && row.Cell(f.Host).Turns == nil && slices.Contains(visited, row.Play.Host(a.Delegate)) {
+				say(row, pane.Task(row), ", on "+a.Delegate)
+			}
+		}
+	}
+	if owed != nil {
+		page.Heading("Owed to " + f.Host.Name)
+		page.Lines = append(page.Lines, owed...)
+	}
 }
 
 func nothing(f pane.Focus) string {
 	switch s := f.Row.State(f.Host); {
-	case !f.Host.Member:
+	case !f.Host.Member():
 		return f.Host.Name + " is only a delegate here. Results belong to the hosts that it works for."
 	case !f.Row.HasCells():
 		return "Select a task to see its result."
@@ -83,7 +160,8 @@ func nothing(f pane.Focus) string {
 
 func (t *tree) turn(turn state.Turn, path string, indent int) {
 	lead := paint.Line{paint.Gap(indent)}
-	switch t.failed = turn.State.Troubled() && turn.Problem == nil; {
+	t.failed = turn.State.Troubled() && turn.Problem == nil
+	switch {
 	case turn.Problem != nil:
 		t.Problem(t.Width, turn.Problem)
 	case turn.State == state.Unknown:
@@ -101,16 +179,29 @@ func (t *tree) turn(turn state.Turn, path string, indent int) {
 		return
 	}
 	t.entries(turn.Result, path, indent)
+	if turn.Inputs != nil && len(turn.Inputs.Args) > len("{}") {
+		t.failed = false
+		t.value("arguments of "+t.Row.Module, turn.Inputs.Args, path+"arguments", indent, 0, true)
+	}
 }
 
 // Keys that most often tell the story come first.
 var leading = []string{"msg", "stderr", "stdout", "rc", "cmd"}
+
+// isRedundant reports whether a result's field is empty output, or repeats another as a list of lines.
+func isRedundant(name string, value json.RawMessage, fields map[string]json.RawMessage) bool {
+	_, ran := fields["rc"]
+	return ran && (name == "stdout_lines" || name == "stderr_lines" || string(value) == `""`)
+}
 
 func (t *tree) entries(raw json.RawMessage, path string, indent int) {
 	var names []string
 	var values []json.RawMessage
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(raw, &fields) == nil {
+		if !strings.Contains(path, "\x00") {
+			maps.DeleteFunc(fields, func(name string, value json.RawMessage) bool { return isRedundant(name, value, fields) })
+		}
 		names = slices.Sorted(maps.Keys(fields))
 		rank := func(name string) int {
 			if i := slices.Index(leading, name); i >= 0 && string(fields[name]) != `""` {
@@ -151,7 +242,7 @@ func (t *tree) value(name string, raw json.RawMessage, path string, indent, widt
 	if t.failed && (name == "msg" || name == "stderr") {
 		color = paint.Red
 	}
-	switch open := t.Open(path, nested && atFirst || !nested && (lines <= 12 || color == paint.Red)); {
+	switch open := t.Open(path, found(raw, t.Search) || nested && atFirst || !nested && (lines <= 12 || color == paint.Red)); {
 	case (nested || lines > 1) && !open:
 		preview := paint.Dim.Text(string(raw[:min(len(raw), previewSize)]))
 		if !nested {

@@ -1,8 +1,7 @@
-// Package route is the Route pane: where a cell runs and why, or from a delegate's end, what was done there
-// and for whom.
-package route
+package panes
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -13,19 +12,30 @@ import (
 	"playhead/tui/internal/state"
 )
 
-// Page explains the selected cell.
-func Page(f pane.Focus) pane.Page {
-	if f.Row == nil || f.Host == nil {
+// Route says where a cell runs and why, or from a delegate's end, what was done there and for whom.
+var Route = &pane.Kind{
+	Name: "Route", Make: routePage,
+	Claim: func(f pane.Focus) pane.Claim {
+		return max(pane.TheStory.When(f.Host != nil && !f.Host.Member()), pane.Plenty.When(f.Row.Links(f.Host) != nil))
+	},
+}
+
+// routePage explains the selected cell.
+func routePage(f pane.Focus) pane.Page {
+	switch {
+	case f.Row == nil:
 		return pane.Page{}
+	case f.IsFleet():
+		return byGroup(f, machinesOf, ownRoute).Or(f.Width, "Select a task to see where it runs.")
 	}
-	if !f.Host.Member {
-		page := pane.Page{Title: pane.Line{Text: paint.Line{paint.Violet.Strong(f.Host.Name), paint.Dim.Text("   a delegate, not a host of this batch")}}}
+	if !f.Host.Member() {
+		page := pane.Page{Title: []pane.Line{{Text: paint.Line{paint.Violet.Strong(f.Host.Name), paint.Dim.Text("   a delegate, not a host of this play")}}}}
 		visits(&page, f)
 		return page.Or(f.Width, "Nothing was delegated to it after all.")
 	}
 	page := f.Page()
 	if f.Row.HasCells() {
-		own(&page, f)
+		ownRoute(&page, f)
 	}
 	if f.Host.Delegate {
 		page.Space()
@@ -36,7 +46,17 @@ func Page(f pane.Focus) pane.Page {
 	return page.Or(f.Width, "Select a task to see where it runs.")
 }
 
-func own(page *pane.Page, f pane.Focus) {
+func machinesOf(f pane.Focus) string {
+	machines := "its own"
+	for _, link := range f.Row.Links(f.Host) {
+		if link.To != nil {
+			machines += " " + link.To.Name
+		}
+	}
+	return machines
+}
+
+func ownRoute(page *pane.Page, f pane.Focus) {
 	turns := f.Turns()
 	if standIn := f.Row.Cell(f.Host).StandIn; standIn != nil {
 		turns = f.Row.Cell(standIn).Turns
@@ -46,7 +66,8 @@ func own(page *pane.Page, f pane.Focus) {
 		if t.Route == nil || i > 0 && t.Route == turns[i-1].Route || slices.Contains(explained, *t.Route) {
 			continue
 		}
-		if explained = append(explained, *t.Route); t.Item != nil {
+		explained = append(explained, *t.Route)
+		if t.Item != nil {
 			page.Space()
 			page.Add(pane.Item(t)...)
 		}
@@ -54,17 +75,17 @@ func own(page *pane.Page, f pane.Focus) {
 		if t.Detail != nil {
 			covers = t.Detail.Covers
 		}
-		explain(page, f.Width, t.Route.Explain(covers))
+		explain(page, f.Width, slices.Insert(t.Route.Explain(covers), 1, chosenBy(t)...))
 	}
 	if explained != nil {
 		return
 	}
 	if s := f.Row.State(f.Host); !s.Ahead() {
-		page.Say(f.Width, nil, paint.Dim.Text("Nothing was sent anywhere for "+f.Host.Name+"."))
+		page.Say(f.Width, nil, paint.Dim.Text(cmp.Or(sealed(f), "Nothing was sent anywhere for "+f.Host.Name+".")))
 		return
 	}
 	if f.Live != nil {
-		route, ready, err := f.Live.Route(f.Row.ID, f.Host.Name)
+		route, ready, err := f.Live.Route(f.Row.IDFor(f.Host), f.Host.Name)
 		switch {
 		case err != nil:
 			page.Say(f.Width, paint.Line{paint.Dim.Text("Not known yet  ")}, paint.Plain.Text(err.Error()))
@@ -88,11 +109,20 @@ func own(page *pane.Page, f pane.Focus) {
 	explain(page, f.Width, facts)
 }
 
+// chosenBy gives the variables from which the delegate was worked out, with their origins.
+func chosenBy(t state.Turn) (facts []event.Fact) {
+	for _, v := range t.Sources(t.Route.Delegate.Written) {
+		facts = append(facts, event.Fact{Why: v.Name + " = " + paint.CutMiddle(v.Value, 60) + ", from " + v.Origin, Pos: v.Pos})
+	}
+	return facts
+}
+
 func explain(page *pane.Page, width int, facts []event.Fact) {
 	const labelWidth = 12
 	valueWidth, placeWidth := 0, 0
 	for _, fact := range facts {
-		if placeWidth = max(placeWidth, paint.Width(fact.Pos.String())); fact.Why != "" {
+		placeWidth = max(placeWidth, paint.Width(fact.Pos.String()))
+		if fact.Why != "" {
 			valueWidth = max(valueWidth, paint.Width(fact.Value))
 		}
 	}
@@ -120,12 +150,12 @@ func explain(page *pane.Page, width int, facts []event.Fact) {
 func visits(page *pane.Page, f pane.Focus) {
 	var all []visit
 	nameWidth := 0
-	for _, b := range f.Run.Batches {
-		machine := b.Host(f.Host.Name)
+	for _, play := range f.Run.Plays {
+		machine := play.Host(f.Host.Name)
 		if machine == nil || !machine.Delegate {
 			continue
 		}
-		for _, row := range b.Outline() {
+		for _, row := range play.Outline() {
 			if v := visitOf(row, machine); v.hosts != nil {
 				all, nameWidth = append(all, v), max(nameWidth, paint.Width(row.Title))
 			}
@@ -133,8 +163,9 @@ func visits(page *pane.Page, f pane.Focus) {
 	}
 	for _, v := range all {
 		line := pane.Line{Right: pane.Where(v.row.Pos), Pos: v.row.Pos, Goto: state.Place{Row: v.row, Host: v.hosts[0]}}
-		name := paint.Plain.Text(v.row.Title)
-		if name.Bold = v.row == f.Row; name.Bold {
+		name := paint.Plain.Text(paint.CutMiddle(v.row.Title, f.Width/2-2))
+		if v.row == f.Row {
+			name.Bold = true
 			page.Anchor = len(page.Lines)
 		}
 		line.Text = append(paint.Line{mark.Moving(v.worst, f.Clock), paint.Gap(1), name}.Fit(min(nameWidth+2, f.Width/2)),
@@ -153,17 +184,20 @@ type visit struct {
 func visitOf(row *state.Row, machine *state.Host) visit {
 	const many = 100
 	v := visit{row: row, hosts: row.Visitors[machine]}
+	if !row.Delegated() && row.Holds == 0 {
+		return v
+	}
 	if len(v.hosts) > many && !row.Live() {
 		for _, h := range v.hosts {
 			v.worst = max(v.worst, row.Cell(h).State)
 		}
 		return v
 	}
-	if v.hosts == nil && row.Holds == 0 && !slices.ContainsFunc(row.Forecast, func(a event.Arrow) bool { return a.Delegate == machine.Name }) {
+	if !slices.ContainsFunc(row.Tally(false).Bundles, func(b state.Bundle) bool { return b.To == machine }) {
 		return v
 	}
 	v.hosts = nil
-	for _, h := range row.Batch.Members() {
+	for _, h := range row.Play.Members {
 		for _, link := range row.Links(h) {
 			if link.To == machine {
 				v.hosts, v.worst = append(v.hosts, h), max(v.worst, link.State)

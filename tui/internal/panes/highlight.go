@@ -1,4 +1,4 @@
-package source
+package panes
 
 import (
 	"regexp"
@@ -17,14 +17,14 @@ var patterns = sync.OnceValue(func() (p struct{ key, block, scalar, token *regex
 	return p
 })
 
-// Highlight colours YAML and the Jinja in it, a line at a time.
-func Highlight(yaml string) []paint.Line {
+// highlight colours YAML and the Jinja in it, a line at a time.
+func highlight(yaml string) []paint.Line {
 	p := patterns()
 	var lines []paint.Line
 	blockIndent := -1 // of the key whose block scalar is being read
 	for _, text := range paint.Lines(strings.TrimPrefix(yaml, "\ufeff")) {
 		if rest := strings.TrimLeft(text, " "); blockIndent >= 0 && (rest == "" || len(text)-len(rest) > blockIndent) {
-			lines = append(lines, value(text, true))
+			lines = append(lines, highlightValue(text, true))
 			continue
 		}
 		parts := p.key.FindStringSubmatch(text)
@@ -34,7 +34,8 @@ func Highlight(yaml string) []paint.Line {
 			key = paint.Violet.Strong(parts[2])
 		}
 		line := paint.Line{paint.Dim.Text(parts[1]), key, paint.Dim.Text(parts[3])}
-		switch blockIndent = -1; {
+		blockIndent = -1
+		switch {
 		case p.block.MatchString(rest):
 			line, blockIndent = append(line, paint.Dim.Text(rest)), len(parts[1])
 		case p.scalar.MatchString(rest):
@@ -42,14 +43,14 @@ func Highlight(yaml string) []paint.Line {
 		case parts[2] == "name":
 			line = append(line, paint.Plain.Strong(rest))
 		default:
-			line = append(line, value(rest, false)...)
+			line = append(line, highlightValue(rest, false)...)
 		}
 		lines = append(lines, line)
 	}
 	return lines
 }
 
-func value(text string, literal bool) paint.Line {
+func highlightValue(text string, literal bool) paint.Line {
 	var line paint.Line
 	quote, done := "", 0
 	color := func() paint.Color {

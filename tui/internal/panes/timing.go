@@ -1,5 +1,4 @@
-// Package timing is the Timing pane: the slowest tasks and hosts, and who waited for whom.
-package timing
+package panes
 
 import (
 	"cmp"
@@ -16,12 +15,15 @@ import (
 
 const listed = 5
 
-// Page shows where the run's time went.
-func Page(f pane.Focus) pane.Page {
+// Timing has the slowest tasks and hosts, and who waited for whom.
+var Timing = &pane.Kind{Name: "Timing", Make: timingPage, Subject: pane.OfRun}
+
+// timingPage shows where the run's time went.
+func timingPage(f pane.Focus) pane.Page {
 	var page pane.Page
 	var rows []*state.Row
-	for _, b := range f.Run.Batches {
-		for _, row := range b.Outline() {
+	for _, play := range f.Run.Plays {
+		for _, row := range play.Outline() {
 			if row.Slowest != nil {
 				rows = append(rows, row)
 			}
@@ -37,10 +39,10 @@ func Page(f pane.Focus) pane.Page {
 	for _, h := range hosts {
 		busy, waited = busy+h.Busy, waited+h.Waited
 	}
-	page.Title.Text = paint.Line{
+	page.Title = []pane.Line{{Text: paint.Line{
 		paint.Plain.Strong(mark.Took(f.Clock)), paint.Dim.Text(" in all. Hosts worked "), paint.Cyan.Text(mark.Took(busy)),
 		paint.Dim.Text(" and waited for each other "), paint.Yellow.Text(mark.Took(waited)),
-	}
+	}}}
 	nameWidth, barWidth := min(32, f.Width/3), f.Width/7
 	if f.Width < 90 { // the words after the bar need 36 columns
 		nameWidth, barWidth = min(nameWidth, 22), min(barWidth, 7)
@@ -51,16 +53,15 @@ func Page(f pane.Focus) pane.Page {
 		}
 		bar := paint.Line{paint.Cyan.Text(strings.Repeat("━", cells(first))), paint.Yellow.Text(strings.Repeat("╌", max(0, cells(first+second)-cells(first))))}
 		took := mark.Took(first)
-		return slices.Concat(paint.Line{paint.Gap(2), paint.Plain.Text(name)}.Fit(nameWidth),
+		return slices.Concat(paint.Line{paint.Gap(2), paint.Plain.Text(paint.CutMiddle(name, nameWidth-2))}.Fit(nameWidth),
 			paint.Line{paint.Gap(9 - len(took)), paint.Plain.Strong(took), paint.Gap(1)}, bar.Fit(barWidth+2))
 	}
 
-	span := func(r *state.Row) time.Duration { return max(r.Ended-r.Began, r.Cell(r.Slowest).Took) }
-	slices.SortStableFunc(rows, func(a, b *state.Row) int { return cmp.Compare(span(b), span(a)) })
+	slices.SortStableFunc(rows, func(a, b *state.Row) int { return cmp.Compare(b.Took(), a.Took()) })
 	page.Add(paint.Dim.Text("Slowest tasks"))
 	for _, row := range rows[:min(len(rows), listed)] {
 		page.Lines = append(page.Lines, pane.Line{
-			Text: append(line(row.Title, span(row), 0, span(rows[0])), paint.Dim.Text("longest on "), paint.Blue.Text(row.Slowest.Name), paint.Faint.Text("  "+row.Pos.String())),
+			Text: append(line(row.Title, row.Took(), 0, rows[0].Took()), paint.Dim.Text("longest on "), paint.Blue.Text(row.Slowest.Name), paint.Faint.Text("  "+row.Pos.String())),
 			Goto: state.Place{Row: row, Host: row.Slowest},
 		})
 	}

@@ -1,0 +1,96 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+
+	"playhead/runner"
+	"playhead/tui/internal/paint"
+)
+
+// complete lists the lines that a command line could become.
+func (m *model) complete(line string) []string {
+	rest := strings.TrimPrefix(line, "all ")
+	var words []string
+	_, typed, hasArgument := strings.Cut(rest, " ")
+	name, _, _ := parseCommand(line)
+	for _, c := range runner.Commands() {
+		switch {
+		case !hasArgument && (rest == line || c.TakesAll):
+			words, typed = append(words, c.Name+strings.Repeat(" ", min(1, len(c.Argument)))), rest
+		case c.Name == name:
+			words = m.arguments(c.Argument)
+			if c.Argument == "JINJA" {
+				typed = typed[strings.LastIndexAny(typed, " ([|")+1:]
+			}
+		}
+	}
+	const most = 200
+	var lines []string
+	for _, word := range words {
+		if whole := strings.TrimSuffix(line, typed) + word; strings.HasPrefix(word, typed) && len(lines) < most && !slices.Contains(lines, whole) {
+			lines = append(lines, whole)
+		}
+	}
+	return lines
+}
+
+func (m *model) arguments(kind string) []string {
+	var words []string
+	p, h := m.grid.Play(), m.grid.Host()
+	switch {
+	case h == nil || m.asked == nil:
+	case kind == "NAME" || kind == "HOST" || kind == "PATTERN":
+		for _, machine := range slices.Concat(p.Members, p.Delegates) {
+			words = append(words, machine.Name)
+		}
+	case kind == "SPEC":
+		words = strings.Fields("failed changed unreachable delegated hazard")
+		for _, row := range p.Outline() {
+			if row.HasCells() {
+				words = append(words, row.Name)
+			}
+		}
+	case kind == "JINJA" || strings.HasPrefix(kind, "VAR"):
+		list, _, _ := m.asked.Variables(h.Name, nil)
+		for _, v := range list {
+			words = append(words, v.Name)
+		}
+	}
+	return words
+}
+
+// advice is the line above the prompt: the choices for what is being typed, or how the command is written.
+func (m *model) advice() paint.Line {
+	p := m.prompt
+	line := p.String()
+	var advice paint.Line
+	name, _, _ := parseCommand(line)
+	for _, c := range runner.Commands() {
+		if c.Name == name {
+			advice = paint.Line{paint.Cyan.Text(c.Usage), paint.Dim.Text("  " + c.Help)}
+		}
+	}
+	choices := p.choices
+	if choices == nil {
+		choices = m.complete(line)
+	}
+	if p.choices == nil && advice != nil {
+		return advice
+	}
+	advice = nil
+	for i, choice := range choices {
+		if p.choices != nil && i < p.chosen%len(choices)-2 {
+			continue
+		}
+		if _, argument, _ := parseCommand(choice); argument != "" {
+			choice = argument
+		}
+		word := paint.Dim.Text(strings.TrimSpace(choice))
+		if p.choices != nil && i == p.chosen%len(choices) {
+			word = paint.Blue.Strong(word.Text)
+		}
+		advice = append(advice, word, paint.Gap(2))
+	}
+	return advice
+}

@@ -1,0 +1,124 @@
+package tui
+
+import (
+	"strings"
+
+	"playhead/tui/internal/paint"
+	"playhead/tui/internal/pane"
+	"playhead/tui/internal/panes"
+)
+
+// footer gives the lines above the hints: a notice, and a menu, a prompt or the run's question. They take their room
+// from the grid and the pane, and cover nothing.
+func (m *model) footer(width, most int) []pane.Line {
+	var page pane.Page
+	width -= 3
+	if m.toast != nil {
+		page.Say(width, nil, m.toast[0])
+		page.Lines = page.Lines[:min(len(page.Lines), 2)]
+	}
+	switch {
+	case m.menu != nil:
+		m.menu.add(&page, width)
+	case m.prompt != nil:
+		m.addPrompt(&page, width)
+	case m.question.posed:
+		m.addQuestion(&page, width)
+	case m.showsUndone():
+		page.Lines = append(m.undone(width, max(3, most/2)), page.Lines...)
+	}
+	return page.Lines[max(0, len(page.Lines)-most):]
+}
+
+func (m *model) showsUndone() bool {
+	return m.run.Undone != nil && !m.undoneRead && !m.tabs.focused && !m.tabs.helping
+}
+
+// undone gives as much as fits of what the run leaves. The Console pane has all of it.
+func (m *model) undone(width, most int) []pane.Line {
+	var page pane.Page
+	panes.AddUndone(&page, width, m.run)
+	if len(page.Lines) <= most {
+		return page.Lines
+	}
+	page.Lines[0].Text = append(page.Lines[0].Text, paint.Dim.Text("   9 shows all, esc hides it"))
+	return page.Lines[:most]
+}
+
+func (m *model) drawFooter(c paint.Canvas, lines []pane.Line) {
+	last := c.H - 1
+	for i, line := range lines {
+		y := last - len(lines) + i
+		c.Shade(0, c.W, y, paint.Band)
+		c.Put(1, y, line.Text.Cut(c.W-2)...)
+	}
+	c.Shade(0, c.W, last, paint.Band)
+	right := c.W - 1
+	if f := m.grid.Filter(); f != nil {
+		right = c.PutRight(right, last, paint.Line{paint.Yellow.Text("/" + f.Source)}.Cut(c.W/4)) - 1
+	}
+	c.Put(1, last, hintLine(m.hints(), right-1)...)
+}
+
+// hints gives the keys that matter now, each followed by what it does, with two spaces between them.
+func (m *model) hints() string {
+	switch {
+	case m.menu != nil:
+		return m.menu.hints
+	case m.prompt != nil && m.prompt.kind == commanding:
+		return "enter run  tab complete  ↑ recall  esc back"
+	case m.prompt != nil:
+		return "enter find  esc back"
+	case m.question.hasKeys():
+		return "enter answer  ↑↓ move  tab pane  esc look around  ctrl-c stop the run"
+	case m.tabs.helping:
+		return "↑↓ scroll  esc back"
+	case m.tabs.focused && m.viewer().Search() != "" && !m.viewer().Narrows:
+		return "n next match  N previous  y copy  esc back"
+	case m.tabs.focused:
+		return "↑↓ move  enter open  / search  y copy  v pager  Z zoom  ←→ host  tab pane  esc back"
+	case m.question.posed:
+		return "a answer  tab pane  / find  ? help  q quit"
+	}
+	return m.runHints() + "  ? help  q quit"
+}
+
+func (m *model) runHints() string {
+	browse := "tab pane  / find  t turn"
+	if row := m.grid.Cursor().Row; row != nil && len(row.Inner) > 0 {
+		browse = "enter fold  " + browse
+	}
+	hold := m.selectedHold()
+	switch {
+	case m.tape != nil && m.tape.watching():
+		return "space hold  , back  " + browse
+	case m.tape != nil:
+		return "space play  , back  . forward  ] trouble  +- speed  " + browse
+	case m.run.Over:
+		return "] trouble  enter open  tab pane  / find  t turn"
+	case m.run.Stop == nil && !m.follow:
+		return "f follow  space pause  b break  " + browse
+	case m.run.Stop == nil:
+		return "space pause  b break  " + browse
+	case m.grid.Cursor().Row.Holds == 0:
+		return "f to the stop  u run to here  b break  c continue  " + browse
+	case hold != nil && hold.After && hold.Status.Failure() && m.run.Holding() > 1:
+		return "r retry  R all  i ignore  e edit  c continue  : command  tab pane"
+	case hold != nil && hold.After && hold.Status.Failure():
+		return "r retry  i ignore  e edit  c continue  : command  tab pane"
+	}
+	return "n next  s step  c continue  b break  : command  tab pane  / find"
+}
+
+// hintLine lays out as many hints as fit, and always the last two.
+func hintLine(hints string, width int) paint.Line {
+	var line paint.Line
+	for hint := range strings.SplitSeq(hints, "  ") {
+		key, does, _ := strings.Cut(hint, " ")
+		line = append(line, paint.Blue.Strong(key), paint.Dim.Text(" "+does+"  "))
+	}
+	for len(line) > 4 && line.Width()-2 > width {
+		line = append(line[:len(line)-6], line[len(line)-4:]...)
+	}
+	return line
+}

@@ -1,0 +1,206 @@
+package grid
+
+import (
+	"slices"
+
+	"playhead/runner/event"
+	"playhead/tui/internal/state"
+)
+
+// fold is what the operator chose for a row that holds others.
+type fold int
+
+const (
+	automatic fold = iota // open, but in a long run only its eventful rows are shown
+	open
+	closed
+)
+
+const (
+	longRun    = 60 // rows
+	longHolder = 6  // tasks
+	nearby     = 3  // rows on each side of the action that are always shown
+)
+
+func (g *Grid) isClosed(row *state.Row) bool { return g.folds[row.ID] == closed }
+
+// summarises reports whether a row's cells stand for all that is inside it.
+func (g *Grid) summarises(row *state.Row) bool { return g.isClosed(row) || g.partial[row] }
+
+// refresh chooses the rows of a frame.
+func (g *Grid) refresh() {
+	g.filter.update(g.run)
+	g.layouts, g.drawings, g.partial = map[*state.Play]*layout{}, map[*state.Row]*drawing{}, nil
+	g.measure()
+	g.list(nil)
+	if g.filter != nil || g.down || len(g.entries) <= max(longRun, g.budget) {
+		return
+	}
+	all := slices.Clone(g.entries)
+	hidden := g.uneventful(all)
+	g.hide(hidden)
+	spare := g.budget
+	for i := 0; i < len(g.entries) && spare > 0; i++ {
+		spare -= g.entryHeight(i)
+	}
+	reveal(hidden, all, g.action(all), spare)
+	g.hide(hidden)
+}
+
+func (g *Grid) measure() {
+	if g.shape == g.run.Shape {
+		return
+	}
+	g.shape = g.run.Shape
+	for _, p := range g.run.Plays[g.measured:] {
+		g.label, g.measured = max(g.label, playTitle(p).Width()-numberWidth), p.Index
+		for _, row := range p.Outline() {
+			g.label = max(g.label, g.title(row, wide).Width())
+		}
+	}
+}
+
+// list makes the entries of every row that is neither hidden, nor inside a closed one, nor left out by the filter.
+func (g *Grid) list(hidden map[*state.Row]bool) {
+	g.entries = g.entries[:0]
+	for _, p := range g.run.Plays {
+		heading, end := len(g.entries), 0
+		g.entries = append(g.entries, entry{play: p})
+		for _, row := range p.Outline() {
+			if row.Order < end || hidden[row] || !g.filter.keepsRow(row) {
+				continue
+			}
+			g.entries = append(g.entries, entry{p, row})
+			if g.isClosed(row) {
+				end = row.End
+			}
+		}
+		if g.filter != nil && len(g.entries) == heading+1 {
+			g.entries = g.entries[:heading]
+		}
+	}
+}
+
+func (g *Grid) hide(hidden map[*state.Row]bool) {
+	g.partial = map[*state.Row]bool{}
+	clear(g.drawings)
+	for row := range hidden {
+		for outer := row.Outer; outer != nil && !g.partial[outer]; outer = outer.Outer {
+			g.partial[outer] = true
+		}
+	}
+	g.list(hidden)
+}
+
+// uneventful finds the rows that a long run leaves out.
+func (g *Grid) uneventful(all []entry) map[*state.Row]bool {
+	hidden, cursor := map[*state.Row]bool{}, g.Cursor().Row
+	for _, e := range all {
+		switch {
+		case e.row == nil:
+		case e.row == cursor && !g.still || g.isEventful(e.row) || !g.mayHide(e.row):
+			show(hidden, e.row)
+		default:
+			hidden[e.row] = true
+		}
+	}
+	return hidden
+}
+
+func (g *Grid) mayHide(row *state.Row) bool {
+	inLong := false
+	for outer := row.Outer; outer != nil; outer = outer.Outer {
+		if g.folds[outer.ID] == open {
+			return false
+		}
+		inLong = inLong || outer.Tasks >= longHolder
+	}
+	return inLong && row.Depth > 0
+}
+
+func (g *Grid) isEventful(row *state.Row) bool {
+	changed := row.Count[state.Changed] > 0 && (len(row.Play.Members) <= fewHosts || row.Kind == event.RowHandler)
+	delegated := row.Visitors != nil || row.Delegated() && row.Count == [state.States]int{}
+	return changed || delegated || row.Troubled() || row.Speaks || row.Live() || row.Hazards > 0 || row.Mended || g.hasBreak(row) || g.Marked[row] != nil
+}
+
+// show takes a row and those around it off the hidden ones, and says how many that were.
+func show(hidden map[*state.Row]bool, row *state.Row) (n int) {
+	for ; row != nil; row = row.Outer {
+		if hidden[row] {
+			delete(hidden, row)
+			n++
+		}
+	}
+	return n
+}
+
+// action finds the entry at which the run is, or at which it first failed.
+func (g *Grid) action(all []entry) int {
+	if g.run.Over {
+		if i := slices.IndexFunc(all, func(e entry) bool { return e.row != nil && e.row.Troubled() }); i >= 0 {
+			return i
+		}
+	}
+	p := g.run.Current()
+	return max(0, slices.IndexFunc(all, func(e entry) bool { return e.play == p && e.row == p.At }))
+}
+
+// reveal spends the spare lines on the rows that are nearest to the action.
+func reveal(hidden map[*state.Row]bool, all []entry, action, spare int) {
+	for distance := 0; distance < len(all) && (spare > 0 || distance <= nearby && all[action].row != nil && all[action].row.Live()); distance++ {
+		for _, i := range []int{action - distance, action + distance} {
+			if i >= 0 && i < len(all) && (spare > 0 || all[action].row != nil && all[action].row.Live()) {
+				spare -= show(hidden, all[i].row)
+			}
+		}
+	}
+}
+
+// Open folds or unfolds the selected row, or unfolds the selected hosts. It reports whether there was any.
+func (g *Grid) Open() bool {
+	at := g.Cursor()
+	if i := g.groupOf(at.Host); g.down && i >= 0 && len(g.groups[i]) > 1 {
+		for _, h := range g.groups[i] {
+			g.apart[h.Name] = true
+		}
+		return true
+	}
+	switch {
+	case at.Row == nil || len(at.Row.Inner) == 0:
+		return false
+	case g.summarises(at.Row):
+		g.folds[at.Row.ID] = open
+	default:
+		g.folds[at.Row.ID] = closed
+	}
+	return true
+}
+
+// FoldAll folds like hosts again if any were unfolded. Otherwise it goes round: all that is left out is shown, every
+// role and include is closed, and the grid chooses again.
+func (g *Grid) FoldAll() {
+	if g.down && len(g.apart) > 0 {
+		clear(g.apart)
+		return
+	}
+	to := closed
+	if len(g.partial) > 0 {
+		to = open
+	}
+	if slices.ContainsFunc(g.entries, func(e entry) bool { return e.row != nil && g.isClosed(e.row) }) {
+		to = automatic
+	}
+	clear(g.folds)
+	for _, p := range g.run.Plays {
+		for _, row := range p.Outline() {
+			isUnit := row.Kind == event.RowRole || row.Kind == event.RowInclude || row.Kind == event.RowImport
+			if len(row.Inner) > 0 && (isUnit || to == open) {
+				g.folds[row.ID] = to
+			}
+		}
+	}
+	if row := g.Cursor().Row; row != nil {
+		g.Follow(row)
+	}
+}

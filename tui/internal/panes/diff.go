@@ -1,0 +1,59 @@
+package panes
+
+import (
+	"cmp"
+	"strings"
+
+	"playhead/tui/internal/paint"
+	"playhead/tui/internal/pane"
+)
+
+// Diff has what a task changed in a file.
+var Diff = &pane.Kind{
+	Name: "Diff", Make: diffPage, Settles: true,
+	Claim: func(f pane.Focus) pane.Claim { return pane.Plenty.When(diffOf(f) != "") },
+}
+
+func diffPage(f pane.Focus) pane.Page {
+	page := f.Page()
+	if f.IsFleet() {
+		page = byGroup(f, diffOf, addDiffs)
+	} else {
+		addDiffs(&page, f)
+	}
+	return page.Or(f.Width, cmp.Or(sealed(f), "No diff. At a stop, p previews what the task would change."))
+}
+
+func diffOf(f pane.Focus) (all string) {
+	for _, t := range f.Turns() {
+		all += t.Diff()
+	}
+	return all
+}
+
+func addDiffs(page *pane.Page, f pane.Focus) {
+	for _, t := range f.Turns() {
+		if t.Diff() != "" && t.Item != nil {
+			page.Add(pane.Item(t)...)
+		}
+		addDiff(page, f.Width, t.Diff())
+	}
+}
+
+// addDiff appends a unified diff.
+func addDiff(page *pane.Page, width int, diff string) {
+	for _, line := range paint.Lines(diff) {
+		style := paint.Style{Fg: paint.Dim}
+		switch {
+		case strings.HasPrefix(line, "--- "), strings.HasPrefix(line, "+++ "):
+			style = paint.Style{Bold: true}
+		case strings.HasPrefix(line, "@@"):
+			style.Fg = paint.Cyan
+		case strings.HasPrefix(line, "+"):
+			style = paint.Style{Fg: paint.Green, Bg: paint.Added}
+		case strings.HasPrefix(line, "-"):
+			style = paint.Style{Fg: paint.Red, Bg: paint.Removed}
+		}
+		page.Quote(width, nil, paint.Span{Text: line + "\n", Style: style})
+	}
+}

@@ -1,0 +1,74 @@
+package panes
+
+import (
+	"cmp"
+	"strings"
+
+	"playhead/tui/internal/paint"
+	"playhead/tui/internal/pane"
+	"playhead/tui/internal/state"
+)
+
+// Output has what a command prints, as it prints it.
+var Output = &pane.Kind{
+	Name: "Output", Make: outputPage, Settles: true,
+	Claim: func(f pane.Focus) pane.Claim {
+		c := f.Cell()
+		return max(pane.TheStory.When(c.Output != nil), pane.Plenty.When(len(c.Turns) == 1 && outputOf(f) != ""))
+	},
+}
+
+func outputPage(f pane.Focus) pane.Page {
+	page := f.Page()
+	switch {
+	case f.Row == nil:
+		return page
+	case f.IsFleet():
+		page = byGroup(f, outputOf, addOutput)
+	default:
+		addOutput(&page, f)
+		page.Anchor = pane.Tail
+	}
+	if s := f.Row.State(f.Sample); s.Ahead() || s.Busy() {
+		return page.Or(f.Width, "Nothing printed yet.")
+	}
+	return page.Or(f.Width, cmp.Or(sealed(f), "Nothing was printed."))
+}
+
+// eachOutput gives what each of the cell's turns has printed.
+func eachOutput(f pane.Focus, visit func(state.Turn, []state.Chunk)) {
+	live, turns := f.Cell().Output, f.Turns()
+	for i, t := range turns {
+		switch stdout, stderr := t.Printed(); {
+		case i == len(turns)-1 && live != nil:
+			visit(t, live)
+		case stdout+stderr != "":
+			visit(t, []state.Chunk{{Text: stdout}, {Text: stderr, Stderr: true}})
+		}
+	}
+}
+
+func outputOf(f pane.Focus) string {
+	var all strings.Builder
+	eachOutput(f, func(_ state.Turn, chunks []state.Chunk) {
+		for _, chunk := range chunks {
+			all.WriteString(chunk.Text)
+		}
+	})
+	return all.String()
+}
+
+func addOutput(page *pane.Page, f pane.Focus) {
+	eachOutput(f, func(t state.Turn, chunks []state.Chunk) {
+		if t.Item != nil {
+			page.Add(pane.Item(t)...)
+		}
+		for _, chunk := range chunks {
+			bar, color := paint.Rule, paint.Plain
+			if chunk.Stderr {
+				bar, color = paint.Red, paint.Orange
+			}
+			page.Quote(f.Width, paint.Line{bar.Text("▏ ")}, color.Text(chunk.Text))
+		}
+	})
+}

@@ -1,0 +1,88 @@
+package panes
+
+import (
+	"slices"
+	"strings"
+
+	"playhead/runner/event"
+	"playhead/tui/internal/mark"
+	"playhead/tui/internal/paint"
+	"playhead/tui/internal/pane"
+	"playhead/tui/internal/state"
+)
+
+// IsUnderReview reports whether a cell waits to be approved.
+func IsUnderReview(c *state.Cell) bool {
+	return c.Hold != nil && (c.Hold.Cause == event.Review || c.Hold.Cause == event.Guess)
+}
+
+// Proposals groups the hosts that wait for approval at a row by what would be done to them, the commonest first.
+func Proposals(row *state.Row, byHost bool) (proposals [][]*state.Host) {
+	groups := groupHosts(pane.Focus{Place: state.Place{Row: row}}, func(f pane.Focus) string {
+		switch hold := f.Cell().Hold; {
+		case !IsUnderReview(f.Cell()):
+			return ""
+		case byHost:
+			return f.Host.Name
+		case hold.Detail != nil && hold.Detail.Diff != "":
+			return hold.Detail.Diff + machinesOf(f)
+		default:
+			return string(hold.Args) + machinesOf(f)
+		}
+	})
+	for _, g := range groups {
+		proposals = append(proposals, g.hosts)
+	}
+	slices.SortStableFunc(proposals, func(a, b []*state.Host) int { return len(b) - len(a) })
+	return proposals
+}
+
+// ReviewPage shows each proposal, and begins at the chosen one.
+func ReviewPage(f pane.Focus, proposals [][]*state.Host, chosen int) pane.Page {
+	var page pane.Page
+	for i, hosts := range proposals {
+		page.Space()
+		heading := pane.Line{Text: paint.Line{paint.Gap(2), paint.Plain.Strong(mark.Count(len(hosts), "host") + "  ")}}
+		names := HostList(f.Row.Play, hosts, f.Width-16)
+		if len(hosts) == 1 {
+			names = hosts[0].Name
+		}
+		heading.Text = append(heading.Text, paint.Blue.Text(names))
+		if i == chosen {
+			page.Anchor, heading.Text[0], heading.Bg = len(page.Lines), paint.Blue.Strong("▸ "), paint.Spot
+		}
+		page.Lines = append(page.Lines, heading)
+		addProposal(&page, f.On(hosts[0]))
+	}
+	return page
+}
+
+func addProposal(page *pane.Page, f pane.Focus) {
+	turns := f.Turns()
+	hold, turn := f.Cell().Hold, turns[len(turns)-1]
+	if turn.Item != nil {
+		page.Add(pane.Item(turn)...)
+	}
+	if hold.Route != nil {
+		where := "on the host itself"
+		if turn.Delegate != nil {
+			where = "on " + turn.Delegate.Name
+		}
+		if hold.Route.Become.Value == "true" {
+			where += ", as " + hold.Route.BecomeUser.Value
+		}
+		if turn.Delegate != nil || turn.Diff() == "" {
+			page.Add(paint.Violet.Text(where))
+		}
+	}
+	switch command := strings.TrimSpace(turn.Command()); {
+	case turn.Diff() != "":
+		addDiff(page, f.Width, turn.Diff())
+	case command != "":
+		page.Say(f.Width, paint.Line{paint.Dim.Text("$ ")}, paint.Plain.Text(command))
+	case hold.Args == nil:
+		page.Add(paint.Dim.Text("Its arguments are hidden."))
+	default:
+		(&tree{Page: page, Focus: f}).value(f.Row.Module, hold.Args, "arguments", 0, 0, true)
+	}
+}

@@ -1,0 +1,170 @@
+package state
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"time"
+
+	"playhead/runner/event"
+)
+
+// reach moves a host to this row.
+func (r *Row) reach(h *Host, now time.Duration) {
+	if h.At == r {
+		return
+	}
+	p := r.Play
+	if h.At != nil && h.At.Cell(h).State == Queued { // such as meta, which has no result
+		h.At.set(h, None)
+	}
+	if h.Owed != nil && h.At.isHandling() && !r.isHandling() {
+		h.Owed = nil
+	}
+	if r.timed != p.Batch {
+		r.earlier += r.ended - r.began
+		r.timed, r.began, r.ended = p.Batch, now, now
+	}
+	if r.Cell(h).State == None {
+		r.set(h, Queued)
+	}
+	if h.idle > 0 && p.InStep() {
+		h.totals.Waited += p.lastAt - h.idle
+		p.last.totals.Delayed += p.lastAt - h.idle
+	}
+	if p.At != r || !p.InStep() {
+		p.moves++
+	}
+	h.At, p.At, h.idle = r, r, 0
+}
+
+func (r *Row) isHandling() bool {
+	for ; r != nil; r = r.Outer {
+		if r.Kind == event.RowFlush {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Row) foldCell(h *Host, e *event.Event, now time.Duration) {
+	r.reach(h, now)
+	c := r.edit(h)
+	switch e.Type {
+	case event.TypeOutput:
+		c.print(Chunk{e.Text, e.Stream == "stderr"})
+	case event.TypeProgress:
+		c.extra().Note = e.Text
+	case event.TypeStart:
+		if !c.State.Busy() {
+			r.set(h, Running).Began = now
+		}
+		t := r.visit(h, c, e)
+		*t = Turn{State: Running, Item: t.Item, Delegate: t.Delegate, Route: t.Route}
+		if c.Extra != &noExtra {
+			c.Output, c.said = nil, ""
+		}
+	case event.TypeRetry:
+		r.set(h, Retrying).extra().Note = fmt.Sprintf("retrying, %d left", e.RetriesLeft)
+		t := r.visit(h, c, e)
+		t.State, t.Result = Retrying, e.Result
+	case event.TypeResult:
+		t := r.visit(h, c, e)
+		t.State, t.Result, t.Detail, t.Problem, t.Took = Of(e.Status), e.Result, e.Detail, e.Problem, e.Duration
+		t.Inputs = e.Inputs
+		h.totals.Busy += e.Duration
+		r.Speaks = r.Speaks || e.Detail != nil && e.Detail.Show && !e.Detail.Hidden
+		if c.Output != nil && bytes.Contains(e.Result, []byte(`"stdout"`)) {
+			c.Output = nil // the result has all of it
+		}
+		if e.Item == nil {
+			r.finish(h, e, now)
+			return
+		}
+		if !c.State.Busy() {
+			r.set(h, Running).Began = now - e.Duration
+		}
+	case event.TypeLoop:
+		c.extra().Loop = e.Result
+		r.finish(h, e, now)
+	}
+}
+
+// visit notes where a turn runs.
+func (r *Row) visit(h *Host, c *Cell, e *event.Event) *Turn {
+	var to *Host
+	if e.Delegate != h.Name && e.Status != event.Skipped {
+		to = r.Play.delegate(e.Delegate)
+	}
+	if to != nil && !slices.ContainsFunc(c.Turns, func(t Turn) bool { return t.Delegate == to }) {
+		if r.Visitors == nil {
+			r.Visitors = map[*Host][]*Host{}
+		}
+		r.Visitors[to] = append(r.Visitors[to], h)
+	}
+	t := c.turn(e.Item)
+	t.Delegate = to
+	if e.Route != nil {
+		t.Route = h.totals.share(e.Route)
+	}
+	return t
+}
+
+func (t *Totals) share(route *event.Route) *event.Route {
+	const kept = 4
+	if i := slices.IndexFunc(t.routes, func(known *event.Route) bool { return known == route || *known == *route }); i >= 0 {
+		return t.routes[i]
+	}
+	t.routes = slices.Insert(t.routes[:min(len(t.routes), kept-1)], 0, route)
+	return route
+}
+
+func (r *Row) finish(h *Host, e *event.Event, now time.Duration) {
+	c := r.set(h, Of(e.Status))
+	c.Took = 0
+	if c.Note != "" {
+		c.Note = ""
+	}
+	for _, t := range c.Turns {
+		c.Took += t.Took
+	}
+	if r.Slowest == nil || c.Took > r.Cell(r.Slowest).Took {
+		r.Slowest = h
+	}
+	if !h.Out {
+		h.totals.standing = OK
+	}
+	if c.State.Fatal() {
+		r.Play.leave(h, r)
+	}
+	if r.Speaks || c.State.Troubled() || c.said != "" {
+		c.extra().said = c.words(r.Play)
+	}
+	r.owe(h, c, e.Notified)
+	r.ended, h.idle, r.Play.last, r.Play.lastAt = now, now, h, now
+	if e.Detail != nil {
+		r.each(e.Detail.Covers, func(other *Host) {
+			if other != h {
+				r.reach(other, now)
+				r.set(other, Covered).extra().StandIn = h
+			}
+		})
+	}
+}
+
+func (r *Row) owe(h *Host, c *Cell, notified []string) {
+	if r.Kind == event.RowHandler {
+		h.Owed = slices.DeleteFunc(h.Owed, func(d Debt) bool { return d.Handler == r.Title || d.Handler == r.Role+" : "+r.Title })
+	}
+	if notified != nil {
+		c.extra().Notified = notified
+	}
+	for _, name := range notified {
+		if !slices.Contains(r.Notified, name) {
+			r.Notified = append(r.Notified, name)
+		}
+		if !slices.ContainsFunc(h.Owed, func(d Debt) bool { return d.Handler == name }) {
+			h.Owed = append(h.Owed, Debt{name, r})
+		}
+	}
+}

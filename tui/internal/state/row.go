@@ -1,0 +1,259 @@
+package state
+
+import (
+	"slices"
+	"time"
+
+	"playhead/runner/event"
+)
+
+// Row is one line of the outline. Its ID is the one that it had in the first batch that met it.
+type Row struct {
+	event.Row
+	Play   *Play
+	Outer  *Row
+	Inner  []*Row
+	Title  string
+	Depth  int
+	Order  int // its place in the outline
+	End    int // the place after all that is inside it
+	Number int // among the rows that have cells; 0 for the others
+	Tasks  int // how many rows with cells are inside it
+
+	Count    [States]int
+	Holds    int
+	Hazards  int
+	Mended   bool
+	Speaks   bool     // some host has a message here, as from debug
+	Notified []string // the handlers that its changes notified
+	Version  int
+	Forecast []event.Arrow
+	Visitors map[*Host][]*Host // by delegate, the hosts that sent work there
+	Slowest  *Host
+
+	cells    []Cell
+	ids      map[int]int // by batch
+	foreseen map[string][]*event.Arrow
+	skips    map[*Host]bool // in a plan
+
+	// only is the hosts that an include brought here, or that will notify a handler, in the batches up to onlyUpTo.
+	only     map[*Host]bool
+	onlyUpTo int
+
+	timed        int           // the batch that began and ended are of
+	began, ended time.Duration // on the run's clock
+	earlier      time.Duration // what the batches before took
+
+	tallies [2]*Tally // of the row, and of all inside it
+	sayings sayings
+}
+
+// identity is what makes the rows of two batches one.
+type identity struct {
+	outer *Row
+	key   event.Key
+	kind  event.RowKind
+	name  string
+	pos   event.Pos
+}
+
+// identify goes by name and place in the recordings whose rows have no key.
+func identify(outer *Row, r event.Row) identity {
+	if r.Key != "" {
+		return identity{outer: outer, key: r.Key}
+	}
+	return identity{outer: outer, kind: r.Kind, name: r.Name, pos: r.Pos}
+}
+
+// IDFor is the ID by which the run knows this row in a host's batch, or else in the latest batch that has it.
+func (r *Row) IDFor(h *Host) int {
+	if h != nil && r.ids[h.Batch] != 0 {
+		return r.ids[h.Batch]
+	}
+	for batch := r.Play.Batch; batch > 0; batch-- {
+		if id := r.ids[batch]; id != 0 {
+			return id
+		}
+	}
+	return r.ID
+}
+
+// Unlisted reports whether the outline leaves out a row that would only repeat its neighbour: the one file of an include, or the
+// import of a role.
+func (r *Row) Unlisted() bool {
+	return r.Kind == event.RowIncluded && r.Outer != nil && len(r.Outer.Inner) == 1 ||
+		r.Kind == event.RowImport && len(r.Inner) == 1 && r.Inner[0].Kind == event.RowRole
+}
+
+// HasCells reports whether hosts run this row, as against its only holding others.
+func (r *Row) HasCells() bool {
+	return r.Kind == event.RowTask || r.Kind == event.RowHandler || r.Kind == event.RowInclude
+}
+
+// Live reports whether some host is still at this row.
+func (r *Row) Live() bool { return r.Holds+r.Count[Queued]+r.Count[Running]+r.Count[Retrying] > 0 }
+
+// Troubled reports whether the task went wrong for some host, other than in a way that the playbook ignores.
+func (r *Row) Troubled() bool {
+	return r.Count[Failed]+r.Count[Unreachable]+r.Count[Dropped]+r.Count[Unknown]+r.Count[Rescued] > 0
+}
+
+// Delegated reports whether some host has sent this task elsewhere, or is expected to.
+func (r *Row) Delegated() bool { return r.Visitors != nil || len(r.foreseen) > 0 }
+
+// Took is how long hosts were at this row, over all batches.
+func (r *Row) Took() time.Duration {
+	return max(r.earlier+r.ended-r.began, r.Cell(r.Slowest).Took)
+}
+
+// Progress counts the hosts of the current batch that have finished the row, and those that have reached it.
+func (r *Row) Progress() (done, all int) {
+	for _, h := range r.Play.Active() {
+		s := r.Cell(h).State
+		if s != None {
+			all++
+		}
+		if s.Settled() {
+			done++
+		}
+	}
+	return done, all
+}
+
+var blank = Cell{Extra: &noExtra}
+
+// Cell gives a host's cell for reading.
+func (r *Row) Cell(h *Host) *Cell {
+	if !h.Member() || h.Index >= len(r.cells) {
+		return &blank
+	}
+	return &r.cells[h.Index]
+}
+
+func (r *Row) edit(h *Host) *Cell {
+	if missing := len(r.Play.Members) - len(r.cells); missing > 0 {
+		r.cells = append(r.cells, slices.Repeat([]Cell{blank}, missing)...)
+	}
+	r.Version++
+	return &r.cells[h.Index]
+}
+
+func (r *Row) set(h *Host, s State) *Cell {
+	c := r.edit(h)
+	for _, count := range []*[States]int{&r.Count, &r.Play.Count, &r.Play.run.Count} {
+		if c.State != None {
+			count[c.State]--
+		}
+		if s != None {
+			count[s]++
+		}
+	}
+	c.State = s
+	return c
+}
+
+// State is what a host's cell shows, with Coming for a task that it is expected to reach, and Covered for one that
+// another host is expected to run for it.
+func (r *Row) State(h *Host) State {
+	s := r.Cell(h).Shown()
+	if s == None && r.expects(h) {
+		s = Coming
+	}
+	if r.RunOnce && (s == Coming || s == Queued) && r.StandIn(h) != h {
+		return Covered
+	}
+	return s
+}
+
+// StandIn is the host that runs, ran or will run a run_once task for h.
+func (r *Row) StandIn(h *Host) *Host {
+	if other := r.Cell(h).StandIn; other != nil {
+		return other
+	}
+	if leader := r.Play.Leader(h.Batch); leader != nil && r.Play.InStep() {
+		return leader
+	}
+	return h
+}
+
+func (r *Row) expects(h *Host) bool {
+	p := r.Play
+	if !h.Member() || h.Out || h.Done || p.Over || !r.HasCells() || r.skips[h] || r.Kind == event.RowHandler && !r.only[h] {
+		return false
+	}
+	p.Outline()
+	inStep := h.Batch == p.Batch && p.InStep() && len(p.run.holds) == 0
+	if h.At != nil && h.At.Order >= r.Order || inStep && p.At != nil && p.At.Order >= r.Order {
+		return false
+	}
+	for outer := r.Outer; outer != nil; outer = outer.Outer {
+		if h.Batch <= outer.onlyUpTo && !outer.only[h] || outer.Kind == event.RowRescue && !h.At.Within(outer) {
+			return false
+		}
+	}
+	return true
+}
+
+// restrict says which hosts of the current batch come to this row.
+func (r *Row) restrict(names []string) {
+	if r.only == nil {
+		r.only = map[*Host]bool{}
+	}
+	for _, h := range r.Play.Active() {
+		delete(r.only, h)
+	}
+	r.each(names, func(h *Host) { r.only[h] = true })
+	r.onlyUpTo = r.Play.Batch
+	r.Play.moves++
+}
+
+func (r *Row) each(names []string, do func(*Host)) {
+	for _, name := range names {
+		if h := r.Play.Host(name); h.Member() {
+			do(h)
+		}
+	}
+}
+
+// Within reports whether the row is outer or lies inside it.
+func (r *Row) Within(outer *Row) bool {
+	for ; r != nil; r = r.Outer {
+		if r == outer {
+			return true
+		}
+	}
+	return false
+}
+
+// IsAhead reports whether some host may still come to the row, in this batch or a later one.
+func (r *Row) IsAhead() bool {
+	return !r.Play.Over && slices.ContainsFunc(r.Play.Members, func(h *Host) bool {
+		return !h.Out && !h.Done && (h.At == nil || h.At.Order < r.Order)
+	})
+}
+
+// Span lists the row and all inside it.
+func (r *Row) Span() []*Row { return r.Play.Outline()[r.Order:r.End] }
+
+// Worst is the state that stands for a host's cells in this row and all inside it.
+func (r *Row) Worst(h *Host) State {
+	worst := None
+	for _, row := range r.Span() {
+		worst = max(worst, row.State(h))
+	}
+	return worst
+}
+
+// Label is the row's name as the grid shows it: the kind of row, if it is not a task, and its own name.
+func (r *Row) Label() (kind, name string) {
+	switch r.Kind {
+	case event.RowTask, event.RowInclude, event.RowIncluded, event.RowHandler:
+		return "", r.Title
+	case event.RowFlush:
+		return "handlers", ""
+	}
+	if r.Title == string(r.Kind) {
+		return r.Title, ""
+	}
+	return string(r.Kind), r.Title
+}

@@ -1,0 +1,211 @@
+package state
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+)
+
+// Saying is the same words from some hosts at one task: why it went wrong, or a message such as debug's.
+type Saying struct {
+	Text  string
+	State State
+	Hosts []*Host
+}
+
+type sayings struct {
+	version int
+	list    []Saying
+}
+
+// Sayings groups what the row's cells say: the troubles first, the commonest of them leading, and then the
+// messages, the rarest leading.
+func (r *Row) Sayings() []Saying {
+	if r.sayings.version == r.Version {
+		return r.sayings.list
+	}
+	var list []Saying
+	if r.Speaks || r.Troubled() || r.Holds+r.Count[Ignored] > 0 {
+		list = r.gatherSayings()
+	}
+	r.sayings = sayings{r.Version, list}
+	return list
+}
+
+func (r *Row) gatherSayings() []Saying {
+	type key struct {
+		text  string
+		state State
+	}
+	var list []Saying
+	places := map[key]int{}
+	for _, h := range r.Play.Members {
+		c := r.Cell(h)
+		k := key{c.Says(r.Play), c.Shown()}
+		if k.text == "" {
+			continue
+		}
+		if k.state == Held {
+			k.state = Failed // it is about to fail
+		} else if !k.state.Troubled() {
+			k.state = OK
+		}
+		at, known := places[k]
+		if !known {
+			at = len(list)
+			places[k], list = at, append(list, Saying{Text: k.text, State: k.state})
+		}
+		list[at].Hosts = append(list[at].Hosts, h)
+	}
+	slices.SortStableFunc(list, func(a, b Saying) int {
+		if a.State.Troubled() || b.State.Troubled() {
+			return cmp.Or(cmp.Compare(b.State, a.State), len(b.Hosts)-len(a.Hosts))
+		}
+		return len(a.Hosts) - len(b.Hosts)
+	})
+	return list
+}
+
+// Says is why the cell went wrong, in a line, or else its message. Most cells say nothing.
+func (c *Cell) Says(p *Play) string {
+	if c.Hold == nil {
+		return c.said
+	}
+	return c.words(p)
+}
+
+func (c *Cell) words(p *Play) string {
+	if c.Hold != nil && c.Hold.Problem != nil {
+		return c.Hold.Problem.Message
+	}
+	if c.Shown().Troubled() {
+		cause, turn := c.Cause(p)
+		return cmp.Or(turn.lastWords(), cause)
+	}
+	var messages []string
+	for _, t := range c.Outcomes(p) {
+		if message := t.Message(); message != "" {
+			messages = append(messages, message)
+		}
+	}
+	return strings.Join(messages, "\n")
+}
+
+// lastWords is the last line that a failed command printed, which says more than that it failed.
+func (t Turn) lastWords() string {
+	var command struct {
+		RC             int
+		Cmd            json.RawMessage
+		Stderr, Stdout string
+	}
+	if t.Problem != nil || json.Unmarshal(t.Result, &command) != nil || command.RC == 0 || command.Cmd == nil {
+		return ""
+	}
+	printed := cmp.Or(strings.TrimSpace(command.Stderr), strings.TrimSpace(command.Stdout))
+	return printed[strings.LastIndexByte(printed, '\n')+1:]
+}
+
+// Message is what a task was there to show, as debug and assert are.
+func (t Turn) Message() string {
+	var fields map[string]json.RawMessage
+	if t.Detail == nil || !t.Detail.Show || t.Detail.Hidden || t.State == Skipped || json.Unmarshal(t.Result, &fields) != nil {
+		return ""
+	}
+	if message, ok := fields["msg"]; ok {
+		return prose(message)
+	}
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if name != "changed" && name != "item" && name != "ansible_loop_var" || len(fields) == 1 {
+			lines = append(lines, name+": "+prose(fields[name]))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// prose is Text, with a list of texts as lines.
+func prose(value json.RawMessage) string {
+	var lines []string
+	if json.Unmarshal(value, &lines) == nil && len(lines) > 0 {
+		return strings.Join(lines, "\n")
+	}
+	return Text(value)
+}
+
+// Printed gives what a finished command wrote.
+func (t Turn) Printed() (stdout, stderr string) {
+	var printed struct{ Stdout, Stderr string }
+	if bytes.Contains(t.Result, []byte(`"std`)) {
+		_ = json.Unmarshal(t.Result, &printed) // a module may give these names other types
+	}
+	return printed.Stdout, printed.Stderr
+}
+
+// Diff is what the turn changed in files, or at a review would change.
+func (t Turn) Diff() string {
+	if t.Detail == nil {
+		return ""
+	}
+	return cmp.Or(t.Detail.Diff, t.Detail.Kept)
+}
+
+// Command is the command line that the turn ran or is about to, if it is a command.
+func (t Turn) Command() string {
+	var fields struct {
+		Cmd, Argv json.RawMessage
+		Raw       json.RawMessage `json:"_raw_params"`
+	}
+	if t.Inputs != nil {
+		_ = json.Unmarshal(t.Inputs.Args, &fields)
+	}
+	if fields.Raw == nil && fields.Cmd == nil && fields.Argv == nil {
+		_ = json.Unmarshal(t.Result, &fields)
+	}
+	for _, field := range []json.RawMessage{fields.Raw, fields.Cmd, fields.Argv} {
+		var words []string
+		if json.Unmarshal(field, &words) == nil {
+			return shellquote.Join(words...)
+		}
+		if field != nil {
+			return Text(field)
+		}
+	}
+	return ""
+}
+
+// Mentions reports whether some text, in lower case, is in the cell's messages, output, items or diffs.
+func (c *Cell) Mentions(p *Play, text string) bool {
+	has := func(in string) bool { return strings.Contains(strings.ToLower(in), text) }
+	if has(c.Says(p)) || slices.ContainsFunc(c.Output, func(chunk Chunk) bool { return has(chunk.Text) }) {
+		return true
+	}
+	return slices.ContainsFunc(c.Outcomes(p), func(t Turn) bool {
+		var fields struct{ Msg, Stdout, Stderr json.RawMessage }
+		if bytes.Contains(t.Result, []byte(`"std`)) || bytes.Contains(t.Result, []byte(`"msg"`)) {
+			_ = json.Unmarshal(t.Result, &fields)
+		}
+		return has(t.Diff()) || t.Item != nil && has(t.Item.Label) ||
+			slices.ContainsFunc([]json.RawMessage{fields.Msg, fields.Stdout, fields.Stderr}, func(field json.RawMessage) bool { return field != nil && has(Text(field)) })
+	})
+}
+
+// unsteady are the fields of a result that differ between two like runs.
+var unsteady = []string{"start", "end", "stop", "delta", "elapsed", "pid", "ansible_job_id", "results_file", "atime", "mtime", "ctime", "inode", "date", "invocation"}
+
+// Steady gives a result without its times and the like, so that equal work gives equal text.
+func Steady(result json.RawMessage) string {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(result, &fields) != nil {
+		return string(result)
+	}
+	for _, name := range unsteady {
+		delete(fields, name)
+	}
+	text, _ := json.Marshal(fields)
+	return string(text)
+}

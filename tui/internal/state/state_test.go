@@ -1,0 +1,144 @@
+package state
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"playhead/runner/event"
+)
+
+func folded(events ...event.Event) *Run {
+	run := New()
+	for i := range events {
+		run.Fold(&events[i])
+	}
+	return run
+}
+
+func result(row int, host string, status event.Status, fields string) event.Event {
+	return event.Event{Type: event.TypeResult, Row: row, Host: host, Status: status, Result: json.RawMessage("{" + fields + "}")}
+}
+
+func task(id, parent int, name string) event.Row {
+	return event.Row{ID: id, Parent: parent, Kind: event.RowTask, Name: name}
+}
+
+// table writes a play as a line for each row: its number, its name, and each host's state.
+func table(p *Play) string {
+	var lines []string
+	for _, row := range p.Outline() {
+		line := fmt.Sprint(row.Number, " ", row.Title, ":")
+		for _, h := range p.Members {
+			line += " " + row.State(h).String()
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func TestARolloutIsOnePlayWhoseNumbersHold(t *testing.T) {
+	rows := func(base int) []event.Row {
+		return []event.Row{{ID: base + 1, Kind: event.RowInclude, Name: "Include"}, task(base+2, 0, "Last")}
+	}
+	run := folded(
+		event.Event{Type: event.TypePlay, Rows: rows(0), Play: &event.Play{Batch: 1, Batches: 3, Hosts: []string{"a"}, All: []string{"a", "b", "c"}, Sizes: []int{1, 1, 1}}},
+		result(1, "a", event.Skipped, ""), result(2, "a", event.Changed, ""),
+		event.Event{Type: event.TypePlay, Rows: rows(10), Play: &event.Play{Batch: 2, Batches: 3, Hosts: []string{"b"}}},
+		result(11, "b", event.OK, ""),
+		event.Event{Type: event.TypeRows, Rows: []event.Row{{ID: 13, Parent: 11, Kind: event.RowIncluded}, task(14, 13, "Inner")}},
+		event.Event{Type: event.TypeIncluded, Row: 11, Hosts: []string{"b"}},
+	)
+	want := "1 Include: skipped ok waiting\n3 Inner: not run waiting waiting\n2 Last: changed waiting waiting"
+	if got := table(run.Current()); len(run.Plays) != 1 || got != want {
+		t.Errorf("%d plays, and the last is\n%s", len(run.Plays), got)
+	}
+	last := run.Row(12)
+	if last != run.Row(2) || last.IDFor(run.Current().Host("a")) != 2 || last.IDFor(nil) != 12 {
+		t.Error("the batches do not share the row, each by its own ID")
+	}
+}
+
+func TestADelegateMayJoinInALaterBatch(t *testing.T) {
+	delegated := result(1, "a", event.OK, "")
+	delegated.Delegate = "b"
+	p := folded(
+		event.Event{Type: event.TypePlay, Rows: []event.Row{task(1, 0, "Work")}, Play: &event.Play{Batch: 1, Batches: 2, Hosts: []string{"a"}}}, delegated,
+		event.Event{Type: event.TypePlay, Rows: []event.Row{task(2, 0, "Work")}, Play: &event.Play{Batch: 2, Batches: 2, Hosts: []string{"b"}}},
+		event.Event{Type: event.TypeStart, Row: 2, Host: "b"}, event.Event{Type: event.TypeEnd},
+	).Current()
+	if got := table(p); got != "1 Work: ok outcome unknown" || len(p.Delegates) != 0 || p.Outline()[0].Links(p.Members[0])[0].To != p.Members[1] {
+		t.Errorf("it has the delegates %v, and is\n%s", p.Delegates, got)
+	}
+}
+
+func TestAFailureInARescueLeadsToTheRealOne(t *testing.T) {
+	rows := []event.Row{{ID: 1, Kind: event.RowBlock}, task(2, 1, "Deploy"), {ID: 3, Parent: 1, Kind: event.RowRescue}, task(4, 3, "Give up")}
+	run := folded(event.Event{Type: event.TypePlay, Rows: rows, Play: &event.Play{Hosts: []string{"a"}}},
+		result(2, "a", event.Rescued, `"rc": 1, "cmd": "x", "msg": "non-zero", "stderr": "first\ndisk full"`), result(4, "a", event.Failed, `"msg": "rolled back"`))
+	origin := run.Failures()[0].Origin()
+	if says := origin.Cell().Says(run.Current()); origin.Row.Title != "Deploy" || says != "disk full" {
+		t.Errorf("it leads to %s, which says %q", origin.Row.Title, says)
+	}
+}
+
+func TestSayingsAndTallies(t *testing.T) {
+	events := []event.Event{{Type: event.TypePlay, Rows: []event.Row{task(1, 0, "Say")}, Play: &event.Play{Hosts: strings.Fields("a b c d e")}}}
+	for host, message := range map[string]string{"a": "usual", "b": "usual", "c": "rare"} {
+		e := result(1, host, event.OK, `"msg": "`+message+`"`)
+		e.Detail, e.Delegate = &event.Detail{Show: true}, "lb"
+		events = append(events, e)
+	}
+	run := folded(events...)
+	row := run.Row(1)
+	row.Tally(false)
+	failure := result(1, "d", event.Failed, `"msg": "broken"`)
+	run.Fold(&failure)
+	var said []string
+	for _, s := range row.Sayings() {
+		said = append(said, fmt.Sprint(s.Text, len(s.Hosts)))
+	}
+	if !slices.Equal(said, []string{"broken1", "rare1", "usual2"}) {
+		t.Errorf("it says %v", said)
+	}
+	if n := row.Tally(false); n.Counts[OK] != 3 || n.Worst() != Failed || n.Home != 1 || len(n.Bundles) != 1 || n.Bundles[0].Total() != 3 {
+		t.Errorf("its tally is %+v", n)
+	}
+}
+
+func TestAHandlerIsOwedUntilItRuns(t *testing.T) {
+	change := result(1, "a", event.Changed, "")
+	change.Notified = []string{"Restart"}
+	rows := []event.Row{task(1, 0, "Write"), {ID: 2, Kind: event.RowFlush}, {ID: 3, Parent: 2, Kind: event.RowHandler, Name: "Restart"}}
+	run := folded(event.Event{Type: event.TypePlay, Rows: rows, Play: &event.Play{Hosts: []string{"a"}}}, change)
+	h := run.Current().Members[0]
+	if len(h.Owed) != 1 || h.Owed[0].By != run.Row(1) {
+		t.Fatalf("after the change it is owed %v", h.Owed)
+	}
+	handled := result(3, "a", event.Changed, "")
+	run.Fold(&handled)
+	if len(h.Owed) != 0 {
+		t.Errorf("after the handler it is owed %v", h.Owed)
+	}
+}
+
+func TestShortNames(t *testing.T) {
+	for names, want := range map[string]string{
+		"web1 web2":                                 "web1, web2 | ",
+		"web1.example.com web2.example.com":         "web1, web2 | ",
+		"prod-app-017.eu.test prod-app-101.eu.test": "017, 101 | prod-app-….eu.test",
+		"prod-app-01.eu.test prod-app-01.us.test":   "eu, us | prod-app-01.….test",
+		"prod-web-a.eu.test prod-db-b.us.test":      "web-a, db-b | prod-…",
+		"applicationserver01 applicationserver02":   "01, 02 | applicationserver…",
+		"192.168.100.4 192.168.100.15":              "4, 15 | 192.168.100.…",
+		"production-web production-web-canary":      "web, web-canary | production-…",
+		"prod-shop-app-017.eu-west-1.example.test":  "app-017 | ",
+	} {
+		p := folded(event.Event{Type: event.TypePlay, Play: &event.Play{Hosts: strings.Fields(names)}}).Current()
+		if n := p.Names(Distinct); n.List(p.Members)+" | "+n.Pattern != want {
+			t.Errorf("%s are %s | %s", names, n.List(p.Members), n.Pattern)
+		}
+	}
+}

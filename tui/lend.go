@@ -1,0 +1,112 @@
+package tui
+
+import (
+	"cmp"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
+
+	"playhead/tui/internal/mark"
+	"playhead/tui/internal/paint"
+)
+
+// returned says that the terminal is ours again.
+type returned struct {
+	err  error
+	then func(error) // may be nil
+}
+
+// lend gives the terminal to another program until it ends. The run goes on meanwhile.
+func (m *model) lend(program tea.ExecCommand, then func(error)) {
+	m.lent.Store(true)
+	m.screen.close()
+	m.then(tea.Exec(program, func(err error) tea.Msg { return returned{err, then} }))
+}
+
+func (m *model) takeBack(r returned) {
+	if r.then == nil && m.lent.Load() { // the process was continued along with the program that has the terminal
+		return
+	}
+	m.lent.Store(false)
+	if m.screen.open() != nil {
+		m.then(tea.Quit)
+	} else if r.then != nil {
+		r.then(r.err)
+	}
+}
+
+// suspend does what the terminal would on Ctrl-Z. With no shell to come back from, the signal does nothing.
+func (m *model) suspend() {
+	m.screen.close()
+	_ = syscall.Kill(0, syscall.SIGTSTP)
+	m.after(200*time.Millisecond, returned{})
+}
+
+// program is a command line of the operator's, run on the terminal.
+type program struct{ *exec.Cmd }
+
+func newProgram(line string, args ...string) program {
+	command := exec.Command("/bin/sh", append([]string{"-c", line + ` "$@"`, line}, args...)...)
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	return program{command}
+}
+
+func (program) SetStdin(io.Reader)  {}
+func (program) SetStdout(io.Writer) {}
+func (program) SetStderr(io.Writer) {}
+
+// pageText is the pane's page as harmless text.
+func (m *model) pageText() string {
+	return paint.Theme{Bare: true}.Print(m.viewer().Page().Unwrapped())
+}
+
+func (m *model) page() {
+	pager := newProgram(cmp.Or(os.Getenv("PAGER"), "less"))
+	pager.Stdin = strings.NewReader(m.pageText())
+	m.lend(pager, func(err error) {
+		if err != nil {
+			m.say(paint.Red, "The pager failed; name another in $PAGER: "+err.Error())
+		}
+	})
+}
+
+// copyShown copies the pane's line if the pane has the keys, and otherwise all that it says of the cell.
+func (m *model) copyShown() {
+	if m.tabs.focused {
+		m.copy("the line", m.viewer().Line().Value())
+	} else {
+		m.copy("the "+m.viewer().Name+" pane", m.pageText())
+	}
+}
+
+func (m *model) copyCommand() {
+	var command string
+	if row := m.grid.Cursor().Row; row != nil {
+		for _, t := range row.Cell(m.grid.Host()).Outcomes(row.Play) {
+			if command == "" || t.State.Fatal() {
+				command = t.Command()
+			}
+		}
+	}
+	if command == "" {
+		m.say(paint.Dim, "This cell has no command.")
+		return
+	}
+	m.copy("the command", command)
+}
+
+// copy asks the terminal to, which works over SSH too. A host's control characters are left out.
+func (m *model) copy(what, text string) {
+	var lines []paint.Line
+	for _, line := range paint.Lines(text) {
+		lines = append(lines, paint.Line{{Text: line}})
+	}
+	m.screen.write(ansi.SetSystemClipboard(strings.TrimSuffix(paint.Theme{Bare: true}.Print(lines), "\n")))
+	m.say(paint.Blue, "Copied "+what+", "+mark.Count(len(lines), "line")+".")
+}

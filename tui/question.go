@@ -1,0 +1,93 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"playhead/tui/internal/paint"
+	"playhead/tui/internal/pane"
+	"playhead/tui/internal/state"
+)
+
+// quietBefore is how long the keyboard must have rested before a question appears, so that a key which was meant for
+// something else cannot answer it.
+const quietBefore = 400 * time.Millisecond
+
+// question is the answer being typed to what the run asks.
+type question struct {
+	input
+	posed bool      // it is on the screen
+	since time.Time // when the run asked it
+	aside bool      // the operator is looking around first
+}
+
+func (q *question) hasKeys() bool { return q.posed && !q.aside }
+
+// isAsking reports whether the run waits for an answer from this screen.
+func (m *model) isAsking() bool { return m.control != nil && len(m.run.Questions) > 0 }
+
+func (m *model) poseQuestion() {
+	if !m.isAsking() || m.question.posed && !m.question.since.Equal(m.run.Questions[0].Time) {
+		m.question = question{}
+	}
+	switch wait := quietBefore - time.Since(m.typing.last); {
+	case !m.isAsking() || m.question.posed || m.prompt != nil || m.menu != nil:
+	case wait > 0:
+		m.after(wait, redraw{})
+	default:
+		m.question = question{posed: true, since: m.run.Questions[0].Time}
+		m.showWhatWasSaid()
+	}
+}
+
+// showWhatWasSaid selects the message just before a question, which is usually what the question is about.
+func (m *model) showWhatWasSaid() {
+	p := m.run.Current()
+	if !m.follow || p == nil || p.At == nil || !p.At.Live() {
+		return
+	}
+	for _, row := range slices.Backward(p.Outline()[:p.At.Order]) {
+		if !row.HasCells() || row.Count[state.Skipped] == len(p.Members) {
+			continue
+		}
+		if row.Speaks {
+			m.grid.Select(state.Place{Row: row})
+		}
+		return
+	}
+}
+
+// answerKey reports whether it has dealt with the key. Those that only move about go on to the grid.
+func (m *model) answerKey(msg tea.KeyMsg) bool {
+	q := &m.question
+	switch name := msg.String(); {
+	case name == "ctrl+c" || name == "ctrl+z":
+		return false
+	case !q.posed:
+	case name == "enter" || name == "ctrl+j":
+		m.answer(q.String())
+		m.question, m.run.Questions = question{}, m.run.Questions[1:]
+	case name == "esc":
+		q.aside = true
+	case slices.Contains([]string{"up", "down", "pgup", "pgdown", "tab", "shift+tab"}, name), (name == "left" || name == "right") && q.String() == "":
+		return false
+	default:
+		q.edit(msg)
+	}
+	return true
+}
+
+func (m *model) addQuestion(page *pane.Page, width int) {
+	asked, bar := m.run.Questions[0], paint.Line{paint.Yellow.Text("▌ ")}
+	page.Quote(width, bar, paint.Yellow.Strong(strings.TrimRight(asked.Text, ": \n")))
+	switch {
+	case m.question.aside:
+	case asked.Private:
+		page.Add(slices.Concat(bar, (&input{}).line("›", width), paint.Line{paint.Dim.Text(" what you type is not shown")})...)
+	default:
+		page.Add(append(bar, m.question.line("›", width-2)...)...)
+	}
+}
