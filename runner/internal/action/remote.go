@@ -30,7 +30,8 @@ const inlineBudget = 1 << 20
 
 // send makes one round trip. Every string of the reply is data, so it is never a template.
 func (t *Task) send(ctx context.Context, r request) (*templating.Dict, error) {
-	req := wire.Request{Module: r.module, Args: encode(r.args), Check: t.Check, Diff: t.Diff, Env: t.Env, Async: t.Async}
+	req := wire.Request{Module: r.module, Args: encode(r.args), Check: t.Check, Diff: t.Diff, Env: t.Env, Async: t.Async, AnyBytes: t.AnyBytes}
+	req.Probe = t.mode != running
 	inlined := 0
 	for _, o := range r.offers {
 		file := wire.File{Name: o.name, Size: o.size, SHA1: o.sha1}

@@ -17,18 +17,32 @@ type Task struct {
 
 	Check, Diff bool
 	Env         map[string]string
-	Async       int // seconds; 0 for an ordinary task
+	Async       int  // seconds; 0 for an ordinary task
+	AnyBytes    bool // module_strict_utf8_response is off
 
 	Vars    templating.Scope
 	Templar *templating.Env // its SearchPath also finds the task's files
 	Link    transport.Link  // the machine that the route names
 	Output  func(stream string, text []byte)
 
+	// Foreign runs a task whose Module is one of Ansible's own, for the tools that no native module drives.
+	Foreign func(context.Context, *Task) (*templating.Dict, error)
+
 	// These are for synchronize, which works between two machines.
 	Delegated bool
 	Own       func() (transport.Endpoint, error) // the way to Host itself, whatever the delegate
 	Pool      *transport.Pool
+
+	mode mode
 }
+
+// mode says why a task is being sent.
+type mode int
+
+const (
+	running mode = iota
+	probing
+)
 
 // An action returns the module's result. An error fails the task with that message, except that a
 // *transport.UnreachableError makes the host unreachable.

@@ -26,6 +26,10 @@ type Ticket struct {
 	// The controller counts the changes that the run may have made anywhere. Now is that count, and
 	// a worker that was started before the count reached Since is out of date.
 	Since, Now uint64
+	// File is set if the call takes nothing from the login, and works on this file alone. If that is plain (see
+	// isPlain), PlainSince takes the place of Since.
+	File       string
+	PlainSince uint64
 }
 
 // Seal gives the payload of a call to a door.
@@ -51,12 +55,13 @@ type door struct {
 	mu      sync.Mutex // guards these, and the fields of every worker
 	current map[launch.Become]*worker
 	calls   map[uint32]*worker
+	plain   map[uint32]bool // those of the calls that are on a plain file
 }
 
 // Serve passes calls on until the input or ctx ends, and then waits for the workers to wind down.
 func Serve(ctx context.Context, login *Login, in io.Reader, out io.Writer) error {
 	ctx, cancel := context.WithCancelCause(ctx)
-	d := &door{ctx: ctx, login: login, out: out, current: map[launch.Become]*worker{}, calls: map[uint32]*worker{}}
+	d := &door{ctx: ctx, login: login, out: out, current: map[launch.Become]*worker{}, calls: map[uint32]*worker{}, plain: map[uint32]bool{}}
 	go func() { cancel(d.receive(bufio.NewReader(in))) }()
 	<-ctx.Done()
 
@@ -99,13 +104,14 @@ func (d *door) receive(in io.Reader) error {
 }
 
 func (d *door) admit(ticket Ticket, call wire.Frame) {
+	plain := d.login.isPlainInTime(ticket.File)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.ctx.Err() != nil {
 		return
 	}
 	w := d.current[ticket.Become]
-	if w != nil && w.born < ticket.Since {
+	if w != nil && !w.suits(ticket, plain) {
 		d.retire(w)
 		w = nil
 	}
@@ -115,7 +121,7 @@ func (d *door) admit(ticket Ticket, call wire.Frame) {
 	}
 	w.idle.Stop()
 	w.active++
-	d.calls[call.Call] = w
+	d.calls[call.Call], d.plain[call.Call] = w, plain
 	w.push(call)
 }
 
@@ -157,14 +163,16 @@ func (d *door) finish(w *worker, end wire.Frame) {
 		d.mu.Unlock()
 		return
 	}
-	delete(d.calls, end.Call)
-	w.active--
-	untouched := end.Kind == wire.Result && end.Stream == wire.Untouched
-	if !untouched && (end.Kind == wire.Result || end.Stream == wire.WorkerLost) {
-		for _, other := range d.current {
-			d.retire(other)
+	if end.Kind == wire.Result && end.Stream != wire.Untouched {
+		end.Stream = wire.MayHaveChanged
+		if d.plain[end.Call] {
+			end.Stream = wire.PlainChange
 		}
 	}
+	delete(d.calls, end.Call)
+	delete(d.plain, end.Call)
+	w.active--
+	d.outdateWorkers(end)
 	leaves := w.active == 0 && w.holdsAccount()
 	if leaves || d.current[w.become] != w || w.active == 0 && w.process == nil {
 		d.retire(w)
@@ -182,6 +190,18 @@ func (d *door) finish(w *worker, end wire.Frame) {
 		}
 	}
 	d.send(end)
+}
+
+// outdateWorkers draws the conclusion from how a call ended. The caller holds d.mu.
+func (d *door) outdateWorkers(end wire.Frame) {
+	for _, w := range d.current {
+		switch {
+		case end.Kind == wire.Result && end.Stream == wire.PlainChange:
+			w.onlyPlain = true
+		case end.Kind == wire.Result && end.Stream == wire.MayHaveChanged, end.Kind == wire.Failed && end.Stream == wire.WorkerLost:
+			d.retire(w)
+		}
+	}
 }
 
 func (d *door) send(f wire.Frame) {

@@ -21,9 +21,10 @@ type worker struct {
 	wake   chan struct{} // says that the queue has grown
 	idle   *time.Timer
 
-	process *launch.Process // nil until it is ready
-	active  int             // calls that have not ended
-	queue   []wire.Frame    // bounded by the windows of those calls
+	process   *launch.Process // nil until it is ready
+	onlyPlain bool            // a plain file has changed since its start
+	active    int             // calls that have not ended
+	queue     []wire.Frame    // bounded by the windows of those calls
 }
 
 // hire starts a worker in the background. The caller holds d.mu.
@@ -52,6 +53,14 @@ func (d *door) hire(ticket Ticket) *worker {
 // holdsAccount reports that the worker is all that playhead runs as its account. The door holds the login
 // account in any case, and no playbook removes root.
 func (w *worker) holdsAccount() bool { return w.become.User != "" && w.become.User != "root" }
+
+// suits reports whether the worker is recent enough for a call.
+func (w *worker) suits(ticket Ticket, plain bool) bool {
+	if plain {
+		return w.born >= ticket.PlainSince
+	}
+	return w.born >= ticket.Since && !w.onlyPlain
+}
 
 func (w *worker) push(f wire.Frame) {
 	w.queue = append(w.queue, f)

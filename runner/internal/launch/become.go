@@ -7,14 +7,23 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"playhead/templating/shlex"
 )
 
-// PasswordPrompt matches a last, unfinished line that asks for a password. su's prompt cannot be set,
+// passwordPrompt matches a last, unfinished line that asks for a password. su's prompt cannot be set,
 // and PAM may replace sudo's, so it goes by the word in the host's language.
-var PasswordPrompt = regexp.MustCompile(`(?i)(passwor[dt]|mot de passe|contraseña|senha|wachtwoord|lösenord|passord|adgangskode|salasana|` +
+var passwordPrompt = lazily(`(?i)(passwor[dt]|mot de passe|contraseña|senha|wachtwoord|lösenord|passord|adgangskode|salasana|` +
 	`hasło|heslo|jelszó|parola|пароль|密码|密碼|パスワード|암호)[^\n]{0,100}[:：] ?$`)
+
+// IsPasswordPrompt reports whether a line asks for a password.
+func IsPasswordPrompt(line string) bool { return passwordPrompt().MatchString(line) }
+
+// lazily spares each worker's start the compiling of what only a door uses.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // Become says which account runs the work. Its zero value means the login account.
 type Become struct {
@@ -51,7 +60,7 @@ func (b Become) Normal(login string) (Become, error) {
 
 // Wrap gives the command line that runs a shell script as this account. It never holds the password.
 func (b Become) Wrap(script string) string {
-	shell := "/bin/sh -c " + Quote(script)
+	shell := "/bin/sh -c " + shlex.Quote(script)
 	if b == (Become{}) {
 		return shell
 	}
@@ -68,8 +77,8 @@ func (b Become) Wrap(script string) string {
 			flags = append(flags, "-n")
 		}
 		// sudo -i and -s hand the command to one more shell, which would expand its variables too early.
-		if slices.ContainsFunc(flags, sudoShellFlag.MatchString) {
-			shell = "/bin/sh -c " + Quote(hideDollars(script))
+		if slices.ContainsFunc(flags, sudoShellFlag().MatchString) {
+			shell = "/bin/sh -c " + shlex.Quote(hideDollars(script))
 		}
 		flags = append(flags, "-u", b.User)
 	case "doas":
@@ -78,22 +87,22 @@ func (b Become) Wrap(script string) string {
 		}
 		flags = append(flags, "-u", b.User)
 	case "su":
-		flags, shell = append(flags, b.User, "-c"), Quote(shell)
+		flags, shell = append(flags, b.User, "-c"), shlex.Quote(shell)
 	}
 	for _, flag := range flags {
-		words = append(words, Quote(flag))
+		words = append(words, shlex.Quote(flag))
 	}
 	return strings.Join(append(words, shell), " ")
 }
 
 var (
-	sudoShellFlag  = regexp.MustCompile(`^(-[EHSnkP]*[is][EHSnkP]*|--login|--shell)$`)
-	sudoShortFlags = regexp.MustCompile(`^-[EHSnkPis]+$`)
+	sudoShellFlag  = lazily(`^(-[EHSnkP]*[is][EHSnkP]*|--login|--shell)$`)
+	sudoShortFlags = lazily(`^-[EHSnkPis]+$`)
 )
 
 func withoutNonInteractive(flags []string) (kept []string) {
 	for _, flag := range flags {
-		if sudoShortFlags.MatchString(flag) {
+		if sudoShortFlags().MatchString(flag) {
 			flag = strings.ReplaceAll(flag, "n", "")
 		}
 		if flag != "-" && flag != "--non-interactive" {
@@ -107,16 +116,6 @@ func withoutNonInteractive(flags []string) (kept []string) {
 func hideDollars(script string) string {
 	escaped := strings.NewReplacer(`\`, `\\134`, "%", "%%", "$", `\\044`, "`", `\\140`, "'", `\\047`, `"`, `\\042`, "\n", `\\012`).Replace(script)
 	return "eval \"`printf '" + escaped + "'`\""
-}
-
-var plainWord = regexp.MustCompile(`^[\w@+:,./-]+$`)
-
-// Quote makes text one word for sh, and also for fish and csh unless it has a backslash, "!" or newline.
-func Quote(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'"'"'`) + "'"
 }
 
 // FirstTerminal is the kind to try first. doas reads a password from nothing but a terminal.

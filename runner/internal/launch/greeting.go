@@ -119,7 +119,7 @@ func (g *Greeting) hear(stream int, text []byte) {
 	g.mu.Lock()
 	heard := append(g.heard[stream], text...)
 	g.heard[stream] = heard[max(0, len(heard)-heardLimit):]
-	prompted := !g.finished && g.become != (Become{}) && PasswordPrompt.Match(heard[bytes.LastIndexByte(heard, '\n')+1:])
+	prompted := !g.finished && g.become != (Become{}) && IsPasswordPrompt(string(heard[bytes.LastIndexByte(heard, '\n')+1:]))
 	again := g.answered
 	if prompted {
 		g.heard[stream], g.answered = nil, true

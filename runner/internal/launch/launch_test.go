@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"playhead/templating/shlex"
 )
 
 func TestTheBootScriptSurvivesAnyLoginShell(t *testing.T) {
@@ -16,7 +18,7 @@ func TestTheBootScriptSurvivesAnyLoginShell(t *testing.T) {
 
 func TestScriptsPassThroughQuotingUnchanged(t *testing.T) {
 	const text = "a 'b' \"c\" $HOME `d` \\n \\ 100%s\nnext"
-	script := "printf %s " + Quote(text)
+	script := "printf %s " + shlex.Quote(text)
 	for _, line := range []string{script, hideDollars(script), Become{}.Wrap(script)} {
 		if got, err := exec.Command("/bin/sh", "-c", line).Output(); err != nil || string(got) != text {
 			t.Errorf("%s printed %q, %v", line, got, err)

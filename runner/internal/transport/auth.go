@@ -71,7 +71,7 @@ func (p *passwords) challenge(name, instruction string, questions []string, echo
 	answers := make([]string, len(questions))
 	for i, question := range questions {
 		var err error
-		if password := l.key.endpoint.Password; password != "" && !p.given && launch.PasswordPrompt.MatchString(strings.TrimSpace(question)) {
+		if password := l.key.endpoint.Password; password != "" && !p.given && launch.IsPasswordPrompt(strings.TrimSpace(question)) {
 			answers[i], p.given = password, true
 			l.note("the password was not accepted")
 		} else if answers[i], err = p.ask(launch.Printable(name+" "+instruction+" "+question), !echo[i]); err != nil {

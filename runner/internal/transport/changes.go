@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"playhead/runner/internal/door"
 	"playhead/runner/internal/wire"
 )
 
@@ -14,30 +15,35 @@ import (
 type changes struct {
 	mu    sync.Mutex
 	count uint64
+	deep  uint64 // the count after the last change that was not to a plain file
 	// The latest changes were all made by this step, and the count was before when they began.
 	step   string
 	before uint64
 	jobs   map[string]time.Time // async jobs that may still be running, and their deadlines
 }
 
-func (c *changes) note(step string) {
+func (c *changes) note(step string, plain bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if step == "" || step != c.step {
 		c.step, c.before = step, c.count
 	}
 	c.count++
+	if !plain {
+		c.deep = c.count
+	}
 }
 
-// seenBy returns the count that a step must have caught up with, and the present one. Hosts take a step side
-// by side, in no order, so what the step itself has changed on other machines is not yet due.
-func (c *changes) seenBy(step string) (since, now uint64) {
+// ticket gives the counts that a step must have caught up with. Hosts take a step side by side, in no order,
+// so what the step itself has changed on other machines is not yet due.
+func (c *changes) ticket(step string) door.Ticket {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	since := c.count
 	if step != "" && step == c.step {
-		return c.before, c.count
+		since = c.before
 	}
-	return c.count, c.count
+	return door.Ticket{Now: c.count, Since: since, PlainSince: min(since, c.deep)}
 }
 
 // followJob notes the start or the end of an async job, if a call's result tells of one.
@@ -83,4 +89,4 @@ func (p *Pool) ChangedSince(m Mark) bool { return !m.quiet || p.Mark() != m }
 
 // NoteChange tells the pool of something that it cannot see, after which machines may be different:
 // a stop, a pause, or a program run on the controller.
-func (p *Pool) NoteChange() { p.changes.note("") }
+func (p *Pool) NoteChange() { p.changes.note("", false) }

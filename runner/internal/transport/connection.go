@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"path/filepath"
 	"sync"
 	"time"
@@ -51,6 +52,10 @@ func (p *Pool) open(key machineKey) (*connection, error) {
 			c.dir = dir
 		}
 		c.shell = launch.Local{Work: &p.work, Dir: e.Dir}
+		return c, nil
+	}
+	if e.Carrier != nil {
+		c.shell, c.persist = e.Carrier, math.MaxInt64
 		return c, nil
 	}
 	if err := c.dial(key); err != nil {
@@ -100,8 +105,8 @@ func (c *connection) use() (release func()) {
 	}
 }
 
-func (c *connection) noteChange(step string) {
-	c.pool.changes.note(step)
+func (c *connection) noteChange(step string, plain bool) {
+	c.pool.changes.note(step, plain)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.changed = true

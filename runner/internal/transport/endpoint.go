@@ -14,6 +14,9 @@ type Endpoint struct {
 	Local bool   // the controller itself
 	Dir   string // where local work starts
 
+	// Carrier, if set, starts commands on the machine in the place of SSH. Endpoints are compared, so it must be a pointer.
+	Carrier launch.Shell
+
 	Address       string
 	Port          int
 	User          string

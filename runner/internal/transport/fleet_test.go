@@ -23,7 +23,7 @@ import (
 	"testing"
 	"time"
 
-	"playhead/runner/internal/launch"
+	"playhead/templating/shlex"
 )
 
 // admin runs a command as root on a host of the fleet, through OpenSSH's own client.
@@ -32,7 +32,7 @@ func admin(t *testing.T, host, script string) string {
 	if os.Getenv("FLEET_DIR") == "" {
 		t.Fatal("these tests change the hosts that they reach, and run only inside lab/fleet")
 	}
-	return controller(t, "ssh -o KexAlgorithms=curve25519-sha256 root@"+host+" "+launch.Quote("set -e; "+script))
+	return controller(t, "ssh -o KexAlgorithms=curve25519-sha256 root@"+host+" "+shlex.Quote("set -e; "+script))
 }
 
 func controller(t *testing.T, script string) string {
@@ -73,12 +73,12 @@ func need(t *testing.T, program string) string {
 }
 
 func processes(t *testing.T, host, pattern string) string {
-	return admin(t, host, "cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\\0' ' ' | grep -o -E -e "+launch.Quote(pattern)+" || true")
+	return admin(t, host, "cat /proc/[0-9]*/cmdline 2>/dev/null | tr '\\0' ' ' | grep -o -E -e "+shlex.Quote(pattern)+" || true")
 }
 
 func TestFleetBecome(t *testing.T) {
-	sudoers := func(rule string) string { return "echo " + launch.Quote(rule) + " > /etc/sudoers.d/test" }
-	doas := func(rule string) string { return "echo " + launch.Quote(rule) + " > /etc/doas.conf" }
+	sudoers := func(rule string) string { return "echo " + shlex.Quote(rule) + " > /etc/sudoers.d/test" }
+	doas := func(rule string) string { return "echo " + shlex.Quote(rule) + " > /etc/doas.conf" }
 	for _, c := range []struct {
 		name, login, prepare string
 		become               Become

@@ -2,13 +2,16 @@ package transport
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"sync"
 	"testing"
 
+	"playhead/runner/internal/launch"
 	"playhead/runner/internal/wire"
 )
 
@@ -194,4 +197,36 @@ func TestTerminal(t *testing.T) {
 
 	_, err := l.OpenTerminal(t.Context(), TerminalOptions{Dir: "/no/such"}).Wait()
 	wantFailure(t, err, "cannot change to the folder /no/such")
+}
+
+func TestACarrierTakesThePlaceOfSSH(t *testing.T) {
+	pool := newPool(t, Options{})
+	carrier := &launch.Local{Work: &pool.work, Env: []string{"HOME=" + t.TempDir(), "WHERE=inside", "PATH=" + os.Getenv("PATH")}}
+	l := pool.Link(Endpoint{Address: "box", Carrier: carrier})
+	equal(t, "through the agent", run(t, l, "echo $WHERE"), "inside")
+	equal(t, "raw", string(must(l.Raw(t.Context(), "echo $WHERE", nil, Streams{})).Stdout), "inside\n")
+}
+
+func TestOnlyWorkThatIgnoresTheLoginSharesAWorkerAfterAChange(t *testing.T) {
+	h := newHost(t)
+	if strings.HasPrefix(h.tmp, "/home/") || strings.HasPrefix(h.tmp, "/root/") || strings.HasPrefix(h.tmp, "/run/") {
+		t.Skip("temporary files are not plain here")
+	}
+	h.tool("login-shell", `echo >> "$HOME/starts"; . "$TMPDIR/profile"; exec /bin/sh "$@"`)
+	h.shell.Env = append(h.shell.Env, "SHELL="+h.bin+"/login-shell")
+	write(t, h.tmp+"/profile", "", 0o600)
+	l := h.link()
+	put := func(name, line string, mode any) (starts int) {
+		args := map[string]any{"path": h.tmp + "/" + name, "line": line, "create": true, "mode": mode}
+		must(l.Call(t.Context(), wire.Request{Module: "lineinfile", Args: must(json.Marshal(args))}, Streams{}))
+		return len(read(h.home + "/starts"))
+	}
+	modeOf := func(name string) os.FileMode { return must(os.Stat(h.tmp + "/" + name)).Mode().Perm() }
+	eventually(t, "two plain edits share a worker", func() bool { return put("a", rand.Text(), "0644") == put("b", rand.Text(), "0644") })
+	put("profile", "umask 077", "0644")
+	put("key", "text", nil)
+	equal(t, "a file that takes its mode from the login", modeOf("key"), 0o600)
+	put("profile", "umask 027", "0644")
+	put("folder/file", "text", "0644")
+	equal(t, "a folder that does", modeOf("folder"), 0o750)
 }

@@ -11,12 +11,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kballard/go-shellquote"
 	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
 	xknownhosts "golang.org/x/crypto/ssh/knownhosts"
 
-	"playhead/runner/internal/launch"
+	"playhead/templating/shlex"
 )
 
 // knownHosts parses known_hosts files once for all hosts, and again when a file changes.
@@ -77,7 +76,7 @@ func (k *knownHosts) save(file, line string) error {
 // files splits an option that lists files. `ssh -G` drops their quotes, so a name with a space is known by its existing.
 func (c *sshConfig) files(option string) []string {
 	list := c.get(option)
-	names, err := shellquote.Split(list)
+	names, err := shlex.Split(list)
 	if _, statErr := os.Stat(list); err != nil || statErr == nil {
 		names = []string{list}
 	}
@@ -166,7 +165,7 @@ func (l *login) changedKey(host string, key ssh.PublicKey, recorded xknownhosts.
 		host, key.Type(), ssh.FingerprintSHA256(key), recorded.Filename, recorded.Line)
 	if l.config.flag("stricthostkeychecking") {
 		return fmt.Errorf("%s. Someone may be intercepting the connection; if the change is expected, run: ssh-keygen -f %s -R %s",
-			problem, launch.Quote(recorded.Filename), launch.Quote(host))
+			problem, shlex.Quote(recorded.Filename), shlex.Quote(host))
 	}
 	l.pool.warn(problem + "; going on because host key checking is off, but without passwords or agent forwarding")
 	l.mu.Lock()

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
+	"playhead/templating/shlex"
 )
 
 // jumpHost returns the last host before this one, or nil if there is none.
@@ -38,7 +38,7 @@ func parseDestination(text string, args []string) *Endpoint {
 		return nil
 	}
 	port, _ := strconv.Atoi(u.Port())
-	return &Endpoint{Address: u.Hostname(), Port: port, User: u.User.Username(), SSHArgs: shellquote.Join(args...)}
+	return &Endpoint{Address: u.Hostname(), Port: port, User: u.User.Username(), SSHArgs: shlex.Join(args...)}
 }
 
 // jumpInProxyCommand recognises `ssh -W %h:%p bastion`, the older spelling of ProxyJump, so that its
@@ -68,7 +68,7 @@ func (c *sshConfig) jumpInProxyCommand() *Endpoint {
 	if strings.HasPrefix(operands[0], "ssh://") {
 		return parseDestination(operands[0], args)
 	}
-	jump := &Endpoint{Address: operands[0], SSHArgs: shellquote.Join(args...)}
+	jump := &Endpoint{Address: operands[0], SSHArgs: shlex.Join(args...)}
 	if i := strings.LastIndexByte(jump.Address, '@'); i >= 0 {
 		jump.User, jump.Address = jump.Address[:i], jump.Address[i+1:]
 	}
@@ -86,7 +86,7 @@ func simpleCommand(line string) []string {
 			return "$" // which leaves the line to a shell
 		})
 	}
-	words, err := shellquote.Split(line)
+	words, err := shlex.Split(line)
 	if err != nil || strings.ContainsAny(line, "$`;|&<>(") {
 		return nil
 	}

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os/user"
 
-	"playhead/runner/internal/door"
 	"playhead/runner/internal/module"
 	"playhead/runner/internal/wire"
 )
@@ -77,14 +76,15 @@ func (l Link) Call(ctx context.Context, req wire.Request, s Streams) (result jso
 		return conn.withAgent(ctx, become, need, func(a *remoteAgent) error {
 			message := payload
 			if a.isDoor {
-				since, now := l.pool.changes.seenBy(l.step)
-				message = door.Ticket{Become: become, Patience: conn.patience(), Since: since, Now: now}.Seal(payload)
+				ticket := l.pool.changes.ticket(l.step)
+				ticket.Become, ticket.Patience, ticket.File = become, conn.patience(), module.PlainFile(req)
+				message = ticket.Seal(payload)
 			}
 			end, err := a.call(ctx, message, len(req.Files), s)
 			result = end.Payload
 			l.pool.changes.followJob(req, result)
 			if !req.Probe && !errors.Is(err, errNotStarted) && (err != nil || end.Stream != wire.Untouched) {
-				conn.noteChange(l.step)
+				conn.noteChange(l.step, end.Stream == wire.PlainChange)
 			}
 			return err
 		})
@@ -104,7 +104,7 @@ func (l Link) Raw(ctx context.Context, command string, stdin io.Reader, s Stream
 	}
 	err = l.withConnection(ctx, func(conn *connection, become Become) (err error) {
 		result, err = conn.raw(ctx, become, command, input, s)
-		conn.noteChange("") // the door has not seen it
+		conn.noteChange("", false) // the door has not seen it
 		return err
 	})
 	return result, err
@@ -120,8 +120,7 @@ func (l Link) withConnection(ctx context.Context, work func(*connection, Become)
 		return errClosed
 	}
 	defer l.pool.work.Done()
-	since, _ := l.pool.changes.seenBy(l.step)
-	l.pool.dropLapsed(l.endpoint.Address, since)
+	l.pool.dropLapsed(l.endpoint.Address, l.pool.changes.ticket(l.step).Since)
 	for range 5 {
 		conn, err := l.machine().connect(ctx)
 		if err != nil {
@@ -163,6 +162,9 @@ type Resolved struct {
 func (l Link) Resolved(ctx context.Context) (Resolved, error) {
 	if l.endpoint.Local {
 		return Resolved{Address: "localhost", User: localUser().Username}, nil
+	}
+	if l.endpoint.Carrier != nil {
+		return Resolved{}, errors.New(l.endpoint.Address + " is reached by a connection plugin, and not by SSH")
 	}
 	if !l.pool.enter() {
 		return Resolved{}, errClosed

@@ -9,6 +9,7 @@ import (
 
 	"playhead/runner/internal/launch"
 	"playhead/runner/internal/wire"
+	"playhead/templating/shlex"
 )
 
 // RawResult is what a command printed, and how it ended.
@@ -123,7 +124,7 @@ func tethered(line string, size int) string {
 		feed = fmt.Sprint("head -c ", size)
 	}
 	const watch = "(exec <&3 >/dev/null 2>&1; cat; kill -0 $$ && trap : TERM && kill -TERM 0 && sleep 3 && kill -KILL 0)"
-	return fmt.Sprintf("exec 3<&0; { %s; %s & } | /bin/sh -c %s 3<&-", feed, watch, launch.Quote(line))
+	return fmt.Sprintf("exec 3<&0; { %s; %s & } | /bin/sh -c %s 3<&-", feed, watch, shlex.Quote(line))
 }
 
 func pump(ctx context.Context, r io.Reader, stream int, chunks chan<- rawChunk) {

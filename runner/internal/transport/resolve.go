@@ -17,9 +17,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/kballard/go-shellquote"
-
 	"playhead/runner/internal/launch"
+	"playhead/templating/shlex"
 )
 
 // anyHost is the name given to `ssh -G` on behalf of all the hosts that no configuration singles out.
@@ -118,7 +117,7 @@ func sshArgs(e Endpoint, isolated *Isolated) ([]string, error) {
 	if e.TrustAnyKey {
 		args = append(args, "-o", "StrictHostKeyChecking=no")
 	}
-	extra, err := shellquote.Split(e.SSHArgs)
+	extra, err := shlex.Split(e.SSHArgs)
 	if err != nil {
 		return nil, fmt.Errorf("ssh's arguments: %w", err)
 	}
@@ -234,7 +233,7 @@ func (h *hostPatterns) scan(file, base string, depth int) {
 		if name == "" || name[0] == '#' {
 			continue
 		}
-		words, err := shellquote.Split(value)
+		words, err := shlex.Split(value)
 		switch {
 		case name == "host" && err == nil && !strings.ContainsAny(value, `[\`):
 			for _, word := range words {

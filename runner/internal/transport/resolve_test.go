@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"playhead/runner/internal/launch"
+	"playhead/templating/shlex"
 )
 
 func needSSH(t *testing.T) {
@@ -29,7 +29,7 @@ func TestResolved(t *testing.T) {
 			{Address: "db2", SSHArgs: "-o User=extra -J other"}:     "extra@db2:22 other",
 			{Address: "web2", Port: 7, User: "me", SSHArgs: "-p 8"}: "me@real.invalid:7 gate",
 		} {
-			e.SSHArgs += " -F " + launch.Quote(file)
+			e.SSHArgs += " -F " + shlex.Quote(file)
 			r, err := pool.Link(e).Resolved(t.Context())
 			check(t, err)
 			equal(t, e.Address, fmt.Sprintf("%s@%s:%d %s", r.User, r.Address, r.Port, r.Jump), want)
@@ -41,7 +41,7 @@ func TestWithoutSSHAFileIsNotGuessedAt(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	file := write(t, t.TempDir()+"/config", "Host web1\n  HostName other.invalid\n", 0o600)
 	pool := newPool(t, Options{})
-	_, err := pool.Link(Endpoint{Address: "web1", SSHArgs: "-F " + launch.Quote(file)}).Resolved(t.Context())
+	_, err := pool.Link(Endpoint{Address: "web1", SSHArgs: "-F " + shlex.Quote(file)}).Resolved(t.Context())
 	wantFailure(t, err, file+" may say how to reach this host")
 	r := must(pool.Link(Endpoint{Address: "web1", SSHArgs: "-F none -o Port=7"}).Resolved(t.Context()))
 	equal(t, "the port without a file", r.Port, 7)
@@ -50,9 +50,9 @@ func TestWithoutSSHAFileIsNotGuessedAt(t *testing.T) {
 func TestAConfigurationIsReadAgainAfterAChange(t *testing.T) {
 	needSSH(t)
 	file := write(t, t.TempDir()+"/config", "Host app\n  HostName old.invalid\n", 0o600)
-	l := newPool(t, Options{}).Link(Endpoint{Address: "app", SSHArgs: "-F " + launch.Quote(file)})
+	l := newPool(t, Options{}).Link(Endpoint{Address: "app", SSHArgs: "-F " + shlex.Quote(file)})
 	equal(t, "at first", must(l.Resolved(t.Context())).Address, "old.invalid")
-	run(t, l.pool.Link(Endpoint{Local: true}), "printf 'Host app\\n HostName new.invalid\\n' > "+launch.Quote(file))
+	run(t, l.pool.Link(Endpoint{Local: true}), "printf 'Host app\\n HostName new.invalid\\n' > "+shlex.Quote(file))
 	equal(t, "after a task has rewritten it", must(l.Resolved(t.Context())).Address, "new.invalid")
 }
 
@@ -130,7 +130,7 @@ func TestSSHIsAskedOnceForHostsThatNothingTellsApart(t *testing.T) {
 	} {
 		pool, file := newPool(t, Options{}), write(t, t.TempDir()+"/config", config, 0o600)
 		for _, host := range []string{"web1", "web2", "web3", "db1"} {
-			r := must(pool.Link(Endpoint{Address: host, SSHArgs: "-F " + launch.Quote(file)}).Resolved(t.Context()))
+			r := must(pool.Link(Endpoint{Address: host, SSHArgs: "-F " + shlex.Quote(file)}).Resolved(t.Context()))
 			equal(t, "the address", strings.TrimSuffix(r.Address, ".test"), host)
 		}
 		equal(t, "runs of ssh for "+config, len(pool.configs.files[file].answers), want)
@@ -146,7 +146,7 @@ func TestBadSSHConfiguration(t *testing.T) {
 		"ProxyJump a.invalid": "loop",
 	} {
 		file := write(t, t.TempDir()+"/config", config, 0o600)
-		wantUnreachable(t, reach(t, pool.Link(Endpoint{Address: "b.invalid", SSHArgs: "-F " + launch.Quote(file)})), false, want)
+		wantUnreachable(t, reach(t, pool.Link(Endpoint{Address: "b.invalid", SSHArgs: "-F " + shlex.Quote(file)})), false, want)
 	}
 }
 

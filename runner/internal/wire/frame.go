@@ -32,6 +32,7 @@ const (
 const (
 	MayHaveChanged uint32 = iota
 	Untouched             // the call is known to have left every machine as it was
+	PlainChange           // from a door: it changed at most one file, which has no say in who may log in
 )
 
 // What the Stream of a Failed says.

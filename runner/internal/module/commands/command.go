@@ -129,7 +129,7 @@ func (o *runOptions) run(c *host.Call, args []string) error {
 	start := time.Now()
 	out, err := c.Run(cmd)
 	if errno := syscall.Errno(0); errors.As(err, &errno) {
-		c.SetAll(host.Fields{"rc": int(errno), "cmd": spec.Join(args)})
+		c.SetAll(host.Fields{"rc": int(errno), "cmd": shlex.Join(args...)})
 		return err
 	}
 	if o.StripEmptyEnds {
@@ -159,7 +159,7 @@ func (o *runOptions) guarded(c *host.Call) bool {
 		return false
 	}
 	verb := "Did"
-	if c.Check {
+	if c.Check && !c.Probe {
 		verb = "Would"
 	}
 	c.SetAll(host.Fields{

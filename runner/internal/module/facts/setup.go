@@ -134,7 +134,7 @@ var setup = host.Define(spec.Spec{
 
 func (o *Options) wants(fact string) bool {
 	return len(o.Filter) == 0 || slices.ContainsFunc(o.Filter, func(pattern string) bool {
-		return pattern == "" || fnmatch.Match(pattern, fact) || host.Match("ansible_"+pattern, fact)
+		return pattern == "" || fnmatch.Match(pattern, fact) || fnmatch.Match("ansible_"+pattern, fact)
 	})
 }
 

@@ -64,7 +64,7 @@ func onHost(c *host.Call, path string) (source, error) {
 
 var copyModule = host.Define(spec.Spec{
 	Name: "copy", Summary: "Copy text, a file or a folder to the host.", CheckMode: true, DiffMode: true,
-	Traits: spec.WritesFile | spec.CanPredict,
+	Traits: spec.WritesFile | spec.CanPredict | spec.OneFile,
 }, func(c *host.Call, o *CopyOptions) error {
 	switch {
 	case o.Dest == "":

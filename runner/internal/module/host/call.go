@@ -86,7 +86,7 @@ func (m *Module) Run(ctx context.Context, req wire.Request, controller wire.Cont
 		env: req.Env, anyBytes: req.AnyBytes, root: root, result: Fields{},
 	}
 	traits := m.Traits()
-	if req.Probe && !traits.Probeable() {
+	if req.Probe && !traits.Probeable() && !traits.Has(spec.RunsCommand) {
 		return Fail(fmt.Errorf("%s cannot say what it would change without doing it", req.Module)), true
 	}
 	err := m.guarded(c, req.Args)

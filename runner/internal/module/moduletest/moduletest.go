@@ -32,6 +32,7 @@ import (
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/wire"
+	"playhead/templating/shlex"
 )
 
 // Args are a task's arguments.
@@ -125,7 +126,7 @@ func (m *Machine) WantMode(name, want string) {
 func (m *Machine) StandIn(tool, script string) {
 	m.t.Helper()
 	text := fmt.Sprintf("#!/bin/sh\nPATH=%s\nprintf '%%s\\n' \"%s${*:+ $*}\" >> %s\n%s\n",
-		spec.Quote(os.Getenv("PATH")), tool, spec.Quote(m.tools+"/.calls"), script)
+		shlex.Quote(os.Getenv("PATH")), tool, shlex.Quote(m.tools+"/.calls"), script)
 	m.must(os.WriteFile(filepath.Join(m.tools, tool), []byte(text), 0o755))
 }
 

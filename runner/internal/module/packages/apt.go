@@ -13,6 +13,7 @@ import (
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/module/web"
+	"playhead/templating/fnmatch"
 )
 
 type aptOptions struct {
@@ -215,7 +216,7 @@ func (a *aptRun) expand() (names []string, err error) {
 		}
 		count := len(names)
 		for _, name := range strings.Fields(known) {
-			if host.Match(pattern, name) {
+			if fnmatch.Match(pattern, name) {
 				names = append(names, name+wanted[len(pattern):])
 			}
 		}
@@ -236,7 +237,7 @@ func (a *aptRun) fits(present, version string, atLeast bool) bool {
 	if atLeast {
 		return a.Succeeds("dpkg", "--compare-versions", "--", present, "ge", version)
 	}
-	return version == "" || host.Match(version, present)
+	return version == "" || fnmatch.Match(version, present)
 }
 
 func (a *aptRun) install(names []string) error {

@@ -10,6 +10,7 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
+	"playhead/templating/shlex"
 )
 
 // Modules lists the family.
@@ -67,7 +68,7 @@ var synchronize = host.Define(spec.Spec{
 	if o.Password != "" {
 		command.Args, command.Env = append([]string{"sshpass", "-e"}, args...), []string{"SSHPASS=" + o.Password}
 	}
-	c.Set("cmd", spec.Join(args))
+	c.Set("cmd", shlex.Join(args...))
 	out, err := c.Must(command)
 	if err != nil {
 		return err
@@ -102,7 +103,7 @@ func (o *Options) command(c *host.Call) (host.Args, error) {
 	if len(o.SSH) > 0 {
 		ssh := host.Args(o.SSH)
 		ssh.Value("-i", o.PrivateKey)
-		args.Value("--rsh=", spec.Join(ssh))
+		args.Value("--rsh=", shlex.Join(ssh...))
 		args.Value("--rsync-path=", o.RemoteRsync)
 	}
 	for _, option := range o.Extra {

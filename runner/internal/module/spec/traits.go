@@ -26,6 +26,8 @@ const (
 	EditsFile
 	// WritesFile is for a module that replaces a whole file.
 	WritesFile
+	// OneFile is for a module that works on the file at its path or dest with no tool, unless an option asks for one.
+	OneFile
 	// RunsCommand is for a module that runs the playbook's own command, and cannot know what that does.
 	RunsCommand
 	// Transfers is for fetch and synchronize, which work between two machines.

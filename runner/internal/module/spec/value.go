@@ -9,7 +9,6 @@ import (
 	"unicode/utf16"
 
 	"playhead/templating/orderedjson"
-	"playhead/templating/shlex"
 )
 
 // Dict is a dictionary in the order that it was written. Like any argument, each value is nil,
@@ -123,9 +122,6 @@ func Bool(value any) (truth, ok bool) {
 	return false, false
 }
 
-// Quote is shlex.Quote.
-func Quote(text string) string { return shlex.Quote(text) }
-
 // Dumps writes a value as Python's json.dumps does by default: spaced, and in ASCII.
 func Dumps(value any) string {
 	var items []string
@@ -153,13 +149,4 @@ func Dumps(value any) string {
 		}
 	}
 	return ascii.String()
-}
-
-// Join quotes words into a line for a shell.
-func Join(words []string) string {
-	line := make([]string, len(words))
-	for i, word := range words {
-		line[i] = shlex.Quote(word)
-	}
-	return strings.Join(line, " ")
 }

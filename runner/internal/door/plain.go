@@ -1,0 +1,45 @@
+package door
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// systemFolders hold all that can decide whether an account may log in or become another, and with which groups.
+var systemFolders = []string{"/etc", "/usr", "/bin", "/sbin", "/lib", "/lib64", "/run", "/var/lib", "/var/db", "/home", "/root"}
+
+// isPlain reports whether work on this file neither depends on the login, nor can change who may log in.
+// A row of such calls shares one worker. Any other call after them gets a new one, since a profile may read any file.
+func (l *Login) isPlain(file string) bool {
+	real, err := filepath.EvalSymlinks(file)
+	if _, missing := os.Lstat(file); errors.Is(missing, fs.ErrNotExist) {
+		// If its folder is missing too, that would be made under the login's umask.
+		real, err = filepath.EvalSymlinks(filepath.Dir(file))
+		real = filepath.Join(real, filepath.Base(file))
+	}
+	within := func(inner, outer string) bool {
+		return strings.HasPrefix(inner+"/", strings.TrimSuffix(outer, "/")+"/")
+	}
+	overlaps := func(folder string) bool { return within(file, folder) || within(real, folder) || within(folder, real) }
+	return err == nil && !slices.ContainsFunc(systemFolders, overlaps) && !overlaps(l.folder)
+}
+
+// isPlainInTime gives up on a file whose mount does not answer, which would hold up every other call.
+func (l *Login) isPlainInTime(file string) bool {
+	if file == "" {
+		return false
+	}
+	answer := make(chan bool, 1)
+	go func() { answer <- l.isPlain(file) }()
+	select {
+	case plain := <-answer:
+		return plain
+	case <-time.After(100 * time.Millisecond):
+		return false
+	}
+}
