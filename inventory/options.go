@@ -41,7 +41,7 @@ type Options struct {
 	// with a plugin key. If it is nil, Load refuses such a source.
 	Plugin func(sources []string) ([]byte, error)
 	// VarsPlugins lists, the weakest first, all that supply variables for the folders of sources and playbooks.
-	// If it is nil, or returns nothing, there are only group_vars and host_vars.
+	// If it is nil there are only group_vars and host_vars.
 	VarsPlugins func() ([]VarsPlugin, error)
 	// Replaces is the inventory that is being read again, if any. As in Ansible, the group_vars and host_vars that it
 	// has used stay as they were. It must not be changed afterwards.
@@ -51,6 +51,8 @@ type Options struct {
 // VarsPlugin supplies the variables of groups and hosts.
 type VarsPlugin struct {
 	Name string
+	// SourcesOnly leaves out the folders of playbooks.
+	SourcesOnly bool
 	// Read is nil for the reader of group_vars and host_vars. It is called often, and must not call the Inventory.
 	Read func(folder string, of Entity) (*templating.Dict, error)
 }
@@ -59,6 +61,8 @@ type VarsPlugin struct {
 type Entity struct {
 	Name    string
 	IsGroup bool
+	Vars    *templating.Dict // what the sources give it
+	Groups  []string         // a host's
 }
 
 var usualFormats = []string{"host_list", "script", "auto", "yaml", "ini", "toml"}

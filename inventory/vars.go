@@ -55,6 +55,7 @@ type stack struct {
 	layers  []Layer
 	err     error
 	plugins []VarsPlugin
+	sources []*varsDir
 	epoch   int
 	settled bool // no Recheck can change it
 }
@@ -62,7 +63,7 @@ type stack struct {
 // Layers returns a host's variables, lowest precedence first. Do not change the list. A host that the inventory does
 // not know gets those of all, and its host_vars. A file that cannot be read is left out, and gives the error.
 func (inv *Inventory) Layers(name string) ([]Layer, error) {
-	var plugins []VarsPlugin
+	plugins := []VarsPlugin{{}}
 	if inv.options.VarsPlugins != nil {
 		var err error
 		if plugins, err = inv.options.VarsPlugins(); err != nil {
@@ -77,7 +78,7 @@ func (inv *Inventory) Layers(name string) ([]Layer, error) {
 			return s.layers, s.err
 		}
 	}
-	s := &stack{plugins: plugins, epoch: inv.epoch, settled: true}
+	s := &stack{plugins: plugins, sources: inv.sourceDirs, epoch: inv.epoch, settled: true}
 	inv.gather(s, name)
 	s.layers = slices.Clip(s.layers)
 	inv.layers.Store(name, s)
@@ -115,7 +116,14 @@ func (inv *Inventory) gather(s *stack, name string) {
 	} else if isLocalName(name) && (h == nil || h.implicit) {
 		s.add(Layer{"implicit localhost", inv.implicitVars})
 	}
-	s.addFolders(slices.Concat(inv.sourceDirs, inv.playbookDirs), Entity{Name: name})
+	entity := Entity{Name: name, Groups: []string{allName}}
+	if h != nil {
+		entity.Vars = h.vars
+	}
+	for _, g := range groups {
+		entity.Groups = append(entity.Groups, g.name)
+	}
+	s.addFolders(slices.Concat(inv.sourceDirs, inv.playbookDirs), entity)
 }
 
 // add counts a file that is beside both the inventory and the playbook once, in its higher place.
@@ -134,18 +142,17 @@ func (s *stack) addInline(groups []*group) {
 func (s *stack) addGroups(dirs []*varsDir, groups []*group) {
 	entities := make([]Entity, len(groups))
 	for i, g := range groups {
-		entities[i] = Entity{Name: g.name, IsGroup: true}
+		entities[i] = Entity{Name: g.name, IsGroup: true, Vars: g.vars}
 	}
 	s.addFolders(dirs, entities...)
 }
 
 func (s *stack) addFolders(dirs []*varsDir, entities ...Entity) {
-	plugins := s.plugins
-	if plugins == nil {
-		plugins = []VarsPlugin{{}}
-	}
 	for _, dir := range dirs {
-		for _, plugin := range plugins {
+		for _, plugin := range s.plugins {
+			if plugin.SourcesOnly && !slices.Contains(s.sources, dir) {
+				continue
+			}
 			for _, of := range entities {
 				if plugin.Read == nil {
 					s.addFiles(dir, of)

@@ -215,9 +215,96 @@ func TestSettingHandsAModuleToAnsible(t *testing.T) {
 `))
 	o.KnownHosts = ""
 	playOn(t, o, 0)
-	o = project(t, tasks("\n    - template: {src: a, dest: b}"))
+	o = project(t, tasks("\n    - template: {src: t.j2, dest: out}\n    - assert: {that: \"lookup('file', 'out') == 'here'\"}\n-- t.j2 --\n{{ inventory_hostname }}"))
 	o.KnownHosts = ""
-	contains(t, playOn(t, o, 4), "is an action plugin")
+	contains(t, playOn(t, o, 0), `"foreign":true`)
+}
+
+// Each host's lookup opens one end of a named pipe, so neither returns unless both are running.
+func TestPluginsRunSideBySide(t *testing.T) {
+	needsAnsible(t)
+	o := project(t, `
+- hosts: a:b
+  gather_facts: false
+  tasks:
+    - {command: mkfifo pipe, run_once: true}
+    - debug: {msg: "{{ lookup('meet', playbook_dir ~ '/pipe', 'r' if inventory_hostname == 'a' else 'w') }}"}`+meetLookup)
+	if all := play(t, o); all.exit() != 0 {
+		t.Error(all.story())
+	}
+}
+
+const meetLookup = `
+-- lookup_plugins/meet.py --
+from ansible.plugins.lookup import LookupBase
+class LookupModule(LookupBase):
+    def run(self, terms, variables=None):
+        open(*terms).close()
+        return ["met"]
+`
+
+func TestAnActionPluginIsEndedByItsTimeoutAndTheNextStillRuns(t *testing.T) {
+	needsAnsible(t)
+	said := playOn(t, project(t, tasks(`
+    - nap: {seconds: 0}
+    - {nap: {seconds: 3600}, timeout: 1, ignore_errors: true}
+    - {nap: {seconds: 0, word: made-up-secret}, no_log: true}
+-- action_plugins/nap.py --
+import time
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+class ActionModule(ActionBase):
+    def run(self, tmp=None, task_vars=None):
+        time.sleep(self._task.args["seconds"])
+        Display().warning("got %s" % self._task.args.get("word", "").upper())
+        return dict(msg=self._task.args.get("word", "").upper())
+`)), 0)
+	contains(t, said, "did not end within its timeout")
+	if strings.Contains(said, "MADE-UP-SECRET") {
+		t.Error("a task under no_log was shown")
+	}
+}
+
+func TestWhatCannotRunMattersOnlyIfItsTaskIsReached(t *testing.T) {
+	withTools(t)
+	const files = "\n-- library/win_thing.ps1 --\n#!powershell\n-- action_plugins/own.py --\n"
+	playOn(t, project(t, tasks("\n    - {win_thing: , when: false}\n    - {own: , when: false}"+files)), 0)
+	contains(t, playOn(t, project(t, tasks("\n    - ping:\n    - win_thing:"+files)), 4), "for Windows")
+}
+
+func TestAVarsPluginThatCannotRunStopsTheRun(t *testing.T) {
+	withTools(t)
+	all := play(t, project(t, tasks("\n    - ping:\n-- vars_plugins/store.py --\n")))
+	if all.exit() == 0 || len(all.of(event.TypeResult)) > 0 || !strings.Contains(all.story(), "store.py") {
+		t.Error(all.story())
+	}
+}
+
+func TestAnOwnFilterThatCannotRunIsNotAnsweredByTheBuiltIn(t *testing.T) {
+	withTools(t)
+	const own = "\n-- filter_plugins/own.py --\nclass FilterModule:\n    def filters(self): return {'upper': str}"
+	playOn(t, project(t, tasks("\n    - debug: msg={{ 'a' | lower }}"+own)), 0)
+	contains(t, playOn(t, project(t, tasks("\n    - debug: msg={{ 'a' | upper }}"+own)), 2), "needs Ansible")
+}
+
+func TestEachCallbackThatAnsibleWouldLoadIsNamedOnce(t *testing.T) {
+	withTools(t)
+	t.Setenv("ANSIBLE_CALLBACKS_ENABLED", "timer,chosen,community.general.slack")
+	o := project(t, tasks(`
+    - ping:
+-- callback_plugins/always.py --
+-- callback_plugins/chosen.py --
+CALLBACK_NEEDS_ENABLED = True
+-- callback_plugins/dormant.py --
+CALLBACK_NEEDS_ENABLED = True
+`))
+	o.KnownHosts = ""
+	said := playOn(t, o, 0)
+	for name, want := range map[string]int{"always": 1, "chosen": 1, "community.general.slack": 1, "dormant": 0, "timer": 0} {
+		if got := strings.Count(said, "the callback '"+name+"'"); got != want {
+			t.Errorf("%s is named %d times", name, got)
+		}
+	}
 }
 
 func TestPluginThatEndsTheHelperFailsItsTask(t *testing.T) {

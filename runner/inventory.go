@@ -67,7 +67,7 @@ func (r *Run) inventoryOptions() inventory.Options {
 		YAMLEndings: list(config.YAMLInventoryEndings), VarsEndings: list(config.YAMLEndings), Precedence: list(config.Precedence),
 		Strict: e.Config.Flag(config.AnyUnparsedFails), QuietScripts: !e.Config.Flag(config.ScriptComplaints),
 		SafeNames: slices.Contains([]string{"always", "silently"}, e.Config.Text(config.GroupNames)),
-		Plugin:    r.listInventory, Replaces: e.Store.Inventory(),
+		Plugin:    r.listInventory, VarsPlugins: r.foreign.VarsPlugins, Replaces: e.Store.Inventory(),
 	}
 }
 

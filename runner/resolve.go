@@ -14,20 +14,24 @@ import (
 // findModules tells the loader and the scheduler which modules and plugins there are.
 func (r *Run) findModules() {
 	e := r.engine
-	r.foreign = foreign.New(e.Env.Stopping(), e.Config, r.options.Playbooks, r.stream.Notice)
+	r.foreign = foreign.New(e.Env.Stopping(), foreign.Options{
+		Config: e.Config, Vault: e.Env.Vault, Native: native, Playbooks: r.options.Playbooks, Notice: r.stream.Notice,
+	})
 	r.closers = append(r.closers, r.foreign.Close)
+	e.Router.Plugins = r.foreign
 	e.Env.Duplicate = r.duplicateKey
 	e.Env.MatchHosts = func(pattern string) ([]string, error) { return e.Store.Inventory().Find(pattern) }
 	e.Loader = &playbook.Loader{
 		Resolve: r.resolve, ModuleNames: moduleNames, Enter: r.foreign.AddFolder,
-		Duplicate: r.duplicateKey, SpareUnknown: !e.Config.Flag(config.UnknownKeywordFails),
+		PythonCollections: r.foreign.PythonCollections,
+		Duplicate:         r.duplicateKey, SpareUnknown: !e.Config.Flag(config.UnknownKeywordFails),
 	}
 	e.Secret, e.Foreign, e.InGroup, e.Env.Plugins = r.isSecret, r.foreign.Run, r.foreign.InGroup, r.foreign.Plugins(&e.Env)
 	e.CheckPlugins, e.AnnouncePlugins = r.foreign.CheckPlugins, r.foreign.AnnouncePlugins
 }
 
 func (r *Run) resolve(name string, at *playbook.Node) (playbook.Module, error) {
-	m, err := r.foreign.Resolve(name, at, native)
+	m, err := r.foreign.Resolve(name, at)
 	if m.Foreign && r.options.Plan {
 		r.stream.Notice(at.Pos, r.foreign.Describe(m))
 	}

@@ -22,6 +22,9 @@ var ErrVault = vault.ErrShut
 // IsVaulted reports whether a file's content is encrypted.
 func IsVaulted(data []byte) bool { return vault.IsEncrypted(data) }
 
+// Encrypted returns a !vault value, which is decrypted when it is used.
+func Encrypted(ciphertext string, at Pos, v *Vault) any { return vault.Inline(v, ciphertext, at) }
+
 // NewVault returns a Vault without passwords.
 func NewVault() *Vault { return vault.New() }
 

@@ -41,7 +41,7 @@ var idle = []struct{ reason, names string }{
 		"DEFAULT_SU, DEFAULT_JINJA2_NATIVE, DEFAULT_UNDEFINED_VAR_BEHAVIOR, DEFAULT_ALLOW_UNSAFE_LOOKUPS, DEFAULT_NULL_REPRESENTATION, STRING_TYPE_FILTERS"},
 	{"they tune Ansible's own workers and its ways of carrying a module, for which playhead has one connection and an agent",
 		"_*, WORKER_*, DEFAULT_INTERNAL_POLL_INTERVAL, ANSIBLE_PIPELINING, DEFAULT_MODULE_COMPRESSION, DEFAULT_KEEP_REMOTE_FILES, " +
-			"PYTHON_MODULE_RLIMIT_NOFILE, MODULE_STRICT_UTF8_RESPONSE, USE_PERSISTENT_CONNECTIONS, PERSISTENT_*, ANSIBLE_CONNECTION_PATH, " +
+			"PYTHON_MODULE_RLIMIT_NOFILE, USE_PERSISTENT_CONNECTIONS, PERSISTENT_*, ANSIBLE_CONNECTION_PATH, " +
 			"SSH_AGENT_EXECUTABLE, SSH_AGENT_KEY_LIFETIME, local *, ssh pipelining, ssh control_path*, ssh scp_*, ssh sftp_*, ssh ssh_transfer_method, " +
 			"ssh use_tty, ssh sshpass_prompt, ssh private_key_passphrase, sh admin_users, sh common_remote_group, sh system_tmpdirs, sh world_readable_temp"},
 	{"they are for network devices and Windows, whose tasks are refused",

@@ -107,6 +107,7 @@ const (
 	VaultIDMatch          Name = "DEFAULT_VAULT_ID_MATCH"
 	VaultIdentity         Name = "DEFAULT_VAULT_IDENTITY"
 	SSHAgent              Name = "SSH_AGENT"
+	StrictUTF8            Name = "MODULE_STRICT_UTF8_RESPONSE"
 	NoSyslog              Name = "DEFAULT_NO_TARGET_SYSLOG"
 	SyslogFacility        Name = "DEFAULT_SYSLOG_FACILITY"
 	SyslogInfo            Name = "TARGET_LOG_INFO"
@@ -293,6 +294,7 @@ var general = []setting{
 	{name: VaultIDMatch, kind: text, keys: "defaults.vault_id_match", variables: "ANSIBLE_VAULT_ID_MATCH"},
 	{name: VaultIdentity, kind: text, keys: "defaults.vault_identity", variables: "ANSIBLE_VAULT_IDENTITY", otherwise: "default"},
 	{name: SSHAgent, kind: text, keys: "connection.ssh_agent", variables: "ANSIBLE_SSH_AGENT", otherwise: "none"},
+	{name: StrictUTF8, kind: flag, keys: "defaults.module_strict_utf8_response", variables: "ANSIBLE_MODULE_STRICT_UTF8_RESPONSE", otherwise: "true"},
 	{name: NoSyslog, kind: flag, keys: "defaults.no_target_syslog", variables: "ANSIBLE_NO_TARGET_SYSLOG"},
 	{name: SyslogFacility, kind: text, keys: "defaults.syslog_facility", variables: "ANSIBLE_SYSLOG_FACILITY", otherwise: "LOG_USER"},
 	{name: SyslogInfo, kind: text, keys: "defaults.target_log_info", variables: "ANSIBLE_TARGET_LOG_INFO"},

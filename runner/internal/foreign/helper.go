@@ -1,14 +1,13 @@
 package foreign
 
 import (
-	"bufio"
 	"bytes"
-	"context"
-	_ "embed"
+	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"io/fs"
+	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -17,179 +16,183 @@ import (
 	"time"
 )
 
-//go:embed helper.py
-var helperSource string
+//go:embed helper/*.py
+var helperFiles embed.FS
 
-// bootstrap reads the helper from the requests' descriptor. It first takes the working folder off Python's path.
-const bootstrap = `import sys; sys.path[:] = [p for p in sys.path if p]; import json, os; ` +
-	`requests = os.fdopen(3, "rb"); exec(compile(json.loads(requests.readline()), "playhead-helper", "exec"))`
+// bootstrap takes the working folder off Python's path, and makes the sources on its input importable.
+const bootstrap = `import sys; sys.path[:] = [p for p in sys.path if p]
+import importlib.util, json
+sources = json.load(sys.stdin)
+class Finder:
+    def find_spec(name, *_): return importlib.util.spec_from_loader(name, Finder) if name in sources else None
+    def create_module(spec): pass
+    def exec_module(module): exec(compile(sources[module.__name__], module.__name__, "exec"), vars(module))
+sys.meta_path.append(Finder)
+import playhead_main`
 
-// maxReply bounds one line from the helper.
-const maxReply = 256 << 20
-
-type request struct {
-	ID          int      `json:"id"`
-	Op          string   `json:"op"`
-	Kind        string   `json:"kind,omitempty"`
-	Name        string   `json:"name,omitempty"`
-	Path        string   `json:"path,omitempty"`
-	Collections []string `json:"collections,omitempty"`
-	Folders     []string `json:"folders,omitempty"`
-	Playbooks   []string `json:"playbooks,omitempty"`
-	SearchPath  []string `json:"search_path,omitempty"`
-	Arguments   string   `json:"arguments,omitempty"`
-	Answer      *answer  `json:"answer,omitempty"`
-}
-
-type reply struct {
-	ID       int
-	Result   json.RawMessage
-	Error    string
-	Warning  string
-	Question *question
-}
-
-// helper is the one Python process that has Ansible loaded. Requests carry ids, because rendering a variable
-// for one plugin may call another.
+// helper is the Python process that has Ansible loaded, and the workers that it has forked.
 type helper struct {
 	installation func() Installation
 	environ      func() []string
-	warn         func(string)
 
-	start    sync.Once
-	failure  error // to start
-	cmd      *exec.Cmd
-	requests *os.File
-	printed  tail
-	ended    chan struct{}
+	start   sync.Once
+	failure error // to start
+	cmd     *exec.Cmd
+	door    *net.UnixConn // over which a new worker's socket is sent
+	printed tail
 
 	mu      sync.Mutex
-	lastID  int
-	waiting map[int]chan reply
-}
-
-func (h *helper) python() (string, error) {
-	h.start.Do(func() { h.failure = h.launch() })
-	if h.failure != nil {
-		return "", h.failure
-	}
-	return h.cmd.Args[0], nil
+	idle    []*worker
+	workers map[*worker]bool // all that live; nil once the run is over
 }
 
 func (h *helper) launch() error {
-	python, err := h.installation().Python, h.installation().err
+	installed := h.installation()
+	if installed.err != nil {
+		return installed.err
+	}
+	sources := map[string]string{}
+	files, _ := fs.ReadDir(helperFiles, "helper")
+	for _, file := range files {
+		text, _ := helperFiles.ReadFile("helper/" + file.Name())
+		sources["playhead_"+strings.TrimSuffix(file.Name(), ".py")] = string(text)
+	}
+	input, _ := json.Marshal(sources)
+	door, theirs, err := socketPair()
 	if err != nil {
 		return err
 	}
-	theirRequests, requests, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	defer theirRequests.Close()
-	replies, theirReplies, err := os.Pipe()
-	if err != nil {
-		requests.Close()
-		return err
-	}
-	defer theirReplies.Close()
-	h.cmd = exec.Command(python, "-c", bootstrap)
-	h.cmd.Env, h.cmd.ExtraFiles = h.environ(), []*os.File{theirRequests, theirReplies}
-	h.cmd.Stdout, h.cmd.Stderr, h.cmd.WaitDelay = &h.printed, &h.printed, time.Second
+	defer theirs.Close()
+	h.cmd = exec.Command(installed.Python, "-c", bootstrap)
+	h.cmd.Env, h.cmd.ExtraFiles, h.cmd.Stdin = h.environ(), []*os.File{theirs}, bytes.NewReader(input)
+	h.cmd.Stdout, h.cmd.Stderr, h.cmd.WaitDelay = &h.printed, &h.printed, 100*time.Millisecond
 	h.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Ctrl-C is playhead's to handle
 	if err := h.cmd.Start(); err != nil {
-		requests.Close()
-		replies.Close()
+		door.Close()
 		return fmt.Errorf("cannot start Ansible's Python: %w", err)
 	}
-	h.requests, h.waiting, h.ended = requests, map[int]chan reply{}, make(chan struct{})
-	go h.listen(replies)
-	h.write(helperSource)
+	h.door, h.workers = door, map[*worker]bool{}
 	return nil
 }
 
-func (h *helper) listen(replies io.ReadCloser) {
-	defer close(h.ended)
-	defer replies.Close()
-	lines := bufio.NewScanner(replies)
-	lines.Buffer(nil, maxReply)
-	for lines.Scan() {
-		var r reply
-		if json.Unmarshal(lines.Bytes(), &r) != nil {
-			break
-		}
-		h.mu.Lock()
-		waiter := h.waiting[r.ID]
-		h.mu.Unlock()
-		if waiter != nil {
-			waiter <- r
-		} else if r.Warning != "" {
-			h.warn(r.Warning)
-		}
+func socketPair() (ours *net.UnixConn, theirs *os.File, err error) {
+	syscall.ForkLock.RLock()
+	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		syscall.CloseOnExec(pair[0])
+		syscall.CloseOnExec(pair[1])
 	}
-	h.requests.Close()
-	_ = h.cmd.Wait() // what it printed says more than its status
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		fmt.Fprintf(&h.printed, "\nan answer was larger than %d MiB", maxReply>>20)
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot make a socket for Ansible's Python: %w", err)
+	}
+	file, theirs := os.NewFile(uintptr(pair[0]), "helper"), os.NewFile(uintptr(pair[1]), "helper")
+	defer file.Close()
+	conn, err := net.FileConn(file)
+	if err != nil {
+		theirs.Close()
+		return nil, nil, err
+	}
+	return conn.(*net.UnixConn), theirs, nil
+}
+
+var errOver = errors.New("the run is over")
+
+// fork starts a worker, which also gets the given files.
+func (h *helper) fork(files ...*os.File) (*worker, error) {
+	h.start.Do(func() { h.failure = h.launch() })
+	if h.failure != nil {
+		return nil, h.failure
+	}
+	conn, theirs, err := socketPair()
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	descriptors := []int{int(theirs.Fd())}
+	for _, file := range files {
+		descriptors = append(descriptors, int(file.Fd()))
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.workers == nil {
+		conn.Close()
+		return nil, errOver
+	}
+	// If this fails the helper has ended, and the worker's first read says so.
+	_, _, _ = h.door.WriteMsgUnix([]byte{0}, syscall.UnixRights(descriptors...), nil)
+	w := newWorker(h, conn)
+	h.workers[w] = true
+	return w, nil
+}
+
+// take returns a worker that nobody else is using. The one that was used last has most plugins loaded.
+func (h *helper) take() (*worker, error) {
+	h.mu.Lock()
+	if n := len(h.idle); n > 0 {
+		defer h.mu.Unlock()
+		w := h.idle[n-1]
+		h.idle = h.idle[:n-1]
+		return w, nil
+	}
+	h.mu.Unlock()
+	return h.fork()
+}
+
+func (h *helper) release(w *worker) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.workers[w] {
+		h.idle = append(h.idle, w)
 	}
 }
 
-// write sends one line. If that fails the helper has ended, which its reader reports.
-func (h *helper) write(message any) { _ = json.NewEncoder(h.requests).Encode(message) }
-
-func (h *helper) ask(ctx context.Context, r request, result any, variables func(question) answer) error {
-	if _, err := h.python(); err != nil {
-		return err
-	}
-	replies := make(chan reply, 1)
+func (h *helper) drop(w *worker) {
 	h.mu.Lock()
-	h.lastID++
-	r.ID, h.waiting[h.lastID] = h.lastID, replies
-	h.mu.Unlock()
-	defer func() {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		delete(h.waiting, r.ID)
-	}()
-	for h.write(r); ; {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-h.ended:
-			return fmt.Errorf("the process that runs Ansible's plugins (%s) has ended%s", h.cmd.Args[0], h.printed.lastLine())
-		case got := <-replies:
-			if got.Error != "" {
-				return errors.New(got.Error)
-			} else if got.Question == nil {
-				return json.Unmarshal(got.Result, result)
-			}
-			h.write(request{ID: r.ID, Op: "answer", Answer: new(variables(*got.Question))})
-		}
-	}
+	defer h.mu.Unlock()
+	delete(h.workers, w)
 }
 
 func (h *helper) close() {
-	h.start.Do(func() { h.failure = errors.New("the run is over") })
-	if h.failure == nil {
-		h.requests.Close()
-		select {
-		case <-h.ended:
-		case <-time.After(time.Second): // a plugin is deep in code that lets no other thread run
-			_ = syscall.Kill(-h.cmd.Process.Pid, syscall.SIGKILL)
-			<-h.ended
-		}
+	h.start.Do(func() { h.failure = errOver })
+	if h.failure != nil {
+		return
 	}
+	h.mu.Lock()
+	workers, idle := h.workers, h.idle
+	h.workers, h.idle = nil, nil
+	h.mu.Unlock()
+	for _, w := range idle {
+		w.conn.Close()
+		delete(workers, w)
+	}
+	for w := range workers {
+		w.kill()
+	}
+	h.door.Close()
+	// It removes Ansible's temporary folder as it ends, unless it is still loading.
+	impatient := time.AfterFunc(2*time.Second, func() { _ = h.cmd.Process.Kill() })
+	defer impatient.Stop()
+	_ = h.cmd.Wait()
 }
 
 // tail keeps the end of what a program prints.
-type tail struct{ text []byte }
+type tail struct {
+	mu   sync.Mutex
+	text []byte
+}
 
 func (t *tail) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	t.text = append(t.text, p...)
 	t.text = t.text[max(0, len(t.text)-4096):]
 	return len(p), nil
 }
 
 func (t *tail) lastLine() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	text := bytes.TrimSpace(t.text)
 	return strings.TrimSuffix(": "+string(text[bytes.LastIndexByte(text, '\n')+1:]), ": ")
 }

@@ -97,7 +97,7 @@ func askTool(ctx context.Context, tool string, env []string) (Installation, erro
 	said, _ := cmd.CombinedOutput()
 	match := regexp.MustCompile(`(?ms)\[core (\S+)\].*module location = ([^\n]+).*python version = [^\n]* \((/[^\n]*)\)$`).FindSubmatch(said)
 	if match == nil {
-		return Installation{}, fmt.Errorf("%s --version does not say which Python it runs on%s", tool, (&tail{said}).lastLine())
+		return Installation{}, fmt.Errorf("%s --version does not say which Python it runs on%s", tool, (&tail{text: said}).lastLine())
 	}
 	return Installation{Python: string(match[3]), Version: string(match[1]), Packages: filepath.Dir(string(match[2]))}, nil
 }

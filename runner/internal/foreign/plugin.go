@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,20 +22,16 @@ type plugins struct {
 
 // Has asks Python only about a name that is more likely a slip than a plugin's.
 func (p plugins) Has(ctx context.Context, kind, name string) bool {
-	p.mu.Lock()
-	exists, asked := p.known[[2]string{kind, name}]
-	p.mu.Unlock()
-	if !asked {
-		exists = p.mayHave(kind, name)
+	exists := p.mayHave(kind, name)
+	if !exists {
+		_, exists = p.known.Load(kind + " " + name)
 	}
-	if !asked && !exists {
-		err := p.ask(ctx, request{Op: "exists", Kind: kind, Name: name}, &exists, nil)
+	if !exists {
+		err := p.ask(ctx, request{Op: "exists", Kind: kind, Name: name}, &exists, listener{})
+		if exists {
+			p.known.Store(kind+" "+name, true)
+		}
 		exists = exists || err != nil && !errors.Is(err, errNoAnsible) // calling it shows what is wrong
-	}
-	if exists {
-		p.mu.Lock()
-		p.known[[2]string{kind, name}] = true
-		p.mu.Unlock()
 	}
 	if exists && p.env.NoEffects {
 		p.announce(kind, name)
@@ -44,22 +39,47 @@ func (p plugins) Has(ctx context.Context, kind, name string) bool {
 	return exists
 }
 
+func (p plugins) Replaces(_ context.Context, kind, name string) bool {
+	if kind == "lookup" {
+		return p.shelf().file(kind, name) != ""
+	}
+	return p.shelf().functions[kind]()(name)
+}
+
+// ownFunctions finds out which filters or tests the files define. Where Python cannot say, any name that they
+// quote counts, so that the built-in does not answer in its place.
+func (b *Bridge) ownFunctions(kind string, files []string) func(name string) bool {
+	var names []string
+	if len(files) == 0 || b.ask(b.run, request{Op: "own", Kind: kind}, &names, listener{}) == nil {
+		return func(name string) bool { return slices.Contains(names, name) }
+	}
+	var sources strings.Builder
+	for _, file := range files {
+		text, _ := os.ReadFile(file)
+		sources.WriteString(strings.ReplaceAll(string(text), "'", `"`))
+	}
+	return func(name string) bool {
+		return strings.Contains(sources.String(), `"`+name+`"`) || strings.Contains(sources.String(), name+"=")
+	}
+}
+
 func (p plugins) Call(ctx context.Context, call templating.PluginCall) (any, error) {
 	env, kind, name := *p.env, call.Kind, call.Name
 	env.Context, env.SearchPath = ctx, call.SearchPath
+	r := request{Op: "function", Kind: kind, Name: name, SearchPath: call.SearchPath, Arguments: encode(templating.Data{Value: []any{call.Args, call.Named}})}
+	if kind == "lookup" {
+		r.Op = kind
+	}
 	var result *string
-	err := p.ask(ctx, request{Op: kind, Name: name, SearchPath: call.SearchPath, Arguments: encode([]any{call.Args, call.Named})}, &result,
-		func(q question) answer { return variable(&env, call.Vars, q) })
-	switch {
-	case err == nil && result == nil:
-		return nil, templating.ErrNoPlugin
+	switch err := p.ask(ctx, r, &result, listener{answer: variables{&env, call.Vars}.answer}); {
 	case errors.Is(err, errNoAnsible):
 		return nil, fmt.Errorf("the %s '%s' is not built in, and %w", kind, name, err)
 	case err != nil:
 		return nil, fmt.Errorf("the %s '%s' failed: %w", kind, name, err)
+	case result == nil:
+		return nil, templating.ErrNoPlugin
 	}
-	v, err := templating.ParseJSON([]byte(*result))
-	return decode(v), err
+	return decoder{}.decode(*result)
 }
 
 func (b *Bridge) announce(kind, name string) {
@@ -73,7 +93,8 @@ func (b *Bridge) pluginUses(n *playbook.Node) []templating.PluginUse {
 		for i := range uses {
 			uses[i].Sure = false // there may be no items
 		}
-		if uses = append(uses, templating.PluginUses(loop.Items)...); loop.Lookup != "" {
+		uses = append(uses, templating.PluginUses(loop.Items)...)
+		if loop.Lookup != "" {
 			uses = append(uses, templating.PluginUses(templating.Trust("{{ query('"+loop.Lookup+"') }}", loop.Pos))...)
 		}
 	}
@@ -87,8 +108,14 @@ func (b *Bridge) AnnouncePlugins(n *playbook.Node) {
 	}
 }
 
-// CheckPlugins fails if a task is sure to call a plugin, and there is no Ansible to run it.
+// CheckPlugins is for a task that is sure to be reached. It fails if the task's module cannot run, or if the task is
+// sure to call a plugin and there is no Ansible to run it.
 func (b *Bridge) CheckPlugins(n *playbook.Node) error {
+	if n.Module.Foreign && n.Loop == nil {
+		if err := b.program(n.Module).unfit; err != nil {
+			return &playbook.Error{At: n, Cause: templating.Error{Pos: n.Pos, Msg: "'" + n.Action + "'" + usedBy(n) + " cannot run: " + err.Error()}}
+		}
+	}
 	for _, use := range b.pluginUses(n) {
 		if !use.Sure {
 			continue
@@ -105,84 +132,5 @@ func (b *Bridge) CheckPlugins(n *playbook.Node) error {
 
 // mayHave reports whether an unknown name is more likely a plugin's than a slip.
 func (b *Bridge) mayHave(kind, name string) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return strings.Contains(name, ".") && !strings.HasPrefix(name, "ansible.builtin.") || slices.ContainsFunc(b.folders, func(dir string) bool {
-		_, err := os.Stat(filepath.Join(dir, kind+"_plugins"))
-		return err == nil
-	})
+	return strings.Contains(name, ".") && !strings.HasPrefix(name, "ansible.builtin.") || len(b.shelf().files[kind]) > 0
 }
-
-// question is a plugin's wish for a variable, which is rendered only then. A path leads through hostvars.
-type question struct {
-	Path  []string
-	Names bool // list what is at the path
-}
-
-// answer has none of its fields if there is no such variable.
-type answer struct {
-	Value string `json:"value,omitempty"`
-	Scope bool   `json:"scope,omitempty"`
-	Fault string `json:"fault,omitempty"`
-}
-
-func variable(env *templating.Env, scope templating.Scope, q question) answer {
-	for _, name := range q.Path {
-		v, ok := scope.Lookup(name)
-		if !ok {
-			return answer{}
-		}
-		inner, isScope := v.(templating.Scope)
-		if !isScope {
-			v, err := env.Render(v, scope)
-			if err != nil {
-				return answer{Fault: err.Error()}
-			}
-			return answer{Value: encode(v)}
-		}
-		scope = inner
-	}
-	if !q.Names {
-		return answer{Scope: true}
-	}
-	var names []any
-	for _, name := range scope.Names() {
-		names = append(names, name)
-	}
-	return answer{Value: encode(names)}
-}
-
-// encode writes JSON in which a dictionary is {"pairs": [key, value, ...]}, since its keys need not be text.
-func encode(v any) string { return string(templating.JSON(paired(v), templating.JSONStyle{})) }
-
-func paired(v any) any {
-	items := []any{}
-	switch v := v.(type) {
-	case []any:
-		for _, item := range v {
-			items = append(items, paired(item))
-		}
-		return items
-	case *templating.Dict:
-		for key, item := range v.All() {
-			items = append(items, key, paired(item))
-		}
-		return templating.DictOf("pairs", items)
-	}
-	return v
-}
-
-func decode(v any) any {
-	switch v := v.(type) {
-	case []any:
-		for i, item := range v {
-			v[i] = decode(item)
-		}
-	case *templating.Dict:
-		pairs, _ := decode(member(v, "pairs")).([]any)
-		return templating.DictOf(pairs...)
-	}
-	return v
-}
-
-func (p plugins) Replaces(context.Context, string, string) bool { return false }

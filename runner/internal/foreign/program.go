@@ -6,9 +6,11 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	_ "embed"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,6 +27,8 @@ var launcher []byte
 // program is a foreign module.
 type program struct {
 	path    string
+	action  string   // the action plugin that runs in its place, if any
+	unfit   error    // why it cannot run here
 	names   []string // guarded by Bridge.mu
 	style   external.Style
 	shebang []string // none for a binary
@@ -56,6 +60,10 @@ func (b *Bridge) read(f *found) (*program, error) {
 	}
 	p := &program{path: f.Path, style: external.Pairs}
 	p.bundle = sync.OnceValues(func() (*bundle, error) { return pack(map[string][]byte{external.Program: text}) })
+	if filepath.Ext(f.Path) == ".ps1" {
+		p.unfit = errors.New("it is a module for Windows")
+		return p, nil
+	}
 	if bytes.IndexByte(text[:min(len(text), 1024)], 0) >= 0 {
 		p.style = external.JSONFile
 		return p, nil
@@ -71,7 +79,7 @@ func (b *Bridge) read(f *found) (*program, error) {
 			p.shebang = []string{"/usr/bin/python"}
 		}
 		if _, err := findTool(configTool); err != nil {
-			return nil, fmt.Errorf("it imports Ansible's module_utils, and %w", err)
+			p.unfit = fmt.Errorf("it imports Ansible's module_utils, and %w", err)
 		}
 	case len(p.shebang) == 0:
 		return nil, fmt.Errorf("%s needs a first line that names its interpreter, such as #!/bin/sh", f.Path)
@@ -90,7 +98,7 @@ func (b *Bridge) gather(f *found) (*bundle, error) {
 		Version          string
 		Secrets, Pythons []string
 	}
-	if err := b.ask(b.run, request{Op: "bundle", Name: f.Name, Path: f.Path}, &reply, nil); err != nil {
+	if err := b.ask(b.run, request{Op: "bundle", Name: f.Name, Path: f.Path}, &reply, listener{}); err != nil {
 		return nil, fmt.Errorf("preparing the module %s: %w", f.Path, err)
 	}
 	reply.Files[external.Program] = launcher

@@ -1,8 +1,10 @@
 package foreign
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,37 +19,41 @@ import (
 
 // found is what the operator's Ansible knows by a name.
 type found struct {
-	Name   string   // with its collection, after redirects; empty if there is none
-	Path   string   // of the module
-	Names  []string // those that led to it
-	Action string   // the file of an action plugin that does more than run the module
-	Why    string   // there is none
+	Name       string   // with its collection, after redirects; empty if there is none
+	Path       string   // of the module
+	Names      []string // those that led to it
+	Action     string   // an action plugin that does more than run the module
+	ActionPath string   `json:"action_path"`
+	Why        string   // there is none
 }
 
 // Native finds one of playhead's own modules.
 type Native func(name string) (playbook.Module, bool)
 
-// Resolve finds a module in Ansible's order: in the task's collections, in library/ folders, among the native
-// modules, and last in the operator's Ansible. Only that step starts Python.
-func (b *Bridge) Resolve(name string, at *playbook.Node, native Native) (playbook.Module, error) {
+// Resolve finds a module in Ansible's order: in the task's collections, among the playbook's own plugins, among the
+// native modules, and last in the operator's Ansible. Only that step starts Python.
+func (b *Bridge) Resolve(name string, at *playbook.Node) (playbook.Module, error) {
+	if err := b.refusal(name); err != nil {
+		return playbook.Module{}, err
+	}
 	if !strings.Contains(name, ".") {
 		name = b.qualify(name, at.Collections())
 	}
-	own, isNative := native(name)
+	own, isNative := b.native(name)
 	if short := strings.TrimPrefix(name, "ansible.legacy."); !strings.Contains(short, ".") {
-		if path := b.local("action_plugins", config.ActionPlugins, short); path != "" {
-			return own, refuseAction(name, path, at)
+		f := &found{Name: short, Path: b.shelf().file("module", short), Action: short, ActionPath: b.shelf().file("action", short)}
+		if isNative {
+			f.Name = "ansible.legacy." + short // so that nothing takes it for the native one
 		}
-		if path := b.local("library", config.Library, short); path != "" && (own.Hostless || action.Has(own.Name)) {
-			b.notice(templating.Pos{}, path+" is not used: playhead's own "+own.Name+" has a half on the controller, and cannot be replaced")
-		} else if path != "" {
-			if isNative {
-				short = "ansible.legacy." + short // so that nothing takes it for the native one
-			}
-			return b.adopt(&found{Name: short, Path: path}, at)
+		// Ansible's actions, such as debug's, decide for themselves whether a module of their name runs.
+		if f.ActionPath != "" || f.Path != "" && !own.Hostless && !action.Has(own.Name) && reliesOn[own.Name] == "" {
+			return b.adopt(f, at)
 		}
 	}
-	if isNative && !b.handedOver(own, native) {
+	if isNative && b.replacedWithin(own.Name) {
+		return b.adopt(&found{Name: "ansible.builtin." + own.Name, Action: "ansible.builtin." + own.Name, ActionPath: "Ansible's " + own.Name}, at)
+	}
+	if isNative && !b.handedOver(own) {
 		return own, nil
 	}
 	f, err := b.find(name, at.Collections())
@@ -57,16 +63,42 @@ func (b *Bridge) Resolve(name string, at *playbook.Node, native Native) (playboo
 	case err != nil:
 		return own, fmt.Errorf("looking for the module '%s'%s: %w", name, usedBy(at), err)
 	}
-	if own, isNative = native(f.Name); isNative && !b.handedOver(own, native) {
+	if own, isNative = b.native(f.Name); isNative && !b.handedOver(own) {
 		return own, nil
 	}
-	switch {
-	case f.Action != "":
-		return own, refuseAction(name, f.Action, at)
-	case f.Path == "":
+	if f.Path == "" && f.ActionPath == "" {
 		return own, fmt.Errorf("%w: %s", playbook.ErrNoModule, f.Why)
 	}
 	return b.adopt(f, at)
+}
+
+// refusal is what keeps a playbook that names a module from running at all.
+func (b *Bridge) refusal(name string) error {
+	rejected, err := b.rejected()
+	if slices.Contains(rejected, strings.TrimPrefix(strings.TrimPrefix(name, "ansible.builtin."), "ansible.legacy.")) {
+		return fmt.Errorf("the module '%s' is in the module_rejectlist of plugin_filters_cfg", name)
+	}
+	return cmp.Or(err, b.shelf().checkShadows())
+}
+
+func (b *Bridge) readRejected() (names []string, err error) {
+	document, err := templating.Reader{}.Load(cmp.Or(b.config.Path(config.ModuleFilters), "/etc/ansible/plugin_filters.yml"))
+	if errors.Is(err, fs.ErrNotExist) && !b.config.IsSet(config.ModuleFilters) {
+		return nil, nil
+	}
+	filters, _ := document.(*templating.Dict)
+	for _, name := range slices.Concat(playbook.List(member(filters, "module_rejectlist")), playbook.List(member(filters, "module_blacklist"))) {
+		names = append(names, templating.Str(name))
+	}
+	return names, err
+}
+
+// PythonCollections returns the folder of collections that were installed with Ansible, if it is to be searched.
+func (b *Bridge) PythonCollections() string {
+	if !b.config.Flag(config.ScanPythonPath) {
+		return ""
+	}
+	return b.Installation().Packages
 }
 
 // qualify gives a short name the first of the collections that has it, which would hide a native module.
@@ -89,10 +121,10 @@ func (b *Bridge) qualify(name string, collections []string) string {
 }
 
 // handedOver reports whether the operator wants Ansible's version of a native module.
-func (b *Bridge) handedOver(own playbook.Module, native Native) bool {
+func (b *Bridge) handedOver(own playbook.Module) bool {
 	return slices.ContainsFunc(b.config.List(config.AnsibleModules), func(name string) bool {
-		listed, ok := native(name)
-		return ok && listed == own
+		listed, ok := b.native(name)
+		return ok && listed.Name == own.Name && !own.Hostless
 	})
 }
 
@@ -104,7 +136,7 @@ func (b *Bridge) find(name string, collections []string) (*found, error) {
 	if f != nil {
 		return f, nil
 	}
-	if err := b.ask(b.run, request{Op: "module", Name: name, Collections: collections}, &f, nil); err != nil {
+	if err := b.ask(b.run, request{Op: "module", Name: name, Collections: collections}, &f, listener{}); err != nil {
 		return nil, err
 	}
 	b.mu.Lock()
@@ -113,19 +145,50 @@ func (b *Bridge) find(name string, collections []string) (*found, error) {
 	return f, nil
 }
 
+// adopt makes a module known under its name. One that cannot run here still loads, since its task may be skipped.
 func (b *Bridge) adopt(f *found, at *playbook.Node) (playbook.Module, error) {
+	var p *program
+	var err error
+	if f.ActionPath != "" {
+		p = &program{path: f.ActionPath, action: f.Action}
+		if _, err := findTool(configTool); err != nil {
+			p.unfit = fmt.Errorf("it is an action plugin, and %w", err)
+		}
+	} else if p, err = b.module(f); err != nil {
+		return playbook.Module{}, fmt.Errorf("the module '%s'%s cannot run: %w", f.Name, usedBy(at), err)
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	p := b.modules[f.Name]
-	if p == nil {
-		var err error
-		if p, err = b.read(f); err != nil {
-			return playbook.Module{}, fmt.Errorf("the module '%s'%s cannot run: %w", f.Name, usedBy(at), err)
-		}
+	if b.modules[f.Name] == nil {
 		b.modules[f.Name] = p
 	}
+	p = b.modules[f.Name]
 	p.names = append(slices.DeleteFunc(p.names, func(name string) bool { return slices.Contains(f.Names, name) }), f.Names...)
 	return playbook.Module{Name: f.Name, Foreign: true}, nil
+}
+
+// ansiblesModule finds a module alone, without any action plugin that it has.
+func (b *Bridge) ansiblesModule(name string, collections []string) (*program, error) {
+	f, err := b.find(name, collections)
+	if err != nil {
+		return nil, fmt.Errorf("the module '%s' is not native, and %w", name, err)
+	} else if f.Path == "" {
+		return nil, fmt.Errorf("there is no module named '%s': %s", name, f.Why)
+	}
+	return b.module(f)
+}
+
+// module reads a module's file once.
+func (b *Bridge) module(f *found) (p *program, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if p = b.programs[f.Path]; p != nil {
+		return p, nil
+	}
+	if p, err = b.read(f); err == nil {
+		b.programs[f.Path] = p
+	}
+	return p, err
 }
 
 func (b *Bridge) program(m playbook.Module) *program {
@@ -137,6 +200,9 @@ func (b *Bridge) program(m playbook.Module) *program {
 // Describe says where a module comes from and what it needs.
 func (b *Bridge) Describe(m playbook.Module) string {
 	p := b.program(m)
+	if p.action != "" {
+		return m.Name + " is an action plugin: it needs Ansible here (" + p.path + ")"
+	}
 	if p.style == external.Stdin {
 		return m.Name + " is not native: it needs Ansible here and Python on the host (" + p.path + ")"
 	}
@@ -150,25 +216,23 @@ func usedBy(at *playbook.Node) string {
 	return ", which the task '" + at.Title() + "' uses,"
 }
 
-func refuseAction(name, path string, at *playbook.Node) error {
-	return &templating.Error{
-		Msg:  "'" + name + "'" + usedBy(at) + " is an action plugin, and playhead runs none: " + path,
-		Hint: "run this task with ansible-playbook, or write it with modules",
-	}
-}
-
 // InGroup reports whether a module belongs to an action group, as module_defaults names one after "group/".
 func (b *Bridge) InGroup(m playbook.Module, group string) (bool, error) {
 	b.mu.Lock()
 	members, known := b.groups[group]
 	b.mu.Unlock()
 	if !known {
-		if err := b.ask(b.run, request{Op: "group", Name: group}, &members, nil); err != nil {
+		err := b.ask(b.run, request{Op: "group", Name: group}, &members, listener{})
+		if err != nil && (m.Foreign || !errors.Is(err, errNoAnsible)) {
 			return false, err
 		}
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.groups[group] = members
-	return slices.ContainsFunc(b.modules[m.Name].names, func(name string) bool { return slices.Contains(members, name) }), nil
+	names := []string{"ansible.builtin." + m.Name}
+	if m.Foreign {
+		names = b.modules[m.Name].names
+	}
+	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(members, name) }), nil
 }

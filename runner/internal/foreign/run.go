@@ -25,13 +25,29 @@ import (
 )
 
 // Run runs a foreign module through the agent. Every string of its result is data.
-func (b *Bridge) Run(ctx context.Context, _ *playbook.Node, rt *route.Route, t *action.Task) (*templating.Dict, error) {
+func (b *Bridge) Run(ctx context.Context, n *playbook.Node, rt *route.Route, t *action.Task) (*templating.Dict, error) {
 	p := b.program(playbook.Module{Name: t.Module})
+	if p == nil { // a native module is handing its work to one of Ansible's
+		var err error
+		if p, err = b.ansiblesModule(t.Module, nil); err != nil {
+			return nil, err
+		}
+	}
+	if p.action != "" && p.unfit == nil {
+		return acting{b, n, rt, t}.run(ctx, p.action)
+	}
+	return b.runProgram(ctx, p, rt, t)
+}
+
+func (b *Bridge) runProgram(ctx context.Context, p *program, rt *route.Route, t *action.Task) (*templating.Dict, error) {
+	if p.unfit != nil {
+		return nil, fmt.Errorf("'%s' cannot run: %w", t.Module, p.unfit)
+	}
 	packed, err := p.bundle()
 	if err != nil {
 		return nil, err
 	}
-	r := external.Request{Bundle: packed.sum, Style: p.style, Input: b.input(p.style, packed, t)}
+	r := external.Request{Bundle: packed.sum, Style: p.style, Input: b.input(p.style, packed, rt, t)}
 	var findPython bool
 	if r.Interpreter, findPython, err = b.interpreter(p, rt); err != nil {
 		return nil, err
@@ -69,15 +85,21 @@ func send(ctx context.Context, t *action.Task, packed *bundle, r external.Reques
 }
 
 // input is the task's arguments, with those by which Ansible tells a module about the run.
-func (b *Bridge) input(style external.Style, packed *bundle, t *action.Task) string {
+func (b *Bridge) input(style external.Style, packed *bundle, rt *route.Route, t *action.Task) string {
 	hidden := t.Output == nil // a task has no live output only under no_log
+	quiet, _ := templating.Bool(rt.Setting(config.NoSyslog, "ansible_no_target_syslog"))
+	facility := rt.Setting(config.SyslogFacility, "ansible_syslog_facility")
+	special, _ := b.config.Value(string(config.SELinuxSpecial))
 	args := templating.Merge(t.Args.Clone(), templating.DictOf(
-		"_ansible_check_mode", t.Check, "_ansible_diff", t.Diff, "_ansible_no_log", hidden, "_ansible_debug", false,
+		"_ansible_check_mode", t.Check, "_ansible_diff", t.Diff, "_ansible_no_log", hidden || quiet, "_ansible_debug", false,
 		"_ansible_verbosity", b.config.Number(config.Verbosity), "_ansible_module_name", t.Module,
-		"_ansible_version", cmp.Or(packed.version, "2.20.3"), "_ansible_syslog_facility", "LOG_USER",
-		"_ansible_selinux_special_fs", []any{"fuse", "nfs", "vboxsf", "ramfs", "9p", "vfat"}, "_ansible_socket", nil,
-		"_ansible_shell_executable", "/bin/sh", "_ansible_keep_remote_files", false, "_ansible_remote_tmp", "~/.ansible/tmp",
+		"_ansible_version", cmp.Or(packed.version, "2.20.3"), "_ansible_syslog_facility", facility,
+		"_ansible_selinux_special_fs", special, "_ansible_socket", nil,
+		"_ansible_shell_executable", "/bin/sh", "_ansible_keep_remote_files", false, "_ansible_remote_tmp", rt.Setting(config.RemoteTemp, "ansible_remote_tmp"),
 	))
+	if info := rt.Setting(config.SyslogInfo, "ansible_target_log_info"); info != "" && !b.Installation().Before(2, 17) {
+		args.Set("_ansible_target_log_info", info)
+	}
 	var text strings.Builder
 	if style == external.Pairs {
 		for name, value := range args.All() {

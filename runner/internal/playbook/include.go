@@ -47,7 +47,7 @@ func (l *Loader) shape(n *Node, settings []Setting) error {
 		}
 		if action := n.MetaAction(); !slices.Contains(MetaActions, action) {
 			return errorAt(n, n.Pos, "meta cannot do '"+action+"'").suggest(action, MetaActions).missing()
-		} else if n.IsHandler && (action == "flush_handlers" || action == "end_role") {
+		} else if n.IsHandler && action == "end_role" {
 			return errorAt(n, n.Pos, action+" cannot be used as a handler")
 		} else if action == "end_role" && n.Role == nil {
 			return errorAt(n, n.Pos, "end_role can only be used inside a role")

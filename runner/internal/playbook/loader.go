@@ -35,6 +35,8 @@ type Loader struct {
 	Resolve func(name string, at *Node) (Module, error)
 	// ModuleNames lists the native modules, for suggestions.
 	ModuleNames func() []string
+	// PythonCollections gives the last place to look for a collection, or "". It may be nil.
+	PythonCollections func() string
 	// Enter is told of the folder of each playbook and role before its tasks are read, since it may hold modules.
 	Enter func(dir string)
 	// Render fills in a template with the variables that are known without a host.
@@ -52,8 +54,8 @@ type Loader struct {
 func (l *Loader) Quiet() *Loader {
 	return &Loader{
 		Vault: l.Vault, RolesPath: l.RolesPath, CollectionsPath: l.CollectionsPath, PrivateRoleVars: l.PrivateRoleVars,
-		SpareUnknown: l.SpareUnknown,
-		Resolve:      l.Resolve, ModuleNames: l.ModuleNames, Enter: l.Enter, Render: l.Render,
+		SpareUnknown: l.SpareUnknown, PythonCollections: l.PythonCollections,
+		Resolve: l.Resolve, ModuleNames: l.ModuleNames, Enter: l.Enter, Render: l.Render,
 		Notice: func(templating.Pos, string) {}, Read: func(string, []byte, []*Node) {},
 	}
 }

@@ -3,6 +3,7 @@ package playbook
 import (
 	"fmt"
 	"io/fs"
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -337,7 +338,7 @@ func (l *Loader) inCollection(full, folder, playbookDir string) (path, collectio
 		return "", "", ""
 	}
 	collection, name = parts[0]+"."+parts[1], strings.Join(parts[2:], ".")
-	for _, root := range append([]string{filepath.Join(playbookDir, "collections")}, l.CollectionsPath...) {
+	for root := range l.collectionRoots(playbookDir) {
 		if filepath.Base(root) != "ansible_collections" {
 			root = filepath.Join(root, "ansible_collections")
 		}
@@ -349,4 +350,17 @@ func (l *Loader) inCollection(full, folder, playbookDir string) (path, collectio
 		}
 	}
 	return "", "", ""
+}
+
+func (l *Loader) collectionRoots(playbookDir string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, root := range append([]string{filepath.Join(playbookDir, "collections")}, l.CollectionsPath...) {
+			if !yield(root) {
+				return
+			}
+		}
+		if l.PythonCollections != nil && l.PythonCollections() != "" {
+			yield(l.PythonCollections())
+		}
+	}
 }

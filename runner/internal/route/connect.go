@@ -121,8 +121,8 @@ func (rt *Route) login() {
 	if rt.Port.Value != "" && (err != nil || port < 1 || port > 65535) {
 		rt.refuse(rt.Port, rt.Port.Name+" must be a port's number, not '"+rt.Port.Value+"'", "")
 	}
-	if !Known(rt.Connection.Value) {
-		rt.refuse(rt.Connection, "the connection plugin '"+rt.Connection.Value+"' is not supported", "playhead connects by ssh or local")
+	if !Known(rt.Connection.Value) || rt.router.Plugins.HasConnection(rt.Connection.Value) {
+		rt.carry(port)
 		return
 	}
 	if plain(rt.Connection.Value) == "local" {

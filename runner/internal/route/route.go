@@ -4,6 +4,7 @@ package route
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"playhead/runner/event"
@@ -17,9 +18,10 @@ import (
 
 // Router holds what the command line and the configuration say about reaching hosts.
 type Router struct {
-	Store  *vars.Store
-	Config *config.Config
-	Stream *emit.Stream
+	Store   *vars.Store
+	Config  *config.Config
+	Stream  *emit.Stream
+	Plugins Plugins
 
 	Password, BecomePassword string
 }
@@ -161,7 +163,8 @@ func (rt *Route) Implied(name string) (any, bool) {
 		return nil, false
 	}
 	if setting == &rt.Port {
-		return rt.Endpoint.Port, true
+		port, _ := strconv.Atoi(setting.Value) // Connect has checked it
+		return port, true
 	}
 	return setting.Value, true
 }

@@ -93,6 +93,9 @@ func (st *state) evalNode(e syntax.Expr) any {
 			st.Warn("{{ }} inside a lookup's argument is an older form: join texts with ~ instead")
 			return st.Expand(e.Embedded, st.scope)
 		}
+		if e.Authored && st.inLookup { // some lookups take an expression
+			return value.Trust(e.Value.(string), st.place().Pos())
+		}
 		return e.Value
 	case *syntax.Name:
 		return st.name(e)

@@ -252,7 +252,8 @@ func (p *parser) text(t token) *Const {
 		t.text += p.advance().text
 	}
 	c := &Const{At: t.at, Value: t.text}
-	if !p.spliced && value.HasMarkers(t.text) {
+	c.Authored = !p.spliced
+	if c.Authored && value.HasMarkers(t.text) {
 		c.Embedded = value.Trust(t.text, p.template.text.Pos())
 	}
 	return c

@@ -63,6 +63,7 @@ type (
 		At
 		Value    any
 		Embedded *value.Text // for a string that is itself a template, which lookups render
+		Authored bool        // it is a text, and no data was spliced into its source
 	}
 	Name struct {
 		At

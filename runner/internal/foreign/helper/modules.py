@@ -1,60 +1,16 @@
-# Answers playhead's requests with the operator's installed Ansible: one JSON object a line, read from
-# `requests` and written to descriptor 4. Each request has a thread, but only one thread runs at a time,
-# because Ansible's plugins are not written for more.
+# Finds modules, and packs one with all that it imports.
 import ast
 import base64
 import datetime
 import inspect
 import io
 import json
-import os
-import queue
-import signal
-import threading
 import zipfile
-from collections.abc import Iterable, Mapping, MutableMapping
 
-os.set_inheritable(3, False)
-os.set_inheritable(4, False)
-replies = os.fdopen(4, "w")
-
-import jinja2
 from ansible import constants
 from ansible.errors import AnsibleError
-from ansible.parsing.dataloader import DataLoader
 from ansible.plugins import loader
 from ansible.release import __version__ as version
-from ansible.utils.collection_loader import AnsibleCollectionConfig
-from ansible.utils.display import Display
-
-# Before 2.19 any text may be rendered unless it is marked. Since then none is unless it is marked.
-marks_data = tuple(int(part) for part in version.split(".")[:2]) < (2, 19)
-turn, writing = threading.Lock(), threading.Lock()
-answers, folders = {}, set()
-
-
-def send(**message):
-    with writing:
-        replies.write(json.dumps(message) + "\n")
-        replies.flush()
-
-
-Display().warning = lambda msg, *_, **__: send(warning=str(msg))
-if hasattr(loader, "init_plugin_loader"):
-    loader.init_plugin_loader()
-
-
-def prepare(request):
-    if not folders:
-        AnsibleCollectionConfig.playbook_paths = request.get("playbooks", [])
-        folders.add(None)
-    for folder in request.get("folders", []):
-        if folder not in folders:
-            folders.add(folder)
-            loader.add_all_plugin_dirs(folder)
-
-
-# Modules
 
 
 def find_module(request):
@@ -72,7 +28,8 @@ def find_module(request):
         if full == "ansible.builtin.dnf" or action.resolved and only_wraps(action.plugin_resolved_path, full):
             return found
     if action.resolved:
-        return dict(found, action=action.plugin_resolved_path)
+        name = found.get("name") or action.resolved_fqcn
+        return dict(found, name=name, names=[*action.redirect_list, *found.get("names", [])], action=action.resolved_fqcn, action_path=action.plugin_resolved_path)
     return found or dict(why=why_missing([name, *module.redirect_list][-1]))
 
 
@@ -203,136 +160,3 @@ def group_members(request, seen=()):
             if qualified(other, collection) not in seen:
                 members += group_members(dict(name=qualified(other, collection)), (*seen, group))
     return members
-
-
-# Filters, tests and lookups
-
-
-def decode(value):
-    if isinstance(value, list):
-        return [decode(item) for item in value]
-    if isinstance(value, dict):
-        items = decode(value["pairs"])
-        return dict(zip(items[::2], items[1::2]))
-    if marks_data and isinstance(value, str) and ("{" in value or "#jinja2:" in value):
-        from ansible.utils.unsafe_proxy import wrap_var
-
-        return wrap_var(value)
-    return value
-
-
-def encode(value):
-    if value is None or isinstance(value, (bool, int, float, str)):
-        return value
-    if isinstance(value, bytes):
-        return bytes(value).decode(errors="replace")
-    if isinstance(value, Mapping):
-        keys = (str(key) if isinstance(key, tuple) else key for key in value)
-        return dict(pairs=[encode(part) for pair in zip(keys, value.values()) for part in pair])
-    if isinstance(value, Iterable):
-        return [encode(item) for item in value]
-    return value.isoformat() if isinstance(value, datetime.date) else str(value)
-
-
-class Variables(MutableMapping):
-    """A host's variables, each rendered by playhead when it is first read."""
-
-    def __init__(self, request, path, known):
-        self._request, self._path, self._known = request, path, known
-
-    def _ask(self, path, names=False):
-        inbox = answers[self._request]
-        send(id=self._request, question=dict(path=path, names=names))
-        turn.release()
-        try:
-            return inbox.get()
-        finally:
-            turn.acquire()
-
-    def __getitem__(self, name):
-        if name not in self._known:
-            answer = self._ask([*self._path, str(name)])
-            if "value" in answer:
-                self._known[name] = decode(json.loads(answer["value"]))
-            elif "scope" in answer:
-                self._known[name] = Variables(self._request, [*self._path, name], {})
-            elif "fault" in answer:
-                self._known[name] = jinja2.StrictUndefined(hint=answer["fault"])
-            else:
-                raise KeyError(name)
-        return self._known[name]
-
-    def __setitem__(self, name, value):
-        self._known[name] = value
-
-    def __delitem__(self, name):
-        self._known.pop(name, None)
-
-    def __iter__(self):
-        return iter(dict.fromkeys([*json.loads(self._ask(self._path, names=True)["value"]), *self._known]))
-
-    def __len__(self):
-        return sum(1 for _ in self)
-
-    def copy(self, *_):
-        return Variables(self._request, self._path, dict(self._known))
-
-    __copy__ = __deepcopy__ = copy
-
-
-def call_plugin(request):
-    from ansible.template import Templar
-
-    kind, name, search_path = request["op"], request["name"], request.get("search_path", ["."])
-    args, named = decode(json.loads(request["arguments"]))
-    variables = Variables(request["id"], [], dict(ansible_search_path=search_path))
-    if kind == "lookup":
-        files = DataLoader()
-        files.set_basedir(search_path[-1])
-        plugin = loader.lookup_loader.get(name, loader=files, templar=Templar(loader=files, variables=variables))
-        return plugin and json.dumps(encode(plugin.run(args, variables=variables, **named)))
-    if (kind, name) not in functions:
-        try:
-            plugin = getattr(loader, kind + "_loader").get(name)
-        except KeyError:
-            plugin = None
-        if plugin is None:
-            return None
-        functions[kind, name] = plugin.j2_function
-    # Jinja knows which functions want its context or its environment first.
-    context = jinja2.runtime.Context(jinja, variables, None, {})
-    return json.dumps(encode(jinja.call_filter((kind, name), args[0], args[1:], named, context)))
-
-
-def plugin_exists(request):
-    try:
-        plugins = getattr(loader, request["kind"] + "_loader")
-        return bool(plugins.has_plugin(request["name"]) if request["kind"] == "lookup" else plugins.get(request["name"]))
-    except KeyError:
-        return False
-
-
-jinja = jinja2.Environment()
-functions = jinja.filters
-operations = dict(module=find_module, bundle=make_bundle, group=group_members, exists=plugin_exists)
-
-
-def serve(request):
-    with turn:
-        try:
-            prepare(request)
-            send(id=request["id"], result=operations.get(request["op"], call_plugin)(request))
-        except BaseException as error:
-            kind = "" if isinstance(error, AnsibleError) else type(error).__name__ + ": "
-            send(id=request["id"], error=kind + (str(error) or "no reason was given"))
-        del answers[request["id"]]
-
-
-for line in requests:
-    message = json.loads(line)
-    if message["op"] == "answer":
-        answers[message["id"]].put(message["answer"])
-    else:
-        answers[message["id"]] = queue.SimpleQueue()
-        threading.Thread(target=serve, args=(message,), daemon=True).start()
-os.killpg(0, signal.SIGKILL) if answers else os._exit(0)  # a plugin that was stopped may have started programs

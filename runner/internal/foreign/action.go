@@ -1,0 +1,194 @@
+package foreign
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"playhead/runner/internal/action"
+	"playhead/runner/internal/module"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/route"
+	"playhead/runner/internal/transport"
+	"playhead/templating"
+	"playhead/templating/shlex"
+)
+
+// acting is one run of an action plugin, for one host and item.
+type acting struct {
+	bridge *Bridge
+	node   *playbook.Node
+	route  *route.Route
+	task   *action.Task
+}
+
+func (a acting) run(ctx context.Context, plugin string) (*templating.Dict, error) {
+	l := listener{answer: func(q question) (any, error) { return a.answer(ctx, q) }}
+	if output := a.task.Output; output != nil {
+		l.say = func(text string) { output("stdout", []byte(text+"\n")) }
+	} else {
+		l.warn = func(string) {} // only a task under no_log has no output
+	}
+	arguments := encode(templating.Data{Value: []any{a.task.Args, a.describe()}})
+	var text string
+	err := a.bridge.ask(ctx, request{Op: "action", Name: plugin, SearchPath: a.task.Templar.SearchPath, Arguments: arguments}, &text, l)
+	if _, lost := errors.AsType[*transport.UnreachableError](err); lost {
+		return nil, err
+	}
+	var result *templating.Dict
+	if err == nil {
+		result, err = decoder{}.dict(text)
+	}
+	if err == nil && (member(result, "add_host") != nil || member(result, "add_group") != nil) {
+		err = errors.New("it changes the inventory, which only add_host and group_by can")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the action plugin '%s' failed: %w", a.node.Action, err)
+	}
+	return result, nil
+}
+
+// describe gives the attributes of Ansible's Task and PlayContext that plugins read.
+func (a acting) describe() *templating.Dict {
+	t, rt := a.task, a.route
+	orNone := func(text string) any {
+		if text == "" {
+			return nil
+		}
+		return text
+	}
+	environment := templating.NewDict()
+	for name, value := range t.Env {
+		environment.Set(name, value)
+	}
+	var collections []any
+	for _, name := range a.node.Collections() {
+		collections = append(collections, name)
+	}
+	shared := templating.DictOf(
+		"check_mode", t.Check, "diff", t.Diff, "no_log", t.Output == nil, "remote_user", orNone(rt.User.Value), "connection", rt.Connection.Value,
+		"become", rt.Become.Value == "true", "become_user", orNone(rt.BecomeUser.Value), "become_method", orNone(rt.BecomeMethod.Value),
+	)
+	task := templating.Merge(shared, templating.DictOf(
+		"action", a.node.Action, "name", templating.Str(a.node.Title()), "async_val", t.Async, "delegate_to", orNone(rt.Delegate.Value),
+		"run_once", a.node.Get(playbook.RunOnce) != nil, "environment", []any{environment}, "collections", collections,
+	))
+	login := templating.Merge(shared, templating.DictOf("remote_addr", rt.Address.Value, "executable", "/bin/sh", "port", nil))
+	if rt.Endpoint.Port != 0 {
+		login.Set("port", rt.Endpoint.Port)
+	}
+	return templating.DictOf("task", task, "context", login, "connection", rt.Connection.Value)
+}
+
+func (a acting) answer(ctx context.Context, q question) (any, error) {
+	// What a plugin asks for is a task of its own, on the same route.
+	t := *a.task
+	t.Check, t.Diff = q.Check, q.Diff
+	if !q.Detached {
+		t.Async = 0
+	}
+	if q.Op != "module" && q.Op != "copy" && !q.Become {
+		login := a.route.Endpoint
+		login.Become = transport.Become{}
+		t.Link = t.Pool.Link(login)
+	}
+	switch q.Op {
+	case "command":
+		return t.Link.Raw(ctx, "/bin/sh -c "+shlex.Quote(q.Text), strings.NewReader(string(q.Input)), transport.Streams{})
+	case "put":
+		return nil, move(ctx, t, "copy", templating.DictOf("src", q.Source, "dest", q.Dest, "decrypt", false))
+	case "fetch":
+		return nil, move(ctx, t, "fetch", templating.DictOf("src", q.Source, "dest", q.Dest, "flat", true))
+	case "reset":
+		t.Link.Reset()
+		return nil, nil
+	case "module", "copy":
+		var err error
+		if t.Args, err = (decoder{}).dict(q.Arguments); err != nil {
+			return nil, err
+		}
+		result, err := a.runModule(ctx, q, t)
+		if _, lost := errors.AsType[*transport.UnreachableError](err); lost || result == nil && err == nil {
+			return nil, err
+		} else if err != nil {
+			result = templating.DictOf("failed", true, "msg", err.Error())
+		}
+		return encode(templating.Data{Value: result}), nil
+	}
+	return variables{t.Templar, t.Vars}.answer(q)
+}
+
+func move(ctx context.Context, t action.Task, how string, args *templating.Dict) error {
+	t.Module, t.Args = how, args
+	result, err := action.Run(ctx, &t)
+	if err == nil && templating.Truth(member(result, "failed")) {
+		err = errors.New(templating.Str(member(result, "msg")))
+	}
+	return err
+}
+
+// runModule prefers a native module. For a copy that the native one cannot make it returns nothing, and Ansible's runs.
+func (a acting) runModule(ctx context.Context, q question, t action.Task) (*templating.Dict, error) {
+	b := a.bridge
+	name := strings.TrimPrefix(q.Name, "ansible.legacy.")
+	if templating.Truth(member(t.Args, "_uses_shell")) && strings.HasSuffix(name, "command") && b.shelf().file("module", "command") == "" {
+		name = "shell"
+		t.Args.Delete("_uses_shell")
+	}
+	own, isNative := b.native(name)
+	isNative = isNative && !b.handedOver(own) && takesAll(own.Name, t.Args)
+	t.Module = own.Name
+	if q.Op == "copy" {
+		if !isNative || b.replacedWithin("copy") {
+			return nil, nil
+		}
+		return action.Run(ctx, &t)
+	}
+	path := b.shelf().file("module", name)
+	if path == "" && isNative && !own.Hostless && !action.Has(own.Name) {
+		return action.Run(ctx, &t)
+	}
+	var p *program
+	var err error
+	if path != "" {
+		p, err = b.module(&found{Name: name, Path: path})
+	} else {
+		if name == "shell" {
+			name = "command"
+			t.Args.Set("_uses_shell", true)
+		}
+		p, err = b.ansiblesModule(name, a.node.Collections())
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.Module = name
+	return b.runProgram(ctx, p, a.route, &t)
+}
+
+// takesAll reports whether a native module has each of these options. Plugins may pass some that only Ansible's has.
+func takesAll(name string, args *templating.Dict) bool {
+	spec, _ := module.Lookup(name)
+	return !slices.ContainsFunc(args.Keys(), func(key any) bool {
+		return key != playbook.RawParams && !slices.ContainsFunc(spec.Options, func(o module.Option) bool {
+			return o.Name == key || slices.Contains(o.Aliases, templating.Str(key))
+		})
+	})
+}
+
+// reliesOn gives, for the native modules that are actions in Ansible, the modules and actions that those run.
+var reliesOn = map[string]string{
+	"copy": "copy file stat", "template": "copy file stat", "assemble": "assemble copy file stat", "unarchive": "unarchive stat",
+	"fetch": "slurp stat", "shell": "command", "uri": "uri", "gather_facts": "setup", "package": "apt dnf yum",
+	"service": "service systemd sysvinit", "wait_for_connection": "ping",
+}
+
+// replacedWithin reports whether the playbook has its own version of something that an action relies on.
+func (b *Bridge) replacedWithin(name string) bool {
+	s := b.shelf()
+	return slices.ContainsFunc(strings.Fields(reliesOn[name]), func(part string) bool {
+		return s.file("module", part) != "" || part != name && (part == "copy" || part == "command") && s.file("action", part) != ""
+	})
+}

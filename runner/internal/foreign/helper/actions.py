@@ -1,0 +1,140 @@
+# Runs an action plugin. Whatever it wants done on the host, playhead does, by the task's route.
+import base64
+import os
+import shlex
+
+import playhead_wire as wire
+from ansible.errors import AnsibleActionFail, AnsibleActionSkip, AnsibleError
+from ansible.playbook.play_context import PlayContext
+from ansible.playbook.task import Task
+from ansible.plugins import loader
+from ansible.plugins.action import ActionBase
+from ansible.plugins.connection import ConnectionBase
+from playhead_plugins import OMIT, surroundings
+
+
+class Route(ConnectionBase):
+    """The connection that a plugin sees. playhead applies become, so a task's temporary folders belong to that account."""
+
+    transport = "ssh"
+    has_pipelining = True
+
+    def __init__(self, context, about):
+        super().__init__(context, new_stdin=None)
+        self.transport = self._load_name = about["connection"]
+        self._remote_is_local = self.transport == "local"
+        self._options = dict(host=context.remote_addr, remote_addr=context.remote_addr, remote_user=context.remote_user, port=context.port)
+        self._shell.set_options()
+        self.folders = []
+
+    def get_option(self, option, hostvars=None):
+        return self._options[option]
+
+    def _connect(self):
+        return self
+
+    def _is_ours(self, text):
+        return any(folder in text for folder in self.folders)
+
+    def exec_command(self, cmd, in_data=None, sudoable=True):
+        data = in_data.encode() if isinstance(in_data, str) else in_data or b""
+        done = wire.ask("command", text=cmd, input=base64.b64encode(data).decode(), become=sudoable or self._is_ours(cmd))
+        return done["Status"], base64.b64decode(done["Stdout"] or ""), base64.b64decode(done["Stderr"] or "")
+
+    def put_file(self, in_path, out_path):
+        wire.ask("put", source=os.path.abspath(os.fsdecode(in_path)), dest=os.fsdecode(out_path), become=self._is_ours(os.fsdecode(out_path)))
+
+    def fetch_file(self, in_path, out_path):
+        wire.ask("fetch", source=os.fsdecode(in_path), dest=os.path.abspath(os.fsdecode(out_path)), become=self._is_ours(os.fsdecode(in_path)))
+
+    def reset(self):
+        wire.ask("reset")
+
+    def close(self):
+        pass
+
+
+def make_folder(self, remote_user=None):
+    status, said, complaint = self._connection.exec_command('mktemp -d "${TMPDIR:-/tmp}/playhead-XXXXXXXXXX"')
+    if status != 0:
+        raise AnsibleError("cannot make a temporary folder: " + complaint.decode(errors="replace"))
+    folder = said.decode().splitlines()[-1]
+    self._connection.folders.append(folder)
+    self._connection._shell.tmpdir = folder + "/"
+    return folder + "/"
+
+
+def remove_folder(self, path, force=False):
+    folder = (path or "").rstrip("/")
+    if folder in self._connection.folders:
+        self._connection.exec_command("rm -rf " + shlex.quote(folder))
+        self._connection.folders.remove(folder)
+        self._connection._shell.tmpdir = None
+
+
+def fix_permissions(self, remote_paths, remote_user=None, execute=True):
+    if execute:
+        self._connection.exec_command("chmod u+x " + " ".join(map(shlex.quote, remote_paths)))
+    return remote_paths
+
+
+def run_there(op, action, name, args, wrap_async=False):
+    task = action._task
+    args = {key: value for key, value in args.items() if not (isinstance(value, str) and value == OMIT)}
+    answer = wire.ask(op, name=name, arguments=wire.dumps(args), check=bool(task.check_mode), diff=bool(task.diff), detached=bool(wrap_async))
+    return answer and wire.loads(answer)
+
+
+def execute_module(self, module_name=None, module_args=None, tmp=None, task_vars=None, persist_files=False, delete_remote_tmp=None, wrap_async=False, **_):
+    return run_there("module", self, module_name or self._task.action, self._task.args if module_args is None else module_args, wrap_async)
+
+
+ActionBase._make_tmp_path, ActionBase._remove_tmp_path = make_folder, remove_folder
+ActionBase._fixup_perms2, ActionBase._execute_module = fix_permissions, execute_module
+
+
+class Actions:
+    """The loader that a plugin asks for other actions. Ansible's copy gives way to playhead's wherever that can serve."""
+
+    def __getattr__(self, name):
+        return getattr(loader.action_loader, name)
+
+    def get(self, name, *args, **named):
+        action = loader.action_loader.get(name, *args, **named)
+        if action and type(action).__module__ == "ansible.plugins.action.copy" and not named.get("class_only"):
+            ansibles = action.run
+            action.run = lambda *args, **named: run_there("copy", action, "copy", action._task.args) or ansibles(*args, **named)
+        return action
+
+
+class Loaders:
+    action_loader = Actions()
+
+    def __getattr__(self, name):
+        return getattr(loader, name)
+
+
+def run_action(request):
+    args, about = wire.loads(request["arguments"])
+    variables, files, templar = surroundings(request)
+    Task.get_search_path = lambda _: list(request["search_path"])
+    task, context = Task(), PlayContext()
+    task._loader, task.args = files, args
+    for name, value in about["task"].items():
+        setattr(task, name, value)
+    for name, value in about["context"].items():
+        setattr(context, name, value)
+    route = Route(context, about)
+    action = loader.action_loader.get(
+        request["name"], task=task, connection=route, play_context=context, loader=files, templar=templar, shared_loader_obj=Loaders()
+    )
+    action._shared_loader_obj = Loaders()
+    if getattr(action, "BYPASS_HOST_LOOP", False) and not task.run_once:
+        raise AnsibleError("it is meant to run for one host only: give the task run_once: true")
+    try:
+        return wire.dumps(action.run(task_vars=variables))
+    except (AnsibleActionFail, AnsibleActionSkip) as ended:
+        return wire.dumps(dict(ended.result))
+    finally:
+        for folder in list(route.folders):
+            remove_folder(action, folder)

@@ -1,0 +1,79 @@
+# Loads the operator's Ansible once, and forks a worker for each socket that playhead sends on descriptor 3.
+#
+# A worker serves one request at a time, a line of JSON each. Ansible's plugins are not written for threads, so
+# they run side by side as they do in Ansible: in processes.
+import json
+import os
+import signal
+import socket
+
+import playhead_wire as wire
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.plugins import loader
+from ansible.utils.collection_loader import AnsibleCollectionConfig
+from ansible.utils.display import Display
+
+Display().warning = lambda msg, *_, **__: wire.send(warning=str(msg))
+Display().display = lambda msg, *_, **__: wire.send(said=str(msg))
+if hasattr(loader, "init_plugin_loader"):
+    loader.init_plugin_loader()
+AnsibleCollectionConfig.playbook_paths = json.loads(os.environ.pop("PLAYHEAD_PLAYBOOK_FOLDERS")) or []
+
+import playhead_actions as actions
+import playhead_carrier as carrier
+import playhead_modules as modules
+import playhead_plugins as plugins
+
+operations = {
+    "module": modules.find_module,
+    "bundle": modules.make_bundle,
+    "group": modules.group_members,
+    "exists": plugins.exists,
+    "own": plugins.own_functions,
+    "function": plugins.call_function,
+    "lookup": plugins.call_lookup,
+    "vars plugins": plugins.list_vars_plugins,
+    "vars": plugins.call_vars_plugin,
+    "action": actions.run_action,
+    "connection": carrier.describe,
+}
+
+
+def serve(line, streams):
+    wire.line, folders = socket.socket(fileno=line).makefile("rwb"), set()
+    operations["carry"] = lambda request: carrier.carry(request, streams)
+    wire.send(pid=os.getpid())
+    for text in wire.line:
+        request = json.loads(text)
+        try:
+            for folder in request.get("folders", []):
+                if folder not in folders:
+                    folders.add(folder)
+                    loader.add_all_plugin_dirs(folder)
+            wire.send(result=operations[request["op"]](request))
+        except AnsibleConnectionFailure as error:
+            wire.send(unreachable=str(error))
+        except BaseException as error:
+            kind = "" if isinstance(error, AnsibleError) else type(error).__name__ + ": "
+            wire.send(error=kind + (str(error) or "no reason was given"))
+
+
+def fork_workers():
+    door = socket.socket(fileno=3)
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    while received := socket.recv_fds(door, 1, 4)[1]:
+        if os.fork() == 0:
+            try:
+                door.close()
+                os.setsid()
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                for descriptor in received:
+                    os.set_inheritable(descriptor, False)
+                serve(received[0], received[1:])
+            finally:
+                os._exit(0)
+        for descriptor in received:
+            os.close(descriptor)
+
+
+fork_workers()

@@ -1,0 +1,98 @@
+package foreign
+
+import (
+	"encoding/base64"
+	"fmt"
+	"unicode/utf8"
+
+	"playhead/templating"
+)
+
+// encode writes a value as helper/wire.py describes. Templates stay templates only where they were written by an
+// author: not inside Data.
+func encode(v any) string { return string(templating.JSON(tagged(v, true), templating.JSONStyle{})) }
+
+func tagged(v any, trusted bool) any {
+	items := []any{}
+	switch v := v.(type) {
+	case templating.Data:
+		return tagged(v.Value, false)
+	case []any:
+		for _, item := range v {
+			items = append(items, tagged(item, trusted))
+		}
+		return items
+	case *templating.Dict:
+		for key, item := range v.All() {
+			items = append(items, key, tagged(item, trusted))
+		}
+		return templating.DictOf("pairs", items)
+	case *templating.Text:
+		// What a vault value holds may look like a template, and is none.
+		if written := templating.Trust(v.String(), v.Pos()); written.IsTemplate() == v.IsTemplate() && (trusted || !v.IsTemplate()) {
+			return templating.DictOf("trusted", v.String())
+		}
+	case string:
+		if !utf8.ValidString(v) {
+			return templating.DictOf("bytes", base64.StdEncoding.EncodeToString([]byte(v)))
+		}
+	}
+	if kind := templating.TypeName(v); kind == "date" || kind == "datetime" {
+		return templating.DictOf("date", templating.Str(v))
+	}
+	return v
+}
+
+// decoder reads what a plugin gave. Only a vars plugin may give templates and vault values.
+type decoder struct {
+	source string
+	vault  *templating.Vault
+}
+
+func (d decoder) decode(text string) (any, error) {
+	v, err := templating.ParseJSON([]byte(text))
+	return d.untagged(v), err
+}
+
+func (d decoder) dict(text string) (*templating.Dict, error) {
+	v, err := d.decode(text)
+	dict, ok := v.(*templating.Dict)
+	if err == nil && !ok {
+		err = fmt.Errorf("it gave a %s, not a dictionary", templating.TypeName(v))
+	}
+	return dict, err
+}
+
+func (d decoder) untagged(v any) any {
+	switch v := v.(type) {
+	case []any:
+		for i, item := range v {
+			v[i] = d.untagged(item)
+		}
+	case *templating.Dict:
+		for kind, content := range v.All() {
+			return d.content(kind, content)
+		}
+	}
+	return v
+}
+
+func (d decoder) content(kind, content any) any {
+	text, _ := content.(string)
+	switch {
+	case kind == "pairs":
+		pairs, _ := d.untagged(content).([]any)
+		return templating.DictOf(pairs...)
+	case kind == "bytes":
+		data, _ := base64.StdEncoding.DecodeString(text)
+		return string(data)
+	case kind == "date":
+		date, _ := templating.ParseYAMLData([]byte(text))
+		return date
+	case kind == "trusted" && d.source != "":
+		return templating.Trust(text, templating.Pos{File: d.source})
+	case kind == "vault":
+		return templating.Encrypted(text, templating.Pos{File: d.source}, d.vault)
+	}
+	return text
+}

@@ -1,0 +1,68 @@
+package foreign
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"playhead/inventory"
+	"playhead/runner/internal/config"
+	"playhead/templating"
+)
+
+// VarsPlugins lists what supplies variables for hosts and groups.
+func (b *Bridge) VarsPlugins() ([]inventory.VarsPlugin, error) { return b.shelf().varsPlugins() }
+
+func (b *Bridge) listVarsPlugins(files []string) ([]inventory.VarsPlugin, error) {
+	enabled := b.config.List(config.VarsEnabled)
+	others := slices.DeleteFunc(slices.Clone(enabled), func(name string) bool { return strings.TrimPrefix(name, "ansible.builtin.") == "host_group_vars" })
+	plugins := []inventory.VarsPlugin{}
+	if len(files) == 0 && len(others) == 0 {
+		if len(enabled) > 0 {
+			plugins = append(plugins, inventory.VarsPlugin{SourcesOnly: b.config.Text(config.VarsStage) == "inventory"})
+		}
+		return plugins, nil
+	}
+	var listed []struct {
+		Name          string
+		Native, Early bool
+	}
+	if err := b.ask(b.run, request{Op: "vars plugins"}, &listed, listener{}); err != nil {
+		return nil, fmt.Errorf("the vars plugins (%s) cannot be loaded: %w", strings.Join(slices.Concat(files, others), ", "), err)
+	}
+	for _, found := range listed {
+		plugin := inventory.VarsPlugin{Name: found.Name, SourcesOnly: found.Early}
+		if found.Native {
+			plugin.SourcesOnly = b.config.Text(config.VarsStage) == "inventory"
+		} else {
+			plugin.Read = func(folder string, of inventory.Entity) (*templating.Dict, error) {
+				return b.readVars(found.Name, folder, of)
+			}
+		}
+		plugins = append(plugins, plugin)
+	}
+	return plugins, nil
+}
+
+type varsKey struct{ plugin, folder, entity string }
+
+// readVars asks a plugin once in a run about each folder and entity.
+func (b *Bridge) readVars(plugin, folder string, of inventory.Entity) (*templating.Dict, error) {
+	groups := make([]any, len(of.Groups))
+	for i, name := range of.Groups {
+		groups[i] = name
+	}
+	reader := variables{env: &templating.Env{Vault: b.vault}}
+	own, _ := reader.opened(of.Vars) // a plugin that needs a vault value which is shut fails for want of it
+	key := varsKey{plugin, folder, encode([]any{of.Name, of.IsGroup, own, groups})}
+	read, _ := b.varsRead.LoadOrStore(key, sync.OnceValues(func() (*templating.Dict, error) {
+		var result string
+		err := b.ask(b.run, request{Op: "vars", Name: plugin, Path: folder, Arguments: key.entity}, &result, listener{answer: reader.answer})
+		if err != nil {
+			return nil, fmt.Errorf("the vars plugin '%s' failed for %s: %w", plugin, of.Name, err)
+		}
+		return decoder{source: plugin, vault: b.vault}.dict(result)
+	}))
+	return read.(func() (*templating.Dict, error))()
+}
