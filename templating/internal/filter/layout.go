@@ -14,7 +14,7 @@ func layoutFilters() table {
 		"truncate": def("length? killwords? end? leeway?", truncate),
 		"wordwrap": def("width? break_long_words? wrapstring? break_on_hyphens?", wordwrap),
 		"comment":  def("style? **", comment),
-		"pprint":   def("", func(c *call) any { return value.Repr(c.Self) }),
+		"pprint":   def("", pprint),
 	}
 }
 
@@ -157,4 +157,13 @@ func comment(c *call) any {
 	}
 	return beginning + python.Repeat(prefix, c.Int("prefix_count", 1)) + body +
 		python.Repeat(newline+c.Text("postfix", bare), c.Int("postfix_count", 1)) + end
+}
+
+func pprint(c *call) any {
+	const width = 80
+	printed := value.Repr(c.Self)
+	if _, isText := value.AsString(c.Self); isText && len(printed) > width {
+		return python.Referral{Plugin: "ansible.builtin.pprint", Why: "the built-in pprint wraps no text"}
+	}
+	return printed
 }

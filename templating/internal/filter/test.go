@@ -42,7 +42,7 @@ func typeTests() table {
 		"string":   isType("str"),
 		"mapping":  isType("dict"),
 		"sequence": isType("str", "list", "tuple", "dict", "range"),
-		"escaped":  isType("Markup"),
+		"escaped":  def("", func(c *call) any { _, ok := c.Self.(value.Markup); return ok }),
 		"true":     ask(func(v any) bool { return v == true }),
 		"false":    ask(func(v any) bool { return v == false }),
 		"callable": ask(func(v any) bool { _, ok := v.(python.Callable); return ok }),

@@ -93,7 +93,7 @@ func strftime(c *call) any {
 		t = time.UnixMicro(int64(f * 1e6))
 	}
 	if c.Bool("utc", false) {
-		t = t.UTC()
+		t = t.In(time.FixedZone("GMT", 0))
 	}
 	return python.Strftime(c.SelfText(), value.Date{Time: t, Zoned: true})
 }

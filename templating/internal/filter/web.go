@@ -15,15 +15,21 @@ import (
 
 func webFilters() table {
 	return withAliases(table{
-		"escape":    onText(escapeHTML),
-		"safe":      def("", toString),
-		"striptags": onText(stripTags),
-		"xmlattr":   def("autospace?", xmlAttributes),
-		"urlize":    def("trim_url_limit? nofollow? target? rel?", urlize),
-		"urlencode": def("", urlEncode),
-		"urldecode": onText(urlDecode),
-		"urlsplit":  def("query?", urlSplit),
-	}, "escape e forceescape")
+		"escape": def("", func(c *call) any {
+			if done, ok := c.Self.(value.Markup); ok {
+				return done
+			}
+			return value.Markup(escapeHTML(value.Str(c.Self)))
+		}),
+		"forceescape": def("", func(c *call) any { return value.Markup(escapeHTML(value.Str(c.Self))) }),
+		"safe":        def("", func(c *call) any { return value.Markup(value.Str(c.Self)) }),
+		"striptags":   onText(stripTags),
+		"xmlattr":     def("autospace?", xmlAttributes),
+		"urlize":      def("trim_url_limit? nofollow? target? rel?", urlize),
+		"urlencode":   def("", urlEncode),
+		"urldecode":   onText(urlDecode),
+		"urlsplit":    def("query?", urlSplit),
+	}, "escape e")
 }
 
 func webTests() table {

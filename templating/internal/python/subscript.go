@@ -11,7 +11,7 @@ func Attr(v any, name string) (any, bool) {
 	switch v := v.(type) {
 	case *value.Dict:
 		return method(dictMethods, v, name)
-	case string, *value.Text, value.Bytes:
+	case string, *value.Text, value.Bytes, value.Markup:
 		return method(textMethods, v, name)
 	case *value.List:
 		return method(listMethods, v, name)

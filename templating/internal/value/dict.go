@@ -46,6 +46,8 @@ func HashKey(key any) any {
 		return key
 	case *Text:
 		return k.boxed
+	case Markup:
+		return string(k)
 	case bool:
 		n, _ := AsInt(k)
 		return n
@@ -146,6 +148,8 @@ func (d *Dict) put(key, v any) int {
 	}
 	if text, ok := key.(*Text); ok {
 		key = text.boxed
+	} else if text, ok := key.(Markup); ok {
+		key = string(text)
 	}
 	d.entries = append(d.entries, entry{key, v})
 	if d.index != nil {

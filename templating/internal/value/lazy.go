@@ -262,7 +262,7 @@ func EachText(v any, visit func(string)) { eachText(v, visit, map[any]bool{}, 0)
 func eachText(v any, visit func(string), seen map[any]bool, depth int) {
 	var members []any
 	switch v := v.(type) {
-	case string, *Text, Bytes:
+	case string, *Text, Bytes, Markup:
 		visit(Str(v))
 	case *pending:
 		members = []any{v.value}

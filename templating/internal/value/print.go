@@ -16,6 +16,8 @@ func Str(v any) string {
 		return v
 	case *Text:
 		return v.source
+	case Markup:
+		return string(v)
 	case Bytes:
 		return string(v)
 	case int:

@@ -46,6 +46,9 @@ type Tuple []any
 // Bytes is what encode gives. It acts as text, but its length and elements are those of its bytes.
 type Bytes string
 
+// Markup is text that has been escaped for HTML, or declared safe. It exists only while a template runs.
+type Markup string
+
 // Object is a value with attributes of its own, such as loop or a namespace.
 type Object interface {
 	Attr(name string) (any, bool)
@@ -77,6 +80,8 @@ func AsString(v any) (string, bool) {
 		return v.source, true
 	case Bytes:
 		return string(v), true
+	case Markup:
+		return string(v), true
 	}
 	return "", false
 }
@@ -88,6 +93,8 @@ func Plain(v any) any {
 	case *Text:
 		return v.boxed
 	case Bytes:
+		return string(v)
+	case Markup:
 		return string(v)
 	case *List:
 		return v.Items()
@@ -193,7 +200,7 @@ func Truth(v any) bool {
 		return v != ""
 	case *Text:
 		return v.source != ""
-	case []any, Tuple, *List, *Dict, Range, Bytes:
+	case []any, Tuple, *List, *Dict, Range, Bytes, Markup:
 		return Len(v) > 0
 	case Duration:
 		return v != 0
@@ -234,7 +241,7 @@ func TypeName(v any) string {
 		return "int"
 	case float64:
 		return "float"
-	case string, *Text, Sealed:
+	case string, *Text, Sealed, Markup:
 		return "str"
 	case []any, *List:
 		return "list"
