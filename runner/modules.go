@@ -14,7 +14,6 @@ type Module struct {
 
 	CheckMode, DiffMode bool
 	FreeForm            bool // it takes text that is not name=value
-	StandIns            bool // it was tested only against stand-ins for the tools that it drives
 
 	Options []ModuleOption
 }
@@ -52,7 +51,7 @@ func FindModule(name string) (Module, bool) {
 func describeModule(s *module.Spec) Module {
 	m := Module{
 		Name: s.Name, FullName: s.FullName, Aliases: s.Aliases, Summary: s.Summary, Note: s.Note,
-		CheckMode: s.CheckMode, DiffMode: s.DiffMode, FreeForm: s.FreeForm, StandIns: s.StandIns,
+		CheckMode: s.CheckMode, DiffMode: s.DiffMode, FreeForm: s.FreeForm,
 	}
 	for _, o := range s.Options {
 		m.Options = append(m.Options, ModuleOption(o))

@@ -74,7 +74,6 @@ func moduleTraits(m runner.Module) string {
 	say(m.CheckMode && !m.DiffMode, "It supports check mode.")
 	say(!m.CheckMode, "Check mode skips it.")
 	say(m.Note != "", m.Note)
-	say(m.StandIns, "It was tested only against stand-ins for the host's tools.")
 	return strings.Join(sentences, " ")
 }
 

@@ -25,7 +25,14 @@ This page comes from the modules' declarations. To write it again, run ` + "`UPD
 | Large files | copy and fetch stream. A file that is already right is not sent, unless it is under 32 kB and goes with the request. Copying 1 GB to a host, copying it again and fetching it peaked at 42 MB in playhead and 15 MB in the agent (VmHWM, on Linux x86-64). |
 | Values that start with a dash | They are refused where a tool would take them for options. |
 | Limits | A file that is edited, or is vaulted, may hold 256 MB. A command's output, and what slurp or uri returns, may be 32 MB. |
-| Messages | The text of an error is playhead's own. Test a result's fields rather than its wording. |
+| Messages | The text of an error is playhead's own, but for the system's words, such as [Errno 13] Permission denied. |
+
+## Tasks that are handed to Ansible
+
+A native module drives only the tools with which it is compared in this project's lab. For any other, it changes nothing and
+hands the task to Ansible's own module, which needs Ansible on the controller and Python on the host (see [plugins](plugins.md)).
+That is so for zypper, pacman, apk, dnf 5, the less common options of dnf, PPAs, OpenRC, chkconfig and libuser. Each module's
+section says when. Such a task cannot be probed, so a review shows what it will run and not what it will change.
 
 ## Where they differ from Ansible
 
@@ -37,7 +44,7 @@ This page comes from the modules' declarations. To write it again, run ` + "`UPD
 | hostname | Some distributions need systemd. | Without systemd, it writes /etc/hostname and runs hostname. |
 | apt | A deb is installed with dpkg, and aptitude is used if it is there. | apt-get does both. |
 | find | With contains, a file that is not UTF-8 ends the search of its path. | It is searched like any other. |
-| command, shell | Output that is not UTF-8 fails the task. | The task succeeds. |
+| authorized_key | Keys are written through a .ssh that the account has linked to another's folder. | The task fails. |
 | get_url, uri | A space in a URL fails the task. | It is escaped. |
 | uri | A dictionary as a raw body fails the task. | It is sent as JSON. |
 | copy | --diff shows nothing for a folder, or with remote_src. | It shows each file. |
@@ -47,9 +54,15 @@ This page comes from the modules' declarations. To write it again, run ` + "`UPD
 
 ## How they were tested
 
-Most were compared with ansible-core 2.20 on Debian 12 hosts, ini_file with community.general 6.6, and authorized_key and
-synchronize with ansible.posix 1.5 (synchronize on ansible-core 2.14). Options that those collections gained later were not
-compared. Those for a running systemd, and these, were tested only against stand-in commands that follow the real tools' documented output: %s. A module's own section names any part of it that was tested only so.
+Each was compared with ansible-core 2.20 on real tools, and the recorded answers are in testdata/cases and testdata/systems.
+
+| Where | Modules |
+|---|---|
+| Debian 12 hosts | All but those below; ini_file with community.general 6.6, authorized_key and synchronize with ansible.posix 1.5 (synchronize on ansible-core 2.14) |
+| Those hosts with rpm, dnf 4, pacman or BusyBox | dnf, rpm_key, package_facts, user, group |
+| A guest with its own kernel and systemd | systemd_service, service, service_facts, hostname, modprobe, sysctl, reboot |
+
+No test host enforces SELinux, so labels are set as its manual describes, and are not compared.
 
 ## Index
 
@@ -58,13 +71,11 @@ compared. Those for a running systemd, and these, were tested only against stand
 
 func TestModulesPageIsCurrent(t *testing.T) {
 	plain := strings.NewReplacer(`\`, `\\`, "|", `\|`, "*", `\*`, "<", `\<`, "~", `\~`, "$", `\$`).Replace
-	var standIns, index []string
+	var index []string
 	var sections strings.Builder
 	for _, m := range runner.Modules() {
 		link := fmt.Sprintf("[%s](#%[1]s)", m.Name)
-		if index = append(index, link); m.StandIns {
-			standIns = append(standIns, link)
-		}
+		index = append(index, link)
 		fmt.Fprintf(&sections, "\n## %s\n\n`%s`: %s\n", m.Name, m.FullName, plain(m.Summary+" "+moduleTraits(m)))
 		if len(m.Options) > 0 {
 			sections.WriteString("\n| Option | Type | Meaning |\n|---|---|---|\n")
@@ -77,7 +88,7 @@ func TestModulesPageIsCurrent(t *testing.T) {
 		}
 	}
 	const path = "../../docs/modules.md"
-	want := fmt.Sprintf(modulesPage, strings.Join(standIns, ", "), strings.Join(index, ",\n")) + sections.String()
+	want := fmt.Sprintf(modulesPage, strings.Join(index, ",\n")) + sections.String()
 	if os.Getenv("UPDATE") != "" {
 		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
 			t.Fatal(err)

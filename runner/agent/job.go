@@ -96,7 +96,6 @@ func runJob(path string, in io.Reader) error {
 		return replaceFile(path, failure("the async job did not receive its task: %v", err))
 	}
 	limit := req.Async
-	req.Async = 0
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(limit)*time.Second)

@@ -176,7 +176,7 @@ func TestUnarchiveNeedsItsSourceOnlyIfCreatesIsMissing(t *testing.T) {
 func TestABackEndComesFromAFixedList(t *testing.T) {
 	b := newBench(t)
 	b.task.Vars = variables{"ansible_package_use": "shell"}
-	b.want(`"shell" is not supported`, false, "package", "name", "x", "state", "present")
+	b.want(`does not know the package manager "shell"`, false, "package", "name", "x", "state", "present")
 }
 
 func TestGatherFacts(t *testing.T) {

@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"strings"
 
 	"playhead/runner/internal/module/facts"
 	"playhead/runner/internal/module/spec"
@@ -37,3 +38,12 @@ func anyPackage(ctx context.Context, t *Task) (*templating.Dict, error) {
 }
 
 var packageUse = templating.Trust("ansible_package_use | default('auto', true)", templating.Pos{})
+
+// pip installs into the Python that Ansible would have run the module with.
+func pip(ctx context.Context, t *Task) (*templating.Dict, error) {
+	args := t.argsWithout()
+	if !strings.HasPrefix(t.Python, "auto") {
+		args.Set("_python", t.Python)
+	}
+	return t.send(ctx, request{module: t.Module, args: args})
+}

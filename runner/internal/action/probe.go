@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"playhead/runner/internal/module"
+	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/transport"
 	"playhead/templating"
@@ -43,6 +44,7 @@ func Probe(ctx context.Context, t *Task) (Prediction, error) {
 	if err != nil {
 		return Prediction{}, err
 	}
+	result.Delete(host.WouldTouchKey)
 	return Prediction{Verdict: verdictOf(t.Module, result), Result: result, Mark: mark}, nil
 }
 

@@ -72,7 +72,8 @@ func (o *waitOptions) retry(ctx context.Context, t *Task, try func(context.Conte
 		one, end := context.WithTimeout(ctx, seconds(max(o.ConnectTimeout, 1)))
 		err := try(one)
 		slow := one.Err() != nil
-		if end(); err == nil {
+		end()
+		if err == nil {
 			return nil
 		}
 		// A login that is merely slow goes on, and the next try takes it up.
@@ -98,7 +99,7 @@ type rebootOptions struct {
 }
 
 var rebootModule = spec.Declare[rebootOptions](spec.Spec{
-	Name: "reboot", Summary: "Reboot the host, and wait until it is back.", CheckMode: true, StandIns: true,
+	Name: "reboot", Summary: "Reboot the host, and wait until it is back.", CheckMode: true,
 	Traits: spec.Waits,
 })
 
@@ -108,7 +109,7 @@ func reboot(ctx context.Context, t *Task) (*templating.Dict, error) {
 	case err != nil:
 		return nil, err
 	case t.Link.Endpoint().Local:
-		return nil, errors.New("reboot on a local connection would reboot the controller")
+		return timed(time.Now(), templating.DictOf("changed", false, "rebooted", false), errors.New("reboot on a local connection would reboot the controller")), nil
 	case t.Check:
 		return templating.DictOf("changed", true, "rebooted", true, "elapsed", 0), nil
 	}
@@ -133,7 +134,8 @@ func reboot(ctx context.Context, t *Task) (*templating.Dict, error) {
 		}
 		return err
 	})
-	if wait.Delay = 0; err == nil {
+	wait.Delay = 0
+	if err == nil {
 		err = wait.retry(ctx, t, func(ctx context.Context) error {
 			_, err := t.shell(ctx, o.TestCommand)
 			return err

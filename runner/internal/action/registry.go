@@ -12,6 +12,7 @@ var actions = map[string]action{
 	"fetch":               fetch,
 	"gather_facts":        gatherFacts,
 	"package":             anyPackage,
+	"pip":                 pip,
 	"reboot":              reboot,
 	"unarchive":           unarchive,
 	"uri":                 uri,

@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -30,21 +31,11 @@ const inlineBudget = 1 << 20
 
 // send makes one round trip. Every string of the reply is data, so it is never a template.
 func (t *Task) send(ctx context.Context, r request) (*templating.Dict, error) {
-	req := wire.Request{Module: r.module, Args: encode(r.args), Check: t.Check, Diff: t.Diff, Env: t.Env, Async: t.Async, AnyBytes: t.AnyBytes}
-	req.Probe = t.mode != running
-	inlined := 0
+	req := wire.Request{Module: r.module, Args: encode(r.args), Check: t.Check, Diff: t.Diff, Env: t.Env, Async: t.Async, AnyBytes: t.AnyBytes, KeepDiff: t.KeepDiff}
 	for _, o := range r.offers {
-		file := wire.File{Name: o.name, Size: o.size, SHA1: o.sha1}
-		if o.size <= wire.InlineLimit && inlined < inlineBudget {
-			file.Data = o.data
-			inlined += len(o.data)
-		}
-		req.Files = append(req.Files, file)
+		req.Files = append(req.Files, wire.File{Name: o.name, Size: o.size, SHA1: o.sha1})
 	}
-	reply, err := t.Link.Call(ctx, req, transport.Streams{
-		Output: t.Output, Fetched: r.fetched,
-		Open: func(index int) (io.ReadCloser, error) { return r.offers[index].open() },
-	})
+	reply, err := t.exchange(ctx, req, r)
 	if err != nil {
 		return nil, err
 	}
@@ -57,6 +48,30 @@ func (t *Task) send(ctx context.Context, r request) (*templating.Dict, error) {
 		return nil, errors.New("the host's answer to " + t.Module + " is not a dictionary")
 	}
 	return result, nil
+}
+
+func (t *Task) exchange(ctx context.Context, req wire.Request, r request) (json.RawMessage, error) {
+	if t.mode == probingAhead {
+		t.Ahead.ask(ctx, t.Link, req)
+		return nil, errAskedAhead
+	}
+	if t.mode == running {
+		if reply := t.Ahead.take(ctx, t.Link, req); reply != nil {
+			return reply, nil
+		}
+	}
+	req.Probe = t.mode == probing
+	inlined := 0
+	for i, o := range r.offers {
+		if o.size <= wire.InlineLimit && inlined < inlineBudget {
+			req.Files[i].Data = o.data
+			inlined += len(o.data)
+		}
+	}
+	return t.Link.Call(ctx, req, transport.Streams{
+		Output: t.Output, Fetched: r.fetched,
+		Open: func(index int) (io.ReadCloser, error) { return r.offers[index].open() },
+	})
 }
 
 func encode(args *templating.Dict) []byte {

@@ -17,8 +17,10 @@ type Task struct {
 
 	Check, Diff bool
 	Env         map[string]string
-	Async       int  // seconds; 0 for an ordinary task
-	AnyBytes    bool // module_strict_utf8_response is off
+	Async       int    // seconds; 0 for an ordinary task
+	KeepDiff    bool   // a changed file's diff is wanted even without Diff, under host.AsideDiffKey
+	Python      string // the machine's ansible_python_interpreter, if it is set
+	AnyBytes    bool   // module_strict_utf8_response is off
 
 	Vars    templating.Scope
 	Templar *templating.Env // its SearchPath also finds the task's files
@@ -33,6 +35,9 @@ type Task struct {
 	Own       func() (transport.Endpoint, error) // the way to Host itself, whatever the delegate
 	Pool      *transport.Pool
 
+	// Ahead, if set, may already hold the task's result.
+	Ahead *Ahead
+
 	mode mode
 }
 
@@ -40,8 +45,9 @@ type Task struct {
 type mode int
 
 const (
-	running mode = iota
-	probing
+	running      mode = iota
+	probing           // for the operator, at the task's turn
+	probingAhead      // for Ahead
 )
 
 // An action returns the module's result. An error fails the task with that message, except that a

@@ -34,7 +34,7 @@ type templateOptions struct {
 
 var templateModule = spec.Declare[templateOptions](spec.Spec{
 	Name: "template", Summary: "Render a Jinja template to a file on the host.", CheckMode: true, DiffMode: true,
-	Traits: spec.WritesFile | spec.CanPredict,
+	Traits: spec.WritesFile | spec.CanPredict | spec.Settles,
 })
 
 func template(ctx context.Context, t *Task) (*templating.Dict, error) {

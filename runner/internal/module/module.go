@@ -138,7 +138,7 @@ func NeedsFullAgent(req wire.Request) bool {
 		return false
 	case m.Traits().Has(spec.SpeaksHTTP):
 		return true
-	case m.Traits().Has(spec.MayDownload) && (bytes.Contains(req.Args, []byte("://")) || bytes.Contains(req.Args, []byte("ppa:"))):
+	case m.Traits().Has(spec.MayDownload) && bytes.Contains(req.Args, []byte("://")):
 		return true
 	}
 	return bytes.Contains(req.Args, []byte(`"encoding":`))

@@ -206,7 +206,7 @@ func (l *login) handshake(stream net.Conn) (*ssh.Client, error) {
 		if !strings.Contains(err.Error(), "unable to authenticate") {
 			l.note(strings.TrimPrefix(err.Error(), "ssh: handshake failed: "))
 		}
-		denied := fmt.Sprintf("permission denied for %s (the server takes %s)", config.User, strings.Join(l.offered, ", "))
+		denied := fmt.Sprintf("Permission denied for %s (the server takes %s)", config.User, strings.Join(l.offered, ", "))
 		return nil, errors.New(launch.Printable(strings.Join(append([]string{denied}, l.notes...), "; ")))
 	case errors.Is(err, io.EOF):
 		return nil, errors.New("the connection closed during the handshake")

@@ -204,7 +204,7 @@ func TestFleetCertificates(t *testing.T) {
 	e := Endpoint{Address: "web2", Port: 2222, User: "app", KeyFile: dir + "/user", SSHArgs: "-o IdentitiesOnly=yes -o UserKnownHostsFile=" + dir + "/known"}
 	check(t, reach(t, fleetLink(t, e)))
 	e.User = "deploy"
-	wantUnreachable(t, reach(t, fleetLink(t, e)), false, "permission denied")
+	wantUnreachable(t, reach(t, fleetLink(t, e)), false, "Permission denied")
 }
 
 func TestFleetPassword(t *testing.T) {
@@ -250,7 +250,7 @@ func TestFleetThroughTheSSHProgram(t *testing.T) {
 func TestFleetBorrowsAMasterConnection(t *testing.T) {
 	control := "-o ControlPath=" + t.TempDir() + "/socket"
 	e := Endpoint{Address: "web1", User: "app", SSHArgs: control + " -o PubkeyAuthentication=no"}
-	wantUnreachable(t, reach(t, fleetLink(t, e)), false, "permission denied")
+	wantUnreachable(t, reach(t, fleetLink(t, e)), false, "Permission denied")
 	controller(t, "ssh -MNf "+control+" app@web1 >/dev/null 2>&1")
 	defer controller(t, "ssh -O exit "+control+" app@web1")
 	equal(t, "the account", run(t, fleetLink(t, e), "id -un"), "app")

@@ -139,6 +139,16 @@ func (l Link) withConnection(ctx context.Context, work func(*connection, Become)
 	return &UnreachableError{Reason: "the connection or the agent keeps ending before it takes up the task"}
 }
 
+// TakeTurn waits until no other task holds this name on the machine, and holds it until done is called.
+func (l Link) TakeTurn(ctx context.Context, name string) (done func(), err error) {
+	turn, _ := l.pool.turns.LoadOrStore([2]string{l.endpoint.Address, name}, make(chan struct{}, 1))
+	place := turn.(chan struct{})
+	if err := acquire(ctx, place); err != nil {
+		return nil, err
+	}
+	return func() { <-place }, nil
+}
+
 // Reset makes the next use log in afresh, and forgets any failure. Work that other hosts have running
 // on the old connection is left to finish.
 func (l Link) Reset() {

@@ -139,9 +139,9 @@ func TestSSHAgent(t *testing.T) {
 	h.endpoint.KeyFile = newKey().file(t)
 	h.endpoint.SSHArgs = "-F none -o UserKnownHostsFile=" + h.knownHosts
 	check(t, reach(t, newPool(t, Options{}).Link(h.endpoint)))
-	wantUnreachable(t, reach(t, h.link()), false, "permission denied") // isolated
+	wantUnreachable(t, reach(t, h.link()), false, "Permission denied") // isolated
 	h.endpoint.SSHArgs += " -o IdentitiesOnly=yes"
-	wantUnreachable(t, reach(t, newPool(t, Options{}).Link(h.endpoint)), false, "permission denied")
+	wantUnreachable(t, reach(t, newPool(t, Options{}).Link(h.endpoint)), false, "Permission denied")
 }
 
 func TestPasswords(t *testing.T) {

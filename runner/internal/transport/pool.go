@@ -45,6 +45,7 @@ type Pool struct {
 	changes    changes
 	room       room
 	gates      sync.Map // a server → the semaphore of its logins
+	turns      sync.Map // an address and a name → the semaphore of TakeTurn
 
 	mu       sync.Mutex
 	machines map[machineKey]*machine

@@ -17,6 +17,8 @@ type Request struct {
 
 	// Probe asks only what the module would do. It implies Check, and a module that cannot say is not run.
 	Probe bool `json:"probe,omitempty"`
+	// KeepDiff asks a module that writes a file for its diff even without Diff, in a field of its own.
+	KeepDiff bool `json:"keep_diff,omitempty"`
 	// AnyBytes lets output that is not UTF-8 through, which otherwise fails the task.
 	AnyBytes bool `json:"any_bytes,omitempty"`
 

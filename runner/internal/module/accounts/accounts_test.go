@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/moduletest"
 )
 
@@ -90,16 +91,16 @@ func TestUserGetsAKeyAndItsHomeBack(t *testing.T) {
 	m.WantMode("/home/app/.ssh/id_ed25519", "0600")
 }
 
-func TestBusyboxAndLibuser(t *testing.T) {
+func TestBusybox(t *testing.T) {
 	m := moduletest.New(t)
 	m.Write("/etc/group", "red:x:4001:\n")
 	add := `for name; do :; done; echo "$name:x:4100:4100::/:/bin/sh" >> "$ROOT/etc/passwd"`
-	for tool, script := range map[string]string{"adduser": add, "luseradd": add, "addgroup": "", "lgroupmod": ""} {
+	for tool, script := range map[string]string{"adduser": add, "addgroup": ""} {
 		m.StandIn(tool, script)
 	}
 	m.Run(user, args{"name": "one", "uid": 4100, "groups": "red"}).Changed()
-	m.Run(user, args{"name": "two", "groups": "red", "local": true}).Changed()
-	m.WantCalls("adduser -D -u 4100 one", "addgroup one red", "luseradd two", "lgroupmod -M two red")
+	m.Run(user, args{"name": "two", "groups": "red", "local": true}).Want(host.HandOverKey, "user")
+	m.WantCalls("adduser -D -u 4100 one", "addgroup one red")
 	m.Run(user, args{"name": "one", "shell": "/bin/ash"}).Failed("install the shadow package")
 }
 
@@ -115,7 +116,7 @@ func TestGetent(t *testing.T) {
 	m := moduletest.New(t)
 	m.StandIn("getent", `[ "$2" = none ] && exit 2; printf 'ssh 22/tcp\ndns 53/tcp\ndns 53/udp\n'`)
 	m.Check(getent, args{"database": "services"}).OK().
-		Want("ansible_facts.getent_services", "{'dns': [['53/tcp'], ['53/udp']], 'ssh': ['22/tcp']}")
+		Want("ansible_facts.getent_services", "{'ssh': ['22/tcp'], 'dns': [['53/tcp'], ['53/udp']]}")
 	m.Run(getent, args{"database": "services", "key": "none"}).Failed("could not be found")
 	m.Run(getent, args{"database": "services", "key": "none", "fail_key": false}).OK().Want("ansible_facts.getent_services", "{'none': None}")
 }
@@ -154,4 +155,9 @@ func TestCron(t *testing.T) {
 	if _, err := os.Stat(m.Path("/etc/cron.d/demo")); err == nil {
 		t.Error("an empty table was left behind")
 	}
+}
+
+func TestACronVariableCannotAddALine(t *testing.T) {
+	m := moduletest.New(t)
+	m.Run(cron, args{"cron_file": m.Path("/table"), "user": "root", "env": true, "name": "MAILTO", "job": "\n* * * * * root true #"}).Failed("line break")
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sys/unix"
+
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/module/web"
@@ -57,7 +59,7 @@ func (k keyLine) same(other keyLine) bool {
 var authorizedKey = host.Define(spec.Spec{
 	Name: "authorized_key", FullName: "ansible.posix.authorized_key", Summary: "Add or remove the SSH keys that may log in to an account.",
 	CheckMode: true, DiffMode: true,
-	Traits: spec.EditsFile | spec.CanPredict | spec.MayDownload,
+	Traits: spec.EditsFile | spec.CanPredict | spec.MayDownload | spec.Settles,
 }, func(c *host.Call, o *authorizedOptions) error {
 	keys, err := o.keys(c)
 	if err != nil {
@@ -72,8 +74,11 @@ var authorizedKey = host.Define(spec.Spec{
 		"user": o.User, "key": o.Key, "state": o.State, "keyfile": path, "exclusive": o.Exclusive, "manage_dir": o.ManageDir,
 		"follow": o.Follow, "validate_certs": o.ValidateCerts, "path": orNull(o.Path), "key_options": orNull(o.Options), "comment": orNull(o.Comment),
 	})
+	if err := refuseBorrowedFolder(filepath.Dir(path)); err != nil {
+		return err
+	}
 	if o.ManageDir && o.State == "present" {
-		if _, err := c.MakeFolders(filepath.Dir(path), ownedBy(owner, "0700")); err != nil {
+		if _, err := c.MakeFolders(filepath.Dir(path), ownedBy(owner, "0700").WithDefaultLabel()); err != nil {
 			return err
 		}
 	}
@@ -86,13 +91,22 @@ var authorizedKey = host.Define(spec.Spec{
 		return nil
 	}
 	if o.ManageDir && !c.Check {
-		if _, err := c.Apply(filepath.Dir(path), ownedBy(owner, "0700")); err != nil {
+		if _, err := c.Apply(filepath.Dir(path), ownedBy(owner, "0700").WithDefaultLabel()); err != nil {
 			return err
 		}
 	}
 	_, err = file.Save(text, host.Writing{Attributes: ownedBy(owner, "0600")})
 	return err
 })
+
+// refuseBorrowedFolder keeps an account from having its keys written into another's folder by making .ssh a link.
+func refuseBorrowedFolder(folder string) error {
+	var link, target unix.Stat_t
+	if unix.Lstat(folder, &link) != nil || unix.Stat(folder, &target) != nil || link.Uid == 0 || link.Uid == target.Uid {
+		return nil
+	}
+	return fmt.Errorf("%s is a link that one account made to another's folder, so no key is written there", folder)
+}
 
 func orNull(text string) any {
 	if text == "" {

@@ -36,7 +36,7 @@ const jobMark = "#Ansible: "
 
 var cron = host.Define(spec.Spec{
 	Name: "cron", Summary: "Keep a job or a variable in a crontab.", CheckMode: true, DiffMode: true,
-	Traits: spec.EditsFile | spec.CanPredict,
+	Traits: spec.EditsFile | spec.CanPredict | spec.Settles,
 },
 	func(c *host.Call, o *cronOptions) error {
 		if err := o.check(); err != nil {
@@ -87,7 +87,10 @@ func (o *cronOptions) check() error {
 	case o.File == "/etc/crontab":
 		return errors.New("/etc/crontab belongs to the system: use a file in /etc/cron.d")
 	}
-	return host.OneLine("a cron entry", o.Name, strings.Trim(text(o.Job), "\r\n"), o.User, o.times())
+	if o.Job != nil && !o.Env {
+		*o.Job = strings.Trim(*o.Job, "\r\n")
+	}
+	return host.OneLine("a cron entry", o.Name, text(o.Job), o.Special, o.User, o.times())
 }
 
 // open locks and reads the table.

@@ -19,7 +19,7 @@ type getentOptions struct {
 
 var getent = host.Define(spec.Spec{
 	Name: "getent", Summary: "Read one of the system's databases.", CheckMode: true,
-	Traits: spec.GivesFacts | spec.OnlyReads,
+	Traits: spec.GivesFacts | spec.OnlyReads | spec.Settles,
 },
 	func(c *host.Call, o *getentOptions) error {
 		if err := host.Operands("the database or key", o.Database, o.Key); err != nil {
@@ -30,14 +30,14 @@ var getent = host.Define(spec.Spec{
 		args.Value("-s", o.Service)
 		out, err := c.Run(host.Command{Args: args})
 		const missingKey, notListable = 2, 3
-		var entries host.Fields
+		var entries spec.Dict
 		switch {
 		case err != nil:
 			return err
 		case out.Status == 0:
 			entries = o.parse(out.Stdout)
 		case out.Status == missingKey && !o.FailKey:
-			entries = host.Fields{o.Key: nil}
+			entries = spec.Dict{{Key: o.Key}}
 			c.Set("msg", o.Key+" is not in "+o.Database)
 		case out.Status == missingKey:
 			return fmt.Errorf("the key %s could not be found in the database %s", o.Key, o.Database)
@@ -51,11 +51,11 @@ var getent = host.Define(spec.Spec{
 	})
 
 // parse gives a name its fields, or a list of such lists if it has several entries.
-func (o *getentOptions) parse(listing string) host.Fields {
+func (o *getentOptions) parse(listing string) spec.Dict {
 	if o.Split == "" && slices.Contains([]string{"passwd", "shadow", "group", "gshadow"}, o.Database) {
 		o.Split = ":"
 	}
-	rows, entries := map[string][][]string{}, host.Fields{}
+	rows, entries := map[string][][]string{}, spec.Dict{}
 	for _, line := range host.Lines(listing) {
 		fields := strings.Fields(line)
 		if o.Split != "" {
@@ -65,9 +65,15 @@ func (o *getentOptions) parse(listing string) host.Fields {
 			continue
 		}
 		name := fields[0]
+		if rows[name] == nil {
+			entries = append(entries, spec.Entry{Key: name})
+		}
 		rows[name] = append(rows[name], fields[1:])
-		if entries[name] = rows[name]; len(rows[name]) == 1 {
-			entries[name] = fields[1:]
+	}
+	for i, entry := range entries {
+		entries[i].Value = rows[entry.Key]
+		if len(rows[entry.Key]) == 1 {
+			entries[i].Value = rows[entry.Key][0]
 		}
 	}
 	return entries

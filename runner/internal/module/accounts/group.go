@@ -15,25 +15,21 @@ import (
 // Modules lists the family.
 var Modules = []*host.Module{user, group, getent, authorizedKey, cron}
 
-// tools says which programs edit the accounts. Its text is the prefix of their names.
-type tools string
+// tools says which programs edit the accounts.
+type tools int
 
 const (
-	shadowTools tools = ""
-	libuser     tools = "l"
-	busybox     tools = "busybox"
+	shadowTools tools = iota
+	busybox
 )
 
 // takeTurn waits for other calls that edit accounts, since the tools give up on each other's locks.
-func takeTurn(c *host.Call, name string, local bool) (tools, error) {
+func takeTurn(c *host.Call, name string) (tools, error) {
 	if err := errors.Join(host.Operands("the name", name), host.OneLine("the name", name)); err != nil {
-		return "", err
+		return shadowTools, err
 	}
 	_, err := c.Lock(c.System("/etc"))
-	switch {
-	case local:
-		return libuser, err
-	case c.Find("useradd") == "" && c.Find("addgroup") != "":
+	if c.Find("useradd") == "" && c.Find("addgroup") != "" {
 		return busybox, err
 	}
 	return shadowTools, err
@@ -61,23 +57,23 @@ type groupOptions struct {
 	System    bool   `opt:"system" help:"Make a new group a system group."`
 	NonUnique bool   `opt:"non_unique" help:"Allow a gid that another group has."`
 	Force     bool   `opt:"force" help:"Remove it even if it is an account's primary group."`
-	Local     bool   `opt:"local" help:"Use libuser's tools, and look only in /etc/group."`
+	Local     bool   `opt:"local" help:"Use libuser's tools. The task is then handed to Ansible's module."`
 	Min       *int   `opt:"gid_min" help:"The lowest number for a new group."`
 	Max       *int   `opt:"gid_max" help:"The highest number for a new group."`
 }
 
 var group = host.Define(spec.Spec{
 	Name: "group", Summary: "Make, renumber or remove a group.", CheckMode: true,
-	Traits: spec.CanPredict,
+	Traits: spec.CanPredict | spec.Settles,
 },
 	func(c *host.Call, o *groupOptions) error {
 		switch {
 		case o.NonUnique && o.GID == nil:
 			return errors.New("non_unique needs gid")
-		case o.Local && (o.Force || o.Min != nil || o.Max != nil):
-			return errors.New("local cannot be used with force, gid_min or gid_max")
+		case o.Local:
+			return host.HandOver("group")
 		}
-		with, err := takeTurn(c, o.Name, o.Local)
+		with, err := takeTurn(c, o.Name)
 		if err != nil {
 			return err
 		}
@@ -99,7 +95,6 @@ var group = host.Define(spec.Spec{
 
 func (o *groupOptions) converge(c *host.Call, with tools) error {
 	present, exists := c.Group(o.Name)
-	exists = exists && (!o.Local || isLocal(c, "group", o.Name))
 	var args host.Args
 	switch {
 	case o.State == "absent" && !exists, o.State == "present" && exists && (o.GID == nil || *o.GID == present.GID):
@@ -107,13 +102,13 @@ func (o *groupOptions) converge(c *host.Call, with tools) error {
 	case with == busybox:
 		return o.withBusybox(c, exists)
 	case o.State == "absent":
-		args = host.Args{string(with) + "groupdel"}
+		args = host.Args{"groupdel"}
 		args.If(o.Force, "-f")
 	case exists:
-		args = host.Args{string(with) + "groupmod", "-g", number(o.GID)}
+		args = host.Args{"groupmod", "-g", number(o.GID)}
 		args.If(o.NonUnique, "-o")
 	default:
-		args = host.Args{string(with) + "groupadd"}
+		args = host.Args{"groupadd"}
 		args.Value("-g", number(o.GID))
 		args.If(o.NonUnique, "-o")
 		args.If(o.System, "-r")

@@ -24,7 +24,8 @@ func (a account) restoreHome(u host.User) error {
 	if !a.o.CreateHome || host.Exists(u.Home) {
 		return nil
 	}
-	if a.Changed = true; a.Check {
+	a.Changed = true
+	if a.Check {
 		return nil
 	}
 	if err := a.makeHome(u.Home); err != nil {
@@ -35,6 +36,9 @@ func (a account) restoreHome(u host.User) error {
 
 func (a account) makeHome(home string) error {
 	if err := os.MkdirAll(home, 0o777); err != nil {
+		return err
+	}
+	if _, err := a.Apply(home, host.Attributes{}.WithDefaultLabel()); err != nil {
 		return err
 	}
 	if skeleton := cmp.Or(a.o.Skeleton, a.System("/etc/skel")); host.IsDir(skeleton) {
@@ -103,7 +107,8 @@ func (a account) generateKey(u host.User) error {
 
 // writeKey runs ssh-keygen in a private folder, since the account can plant links in its own.
 func (a account) writeKey(u host.User, path string) error {
-	if a.Changed = true; a.Check {
+	a.Changed = true
+	if a.Check {
 		return nil
 	}
 	if err := host.OneLine("ssh_key_passphrase", a.o.KeyPassphrase); err != nil {
@@ -123,7 +128,7 @@ func (a account) writeKey(u host.User, path string) error {
 	}); err != nil {
 		return err
 	}
-	if _, err := a.MakeFolders(filepath.Dir(path), ownedBy(u, "0700")); err != nil {
+	if _, err := a.MakeFolders(filepath.Dir(path), ownedBy(u, "0700").WithDefaultLabel()); err != nil {
 		return err
 	}
 	for suffix, mode := range map[string]string{"": "0600", ".pub": "0644"} {

@@ -22,11 +22,24 @@ func (o *passwordOptions) checkPassword(c *host.Call) error {
 	if strings.ContainsAny(hash, ":\r\n") {
 		return errors.New("password holds a colon or a line break, so it is not a hash: use the password_hash filter")
 	}
-	const lengthOfDES = 13
-	if hash = strings.Trim(hash, "!*"); hash != "" && !strings.HasPrefix(hash, "$") && len(hash) != lengthOfDES {
+	if !looksHashed(strings.Trim(hash, "!*")) {
 		c.Warn("password does not look like a hash, so nobody can log in with it: use the password_hash filter")
 	}
 	return nil
+}
+
+// hashLengths gives the length of the last field for the methods that have a fixed one.
+var hashLengths = map[string]int{"1": 22, "5": 43, "6": 86}
+
+func looksHashed(hash string) bool {
+	const lengthOfDES = 13
+	fields := strings.Split(hash, "$")
+	if len(fields) < 3 {
+		return hash == "" || len(hash) == lengthOfDES
+	}
+	last := fields[len(fields)-1]
+	length, fixed := hashLengths[fields[1]]
+	return (!fixed || len(last) == length) && strings.Trim(last, "./=0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz") == ""
 }
 
 // shadow returns the account's nine fields, which are empty if they cannot be read.
@@ -58,9 +71,9 @@ func (a account) updatePassword(present string) error {
 	case a.with == busybox:
 		return a.Change("passwd", "-u", o.Name)
 	case *o.Lock:
-		return a.Change(string(a.with)+"usermod", "-L", o.Name)
+		return a.Change("usermod", "-L", o.Name)
 	}
-	return a.Change(string(a.with)+"usermod", "-U", o.Name)
+	return a.Change("usermod", "-U", o.Name)
 }
 
 func (a account) setAgeing() error {

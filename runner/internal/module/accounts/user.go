@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,7 +33,7 @@ type userOptions struct {
 	Umask      string   `opt:"umask" help:"The umask for a new home."`
 	System     bool     `opt:"system" help:"Make a new account a system account."`
 	SEUser     string   `opt:"seuser" help:"A new account's SELinux user."`
-	Local      bool     `opt:"local" help:"Use libuser's tools, and look only in /etc/passwd."`
+	Local      bool     `opt:"local" help:"Use libuser's tools."`
 	Expires    *float64 `opt:"expires" help:"When the account expires, in seconds since 1970. A negative number means never."`
 	Remove     bool     `opt:"remove" help:"With absent, remove the home too."`
 	Force      bool     `opt:"force" help:"Remove an account that is in use. With generate_ssh_key, replace the key."`
@@ -55,19 +56,21 @@ type account struct {
 
 var user = host.Define(spec.Spec{
 	Name: "user", Summary: "Make, change or remove an account.", CheckMode: true,
-	Note:   "Passwords go to chpasswd on its standard input. local, and BusyBox's tools, were tested only against stand-ins.",
-	Traits: spec.CanPredict,
+	Note:   "Passwords go to chpasswd on its standard input. local hands the task to Ansible's module.",
+	Traits: spec.CanPredict | spec.Settles,
 }, func(c *host.Call, o *userOptions) error {
+	if o.Local {
+		return host.HandOver("user")
+	}
 	if err := o.check(c); err != nil {
 		return err
 	}
-	with, err := takeTurn(c, o.Name, o.Local)
+	with, err := takeTurn(c, o.Name)
 	if err != nil {
 		return err
 	}
 	a := account{c, o, with}
 	present, exists := c.User(o.Name)
-	exists = exists && (!o.Local || isLocal(c, "passwd", o.Name))
 	if c.Check && exists == (o.State == "absent") {
 		c.Changed = true // the groups that it needs may not have been made yet either
 		return nil
@@ -95,15 +98,12 @@ func (o *userOptions) check(c *host.Call) error {
 	if o.Append && o.Groups == nil {
 		c.Warn("append has no effect without groups")
 	}
-	if o.Local && (o.Umask != "" || o.Min != nil || o.Max != nil) {
-		return errors.New("local cannot be used with umask, uid_min or uid_max")
-	}
 	return o.checkPassword(c)
 }
 
 func (a account) remove() error {
 	a.SetAll(host.Fields{"force": a.o.Force, "remove": a.o.Remove})
-	args := host.Args{string(a.with) + "userdel"}
+	args := host.Args{"userdel"}
 	args.If(a.o.Force && a.with == shadowTools, "-f")
 	args.If(a.o.Remove, "-r")
 	if a.with == busybox {
@@ -202,13 +202,13 @@ func (a account) addCommand(primary string, others []string) (host.Args, error) 
 		args.If(o.System, "-S")
 		return args, nil
 	}
-	args := host.Args{string(a.with) + "useradd"}
+	args := host.Args{"useradd"}
 	args.Value("-u", number(o.UID))
 	args.If(o.UID != nil && o.NonUnique, "-o")
 	args.Value("-Z", o.SEUser)
 	args.Value("-g", primary)
 	if _, taken := a.Group(o.Name); taken && primary == "" {
-		args = append(args, map[tools]string{shadowTools: "-N", libuser: "-n"}[a.with])
+		args = append(args, "-N")
 	}
 	args.Value("-c", text(o.Comment))
 	args.Value("-d", o.Home)
@@ -216,15 +216,13 @@ func (a account) addCommand(primary string, others []string) (host.Args, error) 
 	args.If(o.System, "-r")
 	args.If(!o.CreateHome, "-M")
 	args.If(o.CreateHome && o.Skeleton != "", "-k", o.Skeleton)
-	if a.with == shadowTools {
-		args.If(o.CreateHome, "-m")
-		args.Value("-G", strings.Join(others, ","))
-		args.If(o.Expires != nil, "-e", o.expiryDate())
-		args.Value("-f", number(o.Inactive))
-		setting(&args, "UMASK", o.Umask)
-		setting(&args, "UID_MIN", number(o.Min))
-		setting(&args, "UID_MAX", number(o.Max))
-	}
+	args.If(o.CreateHome, "-m")
+	args.Value("-G", strings.Join(others, ","))
+	args.If(o.Expires != nil, "-e", o.expiryDate())
+	args.Value("-f", number(o.Inactive))
+	setting(&args, "UMASK", o.Umask)
+	setting(&args, "UID_MIN", number(o.Min))
+	setting(&args, "UID_MAX", number(o.Max))
 	return args, nil
 }
 
@@ -256,7 +254,7 @@ func (a account) modify(present host.User) error {
 		if a.with == busybox {
 			return needsShadow("a new uid, group, comment, home or shell")
 		}
-		if err := a.Change(slices.Concat([]string{string(a.with) + "usermod"}, args, []string{o.Name})...); err != nil {
+		if err := a.Change(slices.Concat([]string{"usermod"}, args, []string{o.Name})...); err != nil {
 			return err
 		}
 	}
@@ -264,6 +262,9 @@ func (a account) modify(present host.User) error {
 		return nil
 	}
 	shadow := a.shadow()
+	if shadow[0] == "" && o.Expires != nil && a.with == shadowTools && os.Geteuid() == 0 && isLocal(a.Call, "passwd", o.Name) {
+		shadow[7] = "no entry" // which usermod will make
+	}
 	if err := a.setExpiry(shadow[7]); err != nil {
 		return err
 	}
@@ -287,18 +288,14 @@ func (a account) membershipChange(wanted []string) (join, leave []string) {
 	return join, leave
 }
 
-// setMembership is for the tools that take one group at a time.
+// setMembership is for BusyBox, which takes one group at a time.
 func (a account) setMembership(join, leave []string) error {
 	for i, group := range slices.Concat(join, leave) {
-		tool, flag := "addgroup", "-M"
+		tool := "addgroup"
 		if i >= len(join) {
-			tool, flag = "delgroup", "-m"
+			tool = "delgroup"
 		}
-		args := []string{tool, a.o.Name, group}
-		if a.with == libuser {
-			args = []string{"lgroupmod", flag, a.o.Name, group}
-		}
-		if err := a.Change(args...); err != nil {
+		if err := a.Change(tool, a.o.Name, group); err != nil {
 			return err
 		}
 	}
@@ -328,8 +325,6 @@ func (a account) setExpiry(present string) error {
 		return nil
 	case a.with == busybox:
 		return needsShadow("expires")
-	case a.with == libuser:
-		return a.Change("lchage", "-E", days, a.o.Name)
 	}
 	return a.Change("usermod", "-e", a.o.expiryDate(), a.o.Name)
 }

@@ -49,7 +49,7 @@ const guardsNote = "Check mode skips it unless creates or removes is given."
 
 var command = host.Define(spec.Spec{
 	Name: "command", Summary: "Run a program, with no shell.", CheckMode: true, Note: guardsNote,
-	Traits: spec.RunsCommand,
+	Traits: spec.RunsCommand | spec.Settles,
 },
 	func(c *host.Call, o *commandOptions) error {
 		line, err := o.line(c, o.Argv)
@@ -77,7 +77,7 @@ var command = host.Define(spec.Spec{
 
 var shell = host.Define(spec.Spec{
 	Name: "shell", Summary: "Run text with a shell.", CheckMode: true, Note: guardsNote,
-	Traits: spec.RunsCommand,
+	Traits: spec.RunsCommand | spec.Settles,
 },
 	func(c *host.Call, o *shellOptions) error {
 		line, err := o.line(c, nil)

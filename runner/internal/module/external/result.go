@@ -3,6 +3,7 @@ package external
 import (
 	"encoding/json"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,15 @@ import (
 
 // verbatim is text to which the call adds nothing, where it would describe the file at a "path".
 type verbatim string
+
+// hasStrayByte looks for how Python writes a byte that is not UTF-8: as the second half of a pair, with no first.
+func hasStrayByte(printed string) bool {
+	if !strings.Contains(printed, `\udc`) {
+		return false
+	}
+	escapes := regexp.MustCompile(`\\ud[89ab]..\\ud...|\\udc..|\\.`).FindAllString(printed, -1)
+	return slices.ContainsFunc(escapes, func(escape string) bool { return strings.HasPrefix(escape, `\udc`) })
+}
 
 // report makes what the program printed the result of the call.
 func report(c *host.Call, out host.Output) error {
@@ -24,9 +34,12 @@ func report(c *host.Call, out host.Output) error {
 		}
 		return errors.New(problem)
 	}
+	if hasStrayByte(out.Stdout) && !c.AnyBytes {
+		return errors.New(host.NotUTF8("the module's result"))
+	}
 	for _, field := range result {
 		switch text, isText := field.Value.(string); {
-		case strings.HasPrefix(field.Key, "_ansible_") || slices.Contains([]string{"invocation", "add_host", "add_group"}, field.Key):
+		case strings.HasPrefix(field.Key, "_ansible_") || strings.HasPrefix(field.Key, "_playhead_") || slices.Contains([]string{"invocation", "add_host", "add_group"}, field.Key):
 		case field.Key == "warnings":
 			for _, warning := range listed(field.Value) {
 				c.Warn("%s", message(warning))
@@ -45,6 +58,9 @@ func report(c *host.Call, out host.Output) error {
 		default:
 			c.Set(field.Key, field.Value)
 		}
+	}
+	if c.InJob && result.Get("stderr") == nil && out.Stderr != "" {
+		c.Set("stderr", out.Stderr)
 	}
 	if junk {
 		c.Warn("the module printed more text after its result")

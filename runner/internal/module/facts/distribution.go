@@ -29,6 +29,9 @@ var distributions = map[string][2]string{
 	"opensuse-leap": {"openSUSE Leap", "Suse"}, "opensuse-tumbleweed": {"openSUSE Tumbleweed", "Suse"},
 	"alpine": {"Alpine", "Alpine"}, "arch": {"Archlinux", "Archlinux"}, "archarm": {"Archlinux", "Archlinux"},
 	"manjaro": {"Archlinux", "Archlinux"}, "gentoo": {"Gentoo", "Gentoo"},
+	"openEuler": {"openEuler", "RedHat"}, "euleros": {"EulerOS", "RedHat"}, "alinux": {"Alibaba", "RedHat"}, "flatcar": {"Flatcar", "Flatcar"},
+	"eurolinux": {"EuroLinux", "RedHat"}, "tencentos": {"TencentOS", "RedHat"}, "virtuozzo": {"Virtuozzo", "RedHat"}, "miraclelinux": {"MIRACLE", "RedHat"},
+	"opensuse-microos": {"openSUSE MicroOS", "Suse"}, "sle-micro": {"SLE-Micro", "Suse"}, "sl-micro": {"SL-Micro", "Suse"},
 }
 
 // assignments reads a file of NAME=value lines.

@@ -14,6 +14,7 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
+	"playhead/runner/internal/wire"
 )
 
 // Placing holds the options that copy and template share.
@@ -64,7 +65,7 @@ func onHost(c *host.Call, path string) (source, error) {
 
 var copyModule = host.Define(spec.Spec{
 	Name: "copy", Summary: "Copy text, a file or a folder to the host.", CheckMode: true, DiffMode: true,
-	Traits: spec.WritesFile | spec.CanPredict | spec.OneFile,
+	Traits: spec.WritesFile | spec.CanPredict | spec.OneFile | spec.Settles,
 }, func(c *host.Call, o *CopyOptions) error {
 	switch {
 	case o.Dest == "":
@@ -89,7 +90,8 @@ var copyModule = host.Define(spec.Spec{
 		return err
 	}
 	md5sum, _ := c.Checksum(o.Src, "md5")
-	if c.Set("md5sum", md5sum); !o.Force && host.IsRegular(o.Dest) {
+	c.Set("md5sum", md5sum)
+	if !o.Force && host.IsRegular(o.Dest) {
 		c.Set("msg", "file already exists")
 	}
 	o.Original = o.Src
@@ -102,7 +104,8 @@ var copyModule = host.Define(spec.Spec{
 // copyOffered copies one file of the controller's. Ansible says less of one that it did not have to send.
 func (o *CopyOptions) copyOffered(c *host.Call) error {
 	fields, err := o.copyOne(c, offered(c, 0, o.Source), c.Files[0].Name)
-	if c.Terse = fields["checksum"] == nil; err == nil && c.Check && !c.Terse && fields["path"] == nil {
+	c.Terse = fields["checksum"] == nil
+	if err == nil && c.Check && !c.Terse && fields["path"] == nil {
 		c.Unset("src")
 		return nil
 	}
@@ -184,7 +187,8 @@ func place(c *host.Call, src source, dest string, o *Placing) (host.Fields, erro
 	if err != nil {
 		return host.Fields{"checksum": src.sha1}, err
 	}
-	if fields["md5sum"] = host.Hex(sum); !strings.Contains(dest, "/") {
+	fields["md5sum"] = host.Hex(sum)
+	if !strings.Contains(dest, "/") {
 		fields["dest"] = "./" + dest
 	}
 	if written.Backup != "" {
@@ -212,6 +216,11 @@ func addContentDiff(c *host.Call, src source, dest string) error {
 		beforeHeader = ""
 	}
 	after := make([]byte, min(src.size, host.DiffLimit+1))
+	c.DiffIsList = true
+	if c.DiffAside && src.size > wire.InlineLimit {
+		c.AddDiff(host.Diff{AfterLarger: wire.InlineLimit})
+		return nil
+	}
 	if src.size <= host.DiffLimit { // only the length of a longer one matters
 		content, err := src.open()
 		if err != nil {

@@ -36,7 +36,7 @@ type fileTask struct {
 
 var file = host.Define(spec.Spec{
 	Name: "file", Summary: "Make or remove a file, folder or link, and set its attributes.", CheckMode: true, DiffMode: true,
-	Traits: spec.CanPredict | spec.OneFile,
+	Traits: spec.CanPredict | spec.OneFile | spec.Settles,
 }, func(c *host.Call, o *fileOptions) error {
 	if err := o.settle(); err != nil {
 		return err

@@ -54,7 +54,7 @@ func TestAReplacedFileKeepsItsAttributes(t *testing.T) {
 	m.Run(file, args{"path": dest, "mode": "0604"}).Changed()
 	marked := unix.Setxattr(dest, "user.mark", []byte("kept"), 0) == nil
 	m.Offer("f", "new")
-	backup := m.Converges(copyModule, args{"dest": dest, "backup": true}).Want("diff.before", "old").Get("backup_file")
+	backup := m.Converges(copyModule, args{"dest": dest, "backup": true}).Want("diff.0.before", "old").Get("backup_file")
 	m.WantFile(strings.TrimPrefix(backup, m.Root), "old")
 	m.WantMode("/f", "0604")
 	if n, err := unix.Getxattr(dest, "user.mark", nil); marked && n != len("kept") {

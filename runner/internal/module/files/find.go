@@ -59,7 +59,7 @@ var errLimit = errors.New("limit reached")
 
 var find = host.Define(spec.Spec{
 	Name: "find", Summary: "List the files that meet some conditions.", CheckMode: true,
-	Traits: spec.OnlyReads,
+	Traits: spec.OnlyReads | spec.Settles,
 },
 	func(c *host.Call, o *findOptions) error {
 		s := &search{Call: c, findOptions: o, skipped: host.Fields{}}

@@ -21,7 +21,7 @@ const slurpLimit = 32 << 20
 
 var slurp = host.Define(spec.Spec{
 	Name: "slurp", Summary: "Return a file's content in base64.", CheckMode: true, Note: "The file may hold up to 32 MiB; fetch has no limit.",
-	Traits: spec.OnlyReads,
+	Traits: spec.OnlyReads | spec.Settles,
 }, func(c *host.Call, o *slurpOptions) error {
 	content, err := host.ReadStart(o.Src, slurpLimit+1)
 	if err != nil {

@@ -3,6 +3,7 @@ package files
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -57,11 +58,45 @@ func (t *fileTask) setTimes(path string, change *host.Change) error {
 
 func seconds(t unix.Timespec) host.Float { return host.Float(float64(t.Sec) + float64(t.Nsec)*1e-9) }
 
-// layouts turns strptime's directives into Go's.
-var layouts = strings.NewReplacer(
-	"%Y", "2006", "%y", "06", "%m", "01", "%d", "02", "%H", "15", "%I", "03", "%M", "04", "%S", "05", "%f", "999999", "%p", "PM",
-	"%j", "002", "%b", "Jan", "%B", "January", "%a", "Mon", "%A", "Monday", "%z", "Z0700", "%Z", "MST",
-)
+// directives gives each of strptime's directives the text that it matches, and Go's layout for that text.
+var directives = map[byte]struct{ pattern, layout string }{
+	'Y': {`\d{4}`, "2006"}, 'y': {`\d\d`, "06"}, 'm': {`1[0-2]|0?[1-9]`, "1"}, 'd': {`3[01]|[12]\d|0?[1-9]`, "2"},
+	'H': {`2[0-3]|[01]?\d`, "15"}, 'I': {`1[0-2]|0?[1-9]`, "3"}, 'M': {`[0-5]?\d`, "4"}, 'S': {`[0-5]?\d`, "5"}, 'p': {`[AP]M`, "PM"},
+	'j': {`\d{3}`, "002"}, 'b': {`\pL{3}`, "Jan"}, 'B': {`\pL+`, "January"}, 'a': {`\pL{3}`, "Mon"}, 'A': {`\pL+`, "Monday"},
+	'z': {`Z|[+-]\d\d:?\d\d`, "Z0700"}, 'Z': {`[A-Z]+`, "MST"}, 'f': {`\d{1,6}`, ""}, '%': {`%`, ""},
+}
+
+// parseTime splits the value into its fields first, since they may have one digit and nothing between them.
+func parseTime(format, value string) (time.Time, error) {
+	var pattern strings.Builder
+	var layouts []string
+	for i := 0; i < len(format); i++ {
+		if format[i] != '%' || i+1 == len(format) {
+			pattern.WriteString(regexp.QuoteMeta(format[i : i+1]))
+			continue
+		}
+		i++
+		d, known := directives[format[i]]
+		switch {
+		case !known:
+			return time.Time{}, errors.ErrUnsupported
+		case d.layout == "":
+			pattern.WriteString("(?:" + d.pattern + ")")
+		default:
+			pattern.WriteString("(" + d.pattern + ")")
+			layouts = append(layouts, d.layout)
+		}
+	}
+	whole, err := regexp.Compile("^" + pattern.String() + "$")
+	if err != nil {
+		return time.Time{}, err
+	}
+	fields := whole.FindStringSubmatch(value)
+	if fields == nil {
+		return time.Time{}, errors.ErrUnsupported
+	}
+	return time.ParseInLocation(strings.Join(layouts, " "), strings.ReplaceAll(strings.Join(fields[1:], " "), ":", ""), time.Local)
+}
 
 func wantedTime(value, format string, present unix.Timespec) (unix.Timespec, error) {
 	switch value {
@@ -70,7 +105,7 @@ func wantedTime(value, format string, present unix.Timespec) (unix.Timespec, err
 	case "now":
 		return unix.TimeToTimespec(time.Now())
 	}
-	parsed, err := time.ParseInLocation(layouts.Replace(format), value, time.Local)
+	parsed, err := parseTime(format, value)
 	if err != nil {
 		return present, fmt.Errorf("the time %q is not in the format %s", value, format)
 	}

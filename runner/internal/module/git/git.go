@@ -55,6 +55,7 @@ type checkout struct {
 
 var module = host.Define(spec.Spec{
 	Name: "git", Summary: "Keep a checkout of a git repository at a version.", CheckMode: true, DiffMode: true,
+	Note:   "With a git older than 2.15 the task is handed to Ansible's module.",
 	Traits: spec.CanPredict,
 },
 	func(c *host.Call, o *options) error {
@@ -62,6 +63,10 @@ var module = host.Define(spec.Spec{
 		if err := g.prepare(); err != nil {
 			return err
 		}
+		if g.tooOld() {
+			return host.HandOver("git")
+		}
+		c.Touched = true // it fetches
 		var before any
 		var after string
 		var err error
@@ -72,10 +77,12 @@ var module = host.Define(spec.Spec{
 		} else {
 			after, err = g.create()
 		}
-		if c.Set("before", before); err != nil {
+		c.Set("before", before)
+		if err != nil {
 			return err
 		}
-		if c.Set("after", after); before != after {
+		c.Set("after", after)
+		if before != after {
 			c.Changed = true
 			g.addDiff(before, after)
 		}
@@ -98,7 +105,8 @@ func (g *checkout) prepare() error {
 	if err := host.Operands("the repo, version, remote or refspec", g.Repo, g.Version, g.Remote, g.Refspec); err != nil {
 		return err
 	}
-	if g.Repo = g.ExpandHome(g.Repo); strings.HasPrefix(g.Repo, "/") {
+	g.Repo = g.ExpandHome(g.Repo)
+	if strings.HasPrefix(g.Repo, "/") {
 		g.Repo = "file://" + g.Repo // git ignores depth for a plain path
 	}
 	var err error
@@ -125,8 +133,8 @@ func (g *checkout) environment() []string {
 	if g.KeyFile != "" {
 		ssh += " -o IdentitiesOnly=yes -i " + shlex.Quote(host.RealPath(g.KeyFile))
 	}
-	env := []string{"GIT_TERMINAL_PROMPT=0"}
-	if ssh != "" { // otherwise the repository's core.sshCommand stays in force
+	env := []string{"GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0"} // so that status writes nothing
+	if ssh != "" {                                                   // otherwise the repository's core.sshCommand stays in force
 		env = append(env, "GIT_SSH_COMMAND="+cmp.Or(g.Getenv("GIT_SSH_COMMAND"), g.Getenv("GIT_SSH"), "ssh")+" -o BatchMode=yes "+ssh)
 	}
 	return env
@@ -156,6 +164,13 @@ func (g *checkout) ask(args ...string) string {
 		return ""
 	}
 	return strings.TrimSpace(out.Stdout)
+}
+
+// tooOld is true of a git that lacks some of the options used here, or would pass over GIT_SSH_COMMAND.
+func (g *checkout) tooOld() bool {
+	var major, minor int
+	_, err := fmt.Sscanf(g.ask("--version"), "git version %d.%d", &major, &minor)
+	return err == nil && (major < 2 || major == 2 && minor < 15)
 }
 
 func (g *checkout) exists() bool {

@@ -107,7 +107,13 @@ func (g *checkout) update(before string) (after string, err error) {
 	if err := g.relocate(); err != nil || !g.Update {
 		return before, err
 	}
-	if !g.Bare && g.ask("status", "--porcelain", "--untracked-files=no") != "" {
+	modified := ""
+	if !g.Bare { // a status that fails must not pass for a clean one, since checkout would then discard the changes
+		if modified, err = g.git("status", "--porcelain", "--untracked-files=no"); err != nil {
+			return "", err
+		}
+	}
+	if modified != "" {
 		if !g.Force {
 			return "", fmt.Errorf("local modifications exist in %s; force: true would discard them", g.Dest)
 		}

@@ -32,6 +32,13 @@ func (a Attributes) WithMode(mode any) Attributes {
 	return a
 }
 
+// WithDefaultLabel returns the attributes with the SELinux label that the policy gives the path. A new
+// folder takes its parent's, under which sshd may not read a home or .ssh in an unusual place.
+func (a Attributes) WithDefaultLabel() Attributes {
+	a.SEType = "_default"
+	return a
+}
+
 func (a Attributes) wantsLabel() bool { return a.SEUser+a.SERole+a.SEType+a.SELevel != "" }
 
 // Change lists the attributes that differed, for a diff. It is empty if none did.

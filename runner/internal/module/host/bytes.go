@@ -8,6 +8,12 @@ import (
 	"unicode/utf8"
 )
 
+// NotUTF8 is the message for a result that cannot be passed on as it is. It opens with the words that playbooks look for.
+func NotUTF8(what string) string {
+	return "Refusing to deserialize an invalid UTF8 string value: " + what + " holds bytes that are not UTF-8; " +
+		"pass them through base64 or iconv, or set module_strict_utf8_response = false"
+}
+
 // spoiltField names a field of the result that JSON would alter, since it holds bytes that are not UTF-8.
 // A failure's message is only for reading, and is let through.
 func (c *Call) spoiltField() string {

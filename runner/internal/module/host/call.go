@@ -49,11 +49,22 @@ func Define[O any](s spec.Spec, run func(*Call, *O) error) *Module {
 	}}
 }
 
+// Fields of a result that are for the controller, and not for the playbook.
+const (
+	// WouldTouchKey is in a probe's result if the module would do something that it does not report as a change.
+	WouldTouchKey = "_playhead_would_touch"
+	// AsideDiffKey holds the diff that Request.KeepDiff asks for.
+	AsideDiffKey = "_playhead_diff"
+)
+
 // Call is one run of a module.
 type Call struct {
 	Context     context.Context
 	Check, Diff bool
 	Probe       bool        // in check mode, and not even a cache may be touched
+	DiffAside   bool        // the diff is for the recording alone, and not worth a round trip
+	AnyBytes    bool        // output need not be UTF-8
+	InJob       bool        // it runs under async
 	Files       []wire.File // what the controller offers; read them with Offered
 	Controller  wire.Controller
 
@@ -61,6 +72,7 @@ type Call struct {
 	// reports calls Set("changed", true).
 	Changed bool
 	// Touched is for a change that is not reported as one, such as a package list that was fetched anew.
+	// Check mode sets it where it would have been set.
 	Touched bool
 	// DiffIsList makes even a single diff a list, as the modules that copy a file give it.
 	DiffIsList bool
@@ -68,7 +80,6 @@ type Call struct {
 	Terse bool
 
 	env      map[string]string
-	anyBytes bool
 	root     string
 	result   Fields
 	diffs    []Diff
@@ -83,13 +94,22 @@ type Call struct {
 func (m *Module) Run(ctx context.Context, req wire.Request, controller wire.Controller, root string) (result json.RawMessage, untouched bool) {
 	c := &Call{
 		Context: ctx, Check: req.Check || req.Probe, Probe: req.Probe, Diff: req.Diff, Files: req.Files, Controller: controller,
-		env: req.Env, anyBytes: req.AnyBytes, root: root, result: Fields{},
+		InJob: req.Async > 0, env: req.Env, AnyBytes: req.AnyBytes, root: root, result: Fields{},
 	}
 	traits := m.Traits()
 	if req.Probe && !traits.Probeable() && !traits.Has(spec.RunsCommand) {
 		return Fail(fmt.Errorf("%s cannot say what it would change without doing it", req.Module)), true
 	}
+	if req.KeepDiff && !req.Diff && traits.Has(spec.EditsFile|spec.WritesFile) {
+		c.Diff, c.DiffAside = true, true
+	}
 	err := m.guarded(c, req.Args)
+	if module, ok := handedTo(err); ok {
+		c.result, c.warnings, err = Fields{HandOverKey: module}, nil, nil
+	}
+	if req.Probe && c.Touched {
+		c.Set(WouldTouchKey, true)
+	}
 	result = c.finish(err)
 	switch {
 	case traits.Has(spec.Waits):

@@ -84,7 +84,7 @@ func (c *Call) Run(command Command) (Output, error) {
 	env := c.Environ()
 	var sbin []string
 	if !command.AsTyped {
-		env = append(env, "LANGUAGE=C", "LC_ALL=C")
+		env = append(env, "LANGUAGE=C", "LC_ALL="+plainLocale())
 		sbin = []string{c.System("/sbin"), c.System("/usr/sbin"), c.System("/usr/local/sbin")}
 	}
 	path, err := c.search(program, command.Dir, sbin...)
@@ -127,6 +127,16 @@ func (c *Call) Run(command Command) (Output, error) {
 		return out, fmt.Errorf("running %s: %w", program, err)
 	}
 	return out, nil
+}
+
+// plainLocale has English messages, and UTF-8 if the host can: a package's own scripts inherit it.
+func plainLocale() string {
+	for _, name := range []string{"C.utf8", "C.UTF-8"} {
+		if IsDir("/usr/lib/locale/" + name) {
+			return name
+		}
+	}
+	return "C"
 }
 
 func prepare(ctx context.Context, path string, command Command, env []string, stdout, stderr io.Writer) *exec.Cmd {
@@ -175,7 +185,8 @@ func (c *Call) Change(args ...string) error { return c.ChangeWith(Command{Args: 
 
 // ChangeWith is Change for a command that needs more than arguments.
 func (c *Call) ChangeWith(command Command) error {
-	if c.Changed = true; c.Check {
+	c.Changed = true
+	if c.Check {
 		return nil
 	}
 	_, err := c.Must(command)

@@ -49,6 +49,7 @@ func (c *Call) Edit(path string, how Editing) (*Edit, error) {
 	if e.encoding, err = Encoding(how.Encoding); err != nil {
 		return nil, err
 	}
+	c.Touched = c.Touched || how.Parents && !IsDir(filepath.Dir(e.path))
 	if how.Parents && !c.Check {
 		if err := os.MkdirAll(filepath.Dir(e.path), 0o777); err != nil {
 			return nil, err
@@ -93,7 +94,8 @@ func (e *Edit) Remove() error {
 		return nil
 	}
 	e.call.AddDiff(Diff{Before: e.Text, After: "", BeforeHeader: e.Header, AfterHeader: "/dev/null"})
-	if e.call.Changed = true; e.call.Check {
+	e.call.Changed = true
+	if e.call.Check {
 		return nil
 	}
 	return os.Remove(e.path)

@@ -115,7 +115,8 @@ func (s *staged) remove() {
 	_ = s.open.Close()
 	_ = unix.Unlinkat(s.folder, filepath.Base(s.path), 0)
 	_ = unix.Close(s.folder)
-	if dir := filepath.Dir(s.path); unix.Rmdir(dir) != nil {
+	dir := filepath.Dir(s.path)
+	if unix.Rmdir(dir) != nil {
 		_ = os.RemoveAll(dir) // a validator left something there
 	}
 }
@@ -132,7 +133,13 @@ func (c *Call) startAttributes(n node, path, original string) error {
 	if !Exists(path) {
 		return c.asNew(n, path, 0o666&^Umask)
 	}
+	n.dropACL()
 	return c.asNew(n, path, Permissions(&st))
+}
+
+// dropACL takes away what a folder's default ACL gave a file that is to stand in for another, so that nobody gains access.
+func (n node) dropACL() {
+	_ = unix.Fremovexattr(int(n.open.Fd()), "system.posix_acl_access") // it seldom has one
 }
 
 func (c *Call) asNew(n node, path string, mode uint32) error {
@@ -157,6 +164,7 @@ func (c *Call) inherit(n node, old string) error {
 	if err := tolerate(err); err != nil {
 		return err
 	}
+	n.dropACL()
 	if err := copyExtended(n, old); err != nil {
 		return err
 	}

@@ -68,7 +68,7 @@ func (c *Call) finish(err error) json.RawMessage {
 		c.Set("changed", c.Changed && err == nil)
 	}
 	if err != nil {
-		c.SetAll(Fields{"failed": true, "msg": sentence(err.Error())})
+		c.SetAll(Fields{"failed": true, "msg": sentence(SystemWords(err.Error()))})
 	}
 	for _, stream := range []string{"stdout", "stderr"} {
 		if text, ok := c.result[stream].(string); ok && c.result[stream+"_lines"] == nil {
@@ -82,22 +82,16 @@ func (c *Call) finish(err error) json.RawMessage {
 	if !c.Terse {
 		c.describe(path)
 	}
-	if c.anyBytes && c.spoiltField() != "" {
+	if c.AnyBytes && c.spoiltField() != "" {
 		c.keepBytes()
 	}
 	if key := c.spoiltField(); key != "" {
-		const problem = "Refusing to deserialize an invalid UTF8 string value: %s holds bytes that are not UTF-8; " +
-			"pass them through base64 or iconv, or set module_strict_utf8_response = false"
-		c.result = Fields{"changed": c.result["changed"], "failed": true, "msg": fmt.Sprintf(problem, key)}
+		c.result = Fields{"changed": c.result["changed"], "failed": true, "msg": NotUTF8(key)}
 	}
 	if len(c.warnings) > 0 {
 		c.Set("warnings", c.warnings)
 	}
-	if len(c.diffs) == 1 && !c.DiffIsList {
-		c.Set("diff", c.diffs[0])
-	} else if len(c.diffs) > 0 {
-		c.Set("diff", c.diffs)
-	}
+	c.addDiffs()
 	encoded, err := encode(c.result)
 	if err == nil && len(c.secrets) > 0 {
 		encoded, err = maskSecrets(encoded, c.secrets)
@@ -108,10 +102,24 @@ func (c *Call) finish(err error) json.RawMessage {
 	return encoded
 }
 
+func (c *Call) addDiffs() {
+	key := "diff"
+	if c.DiffAside {
+		key = AsideDiffKey
+	}
+	switch {
+	case c.DiffAside && c.result["changed"] != true:
+	case len(c.diffs) > 1 || c.DiffIsList && len(c.diffs) == 1:
+		c.Set(key, c.diffs)
+	case len(c.diffs) == 1:
+		c.Set(key, c.diffs[0])
+	}
+}
+
 // sentence capitalises the openings that playbooks look for in a failure's message, as Ansible spells them.
 func sentence(msg string) string {
 	for _, opening := range []string{
-		"could not find the requested", "destination ", "failed to update", "file not found", "file is not readable", "invalid repository",
+		"could not find the requested", "destination ", "failed to update", "failed to install", "error loading unit", "file not found", "file is not readable", "invalid repository",
 		"local modifications", "no package matching", "path /", "request failed", "source ", "status code", "unable to ",
 	} {
 		if strings.HasPrefix(msg, opening) {

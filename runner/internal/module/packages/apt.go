@@ -59,7 +59,7 @@ type aptRun struct {
 
 var apt = host.Define(spec.Spec{
 	Name: "apt", Summary: "Install, upgrade or remove Debian packages.", CheckMode: true, DiffMode: true,
-	Traits: spec.CanPredict | spec.MayDownload,
+	Traits: spec.CanPredict | spec.MayDownload | spec.Settles,
 },
 	func(c *host.Call, o *aptOptions) (err error) {
 		if err := o.check(); err != nil {
@@ -134,8 +134,9 @@ func (o *aptOptions) check() error {
 func (a *aptRun) freshen() (updated bool, err error) {
 	before := a.cacheTime()
 	if (a.UpdateCache || a.ValidTime > 0) && time.Since(time.Unix(before, 0)) > time.Duration(a.ValidTime)*time.Second {
+		a.Touched = true
 		if !a.Check {
-			err = a.update(a.Call)
+			err = a.update(a.Call, a.LockTimeout)
 		}
 		updated = a.Check || a.cacheTime() != before
 	}
@@ -152,17 +153,21 @@ func (a *aptRun) cacheTime() int64 {
 	return 0
 }
 
-func (o cacheOptions) update(c *host.Call) error {
+func (o cacheOptions) update(c *host.Call, lockTimeout int) error {
+	deadline := time.Now().Add(time.Duration(lockTimeout) * time.Second)
 	for try := 1; ; try++ {
 		// Without Error-Mode, a source that cannot be reached is only a warning.
 		out, err := c.Run(host.Command{Args: []string{"apt-get", "-q", "-o", "APT::Update::Error-Mode=any", "update"}, Env: aptEnvironment, Live: true})
 		if err != nil || out.Status == 0 {
 			return err
 		}
-		if try >= o.Retries {
+		// apt-get's own wait is only for dpkg's lock, and not for that of the lists.
+		if strings.Contains(out.Stderr, "Could not get lock") && time.Now().Before(deadline) {
+			try = 0
+		} else if try >= o.Retries {
 			return fmt.Errorf("failed to update apt cache: %s", strings.TrimSpace(out.Stderr))
 		}
-		if err := c.Sleep(time.Duration(min(1<<min(try-1, 20), o.MaxDelay)) * time.Second); err != nil {
+		if err := c.Sleep(time.Duration(min(1<<min(max(try-1, 0), 20), o.MaxDelay)) * time.Second); err != nil {
 			return err
 		}
 	}
@@ -291,6 +296,7 @@ func (a *aptRun) markManual(names []string) error {
 			return name == mark["Package"]
 		}), mark["Package"])
 	}
+	a.Touched = a.Touched || len(args) > 2
 	if len(args) == 2 || a.Check {
 		return nil
 	}
@@ -331,7 +337,8 @@ func (a *aptRun) installFiles() error {
 		return nil
 	}
 	// Ansible installs a file with dpkg, which minds neither recommendations nor holds.
-	if a.ChangeHeld = true; a.Recommends == nil {
+	a.ChangeHeld = true
+	if a.Recommends == nil {
 		a.Recommends = new(false)
 	}
 	return a.get(args...)
@@ -375,6 +382,7 @@ func (a *aptRun) flags() host.Args {
 
 // get runs apt-get, which in check mode only simulates, and takes its word for whether anything changed.
 func (a *aptRun) get(words ...string) (err error) {
+	a.Touched = true // and what it prints is not the same in check mode
 	args, cleaning := a.flags(), words[0] == "autoclean"
 	args.If(a.Purge && (words[0] == "remove" || words[0] == "autoremove"), "--purge")
 	args.If(a.Autoremove && !cleaning, "--auto-remove")

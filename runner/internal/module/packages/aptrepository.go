@@ -2,7 +2,6 @@ package packages
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -11,10 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"playhead/runner/internal/module/facts"
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
-	"playhead/runner/internal/module/web"
 )
 
 type aptRepositoryOptions struct {
@@ -33,10 +30,13 @@ const sourcesFolder = "/etc/apt/sources.list.d/"
 
 var aptRepository = host.Define(spec.Spec{
 	Name: "apt_repository", Summary: "Add or remove a one-line apt source.", CheckMode: true, DiffMode: true,
-	Note:   "PPAs were tested only against a stand-in server.",
-	Traits: spec.CanPredict | spec.MayDownload,
+	Note:   "A PPA hands the task to Ansible's module.",
+	Traits: spec.CanPredict | spec.Settles,
 }, func(c *host.Call, o *aptRepositoryOptions) error {
-	line, name, err := o.source(c)
+	if strings.HasPrefix(o.Repo, "ppa:") {
+		return host.HandOver("apt_repository")
+	}
+	line, name, err := o.source()
 	if err != nil {
 		return err
 	}
@@ -47,11 +47,6 @@ var aptRepository = host.Define(spec.Spec{
 	edits, err := o.plan(c, line, name)
 	if err != nil {
 		return err
-	}
-	if strings.HasPrefix(o.Repo, "ppa:") && o.State == "present" && len(edits) > 0 && !c.Check {
-		if err := o.trustPPA(c, name); err != nil {
-			return err
-		}
 	}
 	added, removed := []string{}, []string{}
 	for _, e := range edits {
@@ -64,10 +59,11 @@ var aptRepository = host.Define(spec.Spec{
 			return err
 		}
 	}
-	if c.SetAll(host.Fields{"sources_added": added, "sources_removed": removed}); len(edits) == 0 || !o.UpdateCache || c.Check {
+	c.SetAll(host.Fields{"sources_added": added, "sources_removed": removed})
+	if len(edits) == 0 || !o.UpdateCache || c.Check {
 		return nil
 	}
-	if err = o.update(c); err != nil {
+	if err = o.update(c, 0); err != nil {
 		for _, e := range edits {
 			err = errors.Join(err, e.undo(c))
 		}
@@ -85,20 +81,11 @@ func parseSource(line string) (source string, enabled bool) {
 	return "", false
 }
 
-func (o *aptRepositoryOptions) ppa() (owner, name string) {
-	owner, name, _ = strings.Cut(strings.TrimPrefix(o.Repo, "ppa:"), "/")
-	return owner, cmp.Or(name, "ppa")
-}
-
 // source returns the line, and the name of the file that would take it.
-func (o *aptRepositoryOptions) source(c *host.Call) (line, name string, err error) {
+func (o *aptRepositoryOptions) source() (line, name string, err error) {
 	line, enabled := parseSource(o.Repo)
 	name = regexp.MustCompile(`^\S+ (\[[^\]]*\] )?(\w+://)?(\S*@)?(\S*).*`).ReplaceAllString(line, "$4")
-	if strings.HasPrefix(o.Repo, "ppa:") {
-		owner, archive := o.ppa()
-		release := cmp.Or(o.Codename, facts.Identify(c).Release)
-		line, name = fmt.Sprintf("deb https://ppa.launchpadcontent.net/%s/%s/ubuntu %s main", owner, archive, release), o.Repo+"_"+release
-	} else if !enabled {
+	if !enabled {
 		return "", "", fmt.Errorf("invalid repository string %q: it must start with deb, deb-src or ppa", o.Repo)
 	}
 	name = strings.Trim(regexp.MustCompile(`[^a-zA-Z0-9]+`).ReplaceAllString(name, "_"), "_")
@@ -160,34 +147,6 @@ func (e sourceEdit) undo(c *host.Call) error {
 	}
 	_, err := c.Replace(host.RealPath(e.Header), strings.NewReader(e.Text), host.Writing{})
 	return err
-}
-
-// Tests put a server of their own in place of these.
-var (
-	launchpad = "https://api.launchpad.net/1.0/~%s/+archive/%s"
-	keyServer = "https://keyserver.ubuntu.com/pks/lookup?op=get&options=mr&search=0x%s"
-)
-
-func (o *aptRepositoryOptions) trustPPA(c *host.Call, name string) error {
-	owner, archive := o.ppa()
-	description, err := web.Read(c, fmt.Sprintf(launchpad, owner, archive), o.ValidateCerts)
-	if err != nil {
-		return err
-	}
-	var ppa struct {
-		Fingerprint string `json:"signing_key_fingerprint"`
-	}
-	if json.Unmarshal([]byte(description), &ppa) != nil || !isHex(ppa.Fingerprint) {
-		return fmt.Errorf("no signing key is published for %s", o.Repo)
-	}
-	key, err := web.Read(c, fmt.Sprintf(keyServer, ppa.Fingerprint), o.ValidateCerts)
-	if err != nil {
-		return err
-	}
-	if found, err := fingerprints(c, key); err != nil || found[0] != ppa.Fingerprint {
-		return errors.Join(fmt.Errorf("the key server did not send the key %s", ppa.Fingerprint), err)
-	}
-	return keep(c, c.System("/etc/apt/trusted.gpg.d/"+filepath.Base(name)+".asc"), key, "0644")
 }
 
 // keep makes a file hold the text.

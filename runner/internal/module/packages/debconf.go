@@ -19,7 +19,7 @@ type debconfOptions struct {
 
 var debconf = host.Define(spec.Spec{
 	Name: "debconf", Summary: "Answer a Debian package's questions in advance.", CheckMode: true, DiffMode: true,
-	Traits: spec.CanPredict,
+	Traits: spec.CanPredict | spec.Settles,
 },
 	func(c *host.Call, o *debconfOptions) error {
 		if (o.Question == "") != (o.Type == "") || (o.Question == "") != (o.Value == nil) {

@@ -76,7 +76,7 @@ type selectionOptions struct {
 
 var dpkgSelections = host.Define(spec.Spec{
 	Name: "dpkg_selections", Summary: "Hold or release a Debian package.", CheckMode: true, DiffMode: true,
-	Traits: spec.CanPredict,
+	Traits: spec.CanPredict | spec.Settles,
 },
 	func(c *host.Call, o *selectionOptions) error {
 		if _, err := c.Lock(c.System(dpkgDatabase)); err != nil {

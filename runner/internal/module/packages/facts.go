@@ -3,7 +3,6 @@ package packages
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,26 +12,29 @@ import (
 )
 
 type packageFactsOptions struct {
-	Managers []string `opt:"manager" default:"auto" help:"Whom to ask: auto, apt, rpm (or dnf, dnf5, yum, zypper), apk or pacman."`
+	Managers []string `opt:"manager" default:"auto" help:"Whom to ask: auto, apt, rpm (or dnf, dnf5, yum, zypper) or pacman."`
 	Strategy string   `opt:"strategy" default:"first" choices:"all first" help:"Ask them all, or stop at the first that has packages."`
 }
 
-var listers = map[string]func(*host.Call) ([]host.Fields, error){"apk": listApk, "apt": listDpkg, "pacman": listPacman, "rpm": listRPM}
+var listers = map[string]func(*host.Call) ([]host.Fields, error){"apt": listDpkg, "pacman": listPacman, "rpm": listRPM}
 
 var packageFacts = host.Define(spec.Spec{
 	Name: "package_facts", Summary: "List the installed packages as the fact packages.", CheckMode: true,
-	Note:   "Managers other than apt were tested only against stand-ins.",
+	Note:   "For apk and other package managers the task is handed to Ansible's module.",
 	Traits: spec.GivesFacts | spec.OnlyReads,
 }, func(c *host.Call, o *packageFactsOptions) error {
 	var managers []string
 	for _, name := range o.Managers {
-		switch name = strings.ToLower(name); {
+		name = strings.ToLower(name)
+		switch {
+		case name == "auto" && c.Find("apk")+c.Find("emerge") != "":
+			return host.HandOver("package_facts")
 		case name == "auto":
-			managers = append(managers, "apk", "apt", "pacman", "rpm")
+			managers = append(managers, "apt", "pacman", "rpm")
 		case slices.Contains([]string{"dnf", "dnf5", "yum", "zypper"}, name):
 			managers = append(managers, "rpm")
 		case listers[name] == nil:
-			return fmt.Errorf("the package manager %q is not supported; apt, rpm, apk and pacman are", name)
+			return host.HandOver("package_facts")
 		default:
 			managers = append(managers, name)
 		}
@@ -123,17 +125,6 @@ func listRPM(c *host.Call) (found []host.Fields, err error) {
 				p["arch"] = w[4]
 			}
 			found = append(found, p)
-		}
-	}
-	return found, err
-}
-
-func listApk(c *host.Call) (found []host.Fields, err error) {
-	listing, err := c.Run(host.Command{Args: []string{"apk", "info", "-v"}})
-	for _, line := range host.Lines(listing.Stdout) {
-		if w := strings.Split(line, "-"); len(w) >= 3 {
-			n := len(w) - 2
-			found = append(found, host.Fields{"name": strings.Join(w[:n], "-"), "version": w[n], "release": w[n+1]})
 		}
 	}
 	return found, err

@@ -98,7 +98,7 @@ func TestNoValueBecomesAnOption(t *testing.T) {
 	}
 	m.Run(anyPackage, args{"name": "-x", "use": "apk"}).Failed("starts with a dash")
 	m.Run(apt, args{"name": "dpkg-"}).Failed("not of the form") // apt-get would remove it
-	m.Run(anyPackage, args{"name": "x", "use": "shell"}).Failed("not supported")
+	m.Run(anyPackage, args{"name": "x", "use": "shell"}).Failed("does not know")
 	m.WantCalls()
 }
 
@@ -128,7 +128,7 @@ func TestKeys(t *testing.T) {
 	m.Converges(aptKey, args{"id": "0x" + fingerprint, "state": "absent"})
 
 	m.StandIn("rpm", `case $1 in -q) cat "$ROOT/ring";; --import) echo 01234567 > "$ROOT/ring";; --erase) : > "$ROOT/ring";; esac`)
-	m.Run(rpmKey, args{"key": ring, "fingerprint": "FFFF"}).Failed("not among those given")
+	m.Run(rpmKey, args{"key": ring, "fingerprint": "FFFF"}).Failed("does not match the key")
 	m.Converges(rpmKey, args{"key": ring, "fingerprint": fingerprint})
 	m.Converges(rpmKey, args{"key": "01234567", "state": "absent"})
 }
@@ -153,18 +153,10 @@ func TestAptRepository(t *testing.T) {
 func TestSourcesWithKeys(t *testing.T) {
 	const key = "-----BEGIN PGP PUBLIC KEY BLOCK-----\n\nkey\n"
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprint(w, map[string]string{"/team/ppa": `{"signing_key_fingerprint": "` + fingerprint + `"}`, "/" + fingerprint: key}[r.URL.Path])
+		fmt.Fprint(w, map[string]string{"/" + fingerprint: key}[r.URL.Path])
 	}))
 	defer server.Close()
-	launchpad, keyServer = server.URL+"/%s/%s", server.URL+"/%s"
 	m := withApt(t)
-	m.StandIn("gpg", "echo fpr:::::::::FFFF:")
-	m.Run(aptRepository, args{"repo": "ppa:team"}).Failed("did not send the key")
-	m.StandIn("gpg", "echo fpr:::::::::"+fingerprint+":")
-	m.Converges(aptRepository, args{"repo": "ppa:team"})
-	m.WantFile(sourcesFolder+"ppa_team_noble.list", "deb https://ppa.launchpadcontent.net/team/ppa/ubuntu noble main\n")
-	m.WantFile("/etc/apt/trusted.gpg.d/ppa_team_noble.asc", key)
-
 	source := args{"name": "My Shop", "uris": "http://a", "components": "main,extra", "by_hash": false, "signed_by": server.URL + "/" + fingerprint}
 	m.Converges(deb822Repository, source)
 	const start, end = "By-Hash: no\nComponents: main extra\nX-Repolib-Name: My Shop\nSigned-By:", "\nTypes: deb\nURIs: http://a\n"
@@ -184,63 +176,20 @@ func TestYumRepository(t *testing.T) {
 	m.WantFile("/a.repo", "# kept\n[other]\nname=Other\n")
 }
 
-// withDnf keeps each installed package as a file, which holds "old" until it is upgraded.
-func withDnf(t *testing.T) *moduletest.Machine {
+func TestWhatIsNotDrivenHereIsHandedOver(t *testing.T) {
 	m := moduletest.New(t)
-	m.Write("/usr/bin/dnf", "")
-	m.Write("/rpms/base", "old")
-	m.StandIn("rpm", `for name; do :; done; [ "$1" = -qa ] && echo 'base 1.0 2.el9 (none) x86_64' || test -e "$ROOT/rpms/$name"`)
-	m.StandIn("dnf", `for word; do case $word in -*) ;; *) name=$word;; esac; done; cd "$ROOT/rpms"
-case $1:$name in
-repoquery:*) echo 'base 0 1.0 2.el9 x86_64 @System'; exit;;
-*:unknown) echo 'Error: Unable to find a match: unknown' >&2; exit 1;;
-*:base-0.9) heading=Downgrading;;
-install:*) heading=Installing;;
-remove:*) heading=Removing;;
-upgrade:*) test -s "$name" || { printf 'Dependencies resolved.\nNothing to do.\nComplete!\n'; exit; }; heading=Upgrading;;
-esac
-printf '=====\n Package Arch Version Repository Size\n=====\n%s:\n %s\n      x86_64 1.1-1 main 1 k\n\nTransaction Summary\n=====\n' $heading $name
-case "$*" in *--assumeno*) echo 'Operation aborted.' >&2; exit 1;; remove*) rm "$name";; *) : > "$name";; esac`)
-	return m
-}
-
-func TestDnf(t *testing.T) {
-	m := withDnf(t)
-	m.Converges(anyPackage, args{"name": "tool,base", "enablerepo": "extra"}).Want("results", "['Installed: tool-1.1-1.x86_64']")
-	wantCall(t, m, "dnf install --enablerepo=extra tool --assumeyes")
-	m.Converges(dnf, args{"name": "base", "state": "latest", "security": true})
-	wantCall(t, m, "dnf upgrade --security base --assumeyes")
-	m.Run(dnf, args{"name": "other", "state": "latest", "update_only": true}).OK().Want("msg", "Nothing to do")
-	m.Run(dnf, args{"name": "base-0.9"}).OK()
-	m.Converges(dnf, args{"name": "base-0.9", "allow_downgrade": true})
-	m.Converges(dnf, args{"name": "tool", "state": "removed"}).Want("results.0", "Removed: tool-1.1-1.x86_64")
-	m.Run(dnf, args{"name": "unknown"}).Failed("Unable to find a match")
-	m.Check(dnf, args{"list": "installed"}).OK().Want("results.0.nevra", "base-1.0-2.el9.x86_64")
-	m.Run(packageFacts, args{"manager": "dnf"}).OK().Want("ansible_facts.packages.base.0.release", "2.el9")
-}
-
-func TestPlainManagers(t *testing.T) {
-	for manager, commands := range plainManagers {
-		m := moduletest.New(t)
-		for _, tool := range []string{manager, "rpm"} {
-			m.StandIn(tool, fmt.Sprintf(`cd "$ROOT"; case "%s $*" in "%s tool") test -e tool;; "%s") cat tool;; "%s tool") rm tool;; *) : > tool;; esac`,
-				tool, commands.query, commands.outdated, commands.remove))
-		}
-		task := args{"name": "tool", "use": manager}
-		m.Converges(anyPackage, task)
-		m.Write("/tool", "tool\n")
-		m.Converges(anyPackage, task.With(args{"state": "latest"}))
-		m.Converges(anyPackage, task.With(args{"state": "absent"}))
-		m.Run(anyPackage, task.With(args{"purge": true})).Failed("has no option purge")
+	m.StandIn("apk", "")
+	for want, result := range map[string]moduletest.Result{
+		"zypper":         m.Run(anyPackage, args{"name": "tool", "use": "community.general.zypper"}),
+		"dnf":            m.Run(dnf, args{"name": "@group"}),
+		"dnf5":           m.Run(dnf, args{"name": "tool", "security": true, "use_backend": "dnf5"}),
+		"apt_repository": m.Run(aptRepository, args{"repo": "ppa:team"}),
+		"package_facts":  m.Run(packageFacts, nil),
+	} {
+		result.Want(host.HandOverKey, want)
 	}
-}
-
-func TestOtherPackageFacts(t *testing.T) {
-	m := moduletest.New(t)
-	m.StandIn("apk", "echo ca-certs-2024.1-r0")
-	m.StandIn("pacman", `printf 'Name            : bash\nVersion         : 5.2-1\nProvides        : sh=5\n\n'`)
-	m.Run(packageFacts, args{"strategy": "all"}).OK().
-		Want("ansible_facts.packages.ca-certs.0.version", "2024.1").Want("ansible_facts.packages.bash.0.provides", "['sh']")
+	m.WantCalls()
+	m.Run(anyPackage, args{"name": "tool", "use": "shell"}).Failed("does not know the package manager")
 }
 
 func TestPip(t *testing.T) {

@@ -24,12 +24,13 @@ type pipOptions struct {
 	EnvCommand   string   `opt:"virtualenv_command,path" default:"virtualenv" help:"What makes it, such as python3 -m venv."`
 	EnvPython    string   `opt:"virtualenv_python" help:"The Python for virtualenv to use."`
 	SitePackages bool     `opt:"virtualenv_site_packages" help:"Let a new environment see the system's packages."`
-	Executable   string   `opt:"executable,path" help:"The pip to run. The default is python3 -m pip."`
+	Executable   string   `opt:"executable,path" help:"The pip to run. The default is that of ansible_python_interpreter, or of python3."`
 	Extra        string   `opt:"extra_args" help:"More options for pip."`
 	Editable     bool     `opt:"editable" help:"Install in editable mode."`
 	Chdir        string   `opt:"chdir,path" help:"The folder to run pip in."`
 	Umask        any      `opt:"umask" help:"The umask for what pip writes."`
 	BreakSystem  bool     `opt:"break_system_packages" help:"Change a Python that the system manages."`
+	Python       string   `opt:"_python"`
 }
 
 // pipRun is one run of the pip module.
@@ -101,7 +102,11 @@ func (o *pipOptions) tidyNames() error {
 
 func (p *pipRun) prepare() error {
 	turn := p.System("/usr/lib")
-	p.program = []string{"python3", "-m", "pip"}
+	python, err := shlex.Split(cmp.Or(p.Python, "python3"))
+	if err != nil {
+		return fmt.Errorf("ansible_python_interpreter: %w", err)
+	}
+	p.program = append(python, "-m", "pip")
 	if p.Executable != "" {
 		p.program = []string{p.Executable}
 	} else if p.Env != "" {
@@ -122,7 +127,9 @@ func (p *pipRun) prepare() error {
 	}
 	create := host.Args(args)
 	create.If(p.SitePackages, "--system-site-packages")
-	create.Value("--python=", p.EnvPython)
+	if !slices.Contains(args, "venv") && !strings.Contains(args[0], "pyvenv") {
+		create.Value("--python=", cmp.Or(p.EnvPython, p.Python))
+	}
 	command, err := p.command(append(create, p.Env))
 	if err != nil {
 		return err

@@ -14,12 +14,12 @@ import (
 type rpmKeyOptions struct {
 	Key           string   `opt:"key,required" help:"The key's URL or file on the host. To remove one, its id will do."`
 	State         string   `opt:"state" default:"present" choices:"absent present" help:"Whether rpm should trust it."`
-	Fingerprints  []string `opt:"fingerprint" help:"The key must have one of these."`
+	Fingerprints  []string `opt:"fingerprint" help:"Each of these must be among the key's and its subkeys'."`
 	ValidateCerts bool     `opt:"validate_certs" default:"true" help:"Check the certificate of the URL's server."`
 }
 
 var rpmKey = host.Define(spec.Spec{
-	Name: "rpm_key", Summary: "Add or remove a key that rpm trusts.", CheckMode: true, StandIns: true,
+	Name: "rpm_key", Summary: "Add or remove a key that rpm trusts.", CheckMode: true,
 	Traits: spec.CanPredict | spec.MayDownload,
 },
 	func(c *host.Call, o *rpmKeyOptions) error {
@@ -44,8 +44,8 @@ var rpmKey = host.Define(spec.Spec{
 			return c.Change("rpm", "--erase", "--allmatches", "gpg-pubkey-"+versions[i])
 		case path == "":
 			return errors.New("to import a key, give its file or URL")
-		case len(o.Fingerprints) > 0 && !slices.ContainsFunc(o.Fingerprints, func(f string) bool { return slices.Contains(ids, normalID(f)) }):
-			return fmt.Errorf("the key's fingerprint is %s, which is not among those given", ids[0])
+		case slices.ContainsFunc(o.Fingerprints, func(f string) bool { return !slices.Contains(ids, normalID(f)) }):
+			return fmt.Errorf("the specified fingerprint does not match the key, which has %s", strings.Join(ids, ", "))
 		}
 		return c.Change("rpm", "--import", host.RealPath(path))
 	})
@@ -54,7 +54,8 @@ func (o *rpmKeyOptions) identify(c *host.Call) (path string, ids []string, err e
 	if id := normalID(o.Key); isHex(id) && len(id) >= 8 {
 		return "", []string{id}, nil
 	}
-	if path = o.Key; strings.Contains(path, "://") {
+	path = o.Key
+	if strings.Contains(path, "://") {
 		if path, err = web.Download(c, path, o.ValidateCerts); err != nil {
 			return "", nil, err
 		}

@@ -31,7 +31,6 @@ type Spec struct {
 	Aliases  []string
 	Summary  string
 	Note     string // a limit that the manual should state
-	StandIns bool   // it was tested only against stand-ins for the tools that it drives
 
 	CheckMode bool // it can predict its change; otherwise check mode skips it
 	DiffMode  bool

@@ -40,6 +40,9 @@ const (
 	OnlyReads
 	// CanPredict is for a module that can say whether it would change anything, and touch nothing.
 	CanPredict
+	// Settles is for a module whose probe, if it finds nothing to do, gives the very result that running it
+	// would. Where it would act without reporting a change, the module sets Call.Touched.
+	Settles
 )
 
 // Has reports whether t holds any of the wanted traits.

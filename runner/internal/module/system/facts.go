@@ -1,7 +1,6 @@
 package system
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,20 +18,19 @@ func (s services) add(name, source string, running bool) map[string]string {
 
 var serviceFacts = host.Define(spec.Spec{
 	Name: "service_facts", Summary: "List the services as the fact services.", CheckMode: true,
-	Note:   "systemd and OpenRC were tested only against stand-ins.",
+	Note:   "With OpenRC, or init scripts under chkconfig, the task is handed to Ansible's module.",
 	Traits: spec.GivesFacts | spec.OnlyReads,
 }, func(c *host.Call, _ *struct{}) error {
+	scripts, _ := filepath.Glob(c.System("/etc/init.d") + "/*")
+	scripts = slices.DeleteFunc(scripts, func(path string) bool { return slices.Contains([]string{"README", "functions"}, filepath.Base(path)) })
+	if c.Find("rc-status") != "" || c.Find("chkconfig") != "" && len(scripts) > 0 {
+		return host.HandOver("service_facts")
+	}
 	found := services{}
-	if c.Find("rc-status") != "" {
-		found.fromOpenRC(c)
-	} else if c.Find("chkconfig") == "" {
-		for _, w := range rows(c, "service", "--status-all") {
-			if len(w) == 4 && w[0] == "[" {
-				found.add(w[3], "sysv", w[1] == "+")
-			}
+	for _, w := range rows(c, "service", "--status-all") {
+		if len(w) == 4 && w[0] == "[" {
+			found.add(w[3], "sysv", w[1] == "+")
 		}
-	} else {
-		found.fromChkconfig(c)
 	}
 	if host.IsDir(c.System("/run/systemd/system")) {
 		found.fromSystemd(c)
@@ -75,25 +73,6 @@ func (s services) fromSystemd(c *host.Call) {
 		}
 		if !slices.Contains([]string{"not-found", "masked", "failed"}, s[w[0]]["status"]) {
 			s[w[0]]["status"] = w[1]
-		}
-	}
-}
-
-func (s services) fromOpenRC(c *host.Call) {
-	for _, w := range rows(c, "rc-status", "--all", "--nocolor") {
-		if len(w) < 3 || w[1] != "[" {
-			continue
-		}
-		links, _ := filepath.Glob(c.System("/etc/runlevels") + "/*/" + w[0])
-		entry := s.add(w[0], "openrc", false)
-		entry["state"], entry["status"] = cmp.Or(w[2], "stopped"), map[bool]string{true: "enabled", false: "disabled"}[len(links) > 0]
-	}
-}
-
-func (s services) fromChkconfig(c *host.Call) {
-	for _, w := range rows(c, "chkconfig", "--list") {
-		if len(w) == 8 {
-			s.add(w[0], "sysv", c.Succeeds("service", w[0], "status"))["status"] = map[bool]string{true: "enabled", false: "disabled"}[w[4] == "3:on"]
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package system
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,11 +16,14 @@ type hostnameOptions struct {
 
 var hostname = host.Define(spec.Spec{
 	Name: "hostname", Summary: "Set the machine's name, now and for the next boot.", CheckMode: true, DiffMode: true,
-	Note:   "hostnamectl was tested only against a stand-in.",
+	Note:   "use: generic, openrc, redhat or sles hands the task to Ansible's module.",
 	Traits: spec.CanPredict,
 }, func(c *host.Call, o *hostnameOptions) error {
 	if o.Name == "" || len(o.Name) > 64 || strings.ContainsAny(o.Name, " \t\r\n\"$`") || o.Name[0] == '-' {
 		return fmt.Errorf("%q cannot be a machine's name", o.Name)
+	}
+	if slices.Contains([]string{"generic", "openrc", "redhat", "sles"}, o.Use) {
+		return host.HandOver("hostname")
 	}
 	current, err := host.ReadText(c.System("/proc/sys/kernel/hostname"))
 	if err != nil {
@@ -60,25 +62,13 @@ func (o *hostnameOptions) withSystemd(c *host.Call, current string) error {
 }
 
 func (o *hostnameOptions) withFile(c *host.Call, current string) error {
-	path, prefix, line := "/etc/hostname", "", o.Name
-	switch o.Use {
-	case "generic":
-		return errors.New("use: generic cannot set a name; leave use out")
-	case "sles":
-		path = "/etc/HOSTNAME"
-	case "redhat":
-		path, prefix, line = "/etc/sysconfig/network", "HOSTNAME=", "HOSTNAME="+o.Name
-	case "openrc":
-		path, prefix, line = "/etc/conf.d/hostname", "hostname=", `hostname="`+o.Name+`"`
-	}
-	file, err := c.Edit(c.System(path), host.Editing{})
+	file, err := c.Edit(c.System("/etc/hostname"), host.Editing{})
 	if err != nil {
 		return err
 	}
-	if lines := host.Lines(file.Text); !slices.Contains(lines, line) {
-		lines = slices.DeleteFunc(lines, func(old string) bool { return strings.HasPrefix(old, prefix) })
+	if !slices.Contains(host.Lines(file.Text), o.Name) {
 		// A container's /etc/hostname is a mount point.
-		if _, err := file.Save(host.JoinLines(append(lines, line)), host.Writing{Attributes: host.Attributes{UnsafeWrites: true}}); err != nil {
+		if _, err := file.Save(o.Name+"\n", host.Writing{Attributes: host.Attributes{UnsafeWrites: true}}); err != nil {
 			return err
 		}
 	}

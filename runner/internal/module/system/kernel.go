@@ -23,8 +23,8 @@ type sysctlOptions struct {
 }
 
 var sysctl = host.Define(spec.Spec{
-	Name: "sysctl", FullName: "ansible.posix.sysctl", Summary: "Keep a kernel setting in a file, and apply it.", CheckMode: true, DiffMode: true, StandIns: true,
-	Traits: spec.CanPredict,
+	Name: "sysctl", FullName: "ansible.posix.sysctl", Summary: "Keep a kernel setting in a file, and apply it.", CheckMode: true, DiffMode: true,
+	Traits: spec.CanPredict | spec.Settles,
 }, func(c *host.Call, o *sysctlOptions) error {
 	o.Name = strings.TrimSpace(o.Name)
 	value := strings.TrimSpace(spec.Str(o.Value))
@@ -41,12 +41,19 @@ var sysctl = host.Define(spec.Spec{
 	if err != nil {
 		return err
 	}
+	// The kernel is asked first, so that a value which it refuses stays out of the file.
+	if err := o.setLive(c, value); err != nil {
+		return err
+	}
 	if text, changed := o.edit(file.Text, value); changed {
 		if _, err := file.Save(text, host.Writing{}); err != nil {
 			return err
 		}
 	}
-	return o.apply(c, value)
+	if !c.Changed || !o.Reload {
+		return nil
+	}
+	return o.change(c, "-p", host.RealPath(o.File))
 })
 
 func (o *sysctlOptions) edit(text, value string) (string, bool) {
@@ -71,26 +78,38 @@ func (o *sysctlOptions) edit(text, value string) (string, bool) {
 	return host.JoinLines(lines), present != value
 }
 
-func (o *sysctlOptions) apply(c *host.Call, value string) error {
-	program := host.Args{"sysctl"}
-	program.If(o.Lenient, "-e")
-	if o.State == "present" && (o.Set || o.Reload) {
-		out, err := c.Run(host.Command{Args: []string{"sysctl", "-e", "-n", o.Name}})
-		if err != nil {
-			return err
-		}
-		live := strings.Fields(out.Stdout)
-		differs := !slices.Equal(live, strings.Fields(value)) && (len(live) > 0 || !o.Lenient)
-		if c.Changed = c.Changed || differs; differs && o.Set {
-			if err := c.Change(slices.Concat(program, host.Args{"-w", o.Name + "=" + value})...); err != nil {
-				return err
-			}
-		}
-	}
-	if !c.Changed || !o.Reload {
+// setLive compares the running kernel's value, and sets it if sysctl_set asks for that.
+func (o *sysctlOptions) setLive(c *host.Call, value string) error {
+	if o.State != "present" || !o.Set && !o.Reload {
 		return nil
 	}
-	return c.Change(append(program, "-p", host.RealPath(o.File))...)
+	out, err := c.Run(host.Command{Args: []string{"sysctl", "-e", "-n", o.Name}})
+	if err != nil {
+		return err
+	}
+	live := strings.Fields(out.Stdout)
+	if slices.Equal(live, strings.Fields(value)) || len(live) == 0 && o.Lenient {
+		return nil
+	}
+	c.Changed = true
+	if !o.Set {
+		return nil
+	}
+	return o.change(c, "-w", o.Name+"="+value)
+}
+
+func (o *sysctlOptions) change(c *host.Call, words ...string) error {
+	if c.Check {
+		return nil
+	}
+	args := host.Args{"sysctl"}
+	args.If(o.Lenient, "-e")
+	out, err := c.Must(host.Command{Args: append(args, words...)})
+	// Some versions of sysctl succeed whatever the kernel said.
+	if err == nil && strings.Contains(out.Stderr, "setting key") {
+		return errors.New(strings.TrimSpace(out.Stderr))
+	}
+	return err
 }
 
 type modprobeOptions struct {
@@ -101,8 +120,8 @@ type modprobeOptions struct {
 }
 
 var modprobe = host.Define(spec.Spec{
-	Name: "modprobe", FullName: "community.general.modprobe", Summary: "Load or unload a kernel module.", CheckMode: true, StandIns: true,
-	Traits: spec.CanPredict,
+	Name: "modprobe", FullName: "community.general.modprobe", Summary: "Load or unload a kernel module.", CheckMode: true,
+	Traits: spec.CanPredict | spec.Settles,
 }, func(c *host.Call, o *modprobeOptions) error {
 	params, err := shlex.Split(o.Params)
 	if err = errors.Join(err, host.Operands("the module or parameter", append(params, o.Name)...), host.OneLine("params", o.Name, o.Params)); err != nil {

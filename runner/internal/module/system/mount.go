@@ -28,8 +28,8 @@ type mountOptions struct {
 }
 
 var mount = host.Define(spec.Spec{
-	Name: "mount", FullName: "ansible.posix.mount", Summary: "Keep a file system in fstab, and mount it.", CheckMode: true, DiffMode: true, StandIns: true,
-	Traits: spec.CanPredict,
+	Name: "mount", FullName: "ansible.posix.mount", Summary: "Keep a file system in fstab, and mount it.", CheckMode: true, DiffMode: true,
+	Traits: spec.CanPredict | spec.Settles,
 }, func(c *host.Call, o *mountOptions) error {
 	if o.HideOptions {
 		c.Hide(o.Options)
@@ -119,7 +119,8 @@ func (o *mountOptions) editTable(c *host.Call, table *host.Edit) error {
 			lines = append(lines, line)
 			continue
 		}
-		if found = true; !slices.Equal(append(w, "0", "0")[:6], wanted) {
+		found = true
+		if !slices.Equal(append(w, "0", "0")[:6], wanted) {
 			line = strings.Join(wanted, " ")
 		}
 		if keep {
@@ -157,13 +158,17 @@ func (o *mountOptions) remount(c *host.Call) error {
 		args[2] += "," + o.Options
 	}
 	args.Value("-T", o.Table)
-	if c.Changed = true; c.Check || c.Succeeds(append(args, o.Path)...) {
+	c.Changed = true
+	if c.Check || c.Succeeds(append(args, o.Path)...) {
 		return nil
 	}
 	if explicit {
 		return fmt.Errorf("%s cannot be remounted with those options: unmount it first", o.Path)
 	}
-	c.Succeeds("umount", o.Path)
+	// Mounting over what cannot be unmounted would hide its data.
+	if _, err := c.Tool("umount", o.Path); err != nil && o.mountedFrom(c) != "" {
+		return fmt.Errorf("%s can be neither remounted nor unmounted: %w", o.Path, err)
+	}
 	return o.mount(c)
 }
 

@@ -15,7 +15,7 @@ type serviceOptions struct {
 	Name     string    `opt:"name" help:"The service."`
 	State    string    `opt:"state" choices:"reloaded restarted started stopped" help:"What to do with it."`
 	Enabled  *bool     `opt:"enabled" help:"Whether it starts at boot."`
-	Use      string    `opt:"use" default:"auto" help:"The module to use: systemd, sysvinit, or service for init scripts and OpenRC."`
+	Use      string    `opt:"use" default:"auto" help:"The module to use: systemd, sysvinit, or service for init scripts."`
 	Pattern  string    `opt:"pattern" help:"Text in a command line that shows the service to be running. Not for systemd."`
 	Sleep    *int      `opt:"sleep" help:"The seconds between the stop and the start of a restart. Not for systemd."`
 	Args     string    `opt:"arguments|args" help:"More arguments for the init script. Not for systemd."`
@@ -25,8 +25,8 @@ type serviceOptions struct {
 
 var service = host.Define(spec.Spec{
 	Name: "service", Summary: "Start, stop or enable a service with the host's own init system.", CheckMode: true,
-	Note:   "Other options go to systemd_service or sysvinit. OpenRC and chkconfig were tested only against stand-ins. Upstart and runit are refused.",
-	Traits: spec.CanPredict,
+	Note:   "Other options go to systemd_service or sysvinit. With OpenRC, chkconfig or any other init system the task is handed to Ansible's module.",
+	Traits: spec.CanPredict | spec.Settles,
 }, func(c *host.Call, o *serviceOptions) error {
 	manager := o.Use[strings.LastIndexByte(o.Use, '.')+1:]
 	if manager == "auto" {
@@ -43,8 +43,11 @@ var service = host.Define(spec.Spec{
 		return c.Delegate(systemd, o.passed("name", "state", "enabled"))
 	case "sysvinit":
 		return c.Delegate(sysvinit, o.passed("name", "state", "enabled", "pattern", "sleep", "arguments"))
-	case "upstart", "runit", "launchd", "svc", "openwrt_init":
-		return fmt.Errorf("the service manager %s is not supported; use: service would run the script in /etc/init.d", manager)
+	case "runit", "launchd", "svc", "openwrt_init":
+		return host.HandOver(manager)
+	}
+	if manager == "upstart" || manager == "openrc" || !drivesScripts(c, o.Enabled) {
+		return host.HandOver("service")
 	}
 	return o.withScript(c)
 })
@@ -64,13 +67,10 @@ func (o *serviceOptions) withScript(c *host.Call) error {
 	if err != nil {
 		return err
 	}
-	if c.Set("name", o.Name); o.Enabled != nil {
+	c.Set("name", o.Name)
+	if o.Enabled != nil {
 		c.Set("enabled", *o.Enabled)
-		if c.Find("rc-update") != "" {
-			err = s.setInOpenRC(*o.Enabled, o.Runlevel)
-		} else {
-			_, err = s.setEnabled(*o.Enabled, nil)
-		}
+		_, err = s.setEnabled(*o.Enabled, nil)
 	}
 	if err != nil || o.State == "" {
 		return err

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/moduletest"
 )
 
@@ -74,27 +75,22 @@ func TestInitScripts(t *testing.T) {
 	m.Write("/etc/init.d/web", "")
 	m.Write("/etc/rc3.d/", "")
 	m.StandIn("service", runScript)
-	m.StandIn("chkconfig", `cd "$ROOT/etc/rc3.d"; rm -f ./*; case "$*" in *" on") : > S20web;; *) : > K20web;; esac`)
+	m.StandIn("update-rc.d", `cd "$ROOT/etc/rc3.d"; rm -f ./*; case "$*" in *" defaults") : > S20web;; *) : > K20web;; esac`)
 	m.Converges(service, args{"name": "web", "state": "started", "enabled": true}).Want("status.started.changed", true)
 	m.Run(sysvinit, args{"name": "web", "state": "restarted", "sleep": 0, "args": "now"}).Changed()
 	m.Converges(sysvinit, args{"name": "web", "enabled": false, "runlevels": "3"})
-	wantChanges(t, m, "chkconfig --add web", "chkconfig web on", "service web start", "service web stop now", "service web start now", "chkconfig --level 3 web off")
+	wantChanges(t, m, "update-rc.d web defaults", "service web start", "service web stop now", "service web start now", "update-rc.d web disable 3")
 	m.Run(sysvinit, args{"name": "web", "state": "stopped", "pattern": "webd"}).OK()
 	m.Write("/proc/7/cmdline", "webd\x00-f")
 	m.Run(sysvinit, args{"name": "web", "state": "stopped", "pattern": "webd -f"}).Changed()
 }
 
-func TestOpenRC(t *testing.T) {
+func TestOpenRCIsHandedOver(t *testing.T) {
 	m := moduletest.New(t)
 	m.Write("/sbin/openrc", "")
-	m.Write("/etc/init.d/web", "")
-	m.Write("/etc/runlevels/boot/", "")
-	m.StandIn("rc-service", runScript)
-	m.StandIn("rc-update", `ln -s "$ROOT/etc/init.d/$2" "$ROOT/etc/runlevels/$3/"`)
-	m.StandIn("rc-status", `printf 'Runlevel: boot\n web [  started  ]\n'`)
-	m.Converges(service, args{"name": "web", "state": "started", "enabled": true, "runlevel": "boot"})
-	wantChanges(t, m, "rc-update add web boot", "rc-service web start")
-	m.Run(serviceFacts, nil).Want("ansible_facts.services.web", "{'name': 'web', 'source': 'openrc', 'state': 'started', 'status': 'enabled'}")
+	m.StandIn("rc-status", "")
+	m.Run(service, args{"name": "web", "state": "started"}).Want(host.HandOverKey, "service")
+	m.Run(serviceFacts, nil).Want(host.HandOverKey, "service_facts")
 }
 
 func TestHostname(t *testing.T) {

@@ -37,8 +37,7 @@ type unit struct {
 
 var systemd = host.Define(spec.Spec{
 	Name: "systemd_service", Aliases: []string{"systemd"}, Summary: "Start, stop, enable or mask a systemd unit.", CheckMode: true,
-	Note:   "With systemd running, it was tested only against a stand-in for systemctl.",
-	Traits: spec.CanPredict,
+	Traits: spec.CanPredict | spec.Settles,
 }, func(c *host.Call, o *systemdOptions) error {
 	acts := o.State != "" || o.Enabled != nil || o.Masked != nil
 	switch {
@@ -54,6 +53,7 @@ var systemd = host.Define(spec.Spec{
 	}
 	u := unit{c, o}
 	c.SetAll(host.Fields{"name": nil, "status": host.Fields{}})
+	c.Touched = o.Reload || o.Reexec
 	var verbs host.Args
 	verbs.If(o.Reload && !c.Check, "daemon-reload")
 	verbs.If(o.Reexec && !c.Check, "daemon-reexec")
@@ -119,6 +119,9 @@ func (u unit) converge() error {
 	}
 	status := properties(shown.Stdout)
 	u.Set("status", status)
+	if state := status["LoadState"]; status["LoadError"] != "" && state != "not-found" && state != "masked" {
+		return fmt.Errorf("error loading unit file '%s': %s", u.Name, status["LoadError"])
+	}
 	var enablement host.Output
 	if shown.Status != 0 || u.Enabled != nil || u.Masked != nil {
 		if enablement, err = u.ask("is-enabled", u.Name); err != nil {
@@ -138,7 +141,8 @@ func (u unit) converge() error {
 		return missing(u.Name)
 	}
 	if u.Enabled != nil {
-		if u.Set("enabled", *u.Enabled); u.isEnabled(enablement, script) != *u.Enabled {
+		u.Set("enabled", *u.Enabled)
+		if u.isEnabled(enablement, script) != *u.Enabled {
 			if err := u.do(map[bool]string{true: "enable", false: "disable"}[*u.Enabled]); err != nil {
 				return err
 			}

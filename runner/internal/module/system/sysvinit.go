@@ -27,12 +27,15 @@ type sysvOptions struct {
 
 var sysvinit = host.Define(spec.Spec{
 	Name: "sysvinit", Summary: "Start, stop or enable a service by its init script.", CheckMode: true,
-	Note:   "A script with no links gets them from update-rc.d defaults. One that was disabled needs update-rc.d enable, which playhead runs and Ansible does not.",
-	Traits: spec.CanPredict,
+	Note:   "A script with no links gets them from update-rc.d defaults. One that was disabled needs update-rc.d enable, which playhead runs and Ansible does not. Without update-rc.d, or with OpenRC, the task is handed to Ansible's module.",
+	Traits: spec.CanPredict | spec.Settles,
 },
 	func(c *host.Call, o *sysvOptions) error {
 		if o.State == "" && o.Enabled == nil {
 			return errors.New("one of state and enabled is required")
+		}
+		if !drivesScripts(c, o.Enabled) {
+			return host.HandOver("sysvinit")
 		}
 		s, err := findScript(c, o.Name, o.Pattern, o.Args)
 		if err != nil {
@@ -43,7 +46,8 @@ var sysvinit = host.Define(spec.Spec{
 		running := s.running()
 		if o.Enabled != nil {
 			out, err := s.setEnabled(*o.Enabled, o.Runlevels)
-			if status["enabled"] = report(c, out); err != nil {
+			status["enabled"] = report(c, out)
+			if err != nil {
 				return err
 			}
 		}
@@ -70,6 +74,11 @@ type initScript struct {
 	program, args []string
 }
 
+// drivesScripts reports whether the host's init scripts are of the kind that playhead handles itself.
+func drivesScripts(c *host.Call, enabled *bool) bool {
+	return c.Find("rc-service") == "" && (enabled == nil || c.Find("update-rc.d") != "")
+}
+
 func findScript(c *host.Call, name, pattern, arguments string) (*initScript, error) {
 	path := c.System("/etc/init.d/" + name)
 	if !host.IsRegular(path) || strings.HasPrefix(name, "-") || strings.Contains(name, "/") {
@@ -80,11 +89,8 @@ func findScript(c *host.Call, name, pattern, arguments string) (*initScript, err
 		return nil, fmt.Errorf("arguments: %w", err)
 	}
 	s := &initScript{c, name, pattern, []string{path}, args}
-	// These give the script a clean environment.
-	for _, wrapper := range []string{"service", "rc-service"} {
-		if c.Find(wrapper) != "" {
-			s.program = []string{wrapper, name}
-		}
+	if c.Find("service") != "" { // it gives the script a clean environment
+		s.program = []string{"service", name}
 	}
 	_, err = c.Lock(filepath.Dir(path))
 	return s, err
@@ -109,7 +115,8 @@ func (s *initScript) running() bool {
 }
 
 func (s *initScript) change(args ...string) (*host.Output, error) {
-	if s.Changed = true; s.Check {
+	s.Changed = true
+	if s.Check {
 		return &host.Output{}, nil
 	}
 	out, err := s.Must(host.Command{Args: args, Dir: "/", Live: true})
@@ -156,23 +163,10 @@ func (s *initScript) setEnabled(wanted bool, runlevels []string) (*host.Output, 
 	}
 	register := []string{"update-rc.d", s.name, "defaults"}
 	args := append([]string{"update-rc.d", s.name, map[bool]string{true: "enable", false: "disable"}[wanted]}, runlevels...)
-	if s.Find("update-rc.d") == "" {
-		register = []string{"chkconfig", "--add", s.name}
-		chkconfig := host.Args{"chkconfig"}
-		chkconfig.Value("--level", strings.Join(runlevels, ""))
-		args = append(chkconfig, s.name, map[bool]string{true: "on", false: "off"}[wanted])
-	}
 	if !hasLink(s.Call, "[KS]", s.name, "?") {
 		if out, err := s.change(register...); err != nil || wanted && len(runlevels) == 0 && startsAt(s.Call, s.name, "?") {
 			return out, err
 		}
 	}
 	return s.change(args...)
-}
-
-func (s *initScript) setInOpenRC(wanted bool, runlevel string) error {
-	if err := host.Operands("the runlevel", runlevel); err != nil || host.IsLink(s.System("/etc/runlevels/"+runlevel+"/"+s.name)) == wanted {
-		return err
-	}
-	return s.Change("rc-update", map[bool]string{true: "add", false: "delete"}[wanted], s.name, runlevel)
 }

@@ -38,7 +38,7 @@ type iniCondition struct {
 
 var iniFile = host.Define(spec.Spec{
 	Name: "ini_file", FullName: "community.general.ini_file", Summary: "Set or remove a key or section in an INI file.", CheckMode: true, DiffMode: true,
-	Traits: spec.EditsFile | spec.CanPredict | spec.OneFile,
+	Traits: spec.EditsFile | spec.CanPredict | spec.OneFile | spec.Settles,
 }, func(c *host.Call, o *iniOptions) error {
 	if o.Value != nil {
 		o.Values = []string{*o.Value}
