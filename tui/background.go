@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
+
+	"playhead/tui/internal/paint"
 )
 
 // The terminal is asked for its background colour without waiting, because one that never answers would hold
@@ -19,9 +21,8 @@ type backgroundReply struct {
 	text    string
 }
 
-// readBackground reports whether a key was a part of the reply.
-func (m *model) readBackground(key tea.KeyMsg) bool {
-	r := &m.background
+// read reports whether a key was a part of the reply.
+func (r *backgroundReply) read(key tea.KeyMsg, theme *paint.Theme) bool {
 	switch name := key.String(); {
 	case name == "alt+]":
 		*r = backgroundReply{reading: true}
@@ -32,7 +33,7 @@ func (m *model) readBackground(key tea.KeyMsg) bool {
 		_, channels, _ := strings.Cut(r.text, ":")
 		_, _ = fmt.Sscanf(channels, "%x/%x/%x", &red, &green, &blue)
 		full := 1 << (4 * min(4, max(1, strings.Index(channels, "/"))))
-		m.theme.Light, r.reading = 3*red+6*green+blue > 5*full, false
+		theme.Light, r.reading = 3*red+6*green+blue > 5*full, false
 	default:
 		r.text += name
 		r.reading = len(name) == 1 && len(r.text) < 40 && (strings.HasPrefix(r.text, backgroundPrefix) || strings.HasPrefix(backgroundPrefix, r.text))

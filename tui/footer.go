@@ -31,7 +31,7 @@ func (m *model) footer(width, most int) []pane.Line {
 }
 
 func (m *model) showsUndone() bool {
-	return m.run.Undone != nil && !m.undoneRead && !m.tabs.focused && !m.tabs.helping
+	return m.run.Undone != nil && !m.undoneRead && m.comparison == nil && !m.tabs.focused && !m.tabs.helping
 }
 
 // undone gives as much as fits of what the run leaves. The Console pane has all of it.
@@ -90,6 +90,8 @@ func (m *model) runHints() string {
 	}
 	hold := m.selectedHold()
 	switch {
+	case m.comparison != nil:
+		return "] next difference  enter open  " + browse
 	case m.tape != nil && m.tape.watching():
 		return "space hold  , back  " + browse
 	case m.tape != nil:

@@ -85,6 +85,8 @@ func (m *model) status(clock time.Duration) (badge paint.Span, detail paint.Line
 		return paint.Violet.Badge("PLAYING"), paint.Line{paint.Violet.Text(fmt.Sprintf("%g×", t.speed))}
 	case t != nil && (t.at < len(t.events) || t.held):
 		return paint.Violet.Badge("REPLAY"), paint.Line{paint.Violet.Text(fmt.Sprintf("%g×", t.speed))}
+	case m.comparison != nil:
+		return paint.Orange.Badge("DIFF"), paint.Line{paint.Orange.Text(m.comparison.title())}
 	case run.Over:
 		badge, detail = m.outcome()
 		if t != nil && m.width >= 90 {

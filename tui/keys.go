@@ -105,22 +105,30 @@ func (m *model) offers(b binding) bool {
 
 // keys handles what was typed. Fast typing arrives as one message, and Esc before a key as Alt.
 func (m *model) keys(msg tea.KeyMsg) {
-	if msg.Type != tea.KeyRunes || msg.Paste {
-		m.key(msg)
-		return
-	}
-	for i, r := range msg.Runes {
-		if i > 0 && m.prompt == nil && !m.background.reading && len(msg.Runes) < 32 {
+	keys := eachKey(msg)
+	for i, key := range keys {
+		if i > 0 && m.prompt == nil && !m.background.reading && len(keys) < 32 {
 			m.draw() // a key acts on what the one before it would have shown
 		}
-		m.typing.inWord = len(msg.Runes) > 2 && !(i == 0 && (r == ':' || r == '!'))
-		m.key(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}, Alt: msg.Alt && i == 0})
+		opensPrompt := i == 0 && (key.String() == ":" || key.String() == "!")
+		m.typing.inWord = len(keys) > 2 && !opensPrompt
+		m.key(key)
 	}
 	m.typing.inWord = false
 }
 
+func eachKey(msg tea.KeyMsg) (keys []tea.KeyMsg) {
+	if msg.Type != tea.KeyRunes || msg.Paste {
+		return []tea.KeyMsg{msg}
+	}
+	for i, r := range msg.Runes {
+		keys = append(keys, tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}, Alt: msg.Alt && i == 0})
+	}
+	return keys
+}
+
 func (m *model) key(msg tea.KeyMsg) {
-	if m.readBackground(msg) {
+	if m.background.read(msg, &m.theme) {
 		return
 	}
 	if msg.Alt {

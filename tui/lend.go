@@ -24,16 +24,16 @@ type returned struct {
 
 // lend gives the terminal to another program until it ends. The run goes on meanwhile.
 func (m *model) lend(program tea.ExecCommand, then func(error)) {
-	m.lent.Store(true)
+	m.screen.lent.Store(true)
 	m.screen.close()
 	m.then(tea.Exec(program, func(err error) tea.Msg { return returned{err, then} }))
 }
 
 func (m *model) takeBack(r returned) {
-	if r.then == nil && m.lent.Load() { // the process was continued along with the program that has the terminal
+	if r.then == nil && m.screen.lent.Load() { // the process was continued along with the program that has the terminal
 		return
 	}
-	m.lent.Store(false)
+	m.screen.lent.Store(false)
 	if m.screen.open() != nil {
 		m.then(tea.Quit)
 	} else if r.then != nil {

@@ -2,7 +2,6 @@ package tui
 
 import (
 	"io"
-	"sync/atomic"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -14,12 +13,13 @@ import (
 )
 
 type model struct {
-	control Control // nil in a replay
-	inbox   *inbox
-	tape    *tape // nil in a live run
-	run     *state.Run
-	asked   *questions
-	theme   paint.Theme
+	control    Control // nil in a replay
+	inbox      *inbox
+	tape       *tape // nil in a live run
+	run        *state.Run
+	asked      *questions
+	comparison *comparison // nil unless two runs are compared
+	theme      paint.Theme
 
 	grid       *grid.Grid
 	follow     bool // the cursor goes with the run
@@ -38,7 +38,6 @@ type model struct {
 
 	background backgroundReply
 	screen     *screen
-	lent       atomic.Bool // another program has the terminal
 
 	width, height int
 	areas         areas

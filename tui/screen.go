@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/sys/unix"
@@ -16,6 +17,7 @@ type screen struct {
 	out   io.Writer
 	modes *term.State // nil while the terminal is the shell's
 	shown []string
+	lent  atomic.Bool // another program has the terminal
 }
 
 var screenModes = []ansi.Mode{ansi.ModeAltScreenSaveCursor, ansi.ModeMouseButtonEvent, ansi.ModeMouseExtSgr, ansi.ModeBracketedPaste}

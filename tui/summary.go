@@ -25,17 +25,37 @@ const unwrapped = 1 << 16
 // summary is what stays in the scrollback.
 func summary(run *state.Run) []paint.Line {
 	var page pane.Page
-	for _, e := range run.Log {
-		if e.Type == event.TypeNotice {
-			panes.AddSaid(&page, unwrapped, e)
-		}
-	}
+	addNotices(&page, run)
 	addMessages(&page, run)
 	if len(run.Hazards) > 0 {
 		page.Space()
 		page.Lines = append(page.Lines, panes.Hazards.Make(pane.Focus{Run: run, Width: unwrapped}).Lines...)
 	}
 	addFailures(&page, run)
+	addErrors(&page, run)
+	if len(run.Mends) > 0 {
+		page.Space()
+		page.Add(paint.Plain.Strong("Changed in the debugger, for this run only"))
+		addMends(&page, run)
+	}
+	if len(run.Recap) > 0 {
+		page.Space()
+		page.Add(paint.Plain.Strong("PLAY RECAP"))
+		addRecap(&page, run.Recap)
+	}
+	panes.AddUndone(&page, unwrapped, run)
+	return page.Unwrapped()
+}
+
+func addNotices(page *pane.Page, run *state.Run) {
+	for _, e := range run.Log {
+		if e.Type == event.TypeNotice {
+			panes.AddSaid(page, unwrapped, e)
+		}
+	}
+}
+
+func addErrors(page *pane.Page, run *state.Run) {
 	for _, e := range run.Log {
 		if e.Type == event.TypeError && e.Problem != nil {
 			page.Space()
@@ -45,22 +65,14 @@ func summary(run *state.Run) []paint.Line {
 			page.Say(unwrapped, nil, paint.Red.Text(e.Message))
 		}
 	}
-	if len(run.Mends) > 0 {
-		page.Space()
-		page.Add(paint.Plain.Strong("Changed in the debugger, for this run only"))
-	}
+}
+
+func addMends(page *pane.Page, run *state.Run) {
 	for _, e := range run.Mends {
 		page.Lines = append(page.Lines, pane.Line{
 			Text: paint.Line{paint.Blue.Text("✎ " + e.Text), paint.Dim.Text("  on " + event.Names(e.Hosts) + "  "), paint.Plain.Text(e.Task)}, Right: pane.Where(e.Pos),
 		})
 	}
-	addRecap(&page, run.Recap)
-	panes.AddUndone(&page, unwrapped, run)
-	var lines []paint.Line
-	for _, line := range page.Lines {
-		lines = append(lines, slices.Concat(line.Text, paint.Line{paint.Gap(2)}, line.Right))
-	}
-	return lines
 }
 
 // addMessages lists what tasks such as debug said, and the handlers that changes notified.
@@ -179,11 +191,6 @@ func foldRecap(recap []event.Tally) []event.Tally {
 }
 
 func addRecap(page *pane.Page, recap []event.Tally) {
-	if len(recap) == 0 {
-		return
-	}
-	page.Space()
-	page.Add(paint.Plain.Strong("PLAY RECAP"))
 	countsOf := func(t event.Tally) []int {
 		return []int{t.OK, t.Changed, t.Unreachable, t.Failed, t.Skipped, t.Rescued, t.Ignored}
 	}
@@ -223,6 +230,7 @@ func Plan(events []event.Event, out io.Writer) error {
 	if len(run.Plays) == 0 {
 		return nil
 	}
-	_, err := io.WriteString(out, grid.Print(run, width, 0).Render(themeFor(out))+"\n")
+	canvas, _ := grid.Print(run, width, 0)
+	_, err := io.WriteString(out, canvas.Render(themeFor(out))+"\n")
 	return err
 }

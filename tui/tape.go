@@ -35,6 +35,7 @@ func (m *model) seek(to int) {
 	events := t.events[t.at:to]
 	t.at = to
 	m.advance(events, t.closed && to == len(t.events))
+	m.markDifferences()
 }
 
 // beginsTask reports whether the playhead, just before event i, is between two tasks.

@@ -4,16 +4,10 @@
 package tui
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
-	"syscall"
 
-	tea "github.com/charmbracelet/bubbletea"
 	"github.com/muesli/termenv"
 	"golang.org/x/term"
 
@@ -38,17 +32,13 @@ type Control interface {
 // With a control, Show reads events to their end, and a signal or a lost terminal kills the run. With none it
 // is a replay: the operator can move back and forth through the events, and leave before they end.
 func Show(events <-chan event.Event, control Control, out io.Writer) (exit int, err error) {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGQUIT)
-	if !signal.Ignored(syscall.SIGHUP) {
-		signal.Notify(signals, syscall.SIGHUP)
-	}
+	signals := endingSignals()
 	defer signal.Stop(signals)
 
 	m := newModel(control, themeFor(out))
 	m.inbox = collect(events)
 	if m.awaitScreen(signals) {
-		err = m.show(signals, out)
+		err = m.screen.run(m, signals, out)
 	}
 	if control != nil && !m.run.Over {
 		control.Stop(runner.Kill)
@@ -83,51 +73,6 @@ func (m *model) awaitScreen(signals <-chan os.Signal) bool {
 	return true
 }
 
-func (m *model) show(signals <-chan os.Signal, out io.Writer) (err error) {
-	m.screen.out = out
-	DiscardTyped()
-	if err := m.screen.open(); err != nil {
-		return err
-	}
-	defer func() {
-		if fault := recover(); fault != nil { // so that the run is ended in order, and has its recap
-			err = fmt.Errorf("the screen failed: %v\n%s", fault, debug.Stack())
-		}
-		m.screen.close()
-	}()
-	m.screen.write(backgroundQuery)
-
-	program := tea.NewProgram(m, tea.WithOutput(out), tea.WithoutRenderer(), tea.WithoutSignalHandler(), tea.WithoutCatchPanics())
-	resized, left := make(chan os.Signal, 1), make(chan struct{})
-	resized <- syscall.SIGWINCH
-	signal.Notify(resized, syscall.SIGWINCH, syscall.SIGCONT)
-	defer signal.Stop(resized)
-	defer close(left)
-	go func() {
-		for {
-			select {
-			case s := <-resized:
-				if s == syscall.SIGCONT {
-					program.Send(returned{})
-				}
-				width, height, _ := term.GetSize(int(os.Stdin.Fd()))
-				program.Send(tea.WindowSizeMsg{Width: cmp.Or(width, 80), Height: cmp.Or(height, 24)})
-			case s := <-signals:
-				if s == syscall.SIGTERM || s == syscall.SIGHUP || !m.lent.Load() { // a key's signal is meant for the program that has the terminal
-					program.Quit()
-				}
-			case <-left:
-				return
-			}
-		}
-	}()
-	_, err = program.Run()
-	if errors.Is(err, syscall.EIO) {
-		return nil
-	}
-	return err
-}
-
 func themeFor(out io.Writer) paint.Theme {
 	terminal := termenv.NewOutput(out)
 	theme := paint.Theme{Profile: terminal.EnvColorProfile(), ASCII: !paint.UTF8Locale()}
@@ -144,5 +89,14 @@ func fold(events []event.Event) *state.Run {
 	for i := range events {
 		run.Fold(&events[i])
 	}
+	return run
+}
+
+func foldAll(events <-chan event.Event) *state.Run {
+	run := state.New()
+	for e := range events {
+		run.Fold(&e)
+	}
+	run.End()
 	return run
 }

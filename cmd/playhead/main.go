@@ -81,6 +81,6 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.AddCommand(runCommand(), planCommand(), replayCommand(), demoCommand(), docCommand(), manCommand())
+	root.AddCommand(runCommand(), planCommand(), runsCommand(), replayCommand(), diffCommand(), exportCommand(), demoCommand(), docCommand(), manCommand())
 	return root
 }

@@ -23,7 +23,11 @@ func (r *recorder) declare(command *cobra.Command) {
 func (s *settings) record(command *cobra.Command, run *runner.Run) <-chan event.Event {
 	events := run.Events()
 	runsNothing := s.list != runner.Listing{} || s.syntaxCheck
-	if s.recorder.off || runsNothing || s.recorder.file == "" && command.Name() == "demo" {
+	if runsNothing {
+		return events
+	}
+	events = writeReports(events, s.Options)
+	if s.recorder.off || s.recorder.file == "" && command.Name() == "demo" {
 		return events
 	}
 	return recording.Record(events, recording.Options{File: s.recorder.file, Playhead: version, Vaults: run.OpenedVaults})

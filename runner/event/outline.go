@@ -19,6 +19,7 @@ type Run struct {
 	Tags      []string `json:"tags,omitempty"`
 	SkipTags  []string `json:"skip_tags,omitempty"`
 	Diff      bool     `json:"diff,omitempty"`
+	Style     Style    `json:"style,omitzero"`
 }
 
 // Key identifies a play or a step by its names: those of its playbook, play, roles, includes and blocks, and its own.

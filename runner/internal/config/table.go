@@ -114,6 +114,9 @@ const (
 	SELinuxSpecial        Name = "DEFAULT_SELINUX_SPECIAL_FS"
 	ResultFormat          Name = "default result_format"
 	YAMLInventoryEndings  Name = "yaml yaml_extensions"
+	ProfileLimit          Name = "profile_tasks output_limit"
+	ProfileOrder          Name = "profile_tasks sort_order"
+	ProfileSummaryOnly    Name = "profile_tasks summary_only"
 	ScriptComplaints      Name = "script always_show_stderr"
 	VarsStage             Name = "host_group_vars stage"
 	RemoteTemp            Name = "sh remote_tmp"
@@ -301,6 +304,10 @@ var general = []setting{
 	{name: SELinuxSpecial, kind: list, keys: "selinux.special_context_filesystems", variables: "ANSIBLE_SELINUX_SPECIAL_FS", otherwise: "fuse,nfs,vboxsf,ramfs,9p,vfat"},
 	{name: ResultFormat, kind: text, keys: "defaults.callback_result_format", variables: "ANSIBLE_CALLBACK_RESULT_FORMAT", otherwise: "json",
 		choices: "json yaml"},
+	{name: ProfileLimit, kind: text, keys: "callback_profile_tasks.task_output_limit", variables: "PROFILE_TASKS_TASK_OUTPUT_LIMIT", otherwise: "20"},
+	{name: ProfileOrder, kind: text, keys: "callback_profile_tasks.sort_order", variables: "PROFILE_TASKS_SORT_ORDER", otherwise: "descending",
+		choices: "descending ascending none"},
+	{name: ProfileSummaryOnly, kind: flag, keys: "callback_profile_tasks.summary_only", variables: "PROFILE_TASKS_SUMMARY_ONLY"},
 	{name: YAMLInventoryEndings, kind: list, keys: "defaults.yaml_valid_extensions inventory_plugin_yaml.yaml_valid_extensions", variables: "ANSIBLE_YAML_FILENAME_EXT ANSIBLE_INVENTORY_PLUGIN_EXTS", otherwise: ".yaml,.yml,.json"},
 	{name: ScriptComplaints, kind: flag, keys: "inventory_plugin_script.always_show_stderr", variables: "ANSIBLE_INVENTORY_PLUGIN_SCRIPT_STDERR", otherwise: "true"},
 	{name: VarsStage, kind: text, keys: "vars_host_group_vars.stage", variables: "ANSIBLE_VARS_PLUGIN_STAGE",

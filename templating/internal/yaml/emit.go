@@ -27,6 +27,7 @@ type Style struct {
 	Scalar                     byte // one of ' " | >, or 0 for the plainest that fits
 	Sort, ASCII                bool
 	ExplicitStart, ExplicitEnd bool
+	Blocks                     bool // text of several lines is written after |
 	Aliases                    bool // a stored list or dictionary that occurs again is written as an alias
 }
 

@@ -32,7 +32,7 @@ func (e *emitter) canBePlain(text string) bool {
 func (e *emitter) scalarStyle(text, tag string, simpleKey bool) byte {
 	special := strings.ContainsFunc(text, e.needsEscape) || strings.Contains(text, " \n")
 	style := e.Scalar
-	if tag == "!vault" {
+	if tag == "!vault" || e.Blocks && strings.Contains(text, "\n") {
 		style = '|'
 	}
 	if style == 0 && !special && e.canBePlain(text) {

@@ -296,7 +296,8 @@ func (g *Grid) Draw(c paint.Canvas) {
 }
 
 // Print draws the whole run, tasks down, with no cursor. With a budget, a long play is shortened to about so many lines.
-func Print(run *state.Run, width, budget int) paint.Canvas {
+// It also gives the row that each line belongs to.
+func Print(run *state.Run, width, budget int) (paint.Canvas, map[int]*state.Row) {
 	const endless = 1 << 20
 	if budget == 0 {
 		budget = endless
@@ -305,7 +306,13 @@ func Print(run *state.Run, width, budget int) paint.Canvas {
 	g.still = true
 	c := paint.NewCanvas(width, g.Height(width, budget, endless, 0))
 	g.Draw(c)
-	return c
+	rows := map[int]*state.Row{}
+	for _, t := range g.targets {
+		for y := range t.height {
+			rows[t.y+y] = t.row
+		}
+	}
+	return c, rows
 }
 
 // window moves the start of a view of so many items just enough to hold one of them and a margin.

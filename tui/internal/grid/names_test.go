@@ -26,7 +26,8 @@ func TestThreeLongNamesKeepTheirArrowsInEightyColumns(t *testing.T) {
 	run := state.New()
 	run.Fold(&event.Event{Type: event.TypePlay, Play: &event.Play{Hosts: hosts}, Rows: []event.Row{{ID: 1, Kind: event.RowTask, Name: strings.Repeat("Drain ", 12)}}})
 	run.Fold(&event.Event{Type: event.TypeForecast, Row: 1, Arrows: []event.Arrow{{Hosts: hosts, Delegate: "prod-edge-lb-01.fra.example.test"}}})
-	drawn := Print(run, 80, 0).Render(paint.Theme{Bare: true})
+	canvas, _ := Print(run, 80, 0)
+	drawn := canvas.Render(paint.Theme{Bare: true})
 	for _, want := range []string{"prod-shop-app-….eu-west-1.example.test", "017    101    244   ┆  lb-01", "○╌╌╌╌╌╌○╌╌╌╌╌╌○", "▷◇"} {
 		if !strings.Contains(drawn, want) {
 			t.Errorf("%q is not in\n%s", want, drawn)

@@ -1,6 +1,9 @@
 package paint
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 type cell struct {
 	text   string // empty for a blank
@@ -107,6 +110,28 @@ func (c Canvas) Clear() {
 	for _, row := range c.cells {
 		clear(row)
 	}
+}
+
+// Lines gives the canvas as spans, without the blanks at the ends. A character that is not ASCII has a span to itself.
+func (c Canvas) Lines() []Line {
+	lines := make([]Line, c.H)
+	for y, row := range c.cells {
+		for len(row) > 0 && row[len(row)-1].blank() && !row[len(row)-1].behind {
+			row = row[:len(row)-1]
+		}
+		joins := false
+		for _, at := range row {
+			text, last := cmp.Or(at.text, " "), len(lines[y])-1
+			switch {
+			case at.behind:
+			case joins && len(text) == 1 && (at.style == lines[y][last].Style || at.blank()):
+				lines[y][last].Text += text
+			default:
+				lines[y], joins = append(lines[y], Span{text, at.style}), len(text) == 1
+			}
+		}
+	}
+	return lines
 }
 
 // Render gives the canvas as lines for a terminal, without a final newline.

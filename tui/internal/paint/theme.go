@@ -56,6 +56,17 @@ var palette = [colors][2]struct{ full, indexed, basic string }{
 	Removed: {{"#3d2029", "", ""}, {"#ffe7e6", "224", ""}},
 }
 
+// Colors is every colour that has a value of its own.
+func Colors() (all []Color) {
+	for c := Plain + 1; c < colors; c++ {
+		all = append(all, c)
+	}
+	return all
+}
+
+// Hex gives a colour as a web page writes it, on a dark and on a light background.
+func (c Color) Hex() (dark, light string) { return palette[c][0].full, palette[c][1].full }
+
 // Theme is what a terminal can show.
 type Theme struct {
 	Profile termenv.Profile // termenv.Ascii for no colour

@@ -25,7 +25,8 @@ type Focus struct {
 	Search string
 	Live   Live // nil in a replay
 
-	toggled map[string]bool
+	toggled  map[string]bool
+	unfolded bool
 }
 
 // Live answers from a running process. A question that has no answer yet is sent off, and the page is made
@@ -36,7 +37,13 @@ type Live interface {
 }
 
 // Open reports whether a fold is open.
-func (f Focus) Open(fold string, atFirst bool) bool { return f.toggled[fold] != atFirst }
+func (f Focus) Open(fold string, atFirst bool) bool { return f.unfolded || f.toggled[fold] != atFirst }
+
+// Unfolded gives the same focus with every fold open, or as they are, for a page on which none can be opened.
+func (f Focus) Unfolded(all bool) Focus {
+	f.unfolded = all
+	return f
+}
 
 // Page is a pane's content.
 type Page struct {
@@ -57,9 +64,9 @@ type Line struct {
 	Goto  state.Place // or what it selects
 	Pos   event.Pos   // where `b` sets a breakpoint
 
-	whole     string // the text that was wrapped from here on, if any
-	lead      string // and what stood before it
-	continues bool   // it is the rest of the line above
+	whole     string     // the text that was wrapped from here on, if any
+	lead      paint.Line // and what stood before it
+	continues bool       // it is the rest of the line above
 }
 
 // Add appends a line.
@@ -71,7 +78,7 @@ func (p *Page) Say(width int, lead paint.Line, text paint.Span) {
 	for _, line := range paint.Lines(text.Text) {
 		first := len(p.Lines)
 		p.wrap(width, lead, indent, paint.Span{Text: line, Style: text.Style})
-		p.Lines[first].lead, lead = lead.String(), indent
+		p.Lines[first].lead, lead = lead, indent
 	}
 }
 
@@ -100,7 +107,7 @@ func (p *Page) Unwrapped() (lines []paint.Line) {
 	for _, line := range slices.Concat(p.Title, p.Lines) {
 		text := line.Text
 		if line.whole != "" {
-			text = paint.Line{{Text: line.lead}, {Text: line.whole, Style: text[len(text)-1].Style}}
+			text = append(slices.Clip(line.lead), paint.Span{Text: line.whole, Style: text[len(text)-1].Style})
 		}
 		if line.Right.Width() > 0 {
 			text = slices.Concat(text, paint.Line{paint.Gap(2)}, line.Right)

@@ -43,7 +43,7 @@ func timingPage(f pane.Focus) pane.Page {
 		paint.Plain.Strong(mark.Took(f.Clock)), paint.Dim.Text(" in all. Hosts worked "), paint.Cyan.Text(mark.Took(busy)),
 		paint.Dim.Text(" and waited for each other "), paint.Yellow.Text(mark.Took(waited)),
 	}}}
-	nameWidth, barWidth := min(32, f.Width/3), f.Width/7
+	nameWidth, barWidth := min(56, f.Width*2/5), f.Width/7
 	if f.Width < 90 { // the words after the bar need 36 columns
 		nameWidth, barWidth = min(nameWidth, 22), min(barWidth, 7)
 	}
@@ -61,7 +61,7 @@ func timingPage(f pane.Focus) pane.Page {
 	page.Add(paint.Dim.Text("Slowest tasks"))
 	for _, row := range rows[:min(len(rows), listed)] {
 		page.Lines = append(page.Lines, pane.Line{
-			Text: append(line(row.Title, row.Took(), 0, rows[0].Took()), paint.Dim.Text("longest on "), paint.Blue.Text(row.Slowest.Name), paint.Faint.Text("  "+row.Pos.String())),
+			Text: append(line(pane.Task(row), row.Took(), 0, rows[0].Took()), paint.Dim.Text("longest on "), paint.Blue.Text(row.Play.Names(state.Distinct).Of(row.Slowest))),
 			Goto: state.Place{Row: row, Host: row.Slowest},
 		})
 	}

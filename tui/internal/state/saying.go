@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
+	"playhead/templating/shlex"
 )
 
 // Saying is the same words from some hosts at one task: why it went wrong, or a message such as debug's.
@@ -169,7 +169,7 @@ func (t Turn) Command() string {
 	for _, field := range []json.RawMessage{fields.Raw, fields.Cmd, fields.Argv} {
 		var words []string
 		if json.Unmarshal(field, &words) == nil {
-			return shellquote.Join(words...)
+			return shlex.Join(words...)
 		}
 		if field != nil {
 			return Text(field)

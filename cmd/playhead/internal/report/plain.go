@@ -5,7 +5,11 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"os"
+	"os/user"
 	"strings"
+	"sync"
+	"time"
 	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
@@ -16,6 +20,7 @@ import (
 // Style is how plain output looks.
 type Style struct {
 	Colour  bool
+	Log     bool // each entry begins with the time, the process and the account, as in Ansible's log_path
 	Earlier bool // print what a resumed run did before it was resumed, too
 	Width   int  // of the terminal, or 0
 }
@@ -26,14 +31,17 @@ type Plain struct {
 	style      Style
 
 	printing
-	free  bool
-	shown int // the row whose header was printed last
-	mends []event.Event
+	free    bool
+	shown   int // the row whose header was printed last
+	mends   []event.Event
+	placed  int // the row whose failure was last given its place
+	now     time.Time
+	profile profile
 }
 
 // NewPlain starts a report.
 func NewPlain(stdout, stderr io.Writer, style Style) *Plain {
-	return &Plain{out: bufio.NewWriter(stdout), extra: bufio.NewWriter(stderr), style: style, printing: newPrinting()}
+	return &Plain{out: bufio.NewWriter(stdout), extra: bufio.NewWriter(stderr), style: style, printing: newPrinting(), profile: profile{byPlace: map[string]*timedTask{}}}
 }
 
 // Flush writes out what was held back. Call it whenever no event is waiting.
@@ -48,6 +56,10 @@ func (p *Plain) Write(e event.Event) {
 		e = *e.Unmasked
 	}
 	p.note(&e)
+	p.now = e.Time
+	if e.Type == event.TypeRun {
+		p.profile.began, p.profile.latest = e.Time, e.Time
+	}
 	if e.Earlier && !p.style.Earlier {
 		return
 	}
@@ -74,6 +86,7 @@ func (p *Plain) Write(e event.Event) {
 		p.banner("NO MORE HOSTS LEFT")
 	case event.TypeRecap:
 		p.recap(e)
+		p.times(e.Time)
 	default:
 		p.addition(e)
 	}
@@ -125,11 +138,16 @@ func (p *Plain) announce(e event.Event) {
 	if p.run.Verbosity >= 2 {
 		p.line(grey, "task path: "+p.rows[e.Row].Pos.String())
 	}
+	p.stamp(e)
 }
 
-func (p *Plain) banner(text string) {
-	p.line(plain, "\n"+text+" "+strings.Repeat("*", max(3, max(79, p.style.Width-1)-ansi.StringWidth(text))))
+func (p *Plain) width() int { return max(79, p.style.Width-1) }
+
+func (p *Plain) filled(text, filler string) string {
+	return text + " " + strings.Repeat(filler, max(3, p.width()-ansi.StringWidth(text)))
 }
+
+func (p *Plain) banner(text string) { p.line(plain, "\n"+p.filled(text, "*")) }
 
 type colour string
 
@@ -152,19 +170,42 @@ func (p *Plain) paint(c colour, text string) string {
 	return on + strings.ReplaceAll(text, "\n", "\x1b[0m\n"+on) + "\x1b[0m"
 }
 
-func (p *Plain) line(c colour, text string) {
+func (p *Plain) line(c colour, text string) { p.write(p.paint(c, Harmless(text))) }
+
+// write takes text that is harmless already.
+func (p *Plain) write(text string) {
 	if p.extra.Buffered() > 0 {
 		_ = p.extra.Flush()
 	}
-	_, _ = p.out.WriteString(p.paint(c, Harmless(text)))
-	_ = p.out.WriteByte('\n')
+	_, _ = p.out.WriteString(p.entry("INFO", text))
 }
 
 // aside writes to standard error, in its place among the other lines.
 func (p *Plain) aside(c colour, text string) {
+	level := "WARNING"
+	if c == red {
+		level = "ERROR"
+	}
 	_ = p.out.Flush()
-	fmt.Fprintln(p.extra, p.paint(c, Harmless(text)))
+	_, _ = p.extra.WriteString(p.entry(level, p.paint(c, Harmless(text))))
 }
+
+func (p *Plain) entry(level, text string) string {
+	switch {
+	case !p.style.Log:
+		return text + "\n"
+	case text == "":
+		return ""
+	}
+	return fmt.Sprintf("%s p=%d u=%s n=ansible %s| %s\n", p.now.Format("2006-01-02 15:04:05,000"), os.Getpid(), account(), level, strings.TrimPrefix(text, "\n"))
+}
+
+var account = sync.OnceValue(func() string {
+	if me, err := user.Current(); err == nil {
+		return me.Username
+	}
+	return fmt.Sprint(os.Getuid())
+})
 
 // steers reports whether a character could move a terminal's cursor, or reorder the text around it.
 func steers(r rune) bool {

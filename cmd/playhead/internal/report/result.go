@@ -32,6 +32,9 @@ func itemAfter(lead string, item *event.Item) string {
 // dump gives a result on one line, or spread out where it is meant to be read.
 func (p *Plain) dump(e event.Event) string {
 	d := detail(&e)
+	if p.run.Style.YAML {
+		return asYAML(e.Result)
+	}
 	if d.Show && !d.Hidden || p.run.Verbosity >= 3 {
 		return layOut(e.Result, templating.JSONStyle{Indent: 4})
 	}
@@ -40,6 +43,34 @@ func (p *Plain) dump(e event.Event) string {
 
 func oneLine(result json.RawMessage) string {
 	return layOut(result, templating.JSONStyle{Spaced: true})
+}
+
+// asYAML gives a result on the lines below. Output is not repeated as a list of lines.
+func asYAML(result json.RawMessage) string {
+	v, err := templating.ParseJSON(result)
+	if err != nil {
+		return string(result)
+	}
+	if fields, ok := v.(*templating.Dict); ok {
+		for _, stream := range []string{"stdout", "stderr"} {
+			_, hasText := fields.Get(stream)
+			if _, hasLines := fields.Get(stream + "_lines"); hasText && hasLines {
+				fields.Set(stream+"_lines", "<omitted>")
+			}
+		}
+	}
+	return strings.ReplaceAll("\n"+strings.TrimSuffix(templating.ResultYAML(v), "\n"), "\n", "\n    ")
+}
+
+// place says where a failure is: where its error lies, or else once where its task is.
+func (p *Plain) place(e event.Event) {
+	switch {
+	case e.Problem != nil:
+		p.aside(red, "[ERROR]: "+e.Problem.Error())
+	case p.placed != e.Row && !detail(&e).Unreachable:
+		p.placed = e.Row
+		p.aside(red, "[ERROR]: "+(&event.Problem{Pos: p.rows[e.Row].Pos, Host: e.Host, Message: "the task '" + strings.TrimSpace(e.Task) + "' failed"}).Error())
+	}
 }
 
 // layOut spaces JSON as Python does, however it was spaced on its way here.
@@ -65,8 +96,8 @@ func (p *Plain) outcome(e event.Event) {
 		return
 	}
 	p.announce(e)
-	if shown.problem && e.Problem != nil {
-		p.aside(red, "[ERROR]: "+e.Problem.Error())
+	if shown.problem {
+		p.place(e)
 	}
 	if shown.diff {
 		p.diff(detail(&e).Diff)
@@ -145,7 +176,7 @@ func (p *Plain) recap(e event.Event) {
 			c = yellow
 		}
 		name := Harmless(t.Host)
-		fmt.Fprintf(p.out, "%s%*s :", p.paint(c, name), max(0, 26-len(name)), "")
+		line := fmt.Sprintf("%s%*s :", p.paint(c, name), max(0, 26-len(name)), "")
 		for _, count := range []struct {
 			name   string
 			n      int
@@ -157,9 +188,9 @@ func (p *Plain) recap(e event.Event) {
 			if count.n == 0 {
 				count.colour = plain
 			}
-			fmt.Fprint(p.out, " ", p.paint(count.colour, fmt.Sprintf("%s=%-4d", count.name, count.n)))
+			line += " " + p.paint(count.colour, fmt.Sprintf("%s=%-4d", count.name, count.n))
 		}
-		fmt.Fprintln(p.out)
+		p.write(line)
 	}
 	p.line(plain, "")
 	p.stats(e.Stats)

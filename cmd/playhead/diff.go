@@ -1,0 +1,98 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"playhead/cmd/playhead/internal/recording"
+	"playhead/tui"
+)
+
+func diffCommand() *cobra.Command {
+	var s settings
+	command := &cobra.Command{
+		Use:     "diff [RUN RUN]",
+		Short:   "Show what went differently in two runs, and why",
+		Long:    "Compare two recorded runs, by default the last two of this folder's last playbook. One RUN is compared with the\nrun of its playbook before it. The status is 1 if they differ.",
+		Example: "  playhead diff\n  playhead diff 41 42",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 2 || s.ui == "json" {
+				return usageError{errors.New("name at most two runs; --ui is auto, tui or plain")}
+			}
+			return nil
+		},
+		RunE: func(command *cobra.Command, args []string) error {
+			if err := s.resolve(command); err != nil {
+				return err
+			}
+			paths, err := pairToCompare(args)
+			if err != nil {
+				return err
+			}
+			var runs [2]tui.Recorded
+			for i, path := range paths {
+				reader, err := s.openRecording(path)
+				if err != nil {
+					return err
+				}
+				runs[i] = tui.Recorded{Name: runName(path), Events: reader.Events(command.Context(), false)}
+			}
+			differ, err := tui.Compare(runs[0], runs[1], s.ui == "tui", os.Stdout)
+			if err == nil && differ {
+				return exitError
+			}
+			return err
+		},
+	}
+	command.Flags().StringVar(&s.ui, "ui", "auto", "auto, tui or plain; auto is the grid on a terminal and plain otherwise")
+	s.declareVault(command)
+	return command
+}
+
+// pairToCompare gives the earlier run's file, and the later one's.
+func pairToCompare(args []string) (paths [2]string, err error) {
+	if len(args) == 2 {
+		if paths[0], err = recordingOf(args[0]); err != nil {
+			return paths, err
+		}
+		args = args[1:]
+	}
+	if paths[1], err = findRecording(args); err != nil || paths[0] != "" {
+		return paths, err
+	}
+	paths[0], err = runBefore(paths[1])
+	return paths, err
+}
+
+// runBefore finds the last run of the same playbooks in the same folder.
+func runBefore(path string) (string, error) {
+	later, err := recording.Summarize(path)
+	if err != nil {
+		return "", err
+	}
+	runs, err := recording.List()
+	if err != nil {
+		return "", err
+	}
+	for _, run := range runs {
+		s, err := recording.Summarize(run.Path)
+		if err == nil && s.Began.Before(later.Began) && s.Dir == later.Dir && slices.Equal(s.Playbooks, later.Playbooks) {
+			return run.Path, nil
+		}
+	}
+	return "", fmt.Errorf("no earlier run of the same playbook is kept to compare %s with; name two from 'playhead runs'", runName(path))
+}
+
+func runName(path string) string {
+	runs, _ := recording.List()
+	for _, run := range runs {
+		if run.Path == path {
+			return fmt.Sprint("run ", run.Number)
+		}
+	}
+	return path
+}

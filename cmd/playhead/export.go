@@ -1,0 +1,112 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"playhead/cmd/playhead/internal/recording"
+	"playhead/cmd/playhead/internal/report"
+	"playhead/runner/event"
+	"playhead/tui"
+)
+
+func exportCommand() *cobra.Command {
+	var s settings
+	var format, file string
+	var full bool
+	command := &cobra.Command{
+		Use:     "export [RUN] --format html|junit",
+		Short:   "Write a run as a web page, or as JUnit XML",
+		Long:    "Write a recorded run, by default the last one of this folder, as one web page with no outside resources, or as\nthe JUnit XML that CI systems read. It holds only what the run printed, unless --full is given.",
+		Example: "  playhead export --format html -o run.html\n  playhead export 42 --format junit -o results.xml",
+		Args:    atMostOneRun,
+		RunE: func(command *cobra.Command, args []string) error {
+			write := map[string]func(<-chan event.Event, io.Writer) error{"html": tui.HTML, "junit": writeJUnit}[format]
+			if write == nil {
+				return usageError{errors.New("give --format html or --format junit")}
+			}
+			path, err := findRecording(args)
+			if err != nil {
+				return err
+			}
+			if _, err := recording.Summarize(file); err == nil {
+				return fmt.Errorf("%s is a recording, and is not written over", file)
+			}
+			document, err := s.export(command.Context(), path, full, write)
+			if err != nil {
+				return err
+			}
+			if file != "" {
+				return os.WriteFile(file, document, map[bool]os.FileMode{false: 0o644, true: 0o600}[full])
+			}
+			_, err = os.Stdout.Write(document)
+			return err
+		},
+	}
+	command.Flags().StringVar(&format, "format", "", "`html` or junit")
+	command.Flags().BoolVar(&full, "full", false, "also what the run did not print: all results, output and diffs")
+	command.Flags().StringVarP(&file, "output", "o", "", "write this `FILE` in place of standard output")
+	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"html", "junit"}, cobra.ShellCompDirectiveNoFileComp))
+	s.declareVault(command)
+	return command
+}
+
+func atMostOneRun(_ *cobra.Command, args []string) error {
+	if len(args) > 1 {
+		return usageError{errors.New("name one run")}
+	}
+	return nil
+}
+
+func (s *settings) export(ctx context.Context, path string, full bool, write func(<-chan event.Event, io.Writer) error) ([]byte, error) {
+	open := recording.Open
+	if full {
+		open = s.openRecording
+	}
+	reader, err := open(path)
+	if err != nil {
+		return nil, err
+	}
+	var sealed error
+	events := make(chan event.Event, 512)
+	go func() {
+		defer close(events)
+		public := report.NewPublic()
+		for e := range reader.Events(ctx, false) {
+			keep := true
+			switch {
+			case e.Kind == event.KindSealed:
+				sealed, keep = errors.New(e.Message), false
+			case !full:
+				e, keep = public.Of(&e)
+			}
+			if keep {
+				events <- e
+			}
+		}
+	}()
+	var document bytes.Buffer
+	switch err := write(events, &document); {
+	case err != nil:
+		return nil, err
+	case full && sealed != nil:
+		return nil, fmt.Errorf("--full: %w", sealed)
+	case reader.Damaged():
+		return nil, fmt.Errorf("%s is damaged; 'playhead replay' shows where", path)
+	}
+	return document.Bytes(), nil
+}
+
+func writeJUnit(events <-chan event.Event, out io.Writer) error {
+	junit := report.NewJUnit(report.JUnitOptions{})
+	for e := range events {
+		junit.Write(e)
+	}
+	return junit.Finish(out)
+}

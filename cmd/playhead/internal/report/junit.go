@@ -1,0 +1,256 @@
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"encoding/xml"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"playhead/runner/event"
+	"playhead/templating"
+)
+
+// JUnitOptions say which tasks are test cases, and which of them fail.
+type JUnitOptions struct {
+	FailOnChange, FailOnIgnore, FailOnRescue bool
+	LeaveOutSetup                            bool
+	Prefix                                   string // of the tasks that are listed even if they pass
+
+	ClassPerFile bool
+	RelativeTo   string
+	OutOfTree    string // stands for the folder of a file that is not under RelativeTo
+}
+
+// JUnitFromEnvironment reads the variables of Ansible's junit callback, which fails a rescued task too.
+func JUnitFromEnvironment() JUnitOptions {
+	is := func(name, value string) bool { return strings.EqualFold(os.Getenv("JUNIT_"+name), value) }
+	return JUnitOptions{
+		FailOnChange: is("FAIL_ON_CHANGE", "true"), FailOnIgnore: is("FAIL_ON_IGNORE", "true"), FailOnRescue: true,
+		LeaveOutSetup: is("INCLUDE_SETUP_TASKS_IN_REPORT", "false"), Prefix: os.Getenv("JUNIT_TEST_CASE_PREFIX"),
+		ClassPerFile: is("TASK_CLASS", "true"), RelativeTo: os.Getenv("JUNIT_TASK_RELATIVE_PATH"), OutOfTree: os.Getenv("JUNIT_REPLACE_OUT_OF_TREE_PATH"),
+	}
+}
+
+// JUnit gathers a run as test cases, one for each host at each task.
+type JUnit struct {
+	printing
+	options JUnitOptions
+	play    string
+	suites  []*junitSuite
+	items   map[string]*junitText // by host, what the items of its loop have said so far
+	flying  map[string]event.Event
+}
+
+type junitCounts struct {
+	Tests    int     `xml:"tests,attr"`
+	Failures int     `xml:"failures,attr"`
+	Errors   int     `xml:"errors,attr"`
+	Skipped  int     `xml:"skipped,attr"`
+	Time     seconds `xml:"time,attr"`
+}
+
+type junitSuite struct {
+	Name      string `xml:"name,attr"`
+	Timestamp string `xml:"timestamp,attr"`
+	junitCounts
+	Cases []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Name    string     `xml:"name,attr"`
+	Class   string     `xml:"classname,attr"`
+	Time    seconds    `xml:"time,attr"`
+	Failure *junitText `xml:"failure"`
+	Error   *junitText `xml:"error"`
+	Skipped *junitText `xml:"skipped"`
+	Output  string     `xml:"system-out,omitempty"`
+}
+
+type junitText struct {
+	Message string `xml:"message,attr,omitempty"`
+	Text    string `xml:",chardata"`
+}
+
+type seconds time.Duration
+
+func (s seconds) MarshalText() ([]byte, error) {
+	return fmt.Appendf(nil, "%.3f", time.Duration(s).Seconds()), nil
+}
+
+// NewJUnit starts at a run's first event.
+func NewJUnit(o JUnitOptions) *JUnit {
+	return &JUnit{printing: newPrinting(), options: o, items: map[string]*junitText{}, flying: map[string]event.Event{}}
+}
+
+// Write takes the next event.
+func (j *JUnit) Write(e event.Event) {
+	j.note(&e)
+	switch e.Type {
+	case event.TypePlay:
+		j.play = e.Play.Name
+		j.enter(e.Play.Playbook, e.Time)
+	case event.TypeStart:
+		j.flying[e.Host] = e
+	case event.TypeResult, event.TypeLoop:
+		delete(j.flying, e.Host)
+		said := j.gather(e)
+		if e.Item == nil {
+			delete(j.items, e.Host)
+			j.addTask(e, said)
+		}
+	case event.TypeError:
+		j.addError("The run", e.Problem.Pos, e.Problem.Error())
+	case event.TypeEnd:
+		if *e.Exit == event.ExitStopped {
+			j.addError("The run", event.Pos{}, "the run was stopped before its end")
+		}
+	}
+}
+
+// Name is that of the first playbook, without its folder and ending.
+func (j *JUnit) Name() string { return suiteName(append(slices.Clip(j.run.Playbooks), "playhead")[0]) }
+
+func suiteName(playbook string) string {
+	return strings.TrimSuffix(filepath.Base(playbook), filepath.Ext(playbook))
+}
+
+func (j *JUnit) enter(playbook string, now time.Time) {
+	if name := suiteName(playbook); len(j.suites) == 0 || j.suites[len(j.suites)-1].Name != name {
+		j.suites = append(j.suites, &junitSuite{Name: name, Timestamp: now.UTC().Format("2006-01-02T15:04:05")})
+	}
+}
+
+// gather adds an outcome to what its host has said at this task.
+func (j *JUnit) gather(e event.Event) *junitText {
+	said := cmp.Or(j.items[e.Host], &junitText{})
+	j.items[e.Host] = said
+	if e.Result != nil && (e.Type == event.TypeResult || said.Text == "") {
+		said.Text += strings.TrimPrefix(itemAfter("", e.Item)+" ", " ") + layOut(e.Result, templating.JSONStyle{Indent: 4}) + "\n"
+	}
+	said.Text += detail(&e).Diff
+	if e.Status.Failure() && said.Message == "" {
+		said.Message = cause(e)
+	}
+	return said
+}
+
+func cause(e event.Event) string {
+	var fields struct{ Msg, Stderr any }
+	_ = json.Unmarshal(e.Result, &fields)
+	if e.Problem != nil {
+		return e.Problem.Message
+	}
+	stderr, _ := fields.Stderr.(string)
+	message, _ := fields.Msg.(string)
+	if stderr = strings.TrimSpace(stderr); stderr != "" {
+		message += ": " + stderr[strings.LastIndexByte(stderr, '\n')+1:]
+	}
+	return cmp.Or(message, string(e.Status))
+}
+
+func (j *JUnit) addTask(e event.Event, said *junitText) {
+	row, o := j.rows[e.Row], j.options
+	c := junitCase{Name: "[" + e.Host + "] " + j.play + ": " + e.Task, Class: j.class(row.Pos), Time: seconds(e.Duration)}
+	failed := e.Status == event.Failed || e.Status == event.Ignored && o.FailOnIgnore || e.Status == event.Rescued && o.FailOnRescue ||
+		e.Status == event.Changed && o.FailOnChange
+	switch {
+	case strings.Contains(e.Task, "EXPECTED FAILURE"):
+		failed = false
+	case strings.Contains(e.Task, "TOGGLE RESULT") && e.Status != event.Skipped:
+		failed = !failed
+	}
+	switch {
+	case e.Status == event.Unreachable:
+		c.Error = said
+	case failed:
+		c.Failure, said.Message = said, cmp.Or(said.Message, string(e.Status))
+	case !strings.HasPrefix(strings.TrimPrefix(e.Task, row.Role+" : "), o.Prefix), o.LeaveOutSetup && isSetup(row.Module):
+		return
+	case e.Status == event.Skipped:
+		c.Skipped = &junitText{}
+	default:
+		c.Output = said.Text
+	}
+	j.add(c)
+}
+
+func isSetup(module string) bool {
+	name := module[strings.LastIndexByte(module, '.')+1:]
+	return name == "setup" || name == "gather_facts"
+}
+
+func (j *JUnit) addError(name string, pos event.Pos, message string) {
+	j.add(junitCase{Name: name, Class: cmp.Or(j.class(pos), j.Name()), Error: &junitText{Message: message}})
+}
+
+func (j *JUnit) class(pos event.Pos) string {
+	o := j.options
+	if o.RelativeTo != "" && pos.File != "" {
+		base, _ := filepath.Abs(o.RelativeTo)
+		if !filepath.IsAbs(pos.File) {
+			pos.File = filepath.Join(j.run.Dir, pos.File)
+		}
+		pos.File, _ = filepath.Rel(base, pos.File)
+		if o.OutOfTree != "" && !filepath.IsLocal(pos.File) {
+			pos.File = o.OutOfTree + filepath.Base(pos.File)
+		}
+	}
+	if o.ClassPerFile {
+		return strings.TrimSuffix(pos.File, filepath.Ext(pos.File))
+	}
+	return pos.String()
+}
+
+func (j *JUnit) add(c junitCase) {
+	if len(j.suites) == 0 {
+		j.enter(j.Name(), time.Now())
+	}
+	suite := j.suites[len(j.suites)-1]
+	suite.Cases = append(suite.Cases, c)
+	suite.count(c)
+}
+
+func (n *junitCounts) count(c junitCase) {
+	n.Tests++
+	n.Time += c.Time
+	switch {
+	case c.Failure != nil:
+		n.Failures++
+	case c.Error != nil:
+		n.Errors++
+	case c.Skipped != nil:
+		n.Skipped++
+	}
+}
+
+// Finish writes the document. A task that never ended is an error.
+func (j *JUnit) Finish(out io.Writer) error {
+	for _, host := range slices.Sorted(maps.Keys(j.flying)) {
+		e := j.flying[host]
+		j.addError("["+host+"] "+j.play+": "+e.Task, j.rows[e.Row].Pos, "the task was in flight, and its outcome is unknown")
+	}
+	var document struct {
+		XMLName xml.Name `xml:"testsuites"`
+		junitCounts
+		Suites []*junitSuite `xml:"testsuite"`
+	}
+	document.Suites = j.suites
+	for _, suite := range j.suites {
+		for _, c := range suite.Cases {
+			document.count(c)
+		}
+	}
+	text, err := xml.MarshalIndent(document, "", "  ")
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(out, xml.Header+Harmless(string(text))+"\n")
+	return err
+}

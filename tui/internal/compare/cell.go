@@ -1,0 +1,199 @@
+package compare
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"playhead/runner/event"
+	"playhead/tui/internal/state"
+)
+
+const (
+	aboutStatus   = "status"
+	aboutDelegate = "delegate"
+)
+
+// cell compares one host at one task, and gives nil if nothing differs. was has no row if the task is new.
+func (c *comparer) cell(was, is state.Place, edits []Change) *Difference {
+	old, now := was.Cell(), is.Cell()
+	if old.State == state.None && (now.State == state.None || was.Host != nil && was.Host.Out) || now.State == state.None && is.Host.Out {
+		return nil // where a host left the play is a difference already
+	}
+	d := &Difference{Row: is.Row, weight: telling}
+	if old.State != now.State {
+		d.Effects = []Change{{What: aboutStatus, Before: Value{Text: old.State.String()}, After: Value{Text: now.State.String()}}}
+	}
+	if was.Row == nil {
+		if is.Row.Kind != event.RowHandler {
+			d.Causes = []Change{{What: "task", Before: Value{Text: "not there"}, After: Value{Text: is.Row.Title, Pos: is.Row.Pos}}}
+		}
+		return d
+	}
+	if old.State == now.State && edits == nil && slices.EqualFunc(old.Turns, now.Turns, sameTurn) {
+		return nil
+	}
+	c.learnPids(old, now, is.Host.Name)
+	differing := func(of func(*state.Cell) facts) []Change { return c.changes(of(old), of(now), is.Host.Name) }
+	bothRan := ran(old) && ran(now)
+	if bothRan {
+		d.Effects = append(d.Effects, differing(outcomes)...)
+	} else if says := now.Says(is.Row.Play); says != "" {
+		d.Effects = append(d.Effects, Change{What: "message", After: Value{Text: says}})
+	}
+	d.Causes = slices.Concat(inBoth(differing(reads)), edits, inBoth(differing(files)))
+	if bothRan {
+		d.Causes = append(d.Causes, differing(routes)...)
+	}
+	if bothRan && d.Causes == nil { // they follow from the other causes, if there is any
+		d.Causes = inBoth(differing(arguments))
+	}
+	d.Causes = append(d.Causes, c.newlyRead(old, now, d)...)
+	switch {
+	case d.Effects == nil && d.Causes == nil:
+		return nil
+	case d.Causes == nil && (old.State == state.Changed && now.State == state.OK || is.Row.Kind == event.RowHandler && now.State == state.None):
+		d.weight = settling
+	case d.Effects == nil && len(d.Causes) == len(edits) && differing(arguments) == nil:
+		d.weight = harmless
+	}
+	return d
+}
+
+func ran(c *state.Cell) bool { return c.State.Settled() && c.State > state.Skipped }
+
+// sameTurn is the quick way out for the many cells that are exactly alike.
+func sameTurn(a, b state.Turn) bool {
+	x, y := cmp.Or(a.Inputs, &event.Inputs{}), cmp.Or(b.Inputs, &event.Inputs{})
+	return a.State == b.State && a.Delegate.NameOr("") == b.Delegate.NameOr("") && bytes.Equal(a.Result, b.Result) && (a.Route == nil || b.Route == nil || *a.Route == *b.Route) &&
+		bytes.Equal(x.Args, y.Args) && slices.Equal(x.Reads, y.Reads) && slices.Equal(x.Files, y.Files)
+}
+
+// facts is what is known of a cell, by a name for each thing, in order.
+type facts struct {
+	names  []string
+	values map[string]Value
+}
+
+// add joins the values that the items of a loop give one name.
+func (f *facts) add(name string, v Value) {
+	known, ok := f.values[name]
+	switch {
+	case v.Text == "", known.Text == v.Text:
+	case ok:
+		known.Text += "\n" + v.Text
+		f.values[name] = known
+	case f.values == nil:
+		f.names, f.values = []string{name}, map[string]Value{name: v}
+	default:
+		f.names, f.values[name] = append(f.names, name), v
+	}
+}
+
+func (c *comparer) changes(was, is facts, host string) (changes []Change) {
+	names := slices.Clone(is.names)
+	for _, name := range was.names {
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	for _, name := range names {
+		before, after := was.values[name], is.values[name]
+		if before.Text != after.Text && c.before.steady(withPids(before.Text, c.pids[host])) != c.after.steady(after.Text) {
+			changes = append(changes, Change{name, before, after})
+		}
+	}
+	return changes
+}
+
+// inBoth leaves out what only one run recorded, as when its task was skipped before it read more.
+func inBoth(changes []Change) []Change {
+	changes = slices.DeleteFunc(changes, func(c Change) bool { return c.Before.Text == "" || c.After.Text == "" })
+	if len(changes) == 0 {
+		return nil
+	}
+	return changes
+}
+
+// newlyRead gives the variables that only one run had, such as one with a default that -e now sets. They count only
+// where the task went differently, and both runs recorded what it read.
+func (c *comparer) newlyRead(old, now *state.Cell, d *Difference) (changes []Change) {
+	recorded := func(c *state.Cell) bool { return len(c.Turns) > 0 && c.Turns[0].Inputs != nil }
+	if d.Effects == nil && d.Causes == nil || !recorded(old) || !recorded(now) {
+		return nil
+	}
+	for _, change := range c.changes(reads(old), reads(now), "") {
+		if change.Before.Text == "" || change.After.Text == "" {
+			changes = append(changes, change)
+		}
+	}
+	return changes
+}
+
+func outcomes(c *state.Cell) (f facts) {
+	for _, t := range c.Turns {
+		var fields struct{ RC json.RawMessage }
+		_ = json.Unmarshal(t.Result, &fields)
+		stdout, stderr := t.Printed()
+		f.add("exit status", Value{Text: string(fields.RC)})
+		f.add("stdout", Value{Text: stdout})
+		f.add("stderr", Value{Text: stderr})
+		f.add("message", Value{Text: t.Message()})
+		if t.State.Troubled() && fields.RC == nil {
+			f.add("error", Value{Text: t.Cause()})
+		}
+	}
+	return f
+}
+
+func reads(c *state.Cell) (f facts) {
+	for _, v := range c.Variables(func(in *event.Inputs) []event.Variable { return in.Reads }) {
+		if !clock.MatchString(v.Name) {
+			f.add("variable "+v.Name, Value{v.Value, v.Origin, v.Pos})
+		}
+	}
+	return f
+}
+
+func files(c *state.Cell) (f facts) {
+	const shown = 12
+	for _, t := range c.Turns {
+		for _, file := range cmp.Or(t.Inputs, &event.Inputs{}).Files {
+			f.add("file "+file.Path, Value{Text: "checksum " + file.Digest[:min(len(file.Digest), shown)]})
+		}
+	}
+	return f
+}
+
+func routes(c *state.Cell) (f facts) {
+	setting := func(s event.Setting) Value { return Value{s.Value, s.Origin, s.Pos} }
+	for _, t := range c.Turns {
+		r := cmp.Or(t.Route, &event.Route{})
+		f.add(aboutDelegate, Value{Text: t.Delegate.NameOr("none"), Pos: r.Delegate.Pos})
+		if t.Delegate == nil {
+			f.add("address", setting(r.Address))
+		}
+		f.add("login", setting(r.User))
+		if r.Become.Value == "true" {
+			f.add("become", setting(r.BecomeUser))
+		}
+	}
+	return f
+}
+
+func arguments(c *state.Cell) (f facts) {
+	for _, t := range c.Turns {
+		var fields map[string]json.RawMessage
+		_ = json.Unmarshal(cmp.Or(t.Inputs, &event.Inputs{}).Args, &fields)
+		for _, name := range slices.Sorted(maps.Keys(fields)) {
+			f.add("argument "+strings.Replace(name, "_raw_params", "cmd", 1), Value{Text: state.Text(fields[name])})
+		}
+		if t.Item != nil {
+			f.add("items", Value{Text: t.Item.Label})
+		}
+	}
+	return f
+}

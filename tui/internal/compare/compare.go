@@ -1,0 +1,189 @@
+// Package compare finds what went differently in two runs, and the inputs that differed there.
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"playhead/runner/event"
+	"playhead/tui/internal/state"
+)
+
+// Report is how a later run differs from an earlier one.
+type Report struct {
+	Differences          []*Difference // in the order of the later run
+	HostsCame, HostsWent []string
+	TasksWent            []*state.Row // of the earlier run
+	Slower               []Slower
+}
+
+// Difference is one way in which a task went differently, for some hosts.
+type Difference struct {
+	Row     *state.Row // of the later run
+	Hosts   []*state.Host
+	Effects []Change
+	Causes  []Change
+	weight  weight
+}
+
+// Change is one thing as it was, and as it is.
+type Change struct {
+	What          string
+	Before, After Value
+}
+
+// Value is one side of a change.
+type Value struct {
+	Text   string
+	Origin string
+	Pos    event.Pos
+}
+
+// Slower is a task that took much longer.
+type Slower struct {
+	Row           *state.Row
+	Before, After time.Duration
+}
+
+// weight is how likely a difference is to be what the operator is looking for.
+type weight int
+
+const (
+	settling weight = iota // what the earlier run changed is now in order
+	harmless               // the task was edited, and did the same
+	telling
+)
+
+// A task is much slower if it takes twice as long, and at least this much longer.
+const noticeable = time.Second
+
+// Runs compares two runs. Hosts go by their names, and tasks by theirs and by what holds them.
+func Runs(before, after *state.Run) *Report {
+	c := comparer{before: newSide(before), after: newSide(after), pids: map[string][]string{}}
+	r := &Report{HostsCame: onlyIn(after, before), HostsWent: onlyIn(before, after)}
+	earlier, gone := matchRows(before, after)
+	for _, row := range gone {
+		if row.Count != [state.States]int{} {
+			r.TasksWent = append(r.TasksWent, row)
+		}
+	}
+	for _, row := range taskRows(after) {
+		old := earlier[row]
+		r.Differences = append(r.Differences, c.row(old, row)...)
+		if old == nil || old.Slowest == nil {
+			continue
+		}
+		if was, is := old.Cell(old.Slowest).Took, row.Cell(row.Slowest).Took; is >= 2*was && is-was >= noticeable {
+			r.Slower = append(r.Slower, Slower{row, was, is})
+		}
+	}
+	slices.SortStableFunc(r.Slower, func(a, b Slower) int { return cmp.Compare(b.After-b.Before, a.After-a.Before) })
+	return r
+}
+
+// Any reports whether the runs differ at all.
+func (r *Report) Any() bool {
+	return len(r.Differences)+len(r.HostsCame)+len(r.HostsWent)+len(r.TasksWent)+len(r.Slower) > 0
+}
+
+// Lead is the first difference that tells something. It is nil if another part of the report tells more.
+func (r *Report) Lead() *Difference {
+	least := settling
+	if len(r.HostsCame)+len(r.HostsWent)+len(r.TasksWent)+len(r.Slower) > 0 {
+		least = harmless
+	}
+	for w := telling; w >= least; w-- {
+		if i := slices.IndexFunc(r.Differences, func(d *Difference) bool { return d.weight == w }); i >= 0 {
+			return r.Differences[i]
+		}
+	}
+	return nil
+}
+
+func onlyIn(run, other *state.Run) (hosts []string) {
+	for name := range run.Totals {
+		if other.Totals[name] == nil {
+			hosts = append(hosts, name)
+		}
+	}
+	slices.Sort(hosts)
+	return hosts
+}
+
+type comparer struct {
+	before, after side
+	pids          map[string][]string // by host, pairs of a process's number in the earlier run and in the later
+}
+
+// row compares each host's cells, and groups the hosts that differ alike. old is nil if the earlier run lacks the task.
+func (c *comparer) row(old, row *state.Row) (all []*Difference) {
+	edits := c.edits(old, row)
+	groups := map[string]*Difference{}
+	for _, h := range row.Play.Members {
+		was := state.Place{Row: old}
+		if old != nil {
+			was.Host = old.Play.Host(h.Name)
+		}
+		if c.before.run.Totals[h.Name] == nil || old != nil && !was.Host.Member() {
+			continue
+		}
+		d := c.cell(was, state.Place{Row: row, Host: h}, edits)
+		if d == nil {
+			continue
+		}
+		key := fmt.Sprint(d.Effects, d.Causes)
+		if groups[key] == nil {
+			groups[key], all = d, append(all, d)
+		}
+		groups[key].Hosts = append(groups[key].Hosts, h)
+	}
+	return all
+}
+
+// edits gives the lines of the task that are written differently.
+func (c *comparer) edits(old, row *state.Row) []Change {
+	if old == nil {
+		return nil
+	}
+	was, is := c.before.source(old), c.after.source(row)
+	if len(was) == 0 || len(is) == 0 {
+		return nil
+	}
+	removed, added := lacking(was, is), lacking(is, was)
+	var changes []Change
+	for i := range max(len(removed), len(added)) {
+		change := Change{What: "source"}
+		if i < len(removed) {
+			change.Before = removed[i]
+		}
+		if i < len(added) {
+			change.After = added[i]
+		}
+		changes = append(changes, change)
+	}
+	return changes
+}
+
+func lacking(lines, others []Value) []Value {
+	return slices.DeleteFunc(slices.Clone(lines), func(line Value) bool {
+		return slices.ContainsFunc(others, func(other Value) bool { return other.Text == line.Text })
+	})
+}
+
+// source gives a task's lines, without its indentation and comments.
+func (s side) source(row *state.Row) (lines []Value) {
+	if row.Pos == row.Play.Pos { // the gathering of facts has no lines of its own
+		return nil
+	}
+	file := s.lines(row.Pos.File)
+	for n := max(row.Pos.Line, 1); n <= min(max(row.EndLine, row.Pos.Line), len(file)); n++ {
+		text := strings.TrimPrefix(strings.TrimSpace(file[n-1]), "- ")
+		if text != "" && text[0] != '#' {
+			lines = append(lines, Value{Text: text, Pos: event.Pos{File: row.Pos.File, Line: n}})
+		}
+	}
+	return lines
+}
