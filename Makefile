@@ -15,7 +15,7 @@ stamp := $(agents)/flags$(if $(AGENT_FLAGS),-small)
 agent_packages := $(patsubst playhead/%,%,$(filter playhead/%,$(shell GOOS=linux $(GO) list -e -deps ./cmd/playhead-agent)))
 agent_sources := go.mod go.sum $(filter-out %_test.go,$(wildcard $(agent_packages:=/*.*)))
 
-.PHONY: install uninstall share dist bench parity build agents test fleet-test demo clean
+.PHONY: install uninstall share dist bench parity build agents test fleet-test systems-test demo clean
 .DELETE_ON_ERROR:
 
 build: agents
@@ -23,7 +23,7 @@ build: agents
 
 # An agent left by an earlier build may be stale, so only those asked for stay.
 agents: $(wanted)
-	@rm -f $(filter-out $(stamp) $(wanted) $(wanted:.gz=.sha256),$(wildcard $(agents)/*))
+	@rm -f $(filter-out $(stamp) $(wanted) $(wanted:.gz=.sha256) $(wanted:.gz=.xz),$(wildcard $(agents)/*))
 
 # The stamp's name changes with the flags, so that other flags make other agents.
 $(stamp):
@@ -51,6 +51,11 @@ demo:
 # The recorded answers of Ansible, on real SSH hosts. Needs what fleet-test needs.
 parity: build
 	lab/parity testdata/cases
+
+# Against real dnf, zypper, pacman, BusyBox, arm64 and systemd. Needs the same, on Debian 12, and ansible-core 2.20 on PATH.
+systems-test: build
+	lab/systems/prepare --guest
+	lab/parity testdata/systems
 
 # Every figure of docs/performance.md. Needs what fleet-test needs, and the peers that the page names.
 bench: build

@@ -105,7 +105,7 @@ func (l *Login) startWorker(ctx context.Context, ticket Ticket, work *sync.WaitG
 		var programs []launch.Program
 		script := l.borrowScript(g.Marker)
 		if h.ownCopy {
-			programs = []launch.Program{{Uname: "*", SHA256: l.sum(), Plain: l.content}}
+			programs = []launch.Program{{Uname: "*", SHA256: l.sum(), Forms: map[string]func() ([]byte, error){"plain": l.content}}}
 			script = g.BootScript(wire.WorkerFlag, programs)
 		}
 		cmd := launch.Command{Line: "exec " + ticket.Become.Wrap(script), Terminal: h.terminal}

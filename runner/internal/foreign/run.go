@@ -54,6 +54,13 @@ func (b *Bridge) runProgram(ctx context.Context, p *program, rt *route.Route, t 
 	} else if findPython {
 		r.Pythons = slices.Concat(packed.pythons, []string{"/usr/bin/python3", "python3", "python"})
 	}
+	if file := fileOf(t.Args); file != "" {
+		done, err := t.Link.TakeTurn(ctx, file)
+		if err != nil {
+			return nil, err
+		}
+		defer done()
+	}
 	if t.Async > 0 {
 		// A detached job cannot ask for the bundle, so it is put there first.
 		if kept, err := send(ctx, t, packed, external.Request{Bundle: packed.sum, Keep: true}, 0); err != nil || templating.Truth(member(kept, "failed")) {
@@ -61,6 +68,17 @@ func (b *Bridge) runProgram(ctx context.Context, p *program, rt *route.Route, t 
 		}
 	}
 	return send(ctx, t, packed, r, t.Async)
+}
+
+// fileOf names the file that a module's arguments say it works on. Hosts that share a delegate take turns at it,
+// since two that edited it at once would lose each other's lines.
+func fileOf(args *templating.Dict) string {
+	for _, key := range []string{"path", "dest", "destfile", "file", "filename", "name"} {
+		if file, _ := templating.AsString(member(args, key)); file != "" && (key != "name" || path.IsAbs(file)) {
+			return path.Clean(file)
+		}
+	}
+	return ""
 }
 
 func member(d *templating.Dict, key string) any {
@@ -71,7 +89,7 @@ func member(d *templating.Dict, key string) any {
 func send(ctx context.Context, t *action.Task, packed *bundle, r external.Request, async int) (*templating.Dict, error) {
 	args, _ := json.Marshal(r) // it holds only text and flags
 	reply, err := t.Link.Call(ctx,
-		wire.Request{Module: external.Name, Args: args, Env: t.Env, Async: async, Files: []wire.File{packed.offer}},
+		wire.Request{Module: external.Name, Args: args, Env: t.Env, Async: async, AnyBytes: t.AnyBytes, Files: []wire.File{packed.offer}},
 		transport.Streams{Open: func(int) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(packed.archive)), nil }})
 	if err != nil {
 		return nil, err

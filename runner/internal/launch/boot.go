@@ -19,10 +19,13 @@ var bootSource string
 type Program struct {
 	Uname  string // a shell pattern for what `uname -sm` prints where it runs
 	SHA256 string
-	Advice string                 // what to do if it does not start once installed
-	Packed func() ([]byte, error) // with gzip; nil if it is not worth packing
-	Plain  func() ([]byte, error)
+	Advice string // what to do if it does not start once installed
+	// Forms holds the program as "plain", and as each of packers has packed it, if it has.
+	Forms map[string]func() ([]byte, error)
 }
+
+// packers are the tools that a host may unpack with, the best last.
+var packers = []string{"gzip", "xz"}
 
 // ErrNowhere means that the account has no folder from which it can run a program.
 var ErrNowhere = errors.New("the agent cannot be installed: it needs sha256sum, shasum or openssl, and room in the home folder, " +
@@ -58,11 +61,8 @@ func (g *Greeting) BootScript(role string, programs []Program) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "ph_mark=%s; ph_role=%s; ph_os=$(uname -sm); case $ph_os in ", g.Marker, role)
 	for _, p := range programs {
-		unpacker := "gzip"
-		if p.Packed == nil {
-			unpacker = ""
-		}
-		fmt.Fprintf(&b, "%s) ph_sum=%s ph_gzip=%s;; ", p.Uname, p.SHA256, unpacker)
+		forms := slices.DeleteFunc(slices.Clone(packers), func(name string) bool { return p.Forms[name] == nil })
+		fmt.Fprintf(&b, `%s) ph_sum=%s ph_packers="%s";; `, p.Uname, p.SHA256, strings.Join(forms, " "))
 	}
 	return b.String() + "*) ph_sum=;; esac; " + bootLine()
 }
@@ -82,8 +82,8 @@ func (g *Greeting) StartAgent(shell Shell, cmd Command, programs []Program, work
 
 func (g *Greeting) awaitAgent(programs []Program) error {
 	advice := ""
-	// A folder that cannot hold the agent makes boot.sh ask again for the next one, and it has six.
-	for range 7 {
+	// A folder that cannot hold the agent makes boot.sh ask again for the next one, and it has six. So may xz, once.
+	for range 8 {
 		said, err := g.Next(Stdout)
 		if err != nil {
 			err = g.Explain()
@@ -102,13 +102,13 @@ func (g *Greeting) awaitAgent(programs []Program) error {
 			return fmt.Errorf("this build of playhead has no agent for %s (make builds them for Linux on x86_64 and aarch64); %s", Printable(detail), instead)
 		case "nowhere":
 			return fmt.Errorf("%w%s", ErrNowhere, g.LastWords())
-		case "packed", "plain":
+		case "plain", "gzip", "xz":
 			i := slices.IndexFunc(programs, func(p Program) bool { return p.SHA256 == detail })
-			if i < 0 {
+			if i < 0 || programs[i].Forms[word] == nil {
 				return &UnreachableError{Reason: "the host asked for an agent that was not offered"}
 			}
 			advice = programs[i].Advice
-			if err := g.upload(programs[i], word == "packed"); err != nil {
+			if err := g.upload(programs[i].Forms[word]); err != nil {
 				return err
 			}
 		}
@@ -116,12 +116,8 @@ func (g *Greeting) awaitAgent(programs []Program) error {
 	return &UnreachableError{Reason: "the host does not follow the agent's start-up script"}
 }
 
-func (g *Greeting) upload(p Program, packed bool) error {
+func (g *Greeting) upload(content func() ([]byte, error)) error {
 	g.timer.Stop() // packing is our time, not the host's
-	content := p.Plain
-	if packed && p.Packed != nil {
-		content = p.Packed
-	}
 	data, err := content()
 	if err != nil {
 		return fmt.Errorf("cannot read the agent: %w", err)

@@ -1,7 +1,7 @@
 # Finds or installs the agent, and becomes it. This runs as the account that will do the work.
 #
 # boot.go folds it into one line, which must pass through any login shell inside single quotes: so it has
-# no single quote, backslash or exclamation mark. It is given ph_mark, ph_role, ph_gzip and ph_sum, which is
+# no single quote, backslash or exclamation mark. It is given ph_mark, ph_role, ph_packers and ph_sum, which is
 # empty if there is no agent for the platform ph_os. A line that starts with $ph_mark speaks to boot.go.
 [ -n "$ph_sum" ] || { echo "$ph_mark:platform $ph_os"; exit 1; }
 ph_from=$PWD
@@ -25,15 +25,19 @@ ph_clean() {
   ph_temp=
 }
 # The test for -x fails on a noexec mount. If the disk fills, cat takes the rest of the upload.
+# The last of the packers that the host has is used. A small xz may lack a filter, and gzip is tried next.
 ph_install() {
   trap "exit 1" HUP INT TERM PIPE
   trap ph_clean EXIT
   (umask 77; true >$ph_part) && chmod 700 $ph_part && [ -x $ph_part ] || return 1
-  if [ -n "$ph_gzip" ] && command -v gzip >/dev/null; then ph_form=packed ph_unpack="gzip -dc"; else ph_form=plain ph_unpack=cat; fi
+  ph_form=plain ph_unpack=cat
+  for ph_tool in $ph_packers; do
+    if command -v $ph_tool >/dev/null; then ph_form=$ph_tool ph_unpack="$ph_tool -dc"; fi
+  done
   echo "$ph_mark:$ph_form $ph_sum"
   read -r ph_size || exit 1
   head -c $ph_size | { $ph_unpack >$ph_part; cat >/dev/null; }
-  ph_whole $ph_part && mv -f $ph_part $ph_file
+  if ph_whole $ph_part; then mv -f $ph_part $ph_file; else [ $ph_form = xz ] && ph_packers=gzip && ph_install; fi
 }
 ph_prune() {
   ls -t agent-* | tail -n +4 | while read -r ph_old; do rm -f "$ph_old"; done

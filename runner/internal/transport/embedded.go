@@ -4,5 +4,5 @@ package transport
 
 import "embed"
 
-//go:embed agents/*.gz agents/*.sha256
+//go:embed agents/linux-*
 var embedded embed.FS

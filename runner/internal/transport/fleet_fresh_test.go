@@ -98,3 +98,8 @@ func TestFleetLoginsThroughOneBastionStayBelowMaxStartups(t *testing.T) {
 	}
 	all.Wait()
 }
+
+func TestFleetAHostWhoseXzFailsGetsGzip(t *testing.T) {
+	change(t, "web2", `rm -rf /home/app/.playhead; printf '#!/bin/sh\nexit 1\n' > /usr/local/bin/xz; chmod 755 /usr/local/bin/xz`, "rm /usr/local/bin/xz")
+	equal(t, "agents in the home", run(t, fleetLink(t, Endpoint{Address: "web2", User: "app"}), "ls .playhead | grep -c ^agent-"), "1")
+}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"runtime"
 	"sync"
@@ -41,6 +42,8 @@ var programs = [...]func() []launch.Program{
 	fullAgent: sync.OnceValue(func() []launch.Program { return findPrograms("") }),
 }
 
+type forms = map[string]func() ([]byte, error)
+
 func findPrograms(suffix string) (all []launch.Program) {
 	for _, u := range unames {
 		p, err := embeddedProgram(u.platform + suffix)
@@ -72,7 +75,11 @@ func embeddedProgram(platform string) (launch.Program, error) {
 		}
 		return io.ReadAll(r)
 	})
-	return launch.Program{SHA256: string(sum), Packed: packed, Plain: plain}, nil
+	p := launch.Program{SHA256: string(sum), Forms: forms{"plain": plain, "gzip": packed}}
+	if _, err := fs.Stat(embedded, "agents/"+platform+".xz"); err == nil {
+		p.Forms["xz"] = sync.OnceValues(func() ([]byte, error) { return embedded.ReadFile("agents/" + platform + ".xz") })
+	}
+	return p, nil
 }
 
 // ownProgram is playhead's own executable, standing in for an embedded agent.
@@ -90,5 +97,5 @@ var ownProgram = sync.OnceValues(func() (launch.Program, error) {
 	})
 	plain := func() ([]byte, error) { return data, nil }
 	const advice = "this build uploads its own executable as the agent: build with make to get static agents"
-	return launch.Program{SHA256: fmt.Sprintf("%x", sha256.Sum256(data)), Advice: advice, Packed: packed, Plain: plain}, nil
+	return launch.Program{SHA256: fmt.Sprintf("%x", sha256.Sum256(data)), Advice: advice, Forms: forms{"plain": plain, "gzip": packed}}, nil
 })

@@ -1,5 +1,5 @@
-// Command pack replaces a built agent, FILE, by the two files that are embedded: FILE.gz and FILE.sha256.
-// It exists so that a build needs only Go and make.
+// Command pack replaces a built agent, FILE, by the files that are embedded: FILE.gz and FILE.sha256, and for
+// a lean agent FILE.xz, which is a quarter smaller, if this machine has xz. A build needs only Go and make.
 package main
 
 import (
@@ -10,6 +10,10 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
 )
 
 func main() {
@@ -38,5 +42,22 @@ func pack(path string) error {
 	if err := os.WriteFile(path+".gz", packed.Bytes(), 0o644); err != nil {
 		return err
 	}
+	if err := packTighter(path); err != nil {
+		return err
+	}
 	return os.Remove(path)
+}
+
+func packTighter(path string) error {
+	if err := os.RemoveAll(path + ".xz"); err != nil {
+		return err
+	}
+	if _, err := exec.LookPath("xz"); err != nil || !strings.HasSuffix(path, "-lean") {
+		return nil
+	}
+	args := []string{"--keep", "--check=crc32", "--lzma2=preset=6,pb=0", path}
+	if strings.Contains(filepath.Base(path), "amd64") { // the filter for arm64 is too new for most hosts
+		args = slices.Insert(args, 0, "--x86")
+	}
+	return exec.Command("xz", args...).Run()
 }
