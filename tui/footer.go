@@ -85,7 +85,7 @@ func (m *model) hints() string {
 
 func (m *model) runHints() string {
 	browse := "tab pane  / find  t turn"
-	if row := m.grid.Cursor().Row; row != nil && len(row.Inner) > 0 {
+	if row := m.grid.Cursor().Row; row != nil && row.IsHolder() {
 		browse = "enter fold  " + browse
 	}
 	hold := m.selectedHold()

@@ -17,9 +17,9 @@ const (
 )
 
 const (
-	longRun    = 60 // rows
+	longRun    = 30 // rows
 	longHolder = 6  // tasks
-	nearby     = 3  // rows on each side of the action that are always shown
+	nearby     = 2  // rows on each side of the cursor that are shown while it moves
 )
 
 func (g *Grid) isClosed(row *state.Row) bool { return g.folds[row.ID] == closed }
@@ -43,7 +43,7 @@ func (g *Grid) refresh() {
 	for i := 0; i < len(g.entries) && spare > 0; i++ {
 		spare -= g.entryHeight(i)
 	}
-	reveal(hidden, all, g.action(all), spare)
+	g.reveal(hidden, all, spare)
 	g.hide(hidden)
 }
 
@@ -135,22 +135,24 @@ func show(hidden map[*state.Row]bool, row *state.Row) (n int) {
 	return n
 }
 
-// action finds the entry at which the run is, or at which it first failed.
+// action finds the entry around which rows are shown: the last task that the cursor was on, or else the first that failed.
 func (g *Grid) action(all []entry) int {
-	if g.run.Over {
-		if i := slices.IndexFunc(all, func(e entry) bool { return e.row != nil && e.row.Troubled() }); i >= 0 {
-			return i
-		}
+	if row := g.Cursor().Row; row != nil && !g.still && !row.IsHolder() {
+		g.anchor = row.ID
 	}
-	p := g.run.Current()
-	return max(0, slices.IndexFunc(all, func(e entry) bool { return e.play == p && e.row == p.At }))
+	anchor := g.run.Row(g.anchor)
+	return max(0, slices.IndexFunc(all, func(e entry) bool { return e.row != nil && (e.row == anchor || anchor == nil && e.row.Troubled()) }))
 }
 
 // reveal spends the spare lines on the rows that are nearest to the action.
-func reveal(hidden map[*state.Row]bool, all []entry, action, spare int) {
-	for distance := 0; distance < len(all) && (spare > 0 || distance <= nearby && all[action].row != nil && all[action].row.Live()); distance++ {
+func (g *Grid) reveal(hidden map[*state.Row]bool, all []entry, spare int) {
+	action, always := g.action(all), 0
+	if row := all[action].row; g.stepped || row != nil && row.Live() {
+		always = nearby
+	}
+	for distance := 0; distance < len(all) && (spare > 0 || distance <= always); distance++ {
 		for _, i := range []int{action - distance, action + distance} {
-			if i >= 0 && i < len(all) && (spare > 0 || all[action].row != nil && all[action].row.Live()) {
+			if i >= 0 && i < len(all) && (spare > 0 || distance <= always) {
 				spare -= show(hidden, all[i].row)
 			}
 		}
@@ -167,7 +169,7 @@ func (g *Grid) Open() bool {
 		return true
 	}
 	switch {
-	case at.Row == nil || len(at.Row.Inner) == 0:
+	case at.Row == nil || !at.Row.IsHolder():
 		return false
 	case g.summarises(at.Row):
 		g.folds[at.Row.ID] = open
@@ -195,7 +197,7 @@ func (g *Grid) FoldAll() {
 	for _, p := range g.run.Plays {
 		for _, row := range p.Outline() {
 			isUnit := row.Kind == event.RowRole || row.Kind == event.RowInclude || row.Kind == event.RowImport
-			if len(row.Inner) > 0 && (isUnit || to == open) {
+			if row.IsHolder() && (isUnit || to == open) {
 				g.folds[row.ID] = to
 			}
 		}

@@ -16,16 +16,18 @@ type Grid struct {
 	// Marked, if set, picks out the cells that differ from another run's.
 	Marked map[*state.Row][]*state.Host
 
-	run    *state.Run
-	filter *Filter
-	row    int
-	host   string
-	whole  bool // the cursor is on the fleet's column, wherever there is one
-	folds  map[int]fold
-	pinned []string
-	apart  map[string]bool // hosts that are not folded with their like
-	down   bool            // hosts are rows
-	still  bool            // printed once, with no cursor
+	run     *state.Run
+	filter  *Filter
+	row     int
+	anchor  int  // the last task that the cursor was on
+	stepped bool // the operator moved it there a row at a time
+	host    string
+	whole   bool // the cursor is on the fleet's column, wherever there is one
+	folds   map[int]fold
+	pinned  []string
+	apart   map[string]bool // hosts that are not folded with their like
+	down    bool            // hosts are rows
+	still   bool            // printed once, with no cursor
 
 	// The frame being drawn.
 	clock         time.Duration
@@ -111,7 +113,7 @@ func (g *Grid) Host() *state.Host {
 // Select moves the cursor, unfolding whatever hides the place. What the place leaves nil stays as it is.
 func (g *Grid) Select(p state.Place) {
 	if p.Row != nil {
-		g.row = p.Row.ID
+		g.row, g.stepped = p.Row.ID, false
 		for outer := p.Row.Outer; outer != nil; outer = outer.Outer {
 			if g.folds[outer.ID] == closed {
 				delete(g.folds, outer.ID)
@@ -185,6 +187,10 @@ func (g *Grid) Move(right, down int) {
 }
 
 func (g *Grid) moveTask(by int) {
+	g.stepped = by == 1 || by == -1
+	if g.stepped && g.stepIntoHidden(by) {
+		return
+	}
 	step, from := 1, g.at()
 	if by < 0 {
 		step, by = -1, -by
@@ -197,6 +203,20 @@ func (g *Grid) moveTask(by int) {
 			g.row, by = row.ID, by-1
 		}
 	}
+}
+
+// stepIntoHidden goes from a task to the next one in the same holder, even if that was left out.
+func (g *Grid) stepIntoHidden(by int) bool {
+	row := g.Cursor().Row
+	if row == nil || row.IsHolder() || len(g.partial) == 0 {
+		return false
+	}
+	outline, next := row.Play.Outline(), row.Order+by
+	if next < 0 || next >= len(outline) || outline[next].Outer != row.Outer {
+		return false
+	}
+	g.row = outline[next].ID
+	return true
 }
 
 // moveAmong takes nil for the fleet.

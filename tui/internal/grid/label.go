@@ -23,18 +23,21 @@ func playTitle(p *state.Play) paint.Line {
 	return line
 }
 
-func indent(row *state.Row) int { return 2*min(row.Depth, 3) + min(max(row.Depth-3, 0), 4) }
+func indent(row *state.Row) int { return 2 * min(row.Depth, 6) }
 
 // title is a row's label in so much room.
 func (g *Grid) title(row *state.Row, room int) paint.Line {
-	line := paint.Line{paint.Gap(indent(row))}
+	line, isCut := paint.Line{paint.Gap(indent(row))}, g.label > room
 	switch {
 	case g.summarises(row):
 		line = append(line, paint.Blue.Text("▸ "))
-	case len(row.Inner) > 0:
+	case row.IsHolder():
 		line = append(line, paint.Faint.Text("▾ "))
 	}
 	kind, name := row.Label()
+	if isCut { // in every row, so that they look alike
+		name = withoutHeading(name, row)
+	}
 	after := marks(row)
 	room -= line.Width() + after.Width()
 	cramped := room < labelLeast && g.label > 2*labelLeast

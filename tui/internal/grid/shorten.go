@@ -18,6 +18,27 @@ func shorten(name string, row *state.Row, room int) string {
 	return cutShared(name, neighbours(row), room)
 }
 
+// withoutHeading leaves out a first part such as "NGINX |", if rows nearby begin with it too.
+func withoutHeading(name string, row *state.Row) string {
+	const near = 12
+	words := strings.Fields(name)
+	end := slices.IndexFunc(words, isSeparator) + 1
+	if end == 0 || end == len(words) || row.Does != "" {
+		return name
+	}
+	outline := row.Play.Outline()
+	for _, other := range outline[max(0, row.Order-near):min(len(outline), row.Order+near)] {
+		if other != row && strings.HasPrefix(other.Title, strings.Join(words[:end], " ")) {
+			return "… " + strings.Join(words[end:], " ")
+		}
+	}
+	return name
+}
+
+func isSeparator(word string) bool {
+	return strings.HasSuffix(word, ":") || !strings.ContainsFunc(word, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+}
+
 func neighbours(row *state.Row) (names []string) {
 	outline := row.Play.Outline()
 	for _, step := range []int{-1, 1} {
@@ -65,7 +86,7 @@ func cutShared(name string, others []string, room int) string {
 
 // sharedStretches finds the runs of words that one of the other names has too, each as its first and after its last.
 func sharedStretches(words, others []string) (stretches [][2]int) {
-	shared := strings.Fields(strings.Join(others, " "))
+	shared := strings.Fields(strings.Join(others, " ") + " …")
 	for i, word := range words {
 		switch last := len(stretches) - 1; {
 		case !slices.Contains(shared, word):
@@ -84,7 +105,7 @@ func sharedStretches(words, others []string) (stretches [][2]int) {
 // heading counts the words up to the last that is, or ends in, a separator.
 func heading(words []string) int {
 	for i, word := range slices.Backward(words) {
-		if strings.HasSuffix(word, ":") || !strings.ContainsFunc(word, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+		if isSeparator(word) {
 			return i + 1
 		}
 	}

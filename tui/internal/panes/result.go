@@ -91,7 +91,7 @@ func addResult(page *pane.Page, f pane.Focus) {
 		}
 	}
 	if len(turns) == 0 {
-		t.entries(c.Loop, "", 0)
+		t.entries(c.Loop, "", 0, true)
 	}
 	if c.Notified != nil {
 		t.Add(paint.Gap(2), paint.Yellow.Text("→ notified "+strings.Join(c.Notified, ", ")))
@@ -178,7 +178,7 @@ func (t *tree) turn(turn state.Turn, path string, indent int) {
 		}
 		return
 	}
-	t.entries(turn.Result, path, indent)
+	t.entries(turn.Result, path, indent, true)
 	if turn.Inputs != nil && len(turn.Inputs.Args) > len("{}") {
 		t.failed = false
 		t.value("arguments of "+t.Row.Module, turn.Inputs.Args, path+"arguments", indent, 0, true)
@@ -188,18 +188,34 @@ func (t *tree) turn(turn state.Turn, path string, indent int) {
 // Keys that most often tell the story come first.
 var leading = []string{"msg", "stderr", "stdout", "rc", "cmd"}
 
-// isRedundant reports whether a result's field is empty output, or repeats another as a list of lines.
-func isRedundant(name string, value json.RawMessage, fields map[string]json.RawMessage) bool {
-	_, ran := fields["rc"]
-	return ran && (name == "stdout_lines" || name == "stderr_lines" || string(value) == `""`)
+// routine are the fields that every result or command has. They share a line.
+var routine = []string{"changed", "delta", "start", "end"}
+
+func isNested(value json.RawMessage) bool { return value[0] == '{' || value[0] == '[' }
+
+func (t *tree) addRoutine(fields map[string]json.RawMessage, indent int) {
+	var parts []string
+	for _, name := range routine {
+		if value := fields[name]; value != nil && !isNested(value) {
+			parts = append(parts, name+" "+state.Text(value))
+		}
+	}
+	t.Say(t.Width, paint.Line{paint.Gap(indent + 2)}, paint.Dim.Text(strings.Join(parts, "   ")))
 }
 
-func (t *tree) entries(raw json.RawMessage, path string, indent int) {
+// isRedundant reports whether a result's field is routine, is empty output, or repeats another as a list of lines.
+func isRedundant(name string, value json.RawMessage, fields map[string]json.RawMessage) bool {
+	_, ran := fields["rc"]
+	return slices.Contains(routine, name) && !isNested(value) || ran && (name == "stdout_lines" || name == "stderr_lines" || string(value) == `""`)
+}
+
+func (t *tree) entries(raw json.RawMessage, path string, indent int, isResult bool) {
 	var names []string
 	var values []json.RawMessage
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(raw, &fields) == nil {
-		if !strings.Contains(path, "\x00") {
+		if isResult {
+			defer t.addRoutine(maps.Clone(fields), indent)
 			maps.DeleteFunc(fields, func(name string, value json.RawMessage) bool { return isRedundant(name, value, fields) })
 		}
 		names = slices.Sorted(maps.Keys(fields))
@@ -233,7 +249,7 @@ func (t *tree) value(name string, raw json.RawMessage, path string, indent, widt
 		return paint.Line{paint.Gap(indent), twist, paint.Blue.Text(name), paint.Gap(max(0, width-paint.Width(name)) + 2)}
 	}
 	text := state.Text(raw)
-	nested := (raw[0] == '{' || raw[0] == '[') && len(raw) > 2
+	nested := isNested(raw) && len(raw) > 2
 	lines := 0
 	if raw[0] == '"' {
 		lines = len(paint.Lines(text))
@@ -251,7 +267,7 @@ func (t *tree) value(name string, raw json.RawMessage, path string, indent, widt
 		t.Lines = append(t.Lines, pane.Line{Text: append(head(pane.Twist(false)), preview), Fold: path})
 	case nested:
 		t.Lines = append(t.Lines, pane.Line{Text: head(pane.Twist(true)), Fold: path})
-		t.entries(raw, path, indent+2)
+		t.entries(raw, path, indent+2, false)
 	case lines > 1:
 		first := len(t.Lines)
 		t.Say(t.Width, head(pane.Twist(true)), color.Text(text))

@@ -78,12 +78,16 @@ func (r *Row) IDFor(h *Host) int {
 	return r.ID
 }
 
-// Unlisted reports whether the outline leaves out a row that would only repeat its neighbour: the one file of an include, or the
-// import of a role.
+// Unlisted reports whether the outline leaves out a row that would only repeat its neighbour: the one file of an
+// include, the import of a role, or a block with no name.
 func (r *Row) Unlisted() bool {
-	return r.Kind == event.RowIncluded && r.Outer != nil && len(r.Outer.Inner) == 1 ||
+	return r.Kind == event.RowBlock && (r.Name == "" || r.Name == string(r.Kind)) ||
+		r.Kind == event.RowIncluded && r.Outer != nil && len(r.Outer.Inner) == 1 ||
 		r.Kind == event.RowImport && len(r.Inner) == 1 && r.Inner[0].Kind == event.RowRole
 }
+
+// IsHolder reports whether any listed row lies inside this one.
+func (r *Row) IsHolder() bool { return r.End > r.Order+1 }
 
 // HasCells reports whether hosts run this row, as against its only holding others.
 func (r *Row) HasCells() bool {

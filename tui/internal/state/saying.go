@@ -116,6 +116,9 @@ func (t Turn) Message() string {
 	if t.Detail == nil || !t.Detail.Show || t.Detail.Hidden || t.State == Skipped || json.Unmarshal(t.Result, &fields) != nil {
 		return ""
 	}
+	if string(fields["msg"]) == `"All assertions passed"` { // it says no more than the cell's sign
+		return ""
+	}
 	if message, ok := fields["msg"]; ok {
 		return prose(message)
 	}
