@@ -158,6 +158,9 @@ func (r *iniReader) hostLine(line string) error {
 		keyAt.Col += word.offset
 		valueAt.Col += word.offset + len(key) + 1
 		vars.SetAt(key, parseValue(text, valueAt), keyAt)
+		if word.cut {
+			r.warn(fmt.Sprintf("%s: a # cuts the value of '%s' short, and hides the rest of the line; quote the value to keep it", valueAt, key))
+		}
 	}
 	return r.addHosts(name, r.section, vars, r.at)
 }
@@ -165,6 +168,7 @@ func (r *iniReader) hostLine(line string) error {
 type shellWord struct {
 	text   string
 	offset int
+	cut    bool // by a comment that starts inside it
 }
 
 // shellWords splits a line as Python's shlex does, where # starts a comment even inside a word.
@@ -172,14 +176,18 @@ func shellWords(line string) ([]shellWord, error) {
 	var words []shellWord
 	var text []byte
 	var quote byte
-	start := -1
+	start, cut := -1, false
 	endWord := func() {
 		if start >= 0 {
-			words, text, start = append(words, shellWord{string(text), start}), text[:0], -1
+			words, text, start = append(words, shellWord{string(text), start, cut}), text[:0], -1
 		}
 	}
-	for i := 0; i < len(line) && (quote != 0 || line[i] != '#'); i++ {
+	for i := 0; i < len(line); i++ {
 		c := line[i]
+		if quote == 0 && c == '#' {
+			cut = i+1 < len(line) && line[i+1] != ' '
+			break
+		}
 		if quote == 0 && (c == ' ' || c == '\t') {
 			endWord()
 			continue
@@ -199,7 +207,8 @@ func shellWords(line string) ([]shellWord, error) {
 			text = append(text, c)
 		}
 	}
-	if endWord(); quote != 0 {
+	endWord()
+	if quote != 0 {
 		return nil, errors.New("a quote is not closed")
 	}
 	return words, nil

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode"
 
 	"playhead/templating"
 )
@@ -289,4 +290,18 @@ func IsVariableName(name string) bool {
 		}
 	}
 	return name != "" && !slices.Contains([]string{"true", "false", "none", "True", "False", "None", "not"}, name)
+}
+
+// StrayKeyword explains a module's complaint about an argument that is a task's keyword, or gives "".
+func (n *Node) StrayKeyword(complaint string) string {
+	words := strings.FieldsFunc(complaint, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) })
+	for key := range n.Args.All() {
+		name := templating.Str(key)
+		_, isKeyword := keyNamed(name, onTask)
+		isKeyword = isKeyword || strings.HasPrefix(name, "with_") || name == "loop" || name == "loop_control" || name == "vars"
+		if isKeyword && slices.Contains(words, name) {
+			return "'" + name + "' is a keyword of the task, not an argument of " + n.Action + ": indent it level with '" + n.Action + "'"
+		}
+	}
+	return ""
 }

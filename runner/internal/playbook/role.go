@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"playhead/templating"
+	"playhead/templating/shlex"
 )
 
 // Role is one use of a role.
@@ -327,8 +328,11 @@ func (l *Loader) findRole(request roleRequest, at *Node) (*Role, error) {
 	if path, err := filepath.Abs(name); err == nil && name != "" && isDir(path) {
 		return &Role{Name: filepath.Base(path), ShortName: filepath.Base(path), Path: path}, nil
 	}
-	return nil, errorAt(at, request.pos, "there is no role named '"+name+"'").missing().
-		hint("looked in "+strings.Join(dirs, ", ")).suggest(name, known)
+	fault := errorAt(at, request.pos, "there is no role named '"+name+"'").missing()
+	if file := requiredIn(name, at.Play.Dir); file != "" {
+		return nil, fault.hint("it is in " + file + "; install it with: ansible-galaxy install -r " + shlex.Quote(file))
+	}
+	return nil, fault.hint("looked in "+strings.Join(dirs, ", ")).suggest(name, known)
 }
 
 // inCollection finds NAMESPACE.COLLECTION.NAME under a folder, such as roles, of an installed collection.

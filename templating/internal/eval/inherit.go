@@ -16,7 +16,7 @@ type family struct {
 
 // runTemplate runs t, then each template that it extends. What a template writes after its extends is dropped.
 func (st *state) runTemplate(t *syntax.Template) {
-	st.checkExtensions(t)
+	st.check(t)
 	if t.Blocks == nil && !t.Extends {
 		st.exec(t.Body)
 		return

@@ -104,6 +104,11 @@ func (r *run) final(v any, depth int) any {
 		}
 		return stored
 	}
+	if list, ok := v.(*value.List); ok {
+		if items, ok := list.FinishData(func(item any) any { return r.final(item, value.Deeper(depth)) }); ok {
+			return items
+		}
+	}
 	if _, ok := v.(value.Range); ok {
 		panic(&value.Error{Msg: "a range cannot be the result of a template", Hint: "add | list"})
 	}

@@ -216,7 +216,11 @@ func (l *loop) Call(_ python.Engine, args python.Args) any {
 	return l.again(args.Positional[0])
 }
 
-func (st *state) checkExtensions(t *syntax.Template) {
+// check raises what parsing found that depends on the run.
+func (st *state) check(t *syntax.Template) {
+	for _, at := range t.ShellLengths {
+		st.warn(value.Place{In: t, Offset: int(at)}.Pos(), "all from here to the next #} is left out: "+syntax.ShellLengthHint)
+	}
 	for _, need := range t.Needs {
 		enabled, _ := st.env.setting("DEFAULT_JINJA2_EXTENSIONS").([]any)
 		if !slices.Contains(enabled, any(need.Extension)) {

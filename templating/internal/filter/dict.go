@@ -132,7 +132,13 @@ func (m merger) mergeLists(old, fresh []any) []any {
 }
 
 func extract(c *call) any {
-	found, more := python.Subscript(c.Arg("container"), c.Self), c.Arg("morekeys")
+	container, more := c.Arg("container"), c.Arg("morekeys")
+	if hosts, ok := container.(*value.Dict); ok {
+		if found, ok := value.Peek(hosts, c.Self, more); ok {
+			return found
+		}
+	}
+	found := python.Subscript(container, c.Self)
 	keys, ok := value.AsSequence(more)
 	if !ok && more != nil {
 		keys = []any{more}

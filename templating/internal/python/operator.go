@@ -48,6 +48,9 @@ func Binary(op string, a, b any) any {
 	if format, ok := value.AsString(a); ok && op == "%" {
 		return Percent(format, b)
 	}
+	if list, ok := a.(*value.List); ok && op == "+" && value.TypeName(b) == "list" {
+		return list.Extended(value.Items(b))
+	}
 	a, b = value.Plain(a), value.Plain(b)
 	if result, ok := arithmetic(op, a, b); ok {
 		return result

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -183,10 +184,20 @@ func (l *lexer) scanRaw(opened int) {
 	}
 }
 
+// ShellLengthHint is the way out of a comment that was meant as the shell's ${#name}.
+const ShellLengthHint = "${#...} is a length to the shell, but {# opens a comment here: write ${{ '{#' }}...}, or use {% raw %}"
+
+var shellLength = regexp.MustCompile(`^\$\{#[\w@*}]`)
+
 func (l *lexer) skipComment(opened int) {
+	hint := "to write " + l.CommentStart + " itself, put it between {% raw %} and {% endraw %}"
+	if opened > 0 && shellLength.MatchString(l.source[opened-1:min(opened+3, len(l.source))]) {
+		hint = ShellLengthHint
+		l.template.ShellLengths = append(l.template.ShellLengths, At(opened))
+	}
 	for !l.takeClose(l.CommentEnd, true) {
 		if l.next++; l.next >= len(l.source) {
-			l.fail(opened, "to write "+l.CommentStart+" itself, put it between {% raw %} and {% endraw %}", "this comment has no closing %s", l.CommentEnd)
+			l.fail(opened, hint, "this comment has no closing %s", l.CommentEnd)
 		}
 	}
 }

@@ -6,14 +6,15 @@ import "playhead/templating/internal/value"
 
 // Template is a parsed template, or a parsed expression.
 type Template struct {
-	Body     []Stmt
-	Needs    []Need
-	Expr     Expr // set instead of Body by ParseExpression
-	Blocks   map[string]*Block
-	Extends  bool
-	Options  Options // what the files that it includes are read with
-	Newline  string
-	Newlines int // how many line breaks the source ends in
+	Body         []Stmt
+	ShellLengths []At // where ${# opens a comment
+	Needs        []Need
+	Expr         Expr // set instead of Body by ParseExpression
+	Blocks       map[string]*Block
+	Extends      bool
+	Options      Options // what the files that it includes are read with
+	Newline      string
+	Newlines     int // how many line breaks the source ends in
 	// Unmarked is the source as it was given, if it has nothing of Jinja's in it.
 	Unmarked string
 

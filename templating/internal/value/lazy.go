@@ -115,6 +115,25 @@ func (d *Dict) fetch(key any) (any, bool) {
 	return bound, true
 }
 
+// Peek is d[outer][inner] where d is a view of Scopes, as hostvars is, and that member holds no template. It makes
+// no view on the way. It reports false wherever the long way is needed.
+func Peek(d *Dict, outer, inner any) (any, bool) {
+	name, isName := AsString(inner)
+	if d == nil || d.view == nil || d.view.source == nil || !isName || d.find(outer) >= 0 {
+		return nil, false
+	}
+	stored, _ := d.view.stored(outer)
+	scope, ok := stored.(Scope)
+	if !ok {
+		return nil, false
+	}
+	v, ok := scope.Lookup(name)
+	if data, isData := v.(Data); isData {
+		v = data.Value
+	}
+	return v, ok && inert(v)
+}
+
 // pending is a member of an opened view that may not have been rendered yet.
 type pending struct {
 	owner *Dict
@@ -211,6 +230,41 @@ type List struct {
 
 // NewList wraps items, which are copied before any change.
 func NewList(items []any) *List { return &List{items: items} }
+
+// Extended is l + more. It renders none of a stored list's elements, so that a list which grows by one element in
+// each pass of a loop costs one copy a pass.
+func (l *List) Extended(more []any) *List {
+	CheckItems(len(l.items) + len(more))
+	if l.stored == nil || l.binding.Scope != nil {
+		return NewList(slices.Concat(l.Items(), more))
+	}
+	joined := &List{items: slices.Concat(l.items, more), owned: true, lazy: true, binding: l.binding}
+	joined.bound = make([]bool, len(joined.items))
+	for i := range more {
+		joined.bound[len(l.items)+i] = true
+	}
+	return joined
+}
+
+// FinishData gives the elements of a list of data, of which only those that the template has reached pass through
+// finish. It reports false for any other list.
+func (l *List) FinishData(finish func(any) any) ([]any, bool) {
+	if !l.lazy || l.bound == nil || l.binding.Scope != nil {
+		return nil, false
+	}
+	items := slices.Clone(l.items)
+	omitted := false
+	for i, reached := range l.bound {
+		if reached {
+			items[i] = finish(items[i])
+			omitted = omitted || items[i] == Omit
+		}
+	}
+	if omitted {
+		items = slices.DeleteFunc(items, func(item any) bool { return item == Omit })
+	}
+	return slices.Clip(items), true
+}
 
 // Len returns the number of elements.
 func (l *List) Len() int { return len(l.items) }
