@@ -54,7 +54,8 @@ func expandRanges(pattern string, limit int) ([]string, error) {
 	for rest := pattern; rest != ""; {
 		text, after, isRange := strings.Cut(rest, "[")
 		values := []string{""}
-		if rest = ""; isRange {
+		rest = ""
+		if isRange {
 			inside, following, closed := strings.Cut(after, "]")
 			if !closed {
 				return nil, fmt.Errorf("the range in '%s' has no closing ]", pattern)

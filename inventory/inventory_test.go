@@ -220,7 +220,8 @@ func FuzzPattern(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, pattern string) {
 		hosts, _ := inv.Match(pattern)
-		if slices.Sort(hosts); len(slices.Compact(slices.Clone(hosts))) != len(hosts) {
+		slices.Sort(hosts)
+		if len(slices.Compact(slices.Clone(hosts))) != len(hosts) {
 			t.Errorf("%q gave %v", pattern, hosts)
 		}
 	})

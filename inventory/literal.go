@@ -13,7 +13,8 @@ const maxLiteralDepth = 100
 // parseValue reads an INI value as a Python literal if it is one, and otherwise as text.
 func parseValue(text string, at templating.Pos) any {
 	l := literal{rest: text, at: at}
-	if v := l.bareTuple(0, "#"); !l.failed && (l.rest == "" || l.rest[0] == '#') {
+	v := l.bareTuple(0, "#")
+	if !l.failed && (l.rest == "" || l.rest[0] == '#') {
 		return v
 	}
 	return templating.Trust(text, at)
@@ -57,7 +58,8 @@ func (l *literal) bareTuple(depth int, end string) any {
 // separated reads items up to a closing bracket.
 func (l *literal) separated(closer string, item func()) {
 	for !l.failed && !l.take(closer) {
-		if item(); !l.take(",") && !l.sees(closer) {
+		item()
+		if !l.take(",") && !l.sees(closer) {
 			l.fail()
 		}
 	}
@@ -71,7 +73,8 @@ func (l *literal) value(depth int) any {
 		if l.take(")") {
 			return []any{}
 		}
-		if v := l.bareTuple(depth+1, ")"); l.take(")") {
+		v := l.bareTuple(depth+1, ")")
+		if l.take(")") {
 			return v
 		}
 		return l.fail()

@@ -125,7 +125,8 @@ func recordAnswers(t *testing.T, file string, lines []string) {
 func FuzzTemplate(f *testing.F) {
 	for _, file := range must(filepath.Glob("testdata/*.txt")) {
 		for line := range strings.Lines(string(must(os.ReadFile(file)))) {
-			if template, _, _ := strings.Cut(line, "\t"); !strings.Contains(line, "vault") && !strings.Contains(line, "password") {
+			template, _, _ := strings.Cut(line, "\t")
+			if !strings.Contains(line, "vault") && !strings.Contains(line, "password") {
 				f.Add(template)
 			}
 		}

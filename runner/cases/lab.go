@@ -75,7 +75,8 @@ func (l *Lab) Playhead(args ...string) Outcome {
 	var stdout, stderr bytes.Buffer
 	command := l.Command("playhead", args...)
 	command.Stdout, command.Stderr = &stdout, &stderr
-	if err := command.Run(); command.ProcessState == nil {
+	err := command.Run()
+	if command.ProcessState == nil {
 		l.t.Fatal(err)
 	}
 	return Outcome{stdout.String(), stderr.String(), command.ProcessState.ExitCode()}

@@ -103,7 +103,8 @@ func (t *translator) step(r rune) error {
 			t.emitAtom(literal(r))
 			return nil
 		}
-		if t.rest = rest; low == "" {
+		t.rest = rest
+		if low == "" {
 			bounds = "0" + bounds
 		}
 		return t.repeat("{" + bounds + "}")
@@ -235,7 +236,8 @@ func (t *translator) inlineFlags() error {
 		r := t.next()
 		switch bit := strings.IndexRune("imsxa", r); {
 		case bit >= 0:
-			if flags &^= 1 << bit; on {
+			flags &^= 1 << bit
+			if on {
 				flags |= 1 << bit
 			}
 			if r != 'x' && r != 'a' {

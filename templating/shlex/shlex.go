@@ -19,7 +19,8 @@ func Split(line string) ([]string, error) {
 		case quote != 0 && b == quote:
 			quote = 0
 		case b == '\\' && quote != '\'':
-			if i++; i == len(line) {
+			i++
+			if i == len(line) {
 				return nil, errors.New("the line ends in a backslash")
 			}
 			if quote == '"' && line[i] != '"' && line[i] != '\\' {

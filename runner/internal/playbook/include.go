@@ -41,7 +41,8 @@ func (l *Loader) shape(n *Node, settings []Setting) error {
 	}
 	switch statement {
 	case "meta":
-		if n.Kind = Meta; n.Loop != nil {
+		n.Kind = Meta
+		if n.Loop != nil {
 			l.Notice(n.Loop.Pos, "meta does not loop, so it is done once")
 			n.Loop = nil
 		}

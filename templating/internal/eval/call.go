@@ -54,7 +54,8 @@ func (st *state) call(e *syntax.Call, caller *macro) any {
 
 func (st *state) apply(e *syntax.Apply, input any) any {
 	args := st.arguments(&e.Args)
-	if st.at = e.At; e.Test {
+	st.at = e.At
+	if e.Test {
 		return st.Test(e.Name, input, args)
 	}
 	return st.Filter(e.Name, input, args)

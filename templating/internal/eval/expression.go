@@ -77,7 +77,8 @@ func (st *state) eval(e syntax.Expr) any {
 }
 
 func (st *state) nest() {
-	if st.nesting++; st.nesting > maxNesting {
+	st.nesting++
+	if st.nesting > maxNesting {
 		value.Fail("expressions and statements nest more than %d levels deep", maxNesting)
 	}
 }
@@ -107,7 +108,8 @@ func (st *state) evalNode(e syntax.Expr) any {
 		return st.placed(python.Subscript(of, key))
 	case *syntax.Slice:
 		of, start, stop, step := st.eval(e.Of), st.eval(e.Start), st.eval(e.Stop), st.eval(e.Step)
-		if st.at = e.At; value.IsUndefined(of) {
+		st.at = e.At
+		if value.IsUndefined(of) {
 			return of
 		}
 		return st.derived(python.Slice(of, start, stop, step), of, python.Args{})
@@ -124,7 +126,8 @@ func (st *state) evalNode(e syntax.Expr) any {
 		return dict
 	case *syntax.Unary:
 		of := st.eval(e.Of)
-		if st.at = e.At; e.Op == "not" {
+		st.at = e.At
+		if e.Op == "not" {
 			return !value.Truth(of)
 		}
 		return python.Sign(e.Op, of)
@@ -169,7 +172,8 @@ func (st *state) binary(e *syntax.Binary) any {
 		return st.eval(e.Right)
 	}
 	right := st.eval(e.Right)
-	if st.at = e.At; e.Op == "~" {
+	st.at = e.At
+	if e.Op == "~" {
 		return st.weighed(python.Concat(value.Str(left), value.Str(right)))
 	}
 	return st.weighed(python.Binary(e.Op, left, right))
@@ -192,7 +196,8 @@ func (st *state) compare(e *syntax.Compare) bool {
 	left := st.eval(e.Operands[0])
 	for i, op := range e.Ops {
 		right := st.eval(e.Operands[i+1])
-		if st.at = e.At; !python.Holds(op, left, right) {
+		st.at = e.At
+		if !python.Holds(op, left, right) {
 			return false
 		}
 		left = right

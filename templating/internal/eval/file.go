@@ -171,7 +171,8 @@ func (st *state) importFile(s *syntax.Import) {
 	t, out := st.find(s.File, s.At, false), st.out
 	st.out = nil
 	exported := &st.visitFile(t, s.Context).names
-	if st.out = out; s.As != "" {
+	st.out = out
+	if s.As != "" {
 		st.frame.names.Set(s.As, &namespace{exported})
 	}
 	for _, alias := range s.Names {

@@ -44,7 +44,8 @@ func (st *state) extend(s *syntax.Extends) {
 
 func (st *state) placeBlock(s *syntax.Block) {
 	f := st.family
-	if st.at = s.At; f == nil || st.out == nil {
+	st.at = s.At
+	if f == nil || st.out == nil {
 		return
 	}
 	visible := f.top

@@ -95,7 +95,8 @@ func (r *run) heedStop() {
 // descend counts one more level of calls; the caller undoes it when it returns.
 func (r *run) descend() {
 	r.spend(10)
-	if r.calls++; r.calls > maxCalls {
+	r.calls++
+	if r.calls > maxCalls {
 		failure := value.Errorf("templates call each other more than %d levels deep", maxCalls)
 		failure.Hint = "look for a variable, macro or include that is defined in terms of itself"
 		panic(failure)

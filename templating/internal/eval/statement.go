@@ -104,7 +104,8 @@ func (st *state) assign(f *frame, target syntax.Expr, v any) {
 		f.names.Set(target.Key, v)
 	case *syntax.Attr:
 		space, ok := value.Defined(st.eval(target.Of)).(*namespace)
-		if st.at = target.At; !ok {
+		st.at = target.At
+		if !ok {
 			panic(&value.Error{Msg: "only an attribute of a namespace can be set", Hint: "for a dictionary, use its update method"})
 		}
 		space.members.Set(target.Key, v)
@@ -155,7 +156,8 @@ func (st *state) passing(s *syntax.For, items []any) (passed []any) {
 	st.frame = st.newFrame()
 	for _, item := range items {
 		st.spend(1)
-		if st.assign(st.frame, s.Target, item); value.Truth(st.eval(s.Test)) {
+		st.assign(st.frame, s.Target, item)
+		if value.Truth(st.eval(s.Test)) {
 			passed = append(passed, item)
 		}
 	}

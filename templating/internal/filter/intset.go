@@ -60,7 +60,8 @@ func (s *intSet) addAll(numbers []any) *intSet {
 }
 
 func (s *intSet) merge(other *intSet) *intSet {
-	if s.makeRoom(s.used+other.used, 2); s.used == 0 && len(s.slots) == len(other.slots) {
+	s.makeRoom(s.used+other.used, 2)
+	if s.used == 0 && len(s.slots) == len(other.slots) {
 		return &intSet{slices.Clone(other.slots), other.used}
 	}
 	return s.addAll(other.items())

@@ -126,7 +126,8 @@ func round(c *call) any {
 		return value.Must(strconv.ParseFloat(strconv.FormatFloat(f, 'f', precision, 64), 64))
 	}
 	unit := math.Pow10(-precision)
-	if f = math.RoundToEven(f/unit) * unit; isFloat {
+	f = math.RoundToEven(f/unit) * unit
+	if isFloat {
 		return f
 	}
 	n, _ := python.Truncate(f)

@@ -53,7 +53,8 @@ func title(s string) string {
 	starts := true
 	return strings.Map(func(r rune) rune {
 		first := starts
-		if starts = unicode.IsSpace(r) || strings.ContainsRune("-({[<", r); first {
+		starts = unicode.IsSpace(r) || strings.ContainsRune("-({[<", r)
+		if first {
 			return unicode.ToUpper(r)
 		}
 		return unicode.ToLower(r)

@@ -155,7 +155,8 @@ func splitURL(text string) *value.Dict {
 	host := g[2]
 	if at := strings.LastIndexByte(host, '@'); at >= 0 {
 		name, secret, hasPassword := strings.Cut(host[:at], ":")
-		if username, host = name, host[at+1:]; hasPassword {
+		username, host = name, host[at+1:]
+		if hasPassword {
 			password = secret
 		}
 	}

@@ -91,7 +91,8 @@ func csvFile(r *request) []any {
 			if errors.Is(err, io.EOF) {
 				break
 			}
-			if r.check(err); cell(row, "keycol", 0) == key {
+			r.check(err)
+			if cell(row, "keycol", 0) == key {
 				return []any{cell(row, "col", 1)}
 			}
 		}

@@ -77,7 +77,8 @@ func (r *request) interpolate(section *value.Dict, text string, depth int) strin
 	var out strings.Builder
 	for {
 		before, after, found := strings.Cut(text, "%")
-		if out.WriteString(before); !found {
+		out.WriteString(before)
+		if !found {
 			return out.String()
 		}
 		if text, found = strings.CutPrefix(after, "%"); found {

@@ -90,7 +90,8 @@ func subelements(r *request) []any {
 	}
 	if len(r.terms) == 3 {
 		flags, ok := r.terms[2].(*value.Dict)
-		if r.options = flags; !ok {
+		r.options = flags
+		if !ok {
 			r.fail("its third term must be a dictionary, such as {skip_missing: true}")
 		}
 	}

@@ -112,7 +112,8 @@ func (r *request) alphabet() string {
 	chars := r.option("chars", []any{"ascii_letters", "digits", ".,:-_"})
 	names, ok := value.AsSequence(chars)
 	if !ok {
-		if names = value.Strings(strings.Split(value.Str(chars), ",")); strings.Contains(value.Str(chars), ",,") {
+		names = value.Strings(strings.Split(value.Str(chars), ","))
+		if strings.Contains(value.Str(chars), ",,") {
 			names = append([]any{","}, names...)
 		}
 	}

@@ -45,7 +45,8 @@ func closingBrace(format string) int {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth <= 0 {
+			depth--
+			if depth <= 0 {
 				return i
 			}
 		}
@@ -111,10 +112,12 @@ func formatValue(v any, text string) string {
 	}
 	s.align, s.sign, s.alternate = c.oneOf("<>^="), c.oneOf("+- "), c.oneOf("#") != 0
 	zeros := c.oneOf("0") != 0
-	if s.width, s.grouping = c.number(), c.oneOf(",_"); c.oneOf(".") != 0 {
+	s.width, s.grouping = c.number(), c.oneOf(",_")
+	if c.oneOf(".") != 0 {
 		s.precision = c.number()
 	}
-	if s.verb = c.oneOf("sdnxXobceEfFgG%"); c.rest != "" {
+	s.verb = c.oneOf("sdnxXobceEfFgG%")
+	if c.rest != "" {
 		value.Fail("format: '%s' is not a valid format", text)
 	}
 	numberAlign := byte('>')

@@ -51,7 +51,8 @@ func Def(signature string, run func(*Call) any) *Builtin {
 		case name == "**":
 			b.anyName = true
 		default:
-			if b.params = append(b.params, name); !optional {
+			b.params = append(b.params, name)
+			if !optional {
 				b.required++
 			}
 		}

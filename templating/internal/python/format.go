@@ -58,10 +58,12 @@ func Percent(format string, operand any) string {
 	c := cursor{format}
 	for {
 		text, rest, found := strings.Cut(c.rest, "%")
-		if out.WriteString(text); !found {
+		out.WriteString(text)
+		if !found {
 			break
 		}
-		if c.rest = rest; c.oneOf("%") != 0 {
+		c.rest = rest
+		if c.oneOf("%") != 0 {
 			out.WriteByte('%')
 			continue
 		}
@@ -175,7 +177,8 @@ func (s spec) number(v any) string {
 		digits = new(big.Int).Abs(n).Text(base)
 		digits = Repeat("0", s.precision-len(digits)) + digits
 		if base != 10 {
-			if group = 4; s.alternate {
+			group = 4
+			if s.alternate {
 				prefix = "0" + string(s.verb)
 			}
 		}

@@ -47,7 +47,8 @@ func seedTwister(key []uint32) []uint32 {
 	}
 	i := 1
 	advance := func() {
-		if i++; i == twisterSize {
+		i++
+		if i == twisterSize {
 			s[0], i = s[twisterSize-1], 1
 		}
 	}

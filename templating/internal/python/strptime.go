@@ -65,12 +65,14 @@ func Strptime(text, format string) value.Date {
 			yearDay = n
 		case 'b', 'B':
 			month, err := time.Parse(wordLayouts[verb], part)
-			if fields[1] = int(month.Month()); err != nil {
+			fields[1] = int(month.Month())
+			if err != nil {
 				mismatch()
 			}
 		case 'z':
 			offset, _ := strconv.Atoi(strings.ReplaceAll(part, ":", ""))
-			if date.Zoned = true; offset != 0 {
+			date.Zoned = true
+			if offset != 0 {
 				zone = time.FixedZone("", offset/100*3600+offset%100*60)
 			}
 		}
@@ -82,7 +84,8 @@ func Strptime(text, format string) value.Date {
 	if !ok {
 		mismatch()
 	}
-	if date.Time = t; yearDay > 0 {
+	date.Time = t
+	if yearDay > 0 {
 		date.Time = t.AddDate(0, 0, yearDay-t.YearDay())
 	}
 	return date

@@ -114,7 +114,8 @@ func title(s string) string {
 	inWord := false
 	return strings.Map(func(r rune) rune {
 		continues := inWord
-		if inWord = unicode.IsUpper(r) || unicode.IsLower(r); continues {
+		inWord = unicode.IsUpper(r) || unicode.IsLower(r)
+		if continues {
 			return unicode.ToLower(r)
 		}
 		return unicode.ToTitle(r)
@@ -309,7 +310,8 @@ func expandTabs(c *Call) any {
 	for _, r := range c.SelfText() {
 		if r != '\t' {
 			out.WriteRune(r)
-			if column++; r == '\n' || r == '\r' {
+			column++
+			if r == '\n' || r == '\r' {
 				column = 0
 			}
 		} else if size > 0 {

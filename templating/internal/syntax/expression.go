@@ -25,7 +25,8 @@ func (p *parser) expression() Expr {
 	e := p.or()
 	for p.peek().is("if") {
 		choice := &Choice{At: p.advance().at, Then: e}
-		if choice.If = p.or(); p.accept("else") {
+		choice.If = p.or()
+		if p.accept("else") {
 			choice.Else = p.expression()
 		}
 		e = choice
@@ -72,7 +73,8 @@ func (p *parser) comparison() Expr {
 		} else if !slices.ContainsFunc(comparisons, op.is) {
 			break
 		}
-		if p.advance(); chain == nil {
+		p.advance()
+		if chain == nil {
 			chain = &Compare{At: op.at, Operands: []Expr{first}}
 		}
 		chain.Ops, chain.Operands = append(chain.Ops, op.text), append(chain.Operands, p.sum())
@@ -119,7 +121,8 @@ func (p *parser) dottedName() string {
 
 func (p *parser) filter(of Expr) *Apply {
 	apply := &Apply{At: p.peek().at, Of: of}
-	if apply.Name = p.dottedName(); p.accept("(") {
+	apply.Name = p.dottedName()
+	if p.accept("(") {
 		apply.Args = p.arguments()
 	}
 	return apply
@@ -197,7 +200,8 @@ func (p *parser) subscript(of Expr) Expr {
 		}
 		parts = append(parts, part)
 	}
-	if p.expect("]"); len(parts) == 1 {
+	p.expect("]")
+	if len(parts) == 1 {
 		return &Index{at, of, parts[0]}
 	}
 	parts = append(parts, nil)

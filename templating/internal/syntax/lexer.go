@@ -155,8 +155,10 @@ func (l *lexer) takeClose(closer string, trims bool) bool {
 // takeTag moves past the rest of a tag that holds one word.
 func (l *lexer) takeTag(name string, trims bool) bool {
 	start := l.next
-	if l.skipSpace(); l.take(name) {
-		if l.skipSpace(); l.takeClose(l.BlockEnd, trims) {
+	l.skipSpace()
+	if l.take(name) {
+		l.skipSpace()
+		if l.takeClose(l.BlockEnd, trims) {
 			return true
 		}
 	}
@@ -196,7 +198,8 @@ func (l *lexer) skipComment(opened int) {
 		l.template.ShellLengths = append(l.template.ShellLengths, At(opened))
 	}
 	for !l.takeClose(l.CommentEnd, true) {
-		if l.next++; l.next >= len(l.source) {
+		l.next++
+		if l.next >= len(l.source) {
 			l.fail(opened, hint, "this comment has no closing %s", l.CommentEnd)
 		}
 	}

@@ -132,7 +132,8 @@ func (p *parser) expectClose() {
 }
 
 func (p *parser) enter() {
-	if p.nesting++; p.nesting > maxNesting {
+	p.nesting++
+	if p.nesting > maxNesting {
 		p.fail(int(p.peek().at), "", "the template nests more than %d levels deep", maxNesting)
 	}
 }
@@ -142,7 +143,8 @@ func (p *parser) leave() { p.nesting-- }
 // separated reads a comma-separated list up to a closing bracket.
 func (p *parser) separated(closer string, item func()) {
 	for !p.accept(closer) {
-		if item(); !p.peek().is(closer) && !p.accept(",") {
+		item()
+		if !p.peek().is(closer) && !p.accept(",") {
 			p.unexpected("',' or '" + closer + "'")
 		}
 	}

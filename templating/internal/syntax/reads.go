@@ -100,7 +100,8 @@ func (r *reader) parts(e Expr) {
 	case *Unary:
 		r.exprs(e.Of)
 	case *Binary:
-		if r.exprs(e.Left); e.Op == "and" || e.Op == "or" {
+		r.exprs(e.Left)
+		if e.Op == "and" || e.Op == "or" {
 			r.maybe(nil, e.Right)
 		} else {
 			r.exprs(e.Right)

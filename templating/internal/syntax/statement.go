@@ -261,7 +261,8 @@ func (p *parser) fromImport(opener token) *Import {
 		if strings.HasPrefix(alias.Name, "_") {
 			p.fail(int(opener.at), "", "a name that starts with an underscore cannot be imported")
 		}
-		if alias.As = alias.Name; p.accept("as") {
+		alias.As = alias.Name
+		if p.accept("as") {
 			alias.As = p.expectName()
 		}
 		imported.Names = append(imported.Names, alias)

@@ -161,7 +161,8 @@ func (d *Dict) put(key, v any) int {
 }
 
 func (d *Dict) reindex() {
-	if d.index = nil; len(d.entries) < indexFrom {
+	d.index = nil
+	if len(d.entries) < indexFrom {
 		return
 	}
 	d.index = make(map[any]int, cap(d.entries))

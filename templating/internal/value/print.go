@@ -67,7 +67,8 @@ func appendRepr(out []byte, v any, depth int) []byte {
 	case []any:
 		return append(appendReprs(append(out, '['), v, depth), ']')
 	case Tuple:
-		if out = appendReprs(append(out, '('), v, depth); len(v) == 1 {
+		out = appendReprs(append(out, '('), v, depth)
+		if len(v) == 1 {
 			out = append(out, ',')
 		}
 		return append(out, ')')
@@ -137,7 +138,8 @@ func Unescape(s string) (string, error) {
 	var out []byte
 	for {
 		before, after, found := strings.Cut(s, `\`)
-		if out = append(out, before...); !found || after == "" {
+		out = append(out, before...)
+		if !found || after == "" {
 			return string(out) + s[len(before):], nil
 		}
 		c, size := after[0], 1

@@ -89,7 +89,8 @@ func (e *emitter) folded(text []rune, mayFold bool) {
 			if i == 0 || text[i-1] != '\n' {
 				e.lineBreak()
 			}
-			if e.lineBreak(); i == len(text)-1 || text[i+1] != '\n' {
+			e.lineBreak()
+			if i == len(text)-1 || text[i+1] != '\n' {
 				e.startLine()
 			}
 		case mayFold && e.foldsAt(text, i) && text[i+1] != ' ':
@@ -110,7 +111,8 @@ func (e *emitter) doubleQuoted(text []rune, mayFold bool) {
 	for i, r := range text {
 		switch {
 		case mayFold && e.foldsAt(text, i):
-			if e.startLine(); text[i+1] == ' ' {
+			e.startLine()
+			if text[i+1] == ' ' {
 				e.write(`\`)
 			}
 		case !e.needsEscape(r) && r != '\n' && r != '"' && r != '\\':
