@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
 
 	"playhead/runner/internal/module/host"
@@ -117,12 +116,11 @@ func listRPM(c *host.Call) (found []host.Fields, err error) {
 	listing, err := c.Run(host.Command{Args: []string{"rpm", "-qa", "--qf", `%{NAME} %{VERSION} %{RELEASE} %{EPOCH} %{ARCH}\n`}})
 	for _, line := range host.Lines(listing.Stdout) {
 		if w := strings.Fields(line); len(w) == 5 {
-			p := host.Fields{"name": w[0], "version": w[1], "release": w[2], "epoch": nil, "arch": nil}
-			if epoch, err := strconv.Atoi(w[3]); err == nil {
-				p["epoch"] = epoch
-			}
-			if w[4] != "(none)" {
-				p["arch"] = w[4]
+			p := host.Fields{"name": w[0], "version": w[1], "release": w[2], "epoch": w[3], "arch": w[4]}
+			for _, field := range []string{"epoch", "arch"} {
+				if p[field] == "(none)" {
+					p[field] = "None" // text, as Ansible gives it
+				}
 			}
 			found = append(found, p)
 		}

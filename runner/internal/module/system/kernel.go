@@ -88,7 +88,7 @@ func (o *sysctlOptions) setLive(c *host.Call, value string) error {
 		return err
 	}
 	live := strings.Fields(out.Stdout)
-	if slices.Equal(live, strings.Fields(value)) || len(live) == 0 && o.Lenient {
+	if slices.Equal(live, strings.Fields(value)) {
 		return nil
 	}
 	c.Changed = true

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -120,7 +121,7 @@ func (o *mountOptions) editTable(c *host.Call, table *host.Edit) error {
 			continue
 		}
 		found = true
-		if !slices.Equal(append(w, "0", "0")[:6], wanted) {
+		if !slices.Equal(w, wanted) {
 			line = strings.Join(wanted, " ")
 		}
 		if keep {
@@ -138,7 +139,18 @@ func (o *mountOptions) editTable(c *host.Call, table *host.Edit) error {
 	return err
 }
 
-func (o *mountOptions) mount(c *host.Call) error {
+func (o *mountOptions) mount(c *host.Call) (err error) {
+	var made []string
+	for folder := filepath.Clean(o.Path); !host.Exists(folder); folder = filepath.Dir(folder) {
+		made = append(made, folder)
+	}
+	defer func() {
+		for _, folder := range made {
+			if err != nil {
+				_ = os.Remove(folder) // an empty mount point would pass for the file system
+			}
+		}
+	}()
 	if _, err := c.MakeFolders(o.Path, host.Attributes{}); err != nil && !host.Exists(o.Path) {
 		return err
 	}

@@ -135,7 +135,7 @@ func TestModprobe(t *testing.T) {
 
 func TestMount(t *testing.T) {
 	m := moduletest.New(t)
-	const others = "# kept\n/dev/a  /  ext4  defaults\n"
+	const others = "# kept\n/dev/a  /  ext4  defaults 0 0\n"
 	m.Write("/etc/fstab", others)
 	m.Write("/proc/self/mounts", "")
 	m.StandIn("mount", `for path; do :; done; [ -z "$BROKEN" ] && echo "$path" | sed 's/ /\\040/; s|.*|/dev/b & xfs rw|' > "$ROOT/proc/self/mounts"`)
