@@ -177,7 +177,8 @@ func (d *download) next() ([]byte, error) {
 		if f.Kind == wire.End {
 			return nil, io.EOF
 		}
-		if d.chunks++; d.chunks%wire.AckEvery == 0 {
+		d.chunks++
+		if d.chunks%wire.AckEvery == 0 {
 			return f.Payload, d.call.send(wire.Ack, d.stream, nil)
 		}
 		return f.Payload, nil

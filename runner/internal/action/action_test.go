@@ -126,7 +126,8 @@ func TestAReplyIsNeverATemplate(t *testing.T) {
 	b := newBench(t)
 	result := b.want("ok", false, "ping", "data", "{{ name }}")
 	rendered, err := b.task.Templar.Render(result, b.task.Vars)
-	if b.must(err); textOf(rendered.(*templating.Dict), "ping") != "{{ name }}" {
+	b.must(err)
+	if textOf(rendered.(*templating.Dict), "ping") != "{{ name }}" {
 		t.Errorf("rendering gave %s", templating.Repr(rendered))
 	}
 }

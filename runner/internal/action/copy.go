@@ -112,7 +112,8 @@ func (tr *tree) walk(folder, under string, above []string) error {
 		case host.IsDir(source):
 			// As in Ansible, a folder that holds files gets its attributes only if it has to be made.
 			before := len(tr.offers)
-			if err = tr.walk(source, dest, above); len(tr.offers) == before {
+			err = tr.walk(source, dest, above)
+			if len(tr.offers) == before {
 				tr.add(dest, "directory")
 			}
 		default:

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/transport"
@@ -78,7 +79,14 @@ func script(ctx context.Context, t *Task) (*templating.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.runRaw(ctx, "/bin/sh "+shlex.Quote(folder+"/.launch"))
+	result, err := t.runRaw(ctx, "/bin/sh "+shlex.Quote(folder+"/.launch"))
+	if ctx.Err() != nil {
+		// The launcher removes its folder, but may not have started.
+		brief, stop := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+		defer stop()
+		_, _ = t.shell(brief, "rm -rf "+shlex.Quote(folder))
+	}
+	return result, err
 }
 
 // guard returns a result if creates or removes says that the work is already done.
@@ -117,9 +125,11 @@ func (o *scriptOptions) launcher(t *Task, name, arguments string) string {
 }
 
 // receiver makes a private folder, in the home if it can since /tmp is often noexec. It reads the
-// launcher as one line of printf's escapes, and then the script.
+// launcher as one line of printf's escapes, and then the script, which must be whole.
 const receiver = `umask 077; for p in "$HOME" "${TMPDIR:-/tmp}" /tmp; do d="$p/$1"; test -O "$p" -o -k "$p" && mkdir "$d" 2>/dev/null && break; d=; done; ` +
-	`test -n "$d" && read -r line && printf "$line" >"$d/.launch" && cat >"$d/$2" && chmod 700 "$d/$2" && printf "\n%s" "$d" || { rm -rf "$d"; exit 1; }`
+	`trap 'rm -rf "$d"; exit 1' HUP TERM PIPE; ` +
+	`test -n "$d" && read -r line && printf "$line" >"$d/.launch" && cat >"$d/$2" && test $(wc -c <"$d/$2") -eq $3 && ` +
+	`chmod 700 "$d/$2" && printf "\n%s" "$d" || { rm -rf "$d"; exit 1; }`
 
 func upload(ctx context.Context, t *Task, launcher string, file offer) (folder string, err error) {
 	content, err := file.open()
@@ -131,7 +141,7 @@ func upload(ctx context.Context, t *Task, launcher string, file offer) (folder s
 	for _, b := range []byte(launcher) {
 		fmt.Fprintf(&escaped, `\%03o`, b)
 	}
-	line := "/bin/sh -c " + shlex.Quote(receiver) + " sh .playhead-" + rand.Text() + " " + shlex.Quote(file.name)
+	line := "/bin/sh -c " + shlex.Quote(receiver) + " sh .playhead-" + rand.Text() + " " + shlex.Quote(file.name) + fmt.Sprint(" ", file.size)
 	out, err := t.Link.Raw(ctx, line, io.MultiReader(strings.NewReader(escaped.String()+"\n"), content), transport.Streams{})
 	if err != nil {
 		return "", err

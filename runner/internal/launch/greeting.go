@@ -181,7 +181,8 @@ func (g *Greeting) LastWords() string {
 	if g.become.Password != "" {
 		said = strings.ReplaceAll(said, g.become.Password, "********")
 	}
-	if said = Printable(said); said == "" {
+	said = Printable(said)
+	if said == "" {
 		return ""
 	}
 	return ": " + said

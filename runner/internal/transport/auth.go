@@ -62,7 +62,8 @@ func (p *passwords) password() (string, error) {
 
 func (p *passwords) challenge(name, instruction string, questions []string, echo []bool) ([]string, error) {
 	l := p.login
-	if p.rounds++; p.rounds > 20 {
+	p.rounds++
+	if p.rounds > 20 {
 		return nil, errors.New("the server asks too many questions")
 	}
 	if l.suspect() {
@@ -84,7 +85,8 @@ func (p *passwords) challenge(name, instruction string, questions []string, echo
 // ask names the host, so that a server cannot pass its question off as playhead's own.
 func (p *passwords) ask(question string, secret bool) (answer string, err error) {
 	l := p.login
-	if l.deferred = l.openSSHMayDoBetter(); l.deferred {
+	l.deferred = l.openSSHMayDoBetter()
+	if l.deferred {
 		return "", errors.ErrUnsupported
 	}
 	err = l.converse(func(ask askFunc) (err error) {

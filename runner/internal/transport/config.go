@@ -209,7 +209,8 @@ func parseSSHArgs(args []string) (options []sshOption, operands []string) {
 			o := sshOption{letter: letters[0]}
 			letters = letters[1:]
 			if strings.IndexByte(takeValue, o.letter) >= 0 {
-				if o.value, letters = letters, ""; o.value == "" && i+1 < len(args) {
+				o.value, letters = letters, ""
+				if o.value == "" && i+1 < len(args) {
 					i++
 					o.value = args[i]
 				}

@@ -167,7 +167,7 @@ func (l *login) changedKey(host string, key ssh.PublicKey, recorded xknownhosts.
 		return fmt.Errorf("%s. Someone may be intercepting the connection; if the change is expected, run: ssh-keygen -f %s -R %s",
 			problem, shlex.Quote(recorded.Filename), shlex.Quote(host))
 	}
-	l.pool.warn(problem + "; going on because host key checking is off, but without passwords or agent forwarding")
+	l.pool.warn(problem + "; going on because host key checking is off, but without a login password or agent forwarding")
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.keyChanged = true
@@ -203,7 +203,8 @@ func (l *login) unknownKey(host string, key ssh.PublicKey) error {
 			return nil
 		}
 		answer, err := ask(fmt.Sprintf("The host key of %s is not known: %s. Trust it? (yes/no)", host, fingerprint), false)
-		if answer = strings.TrimSpace(answer); err != nil || !strings.EqualFold(answer, "yes") && answer != ssh.FingerprintSHA256(key) {
+		answer = strings.TrimSpace(answer)
+		if err != nil || !strings.EqualFold(answer, "yes") && answer != ssh.FingerprintSHA256(key) {
 			return cmp.Or(err, errNobodyToAsk)
 		}
 		accept()

@@ -46,7 +46,8 @@ func (s *sshShell) keepAlive(limit time.Duration) {
 		if heard := s.pulse.heard.Load(); heard != last {
 			last, silent = heard, 0
 		}
-		if silent++; silent == probeAt {
+		silent++
+		if silent == probeAt {
 			s.probe()
 		}
 	}

@@ -148,7 +148,8 @@ func TestPasswords(t *testing.T) {
 	var tries atomic.Int32
 	h := newHost(t, func(h *testHost) {
 		h.config.PasswordCallback = func(_ ssh.ConnMetadata, password []byte) (*ssh.Permissions, error) {
-			if tries.Add(1); string(password) != "sesame" {
+			tries.Add(1)
+			if string(password) != "sesame" {
 				return nil, errors.New("wrong")
 			}
 			return nil, nil

@@ -126,7 +126,8 @@ func (o *authorizedOptions) keys(c *host.Call) (keys []keyLine, err error) {
 		}
 	}
 	for _, line := range host.Lines(list) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		k := parseKeyLine(line)

@@ -195,7 +195,8 @@ func (o *cronOptions) editVariable(lines []string) ([]string, error) {
 	}
 	at := 0
 	if beside := o.After + o.Before; beside != "" {
-		if at = slices.IndexFunc(lines, sets(beside)); at < 0 {
+		at = slices.IndexFunc(lines, sets(beside))
+		if at < 0 {
 			return nil, fmt.Errorf("the table has no variable named %s", beside)
 		} else if o.After != "" {
 			at++

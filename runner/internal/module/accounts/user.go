@@ -138,7 +138,8 @@ func (a account) groups() (primary host.Group, others []string, err error) {
 		primary = find(a.o.Group)
 	}
 	for key := range strings.SplitSeq(strings.Join(a.o.Groups, ","), ",") {
-		if key = strings.TrimSpace(key); key != "" {
+		key = strings.TrimSpace(key)
+		if key != "" {
 			others = append(others, find(key).Name)
 		}
 	}

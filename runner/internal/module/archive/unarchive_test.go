@@ -27,7 +27,8 @@ func zipOf(t *testing.T, entries ...entry) string {
 	for _, e := range entries {
 		header := &zip.FileHeader{Name: e.name, Modified: stamp}
 		content, isLink := strings.CutPrefix(e.content, "-> ")
-		if header.SetMode(0o640); isLink {
+		header.SetMode(0o640)
+		if isLink {
 			header.SetMode(fs.ModeSymlink | 0o777)
 		}
 		f, err := w.CreateHeader(header)

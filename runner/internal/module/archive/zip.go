@@ -47,7 +47,8 @@ func openZip(c *host.Call, o *Options, file, start string) (*zipFile, error) {
 		if len(o.Include) > 0 && !slices.ContainsFunc(o.Include, matches) || slices.ContainsFunc(o.Exclude, matches) || flat && f.Mode().IsDir() {
 			continue
 		}
-		if f.Name = strings.TrimLeft(f.Name, "/"); flat {
+		f.Name = strings.TrimLeft(f.Name, "/")
+		if flat {
 			f.Name = path.Base(f.Name)
 		}
 		z.chosen = append(z.chosen, f)
@@ -81,7 +82,8 @@ func (z *zipFile) unpack() error {
 		listing = append(listing, "unpack "+f.Name)
 	}
 	z.c.AddDiff(host.Diff{Prepared: host.JoinLines(listing)})
-	if z.c.Changed = true; z.c.Check {
+	z.c.Changed = true
+	if z.c.Check {
 		return nil
 	}
 	z.c.Set("extract_results", host.Fields{"cmd": []string{}, "rc": 0, "out": host.JoinLines(listing), "err": ""})

@@ -113,7 +113,8 @@ func (o *runOptions) run(c *host.Call, args []string) error {
 	}
 	if c.Check {
 		c.SetAll(host.Fields{"rc": 0, "msg": "Command would have run if not in check mode"})
-		if c.Changed = o.Creates != "" || o.Removes != ""; !c.Changed {
+		c.Changed = o.Creates != "" || o.Removes != ""
+		if !c.Changed {
 			c.Set("skipped", true)
 		}
 		return nil

@@ -63,7 +63,8 @@ func Identify(c *host.Call) Distribution {
 	d := Distribution{Name: cmp.Or(release["NAME"], "OtherLinux"), Version: release["VERSION_ID"], Release: release["VERSION_CODENAME"], file: "/etc/os-release"}
 	for i, id := range append([]string{release["ID"]}, strings.Fields(release["ID_LIKE"])...) {
 		if known, ok := distributions[id]; ok && d.Family == "" {
-			if d.Family = known[1]; i == 0 {
+			d.Family = known[1]
+			if i == 0 {
 				d.Name = known[0]
 			}
 		}
@@ -107,7 +108,8 @@ func (d *Distribution) refine(m machine, release map[string]string) {
 		}
 	case d.Family == "Suse":
 		d.variety = "SUSE"
-		if d.Release = submatch(`^\d+\.(\d+)`, d.Version); strings.HasPrefix(d.Name, "SLE") {
+		d.Release = submatch(`^\d+\.(\d+)`, d.Version)
+		if strings.HasPrefix(d.Name, "SLE") {
 			d.Release = cmp.Or(d.Release, "0")
 		}
 	case d.Family == "Alpine":

@@ -90,7 +90,8 @@ func (a address) fields() host.Fields {
 func (a address) addTo(card host.Fields) {
 	key := "ipv6"
 	if a.Addr().Is4() {
-		if key = "ipv4_secondaries"; card["ipv4"] == nil && (!a.secondary || len(card) == 0) {
+		key = "ipv4_secondaries"
+		if card["ipv4"] == nil && (!a.secondary || len(card) == 0) {
 			card["ipv4"] = a.fields()
 			return
 		}

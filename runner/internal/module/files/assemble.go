@@ -79,10 +79,12 @@ func (o *AssembleOptions) Join(folder string, read func(path string) ([]byte, er
 		if err != nil {
 			return nil, err
 		}
-		if joined = append(append(joined, between...), fragment...); len(joined) > host.TextLimit {
+		joined = append(append(joined, between...), fragment...)
+		if len(joined) > host.TextLimit {
 			return nil, fmt.Errorf("the fragments come to more than %d MiB", host.TextLimit>>20)
 		}
-		if between = delimiter; !bytes.HasSuffix(fragment, []byte("\n")) {
+		between = delimiter
+		if !bytes.HasSuffix(fragment, []byte("\n")) {
 			between = "\n" + delimiter
 		}
 	}

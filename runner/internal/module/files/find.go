@@ -193,7 +193,8 @@ func (s *search) consider(path string) error {
 			return nil
 		}
 	}
-	if s.found = append(s.found, fields); s.Limit != nil && len(s.found) == *s.Limit {
+	s.found = append(s.found, fields)
+	if s.Limit != nil && len(s.found) == *s.Limit {
 		return errLimit
 	}
 	return nil

@@ -65,7 +65,8 @@ func (o *CopyOptions) copyOfferedTree(c *host.Call) error {
 
 func placeLink(c *host.Call, target, dest string, a host.Attributes) error {
 	if present, _ := os.Readlink(dest); present != target {
-		if c.Changed = true; c.Check {
+		c.Changed = true
+		if c.Check {
 			return nil
 		}
 		if err := host.Symlink(target, dest); err != nil {

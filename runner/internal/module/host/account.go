@@ -27,7 +27,8 @@ func (c *Call) Table(database string) [][]string {
 	data, _ := os.ReadFile(c.System("/etc/" + database))
 	var rows [][]string
 	for line := range strings.Lines(string(data)) {
-		if line = strings.TrimRight(line, "\n"); line != "" && line[0] != '#' {
+		line = strings.TrimRight(line, "\n")
+		if line != "" && line[0] != '#' {
 			rows = append(rows, strings.Split(line, ":"))
 		}
 	}

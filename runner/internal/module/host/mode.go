@@ -58,7 +58,8 @@ func applyClause(clause string, mode uint32, isDir bool) (uint32, bool) {
 		for _, letter := range actions[1 : len(actions)-len(rest)] {
 			bits |= letterBits(letter, mode, isDir, masked)
 		}
-		switch bits &= affected; operator {
+		bits &= affected
+		switch operator {
 		case '+':
 			mode |= bits
 		case '-':

@@ -106,7 +106,8 @@ func (p Part) write(c *host.Call, w *multipart.Writer, name string) error {
 		if err != nil {
 			return err
 		}
-		if p.Content = string(content); p.Encoding == "base64" {
+		p.Content = string(content)
+		if p.Encoding == "base64" {
 			header.Set("Content-Transfer-Encoding", "base64")
 			var lines strings.Builder
 			for chunk := range slices.Chunk(content, 57) {

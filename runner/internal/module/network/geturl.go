@@ -42,7 +42,8 @@ var getURL = host.Define(spec.Spec{
 	if err := o.resolveChecksum(c, request); err != nil {
 		return err
 	}
-	if request.Since = modified(o.Dest); !request.Since.IsZero() && !o.Force && o.digest != "" {
+	request.Since = modified(o.Dest)
+	if !request.Since.IsZero() && !o.Force && o.digest != "" {
 		if sum, _ := c.Checksum(o.Dest, o.algorithm); sum == o.digest {
 			c.SetAll(host.Fields{"msg": "file already exists", "checksum_src": nil, "checksum_dest": nil})
 			_, err := c.Apply(o.Dest, o.Attributes)
@@ -108,7 +109,8 @@ func (o *getURLOptions) keep(c *host.Call, response *web.Response) error {
 	md5sum, _ := c.Checksum(download, "md5")
 	c.SetAll(host.Fields{"checksum_src": sum, "md5sum": md5sum, "src": download})
 	if present, err := c.Checksum(o.Dest, "sha1"); err == nil {
-		if c.Set("checksum_dest", present); present == sum {
+		c.Set("checksum_dest", present)
+		if present == sum {
 			_, err := c.Apply(o.Dest, o.Attributes)
 			return err
 		}

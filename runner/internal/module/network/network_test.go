@@ -22,7 +22,8 @@ func serve(t *testing.T) *httptest.Server {
 			w.Header().Set("Failed", "true")
 			_, _ = io.Copy(w, r.Body)
 		case "/private":
-			if w.Header().Set("WWW-Authenticate", `Basic realm="x"`); password == "" {
+			w.Header().Set("WWW-Authenticate", `Basic realm="x"`)
+			if password == "" {
 				w.WriteHeader(http.StatusUnauthorized)
 			}
 			fmt.Fprint(w, "with ", password)

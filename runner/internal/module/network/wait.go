@@ -59,7 +59,8 @@ var waitFor = host.Define(spec.Spec{
 			return err
 		}
 		err = w.poll()
-		if c.Set("elapsed", int(time.Since(start).Seconds())); err == nil {
+		c.Set("elapsed", int(time.Since(start).Seconds()))
+		if err == nil {
 			w.report()
 		}
 		return err

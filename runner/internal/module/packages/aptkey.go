@@ -52,14 +52,16 @@ var aptKey = host.Define(spec.Spec{
 	if holdsKey(before, id) == (o.State == "present") {
 		return nil
 	}
-	if c.Changed = true; c.Check {
+	c.Changed = true
+	if c.Check {
 		return nil
 	}
 	if err := o.change(c, id); err != nil {
 		return err
 	}
 	after, err := o.trusted(c)
-	if c.Set("after", after); err == nil && holdsKey(after, id) != (o.State == "present") {
+	c.Set("after", after)
+	if err == nil && holdsKey(after, id) != (o.State == "present") {
 		return fmt.Errorf("apt-key reported no error, but the key %s is still not %s: check the id, and that it is not a subkey's", id, o.State)
 	}
 	return err

@@ -109,7 +109,8 @@ func (o *aptRepositoryOptions) plan(c *host.Call, wanted, name string) (edits []
 		var lines []string
 		for _, line := range host.Lines(file.Text) {
 			source, enabled := parseSource(line)
-			if found = found || source == wanted; source == wanted && o.State == "absent" {
+			found = found || source == wanted
+			if source == wanted && o.State == "absent" {
 				continue
 			} else if source == wanted && !enabled {
 				line = strings.TrimLeft(line, "# \t")

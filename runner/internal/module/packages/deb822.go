@@ -91,7 +91,8 @@ func (o *deb822Options) fetchKey(c *host.Call, stem string) error {
 	if err != nil {
 		return err
 	}
-	if o.SignedBy = stem + ".gpg"; strings.Contains(key, "-----BEGIN PGP PUBLIC KEY BLOCK-----") {
+	o.SignedBy = stem + ".gpg"
+	if strings.Contains(key, "-----BEGIN PGP PUBLIC KEY BLOCK-----") {
 		o.SignedBy = stem + ".asc"
 	}
 	diff := c.Diff
@@ -124,7 +125,8 @@ func fieldValue(value any) string {
 	}
 	var block strings.Builder
 	for _, line := range host.Lines(strings.TrimSpace(text)) {
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			line = "."
 		}
 		block.WriteString("\n    " + line)

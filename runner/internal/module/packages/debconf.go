@@ -44,7 +44,8 @@ var debconf = host.Define(spec.Spec{
 			question, answer, _ := strings.Cut(line, ":")
 			answers[strings.Trim(question, "* ")] = strings.TrimSpace(answer)
 		}
-		if c.SetAll(host.Fields{"current": answers, "msg": ""}); o.Question == "" {
+		c.SetAll(host.Fields{"current": answers, "msg": ""})
+		if o.Question == "" {
 			return nil
 		}
 		present, known := answers[o.Question]

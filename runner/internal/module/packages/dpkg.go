@@ -90,7 +90,8 @@ var dpkgSelections = host.Define(spec.Spec{
 		if before == "" {
 			return fmt.Errorf("failed to find package '%s' in dpkg's database", o.Name)
 		}
-		if c.SetAll(host.Fields{"before": before, "after": o.Selection}); before == o.Selection {
+		c.SetAll(host.Fields{"before": before, "after": o.Selection})
+		if before == o.Selection {
 			return nil
 		}
 		c.AddDiff(host.Diff{Before: before + "\n", After: o.Selection + "\n"})

@@ -112,7 +112,8 @@ func TestSelectionsAndAnswers(t *testing.T) {
 	m.StandIn("debconf-communicate", `sed 's/.*: /0 /' "$ROOT/answers"`)
 	m.StandIn("debconf-set-selections", `read -r name question type value; echo "* $question: $value" > "$ROOT/answers"`)
 	result := m.Converges(debconf, args{"name": "db", "question": "db/root", "vtype": "password", "value": "sesame"})
-	if m.WantFile("/answers", "* db/root: sesame\n"); strings.Contains(result.JSON+strings.Join(m.Calls(), " "), "sesame") {
+	m.WantFile("/answers", "* db/root: sesame\n")
+	if strings.Contains(result.JSON+strings.Join(m.Calls(), " "), "sesame") {
 		t.Errorf("the password shows in a command line or in %s", result.JSON)
 	}
 }
@@ -145,7 +146,8 @@ func TestAptRepository(t *testing.T) {
 
 	m.Env["BROKEN"] = "100"
 	before := m.Listing()
-	if m.Run(aptRepository, args{"repo": "deb file:/none ./", "update_cache_retries": 1}).Failed("Failed to update"); m.Listing() != before {
+	m.Run(aptRepository, args{"repo": "deb file:/none ./", "update_cache_retries": 1}).Failed("Failed to update")
+	if m.Listing() != before {
 		t.Errorf("a source that cannot be read was kept:\n%s", m.Listing())
 	}
 }

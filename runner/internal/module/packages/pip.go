@@ -47,7 +47,8 @@ var pip = host.Define(spec.Spec{
 	func(c *host.Call, o *pipOptions) error {
 		c.SetAll(host.Fields{"name": slices.Clone(o.Names), "state": o.State})
 		for key, value := range map[string]string{"version": o.Version, "requirements": o.Requirements, "virtualenv": o.Env} {
-			if c.Set(key, value); value == "" {
+			c.Set(key, value)
+			if value == "" {
 				c.Set(key, nil)
 			}
 		}
@@ -66,7 +67,8 @@ var pip = host.Define(spec.Spec{
 		if err != nil {
 			return err
 		}
-		if c.Set("cmd", slices.Concat(p.program, args)); c.Check {
+		c.Set("cmd", slices.Concat(p.program, args))
+		if c.Check {
 			return p.predict()
 		}
 		return p.converge(args)
@@ -80,7 +82,8 @@ func (o *pipOptions) tidyNames() error {
 	var names []string
 	for _, name := range o.Names {
 		last := len(names) - 1
-		switch name = strings.TrimSpace(name); {
+		name = strings.TrimSpace(name)
+		switch {
 		case name == "":
 		case last >= 0 && (strings.ContainsAny(name[:1], "<>=!") || strings.HasPrefix(name, "~=") || strings.Count(names[last], "[") > strings.Count(names[last], "]")):
 			names[last] += "," + name
@@ -88,7 +91,8 @@ func (o *pipOptions) tidyNames() error {
 			names = append(names, name)
 		}
 	}
-	if o.Names = names; o.Version != "" {
+	o.Names = names
+	if o.Version != "" {
 		if len(names) != 1 || strings.ContainsAny(names[0], "<>=") || o.State == "latest" {
 			return errors.New("version needs exactly one name without a version of its own, and a state other than latest")
 		}

@@ -113,7 +113,8 @@ func (o *yumOptions) section() string {
 		case bool:
 			text = map[bool]string{true: "1", false: "0"}[v]
 		case []string:
-			if text = strings.Join(v, " "); setting.Key == "baseurl" || setting.Key == "gpgkey" {
+			text = strings.Join(v, " ")
+			if setting.Key == "baseurl" || setting.Key == "gpgkey" {
 				text = strings.Join(v, "\n")
 			}
 		}
@@ -144,7 +145,8 @@ func cutSection(text, name string) (others, section string) {
 func settingsOf(text string) (settings []string) {
 	for _, line := range host.Lines(text) {
 		key, value, _ := strings.Cut(line, "=")
-		if key = strings.TrimSpace(key); key != "" && key[0] != '#' && key[0] != ';' {
+		key = strings.TrimSpace(key)
+		if key != "" && key[0] != '#' && key[0] != ';' {
 			settings = append(settings, key+"="+strings.TrimSpace(value))
 		}
 	}

@@ -146,7 +146,8 @@ func parseKey(line, name string) (key iniKey, ok bool) {
 	if rest, ok = strings.CutPrefix(rest, name); !ok {
 		return key, false
 	}
-	if rest = strings.TrimLeft(rest, " \t"); rest == "" {
+	rest = strings.TrimLeft(rest, " \t")
+	if rest == "" {
 		key.bare = true
 		return key, true
 	}
@@ -195,7 +196,8 @@ func (o *iniOptions) setKey(body []string) ([]string, string) {
 	}
 	if o.Exclusive {
 		for _, i := range spare {
-			if body[i] = ""; len(missing) > 0 {
+			body[i] = ""
+			if len(missing) > 0 {
 				body[i], missing = missing[0], missing[1:]
 			}
 		}

@@ -113,7 +113,8 @@ func (o *lineOptions) put(lines []string, pattern *pyregexp.Regexp) (_ []string,
 		return lines, "", nil
 	}
 	if place < 0 {
-		if place = len(lines); place > 0 {
+		place = len(lines)
+		if place > 0 {
 			lines[place-1] = terminated(lines[place-1])
 		}
 	} else if place < len(lines) && o.InsertAfter != "" && o.InsertAfter != "BOF" && o.isLine(lines[place]) {
@@ -137,10 +138,12 @@ func (o *lineOptions) insertionPoint(lines []string) (at int, searched []string,
 	if err != nil {
 		return 0, nil, err
 	}
-	if at, _, err = locate(lines, re, o.FirstMatch); at < 0 {
+	at, _, err = locate(lines, re, o.FirstMatch)
+	if at < 0 {
 		return -1, lines, err
 	}
-	if searched = lines; o.FirstMatch && !o.isLine(lines[at]) {
+	searched = lines
+	if o.FirstMatch && !o.isLine(lines[at]) {
 		searched = lines[:at]
 	}
 	if o.InsertAfter != "" {
@@ -162,7 +165,8 @@ func (o *lineOptions) remove(c *host.Call, lines []string, pattern *pyregexp.Reg
 		}
 	}
 	found := len(lines) - len(kept)
-	if c.Set("found", found); found > 0 {
+	c.Set("found", found)
+	if found > 0 {
 		msg = fmt.Sprintf("%d line(s) removed", found)
 	}
 	return kept, msg, nil

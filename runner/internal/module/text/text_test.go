@@ -63,7 +63,8 @@ func TestEditsAtOnceLoseNoLine(t *testing.T) {
 			m.Run(lineInFile, args{"path": m.Path("/new/f"), "line": fmt.Sprint("host", i), "create": true}).Want("changed", true)
 		})
 	}
-	if hosts.Wait(); strings.Count(m.Read("/new/f"), "\n") != 30 {
+	hosts.Wait()
+	if strings.Count(m.Read("/new/f"), "\n") != 30 {
 		t.Errorf("lines were lost:\n%s", m.Read("/new/f"))
 	}
 }

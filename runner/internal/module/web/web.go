@@ -121,7 +121,8 @@ func (r *Request) exchange(c *host.Call, client *http.Client, target *url.URL, l
 	if err != nil || response.StatusCode != http.StatusUnauthorized || login.user == "" || login.eager {
 		return response, err
 	}
-	if authorization = login.answer(response); authorization == "" {
+	authorization = login.answer(response)
+	if authorization == "" {
 		return response, nil
 	}
 	response.Body.Close()
