@@ -45,6 +45,17 @@ func serve(role, marker, folder string, options []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
 
+	var login *door.Login
+	if role != wire.WorkerFlag {
+		var sum string
+		if len(options) > 0 {
+			sum = options[0]
+		}
+		var err error
+		if login, err = door.NewLogin(role == wire.LocalDoorFlag, folder, sum); err != nil {
+			return err
+		}
+	}
 	if slices.Contains(options, wire.OptionTemporary) {
 		program, err := filepath.Abs(os.Args[0])
 		if err != nil {
@@ -67,14 +78,6 @@ func serve(role, marker, folder string, options []string) error {
 		return newServer(out, module.Run).serve(ctx, in)
 	}
 
-	sum := ""
-	if len(options) > 0 {
-		sum = options[0]
-	}
-	login, err := door.NewLogin(role == wire.LocalDoorFlag, folder, sum)
-	if err != nil {
-		return err
-	}
 	if err := os.Chdir("/"); err != nil { // so that it keeps no mount busy
 		return err
 	}

@@ -21,7 +21,7 @@ import (
 
 // Login starts workers the way in which the door itself was started.
 type Login struct {
-	local  bool
+	direct bool     // a worker without become needs no shell
 	folder string   // where a login begins
 	shell  string   // the account's own
 	env    []string // as sshd gave it, before any start-up file
@@ -39,14 +39,18 @@ type habit struct {
 	ownCopy  bool
 }
 
-// NewLogin is for a door whose parent is the login shell, or for a local one. sum is that of the
+// NewLogin is for a door whose parent is the login shell, or for one that no login led to. sum is that of the
 // running program, if it is known.
 func NewLogin(local bool, folder, sum string) (*Login, error) {
 	program, err := os.Open(launch.OwnExecutable())
+	direct := err == nil
+	if !direct { // a chroot may have no /proc
+		program, err = os.Open(os.Args[0])
+	}
 	if err != nil {
 		return nil, err
 	}
-	l := &Login{local: local, folder: folder, program: program, name: fmt.Sprintf("playhead-%06x", rand.N(1<<24))}
+	l := &Login{direct: local && direct, folder: folder, program: program, name: fmt.Sprintf("playhead-%06x", rand.N(1<<24))}
 	l.sum = sync.OnceValue(func() string {
 		if sum != "" {
 			return sum
@@ -109,7 +113,7 @@ func (l *Login) startWorker(ctx context.Context, ticket Ticket, work *sync.WaitG
 			script = g.BootScript(wire.WorkerFlag, programs)
 		}
 		cmd := launch.Command{Line: "exec " + ticket.Become.Wrap(script), Terminal: h.terminal}
-		if l.local && ticket.Become == (launch.Become{}) {
+		if l.direct && ticket.Become == (launch.Become{}) {
 			cmd = launch.Command{Argv: []string{launch.OwnExecutable(), wire.WorkerFlag, g.Marker, l.folder}}
 		}
 		err := g.StartAgent(shell, cmd, programs, work)

@@ -23,6 +23,7 @@ type connection struct {
 	cancel  context.CancelCauseFunc
 	shell   launch.Shell
 	local   bool
+	carried bool // by Endpoint.Carrier
 	dir     string
 	timeout time.Duration
 	persist time.Duration // how long Ansible would keep it while idle
@@ -55,7 +56,7 @@ func (p *Pool) open(key machineKey) (*connection, error) {
 		return c, nil
 	}
 	if e.Carrier != nil {
-		c.shell, c.persist = e.Carrier, math.MaxInt64
+		c.shell, c.carried, c.persist = e.Carrier, true, math.MaxInt64
 		return c, nil
 	}
 	if err := c.dial(key); err != nil {
@@ -220,8 +221,11 @@ func (c *connection) startAgent(ctx context.Context, role string, become Become,
 			return g.StartAgent(c.shell, launch.Command{Argv: argv}, nil, &c.pool.work)
 		}
 		// The exit keeps the login shell as the door's parent, from which the door learns what sshd gave it.
-		offered := programs[need]()
-		line := become.Wrap(g.BootScript(role, offered)) + "; exit"
+		offered, flag := programs[need](), role
+		if c.carried && role == wire.DoorFlag {
+			flag = wire.LocalDoorFlag
+		}
+		line := become.Wrap(g.BootScript(flag, offered)) + "; exit"
 		return g.StartAgent(c.shell, launch.Command{Line: line, Terminal: tty}, offered, &c.pool.work)
 	})
 	if err != nil {

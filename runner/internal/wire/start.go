@@ -8,7 +8,7 @@ import "time"
 const (
 	// DoorFlag starts the agent that stays for as long as the connection, and runs no module itself.
 	DoorFlag = "--playhead-agent"
-	// LocalDoorFlag starts a door on the controller, where there is no login to repeat.
+	// LocalDoorFlag starts a door where there is no login to repeat: on the controller, or through a connection plugin.
 	LocalDoorFlag = "--playhead-agent-local"
 	// WorkerFlag starts the agent that runs modules.
 	WorkerFlag = "--playhead-agent-worker"

@@ -188,9 +188,13 @@ func (o *iniOptions) setKey(body []string) ([]string, string) {
 		if key.bare && o.AllowNoValue || key.value == "" && len(o.Values) == 0 {
 			tidy = o.Option + "\n"
 		}
-		if n := slices.Index(missing, tidy); n < 0 {
+		n := slices.Index(missing, tidy)
+		if n < 0 {
 			spare = append(spare, i)
-		} else if missing = slices.Delete(missing, n, n+1); !o.IgnoreSpaces || key.commented {
+			continue
+		}
+		missing = slices.Delete(missing, n, n+1)
+		if !o.IgnoreSpaces || key.commented {
 			body[i] = tidy
 		}
 	}
