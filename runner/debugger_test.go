@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"playhead/runner"
 	"playhead/runner/event"
+	"playhead/runner/steer"
 )
 
 // debugged runs with commands separated by " | ". No breakpoint means --step.
@@ -225,7 +225,7 @@ func TestDebuggerKeyword(t *testing.T) {
 	debugged(t, tasks(`
   - {name: quiet, fail: , debugger: on_skipped, ignore_errors: true}
   - {name: loud, fail: {msg: oops}, debugger: on_failed}
-`), "a", "print result.msg | skip", "no such task").expect(t, `
+`), "a", "print result.msg | skip", "unreachable").expect(t, `
 quiet: a ignored
 STOP a after loud;
 > oops
@@ -269,7 +269,7 @@ func TestReloadThenRetry(t *testing.T) {
 	o := project(t, strings.Replace(text, "  tasks:", "  serial: 2\n  tasks:", 1))
 	o.Steered, o.Breaks = true, []string{"failed"}
 	mended := false
-	all := watch(t, o, func(run *runner.Run, e event.Event) {
+	all := watch(t, o, func(run *operator, e event.Event) {
 		if e.Type != event.TypeStop || mended {
 			return
 		}
@@ -290,7 +290,7 @@ say: c ok {"msg": "mended"}`)
 func TestReloadReadsVarsFilesAgain(t *testing.T) {
 	o := project(t, "- hosts: a\n  gather_facts: false\n  vars_files: [v.yml]\n  tasks: [{name: say, debug: {msg: '{{ x }}'}}]\n-- v.yml --\ny: 1\n")
 	o.Steered, o.Breaks = true, []string{"failed"}
-	watch(t, o, func(run *runner.Run, e event.Event) {
+	watch(t, o, func(run *operator, e event.Event) {
 		if e.Type != event.TypeStop {
 			return
 		}
@@ -336,8 +336,8 @@ func TestAConditionThatFailsStopsAndSaysWhy(t *testing.T) {
 }
 
 func TestTheThreeWaysToStop(t *testing.T) {
-	for mode, want := range map[runner.StopMode]string{
-		runner.Drain: "wait: a changed", runner.Cleanup: "wait: a changed\ntidy: a ok", runner.Kill: "wait: a failed",
+	for mode, want := range map[steer.StopMode]string{
+		steer.Drain: "wait: a changed", steer.Cleanup: "wait: a changed\ntidy: a ok", steer.Kill: "wait: a failed",
 	} {
 		o := project(t, tasks(`
   - block:
@@ -347,11 +347,11 @@ func TestTheThreeWaysToStop(t *testing.T) {
     - {name: tidy, ping: }
 `))
 		o.Limit = "a"
-		all := watch(t, o, func(run *runner.Run, e event.Event) {
+		all := watch(t, o, func(run *operator, e event.Event) {
 			if e.Type != event.TypeOutput {
 				return
 			}
-			if run.Stop(mode); mode != runner.Kill {
+			if run.Stop(mode); mode != steer.Kill {
 				if err := os.WriteFile(filepath.Join(o.Dir, "go"), nil, 0o644); err != nil {
 					t.Error(err)
 				}
@@ -374,7 +374,7 @@ func TestQuestionsAreAsked(t *testing.T) {
   - {name: show, debug: {msg: "{{ said }} {{ p.user_input }}"}, when: inventory_hostname == 'c'}
 `)
 	o.Interactive = true
-	all := watch(t, o, func(run *runner.Run, e event.Event) {
+	all := watch(t, o, func(run *operator, e event.Event) {
 		if e.Type == event.TypeQuestion {
 			run.Answer("{{ 1 + 1 }}")
 		}

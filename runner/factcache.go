@@ -27,21 +27,21 @@ type factCache struct {
 
 // readFactCache gives hosts the facts that earlier runs kept, and arranges to keep this run's.
 func (r *Run) readFactCache() error {
-	e := r.engine
-	cache := factCache{dir: e.Config.Path(config.FactCachePath), prefix: e.Config.Text(config.FactCachePrefix)}
-	switch plugin := strings.TrimPrefix(e.Config.Text(config.FactCache), "ansible.builtin."); {
+	p := r.project
+	cache := factCache{dir: p.Config.Path(config.FactCachePath), prefix: p.Config.Text(config.FactCachePrefix)}
+	switch plugin := strings.TrimPrefix(p.Config.Text(config.FactCache), "ansible.builtin."); {
 	case plugin == "memory" || plugin == "":
 		return nil
 	case plugin != "jsonfile" && plugin != "yaml" && plugin != "community.general.yaml":
-		return e.Config.Refuse(config.FactCache, "facts can be kept in jsonfile, yaml or memory; ANSIBLE_CACHE_PLUGIN=memory keeps none")
+		return p.Config.Refuse(config.FactCache, "facts can be kept in jsonfile, yaml or memory; ANSIBLE_CACHE_PLUGIN=memory keeps none")
 	case cache.dir == "":
 		return errors.New("fact_caching = " + plugin + " needs a folder in fact_caching_connection")
 	default:
 		cache.yaml = plugin != "jsonfile"
 	}
-	life := time.Duration(e.Config.Number(config.FactCacheTimeout)) * time.Second
+	life := time.Duration(p.Config.Number(config.FactCacheTimeout)) * time.Second
 	restored := map[string]*templating.Dict{}
-	for host, file := range cache.newest(func(name string) bool { return e.Store.Inventory().Has(name) || vars.IsLoopback(name) }) {
+	for host, file := range cache.newest(func(name string) bool { return p.Store.Inventory().Has(name) || vars.IsLoopback(name) }) {
 		if r.options.FlushCache || life > 0 && time.Since(file.ModTime()) > life {
 			restored[host] = templating.NewDict()
 			continue
@@ -51,8 +51,8 @@ func (r *Run) readFactCache() error {
 		if err != nil {
 			return &templating.Error{Pos: templating.Pos{File: path}, Msg: "the fact cache cannot be read: " + err.Error(), Hint: "remove the file, or add --flush-cache"}
 		}
-		e.Store.Host(host).Restore(facts, &vars.Source{Origin: "the fact cache", Pos: templating.Pos{File: path}})
-		restored[host] = e.Store.Host(host).Facts()
+		p.Store.Host(host).Restore(facts, &vars.Source{Origin: "the fact cache", Pos: templating.Pos{File: path}})
+		restored[host] = p.Store.Host(host).Facts()
 	}
 	if !r.options.Plan {
 		r.closers = append(r.closers, func() { r.keepFacts(cache, restored) })
@@ -61,7 +61,7 @@ func (r *Run) readFactCache() error {
 }
 
 func (r *Run) keepFacts(cache factCache, restored map[string]*templating.Dict) {
-	for h := range r.engine.Store.Hosts() {
+	for h := range r.project.Store.Hosts() {
 		var err error
 		switch {
 		case h.Facts() == restored[h.Name] || strings.Contains(h.Name, "/"):

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"playhead/runner"
 	"playhead/runner/event"
 )
 
@@ -42,7 +41,7 @@ func needsAnsible(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 }
 
-func playOn(t *testing.T, o runner.Options, exit int) string {
+func playOn(t *testing.T, o setup, exit int) string {
 	t.Helper()
 	o.Inventory = []string{"here,"}
 	o.Connection, o.ExtraVars = "local", []string{"ansible_python_interpreter=python3"}

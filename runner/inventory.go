@@ -15,11 +15,11 @@ import (
 )
 
 func (r *Run) readInventory() error {
-	e := r.engine
+	p := r.project
 	sources := slices.Clone(r.options.Inventory)
 	if sources == nil && r.options.KnownHosts == "" {
-		sources = e.Config.Paths(config.Inventory, ",")
-		if !e.Config.IsSet(config.Inventory) {
+		sources = p.Config.Paths(config.Inventory, ",")
+		if !p.Config.IsSet(config.Inventory) {
 			sources = slices.DeleteFunc(sources, func(path string) bool { _, err := os.Stat(path); return err != nil })
 		}
 	}
@@ -28,51 +28,53 @@ func (r *Run) readInventory() error {
 			sources[i], _ = filepath.Abs(playbook.ExpandHome(source))
 		}
 	}
-	e.LoadInventory = func() (*inventory.Inventory, error) { return inventory.Load(sources, r.inventoryOptions()) }
-	inv, err := e.LoadInventory()
+	p.LoadInventory = func(replaces *inventory.Inventory) (*inventory.Inventory, error) {
+		return inventory.Load(sources, r.inventoryOptions(replaces))
+	}
+	inv, err := p.LoadInventory(nil)
 	if err != nil {
 		return unparsed(err)
 	}
-	e.Store.SetInventory(inv)
-	if e.Limit, err = expandLimit(r.options.Limit); err != nil {
+	p.Store.SetInventory(inv)
+	if p.Limit, err = expandLimit(r.options.Limit); err != nil {
 		return err
 	}
-	e.Store.Magic = r.magic(sources)
+	p.Store.Magic = r.magic(sources)
 
 	all, _ := inv.Groups().Get("all")
-	switch limited, err := e.Match("all"); {
+	switch limited, err := p.Match("all"); {
 	case err != nil:
 		return err
-	case len(playbook.List(all)) == 0 && e.Config.Flag(config.UnparsedFails):
+	case len(playbook.List(all)) == 0 && p.Config.Flag(config.UnparsedFails):
 		return errors.New("no inventory could be read, and unparsed_is_failed is set")
 	case len(playbook.List(all)) == 0:
-		if !e.Config.Flag(config.LocalhostWarning) && !e.Config.Flag(config.UnparsedWarning) {
+		if !p.Config.Flag(config.LocalhostWarning) && !p.Config.Flag(config.UnparsedWarning) {
 			break
 		}
 		r.stream.Warn("the inventory is empty, so there is only localhost, which 'all' does not match; name an inventory with -i")
-	case len(limited) == 0 && !vars.IsLoopback(e.Limit):
+	case len(limited) == 0 && !vars.IsLoopback(p.Limit):
 		return fmt.Errorf("--limit %s leaves none of the inventory's hosts", r.options.Limit)
 	}
 	return nil
 }
 
-func (r *Run) inventoryOptions() inventory.Options {
-	e := r.engine
+func (r *Run) inventoryOptions(replaces *inventory.Inventory) inventory.Options {
+	p := r.project
 	// A list that was set to nothing is not the default.
-	list := func(name config.Name) []string { return append([]string{}, e.Config.List(name)...) }
+	list := func(name config.Name) []string { return append([]string{}, p.Config.List(name)...) }
 	return inventory.Options{
-		Context: e.Env.Context, Reader: e.Env.Reader(), Warn: r.stream.Warn, Mismatch: r.mismatch, Merge: e.Store.Merge,
+		Context: p.Env.Context, Reader: p.Env.Reader(), Warn: r.stream.Warn, Mismatch: r.mismatch, Merge: p.Store.Merge,
 		Python:  r.python(),
 		Formats: list(config.InventoryPlugins), IgnoredEndings: list(config.IgnoredEndings), IgnoredPatterns: list(config.IgnoredPatterns),
 		YAMLEndings: list(config.YAMLInventoryEndings), VarsEndings: list(config.YAMLEndings), Precedence: list(config.Precedence),
-		Strict: e.Config.Flag(config.AnyUnparsedFails), QuietScripts: !e.Config.Flag(config.ScriptComplaints),
-		SafeNames: slices.Contains([]string{"always", "silently"}, e.Config.Text(config.GroupNames)),
-		Plugin:    r.listInventory, VarsPlugins: r.foreign.VarsPlugins, Replaces: e.Store.Inventory(),
+		Strict: p.Config.Flag(config.AnyUnparsedFails), QuietScripts: !p.Config.Flag(config.ScriptComplaints),
+		SafeNames: slices.Contains([]string{"always", "silently"}, p.Config.Text(config.GroupNames)),
+		Plugin:    r.listInventory, VarsPlugins: r.foreign.VarsPlugins, Replaces: replaces,
 	}
 }
 
 func (r *Run) mismatch(message string) error {
-	switch r.engine.Config.Text(config.PatternMismatch) {
+	switch r.project.Config.Text(config.PatternMismatch) {
 	case "error":
 		return errors.New(message)
 	case "warning":

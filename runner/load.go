@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -8,58 +9,54 @@ import (
 	"strings"
 	"sync"
 
+	"playhead/runner/event"
 	"playhead/runner/internal/config"
+	"playhead/runner/internal/foresee"
 	"playhead/runner/internal/hazard"
+	"playhead/runner/internal/lifetime"
+	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
-	"playhead/runner/internal/route"
-	"playhead/runner/internal/schedule"
-	"playhead/runner/internal/transport"
 	"playhead/runner/internal/vars"
 	"playhead/templating"
-)
-
-const (
-	exitUsage   = 2 // a flag has a bad value
-	exitOptions = 5 // -e gives something other than variables
 )
 
 // unparsed gives a fault at a line of a variable file the status of bad YAML.
 func unparsed(err error) error {
 	if fault, ok := errors.AsType[*templating.Error](err); ok && fault.Pos.Line > 0 {
-		return schedule.Unreadable(err)
+		return lifetime.Unreadable(err)
 	}
 	return err
 }
 
 // load reads all that the run needs, so that a fault is found before any host is changed.
 func (r *Run) load() error {
-	e, o := r.engine, r.options
-	for _, notice := range e.Config.Notices {
+	defer r.life.Idle()()
+	for _, notice := range r.project.Config.Notices {
 		r.stream.Notice(notice.Pos, notice.Message)
 	}
-	for _, path := range o.Playbooks {
+	for _, part := range []func() error{
+		r.findPlaybooks, r.checkSilence, r.readPasswords, r.leaveTerminal, r.openJournal, r.readExtraVars, r.readExtraAgain,
+		r.readInventory, r.readPlaybooks, r.readFactCache, r.assemble, r.setBreaks,
+	} {
+		if err := part(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Run) findPlaybooks() error {
+	for _, path := range r.options.Playbooks {
 		if _, err := os.Stat(path); err != nil && strings.Count(path, ".") < 2 {
 			return fmt.Errorf("there is no playbook %s", path)
 		}
 	}
-	e.Store = &vars.Store{Merge: e.Config.Text(config.HashBehaviour) == "merge", InjectFacts: e.Config.Flag(config.InjectFacts)}
-	e.Router = &route.Router{Store: e.Store, Config: e.Config, Stream: r.stream}
-	e.Watcher = &hazard.Watcher{Store: e.Store, Stream: r.stream, Silenced: commaList(o.Silence)}
-	e.StartAt, e.Check, e.Forecasts = o.StartAtTask, o.Check, o.Steered || o.Plan
-	e.Tags, e.SkipTags = commaList(append(e.Config.List(config.RunTags), o.Tags...)), commaList(append(e.Config.List(config.SkipTags), o.SkipTags...))
-	if e.Tags == nil {
-		e.Tags = []string{"all"}
-	}
-	e.Env.Warn, e.Env.Setting, e.Env.NoEffects = r.stream.Notice, e.Config.Value, o.Plan
-	e.Env.MatchHosts = func(pattern string) ([]string, error) { return e.Store.Inventory().Match(pattern) }
-	e.Store.OnPassword = r.hidePassword
-	r.connect()
-	r.findModules()
+	return nil
+}
 
-	for _, part := range []func() error{r.checkSilence, r.readPasswords, r.readExtraVars, r.readInventory, r.readPlaybooks, r.readFactCache, r.setBreaks} {
-		if err := part(); err != nil {
-			return err
-		}
+func (r *Run) leaveTerminal() error {
+	if r.options.AfterPasswords != nil {
+		r.options.AfterPasswords()
 	}
 	return nil
 }
@@ -75,45 +72,29 @@ func commaList(values []string) []string {
 }
 
 func (r *Run) checkSilence() error {
-	for _, kind := range r.engine.Watcher.Silenced {
+	for _, kind := range r.watcher.Silenced {
 		if kind != "all" && !slices.Contains(hazard.Kinds, kind) {
 			fault := &templating.Error{Msg: "there is no hazard of the kind '" + kind + "'", Hint: "the kinds are " + strings.Join(hazard.Kinds, ", ")}
-			return &schedule.Fatal{Err: fault, Exit: exitUsage}
+			return &lifetime.Fatal{Err: fault, Exit: event.ExitUsage}
 		}
 	}
 	return nil
 }
 
-func (r *Run) connect() {
-	options := transport.Options{Warn: r.stream.Warn}
-	if r.options.Interactive {
-		options.Ask = r.stream.Ask
-	}
-	if r.options.KnownHosts != "" {
-		options.Isolated = &transport.Isolated{KnownHostsFile: r.options.KnownHosts}
-	}
-	r.engine.Pool = transport.NewPool(options)
-	r.closers = append(r.closers, r.engine.Pool.Close)
-}
-
 func (r *Run) readPlaybooks() error {
-	e := r.engine
-	e.Loader.Vault, e.Loader.Notice, e.Loader.Read, e.Loader.Render = e.Env.Vault, r.stream.Notice, r.stream.Source, r.renderStatic
-	e.Loader.RolesPath, e.Loader.CollectionsPath = e.Config.Paths(config.RolesPath, ":"), e.Config.Paths(config.CollectionsPath, ":")
-	e.Loader.PrivateRoleVars = e.Config.Flag(config.PrivateRoleVars)
+	p := r.project
+	p.Loader.Vault, p.Loader.Notice, p.Loader.Read, p.Loader.Render = p.Env.Vault, r.stream.Notice, r.stream.Source, r.renderStatic
+	p.Loader.RolesPath, p.Loader.CollectionsPath = p.Config.Paths(config.RolesPath, ":"), p.Config.Paths(config.CollectionsPath, ":")
+	p.Loader.PrivateRoleVars = p.Config.Flag(config.PrivateRoleVars)
 	for _, path := range r.options.Playbooks {
-		book, err := e.Loader.Load(path)
+		book, err := p.Loader.Load(path)
 		if err != nil {
-			return schedule.Unreadable(err)
+			return lifetime.Unreadable(err)
 		}
-		e.Playbooks = append(e.Playbooks, book)
-		for _, p := range book.Plays {
-			if err := schedule.CheckConnections(p); err != nil {
-				return schedule.Unreadable(err)
-			}
-			written, pos := p.Option("strategy")
-			if _, known := schedule.Strategy(templating.Str(written)); written != nil && !known && !strings.Contains(templating.Str(written), "{") {
-				return schedule.NoStrategy(templating.Str(written), pos)
+		p.Playbooks = append(p.Playbooks, book)
+		for _, play := range book.Plays {
+			if err := cmp.Or(foresee.CheckConnections(play), outline.CheckStrategy(play)); err != nil {
+				return lifetime.Unreadable(err)
 			}
 		}
 	}
@@ -122,12 +103,12 @@ func (r *Run) readPlaybooks() error {
 
 // renderStatic renders what is needed while a playbook is read, when there is no host.
 func (r *Run) renderStatic(v any, at *playbook.Node) (any, error) {
-	e := r.engine
-	env := e.Env
+	p := r.project
+	env := p.Env
 	env.SearchPath = at.SearchPath()
 	var unread error
 	scope := sync.OnceValue(func() (scope *vars.Scope) {
-		scope, unread = e.Store.Play(at.Play, e.Loader.Quiet(), e.Env).Frame(at).Scope(nil)
+		scope, unread = p.Store.Play(at.Play, p.Loader.Quiet(), p.Env, nil).Frame(at).Scope(nil)
 		return scope
 	})
 	v, err := env.Render(v, lazyScope(scope))
@@ -145,8 +126,8 @@ func (l lazyScope) Names() []string                { return l().Names() }
 
 func (r *Run) setBreaks() error {
 	for _, spec := range r.options.Breaks {
-		if err := r.engine.Session.Break(spec); err != nil {
-			return &schedule.Fatal{Err: fmt.Errorf("--break: %w", err), Exit: exitUsage}
+		if err := r.core.crew.Session.Break(spec); err != nil {
+			return &lifetime.Fatal{Err: fmt.Errorf("--break: %w", err), Exit: event.ExitUsage}
 		}
 	}
 	return nil

@@ -1,8 +1,10 @@
 package runner_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +16,9 @@ import (
 
 	"playhead/runner"
 	"playhead/runner/agent"
+	"playhead/runner/console"
 	"playhead/runner/event"
+	"playhead/runner/steer"
 )
 
 func TestMain(m *testing.M) {
@@ -27,7 +31,7 @@ const localHosts = "[web]\na\nb\nc\n[all:vars]\nansible_connection=local\n"
 
 // project writes a playbook, and any files that follow it in txtar form, and gives the options that run it
 // apart from the user's configuration.
-func project(t *testing.T, text string) runner.Options {
+func project(t testing.TB, text string) setup {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
@@ -44,10 +48,10 @@ func project(t *testing.T, text string) runner.Options {
 			t.Fatal(err)
 		}
 	}
-	return runner.Options{
+	return setup{Options: runner.Options{
 		Dir: dir, Playbooks: []string{filepath.Join(dir, "play.yml")}, Inventory: []string{filepath.Join(dir, "hosts")},
 		KnownHosts: filepath.Join(dir, "known_hosts"),
-	}
+	}}
 }
 
 // tasks is a play for all hosts that gathers no facts.
@@ -55,23 +59,59 @@ func tasks(text string) string { return "- hosts: all\n  gather_facts: false\n  
 
 type events []event.Event
 
+// setup is a run's options, and the commands to read at its stops.
+type setup struct {
+	runner.Options
+	Commands io.Reader
+}
+
+// operator is the client that has started a run.
+type operator struct {
+	*runner.Run
+	console *console.Console
+}
+
+func (o *operator) Command(line string) console.Outcome {
+	return o.console.Execute(context.Background(), line)
+}
+
+func (o *operator) do(r steer.Request) (steer.Reply, error) { return o.Do(context.Background(), r) }
+func (o *operator) Answer(text string)                      { _, _ = o.do(steer.Request{Verb: steer.Answer, Text: text}) }
+func (o *operator) Stop(mode steer.StopMode)                { _, _ = o.do(steer.Request{Verb: steer.Stop, Mode: mode}) }
+
+func (o *operator) Variables(host string, path []string) ([]event.Variable, error) {
+	reply, err := o.do(steer.Request{Verb: steer.Variables, Hosts: []string{host}, Path: path})
+	return reply.Variables, err
+}
+
 // watch runs to the end, and shows each event to react first.
-func watch(t *testing.T, o runner.Options, react func(*runner.Run, event.Event)) events {
+func watch(t testing.TB, o setup, react func(*operator, event.Event)) events {
 	t.Helper()
-	run, err := runner.Start(t.Context(), o)
+	o.Forecast = o.Forecast || o.Steered
+	o.Steered = o.Steered || o.Commands != nil
+	run, err := runner.Start(t.Context(), o.Options)
 	if err != nil {
 		t.Fatal(err)
 	}
+	first := &operator{run, console.New(run, nil)}
+	if o.Commands != nil {
+		go func() {
+			defer run.Close()
+			first.console.AtStops(t.Context(), console.Lines(o.Commands), true)
+		}()
+	}
 	var all events
-	for e := range run.Events() {
-		if all = append(all, e); react != nil {
-			react(run, e)
+	for e := range run.Subscribe(t.Context()) {
+		all = append(all, e)
+		if react != nil {
+			react(first, e)
 		}
 	}
+	<-run.Ended()
 	return all
 }
 
-func play(t *testing.T, o runner.Options) events {
+func play(t testing.TB, o setup) events {
 	t.Helper()
 	return watch(t, o, nil)
 }

@@ -1,64 +1,131 @@
 package runner
 
 import (
-	"io"
 	"strconv"
 	"strings"
+	"time"
 
 	"playhead/runner/internal/config"
+	"playhead/runner/internal/emit"
+	"playhead/runner/internal/outline"
+	"playhead/runner/internal/transport"
+	"playhead/runner/steer"
 )
 
 // Options are ansible-playbook's flags, and playhead's own. A zero field leaves the choice to ansible.cfg, the
 // ANSIBLE_* variables or the default.
+//
+// A journal keeps those that have a name in JSON, so do not change the names.
 type Options struct {
-	Playbooks []string
-	Inventory []string
-	Limit     string   // a pattern; @FILE stands for the hosts listed in a file
-	ExtraVars []string // each NAME=VALUE pairs, a YAML dictionary or @FILE
-	Library   []string
+	Playbooks []string `json:"playbooks"`
+	Inventory []string `json:"inventory"`
+	Limit     string   `json:"limit"`      // a pattern; @FILE stands for the hosts listed in a file
+	ExtraVars []string `json:"extra_vars"` // each NAME=VALUE pairs, a YAML dictionary or @FILE
+	Library   []string `json:"library"`
 
-	Tags, SkipTags []string
-	StartAtTask    string
-	Check, Diff    bool
-	ForceHandlers  bool
-	FlushCache     bool
-	Forks          int
-	Verbosity      int
+	Tags          []string `json:"tags"`
+	SkipTags      []string `json:"skip_tags"`
+	StartAtTask   string   `json:"start_at_task"`
+	Check         bool     `json:"check"`
+	Diff          bool     `json:"diff"`
+	ForceHandlers bool     `json:"force_handlers"`
+	FlushCache    bool     `json:"flush_cache"`
+	Forks         int      `json:"forks"`
+	Verbosity     int      `json:"verbosity"`
 
-	Connection, User, PrivateKey string
-	Timeout                      int // seconds
-	SSHCommonArgs, SSHExtraArgs  string
-	AskPassword                  bool
-	PasswordFile                 string
+	Connection    string `json:"connection"`
+	User          string `json:"user"`
+	PrivateKey    string `json:"private_key"`
+	Timeout       int    `json:"timeout"` // seconds
+	SSHCommonArgs string `json:"ssh_common_args"`
+	SSHExtraArgs  string `json:"ssh_extra_args"`
+	AskPassword   bool   `json:"ask_password"`
+	PasswordFile  string `json:"password_file"`
 
-	Become                   bool
-	BecomeMethod, BecomeUser string
-	AskBecomePassword        bool
-	BecomePasswordFile       string
+	Become             bool   `json:"become"`
+	BecomeMethod       string `json:"become_method"`
+	BecomeUser         string `json:"become_user"`
+	AskBecomePassword  bool   `json:"ask_become_password"`
+	BecomePasswordFile string `json:"become_password_file"`
 
-	VaultIDs           []string // each SOURCE or LABEL@SOURCE, where SOURCE is a file, a program or "prompt"
-	VaultPasswordFiles []string
-	AskVaultPassword   bool
+	VaultIDs           []string `json:"vault_ids"` // each SOURCE or LABEL@SOURCE, where SOURCE is a file, a program or "prompt"
+	VaultPasswordFiles []string `json:"vault_password_files"`
+	AskVaultPassword   bool     `json:"ask_vault_password"`
 
-	Step    bool     // start paused before the first task
-	Breaks  []string // breakpoints
-	Silence []string // kinds of hazard not to report, or "all"
-
-	// Commands holds debugger commands, one a line, which are read at stops. When they run out, the run ends.
-	Commands io.Reader
-	// Steered says that commands come by Run.Command, so a stop waits for one. It also turns on the forecast events.
-	Steered bool
-	// Interactive says that question events will be answered. With neither Commands nor Steered, a stop asks for
-	// its commands too.
-	Interactive bool
-	// Plan foresees routes and hazards in place of running, and contacts no host.
-	Plan bool
+	Silence     []string `json:"silence"`      // kinds of hazard not to report, or "all"
+	Review      bool     `json:"review"`       // stop before each task that would change a host
+	ConfirmEach bool     `json:"confirm_each"` // ask Ansible's question of --step before each task
+	Explain     bool     `json:"explain"`      // each result says what its task read and wrote, for a recording
 
 	// KnownHosts, if set, cuts the run off from the user's Ansible and SSH configuration, keys and ssh-agent, and
 	// names the only file of host keys.
-	KnownHosts string
+	KnownHosts string `json:"known_hosts"`
 	// Dir is the folder to which the names of files in events are relative. It defaults to the working folder.
-	Dir string
+	Dir string `json:"dir"`
+	// Number is what the operator calls the run, or 0.
+	Number int `json:"number"`
+	// Notes is what the caller wants to know again when the run is resumed.
+	Notes map[string]string `json:"notes"`
+
+	Sitting `json:"-"`
+}
+
+// Sitting is the options that hold for one process only, and are not kept for a resumed run.
+type Sitting struct {
+	Step   bool     // start paused before the first task
+	Breaks []string // breakpoints
+	// Plan foresees routes and hazards in place of running, and contacts no host.
+	Plan bool
+	// Forecast turns on the forecast events.
+	Forecast bool
+
+	// Steered says that the client which starts the run is there for its stops, until it closes its handle.
+	Steered bool
+	// Interactive says that question events will be answered.
+	Interactive bool
+	// Wait is how long a stop waits for a client that steers, when there is none.
+	Wait time.Duration
+	// Linger keeps the connections open after the end, for the operator's commands, until Release.
+	Linger bool
+	// AfterPasswords is called once no program that gives a password needs the terminal any more. It may be nil.
+	AfterPasswords func()
+
+	// Journal is where a new run's journal is made. Without one the run cannot be resumed.
+	Journal string
+	// Resume is the run to go on with. The other options are then its saved ones, with any change.
+	Resume        *Resumable
+	MoreExtraVars []string // outrank the run's own from now on
+	MoreLimit     string   // the hosts that go on this time
+	AcceptEdits   bool     // go on although the finished part of the playbook has changed
+}
+
+func (o *Options) role() steer.Role {
+	if o.Steered {
+		return steer.Owns
+	}
+	return steer.Answers
+}
+
+func (o *Options) tags(settings *config.Config) outline.Tags {
+	tags := outline.Tags{
+		Only: commaList(append(settings.List(config.RunTags), o.Tags...)),
+		Skip: commaList(append(settings.List(config.SkipTags), o.SkipTags...)),
+	}
+	if tags.Only == nil {
+		tags.Only = []string{"all"}
+	}
+	return tags
+}
+
+func (o *Options) transport(stream *emit.Stream) transport.Options {
+	options := transport.Options{Warn: stream.Warn}
+	if o.Interactive {
+		options.Ask = stream.Ask
+	}
+	if o.KnownHosts != "" {
+		options.Isolated = &transport.Isolated{KnownHostsFile: o.KnownHosts}
+	}
+	return options
 }
 
 // configure gives the settings that the options choose, over those of the user.
@@ -70,8 +137,6 @@ func (o *Options) configure() (*config.Config, error) {
 			return nil, err
 		}
 	}
-	number := func(n int) string { return strings.TrimPrefix(strconv.Itoa(n), "0") }
-	on := func(b bool) string { return strings.TrimSuffix(strconv.FormatBool(b), "false") }
 	for _, flag := range []struct {
 		name        config.Name
 		flag, value string
@@ -101,4 +166,19 @@ func (o *Options) configure() (*config.Config, error) {
 		}
 	}
 	return c, nil
+}
+
+// number and on give a flag as a setting's text, which is empty if the flag was not given.
+func number(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
+}
+
+func on(given bool) string {
+	if given {
+		return "true"
+	}
+	return ""
 }

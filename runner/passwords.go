@@ -22,10 +22,10 @@ import (
 const prompt = "prompt"
 
 func (r *Run) readPasswords() (err error) {
-	settings, router := r.engine.Config, r.engine.Router
-	r.engine.Env.Vault.StopWith(r.engine.Env.Stopping())
+	settings, router := r.project.Config, r.router
+	r.project.Env.Vault.StopWith(r.project.Env.Stopping())
 	// Ansible takes any text here for true.
-	r.engine.Env.Vault.MatchIDs, r.engine.Env.Vault.DefaultID = settings.Text(config.VaultIDMatch) != "", settings.Text(config.VaultIdentity)
+	r.project.Env.Vault.MatchIDs, r.project.Env.Vault.DefaultID = settings.Text(config.VaultIDMatch) != "", settings.Text(config.VaultIdentity)
 	source := func(ask, file config.Name) string {
 		if settings.Flag(ask) && !r.options.Plan {
 			return prompt
@@ -42,8 +42,9 @@ func (r *Run) readPasswords() (err error) {
 		router.BecomePassword = router.Password
 	}
 
-	return eachVaultPassword(r.engine.Env.Stopping(), settings, r.options, r.ask, func(label, password string) {
-		r.engine.Env.Vault.AddPassword(label, []byte(password))
+	return eachVaultPassword(r.project.Env.Stopping(), settings, r.options, r.ask, func(label, password string) {
+		r.project.Env.Vault.AddPassword(label, []byte(password))
+		r.vaultPasswords = append(r.vaultPasswords, password)
 	})
 }
 
@@ -92,11 +93,13 @@ func eachVaultPassword(ctx context.Context, settings *config.Config, o Options, 
 	return nil
 }
 
-func (r *Run) ask(question string) (string, error) { return r.engine.Ask(question, true) }
+func (r *Run) ask(question string) (string, error) {
+	return r.stream.Ask(r.life.Waiting(), question, true)
+}
 
 // password gets a login or become password, and masks it from now on.
 func (r *Run) password(what, source string) (string, error) {
-	password, err := readPassword(r.engine.Env.Stopping(), what, source, "", r.ask)
+	password, err := readPassword(r.project.Env.Stopping(), what, source, "", r.ask)
 	r.stream.AddPassword(password)
 	return password, err
 }
@@ -142,7 +145,7 @@ func readPassword(ctx context.Context, what, source, label string, ask func(stri
 
 // hidePassword masks a password that a playbook reads before, or without, a connection that uses it.
 func (r *Run) hidePassword(value any, scope *vars.Scope) {
-	env := r.engine.Env
+	env := r.project.Env
 	env.NoEffects, env.Warn = true, nil
 	text, _ := value.(*templating.Text)
 	if _, broken := r.brokenPasswords.Load(text); broken {

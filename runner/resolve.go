@@ -11,23 +11,21 @@ import (
 	"playhead/runner/internal/playbook"
 )
 
-// findModules tells the loader and the scheduler which modules and plugins there are.
+// findModules tells the loader which modules and plugins there are.
 func (r *Run) findModules() {
-	e := r.engine
-	r.foreign = foreign.New(e.Env.Stopping(), foreign.Options{
-		Config: e.Config, Vault: e.Env.Vault, Native: native, Playbooks: r.options.Playbooks, Notice: r.stream.Notice,
+	p := r.project
+	r.foreign = foreign.New(p.Env.Stopping(), foreign.Options{
+		Config: p.Config, Vault: p.Env.Vault, Native: native, Playbooks: r.options.Playbooks, Notice: r.stream.Notice,
 	})
-	r.closers = append(r.closers, r.foreign.Close)
-	e.Router.Plugins = r.foreign
-	e.Env.Duplicate = r.duplicateKey
-	e.Env.MatchHosts = func(pattern string) ([]string, error) { return e.Store.Inventory().Find(pattern) }
-	e.Loader = &playbook.Loader{
+	r.router.Plugins = r.foreign
+	p.Env.Duplicate = r.duplicateKey
+	p.Env.MatchHosts = func(pattern string) ([]string, error) { return p.Store.Inventory().Find(pattern) }
+	p.Loader = &playbook.Loader{
 		Resolve: r.resolve, ModuleNames: moduleNames, Enter: r.foreign.AddFolder,
 		PythonCollections: r.foreign.PythonCollections,
-		Duplicate:         r.duplicateKey, SpareUnknown: !e.Config.Flag(config.UnknownKeywordFails),
+		Duplicate:         r.duplicateKey, SpareUnknown: !p.Config.Flag(config.UnknownKeywordFails),
 	}
-	e.Secret, e.Foreign, e.InGroup, e.Env.Plugins = r.isSecret, r.foreign.Run, r.foreign.InGroup, r.foreign.Plugins(&e.Env)
-	e.CheckPlugins, e.AnnouncePlugins = r.foreign.CheckPlugins, r.foreign.AnnouncePlugins
+	p.Env.Plugins = r.foreign.Plugins(&p.Env)
 }
 
 func (r *Run) resolve(name string, at *playbook.Node) (playbook.Module, error) {
@@ -54,9 +52,16 @@ func moduleNames() []string {
 	return names
 }
 
-func (r *Run) isSecret(m playbook.Module, argument string) bool {
+// moduleSpecs implements turn.Modules.
+type moduleSpecs struct{ foreign *foreign.Bridge }
+
+func (s moduleSpecs) InGroup(m playbook.Module, group string) (bool, error) {
+	return s.foreign.InGroup(m, group)
+}
+
+func (s moduleSpecs) Secret(m playbook.Module, argument string) bool {
 	if m.Foreign {
-		return r.foreign.Secret(m, argument)
+		return s.foreign.Secret(m, argument)
 	}
 	spec, native := module.Lookup(m.Name)
 	return native && slices.ContainsFunc(spec.Options, func(o module.Option) bool {

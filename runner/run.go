@@ -1,59 +1,80 @@
-// Package runner runs playbooks. It knows nothing of terminals: a Run sends events on one channel, and takes
-// commands on its handle.
+// Package runner runs playbooks. It knows nothing of terminals: whoever wants to see or steer a run is a client of it,
+// through a steer.Handle.
 //
 // A program that uses it must call agent.Main first thing in main, since local tasks start that same program.
 package runner
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"playhead/runner/event"
 	"playhead/runner/internal/config"
+	"playhead/runner/internal/debug"
 	"playhead/runner/internal/emit"
 	"playhead/runner/internal/foreign"
-	"playhead/runner/internal/schedule"
+	"playhead/runner/internal/hazard"
+	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/lifetime"
+	"playhead/runner/internal/outline"
+	"playhead/runner/internal/route"
+	"playhead/runner/internal/transport"
+	"playhead/runner/internal/vars"
+	"playhead/runner/steer"
 	"playhead/templating"
 )
 
-// Run is the handle of a run. Its methods are safe for concurrent use.
+// Run is one run of some playbooks. It is also the handle of the client that started it.
 type Run struct {
-	options Options
-	engine  *schedule.Run
-	stream  *emit.Stream
+	steer.Handle
 
-	commands chan string
-	loaded   chan struct{}
-	ended    chan struct{}
-	foreign  *foreign.Bridge
-	closers  []func()
+	options    Options
+	project    *outline.Project
+	stream     *emit.Stream
+	life       *lifetime.Run
+	attendance *debug.Attendance
+	router     *route.Router
+	watcher    *hazard.Watcher
+	pool       *transport.Pool
+	foreign    *foreign.Bridge
 
+	journal *ledger.Journal
+	core    *core    // set before loaded is closed
+	closers []func() // for when the last task has ended
+
+	clients atomic.Int64
+	loaded  chan struct{}
+	ended   chan struct{}
+	release func()
+
+	vaultPasswords  []string
 	brokenPasswords sync.Map // *templating.Text → true
 }
 
 // Start begins a run. Only a fault in the configuration is returned; any other comes as an error event.
-// The caller must read Events to its end. Cancelling ctx is Stop(Kill).
+// Cancelling ctx is a request to stop with steer.Kill.
 func Start(ctx context.Context, o Options) (*Run, error) {
 	r, err := newRun(ctx, o)
 	if err != nil {
 		return nil, err
 	}
-	go r.work(func() (int, error) {
-		if o.Plan {
-			return 0, r.engine.Plan()
-		}
-		return r.engine.Go()
-	})
+	if o.Plan {
+		go r.work(r.plan)
+	} else {
+		go r.work(r.play)
+	}
 	return r, nil
 }
 
 // Listing chooses what List prints.
-type Listing struct{ Hosts, Tasks, Tags bool }
+type Listing = outline.Listing
 
 // List is Start for ansible-playbook's --list-* flags: it writes to out, and runs nothing. With an empty Listing it
 // only checks the playbooks' syntax.
@@ -62,7 +83,10 @@ func List(ctx context.Context, o Options, what Listing, out io.Writer) (*Run, er
 	if err != nil {
 		return nil, err
 	}
-	go r.work(func() (int, error) { return 0, r.engine.List(out, what.Hosts, what.Tasks, what.Tags) })
+	go r.work(func() (int, error) {
+		defer r.life.Idle()()
+		return 0, r.project.List(out, what)
+	})
 	return r, nil
 }
 
@@ -77,133 +101,115 @@ func newRun(ctx context.Context, o Options) (*Run, error) {
 		return nil, err
 	}
 	vault := templating.NewVault()
+	stream, life := emit.New(o.Dir, vault, o.Interactive), lifetime.New(ctx)
+	store := &vars.Store{Merge: settings.Text(config.HashBehaviour) == "merge", InjectFacts: settings.Flag(config.InjectFacts)}
 	r := &Run{
-		options: o, stream: emit.New(o.Dir, vault, o.Interactive),
-		commands: make(chan string, 256), loaded: make(chan struct{}), ended: make(chan struct{}),
+		options: o, stream: stream, life: life, loaded: make(chan struct{}), ended: make(chan struct{}),
+		project: &outline.Project{
+			Config: settings, Stream: stream, Store: store, Tags: o.tags(settings), StartAt: o.StartAtTask,
+			Env: templating.Env{Context: life.Work(), Vault: vault, Warn: stream.Notice, Setting: settings.Value, NoEffects: o.Plan},
+		},
+		router:  &route.Router{Store: store, Config: settings, Stream: stream},
+		watcher: &hazard.Watcher{Store: store, Stream: stream, Silenced: commaList(o.Silence)},
+		pool:    transport.NewPool(o.transport(stream)),
 	}
-	r.engine = &schedule.Run{Config: settings, Stream: r.stream, Env: templating.Env{Vault: vault}}
-	r.engine.Begin(ctx, r.script(), o.Step)
+	r.findModules()
+	r.release = sync.OnceFunc(func() {
+		r.pool.Close()
+		r.foreign.Close()
+	})
+	r.attendance = debug.NewAttendance(o.Wait, r.leftAlone, r.giveUp)
+	store.OnPassword = r.hidePassword
+	if o.Wait > 0 {
+		stream.OnQuestion = r.attendance.Need
+	}
+	r.Handle = r.connect(o.role(), true)
 	return r, nil
 }
 
+func (r *Run) leftAlone(patience time.Duration) {
+	if patience > 0 && r.options.Number > 0 && !r.options.Linger {
+		r.stream.Warn(fmt.Sprintf("the run waits for up to %v; to steer it: playhead attach %d", patience, r.options.Number))
+	}
+}
+
+func (r *Run) giveUp(waited time.Duration) {
+	if waited == 0 {
+		r.stream.Warn("the run is at a stop and there are no more commands, so it ends here")
+	} else {
+		r.stream.Warn("the run has waited for " + waited.String() + " and nobody has attached, so it ends here")
+	}
+	r.life.Stop(steer.Drain)
+}
+
 func (r *Run) work(do func() (int, error)) {
-	settings := r.engine.Config
-	r.stream.Send(event.Event{Type: event.TypeRun, Run: &event.Run{
-		Playbooks: r.options.Playbooks, Dir: r.options.Dir, Plan: r.options.Plan, Check: r.options.Check,
-		Verbosity: settings.Number(config.Verbosity), HideSkipped: !settings.Flag(config.ShowSkipped), HideOK: !settings.Flag(config.ShowOK),
-	}})
+	r.stream.Send(event.Event{Type: event.TypeRun, Run: r.describe()})
 	exit, err := r.loadAnd(do)
 	for _, closer := range r.closers {
 		closer()
 	}
-	fatal, known := errors.AsType[*schedule.Fatal](err)
-	switch {
-	case err == nil:
-	case !known && r.engine.Stopped():
-		exit = schedule.ExitStopped
-	default:
-		if !known {
-			fatal = &schedule.Fatal{Err: err, Exit: schedule.ExitError}
-		}
-		exit = fatal.Exit
-		r.stream.Send(event.Event{Type: event.TypeError, Problem: r.stream.Problem(fatal.Err, fatal.At, "")})
+	if !r.options.Linger {
+		r.release()
 	}
+	if err != nil {
+		exit = r.report(err)
+	}
+	r.closeJournal(exit)
 	r.stream.Send(event.Event{Type: event.TypeEnd, Exit: &exit})
-	r.stream.Close()
+	r.stream.Log.Close()
 	close(r.ended)
+}
+
+func (r *Run) describe() *event.Run {
+	o, settings := r.options, r.project.Config
+	folder, _ := os.Getwd() // it was there a moment ago
+	return &event.Run{
+		Playbooks: o.Playbooks, Dir: o.Dir, Plan: o.Plan, Check: o.Check, Diff: settings.Flag(config.Diff),
+		Folder: folder, Number: o.Number, Resumed: o.Resume != nil, Inventory: o.Inventory, Limit: o.Limit, Tags: commaList(o.Tags), SkipTags: commaList(o.SkipTags),
+		Style:     printStyle(settings),
+		Verbosity: settings.Number(config.Verbosity), HideSkipped: !settings.Flag(config.ShowSkipped), HideOK: !settings.Flag(config.ShowOK),
+	}
 }
 
 func (r *Run) loadAnd(do func() (int, error)) (exit int, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			r.Stop(Kill)
-			err = schedule.Crash(cause)
+			r.life.Stop(steer.Kill)
+			err = lifetime.Crash(cause)
 		}
 	}()
 	if err := r.load(); err != nil {
 		return 0, err
 	}
 	close(r.loaded)
-	go r.obey()
 	return do()
 }
 
-// script gives the source of the commands that are read at stops, or nil if they come by Command.
-func (r *Run) script() func(context.Context) (string, bool) {
-	switch o := r.options; {
-	case o.Commands != nil:
-		lines := bufio.NewScanner(o.Commands)
-		return func(ctx context.Context) (string, bool) {
-			read := make(chan bool, 1)
-			go func() { read <- lines.Scan() }()
-			select {
-			case ok := <-read:
-				return lines.Text(), ok
-			case <-ctx.Done():
-				return "", false
-			}
-		}
-	case o.Steered:
-		return nil
+// report tells of the error that has ended the run, and gives its exit status.
+func (r *Run) report(err error) int {
+	fatal, known := errors.AsType[*lifetime.Fatal](err)
+	cutShort := errors.Is(err, context.Canceled) || errors.Is(err, lifetime.ErrStopped)
+	if r.life.Stopped() && (!known || cutShort) {
+		return event.ExitStopped
 	}
-	return func(ctx context.Context) (string, bool) {
-		line, err := r.stream.Ask(ctx, "(playhead) ", false)
-		return line, err == nil
+	if !known {
+		fatal = &lifetime.Fatal{Err: err, Exit: event.ExitError}
 	}
+	r.stream.Send(event.Event{Type: event.TypeError, Problem: r.stream.Problem(fatal.Err, fatal.At, "")})
+	return fatal.Exit
 }
 
-func (r *Run) obey() {
-	for {
-		select {
-		case line := <-r.commands:
-			r.engine.Command(line)
-		case <-r.ended:
-			return
-		}
-	}
-}
+// Loaded is closed once the run has read all that it was given, and found no fault in it.
+func (r *Run) Loaded() <-chan struct{} { return r.loaded }
 
-// Events gives what happens, in order. It is closed after the end event. The run waits while its reader is behind.
-func (r *Run) Events() <-chan event.Event { return r.stream.Events }
+// Ended is closed after the end event.
+func (r *Run) Ended() <-chan struct{} { return r.ended }
 
-// Command gives the debugger one line, without waiting. What it says comes as an answer event.
-func (r *Run) Command(line string) {
-	select {
-	case r.commands <- line:
-	case <-r.ended:
-	}
-}
+// Warn adds a notice to the run's events.
+func (r *Run) Warn(message string) { r.stream.Warn(message) }
 
-// Answer replies to the last question event.
-func (r *Run) Answer(text string) { r.stream.Answer(text) }
-
-// Stop ends the run early. A gentler mode may be followed by a harsher one.
-func (r *Run) Stop(mode StopMode) {
-	r.engine.Stop(map[StopMode]schedule.Ending{Drain: schedule.Drain, Cleanup: schedule.Cleanup, Kill: schedule.Kill}[mode])
-}
-
-// Variables lists one level of a host's variables, with secrets masked: all their names for an empty path, or else
-// the entries of the value that the path leads to. It works after the run has ended too.
-func (r *Run) Variables(host string, path []string) ([]event.Variable, error) {
-	if err := r.ready(); err != nil {
-		return nil, err
-	}
-	return r.engine.Session.Variables(host, path)
-}
-
-// Route says where the task of a row would run for a host, as things stand. It contacts nothing.
-func (r *Run) Route(row int, host string) (*event.Route, error) {
-	if err := r.ready(); err != nil {
-		return nil, err
-	}
-	return r.engine.Route(row, host)
-}
-
-func (r *Run) ready() error {
-	select {
-	case <-r.loaded:
-		return nil
-	default:
-		return errors.New("the playbook is not loaded")
-	}
+// Release waits for the end of a run that lingers, and closes its connections.
+func (r *Run) Release() {
+	<-r.ended
+	r.release()
 }

@@ -8,11 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"playhead/runner"
 	"playhead/runner/event"
 )
 
-func absent(t *testing.T, o runner.Options, name string) {
+func absent(t *testing.T, o setup, name string) {
 	t.Helper()
 	if _, err := os.Stat(filepath.Join(o.Dir, name)); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("%s exists", name)
@@ -71,7 +70,7 @@ func TestFactsCannotSteerAConnection(t *testing.T) {
 }
 
 // configure makes a run read an ansible.cfg in its project.
-func configure(t *testing.T, o *runner.Options, text string) {
+func configure(t *testing.T, o *setup, text string) {
 	t.Helper()
 	if os.Getenv("ANSIBLE_CONFIG") != "" {
 		t.Skip("ANSIBLE_CONFIG outranks the project's ansible.cfg")
@@ -126,7 +125,7 @@ word: "{{ 'word' }}-secret"
 	o.Limit, o.Diff, o.Verbosity, o.Steered = "a", true, 3, true
 	o.Breaks = []string{"hidden", `hidden if status != "skipped"`, "last"}
 	var panes []event.Variable
-	all := watch(t, o, func(run *runner.Run, e event.Event) {
+	all := watch(t, o, func(run *operator, e event.Event) {
 		if e.Type != event.TypeStop {
 			return
 		}

@@ -55,7 +55,7 @@ func (c countedChannel) Write(p []byte) (int, error) {
 }
 
 // countedHost makes the project's inventory one SSH host, which works in the project's folder.
-func countedHost(t *testing.T, o runner.Options) *turns {
+func countedHost(t *testing.T, o setup) *turns {
 	_, key, _ := ed25519.GenerateKey(nil)
 	signer, _ := ssh.NewSignerFromKey(key)
 	config := &ssh.ServerConfig{PublicKeyCallback: func(_ ssh.ConnMetadata, offered ssh.PublicKey) (*ssh.Permissions, error) {
@@ -105,7 +105,7 @@ func TestATaskThatChangesNothingIsOneRoundTrip(t *testing.T) {
 
 	o.Steered, o.Breaks = true, []string{`connect if status != "skipped"`, "last"}
 	var marks []int64
-	again := watch(t, o, func(run *runner.Run, e event.Event) {
+	again := watch(t, o, func(run *operator, e event.Event) {
 		if e.Type == event.TypeStop {
 			marks = append(marks, counted.count.Load())
 			run.Command("continue")
@@ -131,7 +131,7 @@ func BenchmarkController(b *testing.B) {
 				if err != nil {
 					b.Fatal(err)
 				}
-				for e := range run.Events() {
+				for e := range run.Subscribe(b.Context()) {
 					if e.Exit != nil && *e.Exit != 0 {
 						b.Fatal("the run failed")
 					}

@@ -5,25 +5,26 @@ import (
 	"path/filepath"
 	"strings"
 
+	"playhead/runner/event"
 	"playhead/runner/internal/config"
+	"playhead/runner/internal/lifetime"
 	"playhead/runner/internal/playbook"
-	"playhead/runner/internal/schedule"
 	"playhead/runner/internal/vars"
 	"playhead/templating"
 )
 
 // magic is the variables that describe the whole run.
 func (r *Run) magic(sources []string) *templating.Dict {
-	e := r.engine
+	p := r.project
 	magic := templating.DictOf(
-		"ansible_check_mode", e.Check, "ansible_diff_mode", e.Config.Flag(config.Diff),
-		"ansible_forks", e.Config.Number(config.Forks), "ansible_verbosity", e.Config.Number(config.Verbosity),
-		"ansible_run_tags", vars.Strings(e.Tags), "ansible_skip_tags", vars.Strings(e.SkipTags),
+		"ansible_check_mode", r.options.Check, "ansible_diff_mode", p.Config.Flag(config.Diff),
+		"ansible_forks", p.Config.Number(config.Forks), "ansible_verbosity", p.Config.Number(config.Verbosity),
+		"ansible_run_tags", vars.Strings(p.Tags.Only), "ansible_skip_tags", vars.Strings(p.Tags.Skip),
 		"ansible_inventory_sources", vars.Strings(sources), "ansible_playbook_python", r.python(), "ansible_config_file", nil,
 		"ansible_version", r.version(),
 	)
-	if e.Config.File != "" {
-		magic.Set("ansible_config_file", e.Config.File)
+	if p.Config.File != "" {
+		magic.Set("ansible_config_file", p.Config.File)
 	}
 	if r.options.Limit != "" {
 		magic.Set("ansible_limit", r.options.Limit)
@@ -46,7 +47,7 @@ func (r *Run) version() any {
 
 // duplicateKey obeys duplicate_dict_key.
 func (r *Run) duplicateKey(at templating.Pos, key string) error {
-	switch r.engine.Config.Text(config.DuplicateKeys) {
+	switch r.project.Config.Text(config.DuplicateKeys) {
 	case "error":
 		return &templating.Error{Pos: at, Msg: "this dictionary has the key '" + key + "' twice, and duplicate_dict_key is error", Hint: "remove one of them"}
 	case "warn":
@@ -55,30 +56,41 @@ func (r *Run) duplicateKey(at templating.Pos, key string) error {
 	return nil
 }
 
-func (r *Run) readExtraVars() error {
-	e := r.engine
-	for _, given := range r.options.ExtraVars {
-		var v any
-		var err error
-		switch path, isFile := strings.CutPrefix(given, "@"); {
-		case isFile:
-			path, _ = filepath.Abs(playbook.ExpandHome(path))
-			v, err = e.Env.Reader().Load(path)
-		case strings.HasPrefix(given, "{") || strings.HasPrefix(given, "["):
-			v, err = e.Env.Reader().Parse([]byte(given), "")
-		case strings.HasPrefix(given, "/") || strings.HasPrefix(given, "."):
-			err = fmt.Errorf("a file needs an @ before it, as in -e @%s", given)
-		default:
-			v, err = playbook.Pairs(templating.Trust(given, templating.Pos{}), false)
-		}
+func (r *Run) readExtraVars() error { return r.addExtra(r.options.ExtraVars) }
+
+func (r *Run) addExtra(values []string) error {
+	store := r.project.Store
+	for _, given := range values {
+		extra, err := r.parseExtra(given)
 		if err != nil {
-			return unparsed(fmt.Errorf("-e: %w", err))
+			return err
 		}
-		extra, ok := v.(*templating.Dict)
-		if !ok && v != nil {
-			return &schedule.Fatal{Err: fmt.Errorf("-e: extra variables must be a dictionary, not a %s", templating.TypeName(v)), Exit: exitOptions}
-		}
-		e.Store.Extra = append(e.Store.Extra, vars.Layer{Origin: "-e", Vars: extra})
+		store.Extra = append(store.Extra, vars.Layer{Origin: "-e", Vars: extra})
 	}
 	return nil
+}
+
+// parseExtra reads one value of -e.
+func (r *Run) parseExtra(given string) (*templating.Dict, error) {
+	var v any
+	var err error
+	switch path, isFile := strings.CutPrefix(given, "@"); {
+	case isFile:
+		path, _ = filepath.Abs(playbook.ExpandHome(path))
+		v, err = r.project.Env.Reader().Load(path)
+	case strings.HasPrefix(given, "{") || strings.HasPrefix(given, "["):
+		v, err = r.project.Env.Reader().Parse([]byte(given), "")
+	case strings.HasPrefix(given, "/") || strings.HasPrefix(given, "."):
+		err = fmt.Errorf("a file needs an @ before it, as in -e @%s", given)
+	default:
+		v, err = playbook.Pairs(templating.Trust(given, templating.Pos{}), false)
+	}
+	if err != nil {
+		return nil, unparsed(fmt.Errorf("-e: %w", err))
+	}
+	extra, ok := v.(*templating.Dict)
+	if !ok && v != nil {
+		return nil, &lifetime.Fatal{Err: fmt.Errorf("-e: extra variables must be a dictionary, not a %s", templating.TypeName(v)), Exit: event.ExitExtraVars}
+	}
+	return extra, nil
 }

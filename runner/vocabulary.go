@@ -19,18 +19,19 @@ type Vocabulary struct {
 func ReadVocabulary(ctx context.Context, o Options) Vocabulary {
 	var v Vocabulary
 	o.Plan, o.Interactive, o.Limit, o.Breaks = true, false, "", nil
+	o.Tags, o.SkipTags = []string{"all", "never"}, nil
 	r, err := newRun(ctx, o)
 	if err != nil {
 		return v
 	}
 	go r.work(func() (int, error) {
-		for group, members := range r.engine.Store.Inventory().Groups().All() {
+		for group, members := range r.project.Store.Inventory().Groups().All() {
 			v.Hosts = append(v.Hosts, templating.Str(group))
 			for _, host := range playbook.List(members) {
 				v.Hosts = append(v.Hosts, templating.Str(host))
 			}
 		}
-		for _, n := range r.engine.Known() {
+		for _, n := range r.project.Known().Nodes {
 			if n.Name != nil && !n.Holds() {
 				v.Tasks = append(v.Tasks, n.Title())
 			}
@@ -40,8 +41,7 @@ func ReadVocabulary(ctx context.Context, o Options) Vocabulary {
 		}
 		return 0, nil
 	})
-	for range r.Events() {
-	}
+	<-r.ended
 	for _, list := range []*[]string{&v.Hosts, &v.Tags, &v.Tasks} {
 		*list = slices.Compact(slices.Sorted(slices.Values(*list)))
 	}

@@ -10,13 +10,13 @@ import (
 
 func demoCommand() *cobra.Command {
 	var s settings
-	var mistake bool
+	var mistake, keep bool
 	var pace float64
 	command := &cobra.Command{
 		Use:     "demo [flags]",
 		Short:   "Run a rolling deploy on SSH hosts inside this process",
-		Long:    "Run a rolling deploy on eight SSH hosts that this process starts on the loopback address.\nIt needs no root, sshd, Python or network, reads none of your configuration, and keeps nothing.",
-		Example: "  playhead demo\n  playhead demo --step\n  playhead demo --mistake",
+		Long:    "Run a rolling deploy on eight SSH hosts that this process starts on the loopback address.\nIt needs no root, sshd, Python or network, reads none of your configuration, and keeps nothing\nunless you give --keep or --detach.",
+		Example: "  playhead demo\n  playhead demo --step\n  playhead demo --mistake\n  playhead demo --detach --step; playhead attach\n  playhead demo --keep --mistake --ui plain; playhead resume --break failed",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 || s.Inventory != nil {
 				return usageError{errors.New("the demo brings its own playbook and inventory; use 'playhead run' for yours")}
@@ -27,21 +27,30 @@ func demoCommand() *cobra.Command {
 			if err := s.resolve(command); err != nil {
 				return err
 			}
-			if !command.Flags().Changed("pace") && s.ui != "tui" {
+			if !command.Flags().Changed("pace") && s.ui != "tui" && !s.detach {
 				pace /= 10
 			}
 			if mistake && s.ui == "tui" {
 				s.Breaks = append(s.Breaks, "failed")
 			}
-			remove, err := demo.Stage(&s.Options, pace, mistake)
+			s.unkept = !keep && !s.detach
+			ready := func() (func(), error) {
+				stage, err := demo.NewStage(&s.Options, pace, mistake)
+				return func() { stage.Close(s.resumable()) }, err
+			}
+			if !s.runsNothing() {
+				return s.run(command, ready)
+			}
+			clear, err := ready()
 			if err != nil {
 				return err
 			}
-			defer remove()
-			return s.run(command)
+			defer clear()
+			return s.printList()
 		},
 	}
 	command.Flags().BoolVar(&mistake, "mistake", false, "put a delegation mistake in the playbook, to find and mend; the grid stops where it bites")
+	command.Flags().BoolVar(&keep, "keep", false, "keep the run as any other is kept, to try attach, resume and replay on it")
 	command.Flags().Float64Var(&pace, "pace", 1, "how many `SECONDS` a slow task takes in the grid; a tenth of that without it")
 	s.declareDebugger(command)
 	s.declare(command)

@@ -19,6 +19,11 @@ type settings struct {
 	ui       string
 	commands string
 	recorder recorder
+	detach   bool
+
+	asAnsible bool   // the program was called as ansible-playbook
+	unkept    bool   // the run gets no number, socket, journal or recording
+	warning   string // for the run to pass on
 
 	replaying      bool
 	vaultPasswords []string // for reading recordings
@@ -44,7 +49,7 @@ func usualName(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 func (s *settings) declare(command *cobra.Command) {
 	f := command.Flags()
 	f.SortFlags = false
-	f.StringVar(&s.ui, "ui", "auto", "auto, tui, plain or json; auto is the grid on a terminal and plain otherwise")
+	s.declareUI(command)
 	f.StringArrayVar(&s.Silence, "silence", nil, "do not report hazards of this `KIND`, or all")
 	f.StringArrayVarP(&s.Inventory, "inventory", "i", nil, "an inventory `SOURCE`: a file, a folder, a script, or hosts with commas")
 	f.StringVarP(&s.Limit, "limit", "l", "", "only the hosts of this `PATTERN`")
@@ -54,7 +59,7 @@ func (s *settings) declare(command *cobra.Command) {
 	f.StringVar(&s.StartAtTask, "start-at-task", "", "begin at the task of this `NAME`")
 	f.BoolVarP(&s.Check, "check", "C", false, "change nothing, and say what would change")
 	f.BoolVarP(&s.Diff, "diff", "D", false, "show how files change")
-	f.IntVarP(&s.Forks, "forks", "f", 0, "work on `N` hosts at once (default 50)")
+	s.declareForks(command)
 	f.CountVarP(&s.Verbosity, "verbose", "v", "print results in full; repeat for more")
 	f.BoolVar(&s.ForceHandlers, "force-handlers", false, "run handlers on failed hosts too")
 	f.BoolVar(&s.FlushCache, "flush-cache", false, "forget cached facts")
@@ -72,33 +77,52 @@ func (s *settings) declare(command *cobra.Command) {
 	f.StringVar(&s.SSHExtraArgs, "ssh-extra-args", "", "more `OPTIONS` as ssh takes them")
 	f.StringVar(&s.unused, "sftp-extra-args", "", "`OPTIONS` for sftp, which is not used")
 	f.StringVar(&s.unused, "scp-extra-args", "", "`OPTIONS` for scp, which is not used")
-	f.BoolVarP(&s.AskPassword, "ask-pass", "k", false, "ask for the login password")
-	f.StringVar(&s.PasswordFile, "connection-password-file", "", "read the login password from this `FILE`")
 	f.BoolVarP(&s.Become, "become", "b", false, "run tasks as another user")
 	f.StringVar(&s.BecomeMethod, "become-method", "", "`sudo`, su or doas")
 	f.StringVar(&s.BecomeUser, "become-user", "", "become this `USER` (default root)")
+	s.declarePasswords(command)
+	s.complete(command)
+}
+
+func (s *settings) declareUI(command *cobra.Command) {
+	command.Flags().StringVar(&s.ui, "ui", "auto", "auto, tui, plain or json; auto is the grid on a terminal and plain otherwise")
+}
+
+func (s *settings) declareForks(command *cobra.Command) {
+	command.Flags().IntVarP(&s.Forks, "forks", "f", 0, "work on `N` hosts at once (default 5)")
+}
+
+func (s *settings) declarePasswords(command *cobra.Command) {
+	f := command.Flags()
+	f.BoolVarP(&s.AskPassword, "ask-pass", "k", false, "ask for the login password")
+	f.StringVar(&s.PasswordFile, "connection-password-file", "", "read the login password from this `FILE`")
 	f.BoolVarP(&s.AskBecomePassword, "ask-become-pass", "K", false, "ask for the become password")
 	f.StringVar(&s.BecomePasswordFile, "become-password-file", "", "read the become password from this `FILE`")
 	s.declareVault(command)
-	s.complete(command)
 }
 
 func (s *settings) declareDebugger(command *cobra.Command) {
 	f := command.Flags()
 	f.BoolVar(&s.Step, "step", false, "start paused before the first task")
-	f.StringArrayVar(&s.Breaks, "break", nil, "stop at this `SPEC`: FILE:LINE, a task's name, failed, changed, unreachable, delegated or hazard, and maybe 'if EXPR'")
+	f.StringArrayVar(&s.Breaks, "break", nil, "stop at this `SPEC`: FILE:LINE, a task's name, failed, changed, unreachable, delegated, hazard or 'set VAR', and maybe 'if EXPR'")
 	f.StringVar(&s.commands, "commands", "", "read debugger commands at stops from this `FILE`; - is standard input")
+	f.BoolVar(&s.Review, "review", false, "stop before each task that would change a host, to approve or skip it")
+	f.BoolVar(&s.detach, "detach", false, "start the run in the background, print its number, and return")
+	f.DurationVar(&s.Wait, "wait", 0, "at a stop with nobody there, wait this `DURATION`, such as 30m, for someone to attach")
 	s.recorder.declare(command)
 }
 
 func onTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
+func (s *settings) runsNothing() bool { return s.list != runner.Listing{} || s.syntaxCheck }
+
 // resolve checks the flags against each other, and settles --ui auto.
 func (s *settings) resolve(command *cobra.Command) error {
-	listing := s.list != runner.Listing{} || s.syntaxCheck
+	listing := s.runsNothing()
 	screen := onTerminal(os.Stdin) && onTerminal(os.Stdout) && os.Getenv("TERM") != "dumb"
 	if s.ui == "auto" {
-		if s.ui = "plain"; screen && s.commands == "" && !listing {
+		s.ui = "plain"
+		if screen && s.commands == "" && !listing && !s.detach {
 			s.ui = "tui"
 		}
 	}
@@ -112,6 +136,10 @@ func (s *settings) resolve(command *cobra.Command) error {
 		err = errors.New("--list-hosts, --list-tasks, --list-tags and --syntax-check print plain text; leave out --ui")
 	case s.ui == "tui" && !s.Plan && (!onTerminal(os.Stdin) || !onTerminal(os.Stdout)):
 		err = errors.New("--ui tui needs a terminal; use --ui plain or json")
+	case s.detach && (s.ui != "plain" || s.commands != "" || listing):
+		err = errors.New("--detach prints only the run's number; give --ui and --commands to 'playhead attach'")
+	case s.Wait < 0:
+		err = errors.New("--wait cannot be negative")
 	case s.recorder.off && s.recorder.file != "":
 		err = errors.New("give --record or --no-record, not both")
 	case command.Flags().Changed("forks") && s.Forks < 1:
@@ -123,14 +151,9 @@ func (s *settings) resolve(command *cobra.Command) error {
 	if s.unused != "" {
 		fmt.Fprintln(os.Stderr, "[WARNING]: --sftp-extra-args and --scp-extra-args have no effect: files travel over the agent's own channel")
 	}
-	s.Steered = s.ui == "tui" && !s.Plan
-	s.Interactive = onTerminal(os.Stdin) && s.commands != "-"
-	return nil
-}
-
-func needsPlaybooks(_ *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return usageError{errors.New("name a playbook")}
+	if s.asAnsible {
+		s.ConfirmEach, s.Step = s.Step, false
 	}
+	s.Interactive = onTerminal(os.Stdin) && s.commands != "-"
 	return nil
 }

@@ -1,20 +1,17 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
 	"os"
 	"os/signal"
 	"strings"
-	"sync"
 	"syscall"
 
 	"golang.org/x/term"
 
 	"playhead/cmd/playhead/internal/report"
-	"playhead/runner"
 	"playhead/runner/event"
-	"playhead/tui"
+	"playhead/runner/steer"
 )
 
 // writer is a report that is fed events.
@@ -35,48 +32,55 @@ func (s *settings) writer() writer {
 	return report.NewPlain(os.Stdout, os.Stderr, style)
 }
 
+// standing is what a client without the grid is to its run.
+type standing int
+
+const (
+	onlooker      standing = iota // it answers no question
+	guest                         // it answers questions, and a signal ends only the client
+	owner                         // a signal stops the run
+	scriptedOwner                 // and --commands answers the question about edits
+)
+
 // follow writes a run's events, asks its questions on the terminal, and gives its exit status. The run goes on
 // when its output cannot be written.
-func follow(events <-chan event.Event, run *runner.Run, w writer) (exit int) {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		signal.Notify(signals, syscall.SIGHUP)
+func follow(events <-chan event.Event, run steer.Handle, w writer, as standing) int {
+	if as >= owner {
+		signals := make(chan os.Signal, 1)
+		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+		if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+			signal.Notify(signals, syscall.SIGHUP)
+		}
+		defer signal.Stop(signals)
+		go obeySignals(signals, run)
 	}
-	defer signal.Stop(signals)
-	go obeySignals(signals, run)
-	if state, err := term.GetState(int(os.Stdin.Fd())); err == nil {
+	if state, err := term.GetState(int(os.Stdin.Fd())); err == nil && as > onlooker {
 		defer func() { _ = term.Restore(int(os.Stdin.Fd()), state) }() // a question may have echo off
 	}
-	var previous event.Type
+	asker := &asker{run: run, as: as}
+	exit := event.ExitError // if the run's process is lost
 	var lost error
 	for e := range events {
 		w.Write(e)
 		if lost == nil && (len(events) == 0 || e.Type == event.TypeQuestion) {
 			lost = flush(w)
 		}
-		switch e.Type {
-		case event.TypeEnd:
+		asker.hear(e)
+		if e.Type == event.TypeEnd {
 			exit = *e.Exit
-		case event.TypeQuestion:
-			if previous != event.TypeAnswer { // several debugger commands may be typed at one stop
-				tui.DiscardTyped()
-			}
-			go ask(run, e)
 		}
-		previous = e.Type
 	}
 	_ = w.Flush() // what goes to standard error, if the output is lost
 	return exit
 }
 
 // obeySignals is apart from the writing, which may be blocked by a reader that has paused.
-func obeySignals(signals <-chan os.Signal, run *runner.Run) {
+func obeySignals(signals <-chan os.Signal, run steer.Handle) {
 	for s := range signals {
 		if s == syscall.SIGHUP { // nobody chose to lose the terminal, so what is running may finish
-			run.Stop(runner.Drain)
+			stop(run, steer.Drain)
 		} else {
-			run.Stop(runner.Kill)
+			stop(run, steer.Kill)
 		}
 	}
 }
@@ -87,26 +91,4 @@ func flush(w writer) error {
 		fmt.Fprintf(os.Stderr, "[WARNING]: the run goes on without its output: %v\n", err)
 	}
 	return err
-}
-
-func ask(run *runner.Run, question event.Event) {
-	answer, err := askTerminal(question.Text, question.Private)
-	if err != nil {
-		run.Stop(runner.Drain)
-		return
-	}
-	run.Answer(answer)
-}
-
-var typed = sync.OnceValue(func() *bufio.Reader { return bufio.NewReader(os.Stdin) })
-
-func askTerminal(question string, private bool) (string, error) {
-	fmt.Fprint(os.Stderr, report.Harmless(question))
-	if private {
-		defer fmt.Fprintln(os.Stderr)
-		secret, err := term.ReadPassword(int(os.Stdin.Fd()))
-		return string(secret), err
-	}
-	answer, err := typed().ReadString('\n')
-	return strings.TrimRight(answer, "\r\n"), err
 }

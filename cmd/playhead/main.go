@@ -2,6 +2,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"playhead/cmd/playhead/internal/quietterm"
 	"playhead/cmd/playhead/internal/report"
 	"playhead/runner/agent"
+	"playhead/runner/event"
 )
 
 // version is set by the Makefile. A plain `go install` has the module's own.
@@ -27,9 +29,19 @@ type exitStatus int
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 const (
-	exitError exitStatus = 1
-	exitUsage exitStatus = 2
+	exitError exitStatus = event.ExitError
+	exitUsage exitStatus = event.ExitUsage
 )
+
+// asAnsibleFlag is the hidden flag that stands for the name ansible-playbook.
+const asAnsibleFlag = "as-ansible-playbook"
+
+type argumentsKey struct{}
+
+// argumentsOf gives the command line that led to a command, without the program's name.
+func argumentsOf(command *cobra.Command) []string {
+	return command.Context().Value(argumentsKey{}).([]string)
+}
 
 // usageError is a fault in the command line.
 type usageError struct{ error }
@@ -45,10 +57,10 @@ func main() {
 func execute(name string, args []string) int {
 	root := rootCommand()
 	if name == "ansible-playbook" {
-		args = append([]string{"run", "--ui", "plain"}, args...)
+		args = append([]string{"run", "--ui", "plain", "--" + asAnsibleFlag}, args...)
 	}
 	root.SetArgs(args)
-	command, err := root.ExecuteC()
+	command, err := root.ExecuteContextC(context.WithValue(context.Background(), argumentsKey{}, args))
 	if status, said := errors.AsType[exitStatus](err); said || err == nil {
 		return int(status)
 	}
@@ -81,6 +93,6 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.AddCommand(runCommand(), planCommand(), runsCommand(), replayCommand(), diffCommand(), exportCommand(), demoCommand(), docCommand(), manCommand())
+	root.AddCommand(runCommand(), resumeCommand(), attachCommand(), planCommand(), runsCommand(), replayCommand(), diffCommand(), exportCommand(), demoCommand(), docCommand(), manCommand())
 	return root
 }

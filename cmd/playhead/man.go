@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"playhead/runner"
+	"playhead/runner/console"
 )
 
 func manCommand() *cobra.Command {
@@ -47,8 +47,8 @@ func writeManual(w io.Writer, root *cobra.Command) {
 		})
 	}
 	fmt.Fprintln(w, ".SH DEBUGGER COMMANDS\nType them after a colon in the grid, where ? lists the keys, or give them with \\-\\-commands.")
-	for _, c := range runner.Commands() {
-		entry(c.Usage, c.Help)
+	for _, c := range console.Commands() {
+		entry(c.Usage(), c.Help)
 	}
 	fmt.Fprintln(w, ".SH EXIT STATUS")
 	entry("0", "No host failed.")

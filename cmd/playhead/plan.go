@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"playhead/runner"
 	"playhead/runner/event"
 	"playhead/tui"
 )
@@ -22,12 +23,12 @@ func planCommand() *cobra.Command {
 			if err := s.resolve(command); err != nil {
 				return err
 			}
-			run, err := s.start()
+			run, err := runner.Start(command.Context(), s.Options)
 			if err != nil {
 				return err
 			}
 			w := &planWriter{writer: s.writer(), asJSON: s.ui == "json"}
-			exit := exitStatus(follow(run.Events(), run, w))
+			exit := exitStatus(follow(run.Subscribe(command.Context()), run, w, owner))
 			if exit == 0 && strict && w.hazards > 0 {
 				return exitError
 			}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"maps"
+
 	"github.com/spf13/cobra"
 
 	"playhead/cmd/playhead/internal/recording"
@@ -19,16 +21,80 @@ func (r *recorder) declare(command *cobra.Command) {
 	command.Flags().BoolVar(&r.off, "no-record", false, "do not record the run")
 }
 
-// record gives a run's events, which are recorded as they pass.
-func (s *settings) record(command *cobra.Command, run *runner.Run) <-chan event.Event {
-	events := run.Events()
-	runsNothing := s.list != runner.Listing{} || s.syntaxCheck
-	if runsNothing {
-		return events
+// The names under which a journal keeps these flags.
+const (
+	fileNote = "record"
+	offNote  = "no-record"
+)
+
+// note adds the flags to what the run's journal keeps.
+func (r *recorder) note(notes map[string]string) map[string]string {
+	all := map[string]string{fileNote: r.file}
+	if r.off {
+		all[offNote] = "true"
 	}
+	maps.Copy(all, notes)
+	return all
+}
+
+// recall has a resumed run recorded as it was before, unless a flag says otherwise.
+func (r *recorder) recall(notes map[string]string) {
+	if *r == (recorder{}) {
+		r.file, r.off = notes[fileNote], notes[offNote] != ""
+	}
+}
+
+// record passes a run's events on, and writes them to its recording and to the reports that its configuration asks for.
+func (s *settings) record(run *runner.Run, events <-chan event.Event) <-chan event.Event {
 	events = writeReports(events, s.Options)
-	if s.recorder.off || s.recorder.file == "" && command.Name() == "demo" {
+	if s.recorder.off || s.recorder.file == "" && s.unkept {
 		return events
 	}
-	return recording.Record(events, recording.Options{File: s.recorder.file, Playhead: version, Vaults: run.OpenedVaults})
+	record := func(events <-chan event.Event) <-chan event.Event {
+		return recording.Record(events, recording.Options{File: s.recorder.file, Number: s.Number, Playhead: version, Vaults: run.OpenedVaults})
+	}
+	if s.Resume != nil {
+		return fromFirstPlay(events, record)
+	}
+	return record(events)
+}
+
+// fromFirstPlay starts a resumed run's recording, which replaces the earlier one, only once the run has really gone on.
+func fromFirstPlay(events <-chan event.Event, record func(<-chan event.Event) <-chan event.Event) <-chan event.Event {
+	out := make(chan event.Event, cap(events))
+	go func() {
+		defer close(out)
+		var early []event.Event
+		for e := range events {
+			early = append(early, e)
+			if e.Type == event.TypePlay {
+				break
+			}
+			out <- e
+		}
+		if len(early) == 0 || early[len(early)-1].Type != event.TypePlay {
+			return
+		}
+		first := early[len(early)-1].Seq
+		for e := range record(joined(early, events)) {
+			if e.Seq == 0 || e.Seq >= first {
+				out <- e
+			}
+		}
+	}()
+	return out
+}
+
+func joined(early []event.Event, rest <-chan event.Event) <-chan event.Event {
+	out := make(chan event.Event, cap(rest))
+	go func() {
+		defer close(out)
+		for _, e := range early {
+			out <- e
+		}
+		for e := range rest {
+			out <- e
+		}
+	}()
+	return out
 }

@@ -3,12 +3,19 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net"
 	"os"
 
 	"github.com/spf13/cobra"
 
+	"playhead/cmd/playhead/internal/live"
+	"playhead/cmd/playhead/internal/recording"
 	"playhead/runner"
+	"playhead/runner/console"
+	"playhead/runner/remote"
+	"playhead/runner/steer"
 )
 
 func runCommand() *cobra.Command {
@@ -21,45 +28,154 @@ func runCommand() *cobra.Command {
 		Args:    needsPlaybooks,
 		RunE: func(command *cobra.Command, args []string) error {
 			s.Playbooks = args
-			return s.run(command)
+			if err := s.resolve(command); err != nil {
+				return err
+			}
+			if s.runsNothing() {
+				return s.printList()
+			}
+			return s.run(command, nil)
 		},
 	}
 	s.declareDebugger(command)
 	s.declare(command)
+	command.Flags().BoolVar(&s.asAnsible, asAnsibleFlag, false, "")
+	_ = command.Flags().MarkHidden(asAnsibleFlag) // it was declared just now
 	return command
 }
 
-func (s *settings) run(command *cobra.Command) error {
-	if err := s.resolve(command); err != nil {
-		return err
-	}
-	switch s.commands {
-	case "":
-	case "-":
-		s.Commands = os.Stdin
-	default:
-		file, err := os.Open(s.commands)
-		if err != nil {
-			return fmt.Errorf("--commands: %w", err)
-		}
-		defer file.Close()
-		s.Commands = file
-	}
-	run, err := s.start()
+func (s *settings) printList() error {
+	run, err := runner.List(context.Background(), s.Options, s.list, os.Stdout)
 	if err != nil {
 		return err
 	}
-	events := s.record(command, run)
-	if s.ui == "tui" {
-		exit, err := showGrid(events, run, os.Stdout)
-		return cmp.Or[error](err, exitStatus(exit))
-	}
-	return exitStatus(follow(events, run, s.writer()))
+	return exitStatus(follow(run.Subscribe(context.Background()), run, s.writer(), owner))
 }
 
-func (s *settings) start() (*runner.Run, error) {
-	if s.list != (runner.Listing{}) || s.syntaxCheck {
-		return runner.List(context.Background(), s.Options, s.list, os.Stdout)
+// stage readies what a run needs in the process that plays it, and gives what clears that away.
+type stage func() (clear func(), err error)
+
+// run plays a run where it belongs. One in the grid, or a detached one, lives in a process of its own, so that it
+// outlives the terminal. Any other stays in this process, and listens for clients all the same.
+func (s *settings) run(command *cobra.Command, ready stage) error {
+	listener, socket, inherited := s.inherit()
+	if inherited {
+		return s.serve(listener, socket, ready)
 	}
-	return runner.Start(context.Background(), s.Options)
+	if s.unkept {
+		return s.playHere(nil, ready)
+	}
+	listener, socket, err := s.listen()
+	switch {
+	case err != nil && s.detach:
+		return fmt.Errorf("--detach: nothing could attach to the run: %w", err)
+	case err != nil:
+		s.warning = "nothing can attach to this run: " + err.Error()
+		return s.playHere(nil, ready)
+	case s.ui == "tui" || s.detach:
+		return s.spawn(command, listener, socket)
+	}
+	defer os.Remove(socket)
+	return s.playHere(listener, ready)
+}
+
+// listen gives the run its number, unless it is resumed, and its socket.
+func (s *settings) listen() (listener *net.UnixListener, socket string, err error) {
+	if s.Number == 0 {
+		if s.Number, err = recording.NextNumber(); err != nil {
+			return nil, "", err
+		}
+	}
+	return live.Listen(s.Number)
+}
+
+// start starts the run in this process. clear is for when the run has ended.
+func (s *settings) start(ready stage) (run *runner.Run, clear func(), err error) {
+	clear = func() {}
+	if ready != nil {
+		if clear, err = ready(); err != nil {
+			return nil, nil, err
+		}
+	}
+	s.Explain = !s.recorder.off || s.ui == "tui"
+	s.Notes = s.recorder.note(s.Notes)
+	if s.Number > 0 && s.Resume == nil {
+		expireJournals()
+		s.Journal, _ = recording.JournalPath(s.Number) // the number came from the same folder
+	}
+	run, err = runner.Start(context.Background(), s.Options)
+	if err != nil {
+		clear()
+		return nil, nil, err
+	}
+	if s.warning != "" {
+		run.Warn(s.warning)
+	}
+	return run, clear, nil
+}
+
+// playHere plays a run in the foreground. listener may be nil.
+func (s *settings) playHere(listener *net.UnixListener, ready stage) error {
+	source, done, err := s.openCommands()
+	if err != nil {
+		return err
+	}
+	defer done()
+	s.Steered, s.Forecast, s.Linger = s.ui == "tui" || source != nil || s.Interactive, s.ui == "tui", s.ui == "tui"
+	run, clear, err := s.start(ready)
+	if err != nil {
+		return err
+	}
+	defer clear()
+	defer run.Release()
+	if listener != nil {
+		defer remote.Serve(listener, run.Connect).Close()
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	events := s.record(run, run.Subscribe(ctx))
+	if s.ui == "tui" {
+		defer stop(run, steer.Kill) // it has no process of its own to go on in
+		exit, err := showGrid(events, run, steer.Owns, os.Stdout)
+		return cmp.Or[error](err, exitStatus(exit))
+	}
+	as := owner
+	if source != nil {
+		as = scriptedOwner
+	} else if s.Interactive {
+		source = console.Prompt(run)
+	}
+	if source != nil {
+		go func() {
+			defer run.Close()
+			console.New(run, s.shell(run)).AtStops(ctx, source, as == scriptedOwner)
+		}()
+	}
+	return exitStatus(follow(events, run, s.writer(), as))
+}
+
+// openCommands gives the source of --commands, or nil.
+func (s *settings) openCommands() (source console.Source, done func(), err error) {
+	switch s.commands {
+	case "":
+		return nil, func() {}, nil
+	case "-":
+		return console.Lines(os.Stdin), func() {}, nil
+	}
+	file, err := os.Open(s.commands)
+	if err != nil {
+		return nil, nil, fmt.Errorf("--commands: %w", err)
+	}
+	return console.Lines(file), func() { file.Close() }, nil
+}
+
+func stop(handle steer.Handle, mode steer.StopMode) {
+	_, _ = handle.Do(context.Background(), steer.Request{Verb: steer.Stop, Mode: mode}) // it may have ended
+}
+
+func needsPlaybooks(_ *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return usageError{errors.New("name a playbook")}
+	}
+	return nil
 }

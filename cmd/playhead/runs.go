@@ -2,9 +2,11 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"playhead/cmd/playhead/internal/live"
 	"playhead/cmd/playhead/internal/recording"
 	"playhead/cmd/playhead/internal/report"
 	"playhead/runner/event"
@@ -35,7 +38,7 @@ func runsCommand() *cobra.Command {
 			if err := s.resolve(command); err != nil {
 				return err
 			}
-			runs, err := listRuns()
+			runs, err := listRuns(command.Context())
 			switch {
 			case err != nil:
 				return err
@@ -95,7 +98,7 @@ type hostCounts struct {
 	Unreachable int `json:"unreachable"`
 }
 
-func listRuns() ([]listedRun, error) {
+func listRuns(ctx context.Context) ([]listedRun, error) {
 	entries, err := recording.List()
 	var runs []listedRun
 	for _, entry := range entries {
@@ -103,6 +106,18 @@ func listRuns() ([]listedRun, error) {
 			runs = append(runs, describe(entry, s))
 		}
 	}
+	for _, going := range live.List(ctx) {
+		i := slices.IndexFunc(runs, func(run listedRun) bool { return run.Number == going.Number })
+		if i < 0 { // it is not recorded
+			i, runs = len(runs), append(runs, describe(recording.Entry{Number: going.Number}, recording.Summary{Run: going.Run, Began: going.Began}))
+		}
+		run := &runs[i]
+		run.State, run.Exit, run.Resumable, run.Duration = runGoing, nil, false, time.Since(going.Began)
+		if going.Paused {
+			run.State = runPaused
+		}
+	}
+	slices.SortFunc(runs, func(a, b listedRun) int { return b.Number - a.Number })
 	return runs, err
 }
 

@@ -65,7 +65,7 @@ func (r *Route) connects() []Fact {
 	case "none":
 		return []Fact{{Label: "Connects", Value: "nowhere", Why: "this module runs inside playhead"}}
 	case "local":
-		return []Fact{{Label: "Connects", Value: "the controller itself", Why: "local: " + r.Connection.source(), Pos: r.Connection.Pos}}
+		return []Fact{{Label: "Connects", Value: "the controller itself", Why: "local: " + r.Connection.Source(), Pos: r.Connection.Pos}}
 	}
 	target := r.Address.Value
 	if r.User.Value != "" {
@@ -74,14 +74,14 @@ func (r *Route) connects() []Fact {
 	if r.Port.Value != "" {
 		target += ":" + r.Port.Value
 	}
-	facts := []Fact{{Label: "Connects", Value: target, Why: "address: " + r.Address.source(), Pos: r.Address.Pos}}
+	facts := []Fact{{Label: "Connects", Value: target, Why: "address: " + r.Address.Source(), Pos: r.Address.Pos}}
 	if r.Port.Value != "" {
-		facts = append(facts, Fact{Why: "port: " + r.Port.source(), Pos: r.Port.Pos})
+		facts = append(facts, Fact{Why: "port: " + r.Port.Source(), Pos: r.Port.Pos})
 	}
 	if r.User.Value == "" {
 		return append(facts, Fact{Why: "user: left to ssh's configuration"})
 	}
-	return append(facts, Fact{Why: "user: " + r.User.source(), Pos: r.User.Pos})
+	return append(facts, Fact{Why: "user: " + r.User.Source(), Pos: r.User.Pos})
 }
 
 func (r *Route) becomes() []Fact {
@@ -89,14 +89,14 @@ func (r *Route) becomes() []Fact {
 	case "":
 		return nil
 	case "false":
-		return []Fact{{Label: "Becomes", Value: "nobody else", Why: r.Become.source(), Pos: r.Become.Pos}}
+		return []Fact{{Label: "Becomes", Value: "nobody else", Why: r.Become.Source(), Pos: r.Become.Pos}}
 	}
-	facts := []Fact{{Label: "Becomes", Value: r.BecomeUser.Value + ", by " + r.BecomeMethod.Value, Why: r.Become.source(), Pos: r.Become.Pos}}
+	facts := []Fact{{Label: "Becomes", Value: r.BecomeUser.Value + ", by " + r.BecomeMethod.Value, Why: r.Become.Source(), Pos: r.Become.Pos}}
 	if r.BecomeUser.Name != "" {
-		facts = append(facts, Fact{Why: "user: " + r.BecomeUser.source(), Pos: r.BecomeUser.Pos})
+		facts = append(facts, Fact{Why: "user: " + r.BecomeUser.Source(), Pos: r.BecomeUser.Pos})
 	}
 	if r.BecomeMethod.Name != "" {
-		facts = append(facts, Fact{Why: "method: " + r.BecomeMethod.source(), Pos: r.BecomeMethod.Pos})
+		facts = append(facts, Fact{Why: "method: " + r.BecomeMethod.Source(), Pos: r.BecomeMethod.Pos})
 	}
 	return facts
 }
@@ -122,8 +122,8 @@ func (r *Route) results() []Fact {
 	return facts
 }
 
-// source says in words where a setting came from.
-func (s Setting) source() string {
+// Source says in words where a setting came from.
+func (s Setting) Source() string {
 	var text string
 	switch {
 	case s.Name == "":

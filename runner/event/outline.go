@@ -13,6 +13,7 @@ type Run struct {
 	HideOK      bool     `json:"hide_ok,omitempty"`
 
 	Number    int      `json:"number,omitempty"` // among the runs that are kept
+	Folder    string   `json:"folder,omitempty"` // where it was started, which for the demo is not Dir
 	Resumed   bool     `json:"resumed,omitempty"`
 	Inventory []string `json:"inventory,omitempty"`
 	Limit     string   `json:"limit,omitempty"`

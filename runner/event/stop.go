@@ -46,6 +46,12 @@ const (
 	Tried      Cause = "try"
 )
 
+// The kinds of question that a client may want to tell from those of the playbook, which have none.
+const (
+	AsksCommand    = "command" // the debugger's prompt
+	AsksAboutEdits = "edits"   // whether a resumed run is to go on although its finished part has changed
+)
+
 // Controls is how the operator has told the run to go on.
 type Controls struct {
 	Forks          int  `json:"forks"`

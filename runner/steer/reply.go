@@ -6,9 +6,13 @@ import "playhead/runner/event"
 type Reply struct {
 	Hosts    []string // those that the request came to be about
 	Released bool     // it let a host go from the stop
+	Said     bool     // the answer is among the events, which it cannot be once the run has ended
 	Warning  string
 
 	Stop      *event.Stop
+	Settled   bool // the stop has been announced, and nothing runs
+	Question  int  // the Seq of the question that the run waits on, or 0
+	Ended     bool
 	Controls  event.Controls
 	Breaks    []event.Break
 	Mend      string // the change, as it is listed among the run's mends

@@ -26,7 +26,8 @@ const (
 	Review         Verb = "review"           // On
 	QuitAfterBatch Verb = "quit-after-batch" // On
 	Stop           Verb = "stop"             // Mode
-	Detach         Verb = "detach"           // from now on, a stop waits for a day for someone to attach
+	Forecast       Verb = "forecast"         // send the arrows of coming tasks from now on
+	Detach         Verb = "detach"           // the owner means to leave: from now on a stop waits for someone to attach
 	Answer         Verb = "answer"           // Text, and in Number the Seq of the question
 
 	Break  Verb = "break"  // Text: Breaks, the new one alone, and Warning
@@ -39,7 +40,7 @@ const (
 	Gather   Verb = "gather"   // Text (a pattern): Hosts
 	Reload   Verb = "reload"   // : Hosts, Mend, Warning
 
-	Status    Verb = "status"    // : Stop if any host is held, and Controls
+	Status    Verb = "status"    // : Stop if any host is held, Settled, Question, Ended, Controls
 	Where     Verb = "where"     // Hosts: Hosts, Frames
 	Print     Verb = "print"     // Hosts, Row, Text: Value, which may reveal a secret
 	Evaluate  Verb = "evaluate"  // Hosts, Row, Text, Path: Variables, the value and then its entries; masked, and without effects
@@ -47,9 +48,9 @@ const (
 	Why       Verb = "why"       // Hosts, Row, Name: Hosts, Why
 	Route     Verb = "route"     // Hosts, Row, Number (how many items at most; 0 for all): Routes, Frames with the task
 	Preview   Verb = "preview"   // Hosts: Results
-	Run       Verb = "run"       // Hosts, Row, Name (a module), Text (its arguments): Results
+	Run       Verb = "run"       // Hosts, Row, Name (a module; empty for a command, which is not a template), Text: Results
 
-	Say    Verb = "say"    // Answer: put it among the events; a private one goes to this client alone
+	Say    Verb = "say"    // Answer: Said. Unless it is the owner's and not private, only this client sees it.
 	Prompt Verb = "prompt" // Text: Value. It is a question that only this client sees.
 )
 
@@ -61,6 +62,8 @@ type Request struct {
 	// Row is the task that the request is about. If it is set, a request that would release or mend a host
 	// which is stopped at another row is refused, so that a client never acts on a stop that it has not shown.
 	Row int
+	// Delegate is, for Run, the machine that the cell shows, which may no longer be what its task would choose.
+	Delegate string
 
 	Name   string
 	Text   string

@@ -32,12 +32,14 @@ const (
 	Watches Role = iota // it may look, but changes nothing and evaluates nothing that has an effect
 	Answers             // it may also answer questions and stop the run, but is not there for the debugger's stops
 	Steers
+	Owns // it steers and it started the run, which pauses if this client is lost before it has detached
 )
 
 // Cell is one host at one task. A Row of 0 is wherever the host is now.
 type Cell struct {
-	Host string
-	Row  int
+	Host     string
+	Row      int
+	Delegate string // as in a Request
 }
 
 // Terminal is the operator's end of a shell.

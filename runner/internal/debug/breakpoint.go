@@ -1,20 +1,17 @@
 package debug
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"playhead/runner/event"
 	"playhead/runner/internal/playbook"
-	"playhead/templating"
 )
 
-// breakpoint is a parsed SPEC. With no place, name or state it is a condition alone.
+// breakpoint is a parsed SPEC. With no place, name, state or variable it is a condition alone.
 type breakpoint struct {
 	number int // 0 for `until`
 	spec   string
@@ -23,76 +20,11 @@ type breakpoint struct {
 	line      int
 	name      *regexp.Regexp
 	state     string
+	variable  string // it stops after a task that sets this
 	condition *Condition
 }
 
-var (
-	states    = []string{"failed", "changed", "unreachable", "delegated", "hazard"}
-	placeSpec = regexp.MustCompile(`^(\S.*\.\w+|\S*/\S*):(\d+)$`)
-)
-
-// parse reads a SPEC. The warning says that it matches no task that is known so far.
-func (s *Session) parse(spec string) (b *breakpoint, warning string, err error) {
-	spec = strings.TrimSpace(spec)
-	if spec == "" {
-		return nil, "", errors.New("say where to stop: FILE:LINE, a task's name, " + strings.Join(states, ", ") + ", or 'if EXPR'")
-	}
-	known := s.run.Known()
-	b = &breakpoint{spec: spec, name: glob(spec)}
-	if !slices.Contains(states, spec) && slices.ContainsFunc(known, b.at) {
-		return b, "", nil
-	}
-	where, condition, conditional := splitCondition(spec, known)
-	b.name = nil
-	if conditional {
-		if b.condition, err = Compile(strings.TrimSpace(condition)); err != nil {
-			return nil, "", err
-		}
-	}
-	switch place := placeSpec.FindStringSubmatch(where); {
-	case where == "" || slices.Contains(states, where):
-		b.state = where
-		return b, "", nil
-	case place != nil:
-		b.file = filepath.Clean(place[1])
-		b.line, _ = strconv.Atoi(place[2])
-	default:
-		b.name = glob(where)
-	}
-	if slices.ContainsFunc(known, b.at) {
-		return b, "", nil
-	}
-	warning = "the breakpoint '" + where + "' matches no known task"
-	titles := slices.Clone(states)
-	for _, n := range known {
-		titles = append(titles, n.Title())
-	}
-	if near := templating.Suggest(where, titles); near != "" {
-		warning += "; did you mean '" + near + "'?"
-	}
-	return b, warning, nil
-}
-
-// splitCondition cuts at " if ". A task's name may hold that word too, so a cut that leaves a name is preferred.
-func splitCondition(spec string, known []*playbook.Node) (where, condition string, found bool) {
-	parts := strings.Split(" "+spec, " if ")
-	cut := 1
-	for i := len(parts) - 1; i > 1; i-- {
-		if candidate := (&breakpoint{name: glob(strings.TrimSpace(strings.Join(parts[:i], " if ")))}); slices.ContainsFunc(known, candidate.at) {
-			cut = i
-			break
-		}
-	}
-	return strings.TrimSpace(strings.Join(parts[:cut], " if ")), strings.Join(parts[cut:], " if "), len(parts) > 1
-}
-
-func glob(pattern string) *regexp.Regexp {
-	pattern = strings.ToValidUTF8(pattern, "")
-	if n := len(pattern); n > 1 && pattern[0] == pattern[n-1] && strings.ContainsAny(pattern[:1], `"'`) {
-		pattern = pattern[1 : n-1]
-	}
-	return regexp.MustCompile("^(?s:" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + ")$")
-}
+func (b *breakpoint) hasPlace() bool { return b.name != nil || b.file != "" }
 
 // at reports whether the breakpoint's place or name is this node's.
 func (b *breakpoint) at(n *playbook.Node) bool {
@@ -106,6 +38,10 @@ func (b *breakpoint) at(n *playbook.Node) bool {
 	case n.Kind == playbook.RoleUse && n.Parent != nil && n.Parent.Kind == playbook.Included:
 		return false // the line is its include_role's, which has had its stop
 	}
+	return b.inFile(n)
+}
+
+func (b *breakpoint) inFile(n *playbook.Node) bool {
 	full, _ := filepath.Abs(b.file)
 	return n.Pos.File == full || strings.HasSuffix(n.Pos.File, "/"+b.file)
 }
@@ -115,7 +51,7 @@ func (b *breakpoint) named(n *playbook.Node, title string) bool {
 }
 
 func (b *breakpoint) after() bool {
-	return b.state == "failed" || b.state == "changed" || b.state == "unreachable" || b.condition.Reads("status", "duration", "result")
+	return b.variable != "" || b.state == "failed" || b.state == "changed" || b.state == "unreachable" || b.condition.Reads("status", "duration", "result")
 }
 
 // hit gives the reason why the breakpoint stops a host at a point, or "".
@@ -149,6 +85,9 @@ func (b *breakpoint) applies(p *Point) bool {
 	if b.state == "hazard" {
 		return p.Hazard != ""
 	}
+	if b.variable != "" {
+		return p.After && p.Status != event.Retrying && p.Job.Writes(b.variable)
+	}
 	if b.after() != p.After || p.Status == event.Skipped && !b.condition.Reads("status") {
 		return false
 	}
@@ -158,7 +97,7 @@ func (b *breakpoint) applies(p *Point) bool {
 	case "failed", "changed", "unreachable":
 		return string(p.Status) == b.state
 	}
-	if b.name == nil && b.file == "" || b.at(p.Node) || b.name != nil && b.named(p.Node, strings.TrimPrefix(p.Title, p.Node.Qualify(""))) {
+	if !b.hasPlace() || b.at(p.node()) || b.name != nil && b.named(p.node(), strings.TrimPrefix(p.Series.Task.Title, p.node().Qualify(""))) {
 		return true
 	}
 	// On a block, a role or an import, a plain breakpoint stops where a host enters it; a condition is asked
@@ -166,29 +105,10 @@ func (b *breakpoint) applies(p *Point) bool {
 	if b.condition == nil {
 		return slices.ContainsFunc(p.Entered, b.at)
 	}
-	for outer := range p.Node.Parent.Lineage() {
+	for outer := range p.node().Parent.Lineage() {
 		if outer.Holds() && b.at(outer) {
 			return true
 		}
 	}
 	return false
 }
-
-// keywordHit gives the reason why a task's `debugger:` keyword stops it, or "".
-func keywordHit(p *Point) string {
-	failed := p.Status == event.Failed || p.Status == event.Rescued
-	stops := map[string]bool{
-		"always":         p.Status != event.Retrying,
-		"on_failed":      failed,
-		"on_unreachable": p.Status == event.Unreachable,
-		"on_skipped":     p.Status == event.Skipped,
-		OnTrouble:        failed || p.Status == event.Unreachable,
-	}
-	if p.After && stops[p.Debugger] {
-		return "debugger: " + p.Debugger
-	}
-	return ""
-}
-
-// OnTrouble is Point.Debugger under `strategy: debug` or enable_task_debugger.
-const OnTrouble = "on_failed or on_unreachable"

@@ -1,6 +1,7 @@
 package debug
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/vm"
 
+	"playhead/runner/internal/view"
 	"playhead/templating"
 )
 
@@ -44,6 +46,7 @@ type Condition struct {
 	program   *vm.Program
 	names     []string // the subject's names that it reads, once for each use
 	variables []string // the NAME of each vars.NAME
+	host      string   // the one host for which it can hold, if it says so outright
 }
 
 // Compile checks a condition's names and types. An error shows the place with a caret.
@@ -58,7 +61,22 @@ func Compile(source string) (*Condition, error) {
 	survey := &survey{Condition: Condition{program: program}, source: source}
 	node := program.Node()
 	ast.Walk(&node, survey)
+	survey.host = requiredHost(node)
 	return &survey.Condition, survey.err
+}
+
+func requiredHost(node ast.Node) string {
+	n, ok := node.(*ast.BinaryNode)
+	if !ok {
+		return ""
+	}
+	if name, ok := n.Right.(*ast.StringNode); ok && n.Operator == "==" && isName(n.Left, "host") {
+		return name.Value
+	}
+	if n.Operator == "&&" || n.Operator == "and" {
+		return cmp.Or(requiredHost(n.Left), requiredHost(n.Right))
+	}
+	return ""
 }
 
 func refusal(source string, column int, message, hint string) error {
@@ -129,18 +147,18 @@ func (c *Condition) Holds(subject *Subject) (bool, error) {
 }
 
 // fill renders the variables that the condition reads, and no others unless it uses vars as a whole.
-func (c *Condition) fill(subject *Subject, view View) {
+func (c *Condition) fill(subject *Subject, at view.View) {
 	if c.Reads("facts") {
-		subject.Facts = PlainMap(view.Scope.Host().Facts())
+		subject.Facts = PlainMap(at.Scope.Host().Facts())
 	}
 	uses := len(slices.DeleteFunc(slices.Clone(c.names), func(name string) bool { return name != "vars" }))
 	names := c.variables
 	if uses > len(names) {
-		names = view.Scope.Names()
+		names = at.Scope.Names()
 	}
 	subject.Vars = map[string]any{}
 	for _, name := range names {
-		if v, err := view.quiet().variable(name); err == nil {
+		if v, err := at.Variable(name); err == nil {
 			subject.Vars[name] = Plain(v)
 		}
 	}

@@ -1,319 +1,280 @@
 package debug
 
 import (
+	"cmp"
+	"context"
 	"errors"
-	"fmt"
+	"math"
 	"slices"
-	"strconv"
-	"strings"
-	"text/tabwriter"
 
 	"playhead/runner/event"
 	"playhead/runner/internal/emit"
+	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/turn"
 	"playhead/runner/internal/vars"
+	"playhead/runner/internal/view"
+	"playhead/runner/steer"
 	"playhead/templating"
 )
 
-// View is one host at one task, for looking at.
-type View struct {
-	Node   *playbook.Node // nil before the first play
-	Scope  *vars.Scope
-	Env    *templating.Env
-	Routes []*event.Route // one, or for a loop that has not begun one for each item
-	Hidden bool           // the task has no_log
+// This file looks at a host: where it is, its route and its variables.
+
+// cell is the host and the task that a request is about.
+type cell struct {
+	host  *ledger.Host
+	step  *outline.Step // nil if the host has reached no task
+	point *Point        // set if the host is held there
 }
 
-// quiet is the view for evaluation that the operator did not ask for: it runs no lookup with an effect.
-func (v View) quiet() View {
-	env := *v.Env
-	env.NoEffects, env.Warn = true, nil
-	v.Env = &env
-	return v
-}
-
-func (v View) variable(name string) (any, error) {
-	if !playbook.IsVariableName(name) {
-		return nil, errors.New("not a variable's name")
+func (s *Session) host(name string) (*ledger.Host, error) {
+	store := s.run.Project.Store
+	if inv := store.Inventory(); !inv.Has(name) && !vars.IsLoopback(name) {
+		all, _ := inv.Match("all")
+		return nil, &templating.Error{Msg: "there is no host named '" + name + "'", Hint: templating.DidYouMean(name, all)}
 	}
-	return v.evaluate(name)
+	return s.run.Project.Ledger.Host(store.Canonical(name)), nil
 }
 
-func (v View) evaluate(source string) (any, error) {
-	text := templating.Trust(source, templating.Pos{})
-	if strings.HasPrefix(source, "{{") || strings.HasPrefix(source, "{%") {
-		return v.Env.Render(text, v.Scope)
-	}
-	return v.Env.Eval(text, v.Scope)
-}
-
-// Guarded evaluates an expression for display, without effects. If it reads a password or a no_log result,
-// the value is a mask.
-func (v View) Guarded(source string) (any, error) {
-	secret := false
-	plain := v.Scope.Traced(nil)
-	v.Scope = v.Scope.Traced(func(host *vars.Host, name string, _ bool) {
-		secret = secret || vars.IsPassword(name) || host != nil && host.Hides(name) || v.Hidden && plain.IsLocal(name)
-	})
-	value, err := v.quiet().evaluate(source)
-	if err == nil && (secret || vars.IsPassword(strings.TrimRight(source, `'"]} `))) {
-		return emit.Mask, nil
-	}
-	return emit.HideByName(value), err
-}
-
-func (s *Session) view() (View, error) {
+// cellOf finds a host's cell. With no name it takes the host that the stop is about, or else the batch's first.
+func (s *Session) cellOf(name string, row int) (cell, error) {
 	s.mu.Lock()
-	host := s.current()
+	p := s.point(name)
+	if name == "" {
+		p = s.first()
+	}
 	s.mu.Unlock()
-	return s.viewOf(host)
-}
-
-func (s *Session) viewOf(host string) (View, error) {
-	s.mu.Lock()
-	p := s.point(host)
-	s.mu.Unlock()
-	if p != nil {
-		return p.Job.View(), nil
+	if p != nil && (row == 0 || row == p.row()) {
+		return cell{p.Series.Host, p.Series.Task.Step, p}, nil
 	}
-	return s.run.View(host)
-}
-
-func (s *Session) selectHost(r request) (string, error) {
-	if _, err := s.viewOf(r.argument); err != nil {
-		return "", err
+	b := s.run.Project.Current()
+	switch {
+	case name != "":
+	case p != nil:
+		name = p.host()
+	case b != nil && len(b.Hosts) > 0:
+		name = b.Hosts[0].Name
+	default:
+		return cell{}, errors.New("no play has begun; select a host first")
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.selected = r.argument
-	return "", nil
-}
-
-func (s *Session) where(request) (string, error) {
-	view, err := s.view()
+	h, err := s.host(name)
 	if err != nil {
-		return "", err
+		return cell{}, err
 	}
-	if view.Node == nil {
-		return "", errors.New("no play has begun")
+	step := s.run.Project.Step(cmp.Or(row, h.Row()))
+	if row != 0 && (step == nil || !step.IsTask()) {
+		return cell{}, errors.New(name + " has no task there")
 	}
-	var rows [][]string
-	for at := range view.Node.Lineage() {
-		what := [...]string{
-			playbook.Task: "task", playbook.Meta: "task", playbook.IncludeTasks: "include", playbook.IncludeRole: "include",
-			playbook.Root: "play", playbook.Block: "block", playbook.Import: "import", playbook.RoleUse: "role", playbook.Included: "",
-		}[at.Kind]
-		title := at.Title()
+	return cell{host: h, step: step}, nil
+}
+
+func (s *Session) requested(r steer.Request) (cell, error) {
+	if len(r.Hosts) == 0 {
+		return s.cellOf("", r.Row)
+	}
+	return s.cellOf(r.Hosts[0], r.Row)
+}
+
+// viewOf looks at the host and the task that a request names.
+func (s *Session) viewOf(ctx context.Context, r steer.Request) (view.View, error) {
+	c, err := s.requested(r)
+	if err != nil {
+		return view.View{}, err
+	}
+	v, err := s.look(c)
+	if err != nil {
+		return v, err
+	}
+	env := *v.Env
+	env.Context, v.Env = ctx, &env
+	return v, nil
+}
+
+func (s *Session) look(c cell) (view.View, error) {
+	project := s.run.Project
+	b := project.Current()
+	switch {
+	case c.point != nil:
+		return c.point.Job.View(), nil
+	case b == nil:
+		return view.View{Scope: project.Store.Scope(c.host.Vars), Env: &project.Env}, nil
+	}
+	play, n := b.Play, b.Play.Written.Root
+	if c.step != nil {
+		play, n = c.step.Batch.Play, c.step.Node()
+	}
+	f := turn.FormOf(play, n)
+	scope, err := f.Frame.Looking().Scope(c.host.Vars)
+	if rt, routeErr := s.run.Preparer.Looker().Route(play, n, c.host.Vars); routeErr == nil {
+		scope = scope.Otherwise(rt.Implied)
+	}
+	return view.View{Node: n, Scope: scope, Env: f.Env}, err
+}
+
+var frameKinds = [...]steer.FrameKind{
+	playbook.Task: steer.TaskFrame, playbook.Meta: steer.TaskFrame, playbook.IncludeTasks: steer.IncludeFrame, playbook.IncludeRole: steer.IncludeFrame,
+	playbook.Root: steer.PlayFrame, playbook.Block: steer.BlockFrame, playbook.Import: steer.ImportFrame, playbook.RoleUse: steer.RoleFrame,
+	playbook.Included: "",
+}
+
+func (s *Session) frames(n *playbook.Node) []steer.Frame {
+	stream := s.run.Project.Stream
+	var frames []steer.Frame
+	for at := range n.Lineage() {
+		frame := steer.Frame{Kind: frameKinds[at.Kind], Title: at.Title(), Pos: stream.Place(at.Pos)}
 		switch {
-		case what == "":
+		case frame.Kind == "":
 			continue
 		case at.Kind == playbook.Root && at != at.Play.Root:
-			what, title = "import", "import_playbook"
-		case at.Kind == playbook.Root && title == "":
+			frame.Kind, frame.Title = steer.ImportFrame, "import_playbook"
+		case at.Kind == playbook.Root && frame.Title == "":
 			hosts, _ := at.Play.Option("hosts")
-			title = templating.Str(hosts)
+			frame.Title = templating.Str(hosts)
 		case at.IsHandler && !at.Holds():
-			what = "handler"
+			frame.Kind = steer.HandlerFrame
 		}
-		rows = append(rows, []string{what, title, s.stream.Place(at.Pos).String()})
+		frame.Title = stream.Hide(frame.Title)
+		frames = append(frames, frame)
 	}
-	return view.Scope.Host().Name + " is at\n" + table(rows), nil
+	return frames
 }
 
-func table(rows [][]string) string {
-	var b strings.Builder
-	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		fmt.Fprintln(w, "  "+strings.Join(row, "\t"))
+func (s *Session) where(ctx context.Context, r steer.Request) (steer.Reply, error) {
+	v, err := s.viewOf(ctx, r)
+	if err != nil {
+		return steer.Reply{}, err
 	}
-	_ = w.Flush()
-	lines := strings.Split(strings.TrimRight(b.String(), "\n"), "\n")
-	for i, line := range lines {
-		lines[i] = strings.TrimRight(line, " ")
+	reply := steer.Reply{Hosts: []string{v.Scope.Host().Name}}
+	if v.Node != nil {
+		reply.Frames = s.frames(v.Node)
 	}
-	return strings.Join(lines, "\n")
+	return reply, nil
 }
 
-func (s *Session) print(r request) (string, error) {
-	view, err := s.view()
+func (s *Session) route(_ context.Context, r steer.Request) (steer.Reply, error) {
+	c, err := s.requested(r)
 	if err != nil {
-		return "", err
+		return steer.Reply{}, err
 	}
-	value, err := view.evaluate(r.argument)
+	var routes []event.Route
+	if c.point != nil {
+		if _, t := c.point.Job.Turn(); t.Route != nil {
+			routes = []event.Route{*t.Route.Record()}
+		}
+	} else if c.step != nil {
+		routes = s.run.Seer.Routes(c.step, c.host, cmp.Or(r.Number, math.MaxInt))
+	}
+	if routes == nil {
+		return steer.Reply{}, errors.New(c.host.Name + " is at no task")
+	}
+	for i := range routes {
+		s.run.Project.Stream.HideRoute(&routes[i])
+	}
+	return steer.Reply{Hosts: []string{c.host.Name}, Routes: routes, Frames: s.frames(c.step.Node())[:1]}, nil
+}
+
+func (s *Session) print(ctx context.Context, r steer.Request) (steer.Reply, error) {
+	v, err := s.viewOf(ctx, r)
 	if err != nil {
-		return "", err
+		return steer.Reply{}, err
+	}
+	if c, _ := s.requested(r); c.point != nil {
+		v.Scope = v.Scope.With(ansibleNames(v, c.point))
+	}
+	value, err := v.Evaluate(r.Text)
+	if err != nil {
+		return steer.Reply{}, err
 	}
 	if text, ok := templating.AsString(value); ok && text != "" {
-		return text, nil
+		return steer.Reply{Value: text}, nil
 	}
 	if short := emit.JSON(value); len(short) <= 100 {
-		return string(short), nil
+		return steer.Reply{Value: string(short)}, nil
 	}
-	return string(templating.JSON(value, templating.JSONStyle{Indent: 2})), nil
+	return steer.Reply{Value: string(templating.JSON(value, templating.JSONStyle{Indent: 2}))}, nil
 }
 
-// Brief shows a value on one line, without secrets.
-func Brief(stream *emit.Stream, v any) string {
-	const longest = 200
-	if list, ok := v.([]any); ok {
-		v = list[:min(len(list), longest/2)]
+// ansibleNames is what Ansible's own debugger calls the task and the host, unless the playbook has those names.
+func ansibleNames(v view.View, p *Point) *templating.Dict {
+	_, t := p.Job.Turn()
+	names := templating.DictOf("host", p.host(), "task", templating.DictOf("name", p.Series.Task.Title, "action", p.node().Action, "args", turn.Overlaid(t.Args)))
+	for _, name := range names.Clone().Keys() {
+		if _, taken := v.Scope.Winner(templating.Str(name)); taken {
+			names.Delete(name)
+		}
 	}
-	return emit.Cut(string(templating.JSON(stream.HideIn(v), templating.JSONStyle{Spaced: true})), longest)
+	return names
 }
 
-func (s *Session) watch(r request) (string, error) {
-	if !slices.Contains(s.watches, r.argument) {
-		s.watches = append(s.watches, r.argument)
-	}
-	return s.watched(r.argument), nil
-}
-
-func (s *Session) unwatch(r request) (string, error) {
-	if !slices.Contains(s.watches, r.argument) {
-		return "", errors.New("that is not being watched")
-	}
-	s.watches = slices.DeleteFunc(s.watches, func(w string) bool { return w == r.argument })
-	return "no longer watching " + r.argument, nil
-}
-
-func (s *Session) showWatches() {
-	for _, source := range s.watches {
-		s.stream.Send(event.Event{Type: event.TypeAnswer, Command: "watch " + source, Text: s.watched(source)})
-	}
-}
-
-func (s *Session) watched(source string) string {
-	view, err := s.view()
-	var value any
-	if err == nil {
-		value, err = view.Guarded(source)
-	}
+func (s *Session) evaluate(ctx context.Context, r steer.Request) (steer.Reply, error) {
+	v, err := s.viewOf(ctx, r)
 	if err != nil {
-		return source + ": " + s.stream.Problem(err, nil, "").Message
+		return steer.Reply{}, err
 	}
-	return source + " = " + Brief(s.stream, value)
-}
-
-func (s *Session) why(r request) (string, error) {
-	view, err := s.view()
+	value, err := follow(v, r.Text, r.Path)
 	if err != nil {
-		return "", err
+		return steer.Reply{}, err
 	}
-	name, host := r.argument, view.Scope.Host().Name
-	if i := strings.IndexAny(name, ".["); i > 0 {
-		if fact, ok := strings.CutPrefix(name, "ansible_facts."); ok {
-			name, _, _ = strings.Cut("ansible_"+fact, ".")
-		} else {
-			name = name[:i]
-		}
-	}
-	definitions := view.Scope.Definitions(name)
-	if len(definitions) == 0 {
-		fault := &templating.Error{Msg: "nothing defines '" + name + "' for " + host}
-		if near := templating.Suggest(name, view.Scope.Names()); near != "" {
-			fault.Hint = "did you mean '" + near + "'?"
-		}
-		return "", fault
-	}
-	var rows [][]string
-	for i, d := range definitions {
-		verdict, value := "loses", Brief(s.stream, emit.HideByName(d.Value))
-		if i == 0 {
-			verdict = "wins"
-		}
-		if d.Hidden || vars.IsPassword(name) || view.Hidden && view.Scope.IsLocal(name) {
-			value = emit.Mask
-		}
-		rows = append(rows, []string{verdict, d.Origin, s.stream.Place(d.Pos()).String(), value})
-	}
-	head := name + " on " + host
-	if value, err := view.Guarded(name); err == nil {
-		head += " is " + Brief(s.stream, value)
-	}
-	return head + "\n" + table(rows), nil
+	return steer.Reply{Variables: append([]event.Variable{s.variable(r.Text, value)}, s.entries(value)...)}, nil
 }
 
-func (s *Session) route(request) (string, error) {
-	view, err := s.view()
+// variables lists one level of a host's variables: all their names for an empty path, or else the entries of the value
+// that the path leads to.
+func (s *Session) variables(ctx context.Context, r steer.Request) (steer.Reply, error) {
+	v, err := s.viewOf(ctx, r)
 	if err != nil {
-		return "", err
+		return steer.Reply{}, err
 	}
-	if len(view.Routes) == 0 {
-		return "", errors.New(view.Scope.Host().Name + " is at no task")
+	if len(r.Path) > 0 {
+		value, err := follow(v, r.Path[0], r.Path[1:])
+		return steer.Reply{Variables: s.entries(value)}, err
 	}
-	var parts []string
-	for _, route := range view.Routes {
-		head := route.Host
-		if route.Machine() != route.Host {
-			head += " → " + route.Machine()
+	stream := s.run.Project.Stream
+	var listed []event.Variable
+	for _, name := range slices.Sorted(slices.Values(v.Scope.Names())) {
+		value, err := v.Guarded(name)
+		one := s.variable(name, value)
+		if err != nil {
+			one.Value = stream.Hide("(" + stream.Problem(err, nil, "").Message + ")")
 		}
-		var rows [][]string
-		for _, fact := range route.Explain(nil) {
-			rows = append(rows, []string{fact.Label, fact.Value, fact.Why, fact.Pos.String()})
-		}
-		parts = append(parts, fmt.Sprintf("%s   %s   %s\n%s", head, view.Node.Title(), s.stream.Place(view.Node.Pos), table(rows)))
+		winner, _ := v.Scope.Winner(name)
+		one.Origin, one.Pos = winner.Origin, stream.Place(winner.Pos())
+		listed = append(listed, one)
 	}
-	return strings.Join(parts, "\n"), nil
+	return steer.Reply{Variables: listed}, nil
 }
 
-// Variables lists one level of a host's variables: all their names for an empty path, or else the entries of
-// the value that the path leads to.
-func (s *Session) Variables(host string, path []string) ([]event.Variable, error) {
-	s.commanding.Lock()
-	defer s.commanding.Unlock()
-	view, err := s.viewOf(host)
+// follow evaluates an expression for display, and goes down into its value by the names of entries.
+func follow(v view.View, expression string, path []string) (any, error) {
+	value, err := v.Guarded(expression)
 	if err != nil {
 		return nil, err
 	}
-	var listed []event.Variable
-	if len(path) == 0 {
-		for _, name := range view.Scope.Names() {
-			winner, _ := view.Scope.Winner(name)
-			value, err := view.Guarded(name)
-			v := s.variable(name, value)
-			if err != nil {
-				v.Value = s.stream.Hide("(" + s.stream.Problem(err, nil, "").Message + ")")
-			}
-			v.Origin, v.Pos = winner.Origin, s.stream.Place(winner.Pos())
-			listed = append(listed, v)
-		}
-		return listed, nil
-	}
-	value, err := view.Guarded(path[0])
-	if err != nil {
-		return nil, errors.New(s.stream.Hide(err.Error()))
-	}
-	for _, step := range path[1:] {
-		names, values := entries(value)
+	for _, step := range path {
+		names, values := view.Entries(value)
 		i := slices.Index(names, step)
 		if i < 0 {
 			return nil, errors.New("there is no '" + step + "' any more")
 		}
 		value = values[i]
 	}
-	names, values := entries(value)
+	return value, nil
+}
+
+func (s *Session) entries(value any) []event.Variable {
+	var listed []event.Variable
+	names, values := view.Entries(value)
 	for i, name := range names {
 		listed = append(listed, s.variable(name, values[i]))
 	}
-	return listed, nil
+	return listed
 }
 
 func (s *Session) variable(name string, value any) event.Variable {
-	names, _ := entries(value)
-	return event.Variable{Name: name, Value: Brief(s.stream, value), Children: len(names)}
+	return event.Variable{Name: name, Value: s.brief(value), Children: view.Size(value)}
 }
 
-func entries(v any) (names []string, values []any) {
-	switch v := v.(type) {
-	case []any:
-		for i := range v {
-			names = append(names, strconv.Itoa(i))
-		}
-		return names, v
-	case *templating.Dict:
-		for key, value := range v.All() {
-			names, values = append(names, templating.Str(key)), append(values, value)
-		}
-	}
-	return names, values
+func (s *Session) brief(value any) string {
+	return view.Brief(&s.run.Project.Stream.Secrets, value, view.OneLine)
 }

@@ -1,138 +1,180 @@
 package debug
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"playhead/runner/event"
 	"playhead/runner/internal/emit"
+	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/module"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
+	"playhead/runner/internal/view"
+	"playhead/runner/steer"
 	"playhead/templating"
 )
 
-// record notes a change, so that it shows in the grid and can be put into the playbook afterwards.
+// record lists a change among the run's mends, so that it shows in the grid and can be put into the playbook afterwards.
 func (s *Session) record(points []*Point, text string) {
-	byRow := map[int]*event.Event{}
-	var mends []*event.Event
+	var rows []int
+	byRow := map[int][]string{}
 	for _, p := range points {
-		if byRow[p.Row] == nil {
-			byRow[p.Row] = &event.Event{Type: event.TypeMend, Row: p.Row, Task: p.Title, Pos: s.stream.Place(p.Node.Pos), Text: text}
-			mends = append(mends, byRow[p.Row])
+		if byRow[p.row()] == nil {
+			rows = append(rows, p.row())
 		}
-		byRow[p.Row].Hosts = append(byRow[p.Row].Hosts, p.Host)
+		byRow[p.row()] = append(byRow[p.row()], p.host())
 	}
-	for _, e := range mends {
-		s.stream.Send(*e)
+	for _, row := range rows {
+		s.recordAt(row, byRow[row], text)
 	}
 }
 
-// mend applies a change to some hosts and shows the stop as it then stands.
-func (s *Session) mend(points []*Point, m Mend, text string) (string, error) {
-	var hosts []string
+func (s *Session) recordAt(row int, hosts []string, text string) {
+	project := s.run.Project
+	e := event.Event{Hosts: hosts, Text: text}
+	step := project.Step(row)
+	if step == nil {
+		project.Ledger.TellMend(e, "")
+		return
+	}
+	e.Row, e.Task, e.Pos = row, step.Title(), project.Stream.Place(step.Node().Pos)
+	project.Ledger.TellMend(e, step.ID)
+}
+
+// mend applies a change to some hosts, and shows the stop as it then stands.
+func (s *Session) mend(points []*Point, m ledger.Mend, text string) (steer.Reply, error) {
 	for _, p := range points {
 		p.Job.Mend(m)
-		hosts = append(hosts, p.Host)
 	}
 	s.record(points, text)
-	s.run.Refresh()
-	if s.script == nil {
-		s.describe()
-	}
-	return event.Names(hosts) + ": " + text, nil
+	s.showAgain()
+	return steer.Reply{Hosts: hostsOf(points), Mend: s.run.Project.Stream.Hide(text)}, nil
 }
 
-// assignment reads NAME=YAML. The operator typed it, so it may hold templates.
-func (s *Session) assignment(text string) (string, any, error) {
-	name, source, ok := strings.Cut(text, "=")
-	name, source = strings.TrimSpace(name), strings.TrimSpace(source)
-	if !ok || name == "" {
-		return "", nil, errors.New("write it as NAME=VALUE")
+// prepareAgain lets the held hosts see a change that was made elsewhere.
+func (s *Session) prepareAgain() {
+	s.mu.Lock()
+	held := slices.Clone(s.held)
+	s.mu.Unlock()
+	for _, p := range held {
+		p.Job.Mend(ledger.Mend{})
 	}
-	var value any = templating.Trust(source, templating.Pos{})
+	s.showAgain()
+}
+
+func (s *Session) showAgain() {
+	s.run.Seer.Refresh()
+	if stop := s.stop(); stop != nil {
+		s.run.Project.Stream.Send(stopEvent(event.TypeHolds, stop))
+	}
+}
+
+// typed reads a value that the operator typed, so it may hold templates. It also gives NAME=VALUE as it may be shown.
+func (s *Session) typed(name, source string, hidden bool) (value any, shown string, err error) {
+	value, shown = templating.Trust(source, templating.Pos{}), name+"="+source
+	secret := vars.IsPassword(strings.TrimRight(name, `'"]`))
+	if secret || hidden {
+		shown = name + "=" + emit.Mask
+	}
 	if !strings.HasPrefix(source, "{{") {
 		// As a dictionary's value, a word is YAML's and not JSON's.
 		doc, err := templating.ParseYAML([]byte("value: "+source), "", nil)
 		dict, _ := doc.(*templating.Dict)
 		if err != nil || dict == nil {
-			return "", nil, &templating.Error{Msg: "the value is not YAML", Hint: "put it in quotes"}
+			return nil, shown, &templating.Error{Msg: "the value is not YAML", Hint: "put it in quotes"}
 		}
-		value, _ = dict.Get("value")
+		value = dict.Value("value")
 	}
-	if vars.IsPassword(name) {
-		s.stream.AddPassword(templating.Str(value))
+	if secret {
+		s.run.Project.Stream.AddPassword(templating.Str(value))
 	}
-	return name, value, nil
+	return value, shown, nil
 }
 
-// shownAssignment is NAME=YAML without a value that may be secret.
-func (s *Session) shownAssignment(text string) string {
-	name, _, _ := strings.Cut(text, "=")
-	view, err := s.view()
-	if vars.IsPassword(strings.TrimSpace(name)) || err == nil && view.Hidden {
-		return name + "=" + emit.Mask
-	}
-	return text
-}
-
-func (s *Session) set(r request) (string, error) {
-	name, value, err := s.assignment(r.argument)
+func (s *Session) set(ctx context.Context, r steer.Request) (steer.Reply, error) {
+	steps, err := parsePath(r.Name)
 	if err != nil {
-		return "", err
+		return steer.Reply{}, err
 	}
-	if !playbook.IsVariableName(name) {
-		return "", &templating.Error{Msg: "'" + name + "' cannot be a variable's name", Hint: "set the whole variable, not a part of it"}
+	points, err := s.targets(r)
+	if err != nil && !r.All {
+		return s.setElsewhere(ctx, r, steps)
 	}
-	text := "set " + s.shownAssignment(r.argument)
-	points, err := s.targets(r.all)
-	if err != nil && r.all {
-		return "", err
+	if err != nil {
+		return steer.Reply{}, err
 	}
-	if err != nil { // a host that is not at the stop has variables all the same
-		view, err := s.view()
-		if err != nil {
-			return "", err
-		}
-		if err := view.override(name, value); err != nil {
-			return "", err
-		}
-		host := view.Scope.Host().Name
-		s.stream.Send(event.Event{Type: event.TypeMend, Hosts: []string{host}, Text: text})
-		s.prepareAgain()
-		return host + ": " + text, nil
+	value, shown, err := s.typed(r.Name, r.Text, points[0].Job.View().Hidden)
+	if err != nil {
+		return steer.Reply{}, err
 	}
-	for _, p := range points {
-		if err := p.Job.View().override(name, value); err != nil {
-			return "", err
+	values := make([]any, len(points))
+	for i, p := range points {
+		if values[i], err = changed(p.Job.View(), steps, value); err != nil {
+			return steer.Reply{}, fmt.Errorf("%s: %w", p.host(), err)
 		}
 	}
-	return s.mend(points, Mend{}, text)
+	for i, p := range points {
+		s.override(p.Job.View(), steps[0], values[i])
+	}
+	return s.mend(points, ledger.Mend{}, "set "+shown)
 }
 
-// override renders the value at once, so that it may build on the one that it replaces.
-func (v View) override(name string, value any) error {
-	value, err := v.Env.Render(value, v.Scope)
+// setElsewhere is set for a host that is not at the stop, which has variables all the same.
+func (s *Session) setElsewhere(ctx context.Context, r steer.Request, steps path) (steer.Reply, error) {
+	v, err := s.viewOf(ctx, r)
+	if err != nil {
+		return steer.Reply{}, err
+	}
+	value, shown, err := s.typed(r.Name, r.Text, false)
 	if err == nil {
-		v.Scope.Host().Put(vars.Override, name, value, &vars.Source{Origin: "set in the debugger", Hidden: v.Hidden})
+		value, err = changed(v, steps, value)
 	}
-	return err
+	if err != nil {
+		return steer.Reply{}, err
+	}
+	s.override(v, steps[0], value)
+	reply := steer.Reply{Hosts: []string{v.Scope.Host().Name}, Mend: s.run.Project.Stream.Hide("set " + shown)}
+	s.recordAt(0, reply.Hosts, reply.Mend)
+	s.prepareAgain()
+	return reply, nil
 }
 
-func (s *Session) arg(r request) (string, error) {
-	points, err := s.targets(r.all)
+func (s *Session) override(v view.View, name string, value any) {
+	h := v.Scope.Host()
+	s.run.Project.Ledger.Override(h, name, value, v.Hidden || h.Hides(name))
+}
+
+// changed gives a variable's new value. What was typed is rendered at once, so that it may build on what it replaces.
+func changed(v view.View, steps path, typed any) (any, error) {
+	render := func(written any) (any, error) { return v.Env.Render(written, v.Scope) }
+	part, err := render(typed)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	name, value, err := s.assignment(r.argument)
+	whole, defined := v.Scope.Winner(steps[0])
+	if !defined && len(steps) > 1 {
+		return nil, &templating.Error{Msg: "nothing defines '" + steps[0] + "'", Hint: templating.DidYouMean(steps[0], v.Scope.Names())}
+	}
+	return replaced(whole.Value, steps[1:], part, render)
+}
+
+func (s *Session) arg(_ context.Context, r steer.Request) (steer.Reply, error) {
+	points, err := s.targets(r)
 	if err != nil {
-		return "", err
+		return steer.Reply{}, err
 	}
-	if err := checkOption(points[0].Node, name); err != nil {
-		return "", err
+	value, shown, err := s.typed(r.Name, r.Text, points[0].Job.View().Hidden)
+	if err == nil {
+		err = checkOption(points[0].node(), r.Name)
 	}
-	return s.mend(points, Mend{Args: templating.DictOf(name, value)}, "arg "+s.shownAssignment(r.argument))
+	if err != nil {
+		return steer.Reply{}, err
+	}
+	return s.mend(points, ledger.Mend{Args: templating.DictOf(r.Name, value)}, "arg "+shown)
 }
 
 // checkOption refuses a slip in an option's name, unless the task has it: `arg NAME={{ omit }}` takes that away.
@@ -145,70 +187,19 @@ func checkOption(n *playbook.Node, name string) error {
 	for _, option := range spec.Options {
 		known = append(append(known, option.Name), option.Aliases...)
 	}
-	if near := templating.Suggest(name, known); near != "" && !slices.Contains(known, name) {
-		return &templating.Error{Msg: spec.Name + " has no option '" + name + "'", Hint: "did you mean '" + near + "'?"}
+	if hint := templating.DidYouMean(name, known); hint != "" && !slices.Contains(known, name) {
+		return &templating.Error{Msg: spec.Name + " has no option '" + name + "'", Hint: hint}
 	}
 	return nil
 }
 
-func (s *Session) delegate(r request) (string, error) {
-	points, err := s.targets(r.all)
+func (s *Session) delegate(_ context.Context, r steer.Request) (steer.Reply, error) {
+	points, err := s.targets(r)
 	if err != nil {
-		return "", err
+		return steer.Reply{}, err
 	}
-	if strings.ContainsAny(r.argument, " \t") {
-		return "", errors.New("a delegate is one host's name")
+	if r.Text == "" || strings.ContainsAny(r.Text, " \t") {
+		return steer.Reply{}, errors.New("a delegate is one host's name")
 	}
-	return s.mend(points, Mend{Delegate: r.argument}, "delegate "+r.argument)
-}
-
-func (s *Session) reload(request) (string, error) {
-	selected, err := s.targets(false)
-	if err != nil {
-		return "", err
-	}
-	old := selected[0].Node
-	fresh, err := s.run.Reload(old)
-	if err != nil {
-		return "", err
-	}
-	s.mu.Lock()
-	points := slices.DeleteFunc(slices.Clone(s.held), func(p *Point) bool { return p.Node != old })
-	for _, p := range points {
-		p.Node = fresh
-	}
-	s.mu.Unlock()
-	return s.mend(points, Mend{Node: fresh}, "reload "+s.stream.Place(fresh.Pos).String())
-}
-
-func (s *Session) gather(r request) (string, error) {
-	said, err := s.run.Gather(r.argument)
-	if err != nil {
-		return "", err
-	}
-	if points, err := s.targets(true); err == nil {
-		s.record(points, "gather "+r.argument)
-	}
-	s.prepareAgain()
-	return said, nil
-}
-
-// prepareAgain lets the stopped hosts see a change that was made elsewhere.
-func (s *Session) prepareAgain() {
-	points, _ := s.targets(true)
-	for _, p := range points {
-		p.Job.Mend(Mend{})
-	}
-	s.run.Refresh()
-	if s.script == nil {
-		s.describe()
-	}
-}
-
-func (s *Session) preview(request) (string, error) {
-	points, err := s.targets(false)
-	if err != nil {
-		return "", err
-	}
-	return points[0].Job.Preview()
+	return s.mend(points, ledger.Mend{Delegate: r.Text}, "delegate "+r.Text)
 }

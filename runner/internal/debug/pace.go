@@ -1,71 +1,81 @@
 package debug
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"playhead/runner/event"
 	"playhead/runner/internal/playbook"
+	"playhead/runner/steer"
 	"playhead/templating"
 )
 
-var errNotStopped = errors.New("the run is not stopped")
+// This file lets hosts go from a stop.
 
-// targets gives the points that a command acts on: the selected host's, or with `all` every stopped one.
-func (s *Session) targets(all bool) ([]*Point, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.stopped == 0 {
-		return nil, errNotStopped
+// undecided refuses to send on a host that needs a word of its own. It needs mu.
+func (s *Session) undecided(points []*Point) error {
+	for _, p := range points {
+		switch {
+		case p.cause == event.InFlight:
+			return &templating.Error{
+				Msg:  "'" + p.Series.Task.Title + "' may already have run for " + p.host(),
+				Hint: "look at the host; then 'retry' sends it again, and 'skip' takes it as done",
+			}
+		case underReview(p) && s.Reviewing():
+			return &templating.Error{Msg: p.host() + "'s change waits for review", Hint: "'approve' or 'skip' it, or turn this off with 'review off'"}
+		}
 	}
-	if all {
-		return slices.DeleteFunc(slices.Clone(s.held), func(p *Point) bool { return p.reason == "" }), nil
-	}
-	if p := s.point(s.current()); p != nil {
-		return []*Point{p}, nil
-	}
-	return nil, fmt.Errorf("%s is not at this stop; select one that is, such as: host %s", s.selected, s.held[0].Host)
+	return nil
 }
 
-func (s *Session) resume(request) (string, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.stopped > 0 || s.pace == pausing {
-		s.pace, s.selected = running, ""
-		s.let(s.held, Proceed)
-		s.rearm()
+func underReview(p *Point) bool { return p.cause == event.Review || p.cause == event.Guess }
+
+// goOn lets every host go at some pace. It needs mu.
+func (s *Session) goOn(pace pace) (steer.Reply, error) {
+	if err := s.undecided(s.held); err != nil {
+		return steer.Reply{}, err
 	}
-	return "", nil
+	s.pace, s.focus = pace, ""
+	released := s.let(s.held, Proceed)
+	s.rearm()
+	return steer.Reply{Released: released}, nil
 }
 
-func (s *Session) pause(request) (string, error) {
+func (s *Session) resume(context.Context, steer.Request) (steer.Reply, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stopped == 0 && s.pace != pausing {
+		return steer.Reply{}, nil
+	}
+	return s.goOn(running)
+}
+
+func (s *Session) pause(context.Context, steer.Request) (steer.Reply, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.pace = pausing
 	s.rearm()
-	return "", nil
+	return steer.Reply{}, nil
 }
 
-func (s *Session) next(request) (string, error) {
-	return "", s.passThrough(func(p *Point) *playbook.Node { return p.Node })
+func (s *Session) next(context.Context, steer.Request) (steer.Reply, error) {
+	return s.passThrough((*Point).node)
 }
 
-func (s *Session) finish(request) (string, error) {
-	points, err := s.targets(false)
+func (s *Session) finish(_ context.Context, r steer.Request) (steer.Reply, error) {
+	points, err := s.targets(r)
 	if err != nil {
-		return "", err
+		return steer.Reply{}, err
 	}
-	if unit(points[0].Node) == nil {
-		return "", errors.New("this task is in no include, import or role")
+	if unit(points[0].node()) == nil {
+		return steer.Reply{}, errors.New("this task is in no include, import or role")
 	}
-	return "", s.passThrough(func(p *Point) *playbook.Node {
-		if outer := unit(p.Node); outer != nil {
+	return s.passThrough(func(p *Point) *playbook.Node {
+		if outer := unit(p.node()); outer != nil {
 			return outer
 		}
-		return p.Node
+		return p.node()
 	})
 }
 
@@ -80,151 +90,100 @@ func unit(n *playbook.Node) *playbook.Node {
 }
 
 // passThrough lets every host run until it is outside the node that through gives for its point.
-func (s *Session) passThrough(through func(*Point) *playbook.Node) error {
+func (s *Session) passThrough(through func(*Point) *playbook.Node) (steer.Reply, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.stopped == 0 {
-		return errNotStopped
+		return steer.Reply{}, errNotStopped
 	}
-	s.pace, s.spans, s.cutShort = passing, map[string]span{}, false
+	s.spans, s.cutShort = map[string]span{}, false
 	for _, p := range slices.Backward(s.held) {
-		s.spans[p.Host] = span{p.Row, through(p)}
-		if p.reason != "" {
-			s.spans[""] = s.spans[p.Host]
+		s.spans[p.host()] = span{p.row(), through(p)}
+		if p.stopped() {
+			s.spans[""] = s.spans[p.host()]
 		}
 	}
-	s.selected = ""
-	s.let(s.held, Proceed)
-	return nil
+	return s.goOn(passing)
 }
 
-func (s *Session) step(request) (string, error) {
-	points, err := s.targets(false)
+func (s *Session) step(_ context.Context, r steer.Request) (steer.Reply, error) {
+	points, err := s.targets(r)
 	if err != nil {
-		return "", err
+		return steer.Reply{}, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	chosen := points[0]
+	points = points[:1]
+	if err := s.undecided(points); err != nil {
+		return steer.Reply{}, err
+	}
 	for _, p := range s.held {
-		if p.reason == "" {
-			p.reason = "step"
+		if !p.stopped() {
+			p.cause, p.reason = event.Stepped, reasons[event.Stepped]
 			s.stopped++
 		}
 	}
-	chosen := points[0]
-	if chosen.Node.IsInclude() && !chosen.After && !chosen.Free {
+	if chosen.node().IsInclude() && !chosen.After && !chosen.apart() {
 		// An include opens only once every host has passed it, and passing it changes nothing on a host.
-		points = slices.DeleteFunc(slices.Clone(s.held), func(p *Point) bool { return p.Row != chosen.Row || p.After })
+		points = slices.DeleteFunc(slices.Clone(s.held), func(p *Point) bool { return p.row() != chosen.row() || p.After })
 	}
-	s.pace, s.selected = stepping, chosen.Host
-	s.let(points, Proceed)
-	return "", nil
+	s.pace, s.focus = stepping, chosen.host()
+	return steer.Reply{Hosts: hostsOf(points), Released: s.let(points, Proceed)}, nil
 }
 
-func (s *Session) until(r request) (string, error) {
-	b, warning, err := s.parse(r.argument)
+func (s *Session) until(_ context.Context, r steer.Request) (steer.Reply, error) {
+	b, doubt, err := s.parse(r.Text)
 	if err != nil {
-		return "", err
+		return steer.Reply{}, err
 	}
-	if warning != "" {
-		return "", errors.New(warning)
+	if doubt != nil {
+		return steer.Reply{}, doubt
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.breaks, s.pace, s.selected = append(slices.Clip(s.breaks), b), running, ""
-	s.let(s.held, Proceed)
-	s.rearm()
-	return "", nil
+	if err := s.undecided(s.held); err != nil {
+		return steer.Reply{}, err
+	}
+	s.breaks = append(slices.Clip(s.breaks), b)
+	return s.goOn(running)
 }
 
-func releasing(verdict Verdict) func(*Session, request) (string, error) {
-	return func(s *Session, r request) (string, error) {
-		points, err := s.targets(r.all)
-		if err != nil {
-			return "", err
+// releasing makes the verb that lets some hosts go with a verdict. mend is how it is listed among the run's mends, if it is.
+func releasing(verdict Verdict, mend string) func(*Session, context.Context, steer.Request) (steer.Reply, error) {
+	return func(s *Session, _ context.Context, r steer.Request) (steer.Reply, error) {
+		points, err := s.targets(r)
+		if err == nil {
+			points, err = s.fitFor(verdict, points)
 		}
-		switch verdict {
-		case Skip:
-			s.record(points, "skip")
-		case Ignore:
-			s.record(points, "ignore")
+		if err != nil {
+			return steer.Reply{}, err
+		}
+		if mend != "" {
+			s.record(points, mend)
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.selected = ""
-		s.let(points, verdict)
-		return "", nil
+		s.focus = ""
+		if verdict == Try && len(points) == 1 {
+			s.focus = points[0].host()
+		}
+		return steer.Reply{Hosts: hostsOf(points), Released: s.let(points, verdict)}, nil
 	}
 }
 
-// Break adds a breakpoint from the command line.
-func (s *Session) Break(spec string) error {
-	_, err := s.addBreak(request{argument: spec})
-	return err
-}
-
-func (s *Session) addBreak(r request) (string, error) {
-	b, warning, err := s.parse(r.argument)
-	if err != nil {
-		return "", err
+// fitFor gives those of some points at which a verdict makes sense.
+func (s *Session) fitFor(verdict Verdict, points []*Point) ([]*Point, error) {
+	switch verdict {
+	case Proceed:
+		points = slices.DeleteFunc(points, func(p *Point) bool { return !underReview(p) })
+		if len(points) == 0 {
+			return nil, &templating.Error{Msg: "no change waits for approval here", Hint: "'continue' goes on; 'review on' stops before each change"}
+		}
+	case Ignore:
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return points, s.undecided(points)
 	}
-	if warning != "" {
-		s.stream.Warn(warning)
-	}
-	s.mu.Lock()
-	s.numbered++
-	b.number, s.breaks = s.numbered, append(slices.Clip(s.breaks), b)
-	s.rearm()
-	s.mu.Unlock()
-	s.ListBreaks()
-	return strings.TrimSpace(fmt.Sprintf("breakpoint %d: %s\n%s", b.number, b.spec, warning)), nil
-}
-
-func (s *Session) numberedBreaks() []*breakpoint {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(s.breaks), func(b *breakpoint) bool { return b.number == 0 })
-}
-
-// ListBreaks sends the breakpoints with the rows that they match, if any was ever set.
-func (s *Session) ListBreaks() {
-	s.mu.Lock()
-	never := s.numbered == 0
-	s.mu.Unlock()
-	if never {
-		return
-	}
-	e := event.Event{Type: event.TypeBreaks}
-	for _, b := range s.numberedBreaks() {
-		pos := s.stream.Place(templating.Pos{File: b.file, Line: b.line})
-		e.Breaks = append(e.Breaks, event.Break{Number: b.number, Spec: b.spec, Pos: pos, Rows: s.run.Rows(b.at)})
-	}
-	s.stream.Send(e)
-}
-
-func (s *Session) listBreaks(request) (string, error) {
-	var lines []string
-	for _, b := range s.numberedBreaks() {
-		lines = append(lines, fmt.Sprintf("%d  %s", b.number, b.spec))
-	}
-	if lines == nil {
-		return "no breakpoints", nil
-	}
-	return strings.Join(lines, "\n"), nil
-}
-
-func (s *Session) deleteBreak(r request) (string, error) {
-	number, _ := strconv.Atoi(r.argument)
-	s.mu.Lock()
-	i := slices.IndexFunc(s.breaks, func(b *breakpoint) bool { return b.number == number && number > 0 })
-	if i >= 0 {
-		s.breaks = slices.Delete(slices.Clone(s.breaks), i, i+1)
-		s.rearm()
-	}
-	s.mu.Unlock()
-	if i < 0 {
-		return "", errors.New("there is no breakpoint " + r.argument + "; 'breaks' lists them")
-	}
-	s.ListBreaks()
-	return "deleted breakpoint " + r.argument, nil
+	return points, nil
 }

@@ -1,86 +1,36 @@
-// Package debug stops a run and lets an operator look inside: breakpoints, stepping, and the table of commands.
+// Package debug stops a run and lets an operator look inside and mend it. It takes typed requests and gives typed
+// replies; words and key presses belong to its clients.
 //
 // Each host's work passes a Point before and after a task. A host that must stop waits there. Once no host
 // is at work any more the stop is announced, so one stop gathers all the hosts that hit it.
 package debug
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"playhead/runner/event"
-	"playhead/runner/internal/emit"
+	"playhead/runner/internal/execute"
+	"playhead/runner/internal/foresee"
+	"playhead/runner/internal/forks"
+	"playhead/runner/internal/lifetime"
+	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
-	"playhead/templating"
+	"playhead/runner/internal/turn"
 )
 
-// Run is what the debugger needs from the scheduler.
-type Run interface {
-	// Known lists the nodes of every play, and of includes whose files can be known.
-	Known() []*playbook.Node
-	// Rows gives the rows of the current batch whose nodes match.
-	Rows(match func(*playbook.Node) bool) []int
-	// View looks at a host that is not at the stop.
-	View(host string) (View, error)
-	Gather(pattern string) (string, error)
-	Reload(n *playbook.Node) (*playbook.Node, error)
-	// Refresh foresees the coming tasks again, since what is known has changed.
-	Refresh()
-	Quit()
+// Parts is what of a run the debugger works with.
+type Parts struct {
+	Project    *outline.Project
+	Life       *lifetime.Run
+	Forks      *forks.Limit
+	Preparer   *turn.Preparer
+	Executor   *execute.Executor
+	Seer       *foresee.Seer
+	Attendance *Attendance
 }
-
-// Job is one host's work on one task, while it waits at a point.
-type Job interface {
-	Subject() *Subject
-	Hold() event.Hold
-	View() View
-	// Yield lets other hosts have the job's fork until resume is called.
-	Yield() (resume func())
-	// Mend applies a change, if any, and prepares the task again.
-	Mend(Mend)
-	Preview() (string, error)
-}
-
-// Mend is a change to one job.
-type Mend struct {
-	Args     *templating.Dict
-	Delegate string
-	Node     *playbook.Node
-}
-
-// Point is a moment at which a host can stop.
-type Point struct {
-	Job   Job
-	Host  string
-	Order int // the host's place in the play
-	Node  *playbook.Node
-	Row   int
-	Title string // the task's name, rendered, with its role
-
-	After     bool
-	Status    event.Status // after the task; before it, Skipped if its condition is false
-	Delegated bool
-	Entered   []*playbook.Node // the blocks, roles and imports that the host has entered since its last task
-	Hazard    string           // the kind of a hazard that was found here
-	Debugger  string           // the task's `debugger:` keyword
-	Free      bool             // hosts do not wait for each other after a task
-
-	reason  string // empty for a host that only waits because another stopped
-	release chan Verdict
-}
-
-// Verdict is what a host does when it leaves a point.
-type Verdict int
-
-// The verdicts.
-const (
-	Proceed Verdict = iota
-	Skip
-	Retry
-	Ignore
-	Abandon // the run is ending: start nothing new
-)
 
 type pace int
 
@@ -97,50 +47,51 @@ type span struct {
 	node *playbook.Node
 }
 
-// Script gives the next command at a stop, or false if there is none. It returns once the run is told to end.
-type Script func() (string, bool)
-
 // Session is the debugger of one run.
 type Session struct {
-	run    Run
-	stream *emit.Stream
-	script Script // nil if commands arrive by Execute
-	ended  chan struct{}
-	end    sync.Once
+	run Parts
 
-	armed atomic.Bool // false while nothing could stop a host, which keeps Pass cheap
+	armed     atomic.Bool // false while no breakpoint or step could stop a host, which keeps Pass cheap
+	reviewing atomic.Bool
 
-	commanding sync.Mutex // held for the whole of a command or an announcement
-	watches    []string
-	released   bool // the current command let a host go
+	// commanding is held by whoever uses the held jobs or lets them go. It is taken before mu.
+	commanding sync.Mutex
+	left       func() // tells the attendance that the announced stop is over; guarded by commanding
 
-	mu       sync.Mutex
+	mu       sync.Mutex // guards the rest
+	arrived  sync.Cond  // a host was held
 	pace     pace
 	spans    map[string]span // by host; under "" for the hosts that were not at the stop
 	cutShort bool            // a breakpoint was hit on the way through the spans
 	breaks   []*breakpoint
 	numbered int
-	working  int
+	working  int // how many goroutines are at work
 	held     []*Point
-	stopped  int // how many of held have a reason
-	news     bool
-	selected string
+	stopped  int    // how many of held have a reason of their own
+	news     bool   // held has changed since the stop was announced
+	focus    string // the host that was stepped, which is then the one that a stop is about
 }
 
 // New starts a session for a run whose own goroutine counts as working.
-func New(run Run, stream *emit.Stream, script Script, step bool) *Session {
-	s := &Session{run: run, stream: stream, script: script, ended: make(chan struct{}), working: 1}
+func New(run Parts, step, review bool) *Session {
+	s := &Session{run: run, working: 1}
+	s.arrived.L = &s.mu
 	if step {
 		s.pace = stepping
 	}
+	s.reviewing.Store(review)
 	s.rearm()
+	context.AfterFunc(run.Life.Waiting(), s.abandon)
 	return s
 }
 
 func (s *Session) rearm() { s.armed.Store(s.pace != running || len(s.breaks) > 0 || len(s.held) > 0) }
 
-// Armed reports whether any host could stop, leaving the `debugger:` keyword aside.
+// Armed reports whether a breakpoint or a step could stop any host.
 func (s *Session) Armed() bool { return s.armed.Load() }
+
+// Reviewing reports whether each change waits for approval.
+func (s *Session) Reviewing() bool { return s.reviewing.Load() }
 
 // Busy says that one more goroutine is at work. A stop is announced only when none is.
 func (s *Session) Busy() {
@@ -164,41 +115,55 @@ func (s *Session) settled() bool { return s.working == 0 && s.stopped > 0 && s.n
 
 // Pass holds a host at a point for as long as the operator wants, and says what it should then do.
 func (s *Session) Pass(p *Point) Verdict {
-	p.reason = s.reason(p)
-	s.mu.Lock()
-	waits := p.Free && !p.After && p.Status != event.Skipped && s.stopped > 0 && !s.finishing(p)
-	if p.reason == "" && !waits || s.over() {
-		s.mu.Unlock()
-		return Proceed
+	p.cause, p.reason = s.cause(p)
+	if p.reason == "" {
+		p.reason = reasons[p.cause]
 	}
-	s.mu.Unlock()
-
-	resume := p.Job.Yield()
-	defer resume()
+	if verdict, passes := s.passes(p); passes {
+		return verdict
+	}
+	defer p.Job.Yield()()
 	hold := p.hold()
 	s.mu.Lock()
-	if s.over() || p.reason == "" && s.stopped == 0 {
+	if s.run.Life.Stopped() || !p.stopped() && s.stopped == 0 {
 		s.mu.Unlock()
-		return Proceed
+		return unheld(p)
 	}
 	p.release = make(chan Verdict, 1)
-	at, _ := slices.BinarySearchFunc(s.held, p, func(a, b *Point) int { return a.Order - b.Order })
+	at, _ := slices.BinarySearchFunc(s.held, p, func(a, b *Point) int { return a.Series.Host.Course.Order - b.Series.Host.Course.Order })
 	s.held, s.news = slices.Insert(s.held, at, p), true
-	if p.reason != "" {
+	if p.stopped() {
 		s.stopped++
-		s.cutShort = s.cutShort || p.reason != "step"
+		s.cutShort = s.cutShort || p.cause != event.Stepped
 	}
 	s.rearm()
-	s.stream.Send(stopEvent(event.TypeHeld, hold, []event.Hold{hold}))
+	s.run.Project.Stream.Send(stopEvent(event.TypeHeld, &event.Stop{Selected: hold.Host, Holds: []event.Hold{hold}}))
+	s.arrived.Broadcast()
 	s.mu.Unlock()
 	s.Idle()
 	return <-p.release
 }
 
+// passes reports whether a host goes by without being held.
+func (s *Session) passes(p *Point) (Verdict, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	waits := p.apart() && !p.After && p.Status != event.Skipped && s.stopped > 0 && !s.finishing(p)
+	return unheld(p), !p.stopped() && !waits || s.run.Life.Stopped()
+}
+
+// unheld is the verdict at a point where the run cannot stop. What needs the operator's word is then not done.
+func unheld(p *Point) Verdict {
+	if p.Insist != "" && !p.After {
+		return Abandon
+	}
+	return Proceed
+}
+
 // finishing reports whether a host has yet to end its span, which it does although quicker hosts have stopped.
 func (s *Session) finishing(p *Point) bool {
-	span := s.spanOf(p.Host)
-	return s.pace == passing && !s.cutShort && (p.Row == span.row || p.Node.Within(span.node))
+	span := s.spanOf(p.host())
+	return s.pace == passing && !s.cutShort && (p.row() == span.row || p.node().Within(span.node))
 }
 
 func (s *Session) spanOf(host string) span {
@@ -208,50 +173,44 @@ func (s *Session) spanOf(host string) span {
 	return s.spans[""]
 }
 
-func (p *Point) hold() event.Hold {
-	hold := p.Job.Hold()
-	if hold.Reason, hold.After = p.reason, p.After; p.reason == "" {
-		hold.Reason = "waiting for the others"
+// cause says why a host stops at a point, with words if the cause needs more than its usual ones.
+func (s *Session) cause(p *Point) (event.Cause, string) {
+	if p.Insist != "" {
+		return p.Insist, ""
 	}
-	return hold
-}
-
-func (s *Session) reason(p *Point) string {
 	s.mu.Lock()
-	pace, breaks, span := s.pace, s.breaks, s.spanOf(p.Host)
+	pace, breaks, span := s.pace, s.breaks, s.spanOf(p.host())
 	s.mu.Unlock()
 
-	if pace == passing && !p.After && p.Row == span.row {
-		return ""
+	if pace == passing && !p.After && p.row() == span.row {
+		return event.Waiting, ""
 	}
 	for _, b := range breaks {
 		if reason := b.hit(p); reason != "" {
-			return reason
+			return event.Breakpoint, reason
 		}
 	}
 	switch {
-	case p.After:
-		return keywordHit(p)
-	case p.Status == event.Skipped || pace == running || pace == passing && p.Node.Within(span.node):
-		return ""
+	case p.After && p.Keyword.stops(p.Status):
+		return event.Keyword, "debugger: " + p.Keyword.When
+	case p.After || p.Status == event.Skipped || pace == running || pace == passing && p.node().Within(span.node):
+		return event.Waiting, ""
 	case pace == pausing:
-		return "pause"
+		return event.Paused, ""
 	}
-	return "step"
+	return event.Stepped, ""
 }
 
-func stopEvent(kind event.Type, selected event.Hold, holds []event.Hold) event.Event {
-	e := event.Event{
-		Type: kind, Row: selected.Row, Task: selected.Task, Host: selected.Host, Item: selected.Item, Pos: selected.Pos,
-		Stop: &event.Stop{Selected: selected.Host, Holds: holds},
-	}
+func stopEvent(kind event.Type, stop *event.Stop) event.Event {
+	selected := stop.Holds[max(0, slices.IndexFunc(stop.Holds, func(h event.Hold) bool { return h.Host == stop.Selected }))]
+	e := event.Event{Type: kind, Row: selected.Row, Task: selected.Task, Host: selected.Host, Item: selected.Item, Pos: selected.Pos, Stop: stop}
 	if selected.Route != nil && selected.Route.Machine() != selected.Host {
 		e.Delegate = selected.Route.Machine()
 	}
 	return e
 }
 
-// announce tells of a stop at which all work has ceased, and then reads the script if there is one.
+// announce tells of a stop at which all work has ceased.
 func (s *Session) announce() {
 	s.commanding.Lock()
 	defer s.commanding.Unlock()
@@ -262,66 +221,52 @@ func (s *Session) announce() {
 	}
 	s.news = false
 	s.breaks = slices.DeleteFunc(slices.Clone(s.breaks), func(b *breakpoint) bool { return b.number == 0 })
-	if s.point(s.selected) == nil {
-		s.selected = ""
-	}
 	s.mu.Unlock()
 
-	s.describe()
-	s.run.Refresh()
-	s.showWatches()
-	for s.released = false; s.script != nil && !s.released && !s.over(); {
-		if line, ok := s.script(); ok {
-			s.execute(line)
-		} else if !s.over() {
-			s.stream.Warn("the run is at a stop and there are no more commands, so it ends here")
-			s.run.Quit()
-		}
-	}
+	s.run.Project.Stream.Send(stopEvent(event.TypeStop, s.stop()))
+	s.run.Seer.Refresh()
+	s.left = s.run.Attendance.Need()
 }
 
-// describe sends the whole stop as it now stands.
-func (s *Session) describe() {
+// stop describes the hosts that are held, or is nil if none is. It needs commanding.
+func (s *Session) stop() *event.Stop {
 	s.mu.Lock()
-	held, name := slices.Clone(s.held), s.current()
+	held, first := slices.Clone(s.held), s.first()
 	s.mu.Unlock()
-	if len(held) == 0 {
-		return
+	if first == nil {
+		return nil
 	}
-	holds := make([]event.Hold, len(held))
-	for i, p := range held {
-		holds[i] = p.hold()
+	stop := &event.Stop{Selected: first.host()}
+	for _, p := range held {
+		stop.Holds = append(stop.Holds, p.hold())
 	}
-	e := stopEvent(event.TypeStop, holds[max(0, slices.IndexFunc(holds, func(h event.Hold) bool { return h.Host == name }))], holds)
-	e.Stop.Selected = name
-	s.stream.Send(e)
+	return stop
 }
 
-// current is the selected host: the operator's choice, or else the first that caused the stop.
-func (s *Session) current() string {
-	if s.selected != "" {
-		return s.selected
+// first is the point that a request which names no host is about. It needs mu.
+func (s *Session) first() *Point {
+	if p := s.point(s.focus); p != nil {
+		return p
 	}
-	for _, p := range s.held {
-		if p.reason != "" {
-			return p.Host
-		}
-	}
-	return ""
-}
-
-func (s *Session) point(host string) *Point {
-	if i := slices.IndexFunc(s.held, func(p *Point) bool { return p.Host == host }); i >= 0 {
+	if i := slices.IndexFunc(s.held, (*Point).stopped); i >= 0 {
 		return s.held[i]
 	}
 	return nil
 }
 
-// let releases hosts from the stop, and with the last of them those that only waited. The caller holds mu.
-func (s *Session) let(points []*Point, verdict Verdict) {
+func (s *Session) point(host string) *Point {
+	if i := slices.IndexFunc(s.held, func(p *Point) bool { return p.host() == host }); i >= 0 {
+		return s.held[i]
+	}
+	return nil
+}
+
+// let releases hosts from the stop, and with the last of them those that only waited. It needs both locks.
+func (s *Session) let(points []*Point, verdict Verdict) bool {
 	going := map[*Point]Verdict{}
 	for _, p := range points {
-		if going[p] = verdict; p.reason != "" {
+		going[p] = verdict
+		if p.stopped() {
 			s.stopped--
 		}
 	}
@@ -329,41 +274,32 @@ func (s *Session) let(points []*Point, verdict Verdict) {
 	var staying, leaving []*Point
 	for _, p := range s.held {
 		if _, goes := going[p]; goes || s.stopped == 0 {
-			hosts, leaving = append(hosts, p.Host), append(leaving, p)
+			hosts, leaving = append(hosts, p.host()), append(leaving, p)
 		} else {
 			staying = append(staying, p)
 		}
 	}
 	if len(leaving) == 0 {
-		return
+		return false
 	}
-	s.held, s.working, s.news, s.released = staying, s.working+len(leaving), true, true
+	if s.left != nil {
+		s.left()
+	}
+	s.held, s.news, s.left = staying, true, nil
+	s.working += len(leaving)
 	s.rearm()
-	s.stream.Send(event.Event{Type: event.TypeResume, Hosts: hosts})
+	s.run.Project.Stream.Send(event.Event{Type: event.TypeResume, Hosts: hosts})
 	for _, p := range leaving {
 		p.release <- going[p]
 	}
+	return true
 }
 
-// End lets every host go and stops no more. It does not wait for a command that is under way.
-func (s *Session) End() {
-	s.end.Do(func() {
-		close(s.ended)
-		go func() {
-			s.commanding.Lock()
-			defer s.commanding.Unlock()
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.let(s.held, Abandon)
-		}()
-	})
-}
-
-func (s *Session) over() bool {
-	select {
-	case <-s.ended:
-		return true
-	default:
-		return false
-	}
+// abandon lets every host go, because the run was stopped.
+func (s *Session) abandon() {
+	s.commanding.Lock()
+	defer s.commanding.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.let(s.held, Abandon)
 }

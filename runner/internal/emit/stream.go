@@ -3,63 +3,70 @@
 package emit
 
 import (
-	"context"
-	"errors"
 	"path/filepath"
 	"sync"
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/internal/forks"
 	"playhead/templating"
 )
 
-// backlog is how far a run may get ahead of its slowest reader.
-const backlog = 512
-
 // Stream sends a run's events.
 type Stream struct {
-	Events chan event.Event
 	Secrets
+	Log *Log
+	// OnQuestion hears that the run waits for an answer, and what it returns hears that it no longer does.
+	OnQuestion func() (answered func())
 
 	dir         string
 	interactive bool
-
-	sending sync.RWMutex
-	closed  bool
 
 	noticed sync.Map // what was said already
 	places  sync.Map // path → the name shown
 	sources sync.Map // path → *source
 
-	asking  sync.Mutex
-	answers chan string
+	turns  *forks.Limit // of the questions that are for everyone
+	asking sync.Mutex   // guards open
+	open   map[*question]bool
 }
 
 // New starts a stream. Files under dir are named relative to it.
 func New(dir string, vault *templating.Vault, interactive bool) *Stream {
 	return &Stream{
-		Events: make(chan event.Event, backlog), Secrets: Secrets{vault: vault},
-		dir: dir, interactive: interactive, answers: make(chan string, 1),
+		Secrets: Secrets{vault: vault}, Log: newLog(), dir: dir, interactive: interactive,
+		turns: forks.NewLimit(1), open: map[*question]bool{},
 	}
 }
 
-// Send stamps an event, masks it and passes it on. It waits while the reader is behind.
-func (s *Stream) Send(e event.Event) {
+// Send masks an event and appends it to the log. It never waits.
+func (s *Stream) Send(e event.Event) { s.SendTo(Everyone, e) }
+
+// SendTo is Send for an answer or a question that only one client may see. It gives the event's Seq.
+func (s *Stream) SendTo(to Client, e event.Event) int {
 	e.Time = time.Now()
 	e = s.protect(e)
-	s.sending.RLock()
-	defer s.sending.RUnlock()
-	if !s.closed {
-		s.Events <- e
-	}
+	return s.Log.append(&e, to)
 }
 
-// Close ends the stream. Later events are dropped.
-func (s *Stream) Close() {
-	s.sending.Lock()
-	defer s.sending.Unlock()
-	s.closed = true
-	close(s.Events)
+// Masked is an event without its secrets, which may be stored before it is sent.
+type Masked struct{ event event.Event }
+
+// Mask does the first half of Send.
+func (s *Stream) Mask(e *event.Event) *Masked { return &Masked{s.protect(*e)} }
+
+// Post does the second half of Send.
+func (s *Stream) Post(m *Masked) {
+	e := m.event
+	e.Time = time.Now()
+	s.Log.append(&e, Everyone)
+}
+
+// Stored is the event as it may be written down.
+func (m *Masked) Stored() *event.Event {
+	stored := m.event
+	stored.Unmasked = nil
+	return &stored
 }
 
 // Notice warns once about each thing.
@@ -90,44 +97,4 @@ func (s *Stream) Place(pos templating.Pos) event.Pos {
 		s.places.Store(pos.File, name)
 	}
 	return event.Pos{File: name.(string), Line: pos.Line, Col: pos.Col}
-}
-
-// ErrNobody says that there is no operator to ask.
-var ErrNobody = errors.New("there is no terminal to ask on")
-
-// Interactive reports whether questions can be answered.
-func (s *Stream) Interactive() bool { return s.interactive }
-
-// Ask puts a question to the operator, one at a time, and waits for the answer.
-func (s *Stream) Ask(ctx context.Context, question string, secret bool) (string, error) {
-	if !s.interactive {
-		return "", ErrNobody
-	}
-	s.asking.Lock()
-	defer s.asking.Unlock()
-	if err := ctx.Err(); err != nil {
-		return "", err
-	}
-	select {
-	case <-s.answers: // one that nobody asked for
-	default:
-	}
-	s.Send(event.Event{Type: event.TypeQuestion, Text: question, Private: secret})
-	select {
-	case answer := <-s.answers:
-		if secret {
-			s.AddPassword(answer)
-		}
-		return answer, nil
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
-}
-
-// Answer replies to the open question.
-func (s *Stream) Answer(text string) {
-	select {
-	case s.answers <- text:
-	default:
-	}
 }

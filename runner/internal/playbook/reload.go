@@ -1,45 +1,134 @@
 package playbook
 
 import (
-	"errors"
+	"bytes"
+	"maps"
+	"os"
 	"slices"
 
 	"playhead/templating"
 )
 
-// Reload reads a task again from its file. The task is found by its name, or else by its place among its
-// neighbours, so it may have moved or been renamed, but not both.
-func (l *Loader) Reload(n *Node) (*Node, error) {
-	if n.entry == nil || n.Holds() {
-		return nil, errors.New("this task is not written in a file")
-	}
-	path := n.Pos.File
+// Reloaded is what has changed in the files since they were read.
+type Reloaded struct {
+	Files []string
+	Tasks map[*Node]*Node                       // each task of those files, as it was and as it is
+	Vars  map[*templating.Dict]*templating.Dict // the same for files of variables, and the vars of plays and blocks
+	// Reshaped lists the files with edits that a running play cannot take up, such as a task that was added.
+	Reshaped []string
+}
+
+// Reload reads every changed file again, and finds nodes in them. A task is found by its name, or else by its place
+// among its neighbours, so it may have moved or been renamed, but not both. After an error nothing has changed.
+func (l *Loader) Reload(nodes []*Node) (*Reloaded, error) {
 	l.mu.Lock()
-	before := l.files[path]
+	before := maps.Clone(l.files)
+	l.mu.Unlock()
+	r := &Reloaded{Tasks: map[*Node]*Node{}, Vars: map[*templating.Dict]*templating.Dict{}}
+	for _, path := range slices.Sorted(maps.Keys(before)) {
+		text, err := os.ReadFile(path)
+		if err != nil || bytes.Equal(text, before[path].text) {
+			continue // one that is gone stays as it was read
+		}
+		if err := l.reload(path, before[path], nodes, r); err != nil {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			maps.Copy(l.files, before)
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+func (l *Loader) reload(path string, old *file, nodes []*Node, r *Reloaded) error {
+	l.mu.Lock()
 	delete(l.files, path)
 	l.mu.Unlock()
-	after, err := l.file(path, n, n.Pos)
+	fresh, err := l.file(path, nil, templating.Pos{File: path})
 	if err != nil {
-		l.mu.Lock()
-		l.files[path] = before
-		l.mu.Unlock()
-		return nil, err
+		return err
 	}
+	r.Files = append(r.Files, path)
+	if _, hasTasks := old.doc.([]any); !hasTasks {
+		r.renew(path, old.doc, fresh.doc)
+		return nil
+	}
+	after := listed(fresh.doc)
+	if len(after) != len(listed(old.doc)) {
+		r.reshape(path)
+	}
+	var tasks []*Node
+	for _, n := range nodes {
+		if n.Pos.File != path || n.entry == nil {
+			continue
+		}
+		task, err := l.reloadNode(n, old.doc, after, r)
+		if err != nil {
+			return err
+		}
+		if task != nil {
+			r.Tasks[n], tasks = task, append(tasks, task)
+		}
+	}
+	l.Read(path, fresh.text, tasks)
+	return nil
+}
 
-	entry := counterpart(n, listed(n.source), listed(after.doc))
-	if entry == nil {
-		return nil, errorAt(n, templating.Pos{File: path}, "the task '"+n.Title()+"' is no longer in this file").
-			hint("keep its name while you add or remove tasks around it")
+// reloadNode gives a task as it is now. Of a node that holds others it renews only the vars.
+func (l *Loader) reloadNode(n *Node, oldDoc any, after []*templating.Dict, r *Reloaded) (*Node, error) {
+	source := n.source
+	if source == nil {
+		source = oldDoc
+	}
+	entry := counterpart(n, listed(source), after)
+	switch {
+	case entry == nil && n.source == nil: // it is no entry of a list of tasks
+		return nil, nil
+	case entry == nil:
+		r.reshape(n.Pos.File)
+		return nil, nil
+	case n.Holds():
+		r.renew(n.Pos.File, first(n.entry, "vars"), first(entry, "vars"))
+		if !templating.Equal(ownKeys(n.entry), ownKeys(entry)) {
+			r.reshape(n.Pos.File)
+		}
+		return nil, nil
 	}
 	fresh, err := l.node(entry, n.Parent)
-	if err != nil {
-		return nil, err
+	if err == nil && fresh.Kind != n.Kind {
+		err = errorAt(n, fresh.Pos, "reload cannot turn a task into another kind of step").hint("quit, and go on with 'playhead resume'")
 	}
-	if fresh.Kind != n.Kind {
-		return nil, errorAt(n, fresh.Pos, "reload cannot turn a task into another kind of step").hint("run the playbook again")
+	return fresh, err
+}
+
+func (r *Reloaded) renew(path string, old, fresh any) {
+	before, _ := old.(*templating.Dict)
+	after, _ := fresh.(*templating.Dict)
+	switch {
+	case before.Len() > 0 && after != nil:
+		r.Vars[before] = after
+	case before.Len() > 0:
+		r.Vars[before] = templating.NewDict()
+	case after.Len() > 0:
+		r.reshape(path) // the play has no layer for what was empty
 	}
-	l.Read(path, after.text, []*Node{fresh})
-	return fresh, nil
+}
+
+func (r *Reloaded) reshape(path string) {
+	if !slices.Contains(r.Reshaped, path) {
+		r.Reshaped = append(r.Reshaped, path)
+	}
+}
+
+// holders are the keys under which plays and blocks have their tasks.
+var holders = []string{"pre_tasks", "tasks", "post_tasks", "handlers", "block", "rescue", "always"}
+
+func ownKeys(entry *templating.Dict) *templating.Dict {
+	own := entry.Clone()
+	for _, key := range append(holders, "vars") {
+		own.Delete(key)
+	}
+	return own
 }
 
 func counterpart(n *Node, before, after []*templating.Dict) *templating.Dict {
@@ -62,7 +151,7 @@ func listed(v any) []*templating.Dict {
 	for _, item := range List(v) {
 		if entry, ok := item.(*templating.Dict); ok {
 			found = append(found, entry)
-			for _, key := range []string{"pre_tasks", "tasks", "post_tasks", "handlers", "block", "rescue", "always"} {
+			for _, key := range holders {
 				found = append(found, listed(first(entry, key))...)
 			}
 		}

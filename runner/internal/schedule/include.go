@@ -2,111 +2,73 @@ package schedule
 
 import (
 	"errors"
+	"slices"
 
 	"playhead/runner/event"
+	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
-	"playhead/templating"
+	"playhead/runner/internal/turn"
 )
 
-// includeKey tells apart what one include brings in.
-type includeKey struct {
-	include *playbook.Node
-	what    string // its arguments and its loop's variables
+// marks gives where each host stood before an include, which a resumed run does again if its file is missing.
+func (w *walker) marks(t *turn.Task, cells []*ledger.Cell) map[*ledger.Host]ledger.Mark {
+	if !t.Form.Node.IsInclude() {
+		return nil
+	}
+	marks := make(map[*ledger.Host]ledger.Mark, len(cells))
+	for _, c := range cells {
+		marks[c.Host] = w.run.ledger.Mark(c.Host)
+	}
+	return marks
 }
 
-// inclusion is one file or role, and the hosts that include it.
-type inclusion struct {
-	turn  *turn
-	jobs  []*job
-	hosts []*host
-	step  *step
-}
-
-// include loads what the jobs ask for, in the order in which it was first asked for. It also returns a job that
-// failed by it, if one did.
-func (t *task) include(jobs []*job) (loaded []*inclusion, failed *job) {
-	type place struct {
-		includeKey
-		nth int
+// include loads what the cells of an include ask for. It also gives a failure that came of that, if one did.
+func (w *walker) include(t *turn.Task, cells []*ledger.Cell, before map[*ledger.Host]ledger.Mark) (loaded []*outline.Inclusion, failure *ledger.Cell) {
+	if !t.Form.Node.IsInclude() {
+		return nil, nil
 	}
-	var order []place
-	asked := map[place]*inclusion{}
-	for _, j := range jobs {
-		times := map[includeKey]int{}
-		for _, o := range j.outcomes {
-			if o.skipped || j.total.trouble() && (o.trouble() || !j.total.ignored) {
-				continue
-			}
-			key := keyOf(j.node, o.turn)
-			at := place{key, times[key]}
-			if times[key]++; asked[at] == nil {
-				asked[at], order = &inclusion{turn: o.turn}, append(order, at)
-			}
-			asked[at].jobs, asked[at].hosts = append(asked[at].jobs, j), append(asked[at].hosts, j.host)
-		}
+	run := w.run
+	var asked outline.Inclusions
+	earlier := map[*ledger.Host]bool{}
+	for _, c := range cells {
+		asked.Add(c.Host, c.Includes())
+		earlier[c.Host] = c.Earlier()
 	}
-	for _, at := range order {
-		in := asked[at]
-		n, err := t.load(at.includeKey, in.turn)
-		if err == nil {
-			in.step, err = t.unfold(t.step, unfoldKey{n, at.nth}, itemSuffix(in.turn.item))
-		}
+	for _, in := range asked.List {
+		err := in.Unfold(t.Step)
 		if loading, ok := errors.AsType[*playbook.Error](err); ok && loading.NotFound {
-			for _, j := range in.jobs {
-				j.failToInclude(in.turn, err)
+			for _, h := range ledger.Only(in.Hosts, (*ledger.Host).Active) {
+				failure = w.failToInclude(t, h, err, before[h])
 			}
-			failed = in.jobs[0]
 			continue
-		} else if err != nil {
-			t.abort(err, t.node, ExitUnreadable)
+		}
+		if err != nil {
+			run.life.Abort(err, t.Form.Node, event.ExitUnreadable)
+			w.interrupt(t.Step, t.Hosts)
 			return nil, nil
 		}
-		for _, h := range in.hosts {
-			h.tally.OK++
+		for _, h := range in.Hosts {
+			run.ledger.CountInclude(h)
 		}
-		t.Stream.Send(event.Event{Type: event.TypeIncluded, Row: t.step.row, Task: t.title, Hosts: names(in.hosts), Item: in.turn.item, Text: n.Title()})
-		t.forecastInside(in.step, in.hosts)
+		e := in.Event(t.Step, t.Title)
+		e.Earlier = !slices.ContainsFunc(in.Hosts, func(h *ledger.Host) bool { return !earlier[h] })
+		run.project.Stream.Send(e)
+		run.crew.Seer.Included(in.Step, in.Hosts)
 		loaded = append(loaded, in)
 	}
-	return loaded, failed
+	if loaded != nil {
+		run.crew.Session.ListBreaks()
+	}
+	return loaded, failure
 }
 
-func keyOf(include *playbook.Node, t *turn) includeKey {
-	return includeKey{include, templating.Repr([]any{t.args, t.locals})}
-}
-
-func itemSuffix(item *event.Item) string {
-	if item == nil {
-		return ""
-	}
-	return " (" + item.Label + ")"
-}
-
-// load reads what an include brings in, once for the play, so that every host and batch gets the same nodes.
-func (p *play) load(key includeKey, t *turn) (*playbook.Node, error) {
-	p.loading.Lock()
-	defer p.loading.Unlock()
-	if n := p.includes[key]; n != nil {
-		return n, nil
-	}
-	n, err := p.Loader.Include(key.include, t.args, t.locals)
-	if err == nil {
-		p.includes[key] = n
-		p.adopt(n)
-	}
-	return n, err
-}
-
-// failToInclude fails a host whose file or role is missing. As in Ansible the recap counts it, rescued or not.
-func (j *job) failToInclude(t *turn, err error) {
-	if j.host.failing {
-		return
-	}
-	o := failure(err)
-	o.turn = &turn{scope: t.scope, hidden: t.hidden}
-	j.total, j.quick = o, false
-	j.tell(o)
-	j.host.tally.Failed++
-	j.fail(j.host)
-	j.remove(j.host, true)
+func (w *walker) failToInclude(t *turn.Task, h *ledger.Host, err error, before ledger.Mark) *ledger.Cell {
+	series := t.Quiet().For(h)
+	opened := series.Prepare()
+	o := (&turn.Prepared{Scope: opened.Scope, Args: opened.Args, Hidden: opened.Hidden}).Failure(err)
+	c := &ledger.Cell{Host: h, Row: t.Step.Row, Title: t.Title, Node: t.Form.Node, Turns: []*ledger.Turn{{Effects: series.Effects(o)}}}
+	w.run.project.Stream.Send(*series.ResultEvent(o, c.Status()))
+	w.run.ledger.FailInclude(c, before)
+	return c
 }

@@ -1,65 +1,57 @@
 package schedule
 
-// perHostMeta are the meta actions that ask each host's condition. The others ask the first host's.
-var perHostMeta = []string{"noop", "flush_handlers", "end_host", "end_role", "reset_connection"}
+import (
+	"playhead/runner/event"
+	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/turn"
+)
 
-// meta does a meta task's work for the jobs that were not skipped.
-func (t *task) meta(jobs []*job) {
-	var hosts []*host
-	for _, j := range jobs {
-		if j.total.skipped || j.total.trouble() {
-			continue
-		}
-		hosts = append(hosts, j.host)
-		switch t.node.MetaAction() {
-		case "end_host":
-			j.host.gone = true
-			t.remove(j.host, true)
-		case "end_role":
-			j.host.leaving = t.node.Role
-		case "reset_connection":
-			if rt := j.turn.route; rt.Connect() == nil {
-				t.Pool.Link(rt.Endpoint).Reset()
-			}
+// meta does a meta task's work for the hosts that did not skip it.
+func (w *walker) meta(t *turn.Task, cells []*ledger.Cell) {
+	var hosts []*ledger.Host
+	for _, c := range cells {
+		if total := c.Total(); !total.Skipped && !total.Trouble() {
+			hosts = append(hosts, c.Host)
 		}
 	}
 	if hosts == nil {
 		return
 	}
-	switch t.node.MetaAction() {
+	book, n := w.run.ledger, t.Form.Node
+	switch n.MetaAction() {
+	case "end_host":
+		for _, h := range hosts {
+			book.EndHost(h)
+		}
+	case "end_role":
+		for _, h := range hosts {
+			book.EndRole(h, n.Role)
+		}
 	case "flush_handlers":
-		t.flush(t.step.flush, hosts)
+		w.flush(t.Step.Flush, hosts)
 	case "end_play":
-		t.endsPlay.Store(true)
-		t.ended.Store(true)
+		w.shared.endsPlay.Store(true)
+		w.shared.endsBatch.Store(true)
 	case "end_batch":
-		t.ended.Store(true)
+		w.shared.endsBatch.Store(true)
 	case "clear_facts":
-		for _, h := range t.batch.hosts {
-			h.vars.ClearFacts()
-		}
+		book.ClearFacts(w.batch.Hosts)
 	case "clear_host_errors":
-		for _, h := range t.batch.hosts {
-			h.forgiven.Store(h.removed.Load())
-		}
+		book.Forgive(w.batch.Hosts)
 	case "refresh_inventory":
-		t.refreshInventory()
+		w.refreshInventory(t)
 	}
 }
 
-func (t *task) refreshInventory() {
-	inv, err := t.LoadInventory()
+func (w *walker) refreshInventory(t *turn.Task) {
+	project := w.run.project
+	inv, err := project.LoadInventory(project.Store.Inventory())
 	if err == nil {
-		err = inv.AddVarsDir(t.written.Dir)
+		err = inv.AddVarsDir(w.batch.Play.Written.Dir)
 	}
 	if err != nil {
-		t.abort(err, t.node, ExitError)
+		w.run.life.Abort(err, t.Form.Node, event.ExitError)
 		return
 	}
-	t.Run.mu.Lock()
-	defer t.Run.mu.Unlock()
-	for _, join := range t.joins {
-		join(inv)
-	}
-	t.Store.SetInventory(inv)
+	w.run.ledger.ReplaceInventory(inv)
 }

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -9,48 +10,32 @@ import (
 	"playhead/runner/event"
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/emit"
+	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/playbook"
-	"playhead/templating"
 )
 
-func (r *Run) recap() {
-	e := event.Event{Type: event.TypeRecap}
-	for _, h := range r.allHosts() {
-		if h.tally != (event.Tally{Host: h.name}) {
-			e.Recap = append(e.Recap, h.tally)
-		}
+func (s *Scheduler) recap() {
+	e := event.Event{Type: event.TypeRecap, Recap: s.ledger.Tallies()}
+	if stats := s.ledger.Stats(); stats.Len() > 0 && s.project.Config.Flag(config.ShowStats) {
+		e.Stats = emit.JSON(stats)
 	}
-	if r.Config.Flag(config.ShowStats) && len(r.stats) > 0 {
-		all := templating.NewDict()
-		for owner, stats := range r.stats {
-			all.Set(owner, stats)
-		}
-		e.Stats = emit.JSON(all)
-	}
-	r.Stream.Send(e)
+	s.project.Stream.Send(e)
 }
 
-func (r *Run) writeRetryFile(book *playbook.Playbook) {
-	if !r.Config.Flag(config.RetryFiles) {
+func (s *Scheduler) writeRetryFile(book *playbook.Playbook) {
+	settings, stream := s.project.Config, s.project.Stream
+	if !settings.Flag(config.RetryFiles) {
 		return
 	}
-	var names string
-	for _, h := range r.allHosts() {
-		if h.failed || h.unreachable {
-			names += h.name + "\n"
-		}
-	}
-	dir := r.Config.Path(config.RetryFilesPath)
-	if dir == "" {
-		dir = book.Dir
-	}
-	if names == "" {
+	names := ledger.Names(ledger.Only(s.ledger.Hosts(), (*ledger.Host).Out))
+	if len(names) == 0 {
 		return
 	}
+	dir := cmp.Or(settings.Path(config.RetryFilesPath), book.Dir)
 	path := filepath.Join(dir, strings.TrimSuffix(filepath.Base(book.Path), filepath.Ext(book.Path))+".retry")
-	if err := errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(path, []byte(names), 0o644)); err != nil {
-		r.Stream.Warn("cannot write the retry file: " + err.Error())
+	if err := errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(path, []byte(strings.Join(names, "\n")+"\n"), 0o644)); err != nil {
+		stream.Warn("cannot write the retry file: " + err.Error())
 		return
 	}
-	r.Stream.Warn("to retry, use: --limit @" + path)
+	stream.Warn("to retry, use: --limit @" + path)
 }

@@ -1,214 +1,179 @@
 package schedule
 
 import (
-	"context"
-	"errors"
-	"regexp"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"playhead/runner/event"
-	"playhead/runner/internal/action/control"
 	"playhead/runner/internal/config"
-	"playhead/runner/internal/hazard"
+	"playhead/runner/internal/emit"
+	"playhead/runner/internal/job"
+	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/lifetime"
+	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
-	"playhead/runner/internal/vars"
+	"playhead/runner/internal/turn"
 	"playhead/templating"
 )
 
-// task is one step, as some hosts take it together.
-type task struct {
-	*walker
-	step *step
-	form
-	hosts []*host
-	scope *vars.Scope // the first host's
-	title string      // rendered, with its role
-	once  bool
-
-	runOnce  bool // the keyword says true
-	unshared bool // it runs once, and the other hosts do not receive its result
-}
-
-// form is a node with what its templates need. A reload gives a job another.
-type form struct {
-	node  *playbook.Node
-	frame *vars.Frame
-	env   *templating.Env
-}
-
-func (p *play) formOf(n *playbook.Node) form { return form{n, p.vars.Frame(n), p.envOf(n)} }
-
-// newTask readies a step for some hosts. It runs nothing, if env is quiet.
-func (w *walker) newTask(s *step, f form, hosts []*host) (*task, error) {
-	t := &task{walker: w, step: s, form: f, hosts: hosts}
-	var err error
-	if t.scope, err = f.frame.Scope(hosts[0].vars); err != nil {
-		return nil, err
-	}
-	n := f.node
-	if t.title = n.Title(); n.Name != nil && t.title == templating.Str(n.Name) {
-		t.title = title(n.Name, f.env, t.scope)
-	}
-	t.title = n.Qualify(t.title)
-	asked, err := f.keyword(playbook.RunOnce, t.scope)
-	if err == nil {
-		t.runOnce, err = f.asFlag(playbook.RunOnce, asked, false)
-	}
-	t.once = f.misread(playbook.RunOnce, asked, t.runOnce, "without '| bool'")
-	t.unshared = !t.runOnce && (t.once || n.Module.Name == "add_host")
-	t.once = t.once || control.Once(n.Module.Name) || n.Kind == playbook.Meta && !slices.Contains(perHostMeta, n.MetaAction())
-	return t, err
-}
-
-var expressions = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
-
-// title renders a name. What cannot be worked out shows as a marker, and fails nothing.
-func title(name any, env *templating.Env, scope *vars.Scope) string {
-	v, err := env.Render(name, scope)
-	if err == nil {
-		return templating.Str(v)
-	}
-	text, ok := name.(*templating.Text)
-	if !ok {
-		return templating.Str(name)
-	}
-	faults := 0
-	return expressions.ReplaceAllStringFunc(text.String(), func(piece string) string {
-		v, err := env.Render(templating.Trust(piece, text.Pos()), scope)
-		if cause, ok := errors.AsType[*templating.Error](err); ok {
-			faults++
-			return control.Marker(faults, cause)
-		}
-		return templating.Str(v)
-	})
-}
-
-func (w *walker) perform(s *step, hosts []*host) {
-	n := s.node()
-	if role := n.Role; role != nil && !role.AllowDuplicates && !n.IsHandler {
-		hosts = only(hosts, func(h *host) bool { return !h.done[role.Identity] })
-	}
+// perform takes hosts through one task, and through whatever it brings in. notified is for a handler.
+func (w *walker) perform(s *outline.Step, hosts []*ledger.Host, notified ledger.Mark) {
+	run := w.run
+	hosts = w.takers(s, hosts)
 	if len(hosts) == 0 {
 		return
 	}
-	t, err := w.newTask(s, w.formOf(n), hosts)
+	t, err := w.task(s, hosts)
 	if err != nil {
-		w.abort(err, n, exitFor(err))
+		run.life.Abort(err, s.Node(), lifetime.ExitFor(err))
+	}
+	if err != nil || w.over() {
+		w.interrupt(s, hosts)
 		return
 	}
-	s.begun.Store(true)
-	for _, h := range hosts {
-		h.at.Store(s)
+	at := job.Setting{Over: w.over, Cleaning: w.cleaning > 0, Pinned: w.batch.Play.Strategy == outline.HostPinned, Notified: notified}
+	cells := run.crew.Recall(t, at)
+	earlier := !slices.ContainsFunc(cells, func(c *ledger.Cell) bool { return !c.Earlier() })
+	if !earlier && !w.confirmed(t) {
+		w.interrupt(s, hosts)
+		return
 	}
-	w.Stream.Send(event.Event{Type: event.TypeTask, Row: s.row, Task: t.title, Hosts: names(hosts)})
-	jobs := t.launch()
+	s.SetTitle(t.Title)
+	run.crew.Seer.TaskBegins(s)
+	run.ledger.Reach(hosts, s.Row)
+	run.project.Stream.Send(event.Event{Type: event.TypeTask, Row: s.Row, Task: t.Title, Hosts: ledger.Names(hosts), Earlier: earlier})
+	run.ledger.RetellMends(s.ID, s.Row)
+
+	cells = run.crew.Work(t, cells, at)
 	// A breakpoint on a block or a role waits for the first task in it that runs.
-	if slices.ContainsFunc(jobs, func(j *job) bool { return j.total == nil || !j.total.skipped }) {
+	if slices.ContainsFunc(cells, func(c *ledger.Cell) bool { return !c.Total().Skipped }) {
 		for _, h := range hosts {
-			h.entered = nil
+			h.Course.Entered = nil
 		}
 	}
-	t.settle(slices.DeleteFunc(jobs, func(j *job) bool { return j.total == nil }))
+	w.settle(t, cells)
 }
 
-// workers is the hosts that do the task themselves.
-func (t *task) workers() []*host {
-	if t.once {
-		return t.hosts[:1]
+// takers gives those of some hosts that take a step.
+func (w *walker) takers(s *outline.Step, hosts []*ledger.Host) []*ledger.Host {
+	book, n := w.run.ledger, s.Node()
+	if role := n.Role; role != nil && !role.AllowDuplicates && !n.IsHandler {
+		hosts = ledger.Only(hosts, func(h *ledger.Host) bool { return !book.HasDone(h, role) })
 	}
-	return t.hosts
-}
-
-func (t *task) throttle() chan struct{} {
-	t.step.once.Do(func() {
-		if limit, _ := t.number(playbook.Throttle, t.scope, 0); limit > 0 {
-			t.step.throttle = make(chan struct{}, int(limit))
-		}
-	})
-	return t.step.throttle
-}
-
-func (t *task) launch() []*job {
-	hazards := t.foresee(nil)
-	hosts := t.workers()
-	jobs := make([]*job, len(hosts))
-	for i, h := range hosts {
-		jobs[i] = t.newJob(h)
-		jobs[i].hazard = hazards[h.name]
-	}
-	if t.quick() {
-		t.launchQuick(jobs)
-		return jobs
-	}
-	byHost := make(map[*host]*job, len(jobs))
-	for _, j := range jobs {
-		byHost[j.host] = j
-	}
-	t.fanOut(hosts, t.pinned == nil, t.throttle(), func(h *host, held *permit) {
-		j := byHost[h]
-		j.permit = held
-		j.run()
-		j.learn(h)
-	})
-	return jobs
-}
-
-// quick reports whether the task neither waits for anything nor can be stopped at.
-func (t *task) quick() bool {
-	n := t.node
-	return !takesTime(n.Module) && n.Get(playbook.Until) == nil && n.Get(playbook.Retries) == nil &&
-		n.Get(playbook.Throttle) == nil && (n.Loop == nil || field(n.Loop.Control, "pause") == nil) &&
-		!t.Session.Armed() && t.debugger(t.scope) == ""
-}
-
-// launchQuick shares the jobs among a few goroutines, and tells of them in the order of the play.
-func (t *task) launchQuick(jobs []*job) {
-	var next atomic.Int64
-	work := func() {
-		for i := int(next.Add(1)) - 1; i < len(jobs); i = int(next.Add(1)) - 1 {
-			jobs[i].quick = true
-			jobs[i].run()
+	w.dropAsked(s, hosts)
+	if goesOn := w.run.options.GoesOn; goesOn != nil {
+		for _, h := range hosts {
+			if h.Active() && !goesOn(h.Name) && !book.Past().Finished(s.ID, h.Name) {
+				book.LeaveOut(h, placeOf(s))
+			}
 		}
 	}
-	var helpers sync.WaitGroup
-	for range min(len(jobs), cap(t.forks)) - 1 {
-		helpers.Go(work)
-	}
-	work()
-	helpers.Wait()
-	for _, j := range jobs {
-		for _, e := range j.untold {
-			t.Stream.Send(*e)
+	return ledger.Only(hosts, (*ledger.Host).Active)
+}
+
+// dropAsked takes out the hosts that the operator dropped while they had no task running. next is nil at a batch's end.
+func (w *walker) dropAsked(next *outline.Step, hosts []*ledger.Host) {
+	run := w.run
+	for _, h := range hosts {
+		s := next
+		if s == nil {
+			s = w.batch.Step(h.Row())
 		}
-		j.untold = nil
-		j.learn(j.host)
+		if s == nil || !run.life.Host(h.Name).Dropped() {
+			continue
+		}
+		run.ledger.Drop(h, placeOf(s))
+		result := emit.JSON(templating.DictOf("changed", false, "msg", lifetime.ErrDropped.Error()))
+		run.project.Stream.Send(event.Event{Type: event.TypeResult, Row: s.Row, Task: s.Title(), Host: h.Name, Status: event.Failed, Result: result})
 	}
 }
 
-// debugger is the task's `debugger:` keyword, or what the strategy or the configuration says in its place.
-func (t *task) debugger(scope *vars.Scope) string {
-	if v, _ := t.keyword(playbook.Debugger, scope); v != nil {
-		return templating.Str(v)
+// task readies a step. In a resumed run, the host that did a task for all stays the one that does it.
+func (w *walker) task(s *outline.Step, hosts []*ledger.Host) (*turn.Task, error) {
+	past, ctx := w.run.ledger.Past(), w.run.life.Waiting()
+	if w.cleaning > 0 {
+		ctx = w.run.life.Work()
 	}
-	if t.strategy == "debug" || t.Config.Flag(config.TaskDebugger) {
-		return onTrouble
+	begun := past.Begun(s.ID)
+	if begun == nil {
+		return w.run.preparer.Task(ctx, s, hosts)
 	}
-	return ""
+	if doer := past.Doer(s.ID); begun.Once != ledger.ForEach && doer != "" {
+		first := w.run.ledger.Host(doer)
+		if past.Finished(s.ID, doer) || slices.Contains(hosts, first) {
+			hosts = append([]*ledger.Host{first}, ledger.Only(hosts, func(h *ledger.Host) bool { return h != first })...)
+		}
+	}
+	if slices.ContainsFunc(hosts, func(h *ledger.Host) bool { return !past.Finished(s.ID, h.Name) }) {
+		return w.run.preparer.Task(ctx, s, hosts)
+	}
+	return w.run.preparer.Again(ctx, s, hosts, begun)
 }
 
-// patience is the context of what only waits.
-func (w *walker) patience() context.Context {
-	if w.cleaning > 0 && Ending(w.ending.Load()) == Cleanup {
-		return w.ctx
-	}
-	return w.patient
+// confirmed asks Ansible's question before a task, under its --step.
+func (w *walker) confirmed(t *turn.Task) bool {
+	confirm := w.run.options.Confirm
+	return confirm == nil || t.Form.Node.Kind == playbook.Meta && t.Once == ledger.ForEach || confirm(t.Title)
 }
 
-func (t *task) watched() *hazard.Task {
-	return &hazard.Task{
-		Node: t.node, Row: t.step.row, Title: t.title, Scope: t.scope.Traced(nil), Env: quiet(t.env), Batch: t.ordinal, Free: t.free(),
-		Once: t.once && !control.Once(t.node.Module.Name), AtOnce: !t.once && cap(t.forks) > 1 && cap(t.throttle()) != 1,
+// settle makes the cells count, in the order of the play.
+func (w *walker) settle(t *turn.Task, cells []*ledger.Cell) {
+	run, n := w.run, t.Form.Node
+	run.project.Store.Inventory().Recheck()
+	if turn.TakesTime(n.Module) {
+		t.Play().Vars.DoubtFiles()
+	}
+	before := w.marks(t, cells)
+	var troubled *ledger.Cell
+	for _, c := range cells {
+		run.ledger.Settle(c, w.sharing(t))
+		w.notify(t, c)
+		if total := c.Total(); total.Unreachable && (total.Ignored || !t.Play().Strategy.Apart()) {
+			run.crew.Executor.ForgetFailures()
+		}
+		if troubled == nil && c.Counts() {
+			troubled = c
+		}
+	}
+	included, unloaded := w.include(t, cells, before)
+	if troubled == nil {
+		troubled = unloaded
+	}
+	if troubled != nil && !t.Play().Strategy.Apart() {
+		w.spread(t, troubled)
+	}
+	run.crew.Seer.TaskEnded(t)
+	for _, in := range included {
+		w.walk([]*outline.Step{in.Step}, in.Hosts)
+	}
+	if n.Kind == playbook.Meta {
+		w.meta(t, cells)
+	}
+}
+
+// sharing says who receives the result of a task that runs once: all the rest of the batch, failed hosts too.
+func (w *walker) sharing(t *turn.Task) ledger.Sharing {
+	if t.Once == ledger.ForEach || t.Play().Strategy.Apart() {
+		return ledger.Sharing{}
+	}
+	with := ledger.Sharing{Stats: t.Hosts}
+	if t.Once != ledger.Unshared {
+		with.Covered = ledger.Only(w.batch.Hosts, func(h *ledger.Host) bool { return h != t.Hosts[0] && h.State() != ledger.Unreachable })
+	}
+	return with
+}
+
+func (w *walker) notify(t *turn.Task, c *ledger.Cell) {
+	handlers, project := t.Play().Handlers, w.run.project
+	for _, name := range c.Notified() {
+		switch {
+		case handlers.Answering(name) != nil:
+			w.run.ledger.Notify(c, name)
+		case project.Config.Flag(config.MissingHandler):
+			fault := handlers.Unknown(c.Node, name)
+			fault.Msg += "; the task has made its change"
+			w.run.life.Abort(fault, c.Node, event.ExitError)
+		default:
+			project.Stream.Notice(c.Node.Pos, handlers.Unknown(c.Node, name).Msg)
+		}
 	}
 }

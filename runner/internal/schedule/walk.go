@@ -1,126 +1,97 @@
 package schedule
 
 import (
+	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
 )
 
 // walker takes some hosts through a batch's outline in step with each other.
 type walker struct {
-	*batch
-	pinned   *permit // under host_pinned, the fork that its host keeps
-	cleaning int     // how many always sections it is in
+	run      *Scheduler
+	batch    *outline.Batch
+	shared   *verdicts
+	cleaning int // how many always sections it is in
 }
 
 // over reports whether the walker should start nothing more.
 func (w *walker) over() bool {
-	ending := Ending(w.ending.Load())
-	return w.halted || w.ended.Load() || ending > Cleanup || ending == Cleanup && w.cleaning == 0
+	return w.shared.halted.Load() || w.shared.endsBatch.Load() || w.run.life.Forbids(w.cleaning > 0)
 }
 
-func (w *walker) through(hosts []*host) {
-	if w.gather != nil {
-		w.walk([]*step{w.gather}, only(hosts, func(h *host) bool { return w.gathering != "smart" || !h.vars.Gathered() }))
+func (w *walker) through(hosts []*ledger.Host) {
+	if gather := w.batch.Gather; gather != nil {
+		w.walk([]*outline.Step{gather}, ledger.Only(hosts, w.gathers))
 	}
-	for _, section := range w.sections {
-		if section.flush == nil {
+	for _, section := range w.batch.Sections {
+		if section.Flush == nil {
 			continue
 		}
-		began := only(hosts, (*host).active)
-		steps, flush := func() { w.walk(section.steps, began) }, func() { w.flush(section.flush, began) }
-		if w.forceHandlers {
-			regardless(began, steps, flush)
+		began := ledger.Only(hosts, (*ledger.Host).Active)
+		steps := func() { w.walk(section.Steps, began) }
+		flush := func() { w.flush(section.Flush, began) }
+		if w.batch.Play.ForceHandlers {
+			w.regardless(began, steps, flush)
 		} else {
 			steps()
 			flush()
 		}
 	}
+	w.dropAsked(nil, ledger.Only(hosts, (*ledger.Host).Active))
 }
 
-func (w *walker) walk(steps []*step, hosts []*host) {
+func (w *walker) gathers(h *ledger.Host) bool {
+	return w.batch.Play.Gathering == outline.Always || !h.Vars.Gathered() || w.run.ledger.Past().Finished(w.batch.Gather.ID, h.Name)
+}
+
+func (w *walker) walk(steps []*outline.Step, hosts []*ledger.Host) {
 	for _, s := range steps {
-		if hosts = only(hosts, (*host).active); len(hosts) == 0 || w.over() {
+		hosts = ledger.Only(hosts, (*ledger.Host).Active)
+		if len(hosts) == 0 {
 			return
 		}
-		n := s.node()
-		if !n.Holds() {
-			w.perform(s, hosts)
-			continue
+		if w.over() {
+			w.interrupt(s, hosts)
+			return
 		}
-		for _, h := range hosts {
-			h.entered = append(h.entered, n)
-		}
-		switch n.Kind {
-		case playbook.Block:
-			w.block(s, hosts)
-		case playbook.RoleUse:
-			w.role(s, hosts)
-		default:
-			w.walk(s.tasks, hosts)
-		}
-		for _, h := range hosts {
-			h.entered = h.entered[:max(0, len(h.entered)-1)]
+		if s.IsTask() {
+			w.perform(s, hosts, ledger.Mark{})
+		} else {
+			w.enter(s, hosts)
 		}
 	}
 }
 
-func (w *walker) block(s *step, hosts []*host) {
-	if s.always == nil {
-		w.rescue(s, hosts)
+// interrupt notes, if it is a stop that keeps hosts from a step, the first task that they miss.
+func (w *walker) interrupt(s *outline.Step, hosts []*ledger.Host) {
+	if !w.run.life.Stopped() {
 		return
 	}
-	regardless(hosts, func() { w.rescue(s, hosts) }, func() {
-		w.cleaning++
-		w.walk(s.always, hosts)
-		w.cleaning--
-	})
-}
-
-// rescue walks a block's tasks, and then its rescue with the hosts that failed.
-func (w *walker) rescue(s *step, hosts []*host) {
-	if s.rescue == nil {
-		w.walk(s.tasks, hosts)
+	for first := range outline.Tasks([]*outline.Step{s}) {
+		for _, h := range hosts {
+			w.run.ledger.Interrupt(h, placeOf(first))
+		}
 		return
 	}
-	for _, h := range hosts {
-		h.rescuers++
-	}
-	w.walk(s.tasks, hosts)
-	var rescued []*host
-	for _, h := range hosts {
-		if h.rescuers--; h.failing && !h.doomed && !h.gone && !w.over() {
-			h.failing, rescued = false, append(rescued, h)
-		}
-	}
-	w.walk(s.rescue, rescued)
 }
 
-// regardless does work, and then cleans up even for the hosts that failed, whose failure then goes on its way.
-func regardless(hosts []*host, work, clean func()) {
-	for _, h := range hosts {
-		h.cleaners++
-	}
-	work()
-	type state struct{ failing, doomed bool }
-	before := make([]state, len(hosts))
-	for i, h := range hosts {
-		before[i], h.failing, h.doomed = state{h.failing, h.doomed}, false, false
-		h.cleaners--
-	}
-	clean()
-	for i, h := range hosts {
-		h.failing, h.doomed = h.failing || before[i].failing, h.doomed || before[i].doomed
-	}
-}
+func placeOf(s *outline.Step) ledger.Place { return ledger.Place{Row: s.Row, Title: s.Title()} }
 
-func (w *walker) role(s *step, hosts []*host) {
-	role := s.node().Role
-	w.walk(s.tasks, hosts)
+// enter walks a step that holds others.
+func (w *walker) enter(s *outline.Step, hosts []*ledger.Host) {
+	n := s.Node()
 	for _, h := range hosts {
-		if h.leaving == role {
-			h.leaving = nil
-		}
-		if h.active() && h.ran[role.Identity] {
-			mark(&h.done, role.Identity)
+		h.Course.Entered = append(h.Course.Entered, n)
+	}
+	if n.Kind == playbook.Block {
+		w.block(s, hosts)
+	} else {
+		w.walk(s.Tasks, hosts)
+	}
+	for _, h := range hosts {
+		h.Course.Entered = h.Course.Entered[:max(0, len(h.Course.Entered)-1)]
+		if n.Kind == playbook.RoleUse {
+			w.run.ledger.LeaveRole(h, n.Role)
 		}
 	}
 }

@@ -14,6 +14,8 @@ type Frame struct {
 	play *Play
 	node *playbook.Node
 
+	looking bool // it is for looking ahead, so the name of a vars_files entry runs no lookup
+
 	defaults []Layer // below the inventory
 	own      []Layer // the play's, below vars_files
 	task     []Layer // roles, blocks and the task, below include_vars
@@ -57,7 +59,15 @@ func (p *Play) Frame(n *playbook.Node) *Frame {
 		}
 		add(&f.params, "the include's loop", at.Params)
 	}
+	p.store.renew(f.defaults, f.own, f.task, f.params)
 	return f
+}
+
+// Looking returns the frame for looking ahead.
+func (f *Frame) Looking() *Frame {
+	looking := *f
+	looking.looking = true
+	return &looking
 }
 
 // addRole adds what a role sees: the roles around it, its dependencies, and its own files.
@@ -105,8 +115,8 @@ func (f *Frame) magic(name string) (any, bool) {
 		roles := f.play.roles()
 		return roleNames(append(roles, dependencies(roles)...)), true
 	case "ansible_play_name", "ansible_play_hosts", "ansible_play_hosts_all", "ansible_play_batch", "play_hosts", "ansible_current_hosts", "ansible_failed_hosts":
-		if f.play.Magic != nil {
-			return f.play.Magic(name)
+		if f.play.magic != nil {
+			return f.play.magic(name)
 		}
 	}
 	if f.node.Role != nil {

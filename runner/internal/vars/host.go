@@ -1,6 +1,7 @@
 package vars
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -27,11 +28,13 @@ type Source struct {
 	Origin string
 	Pos    templating.Pos
 	Hidden bool // no_log
+	Row    int  // of the task, if a task wrote them
 }
 
 type entry struct {
 	value  any
 	source *Source
+	order  int64 // the host's version when the name was first written
 }
 
 // Host is what one host has learned during the run.
@@ -52,10 +55,12 @@ func (h *Host) get(kind Kind, name string) (entry, bool) {
 	return e, ok
 }
 
+// names lists a kind's variables in the order in which they were first written.
 func (h *Host) names(kind Kind) []string {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
-	return slices.Sorted(maps.Keys(h.learned[kind]))
+	learned := h.learned[kind]
+	return slices.SortedFunc(maps.Keys(learned), func(a, b string) int { return cmp.Compare(learned[a].order, learned[b].order) })
 }
 
 // Hides reports whether the host got a variable from a no_log task.
@@ -79,8 +84,11 @@ func (h *Host) put(kind Kind, name string, value any, source *Source) {
 	if h.learned[kind] == nil {
 		h.learned[kind] = map[string]entry{}
 	}
-	h.learned[kind][name] = entry{value, source}
-	h.version.Add(1)
+	order := h.version.Add(1)
+	if earlier, ok := h.learned[kind][name]; ok {
+		order = earlier.order
+	}
+	h.learned[kind][name] = entry{value, source, order}
 }
 
 // AddFacts takes in a module's ansible_facts. A fact never decides how a host is reached.
@@ -210,4 +218,9 @@ func (h *Host) Restore(facts *templating.Dict, source *Source) {
 	if _, ok := facts.Get(gatheredMark); ok {
 		h.MarkGathered()
 	}
+}
+
+// IsLoginPassword reports whether a variable holds the password of a login or of become.
+func IsLoginPassword(name string) bool {
+	return strings.HasPrefix(name, "ansible_") && IsPassword(name)
 }

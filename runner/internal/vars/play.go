@@ -1,6 +1,7 @@
 package vars
 
 import (
+	"errors"
 	"slices"
 	"sync"
 
@@ -14,28 +15,35 @@ type Play struct {
 	play   *playbook.Play
 	loader *playbook.Loader
 	env    templating.Env
+	magic  func(name string) (any, bool)
 
-	// Magic answers for the play's name and lists of hosts. It may be nil.
-	Magic func(name string) (any, bool)
 	// Prompted is what vars_prompt asked for.
 	Prompted *templating.Dict
 
 	mu       sync.Mutex
 	included []*playbook.Role
 	files    map[*Host]loadedFiles // under nil, for no host
+	doubts   int64                 // how often DoubtFiles was called
 	fresh    map[string]bool       // the paths that have been read since DoubtFiles
 }
 
 type loadedFiles struct {
-	version int64
-	layers  []Layer
+	doubts, version int64
+	layers          []Layer
 }
 
-// Play starts the variables of a play.
-func (s *Store) Play(play *playbook.Play, loader *playbook.Loader, env templating.Env) *Play {
+// Play starts the variables of a play. magic answers for its name and its lists of hosts, and may be nil.
+func (s *Store) Play(play *playbook.Play, loader *playbook.Loader, env templating.Env, magic func(name string) (any, bool)) *Play {
 	env.SearchPath = []string{play.Dir}
-	s.playDir.Store(&play.Dir)
-	return &Play{store: s, play: play, loader: loader, env: env, files: map[*Host]loadedFiles{}, fresh: map[string]bool{}}
+	return &Play{
+		store: s, play: play, loader: loader, env: env, magic: magic, Prompted: templating.NewDict(),
+		files: map[*Host]loadedFiles{}, fresh: map[string]bool{},
+	}
+}
+
+// Enter makes this the play whose folder hostvars gives as playbook_dir.
+func (p *Play) Enter() {
+	p.store.playDir.Store(&p.play.Dir)
 }
 
 // AddRoles makes included roles part of the play.
@@ -59,7 +67,7 @@ func (p *Play) roles() []*playbook.Role {
 func (p *Play) DoubtFiles() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	clear(p.files)
+	p.doubts++
 	clear(p.fresh)
 }
 
@@ -75,7 +83,7 @@ func (p *Play) readVars(path string, pos templating.Pos) (*templating.Dict, erro
 
 // varsFiles loads the play's vars_files for a scope's host. A name may use the host's variables and the
 // files before it, so they are looked at again whenever the host has learned something.
-func (p *Play) varsFiles(s Scope) ([]Layer, error) {
+func (p *Play) varsFiles(s Scope, looking bool) ([]Layer, error) {
 	written, pos := p.play.Option("vars_files")
 	if written == nil {
 		return nil, nil
@@ -87,14 +95,20 @@ func (p *Play) varsFiles(s Scope) ([]Layer, error) {
 	}
 	p.mu.Lock()
 	known, ok := p.files[key]
+	doubts := p.doubts
 	p.mu.Unlock()
-	if ok && known.version == version {
+	if ok && known.version == version && known.doubts == doubts {
 		return known.layers, nil
 	}
+	env := p.env
+	env.NoEffects = env.NoEffects || looking
 	for _, choices := range playbook.List(written) {
-		path, undecided := p.findFile(playbook.List(choices), &s)
+		path, undecided := findFile(&env, playbook.List(choices), &s)
+		if looking && errors.Is(undecided, templating.ErrEffect) {
+			return known.layers, nil // as the last task found them
+		}
 		if path == "" {
-			if !undecided {
+			if undecided == nil && !looking {
 				p.loader.Notice(pos, "vars_files names "+templating.Repr(choices)+", and there is no such file; it is left out")
 			}
 			continue
@@ -105,26 +119,29 @@ func (p *Play) varsFiles(s Scope) ([]Layer, error) {
 		}
 		s.files = append(s.files, Layer{"vars_files", vars})
 	}
+	if looking && len(s.files) < len(playbook.List(written)) {
+		return s.files, nil // the task itself is to say what is missing
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.files[key] = loadedFiles{version, s.files}
+	p.files[key] = loadedFiles{doubts, version, s.files}
 	return s.files, nil
 }
 
 // findFile gives the first of the choices that exists. A name that needs a fact waits until there is one.
-func (p *Play) findFile(choices []any, s *Scope) (path string, undecided bool) {
+func findFile(env *templating.Env, choices []any, s *Scope) (path string, undecided error) {
 	for _, choice := range choices {
-		name, err := p.env.Render(choice, s)
+		name, err := env.Render(choice, s)
 		if err != nil {
-			return "", true
+			return "", err
 		}
 		for _, name := range playbook.List(name) {
-			if path, err := p.env.FindFile("vars", templating.Str(name)); err == nil {
-				return path, false
+			if path, err := env.FindFile("vars", templating.Str(name)); err == nil {
+				return path, nil
 			}
 		}
 	}
-	return "", false
+	return "", nil
 }
 
 func hasTemplate(v any) bool {

@@ -3,7 +3,6 @@ package vars
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"playhead/inventory"
 	"playhead/runner/internal/playbook"
@@ -21,6 +20,7 @@ type Scope struct {
 	fallback func(name string) (any, bool)
 	standIn  string // what inventory_hostname says instead of the host's name
 	trace    func(host *Host, name string, found bool)
+	reads    *Reads
 
 	unwatched bool // OnPassword is using it, and must not be called again
 
@@ -33,7 +33,7 @@ func (f *Frame) Scope(host *Host) (*Scope, error) {
 	s := &Scope{store: f.play.store, host: host, frame: f}
 	var err error
 	s.inventoryLayers() // without all its files, a host's name might lead to another machine
-	s.files, err = f.play.varsFiles(*s)
+	s.files, err = f.play.varsFiles(*s, f.looking)
 	return s, cmp.Or(s.unread, err)
 }
 
@@ -74,15 +74,30 @@ func (s *Scope) Otherwise(fallback func(name string) (any, bool)) *Scope {
 // Traced returns the scope with a function that hears of every name that is read, through hostvars too.
 func (s *Scope) Traced(trace func(host *Host, name string, found bool)) *Scope {
 	traced := *s
-	traced.trace = trace
+	traced.trace, traced.reads = trace, nil
 	return &traced
+}
+
+// Noting returns the scope with a list that gains each definition that is read, through hostvars too.
+func (s *Scope) Noting(reads *Reads) *Scope {
+	noting := *s
+	noting.reads = reads
+	return &noting
+}
+
+// Implied gives a name that nothing defines, but that the route implies.
+func (s *Scope) Implied(name string) (any, bool) {
+	if s.fallback == nil {
+		return nil, false
+	}
+	return s.fallback(name)
 }
 
 // Delegate gives the variables by which a delegate is reached: its own, at the same task, except that
 // inventory_hostname stays the original host's.
 func (s *Scope) Delegate(delegate *Host) (*Scope, error) {
 	other, err := s.frame.Scope(delegate)
-	other.locals, other.trace, other.standIn = s.locals, s.trace, s.host.Name
+	other.locals, other.trace, other.reads, other.standIn = s.locals, s.trace, s.reads, s.host.Name
 	return other, err
 }
 
@@ -92,12 +107,25 @@ type Definition struct {
 	Origin string
 	Owner  string // the host that it belongs to, if it is not the play's or the run's
 	Hidden bool   // it came from a no_log task
+	Row    int    // of the task that wrote it, if one did
+	Rung   Rung
 
 	isData bool
 	name   string
 	vars   *templating.Dict
 	pos    templating.Pos
 }
+
+// Rung says what sort of place a definition comes from.
+type Rung int
+
+// The rungs that some caller tells apart.
+const (
+	Written Rung = iota // in a file, or on the command line
+	Learned             // during the run
+	Local               // by the task itself, as a loop's item is
+	BuiltIn
+)
 
 // Pos is where the definition is written.
 func (d Definition) Pos() templating.Pos {
@@ -113,7 +141,7 @@ func (s *Scope) Lookup(name string) (any, bool) {
 	if !found && s.fallback != nil {
 		return s.fallback(name)
 	}
-	if found && strings.HasPrefix(name, "ansible_") && IsPassword(name) && s.store.OnPassword != nil && !s.unwatched {
+	if found && IsLoginPassword(name) && s.store.OnPassword != nil && !s.unwatched {
 		inner := *s
 		inner.unwatched = true
 		s.store.OnPassword(winner.Value, &inner)
@@ -131,7 +159,7 @@ func (s *Scope) Winner(name string) (winner Definition, found bool) {
 		if !found {
 			winner, found = d, true
 			_, isDict = d.Value.(*templating.Dict)
-			return isDict && s.store.Merge && d.Origin != loopOrigin
+			return isDict && s.store.Merge && d.Rung != Local
 		}
 		base, merges := d.Value.(*templating.Dict)
 		if isDict && merges {
@@ -141,6 +169,9 @@ func (s *Scope) Winner(name string) (winner Definition, found bool) {
 	})
 	if s.trace != nil {
 		s.trace(s.host, name, found)
+	}
+	if s.reads != nil && found {
+		s.reads.add(Read{Host: s.host, Name: name, Definition: winner})
 	}
 	return winner, found
 }
@@ -154,8 +185,6 @@ func (s *Scope) Definitions(name string) []Definition {
 	})
 	return all
 }
-
-const loopOrigin = "this task"
 
 // each is the ladder of precedence, from the top.
 func (s *Scope) each(name string, yield func(Definition) bool) {
@@ -175,8 +204,7 @@ func (s *Scope) each(name string, yield func(Definition) bool) {
 		s.aboutHost(name, yield) &&
 		(!s.store.InjectFacts && name != "ansible_local" || s.learned(Fact, name, yield)) &&
 		s.fromInventory(name, yield) &&
-		layers(f.defaults, name, yield) &&
-		layers(s.store.Defaults, name, yield)
+		layers(f.defaults, name, yield)
 }
 
 func layers(from []Layer, name string, yield func(Definition) bool) bool {
@@ -194,7 +222,7 @@ func (s *Scope) learned(kind Kind, name string, yield func(Definition) bool) boo
 	}
 	e, ok := s.host.get(kind, name)
 	return !ok || yield(Definition{
-		Value: e.value, Origin: e.source.Origin, Owner: s.host.Name, Hidden: e.source.Hidden,
+		Value: e.value, Origin: e.source.Origin, Owner: s.host.Name, Hidden: e.source.Hidden, Row: e.source.Row, Rung: Learned,
 		pos: e.source.Pos, isData: kind == Fact || kind == Set,
 	})
 }
@@ -225,20 +253,20 @@ func (s *Scope) aboutHost(name string, yield func(Definition) bool) bool {
 	if name == "ansible_facts" {
 		v, ok = s.host.Facts(), true
 	}
-	return !ok || yield(Definition{Value: v, Origin: "built in", isData: true})
+	return !ok || yield(Definition{Value: v, Origin: "built in", Rung: BuiltIn, isData: true})
 }
 
 func (s *Scope) builtIn(name string, yield func(Definition) bool) bool {
-	if v, ok := s.locals.Get(name); ok && !yield(Definition{Value: v, Origin: loopOrigin, isData: true}) {
+	if v, ok := s.locals.Get(name); ok && !yield(Definition{Value: v, Origin: "this task", Rung: Local, isData: true}) {
 		return false
 	}
 	// In a task this name is the keyword's, whatever variable has it too.
 	if name == "environment" && s.frame != nil && s.frame.node.Kind != playbook.Root {
-		return yield(Definition{Value: append([]any{}, s.frame.node.Values(playbook.Environment)...), Origin: "built in: the environment keyword"})
+		return yield(Definition{Value: append([]any{}, s.frame.node.Values(playbook.Environment)...), Origin: "built in: the environment keyword", Rung: BuiltIn})
 	}
 	v, ok := s.magic(name)
 	_, isScope := v.(templating.Scope)
-	return !ok || yield(Definition{Value: v, Origin: "built in", isData: !isScope})
+	return !ok || yield(Definition{Value: v, Origin: "built in", Rung: BuiltIn, isData: !isScope})
 }
 
 func (s *Scope) magic(name string) (any, bool) {
@@ -262,34 +290,51 @@ func (s *Scope) magic(name string) (any, bool) {
 	return s.store.Magic.Get(name)
 }
 
-// Names implements templating.Scope. It leaves out hostvars and vars, which hold the scope itself.
+// Names implements templating.Scope. As in Ansible, they come in the order in which they are first defined, from the
+// weakest layer up. It leaves out hostvars and vars, which hold the scope itself.
 func (s *Scope) Names() []string {
-	names := []string{"groups", "inventory_hostname", "inventory_hostname_short", "group_names", "inventory_file", "inventory_dir", "ansible_facts", "playbook_dir"}
-	dicts := []*templating.Dict{s.locals, s.store.Magic}
-	shared := slices.Concat(s.store.Extra, s.files)
-	if f := s.frame; f != nil {
-		names, shared = append(names, frameMagic...), slices.Concat(shared, f.defaults, f.own, f.task, f.params)
+	var f Frame
+	if s.frame != nil {
+		f = *s.frame
 	}
-	for _, layer := range shared {
-		dicts = append(dicts, layer.Vars)
+	var names []string
+	written := func(layers ...Layer) {
+		for _, layer := range layers {
+			for key := range layer.Vars.All() {
+				names = append(names, templating.Str(key))
+			}
+		}
 	}
+	learned := func(kinds ...Kind) {
+		for _, kind := range kinds {
+			if s.host != nil {
+				names = append(names, s.host.names(kind)...)
+			}
+		}
+	}
+	written(f.defaults...)
 	for _, layer := range s.inventoryLayers() {
-		dicts = append(dicts, layer.Vars)
+		written(Layer{Vars: layer.Vars})
 	}
-	for _, dict := range dicts {
-		for key := range dict.All() {
-			names = append(names, templating.Str(key))
+	names = append(names, "inventory_file", "inventory_dir", "inventory_hostname", "inventory_hostname_short", "group_names", "ansible_facts")
+	learned(Fact)
+	written(slices.Concat(f.own, s.files, f.task)...)
+	learned(Included, Set)
+	written(slices.Concat(f.params, s.store.Extra)...)
+	learned(Override)
+	names = append(names, "playbook_dir", "groups")
+	if s.frame != nil {
+		names = append(names, frameMagic...)
+	}
+	written(Layer{Vars: s.store.Magic}, Layer{Vars: s.locals})
+
+	quiet, seen := s.Traced(nil), make(map[string]bool, len(names))
+	return slices.DeleteFunc(names, func(name string) bool {
+		if seen[name] {
+			return true
 		}
-	}
-	for kind := range kindCount {
-		if s.host != nil {
-			names = append(names, s.host.names(kind)...)
-		}
-	}
-	slices.Sort(names)
-	quiet := s.Traced(nil)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
-		_, ok := quiet.Winner(name)
-		return !ok
+		seen[name] = true
+		_, defined := quiet.Winner(name)
+		return !defined
 	})
 }

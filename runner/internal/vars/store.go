@@ -4,6 +4,7 @@ package vars
 
 import (
 	"iter"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,7 +24,6 @@ type Layer struct {
 // Store is everything about variables that outlives a play.
 type Store struct {
 	Extra       []Layer          // -e, the last winning
-	Defaults    []Layer          // from the configuration, below all else
 	Magic       *templating.Dict // what describes the whole run, such as ansible_check_mode
 	Merge       bool             // hash_behaviour: dictionaries merge instead of replacing
 	InjectFacts bool
@@ -33,6 +33,31 @@ type Store struct {
 	inventory atomic.Pointer[inventory.Inventory]
 	playDir   atomic.Pointer[string] // of the play that began last
 	hosts     sync.Map               // name → *Host
+	renewed   atomic.Pointer[map[*templating.Dict]*templating.Dict]
+}
+
+// Renew makes later frames use dictionaries that were read again in place of the old ones. It is for one caller at a time.
+func (s *Store) Renew(fresh map[*templating.Dict]*templating.Dict) {
+	all := map[*templating.Dict]*templating.Dict{}
+	if earlier := s.renewed.Load(); earlier != nil {
+		maps.Copy(all, *earlier)
+	}
+	maps.Copy(all, fresh)
+	s.renewed.Store(&all)
+}
+
+func (s *Store) renew(lists ...[]Layer) {
+	renewed := s.renewed.Load()
+	if renewed == nil {
+		return
+	}
+	for _, layers := range lists {
+		for i := range layers {
+			for (*renewed)[layers[i].Vars] != nil {
+				layers[i].Vars = (*renewed)[layers[i].Vars]
+			}
+		}
+	}
 }
 
 // Inventory is the current inventory, which `meta: refresh_inventory` replaces.
@@ -40,6 +65,14 @@ func (s *Store) Inventory() *inventory.Inventory { return s.inventory.Load() }
 
 // SetInventory replaces the inventory. What hosts have learned stays.
 func (s *Store) SetInventory(inv *inventory.Inventory) { s.inventory.Store(inv) }
+
+// IsExtra reports whether -e gives a variable.
+func (s *Store) IsExtra(name string) bool {
+	return slices.ContainsFunc(s.Extra, func(l Layer) bool {
+		_, ok := l.Vars.Get(name)
+		return ok
+	})
+}
 
 // Canonical gives the name under which a host's variables are kept: the controller has three names.
 func (s *Store) Canonical(name string) string {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -33,7 +34,11 @@ func (p *Plain) addition(e event.Event) {
 			p.line(plain, "Changes made in the debugger, which are not in the playbook:")
 		}
 		for _, mend := range p.mends {
-			p.line(plain, "  "+placed(mend.Pos, strings.TrimPrefix(mend.Task+": "+mend.Text, ": ")+", for "+event.Names(mend.Hosts)))
+			text := strings.TrimPrefix(mend.Task+": "+mend.Text, ": ")
+			if mend.Hosts != nil {
+				text += ", for " + event.Names(mend.Hosts)
+			}
+			p.line(plain, "  "+placed(mend.Pos, text))
 		}
 	}
 }
@@ -88,9 +93,40 @@ func (p *Plain) stop(stop *event.Stop) {
 		p.line(purple, "stopped "+key+": "+event.Names(hosts[key]))
 	}
 	switch {
+	case selected.Cause == event.Review || selected.Cause == event.Guess:
+		p.review(stop.Holds)
+	case selected.Cause == event.InFlight:
+		p.line(plain, "  'retry' sends it again, and 'skip' takes it as done")
 	case selected.Problem != nil:
 		p.line(red, selected.Problem.Error())
 	case selected.After:
 		p.line(plain, "  "+selected.Host+": "+string(selected.Status)+" => "+oneLine(selected.Result))
+	}
+}
+
+// review shows the changes that wait for approval, equal ones together. For a task that has no diff to show, it says what
+// will run and where.
+func (p *Plain) review(holds []event.Hold) {
+	var changes []string
+	hosts := map[string][]string{}
+	for _, hold := range holds {
+		if hold.Cause != event.Review && hold.Cause != event.Guess {
+			continue
+		}
+		change := cmp.Or(oneLine(hold.Args), "(no_log hides its arguments)")
+		if hold.Detail != nil && hold.Detail.Diff != "" {
+			change = strings.TrimSuffix(hold.Detail.Diff, "\n")
+		}
+		if hold.Route != nil && hold.Route.Machine() != hold.Host {
+			change = "on " + hold.Route.Machine() + ": " + change
+		}
+		if hosts[change] == nil {
+			changes = append(changes, change)
+		}
+		hosts[change] = append(hosts[change], hold.Host)
+	}
+	for _, change := range changes {
+		p.line(yellow, event.Names(hosts[change])+":")
+		p.line(plain, change)
 	}
 }

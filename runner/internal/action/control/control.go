@@ -39,7 +39,7 @@ type Outcome struct {
 	Templates bool // Vars were read from a file, and are rendered when used
 	Cacheable bool // Vars are facts too
 
-	Join  func(*inventory.Inventory)
+	Join  *Join
 	Stats *Stats
 }
 

@@ -14,6 +14,23 @@ import (
 	"playhead/templating"
 )
 
+// Join is a change to the inventory: add_host's if Group is empty, and otherwise group_by's.
+type Join struct {
+	Host   string
+	Group  string
+	Groups []string // the host's, or the group's parents
+	Vars   *templating.Dict
+}
+
+// Apply makes the change. Making it again changes nothing.
+func (j *Join) Apply(inv *inventory.Inventory) {
+	if j.Group == "" {
+		inv.AddHost(j.Host, j.Groups, j.Vars)
+		return
+	}
+	inv.AddToGroup(j.Host, j.Group, j.Groups)
+}
+
 type addHostOptions struct {
 	Name   string   `opt:"name|host|hostname,required" help:"The host, with a port after a colon if it needs one."`
 	Groups []string `opt:"groups|group|groupname" help:"The groups to put it in."`
@@ -49,7 +66,7 @@ func addHost(c *Call) (Outcome, error) {
 	added := templating.DictOf("host_name", name, "groups", vars.Strings(groups), "host_vars", own)
 	return Outcome{
 		Result: templating.DictOf("changed", isNews(c.Inventory, name, groups, own), "add_host", added),
-		Join:   func(inv *inventory.Inventory) { inv.AddHost(name, groups, own) },
+		Join:   &Join{Host: name, Groups: groups, Vars: own},
 	}, nil
 }
 
@@ -93,6 +110,6 @@ func groupBy(_ context.Context, c *Call, o *groupByOptions) (Outcome, error) {
 	changed := outside(c.Inventory, c.Host, append([]string{group}, parents...))
 	return Outcome{
 		Result: templating.DictOf("changed", changed, "add_group", group, "parent_groups", vars.Strings(parents)),
-		Join:   func(inv *inventory.Inventory) { inv.AddToGroup(c.Host, group, parents) },
+		Join:   &Join{Host: c.Host, Group: group, Groups: parents},
 	}, nil
 }

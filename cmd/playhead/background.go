@@ -1,0 +1,164 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
+
+	"playhead/runner"
+	"playhead/runner/event"
+	"playhead/runner/remote"
+	"playhead/runner/steer"
+)
+
+// A run that is to outlive its terminal is played by a second process with the same arguments, which inherits the
+// run's socket. This variable tells it so, as NUMBER:DESCRIPTOR:PATH.
+const serveVariable = "PLAYHEAD_SERVE"
+
+// spawn starts the run's own process, and is its first client.
+func (s *settings) spawn(command *cobra.Command, listener *net.UnixListener, socket string) error {
+	child, err := s.startProcess(argumentsOf(command), listener, socket)
+	if err != nil {
+		os.Remove(socket)
+		return err
+	}
+	handle, err := remote.Dial(context.Background(), socket, steer.Owns)
+	if err != nil { // it has said why itself
+		os.Remove(socket)
+		if failed, ok := errors.AsType[*exec.ExitError](child.Wait()); ok && failed.ExitCode() > 0 {
+			return exitStatus(failed.ExitCode())
+		}
+		return err
+	}
+	go child.Wait() //nolint:errcheck // only so that it leaves no zombie; the events say how the run ended
+	defer handle.Close()
+	if s.detach {
+		return s.seeOff(handle)
+	}
+	return s.attach(handle, steer.Owns)
+}
+
+func (s *settings) startProcess(args []string, listener *net.UnixListener, socket string) (*exec.Cmd, error) {
+	defer listener.Close()
+	program, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	file, err := listener.File()
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	// ExtraFiles would take the place of a descriptor that the operator has opened, as for --vault-password-file /dev/fd/3.
+	inherited, err := syscall.Dup(int(file.Fd()))
+	if err != nil {
+		return nil, err
+	}
+	defer syscall.Close(inherited)
+	child := &exec.Cmd{
+		Path: program, Args: append([]string{"playhead"}, args...), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+		Env: append(os.Environ(), fmt.Sprintf("%s=%d:%d:%s", serveVariable, s.Number, inherited, socket)),
+	}
+	return child, child.Start()
+}
+
+// seeOff stays with a detached run until its first play has begun, so that passwords can be asked for and a playbook
+// that does not load is reported. Then it prints the run's number.
+func (s *settings) seeOff(handle steer.Handle) error {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	loading, began := make(chan event.Event), false
+	go func() {
+		defer close(loading)
+		for e := range handle.Subscribe(ctx) {
+			began = e.Type == event.TypePlay || e.Type == event.TypeQuestion && !s.Interactive
+			if began {
+				return
+			}
+			loading <- e
+		}
+	}()
+	s.ui = "plain"
+	exit := follow(loading, handle, s.writer(), owner)
+	if !began {
+		return exitStatus(exit)
+	}
+	if _, err := handle.Do(ctx, steer.Request{Verb: steer.Detach}); err != nil {
+		return err
+	}
+	_, err := fmt.Println(s.Number)
+	return err
+}
+
+// inherit takes the number and the socket that the process which started this one has made, if one did.
+func (s *settings) inherit() (listener *net.UnixListener, socket string, inherited bool) {
+	parts := strings.SplitN(os.Getenv(serveVariable), ":", 3)
+	os.Unsetenv(serveVariable) // a task may run playhead too
+	if len(parts) != 3 {
+		return nil, "", false
+	}
+	s.Number, _ = strconv.Atoi(parts[0])
+	descriptor, _ := strconv.Atoi(parts[1])
+	file := os.NewFile(uintptr(descriptor), parts[2])
+	defer file.Close()
+	found, _ := net.FileListener(file) // anything but a socket means that the variable is not ours
+	listener, inherited = found.(*net.UnixListener)
+	return listener, parts[2], inherited
+}
+
+// serve plays a run with no terminal, and stays after its end for as long as anyone steers.
+func (s *settings) serve(listener *net.UnixListener, socket string, ready stage) error {
+	defer os.Remove(socket)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+
+	s.Interactive, s.Linger, s.Forecast, s.Wait = true, true, !s.detach, cmp.Or(s.Wait, runner.Day)
+	s.AfterPasswords = func() { _, _ = syscall.Setsid() } // which fails only for a group's leader
+	run, clear, err := s.start(ready)
+	if err != nil {
+		return err
+	}
+	defer clear()
+	server := remote.Serve(listener, run.Connect)
+	go obeySignals(signals, run)
+	go func() {
+		select {
+		case <-run.Loaded():
+		case <-run.Ended():
+		}
+		leaveStreams()
+	}()
+	for e := range s.record(run, run.Subscribe(context.Background())) {
+		if e.Type == event.TypeNotice && e.Seq == 0 { // the recorder's own
+			run.Warn(e.Message)
+		}
+	}
+	server.Linger()
+	run.Release()
+	server.Close()
+	return nil
+}
+
+// leaveStreams lets go of the terminal, or of a pipe whose reader waits for its end.
+func leaveStreams() {
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
+		return
+	}
+	defer null.Close()
+	for stream := range 3 {
+		_ = unix.Dup2(int(null.Fd()), stream) // the stream then stays as it is
+	}
+}

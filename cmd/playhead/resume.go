@@ -1,0 +1,193 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"playhead/cmd/playhead/internal/demo"
+	"playhead/cmd/playhead/internal/recording"
+	"playhead/runner"
+)
+
+func resumeCommand() *cobra.Command {
+	var s settings
+	command := &cobra.Command{
+		Use:   "resume [flags] [RUN]",
+		Short: "Go on with a run that failed, was stopped or was killed",
+		Long: "Go on with a run that failed, was stopped or was killed, by default the newest such run that was started in this\n" +
+			"directory. Finished tasks are not run again, and what they registered and notified is as it was.",
+		Example: "  playhead resume\n  playhead resume 42 -e release=1.4.3 --break failed",
+		Args:    atMostOneRun,
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			if err := s.resolve(command); err != nil {
+				return err
+			}
+			if s.Number, err = findResumable(args); err != nil {
+				return err
+			}
+			return s.run(command, s.reopen)
+		},
+	}
+	s.declareDebugger(command)
+	s.declareUI(command)
+	f := command.Flags()
+	f.SortFlags = false
+	f.StringArrayVarP(&s.MoreExtraVars, "extra-vars", "e", nil, "more `VARS`, which outrank those that the run was given")
+	f.StringVarP(&s.MoreLimit, "limit", "l", "", "go on with only the hosts of this `PATTERN`; the others can be resumed later")
+	f.BoolVar(&s.AcceptEdits, "accept-edits", false, "go on although the finished part of the playbook has changed")
+	s.declareForks(command)
+	s.declarePasswords(command)
+	return command
+}
+
+// journals lists the numbers of the runs that have a journal, the newest first.
+func journals() []int {
+	first, _ := recording.JournalPath(0) // without a state folder there are none
+	entries, _ := os.ReadDir(filepath.Dir(first))
+	var numbers []int
+	for _, entry := range entries {
+		if number, err := strconv.Atoi(strings.TrimSuffix(entry.Name(), filepath.Ext(first))); err == nil {
+			numbers = append(numbers, number)
+		}
+	}
+	slices.SortFunc(numbers, func(a, b int) int { return b - a })
+	return numbers
+}
+
+func expireJournals() {
+	for _, number := range journals() {
+		path, _ := recording.JournalPath(number)
+		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > runner.JournalLife {
+			os.Remove(path)
+		}
+	}
+}
+
+func findResumable(args []string) (int, error) {
+	if len(args) > 0 {
+		return numberOf(args[0])
+	}
+	here, err := os.Getwd()
+	if err != nil {
+		return 0, err
+	}
+	for _, number := range journals() {
+		if folderOf(number) == here {
+			return number, nil
+		}
+	}
+	return 0, errors.New("no run that was started in this directory is left to resume; 'playhead runs' lists the others")
+}
+
+// folderOf asks the recording if the journal does not open, so that the cause of that is reported and no older run taken.
+func folderOf(number int) string {
+	path, _ := recording.JournalPath(number)
+	if saved, err := runner.ReadSaved(path); err == nil {
+		return saved.Folder
+	}
+	path, _ = recordingOf(strconv.Itoa(number))
+	summary, _ := recording.Summarize(path)
+	return summary.Folder
+}
+
+// reopen takes up the journal, and makes this process what the run's first one was.
+func (s *settings) reopen() (clear func(), err error) {
+	path, err := recording.JournalPath(s.Number)
+	if err != nil {
+		return nil, err
+	}
+	earlier, err := runner.Reopen(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = errors.New("it has no journal: it ended well, ran no task, or has expired after 7 days")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot resume run %d: %w", s.Number, err)
+	}
+	s.anchorFiles()
+	if err := os.Chdir(earlier.Folder); err != nil {
+		return nil, fmt.Errorf("cannot resume run %d: %w", s.Number, err)
+	}
+	os.Setenv("PWD", earlier.Folder)
+	for _, variable := range earlier.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		if _, set := os.LookupEnv(name); !set {
+			os.Setenv(name, value)
+		}
+	}
+	s.takeOver(earlier)
+	if !demo.IsStaged(&s.Options) {
+		return func() {}, nil
+	}
+	stage, err := demo.Restage(&s.Options)
+	return func() { stage.Close(s.resumable()) }, err
+}
+
+// takeOver lays this command's flags over the run's own.
+func (s *settings) takeOver(earlier *runner.Resumable) {
+	now, o := s.Options, earlier.Options
+	o.Sitting, o.Resume, o.FlushCache = now.Sitting, earlier, false
+	o.Forks, o.Review = cmp.Or(now.Forks, o.Forks), o.Review || now.Review
+	if now.AskPassword || now.PasswordFile != "" {
+		o.AskPassword, o.PasswordFile = now.AskPassword, now.PasswordFile
+	}
+	if now.AskBecomePassword || now.BecomePasswordFile != "" {
+		o.AskBecomePassword, o.BecomePasswordFile = now.AskBecomePassword, now.BecomePasswordFile
+	}
+	if now.AskVaultPassword || now.VaultIDs != nil || now.VaultPasswordFiles != nil {
+		o.AskVaultPassword, o.VaultIDs, o.VaultPasswordFiles = now.AskVaultPassword, now.VaultIDs, now.VaultPasswordFiles
+	}
+	s.Options = o
+	s.recorder.recall(o.Notes)
+}
+
+// anchorFiles makes the files that this command's flags name stay the same in the run's own directory.
+func (s *settings) anchorFiles() {
+	anchor := func(path string) string {
+		if _, err := os.Stat(path); err != nil { // such as "prompt", "-" or "~/file"
+			return path
+		}
+		absolute, _ := filepath.Abs(path)
+		return absolute
+	}
+	afterAt := func(text string) string {
+		before, path, found := strings.Cut(text, "@")
+		if !found {
+			return anchor(text)
+		}
+		return before + "@" + anchor(path)
+	}
+	s.PasswordFile, s.BecomePasswordFile = anchor(s.PasswordFile), anchor(s.BecomePasswordFile)
+	for i, file := range s.VaultPasswordFiles {
+		s.VaultPasswordFiles[i] = anchor(file)
+	}
+	for i, id := range s.VaultIDs {
+		s.VaultIDs[i] = afterAt(id)
+	}
+	for i, extra := range s.MoreExtraVars {
+		if strings.HasPrefix(extra, "@") {
+			s.MoreExtraVars[i] = afterAt(extra)
+		}
+	}
+	if strings.HasPrefix(s.MoreLimit, "@") {
+		s.MoreLimit = afterAt(s.MoreLimit)
+	}
+	if s.recorder.file != "" {
+		s.recorder.file, _ = filepath.Abs(s.recorder.file)
+	}
+}
+
+func (s *settings) resumable() bool {
+	path, _ := recording.JournalPath(s.Number)
+	_, err := os.Stat(path)
+	return s.Number > 0 && err == nil
+}

@@ -1,0 +1,160 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/debug"
+	"playhead/runner/internal/emit"
+	"playhead/runner/steer"
+)
+
+// Day is how long a run that was left alone waits at a stop.
+const Day = 24 * time.Hour
+
+// client is one client's handle, in the run's own process.
+type client struct {
+	run   *Run
+	id    emit.Client
+	role  steer.Role
+	first bool // it started the run, so what the debugger tells it is part of the run's record
+	leave func()
+}
+
+// Connect gives another client a handle.
+func (r *Run) Connect(role steer.Role) steer.Handle { return r.connect(role, role == steer.Owns) }
+
+func (r *Run) connect(role steer.Role, first bool) *client {
+	c := &client{run: r, id: emit.Client(r.clients.Add(1)), role: role, first: first, leave: func() {}}
+	if role >= steer.Steers {
+		c.leave = r.attendance.Join()
+	}
+	return c
+}
+
+func (c *client) Subscribe(ctx context.Context) <-chan event.Event {
+	return c.run.stream.Log.Subscribe(ctx, c.id)
+}
+
+func (c *client) Close() { c.leave() }
+
+func (c *client) Do(ctx context.Context, r steer.Request) (reply steer.Reply, err error) {
+	defer c.run.life.Survive(nil)
+	reply, err = c.do(ctx, r)
+	return reply, c.refusal(err)
+}
+
+// refusal words an error, without secrets.
+func (c *client) refusal(err error) error {
+	if err == nil {
+		return nil
+	}
+	stream := c.run.stream
+	return stream.Mask(&event.Event{Type: event.TypeError, Problem: stream.Problem(err, nil, "")}).Stored().Problem
+}
+
+// do answers what needs no debugger itself, so that it works while the run is still loading.
+func (c *client) do(ctx context.Context, r steer.Request) (steer.Reply, error) {
+	run := c.run
+	switch r.Verb {
+	case steer.Say:
+		return c.say(r.Answer)
+	case steer.Prompt:
+		answer, err := run.stream.AskOne(ctx, c.id, event.Event{Text: r.Text, Kind: event.AsksCommand})
+		return steer.Reply{Value: answer}, err
+	case steer.Answer:
+		return steer.Reply{}, c.answer(r)
+	case steer.Stop:
+		return steer.Reply{}, c.stop(r.Mode)
+	case steer.Detach:
+		if c.first {
+			run.attendance.WaitAtLeast(Day)
+		}
+		return steer.Reply{}, nil
+	case steer.Status:
+		return c.status(ctx, r)
+	}
+	session, err := run.session(ctx)
+	if err != nil {
+		return steer.Reply{}, err
+	}
+	if !c.first && c.role >= steer.Steers && slices.Contains(leadToStops, r.Verb) {
+		run.attendance.WaitAtLeast(Day)
+	}
+	return session.Do(ctx, c.role, r)
+}
+
+// leadToStops are the requests after which the run waits at a stop although the client that made them has vanished.
+var leadToStops = []steer.Verb{steer.Pause, steer.Break, steer.Until, steer.Next, steer.Step, steer.Finish, steer.Try, steer.Cancel, steer.Review}
+
+func (c *client) say(answer *event.Event) (steer.Reply, error) {
+	if answer == nil {
+		return steer.Reply{}, errors.New("there is nothing to say")
+	}
+	to := c.id
+	if c.first && !answer.Private {
+		to = emit.Everyone
+	}
+	e := event.Event{Type: event.TypeAnswer, Command: answer.Command, Text: answer.Text, Message: answer.Message, Problem: answer.Problem, Private: answer.Private}
+	return steer.Reply{Said: c.run.stream.SendTo(to, e) != 0}, nil
+}
+
+func (c *client) answer(r steer.Request) error {
+	if !c.run.stream.Answer(c.id, c.role >= steer.Answers, r.Number, r.Text) {
+		return errors.New("that question is not open to this client")
+	}
+	return nil
+}
+
+func (c *client) stop(mode steer.StopMode) error {
+	switch {
+	case c.role < steer.Answers:
+		return debug.ErrWatching
+	case mode < steer.Cleanup || mode > steer.Kill:
+		return errors.New("there is no such way to stop")
+	}
+	c.run.life.Stop(mode)
+	return nil
+}
+
+func (c *client) status(ctx context.Context, r steer.Request) (reply steer.Reply, err error) {
+	select {
+	case <-c.run.loaded:
+		reply, err = c.run.core.crew.Session.Do(ctx, c.role, r)
+	default:
+	}
+	select {
+	case <-c.run.ended:
+		reply.Ended = true
+	default:
+	}
+	reply.Question = c.run.stream.OpenQuestion()
+	return reply, err
+}
+
+func (c *client) Shell(ctx context.Context, cell steer.Cell, terminal steer.Terminal) (int, error) {
+	session, err := c.run.session(ctx)
+	if err != nil {
+		return 0, c.refusal(err)
+	}
+	status, err := session.Shell(ctx, c.role, cell, terminal)
+	return status, c.refusal(err)
+}
+
+// session waits until the run has loaded.
+func (r *Run) session(ctx context.Context) (*debug.Session, error) {
+	select {
+	case <-r.loaded:
+	case <-r.ended:
+	case <-ctx.Done():
+	}
+	select {
+	case <-r.loaded:
+		return r.core.crew.Session, nil
+	default:
+		return nil, errors.New("the playbook is not loaded")
+	}
+}

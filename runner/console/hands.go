@@ -1,0 +1,81 @@
+package console
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"playhead/runner/event"
+	"playhead/runner/steer"
+)
+
+// This file has the commands that reach a host.
+
+func runCommand(c *call) (string, error) {
+	return run(c, steer.Request{Verb: steer.Run, Text: c.argument})
+}
+
+func runModule(c *call) (string, error) {
+	module, arguments := firstWord(c.argument)
+	return run(c, steer.Request{Verb: steer.Run, Name: module, Text: arguments})
+}
+
+func run(c *call, r steer.Request) (string, error) {
+	reply, err := c.do(r)
+	if err != nil {
+		c.showAs(strings.TrimSpace("run " + r.Name))
+		return "", err
+	}
+	c.showAs(reply.Mend)
+	return grouped(reply.Results, func(result steer.Result) string {
+		status := result.Status
+		if r.Name == "" && status == event.Changed { // a command says so whatever it has done
+			status = event.OK
+		}
+		return strings.TrimRight(string(status)+"\n"+result.Diff+result.Output, "\n")
+	}), nil
+}
+
+func preview(c *call) (string, error) {
+	reply, err := c.do(steer.Request{Verb: steer.Preview})
+	return grouped(reply.Results, func(result steer.Result) string {
+		switch result.Status {
+		case event.Skipped:
+			return "the task would be skipped"
+		case event.OK:
+			return "nothing would change"
+		case event.Changed:
+			return strings.TrimRight("would change\n"+result.Diff, "\n")
+		}
+		return "would fail: " + result.Output
+	}), err
+}
+
+// grouped words results, those that read the same together, and the rarest first.
+func grouped(results []steer.Result, word func(steer.Result) string) string {
+	var texts []string
+	hosts := map[string][]string{}
+	for _, result := range results {
+		text := word(result)
+		if hosts[text] == nil {
+			texts = append(texts, text)
+		}
+		host := result.Host
+		if result.Machine != "" && result.Machine != host {
+			host += " → " + result.Machine
+		}
+		hosts[text] = append(hosts[text], host)
+	}
+	slices.SortStableFunc(texts, func(a, b string) int { return len(hosts[a]) - len(hosts[b]) })
+	for i, text := range texts {
+		texts[i] = event.Names(hosts[text]) + ": " + text
+	}
+	return strings.Join(texts, "\n")
+}
+
+func shell(c *call) (string, error) {
+	if c.console.shell == nil {
+		return "", errors.New("shell needs a terminal; without one, use !COMMAND")
+	}
+	return "", c.console.shell(c.ctx, c.cell)
+}

@@ -1,0 +1,138 @@
+package console
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"playhead/runner/steer"
+)
+
+func selectHost(c *call) (string, error) {
+	c.cell = steer.Cell{Host: c.argument}
+	reply, err := c.do(steer.Request{Verb: steer.Where})
+	if err == nil {
+		c.console.choose(reply.Hosts[0])
+	}
+	return "", err
+}
+
+func where(c *call) (string, error) {
+	reply, err := c.do(steer.Request{Verb: steer.Where})
+	if err != nil {
+		return "", err
+	}
+	if reply.Frames == nil {
+		return "", errors.New("no play has begun")
+	}
+	var rows [][]string
+	for _, frame := range reply.Frames {
+		rows = append(rows, []string{string(frame.Kind), frame.Title, frame.Pos.String()})
+	}
+	return reply.Hosts[0] + " is at\n" + table("  ", rows), nil
+}
+
+func table(indent string, rows [][]string) string {
+	var b strings.Builder
+	w := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(w, indent+strings.Join(row, "\t"))
+	}
+	_ = w.Flush() // into memory
+	lines := strings.Split(strings.TrimRight(b.String(), "\n"), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " ")
+	}
+	return strings.Join(lines, "\n")
+}
+
+func printValue(c *call) (string, error) {
+	reply, err := c.do(steer.Request{Verb: steer.Print, Text: c.argument})
+	return reply.Value, err
+}
+
+func watch(c *call) (string, error) {
+	console := c.console
+	console.mu.Lock()
+	if !slices.Contains(console.watches, c.argument) {
+		console.watches = append(console.watches, c.argument)
+	}
+	console.mu.Unlock()
+	return watched(c), nil
+}
+
+func unwatch(c *call) (string, error) {
+	console := c.console
+	console.mu.Lock()
+	defer console.mu.Unlock()
+	i := slices.Index(console.watches, c.argument)
+	if i < 0 {
+		return "", errors.New("that is not being watched")
+	}
+	console.watches = slices.Delete(console.watches, i, i+1)
+	return "no longer watching " + c.argument, nil
+}
+
+func watched(c *call) string {
+	reply, err := c.do(steer.Request{Verb: steer.Evaluate, Text: c.argument})
+	if err != nil {
+		return c.argument + ": " + problemOf(err).Message
+	}
+	return c.argument + " = " + reply.Variables[0].Value
+}
+
+func why(c *call) (string, error) {
+	reply, err := c.do(steer.Request{Verb: steer.Why, Name: c.argument})
+	if err != nil {
+		return "", err
+	}
+	return explain(*reply.Why, " on "+reply.Hosts[0], ""), nil
+}
+
+func explain(origin steer.Origin, whose, indent string) string {
+	head := indent + origin.Name + whose
+	switch {
+	case origin.Value != "":
+		head += " is " + origin.Value
+	case origin.Definitions == nil:
+		head += " is not defined"
+	}
+	lines := []string{head}
+	var rows [][]string
+	for i, d := range origin.Definitions {
+		verdict := "loses"
+		if i == 0 {
+			verdict = "wins"
+		}
+		rows = append(rows, []string{verdict, d.Origin, d.Pos.String(), d.Value})
+	}
+	if rows != nil {
+		lines = append(lines, table(indent+"  ", rows))
+	}
+	for _, from := range origin.From {
+		lines = append(lines, explain(from, "", indent+"  "))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func route(c *call) (string, error) {
+	reply, err := c.do(steer.Request{Verb: steer.Route})
+	if err != nil {
+		return "", err
+	}
+	var parts []string
+	for _, route := range reply.Routes {
+		head, task := route.Host, reply.Frames[0]
+		if route.Machine() != route.Host {
+			head += " → " + route.Machine()
+		}
+		var rows [][]string
+		for _, fact := range route.Explain(nil) {
+			rows = append(rows, []string{fact.Label, fact.Value, fact.Why, fact.Pos.String()})
+		}
+		parts = append(parts, fmt.Sprintf("%s   %s   %s\n%s", head, task.Title, task.Pos, table("  ", rows)))
+	}
+	return strings.Join(parts, "\n"), nil
+}

@@ -1,0 +1,59 @@
+package console
+
+import (
+	"errors"
+	"strings"
+
+	"playhead/runner/event"
+	"playhead/runner/steer"
+)
+
+// mending makes a command that is one request, and says what it has changed.
+func mending(verb steer.Verb) func(*call) (string, error) {
+	return func(c *call) (string, error) { return mended(c.do(steer.Request{Verb: verb, Text: c.argument})) }
+}
+
+func mended(reply steer.Reply, err error) (string, error) {
+	if err != nil {
+		return "", err
+	}
+	said := reply.Mend
+	if reply.Hosts != nil {
+		said = event.Names(reply.Hosts) + ": " + said
+	}
+	return strings.TrimSpace(said + "\n" + reply.Warning), nil
+}
+
+// assigning makes a command that takes NAME=YAML. Only the run knows whether the value is a secret, so the line is
+// repeated in its words.
+func assigning(verb steer.Verb) func(*call) (string, error) {
+	return func(c *call) (string, error) {
+		name, value, ok := strings.Cut(c.argument, "=")
+		name = strings.TrimSpace(name)
+		if !ok || name == "" {
+			c.showAs(string(verb))
+			return "", errors.New("write it as NAME=VALUE")
+		}
+		reply, err := c.do(steer.Request{Verb: verb, Name: name, Text: strings.TrimSpace(value)})
+		if err != nil {
+			reply.Mend = string(verb) + " " + name + "=…"
+		}
+		c.showAs(reply.Mend)
+		return mended(reply, err)
+	}
+}
+
+func (c *call) showAs(line string) {
+	c.shown = line
+	if c.all {
+		c.shown = "all " + line
+	}
+}
+
+func gather(c *call) (string, error) {
+	reply, err := c.do(steer.Request{Verb: steer.Gather, Text: c.argument})
+	if err != nil {
+		return "", err
+	}
+	return "gathered the facts of " + event.Names(reply.Hosts), nil
+}

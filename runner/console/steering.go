@@ -1,0 +1,104 @@
+package console
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"playhead/runner/event"
+	"playhead/runner/steer"
+)
+
+// This file has the commands that move the run, and those for breakpoints.
+
+// plain makes a command that is one request, and says nothing.
+func plain(verb steer.Verb) func(*call) (string, error) {
+	return func(c *call) (string, error) {
+		_, err := c.do(steer.Request{Verb: verb, Text: c.argument})
+		return "", err
+	}
+}
+
+func review(c *call) (string, error) {
+	if c.argument != "" && c.argument != "on" && c.argument != "off" {
+		return "", errors.New("the command is: review [on|off]")
+	}
+	on := c.argument != "off"
+	if _, err := c.do(steer.Request{Verb: steer.Review, On: on}); err != nil {
+		return "", err
+	}
+	if on {
+		return "the run stops before each task that would change a host", nil
+	}
+	return "changes no longer wait for approval", nil
+}
+
+func setForks(c *call) (string, error) {
+	number, _ := strconv.Atoi(c.argument) // the run refuses 0
+	reply, err := c.do(steer.Request{Verb: steer.Forks, Number: number})
+	return reply.Mend, err
+}
+
+func quit(c *call) (string, error) {
+	switch strings.Join(strings.Fields(c.argument), " ") {
+	case "":
+		_, err := c.do(steer.Request{Verb: steer.Stop, Mode: steer.Drain})
+		c.outcome.Stopped = err == nil
+		return "", err
+	case "after batch":
+		if _, err := c.do(steer.Request{Verb: steer.QuitAfterBatch, On: true}); err != nil {
+			return "", err
+		}
+		return "the run will stop once this batch has ended; 'stay' takes that back", nil
+	}
+	return "", errors.New("the command is: quit [after batch]")
+}
+
+func stay(c *call) (string, error) {
+	if _, err := c.do(steer.Request{Verb: steer.QuitAfterBatch}); err != nil {
+		return "", err
+	}
+	return "the run goes on after this batch", nil
+}
+
+func detach(c *call) (string, error) {
+	_, err := c.do(steer.Request{Verb: steer.Detach})
+	c.outcome.Detached = err == nil
+	return "", err
+}
+
+func addBreak(c *call) (string, error) {
+	reply, err := c.do(steer.Request{Verb: steer.Break, Text: c.argument})
+	if err != nil {
+		return "", err
+	}
+	added := reply.Breaks[0]
+	return strings.TrimSpace(fmt.Sprintf("breakpoint %d: %s\n%s", added.Number, added.Spec, reply.Warning)), nil
+}
+
+func listBreaks(c *call) (string, error) {
+	reply, err := c.do(steer.Request{Verb: steer.Breaks})
+	if err != nil {
+		return "", err
+	}
+	if reply.Breaks == nil {
+		return "no breakpoints", nil
+	}
+	var lines []string
+	for _, b := range reply.Breaks {
+		lines = append(lines, fmt.Sprintf("%d  %s", b.Number, b.Spec))
+	}
+	return strings.Join(lines, "\n"), nil
+}
+
+func deleteBreak(c *call) (string, error) {
+	number, err := strconv.Atoi(c.argument)
+	if err != nil {
+		return "", &event.Problem{Message: "there is no breakpoint " + c.argument, Hint: "'breaks' lists them by number"}
+	}
+	if _, err := c.do(steer.Request{Verb: steer.Delete, Number: number}); err != nil {
+		return "", err
+	}
+	return "deleted breakpoint " + c.argument, nil
+}

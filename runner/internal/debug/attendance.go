@@ -1,0 +1,58 @@
+package debug
+
+import (
+	"sync"
+	"time"
+)
+
+// Attendance ends a run that needs an operator and has had none for too long. It is safe for concurrent use.
+type Attendance struct {
+	alone, giveUp func(patience time.Duration)
+
+	mu       sync.Mutex // guards the rest
+	patience time.Duration
+	present  int
+	needs    int
+	timer    *time.Timer
+}
+
+// NewAttendance takes how long to wait for someone to come. alone hears that the wait begins, and must not block.
+// giveUp is called on a goroutine of its own.
+func NewAttendance(patience time.Duration, alone, giveUp func(patience time.Duration)) *Attendance {
+	return &Attendance{patience: patience, alone: alone, giveUp: giveUp}
+}
+
+// Join says that an operator is there, until leave is called.
+func (a *Attendance) Join() (leave func()) { return a.count(&a.present) }
+
+// Need says that the run waits for an operator, until over is called.
+func (a *Attendance) Need() (over func()) { return a.count(&a.needs) }
+
+// WaitAtLeast gives patience to a run that had none.
+func (a *Attendance) WaitAtLeast(patience time.Duration) {
+	a.change(func() {
+		if a.patience == 0 {
+			a.patience = patience
+		}
+	})
+}
+
+func (a *Attendance) count(n *int) func() {
+	a.change(func() { *n++ })
+	return sync.OnceFunc(func() { a.change(func() { *n-- }) })
+}
+
+func (a *Attendance) change(edit func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	edit()
+	switch alone := a.needs > 0 && a.present == 0; {
+	case alone && a.timer == nil:
+		waited := a.patience
+		a.alone(waited)
+		a.timer = time.AfterFunc(waited, func() { a.giveUp(waited) })
+	case !alone && a.timer != nil:
+		a.timer.Stop()
+		a.timer = nil
+	}
+}

@@ -1,0 +1,105 @@
+package debug
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"playhead/runner/event"
+	"playhead/runner/steer"
+	"playhead/templating"
+)
+
+// Break adds a breakpoint from the command line. One that can match nothing is refused, since the run would then
+// go to its end without the stop that the operator counts on.
+func (s *Session) Break(spec string) error {
+	b, doubt, err := s.parse(spec)
+	switch {
+	case err != nil:
+		return err
+	case doubt != nil && doubt.hopeless:
+		return &templating.Error{Msg: doubt.message, Hint: doubt.hint}
+	case doubt != nil:
+		s.run.Project.Stream.Warn(doubt.Error())
+	}
+	s.add(b)
+	return nil
+}
+
+func (s *Session) addBreak(_ context.Context, r steer.Request) (steer.Reply, error) {
+	b, doubt, err := s.parse(r.Text)
+	if err != nil {
+		return steer.Reply{}, err
+	}
+	s.add(b)
+	reply := steer.Reply{Breaks: []event.Break{s.describe(b)}}
+	if doubt != nil {
+		reply.Warning = doubt.Error()
+	}
+	return reply, nil
+}
+
+func (s *Session) add(b *breakpoint) {
+	s.mu.Lock()
+	s.numbered++
+	b.number = s.numbered
+	s.breaks = append(slices.Clip(s.breaks), b)
+	s.rearm()
+	s.mu.Unlock()
+	s.ListBreaks()
+}
+
+func (s *Session) describe(b *breakpoint) event.Break {
+	project := s.run.Project
+	described := event.Break{Number: b.number, Spec: b.spec, Pos: project.Stream.Place(templating.Pos{File: b.file, Line: b.line})}
+	if batch := project.Current(); batch != nil && b.hasPlace() {
+		for _, step := range batch.Steps() {
+			if b.at(step.Node()) {
+				described.Rows = append(described.Rows, step.Row)
+			}
+		}
+	}
+	return described
+}
+
+func (s *Session) listBreaks(context.Context, steer.Request) (steer.Reply, error) {
+	return steer.Reply{Breaks: s.described()}, nil
+}
+
+func (s *Session) described() []event.Break {
+	s.mu.Lock()
+	breaks := s.breaks
+	s.mu.Unlock()
+	var described []event.Break
+	for _, b := range breaks {
+		if b.number > 0 {
+			described = append(described, s.describe(b))
+		}
+	}
+	return described
+}
+
+// ListBreaks sends the breakpoints with the rows that they match, if any was ever set.
+func (s *Session) ListBreaks() {
+	s.mu.Lock()
+	never := s.numbered == 0
+	s.mu.Unlock()
+	if !never {
+		s.run.Project.Stream.Send(event.Event{Type: event.TypeBreaks, Breaks: s.described()})
+	}
+}
+
+func (s *Session) deleteBreak(_ context.Context, r steer.Request) (steer.Reply, error) {
+	s.mu.Lock()
+	i := slices.IndexFunc(s.breaks, func(b *breakpoint) bool { return b.number == r.Number && r.Number > 0 })
+	if i >= 0 {
+		s.breaks = slices.Delete(slices.Clone(s.breaks), i, i+1)
+		s.rearm()
+	}
+	s.mu.Unlock()
+	if i < 0 {
+		return steer.Reply{}, &templating.Error{Msg: "there is no breakpoint " + strconv.Itoa(r.Number), Hint: "'breaks' lists them"}
+	}
+	s.ListBreaks()
+	return steer.Reply{}, nil
+}

@@ -1,0 +1,161 @@
+package debug
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/ledger"
+	"playhead/runner/steer"
+	"playhead/templating"
+)
+
+// This file has the requests that work while hosts are running.
+
+// Controls is how the operator has told the run to go on.
+func (s *Session) Controls() event.Controls {
+	return event.Controls{Forks: s.run.Forks.Size(), QuitAfterBatch: s.run.Life.QuitsAfterBatch(), Review: s.Reviewing()}
+}
+
+func (s *Session) controlled(mend string) (steer.Reply, error) {
+	controls := s.Controls()
+	s.run.Project.Ledger.TellMend(event.Event{Text: mend}, "")
+	s.run.Project.Stream.Send(event.Event{Type: event.TypeControls, Controls: &controls})
+	return steer.Reply{Controls: controls, Mend: mend}, nil
+}
+
+func (s *Session) setForks(_ context.Context, r steer.Request) (steer.Reply, error) {
+	if r.Number < 1 {
+		return steer.Reply{}, errors.New("forks takes a number, at least 1")
+	}
+	s.run.Forks.Resize(r.Number)
+	return s.controlled("forks " + strconv.Itoa(r.Number))
+}
+
+func (s *Session) setReview(_ context.Context, r steer.Request) (steer.Reply, error) {
+	s.reviewing.Store(r.On)
+	if r.On {
+		return s.controlled("review on")
+	}
+	return s.controlled("review off")
+}
+
+func (s *Session) quitAfterBatch(_ context.Context, r steer.Request) (steer.Reply, error) {
+	s.run.Life.SetQuitAfterBatch(r.On)
+	if r.On {
+		return s.controlled("quit after batch")
+	}
+	return s.controlled("stay")
+}
+
+// atWork gives the hosts that a request names, or else the ones that are at work if there is no doubt which is meant.
+func (s *Session) atWork(r steer.Request) ([]string, error) {
+	if len(r.Hosts) > 0 && !r.All {
+		return r.Hosts, nil
+	}
+	working := s.run.Life.Working()
+	slices.Sort(working)
+	switch {
+	case len(working) == 0:
+		return nil, errors.New("no host has a task running")
+	case len(working) > 1 && !r.All:
+		return nil, &templating.Error{Msg: event.Names(working) + " have tasks running", Hint: "select one first, as with: host " + working[0]}
+	}
+	return working, nil
+}
+
+func (s *Session) cancel(ctx context.Context, r steer.Request) (steer.Reply, error) {
+	names, err := s.atWork(r)
+	if err != nil {
+		return steer.Reply{}, err
+	}
+	reply := steer.Reply{Mend: "cancel"}
+	for _, name := range names {
+		h, err := s.host(name)
+		if err != nil {
+			return reply, err
+		}
+		row := h.Row()
+		if (r.Row == 0 || r.Row == row) && s.run.Life.Host(h.Name).Cancel() {
+			reply.Hosts = append(reply.Hosts, h.Name)
+			s.recordAt(row, []string{h.Name}, reply.Mend)
+		}
+	}
+	if reply.Hosts == nil {
+		return reply, errors.New("no task is running there for " + event.Names(names))
+	}
+	s.awaitHeld(ctx, reply.Hosts)
+	return reply, nil
+}
+
+// awaitHeld returns once cancelled hosts have stopped, so that the client's next request finds them there.
+func (s *Session) awaitHeld(ctx context.Context, hosts []string) {
+	const longest = 20 * time.Second // a command gets a few seconds to end by itself
+	ctx, cancel := context.WithTimeout(ctx, longest)
+	defer cancel()
+	defer context.AfterFunc(ctx, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.arrived.Broadcast()
+	})()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, host := range hosts {
+		for s.point(host) == nil && ctx.Err() == nil {
+			s.arrived.Wait()
+		}
+	}
+}
+
+func (s *Session) drop(_ context.Context, r steer.Request) (steer.Reply, error) {
+	hosts, err := s.toDrop(r)
+	if err != nil {
+		return steer.Reply{}, err
+	}
+	reply := steer.Reply{Hosts: ledger.Names(hosts), Mend: "drop"}
+	for _, h := range hosts {
+		s.recordAt(h.Row(), []string{h.Name}, reply.Mend)
+		s.run.Life.Host(h.Name).Drop()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	held := slices.DeleteFunc(slices.Clone(s.held), func(p *Point) bool { return !slices.Contains(hosts, p.Series.Host) })
+	if len(held) > 0 {
+		s.focus, reply.Released = "", s.let(held, Drop)
+	}
+	return reply, nil
+}
+
+func (s *Session) toDrop(r steer.Request) ([]*ledger.Host, error) {
+	names := r.Hosts
+	if len(names) == 0 || r.All {
+		points, err := s.targets(r)
+		names = hostsOf(points)
+		if errors.Is(err, errNotStopped) {
+			names, err = s.atWork(r)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	var hosts []*ledger.Host
+	for _, name := range names {
+		h, err := s.host(name)
+		if err != nil {
+			return nil, err
+		}
+		if h.Out() {
+			return nil, errors.New(h.Name + " is out of the run already")
+		}
+		hosts = append(hosts, h)
+	}
+	return hosts, nil
+}
+
+func (s *Session) forecast(context.Context, steer.Request) (steer.Reply, error) {
+	s.run.Seer.Forecast()
+	return steer.Reply{}, nil
+}

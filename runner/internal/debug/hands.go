@@ -1,0 +1,270 @@
+package debug
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/emit"
+	"playhead/runner/internal/forks"
+	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/module"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/turn"
+	"playhead/runner/internal/view"
+	"playhead/runner/steer"
+	"playhead/templating"
+)
+
+// This file has the requests that reach a host outside the playbook's own course.
+
+// reach is a cell's route, with what its task would be rendered from. It shares nothing that changes with a job.
+type reach struct {
+	series *turn.Series
+	turn   *turn.Prepared
+}
+
+// reachOf works out the way to where a cell's task runs. It needs commanding.
+func (s *Session) reachOf(ctx context.Context, c cell, delegate string) (reach, error) {
+	if c.step == nil {
+		return reach{}, errors.New(c.host.Name + " has reached no task yet; select one of its cells")
+	}
+	var at *turn.Prepared
+	if c.point != nil {
+		_, at = c.point.Job.Turn()
+	} else {
+		quiet, err := s.run.Preparer.Looker().Task(c.step, []*ledger.Host{c.host})
+		if err != nil {
+			return reach{}, err
+		}
+		at = quiet.For(c.host).Prepare()
+	}
+	task, err := s.run.Preparer.Aside(ctx, c.step.Batch, c.step.Node(), c.host)
+	if err != nil {
+		return reach{}, err
+	}
+	if delegate == "" && c.point != nil && at.Route != nil {
+		delegate = at.Route.Delegate.Value
+	}
+	series := task.For(c.host)
+	series.Mend(ledger.Mend{Delegate: delegate})
+	t := &turn.Prepared{Scope: task.Scope.With(at.Locals), Module: at.Module, Args: at.Args, Check: at.Check}
+	if t.Route, err = series.Decide(t.Scope); err != nil {
+		return reach{}, err
+	}
+	t.Scope = t.Scope.Otherwise(t.Route.Implied)
+	return reach{series, t}, t.Route.Connect()
+}
+
+// reaches gives the route of each cell that a request names, and lists what is about to be done among the run's mends.
+func (s *Session) reaches(ctx context.Context, r steer.Request, mend string) ([]reach, error) {
+	s.commanding.Lock()
+	defer s.commanding.Unlock()
+	names := r.Hosts
+	if r.All {
+		points, err := s.targets(r)
+		if err != nil {
+			return nil, err
+		}
+		names = hostsOf(points)
+	}
+	if len(names) == 0 {
+		names = []string{""}
+	}
+	var all []reach
+	byRow := map[int][]string{}
+	for _, name := range names {
+		c, err := s.cellOf(name, r.Row)
+		if err != nil {
+			return nil, err
+		}
+		one, err := s.reachOf(ctx, c, r.Delegate)
+		if err != nil {
+			return nil, err
+		}
+		all, byRow[c.step.Row] = append(all, one), append(byRow[c.step.Row], c.host.Name)
+	}
+	for row, hosts := range byRow {
+		s.recordAt(row, hosts, mend)
+	}
+	s.run.Executor.ForgetFailures()
+	return all, nil
+}
+
+// Shell joins a terminal to a shell by a cell's route.
+func (s *Session) Shell(ctx context.Context, role steer.Role, c steer.Cell, terminal steer.Terminal) (int, error) {
+	if role < steer.Steers {
+		return 0, ErrWatching
+	}
+	all, err := s.reaches(ctx, steer.Request{Hosts: []string{c.Host}, Row: c.Row, Delegate: c.Delegate}, "shell")
+	if err != nil {
+		return 0, err
+	}
+	return s.run.Executor.Shell(ctx, all[0].series, all[0].turn, terminal)
+}
+
+func (s *Session) runModule(ctx context.Context, r steer.Request) (steer.Reply, error) {
+	mend := "!" + emit.HideAssignments(r.Text)
+	if r.Name != "" {
+		mend = strings.TrimSpace("run " + r.Name + " " + emit.HideAssignments(r.Text))
+	}
+	all, err := s.reaches(ctx, r, mend)
+	if err != nil {
+		return steer.Reply{}, err
+	}
+	for _, one := range all {
+		if err := s.aim(one, r); err != nil {
+			return steer.Reply{}, err
+		}
+	}
+	reply := steer.Reply{Results: make([]steer.Result, len(all)), Mend: s.run.Project.Stream.Hide(mend)}
+	forks.Each(len(all), s.run.Forks.Size(), func(i int) {
+		reply.Results[i] = s.result(all[i].series, s.run.Executor.Aside(ctx, all[i].series, all[i].turn))
+	})
+	return reply, nil
+}
+
+// aim puts the operator's module and arguments in place of the task's.
+func (s *Session) aim(one reach, r steer.Request) error {
+	t, f := one.turn, one.series.Form
+	if r.Name == "" {
+		args := templating.DictOf("cmd", r.Text)
+		if folder := t.Args.Value("chdir"); folder != nil {
+			args.Set("chdir", folder)
+		}
+		t.Module, t.Args, t.Check = playbook.Module{Name: "shell"}, args, false
+		return nil
+	}
+	found, err := s.run.Project.Loader.Resolve(r.Name, f.Node)
+	if err != nil {
+		return &templating.Error{Msg: r.Name + ": " + err.Error(), Hint: templating.DidYouMean(r.Name, s.run.Project.Loader.ModuleNames())}
+	}
+	declared, native := module.Lookup(found.Name)
+	written, err := typedArguments(r.Text, native && declared.FreeForm)
+	if err != nil {
+		return err
+	}
+	t.Module, t.Diff = found, true
+	t.Args, err = one.series.Typed(found, written, t.Scope)
+	return err
+}
+
+func typedArguments(text string, freeForm bool) (*templating.Dict, error) {
+	if !strings.HasPrefix(text, "{") || strings.HasPrefix(text, "{{") {
+		return playbook.Pairs(templating.Trust(text, templating.Pos{}), freeForm)
+	}
+	doc, err := templating.ParseYAML([]byte(text), "", nil)
+	args, _ := doc.(*templating.Dict)
+	return args, err
+}
+
+// result words an outcome for the operator.
+func (s *Session) result(series *turn.Series, o *turn.Outcome) steer.Result {
+	stream := s.run.Project.Stream
+	result := steer.Result{Host: series.Host.Name, Status: o.Verdict.Status(false)}
+	if o.Turn.Route != nil {
+		result.Machine = o.Turn.Route.Machine()
+	}
+	if o.Turn.Hidden {
+		result.Output = "no_log hides the rest"
+		return result
+	}
+	result.Output = stream.Hide(output(&stream.Secrets, o))
+	if o.Verdict.Changed {
+		result.Diff = stream.Hide(series.Diff(o.Result.Value("diff")))
+	}
+	return result
+}
+
+func output(secrets *emit.Secrets, o *turn.Outcome) string {
+	stdout, ran := templating.AsString(o.Result.Value("stdout"))
+	stderr, _ := templating.AsString(o.Result.Value("stderr"))
+	printed := strings.Trim(stdout+"\n"+stderr, "\n")
+	rc := templating.Str(cmp.Or(o.Result.Value("rc"), any(0)))
+	switch {
+	case ran && rc != "0":
+		return strings.TrimLeft(printed+"\n(exit status "+rc+")", "\n")
+	case o.Verdict.Trouble() || o.Verdict.Skipped && o.Result.Value("msg") != nil:
+		return o.Message()
+	case ran:
+		return printed
+	}
+	rest := o.Result.Clone()
+	for _, key := range []string{"changed", "failed", "diff", "invocation"} {
+		rest.Delete(key)
+	}
+	budget := 20_000
+	return string(templating.JSON(view.Clip(secrets, rest, &budget), templating.JSONStyle{Indent: 2, Sort: true}))
+}
+
+func (s *Session) preview(ctx context.Context, r steer.Request) (steer.Reply, error) {
+	points, err := s.targets(r)
+	if err != nil {
+		return steer.Reply{}, err
+	}
+	var reply steer.Reply
+	for _, p := range points {
+		series, t := p.Job.Turn()
+		switch {
+		case t.Err() != nil:
+			return steer.Reply{}, t.Err()
+		case t.Ready != nil:
+			reply.Results = append(reply.Results, steer.Result{Host: p.host(), Status: event.Skipped})
+		case t.Module.Hostless:
+			reply.Results = append(reply.Results, steer.Result{Host: p.host(), Status: event.OK})
+		default:
+			o := s.run.Executor.Predict(ctx, series, t)
+			if o.Verdict.Skipped {
+				return steer.Reply{}, errors.New(t.Module.Name + " cannot say what it would change without doing it")
+			}
+			reply.Results = append(reply.Results, s.result(series, o))
+		}
+	}
+	return reply, nil
+}
+
+func (s *Session) gather(ctx context.Context, r steer.Request) (steer.Reply, error) {
+	project := s.run.Project
+	matched, err := project.Store.Inventory().Match(r.Text)
+	if err == nil && (len(matched) == 0 || project.Current() == nil) {
+		err = errors.New("no host matches '" + r.Text + "'")
+	}
+	if err != nil {
+		return steer.Reply{}, err
+	}
+	s.run.Executor.ForgetFailures()
+	faults := make([]error, len(matched))
+	forks.Each(len(matched), s.run.Forks.Size(), func(i int) {
+		defer s.run.Life.Survive(nil)
+		if err := s.gatherOne(ctx, project.Ledger.Host(matched[i])); err != nil {
+			faults[i] = fmt.Errorf("%s: %w", matched[i], err)
+		}
+	})
+	points, _ := s.targets(steer.Request{All: true}) // there may be no stop
+	s.record(points, "gather "+r.Text)
+	s.prepareAgain()
+	return steer.Reply{Hosts: matched}, errors.Join(faults...)
+}
+
+func (s *Session) gatherOne(ctx context.Context, h *ledger.Host) error {
+	b := s.run.Project.Current()
+	task, err := s.run.Preparer.Aside(ctx, b, b.Play.Written.Gather, h)
+	if err != nil {
+		return err
+	}
+	series := task.For(h)
+	t := series.Prepare()
+	o := t.Ready
+	if o == nil {
+		o = s.run.Executor.Aside(ctx, series, t)
+	}
+	if o.Verdict.Trouble() {
+		return errors.New(o.Message())
+	}
+	facts, _ := o.Result.Value("ansible_facts").(*templating.Dict)
+	s.run.Project.Ledger.Gather(h.Vars, facts)
+	return nil
+}

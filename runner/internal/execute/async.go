@@ -1,0 +1,116 @@
+package execute
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"playhead/runner/internal/action"
+	"playhead/runner/internal/action/control"
+	"playhead/runner/internal/config"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/transport"
+	"playhead/runner/internal/turn"
+	"playhead/templating"
+)
+
+// sendAndWait sends a call, as an async job if the task says so.
+func (x *Executor) sendAndWait(ctx context.Context, s *turn.Series, t *turn.Prepared, call *action.Task) (*templating.Dict, error) {
+	seconds, err := s.Form.Number(playbook.Async, t.Scope, 0)
+	switch {
+	case err != nil:
+		return nil, err
+	case seconds <= 0:
+		return x.send(ctx, s, t, call)
+	case t.Check:
+		return nil, errors.New("a task with async cannot run in check mode; give it check_mode: false, or leave it out with when")
+	}
+	call.Async = int(seconds)
+	started, err := x.send(ctx, s, t, call)
+	if err != nil || started.Value("ansible_job_id") == nil {
+		return started, err
+	}
+	poll, err := s.Form.Number(playbook.Poll, t.Scope, float64(x.project.Config.Number(config.PollInterval)))
+	if poll <= 0 || err != nil {
+		return started, err
+	}
+	job := &asyncJob{call: *call, id: started.Value("ansible_job_id"), interval: time.Duration(poll * float64(time.Second)), pool: x.pool}
+	job.say = func(what, more string) {
+		x.progress(s, t, fmt.Sprintf("ASYNC %s on %s: jid=%s%s", what, s.Host.Name, job.id, more))
+	}
+	result, err := job.await(ctx)
+	if ctx.Err() != nil {
+		job.cancel(ctx)
+	}
+	return result, err
+}
+
+// asyncJob is a module that runs on its host while playhead polls.
+type asyncJob struct {
+	call     action.Task
+	id       any
+	interval time.Duration
+	pool     *transport.Pool
+	say      func(what, more string)
+}
+
+func (j *asyncJob) ask(ctx context.Context, mode string) (*templating.Dict, error) {
+	ask := j.call
+	ask.Module, ask.Args, ask.Async = "async_status", templating.DictOf("jid", j.id, "mode", mode), 0
+	return action.Run(ctx, &ask)
+}
+
+// cancel ends the job on its host, although ctx has ended.
+func (j *asyncJob) cancel(ctx context.Context) {
+	const longest = 5 * time.Second
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), longest)
+	defer stop()
+	if err := action.CancelJob(ctx, &j.call, templating.Str(j.id)); err != nil {
+		j.say("FAILED", " could not be ended: "+err.Error())
+	}
+}
+
+// await looks more often than `poll` says at first, since most jobs end early.
+func (j *asyncJob) await(ctx context.Context) (*templating.Dict, error) {
+	const grace = 5 * time.Second // for the host to kill the job and say so
+	said := time.Now()
+	deadline := said.Add(time.Duration(j.call.Async)*time.Second + grace)
+	for wait := 20 * time.Millisecond; time.Now().Before(deadline); wait = min(wait*3/2, j.interval, time.Second) {
+		if err := control.Sleep(ctx, wait); err != nil {
+			return nil, err
+		}
+		result, err := j.ask(ctx, "status")
+		if _, lost := errors.AsType[*transport.UnreachableError](err); lost {
+			j.pool.ForgetFailures() // the job may be what took the network away
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		if j.ended(ctx, result) {
+			return result, nil
+		}
+		if time.Since(said) >= j.interval {
+			said = time.Now()
+			j.say("POLL", " started=True finished=False")
+		}
+	}
+	j.say("FAILED", "")
+	return templating.DictOf("failed", true, "ansible_job_id", j.id, "msg", fmt.Sprintf("the async task did not end within its %d seconds", j.call.Async)), nil
+}
+
+// ended reports whether a status is the job's last, and if so cleans up after it.
+func (j *asyncJob) ended(ctx context.Context, status *templating.Dict) bool {
+	failed := templating.Truth(status.Value("failed"))
+	if !failed && !templating.Truth(status.Value("finished")) {
+		return false
+	}
+	_, _ = j.ask(ctx, "cleanup") // a file left behind does not fail the task
+	if failed {
+		j.say("FAILED", "")
+	} else {
+		j.say("OK", "")
+	}
+	return true
+}

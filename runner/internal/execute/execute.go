@@ -1,0 +1,207 @@
+// Package execute runs a prepared turn: inside playhead, or on the machine that its route names. It is the only part
+// of the core that contacts a host.
+package execute
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/action"
+	"playhead/runner/internal/action/control"
+	"playhead/runner/internal/config"
+	"playhead/runner/internal/outline"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/route"
+	"playhead/runner/internal/transport"
+	"playhead/runner/internal/turn"
+	"playhead/templating"
+)
+
+// Foreign runs a module that is not native.
+type Foreign func(context.Context, *playbook.Node, *route.Route, *action.Task) (*templating.Dict, error)
+
+// Executor runs the turns of one run. It is safe for concurrent use.
+type Executor struct {
+	project   *outline.Project
+	pool      *transport.Pool
+	foreign   Foreign
+	verbosity int
+}
+
+// New takes a project whose configuration is loaded.
+func New(project *outline.Project, pool *transport.Pool, foreign Foreign) *Executor {
+	return &Executor{project: project, pool: pool, foreign: foreign, verbosity: project.Config.Number(config.Verbosity)}
+}
+
+// ForgetFailures lets machines that could not be reached be tried again.
+func (x *Executor) ForgetFailures() { x.pool.ForgetFailures() }
+
+// TimePassed says that the run has waited, so that what was seen of any host before may no longer hold.
+func (x *Executor) TimePassed() { x.pool.NoteChange() }
+
+var errTimedOut = errors.New("timed out")
+
+// Run runs a turn's module once. If ctx ends first, the outcome fails with the context's cause.
+func (x *Executor) Run(ctx context.Context, s *turn.Series, t *turn.Prepared) *turn.Outcome {
+	if s.Form.Node.Kind != playbook.Task {
+		return x.statement(s, t)
+	}
+	limit, err := s.Form.Number(playbook.Timeout, t.Scope, float64(x.project.Config.Number(config.TaskTimeout)))
+	if err != nil {
+		return t.Failure(err)
+	}
+	if limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(limit*float64(time.Second)), errTimedOut)
+		defer cancel()
+	}
+	started := turn.TakesTime(t.Module)
+	if started {
+		e := s.Event(event.TypeStart, t)
+		e.Route = t.Route.Record()
+		x.project.Stream.Send(*e)
+	}
+	o := x.call(ctx, s, t)
+	switch cause := context.Cause(ctx); {
+	case cause == nil || !o.Verdict.Trouble():
+	case errors.Is(cause, errTimedOut):
+		o = t.Failure(fmt.Errorf("the task did not end within its timeout of %v seconds", limit))
+		o.Result.Set("timedout", templating.DictOf("period", int(limit)))
+	default:
+		o = t.Failure(cause)
+	}
+	o.Started = started
+	return o
+}
+
+func (x *Executor) call(ctx context.Context, s *turn.Series, t *turn.Prepared) *turn.Outcome {
+	if t.Module.Hostless {
+		return x.here(ctx, s, t)
+	}
+	call, err := x.request(ctx, s, t)
+	if err != nil {
+		return t.Failure(err)
+	}
+	if !t.Hidden {
+		output := x.project.Stream.Output(*s.Event(event.TypeOutput, t))
+		defer output.Close()
+		call.Output = output.Write
+	}
+	result, err := x.sendAndWait(ctx, s, t, call)
+	o := outcome(t, result, err)
+	for _, warning := range playbook.List(result.Value("warnings")) {
+		if !t.Hidden {
+			x.project.Stream.Warn(templating.Str(warning))
+		}
+	}
+	return o
+}
+
+// Aside runs a turn for the operator. It sends no event, and takes none of the task's keywords but its environment.
+func (x *Executor) Aside(ctx context.Context, s *turn.Series, t *turn.Prepared) *turn.Outcome {
+	if t.Module.Hostless {
+		return x.here(ctx, s, t)
+	}
+	call, err := x.request(ctx, s, t)
+	if err != nil {
+		return t.Failure(err)
+	}
+	result, err := x.send(ctx, s, t, call)
+	return outcome(t, result, err)
+}
+
+func outcome(t *turn.Prepared, result *templating.Dict, err error) *turn.Outcome {
+	if lost, ok := errors.AsType[*transport.UnreachableError](err); ok && t.Delegated() {
+		err = fmt.Errorf("the delegate %s is unreachable: %w", t.Route.Machine(), lost)
+	}
+	if err != nil {
+		return t.Failure(err)
+	}
+	return t.Judged(result)
+}
+
+func (x *Executor) here(ctx context.Context, s *turn.Series, t *turn.Prepared) *turn.Outcome {
+	n, store := s.Form.Node, x.project.Store
+	c := &control.Call{
+		Module: t.Module.Name, Args: t.Args, Host: s.Host.Name, Scope: t.Scope, Env: s.Form.Within(ctx).Env, Inventory: store.Inventory(),
+		Stream: x.project.Stream, Say: func(line string) { x.progress(s, t, line) }, Verbosity: x.verbosity, TaskFile: n.Pos.File, Merge: store.Merge,
+	}
+	if n.Role != nil {
+		c.RolePath = n.Role.Path
+	}
+	effect, err := control.Run(ctx, c)
+	if turn.TakesTime(t.Module) {
+		x.TimePassed()
+	}
+	if err != nil {
+		return t.Failure(err)
+	}
+	o := t.Judged(effect.Result)
+	o.Control = effect
+	return o
+}
+
+func (x *Executor) progress(s *turn.Series, t *turn.Prepared, line string) {
+	e := s.Event(event.TypeProgress, t)
+	e.Text = line
+	x.project.Stream.Send(*e)
+}
+
+// request makes a turn into a module's call.
+func (x *Executor) request(ctx context.Context, s *turn.Series, t *turn.Prepared) (*action.Task, error) {
+	f, rt := s.Form.Within(ctx), t.Route
+	env, err := f.Environment(t.Scope)
+	if err != nil {
+		return nil, err
+	}
+	call := &action.Task{
+		Module: t.Module.Name, Args: t.Args, Host: s.Host.Name, Check: t.Check, Diff: t.Diff, Env: env, AnyBytes: !x.project.Config.Flag(config.StrictUTF8),
+		Vars: t.Scope, Templar: f.Env, Link: x.pool.Link(rt.Endpoint).During(string(s.Task.Step.ID)),
+		Delegated: rt.Delegate.Value != "", Own: rt.OwnEndpoint, Pool: x.pool,
+	}
+	call.Foreign = func(ctx context.Context, call *action.Task) (*templating.Dict, error) {
+		return x.foreign(ctx, f.Node, rt, call)
+	}
+	if f.Node.Get(playbook.Async) != nil || call.Module == "async_status" {
+		if dir := rt.Setting(config.AsyncDir, "ansible_async_dir"); dir != "" {
+			env["ANSIBLE_ASYNC_DIR"] = dir
+		}
+	}
+	if call.Module == "shell" {
+		if shell := rt.Setting(config.Shell, "ansible_shell_executable"); shell != "" {
+			call.Args = turn.Overlaid(templating.DictOf("executable", shell), call.Args)
+		}
+	}
+	return call, nil
+}
+
+func (x *Executor) send(ctx context.Context, s *turn.Series, t *turn.Prepared, call *action.Task) (*templating.Dict, error) {
+	if t.Module.Foreign {
+		return x.foreign(ctx, s.Form.Node, t.Route, call)
+	}
+	return action.Run(ctx, call)
+}
+
+// statement is the outcome of an include or a meta task, whose work is done once all hosts have theirs.
+func (x *Executor) statement(s *turn.Series, t *turn.Prepared) *turn.Outcome {
+	n, result := s.Form.Node, templating.DictOf("changed", false)
+	if n.Kind == playbook.Meta && n.MetaAction() == "reset_connection" && t.Route.Connect() == nil {
+		x.pool.Link(t.Route.Endpoint).Reset()
+	}
+	if !n.IsInclude() {
+		return &turn.Outcome{Turn: t, Result: result}
+	}
+	rest := t.Args.Clone()
+	if n.Kind == playbook.IncludeTasks {
+		result.Set("include", cmp.Or(rest.Value(playbook.RawParams), rest.Value("file")))
+		rest.Delete(playbook.RawParams)
+		rest.Delete("file")
+	}
+	rest.Delete("apply")
+	result.Set("include_args", rest)
+	return &turn.Outcome{Turn: t, Result: result}
+}

@@ -1,0 +1,126 @@
+package foresee
+
+import (
+	"errors"
+	"maps"
+
+	"playhead/runner/internal/hazard"
+	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/module/spec"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/turn"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
+)
+
+// doubt is what the tasks that have not run yet may change. A forecast that reads any of it is not sure.
+type doubt struct {
+	names     map[string]bool
+	anyName   bool // a task may define variables whose names cannot be known
+	inventory bool
+	gathered  map[*vars.Host]bool // the hosts that will have facts
+	anyFacts  bool
+}
+
+func newDoubt() *doubt { return &doubt{names: map[string]bool{}, gathered: map[*vars.Host]bool{}} }
+
+func (d *doubt) clone() *doubt {
+	own := *d
+	own.names, own.gathered = maps.Clone(d.names), maps.Clone(d.gathered)
+	return &own
+}
+
+func (d *doubt) any() bool {
+	return len(d.names) > 0 || len(d.gathered) > 0 || d.anyName || d.anyFacts || d.inventory
+}
+
+// pass adds what a task may do for some hosts.
+func (d *doubt) pass(n *playbook.Node, hosts []*ledger.Host) {
+	if register := n.Get(playbook.Register); register != nil {
+		d.names[templating.Str(register.Value)] = true
+	}
+	switch traits := turn.Traits(n.Module); {
+	case traits.Has(spec.SetsNamedVariables):
+		for key := range n.Args.All() {
+			d.names[templating.Str(key)] = true
+			d.anyName = d.anyName || !playbook.IsVariableName(templating.Str(key)) || key == playbook.RawParams
+		}
+	case traits.Has(spec.ChangesInventory) || n.Kind == playbook.Meta && n.MetaAction() == "refresh_inventory":
+		d.inventory = true
+	case traits.Has(spec.GathersFacts) && n.Get(playbook.DelegateFacts) == nil:
+		for _, h := range hosts {
+			d.gathered[h.Vars] = true
+		}
+	case traits.Has(spec.GivesFacts):
+		d.anyFacts = true
+	case traits.Has(spec.LoadsVariables):
+		d.anyName = true
+	case n.IsInclude() || n.Module.Foreign || n.Dynamic != nil:
+		d.anyName, d.anyFacts = true, true
+	}
+}
+
+func (d *doubt) willHaveFacts(h *vars.Host) bool { return d.anyFacts || d.gathered[h] || h.Gathered() }
+
+// touches reports whether work reads something doubtful.
+func (d *doubt) touches(scope *vars.Scope, work func(*vars.Scope) error) bool {
+	touched := false
+	err := work(scope.Traced(func(h *vars.Host, name string, found bool) {
+		touched = touched || d.names[name] || !found && d.anyName ||
+			d.inventory && (name == "groups" || name == "group_names" || name == "hostvars") ||
+			(d.anyFacts || d.gathered[h]) && (name == "ansible_facts" || hazard.IsFact(name) && !found)
+	}))
+	return touched || errors.Is(err, templating.ErrEffect)
+}
+
+// weigh marks the parts of a sight that cannot be trusted. With no doubt, only a lookup that was held back counts.
+func (d *doubt) weigh(s *sight) {
+	t, f := s.turn, s.series.Form
+	if d == nil {
+		held := errors.Is(t.Err(), templating.ErrEffect)
+		s.loopUnsure, s.routeUnsure = held && t.Route == nil, held && t.RouteErr != nil
+		s.whenUnsure, s.argsUnsure = held, held
+		return
+	}
+	if f.Node.Loop != nil && s.series.Index == 0 {
+		s.loopUnsure = d.touches(t.Scope, func(scope *vars.Scope) error {
+			_, err := f.Items(scope)
+			return err
+		})
+	}
+	s.whenUnsure = d.touches(t.Scope, func(scope *vars.Scope) error {
+		_, _, err := f.When(scope)
+		return err
+	})
+	s.routeUnsure = d.touches(t.Scope, func(scope *vars.Scope) error {
+		_, err := f.Keyword(playbook.DelegateTo, scope)
+		return err
+	})
+	if s.routeUnsure || s.loopUnsure && t.Route == nil {
+		s.argsUnsure = true
+		return
+	}
+	s.argsUnsure = d.touches(t.Scope, func(scope *vars.Scope) error {
+		_, err := s.series.Arguments(t.Module, scope)
+		return err
+	})
+	if s.argsUnsure {
+		s.known = d.sureArguments(f, t.Scope)
+	}
+}
+
+func (d *doubt) sureArguments(f turn.Form, scope *vars.Scope) *templating.Dict {
+	sure := templating.NewDict()
+	for key, written := range f.Node.Args.All() {
+		var v any
+		var err error
+		touched := d.touches(scope, func(scope *vars.Scope) error {
+			v, err = f.Env.Render(written, scope)
+			return err
+		})
+		if !touched && err == nil {
+			sure.Set(key, v)
+		}
+	}
+	return sure
+}

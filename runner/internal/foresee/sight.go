@@ -1,0 +1,88 @@
+package foresee
+
+import (
+	"math"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/hazard"
+	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/outline"
+	"playhead/runner/internal/turn"
+	"playhead/templating"
+)
+
+// sight is a turn that was prepared without effects, and how far it can be trusted.
+type sight struct {
+	turn   *turn.Prepared
+	series *turn.Series
+	known  *templating.Dict // the arguments that are sure, if some are not
+
+	loopUnsure, routeUnsure, whenUnsure, argsUnsure bool
+}
+
+// sights prepares every turn of a host at a quiet task. d says which values may yet change, and may be nil.
+func sights(t *turn.Task, h *ledger.Host, d *doubt) []sight { return firstSights(math.MaxInt, t, h, d) }
+
+func firstSights(most int, t *turn.Task, h *ledger.Host, d *doubt) []sight {
+	var all []sight
+	for series := t.For(h); ; series.Index++ {
+		s := sight{turn: series.Prepare(), series: series}
+		d.weigh(&s)
+		if s.turn.Route == nil && s.loopUnsure {
+			s.turn.Route, _ = series.Decide(s.turn.Scope) // one that fails still says how it is written
+		}
+		all = append(all, s)
+		if s.loopUnsure || series.Last() || len(all) == most {
+			return all
+		}
+	}
+}
+
+// skipped reports whether the turn is sure to be left out.
+func (s sight) skipped() bool { return s.turn.Skipped() && !s.whenUnsure && !s.loopUnsure }
+
+// visit is the sight as the hazards see it.
+func (s sight) visit() hazard.Visit {
+	t, f := s.turn, s.series.Form
+	v := hazard.Visit{
+		Host: s.series.Host.Name, Scope: t.Scope, Route: t.Route, RouteErr: t.RouteErr, Known: s.known,
+		Skipped: s.skipped(), Unsure: s.whenUnsure || t.Err() != nil && !s.argsUnsure,
+	}
+	if !s.argsUnsure {
+		v.Args, v.Known = t.Args, t.Args
+	}
+	if v.RouteErr != nil {
+		ok, _, err := f.When(t.Scope)
+		v.Skipped = !ok && err == nil && !s.whenUnsure
+	}
+	if t.Module.Name == "template" && v.Args != nil {
+		v.Content = func() (string, error) {
+			path, err := f.Env.FindFile("templates", templating.Str(t.Args.Value("src")))
+			if err != nil {
+				return "", err
+			}
+			return f.Env.RenderFile(path, t.Scope, templating.FileOptions{TrimBlocks: true})
+		}
+	}
+	return v
+}
+
+// Routes gives a host's route for the first items of a step, as things stand.
+func (s *Seer) Routes(step *outline.Step, h *ledger.Host, most int) []event.Route {
+	t, err := s.looker.Task(step, []*ledger.Host{h})
+	if err != nil {
+		return nil
+	}
+	var routes []event.Route
+	for _, seen := range firstSights(most, t, h, nil) {
+		rt := seen.turn.Route
+		if rt == nil {
+			rt, _ = seen.series.Decide(seen.turn.Scope)
+		}
+		if seen.turn.RouteErr == nil && !t.Form.Node.Module.Hostless {
+			_ = rt.Connect() // what cannot be worked out yet stays blank
+		}
+		routes = append(routes, *rt.Record())
+	}
+	return routes
+}

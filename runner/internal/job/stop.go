@@ -1,0 +1,169 @@
+package job
+
+import (
+	"playhead/runner/event"
+	"playhead/runner/internal/debug"
+	"playhead/runner/internal/emit"
+	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/turn"
+	"playhead/runner/internal/view"
+)
+
+// This file is a job as the debugger sees it.
+
+// held is what a job shows while it waits at a stop.
+type held struct {
+	status    event.Status
+	result    *result       // after the turn
+	predicted *turn.Outcome // under review
+}
+
+func (j *job) mayStop() bool { return !j.quick && j.crew.Session.Armed() }
+
+func (j *job) stopBefore() debug.Verdict {
+	p, course := &debug.Point{}, &j.cell.Host.Course
+	if j.inFlight {
+		p.Insist = event.InFlight
+	}
+	if j.series.Index == 0 {
+		p.Hazard = j.hazard
+	}
+	if j.turn.Skipped() {
+		p.Status = event.Skipped
+	} else {
+		p.Entered, course.Entered = course.Entered, nil
+	}
+	return j.pass(p, held{status: p.Status})
+}
+
+func (j *job) stopForReview(predicted *turn.Outcome, cause event.Cause) debug.Verdict {
+	return j.pass(&debug.Point{Insist: cause}, held{predicted: predicted})
+}
+
+// stopRetrying is the stop between two attempts, through which the job stays at work if it can.
+func (j *job) stopRetrying(r *result) debug.Verdict {
+	if !j.mayStop() {
+		return debug.Proceed
+	}
+	interrupted := j.end()
+	verdict := debug.Proceed
+	if interrupted == nil {
+		verdict = j.pass(&debug.Point{After: true, Status: event.Retrying}, held{status: event.Retrying, result: r})
+	}
+	j.begin()
+	if interrupted != nil {
+		j.life.Cancel()
+	}
+	return verdict
+}
+
+func (j *job) stopAfter(r *result, tried bool) debug.Verdict {
+	if !j.mayStop() && j.keyword.When == "" && !tried && r.interrupted == nil {
+		return debug.Proceed
+	}
+	p := &debug.Point{After: true, Status: j.status(r.outcome), Hazard: r.hazard, Keyword: j.keyword}
+	if r.interrupted != nil {
+		p.Insist = event.Cancelled
+	} else if tried {
+		p.Insist = event.Tried
+	}
+	return j.pass(p, held{status: p.Status, result: r})
+}
+
+func (j *job) pass(p *debug.Point, shown held) debug.Verdict {
+	p.Job, p.Series, p.Delegated = j, j.series, j.turn.Delegated()
+	j.shown = shown
+	defer func() { j.shown = held{} }()
+	return j.crew.Session.Pass(p)
+}
+
+// Subject implements debug.Job.
+func (j *job) Subject() *debug.Subject {
+	t, n, task := j.turn, j.series.Form.Node, j.series.Task
+	s := &debug.Subject{
+		Host: j.cell.Host.Name, Task: task.Title, Module: t.Module.Name, Play: task.Play().Name, Status: string(j.shown.status), Tags: task.Step.Tags,
+		Groups: j.crew.Project.Store.Inventory().GroupNames(j.cell.Host.Name),
+		Item:   debug.Plain(j.series.Item()), Args: debug.PlainMap(t.Args), Result: map[string]any{},
+	}
+	if n.Role != nil {
+		s.Role, s.Task = n.Role.Name, s.Task[min(len(s.Task), len(n.Qualify(""))):]
+	}
+	if t.Delegated() {
+		s.Delegate, s.Delegated = t.Route.Machine(), true
+	}
+	if r := j.shown.result; r != nil {
+		s.Result, s.Duration = debug.PlainMap(r.outcome.Result), r.outcome.Duration.Seconds()
+	}
+	return s
+}
+
+// Hold implements debug.Job.
+func (j *job) Hold() event.Hold {
+	s, t := j.series, j.turn
+	hold := event.Hold{Host: s.Host.Name, Row: j.cell.Row, Task: j.cell.Title, Pos: j.stream().Place(s.Form.Node.Pos), Item: t.Item}
+	if t.Route != nil {
+		hold.Route = t.Route.Record()
+	}
+	if t.Args != nil && !t.Hidden {
+		hold.Args = emit.JSON(emit.HideByName(t.Args))
+	}
+	switch predicted := j.shown.predicted; {
+	case j.shown.result != nil:
+		o := j.shown.result.outcome
+		hold.Status, hold.Result, hold.Detail, hold.Problem = j.shown.status, s.Shown(o), s.Detail(o), s.Problem(o)
+	case t.Ready != nil:
+		hold.Problem = s.Problem(t.Ready)
+	case predicted != nil:
+		hold.Detail = s.Detail(predicted)
+		if predicted.Verdict.Failed {
+			hold.Result = s.Shown(predicted)
+		}
+	}
+	return hold
+}
+
+// View implements debug.Job. After the task, its result is there under the name that registers it, and as `result`.
+func (j *job) View() view.View {
+	s, t := j.series, j.turn
+	v := view.View{Node: s.Form.Node, Scope: t.Scope.Traced(nil), Env: s.Form.Env, Hidden: t.Hidden}
+	if r := j.shown.result; r != nil {
+		gained := s.Gained(r.outcome)
+		if _, taken := v.Scope.Winner("result"); !taken {
+			gained.Set("result", r.outcome.Result)
+		}
+		v.Scope = v.Scope.With(gained)
+	}
+	return v
+}
+
+// Turn implements debug.Job.
+func (j *job) Turn() (*turn.Series, *turn.Prepared) { return j.series, j.turn }
+
+// Writes implements debug.Job.
+func (j *job) Writes(name string) bool {
+	_, writes := j.series.Writes(j.shown.result.outcome).Get(name)
+	return writes
+}
+
+// Yield implements debug.Job.
+func (j *job) Yield() (resume func()) {
+	if r := j.shown.result; r != nil && j.shown.status != event.Retrying {
+		j.ledger().Heard(j.cell, j.record(r))
+	}
+	permit := j.permit
+	permit.fork = j.crew.Forks // under host_pinned, the one that its walker holds
+	permit.give()
+	return func() {
+		j.crew.Executor.TimePassed()
+		permit.take()
+	}
+}
+
+// Mend implements debug.Job. A result that waits keeps its own turn; this one is what a retry will do.
+func (j *job) Mend(m ledger.Mend) {
+	if m != (ledger.Mend{}) {
+		j.ledger().MendCell(j.cell, j.series.Mend(m))
+	}
+	j.series.Reload()
+	j.turn = j.series.Prepare()
+}

@@ -1,0 +1,222 @@
+package ledger
+
+import (
+	"slices"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/emit"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
+)
+
+// A cell's effects reach the run in three steps. Commit takes each turn as it ends. Finish gives the host what it has
+// learned. Settle, once every host has finished the task, does what concerns the others, in the order of the play.
+
+// Sending must be called before a turn that may change a machine is sent. If the run dies now, the outcome is unknown.
+func (l *Ledger) Sending(c *Cell, item string) {
+	l.journal.add(&entry{Sent: &turnID{Step: c.Step, Host: c.Host.Name, Item: item}})
+	l.journal.write()
+}
+
+// Answered says that an attempt under `until` has ended, so that nothing is in flight until the next.
+func (l *Ledger) Answered(c *Cell, item string) {
+	l.journal.add(&entry{Answered: &turnID{Step: c.Step, Host: c.Host.Name, Item: item}})
+	l.journal.write()
+}
+
+// Heard writes down a result that does not count yet, so that a run which dies at a stop does not call it unknown.
+func (l *Ledger) Heard(c *Cell, t *Turn) {
+	if c.Slow && !t.Unknown {
+		l.journal.add(turnEntryOf(c, t))
+		l.journal.write()
+	}
+}
+
+// Commit adds a turn to its cell.
+func (l *Ledger) Commit(c *Cell, t *Turn) {
+	if c.Slow && t.recalled == nil && !t.Unknown {
+		t.serial = l.journal.add(turnEntryOf(c, t))
+		l.journal.write()
+	}
+	c.forgetOverwritten(t.Effects)
+	c.Turns = append(c.Turns, t)
+	if join := t.Effects.Join; join != nil && join.Group == "" {
+		join.Apply(l.store.Inventory()) // now, so that the loop's next item finds the host there
+	}
+	if !c.Held {
+		l.post(c)
+	}
+}
+
+// forgetOverwritten lets go of the last item's variables if this one sets them all again, so that a loop which grows
+// a fact does not keep every stage of it.
+func (c *Cell) forgetOverwritten(next *Effects) {
+	if next.Vars == nil || c.Slow {
+		return
+	}
+	for _, t := range slices.Backward(c.Turns) {
+		last := t.Effects
+		if last.Vars == nil {
+			continue
+		}
+		for name := range last.Vars.All() {
+			if _, again := next.Vars.Get(name); !again {
+				return
+			}
+		}
+		if last.FactsTo == next.FactsTo && (last.Facts == nil || next.Facts != nil) {
+			last.Vars, last.Facts = nil, nil
+		}
+		return
+	}
+}
+
+func (l *Ledger) post(c *Cell) {
+	for _, t := range c.Turns[c.posted:] {
+		if t.recalled != nil {
+			l.postEarlier(c, t.recalled)
+		} else {
+			l.stream.Post(t.Told)
+		}
+	}
+	c.posted = len(c.Turns)
+}
+
+func (l *Ledger) postEarlier(c *Cell, told *event.Event) {
+	e := *told
+	e.Row, e.Earlier = c.Row, true
+	l.stream.Send(e)
+}
+
+// Finish ends a cell that has at least one turn. summary is the event of a loop's end, or nil.
+func (l *Ledger) Finish(c *Cell, summary *emit.Masked) {
+	if c.recalled == nil && !c.Unfinished {
+		l.journalEnd(c, summary)
+	}
+	l.learn(c, c.Host)
+	l.post(c)
+	switch {
+	case summary != nil:
+		l.stream.Post(summary)
+	case c.recalled != nil && c.recalled.summary != nil:
+		l.postEarlier(c, c.recalled.summary)
+	}
+}
+
+func (l *Ledger) journalEnd(c *Cell, summary *emit.Masked) {
+	if l.journal == nil {
+		return
+	}
+	var items []string
+	for _, t := range c.Turns {
+		if t.Unknown {
+			return
+		}
+		if !c.Slow {
+			t.serial = l.journal.add(turnEntryOf(c, t))
+		}
+		c.serial = t.serial
+		items = append(items, t.Item)
+	}
+	if c.Looped {
+		c.serial = l.journal.add(&entry{End: &endEntry{Step: c.Step, Host: c.Host.Name, Items: items, Summary: summary.Stored()}})
+	}
+	if c.Looped && c.Slow {
+		l.journal.write()
+	}
+}
+
+// learn gives a host a cell's facts, but for those meant for a delegate, and its registered result.
+func (l *Ledger) learn(c *Cell, h *Host) {
+	if !c.Total().Trouble() { // one failed item costs a loop all its facts
+		for _, t := range c.Turns {
+			if t.Effects.FactsTo == "" {
+				c.give(h.Vars, t.Effects)
+			}
+		}
+	}
+	if register := c.Node.Get(playbook.Register); register != nil {
+		h.Vars.Put(vars.Set, templating.Str(register.Value), c.Result(), c.source("register", c.lastTurn()))
+	}
+}
+
+func (c *Cell) give(to *vars.Host, e *Effects) {
+	if e.Facts != nil {
+		to.AddFacts(e.Facts, c.source("facts from "+e.Module, e))
+	}
+	if e.Gathered {
+		to.MarkGathered()
+	}
+	if e.Vars == nil {
+		return
+	}
+	kind, source := vars.Set, c.source(e.Module, e)
+	if e.Templates {
+		kind = vars.Included
+	}
+	for key, value := range e.Vars.All() {
+		if pos := e.Vars.KeyPos(key); e.Templates && pos.File != "" {
+			source = &vars.Source{Origin: e.Module, Pos: pos, Hidden: e.Hidden, Row: c.Row}
+		}
+		to.Put(kind, templating.Str(key), value, source)
+	}
+}
+
+// Sharing is who else a cell's result is for, when its task runs once.
+type Sharing struct {
+	Covered []*Host // receive its facts and its registered result
+	Stats   []*Host // receive its figures, if those are kept for each host
+}
+
+// Settle makes a finished cell count.
+func (l *Ledger) Settle(c *Cell, with Sharing) {
+	for _, h := range with.Covered {
+		l.learn(c, h)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	c.Host.last = max(c.Host.last, c.serial)
+	total := c.Total()
+	for _, t := range c.Turns {
+		l.share(c, t.Effects, total, with)
+	}
+	if c.Node.Kind != playbook.Meta || total.Trouble() {
+		l.count(c)
+	}
+}
+
+// share applies what a turn does beyond its own host: a delegate's facts, the inventory and the run's figures.
+func (l *Ledger) share(c *Cell, e *Effects, total Verdict, with Sharing) {
+	if e.Machine != "" && !e.Verdict.Skipped && !e.Verdict.Trouble() {
+		done := Place{Row: c.Row, Title: c.Title, Machine: e.Machine, Changed: e.Verdict.Changed}
+		if trail := &c.Host.trail; with.Stats == nil && !slices.Contains(trail.Delegated, done) {
+			trail.Delegated = append(trail.Delegated, done)
+		}
+	}
+	if total.Trouble() {
+		return
+	}
+	if e.FactsTo != "" {
+		c.give(l.store.Host(e.FactsTo), e)
+	}
+	if e.Join != nil {
+		e.Join.Apply(l.store.Inventory())
+		l.joins = append(l.joins, e.Join)
+	}
+	if e.Stats == nil {
+		return
+	}
+	owners := []string{"_run"}
+	if e.Stats.PerHost && with.Stats != nil {
+		owners = Names(with.Stats)
+	} else if e.Stats.PerHost {
+		owners = []string{c.Host.Name}
+	}
+	for _, owner := range owners {
+		if l.stats[owner] == nil {
+			l.stats[owner] = templating.NewDict()
+		}
+		e.Stats.AddTo(l.stats[owner])
+	}
+}

@@ -1,0 +1,230 @@
+package ledger
+
+import (
+	"slices"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/action/control"
+	"playhead/runner/internal/emit"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
+)
+
+// Verdict is how a turn ended, or a whole loop.
+type Verdict struct {
+	Changed, Failed, Skipped, Unreachable bool
+	Ignored                               bool // its trouble does not count
+}
+
+// Trouble reports whether it failed or was unreachable, whatever is then done about that.
+func (v Verdict) Trouble() bool { return v.Failed || v.Unreachable }
+
+// Status names the verdict. rescuable says that a block around the task has a rescue.
+func (v Verdict) Status(rescuable bool) event.Status {
+	switch {
+	case v.Trouble() && v.Ignored:
+		return event.Ignored
+	case v.Unreachable:
+		return event.Unreachable
+	case v.Failed && rescuable:
+		return event.Rescued
+	case v.Failed:
+		return event.Failed
+	case v.Skipped:
+		return event.Skipped
+	case v.Changed:
+		return event.Changed
+	}
+	return event.OK
+}
+
+// Effects is all that one turn does to the run. It can be written down, and applied without the task.
+type Effects struct {
+	Verdict Verdict
+	Module  string
+	Machine string // the delegate, if the module ran on one
+	Hidden  bool   // no_log
+
+	Result     *templating.Dict // only if a register or a rescue can see it
+	FailedTask *templating.Dict // ansible_failed_task
+
+	Facts     *templating.Dict
+	Gathered  bool             // the facts are setup's
+	Vars      *templating.Dict // of set_fact or include_vars
+	Templates bool             // Vars were read from a file, and are rendered when used
+	FactsTo   string           // the delegate that receives Facts and Vars, under delegate_facts
+
+	Notify  []string
+	Join    *control.Join
+	Stats   *control.Stats
+	Include *Include
+}
+
+// Include is what an include asks for, for one item.
+type Include struct {
+	Args   *templating.Dict
+	Params *templating.Dict // the loop's variables
+	Item   *event.Item
+}
+
+// Turn is one item of a cell, or the whole of a task that does not loop.
+type Turn struct {
+	Item    string // tells the loop's items apart, even if the list changes; empty outside a loop
+	Effects *Effects
+	Told    *emit.Masked // its result event
+	Route   *event.Route // masked; only if a start event had it in Told's place
+	Broke   bool         // break_when ended the loop here
+
+	// Unknown says that no answer came, so that the journal must not call the turn finished.
+	Unknown bool
+	Sent    bool // it may have changed a machine
+
+	serial   serial
+	recalled *event.Event // in place of Told, if an earlier run did the turn
+}
+
+// Cell is one host's work on one task.
+type Cell struct {
+	Host  *Host
+	Step  event.StepKey
+	Row   int
+	Title string
+	Node  *playbook.Node
+
+	// Slow says that a turn takes time, so each is written to the journal as it ends.
+	Slow bool
+	// Held keeps the cell's events back until Finish, so that quick cells are told in the order of the play.
+	Held bool
+
+	Turns      []*Turn
+	Looped     bool
+	Unfinished bool // a stop cut it short
+	Dropped    bool // the operator took its host out of the run
+
+	serial   serial
+	posted   int // how many of Turns have been told
+	recalled *recorded
+}
+
+// Earlier reports whether the whole cell was done before the run was resumed.
+func (c *Cell) Earlier() bool { return c.recalled != nil }
+
+// Total is the verdict on the whole cell.
+func (c *Cell) Total() Verdict {
+	if !c.Looped {
+		return c.Turns[0].Effects.Verdict
+	}
+	total := Verdict{Skipped: true, Ignored: true}
+	for _, t := range c.Turns {
+		v := t.Effects.Verdict
+		total.Changed = total.Changed || v.Changed
+		total.Failed = total.Failed || v.Failed
+		total.Unreachable = total.Unreachable || v.Unreachable
+		total.Skipped = total.Skipped && v.Skipped
+		total.Ignored = total.Ignored && (v.Ignored || !v.Trouble())
+	}
+	return total
+}
+
+// Status names the whole cell.
+func (c *Cell) Status() event.Status { return c.Total().Status(c.rescuable()) }
+
+func (c *Cell) rescuable() bool { return c.Host.Course.Rescuers > 0 && !c.Dropped }
+
+// Counts reports whether the cell has trouble that is not ignored.
+func (c *Cell) Counts() bool {
+	total := c.Total()
+	return total.Trouble() && !total.Ignored
+}
+
+// Result is the cell as register keeps it.
+func (c *Cell) Result() *templating.Dict {
+	if !c.Looped {
+		return c.Turns[0].Effects.Result
+	}
+	results := make([]any, len(c.Turns))
+	for i, t := range c.Turns {
+		results[i] = t.Effects.Result
+	}
+	total := c.Total()
+	result := templating.DictOf("results", results, "skipped", total.Skipped, "msg", LoopMessage(total), "changed", total.Changed)
+	switch {
+	case total.Unreachable:
+		result.Set("unreachable", true)
+	case total.Failed:
+		result.Set("failed", true)
+	}
+	return result
+}
+
+// LoopMessage is the msg of a whole loop's result.
+func LoopMessage(total Verdict) string {
+	switch {
+	case total.Failed && !total.Unreachable:
+		return "One or more items failed"
+	case total.Skipped:
+		return "All items skipped"
+	}
+	return "All items completed"
+}
+
+// Notified lists the names that the cell notifies. One changed item notifies for the whole loop. A skipped
+// turn has names only if it may have run after all.
+func (c *Cell) Notified() []string {
+	total := c.Total()
+	presumed := slices.ContainsFunc(c.Turns, func(t *Turn) bool { return t.Effects.Verdict.Skipped && t.Effects.Notify != nil })
+	if total.Trouble() || (!total.Changed || total.Skipped) && !presumed {
+		return nil
+	}
+	var names []string
+	seen := map[string]bool{}
+	for _, t := range c.Turns {
+		for _, name := range t.Effects.Notify {
+			if !seen[name] {
+				seen[name] = true
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// Includes lists what an include's cell asks for.
+func (c *Cell) Includes() []*Include {
+	if c.Counts() || c.Unfinished {
+		return nil
+	}
+	var wanted []*Include
+	for _, t := range c.Turns {
+		if t.Effects.Include != nil {
+			wanted = append(wanted, t.Effects.Include)
+		}
+	}
+	return wanted
+}
+
+func (c *Cell) lastTurn() *Effects { return c.Turns[len(c.Turns)-1].Effects }
+
+func (c *Cell) failedTask() *templating.Dict {
+	var described *templating.Dict
+	for _, t := range c.Turns {
+		if t.Effects.FailedTask != nil {
+			described = t.Effects.FailedTask
+		}
+	}
+	return described
+}
+
+// Place is the cell's task.
+func (c *Cell) Place() *Place {
+	sent := func(t *Turn) bool { return t.Unknown && t.Sent }
+	return &Place{Row: c.Row, Title: c.Title, Unknown: slices.ContainsFunc(c.Turns, sent)}
+}
+
+func (c *Cell) source(what string, e *Effects) *vars.Source {
+	if e.Machine != "" {
+		what += ", run on " + e.Machine
+	}
+	return &vars.Source{Origin: what, Pos: c.Node.Pos, Hidden: e.Hidden, Row: c.Row}
+}

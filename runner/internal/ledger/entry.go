@@ -1,0 +1,202 @@
+package ledger
+
+import (
+	"errors"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/action/control"
+	"playhead/templating"
+)
+
+// This file is the journal's format, version 1. Entries are written with gob, which matches fields by name: a field
+// here or in event.Event may be added, but not renamed or retyped without a migration.
+
+// serial counts a journal's entries, from 1.
+type serial int
+
+// entry has one of its fields set, and maybe Values.
+type entry struct {
+	Sitting  *sittingEntry
+	Vaults   []string // a digest of each vault password that the journal is sealed with
+	Extra    []string // more values of -e
+	Answers  event.Key
+	Play     *playEntry
+	Outline  []Written
+	Begun    *Begun
+	Sent     *turnID
+	Answered *turnID
+	Turn     *turnEntry
+	End      *endEntry
+	Back     *backEntry
+	Forgiven string
+	Set      *setEntry
+	Mend     *mendEntry
+	Told     *event.Event
+	Closed   bool // nothing that was sent is missing before this
+
+	Values []byte
+	values []any // each a *templating.Dict, which may be nil
+}
+
+// sittingEntry begins what one process wrote.
+type sittingEntry struct {
+	Boot string // tells a power cut from a kill
+}
+
+type playEntry struct {
+	Key     event.Key
+	Batches [][]string
+}
+
+type turnID struct {
+	Step event.StepKey
+	Host string
+	Item string
+}
+
+type turnEntry struct {
+	ID    turnID
+	Final bool // its host left the run by it, so a resumed run does it again
+	Broke bool
+
+	Verdict                     Verdict
+	Module, Machine, FactsTo    string
+	Hidden, Gathered, Templates bool
+	Notify                      []string
+	Join                        *joinEntry
+	Stats                       *statsEntry
+	Includes                    bool
+	Told                        *event.Event
+}
+
+type joinEntry struct {
+	Host, Group string
+	Groups      []string
+}
+
+type statsEntry struct{ PerHost, Aggregate bool }
+
+// endEntry ends a loop. Its items may have been done by several processes.
+type endEntry struct {
+	Step    event.StepKey
+	Host    string
+	Items   []string
+	Summary *event.Event
+}
+
+// backEntry voids, for the next process, the cells that a host has after some entry.
+type backEntry struct {
+	Host  string
+	After serial
+	Block bool // what it has in flight is void too
+}
+
+type setEntry struct {
+	Host          string
+	Hidden, Facts bool
+}
+
+type mendEntry struct {
+	Step           event.StepKey
+	Host, Delegate string
+}
+
+// The places of a turn's values.
+const (
+	resultValue = iota
+	failedTaskValue
+	factsValue
+	varsValue
+	joinValue
+	statsValue
+	argsValue
+	paramsValue
+	turnValues
+)
+
+func turnEntryOf(c *Cell, t *Turn) *entry {
+	e := t.Effects
+	status := e.Verdict.Status(c.rescuable())
+	kept := &turnEntry{
+		ID: turnID{Step: c.Step, Host: c.Host.Name, Item: t.Item}, Final: status == event.Failed || status == event.Unreachable,
+		Broke: t.Broke, Verdict: e.Verdict, Module: e.Module, Machine: e.Machine, FactsTo: e.FactsTo,
+		Hidden: e.Hidden, Gathered: e.Gathered, Templates: e.Templates, Notify: e.Notify, Told: t.Told.Stored(),
+	}
+	if t.Route != nil {
+		kept.Told.Route = t.Route
+	}
+	var values [turnValues]*templating.Dict
+	values[resultValue], values[failedTaskValue], values[factsValue], values[varsValue] = e.Result, e.FailedTask, e.Facts, e.Vars
+	if j := e.Join; j != nil {
+		kept.Join, values[joinValue] = &joinEntry{j.Host, j.Group, j.Groups}, j.Vars
+	}
+	if s := e.Stats; s != nil {
+		kept.Stats, values[statsValue] = &statsEntry{s.PerHost, s.Aggregate}, s.Data
+	}
+	if in := e.Include; in != nil {
+		kept.Includes, values[argsValue], values[paramsValue] = true, in.Args, in.Params
+	}
+	whole := &entry{Turn: kept}
+	if values != [turnValues]*templating.Dict{} {
+		for _, v := range values {
+			whole.values = append(whole.values, v)
+		}
+	}
+	return whole
+}
+
+func (e *entry) turn(at serial) *Turn {
+	kept := e.Turn
+	effects := &Effects{
+		Verdict: kept.Verdict, Module: kept.Module, Machine: kept.Machine, FactsTo: kept.FactsTo,
+		Hidden: kept.Hidden, Gathered: kept.Gathered, Templates: kept.Templates, Notify: kept.Notify,
+		Result: e.value(resultValue), FailedTask: e.value(failedTaskValue), Facts: e.value(factsValue), Vars: e.value(varsValue),
+	}
+	if j := kept.Join; j != nil {
+		effects.Join = &control.Join{Host: j.Host, Group: j.Group, Groups: j.Groups, Vars: e.value(joinValue)}
+	}
+	if s := kept.Stats; s != nil {
+		effects.Stats = &control.Stats{Data: e.value(statsValue), PerHost: s.PerHost, Aggregate: s.Aggregate}
+	}
+	if kept.Includes {
+		effects.Include = &Include{Args: e.value(argsValue), Params: e.value(paramsValue), Item: kept.Told.Item}
+	}
+	return &Turn{Item: kept.ID.Item, Effects: effects, Broke: kept.Broke, serial: at, recalled: kept.Told}
+}
+
+func (e *entry) value(i int) *templating.Dict {
+	if i >= len(e.values) {
+		return nil
+	}
+	dict, _ := e.values[i].(*templating.Dict)
+	return dict
+}
+
+func (e *entry) encodeValues(buffer []byte, vault *templating.Vault) (err error) {
+	if e.values == nil {
+		return nil
+	}
+	for i := range e.values {
+		if e.value(i) == nil {
+			e.values[i] = nil
+		}
+	}
+	e.Values, err = templating.Encode(buffer, e.values, vault)
+	return err
+}
+
+func (e *entry) decodeValues(vault *templating.Vault) error {
+	if e.Values == nil {
+		return nil
+	}
+	v, err := templating.Decode(e.Values, vault)
+	if err != nil {
+		return err
+	}
+	list, ok := v.([]any)
+	if !ok {
+		return errors.New("an entry's values are not a list")
+	}
+	e.values, e.Values = list, nil
+	return nil
+}

@@ -1,0 +1,310 @@
+package ledger
+
+import (
+	"playhead/runner/event"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/vars"
+)
+
+// This file has every change of a host's State and Standing.
+
+func (h *Host) become(state State) { h.state.Store(int32(state)) }
+
+func (l *Ledger) stand(h *Host, standing Standing) {
+	h.standing.Store(int32(standing))
+	l.standings.Add(1)
+}
+
+// BeginPlay lists those of a play's hosts that are still in the run.
+func (l *Ledger) BeginPlay(hosts []*Host) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, h := range hosts {
+		if h.Out() {
+			l.stand(h, Unlisted)
+		} else {
+			l.stand(h, Listed)
+		}
+	}
+}
+
+// BeginBatch gives hosts a clean slate.
+func (l *Ledger) BeginBatch(hosts []*Host) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i, h := range hosts {
+		h.Course, h.trail = Course{Order: i}, Trail{}
+		h.ran, h.done, h.leaving, h.notices, h.owed = nil, nil, nil, nil, nil
+	}
+}
+
+// EndBatch makes the failures that nothing has rescued final.
+func (l *Ledger) EndBatch(hosts []*Host) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, h := range hosts {
+		switch {
+		case l.forgiven[h]:
+			delete(l.forgiven, h)
+			h.become(Active)
+			l.journal.add(&entry{Forgiven: h.Name})
+		case h.Failing():
+			h.become(Failed)
+		case !h.Out():
+			h.become(Active)
+		}
+	}
+}
+
+// Forgive does the work of clear_host_errors, which takes effect when the batch ends.
+func (l *Ledger) Forgive(hosts []*Host) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, h := range hosts {
+		l.forgiven[h] = !h.Listed()
+	}
+}
+
+// Reach notes that hosts have come to a task.
+func (l *Ledger) Reach(hosts []*Host, row int) {
+	for _, h := range hosts {
+		h.row.Store(int64(row))
+	}
+}
+
+// Spread fails a host because another has failed. If doomed, no rescue takes it.
+func (l *Ledger) Spread(h *Host, cause *Cell, doomed bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.fail(h, cause, doomed)
+}
+
+func (l *Ledger) fail(h *Host, cause *Cell, doomed bool) {
+	if h.trail.Failure == nil {
+		h.trail.Failure = cause.Place()
+		if cause.Host != h {
+			h.trail.Because = cause.Host.Name
+		}
+	}
+	if doomed {
+		h.become(Doomed)
+	} else {
+		h.become(Failing)
+	}
+	switch {
+	case h.Course.Rescuers > 0 && !doomed:
+		failed := cause.lastTurn()
+		source := cause.source("the failed task", failed)
+		h.Vars.Put(vars.Set, "ansible_failed_result", cause.Result(), source)
+		h.Vars.Put(vars.Set, "ansible_failed_task", cause.failedTask(), source)
+		return
+	case h.Course.Rescuers+h.Course.Cleaners == 0:
+		l.stand(h, Lost)
+	default:
+		l.stand(h, Unlisted)
+	}
+	if !cause.Unfinished {
+		l.pickUpHere(h)
+	}
+}
+
+// FailInclude fails a host whose file or role is missing. As in Ansible the recap counts it, rescued or not.
+// before is where the host stood before the include, which a resumed run does again.
+func (l *Ledger) FailInclude(failure *Cell, before Mark) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	h := failure.Host
+	h.tally.Failed++
+	l.fail(h, failure, false)
+	if h.Listed() {
+		l.stand(h, Unlisted)
+	} else {
+		l.journal.add(&entry{Back: &backEntry{Host: h.Name, After: before.after}})
+	}
+}
+
+// CountInclude counts one file or role that a host has included.
+func (l *Ledger) CountInclude(h *Host) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	h.tally.OK++
+}
+
+// Halt fails a host because too many others have.
+func (l *Ledger) Halt(h *Host, cause *Cell) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	h.become(Failing)
+	if h.trail.Failure == nil {
+		h.trail.Failure, h.trail.Because = cause.Place(), cause.Host.Name
+	}
+}
+
+// Drop takes a host out of the run at the operator's word, as failed. It runs no rescue or always.
+func (l *Ledger) Drop(h *Host, at Place) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	h.tally.Failed++
+	l.drop(h, &at)
+}
+
+func (l *Ledger) drop(h *Host, at *Place) {
+	if h.trail.Failure == nil {
+		h.trail.Failure = at
+	}
+	h.become(Failed)
+	l.stand(h, Lost)
+	l.pickUpHere(h)
+}
+
+// Rescue reports whether a block's rescue takes the host, which is then active again.
+func (l *Ledger) Rescue(h *Host) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if h.State() != Failing {
+		return false
+	}
+	h.become(Active)
+	return true
+}
+
+// Rescued notes that a host has come to the end of a rescue.
+func (l *Ledger) Rescued(h *Host) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if h.Active() && h.Listed() && h.trail.StoppedAt == nil {
+		h.trail.Failure, h.trail.Because = nil, ""
+	}
+}
+
+// Suspend sets a host's failure aside so that it can clean up, and gives what Restore takes.
+func (l *Ledger) Suspend(h *Host) State {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	before := h.State()
+	if h.Failing() {
+		h.become(Active)
+	}
+	return before
+}
+
+// Restore sends a failure that was set aside on its way again.
+func (l *Ledger) Restore(h *Host, before State) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case before != Failing && before != Doomed || h.Out():
+	case h.State() == Ended:
+		h.become(Failed)
+	default:
+		h.become(max(before, h.State()))
+	}
+}
+
+// EndHost does the work of meta: end_host.
+func (l *Ledger) EndHost(h *Host) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	h.become(Ended)
+	l.stand(h, Unlisted)
+}
+
+// LeaveOut ends the play for a host that a resumed run's --limit does not take.
+func (l *Ledger) LeaveOut(h *Host, at Place) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	h.become(Ended)
+	h.trail.StoppedAt, h.trail.LeftOut = &at, true
+}
+
+// Interrupt notes the first task that a stop has kept a host from.
+func (l *Ledger) Interrupt(h *Host, at Place) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if h.trail.StoppedAt == nil {
+		h.trail.StoppedAt = &at
+	}
+}
+
+// Trail gives what happened to a host in its batch.
+func (l *Ledger) Trail(h *Host) Trail {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return h.trail
+}
+
+// EndRole does the work of meta: end_role.
+func (l *Ledger) EndRole(h *Host, role *playbook.Role) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	h.become(Leaving)
+	h.leaving = role
+}
+
+// LeaveRole notes that a host has come to the end of a role.
+func (l *Ledger) LeaveRole(h *Host, role *playbook.Role) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if h.State() == Leaving && h.leaving == role {
+		h.become(Active)
+	}
+	if h.Active() && h.ran[role.Identity] {
+		put(&h.done, role.Identity, true)
+	}
+}
+
+// HasDone reports whether a host has been through a role in this play.
+func (l *Ledger) HasDone(h *Host, role *playbook.Role) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return h.done[role.Identity]
+}
+
+// count tallies a cell, and changes its host's state by it.
+func (l *Ledger) count(c *Cell) {
+	h, total := c.Host, c.Total()
+	if role := c.Node.Role; role != nil && !total.Skipped && !total.Unreachable {
+		put(&h.ran, role.Identity, true)
+	}
+	if c.Dropped {
+		h.tally.Failed++
+		l.drop(h, c.Place())
+		return
+	}
+	switch c.Status() {
+	case event.Skipped:
+		h.tally.Skipped++
+	case event.Unreachable:
+		h.tally.Unreachable++
+		h.trail.Failure, h.trail.Because = c.Place(), ""
+		h.become(Unreachable)
+		l.stand(h, Unlisted)
+		l.pickUpHere(h)
+	case event.Rescued:
+		h.tally.Rescued++
+		l.fail(h, c, false)
+	case event.Failed:
+		h.tally.Failed++
+		l.fail(h, c, false)
+	case event.Ignored:
+		h.tally.Ignored++
+		h.tally.OK++
+		if total.Changed && !total.Unreachable {
+			h.tally.Changed++
+		}
+	default:
+		if !c.Node.IsInclude() { // which counts once for each thing that it brings in
+			h.tally.OK++
+		}
+		if total.Changed {
+			h.tally.Changed++
+		}
+	}
+}
+
+func put[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
+}

@@ -1,0 +1,126 @@
+// Package ledger owns what a run has done: each host's state, what it has learned, the handlers that it is owed, and
+// the journal from which all that can be built again.
+//
+// What a task did is a value, Effects. The Ledger is the only writer: it journals the value, applies it, and then
+// lets the event out. A resumed run applies journalled Effects by the same code.
+package ledger
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"playhead/inventory"
+	"playhead/runner/event"
+	"playhead/runner/internal/action/control"
+	"playhead/runner/internal/emit"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
+)
+
+// Ledger is the state of one run. It is safe for concurrent use.
+type Ledger struct {
+	store   *vars.Store
+	stream  *emit.Stream
+	journal *Journal // nil if none is kept
+	past    *Past    // empty unless the run was resumed
+
+	standings atomic.Int64 // changes whenever a host's Standing does
+
+	mu       sync.Mutex // guards the rest, and every Host's fields but its Course
+	hosts    map[string]*Host
+	stats    map[string]*templating.Dict
+	joins    []*control.Join // made again when the inventory is read again
+	forgiven map[*Host]bool  // by clear_host_errors, from the next play on
+}
+
+// New starts a ledger. journal is nil if none is kept, and past unless the run is resumed.
+func New(store *vars.Store, stream *emit.Stream, journal *Journal, past *Past) *Ledger {
+	if past == nil {
+		past = newPast()
+	}
+	return &Ledger{
+		store: store, stream: stream, journal: journal, past: past,
+		hosts: map[string]*Host{}, stats: map[string]*templating.Dict{}, forgiven: map[*Host]bool{},
+	}
+}
+
+// Host gives a host's entry, which is made at first use.
+func (l *Ledger) Host(name string) *Host {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	h := l.hosts[name]
+	if h == nil {
+		h = &Host{Name: name, Vars: l.store.Host(name), tally: event.Tally{Host: name}}
+		l.hosts[name] = h
+	}
+	return h
+}
+
+// Hosts lists every host that the run has met, by name.
+func (l *Ledger) Hosts() []*Host {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.SortedFunc(maps.Values(l.hosts), func(a, b *Host) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// Standings is a number that changes whenever some host's Standing does.
+func (l *Ledger) Standings() int64 { return l.standings.Load() }
+
+// Tallies is the recap: a line for each host that has done anything.
+func (l *Ledger) Tallies() []event.Tally {
+	hosts := l.Hosts()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var tallies []event.Tally
+	for _, h := range hosts {
+		if h.tally != (event.Tally{Host: h.Name}) {
+			tallies = append(tallies, h.tally)
+		}
+	}
+	return tallies
+}
+
+// Stats is what set_stats has kept, by host and under "_run".
+func (l *Ledger) Stats() *templating.Dict {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	all := templating.NewDict()
+	for owner, stats := range l.stats {
+		all.Set(owner, stats)
+	}
+	return all
+}
+
+// Exit is the status that the hosts' states give.
+func (l *Ledger) Exit() int {
+	exit := event.ExitOK
+	for _, h := range l.Hosts() {
+		switch h.State() {
+		case Unreachable:
+			return event.ExitUnreachable
+		case Failed:
+			exit = event.ExitFailed
+		}
+	}
+	return exit
+}
+
+// ReplaceInventory puts an inventory that was read again in place, with the hosts and groups that the run has added.
+func (l *Ledger) ReplaceInventory(inv *inventory.Inventory) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, join := range l.joins {
+		join.Apply(inv)
+	}
+	l.store.SetInventory(inv)
+}
+
+// ClearFacts does the work of meta: clear_facts.
+func (l *Ledger) ClearFacts(hosts []*Host) {
+	for _, h := range hosts {
+		h.Vars.ClearFacts()
+	}
+}

@@ -1,0 +1,87 @@
+package outline
+
+import (
+	"context"
+
+	"playhead/templating"
+)
+
+// Prompt asks for the play's vars_prompt, but for what -e gives and what a resumed run was told before.
+func (p *Play) Prompt(ctx context.Context) error {
+	project := p.Project
+	earlier := project.Ledger.Past().Answers[p.Key]
+	for _, written := range p.Written.Prompts {
+		rendered, err := p.render(written, p.Written.Root)
+		if err != nil {
+			return err
+		}
+		entry := rendered.(*templating.Dict)
+		name := templating.Str(entry.Value("name"))
+		if project.Store.IsExtra(name) {
+			continue
+		}
+		answer, known := earlier.Get(name)
+		if known && isPrivate(entry) && entry.Value("encrypt") == nil {
+			project.Stream.AddPassword(templating.Str(answer))
+		}
+		if !known {
+			if answer, err = p.answer(ctx, name, entry, written.Pos()); err != nil {
+				return err
+			}
+		}
+		p.Vars.Prompted.SetAt(name, answer, written.Pos())
+	}
+	project.Ledger.KeepAnswers(p.Key, p.Vars.Prompted)
+	return nil
+}
+
+func isPrivate(entry *templating.Dict) bool {
+	private, given := templating.Bool(entry.Value("private"))
+	return private || !given || entry.Value("private") == nil
+}
+
+func (p *Play) answer(ctx context.Context, name string, entry *templating.Dict, pos templating.Pos) (any, error) {
+	answer, err := p.ask(ctx, name, entry)
+	scheme := entry.Value("encrypt")
+	if scheme == nil || err != nil {
+		return answer, err
+	}
+	scope, err := p.ScopeAt(p.Written.Root)
+	if err != nil {
+		return nil, err
+	}
+	hash := templating.Trust("answer | password_hash(scheme, salt=salt, salt_size=size)", pos)
+	given := templating.DictOf("answer", answer, "scheme", scheme, "salt", entry.Value("salt"), "size", entry.Value("salt_size"))
+	return p.EnvOf(p.Written.Root).Eval(hash, scope.With(given))
+}
+
+func (p *Play) ask(ctx context.Context, name string, entry *templating.Dict) (string, error) {
+	stream, otherwise := p.Project.Stream, entry.Value("default")
+	if !stream.Interactive() {
+		stream.Warn("vars_prompt does not ask for '" + name + "', because there is no terminal; give it with -e")
+		return templating.Str(otherwise), nil
+	}
+	question := name
+	if text := entry.Value("prompt"); text != nil {
+		question = templating.Str(text)
+	}
+	if otherwise != nil {
+		question += " [" + templating.Str(otherwise) + "]"
+	}
+	confirm, _ := templating.Bool(entry.Value("confirm"))
+	for {
+		answer, err := stream.Ask(ctx, question+": ", isPrivate(entry))
+		again := answer
+		if confirm && err == nil {
+			again, err = stream.Ask(ctx, "confirm "+question+": ", isPrivate(entry))
+		}
+		switch {
+		case err == nil && again != answer:
+			question = "the two did not match; " + name
+		case answer == "" && otherwise != nil:
+			return templating.Str(otherwise), err
+		default:
+			return answer, err
+		}
+	}
+}

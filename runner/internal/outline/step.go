@@ -1,0 +1,90 @@
+package outline
+
+import (
+	"iter"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/forks"
+	"playhead/runner/internal/playbook"
+)
+
+// Step is a node in one batch's outline. It has a row, and holds only what tags let run.
+type Step struct {
+	Batch *Batch
+	Row   int
+	Key   event.Key
+	ID    event.StepKey
+	Tags  []string
+
+	Tasks, Rescue, Always []*Step
+	Flush                 *Step // of meta: flush_handlers
+
+	parent  int
+	written atomic.Pointer[playbook.Node] // the debugger may reload it
+	title   atomic.Pointer[string]
+
+	// These are guarded by the batch's lock.
+	unfolded []*Step
+	byKey    map[event.Key]*Step
+	unlisted bool // a flush after a section with no tasks, whose row is sent only if a handler runs there
+
+	throttling sync.Once
+	throttle   *forks.Limit
+}
+
+// Node is the step as it is written now.
+func (s *Step) Node() *playbook.Node { return s.written.Load() }
+
+// Title is the step's name with its role: as it was last rendered, or as it is written if no host has reached it.
+func (s *Step) Title() string {
+	if rendered := s.title.Load(); rendered != nil {
+		return *rendered
+	}
+	return s.Node().Qualify(s.Node().Title())
+}
+
+// SetTitle notes how the step's name was rendered.
+func (s *Step) SetTitle(title string) { s.title.Store(&title) }
+
+// IsTask reports whether hosts have cells in the step's row.
+func (s *Step) IsTask() bool {
+	n := s.Node()
+	return !n.Holds() && n.Kind != playbook.Flush
+}
+
+// Throttle gives the places that all the step's hosts share, or nil. size is asked once.
+func (s *Step) Throttle(size func() int) *forks.Limit {
+	s.throttling.Do(func() {
+		if n := size(); n > 0 {
+			s.throttle = forks.NewLimit(n)
+		}
+	})
+	return s.throttle
+}
+
+// Unfolded lists what an include or a flush has brought in so far.
+func (s *Step) Unfolded() []*Step {
+	s.Batch.mu.Lock()
+	defer s.Batch.mu.Unlock()
+	return slices.Clip(s.unfolded)
+}
+
+// Inner lists the steps that a step holds, in order.
+func (s *Step) Inner() []*Step { return slices.Concat(s.Unfolded(), s.Tasks, s.Rescue, s.Always) }
+
+// Tasks yields the steps that hosts take, in order, with all that has unfolded so far.
+func Tasks(steps []*Step) iter.Seq[*Step] {
+	return func(yield func(*Step) bool) { eachTask(steps, yield) }
+}
+
+func eachTask(steps []*Step, yield func(*Step) bool) bool {
+	for _, s := range steps {
+		if s.IsTask() && !yield(s) || !eachTask(s.Inner(), yield) {
+			return false
+		}
+	}
+	return true
+}

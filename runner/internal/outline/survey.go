@@ -1,0 +1,78 @@
+package outline
+
+import (
+	"slices"
+
+	"playhead/runner/internal/playbook"
+	"playhead/templating"
+)
+
+// Survey is the nodes that tags let run, of every play and of the includes that name the same thing for every host.
+type Survey struct {
+	Nodes []*playbook.Node
+	// Open says that some include's tasks are known only when it is reached.
+	Open bool
+}
+
+// Known gives the survey, with what has unfolded in the current batch. It runs no lookup.
+func (p *Project) Known() Survey {
+	p.survey.Do(func() {
+		s := &surveyor{project: p, loader: p.Loader.Quiet(), seen: map[string]bool{}}
+		for _, e := range slices.Concat(p.Plays()...) {
+			s.visit(p.Peek(e), slices.Concat([]*playbook.Node{e.Play.Gather}, e.Play.Nodes(), slices.Concat(e.Play.Handlers...)))
+		}
+		p.known = s.found
+	})
+	known := Survey{slices.Clip(p.known.Nodes), p.known.Open}
+	if b := p.Current(); b != nil {
+		for _, s := range b.Steps() {
+			known.Nodes = append(known.Nodes, s.Node())
+		}
+	}
+	return known
+}
+
+type surveyor struct {
+	project *Project
+	loader  *playbook.Loader
+	seen    map[string]bool
+	found   Survey
+}
+
+func (s *surveyor) visit(play *Play, nodes []*playbook.Node) {
+	for n := range playbook.Walk(nodes) {
+		if tags, err := play.TagsOf(n); err == nil && !n.Holds() && !n.IsHandler && !s.project.Tags.Want(tags) {
+			continue
+		}
+		s.found.Nodes = append(s.found.Nodes, n)
+		if n.IsInclude() {
+			s.follow(play, n)
+		}
+	}
+}
+
+func (s *surveyor) follow(play *Play, include *playbook.Node) {
+	written := include.Args.Clone()
+	written.Delete("apply")
+	rendered, err := play.render(written, include)
+	// A host's own variables may give a template another value than the play's.
+	if err != nil || include.MoreArgs != nil || !templating.Equal(rendered, written) {
+		s.found.Open = true
+	}
+	if err != nil {
+		return
+	}
+	args := rendered.(*templating.Dict)
+	key := include.Target(args) + templating.Repr(args)
+	if s.seen[key] {
+		return
+	}
+	s.seen[key] = true
+	included, err := s.loader.Include(include, args, nil)
+	if err != nil {
+		s.found.Open = true // an earlier task may write the file
+		return
+	}
+	_, handlers := playbook.Brings(included.Tasks)
+	s.visit(play, slices.Concat(included.Tasks, slices.Concat(handlers...)))
+}

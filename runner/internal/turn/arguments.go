@@ -1,0 +1,133 @@
+package turn
+
+import (
+	"errors"
+	"strings"
+
+	"playhead/runner/internal/action/control"
+	"playhead/runner/internal/module/spec"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
+)
+
+// Arguments lays the task's arguments over its defaults, and renders them.
+func (s *Series) Arguments(module playbook.Module, scope *vars.Scope) (*templating.Dict, error) {
+	n := s.Form.Node
+	written, err := s.layered(module, scope)
+	if err != nil {
+		return nil, err
+	}
+	var kept *templating.Dict
+	for _, key := range []string{control.Unrendered(module.Name), "apply"} {
+		if v, ok := written.Get(key); ok && (key != "apply" || n.IsInclude()) {
+			kept = templating.DictOf(key, v)
+			written = written.Clone()
+			written.Delete(key)
+		}
+	}
+	if Traits(module).Has(spec.SetsNamedVariables) {
+		if written, err = s.renderNames(written, scope); err != nil {
+			return nil, err
+		}
+	}
+	rendered, err := s.Form.Env.Render(written, scope)
+	if err != nil {
+		return nil, err
+	}
+	args := rendered.(*templating.Dict)
+	// One template in place of all the arguments, as in `file: "{{ item }}"`.
+	if whole, ok := args.Value(playbook.RawParams).(*templating.Dict); ok && !n.TakesCommand() {
+		args = Overlaid(args, whole)
+		args.Delete(playbook.RawParams)
+	}
+	args = Overlaid(args, kept, n.Literal)
+	if !module.Hostless {
+		s.hidePasswords(module, args)
+	}
+	return args, nil
+}
+
+// Typed renders the arguments that the operator has given a module.
+func (s *Series) Typed(module playbook.Module, written *templating.Dict, scope *vars.Scope) (*templating.Dict, error) {
+	written = Overlaid(written).Clone()
+	kept := templating.NewDict()
+	if key := control.Unrendered(module.Name); written.Value(key) != nil {
+		kept.Set(key, written.Value(key))
+		written.Delete(key)
+	}
+	rendered, err := s.Form.Env.Render(written, scope)
+	if err != nil {
+		return nil, err
+	}
+	args := Overlaid(rendered.(*templating.Dict), kept)
+	s.hidePasswords(module, args)
+	return args, nil
+}
+
+// hidePasswords also looks into the sub-options of a foreign module.
+func (s *Series) hidePasswords(module playbook.Module, args *templating.Dict) {
+	for key, value := range args.All() {
+		if text, ok := templating.AsString(value); ok && s.Task.preparer.modules.Secret(module, templating.Str(key)) {
+			s.stream().AddArgument(text)
+		} else if module.Foreign {
+			for _, item := range playbook.List(value) {
+				inner, _ := item.(*templating.Dict)
+				s.hidePasswords(module, inner)
+			}
+		}
+	}
+}
+
+func (s *Series) layered(module playbook.Module, scope *vars.Scope) (*templating.Dict, error) {
+	defaults, err := s.defaults(module, scope)
+	if err != nil || s.Form.Node.MoreArgs == nil {
+		return Overlaid(defaults, s.Form.Node.Args, s.mend.Args), err
+	}
+	v, err := s.Form.Env.Render(s.Form.Node.MoreArgs, scope)
+	more, ok := v.(*templating.Dict)
+	if err == nil && !ok && v != templating.Omit {
+		err = errors.New("args must give a dictionary, not a " + templating.TypeName(v))
+	}
+	return Overlaid(defaults, more, s.Form.Node.Args, s.mend.Args), err
+}
+
+// renderNames renders the names that set_fact is given, where the playbook's author wrote them.
+func (s *Series) renderNames(args *templating.Dict, scope *vars.Scope) (*templating.Dict, error) {
+	for key, value := range s.Form.Node.Args.All() {
+		if name := templating.Str(key); strings.Contains(name, "{") {
+			rendered, err := s.Form.Env.Render(templating.Trust(name, args.KeyPos(key)), scope)
+			if err != nil {
+				return nil, err
+			}
+			args = args.Clone()
+			args.Delete(key)
+			args.SetAt(templating.Str(rendered), value, s.Form.Node.Args.KeyPos(key))
+		}
+	}
+	return args, nil
+}
+
+// Overlaid lays dictionaries over each other, the last winning. It copies only if two have something in them.
+func Overlaid(dicts ...*templating.Dict) *templating.Dict {
+	var all *templating.Dict
+	own := false
+	for _, d := range dicts {
+		switch {
+		case d.Len() == 0:
+			continue
+		case all == nil:
+			all = d
+			continue
+		case !own:
+			all, own = all.Clone(), true
+		}
+		for key, value := range d.All() {
+			all.SetAt(key, value, d.KeyPos(key))
+		}
+	}
+	if all == nil {
+		return templating.NewDict()
+	}
+	return all
+}

@@ -1,0 +1,82 @@
+package turn
+
+import (
+	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/module/spec"
+	"playhead/runner/internal/outline"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
+)
+
+// variables is the part of an outcome's effects that the rest of its own task can see.
+func (o *Outcome) variables() *ledger.Effects {
+	e := &ledger.Effects{Verdict: o.Verdict, Result: o.Result, Vars: o.Control.Vars, Templates: o.Control.Templates}
+	traits := Traits(o.Turn.Module)
+	facts, _ := o.Result.Value("ansible_facts").(*templating.Dict)
+	if facts == nil || o.Verdict.Skipped || traits.Has(spec.Prints) {
+		return e
+	}
+	if e.Vars == nil || o.Control.Cacheable {
+		e.Facts = facts
+	}
+	e.Gathered = traits.Has(spec.GathersFacts)
+	return e
+}
+
+// Effects is all that an outcome does to the run.
+func (s *Series) Effects(o *Outcome) *ledger.Effects {
+	t, n := o.Turn, s.Form.Node
+	e := o.variables()
+	e.Module, e.Hidden, e.Notify, e.Join, e.Stats = t.Module.Name, t.Hidden, o.Notify, o.Control.Join, o.Control.Stats
+	if t.Delegated() && !t.Module.Hostless {
+		e.Machine = t.Route.Machine()
+	}
+	if rt := t.Route; rt != nil && rt.Delegate.Value != "" && rt.FactsTo == rt.Target && (rt.Target != s.Host.Name || n.Get(playbook.DelegateFacts) != nil) {
+		e.FactsTo = rt.Target
+	}
+	rescuable := s.Host.Course.Rescuers > 0
+	if rescuable && o.Verdict.Trouble() {
+		e.FailedTask = s.Described(t)
+	}
+	if !rescuable && n.Get(playbook.Register) == nil {
+		e.Result = nil
+	}
+	if n.IsInclude() && !o.Verdict.Skipped && !o.Verdict.Trouble() {
+		e.Include = t.Include()
+	}
+	return e
+}
+
+// Include is what an include's turn asks for.
+func (t *Prepared) Include() *ledger.Include {
+	return &ledger.Include{Args: t.Args, Params: t.Locals, Item: t.Item}
+}
+
+// Described is the task as ansible_failed_task shows it.
+func (s *Series) Described(t *Prepared) *templating.Dict {
+	f, scope := s.Form.Quiet(), t.Scope.Traced(nil)
+	name := ""
+	if f.Node.Name != nil {
+		name = outline.Title(f.Node.Name, f.Env, scope)
+	}
+	d := templating.DictOf("name", name, "action", f.Node.Action, "args", Overlaid(t.Args), "tags", vars.Strings(s.Task.Step.Tags))
+	for _, key := range []playbook.Key{playbook.DelegateTo, playbook.Register, playbook.Become, playbook.BecomeUser, playbook.IgnoreErrors, playbook.RunOnce} {
+		v, _ := f.Keyword(key, scope) // one that cannot be rendered is null
+		d.Set(key.String(), v)
+	}
+	return d
+}
+
+// Writes lists the variables that an outcome would set.
+func (s *Series) Writes(o *Outcome) *templating.Dict {
+	e := o.variables()
+	written := templating.NewDict()
+	if !e.Verdict.Trouble() {
+		written = Overlaid(vars.Harmless(e.Facts), e.Vars).Clone()
+	}
+	if register := s.Form.Node.Get(playbook.Register); register != nil {
+		written.Set(templating.Str(register.Value), o.Result)
+	}
+	return written
+}

@@ -1,0 +1,133 @@
+package turn
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"playhead/runner/internal/outline"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/vars"
+	"playhead/runner/internal/view"
+	"playhead/templating"
+)
+
+// Form is a node with what its templates need. Its methods render the node's keywords.
+type Form struct {
+	Node  *playbook.Node
+	Frame *vars.Frame
+	Env   *templating.Env
+}
+
+// FormOf gathers the layers of variables and the folders that are in force at a node.
+func FormOf(p *outline.Play, n *playbook.Node) Form { return Form{n, p.Vars.Frame(n), p.EnvOf(n)} }
+
+// Quiet gives the form for looking at.
+func (f Form) Quiet() Form { return Form{f.Node, f.Frame.Looking(), view.Quiet(f.Env)} }
+
+// Within gives the form whose templates end with ctx.
+func (f Form) Within(ctx context.Context) Form {
+	if f.Env.Context == ctx {
+		return f
+	}
+	env := *f.Env
+	env.Context = ctx
+	f.Env = &env
+	return f
+}
+
+// Keyword renders the innermost setting that is not omitted. It gives nil if there is none.
+func (f Form) Keyword(key playbook.Key, scope *vars.Scope) (any, error) {
+	for s := f.Node.Get(key); s != nil; s = s.Outer {
+		v, err := f.Env.Render(s.Value, scope)
+		if v != templating.Omit {
+			return v, err
+		}
+	}
+	return nil, nil
+}
+
+// Unrendered gives the innermost setting as it is written, or nil.
+func (f Form) Unrendered(key playbook.Key) any {
+	if s := f.Node.Get(key); s != nil {
+		return s.Value
+	}
+	return nil
+}
+
+func (f Form) mistyped(key playbook.Key, want string, v any) error {
+	return &templating.Error{Pos: f.Node.Get(key).Pos, Msg: key.String() + " must be " + want + ", not " + templating.Repr(v)}
+}
+
+// Flag renders a keyword that is true or false.
+func (f Form) Flag(key playbook.Key, scope *vars.Scope, otherwise bool) (bool, error) {
+	v, err := f.Keyword(key, scope)
+	if err != nil {
+		return otherwise, err
+	}
+	return f.asFlag(key, v, otherwise)
+}
+
+func (f Form) asFlag(key playbook.Key, v any, otherwise bool) (bool, error) {
+	if v == nil {
+		return otherwise, nil
+	}
+	on, ok := templating.Bool(v)
+	if !ok {
+		return otherwise, f.mistyped(key, "true or false", v)
+	}
+	return on, nil
+}
+
+// Misread is a flag where Ansible asks Python whether it is true without converting it, so that any text is.
+// v is what Ansible has in hand at that point: the setting as written, or rendered.
+func (f Form) Misread(key playbook.Key, v any, meant bool, where string) bool {
+	if text, _ := templating.AsString(v); text == "" || meant {
+		return meant
+	}
+	if f.Env.Warn != nil {
+		f.Env.Warn(f.Node.Get(key).Pos, key.String()+" says false here, but "+where+" Ansible takes any text for true, and so does playhead")
+	}
+	return true
+}
+
+// Number renders a keyword that is a number.
+func (f Form) Number(key playbook.Key, scope *vars.Scope, otherwise float64) (float64, error) {
+	v, err := f.Keyword(key, scope)
+	if v == nil || err != nil {
+		return otherwise, err
+	}
+	n, err := strconv.ParseFloat(strings.TrimSpace(templating.Str(v)), 64)
+	if err != nil {
+		return otherwise, f.mistyped(key, "a number", v)
+	}
+	return n, nil
+}
+
+// Holds evaluates conditions in order, and gives the first that is false.
+func (f Form) Holds(conditions []any, scope *vars.Scope) (ok bool, failing any, err error) {
+	for _, condition := range conditions {
+		if condition == nil {
+			continue
+		}
+		if ok, err := f.Env.Condition(condition, scope); !ok || err != nil {
+			return false, condition, err
+		}
+	}
+	return true, nil, nil
+}
+
+// When is Holds for the node's own conditions.
+func (f Form) When(scope *vars.Scope) (ok bool, failing any, err error) {
+	return f.Holds(f.Node.Values(playbook.When), scope)
+}
+
+// Notices renders the names that the task notifies.
+func (f Form) Notices(scope *vars.Scope) ([]string, error) {
+	v, err := f.Keyword(playbook.Notify, scope)
+	var names []string
+	for _, name := range playbook.List(v) {
+		names = append(names, templating.Str(name))
+	}
+	return names, err
+}

@@ -1,0 +1,71 @@
+package turn
+
+import (
+	"playhead/runner/internal/playbook"
+)
+
+// noTraceback is what a failed result has where Ansible may put one.
+const noTraceback = "(traceback unavailable)"
+
+// Judge applies changed_when and failed_when.
+func (s *Series) Judge(o *Outcome) {
+	if o.Verdict.Skipped {
+		return
+	}
+	if changed, asked := s.ask(playbook.ChangedWhen, o); asked {
+		o.Verdict.Changed = changed
+		o.Result.Set("changed", changed)
+	}
+	failed, asked := s.ask(playbook.FailedWhen, o)
+	if !asked {
+		return
+	}
+	if o.Verdict.Failed && !failed {
+		o.Result.Set("failed_when_suppressed_exception", noTraceback)
+	}
+	o.Verdict.Failed = failed
+	o.Result.Set("failed", failed)
+	o.Result.Set("failed_when_result", failed)
+}
+
+// ask evaluates a rule, if the task has it. One that cannot be evaluated fails the outcome.
+func (s *Series) ask(rule playbook.Key, o *Outcome) (holds, asked bool) {
+	conditions := s.Form.Node.Values(rule)
+	if conditions == nil || o.Err != nil {
+		return false, false
+	}
+	holds, _, err := s.Form.Holds(conditions, s.Seeing(o))
+	if err != nil {
+		o.Fail(err)
+		o.Result.Set(rule.String()+"_result", err.Error())
+	}
+	return holds, err == nil
+}
+
+// Exhausted fails an outcome whose `until` was never met. As in Ansible, a failed_when that said no has the last word.
+func (o *Outcome) Exhausted(attempts int) {
+	o.Result.Set("attempts", attempts)
+	o.Result.Set("failed", true)
+	o.Verdict.Failed = o.Result.Value("failed_when_result") != false
+}
+
+// Complete adds to an outcome what the task says of it: whether its trouble is ignored, and whom it notifies.
+func (s *Series) Complete(o *Outcome) {
+	t := o.Turn
+	for name, value := range t.Locals.All() {
+		o.Result.Set(name, value)
+	}
+	var err error
+	switch {
+	case o.Verdict.Unreachable:
+		o.Verdict.Ignored, err = s.Form.Flag(playbook.IgnoreUnreachable, t.Scope, false)
+	case o.Verdict.Failed:
+		o.Result.Set("exception", noTraceback)
+		o.Verdict.Ignored, err = s.Form.Flag(playbook.IgnoreErrors, t.Scope, false)
+	case !o.Verdict.Skipped:
+		o.Notify, err = s.Form.Notices(t.Scope)
+	}
+	if err != nil {
+		o.Fail(err)
+	}
+}

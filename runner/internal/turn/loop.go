@@ -1,0 +1,163 @@
+package turn
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
+)
+
+// loop is a task's items for one host.
+type loop struct {
+	items              []any
+	name, index        string
+	extended, allItems bool
+	pause              time.Duration
+	ids                []string // made as they are asked for
+	times              map[string]int
+}
+
+var bareGroup = regexp.MustCompile(`^groups(?:\.(\w+)|\[['"](.+)['"]\])$`)
+
+// expand works out the items of the node's loop.
+func (f Form) expand(scope *vars.Scope) (*loop, error) {
+	items, err := f.Items(scope)
+	if err != nil {
+		return nil, err
+	}
+	l := &loop{items: items, name: "item", allItems: true}
+	for key, written := range f.Node.Loop.Control.All() {
+		if key == "label" || key == "break_when" {
+			continue
+		}
+		v, err := f.Env.Render(written, scope)
+		if err != nil {
+			return nil, err
+		}
+		if v == nil || v == templating.Omit {
+			continue
+		}
+		switch key {
+		case "loop_var":
+			l.name = templating.Str(v)
+		case "index_var":
+			l.index = templating.Str(v)
+		case "extended":
+			l.extended, _ = templating.Bool(v)
+		case "extended_allitems":
+			l.allItems, _ = templating.Bool(v)
+		case "pause":
+			seconds, _ := strconv.ParseFloat(templating.Str(v), 64)
+			l.pause = time.Duration(seconds * float64(time.Second))
+		}
+	}
+	return l, nil
+}
+
+// Items renders the list that the node loops over.
+func (f Form) Items(scope *vars.Scope) ([]any, error) {
+	written := f.Node.Loop
+	switch written.Lookup {
+	case "":
+		v, err := f.Env.Render(written.Items, scope)
+		items, ok := v.([]any)
+		if err == nil && !ok {
+			err = &templating.Error{Pos: written.Pos, Msg: "loop needs a list, not a " + templating.TypeName(v), Hint: loopHint(v)}
+		}
+		return items, err
+	case "first_found", "ansible.builtin.first_found":
+		folder := "files"
+		if strings.Contains(f.Node.Action, "template") {
+			folder = "templates"
+		} else if strings.Contains(f.Node.Action, "var") {
+			folder = "vars"
+		}
+		return f.Env.FirstFound(folder, playbook.List(written.Items), scope)
+	case "items":
+		if members, ok := f.bareGroup(scope); ok {
+			return members, nil
+		}
+	}
+	return f.Env.Lookup(written.Lookup, playbook.List(written.Items), nil, scope)
+}
+
+func loopHint(v any) string {
+	if _, isDict := v.(*templating.Dict); isDict {
+		return "pass the dictionary through '| dict2items'"
+	}
+	return "a variable needs its braces; use query() in place of lookup(), which joins its results"
+}
+
+func (f Form) bareGroup(scope *vars.Scope) ([]any, bool) {
+	text, ok := f.Node.Loop.Items.(*templating.Text)
+	if !ok || !bareGroup.MatchString(text.String()) {
+		return nil, false
+	}
+	members, err := f.Env.Eval(text, scope)
+	if err == nil && f.Env.Warn != nil {
+		f.Env.Warn(text.Pos(), "a group without braces is an older form; today it is \"{{ "+text.String()+" }}\"")
+	}
+	return playbook.List(members), err == nil
+}
+
+// variables gives what one turn of the loop defines.
+func (l *loop) variables(i int) *templating.Dict {
+	vars := templating.DictOf(l.name, l.items[i], "ansible_loop_var", l.name)
+	if l.index != "" {
+		vars.Set(l.index, i)
+		vars.Set("ansible_index_var", l.index)
+	}
+	if !l.extended {
+		return vars
+	}
+	n := len(l.items)
+	about := templating.DictOf("index", i+1, "index0", i, "first", i == 0, "last", i == n-1, "length", n, "revindex", n-i, "revindex0", n-i-1)
+	if l.allItems {
+		about.Set("allitems", l.items)
+	}
+	if i+1 < n {
+		about.Set("nextitem", l.items[i+1])
+	}
+	if i > 0 {
+		about.Set("previtem", l.items[i-1])
+	}
+	vars.Set("ansible_loop", about)
+	return vars
+}
+
+// item labels one turn of the loop.
+func (f Form) item(l *loop, i int, scope *vars.Scope) (*event.Item, error) {
+	item := &event.Item{Index: i, Count: len(l.items)}
+	label := l.items[i]
+	if written := f.Node.Loop.Control.Value("label"); written != nil && templating.Str(written) != "" {
+		rendered, err := f.Env.Render(written, scope)
+		if err != nil {
+			item.Label = templating.Str(label)
+			return item, err
+		}
+		label = rendered
+	}
+	item.Label = templating.Str(label)
+	return item, nil
+}
+
+// id tells an item from the others by its value, so that a resumed run knows it again in a list that has changed.
+func (l *loop) id(i int) string {
+	if l.times == nil {
+		l.times = map[string]int{}
+	}
+	for len(l.ids) <= i {
+		sum := sha256.Sum256([]byte(templating.Repr(l.items[len(l.ids)])))
+		value := hex.EncodeToString(sum[:8])
+		l.ids = append(l.ids, value+"."+strconv.Itoa(l.times[value]))
+		l.times[value]++
+	}
+	return l.ids[i]
+}

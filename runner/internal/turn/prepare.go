@@ -1,0 +1,221 @@
+package turn
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/config"
+	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/module/spec"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/route"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
+)
+
+// Prepared is a task made ready for one host and one item. Nothing has been sent.
+type Prepared struct {
+	Scope  *vars.Scope
+	Locals *templating.Dict // the loop's variables
+	Item   *event.Item
+	Route  *route.Route // nil if the task ended before it had one
+	Module playbook.Module
+	Args   *templating.Dict
+
+	Hidden, Check, Diff bool
+	KeepsDiff           bool // its diff is recorded although it is not printed
+
+	RouteErr error
+	Ready    *Outcome // set if the turn is over without running: it is skipped, or cannot be rendered
+
+	reads *vars.Reads // nil unless the result is to be explained
+}
+
+// Skipped reports whether the task's condition leaves the turn out.
+func (t *Prepared) Skipped() bool { return t.Ready != nil && t.Ready.Verdict.Skipped }
+
+// Err says why the turn cannot be rendered.
+func (t *Prepared) Err() error {
+	if t.Ready == nil {
+		return nil
+	}
+	return t.Ready.Err
+}
+
+// Delegated reports whether the turn runs on another host than its own.
+func (t *Prepared) Delegated() bool { return t.Route != nil && t.Route.Delegated() }
+
+// MayChange reports whether sending the turn may change a machine.
+func (t *Prepared) MayChange() bool { return t.Ready == nil && !t.Check && MayChange(t.Module) }
+
+const censored = "(censored due to no_log)"
+
+// Prepare makes the current turn.
+func (s *Series) Prepare() *Prepared {
+	t := s.Open()
+	s.Render(t)
+	return t
+}
+
+// Open is the first half of Prepare. At the first item it works out the loop, so that ItemID is known.
+func (s *Series) Open() *Prepared {
+	n := s.Form.Node
+	scope, err := s.Form.Frame.Scope(s.Host.Vars)
+	t := &Prepared{Scope: scope.With(s.carried), Module: n.Module, Hidden: n.MayHide()}
+	if s.explains() {
+		t.reads = &vars.Reads{}
+		t.Scope = t.Scope.Noting(t.reads)
+	}
+	if err == nil && s.Index == 0 {
+		err = s.openLoop(t)
+	}
+	if err != nil {
+		t.Ready = t.Failure(err)
+	}
+	if s.loop != nil {
+		t.Locals = s.loop.variables(s.Index)
+		t.Scope = t.Scope.With(t.Locals)
+	}
+	return t
+}
+
+// Render is the second half of Prepare.
+func (s *Series) Render(t *Prepared) {
+	if t.Ready != nil {
+		return
+	}
+	if err := s.render(t); err != nil {
+		t.Ready = t.Failure(err)
+	}
+	if t.Hidden && t.Item != nil {
+		t.Item.Label = censored
+	}
+}
+
+func (s *Series) openLoop(t *Prepared) error {
+	s.loop = nil
+	if s.Form.Node.Loop == nil {
+		return nil
+	}
+	l, err := s.Form.expand(t.Scope)
+	switch {
+	case IsUndefined(err):
+		// A loop over something undefined is no fault if the task's condition leaves it out.
+		if ok, condition, whenErr := s.Form.When(t.Scope); !ok && whenErr == nil {
+			t.Ready = t.skipping(condition)
+			return nil
+		}
+		t.Route, _ = s.Decide(t.Scope) // only to be shown
+	case err == nil && len(l.items) == 0:
+		t.Ready = t.Judged(templating.DictOf("skipped", true, "skipped_reason", "No items in the list", "results", []any{}))
+		t.Ready.Result.Delete("failed")
+	case err == nil:
+		s.loop = l
+	}
+	return err
+}
+
+// IsUndefined reports whether a template failed for want of a variable.
+func IsUndefined(err error) bool {
+	placed, ok := errors.AsType[*templating.Error](err)
+	return ok && placed.Missing != nil
+}
+
+// Decide finds the turn's delegate. With an error it still gives a route.
+func (s *Series) Decide(scope *vars.Scope) (*route.Route, error) {
+	return s.Task.preparer.router.Decide(s.Form.Node, scope, s.Form.Env, s.mend.Delegate)
+}
+
+// render follows Ansible's order: the delegate, then the condition, then all the rest.
+func (s *Series) render(t *Prepared) error {
+	var labelErr error
+	if s.loop != nil {
+		t.Item, labelErr = s.Form.item(s.loop, s.Index, t.Scope)
+	}
+	t.Route, t.RouteErr = s.Decide(t.Scope)
+	if t.RouteErr != nil {
+		return t.RouteErr
+	}
+	t.Route.RunOnce = s.Task.Once != ledger.ForEach && !s.Task.Play().Strategy.Apart()
+	t.Scope = t.Scope.Otherwise(t.Route.Implied)
+	hidden, hideErr := s.Form.Flag(playbook.NoLog, t.Scope, s.Task.preparer.project.Config.Flag(config.NoLog))
+	t.Hidden = hidden || hideErr != nil
+
+	ok, condition, err := s.Form.When(t.Scope)
+	if err != nil || labelErr != nil {
+		return cmp.Or(err, labelErr)
+	}
+	if !ok {
+		t.Ready = t.skipping(condition)
+		return nil
+	}
+	if err := s.resolve(t); err != nil {
+		return err
+	}
+	if err := cmp.Or(hideErr, s.placeFacts(t)); err != nil {
+		return err
+	}
+	return s.renderCall(t)
+}
+
+// resolve finds a module whose name is a template.
+func (s *Series) resolve(t *Prepared) error {
+	n := s.Form.Node
+	if n.Dynamic == nil {
+		return nil
+	}
+	name, err := s.Form.Env.Render(n.Dynamic, t.Scope)
+	if err != nil {
+		return err
+	}
+	t.Module, err = s.Task.preparer.project.Loader.Resolve(templating.Str(name), n)
+	if err != nil {
+		return fmt.Errorf("the action '%s': %w", templating.Str(name), err)
+	}
+	return nil
+}
+
+// placeFacts decides which host receives the task's facts.
+func (s *Series) placeFacts(t *Prepared) error {
+	f, rt := s.Form, t.Route
+	there, err := f.Flag(playbook.DelegateFacts, t.Scope, false)
+	if f.Node.Loop != nil && rt.Delegate.Value != "" {
+		there = f.Misread(playbook.DelegateFacts, f.Unrendered(playbook.DelegateFacts), there, "in a loop")
+	}
+	switch {
+	case there && rt.Delegate.Value != "":
+		rt.FactsTo = rt.Target
+	case Traits(t.Module).Has(spec.GivesFacts | spec.SetsNamedVariables | spec.LoadsVariables):
+		rt.FactsTo = s.Host.Name
+	}
+	return err
+}
+
+// renderCall works out the connection and the arguments.
+func (s *Series) renderCall(t *Prepared) error {
+	p, f := s.Task.preparer, s.Form
+	switch {
+	case !t.Module.Hostless:
+		t.RouteErr = t.Route.Connect()
+	case t.Route.Delegated():
+		_ = t.Route.Connect() // only for the address in the result's line
+	}
+	if t.RouteErr != nil {
+		return t.RouteErr
+	}
+	var checkErr, diffErr, argsErr error
+	t.Check, checkErr = f.Flag(playbook.CheckMode, t.Scope, p.options.Check)
+	t.Diff, diffErr = f.Flag(playbook.Diff, t.Scope, p.project.Config.Flag(config.Diff))
+	// A task that says `diff: false` may have a reason to.
+	t.KeepsDiff = p.options.Explain && !t.Diff && !t.Hidden && f.Node.Get(playbook.Diff) == nil && Traits(t.Module).Has(spec.WritesFile|spec.EditsFile)
+	t.Args, argsErr = s.Arguments(t.Module, t.Scope)
+	if t.Module.Name == "synchronize" {
+		t.Route.Flow = event.ToHost
+		if templating.Str(t.Args.Value("mode")) == string(event.FromHost) {
+			t.Route.Flow = event.FromHost
+		}
+	}
+	return cmp.Or(checkErr, diffErr, argsErr)
+}

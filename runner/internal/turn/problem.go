@@ -1,0 +1,73 @@
+package turn
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/hazard"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
+)
+
+// Problem places a failure that is not the module's own.
+func (s *Series) Problem(o *Outcome) *event.Problem {
+	if o.Err == nil || o.Verdict.Unreachable {
+		return nil
+	}
+	p := s.stream().Problem(o.Err, s.Form.Node, s.Host.Name)
+	switch {
+	case IsUndefined(o.Err):
+		s.explainUndefined(o, p)
+	case o.Turn.Hidden:
+		p.Message, p.Hint = "the task failed, and no_log hides why", ""
+	}
+	return p
+}
+
+func (s *Series) explainUndefined(o *Outcome, p *event.Problem) {
+	if owner, fact := hazard.MissingFact(o.Err); owner != nil && !owner.Gathered() {
+		p.Message = fmt.Sprintf("'%s' is not among %s's facts, because none were gathered for %s", fact, owner.Name, owner.Name)
+		p.Hint = "gather them first, with gather_facts: true or the setup module"
+		if owner != s.Host.Vars {
+			p.Hint = "gather first with setup, delegate_to: " + owner.Name + ", delegate_facts: true"
+		}
+		return
+	}
+	placed, _ := errors.AsType[*templating.Error](o.Err)
+	if len(placed.Missing.Path) != 1 {
+		return
+	}
+	name := placed.Missing.Name
+	owner, ofAHost := placed.Missing.Owner.(*vars.Scope)
+	if !ofAHost {
+		if strings.HasPrefix(p.Message, "hostvars[") {
+			p.Message = "hostvars has no host named '" + name + "'"
+		}
+		return
+	}
+	p.Hint = cmp.Or(s.elsewhere(o.Turn, owner, name), p.Hint)
+	if owner.Lacks(name) != "" {
+		p.Message = owner.Host().Name + " has no variable '" + name + "'"
+	}
+}
+
+// elsewhere says which other host holds a variable that owner lacks.
+func (s *Series) elsewhere(t *Prepared, owner *vars.Scope, name string) string {
+	if t.Delegated() && owner.Host() == s.Host.Vars {
+		if _, has := t.Route.Vars.Winner(name); has {
+			return fmt.Sprintf("the delegate %[1]s has '%[2]s', but a delegated task uses %[3]s's variables; write hostvars['%[1]s'].%[2]s", t.Route.Target, name, s.Host.Name)
+		}
+	}
+	store := s.Task.preparer.project.Store
+	holders := store.Holders(name)
+	if holders == nil {
+		holders = store.Declarers(name)
+	}
+	if holders == nil {
+		return ""
+	}
+	return fmt.Sprintf("'%s' is held by %s; write hostvars['%s'].%s", name, event.Names(holders), holders[0], name)
+}

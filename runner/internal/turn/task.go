@@ -1,0 +1,202 @@
+// Package turn makes a task ready for one host and one item, and judges and words how it ended. It sends nothing and
+// changes nothing: package execute runs a Prepared turn, and the ledger applies its Effects.
+package turn
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"playhead/runner/internal/config"
+	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/module"
+	"playhead/runner/internal/module/spec"
+	"playhead/runner/internal/outline"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/route"
+	"playhead/runner/internal/vars"
+	"playhead/runner/internal/view"
+	"playhead/templating"
+)
+
+// Modules answers for what a module's declaration says, native or not.
+type Modules interface {
+	// InGroup reports whether a module belongs to an action group.
+	InGroup(module playbook.Module, group string) (bool, error)
+	// Secret reports whether an argument of a module is a password.
+	Secret(module playbook.Module, argument string) bool
+}
+
+// Preparer is what every turn of a run is made with.
+type Preparer struct {
+	project *outline.Project
+	router  *route.Router
+	modules Modules
+	options Options
+
+	verbosity, diffContext int
+	inputs                 inputCache
+}
+
+// Options are the flags that bear on every turn.
+type Options struct {
+	Check bool
+	// Explain adds to each result what the task read and wrote, and its diff even without --diff.
+	Explain bool
+}
+
+// NewPreparer takes a project whose configuration is loaded.
+func NewPreparer(project *outline.Project, router *route.Router, modules Modules, options Options) *Preparer {
+	return &Preparer{
+		project: project, router: router, modules: modules, options: options,
+		verbosity: project.Config.Number(config.Verbosity), diffContext: project.Config.Number(config.DiffContext),
+	}
+}
+
+// Task is one step, as some hosts take it together.
+type Task struct {
+	Step  *outline.Step
+	Form  Form
+	Hosts []*ledger.Host
+	Scope *vars.Scope // the first host's
+	Title string      // rendered, with its role
+	Once  ledger.Once
+
+	preparer *Preparer
+	others   func() []string // the names of the hosts that the first stands in for
+}
+
+// Task readies a step for some hosts. ctx ends the lookups in its keywords.
+func (p *Preparer) Task(ctx context.Context, s *outline.Step, hosts []*ledger.Host) (*Task, error) {
+	return p.task(s, FormOf(s.Batch.Play, s.Node()).Within(ctx), hosts, nil)
+}
+
+// Again is Task for a step that an earlier run had begun. It takes the name and run_once as they were rendered then.
+func (p *Preparer) Again(ctx context.Context, s *outline.Step, hosts []*ledger.Host, begun *ledger.Begun) (*Task, error) {
+	return p.task(s, FormOf(s.Batch.Play, s.Node()).Within(ctx), hosts, begun)
+}
+
+// Aside readies a node that is in no outline, such as the operator's own command, for one host.
+func (p *Preparer) Aside(ctx context.Context, b *outline.Batch, n *playbook.Node, h *ledger.Host) (*Task, error) {
+	return p.task(&outline.Step{Batch: b}, FormOf(b.Play, n).Within(ctx), []*ledger.Host{h}, &ledger.Begun{Title: n.Title()})
+}
+
+func (p *Preparer) task(s *outline.Step, f Form, hosts []*ledger.Host, begun *ledger.Begun) (*Task, error) {
+	scope, err := f.Frame.Scope(hosts[0].Vars)
+	if err != nil {
+		return nil, err
+	}
+	t := &Task{Step: s, Form: f, Hosts: hosts, Scope: scope, preparer: p}
+	t.others = sync.OnceValue(func() []string { return ledger.Names(t.Hosts[1:]) })
+	if begun != nil {
+		t.Title, t.Once = begun.Title, begun.Once
+		return t, nil
+	}
+	t.Title = t.title()
+	t.Once, err = t.once()
+	return t, err
+}
+
+func (t *Task) title() string {
+	n := t.Form.Node
+	title := n.Title()
+	if n.Name != nil && title == templating.Str(n.Name) {
+		title = outline.Title(n.Name, t.Form.Env, t.Scope)
+	}
+	return n.Qualify(title)
+}
+
+// perHostMeta are the meta actions that ask each host's condition. The others ask the first host's.
+var perHostMeta = []string{"noop", "flush_handlers", "end_host", "end_role", "reset_connection"}
+
+func (t *Task) once() (ledger.Once, error) {
+	f, n := t.Form, t.Form.Node
+	if n == n.Play.Gather {
+		return ledger.ForEach, nil // a play's run_once does not reach it
+	}
+	asked, err := f.Keyword(playbook.RunOnce, t.Scope)
+	if err != nil {
+		return ledger.ForEach, err
+	}
+	runOnce, err := f.asFlag(playbook.RunOnce, asked, false)
+	traits := Traits(n.Module)
+	switch {
+	case runOnce:
+		return ledger.RunOnce, nil
+	case f.Misread(playbook.RunOnce, asked, false, "without '| bool'"), traits.Has(spec.RunsOnce) && traits.Has(spec.ChangesInventory):
+		return ledger.Unshared, err
+	case traits.Has(spec.RunsOnce), n.Kind == playbook.Meta && !slices.Contains(perHostMeta, n.MetaAction()):
+		return ledger.ByNature, err
+	}
+	return ledger.ForEach, err
+}
+
+// Play is the task's play.
+func (t *Task) Play() *outline.Play { return t.Step.Batch.Play }
+
+// Workers is the hosts that do the task themselves.
+func (t *Task) Workers() []*ledger.Host {
+	if t.Once != ledger.ForEach {
+		return t.Hosts[:1]
+	}
+	return t.Hosts
+}
+
+// Standing is a worker and the hosts that it stands in for.
+func (t *Task) Standing(worker *ledger.Host) []*ledger.Host {
+	if t.Once != ledger.ForEach {
+		return t.Hosts
+	}
+	return []*ledger.Host{worker}
+}
+
+// Quiet gives the same task for looking at: nothing prepared from it runs a lookup or a plugin, or warns.
+func (t *Task) Quiet() *Task {
+	quiet := *t
+	quiet.Form = t.Form.Quiet()
+	quiet.Scope = t.Scope.Traced(nil)
+	return &quiet
+}
+
+// Looker makes quiet tasks, and no others. It is all that looking ahead is given.
+type Looker struct{ preparer *Preparer }
+
+// Looker gives the preparer's half that has no effects.
+func (p *Preparer) Looker() Looker { return Looker{p} }
+
+// Task readies a step for looking at. A run_once that cannot be known yet counts as false.
+func (l Looker) Task(s *outline.Step, hosts []*ledger.Host) (*Task, error) {
+	t, err := l.preparer.task(s, FormOf(s.Batch.Play, s.Node()).Quiet(), hosts, nil)
+	if t != nil {
+		return t, nil
+	}
+	return nil, err
+}
+
+// Route says where a node would run for a host, outside any loop. The connection is not worked out yet.
+func (l Looker) Route(p *outline.Play, n *playbook.Node, h *vars.Host) (*route.Route, error) {
+	f := FormOf(p, n).Quiet()
+	scope, err := f.Frame.Scope(h)
+	if err != nil {
+		return nil, err
+	}
+	return l.preparer.router.Decide(n, scope, view.Quiet(f.Env), "")
+}
+
+// Traits gives what a module's declaration says of its work. Of one that is not native, only its name says anything.
+func Traits(m playbook.Module) spec.Traits {
+	if !m.Foreign {
+		return module.TraitsOf(m.Name)
+	}
+	if strings.HasSuffix(m.Name, "_facts") {
+		return spec.GivesFacts
+	}
+	return 0
+}
+
+// TakesTime reports whether a module waits on a machine or on the operator.
+func TakesTime(m playbook.Module) bool { return !m.Hostless || Traits(m).Has(spec.Waits) }
+
+// MayChange reports whether a module may change a machine.
+func MayChange(m playbook.Module) bool { return !m.Hostless && !Traits(m).Has(spec.OnlyReads) }

@@ -1,0 +1,192 @@
+// Package undone works out what a failed or stopped run leaves behind, so that the operator hears of it at the end.
+package undone
+
+import (
+	"slices"
+	"strings"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/foresee"
+	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/outline"
+	"playhead/runner/internal/playbook"
+	"playhead/templating"
+)
+
+// List gathers what is left, batch by batch. It is for the goroutine that goes through the plays.
+type List struct {
+	project *outline.Project
+	seer    *foresee.Seer
+
+	entries []event.Undone
+	index   map[string]int  // by text
+	named   map[string]bool // the hosts that have an entry
+	met     map[string]bool // the hosts that have been in a batch
+}
+
+// New starts an empty list.
+func New(project *outline.Project, seer *foresee.Seer) *List {
+	return &List{project: project, seer: seer, index: map[string]int{}, named: map[string]bool{}, met: map[string]bool{}}
+}
+
+// Entries has one for each thing that is left, with all the hosts that it is true of.
+func (l *List) Entries() []event.Undone { return l.entries }
+
+func (l *List) add(kind event.UndoneKind, host string, row int, text string) {
+	i, known := l.index[text]
+	if !known {
+		i, l.index[text] = len(l.entries), len(l.entries)
+		l.entries = append(l.entries, event.Undone{Kind: kind, Row: row, Text: text})
+	}
+	l.entries[i].Hosts = append(l.entries[i].Hosts, host)
+	l.named[host] = true
+}
+
+// AfterBatch notes the hosts that did not reach the end of a batch.
+func (l *List) AfterBatch(b *outline.Batch) {
+	for _, h := range b.Hosts {
+		l.met[h.Name] = true
+		trail := l.project.Ledger.Trail(h)
+		if at := l.noteEnd(h, trail); at != nil {
+			l.noteHandlers(b, h, at.Row)
+			l.noteDelegates(b, h, trail, at.Row)
+		}
+	}
+}
+
+// noteEnd says where a host left the batch, and gives that place. It gives nil for one that got to the end.
+func (l *List) noteEnd(h *ledger.Host, trail ledger.Trail) *ledger.Place {
+	failure, stop := trail.Failure, trail.StoppedAt
+	if failure != nil && h.Out() && (stop == nil || stop.Row != failure.Row) {
+		text := "failed at '" + failure.Title + "'"
+		switch {
+		case trail.Because != "":
+			text = "left the play at '" + failure.Title + "', because " + trail.Because + " failed there"
+		case failure.Unknown:
+			text = "lost its connection during '" + failure.Title + "', whose outcome is unknown"
+		case h.State() == ledger.Unreachable:
+			text = "could not be reached for '" + failure.Title + "'"
+		}
+		l.add(event.HostFailed, h.Name, failure.Row, text)
+		return failure
+	}
+	switch {
+	case stop == nil || trail.LeftOut && l.named[h.Name]:
+		return nil
+	case trail.LeftOut:
+		l.add(event.HostStopped, h.Name, stop.Row, "left out by --limit, before '"+stop.Title+"'")
+	case stop.Unknown:
+		l.add(event.HostStopped, h.Name, stop.Row, "stopped during '"+stop.Title+"', whose outcome is unknown")
+	default:
+		l.add(event.HostStopped, h.Name, stop.Row, "stopped before the end of '"+stop.Title+"'")
+	}
+	return stop
+}
+
+func (l *List) noteHandlers(b *outline.Batch, h *ledger.Host, row int) {
+	book, handlers := l.project.Ledger, b.Play.Handlers
+	if !book.MatchNotices(h, handlers.Answering) {
+		return
+	}
+	for _, handler := range handlers.All() {
+		if book.Owed([]*ledger.Host{h}, handler) != nil {
+			l.add(event.HandlerOwed, h.Name, row, "the handler '"+handler.Qualify(handler.Title())+"' never ran, and a new run will not notify it")
+		}
+	}
+}
+
+// noteDelegates names the changes that were made for a host on other machines, and what was still to come there.
+func (l *List) noteDelegates(b *outline.Batch, h *ledger.Host, trail ledger.Trail, row int) {
+	var machines []string
+	changes := map[string][]string{}
+	for _, done := range trail.Delegated {
+		if !done.Changed || slices.Contains(changes[done.Machine], done.Title) {
+			continue
+		}
+		if changes[done.Machine] == nil {
+			machines = append(machines, done.Machine)
+		}
+		changes[done.Machine] = append(changes[done.Machine], done.Title)
+	}
+	if machines == nil {
+		return
+	}
+	coming := l.coming(b, h, trail, row)
+	for _, machine := range machines {
+		text := quoted(changes[machine]) + " ran for it on " + machine
+		if coming[machine] != nil {
+			text += ", and " + quoted(coming[machine]) + " did not"
+		}
+		l.add(event.OnADelegate, h.Name, row, text)
+	}
+}
+
+// coming lists by machine the delegated tasks after a row that have not run for a host.
+func (l *List) coming(b *outline.Batch, h *ledger.Host, trail ledger.Trail, row int) map[string][]string {
+	coming, passed := map[string][]string{}, false
+	for step := range outline.Tasks(b.Top) {
+		n := step.Node()
+		passed = passed || step.Row == row
+		ran := slices.ContainsFunc(trail.Delegated, func(done ledger.Place) bool { return done.Row == step.Row })
+		if !passed || ran || n.Get(playbook.DelegateTo) == nil || n.Module.Hostless || inRescue(n) {
+			continue
+		}
+		for _, route := range l.seer.Routes(step, h, 1) {
+			if !route.RunOnce {
+				coming[route.Machine()] = append(coming[route.Machine()], step.Title())
+			}
+		}
+	}
+	return coming
+}
+
+func inRescue(n *playbook.Node) bool {
+	for at := range n.Lineage() {
+		if at.Parent != nil && slices.Contains(at.Parent.Rescue, at) {
+			return true
+		}
+	}
+	return false
+}
+
+func quoted(titles []string) string {
+	each := make([]string, len(titles))
+	for i, title := range titles {
+		each[i] = "'" + title + "'"
+	}
+	return event.Names(each)
+}
+
+// NotReached notes hosts whose batch of a play never began.
+func (l *List) NotReached(play string, hosts []string) {
+	for _, host := range hosts {
+		switch {
+		case l.named[host]:
+		case l.met[host]:
+			l.add(event.HostsNotMet, host, 0, "not reached by the play '"+play+"'")
+		default:
+			l.add(event.HostsNotMet, host, 0, "not reached")
+		}
+	}
+}
+
+// NotBegun is NotReached for a whole play, if its hosts can be known without running those before it.
+func (l *List) NotBegun(e outline.Entry) {
+	written, _ := e.Play.Option("hosts")
+	var patterns []string
+	for _, pattern := range playbook.List(written) {
+		patterns = append(patterns, templating.Str(pattern))
+	}
+	pattern, inv := strings.Join(patterns, ","), l.project.Store.Inventory()
+	for _, name := range strings.FieldsFunc(pattern, func(r rune) bool { return strings.ContainsRune(",:!& ", r) }) {
+		if inv.Groups().Value(name) == nil && !inv.Has(name) {
+			return // and matching it would give a warning
+		}
+	}
+	hosts, _ := l.project.Match(pattern) // every part of it is known
+	name := pattern
+	if e.Play.Root.Name != nil {
+		name = e.Play.Root.Title()
+	}
+	l.NotReached(name, hosts)
+}

@@ -1,0 +1,66 @@
+// Package view shows a host's variables to people: without effects, without secrets, and at a bounded size.
+package view
+
+import (
+	"errors"
+	"strings"
+
+	"playhead/runner/internal/emit"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
+)
+
+// View is one host at one task, for looking at.
+type View struct {
+	Node   *playbook.Node // nil before the first play
+	Scope  *vars.Scope
+	Env    *templating.Env
+	Hidden bool // the task has no_log
+}
+
+// Quiet gives an Env for evaluation that the playbook did not ask for: it runs nothing and says nothing.
+func Quiet(env *templating.Env) *templating.Env {
+	quiet := *env
+	quiet.NoEffects, quiet.Warn = true, nil
+	return &quiet
+}
+
+// Evaluate gives the value of an expression or a template that the operator typed. It runs lookups.
+func (v View) Evaluate(source string) (any, error) {
+	text := templating.Trust(source, templating.Pos{})
+	if strings.HasPrefix(source, "{{") || strings.HasPrefix(source, "{%") {
+		return v.Env.Render(text, v.Scope)
+	}
+	return v.Env.Eval(text, v.Scope)
+}
+
+// Variable gives a variable's value, secrets and all, without effects.
+func (v View) Variable(name string) (any, error) {
+	if !playbook.IsVariableName(name) {
+		return nil, errors.New("not a variable's name")
+	}
+	v.Env = Quiet(v.Env)
+	return v.Evaluate(name)
+}
+
+// Guarded is Evaluate without effects. If the expression reads a password or a no_log result, the value is a mask.
+// A password inside the value is left to Brief and Entries.
+func (v View) Guarded(source string) (any, error) {
+	secret := vars.IsPassword(strings.TrimRight(source, `'"]} `))
+	plain := v.Scope.Traced(nil)
+	v.Scope = v.Scope.Traced(func(host *vars.Host, name string, _ bool) {
+		secret = secret || vars.IsPassword(name) || host != nil && host.Hides(name) || v.Hidden && plain.IsLocal(name)
+	})
+	v.Env = Quiet(v.Env)
+	value, err := v.Evaluate(source)
+	if err == nil && secret {
+		return emit.Mask, nil
+	}
+	return value, err
+}
+
+// Hides reports whether a definition of a variable must not be shown.
+func (v View) Hides(name string, d vars.Definition) bool {
+	return d.Hidden || vars.IsPassword(name) || v.Hidden && d.Rung == vars.Local
+}

@@ -1,0 +1,141 @@
+package runner
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
+)
+
+// JournalLife is how long after its last task a run can be resumed.
+const JournalLife = ledger.Life
+
+// Saved is how a run was started, as its journal keeps it. It holds no password.
+type Saved struct {
+	Options  Options   `json:"options"`
+	Began    time.Time `json:"began"`
+	Folder   string    `json:"folder"`             // the working folder
+	Env      []string  `json:"env,omitempty"`      // the ANSIBLE_* variables, each NAME=VALUE
+	Withheld []string  `json:"withheld,omitempty"` // the passwords that -e gave, by name
+}
+
+// Resumable is a run that this process alone has taken up. Give it to Start in Options.Resume, or close it.
+type Resumable struct {
+	Saved
+	stored *ledger.Stored
+}
+
+// Reopen takes the journal at a path. Its errors give the cause, to follow "cannot resume: ".
+func Reopen(path string) (*Resumable, error) {
+	stored, err := ledger.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	r := &Resumable{stored: stored}
+	if err := json.Unmarshal(stored.Header, &r.Saved); err != nil {
+		stored.Close()
+		return nil, fmt.Errorf("its journal is damaged: %w", err)
+	}
+	return r, nil
+}
+
+// Close lets another process resume the run.
+func (r *Resumable) Close() { r.stored.Close() }
+
+// ReadSaved gives how the run of a journal was started, whoever has it open.
+func ReadSaved(path string) (saved Saved, err error) {
+	header, err := ledger.ReadHeader(path)
+	if err == nil {
+		err = json.Unmarshal(header, &saved)
+	}
+	return saved, err
+}
+
+// openJournal makes the run's ledger. A new run whose journal cannot be written goes on without.
+func (r *Run) openJournal() error {
+	o, vault := r.options, r.project.Env.Vault
+	warn := func(err error) {
+		r.stream.Warn("the run goes on, but cannot be resumed, because its journal cannot be written: " + err.Error())
+	}
+	var past *ledger.Past
+	var err error
+	switch {
+	case o.Resume != nil:
+		if r.journal, past, err = o.Resume.stored.Continue(vault, r.vaultPasswords, warn); err != nil {
+			return fmt.Errorf("cannot resume: %w", err)
+		}
+	case o.Journal != "":
+		if r.journal, err = ledger.Create(o.Journal, r.header(), vault, warn); err != nil {
+			warn(err)
+		}
+	}
+	r.project.Ledger = ledger.New(r.project.Store, r.stream, r.journal, past)
+	return nil
+}
+
+func (r *Run) header() []byte {
+	saved := Saved{Options: r.options, Began: time.Now()}
+	saved.Folder, _ = os.Getwd() // it was there a moment ago
+	saved.Options.ExtraVars, saved.Withheld = r.withoutPasswords(r.options.ExtraVars)
+	for _, variable := range os.Environ() {
+		name, _, _ := strings.Cut(variable, "=")
+		if strings.HasPrefix(name, "ANSIBLE_") && (!vars.IsPassword(name) || strings.Contains(name, "_ASK_")) {
+			saved.Env = append(saved.Env, variable)
+		}
+	}
+	header, _ := json.Marshal(saved) // it is all text and numbers
+	return header
+}
+
+// withoutPasswords takes the login and become passwords out of the values of -e, and names them.
+func (r *Run) withoutPasswords(extra []string) (kept, withheld []string) {
+	for _, given := range extra {
+		if strings.HasPrefix(given, "@") {
+			kept = append(kept, given)
+			continue
+		}
+		dict, _ := r.parseExtra(given) // the run reports a bad one, and then has nothing to resume
+		rest := templating.NewDict()
+		for key, value := range dict.All() {
+			text, isText := value.(*templating.Text)
+			if name := templating.Str(key); vars.IsLoginPassword(name) && !(isText && text.IsTemplate()) {
+				withheld = append(withheld, name)
+			} else {
+				rest.Set(key, value)
+			}
+		}
+		if rest.Len() < dict.Len() {
+			given = string(templating.JSON(rest, templating.JSONStyle{}))
+		}
+		kept = append(kept, given)
+	}
+	return kept, withheld
+}
+
+// closeJournal keeps the journal only if there is something to go on with, and says what that is.
+func (r *Run) closeJournal(exit int) {
+	e := event.Event{Type: event.TypeUndone}
+	if r.core != nil {
+		e.Undone = r.core.undone.Entries()
+	}
+	leftOut := slices.ContainsFunc(e.Undone, func(u event.Undone) bool { return u.Kind == event.HostStopped })
+	unfinished := exit != event.ExitOK || leftOut
+	began := r.project.Current() != nil
+	if r.options.Resume != nil && r.journal == nil {
+		r.options.Resume.Close()
+	}
+	if r.journal.Close(unfinished && (began || r.options.Resume != nil)) && r.options.Number > 0 {
+		e.Command = "playhead resume " + strconv.Itoa(r.options.Number)
+	}
+	if unfinished && began && (e.Undone != nil || e.Command != "") {
+		r.stream.Send(e)
+	}
+}

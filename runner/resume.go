@@ -1,0 +1,110 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/emit"
+	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/lifetime"
+	"playhead/runner/internal/outline"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
+)
+
+// This file is what a resumed run does before its first task.
+
+// readExtraAgain gives a resumed run the values of -e: those that it began with, those of each earlier resume, and the new ones.
+func (r *Run) readExtraAgain() error {
+	o, book, store := r.options, r.project.Ledger, r.project.Store
+	if o.Resume == nil {
+		return nil
+	}
+	if err := r.addExtra(book.Past().Extra); err != nil {
+		return err
+	}
+	earlier := len(store.Extra)
+	if err := r.addExtra(o.MoreExtraVars); err != nil {
+		return err
+	}
+	kept, _ := r.withoutPasswords(o.MoreExtraVars)
+	book.KeepExtra(kept)
+	book.RestoreMends(func(name string) bool {
+		return slices.ContainsFunc(store.Extra[earlier:], func(l vars.Layer) bool { return l.Vars.Value(name) != nil })
+	})
+	for _, name := range o.Resume.Withheld {
+		if store.IsExtra(name) {
+			continue
+		}
+		password, err := r.ask(name + ": ")
+		if errors.Is(err, emit.ErrNobody) {
+			return fmt.Errorf("the run was given %[1]s with -e, and a password is never stored; give it again, as in -e %[1]s=…", name)
+		}
+		if err != nil {
+			return err
+		}
+		store.Extra = append(store.Extra, vars.Layer{Origin: "-e", Vars: templating.DictOf(name, password)})
+	}
+	return nil
+}
+
+// resumeLimit gives what reports whether a resumed run does new work for a host, or nil if it does for all.
+func (r *Run) resumeLimit() (func(host string) bool, error) {
+	if r.options.MoreLimit == "" {
+		return nil, nil
+	}
+	pattern, err := expandLimit(r.options.MoreLimit)
+	if err != nil {
+		return nil, err
+	}
+	matched, err := r.project.Match(pattern)
+	if err == nil && len(matched) == 0 {
+		err = fmt.Errorf("--limit %s leaves none of the run's hosts", r.options.MoreLimit)
+	}
+	chosen := map[string]bool{}
+	for _, host := range matched {
+		chosen[host] = true
+	}
+	return func(host string) bool { return chosen[host] }, err
+}
+
+var editWords = map[outline.EditKind]string{
+	outline.Altered: "was changed, and does not run again where it has finished",
+	outline.Added:   "is new, and will run",
+	outline.Removed: "is gone; what it registered or notified is forgotten, and under a new name it would run again",
+}
+
+// confirmEdits says where the finished part of the playbook has changed, and asks whether to go on all the same.
+func (r *Run) confirmEdits() error {
+	if r.options.Resume == nil {
+		return nil
+	}
+	edits := r.project.Edits()
+	if edits == nil {
+		return nil
+	}
+	var steps []ledger.Written
+	for _, edit := range edits {
+		steps = append(steps, edit.Step)
+		r.stream.Send(event.Event{Type: event.TypeNotice, Pos: edit.Step.Pos, Message: "'" + edit.Step.Title + "' " + editWords[edit.Kind]})
+	}
+	const what = "the finished part of the playbook has changed"
+	if !r.options.AcceptEdits && !r.saysYes("The finished part of the playbook has changed. Go on all the same? [y/N] ") {
+		fault := &templating.Error{Msg: what + ", so nothing was run", Hint: "undo those edits, or go on with them by adding --accept-edits"}
+		return &lifetime.Fatal{Err: fault, Exit: event.ExitStopped}
+	}
+	r.project.Ledger.KeepOutline(steps)
+	return nil
+}
+
+func (r *Run) saysYes(question string) bool {
+	if !r.options.Interactive && !r.options.Steered {
+		return false
+	}
+	defer r.attendance.Need()()
+	answer, _ := r.stream.AskOne(r.life.Waiting(), emit.Everyone, event.Event{Text: question, Kind: event.AsksAboutEdits})
+	return slices.Contains([]string{"y", "yes", "c", "continue"}, strings.ToLower(strings.TrimSpace(answer)))
+}
