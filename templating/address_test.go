@@ -23,6 +23,10 @@ func TestAddressFiltersAnswerAsAnsibleUtilsOrLeaveItToThat(t *testing.T) {
 			} else if err != nil {
 				got = "fails"
 			}
+			// Without ansible.utils, a range on which its releases differ is not public.
+			if input == "fec0::1" && (call == "ipaddr('public')" || call == "ipaddr('private')") {
+				continue
+			}
 			answered++
 			if want := row.([]any)[i]; oneLine(got) != oneLine(want) {
 				t.Errorf("%s | %s gives %s, not %s", oneLine(input), call, oneLine(got), oneLine(want))

@@ -13,6 +13,8 @@ var (
 	ErrEffect = lookup.ErrEffect
 	// ErrNoPlugin is what Plugins returns for a name that it does not know.
 	ErrNoPlugin = eval.ErrNoPlugin
+	// ErrAbsent is what Plugins wraps if it cannot run any plugin.
+	ErrAbsent = eval.ErrAbsent
 )
 
 // Plugins runs the filters, tests and lookups that are not built in. The kind is "filter",

@@ -73,7 +73,7 @@ func (p plugins) Call(ctx context.Context, call templating.PluginCall) (any, err
 	var result *string
 	switch err := p.ask(ctx, r, &result, listener{answer: variables{&env, call.Vars}.answer}); {
 	case errors.Is(err, errNoAnsible):
-		return nil, fmt.Errorf("the %s '%s' is not built in, and %w", kind, name, err)
+		return nil, fmt.Errorf("the %s '%s' is not built in, and %w: %s", kind, name, templating.ErrAbsent, install)
 	case err != nil:
 		return nil, fmt.Errorf("the %s '%s' failed: %w", kind, name, err)
 	case result == nil:

@@ -69,8 +69,7 @@ func (st *state) Filter(name string, input any, args python.Args) any {
 	}
 	result := st.builtin(b, name, input, args)
 	if referral, ok := result.(python.Referral); ok {
-		defer st.blame(referral)
-		return st.pluginFilter("filter", referral.Plugin, input, args, filter.FilterNames)
+		return st.refer(referral, func() any { return st.pluginFilter("filter", referral.Plugin, input, args, filter.FilterNames) })
 	}
 	return result
 }

@@ -68,8 +68,7 @@ func (st *state) lookup(name string, args python.Args, subdir string) []any {
 	found := st.builtInLookup(name, args, subdir)
 	if len(found) == 1 {
 		if referral, ok := found[0].(python.Referral); ok {
-			defer st.blame(referral)
-			return st.pluginLookup(referral.Plugin, args)
+			return st.refer(referral, func() any { return st.pluginLookup(referral.Plugin, args) }).([]any)
 		}
 	}
 	return found

@@ -66,7 +66,7 @@ func (st *state) plugin(kind, name string, args python.Args, known func() []stri
 		}
 	}
 	st.heedStop()
-	failure := value.Errorf("there is no %s named '%s'", kind, name)
+	failure := value.Errorf("there is no %s named '%s'%.0w", kind, name, ErrAbsent)
 	failure.Hint = value.DidYouMean(name[strings.LastIndexByte(name, '.')+1:], known())
 	panic(failure)
 }
@@ -77,10 +77,17 @@ func (st *state) replaced(kind, name string) bool {
 	return st.env.Plugins != nil && !strings.Contains(name, ".") && st.env.Plugins.Replaces(st.env.Stopping(), kind, name)
 }
 
-// blame, when deferred, adds to a plugin's failure why the built-in did not answer.
-func (st *state) blame(referral python.Referral) {
-	if failure := value.Failure(recover()); failure != nil {
-		failure.Msg = referral.Why + ", so it is left to Ansible: " + failure.Msg
-		panic(failure)
-	}
+// refer has a plugin answer in a built-in's place. If that fails, it adds why the built-in did not.
+func (st *state) refer(referral python.Referral, call func() any) (result any) {
+	defer func() {
+		switch failure := value.Failure(recover()); {
+		case failure == nil:
+		case referral.Otherwise != nil && errors.Is(failure, ErrAbsent):
+			result = *referral.Otherwise
+		default:
+			failure.Msg = referral.Why + ", so it is left to Ansible: " + failure.Msg
+			panic(failure)
+		}
+	}()
+	return call()
 }

@@ -25,6 +25,9 @@ const (
 // ErrNoPlugin is what Plugins returns for a name that it does not know.
 var ErrNoPlugin = errors.New("no such plugin")
 
+// ErrAbsent is the cause of a failure for want of a plugin, or of what would run it.
+var ErrAbsent = errors.New("it needs Ansible")
+
 // Plugins runs the filters, tests and lookups that are not built in.
 type Plugins interface {
 	// Has reports whether there may be such a plugin, without calling it.

@@ -17,9 +17,9 @@ import (
 // on which its own releases differ are left to the operator's copy.
 func addressFilters() table {
 	return table{
-		"ipaddr": def("query? version?", orReferred("ipaddr", func(c *call) any { return queryAll(c, c.Int("version", 0)) })),
-		"ipv4":   def("query?", orReferred("ipv4", func(c *call) any { return queryAll(c, 4) })),
-		"ipv6":   def("query?", orReferred("ipv6", func(c *call) any { return queryAll(c, 6) })),
+		"ipaddr": def("query? version?", querying("ipaddr", 0)),
+		"ipv4":   def("query?", querying("ipv4", 4)),
+		"ipv6":   def("query?", querying("ipv6", 6)),
 		"ipwrap": def("", orReferred("ipwrap", func(c *call) any {
 			if items, ok := value.AsSequence(c.Self); ok {
 				return mapped(items, bracketed)
@@ -59,14 +59,33 @@ func orReferred(name string, run func(*call) any) func(*call) any {
 	}
 }
 
-func queryAll(c *call, version int) any {
+// querying makes ipaddr, or its form for one version. With no ansible.utils to ask, a range that only some of its
+// releases take for public is not public.
+func querying(name string, version int) func(*call) any {
+	sure := orReferred(name, func(c *call) any { return queryAll(c, version, false) })
+	cautious := orReferred(name, func(c *call) any { return queryAll(c, version, true) })
+	return func(c *call) any {
+		result := sure(c)
+		if referral, ok := result.(python.Referral); ok {
+			guess := cautious(c)
+			if _, unknown := guess.(python.Referral); !unknown {
+				referral.Otherwise = &guess
+			}
+			return referral
+		}
+		return result
+	}
+}
+
+func queryAll(c *call, version int, cautious bool) any {
+	version = c.Int("version", version)
 	query := value.Str(c.Or("query", ""))
 	answer := func(item any) any {
 		n, ok := parseNetwork(item)
 		if !ok || version != 0 && n.version() != version {
 			return false
 		}
-		return n.answer(query)
+		return n.answer(query, cautious)
 	}
 	if items, ok := value.AsSequence(c.Self); ok {
 		return slices.DeleteFunc(mapped(items, answer), func(v any) bool { return !value.Truth(v) })
@@ -81,7 +100,7 @@ func onlyIf(condition bool, answer any) any {
 	return nil
 }
 
-func (n network) answer(query string) any {
+func (n network) answer(query string, cautious bool) any {
 	addr, itself := n.Addr(), n.written(n.Addr(), n.Bits())
 	first, last := n.usable()
 	referIf(strings.HasSuffix(query, "_usable") && n.hostBits() <= 1)
@@ -158,9 +177,9 @@ func (n network) answer(query string) any {
 	case "wrap":
 		return bracketed(itself)
 	case "private":
-		return onlyIf(n.isPrivate(), itself)
+		return onlyIf(!addr.IsMulticast() && n.isReserved(cautious), itself)
 	case "public":
-		return onlyIf(!n.isPrivate(), itself)
+		return onlyIf(!n.isReserved(cautious), itself)
 	case "loopback", "lo":
 		return onlyIf(addr.IsLoopback(), itself)
 	case "multicast":

@@ -107,16 +107,24 @@ func (n network) hostmask() string {
 	return addressOf(new(big.Int).Sub(n.size(), big.NewInt(1)), n.Addr().BitLen()).String()
 }
 
-// setAside holds every range on whose being public the releases of netaddr, which ansible.utils asks, may differ.
-var setAside = strings.Fields("0.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 192.0.0.0/16 192.88.99.0/24 198.18.0.0/15 " +
-	"198.51.100.0/24 203.0.113.0/24 224.0.0.0/3 ::/3 2001::/23 2001:db8::/32 2002::/16 3f00::/8 4000::/2 8000::/1")
+// The releases of netaddr, which ansible.utils asks, agree that these ranges are not public, and differ on those.
+const (
+	reservedRanges = "10.0.0.0/8 100.64.0.0/10 169.254.0.0/16 172.16.0.0/12 192.168.0.0/16 198.18.0.0/15 224.0.0.0/4 fc00::/7 fe80::/10 ff00::/8"
+	disputedRanges = "0.0.0.0/8 127.0.0.0/8 192.0.0.0/24 192.0.2.0/24 198.51.100.0/24 203.0.113.0/24 240.0.0.0/4 ::/3 2001::/23 " +
+		"2001:db8::/32 2002::/16 3fff::/20 fec0::/10"
+)
 
-func (n network) isPrivate() bool {
-	if n.first().IsPrivate() && n.last().IsPrivate() {
+func (n network) within(ranges string) bool {
+	return slices.ContainsFunc(strings.Fields(ranges), func(text string) bool { return network{Prefix: netip.MustParsePrefix(text)}.holds(n) })
+}
+
+func (n network) isReserved(cautious bool) bool {
+	if n.within(reservedRanges) {
 		return true
 	}
-	referIf(n.Bits() < 16 || slices.ContainsFunc(setAside, func(text string) bool { return netip.MustParsePrefix(text).Overlaps(n.Prefix) }))
-	return false
+	disputed := n.within(disputedRanges)
+	referIf(disputed && !cautious || !disputed && n.Bits() < 16)
+	return disputed
 }
 
 func (n network) reverseName() string {

@@ -94,7 +94,11 @@ func FirstUndefined(self any, args Args) *value.Undefined {
 }
 
 // Referral is the result of a built-in that leaves a call to the Python plugin that it stands in for.
-type Referral struct{ Plugin, Why string }
+type Referral struct {
+	Plugin, Why string
+	// Otherwise, if set, is the answer where that plugin is not installed.
+	Otherwise *any
+}
 
 // Call checks the arguments against b's signature, and runs it.
 func (b *Builtin) Call(engine Engine, name string, self any, args Args) any {
