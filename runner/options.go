@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -132,8 +133,11 @@ func (o *Options) transport(stream *emit.Stream) transport.Options {
 func (o *Options) configure() (*config.Config, error) {
 	c := config.Defaults()
 	if o.KnownHosts == "" {
-		var err error
-		if c, err = config.Load(o.Dir); err != nil {
+		dir, err := filepath.Abs(o.Dir)
+		if err != nil {
+			return nil, err
+		}
+		if c, err = config.Load(dir); err != nil {
 			return nil, err
 		}
 	}

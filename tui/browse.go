@@ -130,6 +130,8 @@ func (m *model) mouse(msg tea.MouseMsg) {
 	inPane := in.holds(msg.X, msg.Y)
 	by := map[tea.MouseButton]int{tea.MouseButtonWheelUp: -1, tea.MouseButtonWheelDown: 1}[msg.Button]
 	switch {
+	case m.isReviewing() && !m.tabs.helping:
+		m.review.viewer.Scroll(3 * by)
 	case by != 0 && inPane:
 		m.viewer().Scroll(3 * by)
 	case by != 0:

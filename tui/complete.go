@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"playhead/runner"
+	"playhead/runner/console"
 	"playhead/tui/internal/paint"
 )
 
@@ -13,9 +13,10 @@ func (m *model) complete(line string) []string {
 	rest := strings.TrimPrefix(line, "all ")
 	var words []string
 	_, typed, hasArgument := strings.Cut(rest, " ")
-	name, _, _ := parseCommand(line)
-	for _, c := range runner.Commands() {
+	name, _ := parseCommand(line)
+	for _, c := range console.Commands() {
 		switch {
+		case c.Name == "!":
 		case !hasArgument && (rest == line || c.TakesAll):
 			words, typed = append(words, c.Name+strings.Repeat(" ", min(1, len(c.Argument)))), rest
 		case c.Name == name:
@@ -35,24 +36,30 @@ func (m *model) complete(line string) []string {
 	return lines
 }
 
+// parseCommand is lenient, for a line that is still being typed.
+func parseCommand(text string) (name, argument string) {
+	line, _ := console.Parse(text)
+	return line.Command.Name, line.Argument
+}
+
 func (m *model) arguments(kind string) []string {
 	var words []string
 	p, h := m.grid.Play(), m.grid.Host()
 	switch {
-	case h == nil || m.asked == nil:
+	case h == nil || m.lookups == nil:
 	case kind == "NAME" || kind == "HOST" || kind == "PATTERN":
 		for _, machine := range slices.Concat(p.Members, p.Delegates) {
 			words = append(words, machine.Name)
 		}
 	case kind == "SPEC":
-		words = strings.Fields("failed changed unreachable delegated hazard")
+		words = strings.Fields("failed changed unreachable delegated hazard set")
 		for _, row := range p.Outline() {
 			if row.HasCells() {
 				words = append(words, row.Name)
 			}
 		}
 	case kind == "JINJA" || strings.HasPrefix(kind, "VAR"):
-		list, _, _ := m.asked.Variables(h.Name, nil)
+		list, _, _ := m.lookups.Variables(h.Name, nil)
 		for _, v := range list {
 			words = append(words, v.Name)
 		}
@@ -65,10 +72,10 @@ func (m *model) advice() paint.Line {
 	p := m.prompt
 	line := p.String()
 	var advice paint.Line
-	name, _, _ := parseCommand(line)
-	for _, c := range runner.Commands() {
+	name, _ := parseCommand(line)
+	for _, c := range console.Commands() {
 		if c.Name == name {
-			advice = paint.Line{paint.Cyan.Text(c.Usage), paint.Dim.Text("  " + c.Help)}
+			advice = paint.Line{paint.Cyan.Text(c.Usage()), paint.Dim.Text("  " + c.Help)}
 		}
 	}
 	choices := p.choices
@@ -83,7 +90,7 @@ func (m *model) advice() paint.Line {
 		if p.choices != nil && i < p.chosen%len(choices)-2 {
 			continue
 		}
-		if _, argument, _ := parseCommand(choice); argument != "" {
+		if _, argument := parseCommand(choice); argument != "" {
 			choice = argument
 		}
 		word := paint.Dim.Text(strings.TrimSpace(choice))

@@ -3,6 +3,7 @@ package tui
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"playhead/runner/event"
 	"playhead/tui/internal/paint"
@@ -27,6 +28,9 @@ func (m *model) advance(events []*packed, last bool) {
 	}
 	if m.run.Stop != nil && m.run.Stops != stops {
 		m.showStop()
+		if m.client != nil {
+			m.showWatches()
+		}
 	}
 	if m.run.Over && !over {
 		m.menu = nil
@@ -204,6 +208,7 @@ func (m *model) notice(e *event.Event) {
 	case e.Type == event.TypeNotice:
 		m.say(paint.Yellow, e.Message)
 	case e.Type != event.TypeAnswer:
+	case m.run.Latest.Sub(e.Time) > time.Second && !e.Time.IsZero(): // it was said before this screen was attached
 	case e.Problem != nil && e.Problem.Hint == "" && m.isBrief(e.Problem.Message):
 		m.say(paint.Red, e.Problem.Message)
 	case e.Problem == nil && !e.Private && !strings.HasPrefix(e.Command, "watch") && m.isBrief(e.Text):
@@ -214,6 +219,7 @@ func (m *model) notice(e *event.Event) {
 }
 
 func (m *model) showConsole() {
+	m.toast, m.review.aside = nil, true
 	m.offer(panes.Console)
 	m.tabs.viewer(panes.Console).Move(far)
 }

@@ -3,6 +3,8 @@ package tui
 import (
 	"strings"
 
+	"playhead/runner/event"
+	"playhead/runner/steer"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
 	"playhead/tui/internal/panes"
@@ -73,6 +75,8 @@ func (m *model) hints() string {
 		return "enter answer  ↑↓ move  tab pane  esc look around  ctrl-c stop the run"
 	case m.tabs.helping:
 		return "↑↓ scroll  esc back"
+	case m.isReviewing():
+		return "y approve these  Y approve all  x skip these  ←→ other group  t by host  esc grid  q stop"
 	case m.tabs.focused && m.viewer().Search() != "" && !m.viewer().Narrows:
 		return "n next match  N previous  y copy  esc back"
 	case m.tabs.focused:
@@ -88,7 +92,6 @@ func (m *model) runHints() string {
 	if row := m.grid.Cursor().Row; row != nil && row.IsHolder() {
 		browse = "enter fold  " + browse
 	}
-	hold := m.selectedHold()
 	switch {
 	case m.comparison != nil:
 		return "] next difference  enter open  " + browse
@@ -97,17 +100,49 @@ func (m *model) runHints() string {
 	case m.tape != nil:
 		return "space play  , back  . forward  ] trouble  +- speed  " + browse
 	case m.run.Over:
-		return "] trouble  enter open  tab pane  / find  t turn"
-	case m.run.Stop == nil && !m.follow:
+		return m.endHints() + browse
+	case m.client.Role == steer.Watches:
+		return "f follow  " + browse
+	case m.run.Stop != nil:
+		return m.stopHints()
+	case !m.follow:
 		return "f follow  space pause  b break  " + browse
-	case m.run.Stop == nil:
-		return "space pause  b break  " + browse
-	case m.grid.Cursor().Row.Holds == 0:
-		return "f to the stop  u run to here  b break  c continue  " + browse
-	case hold != nil && hold.After && hold.Status.Failure() && m.run.Holding() > 1:
-		return "r retry  R all  i ignore  e edit  c continue  : command  tab pane"
-	case hold != nil && hold.After && hold.Status.Failure():
-		return "r retry  i ignore  e edit  c continue  : command  tab pane"
+	case m.run.Current() != nil && m.run.Current().Straggler(m.clock()) == m.grid.Cursor():
+		return "space pause  C cancel  ! command  S shell  " + browse
+	}
+	return "space pause  b break  " + browse
+}
+
+func (m *model) endHints() (hints string) {
+	if m.canResume() {
+		hints = "c resume  "
+	}
+	if m.canRunAgain() {
+		hints += "A run again  "
+	}
+	if m.run.Exit == nil || *m.run.Exit != event.ExitOK {
+		hints += "] trouble  S shell  "
+	}
+	return hints
+}
+
+func (m *model) stopHints() string {
+	at, hold := m.grid.Cursor(), m.selectedHold()
+	try := "r try again  "
+	if at.Row != nil && at.Row.Holds > 1 && at.Host != nil {
+		try += "R all  "
+	}
+	switch {
+	case m.underReview() != nil:
+		return "a back to the review  tab pane  : command"
+	case hold == nil || at.Row.Holds == 0:
+		return "f to the stop  u run to here  b break  c continue  tab pane  / find"
+	case hold.Cause == event.InFlight:
+		return "r send again  x skip  ! command  S shell  : more"
+	case hold.After && hold.Status.Failure() || hold.Problem != nil:
+		return try + "! command  S shell  e edit  i ignore  D drop  c continue  : more"
+	case hold.Cause == event.Tried:
+		return "c continue  n next  " + try + "! command  S shell  : more"
 	}
 	return "n next  s step  c continue  b break  : command  tab pane  / find"
 }

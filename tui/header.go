@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/steer"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/state"
@@ -30,12 +31,17 @@ func (m *model) totals() (line paint.Line) {
 }
 
 func (m *model) drawHeader(c paint.Canvas, clock time.Duration) {
+	if m.isReviewing() {
+		c.Put(0, 0, append(paint.Line{paint.Yellow.Badge("REVIEW"), paint.Gap(1)}, m.reviewTitle()...)...)
+		m.drawProgress(c)
+		return
+	}
 	right := c.PutRight(c.W-1, 0, append(m.totals(), paint.Dim.Text(" "+mark.Clock(clock))))
 
 	badge, detail := m.status(clock)
 	x := c.Put(0, 0, badge)
-	if m.run.Info.Check {
-		x = c.Put(x+1, 0, paint.Cyan.Strong("check mode"))
+	for _, mode := range m.modes() {
+		x = c.Put(x+1, 0, paint.Cyan.Strong(mode))
 	}
 	room := right - x - 3
 	detail = detail.Cut(max(room*3/5, room-m.trail().Width()-3))
@@ -48,6 +54,23 @@ func (m *model) drawHeader(c paint.Canvas, clock time.Duration) {
 	}
 	c.Put(x+1, 0, trail.Cut(right-x-3)...)
 	m.drawProgress(c)
+}
+
+// modes names what is unusual about how the run goes on.
+func (m *model) modes() (modes []string) {
+	if m.run.Info.Check {
+		modes = append(modes, "check mode")
+	}
+	if m.run.Controls.Review && !m.run.Over {
+		modes = append(modes, "review")
+	}
+	if m.run.Controls.QuitAfterBatch && !m.run.Over {
+		modes = append(modes, "last batch")
+	}
+	if m.client != nil && m.client.Role == steer.Watches {
+		modes = append(modes, "watching")
+	}
+	return modes
 }
 
 // trail says which batch the cursor is in. Its parts come in pairs, so that the first can be dropped.

@@ -1,7 +1,7 @@
 package tui
 
 import (
-	"playhead/runner"
+	"playhead/runner/console"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
@@ -62,10 +62,10 @@ func (m *model) helpPage(f pane.Focus) pane.Page {
 		}
 		page.Say(f.Width, paint.Line{paint.Gap(2), paint.Blue.Strong(b.shown)}.Fit(14), paint.Plain.Text(b.help))
 	}
-	if m.control != nil {
+	if m.client != nil {
 		heading("Commands, after :")
-		for _, c := range runner.Commands() {
-			page.Say(f.Width, paint.Line{paint.Gap(2), paint.Cyan.Text(c.Usage)}.Fit(24), paint.Plain.Text(c.Help))
+		for _, c := range console.Commands() {
+			page.Say(f.Width, paint.Line{paint.Gap(2), paint.Cyan.Text(c.Usage())}.Fit(24), paint.Plain.Text(c.Help))
 		}
 	}
 	return page

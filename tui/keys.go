@@ -15,6 +15,8 @@ type section string
 const (
 	looking   section = "Looking"
 	steering  section = "Steering a run"
+	mending   section = "Mending"
+	reviewing section = "Reviewing changes"
 	replaying section = "Replaying"
 )
 
@@ -56,7 +58,9 @@ func deliberate(do func(*model, string)) func(*model, string) {
 	}
 }
 
-func bindings() []binding { return slices.Concat(lookingKeys(), steeringKeys(), replayingKeys()) }
+func bindings() []binding {
+	return slices.Concat(lookingKeys(), steeringKeys(), reviewingKeys(), replayingKeys())
+}
 
 func lookingKeys() []binding {
 	return []binding{
@@ -135,7 +139,9 @@ func (m *model) key(msg tea.KeyMsg) {
 		m.key(tea.KeyMsg{Type: tea.KeyEsc})
 		msg.Alt = false
 	}
-	m.toast = nil
+	if !m.typing.isStray() {
+		m.toast = nil
+	}
 	name := strings.Replace(msg.String(), " ", "space", 1)
 	// A digit, a breakpoint, a confirmation or a finished command may be followed at once by the next key.
 	isText := m.prompt == nil && m.menu == nil && (len(name) == 1 && !strings.Contains("0123456789bF", name) || name == "space" || name == "enter")
@@ -153,12 +159,17 @@ func (m *model) key(msg tea.KeyMsg) {
 	m.typing.rest()
 }
 
+var whileReviewing = []string{":", "?", "!", "S", "e", "V", "B", "Ctrl-Z", "q Ctrl-C"}
+
 func (m *model) dispatch(name string) {
 	if (name == "n" || name == "N") && m.tabs.focused && m.viewer().Search() != "" {
 		signed("N", (*model).findNext)(m, name)
 		return
 	}
-	all := bindings()
+	all := slices.DeleteFunc(bindings(), func(b binding) bool { return b.section == reviewing })
+	if m.isReviewing() && !m.tabs.helping { // keys about the grid would act on what is not shown
+		all = append(reviewingKeys(), slices.DeleteFunc(all, func(b binding) bool { return !slices.Contains(whileReviewing, b.shown) })...)
+	}
 	matches := func(b binding) bool { return slices.Contains(strings.Fields(b.keys), name) }
 	if i := slices.IndexFunc(all, func(b binding) bool { return m.offers(b) && matches(b) }); i >= 0 {
 		all[i].do(m, name)

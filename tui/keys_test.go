@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -11,8 +12,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
-	"playhead/runner"
-	"playhead/runner/event"
+	"playhead/runner/console"
+	"playhead/runner/steer"
 	"playhead/tui/internal/paint"
 )
 
@@ -31,8 +32,8 @@ func generatedManual() string {
 		fmt.Fprintf(&b, "| `%s` | %s |\n", key.shown, key.help)
 	}
 	b.WriteString("\n## Commands\n\n| Command | Short | Does |\n|---|---|---|\n")
-	for _, c := range runner.Commands() {
-		fmt.Fprintf(&b, "| `%s` | %s | %s |\n", c.Usage, strings.TrimPrefix("`"+c.Short+"`", "``"), c.Help)
+	for _, c := range console.Commands() {
+		fmt.Fprintf(&b, "| `%s` | %s | %s |\n", c.Usage(), strings.TrimPrefix("`"+c.Short+"`", "``"), c.Help)
 	}
 	b.WriteString("\n## Signs\n\n| Sign | In ASCII | Means |\n|---|---|---|\n")
 	for _, sign := range legend() {
@@ -59,18 +60,10 @@ func TestManualIsCurrent(t *testing.T) {
 	}
 }
 
-type idleRun struct{}
+// idleRun grants every request, and does nothing.
+type idleRun struct{ steer.Handle }
 
-func (idleRun) Command(string)       {}
-func (idleRun) Answer(string)        {}
-func (idleRun) Stop(runner.StopMode) {}
-func (idleRun) Route(int, string) (*event.Route, error) {
-	return &event.Route{}, nil
-}
-
-func (idleRun) Variables(string, []string) ([]event.Variable, error) {
-	return []event.Variable{{Name: "list", Children: 1}}, nil
-}
+func (idleRun) Do(context.Context, steer.Request) (steer.Reply, error) { return steer.Reply{}, nil }
 
 // Whatever is pressed, at whatever size and at whatever point of a run, the frame fills the window exactly.
 func TestAnyKeyAtAnySize(t *testing.T) {
@@ -79,7 +72,7 @@ func TestAnyKeyAtAnySize(t *testing.T) {
 	keys := []rune("hjklhjklgG<>[]0123456789JKHLPZyYxicztf?,..^$!+- bFnsuq:")
 	special := []tea.KeyType{tea.KeyEnter, tea.KeyEnter, tea.KeyEsc, tea.KeyTab, tea.KeyPgDown}
 	for round := range 30 {
-		m := newModel([]Control{nil, idleRun{}}[round%2], paint.Theme{})
+		m := newModel([]*client{nil, newClient(t.Context(), Live{Handle: idleRun{}, Role: steer.Owns})}[round%2], paint.Theme{})
 		for rest := events; len(rest) > 0; {
 			n := min(len(rest), random.IntN(4))
 			m.take(delivery{rest[:n], n == len(rest)})

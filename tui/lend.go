@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -23,10 +22,10 @@ type returned struct {
 }
 
 // lend gives the terminal to another program until it ends. The run goes on meanwhile.
-func (m *model) lend(program tea.ExecCommand, then func(error)) {
+func (m *model) lend(work job, then func(error)) {
 	m.screen.lent.Store(true)
 	m.screen.close()
-	m.then(tea.Exec(program, func(err error) tea.Msg { return returned{err, then} }))
+	m.then(tea.Exec(work, func(err error) tea.Msg { return returned{err, then} }))
 }
 
 func (m *model) takeBack(r returned) {
@@ -48,18 +47,12 @@ func (m *model) suspend() {
 	m.after(200*time.Millisecond, returned{})
 }
 
-// program is a command line of the operator's, run on the terminal.
-type program struct{ *exec.Cmd }
-
-func newProgram(line string, args ...string) program {
+// program is a command line of the operator's, to be run on the terminal.
+func program(line string, args ...string) *exec.Cmd {
 	command := exec.Command("/bin/sh", append([]string{"-c", line + ` "$@"`, line}, args...)...)
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
-	return program{command}
+	return command
 }
-
-func (program) SetStdin(io.Reader)  {}
-func (program) SetStdout(io.Writer) {}
-func (program) SetStderr(io.Writer) {}
 
 // pageText is the pane's page as harmless text.
 func (m *model) pageText() string {
@@ -67,9 +60,9 @@ func (m *model) pageText() string {
 }
 
 func (m *model) page() {
-	pager := newProgram(cmp.Or(os.Getenv("PAGER"), "less"))
+	pager := program(cmp.Or(os.Getenv("PAGER"), "less"))
 	pager.Stdin = strings.NewReader(m.pageText())
-	m.lend(pager, func(err error) {
+	m.lend(pager.Run, func(err error) {
 		if err != nil {
 			m.say(paint.Red, "The pager failed; name another in $PAGER: "+err.Error())
 		}

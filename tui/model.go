@@ -13,11 +13,11 @@ import (
 )
 
 type model struct {
-	control    Control // nil in a replay
+	client     *client // nil in a replay
 	inbox      *inbox
 	tape       *tape // nil in a live run
 	run        *state.Run
-	asked      *questions
+	lookups    *lookups
 	comparison *comparison // nil unless two runs are compared
 	theme      paint.Theme
 
@@ -30,9 +30,11 @@ type model struct {
 	history    map[promptKind][]string
 	menu       *menu
 	question   question
+	review     review
 	typing     typing
 	toast      paint.Line
 	leaving    bool // the run was told to stop
+	ending     Ending
 	pausing    bool
 	undoneRead bool
 
@@ -52,14 +54,14 @@ type (
 	redraw  struct{}
 )
 
-func newModel(control Control, theme paint.Theme) *model {
-	m := &model{control: control, run: state.New(), theme: theme, screen: &screen{out: io.Discard}, follow: true, history: map[promptKind][]string{}}
+func newModel(client *client, theme paint.Theme) *model {
+	m := &model{client: client, run: state.New(), theme: theme, screen: &screen{out: io.Discard}, follow: true, history: map[promptKind][]string{}}
 	m.grid = grid.New(m.run)
 	m.tabs = newTabs(m.helpPage)
-	if control == nil {
+	if client == nil {
 		m.tape = &tape{speed: 1}
 	} else {
-		m.asked = newQuestions(control)
+		m.lookups = newLookups(client)
 	}
 	return m
 }
@@ -98,7 +100,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.play()
 		m.followStraggler()
 	case reply:
-		m.asked.settle(msg)
+		m.lookups.settle(msg)
+	case done:
+		m.settle(msg)
 	case returned:
 		m.takeBack(msg)
 	case tea.KeyMsg:
@@ -114,7 +118,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.beating = true
 		m.after(mark.Beat, beat{})
 	}
-	next := append(m.later, m.asked.send()...)
+	next := append(m.later, m.lookups.send()...)
 	m.later = nil
 	return m, tea.Batch(next...)
 }
@@ -125,7 +129,7 @@ func (m *model) receive() {
 	if !d.closed {
 		m.then(m.listen)
 	}
-	if m.run.Over && m.control != nil && (m.leaving || len(m.run.Plays) == 0) {
+	if m.run.Over && m.client != nil && (m.leaving || len(m.run.Plays) == 0) {
 		m.then(tea.Quit)
 	}
 }

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +10,6 @@ import (
 	"syscall"
 
 	tea "github.com/charmbracelet/bubbletea"
-	"golang.org/x/term"
 )
 
 // endingSignals catches the signals that close the screen. The caller stops it.
@@ -52,10 +50,11 @@ func (s *screen) run(m tea.Model, signals <-chan os.Signal, out io.Writer) (err 
 				if sig == syscall.SIGCONT {
 					program.Send(returned{})
 				}
-				width, height, _ := term.GetSize(int(os.Stdin.Fd()))
-				program.Send(tea.WindowSizeMsg{Width: cmp.Or(width, 80), Height: cmp.Or(height, 24)})
+				size := terminalSize()
+				program.Send(tea.WindowSizeMsg{Width: size.Columns, Height: size.Rows})
 			case sig := <-signals:
 				if sig == syscall.SIGTERM || sig == syscall.SIGHUP || !s.lent.Load() { // a key's signal is meant for the program that has the terminal
+					s.cause.Store(&sig)
 					program.Quit()
 				}
 			case <-left:

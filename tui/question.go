@@ -7,6 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"playhead/runner/steer"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
 	"playhead/tui/internal/state"
@@ -27,7 +28,9 @@ type question struct {
 func (q *question) hasKeys() bool { return q.posed && !q.aside }
 
 // isAsking reports whether the run waits for an answer from this screen.
-func (m *model) isAsking() bool { return m.control != nil && len(m.run.Questions) > 0 }
+func (m *model) isAsking() bool {
+	return m.client != nil && m.client.Role != steer.Watches && len(m.run.Questions) > 0
+}
 
 func (m *model) poseQuestion() {
 	if !m.isAsking() || m.question.posed && !m.question.since.Equal(m.run.Questions[0].Time) {
@@ -68,7 +71,7 @@ func (m *model) answerKey(msg tea.KeyMsg) bool {
 		return false
 	case !q.posed:
 	case name == "enter" || name == "ctrl+j":
-		m.answer(q.String())
+		m.request(steer.Request{Verb: steer.Answer, Text: q.String(), Number: m.run.Questions[0].Seq})
 		m.question, m.run.Questions = question{}, m.run.Questions[1:]
 	case name == "esc":
 		q.aside = true

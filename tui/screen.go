@@ -17,13 +17,21 @@ type screen struct {
 	out   io.Writer
 	modes *term.State // nil while the terminal is the shell's
 	shown []string
-	lent  atomic.Bool // another program has the terminal
+	cause atomic.Pointer[os.Signal] // of its closing, if that was a signal
+	lent  atomic.Bool               // another program has the terminal
 }
 
 var screenModes = []ansi.Mode{ansi.ModeAltScreenSaveCursor, ansi.ModeMouseButtonEvent, ansi.ModeMouseExtSgr, ansi.ModeBracketedPaste}
 
 // write leaves a terminal that has gone to be noticed by its signal, or by the reader of keys.
 func (s *screen) write(text string) { _, _ = io.WriteString(s.out, text) }
+
+func (s *screen) closedBy() os.Signal {
+	if cause := s.cause.Load(); cause != nil {
+		return *cause
+	}
+	return nil
+}
 
 // open takes the terminal, or takes it again after the shell has had it.
 func (s *screen) open() error {

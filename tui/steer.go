@@ -2,81 +2,169 @@ package tui
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
-	tea "github.com/charmbracelet/bubbletea"
-
-	"playhead/runner"
 	"playhead/runner/event"
+	"playhead/runner/steer"
 	"playhead/tui/internal/paint"
+	"playhead/tui/internal/pane"
 	"playhead/tui/internal/panes"
 	"playhead/tui/internal/state"
 )
 
-var (
-	// These speak of the selected host, so the debugger must be told which that is.
-	aboutHost = strings.Fields("step finish skip retry ignore where print watch why route preview set arg delegate reload")
-	// These need it to be at the stop.
-	needHold = strings.Fields("step skip retry ignore preview arg delegate")
-	releases = strings.Fields("continue next step finish until skip retry ignore")
-)
+func steeringKeys() []binding {
+	return []binding{
+		{steering, "space", "Space", "Pause, or continue.", whileLive(plain((*model).togglePause))},
+		{steering, "c", "c", "Continue. After a run that failed or was stopped, resume it.", deliberate(plain((*model).goOn))},
+		{steering, "n", "n", "Next: run this task on all its hosts.", whileLive(typed("next"))},
+		{steering, "s", "s", "Step: run it, or one item, for the selected host.", atStop("step")},
+		{steering, "o", "o", "Finish this include, import or role.", atStop("finish")},
+		{steering, "u", "u", "Run until the selected row.", whileLive(plain((*model).until))},
+		{steering, "b", "b", "Set or clear a breakpoint on the selected row, or source line.", whileLive(plain((*model).toggleBreak))},
+		{steering, "F", "F", "Stop on every failure, or no longer.", whileLive(plain(func(m *model) { m.toggleSpec("failed", nil) }))},
+		{steering, "V", "V", "Review: stop before each task that would change a host, or no longer.", whileLive(plain((*model).toggleReview))},
+		{steering, "B", "B", "Stop once this batch has ended, or take that back.", whileLive(plain((*model).toggleLastBatch))},
+		{steering, "+", "+", "Change how many hosts are worked on at once.", whileLive(plain(func(m *model) { m.openPrompt(commanding, "forks ") }))},
+		{steering, "a", "a", "Go back to the run's question, or to the review.", plain(func(m *model) { m.question.aside, m.review.aside = false, false })},
+		{steering, "A", "A", "Once the run has ended, run it again: for all hosts, or the failed and unreached.", deliberate(plain((*model).offerAgain))},
 
-const unsteerable = "A recording cannot be steered."
-
-// parseCommand gives a line's command by its full name, or "" if there is none such.
-func parseCommand(line string) (name, argument string, all bool) {
-	line, all = strings.CutPrefix(strings.TrimSpace(line), "all ")
-	word, argument, _ := strings.Cut(strings.TrimSpace(line), " ")
-	for _, c := range runner.Commands() {
-		if word == c.Name || word == c.Short && word != "" {
-			name = c.Name
-		}
+		{mending, "r R", "r R", "Try the task again and stay on its result: for this cell, or all that are stopped in its row.", whileLive((*model).try)},
+		{mending, "x X", "x X", "Skip the task, likewise. It takes Enter.", passing(steer.Skip, "Skip %s for %s, and go on?")},
+		{mending, "i I", "i I", "Ignore the failure, likewise. It takes Enter.", passing(steer.Ignore, "Ignore the failure of %s for %s, and go on?")},
+		{mending, "C", "C", "Cancel the cell's running task, and stop on it as failed. It takes Enter.", whileLive(plain((*model).cancel))},
+		{mending, "D", "D", "Drop the host from the run, as failed. It takes Enter.", whileLive(plain((*model).drop))},
+		{mending, "!", "!", "Run a command where the cell's task runs; on the fleet's column, for all stopped hosts.", plain((*model).askCommand)},
+		{mending, "S", "S", "Open a shell where the cell's task runs.", deliberate(plain((*model).shell))},
+		{mending, "p", "p", "Preview what the task would change.", atStop("preview")},
+		{mending, "e", "e", "Edit the task, or the template that failed, in $VISUAL or $EDITOR, and reload.", deliberate(plain((*model).edit))},
 	}
-	return name, strings.TrimSpace(argument), all
 }
 
-// command gives the debugger a line, about the host under the cursor.
-func (m *model) command(line string) {
-	name, argument, all := parseCommand(line)
-	h := m.grid.Host()
-	switch {
-	case m.control == nil:
-		m.say(paint.Dim, unsteerable)
-		return
-	case m.run.Over:
-		m.say(paint.Dim, "The run has ended. The Variables pane still shows how it left each host.")
-		return
-	case name == "quit":
-		m.offerStops()
-		return
-	case name == "host":
-		if b := m.grid.Play(); b != nil && b.Host(argument) == nil && argument != "" {
-			m.say(paint.Red, argument+" is not in this batch; read its variables with: print hostvars['"+argument+"']")
-			return
-		} else if b != nil {
-			m.grid.Select(state.Place{Host: b.Host(argument)})
-			m.hostChosen = true
+func typed(line string) func(*model, string) { return func(m *model, _ string) { m.command(line) } }
+
+// whileLive is for a key that needs a run that is still going.
+func whileLive(do func(*model, string)) func(*model, string) {
+	return deliberate(func(m *model, key string) {
+		if m.run.Over {
+			m.say(paint.Dim, "The run has ended.")
+		} else {
+			do(m, key)
 		}
-	case all || h == nil || !slices.Contains(aboutHost, name):
-	case !h.Member() && name == "set":
-		m.say(paint.Red, h.Name+" is only a delegate here; select a host of the play")
-		return
+	})
+}
+
+const nothingStopped = "Nothing is stopped under the cursor."
+
+// atStop is for a command about the one host that is stopped under the cursor.
+func atStop(line string) func(*model, string) {
+	return whileLive(func(m *model, _ string) {
+		if (state.Place{Row: m.grid.Cursor().Row, Host: m.grid.Host()}).Cell().Hold == nil {
+			m.say(paint.Red, nothingStopped)
+		} else {
+			m.command(line)
+		}
+	})
+}
+
+// stopped lists the hosts that a key is about: the cursor's, if it is stopped at the cursor's row. A capital or the
+// fleet's column takes all that are, or if any has failed, only those.
+func (m *model) stopped(key string) (row *state.Row, hosts []*state.Host) {
+	at := m.grid.Cursor()
+	all := at.Host == nil || key != strings.ToLower(key)
+	if at.Row != nil {
+		hosts = slices.DeleteFunc(slices.Clone(at.Row.Play.Members), func(h *state.Host) bool { return at.Row.Cell(h).Hold == nil || !all && h != at.Host })
+	}
+	hasFailed := func(h *state.Host) bool {
+		return at.Row.Cell(h).Shown().Troubled() || at.Row.Cell(h).Hold.Problem != nil
+	}
+	if slices.ContainsFunc(hosts, hasFailed) {
+		hosts = slices.DeleteFunc(hosts, func(h *state.Host) bool { return !hasFailed(h) })
+	}
+	if len(hosts) == 0 {
+		m.say(paint.Red, nothingStopped)
+	}
+	return at.Row, hosts
+}
+
+func namesOf(hosts []*state.Host) (names []string) {
+	for _, h := range hosts {
+		names = append(names, h.Name)
+	}
+	return names
+}
+
+// act names the hosts and the row, so that the run refuses if they have moved on since they were drawn.
+func (m *model) act(verb steer.Verb, row *state.Row, hosts []*state.Host) {
+	m.prepare(string(verb))
+	m.request(steer.Request{Verb: verb, Hosts: namesOf(hosts), Row: row.IDFor(hosts[0])})
+}
+
+// confirmAct takes a question with a place for the task, and one for the hosts.
+func (m *model) confirmAct(question string, verb steer.Verb, row *state.Row, hosts []*state.Host) {
+	m.confirm(fmt.Sprintf(question, "'"+pane.Task(row)+"'", event.Names(namesOf(hosts))), func() { m.act(verb, row, hosts) })
+}
+
+func passing(verb steer.Verb, question string) func(*model, string) {
+	return whileLive(func(m *model, key string) {
+		if row, hosts := m.stopped(key); len(hosts) > 0 {
+			m.confirmAct(question, verb, row, hosts)
+		}
+	})
+}
+
+func (m *model) try(key string) {
+	switch row, hosts := m.stopped(key); {
+	case len(hosts) == 0:
+	case row.Cell(hosts[0]).Hold.Cause == event.InFlight:
+		m.confirmAct("%s may have run already for %s. Send it again?", steer.Retry, row, hosts)
 	default:
-		if _, held := m.run.HeldAt(h.Name); !held && m.run.Stop != nil && slices.Contains(needHold, name) {
-			m.say(paint.Red, h.Name+" is not at this stop; select one that is, such as "+m.run.Stop.Selected)
-			return
-		}
-		m.control.Command("host " + h.Name)
+		m.act(steer.Try, row, hosts)
 	}
-	if slices.Contains(releases, name) {
-		m.follow, m.tabs.focused = true, false
+}
+
+func (m *model) cancel() {
+	at := m.grid.Cursor()
+	var hosts []*state.Host
+	if at.Row != nil {
+		hosts = slices.DeleteFunc(slices.Clone(at.Row.Play.Members), func(h *state.Host) bool {
+			return !at.Row.Cell(h).Shown().Busy() || at.Host != nil && h != at.Host
+		})
 	}
-	m.pausing = name == "pause" && m.run.Stop == nil || m.pausing && name != "continue"
-	m.control.Command(line)
+	if len(hosts) == 0 {
+		m.say(paint.Red, "Nothing is running under the cursor.")
+		return
+	}
+	m.confirmAct("Cancel %s for %s, and stop on it as failed?", steer.Cancel, at.Row, hosts)
+}
+
+func (m *model) drop() {
+	at := m.grid.Cursor()
+	hosts := []*state.Host{at.Host}
+	if at.Host == nil && at.Row != nil {
+		hosts = slices.DeleteFunc(slices.Clone(at.Row.Play.Members), func(h *state.Host) bool { return !at.Row.Cell(h).Shown().Fatal() || h.Out })
+	}
+	if len(hosts) == 0 || !hosts[0].Member() || hosts[0].Out {
+		m.say(paint.Red, "Select a host that is still in the run.")
+		return
+	}
+	names := namesOf(hosts)
+	m.confirm("Take "+event.Names(names)+" out of the run, as failed?", func() {
+		m.follow = true
+		m.request(steer.Request{Verb: steer.Drop, Hosts: names})
+	})
+}
+
+func (m *model) askCommand() {
+	if at := m.grid.Cursor(); at.Host == nil && at.Row != nil && at.Row.Holds > 0 {
+		m.openPrompt(commanding, "all !")
+	} else {
+		m.openPrompt(commanding, "!")
+	}
 }
 
 func (m *model) togglePause() {
@@ -84,6 +172,22 @@ func (m *model) togglePause() {
 		m.command("continue")
 	} else {
 		m.command("pause")
+	}
+}
+
+func (m *model) toggleReview() {
+	if m.run.Controls.Review {
+		m.confirm("Make all further changes without asking?", func() { m.command("review off") })
+	} else {
+		m.command("review on")
+	}
+}
+
+func (m *model) toggleLastBatch() {
+	if m.run.Controls.QuitAfterBatch {
+		m.command("stay")
+	} else {
+		m.command("quit after batch")
 	}
 }
 
@@ -137,88 +241,12 @@ func (m *model) edit() {
 	if !filepath.IsAbs(pos.File) {
 		pos.File = filepath.Join(m.run.Info.Dir, pos.File)
 	}
-	editor := newProgram(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi"), "+"+strconv.Itoa(max(1, pos.Line)), pos.File)
-	m.lend(editor, func(err error) {
+	editor := program(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi"), "+"+strconv.Itoa(max(1, pos.Line)), pos.File)
+	m.lend(editor.Run, func(err error) {
 		if err != nil {
 			m.say(paint.Red, "The editor failed, so nothing was reloaded: "+err.Error())
-		} else {
+		} else if !m.run.Over {
 			m.command("reload")
 		}
 	})
-}
-
-func (m *model) answer(text string) { m.control.Answer(text) }
-
-func onlyLooks(line string) bool {
-	name, _, _ := parseCommand(line)
-	return slices.Contains(strings.Fields("host print why where route watch help breaks"), name)
-}
-
-func (m *model) quit(key string) {
-	switch {
-	case m.tabs.helping:
-		m.tabs.helping = false
-	case m.control == nil || m.run.Over:
-		m.then(tea.Quit)
-	case key == "ctrl+c" || !m.typing.isStray():
-		m.offerStops()
-	}
-}
-
-// offerStops asks how to stop. Killing takes a capital, because k is also the habit for up.
-func (m *model) offerStops() {
-	stop := func(mode runner.StopMode) func() {
-		return func() {
-			m.control.Stop(mode)
-			m.leaving, m.run.Questions = true, nil
-		}
-	}
-	m.menu = &menu{color: paint.Red, title: "Stop the run?", hints: "ctrl-c also kills  esc back", choices: []choice{
-		{"s", "Stop after the running tasks", stop(runner.Drain)},
-		{"a", "Stop, and run the always blocks", stop(runner.Cleanup)},
-		{"K", "Kill now, on the hosts too", stop(runner.Kill)},
-		{"ctrl+c", "", stop(runner.Kill)},
-	}}
-}
-
-func command(line string) func(*model, string) {
-	return deliberate(func(m *model, _ string) { m.command(line) })
-}
-
-// onCell is for a key that acts on the stop under the cursor. A capital, or the fleet's column, takes all its hosts.
-func onCell(verb, warning string) func(*model, string) {
-	return deliberate(func(m *model, key string) {
-		at, line, who := m.grid.Cursor(), verb, m.grid.Host().NameOr("")
-		all := key != strings.ToLower(key) || at.Host == nil && warning != ""
-		if all {
-			line, who = "all "+verb, "every stopped host"
-		}
-		switch {
-		case at.Row == nil || at.Row.Holds == 0 || !all && at.Row.Cell(m.grid.Host()).Hold == nil:
-			m.say(paint.Red, "Nothing is stopped under the cursor.")
-		case warning == "":
-			m.command(line)
-		default:
-			m.confirm(warning+" for "+who+"?", func() { m.command(line) })
-		}
-	})
-}
-
-func steeringKeys() []binding {
-	return []binding{
-		{steering, "space", "Space", "Pause, or continue.", deliberate(plain((*model).togglePause))},
-		{steering, "c", "c", "Continue.", command("continue")},
-		{steering, "n", "n", "Next: run this task on all its hosts.", command("next")},
-		{steering, "s", "s", "Step: run it, or one item, for the selected host.", onCell("step", "")},
-		{steering, "o", "o", "Finish this include, import or role.", onCell("finish", "")},
-		{steering, "u", "u", "Run until the selected row.", deliberate(plain((*model).until))},
-		{steering, "b", "b", "Set or clear a breakpoint on the selected row, or source line.", deliberate(plain((*model).toggleBreak))},
-		{steering, "F", "F", "Stop on every failure, or no longer.", deliberate(plain(func(m *model) { m.toggleSpec("failed", nil) }))},
-		{steering, "r R", "r R", "Retry on the selected host, or on all that are stopped.", onCell("retry", "")},
-		{steering, "x X", "x X", "Skip, likewise. It takes Enter.", onCell("skip", "Skip the task")},
-		{steering, "i I", "i I", "Ignore the failure, likewise. It takes Enter.", onCell("ignore", "Ignore the failure and go on")},
-		{steering, "p", "p", "Preview what the task would change.", onCell("preview", "")},
-		{steering, "e", "e", "Edit the task in $VISUAL or $EDITOR, and reload it.", deliberate(plain((*model).edit))},
-		{steering, "a", "a", "Go back to the run's question.", plain(func(m *model) { m.question.aside = false })},
-	}
 }

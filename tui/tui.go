@@ -1,59 +1,112 @@
 // Package tui shows a run as a live grid of hosts and tasks, with panes that explain the selected cell.
 //
-// What it shows is a fold over the run's events, so a recording opens in the same screen as a live run.
+// What it shows is a fold over the run's events, so a recording opens in the same screen as a live run, and is
+// compared or exported from the same state.
 package tui
 
 import (
+	"context"
 	"io"
 	"os"
 	"os/signal"
+	"syscall"
 
 	"github.com/muesli/termenv"
 	"golang.org/x/term"
 
-	"playhead/runner"
 	"playhead/runner/event"
+	"playhead/runner/steer"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/state"
 )
 
-// Control steers a live run. *runner.Run is one.
-type Control interface {
-	Command(line string)
-	Answer(text string)
-	Stop(runner.StopMode)
-	Variables(host string, path []string) ([]event.Variable, error)
-	Route(row int, host string) (*event.Route, error)
+// Live is a run that is still going, as this client holds it.
+type Live struct {
+	Handle     steer.Handle
+	Role       steer.Role
+	Repeatable bool // the caller can start it again
+	InProcess  bool // the run cannot outlive this process
 }
 
-// Show takes over the terminal until the operator leaves, then writes the failures, the mends and the recap
-// to out. It returns the run's exit status, or 1 if the events ended without one.
-//
-// With a control, Show reads events to their end, and a signal or a lost terminal kills the run. With none it
-// is a replay: the operator can move back and forth through the events, and leave before they end.
-func Show(events <-chan event.Event, control Control, out io.Writer) (exit int, err error) {
+// Next is what the operator wants once the screen has closed.
+type Next int
+
+// The ways to leave a live run's screen.
+const (
+	Left     Next = iota // the run has ended
+	Detached             // it goes on
+	Resumed              // it has ended, and is to go on from where it stopped
+	Again                // it has ended, and is to be run anew
+)
+
+// Ending is how a live run's screen closed.
+type Ending struct {
+	Next   Next
+	Exit   int      // the run's status, or 1 if it was lost before it gave one; 0 if it goes on
+	Breaks []string // the breakpoints as they stood
+	Hosts  []string // those to run again; nil for all
+}
+
+// Steer takes over the terminal until the operator leaves. If the run has ended by then, it writes the messages,
+// the failures, the mends and the recap to out. The caller closes the handle.
+func Steer(live Live, out io.Writer) (Ending, error) {
 	signals := endingSignals()
 	defer signal.Stop(signals)
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
 
-	m := newModel(control, themeFor(out))
+	m := newModel(newClient(ctx, live), themeFor(out))
+	m.inbox = collect(live.Handle.Subscribe(ctx))
+	var err error
+	if m.awaitScreen(signals) {
+		err = m.screen.run(m, signals, out)
+	}
+	m.settleRun()
+	if !m.run.Over {
+		return Ending{Next: Detached}, err
+	}
+	_, _ = io.WriteString(out, m.theme.Print(summary(m.run))) // the terminal may be gone
+	m.ending.Exit = event.ExitError
+	if m.run.Exit != nil {
+		m.ending.Exit = *m.run.Exit
+	}
+	for _, b := range m.run.Breaks {
+		m.ending.Breaks = append(m.ending.Breaks, b.Spec)
+	}
+	return m.ending, err
+}
+
+// settleRun ends a run that the screen has closed on, if a signal asked for that or if the run cannot go on alone.
+// Nobody chooses to lose a terminal, so then the running tasks may finish.
+func (m *model) settleRun() {
+	c, cause := m.client, m.screen.closedBy()
+	stop := steer.Request{Verb: steer.Stop, Mode: steer.Drain}
+	switch {
+	case m.run.Over:
+		return
+	case cause != nil && cause != syscall.SIGHUP && (c.Role == steer.Owns || c.InProcess):
+		stop.Mode = steer.Kill
+	case !c.InProcess:
+		return
+	}
+	_, _ = c.Handle.Do(c.ctx, stop) // it may have ended meanwhile
+	for !m.run.Over {
+		m.take(m.inbox.next())
+	}
+}
+
+// Replay shows a recording, in which the operator can move back and forth, and which may still be growing.
+func Replay(events <-chan event.Event, out io.Writer) (err error) {
+	signals := endingSignals()
+	defer signal.Stop(signals)
+	m := newModel(nil, themeFor(out))
 	m.inbox = collect(events)
 	if m.awaitScreen(signals) {
 		err = m.screen.run(m, signals, out)
 	}
-	if control != nil && !m.run.Over {
-		control.Stop(runner.Kill)
-		for !m.run.Over {
-			m.take(m.inbox.next())
-		}
-	}
-	if m.tape != nil {
-		m.seek(len(m.tape.events))
-	}
+	m.seek(len(m.tape.events))
 	_, _ = io.WriteString(out, m.theme.Print(summary(m.run))) // the terminal may be gone
-	if m.run.Exit == nil {
-		return 1, err
-	}
-	return *m.run.Exit, err
+	return err
 }
 
 // awaitScreen leaves the terminal alone until there is something to show, since a program that gives a
@@ -64,7 +117,8 @@ func (m *model) awaitScreen(signals <-chan os.Signal) bool {
 			return false
 		}
 		select {
-		case <-signals:
+		case cause := <-signals:
+			m.screen.cause.Store(&cause)
 			return false
 		case <-m.inbox.ready:
 			m.take(m.inbox.drain())

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"context"
 	"os"
 	"strings"
 	"testing"
@@ -9,34 +10,34 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/term"
 
-	"playhead/runner"
 	"playhead/runner/event"
+	"playhead/runner/steer"
 )
 
-// faultyRun panics at a command, which the screen's own goroutine gives it.
-type faultyRun struct {
+// stoppable ends when it is told to stop.
+type stoppable struct {
 	idleRun
 	events chan event.Event
 }
 
-func (faultyRun) Command(string) { panic("a fault") }
+func (r stoppable) Subscribe(context.Context) <-chan event.Event { return r.events }
 
-func (r faultyRun) Stop(runner.StopMode) {
-	r.events <- event.Event{Type: event.TypeEnd, Exit: new(99)}
-	close(r.events)
-}
-
-// typist presses a key once the screen has opened.
-type typist struct {
-	keys    *os.File
-	written strings.Builder
-}
-
-func (w *typist) Write(text []byte) (int, error) {
-	if w.written.Write(text); string(text) == backgroundQuery {
-		_, _ = w.keys.WriteString(":where\r")
+func (r stoppable) Do(_ context.Context, request steer.Request) (steer.Reply, error) {
+	if request.Verb == steer.Stop {
+		r.events <- event.Event{Type: event.TypeEnd, Exit: new(event.ExitStopped)}
+		close(r.events)
 	}
-	return len(text), nil
+	return steer.Reply{}, nil
+}
+
+// faulty is a terminal on which the first frame panics.
+type faulty struct{ written strings.Builder }
+
+func (w *faulty) Write(text []byte) (int, error) {
+	if strings.Contains(string(text), "RUNNING") {
+		panic("a fault")
+	}
+	return w.written.Write(text)
 }
 
 func TestAPanicRestoresTheTerminalAndEndsTheRun(t *testing.T) {
@@ -50,11 +51,11 @@ func TestAPanicRestoresTheTerminalAndEndsTheRun(t *testing.T) {
 	os.Stdin = tty
 	before, _ := term.GetState(int(tty.Fd()))
 
-	run, out := faultyRun{events: make(chan event.Event, 2)}, &typist{keys: keys}
+	run, out := stoppable{events: make(chan event.Event, 2)}, &faulty{}
 	run.events <- event.Event{Type: event.TypePlay, Play: &event.Play{Hosts: []string{"web1"}}}
-	exit, err := Show(run.events, run, out)
-	if exit != 99 || err == nil || !strings.Contains(err.Error(), "the screen failed: a fault") {
-		t.Errorf("the status is %d, and the error %v", exit, err)
+	end, err := Steer(Live{Handle: run, Role: steer.Owns, InProcess: true}, out)
+	if end.Exit != 99 || err == nil || !strings.Contains(err.Error(), "the screen failed: a fault") {
+		t.Errorf("the status is %d, and the error %v", end.Exit, err)
 	}
 	if after, _ := term.GetState(int(tty.Fd())); *after != *before {
 		t.Error("the terminal's modes were not restored")

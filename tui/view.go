@@ -37,6 +37,9 @@ func (m *model) draw() paint.Canvas {
 		m.areas = areas{pane: area{0, body.y - 1, body.w, body.h + 1}}
 		m.tabs.help.Load(m.focus(body.w, clock))
 		m.tabs.help.Draw(body.of(c), false)
+	} else if m.isReviewing() {
+		m.areas = areas{}
+		m.drawReview(body.of(c), m.focus(body.w, clock))
 	} else {
 		m.drawBody(c, body, clock)
 	}
@@ -106,10 +109,10 @@ func (m *model) stack(body area, clock time.Duration) pane.Focus {
 
 func (m *model) focus(width int, clock time.Duration) pane.Focus {
 	f := pane.Focus{Place: m.grid.Cursor(), Sample: m.grid.Host(), Run: m.run, Width: width - pane.Margin, Clock: clock}
-	if m.asked != nil {
-		f.Live, m.asked.moment = m.asked, moment{stops: m.run.Stops, mends: len(m.run.Mends), over: m.run.Over}
+	if m.lookups != nil {
+		f.Live, m.lookups.moment = m.lookups, moment{stops: m.run.Stops, mends: len(m.run.Mends), over: m.run.Over}
 		if p := m.run.Current(); p != nil && p.At != nil {
-			m.asked.moment.row = p.At.IDFor(nil)
+			m.lookups.moment.row = p.At.IDFor(nil)
 		}
 	}
 	return f

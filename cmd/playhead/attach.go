@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +15,7 @@ import (
 	"playhead/runner/event"
 	"playhead/runner/remote"
 	"playhead/runner/steer"
+	"playhead/tui"
 )
 
 func attachCommand() *cobra.Command {
@@ -102,12 +102,11 @@ func (s *settings) afterTheEnd(ctx context.Context, args []string, cause error) 
 func (s *settings) attach(handle steer.Handle, role steer.Role) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	events := handle.Subscribe(ctx)
 	if s.ui == "tui" {
 		go handle.Do(ctx, steer.Request{Verb: steer.Forecast}) //nolint:errcheck // the grid then has no dashed arrows
-		exit, err := showGrid(events, handle, role, os.Stdout)
-		return cmp.Or[error](err, exitStatus(exit))
+		return s.showGrid(tui.Live{Handle: handle, Role: role})
 	}
+	events := handle.Subscribe(ctx)
 	source, done, err := s.openCommands()
 	if err != nil {
 		return err

@@ -140,15 +140,20 @@ func (s *settings) serve(listener *net.UnixListener, socket string, ready stage)
 		}
 		leaveStreams()
 	}()
-	for e := range s.record(run, run.Subscribe(context.Background())) {
-		if e.Type == event.TypeNotice && e.Seq == 0 { // the recorder's own
-			run.Warn(e.Message)
-		}
-	}
+	passWarnings(s.record(run, run.Subscribe(context.Background())), run)
 	server.Linger()
 	run.Release()
 	server.Close()
 	return nil
+}
+
+// passWarnings reads recorded events to their end, and tells the run's clients of the recorder's own notices.
+func passWarnings(recorded <-chan event.Event, run *runner.Run) {
+	for e := range recorded {
+		if e.Type == event.TypeNotice && e.Seq == 0 {
+			run.Warn(e.Message)
+		}
+	}
 }
 
 // leaveStreams lets go of the terminal, or of a pipe whose reader waits for its end.

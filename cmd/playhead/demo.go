@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -30,7 +31,7 @@ func demoCommand() *cobra.Command {
 			if !command.Flags().Changed("pace") && s.ui != "tui" && !s.detach {
 				pace /= 10
 			}
-			if mistake && s.ui == "tui" {
+			if mistake && s.ui == "tui" && !slices.Contains(s.Breaks, "failed") {
 				s.Breaks = append(s.Breaks, "failed")
 			}
 			s.unkept = !keep && !s.detach

@@ -21,9 +21,10 @@ type settings struct {
 	recorder recorder
 	detach   bool
 
-	asAnsible bool   // the program was called as ansible-playbook
-	unkept    bool   // the run gets no number, socket, journal or recording
-	warning   string // for the run to pass on
+	asAnsible  bool   // the program was called as ansible-playbook
+	repeatable bool   // the grid may start it again
+	unkept     bool   // the run gets no number, socket, journal or recording
+	warning    string // for the run to pass on
 
 	replaying      bool
 	vaultPasswords []string // for reading recordings

@@ -1,53 +1,59 @@
 package main
 
 import (
-	"context"
-	"io"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
 
-	"playhead/runner/console"
-	"playhead/runner/event"
-	"playhead/runner/steer"
 	"playhead/tui"
 )
 
-// showGrid shows a run, or with no handle a recording, until the operator leaves.
-func showGrid(events <-chan event.Event, handle steer.Handle, _ steer.Role, stdout io.Writer) (exit int, err error) {
-	if handle == nil {
-		return tui.Show(events, nil, stdout)
+// showGrid shows a live run until the operator leaves. If they asked to resume it or run it again, that is the error.
+func (s *settings) showGrid(run tui.Live) error {
+	run.Repeatable = s.repeatable
+	ending, err := tui.Steer(run, os.Stdout)
+	switch {
+	case err != nil:
+		return err
+	case ending.Next == tui.Detached:
+		fmt.Println("The run goes on. To come back: playhead attach", s.Number)
+	case ending.Next != tui.Left:
+		return sequel{ending, s.Number}
 	}
-	c := control{handle, make(chan string, 256)}
-	defer close(c.lines)
-	go func() {
-		commands := console.New(handle, nil)
-		for line := range c.lines {
-			commands.Execute(context.Background(), line)
+	return exitStatus(ending.Exit)
+}
+
+// sequel is a command that is to follow this one, once it has let go of its run.
+type sequel struct {
+	tui.Ending
+	number int
+}
+
+func (sequel) Error() string { return "another run is to follow" }
+
+// arguments takes those of the command that first started the run.
+func (q sequel) arguments(first []string) []string {
+	var flags []string
+	for _, spec := range q.Breaks {
+		flags = append(flags, "--break="+spec)
+	}
+	if q.Next == tui.Resumed {
+		return append([]string{"resume", strconv.Itoa(q.number)}, flags...)
+	}
+	if q.Hosts != nil {
+		flags = append(flags, "--limit="+strings.Join(q.Hosts, ","))
+	}
+	end := slices.Index(append(slices.Clip(first), "--"), "--")
+	var kept []string
+	for i := 0; i < end; i++ {
+		switch name, _, hasValue := strings.Cut(first[i], "="); {
+		case name == "--break" && !hasValue:
+			i++
+		case name != "--break" && name != "--step":
+			kept = append(kept, first[i])
 		}
-	}()
-	return tui.Show(events, c, stdout)
-}
-
-// control is a handle as the grid uses one.
-type control struct {
-	handle steer.Handle
-	lines  chan string
-}
-
-func (c control) Command(line string)      { c.lines <- line }
-func (c control) Stop(mode steer.StopMode) { stop(c.handle, mode) }
-
-func (c control) Answer(text string) {
-	_, _ = c.handle.Do(context.Background(), steer.Request{Verb: steer.Answer, Text: text})
-}
-
-func (c control) Variables(host string, path []string) ([]event.Variable, error) {
-	reply, err := c.handle.Do(context.Background(), steer.Request{Verb: steer.Variables, Hosts: []string{host}, Path: path})
-	return reply.Variables, err
-}
-
-func (c control) Route(row int, host string) (*event.Route, error) {
-	reply, err := c.handle.Do(context.Background(), steer.Request{Verb: steer.Route, Hosts: []string{host}, Row: row, Number: 1})
-	if err != nil {
-		return nil, err
 	}
-	return &reply.Routes[0], nil
+	return slices.Concat(kept, flags, first[end:])
 }

@@ -40,7 +40,15 @@ type argumentsKey struct{}
 
 // argumentsOf gives the command line that led to a command, without the program's name.
 func argumentsOf(command *cobra.Command) []string {
-	return command.Context().Value(argumentsKey{}).([]string)
+	return command.Context().Value(argumentsKey{}).(commandLine).now
+}
+
+type commandLine struct{ now, first []string }
+
+// startedByOperator reports whether the command that the operator typed starts a run, and so can be repeated.
+func startedByOperator(command *cobra.Command) bool {
+	first, _, _ := command.Root().Find(command.Context().Value(argumentsKey{}).(commandLine).first)
+	return first.Name() == "run" || first.Name() == "demo"
 }
 
 // usageError is a fault in the command line.
@@ -55,12 +63,14 @@ func main() {
 }
 
 func execute(name string, args []string) int {
-	root := rootCommand()
 	if name == "ansible-playbook" {
 		args = append([]string{"run", "--ui", "plain", "--" + asAnsibleFlag}, args...)
 	}
-	root.SetArgs(args)
-	command, err := root.ExecuteContextC(context.WithValue(context.Background(), argumentsKey{}, args))
+	command, err := carryOut(args, args)
+	for next, follows := errors.AsType[sequel](err); follows; next, follows = errors.AsType[sequel](err) {
+		command, err = carryOut(next.arguments(args), args)
+	}
+	root := command.Root()
 	if status, said := errors.AsType[exitStatus](err); said || err == nil {
 		return int(status)
 	}
@@ -76,6 +86,13 @@ func execute(name string, args []string) int {
 		return int(exitUsage)
 	}
 	return int(exitError)
+}
+
+// carryOut runs one command. first is the one that the operator typed, which differs for a sequel.
+func carryOut(args, first []string) (*cobra.Command, error) {
+	root := rootCommand()
+	root.SetArgs(args)
+	return root.ExecuteContextC(context.WithValue(context.Background(), argumentsKey{}, commandLine{args, first}))
 }
 
 func isYAML(path string) bool { return filepath.Ext(path) == ".yml" || filepath.Ext(path) == ".yaml" }

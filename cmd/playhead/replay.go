@@ -13,7 +13,7 @@ import (
 	"playhead/cmd/playhead/internal/recording"
 	"playhead/cmd/playhead/internal/report"
 	"playhead/runner/event"
-	"playhead/runner/steer"
+	"playhead/tui"
 )
 
 func replayCommand() *cobra.Command {
@@ -63,8 +63,7 @@ func (s *settings) replay(ctx context.Context, path string, following bool) erro
 	defer cancel()
 	events := reader.Events(ctx, following || s.ui == "tui")
 	if s.ui == "tui" {
-		_, err := showGrid(events, nil, steer.Watches, os.Stdout)
-		return err
+		return tui.Replay(events, os.Stdout)
 	}
 	w, exit := s.writer(), exitError
 	for e := range events {

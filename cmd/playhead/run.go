@@ -1,12 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 	"os"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +16,7 @@ import (
 	"playhead/runner/console"
 	"playhead/runner/remote"
 	"playhead/runner/steer"
+	"playhead/tui"
 )
 
 func runCommand() *cobra.Command {
@@ -58,6 +59,7 @@ type stage func() (clear func(), err error)
 // run plays a run where it belongs. One in the grid, or a detached one, lives in a process of its own, so that it
 // outlives the terminal. Any other stays in this process, and listens for clients all the same.
 func (s *settings) run(command *cobra.Command, ready stage) error {
+	s.repeatable = startedByOperator(command)
 	listener, socket, inherited := s.inherit()
 	if inherited {
 		return s.serve(listener, socket, ready)
@@ -135,9 +137,10 @@ func (s *settings) playHere(listener *net.UnixListener, ready stage) error {
 	defer cancel()
 	events := s.record(run, run.Subscribe(ctx))
 	if s.ui == "tui" {
-		defer stop(run, steer.Kill) // it has no process of its own to go on in
-		exit, err := showGrid(events, run, steer.Owns, os.Stdout)
-		return cmp.Or[error](err, exitStatus(exit))
+		var recorded sync.WaitGroup
+		defer recorded.Wait()
+		recorded.Go(func() { passWarnings(events, run) })
+		return s.showGrid(tui.Live{Handle: run, Role: steer.Owns, InProcess: true})
 	}
 	as := owner
 	if source != nil {

@@ -14,7 +14,6 @@ func (s *settings) shell(handle steer.Handle) func(context.Context, steer.Cell) 
 		return nil
 	}
 	return func(ctx context.Context, cell steer.Cell) error {
-		_, err := tui.Shell(ctx, handle, cell)
-		return err
+		return tui.Shell(ctx, handle, cell)
 	}
 }

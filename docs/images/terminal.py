@@ -74,11 +74,15 @@ class Terminal:
             os.write(self.fd, names.get(key, key).encode())
             self.watch(0.15)
 
-    def picture(self, size=20):
+    def snapshot(self):
+        """The screen as it is now, to be drawn later."""
+        return {y: dict(line) for y, line in self.screen.buffer.items()}
+
+    def picture(self, size=20, snapshot=None):
         width, height, edge = round(size * 0.6), round(size * 1.3), size // 2
         image = Image.new("RGB", (self.screen.columns * width + 2 * edge, self.screen.lines * height + 2 * edge), self.theme["bg"])
         draw = ImageDraw.Draw(image)
-        cells = [(edge + x * width, edge + y * height, cell) for y, line in self.screen.buffer.items() for x, cell in line.items()]
+        cells = [(edge + x * width, edge + y * height, cell) for y, line in (snapshot or self.screen.buffer).items() for x, cell in line.items()]
         for x, y, cell in cells:
             draw.rectangle((x, y, x + width - 1, y + height - 1), self.color(cell.bg, "bg"))
         for x, y, cell in cells:

@@ -55,7 +55,7 @@ func writeFleet(b *testing.B, path string) {
 func BenchmarkOpenMillionResults(b *testing.B) {
 	path := filepath.Join(b.TempDir(), "run.jsonl")
 	writeFleet(b, path)
-	finished := regexp.MustCompile(`DONE.* 1000000`)
+	finished := regexp.MustCompile(`DONE.* 2000 hosts`)
 	for b.Loop() {
 		program := exec.Command(filepath.Join(bin, "playhead"), "replay", path)
 		program.Env = []string{"TERM=xterm"}

@@ -36,7 +36,7 @@ func (c *comparer) cell(was, is state.Place, edits []Change) *Difference {
 	if old.State == now.State && edits == nil && slices.EqualFunc(old.Turns, now.Turns, sameTurn) {
 		return nil
 	}
-	c.learnPids(old, now, is.Host.Name)
+	c.aliases.learn(was, is)
 	differing := func(of func(*state.Cell) facts) []Change { return c.changes(of(old), of(now), is.Host.Name) }
 	bothRan := ran(old) && ran(now)
 	if bothRan {
@@ -102,7 +102,7 @@ func (c *comparer) changes(was, is facts, host string) (changes []Change) {
 	}
 	for _, name := range names {
 		before, after := was.values[name], is.values[name]
-		if before.Text != after.Text && c.before.steady(withPids(before.Text, c.pids[host])) != c.after.steady(after.Text) {
+		if !c.alike(before.Text, after.Text, host) {
 			changes = append(changes, Change{name, before, after})
 		}
 	}
@@ -122,7 +122,8 @@ func inBoth(changes []Change) []Change {
 // where the task went differently, and both runs recorded what it read.
 func (c *comparer) newlyRead(old, now *state.Cell, d *Difference) (changes []Change) {
 	recorded := func(c *state.Cell) bool { return len(c.Turns) > 0 && c.Turns[0].Inputs != nil }
-	if d.Effects == nil && d.Causes == nil || !recorded(old) || !recorded(now) {
+	wentElsewhere := slices.ContainsFunc(d.Causes, func(c Change) bool { return c.What == aboutDelegate }) // and so read the other delegate's
+	if d.Effects == nil && d.Causes == nil || wentElsewhere || !recorded(old) || !recorded(now) {
 		return nil
 	}
 	for _, change := range c.changes(reads(old), reads(now), "") {

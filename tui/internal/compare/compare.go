@@ -62,7 +62,7 @@ const noticeable = time.Second
 
 // Runs compares two runs. Hosts go by their names, and tasks by theirs and by what holds them.
 func Runs(before, after *state.Run) *Report {
-	c := comparer{before: newSide(before), after: newSide(after), pids: map[string][]string{}}
+	c := comparer{before: newSide(before), after: newSide(after), aliases: aliases{pids: map[[2]string]string{}}}
 	r := &Report{HostsCame: onlyIn(after, before), HostsWent: onlyIn(before, after)}
 	earlier, gone := matchRows(before, after)
 	for _, row := range gone {
@@ -115,7 +115,7 @@ func onlyIn(run, other *state.Run) (hosts []string) {
 
 type comparer struct {
 	before, after side
-	pids          map[string][]string // by host, pairs of a process's number in the earlier run and in the later
+	aliases       aliases
 }
 
 // row compares each host's cells, and groups the hosts that differ alike. old is nil if the earlier run lacks the task.

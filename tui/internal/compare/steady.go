@@ -1,7 +1,10 @@
 package compare
 
 import (
+	"encoding/json"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -30,7 +33,7 @@ var clock = regexp.MustCompile(`date_time|uptime`)
 // These differ in any two runs.
 var (
 	months    = `(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)`
-	temporary = regexp.MustCompile(`\b(?:tmp\.?|ansible[._-](?:tmp-)?|playhead-)[\w.-]{6,}|(?:/tmp/[\w./-]*?[._-])[a-z0-9_]{8}\b|\.\d+\.\d{4}-\d\d-\d\d@[\d:]+~`)
+	temporary = regexp.MustCompile(`\btmp\.[A-Za-z0-9]{6,10}\b|/tmp[a-z0-9_]{8}\b|/ansible\.[a-z0-9_]{8}\b|ansible-tmp-[\d.-]+|playhead-[\w-]*\d{6,}|\.\d+\.\d{4}-\d\d-\d\d@[\d:]+~`)
 	process   = regexp.MustCompile(`(?i)(?:\bpid|mainpid|\bprocess|job_id)\W{1,4}[\w.]*\d`)
 	stopwatch = regexp.MustCompile(`\b\d+:\d\d:\d\d\.\d+|(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:` + months + ` +\d+|\d+ ` + months + `(?: \d{4})?) \d\d:\d\d:\d\d(?: [AP]M)?`)
 	date      = regexp.MustCompile(`(20\d\d)-?(\d\d)-?(\d\d)(?:[T _@-]?\d\d[:-]?\d\d(?:[:-]?\d\d[.,]?\d*)?)?`)
@@ -75,36 +78,65 @@ func (s side) spans(t time.Time, slack time.Duration) bool {
 var (
 	printsPid = regexp.MustCompile(`\$\{?(?:\$|!|PPID|BASHPID)|\b(?:pgrep|pidof|getpid)\b|\.pid\b`)
 	number    = regexp.MustCompile(`\b\d+\b`)
+	// A variable's value is written with these escapes, which would join a word to the one before.
+	escapes = strings.NewReplacer(`\n`, "\n", `\t`, "\t")
 )
 
-// learnPids notes which numbers stand for one process in the two runs, where a command asks for such a number.
-func (c *comparer) learnPids(old, now *state.Cell, host string) {
-	for i := range min(len(old.Turns), len(now.Turns)) {
-		if !printsPid.MatchString(now.Turns[i].Command()) {
-			continue
-		}
-		before, _ := old.Turns[i].Printed()
-		after, _ := now.Turns[i].Printed()
-		was, is := number.FindAllString(before, -1), number.FindAllString(after, -1)
-		for n := 0; len(was) == len(is) && n < len(was); n++ {
-			if was[n] != is[n] && len(was[n]) > 1 && len(was[n]) < 8 {
-				c.pids[host] = append(c.pids[host], was[n], is[n])
+// aliases are what the earlier run called the things that each run makes for itself, with the later run's names.
+type aliases struct {
+	pids  map[[2]string]string // by host and number
+	paths []string             // in pairs
+}
+
+// learn looks at a task that asks for a process's number or makes a temporary file.
+func (a *aliases) learn(was, is state.Place) {
+	old, now := was.Cell().Turns, is.Cell().Turns
+	for i := range min(len(old), len(now)) {
+		before, _ := old[i].Printed()
+		after, _ := now[i].Printed()
+		switch command := now[i].Command(); {
+		case strings.HasSuffix(is.Row.Module, "tempfile"):
+			var x, y struct{ Path string }
+			if json.Unmarshal(old[i].Result, &x) == nil && json.Unmarshal(now[i].Result, &y) == nil {
+				a.learnPath(x.Path, y.Path)
 			}
+		case printsPid.MatchString(command):
+			a.learnPids(is.Host.Name, number.FindAllString(before, -1), number.FindAllString(after, -1))
+		case strings.HasPrefix(command, "mktemp"):
+			a.learnPath(before, after)
 		}
 	}
 }
 
-// withPids gives an earlier run's text the later run's process numbers.
-func withPids(text string, pairs []string) string {
-	if pairs == nil {
-		return text
+func (a *aliases) learnPath(before, after string) {
+	if before != "" && after != "" {
+		a.paths = append(a.paths, filepath.Base(before), filepath.Base(after))
 	}
-	return number.ReplaceAllStringFunc(text, func(found string) string {
-		for i := len(pairs) - 2; i >= 0; i -= 2 {
-			if pairs[i] == found {
-				return pairs[i+1]
-			}
+}
+
+func (a *aliases) learnPids(host string, before, after []string) {
+	const longest = 7
+	for i := 0; len(before) == len(after) && i < len(before); i++ {
+		if before[i] != after[i] && len(before[i]) <= longest && len(after[i]) <= longest {
+			a.pids[[2]string{host, before[i]}] = after[i]
 		}
-		return found
+	}
+}
+
+// alike reports whether two texts differ in no more than times, process numbers and temporary names.
+func (c *comparer) alike(before, after, host string) bool {
+	if before == after {
+		return true
+	}
+	before, after = escapes.Replace(before), escapes.Replace(after)
+	for i := 0; i < len(c.aliases.paths); i += 2 {
+		before = strings.ReplaceAll(before, c.aliases.paths[i], c.aliases.paths[i+1])
+	}
+	was, is := c.before.steady(before), c.after.steady(after)
+	if number.ReplaceAllString(was, "") != number.ReplaceAllString(is, "") {
+		return false
+	}
+	return slices.EqualFunc(number.FindAllString(was, -1), number.FindAllString(is, -1), func(a, b string) bool {
+		return a == b || c.aliases.pids[[2]string{host, a}] == b
 	})
 }

@@ -196,7 +196,7 @@ func isNested(value json.RawMessage) bool { return value[0] == '{' || value[0] =
 func (t *tree) addRoutine(fields map[string]json.RawMessage, indent int) {
 	var parts []string
 	for _, name := range routine {
-		if value := fields[name]; value != nil && !isNested(value) {
+		if value := fields[name]; value != nil && !isNested(value) && (name != "end" || fields["delta"] == nil) {
 			parts = append(parts, name+" "+state.Text(value))
 		}
 	}

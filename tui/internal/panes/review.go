@@ -25,7 +25,7 @@ func Proposals(row *state.Row, byHost bool) (proposals [][]*state.Host) {
 		case byHost:
 			return f.Host.Name
 		case hold.Detail != nil && hold.Detail.Diff != "":
-			return hold.Detail.Diff + machinesOf(f)
+			return impersonal(hold.Detail.Diff, f.Host) + machinesOf(f)
 		default:
 			return string(hold.Args) + machinesOf(f)
 		}
@@ -35,6 +35,17 @@ func Proposals(row *state.Row, byHost bool) (proposals [][]*state.Host) {
 	}
 	slices.SortStableFunc(proposals, func(a, b []*state.Host) int { return len(b) - len(a) })
 	return proposals
+}
+
+// impersonal leaves a host's own name out of the names of the files in a diff, so that like changes are equal.
+func impersonal(diff string, h *state.Host) string {
+	lines := strings.SplitAfter(diff, "\n")
+	for i, line := range lines {
+		if strings.HasPrefix(line, "--- before") || strings.HasPrefix(line, "+++ after") {
+			lines[i] = strings.ReplaceAll(line, h.Name, "")
+		}
+	}
+	return strings.Join(lines, "")
 }
 
 // ReviewPage shows each proposal, and begins at the chosen one.

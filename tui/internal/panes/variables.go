@@ -40,6 +40,7 @@ func matching(list []event.Variable, search string) []event.Variable {
 // addPast lists variables as the cell met them. Each unfolds to its whole value and the tasks that wrote it.
 func addPast(page *pane.Page, f pane.Focus, heading string, list func(*event.Inputs) []event.Variable) {
 	variables := matching(f.Cell().Variables(list), f.Search)
+	slices.SortStableFunc(variables, func(a, b event.Variable) int { return strings.Compare(order(a), order(b)) })
 	if len(variables) > 0 {
 		page.Heading(heading)
 	}

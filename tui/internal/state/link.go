@@ -51,7 +51,7 @@ func (r *Row) appendLinks(links []Link, h *Host) []Link {
 	}
 	s := r.State(h)
 	if len(turns) == 0 && s.Ahead() || len(turns) > 0 && turns[0].Item != nil && (s.Busy() || s == Held) {
-		for _, a := range r.foreseen[h.Name] {
+		for _, a := range r.Foreseen(h) {
 			if to := r.Play.Host(a.Delegate); to != h {
 				links = addLink(links, Link{To: to, State: Coming, Facts: a.Facts, Flow: a.Flow})
 			}
@@ -61,7 +61,12 @@ func (r *Row) appendLinks(links []Link, h *Host) []Link {
 }
 
 // Foreseen gives the forecast for one host.
-func (r *Row) Foreseen(h *Host) []*event.Arrow { return r.foreseen[h.Name] }
+func (r *Row) Foreseen(h *Host) []*event.Arrow {
+	if known := r.foreseen[h.Name]; known != nil || r.fixed == nil || h.Batch <= r.Play.Batch {
+		return known
+	}
+	return []*event.Arrow{r.fixed}
+}
 
 // foresee replaces the forecast for the current batch, and for any other host that the arrows name.
 func (r *Row) foresee(arrows []event.Arrow) {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/user"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -31,12 +32,13 @@ type Plain struct {
 	style      Style
 
 	printing
-	free    bool
-	shown   int // the row whose header was printed last
-	mends   []event.Event
-	placed  int // the row whose failure was last given its place
-	now     time.Time
-	profile profile
+	free        bool
+	shown       int // the row whose header was printed last
+	mends       []event.Event
+	placed      int // the row whose failure was last given its place
+	now         time.Time
+	profile     profile
+	unannounced *event.Play
 }
 
 // NewPlain starts a report.
@@ -60,7 +62,7 @@ func (p *Plain) Write(e event.Event) {
 	if e.Type == event.TypeRun {
 		p.profile.began, p.profile.latest = e.Time, e.Time
 	}
-	if e.Earlier && !p.style.Earlier {
+	if p.run.Resumed && !p.style.Earlier && p.passesOver(e) {
 		return
 	}
 	switch e.Type {
@@ -91,6 +93,23 @@ func (p *Plain) Write(e event.Event) {
 		p.addition(e)
 	}
 }
+
+// passesOver reports whether an event is of what a resumed run did before. A play's banner waits for a line to stand over.
+func (p *Plain) passesOver(e event.Event) bool {
+	switch {
+	case e.Type == event.TypeRun:
+		p.aside(plain, fmt.Sprintf("Resuming run %d. What it has finished is not run, or shown, again.", p.run.Number))
+	case e.Type == event.TypePlay:
+		p.unannounced = e.Play
+		return true
+	case !e.Earlier && p.unannounced != nil && slices.Contains(underABanner, e.Type):
+		p.play(p.unannounced)
+		p.unannounced = nil
+	}
+	return e.Earlier
+}
+
+var underABanner = []event.Type{event.TypeTask, event.TypeResult, event.TypeLoop, event.TypeRetry, event.TypeProgress, event.TypeIncluded, event.TypeStop}
 
 func (p *Plain) play(play *event.Play) {
 	p.free, p.shown = play.Strategy == "free" || play.Strategy == "host_pinned", 0

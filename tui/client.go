@@ -1,0 +1,104 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"playhead/runner/console"
+	"playhead/runner/event"
+	"playhead/runner/steer"
+	"playhead/tui/internal/paint"
+)
+
+// client talks to a live run, off the goroutine that paints.
+type client struct {
+	Live
+	ctx     context.Context
+	console *console.Console
+	last    chan struct{} // closed once the latest request has had its turn
+}
+
+func newClient(ctx context.Context, live Live) *client {
+	c := &client{Live: live, ctx: ctx, console: console.New(live.Handle, nil), last: make(chan struct{})}
+	close(c.last)
+	return c
+}
+
+// done is what came of a request.
+type done struct{ console.Outcome }
+
+// inTurn does some work after all that was asked before it. Slow work does not hold up what comes next, so that a
+// host can be cancelled while a command hangs.
+func (m *model) inTurn(slow bool, work func() console.Outcome) {
+	earlier, mine := m.client.last, make(chan struct{})
+	m.client.last = mine
+	m.then(func() tea.Msg {
+		<-earlier
+		if slow {
+			close(mine)
+		} else {
+			defer close(mine)
+		}
+		return done{work()}
+	})
+}
+
+// request sends one request. Only a refusal, a mend or a warning is shown.
+func (m *model) request(r steer.Request) {
+	c := m.client
+	m.inTurn(false, func() console.Outcome {
+		reply, err := c.Handle.Do(c.ctx, r)
+		outcome := console.Outcome{Released: reply.Released, Stopped: err == nil && r.Verb == steer.Stop, Detached: err == nil && r.Verb == steer.Detach}
+		answer := &event.Event{Type: event.TypeAnswer, Command: string(r.Verb), Text: reply.Warning}
+		if problem, ok := errors.AsType[*event.Problem](err); ok {
+			answer.Problem = problem
+		} else if err != nil {
+			answer.Problem = &event.Problem{Message: err.Error()}
+		}
+		if answer.Problem != nil || answer.Text != "" {
+			outcome.Answer = answer
+		}
+		return outcome
+	})
+}
+
+// slowCommands reach a host, or may wait for a lookup.
+var slowCommands = []string{"!", "run", "preview", "gather", "print"}
+
+func (m *model) execute(name string, cell steer.Cell, line string) {
+	c, slow := m.client, slices.Contains(slowCommands, name)
+	if slow {
+		m.say(paint.Dim, "Waiting for the answer…")
+	}
+	m.inTurn(slow, func() console.Outcome { return c.console.ExecuteAt(c.ctx, cell, line) })
+}
+
+func (m *model) settle(d done) {
+	if d.Answer != nil && !d.Said {
+		m.showAnswer(d.Answer)
+	}
+	if d.Answer != nil && d.Answer.Problem != nil {
+		m.pausing = false
+	}
+	m.leaving = m.leaving || d.Stopped
+	if d.Detached || m.leaving && m.run.Over {
+		m.then(tea.Quit)
+	}
+}
+
+// showAnswer is for one that is not among the run's events.
+func (m *model) showAnswer(answer *event.Event) {
+	m.run.Log = append(m.run.Log, *answer)
+	m.notice(answer)
+}
+
+func (m *model) showWatches() {
+	c, cell := m.client, steer.Cell{Host: m.grid.Host().NameOr("")}
+	m.inTurn(false, func() console.Outcome {
+		c.console.ShowWatches(c.ctx, cell)
+		return console.Outcome{}
+	})
+}

@@ -1,0 +1,82 @@
+package tui
+
+import (
+	"fmt"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"playhead/runner/event"
+	"playhead/runner/steer"
+)
+
+// lookups puts the panes' questions to the run, off the goroutine that paints, and keeps the replies. An old
+// reply is shown until a newer one is in, so that a pane does not flicker.
+type lookups struct {
+	client   *client
+	moment   moment
+	replies  map[string]reply
+	underWay map[string]bool
+	unsent   []tea.Cmd
+}
+
+// moment changes whenever the replies may.
+type moment struct {
+	stops, mends, row int
+	over              bool
+}
+
+type reply struct {
+	steer.Reply
+	question string
+	moment   moment
+	err      error
+}
+
+func newLookups(c *client) *lookups {
+	return &lookups{client: c, replies: map[string]reply{}, underWay: map[string]bool{}}
+}
+
+func (l *lookups) ask(r steer.Request) (reply, bool) {
+	question := fmt.Sprintf("%s %q %d %q", r.Verb, r.Hosts, r.Row, r.Path)
+	known, ready := l.replies[question]
+	if (!ready || known.moment != l.moment) && !l.underWay[question] {
+		l.underWay[question] = true
+		fresh := reply{question: question, moment: l.moment}
+		l.unsent = append(l.unsent, func() tea.Msg {
+			fresh.Reply, fresh.err = l.client.Handle.Do(l.client.ctx, r)
+			return fresh
+		})
+	}
+	return known, ready
+}
+
+func (l *lookups) Variables(host string, path []string) ([]event.Variable, bool, error) {
+	r, ready := l.ask(steer.Request{Verb: steer.Variables, Hosts: []string{host}, Path: path})
+	return r.Variables, ready, r.err
+}
+
+func (l *lookups) Route(row int, host string) (*event.Route, bool, error) {
+	r, ready := l.ask(steer.Request{Verb: steer.Route, Hosts: []string{host}, Row: row, Number: 1})
+	if len(r.Routes) == 0 {
+		return nil, ready, r.err
+	}
+	return &r.Routes[0], ready, nil
+}
+
+func (l *lookups) send() []tea.Cmd {
+	if l == nil {
+		return nil
+	}
+	unsent := l.unsent
+	l.unsent = nil
+	return unsent
+}
+
+func (l *lookups) settle(r reply) {
+	const kept = 500
+	if len(l.replies) > kept {
+		clear(l.replies)
+	}
+	l.replies[r.question] = r
+	delete(l.underWay, r.question)
+}
