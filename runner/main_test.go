@@ -23,8 +23,16 @@ import (
 
 func TestMain(m *testing.M) {
 	agent.Main()
+	keys, err := os.MkdirTemp("", "playhead-keys-")
+	if err != nil {
+		panic(err)
+	}
+	os.Setenv("XDG_DATA_HOME", keys)
 	// The regular expressions' library keeps one clock running for its time limits.
-	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/dlclark/regexp2/v2.runClock"))
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/dlclark/regexp2/v2.runClock"), goleak.Cleanup(func(status int) {
+		os.RemoveAll(keys)
+		os.Exit(status)
+	}))
 }
 
 const localHosts = "[web]\na\nb\nc\n[all:vars]\nansible_connection=local\n"

@@ -39,6 +39,7 @@ type result struct {
 	outcome     *turn.Outcome
 	interrupted error // by the operator
 	sent        bool  // it may have changed a machine
+	broke       bool // break_when ends the loop here
 	hazard      string
 	complete    bool
 }
@@ -120,9 +121,7 @@ func (j *job) open() *ledger.Turn {
 // commit makes a turn's result count, and reports whether another turn follows.
 func (j *job) commit(r *result) bool {
 	s, o := j.series, r.outcome
-	broke := s.Loops() && r.interrupted == nil && s.Breaks(o)
 	t := j.record(r)
-	t.Broke = broke
 	j.cell.Looped = s.Loops()
 	j.took += o.Duration
 	if s.Loops() && !s.Last() {
@@ -130,7 +129,7 @@ func (j *job) commit(r *result) bool {
 	}
 	j.ledger().Commit(j.cell, t)
 	ended := r.interrupted != nil && o.Verdict.Trouble() && !o.Verdict.Ignored
-	return !broke && !ended && !s.Last() && !j.cell.Unfinished
+	return !r.broke && !ended && !s.Last() && !j.cell.Unfinished
 }
 
 // record is a result as the ledger takes it.
@@ -138,7 +137,7 @@ func (j *job) record(r *result) *ledger.Turn {
 	s, o := j.series, r.outcome
 	t := &ledger.Turn{
 		Item: s.ItemID(), Effects: s.Effects(o), Told: j.stream().Mask(s.ResultEvent(o, j.status(o))),
-		Unknown: o.Unknown && !o.Verdict.Ignored || errors.Is(o.Err, lifetime.ErrStopped), Sent: r.sent,
+		Unknown: o.Unknown && !o.Verdict.Ignored || errors.Is(o.Err, lifetime.ErrStopped), Sent: r.sent, Broke: r.broke,
 	}
 	if o.Started {
 		t.Route = o.Turn.Route.Record()

@@ -117,6 +117,7 @@ func (j *job) complete(r *result) {
 		r.outcome.Fail(cause) // whatever else the stop has cut short
 		r.outcome.Verdict.Ignored = false
 	}
+	r.broke = j.series.Loops() && r.interrupted == nil && !j.cell.Unfinished && j.series.Breaks(r.outcome)
 	r.hazard = j.crew.Seer.Hindsight(j.series, r.outcome)
 }
 

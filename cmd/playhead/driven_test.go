@@ -1,0 +1,47 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"playhead/runner/cases"
+	"playhead/runner/event"
+)
+
+// driven is a playhead process whose events the test reads, and whose commands it writes.
+type driven struct {
+	process  *exec.Cmd
+	commands io.WriteCloser
+	stderr   strings.Builder
+	events   []event.Event
+}
+
+// drive runs playhead to its end, and calls atStop at each stop.
+func drive(t *testing.T, lab *cases.Lab, args []string, atStop func(*driven, event.Event)) *driven {
+	t.Helper()
+	d := &driven{process: lab.Command("playhead", append(args, "--ui", "json", "--commands", "-")...)}
+	d.process.Stderr = &d.stderr
+	d.commands, _ = d.process.StdinPipe()
+	out, _ := d.process.StdoutPipe()
+	if err := d.process.Start(); err != nil {
+		t.Fatal(err)
+	}
+	for lines := json.NewDecoder(out); ; {
+		var e event.Event
+		if lines.Decode(&e) != nil {
+			break
+		}
+		d.events = append(d.events, e)
+		if e.Type == event.TypeStop {
+			atStop(d, e)
+		}
+	}
+	_ = d.process.Wait() // its events say how it ended
+	return d
+}
+
+func (d *driven) say(lines ...string) { fmt.Fprintln(d.commands, strings.Join(lines, "\n")) }
