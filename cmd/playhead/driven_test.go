@@ -23,6 +23,12 @@ type driven struct {
 // drive runs playhead to its end, and calls atStop at each stop.
 func drive(t *testing.T, lab *cases.Lab, args []string, atStop func(*driven, event.Event)) *driven {
 	t.Helper()
+	return driveUntil(t, lab, args, event.TypeStop, atStop)
+}
+
+// driveUntil is drive for any kind of event.
+func driveUntil(t *testing.T, lab *cases.Lab, args []string, kind event.Type, react func(*driven, event.Event)) *driven {
+	t.Helper()
 	d := &driven{process: lab.Command("playhead", append(args, "--ui", "json", "--commands", "-")...)}
 	d.process.Stderr = &d.stderr
 	d.commands, _ = d.process.StdinPipe()
@@ -36,8 +42,8 @@ func drive(t *testing.T, lab *cases.Lab, args []string, atStop func(*driven, eve
 			break
 		}
 		d.events = append(d.events, e)
-		if e.Type == event.TypeStop {
-			atStop(d, e)
+		if e.Type == kind {
+			react(d, e)
 		}
 	}
 	_ = d.process.Wait() // its events say how it ended

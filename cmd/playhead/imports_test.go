@@ -70,3 +70,11 @@ func TestTheAgentLinksNeitherScreenNorTemplates(t *testing.T) {
 		delete(byFolder, queue[0])
 	}
 }
+
+func TestLookingAheadCanReachNoHost(t *testing.T) {
+	for _, other := range imports(t)["runner/internal/foresee"] {
+		if slices.Contains([]string{"execute", "job", "action", "transport", "foreign"}, path.Base(other)) {
+			t.Errorf("foresee imports %s", other)
+		}
+	}
+}

@@ -97,6 +97,11 @@ func (c *client) Subscribe(ctx context.Context) <-chan event.Event {
 		close(events)
 		return events
 	}
+	if _, err := call.answer(); err != nil { // once it has come, the subscription outlasts Close
+		call.close()
+		close(events)
+		return events
+	}
 	go func() {
 		defer close(events)
 		defer call.close()

@@ -44,7 +44,7 @@ type hello struct {
 	Size     steer.Size
 }
 
-// answer ends every call but a subscription. In a shell, those with Output come before it.
+// answer ends a call, or begins a subscription. In a shell, those with Output come before it.
 type answer struct {
 	Client  int
 	Reply   steer.Reply

@@ -174,6 +174,9 @@ func (s *Server) subscribe(ctx context.Context, client steer.Handle, conn net.Co
 	defer s.change(func() { s.streams-- })
 	buffer := bufio.NewWriterSize(conn, 64<<10)
 	out, events := gob.NewEncoder(buffer), client.Subscribe(ctx)
+	if out.Encode(answer{}) != nil || buffer.Flush() != nil {
+		return
+	}
 	for e := range events {
 		e.Unmasked = nil
 		if out.Encode(&e) != nil || len(events) == 0 && buffer.Flush() != nil {

@@ -1,0 +1,52 @@
+package emit
+
+import (
+	"context"
+	"strconv"
+	"testing"
+
+	"playhead/runner/event"
+)
+
+func TestALateSubscriberGetsAllAndAStalledOneHoldsNothingUp(t *testing.T) {
+	stream := New("", nil, false)
+	stalled, leave := context.WithCancel(t.Context())
+	defer leave()
+	stream.Log.Subscribe(stalled, 1)
+	stream.Log.NameRow(1, "key.1")
+	const count = (stalePages + 3) * pageSize
+	for i := range count {
+		stream.Send(event.Event{Type: event.TypeProgress, Row: 1, Text: strconv.Itoa(i)})
+	}
+	for packed := 0; packed == 0; {
+		stream.Log.mu.Lock()
+		packed = stream.Log.packed
+		stream.Log.mu.Unlock()
+	}
+	stream.Log.Close()
+	got := 0
+	for e := range stream.Log.Subscribe(t.Context(), 2) {
+		if e.Text != strconv.Itoa(got) || e.Seq != got+1 || e.Step != "key.1" {
+			t.Fatalf("event %d is %+v", got, e)
+		}
+		got++
+	}
+	if got != count {
+		t.Errorf("%d of %d events", got, count)
+	}
+}
+
+func TestAQuestionIsAnsweredOnceAndOnlyByWhoMay(t *testing.T) {
+	stream, answers := New("", nil, true), make(chan string)
+	go func() {
+		answer, _ := stream.Ask(t.Context(), "sure?", false)
+		answers <- answer
+	}()
+	question := <-stream.Log.Subscribe(t.Context(), 1)
+	if stream.Answer(1, false, question.Seq, "a watcher's") || stream.Answer(1, true, question.Seq+1, "to another") {
+		t.Error("a wrong answer was taken")
+	}
+	if !stream.Answer(1, true, question.Seq, "yes") || stream.Answer(2, true, question.Seq, "no") || <-answers != "yes" {
+		t.Error("the first answer did not count")
+	}
+}
