@@ -27,7 +27,7 @@ func (m *model) footer(width, most int) []pane.Line {
 	case m.question.posed:
 		m.addQuestion(&page, width)
 	case m.showsUndone():
-		page.Lines = append(m.undone(width, max(3, most/2)), page.Lines...)
+		page.Lines = append(m.undone(max(3, m.height/6)), page.Lines...)
 	}
 	return page.Lines[max(0, len(page.Lines)-most):]
 }
@@ -37,14 +37,11 @@ func (m *model) showsUndone() bool {
 }
 
 // undone gives as much as fits of what the run leaves. The Console pane has all of it.
-func (m *model) undone(width, most int) []pane.Line {
+func (m *model) undone(most int) []pane.Line {
 	var page pane.Page
-	panes.AddUndone(&page, width, m.run)
-	if len(page.Lines) <= most {
-		return page.Lines
-	}
-	page.Lines[0].Text = append(page.Lines[0].Text, paint.Dim.Text("   9 shows all, esc hides it"))
-	return page.Lines[:most]
+	panes.AddUndoneBriefly(&page, m.run)
+	page.Lines[0].Text = append(page.Lines[0].Text, paint.Dim.Text("   9 shows all of it, esc hides it"))
+	return page.Lines[:min(len(page.Lines), most)]
 }
 
 func (m *model) drawFooter(c paint.Canvas, lines []pane.Line) {

@@ -181,7 +181,7 @@ func (m *model) drawProgress(c paint.Canvas) {
 	batches := max(p.Batches, p.Batch)
 	for batch := 1; batch <= p.Batch; batch++ {
 		from, to, color := c.W*(batch-1)/batches, c.W*batch/batches, paint.Green
-		if batch == p.Batch && (m.run.Exit == nil || *m.run.Exit != event.ExitOK) {
+		if batch == p.Batch && (m.run.Exit == nil || *m.run.Exit == event.ExitStopped) {
 			to, color = from+int(float64(to-from)*shareDone(p)), paint.Blue
 		}
 		if slices.ContainsFunc(p.InBatch(batch), func(h *state.Host) bool { return h.Fell != nil }) {

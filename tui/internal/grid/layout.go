@@ -97,12 +97,15 @@ func (g *Grid) layout(p *state.Play) *layout {
 	if l == nil {
 		l, hosts = g.someHosts(p)
 	} else {
-		need := dividerWidth
+		need, margin := dividerWidth, g.width/4
 		for _, h := range hosts {
 			need += l.width(h)
+			if !h.Member() { // remarks may use a delegate's column
+				margin -= l.width(h)
+			}
 		}
 		left := g.width - numberWidth - need
-		l.label = numberWidth + min(max(g.label+3, labelLeast/2), labelMost, left, max(labelLeast+14, left*2/3))
+		l.label = numberWidth + min(max(g.label+3, labelLeast/2), labelMost, left, max(labelLeast+14, left-margin))
 	}
 	if l.names.Style == state.Distinct {
 		l.pattern = l.names.Pattern

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"playhead/runner/event"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/state"
 )
@@ -14,6 +15,12 @@ import (
 func shorten(name string, row *state.Row, room int) string {
 	if paint.Width(name) <= room {
 		return name
+	}
+	if module, argument, ok := strings.Cut(name, ": "); ok && row.Does != "" {
+		if row.Kind == event.RowInclude { // its sign says as much
+			return paint.CutMiddle(argument, room)
+		}
+		return paint.Line{{Text: module + ": " + argument}}.Cut(room).String()
 	}
 	return cutShared(name, neighbours(row), room)
 }

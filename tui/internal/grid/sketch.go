@@ -22,7 +22,7 @@ func (g *Grid) sketch(row *state.Row, l *layout) sketch {
 	does := make([]arrows.Column, len(l.columns))
 	for i, c := range l.columns {
 		shown, links := g.linksOf(row, c.host)
-		if shown != state.None {
+		if shown != state.None && (!row.IsUnforeseen(c.host) || g.summarises(row)) { // its sign would say that it stays at home
 			does[i] = arrows.Home
 		}
 		for _, link := range links {

@@ -84,7 +84,7 @@ func ownRoute(page *pane.Page, f pane.Focus) {
 		page.Say(f.Width, nil, paint.Dim.Text(cmp.Or(sealed(f), "Nothing was sent anywhere for "+f.Host.Name+".")))
 		return
 	}
-	if f.Live != nil {
+	if f.Live != nil && f.Host.Batch == f.Row.Play.Batch {
 		route, ready, err := f.Live.Route(f.Row.IDFor(f.Host), f.Host.Name)
 		switch {
 		case err != nil:
@@ -99,6 +99,9 @@ func ownRoute(page *pane.Page, f pane.Focus) {
 		}
 	}
 	facts := []event.Fact{{Label: "Runs on", Value: f.Host.Name, Why: "not delegated"}}
+	if f.Row.IsUnforeseen(f.Host) {
+		facts[0].Value, facts[0].Why = "not known yet", "its batch has not begun"
+	}
 	for i, a := range f.Row.Foreseen(f.Host) {
 		fact := event.Fact{Label: "Runs on", Value: a.Delegate, Why: a.Written}
 		if a.Delegate == "" {

@@ -68,6 +68,11 @@ func (r *Row) Foreseen(h *Host) []*event.Arrow {
 	return []*event.Arrow{r.fixed}
 }
 
+// IsUnforeseen reports whether a task that others delegate has no forecast yet for a host of a later batch.
+func (r *Row) IsUnforeseen(h *Host) bool {
+	return h != nil && h.Batch > r.Play.Batch && r.Delegated() && r.Foreseen(h) == nil
+}
+
 // foresee replaces the forecast for the current batch, and for any other host that the arrows name.
 func (r *Row) foresee(arrows []event.Arrow) {
 	if r.foreseen == nil {

@@ -1,7 +1,11 @@
 package state
 
 import (
+	"cmp"
+	"path"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"playhead/runner/event"
@@ -31,6 +35,7 @@ type Row struct {
 	Visitors map[*Host][]*Host // by delegate, the hosts that sent work there
 	Slowest  *Host
 
+	included string // the first file that it included
 	cells    []Cell
 	ids      map[int]int // by batch
 	foreseen map[string][]*event.Arrow
@@ -64,6 +69,25 @@ func identify(outer *Row, r event.Row) identity {
 		return identity{outer: outer, key: r.Key}
 	}
 	return identity{outer: outer, kind: r.Kind, name: r.Name, pos: r.Pos}
+}
+
+var longExpression = regexp.MustCompile(`\{\{\s*([\w.]+)\s*[|(\[].*?\}\}`)
+
+// titleOf is a row's name, or for a task with none what it does, with only the start of each long expression.
+func titleOf(r event.Row) string {
+	return cmp.Or(longExpression.ReplaceAllString(r.Does, "{{ $1 }}"), r.Name)
+}
+
+// nameByFile titles an include of a templated name by the file that it took, as long as it has taken only one.
+func (r *Row) nameByFile(file string) {
+	module, argument, _ := strings.Cut(r.Does, " ")
+	switch {
+	case !strings.Contains(argument, "{{"):
+	case r.included == "" || r.included == file:
+		r.included, r.Title = file, module+" "+path.Base(file)
+	default:
+		r.Title = titleOf(r.Row)
+	}
 }
 
 // IDFor is the ID by which the run knows this row in a host's batch, or else in the latest batch that has it.

@@ -277,7 +277,7 @@ func (r *Run) addRows(rows []event.Row) {
 		if row == nil {
 			row = r.place(p, fresh)
 		} else { // it was reloaded
-			row.Title = cmp.Or(fresh.Does, fresh.Name)
+			row.Title = titleOf(fresh)
 		}
 		fresh.ID = row.ID
 		row.Row = fresh
@@ -296,7 +296,7 @@ func (r *Run) place(p *Play, fresh event.Row) *Row {
 	id := identify(outer, fresh)
 	at := slices.IndexFunc(p.known[id], func(known *Row) bool { return known.ids[p.Batch] == 0 })
 	if at < 0 {
-		row := &Row{Row: fresh, Play: p, Outer: outer, Title: cmp.Or(fresh.Does, fresh.Name), ids: map[int]int{}}
+		row := &Row{Row: fresh, Play: p, Outer: outer, Title: titleOf(fresh), ids: map[int]int{}}
 		at, p.known[id] = len(p.known[id]), append(p.known[id], row)
 		if outer == nil {
 			p.top = append(p.top, row)
@@ -400,6 +400,8 @@ func (r *Run) foldRow(row *Row, e *event.Event) {
 				row.set(h, OK)
 			}
 		})
+		row.nameByFile(e.Text)
+		r.Shape++
 		r.included[e.Row] = append(r.included[e.Row], e.Hosts)
 		r.matchIncluded(e.Row, len(r.included[e.Row])-1)
 	case event.TypeDropped:
