@@ -29,6 +29,9 @@ type core struct {
 func (r *Run) assemble() error {
 	o, project := r.options, r.project
 	limit := forks.NewLimit(project.Config.Number(config.Forks))
+	if project.Config.IsSet(config.Forks) {
+		limit.Resize(limit.Size())
+	}
 	preparer := turn.NewPreparer(project, r.router, moduleSpecs{r.foreign}, turn.Options{Check: o.Check, Explain: o.Explain})
 	executor := execute.New(project, r.pool, r.foreign.Run)
 	seer := foresee.New(project, preparer.Looker(), r.watcher, r.foreign, limit)
@@ -38,7 +41,10 @@ func (r *Run) assemble() error {
 	parts := debug.Parts{Project: project, Life: r.life, Forks: limit, Preparer: preparer, Executor: executor, Seer: seer, Attendance: r.attendance}
 	r.core = &core{
 		preparer: preparer, undone: undone.New(project, seer),
-		crew: &job.Crew{Project: project, Life: r.life, Forks: limit, Executor: executor, Seer: seer, Session: debug.New(parts, o.Step, o.Review)},
+		crew: &job.Crew{
+			Project: project, Life: r.life, Forks: limit, Executor: executor, Seer: seer,
+			Scout: job.NewScout(preparer.Looker()), Session: debug.New(parts, o.Step, o.Review),
+		},
 	}
 	return nil
 }
@@ -85,6 +91,7 @@ func (r *Run) confirmer() func(title string) bool {
 		}
 		question := event.Event{Text: "Perform task: TASK: " + title + " (N)o/(y)es/(c)ontinue: "}
 		answer, err := r.stream.AskOne(r.life.Waiting(), emit.Everyone, question)
+		r.pool.NoteChange()
 		if err != nil {
 			r.life.Stop(steer.Drain)
 		}

@@ -113,6 +113,7 @@ func newRun(ctx context.Context, o Options) (*Run, error) {
 		watcher: &hazard.Watcher{Store: store, Stream: stream, Silenced: commaList(o.Silence)},
 		pool:    transport.NewPool(o.transport(stream)),
 	}
+	r.project.Env.OnEffect = r.pool.NoteChange
 	r.findModules()
 	r.release = sync.OnceFunc(func() {
 		r.pool.Close()

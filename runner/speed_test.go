@@ -8,8 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
@@ -23,6 +25,10 @@ import (
 type turns struct {
 	count atomic.Int64
 	asked atomic.Bool
+
+	mu    sync.Mutex
+	heard []byte
+	mute  func(heard string) bool // whether the host holds its answers back
 }
 
 type countedOffer struct {
@@ -43,11 +49,33 @@ func (o countedOffer) Accept() (ssh.Channel, <-chan *ssh.Request, error) {
 
 func (c countedChannel) Read(p []byte) (int, error) {
 	n, err := c.Channel.Read(p)
+	c.mu.Lock()
+	c.heard = append(c.heard, p[:n]...)
+	c.mu.Unlock()
 	c.asked.Store(true)
 	return n, err
 }
 
+func (t *turns) holdsBack() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.mute != nil && t.mute(string(t.heard))
+}
+
+// muteBetween keeps the host from answering once it has heard first, until it has heard last so many times.
+func (t *turns) muteBetween(first, last string, times int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.heard = nil
+	t.mute = func(heard string) bool { return strings.Contains(heard, first) && strings.Count(heard, last) < times }
+}
+
 func (c countedChannel) Write(p []byte) (int, error) {
+	for deadline := time.Now().Add(30 * time.Second); c.holdsBack(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			return 0, os.ErrDeadlineExceeded
+		}
+	}
 	if c.asked.Swap(false) {
 		c.count.Add(1)
 	}
@@ -114,7 +142,7 @@ func TestATaskThatChangesNothingIsOneRoundTrip(t *testing.T) {
 	if story := again.story(); again.exit() != 0 || strings.Contains(story, "changed") {
 		t.Fatal(story)
 	}
-	if trips, sent := marks[1]-marks[0], len(again.of(event.TypeStart))-1; trips != int64(sent) || sent != 11 {
+	if trips, sent := marks[1]-marks[0], len(again.of(event.TypeStart))-1; trips > int64(sent) || sent != 11 {
 		t.Errorf("%d tasks and items took %d round trips", sent, trips)
 	}
 }

@@ -37,7 +37,9 @@ type Env struct {
 	Duplicate func(at Pos, key string) error
 	// NoEffects makes the lookups pipe, lines, url and password, and every call of a plugin, fail with ErrEffect.
 	NoEffects bool
-	Plugins   Plugins
+	// OnEffect is called whenever one of those has run. It may be nil.
+	OnEffect func()
+	Plugins  Plugins
 	// Warn receives warnings, and a notice for each older form. It may be nil.
 	Warn func(at Pos, msg string)
 	// Setting answers the config lookup. It may be nil.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -15,18 +16,27 @@ import (
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/transport"
 	"playhead/runner/internal/wire"
+	"playhead/templating"
 )
 
-// answerLife bounds how old an answer may be, since machines also change without the run.
-const answerLife = 10 * time.Second
+// AnswerLife bounds how old an answer may be, since machines also change without the run.
+const AnswerLife = 10 * time.Second
 
 // Ahead holds probes that were sent before their tasks' turns. Those sent together travel together, and
 // so cost one round trip. An answer of "no change" becomes a task's result if the task makes the very same
 // request, and nothing that may change any machine has ended since the probe left. Any other is dropped.
-// Its zero value is ready for use, and a nil one holds nothing.
+// A nil one holds nothing.
 type Ahead struct {
+	hide func(string) string
+
 	mu      sync.Mutex
 	answers map[question]*answer
+	swept   time.Time
+}
+
+// NewAhead takes the function that masks secrets. A task in which it finds one is not sent ahead of its turn.
+func NewAhead(hide func(string) string) *Ahead {
+	return &Ahead{hide: hide, answers: map[question]*answer{}}
 }
 
 // question is a request without its content, and where it goes.
@@ -42,23 +52,45 @@ type answer struct {
 	reply json.RawMessage // nil unless it can stand as the result
 }
 
-var errAskedAhead = errors.New("the task was only probed")
+// askedAhead ends an action at the point where it would have sent its request.
+type askedAhead struct{ answered <-chan struct{} }
 
-// CanSettle reports whether a probe's answer could stand as the task's result.
-func (t *Task) CanSettle() bool {
+func (askedAhead) Error() string { return "the task was only probed" }
+
+// canSettle reports whether a probe's answer could stand as the task's result.
+func (t *Task) canSettle() bool {
 	traits := module.TraitsOf(t.Module)
 	return traits.Has(spec.Settles) && t.probeable() && t.Async == 0 && !(t.Check && traits.Has(spec.RunsCommand))
 }
 
-// Send probes a task in the background. The host is given no content, only its checksum. The caller
-// must keep back a task whose arguments hold a secret.
-func (a *Ahead) Send(ctx context.Context, t *Task) {
-	if !t.CanSettle() {
-		return
+// Send probes a task in the background. The host is given no content, only its checksum. It gives a channel
+// that is closed when the answer is there, or nil if the host is not asked.
+func (a *Ahead) Send(ctx context.Context, t *Task) <-chan struct{} {
+	if !t.canSettle() || a.holdsSecret(t.Args) || slices.ContainsFunc(slices.Collect(maps.Values(t.Env)), a.isSecret) {
+		return nil
 	}
 	asking := *t
 	asking.mode, asking.Ahead = probingAhead, a
-	_, _ = Run(ctx, &asking) // a fault shows at the task's turn
+	_, err := Run(ctx, &asking) // any other fault shows at the task's turn
+	asked, _ := errors.AsType[askedAhead](err)
+	return asked.answered
+}
+
+func (a *Ahead) isSecret(text string) bool { return a.hide(text) != text }
+
+func (a *Ahead) holdsSecret(v any) bool {
+	switch v := v.(type) {
+	case []any:
+		return slices.ContainsFunc(v, a.holdsSecret)
+	case *templating.Dict:
+		for key, value := range v.All() {
+			if a.holdsSecret(key) || a.holdsSecret(value) {
+				return true
+			}
+		}
+		return false
+	}
+	return a.isSecret(templating.Str(v))
 }
 
 func questionOf(link transport.Link, req wire.Request) question {
@@ -66,29 +98,34 @@ func questionOf(link transport.Link, req wire.Request) question {
 	return question{link.Endpoint(), sha256.Sum256(encoded)}
 }
 
-func (a *Ahead) ask(ctx context.Context, link transport.Link, req wire.Request) {
-	if module.NeedsFullAgent(req) { // it may contact a third machine
-		return
+func (a *Ahead) ask(ctx context.Context, link transport.Link, req wire.Request, r request) <-chan struct{} {
+	// A short secret could be guessed from its checksum, and a task for the full agent may contact a third machine.
+	if module.NeedsFullAgent(req) || slices.ContainsFunc(r.offers, func(o offer) bool { return a.isSecret(string(o.data)) }) {
+		return nil
 	}
 	q := questionOf(link, req)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if earlier := a.answers[q]; earlier != nil && earlier.holds(link.Pool()) {
-		return
+		return earlier.done
 	}
-	if a.answers == nil {
-		a.answers = map[question]*answer{}
+	if time.Since(a.swept) > AnswerLife {
+		a.swept = time.Now()
+		maps.DeleteFunc(a.answers, func(_ question, old *answer) bool { return !old.holds(link.Pool()) })
 	}
 	pending := &answer{mark: link.Pool().Mark(), asked: time.Now(), done: make(chan struct{})}
 	a.answers[q] = pending
 	req.Probe, req.KeepDiff = true, false
 	go func() {
 		defer close(pending.done)
+		ctx, stop := context.WithTimeout(ctx, AnswerLife)
+		defer stop()
 		reply, err := link.Call(ctx, req, transport.Streams{Open: withhold})
 		if err == nil && isFinal(reply) {
 			pending.reply = reply
 		}
 	}()
+	return pending.done
 }
 
 func withhold(int) (io.ReadCloser, error) { return nil, errors.New("it is not this task's turn") }
@@ -102,12 +139,12 @@ func isFinal(reply json.RawMessage) bool {
 }
 
 func (a *answer) holds(pool *transport.Pool) bool {
-	return time.Since(a.asked) < answerLife && !pool.ChangedSince(a.mark)
+	return time.Since(a.asked) < AnswerLife && !pool.ChangedSince(a.mark)
 }
 
 // take returns the request's result, if a probe has found it. An answer is used once.
 func (a *Ahead) take(ctx context.Context, link transport.Link, req wire.Request) json.RawMessage {
-	if a.Len() == 0 {
+	if a.empty() {
 		return nil
 	}
 	q := questionOf(link, req)
@@ -129,12 +166,11 @@ func (a *Ahead) take(ctx context.Context, link transport.Link, req wire.Request)
 	return found.reply
 }
 
-// Len is the number of answers that have been asked for and not used.
-func (a *Ahead) Len() int {
+func (a *Ahead) empty() bool {
 	if a == nil {
-		return 0
+		return true
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return len(a.answers)
+	return len(a.answers) == 0
 }

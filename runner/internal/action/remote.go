@@ -52,8 +52,7 @@ func (t *Task) send(ctx context.Context, r request) (*templating.Dict, error) {
 
 func (t *Task) exchange(ctx context.Context, req wire.Request, r request) (json.RawMessage, error) {
 	if t.mode == probingAhead {
-		t.Ahead.ask(ctx, t.Link, req)
-		return nil, errAskedAhead
+		return nil, askedAhead{t.Ahead.ask(ctx, t.Link, req, r)}
 	}
 	if t.mode == running {
 		if reply := t.Ahead.take(ctx, t.Link, req); reply != nil {

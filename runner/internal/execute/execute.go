@@ -13,6 +13,7 @@ import (
 	"playhead/runner/internal/action"
 	"playhead/runner/internal/action/control"
 	"playhead/runner/internal/config"
+	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/route"
@@ -29,12 +30,13 @@ type Executor struct {
 	project   *outline.Project
 	pool      *transport.Pool
 	foreign   Foreign
+	ahead     *action.Ahead
 	verbosity int
 }
 
 // New takes a project whose configuration is loaded.
 func New(project *outline.Project, pool *transport.Pool, foreign Foreign) *Executor {
-	return &Executor{project: project, pool: pool, foreign: foreign, verbosity: project.Config.Number(config.Verbosity)}
+	return &Executor{project: project, pool: pool, foreign: foreign, ahead: action.NewAhead(project.Stream.Hide), verbosity: project.Config.Number(config.Verbosity)}
 }
 
 // ForgetFailures lets machines that could not be reached be tried again.
@@ -91,6 +93,7 @@ func (x *Executor) call(ctx context.Context, s *turn.Series, t *turn.Prepared) *
 		defer output.Close()
 		call.Output = output.Write
 	}
+	call.Ahead = x.ahead
 	result, err := x.sendAndWait(ctx, s, t, call)
 	o := outcome(t, result, err)
 	for _, warning := range playbook.List(result.Value("warnings")) {
@@ -121,7 +124,11 @@ func outcome(t *turn.Prepared, result *templating.Dict, err error) *turn.Outcome
 	if err != nil {
 		return t.Failure(err)
 	}
-	return t.Judged(result)
+	kept := result.Value(host.AsideDiffKey)
+	result.Delete(host.AsideDiffKey)
+	o := t.Judged(result)
+	o.Kept = kept
+	return o
 }
 
 func (x *Executor) here(ctx context.Context, s *turn.Series, t *turn.Prepared) *turn.Outcome {
@@ -161,7 +168,7 @@ func (x *Executor) request(ctx context.Context, s *turn.Series, t *turn.Prepared
 	call := &action.Task{
 		Module: t.Module.Name, Args: t.Args, Host: s.Host.Name, Check: t.Check, Diff: t.Diff, Env: env, AnyBytes: !x.project.Config.Flag(config.StrictUTF8),
 		Vars: t.Scope, Templar: f.Env, Link: x.pool.Link(rt.Endpoint).During(string(s.Task.Step.ID)),
-		Delegated: rt.Delegate.Value != "", Own: rt.OwnEndpoint, Pool: x.pool,
+		Delegated: rt.Delegate.Value != "", Own: rt.OwnEndpoint, Pool: x.pool, KeepDiff: t.KeepsDiff,
 	}
 	call.Foreign = func(ctx context.Context, call *action.Task) (*templating.Dict, error) {
 		return x.foreign(ctx, f.Node, rt, call)
@@ -170,6 +177,9 @@ func (x *Executor) request(ctx context.Context, s *turn.Series, t *turn.Prepared
 		if dir := rt.Setting(config.AsyncDir, "ansible_async_dir"); dir != "" {
 			env["ANSIBLE_ASYNC_DIR"] = dir
 		}
+	}
+	if call.Module == "pip" {
+		call.Python = rt.Setting(config.Python, "ansible_python_interpreter")
 	}
 	if call.Module == "shell" {
 		if shell := rt.Setting(config.Shell, "ansible_shell_executable"); shell != "" {
@@ -181,6 +191,7 @@ func (x *Executor) request(ctx context.Context, s *turn.Series, t *turn.Prepared
 
 func (x *Executor) send(ctx context.Context, s *turn.Series, t *turn.Prepared, call *action.Task) (*templating.Dict, error) {
 	if t.Module.Foreign {
+		defer x.pool.NoteChangeBy(string(s.Task.Step.ID)) // an action plugin may do its work on the controller
 		return x.foreign(ctx, s.Form.Node, t.Route, call)
 	}
 	return action.Run(ctx, call)
@@ -191,6 +202,9 @@ func (x *Executor) statement(s *turn.Series, t *turn.Prepared) *turn.Outcome {
 	n, result := s.Form.Node, templating.DictOf("changed", false)
 	if n.Kind == playbook.Meta && n.MetaAction() == "reset_connection" && t.Route.Connect() == nil {
 		x.pool.Link(t.Route.Endpoint).Reset()
+	}
+	if n.Kind == playbook.Meta && n.MetaAction() == "refresh_inventory" {
+		x.TimePassed() // it may run scripts
 	}
 	if !n.IsInclude() {
 		return &turn.Outcome{Turn: t, Result: result}

@@ -26,6 +26,7 @@ type Crew struct {
 	Forks    *forks.Limit
 	Executor *execute.Executor
 	Seer     *foresee.Seer
+	Scout    *Scout
 	Session  *debug.Session
 }
 
@@ -86,7 +87,11 @@ func (c *Crew) launch(t *turn.Task, jobs []*job, at Setting) {
 	})}
 	if !at.Pinned {
 		permit.fork = c.Forks
+		if onlyLooks(n) && !c.Forks.Chosen() {
+			permit.fork = c.Scout.wide
+		}
 	}
+	defer c.scout(t, jobs)()
 	c.FanOut(len(jobs), permit, func(i int) {
 		j := jobs[i]
 		j.permit, j.quick, j.cell.Held = permit, false, false

@@ -1,6 +1,8 @@
 package job
 
 import (
+	"cmp"
+
 	"playhead/runner/event"
 	"playhead/runner/internal/debug"
 	"playhead/runner/internal/emit"
@@ -151,7 +153,7 @@ func (j *job) Yield() (resume func()) {
 		j.ledger().Heard(j.cell, j.record(r))
 	}
 	permit := j.permit
-	permit.fork = j.crew.Forks // under host_pinned, the one that its walker holds
+	permit.fork = cmp.Or(permit.fork, j.crew.Forks) // under host_pinned, the one that its walker holds
 	permit.give()
 	return func() {
 		j.crew.Executor.TimePassed()

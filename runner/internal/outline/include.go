@@ -59,6 +59,9 @@ func (in *Inclusion) Unfold(include *Step) error {
 		label = " (" + in.Asked.Item.Label + ")"
 	}
 	in.Step, err = b.unfold(include, n, in.key(include.Key), label)
+	if err == nil {
+		in.Step.noteAskers(in.Hosts)
+	}
 	return err
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"playhead/runner/event"
 	"playhead/runner/internal/forks"
+	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/playbook"
 )
 
@@ -29,7 +30,8 @@ type Step struct {
 	// These are guarded by the batch's lock.
 	unfolded []*Step
 	byKey    map[event.Key]*Step
-	unlisted bool // a flush after a section with no tasks, whose row is sent only if a handler runs there
+	askedBy  map[*ledger.Host]bool // of what an include has brought in
+	unlisted bool                  // a flush after a section with no tasks, whose row is sent only if a handler runs there
 
 	throttling sync.Once
 	throttle   *forks.Limit

@@ -90,3 +90,6 @@ func (p *Pool) ChangedSince(m Mark) bool { return !m.quiet || p.Mark() != m }
 // NoteChange tells the pool of something that it cannot see, after which machines may be different:
 // a stop, a pause, or a program run on the controller.
 func (p *Pool) NoteChange() { p.changes.note("", false) }
+
+// NoteChangeBy is NoteChange for the work of one step: see Link.During.
+func (p *Pool) NoteChangeBy(step string) { p.changes.note(step, false) }

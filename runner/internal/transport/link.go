@@ -82,6 +82,9 @@ func (l Link) Call(ctx context.Context, req wire.Request, s Streams) (result jso
 			}
 			end, err := a.call(ctx, message, len(req.Files), s)
 			result = end.Payload
+			if err == nil {
+				l.pool.worked.LoadOrStore(l.endpoint, true)
+			}
 			l.pool.changes.followJob(req, result)
 			if !req.Probe && !errors.Is(err, errNotStarted) && (err != nil || end.Stream != wire.Untouched) {
 				conn.noteChange(l.step, end.Stream == wire.PlainChange)
@@ -137,6 +140,17 @@ func (l Link) withConnection(ctx context.Context, work func(*connection, Become)
 		}
 	}
 	return &UnreachableError{Reason: "the connection or the agent keeps ending before it takes up the task"}
+}
+
+// HasWorked reports whether a module has run through this link, which shows that its passwords are right.
+func (l Link) HasWorked() bool {
+	_, worked := l.pool.worked.Load(l.endpoint)
+	return worked
+}
+
+// LogIn connects, and runs nothing. A failure is remembered for whoever uses the link next.
+func (l Link) LogIn(ctx context.Context) {
+	_ = l.withConnection(ctx, func(*connection, Become) error { return nil })
 }
 
 // TakeTurn waits until no other task holds this name on the machine, and holds it until done is called.

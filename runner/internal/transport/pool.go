@@ -45,6 +45,7 @@ type Pool struct {
 	changes    changes
 	room       room
 	gates      sync.Map // a server → the semaphore of its logins
+	worked     sync.Map // the endpoints on which a module has run
 	turns      sync.Map // an address and a name → the semaphore of TakeTurn
 
 	mu       sync.Mutex

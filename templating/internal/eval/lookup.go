@@ -83,8 +83,14 @@ func (st *state) pluginLookup(name string, args python.Args) []any {
 }
 
 func (st *state) builtInLookup(name string, args python.Args, subdir string) []any {
+	reached := false
+	defer func() {
+		if reached {
+			st.env.noteEffect()
+		}
+	}()
 	return lookup.Run(name, args, &lookup.Context{
-		Stop: st.env.Stopping(), Engine: st, SearchPath: st.env.SearchPath, NoEffects: st.env.NoEffects, Subdir: subdir,
+		Stop: st.env.Stopping(), Engine: st, SearchPath: st.env.SearchPath, NoEffects: st.env.NoEffects, Subdir: subdir, Reached: &reached,
 		Vars: st.vars, Setting: st.env.Setting, MatchHosts: st.env.MatchHosts,
 		RenderFile: func(path string, options syntax.Options, vars *value.Dict) any {
 			return st.renderFile(path, st.scope, options, st.final(vars.Clone(), 0).(*value.Dict))

@@ -61,6 +61,7 @@ func (st *state) plugin(kind, name string, args python.Args, known func() []stri
 			value.Fail("the %s '%s': %w", kind, name, lookup.ErrEffect)
 		}
 		result, err := plugins.Call(st.env.Stopping(), call)
+		st.env.noteEffect()
 		if !errors.Is(err, ErrNoPlugin) {
 			return value.Binding{Expander: st.run}.Bind(value.Must(result, err))
 		}

@@ -53,10 +53,17 @@ type Env struct {
 	Vault      *vault.Vault
 	Duplicate  func(at value.Pos, key string) error
 	NoEffects  bool
+	OnEffect   func()
 	Plugins    Plugins
 	Warn       func(at value.Pos, msg string)
 	Setting    func(name string) (any, bool)
 	MatchHosts func(pattern string) ([]string, error)
+}
+
+func (e *Env) noteEffect() {
+	if e.OnEffect != nil {
+		e.OnEffect()
+	}
 }
 
 // Stopping returns Context, or one that never ends.

@@ -26,6 +26,7 @@ type Context struct {
 	SearchPath []string
 	Subdir     string // the subfolder in which first_found looks first
 	NoEffects  bool
+	Reached    *bool // is set if the lookup reaches outside playhead
 	Vars       *value.Dict
 	Setting    func(name string) (any, bool)
 	MatchHosts func(pattern string) ([]string, error)
@@ -126,6 +127,9 @@ func (r *request) refer(why string) []any {
 func (r *request) effect() {
 	if r.NoEffects {
 		r.check(ErrEffect)
+	}
+	if r.Reached != nil {
+		*r.Reached = true
 	}
 }
 

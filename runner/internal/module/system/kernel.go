@@ -132,7 +132,10 @@ var modprobe = host.Define(spec.Spec{
 	}
 	c.SetAll(host.Fields{"name": o.Name, "state": o.State, "params": o.Params})
 	if loaded := o.loaded(c); !loaded && o.State == "present" {
-		err = c.Change(append([]string{"modprobe", o.Name}, params...)...)
+		args := host.Args{"modprobe"}
+		args.If(c.Check, "--dry-run") // which still fails for a module that the kernel lacks
+		c.Changed = true
+		_, err = c.Tool(slices.Concat(args, []string{o.Name}, params)...)
 	} else if loaded && o.State == "absent" {
 		err = c.Change("modprobe", "-r", o.Name)
 	}

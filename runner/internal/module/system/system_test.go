@@ -125,7 +125,7 @@ func TestSysctl(t *testing.T) {
 func TestModprobe(t *testing.T) {
 	m := moduletest.New(t)
 	m.Write("/proc/modules", "")
-	m.StandIn("modprobe", `if [ "$1" = -r ]; then :; else echo "br_filter 1 0"; fi > "$ROOT/proc/modules"`)
+	m.StandIn("modprobe", `[ "$1" != --dry-run ] || exit 0; if [ "$1" = -r ]; then :; else echo "br_filter 1 0"; fi > "$ROOT/proc/modules"`)
 	m.Converges(modprobe, args{"name": "br-filter", "params": "a=1", "persistent": "present"})
 	m.WantFile("/etc/modules-load.d/br-filter.conf", "br-filter\n")
 	m.Converges(modprobe, args{"name": "br-filter", "state": "absent", "persistent": "absent"})
