@@ -15,7 +15,7 @@ stamp := $(agents)/flags$(if $(AGENT_FLAGS),-small)
 agent_packages := $(patsubst playhead/%,%,$(filter playhead/%,$(shell GOOS=linux $(GO) list -e -deps ./cmd/playhead-agent)))
 agent_sources := go.mod go.sum $(filter-out %_test.go,$(wildcard $(agent_packages:=/*.*)))
 
-.PHONY: install uninstall share dist bench parity build agents test fleet-test systems-test demo clean
+.PHONY: install uninstall share dist bench parity build agents test fleet-test systems-test dap-test demo clean
 .DELETE_ON_ERROR:
 
 build: agents
@@ -41,6 +41,10 @@ test:
 fleet-test: agents
 	CGO_ENABLED=0 $(GO) test -c -tags 'fleet agents' -o bin/fleet.test ./runner/internal/transport
 	lab/fleet web1 web2 bastion -- bin/fleet.test -test.run '^TestFleet' -test.timeout 5m $(TESTFLAGS)
+
+# An editor's sessions, with Microsoft's own client. Needs Node.js and npm.
+dap-test: build
+	cd lab/dap && npm install --no-package-lock --no-audit --no-fund --ignore-scripts && node --test session.test.js
 
 # The demo's hosts are this machine, so its agents are built for no other, and with the flags of playhead itself.
 # The standard library is then compiled once.

@@ -131,7 +131,7 @@ func (c *client) status(ctx context.Context, r steer.Request) (reply steer.Reply
 		reply.Ended = true
 	default:
 	}
-	reply.Question = c.run.stream.OpenQuestion()
+	reply.Seq, reply.Question = c.run.stream.Log.Len(), c.run.stream.OpenQuestion()
 	return reply, err
 }
 

@@ -35,7 +35,8 @@ func attachCommand() *cobra.Command {
 			if watch || s.ui != "tui" && s.commands == "" && !s.Interactive {
 				role = steer.Watches
 			}
-			run, err := findLive(command.Context(), args)
+			here, _ := os.Getwd() // then no run was started here
+			run, err := findLive(command.Context(), args, here)
 			if err != nil {
 				return s.afterTheEnd(command.Context(), args, err)
 			}
@@ -66,8 +67,7 @@ func numberOf(name string) (int, error) {
 	return summary.Number, err
 }
 
-func findLive(ctx context.Context, args []string) (live.Run, error) {
-	here, _ := os.Getwd() // then no run was started here
+func findLive(ctx context.Context, args []string, here string) (live.Run, error) {
 	fits := func(run live.Run) bool { return run.Folder == here }
 	missing := errors.New("no run that was started in this directory is going on; 'playhead runs' lists the others")
 	if len(args) > 0 {

@@ -28,20 +28,11 @@ const serveVariable = "PLAYHEAD_SERVE"
 
 // spawn starts the run's own process, and is its first client.
 func (s *settings) spawn(command *cobra.Command, listener *net.UnixListener, socket string) error {
-	child, err := s.startProcess(argumentsOf(command), listener, socket)
+	child := &exec.Cmd{Args: append([]string{"playhead"}, argumentsOf(command)...), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	handle, err := s.startAndJoin(child, listener, socket)
 	if err != nil {
-		os.Remove(socket)
 		return err
 	}
-	handle, err := remote.Dial(context.Background(), socket, steer.Owns)
-	if err != nil { // it has said why itself
-		os.Remove(socket)
-		if failed, ok := errors.AsType[*exec.ExitError](child.Wait()); ok && failed.ExitCode() > 0 {
-			return exitStatus(failed.ExitCode())
-		}
-		return err
-	}
-	go child.Wait() //nolint:errcheck // only so that it leaves no zombie; the events say how the run ended
 	defer handle.Close()
 	if s.detach {
 		return s.seeOff(handle)
@@ -49,28 +40,43 @@ func (s *settings) spawn(command *cobra.Command, listener *net.UnixListener, soc
 	return s.attach(handle, steer.Owns)
 }
 
-func (s *settings) startProcess(args []string, listener *net.UnixListener, socket string) (*exec.Cmd, error) {
+// startAndJoin gives an exitStatus if the process has ended at once, having said why itself.
+func (s *settings) startAndJoin(child *exec.Cmd, listener *net.UnixListener, socket string) (steer.Handle, error) {
+	if err := s.startProcess(child, listener, socket); err != nil {
+		os.Remove(socket)
+		return nil, err
+	}
+	handle, err := remote.Dial(context.Background(), socket, steer.Owns)
+	if err == nil {
+		go child.Wait() //nolint:errcheck // only so that it leaves no zombie; the events say how the run ended
+		return handle, nil
+	}
+	os.Remove(socket)
+	if failed, ok := errors.AsType[*exec.ExitError](child.Wait()); ok && failed.ExitCode() > 0 {
+		return nil, exitStatus(failed.ExitCode())
+	}
+	return nil, err
+}
+
+func (s *settings) startProcess(child *exec.Cmd, listener *net.UnixListener, socket string) error {
 	defer listener.Close()
 	program, err := os.Executable()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	file, err := listener.File()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer file.Close()
 	// ExtraFiles would take the place of a descriptor that the operator has opened, as for --vault-password-file /dev/fd/3.
 	inherited, err := syscall.Dup(int(file.Fd()))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer syscall.Close(inherited)
-	child := &exec.Cmd{
-		Path: program, Args: append([]string{"playhead"}, args...), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
-		Env: append(os.Environ(), fmt.Sprintf("%s=%d:%d:%s", serveVariable, s.Number, inherited, socket)),
-	}
-	return child, child.Start()
+	child.Path, child.Env = program, append(child.Environ(), fmt.Sprintf("%s=%d:%d:%s", serveVariable, s.Number, inherited, socket))
+	return child.Start()
 }
 
 // seeOff stays with a detached run until its first play has begun, so that passwords can be asked for and a playbook

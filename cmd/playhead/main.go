@@ -110,6 +110,6 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.AddCommand(runCommand(), resumeCommand(), attachCommand(), planCommand(), runsCommand(), replayCommand(), diffCommand(), exportCommand(), demoCommand(), docCommand(), manCommand())
+	root.AddCommand(runCommand(), resumeCommand(), attachCommand(), planCommand(), runsCommand(), replayCommand(), diffCommand(), exportCommand(), dapCommand(), demoCommand(), docCommand(), manCommand())
 	return root
 }

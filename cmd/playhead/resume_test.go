@@ -22,7 +22,8 @@ var everyCase = flag.Bool("every-case", false, "play every recorded case in the 
 // someCases gives the recorded cases about the run's course: all of them, or a seeded sample.
 func someCases(t *testing.T, sample int) []cases.Case {
 	all := slices.DeleteFunc(cases.All(t), func(c cases.Case) bool {
-		return !slices.Contains([]string{"core", "language", "delegation"}, filepath.Dir(c.Name))
+		const hostsRace = "language/strategy-free-lets-a-fast-host-run-ahead" // one waits for another, which a stop holds back
+		return c.Name == hostsRace || !slices.Contains([]string{"core", "language", "delegation"}, filepath.Dir(c.Name))
 	})
 	if *everyCase {
 		return all
@@ -94,8 +95,8 @@ func TestARunThatIsEndedAnywhereResumesToTheSameEnd(t *testing.T) {
 				}
 			}
 			want, got := story(whole.events, wholeLab), story(last.events, lab)
-			if again { // a failed host has been tried again, and has left its marks twice
-				want, got = want[len(want)-1:], got[len(got)-1:]
+			if again { // a failed host has been tried again: it has left its marks twice, and may have fared better
+				want, got = healthyTallies(whole.events, failed), healthyTallies(last.events, failed)
 			} else {
 				want, got = append(want, wholeLab.After()...), append(got, lab.After()...)
 			}
@@ -158,6 +159,17 @@ func failedHosts(events []event.Event) map[string]bool {
 		}
 	}
 	return failed
+}
+
+func healthyTallies(events []event.Event, failed map[string]bool) (tallies []string) {
+	for _, e := range events {
+		for _, tally := range e.Recap {
+			if !failed[tally.Host] {
+				tallies = append(tallies, fmt.Sprint(tally))
+			}
+		}
+	}
+	return tallies
 }
 
 var fleeting = regexp.MustCompile(`(\d{4}-\d\d-\d\d )?\d+:\d\d:\d\d\.\d+|\bj\d+\.\d+|[0-9a-f]{16,}…?`)

@@ -17,6 +17,7 @@ type Hold struct {
 	Item   *Item  `json:"item,omitempty"`
 	Reason string `json:"reason"` // such as "step" or "breakpoint 2: failed"
 	Cause  Cause  `json:"cause,omitempty"`
+	Break  int    `json:"break,omitempty"` // the number of the breakpoint that was hit
 	After  bool   `json:"after,omitempty"`
 
 	Route *Route          `json:"route,omitempty"`

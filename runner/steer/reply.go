@@ -11,6 +11,7 @@ type Reply struct {
 
 	Stop      *event.Stop
 	Settled   bool // the stop has been announced, and nothing runs
+	Seq       int  // of the latest event
 	Question  int  // the Seq of the question that the run waits on, or 0
 	Ended     bool
 	Controls  event.Controls

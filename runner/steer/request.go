@@ -9,6 +9,7 @@ type Verb string
 // "Hosts" is Hosts, or with All every host at the stop; with neither, the first host that caused the stop.
 const (
 	Continue Verb = "continue"
+	Begin    Verb = "begin" // as Continue, but the held hosts first meet the breakpoints that were set while they waited
 	Pause    Verb = "pause"
 	Next     Verb = "next"
 	Step     Verb = "step"    // Hosts, the first only
@@ -40,7 +41,7 @@ const (
 	Gather   Verb = "gather"   // Text (a pattern): Hosts
 	Reload   Verb = "reload"   // : Hosts, Mend, Warning
 
-	Status    Verb = "status"    // : Stop if any host is held, Settled, Question, Ended, Controls
+	Status    Verb = "status"    // : Stop if any host is held, Settled, Seq, Question, Ended, Controls
 	Where     Verb = "where"     // Hosts: Hosts, Frames
 	Print     Verb = "print"     // Hosts, Row, Text: Value, which may reveal a secret
 	Evaluate  Verb = "evaluate"  // Hosts, Row, Text, Path: Variables, the value and then its entries; masked, and without effects

@@ -51,6 +51,16 @@ func (s *Session) resume(context.Context, steer.Request) (steer.Reply, error) {
 	return s.goOn(running)
 }
 
+// begin is resume for a run that has waited for its breakpoints, which may be on the very task that it waits at.
+func (s *Session) begin(context.Context, steer.Request) (steer.Reply, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pace, s.focus = running, ""
+	released := s.let(s.held, askAgain)
+	s.rearm()
+	return steer.Reply{Released: released}, nil
+}
+
 func (s *Session) pause(context.Context, steer.Request) (steer.Reply, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

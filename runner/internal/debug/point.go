@@ -39,6 +39,7 @@ type Point struct {
 
 	cause   event.Cause
 	reason  string
+	hit     int // the breakpoint's number
 	release chan Verdict
 }
 
@@ -52,7 +53,7 @@ func (p *Point) stopped() bool { return p.cause != event.Waiting }
 
 func (p *Point) hold() event.Hold {
 	hold := p.Job.Hold()
-	hold.Cause, hold.Reason, hold.After = p.cause, p.reason, p.After
+	hold.Cause, hold.Reason, hold.Break, hold.After = p.cause, p.reason, p.hit, p.After
 	return hold
 }
 
@@ -80,6 +81,8 @@ const (
 	Ignore
 	Drop
 	Abandon // the run is ending: start nothing new
+
+	askAgain // the host has not passed the point yet
 )
 
 // Keyword is a task's `debugger:` keyword, or what the strategy or the configuration says in its place.

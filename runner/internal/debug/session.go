@@ -115,6 +115,14 @@ func (s *Session) settled() bool { return s.working == 0 && s.stopped > 0 && s.n
 
 // Pass holds a host at a point for as long as the operator wants, and says what it should then do.
 func (s *Session) Pass(p *Point) Verdict {
+	for {
+		if verdict := s.passOnce(p); verdict != askAgain {
+			return verdict
+		}
+	}
+}
+
+func (s *Session) passOnce(p *Point) Verdict {
 	p.cause, p.reason = s.cause(p)
 	if p.reason == "" {
 		p.reason = reasons[p.cause]
@@ -187,6 +195,7 @@ func (s *Session) cause(p *Point) (event.Cause, string) {
 	}
 	for _, b := range breaks {
 		if reason := b.hit(p); reason != "" {
+			p.hit = b.number
 			return event.Breakpoint, reason
 		}
 	}

@@ -27,6 +27,7 @@ const (
 
 var verbs = map[steer.Verb]verb{
 	steer.Continue: {(*Session).resume, changes},
+	steer.Begin:    {(*Session).begin, changes},
 	steer.Pause:    {(*Session).pause, changes | atOnce},
 	steer.Next:     {(*Session).next, changes},
 	steer.Step:     {(*Session).step, changes},

@@ -141,6 +141,13 @@ func must(err error) {
 	}
 }
 
+// Len is the Seq of the latest event.
+func (l *Log) Len() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.count
+}
+
 // Close ends the log. Later events are dropped.
 func (l *Log) Close() {
 	l.mu.Lock()

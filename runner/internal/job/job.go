@@ -39,7 +39,7 @@ type result struct {
 	outcome     *turn.Outcome
 	interrupted error // by the operator
 	sent        bool  // it may have changed a machine
-	broke       bool // break_when ends the loop here
+	broke       bool  // break_when ends the loop here
 	hazard      string
 	complete    bool
 }

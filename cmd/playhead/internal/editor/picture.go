@@ -1,0 +1,203 @@
+package editor
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/google/go-dap"
+
+	"playhead/cmd/playhead/internal/report"
+	"playhead/runner/event"
+)
+
+// picture is what the editor has been told of the run.
+type picture struct {
+	adapter *adapter
+	plain   *report.Plain
+	history int // the Seq of the last event from before the editor came
+
+	dir       string
+	hosts     []string          // thread n is hosts[n-1]
+	batch     []string          // the hosts that are threads now
+	delegates map[string]string // where each host's latest task runs
+	stop      *event.Stop       // nil while the run goes on
+	question  int               // the Seq of the one that is open, or 0
+
+	ready      bool // the editor has been asked for its breakpoints
+	configured bool // and has given them
+	announce   bool // the editor has yet to hear of the stop
+	moving     bool // the editor itself has let the run go on
+	stopping   bool
+	ended      bool
+}
+
+func newPicture(a *adapter, history int) *picture {
+	return &picture{
+		adapter: a, history: history, delegates: map[string]string{},
+		plain: report.NewPlain(output{a, "stdout"}, output{a, "stderr"}, report.Style{}),
+	}
+}
+
+// output is one of the editor's streams of text.
+type output struct {
+	adapter  *adapter
+	category string
+}
+
+func (o output) Write(text []byte) (int, error) {
+	o.adapter.tell("output", &dap.OutputEvent{Body: dap.OutputEventBody{Category: o.category, Output: string(text)}})
+	return len(text), nil
+}
+
+func (a *adapter) hear(e event.Event, open bool) {
+	p := a.run
+	if !open {
+		a.events, p.ended = nil, true
+		p.flush()
+		a.tell("terminated", &dap.TerminatedEvent{})
+		return
+	}
+	p.print(e)
+	p.fold(e)
+	waits := e.Type == event.TypeStop || e.Type == event.TypePlay && a.entry == noEntry
+	if !p.ready && e.Seq >= p.history && (waits || p.history > 0 && p.batch != nil) {
+		p.ready = true
+		a.tell("initialized", &dap.InitializedEvent{})
+	}
+	if len(a.events) == 0 || p.announce {
+		p.flush()
+	}
+}
+
+func (p *picture) print(e event.Event) {
+	switch {
+	case e.Type == event.TypeAnswer, e.Type == event.TypeStop: // the editor shows these in its own way
+	case e.Type == event.TypeOutput && e.Seq > p.history:
+		_ = p.plain.Flush()
+		var lines strings.Builder
+		for line := range strings.Lines(e.Text) {
+			lines.WriteString(e.Host + " | " + strings.TrimSuffix(line, "\n") + "\n")
+		}
+		_, _ = output{p.adapter, e.Stream}.Write([]byte(report.Harmless(lines.String())))
+	case e.Type == event.TypeQuestion:
+		_ = p.plain.Flush()
+		_, _ = output{p.adapter, "console"}.Write([]byte(report.Harmless(e.Text) + "(answer in the debug console, or with 'playhead attach')\n"))
+	default:
+		p.plain.Write(e)
+	}
+}
+
+func (p *picture) fold(e event.Event) {
+	switch e.Type {
+	case event.TypeRun:
+		p.dir = e.Run.Dir
+	case event.TypePlay:
+		p.changeThreads(e.Play.Hosts)
+	case event.TypeStart, event.TypeResult:
+		p.delegates[e.Host] = e.Delegate
+	case event.TypeStop, event.TypeHolds:
+		p.stop, p.announce = e.Stop, p.announce || e.Type == event.TypeStop && p.configured
+		for _, hold := range e.Stop.Holds {
+			p.delegates[hold.Host] = ""
+			if hold.Route != nil {
+				p.delegates[hold.Host] = hold.Route.Machine()
+			}
+		}
+	case event.TypeResume:
+		p.resume()
+	case event.TypeQuestion:
+		p.question = e.Seq
+	case event.TypeAnswered:
+		p.question = 0
+	case event.TypeEnd:
+		p.ended = true
+		p.flush()
+		p.adapter.tell("exited", &dap.ExitedEvent{Body: dap.ExitedEventBody{ExitCode: *e.Exit}})
+	}
+}
+
+func (p *picture) resume() {
+	if p.stop != nil && p.configured && !p.moving {
+		p.adapter.tell("continued", &dap.ContinuedEvent{Body: dap.ContinuedEventBody{ThreadId: p.thread(p.stop.Selected), AllThreadsContinued: true}})
+	}
+	p.stop, p.announce, p.moving, p.adapter.references = nil, false, false, nil
+}
+
+func (p *picture) changeThreads(batch []string) {
+	changed := func(from, to []string, reason string) {
+		for _, host := range from {
+			if p.ready && !slices.Contains(to, host) {
+				p.adapter.tell("thread", &dap.ThreadEvent{Body: dap.ThreadEventBody{Reason: reason, ThreadId: p.thread(host)}})
+			}
+		}
+	}
+	changed(p.batch, batch, "exited")
+	changed(batch, p.batch, "started")
+	p.batch = append([]string{}, batch...)
+}
+
+// thread gives a host's number, which it keeps for the whole session.
+func (p *picture) thread(host string) int {
+	if !slices.Contains(p.hosts, host) {
+		p.hosts = append(p.hosts, host)
+	}
+	return slices.Index(p.hosts, host) + 1
+}
+
+// hostsOf gives a thread's host, or none for a number that is no thread's.
+func (p *picture) hostsOf(thread int) []string {
+	if thread < 1 || thread > len(p.hosts) {
+		return nil
+	}
+	return p.hosts[thread-1 : thread]
+}
+
+func (p *picture) holdOf(hosts []string) *event.Hold {
+	if p.stop == nil {
+		return nil
+	}
+	host := p.stop.Selected
+	if hosts != nil {
+		host = hosts[0]
+	}
+	if i := slices.IndexFunc(p.stop.Holds, func(h event.Hold) bool { return h.Host == host }); i >= 0 {
+		return &p.stop.Holds[i]
+	}
+	return nil
+}
+
+// flush sends the text that was held back, and then tells of a stop.
+func (p *picture) flush() {
+	if p == nil {
+		return
+	}
+	_ = p.plain.Flush() // output never fails
+	if !p.announce {
+		return
+	}
+	p.announce = false
+	hold := p.holdOf(nil)
+	stopped := dap.StoppedEventBody{Reason: p.reason(hold), Description: hold.Reason, ThreadId: p.thread(hold.Host), AllThreadsStopped: true}
+	if stopped.Reason == "exception" {
+		stopped.Text = trouble(hold)
+	}
+	if hold.Break != 0 && stopped.Reason == "breakpoint" {
+		stopped.HitBreakpointIds = []int{hold.Break}
+	}
+	p.adapter.entry = noEntry
+	p.adapter.tell("stopped", &dap.StoppedEvent{Body: stopped})
+}
+
+func (p *picture) reason(hold *event.Hold) string {
+	switch {
+	case p.adapter.entry == stopOnEntry:
+		return "entry"
+	case hold.Status.Failure() || hold.Break != 0 && slices.Contains(p.adapter.breaks[""], hold.Break):
+		return "exception"
+	case hold.Cause == event.Breakpoint || hold.Cause == event.Keyword:
+		return "breakpoint"
+	case hold.Cause == event.Stepped || hold.Cause == event.Tried:
+		return "step"
+	}
+	return "pause"
+}
