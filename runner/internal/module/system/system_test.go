@@ -130,7 +130,7 @@ func TestModprobe(t *testing.T) {
 	m.WantFile("/etc/modules-load.d/br-filter.conf", "br-filter\n")
 	m.Converges(modprobe, args{"name": "br-filter", "state": "absent", "persistent": "absent"})
 	m.WantFile("/etc/modprobe.d/br-filter.conf", "#options br-filter a=1\n")
-	m.WantCalls("modprobe br-filter a=1", "modprobe -r br-filter")
+	m.WantCalls("modprobe --dry-run br-filter a=1", "modprobe br-filter a=1", "modprobe -r br-filter")
 }
 
 func TestMount(t *testing.T) {
