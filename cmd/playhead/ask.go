@@ -36,7 +36,7 @@ func (a *asker) hear(e event.Event) {
 		if a.previous != event.TypeAnswer && a.previous != event.TypeQuestion || e.Kind != event.AsksCommand { // several commands may be typed at one stop
 			tui.DiscardTyped()
 		}
-		a.setOpen(&e)
+		a.setOpen(new(e))
 	}
 	a.previous = e.Type
 }

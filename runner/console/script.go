@@ -75,7 +75,7 @@ func (c *Console) cues(ctx context.Context) <-chan cue {
 			var next cue
 			next.ctx, passed = context.WithCancel(ctx)
 			if question {
-				next.question = &e
+				next.question = new(e)
 			}
 			select {
 			case <-out:

@@ -13,8 +13,8 @@ import (
 
 const (
 	pageSize   = 1024 // events
-	loosePages = 64   // the newest pages stay unpacked, so a run of ordinary size never pays for packing
-	stalePages = 256  // a page this far back is packed although a stalled subscriber has yet to read it
+	loosePages = 128  // the newest pages stay unpacked, so a run of ordinary size never pays for packing
+	stalePages = 384  // a page this far back is packed although a stalled subscriber has yet to read it
 )
 
 // Client tells apart those who subscribe, so that an event can be for one of them alone.

@@ -50,21 +50,26 @@ func (s *Stream) SendTo(to Client, e event.Event) int {
 }
 
 // Masked is an event without its secrets, which may be stored before it is sent.
-type Masked struct{ event event.Event }
+type Masked event.Event
 
-// Mask does the first half of Send.
-func (s *Stream) Mask(e *event.Event) *Masked { return &Masked{s.protect(*e)} }
+// Mask does the first half of Send. It takes the event over.
+func (s *Stream) Mask(e *event.Event) *Masked {
+	if s.Any() {
+		*e = s.protect(*e)
+	}
+	return (*Masked)(e)
+}
 
 // Post does the second half of Send.
 func (s *Stream) Post(m *Masked) {
-	e := m.event
+	e := event.Event(*m)
 	e.Time = time.Now()
 	s.Log.append(&e, Everyone)
 }
 
 // Stored is the event as it may be written down.
 func (m *Masked) Stored() *event.Event {
-	stored := m.event
+	stored := event.Event(*m)
 	stored.Unmasked = nil
 	return &stored
 }

@@ -75,7 +75,7 @@ func (c *Cell) forgetOverwritten(next *Effects) {
 func (l *Ledger) post(c *Cell) {
 	for _, t := range c.Turns[c.posted:] {
 		if t.recalled != nil {
-			l.postEarlier(c, t.recalled)
+			l.postEarlier(c.Row, t.recalled.event(c))
 		} else {
 			l.stream.Post(t.Told)
 		}
@@ -83,9 +83,8 @@ func (l *Ledger) post(c *Cell) {
 	c.posted = len(c.Turns)
 }
 
-func (l *Ledger) postEarlier(c *Cell, told *event.Event) {
-	e := *told
-	e.Row, e.Earlier = c.Row, true
+func (l *Ledger) postEarlier(row int, e event.Event) {
+	e.Row, e.Earlier = row, true
 	l.stream.Send(e)
 }
 
@@ -100,7 +99,7 @@ func (l *Ledger) Finish(c *Cell, summary *emit.Masked) {
 	case summary != nil:
 		l.stream.Post(summary)
 	case c.recalled != nil && c.recalled.summary != nil:
-		l.postEarlier(c, c.recalled.summary)
+		l.postEarlier(c.Row, *c.recalled.summary)
 	}
 }
 

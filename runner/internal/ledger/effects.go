@@ -81,7 +81,7 @@ type Turn struct {
 	Sent    bool // it may have changed a machine
 
 	serial   serial
-	recalled *event.Event // in place of Told, if an earlier run did the turn
+	recalled *toldEntry // in place of Told, if an earlier run did the turn
 }
 
 // Cell is one host's work on one task.

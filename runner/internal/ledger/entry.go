@@ -1,7 +1,9 @@
 package ledger
 
 import (
+	"cmp"
 	"errors"
+	"time"
 
 	"playhead/runner/event"
 	"playhead/runner/internal/action/control"
@@ -66,7 +68,66 @@ type turnEntry struct {
 	Join                        *joinEntry
 	Stats                       *statsEntry
 	Includes                    bool
-	Told                        *event.Event
+	Told                        toldEntry
+}
+
+// toldEntry is a result event. There is one for each turn, so it has only the fields that such an event can have.
+type toldEntry struct {
+	Delegate string
+	Item     *event.Item
+	Status   event.Status
+	Duration time.Duration
+	Result   []byte
+	Detail   *event.Detail
+	Problem  *event.Problem
+	Inputs   *event.Inputs
+	Notified []string
+
+	// Route is left out, with SameRoute set, if it is the host's last but for the three fields after it.
+	Route             *event.Route
+	SameRoute         bool
+	Register, FactsTo string
+	RunOnce           bool
+}
+
+// routes is each host's last route in the journal, since most of a host's tasks have the same.
+type routes map[string]*event.Route
+
+func (last routes) shorten(host string, told *toldEntry) {
+	if told.Route == nil {
+		return
+	}
+	told.Register, told.FactsTo, told.RunOnce = told.Route.Register, told.Route.FactsTo, told.Route.RunOnce
+	if earlier := last[host]; earlier != nil && told.with(earlier) == *told.Route {
+		told.Route, told.SameRoute = nil, true
+		return
+	}
+	last[host] = told.Route
+}
+
+func (last routes) restore(host string, told *toldEntry) {
+	if earlier := last[host]; told.SameRoute && earlier != nil {
+		told.Route = earlier
+		if whole := told.with(earlier); whole != *earlier {
+			told.Route = new(whole)
+		}
+	}
+	if told.Route != nil {
+		last[host] = told.Route
+	}
+}
+
+func (told *toldEntry) with(earlier *event.Route) event.Route {
+	route := *earlier
+	route.Register, route.FactsTo, route.RunOnce = told.Register, told.FactsTo, told.RunOnce
+	return route
+}
+
+func (told *toldEntry) event(c *Cell) event.Event {
+	return event.Event{
+		Type: event.TypeResult, Task: c.Title, Host: c.Host.Name, Delegate: told.Delegate, Item: told.Item, Route: told.Route, Status: told.Status,
+		Duration: told.Duration, Result: told.Result, Detail: told.Detail, Problem: told.Problem, Inputs: told.Inputs, Notified: told.Notified,
+	}
 }
 
 type joinEntry struct {
@@ -115,15 +176,16 @@ const (
 )
 
 func turnEntryOf(c *Cell, t *Turn) *entry {
-	e := t.Effects
+	e, told := t.Effects, t.Told
 	status := e.Verdict.Status(c.rescuable())
 	kept := &turnEntry{
 		ID: turnID{Step: c.Step, Host: c.Host.Name, Item: t.Item}, Final: status == event.Failed || status == event.Unreachable,
 		Broke: t.Broke, Verdict: e.Verdict, Module: e.Module, Machine: e.Machine, FactsTo: e.FactsTo,
-		Hidden: e.Hidden, Gathered: e.Gathered, Templates: e.Templates, Notify: e.Notify, Told: t.Told.Stored(),
-	}
-	if t.Route != nil {
-		kept.Told.Route = t.Route
+		Hidden: e.Hidden, Gathered: e.Gathered, Templates: e.Templates, Notify: e.Notify,
+		Told: toldEntry{
+			Delegate: told.Delegate, Item: told.Item, Route: cmp.Or(t.Route, told.Route), Status: told.Status, Duration: told.Duration,
+			Result: told.Result, Detail: told.Detail, Problem: told.Problem, Inputs: told.Inputs, Notified: told.Notified,
+		},
 	}
 	var values [turnValues]*templating.Dict
 	values[resultValue], values[failedTaskValue], values[factsValue], values[varsValue] = e.Result, e.FailedTask, e.Facts, e.Vars
@@ -138,8 +200,9 @@ func turnEntryOf(c *Cell, t *Turn) *entry {
 	}
 	whole := &entry{Turn: kept}
 	if values != [turnValues]*templating.Dict{} {
-		for _, v := range values {
-			whole.values = append(whole.values, v)
+		whole.values = make([]any, turnValues)
+		for i, v := range values {
+			whole.values[i] = v
 		}
 	}
 	return whole
@@ -161,7 +224,7 @@ func (e *entry) turn(at serial) *Turn {
 	if kept.Includes {
 		effects.Include = &Include{Args: e.value(argsValue), Params: e.value(paramsValue), Item: kept.Told.Item}
 	}
-	return &Turn{Item: kept.ID.Item, Effects: effects, Broke: kept.Broke, serial: at, recalled: kept.Told}
+	return &Turn{Item: kept.ID.Item, Effects: effects, Broke: kept.Broke, serial: at, recalled: &kept.Told}
 }
 
 func (e *entry) value(i int) *templating.Dict {

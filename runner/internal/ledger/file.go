@@ -63,6 +63,12 @@ func lock(file *os.File) error {
 	return err
 }
 
+// release unlocks and closes. Closing alone would leave the lock with a child process that is just being started.
+func release(file *os.File) {
+	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
+	file.Close()
+}
+
 // Stored is a journal that this process alone has opened, to resume its run.
 type Stored struct {
 	Header []byte
@@ -83,7 +89,7 @@ func Open(path string) (*Stored, error) {
 		err = s.readHeader()
 	}
 	if err != nil {
-		file.Close()
+		release(file)
 		return nil, err
 	}
 	return s, nil
@@ -140,7 +146,7 @@ func (s *Stored) frames(passwords []string) (*seal.Reader, error) {
 }
 
 // Close lets go of a journal that will not be continued.
-func (s *Stored) Close() { s.file.Close() }
+func (s *Stored) Close() { release(s.file) }
 
 // Continue reads the whole journal, and goes on writing it.
 func (s *Stored) Continue(vault *templating.Vault, passwords []string, warn func(error)) (*Journal, *Past, error) {

@@ -44,6 +44,7 @@ type Journal struct {
 	encoder *gob.Encoder
 	buffer  bytes.Buffer
 	scratch []byte
+	routes  routes
 	stream  byte
 	failed  bool
 
@@ -57,7 +58,7 @@ type Journal struct {
 func newJournal(file *os.File, key *seal.Key, frames int, vault *templating.Vault, warn func(error)) *Journal {
 	j := &Journal{
 		file: file, vault: vault, warn: warn, outline: map[event.Key]string{}, began: map[string]serial{},
-		stream: startsStream, work: make(chan bool, 2), stopped: make(chan struct{}),
+		routes: routes{}, stream: startsStream, work: make(chan bool, 2), stopped: make(chan struct{}),
 	}
 	j.frames = seal.NewWriter(file, seal.NewSealer(key, j.passwords), frames)
 	j.encoder = gob.NewEncoder(&j.buffer)
@@ -183,6 +184,9 @@ func (j *Journal) encode(entries []*entry) error {
 			j.buffer.WriteByte(j.stream)
 			j.stream = continuesStream
 		}
+		if e.Turn != nil {
+			j.routes.shorten(e.Turn.ID.Host, &e.Turn.Told)
+		}
 		if err := e.encodeValues(j.scratch[:0], j.vault); err != nil {
 			return err
 		}
@@ -249,7 +253,7 @@ func (j *Journal) Close(keep bool) bool {
 	}
 	j.writing.Lock()
 	defer j.writing.Unlock()
-	j.file.Close()
+	release(j.file)
 	resumable := !j.failed
 	j.failed = true // so that a mend after the end writes nothing
 	return resumable

@@ -17,6 +17,7 @@ type Past struct {
 	Batches map[event.Key][][]string
 
 	entries serial
+	routes  routes
 	vaults  map[string]bool
 	cells   map[cellID]*recorded
 	begun   map[event.StepKey]*Begun
@@ -82,7 +83,7 @@ func (r *recorded) troubled() bool {
 func newPast() *Past {
 	return &Past{
 		Outline: map[event.Key]Written{}, Answers: map[event.Key]*templating.Dict{}, Batches: map[event.Key][][]string{},
-		vaults: map[string]bool{}, cells: map[cellID]*recorded{}, begun: map[event.StepKey]*Begun{}, doers: map[event.StepKey]string{},
+		routes: routes{}, vaults: map[string]bool{}, cells: map[cellID]*recorded{}, begun: map[event.StepKey]*Begun{}, doers: map[event.StepKey]string{},
 		sent: map[turnID]serial{}, mends: map[cellID]Mend{}, told: map[event.StepKey][]*event.Event{}, trouble: map[event.Key]bool{},
 		backs: map[string]backEntry{}, last: map[string]event.StepKey{}, unsynced: map[string]int{}, doubted: map[cellID]bool{},
 	}
@@ -165,6 +166,7 @@ var onlyTurn = []string{""}
 func (p *Past) takeTurn(e *entry) {
 	id := e.Turn.ID
 	delete(p.sent, id)
+	p.routes.restore(id.Host, &e.Turn.Told)
 	r := p.cell(id.Step, id.Host)
 	r.turns[id.Item] = recordedTurn{e.turn(p.entries), e.Turn.Final}
 	r.order, r.looped, r.summary = nil, false, nil

@@ -118,6 +118,7 @@ func (l *Ledger) Begin(b Begun, hosts []*Host) {
 	if b.Once != ForEach || b.Changes {
 		b.Hosts = Names(hosts)
 	}
+	b.Title = l.stream.Hide(b.Title) // a resumed run does not render it, and so would not know its secrets
 	l.journal.begin(&b)
 }
 
@@ -165,6 +166,6 @@ func (l *Ledger) RetellMends(step event.StepKey, row int) {
 	delete(l.past.told, step)
 	l.mu.Unlock()
 	for _, e := range mends {
-		l.postEarlier(&Cell{Row: row}, e)
+		l.postEarlier(row, *e)
 	}
 }
