@@ -10,10 +10,12 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+	"golang.org/x/term"
 
 	"playhead/runner/internal/door"
 	"playhead/runner/internal/module"
@@ -44,6 +46,8 @@ func serve(role, marker, folder string, options []string) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
+
+	debug.SetGCPercent(400) // most workers end before their first collection
 
 	var login *door.Login
 	if role != wire.WorkerFlag {
@@ -81,6 +85,7 @@ func serve(role, marker, folder string, options []string) error {
 	if err := os.Chdir("/"); err != nil { // so that it keeps no mount busy
 		return err
 	}
+	runtime.GOMAXPROCS(1) // it only passes frames on
 	ready()
 	return door.Serve(ctx, login, in, out)
 }
@@ -116,6 +121,10 @@ func takeStandardStreams() (in, out *os.File, err error) {
 		}
 		if err := unix.Dup2(int(null.Fd()), fd); err != nil {
 			return nil, nil, err
+		}
+		// Go then waits for it without a thread of its own. A terminal is left alone, since sudo shares it.
+		if !term.IsTerminal(moved) {
+			_ = unix.SetNonblock(moved, true) // it works either way
 		}
 		taken[fd] = os.NewFile(uintptr(moved), "controller")
 	}
