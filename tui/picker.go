@@ -4,6 +4,7 @@ import (
 	"io"
 	"os/signal"
 	"slices"
+	"strings"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -47,6 +48,9 @@ type Picked struct {
 	Action Action
 	Runs   []int
 }
+
+// brief is how many columns always fit. The others are said again for the selected run.
+const brief = 4
 
 type picker struct {
 	headings []string
@@ -146,7 +150,7 @@ func (p *picker) draw() paint.Canvas {
 		}
 	}
 	row(0, p.headings, func(int) paint.Color { return paint.Dim })
-	lines := max(1, c.H-2)
+	lines := max(1, c.H-3)
 	p.top = min(max(p.top, p.at+1-lines), p.at)
 	for i, run := range p.runs[p.top:min(len(p.runs), p.top+lines)] {
 		if p.top+i == p.at {
@@ -158,6 +162,7 @@ func (p *picker) draw() paint.Canvas {
 		standing := []paint.Color{paint.Green, paint.Orange, paint.Red, paint.Cyan, paint.Yellow}[run.Standing]
 		row(i+1, run.Columns, func(column int) paint.Color { return map[int]paint.Color{0: paint.Blue, 1: standing}[column] })
 	}
+	c.Put(1, c.H-2, paint.Dim.Text(paint.CutStart(strings.Join(p.runs[p.at].Columns[brief:], "   "), c.W-2)))
 	c.Shade(0, c.W, c.H-1, paint.Band)
 	c.Put(1, c.H-1, p.hints()...)
 	return c

@@ -157,7 +157,7 @@ var runHeadings = []string{"RUN", "STATE", "BEGAN", "TOOK", "PLAYBOOK", "HOSTS",
 
 func (r listedRun) columns() []string {
 	const shortCommit = 7
-	what := strings.Join(r.Playbooks, " ")
+	what := strings.ReplaceAll(strings.Join(r.Playbooks, " "), r.Dir+"/", "")
 	if r.Check {
 		what += " --check"
 	}

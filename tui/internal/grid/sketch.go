@@ -2,6 +2,7 @@ package grid
 
 import (
 	"slices"
+	"sort"
 
 	"playhead/runner/event"
 	"playhead/tui/internal/arrows"
@@ -26,9 +27,9 @@ func (g *Grid) sketch(row *state.Row, l *layout) sketch {
 			does[i] = arrows.Home
 		}
 		for _, link := range links {
-			head := -1
-			if link.To != nil {
-				head = l.index(link.To)
+			head := l.index(link.To)
+			if link.To == nil || head >= 0 && c.host == nil && !g.isCommon(row, link.To) {
+				head = -1
 			}
 			if head != i {
 				does[i] = arrows.Away
@@ -52,6 +53,13 @@ func (g *Grid) sketch(row *state.Row, l *layout) sketch {
 		}
 	}
 	return s
+}
+
+// isCommon reports whether a delegate deserves an arrow from the fleet. Where hosts each have their own, none does.
+func (g *Grid) isCommon(row *state.Row, delegate *state.Host) bool {
+	bundles := row.Tally(g.summarises(row)).Bundles
+	shared := bundles[:sort.Search(len(bundles), func(i int) bool { return bundles[i].Total() < 2 })]
+	return len(bundles) <= arrows.Lanes || slices.ContainsFunc(shared, func(b state.Bundle) bool { return b.To == delegate })
 }
 
 func (s *sketch) join(head int, flow event.Flow, tail arrows.Tail) {

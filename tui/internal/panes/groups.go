@@ -42,7 +42,7 @@ func groupHosts(f pane.Focus, key func(pane.Focus) string) (groups []group) {
 		switch {
 		case g.state.Troubled():
 			return 0
-		case g.state == state.None:
+		case g.state <= state.Coming:
 			return 2
 		}
 		return 1

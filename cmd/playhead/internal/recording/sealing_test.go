@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"reflect"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/seal"
 )
 
 // keep records events among the kept runs, and gives the file.
@@ -132,4 +134,53 @@ func FuzzRead(f *testing.F) {
 		}}
 		_ = u.unpack(line)
 	})
+}
+
+// benchmarkResult is a result as a fleet's run has them.
+func benchmarkResult(i int) event.Event {
+	host := fmt.Sprintf("prod-shop-app-%03d.eu-west-1.example.test", i%300)
+	at := event.Pos{File: "roles/app/tasks/main.yml", Line: i / 300, Col: 3}
+	return event.Event{
+		Type: event.TypeResult, Time: time.Now(), Seq: i, Step: "0123456789abcdef.1", Row: 1, Task: "app : Ensure that all is right", Host: host,
+		Status: event.OK, Result: json.RawMessage(`{"changed": false}`), Duration: time.Duration(i),
+		Route:  &event.Route{Host: host, Connection: event.Setting{Value: "ssh", Origin: "the default"}, Address: event.Setting{Value: host, Origin: "its name"}},
+		Inputs: &event.Inputs{Args: json.RawMessage(`{"at": 1}`), Reads: []event.Variable{{Name: "n", Value: fmt.Sprint(i % 300), Origin: "host " + host, Pos: at}}},
+	}
+}
+
+func BenchmarkSealAResult(b *testing.B) {
+	key, err := seal.MakeKey()
+	if err != nil {
+		b.Fatal(err)
+	}
+	s, play := newSealing(io.Discard, seal.NewSealer(key, nil)), &event.Play{}
+	var events []event.Event
+	for i := range 3000 {
+		events, play.Hosts = append(events, benchmarkResult(i)), append(play.Hosts, benchmarkResult(i).Host)
+	}
+	s.Write(event.Event{Type: event.TypePlay, Play: play})
+	for i := 0; b.Loop(); i++ {
+		s.Write(events[i%len(events)])
+	}
+}
+
+// BenchmarkDecodeAResult shows what the quick way is worth.
+func BenchmarkDecodeAResult(b *testing.B) {
+	var lines [][]byte
+	for i := range 3000 {
+		line, _ := json.Marshal(benchmarkResult(i))
+		lines = append(lines, line)
+	}
+	for name, decode := range map[string]func([]byte, *event.Event) error{
+		"quick":   newDecoder().decode,
+		"library": func(line []byte, e *event.Event) error { return json.Unmarshal(line, e) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for i := 0; b.Loop(); i++ {
+				if err := decode(lines[i%len(lines)], &event.Event{}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
 }
