@@ -86,7 +86,7 @@ func (m *model) showStop() {
 	}
 	switch {
 	case m.tabs.focused:
-	case place.Row.Hazards > 0 && hold.Cause != event.Stepped:
+	case place.Row.Hazards > 0 && hold.Cause != event.Stepped && hold.Cause != event.Tried:
 		m.offer(panes.Hazards)
 	case hold.After || hold.Problem != nil:
 		m.offer(nil)

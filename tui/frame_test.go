@@ -16,20 +16,27 @@ import (
 	"playhead/tui/internal/panes"
 )
 
-// fleet is a run in its last task. Every fifth task is delegated, and a few hosts differ in each.
-func fleet(hostCount, taskCount int) *model {
+// fleet is a run in its last task, with its tasks in so many roles. Every fifth task is delegated, and a few hosts differ in each.
+func fleet(hostCount, taskCount, roles int) *model {
 	m := newModel(nil, paint.Theme{})
 	play := &event.Play{Name: "Fleet", Playbook: "site.yml", Batch: 1, Batches: 1}
 	for i := range hostCount {
 		play.Hosts = append(play.Hosts, fmt.Sprintf("web%04d", i))
 	}
 	var rows []event.Row
+	for i := range roles {
+		rows = append(rows, event.Row{ID: taskCount + 1 + i, Kind: event.RowRole, Name: fmt.Sprint("role", i)})
+	}
 	for i := range taskCount {
-		rows = append(rows, event.Row{ID: i + 1, Kind: event.RowTask, Name: fmt.Sprint("Task number ", i+1)})
+		row := event.Row{ID: i + 1, Kind: event.RowTask, Name: fmt.Sprint("Task number ", i+1)}
+		if roles > 0 {
+			row.Parent = taskCount + 1 + i*roles/taskCount
+		}
+		rows = append(rows, row)
 	}
 	now, result := time.Now(), json.RawMessage(`{"changed":false}`)
 	m.run.Fold(&event.Event{Type: event.TypePlay, Time: now, Play: play, Rows: rows})
-	for _, row := range rows {
+	for _, row := range rows[roles:] {
 		m.run.Fold(&event.Event{Type: event.TypeTask, Time: now, Row: row.ID, Hosts: play.Hosts})
 		for i, host := range play.Hosts {
 			e := event.Event{Type: event.TypeResult, Time: now, Row: row.ID, Host: host, Status: event.OK, Result: result}
@@ -49,22 +56,20 @@ func fleet(hostCount, taskCount int) *model {
 	return m
 }
 
+// BenchmarkFrame times a frame that has a new result to show.
 func BenchmarkFrame(b *testing.B) {
-	m := fleet(5000, 500)
-	m.Update(tea.WindowSizeMsg{Width: 200, Height: 60})
-	for _, name := range []string{"tasks down", "hosts down"} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				m.Update(beat{})
-			}
-		})
-		b.Run(name+", with a result for each frame", func(b *testing.B) {
-			for b.Loop() {
-				m.run.Fold(&event.Event{Type: event.TypeResult, Time: time.Now(), Row: 500, Host: "web0007", Delegate: "lb1", Status: event.OK})
-				m.Update(beat{})
-			}
-		})
-		m.grid.Turn()
+	for _, roles := range []int{0, 10} {
+		m := fleet(5000, 500, roles)
+		for _, name := range []string{"tasks down", "hosts down"} {
+			m.Update(tea.WindowSizeMsg{Width: 200, Height: 60})
+			b.Run(fmt.Sprintf("%s, %d roles", name, roles), func(b *testing.B) {
+				for b.Loop() {
+					m.run.Fold(&event.Event{Type: event.TypeResult, Time: time.Now(), Row: 500, Host: "web0007", Delegate: "lb1", Status: event.OK})
+					m.Update(beat{})
+				}
+			})
+			m.grid.Turn()
+		}
 	}
 }
 

@@ -74,7 +74,8 @@ func (s *screen) paint(frame string) {
 			changes.WriteString(ansi.CursorPosition(1, y+1) + ansi.EraseEntireLine + line)
 		}
 	}
-	if s.shown = lines; changes.Len() > 0 {
+	s.shown = lines
+	if changes.Len() > 0 {
 		s.write(ansi.SetModeSynchronizedOutput + changes.String() + ansi.ResetModeSynchronizedOutput)
 	}
 }

@@ -29,7 +29,7 @@ func findRecording(args []string) (string, error) {
 	}
 	here, _ := os.Getwd()
 	for _, run := range runs {
-		if s, err := recording.Summarize(run.Path); err == nil && s.Dir == here {
+		if s, err := recording.Summarize(run.Path); err == nil && s.Folder == here {
 			return run.Path, nil
 		}
 	}

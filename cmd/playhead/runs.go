@@ -122,8 +122,12 @@ func listRuns(ctx context.Context) ([]listedRun, error) {
 }
 
 func describe(entry recording.Entry, s recording.Summary) listedRun {
+	var playbooks []string
+	for _, path := range s.Playbooks {
+		playbooks = append(playbooks, strings.TrimPrefix(path, s.Dir+"/"))
+	}
 	run := listedRun{
-		Number: entry.Number, Time: s.Began, Exit: s.Exit, Dir: s.Dir, Playbooks: s.Playbooks, Inventory: s.Inventory, Limit: s.Limit,
+		Number: entry.Number, Time: s.Began, Exit: s.Exit, Dir: s.Folder, Playbooks: playbooks, Inventory: s.Inventory, Limit: s.Limit,
 		Tags: s.Tags, SkipTags: s.SkipTags, Check: s.Check, Commit: s.Commit, Duration: max(0, s.Latest.Sub(s.Began)), File: entry.Path,
 	}
 	switch {
@@ -157,7 +161,7 @@ var runHeadings = []string{"RUN", "STATE", "BEGAN", "TOOK", "PLAYBOOK", "HOSTS",
 
 func (r listedRun) columns() []string {
 	const shortCommit = 7
-	what := strings.ReplaceAll(strings.Join(r.Playbooks, " "), r.Dir+"/", "")
+	what := strings.Join(r.Playbooks, " ")
 	if r.Check {
 		what += " --check"
 	}

@@ -95,6 +95,9 @@ func TestWhatWasNotPrintedIsNotInClear(t *testing.T) {
 	if bytes.Contains(text, []byte("secret")) || !bytes.Contains(text, []byte(`{"type":"cells"`)) {
 		t.Errorf("the file holds\n%s", text)
 	}
+	if spaced, _ := readAll(t, save(t, bytes.ReplaceAll(text, []byte(`"type":`), []byte(`"type": `)))); len(spaced) != len(want) {
+		t.Errorf("as another program writes JSON, it has %d events of %d", len(spaced), len(want))
+	}
 	loseTheKey(t)
 	got, _ := readAll(t, path)
 	last, wanted := got[len(got)-2], want[len(want)-2]

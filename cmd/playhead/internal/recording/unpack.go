@@ -26,26 +26,32 @@ type unpacker struct {
 }
 
 func (u *unpacker) unpack(line []byte) error {
-	switch {
-	case u.skip > 0:
+	if u.skip > 0 {
 		u.skip--
 		return nil
-	case isOfType(line, sealedType):
+	}
+	if isOfType(line, sealedType) { // which is too long to decode twice
 		return u.unpackFrame(line)
-	case isOfType(line, cellsType):
+	}
+	if err := u.decoder.decode(line, &u.event); err != nil {
+		return err
+	}
+	switch u.event.Type {
+	case sealedType:
+		return u.unpackFrame(line)
+	case cellsType:
 		events, err := readCells(line, u.hosts)
 		for i := range events {
 			u.take(&events[i])
 		}
 		return err
 	}
-	return u.unpackEvent(line)
+	u.pass()
+	return nil
 }
 
-func (u *unpacker) unpackEvent(line []byte) error {
-	if err := u.decoder.decode(line, &u.event); err != nil {
-		return err
-	}
+// pass hands on the event that was just decoded.
+func (u *unpacker) pass() {
 	if u.event.Play != nil {
 		u.hosts = u.event.Play.Hosts
 	}
@@ -54,7 +60,6 @@ func (u *unpacker) unpackEvent(line []byte) error {
 		u.take(u.sealed)
 	}
 	u.take(&u.event)
-	return nil
 }
 
 func (u *unpacker) unpackFrame(line []byte) error {
@@ -73,9 +78,10 @@ func (u *unpacker) unpackFrame(line []byte) error {
 	}
 	u.skip = f.Lines
 	for line := range bytes.Lines(whole) {
-		if err := u.unpackEvent(bytes.TrimSpace(line)); err != nil {
+		if err := u.decoder.decode(bytes.TrimSpace(line), &u.event); err != nil {
 			return err
 		}
+		u.pass()
 	}
 	return nil
 }
