@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"playhead/templating"
 )
@@ -27,6 +28,7 @@ type Inventory struct {
 	sourceDirs   []*varsDir
 	playbookDirs []*varsDir
 	knownDirs    map[string]*varsDir
+	version      atomic.Int64
 	implicitVars *templating.Dict
 	layers       sync.Map // a host's name → *stack
 	epoch        int      // how often Recheck has been called
@@ -336,6 +338,7 @@ func (inv *Inventory) AddToGroup(host, group string, parents []string) (changed 
 // forget drops what was worked out from a host as it was.
 func (inv *Inventory) forget(h *host) {
 	inv.listing = nil
+	inv.version.Add(1)
 	inv.layers.Delete(h.name)
 	if isLocalName(h.name) {
 		inv.layers.Clear() // it has other names

@@ -198,7 +198,7 @@ func (s *shelf) readFile(path, origin string, open vaults) varFiles {
 func (s *shelf) parse(data []byte, path, origin string) varFiles {
 	document, err := s.reader.Parse(data, path)
 	if vars, ok := document.(*templating.Dict); ok {
-		return varFiles{layers: []Layer{{origin, vars}}, err: err}
+		return varFiles{layers: []Layer{{Origin: origin, Vars: vars}}, err: err}
 	} else if templating.Truth(document) {
 		err = &templating.Error{
 			Pos:  templating.Pos{File: path, Line: 1, Col: 1},

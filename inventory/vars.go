@@ -11,8 +11,9 @@ import (
 
 // Layer is one source of a host's variables. Its dictionary is shared: do not change it.
 type Layer struct {
-	Origin string // such as "group web", "group_vars of web" or "host web1"
-	Vars   *templating.Dict
+	Origin  string // such as "group web", "group_vars of web" or "host web1"
+	Vars    *templating.Dict
+	OfGroup bool
 }
 
 // AddVarsDir makes the group_vars and host_vars in a playbook's folder apply. As in Ansible,
@@ -42,8 +43,12 @@ func (inv *Inventory) Recheck() {
 	inv.recheck()
 }
 
+// Version changes whenever any host's variables may have.
+func (inv *Inventory) Version() int64 { return inv.version.Load() }
+
 func (inv *Inventory) recheck() {
 	inv.epoch++
+	inv.version.Add(1)
 	for _, dir := range inv.knownDirs {
 		dir.groups.forget()
 		dir.hosts.forget()
@@ -112,9 +117,9 @@ func (inv *Inventory) gather(s *stack, name string) {
 		name = h.name
 	}
 	if h != nil && h.vars.Len() > 0 {
-		s.add(Layer{"host " + name, h.vars})
+		s.add(Layer{Origin: "host " + name, Vars: h.vars})
 	} else if isLocalName(name) && (h == nil || h.implicit) {
-		s.add(Layer{"implicit localhost", inv.implicitVars})
+		s.add(Layer{Origin: "implicit localhost", Vars: inv.implicitVars})
 	}
 	entity := Entity{Name: name, Groups: []string{allName}}
 	if h != nil {
@@ -134,7 +139,7 @@ func (s *stack) add(layer Layer) {
 func (s *stack) addInline(groups []*group) {
 	for _, g := range groups {
 		if g.vars.Len() > 0 {
-			s.add(Layer{"group " + g.name, g.vars})
+			s.add(Layer{"group " + g.name, g.vars, true})
 		}
 	}
 }
@@ -161,7 +166,7 @@ func (s *stack) addFolders(dirs []*varsDir, entities ...Entity) {
 				vars, err := plugin.Read(dir.path, of)
 				s.err = cmp.Or(s.err, err)
 				if vars.Len() > 0 {
-					s.add(Layer{"the vars plugin " + plugin.Name + ", for " + of.Name, vars})
+					s.add(Layer{"the vars plugin " + plugin.Name + ", for " + of.Name, vars, of.IsGroup})
 				}
 			}
 		}
@@ -175,6 +180,7 @@ func (s *stack) addFiles(dir *varsDir, of Entity) {
 	}
 	files, settled := from.files(of.Name)
 	for _, layer := range files.layers {
+		layer.OfGroup = of.IsGroup
 		s.add(layer)
 	}
 	s.err, s.settled = cmp.Or(s.err, files.err), s.settled && settled

@@ -66,7 +66,7 @@ func (r *Run) keepFacts(cache factCache, restored map[string]*templating.Dict) {
 		switch {
 		case h.Facts() == restored[h.Name] || strings.Contains(h.Name, "/"):
 		case h.Facts().Len() > 0:
-			err = cache.write(h.Name, h.Kept(), r.foreign.Installation().Before(2, 19))
+			err = cache.write(h.Name, h.Kept(r.holdsSecret), r.foreign.Installation().Before(2, 19))
 		case restored[h.Name] != nil:
 			cache.remove(h.Name)
 		}
@@ -74,6 +74,12 @@ func (r *Run) keepFacts(cache factCache, restored map[string]*templating.Dict) {
 			r.stream.Warn("cannot keep facts: " + err.Error())
 		}
 	}
+}
+
+// holdsSecret keeps what came from a vault out of the cache, which is not encrypted.
+func (r *Run) holdsSecret(v any) bool {
+	text := string(templating.JSON(v, templating.JSONStyle{}))
+	return r.project.Env.Vault.Mask(text) != text || r.project.Env.Vault.IsSecret(templating.Str(v))
 }
 
 // newest finds each host's latest file, in whichever format. The folder may be /tmp, so a name without a mark

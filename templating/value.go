@@ -27,6 +27,9 @@ type (
 	// members are rendered against the Scope itself; Names is called only to enumerate it.
 	Scope = value.Scope
 
+	// Table is a Scope of Scopes with a short way to their members.
+	Table = value.Table
+
 	// Data wraps a value that holds no templates, so that it is never walked or copied.
 	Data = value.Data
 

@@ -16,6 +16,8 @@ type Frame struct {
 
 	looking bool // it is for looking ahead, so the name of a vars_files entry runs no lookup
 
+	roles publicRoles // below defaults, and below task
+
 	defaults []Layer // below the inventory
 	own      []Layer // the play's, below vars_files
 	task     []Layer // roles, blocks and the task, below include_vars
@@ -24,7 +26,7 @@ type Frame struct {
 
 // Frame gathers the layers that are in force at a node.
 func (p *Play) Frame(n *playbook.Node) *Frame {
-	f := &Frame{play: p, node: n}
+	f := &Frame{play: p, node: n, roles: *p.publicRoles()}
 	for i, vars := range p.play.Vars {
 		if i > 0 {
 			add(&f.own, "import_playbook's vars", vars)
@@ -32,11 +34,6 @@ func (p *Play) Frame(n *playbook.Node) *Frame {
 		}
 		add(&f.own, "play vars", vars)
 		add(&f.own, "vars_prompt", p.Prompted)
-	}
-	for _, role := range p.roles() {
-		if role.Public {
-			f.addRole(role, nil)
-		}
 	}
 	if n.Role != nil {
 		var outer []*playbook.Role
@@ -89,7 +86,7 @@ func (f *Frame) addRole(role *playbook.Role, outer []*playbook.Role) {
 func add(layers *[]Layer, origin string, dicts ...*templating.Dict) {
 	for _, vars := range dicts {
 		if vars.Len() > 0 {
-			*layers = append(slices.DeleteFunc(*layers, func(l Layer) bool { return l.Vars == vars }), Layer{origin, vars})
+			*layers = append(slices.DeleteFunc(*layers, func(l Layer) bool { return l.Vars == vars }), Layer{Origin: origin, Vars: vars})
 		}
 	}
 }

@@ -46,6 +46,7 @@ type Host struct {
 	facts    *templating.Dict // ansible_facts; replaced, never changed
 	gathered bool
 	version  atomic.Int64
+	cells    atomic.Pointer[cells]
 }
 
 func (h *Host) get(kind Kind, name string) (entry, bool) {
@@ -71,6 +72,16 @@ func (h *Host) Hides(name string) bool {
 		}
 	}
 	return false
+}
+
+// Registered returns the source of a variable from register or set_fact whose value is wanted, or nil.
+func (h *Host) Registered(wanted func(value any) bool) *Source {
+	for _, name := range h.names(Set) {
+		if e, _ := h.get(Set, name); wanted(e.value) {
+			return e.source
+		}
+	}
+	return nil
 }
 
 // Put gives the host a variable.
@@ -199,10 +210,12 @@ func IsPassword(name string) bool {
 const gatheredMark = "module_setup"
 
 // Kept gives the host's facts as modules named them, for a cache.
-func (h *Host) Kept() *templating.Dict {
+func (h *Host) Kept(isSecret func(any) bool) *templating.Dict {
 	kept := templating.NewDict()
 	for _, name := range h.names(Fact) {
-		if e, _ := h.get(Fact, name); !e.source.Hidden {
+		e, _ := h.get(Fact, name)
+		_, bySetFact := h.get(Set, name)
+		if !e.source.Hidden && (!bySetFact || !isSecret(e.value)) {
 			kept.Set(name, e.value)
 		}
 	}

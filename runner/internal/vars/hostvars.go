@@ -11,7 +11,8 @@ func (h hostvars) Lookup(name string) (any, bool) {
 		return nil, false
 	}
 	s := &Scope{store: store, host: store.Host(store.Canonical(name)), trace: h.from.trace, reads: h.from.reads, unwatched: h.from.unwatched}
-	if s.inventoryLayers(); s.unread != nil {
+	s.inventoryLayers()
+	if s.unread != nil {
 		return unreadable{s.unread}, true
 	}
 	return s, true

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"playhead/runner/internal/playbook"
 	"playhead/templating"
@@ -19,6 +20,8 @@ type Play struct {
 
 	// Prompted is what vars_prompt asked for.
 	Prompted *templating.Dict
+
+	public atomic.Pointer[publicRoles]
 
 	mu       sync.Mutex
 	included []*playbook.Role

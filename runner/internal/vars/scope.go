@@ -49,7 +49,8 @@ func (s *Scope) With(more *templating.Dict) *Scope {
 		return s
 	}
 	wider := *s
-	if wider.locals = more; s.locals != nil {
+	wider.locals = more
+	if s.locals != nil {
 		wider.locals = s.locals.Clone()
 		for key, value := range more.All() {
 			wider.locals.Set(key, value)
@@ -103,12 +104,13 @@ func (s *Scope) Delegate(delegate *Host) (*Scope, error) {
 
 // Definition is one place that gives a variable a value.
 type Definition struct {
-	Value  any
-	Origin string
-	Owner  string // the host that it belongs to, if it is not the play's or the run's
-	Hidden bool   // it came from a no_log task
-	Row    int    // of the task that wrote it, if one did
-	Rung   Rung
+	Value   any
+	Origin  string
+	Owner   string // the host that it belongs to, if it is not the play's or the run's
+	Hidden  bool   // it came from a no_log task
+	Row     int    // of the task that wrote it, if one did
+	Rung    Rung
+	OfGroup bool // the inventory gives it to one of the host's groups
 
 	isData bool
 	name   string
@@ -146,10 +148,26 @@ func (s *Scope) Lookup(name string) (any, bool) {
 		inner.unwatched = true
 		s.store.OnPassword(winner.Value, &inner)
 	}
-	if winner.isData {
-		return templating.Data{Value: winner.Value}, true
+	return winner.stored(), found
+}
+
+// stored is the value as a template is to get it.
+func (d Definition) stored() any {
+	if d.isData {
+		return templating.Data{Value: d.Value}
 	}
-	return winner.Value, found
+	return d.Value
+}
+
+// Outranking gives the definition that would hide a variable from set_fact or register, if the playbook or the
+// command line has one.
+func (s *Scope) Outranking(name string) (above Definition, found bool) {
+	keep := func(d Definition) bool {
+		above, found = d, true
+		return false
+	}
+	_ = layers(s.store.Extra, name, keep) && layers(cmp.Or(s.frame, noFrame).params, name, keep)
+	return above, found
 }
 
 // Winner gives the definition that counts.
@@ -186,25 +204,24 @@ func (s *Scope) Definitions(name string) []Definition {
 	return all
 }
 
+var noFrame = &Frame{}
+
 // each is the ladder of precedence, from the top.
 func (s *Scope) each(name string, yield func(Definition) bool) {
-	var f Frame
-	if s.frame != nil {
-		f = *s.frame
-	}
+	f := cmp.Or(s.frame, noFrame)
 	_ = s.learned(Override, name, yield) &&
 		s.builtIn(name, yield) &&
 		layers(s.store.Extra, name, yield) &&
 		layers(f.params, name, yield) &&
 		s.learned(Set, name, yield) &&
 		s.learned(Included, name, yield) &&
-		layers(f.task, name, yield) &&
+		f.roles.vars.below(f.task, name, yield) &&
 		layers(s.files, name, yield) &&
 		layers(f.own, name, yield) &&
 		s.aboutHost(name, yield) &&
 		(!s.store.InjectFacts && name != "ansible_local" || s.learned(Fact, name, yield)) &&
 		s.fromInventory(name, yield) &&
-		layers(f.defaults, name, yield)
+		f.roles.defaults.below(f.defaults, name, yield)
 }
 
 func layers(from []Layer, name string, yield func(Definition) bool) bool {
@@ -237,7 +254,7 @@ func (s *Scope) inventoryLayers() []inventory.Layer {
 func (s *Scope) fromInventory(name string, yield func(Definition) bool) bool {
 	for _, layer := range slices.Backward(s.inventoryLayers()) {
 		v, ok := layer.Vars.Get(name)
-		if ok && !yield(Definition{Value: v, Origin: layer.Origin, Owner: s.host.Name, name: name, vars: layer.Vars}) {
+		if ok && !yield(Definition{Value: v, Origin: layer.Origin, Owner: s.host.Name, OfGroup: layer.OfGroup, name: name, vars: layer.Vars}) {
 			return false
 		}
 	}
@@ -293,22 +310,32 @@ func (s *Scope) magic(name string) (any, bool) {
 // Names implements templating.Scope. As in Ansible, they come in the order in which they are first defined, from the
 // weakest layer up. It leaves out hostvars and vars, which hold the scope itself.
 func (s *Scope) Names() []string {
-	var f Frame
-	if s.frame != nil {
-		f = *s.frame
+	f, quiet := cmp.Or(s.frame, noFrame), s.Traced(nil)
+	first := cmp.Or(f.roles.defaults, &index{})
+	names, seen := slices.Clone(first.names), map[string]bool{}
+	add := func(name string) {
+		if first.byName[name] == nil && !seen[name] {
+			names, seen[name] = append(names, name), true
+		}
 	}
-	var names []string
+	ifDefined := func(candidates ...string) {
+		for _, name := range candidates {
+			if _, defined := quiet.Winner(name); defined {
+				add(name)
+			}
+		}
+	}
 	written := func(layers ...Layer) {
 		for _, layer := range layers {
 			for key := range layer.Vars.All() {
-				names = append(names, templating.Str(key))
+				add(templating.Str(key))
 			}
 		}
 	}
 	learned := func(kinds ...Kind) {
 		for _, kind := range kinds {
 			if s.host != nil {
-				names = append(names, s.host.names(kind)...)
+				ifDefined(s.host.names(kind)...)
 			}
 		}
 	}
@@ -316,25 +343,20 @@ func (s *Scope) Names() []string {
 	for _, layer := range s.inventoryLayers() {
 		written(Layer{Vars: layer.Vars})
 	}
-	names = append(names, "inventory_file", "inventory_dir", "inventory_hostname", "inventory_hostname_short", "group_names", "ansible_facts")
+	ifDefined("inventory_file", "inventory_dir", "inventory_hostname", "inventory_hostname_short", "group_names", "ansible_facts")
 	learned(Fact)
-	written(slices.Concat(f.own, s.files, f.task)...)
+	written(slices.Concat(f.own, s.files)...)
+	for _, name := range cmp.Or(f.roles.vars, &index{}).names {
+		add(name)
+	}
+	written(f.task...)
 	learned(Included, Set)
 	written(slices.Concat(f.params, s.store.Extra)...)
 	learned(Override)
-	names = append(names, "playbook_dir", "groups")
+	ifDefined("playbook_dir", "groups")
 	if s.frame != nil {
-		names = append(names, frameMagic...)
+		ifDefined(frameMagic...)
 	}
 	written(Layer{Vars: s.store.Magic}, Layer{Vars: s.locals})
-
-	quiet, seen := s.Traced(nil), make(map[string]bool, len(names))
-	return slices.DeleteFunc(names, func(name string) bool {
-		if seen[name] {
-			return true
-		}
-		seen[name] = true
-		_, defined := quiet.Winner(name)
-		return !defined
-	})
+	return names
 }

@@ -63,8 +63,15 @@ func (st *state) apply(e *syntax.Apply, input any) any {
 
 // Filter implements python.Engine.
 func (st *state) Filter(name string, input any, args python.Args) any {
-	b := filter.Filter(name)
-	if b == nil || st.replaced("filter", name) {
+	// map calls one filter for each of many items.
+	if name != st.lastFilter.name {
+		st.lastFilter.name, st.lastFilter.builtin = name, filter.Filter(name)
+		if st.replaced("filter", name) {
+			st.lastFilter.builtin = nil
+		}
+	}
+	b := st.lastFilter.builtin
+	if b == nil {
 		return st.pluginFilter("filter", name, input, args, filter.FilterNames)
 	}
 	result := st.builtin(b, name, input, args)

@@ -20,6 +20,11 @@ type state struct {
 	leaving  *syntax.Leave // the break or continue that is being obeyed
 	inLookup bool          // the arguments of a lookup are being evaluated
 
+	lastFilter struct {
+		name    string
+		builtin *python.Builtin
+	}
+
 	top  frame
 	page output
 }
@@ -76,6 +81,21 @@ func (st *state) eval(e syntax.Expr) any {
 	return v
 }
 
+// peek takes the short way to hostvars[name].key. Reading the two names again, if it fails, has no effect.
+func (st *state) peek(of syntax.Expr, key any) (any, bool) {
+	index, ok := of.(*syntax.Index)
+	if !ok {
+		return nil, false
+	}
+	table, isName := index.Of.(*syntax.Name)
+	host, bothNames := index.Key.(*syntax.Name)
+	if !isName || !bothNames || table.Name != "hostvars" {
+		return nil, false
+	}
+	hosts, _ := st.name(table).(*value.Dict)
+	return value.Peek(hosts, st.name(host), key)
+}
+
 func (st *state) nest() {
 	st.nesting++
 	if st.nesting > maxNesting {
@@ -101,8 +121,16 @@ func (st *state) evalNode(e syntax.Expr) any {
 	case *syntax.Name:
 		return st.name(e)
 	case *syntax.Attr:
+		if v, ok := st.peek(e.Of, e.Key); ok && !python.IsDictMethod(value.Str(e.Key)) {
+			return v
+		}
 		return st.attr(e)
 	case *syntax.Index:
+		if key, ok := e.Key.(*syntax.Const); ok {
+			if v, ok := st.peek(e.Of, key.Value); ok {
+				return v
+			}
+		}
 		of, key := st.eval(e.Of), st.eval(e.Key)
 		st.at = e.At
 		return st.placed(python.Subscript(of, key))

@@ -2,6 +2,8 @@ package lookup
 
 import (
 	"os"
+	"regexp"
+	"strings"
 
 	"playhead/templating/internal/value"
 	"playhead/templating/pyregexp"
@@ -36,11 +38,19 @@ func vars(r *request) []any {
 	})
 }
 
+// leadingWord leaves out the word's last character, which a repetition may follow.
+var leadingWord = regexp.MustCompile(`^\^?(\w*)\w`)
+
 func varNames(r *request) []any {
 	return r.each(func(term string) (found []any) {
 		pattern := value.Must(pyregexp.Compile(term, 0))
-		for _, name := range r.Vars.Keys() {
-			if value.Must(pattern.Search(value.Str(name))) != nil {
+		// There may be ten thousand names, and few have the word that the pattern starts with.
+		word := ""
+		if start := leadingWord.FindStringSubmatch(term); start != nil && !strings.Contains(term, "|") {
+			word = start[1]
+		}
+		for _, name := range value.NamesOf(r.Vars) {
+			if strings.Contains(name, word) && value.Must(pattern.Search(name)) != nil {
 				found = append(found, name)
 			}
 		}

@@ -38,6 +38,9 @@ func Attr(v any, name string) (any, bool) {
 	return nil, false
 }
 
+// IsDictMethod reports whether d.name is a method, and not a key.
+func IsDictMethod(name string) bool { return dictMethods[name] != nil }
+
 // Item is Python's v[key], without failing.
 func Item(v, key any) (any, bool) {
 	if dict, ok := v.(*value.Dict); ok {

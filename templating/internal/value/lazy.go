@@ -115,23 +115,37 @@ func (d *Dict) fetch(key any) (any, bool) {
 	return bound, true
 }
 
-// Peek is d[outer][inner] where d is a view of Scopes, as hostvars is, and that member holds no template. It makes
-// no view on the way. It reports false wherever the long way is needed.
+// Table is a Scope of Scopes that can give a member of a member directly, as hostvars can.
+type Table interface {
+	// Cell may report false for one that exists. It is then looked for the long way.
+	Cell(outer, inner string) (stored any, ok bool)
+}
+
+// Peek is d[outer][inner], where d is a view of a Table and that member needs no Scope to be rendered. It makes no view
+// on the way. It reports false wherever the long way is needed.
 func Peek(d *Dict, outer, inner any) (any, bool) {
-	name, isName := AsString(inner)
-	if d == nil || d.view == nil || d.view.source == nil || !isName || d.find(outer) >= 0 {
+	if d == nil || d.view == nil {
 		return nil, false
 	}
-	stored, _ := d.view.stored(outer)
-	scope, ok := stored.(Scope)
-	if !ok {
+	table, isTable := d.view.source.(Table)
+	outerName, isName := AsString(outer)
+	innerName, bothNames := AsString(inner)
+	if !isTable || !isName || !bothNames || len(d.entries) > 0 && d.find(outer) >= 0 {
 		return nil, false
 	}
-	v, ok := scope.Lookup(name)
-	if data, isData := v.(Data); isData {
-		v = data.Value
+	stored, ok := table.Cell(outerName, innerName)
+	if data, isData := stored.(Data); isData {
+		stored = data.Value
 	}
-	return v, ok && inert(v)
+	return stored, ok && inert(stored)
+}
+
+// NamesOf lists the names in the view of a Scope, and does not open it.
+func NamesOf(d *Dict) []string {
+	if d == nil || d.view == nil || d.view.source == nil {
+		return nil
+	}
+	return d.view.source.Names()
 }
 
 // pending is a member of an opened view that may not have been rendered yet.
