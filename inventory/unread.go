@@ -38,7 +38,7 @@ func (s *shelf) unread(names []string, variable string, exists func(name string)
 		case slices.Contains(names, name) && !slices.Contains(s.endings, ending):
 			why = "a file that ends in " + ending + " is not read"
 		case slices.Contains(names, name) && winner != entry.Name():
-			why = filepath.Join(filepath.Base(s.path), winner) + " hides that file"
+			why = filepath.Base(s.path) + "/" + winner + " hides that file"
 		case !exists(name) && templating.Suggest(name, names) != "":
 			why = "nothing is named '" + name + "'; " + templating.DidYouMean(name, names)
 		}

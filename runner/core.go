@@ -51,7 +51,8 @@ func (r *Run) assemble() error {
 
 func (r *Run) plan() (int, error) {
 	defer r.life.Idle()()
-	return 0, r.core.crew.Seer.Plan(r.life.Waiting())
+	crew := r.core.crew
+	return 0, crew.Seer.Plan(r.life.Waiting(), foresee.PlanOptions{Run: crew.Executor.Aside, Gather: r.options.Gather})
 }
 
 func (r *Run) play() (int, error) {
@@ -72,6 +73,9 @@ func (r *Run) play() (int, error) {
 	exit := schedule.New(crew, r.core.preparer, r.core.undone, schedule.Options{Confirm: r.confirmer(), GoesOn: goesOn}).Run()
 	if fatal := r.life.Fatal(); fatal != nil {
 		return fatal.Exit, fatal
+	}
+	if exit == 0 {
+		crew.Seer.UnusedTags()
 	}
 	return exit, nil
 }

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -11,7 +10,6 @@ import (
 
 	"playhead/runner/event"
 	"playhead/runner/internal/config"
-	"playhead/runner/internal/foresee"
 	"playhead/runner/internal/hazard"
 	"playhead/runner/internal/lifetime"
 	"playhead/runner/internal/outline"
@@ -93,7 +91,7 @@ func (r *Run) readPlaybooks() error {
 		}
 		p.Playbooks = append(p.Playbooks, book)
 		for _, play := range book.Plays {
-			if err := cmp.Or(foresee.CheckConnections(play), outline.CheckStrategy(play)); err != nil {
+			if err := outline.CheckStrategy(play); err != nil {
 				return lifetime.Unreadable(err)
 			}
 		}

@@ -77,6 +77,8 @@ type Sitting struct {
 	Breaks []string // breakpoints
 	// Plan foresees routes and hazards in place of running, and contacts no host.
 	Plan bool
+	// Gather lets a plan contact hosts, for their facts alone.
+	Gather bool
 	// Forecast turns on the forecast events.
 	Forecast bool
 

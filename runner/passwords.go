@@ -27,7 +27,7 @@ func (r *Run) readPasswords() (err error) {
 	// Ansible takes any text here for true.
 	r.project.Env.Vault.MatchIDs, r.project.Env.Vault.DefaultID = settings.Text(config.VaultIDMatch) != "", settings.Text(config.VaultIdentity)
 	source := func(ask, file config.Name) string {
-		if settings.Flag(ask) && !r.options.Plan {
+		if settings.Flag(ask) && (!r.options.Plan || r.options.Gather) {
 			return prompt
 		}
 		return settings.Path(file)

@@ -9,6 +9,7 @@ import (
 	"playhead/runner/internal/foreign"
 	"playhead/runner/internal/module"
 	"playhead/runner/internal/playbook"
+	"playhead/templating"
 )
 
 // findModules tells the loader which modules and plugins there are.
@@ -31,7 +32,7 @@ func (r *Run) findModules() {
 func (r *Run) resolve(name string, at *playbook.Node) (playbook.Module, error) {
 	m, err := r.foreign.Resolve(name, at)
 	if m.Foreign && r.options.Plan {
-		r.stream.Notice(at.Pos, r.foreign.Describe(m))
+		r.stream.Notice(templating.Pos{}, r.foreign.Describe(m))
 	}
 	return m, err
 }

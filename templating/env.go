@@ -35,6 +35,8 @@ type Env struct {
 	Vault      *Vault
 	// Duplicate is Reader's.
 	Duplicate func(at Pos, key string) error
+	// Terse spares an undefined name the search for a like one, for work whose errors nobody reads.
+	Terse bool
 	// NoEffects makes the lookups pipe, lines, url and password, and every call of a plugin, fail with ErrEffect.
 	NoEffects bool
 	// OnEffect is called whenever one of those has run. It may be nil.

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -26,7 +27,17 @@ type Case struct {
 
 // All returns the cases that can be played here: those without hosts, and those whose header has
 // "# loopback: yes". That line promises that a case writes only under /tmp, which Start moves.
+// One with "# needs: ansible" is left out where that is not installed.
 func All(t testing.TB) []Case {
+	t.Helper()
+	_, noAnsible := exec.LookPath("ansible-config")
+	return slices.DeleteFunc(Every(t), func(c Case) bool {
+		return c.Option("needs", "") != nil && noAnsible != nil || len(c.Hosts()) > 0 && c.Option("loopback", "") == nil
+	})
+}
+
+// Every returns all the recorded cases. Those that are not among All may be laid out, but must not be run.
+func Every(t testing.TB) []Case {
 	t.Helper()
 	root := filepath.Join(moduleRoot(t), "testdata", "cases")
 	paths, _ := fs.Glob(os.DirFS(root), "*/*.txtar") // the pattern is well formed
@@ -36,10 +47,7 @@ func All(t testing.TB) []Case {
 		if err != nil {
 			t.Fatal(err)
 		}
-		c := Case{Name: strings.TrimSuffix(path, ".txtar"), archive: archive}
-		if c.Option("needs", "") == nil && (len(c.Hosts()) == 0 || c.Option("loopback", "") != nil) {
-			all = append(all, c)
-		}
+		all = append(all, Case{Name: strings.TrimSuffix(path, ".txtar"), archive: archive})
 	}
 	if len(all) == 0 {
 		t.Fatalf("there are no cases in %s", root)

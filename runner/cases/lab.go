@@ -27,22 +27,31 @@ type Lab struct {
 // Start lays the case out, starts its hosts and runs its before.sh. The test's TestMain must call agent.Main.
 func (c Case) Start(t testing.TB) *Lab {
 	t.Helper()
+	l := c.layOut(t, c.Hosts())
+	if c.File("before.sh") != nil {
+		if said, err := l.Command("bash", "-e", "before.sh").CombinedOutput(); err != nil {
+			t.Fatalf("before.sh: %v\n%s", err, said)
+		}
+	}
+	return l
+}
+
+// LayOut is Start with no hosts and no before.sh, for what only looks at a case.
+func (c Case) LayOut(t testing.TB) *Lab { return c.layOut(t, nil) }
+
+func (c Case) layOut(t testing.TB, hosts []string) *Lab {
+	t.Helper()
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	l := &Lab{Case: c, Dir: filepath.Join(root, "case"), t: t}
 	c.extract(t, l.Dir)
-	tools := startFleet(t, root, c.Hosts())
+	tools := startFleet(t, root, hosts)
 	home := filepath.Join(root, "home")
 	must(t, os.Mkdir(home, 0o700))
 	if len(c.Hosts()) > 0 {
 		must(t, os.Mkdir(filepath.Join(l.Dir, "tmp"), 0o700))
 	}
 	l.Env = slices.Concat(environment(tools, "control", "root", home), []string{"LC_ALL=C.UTF-8"}, c.Option("env", ""))
-	if c.File("before.sh") != nil {
-		if said, err := l.Command("bash", "-e", "before.sh").CombinedOutput(); err != nil {
-			t.Fatalf("before.sh: %v\n%s", err, said)
-		}
-	}
 	return l
 }
 

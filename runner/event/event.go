@@ -188,3 +188,9 @@ type Tally struct {
 	Rescued     int    `json:"rescued"`
 	Ignored     int    `json:"ignored"`
 }
+
+// NoticeUnseen is the Kind of the notice with which a plan ends: how much it could not see.
+const NoticeUnseen = "unseen"
+
+// Possible ends, in a plan, the name of what an include or a play may bring in, as only the run can tell.
+const Possible = " (possible)"

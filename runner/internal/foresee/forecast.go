@@ -56,6 +56,7 @@ func (s *Seer) TaskBegins(step *outline.Step) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.at(step).begun = true
+	s.noteTags(step)
 }
 
 // TaskEnded looks again at unsure forecasts, if the task may have supplied what they wait for.
@@ -136,7 +137,7 @@ func (s *Seer) sendArrows(step *outline.Step, hosts []*ledger.Host, d *doubt) {
 	if t == nil {
 		return
 	}
-	found := arrows(t, d)
+	found := arrows(&view{task: t, doubt: d})
 	unsure := slices.ContainsFunc(found, func(a event.Arrow) bool { return a.Maybe || a.Written != "" })
 	s.at(step).unsure, s.doubtful = unsure, s.doubtful || unsure
 	s.project.Stream.Send(event.Event{Type: event.TypeForecast, Row: step.Row, Arrows: found})
@@ -149,11 +150,11 @@ type shaft struct {
 	flow              event.Flow
 }
 
-func arrows(t *turn.Task, d *doubt) []event.Arrow {
+func arrows(v *view) []event.Arrow {
 	var found []event.Arrow
 	index := map[shaft]int{}
-	for _, h := range t.Workers() {
-		for _, seen := range sights(t, h, d) {
+	for _, h := range v.task.Workers() {
+		for _, seen := range v.of(h) {
 			k, ok := seen.shaft()
 			if !ok {
 				continue

@@ -40,6 +40,7 @@ type Seer struct {
 	progress map[*outline.Step]*progress
 	doubtful bool // some forecast of the batch was not sure
 
+	tags   sync.Map // one of --tags → tagUse
 	crowds sync.Map // *outline.Play → func() bool: whether two of its hosts are one machine
 }
 
@@ -55,7 +56,12 @@ func (s *Seer) look(step *outline.Step, hosts []*ledger.Host) *turn.Task {
 		return nil
 	}
 	t, _ := s.looker.Task(step, hosts) // the task itself reports a file that cannot be read
-	if t != nil && step.Batch.Play.Strategy.Apart() {
+	if t == nil {
+		return nil
+	}
+	env := *t.Form.Env
+	env.Terse, t.Form.Env = true, &env
+	if step.Batch.Play.Strategy.Apart() {
 		t.Once = ledger.ForEach
 	}
 	return t

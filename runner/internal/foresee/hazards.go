@@ -1,10 +1,12 @@
 package foresee
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"sync"
 
+	"playhead/runner/internal/config"
 	"playhead/runner/internal/hazard"
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/lifetime"
@@ -19,17 +21,35 @@ import (
 // This file shows tasks to the hazards' watcher, before and after they run.
 
 // Hazards looks at a task that is about to run, and gives the kind of hazard that concerns each host.
-func (s *Seer) Hazards(t *turn.Task) map[string]string { return s.hazards(t, nil) }
+func (s *Seer) Hazards(t *turn.Task) map[string]string { return s.hazards(&view{task: t}) }
 
-func (s *Seer) hazards(t *turn.Task, d *doubt) map[string]string {
-	if !s.worthALook(t) {
+func (s *Seer) hazards(v *view) map[string]string {
+	found := s.routeHazards(v)
+	t := v.task
+	if !slices.ContainsFunc(misreadable, func(key playbook.Key) bool { return templating.TypeName(t.Form.Unrendered(key)) == "str" }) {
+		return found
+	}
+	if kind := s.watcher.Written(s.watched(t)); kind != "" && found == nil {
+		return map[string]string{t.Hosts[0].Name: kind}
+	} else if kind != "" {
+		found[t.Hosts[0].Name] = kind
+	}
+	return found
+}
+
+// misreadable are the keywords that a hazard may find fault with as they are written.
+var misreadable = []playbook.Key{playbook.RunOnce, playbook.DelegateFacts, playbook.AnyErrorsFatal, playbook.IgnoreErrors}
+
+func (s *Seer) routeHazards(v *view) map[string]string {
+	if !s.worthALook(v.task) {
 		return nil
 	}
-	t = t.Quiet()
+	t := v.task.Quiet()
+	v = &view{task: t, doubt: v.doubt, seen: v.seen}
 	var visits []hazard.Visit
 	skipped := true
 	for _, h := range t.Workers() {
-		for _, seen := range sights(t, h, d) {
+		for _, seen := range v.of(h) {
 			skipped = skipped && seen.skipped()
 			if seen.turn.Route != nil && !seen.routeUnsure && !seen.loopUnsure {
 				visits = append(visits, seen.visit())
@@ -43,7 +63,7 @@ func (s *Seer) hazards(t *turn.Task, d *doubt) map[string]string {
 	}
 	first := t.Hosts[0].Name
 	for _, other := range t.Hosts[1:] {
-		if slices.ContainsFunc(sights(t, other, d), func(s sight) bool { return s.turn.Ready == nil && !s.whenUnsure }) {
+		if slices.ContainsFunc(v.of(other), func(s sight) bool { return s.turn.Ready == nil && !s.whenUnsure }) {
 			found[first] = s.watcher.OnceSkipped(watched, first, other.Name)
 			break
 		}
@@ -59,7 +79,7 @@ func (s *Seer) worthALook(t *turn.Task) bool {
 	case n.Get(playbook.DelegateTo) != nil || t.Once != ledger.ForEach:
 		return true
 	}
-	return hazard.Wants(n) && len(t.Play().Hosts) > 1 && s.crowded(t.Play())
+	return (n.IsHandler || turn.Traits(n.Module).Has(hazard.Crowds)) && len(t.Play().Hosts) > 1 && s.crowded(t.Play())
 }
 
 // crowded reports whether two of a play's hosts are one machine.
@@ -71,10 +91,10 @@ func (s *Seer) crowded(p *outline.Play) bool {
 			if err != nil || rt.Connect() != nil {
 				continue
 			}
-			if seen[rt.Place()] {
+			if seen[rt.Identity()] {
 				return true
 			}
-			seen[rt.Place()] = true
+			seen[rt.Identity()] = true
 		}
 		return false
 	}))
@@ -94,6 +114,7 @@ func (s *Seer) watched(t *turn.Task) *hazard.Task {
 	throttle, _ := t.Form.Number(playbook.Throttle, t.Scope, 0) // the task itself reports a bad one
 	once := t.Once != ledger.ForEach
 	return &hazard.Task{
+		Pos: t.Form.Node.Pos, Traits: turn.Traits(t.Form.Node.Module), Hosts: len(t.Step.Batch.Hosts),
 		Node: t.Form.Node, Row: t.Step.Row, Title: t.Title, Scope: t.Scope, Env: t.Form.Env,
 		Batch: t.Step.Batch.Number, Free: t.Play().Strategy.Apart(),
 		Once: once && !turn.Traits(t.Form.Node.Module).Has(spec.RunsOnce), AtOnce: !once && s.forks.Size() > 1 && throttle != 1,
@@ -112,14 +133,69 @@ func (s *Seer) Hindsight(series *turn.Series, o *turn.Outcome) string {
 	case v.Changed && !v.Trouble() && o.Notify != nil && o.Turn.Delegated():
 		kind = s.watcher.Notified(s.watched(t), o.Turn.Route, s.handlersOf(t.Play(), host, o.Notify))
 	}
+	if !v.Skipped && !v.Trouble() && series.Index == 0 {
+		kind = cmp.Or(kind, s.afterOutcome(series, o))
+	}
 	if !v.Failed || v.Ignored || t.Once != ledger.RunOnce || len(t.Hosts) < 2 || errors.Is(o.Err, lifetime.ErrStopped) || meansToHalt(series, o) {
 		return kind
 	}
-	dropped := s.watcher.DroppedByOnce(s.watched(t), host.Name, ledger.Names(t.Hosts[1:]))
-	if kind == "" {
-		return dropped
+	return cmp.Or(kind, s.watcher.DroppedByOnce(s.watched(t), host.Name, ledger.Names(t.Hosts[1:])))
+}
+
+func (s *Seer) afterOutcome(series *turn.Series, o *turn.Outcome) string {
+	var sets *templating.Dict
+	if turn.Traits(o.Turn.Module).Has(spec.SetsNamedVariables) && (o.Turn.Route == nil || o.Turn.Route.FactsTo == series.Host.Name) {
+		sets = o.Control.Vars
 	}
-	return kind
+	n := series.Form.Node
+	if sets == nil && n.Get(playbook.Notify) == nil && n.Get(playbook.Register) == nil {
+		return ""
+	}
+	scope, notified := o.Turn.Scope.Traced(nil), o.Notify
+	if notified == nil && n.Get(playbook.Notify) != nil {
+		notified, _ = series.Form.Quiet().Notices(scope) // one that cannot be rendered is not judged
+	}
+	// A change has the run itself name a handler that is missing.
+	return s.afterTurn(series.Task, series.Host, scope, sets, notified, !o.Verdict.Changed)
+}
+
+func (s *Seer) afterTurn(t *turn.Task, h *ledger.Host, scope *vars.Scope, sets *templating.Dict, notified []string, handlersFinal bool) string {
+	outranked := func(name any) bool {
+		_, is := scope.Outranking(templating.Str(name))
+		return is
+	}
+	if notified == nil && !slices.ContainsFunc(sets.Keys(), outranked) && !outranked(t.Form.Unrendered(playbook.Register)) {
+		return ""
+	}
+	return s.watcher.After(s.watched(t), hazard.Turn{
+		Host: h.Name, Scope: scope, Sets: sets, Notifies: notified, Handlers: t.Play().Handlers,
+		HandlersFinal: handlersFinal && s.project.Config.Flag(config.MissingHandler),
+	})
+}
+
+// BatchEnds reports the handlers that its hosts are still owed. A host that was stopped may yet be resumed.
+func (s *Seer) BatchEnds(b *outline.Batch) {
+	book, handlers := s.project.Ledger, b.Play.Handlers
+	waiting := ledger.Only(b.Hosts, func(h *ledger.Host) bool {
+		return book.Trail(h).StoppedAt == nil && book.MatchNotices(h, handlers.Answering)
+	})
+	if len(waiting) == 0 || s.project.Store.Magic.Value("ansible_check_mode") == true {
+		return
+	}
+	for _, handler := range handlers.All() {
+		owed := book.Owed(waiting, handler)
+		if owed == nil {
+			continue
+		}
+		form := turn.FormOf(b.Play, handler).Quiet()
+		scope, _ := form.Frame.Scope(owed[0].Vars) // only for playhead_silence
+		t := &hazard.Task{Node: handler, Pos: handler.Pos, Title: handler.Qualify(handler.Title()), Scope: scope, Env: form.Env}
+		failure := book.Trail(owed[0]).Failure
+		if failure != nil {
+			t.Row = failure.Row
+		}
+		s.watcher.Lost(t, ledger.Names(owed), failure != nil && owed[0].Out())
+	}
 }
 
 // meansToHalt reports whether the task is a gate, whose very purpose is to stop every host.
@@ -135,7 +211,7 @@ func (s *Seer) handlersOf(p *outline.Play, h *ledger.Host, notified []string) []
 		for _, n := range p.Handlers.Answering(name) {
 			rt, err := s.looker.Route(p, n, h.Vars)
 			if rt != nil && !n.Module.Hostless && (err != nil || rt.Connect() == nil) {
-				handlers = append(handlers, hazard.Handler{Title: n.Title(), Route: rt})
+				handlers = append(handlers, hazard.Handler{Title: n.Title(), Placed: n.Get(playbook.DelegateTo) != nil && n.Get(playbook.DelegateTo).From == n, Route: rt})
 			}
 		}
 	}

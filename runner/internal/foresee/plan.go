@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"playhead/runner/event"
 	"playhead/runner/internal/ledger"
@@ -15,48 +16,77 @@ import (
 	"playhead/templating"
 )
 
+// PlanOptions says what a plan may do besides looking.
+type PlanOptions struct {
+	// Run is given only the modules that need no host and change nothing but the run's own variables and inventory,
+	// and with Gather those that gather facts.
+	Run    func(context.Context, *turn.Series, *turn.Prepared) *turn.Outcome
+	Gather bool
+}
+
+// plan is what lasts through the whole of a plan.
+type plan struct {
+	ctx     context.Context
+	seer    *Seer
+	options PlanOptions
+	groups  madeGroups
+	asked   map[gathering]bool
+	unseen  unseen
+}
+
 // planner goes through a batch as a run would, but only foresees.
 type planner struct {
-	ctx      context.Context
-	seer     *Seer
+	*plan
 	batch    *outline.Batch
 	doubt    *doubt
 	notified map[*playbook.Node][]*ledger.Host
-	depth    int
+	open     []string // the includes that are being followed
+
+	possible     int  // how many of the things around the current step may not be reached
+	moreHandlers bool // an include that was not followed may have brought some
 }
 
-// planDepth bounds how far includes are followed, since one may include itself until a run-time value says stop.
-const planDepth = 12
-
-// Plan sends every play's outline, arrows and hazards. The project's Env must have no effects.
-func (s *Seer) Plan(ctx context.Context) error {
-	d := newDoubt()
+// Plan sends every play's outline, arrows and hazards, and last what it could not see. The project's Env must have
+// no effects.
+func (s *Seer) Plan(ctx context.Context, o PlanOptions) error {
+	p, d := &plan{ctx: ctx, seer: s, options: o, asked: map[gathering]bool{}}, newDoubt()
 	for _, e := range slices.Concat(s.project.Plays()...) {
-		var err error
-		if d, err = s.planPlay(ctx, e, d); err != nil {
+		after, err := p.play(e, d)
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case err == nil:
+			d = after
+		case errors.Is(err, templating.ErrEffect) || turn.IsUndefined(err) && (d.any() || len(e.Play.Prompts) > 0):
+			p.unseen.plays = append(p.unseen.plays, e.Play.Root.Pos)
+			d.anyName, d.anyFacts, d.inventory = true, true, true
+		default:
 			return &lifetime.Fatal{Err: err, At: e.Play.Root, Exit: lifetime.ExitFor(err)}
 		}
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
 	}
+	s.UnusedTags()
+	s.project.Stream.Send(event.Event{Type: event.TypeNotice, Kind: event.NoticeUnseen, Message: p.unseen.sentence(s.project.Stream, o.Gather)})
 	return nil
 }
 
-// planPlay gives what may have changed by the play's end.
-func (s *Seer) planPlay(ctx context.Context, e outline.Entry, before *doubt) (*doubt, error) {
-	play, err := s.project.Open(e)
+// play gives what may have changed by the play's end.
+func (p *plan) play(e outline.Entry, before *doubt) (*doubt, error) {
+	play, err := p.seer.project.Open(e)
 	if err != nil {
 		return nil, err
 	}
 	for _, prompt := range e.Play.Prompts {
 		before.names[templating.Str(prompt.Value("name"))] = true
 	}
+	possible := p.groups.supply(e.Play, p.seer.project.Store.Inventory())
 	if err := play.Decide(); err != nil {
 		return nil, err
 	}
+	if possible && len(play.Hosts) > 0 {
+		play.Name += event.Possible
+	}
 	after := before
-	for i := 0; i < len(play.Batches) && ctx.Err() == nil; i++ {
+	for i := 0; i < len(play.Batches) && p.ctx.Err() == nil; i++ {
 		b, err := play.Begin(i + 1)
 		if err != nil {
 			return nil, err
@@ -64,8 +94,11 @@ func (s *Seer) planPlay(ctx context.Context, e outline.Entry, before *doubt) (*d
 		// A batch learns nothing from the batches before it, but for whose facts there are.
 		own := before.clone()
 		own.gathered = after.gathered
-		p := &planner{ctx: ctx, seer: s, batch: b, doubt: own, notified: map[*playbook.Node][]*ledger.Host{}}
-		p.visit(b.Top, b.Hosts)
+		walker := &planner{plan: p, batch: b, doubt: own, notified: map[*playbook.Node][]*ledger.Host{}}
+		walker.visit(b.Top, b.Hosts)
+		if after != before {
+			own.absorb(after)
+		}
 		after = own
 	}
 	return after, nil
@@ -79,7 +112,9 @@ func (p *planner) visit(steps []*outline.Step, hosts []*ledger.Host) {
 		case n.Kind == playbook.Flush:
 			p.flush(s)
 		case n.Holds():
-			p.visit(s.Inner(), hosts)
+			p.visit(s.Tasks, hosts)
+			p.perhaps(true, func() { p.visit(s.Rescue, hosts) })
+			p.visit(s.Always, hosts)
 		case s.Flush != nil:
 			p.flush(s.Flush)
 		default:
@@ -88,47 +123,68 @@ func (p *planner) visit(steps []*outline.Step, hosts []*ledger.Host) {
 	}
 }
 
+// perhaps goes through steps that, if unsure, the run may never reach.
+func (p *planner) perhaps(unsure bool, visit func()) {
+	if unsure {
+		p.possible++
+		defer func() { p.possible-- }()
+	}
+	visit()
+}
+
 func (p *planner) consider(s *outline.Step, hosts []*ledger.Host) {
 	t := p.seer.look(s, hosts)
 	if t == nil {
 		return
 	}
-	n := t.Form.Node
-	p.seer.plugins.AnnouncePlugins(n)
-	p.sendForecast(t)
-	p.findHazards(t)
-	if n.IsInclude() && p.include(t) {
+	n, v := t.Form.Node, &view{task: t, doubt: p.doubt}
+	p.seer.noteTags(s)
+	p.sendForecast(v)
+	var live []sight
+	for _, h := range t.Workers() {
+		live = append(live, slices.DeleteFunc(slices.Clone(v.of(h)), sight.skipped)...)
+	}
+	p.unseen.count(live, p.possible > 0)
+	p.findHazards(v)
+	if len(live) == 0 {
+		p.doubt.passSkipped(n)
 		return
 	}
-	for _, h := range t.Workers() {
-		for _, seen := range sights(t, h, p.doubt) {
-			p.follow(t, seen)
-		}
+	p.seer.plugins.AnnouncePlugins(n)
+	if n.IsInclude() {
+		p.include(t, live)
+		return
 	}
-	if !turn.Traits(n.Module).Has(spec.GathersFacts) || n.Get(playbook.DelegateTo) == nil {
-		p.doubt.pass(n, hosts)
+	for _, seen := range live {
+		p.follow(t, seen)
 	}
+	p.learn(t, live)
 }
 
-func (p *planner) findHazards(t *turn.Task) {
+func (p *planner) findHazards(v *view) {
+	t := v.task
 	if !t.Play().Strategy.Apart() {
-		p.seer.hazards(t, p.doubt)
+		p.seer.hazards(v)
 		return
 	}
 	for _, h := range t.Hosts {
 		if alone, err := p.seer.looker.Task(t.Step, []*ledger.Host{h}); err == nil {
-			p.seer.hazards(alone, p.doubt)
+			p.seer.hazards(&view{task: alone, doubt: p.doubt, seen: v.seen})
 		}
 	}
 }
 
-func (p *planner) sendForecast(t *turn.Task) {
+func (p *planner) sendForecast(v *view) {
+	t := v.task
 	e := event.Event{Type: event.TypeForecast, Row: t.Step.Row}
 	if hasArrows(t.Form.Node) {
-		e.Arrows = arrows(t, p.doubt)
+		e.Arrows = arrows(v)
+		for i := range e.Arrows {
+			e.Arrows[i].Maybe = e.Arrows[i].Maybe || p.possible > 0 && !t.Form.Node.IsHandler
+		}
 	}
 	for _, h := range t.Workers() {
-		if t.Form.Node.Get(playbook.When) != nil && !slices.ContainsFunc(sights(t, h, p.doubt), func(s sight) bool { return !s.skipped() }) {
+		if t.Form.Node.Get(playbook.When) != nil && !slices.ContainsFunc(v.of(h), func(s sight) bool { return !s.skipped() }) {
 			e.Skips = append(e.Skips, h.Name)
 		}
 	}
@@ -137,25 +193,17 @@ func (p *planner) sendForecast(t *turn.Task) {
 	}
 }
 
-// follow foresees what only shows once a turn has run: whose facts it gathers, which it lacks, and whom it notifies.
+// follow foresees what only shows once a turn has run: which facts it lacks, what it sets, and whom it notifies.
 func (p *planner) follow(t *turn.Task, s sight) {
-	if s.skipped() {
-		return
-	}
 	host, rt := s.series.Host, s.turn.Route
-	if turn.Traits(s.turn.Module).Has(spec.GathersFacts) {
-		if rt == nil || s.routeUnsure || s.loopUnsure || rt.FactsTo == "" {
-			p.doubt.anyFacts = true
-		} else {
-			p.doubt.gathered[p.seer.project.Store.Host(rt.FactsTo)] = true
+	if p.mayLackFacts(t) && !s.whenUnsure {
+		err := s.turn.Err()
+		if content := s.visit().Content; err == nil && content != nil {
+			_, err = content()
 		}
-	}
-	err := s.turn.Err()
-	if content := s.visit().Content; err == nil && content != nil {
-		_, err = content()
-	}
-	if turn.IsUndefined(err) && !s.whenUnsure && !p.doubt.anyName && !p.mayBeSet(err) {
-		p.seer.watcher.Undefined(p.seer.watched(t), host.Name, err, p.doubt.willHaveFacts)
+		if turn.IsUndefined(err) && !p.mayBeSet(err) {
+			p.seer.watcher.Undefined(p.seer.watched(t), host.Name, err, p.doubt.willHaveFacts)
+		}
 	}
 	notified, _ := t.Form.Notices(s.turn.Scope) // a name that cannot be rendered yet is not followed
 	for _, name := range notified {
@@ -165,9 +213,24 @@ func (p *planner) follow(t *turn.Task, s sight) {
 			}
 		}
 	}
-	if notified != nil && rt != nil && !s.routeUnsure && s.turn.RouteErr == nil && rt.Connect() == nil {
+	if notified != nil && rt != nil && rt.Delegated() && !s.routeUnsure && s.turn.RouteErr == nil && rt.Connect() == nil {
 		p.seer.watcher.Notified(p.seer.watched(t), rt, p.seer.handlersOf(t.Play(), host, notified))
 	}
+	var sets *templating.Dict
+	if turn.Traits(s.turn.Module).Has(spec.SetsNamedVariables) && !s.whenUnsure && p.possible == 0 {
+		sets = s.visit().Known
+	}
+	p.seer.afterTurn(t, host, s.turn.Scope, sets, notified, !p.moreHandlers)
+}
+
+// mayLackFacts spares the rendering of templates where no fact can be said to be missing.
+func (p *planner) mayLackFacts(t *turn.Task) bool {
+	if p.doubt.anyName || p.doubt.anyFacts {
+		return false
+	}
+	project := t.Play().Project
+	all, _ := project.Store.Inventory().Find("all")
+	return slices.ContainsFunc(append(all, ledger.Names(t.Hosts)...), func(name string) bool { return !p.doubt.willHaveFacts(project.Store.Host(name)) })
 }
 
 func (p *planner) mayBeSet(err error) bool {
@@ -175,41 +238,58 @@ func (p *planner) mayBeSet(err error) bool {
 	return p.doubt.names[placed.Missing.Name]
 }
 
-// include follows an include if what it brings in is known for every host, and reports whether it did.
-func (p *planner) include(t *turn.Task) bool {
+// include follows whatever of an include is known, however unsure its condition.
+func (p *planner) include(t *turn.Task, live []sight) {
 	stream, n := p.seer.project.Stream, t.Form.Node
 	var asked outline.Inclusions
-	for _, h := range t.Workers() {
-		var wanted []*ledger.Include
-		for _, s := range sights(t, h, p.doubt) {
-			if s.skipped() {
-				continue
-			}
-			if s.turn.Ready != nil || s.loopUnsure || s.argsUnsure || p.depth == planDepth {
-				stream.Send(event.Event{Type: event.TypeNotice, Pos: stream.Place(n.Pos), Message: "what this includes is known only at run time, so it is not in the plan"})
-				return false
-			}
-			if _, err := t.Play().Load(n, s.turn.Include()); err != nil {
-				stream.Notice(n.Pos, "this include would fail: "+stream.Problem(err, nil, "").Message)
-				return false
-			}
-			wanted = append(wanted, s.turn.Include())
+	wanted, unsure, whole := map[*ledger.Host][]*ledger.Include{}, false, true
+	for _, s := range live {
+		in := s.include()
+		// One that includes itself goes on until a value of the run's says stop.
+		if in == nil || slices.Contains(p.open, includeKey(n, in)) {
+			whole = whole && in != nil
+			continue
 		}
-		asked.Add(h, wanted)
+		if _, err := t.Play().Load(n, in); err != nil {
+			if !s.whenUnsure && p.possible == 0 {
+				stream.Notice(n.Pos, "this include would fail: "+stream.Problem(err, nil, "").Message)
+			}
+			whole = false
+			continue
+		}
+		wanted[s.series.Host], unsure = append(wanted[s.series.Host], in), unsure || s.whenUnsure || s.loopUnsure
+	}
+	unknownItems := slices.ContainsFunc(live, func(s sight) bool { return s.loopUnsure })
+	for _, h := range t.Workers() {
+		asked.Add(h, wanted[h])
+	}
+	if !whole {
+		p.unseen.includes = append(p.unseen.includes, n.Pos)
+		p.doubt.pass(n, t.Hosts)
+		p.moreHandlers = true
 	}
 	for _, in := range asked.List {
+		in.Possible = unsure
 		if in.Unfold(t.Step) == nil {
 			stream.Send(in.Event(t.Step, t.Title))
 		}
 	}
-	p.depth++
 	for _, in := range asked.List {
 		if in.Step != nil {
-			p.visit(in.Step.Tasks, in.Hosts)
+			p.open = append(p.open, includeKey(n, in.Asked))
+			outer := p.doubt.items
+			if unknownItems {
+				p.doubt.items = append(slices.Clip(outer), loopVariable(n))
+			}
+			p.perhaps(unsure, func() { p.visit(in.Step.Tasks, in.Hosts) })
+			p.doubt.items = outer
+			p.open = p.open[:len(p.open)-1]
 		}
 	}
-	p.depth--
-	return true
+}
+
+func includeKey(n *playbook.Node, in *ledger.Include) string {
+	return strings.Join([]string{n.Pos.String(), n.Target(in.Args)}, " ")
 }
 
 func (p *planner) flush(s *outline.Step) {
@@ -223,7 +303,7 @@ func (p *planner) flush(s *outline.Step) {
 		hosts = slices.Compact(hosts)
 		if inner, err := p.batch.Handler(s, handler); err == nil {
 			p.seer.project.Stream.Send(event.Event{Type: event.TypeForecast, Row: inner.Row, Hosts: ledger.Names(hosts)})
-			p.consider(inner, hosts)
+			p.perhaps(true, func() { p.consider(inner, hosts) })
 		}
 	}
 }

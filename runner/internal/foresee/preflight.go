@@ -2,6 +2,7 @@ package foresee
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -19,16 +20,6 @@ import (
 
 const connectionVariable = "ansible_connection"
 
-// CheckConnections refuses a connection plugin that a play's keywords ask for.
-func CheckConnections(p *playbook.Play) error {
-	for n := range playbook.Walk(slices.Concat(p.Nodes(), slices.Concat(p.Handlers...))) {
-		if s := n.Get(playbook.Connection); s != nil && n.Kind == playbook.Task && !n.Module.Hostless && isPlugin(s.Value) {
-			return noConnection(n, event.Setting{Value: templating.Str(s.Value), Pos: event.Pos(s.Pos)}, "", "")
-		}
-	}
-	return nil
-}
-
 // isPlugin reports whether a connection is given outright, and is not one of playhead's.
 func isPlugin(connection any) bool {
 	return connection != nil && isLiteral(connection) && !route.Known(templating.Str(connection))
@@ -36,10 +27,10 @@ func isPlugin(connection any) bool {
 
 func isLiteral(v any) bool { return !strings.Contains(templating.Str(v), "{") }
 
-func noConnection(n *playbook.Node, s event.Setting, whose, advice string) error {
+func noConnection(n *playbook.Node, s event.Setting, whose string, cause error, advice string) error {
 	return &playbook.Error{At: n, Cause: templating.Error{
-		Pos: templating.Pos(s.Pos), Msg: "the connection plugin '" + s.Value + "', which the task '" + n.Title() + "' uses" + whose + ", is not supported",
-		Hint: "playhead connects by ssh or local" + advice,
+		Pos: templating.Pos(s.Pos), Msg: "the connection plugin '" + s.Value + "', which the task '" + n.Title() + "' uses" + whose + ", cannot be used: " + cause.Error(),
+		Hint: advice,
 	}}
 }
 
@@ -144,18 +135,24 @@ func (s *scout) checkConnection(n *playbook.Node) error {
 			return nil
 		}
 		hosts = s.matched[:1]
-	} else if len(hosts) == 0 || n.Get(playbook.RunOnce) != nil {
+	} else if keyword := n.Get(playbook.Connection); keyword != nil && isPlugin(keyword.Value) {
+		hosts = s.matched[:1]
+	} else if n.Get(playbook.RunOnce) != nil {
 		return nil
 	}
 	for _, name := range hosts {
 		rt, err := s.seer.looker.Route(s.play, n, s.project.Store.Host(name))
-		if err != nil || rt.Connect() == nil || rt.Connection.Written != "" || !isPlugin(rt.Connection.Value) {
+		if err != nil {
+			continue
+		}
+		unusable, ok := errors.AsType[*route.Unusable](rt.Connect())
+		if !ok || rt.Connection.Written != "" {
 			continue
 		}
 		if rt.Delegated() {
-			return noConnection(n, rt.Connection, " to reach its delegate "+rt.Machine(), "")
+			return noConnection(n, rt.Connection, " to reach its delegate "+rt.Machine(), unusable.Cause, "")
 		}
-		return noConnection(n, rt.Connection, " to reach "+name, "; leave such hosts out, as with --limit '!"+name+"'")
+		return noConnection(n, rt.Connection, " to reach "+name, unusable.Cause, "leave such hosts out, as with --limit '!"+name+"'")
 	}
 	return nil
 }

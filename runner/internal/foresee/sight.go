@@ -20,8 +20,22 @@ type sight struct {
 	loopUnsure, routeUnsure, whenUnsure, argsUnsure bool
 }
 
-// sights prepares every turn of a host at a quiet task. d says which values may yet change, and may be nil.
-func sights(t *turn.Task, h *ledger.Host, d *doubt) []sight { return firstSights(math.MaxInt, t, h, d) }
+// view is the sights of a quiet task, each prepared once.
+type view struct {
+	task  *turn.Task
+	doubt *doubt // which values may yet change; may be nil
+	seen  map[*ledger.Host][]sight
+}
+
+func (v *view) of(h *ledger.Host) []sight {
+	if v.seen == nil {
+		v.seen = map[*ledger.Host][]sight{}
+	}
+	if v.seen[h] == nil {
+		v.seen[h] = firstSights(math.MaxInt, v.task, h, v.doubt)
+	}
+	return v.seen[h]
+}
 
 func firstSights(most int, t *turn.Task, h *ledger.Host, d *doubt) []sight {
 	var all []sight
@@ -40,6 +54,30 @@ func firstSights(most int, t *turn.Task, h *ledger.Host, d *doubt) []sight {
 
 // skipped reports whether the turn is sure to be left out.
 func (s sight) skipped() bool { return s.turn.Skipped() && !s.whenUnsure && !s.loopUnsure }
+
+// arguments gives the turn's arguments if they are sure, whatever its condition, or nil.
+func (s sight) arguments() *templating.Dict {
+	switch {
+	case s.argsUnsure:
+		return nil
+	case s.turn.Ready == nil:
+		return s.turn.Args
+	}
+	args, err := s.series.Arguments(s.turn.Module, s.turn.Scope)
+	if err != nil {
+		return nil
+	}
+	return args
+}
+
+// include gives what an include would ask for, or nil if that is not known.
+func (s sight) include() *ledger.Include {
+	args := s.arguments()
+	if args == nil {
+		return nil
+	}
+	return &ledger.Include{Args: args, Params: s.turn.Locals, Item: s.turn.Item}
+}
 
 // visit is the sight as the hazards see it.
 func (s sight) visit() hazard.Visit {

@@ -5,17 +5,12 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/playbook"
 	"playhead/templating"
 )
 
 // These checks are about several hosts doing something to one machine.
-
-var (
-	editors  = []string{"lineinfile", "blockinfile", "replace", "ini_file", "known_hosts", "authorized_key", "cron"}
-	writers  = []string{"copy", "template"}
-	commands = []string{"command", "shell", "raw", "script"}
-)
 
 // claim is something that only one host should be doing.
 type claim struct {
@@ -45,7 +40,8 @@ func (w *Watcher) stake(key claim, visits []Visit, what func(Visit) string, comp
 	var contested claim
 	var by *claimants
 	for _, v := range visits {
-		if key.place, key.what = v.Route.Place(), what(v); key.what == "" {
+		key.place, key.what = v.Route.Identity(), what(v)
+		if key.what == "" {
 			continue
 		}
 		c := w.claims[key]
@@ -104,7 +100,7 @@ func shown(t *Task, what string) string {
 
 func (w *Watcher) sharedFile(t *Task, visits []Visit) (string, []string) {
 	module := t.Node.Module.Name
-	if !t.AtOnce || !slices.Contains(editors, module) {
+	if !t.AtOnce || !t.Traits.Has(spec.EditsFile) {
 		return "", nil
 	}
 	file, c := w.stake(claim{kind: SharedFile, node: t.Node, row: t.Row}, visits, func(v Visit) string {
@@ -131,7 +127,7 @@ func (w *Watcher) sharedFile(t *Task, visits []Visit) (string, []string) {
 }
 
 func (w *Watcher) overwrittenFile(t *Task, visits []Visit) (string, []string) {
-	if !slices.Contains(writers, t.Node.Module.Name) {
+	if !t.Traits.Has(spec.WritesFile) {
 		return "", nil
 	}
 	// One batch after another may rightly replace a file, if it is written once for each.
@@ -169,7 +165,7 @@ func readsOnly(n *playbook.Node) bool {
 
 func (w *Watcher) repeatedOnDelegate(t *Task, visits []Visit) (string, []string) {
 	n := t.Node
-	if !n.IsHandler && !slices.Contains(commands, n.Module.Name) || n.Module.Hostless || readsOnly(n) || t.Once || n.Get(playbook.Throttle) != nil {
+	if !n.IsHandler && !t.Traits.Has(spec.RunsCommand) || n.Module.Hostless || readsOnly(n) || t.Once || n.Get(playbook.Throttle) != nil {
 		return "", nil
 	}
 	_, c := w.stake(claim{kind: RepeatedOnDelegate, node: n, row: t.Row}, visits, func(v Visit) string {
@@ -195,7 +191,7 @@ func (w *Watcher) repeatedOnDelegate(t *Task, visits []Visit) (string, []string)
 
 func (w *Watcher) runOnceRepeats(t *Task, visits []Visit) (string, []string) {
 	n := t.Node
-	if !t.Once || n.Module.Hostless || IsSetup(n.Module.Name) || readsOnly(n) || len(visits) == 0 {
+	if !t.Once || n.Module.Hostless || t.Traits.Has(spec.GivesFacts|spec.OnlyReads) || readsOnly(n) || len(visits) == 0 {
 		return "", nil
 	}
 	// A handler answers its own batch's changes, and a task that names the batch means to run for each.
@@ -216,6 +212,9 @@ func (w *Watcher) runOnceRepeats(t *Task, visits []Visit) (string, []string) {
 	if earlier == nil || earlier.hosts[0] == host {
 		return "", nil
 	}
+	if !t.Free && isRead(n) {
+		return "", nil
+	}
 	const fix = "when: inventory_hostname == ansible_play_hosts_all[0]"
 	if t.Free {
 		return w.report(t, RunOnceRepeats, []string{earlier.hosts[0], host}, fix,
@@ -223,6 +222,26 @@ func (w *Watcher) runOnceRepeats(t *Task, visits []Visit) (string, []string) {
 	}
 	return w.report(t, RunOnceRepeats, []string{earlier.hosts[0], host}, fix,
 		"run_once means once in each serial batch: the task ran for %s, and runs again for %s in batch %d.", earlier.hosts[0], host, t.Batch), []string{host}
+}
+
+// isRead reports whether the play uses a task's result. run_once gives that only to its own batch, so each needs a run.
+func isRead(n *playbook.Node) bool {
+	register := n.Get(playbook.Register)
+	if n.Module.Foreign && (strings.HasSuffix(n.Module.Name, "_facts") || strings.HasSuffix(n.Module.Name, "_info")) {
+		return true
+	} else if register == nil {
+		return false
+	}
+	var around []*playbook.Node
+	for outer := range n.Lineage() {
+		around = append(around, outer.Tasks...)
+	}
+	for other := range playbook.Walk(slices.Concat(around, n.Play.Nodes())) {
+		if other != n && !other.Holds() && other.Mentions(templating.Str(register.Value)) {
+			return true
+		}
+	}
+	return false
 }
 
 func loopItems(n *playbook.Node) any {

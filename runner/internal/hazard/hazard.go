@@ -1,9 +1,10 @@
-// Package hazard recognises the classic mistakes of delegation. It only looks: a hazard never changes a result.
+// Package hazard recognises the classic mistakes of a playbook. It only looks: a hazard never changes a result.
 //
 // A false alarm costs more than a miss, so each check stays silent unless it is sure.
 package hazard
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,34 +12,12 @@ import (
 
 	"playhead/runner/event"
 	"playhead/runner/internal/emit"
+	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/route"
 	"playhead/runner/internal/vars"
 	"playhead/templating"
 )
-
-// The kinds. Their names are stable.
-const (
-	SharedFile         = "shared-file"
-	OverwrittenFile    = "overwritten-file"
-	FactsNotGathered   = "facts-not-gathered"
-	FactsOnWrongHost   = "facts-on-wrong-host"
-	WrongMachine       = "wrong-machine"
-	UnknownDelegate    = "unknown-delegate"
-	DelegateBeforeWhen = "delegate-before-when"
-	BecomeOnController = "become-on-controller"
-	RepeatedOnDelegate = "repeated-on-delegate"
-	HandlerElsewhere   = "handler-elsewhere"
-	RunOnceRepeats     = "run-once-repeats"
-	RunOnceSkipped     = "run-once-skipped"
-	HostsDropped       = "hosts-dropped"
-)
-
-// Kinds lists them all.
-var Kinds = []string{
-	SharedFile, OverwrittenFile, FactsNotGathered, FactsOnWrongHost, WrongMachine, UnknownDelegate, DelegateBeforeWhen,
-	BecomeOnController, RepeatedOnDelegate, HandlerElsewhere, RunOnceRepeats, RunOnceSkipped, HostsDropped,
-}
 
 // SilenceVariable names the kinds that a task, block, role or play does not want to hear of.
 const SilenceVariable = "playhead_silence"
@@ -46,6 +25,9 @@ const SilenceVariable = "playhead_silence"
 // Task is a task in one batch, as the checks see it.
 type Task struct {
 	Node   *playbook.Node
+	Pos    templating.Pos // where the hazard is to be shown
+	Traits spec.Traits
+	Hosts  int
 	Row    int
 	Title  string
 	Scope  *vars.Scope // of any of its hosts
@@ -70,6 +52,23 @@ type Visit struct {
 
 	// Content renders the file that a template task would write.
 	Content func() (string, error)
+}
+
+// Turn is what one host's turn does to variables and handlers.
+type Turn struct {
+	Host     string
+	Scope    *vars.Scope
+	Sets     *templating.Dict // by set_fact
+	Notifies []string         // if it changes anything
+	Handlers Handlers
+	// HandlersFinal says that a name which none of them has would end the run.
+	HandlersFinal bool
+}
+
+// Handlers is a play's handlers.
+type Handlers interface {
+	All() []*playbook.Node
+	Answering(name string) []*playbook.Node
 }
 
 // Watcher remembers enough of a run to see a hazard that spans hosts or batches.
@@ -102,7 +101,7 @@ func (w *Watcher) report(t *Task, kind string, hosts []string, fix, format strin
 		return ""
 	}
 	w.mu.Lock()
-	key := finding{kind, t.Node.Pos}
+	key := finding{kind, t.Pos}
 	row, seen := w.reported[key]
 	if !seen {
 		if w.reported == nil {
@@ -113,7 +112,7 @@ func (w *Watcher) report(t *Task, kind string, hosts []string, fix, format strin
 	w.mu.Unlock()
 	if !seen {
 		w.Stream.Send(event.Event{
-			Type: event.TypeHazard, Kind: kind, Row: t.Row, Task: t.Title, Hosts: hosts, Pos: w.Stream.Place(t.Node.Pos),
+			Type: event.TypeHazard, Kind: kind, Row: t.Row, Task: t.Title, Hosts: hosts, Pos: w.Stream.Place(t.Pos),
 			Message: fmt.Sprintf(format, a...), Fix: fix,
 		})
 	}
@@ -153,28 +152,46 @@ func (w *Watcher) Foresee(t *Task, visits []Visit) map[string]string {
 		if v.Skipped || v.Route.Connect() != nil {
 			continue
 		}
-		for _, check := range []func(*Task, Visit) string{w.unknownDelegate, w.wrongMachine, w.becomeOnController, w.factsOnWrongHost} {
-			note(check(t, v), v.Host)
+		for _, c := range table {
+			if c.visit != nil {
+				note(c.visit(w, t, v), v.Host)
+			}
 		}
 		if !v.Unsure {
 			sure = append(sure, v)
 		}
 	}
-	for _, check := range []func(*Task, []Visit) (string, []string){w.sharedFile, w.overwrittenFile, w.repeatedOnDelegate, w.runOnceRepeats} {
-		kind, hosts := check(t, sure)
-		note(kind, hosts...)
+	for _, c := range table {
+		if c.crowd != nil {
+			kind, hosts := c.crowd(w, t, sure)
+			note(kind, hosts...)
+		}
 	}
 	return found
 }
 
-// Wants reports whether the checks need a task's rendered arguments.
-func Wants(n *playbook.Node) bool {
-	name := n.Module.Name
-	return n.IsHandler || slices.Contains(editors, name) || slices.Contains(writers, name) || slices.Contains(commands, name) || IsSetup(name)
+// Written looks at a task as it is written, and gives the kind of a hazard.
+func (w *Watcher) Written(t *Task) (kind string) {
+	for _, c := range table {
+		if c.task != nil {
+			kind = cmp.Or(c.task(w, t), kind)
+		}
+	}
+	return kind
 }
 
-// IsSetup reports whether a module gathers a machine's facts.
-func IsSetup(module string) bool { return module == "setup" || module == "gather_facts" }
+// After looks at a turn, and gives the kind of a hazard.
+func (w *Watcher) After(t *Task, turn Turn) (kind string) {
+	for _, c := range table {
+		if c.turn != nil {
+			kind = cmp.Or(c.turn(w, t, turn), kind)
+		}
+	}
+	return kind
+}
+
+// Crowds are the traits of the modules that can go wrong when several hosts run them on one machine.
+const Crowds = spec.EditsFile | spec.WritesFile | spec.RunsCommand | spec.GathersFacts
 
 func text(args *templating.Dict, names ...string) string {
 	for _, name := range names {

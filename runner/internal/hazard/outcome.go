@@ -61,8 +61,9 @@ func (w *Watcher) Undefined(t *Task, host string, err error, gathered func(*vars
 
 // Handler is a notified handler, and where it will run.
 type Handler struct {
-	Title string
-	Route *route.Route
+	Title  string
+	Placed bool // it has a delegate_to of its own
+	Route  *route.Route
 }
 
 // Notified looks at the handlers that a changed task notifies.
@@ -71,7 +72,7 @@ func (w *Watcher) Notified(t *Task, rt *route.Route, handlers []Handler) string 
 		return ""
 	}
 	// A handler with a delegate of its own was placed on purpose.
-	if slices.ContainsFunc(handlers, func(h Handler) bool { return h.Route.Delegate.Origin == "the task" || h.Route.Place() == rt.Place() }) {
+	if slices.ContainsFunc(handlers, func(h Handler) bool { return h.Placed || h.Route.Identity() == rt.Identity() }) {
 		return ""
 	}
 	delegate := rt.Delegate.Value

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
 	"playhead/templating"
@@ -49,7 +50,8 @@ func (w *Watcher) unknownDelegate(t *Task, v Visit) string {
 			known = append(known, other)
 		}
 	}
-	if near := templating.Suggest(name, known); near != "" && slip(name, near) {
+	isAddressOf := func(host any) bool { return w.ownAddress(t, templating.Str(host)) == name }
+	if near := templating.Suggest(name, known); near != "" && slip(name, near) && !slices.ContainsFunc(playbook.List(all), isAddressOf) {
 		return w.report(t, UnknownDelegate, hosts, "delegate_to: "+near,
 			"'%s' is not in the inventory, though %s is: %s will dial '%s' with none of %s's variables.", name, near, v.Host, name, near)
 	}
@@ -106,11 +108,17 @@ func (w *Watcher) wrongMachine(t *Task, v Visit) string {
 		return w.report(t, WrongMachine, hosts,
 			"# inventory_hostname stays the original host's; give "+name+" an address of its own:\n"+address.Name+": ADDRESS",
 			"The task says it runs on %s, but reaches %s, because %s is built from inventory_hostname, which is still %s.", name, address.Value, address.Name, v.Host)
-	case address.Owner == "" && address.Written == "" && address.Origin != "vars of the task" && address.Value != name && address.Value != w.ownAddress(t, rt.Target):
+	case address.Owner == "" && address.Written == "" && !t.sets(address.Name) && address.Value != name && address.Value != w.ownAddress(t, rt.Target):
 		return w.report(t, WrongMachine, hosts, "# set it in the inventory, for "+v.Host+" alone:\n"+address.Name+": "+address.Value,
 			"The task says it runs on %s for %s, but reaches %s, because %s from %s applies to every host.", name, v.Host, address.Value, address.Name, address.Origin)
 	}
 	return ""
+}
+
+// sets reports whether the task's own vars have a name.
+func (t *Task) sets(name string) bool {
+	_, ok := t.Node.Vars.Get(name)
+	return ok
 }
 
 // usesOwnName reports whether the delegate's address differs from the one by which it is reached in its own right.
@@ -124,7 +132,7 @@ func (w *Watcher) usesOwnName(t *Task, v Visit) bool {
 	}
 	d, _ := own.Winner(v.Route.Address.Name)
 	address, err := t.Env.Render(d.Value, own)
-	return err == nil && templating.Str(address) != v.Route.Address.Value && d.Origin != "vars of the task"
+	return err == nil && templating.Str(address) != v.Route.Address.Value && !t.sets(v.Route.Address.Name)
 }
 
 // ownAddress is a host's address according to the inventory.
@@ -148,7 +156,7 @@ func (w *Watcher) becomeOnController(t *Task, v Visit) string {
 	}
 	fix := "become: false"
 	if rt.Become.Name == "ansible_become" {
-		if rt.Become.Origin == "vars of the task" || rt.Become.Owner != "" && !strings.HasPrefix(rt.Become.Origin, "group") {
+		if d, _ := rt.Vars.Winner(rt.Become.Name); t.sets(rt.Become.Name) || d.Owner != "" && !d.OfGroup {
 			return "" // asked for here, or for the controller itself
 		}
 		fix = "vars:\n  ansible_become: false"
@@ -161,7 +169,7 @@ func (w *Watcher) becomeOnController(t *Task, v Visit) string {
 
 func (w *Watcher) factsOnWrongHost(t *Task, v Visit) string {
 	rt := v.Route
-	if !IsSetup(t.Node.Module.Name) || !rt.Delegated() || rt.FactsTo != rt.Host || t.Node.Get(playbook.DelegateFacts) != nil {
+	if !t.Traits.Has(spec.GathersFacts) || !rt.Delegated() || rt.FactsTo != rt.Host || t.Node.Get(playbook.DelegateFacts) != nil {
 		return ""
 	}
 	return w.report(t, FactsOnWrongHost, []string{v.Host}, "delegate_facts: true",

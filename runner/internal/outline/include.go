@@ -10,6 +10,8 @@ type Inclusion struct {
 	Asked *ledger.Include
 	Hosts []*ledger.Host
 	Step  *Step // once it has unfolded
+	// Possible marks, in a plan, one whose condition is not known.
+	Possible bool
 
 	place inclusionPlace
 }
@@ -57,6 +59,9 @@ func (in *Inclusion) Unfold(include *Step) error {
 	label := ""
 	if in.Asked.Item != nil {
 		label = " (" + in.Asked.Item.Label + ")"
+	}
+	if in.Possible {
+		label += event.Possible
 	}
 	in.Step, err = b.unfold(include, n, in.key(include.Key), label)
 	if err == nil {

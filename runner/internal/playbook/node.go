@@ -8,6 +8,8 @@ import (
 	"iter"
 	"path/filepath"
 	"slices"
+	"strings"
+	"unicode"
 
 	"playhead/templating"
 )
@@ -216,4 +218,10 @@ func (n *Node) locate(entry *templating.Dict) {
 	for key := range entry.All() {
 		n.lines = append(n.lines, entry.KeyPos(key).Line)
 	}
+}
+
+// Mentions reports whether one of some words occurs, whole, in what is written of the node.
+func (n *Node) Mentions(words ...string) bool {
+	written := strings.FieldsFunc(templating.Repr(n.entry), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return slices.ContainsFunc(written, func(word string) bool { return slices.Contains(words, word) })
 }

@@ -24,14 +24,38 @@ type Plugins interface {
 	Carrier(plugin string, variables, login *templating.Dict) launch.Shell
 }
 
+// Unusable is Connect's failure for a connection plugin that cannot run here.
+type Unusable struct {
+	Cause  error
+	placed *templating.Error
+}
+
+func (u *Unusable) Error() string { return u.placed.Error() }
+func (u *Unusable) Unwrap() error { return u.placed }
+
 var secretName = regexp.MustCompile(`(pass|password|passphrase|token|secret|secret_access_key|api_key)$`)
+
+var jumpOption = regexp.MustCompile(`(?i)proxyjump|proxycommand|(^| )-[JF]`)
+
+// Identity is Place, but tells apart machines that have one address: behind different jump hosts, or through
+// different plugins.
+func (rt *Route) Identity() string {
+	if rt.Endpoint.Carrier != nil {
+		return rt.Place() + " by " + rt.Connection.Value
+	} else if jumpOption.MatchString(rt.Endpoint.SSHArgs) {
+		return rt.Place() + " by " + rt.Endpoint.SSHArgs
+	}
+	return rt.Place()
+}
 
 // carry makes the endpoint of a machine that a connection plugin reaches.
 func (rt *Route) carry(port int) {
 	plugin := rt.Connection.Value
 	names, err := rt.router.Plugins.ConnectionVariables(plugin)
 	if err != nil {
-		rt.refuse(rt.Connection, "the connection plugin '"+plugin+"' cannot be used: "+err.Error(), "")
+		rt.fail(&Unusable{Cause: err, placed: &templating.Error{
+			Pos: templating.Pos(rt.Connection.Pos), Msg: "the connection plugin '" + plugin + "' cannot be used: " + err.Error(),
+		}})
 		return
 	}
 	// As in Ansible, which shows a delegate's address only if it finds the plugin's option by the name written.

@@ -85,9 +85,6 @@ func (f Form) Misread(key playbook.Key, v any, meant bool, where string) bool {
 	if text, _ := templating.AsString(v); text == "" || meant {
 		return meant
 	}
-	if f.Env.Warn != nil {
-		f.Env.Warn(f.Node.Get(key).Pos, key.String()+" says false here, but "+where+" Ansible takes any text for true, and so does playhead")
-	}
 	return true
 }
 

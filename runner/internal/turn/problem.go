@@ -12,12 +12,17 @@ import (
 	"playhead/templating"
 )
 
-// Problem places a failure that is not the module's own.
+// Problem places a failure that is not the module's own, and one that is if there is a hint for it.
 func (s *Series) Problem(o *Outcome) *event.Problem {
-	if o.Err == nil || o.Verdict.Unreachable {
+	if o.Verdict.Unreachable || o.Err == nil && !o.Verdict.Failed {
 		return nil
 	}
-	p := s.stream().Problem(o.Err, s.Form.Node, s.Host.Name)
+	hint := s.aboutModule(o)
+	if o.Err == nil && hint == "" {
+		return nil
+	}
+	p := s.stream().Problem(cmp.Or(o.Err, errors.New(o.Message())), s.Form.Node, s.Host.Name)
+	p.Hint = cmp.Or(hint, p.Hint)
 	switch {
 	case IsUndefined(o.Err):
 		s.explainUndefined(o, p)
@@ -37,18 +42,21 @@ func (s *Series) explainUndefined(o *Outcome, p *event.Problem) {
 		return
 	}
 	placed, _ := errors.AsType[*templating.Error](o.Err)
-	if len(placed.Missing.Path) != 1 {
-		return
-	}
 	name := placed.Missing.Name
 	owner, ofAHost := placed.Missing.Owner.(*vars.Scope)
+	if path := placed.Missing.Path; len(path) != 1 {
+		if ofAHost && len(path) > 1 {
+			p.Hint = cmp.Or(s.skippedResult(owner, path[0]), p.Hint)
+		}
+		return
+	}
 	if !ofAHost {
 		if strings.HasPrefix(p.Message, "hostvars[") {
 			p.Message = "hostvars has no host named '" + name + "'"
 		}
 		return
 	}
-	p.Hint = cmp.Or(s.elsewhere(o.Turn, owner, name), p.Hint)
+	p.Hint = cmp.Or(s.passedOver(name), s.elsewhere(o.Turn, owner, name), s.unread(owner, name), p.Hint)
 	if owner.Lacks(name) != "" {
 		p.Message = owner.Host().Name + " has no variable '" + name + "'"
 	}

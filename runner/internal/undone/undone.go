@@ -44,6 +44,7 @@ func (l *List) add(kind event.UndoneKind, host string, row int, text string) {
 
 // AfterBatch notes the hosts that did not reach the end of a batch.
 func (l *List) AfterBatch(b *outline.Batch) {
+	l.seer.BatchEnds(b)
 	for _, h := range b.Hosts {
 		l.met[h.Name] = true
 		trail := l.project.Ledger.Trail(h)

@@ -3,6 +3,7 @@ package vars
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"playhead/inventory"
 	"playhead/runner/internal/playbook"
@@ -312,7 +313,7 @@ func (s *Scope) magic(name string) (any, bool) {
 func (s *Scope) Names() []string {
 	f, quiet := cmp.Or(s.frame, noFrame), s.Traced(nil)
 	first := cmp.Or(f.roles.defaults, &index{})
-	names, seen := slices.Clone(first.names), map[string]bool{}
+	names, seen := append(make([]string, 0, len(first.names)+256), first.names...), map[string]bool{}
 	add := func(name string) {
 		if first.byName[name] == nil && !seen[name] {
 			names, seen[name] = append(names, name), true
@@ -355,7 +356,13 @@ func (s *Scope) Names() []string {
 	learned(Override)
 	ifDefined("playbook_dir", "groups")
 	if s.frame != nil {
-		ifDefined(frameMagic...)
+		for _, name := range frameMagic {
+			if strings.HasSuffix(name, "role_names") && name != "ansible_parent_role_names" {
+				add(name) // always there, and slow to work out
+			} else {
+				ifDefined(name)
+			}
+		}
 	}
 	written(Layer{Vars: s.store.Magic}, Layer{Vars: s.locals})
 	return names

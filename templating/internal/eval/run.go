@@ -52,6 +52,7 @@ type Env struct {
 	SearchPath []string
 	Vault      *vault.Vault
 	Duplicate  func(at value.Pos, key string) error
+	Terse      bool
 	NoEffects  bool
 	OnEffect   func()
 	Plugins    Plugins
@@ -206,7 +207,7 @@ func (e *Env) finish(err *error, about any) {
 // guard runs one exported operation.
 func guard[T any](e *Env, about any, s value.Scope, operation func(*run, value.Scope) T) (result T, err error) {
 	defer e.finish(&err, about)
-	defer value.Catch(&err)
+	defer func() { value.Caught(recover(), &err, !e.Terse) }()
 	if s == nil {
 		s = &value.Overlay{}
 	}

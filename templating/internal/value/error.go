@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -93,10 +94,13 @@ func Failure(recovered any) *Error {
 }
 
 // Catch, when deferred, turns a Fail into an error.
-func Catch(err *error) {
-	if failure := Failure(recover()); failure != nil {
+func Catch(err *error) { Caught(recover(), err, true) }
+
+// Caught is Catch for the result of recover. Only if asked does it look for a name like one that is undefined.
+func Caught(recovered any, err *error, suggest bool) {
+	if failure := Failure(recovered); failure != nil {
 		if failure.undefined != nil {
-			failure.undefined.explain(failure)
+			failure.undefined.explain(failure, suggest)
 		}
 		*err = failure
 	}
@@ -123,7 +127,7 @@ func Suggest(word string, known []string) string {
 		if candidate == word || max(len(candidate)-len(word), len(word)-len(candidate)) >= limit {
 			continue
 		}
-		if d := distance(lower, strings.ToLower(candidate)); d < limit {
+		if d := distance(lower, strings.ToLower(candidate), limit); d < limit {
 			best, limit = candidate, d
 		}
 	}
@@ -138,8 +142,11 @@ func DidYouMean(word string, known []string) string {
 	return ""
 }
 
-// distance counts the edits between two words; swapping neighbours is one.
-func distance(a, b string) int {
+// distance counts the edits between two words; swapping neighbours is one. It gives up at limit.
+func distance(a, b string, limit int) int {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
 	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range previous {
 		previous[j] = j
@@ -155,6 +162,9 @@ func distance(a, b string) int {
 			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
 				row[j+1] = min(row[j+1], older[j-1]+1)
 			}
+		}
+		if min(slices.Min(row), slices.Min(previous)) >= limit {
+			return limit
 		}
 		older, previous, row = previous, row, older
 	}

@@ -51,7 +51,7 @@ func IsUndefined(v any) bool {
 	return ok
 }
 
-func (u *Undefined) explain(e *Error) {
+func (u *Undefined) explain(e *Error, suggest bool) {
 	if at := u.Place.Pos(); at != (Pos{}) {
 		e.Pos = at
 	}
@@ -77,11 +77,9 @@ func (u *Undefined) explain(e *Error) {
 			e.Msg = cmp.Or(worded.Lacks(name), e.Msg)
 		}
 	}
-	var known []string
-	for _, key := range dict.Keys() {
-		known = append(known, Str(key))
+	if suggest {
+		e.Hint = DidYouMean(name, keyNames(dict))
 	}
-	e.Hint = DidYouMean(name, known)
 	path := []string{name}
 	for ; dict != nil && dict.view != nil; dict = dict.view.parent {
 		if owner := dict.view.source; owner != nil {
@@ -91,6 +89,16 @@ func (u *Undefined) explain(e *Error) {
 		}
 		path = append(path, Printed(Str, dict.view.key))
 	}
+}
+
+func keyNames(d *Dict) []string {
+	names := NamesOf(d)
+	if names == nil {
+		for _, key := range d.Keys() {
+			names = append(names, Str(key))
+		}
+	}
+	return names
 }
 
 // Overlay is a Scope with a few variables laid over another.

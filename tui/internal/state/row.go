@@ -107,7 +107,7 @@ func (r *Row) IDFor(h *Host) int {
 // include, the import of a role, or a block with no name.
 func (r *Row) Unlisted() bool {
 	return r.Kind == event.RowBlock && (r.Name == "" || r.Name == string(r.Kind)) ||
-		r.Kind == event.RowIncluded && r.Outer != nil && len(r.Outer.Inner) == 1 ||
+		r.Kind == event.RowIncluded && r.Outer != nil && len(r.Outer.Inner) == 1 && !strings.HasSuffix(r.Name, event.Possible) ||
 		r.Kind == event.RowImport && len(r.Inner) == 1 && r.Inner[0].Kind == event.RowRole
 }
 

@@ -1,0 +1,74 @@
+package hazard
+
+import (
+	"slices"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/playbook"
+	"playhead/templating"
+)
+
+// The kinds that are about handlers which do not run.
+const (
+	HandlerLost     = "handler-lost"
+	HandlerUnknown  = "handler-unknown"
+	HandlerShadowed = "handler-shadowed"
+)
+
+// Lost reports a handler, which is t, that some hosts notified and will now never run.
+func (w *Watcher) Lost(t *Task, hosts []string, failed bool) string {
+	fix := "# before the host leaves the play:\n- meta: flush_handlers"
+	if failed {
+		fix = "# on the play:\nforce_handlers: true"
+	}
+	return w.report(t, HandlerLost, hosts, fix,
+		"%s notified the handler, but it never ran there, and a new run will find nothing changed and not notify it.", event.Names(hosts))
+}
+
+func (w *Watcher) handlerUnknown(t *Task, turn Turn) string {
+	for _, name := range turn.Notifies {
+		if !turn.HandlersFinal || len(turn.Handlers.Answering(name)) > 0 {
+			continue
+		}
+		var known []string
+		for _, handler := range turn.Handlers.All() {
+			known = append(known, handler.Title())
+		}
+		fix := "# add a handler with:\nname: " + name
+		if near := templating.Suggest(name, known); near != "" {
+			fix = "notify: " + near
+		}
+		return w.report(t, HandlerUnknown, []string{turn.Host}, fix,
+			"No handler is named '%s', or listens to it. Nothing shows while the task is unchanged, and the run ends when it changes.", name)
+	}
+	return ""
+}
+
+func (w *Watcher) handlerShadowed(t *Task, turn Turn) string {
+	role := t.Node.Role
+	if role == nil {
+		return ""
+	}
+	for _, name := range turn.Notifies {
+		named := func(handler *playbook.Node) bool { return handler.Name != nil && handler.Title() == name }
+		answering := turn.Handlers.Answering(name)
+		at := slices.IndexFunc(answering, named)
+		// A play's own handler replaces a role's on purpose.
+		if at < 0 || answering[at].Role == nil || answering[at].Role.Path == role.Path {
+			continue
+		}
+		winner := answering[at]
+		for _, own := range turn.Handlers.All() {
+			if named(own) && own.Role != nil && own.Role.Path == role.Path && !doTheSame(own, winner) {
+				return w.report(t, HandlerShadowed, []string{turn.Host}, "notify: \""+role.Name+" : "+name+"\"",
+					"The roles %s and %s both have a handler '%s', and only that of %[2]s runs, though it is %[1]s that notifies it.",
+					role.Name, winner.Role.Name, name)
+			}
+		}
+	}
+	return ""
+}
+
+func doTheSame(a, b *playbook.Node) bool {
+	return a.Module == b.Module && templating.Equal(a.Args, b.Args) && templating.Equal(a.Values(playbook.When), b.Values(playbook.When))
+}

@@ -1,0 +1,34 @@
+package hazard
+
+import (
+	"playhead/runner/internal/playbook"
+	"playhead/templating"
+)
+
+// SetInVain is a set_fact or a register that something outranks.
+const SetInVain = "set-in-vain"
+
+func (w *Watcher) setInVain(t *Task, turn Turn) string {
+	for key, v := range turn.Sets.All() {
+		name := templating.Str(key)
+		above, outranked := turn.Scope.Outranking(name)
+		if !outranked {
+			continue
+		}
+		// A task that only passes the value on, or supplies a default, loses nothing.
+		if winning, err := t.Env.Render(above.Value, turn.Scope); err == nil && templating.Str(winning) != templating.Str(v) {
+			return w.inVain(t, turn, "set_fact", name, above.Origin)
+		}
+	}
+	if register := t.Node.Get(playbook.Register); register != nil {
+		if above, outranked := turn.Scope.Outranking(templating.Str(register.Value)); outranked {
+			return w.inVain(t, turn, "register", templating.Str(register.Value), above.Origin)
+		}
+	}
+	return ""
+}
+
+func (w *Watcher) inVain(t *Task, turn Turn, how, name, origin string) string {
+	return w.report(t, SetInVain, []string{turn.Host}, "# use another name than "+name,
+		"%s does not change '%s' for %s, because the value from %s outranks it.", how, name, turn.Host, origin)
+}

@@ -1,0 +1,75 @@
+package turn
+
+import (
+	"fmt"
+	"strings"
+
+	"playhead/runner/internal/module/spec"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
+)
+
+// This file names causes that lie elsewhere than where the error shows. Each function gives "" if it has none.
+
+func (s *Series) where(pos templating.Pos) string {
+	at := s.stream().Place(pos)
+	return fmt.Sprintf("%s:%d", at.File, at.Line)
+}
+
+// aboutModule explains a module's own complaint.
+func (s *Series) aboutModule(o *Outcome) string {
+	if o.Turn.Hidden || IsUndefined(o.Err) {
+		return ""
+	}
+	message := o.Message()
+	if strings.Contains(strings.ToLower(message), "unsupported parameter") || strings.Contains(message, "no option") {
+		return s.Form.Node.StrayKeyword(message)
+	}
+	if o.Turn.Module.Name != "async_status" || !strings.Contains(message, "could not find job") {
+		return ""
+	}
+	job := o.Turn.Args.Value("jid")
+	started := s.Host.Vars.Registered(func(v any) bool {
+		result, _ := v.(*templating.Dict)
+		return templating.Equal(result.Value("ansible_job_id"), job) && !templating.Truth(result.Value("failed"))
+	})
+	hint := "a job is found only on the machine, and by the account, that started it: use the delegate_to, become and remote_user of that task"
+	if started != nil {
+		hint += ", at " + s.where(started.Pos)
+	}
+	return hint
+}
+
+func (s *Series) skippedResult(owner *vars.Scope, name string) string {
+	d, _ := owner.Traced(nil).Winner(name)
+	if result, ok := d.Value.(*templating.Dict); !ok || d.Rung != vars.Learned || result.Value("skipped") != true {
+		return ""
+	}
+	return fmt.Sprintf("'%s' was registered by the task at %s, which was skipped; a skipped task replaces an earlier result too", name, s.where(d.Pos()))
+}
+
+// passedOver finds a task before the one that --start-at-task names which would have defined a variable.
+func (s *Series) passedOver(name string) string {
+	project := s.Task.preparer.project
+	if project.StartAt == "" {
+		return ""
+	}
+	for _, n := range project.Known().Nodes {
+		if n.Pos == s.Form.Node.Pos {
+			break
+		}
+		_, sets := n.Args.Get(name)
+		if register := n.Get(playbook.Register); register != nil && templating.Str(register.Value) == name || sets && Traits(n.Module).Has(spec.SetsNamedVariables) {
+			return fmt.Sprintf("'%s' comes from the task '%s' at %s, which --start-at-task passed over", name, n.Title(), s.where(n.Pos))
+		}
+	}
+	return ""
+}
+
+func (s *Series) unread(owner *vars.Scope, name string) string {
+	if owner.Host() == nil {
+		return ""
+	}
+	return s.Task.preparer.project.Store.Inventory().Unread(owner.Host().Name, name)
+}
