@@ -66,14 +66,16 @@ func (c *Console) cues(ctx context.Context) <-chan cue {
 		defer func() { passed() }()
 		for e := range events {
 			question := e.Type == event.TypeQuestion && e.Kind == event.AsksAboutEdits
-			if e.Type == event.TypeResume || e.Type == event.TypePlay || e.Type == event.TypeStop {
+			if e.Type == event.TypeResume || e.Type == event.TypePlay {
 				passed()
 			}
 			if e.Type != event.TypeStop && !question {
 				continue
 			}
-			var next cue
-			next.ctx, passed = context.WithCancel(ctx)
+			passed()
+			waiting, cancel := context.WithCancel(ctx)
+			passed = cancel
+			next := cue{ctx: waiting}
 			if question {
 				next.question = new(e)
 			}
