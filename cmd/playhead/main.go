@@ -33,6 +33,9 @@ const (
 	exitUsage exitStatus = event.ExitUsage
 )
 
+// gcPercent is twice Go's default. Most of what a run allocates is its log, which stays, so collecting often frees little.
+const gcPercent = 200
+
 // asAnsibleFlag is the hidden flag that stands for the name ansible-playbook.
 const asAnsibleFlag = "as-ansible-playbook"
 
@@ -59,6 +62,9 @@ func main() {
 	agent.Main()
 	// A closed pipe or socket fails one write, and never the run. Commands would inherit an ignored signal, so it is caught.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	os.Exit(execute(filepath.Base(os.Args[0]), os.Args[1:]))
 }
 

@@ -169,7 +169,7 @@ func (s *Session) route(_ context.Context, r steer.Request) (steer.Reply, error)
 		return steer.Reply{}, errors.New(c.host.Name + " is at no task")
 	}
 	for i := range routes {
-		s.run.Project.Stream.HideRoute(&routes[i])
+		routes[i] = *s.run.Project.Stream.HideRoute(&routes[i])
 	}
 	return steer.Reply{Hosts: []string{c.host.Name}, Routes: routes, Frames: s.frames(c.step.Node())[:1]}, nil
 }

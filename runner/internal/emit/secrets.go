@@ -115,4 +115,9 @@ func (s *Secrets) protect(e event.Event) event.Event {
 }
 
 // HideRoute masks a route that is asked for outside the stream.
-func (s *Secrets) HideRoute(route *event.Route) { *route, _ = rewrite(*route, s.Hide) }
+func (s *Secrets) HideRoute(route *event.Route) *event.Route {
+	if s.Any() {
+		route, _ = rewrite(route, s.Hide)
+	}
+	return route
+}

@@ -140,8 +140,7 @@ func (j *job) record(r *result) *ledger.Turn {
 		Unknown: o.Unknown && !o.Verdict.Ignored || errors.Is(o.Err, lifetime.ErrStopped), Sent: r.sent, Broke: r.broke,
 	}
 	if o.Started {
-		t.Route = o.Turn.Route.Record()
-		j.stream().HideRoute(t.Route)
+		t.Route = j.stream().HideRoute(o.Turn.Route.Record())
 	}
 	return t
 }

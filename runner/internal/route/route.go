@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"playhead/runner/event"
 	"playhead/runner/internal/config"
@@ -24,6 +25,8 @@ type Router struct {
 	Plugins Plugins
 
 	Password, BecomePassword string
+
+	recorded sync.Map // by a host's name, its last *event.Route
 }
 
 // Route is the decision for one task, host and item. Endpoint and the settings of the connection are filled
@@ -169,12 +172,18 @@ func (rt *Route) Implied(name string) (any, bool) {
 	return setting.Value, true
 }
 
-// Record is the route as events carry it.
+// Record is the route as events carry it. Most of a host's tasks go the same way, so they share one record, which nobody
+// may change.
 func (rt *Route) Record() *event.Route {
 	record := rt.Route
 	if rt.node.Module.Hostless {
 		record = event.Route{Host: rt.Host, Delegate: rt.Delegate, Register: rt.Register, FactsTo: rt.FactsTo, RunOnce: rt.RunOnce}
 		record.Connection.Value = "none"
 	}
-	return &record
+	if last, ok := rt.router.recorded.Load(rt.Host); ok && *last.(*event.Route) == record {
+		return last.(*event.Route)
+	}
+	kept := new(record)
+	rt.router.recorded.Store(rt.Host, kept)
+	return kept
 }
