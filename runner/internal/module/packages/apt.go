@@ -31,7 +31,7 @@ type aptOptions struct {
 	Unauthenticated bool     `opt:"allow_unauthenticated|allow-unauthenticated" help:"Accept packages without a good signature."`
 	Downgrade       bool     `opt:"allow_downgrade|allow-downgrade|allow_downgrades|allow-downgrades" help:"Accept an older version."`
 	ChangeHeld      bool     `opt:"allow_change_held_packages" help:"Change packages that are on hold."`
-	NoRemove        bool     `opt:"fail_on_autoremove" help:"Fail rather than remove a package."`
+	NoRemove        bool     `opt:"fail_on_autoremove" help:"Fail rather than remove a package to install or upgrade another."`
 	Autoremove      bool     `opt:"autoremove" help:"Remove dependencies that nothing needs."`
 	Autoclean       bool     `opt:"autoclean" help:"Delete downloads that can no longer be had."`
 	Clean           bool     `opt:"clean" help:"Delete all downloads."`
@@ -376,7 +376,6 @@ func (a *aptRun) flags() host.Args {
 	args.If(a.Unauthenticated, "--allow-unauthenticated")
 	args.If(a.Downgrade, "--allow-downgrades")
 	args.If(a.ChangeHeld, "--allow-change-held-packages")
-	args.If(a.NoRemove, "--no-remove")
 	return args
 }
 
@@ -384,7 +383,9 @@ func (a *aptRun) flags() host.Args {
 func (a *aptRun) get(words ...string) (err error) {
 	a.Touched = true // and what it prints is not the same in check mode
 	args, cleaning := a.flags(), words[0] == "autoclean"
-	args.If(a.Purge && (words[0] == "remove" || words[0] == "autoremove"), "--purge")
+	removing := words[0] == "remove" || words[0] == "autoremove"
+	args.If(a.Purge && removing, "--purge")
+	args.If(a.NoRemove && !removing, "--no-remove")
 	args.If(a.Autoremove && !cleaning, "--auto-remove")
 	if a.PolicyStatus != nil && !a.Check {
 		restore, failed := a.setPolicy()

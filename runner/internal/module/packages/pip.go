@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"playhead/runner/internal/module/host"
@@ -122,16 +121,25 @@ func (p *pipRun) prepare() error {
 	if _, err := p.Lock(turn); err != nil || p.Env == "" || host.Exists(p.Env+"/bin/activate") {
 		return err
 	}
+	return p.makeEnvironment()
+}
+
+func (p *pipRun) makeEnvironment() error {
+	if p.Check {
+		p.Changed = true
+		return nil
+	}
 	args, err := shlex.Split(p.EnvCommand)
 	if err != nil || len(args) == 0 {
 		return fmt.Errorf("virtualenv_command %q is not a command", p.EnvCommand)
 	}
-	if p.EnvPython != "" && (slices.Contains(args, "venv") || strings.Contains(args[0], "pyvenv")) {
+	isVenv := slices.Contains(args, "venv") || strings.Contains(args[0], "pyvenv")
+	if p.EnvPython != "" && isVenv {
 		return errors.New("virtualenv_python cannot be used with venv: name the Python in virtualenv_command")
 	}
 	create := host.Args(args)
 	create.If(p.SitePackages, "--system-site-packages")
-	if !slices.Contains(args, "venv") && !strings.Contains(args[0], "pyvenv") {
+	if !isVenv {
 		create.Value("--python=", cmp.Or(p.EnvPython, p.Python))
 	}
 	command, err := p.command(append(create, p.Env))
@@ -224,29 +232,4 @@ func (p *pipRun) predict() error {
 		p.Changed = p.Changed || (has && satisfies(version, parts[2])) != (p.State == "present")
 	}
 	return err
-}
-
-// satisfies compares release numbers only, and so takes 2.0rc1 for 2.0.
-func satisfies(version, conditions string) bool {
-	for condition := range strings.SplitSeq(conditions, ",") {
-		bound := strings.TrimLeft(condition, "<>=!~")
-		have, want := releaseOf(version), releaseOf(bound)
-		sharesStart := func(n int) bool { return slices.Equal(have[:max(n, 0)], want[:max(n, 0)]) }
-		order, dots := slices.Compare(have[:], want[:]), min(strings.Count(bound, "."), len(have))
-		equal := order == 0 || strings.HasSuffix(bound, ".*") && sharesStart(dots)
-		if !map[string]bool{
-			"": bound == "", "==": equal, "===": version == bound, "!=": !equal,
-			"<": order < 0, "<=": order <= 0, ">": order > 0, ">=": order >= 0, "~=": order >= 0 && sharesStart(dots),
-		}[condition[:len(condition)-len(bound)]] {
-			return false
-		}
-	}
-	return true
-}
-
-func releaseOf(version string) (numbers [6]int) {
-	for i, part := range strings.SplitN(version, ".", len(numbers)) {
-		numbers[i], _ = strconv.Atoi(part[:len(part)-len(strings.TrimLeft(part, "0123456789"))])
-	}
-	return numbers
 }
