@@ -12,7 +12,7 @@ import (
 
 func hardware(m machine) host.Fields {
 	uptime, _, _ := strings.Cut(m.read("/proc/uptime"), ".")
-	facts := host.Fields{"uptime_seconds": number(uptime), "lvm": "N/A", "mounts": mounts(m)}
+	facts := host.Fields{"uptime_seconds": number(uptime), "lvm": volumes(m), "mounts": mounts(m)}
 	for _, part := range []func(machine) host.Fields{processors, memory, firmware, devices} {
 		maps.Copy(facts, part(m))
 	}

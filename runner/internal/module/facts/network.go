@@ -45,6 +45,7 @@ func networkFacts(m machine, r routing) host.Fields {
 	reachable := map[string][]string{"ipv4": {}, "ipv6": {}}
 	for _, link := range r.links {
 		card := linkFacts(m, link)
+		maps.Copy(card, cardFeatures(m, link.Name))
 		names = append(names, link.Name)
 		facts[link.Name] = card
 		for _, a := range r.addresses {

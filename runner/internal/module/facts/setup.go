@@ -1,5 +1,5 @@
 // Package facts is the setup module. It reads /proc, /sys, /etc and netlink, with every subset
-// at once, and starts no process but local fact scripts and a Python asked for its version.
+// at once, and starts a process only for what no file tells: see tools.go.
 package facts
 
 import (
@@ -59,7 +59,13 @@ type collector struct {
 	gather  func(machine) host.Fields
 }
 
-func nothing(machine) host.Fields { return nil }
+// prefix starts the name of each of the collector's facts.
+func (c collector) prefix() string {
+	if c.name == "facter" || c.name == "ohai" {
+		return c.name + "_"
+	}
+	return "ansible_"
+}
 
 var collectors = []collector{
 	{"platform", true, "system kernel kernel_version machine python_version architecture machine_id", "", platform},
@@ -87,14 +93,14 @@ var collectors = []collector{
 	{"iscsi", false, "", "", iscsi},
 	{"nvme", false, "", "", func(m machine) host.Fields { return host.Fields{"hostnqn": m.read("/etc/nvme/hostnqn")} }},
 	{"fibre_channel_wwn", false, "", "", fibreChannel},
-	{"systemd", false, "", "", nothing},
-	{"facter", false, "", "", nothing},
-	{"ohai", false, "", "", nothing},
+	{"systemd", false, "", "", systemd},
+	{"facter", false, "", "", facter},
+	{"ohai", false, "", "", ohai},
 }
 
 var setup = host.Define(spec.Spec{
 	Name: "setup", Summary: "Gather facts about the host.", CheckMode: true,
-	Note:   "It leaves out facter, ohai, LVM, systemd's version and the features of network cards. Distributions other than Debian were tested only against copies of their release files.",
+	Note:   "Distributions other than Debian were tested only against copies of their release files.",
 	Traits: spec.GivesFacts | spec.GathersFacts | spec.OnlyReads,
 }, func(c *host.Call, o *Options) error {
 	chosen, err := choose(o.Subsets)
@@ -102,13 +108,14 @@ var setup = host.Define(spec.Spec{
 		return err
 	}
 	type part struct {
-		facts host.Fields
-		fault any
+		prefix string
+		facts  host.Fields
+		fault  any
 	}
 	parts := make(chan part, len(chosen))
 	for _, one := range chosen {
 		go func() {
-			var p part
+			p := part{prefix: one.prefix()}
 			defer func() { p.fault = recover(); parts <- p }()
 			p.facts = one.gather(machine{c, o})
 		}()
@@ -118,7 +125,7 @@ var setup = host.Define(spec.Spec{
 	for range chosen {
 		p := <-parts
 		for name, value := range p.facts {
-			all["ansible_"+strings.ReplaceAll(name, "-", "_")] = value
+			all[p.prefix+strings.ReplaceAll(name, "-", "_")] = value
 		}
 		if p.fault != nil {
 			faults = append(faults, p.fault)
