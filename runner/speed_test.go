@@ -16,7 +16,6 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 
-	"playhead/runner"
 	"playhead/runner/event"
 	"playhead/runner/loopback"
 )
@@ -144,27 +143,5 @@ func TestATaskThatChangesNothingIsOneRoundTrip(t *testing.T) {
 	}
 	if trips, sent := marks[1]-marks[0], len(again.of(event.TypeStart))-1; trips > int64(sent) || sent != 11 {
 		t.Errorf("%d tasks and items took %d round trips", sent, trips)
-	}
-}
-
-func BenchmarkController(b *testing.B) {
-	for _, hosts := range []int{1000, 10_000} {
-		b.Run(fmt.Sprint(hosts), func(b *testing.B) {
-			inventory := filepath.Join(b.TempDir(), "hosts")
-			if err := os.WriteFile(inventory, fmt.Appendf(nil, "h[1:%d]\n", hosts), 0o600); err != nil {
-				b.Fatal(err)
-			}
-			for b.Loop() {
-				run, err := runner.Start(b.Context(), runner.Options{Playbooks: []string{"../bench/controller.yml"}, Inventory: []string{inventory}, KnownHosts: os.DevNull})
-				if err != nil {
-					b.Fatal(err)
-				}
-				for e := range run.Subscribe(b.Context()) {
-					if e.Exit != nil && *e.Exit != 0 {
-						b.Fatal("the run failed")
-					}
-				}
-			}
-		})
 	}
 }
