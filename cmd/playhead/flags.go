@@ -105,7 +105,7 @@ func (s *settings) declarePasswords(command *cobra.Command) {
 func (s *settings) declareDebugger(command *cobra.Command) {
 	f := command.Flags()
 	f.BoolVar(&s.Step, "step", false, "start paused before the first task")
-	f.StringArrayVar(&s.Breaks, "break", nil, "stop at this `SPEC`: FILE:LINE, a task's name, failed, changed, unreachable, delegated, hazard or 'set VAR', and maybe 'if EXPR'")
+	f.StringArrayVar(&s.Breaks, "break", nil, "stop at this `SPEC`: FILE:LINE, a task's name, failed, rescued, changed, unreachable, delegated, hazard or 'set VAR', and maybe 'if EXPR'")
 	f.StringVar(&s.commands, "commands", "", "read debugger commands at stops from this `FILE`; - is standard input")
 	f.BoolVar(&s.Review, "review", false, "stop before each task that would change a host, to approve or skip it")
 	f.BoolVar(&s.detach, "detach", false, "start the run in the background, print its number, and return")

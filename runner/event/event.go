@@ -16,7 +16,7 @@ type Type string
 // The types, each with the fields that it sets. "The cell" is Row, Task, Host, Delegate and Item.
 const (
 	TypeRun      Type = "run"      // Run. Always first.
-	TypeSource   Type = "source"   // Pos.File, Text: a file of plays or tasks, again after a reload.
+	TypeSource   Type = "source"   // Pos.File, Text: a file of plays or tasks, or a template that failed; again if it changes.
 	TypePlay     Type = "play"     // Play, Rows: a batch of a play begins.
 	TypeRows     Type = "rows"     // Rows: an include or a flush of handlers unfolded, or a row was reloaded.
 	TypeForecast Type = "forecast" // Row, Arrows: where a coming task will run. It replaces an earlier one. Hosts: who may notify a handler.

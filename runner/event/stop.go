@@ -28,6 +28,7 @@ type Hold struct {
 	Result  json.RawMessage `json:"result,omitempty"`
 	Detail  *Detail         `json:"detail,omitempty"`
 	Problem *Problem        `json:"problem,omitempty"`
+	Inputs  *Inputs         `json:"inputs,omitempty"`
 }
 
 // Cause is why a host is at a stop.

@@ -51,7 +51,11 @@ func (b *breakpoint) named(n *playbook.Node, title string) bool {
 }
 
 func (b *breakpoint) after() bool {
-	return b.variable != "" || b.state == "failed" || b.state == "changed" || b.state == "unreachable" || b.condition.Reads("status", "duration", "result")
+	return b.variable != "" || b.isOutcome() || b.condition.Reads("status", "duration", "result")
+}
+
+func (b *breakpoint) isOutcome() bool {
+	return b.state == "failed" || b.state == "rescued" || b.state == "changed" || b.state == "unreachable"
 }
 
 // hit gives the reason why the breakpoint stops a host at a point, or "".
@@ -91,10 +95,10 @@ func (b *breakpoint) applies(p *Point) bool {
 	if b.after() != p.After || p.Status == event.Skipped && !b.condition.Reads("status") {
 		return false
 	}
-	switch b.state {
-	case "delegated":
+	switch {
+	case b.state == "delegated":
 		return p.Delegated
-	case "failed", "changed", "unreachable":
+	case b.isOutcome():
 		return string(p.Status) == b.state
 	}
 	if !b.hasPlace() || b.at(p.node()) || b.name != nil && b.named(p.node(), strings.TrimPrefix(p.Series.Task.Title, p.node().Qualify(""))) {

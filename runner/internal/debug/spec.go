@@ -19,7 +19,7 @@ import (
 // This file reads a breakpoint's SPEC, and says whether it can match anything.
 
 var (
-	states    = []string{"failed", "changed", "unreachable", "delegated", "hazard"}
+	states    = []string{"failed", "rescued", "changed", "unreachable", "delegated", "hazard"}
 	placeSpec = regexp.MustCompile(`^(\S.*\.\w+|\S*/\S*):(\d+)$`)
 	setSpec   = regexp.MustCompile(`^set\s+([A-Za-z_]\w*)$`)
 	templates = regexp.MustCompile(`(?s)\{\{.*?\}\}|\{%.*%\}`)

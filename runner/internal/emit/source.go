@@ -41,6 +41,16 @@ func (s *Stream) Source(path string, text []byte, nodes []*playbook.Node) {
 	}
 }
 
+// Template sends a template as it now reads, unless it is vaulted.
+func (s *Stream) Template(path string) {
+	text, err := os.ReadFile(path)
+	if err == nil && !isVaulted(text) {
+		s.Source(path, text, nil)
+	}
+}
+
+func isVaulted(text []byte) bool { return bytes.HasPrefix(text, []byte("$ANSIBLE_VAULT")) }
+
 var (
 	assignment  = regexp.MustCompile(`([\w.-]+)["']?(:[ \t]+|=)("(?:[^"\\]|\\.)*"|'[^']*'|\{\{.*?\}\}|[^\s]*)`)
 	onlyNames   = regexp.MustCompile(`^["']?\{\{[^"']*\}\}["']?[,}]*$`)
@@ -150,7 +160,7 @@ func (s *Stream) excerpt(pos templating.Pos) string {
 	var lines []string
 	if known, ok := s.sources.Load(pos.File); ok {
 		lines = known.(*source).lines
-	} else if text, err := os.ReadFile(pos.File); err == nil && !bytes.HasPrefix(text, []byte("$ANSIBLE_VAULT")) {
+	} else if text, err := os.ReadFile(pos.File); err == nil && !isVaulted(text) {
 		lines = readable(text)
 	}
 	if pos.Line < 1 || pos.Line > len(lines) {

@@ -113,6 +113,7 @@ func (j *job) Hold() event.Hold {
 	case j.shown.result != nil:
 		o := j.shown.result.outcome
 		hold.Status, hold.Result, hold.Detail, hold.Problem = j.shown.status, s.Shown(o), s.Detail(o), s.Problem(o)
+		hold.Inputs = s.Inputs(o)
 	case t.Ready != nil:
 		hold.Problem = s.Problem(t.Ready)
 	case predicted != nil:

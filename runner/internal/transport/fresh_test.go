@@ -195,8 +195,8 @@ func TestTerminal(t *testing.T) {
 	check(t, term.Close())
 	eventually(t, "a hang-up ends it", gone(pid))
 
-	_, err := l.OpenTerminal(t.Context(), TerminalOptions{Dir: "/no/such"}).Wait()
-	wantFailure(t, err, "cannot change to the folder /no/such")
+	lost := l.OpenTerminal(t.Context(), TerminalOptions{Dir: "/no/such", Command: "echo opened"})
+	equal(t, "what it shows", string(must(io.ReadAll(lost))), "Cannot change to the task's directory /no/such: no such file or directory\r\nopened\r\n")
 }
 
 func TestACarrierTakesThePlaceOfSSH(t *testing.T) {

@@ -26,8 +26,8 @@ func (s *Series) explains() bool {
 	return s.Task.preparer.options.Explain && !s.Form.Env.NoEffects && s.Host.Course.Order < explainedHosts && s.Index < explainedItems
 }
 
-// inputs is what went into a turn and the variables that came out, or nil if they are not kept.
-func (s *Series) inputs(o *Outcome) *event.Inputs {
+// Inputs is what went into a turn and the variables that came out, or nil if they are not kept.
+func (s *Series) Inputs(o *Outcome) *event.Inputs {
 	t := o.Turn
 	if t.reads == nil {
 		return nil

@@ -21,6 +21,7 @@ func (s *Series) Problem(o *Outcome) *event.Problem {
 	if o.Err == nil && hint == "" {
 		return nil
 	}
+	s.showTemplate(o)
 	p := s.stream().Problem(cmp.Or(o.Err, errors.New(o.Message())), s.Form.Node, s.Host.Name)
 	p.Hint = cmp.Or(hint, p.Hint)
 	switch {
@@ -30,6 +31,19 @@ func (s *Series) Problem(o *Outcome) *event.Problem {
 		p.Message, p.Hint = "the task failed, and no_log hides why", ""
 	}
 	return p
+}
+
+// showTemplate sends the template that an error lies in, so that it can be shown at that line.
+func (s *Series) showTemplate(o *Outcome) {
+	placed, ok := errors.AsType[*templating.Error](o.Err)
+	if !ok || o.Turn.Hidden || placed.Pos.File == s.Form.Node.Pos.File {
+		return
+	}
+	source := s.sourceFile(o.Turn)
+	isSource := source != nil && source.Path == s.stream().Place(placed.Pos).File
+	if isSource || strings.HasSuffix(placed.Pos.File, ".j2") {
+		s.stream().Template(placed.Pos.File)
+	}
 }
 
 func (s *Series) explainUndefined(o *Outcome, p *event.Problem) {

@@ -31,7 +31,7 @@ func (s *Series) Event(kind event.Type, t *Prepared) *event.Event {
 func (s *Series) ResultEvent(o *Outcome, status event.Status) *event.Event {
 	e := s.Event(event.TypeResult, o.Turn)
 	e.Status, e.Duration = status, o.Duration
-	e.Result, e.Detail, e.Problem, e.Inputs = s.Shown(o), s.Detail(o), s.Problem(o), s.inputs(o)
+	e.Result, e.Detail, e.Problem, e.Inputs = s.Shown(o), s.Detail(o), s.Problem(o), s.Inputs(o)
 	if o.Turn.Route != nil && !o.Started {
 		e.Route = o.Turn.Route.Record()
 	}

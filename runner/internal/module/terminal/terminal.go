@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -47,7 +48,9 @@ var Module = host.Define(spec.Spec{Name: Name}, run)
 
 func run(c *host.Call, r *Request) error {
 	if _, err := os.Stat(cmp.Or(r.Dir, ".") + "/."); err != nil {
-		return fmt.Errorf("cannot change to the folder %s: %w", r.Dir, err.(*os.PathError).Err)
+		// That may be why the task failed, so the operator still gets a shell.
+		fmt.Fprintf(c.Controller, "Cannot change to the task's directory %s: %v\r\n", r.Dir, errors.Unwrap(err))
+		r.Dir = ""
 	}
 	cmd := exec.Command(shellOf(c), "-i")
 	if r.Command != "" {
