@@ -209,6 +209,8 @@ func (m *model) notice(e *event.Event) {
 		m.say(paint.Yellow, e.Message)
 	case e.Type != event.TypeAnswer:
 	case m.run.Latest.Sub(e.Time) > time.Second && !e.Time.IsZero(): // it was said before this screen was attached
+	case m.tabs.shown.Kind == panes.Console && !m.isReviewing() && !m.tabs.helping:
+		m.showConsole()
 	case e.Problem != nil && e.Problem.Hint == "" && m.isBrief(e.Problem.Message):
 		m.say(paint.Red, e.Problem.Message)
 	case e.Problem == nil && !e.Private && !strings.HasPrefix(e.Command, "watch") && m.isBrief(e.Text):

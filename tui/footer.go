@@ -27,17 +27,18 @@ func (m *model) footer(width, most int) []pane.Line {
 	case m.question.posed:
 		m.addQuestion(&page, width)
 	case m.showsUndone():
-		page.Lines = append(m.undone(max(3, m.height/6)), page.Lines...)
+		page.Lines = append(m.undone(), page.Lines...)
 	}
 	return page.Lines[max(0, len(page.Lines)-most):]
 }
 
 func (m *model) showsUndone() bool {
-	return m.run.Undone != nil && !m.undoneRead && m.comparison == nil && !m.tabs.focused && !m.tabs.helping
+	return m.run.Undone != nil && !m.undoneRead && m.comparison == nil && !m.tabs.focused && !m.tabs.helping && m.tabs.shown.Kind != panes.Console
 }
 
 // undone gives as much as fits of what the run leaves. The Console pane has all of it.
-func (m *model) undone(most int) []pane.Line {
+func (m *model) undone() []pane.Line {
+	most := max(3, m.height/6)
 	var page pane.Page
 	panes.AddUndoneBriefly(&page, m.run)
 	page.Lines[0].Text = append(page.Lines[0].Text, paint.Dim.Text("   9 shows all of it, esc hides it"))
@@ -76,6 +77,8 @@ func (m *model) hints() string {
 		return "y approve these  Y approve all  x skip these  ←→ other group  t by host  esc grid  q stop"
 	case m.tabs.focused && m.viewer().Search() != "" && !m.viewer().Narrows:
 		return "n next match  N previous  y copy  esc back"
+	case m.tabs.focused && m.client != nil && m.viewer().Line().Pos.Line > 0:
+		return "↑↓ move  enter open  e edit  / search  y copy  v pager  Z zoom  ←→ host  tab pane  esc back"
 	case m.tabs.focused:
 		return "↑↓ move  enter open  / search  y copy  v pager  Z zoom  ←→ host  tab pane  esc back"
 	case m.question.posed:

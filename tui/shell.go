@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 
 	"github.com/muesli/cancelreader"
@@ -24,17 +25,39 @@ func Shell(ctx context.Context, handle steer.Handle, cell steer.Cell) error {
 		return err
 	}
 	defer func() { _ = term.Restore(fd, modes) }()
-	keys, err := cancelreader.NewReader(os.Stdin) // or the first key after the shell would be lost to it
+	input, err := cancelreader.NewReader(os.Stdin)
 	if err != nil {
 		return err
 	}
-	defer keys.Close()
-	defer keys.Cancel()
+	keys := &borrowedKeys{input: input}
+	defer keys.giveBack()
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	_, err = handle.Shell(ctx, cell, steer.Terminal{In: keys, Out: os.Stdout, Name: os.Getenv("TERM"), Size: terminalSize(), Resizes: resizes(ctx)})
 	return err
+}
+
+// borrowedKeys is the terminal's input, while a shell has it.
+type borrowedKeys struct {
+	input   cancelreader.CancelReader
+	reading sync.Mutex
+}
+
+func (b *borrowedKeys) Read(keys []byte) (int, error) {
+	b.reading.Lock()
+	defer b.reading.Unlock()
+	return b.input.Read(keys)
+}
+
+// giveBack lets a read that is under way end first. Closed under it, the read would miss being cancelled, and take
+// the first key after the shell.
+func (b *borrowedKeys) giveBack() {
+	if b.input.Cancel() {
+		b.reading.Lock()
+		defer b.reading.Unlock()
+	}
+	b.input.Close()
 }
 
 func terminalSize() steer.Size {
@@ -81,7 +104,11 @@ func (m *model) shell() {
 	if links := at.Row.Links(at.Host); cell.Delegate == "" && links != nil && links[0].To != nil {
 		where = links[0].To.Name
 	}
-	banner := m.theme.Print([]paint.Line{{paint.Blue.Strong("A shell on " + where), paint.Dim.Text(", where " + cell.Host + "'s task runs. exit returns to the grid.")}})
+	note := ". exit returns to the grid."
+	if where != cell.Host {
+		note = ", where " + cell.Host + "'s task runs" + note
+	}
+	banner := m.theme.Print([]paint.Line{{paint.Blue.Strong("A shell on " + where), paint.Dim.Text(note)}})
 	m.lend(func() error {
 		fmt.Print(banner)
 		return Shell(c.ctx, c.Handle, cell)

@@ -26,7 +26,7 @@ func steeringKeys() []binding {
 		{steering, "o", "o", "Finish this include, import or role.", atStop("finish")},
 		{steering, "u", "u", "Run until the selected row.", whileLive(plain((*model).until))},
 		{steering, "b", "b", "Set or clear a breakpoint on the selected row, or source line.", whileLive(plain((*model).toggleBreak))},
-		{steering, "F", "F", "Stop on every failure, or no longer.", whileLive(plain(func(m *model) { m.toggleSpec("failed", nil) }))},
+		{steering, "F", "F", "Stop on every failure, before any rescue section runs, or no longer.", whileLive(plain((*model).toggleFailures))},
 		{steering, "V", "V", "Review: stop before each task that would change a host, or no longer.", whileLive(plain((*model).toggleReview))},
 		{steering, "B", "B", "Stop once this batch has ended, or take that back.", whileLive(plain((*model).toggleLastBatch))},
 		{steering, "+", "+", "Change how many hosts are worked on at once.", whileLive(plain(func(m *model) { m.openPrompt(commanding, "forks ") }))},
@@ -41,7 +41,7 @@ func steeringKeys() []binding {
 		{mending, "!", "!", "Run a command where the cell's task runs; on the fleet's column, for all stopped hosts.", plain((*model).askCommand)},
 		{mending, "S", "S", "Open a shell where the cell's task runs.", deliberate(plain((*model).shell))},
 		{mending, "p", "p", "Preview what the task would change.", atStop("preview")},
-		{mending, "e", "e", "Edit the task, or the template that failed, in $VISUAL or $EDITOR, and reload.", deliberate(plain((*model).edit))},
+		{mending, "e", "e", "Edit the task or the template that failed in $VISUAL or $EDITOR, and reload. Inside a pane, edit where its line comes from, such as a variable.", deliberate(plain((*model).edit))},
 	}
 }
 
@@ -221,6 +221,18 @@ func (m *model) toggleBreak() {
 	}
 }
 
+// toggleFailures takes rescued failures too, since a rescue section often undoes the work and then fails the host.
+func (m *model) toggleFailures() {
+	specs := []string{"failed", "rescued"}
+	set := slices.DeleteFunc(slices.Clone(m.run.Breaks), func(b event.Break) bool { return !slices.Contains(specs, b.Spec) })
+	if len(set) < len(specs) {
+		specs = slices.DeleteFunc(specs, func(spec string) bool { return len(set) > 0 && set[0].Spec == spec })
+	}
+	for _, spec := range specs {
+		m.toggleSpec(spec, nil)
+	}
+}
+
 // toggleSpec deletes the breakpoint that has this spec or is on this row, or else sets one.
 func (m *model) toggleSpec(spec string, row *state.Row) {
 	for _, b := range m.run.Breaks {
@@ -238,6 +250,9 @@ func (m *model) edit() {
 		return
 	}
 	pos := panes.Fault(at)
+	if line := m.viewer().Line(); m.tabs.focused && line.Pos.Line > 0 {
+		pos = line.Pos
+	}
 	if !filepath.IsAbs(pos.File) {
 		pos.File = filepath.Join(m.run.Info.Dir, pos.File)
 	}

@@ -57,7 +57,7 @@ func (m *model) drawBody(c paint.Canvas, body area, clock time.Duration) {
 		m.areas = areas{pane: body}
 	case body.w >= wideScreen && m.grid.Spares(body.w, side):
 		m.areas = areas{area{0, body.y, body.w - side - 1, body.h}, area{body.w - side, body.y, side, body.h}}
-		m.grid.Height(m.areas.grid.w, c.H-headerHeight-2, body.h, clock)
+		m.grid.Height(m.areas.grid.w, m.steadyHeight()-1, body.h, clock)
 		f = m.load(side, clock)
 		for y := range body.h {
 			c.Put(m.areas.grid.w, body.y+y, paint.Rule.Text("│"))
@@ -77,6 +77,15 @@ func (m *model) drawBody(c paint.Canvas, body area, clock time.Duration) {
 	m.tabs.shown.Draw(in.Rows(1, m.areas.pane.h-1), m.tabs.focused)
 }
 
+// steadyHeight is the body's height without a notice or a prompt, so that those do not change which rows are shown.
+func (m *model) steadyHeight() int {
+	height := m.height - headerHeight - 1
+	if m.showsUndone() {
+		height -= len(m.undone())
+	}
+	return height
+}
+
 // drawCompanion fills the room that the pane leaves beside the grid with the task's source, or else its route.
 func (m *model) drawCompanion(c paint.Canvas, f pane.Focus) {
 	companion := m.tabs.viewer(panes.Source)
@@ -94,7 +103,7 @@ func (m *model) drawCompanion(c paint.Canvas, f pane.Focus) {
 // share goes to the one that has the keys.
 func (m *model) stack(body area, clock time.Duration) pane.Focus {
 	const tabsAndAir = 2
-	steady := m.height - headerHeight - 1 // so that a notice does not change which rows are shown
+	steady := m.steadyHeight()
 	wanted := m.grid.Height(body.w, steady-steady*2/5-1, body.h, clock)
 	f := m.load(body.w, clock)
 	share := body.h * 2 / 5

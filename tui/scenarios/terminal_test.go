@@ -26,6 +26,7 @@ var patience = flag.Duration("patience", time.Minute, "how long to wait for what
 
 var commands = map[string]func(ts *testscript.TestScript, not bool, args []string){
 	"screen":  openScreen, // screen [-light|-silent|-shell] WxH ARG...: start playhead, or a shell, in a new terminal
+	"switch":  switchScreen,
 	"press":   on((*terminal).press),
 	"enter":   on((*terminal).enter),
 	"click":   on((*terminal).click),
@@ -43,7 +44,10 @@ var commands = map[string]func(ts *testscript.TestScript, not bool, args []strin
 
 type (
 	sessionKey struct{}
-	session    struct{ current *terminal }
+	session    struct {
+		all     []*terminal
+		current *terminal
+	}
 )
 
 type terminal struct {
@@ -116,7 +120,16 @@ func openScreen(ts *testscript.TestScript, _ bool, args []string) {
 		t.tty.Close()
 		t.pty.Close()
 	})
-	ts.Value(sessionKey{}).(*session).current = t
+	s := ts.Value(sessionKey{}).(*session)
+	s.all, s.current = append(s.all, t), t
+}
+
+// switch N: go back to the terminal that was opened as the Nth.
+func switchScreen(ts *testscript.TestScript, _ bool, args []string) {
+	n, err := strconv.Atoi(args[0])
+	ts.Check(err)
+	s := ts.Value(sessionKey{}).(*session)
+	s.current = s.all[n-1]
 }
 
 func (t *terminal) Write(text []byte) (int, error) {

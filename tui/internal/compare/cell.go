@@ -151,7 +151,7 @@ func outcomes(c *state.Cell) (f facts) {
 }
 
 func reads(c *state.Cell) (f facts) {
-	for _, v := range c.Variables(func(in *event.Inputs) []event.Variable { return in.Reads }) {
+	for _, v := range state.Variables(c.Turns, func(in *event.Inputs) []event.Variable { return in.Reads }) {
 		if !clock.MatchString(v.Name) {
 			f.add("variable "+v.Name, Value{v.Value, v.Origin, v.Pos})
 		}

@@ -88,7 +88,25 @@ func cutShared(name string, others []string, room int) string {
 			}
 		}
 	}
-	return paint.CutMiddle(text, room)
+	return cutWords(words, dropped, room)
+}
+
+// cutWords leaves out whole words from the middle, and keeps the last, which often says what a task is for. Where
+// that would waste room, as with a path, it cuts within a word.
+func cutWords(words []string, dropped []bool, room int) string {
+	whole := without(words, dropped)
+	first := 0
+	for first < len(words) && (dropped[first] || words[first] == "…") {
+		first++
+	}
+	for i := len(words) - 2; i > first; i-- {
+		dropped[i] = true
+		text := without(words, dropped)
+		if width := paint.Width(text); width <= room && width >= room*2/3 {
+			return text
+		}
+	}
+	return strings.ReplaceAll(paint.CutMiddle(whole, room), "……", "…")
 }
 
 // sharedStretches finds the runs of words that one of the other names has too, each as its first and after its last.
@@ -123,9 +141,9 @@ func without(words []string, dropped []bool) string {
 	var kept []string
 	for i, word := range words {
 		switch {
-		case !dropped[i]:
+		case !dropped[i] && word != "…":
 			kept = append(kept, word)
-		case i == 0 || !dropped[i-1]:
+		case len(kept) == 0 || kept[len(kept)-1] != "…":
 			kept = append(kept, "…")
 		}
 	}

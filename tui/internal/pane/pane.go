@@ -62,7 +62,7 @@ type Line struct {
 	Bg    paint.Color
 	Fold  string      // what Enter folds or unfolds
 	Goto  state.Place // or what it selects
-	Pos   event.Pos   // where `b` sets a breakpoint
+	Pos   event.Pos   // what `e` edits, and in the Source pane where `b` sets a breakpoint
 
 	whole     string     // the text that was wrapped from here on, if any
 	lead      paint.Line // and what stood before it
@@ -218,6 +218,8 @@ func (f Focus) how() paint.Line {
 		return paint.Line{mark.Word(s), paint.Dim.Text(" for " + mark.Age(max(0, f.Clock-c.Began)))}
 	case s == state.Held:
 		return paint.Line{paint.Blue.Text("about to run")}
+	case c.Hold != nil && c.Hold.Status == event.Rescued:
+		return paint.Line{mark.Word(s), paint.Dim.Text(", and its rescue is next")}
 	case c.Hold != nil:
 		return paint.Line{mark.Word(s), paint.Dim.Text(", not counted yet")}
 	case c.Took > 0:

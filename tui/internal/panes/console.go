@@ -15,10 +15,18 @@ var Console = &pane.Kind{Name: "Console", Make: consolePage, Subject: pane.OfRun
 func consolePage(f pane.Focus) pane.Page {
 	const kept = 200
 	page := pane.Page{Anchor: pane.Tail}
-	for _, e := range f.Run.Log[max(0, len(f.Run.Log)-kept):] {
+	first := max(0, len(f.Run.Log)-kept)
+	end := len(f.Run.Log)
+	if f.Run.Undone != nil {
+		end = max(first, f.Run.UndoneAt)
+	}
+	for _, e := range f.Run.Log[first:end] {
 		AddSaid(&page, f.Width, e)
 	}
 	AddUndone(&page, f.Width, f.Run)
+	for _, e := range f.Run.Log[end:] {
+		AddSaid(&page, f.Width, e)
+	}
 	return page.Or(f.Width, "Answers to debugger commands appear here. Try : and then why, print, where or help.")
 }
 

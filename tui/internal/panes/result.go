@@ -1,28 +1,16 @@
 package panes
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
-	"playhead/tui/internal/mark"
+	"playhead/runner/event"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
 	"playhead/tui/internal/state"
 )
-
-// previewSize is how many bytes of a folded value are enough to fill its line.
-const previewSize = 400
-
-type tree struct {
-	*pane.Page
-	pane.Focus
-	failed bool // the turn being laid out did, and only its fields say why
-}
 
 // Result has what a cell returned as a tree that folds, why it failed or was skipped, and its arguments.
 var Result = &pane.Kind{
@@ -60,10 +48,11 @@ func addResult(page *pane.Page, f pane.Focus) {
 		first := len(t.Lines)
 		t.Say(f.Width, paint.Line{paint.Violet.Text("✚ ")}, paint.Violet.Text("while rescuing "+pane.Task(origin.Row)+": "+origin.Cell().Says(f.Row.Play)))
 		t.Lines[first].Goto = origin
+		if c.Hold != nil {
+			t.Say(f.Width, paint.Line{paint.Gap(2)}, paint.Dim.Text("F, or --break rescued, stops at such a failure before its rescue runs."))
+		}
 	}
-	for _, mend := range c.Mends {
-		t.Say(f.Width, paint.Line{paint.Blue.Text("✎ ")}, paint.Blue.Text(mend))
-	}
+	t.Say(f.Width, paint.Line{paint.Blue.Text("✎ ")}, paint.Blue.Text(strings.Join(c.Mends, " ✎ ")))
 	if c.StandIn != nil {
 		t.Add(paint.Dim.Text("run_once: this is the result of "), paint.Blue.Text(c.StandIn.Name))
 		turns = f.Row.Cell(c.StandIn).Turns
@@ -91,21 +80,17 @@ func addResult(page *pane.Page, f pane.Focus) {
 		}
 	}
 	if len(turns) == 0 {
-		t.entries(c.Loop, "", 0, true)
+		t.result(state.Turn{Result: c.Loop}, "", 0)
 	}
 	if c.Notified != nil {
 		t.Add(paint.Gap(2), paint.Yellow.Text("→ notified "+strings.Join(c.Notified, ", ")))
 	}
-	if c.Shown().Fatal() {
+	if c.Shown().Fatal() && (c.Hold == nil || c.Hold.Status != event.Rescued) {
 		addOwed(page, f)
 	}
 	if why := sealed(f); why != "" && len(turns) > 0 && turns[0].Result == nil {
 		t.Say(f.Width, nil, paint.Dim.Text(why))
 	}
-}
-
-func found(result json.RawMessage, search string) bool {
-	return search != "" && bytes.Contains(bytes.ToLower(result), []byte(search))
 }
 
 // gist is the few words that stand for an item in the list of them.
@@ -173,110 +158,14 @@ func (t *tree) turn(turn state.Turn, path string, indent int) {
 		for _, v := range skip.Values {
 			t.Lines = append(t.Lines, pane.Line{
 				Text:  paint.Line{paint.Gap(indent + 2), paint.Blue.Text(v.Name), paint.Dim.Text(" is "), paint.Plain.Text(v.Value), paint.Dim.Text("   " + v.Origin)},
-				Right: pane.Where(v.Pos),
+				Right: pane.Where(v.Pos), Pos: v.Pos,
 			})
 		}
 		return
 	}
-	t.entries(turn.Result, path, indent, true)
+	t.result(turn, path, indent)
 	if turn.Inputs != nil && len(turn.Inputs.Args) > len("{}") {
 		t.failed = false
 		t.value("arguments of "+t.Row.Module, turn.Inputs.Args, path+"arguments", indent, 0, true)
-	}
-}
-
-// Keys that most often tell the story come first.
-var leading = []string{"msg", "stderr", "stdout", "rc", "cmd"}
-
-// routine are the fields that every result or command has. They share a line.
-var routine = []string{"changed", "delta", "start", "end"}
-
-func isNested(value json.RawMessage) bool { return value[0] == '{' || value[0] == '[' }
-
-func (t *tree) addRoutine(fields map[string]json.RawMessage, indent int) {
-	var parts []string
-	for _, name := range routine {
-		if value := fields[name]; value != nil && !isNested(value) && (name != "end" || fields["delta"] == nil) {
-			parts = append(parts, name+" "+state.Text(value))
-		}
-	}
-	t.Say(t.Width, paint.Line{paint.Gap(indent + 2)}, paint.Dim.Text(strings.Join(parts, "   ")))
-}
-
-// isRedundant reports whether a result's field is routine, is empty output, or repeats another as a list of lines.
-func isRedundant(name string, value json.RawMessage, fields map[string]json.RawMessage) bool {
-	_, ran := fields["rc"]
-	return slices.Contains(routine, name) && !isNested(value) || ran && (name == "stdout_lines" || name == "stderr_lines" || string(value) == `""`)
-}
-
-func (t *tree) entries(raw json.RawMessage, path string, indent int, isResult bool) {
-	var names []string
-	var values []json.RawMessage
-	var fields map[string]json.RawMessage
-	if json.Unmarshal(raw, &fields) == nil {
-		if isResult {
-			defer t.addRoutine(maps.Clone(fields), indent)
-			maps.DeleteFunc(fields, func(name string, value json.RawMessage) bool { return isRedundant(name, value, fields) })
-		}
-		names = slices.Sorted(maps.Keys(fields))
-		rank := func(name string) int {
-			if i := slices.Index(leading, name); i >= 0 && string(fields[name]) != `""` {
-				return i
-			}
-			return len(leading)
-		}
-		slices.SortStableFunc(names, func(a, b string) int { return rank(a) - rank(b) })
-		for _, name := range names {
-			values = append(values, fields[name])
-		}
-	} else if json.Unmarshal(raw, &values) == nil {
-		for i := range values {
-			names = append(names, strconv.Itoa(i))
-		}
-	}
-	width := 0
-	for _, name := range names {
-		width = max(width, min(paint.Width(name), 28))
-	}
-	for i, name := range names {
-		small := len(values[i]) < 400 && name != "cmd" && !strings.HasSuffix(name, "_lines") && name != "invocation"
-		t.value(name, values[i], path+"\x00"+name, indent, width, small || len(names) == 1 && indent == 0)
-	}
-}
-
-func (t *tree) value(name string, raw json.RawMessage, path string, indent, width int, atFirst bool) {
-	head := func(twist paint.Span) paint.Line {
-		return paint.Line{paint.Gap(indent), twist, paint.Blue.Text(name), paint.Gap(max(0, width-paint.Width(name)) + 2)}
-	}
-	text := state.Text(raw)
-	nested := isNested(raw) && len(raw) > 2
-	lines := 0
-	if raw[0] == '"' {
-		lines = len(paint.Lines(text))
-	}
-	color := paint.Plain
-	if t.failed && (name == "msg" || name == "stderr") {
-		color = paint.Red
-	}
-	switch open := t.Open(path, found(raw, t.Search) || nested && atFirst || !nested && (lines <= 12 || color == paint.Red)); {
-	case (nested || lines > 1) && !open:
-		preview := paint.Dim.Text(string(raw[:min(len(raw), previewSize)]))
-		if !nested {
-			preview.Text = mark.Count(lines, "line")
-		}
-		t.Lines = append(t.Lines, pane.Line{Text: append(head(pane.Twist(false)), preview), Fold: path})
-	case nested:
-		t.Lines = append(t.Lines, pane.Line{Text: head(pane.Twist(true)), Fold: path})
-		t.entries(raw, path, indent+2, false)
-	case lines > 1:
-		first := len(t.Lines)
-		t.Say(t.Width, head(pane.Twist(true)), color.Text(text))
-		t.Lines[first].Fold = path
-	case lines == 1:
-		t.Say(t.Width, head(paint.Gap(2)), color.Text(text))
-	case raw[0] == '"' || raw[0] == '{' || raw[0] == '[' || text == "":
-		t.Add(append(head(paint.Gap(2)), paint.Faint.Text(string(raw)))...)
-	default:
-		t.Add(append(head(paint.Gap(2)), paint.Orange.Text(text))...)
 	}
 }

@@ -75,7 +75,7 @@ func ownRoute(page *pane.Page, f pane.Focus) {
 		if t.Detail != nil {
 			covers = t.Detail.Covers
 		}
-		explain(page, f.Width, slices.Insert(t.Route.Explain(covers), 1, chosenBy(t)...))
+		explain(page, f, slices.Insert(t.Route.Explain(covers), 1, chosenBy(t)...))
 	}
 	if explained != nil {
 		return
@@ -90,7 +90,7 @@ func ownRoute(page *pane.Page, f pane.Focus) {
 		case err != nil:
 			page.Say(f.Width, paint.Line{paint.Dim.Text("Not known yet  ")}, paint.Plain.Text(err.Error()))
 		case route != nil:
-			explain(page, f.Width, route.Explain(nil))
+			explain(page, f, route.Explain(nil))
 		case !ready:
 			page.Add()
 		}
@@ -109,7 +109,7 @@ func ownRoute(page *pane.Page, f pane.Focus) {
 		}
 		facts = append(facts[:i], fact)
 	}
-	explain(page, f.Width, facts)
+	explain(page, f, facts)
 }
 
 // chosenBy gives the variables from which the delegate was worked out, with their origins.
@@ -120,8 +120,25 @@ func chosenBy(t state.Turn) (facts []event.Fact) {
 	return facts
 }
 
-func explain(page *pane.Page, width int, facts []event.Fact) {
+// shortNames rewrites the names of the cell's machines as the grid has them, since the title has them whole.
+func shortNames(f pane.Focus) *strings.Replacer {
+	machines := []*state.Host{f.Host}
+	for _, link := range f.Row.Links(f.Host) {
+		machines = append(machines, link.To)
+	}
+	var pairs []string
+	for _, h := range machines {
+		if h != nil {
+			short := f.Row.Play.Names(state.Distinct).Of(h)
+			pairs = append(pairs, ": "+h.Name+"'s ", ": "+short+"'s ", "from host "+h.Name, "from host "+short)
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+func explain(page *pane.Page, f pane.Focus, facts []event.Fact) {
 	const labelWidth = 12
+	width, short := f.Width, shortNames(f)
 	valueWidth, placeWidth := 0, 0
 	for _, fact := range facts {
 		placeWidth = max(placeWidth, paint.Width(fact.Pos.String()))
@@ -129,7 +146,7 @@ func explain(page *pane.Page, width int, facts []event.Fact) {
 			valueWidth = max(valueWidth, paint.Width(fact.Value))
 		}
 	}
-	valueWidth = min(valueWidth, width/4) + 3
+	valueWidth = min(valueWidth, max(width/4, width-80)) + 3
 	for _, fact := range facts {
 		value := paint.Plain.Text(fact.Value)
 		if fact.Label == "Runs on" {
@@ -144,7 +161,7 @@ func explain(page *pane.Page, width int, facts []event.Fact) {
 			continue
 		}
 		first := len(page.Lines)
-		page.Say(max(width-placeWidth-2, width*2/3), line.Fit(labelWidth+valueWidth), paint.Cyan.Text(fact.Why))
+		page.Say(max(width-placeWidth-2, width*2/3), line.Fit(labelWidth+valueWidth), paint.Cyan.Text(short.Replace(fact.Why)))
 		page.Lines[first].Right, page.Lines[first].Pos = pane.Where(fact.Pos), fact.Pos
 	}
 }

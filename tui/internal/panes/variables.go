@@ -8,6 +8,7 @@ import (
 	"playhead/runner/event"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
+	"playhead/tui/internal/state"
 )
 
 // Variables has what a finished cell read and wrote, and in a live run all the host's variables, each with its origin.
@@ -39,7 +40,7 @@ func matching(list []event.Variable, search string) []event.Variable {
 
 // addPast lists variables as the cell met them. Each unfolds to its whole value and the tasks that wrote it.
 func addPast(page *pane.Page, f pane.Focus, heading string, list func(*event.Inputs) []event.Variable) {
-	variables := matching(f.Cell().Variables(list), f.Search)
+	variables := matching(state.Variables(f.Turns(), list), f.Search)
 	slices.SortStableFunc(variables, func(a, b event.Variable) int { return strings.Compare(order(a), order(b)) })
 	if len(variables) > 0 {
 		page.Heading(heading)
@@ -48,7 +49,7 @@ func addPast(page *pane.Page, f pane.Focus, heading string, list func(*event.Inp
 	for _, v := range variables {
 		fold := heading + v.Name
 		open := f.Open(fold, false)
-		page.Lines = append(page.Lines, pane.Line{Text: variableLine(v, paint.Line{pane.Twist(open)}, nameWidth, f.Width), Fold: fold})
+		page.Lines = append(page.Lines, pane.Line{Text: variableLine(v, paint.Line{pane.Twist(open)}, nameWidth, f.Width), Fold: fold, Pos: v.Pos})
 		if !open {
 			continue
 		}
@@ -79,7 +80,7 @@ func addLevel(page *pane.Page, f pane.Focus, path []string) {
 	nameWidth := widestName(list, f.Width)
 	for _, v := range list {
 		inner := append(slices.Clip(path), v.Name)
-		line, twist, open := pane.Line{}, paint.Gap(2), false
+		line, twist, open := pane.Line{Pos: v.Pos}, paint.Gap(2), false
 		if v.Children > 0 {
 			line.Fold = strings.Join(inner, "\x00")
 			open = f.Open(line.Fold, false)

@@ -2,6 +2,7 @@ package state
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -112,6 +113,8 @@ func (c *Cell) Shown() State {
 	switch {
 	case c.Hold == nil:
 		return c.State
+	case c.Hold.After && c.Hold.Status == event.Rescued: // nothing has rescued it yet
+		return Failed
 	case c.Hold.After:
 		return Of(c.Hold.Status)
 	}
@@ -171,9 +174,9 @@ func (c *Cell) Outcomes(p *Play) []Turn {
 	h, all := c.Hold, Cell{Turns: slices.Clone(c.Turns)}
 	t := all.turn(h.Item)
 	*t = Turn{State: c.Shown(), Item: h.Item, Route: h.Route, Result: h.Result, Detail: h.Detail, Problem: h.Problem, Took: t.Took}
-	if h.Args != nil {
-		t.Inputs = &event.Inputs{Args: h.Args}
-	}
+	inputs := *cmp.Or(h.Inputs, &event.Inputs{})
+	inputs.Args = h.Args
+	t.Inputs = &inputs
 	if h.Route != nil && h.Route.Machine() != h.Host {
 		t.Delegate = p.Host(h.Route.Machine())
 	}

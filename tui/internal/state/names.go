@@ -54,7 +54,13 @@ func (p *Play) Names(style NameStyle) *Names {
 	}
 	n := &Names{Style: style, short: map[*Host]string{}, size: size}
 	n.Pattern = n.add(p.Members, false)
-	n.add(p.Delegates, true)
+	// The controller or an address would keep the other delegates from losing what they share.
+	n.add(slices.DeleteFunc(slices.Clone(p.Delegates), isUnnamed), true)
+	for _, h := range p.Delegates {
+		if isUnnamed(h) {
+			n.short[h] = h.Name
+		}
+	}
 	users := map[string]int{}
 	for _, short := range n.short {
 		users[short]++
@@ -67,6 +73,11 @@ func (p *Play) Names(style NameStyle) *Names {
 	}
 	p.names[style] = n
 	return n
+}
+
+func isUnnamed(h *Host) bool {
+	_, err := netip.ParseAddr(h.Name)
+	return err == nil || h.Name == "localhost"
 }
 
 // add shortens some names together. Those that no pattern explains keep a word beside a bare number.

@@ -268,9 +268,19 @@ func (r *Row) Span() []*Row { return r.Play.Outline()[r.Order:r.End] }
 func (r *Row) Worst(h *Host) State {
 	worst := None
 	for _, row := range r.Span() {
-		worst = max(worst, row.State(h))
+		worst = max(worst, row.stateWithin(h))
 	}
 	return worst
+}
+
+// stateWithin is State as it counts for a row that holds this one, where a run_once task that is still to come is
+// like any other.
+func (r *Row) stateWithin(h *Host) State {
+	s := r.State(h)
+	if s == Covered && r.Cell(h).State != Covered {
+		return Coming
+	}
+	return s
 }
 
 // Label is the row's name as the grid shows it: the kind of row, if it is not a task, and its own name.

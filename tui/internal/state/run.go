@@ -26,6 +26,7 @@ type Run struct {
 	Totals    map[string]*Totals
 	Controls  event.Controls
 	Undone    *event.Event
+	UndoneAt  int    // how much of Log came before it
 	Sealed    string // why the recording's unprinted part cannot be read, if so
 
 	Stop  *event.Stop // set once nothing runs any more
@@ -162,7 +163,7 @@ func (r *Run) Fold(e *event.Event) {
 	case event.TypeControls:
 		r.Controls = *cmp.Or(e.Controls, &r.Controls)
 	case event.TypeUndone:
-		r.Undone = new(*e)
+		r.Undone, r.UndoneAt = new(*e), len(r.Log)
 	case event.TypeQuestion:
 		r.Questions = append(r.Questions, *e)
 	case event.TypeHazard:

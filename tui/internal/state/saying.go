@@ -158,17 +158,22 @@ func (t Turn) Diff() string {
 }
 
 // Command is the command line that the turn ran or is about to, if it is a command.
-func (t Turn) Command() string {
+func (t Turn) Command() string { return cmp.Or(t.Argued(), commandIn(t.Result)) }
+
+// Argued is the command line among the turn's arguments, if there is one.
+func (t Turn) Argued() string {
+	if t.Inputs == nil {
+		return ""
+	}
+	return commandIn(t.Inputs.Args)
+}
+
+func commandIn(dictionary json.RawMessage) string {
 	var fields struct {
 		Cmd, Argv json.RawMessage
 		Raw       json.RawMessage `json:"_raw_params"`
 	}
-	if t.Inputs != nil {
-		_ = json.Unmarshal(t.Inputs.Args, &fields)
-	}
-	if fields.Raw == nil && fields.Cmd == nil && fields.Argv == nil {
-		_ = json.Unmarshal(t.Result, &fields)
-	}
+	_ = json.Unmarshal(dictionary, &fields)
 	for _, field := range []json.RawMessage{fields.Raw, fields.Cmd, fields.Argv} {
 		var words []string
 		if json.Unmarshal(field, &words) == nil {

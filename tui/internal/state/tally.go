@@ -91,7 +91,7 @@ func count(p *Play, rows []*Row) *Tally {
 	t, worst := &Tally{}, make([]State, len(p.Members))
 	var delegated []*Row
 	for _, row := range rows {
-		row.raise(worst)
+		row.raise(worst, len(rows) > 1)
 		if row.Delegated() || row.Holds > 0 {
 			delegated = append(delegated, row)
 		}
@@ -126,15 +126,19 @@ func count(p *Play, rows []*Row) *Tally {
 }
 
 // raise makes each host's entry at least its state in this row.
-func (r *Row) raise(worst []State) {
+func (r *Row) raise(worst []State, within bool) {
 	if !r.HasCells() {
 		return
+	}
+	stateOf := r.State
+	if within {
+		stateOf = r.stateWithin
 	}
 	for i, h := range r.Play.Members {
 		if i < len(r.cells) && r.Holds == 0 && r.cells[i].State.Settled() {
 			worst[i] = max(worst[i], r.cells[i].State)
 		} else if worst[i] <= Covered || i < len(r.cells) { // a coming task raises nothing else
-			worst[i] = max(worst[i], r.State(h))
+			worst[i] = max(worst[i], stateOf(h))
 		}
 	}
 }

@@ -66,7 +66,7 @@ func (r *Run) History(host, name string) (writes []Write) {
 }
 
 func (c *Cell) wrote(name string) (value string, wrote bool) {
-	for _, v := range c.Variables(func(in *event.Inputs) []event.Variable { return in.Wrote }) {
+	for _, v := range Variables(c.Turns, func(in *event.Inputs) []event.Variable { return in.Wrote }) {
 		if v.Name == name {
 			value, wrote = v.Value, true
 		}
@@ -74,10 +74,10 @@ func (c *Cell) wrote(name string) (value string, wrote bool) {
 	return value, wrote
 }
 
-// Variables gathers one list of the inputs of all the cell's turns, without repeats.
-func (c *Cell) Variables(list func(*event.Inputs) []event.Variable) (all []event.Variable) {
+// Variables gathers one list of the inputs of some turns, without repeats.
+func Variables(turns []Turn, list func(*event.Inputs) []event.Variable) (all []event.Variable) {
 	seen := map[event.Variable]bool{}
-	for _, t := range c.Turns {
+	for _, t := range turns {
 		if t.Inputs == nil {
 			continue
 		}
