@@ -139,7 +139,7 @@ func (p *picker) draw() paint.Canvas {
 	for i, heading := range p.headings {
 		widths[i] = len(heading)
 		for _, run := range p.runs {
-			widths[i] = max(widths[i], min(paint.Width(run.Columns[i]), c.W*2/5))
+			widths[i] = max(widths[i], min(paint.Width(run.Columns[i]), max(min(c.W*2/5, c.W-58), 16)))
 		}
 	}
 	row := func(y int, columns []string, color func(int) paint.Color) {

@@ -37,6 +37,9 @@ var comparedProject = map[string]string{
     - {name: Ask the version, command: cat version}
     - {name: Extras, include_tasks: extras.yml, when: with_extras}
     - {name: Wait, shell: "sleep $(cat pause)"}
+    - {name: Replace, shell: "mkdir -p {{ inventory_hostname }}; cd {{ inventory_hostname }}; touch new; mv new old"}
+    - {name: Find, find: {paths: "{{ inventory_hostname }}"}, register: found}
+    - {name: Look, stat: {path: "{{ item.path }}"}, loop: "{{ found.files }}"}
 `,
 }
 

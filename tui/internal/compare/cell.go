@@ -57,7 +57,7 @@ func (c *comparer) cell(was, is state.Place, edits []Change) *Difference {
 		return nil
 	case d.Causes == nil && (old.State == state.Changed && now.State == state.OK || is.Row.Kind == event.RowHandler && now.State == state.None):
 		d.weight = settling
-	case d.Effects == nil && len(d.Causes) == len(edits) && differing(arguments) == nil:
+	case d.Effects == nil && files(now).names == nil && differing(routes) == nil && differing(arguments) == nil:
 		d.weight = harmless
 	}
 	return d

@@ -53,7 +53,7 @@ type weight int
 
 const (
 	settling weight = iota // what the earlier run changed is now in order
-	harmless               // the task was edited, and did the same
+	harmless               // the task was edited or read other values, and did the same
 	telling
 )
 

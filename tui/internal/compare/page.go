@@ -67,7 +67,7 @@ func (r *Report) addTasks(page *pane.Page) {
 	list(page, "Much slower", r.Slower, func(s Slower) pane.Line {
 		return pane.Line{
 			Text: paint.Line{
-				paint.Gap(2), paint.Plain.Strong(pane.Task(s.Row)), paint.Dim.Text("  on "), paint.Blue.Text(s.Row.Slowest.Name),
+				paint.Gap(2), paint.Plain.Strong(pane.Task(s.Row)), paint.Dim.Text("  on "), paint.Blue.Text(s.Row.Play.Names(state.Familiar).Of(s.Row.Slowest)),
 				paint.Orange.Text("   " + mark.Took(s.Before) + " → " + mark.Took(s.After)),
 			},
 			Right: pane.Where(s.Row.Pos), Goto: state.Place{Row: s.Row, Host: s.Row.Slowest},
@@ -90,7 +90,7 @@ func list[T any](page *pane.Page, heading string, items []T, line func(T) pane.L
 func (d *Difference) heading() pane.Line {
 	var names []string
 	for _, h := range d.Hosts {
-		names = append(names, h.Name)
+		names = append(names, d.Row.Play.Names(state.Familiar).Of(h))
 	}
 	return pane.Line{
 		Text:  paint.Line{paint.Gap(2), paint.Plain.Strong(pane.Task(d.Row)), paint.Dim.Text("  on "), paint.Blue.Text(event.Names(names))},

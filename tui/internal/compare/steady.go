@@ -35,6 +35,7 @@ var (
 	months    = `(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)`
 	temporary = regexp.MustCompile(`\btmp\.[A-Za-z0-9]{6,10}\b|/tmp[a-z0-9_]{8}\b|/ansible\.[a-z0-9_]{8}\b|ansible-tmp-[\d.-]+|playhead-[\w-]*\d{6,}|\.\d+\.\d{4}-\d\d-\d\d@[\d:]+~`)
 	process   = regexp.MustCompile(`(?i)(?:\bpid|mainpid|\bprocess|job_id)\W{1,4}[\w.]*\d`)
+	fileStamp = regexp.MustCompile(`["'](?:atime|mtime|ctime|birthtime|inode|dev)["']: ?[\d.]*`)
 	stopwatch = regexp.MustCompile(`\b\d+:\d\d:\d\d\.\d+|(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:` + months + ` +\d+|\d+ ` + months + `(?: \d{4})?) \d\d:\d\d:\d\d(?: [AP]M)?`)
 	date      = regexp.MustCompile(`(20\d\d)-?(\d\d)-?(\d\d)(?:[T _@-]?\d\d[:-]?\d\d(?:[:-]?\d\d[.,]?\d*)?)?`)
 	epoch     = regexp.MustCompile(`\b(\d{10})(?:\d{3,9}|\.\d+)?\b`)
@@ -47,6 +48,7 @@ func (s side) steady(text string) string {
 	const zones = 36 * time.Hour // a date is read as its midnight, in any zone
 	text = temporary.ReplaceAllString(text, "<temporary>")
 	text = process.ReplaceAllString(text, "<pid>")
+	text = fileStamp.ReplaceAllString(text, "<stamp>")
 	text = blank(date, text, func(parts []string) bool {
 		day, err := time.Parse("20060102", parts[1]+parts[2]+parts[3])
 		return err == nil && s.spans(day, zones)
@@ -133,10 +135,25 @@ func (c *comparer) alike(before, after, host string) bool {
 		before = strings.ReplaceAll(before, c.aliases.paths[i], c.aliases.paths[i+1])
 	}
 	was, is := c.before.steady(before), c.after.steady(after)
+	was, is = cutAlike(was, is)
 	if number.ReplaceAllString(was, "") != number.ReplaceAllString(is, "") {
 		return false
 	}
 	return slices.EqualFunc(number.FindAllString(was, -1), number.FindAllString(is, -1), func(a, b string) bool {
 		return a == b || c.aliases.pids[[2]string{host, a}] == b
 	})
+}
+
+// cutAlike takes two values that were both cut when they were recorded, and drops the last field of the shorter and
+// what the longer has beyond it. A time with fewer digits moves the cut.
+func cutAlike(a, b string) (_, _ string) {
+	if !strings.HasSuffix(a, "…") || !strings.HasSuffix(b, "…") {
+		return a, b
+	}
+	x, y := strings.Split(a, ", "), strings.Split(b, ", ")
+	whole := min(len(x), len(y)) - 1
+	if whole == 0 {
+		return a, b
+	}
+	return strings.Join(x[:whole], ", "), strings.Join(y[:whole], ", ")
 }
