@@ -30,6 +30,8 @@ type Ticket struct {
 	// isPlain), PlainSince takes the place of Since.
 	File       string
 	PlainSince uint64
+	// WithParents is set if the call names the mode of the folders that it makes on the way to File.
+	WithParents bool
 }
 
 // Seal gives the payload of a call to a door.
@@ -104,7 +106,7 @@ func (d *door) receive(in io.Reader) error {
 }
 
 func (d *door) admit(ticket Ticket, call wire.Frame) {
-	plain := d.login.isPlainInTime(ticket.File)
+	plain := d.login.isPlainInTime(ticket)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.ctx.Err() != nil {

@@ -15,13 +15,16 @@ var systemFolders = []string{"/etc", "/usr", "/bin", "/sbin", "/lib", "/lib64", 
 
 // isPlain reports whether work on this file neither depends on the login, nor can change who may log in.
 // A row of such calls shares one worker. Any other call after them gets a new one, since a profile may read any file.
-func (l *Login) isPlain(file string) bool {
-	real, err := filepath.EvalSymlinks(file)
-	if _, missing := os.Lstat(file); errors.Is(missing, fs.ErrNotExist) {
-		// If its folder is missing too, that would be made under the login's umask.
-		real, err = filepath.EvalSymlinks(filepath.Dir(file))
-		real = filepath.Join(real, filepath.Base(file))
+func (l *Login) isPlain(file string, withParents bool) bool {
+	existing := file
+	for isMissing(existing) {
+		existing = filepath.Dir(existing)
 	}
+	if !withParents && existing != file && existing != filepath.Dir(file) {
+		return false // its folder would be made under the login's umask
+	}
+	real, err := filepath.EvalSymlinks(existing)
+	real = filepath.Join(real, strings.TrimPrefix(file, existing))
 	within := func(inner, outer string) bool {
 		return strings.HasPrefix(inner+"/", strings.TrimSuffix(outer, "/")+"/")
 	}
@@ -29,13 +32,18 @@ func (l *Login) isPlain(file string) bool {
 	return err == nil && !slices.ContainsFunc(systemFolders, overlaps) && !overlaps(l.folder)
 }
 
+func isMissing(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist) && path != filepath.Dir(path)
+}
+
 // isPlainInTime gives up on a file whose mount does not answer, which would hold up every other call.
-func (l *Login) isPlainInTime(file string) bool {
-	if file == "" {
+func (l *Login) isPlainInTime(ticket Ticket) bool {
+	if ticket.File == "" {
 		return false
 	}
 	answer := make(chan bool, 1)
-	go func() { answer <- l.isPlain(file) }()
+	go func() { answer <- l.isPlain(ticket.File, ticket.WithParents) }()
 	select {
 	case plain := <-answer:
 		return plain

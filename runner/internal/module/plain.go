@@ -19,24 +19,25 @@ var plainOptions = []string{
 
 // PlainFile returns the one file that a request works on, if the outcome cannot depend on anything that a
 // login sets up: the path is spelt out, the mode is a number, and no tool is run. Otherwise it returns "".
-func PlainFile(req wire.Request) string {
+// withParents means that the mode is also that of any folder which is made on the way.
+func PlainFile(req wire.Request) (file string, withParents bool) {
 	var args map[string]json.RawMessage
 	if m := onHost()[req.Module]; m == nil || !m.Traits().Has(spec.OneFile) || req.Async > 0 || json.Unmarshal(req.Args, &args) != nil {
-		return ""
+		return "", false
 	}
 	for name := range args {
 		if !slices.Contains(plainOptions, name) {
-			return ""
+			return "", false
 		}
 	}
 	text := func(name string) string { return strings.Trim(string(args[name]), `"`) }
 	file, mode := text("path")+text("dest"), text("mode")
 	isLink := text("src") != "" && len(req.Files) == 0
 	if mode == "" || strings.Trim(mode, "0123456789") != "" || isLink {
-		return ""
+		return "", false
 	}
 	if !path.IsAbs(file) || file != path.Clean(file) || strings.ContainsAny(file, `$\`) {
-		return ""
+		return "", false
 	}
-	return file
+	return file, req.Module == "file" && text("state") == "directory"
 }

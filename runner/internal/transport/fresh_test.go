@@ -229,4 +229,12 @@ func TestOnlyWorkThatIgnoresTheLoginSharesAWorkerAfterAChange(t *testing.T) {
 	put("profile", "umask 027", "0644")
 	put("folder/file", "text", "0644")
 	equal(t, "a folder that does", modeOf("folder"), 0o750)
+
+	makeFolders := func(name string) (starts int) {
+		args := map[string]any{"path": h.tmp + "/" + name + "/inner", "state": "directory", "mode": "0755"}
+		must(l.Call(t.Context(), wire.Request{Module: "file", Args: must(json.Marshal(args))}, Streams{}))
+		equal(t, "a parent that takes the task's mode", modeOf(name), 0o755)
+		return len(read(h.home + "/starts"))
+	}
+	eventually(t, "new folders share a worker", func() bool { return makeFolders(rand.Text()) == makeFolders(rand.Text()) })
 }

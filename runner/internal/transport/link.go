@@ -77,7 +77,8 @@ func (l Link) Call(ctx context.Context, req wire.Request, s Streams) (result jso
 			message := payload
 			if a.isDoor {
 				ticket := l.pool.changes.ticket(l.step)
-				ticket.Become, ticket.Patience, ticket.File = become, conn.patience(), module.PlainFile(req)
+				ticket.Become, ticket.Patience = become, conn.patience()
+				ticket.File, ticket.WithParents = module.PlainFile(req)
 				message = ticket.Seal(payload)
 			}
 			end, err := a.call(ctx, message, len(req.Files), s)
