@@ -123,8 +123,12 @@ func (m *model) status(clock time.Duration) (badge paint.Span, detail paint.Line
 	case hold != nil:
 		row := run.Row(hold.Row)
 		row.Play.Outline()
-		detail = paint.Line{paint.Yellow.Text(map[bool]string{false: "before ", true: "after "}[hold.After] + strconv.Itoa(row.Number))}
-		if hold.Cause != event.Stepped && hold.Cause != event.Paused {
+		side := "before "
+		if hold.After {
+			side = "after "
+		}
+		detail = paint.Line{paint.Yellow.Text(side + strconv.Itoa(row.Number))}
+		if !slices.Contains([]event.Cause{event.Stepped, event.Paused, event.Review, event.Guess}, hold.Cause) {
 			detail = append(detail, paint.Dim.Text(", "+hold.Reason))
 		}
 		return paint.Yellow.Badge("PAUSED"), detail

@@ -57,7 +57,13 @@ func (m *model) isReviewing() bool {
 }
 
 func (m *model) reviewPage(f pane.Focus) pane.Page {
-	return panes.ReviewPage(f, m.review.proposals, m.review.chosen)
+	page := panes.ReviewPage(f, m.review.proposals, m.review.chosen)
+	if whole := pane.Task(f.Row); m.reviewTitle()[0].Text != whole {
+		var title pane.Page
+		title.Say(f.Width, nil, paint.Plain.Strong(whole))
+		page.Title = title.Lines
+	}
+	return page
 }
 
 func (m *model) drawReview(c paint.Canvas, f pane.Focus) {
@@ -78,7 +84,9 @@ func (m *model) reviewTitle() paint.Line {
 	if len(r.proposals) > 1 && !r.byHost {
 		text += ", in " + mark.Count(len(r.proposals), "way")
 	}
-	return paint.Line{paint.Plain.Strong(paint.CutMiddle(pane.Task(r.row), max(12, m.width-len(text)-20))), paint.Yellow.Text(text)}
+	const badge = len(" REVIEW  ")
+	name := paint.CutMiddle(pane.Task(r.row), max(12, m.width-badge-len(text)-1))
+	return paint.Line{paint.Plain.Strong(name), paint.Yellow.Text(text)}
 }
 
 func reviewingKeys() []binding {

@@ -57,4 +57,5 @@ type Arrow struct {
 	Maybe    bool     `json:"maybe,omitempty"`    // whether the task runs at all depends on a run-time value
 	Facts    bool     `json:"facts,omitempty"`    // facts land on the delegate
 	Flow     Flow     `json:"flow,omitempty"`
+	Always   bool     `json:"always,omitempty"` // the hosts of later batches will go there too
 }

@@ -140,7 +140,19 @@ func (s *Seer) sendArrows(step *outline.Step, hosts []*ledger.Host, d *doubt) {
 	found := arrows(&view{task: t, doubt: d})
 	unsure := slices.ContainsFunc(found, func(a event.Arrow) bool { return a.Maybe || a.Written != "" })
 	s.at(step).unsure, s.doubtful = unsure, s.doubtful || unsure
+	if len(found) == 1 && found[0].Delegate != "" {
+		found[0].Always = isSameForAll(step.Node().Get(playbook.DelegateTo))
+	}
 	s.project.Stream.Send(event.Event{Type: event.TypeForecast, Row: step.Row, Arrows: found})
+}
+
+// isSameForAll reports whether delegate_to is a plain name, or reads only the inventory's groups.
+func isSameForAll(delegate any) bool {
+	text, ok := delegate.(*templating.Text)
+	if !ok || !text.IsTemplate() {
+		return true
+	}
+	return !slices.ContainsFunc(templating.Names(text), func(path string) bool { return !strings.HasPrefix(path+".", "groups.") })
 }
 
 // shaft is an arrow without its hosts.

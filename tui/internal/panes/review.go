@@ -1,6 +1,7 @@
 package panes
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -24,18 +25,31 @@ func Proposals(row *state.Row, byHost bool) (proposals [][]*state.Host) {
 			return ""
 		case byHost:
 			return f.Host.Name
-		case hold.Detail != nil && hold.Detail.Diff != "":
+		case hasDiff(hold):
 			return impersonal(hold.Detail.Diff, f.Host) + machinesOf(f)
 		default:
 			return string(hold.Args) + machinesOf(f)
 		}
 	})
+	// Hosts whose arguments differ in only their own names are one proposal too.
+	places := map[string]int{}
 	for _, g := range groups {
-		proposals = append(proposals, g.hosts)
+		first := g.hosts[0]
+		key := strings.ReplaceAll(g.key, first.Name, "\x00")
+		switch at, known := places[key]; {
+		case byHost || len(g.hosts) > 1 || hasDiff(row.Cell(first).Hold):
+			proposals = append(proposals, g.hosts)
+		case known:
+			proposals[at] = append(proposals[at], first)
+		default:
+			places[key], proposals = len(proposals), append(proposals, g.hosts)
+		}
 	}
 	slices.SortStableFunc(proposals, func(a, b []*state.Host) int { return len(b) - len(a) })
 	return proposals
 }
+
+func hasDiff(hold *event.Hold) bool { return hold.Detail != nil && hold.Detail.Diff != "" }
 
 // impersonal leaves a host's own name out of the names of the files in a diff, so that like changes are equal.
 func impersonal(diff string, h *state.Host) string {
@@ -64,6 +78,9 @@ func ReviewPage(f pane.Focus, proposals [][]*state.Host, chosen int) pane.Page {
 		}
 		page.Lines = append(page.Lines, heading)
 		addProposal(&page, f.On(hosts[0]))
+		if first, last := f.Row.Cell(hosts[0]).Hold, f.Row.Cell(hosts[len(hosts)-1]).Hold; !hasDiff(first) && !bytes.Equal(first.Args, last.Args) {
+			page.Add(paint.Dim.Text("and likewise for each, with its own name"))
+		}
 	}
 	return page
 }

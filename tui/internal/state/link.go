@@ -89,6 +89,9 @@ func (r *Row) foresee(arrows []event.Arrow) {
 		}
 	}
 	for i, a := range arrows {
+		if a.Always {
+			r.fixed = &arrows[i]
+		}
 		if len(a.Hosts) != 1 || a.Hosts[0] != a.Delegate {
 			r.Play.delegate(a.Delegate)
 		}

@@ -39,7 +39,7 @@ type Row struct {
 	cells    []Cell
 	ids      map[int]int // by batch
 	foreseen map[string][]*event.Arrow
-	fixed    *event.Arrow   // where later batches will go too, since delegate_to is no template
+	fixed    *event.Arrow   // where later batches will go too, since delegate_to is the same for all hosts
 	skips    map[*Host]bool // in a plan
 
 	// only is the hosts that an include brought here, or that will notify a handler, in the batches up to onlyUpTo.

@@ -278,7 +278,7 @@ func (r *Run) addRows(rows []event.Row) {
 		if row == nil {
 			row = r.place(p, fresh)
 		} else { // it was reloaded
-			row.Title = titleOf(fresh)
+			row.Title, row.fixed = titleOf(fresh), nil
 		}
 		fresh.ID = row.ID
 		row.Row = fresh
@@ -369,6 +369,9 @@ func (r *Run) resume(hosts []string) {
 	}
 }
 
+// approval is the command that is listed among the mends although it leaves the task as it was written.
+const approval = "approve"
+
 func (r *Run) foldRow(row *Row, e *event.Event) {
 	switch e.Type {
 	case event.TypeForecast:
@@ -383,6 +386,9 @@ func (r *Run) foldRow(row *Row, e *event.Event) {
 	case event.TypeHazard:
 		row.Hazards++
 	case event.TypeMend:
+		if e.Text == approval {
+			return
+		}
 		row.Mended = true
 		row.each(e.Hosts, func(h *Host) {
 			x := row.edit(h).extra()
