@@ -22,17 +22,24 @@ type source struct {
 // Source sends a file of plays or tasks, with passwords and the arguments of no_log tasks masked. A file that
 // was sent already is sent again only if it now reads differently.
 func (s *Stream) Source(path string, text []byte, nodes []*playbook.Node) {
-	var lines []string
-	known, seen := s.sources.Load(path)
-	if seen && bytes.Equal(known.(*source).raw, text) {
-		lines = append(lines, known.(*source).lines...)
-	} else {
-		lines = readable(text)
-	}
+	var hidden []*playbook.Node
 	for n := range playbook.Walk(nodes) {
 		if n.Pos.File == path && !n.Holds() && n.MayHide() {
-			hideTask(lines, n)
+			hidden = append(hidden, n)
 		}
+	}
+	var lines []string
+	known, seen := s.sources.Load(path)
+	switch {
+	case !seen || !bytes.Equal(known.(*source).raw, text):
+		lines = readable(text)
+	case hidden == nil:
+		return
+	default:
+		lines = append(lines, known.(*source).lines...)
+	}
+	for _, n := range hidden {
+		hideTask(lines, n)
 	}
 	shown := strings.Join(lines, "\n")
 	s.sources.Store(path, &source{text, lines})

@@ -58,7 +58,7 @@ func (w *Watcher) handlerShadowed(t *Task, turn Turn) string {
 			continue
 		}
 		winner := answering[at]
-		for _, own := range turn.Handlers.All() {
+		for _, own := range turn.Handlers.Answering(role.Name + " : " + name) {
 			if named(own) && own.Role != nil && own.Role.Path == role.Path && !doTheSame(own, winner) {
 				return w.report(t, HandlerShadowed, []string{turn.Host}, "notify: \""+role.Name+" : "+name+"\"",
 					"The roles %s and %s both have a handler '%s', and only that of %[2]s runs, though it is %[1]s that notifies it.",
@@ -69,6 +69,22 @@ func (w *Watcher) handlerShadowed(t *Task, turn Turn) string {
 	return ""
 }
 
+// doTheSame compares arguments as text, since `key=true` gives text where YAML gives a boolean.
 func doTheSame(a, b *playbook.Node) bool {
-	return a.Module == b.Module && templating.Equal(a.Args, b.Args) && templating.Equal(a.Values(playbook.When), b.Values(playbook.When))
+	if a.Module != b.Module || a.Args.Len() != b.Args.Len() || !templating.Equal(a.Values(playbook.When), b.Values(playbook.When)) {
+		return false
+	}
+	for key, value := range a.Args.All() {
+		if spelling(value) != spelling(b.Args.Value(templating.Str(key))) {
+			return false
+		}
+	}
+	return true
+}
+
+func spelling(v any) string {
+	if on, isFlag := templating.Bool(v); isFlag {
+		return templating.Str(on)
+	}
+	return templating.Str(v)
 }

@@ -168,7 +168,7 @@ func (l *Loader) importTasks(n *Node) error {
 	if n.Name == nil {
 		n.Name = name
 	}
-	n.Tasks, err = l.taskFile(findTasks(name, n), n)
+	n.Tasks, err = l.taskFile(l.disk.findTasks(name, n), n)
 	return err
 }
 
@@ -211,7 +211,7 @@ func (n *Node) Target(args *templating.Dict) string {
 	if n.Kind == IncludeRole {
 		return templating.Str(first(args, "name", "role"))
 	}
-	return findTasks(strings.TrimSpace(templating.Str(first(args, RawParams, "file"))), n)
+	return disk(nil).findTasks(strings.TrimSpace(templating.Str(first(args, RawParams, "file"))), n)
 }
 
 // Include loads what an include brings in. params holds the loop's variables, if it loops.

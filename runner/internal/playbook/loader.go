@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -48,6 +47,8 @@ type Loader struct {
 	mu    sync.Mutex
 	files map[string]*file
 	nodes atomic.Int64
+	spans sync.Map // *templating.Dict → span
+	disk  disk     // nil once the playbook is loaded
 }
 
 // Quiet returns a loader for looking ahead, which tells nobody what it reads.
@@ -158,83 +159,4 @@ func (l *Loader) admit(n *Node) error {
 		return errorAt(nil, n.Pos, fmt.Sprintf("the run unfolds to more than %d tasks", maxNodes))
 	}
 	return nil
-}
-
-// findTasks resolves the file that an import or an include names. If there is none it gives the likeliest path.
-func findTasks(name string, at *Node) string {
-	name = ExpandHome(name)
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	var dirs []string
-	for n := range at.Lineage() {
-		if n.Role != at.Role || n.Kind == RoleUse || n.Kind == Root {
-			break
-		}
-		dirs = append(dirs, filepath.Dir(n.Pos.File))
-	}
-	for role := at.Role; role != nil; role = role.Parent {
-		if at.IsHandler {
-			dirs = append(dirs, filepath.Join(role.Path, "handlers"))
-		}
-		dirs = append(dirs, filepath.Join(role.Path, "tasks"), role.Path)
-	}
-	dirs = append(dirs, at.Play.Dir)
-	if at.Role != nil || filepath.Dir(at.Pos.File) != at.Play.Dir {
-		dirs = append(dirs, filepath.Join(at.Play.Dir, "tasks"))
-	}
-	for _, dir := range dirs {
-		if path := filepath.Join(dir, name); isFile(path) {
-			return path
-		}
-	}
-	return filepath.Join(dirs[0], name)
-}
-
-// ExpandHome replaces a leading ~ with the operator's home folder.
-func ExpandHome(path string) string {
-	if path != "~" && !strings.HasPrefix(path, "~/") {
-		return path
-	}
-	home, _ := os.UserHomeDir()
-	return home + path[1:]
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir()
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-func entries(dir string) []string {
-	found, _ := os.ReadDir(dir)
-	names := make([]string, len(found))
-	for i, entry := range found {
-		names[i] = entry.Name()
-	}
-	return names
-}
-
-// lastLine finds the last line of path on which a part of v was written.
-func lastLine(v any, path string) int {
-	last := 0
-	switch v := v.(type) {
-	case *templating.Text:
-		if pos := v.Pos(); pos.File == path {
-			last = pos.Line + strings.Count(strings.TrimSuffix(v.String(), "\n"), "\n")
-		}
-	case []any:
-		for _, item := range v {
-			last = max(last, lastLine(item, path))
-		}
-	case *templating.Dict:
-		for key, value := range v.All() {
-			last = max(last, v.KeyPos(key).Line, lastLine(value, path))
-		}
-	}
-	return last
 }

@@ -211,15 +211,6 @@ func (n *Node) child(kind Kind, pos templating.Pos) *Node {
 	}
 }
 
-// locate records which lines of its file the node was written on.
-func (n *Node) locate(entry *templating.Dict) {
-	n.entry = entry
-	n.EndLine = max(n.Pos.Line, lastLine(entry, n.Pos.File))
-	for key := range entry.All() {
-		n.lines = append(n.lines, entry.KeyPos(key).Line)
-	}
-}
-
 // Mentions reports whether one of some words occurs, whole, in what is written of the node.
 func (n *Node) Mentions(words ...string) bool {
 	written := strings.FieldsFunc(templating.Repr(n.entry), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })

@@ -64,6 +64,8 @@ func (l *Loader) Load(path string) (*Playbook, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.disk = disk{}
+	defer func() { l.disk = nil }()
 	full, collection := l.findPlaybook(path, full, ".")
 	l.CollectionsPath = append([]string{filepath.Join(filepath.Dir(full), "collections")}, l.CollectionsPath...)
 	plays, err := l.plays(full, collection, nil, 0)
@@ -74,7 +76,7 @@ func (l *Loader) Load(path string) (*Playbook, error) {
 }
 
 func (l *Loader) findPlaybook(name, path, dir string) (found, collection string) {
-	if !isFile(path) {
+	if !l.disk.isFile(path) {
 		dir, _ = filepath.Abs(dir)
 		if found, collection, _ := l.inCollection(name, "playbooks", dir); found != "" {
 			return found, collection
@@ -160,7 +162,7 @@ func (l *Loader) startPlay(dir string, imports []*templating.Dict, entry *templa
 		if p.Root != nil {
 			n = p.Root.child(Root, level.Pos())
 		}
-		n.locate(level)
+		l.locate(n, level)
 		p.Root = n
 		var err error
 		if key := importKey(level); key != "" {
@@ -287,7 +289,7 @@ func (l *Loader) checkPlayArguments(p *Play) error {
 		name = p.Root.Name
 	}
 	base := strings.TrimSuffix(p.Root.Pos.File, filepath.Ext(p.Root.Pos.File)) + ".meta"
-	path := withExtension(base)
+	path := l.disk.withExtension(base)
 	if path == "" {
 		return errorAt(p.Root, pos, "validate_argspec needs the file "+base+".yml")
 	}

@@ -13,7 +13,7 @@ import (
 func requiredIn(role, playbookDir string) string {
 	for _, dir := range []string{".", playbookDir, filepath.Dir(playbookDir)} {
 		for _, name := range []string{"requirements", "roles/requirements", "collections/requirements"} {
-			file := withExtension(filepath.Join(dir, name))
+			file := disk(nil).withExtension(filepath.Join(dir, name))
 			document, _ := templating.Reader{}.Load(file) // one that cannot be read gives no hint
 			entries := List(document)
 			if sections, ok := document.(*templating.Dict); ok {

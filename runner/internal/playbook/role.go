@@ -140,7 +140,7 @@ func (l *Loader) roleEntry(n *Node, entry *templating.Dict) error {
 	if entry == nil {
 		return nil
 	}
-	n.locate(entry)
+	l.locate(n, entry)
 	own := []string{"role", "name", "vars"}
 	if n.Role.isDependency {
 		own = append(own, "src", "scm", "version")
@@ -195,7 +195,7 @@ func (l *Loader) roleBody(n *Node, request roleRequest) error {
 }
 
 func (l *Loader) roleMeta(n *Node, name string) (*templating.Dict, error) {
-	path := withExtension(filepath.Join(n.Role.Path, "meta", name))
+	path := l.disk.withExtension(filepath.Join(n.Role.Path, "meta", name))
 	if path == "" {
 		return nil, nil
 	}
@@ -245,17 +245,21 @@ func validation(parent *Node, title string, spec, context *templating.Dict) *Nod
 }
 
 func (l *Loader) roleTasks(n *Node, part, from string) ([]*Node, error) {
-	path, err := rolePart(n, part, from)
-	if path == "" || isDir(path) {
+	path, err := l.rolePart(n, part, from)
+	if path == "" || l.disk.isDir(path) {
 		return nil, err
 	}
 	return l.taskFile(path, n)
 }
 
 func (l *Loader) roleVars(n *Node, part, from string) ([]*templating.Dict, error) {
-	root, err := rolePart(n, part, from)
+	root, err := l.rolePart(n, part, from)
 	if root == "" {
 		return nil, err
+	}
+	if l.disk.isFile(root) {
+		vars, err := l.Vars(root, n, n.Pos)
+		return []*templating.Dict{vars}, err
 	}
 	var layers []*templating.Dict
 	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
@@ -271,31 +275,19 @@ func (l *Loader) roleVars(n *Node, part, from string) ([]*templating.Dict, error
 }
 
 // rolePart finds a part's main file or folder, or the one that a *_from option names. It gives "" if there is none.
-func rolePart(n *Node, part, from string) (string, error) {
+func (l *Loader) rolePart(n *Node, part, from string) (string, error) {
 	dir := filepath.Join(n.Role.Path, part)
 	if from == "" {
-		return withExtension(filepath.Join(dir, "main")), nil
+		return l.disk.withExtension(filepath.Join(dir, "main")), nil
 	}
 	base := filepath.Join(dir, from)
 	if inside, err := filepath.Rel(n.Role.Path, base); err != nil || !filepath.IsLocal(inside) {
 		return "", errorAt(n, n.Pos, part+"_from must stay inside the role, and '"+from+"' does not")
 	}
-	if path := withExtension(base); path != "" {
+	if path := l.disk.withExtension(base); path != "" {
 		return path, nil
 	}
 	return "", errorAt(n, n.Pos, "the role '"+n.Role.Name+"' has no "+part+"/"+from).suggest(from, entries(dir))
-}
-
-func withExtension(base string) string {
-	for _, extension := range yamlExtensions {
-		if isFile(base + extension) {
-			return base + extension
-		}
-	}
-	if isDir(base) {
-		return base
-	}
-	return ""
 }
 
 func (l *Loader) findRole(request roleRequest, at *Node) (*Role, error) {
@@ -314,23 +306,25 @@ func (l *Loader) findRole(request roleRequest, at *Node) (*Role, error) {
 		dirs = append(dirs, filepath.Dir(at.Role.Path))
 	}
 	dirs = append(dirs, at.Play.Dir)
-	var known []string
 	for _, dir := range dirs {
 		path := ExpandHome(name)
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(dir, path)
 		}
-		if name != "" && isDir(path) {
+		if name != "" && l.disk.isDir(path) {
 			return &Role{Name: name, ShortName: name, Path: filepath.Clean(path)}, nil
 		}
-		known = append(known, entries(dir)...)
 	}
-	if path, err := filepath.Abs(name); err == nil && name != "" && isDir(path) {
+	if path, err := filepath.Abs(name); err == nil && name != "" && l.disk.isDir(path) {
 		return &Role{Name: filepath.Base(path), ShortName: filepath.Base(path), Path: path}, nil
 	}
 	fault := errorAt(at, request.pos, "there is no role named '"+name+"'").missing()
 	if file := requiredIn(name, at.Play.Dir); file != "" {
 		return nil, fault.hint("it is in " + file + "; install it with: ansible-galaxy install -r " + shlex.Quote(file))
+	}
+	var known []string
+	for _, dir := range dirs {
+		known = append(known, entries(dir)...)
 	}
 	return nil, fault.hint("looked in "+strings.Join(dirs, ", ")).suggest(name, known)
 }
@@ -348,7 +342,7 @@ func (l *Loader) inCollection(full, folder, playbookDir string) (path, collectio
 		}
 		dir := filepath.Join(root, parts[0], parts[1], folder)
 		for _, relative := range []string{filepath.Join(parts[2:]...), name} {
-			if path = withExtension(filepath.Join(dir, relative)); path != "" {
+			if path = l.disk.withExtension(filepath.Join(dir, relative)); path != "" {
 				return path, collection, name
 			}
 		}

@@ -40,7 +40,7 @@ func (l *Loader) taskList(v any, parent *Node, pos templating.Pos) ([]*Node, err
 
 func (l *Loader) node(entry *templating.Dict, parent *Node) (*Node, error) {
 	n := parent.child(Task, entry.Pos())
-	n.locate(entry)
+	l.locate(n, entry)
 	n.source = l.document(n.Pos.File)
 	if err := l.admit(n); err != nil {
 		return nil, err

@@ -41,8 +41,17 @@ func vars(r *request) []any {
 // leadingWord leaves out the word's last character, which a repetition may follow.
 var leadingWord = regexp.MustCompile(`^\^?(\w*)\w`)
 
+// wholeName is a pattern that only one name can match.
+var wholeName = regexp.MustCompile(`^\^(\w+)\$$`)
+
 func varNames(r *request) []any {
 	return r.each(func(term string) (found []any) {
+		if whole := wholeName.FindStringSubmatch(term); whole != nil {
+			if value.Lists(r.Vars, whole[1]) {
+				return []any{whole[1]}
+			}
+			return nil
+		}
 		pattern := value.Must(pyregexp.Compile(term, 0))
 		// There may be ten thousand names, and few have the word that the pattern starts with.
 		word := ""

@@ -148,6 +148,21 @@ func NamesOf(d *Dict) []string {
 	return d.view.source.Names()
 }
 
+// Lister is a Scope that can tell whether Names has a name, without making the list.
+type Lister interface {
+	Lists(name string) bool
+}
+
+// Lists reports whether NamesOf has a name.
+func Lists(d *Dict, name string) bool {
+	if d != nil && d.view != nil {
+		if lister, ok := d.view.source.(Lister); ok {
+			return lister.Lists(name)
+		}
+	}
+	return slices.Contains(NamesOf(d), name)
+}
+
 // pending is a member of an opened view that may not have been rendered yet.
 type pending struct {
 	owner *Dict
