@@ -129,12 +129,15 @@ func newRun(ctx context.Context, o Options) (*Run, error) {
 }
 
 func (r *Run) leftAlone(patience time.Duration) {
-	if patience > 0 && r.options.Number > 0 && !r.options.Linger {
+	if patience > 0 && r.options.Number > 0 && !r.options.Linger && !r.life.Stopped() {
 		r.stream.Warn(fmt.Sprintf("the run waits for up to %v; to steer it: playhead attach %d", patience, r.options.Number))
 	}
 }
 
 func (r *Run) giveUp(waited time.Duration) {
+	if r.life.Stopped() {
+		return // the client that has left told it to
+	}
 	if waited == 0 {
 		r.stream.Warn("the run is at a stop and there are no more commands, so it ends here")
 	} else {
