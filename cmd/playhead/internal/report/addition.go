@@ -113,7 +113,7 @@ func (p *Plain) review(holds []event.Hold) {
 		if hold.Cause != event.Review && hold.Cause != event.Guess {
 			continue
 		}
-		change := cmp.Or(oneLine(hold.Args), "(no_log hides its arguments)")
+		change := cmp.Or(strings.Replace(oneLine(hold.Args), `"_raw_params":`, `"cmd":`, 1), "(no_log hides its arguments)")
 		if hold.Detail != nil && hold.Detail.Diff != "" {
 			change = strings.TrimSuffix(hold.Detail.Diff, "\n")
 		}
