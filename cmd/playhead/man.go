@@ -3,12 +3,14 @@ package main
 import (
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"playhead/runner/console"
+	"playhead/runner/event"
 )
 
 func manCommand() *cobra.Command {
@@ -28,7 +30,7 @@ func writeManual(w io.Writer, root *cobra.Command) {
 	entry := func(term, text string) { fmt.Fprintf(w, ".TP\n\\fB%s\\fR\n%s\n", roff(term), roff(text)) }
 	fmt.Fprintf(w, ".TH PLAYHEAD 1 \"\" \"playhead %s\"\n.SH NAME\nplayhead \\- %s\n.SH DESCRIPTION\n%s\n.SH COMMANDS\n", root.Version, root.Short, roff(root.Long))
 	told := map[string]bool{}
-	for _, name := range []string{"run", "plan", "runs", "replay", "diff", "export", "demo", "doc", "completion"} {
+	for _, name := range []string{"run", "plan", "resume", "attach", "runs", "replay", "diff", "export", "dap", "demo", "doc", "completion"} {
 		command, _, _ := root.Find([]string{name})
 		fmt.Fprintf(w, ".SS \"playhead %s\"\n%s.\n", roff(command.Use), roff(command.Short))
 		if name != "run" && command.Flags().Lookup("inventory") != nil {
@@ -36,11 +38,14 @@ func writeManual(w io.Writer, root *cobra.Command) {
 		}
 		command.Flags().VisitAll(func(f *pflag.Flag) {
 			value, usage := pflag.UnquoteUsage(f)
-			term := strings.TrimSpace("--" + f.Name + " " + strings.TrimSuffix(strings.TrimSuffix(value, "string"), "count"))
+			term := "--" + f.Name
+			if value != "" && value != "string" && value != "count" {
+				term += " " + value
+			}
 			if f.Shorthand != "" {
 				term = "-" + f.Shorthand + ", " + term
 			}
-			if !told[term+usage] {
+			if !told[term+usage] && !f.Hidden {
 				told[term+usage] = true
 				entry(term, usage)
 			}
@@ -51,13 +56,11 @@ func writeManual(w io.Writer, root *cobra.Command) {
 		entry(c.Usage(), c.Help)
 	}
 	fmt.Fprintln(w, ".SH EXIT STATUS")
-	entry("0", "No host failed.")
-	entry("1", "A playbook, role, handler or file is missing, or plan --strict found a hazard.")
-	entry("2", "A host failed, or a flag is wrong.")
-	entry("4", "A host was unreachable, or a playbook cannot be read.")
-	entry("99", "The run was stopped.")
-	entry("250", "playhead has a fault of its own.")
+	for _, status := range event.ExitStatuses {
+		entry(strconv.Itoa(status.Status), strings.ReplaceAll(status.Means, "`", "")+".")
+	}
 	fmt.Fprintln(w, ".SH FILES")
 	entry("ansible.cfg, ~/.ssh/config", "Read as Ansible and ssh read them.")
-	entry("$XDG_STATE_HOME/playhead", "The recordings of recent runs.")
+	entry("$XDG_STATE_HOME/playhead", "The recordings of recent runs, and the journals of those that can be resumed.")
+	entry("$XDG_DATA_HOME/playhead/key", "The key that seals both.")
 }
