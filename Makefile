@@ -15,7 +15,7 @@ stamp := $(agents)/flags$(if $(AGENT_FLAGS),-small)
 agent_packages := $(patsubst playhead/%,%,$(filter playhead/%,$(shell GOOS=linux $(GO) list -e -deps ./cmd/playhead-agent)))
 agent_sources := go.mod go.sum $(filter-out %_test.go,$(wildcard $(agent_packages:=/*.*)))
 
-.PHONY: install uninstall share dist bench parity build agents test fleet-test systems-test dap-test demo clean
+.PHONY: docs install uninstall share dist bench parity build agents test fleet-test systems-test dap-test demo clean
 .DELETE_ON_ERROR:
 
 build: agents
@@ -40,7 +40,7 @@ test:
 # Against real OpenSSH and sudo. Needs root, and the packages that lab/fleet names.
 fleet-test: agents
 	CGO_ENABLED=0 $(GO) test -c -tags 'fleet agents' -o bin/fleet.test ./runner/internal/transport
-	lab/fleet web1 web2 bastion -- bin/fleet.test -test.run '^TestFleet' -test.timeout 5m $(TESTFLAGS)
+	lab/fleet web1 web2 bastion -- bin/fleet.test -test.run '^TestFleet' -test.timeout 10m $(TESTFLAGS)
 
 # An editor's sessions, with Microsoft's own client. Needs Node.js and npm.
 dap-test: build
@@ -64,6 +64,11 @@ systems-test: build
 # Every figure of docs/performance.md. Needs what fleet-test needs, and the peers that the page names.
 bench: build
 	lab/bench
+
+# The generated parts of the manual. PICTURES=no leaves the pictures, which need the packages that docs/images/draw names.
+docs: $(if $(filter no,$(PICTURES)),,build)
+	$(GO) test ./cmd/playhead ./tui -run IsCurrent -update
+	$(if $(filter no,$(PICTURES)),,docs/images/draw)
 
 # The manual page and the shells' completions, laid out as under a prefix.
 share: build

@@ -19,7 +19,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the generated part of docs/keys.md")
 
-const generatedMark = "<!-- Generated from here on, by: go test ./tui -run Manual -update -->\n"
+const generatedMark = "<!-- Generated from here on, by: make docs -->\n"
 
 func generatedManual() string {
 	var b strings.Builder
@@ -33,7 +33,11 @@ func generatedManual() string {
 	}
 	b.WriteString("\n## Commands\n\n| Command | Short | Does |\n|---|---|---|\n")
 	for _, c := range console.Commands() {
-		fmt.Fprintf(&b, "| `%s` | %s | %s |\n", c.Usage(), strings.TrimPrefix("`"+c.Short+"`", "``"), c.Help)
+		usage, short := strings.ReplaceAll(c.Usage(), "|", `\|`), ""
+		if c.Short != "" {
+			short = "`" + c.Short + "`"
+		}
+		fmt.Fprintf(&b, "| `%s` | %s | %s |\n", usage, short, c.Help)
 	}
 	b.WriteString("\n## Signs\n\n| Sign | In ASCII | Means |\n|---|---|---|\n")
 	for _, sign := range legend() {
@@ -56,7 +60,7 @@ func TestManualIsCurrent(t *testing.T) {
 			t.Fatal(err)
 		}
 	case generated != want:
-		t.Error("docs/keys.md is stale; run: go test ./tui -run Manual -update")
+		t.Error("docs/keys.md is stale; run: make docs PICTURES=no")
 	}
 }
 
