@@ -1,0 +1,4 @@
+memory: 128
+app:
+  cache:
+    size: "{{ (memory | int) // 4 }}"
