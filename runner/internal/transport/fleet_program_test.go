@@ -52,7 +52,7 @@ func prepare(t *testing.T, hosts, tasks string, flags ...string) *playing {
 	log := must(os.Create(p.log))
 	t.Cleanup(func() { log.Close() })
 	p.Dir, p.Stdout, p.Stderr = dir, log, log
-	p.Env = append(os.Environ(), "XDG_STATE_HOME="+dir, "XDG_CACHE_HOME="+dir)
+	p.Env = append(os.Environ(), "XDG_STATE_HOME="+dir, "XDG_CACHE_HOME="+dir, "XDG_DATA_HOME="+dir)
 	return p
 }
 
