@@ -24,6 +24,7 @@ const (
 	TypeStart    Type = "start"    // The cell, Route: work was sent, for the first time or again.
 	TypeOutput   Type = "output"   // The cell, Stream, Text: what a running command printed.
 	TypeRetry    Type = "retry"    // The cell, Result, RetriesLeft: `until` is not met yet.
+	TypeSlow     Type = "slow"     // The cell: it has been at work on its lookups and templates for a second, and has sent nothing yet.
 	TypeProgress Type = "progress" // The cell, Text: a line about a task that is under way, such as an async poll.
 	TypeResult   Type = "result"   // The cell, Status, Result, and Route if no start carried it: a task or item ended.
 	TypeLoop     Type = "loop"     // Row, Task, Host, Status, Result: the last item ended; the status is the whole task's. After a failure, Text is delegate_to as written.

@@ -78,6 +78,7 @@ func (c *Crew) launch(t *turn.Task, jobs []*job, at Setting) {
 	}
 	book.Begin(begun, t.Hosts)
 	defer book.End()
+	defer c.tellSlow(jobs)()
 	if isQuick(n) && keyword.When == "" && !c.Session.Armed() {
 		jobs = c.launchQuick(jobs)
 	}

@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"playhead/runner/event"
@@ -32,6 +33,8 @@ type job struct {
 	inFlight bool           // an earlier run may have sent it
 	shown    held           // at a stop
 	took     time.Duration
+
+	silentSince atomic.Int64 // in Unix nanoseconds, while it works and no event has said so; otherwise 0
 }
 
 // result is an outcome with what the job knows of it.
@@ -59,6 +62,10 @@ func (j *job) stream() *emit.Stream   { return j.crew.Project.Stream }
 func (j *job) run() {
 	defer j.crew.Life.Survive(j.cell.Node)
 	began := time.Now()
+	if j.parked == nil {
+		j.silentSince.Store(began.UnixNano())
+	}
+	defer j.silentSince.Store(0)
 	for more := true; more; {
 		if j.at.Over() {
 			j.cell.Unfinished, j.parked = true, nil
@@ -114,6 +121,9 @@ func (j *job) open() *ledger.Turn {
 		j.crew.Executor.TimePassed()
 	}
 	s.Render(j.turn)
+	if !j.quick { // from here on, it is started or stopped at
+		j.silentSince.Store(0)
+	}
 	j.inFlight = j.turn.MayChange() && j.ledger().InFlight(j.cell, s.ItemID())
 	return nil
 }

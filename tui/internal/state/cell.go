@@ -121,6 +121,9 @@ func (c *Cell) Shown() State {
 	return Held
 }
 
+// isPreparing reports whether the host is at work on the task's lookups and templates, and has sent nothing yet.
+func (c *Cell) isPreparing() bool { return c.State.Busy() && c.Turns == nil && c.Hold == nil }
+
 func (c *Cell) extra() *Extra {
 	if c.Extra == &noExtra {
 		c.Extra = &Extra{}

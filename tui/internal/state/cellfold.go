@@ -59,6 +59,9 @@ func (r *Row) foldCell(h *Host, e *event.Event, now time.Duration) {
 		if !c.State.Busy() {
 			r.set(h, Running).Began = now
 		}
+		if c.isPreparing() {
+			c.extra().Note = ""
+		}
 		t := r.visit(h, c, e)
 		*t = Turn{State: Running, Item: t.Item, Delegate: t.Delegate, Route: t.Route}
 		if c.Extra != &noExtra {
@@ -88,6 +91,15 @@ func (r *Row) foldCell(h *Host, e *event.Event, now time.Duration) {
 		c.extra().Loop = e.Result
 		r.finish(h, e, now)
 	}
+}
+
+// foldSlow shows a host at work although it has sent nothing, unless it has got further meanwhile.
+func (r *Row) foldSlow(h *Host, now time.Duration) {
+	if c := r.Cell(h); c.State != Queued || c.Hold != nil {
+		return
+	}
+	c := r.set(h, Running)
+	c.Began, c.extra().Note = max(0, now-time.Second), "waiting for a lookup or a template"
 }
 
 // visit notes where a turn runs.

@@ -227,7 +227,13 @@ func (p *Play) walk(rows []*Row, depth int) (tasks int) {
 // Straggler is the cell that the rest of the batch waits for: the oldest at work, once most have finished.
 func (p *Play) Straggler(clock time.Duration) Place {
 	row, hosts := p.At, p.Active()
-	if row == nil || !p.InStep() || len(hosts) < 2 || row.Count[Queued] > 0 {
+	if row == nil || !p.InStep() || len(hosts) < 2 {
+		return Place{}
+	}
+	if i := slices.IndexFunc(hosts, func(h *Host) bool { return row.Cell(h).isPreparing() }); i >= 0 {
+		return Place{row, hosts[i]} // the others' results may be held back until it has its own
+	}
+	if row.Count[Queued] > 0 {
 		return Place{}
 	}
 	done, all := row.Progress()

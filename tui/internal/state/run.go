@@ -333,6 +333,9 @@ func (r *Run) hold(e *event.Event) {
 		}
 		r.release(hold.Host)
 		h := row.Play.Host(hold.Host)
+		if row.Cell(h).isPreparing() {
+			row.set(h, Queued).extra().Note = ""
+		}
 		row.edit(h).extra().Hold, r.holds[h.Name] = hold, Place{row, h}
 		row.Holds++
 		row.Play.moves++
@@ -419,6 +422,8 @@ func (r *Run) foldRow(row *Row, e *event.Event) {
 				x.Note, x.said = e.Message, e.Message
 			}
 		})
+	case event.TypeSlow:
+		row.each([]string{e.Host}, func(h *Host) { row.foldSlow(h, r.Clock(e.Time)) })
 	case event.TypeStart, event.TypeOutput, event.TypeRetry, event.TypeProgress, event.TypeResult, event.TypeLoop:
 		if h := row.Play.Host(e.Host); h.Member() {
 			row.foldCell(h, e, r.Clock(e.Time))
