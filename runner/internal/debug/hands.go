@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"playhead/runner/event"
@@ -224,47 +223,4 @@ func (s *Session) preview(ctx context.Context, r steer.Request) (steer.Reply, er
 		}
 	}
 	return reply, nil
-}
-
-func (s *Session) gather(ctx context.Context, r steer.Request) (steer.Reply, error) {
-	project := s.run.Project
-	matched, err := project.Store.Inventory().Match(r.Text)
-	if err == nil && (len(matched) == 0 || project.Current() == nil) {
-		err = errors.New("no host matches '" + r.Text + "'")
-	}
-	if err != nil {
-		return steer.Reply{}, err
-	}
-	s.run.Executor.ForgetFailures()
-	faults := make([]error, len(matched))
-	forks.Each(len(matched), s.run.Forks.Size(), func(i int) {
-		defer s.run.Life.Survive(nil)
-		if err := s.gatherOne(ctx, project.Ledger.Host(matched[i])); err != nil {
-			faults[i] = fmt.Errorf("%s: %w", matched[i], err)
-		}
-	})
-	points, _ := s.targets(steer.Request{All: true}) // there may be no stop
-	s.record(points, "gather "+r.Text)
-	s.prepareAgain()
-	return steer.Reply{Hosts: matched}, errors.Join(faults...)
-}
-
-func (s *Session) gatherOne(ctx context.Context, h *ledger.Host) error {
-	b := s.run.Project.Current()
-	task, err := s.run.Preparer.Aside(ctx, b, b.Play.Written.Gather, h)
-	if err != nil {
-		return err
-	}
-	series := task.For(h)
-	t := series.Prepare()
-	o := t.Ready
-	if o == nil {
-		o = s.run.Executor.Aside(ctx, series, t)
-	}
-	if o.Verdict.Trouble() {
-		return errors.New(o.Message())
-	}
-	facts, _ := o.Result.Value("ansible_facts").(*templating.Dict)
-	s.run.Project.Ledger.Gather(h.Vars, facts)
-	return nil
 }
