@@ -15,7 +15,7 @@ func (w *walker) spread(t *turn.Task, cause *ledger.Cell) {
 	}
 	f := t.Form
 	fatal, _ := f.Flag(playbook.AnyErrorsFatal, t.Scope, w.run.project.Config.Flag(config.AnyErrorsFatal))
-	fatal = f.Misread(playbook.AnyErrorsFatal, f.Unrendered(playbook.AnyErrorsFatal), fatal, "in this keyword, even a template,")
+	fatal = fatal || f.WrittenAsText(playbook.AnyErrorsFatal)
 	others := ledger.Only(w.batch.Hosts, func(h *ledger.Host) bool { return h != cause.Host && h.State() < ledger.Ended && h.Listed() })
 	doomed := t.Once == ledger.RunOnce && !cause.Total().Unreachable
 	if doomed || (fatal || t.Once != ledger.ForEach) && !sparesOthers(t) {
@@ -36,7 +36,7 @@ func (w *walker) spread(t *turn.Task, cause *ledger.Cell) {
 func sparesOthers(t *turn.Task) bool {
 	f := t.Form
 	ignores, _ := f.Flag(playbook.IgnoreErrors, t.Scope, false) // the host that failed has reported a bad one
-	return f.Misread(playbook.IgnoreErrors, f.Unrendered(playbook.IgnoreErrors), ignores, "when it decides whether the other hosts stop,")
+	return ignores || f.WrittenAsText(playbook.IgnoreErrors)
 }
 
 func (w *walker) haltIfTooMany(t *turn.Task, cause *ledger.Cell, left []*ledger.Host) {

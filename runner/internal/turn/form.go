@@ -79,13 +79,13 @@ func (f Form) asFlag(key playbook.Key, v any, otherwise bool) (bool, error) {
 	return on, nil
 }
 
-// Misread is a flag where Ansible asks Python whether it is true without converting it, so that any text is.
-// v is what Ansible has in hand at that point: the setting as written, or rendered.
-func (f Form) Misread(key playbook.Key, v any, meant bool, where string) bool {
-	if text, _ := templating.AsString(v); text == "" || meant {
-		return meant
-	}
-	return true
+// WrittenAsText reports whether a flag is a template or quoted. In a few places Ansible neither renders nor converts
+// one, so that it counts as true whatever it says.
+func (f Form) WrittenAsText(key playbook.Key) bool { return isText(f.Unrendered(key)) }
+
+func isText(v any) bool {
+	text, _ := templating.AsString(v)
+	return text != ""
 }
 
 // Number renders a keyword that is a number.

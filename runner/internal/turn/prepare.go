@@ -182,7 +182,7 @@ func (s *Series) placeFacts(t *Prepared) error {
 	f, rt := s.Form, t.Route
 	there, err := f.Flag(playbook.DelegateFacts, t.Scope, false)
 	if f.Node.Loop != nil && rt.Delegate.Value != "" {
-		there = f.Misread(playbook.DelegateFacts, f.Unrendered(playbook.DelegateFacts), there, "in a loop")
+		there = there || f.WrittenAsText(playbook.DelegateFacts)
 	}
 	switch {
 	case there && rt.Delegate.Value != "":

@@ -124,7 +124,7 @@ func (t *Task) once() (ledger.Once, error) {
 	switch {
 	case runOnce:
 		return ledger.RunOnce, nil
-	case f.Misread(playbook.RunOnce, asked, false, "without '| bool'"), traits.Has(spec.RunsOnce) && traits.Has(spec.ChangesInventory):
+	case isText(asked), traits.Has(spec.RunsOnce) && traits.Has(spec.ChangesInventory):
 		return ledger.Unshared, err
 	case traits.Has(spec.RunsOnce), n.Kind == playbook.Meta && !slices.Contains(perHostMeta, n.MetaAction()):
 		return ledger.ByNature, err
