@@ -32,6 +32,9 @@ func (m *model) footer(width, most int) []pane.Line {
 	return page.Lines[max(0, len(page.Lines)-most):]
 }
 
+// roomForUndone is the least height at which what the run leaves stays in view while the operator looks around.
+const roomForUndone = 30
+
 func (m *model) showsUndone() bool {
 	return m.run.Undone != nil && !m.undoneRead && m.comparison == nil && !m.tabs.focused && !m.tabs.helping && m.tabs.shown.Kind != panes.Console
 }

@@ -107,7 +107,7 @@ func TestKeptRecordingDrawsItsGrid(t *testing.T) {
 	m.Update(tea.WindowSizeMsg{Width: 100, Height: 50})
 	for _, want := range []string{
 		`FAILED +exit 2`, `Drain +! +✱─+✱─+✱─+▶◆`, `Migrate once +✓─+·─+·─+▶◆`, `Break +⊘ +✚ +⊘`, `Tidy +≈ +≈ +≈`,
-		`Restart +✓ +✓ +✓`, `Check +✎ +⊘ +≈ ✎ +✗ +┆ web3 not ready`, `Hazards 1`,
+		`Restart +✓ +✓ +✓`, `Check +⊘ +≈ ✎ +✗ +┆ web3 not ready`, `Hazards 1`,
 	} {
 		if !regexp.MustCompile(want).MatchString(m.View()) {
 			t.Errorf("%s is not in\n%s", want, m.View())

@@ -172,6 +172,7 @@ func (m *model) dispatch(name string) {
 	}
 	matches := func(b binding) bool { return slices.Contains(strings.Fields(b.keys), name) }
 	if i := slices.IndexFunc(all, func(b binding) bool { return m.offers(b) && matches(b) }); i >= 0 {
+		m.undoneRead = m.undoneRead || m.run.Over && m.height < roomForUndone
 		all[i].do(m, name)
 	} else if m.tape != nil && slices.ContainsFunc(all, matches) {
 		m.say(paint.Dim, unsteerable)

@@ -172,10 +172,14 @@ func foldRecap(recap []event.Tally) []event.Tally {
 		return recap
 	}
 	var folded []event.Tally
-	hosts := map[event.Tally][]string{}
+	hosts, failed := map[event.Tally][]string{}, 0
 	for _, t := range recap {
 		name := t.Host
-		t.Host = ""
+		if t.Failed+t.Unreachable > 0 && failed < few { // it keeps a line of its own
+			failed++
+		} else {
+			t.Host = ""
+		}
 		if hosts[t] == nil {
 			folded = append(folded, t)
 		}

@@ -170,7 +170,11 @@ func (g *Grid) columns(play *state.Play) columns {
 }
 
 func (g *Grid) drawNumbers(c paint.Canvas, cursor state.Place, columns columns, omitted int) {
+	free := columns.x(len(columns.rows)) // on the first line, up to the first sign
 	for k, row := range columns.rows {
+		if g.flag(row).Text != "" || g.hasBreak(row) {
+			free = min(free, columns.x(k))
+		}
 		number := paint.Faint.Text(strconv.Itoa(row.Number))
 		switch {
 		case g.isClosed(row):
@@ -199,9 +203,9 @@ func (g *Grid) drawNumbers(c paint.Canvas, cursor state.Place, columns columns, 
 	}
 	heading := playTitle(cursor.Row.Play)
 	if pattern := downNames(cursor.Row.Play).Pattern; pattern != "" {
-		heading = paint.Line{paint.Dim.Text(paint.CutMiddle(pattern, columns.left-2))}
+		heading = paint.Line{paint.Dim.Text(paint.CutMiddle(pattern, free-2))}
 	}
-	c.Put(1, 0, heading.Cut(columns.left-2)...)
+	c.Put(1, 0, heading.Cut(free-2)...)
 }
 
 // groupGlyph is the hosts' common glyph, or a bar of their progress while they differ.

@@ -82,10 +82,15 @@ func (g *Grid) flag(row *state.Row) paint.Span {
 		return paint.Orange.Strong("≠")
 	case slices.ContainsFunc(rows, func(r *state.Row) bool { return r.Hazards > 0 }):
 		return paint.Orange.Strong("!")
-	case row.Mended:
+	case row.Mended && !g.showsMend(row):
 		return paint.Blue.Text("✎")
 	}
 	return paint.Span{}
+}
+
+// showsMend reports whether a cell in view was mended. The row's own sign would then be taken for the first host's.
+func (g *Grid) showsMend(row *state.Row) bool {
+	return !g.down && slices.ContainsFunc(g.layout(row.Play).columns, func(c column) bool { return row.Cell(c.host).Mends != nil })
 }
 
 func (g *Grid) hasBreak(row *state.Row) bool {

@@ -2,9 +2,11 @@ package panes
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"playhead/runner/event"
 	"playhead/tui/internal/paint"
@@ -17,9 +19,32 @@ var Result = &pane.Kind{
 	Name: "Result", Make: resultPage, Settles: true,
 	Claim: func(f pane.Focus) pane.Claim {
 		c := f.Cell()
-		return max(pane.TheStory.When(c.Says(f.Row.Play) != ""), pane.Something.When(c.Shown().Settled() || c.Hold != nil || c.Turns != nil))
+		return max(pane.TheStory.When(c.Says(f.Row.Play) != ""), pane.Something.When(hasResult(f) || isFresh(f)))
 	},
 }
+
+// hasResult reports whether there is more to say of a cell than that its result is still to come.
+func hasResult(f pane.Focus) bool {
+	return f.Cell().Shown().Settled() || f.Cell().Note != "" || slices.ContainsFunc(f.Turns(), func(t state.Turn) bool {
+		return t.Item != nil || t.Result != nil || t.Problem != nil || hasArguments(t)
+	})
+}
+
+// isFresh reports whether a result is expected at any moment, so that another pane would only flicker.
+func isFresh(f pane.Focus) bool {
+	return f.Cell().Shown().Busy() && (f.Clock-f.Cell().Began < time.Second || f.Run.Questions != nil)
+}
+
+// isEcho reports whether a turn's only argument is the message that its result has, as with debug and fail.
+func isEcho(t state.Turn) bool {
+	var arguments, result map[string]json.RawMessage
+	if json.Unmarshal(t.Inputs.Args, &arguments) != nil || len(arguments) > 1 || arguments["msg"] == nil {
+		return false
+	}
+	return json.Unmarshal(t.Result, &result) == nil && state.Text(result["msg"]) == state.Text(arguments["msg"])
+}
+
+func hasArguments(t state.Turn) bool { return t.Inputs != nil && len(t.Inputs.Args) > len("{}") }
 
 func resultPage(f pane.Focus) pane.Page {
 	if f.IsFleet() {
@@ -164,7 +189,7 @@ func (t *tree) turn(turn state.Turn, path string, indent int) {
 		return
 	}
 	t.result(turn, path, indent)
-	if turn.Inputs != nil && len(turn.Inputs.Args) > len("{}") {
+	if hasArguments(turn) && !isEcho(turn) {
 		t.failed = false
 		t.value("arguments of "+t.Row.Module, turn.Inputs.Args, path+"arguments", indent, 0, true)
 	}

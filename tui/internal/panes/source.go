@@ -14,9 +14,7 @@ import (
 // Source has the file around the selected task, with its breakpoints.
 var Source = &pane.Kind{
 	Name: "Source", Make: sourcePage, Subject: pane.OfCell,
-	Claim: func(f pane.Focus) pane.Claim {
-		return pane.Something.When(!f.Row.HasCells() || f.Row.State(f.Host).Ahead() || f.Row.State(f.Host) == state.None)
-	},
+	Claim: func(pane.Focus) pane.Claim { return pane.Something },
 }
 
 // sourcePage shows the selected row's file.

@@ -52,6 +52,9 @@ func (t *tree) result(turn state.Turn, path string, indent int) {
 	if fields["cmd"] != nil && state.Text(fields["cmd"]) == turn.Argued() {
 		delete(fields, "cmd")
 	}
+	if turn.Problem != nil && state.Text(fields["msg"]) == turn.Problem.Message {
+		delete(fields, "msg")
+	}
 	if fields["delta"] != nil {
 		delete(fields, "end")
 	}
