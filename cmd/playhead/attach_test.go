@@ -144,3 +144,21 @@ func TestTheDemoCanBeResumedAndAttachedTo(t *testing.T) {
 	o.write("mend", "gather db1\nall retry")
 	o.expect(0, "attach --commands mend", "gathered the facts of db1")
 }
+
+func TestAResumedCheckRunSaysThatItIsOne(t *testing.T) {
+	o := newOperator(t)
+	o.expect(2, "run -i hosts play.yml --check")
+	o.expect(0, "resume -e {\"ready\":true}", "Resuming run 1 of play.yml, in check mode.")
+	o.expectLog("b", "")
+}
+
+func TestARunWithNowhereToKeepAJournalSaysSoAndGoesOn(t *testing.T) {
+	o := newOperator(t)
+	o.write("open", "")
+	run := o.Command("playhead", "run", "-i", "hosts", "play.yml", "--limit", "a")
+	run.Env = append(run.Env, "XDG_STATE_HOME="+filepath.Join(o.Dir, "open"))
+	if printed, err := run.CombinedOutput(); err != nil || !strings.Contains(string(printed), "it cannot be resumed") {
+		t.Errorf("%v:\n%s", err, printed)
+	}
+	o.expectLog("a", "write\nrestart\n")
+}

@@ -71,6 +71,9 @@ func (s *settings) run(command *cobra.Command, ready stage) error {
 	switch {
 	case err != nil && s.detach:
 		return fmt.Errorf("--detach: nothing could attach to the run: %w", err)
+	case err != nil && s.Number == 0:
+		s.warning = "this run has no journal, so it cannot be resumed, and nothing can attach to it: " + err.Error()
+		return s.playHere(nil, ready)
 	case err != nil:
 		s.warning = "nothing can attach to this run: " + err.Error()
 		return s.playHere(nil, ready)

@@ -98,7 +98,11 @@ func (p *Plain) Write(e event.Event) {
 func (p *Plain) passesOver(e event.Event) bool {
 	switch {
 	case e.Type == event.TypeRun:
-		p.aside(plain, fmt.Sprintf("Resuming run %d. What it has finished is not run, or shown, again.", p.run.Number))
+		what := strings.Join(p.run.Playbooks, ", ")
+		if p.run.Check {
+			what += ", in check mode"
+		}
+		p.aside(plain, fmt.Sprintf("Resuming run %d of %s. What it has finished is not run, or shown, again.", p.run.Number, what))
 	case e.Type == event.TypePlay:
 		p.unannounced = e.Play
 		return true
