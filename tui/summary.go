@@ -69,9 +69,11 @@ func addErrors(page *pane.Page, run *state.Run) {
 
 func addMends(page *pane.Page, run *state.Run) {
 	for _, e := range run.Mends {
-		page.Lines = append(page.Lines, pane.Line{
-			Text: paint.Line{paint.Blue.Text("✎ " + e.Text), paint.Dim.Text("  on " + event.Names(e.Hosts) + "  "), paint.Plain.Text(e.Task)}, Right: pane.Where(e.Pos),
-		})
+		line := paint.Line{paint.Blue.Text("✎ " + e.Text)}
+		if e.Hosts != nil {
+			line = append(line, paint.Dim.Text("  on "+event.Names(e.Hosts)+"  "), paint.Plain.Text(e.Task))
+		}
+		page.Lines = append(page.Lines, pane.Line{Text: line, Right: pane.Where(e.Pos)})
 	}
 }
 

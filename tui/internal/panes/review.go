@@ -88,6 +88,9 @@ func ReviewPage(f pane.Focus, proposals [][]*state.Host, chosen int) pane.Page {
 func addProposal(page *pane.Page, f pane.Focus) {
 	turns := f.Turns()
 	hold, turn := f.Cell().Hold, turns[len(turns)-1]
+	if f.Cell().Approved {
+		page.Say(f.Width, nil, paint.Orange.Text("The host has changed since you approved, so this is asked again."))
+	}
 	if turn.Item != nil {
 		page.Add(pane.Item(turn)...)
 	}

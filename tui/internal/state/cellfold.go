@@ -50,6 +50,9 @@ func (r *Row) isHandling() bool {
 func (r *Row) foldCell(h *Host, e *event.Event, now time.Duration) {
 	r.reach(h, now)
 	c := r.edit(h)
+	if c.Approved {
+		c.Approved = false
+	}
 	switch e.Type {
 	case event.TypeOutput:
 		c.print(Chunk{e.Text, e.Stream == "stderr"})

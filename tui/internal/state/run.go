@@ -390,6 +390,7 @@ func (r *Run) foldRow(row *Row, e *event.Event) {
 		row.Hazards++
 	case event.TypeMend:
 		if e.Text == approval {
+			row.each(e.Hosts, func(h *Host) { row.edit(h).extra().Approved = true })
 			return
 		}
 		row.Mended = true
