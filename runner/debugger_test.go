@@ -324,7 +324,8 @@ func TestBadConditionsAreRefusedBeforeAnythingRuns(t *testing.T) {
 		o := project(t, twoTasks)
 		o.Breaks = []string{spec}
 		all := play(t, o)
-		if contains(t, all.story(), want); all.exit() != 2 || len(all.of(event.TypePlay)) > 0 {
+		contains(t, all.story(), want)
+		if all.exit() != 2 || len(all.of(event.TypePlay)) > 0 {
 			t.Error(all.story())
 		}
 	}
@@ -351,13 +352,15 @@ func TestTheThreeWaysToStop(t *testing.T) {
 			if e.Type != event.TypeOutput {
 				return
 			}
-			if run.Stop(mode); mode != steer.Kill {
+			run.Stop(mode)
+			if mode != steer.Kill {
 				if err := os.WriteFile(filepath.Join(o.Dir, "go"), nil, 0o644); err != nil {
 					t.Error(err)
 				}
 			}
 		})
-		if all.of(event.TypeResult).expect(t, want); all.exit() != 99 {
+		all.of(event.TypeResult).expect(t, want)
+		if all.exit() != 99 {
 			t.Errorf("exit %d", all.exit())
 		}
 	}

@@ -38,7 +38,8 @@ func TestAHostsTextIsNeverCode(t *testing.T) {
 `))
 	o.Limit, o.Breaks, o.Commands = "a", []string{"last if vars.kept != nil"}, strings.NewReader("watch kept\nprint kept\nwhy kept\nc")
 	all := play(t, o)
-	if absent(t, o, "pwned"); all.exit() != 0 {
+	absent(t, o, "pwned")
+	if all.exit() != 0 {
 		t.Error(all.story())
 	}
 }
@@ -90,7 +91,8 @@ func TestAConfigurationInAnOpenFolderIsIgnored(t *testing.T) {
 		t.Fatal(err)
 	}
 	all := play(t, o)
-	if contains(t, all.json(t), "anyone may write to this folder"); strings.Contains(all.story(), ": 7") {
+	contains(t, all.json(t), "anyone may write to this folder")
+	if strings.Contains(all.story(), ": 7") {
 		t.Error("the file was read")
 	}
 }
@@ -178,7 +180,8 @@ func TestFaultsAreFoundBeforeAnyHostIsChanged(t *testing.T) {
 	} {
 		o := project(t, tasks("\n  - command: touch ran\n- hosts: all\n"+c.second+"\n"))
 		all := play(t, o)
-		if contains(t, all.story(), c.says); all.exit() != c.exit {
+		contains(t, all.story(), c.says)
+		if all.exit() != c.exit {
 			t.Errorf("%q: exit %d, want %d", c.second, all.exit(), c.exit)
 		}
 		absent(t, o, "ran")

@@ -179,7 +179,8 @@ func (s *Stream) excerpt(pos templating.Pos) string {
 // Cut shortens text to about limit characters.
 func Cut(text string, limit int) string {
 	for i := range text {
-		if limit--; limit < 0 {
+		limit--
+		if limit < 0 {
 			return text[:i] + "…"
 		}
 	}

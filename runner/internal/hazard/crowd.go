@@ -140,7 +140,8 @@ func (w *Watcher) overwrittenFile(t *Task, visits []Visit) (string, []string) {
 		if force, ok := templating.Bool(text(v.Args, "force")); ok && !force {
 			return ""
 		}
-		if src := text(v.Args, "src"); strings.HasSuffix(dest, "/") {
+		src := text(v.Args, "src")
+		if strings.HasSuffix(dest, "/") {
 			dest += src[strings.LastIndexByte(src, '/')+1:]
 		}
 		return place(v, dest)

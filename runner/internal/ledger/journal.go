@@ -145,7 +145,8 @@ func (j *Journal) ask(sync bool) {
 func (j *Journal) inBackground() {
 	defer close(j.stopped)
 	for sync := range j.work {
-		if written := j.write(); sync {
+		written := j.write()
+		if sync {
 			j.syncTo(written)
 		}
 	}

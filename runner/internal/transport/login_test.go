@@ -68,7 +68,8 @@ func TestKnownHosts(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			write(t, h.knownHosts, c.file, 0o600)
 			h.endpoint.SSHArgs = c.args
-			if err := reach(t, h.link()); c.refusal == "" {
+			err := reach(t, h.link())
+			if c.refusal == "" {
 				check(t, err)
 			} else {
 				wantUnreachable(t, err, false, c.refusal)

@@ -145,7 +145,8 @@ func roleMagic(n *playbook.Node, name string) (any, bool) {
 			if at.Kind != playbook.RoleUse || at.Parent.Kind == playbook.RoleUse || at.Parent.Role == nil {
 				continue
 			}
-			if parent := at.Parent.Role; name == "ansible_parent_role_names" {
+			parent := at.Parent.Role
+			if name == "ansible_parent_role_names" {
 				parents = append(parents, parent.Name)
 			} else {
 				parents = append(parents, parent.Path)

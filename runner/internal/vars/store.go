@@ -137,7 +137,8 @@ func (s *Store) hostMagic(host, name string) (any, bool) {
 	case "inventory_hostname":
 		return host, true
 	case "inventory_hostname_short":
-		if short, _, _ := strings.Cut(host, "."); strings.Trim(host, "0123456789.") != "" {
+		short, _, _ := strings.Cut(host, ".")
+		if strings.Trim(host, "0123456789.") != "" {
 			return short, true
 		}
 		return host, true

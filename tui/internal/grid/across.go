@@ -71,7 +71,8 @@ func (g *Grid) earliest(last, height int) int {
 }
 
 func (g *Grid) drawAcross(c paint.Canvas) {
-	if at, end := g.at(), len(g.entries)-1; !g.still {
+	at, end := g.at(), len(g.entries)-1
+	if !g.still {
 		g.top = min(max(g.top, g.earliest(min(at+c.H/4, end), c.H)), max(at-1, 0), g.earliest(end, c.H))
 		g.top = max(g.top, g.earliest(at, c.H))
 	}

@@ -141,14 +141,16 @@ func TestQuickAgreesWithTheLibrary(t *testing.T) {
 	for line := range bytes.Lines(version1(t)) {
 		for round := range 30 {
 			text := bytes.Clone(bytes.TrimSpace(line))
-			if at := random.IntN(len(text)); round > 0 {
+			at := random.IntN(len(text))
+			if round > 0 {
 				text = slices.Replace(text, at, at+random.IntN(2), []byte([]string{"", `"`, `\`, ",", "{", "}", "]", " ", "9", "\xff", `\u00e9`}[random.IntN(11)])...)
 			}
 			var got, want event.Event
 			if !d.quick(text, &got) {
 				continue
 			}
-			if taken++; json.Unmarshal(text, &want) != nil || !reflect.DeepEqual(got, want) {
+			taken++
+			if json.Unmarshal(text, &want) != nil || !reflect.DeepEqual(got, want) {
 				t.Fatalf("%s\nis read as %+v\nand not as %+v", text, got, want)
 			}
 		}

@@ -70,7 +70,8 @@ func (p *Plain) times(now time.Time) {
 			p.line(plain, task.name+" "+strings.Repeat("-", max(3, p.width()-ansi.StringWidth(task.name)-len(took)-1))+took)
 		}
 	}
-	if took := now.Sub(p.profile.began); p.run.Style.Timer {
+	took := now.Sub(p.profile.began)
+	if p.run.Style.Timer {
 		p.line(plain, fmt.Sprintf("Playbook run took %d days, %d hours, %d minutes, %d seconds",
 			int(took.Hours())/24, int(took.Hours())%24, int(took.Minutes())%60, int(took.Seconds())%60))
 	}

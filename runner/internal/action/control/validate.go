@@ -60,7 +60,8 @@ func checkOptions(specs, given *templating.Dict, in string) (faults []string) {
 			missing = append(missing, names[0])
 		}
 	}
-	if slices.Sort(missing); missing != nil {
+	slices.Sort(missing)
+	if missing != nil {
 		faults = slices.Insert(faults, 0, "missing required arguments: "+strings.Join(missing, ", ")+in)
 	}
 	for key := range given.All() {

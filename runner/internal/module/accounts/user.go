@@ -175,7 +175,8 @@ func (a account) create() error {
 			return err
 		}
 	}
-	if made, _ := a.User(o.Name); newParents {
+	made, _ := a.User(o.Name)
+	if newParents {
 		if err := own(o.Home, made); err != nil {
 			return err
 		}

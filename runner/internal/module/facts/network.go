@@ -57,7 +57,8 @@ func networkFacts(m machine, r routing) host.Fields {
 				family, way = "ipv4", r.ipv4
 			}
 			// An alias such as eth0:1 is an interface of its own.
-			if alias := strings.ReplaceAll(a.label, ":", "_"); a.label != "" && a.label != link.Name {
+			alias := strings.ReplaceAll(a.label, ":", "_")
+			if a.label != "" && a.label != link.Name {
 				owner = host.Fields{}
 				facts[alias], names = owner, append(names, alias)
 			}

@@ -102,7 +102,8 @@ var tempfile = host.Define(spec.Spec{Name: "tempfile", Summary: "Make a private 
 			o.Path = host.RealPath(o.Path)
 		}
 		var path string
-		if pattern := o.Prefix + "*" + o.Suffix; o.State == "directory" {
+		pattern := o.Prefix + "*" + o.Suffix
+		if o.State == "directory" {
 			path, err = os.MkdirTemp(o.Path, pattern)
 		} else if f, failed := os.CreateTemp(o.Path, pattern); failed == nil {
 			path, err = f.Name(), f.Close()
