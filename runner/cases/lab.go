@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/aymanbagabas/go-udiff"
 )
 
 // Lab is one case, laid out in a temporary folder, with its hosts running. All of it ends with the test.
@@ -60,16 +58,6 @@ func (l *Lab) Command(name string, args ...string) *exec.Cmd {
 	command := exec.Command(name, args...)
 	command.Dir, command.Env = l.Dir, slices.Clone(l.Env)
 	return command
-}
-
-// Enter gives the test's own process the controller's folder and environment, for a test that calls runner.Start.
-// Such a test cannot be parallel.
-func (l *Lab) Enter() {
-	l.t.Chdir(l.Dir)
-	for _, pair := range l.Env {
-		name, value, _ := strings.Cut(pair, "=")
-		l.t.Setenv(name, value)
-	}
 }
 
 // Outcome is what a run printed, and how it ended.

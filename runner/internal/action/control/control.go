@@ -94,9 +94,6 @@ func Unrendered(name string) string {
 	return ""
 }
 
-// Once reports whether a module runs for one host of a batch, whatever the task says.
-func Once(name string) bool { return name == "add_host" || name == "pause" }
-
 func entries(d *templating.Dict) spec.Dict {
 	list := make(spec.Dict, 0, d.Len())
 	for key, value := range d.All() {
