@@ -3,6 +3,7 @@ package foresee
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 
@@ -24,21 +25,13 @@ import (
 func (s *Seer) Hazards(t *turn.Task) map[string]string { return s.hazards(&view{task: t}) }
 
 func (s *Seer) hazards(v *view) map[string]string {
-	found := s.routeHazards(v)
-	t := v.task
-	if !slices.ContainsFunc(misreadable, func(key playbook.Key) bool { return templating.TypeName(t.Form.Unrendered(key)) == "str" }) {
-		return found
-	}
-	if kind := s.watcher.Written(s.watched(t)); kind != "" && found == nil {
-		return map[string]string{t.Hosts[0].Name: kind}
-	} else if kind != "" {
-		found[t.Hosts[0].Name] = kind
+	found := map[string]string{}
+	maps.Copy(found, s.routeHazards(v))
+	if kind := s.watcher.Written(s.watched(v.task)); kind != "" {
+		found[v.task.Hosts[0].Name] = kind
 	}
 	return found
 }
-
-// misreadable are the keywords that a hazard may find fault with as they are written.
-var misreadable = []playbook.Key{playbook.RunOnce, playbook.DelegateFacts, playbook.AnyErrorsFatal, playbook.IgnoreErrors}
 
 func (s *Seer) routeHazards(v *view) map[string]string {
 	if !s.worthALook(v.task) {
