@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/aymanbagabas/go-udiff"
 )
 
 // Lab is one case, laid out in a temporary folder, with its hosts running. All of it ends with the test.
