@@ -15,6 +15,8 @@ moment: 2020-02-03 04:05:06
 sibling: {a: 1, b: "{{ sibling.a + 1 }}", c: "{{ sibling | length }}", d: "{{ sibling.get('b') }}"}
 partly: {good: 1, bad: "{{ missing }}"}
 faulty: {good: 1, bad: "{{ 1 / 0 }}"}
+blank: "{{ 'a' if false }}"
+stacks: ["{{ 'v4' if true }}", "{{ 'v6' if false }}"]
 forever: "{{ forever }}"
 base: {port: 1, url: "h:{{ merged.port }}"}
 merged: "{{ base | combine({'port': 2}) }}"

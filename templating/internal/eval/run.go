@@ -138,9 +138,6 @@ func parsedTemplate(t *value.Text) (*syntax.Template, error) {
 // Expand implements value.Expander.
 func (r *run) Expand(t *value.Text, s value.Scope) any {
 	result := r.execute(value.Must(parsedTemplate(t)), s, r.env.SearchPath)
-	if u, ok := result.(*value.Undefined); ok {
-		u.Blank = false
-	}
 	r.expanded(t, result)
 	return result
 }

@@ -103,7 +103,7 @@ type Referral struct {
 // Call checks the arguments against b's signature, and runs it.
 func (b *Builtin) Call(engine Engine, name string, self any, args Args) any {
 	if !b.undefined {
-		if u, ok := self.(*value.Undefined); ok && u.Blank {
+		if value.IsBlank(self) {
 			self = ""
 		}
 		if u := FirstUndefined(self, args); u != nil {

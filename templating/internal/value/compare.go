@@ -14,6 +14,9 @@ func equal(a, b any, depth int) bool {
 	if list, ok := a.(*List); ok && b == any(list) {
 		return true
 	}
+	if IsBlank(a) || IsBlank(b) {
+		return IsBlank(a) && IsBlank(b)
+	}
 	a, b = Plain(a), Plain(b)
 	switch a := a.(type) {
 	case nil:

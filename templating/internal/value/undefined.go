@@ -51,6 +51,12 @@ func IsUndefined(v any) bool {
 	return ok
 }
 
+// IsBlank reports whether v comes from an inline if that was false and has no else.
+func IsBlank(v any) bool {
+	u, ok := v.(*Undefined)
+	return ok && u.Blank
+}
+
 func (u *Undefined) explain(e *Error, suggest bool) {
 	if at := u.Place.Pos(); at != (Pos{}) {
 		e.Pos = at
