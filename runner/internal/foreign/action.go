@@ -50,7 +50,7 @@ func (a acting) run(ctx context.Context, plugin string) (*templating.Dict, error
 	return result, nil
 }
 
-// describe gives the attributes of Ansible's Task and PlayContext that plugins read.
+// describe gives the attributes of Ansible's Task, Role and PlayContext that plugins read.
 func (a acting) describe() *templating.Dict {
 	t, rt := a.task, a.route
 	orNone := func(text string) any {
@@ -79,7 +79,11 @@ func (a acting) describe() *templating.Dict {
 	if rt.Endpoint.Port != 0 {
 		login.Set("port", rt.Endpoint.Port)
 	}
-	return templating.DictOf("task", task, "context", login, "connection", rt.Connection.Value)
+	about := templating.DictOf("task", task, "context", login, "connection", rt.Connection.Value)
+	if role := a.node.Role; role != nil {
+		about.Set("role", templating.DictOf("_role_name", role.ShortName, "_role_path", role.Path, "_role_collection", orNone(role.Collection)))
+	}
+	return about
 }
 
 func (a acting) answer(ctx context.Context, q question) (any, error) {

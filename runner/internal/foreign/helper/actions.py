@@ -6,6 +6,7 @@ import shlex
 import playhead_wire as wire
 from ansible.errors import AnsibleActionFail, AnsibleActionSkip, AnsibleError
 from ansible.playbook.play_context import PlayContext
+from ansible.playbook.role import Role
 from ansible.playbook.task import Task
 from ansible.plugins import loader
 from ansible.plugins.action import ActionBase
@@ -114,16 +115,22 @@ class Loaders:
         return getattr(loader, name)
 
 
+def fill(target, attributes):
+    for name, value in attributes.items():
+        setattr(target, name, value)
+
+
 def run_action(request):
     args, about = wire.loads(request["arguments"])
     variables, files, templar = surroundings(request)
     Task.get_search_path = lambda _: list(request["search_path"])
     task, context = Task(), PlayContext()
     task._loader, task.args = files, args
-    for name, value in about["task"].items():
-        setattr(task, name, value)
-    for name, value in about["context"].items():
-        setattr(context, name, value)
+    fill(task, about["task"])
+    fill(context, about["context"])
+    if "role" in about:
+        task._role = Role()
+        fill(task._role, about["role"])
     route = Route(context, about)
     action = loader.action_loader.get(
         request["name"], task=task, connection=route, play_context=context, loader=files, templar=templar, shared_loader_obj=Loaders()
