@@ -106,7 +106,8 @@ func (r *Run) withoutPasswords(extra []string) (kept, withheld []string) {
 		rest := templating.NewDict()
 		for key, value := range dict.All() {
 			text, isText := value.(*templating.Text)
-			if name := templating.Str(key); vars.IsLoginPassword(name) && !(isText && text.IsTemplate()) {
+			isTemplate := isText && text.IsTemplate()
+			if name := templating.Str(key); vars.IsLoginPassword(name) && !isTemplate {
 				withheld = append(withheld, name)
 			} else {
 				rest.Set(key, value)

@@ -60,7 +60,8 @@ func (askedAhead) Error() string { return "the task was only probed" }
 // canSettle reports whether a probe's answer could stand as the task's result.
 func (t *Task) canSettle() bool {
 	traits := module.TraitsOf(t.Module)
-	return traits.Has(spec.Settles) && t.probeable() && t.Async == 0 && !(t.Check && traits.Has(spec.RunsCommand))
+	checksCommand := t.Check && traits.Has(spec.RunsCommand)
+	return traits.Has(spec.Settles) && t.probeable() && t.Async == 0 && !checksCommand
 }
 
 // Send probes a task in the background. The host is given no content, only its checksum. It gives a channel

@@ -53,11 +53,12 @@ func (x *explainer) explain(v view.View, steps path) steer.Origin {
 		written, rest, pos := descend(d.Value, steps[1:], d.Pos())
 		shown := event.Variable{Name: origin.Name, Origin: d.Origin, Pos: x.session.run.Project.Stream.Place(pos), Value: x.session.brief(written)}
 		text, isText := written.(*templating.Text)
+		isTemplate := isText && text.IsTemplate()
 		secret := v.Hides(steps[0], d) || slices.ContainsFunc(steps, vars.IsPassword)
 		switch {
 		case secret:
 			shown.Value = emit.Mask
-		case len(rest) > 0 && !(isText && text.IsTemplate()):
+		case len(rest) > 0 && !isTemplate:
 			shown.Value = "(it has no " + rest[0] + ")"
 		case i == 0:
 			origin.From = x.sources(v, written, rest)

@@ -32,7 +32,7 @@ func (x *Executor) Shell(ctx context.Context, s *turn.Series, t *turn.Prepared, 
 		for {
 			select {
 			case size := <-operator.Resizes:
-				shell.Resize(size.Columns, size.Rows)
+				_ = shell.Resize(size.Columns, size.Rows) // it fails only once the shell has ended
 			case <-ctx.Done():
 				return
 			}

@@ -236,5 +236,8 @@ func TestOnlyWorkThatIgnoresTheLoginSharesAWorkerAfterAChange(t *testing.T) {
 		equal(t, "a parent that takes the task's mode", modeOf(name), 0o755)
 		return len(read(h.home + "/starts"))
 	}
-	eventually(t, "new folders share a worker", func() bool { return makeFolders(rand.Text()) == makeFolders(rand.Text()) })
+	eventually(t, "new folders share a worker", func() bool {
+		first, second := makeFolders(rand.Text()), makeFolders(rand.Text())
+		return first == second
+	})
 }

@@ -78,7 +78,7 @@ type Extra struct {
 	Note     string // about the work under way, or why the host was dropped
 	StandIn  *Host  // who ran a run_once task
 	Mends    []string
-	Approved bool // under review, and not sent yet
+	Approved bool            // under review, and not sent yet
 	Loop     json.RawMessage // the result of the loop as a whole
 	Notified []string
 
