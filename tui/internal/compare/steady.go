@@ -37,7 +37,8 @@ var (
 	process   = regexp.MustCompile(`(?i)(?:\bpid|mainpid|\bprocess|job_id)\W{1,4}[\w.]*\d`)
 	fileStamp = regexp.MustCompile(`["'](?:atime|mtime|ctime|birthtime|inode|dev)["']: ?[\d.]*`)
 	stopwatch = regexp.MustCompile(`\b\d+:\d\d:\d\d\.\d+|(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:` + months + ` +\d+|\d+ ` + months + `(?: \d{4})?) \d\d:\d\d:\d\d(?: [AP]M)?`)
-	date      = regexp.MustCompile(`(20\d\d)-?(\d\d)-?(\d\d)(?:[T _@-]?\d\d[:-]?\d\d(?:[:-]?\d\d[.,]?\d*)?)?`)
+	// Any other number is taken whole, so that no date is found in the middle of it.
+	date      = regexp.MustCompile(`(20\d\d)-?(0[1-9]|1[0-2])-?([0-3]\d)(?:[T _@-]?\d\d[:-]?\d\d(?:[:-]?\d\d[.,]?\d*)?)?|\d+`)
 	epoch     = regexp.MustCompile(`\b(\d{10})(?:\d{3,9}|\.\d+)?\b`)
 	timeOfDay = regexp.MustCompile(`\b\d\d:(\d\d):(\d\d)\b`)
 )
