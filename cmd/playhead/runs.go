@@ -109,9 +109,12 @@ func listRuns(ctx context.Context) ([]listedRun, error) {
 	for _, going := range live.List(ctx) {
 		i := slices.IndexFunc(runs, func(run listedRun) bool { return run.Number == going.Number })
 		if i < 0 { // it is not recorded
-			i, runs = len(runs), append(runs, describe(recording.Entry{Number: going.Number}, recording.Summary{Run: going.Run, Began: going.Began}))
+			i, runs = len(runs), append(runs, listedRun{})
 		}
 		run := &runs[i]
+		if run.Playbooks == nil { // a recording lags behind its run
+			*run = describe(recording.Entry{Number: going.Number, Path: run.File}, recording.Summary{Run: going.Run, Began: going.Began})
+		}
 		run.State, run.Exit, run.Resumable, run.Duration = runGoing, nil, false, time.Since(going.Began)
 		if going.Paused {
 			run.State = runPaused
