@@ -20,7 +20,7 @@ var gatherModule = spec.Declare[gatherOptions](spec.Spec{
 })
 
 func gatherFacts(ctx context.Context, t *Task) (*templating.Dict, error) {
-	return t.send(ctx, request{module: "setup", args: t.argsWithout("parallel")})
+	return t.send(ctx, request{module: "setup", args: t.withPython(t.argsWithout("parallel"))})
 }
 
 // anyPackage passes on the operator's choice of package manager. Otherwise the agent looks for
@@ -39,11 +39,10 @@ func anyPackage(ctx context.Context, t *Task) (*templating.Dict, error) {
 
 var packageUse = templating.Trust("ansible_package_use | default('auto', true)", templating.Pos{})
 
-// pip installs into the Python that Ansible would have run the module with.
-func pip(ctx context.Context, t *Task) (*templating.Dict, error) {
-	args := t.argsWithout()
-	if !strings.HasPrefix(t.Python, "auto") {
-		args.Set("_python", t.Python)
+// withPython tells a module which Python the operator has named, if any.
+func (t *Task) withPython(args *templating.Dict) *templating.Dict {
+	if t.Python == "" || strings.HasPrefix(t.Python, "auto") {
+		return args
 	}
-	return t.send(ctx, request{module: t.Module, args: args})
+	return templating.Merge(args, templating.DictOf("_python", t.Python))
 }

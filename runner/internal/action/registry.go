@@ -12,7 +12,6 @@ var actions = map[string]action{
 	"fetch":               fetch,
 	"gather_facts":        gatherFacts,
 	"package":             anyPackage,
-	"pip":                 pip,
 	"reboot":              reboot,
 	"unarchive":           unarchive,
 	"uri":                 uri,

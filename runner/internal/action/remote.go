@@ -15,7 +15,7 @@ import (
 
 // remote sends the task, as it is, to the agent.
 func remote(ctx context.Context, t *Task) (*templating.Dict, error) {
-	return t.send(ctx, request{module: t.Module, args: t.Args})
+	return t.send(ctx, request{module: t.Module, args: t.withPython(t.Args)})
 }
 
 // request is one call that an action makes to the agent.

@@ -19,7 +19,7 @@ type Task struct {
 	Env         map[string]string
 	Async       int    // seconds; 0 for an ordinary task
 	KeepDiff    bool   // a changed file's diff is wanted even without Diff, under host.AsideDiffKey
-	Python      string // the machine's ansible_python_interpreter, if it is set
+	Python      string // the machine's ansible_python_interpreter, for a module that takes it
 	AnyBytes    bool   // module_strict_utf8_response is off
 
 	Vars    templating.Scope

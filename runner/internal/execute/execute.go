@@ -14,6 +14,7 @@ import (
 	"playhead/runner/internal/action/control"
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/module/host"
+	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/route"
@@ -178,7 +179,7 @@ func (x *Executor) request(ctx context.Context, s *turn.Series, t *turn.Prepared
 			env["ANSIBLE_ASYNC_DIR"] = dir
 		}
 	}
-	if call.Module == "pip" {
+	if turn.Traits(t.Module).Has(spec.GathersFacts) || call.Module == "pip" {
 		call.Python = rt.Setting(config.Python, "ansible_python_interpreter")
 	}
 	if call.Module == "shell" {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"playhead/runner/internal/action"
+	"playhead/runner/internal/config"
 	"playhead/runner/internal/module"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/route"
@@ -152,6 +153,9 @@ func (a acting) runModule(ctx context.Context, q question, t action.Task) (*temp
 	}
 	path := b.shelf().file("module", name)
 	if path == "" && isNative && !own.Hostless && !action.Has(own.Name) {
+		if own.Name == "pip" || own.Name == "setup" {
+			t.Python = a.route.Setting(config.Python, "ansible_python_interpreter")
+		}
 		return action.Run(ctx, &t)
 	}
 	var p *program

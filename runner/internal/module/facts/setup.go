@@ -24,6 +24,7 @@ type Options struct {
 	Timeout  int      `opt:"gather_timeout" default:"10" help:"The seconds to wait for a mount or a name server."`
 	Filter   []string `opt:"filter" help:"Shell patterns for the facts to return."`
 	FactPath string   `opt:"fact_path,path" default:"/etc/ansible/facts.d" help:"The folder of *.fact files, in JSON or INI or as programs that print those, which make ansible_local."`
+	Python   string   `opt:"_python"`
 }
 
 // machine is what collectors read. They run at once, so only local may touch the call's result.
@@ -133,6 +134,9 @@ var setup = host.Define(spec.Spec{
 	}
 	for _, fault := range faults {
 		c.Warn("some facts could not be gathered: %v", fault)
+	}
+	if described, ok := all["ansible_python"].(host.Fields); ok && o.Python == "" {
+		all["discovered_interpreter_python"] = described["executable"]
 	}
 	maps.DeleteFunc(all, func(name string, _ any) bool { return !o.wants(name) })
 	c.Set("ansible_facts", all)

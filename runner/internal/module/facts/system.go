@@ -69,11 +69,11 @@ func dotted(names []string) string {
 
 // python describes the interpreter that Ansible would use, for roles that choose packages by it.
 func python(m machine) host.Fields {
-	const executable = "/usr/bin/python3"
-	if !m.has(executable) || !m.has("/proc") { // on macOS it may be only an installer's stub
+	executable := findPython(m)
+	if executable == "" || !m.has("/proc") { // on macOS it may be only an installer's stub
 		return nil
 	}
-	out, err := m.Run(host.Command{Args: []string{m.System(executable), "-V"}})
+	out, err := m.Run(host.Command{Args: []string{executable, "-V"}})
 	var major, minor, micro int
 	if _, unread := fmt.Sscanf(out.Stdout, "Python %d.%d.%d", &major, &minor, &micro); err != nil || unread != nil {
 		return nil
@@ -85,6 +85,20 @@ func python(m machine) host.Fields {
 			"version": host.Fields{"major": major, "minor": minor, "micro": micro, "releaselevel": "final", "serial": 0},
 		},
 	}
+}
+
+// findPython gives the one that the operator has named, or else the first that Ansible 2.20 would look for.
+func findPython(m machine) string {
+	names := strings.Fields("python3.14 python3.13 python3.12 python3.11 python3.10 python3.9 /usr/bin/python3 python3")
+	if words := strings.Fields(m.Python); len(words) > 0 {
+		names = words[len(words)-1:] // as in "/usr/bin/env python3"
+	}
+	for _, name := range names {
+		if path := m.Find(name); path != "" {
+			return path
+		}
+	}
+	return ""
 }
 
 func selinux(m machine) host.Fields {
