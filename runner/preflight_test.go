@@ -52,6 +52,7 @@ func TestPlanListsALookupPlugin(t *testing.T) {
 }
 
 func TestAConnectionPluginInAVariable(t *testing.T) {
+	withTools(t, "sh")
 	const firstPlay = "- hosts: a\n  gather_facts: false\n  tasks: [ping: ]\n"
 	const inventory = "\n-- hosts --\na ansible_connection=local\nwin ansible_connection=winrm\n"
 	for name, c := range map[string]struct{ play, refusal string }{

@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -30,6 +33,7 @@ func buildAndRun(m *testing.M) int {
 		fmt.Printf("%s%v\n", said, err)
 		return 1
 	}
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // so that programs do not inherit nohup's deafness to it
 	return m.Run()
 }
 
@@ -57,7 +61,23 @@ func TestScenarios(t *testing.T) {
 			env.Setenv("LANG", "C.UTF-8")
 			env.Setenv("ANSIBLE_INVENTORY", "hosts")
 			env.Values[sessionKey{}] = &session{}
+			env.Defer(func() { endRuns(env.Vars) })
 			return os.WriteFile(filepath.Join(env.WorkDir, "hosts"), []byte(hosts), 0o600)
 		},
 	})
+}
+
+// endRuns stops what a scenario has left. A run whose terminal is gone would wait a day for somebody to attach.
+func endRuns(environment []string) {
+	playhead := func(input string, args ...string) []byte {
+		command := exec.Command(filepath.Join(bin, "playhead"), args...)
+		command.Env, command.Stdin = environment, strings.NewReader(input)
+		said, _ := command.Output() // a run may end by itself meanwhile
+		return said
+	}
+	for line := range strings.Lines(string(playhead("", "runs", "--ui", "plain"))) {
+		if fields := strings.Fields(line); len(fields) > 1 && (fields[1] == "paused" || fields[1] == "running") {
+			playhead("quit\n", "attach", fields[0], "--commands", "-")
+		}
+	}
 }
