@@ -32,6 +32,7 @@ type Executor struct {
 	pool      *transport.Pool
 	foreign   Foreign
 	ahead     *action.Ahead
+	files     control.Files
 	verbosity int
 }
 
@@ -137,6 +138,7 @@ func (x *Executor) here(ctx context.Context, s *turn.Series, t *turn.Prepared) *
 	c := &control.Call{
 		Module: t.Module.Name, Args: t.Args, Host: s.Host.Name, Scope: t.Scope, Env: s.Form.Within(ctx).Env, Inventory: store.Inventory(),
 		Stream: x.project.Stream, Say: func(line string) { x.progress(s, t, line) }, Verbosity: x.verbosity, TaskFile: n.Pos.File, Merge: store.Merge,
+		Files: &x.files,
 	}
 	if n.Role != nil {
 		c.RolePath = n.Role.Path

@@ -155,7 +155,11 @@ func (p *planner) consider(s *outline.Step, hosts []*ledger.Host) {
 		p.include(t, live)
 		return
 	}
+	mayLackFacts := p.mayLackFacts(t)
 	for _, seen := range live {
+		if mayLackFacts && !seen.whenUnsure {
+			p.findMissingFact(t, seen)
+		}
 		p.follow(t, seen)
 	}
 	p.learn(t, live)
@@ -193,18 +197,19 @@ func (p *planner) sendForecast(v *view) {
 	}
 }
 
-// follow foresees what only shows once a turn has run: which facts it lacks, what it sets, and whom it notifies.
+func (p *planner) findMissingFact(t *turn.Task, s sight) {
+	err := s.turn.Err()
+	if content := s.visit().Content; err == nil && content != nil {
+		_, err = content()
+	}
+	if turn.IsUndefined(err) && !p.mayBeSet(err) {
+		p.seer.watcher.Undefined(p.seer.watched(t), s.series.Host.Name, err, p.doubt.willHaveFacts)
+	}
+}
+
+// follow foresees what only shows once a turn has run: what it sets, and whom it notifies.
 func (p *planner) follow(t *turn.Task, s sight) {
 	host, rt := s.series.Host, s.turn.Route
-	if p.mayLackFacts(t) && !s.whenUnsure {
-		err := s.turn.Err()
-		if content := s.visit().Content; err == nil && content != nil {
-			_, err = content()
-		}
-		if turn.IsUndefined(err) && !p.mayBeSet(err) {
-			p.seer.watcher.Undefined(p.seer.watched(t), host.Name, err, p.doubt.willHaveFacts)
-		}
-	}
 	notified, _ := t.Form.Notices(s.turn.Scope) // a name that cannot be rendered yet is not followed
 	for _, name := range notified {
 		for _, handler := range t.Play().Handlers.Answering(name) {
@@ -228,9 +233,13 @@ func (p *planner) mayLackFacts(t *turn.Task) bool {
 	if p.doubt.anyName || p.doubt.anyFacts {
 		return false
 	}
-	project := t.Play().Project
-	all, _ := project.Store.Inventory().Find("all")
-	return slices.ContainsFunc(append(all, ledger.Names(t.Hosts)...), func(name string) bool { return !p.doubt.willHaveFacts(project.Store.Host(name)) })
+	store := t.Play().Project.Store
+	lacksFacts := func(name string) bool { return !p.doubt.willHaveFacts(store.Host(name)) }
+	if slices.ContainsFunc(ledger.Names(t.Hosts), lacksFacts) {
+		return true
+	}
+	all, _ := store.Inventory().Find("all")
+	return slices.ContainsFunc(all, lacksFacts)
 }
 
 func (p *planner) mayBeSet(err error) bool {

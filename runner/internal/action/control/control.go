@@ -22,6 +22,7 @@ type Call struct {
 	Scope     templating.Scope
 	Env       *templating.Env
 	Inventory *inventory.Inventory
+	Files     *Files
 	Stream    *emit.Stream
 	Say       func(line string)
 	Verbosity int

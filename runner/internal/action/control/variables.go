@@ -76,7 +76,7 @@ func (o *includeVarsOptions) read(c *Call) (Outcome, error) {
 	}
 	all, read := templating.NewDict(), []any{}
 	for _, path := range paths {
-		doc, err := c.Env.Reader().Load(path)
+		doc, err := c.Files.load(c.Env.Reader(), path)
 		if err != nil {
 			return Outcome{}, err
 		}
@@ -92,19 +92,25 @@ func (o *includeVarsOptions) read(c *Call) (Outcome, error) {
 	if o.Name != "" {
 		all = templating.DictOf(o.Name, all)
 	}
-	for key, value := range all.Clone().All() {
-		known, _ := c.Scope.Lookup(templating.Str(key))
-		if data, ok := known.(templating.Data); ok {
-			known = data.Value
-		}
-		all.SetAt(key, merged(o.Behaviour == "merge" && !c.Merge, known, value), all.KeyPos(key))
+	if o.Behaviour == "merge" && !c.Merge {
+		mergeWithKnown(all, c.Scope)
 	}
 	return Outcome{Result: templating.DictOf("ansible_facts", all, "ansible_included_var_files", read), Vars: all, Templates: true}, nil
 }
 
-func merged(merge bool, base, over any) any {
+func mergeWithKnown(vars *templating.Dict, scope templating.Scope) {
+	for key, value := range vars.Clone().All() {
+		known, _ := scope.Lookup(templating.Str(key))
+		if data, ok := known.(templating.Data); ok {
+			known = data.Value
+		}
+		vars.SetAt(key, merged(known, value), vars.KeyPos(key))
+	}
+}
+
+func merged(base, over any) any {
 	under, isDict := base.(*templating.Dict)
-	if top, both := over.(*templating.Dict); merge && isDict && both {
+	if top, both := over.(*templating.Dict); isDict && both {
 		return templating.Merge(under, top)
 	}
 	return over
@@ -237,7 +243,7 @@ func total(a, b any) any {
 	case []any:
 		return slices.Concat(a, b.([]any))
 	case *templating.Dict:
-		return merged(true, a, b)
+		return merged(a, b)
 	case string, *templating.Text:
 		return templating.Str(a) + templating.Str(b)
 	}
