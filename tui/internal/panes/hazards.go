@@ -7,7 +7,7 @@ import (
 	"playhead/tui/internal/state"
 )
 
-// Hazards has each mistake in delegation that the run has shown, and its fix.
+// Hazards has each mistake that the run has shown, and its fix.
 var Hazards = &pane.Kind{
 	Name: "Hazards", Make: hazardsPage, Subject: pane.OfRow,
 	Count: func(f pane.Focus) int { return len(f.Run.Hazards) },
@@ -36,7 +36,7 @@ func hazardsPage(f pane.Focus) pane.Page {
 			page.Lines[i].Goto, page.Lines[i].Pos = place, e.Pos
 		}
 	}
-	return page.Or(f.Width, "No hazards. When a delegation goes one of the classic wrong ways, it is explained here, with its fix.")
+	return page.Or(f.Width, "No hazards. When a playbook goes one of the classic wrong ways, it is explained here, with its fix.")
 }
 
 // HazardPlace is the cell that a hazard is about.
