@@ -86,7 +86,8 @@ func addMessages(page *pane.Page, run *state.Run) {
 			if len(said)+len(row.Notified) == 0 {
 				continue
 			}
-			page.Add(mark.Glyph(min(row.Tally(false).Worst(), state.Changed)), paint.Plain.Strong(" "+row.Title))
+			counts := state.Counts(row.Count)
+			page.Add(mark.Glyph(min(counts.Worst(), state.Changed)), paint.Plain.Strong(" "+row.Title))
 			if row.Notified != nil {
 				last := &page.Lines[len(page.Lines)-1]
 				last.Text = append(last.Text, paint.Yellow.Text("  → "+strings.Join(row.Notified, ", ")))

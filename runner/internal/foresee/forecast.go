@@ -12,13 +12,16 @@ import (
 	"playhead/templating"
 )
 
-// soon is how many unsure forecasts are made again after a task. Each stop makes them all again.
-const soon = 3
+// After a task, the first few unsure forecasts among the tasks within the horizon are made again. Each stop makes them
+// all again.
+const (
+	soon    = 3
+	horizon = 100
+)
 
 // progress is how far the run has got with a step.
 type progress struct {
 	begun, ended bool
-	unsure       bool           // its forecast waits for a value
 	reached      []*ledger.Host // of what was included: the hosts that included it
 }
 
@@ -40,7 +43,7 @@ func (s *Seer) Forecast() {
 func (s *Seer) BatchBegins(b *outline.Batch) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.batch, s.progress, s.doubtful = b, map[*outline.Step]*progress{}, false
+	s.batch, s.progress, s.unsure = b, map[*outline.Step]*progress{}, map[*outline.Step]bool{}
 	s.forecast(false)
 }
 
@@ -66,7 +69,8 @@ func (s *Seer) TaskEnded(t *turn.Task) {
 	p := s.at(t.Step)
 	again := p.ended
 	p.ended = true
-	if again || !s.doubtful {
+	delete(s.unsure, t.Step)
+	if again || len(s.unsure) == 0 {
 		return
 	}
 	d := newDoubt()
@@ -101,11 +105,11 @@ func (s *Seer) forecast(onlyUnsure bool) {
 	if !s.forecasts.Load() || s.batch == nil {
 		return
 	}
-	d, left := newDoubt(), soon
+	d, left, ahead := newDoubt(), soon, 0
 	var visit func(steps []*outline.Step, hosts []*ledger.Host)
 	visit = func(steps []*outline.Step, hosts []*ledger.Host) {
 		for _, step := range steps {
-			if onlyUnsure && left == 0 {
+			if onlyUnsure && (left == 0 || ahead == horizon) {
 				return
 			}
 			p, reached := s.at(step), hosts
@@ -113,7 +117,8 @@ func (s *Seer) forecast(onlyUnsure bool) {
 				reached = p.reached
 			}
 			if step.IsTask() && !p.ended {
-				if !p.begun && (!onlyUnsure || p.unsure) {
+				ahead++
+				if !p.begun && (!onlyUnsure || s.unsure[step]) {
 					left--
 					s.sendArrows(step, reached, d)
 				}
@@ -138,8 +143,10 @@ func (s *Seer) sendArrows(step *outline.Step, hosts []*ledger.Host, d *doubt) {
 		return
 	}
 	found := arrows(&view{task: t, doubt: d})
-	unsure := slices.ContainsFunc(found, func(a event.Arrow) bool { return a.Maybe || a.Written != "" })
-	s.at(step).unsure, s.doubtful = unsure, s.doubtful || unsure
+	delete(s.unsure, step)
+	if slices.ContainsFunc(found, func(a event.Arrow) bool { return a.Maybe || a.Written != "" }) {
+		s.unsure[step] = true
+	}
 	if len(found) == 1 && found[0].Delegate != "" {
 		found[0].Always = isSameForAll(step.Node().Get(playbook.DelegateTo))
 	}

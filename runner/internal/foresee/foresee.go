@@ -38,7 +38,7 @@ type Seer struct {
 	mu       sync.Mutex // guards the rest, and is held while forecasts are made
 	batch    *outline.Batch
 	progress map[*outline.Step]*progress
-	doubtful bool // some forecast of the batch was not sure
+	unsure   map[*outline.Step]bool // the coming steps whose forecasts wait for a value
 
 	tags   sync.Map // one of --tags → tagUse
 	crowds sync.Map // *outline.Play → func() bool: whether two of its hosts are one machine

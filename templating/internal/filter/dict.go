@@ -16,7 +16,7 @@ func dictFilters() table {
 		"dict2items":      def("key_name? value_name?", dictToItems),
 		"items2dict":      def("key_name? value_name?", itemsToDict),
 		"combine":         def("* =recursive =list_merge", combine),
-		"extract":         def("container morekeys?", extract),
+		"extract":         def("container morekeys?", extract).Brief(),
 		"subelements":     def("subelements skip_missing?", subelements),
 		"rekey_on_member": def("key duplicates?", rekey),
 	}

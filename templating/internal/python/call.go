@@ -7,6 +7,7 @@ package python
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"playhead/templating/internal/value"
 	"playhead/templating/internal/vault"
@@ -34,6 +35,7 @@ type Builtin struct {
 	rest      bool
 	anyName   bool
 	undefined bool
+	brief     bool
 	run       func(*Call) any
 }
 
@@ -65,6 +67,15 @@ func (b *Builtin) SeeingUndefined() *Builtin {
 	b.undefined = true
 	return b
 }
+
+// Brief promises that b keeps nothing of its Call once it returns. That spares an allocation, which counts where map
+// calls it for every host.
+func (b *Builtin) Brief() *Builtin {
+	b.brief = true
+	return b
+}
+
+var spareCalls = sync.Pool{New: func() any { return new(Call) }}
 
 // Call is one call of a built-in.
 type Call struct {
@@ -110,7 +121,11 @@ func (b *Builtin) Call(engine Engine, name string, self any, args Args) any {
 			return u
 		}
 	}
-	c := &Call{args, self, name, engine, b.params}
+	c := spareCalls.Get().(*Call)
+	*c = Call{args, self, name, engine, b.params}
+	if b.brief {
+		defer spareCalls.Put(c)
+	}
 	if len(args.Positional) > len(b.params) && !b.rest {
 		c.Fail("it takes at most %d arguments, not %d", len(b.params), len(args.Positional))
 	}

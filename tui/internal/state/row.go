@@ -36,7 +36,7 @@ type Row struct {
 	Slowest  *Host
 
 	included string // the first file that it included
-	cells    []Cell
+	cells    sheet
 	ids      map[int]int // by batch
 	foreseen map[string][]*event.Arrow
 	fixed    *event.Arrow   // where later batches will go too, since delegate_to is the same for all hosts
@@ -149,22 +149,17 @@ func (r *Row) Progress() (done, all int) {
 	return done, all
 }
 
-var blank = Cell{Extra: &noExtra}
-
 // Cell gives a host's cell for reading.
 func (r *Row) Cell(h *Host) *Cell {
-	if !h.Member() || h.Index >= len(r.cells) {
+	if !h.Member() {
 		return &blank
 	}
-	return &r.cells[h.Index]
+	return r.cells.read(h.Index)
 }
 
 func (r *Row) edit(h *Host) *Cell {
-	if missing := len(r.Play.Members) - len(r.cells); missing > 0 {
-		r.cells = append(r.cells, slices.Repeat([]Cell{blank}, missing)...)
-	}
 	r.Version++
-	return &r.cells[h.Index]
+	return r.cells.edit(h.Index)
 }
 
 func (r *Row) set(h *Host, s State) *Cell {

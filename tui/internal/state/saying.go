@@ -44,8 +44,7 @@ func (r *Row) gatherSayings() []Saying {
 	}
 	var list []Saying
 	places := map[key]int{}
-	for _, h := range r.Play.Members {
-		c := r.Cell(h)
+	for index, c := range r.cells.written() {
 		k := key{c.Says(r.Play), c.Shown()}
 		if k.text == "" {
 			continue
@@ -60,7 +59,7 @@ func (r *Row) gatherSayings() []Saying {
 			at = len(list)
 			places[k], list = at, append(list, Saying{Text: k.text, State: k.state})
 		}
-		list[at].Hosts = append(list[at].Hosts, h)
+		list[at].Hosts = append(list[at].Hosts, r.Play.Members[index])
 	}
 	slices.SortStableFunc(list, func(a, b Saying) int {
 		if a.State.Troubled() || b.State.Troubled() {

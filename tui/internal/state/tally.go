@@ -135,9 +135,9 @@ func (r *Row) raise(worst []State, within bool) {
 		stateOf = r.stateWithin
 	}
 	for i, h := range r.Play.Members {
-		if i < len(r.cells) && r.Holds == 0 && r.cells[i].State.Settled() {
-			worst[i] = max(worst[i], r.cells[i].State)
-		} else if worst[i] <= Covered || i < len(r.cells) { // a coming task raises nothing else
+		if c := r.cells.read(i); r.Holds == 0 && c.State.Settled() {
+			worst[i] = max(worst[i], c.State)
+		} else if worst[i] <= Covered || c != &blank { // a coming task raises nothing else
 			worst[i] = max(worst[i], stateOf(h))
 		}
 	}
