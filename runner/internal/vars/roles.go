@@ -1,6 +1,7 @@
 package vars
 
 import (
+	"maps"
 	"slices"
 
 	"playhead/runner/internal/playbook"
@@ -22,19 +23,25 @@ type index struct {
 	byName map[string][]Layer
 }
 
-func newIndex(layers []Layer) *index {
-	x := &index{byName: map[string][]Layer{}}
+// with gives an index that has more layers on top. One that is there already moves up.
+func (x *index) with(layers []Layer) *index {
+	grown := &index{byName: map[string][]Layer{}}
+	if x != nil {
+		grown.names, grown.byName = slices.Clip(x.names), maps.Clone(x.byName)
+	}
 	for i, layer := range layers {
 		for key := range layer.Vars.All() {
 			name := templating.Str(key)
-			if known := x.byName[name]; known == nil {
-				x.names, x.byName[name] = append(x.names, name), layers[i:i+1:i+1]
-			} else {
-				x.byName[name] = append(known, layer)
+			known := grown.byName[name]
+			if known == nil {
+				grown.names, grown.byName[name] = append(grown.names, name), layers[i:i+1:i+1]
+				continue
 			}
+			others := slices.DeleteFunc(slices.Clone(known), func(l Layer) bool { return l.Vars == layer.Vars })
+			grown.byName[name] = append(others, layer)
 		}
 	}
-	return x
+	return grown
 }
 
 // below searches own, and then those of the index's layers that own has not moved up.
@@ -58,15 +65,18 @@ func (x *index) below(own []Layer, name string, yield func(Definition) bool) boo
 func (p *Play) publicRoles() *publicRoles {
 	roles := slices.DeleteFunc(p.roles(), func(r *playbook.Role) bool { return !r.Public })
 	renewed := p.store.renewed.Load()
-	if known := p.public.Load(); known != nil && known.count == len(roles) && known.renewed == renewed {
+	known := p.public.Load()
+	if known == nil || known.renewed != renewed || known.count > len(roles) {
+		known = &publicRoles{}
+	} else if known.count == len(roles) {
 		return known
 	}
 	var f Frame
-	for _, role := range roles {
+	for _, role := range roles[known.count:] {
 		f.addRole(role, nil)
 	}
 	p.store.renew(f.defaults, f.task)
-	public := &publicRoles{len(roles), renewed, newIndex(f.defaults), newIndex(f.task)}
+	public := &publicRoles{len(roles), renewed, known.defaults.with(f.defaults), known.vars.with(f.task)}
 	p.public.Store(public)
 	return public
 }
