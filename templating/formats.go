@@ -90,8 +90,17 @@ func ParseYAML(data []byte, file string, vault *Vault) (any, error) {
 	return Reader{Vault: vault}.Parse(data, file)
 }
 
-// Load is Parse for a file. An error from reading it can be tested with errors.Is.
+// Load is Parse for a file.
 func (r Reader) Load(path string) (any, error) {
+	data, err := ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return r.Parse(data, path)
+}
+
+// ReadFile gives a file's bytes. An error has the file as its place, and can be tested with errors.Is.
+func ReadFile(path string) ([]byte, error) {
 	data, err := os.ReadFile(path)
 	var unread *fs.PathError
 	if errors.As(err, &unread) {
@@ -99,5 +108,5 @@ func (r Reader) Load(path string) (any, error) {
 		failure.Pos.File = path
 		return nil, failure
 	}
-	return r.Parse(data, path)
+	return data, err
 }

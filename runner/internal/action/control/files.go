@@ -2,7 +2,6 @@ package control
 
 import (
 	"bytes"
-	"os"
 	"sync"
 
 	"playhead/templating"
@@ -21,7 +20,7 @@ type parsedFile struct {
 
 // load reads the file each time, since any task may have written it.
 func (f *Files) load(reader templating.Reader, path string) (any, error) {
-	text, err := os.ReadFile(path)
+	text, err := templating.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
