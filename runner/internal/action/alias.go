@@ -16,7 +16,7 @@ type gatherOptions struct {
 
 var gatherModule = spec.Declare[gatherOptions](spec.Spec{
 	Name: "gather_facts", Summary: "Gather facts as a play does, with setup.", CheckMode: true,
-	Traits: spec.GivesFacts | spec.GathersFacts | spec.OnlyReads,
+	Traits: spec.GivesFacts | spec.GathersFacts | spec.TakesPython | spec.OnlyReads,
 })
 
 func gatherFacts(ctx context.Context, t *Task) (*templating.Dict, error) {

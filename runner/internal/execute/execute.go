@@ -181,7 +181,7 @@ func (x *Executor) request(ctx context.Context, s *turn.Series, t *turn.Prepared
 			env["ANSIBLE_ASYNC_DIR"] = dir
 		}
 	}
-	if turn.Traits(t.Module).Has(spec.GathersFacts) || call.Module == "pip" {
+	if turn.Traits(t.Module).Has(spec.TakesPython) {
 		call.Python = rt.Setting(config.Python, "ansible_python_interpreter")
 	}
 	if call.Module == "shell" {

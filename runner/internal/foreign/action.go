@@ -10,6 +10,7 @@ import (
 	"playhead/runner/internal/action"
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/module"
+	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/route"
 	"playhead/runner/internal/transport"
@@ -153,7 +154,7 @@ func (a acting) runModule(ctx context.Context, q question, t action.Task) (*temp
 	}
 	path := b.shelf().file("module", name)
 	if path == "" && isNative && !own.Hostless && !action.Has(own.Name) {
-		if own.Name == "pip" || own.Name == "setup" {
+		if module.TraitsOf(own.Name).Has(spec.TakesPython) {
 			t.Python = a.route.Setting(config.Python, "ansible_python_interpreter")
 		}
 		return action.Run(ctx, &t)

@@ -102,7 +102,7 @@ var collectors = []collector{
 var setup = host.Define(spec.Spec{
 	Name: "setup", Summary: "Gather facts about the host.", CheckMode: true,
 	Note:   "Distributions other than Debian were tested only against copies of their release files.",
-	Traits: spec.GivesFacts | spec.GathersFacts | spec.OnlyReads,
+	Traits: spec.GivesFacts | spec.GathersFacts | spec.TakesPython | spec.OnlyReads,
 }, func(c *host.Call, o *Options) error {
 	chosen, err := choose(o.Subsets)
 	if err != nil {

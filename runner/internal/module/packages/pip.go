@@ -41,7 +41,7 @@ type pipRun struct {
 
 var pip = host.Define(spec.Spec{
 	Name: "pip", Summary: "Install or remove Python packages.", CheckMode: true,
-	Traits: spec.CanPredict,
+	Traits: spec.TakesPython | spec.CanPredict,
 },
 	func(c *host.Call, o *pipOptions) error {
 		c.SetAll(host.Fields{"name": slices.Clone(o.Names), "state": o.State})

@@ -36,6 +36,8 @@ const (
 	SpeaksHTTP
 	// MayDownload is for a module that needs that agent if an argument holds a URL.
 	MayDownload
+	// TakesPython is for a module that is told which Python the operator has named, as its option _python.
+	TakesPython
 	// OnlyReads is for a module that never changes a machine, the controller included.
 	OnlyReads
 	// CanPredict is for a module that can say whether it would change anything, and touch nothing.
