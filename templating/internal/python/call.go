@@ -121,11 +121,14 @@ func (b *Builtin) Call(engine Engine, name string, self any, args Args) any {
 			return u
 		}
 	}
-	c := spareCalls.Get().(*Call)
-	*c = Call{args, self, name, engine, b.params}
+	var c *Call
 	if b.brief {
+		c = spareCalls.Get().(*Call)
 		defer spareCalls.Put(c)
+	} else {
+		c = new(Call)
 	}
+	*c = Call{args, self, name, engine, b.params}
 	if len(args.Positional) > len(b.params) && !b.rest {
 		c.Fail("it takes at most %d arguments, not %d", len(b.params), len(args.Positional))
 	}
