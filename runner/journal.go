@@ -105,9 +105,7 @@ func (r *Run) withoutPasswords(extra []string) (kept, withheld []string) {
 		dict, _ := r.parseExtra(given) // the run reports a bad one, and then has nothing to resume
 		rest := templating.NewDict()
 		for key, value := range dict.All() {
-			text, isText := value.(*templating.Text)
-			isTemplate := isText && text.IsTemplate()
-			if name := templating.Str(key); vars.IsLoginPassword(name) && !isTemplate {
+			if name := templating.Str(key); vars.IsLoginPassword(name) && !templating.IsTemplate(value) {
 				withheld = append(withheld, name)
 			} else {
 				rest.Set(key, value)

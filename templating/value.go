@@ -58,6 +58,12 @@ func Merge(base, over *Dict) *Dict { return value.Merge(base, over) }
 // AsString returns the characters of a string or a *Text.
 func AsString(v any) (string, bool) { return value.AsString(v) }
 
+// IsTemplate reports whether v is a text that has to be rendered.
+func IsTemplate(v any) bool {
+	text, ok := v.(*Text)
+	return ok && text.IsTemplate()
+}
+
 // Str is Python's str.
 func Str(v any) string { return value.Printed(value.Str, v) }
 

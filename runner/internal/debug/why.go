@@ -52,13 +52,11 @@ func (x *explainer) explain(v view.View, steps path) steer.Origin {
 	for i, d := range v.Scope.Definitions(steps[0]) {
 		written, rest, pos := descend(d.Value, steps[1:], d.Pos())
 		shown := event.Variable{Name: origin.Name, Origin: d.Origin, Pos: x.session.run.Project.Stream.Place(pos), Value: x.session.brief(written)}
-		text, isText := written.(*templating.Text)
-		isTemplate := isText && text.IsTemplate()
 		secret := v.Hides(steps[0], d) || slices.ContainsFunc(steps, vars.IsPassword)
 		switch {
 		case secret:
 			shown.Value = emit.Mask
-		case len(rest) > 0 && !isTemplate:
+		case len(rest) > 0 && !templating.IsTemplate(written):
 			shown.Value = "(it has no " + rest[0] + ")"
 		case i == 0:
 			origin.From = x.sources(v, written, rest)

@@ -86,7 +86,7 @@ func (h *Handlers) name(handler *playbook.Node) string {
 	if handler.Name == nil {
 		return ""
 	}
-	if text, ok := handler.Name.(*templating.Text); !ok || !text.IsTemplate() {
+	if !templating.IsTemplate(handler.Name) {
 		return templating.Str(handler.Name)
 	}
 	name, err := h.play.render(handler.Name, handler)

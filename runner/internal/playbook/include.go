@@ -91,7 +91,7 @@ func (l *Loader) bareInclude(n *Node, settings []Setting) error {
 		return errorAt(n, n.Pos, "the include names no file")
 	}
 	n.Args = templating.DictOf(RawParams, file)
-	if n.Loop == nil && !isTemplate(file) {
+	if n.Loop == nil && !templating.IsTemplate(file) {
 		l.Notice(n.Pos, "a bare 'include' is an older form; today this one is 'import_tasks', with its variables under 'vars:'")
 		for _, s := range settings {
 			n.set(s)

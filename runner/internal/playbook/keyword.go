@@ -215,7 +215,7 @@ func (l *Loader) keyword(n *Node, entry *templating.Dict, name string, where pla
 		}
 	case Debugger:
 		modes := []string{"always", "never", "on_failed", "on_unreachable", "on_skipped"}
-		if value != nil && !isTemplate(value) && !slices.Contains(modes, templating.Str(value)) {
+		if value != nil && !templating.IsTemplate(value) && !slices.Contains(modes, templating.Str(value)) {
 			return s, true, errorAt(n, s.Pos, "debugger cannot be '"+templating.Str(value)+"'").
 				hint("use one of " + strings.Join(modes, ", "))
 		}
@@ -266,7 +266,7 @@ func unknownKeyword(n *Node, pos templating.Pos, name, what string, known []stri
 
 func splitTags(v any) any {
 	text, ok := templating.AsString(v)
-	if !ok || isTemplate(v) {
+	if !ok || templating.IsTemplate(v) {
 		return v
 	}
 	var tags []any
@@ -274,11 +274,6 @@ func splitTags(v any) any {
 		tags = append(tags, strings.TrimSpace(tag))
 	}
 	return tags
-}
-
-func isTemplate(v any) bool {
-	text, ok := v.(*templating.Text)
-	return ok && text.IsTemplate()
 }
 
 // IsVariableName reports whether Ansible accepts name for a variable.

@@ -249,7 +249,7 @@ func (n *Node) setArgs(given any) error {
 	case *templating.Dict:
 		overlay(n.Args, more)
 	default:
-		if !isTemplate(more) {
+		if !templating.IsTemplate(more) {
 			return errors.New("args must be a dictionary, or one template that gives a dictionary")
 		}
 		n.MoreArgs = more

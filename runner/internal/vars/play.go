@@ -151,6 +151,5 @@ func hasTemplate(v any) bool {
 	if list, ok := v.([]any); ok {
 		return slices.ContainsFunc(list, hasTemplate)
 	}
-	text, ok := v.(*templating.Text)
-	return ok && text.IsTemplate()
+	return templating.IsTemplate(v)
 }
