@@ -13,8 +13,8 @@ import (
 	"strconv"
 	"strings"
 
+	"playhead/runner/lib/pyregexp"
 	"playhead/templating"
-	"playhead/templating/pyregexp"
 )
 
 const maxFolderDepth = 32

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"playhead/runner/lib/fnmatch"
+	"playhead/runner/lib/pyregexp"
 	"playhead/templating"
-	"playhead/templating/fnmatch"
-	"playhead/templating/pyregexp"
 )
 
 // Match returns the hosts of a pattern such as "web:&prod:!web[0]", in Ansible's order.

@@ -7,8 +7,8 @@ import (
 	"os/exec"
 	"strings"
 
+	"playhead/runner/lib/child"
 	"playhead/templating"
-	"playhead/templating/child"
 )
 
 const (

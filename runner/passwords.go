@@ -15,8 +15,8 @@ import (
 	"playhead/runner/internal/emit"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
+	"playhead/runner/lib/child"
 	"playhead/templating"
-	"playhead/templating/child"
 )
 
 const prompt = "prompt"

@@ -5,11 +5,11 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"playhead/runner/state"
 	"playhead/tui/internal/grid"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
 	"playhead/tui/internal/panes"
-	"playhead/tui/internal/state"
 )
 
 func (m *model) move(right, down int) {

@@ -6,10 +6,10 @@ import (
 
 	"playhead/runner/console"
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/runner/steer"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/panes"
-	"playhead/tui/internal/state"
 )
 
 const unsteerable = "A recording cannot be steered."

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/tui/internal/compare"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
-	"playhead/tui/internal/state"
 )
 
 // Recorded is a run that has been recorded.

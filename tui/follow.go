@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/panes"
-	"playhead/tui/internal/state"
 )
 
 // advance folds events, and moves the cursor as an operator would want.

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/runner/steer"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
-	"playhead/tui/internal/state"
 )
 
 // totals counts the cells of a small run, and the hosts of a large one, whose cells are too many to mean much.

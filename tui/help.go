@@ -2,10 +2,10 @@ package tui
 
 import (
 	"playhead/runner/console"
+	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
-	"playhead/tui/internal/state"
 )
 
 // legend pairs each sign in the grid with its meaning.

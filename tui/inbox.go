@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"playhead/runner/event"
-	"playhead/tui/internal/state"
+	"playhead/runner/state"
 )
 
 // inbox reads events as fast as they come, so that neither painting nor an open editor slows the run.

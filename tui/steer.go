@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/runner/steer"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
 	"playhead/tui/internal/panes"
-	"playhead/tui/internal/state"
 )
 
 func steeringKeys() []binding {

@@ -11,12 +11,12 @@ import (
 	"golang.org/x/term"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/tui/internal/grid"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
 	"playhead/tui/internal/panes"
-	"playhead/tui/internal/state"
 )
 
 // unwrapped is the width of what goes to the scrollback, where the terminal does the wrapping.

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strconv"
 
+	"playhead/runner/state"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
 	"playhead/tui/internal/panes"
-	"playhead/tui/internal/state"
 )
 
 // tabs is the panes, and which of them is shown.

@@ -15,9 +15,9 @@ import (
 	"golang.org/x/term"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/runner/steer"
 	"playhead/tui/internal/paint"
-	"playhead/tui/internal/state"
 )
 
 // Live is a run that is still going, as this client holds it.

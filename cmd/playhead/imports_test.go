@@ -35,8 +35,12 @@ func imports(t *testing.T) map[string][]string {
 
 func TestImportsPointOneWay(t *testing.T) {
 	level := func(folder string) int {
+		layers := []string{"cmd", "tui", "runner", "inventory", "templating"}
+		if strings.HasPrefix(folder, "runner/lib/") {
+			return len(layers) // every layer may use these, and they use none
+		}
 		top, _, _ := strings.Cut(folder, "/")
-		return slices.Index([]string{"cmd", "tui", "runner", "inventory", "templating"}, top)
+		return slices.Index(layers, top)
 	}
 	for folder, imported := range imports(t) {
 		for _, other := range imported {
@@ -56,12 +60,11 @@ func TestImportsPointOneWay(t *testing.T) {
 }
 
 func TestTheAgentLinksNeitherScreenNorTemplates(t *testing.T) {
-	leaves := strings.Fields("templating/pyregexp templating/shlex templating/fnmatch templating/configparser templating/orderedjson")
 	byFolder := imports(t)
 	for queue := []string{"cmd/playhead-agent"}; len(queue) > 0; queue = queue[1:] {
 		for _, other := range byFolder[queue[0]] {
 			inner, ours := strings.CutPrefix(other, "playhead/")
-			if ours && !strings.HasPrefix(inner, "runner/") && !slices.Contains(leaves, inner) {
+			if ours && !strings.HasPrefix(inner, "runner/") {
 				t.Errorf("the agent links %s, through %s", other, queue[0])
 			} else if ours {
 				queue = append(queue, inner)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"playhead/templating/shlex"
+	"playhead/runner/lib/shlex"
 )
 
 var (

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"playhead/templating/shlex"
+	"playhead/runner/lib/shlex"
 
 	"github.com/rogpeppe/go-internal/txtar"
 )

@@ -10,8 +10,8 @@ import (
 
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/transport"
+	"playhead/runner/lib/shlex"
 	"playhead/templating"
-	"playhead/templating/shlex"
 )
 
 type waitOptions struct {

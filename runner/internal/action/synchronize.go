@@ -11,8 +11,8 @@ import (
 
 	"playhead/runner/internal/module/rsync"
 	"playhead/runner/internal/transport"
+	"playhead/runner/lib/shlex"
 	"playhead/templating"
-	"playhead/templating/shlex"
 )
 
 // synchronize runs rsync on the delegate, or without one on the controller. The task's own host is

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/configparser"
 	"playhead/templating"
-	"playhead/templating/configparser"
 )
 
 // Config answers for each setting in the table, by the name that ansible-config gives it.

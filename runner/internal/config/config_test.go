@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"playhead/templating/fnmatch"
+	"playhead/runner/lib/fnmatch"
 )
 
 func TestEverySettingHasOneClass(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/route"
 	"playhead/runner/internal/transport"
+	"playhead/runner/lib/shlex"
 	"playhead/templating"
-	"playhead/templating/shlex"
 )
 
 // acting is one run of an action plugin, for one host and item.

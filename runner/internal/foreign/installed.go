@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"playhead/runner/internal/module/host"
-	"playhead/templating/child"
-	"playhead/templating/fnmatch"
+	"playhead/runner/lib/child"
+	"playhead/runner/lib/fnmatch"
 )
 
 // configTool shows where Ansible is. ansible-playbook would not do: it may be a link to playhead.

@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"playhead/templating/child"
+	"playhead/runner/lib/child"
 )
 
 // Inventory returns what ansible-inventory lists for the sources, the last of which names a plugin.

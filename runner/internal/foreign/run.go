@@ -20,8 +20,8 @@ import (
 	"playhead/runner/internal/route"
 	"playhead/runner/internal/transport"
 	"playhead/runner/internal/wire"
+	"playhead/runner/lib/shlex"
 	"playhead/templating"
-	"playhead/templating/shlex"
 )
 
 // Run runs a foreign module through the agent. Every string of its result is data.

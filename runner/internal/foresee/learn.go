@@ -13,8 +13,8 @@ import (
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/turn"
 	"playhead/runner/internal/vars"
+	"playhead/runner/lib/fnmatch"
 	"playhead/templating"
-	"playhead/templating/fnmatch"
 )
 
 // This file lets a plan take in what tasks would teach the run, wherever that is sure. The rest becomes doubt.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"playhead/templating/shlex"
+	"playhead/runner/lib/shlex"
 )
 
 // passwordPrompt matches a last, unfinished line that asks for a password. su's prompt cannot be set,

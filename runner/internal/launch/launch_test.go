@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"playhead/templating/shlex"
+	"playhead/runner/lib/shlex"
 )
 
 func TestTheBootScriptSurvivesAnyLoginShell(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"playhead/runner/internal/emit"
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/playbook"
+	"playhead/runner/lib/fnmatch"
 	"playhead/templating"
-	"playhead/templating/fnmatch"
 )
 
 // layout builds steps, and collects their rows.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"playhead/runner/lib/shlex"
 	"playhead/templating"
-	"playhead/templating/shlex"
 )
 
 // Role is one use of a role.

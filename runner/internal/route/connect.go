@@ -15,8 +15,8 @@ import (
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/transport"
 	"playhead/runner/internal/vars"
+	"playhead/runner/lib/shlex"
 	"playhead/templating"
-	"playhead/templating/shlex"
 )
 
 const noKeyword playbook.Key = -1

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"playhead/templating/shlex"
+	"playhead/runner/lib/shlex"
 )
 
 // beside runs another playhead command in the run's folder, with these debugger commands, and gives what it printed.

@@ -23,7 +23,7 @@ import (
 	"testing"
 	"time"
 
-	"playhead/templating/shlex"
+	"playhead/runner/lib/shlex"
 )
 
 // admin runs a command as root on a host of the fleet, through OpenSSH's own client.

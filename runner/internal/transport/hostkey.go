@@ -15,7 +15,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	xknownhosts "golang.org/x/crypto/ssh/knownhosts"
 
-	"playhead/templating/shlex"
+	"playhead/runner/lib/shlex"
 )
 
 // knownHosts parses known_hosts files once for all hosts, and again when a file changes.

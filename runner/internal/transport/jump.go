@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"playhead/templating/shlex"
+	"playhead/runner/lib/shlex"
 )
 
 // jumpHost returns the last host before this one, or nil if there is none.

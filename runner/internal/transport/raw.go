@@ -9,7 +9,7 @@ import (
 
 	"playhead/runner/internal/launch"
 	"playhead/runner/internal/wire"
-	"playhead/templating/shlex"
+	"playhead/runner/lib/shlex"
 )
 
 // RawResult is what a command printed, and how it ended.

@@ -18,7 +18,7 @@ import (
 	"unicode"
 
 	"playhead/runner/internal/launch"
-	"playhead/templating/shlex"
+	"playhead/runner/lib/shlex"
 )
 
 // anyHost is the name given to `ssh -G` on behalf of all the hosts that no configuration singles out.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"playhead/templating/shlex"
+	"playhead/runner/lib/shlex"
 )
 
 func needSSH(t *testing.T) {

@@ -4,9 +4,9 @@ import (
 	"strconv"
 	"strings"
 
+	"playhead/runner/lib/pyregexp"
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/value"
-	"playhead/templating/pyregexp"
 )
 
 func regexFilters() table {

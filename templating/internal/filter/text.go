@@ -5,9 +5,9 @@ import (
 	"time"
 	"unicode"
 
+	"playhead/runner/lib/shlex"
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/value"
-	"playhead/templating/shlex"
 )
 
 // onText declares a filter of one text, which takes any other input as Python would print it.

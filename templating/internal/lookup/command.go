@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"playhead/templating/child"
+	"playhead/runner/lib/child"
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/value"
 )

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"playhead/templating/configparser"
+	"playhead/runner/lib/configparser"
+	"playhead/runner/lib/pyregexp"
 	"playhead/templating/internal/value"
-	"playhead/templating/pyregexp"
 )
 
 // maxInterpolation is configparser's limit on values that refer to each other.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"playhead/templating/fnmatch"
+	"playhead/runner/lib/fnmatch"
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/value"
 )

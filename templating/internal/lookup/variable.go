@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"strings"
 
+	"playhead/runner/lib/pyregexp"
 	"playhead/templating/internal/value"
-	"playhead/templating/pyregexp"
 )
 
 func environment(r *request) []any {

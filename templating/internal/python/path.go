@@ -5,7 +5,7 @@ import (
 	"os/user"
 	"strings"
 
-	"playhead/templating/fnmatch"
+	"playhead/runner/lib/fnmatch"
 )
 
 // ExpandUser is os.path.expanduser.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"playhead/runner/lib/pyregexp"
 	"playhead/templating/internal/value"
-	"playhead/templating/pyregexp"
 )
 
 var timePatterns = map[byte]string{

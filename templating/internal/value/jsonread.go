@@ -3,7 +3,7 @@ package value
 import (
 	"strconv"
 
-	"playhead/templating/orderedjson"
+	"playhead/runner/lib/orderedjson"
 )
 
 // ParseJSON reads one JSON value as Python does, keeping the order of keys. Its strings are data.

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
-	"playhead/tui/internal/state"
 )
 
 // Lanes is how many arrows may lie side by side. Past that, only the selected host's are drawn.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"playhead/runner/event"
-	"playhead/tui/internal/state"
+	"playhead/runner/state"
 )
 
 const (

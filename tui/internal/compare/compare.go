@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"playhead/runner/event"
-	"playhead/tui/internal/state"
+	"playhead/runner/state"
 )
 
 // Report is how a later run differs from an earlier one.

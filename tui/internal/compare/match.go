@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"playhead/tui/internal/state"
+	"playhead/runner/state"
 )
 
 func taskRows(run *state.Run) (rows []*state.Row) {

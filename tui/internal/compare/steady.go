@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"playhead/tui/internal/state"
+	"playhead/runner/state"
 )
 
 // side is one of the two runs.

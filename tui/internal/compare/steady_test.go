@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"playhead/tui/internal/state"
+	"playhead/runner/state"
 )
 
 func TestOnlyTheRunsOwnTimesAreBlanked(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/tui/internal/paint"
-	"playhead/tui/internal/state"
 )
 
 // routes is a set of "host>delegate".

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strconv"
 
+	"playhead/runner/state"
 	"playhead/tui/internal/arrows"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
-	"playhead/tui/internal/state"
 )
 
 const (

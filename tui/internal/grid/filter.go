@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"playhead/runner"
-	"playhead/tui/internal/state"
+	"playhead/runner/state"
 )
 
 // Filter keeps the rows and hosts that have a matching cell.

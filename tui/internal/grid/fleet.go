@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
-	"playhead/tui/internal/state"
 )
 
 // fewDelegates is how many get a column ahead of the hosts that failed.

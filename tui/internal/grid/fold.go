@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"playhead/runner/event"
-	"playhead/tui/internal/state"
+	"playhead/runner/state"
 )
 
 // fold is what the operator chose for a row that holds others.

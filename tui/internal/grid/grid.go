@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"playhead/runner/state"
 	"playhead/tui/internal/paint"
-	"playhead/tui/internal/state"
 )
 
 // Grid is the view of a run. It names rows and hosts rather than pointing at them, so that it outlives a

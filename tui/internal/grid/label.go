@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
-	"playhead/tui/internal/state"
 )
 
 // wide is room for any title.

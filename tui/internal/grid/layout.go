@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"playhead/runner/state"
 	"playhead/tui/internal/paint"
-	"playhead/tui/internal/state"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"playhead/tui/internal/state"
+	"playhead/runner/state"
 )
 
 // group is hosts that look the same on the screen, in the order of the play.

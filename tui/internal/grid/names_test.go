@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/tui/internal/paint"
-	"playhead/tui/internal/state"
 )
 
 func TestANameLosesWhatItsNeighboursShare(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"unicode"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/tui/internal/paint"
-	"playhead/tui/internal/state"
 )
 
 // shorten fits a row's name in some room. It leaves out the words that the rows beside it have too, before any

@@ -5,8 +5,8 @@ import (
 	"sort"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/tui/internal/arrows"
-	"playhead/tui/internal/state"
 )
 
 // sketch is one row's arrows, and what could not be drawn.

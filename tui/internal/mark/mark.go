@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"playhead/runner/state"
 	"playhead/tui/internal/paint"
-	"playhead/tui/internal/state"
 )
 
 var glyphs = [state.States]paint.Span{

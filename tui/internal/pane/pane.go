@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
-	"playhead/tui/internal/state"
 )
 
 // Focus is what a pane is to show. Row is nil until a play has begun, and Host is nil on the fleet's column.

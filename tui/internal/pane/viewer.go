@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"playhead/runner/state"
 	"playhead/tui/internal/paint"
-	"playhead/tui/internal/state"
 )
 
 // Viewer shows one pane.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
-	"playhead/tui/internal/state"
 )
 
 // mostGroups bounds a page on which every host differs.

@@ -2,9 +2,9 @@ package panes
 
 import (
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
-	"playhead/tui/internal/state"
 )
 
 // Hazards has each mistake that the run has shown, and its fix.

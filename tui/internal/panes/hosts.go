@@ -5,10 +5,10 @@ import (
 	"strconv"
 	"strings"
 
+	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
-	"playhead/tui/internal/state"
 )
 
 // Hosts groups all hosts by how the selected task went for them.

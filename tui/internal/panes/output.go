@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"strings"
 
+	"playhead/runner/state"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
-	"playhead/tui/internal/state"
 )
 
 // Output has what a command prints, as it prints it.

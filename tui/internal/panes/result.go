@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
-	"playhead/tui/internal/state"
 )
 
 // Result has what a cell returned as a tree that folds, why it failed or was skipped, and its arguments.

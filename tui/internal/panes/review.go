@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
-	"playhead/tui/internal/state"
 )
 
 // IsUnderReview reports whether a cell waits to be approved.

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
-	"playhead/tui/internal/state"
 )
 
 // Route says where a cell runs and why, or from a delegate's end, what was done there and for whom.

@@ -6,9 +6,9 @@ import (
 	"strconv"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
-	"playhead/tui/internal/state"
 )
 
 // Source has the file around the selected task, with its breakpoints.

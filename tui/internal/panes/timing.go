@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
-	"playhead/tui/internal/state"
 )
 
 const listed = 5

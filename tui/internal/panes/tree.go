@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
-	"playhead/tui/internal/state"
 )
 
 // previewSize is how many bytes of a folded value are enough to fill its line.

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
-	"playhead/tui/internal/state"
 )
 
 // AddUndone appends what a failed or stopped run leaves, and how to go on with it.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
-	"playhead/tui/internal/state"
 )
 
 // Variables has what a finished cell read and wrote, and in a live run all the host's variables, each with its origin.

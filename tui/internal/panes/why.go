@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/tui/internal/pane"
-	"playhead/tui/internal/state"
 )
 
 // Why explains a variable as a finished cell read it, from what was recorded then. It reports whether the cell did.

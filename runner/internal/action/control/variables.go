@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"playhead/runner/internal/playbook"
+	"playhead/runner/lib/pyregexp"
 	"playhead/templating"
-	"playhead/templating/pyregexp"
 )
 
 type setFactOptions struct {

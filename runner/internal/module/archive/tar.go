@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"playhead/runner/internal/module/host"
-	"playhead/templating/fnmatch"
+	"playhead/runner/lib/fnmatch"
 )
 
 type tarFile struct {

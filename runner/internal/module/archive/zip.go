@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"playhead/runner/internal/module/host"
-	"playhead/templating/fnmatch"
+	"playhead/runner/lib/fnmatch"
 )
 
 type zipFile struct {

@@ -15,8 +15,8 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
-	"playhead/templating/fnmatch"
-	"playhead/templating/shlex"
+	"playhead/runner/lib/fnmatch"
+	"playhead/runner/lib/shlex"
 )
 
 // Modules lists the family.

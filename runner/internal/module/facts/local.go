@@ -8,7 +8,7 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
-	"playhead/templating/configparser"
+	"playhead/runner/lib/configparser"
 )
 
 // local reads the *.fact files. One that is broken gives a warning, and its fact holds the message.

@@ -12,7 +12,7 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
-	"playhead/templating/fnmatch"
+	"playhead/runner/lib/fnmatch"
 )
 
 // Modules lists the family.

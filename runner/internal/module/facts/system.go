@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"playhead/runner/internal/module/host"
-	"playhead/templating/shlex"
+	"playhead/runner/lib/shlex"
 )
 
 func platform(m machine) host.Fields {

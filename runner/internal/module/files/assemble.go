@@ -13,7 +13,7 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
-	"playhead/templating/pyregexp"
+	"playhead/runner/lib/pyregexp"
 )
 
 // AssembleOptions are read by both halves of assemble.

@@ -16,8 +16,8 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
-	"playhead/templating/fnmatch"
-	"playhead/templating/pyregexp"
+	"playhead/runner/lib/fnmatch"
+	"playhead/runner/lib/pyregexp"
 )
 
 type findOptions struct {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"playhead/templating/shlex"
+	"playhead/runner/lib/shlex"
 
 	"golang.org/x/sys/unix"
 )

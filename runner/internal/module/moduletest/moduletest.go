@@ -32,7 +32,7 @@ import (
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/wire"
-	"playhead/templating/shlex"
+	"playhead/runner/lib/shlex"
 )
 
 // Args are a task's arguments.

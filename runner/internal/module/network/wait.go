@@ -17,7 +17,7 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
-	"playhead/templating/pyregexp"
+	"playhead/runner/lib/pyregexp"
 )
 
 type waitOptions struct {

@@ -13,7 +13,7 @@ import (
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/module/web"
-	"playhead/templating/fnmatch"
+	"playhead/runner/lib/fnmatch"
 )
 
 type aptOptions struct {

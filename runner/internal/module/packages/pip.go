@@ -11,7 +11,7 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
-	"playhead/templating/shlex"
+	"playhead/runner/lib/shlex"
 )
 
 type pipOptions struct {

@@ -10,7 +10,7 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
-	"playhead/templating/shlex"
+	"playhead/runner/lib/shlex"
 )
 
 // Modules lists the family.

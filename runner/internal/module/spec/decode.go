@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"playhead/templating/shlex"
+	"playhead/runner/lib/shlex"
 )
 
 // Decoder converts arguments to a struct of options, by Ansible's rules.

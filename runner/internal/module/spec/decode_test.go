@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"playhead/templating/shlex"
+	"playhead/runner/lib/shlex"
 )
 
 type sample struct {

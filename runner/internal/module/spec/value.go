@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"playhead/templating/orderedjson"
+	"playhead/runner/lib/orderedjson"
 )
 
 // Dict is a dictionary in the order that it was written. Like any argument, each value is nil,

@@ -9,7 +9,7 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
-	"playhead/templating/shlex"
+	"playhead/runner/lib/shlex"
 )
 
 type sysctlOptions struct {

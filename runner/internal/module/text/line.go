@@ -9,7 +9,7 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
-	"playhead/templating/pyregexp"
+	"playhead/runner/lib/pyregexp"
 )
 
 type lineOptions struct {

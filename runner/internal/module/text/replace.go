@@ -6,7 +6,7 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
-	"playhead/templating/pyregexp"
+	"playhead/runner/lib/pyregexp"
 )
 
 type replaceOptions struct {

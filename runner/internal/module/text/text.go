@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"playhead/runner/internal/module/host"
-	"playhead/templating/pyregexp"
+	"playhead/runner/lib/pyregexp"
 )
 
 // Modules lists the family.

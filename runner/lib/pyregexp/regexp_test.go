@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"playhead/templating/pyregexp"
+	"playhead/runner/lib/pyregexp"
 )
 
 // substitutions hold a pattern, a text, and what Python's re.sub gives with the replacement <\g<0>>.

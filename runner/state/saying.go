@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"playhead/templating/shlex"
+	"playhead/runner/lib/shlex"
 )
 
 // Saying is the same words from some hosts at one task: why it went wrong, or a message such as debug's.
