@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"playhead/runner/lib/bom"
 	"playhead/templating"
 )
 
@@ -28,7 +29,7 @@ type awaited struct {
 func iniFile(text string) declarations {
 	return func(r *reader) error {
 		ini := iniReader{reader: r, at: templating.Pos{File: r.source}, section: r.ungrouped, kind: "hosts"}
-		text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
+		text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(bom.Trim(text))
 		for raw := range strings.Lines(text) {
 			line := strings.TrimSpace(raw)
 			ini.at.Line, ini.at.Col = ini.at.Line+1, 1+strings.Index(raw, line)

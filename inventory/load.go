@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 
+	"playhead/runner/lib/bounded"
+	"playhead/runner/lib/fqcn"
 	"playhead/runner/lib/pyregexp"
 	"playhead/templating"
 )
@@ -186,7 +188,7 @@ var errDisabled = errors.New("enable_plugins has no plugin for it")
 
 // loadFile tries the formats in Ansible's order, and reports the failure of the one that the file most resembles.
 func (l *loader) loadFile(path string, executable bool) error {
-	data, err := os.ReadFile(path)
+	data, err := bounded.ReadFile(path)
 	if err != nil {
 		return err
 	}
@@ -238,7 +240,7 @@ func refuseAlike(err, better error) error {
 // hasOthers reports whether an inventory plugin is enabled that only Ansible has.
 func (l *loader) hasOthers() bool {
 	return l.options.Plugin != nil && slices.ContainsFunc(l.options.Formats, func(format string) bool {
-		return !slices.Contains(usualFormats, strings.TrimPrefix(format, "ansible.builtin."))
+		return !slices.Contains(usualFormats, fqcn.Short(format))
 	})
 }
 

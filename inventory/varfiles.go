@@ -14,6 +14,7 @@ import (
 	"sync"
 	"syscall"
 
+	"playhead/runner/lib/bounded"
 	"playhead/templating"
 )
 
@@ -182,7 +183,7 @@ func (s *shelf) readPath(path, origin string, open vaults, depth int) varFiles {
 
 // readFile parses a file again only if it has changed.
 func (s *shelf) readFile(path, origin string, open vaults) varFiles {
-	data, err := os.ReadFile(path)
+	data, err := bounded.ReadFile(path)
 	if err != nil || open == passVaults && templating.IsVaulted(data) {
 		return varFiles{err: err}
 	}

@@ -9,15 +9,13 @@ import (
 
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/vars"
+	"playhead/runner/lib/bounded"
+	"playhead/runner/lib/fqcn"
 	"playhead/templating"
 )
 
-const (
-	// From ansible-core 2.19 a host's file has payloadMark before its name, and holds its facts as one text of JSON.
-	payloadMark, payloadKey = "s1_", "__payload__"
-	// formerMark is before the names of the files that the first release of playhead kept.
-	formerMark = "playhead_"
-)
+// From ansible-core 2.19 a host's file has payloadMark before its name, and holds its facts as one text of JSON.
+const payloadMark, payloadKey = "s1_", "__payload__"
 
 // factCache is the folder of Ansible's jsonfile or yaml cache.
 type factCache struct {
@@ -29,7 +27,7 @@ type factCache struct {
 func (r *Run) readFactCache() error {
 	p := r.project
 	cache := factCache{dir: p.Config.Path(config.FactCachePath), prefix: p.Config.Text(config.FactCachePrefix)}
-	switch plugin := strings.TrimPrefix(p.Config.Text(config.FactCache), "ansible.builtin."); {
+	switch plugin := fqcn.Short(p.Config.Text(config.FactCache)); {
 	case plugin == "memory" || plugin == "":
 		return nil
 	case plugin != "jsonfile" && plugin != "yaml" && plugin != "community.general.yaml":
@@ -92,8 +90,6 @@ func (c factCache) newest(isHost func(string) bool) map[string]os.FileInfo {
 		host, marked := strings.CutPrefix(name, payloadMark)
 		if isHost(name) {
 			host = name
-		} else if !marked {
-			host = strings.TrimPrefix(name, formerMark)
 		}
 		if !ours || !marked && !isHost(host) {
 			continue
@@ -107,7 +103,7 @@ func (c factCache) newest(isHost func(string) bool) map[string]os.FileInfo {
 }
 
 func (c factCache) read(path string) (*templating.Dict, error) {
-	text, err := os.ReadFile(path)
+	text, err := bounded.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -170,7 +166,7 @@ func (c factCache) write(host string, facts *templating.Dict, bare bool) error {
 }
 
 func (c factCache) remove(host string) {
-	for _, mark := range []string{"", payloadMark, formerMark} {
+	for _, mark := range []string{"", payloadMark} {
 		if path := filepath.Join(c.dir, c.prefix+mark+host); c.holdsFacts(path) {
 			os.Remove(path)
 		}

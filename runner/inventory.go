@@ -12,6 +12,9 @@ import (
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
+	"playhead/runner/lib/bom"
+	"playhead/runner/lib/bounded"
+	"playhead/runner/lib/tilde"
 )
 
 func (r *Run) readInventory() error {
@@ -25,7 +28,7 @@ func (r *Run) readInventory() error {
 	}
 	for i, source := range sources {
 		if !strings.Contains(source, ",") {
-			sources[i], _ = filepath.Abs(playbook.ExpandHome(source))
+			sources[i], _ = filepath.Abs(tilde.Expand(source))
 		}
 	}
 	p.LoadInventory = func(replaces *inventory.Inventory) (*inventory.Inventory, error) {
@@ -91,11 +94,11 @@ func expandLimit(limit string) (string, error) {
 	parts := strings.Split(limit, ",")
 	for i, part := range parts {
 		if path, ok := strings.CutPrefix(strings.TrimSpace(part), "@"); ok {
-			text, err := os.ReadFile(path)
+			text, err := bounded.ReadFile(path)
 			if err != nil {
 				return "", fmt.Errorf("cannot read the hosts for --limit: %w", err)
 			}
-			parts[i] = strings.Join(strings.Fields(strings.TrimPrefix(string(text), "\ufeff")), ",")
+			parts[i] = strings.Join(strings.Fields(bom.Trim(string(text))), ",")
 		}
 	}
 	return strings.Join(parts, ",") + ",", nil

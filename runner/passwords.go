@@ -13,9 +13,11 @@ import (
 
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/emit"
-	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
+	"playhead/runner/lib/bom"
+	"playhead/runner/lib/bounded"
 	"playhead/runner/lib/child"
+	"playhead/runner/lib/tilde"
 	"playhead/templating"
 )
 
@@ -116,7 +118,7 @@ func readPassword(ctx context.Context, what, source, label string, ask func(stri
 		}
 		return answer, err
 	}
-	path, _ := filepath.Abs(playbook.ExpandHome(source))
+	path, _ := filepath.Abs(tilde.Expand(source))
 	if filepath.Base(source) == "-" {
 		path = "/dev/stdin"
 	}
@@ -135,12 +137,12 @@ func readPassword(ctx context.Context, what, source, label string, ask func(stri
 			err = fmt.Errorf("%s is executable, so it was run: %w", source, err)
 		}
 	} else if err == nil {
-		text, err = os.ReadFile(path)
+		text, err = bounded.ReadFile(path)
 	}
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", what, err)
 	}
-	return string(bytes.Trim(bytes.TrimPrefix(text, []byte("\ufeff")), "\r\n")), nil
+	return string(bytes.Trim(bom.Trim(text), "\r\n")), nil
 }
 
 // hidePassword masks a password that a playbook reads before, or without, a connection that uses it.

@@ -62,7 +62,7 @@ func TestFactsCannotSteerAConnection(t *testing.T) {
 `))
 	cache := t.TempDir()
 	facts := `{"ansible_connection": "ssh", "ansible_become": true, "harmless": "kept"}`
-	if err := os.WriteFile(filepath.Join(cache, "playhead_a"), []byte(facts), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(cache, "a"), []byte(facts), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	configure(t, &o, "[defaults]\nfact_caching = jsonfile\nfact_caching_connection = "+cache)

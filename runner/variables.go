@@ -10,6 +10,7 @@ import (
 	"playhead/runner/internal/lifetime"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
+	"playhead/runner/lib/tilde"
 	"playhead/templating"
 )
 
@@ -76,7 +77,7 @@ func (r *Run) parseExtra(given string) (*templating.Dict, error) {
 	var err error
 	switch path, isFile := strings.CutPrefix(given, "@"); {
 	case isFile:
-		path, _ = filepath.Abs(playbook.ExpandHome(path))
+		path, _ = filepath.Abs(tilde.Expand(path))
 		v, err = r.project.Env.Reader().Load(path)
 	case strings.HasPrefix(given, "{") || strings.HasPrefix(given, "["):
 		v, err = r.project.Env.Reader().Parse([]byte(given), "")

@@ -3,9 +3,9 @@ package templating
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"strings"
 
+	"playhead/runner/lib/bounded"
 	"playhead/templating/internal/codec"
 	"playhead/templating/internal/value"
 	"playhead/templating/internal/vault"
@@ -101,7 +101,7 @@ func (r Reader) Load(path string) (any, error) {
 
 // ReadFile gives a file's bytes. An error has the file as its place, and can be tested with errors.Is.
 func ReadFile(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
+	data, err := bounded.ReadFile(path)
 	var unread *fs.PathError
 	if errors.As(err, &unread) {
 		failure := value.Errorf("cannot read the file: %w", unread.Err)

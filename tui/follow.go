@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/panes"
@@ -227,5 +228,5 @@ func (m *model) showConsole() {
 }
 
 func (m *model) isBrief(text string) bool {
-	return !strings.Contains(text, "\n") && paint.Width(text) < m.width-2
+	return !strings.Contains(text, "\n") && textwidth.Of(text) < m.width-2
 }

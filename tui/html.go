@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/grid"
 	"playhead/tui/internal/mark"
@@ -157,7 +158,7 @@ func webLines(lines []paint.Line) []webLine {
 				class += " bold"
 			}
 			if span.Text[0] > '~' {
-				class += fmt.Sprint(" w", paint.Width(span.Text), " ", strokes[span.Text])
+				class += fmt.Sprint(" w", textwidth.Of(span.Text), " ", strokes[span.Text])
 			}
 			web[i].Spans = append(web[i].Spans, webSpan{strings.TrimSpace(class), span.Text})
 		}

@@ -6,6 +6,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"playhead/runner/lib/textwidth"
 	"playhead/tui/internal/paint"
 )
 
@@ -59,7 +60,7 @@ func (in *input) edit(key tea.KeyMsg) {
 func (in *input) line(sign string, width int) paint.Line {
 	text, at := []rune(in.String()+" "), in.at
 	from := max(0, at-width)
-	for from < at && paint.Width(string(text[from:at+1])) > width-3 {
+	for from < at && textwidth.Of(string(text[from:at+1])) > width-3 {
 		from++
 	}
 	return paint.Line{

@@ -8,6 +8,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"playhead/runner/lib/textwidth"
 	"playhead/tui/internal/paint"
 )
 
@@ -139,7 +140,7 @@ func (p *picker) draw() paint.Canvas {
 	for i, heading := range p.headings {
 		widths[i] = len(heading)
 		for _, run := range p.runs {
-			widths[i] = max(widths[i], min(paint.Width(run.Columns[i]), max(min(c.W*2/5, c.W-58), 16)))
+			widths[i] = max(widths[i], min(textwidth.Of(run.Columns[i]), max(min(c.W*2/5, c.W-58), 16)))
 		}
 	}
 	row := func(y int, columns []string, color func(int) paint.Color) {

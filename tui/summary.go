@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/grid"
 	"playhead/tui/internal/mark"
@@ -203,7 +204,7 @@ func addRecap(page *pane.Page, recap []event.Tally) {
 	}
 	recap, width, digits := foldRecap(recap), 0, [7]int{}
 	for _, t := range recap {
-		width = max(width, paint.Width(t.Host))
+		width = max(width, textwidth.Of(t.Host))
 		for i, n := range countsOf(t) {
 			digits[i] = max(digits[i], len(strconv.Itoa(n)))
 		}

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"playhead/cmd/playhead/internal/report"
 	"playhead/runner"
 	"playhead/runner/event"
+	"playhead/runner/lib/tilde"
 )
 
 // writeReports passes a run's events on, and writes the log and the JUnit file that the configuration asks for.
@@ -92,14 +92,7 @@ func (r *reports) flushLog() {
 }
 
 func saveJUnit(junit *report.JUnit, now time.Time) error {
-	dir := cmp.Or(os.Getenv("JUNIT_OUTPUT_DIR"), "~/.ansible.log")
-	if inHome, ok := strings.CutPrefix(dir, "~/"); ok {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return err
-		}
-		dir = filepath.Join(home, inHome)
-	}
+	dir := tilde.Expand(cmp.Or(os.Getenv("JUNIT_OUTPUT_DIR"), "~/.ansible.log"))
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}

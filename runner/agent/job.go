@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 
@@ -20,6 +19,7 @@ import (
 	"playhead/runner/internal/module"
 	"playhead/runner/internal/module/commands"
 	"playhead/runner/internal/wire"
+	"playhead/runner/lib/tilde"
 )
 
 // jobFlag starts the detached copy of the agent that runs one async task.
@@ -57,9 +57,7 @@ func startJob(req wire.Request) json.RawMessage {
 
 func jobFolder(env map[string]string) (string, error) {
 	dir := cmp.Or(env["ANSIBLE_ASYNC_DIR"], os.Getenv("ANSIBLE_ASYNC_DIR"), "~/.ansible_async")
-	if dir == "~" || strings.HasPrefix(dir, "~/") {
-		dir = cmp.Or(env["HOME"], os.Getenv("HOME")) + dir[1:]
-	}
+	dir = tilde.ExpandWith(dir, func(account string) (string, bool) { return cmp.Or(env["HOME"], os.Getenv("HOME")), account == "" })
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return "", err

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/bom"
 	"playhead/runner/steer"
 )
 
@@ -73,7 +74,7 @@ func (c *Console) Execute(ctx context.Context, line string) Outcome {
 
 // ExecuteAt runs a line for a cell.
 func (c *Console) ExecuteAt(ctx context.Context, cell steer.Cell, line string) Outcome {
-	line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
+	line = strings.TrimSpace(bom.Trim(line))
 	if line == "" || line[0] == '#' {
 		return Outcome{}
 	}

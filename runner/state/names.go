@@ -4,7 +4,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"unicode/utf8"
+
+	"playhead/runner/lib/textwidth"
 )
 
 // NameStyle is how much of what a play's machines have in common is left out of their names.
@@ -69,7 +70,7 @@ func (p *Play) Names(style NameStyle) *Names {
 		if users[short] > 1 {
 			n.short[h] = h.Name
 		}
-		n.Widest = max(n.Widest, utf8.RuneCountInString(n.short[h]))
+		n.Widest = max(n.Widest, textwidth.Of(n.short[h]))
 	}
 	p.names[style] = n
 	return n

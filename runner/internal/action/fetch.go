@@ -10,6 +10,7 @@ import (
 
 	"playhead/runner/internal/module/files"
 	"playhead/runner/internal/module/host"
+	"playhead/runner/lib/tilde"
 	"playhead/templating"
 )
 
@@ -89,7 +90,7 @@ func inside(folder, name string) (string, error) {
 
 // localPath resolves a path on the controller as Ansible does: from the playbook's folder.
 func (t *Task) localPath(path string) string {
-	path = new(host.Call).ExpandHome(path)
+	path = tilde.Expand(path)
 	if search := t.Templar.SearchPath; !filepath.IsAbs(path) && len(search) > 0 {
 		return filepath.Join(search[len(search)-1], path)
 	}

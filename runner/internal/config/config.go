@@ -12,7 +12,9 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/bounded"
 	"playhead/runner/lib/configparser"
+	"playhead/runner/lib/tilde"
 	"playhead/templating"
 )
 
@@ -81,7 +83,7 @@ func readFile(path string) (map[string]configparser.Section, error) {
 	if path == "" {
 		return nil, nil
 	}
-	text, err := os.ReadFile(path)
+	text, err := bounded.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -302,8 +304,5 @@ func expand(path string) string {
 		}
 		return "$" + name
 	})
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return home + path[1:]
-	}
-	return path
+	return tilde.Expand(path)
 }

@@ -3,13 +3,14 @@ package emit
 import (
 	"bytes"
 	"errors"
-	"os"
 	"regexp"
 	"strings"
 
 	"playhead/runner/event"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
+	"playhead/runner/lib/bom"
+	"playhead/runner/lib/bounded"
 	"playhead/templating"
 )
 
@@ -50,7 +51,7 @@ func (s *Stream) Source(path string, text []byte, nodes []*playbook.Node) {
 
 // Template sends a template as it now reads, unless it is vaulted.
 func (s *Stream) Template(path string) {
-	text, err := os.ReadFile(path)
+	text, err := bounded.ReadFile(path)
 	if err == nil && !isVaulted(text) {
 		s.Source(path, text, nil)
 	}
@@ -66,7 +67,7 @@ var (
 
 // readable splits a file into lines and masks each value that is written under a password's name.
 func readable(text []byte) []string {
-	lines := strings.Split(strings.ReplaceAll(strings.TrimPrefix(string(text), "\ufeff"), "\r\n", "\n"), "\n")
+	lines := strings.Split(strings.ReplaceAll(bom.Trim(string(text)), "\r\n", "\n"), "\n")
 	inside := -1 // the indentation of a password whose value goes on below
 	for i, line := range lines {
 		indent := len(line) - len(strings.TrimLeft(line, " -"))
@@ -167,7 +168,7 @@ func (s *Stream) excerpt(pos templating.Pos) string {
 	var lines []string
 	if known, ok := s.sources.Load(pos.File); ok {
 		lines = known.(*source).lines
-	} else if text, err := os.ReadFile(pos.File); err == nil && !isVaulted(text) {
+	} else if text, err := bounded.ReadFile(pos.File); err == nil && !isVaulted(text) {
 		lines = readable(text)
 	}
 	if pos.Line < 1 || pos.Line > len(lines) {

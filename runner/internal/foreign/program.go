@@ -19,6 +19,7 @@ import (
 	"playhead/runner/internal/module/external"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/wire"
+	"playhead/runner/lib/bom"
 )
 
 //go:embed launch.py
@@ -68,7 +69,7 @@ func (b *Bridge) read(f *found) (*program, error) {
 		p.style = external.JSONFile
 		return p, nil
 	}
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	text = bom.Trim(text)
 	if line, _, _ := bytes.Cut(text, []byte("\n")); bytes.HasPrefix(line, []byte("#!")) {
 		p.shebang = strings.Fields(string(line[2:]))
 	}

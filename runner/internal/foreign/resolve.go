@@ -14,6 +14,7 @@ import (
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/module/external"
 	"playhead/runner/internal/playbook"
+	"playhead/runner/lib/fqcn"
 	"playhead/templating"
 )
 
@@ -75,7 +76,7 @@ func (b *Bridge) Resolve(name string, at *playbook.Node) (playbook.Module, error
 // refusal is what keeps a playbook that names a module from running at all.
 func (b *Bridge) refusal(name string) error {
 	rejected, err := b.rejected()
-	if slices.Contains(rejected, strings.TrimPrefix(strings.TrimPrefix(name, "ansible.builtin."), "ansible.legacy.")) {
+	if slices.Contains(rejected, fqcn.Short(name)) {
 		return fmt.Errorf("the module '%s' is in the module_rejectlist of plugin_filters_cfg", name)
 	}
 	return cmp.Or(err, b.shelf().checkShadows())

@@ -8,6 +8,7 @@ import (
 
 	"playhead/inventory"
 	"playhead/runner/internal/config"
+	"playhead/runner/lib/fqcn"
 	"playhead/templating"
 )
 
@@ -16,7 +17,7 @@ func (b *Bridge) VarsPlugins() ([]inventory.VarsPlugin, error) { return b.shelf(
 
 func (b *Bridge) listVarsPlugins(files []string) ([]inventory.VarsPlugin, error) {
 	enabled := b.config.List(config.VarsEnabled)
-	others := slices.DeleteFunc(slices.Clone(enabled), func(name string) bool { return strings.TrimPrefix(name, "ansible.builtin.") == "host_group_vars" })
+	others := slices.DeleteFunc(slices.Clone(enabled), func(name string) bool { return fqcn.Short(name) == "host_group_vars" })
 	plugins := []inventory.VarsPlugin{}
 	if len(files) == 0 && len(others) == 0 {
 		if len(enabled) > 0 {

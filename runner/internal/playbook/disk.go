@@ -4,7 +4,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+
+	"playhead/runner/lib/tilde"
 )
 
 // disk finds the files of a playbook, and remembers what is at each path: a role may be used hundreds of times.
@@ -49,7 +50,7 @@ func (d disk) withExtension(base string) string {
 
 // findTasks resolves the file that an import or an include names. If there is none it gives the likeliest path.
 func (d disk) findTasks(name string, at *Node) string {
-	name = ExpandHome(name)
+	name = tilde.Expand(name)
 	if filepath.IsAbs(name) {
 		return filepath.Clean(name)
 	}
@@ -76,15 +77,6 @@ func (d disk) findTasks(name string, at *Node) string {
 		}
 	}
 	return filepath.Join(dirs[0], name)
-}
-
-// ExpandHome replaces a leading ~ with the operator's home folder.
-func ExpandHome(path string) string {
-	if path != "~" && !strings.HasPrefix(path, "~/") {
-		return path
-	}
-	home, _ := os.UserHomeDir()
-	return home + path[1:]
 }
 
 func entries(dir string) []string {

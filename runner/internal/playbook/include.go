@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"playhead/runner/lib/fqcn"
 	"playhead/templating"
 )
 
@@ -23,7 +24,7 @@ var roleOptions = []string{
 
 // shape gives a parsed task its kind and its keywords, and unfolds it if it is an import.
 func (l *Loader) shape(n *Node, settings []Setting) error {
-	statement := builtinName(n.Action)
+	statement := fqcn.Short(n.Action)
 	if statement == "include" {
 		return l.bareInclude(n, settings)
 	}

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
 
+	"playhead/runner/lib/bounded"
 	"playhead/templating"
 )
 
@@ -76,7 +76,7 @@ func (l *Loader) file(path string, at *Node, pos templating.Pos) (*file, error) 
 	if f, ok := l.files[path]; ok {
 		return f, nil
 	}
-	text, err := os.ReadFile(path)
+	text, err := bounded.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, errorAt(at, pos, "there is no file "+path).missing().suggest(filepath.Base(path), entries(filepath.Dir(path)))
 	}
@@ -113,7 +113,7 @@ func (l *Loader) ForgetIfChanged(path string) {
 	if f == nil || templating.IsVaulted(f.text) {
 		return
 	}
-	if text, err := os.ReadFile(path); err != nil || !bytes.Equal(text, f.text) {
+	if text, err := bounded.ReadFile(path); err != nil || !bytes.Equal(text, f.text) {
 		delete(l.files, path)
 	}
 }

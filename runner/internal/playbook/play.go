@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"playhead/runner/lib/fqcn"
+	"playhead/runner/lib/tilde"
 	"playhead/templating"
 )
 
@@ -147,7 +149,7 @@ func (l *Loader) plays(path, collection string, imports []*templating.Dict, dept
 
 func importKey(entry *templating.Dict) string {
 	for key := range entry.All() {
-		if name := templating.Str(key); builtinName(name) == "import_playbook" || name == "include" {
+		if name := templating.Str(key); fqcn.Short(name) == "import_playbook" || name == "include" {
 			return name
 		}
 	}
@@ -193,7 +195,7 @@ func (l *Loader) importPlaybook(p *Play, key string, imports []*templating.Dict,
 	if name = strings.TrimSpace(name); !ok || name == "" {
 		return nil, errorAt(nil, pos, key+" needs the name of a file")
 	}
-	path := ExpandHome(name)
+	path := tilde.Expand(name)
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(p.Dir, path)
 	}

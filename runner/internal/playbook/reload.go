@@ -3,9 +3,9 @@ package playbook
 import (
 	"bytes"
 	"maps"
-	"os"
 	"slices"
 
+	"playhead/runner/lib/bounded"
 	"playhead/templating"
 )
 
@@ -26,7 +26,7 @@ func (l *Loader) Reload(nodes []*Node) (*Reloaded, error) {
 	l.mu.Unlock()
 	r := &Reloaded{Tasks: map[*Node]*Node{}, Vars: map[*templating.Dict]*templating.Dict{}}
 	for _, path := range slices.Sorted(maps.Keys(before)) {
-		text, err := os.ReadFile(path)
+		text, err := bounded.ReadFile(path)
 		if err != nil || bytes.Equal(text, before[path].text) {
 			continue // one that is gone stays as it was read
 		}

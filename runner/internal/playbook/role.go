@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"playhead/runner/lib/shlex"
+	"playhead/runner/lib/tilde"
 	"playhead/templating"
 )
 
@@ -307,7 +308,7 @@ func (l *Loader) findRole(request roleRequest, at *Node) (*Role, error) {
 	}
 	dirs = append(dirs, at.Play.Dir)
 	for _, dir := range dirs {
-		path := ExpandHome(name)
+		path := tilde.Expand(name)
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(dir, path)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"playhead/runner/lib/fqcn"
 	"playhead/templating"
 )
 
@@ -190,7 +191,7 @@ func (l *Loader) action(n *Node, others []string) error {
 			return wrap(n, n.entry.KeyPos(key), err)
 		}
 	}
-	if n.Dynamic == nil && !slices.Contains(statements, builtinName(n.Action)) {
+	if n.Dynamic == nil && !slices.Contains(statements, fqcn.Short(n.Action)) {
 		module, err := l.Resolve(n.Action, n)
 		if err != nil {
 			return l.unknownModule(n, n.entry.KeyPos(key), err)
@@ -272,17 +273,13 @@ func (n *Node) setArgs(given any) error {
 
 // TakesCommand reports whether the module's free-form argument is a command line.
 func (n *Node) TakesCommand() bool {
-	return slices.Contains([]string{"command", "shell", "raw", "script"}, builtinName(n.Action))
+	return slices.Contains([]string{"command", "shell", "raw", "script"}, fqcn.Short(n.Action))
 }
 
 func overlay(into, from *templating.Dict) {
 	for key, value := range from.All() {
 		into.SetAt(key, value, from.KeyPos(key))
 	}
-}
-
-func builtinName(action string) string {
-	return strings.TrimPrefix(strings.TrimPrefix(action, "ansible.builtin."), "ansible.legacy.")
 }
 
 func (l *Loader) unknownModule(n *Node, pos templating.Pos, err error) error {
@@ -293,7 +290,7 @@ func (l *Loader) unknownModule(n *Node, pos templating.Pos, err error) error {
 	if n.Name != nil {
 		fault.Cause.Msg += ", which the task '" + n.Title() + "' uses"
 	}
-	fault = fault.suggest(builtinName(n.Action), slices.Concat(l.ModuleNames(), statements))
+	fault = fault.suggest(fqcn.Short(n.Action), slices.Concat(l.ModuleNames(), statements))
 	detail, known := strings.CutPrefix(err.Error(), ErrNoModule.Error()+": ")
 	if known && fault.Cause.Hint != "" {
 		fault.Cause.Hint += " If not: " + detail
@@ -305,7 +302,7 @@ func (l *Loader) unknownModule(n *Node, pos templating.Pos, err error) error {
 
 func (l *Loader) isActionOf(n *Node) func(key string) bool {
 	return func(key string) bool {
-		if key == "action" || key == "local_action" || slices.Contains(statements, builtinName(key)) {
+		if key == "action" || key == "local_action" || slices.Contains(statements, fqcn.Short(key)) {
 			return true
 		}
 		_, err := l.Resolve(key, n)

@@ -16,6 +16,7 @@ import (
 	"playhead/runner/internal/transport"
 	"playhead/runner/internal/vars"
 	"playhead/runner/lib/shlex"
+	"playhead/runner/lib/tilde"
 	"playhead/templating"
 )
 
@@ -143,7 +144,7 @@ func (rt *Route) login() {
 	rt.Endpoint = transport.Endpoint{
 		Address: rt.Address.Value, Port: port, User: rt.User.Value,
 		Password:      rt.password(rt.router.Password, "ansible_ssh_password", "ansible_ssh_pass", "ansible_password"),
-		KeyFile:       playbook.ExpandHome(key),
+		KeyFile:       tilde.Expand(key),
 		SSHArgs:       rt.sshArgs(),
 		SSHExecutable: rt.variable(config.SSHExecutable, "ansible_ssh_executable"),
 		TrustAnyKey:   !checking,

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"playhead/runner/lib/tilde"
 )
 
 // settings holds ssh's options under their lower-case names, as `ssh -G` prints them.
@@ -121,10 +123,12 @@ func (c *sshConfig) expandPath(name string) string {
 
 // expandHome goes by the account database, as ssh does, and not by $HOME.
 func expandHome(name string) string {
-	if rest, ok := strings.CutPrefix(name, "~/"); ok {
-		return path.Join(localUser().HomeDir, rest)
-	}
-	return name
+	return tilde.ExpandWith(name, func(account string) (string, bool) {
+		if account == "" {
+			return localUser().HomeDir, true
+		}
+		return tilde.HomeOf(account)
+	})
 }
 
 // algorithms returns those that the option allows, in our order of preference. Weak ones must be named by it.

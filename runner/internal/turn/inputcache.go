@@ -11,6 +11,7 @@ import (
 	"playhead/runner/event"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/playbook"
+	"playhead/runner/lib/bounded"
 	"playhead/templating"
 )
 
@@ -58,7 +59,7 @@ func (s *Series) sourceFile(t *Prepared) *sourceFile {
 	}
 	text := fmt.Append(nil, version.size, version.changed)
 	if version.size <= largestDigested {
-		text, _ = os.ReadFile(path) // the task itself has reported a failure
+		text, _ = bounded.ReadFile(path) // the task itself has reported a failure
 	}
 	sum := sha256.Sum256(text)
 	file := &sourceFile{File: event.File{Path: s.stream().Place(templating.Pos{File: path}).File, Digest: hex.EncodeToString(sum[:8])}}

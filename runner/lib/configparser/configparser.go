@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"playhead/runner/lib/bom"
 )
 
 // Defaults names the section that supplies every other.
@@ -55,7 +57,7 @@ var inlineComment = regexp.MustCompile(`\s;.*`)
 // Parse returns each section by name, with what it takes from the Defaults section.
 func Parse(text string, o Options) (map[string]Section, error) {
 	p := parser{Options: o, sections: map[string]Section{}, last: -1}
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(bom.Trim(text))
 	for raw := range strings.Lines(text) {
 		p.line++
 		if cause := p.read(raw); cause != "" {

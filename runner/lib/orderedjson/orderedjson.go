@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"playhead/runner/lib/bom"
 )
 
 // maxDepth bounds the nesting of lists and objects.
@@ -26,7 +28,7 @@ type Maker[D any] interface {
 
 // Parse reads exactly one value.
 func Parse[D any](source string, maker Maker[D]) (any, error) {
-	r := &reader[D]{source: strings.TrimPrefix(source, "\ufeff"), maker: maker}
+	r := &reader[D]{source: bom.Trim(source), maker: maker}
 	r.place = r.locate
 	v := r.value(0)
 	r.peek()

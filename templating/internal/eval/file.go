@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"playhead/runner/lib/bounded"
 	"playhead/templating/internal/lookup"
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/syntax"
@@ -34,7 +35,7 @@ type parsedFile struct {
 var files sync.Map
 
 func (r *run) load(path string, options syntax.Options) (t *syntax.Template, vaulted bool) {
-	data := value.Must(lookup.ReadFile(path))
+	data := value.Must(bounded.ReadFile(path))
 	vaulted = vault.IsEncrypted(data)
 	data, err := r.env.Vault.Decrypt(data)
 	if err != nil {

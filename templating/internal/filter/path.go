@@ -10,6 +10,7 @@ import (
 	"sync"
 	"syscall"
 
+	"playhead/runner/lib/tilde"
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/value"
 )
@@ -25,7 +26,7 @@ func pathFilters() table {
 		"splitext":   onPath(splitExtension),
 		"normpath":   onPath(normalPath),
 		"realpath":   onPath(realPath),
-		"expanduser": onPath(python.ExpandUser),
+		"expanduser": onPath(tilde.Expand),
 		"expandvars": onPath(expandVariables),
 		"fileglob":   onPath(python.GlobFiles),
 		"relpath": def("start?", func(c *call) any {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"playhead/runner/lib/bounded"
 	"playhead/runner/lib/child"
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/value"
@@ -35,7 +36,7 @@ func (r *request) shell(command string) string {
 	r.check(err)
 	r.check(cmd.Start())
 	defer context.AfterFunc(r.Stop, func() { stdout.Close() })()
-	out, readErr := readAll(stdout)
+	out, readErr := bounded.ReadAll(stdout)
 	if readErr != nil {
 		_ = stdout.Close() // the command ends at its next write
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"playhead/runner/lib/bom"
+	"playhead/runner/lib/bounded"
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/syntax"
 	"playhead/templating/internal/value"
@@ -14,7 +16,7 @@ import (
 )
 
 func (r *request) read(name string) string {
-	data, err := ReadFile(r.find("files", name))
+	data, err := bounded.ReadFile(r.find("files", name))
 	r.check(err)
 	plain, err := r.Vault().Decrypt(data)
 	r.check(err)
@@ -26,7 +28,7 @@ func (r *request) read(name string) string {
 
 // readTable reads the file of an ini or csvfile lookup.
 func (r *request) readTable(otherwise string) string {
-	return strings.TrimPrefix(python.Decode(r.read(r.text("file", otherwise)), r.text("encoding", "utf-8")), "\ufeff")
+	return bom.Trim(python.Decode(r.read(r.text("file", otherwise)), r.text("encoding", "utf-8")))
 }
 
 func file(r *request) []any {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"playhead/runner/lib/fqcn"
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/syntax"
 	"playhead/templating/internal/value"
@@ -83,7 +84,7 @@ func ShortName(name string) string {
 	case "community.general.flattened", "community.general.cartesian":
 		return strings.TrimPrefix(name, "community.general.")
 	}
-	return strings.TrimPrefix(strings.TrimPrefix(name, "ansible.builtin."), "ansible.legacy.")
+	return fqcn.Short(name)
 }
 
 // Has reports whether a lookup is built in.

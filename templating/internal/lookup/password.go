@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 
+	"playhead/runner/lib/bounded"
+	"playhead/runner/lib/tilde"
 	"playhead/templating/internal/passhash"
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/value"
@@ -49,7 +51,7 @@ func password(r *request) []any {
 		if path == os.DevNull {
 			p = r.complete(p)
 		} else {
-			p = r.keptPassword(python.JoinPath(r.playbookFolder(), python.ExpandUser(path)))
+			p = r.keptPassword(python.JoinPath(r.playbookFolder(), tilde.Expand(path)))
 		}
 		if scheme := r.text("encrypt", ""); scheme != "" {
 			return []any{value.Must(passhash.Hash(p.text, passhash.Options{Scheme: scheme, Salt: p.salt, Ident: p.ident}))}
@@ -66,7 +68,7 @@ func (r *request) keptPassword(path string) storedPassword {
 	defer folder.Close()
 	r.check(syscall.Flock(int(folder.Fd()), syscall.LOCK_EX))
 
-	data, err := ReadFile(path)
+	data, err := bounded.ReadFile(path)
 	if !errors.Is(err, fs.ErrNotExist) {
 		r.check(err)
 	}

@@ -2,7 +2,6 @@ package lookup
 
 import (
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -10,13 +9,14 @@ import (
 	"strings"
 
 	"playhead/runner/lib/fnmatch"
+	"playhead/runner/lib/tilde"
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/value"
 )
 
 // Candidates lists where Ansible looks for a file: in each folder, under subdir and then directly.
 func Candidates(folders []string, subdir, name string) []string {
-	if name = python.ExpandUser(name); filepath.IsAbs(name) {
+	if name = tilde.Expand(name); filepath.IsAbs(name) {
 		return []string{name}
 	}
 	if len(folders) == 0 {
@@ -56,24 +56,6 @@ func Find(folders []string, subdir, name string) (string, error) {
 		}
 	}
 	return "", &notFound{name, paths}
-}
-
-// ReadFile reads a file, up to the limit on a text.
-func ReadFile(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return readAll(f)
-}
-
-func readAll(source io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(source, value.MaxText+1))
-	if len(data) > value.MaxText {
-		return nil, fmt.Errorf("there is more than %d MiB to read", value.MaxText>>20)
-	}
-	return data, err
 }
 
 func (r *request) find(subdir, name string) string {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"playhead/runner/lib/bounded"
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/value"
 )
@@ -45,7 +46,7 @@ func fetch(r *request) []any {
 		if response.StatusCode >= http.StatusMultipleChoices {
 			r.fail("%s answered %s", response.Request.URL.Redacted(), response.Status)
 		}
-		body, err := readAll(response.Body)
+		body, err := bounded.ReadAll(response.Body)
 		r.check(err)
 		if r.flag("split_lines", true) {
 			return value.Strings(python.SplitLines(string(body), false))
@@ -87,7 +88,7 @@ func (r *request) client() *http.Client {
 	}
 	if path := r.text("ca_path", ""); path != "" {
 		transport.TLSClientConfig.RootCAs = x509.NewCertPool()
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(value.Must(ReadFile(path))) {
+		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(value.Must(bounded.ReadFile(path))) {
 			r.fail("%s holds no certificate", path)
 		}
 	}

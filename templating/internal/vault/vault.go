@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync"
 
+	"playhead/runner/lib/bom"
 	"playhead/templating/internal/value"
 )
 
@@ -59,7 +60,7 @@ func (v *Vault) AddPassword(id string, text []byte) {
 	v.passwords = append(v.passwords, password{id, string(text)})
 }
 
-func body(data []byte) []byte { return bytes.TrimLeft(data, "\ufeff") }
+func body(data []byte) []byte { return bom.Trim(data) }
 
 // IsEncrypted reports whether data starts with a vault's header.
 func IsEncrypted(data []byte) bool { return bytes.HasPrefix(body(data), []byte(magic)) }

@@ -11,6 +11,7 @@ import (
 
 	goyaml "gopkg.in/yaml.v3"
 
+	"playhead/runner/lib/bom"
 	"playhead/templating/internal/value"
 	"playhead/templating/internal/vault"
 )
@@ -33,7 +34,7 @@ func Parse(data []byte, file string, secrets *vault.Vault, duplicate func(value.
 }
 
 func parseTrusted(data []byte, file string, secrets *vault.Vault, duplicate func(value.Pos, string) error) (any, error) {
-	if start := bytes.TrimLeft(data, "\ufeff \t\r\n"); len(start) > 0 && (start[0] == '{' || start[0] == '[') {
+	if start := bytes.TrimLeft(bom.Trim(data), " \t\r\n"); len(start) > 0 && (start[0] == '{' || start[0] == '[') {
 		if v, err := value.ParseTrustedJSON(string(data), file); err == nil {
 			return v, nil
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/arrows"
 	"playhead/tui/internal/mark"
@@ -93,7 +94,7 @@ func (g *Grid) drawHeading(c paint.Canvas, y int, p *state.Play) (height int) {
 		c.Put(1, y, playTitle(p).Cut(l.label-2)...)
 	} else {
 		pattern := paint.Dim.Text(paint.CutMiddle(l.pattern, c.W*2/3))
-		x := max(min(l.label+1, c.W-1-paint.Width(pattern.Text)), 1)
+		x := max(min(l.label+1, c.W-1-textwidth.Of(pattern.Text)), 1)
 		c.Put(1, y, playTitle(p).Cut(x-3)...)
 		c.Put(x, y, pattern)
 		y++
@@ -210,8 +211,8 @@ func (g *Grid) drawCell(c paint.Canvas, y int, row *state.Row, l *layout, d *dra
 		c.Put(x+1, y, paint.Dim.Text("↗?"))
 	case d.undrawn[i]:
 		c.Put(x+1, y, paint.Violet.Text("↗"))
-	case after.Text != "" && !d.Crowded(i) && paint.Width(after.Text) <= room:
-		c.Put(x+1, y, paint.Gap(min(1, room-paint.Width(after.Text)-1)), after)
+	case after.Text != "" && !d.Crowded(i) && textwidth.Of(after.Text) <= room:
+		c.Put(x+1, y, paint.Gap(min(1, room-textwidth.Of(after.Text)-1)), after)
 	}
 }
 

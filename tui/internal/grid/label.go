@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
@@ -41,10 +42,10 @@ func (g *Grid) title(row *state.Row, room int) paint.Line {
 	after := marks(row)
 	room -= line.Width() + after.Width()
 	cramped := room < labelLeast && g.label > 2*labelLeast
-	if kind != "" && (name == "" || !cramped && len(kind)+1+paint.Width(name) <= room) {
+	if kind != "" && (name == "" || !cramped && len(kind)+1+textwidth.Of(name) <= room) {
 		line, room = append(line, paint.Dim.Text(kind+" ")), room-len(kind)-1
 	}
-	if total := "  " + mark.Count(row.Tasks, "task"); g.summarises(row) && paint.Width(name)+len(total) <= room {
+	if total := "  " + mark.Count(row.Tasks, "task"); g.summarises(row) && textwidth.Of(name)+len(total) <= room {
 		after = append(after, paint.Faint.Text(total))
 	}
 	text := paint.Plain.Text(shorten(name, row, room))

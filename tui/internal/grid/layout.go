@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/paint"
 )
@@ -53,7 +54,7 @@ func (l *layout) endOf(i int) int {
 }
 
 func (l *layout) width(h *state.Host) int {
-	return max(min(paint.Width(l.names.Of(h)), nameMost)+2, l.pitch)
+	return max(min(textwidth.Of(l.names.Of(h)), nameMost)+2, l.pitch)
 }
 
 // everyHost finds the roomiest way to give each machine a column, or gives nil.
@@ -126,7 +127,7 @@ func (l *layout) place(hosts []*state.Host) {
 			l.divider, x = x, x+dividerWidth
 		}
 		c := column{host: h, name: paint.CutMiddle(l.names.Of(h), nameMost), start: x}
-		c.x = x + 1 + min(2, max(0, paint.Width(c.name)-1)/2)
+		c.x = x + 1 + min(2, max(0, textwidth.Of(c.name)-1)/2)
 		if last := len(l.columns) - 1; last >= 0 { // each glyph has room for its suffix
 			c.x = max(c.x, l.columns[last].x+l.pitch)
 		}

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/paint"
 )
@@ -13,7 +14,7 @@ import (
 // shorten fits a row's name in some room. It leaves out the words that the rows beside it have too, before any
 // that tell it from them.
 func shorten(name string, row *state.Row, room int) string {
-	if paint.Width(name) <= room {
+	if textwidth.Of(name) <= room {
 		return name
 	}
 	if module, argument, ok := strings.Cut(name, ": "); ok && row.Does != "" {
@@ -67,7 +68,7 @@ func cutShared(name string, others []string, room int) string {
 	drop := func(i int) bool {
 		dropped[i] = true
 		text = without(words, dropped)
-		return paint.Width(text) <= room
+		return textwidth.Of(text) <= room
 	}
 	// A heading such as "NGINX | Config |" goes whole, so that the names still begin alike.
 	if len(stretches) > 0 && stretches[0][0] == 0 {
@@ -75,13 +76,13 @@ func cutShared(name string, others []string, room int) string {
 			drop(i)
 		}
 	}
-	if paint.Width(text) <= room {
+	if textwidth.Of(text) <= room {
 		return text
 	}
 	slices.SortStableFunc(stretches, func(a, b [2]int) int { return b[1] - b[0] - a[1] + a[0] })
 	for _, spared := range []int{1, 0} { // a stretch's last word often names the one that differs, as in "item 7"
 		for _, s := range stretches {
-			for i := s[0]; i < s[1]-spared && (s[1]-s[0] > 1 || paint.Width(words[i]) > 4); i++ {
+			for i := s[0]; i < s[1]-spared && (s[1]-s[0] > 1 || textwidth.Of(words[i]) > 4); i++ {
 				if drop(i) {
 					return text
 				}
@@ -102,7 +103,7 @@ func cutWords(words []string, dropped []bool, room int) string {
 	for i := len(words) - 2; i > first; i-- {
 		dropped[i] = true
 		text := without(words, dropped)
-		if width := paint.Width(text); width <= room && width >= room*2/3 {
+		if width := textwidth.Of(text); width <= room && width >= room*2/3 {
 			return text
 		}
 	}

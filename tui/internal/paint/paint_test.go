@@ -10,6 +10,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/muesli/termenv"
+
+	"playhead/runner/lib/textwidth"
 )
 
 func TestAnyTextIsHarmlessAndFits(t *testing.T) {
@@ -29,7 +31,7 @@ func TestAnyTextIsHarmlessAndFits(t *testing.T) {
 			t.Fatalf("%q is drawn in %d cells as %q", text, c.W, drawn)
 		}
 		for _, line := range Wrap(text, c.W+1) {
-			if Width(line) > c.W+1 {
+			if textwidth.Of(line) > c.W+1 {
 				t.Fatalf("%q wrapped to %d has the line %q", text, c.W+1, line)
 			}
 		}

@@ -5,10 +5,10 @@ package paint
 import (
 	"iter"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"playhead/runner/lib/textwidth"
 )
 
 // Style is how a piece of text looks.
@@ -44,7 +44,7 @@ type Line []Span
 func glyphs(text string) iter.Seq2[string, int] {
 	return func(yield func(string, int) bool) {
 		for rest := text; rest != ""; {
-			glyph, width, size := firstGlyph(rest)
+			glyph, width, size := textwidth.FirstGlyph(rest)
 			rest = rest[size:]
 			if width > 0 && !yield(glyph, width) {
 				return
@@ -53,39 +53,11 @@ func glyphs(text string) iter.Seq2[string, int] {
 	}
 }
 
-func firstGlyph(text string) (glyph string, width, size int) {
-	r, size := utf8.DecodeRuneInString(text)
-	switch {
-	case r == '\t':
-		return " ", 1, 1
-	case r < ' ':
-		return string('␀' + r), 1, 1
-	case r <= '~' && (len(text) == 1 || text[1] < utf8.RuneSelf):
-		return text[:1], 1, 1
-	case r == utf8.RuneError || unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
-		return "\uFFFD", 1, size
-	}
-	glyph, width = ansi.FirstGraphemeCluster(text, ansi.GraphemeWidth)
-	if broken := strings.IndexRune(glyph, utf8.RuneError); broken > 0 {
-		glyph, width = ansi.FirstGraphemeCluster(text[:broken], ansi.GraphemeWidth)
-	}
-	return glyph, width, len(glyph)
-}
-
-// Width is how many cells text takes.
-func Width(text string) int {
-	total := 0
-	for _, width := range glyphs(text) {
-		total += width
-	}
-	return total
-}
-
 // Width is how many cells the line takes.
 func (l Line) Width() int {
 	total := 0
 	for _, span := range l {
-		total += Width(span.Text)
+		total += textwidth.Of(span.Text)
 	}
 	return total
 }
@@ -93,7 +65,7 @@ func (l Line) Width() int {
 // prefix gives the length in bytes and the width of as much of text as fits.
 func prefix(text string, room int) (size, width int) {
 	for size < len(text) {
-		_, w, n := firstGlyph(text[size:])
+		_, w, n := textwidth.FirstGlyph(text[size:])
 		if width+w > room {
 			break
 		}
@@ -122,28 +94,28 @@ func (l Line) Cut(width int) Line {
 
 // CutMiddle shortens text to a width, and keeps its end, which often tells it from its neighbours.
 func CutMiddle(text string, width int) string {
-	if Width(text) <= width {
+	if textwidth.Of(text) <= width {
 		return text
 	}
 	if width < 1 {
 		return ""
 	}
 	tail := suffix(text, width/3)
-	size, _ := prefix(text, width-1-Width(tail))
+	size, _ := prefix(text, width-1-textwidth.Of(tail))
 	return text[:size] + "…" + tail
 }
 
 // CutStart shortens text to a width from its start, as suits a path.
 func CutStart(text string, width int) string {
-	if Width(text) <= width {
+	if textwidth.Of(text) <= width {
 		return text
 	}
 	return "…" + suffix(text, max(0, width-1))
 }
 
 func suffix(text string, room int) string {
-	for rest := Width(text); rest > room; {
-		_, width, size := firstGlyph(text)
+	for rest := textwidth.Of(text); rest > room; {
+		_, width, size := textwidth.FirstGlyph(text)
 		text, rest = text[size:], rest-width
 	}
 	return text
@@ -178,7 +150,7 @@ func Wrap(text string, width int) []string {
 			size, next = space, space+1
 		}
 		if next == 0 {
-			_, _, size = firstGlyph(text)
+			_, _, size = textwidth.FirstGlyph(text)
 			next = size
 		}
 		lines, text = append(lines, text[:size]), text[next:]
@@ -210,7 +182,7 @@ func expandTabs(line string) string {
 	var b strings.Builder
 	parts := strings.Split(line, "\t")
 	for _, part := range parts[:len(parts)-1] {
-		b.WriteString(part + strings.Repeat(" ", 8-Width(part)%8))
+		b.WriteString(part + strings.Repeat(" ", 8-textwidth.Of(part)%8))
 	}
 	return b.String() + parts[len(parts)-1]
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/paint"
 )
@@ -185,8 +186,8 @@ func (v *Viewer) markMatches(c paint.Canvas, y int, line Line) {
 	}
 	x, parts := 1, strings.Split(strings.ToLower(line.Text.String()), v.search)
 	for _, before := range parts[:len(parts)-1] {
-		x += paint.Width(before) + paint.Width(v.search)
-		c.Shade(x-paint.Width(v.search), x, y, paint.Found)
+		x += textwidth.Of(before) + textwidth.Of(v.search)
+		c.Shade(x-textwidth.Of(v.search), x, y, paint.Found)
 	}
 }
 

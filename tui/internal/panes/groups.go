@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
@@ -74,7 +75,7 @@ func HostList(p *state.Play, hosts []*state.Host, width int) string {
 	short := p.Names(state.Distinct)
 	var names []string
 	for i, h := range hosts {
-		width -= paint.Width(short.Of(h)) + len(", ")
+		width -= textwidth.Of(short.Of(h)) + len(", ")
 		if more := fmt.Sprintf(" +%d", len(hosts)-i); i > 0 && width+len(", ") < len(more)*min(1, len(hosts)-1-i) {
 			return strings.Join(names, ", ") + more
 		}

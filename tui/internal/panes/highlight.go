@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"playhead/runner/lib/bom"
 	"playhead/tui/internal/paint"
 )
 
@@ -22,7 +23,7 @@ func highlight(yaml string) []paint.Line {
 	p := patterns()
 	var lines []paint.Line
 	blockIndent := -1 // of the key whose block scalar is being read
-	for _, text := range paint.Lines(strings.TrimPrefix(yaml, "\ufeff")) {
+	for _, text := range paint.Lines(bom.Trim(yaml)) {
 		if rest := strings.TrimLeft(text, " "); blockIndent >= 0 && (rest == "" || len(text)-len(rest) > blockIndent) {
 			lines = append(lines, highlightValue(text, true))
 			continue

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
@@ -35,7 +36,7 @@ func hostsPage(f pane.Focus) pane.Page {
 	shown := groups[:min(len(groups), mostGroups)]
 	nameWidth, digits, unasked := 0, len(strconv.Itoa(len(play.Members))), fewNames
 	for _, g := range shown {
-		nameWidth = max(nameWidth, paint.Width(g.names(play, f.Width*2/5)))
+		nameWidth = max(nameWidth, textwidth.Of(g.names(play, f.Width*2/5)))
 	}
 	for _, g := range shown {
 		unasked -= len(g.hosts)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
@@ -141,9 +142,9 @@ func explain(page *pane.Page, f pane.Focus, facts []event.Fact) {
 	width, short := f.Width, shortNames(f)
 	valueWidth, placeWidth := 0, 0
 	for _, fact := range facts {
-		placeWidth = max(placeWidth, paint.Width(fact.Pos.String()))
+		placeWidth = max(placeWidth, textwidth.Of(fact.Pos.String()))
 		if fact.Why != "" {
-			valueWidth = max(valueWidth, paint.Width(fact.Value))
+			valueWidth = max(valueWidth, textwidth.Of(fact.Value))
 		}
 	}
 	valueWidth = min(valueWidth, max(width/4, width-80)) + 3
@@ -177,7 +178,7 @@ func visits(page *pane.Page, f pane.Focus) {
 		}
 		for _, row := range play.Outline() {
 			if v := visitOf(row, machine); v.hosts != nil {
-				all, nameWidth = append(all, v), max(nameWidth, paint.Width(row.Title))
+				all, nameWidth = append(all, v), max(nameWidth, textwidth.Of(row.Title))
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
@@ -117,7 +118,7 @@ func (t *tree) fields(fields map[string]json.RawMessage, path string, indent int
 func (t *tree) named(names []string, values []json.RawMessage, path string, indent int) {
 	width := 0
 	for _, name := range names {
-		width = max(width, min(paint.Width(name), 28))
+		width = max(width, min(textwidth.Of(name), 28))
 	}
 	for i, name := range names {
 		small := len(values[i]) < previewSize && name != "cmd" && !strings.HasSuffix(name, "_lines") && name != "invocation"
@@ -127,7 +128,7 @@ func (t *tree) named(names []string, values []json.RawMessage, path string, inde
 
 func (t *tree) value(name string, raw json.RawMessage, path string, indent, width int, atFirst bool) {
 	head := func(twist paint.Span) paint.Line {
-		return paint.Line{paint.Gap(indent), twist, paint.Blue.Text(name), paint.Gap(max(0, width-paint.Width(name)) + 2)}
+		return paint.Line{paint.Gap(indent), twist, paint.Blue.Text(name), paint.Gap(max(0, width-textwidth.Of(name)) + 2)}
 	}
 	text := state.Text(raw)
 	nested := isNested(raw) && len(raw) > 2

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
@@ -35,7 +36,7 @@ func addUndone(page *pane.Page, width int, run *state.Run, names func([]string) 
 	const beside = 28 // a longer list of names has a line of its own
 	nameWidth, last := 0, ""
 	for _, u := range run.Undone.Undone {
-		nameWidth = max(nameWidth, paint.Width(names(u.Hosts)))
+		nameWidth = max(nameWidth, textwidth.Of(names(u.Hosts)))
 	}
 	for _, u := range run.Undone.Undone {
 		who := paint.Line{paint.Gap(2), paint.Blue.Text(names(u.Hosts))}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
@@ -99,17 +100,17 @@ func addLevel(page *pane.Page, f pane.Focus, path []string) {
 
 func widestName(list []event.Variable, width int) (widest int) {
 	for _, v := range list {
-		widest = max(widest, min(paint.Width(v.Name), width/4))
+		widest = max(widest, min(textwidth.Of(v.Name), width/4))
 	}
 	return widest
 }
 
 func variableLine(v event.Variable, lead paint.Line, nameWidth, width int) paint.Line {
-	line := slices.Concat(lead, paint.Line{paint.Blue.Text(v.Name), paint.Gap(max(0, nameWidth-paint.Width(v.Name)) + 2), paint.Plain.Text(v.Value)})
+	line := slices.Concat(lead, paint.Line{paint.Blue.Text(v.Name), paint.Gap(max(0, nameWidth-textwidth.Of(v.Name)) + 2), paint.Plain.Text(v.Value)})
 	if v.Origin == "" {
 		return line
 	}
-	place := paint.CutStart(v.Pos.String(), max(12, width*9/20-paint.Width(v.Origin)-2))
+	place := paint.CutStart(v.Pos.String(), max(12, width*9/20-textwidth.Of(v.Origin)-2))
 	return append(line.Cut(width*11/20-2).Fit(width*11/20), paint.Cyan.Text(v.Origin), paint.Dim.Text("  "+place))
 }
 

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/bom"
 )
 
 const (
@@ -48,7 +49,7 @@ func Open(path string) (*Reader, error) {
 	for err == nil && len(line) == 0 {
 		line, err = r.line()
 	}
-	_ = json.Unmarshal(bytes.TrimPrefix(line, []byte("\ufeff")), &r.header) // the switch says what is wrong
+	_ = json.Unmarshal(bom.Trim(line), &r.header) // the switch says what is wrong
 	switch _, unreadable := errors.AsType[*os.PathError](err); {
 	case unreadable:
 	case r.header.Type == string(event.TypeRun):

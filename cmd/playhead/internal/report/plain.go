@@ -13,9 +13,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"playhead/runner/event"
+	"playhead/runner/lib/textwidth"
 )
 
 // Style is how plain output looks.
@@ -167,7 +166,7 @@ func (p *Plain) announce(e event.Event) {
 func (p *Plain) width() int { return max(79, p.style.Width-1) }
 
 func (p *Plain) filled(text, filler string) string {
-	return text + " " + strings.Repeat(filler, max(3, p.width()-ansi.StringWidth(text)))
+	return text + " " + strings.Repeat(filler, max(3, p.width()-textwidth.Of(text)))
 }
 
 func (p *Plain) banner(text string) { p.line(plain, "\n"+p.filled(text, "*")) }

@@ -7,9 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"playhead/runner/event"
+	"playhead/runner/lib/textwidth"
 )
 
 // profile times the tasks, for the profile_tasks and timer callbacks. A task lasts until the next begins.
@@ -67,7 +66,7 @@ func (p *Plain) times(now time.Time) {
 		p.line(plain, strings.Repeat("=", p.width()))
 		for _, task := range p.profile.listed(style) {
 			took := fmt.Sprintf(" %.2fs", task.took.Seconds())
-			p.line(plain, task.name+" "+strings.Repeat("-", max(3, p.width()-ansi.StringWidth(task.name)-len(took)-1))+took)
+			p.line(plain, task.name+" "+strings.Repeat("-", max(3, p.width()-textwidth.Of(task.name)-len(took)-1))+took)
 		}
 	}
 	took := now.Sub(p.profile.began)

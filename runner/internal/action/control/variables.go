@@ -11,6 +11,7 @@ import (
 
 	"playhead/runner/internal/playbook"
 	"playhead/runner/lib/pyregexp"
+	"playhead/runner/lib/tilde"
 	"playhead/templating"
 )
 
@@ -167,7 +168,7 @@ func (o *includeVarsOptions) walk(c *Call, dir string, depth int) (paths []strin
 }
 
 func (o *includeVarsOptions) root(c *Call) string {
-	dir := playbook.ExpandHome(o.Dir)
+	dir := tilde.Expand(o.Dir)
 	switch top, _, _ := strings.Cut(dir, "/"); {
 	case filepath.IsAbs(dir):
 		return filepath.Clean(dir)

@@ -8,6 +8,7 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
+	"playhead/runner/lib/bom"
 	"playhead/runner/lib/configparser"
 )
 
@@ -49,7 +50,7 @@ func (m machine) localFact(path string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	text = strings.TrimPrefix(text, "\ufeff")
+	text = bom.Trim(text)
 	if value, err := spec.ParseJSON([]byte(text)); err == nil {
 		return value, nil
 	}

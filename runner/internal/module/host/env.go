@@ -1,9 +1,12 @@
 package host
 
 import (
+	"cmp"
 	"os"
 	"strconv"
 	"strings"
+
+	"playhead/runner/lib/tilde"
 )
 
 // LookupEnv reads the task's environment, and under it the agent's.
@@ -64,26 +67,13 @@ func variableName(text string) (name string, length int) {
 
 // ExpandHome replaces only a leading ~ or ~user.
 func (c *Call) ExpandHome(path string) string {
-	if !strings.HasPrefix(path, "~") {
-		return path
-	}
-	name, _, _ := strings.Cut(path[1:], "/")
-	rest := path[1+len(name):]
-	home, set := c.LookupEnv("HOME")
-	if name != "" || !set {
-		if name == "" {
-			name = strconv.Itoa(os.Getuid())
+	return tilde.ExpandWith(path, func(name string) (string, bool) {
+		if home, set := c.LookupEnv("HOME"); set && name == "" {
+			return home, true
 		}
-		account, ok := c.User(name)
-		if !ok {
-			return path
-		}
-		home = account.Home
-	}
-	if expanded := strings.TrimRight(home, "/") + rest; expanded != "" {
-		return expanded
-	}
-	return "/"
+		account, ok := c.User(cmp.Or(name, strconv.Itoa(os.Getuid())))
+		return account.Home, ok
+	})
 }
 
 // TempRoot returns the folder for temporary files that the environment names.

@@ -9,6 +9,7 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
+	"playhead/runner/lib/bom"
 )
 
 type iniOptions struct {
@@ -55,7 +56,7 @@ var iniFile = host.Define(spec.Spec{
 		return fmt.Errorf("destination %s does not exist", o.Path)
 	}
 	file.Header += " (content)"
-	original := unixLines(strings.TrimPrefix(file.Text, "\ufeff"))
+	original := unixLines(bom.Trim(file.Text))
 	// Ansible gives an empty file one blank line, which then stays at its top.
 	lines, msg := o.edit(host.SplitLines(terminated(original)))
 	edited := strings.Join(lines, "")
