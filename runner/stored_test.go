@@ -62,3 +62,29 @@ func TestAJournalOfFormat1StillResumes(t *testing.T) {
 func (o *setup) moveTo(here runner.Options) {
 	o.Dir, o.Playbooks, o.Inventory, o.KnownHosts = here.Dir, here.Playbooks, here.Inventory, here.KnownHosts
 }
+
+// The journal has every kind of entry. Its run was fixed in the debugger, failed on b inside a block, and was resumed
+// once with -e more=extra.
+func TestAJournalOfFormat1WithEveryKindOfEntryStillResumes(t *testing.T) {
+	data := t.TempDir()
+	t.Setenv("XDG_DATA_HOME", data)
+	if err := os.CopyFS(data, os.DirFS("testdata/journal-1-every-entry")); err != nil {
+		t.Fatal(err)
+	}
+	text, err := os.ReadFile(filepath.Join(data, "project.txtar"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	here := project(t, string(text))
+	here.Journal = filepath.Join(data, "7.journal")
+	here.write(t, "ready", "")
+	o := reopened(t, here)
+	o.moveTo(here.Options)
+	o.VaultPasswordFiles = []string{filepath.Join(here.Dir, "password")}
+	all := play(t, o)
+	all.expectExit(t, 0)
+	here.expectLog(t, "a", "")
+	here.expectLog(t, "b", "start tidy answered 5 1 17 from-a-vault extra Linux red restart")
+	contains(t, all.story(), "ignored: b ignored", "c ok=10 failed=1 skipped=1 ignored=1")
+	contains(t, all.of(event.TypeMend).json(t), "set chosen=5", "gather b", "arg cmd=echo fixed")
+}
