@@ -22,7 +22,7 @@ import (
 // core is the parts of a run that need its project loaded.
 type core struct {
 	preparer *turn.Preparer
-	crew     *job.Crew
+	crew     *job.Runner
 	undone   *undone.List
 }
 
@@ -34,16 +34,16 @@ func (r *Run) assemble() error {
 	}
 	preparer := turn.NewPreparer(project, r.router, moduleSpecs{r.foreign}, turn.Options{Check: o.Check, Explain: o.Explain})
 	executor := execute.New(project, r.pool, r.foreign.Run)
-	seer := foresee.New(project, preparer.Looker(), r.watcher, r.foreign, limit)
+	seer := foresee.New(project, preparer.Previewer(), r.watcher, r.foreign, limit)
 	if o.Forecast {
 		seer.Forecast()
 	}
 	parts := debug.Parts{Project: project, Life: r.life, Forks: limit, Preparer: preparer, Executor: executor, Seer: seer, Attendance: r.attendance}
 	r.core = &core{
 		preparer: preparer, undone: undone.New(project, seer),
-		crew: &job.Crew{
+		crew: &job.Runner{
 			Project: project, Life: r.life, Forks: limit, Executor: executor, Seer: seer,
-			Scout: job.NewScout(preparer.Looker()), Session: debug.New(parts, o.Step, o.Review),
+			Prober: job.NewProber(preparer.Previewer()), Session: debug.New(parts, o.Step, o.Review),
 		},
 	}
 	return nil
@@ -52,7 +52,7 @@ func (r *Run) assemble() error {
 func (r *Run) plan() (int, error) {
 	defer r.life.Idle()()
 	crew := r.core.crew
-	return 0, crew.Seer.Plan(r.life.Waiting(), foresee.PlanOptions{Run: crew.Executor.Aside, Gather: r.options.Gather})
+	return 0, crew.Seer.Plan(r.life.Waiting(), foresee.PlanOptions{Run: crew.Executor.RunUnreported, Gather: r.options.Gather})
 }
 
 func (r *Run) play() (int, error) {

@@ -68,11 +68,11 @@ type Options struct {
 	// Notes is what the caller wants to know again when the run is resumed.
 	Notes map[string]string `json:"notes"`
 
-	Sitting `json:"-"`
+	Transient `json:"-"`
 }
 
-// Sitting is the options that hold for one process only, and are not kept for a resumed run.
-type Sitting struct {
+// Transient is the options that hold for one process only, and are not kept for a resumed run.
+type Transient struct {
 	Step   bool     // start paused before the first task
 	Breaks []string // breakpoints
 	// Plan foresees routes and hazards in place of running, and contacts no host.

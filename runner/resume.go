@@ -32,7 +32,7 @@ func (r *Run) readExtraAgain() error {
 	}
 	kept, _ := r.withoutPasswords(o.MoreExtraVars)
 	book.KeepExtra(kept)
-	book.RestoreMends(func(name string) bool {
+	book.RestoreFixes(func(name string) bool {
 		return slices.ContainsFunc(store.Extra[earlier:], func(l vars.Layer) bool { return l.Vars.Value(name) != nil })
 	})
 	for _, name := range o.Resume.Withheld {

@@ -36,7 +36,7 @@ type Run struct {
 	steer.Handle
 
 	options    Options
-	project    *outline.Project
+	project    *outline.Outline
 	stream     *emit.Stream
 	life       *lifetime.Run
 	attendance *debug.Attendance
@@ -105,7 +105,7 @@ func newRun(ctx context.Context, o Options) (*Run, error) {
 	store := &vars.Store{Merge: settings.Text(config.HashBehaviour) == "merge", InjectFacts: settings.Flag(config.InjectFacts)}
 	r := &Run{
 		options: o, stream: stream, life: life, loaded: make(chan struct{}), ended: make(chan struct{}),
-		project: &outline.Project{
+		project: &outline.Outline{
 			Config: settings, Stream: stream, Store: store, Tags: o.tags(settings), StartAt: o.StartAtTask,
 			Env: templating.Env{Context: life.Work(), Vault: vault, Warn: stream.Notice, Setting: settings.Value, NoEffects: o.Plan},
 		},

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"playhead/runner"
+	"playhead/runner/event"
 )
 
 // storedProject is the playbook of testdata/journal-1, whose run failed on b's second item. Change neither: a journal

@@ -31,7 +31,7 @@ func ReadVocabulary(ctx context.Context, o Options) Vocabulary {
 				v.Hosts = append(v.Hosts, templating.Str(host))
 			}
 		}
-		for _, n := range r.project.Known().Nodes {
+		for _, n := range r.project.KnownTasks().Nodes {
 			if n.Name != nil && !n.Holds() {
 				v.Tasks = append(v.Tasks, n.Title())
 			}

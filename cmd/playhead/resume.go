@@ -135,7 +135,7 @@ func (s *settings) reopen() (clear func(), err error) {
 // takeOver lays this command's flags over the run's own.
 func (s *settings) takeOver(earlier *runner.Resumable) {
 	now, o := s.Options, earlier.Options
-	o.Sitting, o.Resume, o.FlushCache = now.Sitting, earlier, false
+	o.Transient, o.Resume, o.FlushCache = now.Transient, earlier, false
 	o.Forks, o.Review = cmp.Or(now.Forks, o.Forks), o.Review || now.Review
 	if now.AskPassword || now.PasswordFile != "" {
 		o.AskPassword, o.PasswordFile = now.AskPassword, now.PasswordFile

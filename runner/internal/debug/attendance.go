@@ -9,17 +9,17 @@ import (
 type Attendance struct {
 	alone, giveUp func(patience time.Duration)
 
-	mu       sync.Mutex // guards the rest
-	patience time.Duration
-	present  int
-	needs    int
-	timer    *time.Timer
+	mu      sync.Mutex // guards the rest
+	timeout time.Duration
+	present int
+	needs   int
+	timer   *time.Timer
 }
 
 // NewAttendance takes how long to wait for someone to come. alone hears that the wait begins, and must not block.
 // giveUp is called on a goroutine of its own.
 func NewAttendance(patience time.Duration, alone, giveUp func(patience time.Duration)) *Attendance {
-	return &Attendance{patience: patience, alone: alone, giveUp: giveUp}
+	return &Attendance{timeout: patience, alone: alone, giveUp: giveUp}
 }
 
 // Join says that an operator is there, until leave is called.
@@ -31,8 +31,8 @@ func (a *Attendance) Need() (over func()) { return a.count(&a.needs) }
 // WaitAtLeast gives patience to a run that had none.
 func (a *Attendance) WaitAtLeast(patience time.Duration) {
 	a.change(func() {
-		if a.patience == 0 {
-			a.patience = patience
+		if a.timeout == 0 {
+			a.timeout = patience
 		}
 	})
 }
@@ -48,7 +48,7 @@ func (a *Attendance) change(edit func()) {
 	edit()
 	switch alone := a.needs > 0 && a.present == 0; {
 	case alone && a.timer == nil:
-		waited := a.patience
+		waited := a.timeout
 		a.alone(waited)
 		a.timer = time.AfterFunc(waited, func() { a.giveUp(waited) })
 	case !alone && a.timer != nil:

@@ -101,7 +101,7 @@ func (b *breakpoint) applies(p *Point) bool {
 	case b.isOutcome():
 		return string(p.Status) == b.state
 	}
-	if !b.hasPlace() || b.at(p.node()) || b.name != nil && b.named(p.node(), strings.TrimPrefix(p.Series.Task.Title, p.node().Qualify(""))) {
+	if !b.hasPlace() || b.at(p.node()) || b.name != nil && b.named(p.node(), strings.TrimPrefix(p.Task.Task.Title, p.node().Qualify(""))) {
 		return true
 	}
 	// On a block, a role or an import, a plain breakpoint stops where a host enters it; a condition is asked

@@ -39,7 +39,7 @@ func (s *Session) cellOf(name string, row int) (cell, error) {
 	}
 	s.mu.Unlock()
 	if p != nil && (row == 0 || row == p.row()) {
-		return cell{p.Series.Host, p.Series.Task.Step, p}, nil
+		return cell{p.Task.Host, p.Task.Task.Step, p}, nil
 	}
 	b := s.run.Project.Current()
 	switch {
@@ -97,9 +97,9 @@ func (s *Session) look(c cell) (view.View, error) {
 	if c.step != nil {
 		play, n = c.step.Batch.Play, c.step.Node()
 	}
-	f := turn.FormOf(play, n)
-	scope, err := f.Frame.Looking().Scope(c.host.Vars)
-	if rt, routeErr := s.run.Preparer.Looker().Route(play, n, c.host.Vars); routeErr == nil {
+	f := turn.RendererOf(play, n)
+	scope, err := f.Frame.Preview().Scope(c.host.Vars)
+	if rt, routeErr := s.run.Preparer.Previewer().Route(play, n, c.host.Vars); routeErr == nil {
 		scope = scope.Otherwise(rt.Implied)
 	}
 	return view.View{Node: n, Scope: scope, Env: f.Env}, err

@@ -58,7 +58,7 @@ func Compile(source string) (*Condition, error) {
 	if err != nil {
 		return nil, refusal(source, 0, "a condition must be true or false: "+err.Error(), `compare it with something, as in host == "web1"`)
 	}
-	survey := &survey{Condition: Condition{program: program}, source: source}
+	survey := &conditionReader{Condition: Condition{program: program}, source: source}
 	node := program.Node()
 	ast.Walk(&node, survey)
 	survey.host = requiredHost(node)
@@ -99,14 +99,14 @@ func advise(source, message string) string {
 	return `conditions are written in expr, as in: host == "web1" && result.rc != 0`
 }
 
-// survey notes what a condition reads, and catches a status that can never occur.
-type survey struct {
+// conditionReader notes what a condition reads, and catches a status that can never occur.
+type conditionReader struct {
 	Condition
 	source string
 	err    error
 }
 
-func (s *survey) Visit(node *ast.Node) {
+func (s *conditionReader) Visit(node *ast.Node) {
 	switch n := (*node).(type) {
 	case *ast.IdentifierNode:
 		s.names = append(s.names, n.Value)

@@ -22,7 +22,7 @@ func (s *Session) Controls() event.Controls {
 
 func (s *Session) controlled(mend string) (steer.Reply, error) {
 	controls := s.Controls()
-	s.run.Project.Ledger.TellMend(event.Event{Text: mend}, "")
+	s.run.Project.Ledger.ReportFix(event.Event{Text: mend}, "")
 	s.run.Project.Stream.Send(event.Event{Type: event.TypeControls, Controls: &controls})
 	return steer.Reply{Controls: controls, Mend: mend}, nil
 }
@@ -122,9 +122,9 @@ func (s *Session) drop(_ context.Context, r steer.Request) (steer.Reply, error) 
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	held := slices.DeleteFunc(slices.Clone(s.held), func(p *Point) bool { return !slices.Contains(hosts, p.Series.Host) })
+	held := slices.DeleteFunc(slices.Clone(s.held), func(p *Point) bool { return !slices.Contains(hosts, p.Task.Host) })
 	if len(held) > 0 {
-		s.focus, reply.Released = "", s.let(held, Drop)
+		s.focus, reply.Released = "", s.release(held, Drop)
 	}
 	return reply, nil
 }

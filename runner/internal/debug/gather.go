@@ -36,15 +36,15 @@ func (s *Session) gather(ctx context.Context, r steer.Request) (steer.Reply, err
 
 func (s *Session) gatherOne(ctx context.Context, h *ledger.Host) error {
 	b := s.run.Project.Current()
-	task, err := s.run.Preparer.Aside(ctx, b, b.Play.Written.Gather, h)
+	task, err := s.run.Preparer.Standalone(ctx, b, b.Play.Written.Gather, h)
 	if err != nil {
 		return err
 	}
-	series := task.For(h)
-	t := series.Prepare()
+	hostTask := task.For(h)
+	t := hostTask.Prepare()
 	o := t.Ready
 	if o == nil {
-		o = s.run.Executor.Aside(ctx, series, t)
+		o = s.run.Executor.RunUnreported(ctx, hostTask, t)
 	}
 	if o.Verdict.Trouble() {
 		return errors.New(o.Message())

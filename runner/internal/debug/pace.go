@@ -19,7 +19,7 @@ func (s *Session) undecided(points []*Point) error {
 		switch {
 		case p.cause == event.InFlight:
 			return &templating.Error{
-				Msg:  "'" + p.Series.Task.Title + "' may already have run for " + p.host(),
+				Msg:  "'" + p.Task.Task.Title + "' may already have run for " + p.host(),
 				Hint: "look at the host; then 'retry' sends it again, and 'skip' takes it as done",
 			}
 		case underReview(p) && s.Reviewing():
@@ -37,7 +37,7 @@ func (s *Session) goOn(pace pace) (steer.Reply, error) {
 		return steer.Reply{}, err
 	}
 	s.pace, s.focus = pace, ""
-	released := s.let(s.held, Proceed)
+	released := s.release(s.held, Proceed)
 	s.rearm()
 	return steer.Reply{Released: released}, nil
 }
@@ -56,7 +56,7 @@ func (s *Session) begin(context.Context, steer.Request) (steer.Reply, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.pace, s.focus = running, ""
-	released := s.let(s.held, askAgain)
+	released := s.release(s.held, askAgain)
 	s.rearm()
 	return steer.Reply{Released: released}, nil
 }
@@ -106,7 +106,7 @@ func (s *Session) passThrough(through func(*Point) *playbook.Node) (steer.Reply,
 	if s.stopped == 0 {
 		return steer.Reply{}, errNotStopped
 	}
-	s.spans, s.cutShort = map[string]span{}, false
+	s.spans, s.interrupted = map[string]span{}, false
 	for _, p := range slices.Backward(s.held) {
 		s.spans[p.host()] = span{p.row(), through(p)}
 		if p.stopped() {
@@ -139,7 +139,7 @@ func (s *Session) step(_ context.Context, r steer.Request) (steer.Reply, error) 
 		points = slices.DeleteFunc(slices.Clone(s.held), func(p *Point) bool { return p.row() != chosen.row() || p.After })
 	}
 	s.pace, s.focus = stepping, chosen.host()
-	return steer.Reply{Hosts: hostsOf(points), Released: s.let(points, Proceed)}, nil
+	return steer.Reply{Hosts: hostsOf(points), Released: s.release(points, Proceed)}, nil
 }
 
 func (s *Session) until(_ context.Context, r steer.Request) (steer.Reply, error) {
@@ -178,7 +178,7 @@ func releasing(verdict Verdict, mend string) func(*Session, context.Context, ste
 		if verdict == Try && len(points) == 1 {
 			s.focus = points[0].host()
 		}
-		return steer.Reply{Hosts: hostsOf(points), Released: s.let(points, verdict)}, nil
+		return steer.Reply{Hosts: hostsOf(points), Released: s.release(points, verdict)}, nil
 	}
 }
 

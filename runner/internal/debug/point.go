@@ -14,19 +14,19 @@ type Job interface {
 	Hold() event.Hold
 	View() view.View
 	// Turn gives the turn that a retry would run.
-	Turn() (*turn.Series, *turn.Prepared)
+	Turn() (*turn.HostTask, *turn.Prepared)
 	// Writes reports whether the result that waits sets a variable.
 	Writes(name string) bool
 	// Yield lets other hosts have the job's fork until resume is called.
 	Yield() (resume func())
-	// Mend applies a change, which may be empty, and prepares the task again from what is known now.
-	Mend(ledger.Mend)
+	// Fix applies a change, which may be empty, and prepares the task again from what is known now.
+	Fix(ledger.Fix)
 }
 
 // Point is a moment at which a host can stop.
 type Point struct {
-	Job    Job
-	Series *turn.Series
+	Job  Job
+	Task *turn.HostTask
 
 	After     bool
 	Status    event.Status // after the task; before it, Skipped if its condition is false
@@ -34,8 +34,8 @@ type Point struct {
 	Entered   []*playbook.Node // the blocks, roles and imports that the host has entered since its last task
 	Hazard    string           // the kind of a hazard that was found here
 	Keyword   Keyword
-	// Insist is set if the host stops here whatever the breakpoints say.
-	Insist event.Cause
+	// Forced is set if the host stops here whatever the breakpoints say.
+	Forced event.Cause
 
 	cause   event.Cause
 	reason  string
@@ -43,10 +43,10 @@ type Point struct {
 	release chan Verdict
 }
 
-func (p *Point) host() string         { return p.Series.Host.Name }
-func (p *Point) row() int             { return p.Series.Task.Step.Row }
-func (p *Point) node() *playbook.Node { return p.Series.Form.Node }
-func (p *Point) apart() bool          { return p.Series.Task.Play().Strategy.Apart() }
+func (p *Point) host() string         { return p.Task.Host.Name }
+func (p *Point) row() int             { return p.Task.Task.Step.Row }
+func (p *Point) node() *playbook.Node { return p.Task.Node }
+func (p *Point) apart() bool          { return p.Task.Task.Play().Strategy.Independent() }
 
 // stopped reports whether the host has a reason of its own to be held.
 func (p *Point) stopped() bool { return p.cause != event.Waiting }

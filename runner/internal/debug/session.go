@@ -23,7 +23,7 @@ import (
 
 // Parts is what of a run the debugger works with.
 type Parts struct {
-	Project    *outline.Project
+	Project    *outline.Outline
 	Life       *lifetime.Run
 	Forks      *forks.Limit
 	Preparer   *turn.Preparer
@@ -58,18 +58,18 @@ type Session struct {
 	commanding sync.Mutex
 	left       func() // tells the attendance that the announced stop is over; guarded by commanding
 
-	mu       sync.Mutex // guards the rest
-	arrived  sync.Cond  // a host was held
-	pace     pace
-	spans    map[string]span // by host; under "" for the hosts that were not at the stop
-	cutShort bool            // a breakpoint was hit on the way through the spans
-	breaks   []*breakpoint
-	numbered int
-	working  int // how many goroutines are at work
-	held     []*Point
-	stopped  int    // how many of held have a reason of their own
-	news     bool   // held has changed since the stop was announced
-	focus    string // the host that was stepped, which is then the one that a stop is about
+	mu          sync.Mutex // guards the rest
+	arrived     sync.Cond  // a host was held
+	pace        pace
+	spans       map[string]span // by host; under "" for the hosts that were not at the stop
+	interrupted bool            // a breakpoint was hit on the way through the spans
+	breaks      []*breakpoint
+	numbered    int
+	working     int // how many goroutines are at work
+	held        []*Point
+	stopped     int    // how many of held have a reason of their own
+	changed     bool   // held has changed since the stop was announced
+	focus       string // the host that was stepped, which is then the one that a stop is about
 }
 
 // New starts a session for a run whose own goroutine counts as working.
@@ -111,7 +111,7 @@ func (s *Session) Idle() {
 	}
 }
 
-func (s *Session) settled() bool { return s.working == 0 && s.stopped > 0 && s.news }
+func (s *Session) settled() bool { return s.working == 0 && s.stopped > 0 && s.changed }
 
 // Pass holds a host at a point for as long as the operator wants, and says what it should then do.
 func (s *Session) Pass(p *Point) Verdict {
@@ -138,11 +138,11 @@ func (s *Session) passOnce(p *Point) Verdict {
 		return unheld(p)
 	}
 	p.release = make(chan Verdict, 1)
-	at, _ := slices.BinarySearchFunc(s.held, p, func(a, b *Point) int { return a.Series.Host.Course.Order - b.Series.Host.Course.Order })
-	s.held, s.news = slices.Insert(s.held, at, p), true
+	at, _ := slices.BinarySearchFunc(s.held, p, func(a, b *Point) int { return a.Task.Host.Position.Order - b.Task.Host.Position.Order })
+	s.held, s.changed = slices.Insert(s.held, at, p), true
 	if p.stopped() {
 		s.stopped++
-		s.cutShort = s.cutShort || p.cause != event.Stepped
+		s.interrupted = s.interrupted || p.cause != event.Stepped
 	}
 	s.rearm()
 	s.run.Project.Stream.Send(stopEvent(event.TypeHeld, &event.Stop{Selected: hold.Host, Holds: []event.Hold{hold}}))
@@ -162,7 +162,7 @@ func (s *Session) passes(p *Point) (Verdict, bool) {
 
 // unheld is the verdict at a point where the run cannot stop. What needs the operator's word is then not done.
 func unheld(p *Point) Verdict {
-	if p.Insist != "" && !p.After {
+	if p.Forced != "" && !p.After {
 		return Abandon
 	}
 	return Proceed
@@ -171,7 +171,7 @@ func unheld(p *Point) Verdict {
 // finishing reports whether a host has yet to end its span, which it does although quicker hosts have stopped.
 func (s *Session) finishing(p *Point) bool {
 	span := s.spanOf(p.host())
-	return s.pace == passing && !s.cutShort && (p.row() == span.row || p.node().Within(span.node))
+	return s.pace == passing && !s.interrupted && (p.row() == span.row || p.node().Within(span.node))
 }
 
 func (s *Session) spanOf(host string) span {
@@ -183,8 +183,8 @@ func (s *Session) spanOf(host string) span {
 
 // cause says why a host stops at a point, with words if the cause needs more than its usual ones.
 func (s *Session) cause(p *Point) (event.Cause, string) {
-	if p.Insist != "" {
-		return p.Insist, ""
+	if p.Forced != "" {
+		return p.Forced, ""
 	}
 	s.mu.Lock()
 	pace, breaks, span := s.pace, s.breaks, s.spanOf(p.host())
@@ -228,7 +228,7 @@ func (s *Session) announce() {
 		s.mu.Unlock()
 		return
 	}
-	s.news = false
+	s.changed = false
 	s.breaks = slices.DeleteFunc(slices.Clone(s.breaks), func(b *breakpoint) bool { return b.number == 0 })
 	s.mu.Unlock()
 
@@ -270,8 +270,8 @@ func (s *Session) point(host string) *Point {
 	return nil
 }
 
-// let releases hosts from the stop, and with the last of them those that only waited. It needs both locks.
-func (s *Session) let(points []*Point, verdict Verdict) bool {
+// release releases hosts from the stop, and with the last of them those that only waited. It needs both locks.
+func (s *Session) release(points []*Point, verdict Verdict) bool {
 	going := map[*Point]Verdict{}
 	for _, p := range points {
 		going[p] = verdict
@@ -294,7 +294,7 @@ func (s *Session) let(points []*Point, verdict Verdict) bool {
 	if s.left != nil {
 		s.left()
 	}
-	s.held, s.news, s.left = staying, true, nil
+	s.held, s.changed, s.left = staying, true, nil
 	s.working += len(leaving)
 	s.rearm()
 	s.run.Project.Stream.Send(event.Event{Type: event.TypeResume, Hosts: hosts})
@@ -310,5 +310,5 @@ func (s *Session) abandon() {
 	defer s.commanding.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.let(s.held, Abandon)
+	s.release(s.held, Abandon)
 }

@@ -25,21 +25,21 @@ var (
 	templates = regexp.MustCompile(`(?s)\{\{.*?\}\}|\{%.*%\}`)
 )
 
-// doubt says that a breakpoint matches nothing that is known so far.
-type doubt struct {
+// unmatchedError says that a breakpoint matches nothing that is known so far.
+type unmatchedError struct {
 	message, hint string
 	hopeless      bool // and nothing that is still to be read could match it
 }
 
-func (d *doubt) Error() string {
+func (d *unmatchedError) Error() string {
 	if d.hint == "" {
 		return d.message
 	}
 	return d.message + "; " + d.hint
 }
 
-func (s *Session) parse(text string) (*breakpoint, *doubt, error) {
-	known := s.run.Project.Known()
+func (s *Session) parse(text string) (*breakpoint, *unmatchedError, error) {
+	known := s.run.Project.KnownTasks()
 	b, where, err := parseSpec(text, known.Nodes)
 	if err != nil {
 		return nil, nil, err
@@ -113,7 +113,7 @@ func unquoted(text string) string {
 	return text
 }
 
-func unmatched(b *breakpoint, where string, known outline.Survey) *doubt {
+func unmatched(b *breakpoint, where string, known outline.KnownTasks) *unmatchedError {
 	titles := slices.Clone(states)
 	open := known.Open
 	for _, n := range known.Nodes {
@@ -125,7 +125,7 @@ func unmatched(b *breakpoint, where string, known outline.Survey) *doubt {
 			open = false // the file is known, and has no task on that line
 		}
 	}
-	d := &doubt{message: "the breakpoint '" + where + "' matches no task that will run", hint: templating.DidYouMean(where, titles), hopeless: !open}
+	d := &unmatchedError{message: "the breakpoint '" + where + "' matches no task that will run", hint: templating.DidYouMean(where, titles), hopeless: !open}
 	if open {
 		d.message = "the breakpoint '" + where + "' matches no known task, so it stops the run only if an include brings one in"
 	}
@@ -149,7 +149,7 @@ func mayBeNamed(n *playbook.Node, pattern string) bool {
 }
 
 // unknownHost finds a condition that holds only for a host which is not in the run.
-func (s *Session) unknownHost(b *breakpoint, known outline.Survey) *doubt {
+func (s *Session) unknownHost(b *breakpoint, known outline.KnownTasks) *unmatchedError {
 	if b.condition == nil || b.condition.host == "" {
 		return nil
 	}
@@ -161,5 +161,5 @@ func (s *Session) unknownHost(b *breakpoint, known outline.Survey) *doubt {
 	adds := slices.ContainsFunc(known.Nodes, func(n *playbook.Node) bool {
 		return turn.Traits(n.Module).Has(spec.ChangesInventory) || n.Kind == playbook.Meta && n.MetaAction() == "refresh_inventory"
 	})
-	return &doubt{message: "the breakpoint is for the host '" + name + "', which is not in this run", hint: templating.DidYouMean(name, all), hopeless: !adds && !known.Open}
+	return &unmatchedError{message: "the breakpoint is for the host '" + name + "', which is not in this run", hint: templating.DidYouMean(name, all), hopeless: !adds && !known.Open}
 }

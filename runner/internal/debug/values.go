@@ -39,7 +39,7 @@ func (s *Session) print(ctx context.Context, r steer.Request) (steer.Reply, erro
 // ansibleNames is what Ansible's own debugger calls the task and the host, unless the playbook has those names.
 func ansibleNames(v view.View, p *Point) *templating.Dict {
 	_, t := p.Job.Turn()
-	names := templating.DictOf("host", p.host(), "task", templating.DictOf("name", p.Series.Task.Title, "action", p.node().Action, "args", turn.Overlaid(t.Args)))
+	names := templating.DictOf("host", p.host(), "task", templating.DictOf("name", p.Task.Task.Title, "action", p.node().Action, "args", turn.Overlaid(t.Args)))
 	for _, name := range names.Clone().Keys() {
 		if _, taken := v.Scope.Winner(templating.Str(name)); taken {
 			names.Delete(name)

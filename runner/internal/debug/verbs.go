@@ -123,7 +123,7 @@ func (s *Session) targets(r steer.Request) ([]*Point, error) {
 	}
 	for _, p := range points {
 		if !here(p) {
-			return nil, fmt.Errorf("%s is stopped at another task: %s", p.host(), p.Series.Task.Title)
+			return nil, fmt.Errorf("%s is stopped at another task: %s", p.host(), p.Task.Task.Title)
 		}
 	}
 	return points, nil
@@ -144,6 +144,6 @@ func (s *Session) status(context.Context, steer.Request) (steer.Reply, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	reply.Settled = s.working == 0 && s.stopped > 0 && !s.news
+	reply.Settled = s.working == 0 && s.stopped > 0 && !s.changed
 	return reply, nil
 }

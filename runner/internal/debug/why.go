@@ -76,7 +76,7 @@ func (x *explainer) owner(v view.View, steps path) (view.View, path) {
 		return v, steps
 	}
 	for _, name := range []string{"ansible_" + steps[1], steps[1]} {
-		if d, ok := v.Scope.Winner(name); ok && d.Rung == vars.Learned {
+		if d, ok := v.Scope.Winner(name); ok && d.Level == vars.Learned {
 			return v, append(path{name}, steps[2:]...)
 		}
 	}

@@ -15,7 +15,7 @@ func (x *Executor) MayProbe(t *turn.Prepared) bool {
 
 // ProbeAhead sends the probe of a turn that has not come, if it could stand as the turn's result: see action.Ahead.
 // The turn must be a quiet one. It gives a channel that is closed when the host has answered, or nil if it was not asked.
-func (x *Executor) ProbeAhead(ctx context.Context, s *turn.Series, t *turn.Prepared) <-chan struct{} {
+func (x *Executor) ProbeAhead(ctx context.Context, s *turn.HostTask, t *turn.Prepared) <-chan struct{} {
 	if t.Hidden || !x.MayProbe(t) {
 		return nil
 	}

@@ -16,8 +16,8 @@ import (
 )
 
 // sendAndWait sends a call, as an async job if the task says so.
-func (x *Executor) sendAndWait(ctx context.Context, s *turn.Series, t *turn.Prepared, call *action.Task) (*templating.Dict, error) {
-	seconds, err := s.Form.Number(playbook.Async, t.Scope, 0)
+func (x *Executor) sendAndWait(ctx context.Context, s *turn.HostTask, t *turn.Prepared, call *action.Task) (*templating.Dict, error) {
+	seconds, err := s.Number(playbook.Async, t.Scope, 0)
 	switch {
 	case err != nil:
 		return nil, err
@@ -31,7 +31,7 @@ func (x *Executor) sendAndWait(ctx context.Context, s *turn.Series, t *turn.Prep
 	if err != nil || started.Value("ansible_job_id") == nil {
 		return started, err
 	}
-	poll, err := s.Form.Number(playbook.Poll, t.Scope, float64(x.project.Config.Number(config.PollInterval)))
+	poll, err := s.Number(playbook.Poll, t.Scope, float64(x.project.Config.Number(config.PollInterval)))
 	if poll <= 0 || err != nil {
 		return started, err
 	}

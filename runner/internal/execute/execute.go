@@ -28,7 +28,7 @@ type Foreign func(context.Context, *playbook.Node, *route.Route, *action.Task) (
 
 // Executor runs the turns of one run. It is safe for concurrent use.
 type Executor struct {
-	project   *outline.Project
+	project   *outline.Outline
 	pool      *transport.Pool
 	foreign   Foreign
 	ahead     *action.Ahead
@@ -37,7 +37,7 @@ type Executor struct {
 }
 
 // New takes a project whose configuration is loaded.
-func New(project *outline.Project, pool *transport.Pool, foreign Foreign) *Executor {
+func New(project *outline.Outline, pool *transport.Pool, foreign Foreign) *Executor {
 	return &Executor{project: project, pool: pool, foreign: foreign, ahead: action.NewAhead(project.Stream.Hide), verbosity: project.Config.Number(config.Verbosity)}
 }
 
@@ -50,11 +50,11 @@ func (x *Executor) TimePassed() { x.pool.NoteChange() }
 var errTimedOut = errors.New("timed out")
 
 // Run runs a turn's module once. If ctx ends first, the outcome fails with the context's cause.
-func (x *Executor) Run(ctx context.Context, s *turn.Series, t *turn.Prepared) *turn.Outcome {
-	if s.Form.Node.Kind != playbook.Task {
+func (x *Executor) Run(ctx context.Context, s *turn.HostTask, t *turn.Prepared) *turn.Outcome {
+	if s.Node.Kind != playbook.Task {
 		return x.statement(s, t)
 	}
-	limit, err := s.Form.Number(playbook.Timeout, t.Scope, float64(x.project.Config.Number(config.TaskTimeout)))
+	limit, err := s.Number(playbook.Timeout, t.Scope, float64(x.project.Config.Number(config.TaskTimeout)))
 	if err != nil {
 		return t.Failure(err)
 	}
@@ -82,9 +82,9 @@ func (x *Executor) Run(ctx context.Context, s *turn.Series, t *turn.Prepared) *t
 	return o
 }
 
-func (x *Executor) call(ctx context.Context, s *turn.Series, t *turn.Prepared) *turn.Outcome {
+func (x *Executor) call(ctx context.Context, s *turn.HostTask, t *turn.Prepared) *turn.Outcome {
 	if t.Module.Hostless {
-		return x.here(ctx, s, t)
+		return x.runHostless(ctx, s, t)
 	}
 	call, err := x.request(ctx, s, t)
 	if err != nil {
@@ -106,10 +106,10 @@ func (x *Executor) call(ctx context.Context, s *turn.Series, t *turn.Prepared) *
 	return o
 }
 
-// Aside runs a turn for the operator. It sends no event, and takes none of the task's keywords but its environment.
-func (x *Executor) Aside(ctx context.Context, s *turn.Series, t *turn.Prepared) *turn.Outcome {
+// RunUnreported runs a turn for the operator. It sends no event, and takes none of the task's keywords but its environment.
+func (x *Executor) RunUnreported(ctx context.Context, s *turn.HostTask, t *turn.Prepared) *turn.Outcome {
 	if t.Module.Hostless {
-		return x.here(ctx, s, t)
+		return x.runHostless(ctx, s, t)
 	}
 	call, err := x.request(ctx, s, t)
 	if err != nil {
@@ -128,15 +128,15 @@ func outcome(t *turn.Prepared, result *templating.Dict, err error) *turn.Outcome
 	}
 	kept := result.Value(host.AsideDiffKey)
 	result.Delete(host.AsideDiffKey)
-	o := t.Judged(result)
-	o.Kept = kept
+	o := t.Outcome(result)
+	o.RecordedDiff = kept
 	return o
 }
 
-func (x *Executor) here(ctx context.Context, s *turn.Series, t *turn.Prepared) *turn.Outcome {
-	n, store := s.Form.Node, x.project.Store
+func (x *Executor) runHostless(ctx context.Context, s *turn.HostTask, t *turn.Prepared) *turn.Outcome {
+	n, store := s.Node, x.project.Store
 	c := &control.Call{
-		Module: t.Module.Name, Args: t.Args, Host: s.Host.Name, Scope: t.Scope, Env: s.Form.Within(ctx).Env, Inventory: store.Inventory(),
+		Module: t.Module.Name, Args: t.Args, Host: s.Host.Name, Scope: t.Scope, Env: s.Renderer.Within(ctx).Env, Inventory: store.Inventory(),
 		Stream: x.project.Stream, Say: func(line string) { x.progress(s, t, line) }, Verbosity: x.verbosity, TaskFile: n.Pos.File, Merge: store.Merge,
 		Files: &x.files,
 	}
@@ -150,20 +150,20 @@ func (x *Executor) here(ctx context.Context, s *turn.Series, t *turn.Prepared) *
 	if err != nil {
 		return t.Failure(err)
 	}
-	o := t.Judged(effect.Result)
+	o := t.Outcome(effect.Result)
 	o.Control = effect
 	return o
 }
 
-func (x *Executor) progress(s *turn.Series, t *turn.Prepared, line string) {
+func (x *Executor) progress(s *turn.HostTask, t *turn.Prepared, line string) {
 	e := s.Event(event.TypeProgress, t)
 	e.Text = line
 	x.project.Stream.Send(*e)
 }
 
 // request makes a turn into a module's call.
-func (x *Executor) request(ctx context.Context, s *turn.Series, t *turn.Prepared) (*action.Task, error) {
-	f, rt := s.Form.Within(ctx), t.Route
+func (x *Executor) request(ctx context.Context, s *turn.HostTask, t *turn.Prepared) (*action.Task, error) {
+	f, rt := s.Renderer.Within(ctx), t.Route
 	env, err := f.Environment(t.Scope)
 	if err != nil {
 		return nil, err
@@ -192,17 +192,17 @@ func (x *Executor) request(ctx context.Context, s *turn.Series, t *turn.Prepared
 	return call, nil
 }
 
-func (x *Executor) send(ctx context.Context, s *turn.Series, t *turn.Prepared, call *action.Task) (*templating.Dict, error) {
+func (x *Executor) send(ctx context.Context, s *turn.HostTask, t *turn.Prepared, call *action.Task) (*templating.Dict, error) {
 	if t.Module.Foreign {
 		defer x.pool.NoteChangeBy(string(s.Task.Step.ID)) // an action plugin may do its work on the controller
-		return x.foreign(ctx, s.Form.Node, t.Route, call)
+		return x.foreign(ctx, s.Node, t.Route, call)
 	}
 	return action.Run(ctx, call)
 }
 
 // statement is the outcome of an include or a meta task, whose work is done once all hosts have theirs.
-func (x *Executor) statement(s *turn.Series, t *turn.Prepared) *turn.Outcome {
-	n, result := s.Form.Node, templating.DictOf("changed", false)
+func (x *Executor) statement(s *turn.HostTask, t *turn.Prepared) *turn.Outcome {
+	n, result := s.Node, templating.DictOf("changed", false)
 	if n.Kind == playbook.Meta && n.MetaAction() == "reset_connection" && t.Route.Connect() == nil {
 		x.pool.Link(t.Route.Endpoint).Reset()
 	}

@@ -8,11 +8,11 @@ import (
 )
 
 // Predict asks a turn's module what it would do, and changes nothing. The outcome is skipped if it cannot say.
-func (x *Executor) Predict(ctx context.Context, s *turn.Series, t *turn.Prepared) *turn.Outcome {
+func (x *Executor) Predict(ctx context.Context, s *turn.HostTask, t *turn.Prepared) *turn.Outcome {
 	trial := *t
 	trial.Check, trial.Diff = true, true
 	if t.Module.Foreign { // which skips itself in check mode if it must
-		return x.Aside(ctx, s, &trial)
+		return x.RunUnreported(ctx, s, &trial)
 	}
 	call, err := x.request(ctx, s, t)
 	if err != nil {

@@ -12,8 +12,8 @@ import (
 
 // Shell joins a terminal to a shell by a turn's route, with its task's environment and folder.
 // The caller ends the terminal's input once Shell has returned.
-func (x *Executor) Shell(ctx context.Context, s *turn.Series, t *turn.Prepared, operator steer.Terminal) (int, error) {
-	env, err := s.Form.Environment(t.Scope)
+func (x *Executor) Shell(ctx context.Context, s *turn.HostTask, t *turn.Prepared, operator steer.Terminal) (int, error) {
+	env, err := s.Environment(t.Scope)
 	if err != nil {
 		return 0, err
 	}

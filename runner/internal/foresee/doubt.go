@@ -99,7 +99,7 @@ func (d *doubt) touches(n *playbook.Node, scope *vars.Scope, work func(*vars.Sco
 
 // weigh marks the parts of a sight that cannot be trusted. With no doubt, only a lookup that was held back counts.
 func (d *doubt) weigh(s *sight) {
-	t, f := s.turn, s.series.Form
+	t, f := s.turn, s.hostTask.Renderer
 	if d == nil {
 		held := errors.Is(t.Err(), templating.ErrEffect)
 		s.loopUnsure, s.routeUnsure = held && t.Route == nil, held && t.RouteErr != nil
@@ -107,7 +107,7 @@ func (d *doubt) weigh(s *sight) {
 		return
 	}
 	n := f.Node
-	if n.Loop != nil && s.series.Index == 0 {
+	if n.Loop != nil && s.hostTask.Index == 0 {
 		s.loopUnsure = d.touches(n, t.Scope, func(scope *vars.Scope) error {
 			_, err := f.Items(scope)
 			return err
@@ -130,7 +130,7 @@ func (d *doubt) weigh(s *sight) {
 		return
 	}
 	s.argsUnsure = s.routeUnsure && !n.IsInclude() || d.touches(n, t.Scope, func(scope *vars.Scope) error {
-		_, err := s.series.Arguments(t.Module, scope)
+		_, err := s.hostTask.Arguments(t.Module, scope)
 		return err
 	})
 	if s.argsUnsure && !s.routeUnsure && turn.Traits(t.Module).Has(hazard.Crowds|spec.SetsNamedVariables|spec.ChangesInventory) {
@@ -138,7 +138,7 @@ func (d *doubt) weigh(s *sight) {
 	}
 }
 
-func (d *doubt) sureArguments(f turn.Form, scope *vars.Scope) *templating.Dict {
+func (d *doubt) sureArguments(f turn.Renderer, scope *vars.Scope) *templating.Dict {
 	sure := templating.NewDict()
 	for key, written := range f.Node.Args.All() {
 		var v any

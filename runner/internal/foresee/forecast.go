@@ -74,7 +74,7 @@ func (s *Seer) TaskEnded(t *turn.Task) {
 		return
 	}
 	d := newDoubt()
-	d.pass(t.Form.Node, t.Hosts[:1])
+	d.pass(t.Node, t.Hosts[:1])
 	if d.any() {
 		s.forecast(true)
 	}
@@ -88,7 +88,7 @@ func (s *Seer) Included(included *outline.Step, hosts []*ledger.Host) {
 	p.reached = append(slices.Clip(p.reached), hosts...)
 	// Hosts that go at their own pace arrive one by one, so only each doubling is worth another look.
 	n := len(p.reached)
-	if !s.forecasts.Load() || b.Play.Strategy.Apart() && n&(n-1) != 0 && n != len(b.Hosts) {
+	if !s.forecasts.Load() || b.Play.Strategy.Independent() && n&(n-1) != 0 && n != len(b.Hosts) {
 		return
 	}
 	d := newDoubt()
@@ -198,7 +198,7 @@ func (s sight) shaft() (shaft, bool) {
 	}
 	k := shaft{delegate: rt.Delegate.Value, maybe: s.whenUnsure || s.loopUnsure, facts: rt.FactsTo != "" && rt.FactsTo != rt.Host, flow: rt.Flow}
 	if s.routeUnsure || s.turn.RouteErr != nil && k.delegate == "" || s.loopUnsure && strings.Contains(rt.Delegate.Written, "{") {
-		k.delegate, k.written = "", templating.Str(s.series.Form.Unrendered(playbook.DelegateTo))
+		k.delegate, k.written = "", templating.Str(s.hostTask.Unrendered(playbook.DelegateTo))
 		return k, true
 	}
 	return k, rt.Delegated()

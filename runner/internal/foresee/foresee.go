@@ -27,8 +27,8 @@ type Plugins interface {
 
 // Seer looks ahead in one run. It is safe for concurrent use.
 type Seer struct {
-	project *outline.Project
-	looker  turn.Looker
+	project *outline.Outline
+	looker  turn.Previewer
 	watcher *hazard.Watcher
 	plugins Plugins
 	forks   *forks.Limit
@@ -45,7 +45,7 @@ type Seer struct {
 }
 
 // New starts a seer, which sends no forecasts until it is told to.
-func New(project *outline.Project, looker turn.Looker, watcher *hazard.Watcher, plugins Plugins, limit *forks.Limit) *Seer {
+func New(project *outline.Outline, looker turn.Previewer, watcher *hazard.Watcher, plugins Plugins, limit *forks.Limit) *Seer {
 	return &Seer{project: project, looker: looker, watcher: watcher, plugins: plugins, forks: limit}
 }
 
@@ -59,9 +59,9 @@ func (s *Seer) look(step *outline.Step, hosts []*ledger.Host) *turn.Task {
 	if t == nil {
 		return nil
 	}
-	env := *t.Form.Env
-	env.Terse, t.Form.Env = true, &env
-	if step.Batch.Play.Strategy.Apart() {
+	env := *t.Env
+	env.Terse, t.Env = true, &env
+	if step.Batch.Play.Strategy.Independent() {
 		t.Once = ledger.ForEach
 	}
 	return t

@@ -51,7 +51,7 @@ func (s *Seer) routeHazards(v *view) map[string]string {
 	}
 	watched := s.watched(t)
 	found := s.watcher.Foresee(watched, visits)
-	if !skipped || !watched.Once || picksOneHost(t.Form.Node) {
+	if !skipped || !watched.Once || picksOneHost(t.Node) {
 		return found
 	}
 	first := t.Hosts[0].Name
@@ -65,7 +65,7 @@ func (s *Seer) routeHazards(v *view) map[string]string {
 }
 
 func (s *Seer) worthALook(t *turn.Task) bool {
-	n := t.Form.Node
+	n := t.Node
 	switch {
 	case n.Kind != playbook.Task:
 		return false
@@ -104,19 +104,19 @@ func picksOneHost(n *playbook.Node) bool {
 
 func (s *Seer) watched(t *turn.Task) *hazard.Task {
 	t = t.Quiet()
-	throttle, _ := t.Form.Number(playbook.Throttle, t.Scope, 0) // the task itself reports a bad one
+	throttle, _ := t.Number(playbook.Throttle, t.Scope, 0) // the task itself reports a bad one
 	once := t.Once != ledger.ForEach
 	return &hazard.Task{
-		Pos: t.Form.Node.Pos, Traits: turn.Traits(t.Form.Node.Module), Hosts: len(t.Step.Batch.Hosts),
-		Node: t.Form.Node, Row: t.Step.Row, Title: t.Title, Scope: t.Scope, Env: t.Form.Env,
-		Batch: t.Step.Batch.Number, Free: t.Play().Strategy.Apart(),
-		Once: once && !turn.Traits(t.Form.Node.Module).Has(spec.RunsOnce), AtOnce: !once && s.forks.Size() > 1 && throttle != 1,
+		Pos: t.Node.Pos, Traits: turn.Traits(t.Node.Module), Hosts: len(t.Step.Batch.Hosts),
+		Node: t.Node, Row: t.Step.Row, Title: t.Title, Scope: t.Scope, Env: t.Env,
+		Batch: t.Step.Batch.Number, Free: t.Play().Strategy.Independent(),
+		Once: once && !turn.Traits(t.Node.Module).Has(spec.RunsOnce), AtOnce: !once && s.forks.Size() > 1 && throttle != 1,
 	}
 }
 
 // Hindsight looks for a hazard in how a turn ended, and gives its kind.
-func (s *Seer) Hindsight(series *turn.Series, o *turn.Outcome) string {
-	t, host, v := series.Task, series.Host, o.Verdict
+func (s *Seer) Hindsight(hostTask *turn.HostTask, o *turn.Outcome) string {
+	t, host, v := hostTask.Task, hostTask.Host, o.Verdict
 	kind := ""
 	switch {
 	case v.Unreachable && !v.Ignored && o.Turn.Delegated():
@@ -126,30 +126,30 @@ func (s *Seer) Hindsight(series *turn.Series, o *turn.Outcome) string {
 	case v.Changed && !v.Trouble() && o.Notify != nil && o.Turn.Delegated():
 		kind = s.watcher.Notified(s.watched(t), o.Turn.Route, s.handlersOf(t.Play(), host, o.Notify))
 	}
-	if !v.Skipped && !v.Trouble() && series.Index == 0 {
-		kind = cmp.Or(kind, s.afterOutcome(series, o))
+	if !v.Skipped && !v.Trouble() && hostTask.Index == 0 {
+		kind = cmp.Or(kind, s.afterOutcome(hostTask, o))
 	}
-	if !v.Failed || v.Ignored || t.Once != ledger.RunOnce || len(t.Hosts) < 2 || errors.Is(o.Err, lifetime.ErrStopped) || meansToHalt(series, o) {
+	if !v.Failed || v.Ignored || t.Once != ledger.RunOnce || len(t.Hosts) < 2 || errors.Is(o.Err, lifetime.ErrStopped) || meansToHalt(hostTask, o) {
 		return kind
 	}
 	return cmp.Or(kind, s.watcher.DroppedByOnce(s.watched(t), host.Name, ledger.Names(t.Hosts[1:])))
 }
 
-func (s *Seer) afterOutcome(series *turn.Series, o *turn.Outcome) string {
+func (s *Seer) afterOutcome(hostTask *turn.HostTask, o *turn.Outcome) string {
 	var sets *templating.Dict
-	if turn.Traits(o.Turn.Module).Has(spec.SetsNamedVariables) && (o.Turn.Route == nil || o.Turn.Route.FactsTo == series.Host.Name) {
+	if turn.Traits(o.Turn.Module).Has(spec.SetsNamedVariables) && (o.Turn.Route == nil || o.Turn.Route.FactsTo == hostTask.Host.Name) {
 		sets = o.Control.Vars
 	}
-	n := series.Form.Node
+	n := hostTask.Node
 	if sets == nil && n.Get(playbook.Notify) == nil && n.Get(playbook.Register) == nil {
 		return ""
 	}
 	scope, notified := o.Turn.Scope.Traced(nil), o.Notify
 	if notified == nil && n.Get(playbook.Notify) != nil {
-		notified, _ = series.Form.Quiet().Notices(scope) // one that cannot be rendered is not judged
+		notified, _ = hostTask.Renderer.Quiet().Notifications(scope) // one that cannot be rendered is not judged
 	}
 	// A change has the run itself name a handler that is missing.
-	return s.afterTurn(series.Task, series.Host, scope, sets, notified, !o.Verdict.Changed)
+	return s.afterTurn(hostTask.Task, hostTask.Host, scope, sets, notified, !o.Verdict.Changed)
 }
 
 func (s *Seer) afterTurn(t *turn.Task, h *ledger.Host, scope *vars.Scope, sets *templating.Dict, notified []string, handlersFinal bool) string {
@@ -157,7 +157,7 @@ func (s *Seer) afterTurn(t *turn.Task, h *ledger.Host, scope *vars.Scope, sets *
 		_, is := scope.Outranking(templating.Str(name))
 		return is
 	}
-	if notified == nil && !slices.ContainsFunc(sets.Keys(), outranked) && !outranked(t.Form.Unrendered(playbook.Register)) {
+	if notified == nil && !slices.ContainsFunc(sets.Keys(), outranked) && !outranked(t.Unrendered(playbook.Register)) {
 		return ""
 	}
 	return s.watcher.After(s.watched(t), hazard.Turn{
@@ -170,20 +170,20 @@ func (s *Seer) afterTurn(t *turn.Task, h *ledger.Host, scope *vars.Scope, sets *
 func (s *Seer) BatchEnds(b *outline.Batch) {
 	book, handlers := s.project.Ledger, b.Play.Handlers
 	waiting := ledger.Only(b.Hosts, func(h *ledger.Host) bool {
-		return book.Trail(h).StoppedAt == nil && book.MatchNotices(h, handlers.Answering)
+		return book.Unfinished(h).StoppedAt == nil && book.HasPendingHandlers(h, handlers.Matching)
 	})
 	if len(waiting) == 0 || s.project.Store.Magic.Value("ansible_check_mode") == true {
 		return
 	}
 	for _, handler := range handlers.All() {
-		owed := book.Owed(waiting, handler)
+		owed := book.Pending(waiting, handler)
 		if owed == nil {
 			continue
 		}
-		form := turn.FormOf(b.Play, handler).Quiet()
+		form := turn.RendererOf(b.Play, handler).Quiet()
 		scope, _ := form.Frame.Scope(owed[0].Vars) // only for playhead_silence
 		t := &hazard.Task{Node: handler, Pos: handler.Pos, Title: handler.Qualify(handler.Title()), Scope: scope, Env: form.Env}
-		failure := book.Trail(owed[0]).Failure
+		failure := book.Unfinished(owed[0]).Failure
 		if failure != nil {
 			t.Row = failure.Row
 		}
@@ -192,16 +192,16 @@ func (s *Seer) BatchEnds(b *outline.Batch) {
 }
 
 // meansToHalt reports whether the task is a gate, whose very purpose is to stop every host.
-func meansToHalt(series *turn.Series, o *turn.Outcome) bool {
-	fatal, _ := series.Form.Quiet().Flag(playbook.AnyErrorsFatal, o.Turn.Scope.Traced(nil), false)
-	return fatal || turn.Traits(series.Form.Node.Module).Has(spec.Guards)
+func meansToHalt(hostTask *turn.HostTask, o *turn.Outcome) bool {
+	fatal, _ := hostTask.Renderer.Quiet().Flag(playbook.AnyErrorsFatal, o.Turn.Scope.Traced(nil), false)
+	return fatal || turn.Traits(hostTask.Node.Module).Has(spec.Guards)
 }
 
 // handlersOf says where the handlers of some names would run for a host.
 func (s *Seer) handlersOf(p *outline.Play, h *ledger.Host, notified []string) []hazard.Handler {
 	var handlers []hazard.Handler
 	for _, name := range notified {
-		for _, n := range p.Handlers.Answering(name) {
+		for _, n := range p.Handlers.Matching(name) {
 			rt, err := s.looker.Route(p, n, h.Vars)
 			if rt != nil && !n.Module.Hostless && (err != nil || rt.Connect() == nil) {
 				handlers = append(handlers, hazard.Handler{Title: n.Title(), Placed: n.Get(playbook.DelegateTo) != nil && n.Get(playbook.DelegateTo).From == n, Route: rt})

@@ -20,7 +20,7 @@ import (
 // This file lets a plan take in what tasks would teach the run, wherever that is sure. The rest becomes doubt.
 
 func (p *planner) learn(t *turn.Task, live []sight) {
-	n := t.Form.Node
+	n := t.Node
 	switch traits := turn.Traits(n.Module); {
 	case traits.Has(spec.GathersFacts):
 		p.gather(live)
@@ -46,14 +46,14 @@ func (p *planner) try(s sight) *turn.Outcome {
 	}
 	prepared := *s.turn
 	prepared.Args, prepared.Ready = args, nil
-	if o := p.options.Run(p.ctx, s.series, &prepared); !o.Verdict.Trouble() {
+	if o := p.options.Run(p.ctx, s.hostTask, &prepared); !o.Verdict.Trouble() {
 		return o
 	}
 	return nil
 }
 
 func (p *planner) set(t *turn.Task, live []sight) {
-	n := t.Form.Node
+	n := t.Node
 	unsure, sureFor := map[string]bool{}, map[string]int{}
 	for _, s := range live {
 		o := p.try(s)
@@ -61,11 +61,11 @@ func (p *planner) set(t *turn.Task, live []sight) {
 			p.doubt.pass(n, t.Hosts)
 			return
 		}
-		kind, owners := vars.Set, []*vars.Host{s.series.Host.Vars}
+		kind, owners := vars.Set, []*vars.Host{s.hostTask.Host.Vars}
 		if o.Control.Templates {
 			kind = vars.Included
 		}
-		if to := s.turn.Route.FactsTo; to != "" && to != s.series.Host.Name {
+		if to := s.turn.Route.FactsTo; to != "" && to != s.hostTask.Host.Name {
 			owners = []*vars.Host{p.seer.project.Store.Host(to)}
 		} else if t.Once != ledger.ForEach {
 			owners = nil
@@ -112,7 +112,7 @@ func (p *planner) gather(live []sight) {
 			p.doubt.anyFacts = true
 			continue
 		}
-		owner := store.Host(cmp.Or(rt.FactsTo, s.series.Host.Name))
+		owner := store.Host(cmp.Or(rt.FactsTo, s.hostTask.Host.Name))
 		owners = append(owners, owner)
 		key := gathering{owner.Name, templating.Repr(s.turn.Args)}
 		if !p.options.Gather || s.turn.Ready != nil || s.argsUnsure || p.asked[key] || rt.Target == standIn {
@@ -122,7 +122,7 @@ func (p *planner) gather(live []sight) {
 		places <- struct{}{}
 		work.Go(func() {
 			defer func() { <-places }()
-			o := p.options.Run(p.ctx, s.series, s.turn)
+			o := p.options.Run(p.ctx, s.hostTask, s.turn)
 			if facts, ok := o.Result.Value("ansible_facts").(*templating.Dict); ok && !o.Verdict.Trouble() {
 				owner.AddFacts(facts, &vars.Source{Origin: "facts"})
 				owner.MarkGathered()
@@ -166,9 +166,9 @@ func (p *planner) join(t *turn.Task, live []sight) {
 			if turn.Traits(s.turn.Module).Has(spec.RunsOnce) {
 				p.groups.names = append(p.groups.names, join.Host)
 			}
-		} else if key := t.Form.Node.Args.Value("key"); key != nil {
+		} else if key := t.Node.Args.Value("key"); key != nil {
 			pattern := templatePart.ReplaceAllString(templating.Str(key), "*")
-			p.groups.guesses = append(p.groups.guesses, guess{pattern, s.series.Host.Name})
+			p.groups.guesses = append(p.groups.guesses, guess{pattern, s.hostTask.Host.Name})
 		} else if groups := cmp.Or(known.Value("groups"), known.Value("group"), known.Value("groupname")); groups != nil {
 			var names []string
 			for _, name := range playbook.List(groups) {

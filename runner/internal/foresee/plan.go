@@ -20,7 +20,7 @@ import (
 type PlanOptions struct {
 	// Run is given only the modules that need no host and change nothing but the run's own variables and inventory,
 	// and with Gather those that gather facts.
-	Run    func(context.Context, *turn.Series, *turn.Prepared) *turn.Outcome
+	Run    func(context.Context, *turn.HostTask, *turn.Prepared) *turn.Outcome
 	Gather bool
 }
 
@@ -137,7 +137,7 @@ func (p *planner) consider(s *outline.Step, hosts []*ledger.Host) {
 	if t == nil {
 		return
 	}
-	n, v := t.Form.Node, &view{task: t, doubt: p.doubt}
+	n, v := t.Node, &view{task: t, doubt: p.doubt}
 	p.seer.noteTags(s)
 	p.sendForecast(v)
 	var live []sight
@@ -167,7 +167,7 @@ func (p *planner) consider(s *outline.Step, hosts []*ledger.Host) {
 
 func (p *planner) findHazards(v *view) {
 	t := v.task
-	if !t.Play().Strategy.Apart() {
+	if !t.Play().Strategy.Independent() {
 		p.seer.hazards(v)
 		return
 	}
@@ -181,14 +181,14 @@ func (p *planner) findHazards(v *view) {
 func (p *planner) sendForecast(v *view) {
 	t := v.task
 	e := event.Event{Type: event.TypeForecast, Row: t.Step.Row}
-	if hasArrows(t.Form.Node) {
+	if hasArrows(t.Node) {
 		e.Arrows = arrows(v)
 		for i := range e.Arrows {
-			e.Arrows[i].Maybe = e.Arrows[i].Maybe || p.possible > 0 && !t.Form.Node.IsHandler
+			e.Arrows[i].Maybe = e.Arrows[i].Maybe || p.possible > 0 && !t.Node.IsHandler
 		}
 	}
 	for _, h := range t.Workers() {
-		if t.Form.Node.Get(playbook.When) != nil && !slices.ContainsFunc(v.of(h), func(s sight) bool { return !s.skipped() }) {
+		if t.Node.Get(playbook.When) != nil && !slices.ContainsFunc(v.of(h), func(s sight) bool { return !s.skipped() }) {
 			e.Skips = append(e.Skips, h.Name)
 		}
 	}
@@ -203,16 +203,16 @@ func (p *planner) findMissingFact(t *turn.Task, s sight) {
 		_, err = content()
 	}
 	if turn.IsUndefined(err) && !p.mayBeSet(err) {
-		p.seer.watcher.Undefined(p.seer.watched(t), s.series.Host.Name, err, p.doubt.willHaveFacts)
+		p.seer.watcher.Undefined(p.seer.watched(t), s.hostTask.Host.Name, err, p.doubt.willHaveFacts)
 	}
 }
 
 // follow foresees what only shows once a turn has run: what it sets, and whom it notifies.
 func (p *planner) follow(t *turn.Task, s sight) {
-	host, rt := s.series.Host, s.turn.Route
-	notified, _ := t.Form.Notices(s.turn.Scope) // a name that cannot be rendered yet is not followed
+	host, rt := s.hostTask.Host, s.turn.Route
+	notified, _ := t.Notifications(s.turn.Scope) // a name that cannot be rendered yet is not followed
 	for _, name := range notified {
-		for _, handler := range t.Play().Handlers.Answering(name) {
+		for _, handler := range t.Play().Handlers.Matching(name) {
 			if from := p.notified[handler]; from == nil || from[len(from)-1] != host {
 				p.notified[handler] = append(from, host)
 			}
@@ -249,7 +249,7 @@ func (p *planner) mayBeSet(err error) bool {
 
 // include follows whatever of an include is known, however unsure its condition.
 func (p *planner) include(t *turn.Task, live []sight) {
-	stream, n := p.seer.project.Stream, t.Form.Node
+	stream, n := p.seer.project.Stream, t.Node
 	var asked outline.Inclusions
 	wanted, unsure, whole := map[*ledger.Host][]*ledger.Include{}, false, true
 	for _, s := range live {
@@ -266,7 +266,7 @@ func (p *planner) include(t *turn.Task, live []sight) {
 			whole = false
 			continue
 		}
-		wanted[s.series.Host], unsure = append(wanted[s.series.Host], in), unsure || s.whenUnsure || s.loopUnsure
+		wanted[s.hostTask.Host], unsure = append(wanted[s.hostTask.Host], in), unsure || s.whenUnsure || s.loopUnsure
 	}
 	unknownItems := slices.ContainsFunc(live, func(s sight) bool { return s.loopUnsure })
 	for _, h := range t.Workers() {
@@ -285,7 +285,7 @@ func (p *planner) include(t *turn.Task, live []sight) {
 	}
 	for _, in := range asked.List {
 		if in.Step != nil {
-			p.open = append(p.open, includeKey(n, in.Asked))
+			p.open = append(p.open, includeKey(n, in.Include))
 			outer := p.doubt.items
 			if unknownItems {
 				p.doubt.items = append(slices.Clip(outer), loopVariable(n))
@@ -308,7 +308,7 @@ func (p *planner) flush(s *outline.Step) {
 			continue
 		}
 		delete(p.notified, handler)
-		slices.SortFunc(hosts, func(a, b *ledger.Host) int { return a.Course.Order - b.Course.Order })
+		slices.SortFunc(hosts, func(a, b *ledger.Host) int { return a.Position.Order - b.Position.Order })
 		hosts = slices.Compact(hosts)
 		if inner, err := p.batch.Handler(s, handler); err == nil {
 			p.seer.project.Stream.Send(event.Event{Type: event.TypeForecast, Row: inner.Row, Hosts: ledger.Names(hosts)})

@@ -58,7 +58,7 @@ func (s *Seer) Preflight() error {
 // scout is preflight within one play.
 type scout struct {
 	seer     *Seer
-	project  *outline.Project
+	project  *outline.Outline
 	play     *outline.Play
 	doubt    *doubt
 	matched  []string

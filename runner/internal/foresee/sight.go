@@ -13,9 +13,9 @@ import (
 
 // sight is a turn that was prepared without effects, and how far it can be trusted.
 type sight struct {
-	turn   *turn.Prepared
-	series *turn.Series
-	known  *templating.Dict // the arguments that are sure, if some are not
+	turn     *turn.Prepared
+	hostTask *turn.HostTask
+	known    *templating.Dict // the arguments that are sure, if some are not
 
 	loopUnsure, routeUnsure, whenUnsure, argsUnsure bool
 }
@@ -39,14 +39,14 @@ func (v *view) of(h *ledger.Host) []sight {
 
 func firstSights(most int, t *turn.Task, h *ledger.Host, d *doubt) []sight {
 	var all []sight
-	for series := t.For(h); ; series.Index++ {
-		s := sight{turn: series.Prepare(), series: series}
+	for hostTask := t.For(h); ; hostTask.Index++ {
+		s := sight{turn: hostTask.Prepare(), hostTask: hostTask}
 		d.weigh(&s)
 		if s.turn.Route == nil && s.loopUnsure {
-			s.turn.Route, _ = series.Decide(s.turn.Scope) // one that fails still says how it is written
+			s.turn.Route, _ = hostTask.Route(s.turn.Scope) // one that fails still says how it is written
 		}
 		all = append(all, s)
-		if s.loopUnsure || series.Last() || len(all) == most {
+		if s.loopUnsure || hostTask.Last() || len(all) == most {
 			return all
 		}
 	}
@@ -63,7 +63,7 @@ func (s sight) arguments() *templating.Dict {
 	case s.turn.Ready == nil:
 		return s.turn.Args
 	}
-	args, err := s.series.Arguments(s.turn.Module, s.turn.Scope)
+	args, err := s.hostTask.Arguments(s.turn.Module, s.turn.Scope)
 	if err != nil {
 		return nil
 	}
@@ -81,9 +81,9 @@ func (s sight) include() *ledger.Include {
 
 // visit is the sight as the hazards see it.
 func (s sight) visit() hazard.Visit {
-	t, f := s.turn, s.series.Form
+	t, f := s.turn, s.hostTask.Renderer
 	v := hazard.Visit{
-		Host: s.series.Host.Name, Scope: t.Scope, Route: t.Route, RouteErr: t.RouteErr, Known: s.known,
+		Host: s.hostTask.Host.Name, Scope: t.Scope, Route: t.Route, RouteErr: t.RouteErr, Known: s.known,
 		Skipped: s.skipped(), Unsure: s.whenUnsure || t.Err() != nil && !s.argsUnsure,
 	}
 	if !s.argsUnsure {
@@ -115,9 +115,9 @@ func (s *Seer) Routes(step *outline.Step, h *ledger.Host, most int) []event.Rout
 	for _, seen := range firstSights(most, t, h, nil) {
 		rt := seen.turn.Route
 		if rt == nil {
-			rt, _ = seen.series.Decide(seen.turn.Scope)
+			rt, _ = seen.hostTask.Route(seen.turn.Scope)
 		}
-		if seen.turn.RouteErr == nil && !t.Form.Node.Module.Hostless {
+		if seen.turn.RouteErr == nil && !t.Node.Module.Hostless {
 			_ = rt.Connect() // what cannot be worked out yet stays blank
 		}
 		routes = append(routes, *rt.Record())

@@ -8,11 +8,11 @@ import (
 
 // Limit is a number of places, which may change while some are taken. A nil *Limit has no bound.
 type Limit struct {
-	mu     sync.Mutex
-	freed  sync.Cond
-	size   int
-	taken  int
-	chosen bool
+	mu        sync.Mutex
+	freed     sync.Cond
+	size      int
+	taken     int
+	setByUser bool
 }
 
 // NewLimit gives a limit of at least one place.
@@ -50,15 +50,15 @@ func (l *Limit) Give() {
 func (l *Limit) Resize(size int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.size, l.chosen = max(1, size), true
+	l.size, l.setByUser = max(1, size), true
 	l.freed.Broadcast()
 }
 
-// Chosen reports whether the limit has been resized, as it is to the operator's choice.
-func (l *Limit) Chosen() bool {
+// SetByUser reports whether the limit has been resized, as it is to the operator's choice.
+func (l *Limit) SetByUser() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.chosen
+	return l.setByUser
 }
 
 // Size is the number of places.

@@ -27,7 +27,7 @@ func (w *Watcher) Lost(t *Task, hosts []string, failed bool) string {
 
 func (w *Watcher) handlerUnknown(t *Task, turn Turn) string {
 	for _, name := range turn.Notifies {
-		if !turn.HandlersFinal || len(turn.Handlers.Answering(name)) > 0 {
+		if !turn.HandlersFinal || len(turn.Handlers.Matching(name)) > 0 {
 			continue
 		}
 		var known []string
@@ -51,14 +51,14 @@ func (w *Watcher) handlerShadowed(t *Task, turn Turn) string {
 	}
 	for _, name := range turn.Notifies {
 		named := func(handler *playbook.Node) bool { return handler.Name != nil && handler.Title() == name }
-		answering := turn.Handlers.Answering(name)
+		answering := turn.Handlers.Matching(name)
 		at := slices.IndexFunc(answering, named)
 		// A play's own handler replaces a role's on purpose.
 		if at < 0 || answering[at].Role == nil || answering[at].Role.Path == role.Path {
 			continue
 		}
 		winner := answering[at]
-		for _, own := range turn.Handlers.Answering(role.Name + " : " + name) {
+		for _, own := range turn.Handlers.Matching(role.Name + " : " + name) {
 			if named(own) && own.Role != nil && own.Role.Path == role.Path && !doTheSame(own, winner) {
 				return w.report(t, HandlerShadowed, []string{turn.Host}, "notify: \""+role.Name+" : "+name+"\"",
 					"The roles %s and %s both have a handler '%s', and only that of %[2]s runs, though it is %[1]s that notifies it.",

@@ -68,7 +68,7 @@ type Turn struct {
 // Handlers is a play's handlers.
 type Handlers interface {
 	All() []*playbook.Node
-	Answering(name string) []*playbook.Node
+	Matching(name string) []*playbook.Node
 }
 
 // Watcher remembers enough of a run to see a hazard that spans hosts or batches.

@@ -19,19 +19,19 @@ import (
 	"playhead/templating"
 )
 
-// Crew is what all the jobs of a run work with.
-type Crew struct {
-	Project  *outline.Project
+// Runner is what all the jobs of a run work with.
+type Runner struct {
+	Project  *outline.Outline
 	Life     *lifetime.Run
 	Forks    *forks.Limit
 	Executor *execute.Executor
 	Seer     *foresee.Seer
-	Scout    *Scout
+	Prober   *Prober
 	Session  *debug.Session
 }
 
-// Setting is what a walker knows about the place of a task.
-type Setting struct {
+// Place is what a walker knows about the place of a task.
+type Place struct {
 	Over     func() bool // the walker is to start nothing more
 	Cleaning bool        // it is in an always section
 	Pinned   bool        // under host_pinned, its host holds a fork already
@@ -40,18 +40,18 @@ type Setting struct {
 }
 
 // Recall gives a cell for each host that does a task, filled in for those that finished it before the run was resumed.
-func (c *Crew) Recall(t *turn.Task, at Setting) []*ledger.Cell {
-	n := t.Form.Node
+func (c *Runner) Recall(t *turn.Task, at Place) []*ledger.Cell {
+	n := t.Node
 	cells := make([]*ledger.Cell, len(t.Workers()))
 	for i, h := range t.Workers() {
-		cells[i] = &ledger.Cell{Host: h, Step: t.Step.ID, Row: t.Step.Row, Title: t.Title, Node: n, Slow: turn.TakesTime(n.Module), Held: true}
+		cells[i] = &ledger.Cell{Host: h, Step: t.Step.ID, Row: t.Step.Row, Title: t.Title, Node: n, Slow: turn.TakesTime(n.Module), Buffered: true}
 		c.Project.Ledger.Recall(cells[i], at.Notified)
 	}
 	return cells
 }
 
 // Work does the cells that are left to do, and waits for all. It gives those that have a result.
-func (c *Crew) Work(t *turn.Task, cells []*ledger.Cell, at Setting) []*ledger.Cell {
+func (c *Runner) Work(t *turn.Task, cells []*ledger.Cell, at Place) []*ledger.Cell {
 	var jobs []*job
 	for _, cell := range cells {
 		if cell.Earlier() {
@@ -66,36 +66,36 @@ func (c *Crew) Work(t *turn.Task, cells []*ledger.Cell, at Setting) []*ledger.Ce
 	return slices.DeleteFunc(cells, func(cell *ledger.Cell) bool { return cell.Turns == nil })
 }
 
-func (c *Crew) launch(t *turn.Task, jobs []*job, at Setting) {
-	n, book := t.Form.Node, c.Project.Ledger
+func (c *Runner) launch(t *turn.Task, jobs []*job, at Place) {
+	n, book := t.Node, c.Project.Ledger
 	hazards, keyword := c.Seer.Hazards(t), c.keyword(t)
 	for _, j := range jobs {
 		j.hazard, j.keyword = hazards[j.cell.Host.Name], keyword
 	}
 	begun := ledger.Begun{Step: t.Step.ID, Title: t.Title, Changes: turn.MayChange(n.Module)}
-	if !t.Play().Strategy.Apart() { // where every host does the task, whatever it says
+	if !t.Play().Strategy.Independent() { // where every host does the task, whatever it says
 		begun.Once = t.Once
 	}
 	book.Begin(begun, t.Hosts)
 	defer book.End()
-	defer c.tellSlow(jobs)()
+	defer c.reportSlowJobs(jobs)()
 	if isQuick(n) && keyword.When == "" && !c.Session.Armed() {
 		jobs = c.launchQuick(jobs)
 	}
 	permit := Permit{throttle: t.Step.Throttle(func() int {
-		size, _ := t.Form.Number(playbook.Throttle, t.Scope, 0) // a bad one sets no limit
+		size, _ := t.Number(playbook.Throttle, t.Scope, 0) // a bad one sets no limit
 		return int(size)
 	})}
 	if !at.Pinned {
 		permit.fork = c.Forks
-		if onlyLooks(n) && !c.Forks.Chosen() {
-			permit.fork = c.Scout.wide
+		if onlyLooks(n) && !c.Forks.SetByUser() {
+			permit.fork = c.Prober.wide
 		}
 	}
 	defer c.scout(t, jobs)()
 	c.FanOut(len(jobs), permit, func(i int) {
 		j := jobs[i]
-		j.permit, j.quick, j.cell.Held = permit, false, false
+		j.permit, j.quick, j.cell.Buffered = permit, false, false
 		j.run()
 		j.finish()
 	})
@@ -110,7 +110,7 @@ func isQuick(n *playbook.Node) bool {
 
 // launchQuick shares jobs among a few goroutines, and tells of them in the order of the play. Such a job cannot wait at
 // a stop, so one that the operator cancels is given back, to go on as any other.
-func (c *Crew) launchQuick(jobs []*job) (cancelled []*job) {
+func (c *Runner) launchQuick(jobs []*job) (cancelled []*job) {
 	forks.Each(len(jobs), c.Forks.Size(), func(i int) {
 		jobs[i].quick = true
 		jobs[i].run()
@@ -125,10 +125,10 @@ func (c *Crew) launchQuick(jobs []*job) (cancelled []*job) {
 	return cancelled
 }
 
-func (c *Crew) keyword(t *turn.Task) debug.Keyword {
+func (c *Runner) keyword(t *turn.Task) debug.Keyword {
 	settings := c.Project.Config
 	keyword := debug.Keyword{EvenIgnored: !settings.Flag(config.DebuggerSparesIgnored)}
-	if v, _ := t.Form.Keyword(playbook.Debugger, t.Scope); v != nil { // one that cannot be rendered stops nothing
+	if v, _ := t.Keyword(playbook.Debugger, t.Scope); v != nil { // one that cannot be rendered stops nothing
 		keyword.When = templating.Str(v)
 	} else if t.Play().Strategy == outline.Debug || settings.Flag(config.TaskDebugger) {
 		keyword.When = debug.OnTrouble
@@ -140,7 +140,7 @@ func (c *Crew) keyword(t *turn.Task) debug.Keyword {
 type Permit struct{ fork, throttle *forks.Limit }
 
 // Fork is the permit of a host that holds a fork for as long as it works.
-func (c *Crew) Fork() Permit { return Permit{fork: c.Forks} }
+func (c *Runner) Fork() Permit { return Permit{fork: c.Forks} }
 
 func (p Permit) take() {
 	p.fork.Take()
@@ -153,7 +153,7 @@ func (p Permit) give() {
 }
 
 // FanOut does so many pieces of work side by side, each with the permit. It starts them in order, and waits for all.
-func (c *Crew) FanOut(count int, permit Permit, work func(i int)) {
+func (c *Runner) FanOut(count int, permit Permit, work func(i int)) {
 	if count == 1 {
 		permit.take()
 		defer permit.give()

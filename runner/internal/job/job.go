@@ -17,9 +17,9 @@ import (
 
 // job is one host's work on one task. It belongs to its goroutine, and to the debugger while it waits at a stop.
 type job struct {
-	crew    *Crew
-	at      Setting
-	series  *turn.Series
+	runner  *Runner
+	at      Place
+	task    *turn.HostTask
 	cell    *ledger.Cell
 	life    *lifetime.Host
 	permit  Permit
@@ -50,17 +50,17 @@ type result struct {
 // heldBack is how long a quick job may keep its results to itself, so that a slow loop shows its items as they end.
 const heldBack = 300 * time.Millisecond
 
-func (c *Crew) newJob(t *turn.Task, cell *ledger.Cell, at Setting) *job {
-	j := &job{crew: c, at: at, series: t.For(cell.Host), cell: cell, life: c.Life.Host(cell.Host.Name)}
-	j.series.Mend(c.Project.Ledger.Past().Mend(cell))
+func (c *Runner) newJob(t *turn.Task, cell *ledger.Cell, at Place) *job {
+	j := &job{runner: c, at: at, task: t.For(cell.Host), cell: cell, life: c.Life.Host(cell.Host.Name)}
+	j.task.Fix(c.Project.Ledger.Past().Fix(cell))
 	return j
 }
 
-func (j *job) ledger() *ledger.Ledger { return j.crew.Project.Ledger }
-func (j *job) stream() *emit.Stream   { return j.crew.Project.Stream }
+func (j *job) ledger() *ledger.Ledger { return j.runner.Project.Ledger }
+func (j *job) stream() *emit.Stream   { return j.runner.Project.Stream }
 
 func (j *job) run() {
-	defer j.crew.Life.Survive(j.cell.Node)
+	defer j.runner.Life.Survive(j.cell.Node)
 	began := time.Now()
 	if j.parked == nil {
 		j.silentSince.Store(began.UnixNano())
@@ -73,8 +73,8 @@ func (j *job) run() {
 		}
 		more = j.next()
 		if more {
-			j.series.Index++
-			j.cell.Held = j.cell.Held && time.Since(began) < heldBack
+			j.task.Index++
+			j.cell.Buffered = j.cell.Buffered && time.Since(began) < heldBack
 		}
 	}
 }
@@ -88,9 +88,9 @@ func (j *job) next() bool {
 		if earlier := j.open(); earlier != nil {
 			_ = j.life.End() // there was nothing to cancel
 			j.cell.Looped = true
-			j.series.Carry(earlier.Effects, j.turn.Scope)
+			j.task.Carry(earlier.Effects, j.turn.Scope)
 			j.ledger().Commit(j.cell, earlier)
-			return !earlier.Broke && !j.series.Last()
+			return !earlier.Broke && !j.task.Last()
 		}
 	}
 	r = j.take(r)
@@ -104,21 +104,21 @@ func (j *job) next() bool {
 // begin makes the job one that the operator can cancel, and whose lookups end with any stop.
 func (j *job) begin() {
 	j.life.Begin()
-	j.series.Within(j.waiting())
+	j.task.Within(j.waiting())
 }
 
 func (j *job) waiting() context.Context { return j.life.Waiting(j.at.Cleaning) }
 
 // open prepares the current turn, unless the journal has it.
 func (j *job) open() *ledger.Turn {
-	s := j.series
+	s := j.task
 	j.turn = s.Open()
 	if earlier := j.ledger().RecallTurn(j.cell, s.ItemID()); earlier != nil {
 		return earlier
 	}
 	if s.Index > 0 && s.Pause() > 0 {
 		_ = control.Sleep(j.waiting(), s.Pause()) // take finds out why it was cut short
-		j.crew.Executor.TimePassed()
+		j.runner.Executor.TimePassed()
 	}
 	s.Render(j.turn)
 	if !j.quick { // from here on, it is started or stopped at
@@ -130,7 +130,7 @@ func (j *job) open() *ledger.Turn {
 
 // commit makes a turn's result count, and reports whether another turn follows.
 func (j *job) commit(r *result) bool {
-	s, o := j.series, r.outcome
+	s, o := j.task, r.outcome
 	t := j.record(r)
 	j.cell.Looped = s.Loops()
 	j.took += o.Duration
@@ -144,9 +144,9 @@ func (j *job) commit(r *result) bool {
 
 // record is a result as the ledger takes it.
 func (j *job) record(r *result) *ledger.Turn {
-	s, o := j.series, r.outcome
+	s, o := j.task, r.outcome
 	t := &ledger.Turn{
-		Item: s.ItemID(), Effects: s.Effects(o), Told: j.stream().Mask(s.ResultEvent(o, j.status(o))),
+		Item: s.ItemID(), Effects: s.Effects(o), Event: j.stream().Mask(s.ResultEvent(o, j.status(o))),
 		Unknown: o.Unknown && !o.Verdict.Ignored || errors.Is(o.Err, lifetime.ErrStopped), Sent: r.sent, Broke: r.broke,
 	}
 	if o.Started {
@@ -156,14 +156,14 @@ func (j *job) record(r *result) *ledger.Turn {
 }
 
 func (j *job) status(o *turn.Outcome) event.Status {
-	return o.Verdict.Status(j.cell.Host.Course.Rescuers > 0 && !j.cell.Dropped)
+	return o.Verdict.Status(j.cell.Host.Position.Rescues > 0 && !j.cell.Dropped)
 }
 
 // finish hands the cell to the ledger, however far the job has got.
 func (j *job) finish() {
 	c := j.cell
-	if c.Unfinished && j.crew.Life.Stopped() {
-		for _, h := range j.series.Task.Standing(c.Host) {
+	if c.Unfinished && j.runner.Life.Stopped() {
+		for _, h := range j.task.Task.Represented(c.Host) {
 			j.ledger().Interrupt(h, *c.Place())
 		}
 	}
@@ -172,7 +172,7 @@ func (j *job) finish() {
 	}
 	var summary *emit.Masked
 	if c.Looped {
-		e := j.series.LoopEvent(c)
+		e := j.task.LoopEvent(c)
 		e.Duration = j.took
 		summary = j.stream().Mask(e)
 	}

@@ -33,8 +33,8 @@ func changeOf(predicted *turn.Outcome) change {
 // was approved. Unless the verdict goes ahead, the job is then no longer at work.
 func (j *job) review() debug.Verdict {
 	var approved change
-	for asked := 0; j.crew.Session.Reviewing() && j.turn.MayChange(); asked++ {
-		predicted := j.crew.Executor.Predict(j.waiting(), j.series, j.turn)
+	for asked := 0; j.runner.Session.Reviewing() && j.turn.MayChange(); asked++ {
+		predicted := j.runner.Executor.Predict(j.waiting(), j.task, j.turn)
 		v, now := predicted.Verdict, changeOf(predicted)
 		switch {
 		case j.waiting().Err() != nil:

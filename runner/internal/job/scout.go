@@ -27,11 +27,11 @@ const (
 	probePatience = 2 * time.Second
 )
 
-// Scout goes ahead of the jobs: it logs in to hosts, and probes the coming tasks, so that a run which has little to
+// Prober goes ahead of the jobs: it logs in to hosts, and probes the coming tasks, so that a run which has little to
 // change waits for few round trips. It changes no result. It is for plays whose hosts keep in step, and so for one
 // goroutine at a time.
-type Scout struct {
-	looker turn.Looker
+type Prober struct {
+	looker turn.Previewer
 	wide   *forks.Limit
 
 	reach   int // how many turns of a host to probe; it doubles while nothing changes
@@ -42,9 +42,9 @@ type Scout struct {
 	greeted map[*ledger.Host]bool
 }
 
-// NewScout expects a run to have nothing to change, until it is shown otherwise.
-func NewScout(looker turn.Looker) *Scout {
-	return &Scout{looker: looker, wide: forks.NewLimit(wideForks), reach: mostProbes, calm: calmNeeded, greeted: map[*ledger.Host]bool{}}
+// NewProber expects a run to have nothing to change, until it is shown otherwise.
+func NewProber(looker turn.Previewer) *Prober {
+	return &Prober{looker: looker, wide: forks.NewLimit(wideForks), reach: mostProbes, calm: calmNeeded, greeted: map[*ledger.Host]bool{}}
 }
 
 // onlyLooks reports whether a task may go wide, since it can change no host.
@@ -63,14 +63,14 @@ func maySettle(n *playbook.Node) bool {
 }
 
 // scout starts what can go ahead of a task's jobs. It gives the function to call when they have ended.
-func (c *Crew) scout(t *turn.Task, jobs []*job) (ended func()) {
-	n, s := t.Form.Node, c.Scout
-	if t.Play().Strategy.Apart() || n.Kind != playbook.Task || n.Module.Hostless {
+func (c *Runner) scout(t *turn.Task, jobs []*job) (ended func()) {
+	n, s := t.Node, c.Prober
+	if t.Play().Strategy.Independent() || n.Kind != playbook.Task || n.Module.Hostless {
 		return func() {}
 	}
 	crowded := len(jobs) > c.Forks.Size()
 	stopGreeting := func() {}
-	if crowded && !c.Forks.Chosen() && !onlyLooks(n) && n.Get(playbook.Throttle) == nil {
+	if crowded && !c.Forks.SetByUser() && !onlyLooks(n) && n.Get(playbook.Throttle) == nil {
 		stopGreeting = c.greet(t, jobs)
 	}
 	stale := c.Executor.ChangedSince(s.mark) || time.Since(s.sent) > action.AnswerLife
@@ -85,7 +85,7 @@ func (c *Crew) scout(t *turn.Task, jobs []*job) (ended func()) {
 	}
 }
 
-func (s *Scout) learn(changed bool) {
+func (s *Prober) learn(changed bool) {
 	s.calm++
 	if changed {
 		s.calm, s.reach = 0, 8
@@ -93,12 +93,12 @@ func (s *Scout) learn(changed bool) {
 }
 
 // greet logs in, in the background, to the hosts that are about to wait for a fork.
-func (c *Crew) greet(t *turn.Task, jobs []*job) (stop func()) {
+func (c *Runner) greet(t *turn.Task, jobs []*job) (stop func()) {
 	var turns []*turn.Prepared
 	for _, j := range jobs {
-		if h := j.cell.Host; !c.Scout.greeted[h] {
+		if h := j.cell.Host; !c.Prober.greeted[h] {
 			first := t.Quiet().For(h).Prepare()
-			c.Scout.greeted[h], turns = !first.Skipped(), append(turns, first)
+			c.Prober.greeted[h], turns = !first.Skipped(), append(turns, first)
 		}
 	}
 	ctx, cancel := context.WithCancel(c.Life.Waiting())
@@ -118,8 +118,8 @@ type coming struct {
 
 // probe sends each host its probes for this task and the next ones. If every host has a fork, this task's first turn
 // is left out and nothing is waited for, so that no round trip is ever added.
-func (c *Crew) probe(t *turn.Task, crowded bool) {
-	s, quiet := c.Scout, t.Quiet()
+func (c *Runner) probe(t *turn.Task, crowded bool) {
+	s, quiet := c.Prober, t.Quiet()
 	hosts := ledger.Only(t.Hosts, func(h *ledger.Host) bool { return c.Executor.MayProbe(quiet.For(h).Prepare()) })
 	if len(hosts) == 0 {
 		return
@@ -129,12 +129,12 @@ func (c *Crew) probe(t *turn.Task, crowded bool) {
 	s.mark, s.sent, s.probed = c.Executor.Mark(), time.Now(), map[*outline.Step]bool{}
 	tasks := c.comingTasks(t, reach)
 	width := wideForks
-	if c.Forks.Chosen() {
+	if c.Forks.SetByUser() {
 		width = c.Forks.Size()
 	}
 	ctx := c.Life.Waiting()
 	forks.Each(len(hosts), width, func(i int) {
-		defer c.Life.Survive(t.Form.Node)
+		defer c.Life.Survive(t.Node)
 		answers := c.probeHost(ctx, hosts[i], tasks, reach, !crowded)
 		if crowded {
 			await(ctx, answers)
@@ -143,7 +143,7 @@ func (c *Crew) probe(t *turn.Task, crowded bool) {
 }
 
 // comingTasks lists the tasks that are worth probing now: up to the first that is sure to void the answers.
-func (c *Crew) comingTasks(t *turn.Task, reach int) (tasks []coming) {
+func (c *Runner) comingTasks(t *turn.Task, reach int) (tasks []coming) {
 	const mostSteps = 4 * mostProbes
 	turns, steps := 0, 0
 	for step, hosts := range outline.From(t.Step, t.Hosts) {
@@ -155,7 +155,7 @@ func (c *Crew) comingTasks(t *turn.Task, reach int) (tasks []coming) {
 		if len(hosts) == 0 || !turn.TakesTime(n.Module) || n.Kind != playbook.Task {
 			continue
 		}
-		task, _ := c.Scout.looker.Task(step, hosts) // its turn reports the fault
+		task, _ := c.Prober.looker.Task(step, hosts) // its turn reports the fault
 		if task == nil || !maySettle(n) && !onlyLooks(n) && sureToRun(task) {
 			break
 		}
@@ -167,7 +167,7 @@ func (c *Crew) comingTasks(t *turn.Task, reach int) (tasks []coming) {
 			workers[h] = true
 		}
 		tasks = append(tasks, coming{task, workers})
-		c.Scout.probed[step] = true
+		c.Prober.probed[step] = true
 		turns += turnsOf(task)
 	}
 	return tasks
@@ -175,31 +175,31 @@ func (c *Crew) comingTasks(t *turn.Task, reach int) (tasks []coming) {
 
 // sureToRun judges a task by its first host, as things stand.
 func sureToRun(t *turn.Task) bool {
-	holds, _, err := t.Form.When(t.Scope)
+	holds, _, err := t.When(t.Scope)
 	return holds && err == nil
 }
 
 func turnsOf(t *turn.Task) int {
-	if t.Form.Node.Loop == nil {
+	if t.Node.Loop == nil {
 		return 1
 	}
-	items, _ := t.Form.Items(t.Scope) // a loop that cannot be known yet is not probed
+	items, _ := t.Items(t.Scope) // a loop that cannot be known yet is not probed
 	return len(items)
 }
 
-func (c *Crew) probeHost(ctx context.Context, h *ledger.Host, tasks []coming, reach int, butFirst bool) (answers []<-chan struct{}) {
+func (c *Runner) probeHost(ctx context.Context, h *ledger.Host, tasks []coming, reach int, butFirst bool) (answers []<-chan struct{}) {
 	most := 2 * reach // the last task's loop is better probed whole
 	for i, next := range tasks {
 		if !next.workers[h] {
 			continue
 		}
-		for series := next.task.For(h); most > 0 && ctx.Err() == nil; series.Index++ {
+		for hostTask := next.task.For(h); most > 0 && ctx.Err() == nil; hostTask.Index++ {
 			most--
-			prepared := series.Prepare()
-			if !butFirst || i > 0 || series.Index > 0 {
-				answers = append(answers, c.Executor.ProbeAhead(ctx, series, prepared))
+			prepared := hostTask.Prepare()
+			if !butFirst || i > 0 || hostTask.Index > 0 {
+				answers = append(answers, c.Executor.ProbeAhead(ctx, hostTask, prepared))
 			}
-			if series.Last() {
+			if hostTask.Last() {
 				break
 			}
 		}

@@ -10,9 +10,9 @@ import (
 // slowAfter is how long a job may work in silence before it is told of.
 const slowAfter = time.Second
 
-// tellSlow tells once of each job that has sent nothing yet because a lookup or a template holds it up, so that the
+// reportSlowJobs tells once of each job that has sent nothing yet because a lookup or a template holds it up, so that the
 // operator can see whom to cancel. It goes on until stop is called.
-func (c *Crew) tellSlow(jobs []*job) (stop func()) {
+func (c *Runner) reportSlowJobs(jobs []*job) (stop func()) {
 	var mu sync.Mutex // guards timer and stopped, so that nothing is told after the task has ended
 	var timer *time.Timer
 	stopped := false

@@ -20,14 +20,14 @@ type held struct {
 	predicted *turn.Outcome // under review
 }
 
-func (j *job) mayStop() bool { return !j.quick && j.crew.Session.Armed() }
+func (j *job) mayStop() bool { return !j.quick && j.runner.Session.Armed() }
 
 func (j *job) stopBefore() debug.Verdict {
-	p, course := &debug.Point{}, &j.cell.Host.Course
+	p, course := &debug.Point{}, &j.cell.Host.Position
 	if j.inFlight {
-		p.Insist = event.InFlight
+		p.Forced = event.InFlight
 	}
-	if j.series.Index == 0 {
+	if j.task.Index == 0 {
 		p.Hazard = j.hazard
 	}
 	if j.turn.Skipped() {
@@ -39,7 +39,7 @@ func (j *job) stopBefore() debug.Verdict {
 }
 
 func (j *job) stopForReview(predicted *turn.Outcome, cause event.Cause) debug.Verdict {
-	return j.pass(&debug.Point{Insist: cause}, held{predicted: predicted})
+	return j.pass(&debug.Point{Forced: cause}, held{predicted: predicted})
 }
 
 // stopRetrying is the stop between two attempts, through which the job stays at work if it can.
@@ -65,27 +65,27 @@ func (j *job) stopAfter(r *result, tried bool) debug.Verdict {
 	}
 	p := &debug.Point{After: true, Status: j.status(r.outcome), Hazard: r.hazard, Keyword: j.keyword}
 	if r.interrupted != nil {
-		p.Insist = event.Cancelled
+		p.Forced = event.Cancelled
 	} else if tried {
-		p.Insist = event.Tried
+		p.Forced = event.Tried
 	}
 	return j.pass(p, held{status: p.Status, result: r})
 }
 
 func (j *job) pass(p *debug.Point, shown held) debug.Verdict {
-	p.Job, p.Series, p.Delegated = j, j.series, j.turn.Delegated()
+	p.Job, p.Task, p.Delegated = j, j.task, j.turn.Delegated()
 	j.shown = shown
 	defer func() { j.shown = held{} }()
-	return j.crew.Session.Pass(p)
+	return j.runner.Session.Pass(p)
 }
 
 // Subject implements debug.Job.
 func (j *job) Subject() *debug.Subject {
-	t, n, task := j.turn, j.series.Form.Node, j.series.Task
+	t, n, task := j.turn, j.task.Node, j.task.Task
 	s := &debug.Subject{
 		Host: j.cell.Host.Name, Task: task.Title, Module: t.Module.Name, Play: task.Play().Name, Status: string(j.shown.status), Tags: task.Step.Tags,
-		Groups: j.crew.Project.Store.Inventory().GroupNames(j.cell.Host.Name),
-		Item:   debug.Plain(j.series.Item()), Args: debug.PlainMap(t.Args), Result: map[string]any{},
+		Groups: j.runner.Project.Store.Inventory().GroupNames(j.cell.Host.Name),
+		Item:   debug.Plain(j.task.Item()), Args: debug.PlainMap(t.Args), Result: map[string]any{},
 	}
 	if n.Role != nil {
 		s.Role, s.Task = n.Role.Name, s.Task[min(len(s.Task), len(n.Qualify(""))):]
@@ -101,8 +101,8 @@ func (j *job) Subject() *debug.Subject {
 
 // Hold implements debug.Job.
 func (j *job) Hold() event.Hold {
-	s, t := j.series, j.turn
-	hold := event.Hold{Host: s.Host.Name, Row: j.cell.Row, Task: j.cell.Title, Pos: j.stream().Place(s.Form.Node.Pos), Item: t.Item}
+	s, t := j.task, j.turn
+	hold := event.Hold{Host: s.Host.Name, Row: j.cell.Row, Task: j.cell.Title, Pos: j.stream().Place(s.Node.Pos), Item: t.Item}
 	if t.Route != nil {
 		hold.Route = t.Route.Record()
 	}
@@ -127,8 +127,8 @@ func (j *job) Hold() event.Hold {
 
 // View implements debug.Job. After the task, its result is there under the name that registers it, and as `result`.
 func (j *job) View() view.View {
-	s, t := j.series, j.turn
-	v := view.View{Node: s.Form.Node, Scope: t.Scope.Traced(nil), Env: s.Form.Env, Hidden: t.Hidden}
+	s, t := j.task, j.turn
+	v := view.View{Node: s.Node, Scope: t.Scope.Traced(nil), Env: s.Env, Hidden: t.Hidden}
 	if r := j.shown.result; r != nil {
 		gained := s.Gained(r.outcome)
 		if _, taken := v.Scope.Winner("result"); !taken {
@@ -140,33 +140,33 @@ func (j *job) View() view.View {
 }
 
 // Turn implements debug.Job.
-func (j *job) Turn() (*turn.Series, *turn.Prepared) { return j.series, j.turn }
+func (j *job) Turn() (*turn.HostTask, *turn.Prepared) { return j.task, j.turn }
 
 // Writes implements debug.Job.
 func (j *job) Writes(name string) bool {
-	_, writes := j.series.Writes(j.shown.result.outcome).Get(name)
+	_, writes := j.task.Writes(j.shown.result.outcome).Get(name)
 	return writes
 }
 
 // Yield implements debug.Job.
 func (j *job) Yield() (resume func()) {
 	if r := j.shown.result; r != nil && j.shown.status != event.Retrying {
-		j.ledger().Heard(j.cell, j.record(r))
+		j.ledger().NoteResult(j.cell, j.record(r))
 	}
 	permit := j.permit
-	permit.fork = cmp.Or(permit.fork, j.crew.Forks) // under host_pinned, the one that its walker holds
+	permit.fork = cmp.Or(permit.fork, j.runner.Forks) // under host_pinned, the one that its walker holds
 	permit.give()
 	return func() {
-		j.crew.Executor.TimePassed()
+		j.runner.Executor.TimePassed()
 		permit.take()
 	}
 }
 
-// Mend implements debug.Job. A result that waits keeps its own turn; this one is what a retry will do.
-func (j *job) Mend(m ledger.Mend) {
-	if m != (ledger.Mend{}) {
-		j.ledger().MendCell(j.cell, j.series.Mend(m))
+// Fix implements debug.Job. A result that waits keeps its own turn; this one is what a retry will do.
+func (j *job) Fix(m ledger.Fix) {
+	if m != (ledger.Fix{}) {
+		j.ledger().FixCell(j.cell, j.task.Fix(m))
 	}
-	j.series.Reload()
-	j.turn = j.series.Prepare()
+	j.task.Reload()
+	j.turn = j.task.Prepare()
 }

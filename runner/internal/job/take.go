@@ -26,9 +26,9 @@ func (j *job) take(r *result) *result {
 		}
 		switch {
 		case verdict == debug.Retry || verdict == debug.Try:
-			j.crew.Executor.ForgetFailures()
+			j.runner.Executor.ForgetFailures()
 			j.begin()
-			r, j.turn = nil, j.series.Prepare()
+			r, j.turn = nil, j.task.Prepare()
 		case verdict == debug.Skip:
 			return j.skipped()
 		case verdict == debug.Drop:
@@ -68,7 +68,7 @@ func (j *job) before() (*result, debug.Verdict) {
 // end says that the job is no longer at work, and gives the operator's interruption if there was one.
 func (j *job) end() error {
 	interrupted := j.life.End()
-	j.series.Within(j.life.Work())
+	j.task.Within(j.life.Work())
 	return interrupted
 }
 
@@ -77,7 +77,7 @@ func (j *job) work() (*result, debug.Verdict) {
 	if verdict := j.review(); !goesAhead(verdict) {
 		return nil, verdict
 	}
-	if j.crew.Life.Forbids(j.at.Cleaning) { // a stop may have cut the turn's lookups short
+	if j.runner.Life.Forbids(j.at.Cleaning) { // a stop may have cut the turn's lookups short
 		_ = j.end() // the stop outranks a cancel
 		return nil, debug.Abandon
 	}
@@ -112,13 +112,13 @@ func (j *job) complete(r *result) {
 	}
 	r.complete = true
 	cause := r.outcome.Err
-	j.series.Complete(r.outcome)
+	j.task.Complete(r.outcome)
 	if j.cell.Unfinished {
 		r.outcome.Fail(cause) // whatever else the stop has cut short
 		r.outcome.Verdict.Ignored = false
 	}
-	r.broke = j.series.Loops() && r.interrupted == nil && !j.cell.Unfinished && j.series.Breaks(r.outcome)
-	r.hazard = j.crew.Seer.Hindsight(j.series, r.outcome)
+	r.broke = j.task.Loops() && r.interrupted == nil && !j.cell.Unfinished && j.task.Breaks(r.outcome)
+	r.hazard = j.runner.Seer.Hindsight(j.task, r.outcome)
 }
 
 // skipped is the result of the debugger's skip. A task that may have run before the run was resumed still notifies
@@ -127,7 +127,7 @@ func (j *job) skipped() *result {
 	r := &result{outcome: j.turn.SkippedByOperator()}
 	j.complete(r)
 	if j.inFlight {
-		r.outcome.Notify, _ = j.series.Form.Notices(j.turn.Scope) // the earlier run would have failed by a bad name
+		r.outcome.Notify, _ = j.task.Notifications(j.turn.Scope) // the earlier run would have failed by a bad name
 	}
 	return r
 }

@@ -13,18 +13,18 @@ import (
 	"playhead/runner/internal/turn"
 )
 
-// patience is a task's until, retries and delay.
-type patience struct {
+// retryPolicy is a task's until, retries and delay.
+type retryPolicy struct {
 	until   []any
 	retries int // 0 if the task runs once
 	delay   time.Duration
 }
 
-func (j *job) patience() (patience, error) {
-	f, scope := j.series.Form, j.turn.Scope
+func (j *job) retryPolicy() (retryPolicy, error) {
+	f, scope := j.task.Renderer, j.turn.Scope
 	retries, err := f.Number(playbook.Retries, scope, 3)
 	delay, delayErr := f.Number(playbook.Delay, scope, 5)
-	p := patience{until: f.Node.Values(playbook.Until), delay: time.Duration(max(delay, 0) * float64(time.Second))}
+	p := retryPolicy{until: f.Node.Values(playbook.Until), delay: time.Duration(max(delay, 0) * float64(time.Second))}
 	if p.until != nil || f.Node.Get(playbook.Retries) != nil {
 		p.retries = max(0, int(retries))
 	}
@@ -36,7 +36,7 @@ func (j *job) attempts() (*result, debug.Verdict) {
 	if j.turn.Ready != nil {
 		return &result{outcome: j.turn.Ready}, debug.Proceed
 	}
-	p, err := j.patience()
+	p, err := j.retryPolicy()
 	if err != nil {
 		return &result{outcome: j.turn.Failure(err)}, debug.Proceed
 	}
@@ -44,7 +44,7 @@ func (j *job) attempts() (*result, debug.Verdict) {
 	for attempt := 1; j.turn.Ready == nil; attempt++ {
 		r := j.execute()
 		r.outcome.Duration = time.Since(began)
-		if j.settles(r.outcome, p, attempt) {
+		if j.isLastAttempt(r.outcome, p, attempt) {
 			return r, debug.Proceed
 		}
 		if verdict, over := j.betweenAttempts(r, p, attempt); over {
@@ -57,7 +57,7 @@ func (j *job) attempts() (*result, debug.Verdict) {
 func (j *job) execute() *result {
 	r := &result{sent: j.turn.MayChange()}
 	ctx := j.life.Work()
-	j.series.Within(ctx)
+	j.task.Within(ctx)
 	if j.turn.Module.Hostless {
 		ctx = j.waiting()
 	}
@@ -65,25 +65,25 @@ func (j *job) execute() *result {
 		return &result{outcome: j.turn.Failure(context.Cause(ctx))}
 	}
 	if r.sent {
-		j.ledger().Sending(j.cell, j.series.ItemID())
+		j.ledger().Sending(j.cell, j.task.ItemID())
 	}
-	r.outcome = j.crew.Executor.Run(ctx, j.series, j.turn)
+	r.outcome = j.runner.Executor.Run(ctx, j.task, j.turn)
 	return r
 }
 
-// settles judges an attempt, and reports whether it is the last.
-func (j *job) settles(o *turn.Outcome, p patience, attempt int) bool {
+// isLastAttempt judges an attempt, and reports whether it is the last.
+func (j *job) isLastAttempt(o *turn.Outcome, p retryPolicy, attempt int) bool {
 	if o.Err != nil {
 		return true
 	}
 	if p.retries > 0 {
 		o.Result.Set("attempts", attempt)
 	}
-	j.series.Judge(o)
+	j.task.ApplyConditions(o)
 	if p.retries == 0 || o.Err != nil {
 		return true
 	}
-	met, _, err := j.series.Form.Holds(p.until, j.series.Seeing(o))
+	met, _, err := j.task.Holds(p.until, j.task.ScopeAfter(o))
 	switch {
 	case err != nil:
 		o.Fail(err)
@@ -97,15 +97,15 @@ func (j *job) settles(o *turn.Outcome, p patience, attempt int) bool {
 }
 
 // betweenAttempts tells of an attempt that did not do, and waits. It reports whether there is to be no other.
-func (j *job) betweenAttempts(r *result, p patience, attempt int) (verdict debug.Verdict, over bool) {
+func (j *job) betweenAttempts(r *result, p retryPolicy, attempt int) (verdict debug.Verdict, over bool) {
 	o := r.outcome
 	if r.sent {
-		j.ledger().Answered(j.cell, j.series.ItemID())
+		j.ledger().Answered(j.cell, j.task.ItemID())
 		r.sent = false
 	}
 	o.Result.Set("retries", p.retries+1)
-	e := j.series.Event(event.TypeRetry, o.Turn)
-	e.Result, e.RetriesLeft = j.series.Shown(o), p.retries+1-attempt
+	e := j.task.Event(event.TypeRetry, o.Turn)
+	e.Result, e.RetriesLeft = j.task.Shown(o), p.retries+1-attempt
 	j.stream().Send(*e)
 
 	switch verdict := j.stopRetrying(r); verdict {
@@ -117,7 +117,7 @@ func (j *job) betweenAttempts(r *result, p patience, attempt int) (verdict debug
 		o.Verdict.Failed = true
 		return verdict, true
 	}
-	defer j.crew.Executor.TimePassed()
+	defer j.runner.Executor.TimePassed()
 	if err := control.Sleep(j.waiting(), p.delay); err != nil {
 		o.Fail(err)
 		return debug.Proceed, true

@@ -25,8 +25,8 @@ func (l *Ledger) Answered(c *Cell, item string) {
 	l.journal.write()
 }
 
-// Heard writes down a result that does not count yet, so that a run which dies at a stop does not call it unknown.
-func (l *Ledger) Heard(c *Cell, t *Turn) {
+// NoteResult writes down a result that does not count yet, so that a run which dies at a stop does not call it unknown.
+func (l *Ledger) NoteResult(c *Cell, t *Turn) {
 	if c.Slow && !t.Unknown {
 		l.journal.add(turnEntryOf(c, t))
 		l.journal.write()
@@ -44,7 +44,7 @@ func (l *Ledger) Commit(c *Cell, t *Turn) {
 	if join := t.Effects.Join; join != nil && join.Group == "" {
 		join.Apply(l.store.Inventory()) // now, so that the loop's next item finds the host there
 	}
-	if !c.Held {
+	if !c.Buffered {
 		l.post(c)
 	}
 }
@@ -77,7 +77,7 @@ func (l *Ledger) post(c *Cell) {
 		if t.recalled != nil {
 			l.postEarlier(c.Row, t.recalled.event(c))
 		} else {
-			l.stream.Post(t.Told)
+			l.stream.Post(t.Event)
 		}
 	}
 	c.posted = len(c.Turns)
@@ -93,7 +93,7 @@ func (l *Ledger) Finish(c *Cell, summary *emit.Masked) {
 	if c.recalled == nil && !c.Unfinished {
 		l.journalEnd(c, summary)
 	}
-	l.learn(c, c.Host)
+	l.giveResults(c, c.Host)
 	l.post(c)
 	switch {
 	case summary != nil:
@@ -126,8 +126,8 @@ func (l *Ledger) journalEnd(c *Cell, summary *emit.Masked) {
 	}
 }
 
-// learn gives a host a cell's facts, but for those meant for a delegate, and its registered result.
-func (l *Ledger) learn(c *Cell, h *Host) {
+// giveResults gives a host a cell's facts, but for those meant for a delegate, and its registered result.
+func (l *Ledger) giveResults(c *Cell, h *Host) {
 	if !c.Total().Trouble() { // one failed item costs a loop all its facts
 		for _, t := range c.Turns {
 			if t.Effects.FactsTo == "" {
@@ -168,10 +168,10 @@ type Sharing struct {
 	Stats   []*Host // receive its figures, if those are kept for each host
 }
 
-// Settle makes a finished cell count.
-func (l *Ledger) Settle(c *Cell, with Sharing) {
+// Apply makes a finished cell count.
+func (l *Ledger) Apply(c *Cell, with Sharing) {
 	for _, h := range with.Covered {
-		l.learn(c, h)
+		l.giveResults(c, h)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -189,7 +189,7 @@ func (l *Ledger) Settle(c *Cell, with Sharing) {
 func (l *Ledger) share(c *Cell, e *Effects, total Verdict, with Sharing) {
 	if e.Machine != "" && !e.Verdict.Skipped && !e.Verdict.Trouble() {
 		done := Place{Row: c.Row, Title: c.Title, Machine: e.Machine, Changed: e.Verdict.Changed}
-		if trail := &c.Host.trail; with.Stats == nil && !slices.Contains(trail.Delegated, done) {
+		if trail := &c.Host.unfinished; with.Stats == nil && !slices.Contains(trail.Delegated, done) {
 			trail.Delegated = append(trail.Delegated, done)
 		}
 	}

@@ -72,7 +72,7 @@ type Include struct {
 type Turn struct {
 	Item    string // tells the loop's items apart, even if the list changes; empty outside a loop
 	Effects *Effects
-	Told    *emit.Masked // its result event
+	Event   *emit.Masked // its result event
 	Route   *event.Route // masked; only if a start event had it in Told's place
 	Broke   bool         // break_when ended the loop here
 
@@ -94,8 +94,8 @@ type Cell struct {
 
 	// Slow says that a turn takes time, so each is written to the journal as it ends.
 	Slow bool
-	// Held keeps the cell's events back until Finish, so that quick cells are told in the order of the play.
-	Held bool
+	// Buffered keeps the cell's events back until Finish, so that quick cells are told in the order of the play.
+	Buffered bool
 
 	Turns      []*Turn
 	Looped     bool
@@ -130,10 +130,10 @@ func (c *Cell) Total() Verdict {
 // Status names the whole cell.
 func (c *Cell) Status() event.Status { return c.Total().Status(c.rescuable()) }
 
-func (c *Cell) rescuable() bool { return c.Host.Course.Rescuers > 0 && !c.Dropped }
+func (c *Cell) rescuable() bool { return c.Host.Position.Rescues > 0 && !c.Dropped }
 
-// Counts reports whether the cell has trouble that is not ignored.
-func (c *Cell) Counts() bool {
+// Fails reports whether the cell has trouble that is not ignored.
+func (c *Cell) Fails() bool {
 	total := c.Total()
 	return total.Trouble() && !total.Ignored
 }
@@ -192,7 +192,7 @@ func (c *Cell) Notified() []string {
 
 // Includes lists what an include's cell asks for.
 func (c *Cell) Includes() []*Include {
-	if c.Counts() || c.Unfinished {
+	if c.Fails() || c.Unfinished {
 		return nil
 	}
 	var wanted []*Include

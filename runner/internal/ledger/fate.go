@@ -8,11 +8,11 @@ import (
 
 // This file has every change of a host's State and Standing.
 
-func (h *Host) become(state State) { h.state.Store(int32(state)) }
+func (h *Host) setState(state State) { h.state.Store(int32(state)) }
 
-func (l *Ledger) stand(h *Host, standing Standing) {
-	h.standing.Store(int32(standing))
-	l.standings.Add(1)
+func (l *Ledger) setListing(h *Host, standing Listing) {
+	h.listing.Store(int32(standing))
+	l.listings.Add(1)
 }
 
 // BeginPlay lists those of a play's hosts that are still in the run.
@@ -21,9 +21,9 @@ func (l *Ledger) BeginPlay(hosts []*Host) {
 	defer l.mu.Unlock()
 	for _, h := range hosts {
 		if h.Out() {
-			l.stand(h, Unlisted)
+			l.setListing(h, Unlisted)
 		} else {
-			l.stand(h, Listed)
+			l.setListing(h, Listed)
 		}
 	}
 }
@@ -33,8 +33,8 @@ func (l *Ledger) BeginBatch(hosts []*Host) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for i, h := range hosts {
-		h.Course, h.trail = Course{Order: i}, Trail{}
-		h.ran, h.done, h.leaving, h.notices, h.owed = nil, nil, nil, nil, nil
+		h.Position, h.unfinished = Position{Order: i}, Unfinished{}
+		h.ran, h.done, h.leaving, h.notifications, h.pending = nil, nil, nil, nil, nil
 	}
 }
 
@@ -46,18 +46,18 @@ func (l *Ledger) EndBatch(hosts []*Host) {
 		switch {
 		case l.forgiven[h]:
 			delete(l.forgiven, h)
-			h.become(Active)
+			h.setState(Active)
 			l.journal.add(&entry{Forgiven: h.Name})
 		case h.Failing():
-			h.become(Failed)
+			h.setState(Failed)
 		case !h.Out():
-			h.become(Active)
+			h.setState(Active)
 		}
 	}
 }
 
-// Forgive does the work of clear_host_errors, which takes effect when the batch ends.
-func (l *Ledger) Forgive(hosts []*Host) {
+// ClearErrors does the work of clear_host_errors, which takes effect when the batch ends.
+func (l *Ledger) ClearErrors(hosts []*Host) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, h := range hosts {
@@ -72,36 +72,36 @@ func (l *Ledger) Reach(hosts []*Host, row int) {
 	}
 }
 
-// Spread fails a host because another has failed. If doomed, no rescue takes it.
-func (l *Ledger) Spread(h *Host, cause *Cell, doomed bool) {
+// FailBecauseOf fails a host because another has failed. If doomed, no rescue takes it.
+func (l *Ledger) FailBecauseOf(h *Host, cause *Cell, doomed bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.fail(h, cause, doomed)
 }
 
 func (l *Ledger) fail(h *Host, cause *Cell, doomed bool) {
-	if h.trail.Failure == nil {
-		h.trail.Failure = cause.Place()
+	if h.unfinished.Failure == nil {
+		h.unfinished.Failure = cause.Place()
 		if cause.Host != h {
-			h.trail.Because = cause.Host.Name
+			h.unfinished.Because = cause.Host.Name
 		}
 	}
 	if doomed {
-		h.become(Doomed)
+		h.setState(Unrescuable)
 	} else {
-		h.become(Failing)
+		h.setState(Failing)
 	}
 	switch {
-	case h.Course.Rescuers > 0 && !doomed:
+	case h.Position.Rescues > 0 && !doomed:
 		failed := cause.lastTurn()
 		source := cause.source("the failed task", failed)
 		h.Vars.Put(vars.Set, "ansible_failed_result", cause.Result(), source)
 		h.Vars.Put(vars.Set, "ansible_failed_task", cause.failedTask(), source)
 		return
-	case h.Course.Rescuers+h.Course.Cleaners == 0:
-		l.stand(h, Lost)
+	case h.Position.Rescues+h.Position.Always == 0:
+		l.setListing(h, Lost)
 	default:
-		l.stand(h, Unlisted)
+		l.setListing(h, Unlisted)
 	}
 	if !cause.Unfinished {
 		l.pickUpHere(h)
@@ -117,7 +117,7 @@ func (l *Ledger) FailInclude(failure *Cell, before Mark) {
 	h.tally.Failed++
 	l.fail(h, failure, false)
 	if h.Listed() {
-		l.stand(h, Unlisted)
+		l.setListing(h, Unlisted)
 	} else {
 		l.journal.add(&entry{Back: &backEntry{Host: h.Name, After: before.after}})
 	}
@@ -134,9 +134,9 @@ func (l *Ledger) CountInclude(h *Host) {
 func (l *Ledger) Halt(h *Host, cause *Cell) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	h.become(Failing)
-	if h.trail.Failure == nil {
-		h.trail.Failure, h.trail.Because = cause.Place(), cause.Host.Name
+	h.setState(Failing)
+	if h.unfinished.Failure == nil {
+		h.unfinished.Failure, h.unfinished.Because = cause.Place(), cause.Host.Name
 	}
 }
 
@@ -149,11 +149,11 @@ func (l *Ledger) Drop(h *Host, at Place) {
 }
 
 func (l *Ledger) drop(h *Host, at *Place) {
-	if h.trail.Failure == nil {
-		h.trail.Failure = at
+	if h.unfinished.Failure == nil {
+		h.unfinished.Failure = at
 	}
-	h.become(Failed)
-	l.stand(h, Lost)
+	h.setState(Failed)
+	l.setListing(h, Lost)
 	l.pickUpHere(h)
 }
 
@@ -164,7 +164,7 @@ func (l *Ledger) Rescue(h *Host) bool {
 	if h.State() != Failing {
 		return false
 	}
-	h.become(Active)
+	h.setState(Active)
 	return true
 }
 
@@ -172,8 +172,8 @@ func (l *Ledger) Rescue(h *Host) bool {
 func (l *Ledger) Rescued(h *Host) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if h.Active() && h.Listed() && h.trail.StoppedAt == nil {
-		h.trail.Failure, h.trail.Because = nil, ""
+	if h.Active() && h.Listed() && h.unfinished.StoppedAt == nil {
+		h.unfinished.Failure, h.unfinished.Because = nil, ""
 	}
 }
 
@@ -183,7 +183,7 @@ func (l *Ledger) Suspend(h *Host) State {
 	defer l.mu.Unlock()
 	before := h.State()
 	if h.Failing() {
-		h.become(Active)
+		h.setState(Active)
 	}
 	return before
 }
@@ -193,11 +193,11 @@ func (l *Ledger) Restore(h *Host, before State) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch {
-	case before != Failing && before != Doomed || h.Out():
+	case before != Failing && before != Unrescuable || h.Out():
 	case h.State() == Ended:
-		h.become(Failed)
+		h.setState(Failed)
 	default:
-		h.become(max(before, h.State()))
+		h.setState(max(before, h.State()))
 	}
 }
 
@@ -205,39 +205,39 @@ func (l *Ledger) Restore(h *Host, before State) {
 func (l *Ledger) EndHost(h *Host) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	h.become(Ended)
-	l.stand(h, Unlisted)
+	h.setState(Ended)
+	l.setListing(h, Unlisted)
 }
 
 // LeaveOut ends the play for a host that a resumed run's --limit does not take.
 func (l *Ledger) LeaveOut(h *Host, at Place) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	h.become(Ended)
-	h.trail.StoppedAt, h.trail.LeftOut = &at, true
+	h.setState(Ended)
+	h.unfinished.StoppedAt, h.unfinished.LeftOut = &at, true
 }
 
 // Interrupt notes the first task that a stop has kept a host from.
 func (l *Ledger) Interrupt(h *Host, at Place) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if h.trail.StoppedAt == nil {
-		h.trail.StoppedAt = &at
+	if h.unfinished.StoppedAt == nil {
+		h.unfinished.StoppedAt = &at
 	}
 }
 
-// Trail gives what happened to a host in its batch.
-func (l *Ledger) Trail(h *Host) Trail {
+// Unfinished gives what happened to a host in its batch.
+func (l *Ledger) Unfinished(h *Host) Unfinished {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return h.trail
+	return h.unfinished
 }
 
 // EndRole does the work of meta: end_role.
 func (l *Ledger) EndRole(h *Host, role *playbook.Role) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	h.become(Leaving)
+	h.setState(Leaving)
 	h.leaving = role
 }
 
@@ -246,7 +246,7 @@ func (l *Ledger) LeaveRole(h *Host, role *playbook.Role) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if h.State() == Leaving && h.leaving == role {
-		h.become(Active)
+		h.setState(Active)
 	}
 	if h.Active() && h.ran[role.Identity] {
 		put(&h.done, role.Identity, true)
@@ -276,9 +276,9 @@ func (l *Ledger) count(c *Cell) {
 		h.tally.Skipped++
 	case event.Unreachable:
 		h.tally.Unreachable++
-		h.trail.Failure, h.trail.Because = c.Place(), ""
-		h.become(Unreachable)
-		l.stand(h, Unlisted)
+		h.unfinished.Failure, h.unfinished.Because = c.Place(), ""
+		h.setState(Unreachable)
+		l.setListing(h, Unlisted)
 		l.pickUpHere(h)
 	case event.Rescued:
 		h.tally.Rescued++

@@ -17,53 +17,53 @@ const (
 	Active      State = iota
 	Leaving           // after end_role, until the role's end
 	Failing           // a failure is on its way out through the blocks, and a rescue may take it
-	Doomed            // the same, but no rescue will
+	Unrescuable       // the same, but no rescue will
 	Ended             // after end_host: it does nothing more in this play, not even in always
 	Failed            // it is out of later plays too
 	Unreachable       // the same
 )
 
-// Standing is how the play's lists of hosts see a host. It differs from State while always sections run.
-type Standing int32
+// Listing is how the play's lists of hosts see a host. It differs from State while always sections run.
+type Listing int32
 
 // The standings.
 const (
-	Listed   Standing = iota // in ansible_play_hosts
-	Unlisted                 // no longer
-	Lost                     // it failed with no rescue or always left to run, which is what max_fail_percentage counts
+	Listed   Listing = iota // in ansible_play_hosts
+	Unlisted                // no longer
+	Lost                    // it failed with no rescue or always left to run, which is what max_fail_percentage counts
 )
 
 // Host is one host's entry in the ledger.
 type Host struct {
-	Name   string
-	Vars   *vars.Host
-	Course Course
+	Name     string
+	Vars     *vars.Host
+	Position Position
 
-	state, standing atomic.Int32 // written under the ledger's lock
-	row             atomic.Int64
+	state, listing atomic.Int32 // written under the ledger's lock
+	row            atomic.Int64
 
-	tally   event.Tally
-	last    serial          // of its latest finished cell
-	ran     map[string]bool // the roles, by identity, in which a task of its own has ended in this play
-	done    map[string]bool // those of them that it has come to the end of
-	leaving *playbook.Role
-	notices []notice
-	owed    map[*playbook.Node]serial // each handler, with its latest notification
-	trail   Trail
+	tally         event.Tally
+	last          serial          // of its latest finished cell
+	ran           map[string]bool // the roles, by identity, in which a task of its own has ended in this play
+	done          map[string]bool // those of them that it has come to the end of
+	leaving       *playbook.Role
+	notifications []notification
+	pending       map[*playbook.Node]serial // each handler, with its latest notification
+	unfinished    Unfinished
 }
 
-// Course is where a host is among a batch's blocks. It belongs to the walker that has the host.
-type Course struct {
-	Order    int              // its place in the batch
-	Rescuers int              // how many blocks around it have a rescue
-	Cleaners int              // how many blocks around it have an always
-	Entered  []*playbook.Node // the blocks, roles and imports that it has entered since its last task that ran
+// Position is where a host is among a batch's blocks. It belongs to the walker that has the host.
+type Position struct {
+	Order   int              // its place in the batch
+	Rescues int              // how many blocks around it have a rescue
+	Always  int              // how many blocks around it have an always
+	Entered []*playbook.Node // the blocks, roles and imports that it has entered since its last task that ran
 	// InRescue is the start of the outermost block whose rescue it is in, or nil.
 	InRescue *Mark
 }
 
-// Trail is what an operator needs to know of a host that did not reach the end of its batch.
-type Trail struct {
+// Unfinished is what an operator needs to know of a host that did not reach the end of its batch.
+type Unfinished struct {
 	Failure   *Place  // the first since it was last healthy
 	Because   string  // the host that failed there, if it was another
 	StoppedAt *Place  // the task that a stop kept it from
@@ -83,8 +83,8 @@ type Place struct {
 // State is safe to read at any time.
 func (h *Host) State() State { return State(h.state.Load()) }
 
-// Standing is safe to read at any time.
-func (h *Host) Standing() Standing { return Standing(h.standing.Load()) }
+// Listing is safe to read at any time.
+func (h *Host) Listing() Listing { return Listing(h.listing.Load()) }
 
 // Row is that of the task that the host reached last.
 func (h *Host) Row() int { return int(h.row.Load()) }
@@ -93,10 +93,10 @@ func (h *Host) Row() int { return int(h.row.Load()) }
 func (h *Host) Active() bool { return h.State() == Active }
 
 // Listed reports whether the host is in ansible_play_hosts.
-func (h *Host) Listed() bool { return h.Standing() == Listed }
+func (h *Host) Listed() bool { return h.Listing() == Listed }
 
 // Failing reports whether a failure is on its way out through the blocks.
-func (h *Host) Failing() bool { return h.State() == Failing || h.State() == Doomed }
+func (h *Host) Failing() bool { return h.State() == Failing || h.State() == Unrescuable }
 
 // Out reports whether the host has left the run.
 func (h *Host) Out() bool { return h.State() >= Failed }

@@ -27,7 +27,7 @@ type Ledger struct {
 	journal *Journal // nil if none is kept
 	past    *Past    // empty unless the run was resumed
 
-	standings atomic.Int64 // changes whenever a host's Standing does
+	listings atomic.Int64 // changes whenever a host's Standing does
 
 	mu       sync.Mutex // guards the rest, and every Host's fields but its Course
 	hosts    map[string]*Host
@@ -66,8 +66,8 @@ func (l *Ledger) Hosts() []*Host {
 	return slices.SortedFunc(maps.Values(l.hosts), func(a, b *Host) int { return strings.Compare(a.Name, b.Name) })
 }
 
-// Standings is a number that changes whenever some host's Standing does.
-func (l *Ledger) Standings() int64 { return l.standings.Load() }
+// Listings is a number that changes whenever some host's Standing does.
+func (l *Ledger) Listings() int64 { return l.listings.Load() }
 
 // Tallies is the recap: a line for each host that has done anything.
 func (l *Ledger) Tallies() []event.Tally {

@@ -6,8 +6,8 @@ import (
 	"playhead/templating"
 )
 
-// Mend is what the operator has changed in one cell.
-type Mend struct {
+// Fix is what the operator has changed in one cell.
+type Fix struct {
 	Args     *templating.Dict
 	Delegate string
 }
@@ -33,13 +33,13 @@ func gather(h *vars.Host, facts *templating.Dict) {
 	h.MarkGathered()
 }
 
-// MendCell writes down how a cell now differs from its task.
-func (l *Ledger) MendCell(c *Cell, m Mend) {
+// FixCell writes down how a cell now differs from its task.
+func (l *Ledger) FixCell(c *Cell, m Fix) {
 	l.journal.add(&entry{Mend: &mendEntry{Step: c.Step, Host: c.Host.Name, Delegate: m.Delegate}, values: []any{m.Args}})
 }
 
-// TellMend lists a change among the run's mends.
-func (l *Ledger) TellMend(e event.Event, step event.StepKey) {
+// ReportFix lists a change among the run's mends.
+func (l *Ledger) ReportFix(e event.Event, step event.StepKey) {
 	e.Type, e.Step = event.TypeMend, step
 	masked := l.stream.Mask(&e)
 	l.journal.add(&entry{Told: masked.Stored()})

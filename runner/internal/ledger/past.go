@@ -24,7 +24,7 @@ type Past struct {
 	doers   map[event.StepKey]string // who did a task that runs once
 	sent    map[turnID]serial
 	sets    []pastSet
-	mends   map[cellID]Mend
+	mends   map[cellID]Fix
 	told    map[event.StepKey][]*event.Event
 	trouble map[event.Key]bool // the steps at which a host that goes on had failed
 
@@ -84,7 +84,7 @@ func newPast() *Past {
 	return &Past{
 		Outline: map[event.Key]Written{}, Answers: map[event.Key]*templating.Dict{}, Batches: map[event.Key][][]string{},
 		routes: routes{}, vaults: map[string]bool{}, cells: map[cellID]*recorded{}, begun: map[event.StepKey]*Begun{}, doers: map[event.StepKey]string{},
-		sent: map[turnID]serial{}, mends: map[cellID]Mend{}, told: map[event.StepKey][]*event.Event{}, trouble: map[event.Key]bool{},
+		sent: map[turnID]serial{}, mends: map[cellID]Fix{}, told: map[event.StepKey][]*event.Event{}, trouble: map[event.Key]bool{},
 		backs: map[string]backEntry{}, last: map[string]event.StepKey{}, unsynced: map[string]int{}, doubted: map[cellID]bool{},
 	}
 }
@@ -123,7 +123,7 @@ func (p *Past) take(e *entry) {
 	case e.Set != nil:
 		p.sets = append(p.sets, pastSet{*e.Set, e.value(0)})
 	case e.Mend != nil:
-		p.mends[cellID{e.Mend.Step, e.Mend.Host}] = Mend{Args: e.value(0), Delegate: e.Mend.Delegate}
+		p.mends[cellID{e.Mend.Step, e.Mend.Host}] = Fix{Args: e.value(0), Delegate: e.Mend.Delegate}
 	case e.Told != nil:
 		p.told[e.Told.Step] = append(p.told[e.Told.Step], e.Told)
 	case e.Closed:
@@ -285,8 +285,8 @@ func (p *Past) Doer(step event.StepKey) string {
 	return p.doers[step]
 }
 
-// Mend gives what the operator had changed in a cell.
-func (p *Past) Mend(c *Cell) Mend { return p.mends[cellID{c.Step, c.Host.Name}] }
+// Fix gives what the operator had changed in a cell.
+func (p *Past) Fix(c *Cell) Fix { return p.mends[cellID{c.Step, c.Host.Name}] }
 
 // Progress is how far a run had got with its steps, whichever the batch.
 type Progress struct {

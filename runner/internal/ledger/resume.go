@@ -26,7 +26,7 @@ func (l *Ledger) GoBack(h *Host, start Mark) {
 
 // pickUpHere makes a resumed run go on where a host has left the run, and forget what it did on the way out.
 func (l *Ledger) pickUpHere(h *Host) {
-	if start := h.Course.InRescue; start != nil {
+	if start := h.Position.InRescue; start != nil {
 		l.GoBack(h, *start)
 		return
 	}
@@ -40,8 +40,8 @@ func (l *Ledger) KeepExtra(values []string) {
 	}
 }
 
-// RestoreMends gives hosts what the operator had set or gathered. A variable that is given anew loses its override.
-func (l *Ledger) RestoreMends(givenAnew func(name string) bool) {
+// RestoreFixes gives hosts what the operator had set or gathered. A variable that is given anew loses its override.
+func (l *Ledger) RestoreFixes(givenAnew func(name string) bool) {
 	for _, set := range l.past.sets {
 		h := l.store.Host(set.Host)
 		if set.Facts {
@@ -159,8 +159,8 @@ func (l *Ledger) InFlight(c *Cell, item string) bool {
 	return l.past.doubts(id) || sent
 }
 
-// RetellMends lists the mends that were made at a step before the run was resumed. The step "" has those of no step.
-func (l *Ledger) RetellMends(step event.StepKey, row int) {
+// ReportEarlierFixes lists the mends that were made at a step before the run was resumed. The step "" has those of no step.
+func (l *Ledger) ReportEarlierFixes(step event.StepKey, row int) {
 	l.mu.Lock()
 	mends := l.past.told[step]
 	delete(l.past.told, step)

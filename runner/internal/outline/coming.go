@@ -16,7 +16,7 @@ func From(first *Step, hosts []*ledger.Host) iter.Seq2[*Step, []*ledger.Host] {
 		visit = func(steps []*Step, hosts []*ledger.Host) bool {
 			for _, s := range steps {
 				reached = reached || s == first
-				takers := s.takersAmong(hosts)
+				takers := s.hostsAmong(hosts)
 				if reached && s.IsTask() && !yield(s, takers) {
 					return false
 				}
@@ -34,23 +34,23 @@ func From(first *Step, hosts []*ledger.Host) iter.Seq2[*Step, []*ledger.Host] {
 	}
 }
 
-func (s *Step) takersAmong(hosts []*ledger.Host) []*ledger.Host {
+func (s *Step) hostsAmong(hosts []*ledger.Host) []*ledger.Host {
 	s.Batch.mu.Lock()
 	defer s.Batch.mu.Unlock()
-	if s.askedBy == nil {
+	if s.includedFor == nil {
 		return hosts
 	}
-	return ledger.Only(hosts, func(h *ledger.Host) bool { return s.askedBy[h] })
+	return ledger.Only(hosts, func(h *ledger.Host) bool { return s.includedFor[h] })
 }
 
-// noteAskers remembers which hosts an include has brought a step in for.
-func (s *Step) noteAskers(hosts []*ledger.Host) {
+// noteIncludedFor remembers which hosts an include has brought a step in for.
+func (s *Step) noteIncludedFor(hosts []*ledger.Host) {
 	s.Batch.mu.Lock()
 	defer s.Batch.mu.Unlock()
-	if s.askedBy == nil {
-		s.askedBy = map[*ledger.Host]bool{}
+	if s.includedFor == nil {
+		s.includedFor = map[*ledger.Host]bool{}
 	}
 	for _, h := range hosts {
-		s.askedBy[h] = true
+		s.includedFor[h] = true
 	}
 }

@@ -40,7 +40,7 @@ func (p *Play) refuse(option, msg, hint string, exit int) error {
 	return &lifetime.Fatal{Err: &templating.Error{Pos: pos, Msg: msg, Hint: hint}, Exit: exit}
 }
 
-func (p *Play) switched(name string, otherwise bool) (bool, error) {
+func (p *Play) flagOption(name string, otherwise bool) (bool, error) {
 	v, err := p.option(name)
 	if v == nil || err != nil {
 		return otherwise, err
@@ -99,7 +99,7 @@ func (p *Play) warn(message string) {
 func (p *Play) chooseLimits() error {
 	settings := p.Project.Config
 	gathering := settings.Text(config.Gathering)
-	gathers, gatherErr := p.switched("gather_facts", gathering != "explicit")
+	gathers, gatherErr := p.flagOption("gather_facts", gathering != "explicit")
 	switch {
 	case gathers && gathering == "smart":
 		p.Gathering = IfNeeded
@@ -107,7 +107,7 @@ func (p *Play) chooseLimits() error {
 		p.Gathering = Always
 	}
 	var forceErr error
-	p.ForceHandlers, forceErr = p.switched("force_handlers", settings.Flag(config.ForceHandlers))
+	p.ForceHandlers, forceErr = p.flagOption("force_handlers", settings.Flag(config.ForceHandlers))
 	return errors.Join(gatherErr, forceErr, p.chooseMaxFail())
 }
 
@@ -122,7 +122,7 @@ func (p *Play) chooseMaxFail() error {
 	if err != nil {
 		return p.refuse(option, option+" must be a number, not "+templating.Repr(limit), "", event.ExitUnreadable)
 	}
-	if p.Strategy.Apart() {
+	if p.Strategy.Independent() {
 		p.warn(option + " has no effect under the " + string(p.Strategy) + " strategy")
 	}
 	return nil

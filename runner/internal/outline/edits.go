@@ -26,7 +26,7 @@ const (
 )
 
 // Edits compares the playbook with what the journal says was finished. It runs no lookup.
-func (p *Project) Edits() []Edit {
+func (p *Outline) Edits() []Edit {
 	past := p.Ledger.Past()
 	c := &comparison{project: p, loader: p.Loader.Quiet(), past: past, progress: past.Progress(), met: map[event.Key]bool{}}
 	for _, e := range slices.Concat(p.Plays()...) {
@@ -52,7 +52,7 @@ func (p *Project) Edits() []Edit {
 }
 
 type comparison struct {
-	project  *Project
+	project  *Outline
 	loader   *playbook.Loader
 	past     *ledger.Past
 	progress ledger.Progress
@@ -103,7 +103,7 @@ func (c *comparison) task(n *playbook.Node, key event.Key) {
 		asked.Add(nil, byOneHost)
 	}
 	for _, in := range asked.List {
-		c.include(n, in.Asked, in.key(key))
+		c.include(n, in.Include, in.key(key))
 	}
 }
 

@@ -35,8 +35,8 @@ func (h *Handlers) adopt(groups [][]*playbook.Node) {
 	clear(h.answers)
 }
 
-// Answering gives the handlers of a name: the last that has it, and one of each name among those that listen to it.
-func (h *Handlers) Answering(name string) []*playbook.Node {
+// Matching gives the handlers of a name: the last that has it, and one of each name among those that listen to it.
+func (h *Handlers) Matching(name string) []*playbook.Node {
 	h.mu.Lock()
 	groups := h.groups
 	found, known := h.answers[name]

@@ -7,9 +7,9 @@ import (
 
 // Inclusion is one file or role, and the hosts that include it.
 type Inclusion struct {
-	Asked *ledger.Include
-	Hosts []*ledger.Host
-	Step  *Step // once it has unfolded
+	Include *ledger.Include
+	Hosts   []*ledger.Host
+	Step    *Step // once it has unfolded
 	// Possible marks, in a plan, one whose condition is not known.
 	Possible bool
 
@@ -38,7 +38,7 @@ func (all *Inclusions) Add(h *ledger.Host, wanted []*ledger.Include) {
 		place := inclusionPlace{question, times[question]}
 		times[question]++
 		if all.byPlace[place] == nil {
-			all.byPlace[place] = &Inclusion{Asked: asked, place: place}
+			all.byPlace[place] = &Inclusion{Include: asked, place: place}
 			all.List = append(all.List, all.byPlace[place])
 		}
 		all.byPlace[place].Hosts = append(all.byPlace[place].Hosts, h)
@@ -52,25 +52,25 @@ func (in *Inclusion) key(include event.Key) event.Key {
 // Unfold gives the inclusion its step, which is read and laid out the first time that any host asks for it.
 func (in *Inclusion) Unfold(include *Step) error {
 	b := include.Batch
-	n, err := b.Play.Load(include.Node(), in.Asked)
+	n, err := b.Play.Load(include.Node(), in.Include)
 	if err != nil {
 		return err
 	}
 	label := ""
-	if in.Asked.Item != nil {
-		label = " (" + in.Asked.Item.Label + ")"
+	if in.Include.Item != nil {
+		label = " (" + in.Include.Item.Label + ")"
 	}
 	if in.Possible {
 		label += event.Possible
 	}
 	in.Step, err = b.unfold(include, n, in.key(include.Key), label)
 	if err == nil {
-		in.Step.noteAskers(in.Hosts)
+		in.Step.noteIncludedFor(in.Hosts)
 	}
 	return err
 }
 
 // Event tells of an inclusion that has unfolded.
 func (in *Inclusion) Event(include *Step, title string) event.Event {
-	return event.Event{Type: event.TypeIncluded, Row: include.Row, Task: title, Hosts: ledger.Names(in.Hosts), Item: in.Asked.Item, Text: in.Step.Node().Title()}
+	return event.Event{Type: event.TypeIncluded, Row: include.Row, Task: title, Hosts: ledger.Names(in.Hosts), Item: in.Include.Item, Text: in.Step.Node().Title()}
 }

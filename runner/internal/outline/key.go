@@ -64,7 +64,7 @@ type Entry struct {
 }
 
 // Plays lists each playbook's plays.
-func (p *Project) Plays() [][]Entry {
+func (p *Outline) Plays() [][]Entry {
 	books, times := make([][]Entry, len(p.Playbooks)), map[string]int{}
 	for i, book := range p.Playbooks {
 		for _, play := range book.Plays {

@@ -16,7 +16,7 @@ import (
 // layout builds steps, and collects their rows.
 type layout struct {
 	batch   *Batch
-	project *Project
+	project *Outline
 	tags    map[*playbook.Node][]string
 	holds   map[*playbook.Node]bool // whether anything in a node runs
 
@@ -148,7 +148,7 @@ func (l *layout) add(n *playbook.Node, key event.Key, parent int) *Step {
 	return s
 }
 
-func (p *Project) written(key event.Key, n *playbook.Node) ledger.Written {
+func (p *Outline) written(key event.Key, n *playbook.Node) ledger.Written {
 	return ledger.Written{Key: key, Digest: n.Digest(), Title: n.Qualify(n.Title()), Pos: p.Stream.Place(n.Pos)}
 }
 

@@ -17,7 +17,7 @@ import (
 type Listing struct{ Hosts, Tasks, Tags bool }
 
 // List writes what --list-hosts, --list-tasks and --list-tags print. With none of them it names the playbooks.
-func (p *Project) List(out io.Writer, what Listing) error {
+func (p *Outline) List(out io.Writer, what Listing) error {
 	for i, plays := range p.Plays() {
 		fmt.Fprintf(out, "\nplaybook: %s\n", p.Playbooks[i].Path)
 		for number, e := range plays {

@@ -13,7 +13,7 @@ import (
 
 // Play is one play of a run, across its batches.
 type Play struct {
-	Project  *Project
+	Project  *Outline
 	Book     *playbook.Playbook
 	Written  *playbook.Play
 	Key      event.Key
@@ -57,16 +57,16 @@ const (
 )
 
 // Open begins a play. Its keywords are not worked out yet, since they may read what vars_prompt is told.
-func (p *Project) Open(e Entry) (*Play, error) {
+func (p *Outline) Open(e Entry) (*Play, error) {
 	play := p.newPlay(e, p.Loader, p.Env)
 	play.Vars.Enter()
 	return play, p.Store.Inventory().AddVarsDir(e.Play.Dir)
 }
 
 // Peek is Open for looking at a play that has not begun. It leaves the run as it was, and says nothing.
-func (p *Project) Peek(e Entry) *Play { return p.newPlay(e, p.Loader.Quiet(), *view.Quiet(&p.Env)) }
+func (p *Outline) Peek(e Entry) *Play { return p.newPlay(e, p.Loader.Quiet(), *view.Quiet(&p.Env)) }
 
-func (p *Project) newPlay(e Entry, loader *playbook.Loader, env templating.Env) *Play {
+func (p *Outline) newPlay(e Entry, loader *playbook.Loader, env templating.Env) *Play {
 	play := &Play{Project: p, Book: e.Book, Written: e.Play, Key: e.Key, env: env, includes: map[included]*playbook.Node{}}
 	play.Vars = p.Store.Play(e.Play, loader, env, play.magic)
 	play.Handlers = newHandlers(play)
@@ -101,7 +101,7 @@ func (p *Play) magic(name string) (any, bool) {
 	if p.batch == nil {
 		return nil, false
 	}
-	if now := p.Project.Ledger.Standings(); p.lists == nil || now != p.standings {
+	if now := p.Project.Ledger.Listings(); p.lists == nil || now != p.standings {
 		p.lists, p.standings = map[string]any{}, now
 	}
 	if p.lists[name] == nil {
@@ -117,9 +117,9 @@ func (p *Play) list(name string) []*ledger.Host {
 	case "ansible_play_batch", "play_hosts":
 		return ledger.Only(p.batch.Hosts, (*ledger.Host).Listed)
 	case "ansible_current_hosts":
-		return ledger.Only(p.batch.Hosts, func(h *ledger.Host) bool { return h.Standing() != ledger.Lost && h.State() != ledger.Unreachable })
+		return ledger.Only(p.batch.Hosts, func(h *ledger.Host) bool { return h.Listing() != ledger.Lost && h.State() != ledger.Unreachable })
 	case "ansible_failed_hosts":
-		return ledger.Only(p.batch.Hosts, func(h *ledger.Host) bool { return h.Standing() == ledger.Lost })
+		return ledger.Only(p.batch.Hosts, func(h *ledger.Host) bool { return h.Listing() == ledger.Lost })
 	}
 	return p.Hosts
 }

@@ -19,8 +19,8 @@ import (
 // keptBatches bounds how far back a finished cell's task can be looked at again.
 const keptBatches = 1000
 
-// Project is all that a run was given. The exported fields are filled in as it loads, and then never change.
-type Project struct {
+// Outline is all that a run was given. The exported fields are filled in as it loads, and then never change.
+type Outline struct {
 	Config *config.Config
 	Stream *emit.Stream
 	Store  *vars.Store
@@ -38,7 +38,7 @@ type Project struct {
 	started atomic.Bool // the task that StartAt names has been found
 	lastRow atomic.Int64
 	survey  sync.Once
-	known   Survey
+	known   KnownTasks
 
 	mu       sync.Mutex // guards the rest
 	batches  []*Batch
@@ -46,7 +46,7 @@ type Project struct {
 }
 
 // Match gives the hosts of a pattern that --limit lets through.
-func (p *Project) Match(pattern string) ([]string, error) {
+func (p *Outline) Match(pattern string) ([]string, error) {
 	inv := p.Store.Inventory()
 	matched, err := inv.Match(pattern)
 	if p.Limit == "" || err != nil {
@@ -61,17 +61,17 @@ func (p *Project) Match(pattern string) ([]string, error) {
 }
 
 // EnvOf is what the templates of a node may use.
-func (p *Project) EnvOf(n *playbook.Node) *templating.Env {
+func (p *Outline) EnvOf(n *playbook.Node) *templating.Env {
 	env := p.Env
 	env.SearchPath = n.SearchPath()
 	return &env
 }
 
 // Seeking reports whether --start-at-task names a task that has not been found yet.
-func (p *Project) Seeking() bool { return p.StartAt != "" && !p.started.Load() }
+func (p *Outline) Seeking() bool { return p.StartAt != "" && !p.started.Load() }
 
 // Current is the latest batch, or nil.
-func (p *Project) Current() *Batch {
+func (p *Outline) Current() *Batch {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.batches) == 0 {
@@ -81,7 +81,7 @@ func (p *Project) Current() *Batch {
 }
 
 // Step finds the step of a row, or gives nil.
-func (p *Project) Step(row int) *Step {
+func (p *Outline) Step(row int) *Step {
 	p.mu.Lock()
 	batches := p.batches
 	p.mu.Unlock()
@@ -93,14 +93,14 @@ func (p *Project) Step(row int) *Step {
 	return nil
 }
 
-func (p *Project) add(b *Batch) {
+func (p *Outline) add(b *Batch) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.batches = append(p.batches[max(0, len(p.batches)+1-keptBatches):], b)
 }
 
 // latest gives the node that was read again in place of n, or n.
-func (p *Project) latest(n *playbook.Node) *playbook.Node {
+func (p *Outline) latest(n *playbook.Node) *playbook.Node {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for p.reloaded[n] != nil {

@@ -10,7 +10,7 @@ import (
 )
 
 // Reload reads again every file of tasks or variables that has changed. The tasks keep their keys and their rows.
-func (p *Project) Reload() (*playbook.Reloaded, error) {
+func (p *Outline) Reload() (*playbook.Reloaded, error) {
 	fresh, err := p.Loader.Reload(p.loaded())
 	if err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func (p *Project) Reload() (*playbook.Reloaded, error) {
 	if b == nil {
 		return fresh, nil
 	}
-	b.Play.Vars.DoubtFiles()
+	b.Play.Vars.RecheckFiles()
 	var rows []event.Row
 	var written []ledger.Written
 	for _, s := range b.Steps() {
@@ -47,7 +47,7 @@ func (p *Project) Reload() (*playbook.Reloaded, error) {
 }
 
 // loaded lists the nodes that the run may yet use, each task in its latest form.
-func (p *Project) loaded() []*playbook.Node {
+func (p *Outline) loaded() []*playbook.Node {
 	var tops []*playbook.Node
 	var nodes []*playbook.Node
 	for _, e := range slices.Concat(p.Plays()...) {

@@ -28,10 +28,10 @@ type Step struct {
 	title   atomic.Pointer[string]
 
 	// These are guarded by the batch's lock.
-	unfolded []*Step
-	byKey    map[event.Key]*Step
-	askedBy  map[*ledger.Host]bool // of what an include has brought in
-	unlisted bool                  // a flush after a section with no tasks, whose row is sent only if a handler runs there
+	unfolded    []*Step
+	byKey       map[event.Key]*Step
+	includedFor map[*ledger.Host]bool // of what an include has brought in
+	unlisted    bool                  // a flush after a section with no tasks, whose row is sent only if a handler runs there
 
 	throttling sync.Once
 	throttle   *forks.Limit

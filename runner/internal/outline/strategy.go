@@ -21,8 +21,8 @@ const (
 	HostPinned Strategy = "host_pinned" // free, and a host keeps its fork to the end of the play
 )
 
-// Apart reports whether each host goes at its own pace.
-func (s Strategy) Apart() bool { return s == Free || s == HostPinned }
+// Independent reports whether each host goes at its own pace.
+func (s Strategy) Independent() bool { return s == Free || s == HostPinned }
 
 // strategyNamed gives the strategy that a name stands for. Mitogen's differ from Ansible's only in how they connect.
 func strategyNamed(name string, pos templating.Pos) (Strategy, error) {

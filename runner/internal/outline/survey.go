@@ -7,15 +7,15 @@ import (
 	"playhead/templating"
 )
 
-// Survey is the nodes that tags let run, of every play and of the includes that name the same thing for every host.
-type Survey struct {
+// KnownTasks is the nodes that tags let run, of every play and of the includes that name the same thing for every host.
+type KnownTasks struct {
 	Nodes []*playbook.Node
 	// Open says that some include's tasks are known only when it is reached.
 	Open bool
 }
 
-// Known gives the survey, with what has unfolded in the current batch. It runs no lookup.
-func (p *Project) Known() Survey {
+// KnownTasks gives the survey, with what has unfolded in the current batch. It runs no lookup.
+func (p *Outline) KnownTasks() KnownTasks {
 	p.survey.Do(func() {
 		s := &surveyor{project: p, loader: p.Loader.Quiet(), seen: map[string]bool{}}
 		for _, e := range slices.Concat(p.Plays()...) {
@@ -23,7 +23,7 @@ func (p *Project) Known() Survey {
 		}
 		p.known = s.found
 	})
-	known := Survey{slices.Clip(p.known.Nodes), p.known.Open}
+	known := KnownTasks{slices.Clip(p.known.Nodes), p.known.Open}
 	if b := p.Current(); b != nil {
 		for _, s := range b.Steps() {
 			known.Nodes = append(known.Nodes, s.Node())
@@ -33,10 +33,10 @@ func (p *Project) Known() Survey {
 }
 
 type surveyor struct {
-	project *Project
+	project *Outline
 	loader  *playbook.Loader
 	seen    map[string]bool
-	found   Survey
+	found   KnownTasks
 }
 
 func (s *surveyor) visit(play *Play, nodes []*playbook.Node) {

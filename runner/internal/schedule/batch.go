@@ -24,7 +24,7 @@ func (s *Scheduler) batch(p *outline.Play, number int) ending {
 		s.life.Abort(err, p.Written.Root, lifetime.ExitFor(err))
 		return endsBook
 	}
-	s.ledger.RetellMends("", 0)
+	s.ledger.ReportEarlierFixes("", 0)
 	s.crew.Session.ListBreaks()
 	s.crew.Executor.ForgetFailures()
 	s.crew.Seer.BatchBegins(b)
@@ -49,7 +49,7 @@ func (s *Scheduler) batch(p *outline.Play, number int) ending {
 
 func (s *Scheduler) walkAll(b *outline.Batch, hosts []*ledger.Host, shared *verdicts) {
 	strategy := b.Play.Strategy
-	if !strategy.Apart() {
+	if !strategy.Independent() {
 		w := &walker{run: s, batch: b, shared: shared}
 		w.through(slices.Clone(hosts))
 		return

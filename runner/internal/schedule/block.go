@@ -37,8 +37,8 @@ func (w *walker) markCleaning(hosts []*ledger.Host, starts map[*ledger.Host]ledg
 		return // the section does not run
 	}
 	for _, h := range hosts {
-		leaving := h.State() == ledger.Doomed || h.State() == ledger.Failing && h.Course.Rescuers == 0
-		if leaving || !h.Out() && w.run.ledger.Trail(h).StoppedAt != nil && w.run.life.Stopped() {
+		leaving := h.State() == ledger.Unrescuable || h.State() == ledger.Failing && h.Position.Rescues == 0
+		if leaving || !h.Out() && w.run.ledger.Unfinished(h).StoppedAt != nil && w.run.life.Stopped() {
 			w.run.ledger.GoBack(h, starts[h])
 		}
 	}
@@ -51,12 +51,12 @@ func (w *walker) rescue(s *outline.Step, hosts []*ledger.Host, starts map[*ledge
 		return
 	}
 	for _, h := range hosts {
-		h.Course.Rescuers++
+		h.Position.Rescues++
 	}
 	w.walk(s.Tasks, hosts)
 	var rescued, outermost []*ledger.Host
 	for _, h := range hosts {
-		h.Course.Rescuers--
+		h.Position.Rescues--
 		if h.State() == ledger.Failing && w.over() {
 			w.interrupt(s.Rescue[0], []*ledger.Host{h})
 		} else if w.run.ledger.Rescue(h) {
@@ -64,13 +64,13 @@ func (w *walker) rescue(s *outline.Step, hosts []*ledger.Host, starts map[*ledge
 		}
 	}
 	for _, h := range rescued {
-		if h.Course.InRescue == nil {
-			h.Course.InRescue, outermost = new(starts[h]), append(outermost, h)
+		if h.Position.InRescue == nil {
+			h.Position.InRescue, outermost = new(starts[h]), append(outermost, h)
 		}
 	}
 	w.walk(s.Rescue, rescued)
 	for _, h := range outermost {
-		h.Course.InRescue = nil
+		h.Position.InRescue = nil
 		w.run.ledger.Rescued(h)
 	}
 }
@@ -78,12 +78,12 @@ func (w *walker) rescue(s *outline.Step, hosts []*ledger.Host, starts map[*ledge
 // regardless does work, and then cleans up even for the hosts that failed, whose failure then goes on its way.
 func (w *walker) regardless(hosts []*ledger.Host, work, clean func()) {
 	for _, h := range hosts {
-		h.Course.Cleaners++
+		h.Position.Always++
 	}
 	work()
 	before := make([]ledger.State, len(hosts))
 	for i, h := range hosts {
-		h.Course.Cleaners--
+		h.Position.Always--
 		before[i] = w.run.ledger.Suspend(h)
 	}
 	clean()

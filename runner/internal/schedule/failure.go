@@ -13,7 +13,7 @@ func (w *walker) spread(t *turn.Task, cause *ledger.Cell) {
 	if cause.Unfinished {
 		return // the stop ends the others too
 	}
-	f := t.Form
+	f := t.Renderer
 	fatal, _ := f.Flag(playbook.AnyErrorsFatal, t.Scope, w.run.project.Config.Flag(config.AnyErrorsFatal))
 	fatal = fatal || f.WrittenAsText(playbook.AnyErrorsFatal)
 	others := ledger.Only(w.batch.Hosts, func(h *ledger.Host) bool { return h != cause.Host && h.State() < ledger.Ended && h.Listed() })
@@ -21,7 +21,7 @@ func (w *walker) spread(t *turn.Task, cause *ledger.Cell) {
 	if doomed || (fatal || t.Once != ledger.ForEach) && !sparesOthers(t) {
 		dropped := ledger.Only(others, func(h *ledger.Host) bool { return !h.Failing() || doomed })
 		for _, h := range dropped {
-			w.run.ledger.Spread(h, cause, doomed)
+			w.run.ledger.FailBecauseOf(h, cause, doomed)
 		}
 		why := "any_errors_fatal"
 		if !fatal {
@@ -34,14 +34,14 @@ func (w *walker) spread(t *turn.Task, cause *ledger.Cell) {
 
 // sparesOthers reports whether ignore_errors keeps the trouble of one host, even an unreachable one, from the rest.
 func sparesOthers(t *turn.Task) bool {
-	f := t.Form
+	f := t.Renderer
 	ignores, _ := f.Flag(playbook.IgnoreErrors, t.Scope, false) // the host that failed has reported a bad one
 	return ignores || f.WrittenAsText(playbook.IgnoreErrors)
 }
 
 func (w *walker) haltIfTooMany(t *turn.Task, cause *ledger.Cell, left []*ledger.Host) {
 	limit := w.batch.Play.MaxFail
-	lost := ledger.Only(w.batch.Hosts, func(h *ledger.Host) bool { return h.Standing() == ledger.Lost })
+	lost := ledger.Only(w.batch.Hosts, func(h *ledger.Host) bool { return h.Listing() == ledger.Lost })
 	if limit < 0 || float64(len(lost))/float64(len(w.batch.Hosts)) <= limit/100 {
 		return
 	}

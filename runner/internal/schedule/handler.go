@@ -15,15 +15,15 @@ func (w *walker) flush(s *outline.Step, hosts []*ledger.Host) {
 	book, handlers := w.run.ledger, w.batch.Play.Handlers
 	for next := 0; ; next++ {
 		hosts = ledger.Only(hosts, (*ledger.Host).Active)
-		waiting := ledger.Only(hosts, func(h *ledger.Host) bool { return book.MatchNotices(h, handlers.Answering) })
+		waiting := ledger.Only(hosts, func(h *ledger.Host) bool { return book.HasPendingHandlers(h, handlers.Matching) })
 		if len(waiting) == 0 {
 			return
 		}
 		all := handlers.All()
-		for next < len(all) && book.Owed(waiting, all[next]) == nil {
+		for next < len(all) && book.Pending(waiting, all[next]) == nil {
 			next++
 		}
-		if next == len(all) || !w.handle(s, all[next], book.Owed(waiting, all[next])) {
+		if next == len(all) || !w.handle(s, all[next], book.Pending(waiting, all[next])) {
 			return
 		}
 	}
@@ -51,10 +51,10 @@ func (w *walker) handle(flush *outline.Step, handler *playbook.Node, hosts []*le
 		return false
 	}
 	run.crew.Session.ListBreaks()
-	w.perform(s, hosts, run.ledger.Pay(hosts, handler))
+	w.perform(s, hosts, run.ledger.TakeHandler(hosts, handler))
 	for _, h := range hosts {
-		if at := run.ledger.Trail(h).StoppedAt; at != nil && at.Row == s.Row && !at.Unknown {
-			run.ledger.OweAgain(h, handler)
+		if at := run.ledger.Unfinished(h).StoppedAt; at != nil && at.Row == s.Row && !at.Unknown {
+			run.ledger.ReturnHandler(h, handler)
 		}
 	}
 	return true

@@ -13,7 +13,7 @@ import (
 
 // marks gives where each host stood before an include, which a resumed run does again if its file is missing.
 func (w *walker) marks(t *turn.Task, cells []*ledger.Cell) map[*ledger.Host]ledger.Mark {
-	if !t.Form.Node.IsInclude() {
+	if !t.Node.IsInclude() {
 		return nil
 	}
 	marks := make(map[*ledger.Host]ledger.Mark, len(cells))
@@ -25,7 +25,7 @@ func (w *walker) marks(t *turn.Task, cells []*ledger.Cell) map[*ledger.Host]ledg
 
 // include loads what the cells of an include ask for. It also gives a failure that came of that, if one did.
 func (w *walker) include(t *turn.Task, cells []*ledger.Cell, before map[*ledger.Host]ledger.Mark) (loaded []*outline.Inclusion, failure *ledger.Cell) {
-	if !t.Form.Node.IsInclude() {
+	if !t.Node.IsInclude() {
 		return nil, nil
 	}
 	run := w.run
@@ -44,7 +44,7 @@ func (w *walker) include(t *turn.Task, cells []*ledger.Cell, before map[*ledger.
 			continue
 		}
 		if err != nil {
-			run.life.Abort(err, t.Form.Node, event.ExitUnreadable)
+			run.life.Abort(err, t.Node, event.ExitUnreadable)
 			w.interrupt(t.Step, t.Hosts)
 			return nil, nil
 		}
@@ -64,11 +64,11 @@ func (w *walker) include(t *turn.Task, cells []*ledger.Cell, before map[*ledger.
 }
 
 func (w *walker) failToInclude(t *turn.Task, h *ledger.Host, err error, before ledger.Mark) *ledger.Cell {
-	series := t.Quiet().For(h)
-	opened := series.Prepare()
+	hostTask := t.Quiet().For(h)
+	opened := hostTask.Prepare()
 	o := (&turn.Prepared{Scope: opened.Scope, Args: opened.Args, Hidden: opened.Hidden}).Failure(err)
-	c := &ledger.Cell{Host: h, Row: t.Step.Row, Title: t.Title, Node: t.Form.Node, Turns: []*ledger.Turn{{Effects: series.Effects(o)}}}
-	w.run.project.Stream.Send(*series.ResultEvent(o, c.Status()))
+	c := &ledger.Cell{Host: h, Row: t.Step.Row, Title: t.Title, Node: t.Node, Turns: []*ledger.Turn{{Effects: hostTask.Effects(o)}}}
+	w.run.project.Stream.Send(*hostTask.ResultEvent(o, c.Status()))
 	w.run.ledger.FailInclude(c, before)
 	return c
 }

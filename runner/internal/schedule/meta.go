@@ -17,7 +17,7 @@ func (w *walker) meta(t *turn.Task, cells []*ledger.Cell) {
 	if hosts == nil {
 		return
 	}
-	book, n := w.run.ledger, t.Form.Node
+	book, n := w.run.ledger, t.Node
 	switch n.MetaAction() {
 	case "end_host":
 		for _, h := range hosts {
@@ -37,7 +37,7 @@ func (w *walker) meta(t *turn.Task, cells []*ledger.Cell) {
 	case "clear_facts":
 		book.ClearFacts(w.batch.Hosts)
 	case "clear_host_errors":
-		book.Forgive(w.batch.Hosts)
+		book.ClearErrors(w.batch.Hosts)
 	case "refresh_inventory":
 		w.refreshInventory(t)
 	}
@@ -50,7 +50,7 @@ func (w *walker) refreshInventory(t *turn.Task) {
 		err = inv.AddVarsDir(w.batch.Play.Written.Dir)
 	}
 	if err != nil {
-		w.run.life.Abort(err, t.Form.Node, event.ExitError)
+		w.run.life.Abort(err, t.Node, event.ExitError)
 		return
 	}
 	w.run.ledger.ReplaceInventory(inv)

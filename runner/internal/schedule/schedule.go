@@ -28,17 +28,17 @@ type Options struct {
 
 // Scheduler goes through the playbooks of one run.
 type Scheduler struct {
-	project  *outline.Project
+	project  *outline.Outline
 	ledger   *ledger.Ledger
 	life     *lifetime.Run
 	preparer *turn.Preparer
-	crew     *job.Crew
+	crew     *job.Runner
 	undone   *undone.List
 	options  Options
 }
 
 // New takes a crew whose project is loaded.
-func New(crew *job.Crew, preparer *turn.Preparer, left *undone.List, options Options) *Scheduler {
+func New(crew *job.Runner, preparer *turn.Preparer, left *undone.List, options Options) *Scheduler {
 	return &Scheduler{project: crew.Project, ledger: crew.Project.Ledger, life: crew.Life, preparer: preparer, crew: crew, undone: left, options: options}
 }
 

@@ -30,7 +30,7 @@ func (w *walker) perform(s *outline.Step, hosts []*ledger.Host, notified ledger.
 		w.interrupt(s, hosts)
 		return
 	}
-	at := job.Setting{Over: w.over, Cleaning: w.cleaning > 0, Pinned: w.batch.Play.Strategy == outline.HostPinned, Notified: notified}
+	at := job.Place{Over: w.over, Cleaning: w.cleaning > 0, Pinned: w.batch.Play.Strategy == outline.HostPinned, Notified: notified}
 	cells := run.crew.Recall(t, at)
 	earlier := !slices.ContainsFunc(cells, func(c *ledger.Cell) bool { return !c.Earlier() })
 	if !earlier && !w.confirmed(t) {
@@ -41,13 +41,13 @@ func (w *walker) perform(s *outline.Step, hosts []*ledger.Host, notified ledger.
 	run.crew.Seer.TaskBegins(s)
 	run.ledger.Reach(hosts, s.Row)
 	run.project.Stream.Send(event.Event{Type: event.TypeTask, Row: s.Row, Task: t.Title, Hosts: ledger.Names(hosts), Earlier: earlier})
-	run.ledger.RetellMends(s.ID, s.Row)
+	run.ledger.ReportEarlierFixes(s.ID, s.Row)
 
 	cells = run.crew.Work(t, cells, at)
 	// A breakpoint on a block or a role waits for the first task in it that runs.
 	if slices.ContainsFunc(cells, func(c *ledger.Cell) bool { return !c.Total().Skipped }) {
 		for _, h := range hosts {
-			h.Course.Entered = nil
+			h.Position.Entered = nil
 		}
 	}
 	w.settle(t, cells)
@@ -112,25 +112,25 @@ func (w *walker) task(s *outline.Step, hosts []*ledger.Host) (*turn.Task, error)
 // confirmed asks Ansible's question before a task, under its --step.
 func (w *walker) confirmed(t *turn.Task) bool {
 	confirm := w.run.options.Confirm
-	return confirm == nil || t.Form.Node.Kind == playbook.Meta && t.Once == ledger.ForEach || confirm(t.Title)
+	return confirm == nil || t.Node.Kind == playbook.Meta && t.Once == ledger.ForEach || confirm(t.Title)
 }
 
 // settle makes the cells count, in the order of the play.
 func (w *walker) settle(t *turn.Task, cells []*ledger.Cell) {
-	run, n := w.run, t.Form.Node
+	run, n := w.run, t.Node
 	run.project.Store.Inventory().Recheck()
 	if turn.TakesTime(n.Module) {
-		t.Play().Vars.DoubtFiles()
+		t.Play().Vars.RecheckFiles()
 	}
 	before := w.marks(t, cells)
 	var troubled *ledger.Cell
 	for _, c := range cells {
-		run.ledger.Settle(c, w.sharing(t))
+		run.ledger.Apply(c, w.sharing(t))
 		w.notify(t, c)
-		if total := c.Total(); total.Unreachable && (total.Ignored || !t.Play().Strategy.Apart()) {
+		if total := c.Total(); total.Unreachable && (total.Ignored || !t.Play().Strategy.Independent()) {
 			run.crew.Executor.ForgetFailures()
 		}
-		if troubled == nil && c.Counts() {
+		if troubled == nil && c.Fails() {
 			troubled = c
 		}
 	}
@@ -138,7 +138,7 @@ func (w *walker) settle(t *turn.Task, cells []*ledger.Cell) {
 	if troubled == nil {
 		troubled = unloaded
 	}
-	if troubled != nil && !t.Play().Strategy.Apart() {
+	if troubled != nil && !t.Play().Strategy.Independent() {
 		w.spread(t, troubled)
 	}
 	run.crew.Seer.TaskEnded(t)
@@ -152,7 +152,7 @@ func (w *walker) settle(t *turn.Task, cells []*ledger.Cell) {
 
 // sharing says who receives the result of a task that runs once: all the rest of the batch, failed hosts too.
 func (w *walker) sharing(t *turn.Task) ledger.Sharing {
-	if t.Once == ledger.ForEach || t.Play().Strategy.Apart() {
+	if t.Once == ledger.ForEach || t.Play().Strategy.Independent() {
 		return ledger.Sharing{}
 	}
 	with := ledger.Sharing{Stats: t.Hosts}
@@ -166,7 +166,7 @@ func (w *walker) notify(t *turn.Task, c *ledger.Cell) {
 	handlers, project := t.Play().Handlers, w.run.project
 	for _, name := range c.Notified() {
 		switch {
-		case handlers.Answering(name) != nil:
+		case handlers.Matching(name) != nil:
 			w.run.ledger.Notify(c, name)
 		case project.Config.Flag(config.MissingHandler):
 			fault := handlers.Unknown(c.Node, name)

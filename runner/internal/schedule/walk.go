@@ -81,7 +81,7 @@ func placeOf(s *outline.Step) ledger.Place { return ledger.Place{Row: s.Row, Tit
 func (w *walker) enter(s *outline.Step, hosts []*ledger.Host) {
 	n := s.Node()
 	for _, h := range hosts {
-		h.Course.Entered = append(h.Course.Entered, n)
+		h.Position.Entered = append(h.Position.Entered, n)
 	}
 	if n.Kind == playbook.Block {
 		w.block(s, hosts)
@@ -89,7 +89,7 @@ func (w *walker) enter(s *outline.Step, hosts []*ledger.Host) {
 		w.walk(s.Tasks, hosts)
 	}
 	for _, h := range hosts {
-		h.Course.Entered = h.Course.Entered[:max(0, len(h.Course.Entered)-1)]
+		h.Position.Entered = h.Position.Entered[:max(0, len(h.Position.Entered)-1)]
 		if n.Kind == playbook.RoleUse {
 			w.run.ledger.LeaveRole(h, n.Role)
 		}

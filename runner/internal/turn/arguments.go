@@ -12,8 +12,8 @@ import (
 )
 
 // Arguments lays the task's arguments over its defaults, and renders them.
-func (s *Series) Arguments(module playbook.Module, scope *vars.Scope) (*templating.Dict, error) {
-	n := s.Form.Node
+func (s *HostTask) Arguments(module playbook.Module, scope *vars.Scope) (*templating.Dict, error) {
+	n := s.Node
 	written, err := s.layered(module, scope)
 	if err != nil {
 		return nil, err
@@ -31,7 +31,7 @@ func (s *Series) Arguments(module playbook.Module, scope *vars.Scope) (*templati
 			return nil, err
 		}
 	}
-	rendered, err := s.Form.Env.Render(written, scope)
+	rendered, err := s.Env.Render(written, scope)
 	if err != nil {
 		return nil, err
 	}
@@ -49,14 +49,14 @@ func (s *Series) Arguments(module playbook.Module, scope *vars.Scope) (*templati
 }
 
 // Typed renders the arguments that the operator has given a module.
-func (s *Series) Typed(module playbook.Module, written *templating.Dict, scope *vars.Scope) (*templating.Dict, error) {
+func (s *HostTask) Typed(module playbook.Module, written *templating.Dict, scope *vars.Scope) (*templating.Dict, error) {
 	written = Overlaid(written).Clone()
 	kept := templating.NewDict()
 	if key := control.Unrendered(module.Name); written.Value(key) != nil {
 		kept.Set(key, written.Value(key))
 		written.Delete(key)
 	}
-	rendered, err := s.Form.Env.Render(written, scope)
+	rendered, err := s.Env.Render(written, scope)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (s *Series) Typed(module playbook.Module, written *templating.Dict, scope *
 }
 
 // hidePasswords also looks into the sub-options of a foreign module.
-func (s *Series) hidePasswords(module playbook.Module, args *templating.Dict) {
+func (s *HostTask) hidePasswords(module playbook.Module, args *templating.Dict) {
 	for key, value := range args.All() {
 		if text, ok := templating.AsString(value); ok && s.Task.preparer.modules.Secret(module, templating.Str(key)) {
 			s.stream().AddArgument(text)
@@ -79,30 +79,30 @@ func (s *Series) hidePasswords(module playbook.Module, args *templating.Dict) {
 	}
 }
 
-func (s *Series) layered(module playbook.Module, scope *vars.Scope) (*templating.Dict, error) {
+func (s *HostTask) layered(module playbook.Module, scope *vars.Scope) (*templating.Dict, error) {
 	defaults, err := s.defaults(module, scope)
-	if err != nil || s.Form.Node.MoreArgs == nil {
-		return Overlaid(defaults, s.Form.Node.Args, s.mend.Args), err
+	if err != nil || s.Node.MoreArgs == nil {
+		return Overlaid(defaults, s.Node.Args, s.fix.Args), err
 	}
-	v, err := s.Form.Env.Render(s.Form.Node.MoreArgs, scope)
+	v, err := s.Env.Render(s.Node.MoreArgs, scope)
 	more, ok := v.(*templating.Dict)
 	if err == nil && !ok && v != templating.Omit {
 		err = errors.New("args must give a dictionary, not a " + templating.TypeName(v))
 	}
-	return Overlaid(defaults, more, s.Form.Node.Args, s.mend.Args), err
+	return Overlaid(defaults, more, s.Node.Args, s.fix.Args), err
 }
 
 // renderNames renders the names that set_fact is given, where the playbook's author wrote them.
-func (s *Series) renderNames(args *templating.Dict, scope *vars.Scope) (*templating.Dict, error) {
-	for key, value := range s.Form.Node.Args.All() {
+func (s *HostTask) renderNames(args *templating.Dict, scope *vars.Scope) (*templating.Dict, error) {
+	for key, value := range s.Node.Args.All() {
 		if name := templating.Str(key); strings.Contains(name, "{") {
-			rendered, err := s.Form.Env.Render(templating.Trust(name, args.KeyPos(key)), scope)
+			rendered, err := s.Env.Render(templating.Trust(name, args.KeyPos(key)), scope)
 			if err != nil {
 				return nil, err
 			}
 			args = args.Clone()
 			args.Delete(key)
-			args.SetAt(templating.Str(rendered), value, s.Form.Node.Args.KeyPos(key))
+			args.SetAt(templating.Str(rendered), value, s.Node.Args.KeyPos(key))
 		}
 	}
 	return args, nil

@@ -11,13 +11,13 @@ import (
 )
 
 // defaults gives the module_defaults of a module, unrendered. An inner entry replaces an outer one whole.
-func (s *Series) defaults(module playbook.Module, scope *vars.Scope) (*templating.Dict, error) {
-	if s.Form.Node.Get(playbook.ModuleDefaults) == nil {
+func (s *HostTask) defaults(module playbook.Module, scope *vars.Scope) (*templating.Dict, error) {
+	if s.Node.Get(playbook.ModuleDefaults) == nil {
 		return nil, nil
 	}
 	var found any
 	groups := templating.NewDict()
-	for _, level := range s.Form.Node.Values(playbook.ModuleDefaults) {
+	for _, level := range s.Node.Values(playbook.ModuleDefaults) {
 		byModule, ok := level.(*templating.Dict)
 		if !ok {
 			return nil, errors.New("module_defaults must be a dictionary of modules, written out")
@@ -32,7 +32,7 @@ func (s *Series) defaults(module playbook.Module, scope *vars.Scope) (*templatin
 				if member {
 					groups.Set(group, value)
 				}
-			} else if slices.Contains(kin(module.Name), shortName(name)) || shortName(name) == shortName(s.Form.Node.Action) {
+			} else if slices.Contains(defaultsNames(module.Name), shortName(name)) || shortName(name) == shortName(s.Node.Action) {
 				found = value
 			}
 		}
@@ -42,7 +42,7 @@ func (s *Series) defaults(module playbook.Module, scope *vars.Scope) (*templatin
 	for _, entry := range groups.All() {
 		if _, isDict := entry.(*templating.Dict); !isDict {
 			var err error
-			if entry, err = s.Form.Env.Render(entry, scope); err != nil {
+			if entry, err = s.Env.Render(entry, scope); err != nil {
 				return nil, err
 			}
 		}
@@ -54,8 +54,8 @@ func (s *Series) defaults(module playbook.Module, scope *vars.Scope) (*templatin
 
 func shortName(module string) string { return module[strings.LastIndexByte(module, '.')+1:] }
 
-// kin lists the names whose defaults a module takes.
-func kin(module string) []string {
+// defaultsNames lists the names whose defaults a module takes.
+func defaultsNames(module string) []string {
 	switch module {
 	case "gather_facts":
 		return []string{module, "setup"}

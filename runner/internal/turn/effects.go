@@ -25,8 +25,8 @@ func (o *Outcome) variables() *ledger.Effects {
 }
 
 // Effects is all that an outcome does to the run.
-func (s *Series) Effects(o *Outcome) *ledger.Effects {
-	t, n := o.Turn, s.Form.Node
+func (s *HostTask) Effects(o *Outcome) *ledger.Effects {
+	t, n := o.Turn, s.Node
 	e := o.variables()
 	e.Module, e.Hidden, e.Notify, e.Join, e.Stats = t.Module.Name, t.Hidden, o.Notify, o.Control.Join, o.Control.Stats
 	if t.Delegated() && !t.Module.Hostless {
@@ -35,7 +35,7 @@ func (s *Series) Effects(o *Outcome) *ledger.Effects {
 	if rt := t.Route; rt != nil && rt.Delegate.Value != "" && rt.FactsTo == rt.Target && (rt.Target != s.Host.Name || n.Get(playbook.DelegateFacts) != nil) {
 		e.FactsTo = rt.Target
 	}
-	rescuable := s.Host.Course.Rescuers > 0
+	rescuable := s.Host.Position.Rescues > 0
 	if rescuable && o.Verdict.Trouble() {
 		e.FailedTask = s.Described(t)
 	}
@@ -54,8 +54,8 @@ func (t *Prepared) Include() *ledger.Include {
 }
 
 // Described is the task as ansible_failed_task shows it.
-func (s *Series) Described(t *Prepared) *templating.Dict {
-	f, scope := s.Form.Quiet(), t.Scope.Traced(nil)
+func (s *HostTask) Described(t *Prepared) *templating.Dict {
+	f, scope := s.Renderer.Quiet(), t.Scope.Traced(nil)
 	name := ""
 	if f.Node.Name != nil {
 		name = outline.Title(f.Node.Name, f.Env, scope)
@@ -69,13 +69,13 @@ func (s *Series) Described(t *Prepared) *templating.Dict {
 }
 
 // Writes lists the variables that an outcome would set.
-func (s *Series) Writes(o *Outcome) *templating.Dict {
+func (s *HostTask) Writes(o *Outcome) *templating.Dict {
 	e := o.variables()
 	written := templating.NewDict()
 	if !e.Verdict.Trouble() {
 		written = Overlaid(vars.Harmless(e.Facts), e.Vars).Clone()
 	}
-	if register := s.Form.Node.Get(playbook.Register); register != nil {
+	if register := s.Node.Get(playbook.Register); register != nil {
 		written.Set(templating.Str(register.Value), o.Result)
 	}
 	return written

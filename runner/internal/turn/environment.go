@@ -9,7 +9,7 @@ import (
 )
 
 // Environment merges the task's environment, the outermost first.
-func (f Form) Environment(scope *vars.Scope) (map[string]string, error) {
+func (f Renderer) Environment(scope *vars.Scope) (map[string]string, error) {
 	env := map[string]string{}
 	for s := range f.Node.Settings(playbook.Environment) {
 		for _, written := range playbook.List(s.Value) {
@@ -32,7 +32,7 @@ func (f Form) Environment(scope *vars.Scope) (map[string]string, error) {
 }
 
 // renderEnvironment leaves out, while facts are being gathered, each entry that needs one of them.
-func (f Form) renderEnvironment(written any, scope *vars.Scope) (any, error) {
+func (f Renderer) renderEnvironment(written any, scope *vars.Scope) (any, error) {
 	if !Traits(f.Node.Module).Has(spec.GathersFacts) {
 		return f.Env.Render(written, scope)
 	}

@@ -12,19 +12,19 @@ import (
 
 // This file names causes that lie elsewhere than where the error shows. Each function gives "" if it has none.
 
-func (s *Series) where(pos templating.Pos) string {
+func (s *HostTask) where(pos templating.Pos) string {
 	at := s.stream().Place(pos)
 	return fmt.Sprintf("%s:%d", at.File, at.Line)
 }
 
 // aboutModule explains a module's own complaint.
-func (s *Series) aboutModule(o *Outcome) string {
+func (s *HostTask) aboutModule(o *Outcome) string {
 	if o.Turn.Hidden || IsUndefined(o.Err) {
 		return ""
 	}
 	message := o.Message()
 	if strings.Contains(strings.ToLower(message), "unsupported parameter") || strings.Contains(message, "no option") {
-		return s.Form.Node.StrayKeyword(message)
+		return s.Node.StrayKeyword(message)
 	}
 	if o.Turn.Module.Name != "async_status" || !strings.Contains(message, "could not find job") {
 		return ""
@@ -41,22 +41,22 @@ func (s *Series) aboutModule(o *Outcome) string {
 	return hint
 }
 
-func (s *Series) skippedResult(owner *vars.Scope, name string) string {
+func (s *HostTask) skippedResult(owner *vars.Scope, name string) string {
 	d, _ := owner.Traced(nil).Winner(name)
-	if result, ok := d.Value.(*templating.Dict); !ok || d.Rung != vars.Learned || result.Value("skipped") != true {
+	if result, ok := d.Value.(*templating.Dict); !ok || d.Level != vars.Learned || result.Value("skipped") != true {
 		return ""
 	}
 	return fmt.Sprintf("'%s' was registered by the task at %s, which was skipped; a skipped task replaces an earlier result too", name, s.where(d.Pos()))
 }
 
-// passedOver finds a task before the one that --start-at-task names which would have defined a variable.
-func (s *Series) passedOver(name string) string {
+// skippedByStartAt finds a task before the one that --start-at-task names which would have defined a variable.
+func (s *HostTask) skippedByStartAt(name string) string {
 	project := s.Task.preparer.project
 	if project.StartAt == "" {
 		return ""
 	}
-	for _, n := range project.Known().Nodes {
-		if n.Pos == s.Form.Node.Pos {
+	for _, n := range project.KnownTasks().Nodes {
+		if n.Pos == s.Node.Pos {
 			break
 		}
 		_, sets := n.Args.Get(name)
@@ -67,7 +67,7 @@ func (s *Series) passedOver(name string) string {
 	return ""
 }
 
-func (s *Series) unread(owner *vars.Scope, name string) string {
+func (s *HostTask) unread(owner *vars.Scope, name string) string {
 	if owner.Host() == nil {
 		return ""
 	}

@@ -35,7 +35,7 @@ type sourceFile struct {
 // largestDigested is the size past which a file is known by its size and time.
 const largestDigested = 1 << 20
 
-func (s *Series) sourceFile(t *Prepared) *sourceFile {
+func (s *HostTask) sourceFile(t *Prepared) *sourceFile {
 	name, ok := templating.AsString(t.Args.Value("src"))
 	remote, _ := templating.Bool(t.Args.Value("remote_src"))
 	if !ok || remote || !Traits(t.Module).Has(spec.WritesFile) {
@@ -45,7 +45,7 @@ func (s *Series) sourceFile(t *Prepared) *sourceFile {
 	if t.Module.Name == "template" {
 		folder = "templates"
 	}
-	path, err := s.Form.Env.FindFile(folder, name)
+	path, err := s.Env.FindFile(folder, name)
 	if err != nil {
 		return nil
 	}

@@ -22,12 +22,12 @@ const (
 	mostWrites     = 30
 )
 
-func (s *Series) explains() bool {
-	return s.Task.preparer.options.Explain && !s.Form.Env.NoEffects && s.Host.Course.Order < explainedHosts && s.Index < explainedItems
+func (s *HostTask) explains() bool {
+	return s.Task.preparer.options.Explain && !s.Env.NoEffects && s.Host.Position.Order < explainedHosts && s.Index < explainedItems
 }
 
 // Inputs is what went into a turn and the variables that came out, or nil if they are not kept.
-func (s *Series) Inputs(o *Outcome) *event.Inputs {
+func (s *HostTask) Inputs(o *Outcome) *event.Inputs {
 	t := o.Turn
 	if t.reads == nil {
 		return nil
@@ -50,11 +50,11 @@ func (s *Series) Inputs(o *Outcome) *event.Inputs {
 	return in
 }
 
-func (s *Series) wrote(o *Outcome) []event.Variable {
-	if o.Control.Vars == nil && s.Form.Node.Get(playbook.Register) == nil {
+func (s *HostTask) wrote(o *Outcome) []event.Variable {
+	if o.Control.Vars == nil && s.Node.Get(playbook.Register) == nil {
 		return nil
 	}
-	pos, gathers := s.stream().Place(s.Form.Node.Pos), Traits(o.Turn.Module).Has(spec.GivesFacts)
+	pos, gathers := s.stream().Place(s.Node.Pos), Traits(o.Turn.Module).Has(spec.GivesFacts)
 	var wrote []event.Variable
 	for key, value := range s.Writes(o).All() {
 		v := event.Variable{Name: templating.Str(key), Value: emit.Mask, Origin: o.Turn.Module.Name, Pos: pos}
@@ -73,7 +73,7 @@ func (s *Series) wrote(o *Outcome) []event.Variable {
 
 // appendRead adds a definition that was read. Of facts and results it adds only the parts that the task names,
 // since the rest, such as times, differs in every run.
-func (s *Series) appendRead(list []event.Variable, read vars.Read, t *Prepared, source *sourceFile) []event.Variable {
+func (s *HostTask) appendRead(list []event.Variable, read vars.Read, t *Prepared, source *sourceFile) []event.Variable {
 	v := event.Variable{Name: read.Name, Value: emit.Mask, Origin: read.Origin, Pos: s.stream().Place(read.Pos())}
 	if read.Host != s.Host.Vars && read.Host != nil && read.Owner != "" {
 		v.Name = "hostvars['" + read.Host.Name + "']." + read.Name
@@ -82,7 +82,7 @@ func (s *Series) appendRead(list []event.Variable, read vars.Read, t *Prepared, 
 		return append(list, v)
 	}
 	secrets := &s.stream().Secrets
-	if _, isDict := read.Value.(*templating.Dict); isDict && (read.Rung == vars.Learned || read.Rung == vars.BuiltIn) {
+	if _, isDict := read.Value.(*templating.Dict); isDict && (read.Level == vars.Learned || read.Level == vars.BuiltIn) {
 		before := len(list)
 		for _, path := range s.paths(t, source) {
 			if rest, ok := strings.CutPrefix(path, read.Name+"."); ok {
@@ -94,7 +94,7 @@ func (s *Series) appendRead(list []event.Variable, read vars.Read, t *Prepared, 
 				}
 			}
 		}
-		if len(list) > before || read.Rung == vars.BuiltIn {
+		if len(list) > before || read.Level == vars.BuiltIn {
 			return list
 		}
 	}
@@ -119,8 +119,8 @@ func dig(v any, path string) (followed string, value any) {
 }
 
 // paths lists the paths that a turn's templates name: the task's own, its file's, and those of the variables that it read.
-func (s *Series) paths(t *Prepared, source *sourceFile) []string {
-	paths := s.Task.preparer.inputs.pathsOf(s.Form.Node)
+func (s *HostTask) paths(t *Prepared, source *sourceFile) []string {
+	paths := s.Task.preparer.inputs.pathsOf(s.Node)
 	if source != nil {
 		paths = slices.Concat(paths, source.paths)
 	}

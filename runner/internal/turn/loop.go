@@ -27,7 +27,7 @@ type loop struct {
 var bareGroup = regexp.MustCompile(`^groups(?:\.(\w+)|\[['"](.+)['"]\])$`)
 
 // expand works out the items of the node's loop.
-func (f Form) expand(scope *vars.Scope) (*loop, error) {
+func (f Renderer) expand(scope *vars.Scope) (*loop, error) {
 	items, err := f.Items(scope)
 	if err != nil {
 		return nil, err
@@ -62,7 +62,7 @@ func (f Form) expand(scope *vars.Scope) (*loop, error) {
 }
 
 // Items renders the list that the node loops over.
-func (f Form) Items(scope *vars.Scope) ([]any, error) {
+func (f Renderer) Items(scope *vars.Scope) ([]any, error) {
 	written := f.Node.Loop
 	switch written.Lookup {
 	case "":
@@ -95,7 +95,7 @@ func loopHint(v any) string {
 	return "a variable needs its braces; use query() in place of lookup(), which joins its results"
 }
 
-func (f Form) bareGroup(scope *vars.Scope) ([]any, bool) {
+func (f Renderer) bareGroup(scope *vars.Scope) ([]any, bool) {
 	text, ok := f.Node.Loop.Items.(*templating.Text)
 	if !ok || !bareGroup.MatchString(text.String()) {
 		return nil, false
@@ -133,7 +133,7 @@ func (l *loop) variables(i int) *templating.Dict {
 }
 
 // item labels one turn of the loop.
-func (f Form) item(l *loop, i int, scope *vars.Scope) (*event.Item, error) {
+func (f Renderer) item(l *loop, i int, scope *vars.Scope) (*event.Item, error) {
 	item := &event.Item{Index: i, Count: len(l.items)}
 	label := l.items[i]
 	if written := f.Node.Loop.Control.Value("label"); written != nil && templating.Str(written) != "" {

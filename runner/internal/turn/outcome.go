@@ -13,12 +13,12 @@ import (
 
 // Outcome is how one turn ended. It does not count until the ledger has its Effects.
 type Outcome struct {
-	Turn    *Prepared
-	Verdict ledger.Verdict
-	Result  *templating.Dict // as register keeps it
-	Err     error            // the cause of a failure that is not the module's own
-	Control control.Outcome  // of a module that runs inside playhead
-	Kept    any              // the diff of a turn that KeepsDiff
+	Turn         *Prepared
+	Verdict      ledger.Verdict
+	Result       *templating.Dict // as register keeps it
+	Err          error            // the cause of a failure that is not the module's own
+	Control      control.Outcome  // of a module that runs inside playhead
+	RecordedDiff any              // the diff of a turn that KeepsDiff
 
 	Started  bool // a start event was sent
 	Unknown  bool // the work was sent, and no answer came
@@ -28,8 +28,8 @@ type Outcome struct {
 	condition any // the one that was false
 }
 
-// Judged reads a module's result, which it then owns.
-func (t *Prepared) Judged(result *templating.Dict) *Outcome {
+// Outcome reads a module's result, which it then owns.
+func (t *Prepared) Outcome(result *templating.Dict) *Outcome {
 	o := &Outcome{Turn: t, Result: result}
 	failed, said := result.Get("failed")
 	if rc := result.Value("rc"); !said && rc != nil {
@@ -58,7 +58,7 @@ func lines(text string) []any {
 }
 
 func (t *Prepared) skipping(condition any) *Outcome {
-	o := t.Judged(templating.DictOf("changed", false, "skipped", true, "skip_reason", "Conditional result was False", "false_condition", condition))
+	o := t.Outcome(templating.DictOf("changed", false, "skipped", true, "skip_reason", "Conditional result was False", "false_condition", condition))
 	o.condition = condition
 	o.Result.Delete("failed")
 	return o
@@ -66,7 +66,7 @@ func (t *Prepared) skipping(condition any) *Outcome {
 
 // SkippedByOperator is the outcome of the debugger's skip.
 func (t *Prepared) SkippedByOperator() *Outcome {
-	return t.Judged(templating.DictOf("changed", false, "skipped", true, "skip_reason", "skipped in the debugger"))
+	return t.Outcome(templating.DictOf("changed", false, "skipped", true, "skip_reason", "skipped in the debugger"))
 }
 
 // Failure is the outcome of an error.
@@ -75,7 +75,7 @@ func (t *Prepared) Failure(err error) *Outcome {
 		result := templating.DictOf("changed", false, "unreachable", true, "msg", err.Error())
 		return &Outcome{Turn: t, Verdict: ledger.Verdict{Unreachable: true}, Result: result, Err: err, Unknown: lost.OutcomeUnknown}
 	}
-	o := t.Judged(templating.DictOf("changed", false))
+	o := t.Outcome(templating.DictOf("changed", false))
 	o.Fail(err)
 	return o
 }

@@ -53,16 +53,16 @@ func (t *Prepared) MayChange() bool { return t.Ready == nil && !t.Check && MayCh
 const censored = "(censored due to no_log)"
 
 // Prepare makes the current turn.
-func (s *Series) Prepare() *Prepared {
+func (s *HostTask) Prepare() *Prepared {
 	t := s.Open()
 	s.Render(t)
 	return t
 }
 
 // Open is the first half of Prepare. At the first item it works out the loop, so that ItemID is known.
-func (s *Series) Open() *Prepared {
-	n := s.Form.Node
-	scope, err := s.Form.Frame.Scope(s.Host.Vars)
+func (s *HostTask) Open() *Prepared {
+	n := s.Node
+	scope, err := s.Frame.Scope(s.Host.Vars)
 	t := &Prepared{Scope: scope.With(s.carried), Module: n.Module, Hidden: n.MayHide()}
 	if s.explains() {
 		t.reads = &vars.Reads{}
@@ -82,7 +82,7 @@ func (s *Series) Open() *Prepared {
 }
 
 // Render is the second half of Prepare.
-func (s *Series) Render(t *Prepared) {
+func (s *HostTask) Render(t *Prepared) {
 	if t.Ready != nil {
 		return
 	}
@@ -94,22 +94,22 @@ func (s *Series) Render(t *Prepared) {
 	}
 }
 
-func (s *Series) openLoop(t *Prepared) error {
+func (s *HostTask) openLoop(t *Prepared) error {
 	s.loop = nil
-	if s.Form.Node.Loop == nil {
+	if s.Node.Loop == nil {
 		return nil
 	}
-	l, err := s.Form.expand(t.Scope)
+	l, err := s.expand(t.Scope)
 	switch {
 	case IsUndefined(err):
 		// A loop over something undefined is no fault if the task's condition leaves it out.
-		if ok, condition, whenErr := s.Form.When(t.Scope); !ok && whenErr == nil {
+		if ok, condition, whenErr := s.When(t.Scope); !ok && whenErr == nil {
 			t.Ready = t.skipping(condition)
 			return nil
 		}
-		t.Route, _ = s.Decide(t.Scope) // only to be shown
+		t.Route, _ = s.Route(t.Scope) // only to be shown
 	case err == nil && len(l.items) == 0:
-		t.Ready = t.Judged(templating.DictOf("skipped", true, "skipped_reason", "No items in the list", "results", []any{}))
+		t.Ready = t.Outcome(templating.DictOf("skipped", true, "skipped_reason", "No items in the list", "results", []any{}))
 		t.Ready.Result.Delete("failed")
 	case err == nil:
 		s.loop = l
@@ -123,27 +123,27 @@ func IsUndefined(err error) bool {
 	return ok && placed.Missing != nil
 }
 
-// Decide finds the turn's delegate. With an error it still gives a route.
-func (s *Series) Decide(scope *vars.Scope) (*route.Route, error) {
-	return s.Task.preparer.router.Decide(s.Form.Node, scope, s.Form.Env, s.mend.Delegate)
+// Route finds the turn's delegate. With an error it still gives a route.
+func (s *HostTask) Route(scope *vars.Scope) (*route.Route, error) {
+	return s.Task.preparer.router.Decide(s.Node, scope, s.Env, s.fix.Delegate)
 }
 
 // render follows Ansible's order: the delegate, then the condition, then all the rest.
-func (s *Series) render(t *Prepared) error {
+func (s *HostTask) render(t *Prepared) error {
 	var labelErr error
 	if s.loop != nil {
-		t.Item, labelErr = s.Form.item(s.loop, s.Index, t.Scope)
+		t.Item, labelErr = s.item(s.loop, s.Index, t.Scope)
 	}
-	t.Route, t.RouteErr = s.Decide(t.Scope)
+	t.Route, t.RouteErr = s.Route(t.Scope)
 	if t.RouteErr != nil {
 		return t.RouteErr
 	}
-	t.Route.RunOnce = s.Task.Once != ledger.ForEach && !s.Task.Play().Strategy.Apart()
+	t.Route.RunOnce = s.Task.Once != ledger.ForEach && !s.Task.Play().Strategy.Independent()
 	t.Scope = t.Scope.Otherwise(t.Route.Implied)
-	hidden, hideErr := s.Form.Flag(playbook.NoLog, t.Scope, s.Task.preparer.project.Config.Flag(config.NoLog))
+	hidden, hideErr := s.Flag(playbook.NoLog, t.Scope, s.Task.preparer.project.Config.Flag(config.NoLog))
 	t.Hidden = hidden || hideErr != nil
 
-	ok, condition, err := s.Form.When(t.Scope)
+	ok, condition, err := s.When(t.Scope)
 	if err != nil || labelErr != nil {
 		return cmp.Or(err, labelErr)
 	}
@@ -161,12 +161,12 @@ func (s *Series) render(t *Prepared) error {
 }
 
 // resolve finds a module whose name is a template.
-func (s *Series) resolve(t *Prepared) error {
-	n := s.Form.Node
+func (s *HostTask) resolve(t *Prepared) error {
+	n := s.Node
 	if n.Dynamic == nil {
 		return nil
 	}
-	name, err := s.Form.Env.Render(n.Dynamic, t.Scope)
+	name, err := s.Env.Render(n.Dynamic, t.Scope)
 	if err != nil {
 		return err
 	}
@@ -178,8 +178,8 @@ func (s *Series) resolve(t *Prepared) error {
 }
 
 // placeFacts decides which host receives the task's facts.
-func (s *Series) placeFacts(t *Prepared) error {
-	f, rt := s.Form, t.Route
+func (s *HostTask) placeFacts(t *Prepared) error {
+	f, rt := s.Renderer, t.Route
 	there, err := f.Flag(playbook.DelegateFacts, t.Scope, false)
 	if f.Node.Loop != nil && rt.Delegate.Value != "" {
 		there = there || f.WrittenAsText(playbook.DelegateFacts)
@@ -194,8 +194,8 @@ func (s *Series) placeFacts(t *Prepared) error {
 }
 
 // renderCall works out the connection and the arguments.
-func (s *Series) renderCall(t *Prepared) error {
-	p, f := s.Task.preparer, s.Form
+func (s *HostTask) renderCall(t *Prepared) error {
+	p, f := s.Task.preparer, s.Renderer
 	switch {
 	case !t.Module.Hostless:
 		t.RouteErr = t.Route.Connect()

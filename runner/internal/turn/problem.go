@@ -13,7 +13,7 @@ import (
 )
 
 // Problem places a failure that is not the module's own, and one that is if there is a hint for it.
-func (s *Series) Problem(o *Outcome) *event.Problem {
+func (s *HostTask) Problem(o *Outcome) *event.Problem {
 	if o.Verdict.Unreachable || o.Err == nil && !o.Verdict.Failed {
 		return nil
 	}
@@ -22,7 +22,7 @@ func (s *Series) Problem(o *Outcome) *event.Problem {
 		return nil
 	}
 	s.showTemplate(o)
-	p := s.stream().Problem(cmp.Or(o.Err, errors.New(o.Message())), s.Form.Node, s.Host.Name)
+	p := s.stream().Problem(cmp.Or(o.Err, errors.New(o.Message())), s.Node, s.Host.Name)
 	p.Hint = cmp.Or(hint, p.Hint)
 	switch {
 	case IsUndefined(o.Err):
@@ -34,9 +34,9 @@ func (s *Series) Problem(o *Outcome) *event.Problem {
 }
 
 // showTemplate sends the template that an error lies in, so that it can be shown at that line.
-func (s *Series) showTemplate(o *Outcome) {
+func (s *HostTask) showTemplate(o *Outcome) {
 	placed, ok := errors.AsType[*templating.Error](o.Err)
-	if !ok || o.Turn.Hidden || placed.Pos.File == s.Form.Node.Pos.File {
+	if !ok || o.Turn.Hidden || placed.Pos.File == s.Node.Pos.File {
 		return
 	}
 	source := s.sourceFile(o.Turn)
@@ -46,7 +46,7 @@ func (s *Series) showTemplate(o *Outcome) {
 	}
 }
 
-func (s *Series) explainUndefined(o *Outcome, p *event.Problem) {
+func (s *HostTask) explainUndefined(o *Outcome, p *event.Problem) {
 	if owner, fact := hazard.MissingFact(o.Err); owner != nil && !owner.Gathered() {
 		p.Message = fmt.Sprintf("'%s' is not among %s's facts, because none were gathered for %s", fact, owner.Name, owner.Name)
 		p.Hint = "gather them first, with gather_facts: true or the setup module"
@@ -70,14 +70,14 @@ func (s *Series) explainUndefined(o *Outcome, p *event.Problem) {
 		}
 		return
 	}
-	p.Hint = cmp.Or(s.passedOver(name), s.elsewhere(o.Turn, owner, name), s.unread(owner, name), p.Hint)
+	p.Hint = cmp.Or(s.skippedByStartAt(name), s.elsewhere(o.Turn, owner, name), s.unread(owner, name), p.Hint)
 	if owner.Lacks(name) != "" {
 		p.Message = owner.Host().Name + " has no variable '" + name + "'"
 	}
 }
 
 // elsewhere says which other host holds a variable that owner lacks.
-func (s *Series) elsewhere(t *Prepared, owner *vars.Scope, name string) string {
+func (s *HostTask) elsewhere(t *Prepared, owner *vars.Scope, name string) string {
 	if t.Delegated() && owner.Host() == s.Host.Vars {
 		if _, has := t.Route.Vars.Winner(name); has {
 			return fmt.Sprintf("the delegate %[1]s has '%[2]s', but a delegated task uses %[3]s's variables; write hostvars['%[1]s'].%[2]s", t.Route.Target, name, s.Host.Name)

@@ -19,7 +19,7 @@ import (
 // This file words turns as events.
 
 // Event starts an event about a turn's cell.
-func (s *Series) Event(kind event.Type, t *Prepared) *event.Event {
+func (s *HostTask) Event(kind event.Type, t *Prepared) *event.Event {
 	e := &event.Event{Type: kind, Row: s.Task.Step.Row, Task: s.Task.Title, Host: s.Host.Name, Item: t.Item}
 	if t.Route != nil {
 		e.Delegate = t.Route.Shown()
@@ -28,7 +28,7 @@ func (s *Series) Event(kind event.Type, t *Prepared) *event.Event {
 }
 
 // ResultEvent tells how a turn ended.
-func (s *Series) ResultEvent(o *Outcome, status event.Status) *event.Event {
+func (s *HostTask) ResultEvent(o *Outcome, status event.Status) *event.Event {
 	e := s.Event(event.TypeResult, o.Turn)
 	e.Status, e.Duration = status, o.Duration
 	e.Result, e.Detail, e.Problem, e.Inputs = s.Shown(o), s.Detail(o), s.Problem(o), s.Inputs(o)
@@ -42,7 +42,7 @@ func (s *Series) ResultEvent(o *Outcome, status event.Status) *event.Event {
 }
 
 // LoopEvent tells how a whole loop ended, but for its duration.
-func (s *Series) LoopEvent(c *ledger.Cell) *event.Event {
+func (s *HostTask) LoopEvent(c *ledger.Cell) *event.Event {
 	total := c.Total()
 	e := &event.Event{Type: event.TypeLoop, Row: c.Row, Task: c.Title, Host: s.Host.Name, Status: c.Status(), Notified: c.Notified()}
 	e.Result = emit.JSON(templating.DictOf("changed", total.Changed, "msg", ledger.LoopMessage(total)))
@@ -50,7 +50,7 @@ func (s *Series) LoopEvent(c *ledger.Cell) *event.Event {
 		e.Detail = &event.Detail{Unreachable: true}
 	}
 	// Items may have gone to different delegates, so a failed loop names its own as it is written.
-	if written := s.Form.Unrendered(playbook.DelegateTo); written != nil && total.Trouble() && templating.Str(written) != s.Host.Name {
+	if written := s.Unrendered(playbook.DelegateTo); written != nil && total.Trouble() && templating.Str(written) != s.Host.Name {
 		e.Text = templating.Str(written)
 	}
 	return e
@@ -59,7 +59,7 @@ func (s *Series) LoopEvent(c *ledger.Cell) *event.Event {
 const hiddenResult = "the output has been hidden due to the fact that 'no_log: true' was specified for this result"
 
 // Shown is a result as Ansible would print it.
-func (s *Series) Shown(o *Outcome) json.RawMessage {
+func (s *HostTask) Shown(o *Outcome) json.RawMessage {
 	if o.Turn.Hidden {
 		return emit.JSON(templating.DictOf("censored", hiddenResult, "changed", o.Verdict.Changed))
 	}
@@ -90,7 +90,7 @@ func (s *Series) Shown(o *Outcome) json.RawMessage {
 }
 
 // shownVariables is what a set_fact has set. Unless it is printed, each stage of a fact that a loop builds is cut short.
-func (s *Series) shownVariables(o *Outcome) any {
+func (s *HostTask) shownVariables(o *Outcome) any {
 	if s.Last() || s.Task.preparer.verbosity > 0 || o.Verdict.Trouble() {
 		return emit.HideByName(o.Control.Vars)
 	}
@@ -99,10 +99,10 @@ func (s *Series) shownVariables(o *Outcome) any {
 }
 
 // Detail is what a result carries beside the module's own fields, or nil if there is nothing.
-func (s *Series) Detail(o *Outcome) *event.Detail {
+func (s *HostTask) Detail(o *Outcome) *event.Detail {
 	t, v := o.Turn, o.Verdict
 	d := &event.Detail{
-		Silent: s.Form.Node.Kind != playbook.Task && !v.Skipped && !v.Trouble() || s.endsRun(o),
+		Silent: s.Node.Kind != playbook.Task && !v.Skipped && !v.Trouble() || s.endsRun(o),
 		Show:   o.Control.Show, Hidden: t.Hidden, Unreachable: v.Unreachable,
 	}
 	if t.Route != nil && o.Err == nil {
@@ -115,7 +115,7 @@ func (s *Series) Detail(o *Outcome) *event.Detail {
 		d.Diff = s.Diff(o.Result.Value("diff"))
 	}
 	if v.Changed {
-		d.Kept = s.Diff(o.Kept)
+		d.Kept = s.Diff(o.RecordedDiff)
 	}
 	if o.condition != nil {
 		d.Skip = s.explainSkip(o.condition, t)
@@ -127,21 +127,21 @@ func (s *Series) Detail(o *Outcome) *event.Detail {
 }
 
 // Diff lays out a result's diff.
-func (s *Series) Diff(v any) string { return emit.Diff(v, s.Task.preparer.diffContext) }
+func (s *HostTask) Diff(v any) string { return emit.Diff(v, s.Task.preparer.diffContext) }
 
 // endsRun reports whether a result notifies a missing handler. Ansible stops before it prints such a result.
-func (s *Series) endsRun(o *Outcome) bool {
+func (s *HostTask) endsRun(o *Outcome) bool {
 	if !o.Verdict.Changed || o.Verdict.Trouble() || s.loop != nil || !s.Task.preparer.project.Config.Flag(config.MissingHandler) {
 		return false
 	}
-	return slices.ContainsFunc(o.Notify, func(name string) bool { return s.Task.Play().Handlers.Answering(name) == nil })
+	return slices.ContainsFunc(o.Notify, func(name string) bool { return s.Task.Play().Handlers.Matching(name) == nil })
 }
 
 // explainedSkips is how many items of one cell have the values of their false condition worked out again.
 const explainedSkips = 10
 
 // explainSkip gives a false condition with the values that it read.
-func (s *Series) explainSkip(condition any, t *Prepared) *event.Skip {
+func (s *HostTask) explainSkip(condition any, t *Prepared) *event.Skip {
 	skip := &event.Skip{Condition: templating.Str(condition)}
 	text, ok := condition.(*templating.Text)
 	if !ok {
@@ -152,7 +152,7 @@ func (s *Series) explainSkip(condition any, t *Prepared) *event.Skip {
 	if t.Hidden || s.skips > explainedSkips {
 		return skip
 	}
-	at := view.View{Scope: t.Scope, Env: s.Form.Env}
+	at := view.View{Scope: t.Scope, Env: s.Env}
 	for _, name := range templating.Names(text) {
 		if slices.Contains([]string{"hostvars", "vars", "groups", "ansible_facts"}, name) {
 			continue // too large to say anything

@@ -30,7 +30,7 @@ type Modules interface {
 
 // Preparer is what every turn of a run is made with.
 type Preparer struct {
-	project *outline.Project
+	project *outline.Outline
 	router  *route.Router
 	modules Modules
 	options Options
@@ -47,7 +47,7 @@ type Options struct {
 }
 
 // NewPreparer takes a project whose configuration is loaded.
-func NewPreparer(project *outline.Project, router *route.Router, modules Modules, options Options) *Preparer {
+func NewPreparer(project *outline.Outline, router *route.Router, modules Modules, options Options) *Preparer {
 	return &Preparer{
 		project: project, router: router, modules: modules, options: options,
 		verbosity: project.Config.Number(config.Verbosity), diffContext: project.Config.Number(config.DiffContext),
@@ -56,8 +56,8 @@ func NewPreparer(project *outline.Project, router *route.Router, modules Modules
 
 // Task is one step, as some hosts take it together.
 type Task struct {
-	Step  *outline.Step
-	Form  Form
+	Step *outline.Step
+	Renderer
 	Hosts []*ledger.Host
 	Scope *vars.Scope // the first host's
 	Title string      // rendered, with its role
@@ -69,25 +69,25 @@ type Task struct {
 
 // Task readies a step for some hosts. ctx ends the lookups in its keywords.
 func (p *Preparer) Task(ctx context.Context, s *outline.Step, hosts []*ledger.Host) (*Task, error) {
-	return p.task(s, FormOf(s.Batch.Play, s.Node()).Within(ctx), hosts, nil)
+	return p.task(s, RendererOf(s.Batch.Play, s.Node()).Within(ctx), hosts, nil)
 }
 
 // Again is Task for a step that an earlier run had begun. It takes the name and run_once as they were rendered then.
 func (p *Preparer) Again(ctx context.Context, s *outline.Step, hosts []*ledger.Host, begun *ledger.Begun) (*Task, error) {
-	return p.task(s, FormOf(s.Batch.Play, s.Node()).Within(ctx), hosts, begun)
+	return p.task(s, RendererOf(s.Batch.Play, s.Node()).Within(ctx), hosts, begun)
 }
 
-// Aside readies a node that is in no outline, such as the operator's own command, for one host.
-func (p *Preparer) Aside(ctx context.Context, b *outline.Batch, n *playbook.Node, h *ledger.Host) (*Task, error) {
-	return p.task(&outline.Step{Batch: b}, FormOf(b.Play, n).Within(ctx), []*ledger.Host{h}, &ledger.Begun{Title: n.Title()})
+// Standalone readies a node that is in no outline, such as the operator's own command, for one host.
+func (p *Preparer) Standalone(ctx context.Context, b *outline.Batch, n *playbook.Node, h *ledger.Host) (*Task, error) {
+	return p.task(&outline.Step{Batch: b}, RendererOf(b.Play, n).Within(ctx), []*ledger.Host{h}, &ledger.Begun{Title: n.Title()})
 }
 
-func (p *Preparer) task(s *outline.Step, f Form, hosts []*ledger.Host, begun *ledger.Begun) (*Task, error) {
+func (p *Preparer) task(s *outline.Step, f Renderer, hosts []*ledger.Host, begun *ledger.Begun) (*Task, error) {
 	scope, err := f.Frame.Scope(hosts[0].Vars)
 	if err != nil {
 		return nil, err
 	}
-	t := &Task{Step: s, Form: f, Hosts: hosts, Scope: scope, preparer: p}
+	t := &Task{Step: s, Renderer: f, Hosts: hosts, Scope: scope, preparer: p}
 	t.others = sync.OnceValue(func() []string { return ledger.Names(t.Hosts[1:]) })
 	if begun != nil {
 		t.Title, t.Once = begun.Title, begun.Once
@@ -99,10 +99,10 @@ func (p *Preparer) task(s *outline.Step, f Form, hosts []*ledger.Host, begun *le
 }
 
 func (t *Task) title() string {
-	n := t.Form.Node
+	n := t.Node
 	title := n.Title()
 	if n.Name != nil && title == templating.Str(n.Name) {
-		title = outline.Title(n.Name, t.Form.Env, t.Scope)
+		title = outline.Title(n.Name, t.Env, t.Scope)
 	}
 	return n.Qualify(title)
 }
@@ -111,7 +111,7 @@ func (t *Task) title() string {
 var perHostMeta = []string{"noop", "flush_handlers", "end_host", "end_role", "reset_connection"}
 
 func (t *Task) once() (ledger.Once, error) {
-	f, n := t.Form, t.Form.Node
+	f, n := t.Renderer, t.Node
 	if n == n.Play.Gather {
 		return ledger.ForEach, nil // a play's run_once does not reach it
 	}
@@ -143,8 +143,8 @@ func (t *Task) Workers() []*ledger.Host {
 	return t.Hosts
 }
 
-// Standing is a worker and the hosts that it stands in for.
-func (t *Task) Standing(worker *ledger.Host) []*ledger.Host {
+// Represented is a worker and the hosts that it stands in for.
+func (t *Task) Represented(worker *ledger.Host) []*ledger.Host {
 	if t.Once != ledger.ForEach {
 		return t.Hosts
 	}
@@ -154,20 +154,20 @@ func (t *Task) Standing(worker *ledger.Host) []*ledger.Host {
 // Quiet gives the same task for looking at: nothing prepared from it runs a lookup or a plugin, or warns.
 func (t *Task) Quiet() *Task {
 	quiet := *t
-	quiet.Form = t.Form.Quiet()
+	quiet.Renderer = t.Renderer.Quiet()
 	quiet.Scope = t.Scope.Traced(nil)
 	return &quiet
 }
 
-// Looker makes quiet tasks, and no others. It is all that looking ahead is given.
-type Looker struct{ preparer *Preparer }
+// Previewer makes quiet tasks, and no others. It is all that looking ahead is given.
+type Previewer struct{ preparer *Preparer }
 
-// Looker gives the preparer's half that has no effects.
-func (p *Preparer) Looker() Looker { return Looker{p} }
+// Previewer gives the preparer's half that has no effects.
+func (p *Preparer) Previewer() Previewer { return Previewer{p} }
 
 // Task readies a step for looking at. A run_once that cannot be known yet counts as false.
-func (l Looker) Task(s *outline.Step, hosts []*ledger.Host) (*Task, error) {
-	t, err := l.preparer.task(s, FormOf(s.Batch.Play, s.Node()).Quiet(), hosts, nil)
+func (l Previewer) Task(s *outline.Step, hosts []*ledger.Host) (*Task, error) {
+	t, err := l.preparer.task(s, RendererOf(s.Batch.Play, s.Node()).Quiet(), hosts, nil)
 	if t != nil {
 		return t, nil
 	}
@@ -175,8 +175,8 @@ func (l Looker) Task(s *outline.Step, hosts []*ledger.Host) (*Task, error) {
 }
 
 // Route says where a node would run for a host, outside any loop. The connection is not worked out yet.
-func (l Looker) Route(p *outline.Play, n *playbook.Node, h *vars.Host) (*route.Route, error) {
-	f := FormOf(p, n).Quiet()
+func (l Previewer) Route(p *outline.Play, n *playbook.Node, h *vars.Host) (*route.Route, error) {
+	f := RendererOf(p, n).Quiet()
 	scope, err := f.Frame.Scope(h)
 	if err != nil {
 		return nil, err

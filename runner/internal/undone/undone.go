@@ -15,7 +15,7 @@ import (
 
 // List gathers what is left, batch by batch. It is for the goroutine that goes through the plays.
 type List struct {
-	project *outline.Project
+	project *outline.Outline
 	seer    *foresee.Seer
 
 	entries []event.Undone
@@ -25,7 +25,7 @@ type List struct {
 }
 
 // New starts an empty list.
-func New(project *outline.Project, seer *foresee.Seer) *List {
+func New(project *outline.Outline, seer *foresee.Seer) *List {
 	return &List{project: project, seer: seer, index: map[string]int{}, named: map[string]bool{}, met: map[string]bool{}}
 }
 
@@ -47,7 +47,7 @@ func (l *List) AfterBatch(b *outline.Batch) {
 	l.seer.BatchEnds(b)
 	for _, h := range b.Hosts {
 		l.met[h.Name] = true
-		trail := l.project.Ledger.Trail(h)
+		trail := l.project.Ledger.Unfinished(h)
 		if at := l.noteEnd(h, trail); at != nil {
 			l.noteHandlers(b, h, at.Row)
 			l.noteDelegates(b, h, trail, at.Row)
@@ -56,7 +56,7 @@ func (l *List) AfterBatch(b *outline.Batch) {
 }
 
 // noteEnd says where a host left the batch, and gives that place. It gives nil for one that got to the end.
-func (l *List) noteEnd(h *ledger.Host, trail ledger.Trail) *ledger.Place {
+func (l *List) noteEnd(h *ledger.Host, trail ledger.Unfinished) *ledger.Place {
 	failure, stop := trail.Failure, trail.StoppedAt
 	if failure != nil && h.Out() && (stop == nil || stop.Row != failure.Row) {
 		text := "failed at '" + failure.Title + "'"
@@ -86,18 +86,18 @@ func (l *List) noteEnd(h *ledger.Host, trail ledger.Trail) *ledger.Place {
 
 func (l *List) noteHandlers(b *outline.Batch, h *ledger.Host, row int) {
 	book, handlers := l.project.Ledger, b.Play.Handlers
-	if !book.MatchNotices(h, handlers.Answering) {
+	if !book.HasPendingHandlers(h, handlers.Matching) {
 		return
 	}
 	for _, handler := range handlers.All() {
-		if book.Owed([]*ledger.Host{h}, handler) != nil {
+		if book.Pending([]*ledger.Host{h}, handler) != nil {
 			l.add(event.HandlerOwed, h.Name, row, "the handler '"+handler.Qualify(handler.Title())+"' never ran, and a new run will not notify it")
 		}
 	}
 }
 
 // noteDelegates names the changes that were made for a host on other machines, and what was still to come there.
-func (l *List) noteDelegates(b *outline.Batch, h *ledger.Host, trail ledger.Trail, row int) {
+func (l *List) noteDelegates(b *outline.Batch, h *ledger.Host, trail ledger.Unfinished, row int) {
 	var machines []string
 	changes := map[string][]string{}
 	for _, done := range trail.Delegated {
@@ -123,7 +123,7 @@ func (l *List) noteDelegates(b *outline.Batch, h *ledger.Host, trail ledger.Trai
 }
 
 // coming lists by machine the delegated tasks after a row that have not run for a host.
-func (l *List) coming(b *outline.Batch, h *ledger.Host, trail ledger.Trail, row int) map[string][]string {
+func (l *List) coming(b *outline.Batch, h *ledger.Host, trail ledger.Unfinished, row int) map[string][]string {
 	coming, passed := map[string][]string{}, false
 	for step := range outline.Tasks(b.Top) {
 		n := step.Node()

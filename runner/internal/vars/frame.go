@@ -14,7 +14,7 @@ type Frame struct {
 	play *Play
 	node *playbook.Node
 
-	looking bool // it is for looking ahead, so the name of a vars_files entry runs no lookup
+	preview bool // it is for looking ahead, so the name of a vars_files entry runs no lookup
 
 	roles publicRoles // below defaults, and below task
 
@@ -60,10 +60,10 @@ func (p *Play) Frame(n *playbook.Node) *Frame {
 	return f
 }
 
-// Looking returns the frame for looking ahead.
-func (f *Frame) Looking() *Frame {
+// Preview returns the frame for looking ahead.
+func (f *Frame) Preview() *Frame {
 	looking := *f
-	looking.looking = true
+	looking.preview = true
 	return &looking
 }
 

@@ -41,12 +41,12 @@ type entry struct {
 type Host struct {
 	Name string
 
-	mu       sync.RWMutex
-	learned  [kindCount]map[string]entry
-	facts    *templating.Dict // ansible_facts; replaced, never changed
-	gathered bool
-	version  atomic.Int64
-	cells    atomic.Pointer[cells]
+	mu        sync.RWMutex
+	learned   [kindCount]map[string]entry
+	facts     *templating.Dict // ansible_facts; replaced, never changed
+	gathered  bool
+	version   atomic.Int64
+	readCache atomic.Pointer[readCache]
 }
 
 func (h *Host) get(kind Kind, name string) (entry, bool) {

@@ -26,13 +26,13 @@ type Play struct {
 	mu       sync.Mutex
 	included []*playbook.Role
 	files    map[*Host]loadedFiles // under nil, for no host
-	doubts   int64                 // how often DoubtFiles was called
+	rechecks int64                 // how often DoubtFiles was called
 	fresh    map[string]bool       // the paths that have been read since DoubtFiles
 }
 
 type loadedFiles struct {
-	doubts, version int64
-	layers          []Layer
+	rechecks, version int64
+	layers            []Layer
 }
 
 // Play starts the variables of a play. magic answers for its name and its lists of hosts, and may be nil.
@@ -66,11 +66,11 @@ func (p *Play) roles() []*playbook.Role {
 	return slices.Concat(p.play.Roles, p.included)
 }
 
-// DoubtFiles has vars_files looked at again, as Ansible does for every task: the last one may have written them.
-func (p *Play) DoubtFiles() {
+// RecheckFiles has vars_files looked at again, as Ansible does for every task: the last one may have written them.
+func (p *Play) RecheckFiles() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.doubts++
+	p.rechecks++
 	clear(p.fresh)
 }
 
@@ -98,9 +98,9 @@ func (p *Play) varsFiles(s Scope, looking bool) ([]Layer, error) {
 	}
 	p.mu.Lock()
 	known, ok := p.files[key]
-	doubts := p.doubts
+	doubts := p.rechecks
 	p.mu.Unlock()
-	if ok && known.version == version && known.doubts == doubts {
+	if ok && known.version == version && known.rechecks == doubts {
 		return known.layers, nil
 	}
 	env := p.env

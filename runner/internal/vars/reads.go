@@ -14,7 +14,7 @@ type Read struct {
 type Reads struct{ List []Read }
 
 func (r *Reads) add(read Read) {
-	if read.Rung == BuiltIn && read.Name != "ansible_facts" || len(r.List) == mostReads {
+	if read.Level == BuiltIn && read.Name != "ansible_facts" || len(r.List) == mostReads {
 		return
 	}
 	for i := range r.List {

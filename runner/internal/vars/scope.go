@@ -33,7 +33,7 @@ func (f *Frame) Scope(host *Host) (*Scope, error) {
 	s := &Scope{store: f.play.store, host: host, frame: f}
 	var err error
 	s.inventoryLayers() // without all its files, a host's name might lead to another machine
-	s.files, err = f.play.varsFiles(*s, f.looking)
+	s.files, err = f.play.varsFiles(*s, f.preview)
 	return s, cmp.Or(s.unread, err)
 }
 
@@ -109,7 +109,7 @@ type Definition struct {
 	Owner   string // the host that it belongs to, if it is not the play's or the run's
 	Hidden  bool   // it came from a no_log task
 	Row     int    // of the task that wrote it, if one did
-	Rung    Rung
+	Level   Level
 	OfGroup bool // the inventory gives it to one of the host's groups
 
 	isData bool
@@ -118,14 +118,14 @@ type Definition struct {
 	pos    templating.Pos
 }
 
-// Rung says what sort of place a definition comes from.
-type Rung int
+// Level says what sort of place a definition comes from.
+type Level int
 
 // The rungs that some caller tells apart.
 const (
-	Written Rung = iota // in a file, or on the command line
-	Learned             // during the run
-	Local               // by the task itself, as a loop's item is
+	Written Level = iota // in a file, or on the command line
+	Learned              // during the run
+	Local                // by the task itself, as a loop's item is
 	BuiltIn
 )
 
@@ -177,7 +177,7 @@ func (s *Scope) Winner(name string) (winner Definition, found bool) {
 		if !found {
 			winner, found = d, true
 			_, isDict = d.Value.(*templating.Dict)
-			return isDict && s.store.Merge && d.Rung != Local
+			return isDict && s.store.Merge && d.Level != Local
 		}
 		base, merges := d.Value.(*templating.Dict)
 		if isDict && merges {
@@ -239,7 +239,7 @@ func (s *Scope) learned(kind Kind, name string, yield func(Definition) bool) boo
 	}
 	e, ok := s.host.get(kind, name)
 	return !ok || yield(Definition{
-		Value: e.value, Origin: e.source.Origin, Owner: s.host.Name, Hidden: e.source.Hidden, Row: e.source.Row, Rung: Learned,
+		Value: e.value, Origin: e.source.Origin, Owner: s.host.Name, Hidden: e.source.Hidden, Row: e.source.Row, Level: Learned,
 		pos: e.source.Pos, isData: kind == Fact || kind == Set,
 	})
 }
@@ -270,20 +270,20 @@ func (s *Scope) aboutHost(name string, yield func(Definition) bool) bool {
 	if name == "ansible_facts" {
 		v, ok = s.host.Facts(), true
 	}
-	return !ok || yield(Definition{Value: v, Origin: "built in", Rung: BuiltIn, isData: true})
+	return !ok || yield(Definition{Value: v, Origin: "built in", Level: BuiltIn, isData: true})
 }
 
 func (s *Scope) builtIn(name string, yield func(Definition) bool) bool {
-	if v, ok := s.locals.Get(name); ok && !yield(Definition{Value: v, Origin: "this task", Rung: Local, isData: true}) {
+	if v, ok := s.locals.Get(name); ok && !yield(Definition{Value: v, Origin: "this task", Level: Local, isData: true}) {
 		return false
 	}
 	// In a task this name is the keyword's, whatever variable has it too.
 	if name == "environment" && s.frame != nil && s.frame.node.Kind != playbook.Root {
-		return yield(Definition{Value: append([]any{}, s.frame.node.Values(playbook.Environment)...), Origin: "built in: the environment keyword", Rung: BuiltIn})
+		return yield(Definition{Value: append([]any{}, s.frame.node.Values(playbook.Environment)...), Origin: "built in: the environment keyword", Level: BuiltIn})
 	}
 	v, ok := s.magic(name)
 	_, isScope := v.(templating.Scope)
-	return !ok || yield(Definition{Value: v, Origin: "built in", Rung: BuiltIn, isData: !isScope})
+	return !ok || yield(Definition{Value: v, Origin: "built in", Level: BuiltIn, isData: !isScope})
 }
 
 func (s *Scope) magic(name string) (any, bool) {

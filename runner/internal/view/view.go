@@ -62,5 +62,5 @@ func (v View) Guarded(source string) (any, error) {
 
 // Hides reports whether a definition of a variable must not be shown.
 func (v View) Hides(name string, d vars.Definition) bool {
-	return d.Hidden || vars.IsPassword(name) || v.Hidden && d.Rung == vars.Local
+	return d.Hidden || vars.IsPassword(name) || v.Hidden && d.Level == vars.Local
 }

@@ -20,46 +20,46 @@ import (
 
 // This file has the requests that reach a host outside the playbook's own course.
 
-// reach is a cell's route, with what its task would be rendered from. It shares nothing that changes with a job.
-type reach struct {
-	series *turn.Series
-	turn   *turn.Prepared
+// target is a cell's route, with what its task would be rendered from. It shares nothing that changes with a job.
+type target struct {
+	hostTask *turn.HostTask
+	turn     *turn.Prepared
 }
 
-// reachOf works out the way to where a cell's task runs. It needs commanding.
-func (s *Session) reachOf(ctx context.Context, c cell, delegate string) (reach, error) {
+// targetOf works out the way to where a cell's task runs. It needs commanding.
+func (s *Session) targetOf(ctx context.Context, c cell, delegate string) (target, error) {
 	if c.step == nil {
-		return reach{}, errors.New(c.host.Name + " has reached no task yet; select one of its cells")
+		return target{}, errors.New(c.host.Name + " has reached no task yet; select one of its cells")
 	}
 	var at *turn.Prepared
 	if c.point != nil {
 		_, at = c.point.Job.Turn()
 	} else {
-		quiet, err := s.run.Preparer.Looker().Task(c.step, []*ledger.Host{c.host})
+		quiet, err := s.run.Preparer.Previewer().Task(c.step, []*ledger.Host{c.host})
 		if err != nil {
-			return reach{}, err
+			return target{}, err
 		}
 		at = quiet.For(c.host).Prepare()
 	}
-	task, err := s.run.Preparer.Aside(ctx, c.step.Batch, c.step.Node(), c.host)
+	task, err := s.run.Preparer.Standalone(ctx, c.step.Batch, c.step.Node(), c.host)
 	if err != nil {
-		return reach{}, err
+		return target{}, err
 	}
 	if delegate == "" && c.point != nil && at.Route != nil {
 		delegate = at.Route.Delegate.Value
 	}
-	series := task.For(c.host)
-	series.Mend(ledger.Mend{Delegate: delegate})
+	hostTask := task.For(c.host)
+	hostTask.Fix(ledger.Fix{Delegate: delegate})
 	t := &turn.Prepared{Scope: task.Scope.With(at.Locals), Module: at.Module, Args: at.Args, Check: at.Check}
-	if t.Route, err = series.Decide(t.Scope); err != nil {
-		return reach{}, err
+	if t.Route, err = hostTask.Route(t.Scope); err != nil {
+		return target{}, err
 	}
 	t.Scope = t.Scope.Otherwise(t.Route.Implied)
-	return reach{series, t}, t.Route.Connect()
+	return target{hostTask, t}, t.Route.Connect()
 }
 
-// reaches gives the route of each cell that a request names, and lists what is about to be done among the run's mends.
-func (s *Session) reaches(ctx context.Context, r steer.Request, mend string) ([]reach, error) {
+// targetsOf gives the route of each cell that a request names, and lists what is about to be done among the run's mends.
+func (s *Session) targetsOf(ctx context.Context, r steer.Request, mend string) ([]target, error) {
 	s.commanding.Lock()
 	defer s.commanding.Unlock()
 	names := r.Hosts
@@ -73,14 +73,14 @@ func (s *Session) reaches(ctx context.Context, r steer.Request, mend string) ([]
 	if len(names) == 0 {
 		names = []string{""}
 	}
-	var all []reach
+	var all []target
 	byRow := map[int][]string{}
 	for _, name := range names {
 		c, err := s.cellOf(name, r.Row)
 		if err != nil {
 			return nil, err
 		}
-		one, err := s.reachOf(ctx, c, r.Delegate)
+		one, err := s.targetOf(ctx, c, r.Delegate)
 		if err != nil {
 			return nil, err
 		}
@@ -98,11 +98,11 @@ func (s *Session) Shell(ctx context.Context, role steer.Role, c steer.Cell, term
 	if role < steer.Steers {
 		return 0, ErrWatching
 	}
-	all, err := s.reaches(ctx, steer.Request{Hosts: []string{c.Host}, Row: c.Row, Delegate: c.Delegate}, "shell")
+	all, err := s.targetsOf(ctx, steer.Request{Hosts: []string{c.Host}, Row: c.Row, Delegate: c.Delegate}, "shell")
 	if err != nil {
 		return 0, err
 	}
-	return s.run.Executor.Shell(ctx, all[0].series, all[0].turn, terminal)
+	return s.run.Executor.Shell(ctx, all[0].hostTask, all[0].turn, terminal)
 }
 
 func (s *Session) runModule(ctx context.Context, r steer.Request) (steer.Reply, error) {
@@ -110,25 +110,25 @@ func (s *Session) runModule(ctx context.Context, r steer.Request) (steer.Reply, 
 	if r.Name != "" {
 		mend = strings.TrimSpace("run " + r.Name + " " + emit.HideAssignments(r.Text))
 	}
-	all, err := s.reaches(ctx, r, mend)
+	all, err := s.targetsOf(ctx, r, mend)
 	if err != nil {
 		return steer.Reply{}, err
 	}
 	for _, one := range all {
-		if err := s.aim(one, r); err != nil {
+		if err := s.useModule(one, r); err != nil {
 			return steer.Reply{}, err
 		}
 	}
 	reply := steer.Reply{Results: make([]steer.Result, len(all)), Mend: s.run.Project.Stream.Hide(mend)}
 	forks.Each(len(all), s.run.Forks.Size(), func(i int) {
-		reply.Results[i] = s.result(all[i].series, s.run.Executor.Aside(ctx, all[i].series, all[i].turn))
+		reply.Results[i] = s.result(all[i].hostTask, s.run.Executor.RunUnreported(ctx, all[i].hostTask, all[i].turn))
 	})
 	return reply, nil
 }
 
-// aim puts the operator's module and arguments in place of the task's.
-func (s *Session) aim(one reach, r steer.Request) error {
-	t, f := one.turn, one.series.Form
+// useModule puts the operator's module and arguments in place of the task's.
+func (s *Session) useModule(one target, r steer.Request) error {
+	t, f := one.turn, one.hostTask.Renderer
 	if r.Name == "" {
 		args := templating.DictOf("cmd", r.Text)
 		if folder := t.Args.Value("chdir"); folder != nil {
@@ -147,7 +147,7 @@ func (s *Session) aim(one reach, r steer.Request) error {
 		return err
 	}
 	t.Module, t.Diff = found, true
-	t.Args, err = one.series.Typed(found, written, t.Scope)
+	t.Args, err = one.hostTask.Typed(found, written, t.Scope)
 	return err
 }
 
@@ -161,9 +161,9 @@ func typedArguments(text string, freeForm bool) (*templating.Dict, error) {
 }
 
 // result words an outcome for the operator.
-func (s *Session) result(series *turn.Series, o *turn.Outcome) steer.Result {
+func (s *Session) result(hostTask *turn.HostTask, o *turn.Outcome) steer.Result {
 	stream := s.run.Project.Stream
-	result := steer.Result{Host: series.Host.Name, Status: o.Verdict.Status(false)}
+	result := steer.Result{Host: hostTask.Host.Name, Status: o.Verdict.Status(false)}
 	if o.Turn.Route != nil {
 		result.Machine = o.Turn.Route.Machine()
 	}
@@ -173,7 +173,7 @@ func (s *Session) result(series *turn.Series, o *turn.Outcome) steer.Result {
 	}
 	result.Output = stream.Hide(output(&stream.Secrets, o))
 	if o.Verdict.Changed {
-		result.Diff = stream.Hide(series.Diff(o.Result.Value("diff")))
+		result.Diff = stream.Hide(hostTask.Diff(o.Result.Value("diff")))
 	}
 	return result
 }
@@ -206,7 +206,7 @@ func (s *Session) preview(ctx context.Context, r steer.Request) (steer.Reply, er
 	}
 	var reply steer.Reply
 	for _, p := range points {
-		series, t := p.Job.Turn()
+		hostTask, t := p.Job.Turn()
 		switch {
 		case t.Err() != nil:
 			return steer.Reply{}, t.Err()
@@ -215,11 +215,11 @@ func (s *Session) preview(ctx context.Context, r steer.Request) (steer.Reply, er
 		case t.Module.Hostless:
 			reply.Results = append(reply.Results, steer.Result{Host: p.host(), Status: event.OK})
 		default:
-			o := s.run.Executor.Predict(ctx, series, t)
+			o := s.run.Executor.Predict(ctx, hostTask, t)
 			if o.Verdict.Skipped {
 				return steer.Reply{}, errors.New(t.Module.Name + " cannot say what it would change without doing it")
 			}
-			reply.Results = append(reply.Results, s.result(series, o))
+			reply.Results = append(reply.Results, s.result(hostTask, o))
 		}
 	}
 	return reply, nil

@@ -7,16 +7,16 @@ import (
 // noTraceback is what a failed result has where Ansible may put one.
 const noTraceback = "(traceback unavailable)"
 
-// Judge applies changed_when and failed_when.
-func (s *Series) Judge(o *Outcome) {
+// ApplyConditions applies changed_when and failed_when.
+func (s *HostTask) ApplyConditions(o *Outcome) {
 	if o.Verdict.Skipped {
 		return
 	}
-	if changed, asked := s.ask(playbook.ChangedWhen, o); asked {
+	if changed, asked := s.evaluateRule(playbook.ChangedWhen, o); asked {
 		o.Verdict.Changed = changed
 		o.Result.Set("changed", changed)
 	}
-	failed, asked := s.ask(playbook.FailedWhen, o)
+	failed, asked := s.evaluateRule(playbook.FailedWhen, o)
 	if !asked {
 		return
 	}
@@ -28,13 +28,13 @@ func (s *Series) Judge(o *Outcome) {
 	o.Result.Set("failed_when_result", failed)
 }
 
-// ask evaluates a rule, if the task has it. One that cannot be evaluated fails the outcome.
-func (s *Series) ask(rule playbook.Key, o *Outcome) (holds, asked bool) {
-	conditions := s.Form.Node.Values(rule)
+// evaluateRule evaluates a rule, if the task has it. One that cannot be evaluated fails the outcome.
+func (s *HostTask) evaluateRule(rule playbook.Key, o *Outcome) (holds, asked bool) {
+	conditions := s.Node.Values(rule)
 	if conditions == nil || o.Err != nil {
 		return false, false
 	}
-	holds, _, err := s.Form.Holds(conditions, s.Seeing(o))
+	holds, _, err := s.Holds(conditions, s.ScopeAfter(o))
 	if err != nil {
 		o.Fail(err)
 		o.Result.Set(rule.String()+"_result", err.Error())
@@ -50,7 +50,7 @@ func (o *Outcome) Exhausted(attempts int) {
 }
 
 // Complete adds to an outcome what the task says of it: whether its trouble is ignored, and whom it notifies.
-func (s *Series) Complete(o *Outcome) {
+func (s *HostTask) Complete(o *Outcome) {
 	t := o.Turn
 	for name, value := range t.Locals.All() {
 		o.Result.Set(name, value)
@@ -58,12 +58,12 @@ func (s *Series) Complete(o *Outcome) {
 	var err error
 	switch {
 	case o.Verdict.Unreachable:
-		o.Verdict.Ignored, err = s.Form.Flag(playbook.IgnoreUnreachable, t.Scope, false)
+		o.Verdict.Ignored, err = s.Flag(playbook.IgnoreUnreachable, t.Scope, false)
 	case o.Verdict.Failed:
 		o.Result.Set("exception", noTraceback)
-		o.Verdict.Ignored, err = s.Form.Flag(playbook.IgnoreErrors, t.Scope, false)
+		o.Verdict.Ignored, err = s.Flag(playbook.IgnoreErrors, t.Scope, false)
 	case !o.Verdict.Skipped:
-		o.Notify, err = s.Form.Notices(t.Scope)
+		o.Notify, err = s.Notifications(t.Scope)
 	}
 	if err != nil {
 		o.Fail(err)

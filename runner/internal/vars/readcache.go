@@ -7,14 +7,14 @@ import (
 	"playhead/templating"
 )
 
-// mostCells bounds what is remembered of one host.
-const mostCells = 8
+// mostCached bounds what is remembered of one host.
+const mostCached = 8
 
-// cells is what other hosts have lately read of a host through hostvars. A template that reads one variable of every
+// readCache is what other hosts have lately read of a host through hostvars. A template that reads one variable of every
 // host, for every host, would otherwise climb the ladder a million times. It does not change once it is shared.
-type cells struct {
+type readCache struct {
 	stamp stamp
-	list  []cell
+	list  []cachedValue
 }
 
 // stamp changes with whatever could change a host's variables outside a play.
@@ -25,7 +25,7 @@ type stamp struct {
 	renewed   *map[*templating.Dict]*templating.Dict
 }
 
-type cell struct {
+type cachedValue struct {
 	name   string
 	stored any
 }
@@ -39,11 +39,11 @@ func (h hostvars) Cell(hostName, name string) (any, bool) {
 	}
 	host, inv := known.(*Host), from.store.Inventory()
 	now := stamp{host.version.Load(), inv, inv.Version(), from.store.renewed.Load()}
-	var list []cell
-	if kept := host.cells.Load(); kept != nil && kept.stamp == now {
+	var list []cachedValue
+	if kept := host.readCache.Load(); kept != nil && kept.stamp == now {
 		list = kept.list
 	}
-	if i := slices.IndexFunc(list, func(c cell) bool { return c.name == name }); i >= 0 {
+	if i := slices.IndexFunc(list, func(c cachedValue) bool { return c.name == name }); i >= 0 {
 		if from.trace != nil {
 			from.trace(host, name, true)
 		}
@@ -56,10 +56,10 @@ func (h hostvars) Cell(hostName, name string) (any, bool) {
 	}
 	// What is built in may depend on who asks.
 	winner, ok := scope.Winner(name)
-	if !ok || winner.Rung == BuiltIn && name != "ansible_facts" && name != "inventory_hostname" {
+	if !ok || winner.Level == BuiltIn && name != "ansible_facts" && name != "inventory_hostname" {
 		return nil, false
 	}
-	list = append(slices.Clip(list[max(0, len(list)+1-mostCells):]), cell{name, winner.stored()})
-	host.cells.Store(&cells{now, list})
+	list = append(slices.Clip(list[max(0, len(list)+1-mostCached):]), cachedValue{name, winner.stored()})
+	host.readCache.Store(&readCache{now, list})
 	return winner.stored(), true
 }

@@ -12,21 +12,23 @@ import (
 	"playhead/templating"
 )
 
-// Form is a node with what its templates need. Its methods render the node's keywords.
-type Form struct {
+// Renderer is a node with what its templates need. Its methods render the node's keywords.
+type Renderer struct {
 	Node  *playbook.Node
 	Frame *vars.Frame
 	Env   *templating.Env
 }
 
-// FormOf gathers the layers of variables and the folders that are in force at a node.
-func FormOf(p *outline.Play, n *playbook.Node) Form { return Form{n, p.Vars.Frame(n), p.EnvOf(n)} }
+// RendererOf gathers the layers of variables and the folders that are in force at a node.
+func RendererOf(p *outline.Play, n *playbook.Node) Renderer {
+	return Renderer{n, p.Vars.Frame(n), p.EnvOf(n)}
+}
 
 // Quiet gives the form for looking at.
-func (f Form) Quiet() Form { return Form{f.Node, f.Frame.Looking(), view.Quiet(f.Env)} }
+func (f Renderer) Quiet() Renderer { return Renderer{f.Node, f.Frame.Preview(), view.Quiet(f.Env)} }
 
 // Within gives the form whose templates end with ctx.
-func (f Form) Within(ctx context.Context) Form {
+func (f Renderer) Within(ctx context.Context) Renderer {
 	if f.Env.Context == ctx {
 		return f
 	}
@@ -37,7 +39,7 @@ func (f Form) Within(ctx context.Context) Form {
 }
 
 // Keyword renders the innermost setting that is not omitted. It gives nil if there is none.
-func (f Form) Keyword(key playbook.Key, scope *vars.Scope) (any, error) {
+func (f Renderer) Keyword(key playbook.Key, scope *vars.Scope) (any, error) {
 	for s := f.Node.Get(key); s != nil; s = s.Outer {
 		v, err := f.Env.Render(s.Value, scope)
 		if v != templating.Omit {
@@ -48,19 +50,19 @@ func (f Form) Keyword(key playbook.Key, scope *vars.Scope) (any, error) {
 }
 
 // Unrendered gives the innermost setting as it is written, or nil.
-func (f Form) Unrendered(key playbook.Key) any {
+func (f Renderer) Unrendered(key playbook.Key) any {
 	if s := f.Node.Get(key); s != nil {
 		return s.Value
 	}
 	return nil
 }
 
-func (f Form) mistyped(key playbook.Key, want string, v any) error {
+func (f Renderer) mistyped(key playbook.Key, want string, v any) error {
 	return &templating.Error{Pos: f.Node.Get(key).Pos, Msg: key.String() + " must be " + want + ", not " + templating.Repr(v)}
 }
 
 // Flag renders a keyword that is true or false.
-func (f Form) Flag(key playbook.Key, scope *vars.Scope, otherwise bool) (bool, error) {
+func (f Renderer) Flag(key playbook.Key, scope *vars.Scope, otherwise bool) (bool, error) {
 	v, err := f.Keyword(key, scope)
 	if err != nil {
 		return otherwise, err
@@ -68,7 +70,7 @@ func (f Form) Flag(key playbook.Key, scope *vars.Scope, otherwise bool) (bool, e
 	return f.asFlag(key, v, otherwise)
 }
 
-func (f Form) asFlag(key playbook.Key, v any, otherwise bool) (bool, error) {
+func (f Renderer) asFlag(key playbook.Key, v any, otherwise bool) (bool, error) {
 	if v == nil {
 		return otherwise, nil
 	}
@@ -81,7 +83,7 @@ func (f Form) asFlag(key playbook.Key, v any, otherwise bool) (bool, error) {
 
 // WrittenAsText reports whether a flag is a template or quoted. In a few places Ansible neither renders nor converts
 // one, so that it counts as true whatever it says.
-func (f Form) WrittenAsText(key playbook.Key) bool { return isText(f.Unrendered(key)) }
+func (f Renderer) WrittenAsText(key playbook.Key) bool { return isText(f.Unrendered(key)) }
 
 func isText(v any) bool {
 	text, _ := templating.AsString(v)
@@ -89,7 +91,7 @@ func isText(v any) bool {
 }
 
 // Number renders a keyword that is a number.
-func (f Form) Number(key playbook.Key, scope *vars.Scope, otherwise float64) (float64, error) {
+func (f Renderer) Number(key playbook.Key, scope *vars.Scope, otherwise float64) (float64, error) {
 	v, err := f.Keyword(key, scope)
 	if v == nil || err != nil {
 		return otherwise, err
@@ -102,7 +104,7 @@ func (f Form) Number(key playbook.Key, scope *vars.Scope, otherwise float64) (fl
 }
 
 // Holds evaluates conditions in order, and gives the first that is false.
-func (f Form) Holds(conditions []any, scope *vars.Scope) (ok bool, failing any, err error) {
+func (f Renderer) Holds(conditions []any, scope *vars.Scope) (ok bool, failing any, err error) {
 	for _, condition := range conditions {
 		if condition == nil {
 			continue
@@ -115,12 +117,12 @@ func (f Form) Holds(conditions []any, scope *vars.Scope) (ok bool, failing any, 
 }
 
 // When is Holds for the node's own conditions.
-func (f Form) When(scope *vars.Scope) (ok bool, failing any, err error) {
+func (f Renderer) When(scope *vars.Scope) (ok bool, failing any, err error) {
 	return f.Holds(f.Node.Values(playbook.When), scope)
 }
 
-// Notices renders the names that the task notifies.
-func (f Form) Notices(scope *vars.Scope) ([]string, error) {
+// Notifications renders the names that the task notifies.
+func (f Renderer) Notifications(scope *vars.Scope) ([]string, error) {
 	v, err := f.Keyword(playbook.Notify, scope)
 	var names []string
 	for _, name := range playbook.List(v) {

@@ -38,17 +38,17 @@ func (s *Session) recordAt(row int, hosts []string, text string) {
 	e := event.Event{Hosts: hosts, Text: text}
 	step := project.Step(row)
 	if step == nil {
-		project.Ledger.TellMend(e, "")
+		project.Ledger.ReportFix(e, "")
 		return
 	}
 	e.Row, e.Task, e.Pos = row, step.Title(), project.Stream.Place(step.Node().Pos)
-	project.Ledger.TellMend(e, step.ID)
+	project.Ledger.ReportFix(e, step.ID)
 }
 
-// mend applies a change to some hosts, and shows the stop as it then stands.
-func (s *Session) mend(points []*Point, m ledger.Mend, text string) (steer.Reply, error) {
+// fix applies a change to some hosts, and shows the stop as it then stands.
+func (s *Session) fix(points []*Point, m ledger.Fix, text string) (steer.Reply, error) {
 	for _, p := range points {
-		p.Job.Mend(m)
+		p.Job.Fix(m)
 	}
 	s.record(points, text)
 	s.showAgain()
@@ -61,7 +61,7 @@ func (s *Session) prepareAgain() {
 	held := slices.Clone(s.held)
 	s.mu.Unlock()
 	for _, p := range held {
-		p.Job.Mend(ledger.Mend{})
+		p.Job.Fix(ledger.Fix{})
 	}
 	s.showAgain()
 }
@@ -120,7 +120,7 @@ func (s *Session) set(ctx context.Context, r steer.Request) (steer.Reply, error)
 	for i, p := range points {
 		s.override(p.Job.View(), steps[0], values[i])
 	}
-	return s.mend(points, ledger.Mend{}, "set "+shown)
+	return s.fix(points, ledger.Fix{}, "set "+shown)
 }
 
 // setElsewhere is set for a host that is not at the stop, which has variables all the same.
@@ -174,7 +174,7 @@ func (s *Session) arg(_ context.Context, r steer.Request) (steer.Reply, error) {
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	return s.mend(points, ledger.Mend{Args: templating.DictOf(r.Name, value)}, "arg "+shown)
+	return s.fix(points, ledger.Fix{Args: templating.DictOf(r.Name, value)}, "arg "+shown)
 }
 
 // checkOption refuses a slip in an option's name, unless the task has it: `arg NAME={{ omit }}` takes that away.
@@ -201,5 +201,5 @@ func (s *Session) delegate(_ context.Context, r steer.Request) (steer.Reply, err
 	if r.Text == "" || strings.ContainsAny(r.Text, " \t") {
 		return steer.Reply{}, errors.New("a delegate is one host's name")
 	}
-	return s.mend(points, ledger.Mend{Delegate: r.Text}, "delegate "+r.Text)
+	return s.fix(points, ledger.Fix{Delegate: r.Text}, "delegate "+r.Text)
 }
