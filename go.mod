@@ -13,6 +13,7 @@ require (
 	github.com/creack/pty v1.1.24
 	github.com/dlclark/regexp2/v2 v2.2.1
 	github.com/expr-lang/expr v1.18.2
+	github.com/go-crypt/x v0.4.17
 	github.com/google/go-dap v0.12.0
 	github.com/klauspost/compress v1.20.5
 	github.com/muesli/cancelreader v0.2.2

@@ -4,6 +4,7 @@ package inventory
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"sync"
@@ -47,6 +48,7 @@ type tree struct {
 
 type host struct {
 	name, source string
+	list         string // the comma-separated list that first named it, if one did
 	vars         *templating.Dict
 	groups       []*group // those that name it themselves
 	implicit     bool
@@ -229,6 +231,22 @@ func (inv *Inventory) Localhost() (name string, declared bool) {
 	defer inv.mu.Unlock()
 	h := inv.local("localhost")
 	return h.name, !h.implicit
+}
+
+// Location gives the variables inventory_file and inventory_dir. As in Ansible, they are None where no file named the
+// host, except that the first is the text of a list of hosts. The implicit localhost has neither.
+func (inv *Inventory) Location(host string) (file, dir any, ok bool) {
+	inv.mu.RLock()
+	defer inv.mu.RUnlock()
+	switch h := inv.hosts[host]; {
+	case h == nil:
+		return nil, nil, false
+	case h.source != "":
+		return h.source, filepath.Dir(h.source), true
+	case h.list != "":
+		return h.list, nil, true
+	}
+	return nil, nil, true
 }
 
 // Source returns the absolute path of the file that first named a host, or "" if no file did.

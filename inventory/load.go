@@ -289,7 +289,8 @@ func hostList(list string) declarations {
 			}
 			name, port := splitPort(item)
 			if r.hosts[name] == nil {
-				r.addHost(name, port, r.ungrouped, templating.Pos{})
+				h := r.addHost(name, port, r.ungrouped, templating.Pos{})
+				h.list = list
 			}
 		}
 		return nil

@@ -25,6 +25,9 @@ func IsVaulted(data []byte) bool { return vault.IsEncrypted(data) }
 // Encrypted returns a !vault value, which is decrypted when it is used.
 func Encrypted(ciphertext string, at Pos, v *Vault) any { return vault.Inline(v, ciphertext, at) }
 
+// Ciphertext returns the encrypted form of a !vault value, whether or not it has been decrypted.
+func Ciphertext(v any) (string, bool) { return value.Ciphertext(v) }
+
 // NewVault returns a Vault without passwords.
 func NewVault() *Vault { return vault.New() }
 

@@ -28,8 +28,10 @@ func tagged(v any, trusted bool) any {
 		}
 		return templating.DictOf("pairs", items)
 	case *templating.Text:
-		// What a vault value holds may look like a template, and is none.
-		if written := templating.Trust(v.String(), v.Pos()); written.IsTemplate() == v.IsTemplate() && (trusted || !v.IsTemplate()) {
+		if ciphertext, ok := templating.Ciphertext(v); ok {
+			return templating.DictOf("decrypted", []any{v.String(), ciphertext})
+		}
+		if trusted || !v.IsTemplate() {
 			return templating.DictOf("trusted", v.String())
 		}
 	case string:

@@ -5,7 +5,6 @@ package vars
 import (
 	"iter"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -145,14 +144,11 @@ func (s *Store) hostMagic(host, name string) (any, bool) {
 	case "group_names":
 		return Strings(s.Inventory().GroupNames(host)), true
 	case "inventory_file", "inventory_dir":
-		source := s.Inventory().Source(host)
-		if source == "" {
-			return nil, false
-		}
+		file, dir, ok := s.Inventory().Location(host)
 		if name == "inventory_dir" {
-			return filepath.Dir(source), true
+			return dir, ok
 		}
-		return source, true
+		return file, ok
 	}
 	return nil, false
 }

@@ -38,6 +38,7 @@ type Regexp struct {
 	names        map[string]int
 	anywhere     *regexp2.Regexp
 	start, whole func() (*regexp2.Regexp, error)
+	advancing    func() (*regexp2.Regexp, error) // finds only matches that end after the place where the search began
 }
 
 type cacheKey struct {
@@ -100,8 +101,9 @@ func compile(pattern string, flags Flags) (*Regexp, error) {
 	}
 	return &Regexp{
 		pattern: pattern, groups: t.groups, names: t.names, anywhere: anywhere,
-		start: sync.OnceValues(func() (*regexp2.Regexp, error) { return build(`\A(?:`, `)`) }),
-		whole: sync.OnceValues(func() (*regexp2.Regexp, error) { return build(`\A(?:`, `)\z`) }),
+		start:     sync.OnceValues(func() (*regexp2.Regexp, error) { return build(`\A(?:`, `)`) }),
+		whole:     sync.OnceValues(func() (*regexp2.Regexp, error) { return build(`\A(?:`, `)\z`) }),
+		advancing: sync.OnceValues(func() (*regexp2.Regexp, error) { return build(`(?:`, `)(?!\G)`) }),
 	}, nil
 }
 
@@ -185,17 +187,13 @@ func (re *Regexp) find(engine *regexp2.Regexp, text string, limit int) ([]*Match
 	}
 	var matches []*Match
 	found, err := engine.FindRunesMatch(runes)
-	for ; found != nil && err == nil; found, err = engine.FindNextMatch(found) {
+	for ; found != nil && err == nil; found, err = re.next(runes, found) {
 		spans := make([]int, 2*re.groups+2)
 		for n := range re.groups + 1 {
 			spans[2*n], spans[2*n+1] = -1, -1
 			if g := found.GroupByNumber(n); g != nil && len(g.Captures) > 0 {
 				spans[2*n], spans[2*n+1] = offset(g.RuneIndex), offset(g.RuneIndex+g.RuneLength)
 			}
-		}
-		// regexp2 can report an empty match twice.
-		if n := len(matches); n > 0 && spans[0] == spans[1] && matches[n-1].spans[0] == spans[0] {
-			continue
 		}
 		if matches = append(matches, &Match{re, text, spans}); len(matches) == limit {
 			break
@@ -206,6 +204,19 @@ func (re *Regexp) find(engine *regexp2.Regexp, text string, limit int) ([]*Match
 		return nil, fmt.Errorf("the regular expression '%s' took longer than %v", re.pattern, matchTimeout)
 	}
 	return matches, nil
+}
+
+// next finds the match that follows another. After an empty match, Python looks for a longer one at the same place.
+func (re *Regexp) next(runes []rune, last *regexp2.Match) (*regexp2.Match, error) {
+	end := last.RuneIndex + last.RuneLength
+	if last.RuneLength > 0 {
+		return re.anywhere.FindRunesMatchStartingAt(runes, end)
+	}
+	engine, err := re.advancing()
+	if err != nil {
+		return nil, err
+	}
+	return engine.FindRunesMatchStartingAt(runes, end)
 }
 
 // Split cuts text at the first limit matches, or at all if limit is 0. Groups are kept, as in Python.

@@ -45,11 +45,34 @@ func (st *state) call(e *syntax.Call, caller *macro) any {
 	case *value.Undefined:
 		return callee
 	case *python.Function:
+		if st.template.SharesLiterals {
+			args = copyLiterals(args)
+		}
 		return st.builtin(callee.Builtin, callee.Name, callee.Self, args)
-	case python.Callable:
-		return callee.Call(st, args)
 	}
-	panic(value.Errorf("a value of type '%s' cannot be called", value.TypeName(callee)))
+	return st.callObject(callee, args)
+}
+
+// callObject calls a macro, a block, a recursive loop or a lookup.
+func (st *state) callObject(callee any, args python.Args) (result any) {
+	frame, out, template, family := st.frame, st.out, st.template, st.family
+	defer func() { st.frame, st.out, st.template, st.family = frame, out, template, family }()
+	defer st.deferFailure(&result, st.depth)
+	callable, ok := callee.(python.Callable)
+	if !ok {
+		value.Fail("a value of type '%s' cannot be called", value.TypeName(callee))
+	}
+	return python.RangeAsList(callable.Call(st, args))
+}
+
+func copyLiterals(args python.Args) python.Args {
+	for i, arg := range args.Positional {
+		args.Positional[i] = value.CopyLiterals(arg)
+	}
+	for name, arg := range args.Named.All() {
+		args.Named.Set(name, value.CopyLiterals(arg))
+	}
+	return args
 }
 
 func (st *state) apply(e *syntax.Apply, input any) any {
@@ -96,27 +119,21 @@ func (st *state) Warn(msg string) { st.warn(st.place().Pos(), msg) }
 // Vault implements python.Engine.
 func (st *state) Vault() *vault.Vault { return st.env.Vault }
 
-// rescue, when deferred, makes the use of something undefined the result of a call, so that default can see it.
-func (st *state) rescue(result *any, outer depth) {
-	failure := value.Failure(recover())
-	if failure == nil {
-		return
-	}
-	u := value.UndefinedCause(failure)
-	if u == nil {
-		panic(failure)
-	}
-	st.depth, *result = outer, st.placed(u)
-}
-
 func (st *state) builtin(b *python.Builtin, name string, self any, args python.Args) (result any) {
-	defer st.rescue(&result, st.depth)
+	defer st.deferFailure(&result, st.depth)
 	st.spend(1)
 	st.nest()
 	result = st.weighed(b.Call(st, name, self, args))
-	st.nesting--
-	if data, ok := result.(value.Data); ok {
-		result = value.Binding{Expander: st.run}.Bind(data)
+	switch v := result.(type) {
+	case value.Data:
+		result = value.Binding{Expander: st.run}.Bind(v)
+	case value.Range:
+		if name != "range" { // only a range that no call has handed on stays one
+			result = value.Items(v)
+		}
+	}
+	if st.template != nil && st.template.SharesLiterals {
+		result = value.CopyLiterals(result)
 	}
 	return st.placed(st.derived(result, self, args))
 }

@@ -62,6 +62,11 @@ func (st *state) name(e *syntax.Name) any {
 		}
 	}
 	st.at = e.At
+	if e.SetLater {
+		return st.placed(&value.Undefined{
+			Key: e.Key, Variable: true, Reason: "'" + e.Name + "' is undefined here, because the template sets that name further down",
+		})
+	}
 	if v, ok := vars.Get(e.Key); ok {
 		return v
 	}
@@ -99,7 +104,7 @@ func (st *state) peek(of syntax.Expr, key any) (any, bool) {
 func (st *state) nest() {
 	st.nesting++
 	if st.nesting > maxNesting {
-		value.Fail("expressions and statements nest more than %d levels deep", maxNesting)
+		value.FailLimit("expressions and statements nest more than %d levels deep", maxNesting)
 	}
 }
 
@@ -137,7 +142,7 @@ func (st *state) evalNode(e syntax.Expr) any {
 	case *syntax.Slice:
 		of, start, stop, step := st.eval(e.Of), st.eval(e.Start), st.eval(e.Stop), st.eval(e.Step)
 		st.at = e.At
-		if value.IsUndefined(of) {
+		if _, undefined := of.(*value.Undefined); undefined {
 			return of
 		}
 		return st.derived(python.Slice(of, start, stop, step), of, python.Args{})
@@ -145,13 +150,12 @@ func (st *state) evalNode(e syntax.Expr) any {
 		if e.Tuple {
 			return value.Tuple(st.evalAll(e.Items))
 		}
+		if st.template.SharesLiterals {
+			return value.NewLiteralList(st.evalAll(e.Items))
+		}
 		return st.evalAll(e.Items)
 	case *syntax.Dict:
-		dict := value.NewDictAt(value.Pos{}, len(e.Keys))
-		for i, key := range e.Keys {
-			dict.Set(python.Key(st.eval(key)), st.eval(e.Values[i]))
-		}
-		return dict
+		return st.dict(e)
 	case *syntax.Unary:
 		of := st.eval(e.Of)
 		st.at = e.At
@@ -171,6 +175,19 @@ func (st *state) evalNode(e syntax.Expr) any {
 		return st.apply(e, st.eval(e.Of))
 	}
 	panic(value.Errorf("cannot evaluate a %T", e))
+}
+
+func (st *state) dict(e *syntax.Dict) *value.Dict {
+	var dict *value.Dict
+	if st.template.SharesLiterals {
+		dict = value.NewLiteralDict(len(e.Keys))
+	} else {
+		dict = value.NewDictAt(value.Pos{}, len(e.Keys))
+	}
+	for i, key := range e.Keys {
+		dict.Set(python.Key(st.eval(key)), st.eval(e.Values[i]))
+	}
+	return dict
 }
 
 func (st *state) evalAll(list []syntax.Expr) []any {

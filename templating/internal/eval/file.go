@@ -62,8 +62,8 @@ func (e *Env) RenderFile(path string, s value.Scope, options syntax.Options, var
 func (r *run) renderFile(path string, s value.Scope, options syntax.Options, vars *value.Dict) any {
 	t, vaulted := r.load(path, options)
 	folders := append(slices.Clip(r.env.SearchPath), filepath.Dir(path))
-	var result any = t.Unmarked // Ansible does not show such a file to Jinja, so its line ends stay
-	if t.Unmarked == "" {
+	var result any = t.Source() // Ansible does not show a file without tags to Jinja, so its line ends stay
+	if t.HasTags {
 		result = r.execute(t, &value.Overlay{Vars: vars, Under: value.WithFallback(s, fileFacts{path, r.env})}, folders)
 	}
 	if text, ok := value.AsString(result); ok && vaulted {

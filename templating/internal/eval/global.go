@@ -117,6 +117,10 @@ func (c *cycler) Attr(name string) (any, bool) {
 	switch name {
 	case "current":
 		return python.Item(c.items, c.index)
+	case "items":
+		return value.Tuple(c.items), true
+	case "pos":
+		return c.index, true
 	case "next":
 		return function(name, "", func(*python.Call) any {
 			item := c.items[c.index]

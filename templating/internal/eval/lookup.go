@@ -13,9 +13,8 @@ import (
 // lookupFunction is lookup, query or q.
 type lookupFunction struct{ wantList bool }
 
-func (f lookupFunction) Call(engine python.Engine, args python.Args) (result any) {
+func (f lookupFunction) Call(engine python.Engine, args python.Args) any {
 	st := engine.(*state)
-	defer st.rescue(&result, st.depth)
 	if len(args.Positional) == 0 {
 		value.Fail("a lookup needs a name")
 	}

@@ -38,6 +38,8 @@ func (st *state) newMacro(s *syntax.Macro) *macro { return &macro{st.closure(), 
 
 func (m *macro) TypeName() string { return "Macro" }
 
+func (m *macro) String() string { return "<Macro " + value.Repr(m.Name) + ">" }
+
 func (m *macro) Attr(name string) (any, bool) {
 	switch name {
 	case "name":

@@ -46,7 +46,7 @@ func isBuiltIn(use syntax.Use) bool {
 }
 
 func (st *state) pluginFilter(kind, name string, input any, args python.Args, known func() []string) (result any) {
-	defer st.rescue(&result, st.depth)
+	defer st.deferFailure(&result, st.depth)
 	all := python.Args{Positional: append([]any{input}, args.Positional...), Named: args.Named}
 	return st.derived(st.plugin(kind, name, all, known), input, args)
 }

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"math/big"
 	"slices"
 
@@ -41,7 +42,7 @@ func (r *run) render(stored any, s value.Scope, depth int) (rendered any, change
 	case *value.Dict:
 		dict := r.renderDict(v, s, value.Deeper(depth))
 		return dict, dict != v
-	case value.Data, value.Scope, value.Sealed, *value.Deferred:
+	case value.Data, value.Scope, value.Sealed, *value.Deferred, value.Bytes:
 		return r.final(value.Binding{Expander: r, Scope: s}.Bind(v), depth), true
 	}
 	return stored, stored == value.Omit
@@ -127,6 +128,8 @@ func (r *run) final(v any, depth int) any {
 			}
 		}
 		return out
+	case python.TimeOfDay:
+		return v.String()
 	case *python.Function:
 		failure := value.Errorf("'%s' is a method or function, and was not called", v.Name)
 		failure.Hint = "write " + v.Name + "() to call it, or ['" + v.Name + "'] for a key of that name"
@@ -153,9 +156,13 @@ type output struct {
 	pieces int
 	first  any
 	text   []byte
+	failed *value.Undefined // the first piece that has no value; it is then the result
 }
 
 func (o *output) result() any {
+	if o.failed != nil {
+		return o.failed
+	}
 	if o.pieces > 1 {
 		return string(o.text)
 	}
@@ -168,7 +175,11 @@ func (st *state) write(v any) {
 		return
 	}
 	if u, ok := v.(*value.Undefined); ok && !u.Blank {
-		u.Trip()
+		if o == &st.page {
+			u.Trip()
+		}
+		o.failed = cmp.Or(o.failed, u)
+		return
 	}
 	switch o.pieces++; o.pieces {
 	case 1:
@@ -186,11 +197,11 @@ func (r *run) printed(v any) string {
 	switch v.(type) {
 	case nil:
 		return ""
-	case []any, *value.List, value.Tuple, *value.Group, *value.Dict, *python.Function:
+	case []any, *value.List, value.Tuple, *value.NamedTuple, *value.Dict, *python.Function:
 		v = r.final(v, 0)
 	}
 	if v == value.Omit {
 		return ""
 	}
-	return value.Str(v)
+	return value.ToText(v)
 }

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 
+	"playhead/templating/internal/lookup"
+	"playhead/templating/internal/python"
 	"playhead/templating/internal/syntax"
 	"playhead/templating/internal/value"
 	"playhead/templating/internal/vault"
@@ -93,7 +95,7 @@ func (r *run) spend(steps int) {
 	r.heeded = r.steps
 	r.heedStop()
 	if r.steps > maxSteps {
-		value.Fail("the template took more than %d steps", maxSteps)
+		value.FailLimit("the template took more than %d steps", maxSteps)
 	}
 }
 
@@ -108,7 +110,7 @@ func (r *run) descend() {
 	r.spend(10)
 	r.calls++
 	if r.calls > maxCalls {
-		failure := value.Errorf("templates call each other more than %d levels deep", maxCalls)
+		failure := value.Limitf("templates call each other more than %d levels deep", maxCalls)
 		failure.Hint = "look for a variable, macro or include that is defined in terms of itself"
 		panic(failure)
 	}
@@ -137,7 +139,11 @@ func parsedTemplate(t *value.Text) (*syntax.Template, error) {
 
 // Expand implements value.Expander.
 func (r *run) Expand(t *value.Text, s value.Scope) any {
-	result := r.execute(value.Must(parsedTemplate(t)), s, r.env.SearchPath)
+	parsed, err := parsedTemplate(t)
+	if err != nil {
+		return &value.Undefined{Err: err}
+	}
+	result := r.execute(parsed, s, r.env.SearchPath)
 	r.expanded(t, result)
 	return result
 }
@@ -146,7 +152,7 @@ func (r *run) Expand(t *value.Text, s value.Scope) any {
 func (r *run) execute(t *syntax.Template, s value.Scope, folders []string) (result any) {
 	st := &state{run: r, scope: s, vars: value.ViewScope(s, r), template: t, folders: folders}
 	st.frame, st.out = &st.top, &st.page
-	defer st.settle(&result, r.depth)
+	defer st.deferFailure(&result, r.depth)
 	r.descend()
 	if t.Expr != nil {
 		return st.eval(t.Expr)
@@ -155,8 +161,9 @@ func (r *run) execute(t *syntax.Template, s value.Scope, folders []string) (resu
 	return withNewlines(st.page.result(), t)
 }
 
-// settle, when deferred, makes the use of something undefined the result, and gives any other failure its place.
-func (st *state) settle(result *any, outer depth) {
+// deferFailure must itself be deferred. It makes a failure the result, so that the failure counts only where that
+// result is used. It also goes back to the depth outer.
+func (st *state) deferFailure(result *any, outer depth) {
 	st.depth = outer
 	failure := value.Failure(recover())
 	if failure == nil {
@@ -169,24 +176,26 @@ func (st *state) settle(result *any, outer depth) {
 	if failure.Pos == (value.Pos{}) {
 		failure.Pos = st.place().Pos()
 	}
-	panic(failure)
+	if st.cannotDefer(failure) {
+		panic(failure)
+	}
+	*result = &value.Undefined{Err: failure}
+}
+
+// cannotDefer reports whether a failure says nothing about what Ansible would give. If the template went on,
+// its result could be wrong without any error.
+func (r *run) cannotDefer(failure error) bool {
+	return errors.Is(failure, value.ErrLimit) || errors.Is(failure, lookup.ErrEffect) || errors.Is(failure, ErrAbsent) ||
+		r.env.Stopping().Err() != nil
 }
 
 // withNewlines gives text back the final line breaks of its source, which Jinja removes.
 func withNewlines(result any, t *syntax.Template) any {
 	text, ok := value.AsString(result)
-	if !ok || t.Newlines == 0 {
+	if !ok || t.FinalNewlines == 0 {
 		return result
 	}
-	rest := text
-	for range t.Newlines {
-		if n := len(rest) - len(t.Newline); n >= 0 && rest[n:] == t.Newline {
-			rest = rest[:n]
-		} else {
-			text += t.Newline
-		}
-	}
-	return text
+	return text + python.Repeat(t.FinalNewline, t.FinalNewlines-syntax.CountFinalNewlines(text))
 }
 
 // finish, when deferred, turns a failure into an error that has a place and holds no secret.

@@ -17,20 +17,18 @@ import (
 // on which its own releases differ are left to the operator's copy.
 func addressFilters() table {
 	return table{
-		"ipaddr": def("query? version?", querying("ipaddr", 0)),
-		"ipv4":   def("query?", querying("ipv4", 4)),
-		"ipv6":   def("query?", querying("ipv6", 6)),
-		"ipwrap": def("", orReferred("ipwrap", func(c *call) any {
-			if items, ok := value.AsSequence(c.Self); ok {
-				return mapped(items, bracketed)
-			}
-			return bracketed(c.Self)
-		})),
+		"ipaddr":   def("query? version?", querying("ipaddr", 0)),
+		"ipv4":     def("query?", querying("ipv4", 4)),
+		"ipv6":     def("query?", querying("ipv6", 6)),
+		"ipwrap":   def("* =query", orReferred("ipwrap", wrapAddresses)),
 		"ipsubnet": def("query? index?", orReferred("ipsubnet", subnet)),
 		"ipmath":   def("amount", orReferred("ipmath", addressMath)),
 		"nthhost":  def("query", orReferred("nthhost", nthHost)),
 		"network_in_network": def("test", orReferred("network_in_network", func(c *call) any {
-			return needNetwork(c.Self).holds(needNetwork(c.Arg("test")))
+			outer, inner := needNetwork(c.Self), needNetwork(c.Arg("test"))
+			// ansible.utils compares numbers, so to it the lowest IPv6 networks overlap IPv4.
+			referIf(outer.version() != inner.version() && numberOf(outer.first()).BitLen() <= 32 && numberOf(inner.first()).BitLen() <= 32)
+			return outer.holds(inner)
 		})),
 	}
 }
@@ -204,6 +202,15 @@ func (n network) locate(query string) any {
 	}
 	referIf(n.masked)
 	return onlyIf(needNetwork(query).holds(n), n.written(n.Addr(), n.Bits()))
+}
+
+// wrapAddresses puts brackets around IPv6 addresses. ansible.utils accepts a query that has no name, and ignores it.
+func wrapAddresses(c *call) any {
+	referIf(value.Truth(c.Arg("query")))
+	if items, ok := value.AsSequence(c.Self); ok {
+		return mapped(items, bracketed)
+	}
+	return bracketed(c.Self)
 }
 
 func bracketed(v any) any {

@@ -95,10 +95,18 @@ func combine(c *call) any {
 
 // merge renders only the members that both sides have, and only if they may be merged.
 func (m merger) merge(base, over *value.Dict, depth int) *value.Dict {
+	if over.Len() == 0 && base.Len() > 0 {
+		return base
+	}
 	result := value.NewDict()
+	// Ansible does not merge equal dictionaries. That shows only in lists that would grow, and in the order of the keys.
+	if base.Len() == over.Len() && (m.lists != "replace" || isReordered(base, over)) && value.Equal(base, over) {
+		value.Update(result, over)
+		return result
+	}
 	value.Update(result, base)
 	value.Update(result, over)
-	if !m.recursive && m.lists == "replace" || m.lists != "replace" && value.Equal(base, over) {
+	if !m.recursive && m.lists == "replace" {
 		return result
 	}
 	for _, key := range over.Keys() {
@@ -114,6 +122,17 @@ func (m merger) merge(base, over *value.Dict, depth int) *value.Dict {
 		}
 	}
 	return result
+}
+
+// isReordered reports whether two dictionaries of one size have the same keys in another order.
+func isReordered(a, b *value.Dict) bool {
+	keys := a.Keys()
+	for _, key := range keys {
+		if !value.Has(b, key) {
+			return false
+		}
+	}
+	return !value.Equal(keys, b.Keys())
 }
 
 func (m merger) mergeLists(old, fresh []any) []any {

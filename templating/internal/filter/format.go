@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	jsonOptions = " =separators =ensure_ascii =allow_nan =skipkeys =check_circular =vault_to_text =preprocess_unsafe"
-	yamlOptions = " =width =default_flow_style =default_style =sort_keys =allow_unicode =explicit_start =explicit_end"
+	jsonOptions = " =separators =ensure_ascii =allow_nan =skipkeys =check_circular =vault_to_text =preprocess_unsafe =profile"
+	yamlOptions = " =width =default_flow_style =default_style =sort_keys =allow_unicode =explicit_start =explicit_end" +
+		" =canonical =version =line_break =vault_behavior"
 )
 
 func formatFilters() table {
@@ -32,6 +33,9 @@ func formatFilters() table {
 }
 
 func toJSON(c *call, indent any, sorted bool, separators any) string {
+	if profile := c.Text("profile", "tagless"); profile != "tagless" {
+		value.FailLimit("%s: the profile '%s' is not supported: leave it out", c.Name, profile)
+	}
 	f := value.JSONFormat{Comma: ", ", Colon: ": ", Sort: c.Bool("sort_keys", sorted), ASCII: c.Bool("ensure_ascii", true)}
 	f.KeysAsText, f.FiniteOnly = !strings.HasSuffix(c.Name, "tojson"), !c.Bool("allow_nan", true)
 	if indent = c.Or("indent", indent); indent != nil {
@@ -52,7 +56,8 @@ func toJSON(c *call, indent any, sorted bool, separators any) string {
 }
 
 func toHTMLSafeJSON(c *call) any {
-	return strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`).Replace(toJSON(c, nil, true, nil))
+	escapes := strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`)
+	return value.Markup(escapes.Replace(toJSON(c, nil, true, nil)))
 }
 
 func toYAML(c *call, indent int, flow any) any {
@@ -71,7 +76,35 @@ func toYAML(c *call, indent int, flow any) any {
 	if scalar := c.Text("default_style", ""); len(scalar) == 1 && strings.Contains(`'"|>`, scalar) {
 		style.Scalar = scalar[0]
 	}
-	return yaml.Emit(c.Self, style)
+	style.Canonical = c.Bool("canonical", false)
+	if version := c.Arg("version"); version != nil {
+		style.Version = python.Join(value.Items(version), ".", value.Str)
+	}
+	style.Vaulted = vaultBehavior(c)
+	text := yaml.Emit(c.Self, style)
+	if lineBreak := c.Text("line_break", ""); lineBreak == "\r" || lineBreak == "\r\n" {
+		return strings.ReplaceAll(text, "\n", lineBreak)
+	}
+	return text
+}
+
+// vaultBehavior returns what replaces a vault value in YAML. Nil keeps it encrypted.
+func vaultBehavior(c *call) func(vaulted any) any {
+	switch behavior := c.Text("vault_behavior", "keep_encrypted"); behavior {
+	case "keep_encrypted":
+	case "decrypt":
+		return func(vaulted any) any { return value.Str(vaulted) }
+	case "redact":
+		return func(any) any { return "<redacted>" }
+	case "fail":
+		return func(any) any {
+			c.Fail("the input has a vault value, and vault_behavior is fail")
+			return nil
+		}
+	default:
+		c.Fail("vault_behavior must be decrypt, keep_encrypted, redact or fail, not '%s'", behavior)
+	}
+	return nil
 }
 
 func yamlDocuments(c *call, text string) []any {
@@ -110,14 +143,17 @@ func encodeBase64(c *call) any {
 	if c.Bool("urlsafe", false) {
 		encoding = base64.URLEncoding
 	}
-	data := python.Encode(value.Str(c.Self), c.Text("encoding", "utf-8"))
+	data := value.ToText(c.Self)
+	if value.TypeName(c.Self) != "bytes" {
+		data = python.Encode(data, c.Text("encoding", "utf-8"), "strict")
+	}
 	value.CheckText(encoding.EncodedLen(len(data)))
 	return encoding.EncodeToString([]byte(data))
 }
 
 // decodeBase64 passes over characters outside the alphabet, as Python does.
 func decodeBase64(c *call) any {
-	text, urlSafe := value.Str(c.Self), c.Bool("urlsafe", false)
+	text, urlSafe := value.ToText(c.Self), c.Bool("urlsafe", false)
 	digits := strings.Map(func(r rune) rune {
 		if i := strings.IndexRune("-_", r); i >= 0 && urlSafe {
 			return rune("+/"[i])
@@ -130,5 +166,5 @@ func decodeBase64(c *call) any {
 	if err != nil || strings.Count(text, "=") < -len(digits)&3 {
 		c.Fail("the input is not base64, or lacks its final '='")
 	}
-	return python.Decode(string(data), c.Text("encoding", "utf-8"))
+	return python.Decode(string(data), c.Text("encoding", "utf-8"), python.KeepBytes)
 }

@@ -58,12 +58,12 @@ func newHash(name string) hash.Hash {
 	case "blake2s":
 		return value.Must(blake2s.New256(nil))
 	}
-	panic(value.Errorf("there is no hash named '%s': use md5, sha1, sha256, sha512, sha3_256, blake2b or their kin", name))
+	panic(value.Limitf("there is no hash named '%s': use md5, sha1, sha256, sha512, sha3_256 or blake2b, for example", name))
 }
 
 func digest(c *call, name string) string {
 	h := newHash(name)
-	h.Write([]byte(value.Str(c.Self)))
+	h.Write([]byte(value.ToText(c.Self)))
 	return hex.EncodeToString(h.Sum(nil))
 }
 
@@ -74,7 +74,7 @@ func toUUID(c *call) any {
 	if err != nil || len(namespace) != 16 {
 		c.Fail("the namespace '%s' is not a UUID", text)
 	}
-	id := sha1.Sum(append(namespace, value.Str(c.Self)...))
+	id := sha1.Sum(append(namespace, value.ToText(c.Self)...))
 	id[6], id[8] = id[6]&0x0f|0x50, id[8]&0x3f|0x80
 	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:16])
 }
@@ -91,18 +91,18 @@ func passwordHash(c *call) any {
 }
 
 func encrypt(c *call) any {
-	sealed := value.Must(vault.Encrypt(c.SelfText(), c.NeedText("secret"), c.Text("vault_id", "filter_default"), c.Text("salt", "")))
 	if c.Bool("wrap_object", false) {
-		c.Fail("wrap_object is not supported: leave it out to get the encrypted text")
+		value.FailLimit("vault: wrap_object is not supported: leave it out to get the encrypted text")
 	}
-	return sealed
+	salt := ""
+	if given := c.Arg("salt"); given != nil {
+		salt = value.ToText(given)
+	}
+	return value.Must(vault.Encrypt(c.SelfText(), c.NeedText("secret"), c.Text("vault_id", "filter_default"), salt))
 }
 
 func decrypt(c *call) any {
 	text, sealed := value.Ciphertext(c.Self)
-	if u, ok := c.Self.(*value.Undefined); ok && u.Sealed != nil {
-		text, sealed = u.Sealed.Ciphertext(), true
-	}
 	if !sealed {
 		text = c.SelfText()
 	}

@@ -35,7 +35,7 @@ func indent(c *call) any {
 			lines[i] = pad + line
 		}
 	}
-	return joinLines(lines, "\n")
+	return likeInput(c, joinLines(lines, "\n"))
 }
 
 func truncate(c *call) any {
@@ -50,7 +50,7 @@ func truncate(c *call) any {
 	if space := strings.LastIndexByte(kept, ' '); space >= 0 && !c.Bool("killwords", false) {
 		kept = kept[:space]
 	}
-	return kept + end
+	return python.Binary("+", likeInput(c, kept), end)
 }
 
 type wrapper struct {
@@ -159,11 +159,42 @@ func comment(c *call) any {
 		python.Repeat(newline+c.Text("postfix", bare), c.Int("postfix_count", 1)) + end
 }
 
+const pprintWidth = 80
+
+// pprint wraps only text. Ansible's lists and dictionaries print themselves, on one line.
 func pprint(c *call) any {
-	const width = 80
 	printed := value.Repr(c.Self)
-	if _, isText := value.AsString(c.Self); isText && len(printed) > width {
-		return python.Referral{Plugin: "ansible.builtin.pprint", Why: "the built-in pprint wraps no text"}
+	if value.Len(printed) <= pprintWidth || value.TypeName(c.Self) != "str" || python.IsMarkup(c.Self) {
+		return printed
 	}
-	return printed
+	var pieces []string
+	lines := python.SplitLines(c.SelfText(), true)
+	for i, line := range lines {
+		pieces = append(pieces, quotedPieces(line, i == len(lines)-1)...)
+	}
+	if len(pieces) == 1 {
+		return printed
+	}
+	return "(" + joinLines(pieces, "\n ") + ")"
+}
+
+// quotedPieces cuts a line after spaces, so that each piece fits between pprint's brackets when it is quoted.
+func quotedPieces(line string, isLast bool) (pieces []string) {
+	piece := ""
+	for line != "" {
+		rest := strings.TrimLeftFunc(line, func(r rune) bool { return !python.IsSpace(r) })
+		rest = strings.TrimLeftFunc(rest, python.IsSpace)
+		word := strings.TrimSuffix(line, rest)
+		room := pprintWidth - len("(")
+		if isLast && rest == "" {
+			room -= len(")")
+		}
+		if piece != "" && value.Len(value.Repr(piece+word)) > room {
+			pieces = append(pieces, value.Repr(piece))
+			piece = ""
+		}
+		piece += word
+		line = rest
+	}
+	return append(pieces, value.Repr(piece))
 }

@@ -13,7 +13,7 @@ import (
 func listFilters() table {
 	return withAliases(table{
 		"length":  def("", func(c *call) any { return value.Len(c.Self) }),
-		"list":    def("", func(c *call) any { return value.NewList(mapped(value.Items(c.Self), value.Defined)) }),
+		"list":    def("", func(c *call) any { return slices.Clone(python.DefinedItems(c.Self)) }),
 		"first":   def("", func(c *call) any { return element(c, 0) }),
 		"last":    def("", func(c *call) any { return element(c, -1) }),
 		"reverse": def("", reverse),
@@ -63,9 +63,9 @@ func element(c *call, index int) any {
 
 func reverse(c *call) any {
 	if text, ok := value.AsString(c.Self); ok {
-		return python.Reverse(text)
+		return python.SameKind(c.Self, python.Reverse(text))
 	}
-	items := slices.Clone(value.Items(c.Self))
+	items := slices.Clone(python.DefinedItems(c.Self))
 	slices.Reverse(items)
 	return items
 }
@@ -107,7 +107,7 @@ func sortKey(c *call, get func(any) any) func(any) any {
 	return func(item any) any {
 		key := value.Defined(get(item))
 		if text, ok := value.AsString(key); ok && fold {
-			return strings.ToLower(text)
+			return python.Lower(text)
 		}
 		return key
 	}
@@ -162,6 +162,8 @@ func sortItems(c *call) any {
 	}, c.Bool("reverse", false))
 }
 
+var groupFields = []string{"grouper", "list"}
+
 func groupBy(c *call) any {
 	get := getter(c.Arg("attribute"), c.Arg("default"))
 	key := sortKey(c, get)
@@ -171,7 +173,7 @@ func groupBy(c *call) any {
 		for size < len(items) && value.Equal(key(items[size]), shared) {
 			size++
 		}
-		groups = append(groups, &value.Group{Grouper: get(items[0]), List: value.NewList(items[:size])})
+		groups = append(groups, &value.NamedTuple{Names: groupFields, Items: value.Tuple{get(items[0]), value.NewList(items[:size])}})
 		items = items[size:]
 	}
 	return groups
@@ -229,9 +231,9 @@ func flatten(flat, items []any, levels int, skipNulls bool, depth int) []any {
 
 // operands returns the elements of the input and of each positional argument.
 func operands(c *call) [][]any {
-	lists := [][]any{value.Items(c.Self)}
+	lists := [][]any{python.DefinedItems(c.Self)}
 	for _, arg := range c.Positional {
-		lists = append(lists, value.Items(arg))
+		lists = append(lists, python.DefinedItems(arg))
 	}
 	return lists
 }

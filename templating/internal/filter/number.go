@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/value"
@@ -35,11 +36,23 @@ func numberFilters() table {
 
 // numeral removes the space around a number and the underscores between its digits.
 func numeral(text string) string {
-	text = strings.TrimSpace(text)
+	text = strings.Map(asciiDigit, strings.TrimSpace(text))
 	if strings.HasPrefix(text, "_") || strings.HasSuffix(text, "_") || strings.Contains(text, "__") {
 		return ""
 	}
 	return strings.ReplaceAll(text, "_", "")
+}
+
+// asciiDigit turns a decimal digit of any script into ours. Unicode keeps each script's ten in a row, from zero.
+func asciiDigit(r rune) rune {
+	if r < utf8.RuneSelf || !unicode.IsDigit(r) {
+		return r
+	}
+	first := r
+	for unicode.IsDigit(first - 1) {
+		first--
+	}
+	return '0' + (r-first)%10
 }
 
 // asFloat is Python's float.
@@ -148,13 +161,9 @@ func root(c *call) any {
 func logarithm(c *call) any {
 	x, base := c.AsNumber("input", c.Self), c.AsNumber("base", c.Or("base", math.E))
 	if base != 10 {
-		return finite(c, math.Log(x)/math.Log(base))
+		return finite(c, python.Log(x)/python.Log(base))
 	}
-	power := finite(c, math.Log10(x))
-	if whole := math.Round(power); math.Pow10(int(whole)) == x { // Go's is a hair off at some powers of ten
-		return whole
-	}
-	return power
+	return finite(c, python.Log10(x))
 }
 
 const sizeLetters = "BKMGTPEZY"
@@ -238,6 +247,9 @@ func random(c *call) any {
 }
 
 func shuffle(c *call) any {
+	if _, isNumber := value.AsFloat(c.Self); isNumber || c.Self == nil {
+		return c.Self
+	}
 	var seed any
 	if value.Truth(c.Arg("seed")) {
 		seed = c.Arg("seed")

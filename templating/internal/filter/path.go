@@ -16,7 +16,13 @@ import (
 )
 
 func onPath[T any](use func(path string) T) *python.Builtin {
-	return def("", func(c *call) any { return use(c.SelfText()) })
+	return def("", func(c *call) any {
+		result := any(use(c.SelfText()))
+		if text, ok := result.(string); ok {
+			return python.SameKind(c.Self, text)
+		}
+		return result
+	})
 }
 
 func pathFilters() table {
@@ -53,8 +59,11 @@ func pathFilters() table {
 
 func pathTests() table {
 	is := func(stat func(string) (fs.FileInfo, error), mask, kind fs.FileMode) *python.Builtin {
-		return onPath(func(p string) bool {
-			info, err := stat(p)
+		return def("", func(c *call) any {
+			if _, isInteger := value.AsBig(c.Self); isInteger { // Python would take it for one of its own open files
+				return false
+			}
+			info, err := stat(c.SelfText())
 			return err == nil && info.Mode()&mask == kind
 		})
 	}

@@ -50,11 +50,11 @@ func matches(c *call, how string) bool {
 	default:
 		c.Fail("match_type must be search, match or fullmatch")
 	}
-	return value.Must(find(compile(c, "pattern"), value.Str(c.Self))) != nil
+	return value.Must(find(compile(c, "pattern"), value.ToText(c.Self))) != nil
 }
 
 func regexReplace(c *call) any {
-	text, count, err := compile(c, "pattern").Sub(c.AsText("replacement", c.Or("replacement", "")), value.Str(c.Self), c.Int("count", 0))
+	text, count, err := compile(c, "pattern").Sub(c.AsText("replacement", c.Or("replacement", "")), value.ToText(c.Self), c.Int("count", 0))
 	value.Check(err)
 	if wanted := c.Int("mandatory_count", 0); wanted != 0 && wanted != count {
 		c.Fail("the pattern matched %d times, but mandatory_count is %d", count, wanted)
@@ -64,7 +64,7 @@ func regexReplace(c *call) any {
 
 func regexSearch(c *call) any {
 	re := compile(c, "regex")
-	match := value.Must(re.Search(value.Str(c.Self)))
+	match := value.Must(re.Search(value.ToText(c.Self)))
 	if match == nil {
 		return nil
 	}
@@ -96,7 +96,7 @@ func groupNumber(c *call, re *pyregexp.Regexp, reference string) int {
 
 func regexFindAll(c *call) any {
 	re, found := compile(c, "regex"), []any{}
-	for _, match := range value.Must(re.FindAll(value.Str(c.Self))) {
+	for _, match := range value.Must(re.FindAll(value.ToText(c.Self))) {
 		if re.Groups() <= 1 {
 			text, _ := match.Group(re.Groups())
 			found = append(found, text)
@@ -112,10 +112,10 @@ func regexFindAll(c *call) any {
 }
 
 func regexEscape(c *call) any {
-	text := value.Str(c.Self)
+	text := value.ToText(c.Self)
 	switch kind := c.Text("re_type", "python"); kind {
 	case "python":
-		return pyregexp.Escape(text)
+		return likeInput(c, pyregexp.Escape(text))
 	case "posix_basic":
 		for _, special := range strings.Split(`\].[^$*`, "") {
 			text = python.Replace(text, special, `\`+special, -1)

@@ -3,7 +3,7 @@ package filter
 import (
 	"strings"
 	"time"
-	"unicode"
+	"unicode/utf8"
 
 	"playhead/runner/lib/shlex"
 	"playhead/templating/internal/python"
@@ -15,15 +15,30 @@ func onText(change func(string) string) *python.Builtin {
 	return def("", func(c *call) any { return change(value.Str(c.Self)) })
 }
 
+// keepingMarkup is onText for a filter that gives markup if its input is markup.
+func keepingMarkup(change func(string) string) *python.Builtin {
+	return def("", func(c *call) any { return likeInput(c, change(value.Str(c.Self))) })
+}
+
+// likeInput returns text as markup if the input is markup.
+func likeInput(c *call, text string) any {
+	if python.IsMarkup(c.Self) {
+		return value.Markup(text)
+	}
+	return text
+}
+
 func textFilters() table {
 	return table{
 		"string":     def("", toString),
-		"lower":      onText(strings.ToLower),
-		"upper":      onText(python.Upper),
-		"capitalize": onText(python.Capitalize),
+		"lower":      keepingMarkup(python.Lower),
+		"upper":      keepingMarkup(python.Upper),
+		"capitalize": keepingMarkup(python.Capitalize),
 		"title":      onText(title),
-		"trim":       def("chars?", func(c *call) any { return strings.TrimFunc(value.Str(c.Self), python.Stripped(c)) }),
-		"center":     def("width?", func(c *call) any { return python.Center(value.Str(c.Self), c.Int("width", 80), " ") }),
+		"trim":       def("chars?", func(c *call) any { return likeInput(c, strings.TrimFunc(value.Str(c.Self), python.Stripped(c))) }),
+		"center": def("width?", func(c *call) any {
+			return likeInput(c, python.Center(value.Str(c.Self), c.Int("width", 80), " "))
+		}),
 		"replace": def("old new count?", func(c *call) any {
 			return python.Replace(value.Str(c.Self), value.Str(c.Arg("old")), value.Str(c.Arg("new")), c.Int("count", -1))
 		}),
@@ -42,7 +57,7 @@ func textFilters() table {
 
 // toString leaves text as it is, so that a vault value stays one.
 func toString(c *call) any {
-	if _, ok := value.AsString(c.Self); ok {
+	if value.TypeName(c.Self) == "str" {
 		return c.Self
 	}
 	return value.Str(c.Self)
@@ -50,25 +65,21 @@ func toString(c *call) any {
 
 // title differs from str.title: an apostrophe or an underscore does not start a word.
 func title(s string) string {
-	starts := true
-	return strings.Map(func(r rune) rune {
-		first := starts
-		starts = unicode.IsSpace(r) || strings.ContainsRune("-({[<", r)
-		if first {
-			return unicode.ToUpper(r)
-		}
-		return unicode.ToLower(r)
-	}, s)
+	inWord := func(r rune) bool { return !python.IsSpace(r) && !strings.ContainsRune("-({[<", r) }
+	return python.MapWords(s, inWord, func(word string) string {
+		_, size := utf8.DecodeRuneInString(word)
+		return python.Upper(word[:size]) + python.Lower(word[size:])
+	})
 }
 
 func format(c *call) any {
 	if c.Named.Len() == 0 {
-		return python.Percent(value.Str(c.Self), value.Tuple(c.Positional))
+		return python.Percent(toString(c), value.Tuple(c.Positional))
 	}
 	if len(c.Positional) > 0 {
 		c.Fail("it takes either positional or named arguments, not both")
 	}
-	return python.Percent(value.Str(c.Self), c.Named)
+	return python.Percent(toString(c), c.Named)
 }
 
 func isASCIIAlnum(r rune) bool {
@@ -78,7 +89,7 @@ func isASCIIAlnum(r rune) bool {
 func quote(c *call) any {
 	text := ""
 	if c.Self != nil {
-		text = value.Str(c.Self)
+		text = value.ToText(c.Self)
 	}
 	value.CheckText(len(text) + 4*strings.Count(text, "'"))
 	return shlex.Quote(text)

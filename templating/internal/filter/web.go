@@ -2,9 +2,11 @@ package filter
 
 import (
 	"encoding/hex"
+	"errors"
 	"html"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,17 +17,12 @@ import (
 
 func webFilters() table {
 	return withAliases(table{
-		"escape": def("", func(c *call) any {
-			if done, ok := c.Self.(value.Markup); ok {
-				return done
-			}
-			return value.Markup(escapeHTML(value.Str(c.Self)))
-		}),
-		"forceescape": def("", func(c *call) any { return value.Markup(escapeHTML(value.Str(c.Self))) }),
+		"escape":      def("", func(c *call) any { return python.EscapeHTML(c.Self) }),
+		"forceescape": def("", func(c *call) any { return python.EscapeHTML(value.Str(c.Self)) }),
 		"safe":        def("", func(c *call) any { return value.Markup(value.Str(c.Self)) }),
 		"striptags":   onText(stripTags),
 		"xmlattr":     def("autospace?", xmlAttributes),
-		"urlize":      def("trim_url_limit? nofollow? target? rel?", urlize),
+		"urlize":      def("trim_url_limit? nofollow? target? rel? extra_schemes?", urlize),
 		"urlencode":   def("", urlEncode),
 		"urldecode":   onText(urlDecode),
 		"urlsplit":    def("query?", urlSplit),
@@ -34,31 +31,41 @@ func webFilters() table {
 
 func webTests() table {
 	return table{
-		"uri": def("schemes?", func(c *call) any { return hasScheme(c, splitURL(c.SelfText())) }),
-		"url": def("schemes?", func(c *call) any {
-			parts := splitURL(c.SelfText())
-			return hasScheme(c, parts) && (member(parts, "netloc") != "" || member(parts, "scheme") == "file")
-		}),
-		"urn": def("", func(c *call) any { return member(splitURL(c.SelfText()), "scheme") == "urn" }),
+		"uri": urlTest(func(*value.Dict) bool { return true }),
+		"url": urlTest(func(parts *value.Dict) bool { return parts.Value("netloc") != "" || parts.Value("scheme") == "file" }),
+		"urn": urlTest(func(parts *value.Dict) bool { return parts.Value("scheme") == "urn" }),
 	}
 }
 
-func hasScheme(c *call, parts *value.Dict) bool {
-	scheme, schemes := member(parts, "scheme"), c.Arg("schemes")
-	return !value.Truth(schemes) || python.Contains(schemes, scheme)
+func urlTest(holds func(parts *value.Dict) bool) *python.Builtin {
+	return def("schemes?", func(c *call) any {
+		text, isText := value.AsString(c.Self)
+		if !isText && value.Truth(c.Self) {
+			return false
+		}
+		parts, _ := splitURL(text)
+		if parts == nil {
+			return false
+		}
+		schemes := c.Arg("schemes")
+		return holds(parts) && (!value.Truth(schemes) || python.Contains(schemes, parts.Value("scheme")))
+	})
 }
 
-func escapeHTML(text string) string {
-	text = html.EscapeString(text)
-	value.CheckText(len(text))
-	return text
-}
+func escapeHTML(v any) string { return string(python.EscapeHTML(v)) }
 
-var webPatterns = sync.OnceValue(func() (p struct{ tag, word, link, mail, url *regexp.Regexp }) {
+var webPatterns = sync.OnceValue(func() (p struct{ tag, word, link, mail, around, url *regexp.Regexp }) {
 	p.tag = regexp.MustCompile(`(?s)<!--.*?-->|<.*?>`)
 	p.word = regexp.MustCompile(`\S+`)
-	p.link = regexp.MustCompile(`(?i)^((https?://|www\.)[\w%.:\[\]-]+|([\w%-]{2,}\.)+(com|net|int|edu|gov|org|info|mil)(:\d+)?)([/?#]\S*)?$`)
-	p.mail = regexp.MustCompile(`^(mailto:)?[^\s:@]+@\w[\w.-]*\.\w+$`)
+	const label = `[\pL\pN_%-]`
+	hosts := []string{
+		`(https?://|www\.)(` + label + `+\.)*([a-z]{2,63}|xn--[\w%]{2,59})`,
+		`(` + label + `{2,63}\.)+(com|net|int|edu|gov|org|info|mil)`,
+		`https?://(\d{1,3}(\.\d{1,3}){3}|\[[\da-f]*:[\da-f]*:[\da-f:]*\])`,
+	}
+	p.link = regexp.MustCompile(`(?i)^(` + strings.Join(hosts, "|") + `)(:\d{1,5})?([/?#]\S*)?$`)
+	p.mail = regexp.MustCompile(`^\S+@[\pL\pN_][\pL\pN_.-]*\.[\pL\pN_]+$`)
+	p.around = regexp.MustCompile(`^((?:[(<]|&lt;)*)(.*?)((?:[)>.,]|&gt;)*)$`)
 	p.url = regexp.MustCompile(`(?s)^(?:([A-Za-z][A-Za-z\d+.-]*):)?(?://([^/?#]*))?([^?#]*)(?:\?([^#]*))?(?:#(.*))?$`)
 	return p
 })
@@ -76,7 +83,7 @@ func xmlAttributes(c *call) any {
 		if strings.ContainsAny(value.Str(key), " \t\r\n\f\v/>=") {
 			c.Fail("%s cannot be the name of an attribute", value.Repr(key))
 		}
-		text = python.Concat(text, " "+escapeHTML(value.Str(key))+`="`+escapeHTML(value.Str(v))+`"`)
+		text = python.Concat(text, " "+escapeHTML(key)+`="`+escapeHTML(v)+`"`)
 	}
 	if !c.Bool("autospace", true) {
 		return strings.TrimPrefix(text, " ")
@@ -89,32 +96,63 @@ func urlize(c *call) any {
 	if c.Bool("nofollow", false) {
 		relations = append(relations, "nofollow")
 	}
-	sorted := python.Sorted(value.Strings(relations), func(v any) any { return v }, false)
-	attributes := ` rel="` + escapeHTML(python.Join(sorted, " ", value.Str)) + `"`
+	slices.Sort(relations)
+	attributes := ` rel="` + escapeHTML(strings.Join(slices.Compact(relations), " ")) + `"`
 	if target := c.Text("target", ""); target != "" {
 		attributes += ` target="` + escapeHTML(target) + `"`
 	}
-	p, limit, size := webPatterns(), c.Int("trim_url_limit", -1), 0
-	return p.word.ReplaceAllStringFunc(escapeHTML(value.Str(c.Self)), func(word string) string {
+	size := 0
+	return webPatterns().word.ReplaceAllStringFunc(escapeHTML(c.Self), func(word string) string {
 		size += len(attributes)
 		value.CheckText(size)
-		link := strings.TrimRight(strings.TrimLeft(word, "("), ").,")
-		before, after, _ := strings.Cut(word, link)
-		href, shown := link, link
-		switch {
-		case p.mail.MatchString(link):
-			link = strings.TrimPrefix(link, "mailto:")
-			return before + `<a href="mailto:` + link + `">` + link + "</a>" + after
-		case !p.link.MatchString(link):
-			return word
-		case !strings.HasPrefix(link, "http://") && !strings.HasPrefix(link, "https://"):
-			href = "https://" + link
-		}
-		if letters := []rune(link); limit >= 0 && len(letters) > limit {
-			shown = string(letters[:limit]) + "..."
-		}
-		return before + `<a href="` + href + `"` + attributes + ">" + shown + "</a>" + after
+		before, link, after := cutPunctuation(word)
+		return before + anchor(c, link, attributes) + after
 	})
+}
+
+// cutPunctuation separates a word from the punctuation around it. A bracket that closes one inside the word stays in it.
+func cutPunctuation(word string) (before, middle, after string) {
+	groups := webPatterns().around.FindStringSubmatch(word)
+	before, middle, after = groups[1], groups[2], groups[3]
+	for _, pair := range [][2]string{{"(", ")"}, {"<", ">"}, {"&lt;", "&gt;"}} {
+		opened := strings.Count(middle, pair[0])
+		if opened <= strings.Count(middle, pair[1]) {
+			continue
+		}
+		for range opened {
+			if inside, rest, found := strings.Cut(after, pair[1]); found {
+				middle += inside + pair[1]
+				after = rest
+			}
+		}
+	}
+	return before, middle, after
+}
+
+// anchor returns a link to a word, or the word itself if it is no address.
+func anchor(c *call, word, attributes string) string {
+	patterns := webPatterns()
+	if patterns.link.MatchString(word) {
+		href, shown := word, word
+		if !strings.HasPrefix(word, "http://") && !strings.HasPrefix(word, "https://") {
+			href = "https://" + word
+		}
+		if limit := c.Int("trim_url_limit", -1); limit >= 0 && value.Len(word) > limit {
+			shown = string([]rune(word)[:limit]) + "..."
+		}
+		return `<a href="` + href + `"` + attributes + ">" + shown + "</a>"
+	}
+	address, isMailto := strings.CutPrefix(word, "mailto:")
+	mayBeMail := isMailto || !strings.HasPrefix(word, "www.") && !strings.HasPrefix(word, "@") && !strings.Contains(word, ":")
+	if mayBeMail && patterns.mail.MatchString(address) {
+		return `<a href="mailto:` + address + `">` + address + "</a>"
+	}
+	for _, scheme := range itemsIfAny(c.Arg("extra_schemes")) {
+		if rest, found := strings.CutPrefix(word, c.AsText("scheme", scheme)); found && rest != "" {
+			return `<a href="` + word + `"` + attributes + ">" + word + "</a>"
+		}
+	}
+	return word
 }
 
 func urlEncode(c *call) any {
@@ -122,7 +160,7 @@ func urlEncode(c *call) any {
 	if d, isDict := c.Self.(*value.Dict); isDict {
 		pairs = python.Pairs(d)
 	} else if !ok {
-		text := strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(value.Str(c.Self)))
+		text := strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(value.ToText(c.Self)))
 		value.CheckText(len(text))
 		return text
 	}
@@ -148,11 +186,18 @@ func urlDecode(text string) string {
 	return strings.ToValidUTF8(strings.Join(pieces, ""), "\uFFFD")
 }
 
-// splitURL accepts any text and unescapes nothing, unlike net/url.
-func splitURL(text string) *value.Dict {
+var lineEndsAndTabs = strings.NewReplacer("\t", "", "\r", "", "\n", "")
+
+// splitURL accepts nearly any text and unescapes nothing, unlike net/url. If only the port is bad, it gives
+// the other parts along with the error.
+func splitURL(text string) (parts *value.Dict, err error) {
+	text = strings.TrimLeftFunc(lineEndsAndTabs.Replace(text), func(r rune) bool { return r <= ' ' })
 	g := webPatterns().url.FindStringSubmatch(text)
 	var username, password, hostname, port any
 	host := g[2]
+	if strings.Contains(host, "[") != strings.Contains(host, "]") {
+		return nil, errors.New("the URL's host has an unmatched square bracket")
+	}
 	if at := strings.LastIndexByte(host, '@'); at >= 0 {
 		name, secret, hasPassword := strings.Cut(host[:at], ":")
 		username, host = name, host[at+1:]
@@ -160,21 +205,31 @@ func splitURL(text string) *value.Dict {
 			password = secret
 		}
 	}
-	if colon := strings.LastIndexByte(host, ':'); colon > strings.LastIndexByte(host, ']') {
-		if n, err := strconv.ParseUint(host[colon+1:], 10, 16); err == nil {
-			port = int(n)
-		}
-		host = host[:colon]
+	var digits string
+	if inside, after, bracketed := strings.Cut(strings.TrimPrefix(host, "["), "]"); bracketed {
+		host, digits = inside, strings.TrimPrefix(after, ":")
+	} else {
+		host, digits, _ = strings.Cut(host, ":")
+	}
+	if n, portErr := strconv.ParseUint(digits, 10, 16); portErr == nil {
+		port = int(n)
+	} else if digits != "" {
+		err = errors.New("the URL's port is not a number from 0 to 65535")
 	}
 	if host != "" {
-		hostname = strings.ToLower(strings.Trim(host, "[]"))
+		name, _, _ := strings.Cut(host, "%") // the zone of an IPv6 address keeps its case
+		hostname = python.Lower(name) + host[len(name):]
 	}
 	return value.DictOf("fragment", g[5], "hostname", hostname, "netloc", g[2], "password", password, "path", g[3],
-		"port", port, "query", g[4], "scheme", strings.ToLower(g[1]), "username", username)
+		"port", port, "query", g[4], "scheme", strings.ToLower(g[1]), "username", username), err
 }
 
 func urlSplit(c *call) any {
-	parts, name := splitURL(c.SelfText()), c.Text("query", "")
+	parts, err := splitURL(c.SelfText())
+	if err != nil {
+		c.Fail("%w", err)
+	}
+	name := c.Text("query", "")
 	if name == "" {
 		return parts
 	} else if !value.Has(parts, name) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"strings"
-	"unicode"
 
 	"playhead/runner/lib/bom"
 	"playhead/runner/lib/bounded"
@@ -28,17 +27,17 @@ func (r *request) read(name string) string {
 
 // readTable reads the file of an ini or csvfile lookup.
 func (r *request) readTable(otherwise string) string {
-	return bom.Trim(python.Decode(r.read(r.text("file", otherwise)), r.text("encoding", "utf-8")))
+	return bom.Trim(python.Decode(r.read(r.text("file", otherwise)), r.text("encoding", "utf-8"), python.KeepBytes))
 }
 
 func file(r *request) []any {
 	return r.each(func(name string) []any {
 		text := r.read(name)
 		if r.flag("lstrip", false) {
-			text = strings.TrimLeftFunc(text, unicode.IsSpace)
+			text = strings.TrimLeftFunc(text, python.IsSpace)
 		}
 		if r.flag("rstrip", true) {
-			text = strings.TrimRightFunc(text, unicode.IsSpace)
+			text = strings.TrimRightFunc(text, python.IsSpace)
 		}
 		return []any{text}
 	})
@@ -46,14 +45,13 @@ func file(r *request) []any {
 
 func unvault(r *request) []any { return r.each(func(name string) []any { return []any{r.read(name)} }) }
 
-const templateOptions = "template_vars convert_data jinja2_native trim_blocks lstrip_blocks newline_sequence " +
-	"variable_start_string variable_end_string block_start_string block_end_string comment_start_string comment_end_string"
+const templateOptions = "template_vars convert_data jinja2_native trim_blocks " +
+	"variable_start_string variable_end_string comment_start_string comment_end_string"
 
 func template(r *request) []any {
 	options := syntax.Options{
-		TrimBlocks: r.flag("trim_blocks", true), LstripBlocks: r.flag("lstrip_blocks", false), Newline: r.text("newline_sequence", ""),
+		TrimBlocks:    r.flag("trim_blocks", true),
 		VariableStart: r.text("variable_start_string", ""), VariableEnd: r.text("variable_end_string", ""),
-		BlockStart: r.text("block_start_string", ""), BlockEnd: r.text("block_end_string", ""),
 		CommentStart: r.text("comment_start_string", ""), CommentEnd: r.text("comment_end_string", ""),
 	}
 	vars, ok := value.Defined(r.option("template_vars", value.NewDict())).(*value.Dict)

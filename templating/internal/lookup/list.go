@@ -34,7 +34,27 @@ func flatten(terms []any, depth int) []any {
 	return flat
 }
 
-func flattened(r *request) []any { return value.Items(r.Filter("flatten", r.terms, python.Args{})) }
+func flattened(r *request) []any { return flattenLists(r.terms, 0) }
+
+// flattenLists leaves tuples whole. As in community.general, the text None or null ends the list that it is in.
+func flattenLists(terms []any, depth int) []any {
+	flat := []any{}
+	for _, term := range terms {
+		for inner := depth; value.TypeName(term) == "list" && value.Len(term) == 1; inner = value.Deeper(inner) {
+			term = value.Items(term)[0]
+		}
+		if value.Equal(term, "None") || value.Equal(term, "null") {
+			break
+		}
+		if value.TypeName(term) == "list" {
+			flat = append(flat, flattenLists(value.Items(term), value.Deeper(depth))...)
+			value.CheckItems(len(flat))
+		} else {
+			flat = append(flat, term)
+		}
+	}
+	return flat
+}
 
 func dictItems(r *request) []any {
 	found := []any{}
@@ -53,20 +73,25 @@ func dictItems(r *request) []any {
 func indexedItems(r *request) []any {
 	items := flattenOnce(r.terms)
 	for i, item := range items {
-		items[i] = []any{i, item}
+		items[i] = value.Tuple{i, item}
 	}
 	return items
 }
 
-// combined runs a filter that combines several lists, and flattens each combination.
-func (r *request) combined(filter string) []any {
+// lists returns the elements of each term.
+func (r *request) lists() []any {
 	if len(r.terms) == 0 {
 		r.fail("it needs at least one list")
 	}
 	lists := make([]any, len(r.terms))
 	for i, term := range r.terms {
-		lists[i] = flattenOnce([]any{term})
+		lists[i] = value.Items(term)
 	}
+	return lists
+}
+
+// combine runs a filter that combines several lists, and flattens each combination by one level.
+func (r *request) combine(filter string, lists ...any) []any {
 	found := []any{}
 	for _, combination := range value.Items(r.Filter(filter, lists[0], python.Args{Positional: lists[1:]})) {
 		found = append(found, flattenOnce(value.Items(combination)))
@@ -74,8 +99,22 @@ func (r *request) combined(filter string) []any {
 	return found
 }
 
-func nested(r *request) []any   { return r.combined("product") }
-func together(r *request) []any { return r.combined("zip_longest") }
+func cartesian(r *request) []any { return r.combine("product", r.lists()...) }
+func together(r *request) []any  { return r.combine("zip_longest", r.lists()...) }
+
+// nested adds one list at a time. Each step flattens the rows so far by one level, and so does the end.
+func nested(r *request) []any {
+	lists := r.lists()
+	rows := lists[0].([]any)
+	for _, list := range lists[1:] {
+		rows = r.combine("product", rows, list)
+	}
+	found := make([]any, len(rows))
+	for i, row := range rows {
+		found[i] = flattenOnce(value.Items(row))
+	}
+	return found
+}
 
 func randomChoice(r *request) []any {
 	if len(r.terms) == 0 {
@@ -115,7 +154,7 @@ func subelements(r *request) []any {
 		}
 		rest, members := r.detach(dict, strings.Split(value.Str(r.terms[1]), "."))
 		for _, member := range members {
-			found = append(found, []any{rest, member})
+			found = append(found, value.Tuple{rest, member})
 		}
 	}
 	return found

@@ -57,7 +57,7 @@ var plugins = map[string]plugin{
 	"fileglob":            {"", fileGlob},
 	"first_found":         {"files paths skip", firstFound},
 	"flattened":           {"", flattened},
-	"cartesian":           {"", nested},
+	"cartesian":           {"", cartesian},
 	"indexed_items":       {"", indexedItems},
 	"ini":                 {"type file section re encoding default case_sensitive allow_no_value allow_none interpolation", iniFile},
 	"inventory_hostnames": {"", inventoryHostnames},
@@ -103,6 +103,9 @@ func Run(name string, args python.Args, c *Context) []any {
 	for key, v := range args.Named.All() {
 		if !slices.Contains(r.known, value.Str(key)) {
 			c.Warn("the lookup '" + r.name + "' has no option '" + value.Str(key) + "'; as in Ansible, it has no effect")
+		}
+		if r.name != "env" { // its default may be undef()
+			value.Defined(v)
 		}
 		r.options.Set(key, v)
 	}

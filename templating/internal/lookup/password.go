@@ -45,8 +45,15 @@ func (p storedPassword) String() string {
 
 func password(r *request) []any {
 	r.effect()
+	named := r.options
 	return r.each(func(term string) []any {
-		path, r := r.withInline(term)
+		// As in Ansible, any option in the term voids all those that were given by name.
+		withoutOptions := *r
+		withoutOptions.options = nil
+		path, r := withoutOptions.withInline(term)
+		if r.options.Len() == 0 {
+			r.options = named
+		}
 		var p storedPassword
 		if path == os.DevNull {
 			p = r.complete(p)

@@ -4,12 +4,15 @@ package passhash
 import (
 	"cmp"
 	"crypto/rand"
+	"crypto/sha256"
+	"crypto/sha512"
 	"encoding/base64"
 	"fmt"
 	"strings"
 	"sync"
 
-	"golang.org/x/crypto/blowfish" //nolint:staticcheck // bcrypt with a chosen salt needs the cipher itself
+	"github.com/go-crypt/x/bcrypt"
+	"github.com/go-crypt/x/crypt"
 )
 
 const (
@@ -27,7 +30,17 @@ type scheme struct {
 	prefix                       string
 	saltSize                     int
 	rounds, minRounds, maxRounds int
-	digest                       func(password, salt []byte, rounds int) string // nil for bcrypt
+	digest                       func(password, salt []byte, rounds int) []byte // nil for bcrypt
+}
+
+func md5Crypt(password, salt []byte, _ int) []byte { return crypt.KeyMD5Crypt(password, salt) }
+
+func sha256Crypt(password, salt []byte, rounds int) []byte {
+	return crypt.KeySHACrypt(sha256.New, password, salt, rounds)
+}
+
+func sha512Crypt(password, salt []byte, rounds int) []byte {
+	return crypt.KeySHACrypt(sha512.New, password, salt, rounds)
 }
 
 func schemeNamed(name string) (scheme, error) {
@@ -97,33 +110,22 @@ func (r request) hash() (string, error) {
 	if s.rounds != 0 && rounds != implicitRounds {
 		s.prefix += fmt.Sprintf("rounds=%d$", rounds)
 	}
-	return s.prefix + r.Salt + "$" + s.digest([]byte(r.password), []byte(r.Salt), rounds), nil
+	return s.prefix + r.Salt + "$" + string(s.digest([]byte(r.password), []byte(r.Salt), rounds)), nil
 }
 
 func bcryptBase64() *base64.Encoding {
 	return base64.NewEncoding(alphabet).WithPadding(base64.NoPadding)
 }
 
-// bcrypt is built on the cipher because x/crypto/bcrypt cannot be given a salt, which an idempotent task needs.
+// bcrypt does not use x/crypto/bcrypt, which cannot be given the salt that an idempotent task needs.
 func (r request) bcrypt(cost int) (string, error) {
 	salt, err := bcryptBase64().DecodeString(r.Salt)
 	if err != nil || len(salt) != 16 {
 		return "", fmt.Errorf("a salt for %s has exactly 22 characters", r.Scheme)
 	}
-	key := append([]byte(r.password), 0)
-	cipher, err := blowfish.NewSaltedCipher(key, salt)
+	key, err := bcrypt.Key([]byte(r.password), salt, cost)
 	if err != nil {
 		return "", err
 	}
-	for range 1 << cost {
-		blowfish.ExpandKey(key, cipher)
-		blowfish.ExpandKey(salt, cipher)
-	}
-	text := []byte("OrpheanBeholderScryDoubt")
-	for i := range 3 * 64 {
-		block := text[i%3*blowfish.BlockSize:]
-		cipher.Encrypt(block, block)
-	}
-	encode := bcryptBase64().EncodeToString
-	return fmt.Sprintf("$%s$%02d$%s%s", cmp.Or(r.Ident, "2b"), cost, encode(salt), encode(text[:23])), nil
+	return fmt.Sprintf("$%s$%02d$%s%s", cmp.Or(r.Ident, "2b"), cost, bcryptBase64().EncodeToString(salt), key), nil
 }

@@ -13,6 +13,12 @@ import (
 type braceFormatter struct {
 	Args
 	automatic int
+	escape    bool // the format is markup
+}
+
+func formatBraces(c *Call, args Args) any {
+	formatter := braceFormatter{Args: args, escape: IsMarkup(c.Self)}
+	return formatter.format(c.SelfText(), 0)
 }
 
 func (f *braceFormatter) format(format string, depth int) string {
@@ -62,12 +68,18 @@ func (f *braceFormatter) field(field string, depth int) string {
 	case "":
 	case "s":
 		v = value.Str(v)
-	case "r", "a":
+	case "r":
 		v = value.Repr(v)
+	case "a":
+		v = value.ASCII(v)
 	default:
 		value.Fail("format: unknown conversion !%s", conversion)
 	}
-	return formatValue(v, f.format(specText, depth+1))
+	text := formatValue(v, f.format(specText, depth+1))
+	if f.escape && !IsMarkup(v) {
+		return string(EscapeHTML(text))
+	}
+	return text
 }
 
 func (f *braceFormatter) lookUp(field string) any {
@@ -110,7 +122,10 @@ func formatValue(v any, text string) string {
 	if _, size := utf8.DecodeRuneInString(text); size < len(text) && strings.IndexByte("<>^=", text[size]) >= 0 {
 		s.fill, c.rest = text[:size], text[size:]
 	}
-	s.align, s.sign, s.alternate = c.oneOf("<>^="), c.oneOf("+- "), c.oneOf("#") != 0
+	s.align = c.oneOf("<>^=")
+	s.sign = c.oneOf("+- ")
+	s.noNegativeZero = c.oneOf("z") != 0
+	s.alternate = c.oneOf("#") != 0
 	zeros := c.oneOf("0") != 0
 	s.width, s.grouping = c.number(), c.oneOf(",_")
 	if c.oneOf(".") != 0 {

@@ -1,8 +1,6 @@
 package python
 
 import (
-	"math"
-	"math/bits"
 	"slices"
 
 	"playhead/templating/internal/value"
@@ -10,7 +8,7 @@ import (
 
 var listMethods = map[string]*Builtin{
 	"append": editList("object", func(c *Call, items []any) []any { return append(items, c.Arg("object")) }),
-	"extend": editList("iterable", func(c *Call, items []any) []any { return append(items, value.Items(c.Arg("iterable"))...) }),
+	"extend": editList("iterable", func(c *Call, items []any) []any { return append(items, DefinedItems(c.Arg("iterable"))...) }),
 	"clear":  editList("", func(*Call, []any) []any { return nil }),
 	"insert": editList("index object", func(c *Call, items []any) []any {
 		i, _ := position(c.Int("index", 0), len(items))
@@ -28,7 +26,7 @@ var listMethods = map[string]*Builtin{
 		return Sorted(items, func(v any) any { return v }, c.Bool("reverse", false))
 	}),
 	"pop":  Def("index?", popElement),
-	"copy": Def("", func(c *Call) any { return slices.Clone(value.Items(c.Self)) }),
+	"copy": Def("", func(c *Call) any { return Slice(c.Self, nil, nil, nil) }),
 	"index": Def("value start? stop?", func(c *Call) any {
 		items := value.Items(c.Self)
 		return len(slice(items, nil, c.Int("start", 0), nil)) + mustFind(c, slice(items, c.Arg("start"), c.Arg("stop"), nil))
@@ -49,6 +47,15 @@ func editList(signature string, edit func(c *Call, items []any) []any) *Builtin 
 		c.Self.(*value.List).Edit(func(items []any) []any { return edit(c, items) })
 		return nil
 	})
+}
+
+// DefinedItems is value.Items, and fails if an element is undefined.
+func DefinedItems(v any) []any {
+	items := value.Items(v)
+	for _, item := range items {
+		value.Defined(item)
+	}
+	return items
 }
 
 func mustFind(c *Call, items []any) int {
@@ -93,7 +100,7 @@ func Sorted(items []any, key func(any) any, reverse bool) []any {
 var dictMethods = map[string]*Builtin{
 	"keys":  dictMethod("", func(_ *Call, d *value.Dict) any { return d.Keys() }),
 	"items": dictMethod("", func(_ *Call, d *value.Dict) any { return Pairs(d) }),
-	"copy":  dictMethod("", func(_ *Call, d *value.Dict) any { return d.Clone() }),
+	"copy":  dictMethod("", func(_ *Call, d *value.Dict) any { return value.CopyDict(d) }),
 	"values": dictMethod("", func(_ *Call, d *value.Dict) any {
 		values := make([]any, 0, d.Len())
 		for _, v := range d.All() {
@@ -134,11 +141,13 @@ var dictMethods = map[string]*Builtin{
 		return value.Tuple{key, v}
 	}),
 	"update": dictMethod("* **", func(c *Call, d *value.Dict) any {
-		value.Update(d, DictFrom(c))
+		for key, v := range DictFrom(c).All() {
+			d.Set(key, v)
+		}
 		return nil
 	}),
 	"clear": dictMethod("", func(_ *Call, d *value.Dict) any {
-		*d = value.Dict{}
+		value.Clear(d)
 		return nil
 	}),
 	"fromkeys": FromKeys,
@@ -174,7 +183,9 @@ func DictFrom(c *Call) *value.Dict {
 	d := value.NewDict()
 	for _, source := range c.Positional {
 		if dict, ok := source.(*value.Dict); ok {
-			d = dict.Clone()
+			for key, v := range dict.All() {
+				d.Set(key, value.Defined(v))
+			}
 			continue
 		}
 		for _, item := range value.Items(source) {
@@ -182,17 +193,9 @@ func DictFrom(c *Call) *value.Dict {
 			if len(pair) != 2 {
 				c.Fail("each element must be a pair, but one has %d parts", len(pair))
 			}
-			d.Set(Key(pair[0]), pair[1])
+			d.Set(Key(pair[0]), value.Defined(pair[1]))
 		}
 	}
 	value.Update(d, c.Named)
 	return d
-}
-
-var numberMethods = map[string]*Builtin{
-	"is_integer": Def("", func(c *Call) any { return math.Mod(c.AsNumber("receiver", c.Self), 1) == 0 }),
-	"bit_length": Def("", func(c *Call) any {
-		n := sliceIndex(c.Self, 0)
-		return bits.Len(uint(max(n, -n)))
-	}),
 }

@@ -1,8 +1,7 @@
 package python
 
 import (
-	"fmt"
-	"strconv"
+	"math"
 	"strings"
 	"time"
 
@@ -42,7 +41,104 @@ func dateAttr(d value.Date, name string) (any, bool) {
 			return fieldsOf(d.Time)[i], true
 		}
 	}
+	switch name {
+	case "min":
+		return value.Date{DayOnly: d.DayOnly}, true
+	case "max":
+		return likeReceiver(d, value.Date{Time: time.Date(9999, 12, 31, 23, 59, 59, 999_999_000, time.UTC)}), true
+	case "resolution":
+		if d.DayOnly {
+			return value.Duration(24 * time.Hour / time.Microsecond), true
+		}
+		return value.Duration(1), true
+	case "tzinfo":
+		if d.Zoned {
+			return zoneOf(d), true
+		}
+		return nil, !d.DayOnly
+	case "fold":
+		return 0, !d.DayOnly
+	}
 	return method(dateMethods, d, name)
+}
+
+func dayOf(d value.Date) value.Date {
+	year, month, day := d.Time.Date()
+	return value.Date{Time: time.Date(year, month, day, 0, 0, 0, 0, time.UTC), DayOnly: true}
+}
+
+// likeReceiver drops the time of day from a new date, if the date whose method made it has none.
+func likeReceiver(receiver, made value.Date) value.Date {
+	if receiver.DayOnly {
+		return dayOf(made)
+	}
+	return made
+}
+
+// dateMaker declares what is a class method in Python. A template reaches it through any date, as in now().strptime(…).
+func dateMaker(signature string, create func(*Call) value.Date) *Builtin {
+	return dateMethod(signature, func(c *Call, d value.Date) any { return likeReceiver(d, create(c)) })
+}
+
+// inZone gives a moment in the zone of the argument tz or, without one, as the local time with no zone.
+func inZone(c *Call, t time.Time) value.Date {
+	if c.Arg("tz") == nil {
+		return Naive(t.Local())
+	}
+	return value.Date{Time: t.In(zoneArgument(c, "tz")).Truncate(time.Microsecond), Zoned: true}
+}
+
+func timestampArgument(c *Call) time.Time {
+	seconds, fraction := math.Modf(c.AsNumber("timestamp", c.Arg("timestamp")))
+	return time.Unix(int64(seconds), int64(math.RoundToEven(fraction*1e6))*1000)
+}
+
+func ordinal(d value.Date) int {
+	return int((dayOf(d).Time.Unix()-time.Time{}.Unix())/(24*60*60)) + 1
+}
+
+func fromISOFormat(c *Call) value.Date {
+	text := c.NeedText("text")
+	for _, day := range []string{time.DateOnly, "20060102"} {
+		for _, clock := range []string{"", "T15", "T15:04", "T15:04:05", "T1504", "T150405"} {
+			for _, zone := range []string{"", "Z07:00", "Z0700", "Z07"} {
+				if t, err := time.Parse(day+clock+zone, strings.Replace(text, " ", "T", 1)); err == nil {
+					_, offset := t.Zone()
+					return value.Date{Time: t.In(time.FixedZone("", offset)).Truncate(time.Microsecond), Zoned: zone != ""}
+				}
+			}
+		}
+	}
+	c.Fail("%s is not a date in the ISO format", value.Repr(text))
+	return value.Date{}
+}
+
+func fromISOCalendar(c *Call) value.Date {
+	year, week, day := c.Int("year", 0), c.Int("week", 0), c.Int("day", 0)
+	inFirstWeek := time.Date(year, time.January, 4, 0, 0, 0, 0, time.UTC)
+	t := inFirstWeek.AddDate(0, 0, (week-1)*7+day-1-weekday(inFirstWeek))
+	if gotYear, gotWeek := t.ISOWeek(); gotYear != year || gotWeek != week {
+		c.Fail("there is no such date")
+	}
+	return value.Date{Time: t}
+}
+
+func timeTuple(t time.Time, daylightSaving int) any {
+	return &value.NamedTuple{
+		Type:  "time.struct_time",
+		Names: strings.Fields("tm_year tm_mon tm_mday tm_hour tm_min tm_sec tm_wday tm_yday tm_isdst"),
+		Items: value.Tuple{t.Year(), int(t.Month()), t.Day(), t.Hour(), t.Minute(), t.Second(), weekday(t), t.YearDay(), daylightSaving},
+	}
+}
+
+// zoneMethod declares a method that gives None for a date without a zone.
+func zoneMethod(get func(timezone) any) *Builtin {
+	return dateMethod("", func(_ *Call, d value.Date) any {
+		if !d.Zoned {
+			return nil
+		}
+		return get(zoneOf(d))
+	})
 }
 
 func dateMethod(signature string, run func(*Call, value.Date) any) *Builtin {
@@ -52,21 +148,43 @@ func dateMethod(signature string, run func(*Call, value.Date) any) *Builtin {
 func weekday(t time.Time) int { return (int(t.Weekday()) + 6) % 7 }
 
 var dateMethods = map[string]*Builtin{
-	"strftime":   dateMethod("format", func(c *Call, d value.Date) any { return Strftime(c.NeedText("format"), d) }),
-	"ctime":      dateMethod("", func(_ *Call, d value.Date) any { return Strftime("%c", d) }),
-	"timestamp":  dateMethod("", func(_ *Call, d value.Date) any { return float64(instant(d).UnixMicro()) / 1e6 }),
-	"weekday":    dateMethod("", func(_ *Call, d value.Date) any { return weekday(d.Time) }),
-	"isoweekday": dateMethod("", func(_ *Call, d value.Date) any { return weekday(d.Time) + 1 }),
-	"astimezone": dateMethod("", func(_ *Call, d value.Date) any { return value.Date{Time: instant(d).Local(), Zoned: true} }),
-	"date": dateMethod("", func(_ *Call, d value.Date) any {
-		return value.Date{Time: Naive(d.Time).Time.Truncate(24 * time.Hour), DayOnly: true}
+	"strftime":     dateMethod("format", func(c *Call, d value.Date) any { return Strftime(c.NeedText("format"), d) }),
+	"ctime":        dateMethod("", func(_ *Call, d value.Date) any { return Strftime("%c", d) }),
+	"timestamp":    dateMethod("", func(_ *Call, d value.Date) any { return float64(instant(d).UnixMicro()) / 1e6 }),
+	"weekday":      dateMethod("", func(_ *Call, d value.Date) any { return weekday(d.Time) }),
+	"isoweekday":   dateMethod("", func(_ *Call, d value.Date) any { return weekday(d.Time) + 1 }),
+	"toordinal":    dateMethod("", func(_ *Call, d value.Date) any { return ordinal(d) }),
+	"date":         dateMethod("", func(_ *Call, d value.Date) any { return dayOf(d) }),
+	"time":         dateMethod("", func(_ *Call, d value.Date) any { return timeOfDay(d) }),
+	"timetuple":    dateMethod("", func(_ *Call, d value.Date) any { return timeTuple(d.Time, -1) }),
+	"utctimetuple": dateMethod("", func(_ *Call, d value.Date) any { return timeTuple(d.Time.UTC(), 0) }),
+	"utcoffset":    zoneMethod(func(z timezone) any { return value.Duration(z.offset * 1e6) }),
+	"tzname":       zoneMethod(func(z timezone) any { return z.String() }),
+	"dst":          zoneMethod(func(timezone) any { return nil }),
+	"astimezone": dateMethod("tz?", func(c *Call, d value.Date) any {
+		if c.Arg("tz") == nil {
+			return value.Date{Time: instant(d).Local(), Zoned: true}
+		}
+		return inZone(c, instant(d))
 	}),
 	"isocalendar": dateMethod("", func(_ *Call, d value.Date) any {
 		year, week := d.Time.ISOWeek()
-		return value.Tuple{year, week, weekday(d.Time) + 1}
+		return &value.NamedTuple{
+			Type: "datetime.IsoCalendarDate", Names: []string{"year", "week", "weekday"}, Items: value.Tuple{year, week, weekday(d.Time) + 1},
+		}
 	}),
 	"isoformat": dateMethod("sep? timespec?", isoFormat),
 	"replace":   dateMethod("year? month? day? hour? minute? second? microsecond? tzinfo?", replaceFields),
+
+	"now":              dateMaker("tz?", func(c *Call) value.Date { return inZone(c, time.Now()) }),
+	"today":            dateMaker("", func(*Call) value.Date { return Naive(time.Now()) }),
+	"utcnow":           dateMaker("", func(*Call) value.Date { return Naive(time.Now().UTC()) }),
+	"fromtimestamp":    dateMaker("timestamp tz?", func(c *Call) value.Date { return inZone(c, timestampArgument(c)) }),
+	"utcfromtimestamp": dateMaker("timestamp", func(c *Call) value.Date { return Naive(timestampArgument(c).UTC()) }),
+	"fromordinal":      dateMaker("day", func(c *Call) value.Date { return value.Date{Time: time.Time{}.AddDate(0, 0, c.Int("day", 1)-1)} }),
+	"fromisoformat":    dateMaker("text", fromISOFormat),
+	"fromisocalendar":  dateMaker("year week day", fromISOCalendar),
+	"strptime":         dateMaker("text format", func(c *Call) value.Date { return Strptime(c.NeedText("text"), c.NeedText("format")) }),
 }
 
 var timespecs = map[string]string{
@@ -85,17 +203,18 @@ func isoFormat(c *Call, d value.Date) any {
 }
 
 func replaceFields(c *Call, d value.Date) any {
+	location := d.Time.Location()
 	if zone, given := c.Given("tzinfo"); given && zone == nil {
-		d = Naive(d.Time)
+		location, d.Zoned = time.UTC, false
 	} else if given {
-		c.Fail("tzinfo can only be none")
+		location, d.Zoned = zoneArgument(c, "tzinfo"), true
 	}
 	fields := fieldsOf(d.Time)
 	for i, name := range dateFields {
 		fields[i] = c.Int(name, fields[i])
 	}
 	var ok bool
-	if d.Time, ok = fromFields(fields, d.Time.Location()); !ok {
+	if d.Time, ok = fromFields(fields, location); !ok {
 		c.Fail("there is no such date")
 	}
 	return d
@@ -116,102 +235,4 @@ func durationAttr(d value.Duration, name string) (any, bool) {
 		return micros, true
 	}
 	return method(durationMethods, d, name)
-}
-
-var (
-	shorthands = map[byte]string{
-		'c': "%a %b %e %H:%M:%S %Y", 'D': "%m/%d/%y", 'x': "%m/%d/%y", 'F': "%Y-%m-%d",
-		'T': "%H:%M:%S", 'X': "%H:%M:%S", 'R': "%H:%M", 'r': "%I:%M:%S %p",
-	}
-	wordLayouts = map[byte]string{
-		'a': "Mon", 'A': "Monday", 'b': "Jan", 'h': "Jan", 'B': "January", 'p': "PM", 'P': "pm", 'n': "\n", 't': "\t", '%': "%",
-	}
-)
-
-// Strftime is C's strftime in the C locale, with GNU's flags and Python's %f.
-func Strftime(format string, d value.Date) string {
-	var out strings.Builder
-	for {
-		text, rest, found := strings.Cut(format, "%")
-		c := cursor{rest}
-		flag := c.oneOf("-_0^:")
-		if !found || c.rest == "" {
-			return out.String() + format
-		}
-		out.WriteString(text)
-		verb := c.rest[0]
-		format = c.rest[1:]
-		if converted, ok := convertTime(verb, flag, d); !ok {
-			out.WriteString("%" + rest[:len(rest)-len(format)])
-		} else if flag == '^' {
-			out.WriteString(strings.ToUpper(converted))
-		} else {
-			out.WriteString(converted)
-		}
-	}
-}
-
-func convertTime(verb, flag byte, d value.Date) (string, bool) {
-	switch {
-	case shorthands[verb] != "":
-		return Strftime(shorthands[verb], d), true
-	case wordLayouts[verb] != "":
-		return d.Time.Format(wordLayouts[verb]), true
-	case (verb == 'z' || verb == 'Z') && !d.Zoned:
-		return "", true
-	case verb == 'Z':
-		return d.Time.Format("MST"), true
-	case verb == 'z' && flag == ':':
-		return d.Time.Format("-07:00"), true
-	case verb == 'z':
-		return d.Time.Format("-0700"), true
-	}
-	n, width := timeNumber(verb, d)
-	switch {
-	case flag == '-':
-		return strconv.Itoa(n), width > 0
-	case flag == '_' || flag != '0' && strings.IndexByte("ekl", verb) >= 0:
-		return fmt.Sprintf("%*d", width, n), width > 0
-	}
-	return fmt.Sprintf("%0*d", width, n), width > 0
-}
-
-// timeNumber returns a numeric field and its width, which is 0 for an unknown verb.
-func timeNumber(verb byte, d value.Date) (n, width int) {
-	t := d.Time
-	if i := strings.IndexByte("YmdHMSf", verb); i >= 0 {
-		return fieldsOf(t)[i], [...]int{4, 2, 2, 2, 2, 2, 6}[i]
-	}
-	isoYear, isoWeek := t.ISOWeek()
-	switch verb {
-	case 'y':
-		return t.Year() % 100, 2
-	case 'C':
-		return t.Year() / 100, 2
-	case 'e':
-		return t.Day(), 2
-	case 'k':
-		return t.Hour(), 2
-	case 'I', 'l':
-		return (t.Hour()+11)%12 + 1, 2
-	case 'j':
-		return t.YearDay(), 3
-	case 'w':
-		return int(t.Weekday()), 1
-	case 'u':
-		return weekday(t) + 1, 1
-	case 'U':
-		return (t.YearDay() + 6 - int(t.Weekday())) / 7, 2
-	case 'W':
-		return (t.YearDay() + 6 - weekday(t)) / 7, 2
-	case 'V':
-		return isoWeek, 2
-	case 'G':
-		return isoYear, 4
-	case 'g':
-		return isoYear % 100, 2
-	case 's':
-		return int(instant(d).Unix()), 1
-	}
-	return 0, 0
 }

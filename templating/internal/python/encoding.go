@@ -1,48 +1,89 @@
 package python
 
 import (
+	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
 
+	"playhead/runner/lib/pycodecs"
 	"playhead/templating/internal/value"
 )
 
-// codec returns nil for the encodings in which text is already held.
+// KeepBytes is the handler of errors that leaves in a text the bytes which are not UTF-8.
+const KeepBytes = "surrogateescape"
+
 func codec(name string) encoding.Encoding {
-	switch strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name)) {
-	case "utf8", "ascii", "usascii":
-		return nil
-	case "utf8sig":
-		return unicode.UTF8BOM
-	case "utf16":
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case "utf16le":
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case "utf16be":
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	case "latin1", "iso88591":
-		return charmap.ISO8859_1
-	case "cp1252", "windows1252":
-		return charmap.Windows1252
+	found := pycodecs.Lookup(name)
+	if found == nil {
+		value.FailLimit("the encoding '%s' is not supported: use one such as utf-8, utf-16, latin-1 or cp1252", name)
 	}
-	panic(value.Errorf("the encoding '%s' is not supported: use utf-8, utf-16, utf-16-le, utf-16-be, latin-1 or cp1252", name))
+	return found
 }
 
-// Encode returns the bytes of text in an encoding. Bytes are held as a string.
-func Encode(text, name string) string {
-	if c := codec(name); c != nil {
-		return value.Must(c.NewEncoder().String(text))
+// Encode returns the bytes of text in an encoding. onError is Python's argument errors.
+func Encode(text, name, onError string) string {
+	encoder := codec(name).NewEncoder()
+	if data, err := encoder.String(text); err == nil {
+		return data
 	}
-	return text
+	var encodable strings.Builder
+	for _, r := range text {
+		_, err := encoder.String(string(r))
+		switch {
+		case err == nil:
+			encodable.WriteRune(r)
+		case onError == "ignore":
+		case onError == "replace":
+			encodable.WriteByte('?')
+		case onError == "xmlcharrefreplace":
+			fmt.Fprintf(&encodable, "&#%d;", r)
+		case onError == "backslashreplace":
+			encodable.WriteString(value.EscapeRune(r))
+		default:
+			value.Fail("the text has a character that %s lacks; errors='ignore' or errors='replace' allows that", name)
+		}
+		value.CheckText(encodable.Len())
+	}
+	return value.Must(encoder.String(encodable.String()))
 }
 
 // Decode is the reverse of Encode.
-func Decode(data, name string) string {
-	if c := codec(name); c != nil {
-		return value.Must(c.NewDecoder().String(data))
+func Decode(data, name, onError string) string {
+	c := codec(name)
+	text := value.Must(c.NewDecoder().String(data))
+	if c == encoding.Nop && (onError == KeepBytes || utf8.ValidString(text)) || !strings.ContainsRune(text, utf8.RuneError) {
+		return text
 	}
-	return data
+	if again, err := c.NewEncoder().String(text); c != encoding.Nop && err == nil && again == data {
+		return text // the replacement character was in the data
+	}
+	// A decoder gives U+FFFD for what it cannot read. Which byte that was is known in UTF-8, and if each byte is a character.
+	oneByteEach := utf8.RuneCountInString(text) == len(data)
+	var out strings.Builder
+	count := 0
+	for offset, r := range text {
+		if c != encoding.Nop {
+			offset = count
+		}
+		count++
+		known := c == encoding.Nop || oneByteEach
+		switch {
+		case r != utf8.RuneError || c == encoding.Nop && strings.HasPrefix(data[offset:], "\uFFFD"):
+			out.WriteRune(r)
+		case onError == "ignore":
+		case onError == "replace":
+			out.WriteRune(utf8.RuneError)
+		case !known && onError != "strict":
+			value.FailLimit("bytes that are not valid %s cannot be kept or escaped: that is not supported", name)
+		case onError == "backslashreplace":
+			out.WriteString(value.EscapeRune(rune(data[offset])))
+		case onError == KeepBytes:
+			out.WriteByte(data[offset])
+		default:
+			value.Fail("the bytes are not valid %s; errors='ignore' or errors='replace' allows that", name)
+		}
+	}
+	return out.String()
 }

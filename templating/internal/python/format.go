@@ -3,6 +3,7 @@ package python
 import (
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,6 +15,7 @@ type spec struct {
 	fill             string
 	align, sign      byte
 	alternate        bool
+	noNegativeZero   bool
 	grouping         byte
 	width, precision int // precision is -1 when absent
 	verb             byte
@@ -40,8 +42,8 @@ func (c *cursor) number() int {
 	return n
 }
 
-// Percent is Python's format % operand.
-func Percent(format string, operand any) string {
+// Percent is Python's format % operand. The format is text, markup or bytes, and so is the result.
+func Percent(format, operand any) any {
 	operands, isTuple := value.Defined(operand).(value.Tuple)
 	if !isTuple {
 		operands = value.Tuple{operand}
@@ -52,10 +54,13 @@ func Percent(format string, operand any) string {
 		}
 		v := operands[0]
 		operands = operands[1:]
+		if IsMarkup(format) {
+			return escapeOperand(v)
+		}
 		return v
 	}
 	var out strings.Builder
-	c := cursor{format}
+	c := cursor{value.ToText(format)}
 	for {
 		text, rest, found := strings.Cut(c.rest, "%")
 		out.WriteString(text)
@@ -83,7 +88,7 @@ func Percent(format string, operand any) string {
 	if kind := value.TypeName(operand); len(operands) > 0 && kind != "dict" && kind != "list" {
 		value.Fail("the format does not use all of its arguments")
 	}
-	return out.String()
+	return SameKind(format, out.String())
 }
 
 func (c *cursor) percentSpec(next func() any) spec {
@@ -124,8 +129,10 @@ func (c *cursor) percentSpec(next func() any) spec {
 func (s spec) percent(v any) string {
 	_, isText := value.Plain(v).(string)
 	switch s.verb {
-	case 'r', 'a':
+	case 'r':
 		v = value.Repr(v)
+	case 'a':
+		v = value.ASCII(v)
 	case 's':
 	case 'd', 'i', 'u':
 		if f, ok := v.(float64); ok {
@@ -133,10 +140,15 @@ func (s spec) percent(v any) string {
 		}
 		s.verb = 'd'
 		return s.number(v)
-	default:
-		if s.verb != 'c' || !isText {
+	case 'c':
+		if code, isCode := value.AsInt(v); isCode {
+			v = string(rune(code))
+		} else if !isText {
 			return s.number(v)
 		}
+		s.precision = -1
+	default:
+		return s.number(v)
 	}
 	if s.align == '=' {
 		s.fill, s.align = " ", '>'
@@ -187,29 +199,54 @@ func (s spec) number(v any) string {
 	default:
 		value.Fail("the format '%c' cannot take a value of type '%s'", s.verb, value.TypeName(v))
 	}
+	if s.alternate && !strings.Contains(digits, ".") && (!isInt || bases[s.verb] == 0) && !math.IsNaN(f) && !math.IsInf(f, 0) {
+		end := countDigits(digits)
+		digits = digits[:end] + "." + digits[end:]
+	}
 	if s.verb >= 'A' && s.verb <= 'Z' {
 		digits = strings.ToUpper(digits)
 	}
-	if math.Signbit(f) {
+	isZero := !strings.ContainsAny(digits, "123456789nN")
+	if math.Signbit(f) && (!s.noNegativeZero || !isZero) {
 		prefix = "-" + prefix
 	} else if s.sign == '+' || s.sign == ' ' {
 		prefix = string(s.sign) + prefix
 	}
 	if s.grouping != 0 {
-		digits = groupDigits(digits, string(s.grouping), group)
+		width := 0
+		if s.fill == "0" && s.align == '=' {
+			width = s.width - len(prefix)
+		}
+		digits = groupDigits(digits, s.grouping, group, width)
 	}
 	return s.pad(prefix, digits)
 }
 
-func groupDigits(digits, separator string, size int) string {
-	end := len(digits)
+func countDigits(text string) int { return len(text) - len(strings.TrimLeft(text, "0123456789")) }
+
+// groupDigits separates the whole part of a number into groups. It adds leading zeros, grouped too, up to a width.
+func groupDigits(number string, separator byte, size, width int) string {
+	end := len(number)
 	if size == 3 {
-		end -= len(strings.TrimLeft(digits, "0123456789"))
+		end = countDigits(number)
 	}
-	for i := end - size; i > 0; i -= size {
-		digits = digits[:i] + separator + digits[i:]
+	if end == 0 {
+		return number
 	}
-	return digits
+	rest := number[end:]
+	var reversed []byte
+	for count := 0; count < end || len(reversed)+len(rest) < width; count++ {
+		if count > 0 && count%size == 0 {
+			reversed = append(reversed, separator)
+		}
+		digit := byte('0')
+		if count < end {
+			digit = number[end-1-count]
+		}
+		reversed = append(reversed, digit)
+	}
+	slices.Reverse(reversed)
+	return string(reversed) + rest
 }
 
 func (s spec) float(f float64) string {

@@ -45,18 +45,17 @@ func Sign(op string, v any) any {
 
 // Binary evaluates an arithmetic operator.
 func Binary(op string, a, b any) any {
-	if format, ok := value.AsString(a); ok && op == "%" {
-		return Percent(format, b)
-	}
-	if list, ok := a.(*value.List); ok && op == "+" && value.TypeName(b) == "list" {
-		return list.Extended(value.Items(b))
-	}
-	a, b = value.Plain(a), value.Plain(b)
 	if result, ok := arithmetic(op, a, b); ok {
 		return result
 	}
+	value.Defined(a)
+	value.Defined(b)
 	var result any
 	switch op {
+	case "%":
+		if _, isText := value.AsString(a); isText {
+			result = Percent(a, b)
+		}
 	case "+":
 		result = concatenate(a, b)
 	case "*":
@@ -78,20 +77,34 @@ func Binary(op string, a, b any) any {
 }
 
 func concatenate(a, b any) any {
+	a, b = RangeAsList(a), RangeAsList(b)
 	if value.TypeName(a) != value.TypeName(b) {
 		return nil
 	}
-	switch a := a.(type) {
+	if IsMarkup(a) || IsMarkup(b) {
+		return value.Markup(Concat(string(EscapeHTML(a)), string(EscapeHTML(b))))
+	}
+	if list, ok := a.(*value.List); ok {
+		return list.Extended(b)
+	}
+	switch plain := value.Plain(a).(type) {
 	case string:
-		return Concat(a, value.Str(b))
+		return SameKind(a, Concat(plain, value.ToText(b)))
 	case []any:
-		value.CheckItems(len(a) + value.Len(b))
-		return value.NewList(slices.Concat(a, value.Items(b)))
+		return value.NewList(plain).Extended(b)
 	case value.Tuple:
-		value.CheckItems(len(a) + value.Len(b))
-		return value.Tuple(slices.Concat([]any(a), value.Items(b)))
+		value.CheckItems(len(plain) + value.Len(b))
+		return value.Tuple(slices.Concat([]any(plain), value.Items(b)))
 	}
 	return nil
+}
+
+// RangeAsList returns the elements of a range, and any other value as it is.
+func RangeAsList(v any) any {
+	if r, ok := v.(value.Range); ok {
+		return value.Items(r)
+	}
+	return v
 }
 
 // Concat joins two texts, within the limit.
@@ -111,8 +124,12 @@ func repeat(v, times any) any {
 	if !ok {
 		return nil
 	}
-	if text, ok := v.(string); ok {
-		return Repeat(text, count)
+	if text, ok := value.AsString(v); ok {
+		return SameKind(v, Repeat(text, count))
+	}
+	if list, ok := v.(*value.List); ok {
+		value.CheckItems(float64(max(list.Len(), 1)) * float64(count))
+		return list.Pick(slices.Repeat(positions(list.Len()), max(count, 0)))
 	}
 	items, ok := value.AsSequence(v)
 	if !ok {
@@ -120,7 +137,7 @@ func repeat(v, times any) any {
 	}
 	value.CheckItems(float64(max(len(items), 1)) * float64(count))
 	items = slices.Repeat(items, max(count, 0))
-	if _, ok := v.(value.Tuple); ok {
+	if value.TypeName(v) == "tuple" {
 		return value.Tuple(items)
 	}
 	return value.NewList(items)
@@ -196,7 +213,7 @@ func bigArithmetic(op string, a, b *big.Int) any {
 
 func checkBits(bits float64) {
 	if bits > maxBits {
-		value.Fail("an integer grew past the limit of %d bits", maxBits)
+		value.FailLimit("an integer grew past the limit of %d bits", maxBits)
 	}
 }
 
@@ -245,6 +262,13 @@ func dateArithmetic(op string, a, b any) any {
 		return value.Duration(smallArithmetic(op, int(span), int(otherSpan)))
 	case aIsSpan && bIsSpan && (op == "/" || op == "//"):
 		return Binary(op, int(span), int(otherSpan))
+	case aIsSpan && bIsSpan && op == "%":
+		return value.Duration(Binary(op, int(span), int(otherSpan)).(int))
+	case aIsSpan && op == "//" && value.TypeName(b) == "int":
+		quotient, _ := value.AsInt(Binary(op, int(span), b))
+		return value.Duration(quotient)
+	case bIsSpan && !aIsSpan && op == "*":
+		return dateArithmetic(op, b, a)
 	case aIsSpan && bIsNumber && (op == "*" || op == "/" && factor != 0):
 		return value.Duration(math.RoundToEven(floatArithmetic(op, float64(span), factor)))
 	}

@@ -19,6 +19,24 @@ func Pow(x, y float64) float64 {
 	return math.FMA(rough, ratio, rough)
 }
 
+// Log is math.Log, corrected to the nearest float as C's is.
+func Log(x float64) float64 {
+	if !(x > 0) || math.IsInf(x, 0) {
+		return math.Log(x)
+	}
+	log, _ := preciseLog(x).Float64()
+	return log
+}
+
+// Log10 is Log for the base 10.
+func Log10(x float64) float64 {
+	if !(x > 0) || math.IsInf(x, 0) {
+		return math.Log10(x)
+	}
+	log, _ := precise(0).Quo(preciseLog(x), preciseLog(10)).Float64()
+	return log
+}
+
 func precise(f float64) *big.Float { return big.NewFloat(f).SetPrec(logPrecision) }
 
 func preciseLog(x float64) *big.Float {

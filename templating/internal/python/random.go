@@ -3,6 +3,7 @@ package python
 import (
 	crypto "crypto/rand"
 	"crypto/sha512"
+	"math"
 	"math/big"
 	"math/bits"
 
@@ -18,7 +19,7 @@ type Random struct {
 	next  int
 }
 
-// NewRandom seeds a Mersenne Twister from text or an integer; nil means no seed.
+// NewRandom seeds a Mersenne Twister from text or a number; nil means no seed.
 func NewRandom(seed any) *Random {
 	if seed == nil {
 		return &Random{}
@@ -27,8 +28,10 @@ func NewRandom(seed any) *Random {
 	if text, isText := value.AsString(seed); isText {
 		digest := sha512.Sum512([]byte(text))
 		number = new(big.Int).SetBytes(append([]byte(text), digest[:]...))
+	} else if f, isFloat := seed.(float64); isFloat && !math.IsNaN(f) && !math.IsInf(f, 0) {
+		number = hashFloat(f)
 	} else if !ok {
-		value.Fail("a seed must be text or an integer, not %s", value.TypeName(seed))
+		value.Fail("a seed must be text or a number, not %s", value.TypeName(seed))
 	}
 	data := number.Bytes()
 	key := make([]uint32, max(1, (len(data)+3)/4))
@@ -36,6 +39,21 @@ func NewRandom(seed any) *Random {
 		key[i/4] |= uint32(data[len(data)-1-i]) << (8 * (i % 4))
 	}
 	return &Random{state: seedTwister(key), next: twisterSize}
+}
+
+// hashFloat is Python's hash of a finite float, as an unsigned number: its value modulo the prime 2**61 - 1.
+func hashFloat(f float64) *big.Int {
+	prime := big.NewInt(1<<61 - 1)
+	ratio := new(big.Rat).SetFloat64(math.Abs(f))
+	product := new(big.Int).ModInverse(ratio.Denom(), prime)
+	hash := product.Mod(product.Mul(product, ratio.Num()), prime).Int64()
+	if f < 0 {
+		hash = -hash
+	}
+	if hash == -1 { // Python keeps -1 for errors
+		hash = -2
+	}
+	return new(big.Int).SetUint64(uint64(hash))
 }
 
 func seedTwister(key []uint32) []uint32 {

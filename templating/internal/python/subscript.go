@@ -1,6 +1,8 @@
 package python
 
 import (
+	"math/big"
+	"slices"
 	"strings"
 
 	"playhead/templating/internal/value"
@@ -11,31 +13,47 @@ func Attr(v any, name string) (any, bool) {
 	switch v := v.(type) {
 	case *value.Dict:
 		return method(dictMethods, v, name)
-	case string, *value.Text, value.Bytes, value.Markup:
+	case string, *value.Text:
 		return method(textMethods, v, name)
+	case value.Markup:
+		return markupMethod(v, name)
+	case value.Bytes:
+		return bytesMethod(v, name)
 	case *value.List:
 		return method(listMethods, v, name)
 	case []any:
 		return method(listMethods, value.NewList(v), name)
 	case value.Tuple:
-		if name == "index" || name == "count" {
-			return method(listMethods, v, name)
+		return tupleMethod(v, name)
+	case *value.NamedTuple:
+		if i := slices.Index(v.Names, name); i >= 0 {
+			return v.Items[i], true
 		}
-	case *value.Group:
-		if name == "grouper" {
-			return v.Grouper, true
+		return tupleMethod(v, name)
+	case value.Range:
+		if i := slices.Index([]string{"start", "stop", "step"}, name); i >= 0 {
+			return []int{v.Start, v.Stop, v.Step}[i], true
 		}
-		return v.List, name == "list"
+		return tupleMethod(v, name)
 	case value.Date:
 		return dateAttr(v, name)
 	case value.Duration:
 		return durationAttr(v, name)
-	case int, float64:
-		return method(numberMethods, v, name)
+	case int, *big.Int:
+		return integerAttr(v, name)
+	case float64:
+		return floatAttr(v, name)
 	case value.Object:
 		return v.Attr(name)
 	}
 	return nil, false
+}
+
+func tupleMethod(self any, name string) (any, bool) {
+	if name != "index" && name != "count" {
+		return nil, false
+	}
+	return method(listMethods, self, name)
 }
 
 // IsDictMethod reports whether d.name is a method, and not a key.
@@ -59,14 +77,17 @@ func Item(v, key any) (any, bool) {
 		}
 		return nil, false
 	}
-	switch v := value.Plain(v).(type) {
+	if data, ok := v.(value.Bytes); ok {
+		v = value.Items(data)
+	}
+	switch plain := value.Plain(v).(type) {
 	case string:
-		runes := []rune(v)
+		runes := []rune(plain)
 		if i, ok = position(i, len(runes)); ok {
-			return string(runes[i]), true
+			return SameKind(v, string(runes[i])), true
 		}
 	case []any, value.Tuple:
-		items := value.Items(v)
+		items := value.Items(plain)
 		if i, ok = position(i, len(items)); ok {
 			return items[i], true
 		}
@@ -99,15 +120,30 @@ func Subscript(v, key any) any {
 
 // Slice is Python's v[start:stop:step]; nil stands for a part left out.
 func Slice(v, start, stop, step any) any {
-	switch v := value.Plain(v).(type) {
+	switch v := v.(type) {
+	case *value.List:
+		return v.Pick(slice(positions(v.Len()), start, stop, step))
+	case value.Bytes:
+		return value.Bytes(slice([]byte(v), start, stop, step))
+	}
+	switch plain := value.Plain(v).(type) {
 	case string:
-		return string(slice([]rune(v), start, stop, step))
+		return SameKind(v, string(slice([]rune(plain), start, stop, step)))
 	case []any:
-		return value.NewList(slice(v, start, stop, step))
+		return value.NewList(slice(plain, start, stop, step))
 	case value.Tuple:
-		return value.Tuple(slice(v, start, stop, step))
+		return value.Tuple(slice(plain, start, stop, step))
 	}
 	panic(value.Errorf("a value of type '%s' cannot be sliced", value.TypeName(v)))
+}
+
+// positions counts from 0 up to but not including length.
+func positions(length int) []int {
+	all := make([]int, length)
+	for i := range all {
+		all[i] = i
+	}
+	return all
 }
 
 func sliceIndex(v any, otherwise int) int {

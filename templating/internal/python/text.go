@@ -12,11 +12,11 @@ import (
 
 var textMethods = map[string]*Builtin{
 	"upper":      mapText(Upper),
-	"lower":      mapText(strings.ToLower),
-	"casefold":   mapText(func(s string) string { return strings.ToLower(Upper(s)) }),
+	"lower":      mapText(Lower),
+	"casefold":   mapText(caseFold),
 	"capitalize": mapText(Capitalize),
 	"title":      mapText(title),
-	"swapcase":   mapText(func(s string) string { return strings.Map(swapCase, s) }),
+	"swapcase":   mapText(swapCase),
 
 	"strip":        trimMethod(strings.TrimFunc),
 	"lstrip":       trimMethod(strings.TrimLeftFunc),
@@ -49,24 +49,30 @@ var textMethods = map[string]*Builtin{
 	"center":     Def("width fillchar?", func(c *Call) any { return Center(c.SelfText(), c.Int("width", 0), fillOf(c)) }),
 	"zfill":      Def("width", zfill),
 	"expandtabs": Def("tabsize?", expandTabs),
-	"format":     Def("* **", func(c *Call) any { return (&braceFormatter{Args: c.Args}).format(c.SelfText(), 0) }),
+	"format":     Def("* **", func(c *Call) any { return formatBraces(c, c.Args) }),
 	"format_map": Def("mapping", func(c *Call) any {
-		return (&braceFormatter{Args: Args{Named: c.AsDict("mapping", c.Arg("mapping"))}}).format(c.SelfText(), 0)
+		return formatBraces(c, Args{Named: c.AsDict("mapping", c.Arg("mapping"))})
 	}),
-	"encode": Def("encoding? errors?", func(c *Call) any { return value.Bytes(Encode(c.SelfText(), c.Text("encoding", "utf-8"))) }),
-	"hex":    Def("", func(c *Call) any { return hex.EncodeToString([]byte(c.SelfText())) }),
-	"decode": Def("encoding? errors?", func(c *Call) any { return Decode(c.SelfText(), c.Text("encoding", "utf-8")) }),
+	"encode": Def("encoding? errors?", func(c *Call) any {
+		return value.Bytes(Encode(c.SelfText(), c.Text("encoding", "utf-8"), c.Text("errors", "strict")))
+	}),
+	"hex": Def("", func(c *Call) any { return hex.EncodeToString([]byte(c.SelfText())) }),
+	"decode": Def("encoding? errors?", func(c *Call) any {
+		return Decode(c.SelfText(), c.Text("encoding", "utf-8"), c.Text("errors", "strict"))
+	}),
+	"translate": Def("table", translate),
+	"maketrans": Def("from to? removed?", makeTranslation),
 
 	"isdigit":     allRunes(func(r rune) bool { return unicode.IsDigit(r) || strings.ContainsRune("²³¹", r) }),
 	"isdecimal":   allRunes(unicode.IsDigit),
 	"isnumeric":   allRunes(unicode.IsNumber),
 	"isalpha":     allRunes(unicode.IsLetter),
 	"isalnum":     allRunes(func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }),
-	"isspace":     allRunes(unicode.IsSpace),
+	"isspace":     allRunes(IsSpace),
 	"islower":     askText(IsLower),
 	"isupper":     askText(IsUpper),
 	"istitle":     askText(func(s string) bool { return s == title(s) && strings.ToLower(s) != s }),
-	"isascii":     askText(func(s string) bool { return every(s, func(r rune) bool { return r < utf8.RuneSelf }) }),
+	"isascii":     askText(isASCII),
 	"isprintable": askText(func(s string) bool { return every(s, unicode.IsPrint) }),
 	"isidentifier": askText(func(s string) bool {
 		first, _ := utf8.DecodeRuneInString(s)
@@ -88,6 +94,9 @@ func allRunes(holds func(rune) bool) *Builtin {
 	return askText(func(s string) bool { return s != "" && every(s, holds) })
 }
 
+// IsSpace reports whether r is white space to Python, which counts ASCII's four separators too.
+func IsSpace(r rune) bool { return unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f }
+
 // IsWordPart reports whether r matches \w.
 func IsWordPart(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsNumber(r) }
 
@@ -101,38 +110,10 @@ func IsUpper(s string) bool {
 	return strings.ContainsFunc(s, unicode.IsUpper) && !strings.ContainsFunc(s, unicode.IsLower)
 }
 
-// Upper is Python's str.upper.
-func Upper(s string) string { return strings.ReplaceAll(strings.ToUpper(s), "ß", "SS") }
-
-// Capitalize is Python's str.capitalize.
-func Capitalize(s string) string {
-	_, size := utf8.DecodeRuneInString(s)
-	return strings.ToTitle(s[:size]) + strings.ToLower(s[size:])
-}
-
-func title(s string) string {
-	inWord := false
-	return strings.Map(func(r rune) rune {
-		continues := inWord
-		inWord = unicode.IsUpper(r) || unicode.IsLower(r)
-		if continues {
-			return unicode.ToLower(r)
-		}
-		return unicode.ToTitle(r)
-	}, s)
-}
-
-func swapCase(r rune) rune {
-	if unicode.IsUpper(r) {
-		return unicode.ToLower(r)
-	}
-	return unicode.ToUpper(r)
-}
-
 // Stripped returns the test for the characters that strip removes: those of the argument chars, or white space.
 func Stripped(c *Call) func(rune) bool {
 	if c.Arg("chars") == nil {
-		return unicode.IsSpace
+		return IsSpace
 	}
 	chars := c.NeedText("chars")
 	return func(r rune) bool { return strings.ContainsRune(chars, r) }
@@ -163,10 +144,10 @@ func split(s, sep string, limit int) []string {
 	for ; ; limit-- {
 		at, size := strings.Index(s, sep), len(sep)
 		if sep == "" {
-			if s = strings.TrimLeftFunc(s, unicode.IsSpace); s == "" {
+			if s = strings.TrimLeftFunc(s, IsSpace); s == "" {
 				return parts
 			}
-			at = strings.IndexFunc(s, unicode.IsSpace)
+			at = strings.IndexFunc(s, IsSpace)
 		}
 		if at < 0 || limit == 0 {
 			return append(parts, s)
@@ -321,4 +302,50 @@ func expandTabs(c *Call) any {
 		}
 	}
 	return out.String()
+}
+
+func translate(c *Call) any {
+	var out strings.Builder
+	for _, r := range c.SelfText() {
+		replacement, found := Item(c.Arg("table"), int(r))
+		code, isCode := value.AsInt(replacement)
+		switch {
+		case !found:
+			out.WriteRune(r)
+		case isCode:
+			out.WriteRune(rune(code))
+		case replacement != nil:
+			out.WriteString(c.AsText("replacement", replacement))
+		}
+		value.CheckText(out.Len())
+	}
+	return out.String()
+}
+
+// makeTranslation is Python's str.maketrans.
+func makeTranslation(c *Call) any {
+	table := value.NewDict()
+	if c.Arg("to") == nil {
+		for key, replacement := range c.AsDict("only argument", c.Arg("from")).All() {
+			if text, ok := value.AsString(key); ok {
+				if value.Len(text) != 1 {
+					c.Fail("the key %s is not one character", value.Repr(key))
+				}
+				key = int([]rune(text)[0])
+			}
+			table.Set(key, replacement)
+		}
+		return table
+	}
+	from, to := []rune(c.NeedText("from")), []rune(c.NeedText("to"))
+	if len(from) != len(to) {
+		c.Fail("the first two arguments must have the same length")
+	}
+	for i, r := range from {
+		table.Set(int(r), int(to[i]))
+	}
+	for _, r := range c.Text("removed", "") {
+		table.Set(int(r), nil)
+	}
+	return table
 }

@@ -38,6 +38,9 @@ func (p *parser) binary(operand func() Expr, ops ...string) Expr {
 	left := operand()
 	for slices.ContainsFunc(ops, p.peek().is) {
 		op := p.advance()
+		if op.is("*") { // it can repeat a list's elements
+			p.template.SharesLiterals = true
+		}
 		left = &Binary{op.at, op.text, left, operand()}
 	}
 	return left
@@ -221,7 +224,7 @@ func (p *parser) primary() Expr {
 			macro.Varargs = macro.Varargs || t.text == "varargs"
 			macro.Kwargs = macro.Kwargs || t.text == "kwargs"
 		}
-		return &Name{t.at, t.text, t.text}
+		return &Name{At: t.at, Name: t.text, Key: t.text}
 	case t.kind == number:
 		return &Const{At: t.at, Value: t.number}
 	case t.kind == quoted:

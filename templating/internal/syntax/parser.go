@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -17,6 +18,8 @@ type parser struct {
 	loops   int      // those being parsed
 	macros  []*Macro // those being parsed
 	spliced bool     // the source holds data, so none of its strings may become a template
+
+	hasStatements bool
 }
 
 func newParser(text *value.Text) *parser {
@@ -40,20 +43,27 @@ func Parse(text *value.Text, options Options) (t *Template, err error) {
 	p.Options = options
 	p.next = p.readHeader(p.source)
 	p.fillDefaults()
-	p.template.Options, p.template.Newline = p.Options, p.Newline
+	p.template.Options = p.Options
 	p.template.Options.RawStrings = false
-	if has := strings.Contains; p.next == 0 && !has(p.source, p.VariableStart) && !has(p.source, p.BlockStart) && !has(p.source, p.CommentStart) {
-		p.template.Unmarked = text.String()
-	}
-	p.template.Newlines = len(p.source[p.next:]) - len(strings.TrimRight(p.source[p.next:], "\n"))
+	p.template.HasTags = p.next > 0 || strings.Contains(p.source, p.VariableStart) ||
+		strings.Contains(p.source, p.BlockStart) || strings.Contains(p.source, p.CommentStart)
+	p.template.FinalNewlines = CountFinalNewlines(text.String())
+	p.template.FinalNewline = cmp.Or(options.Newline, "\n")
 	if !p.KeepTrailingNewline {
 		p.source = strings.TrimSuffix(p.source, "\n")
 	}
 	p.scanTemplate()
 	p.emit(endOfInput, "", len(p.source))
 	p.template.Body, _ = p.body(token{})
+	if p.hasStatements {
+		p.template.SharesLiterals = true
+		markNamesSetLater(p.template.Body, nil)
+	}
 	return p.template, nil
 }
+
+// CountFinalNewlines counts the line feeds that a text ends in.
+func CountFinalNewlines(text string) int { return len(text) - len(strings.TrimRight(text, "\n")) }
 
 // ParseExpression reads an expression without braces. Spliced says that its strings may hold data.
 func ParseExpression(text *value.Text, spliced bool) (t *Template, err error) {

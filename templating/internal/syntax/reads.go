@@ -87,18 +87,6 @@ func (r *reader) exprs(list ...Expr) {
 
 func (r *reader) parts(e Expr) {
 	switch e := e.(type) {
-	case *Attr:
-		r.exprs(e.Of)
-	case *Index:
-		r.exprs(e.Of, e.Key)
-	case *Slice:
-		r.exprs(e.Of, e.Start, e.Stop, e.Step)
-	case *List:
-		r.exprs(e.Items...)
-	case *Dict:
-		r.exprs(slices.Concat(e.Keys, e.Values)...)
-	case *Unary:
-		r.exprs(e.Of)
 	case *Binary:
 		r.exprs(e.Left)
 		if e.Op == "and" || e.Op == "or" {
@@ -106,29 +94,24 @@ func (r *reader) parts(e Expr) {
 		} else {
 			r.exprs(e.Right)
 		}
-	case *Compare:
-		r.exprs(e.Operands...)
 	case *Choice:
 		r.maybe(nil, e.Then)
 		r.exprs(e.If)
 		r.maybe(nil, e.Else)
 	case *Call:
 		r.parts(e.Of) // a function or method is not a variable
-		r.args(e.Args)
+		r.exprs(e.Args.all()...)
 		r.lookup(e)
 	case *Apply:
-		r.exprs(e.Of)
-		r.args(e.Args)
-		r.uses = append(r.uses, Use{map[bool]string{false: "filter", true: "test"}[e.Test], e.Name, r.branches == 0})
+		r.exprs(operands(e)...)
+		kind := "filter"
+		if e.Test {
+			kind = "test"
+		}
+		r.uses = append(r.uses, Use{kind, e.Name, r.branches == 0})
+	default:
+		r.exprs(operands(e)...)
 	}
-}
-
-func (r *reader) args(args Args) {
-	r.exprs(args.Positional...)
-	for _, named := range args.Named {
-		r.exprs(named.Value)
-	}
-	r.exprs(args.Star, args.StarStar)
 }
 
 func (r *reader) assign(target Expr) {

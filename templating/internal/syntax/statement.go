@@ -53,6 +53,7 @@ func (p *parser) literal(t token) *Literal {
 var statements = []string{"if", "for", "set", "with", "filter", "macro", "call", "block", "extends", "include", "import", "from", "print", "do", "break", "continue", "autoescape", "raw"}
 
 func (p *parser) statement(enders []string) Stmt {
+	p.hasStatements = true
 	t := p.peek()
 	switch p.expectName() {
 	case "if":
@@ -169,10 +170,10 @@ func (p *parser) target() Expr {
 			p.fail(int(at), "", "syntax error: cannot assign to %s", name)
 		}
 		if !p.accept(".") {
-			return &Name{at, name, name}
+			return &Name{At: at, Name: name, Key: name}
 		}
 		attr := p.expectName()
-		return &Attr{at, &Name{at, name, name}, attr, attr}
+		return &Attr{at, &Name{At: at, Name: name, Key: name}, attr, attr}
 	})
 }
 

@@ -2,7 +2,11 @@
 // A tree is never changed, so any number of goroutines may evaluate it.
 package syntax
 
-import "playhead/templating/internal/value"
+import (
+	"slices"
+
+	"playhead/templating/internal/value"
+)
 
 // Template is a parsed template, or a parsed expression.
 type Template struct {
@@ -13,14 +17,21 @@ type Template struct {
 	Blocks       map[string]*Block
 	Extends      bool
 	Options      Options // what the files that it includes are read with
-	Newline      string
-	Newlines     int // how many line breaks the source ends in
-	// Unmarked is the source as it was given, if it has nothing of Jinja's in it.
-	Unmarked string
+	HasTags      bool    // it has a header, a statement, an expression or a comment
+
+	FinalNewlines int    // how many line breaks the source ends in
+	FinalNewline  string // what they are written as; a header does not change that
+
+	// SharesLiterals says that one list or dictionary which is written in the template may be reached in two ways.
+	// Only then does it matter when such a value is copied.
+	SharesLiterals bool
 
 	text   *value.Text
 	source string // the text, with every line break as \n
 }
+
+// Source returns the text as it was given.
+func (t *Template) Source() string { return t.text.String() }
 
 // Locate turns the offset of a node into a position in the file.
 func (t *Template) Locate(offset int) value.Pos {
@@ -70,6 +81,8 @@ type (
 		At
 		Name string
 		Key  any // Name, converted once
+		// SetLater says that the template owns the name, so it never means the playbook's variable.
+		SetLater bool
 	}
 	Attr struct {
 		At
@@ -219,3 +232,40 @@ type (
 		Break bool
 	}
 )
+
+// operands returns the expressions directly within e. Some may be nil.
+func operands(e Expr) []Expr {
+	switch e := e.(type) {
+	case *Attr:
+		return []Expr{e.Of}
+	case *Index:
+		return []Expr{e.Of, e.Key}
+	case *Slice:
+		return []Expr{e.Of, e.Start, e.Stop, e.Step}
+	case *List:
+		return e.Items
+	case *Dict:
+		return slices.Concat(e.Keys, e.Values)
+	case *Unary:
+		return []Expr{e.Of}
+	case *Binary:
+		return []Expr{e.Left, e.Right}
+	case *Compare:
+		return e.Operands
+	case *Choice:
+		return []Expr{e.Then, e.If, e.Else}
+	case *Call:
+		return append([]Expr{e.Of}, e.Args.all()...)
+	case *Apply:
+		return append([]Expr{e.Of}, e.Args.all()...)
+	}
+	return nil
+}
+
+func (a Args) all() []Expr {
+	list := slices.Clone(a.Positional)
+	for _, named := range a.Named {
+		list = append(list, named.Value)
+	}
+	return append(list, a.Star, a.StarStar)
+}

@@ -17,13 +17,15 @@ func equal(a, b any, depth int) bool {
 	if IsBlank(a) || IsBlank(b) {
 		return IsBlank(a) && IsBlank(b)
 	}
+	_, aIsBytes := a.(Bytes)
+	_, bIsBytes := b.(Bytes)
 	a, b = Plain(a), Plain(b)
 	switch a := a.(type) {
 	case nil:
 		return b == nil
 	case string:
 		b, ok := b.(string)
-		return ok && a == b
+		return ok && a == b && aIsBytes == bIsBytes
 	case []any:
 		b, ok := b.([]any)
 		return ok && equalItems(a, b, depth)

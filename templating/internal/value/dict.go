@@ -188,6 +188,15 @@ func (d *Dict) Delete(key any) {
 	d.reindex()
 }
 
+// Clear removes every key.
+func Clear(d *Dict) {
+	if IsLiteral(d) {
+		*d = Dict{view: d.view}
+	} else {
+		*d = Dict{}
+	}
+}
+
 // Len returns the number of keys.
 func (d *Dict) Len() int {
 	if d == nil {
@@ -270,6 +279,9 @@ func Update(d, from *Dict) {
 	}
 	from.open()
 	for i, e := range from.entries {
+		if member, ok := e.value.(*pending); ok {
+			member.shared = true
+		}
 		d.SetAt(e.key, e.value, from.positionAt(i))
 	}
 }

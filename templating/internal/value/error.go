@@ -62,6 +62,17 @@ func Errorf(format string, args ...any) *Error {
 // Fail abandons the running template.
 func Fail(format string, args ...any) { panic(Errorf(format, args...)) }
 
+// ErrLimit is the cause of a failure that is playhead's own: Ansible may have had a value there.
+var ErrLimit = errors.New("past a limit of playhead")
+
+// Limitf is Errorf for a limit of playhead's. Such a failure counts even in a value that is never used.
+func Limitf(format string, args ...any) *Error {
+	return &Error{Msg: fmt.Sprintf(format, args...), cause: ErrLimit}
+}
+
+// FailLimit abandons the running template with the error of Limitf.
+func FailLimit(format string, args ...any) { panic(Limitf(format, args...)) }
+
 // Check abandons the running template if err is set.
 func Check(err error) {
 	if err == nil {

@@ -43,7 +43,7 @@ func (b Binding) Bind(stored any) any {
 	case Sealed:
 		text, err := v.Unseal()
 		if err != nil {
-			return &Undefined{Locked: err, Sealed: v}
+			return &Undefined{Err: err, Sealed: v}
 		}
 		return b.Bind(text)
 	}
@@ -68,6 +68,7 @@ type view struct {
 	base    *Dict
 	source  Scope
 	opened  bool
+	literal bool  // there is nothing behind the view: the Dict is written in a template
 	parent  *Dict // with key, the way here, for messages
 	key     any
 }
@@ -163,19 +164,26 @@ func Lists(d *Dict, name string) bool {
 	return slices.Contains(NamesOf(d), name)
 }
 
-// pending is a member of an opened view that may not have been rendered yet.
+// pending is a member of an opened view that may not have been rendered yet. Without an owner, it is a literal
+// that may not have been copied yet.
 type pending struct {
-	owner *Dict
-	key   any
-	value any
-	done  bool
+	owner  *Dict
+	key    any
+	value  any
+	done   bool
+	shared bool // Ansible would have read it by now, so every copy of its dictionary has the same value
 }
 
 func (p *pending) resolve() any {
-	if !p.done {
+	switch {
+	case p.done:
+	case p.owner == nil:
+		p.value = CopyLiterals(p.value)
+	default:
 		stored, _ := p.owner.view.stored(p.key)
-		p.value, p.done = p.owner.bindMember(p.key, stored), true
+		p.value = p.owner.bindMember(p.key, stored)
 	}
+	p.done = true
 	return p.value
 }
 
@@ -221,17 +229,6 @@ func Has(d *Dict, key any) bool {
 	return false
 }
 
-// IsView reports whether v is a stored list or dictionary, as opposed to one that the template built.
-func IsView(v any) bool {
-	switch v := v.(type) {
-	case *List:
-		return v.binding.Expander != nil
-	case *Dict:
-		return v != nil && v.view != nil
-	}
-	return false
-}
-
 // Untouched returns the stored value behind a view that has been neither changed nor read into.
 func Untouched(v any) (stored any, s Scope, ok bool) {
 	switch v := v.(type) {
@@ -253,32 +250,20 @@ type List struct {
 	stored  []any // the value that this is a view of, until items is copied
 	owned   bool  // items may be written to
 	lazy    bool  // some items may still need binding
-	bound   []bool
-	binding Binding
+	literal bool  // it is written in a template
+	// ofLiteral marks the copy of a literal, whose items are bound by CopyLiterals.
+	ofLiteral bool
+	bound     []bool
+	binding   Binding
 }
 
 // NewList wraps items, which are copied before any change.
 func NewList(items []any) *List { return &List{items: items} }
 
-// Extended is l + more. It renders none of a stored list's elements, so that a list which grows by one element in
-// each pass of a loop costs one copy a pass.
-func (l *List) Extended(more []any) *List {
-	CheckItems(len(l.items) + len(more))
-	if l.stored == nil || l.binding.Scope != nil {
-		return NewList(slices.Concat(l.Items(), more))
-	}
-	joined := &List{items: slices.Concat(l.items, more), owned: true, lazy: true, binding: l.binding}
-	joined.bound = make([]bool, len(joined.items))
-	for i := range more {
-		joined.bound[len(l.items)+i] = true
-	}
-	return joined
-}
-
 // FinishData gives the elements of a list of data, of which only those that the template has reached pass through
 // finish. It reports false for any other list.
 func (l *List) FinishData(finish func(any) any) ([]any, bool) {
-	if !l.lazy || l.bound == nil || l.binding.Scope != nil {
+	if !l.lazy || l.bound == nil || l.binding.Scope != nil || l.ofLiteral {
 		return nil, false
 	}
 	items := slices.Clone(l.items)
@@ -307,7 +292,11 @@ func (l *List) At(i int) any {
 		l.own()
 		l.bound = make([]bool, len(l.items))
 	}
-	l.items[i] = l.binding.Bind(l.items[i])
+	if l.ofLiteral {
+		l.items[i] = CopyLiterals(l.items[i])
+	} else {
+		l.items[i] = l.binding.Bind(l.items[i])
+	}
 	l.bound[i] = true
 	return l.items[i]
 }
@@ -346,7 +335,7 @@ func eachText(v any, visit func(string), seen map[any]bool, depth int) {
 	var members []any
 	switch v := v.(type) {
 	case string, *Text, Bytes, Markup:
-		visit(Str(v))
+		visit(ToText(v))
 	case *pending:
 		members = []any{v.value}
 	case []any:

@@ -18,13 +18,13 @@ func Str(v any) string {
 		return v.source
 	case Markup:
 		return string(v)
-	case Bytes:
-		return string(v)
 	case int:
 		return strconv.Itoa(v)
 	case Date:
 		return v.String()
 	case Duration:
+		return v.String()
+	case PrintableObject:
 		return v.String()
 	case *Deferred:
 		return Str(v.Value())
@@ -38,15 +38,33 @@ func Str(v any) string {
 	return Repr(v)
 }
 
+// ToText is Str, except that bytes give the text that they hold. Most of Ansible's own filters read their input so.
+func ToText(v any) string {
+	if data, ok := v.(Bytes); ok {
+		return string(data)
+	}
+	return Str(v)
+}
+
 // Repr is Python's repr.
 func Repr(v any) string { return string(appendRepr(nil, v, 0)) }
 
 func appendRepr(out []byte, v any, depth int) []byte {
 	CheckText(len(out))
-	if r, ok := v.(Range); ok && r.Step == 1 {
-		return fmt.Appendf(out, "range(%d, %d)", r.Start, r.Stop)
-	} else if ok {
-		return fmt.Appendf(out, "range(%d, %d, %d)", r.Start, r.Stop, r.Step)
+	switch v := v.(type) {
+	case Range:
+		if v.Step == 1 {
+			return fmt.Appendf(out, "range(%d, %d)", v.Start, v.Stop)
+		}
+		return fmt.Appendf(out, "range(%d, %d, %d)", v.Start, v.Stop, v.Step)
+	case Bytes:
+		return appendBytes(out, v)
+	case Markup:
+		return append(appendQuoted(append(out, "Markup("...), string(v)), ')')
+	case *NamedTuple:
+		if v.Type != "" {
+			return appendNamed(out, v)
+		}
 	}
 	switch v := Plain(v).(type) {
 	case nil:
@@ -104,6 +122,46 @@ func appendReprs(out []byte, items []any, depth int) []byte {
 	return out
 }
 
+func appendNamed(out []byte, tuple *NamedTuple) []byte {
+	fields := make([]string, len(tuple.Names))
+	for i, name := range tuple.Names {
+		fields[i] = name + "=" + Repr(tuple.Items[i])
+	}
+	return fmt.Appendf(out, "%s(%s)", tuple.Type, strings.Join(fields, ", "))
+}
+
+func appendBytes(out []byte, data Bytes) []byte {
+	characters := make([]rune, len(data))
+	for i := range characters {
+		characters[i] = rune(data[i])
+	}
+	return append(append(out, 'b'), ASCII(string(characters))...)
+}
+
+// ASCII is Python's ascii: Repr, with an escape for each character that ASCII lacks.
+func ASCII(v any) string {
+	var out []byte
+	for _, r := range Repr(v) {
+		if r < utf8.RuneSelf {
+			out = append(out, byte(r))
+		} else {
+			out = append(out, EscapeRune(r)...)
+		}
+	}
+	return string(out)
+}
+
+// EscapeRune spells a character as a backslash and its number.
+func EscapeRune(r rune) string {
+	switch {
+	case r <= 0xff:
+		return fmt.Sprintf(`\x%02x`, r)
+	case r <= 0xffff:
+		return fmt.Sprintf(`\u%04x`, r)
+	}
+	return fmt.Sprintf(`\U%08x`, r)
+}
+
 func appendQuoted(out []byte, s string) []byte {
 	quote := '\''
 	if strings.Contains(s, "'") && !strings.Contains(s, `"`) {
@@ -122,12 +180,8 @@ func appendQuoted(out []byte, s string) []byte {
 			out = append(out, `\t`...)
 		case unicode.IsPrint(r):
 			out = utf8.AppendRune(out, r)
-		case r <= 0xff:
-			out = fmt.Appendf(out, `\x%02x`, r)
-		case r <= 0xffff:
-			out = fmt.Appendf(out, `\u%04x`, r)
 		default:
-			out = fmt.Appendf(out, `\U%08x`, r)
+			out = append(out, EscapeRune(r)...)
 		}
 	}
 	return append(out, byte(quote))

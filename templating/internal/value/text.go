@@ -38,8 +38,11 @@ func Unsealed(s string, at Pos, from Sealed) *Text {
 
 // Ciphertext returns the encrypted form of an inline vault value, whether or not it has been decrypted.
 func Ciphertext(v any) (string, bool) {
-	if text, ok := v.(*Text); ok {
-		v = text.vaulted
+	switch holder := v.(type) {
+	case *Text:
+		v = holder.vaulted
+	case *Undefined:
+		v = holder.Sealed
 	}
 	if sealed, ok := v.(Sealed); ok {
 		return sealed.Ciphertext(), true
@@ -53,7 +56,7 @@ func IsVaulted(v any) bool {
 	case *Text:
 		return v.vaulted != nil
 	case *Undefined:
-		return v.Locked != nil
+		return v.Sealed != nil
 	}
 	return false
 }

@@ -8,14 +8,17 @@ import (
 
 // Undefined stands for what a template asked for and did not find. It can be passed
 // on, tested and defaulted; any other use fails. Its message is built only then.
+//
+// With Err set, it stands for a value that could not be worked out. That can be passed on too, so an error
+// in a value that is never used fails nothing, but it cannot be tested or defaulted.
 type Undefined struct {
 	Key       any    // the variable, attribute or index
 	Container any    // where Key was looked for, unless it is a variable
 	Variable  bool   // Key is a variable, and Container the view of its Scope
 	Reason    string // replaces the message that Key would give
 	Blank     bool   // from an inline if without else: prints as nothing
-	Locked    error  // a vault value that cannot be decrypted; default does not rescue it
-	Sealed    Sealed // that value
+	Err       error  // why the value could not be worked out
+	Sealed    Sealed // the vault value, if Err is the failure to decrypt it
 	Place     Place
 }
 
@@ -35,7 +38,7 @@ func (p Place) Pos() Pos {
 
 // Trip fails because u was used.
 func (u *Undefined) Trip() {
-	Check(u.Locked)
+	Check(u.Err)
 	panic(&Error{undefined: u})
 }
 
@@ -46,7 +49,7 @@ func UndefinedCause(failure *Error) *Undefined { return failure.undefined }
 func IsUndefined(v any) bool {
 	u, ok := v.(*Undefined)
 	if ok {
-		Check(u.Locked)
+		Check(u.Err)
 	}
 	return ok
 }
@@ -55,6 +58,16 @@ func IsUndefined(v any) bool {
 func IsBlank(v any) bool {
 	u, ok := v.(*Undefined)
 	return ok && u.Blank
+}
+
+func (u *Undefined) typeName() string {
+	switch {
+	case u.Sealed != nil:
+		return "VaultExceptionMarker"
+	case u.Err != nil:
+		return "CapturedExceptionMarker"
+	}
+	return "UndefinedMarker"
 }
 
 func (u *Undefined) explain(e *Error, suggest bool) {

@@ -43,7 +43,7 @@ var Omit any = omit{}
 // Tuple is Python's tuple. It exists only while a template runs.
 type Tuple []any
 
-// Bytes is what encode gives. It acts as text, but its length and elements are those of its bytes.
+// Bytes is Python's bytes, from encode or !!binary. As the result of a template it becomes text.
 type Bytes string
 
 // Markup is text that has been escaped for HTML, or declared safe. It exists only while a template runs.
@@ -55,8 +55,18 @@ type Object interface {
 	TypeName() string
 }
 
-// Group is one result of the groupby filter: a pair whose halves also have names.
-type Group struct{ Grouper, List any }
+// PrintableObject is an Object that has a text of its own, such as a time of day.
+type PrintableObject interface {
+	Object
+	String() string
+}
+
+// NamedTuple is a tuple whose elements also have names, such as one result of groupby.
+type NamedTuple struct {
+	Type  string // Python's full name for it, if it is not printed as a plain tuple
+	Names []string
+	Items Tuple
+}
 
 // Range is Python's range. It acts as a list, but cannot be the result of a template.
 type Range struct{ Start, Stop, Step int }
@@ -100,8 +110,8 @@ func Plain(v any) any {
 		return v.Items()
 	case Range:
 		return v.items()
-	case *Group:
-		return Tuple{v.Grouper, v.List}
+	case *NamedTuple:
+		return v.Items
 	case Data:
 		return Plain(v.Value)
 	case *Deferred:
@@ -245,7 +255,7 @@ func TypeName(v any) string {
 		return "str"
 	case []any, *List:
 		return "list"
-	case Tuple, *Group:
+	case Tuple, *NamedTuple:
 		return "tuple"
 	case *Dict, Scope:
 		return "dict"
@@ -267,7 +277,7 @@ func TypeName(v any) string {
 	case omit:
 		return "_OmitType"
 	case *Undefined:
-		return "UndefinedMarker"
+		return v.typeName()
 	case Object:
 		return v.TypeName()
 	}
@@ -277,7 +287,7 @@ func TypeName(v any) string {
 // Deeper returns the next depth of a walk, and fails past MaxDepth.
 func Deeper(depth int) int {
 	if depth >= MaxDepth {
-		Fail("a value nests more than %d levels deep, or contains itself", MaxDepth)
+		FailLimit("a value nests more than %d levels deep, or contains itself", MaxDepth)
 	}
 	return depth + 1
 }
@@ -285,13 +295,13 @@ func Deeper(depth int) int {
 // CheckText fails if a text of this size is past the limit. Sizes that may overflow an int are passed as floats.
 func CheckText[N int | float64](size N) {
 	if size > MaxText {
-		Fail("a text grew past the limit of %d MiB", MaxText>>20)
+		FailLimit("a text grew past the limit of %d MiB", MaxText>>20)
 	}
 }
 
 // CheckItems fails if a list of this length is past the limit.
 func CheckItems[N int | float64](length N) {
 	if length > MaxItems {
-		Fail("a list grew past the limit of %d elements", MaxItems)
+		FailLimit("a list grew past the limit of %d elements", MaxItems)
 	}
 }

@@ -1,6 +1,7 @@
 package yaml
 
 import (
+	"cmp"
 	"fmt"
 	"math/big"
 	"slices"
@@ -27,8 +28,12 @@ type Style struct {
 	Scalar                     byte // one of ' " | >, or 0 for the plainest that fits
 	Sort, ASCII                bool
 	ExplicitStart, ExplicitEnd bool
-	Blocks                     bool // text of several lines is written after |
-	Aliases                    bool // a stored list or dictionary that occurs again is written as an alias
+	Blocks                     bool   // text of several lines is written after |
+	Aliases                    bool   // a list or dictionary that occurs again is written as an alias
+	Canonical                  bool   // every value has a tag, and a line of its own
+	Version                    string // for the %YAML directive, if it is not empty
+	// Vaulted gives what is written in place of a vault value. If it is nil, the value is written encrypted.
+	Vaulted func(any) any
 }
 
 // Emit writes v with the layout, quoting and line breaks of Ansible's filters, which the
@@ -45,12 +50,22 @@ func Emit(v any, style Style) string {
 	e := emitter{Style: style, indent: -1, spaced: true, indenting: true}
 	if style.Aliases {
 		e.anchors = map[any]*anchor{}
-		e.findRepeats(v, 0)
+		e.findRepeats(e.replaceVaulted(v), 0)
 	}
-	if style.ExplicitStart {
+	if style.Version != "" {
+		e.write("%YAML " + style.Version)
+		e.startLine()
+	}
+	if style.ExplicitStart || style.Canonical || style.Version != "" {
 		e.indicator("---", true)
 	}
-	e.node(v, false, false, 0)
+	v = e.replaceVaulted(v)
+	if style.Canonical {
+		e.startLine()
+		e.canonical(v, 0)
+	} else {
+		e.node(v, false, false, 0)
+	}
 	e.indent = 0
 	e.startLine()
 	if style.ExplicitEnd || e.openEnded {
@@ -77,9 +92,17 @@ type anchor struct {
 	written bool
 }
 
-// anchorOf returns nil for a value that the template built: Ansible writes that in full each time.
+// hasIdentity reports whether v is written as an alias when it occurs again. Ansible writes a literal in full each time.
+func hasIdentity(v any) bool {
+	switch v.(type) {
+	case *value.List, *value.Dict:
+		return !value.IsLiteral(v)
+	}
+	return false
+}
+
 func (e *emitter) anchorOf(v any) *anchor {
-	if value.IsView(v) {
+	if hasIdentity(v) {
 		return e.anchors[v]
 	}
 	return nil
@@ -93,7 +116,7 @@ func (e *emitter) findRepeats(v any, depth int) {
 		}
 		return
 	}
-	if value.IsView(v) {
+	if hasIdentity(v) {
 		e.anchors[v] = &anchor{}
 	}
 	e.visited++
@@ -151,12 +174,8 @@ func (e *emitter) node(v any, inMapping, simpleKey bool, depth int) {
 	}
 	depth = value.Deeper(depth)
 	indenting := e.indenting
-	if a := e.anchorOf(v); a != nil && a.written {
-		e.indicator("*"+a.name, true)
+	if e.writeAnchorOrAlias(v) {
 		return
-	} else if a != nil && a.name != "" {
-		e.indicator("&"+a.name, true)
-		a.written = true
 	}
 	if e.inFlow || len(members) == 0 || e.Flow == FlowAlways || e.Flow == FlowLeaves && e.Scalar == 0 && !slices.ContainsFunc(members, needsBlock) {
 		e.flow(keys, members, isDict, depth)
@@ -182,10 +201,72 @@ func (e *emitter) node(v any, inMapping, simpleKey bool, depth int) {
 	}
 }
 
+// writeAnchorOrAlias reports true if it wrote an alias, which stands for all of v.
+func (e *emitter) writeAnchorOrAlias(v any) bool {
+	a := e.anchorOf(v)
+	if a == nil || a.name == "" {
+		return false
+	}
+	if a.written {
+		e.indicator("*"+a.name, true)
+		return true
+	}
+	e.indicator("&"+a.name, true)
+	a.written = true
+	return false
+}
+
+func (e *emitter) canonical(v any, depth int) {
+	value.CheckText(len(e.out))
+	outer := e.indent
+	defer func() { e.indent = outer }()
+	e.indent = max(outer, 0) + e.Indent
+	keys, members, isDict, ok := e.members(v)
+	if !ok {
+		text, tag := scalarText(v)
+		e.indicator(cmp.Or(tag, "!!str"), true)
+		e.doubleQuoted([]rune(text), true)
+		return
+	}
+	if e.writeAnchorOrAlias(v) {
+		return
+	}
+	opening, closing := "!!seq [", "]"
+	if isDict {
+		opening, closing = "!!map {", "}"
+	}
+	e.indicator(opening, true)
+	for i, member := range members {
+		e.startLine()
+		if isDict {
+			e.indicator("?", true)
+			e.canonical(keys[i], value.Deeper(depth))
+			e.startLine()
+			e.indicator(":", true)
+		}
+		e.canonical(member, value.Deeper(depth))
+		e.indicator(",", false)
+	}
+	if len(members) > 0 {
+		e.indent = outer
+		e.startLine()
+	}
+	e.indicator(closing, false)
+}
+
 func (e *emitter) members(v any) (keys, members []any, isDict, ok bool) {
+	if value.IsVaulted(v) { // it can be written even if it cannot be decrypted
+		return nil, nil, false, false
+	}
 	dict, isDict := value.Plain(v).(*value.Dict)
 	if !isDict {
 		members, ok = value.AsSequence(v)
+		if e.Vaulted != nil {
+			members = slices.Clone(members)
+			for i, member := range members {
+				members[i] = e.replaceVaulted(member)
+			}
+		}
 		return nil, members, false, ok
 	}
 	if keys = dict.Keys(); e.Sort && haveAnOrder(keys) {
@@ -193,9 +274,16 @@ func (e *emitter) members(v any) (keys, members []any, isDict, ok bool) {
 	}
 	for _, key := range keys {
 		member, _ := dict.Get(key)
-		members = append(members, member)
+		members = append(members, e.replaceVaulted(member))
 	}
 	return keys, members, true, true
+}
+
+func (e *emitter) replaceVaulted(v any) any {
+	if e.Vaulted != nil && value.IsVaulted(v) {
+		return e.Vaulted(v)
+	}
+	return v
 }
 
 // haveAnOrder reports whether Python can sort the keys. Those that it cannot stay as they are.
@@ -208,7 +296,7 @@ func haveAnOrder(keys []any) bool {
 }
 
 // needsBlock reports whether a member keeps its list or dictionary out of brackets.
-func needsBlock(member any) bool { return isCollection(member) || value.IsVaulted(member) }
+func needsBlock(member any) bool { return value.IsVaulted(member) || isCollection(member) }
 
 func isCollection(v any) bool {
 	switch value.Plain(v).(type) {

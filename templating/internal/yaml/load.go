@@ -242,7 +242,7 @@ func (l *loader) scalar(n *goyaml.Node, trusted bool) any {
 		if err != nil {
 			l.fail(n, "a !!binary value must be base64", "")
 		}
-		return string(data)
+		return value.Bytes(data)
 	default:
 		l.checkTag(n, "!!null", "!!bool", "!!int", "!!float", "!!timestamp")
 		v, ok := resolveAs(tag, text)

@@ -1,7 +1,8 @@
 # A worker's line to playhead, and how values cross it.
 #
 # A dictionary is {"pairs": [key, value, ...]}, since its keys need not be text. Text that an author wrote is
-# {"trusted": text}; any other text is data, and Ansible must never render it.
+# {"trusted": text}; any other text is data, and Ansible must never render it. A !vault value is
+# {"decrypted": [text, ciphertext]}, so that a plugin can tell that it is secret.
 import base64
 import datetime
 import json
@@ -23,12 +24,20 @@ if marks_data:
     def is_trusted(text):
         return not isinstance(text, AnsibleUnsafe)
 
+    def mark_vaulted(text, _ciphertext):
+        return text  # these releases have no mark for text that is already decrypted
+
 else:
+    from ansible._internal._datatag._tags import VaultedValue
     from ansible.parsing.vault import EncryptedString as Encrypted
     from ansible.template import is_trusted_as_template as is_trusted
     from ansible.template import trust_as_template as trust
 
     distrust = str
+
+    def mark_vaulted(text, ciphertext):
+        return VaultedValue(ciphertext=ciphertext).tag(text)
+
 
 line = None  # the worker's socket, as a file
 turn = threading.RLock()  # a plugin may have threads
@@ -70,6 +79,8 @@ def decode(value):
         return dict(zip(items[::2], items[1::2]))
     if kind == "trusted":
         return trust(content)
+    if kind == "decrypted":
+        return mark_vaulted(decode(content[0]), content[1])
     if kind == "bytes":
         return base64.b64decode(content)
     return (datetime.datetime if ":" in content else datetime.date).fromisoformat(content)
