@@ -233,8 +233,8 @@ func (inv *Inventory) Localhost() (name string, declared bool) {
 	return h.name, !h.implicit
 }
 
-// Location gives the variables inventory_file and inventory_dir. As in Ansible, they are None where no file named the
-// host, except that the first is the text of a list of hosts. The implicit localhost has neither.
+// Location gives the variables inventory_file and inventory_dir. As in Ansible, a host from a list has that list
+// and the text "None", an added host has None for both, and the implicit localhost has neither.
 func (inv *Inventory) Location(host string) (file, dir any, ok bool) {
 	inv.mu.RLock()
 	defer inv.mu.RUnlock()
@@ -244,7 +244,7 @@ func (inv *Inventory) Location(host string) (file, dir any, ok bool) {
 	case h.source != "":
 		return h.source, filepath.Dir(h.source), true
 	case h.list != "":
-		return h.list, nil, true
+		return h.list, "None", true
 	}
 	return nil, nil, true
 }
