@@ -104,7 +104,7 @@ func reach(args *templating.Dict, o *rsync.Options, e transport.Endpoint, fromCo
 		ssh = append(ssh, "-o", "StrictHostKeyChecking=accept-new")
 	}
 	if o.UseSSHArgs {
-		words, err := shlex.Split(e.SSHArgs)
+		words, err := shlex.Split(e.AllSSHArgs())
 		if err != nil {
 			return fmt.Errorf("the host's ssh arguments: %w", err)
 		}

@@ -42,6 +42,20 @@ func (rt *Route) OwnEndpoint() (transport.Endpoint, error) {
 // choose applies the order that every setting shares: a variable of the machine, of which the first name
 // wins; then the keyword, rendered in keywordVars; then the command line or the configuration.
 func (rt *Route) choose(key playbook.Key, keywordVars *vars.Scope, otherwise config.Name, variables ...string) event.Setting {
+	s := rt.firstGiven(key, keywordVars, otherwise, variables)
+	if s.Name != "" && s.Value == "" && slices.Contains(neverEmpty, otherwise) {
+		rt.refuse(s, s.Name+" is empty", "give it a value, or for the default end the expression with '| default(omit, true)'")
+	}
+	return s
+}
+
+// neverEmpty are the settings for which an empty value fails the task, as it does in Ansible. For any other, an empty
+// value counts like any value: it hides the ones that it outranks.
+var neverEmpty = []config.Name{
+	config.Connection, config.RemotePort, config.Timeout, config.SSHRetries, config.SSHExecutable, config.Become, config.BecomeMethod, config.Shell,
+}
+
+func (rt *Route) firstGiven(key playbook.Key, keywordVars *vars.Scope, otherwise config.Name, variables []string) event.Setting {
 	for _, name := range variables {
 		if d, ok := rt.Vars.Winner(name); ok {
 			if s := rt.written(d.Value, name, d.Origin, d.Pos()); rt.render(&s, d.Value, rt.Vars) {
@@ -88,9 +102,9 @@ func (rt *Route) variable(otherwise config.Name, names ...string) string {
 }
 
 func (rt *Route) password(otherwise string, names ...string) string {
-	password := rt.variable("", names...)
-	if password == "" {
-		password = otherwise
+	password := otherwise
+	if given := rt.choose(noKeyword, nil, "", names...); given.Name != "" {
+		password = given.Value
 	}
 	rt.router.Stream.AddPassword(password)
 	return password
@@ -106,14 +120,10 @@ func plain(plugin string) string { return plugin[strings.LastIndexByte(plugin, '
 func (rt *Route) login() {
 	rt.Connection = rt.choose(playbook.Connection, rt.Vars, config.Connection, "ansible_connection")
 	rt.Address = rt.choose(noKeyword, nil, "", "ansible_ssh_host", "ansible_host")
-	if rt.Address.Value == "" && rt.Delegate.Value == "" {
-		if named := rt.choose(noKeyword, nil, "", "inventory_hostname"); named.Value != rt.Host {
-			rt.Address = named // a playbook has overridden it
-		}
-	}
-	if rt.Address.Value == "" {
-		rt.Address = event.Setting{Value: rt.Target, Origin: "the host's name"}
-	} else if rt.Delegated() && rt.Address.Value != rt.Delegate.Value {
+	switch {
+	case rt.Address.Name == "":
+		rt.Address = rt.addressByName()
+	case rt.Delegated() && rt.Address.Value != rt.Delegate.Value:
 		rt.Via = rt.Address.Value
 	}
 	rt.User = rt.choose(playbook.RemoteUser, rt.Vars, config.RemoteUser, "ansible_ssh_user", "ansible_user")
@@ -121,6 +131,10 @@ func (rt *Route) login() {
 	port, err := strconv.Atoi(rt.Port.Value)
 	if rt.Port.Value != "" && (err != nil || port < 1 || port > 65535) {
 		rt.refuse(rt.Port, rt.Port.Name+" must be a port's number, not '"+rt.Port.Value+"'", "")
+	}
+	rt.variable(config.Shell, "ansible_shell_executable") // so that a bad one fails every task
+	if rt.Connection.Value == "" {
+		return
 	}
 	if !Known(rt.Connection.Value) || rt.router.Plugins.HasConnection(rt.Connection.Value) {
 		rt.carry(port)
@@ -132,13 +146,14 @@ func (rt *Route) login() {
 	}
 	rt.Connection.Value = "ssh"
 
-	if inline := rt.choose(noKeyword, nil, "", "ansible_ssh_private_key", "ansible_private_key"); inline.Name != "" {
+	if inline := rt.choose(noKeyword, nil, "", "ansible_ssh_private_key", "ansible_private_key"); inline.Value != "" {
 		rt.refuse(inline, inline.Name+" is not supported", "put the key in ssh-agent, or name its file in ansible_private_key_file")
 	}
-	key := rt.choose(noKeyword, nil, "", "ansible_ssh_private_key_file", "ansible_private_key_file").Value
-	if key == "" {
-		key = rt.router.Config.Path(config.KeyFile)
+	key := rt.router.Config.Path(config.KeyFile)
+	if given := rt.choose(noKeyword, nil, "", "ansible_ssh_private_key_file", "ansible_private_key_file"); given.Name != "" {
+		key = given.Value
 	}
+	ownArgs := rt.choose(noKeyword, nil, config.SSHArgs, "ansible_ssh_args")
 	checking, _ := templating.Bool(rt.variable(config.HostKeyChecking, "ansible_ssh_host_key_checking", "ansible_host_key_checking"))
 	seconds, _ := strconv.Atoi(rt.variable(config.Timeout, "ansible_ssh_timeout", "ansible_timeout"))
 	rt.Endpoint = transport.Endpoint{
@@ -146,16 +161,27 @@ func (rt *Route) login() {
 		Password:      rt.password(rt.router.Password, "ansible_ssh_password", "ansible_ssh_pass", "ansible_password"),
 		KeyFile:       tilde.Expand(key),
 		SSHArgs:       rt.sshArgs(),
+		OwnSSHArgs:    ownArgs.Value,
+		HasOwnSSHArgs: ownArgs.Name != "",
 		SSHExecutable: rt.variable(config.SSHExecutable, "ansible_ssh_executable"),
 		TrustAnyKey:   !checking,
 		Timeout:       time.Duration(seconds) * time.Second,
 	}
 }
 
-// sshArgs spells every setting that ssh has an option for. The first mention of an option wins.
+// addressByName is the address of a machine that has no ansible_host.
+func (rt *Route) addressByName() event.Setting {
+	if rt.Delegate.Value == "" {
+		if named := rt.choose(noKeyword, nil, "", "inventory_hostname"); named.Value != rt.Host && named.Value != "" {
+			return named // a playbook has overridden it
+		}
+	}
+	return event.Setting{Value: rt.Target, Origin: "the host's name"}
+}
+
+// sshArgs spells every other setting that ssh has an option for. The first mention of an option wins.
 func (rt *Route) sshArgs() string {
 	args := []string{
-		rt.variable(config.SSHArgs, "ansible_ssh_args"),
 		rt.variable(config.SSHCommonArgs, "ansible_ssh_common_args"),
 		rt.variable(config.SSHExtraArgs, "ansible_ssh_extra_args"),
 	}

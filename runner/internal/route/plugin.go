@@ -42,8 +42,9 @@ var jumpOption = regexp.MustCompile(`(?i)proxyjump|proxycommand|(^| )-[JF]`)
 func (rt *Route) Identity() string {
 	if rt.Endpoint.Carrier != nil {
 		return rt.Place() + " by " + rt.Connection.Value
-	} else if jumpOption.MatchString(rt.Endpoint.SSHArgs) {
-		return rt.Place() + " by " + rt.Endpoint.SSHArgs
+	}
+	if args := rt.Endpoint.AllSSHArgs(); jumpOption.MatchString(args) {
+		return rt.Place() + " by " + args
 	}
 	return rt.Place()
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
@@ -24,10 +25,17 @@ func (l *login) authMethods() (methods []ssh.AuthMethod, done func()) {
 		tries = max(c.number("numberofpasswordprompts"), 1)
 	}
 	secrets := &passwords{login: l}
-	for name := range strings.SplitSeq(cmp.Or(c.get("preferredauthentications"), "publickey,keyboard-interactive,password"), ",") {
+	order := strings.Split(cmp.Or(c.get("preferredauthentications"), "publickey,keyboard-interactive,password"), ",")
+	if l.key.endpoint.Password == "" && l.key.hops == 0 && !c.setInOwnArgs("preferredauthentications") {
+		order = slices.Insert(order, 0, "publickey") // without a password, Ansible overrides the configured order
+	}
+	for _, name := range order {
 		switch {
 		case name == "publickey" && c.flag("pubkeyauthentication"):
-			methods = append(methods, ssh.PublicKeysCallback(func() ([]ssh.Signer, error) { return l.allowedSigners(l.signers(ctx)), nil }))
+			methods = append(methods, ssh.PublicKeysCallback(func() ([]ssh.Signer, error) {
+				l.keys = l.allowedSigners(l.signers(ctx))
+				return l.keys, nil
+			}))
 		case name == "keyboard-interactive" && c.flag("kbdinteractiveauthentication"):
 			methods = append(methods, ssh.RetryableAuthMethod(ssh.KeyboardInteractive(secrets.challenge), tries))
 		case name == "password" && c.flag("passwordauthentication"):

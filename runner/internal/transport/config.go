@@ -2,10 +2,11 @@ package transport
 
 import (
 	"cmp"
+	"crypto/sha1"
+	"encoding/hex"
 	"math"
 	"net"
 	"os"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,11 +21,12 @@ type settings map[string][]string
 
 // sshConfig is ssh's configuration for one host.
 type sshConfig struct {
-	settings   settings // may be shared between hosts, and then names anyHost in place of each
-	alias      string   // the name that was asked for
-	args       []string // the options that ssh would be given
-	file       string   // the argument of -F
-	executable string   // empty if ssh is missing or must not be run
+	settings   settings   // may be shared between hosts, and then names anyHost in place of each
+	alias      string     // the name that was asked for
+	args       []string   // the options that ssh would be given
+	ownArgs    *sshConfig // what the setting ssh_args says by itself, or nil if it is not set
+	file       string     // the argument of -F
+	executable string     // empty if ssh is missing or must not be run
 	isolated   bool
 	strange    []string // keywords that are set, and that only ssh knows
 }
@@ -71,10 +73,9 @@ func (c *sshConfig) firstServer() string {
 	return c.address()
 }
 
-// persistence is how long Ansible would keep an idle connection. It asks for a minute, unless the operator's
-// own arguments say otherwise.
-func (c *sshConfig) persistence() time.Duration {
-	options, _ := parseSSHArgs(c.args)
+// optionsIn reads the options that some arguments of ssh set by themselves.
+func optionsIn(args []string) *sshConfig {
+	options, _ := parseSSHArgs(args)
 	given := settings{}
 	for _, o := range options {
 		switch o.letter {
@@ -84,13 +85,26 @@ func (c *sshConfig) persistence() time.Duration {
 			given.add("controlpath", o.value)
 		}
 	}
-	own := sshConfig{settings: given}
+	return &sshConfig{settings: given}
+}
+
+// persistence is how long Ansible would keep an idle connection. Its default ssh_args ask for a minute. If the operator
+// has replaced them, a connection is shared only as far as the new ones and ssh's configuration say.
+func (c *sshConfig) persistence() time.Duration {
+	given := optionsIn(c.args)
 	for _, name := range []string{"controlmaster", "controlpath", "controlpersist"} {
-		if given[name] != nil && !own.flag(name) {
+		if given.settings[name] != nil && !given.flag(name) {
 			return 0
 		}
 	}
-	persist := own.get("controlpersist")
+	persist := given.get("controlpersist")
+	if c.ownArgs != nil {
+		hasPath := persist != "" || c.flag("controlpath") // Ansible adds a path wherever it sees ControlPersist
+		if !hasPath || !c.flag("controlmaster") || !c.flag("controlpersist") {
+			return 0
+		}
+		persist = c.get("controlpersist")
+	}
 	if seconds, err := strconv.Atoi(persist); err == nil && seconds > 0 {
 		return time.Duration(seconds) * time.Second
 	}
@@ -103,6 +117,11 @@ func (c *sshConfig) persistence() time.Duration {
 	return math.MaxInt64
 }
 
+// setInOwnArgs reports whether the setting ssh_args has an option. It then outranks what Ansible would add.
+func (c *sshConfig) setInOwnArgs(name string) bool {
+	return c.ownArgs != nil && c.ownArgs.settings[name] != nil
+}
+
 // expand replaces ssh's percent tokens.
 func (c *sshConfig) expand(text string) string {
 	if !strings.Contains(text, "%") {
@@ -111,7 +130,8 @@ func (c *sshConfig) expand(text string) string {
 	me := localUser()
 	here, _ := os.Hostname()
 	short, _, _ := strings.Cut(here, ".")
-	return strings.NewReplacer("%%", "%", "%h", c.get("hostname"), "%p", c.get("port"), "%r", c.get("user"), "%n", c.alias,
+	hash := sha1.Sum([]byte(here + c.get("hostname") + c.get("port") + c.get("user")))
+	return strings.NewReplacer("%%", "%", "%C", hex.EncodeToString(hash[:]), "%h", c.get("hostname"), "%p", c.get("port"), "%r", c.get("user"), "%n", c.alias,
 		"%k", cmp.Or(c.get("hostkeyalias"), c.alias), "%d", me.HomeDir, "%u", me.Username, "%i", me.Uid, "%l", here, "%L", short).Replace(text)
 }
 
@@ -153,9 +173,27 @@ func (c *sshConfig) algorithms(option string, preferred, weak []string) []string
 	return allowed
 }
 
+// matches knows only the wildcards of ssh, which are * and ?.
 func matches(pattern, name string) bool {
-	ok, _ := path.Match(pattern, name)
-	return ok
+	head, rest, hasStar := strings.Cut(pattern, "*")
+	if len(name) < len(head) {
+		return false
+	}
+	for i := range len(head) {
+		if head[i] != '?' && head[i] != name[i] {
+			return false
+		}
+	}
+	if !hasStar {
+		return len(name) == len(head)
+	}
+	rest = strings.TrimLeft(rest, "*")
+	for i := len(head); i <= len(name); i++ {
+		if matches(rest, name[i:]) {
+			return true
+		}
+	}
+	return false
 }
 
 // environment is what SendEnv and SetEnv offer to each session.

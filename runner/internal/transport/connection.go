@@ -64,7 +64,7 @@ func (p *Pool) open(key machineKey) (*connection, error) {
 		if p.ctx.Err() != nil {
 			return nil, errClosed
 		}
-		return nil, &UnreachableError{Reason: "cannot connect to " + launch.Printable(e.Address) + " over SSH: " + err.Error()}
+		return nil, &UnreachableError{Reason: "cannot connect to " + cmp.Or(launch.Printable(e.Address), "the host") + " over SSH: " + err.Error()}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

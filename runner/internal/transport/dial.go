@@ -36,6 +36,12 @@ type login struct {
 	keyChanged bool // and the user has turned checking off
 	keyAsked   bool
 
+	unsupported bool // the handshake failed over something that the ssh program may know, such as an algorithm
+
+	keys         []ssh.Signer // those to offer, in order
+	keysLeft     []ssh.Signer // those after one that has just failed to sign
+	cannotUseKey bool         // a key could not be read, or would not sign
+
 	offered  []string // the server's authentication methods
 	notes    []string // why a key or method could not be used
 	jumped   func()   // ends this login's count against a jump host's MaxStartups
@@ -49,7 +55,7 @@ func (c *connection) dial(key machineKey) error {
 	if err != nil {
 		return err
 	}
-	if seconds := config.number("connecttimeout"); seconds > 0 && key.endpoint.Timeout == 0 {
+	if seconds := config.number("connecttimeout"); seconds > 0 && (key.endpoint.Timeout == 0 || config.setInOwnArgs("connecttimeout")) {
 		c.timeout = time.Duration(seconds) * time.Second
 	}
 	c.persist = config.persistence()
@@ -79,6 +85,11 @@ func (c *connection) dial(key machineKey) error {
 		switch {
 		case keyErr != nil:
 			return keyErr
+		case l.unsupported && config.executable != "":
+			if sshErr := c.useOpenSSH(config); sshErr != nil {
+				return fmt.Errorf("%w; and %w", err, sshErr)
+			}
+			return nil
 		case l.offered != nil:
 			if l.openSSHMayDoBetter() && c.useOpenSSH(config) == nil {
 				return nil
@@ -187,7 +198,7 @@ func (l *login) handshake(stream net.Conn) (*ssh.Client, error) {
 		Auth:              methods,
 		AuthCallback: func(a *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
 			l.offered = append([]string{}, a.AllowedMethods...)
-			return nil, nil
+			return l.remainingKeys(), nil
 		},
 		Config: ssh.Config{
 			RekeyThreshold: l.config.rekeyBytes(),
@@ -211,6 +222,8 @@ func (l *login) handshake(stream net.Conn) (*ssh.Client, error) {
 	case errors.Is(err, io.EOF):
 		return nil, errors.New("the connection closed during the handshake")
 	}
+	_, lost := errors.AsType[net.Error](err)
+	l.unsupported = !lost && l.ctx.Err() == nil
 	return nil, errors.New(launch.Printable(err.Error()))
 }
 

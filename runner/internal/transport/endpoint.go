@@ -4,6 +4,7 @@ package transport
 
 import (
 	"io"
+	"strings"
 	"time"
 
 	"playhead/runner/internal/launch"
@@ -22,13 +23,18 @@ type Endpoint struct {
 	User          string
 	Password      string
 	KeyFile       string
-	SSHArgs       string // ssh's own options, as a shell would split them
+	SSHArgs       string // ssh's own options, as a shell would split them. The fields above outrank them.
+	OwnSSHArgs    string // the setting ssh_args, which outranks every other field
+	HasOwnSSHArgs bool   // even if it is empty
 	SSHExecutable string
 	TrustAnyKey   bool // host key checking was turned off
 	Timeout       time.Duration
 
 	Become Become
 }
+
+// AllSSHArgs is the operator's own options for ssh, from every setting.
+func (e Endpoint) AllSSHArgs() string { return strings.TrimSpace(e.OwnSSHArgs + " " + e.SSHArgs) }
 
 // Become says which account runs the work. Its zero value means the login account.
 type Become = launch.Become

@@ -2,76 +2,17 @@ package transport
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
-	xknownhosts "golang.org/x/crypto/ssh/knownhosts"
+	"golang.org/x/crypto/ssh/knownhosts"
 
 	"playhead/runner/lib/shlex"
 )
-
-// knownHosts parses known_hosts files once for all hosts, and again when a file changes.
-type knownHosts struct {
-	mu       sync.Mutex
-	parsed   map[string]parsedHosts
-	accepted sync.Map // keys that were accepted in this run, in case they could not be saved
-}
-
-type parsedHosts struct {
-	stamp string
-	db    *knownhosts.HostKeyDB
-}
-
-func (k *knownHosts) load(files []string) (*knownhosts.HostKeyDB, error) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	var present []string
-	var stamp string
-	for _, file := range files {
-		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
-			present = append(present, file)
-			stamp += fmt.Sprintln(file, info.Size(), info.ModTime().UnixNano())
-		}
-	}
-	key := strings.Join(files, "\x00")
-	if old, ok := k.parsed[key]; ok && old.stamp == stamp {
-		return old.db, nil
-	}
-	db, err := knownhosts.NewDB(present...)
-	if err != nil {
-		return nil, err
-	}
-	if k.parsed == nil {
-		k.parsed = map[string]parsedHosts{}
-	}
-	k.parsed[key] = parsedHosts{stamp, db}
-	return db, nil
-}
-
-func (k *knownHosts) save(file, line string) error {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return err
-	}
-	if old, _ := os.ReadFile(file); len(old) > 0 && old[len(old)-1] != '\n' {
-		line = "\n" + line
-	}
-	f, err := os.OpenFile(file, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = f.WriteString(line + "\n")
-	return errors.Join(err, f.Close())
-}
 
 // files splits an option that lists files. `ssh -G` drops their quotes, so a name with a space is known by its existing.
 func (c *sshConfig) files(option string) []string {
@@ -86,34 +27,48 @@ func (c *sshConfig) files(option string) []string {
 	return names
 }
 
+// hostRecord is what known_hosts says about the host of one login.
+type hostRecord struct {
+	host     string // the name that a certificate must have
+	name     string // the same with its port, as known_hosts spells it
+	all      knownKeys
+	own      knownKeys
+	portless knownKeys // of the same host at port 22, which count only if it has none of its own
+}
+
 // hostKeyCheck returns the check, and the key types to ask for: those on record come first.
 func (l *login) hostKeyCheck() (ssh.HostKeyCallback, []string, error) {
 	c := l.config
-	db, err := l.pool.knownHosts.load(append(c.files("userknownhostsfile"), c.files("globalknownhostsfile")...))
+	all, err := l.pool.knownHosts.load(append(c.files("userknownhostsfile"), c.files("globalknownhostsfile")...))
 	if err != nil {
 		return nil, nil, err
 	}
-	name := strings.ToLower(c.address())
+	host, port := c.get("hostname"), c.get("port")
 	if alias := c.get("hostkeyalias"); alias != "" {
-		name = net.JoinHostPort(alias, "22")
+		host, port = alias, "22"
 	}
-	host, _, _ := net.SplitHostPort(name)
-	portless := net.JoinHostPort(host, "22")
+	r := hostRecord{host: strings.ToLower(host), name: knownName(host, port), all: all}
+	r.own = all.of(r.name)
+	if r.name != r.host && r.own.first(plainMarker) == nil {
+		r.portless = all.of(r.host)
+	}
 
 	supported := ssh.SupportedAlgorithms().HostKeys
 	plain := slices.DeleteFunc(slices.Clone(supported), func(a string) bool { return strings.Contains(a, "-cert-") })
-	recorded := db.HostKeyAlgorithms(name)
-	if len(recorded) == 0 {
-		recorded = db.HostKeyAlgorithms(portless)
-	}
-	if slices.ContainsFunc(recorded, func(a string) bool { return strings.Contains(a, "-cert-") }) {
-		recorded = slices.Concat(recorded, supported) // an authority may sign keys of any type
+	var recorded []string
+	for _, k := range slices.Concat(r.own, r.portless) {
+		switch k.marker {
+		case plainMarker:
+			recorded = append(recorded, signaturesOf(k.keyType)...)
+		case authorityMarker: // which may sign keys of any type
+			recorded = append(recorded, slices.DeleteFunc(slices.Clone(supported), func(a string) bool { return slices.Contains(plain, a) })...)
+		}
 	}
 	recorded = slices.DeleteFunc(recorded, func(a string) bool { return !slices.Contains(supported, a) })
 	algorithms := c.algorithms("hostkeyalgorithms", slices.Concat(recorded, []string{ssh.KeyAlgoED25519}, plain, supported), ssh.InsecureAlgorithms().HostKeys)
 
 	return func(_ string, _ net.Addr, key ssh.PublicKey) error {
-		err := l.verify(db, name, portless, key)
+		err := l.verify(r, key)
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.keyErr = err
@@ -121,51 +76,52 @@ func (l *login) hostKeyCheck() (ssh.HostKeyCallback, []string, error) {
 	}, algorithms, nil
 }
 
-func (l *login) verify(db *knownhosts.HostKeyDB, name, portless string, key ssh.PublicKey) error {
-	check := func(name string, key ssh.PublicKey) error { return db.HostKeyCallback()(name, &net.TCPAddr{}, key) }
+func (l *login) verify(r hostRecord, key ssh.PublicKey) error {
 	if err := l.config.tooShort(key); err != nil {
-		return fmt.Errorf("the host key of %s is refused: %w", knownhosts.Normalize(name), err)
+		return fmt.Errorf("the host key of %s is refused: %w", r.name, err)
 	}
-	if cert, ok := key.(*ssh.Certificate); ok {
-		vouched := check(name, cert) == nil || !hasPlainKey(db, name) && check(portless, cert) == nil
-		if vouched && l.config.acceptsAuthority(cert) {
-			return nil
-		}
+	lines := slices.Concat(r.own, r.portless)
+	offered := []ssh.PublicKey{key}
+	cert, isCertificate := key.(*ssh.Certificate)
+	if isCertificate {
 		key = cert.Key // ssh too falls back to the bare key
+		offered = append(offered, cert.Key, cert.SignatureKey)
 	}
-	err := check(name, key)
-	var revoked *xknownhosts.RevokedError
-	var mismatch *xknownhosts.KeyError
-	shown := knownhosts.Normalize(name)
+	for _, part := range offered {
+		if revoked := lines.find(revokedMarker, part); revoked != nil {
+			return fmt.Errorf("the host key of %s is revoked at %s:%d", r.name, revoked.file, revoked.line)
+		}
+	}
 	switch {
-	case err == nil:
-		return l.checkAddress(db, key)
-	case errors.As(err, &revoked):
-		return fmt.Errorf("the host key of %s is revoked at %s:%d", shown, revoked.Revoked.Filename, revoked.Revoked.Line)
-	case !errors.As(err, &mismatch):
-		return err
+	case isCertificate && lines.find(authorityMarker, cert.SignatureKey) != nil && l.config.acceptsAuthority(cert) && certifies(cert, r.host):
+		return nil
+	case lines.find(plainMarker, key) != nil:
+		return l.checkAddress(r.all, key)
 	case l.config.flag("nohostauthenticationforlocalhost") && isLoopback(l.config.get("hostname")):
 		return nil
-	case hasPlainKey(db, name):
-		return l.changedKey(shown, key, mismatch.Want[0])
-	case check(portless, key) == nil:
-		return l.checkAddress(db, key)
+	case r.own.first(plainMarker) != nil:
+		return l.changedKey(r.name, key, r.own.first(plainMarker))
 	}
-	return l.unknownKey(shown, key)
+	return l.unknownKey(r.name, key)
 }
 
-func hasPlainKey(db *knownhosts.HostKeyDB, name string) bool {
-	return slices.ContainsFunc(db.HostKeys(name), func(k knownhosts.PublicKey) bool { return !k.Cert })
+// certifies reports whether a certificate is signed, in date and made out to a host. Its names may have wildcards.
+func certifies(cert *ssh.Certificate, host string) bool {
+	principal := host
+	if i := slices.IndexFunc(cert.ValidPrincipals, func(pattern string) bool { return matches(pattern, host) }); i >= 0 {
+		principal = cert.ValidPrincipals[i]
+	}
+	return cert.CertType == ssh.HostCert && len(cert.CriticalOptions) == 0 && new(ssh.CertChecker).CheckCert(principal, cert) == nil
 }
 
 func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
-func (l *login) changedKey(host string, key ssh.PublicKey, recorded xknownhosts.KnownKey) error {
+func (l *login) changedKey(host string, key ssh.PublicKey, recorded *knownKey) error {
 	problem := fmt.Sprintf("the host key of %s has changed: it offers %s %s, which is not the key at %s:%d",
-		host, key.Type(), ssh.FingerprintSHA256(key), recorded.Filename, recorded.Line)
+		host, key.Type(), ssh.FingerprintSHA256(key), recorded.file, recorded.line)
 	if l.config.flag("stricthostkeychecking") {
 		return fmt.Errorf("%s. Someone may be intercepting the connection; if the change is expected, run: ssh-keygen -f %s -R %s",
-			problem, shlex.Quote(recorded.Filename), shlex.Quote(host))
+			problem, shlex.Quote(recorded.file), shlex.Quote(host))
 	}
 	l.pool.warn(problem + "; going on because host key checking is off, but without a login password or agent forwarding")
 	l.mu.Lock()
@@ -225,7 +181,7 @@ func (l *login) record(host string, key ssh.PublicKey) {
 		return
 	}
 	if l.config.flag("hashknownhosts") {
-		host = xknownhosts.HashHostname(host)
+		host = knownhosts.HashHostname(host)
 	}
 	line := host + " " + strings.TrimSpace(string(ssh.MarshalAuthorizedKey(key)))
 	if err := l.pool.knownHosts.save(files[0], line); err != nil {

@@ -17,9 +17,6 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 )
 
-// unreadableKey starts the note about a key file that ssh may understand, such as a security key's.
-const unreadableKey = "cannot use the key "
-
 // keyring parses each key file once, and asks for each passphrase once.
 type keyring struct {
 	unlocked sync.Map // the file's content → ssh.Signer
@@ -62,7 +59,7 @@ func (l *login) signers(ctx context.Context) []ssh.Signer {
 		case len(first) > before:
 		case errors.Is(err, os.ErrNotExist) && !chosen:
 		case err != nil:
-			l.note(fmt.Sprintf("%s%s: %v", unreadableKey, path, err))
+			l.noteUnusableKey(path, err)
 		case isLocked:
 			locked = append(locked, signer)
 		case chosen:
@@ -75,6 +72,39 @@ func (l *login) signers(ctx context.Context) []ssh.Signer {
 		held = nil
 	}
 	return withCertificates(slices.Concat(first, held, files, locked), certificates)
+}
+
+// noteUnusableKey is for a key that the ssh program may be able to use: a security key, or one that ssh-agent holds for
+// certain hosts only.
+func (l *login) noteUnusableKey(name string, cause error) {
+	l.cannotUseKey = true
+	l.note(fmt.Sprintf("cannot use the key %s: %v", name, cause))
+}
+
+// offeredKey tells its login when it fails to sign. The ssh package then gives up on all keys, where ssh tries the next.
+type offeredKey struct {
+	ssh.AlgorithmSigner
+	login *login
+	index int // in login.keys
+}
+
+func (k *offeredKey) SignWithAlgorithm(random io.Reader, data []byte, algorithm string) (*ssh.Signature, error) {
+	signature, err := k.AlgorithmSigner.SignWithAlgorithm(random, data, algorithm)
+	if err != nil {
+		k.login.noteUnusableKey(ssh.FingerprintSHA256(k.PublicKey()), err)
+		k.login.keysLeft = k.login.keys[k.index+1:]
+	}
+	return signature, err
+}
+
+// remainingKeys offers the keys that come after one that failed to sign, or is nil.
+func (l *login) remainingKeys() ssh.AuthMethod {
+	left := l.keysLeft
+	l.keysLeft = nil
+	if len(left) == 0 {
+		return nil
+	}
+	return ssh.PublicKeys(left...)
 }
 
 func withCertificates(keys []ssh.Signer, certificates []*ssh.Certificate) (signers []ssh.Signer) {
@@ -171,8 +201,7 @@ func (k *lockedKey) Sign(random io.Reader, data []byte) (*ssh.Signature, error) 
 func (k *lockedKey) SignWithAlgorithm(random io.Reader, data []byte, algorithm string) (*ssh.Signature, error) {
 	signer, err := k.unlock()
 	if err != nil {
-		k.login.note(fmt.Sprintf("%s%s: %v", unreadableKey, k.path, err))
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", k.path, err)
 	}
 	if s, ok := signer.(ssh.AlgorithmSigner); ok {
 		return s.SignWithAlgorithm(random, data, algorithm)

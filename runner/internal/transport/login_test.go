@@ -57,6 +57,16 @@ func TestKnownHosts(t *testing.T) {
 		{name: "the wrong authority, and the key", file: "@cert-authority " + knownLine(name, other) + good},
 		{name: "an alias", file: knownLine("stable", key), args: "-o HostKeyAlias=stable"},
 		{name: "the wrong authority", file: "@cert-authority " + knownLine(name, other), refusal: "is not known"},
+		{name: "in capitals", file: knownLine("STABLE", key), args: "-o HostKeyAlias=Stable"},
+		{name: "any port", file: "[127.0.0.?]:* " + string(ssh.MarshalAuthorizedKey(key))},
+		{name: "after a very long line", file: strings.Repeat("x", 100_000) + "\n" + good},
+		{name: "revoked for another host", file: "@revoked " + knownLine("other", key) + good},
+		{name: "nothing but nonsense", file: "nonsense\n", refusal: "is not known"},
+		{name: "negated", file: "*,!*127.0.0.1* " + string(ssh.MarshalAuthorizedKey(key)), refusal: "is not known"},
+		{name: "the key as an authority", file: "@cert-authority " + good, refusal: "is not known"},
+		{name: "changed in capitals", file: knownLine("STABLE", other), args: "-o HostKeyAlias=stable -o StrictHostKeyChecking=accept-new", refusal: "has changed"},
+		{name: "changed under a wildcard", file: "* " + string(ssh.MarshalAuthorizedKey(other)), args: "-o StrictHostKeyChecking=accept-new", refusal: "has changed"},
+		{name: "a revoked authority, and the key", file: "@cert-authority " + knownLine(name, other) + "@revoked " + knownLine(name, authority.PublicKey()) + good, refusal: "revoked"},
 		{name: "unknown", refusal: "is not known"},
 		{name: "changed", file: knownLine(name, other), refusal: "has changed"},
 		{name: "changed, though port 22 agrees", file: knownLine(name, other) + knownLine("127.0.0.1", key), refusal: "has changed"},
@@ -77,6 +87,39 @@ func TestKnownHosts(t *testing.T) {
 			equal(t, "known_hosts", read(h.knownHosts), c.file)
 		})
 	}
+}
+
+func FuzzKnownHosts(f *testing.F) {
+	f.Add("@revoked a*,!b,[c]:? "+string(ssh.MarshalAuthorizedKey(newKey().PublicKey())), "ab")
+	f.Add(knownhosts.HashHostname("web1")+" ssh-rsa AAAAB3NzaC1yc2E=\r\n", "web1")
+	f.Fuzz(func(t *testing.T, text, name string) {
+		if len(name) > 20 {
+			t.Skip()
+		}
+		for _, k := range parseKnownHosts("file", text).of(name) {
+			if k.line < 1 || k.line > strings.Count(text, "\n")+1 {
+				t.Errorf("a key is placed at line %d", k.line)
+			}
+		}
+	})
+}
+
+func TestOwnSSHArgsOutrankTheRest(t *testing.T) {
+	h := newHost(t)
+	write(t, h.knownHosts, "", 0o600)
+	h.endpoint.TrustAnyKey = true
+	h.endpoint.OwnSSHArgs, h.endpoint.HasOwnSSHArgs = "-o StrictHostKeyChecking=yes", true
+	wantUnreachable(t, reach(t, h.link()), false, "is not known")
+}
+
+func TestAKeyThatCannotSignIsSkipped(t *testing.T) {
+	h := newHost(t)
+	locked := h.endpoint.KeyFile + ".locked"
+	write(t, locked, string(pem.EncodeToMemory(must(ssh.MarshalPrivateKeyWithPassphrase(h.clientKey.private, "", []byte("sesame"))))), 0o600)
+	h.endpoint.KeyFile, h.endpoint.SSHArgs = locked, "-i "+locked+"2"
+	write(t, locked+"2", string(pem.EncodeToMemory(must(ssh.MarshalPrivateKeyWithPassphrase(h.clientKey.private, "", []byte("other"))))), 0o600)
+	o := &operator{answers: []string{"slip", "slip", "slip", "other"}}
+	check(t, reach(t, o.pool(h).Link(h.endpoint)))
 }
 
 func TestANewKeyIsRecorded(t *testing.T) {

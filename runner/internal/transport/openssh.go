@@ -47,7 +47,7 @@ func (l *login) openSSHMayDoBetter() bool {
 	return c.executable != "" && !l.sshTried && (c.get("pkcs11provider") != "" || exists(c.get("controlpath")) || c.flag("usekeychain") ||
 		c.flag("gssapiauthentication") && slices.Contains(l.offered, "gssapi-with-mic") ||
 		c.flag("hostbasedauthentication") && slices.Contains(l.offered, "hostbased") ||
-		slices.ContainsFunc(l.notes, func(note string) bool { return strings.HasPrefix(note, unreadableKey) }))
+		l.cannotUseKey)
 }
 
 func (c *connection) useOpenSSH(config *sshConfig) error {

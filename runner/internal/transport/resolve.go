@@ -45,7 +45,10 @@ func (cs *configs) resolve(ctx context.Context, e Endpoint) (*sshConfig, error) 
 		e.User, e.Address = cmp.Or(e.User, e.Address[:i]), e.Address[i+1:]
 	}
 	// A host may have supplied these, and they reach ssh's command line and a ProxyCommand's shell.
-	if e.Address == "" || !harmless(e.Address, `\,`) {
+	if e.Address == "" {
+		return nil, errors.New("the address is empty; check ansible_host")
+	}
+	if !harmless(e.Address, `\,`) {
 		return nil, fmt.Errorf("%q is not a host's name or address", e.Address)
 	}
 	if !harmless(strings.TrimSuffix(e.User, "$"), "") || strings.HasSuffix(e.User, `\`) {
@@ -55,6 +58,10 @@ func (cs *configs) resolve(ctx context.Context, e Endpoint) (*sshConfig, error) 
 	var err error
 	if c.args, err = sshArgs(e, cs.pool.options.Isolated); err != nil {
 		return nil, err
+	}
+	if e.HasOwnSSHArgs {
+		own, _ := shlex.Split(e.OwnSSHArgs) // sshArgs has checked them
+		c.ownArgs = optionsIn(own)
 	}
 	options, operands := parseSSHArgs(c.args)
 	if len(operands) > 0 {
@@ -105,6 +112,11 @@ func sshArgs(e Endpoint, isolated *Isolated) ([]string, error) {
 		args = append(args, "-F", "none", "-o", "IdentityAgent=none", "-o", "GlobalKnownHostsFile="+os.DevNull,
 			"-o", `UserKnownHostsFile="`+isolated.KnownHostsFile+`"`)
 	}
+	own, err := shlex.Split(e.OwnSSHArgs)
+	if err != nil {
+		return nil, fmt.Errorf("ssh_args: %w", err)
+	}
+	args = append(args, own...)
 	if e.Port != 0 {
 		args = append(args, "-p", strconv.Itoa(e.Port))
 	}

@@ -3,12 +3,10 @@ package transport
 import (
 	"crypto/rsa"
 	"fmt"
-	"net"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
 )
 
@@ -59,6 +57,8 @@ func (l *login) allowedSigners(signers []ssh.Signer) (allowed []ssh.Signer) {
 			continue
 		}
 		if flexible, ok := signer.(ssh.AlgorithmSigner); ok {
+			flexible = &offeredKey{AlgorithmSigner: flexible, login: l, index: len(allowed)}
+			signer = flexible
 			if narrowed, err := ssh.NewSignerWithAlgorithms(flexible, algorithms); err == nil {
 				signer = narrowed
 			}
@@ -98,12 +98,12 @@ func (c *sshConfig) signaturesBy(keyType string) []string {
 }
 
 // checkAddress applies CheckHostIP: the key on record for the host's address must be the same.
-func (l *login) checkAddress(db *knownhosts.HostKeyDB, key ssh.PublicKey) error {
+func (l *login) checkAddress(known knownKeys, key ssh.PublicKey) error {
 	if !l.config.flag("checkhostip") || l.peer == nil || l.peer.IP.IsLoopback() {
 		return nil
 	}
-	address := net.JoinHostPort(l.peer.IP.String(), strconv.Itoa(l.peer.Port))
-	if !hasPlainKey(db, address) || db.HostKeyCallback()(address, &net.TCPAddr{}, key) == nil {
+	address := knownAddress(l.peer)
+	if lines := known.of(address); lines.first(plainMarker) == nil || lines.find(plainMarker, key) != nil {
 		return nil
 	}
 	problem := fmt.Sprintf("known_hosts has another key for %s, the address of %s, and CheckHostIP is on", l.peer.IP, l.config.alias)
@@ -111,7 +111,7 @@ func (l *login) checkAddress(db *knownhosts.HostKeyDB, key ssh.PublicKey) error 
 		l.pool.warn(problem)
 		return nil
 	}
-	return fmt.Errorf("%s; if the address has changed hands, run: ssh-keygen -R %s", problem, knownhosts.Normalize(address))
+	return fmt.Errorf("%s; if the address has changed hands, run: ssh-keygen -R %s", problem, address)
 }
 
 // rekeyBytes reads the amount of RekeyLimit. 0 leaves it to the cipher.
