@@ -76,7 +76,7 @@ func (m *model) showStop() {
 	if !ok {
 		return
 	}
-	m.menu = nil // it was about the stop before
+	m.withdrawMenu()
 	if chosen, held := m.run.HeldAt(m.grid.Host().NameOr("")); held && m.hostChosen && sameStop(chosen, place) {
 		place = chosen
 	}

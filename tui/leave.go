@@ -34,7 +34,7 @@ func (m *model) offerStops() {
 	if p := m.run.Current(); p != nil && p.Batch < p.Batches && !m.run.Controls.QuitAfterBatch {
 		choices = append(choices, choice{"b", "Stop once this batch has ended, handlers and all", m.toggleLastBatch})
 	}
-	m.menu = &menu{color: paint.Red, title: "Stop the run?", hints: "ctrl-c also kills  esc back", choices: append(choices,
+	m.menu = &menu{color: paint.Red, title: "Stop the run?", ofRun: true, hints: "ctrl-c also kills  esc back", choices: append(choices,
 		choice{"s", "Stop after the running tasks", stop(steer.Drain)},
 		choice{"a", "Stop, and run the always blocks", stop(steer.Cleanup)},
 		choice{"K", "Kill now, on the hosts too", stop(steer.Kill)},

@@ -70,6 +70,7 @@ func (m *model) answerKey(msg tea.KeyMsg) bool {
 	case name == "ctrl+c" || name == "ctrl+z":
 		return false
 	case !q.posed:
+		m.say(paint.Yellow, "That key came before the question was shown, so it did not answer it.")
 	case name == "enter" || name == "ctrl+j":
 		m.request(steer.Request{Verb: steer.Answer, Text: q.String(), Number: m.run.Questions[0].Seq})
 		m.question, m.run.Questions = question{}, m.run.Questions[1:]
