@@ -129,7 +129,8 @@ test('a condition stops at one item, and a failure is mended and retried', async
   assert.equal((await s.expand(await s.scope(frameId, 'Result'))).evaluated_to.value, 'false');
   const { app } = await s.expand(await s.scope(frameId, 'Variables'));
   assert.equal((await s.editor.setVariableRequest({ variablesReference: app.variablesReference, name: 'port', value: '8080' })).body.value, '8080');
-  assert.equal((await s.until('exited', () => s.editor.restartFrameRequest({ frameId }))).exitCode, 0);
+  assert.equal((await s.until('stopped', () => s.editor.restartFrameRequest({ frameId }))).reason, 'step');
+  assert.equal((await s.until('exited', () => s.editor.continueRequest({ threadId }))).exitCode, 0);
 });
 
 test('the editor shares a run with another client', async (t) => {

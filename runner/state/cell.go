@@ -229,7 +229,7 @@ func (t Turn) Cause() string {
 	_ = json.Unmarshal(t.Result, &fields)
 	var parts []string
 	for _, field := range []json.RawMessage{fields.Msg, fields.Stderr} {
-		if text := strings.TrimSpace(Text(field)); text != "" {
+		if text := strings.TrimSpace(prose(field)); text != "" {
 			parts = append(parts, text)
 		}
 	}

@@ -36,6 +36,9 @@ func (a *adapter) add(file, spec string) (steer.Reply, error) {
 
 func (a *adapter) setFilters(names []string) error {
 	a.clear("")
+	if a.noDebug {
+		return nil
+	}
 	for _, name := range names {
 		if !slices.ContainsFunc(filters, func(f dap.ExceptionBreakpointsFilter) bool { return f.Filter == name }) {
 			return fmt.Errorf("playhead has no exception filter '%s'", name)
@@ -63,6 +66,9 @@ func (a *adapter) setBreakpoints(asked dap.SetBreakpointsArguments) (dap.Respons
 }
 
 func (a *adapter) setBreakpoint(file string, wanted dap.SourceBreakpoint) dap.Breakpoint {
+	if a.noDebug {
+		return dap.Breakpoint{Message: "the run was started without debugging"}
+	}
 	if wanted.HitCondition != "" || wanted.LogMessage != "" {
 		return dap.Breakpoint{Message: "playhead does not support hit counts or log messages"}
 	}

@@ -43,6 +43,7 @@ type adapter struct {
 	console  *console.Console
 	events   <-chan event.Event
 	launched bool
+	noDebug  bool // the editor asked for a run without debugging, though it still sends its breakpoints
 	entry    entry
 	run      *picture
 

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-dap"
 
 	"playhead/runner/console"
+	"playhead/runner/event"
 	"playhead/runner/steer"
 )
 
@@ -58,10 +59,12 @@ func (a *adapter) launch(text json.RawMessage) error {
 		return errors.New(`launch needs "args": a list of what follows 'playhead run', such as ["-i", "hosts", "site.yml"]`)
 	}
 	args := asked.Args
+	a.noDebug = asked.NoDebug
 	switch {
+	case asked.NoDebug && !slices.Contains(args, "--step"):
 	case asked.StopOnEntry || slices.Contains(args, "--step"):
 		a.entry = stopOnEntry
-	case !asked.NoDebug:
+	default:
 		a.entry = passEntry
 	}
 	if a.entry != noEntry {
@@ -129,11 +132,21 @@ func (a *adapter) move(verb steer.Verb, thread int) error {
 	return err
 }
 
+// restart ends in a stop, as the editor expects: on the new result of a task that has run, or else before the task.
 func (a *adapter) restart(frame int) error {
 	if frame%framesOfAThread != 0 {
 		return errors.New("only the task itself can run again, not what holds it")
 	}
-	return a.move(steer.Retry, frame/framesOfAThread)
+	thread := frame / framesOfAThread
+	hold := a.run.holdOf(a.run.hostsOf(thread))
+	if hold == nil {
+		return errors.New("this host is not at the stop")
+	}
+	if !hold.After && hold.Cause != event.InFlight {
+		a.run.announce = true // the task has not begun, so it is at its start already
+		return nil
+	}
+	return a.move(steer.Try, thread)
 }
 
 // terminate lets running tasks finish, so that the run can be resumed with nothing in doubt. Asked again, it ends them.

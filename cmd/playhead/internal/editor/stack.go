@@ -1,14 +1,13 @@
 package editor
 
 import (
-	"cmp"
-	"encoding/json"
 	"errors"
 	"path/filepath"
 
 	"github.com/google/go-dap"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/runner/steer"
 )
 
@@ -79,10 +78,8 @@ func trouble(hold *event.Hold) string {
 	if hold.Problem != nil {
 		return hold.Problem.Error()
 	}
-	var result struct{ Msg, Stderr string }
-	_ = json.Unmarshal(hold.Result, &result) // a msg that is no text is left to the Result scope
-	if result.Stderr != "" {
-		result.Msg += "\n" + result.Stderr
+	if !hold.Status.Failure() {
+		return hold.Reason
 	}
-	return cmp.Or(result.Msg, hold.Reason)
+	return state.Turn{State: state.Of(hold.Status), Result: hold.Result, Detail: hold.Detail}.Cause()
 }

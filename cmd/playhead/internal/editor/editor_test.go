@@ -1,0 +1,214 @@
+package editor
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-dap"
+
+	"playhead/runner"
+	"playhead/runner/steer"
+)
+
+const playbook = `- hosts: all
+  gather_facts: false
+  vars: {port: 80}
+  tasks:
+  - {set_fact: {pin: "{{ 918273644 + 1 }}"}, no_log: true}
+  - {name: copy it, set_fact: {copied: "{{ pin }}"}}
+  - {name: check, assert: {that: port == 8080, fail_msg: [wrong port, use 8080]}}
+  - {name: last, debug: {msg: the end}}
+`
+
+// localRuns plays the playbook in the test's own process.
+type localRuns struct{ t *testing.T }
+
+func (l localRuns) Launch(args []string, dir string) (steer.Handle, error) {
+	options := runner.Options{Dir: dir, Playbooks: []string{filepath.Join(dir, "site.yml")}, Inventory: []string{"web1,"}}
+	options.KnownHosts = filepath.Join(dir, "known_hosts")
+	options.Steered, options.Step = true, slices.Contains(args, "--step")
+	return runner.Start(l.t.Context(), options)
+}
+
+func (localRuns) Attach(string, string) (steer.Handle, error) {
+	return nil, errors.New("no run is going on")
+}
+
+type fields = map[string]any
+
+// message has the parts of responses and events that the tests read.
+type message struct {
+	Command, Event, Message string
+	Success                 bool
+	Body                    struct {
+		Reason, Result, Description, Output string
+		ExitCode                            int
+		Threads                             []dap.Thread
+		StackFrames                         []dap.StackFrame
+		Scopes                              []dap.Scope
+		Variables                           []dap.Variable
+		Breakpoints                         []dap.Breakpoint
+	}
+}
+
+// client is the editor's end of a session.
+type client struct {
+	t        *testing.T
+	dir      string
+	requests io.Writer
+	replies  *bufio.Reader
+	unread   []message
+}
+
+func newClient(t *testing.T) *client {
+	t.Parallel()
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	check(t, err)
+	check(t, os.WriteFile(filepath.Join(dir, "site.yml"), []byte(playbook), 0o600))
+	in, requests, err := os.Pipe()
+	check(t, err)
+	replies, out, err := os.Pipe()
+	check(t, err)
+	served := make(chan error)
+	go func() { served <- Serve(t.Context(), in, out, localRuns{t}) }()
+	t.Cleanup(func() {
+		requests.Close()
+		replies.Close()
+		check(t, <-served)
+	})
+	c := &client{t: t, dir: dir, requests: requests, replies: bufio.NewReader(replies)}
+	c.ask("initialize", fields{"adapterID": "test"})
+	return c
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("%s is %v, want %v", what, got, want)
+	}
+}
+
+// next takes the first response or event that has one of these names.
+func (c *client) next(names ...string) message {
+	c.t.Helper()
+	for {
+		if i := slices.IndexFunc(c.unread, func(m message) bool { return slices.Contains(names, m.Command+m.Event) }); i >= 0 {
+			found := c.unread[i]
+			c.unread = slices.Delete(c.unread, i, i+1)
+			return found
+		}
+		text, err := dap.ReadBaseMessage(c.replies)
+		check(c.t, err)
+		var m message
+		check(c.t, json.Unmarshal(text, &m))
+		c.unread = append(c.unread, m)
+	}
+}
+
+func (c *client) try(command string, arguments fields) message {
+	c.t.Helper()
+	text, err := json.Marshal(fields{"seq": 1, "type": "request", "command": command, "arguments": arguments})
+	check(c.t, err)
+	check(c.t, dap.WriteBaseMessage(c.requests, text))
+	return c.next(command)
+}
+
+func (c *client) ask(command string, arguments fields) message {
+	c.t.Helper()
+	response := c.try(command, arguments)
+	if !response.Success {
+		c.t.Fatalf("%s failed: %s", command, response.Message)
+	}
+	return response
+}
+
+// launch starts the playbook with a breakpoint on one line and on failures, and reports whether the first was set.
+func (c *client) launch(line int, noDebug bool) bool {
+	c.t.Helper()
+	c.ask("launch", fields{"args": []string{"site.yml"}, "cwd": c.dir, "noDebug": noDebug})
+	c.next("initialized")
+	set := c.ask("setBreakpoints", fields{"source": fields{"path": filepath.Join(c.dir, "site.yml")}, "breakpoints": []fields{{"line": line}}})
+	c.ask("setExceptionBreakpoints", fields{"filters": []string{"failed"}})
+	c.ask("configurationDone", nil)
+	return set.Body.Breakpoints[0].Verified
+}
+
+// stopsAt waits for a stop, and gives its top frame.
+func (c *client) stopsAt(task, reason string) int {
+	c.t.Helper()
+	equal(c.t, "the reason", c.next("stopped", "terminated").Body.Reason, reason)
+	top := c.ask("stackTrace", fields{"threadId": 1}).Body.StackFrames[0]
+	equal(c.t, "the task", top.Name, task)
+	return top.Id
+}
+
+func TestAFailureIsFixedAndTriedAgain(t *testing.T) {
+	c := newClient(t)
+	equal(t, "the breakpoint is set", c.launch(7, false), true)
+	frame := c.stopsAt("check", "breakpoint")
+	equal(t, "the thread", c.ask("threads", nil).Body.Threads[0].Name, "web1")
+	equal(t, "the port", c.ask("evaluate", fields{"expression": "port + 1", "frameId": frame}).Body.Result, "81")
+
+	c.ask("continue", fields{"threadId": 1})
+	frame = c.stopsAt("check", "exception")
+	equal(t, "the cause", c.ask("exceptionInfo", fields{"threadId": 1}).Body.Description, "wrong port\nuse 8080")
+
+	scopes := c.ask("scopes", fields{"frameId": frame}).Body.Scopes
+	c.ask("setVariable", fields{"variablesReference": scopes[len(scopes)-1].VariablesReference, "name": "port", "value": "8080"})
+	c.ask("restartFrame", fields{"frameId": frame})
+	c.stopsAt("check", "step")
+	c.ask("next", fields{"threadId": 1})
+	c.stopsAt("last", "step")
+	c.ask("continue", fields{"threadId": 1})
+	equal(t, "the exit status", c.next("exited").Body.ExitCode, 0)
+}
+
+func TestRestartingBeforeATaskRunsNothing(t *testing.T) {
+	c := newClient(t)
+	c.launch(6, false)
+	c.ask("restartFrame", fields{"frameId": c.stopsAt("copy it", "breakpoint")})
+	frame := c.stopsAt("copy it", "breakpoint")
+	equal(t, "the task has run", c.try("evaluate", fields{"expression": "copied", "frameId": frame}).Success, false)
+}
+
+func TestASecretNumberIsMasked(t *testing.T) {
+	c := newClient(t)
+	c.launch(7, false)
+	frame := c.stopsAt("check", "breakpoint")
+	shown := c.ask("evaluate", fields{"expression": "[copied]", "frameId": frame, "context": "hover"}).Body.Result
+	equal(t, "the hover", shown, `["********"]`)
+	for _, scope := range c.ask("scopes", fields{"frameId": frame}).Body.Scopes {
+		for _, v := range c.ask("variables", fields{"variablesReference": scope.VariablesReference}).Body.Variables {
+			equal(t, v.Name+" shows the secret", strings.Contains(v.Value, "918273645"), false)
+		}
+	}
+}
+
+func TestARunWithoutDebuggingNeverStops(t *testing.T) {
+	c := newClient(t)
+	equal(t, "the breakpoint is set", c.launch(7, true), false)
+	equal(t, "what comes first", c.next("stopped", "exited").Event, "exited")
+}
+
+func TestRequestsThatCannotBeServedAreRefused(t *testing.T) {
+	c := newClient(t)
+	for command, want := range map[string]string{"threads": "there is no run yet", "launch": `needs "args"`, "attach": "no run is going on", "dance": "cannot take"} {
+		if got := c.try(command, fields{}); got.Success || !strings.Contains(got.Message, want) {
+			t.Errorf("%s gives %q, want %q", command, got.Message, want)
+		}
+	}
+}
