@@ -79,6 +79,8 @@ func expandRanges(pattern string, limit int) ([]string, error) {
 	return names, nil
 }
 
+var errTooManyHosts = fmt.Errorf("an inventory can have at most %d hosts", maxHosts)
+
 func rangeValues(text string, limit int) ([]string, error) {
 	malformed := fmt.Errorf("[%s] is not a range such as [1:9], [01:20:2] or [a:f]", text)
 	bounds := strings.Split(text, ":")
@@ -111,7 +113,7 @@ func rangeValues(text string, limit int) ([]string, error) {
 		return nil, malformed
 	}
 	if (to-from)/step >= int64(limit) {
-		return nil, fmt.Errorf("an inventory can have at most %d hosts", maxHosts)
+		return nil, errTooManyHosts
 	}
 	var values []string
 	for n := from; n <= to; n += step {

@@ -314,6 +314,11 @@ func (r *reader) addHost(name string, port int, g *group, at templating.Pos) *ho
 func (r *reader) addHosts(pattern string, g *group, vars *templating.Dict, at templating.Pos) error {
 	pattern, port := splitPort(pattern)
 	names, err := expandRanges(pattern, maxHosts-len(r.hosts))
+	if errors.Is(err, errTooManyHosts) || len(r.hosts)+len(names) > maxHosts {
+		// To leave the source out, as for other errors, would run the play on the wrong hosts.
+		r.gave = true
+		err = cmp.Or(err, errTooManyHosts)
+	}
 	if err != nil {
 		return &templating.Error{Pos: at, Msg: err.Error()}
 	}

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -34,14 +35,15 @@ type Options struct {
 	Forks         int      `json:"forks"`
 	Verbosity     int      `json:"verbosity"`
 
-	Connection    string `json:"connection"`
-	User          string `json:"user"`
-	PrivateKey    string `json:"private_key"`
-	Timeout       int    `json:"timeout"` // seconds
-	SSHCommonArgs string `json:"ssh_common_args"`
-	SSHExtraArgs  string `json:"ssh_extra_args"`
-	AskPassword   bool   `json:"ask_password"`
-	PasswordFile  string `json:"password_file"`
+	Connection    string   `json:"connection"`
+	User          string   `json:"user"`
+	PrivateKey    string   `json:"private_key"`
+	Timeout       int      `json:"timeout"` // seconds
+	SSHCommonArgs string   `json:"ssh_common_args"`
+	EmptyFlags    []string `json:"empty_flags,omitempty"` // those given an empty value, such as --user, which outranks the configuration
+	SSHExtraArgs  string   `json:"ssh_extra_args"`
+	AskPassword   bool     `json:"ask_password"`
+	PasswordFile  string   `json:"password_file"`
 
 	Become             bool   `json:"become"`
 	BecomeMethod       string `json:"become_method"`
@@ -114,7 +116,11 @@ func (o *Options) tags(settings *config.Config) outline.Tags {
 		Only: commaList(append(settings.List(config.RunTags), o.Tags...)),
 		Skip: commaList(append(settings.List(config.SkipTags), o.SkipTags...)),
 	}
-	if tags.Only == nil {
+	switch {
+	case tags.Only != nil:
+	case len(o.Tags) > 0 || settings.IsSet(config.RunTags):
+		tags.Only = []string{""} // an empty list of tags chooses no task, not every task
+	default:
 		tags.Only = []string{"all"}
 	}
 	return tags
@@ -167,7 +173,7 @@ func (o *Options) configure() (*config.Config, error) {
 		{config.AskVaultPassword, "--ask-vault-pass", on(o.AskVaultPassword)},
 		{config.Library, "--module-path", strings.Join(o.Library, ":")},
 	} {
-		if flag.value != "" {
+		if flag.value != "" || slices.Contains(o.EmptyFlags, flag.flag) {
 			c.Override(flag.name, flag.value, flag.flag)
 		}
 	}

@@ -121,6 +121,7 @@ func newRun(ctx context.Context, o Options) (*Run, error) {
 	})
 	r.attendance = debug.NewAttendance(o.Wait, r.leftAlone, r.giveUp)
 	store.OnPassword = r.hidePassword
+	store.OnHidden = stream.AddHidden
 	if o.Wait > 0 {
 		stream.OnQuestion = r.attendance.Need
 	}

@@ -90,7 +90,10 @@ func (r *Run) parseExtra(given string) (*templating.Dict, error) {
 		return nil, unparsed(fmt.Errorf("-e: %w", err))
 	}
 	extra, ok := v.(*templating.Dict)
-	if !ok && v != nil {
+	if v == nil {
+		return nil, &lifetime.Fatal{Err: fmt.Errorf("-e %s holds no variables; if that is meant, write {} in it", given), Exit: event.ExitExtraVars}
+	}
+	if !ok {
 		return nil, &lifetime.Fatal{Err: fmt.Errorf("-e: extra variables must be a dictionary, not a %s", templating.TypeName(v)), Exit: event.ExitExtraVars}
 	}
 	return extra, nil

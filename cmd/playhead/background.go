@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"net"
@@ -22,9 +23,29 @@ import (
 	"playhead/runner/steer"
 )
 
-// A run that is to outlive its terminal is played by a second process with the same arguments, which inherits the
-// run's socket. This variable tells it so, as NUMBER:DESCRIPTOR:PATH.
-const serveVariable = "PLAYHEAD_SERVE"
+// A run that is to outlive its terminal is played by a second process. It inherits the run's socket, and reads its
+// arguments from a pipe, since any account can see a command line and -e may hold a secret.
+const (
+	serveVariable     = "PLAYHEAD_SERVE"     // NUMBER:DESCRIPTOR:PATH of the run and its socket
+	argumentsVariable = "PLAYHEAD_ARGUMENTS" // the pipe's descriptor
+)
+
+// programArguments gives the command line, from the pipe if this is a run's own process.
+func programArguments() []string {
+	descriptor, err := strconv.Atoi(os.Getenv(argumentsVariable))
+	os.Unsetenv(argumentsVariable) // a task may run playhead too
+	if err != nil {
+		return os.Args[1:]
+	}
+	pipe := os.NewFile(uintptr(descriptor), "arguments")
+	defer pipe.Close()
+	var args []string
+	if err := gob.NewDecoder(pipe).Decode(&args); err != nil {
+		fmt.Fprintln(os.Stderr, "playhead: cannot read the run's arguments:", err)
+		os.Exit(event.ExitError)
+	}
+	return args
+}
 
 // spawn starts the run's own process, and is its first client.
 func (s *settings) spawn(command *cobra.Command, listener *net.UnixListener, socket string) error {
@@ -69,13 +90,29 @@ func (s *settings) startProcess(child *exec.Cmd, listener *net.UnixListener, soc
 		return err
 	}
 	defer file.Close()
-	// ExtraFiles would take the place of a descriptor that the operator has opened, as for --vault-password-file /dev/fd/3.
-	inherited, err := syscall.Dup(int(file.Fd()))
+	arguments, sender, err := os.Pipe()
 	if err != nil {
 		return err
 	}
-	defer syscall.Close(inherited)
-	child.Path, child.Env = program, append(child.Environ(), fmt.Sprintf("%s=%d:%d:%s", serveVariable, s.Number, inherited, socket))
+	defer arguments.Close()
+	args := child.Args[1:]
+	go func() {
+		defer sender.Close()
+		_ = gob.NewEncoder(sender).Encode(args) // a child that does not read them has failed, and says why
+	}()
+	// ExtraFiles would take the place of a descriptor that the operator has opened, as for --vault-password-file /dev/fd/3.
+	var inherited [2]int
+	for i, f := range []*os.File{file, arguments} {
+		if inherited[i], err = syscall.Dup(int(f.Fd())); err != nil {
+			return err
+		}
+		defer syscall.Close(inherited[i])
+	}
+	child.Path = program
+	child.Args = []string{"playhead", "run", fmt.Sprintf("(number %d)", s.Number)}
+	child.Env = append(child.Environ(),
+		fmt.Sprintf("%s=%d:%d:%s", serveVariable, s.Number, inherited[0], socket),
+		fmt.Sprintf("%s=%d", argumentsVariable, inherited[1]))
 	return child.Start()
 }
 

@@ -127,8 +127,15 @@ func (s *settings) resolve(command *cobra.Command) error {
 			s.ui = "tui"
 		}
 	}
+	command.Flags().Visit(func(flag *pflag.Flag) {
+		if flag.Value.String() == "" {
+			s.EmptyFlags = append(s.EmptyFlags, "--"+flag.Name)
+		}
+	})
 	var err error
 	switch {
+	case slices.Contains(s.EmptyFlags, "--start-at-task"):
+		err = errors.New("--start-at-task is empty; name a task, or leave the flag out")
 	case !slices.Contains([]string{"tui", "plain", "json"}, s.ui):
 		err = fmt.Errorf("--ui is one of auto, tui, plain and json, not '%s'", s.ui)
 	case s.ui == "tui" && s.commands != "":

@@ -65,7 +65,7 @@ func main() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
-	os.Exit(execute(filepath.Base(os.Args[0]), os.Args[1:]))
+	os.Exit(execute(filepath.Base(os.Args[0]), programArguments()))
 }
 
 func execute(name string, args []string) int {
@@ -108,12 +108,13 @@ func rootCommand() *cobra.Command {
 		version = info.Main.Version
 	}
 	root := &cobra.Command{
-		Use:           "playhead",
-		Short:         "Run Ansible playbooks in a live grid, with a debugger",
-		Long:          "playhead runs Ansible playbooks unchanged, draws the run as a grid with an arrow from each host to its\ndelegate, and lets you step, break, inspect, mend and go on. Try 'playhead demo'.",
-		Version:       version,
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Use:              "playhead",
+		Short:            "Run Ansible playbooks in a live grid, with a debugger",
+		Long:             "playhead runs Ansible playbooks unchanged, draws the run as a grid with an arrow from each host to its\ndelegate, and lets you step, break, inspect, mend and go on. Try 'playhead demo'.",
+		Version:          version,
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { expireJournals() },
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 	root.AddCommand(runCommand(), resumeCommand(), attachCommand(), planCommand(), runsCommand(), replayCommand(), diffCommand(), exportCommand(), dapCommand(), demoCommand(), docCommand(), manCommand())

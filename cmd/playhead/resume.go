@@ -64,11 +64,13 @@ func journals() []int {
 	return numbers
 }
 
+// expireJournals deletes the journals that are too old to resume from, since they hold secrets. A run that has waited
+// at a stop for that long keeps its own.
 func expireJournals() {
 	for _, number := range journals() {
 		path, _ := recording.JournalPath(number)
 		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > runner.JournalLife {
-			os.Remove(path)
+			recording.RemoveIdle(path)
 		}
 	}
 }

@@ -105,7 +105,6 @@ func (s *settings) start(ready stage) (run *runner.Run, clear func(), err error)
 	s.Explain = !s.recorder.off || s.ui == "tui"
 	s.Notes = s.recorder.note(s.Notes)
 	if s.Number > 0 && s.Resume == nil {
-		expireJournals()
 		s.Journal, _ = recording.JournalPath(s.Number) // the number came from the same folder
 	}
 	run, err = runner.Start(context.Background(), s.Options)

@@ -45,12 +45,16 @@ func (t *Task) runRaw(ctx context.Context, line string) (*templating.Dict, error
 		return nil, errors.New("async is not supported for " + t.Module)
 	}
 	out, err := t.Link.Raw(ctx, line, nil, transport.Streams{Output: t.Output})
-	if err != nil {
+	cut := errors.Is(err, transport.ErrOutputCut)
+	if err != nil && !cut {
 		return nil, err
 	}
 	stdout, stderr := string(out.Stdout), string(out.Stderr)
 	result := templating.DictOf("changed", true, "rc", out.Status,
 		"stdout", stdout, "stdout_lines", linesOf(stdout), "stderr", stderr, "stderr_lines", linesOf(stderr))
+	if cut {
+		result.Set(host.OutputCutKey, true)
+	}
 	if out.Status != 0 {
 		result.Set("failed", true)
 		result.Set("msg", "non-zero return code")

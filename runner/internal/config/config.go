@@ -36,9 +36,13 @@ type Notice struct {
 func Defaults() *Config {
 	c := &Config{values: make(map[Name]event.Setting, len(table))}
 	for _, s := range table {
-		c.values[s.name] = event.Setting{Value: s.otherwise, Origin: "the default"}
+		c.values[s.name] = s.byDefault()
 	}
 	return c
+}
+
+func (s setting) byDefault() event.Setting {
+	return event.Setting{Value: s.otherwise, Origin: "the default"}
 }
 
 // Load reads the first ansible.cfg that Ansible would find, and then the environment.
@@ -60,6 +64,10 @@ func Load(dir string) (*Config, error) {
 			if value, ok := os.LookupEnv(variable); ok {
 				c.values[s.name] = event.Setting{Value: value, Name: variable, Origin: "the environment"}
 			}
+		}
+		if given := c.values[s.name]; s.kind == number && given.Value == "" && given.Pos.File == "" {
+			// Of all empty settings, Ansible takes only a number from the environment for the default.
+			c.values[s.name] = s.byDefault()
 		}
 		if err := c.check(s); err != nil {
 			return nil, err
@@ -149,7 +157,7 @@ func (c *Config) check(s setting) error {
 			return fail("true or false")
 		}
 	default:
-		if s.choices != "" && s.instead == "" && slices.ContainsFunc(c.List(s.name), s.isNotAChoice) {
+		if s.choices != "" && s.instead == "" && (given.Value == "" || slices.ContainsFunc(c.List(s.name), s.isNotAChoice)) {
 			return fail("one of " + strings.ReplaceAll(s.choices, " ", ", "))
 		}
 	}
@@ -223,22 +231,26 @@ func (c *Config) List(name Name) []string {
 	return items
 }
 
-// Path gives a file's name. One in ansible.cfg is relative to that file.
-func (c *Config) Path(name Name) string { return c.resolve(name, c.Text(name)) }
+// Path gives a file's name, or "" for none. One in ansible.cfg is relative to that file. As in Ansible, an empty one
+// is a directory, so that a run does not go on without its password file.
+func (c *Config) Path(name Name) string {
+	optional := slices.Contains([]Name{KeyFile, LogPath, FactCachePath}, name)
+	if c.Text(name) == "" && (optional || !c.IsSet(name)) {
+		return ""
+	}
+	return c.resolve(name, c.Text(name))
+}
 
-// Paths gives a list of files or folders.
+// Paths gives a list of files or directories. As in Ansible, an empty entry is the directory that the others are relative to.
 func (c *Config) Paths(name Name, separator string) []string {
-	paths := split(c.Text(name), separator)
+	paths := strings.Split(c.Text(name), separator)
 	for i, path := range paths {
-		paths[i] = c.resolve(name, path)
+		paths[i] = c.resolve(name, strings.TrimSpace(path))
 	}
 	return paths
 }
 
 func (c *Config) resolve(name Name, path string) string {
-	if path == "" {
-		return ""
-	}
 	if rest, ok := strings.CutPrefix(path, homeMark); ok {
 		path = c.Path(Home) + rest
 	}
@@ -266,7 +278,7 @@ func (c *Config) Value(name string) (any, bool) {
 		items = c.Paths(s.name, ",")
 	case s.kind == list:
 		items = c.List(s.name)
-	case c.Text(s.name) == "":
+	case c.Text(s.name) == "" && !c.IsSet(s.name):
 		return nil, true
 	case s.kind == number:
 		return c.Number(s.name), true

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"playhead/runner/event"
+	"playhead/runner/internal/playbook"
 	"playhead/templating"
 )
 
@@ -70,6 +71,46 @@ func (s *Secrets) VaultPasswords() []string { return s.vault.UsedPasswords() }
 // AddArgument hides a password that a module was given, as a vaulted value is hidden. The module masks it in its
 // own result; live plain output shows it only where the playbook prints it.
 func (s *Secrets) AddArgument(password string) { s.arguments.add(password) }
+
+// fileAndTimeFields are the fields of a result that describe the work, and hold nothing that it read or made. To mask
+// "root" or "0644" wherever they turn up would hide much of a run, and protect nothing.
+var fileAndTimeFields = strings.Fields(`ansible_index_var ansible_loop_var attempts delta dest diff elapsed encoding end exception
+	false_condition gid group invocation mode owner path rc size skip_reason source src start state status stop uid`)
+
+// AddHidden hides the value that a no_log task gave a variable, as a vaulted value is hidden.
+func (s *Secrets) AddHidden(v any) {
+	result, isDict := v.(*templating.Dict)
+	if !isDict || result.Value("changed") == nil {
+		s.vault.ConcealAll(v)
+		return
+	}
+	for key, value := range result.All() {
+		switch name := templating.Str(key); {
+		case name == "results":
+			for _, item := range playbook.List(value) {
+				s.AddHidden(item)
+			}
+		case slices.Contains(fileAndTimeFields, name):
+		default:
+			s.vault.ConcealAll(value)
+		}
+	}
+}
+
+// reportedKey is where a module of ansible-core 2.22 or later lists the secrets that it has left in its result.
+const reportedKey = "_ansible_new_secrets"
+
+// TakeReported hides the secrets that a module's result lists, and removes the list.
+func (s *Secrets) TakeReported(result *templating.Dict) {
+	listed, ok := result.Get(reportedKey)
+	if !ok {
+		return
+	}
+	result.Delete(reportedKey)
+	for _, secret := range playbook.List(listed) {
+		s.AddPassword(templating.Str(secret))
+	}
+}
 
 // Any reports whether there is anything to hide.
 func (s *Secrets) Any() bool { return s.passwords.all() != nil || s.anyPrintable() }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"math"
-	"strconv"
 
 	"playhead/runner/internal/vars"
 	"playhead/templating"
@@ -50,10 +49,10 @@ func mapMembers(v any, change func(key, value any) (any, any)) any {
 	return v
 }
 
-// A shorter key or a smaller number is too likely to match a secret by chance.
+// A shorter key or number is too likely to match a secret by chance.
 const (
-	longKey     = 12
-	largeNumber = 100_000
+	longKey    = 12
+	longNumber = 4
 )
 
 // mapText passes the texts of a value through hide, and the keys and numbers that could be secrets.
@@ -62,14 +61,23 @@ func mapText(v any, hide func(string) string) any {
 		if name, ok := key.(string); ok && len(name) >= longKey && hide(name) == Mask {
 			key = Mask
 		}
-		if n, ok := value.(int); ok && n >= largeNumber && hide(strconv.Itoa(n)) == Mask {
-			return key, Mask
-		}
-		if text, ok := templating.AsString(value); ok {
-			return key, hide(text)
-		}
-		return key, value
+		return key, hideScalar(value, hide)
 	})
+}
+
+// hideScalar masks a text in part, and a number or a date as a whole. It leaves a list or a dictionary as it is.
+func hideScalar(v any, hide func(string) string) any {
+	if text, ok := templating.AsString(v); ok {
+		return hide(text)
+	}
+	switch v.(type) {
+	case nil, bool, []any, *templating.Dict, templating.Scope:
+		return v
+	}
+	if text := templating.Str(v); len(text) >= longNumber && hide(text) == Mask {
+		return Mask
+	}
+	return v
 }
 
 // HideByName masks, at any depth, each value that is kept under a password's name.

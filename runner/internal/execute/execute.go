@@ -97,7 +97,9 @@ func (x *Executor) call(ctx context.Context, s *turn.HostTask, t *turn.Prepared)
 	}
 	call.Ahead = x.ahead
 	result, err := x.sendAndWait(ctx, s, t, call)
+	x.project.Stream.TakeReported(result)
 	o := outcome(t, result, err)
+	s.CheckOutput(o)
 	for _, warning := range playbook.List(result.Value("warnings")) {
 		if !t.Hidden {
 			x.project.Stream.Warn(templating.Str(warning))
@@ -116,6 +118,7 @@ func (x *Executor) RunUnreported(ctx context.Context, s *turn.HostTask, t *turn.
 		return t.Failure(err)
 	}
 	result, err := x.send(ctx, s, t, call)
+	x.project.Stream.TakeReported(result)
 	return outcome(t, result, err)
 }
 

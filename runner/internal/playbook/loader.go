@@ -13,10 +13,11 @@ import (
 	"playhead/templating"
 )
 
-// Limits on what a playbook may unfold to. Both are far above real use.
+// Limits on what a playbook may unfold to. All are far above real use.
 const (
-	maxDepth = 3000    // levels of nodes; an include takes two
-	maxNodes = 1 << 21 // in one run
+	maxDepth       = 3000    // levels of nodes; an include takes two
+	maxNodes       = 1 << 21 // in one run
+	maxStaticNodes = 1 << 18 // that one play, or one include, unfolds to at once
 )
 
 // Loader reads playbooks, and later the files that they include. It is safe for concurrent use.
@@ -148,8 +149,16 @@ func (l *Loader) taskFile(path string, parent *Node) ([]*Node, error) {
 // admit counts a new node against the limits.
 func (l *Loader) admit(n *Node) error {
 	depth := 0
-	for range n.Lineage() {
+	var top *Node // of all that is being loaded with n
+	for outer := range n.Lineage() {
 		depth++
+		if top == nil || top.Kind != Included {
+			top = outer
+		}
+	}
+	if top.unfolded++; top.unfolded > maxStaticNodes {
+		return errorAt(nil, n.Pos, fmt.Sprintf("imports and roles unfold to more than %d tasks", maxStaticNodes)).
+			hint("a file is probably imported more than once at each level")
 	}
 	if depth > maxDepth {
 		return errorAt(nil, n.Pos, fmt.Sprintf("includes, imports and roles are nested more than %d deep", maxDepth/2)).

@@ -58,6 +58,7 @@ type Node struct {
 
 	EndLine  int
 	lines    []int // of a node that holds others: the lines of its own keys
+	unfolded int   // of a play or an Included: how many nodes were loaded into it
 	entry    *templating.Dict
 	source   any // the document that entry is part of
 	keywords [keyCount]*Setting

@@ -323,8 +323,14 @@ func TestAsyncJobs(t *testing.T) {
 
 func TestRawIsBounded(t *testing.T) {
 	l := localLink(t)
+	defer func(usual int64) { rawRunaway = usual }(rawRunaway)
+	rawRunaway = 40 << 20
 	_, err := l.Raw(t.Context(), "cat /dev/zero", nil, Streams{})
-	wantFailure(t, err, "more than 32 MB")
+	wantFailure(t, err, "stopped for printing more than 40 MB")
+
+	cut, err := l.Raw(t.Context(), "head -c 34000000 /dev/zero; exit 3", nil, Streams{})
+	equal(t, "the error", err, ErrOutputCut)
+	equal(t, "the status", cut.Status, 3)
 
 	result, err := l.Raw(t.Context(), "sleep 600 & echo $!", nil, Streams{})
 	check(t, err)

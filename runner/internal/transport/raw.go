@@ -19,12 +19,19 @@ type RawResult struct {
 }
 
 const (
-	// rawLimit bounds what one raw command prints.
-	rawLimit = 32 << 20
+	// rawLimit is how much of one raw command's output is kept. Past it, only rawSample is.
+	rawLimit  = 32 << 20
+	rawSample = 4 << 10
 	// rawLinger is how long output may pause, once the command has exited, before whatever still holds
 	// it open is taken for a daemon.
 	rawLinger = time.Second
 )
+
+// rawRunaway is how much a raw command may print before it is stopped. Tests lower it.
+var rawRunaway int64 = 2 << 30
+
+// ErrOutputCut comes with the result of a raw command that ran to its end, but printed more than is kept.
+var ErrOutputCut = fmt.Errorf("the command printed more than %d MB", rawLimit>>20)
 
 type rawChunk struct {
 	stream int
@@ -147,6 +154,7 @@ func pump(ctx context.Context, r io.Reader, stream int, chunks chan<- rawChunk) 
 
 func (c *connection) collect(ctx context.Context, g *launch.Greeting, chunks <-chan rawChunk, s Streams) (RawResult, error) {
 	var output [2][]byte
+	var printed int64
 	var quiet <-chan time.Time
 	exited := g.Process.Exited
 	for open := len(output); open > 0 || exited != nil; {
@@ -156,11 +164,14 @@ func (c *connection) collect(ctx context.Context, g *launch.Greeting, chunks <-c
 				open--
 				continue
 			}
-			if len(output[launch.Stdout])+len(output[launch.Stderr])+len(chunk.text) > rawLimit {
-				return RawResult{}, fmt.Errorf("the command was stopped for printing more than %d MB; send its output to a file", rawLimit>>20)
+			printed += int64(len(chunk.text))
+			if printed > rawRunaway {
+				return RawResult{}, fmt.Errorf("the command was stopped for printing more than %d MB; send its output to a file", rawRunaway>>20)
 			}
-			output[chunk.stream] = append(output[chunk.stream], chunk.text...)
-			s.show(chunk.stream, chunk.text)
+			if printed <= rawLimit {
+				output[chunk.stream] = append(output[chunk.stream], chunk.text...)
+				s.show(chunk.stream, chunk.text)
+			}
 		case <-exited:
 			exited = nil
 		case <-quiet:
@@ -177,5 +188,11 @@ func (c *connection) collect(ctx context.Context, g *launch.Greeting, chunks <-c
 	if g.Process.Status == launch.StatusUnknown {
 		return RawResult{}, lost(c.loss(""))
 	}
-	return RawResult{Stdout: output[launch.Stdout], Stderr: output[launch.Stderr], Status: g.Process.Status}, nil
+	result := RawResult{Stdout: output[launch.Stdout], Stderr: output[launch.Stderr], Status: g.Process.Status}
+	if printed > rawLimit {
+		result.Stdout = result.Stdout[:min(len(result.Stdout), rawSample)]
+		result.Stderr = result.Stderr[:min(len(result.Stderr), rawSample)]
+		return result, ErrOutputCut
+	}
+	return result, nil
 }

@@ -25,12 +25,19 @@ func (s *HostTask) Problem(o *Outcome) *event.Problem {
 	p := s.stream().Problem(cmp.Or(o.Err, errors.New(o.Message())), s.Node, s.Host.Name)
 	p.Hint = cmp.Or(hint, p.Hint)
 	switch {
-	case IsUndefined(o.Err):
+	case IsUndefined(o.Err) && (!o.Turn.Hidden || missesVariable(o.Err)):
 		s.explainUndefined(o, p)
 	case o.Turn.Hidden:
 		p.Message, p.Hint = "the task failed, and no_log hides why", ""
 	}
 	return p
+}
+
+// missesVariable tells an undefined variable from a missing key, whose name may have come from a secret.
+func missesVariable(err error) bool {
+	placed, _ := errors.AsType[*templating.Error](err)
+	_, ofAHost := placed.Missing.Owner.(*vars.Scope)
+	return ofAHost && len(placed.Missing.Path) == 1
 }
 
 // showTemplate sends the template that an error lies in, so that it can be shown at that line.

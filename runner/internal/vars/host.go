@@ -41,6 +41,8 @@ type entry struct {
 type Host struct {
 	Name string
 
+	onHidden func(value any) // Store.OnHidden
+
 	mu        sync.RWMutex
 	learned   [kindCount]map[string]entry
 	facts     *templating.Dict // ansible_facts; replaced, never changed
@@ -92,6 +94,10 @@ func (h *Host) Put(kind Kind, name string, value any, source *Source) {
 }
 
 func (h *Host) put(kind Kind, name string, value any, source *Source) {
+	// What setup gathers is no secret, even in a play with no_log.
+	if source != nil && source.Hidden && h.onHidden != nil && !isStandardFact(kind, name) {
+		h.onHidden(value)
+	}
 	if h.learned[kind] == nil {
 		h.learned[kind] = map[string]entry{}
 	}
@@ -100,6 +106,10 @@ func (h *Host) put(kind Kind, name string, value any, source *Source) {
 		order = earlier.order
 	}
 	h.learned[kind][name] = entry{value, source, order}
+}
+
+func isStandardFact(kind Kind, name string) bool {
+	return kind == Fact && (strings.HasPrefix(name, "ansible_") && name != "ansible_local" || name == "gather_subset")
 }
 
 // AddFacts takes in a module's ansible_facts. A fact never decides how a host is reached.

@@ -28,6 +28,8 @@ type Store struct {
 	InjectFacts bool
 	// OnPassword hears of a login's or become's password, unrendered, before a template gets it. It may be nil.
 	OnPassword func(value any, scope *Scope)
+	// OnHidden hears of each value that a no_log task gives a variable. It may be nil.
+	OnHidden func(value any)
 
 	inventory atomic.Pointer[inventory.Inventory]
 	playDir   atomic.Pointer[string] // of the play that began last
@@ -88,7 +90,7 @@ func IsLoopback(name string) bool { return name == "localhost" || name == "127.0
 func (s *Store) Host(name string) *Host {
 	h, ok := s.hosts.Load(name)
 	if !ok {
-		h, _ = s.hosts.LoadOrStore(name, &Host{Name: name})
+		h, _ = s.hosts.LoadOrStore(name, &Host{Name: name, onHidden: s.OnHidden})
 	}
 	return h.(*Host)
 }

@@ -50,7 +50,7 @@ func Clip(secrets *emit.Secrets, v any, budget *int) any {
 	}
 	text, isText := templating.AsString(v)
 	if !isText {
-		return v
+		return secrets.HideIn(v)
 	}
 	// A secret is masked before the cut, which would disguise it.
 	text = emit.Cut(secrets.Hide(text), max(*budget, 40))

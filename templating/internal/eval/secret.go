@@ -2,6 +2,7 @@ package eval
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"playhead/templating/internal/python"
@@ -47,24 +48,30 @@ type derivation struct {
 	secrets *vault.Vault
 	tainted bool
 	public  []string // the texts, without their secrets
+	found   []string // the secrets in them
 }
 
 func (d *derivation) inspect(v any) {
 	value.EachText(v, func(text string) {
 		masked := vault.MaskVerbatim(d.secrets, text)
-		d.tainted = d.tainted || masked != text
+		if masked != text {
+			d.tainted = true
+			d.found = append(d.found, vault.SecretsIn(d.secrets, text)...)
+		}
 		d.public = append(d.public, masked)
 	})
 }
 
-// remember passes over a text in which the secret can still be found, and one that was
+// remember passes over a text in which every secret can still be found, and one that was
 // there in the open, so that splitting or indenting a file does not hide all of it.
 func (d *derivation) remember(text string) {
-	if vault.MaskVerbatim(d.secrets, text) != text {
+	masked := vault.MaskVerbatim(d.secrets, text)
+	isLost := func(secret string) bool { return !strings.Contains(text, secret) }
+	if masked != text && !slices.ContainsFunc(d.found, isLost) {
 		return
 	}
 	for _, public := range d.public {
-		if strings.Contains(public, text) {
+		if strings.Contains(public, masked) {
 			return
 		}
 	}

@@ -149,6 +149,27 @@ func isNotOfAName(r rune) bool { return !unicode.IsLower(r) && r != '_' && r != 
 // is masked too.
 func (v *Vault) Conceal(text string) { Remember(v, text) }
 
+// ConcealAll makes every text in a value secret, and every number that is long enough to be a PIN.
+func (v *Vault) ConcealAll(x any) {
+	switch x := x.(type) {
+	case nil, bool, value.Sealed: // an inline vault is remembered when it is opened
+	case []any:
+		for _, item := range x {
+			v.ConcealAll(item)
+		}
+	case *value.Dict:
+		for _, member := range x.All() {
+			v.ConcealAll(member)
+		}
+	case string, *value.Text:
+		RememberValue(v, value.Str(x))
+	default:
+		if text := value.Str(x); len(text) >= prefixSize {
+			Remember(v, text)
+		}
+	}
+}
+
 // IsSecret reports whether the whole of a text is a secret.
 func (v *Vault) IsSecret(text string) bool {
 	if !v.HasSecrets() {

@@ -28,7 +28,7 @@ func Parse(data []byte, file string, secrets *vault.Vault, duplicate func(value.
 	}
 	v, err := parseTrusted(data, file, secrets, duplicate)
 	if vaulted {
-		rememberAll(secrets, v)
+		secrets.ConcealAll(v)
 	}
 	return v, err
 }
@@ -49,26 +49,6 @@ func parseTrusted(data []byte, file string, secrets *vault.Vault, duplicate func
 
 // ParseData reads every document of a text. Its strings are data.
 func ParseData(text string) ([]any, error) { return (&loader{}).load([]byte(text)) }
-
-func rememberAll(secrets *vault.Vault, v any) {
-	switch v := v.(type) {
-	case []any:
-		for _, item := range v {
-			rememberAll(secrets, item)
-		}
-	case *value.Dict:
-		for _, member := range v.All() {
-			rememberAll(secrets, member)
-		}
-	case string, *value.Text:
-		vault.RememberValue(secrets, value.Str(v))
-	case int:
-		// A PIN or an all-digit password is a number to YAML.
-		if v >= 100_000 {
-			vault.Remember(secrets, value.Str(v))
-		}
-	}
-}
 
 type loader struct {
 	file            string

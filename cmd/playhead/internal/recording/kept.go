@@ -86,7 +86,7 @@ func createKept(number int, head header) (file *os.File, path string, err error)
 			return err
 		}
 		if earlier := x.path(number); filepath.Dir(earlier) == dir { // a resumed run tells all of it again
-			removeIdle(earlier)
+			RemoveIdle(earlier)
 		}
 		x.add(number, path)
 		return nil
@@ -98,7 +98,7 @@ func createKept(number int, head header) (file *os.File, path string, err error)
 // one never costs the others. The newest is spared and not counted, and so is any that is being written.
 func prune(paths []string, count int, room int64) {
 	for _, path := range paths[min(count, len(paths)):] {
-		removeIdle(path)
+		RemoveIdle(path)
 	}
 	paths = paths[min(1, len(paths)):min(count, len(paths))]
 	sizes, total := map[string]int64{}, int64(0)
@@ -111,7 +111,7 @@ func prune(paths []string, count int, room int64) {
 	for _, larger := range []int64{room / 5, 0} {
 		for _, path := range slices.Backward(paths) {
 			if total > room && sizes[path] > larger {
-				removeIdle(path)
+				RemoveIdle(path)
 				total -= sizes[path]
 				delete(sizes, path)
 			}
@@ -119,7 +119,8 @@ func prune(paths []string, count int, room int64) {
 	}
 }
 
-func removeIdle(path string) {
+// RemoveIdle deletes a recording or a journal, unless a run is writing it.
+func RemoveIdle(path string) {
 	file, err := os.Open(path)
 	if err != nil {
 		return

@@ -133,6 +133,10 @@ func (o *runOptions) run(c *host.Call, args []string) error {
 		c.SetAll(host.Fields{"rc": int(errno), "cmd": shlex.Join(args...)})
 		return err
 	}
+	if errors.Is(err, host.ErrOutputCut) {
+		c.Set(host.OutputCutKey, true)
+		err = nil
+	}
 	if o.StripEmptyEnds {
 		out.Stdout, out.Stderr = strings.TrimRight(out.Stdout, "\r\n"), strings.TrimRight(out.Stderr, "\r\n")
 	}

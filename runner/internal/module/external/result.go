@@ -39,6 +39,8 @@ func report(c *host.Call, out host.Output) error {
 	}
 	for _, field := range result {
 		switch text, isText := field.Value.(string); {
+		case field.Key == "_ansible_new_secrets": // the controller masks these, and removes the list
+			c.Set(field.Key, field.Value)
 		case strings.HasPrefix(field.Key, "_ansible_") || strings.HasPrefix(field.Key, "_playhead_") || slices.Contains([]string{"invocation", "add_host", "add_group"}, field.Key):
 		case field.Key == "warnings":
 			for _, warning := range listed(field.Value) {

@@ -17,13 +17,19 @@ import (
 
 const (
 	// OutputLimit is how much of a command's stdout, or stderr, is kept. A command that prints
-	// more is left to finish, since stopping it half-way may do harm, and then fails.
+	// more is left to finish, since stopping it half-way may do harm, and then gives ErrOutputCut.
 	OutputLimit = 32 << 20
 	// runawayLimit is where such a command is stopped after all.
 	runawayLimit = 2 << 30
 	// lingerTime is how long a command's children may keep its output open after it has ended.
 	lingerTime = time.Second
 )
+
+// ErrOutputCut says that a command ran to its end, but that only the start of its output is kept.
+var ErrOutputCut = fmt.Errorf("the command printed more than the %d MiB that a result can hold", OutputLimit>>20)
+
+// OutputCutKey marks the result of a playbook's command after ErrOutputCut. The task fails if it registers that result.
+const OutputCutKey = "_ansible_output_cut"
 
 // Command is a program to run, with no shell.
 type Command struct {
@@ -119,12 +125,14 @@ func (c *Call) Run(command Command) (Output, error) {
 	}
 	var exit *exec.ExitError
 	switch {
-	case max(stdout.total, stderr.total) > OutputLimit:
-		return out, fmt.Errorf("%s printed more than the %d MiB that a result can hold: send its output to a file", program, OutputLimit>>20)
+	case max(stdout.total, stderr.total) > runawayLimit:
+		return out, fmt.Errorf("%s was stopped for printing more than %d GiB: send its output to a file", program, runawayLimit>>30)
 	case c.Context.Err() != nil:
 		return out, fmt.Errorf("%s was stopped: %w", program, context.Cause(c.Context))
 	case err != nil && !errors.As(err, &exit) && !errors.Is(err, exec.ErrWaitDelay):
 		return out, fmt.Errorf("running %s: %w", program, err)
+	case max(stdout.total, stderr.total) > OutputLimit:
+		return out, fmt.Errorf("%s: %w", program, ErrOutputCut)
 	}
 	return out, nil
 }
@@ -273,7 +281,7 @@ func (w *capture) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// text returns only a sample of output that was too long, since the task fails anyway.
+// text returns only a sample of output that was too long, since no task may use it.
 func (w *capture) text() string {
 	if w.total > OutputLimit {
 		return strings.Clone(w.kept.String()[:min(w.kept.Len(), 4<<10)])

@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -76,7 +77,27 @@ func proxyFor(c *host.Call, target *url.URL) (*url.URL, error) {
 	if !strings.Contains(proxy, "://") {
 		proxy = "http://" + proxy
 	}
-	return url.Parse(proxy)
+	return parseProxy(proxy)
+}
+
+// parseProxy sets the account aside first. It may hold characters that a URL may not, and no error must quote it.
+func parseProxy(proxy string) (*url.URL, error) {
+	scheme, server, _ := strings.Cut(proxy, "://")
+	var account *url.Userinfo
+	if at := strings.LastIndexByte(server, '@'); at >= 0 {
+		unescape := func(text string) string {
+			plain, _ := url.PathUnescape(text) // a stray % stands for itself
+			return cmp.Or(plain, text)
+		}
+		name, password, _ := strings.Cut(server[:at], ":")
+		account, server = url.UserPassword(unescape(name), unescape(password)), server[at+1:]
+	}
+	parsed, err := url.Parse(scheme + "://" + server)
+	if err != nil {
+		return nil, errors.New("the proxy in http_proxy or https_proxy is not of the form http://[USER:PASSWORD@]HOST[:PORT]")
+	}
+	parsed.User = account
+	return parsed, nil
 }
 
 func (r *Request) tlsConfig(c *host.Call) (*tls.Config, error) {
