@@ -157,6 +157,20 @@ word: "{{ 'word' }}-secret"
 	}
 }
 
+func TestANoLogResultDoesNotMaskOrdinaryWords(t *testing.T) {
+	t.Parallel()
+	o := project(t, tasks(`
+  - {command: test made-up-secret = 1, register: r, no_log: true, ignore_errors: true}
+  - {name: test it, command: "false {{ r.cmd[1] }}", ignore_errors: true}
+`))
+	o.Limit = "a"
+	shown := play(t, o).of(event.TypeResult).json(t)
+	contains(t, shown, "test it", "non-zero return code")
+	if strings.Contains(shown, "made-up-secret") {
+		t.Error("the secret is shown:", shown)
+	}
+}
+
 func TestAnIncludeOfItselfEndsQuickly(t *testing.T) {
 	t.Parallel()
 	o := project(t, tasks("\n  - include_tasks: again.yml\n-- again.yml --\n- include_tasks: again.yml\n"))

@@ -77,6 +77,9 @@ func (s *Secrets) AddArgument(password string) { s.arguments.add(password) }
 var fileAndTimeFields = strings.Fields(`ansible_index_var ansible_loop_var attempts delta dest diff elapsed encoding end exception
 	false_condition gid group invocation mode owner path rc size skip_reason source src start state status stop uid`)
 
+// stockMessages are the same for every task, so they tell nothing about one.
+var stockMessages = []string{"non-zero return code", "All items completed", "All items skipped", "One or more items failed"}
+
 // AddHidden hides the value that a no_log task gave a variable, as a vaulted value is hidden.
 func (s *Secrets) AddHidden(v any) {
 	result, isDict := v.(*templating.Dict)
@@ -90,7 +93,11 @@ func (s *Secrets) AddHidden(v any) {
 			for _, item := range playbook.List(value) {
 				s.AddHidden(item)
 			}
-		case slices.Contains(fileAndTimeFields, name):
+		case slices.Contains(fileAndTimeFields, name), name == "msg" && slices.Contains(stockMessages, templating.Str(value)):
+		case name == "cmd" || name == "name": // mostly ordinary words, such as a program's name
+			for _, word := range playbook.List(value) {
+				s.vault.ConcealWord(templating.Str(word))
+			}
 		default:
 			s.vault.ConcealAll(value)
 		}

@@ -123,13 +123,15 @@ func RememberValue(v *Vault, text string) {
 	for word := range strings.FieldsSeq(text) {
 		_, assigned, _ := strings.Cut(word, "=")
 		for _, part := range []string{word, assigned} {
-			v.rememberWord(strings.Trim(part, `"';`))
+			v.ConcealWord(strings.Trim(part, `"';`))
 		}
 	}
 }
 
-func (v *Vault) rememberWord(word string) {
+// ConcealWord is Conceal for what may be an ordinary word. Unless it looks like a token, it is masked only as a whole text.
+func (v *Vault) ConcealWord(word string) {
 	switch {
+	case v == nil:
 	case len(word) >= longWord && strings.ContainsFunc(word, isNotOfAName):
 		Remember(v, word)
 	case len(word) >= prefixSize:
@@ -139,6 +141,7 @@ func (v *Vault) rememberWord(word string) {
 			v.secrets.words = map[string]bool{}
 		}
 		v.secrets.words[word] = true
+		v.secrets.any.Store(true)
 	}
 }
 
