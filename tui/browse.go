@@ -122,13 +122,23 @@ func (m *model) findNext(by int) {
 	}
 }
 
+func wheelStep(msg tea.MouseMsg) int {
+	switch msg.Button {
+	case tea.MouseButtonWheelUp:
+		return -1
+	case tea.MouseButtonWheelDown:
+		return 1
+	}
+	return 0
+}
+
 func (m *model) mouse(msg tea.MouseMsg) {
 	if msg.Action != tea.MouseActionPress || m.menu != nil {
 		return
 	}
 	in := m.areas.pane
 	inPane := in.holds(msg.X, msg.Y)
-	by := map[tea.MouseButton]int{tea.MouseButtonWheelUp: -1, tea.MouseButtonWheelDown: 1}[msg.Button]
+	by := wheelStep(msg)
 	switch {
 	case m.isReviewing() && !m.tabs.helping:
 		m.review.viewer.Scroll(3 * by)

@@ -75,7 +75,7 @@ func BenchmarkFrame(b *testing.B) {
 
 // keptEvents reads the recording that every later version must open.
 func keptEvents(t *testing.T) (events []*packed) {
-	text, err := os.ReadFile("../cmd/playhead/internal/recording/testdata/version1.jsonl")
+	text, err := os.ReadFile("../runner/recording/testdata/version1.jsonl")
 	if err != nil {
 		t.Fatal(err)
 	}

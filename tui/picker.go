@@ -8,29 +8,25 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"playhead/runner/history"
 	"playhead/runner/lib/textwidth"
 	"playhead/tui/internal/paint"
 )
 
-// Standing is how a run stands, which decides its colour and what can be done with it.
-type Standing int
-
-// The standings.
-const (
-	Succeeded Standing = iota
-	Unfinished
-	Failed
-	Going
-	Waiting
-)
+var stateColors = map[history.State]paint.Color{
+	history.OK: paint.Green, history.Stopped: paint.Orange, history.CutOff: paint.Orange, history.Failed: paint.Red,
+	history.Running: paint.Cyan, history.Paused: paint.Yellow,
+}
 
 // Listed is one line of the list of runs.
 type Listed struct {
 	Number    int
-	Standing  Standing
+	State     history.State
 	Resumable bool
 	Columns   []string
 }
+
+func (l Listed) isLive() bool { return l.State == history.Running || l.State == history.Paused }
 
 // Action is what the operator chose to do with a run.
 type Action int
@@ -86,7 +82,7 @@ func (p *picker) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.WindowSizeMsg:
 		p.width, p.height, p.screen.shown = msg.Width, msg.Height, nil
 	case tea.MouseMsg:
-		p.move(map[tea.MouseButton]int{tea.MouseButtonWheelUp: -1, tea.MouseButtonWheelDown: 1}[msg.Button])
+		p.move(wheelStep(msg))
 	case tea.KeyMsg:
 		for _, key := range eachKey(msg) {
 			if !p.background.read(key, &p.theme) && !key.Paste && p.key(key.String()) {
@@ -107,7 +103,9 @@ func (p *picker) move(by int) {
 // key reports whether the choice is made.
 func (p *picker) key(name string) bool {
 	run, resuming := p.runs[p.at], p.resuming
-	p.toast, p.resuming, p.picked = "", false, Picked{Runs: []int{run.Number}}
+	p.toast = ""
+	p.resuming = false
+	p.picked = Picked{Runs: []int{run.Number}}
 	switch name {
 	case "q", "ctrl+c", "esc":
 		return !resuming
@@ -115,24 +113,42 @@ func (p *picker) key(name string) bool {
 		p.picked.Action = Open
 		if resuming {
 			p.picked.Action = Resume
-		} else if run.Standing >= Going {
+		} else if run.isLive() {
 			p.picked.Action = Attach
 		}
 	case "r":
-		p.resuming, p.toast = run.Resumable, "This run cannot be resumed."
+		p.resuming = run.Resumable
+		if !run.Resumable {
+			p.toast = "This run cannot be resumed."
+		}
 	case " ":
-		p.marked = map[bool]int{true: run.Number}[p.marked != run.Number]
+		if p.marked == run.Number {
+			p.marked = 0
+		} else {
+			p.marked = run.Number
+		}
 	case "d":
 		p.picked.Action = Diff
 		if p.marked != 0 && p.marked != run.Number {
 			p.picked.Runs = []int{min(p.marked, run.Number), max(p.marked, run.Number)}
 		}
-	default:
-		page := p.height - 3
-		p.move(map[string]int{"up": -1, "k": -1, "down": 1, "j": 1, "pgup": -page, "pgdown": page, "g": -far, "G": far}[name])
+	case "up", "k":
+		p.move(-1)
+	case "down", "j":
+		p.move(1)
+	case "pgup":
+		p.move(-p.pageLines())
+	case "pgdown":
+		p.move(p.pageLines())
+	case "g":
+		p.move(-far)
+	case "G":
+		p.move(far)
 	}
 	return p.picked.Action != Leave
 }
+
+func (p *picker) pageLines() int { return max(1, p.height-3) }
 
 func (p *picker) draw() paint.Canvas {
 	c := paint.NewCanvas(p.width, p.height)
@@ -143,15 +159,16 @@ func (p *picker) draw() paint.Canvas {
 			widths[i] = max(widths[i], min(textwidth.Of(run.Columns[i]), max(min(c.W*2/5, c.W-58), 16)))
 		}
 	}
-	row := func(y int, columns []string, color func(int) paint.Color) {
+	// The last colour is for all further columns.
+	row := func(y int, columns []string, colors ...paint.Color) {
 		x := 3
 		for i, text := range columns {
-			c.Put(x, y, paint.Line{color(i).Text(text)}.Cut(min(widths[i], c.W-x))...)
+			c.Put(x, y, paint.Line{colors[min(i, len(colors)-1)].Text(text)}.Cut(min(widths[i], c.W-x))...)
 			x += widths[i] + 2
 		}
 	}
-	row(0, p.headings, func(int) paint.Color { return paint.Dim })
-	lines := max(1, c.H-3)
+	row(0, p.headings, paint.Dim)
+	lines := p.pageLines()
 	p.top = min(max(p.top, p.at+1-lines), p.at)
 	for i, run := range p.runs[p.top:min(len(p.runs), p.top+lines)] {
 		if p.top+i == p.at {
@@ -160,8 +177,7 @@ func (p *picker) draw() paint.Canvas {
 		if run.Number == p.marked {
 			c.Put(1, i+1, paint.Orange.Strong("●"))
 		}
-		standing := []paint.Color{paint.Green, paint.Orange, paint.Red, paint.Cyan, paint.Yellow}[run.Standing]
-		row(i+1, run.Columns, func(column int) paint.Color { return map[int]paint.Color{0: paint.Blue, 1: standing}[column] })
+		row(i+1, run.Columns, paint.Blue, stateColors[run.State], paint.Plain)
 	}
 	c.Put(1, c.H-2, paint.Dim.Text(paint.CutStart(strings.Join(p.runs[p.at].Columns[brief:], "   "), c.W-2)))
 	c.Shade(0, c.W, c.H-1, paint.Band)
@@ -174,7 +190,7 @@ func (p *picker) hints() paint.Line {
 	switch {
 	case p.resuming:
 		return append(paint.Line{paint.Orange.Strong("Go on with run " + run.Columns[0] + " on its hosts?  ")}, hintLine("enter do it  esc back", p.width)...)
-	case run.Standing >= Going:
+	case run.isLive():
 		hints = "enter attach"
 	case run.Resumable:
 		hints += "  r resume"

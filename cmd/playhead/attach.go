@@ -2,17 +2,14 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"playhead/cmd/playhead/internal/live"
-	"playhead/cmd/playhead/internal/recording"
 	"playhead/runner/console"
 	"playhead/runner/event"
+	"playhead/runner/history"
 	"playhead/runner/remote"
 	"playhead/runner/steer"
 	"playhead/tui"
@@ -36,7 +33,7 @@ func attachCommand() *cobra.Command {
 				role = steer.Watches
 			}
 			here, _ := os.Getwd() // then no run was started here
-			run, err := findLive(command.Context(), args, here)
+			run, err := history.FindLive(command.Context(), args, here)
 			if err != nil {
 				return s.afterTheEnd(command.Context(), args, err)
 			}
@@ -55,43 +52,12 @@ func attachCommand() *cobra.Command {
 	return command
 }
 
-// numberOf gives the number of a RUN, which may be a recording's file.
-func numberOf(name string) (int, error) {
-	if number, err := strconv.Atoi(name); err == nil {
-		return number, nil
-	}
-	summary, err := recording.Summarize(name)
-	if err == nil && summary.Number == 0 {
-		err = fmt.Errorf("%s is of a run that has no number here", name)
-	}
-	return summary.Number, err
-}
-
-func findLive(ctx context.Context, args []string, here string) (live.Run, error) {
-	fits := func(run live.Run) bool { return run.Folder == here }
-	missing := errors.New("no run that was started in this directory is going on; 'playhead runs' lists the others")
-	if len(args) > 0 {
-		number, err := numberOf(args[0])
-		if err != nil {
-			return live.Run{}, err
-		}
-		fits = func(run live.Run) bool { return run.Number == number }
-		missing = fmt.Errorf("run %d is not going on; 'playhead runs' says how it ended, and whether it can be resumed", number)
-	}
-	for _, run := range live.List(ctx) {
-		if fits(run) {
-			return run, nil
-		}
-	}
-	return live.Run{}, missing
-}
-
 // afterTheEnd shows a named run that has ended before anyone could attach, and exits as it did.
 func (s *settings) afterTheEnd(ctx context.Context, args []string, cause error) error {
 	if len(args) == 0 || s.commands != "" {
 		return cause
 	}
-	path, err := recordingOf(args[0])
+	path, err := history.RecordingOf(args[0])
 	if err != nil {
 		return cause
 	}

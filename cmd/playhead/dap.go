@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"playhead/cmd/playhead/internal/editor"
+	"playhead/runner/history"
 	"playhead/runner/remote"
 	"playhead/runner/steer"
 )
@@ -60,7 +61,7 @@ func (e editorRuns) Attach(name, dir string) (steer.Handle, error) {
 	if err != nil {
 		return nil, err
 	}
-	run, err := findLive(e.ctx, args, dir)
+	run, err := history.FindLive(e.ctx, args, dir)
 	if err != nil {
 		return nil, err
 	}

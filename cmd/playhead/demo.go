@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"playhead/cmd/playhead/internal/demo"
+	"playhead/runner/history"
 )
 
 func demoCommand() *cobra.Command {
@@ -37,7 +38,7 @@ func demoCommand() *cobra.Command {
 			s.unkept = !keep && !s.detach
 			ready := func() (func(), error) {
 				stage, err := demo.NewStage(&s.Options, pace, mistake)
-				return func() { stage.Close(s.resumable()) }, err
+				return func() { stage.Close(history.HasJournal(s.Number)) }, err
 			}
 			if !s.runsNothing() {
 				return s.run(command, ready)

@@ -2,13 +2,11 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"playhead/cmd/playhead/internal/recording"
+	"playhead/runner/history"
 	"playhead/tui"
 )
 
@@ -39,7 +37,7 @@ func diffCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				runs[i] = tui.Recorded{Name: runName(path), Events: reader.Events(command.Context(), false)}
+				runs[i] = tui.Recorded{Name: history.NameOf(path), Events: reader.Events(command.Context(), false)}
 			}
 			differ, err := tui.Compare(runs[0], runs[1], s.ui == "tui", os.Stdout)
 			if err == nil && differ {
@@ -56,43 +54,14 @@ func diffCommand() *cobra.Command {
 // pairToCompare gives the earlier run's file, and the later one's.
 func pairToCompare(args []string) (paths [2]string, err error) {
 	if len(args) == 2 {
-		if paths[0], err = recordingOf(args[0]); err != nil {
+		if paths[0], err = history.RecordingOf(args[0]); err != nil {
 			return paths, err
 		}
 		args = args[1:]
 	}
-	if paths[1], err = findRecording(args); err != nil || paths[0] != "" {
+	if paths[1], err = history.FindRecording(args); err != nil || paths[0] != "" {
 		return paths, err
 	}
-	paths[0], err = runBefore(paths[1])
+	paths[0], err = history.Previous(paths[1])
 	return paths, err
-}
-
-// runBefore finds the last run of the same playbooks in the same folder.
-func runBefore(path string) (string, error) {
-	later, err := recording.Summarize(path)
-	if err != nil {
-		return "", err
-	}
-	runs, err := recording.List()
-	if err != nil {
-		return "", err
-	}
-	for _, run := range runs {
-		s, err := recording.Summarize(run.Path)
-		if err == nil && s.Began.Before(later.Began) && s.Dir == later.Dir && slices.Equal(s.Playbooks, later.Playbooks) {
-			return run.Path, nil
-		}
-	}
-	return "", fmt.Errorf("no earlier run of the same playbook is kept to compare %s with; name two from 'playhead runs'", runName(path))
-}
-
-func runName(path string) string {
-	runs, _ := recording.List()
-	for _, run := range runs {
-		if run.Path == path {
-			return fmt.Sprint("run ", run.Number)
-		}
-	}
-	return path
 }

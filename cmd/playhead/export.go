@@ -10,9 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"playhead/cmd/playhead/internal/recording"
-	"playhead/cmd/playhead/internal/report"
 	"playhead/runner/event"
+	"playhead/runner/history"
+	"playhead/runner/recording"
+	"playhead/runner/report"
 	"playhead/tui"
 )
 
@@ -31,7 +32,7 @@ func exportCommand() *cobra.Command {
 			if write == nil {
 				return usageError{errors.New("give --format html or --format junit")}
 			}
-			path, err := findRecording(args)
+			path, err := history.FindRecording(args)
 			if err != nil {
 				return err
 			}

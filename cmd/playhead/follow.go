@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/term"
 
-	"playhead/cmd/playhead/internal/report"
 	"playhead/runner/event"
+	"playhead/runner/report"
 	"playhead/runner/steer"
 )
 

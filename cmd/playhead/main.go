@@ -15,9 +15,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"playhead/cmd/playhead/internal/quietterm"
-	"playhead/cmd/playhead/internal/report"
 	"playhead/runner/agent"
 	"playhead/runner/event"
+	"playhead/runner/history"
+	"playhead/runner/report"
 )
 
 // version is set by the Makefile. A plain `go install` has the module's own.
@@ -114,7 +115,7 @@ func rootCommand() *cobra.Command {
 		Version:          version,
 		SilenceErrors:    true,
 		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { expireJournals() },
+		PersistentPreRun: func(*cobra.Command, []string) { history.ExpireJournals() },
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 	root.AddCommand(runCommand(), resumeCommand(), attachCommand(), planCommand(), runsCommand(), replayCommand(), diffCommand(), exportCommand(), dapCommand(), demoCommand(), docCommand(), manCommand())

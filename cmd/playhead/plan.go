@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"playhead/cmd/playhead/internal/report"
 	"playhead/runner"
 	"playhead/runner/event"
+	"playhead/runner/report"
 	"playhead/tui"
 )
 

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"playhead/cmd/playhead/internal/recording"
 	"playhead/runner"
 	"playhead/runner/event"
+	"playhead/runner/recording"
 )
 
 // recorder is the flags that say where a run is recorded.
@@ -50,51 +50,9 @@ func (s *settings) record(run *runner.Run, events <-chan event.Event) <-chan eve
 	if s.recorder.off || s.recorder.file == "" && s.unkept {
 		return events
 	}
-	record := func(events <-chan event.Event) <-chan event.Event {
-		return recording.Record(events, recording.Options{File: s.recorder.file, Number: s.Number, Playhead: version, Vaults: run.OpenedVaults})
-	}
+	options := recording.Options{File: s.recorder.file, Number: s.Number, Playhead: version, Vaults: run.OpenedVaults}
 	if s.Resume != nil {
-		return fromFirstPlay(events, record)
+		return recording.RecordResumed(events, options)
 	}
-	return record(events)
-}
-
-// fromFirstPlay starts a resumed run's recording, which replaces the earlier one, only once the run has really gone on.
-func fromFirstPlay(events <-chan event.Event, record func(<-chan event.Event) <-chan event.Event) <-chan event.Event {
-	out := make(chan event.Event, cap(events))
-	go func() {
-		defer close(out)
-		var early []event.Event
-		for e := range events {
-			early = append(early, e)
-			if e.Type == event.TypePlay {
-				break
-			}
-			out <- e
-		}
-		if len(early) == 0 || early[len(early)-1].Type != event.TypePlay {
-			return
-		}
-		first := early[len(early)-1].Seq
-		for e := range record(joined(early, events)) {
-			if e.Seq == 0 || e.Seq >= first {
-				out <- e
-			}
-		}
-	}()
-	return out
-}
-
-func joined(early []event.Event, rest <-chan event.Event) <-chan event.Event {
-	out := make(chan event.Event, cap(rest))
-	go func() {
-		defer close(out)
-		for _, e := range early {
-			out <- e
-		}
-		for e := range rest {
-			out <- e
-		}
-	}()
-	return out
+	return recording.Record(events, options)
 }

@@ -10,9 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"playhead/cmd/playhead/internal/recording"
-	"playhead/cmd/playhead/internal/report"
 	"playhead/runner/event"
+	"playhead/runner/history"
+	"playhead/runner/recording"
+	"playhead/runner/report"
 	"playhead/tui"
 )
 
@@ -40,7 +41,7 @@ func replayCommand() *cobra.Command {
 			if list {
 				return listRecordings()
 			}
-			path, err := findRecording(args)
+			path, err := history.FindRecording(args)
 			if err != nil {
 				return err
 			}

@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"playhead/cmd/playhead/internal/report"
 	"playhead/runner"
 	"playhead/runner/event"
 	"playhead/runner/lib/tilde"
+	"playhead/runner/report"
 )
 
 // writeReports passes a run's events on, and writes the log and the JUnit file that the configuration asks for.

@@ -7,16 +7,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"playhead/cmd/playhead/internal/demo"
-	"playhead/cmd/playhead/internal/recording"
 	"playhead/runner"
+	"playhead/runner/history"
+	"playhead/runner/recording"
 )
 
 func resumeCommand() *cobra.Command {
@@ -32,7 +30,7 @@ func resumeCommand() *cobra.Command {
 			if err := s.resolve(command); err != nil {
 				return err
 			}
-			if s.Number, err = findResumable(args); err != nil {
+			if s.Number, err = history.FindResumable(args); err != nil {
 				return err
 			}
 			return s.run(command, s.reopen)
@@ -48,58 +46,6 @@ func resumeCommand() *cobra.Command {
 	s.declareForks(command)
 	s.declarePasswords(command)
 	return command
-}
-
-// journals lists the numbers of the runs that have a journal, the newest first.
-func journals() []int {
-	first, _ := recording.JournalPath(0) // without a state folder there are none
-	entries, _ := os.ReadDir(filepath.Dir(first))
-	var numbers []int
-	for _, entry := range entries {
-		if number, err := strconv.Atoi(strings.TrimSuffix(entry.Name(), filepath.Ext(first))); err == nil {
-			numbers = append(numbers, number)
-		}
-	}
-	slices.SortFunc(numbers, func(a, b int) int { return b - a })
-	return numbers
-}
-
-// expireJournals deletes the journals that are too old to resume from, since they hold secrets. A run that has waited
-// at a stop for that long keeps its own.
-func expireJournals() {
-	for _, number := range journals() {
-		path, _ := recording.JournalPath(number)
-		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > runner.JournalLife {
-			recording.RemoveIdle(path)
-		}
-	}
-}
-
-func findResumable(args []string) (int, error) {
-	if len(args) > 0 {
-		return numberOf(args[0])
-	}
-	here, err := os.Getwd()
-	if err != nil {
-		return 0, err
-	}
-	for _, number := range journals() {
-		if folderOf(number) == here {
-			return number, nil
-		}
-	}
-	return 0, errors.New("no run that was started in this directory is left to resume; 'playhead runs' lists the others")
-}
-
-// folderOf asks the recording if the journal does not open, so that the cause of that is reported and no older run taken.
-func folderOf(number int) string {
-	path, _ := recording.JournalPath(number)
-	if saved, err := runner.ReadSaved(path); err == nil {
-		return saved.Folder
-	}
-	path, _ = recordingOf(strconv.Itoa(number))
-	summary, _ := recording.Summarize(path)
-	return summary.Folder
 }
 
 // reopen takes up the journal, and makes this process what the run's first one was.
@@ -131,7 +77,7 @@ func (s *settings) reopen() (clear func(), err error) {
 		return func() {}, nil
 	}
 	stage, err := demo.Restage(&s.Options)
-	return func() { stage.Close(s.resumable()) }, err
+	return func() { stage.Close(history.HasJournal(s.Number)) }, err
 }
 
 // takeOver lays this command's flags over the run's own.
@@ -186,10 +132,4 @@ func (s *settings) anchorFiles() {
 	if s.recorder.file != "" {
 		s.recorder.file, _ = filepath.Abs(s.recorder.file)
 	}
-}
-
-func (s *settings) resumable() bool {
-	path, _ := recording.JournalPath(s.Number)
-	_, err := os.Stat(path)
-	return s.Number > 0 && err == nil
 }

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"playhead/cmd/playhead/internal/live"
-	"playhead/cmd/playhead/internal/recording"
 	"playhead/runner"
 	"playhead/runner/console"
+	"playhead/runner/history"
+	"playhead/runner/recording"
 	"playhead/runner/remote"
 	"playhead/runner/steer"
 	"playhead/tui"
@@ -91,7 +91,7 @@ func (s *settings) listen() (listener *net.UnixListener, socket string, err erro
 			return nil, "", err
 		}
 	}
-	return live.Listen(s.Number)
+	return history.Listen(s.Number)
 }
 
 // start starts the run in this process. clear is for when the run has ended.

@@ -96,8 +96,9 @@ type Event struct {
 	RetriesLeft int             `json:"retries_left,omitempty"`
 	Problem     *Problem        `json:"problem,omitempty"` // with a result: a failure that has a place in the source
 
-	Inputs   *Inputs  `json:"inputs,omitempty"`   // with a result
-	Notified []string `json:"notified,omitempty"` // with a result or a loop's end: the names that it notified
+	Inputs   *Inputs   `json:"inputs,omitempty"`   // with a result
+	Notified []string  `json:"notified,omitempty"` // with a result or a loop's end: the names that it notified
+	Handlers []Handler `json:"handlers,omitempty"` // and the handlers that answer to them
 
 	Stream  string `json:"stream,omitempty"` // "stdout" or "stderr"
 	Text    string `json:"text,omitempty"`
@@ -126,6 +127,12 @@ type Event struct {
 	// Unmasked is this event with vaulted values readable, or nil if it holds none. Only live plain output
 	// may use it.
 	Unmasked *Event `json:"-"`
+}
+
+// Handler is a handler that was notified. Its row will have the same Pos.
+type Handler struct {
+	Name string `json:"name"`
+	Pos  Pos    `json:"pos,omitzero"`
 }
 
 // Item is one turn of a loop.

@@ -158,7 +158,7 @@ func (r *Row) finish(h *Host, e *event.Event, now time.Duration) {
 	if r.Speaks || c.State.Troubled() || c.said != "" {
 		c.extra().said = c.words(r.Play)
 	}
-	r.owe(h, c, e.Notified)
+	r.owe(h, c, e)
 	r.ended, h.idle, r.Play.last, r.Play.lastAt = now, now, h, now
 	if e.Detail != nil {
 		r.each(e.Detail.Covers, func(other *Host) {
@@ -170,19 +170,31 @@ func (r *Row) finish(h *Host, e *event.Event, now time.Duration) {
 	}
 }
 
-func (r *Row) owe(h *Host, c *Cell, notified []string) {
-	if r.Kind == event.RowHandler {
-		h.Owed = slices.DeleteFunc(h.Owed, func(d Debt) bool { return d.Handler == r.Title || d.Handler == r.Role+" : "+r.Title })
+func (r *Row) owe(h *Host, c *Cell, e *event.Event) {
+	h.Owed = slices.DeleteFunc(h.Owed, func(d Debt) bool { return r.isHandler(d.Handler) })
+	if e.Notified == nil {
+		return
 	}
-	if notified != nil {
-		c.extra().Notified = notified
-	}
-	for _, name := range notified {
+	c.extra().Notified = e.Notified
+	handlers := e.Handlers
+	for _, name := range e.Notified {
 		if !slices.Contains(r.Notified, name) {
 			r.Notified = append(r.Notified, name)
 		}
-		if !slices.ContainsFunc(h.Owed, func(d Debt) bool { return d.Handler == name }) {
-			h.Owed = append(h.Owed, Debt{name, r})
+		if e.Handlers == nil { // older recordings and journals have only the names
+			handlers = append(handlers, event.Handler{Name: name})
 		}
 	}
+	for _, handler := range handlers {
+		if !slices.ContainsFunc(h.Owed, func(d Debt) bool { return d.Handler == handler }) {
+			h.Owed = append(h.Owed, Debt{handler, r})
+		}
+	}
+}
+
+func (r *Row) isHandler(handler event.Handler) bool {
+	if handler.Pos.File != "" {
+		return handler.Pos == r.Pos
+	}
+	return r.Kind == event.RowHandler && (handler.Name == r.Title || handler.Name == r.Role+" : "+r.Title)
 }

@@ -55,9 +55,9 @@ type Host struct {
 	idle   time.Duration // when it finished its last task; 0 if it is at work
 }
 
-// Debt is a notification that has not been met.
+// Debt is a handler that was notified and has not run yet.
 type Debt struct {
-	Handler string
+	Handler event.Handler
 	By      *Row
 }
 

@@ -1,5 +1,6 @@
-// Package state folds a run's events into what the screen shows. It knows nothing of terminals, and treats a
-// recording exactly as it does a live run. An event that names a row or host that it has not met is passed over.
+// Package state is the one model of a run, which it folds from the events. The grid, the exports, diff and the editor
+// all read it, and it alone says why a task failed. It treats a recording exactly as it does a live run.
+// An event that names a row or host that it has not met is passed over.
 package state
 
 import (

@@ -108,6 +108,17 @@ func TestSayingsAndTallies(t *testing.T) {
 	}
 }
 
+func TestOfATopicsHandlersOnlyThoseThatHaveNotRunArePending(t *testing.T) {
+	first, second := event.Pos{File: "p.yml", Line: 7}, event.Pos{File: "p.yml", Line: 8}
+	change := result(1, "a", event.Changed, "")
+	change.Notified, change.Handlers = []string{"web changed"}, []event.Handler{{Name: "Restart", Pos: first}, {Name: "Check", Pos: second}}
+	rows := []event.Row{task(1, 0, "Write"), {ID: 2, Kind: event.RowFlush}, {ID: 3, Parent: 2, Kind: event.RowHandler, Name: "Restart", Pos: first}}
+	run := folded(event.Event{Type: event.TypePlay, Rows: rows, Play: &event.Play{Hosts: []string{"a"}}}, change, result(3, "a", event.OK, ""))
+	if pending := run.Current().Members[0].Owed; len(pending) != 1 || pending[0].Handler.Name != "Check" {
+		t.Errorf("the pending handlers are %v", pending)
+	}
+}
+
 func TestAHandlerIsOwedUntilItRuns(t *testing.T) {
 	change := result(1, "a", event.Changed, "")
 	change.Notified = []string{"Restart"}

@@ -37,6 +37,7 @@ func (s *HostTask) ResultEvent(o *Outcome, status event.Status) *event.Event {
 	}
 	if status == event.Changed {
 		e.Notified = o.Notify
+		e.Handlers = s.handlersFor(e.Notified)
 	}
 	return e
 }
@@ -45,6 +46,7 @@ func (s *HostTask) ResultEvent(o *Outcome, status event.Status) *event.Event {
 func (s *HostTask) LoopEvent(c *ledger.Cell) *event.Event {
 	total := c.Total()
 	e := &event.Event{Type: event.TypeLoop, Row: c.Row, Task: c.Title, Host: s.Host.Name, Status: c.Status(), Notified: c.Notified()}
+	e.Handlers = s.handlersFor(e.Notified)
 	e.Result = emit.JSON(templating.DictOf("changed", total.Changed, "msg", ledger.LoopMessage(total)))
 	if total.Unreachable {
 		e.Detail = &event.Detail{Unreachable: true}

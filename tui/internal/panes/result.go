@@ -135,7 +135,7 @@ func addOwed(page *pane.Page, f pane.Focus) {
 		owed = append(owed, pane.Line{Text: paint.Line{paint.Gap(2), paint.Plain.Text(text), paint.Dim.Text(why)}, Goto: state.Place{Row: row, Host: f.Host}})
 	}
 	for _, debt := range f.Host.Owed {
-		say(debt.By, "handler "+debt.Handler, ", notified by "+strconv.Itoa(debt.By.Number))
+		say(debt.By, "handler "+debt.Handler.Name, ", notified by "+strconv.Itoa(debt.By.Number))
 	}
 	var visited []*state.Host
 	for _, row := range f.Row.Play.Outline() {

@@ -6,8 +6,9 @@ import (
 
 	"github.com/google/go-dap"
 
-	"playhead/cmd/playhead/internal/report"
 	"playhead/runner/event"
+	"playhead/runner/report"
+	"playhead/runner/state"
 )
 
 // picture is what the editor has been told of the run.
@@ -16,24 +17,20 @@ type picture struct {
 	plain   *report.Plain
 	history int // the Seq of the last event from before the editor came
 
-	dir       string
-	hosts     []string          // thread n is hosts[n-1]
-	batch     []string          // the hosts that are threads now
-	delegates map[string]string // where each host's latest task runs
-	stop      *event.Stop       // nil while the run goes on
-	question  int               // the Seq of the one that is open, or 0
+	*state.Run
+	hosts []string // thread n is hosts[n-1]
+	batch []string // the hosts that are threads now
 
 	ready      bool // the editor has been asked for its breakpoints
 	configured bool // and has given them
 	announce   bool // the editor has yet to hear of the stop
 	moving     bool // the editor itself has let the run go on
 	stopping   bool
-	ended      bool
 }
 
 func newPicture(a *adapter, history int) *picture {
 	return &picture{
-		adapter: a, history: history, delegates: map[string]string{},
+		adapter: a, history: history, Run: state.New(),
 		plain: report.NewPlain(output{a, "stdout"}, output{a, "stderr"}, report.Style{}),
 	}
 }
@@ -52,7 +49,8 @@ func (o output) Write(text []byte) (int, error) {
 func (a *adapter) hear(e event.Event, open bool) {
 	p := a.run
 	if !open {
-		a.events, p.ended = nil, true
+		a.events = nil
+		p.End()
 		p.flush()
 		a.tell("terminated", &dap.TerminatedEvent{})
 		return
@@ -88,39 +86,29 @@ func (p *picture) print(e event.Event) {
 }
 
 func (p *picture) fold(e event.Event) {
+	if e.Type == event.TypeResume {
+		p.resume()
+	}
+	p.Fold(&e)
 	switch e.Type {
-	case event.TypeRun:
-		p.dir = e.Run.Dir
 	case event.TypePlay:
 		p.changeThreads(e.Play.Hosts)
-	case event.TypeStart, event.TypeResult:
-		p.delegates[e.Host] = e.Delegate
-	case event.TypeStop, event.TypeHolds:
-		p.stop, p.announce = e.Stop, p.announce || e.Type == event.TypeStop && p.configured
-		for _, hold := range e.Stop.Holds {
-			p.delegates[hold.Host] = ""
-			if hold.Route != nil {
-				p.delegates[hold.Host] = hold.Route.Machine()
-			}
-		}
-	case event.TypeResume:
-		p.resume()
-	case event.TypeQuestion:
-		p.question = e.Seq
-	case event.TypeAnswered:
-		p.question = 0
+	case event.TypeStop:
+		p.announce = p.announce || p.configured
 	case event.TypeEnd:
-		p.ended = true
+		p.announce = false
 		p.flush()
 		p.adapter.tell("exited", &dap.ExitedEvent{Body: dap.ExitedEventBody{ExitCode: *e.Exit}})
 	}
 }
 
 func (p *picture) resume() {
-	if p.stop != nil && p.configured && !p.moving {
-		p.adapter.tell("continued", &dap.ContinuedEvent{Body: dap.ContinuedEventBody{ThreadId: p.thread(p.stop.Selected), AllThreadsContinued: true}})
+	if p.Stop != nil && p.configured && !p.moving {
+		p.adapter.tell("continued", &dap.ContinuedEvent{Body: dap.ContinuedEventBody{ThreadId: p.thread(p.Stop.Selected), AllThreadsContinued: true}})
 	}
-	p.stop, p.announce, p.moving, p.adapter.references = nil, false, false, nil
+	p.announce = false
+	p.moving = false
+	p.adapter.references = nil
 }
 
 func (p *picture) changeThreads(batch []string) {
@@ -134,6 +122,19 @@ func (p *picture) changeThreads(batch []string) {
 	changed(p.batch, batch, "exited")
 	changed(batch, p.batch, "started")
 	p.batch = append([]string{}, batch...)
+}
+
+// delegateOf names the machine on which a host's latest task runs, or is "" for the host itself.
+func (p *picture) delegateOf(host string) string {
+	h := p.Current().Host(host)
+	if h == nil || h.At == nil {
+		return ""
+	}
+	turns := h.At.Cell(h).Outcomes(h.At.Play)
+	if len(turns) == 0 {
+		return ""
+	}
+	return turns[len(turns)-1].Delegate.NameOr("")
 }
 
 // thread gives a host's number, which it keeps for the whole session.
@@ -153,15 +154,15 @@ func (p *picture) hostsOf(thread int) []string {
 }
 
 func (p *picture) holdOf(hosts []string) *event.Hold {
-	if p.stop == nil {
+	if p.Stop == nil {
 		return nil
 	}
-	host := p.stop.Selected
+	host := p.Stop.Selected
 	if hosts != nil {
 		host = hosts[0]
 	}
-	if i := slices.IndexFunc(p.stop.Holds, func(h event.Hold) bool { return h.Host == host }); i >= 0 {
-		return &p.stop.Holds[i]
+	if i := slices.IndexFunc(p.Stop.Holds, func(h event.Hold) bool { return h.Host == host }); i >= 0 {
+		return &p.Stop.Holds[i]
 	}
 	return nil
 }
@@ -172,7 +173,7 @@ func (p *picture) flush() {
 		return
 	}
 	_ = p.plain.Flush() // output never fails
-	if !p.announce {
+	if !p.announce || p.Stop == nil {
 		return
 	}
 	p.announce = false

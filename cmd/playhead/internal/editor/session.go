@@ -112,7 +112,7 @@ func (a *adapter) follow(handle steer.Handle, history int) {
 // configured lets a launched run go on, now that it has the editor's breakpoints, or shows where the run waits.
 func (a *adapter) configured() error {
 	a.run.configured = true
-	if a.run.stop == nil {
+	if a.run.Stop == nil {
 		return nil
 	}
 	if a.entry != passEntry {
@@ -171,7 +171,7 @@ func (a *adapter) disconnect(text []byte) error {
 	}
 	a.over = true
 	switch {
-	case a.handle == nil || a.run.ended:
+	case a.handle == nil || a.run.Over:
 		return nil
 	case ends:
 		return a.terminate()

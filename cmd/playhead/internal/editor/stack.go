@@ -18,7 +18,7 @@ func (a *adapter) threads() dap.ResponseMessage {
 	p, threads := a.run, []dap.Thread{}
 	for _, host := range p.batch {
 		name := host
-		if delegate := p.delegates[host]; delegate != "" && delegate != host {
+		if delegate := p.delegateOf(host); delegate != "" {
 			name += " → " + delegate
 		}
 		threads = append(threads, dap.Thread{Id: p.thread(host), Name: name})
@@ -50,7 +50,7 @@ func (a *adapter) stackTrace(asked dap.StackTraceArguments) (dap.ResponseMessage
 func (a *adapter) frame(id int, frame steer.Frame) dap.StackFrame {
 	path, name := frame.Pos.File, frame.Title
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(a.run.dir, path)
+		path = filepath.Join(a.run.Info.Dir, path)
 	}
 	if frame.Kind != steer.TaskFrame && name != string(frame.Kind) {
 		name = string(frame.Kind) + " " + name

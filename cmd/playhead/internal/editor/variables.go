@@ -90,8 +90,8 @@ func (a *adapter) variables(number int) (dap.ResponseMessage, error) {
 
 // arguments asks the run, since a mend may be newer than the last event.
 func (a *adapter) arguments(hosts []string) json.RawMessage {
-	if status, err := a.do(steer.Request{Verb: steer.Status}); err == nil && status.Stop != nil && a.run.stop != nil {
-		a.run.stop = status.Stop
+	if status, err := a.do(steer.Request{Verb: steer.Status}); err == nil && status.Stop != nil && a.run.Stop != nil {
+		a.run.Stop = status.Stop
 	}
 	if hold := a.run.holdOf(hosts); hold != nil {
 		return hold.Args
@@ -191,8 +191,8 @@ func pathText(path []string) string {
 func (a *adapter) evaluate(asked *dap.EvaluateRequest) (dap.ResponseMessage, error) {
 	hosts, text := a.run.hostsOf(asked.Arguments.FrameId/framesOfAThread), asked.Arguments.Expression
 	typed := asked.Arguments.Context == "repl"
-	if typed && a.run.question != 0 {
-		_, err := a.do(steer.Request{Verb: steer.Answer, Number: a.run.question, Text: text})
+	if typed && len(a.run.Questions) > 0 {
+		_, err := a.do(steer.Request{Verb: steer.Answer, Number: a.run.Questions[0].Seq, Text: text})
 		return &dap.EvaluateResponse{}, err
 	}
 	if line, forced := strings.CutPrefix(text, ":"); typed && forced {

@@ -15,8 +15,8 @@ import (
 	"strings"
 	"time"
 
-	"playhead/cmd/playhead/internal/report"
 	"playhead/runner/event"
+	"playhead/runner/report"
 	"playhead/runner/seal"
 )
 

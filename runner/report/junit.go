@@ -6,14 +6,14 @@ import (
 	"encoding/xml"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/fqcn"
+	"playhead/runner/state"
 	"playhead/templating"
 )
 
@@ -40,12 +40,9 @@ func JUnitFromEnvironment() JUnitOptions {
 
 // JUnit gathers a run as test cases, one for each host at each task.
 type JUnit struct {
-	printing
+	run     *state.Run
 	options JUnitOptions
-	play    string
 	suites  []*junitSuite
-	items   map[string]*junitText // by host, what the items of its loop have said so far
-	flying  map[string]event.Event
 }
 
 type junitCounts struct {
@@ -86,24 +83,18 @@ func (s seconds) MarshalText() ([]byte, error) {
 
 // NewJUnit starts at a run's first event.
 func NewJUnit(o JUnitOptions) *JUnit {
-	return &JUnit{printing: newPrinting(), options: o, items: map[string]*junitText{}, flying: map[string]event.Event{}}
+	return &JUnit{run: state.New(), options: o}
 }
 
 // Write takes the next event.
 func (j *JUnit) Write(e event.Event) {
-	j.note(&e)
+	j.run.Fold(&e)
 	switch e.Type {
 	case event.TypePlay:
-		j.play = e.Play.Name
 		j.enter(e.Play.Playbook, e.Time)
-	case event.TypeStart:
-		j.flying[e.Host] = e
 	case event.TypeResult, event.TypeLoop:
-		delete(j.flying, e.Host)
-		said := j.gather(e)
-		if e.Item == nil {
-			delete(j.items, e.Host)
-			j.addTask(e, said)
+		if row := j.run.Row(e.Row); row != nil && e.Item == nil {
+			j.addTask(e, row)
 		}
 	case event.TypeError:
 		j.addError("The run", e.Problem.Pos, e.Problem.Error())
@@ -115,7 +106,12 @@ func (j *JUnit) Write(e event.Event) {
 }
 
 // Name is that of the first playbook, without its folder and ending.
-func (j *JUnit) Name() string { return suiteName(append(slices.Clip(j.run.Playbooks), "playhead")[0]) }
+func (j *JUnit) Name() string {
+	if len(j.run.Info.Playbooks) == 0 {
+		return "playhead"
+	}
+	return suiteName(j.run.Info.Playbooks[0])
+}
 
 func suiteName(playbook string) string {
 	return strings.TrimSuffix(filepath.Base(playbook), filepath.Ext(playbook))
@@ -127,37 +123,37 @@ func (j *JUnit) enter(playbook string, now time.Time) {
 	}
 }
 
-// gather adds an outcome to what its host has said at this task.
-func (j *JUnit) gather(e event.Event) *junitText {
-	said := cmp.Or(j.items[e.Host], &junitText{})
-	j.items[e.Host] = said
-	if e.Result != nil && (e.Type == event.TypeResult || said.Text == "") {
-		said.Text += strings.TrimPrefix(itemAfter("", e.Item)+" ", " ") + layOut(e.Result, templating.JSONStyle{Indent: 4}) + "\n"
+// resultsOf lays out a cell's results and diffs, item by item.
+func resultsOf(c *state.Cell) string {
+	var text strings.Builder
+	add := func(item *event.Item, result json.RawMessage) {
+		if result != nil {
+			text.WriteString(strings.TrimPrefix(itemAfter("", item)+" ", " ") + layOut(result, templating.JSONStyle{Indent: 4}) + "\n")
+		}
 	}
-	said.Text += detail(&e).Diff
-	if e.Status.Failure() && said.Message == "" {
-		said.Message = cause(e)
+	for _, t := range c.Turns {
+		add(t.Item, t.Result)
+		if t.Detail != nil {
+			text.WriteString(t.Detail.Diff)
+		}
 	}
-	return said
+	if text.Len() == 0 {
+		add(nil, c.Loop)
+	}
+	return text.String()
 }
 
-func cause(e event.Event) string {
-	var fields struct{ Msg, Stderr any }
-	_ = json.Unmarshal(e.Result, &fields)
-	if e.Problem != nil {
-		return e.Problem.Message
-	}
-	stderr, _ := fields.Stderr.(string)
-	message, _ := fields.Msg.(string)
-	if stderr = strings.TrimSpace(stderr); stderr != "" {
-		message += ": " + stderr[strings.LastIndexByte(stderr, '\n')+1:]
-	}
-	return cmp.Or(message, string(e.Status))
+func caseName(host string, row *state.Row, task string) string {
+	return "[" + host + "] " + row.Play.Name + ": " + task
 }
 
-func (j *JUnit) addTask(e event.Event, said *junitText) {
-	row, o := j.rows[e.Row], j.options
-	c := junitCase{Name: "[" + e.Host + "] " + j.play + ": " + e.Task, Class: j.class(row.Pos), Time: seconds(e.Duration)}
+func (j *JUnit) addTask(e event.Event, row *state.Row) {
+	cell, o := row.Cell(row.Play.Host(e.Host)), j.options
+	outcome := &junitText{Message: string(e.Status), Text: resultsOf(cell)}
+	if e.Status.Failure() {
+		outcome.Message, _ = cell.Cause(row.Play)
+	}
+	c := junitCase{Name: caseName(e.Host, row, e.Task), Class: j.class(row.Pos), Time: seconds(e.Duration)}
 	failed := e.Status == event.Failed || e.Status == event.Ignored && o.FailOnIgnore || e.Status == event.Rescued && o.FailOnRescue ||
 		e.Status == event.Changed && o.FailOnChange
 	switch {
@@ -168,21 +164,21 @@ func (j *JUnit) addTask(e event.Event, said *junitText) {
 	}
 	switch {
 	case e.Status == event.Unreachable:
-		c.Error = said
+		c.Error = outcome
 	case failed:
-		c.Failure, said.Message = said, cmp.Or(said.Message, string(e.Status))
+		c.Failure = outcome
 	case !strings.HasPrefix(strings.TrimPrefix(e.Task, row.Role+" : "), o.Prefix), o.LeaveOutSetup && isSetup(row.Module):
 		return
 	case e.Status == event.Skipped:
 		c.Skipped = &junitText{}
 	default:
-		c.Output = said.Text
+		c.Output = outcome.Text
 	}
 	j.add(c)
 }
 
 func isSetup(module string) bool {
-	name := module[strings.LastIndexByte(module, '.')+1:]
+	name := fqcn.Short(module)
 	return name == "setup" || name == "gather_facts"
 }
 
@@ -195,7 +191,7 @@ func (j *JUnit) class(pos event.Pos) string {
 	if o.RelativeTo != "" && pos.File != "" {
 		base, _ := filepath.Abs(o.RelativeTo)
 		if !filepath.IsAbs(pos.File) {
-			pos.File = filepath.Join(j.run.Dir, pos.File)
+			pos.File = filepath.Join(j.run.Info.Dir, pos.File)
 		}
 		pos.File, _ = filepath.Rel(base, pos.File)
 		if o.OutOfTree != "" && !filepath.IsLocal(pos.File) {
@@ -232,9 +228,12 @@ func (n *junitCounts) count(c junitCase) {
 
 // Finish writes the document. A task that never ended is an error.
 func (j *JUnit) Finish(out io.Writer) error {
-	for _, host := range slices.Sorted(maps.Keys(j.flying)) {
-		e := j.flying[host]
-		j.addError("["+host+"] "+j.play+": "+e.Task, j.rows[e.Row].Pos, "the task was in flight, and its outcome is unknown")
+	j.run.End()
+	for _, at := range j.run.Failures() {
+		if at.Cell().State == state.Unknown {
+			cause, _ := at.Cell().Cause(at.Row.Play)
+			j.addError(caseName(at.Host.Name, at.Row, at.Row.Title), at.Row.Pos, cause)
+		}
 	}
 	var document struct {
 		XMLName xml.Name `xml:"testsuites"`

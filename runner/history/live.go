@@ -1,5 +1,4 @@
-// Package live finds the runs of this account that are going on, by their sockets in the state folder.
-package live
+package history
 
 import (
 	"context"
@@ -12,13 +11,13 @@ import (
 	"slices"
 	"time"
 
-	"playhead/cmd/playhead/internal/recording"
 	"playhead/runner/event"
+	"playhead/runner/recording"
 	"playhead/runner/remote"
 	"playhead/runner/steer"
 )
 
-func folder() (string, error) {
+func socketDir() (string, error) {
 	state, err := recording.StateDir()
 	return filepath.Join(state, "live"), err
 }
@@ -26,7 +25,7 @@ func folder() (string, error) {
 // Listen makes a socket for a run. Each process has its own, since the grid of a run that has ended may still be open
 // while another process resumes it.
 func Listen(number int) (listener *net.UnixListener, path string, err error) {
-	dir, err := folder()
+	dir, err := socketDir()
 	if err != nil {
 		return nil, "", err
 	}
@@ -35,19 +34,19 @@ func Listen(number int) (listener *net.UnixListener, path string, err error) {
 	return listener, path, err
 }
 
-// Run is a run that has not ended.
-type Run struct {
+// LiveRun is a run that has not ended.
+type LiveRun struct {
 	event.Run
 	Socket string
 	Began  time.Time
 	Paused bool // at a stop, or at a question
 }
 
-// List gives the runs that answer, the newest first.
-func List(ctx context.Context) []Run {
-	dir, _ := folder() // without one there are none
+// Live gives the runs that answer, the newest first.
+func Live(ctx context.Context) []LiveRun {
+	dir, _ := socketDir() // without one there are none
 	entries, _ := os.ReadDir(dir)
-	var runs []Run
+	var runs []LiveRun
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
 		run, err := ask(ctx, path)
@@ -58,28 +57,28 @@ func List(ctx context.Context) []Run {
 			os.Remove(path) // its run was killed
 		}
 	}
-	slices.SortFunc(runs, func(a, b Run) int { return b.Number - a.Number })
+	slices.SortFunc(runs, func(a, b LiveRun) int { return b.Number - a.Number })
 	return runs
 }
 
 var errEnded = errors.New("the run has ended")
 
-func ask(ctx context.Context, path string) (Run, error) {
-	const patience = 5 * time.Second // a run that is suspended never answers
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func ask(ctx context.Context, path string) (LiveRun, error) {
+	const timeout = 5 * time.Second // a run that is suspended never answers
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	handle, err := remote.Dial(ctx, path, steer.Watches)
 	if ctx.Err() != nil {
-		return Run{}, ctx.Err()
+		return LiveRun{}, ctx.Err()
 	}
 	if err != nil {
-		return Run{}, err
+		return LiveRun{}, err
 	}
 	defer handle.Close()
 	first := <-handle.Subscribe(ctx)
 	status, err := handle.Do(ctx, steer.Request{Verb: steer.Status})
 	if first.Run == nil || status.Ended || err != nil {
-		return Run{}, errEnded
+		return LiveRun{}, errEnded
 	}
-	return Run{Run: *first.Run, Socket: path, Began: first.Time, Paused: status.Settled || status.Question != 0}, nil
+	return LiveRun{Run: *first.Run, Socket: path, Began: first.Time, Paused: status.Settled || status.Question != 0}, nil
 }

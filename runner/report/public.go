@@ -53,7 +53,8 @@ func (p *Public) Of(e *event.Event) (event.Event, bool) {
 func (p *Public) addOutcome(public, e *event.Event) {
 	d, shown := detail(e), p.shows(e)
 	kept := event.Detail{Show: d.Show, Silent: d.Silent, Hidden: d.Hidden, Unreachable: d.Unreachable, Covers: d.Covers}
-	public.RetriesLeft, public.Notified = e.RetriesLeft, e.Notified
+	public.RetriesLeft = e.RetriesLeft
+	public.Notified, public.Handlers = e.Notified, e.Handlers
 	if shown.line {
 		public.Item, public.Text, kept.Via = e.Item, e.Text, d.Via
 	}

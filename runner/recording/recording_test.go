@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"testing"
 
-	"playhead/cmd/playhead/internal/report"
 	"playhead/runner/event"
+	"playhead/runner/report"
 )
 
 func TestMain(m *testing.M) {

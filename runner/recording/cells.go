@@ -6,8 +6,8 @@ import (
 	"io"
 	"time"
 
-	"playhead/cmd/playhead/internal/report"
 	"playhead/runner/event"
+	"playhead/runner/report"
 )
 
 const (

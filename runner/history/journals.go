@@ -1,0 +1,74 @@
+package history
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"playhead/runner"
+	"playhead/runner/recording"
+)
+
+// journals lists the numbers of the runs that have a journal, the newest first.
+func journals() []int {
+	first, _ := recording.JournalPath(0) // without a state folder there are none
+	entries, _ := os.ReadDir(filepath.Dir(first))
+	var numbers []int
+	for _, entry := range entries {
+		if number, err := strconv.Atoi(strings.TrimSuffix(entry.Name(), filepath.Ext(first))); err == nil {
+			numbers = append(numbers, number)
+		}
+	}
+	slices.SortFunc(numbers, func(a, b int) int { return b - a })
+	return numbers
+}
+
+// ExpireJournals deletes the journals that are too old to resume from, since they hold secrets. A run that has waited
+// at a stop for that long keeps its own.
+func ExpireJournals() {
+	for _, number := range journals() {
+		path, _ := recording.JournalPath(number)
+		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > runner.JournalLife {
+			recording.RemoveIdle(path)
+		}
+	}
+}
+
+// FindResumable gives the number of the RUN among args, or with none that of this directory's newest run with a journal.
+func FindResumable(args []string) (int, error) {
+	if len(args) > 0 {
+		return NumberOf(args[0])
+	}
+	here, err := os.Getwd()
+	if err != nil {
+		return 0, err
+	}
+	for _, number := range journals() {
+		if dirOf(number) == here {
+			return number, nil
+		}
+	}
+	return 0, errors.New("no run that was started in this directory is left to resume; 'playhead runs' lists the others")
+}
+
+// dirOf asks the recording if the journal does not open, so that the cause of that is reported and no older run taken.
+func dirOf(number int) string {
+	path, _ := recording.JournalPath(number)
+	if saved, err := runner.ReadSaved(path); err == nil {
+		return saved.Folder
+	}
+	path, _ = RecordingOf(strconv.Itoa(number))
+	summary, _ := recording.Summarize(path)
+	return summary.Folder
+}
+
+// HasJournal reports whether a run has left a journal to resume from.
+func HasJournal(number int) bool {
+	path, _ := recording.JournalPath(number)
+	_, err := os.Stat(path)
+	return number > 0 && err == nil
+}
