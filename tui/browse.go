@@ -50,7 +50,9 @@ func (m *model) open() {
 		m.viewer().Toggle()
 	case line.Goto.Row != nil:
 		m.grid.Select(line.Goto)
-		m.tabs.focused, m.tabs.zoomed, m.tabs.offeredAt = false, false, state.Place{}
+		m.tabs.focused = false
+		m.tabs.zoomed = false
+		m.tabs.offeredAt = state.Place{}
 		m.follow, m.hostChosen = false, true
 		if m.tabs.chosen == panes.Hosts {
 			m.tabs.chosen = nil
@@ -70,7 +72,9 @@ func (m *model) back() {
 	case m.grid.Filter() != nil:
 		m.setFilter(nil)
 	default:
-		t.chosen, t.offeredAt, m.undoneRead = nil, state.Place{}, m.run.Over
+		t.chosen = nil
+		t.offeredAt = state.Place{}
+		m.undoneRead = m.run.Over
 	}
 }
 
@@ -157,7 +161,9 @@ func (m *model) mouse(msg tea.MouseMsg) {
 		m.tabs.focused = true
 		m.open()
 	case m.areas.grid.holds(msg.X, msg.Y):
-		m.tabs.focused, m.follow, m.hostChosen = false, false, true
+		m.tabs.focused = false
+		m.follow = false
+		m.hostChosen = true
 		if m.grid.Click(msg.X, msg.Y-m.areas.grid.y) {
 			m.grid.Open()
 		}

@@ -30,9 +30,9 @@ func newClient(ctx context.Context, live Live) *client {
 // done is what came of a request.
 type done struct{ console.Outcome }
 
-// inTurn does some work after all that was asked before it. Slow work does not hold up what comes next, so that a
+// enqueue does some work after all that was asked before it. Slow work does not hold up what comes next, so that a
 // host can be cancelled while a command hangs.
-func (m *model) inTurn(slow bool, work func() console.Outcome) {
+func (m *model) enqueue(slow bool, work func() console.Outcome) {
 	earlier, mine := m.client.last, make(chan struct{})
 	m.client.last = mine
 	m.then(func() tea.Msg {
@@ -46,10 +46,10 @@ func (m *model) inTurn(slow bool, work func() console.Outcome) {
 	})
 }
 
-// request sends one request. Only a refusal, a mend or a warning is shown.
+// request sends one request. Only a refusal, a fix or a warning is shown.
 func (m *model) request(r steer.Request) {
 	c := m.client
-	m.inTurn(false, func() console.Outcome {
+	m.enqueue(false, func() console.Outcome {
 		reply, err := c.Handle.Do(c.ctx, r)
 		outcome := console.Outcome{Released: reply.Released, Stopped: err == nil && r.Verb == steer.Stop, Detached: err == nil && r.Verb == steer.Detach}
 		answer := &event.Event{Type: event.TypeAnswer, Command: string(r.Verb), Text: reply.Warning}
@@ -73,7 +73,7 @@ func (m *model) execute(name string, cell steer.Cell, line string) {
 	if slow {
 		m.say(paint.Dim, "Waiting for the answer…")
 	}
-	m.inTurn(slow, func() console.Outcome { return c.console.ExecuteAt(c.ctx, cell, line) })
+	m.enqueue(slow, func() console.Outcome { return c.console.ExecuteAt(c.ctx, cell, line) })
 }
 
 func (m *model) settle(d done) {
@@ -97,7 +97,7 @@ func (m *model) showAnswer(answer *event.Event) {
 
 func (m *model) showWatches() {
 	c, cell := m.client, steer.Cell{Host: m.grid.Host().NameOr("")}
-	m.inTurn(false, func() console.Outcome {
+	m.enqueue(false, func() console.Outcome {
 		c.console.ShowWatches(c.ctx, cell)
 		return console.Outcome{}
 	})

@@ -57,7 +57,9 @@ func (m *model) command(text string) {
 
 func (m *model) prepare(name string) {
 	if slices.Contains(releases, name) {
-		m.follow, m.tabs.focused, m.tabs.zoomed = true, false, false
+		m.follow = true
+		m.tabs.focused = false
+		m.tabs.zoomed = false
 	}
 	m.pausing = name == "pause" && m.run.Stop == nil || m.pausing && name != "continue"
 }

@@ -35,10 +35,10 @@ func Compare(before, after Recorded, inGrid bool, out io.Writer) (differ bool, e
 	m := newModel(nil, themeFor(out))
 	m.inbox = collect(after.Events)
 	m.comparison = &comparison{names: [2]string{before.Name, after.Name}, earlier: foldAll(before.Events)}
-	changes := &pane.Kind{Name: "Changes", Make: m.changesPage, Claim: func(pane.Focus) pane.Claim { return pane.TheStory }}
+	changes := &pane.Kind{Name: "Changes", Make: m.changesPage, Claim: func(pane.Focus) pane.Claim { return pane.Essential }}
 	m.tabs.viewers = append(m.tabs.viewers, &pane.Viewer{Kind: changes})
 	m.tabs.chosen = changes
-	for !m.tape.closed {
+	for !m.playback.closed {
 		m.take(m.inbox.next())
 	}
 	report, later := m.comparison.report, m.run
@@ -85,7 +85,7 @@ func (m *model) markDifferences() {
 		return
 	}
 	c.report, m.grid.Marked = nil, nil
-	if !m.run.Over || !m.tape.closed {
+	if !m.run.Over || !m.playback.closed {
 		return
 	}
 	c.report, m.grid.Marked = compare.Runs(c.earlier, m.run), map[*state.Row][]*state.Host{}

@@ -106,8 +106,8 @@ func (m *model) showEnd() {
 	if !m.follow || m.tabs.focused {
 		return
 	}
-	if troubles := m.troubles(); len(troubles) > 0 {
-		m.visit(troubles[0])
+	if rootFailures := m.rootFailures(); len(rootFailures) > 0 {
+		m.visit(rootFailures[0])
 		m.offer(nil)
 	}
 	if n > 0 && m.run.Log[n-1].Type == event.TypeError {
@@ -115,9 +115,9 @@ func (m *model) showEnd() {
 	}
 }
 
-// troubles lists the failures that hosts left the run for. A failure in a rescue section gives way to the one before
+// rootFailures lists the failures that hosts left the run for. A failure in a rescue section gives way to the one before
 // it, and hosts that were only dropped to those that failed.
-func (m *model) troubles() []state.Place {
+func (m *model) rootFailures() []state.Place {
 	all := m.run.Failures()
 	own := slices.DeleteFunc(slices.Clone(all), func(p state.Place) bool { return p.Cell().Shown() == state.Dropped })
 	if len(own) == 0 {
@@ -135,14 +135,14 @@ func (m *model) troubles() []state.Place {
 // visit selects a cell, or the fleet's if other hosts have something to say there too.
 func (m *model) visit(p state.Place) {
 	m.grid.Select(p)
-	if said := p.Row.Sayings(); len(said) > 1 || len(said) == 1 && len(said[0].Hosts) > 1 {
+	if said := p.Row.MessageGroups(); len(said) > 1 || len(said) == 1 && len(said[0].Hosts) > 1 {
 		m.grid.SelectFleet()
 	}
 }
 
-// sights lists what is worth a jump: failures, hazards, and the messages that not all hosts share.
-func (m *model) sights() []state.Place {
-	places := m.troubles()
+// jumpTargets lists what is worth a jump: failures, hazards, and the messages that not all hosts share.
+func (m *model) jumpTargets() []state.Place {
+	places := m.rootFailures()
 	for _, e := range m.run.Hazards {
 		if p := panes.HazardPlace(m.run, e); p.Row != nil {
 			places = append(places, p)
@@ -150,7 +150,7 @@ func (m *model) sights() []state.Place {
 	}
 	for _, p := range m.run.Plays {
 		for _, row := range p.Outline() {
-			if said := row.Sayings(); row.Speaks && len(said) > 1 && !row.Troubled() {
+			if said := row.MessageGroups(); row.HasMessages && len(said) > 1 && !row.WentWrong() {
 				places = append(places, state.Place{Row: row, Host: said[0].Hosts[0]})
 			}
 			for _, h := range m.grid.Marked[row] {
@@ -162,9 +162,9 @@ func (m *model) sights() []state.Place {
 	return slices.Compact(places)
 }
 
-// jump goes to the next or previous sight, and round the end. From the fleet's column it goes a row at a time.
+// jump goes to the next or previous target, and round the end. From the fleet's column it goes a row at a time.
 func (m *model) jump(by int) {
-	places, cursor := m.sights(), m.grid.Cursor()
+	places, cursor := m.jumpTargets(), m.grid.Cursor()
 	if len(places) == 0 || cursor.Row == nil {
 		m.say(paint.Dim, "No failure, no hazard, and no message that sets a host apart.")
 		return
@@ -184,7 +184,7 @@ func (m *model) jump(by int) {
 		m.grid.SelectFleet()
 	}
 	m.follow, m.tabs.helping = false, false
-	if p.Row.Hazards > 0 && !p.Cell().Shown().Troubled() {
+	if p.Row.Hazards > 0 && !p.Cell().Shown().WentWrong() {
 		m.offer(panes.Hazards)
 	} else {
 		m.offer(nil)
@@ -222,7 +222,7 @@ func (m *model) notice(e *event.Event) {
 }
 
 func (m *model) showConsole() {
-	m.toast, m.review.aside = nil, true
+	m.statusLine, m.review.setAside = nil, true
 	m.offer(panes.Console)
 	m.tabs.viewer(panes.Console).Move(far)
 }

@@ -15,8 +15,8 @@ import (
 func (m *model) footer(width, most int) []pane.Line {
 	var page pane.Page
 	width -= 3
-	if m.toast != nil {
-		page.Say(width, nil, m.toast[0])
+	if m.statusLine != nil {
+		page.Say(width, nil, m.statusLine[0])
 		page.Lines = page.Lines[:min(len(page.Lines), 2)]
 	}
 	switch {
@@ -24,7 +24,7 @@ func (m *model) footer(width, most int) []pane.Line {
 		m.menu.add(&page, width)
 	case m.prompt != nil:
 		m.addPrompt(&page, width)
-	case m.question.posed:
+	case m.question.visible:
 		m.addQuestion(&page, width)
 	case m.showsUndone():
 		page.Lines = append(m.undone(), page.Lines...)
@@ -84,7 +84,7 @@ func (m *model) hints() string {
 		return "↑↓ move  enter open  e edit  / search  y copy  v pager  Z zoom  ←→ host  tab pane  esc back"
 	case m.tabs.focused:
 		return "↑↓ move  enter open  / search  y copy  v pager  Z zoom  ←→ host  tab pane  esc back"
-	case m.question.posed:
+	case m.question.visible:
 		return "a answer  tab pane  / find  ? help  q quit"
 	}
 	return m.runHints() + "  ? help  q quit"
@@ -92,15 +92,15 @@ func (m *model) hints() string {
 
 func (m *model) runHints() string {
 	browse := "tab pane  / find  t turn"
-	if row := m.grid.Cursor().Row; row != nil && row.IsHolder() {
+	if row := m.grid.Cursor().Row; row != nil && row.HasChildren() {
 		browse = "enter fold  " + browse
 	}
 	switch {
 	case m.comparison != nil:
 		return "] next difference  enter open  " + browse
-	case m.tape != nil && m.tape.watching():
+	case m.playback != nil && m.playback.watching():
 		return "space hold  , back  " + browse
-	case m.tape != nil:
+	case m.playback != nil:
 		return "space play  , back  . forward  ] trouble  +- speed  " + browse
 	case m.run.Over:
 		return m.endHints() + browse

@@ -65,7 +65,7 @@ func BenchmarkFrame(b *testing.B) {
 			b.Run(fmt.Sprintf("%s, %d roles", name, roles), func(b *testing.B) {
 				for b.Loop() {
 					m.run.Fold(&event.Event{Type: event.TypeResult, Time: time.Now(), Row: 500, Host: "web0007", Delegate: "lb1", Status: event.OK})
-					m.Update(beat{})
+					m.Update(tick{})
 				}
 			})
 			m.grid.Turn()

@@ -102,7 +102,7 @@ func (m *model) selectedHold() *event.Hold {
 
 // status says in a word how the run stands, and in a few more what it waits for.
 func (m *model) status(clock time.Duration) (badge paint.Span, detail paint.Line) {
-	run, t := m.run, m.tape
+	run, t := m.run, m.playback
 	switch hold := m.selectedHold(); {
 	case t != nil && t.playing:
 		return paint.Violet.Badge("PLAYING"), paint.Line{paint.Violet.Text(fmt.Sprintf("%g×", t.speed))}
@@ -168,11 +168,11 @@ func (m *model) waitingFor(clock time.Duration) paint.Line {
 	return line
 }
 
-// drawProgress draws a rule with a stretch for each batch of the current play, or in a replay, the tape.
+// drawProgress draws a rule with a stretch for each batch of the current play, or in a replay, the playback.
 func (m *model) drawProgress(c paint.Canvas) {
 	const y = 1
 	c.Repeat(0, c.W, y, paint.Rule.Text("─"))
-	if t := m.tape; t != nil && t.at < len(t.events) {
+	if t := m.playback; t != nil && t.at < len(t.events) {
 		x := (c.W - 1) * t.at / len(t.events)
 		c.Repeat(0, x, y, paint.Violet.Text("━"))
 		c.Put(x, y, paint.Violet.Strong("●"))
@@ -188,7 +188,7 @@ func (m *model) drawProgress(c paint.Canvas) {
 		if batch == p.Batch && (m.run.Exit == nil || *m.run.Exit == event.ExitStopped) {
 			to, color = from+int(float64(to-from)*shareDone(p)), paint.Blue
 		}
-		if slices.ContainsFunc(p.InBatch(batch), func(h *state.Host) bool { return h.Fell != nil }) {
+		if slices.ContainsFunc(p.InBatch(batch), func(h *state.Host) bool { return h.LeftAt != nil }) {
 			color = paint.Red
 		}
 		c.Repeat(from, to, y, color.Text("━"))

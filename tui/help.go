@@ -11,12 +11,12 @@ import (
 // legend pairs each sign in the grid with its meaning.
 func legend() []paint.Line {
 	var lines []paint.Line
+	meanings := map[state.State]string{state.Covered: " by run_once", state.Dropped: " for another's fault", state.Held: " before the task"}
 	for _, s := range []state.State{
 		state.Coming, state.Running, state.Retrying, state.Held, state.OK, state.Changed, state.Skipped, state.Covered,
 		state.Failed, state.Unreachable, state.Ignored, state.Rescued, state.Dropped, state.Unknown,
 	} {
-		meaning := map[state.State]string{state.Covered: " by run_once", state.Dropped: " for another's fault", state.Held: " before the task"}[s]
-		lines = append(lines, paint.Line{mark.Glyph(s), paint.Plain.Text(s.String() + meaning)})
+		lines = append(lines, paint.Line{mark.Glyph(s), paint.Plain.Text(s.String() + meanings[s])})
 	}
 	return append(lines,
 		paint.Line{paint.Violet.Text("─▶◆"), paint.Plain.Text("was delegated")},

@@ -117,12 +117,17 @@ func webTask(f pane.Focus, row *state.Row) webSection {
 	has := func(test func(state.Turn) bool) bool {
 		return slices.ContainsFunc(row.Play.Members, func(h *state.Host) bool { return slices.ContainsFunc(row.Cell(h).Turns, test) })
 	}
-	for kind, wanted := range []bool{true, has(func(t state.Turn) bool { return t.Result != nil }), has(func(t state.Turn) bool { return t.Diff() != "" })} {
-		if wanted {
-			page := []*pane.Kind{panes.Hosts, panes.Result, panes.Diff}[kind].Make(f.Unfolded(kind > 0))
-			page.Title = nil
-			lines = slices.Concat(lines, []paint.Line{nil}, page.Unwrapped())
-		}
+	add := func(kind *pane.Kind, unfolded bool) {
+		page := kind.Make(f.Unfolded(unfolded))
+		page.Title = nil
+		lines = slices.Concat(lines, []paint.Line{nil}, page.Unwrapped())
+	}
+	add(panes.Hosts, false)
+	if has(func(t state.Turn) bool { return t.Result != nil }) {
+		add(panes.Result, true)
+	}
+	if has(func(t state.Turn) bool { return t.Diff() != "" }) {
+		add(panes.Diff, true)
 	}
 	return webSection{ID: rowID(row), Title: pane.Task(row), Sign: webLines([]paint.Line{mark.Counts(&row.Tally(false).Counts)})[0].Spans, Lines: webLines(lines)}
 }

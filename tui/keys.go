@@ -15,7 +15,7 @@ type section string
 const (
 	looking   section = "Looking"
 	steering  section = "Steering a run"
-	mending   section = "Mending"
+	fixing    section = "Mending"
 	reviewing section = "Reviewing changes"
 	replaying section = "Replaying"
 )
@@ -36,8 +36,8 @@ func plain(do func(m *model)) func(*model, string) {
 	return func(m *model, _ string) { do(m) }
 }
 
-// signed makes a pair of keys, of which the first goes back.
-func signed(back string, do func(m *model, by int)) func(*model, string) {
+// keyPair makes a pair of keys, of which the first goes back.
+func keyPair(back string, do func(m *model, by int)) func(*model, string) {
 	return func(m *model, key string) {
 		if slices.Contains(strings.Fields(back), key) {
 			do(m, -1)
@@ -47,8 +47,8 @@ func signed(back string, do func(m *model, by int)) func(*model, string) {
 	}
 }
 
-// deliberate is for a key that acts on the run. Such a key does nothing in the midst of text.
-func deliberate(do func(*model, string)) func(*model, string) {
+// unlessPasted is for a key that acts on the run. Such a key does nothing in the midst of text.
+func unlessPasted(do func(*model, string)) func(*model, string) {
 	return func(m *model, key string) {
 		if m.typing.isStray() {
 			m.say(paint.Dim, "That looked like pasted text, so it was not taken for keys.")
@@ -64,18 +64,18 @@ func bindings() []binding {
 
 func lookingKeys() []binding {
 	return []binding{
-		{looking, "up k down j", "↑ ↓ k j", "Move up and down.", signed("up k", func(m *model, by int) { m.move(0, by) })},
-		{looking, "left h right l", "← → h l", "Move left and right.", signed("left h", func(m *model, by int) { m.move(by, 0) })},
-		{looking, "H L", "H L", "Go to the previous or next host, even if it has no column.", signed("H", (*model).moveHost)},
-		{looking, "pgup pgdown", "PgUp PgDn", "Move by a page.", signed("pgup", func(m *model, by int) { m.move(0, by*max(1, m.height/2-2)) })},
-		{looking, "g home G end", "g G", "Go to the top, or the bottom.", signed("g home", func(m *model, by int) { m.move(0, by*far) })},
-		{looking, "< >", "< >", "Go to the previous or next play.", signed("<", (*model).movePlay)},
-		{looking, "[ ]", "[ ]", "Go to the previous or next failure, hazard, or message that sets hosts apart.", signed("[", (*model).jump)},
+		{looking, "up k down j", "↑ ↓ k j", "Move up and down.", keyPair("up k", func(m *model, by int) { m.move(0, by) })},
+		{looking, "left h right l", "← → h l", "Move left and right.", keyPair("left h", func(m *model, by int) { m.move(by, 0) })},
+		{looking, "H L", "H L", "Go to the previous or next host, even if it has no column.", keyPair("H", (*model).moveHost)},
+		{looking, "pgup pgdown", "PgUp PgDn", "Move by a page.", keyPair("pgup", func(m *model, by int) { m.move(0, by*max(1, m.height/2-2)) })},
+		{looking, "g home G end", "g G", "Go to the top, or the bottom.", keyPair("g home", func(m *model, by int) { m.move(0, by*far) })},
+		{looking, "< >", "< >", "Go to the previous or next play.", keyPair("<", (*model).movePlay)},
+		{looking, "[ ]", "[ ]", "Go to the previous or next failure, hazard, or message that sets hosts apart.", keyPair("[", (*model).jump)},
 		{looking, "enter", "Enter", "Fold or unfold; on a cell, move into the pane.", plain((*model).open)},
 		{looking, "esc", "Esc", "Go back; then clear the filter, and let the grid choose the pane.", plain((*model).back)},
-		{looking, "tab shift+tab", "Tab", "Show the next pane; with Shift, the previous.", signed("shift+tab", func(m *model, by int) { m.tabs.next(by) })},
+		{looking, "tab shift+tab", "Tab", "Show the next pane; with Shift, the previous.", keyPair("shift+tab", func(m *model, by int) { m.tabs.next(by) })},
 		{looking, "0 1 2 3 4 5 6 7 8 9", "0 to 9", "Show a pane by its place.", func(m *model, key string) { m.tabs.choose(int(key[0] - '0')) }},
-		{looking, "J K", "J K", "Scroll the pane.", signed("K", func(m *model, by int) { m.viewer().Scroll(3 * by) })},
+		{looking, "J K", "J K", "Scroll the pane.", keyPair("K", func(m *model, by int) { m.viewer().Scroll(3 * by) })},
 		{looking, "Z", "Z", "Let the pane fill the screen, or no longer.", plain((*model).zoom)},
 		{looking, "z", "z", "Show every row, fold every role and include, or go back; fold like hosts again.", plain(func(m *model) { m.grid.FoldAll() })},
 		{looking, "t", "t", "Turn the grid: tasks down, or hosts down.", plain(func(m *model) { m.grid.Turn() })},
@@ -84,7 +84,7 @@ func lookingKeys() []binding {
 		{looking, "/", "/", "Find text, or filter by an expr. Inside a pane, search it; n and N go on and back.", plain((*model).openSearch)},
 		{looking, "y", "y", "Copy what the pane says of the cell; inside the pane, its line.", plain((*model).copyShown)},
 		{looking, "Y", "Y", "Copy the cell's command.", plain((*model).copyCommand)},
-		{looking, "v", "v", "Open the pane in $PAGER.", deliberate(plain((*model).page))},
+		{looking, "v", "v", "Open the pane in $PAGER.", unlessPasted(plain((*model).page))},
 		{looking, ":", ":", "Type a debugger command. Tab completes, ↑ recalls. A replay answers why.", plain(func(m *model) { m.openPrompt(commanding, "") })},
 		{looking, "?", "?", "Show this help.", plain(func(m *model) { m.tabs.helping = !m.tabs.helping })},
 		{looking, "ctrl+z", "Ctrl-Z", "Go to the shell; fg comes back.", plain((*model).suspend)},
@@ -95,16 +95,16 @@ func lookingKeys() []binding {
 func replayingKeys() []binding {
 	return []binding{
 		{replaying, "space", "Space", "Play, or pause. While watching a run, hold the picture, or catch up.", plain((*model).togglePlay)},
-		{replaying, ", . n", ", .", "Move the playhead back or on by a task.", signed(",", (*model).stepTape)},
+		{replaying, ", . n", ", .", "Move the playhead back or on by a task.", keyPair(",", (*model).stepPlayback)},
 		{replaying, "^", "^", "Move it to the start.", plain((*model).rewind)},
-		{replaying, "$", "$", "Move it to the end.", plain((*model).windToEnd)},
+		{replaying, "$", "$", "Move it to the end.", plain((*model).seekEnd)},
 		{replaying, "!", "!", "Move it to the first failure.", plain((*model).seekFailure)},
-		{replaying, "- + =", "- +", "Play slower or faster.", signed("-", (*model).changeSpeed)},
+		{replaying, "- + =", "- +", "Play slower or faster.", keyPair("-", (*model).changeSpeed)},
 	}
 }
 
 func (m *model) offers(b binding) bool {
-	return b.section == looking || (b.section == replaying) == (m.tape != nil)
+	return b.section == looking || (b.section == replaying) == (m.playback != nil)
 }
 
 // keys handles what was typed. Fast typing arrives as one message, and Esc before a key as Alt.
@@ -140,7 +140,7 @@ func (m *model) key(msg tea.KeyMsg) {
 		msg.Alt = false
 	}
 	if !m.typing.isStray() {
-		m.toast = nil
+		m.statusLine = nil
 	}
 	name := strings.Replace(msg.String(), " ", "space", 1)
 	// A digit, a breakpoint, a confirmation or a finished command may be followed at once by the next key.
@@ -151,7 +151,7 @@ func (m *model) key(msg tea.KeyMsg) {
 		m.menuKey(name)
 	case m.prompt != nil:
 		m.promptKey(msg)
-	case m.isAsking() && !m.question.aside && m.answerKey(msg):
+	case m.isAsking() && !m.question.setAside && m.answerKey(msg):
 	case !msg.Paste:
 		m.dispatch(name)
 	}
@@ -159,22 +159,23 @@ func (m *model) key(msg tea.KeyMsg) {
 	m.typing.rest()
 }
 
-var whileReviewing = []string{":", "?", "!", "S", "e", "V", "B", "Ctrl-Z", "q Ctrl-C"}
+// whileReviewing has the keys of the bindings that stay in force under a review.
+var whileReviewing = []string{":", "?", "!", "S", "e", "V", "B", "ctrl+z", "q ctrl+c"}
 
 func (m *model) dispatch(name string) {
 	if (name == "n" || name == "N") && m.tabs.focused && m.viewer().Search() != "" {
-		signed("N", (*model).findNext)(m, name)
+		keyPair("N", (*model).findNext)(m, name)
 		return
 	}
 	all := slices.DeleteFunc(bindings(), func(b binding) bool { return b.section == reviewing })
 	if m.isReviewing() && !m.tabs.helping { // keys about the grid would act on what is not shown
-		all = append(reviewingKeys(), slices.DeleteFunc(all, func(b binding) bool { return !slices.Contains(whileReviewing, b.shown) })...)
+		all = append(reviewingKeys(), slices.DeleteFunc(all, func(b binding) bool { return !slices.Contains(whileReviewing, b.keys) })...)
 	}
 	matches := func(b binding) bool { return slices.Contains(strings.Fields(b.keys), name) }
 	if i := slices.IndexFunc(all, func(b binding) bool { return m.offers(b) && matches(b) }); i >= 0 {
 		m.undoneRead = m.undoneRead || m.run.Over && m.height < roomForUndone
 		all[i].do(m, name)
-	} else if m.tape != nil && slices.ContainsFunc(all, matches) {
+	} else if m.playback != nil && slices.ContainsFunc(all, matches) {
 		m.say(paint.Dim, unsteerable)
 	}
 }

@@ -57,7 +57,7 @@ func (m *model) canRunAgain() bool {
 	return m.run.Over && m.client != nil && m.client.Repeatable
 }
 
-func (m *model) goOn() {
+func (m *model) continueOrResume() {
 	switch {
 	case !m.run.Over:
 		m.command("continue")
@@ -77,7 +77,7 @@ func (m *model) offerAgain() {
 	if hosts := m.unfinishedHosts(); len(hosts) > 0 {
 		choices = append(choices, choice{"f", "For the " + mark.Count(len(hosts), "host") + " that did not finish: " + event.Names(hosts), m.leaveFor(Again, hosts)})
 	}
-	m.menu = &menu{color: paint.Orange, title: "Run it again from the start, with its files read anew?", hints: "esc back", choices: choices, fickle: true}
+	m.menu = &menu{color: paint.Orange, title: "Run it again from the start, with its files read anew?", hints: "esc back", choices: choices, closesOnAnyKey: true}
 }
 
 func (m *model) unfinishedHosts() (hosts []string) {

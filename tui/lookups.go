@@ -12,24 +12,24 @@ import (
 // lookups puts the panes' questions to the run, off the goroutine that paints, and keeps the replies. An old
 // reply is shown until a newer one is in, so that a pane does not flicker.
 type lookups struct {
-	client   *client
-	moment   moment
-	replies  map[string]reply
-	underWay map[string]bool
-	unsent   []tea.Cmd
+	client     *client
+	runVersion runVersion
+	replies    map[string]reply
+	underWay   map[string]bool
+	unsent     []tea.Cmd
 }
 
-// moment changes whenever the replies may.
-type moment struct {
+// runVersion changes whenever the replies may.
+type runVersion struct {
 	stops, mends, row int
 	over              bool
 }
 
 type reply struct {
 	steer.Reply
-	question string
-	moment   moment
-	err      error
+	question   string
+	runVersion runVersion
+	err        error
 }
 
 func newLookups(c *client) *lookups {
@@ -39,9 +39,9 @@ func newLookups(c *client) *lookups {
 func (l *lookups) ask(r steer.Request) (reply, bool) {
 	question := fmt.Sprintf("%s %q %d %q", r.Verb, r.Hosts, r.Row, r.Path)
 	known, ready := l.replies[question]
-	if (!ready || known.moment != l.moment) && !l.underWay[question] {
+	if (!ready || known.runVersion != l.runVersion) && !l.underWay[question] {
 		l.underWay[question] = true
-		fresh := reply{question: question, moment: l.moment}
+		fresh := reply{question: question, runVersion: l.runVersion}
 		l.unsent = append(l.unsent, func() tea.Msg {
 			fresh.Reply, fresh.err = l.client.Handle.Do(l.client.ctx, r)
 			return fresh

@@ -7,13 +7,13 @@ import (
 
 // menu is a question of the screen's own, which has the keys until it is answered.
 type menu struct {
-	color   paint.Color
-	title   string
-	choices []choice
-	hints   string
-	fickle  bool // any other key closes it
-	ofRun   bool // it is about the whole run, so a new stop leaves it as it is
-	pasted  bool // it may have been opened by text that was not meant as keys
+	color          paint.Color
+	title          string
+	choices        []choice
+	hints          string
+	closesOnAnyKey bool // any other key closes it
+	ofRun          bool // it is about the whole run, so a new stop leaves it as it is
+	pasted         bool // it may have been opened by text that was not meant as keys
 }
 
 type choice struct {
@@ -23,14 +23,14 @@ type choice struct {
 
 // confirm says what is about to be done, and does it on Enter.
 func (m *model) confirm(what string, do func()) {
-	m.menu = &menu{color: paint.Orange, title: what, choices: []choice{{key: "enter", do: do}}, hints: "enter do it  esc back", fickle: true}
+	m.menu = &menu{color: paint.Orange, title: what, choices: []choice{{key: "enter", do: do}}, hints: "enter do it  esc back", closesOnAnyKey: true}
 }
 
 // withdrawMenu is for a new stop, which a question about the earlier state does not fit. The operator may be about to
 // answer it, so a menu stays in its place to take that key.
 func (m *model) withdrawMenu() {
 	if m.menu != nil && !m.menu.ofRun {
-		m.menu = &menu{color: paint.Yellow, title: "The run has come to a new stop, so nothing was done.", hints: "any key goes back", fickle: true}
+		m.menu = &menu{color: paint.Yellow, title: "The run has come to a new stop, so nothing was done.", hints: "any key goes back", closesOnAnyKey: true}
 	}
 }
 
@@ -46,7 +46,7 @@ func (m *model) menuKey(name string) {
 			return
 		}
 	}
-	if open.fickle || name == "esc" {
+	if open.closesOnAnyKey || name == "esc" {
 		m.menu = nil
 	}
 }

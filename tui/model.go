@@ -15,7 +15,7 @@ import (
 type model struct {
 	client     *client // nil in a replay
 	inbox      *inbox
-	tape       *tape // nil in a live run
+	playback   *playback // nil in a live run
 	run        *state.Run
 	lookups    *lookups
 	comparison *comparison // nil unless two runs are compared
@@ -32,7 +32,7 @@ type model struct {
 	question   question
 	review     review
 	typing     typing
-	toast      paint.Line
+	statusLine paint.Line
 	leaving    bool // the run was told to stop
 	ending     Ending
 	pausing    bool
@@ -44,13 +44,13 @@ type model struct {
 	width, height int
 	areas         areas
 	frame         string
-	beating       bool
+	ticking       bool
 	later         []tea.Cmd
 }
 
 type (
 	arrived struct{} // events wait in the inbox
-	beat    struct{}
+	tick    struct{}
 	redraw  struct{}
 )
 
@@ -59,7 +59,7 @@ func newModel(client *client, theme paint.Theme) *model {
 	m.grid = grid.New(m.run)
 	m.tabs = newTabs(m.helpPage)
 	if client == nil {
-		m.tape = &tape{speed: 1}
+		m.playback = &playback{speed: 1}
 	} else {
 		m.lookups = newLookups(client)
 	}
@@ -95,28 +95,28 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.screen.shown = nil
 	case arrived:
 		m.receive()
-	case beat:
-		m.beating = false
+	case tick:
+		m.ticking = false
 		m.play()
 		m.followStraggler()
 	case reply:
 		m.lookups.settle(msg)
 	case done:
 		m.settle(msg)
-	case returned:
-		m.takeBack(msg)
+	case terminalReturned:
+		m.reclaimTerminal(msg)
 	case tea.KeyMsg:
 		m.keys(msg)
 		defer m.typing.rest()
 	case tea.MouseMsg:
 		m.mouse(msg)
 	}
-	m.poseQuestion()
+	m.updateQuestion()
 	m.frame = m.draw().Render(m.theme)
 	m.screen.paint(m.frame)
-	if m.moving() && !m.beating {
-		m.beating = true
-		m.after(mark.Beat, beat{})
+	if m.moving() && !m.ticking {
+		m.ticking = true
+		m.after(mark.Beat, tick{})
 	}
 	next := append(m.later, m.lookups.send()...)
 	m.later = nil
@@ -136,16 +136,16 @@ func (m *model) receive() {
 
 // moving reports whether the screen changes with time alone. While it does not, nothing is drawn.
 func (m *model) moving() bool {
-	if m.tape != nil && !m.tape.watching() {
-		return m.tape.playing
+	if m.playback != nil && !m.playback.watching() {
+		return m.playback.playing
 	}
 	return !m.run.Over && m.run.Stop == nil && len(m.run.Questions) == 0
 }
 
 func (m *model) clock() time.Duration {
 	switch {
-	case m.tape != nil && m.tape.playing:
-		return m.run.Clock(m.tape.now)
+	case m.playback != nil && m.playback.playing:
+		return m.run.Clock(m.playback.now)
 	case !m.moving():
 		return m.run.Clock(m.run.Latest)
 	}
@@ -154,11 +154,11 @@ func (m *model) clock() time.Duration {
 
 // take folds new events, unless a replay's playhead is elsewhere.
 func (m *model) take(d delivery) {
-	if m.tape != nil {
-		atEnd := m.tape.at == len(m.tape.events) && !m.tape.held
-		m.tape.events, m.tape.closed = append(m.tape.events, d.events...), d.closed
+	if m.playback != nil {
+		atEnd := m.playback.at == len(m.playback.events) && !m.playback.held
+		m.playback.events, m.playback.closed = append(m.playback.events, d.events...), d.closed
 		if atEnd {
-			m.seek(len(m.tape.events))
+			m.seek(len(m.playback.events))
 		}
 		return
 	}
@@ -171,4 +171,4 @@ func (m *model) take(d delivery) {
 }
 
 // say shows a line above the hints until the next key.
-func (m *model) say(color paint.Color, text string) { m.toast = paint.Line{color.Text(text)} }
+func (m *model) say(color paint.Color, text string) { m.statusLine = paint.Line{color.Text(text)} }

@@ -50,13 +50,13 @@ type Picked struct {
 const brief = 4
 
 type picker struct {
-	headings []string
-	runs     []Listed
-	at, top  int
-	marked   int  // a run's number
-	resuming bool // it waits for Enter
-	toast    string
-	picked   Picked
+	headings   []string
+	runs       []Listed
+	at, top    int
+	marked     int  // a run's number
+	resuming   bool // it waits for Enter
+	statusLine string
+	picked     Picked
 
 	screen        *screen
 	theme         paint.Theme
@@ -80,7 +80,9 @@ func (*picker) View() string  { return "" }
 func (p *picker) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
-		p.width, p.height, p.screen.shown = msg.Width, msg.Height, nil
+		p.width = msg.Width
+		p.height = msg.Height
+		p.screen.shown = nil
 	case tea.MouseMsg:
 		p.move(wheelStep(msg))
 	case tea.KeyMsg:
@@ -103,7 +105,7 @@ func (p *picker) move(by int) {
 // key reports whether the choice is made.
 func (p *picker) key(name string) bool {
 	run, resuming := p.runs[p.at], p.resuming
-	p.toast = ""
+	p.statusLine = ""
 	p.resuming = false
 	p.picked = Picked{Runs: []int{run.Number}}
 	switch name {
@@ -119,7 +121,7 @@ func (p *picker) key(name string) bool {
 	case "r":
 		p.resuming = run.Resumable
 		if !run.Resumable {
-			p.toast = "This run cannot be resumed."
+			p.statusLine = "This run cannot be resumed."
 		}
 	case " ":
 		if p.marked == run.Number {
@@ -200,5 +202,5 @@ func (p *picker) hints() paint.Line {
 	} else {
 		hints += "  d compare with the run before"
 	}
-	return append(hintLine(hints+"  space mark  q quit", p.width), paint.Red.Text(p.toast))
+	return append(hintLine(hints+"  space mark  q quit", p.width), paint.Red.Text(p.statusLine))
 }

@@ -30,8 +30,8 @@ func (s *screen) run(m tea.Model, signals <-chan os.Signal, out io.Writer) (err 
 		return err
 	}
 	defer func() {
-		if fault := recover(); fault != nil { // so that the run is ended in order, and has its recap
-			err = fmt.Errorf("the screen failed: %v\n%s", fault, debug.Stack())
+		if panicked := recover(); panicked != nil { // so that the run is ended in order, and has its recap
+			err = fmt.Errorf("the screen failed: %v\n%s", panicked, debug.Stack())
 		}
 		s.close()
 	}()
@@ -48,12 +48,12 @@ func (s *screen) run(m tea.Model, signals <-chan os.Signal, out io.Writer) (err 
 			select {
 			case sig := <-resized:
 				if sig == syscall.SIGCONT {
-					program.Send(returned{})
+					program.Send(terminalReturned{})
 				}
 				size := terminalSize()
 				program.Send(tea.WindowSizeMsg{Width: size.Columns, Height: size.Rows})
 			case sig := <-signals:
-				if sig == syscall.SIGTERM || sig == syscall.SIGHUP || !s.lent.Load() { // a key's signal is meant for the program that has the terminal
+				if sig == syscall.SIGTERM || sig == syscall.SIGHUP || !s.inOtherProgram.Load() { // a key's signal is meant for the program that has the terminal
 					s.cause.Store(&sig)
 					program.Quit()
 				}

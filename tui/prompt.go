@@ -23,12 +23,12 @@ const (
 // prompt is a line being typed.
 type prompt struct {
 	input
-	kind    promptKind
-	pasted  bool     // it was opened in the midst of text
-	recall  int      // how far back in the history
-	choices []string // what Tab cycles through: whole lines
-	chosen  int
-	fault   string
+	kind        promptKind
+	pasted      bool     // it was opened in the midst of text
+	recall      int      // how far back in the history
+	choices     []string // what Tab cycles through: whole lines
+	chosen      int
+	problemText string
 }
 
 func (m *model) openPrompt(kind promptKind, text string) {
@@ -49,7 +49,7 @@ func (m *model) openSearch() {
 
 func (m *model) promptKey(msg tea.KeyMsg) {
 	p, name := m.prompt, msg.String()
-	p.fault = ""
+	p.problemText = ""
 	if name != "tab" {
 		p.choices = nil
 	}
@@ -60,9 +60,10 @@ func (m *model) promptKey(msg tea.KeyMsg) {
 	case name == "ctrl+c" || name == "esc" || name == "backspace" && p.String() == "":
 		p.set("")
 		m.prompt = nil
-	case (name == "up" || name == "down") && len(past) > 0:
-		p.recall = min(max(p.recall+map[string]int{"up": 1, "down": -1}[name], 0), len(past))
-		p.set(append(slices.Clip(past), "")[len(past)-p.recall])
+	case name == "up" && len(past) > 0:
+		p.recallLine(past, p.recall+1)
+	case name == "down" && len(past) > 0:
+		p.recallLine(past, p.recall-1)
 	case name == "tab" && p.kind == commanding:
 		m.cycleChoices()
 	default:
@@ -70,6 +71,16 @@ func (m *model) promptKey(msg tea.KeyMsg) {
 	}
 	if p.kind == searching {
 		m.viewer().SetSearch(p.String())
+	}
+}
+
+// recallLine shows the line that was typed so many lines ago. 0 is a new, empty one.
+func (p *prompt) recallLine(past []string, ago int) {
+	p.recall = min(max(ago, 0), len(past))
+	if p.recall == 0 {
+		p.set("")
+	} else {
+		p.set(past[len(past)-p.recall])
 	}
 }
 
@@ -91,7 +102,7 @@ func (m *model) submit(text string) {
 	p := m.prompt
 	switch {
 	case p.kind == commanding && p.pasted && m.typing.inBurst() && !onlyLooks(text):
-		p.fault = "That looked like pasted text. Press Enter again to run it."
+		p.problemText = "That looked like pasted text. Press Enter again to run it."
 		return
 	case p.kind == commanding && text != "":
 		m.command(text)
@@ -101,7 +112,7 @@ func (m *model) submit(text string) {
 	default:
 		filter, err := grid.NewFilter(text)
 		if err != nil {
-			p.fault = err.Error()
+			p.problemText = err.Error()
 			return
 		}
 		m.setFilter(filter)
@@ -118,8 +129,8 @@ func (m *model) addPrompt(page *pane.Page, width int) {
 		sign = ":"
 	}
 	switch {
-	case p.fault != "":
-		page.Say(width, nil, paint.Red.Text(p.fault))
+	case p.problemText != "":
+		page.Say(width, nil, paint.Red.Text(p.problemText))
 	case p.kind == commanding:
 		page.Add(m.advice()...)
 	case p.kind == filtering:

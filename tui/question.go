@@ -20,34 +20,34 @@ const quietBefore = 400 * time.Millisecond
 // question is the answer being typed to what the run asks.
 type question struct {
 	input
-	posed bool      // it is on the screen
-	since time.Time // when the run asked it
-	aside bool      // the operator is looking around first
+	visible  bool      // it is on the screen
+	since    time.Time // when the run asked it
+	setAside bool      // the operator is looking around first
 }
 
-func (q *question) hasKeys() bool { return q.posed && !q.aside }
+func (q *question) hasKeys() bool { return q.visible && !q.setAside }
 
 // isAsking reports whether the run waits for an answer from this screen.
 func (m *model) isAsking() bool {
 	return m.client != nil && m.client.Role != steer.Watches && len(m.run.Questions) > 0
 }
 
-func (m *model) poseQuestion() {
-	if !m.isAsking() || m.question.posed && !m.question.since.Equal(m.run.Questions[0].Time) {
+func (m *model) updateQuestion() {
+	if !m.isAsking() || m.question.visible && !m.question.since.Equal(m.run.Questions[0].Time) {
 		m.question = question{}
 	}
 	switch wait := quietBefore - time.Since(m.typing.last); {
-	case !m.isAsking() || m.question.posed || m.prompt != nil || m.menu != nil:
+	case !m.isAsking() || m.question.visible || m.prompt != nil || m.menu != nil:
 	case wait > 0:
 		m.after(wait, redraw{})
 	default:
-		m.question = question{posed: true, since: m.run.Questions[0].Time}
-		m.showWhatWasSaid()
+		m.question = question{visible: true, since: m.run.Questions[0].Time}
+		m.selectLastMessage()
 	}
 }
 
-// showWhatWasSaid selects the message just before a question, which is usually what the question is about.
-func (m *model) showWhatWasSaid() {
+// selectLastMessage selects the message just before a question, which is usually what the question is about.
+func (m *model) selectLastMessage() {
 	p := m.run.Current()
 	if !m.follow || p == nil || p.At == nil || !p.At.Live() {
 		return
@@ -56,7 +56,7 @@ func (m *model) showWhatWasSaid() {
 		if !row.HasCells() || row.Count[state.Skipped] == len(p.Members) {
 			continue
 		}
-		if row.Speaks {
+		if row.HasMessages {
 			m.grid.Select(state.Place{Row: row})
 		}
 		return
@@ -69,13 +69,13 @@ func (m *model) answerKey(msg tea.KeyMsg) bool {
 	switch name := msg.String(); {
 	case name == "ctrl+c" || name == "ctrl+z":
 		return false
-	case !q.posed:
+	case !q.visible:
 		m.say(paint.Yellow, "That key came before the question was shown, so it did not answer it.")
 	case name == "enter" || name == "ctrl+j":
 		m.request(steer.Request{Verb: steer.Answer, Text: q.String(), Number: m.run.Questions[0].Seq})
 		m.question, m.run.Questions = question{}, m.run.Questions[1:]
 	case name == "esc":
-		q.aside = true
+		q.setAside = true
 	case slices.Contains([]string{"up", "down", "pgup", "pgdown", "tab", "shift+tab"}, name), (name == "left" || name == "right") && q.String() == "":
 		return false
 	default:
@@ -88,7 +88,7 @@ func (m *model) addQuestion(page *pane.Page, width int) {
 	asked, bar := m.run.Questions[0], paint.Line{paint.Yellow.Text("▌ ")}
 	page.Quote(width, bar, paint.Yellow.Strong(strings.TrimRight(asked.Text, ": \n")))
 	switch {
-	case m.question.aside:
+	case m.question.setAside:
 	case asked.Private:
 		page.Add(slices.Concat(bar, (&input{}).line("›", width), paint.Line{paint.Dim.Text(" what you type is not shown")})...)
 	default:

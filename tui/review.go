@@ -15,10 +15,10 @@ import (
 
 // review is the screen on which changes are approved.
 type review struct {
-	viewer *pane.Viewer
-	chosen int
-	byHost bool
-	aside  bool // the operator is looking at the grid
+	viewer   *pane.Viewer
+	chosen   int
+	byHost   bool
+	setAside bool // the operator is looking at the grid
 
 	// The proposals, and what they were made from.
 	proposals [][]*state.Host
@@ -53,7 +53,7 @@ func (m *model) isReviewing() bool {
 		r.proposals, r.version = panes.Proposals(row, r.byHost), row.Version
 		r.chosen = min(r.chosen, len(r.proposals)-1)
 	}
-	return !r.aside
+	return !r.setAside
 }
 
 func (m *model) reviewPage(f pane.Focus) pane.Page {
@@ -93,24 +93,24 @@ func reviewingKeys() []binding {
 	these := func(m *model) []*state.Host { return m.review.proposals[m.review.chosen] }
 	all := func(m *model) []*state.Host { return slices.Concat(m.review.proposals...) }
 	approve := func(hosts func(*model) []*state.Host) func(*model, string) {
-		return deliberate(func(m *model, _ string) { m.act(steer.Approve, m.review.row, hosts(m)) })
+		return unlessPasted(func(m *model, _ string) { m.act(steer.Approve, m.review.row, hosts(m)) })
 	}
 	decline := func(hosts func(*model) []*state.Host) func(*model, string) {
-		return deliberate(func(m *model, _ string) { m.confirmAct("Skip %s for %s?", steer.Skip, m.review.row, hosts(m)) })
+		return unlessPasted(func(m *model, _ string) { m.confirmAct("Skip %s for %s?", steer.Skip, m.review.row, hosts(m)) })
 	}
 	return []binding{
 		{reviewing, "y", "y", "Approve the change for the selected hosts.", approve(these)},
 		{reviewing, "Y", "Y", "Approve it for all.", approve(all)},
 		{reviewing, "x", "x", "Skip it for the selected hosts. It takes Enter.", decline(these)},
 		{reviewing, "X", "X", "Skip it for all. It takes Enter.", decline(all)},
-		{reviewing, "left h shift+tab right l tab", "← →", "Select another group.", signed("left h shift+tab", func(m *model, by int) {
+		{reviewing, "left h shift+tab right l tab", "← →", "Select another group.", keyPair("left h shift+tab", func(m *model, by int) {
 			r := &m.review
 			r.chosen = (r.chosen + by + len(r.proposals)) % len(r.proposals)
 			m.grid.Select(state.Place{Row: r.row, Host: these(m)[0]})
 		})},
-		{reviewing, "up k down j", "↑ ↓", "Scroll.", signed("up k", func(m *model, by int) { m.review.viewer.Scroll(by) })},
-		{reviewing, "pgup pgdown", "PgUp PgDn", "Scroll by a page.", signed("pgup", func(m *model, by int) { m.review.viewer.Scroll(by * (m.height - 4)) })},
+		{reviewing, "up k down j", "↑ ↓", "Scroll.", keyPair("up k", func(m *model, by int) { m.review.viewer.Scroll(by) })},
+		{reviewing, "pgup pgdown", "PgUp PgDn", "Scroll by a page.", keyPair("pgup", func(m *model, by int) { m.review.viewer.Scroll(by * (m.height - 4)) })},
 		{reviewing, "t", "t", "Take the hosts one by one, or in groups.", plain(func(m *model) { m.review.byHost, m.review.version = !m.review.byHost, 0 })},
-		{reviewing, "esc", "Esc", "Look at the grid; a comes back.", plain(func(m *model) { m.review.aside = true })},
+		{reviewing, "esc", "Esc", "Look at the grid; a comes back.", plain(func(m *model) { m.review.setAside = true })},
 	}
 }

@@ -14,11 +14,11 @@ import (
 // screen paints frames. It stands in for Bubble Tea's renderer, whose ticker never stops, so that a grid left
 // open all day costs nothing.
 type screen struct {
-	out   io.Writer
-	modes *term.State // nil while the terminal is the shell's
-	shown []string
-	cause atomic.Pointer[os.Signal] // of its closing, if that was a signal
-	lent  atomic.Bool               // another program has the terminal
+	out            io.Writer
+	modes          *term.State // nil while the terminal is the shell's
+	shown          []string
+	cause          atomic.Pointer[os.Signal] // of its closing, if that was a signal
+	inOtherProgram atomic.Bool               // another program has the terminal
 }
 
 var screenModes = []ansi.Mode{ansi.ModeAltScreenSaveCursor, ansi.ModeMouseButtonEvent, ansi.ModeMouseExtSgr, ansi.ModeBracketedPaste}

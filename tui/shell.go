@@ -29,8 +29,8 @@ func Shell(ctx context.Context, handle steer.Handle, cell steer.Cell) error {
 	if err != nil {
 		return err
 	}
-	keys := &borrowedKeys{input: input}
-	defer keys.giveBack()
+	keys := &shellInput{input: input}
+	defer keys.stopReading()
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -38,21 +38,21 @@ func Shell(ctx context.Context, handle steer.Handle, cell steer.Cell) error {
 	return err
 }
 
-// borrowedKeys is the terminal's input, while a shell has it.
-type borrowedKeys struct {
+// shellInput is the terminal's input, while a shell has it.
+type shellInput struct {
 	input   cancelreader.CancelReader
 	reading sync.Mutex
 }
 
-func (b *borrowedKeys) Read(keys []byte) (int, error) {
+func (b *shellInput) Read(keys []byte) (int, error) {
 	b.reading.Lock()
 	defer b.reading.Unlock()
 	return b.input.Read(keys)
 }
 
-// giveBack lets a read that is under way end first. Closed under it, the read would miss being cancelled, and take
+// stopReading lets a read that is under way end first. Closed under it, the read would miss being cancelled, and take
 // the first key after the shell.
-func (b *borrowedKeys) giveBack() {
+func (b *shellInput) stopReading() {
 	if b.input.Cancel() {
 		b.reading.Lock()
 		defer b.reading.Unlock()
@@ -85,13 +85,13 @@ func resizes(ctx context.Context) <-chan steer.Size {
 	return sizes
 }
 
-// job is some work that has the terminal.
-type job func() error
+// terminalTask is some work that has the terminal.
+type terminalTask func() error
 
-func (j job) Run() error        { return j() }
-func (job) SetStdin(io.Reader)  {}
-func (job) SetStdout(io.Writer) {}
-func (job) SetStderr(io.Writer) {}
+func (j terminalTask) Run() error        { return j() }
+func (terminalTask) SetStdin(io.Reader)  {}
+func (terminalTask) SetStdout(io.Writer) {}
+func (terminalTask) SetStderr(io.Writer) {}
 
 func (m *model) shell() {
 	at := m.grid.Cursor()
@@ -109,7 +109,7 @@ func (m *model) shell() {
 		note = ", where " + cell.Host + "'s task runs" + note
 	}
 	banner := m.theme.Print([]paint.Line{{paint.Blue.Strong("A shell on " + where), paint.Dim.Text(note)}})
-	m.lend(func() error {
+	m.runOnTerminal(func() error {
 		fmt.Print(banner)
 		return Shell(c.ctx, c.Handle, cell)
 	}, func(err error) {

@@ -20,7 +20,7 @@ import (
 func steeringKeys() []binding {
 	return []binding{
 		{steering, "space", "Space", "Pause, or continue.", whileLive(plain((*model).togglePause))},
-		{steering, "c", "c", "Continue. After a run that failed or was stopped, resume it.", deliberate(plain((*model).goOn))},
+		{steering, "c", "c", "Continue. After a run that failed or was stopped, resume it.", unlessPasted(plain((*model).continueOrResume))},
 		{steering, "n", "n", "Next: run this task on all its hosts.", whileLive(typed("next"))},
 		{steering, "s", "s", "Step: run it, or one item, for the selected host.", atStop("step")},
 		{steering, "o", "o", "Finish this include, import or role.", atStop("finish")},
@@ -30,18 +30,18 @@ func steeringKeys() []binding {
 		{steering, "V", "V", "Review: stop before each task that would change a host, or no longer.", whileLive(plain((*model).toggleReview))},
 		{steering, "B", "B", "Stop once this batch has ended, or take that back.", whileLive(plain((*model).toggleLastBatch))},
 		{steering, "+", "+", "Change how many hosts are worked on at once.", whileLive(plain(func(m *model) { m.openPrompt(commanding, "forks ") }))},
-		{steering, "a", "a", "Go back to the run's question, or to the review.", plain(func(m *model) { m.question.aside, m.review.aside = false, false })},
-		{steering, "A", "A", "Once the run has ended, run it again: for all hosts, or the failed and unreached.", deliberate(plain((*model).offerAgain))},
+		{steering, "a", "a", "Go back to the run's question, or to the review.", plain(func(m *model) { m.question.setAside, m.review.setAside = false, false })},
+		{steering, "A", "A", "Once the run has ended, run it again: for all hosts, or the failed and unreached.", unlessPasted(plain((*model).offerAgain))},
 
-		{mending, "r R", "r R", "Try the task again and stay on its result: for this cell, or all that are stopped in its row.", whileLive((*model).try)},
-		{mending, "x X", "x X", "Skip the task, likewise. It takes Enter.", passing(steer.Skip, "Skip %s for %s, and go on?")},
-		{mending, "i I", "i I", "Ignore the failure, likewise. It takes Enter.", passing(steer.Ignore, "Ignore the failure of %s for %s, and go on?")},
-		{mending, "C", "C", "Cancel the cell's running task, and stop on it as failed. It takes Enter.", whileLive(plain((*model).cancel))},
-		{mending, "D", "D", "Drop the host from the run, as failed. It takes Enter.", whileLive(plain((*model).drop))},
-		{mending, "!", "!", "Run a command where the cell's task runs; on the fleet's column, for all stopped hosts.", plain((*model).askCommand)},
-		{mending, "S", "S", "Open a shell where the cell's task runs.", deliberate(plain((*model).shell))},
-		{mending, "p", "p", "Preview what the task would change.", atStop("preview")},
-		{mending, "e", "e", "Edit the task or the template that failed in $VISUAL or $EDITOR, and reload. Inside a pane, edit where its line comes from, such as a variable.", deliberate(plain((*model).edit))},
+		{fixing, "r R", "r R", "Try the task again and stay on its result: for this cell, or all that are stopped in its row.", whileLive((*model).try)},
+		{fixing, "x X", "x X", "Skip the task, likewise. It takes Enter.", confirmedVerb(steer.Skip, "Skip %s for %s, and go on?")},
+		{fixing, "i I", "i I", "Ignore the failure, likewise. It takes Enter.", confirmedVerb(steer.Ignore, "Ignore the failure of %s for %s, and go on?")},
+		{fixing, "C", "C", "Cancel the cell's running task, and stop on it as failed. It takes Enter.", whileLive(plain((*model).cancel))},
+		{fixing, "D", "D", "Drop the host from the run, as failed. It takes Enter.", whileLive(plain((*model).drop))},
+		{fixing, "!", "!", "Run a command where the cell's task runs; on the fleet's column, for all stopped hosts.", plain((*model).askCommand)},
+		{fixing, "S", "S", "Open a shell where the cell's task runs.", unlessPasted(plain((*model).shell))},
+		{fixing, "p", "p", "Preview what the task would change.", atStop("preview")},
+		{fixing, "e", "e", "Edit the task or the template that failed in $VISUAL or $EDITOR, and reload. Inside a pane, edit where its line comes from, such as a variable.", unlessPasted(plain((*model).edit))},
 	}
 }
 
@@ -49,7 +49,7 @@ func typed(line string) func(*model, string) { return func(m *model, _ string) {
 
 // whileLive is for a key that needs a run that is still going.
 func whileLive(do func(*model, string)) func(*model, string) {
-	return deliberate(func(m *model, key string) {
+	return unlessPasted(func(m *model, key string) {
 		if m.run.Over {
 			m.say(paint.Dim, "The run has ended.")
 		} else {
@@ -80,7 +80,7 @@ func (m *model) stopped(key string) (row *state.Row, hosts []*state.Host) {
 		hosts = slices.DeleteFunc(slices.Clone(at.Row.Play.Members), func(h *state.Host) bool { return at.Row.Cell(h).Hold == nil || !all && h != at.Host })
 	}
 	hasFailed := func(h *state.Host) bool {
-		return at.Row.Cell(h).Shown().Troubled() || at.Row.Cell(h).Hold.Problem != nil
+		return at.Row.Cell(h).Shown().WentWrong() || at.Row.Cell(h).Hold.Problem != nil
 	}
 	if slices.ContainsFunc(hosts, hasFailed) {
 		hosts = slices.DeleteFunc(hosts, func(h *state.Host) bool { return !hasFailed(h) })
@@ -109,7 +109,7 @@ func (m *model) confirmAct(question string, verb steer.Verb, row *state.Row, hos
 	m.confirm(fmt.Sprintf(question, "'"+pane.Task(row)+"'", event.Names(namesOf(hosts))), func() { m.act(verb, row, hosts) })
 }
 
-func passing(verb steer.Verb, question string) func(*model, string) {
+func confirmedVerb(verb steer.Verb, question string) func(*model, string) {
 	return whileLive(func(m *model, key string) {
 		if row, hosts := m.stopped(key); len(hosts) > 0 {
 			m.confirmAct(question, verb, row, hosts)
@@ -249,7 +249,7 @@ func (m *model) edit() {
 	if at.Row == nil || at.Row.Pos.File == "" {
 		return
 	}
-	pos := panes.Fault(at)
+	pos := panes.ErrorPos(at)
 	if line := m.viewer().Line(); m.tabs.focused && line.Pos.Line > 0 {
 		pos = line.Pos
 	}
@@ -257,7 +257,7 @@ func (m *model) edit() {
 		pos.File = filepath.Join(m.run.Info.Dir, pos.File)
 	}
 	editor := program(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi"), "+"+strconv.Itoa(max(1, pos.Line)), pos.File)
-	m.lend(editor.Run, func(err error) {
+	m.runOnTerminal(editor.Run, func(err error) {
 		if err != nil {
 			m.say(paint.Red, "The editor failed, so nothing was reloaded: "+err.Error())
 		} else if !m.run.Over {

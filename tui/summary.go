@@ -34,7 +34,7 @@ func summary(run *state.Run) []paint.Line {
 	}
 	addFailures(&page, run)
 	addErrors(&page, run)
-	if len(run.Mends) > 0 {
+	if len(run.Fixes) > 0 {
 		page.Space()
 		page.Add(paint.Plain.Strong("Changed in the debugger, for this run only"))
 		addMends(&page, run)
@@ -51,7 +51,7 @@ func summary(run *state.Run) []paint.Line {
 func addNotices(page *pane.Page, run *state.Run) {
 	for _, e := range run.Log {
 		if e.Type == event.TypeNotice {
-			panes.AddSaid(page, unwrapped, e)
+			panes.AddLogEntry(page, unwrapped, e)
 		}
 	}
 }
@@ -69,7 +69,7 @@ func addErrors(page *pane.Page, run *state.Run) {
 }
 
 func addMends(page *pane.Page, run *state.Run) {
-	for _, e := range run.Mends {
+	for _, e := range run.Fixes {
 		line := paint.Line{paint.Blue.Text("✎ " + e.Text)}
 		if e.Hosts != nil {
 			line = append(line, paint.Dim.Text("  on "+event.Names(e.Hosts)+"  "), paint.Plain.Text(e.Task))
@@ -83,7 +83,7 @@ func addMessages(page *pane.Page, run *state.Run) {
 	const mostSayings = 5
 	for _, p := range run.Plays {
 		for _, row := range p.Outline() {
-			said := slices.DeleteFunc(slices.Clone(row.Sayings()), func(s state.Saying) bool { return s.State.Troubled() })
+			said := slices.DeleteFunc(slices.Clone(row.MessageGroups()), func(s state.MessageGroup) bool { return s.State.WentWrong() })
 			if len(said)+len(row.Notified) == 0 {
 				continue
 			}

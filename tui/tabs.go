@@ -58,7 +58,9 @@ func (m *model) offer(kind *pane.Kind) {
 
 func (t *tabs) choose(i int) {
 	t.shown = t.viewers[(i+len(t.viewers))%len(t.viewers)]
-	t.chosen, t.offeredAt, t.helping = t.shown.Kind, state.Place{}, false
+	t.chosen = t.shown.Kind
+	t.offeredAt = state.Place{}
+	t.helping = false
 }
 
 func (t *tabs) next(by int) { t.choose(slices.Index(t.viewers, t.shown) + by) }

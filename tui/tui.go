@@ -48,7 +48,7 @@ type Ending struct {
 }
 
 // Steer takes over the terminal until the operator leaves. If the run has ended by then, it writes the messages,
-// the failures, the mends and the recap to out. The caller closes the handle.
+// the failures, the fixes and the recap to out. The caller closes the handle.
 func Steer(live Live, out io.Writer) (Ending, error) {
 	signals := endingSignals()
 	defer signal.Stop(signals)
@@ -104,7 +104,7 @@ func Replay(events <-chan event.Event, out io.Writer) (err error) {
 	if m.awaitScreen(signals) {
 		err = m.screen.run(m, signals, out)
 	}
-	m.seek(len(m.tape.events))
+	m.seek(len(m.playback.events))
 	_, _ = io.WriteString(out, m.theme.Print(summary(m.run))) // the terminal may be gone
 	return err
 }

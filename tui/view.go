@@ -55,7 +55,7 @@ func (m *model) drawBody(c paint.Canvas, body area, clock time.Duration) {
 	case m.tabs.zoomed:
 		f = m.load(body.w, clock)
 		m.areas = areas{pane: body}
-	case body.w >= wideScreen && m.grid.Spares(body.w, side):
+	case body.w >= wideScreen && m.grid.CanShrink(body.w, side):
 		m.areas = areas{area{0, body.y, body.w - side - 1, body.h}, area{body.w - side, body.y, side, body.h}}
 		m.grid.Height(m.areas.grid.w, m.steadyHeight()-1, body.h, clock)
 		f = m.load(side, clock)
@@ -119,9 +119,9 @@ func (m *model) stack(body area, clock time.Duration) pane.Focus {
 func (m *model) focus(width int, clock time.Duration) pane.Focus {
 	f := pane.Focus{Place: m.grid.Cursor(), Sample: m.grid.Host(), Run: m.run, Width: width - pane.Margin, Clock: clock}
 	if m.lookups != nil {
-		f.Live, m.lookups.moment = m.lookups, moment{stops: m.run.Stops, mends: len(m.run.Mends), over: m.run.Over}
+		f.Live, m.lookups.runVersion = m.lookups, runVersion{stops: m.run.Stops, mends: len(m.run.Fixes), over: m.run.Over}
 		if p := m.run.Current(); p != nil && p.At != nil {
-			m.lookups.moment.row = p.At.IDFor(nil)
+			m.lookups.runVersion.row = p.At.IDFor(nil)
 		}
 	}
 	return f

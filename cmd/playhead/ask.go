@@ -19,7 +19,7 @@ import (
 // asker puts a run's questions on the terminal.
 type asker struct {
 	run      steer.Handle
-	as       standing
+	as       clientKind
 	previous event.Type
 
 	mu      sync.Mutex // guards the rest
@@ -27,7 +27,7 @@ type asker struct {
 	reading bool
 }
 
-func (a *asker) hear(e event.Event) {
+func (a *asker) handleEvent(e event.Event) {
 	switch {
 	case e.Type == event.TypeAnswered:
 		a.setOpen(nil)

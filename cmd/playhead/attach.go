@@ -80,7 +80,7 @@ func (s *settings) attach(handle steer.Handle, role steer.Role) error {
 	defer done()
 	as := guest
 	if source != nil || role == steer.Watches {
-		as = onlooker
+		as = observer
 	}
 	detached := make(chan struct{})
 	go func() {

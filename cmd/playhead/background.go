@@ -56,7 +56,7 @@ func (s *settings) spawn(command *cobra.Command, listener *net.UnixListener, soc
 	}
 	defer handle.Close()
 	if s.detach {
-		return s.seeOff(handle)
+		return s.waitForFirstPlay(handle)
 	}
 	return s.attach(handle, steer.Owns)
 }
@@ -116,9 +116,9 @@ func (s *settings) startProcess(child *exec.Cmd, listener *net.UnixListener, soc
 	return child.Start()
 }
 
-// seeOff stays with a detached run until its first play has begun, so that passwords can be asked for and a playbook
+// waitForFirstPlay stays with a detached run until its first play has begun, so that passwords can be asked for and a playbook
 // that does not load is reported. Then it prints the run's number.
-func (s *settings) seeOff(handle steer.Handle) error {
+func (s *settings) waitForFirstPlay(handle steer.Handle) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	loading, began := make(chan event.Event), false
@@ -167,7 +167,10 @@ func (s *settings) serve(listener *net.UnixListener, socket string, ready stage)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 
-	s.Interactive, s.Linger, s.Forecast, s.Wait = true, true, !s.detach, cmp.Or(s.Wait, runner.Day)
+	s.Interactive = true
+	s.Linger = true
+	s.Forecast = !s.detach
+	s.Wait = cmp.Or(s.Wait, runner.Day)
 	s.AfterPasswords = func() { _, _ = syscall.Setsid() } // which fails only for a group's leader
 	run, clear, err := s.start(ready)
 	if err != nil {
@@ -181,7 +184,7 @@ func (s *settings) serve(listener *net.UnixListener, socket string, ready stage)
 		case <-run.Loaded():
 		case <-run.Ended():
 		}
-		leaveStreams()
+		closeStandardStreams()
 	}()
 	passWarnings(s.record(run, run.Subscribe(context.Background())), run)
 	server.Linger()
@@ -199,8 +202,8 @@ func passWarnings(recorded <-chan event.Event, run *runner.Run) {
 	}
 }
 
-// leaveStreams lets go of the terminal, or of a pipe whose reader waits for its end.
-func leaveStreams() {
+// closeStandardStreams lets go of the terminal, or of a pipe whose reader waits for its end.
+func closeStandardStreams() {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
 		return

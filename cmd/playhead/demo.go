@@ -35,7 +35,7 @@ func demoCommand() *cobra.Command {
 			if mistake && s.ui == "tui" && !slices.Contains(s.Breaks, "failed") {
 				s.Breaks = append(s.Breaks, "failed")
 			}
-			s.unkept = !keep && !s.detach
+			s.ephemeral = !keep && !s.detach
 			ready := func() (func(), error) {
 				stage, err := demo.NewStage(&s.Options, pace, mistake)
 				return func() { stage.Close(history.HasJournal(s.Number)) }, err

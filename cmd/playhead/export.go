@@ -28,8 +28,13 @@ func exportCommand() *cobra.Command {
 		Example: "  playhead export --format html -o run.html\n  playhead export 42 --format junit -o results.xml",
 		Args:    atMostOneRun,
 		RunE: func(command *cobra.Command, args []string) error {
-			write := map[string]func(<-chan event.Event, io.Writer) error{"html": tui.HTML, "junit": writeJUnit}[format]
-			if write == nil {
+			var write func(<-chan event.Event, io.Writer) error
+			switch format {
+			case "html":
+				write = tui.HTML
+			case "junit":
+				write = writeJUnit
+			default:
 				return usageError{errors.New("give --format html or --format junit")}
 			}
 			path, err := history.FindRecording(args)
@@ -44,7 +49,11 @@ func exportCommand() *cobra.Command {
 				return err
 			}
 			if file != "" {
-				return os.WriteFile(file, document, map[bool]os.FileMode{false: 0o644, true: 0o600}[full])
+				mode := os.FileMode(0o644)
+				if full {
+					mode = 0o600
+				}
+				return os.WriteFile(file, document, mode)
 			}
 			_, err = os.Stdout.Write(document)
 			return err

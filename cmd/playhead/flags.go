@@ -23,7 +23,7 @@ type settings struct {
 
 	asAnsible  bool   // the program was called as ansible-playbook
 	repeatable bool   // the grid may start it again
-	unkept     bool   // the run gets no number, socket, journal or recording
+	ephemeral  bool   // the run gets no number, socket, journal or recording
 	warning    string // for the run to pass on
 
 	replaying      bool

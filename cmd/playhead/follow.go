@@ -32,19 +32,19 @@ func (s *settings) writer() writer {
 	return report.NewPlain(os.Stdout, os.Stderr, style)
 }
 
-// standing is what a client without the grid is to its run.
-type standing int
+// clientKind is what a client without the grid is to its run.
+type clientKind int
 
 const (
-	onlooker      standing = iota // it answers no question
-	guest                         // it answers questions, and a signal ends only the client
-	owner                         // a signal stops the run
-	scriptedOwner                 // and --commands answers the question about edits
+	observer      clientKind = iota // it answers no question
+	guest                           // it answers questions, and a signal ends only the client
+	owner                           // a signal stops the run
+	scriptedOwner                   // and --commands answers the question about edits
 )
 
 // follow writes a run's events, asks its questions on the terminal, and gives its exit status. The run goes on
 // when its output cannot be written.
-func follow(events <-chan event.Event, run steer.Handle, w writer, as standing) int {
+func follow(events <-chan event.Event, run steer.Handle, w writer, as clientKind) int {
 	if as >= owner {
 		signals := make(chan os.Signal, 1)
 		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
@@ -54,7 +54,7 @@ func follow(events <-chan event.Event, run steer.Handle, w writer, as standing) 
 		defer signal.Stop(signals)
 		go obeySignals(signals, run)
 	}
-	if state, err := term.GetState(int(os.Stdin.Fd())); err == nil && as > onlooker {
+	if state, err := term.GetState(int(os.Stdin.Fd())); err == nil && as > observer {
 		defer func() { _ = term.Restore(int(os.Stdin.Fd()), state) }() // a question may have echo off
 	}
 	asker := &asker{run: run, as: as}
@@ -65,7 +65,7 @@ func follow(events <-chan event.Event, run steer.Handle, w writer, as standing) 
 		if lost == nil && (len(events) == 0 || e.Type == event.TypeQuestion) {
 			lost = flush(w)
 		}
-		asker.hear(e)
+		asker.handleEvent(e)
 		if e.Type == event.TypeEnd {
 			exit = *e.Exit
 		}

@@ -20,21 +20,21 @@ func (s *settings) showGrid(run tui.Live) error {
 	case ending.Next == tui.Detached:
 		fmt.Println("The run goes on. To come back: playhead attach", s.Number)
 	case ending.Next != tui.Left:
-		return sequel{ending, s.Number}
+		return nextCommand{ending, s.Number}
 	}
 	return exitStatus(ending.Exit)
 }
 
-// sequel is a command that is to follow this one, once it has let go of its run.
-type sequel struct {
+// nextCommand is a command that is to follow this one, once it has let go of its run.
+type nextCommand struct {
 	tui.Ending
 	number int
 }
 
-func (sequel) Error() string { return "another run is to follow" }
+func (nextCommand) Error() string { return "another run is to follow" }
 
 // arguments takes those of the command that first started the run.
-func (q sequel) arguments(first []string) []string {
+func (q nextCommand) arguments(first []string) []string {
 	var flags []string
 	for _, spec := range q.Breaks {
 		flags = append(flags, "--break="+spec)

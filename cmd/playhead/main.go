@@ -1,4 +1,4 @@
-// Playhead runs Ansible playbooks in a live grid, and lets an operator stop, inspect, mend and go on.
+// Playhead runs Ansible playbooks in a live grid, and lets an operator stop, inspect, fix and go on.
 package main
 
 import (
@@ -55,7 +55,7 @@ func startedByOperator(command *cobra.Command) bool {
 	return first.Name() == "run" || first.Name() == "demo"
 }
 
-// usageError is a fault in the command line.
+// usageError is an error in the command line.
 type usageError struct{ error }
 
 func main() {
@@ -73,9 +73,9 @@ func execute(name string, args []string) int {
 	if name == "ansible-playbook" {
 		args = append([]string{"run", "--ui", "plain", "--" + asAnsibleFlag}, args...)
 	}
-	command, err := carryOut(args, args)
-	for next, follows := errors.AsType[sequel](err); follows; next, follows = errors.AsType[sequel](err) {
-		command, err = carryOut(next.arguments(args), args)
+	command, err := executeOnce(args, args)
+	for next, follows := errors.AsType[nextCommand](err); follows; next, follows = errors.AsType[nextCommand](err) {
+		command, err = executeOnce(next.arguments(args), args)
 	}
 	root := command.Root()
 	if status, said := errors.AsType[exitStatus](err); said || err == nil {
@@ -95,8 +95,8 @@ func execute(name string, args []string) int {
 	return int(exitError)
 }
 
-// carryOut runs one command. first is the one that the operator typed, which differs for a sequel.
-func carryOut(args, first []string) (*cobra.Command, error) {
+// executeOnce runs one command. first is the one that the operator typed, which differs for a sequel.
+func executeOnce(args, first []string) (*cobra.Command, error) {
 	root := rootCommand()
 	root.SetArgs(args)
 	return root.ExecuteContextC(context.WithValue(context.Background(), argumentsKey{}, commandLine{args, first}))

@@ -47,7 +47,7 @@ func (r *recorder) recall(notes map[string]string) {
 // record passes a run's events on, and writes them to its recording and to the reports that its configuration asks for.
 func (s *settings) record(run *runner.Run, events <-chan event.Event) <-chan event.Event {
 	events = writeReports(events, s.Options)
-	if s.recorder.off || s.recorder.file == "" && s.unkept {
+	if s.recorder.off || s.recorder.file == "" && s.ephemeral {
 		return events
 	}
 	options := recording.Options{File: s.recorder.file, Number: s.Number, Playhead: version, Vaults: run.OpenedVaults}

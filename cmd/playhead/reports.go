@@ -18,7 +18,7 @@ import (
 // Both hold what plain output prints, less vaulted values. A failure to write either is only a warning.
 func writeReports(events <-chan event.Event, o runner.Options) <-chan event.Event {
 	wanted, err := runner.ReadReports(o)
-	if err != nil || wanted == (runner.Reports{}) { // the run itself reports a fault in the configuration
+	if err != nil || wanted == (runner.Reports{}) { // the run itself reports an error in the configuration
 		return events
 	}
 	out := make(chan event.Event, cap(events))
@@ -28,8 +28,8 @@ func writeReports(events <-chan event.Event, o runner.Options) <-chan event.Even
 		defer r.open(wanted)()
 		for e := range events {
 			r.write(e, len(events) == 0)
-			for ; e.Type != event.TypeRun && len(r.faults) > 0; r.faults = r.faults[1:] {
-				out <- event.Event{Type: event.TypeNotice, Time: e.Time, Message: r.faults[0]}
+			for ; e.Type != event.TypeRun && len(r.warnings) > 0; r.warnings = r.warnings[1:] {
+				out <- event.Event{Type: event.TypeNotice, Time: e.Time, Message: r.warnings[0]}
 			}
 			out <- e
 		}
@@ -38,10 +38,10 @@ func writeReports(events <-chan event.Event, o runner.Options) <-chan event.Even
 }
 
 type reports struct {
-	public *report.Public
-	log    *report.Plain
-	junit  *report.JUnit
-	faults []string
+	public   *report.Public
+	log      *report.Plain
+	junit    *report.JUnit
+	warnings []string
 }
 
 func (r *reports) open(wanted runner.Reports) (closeAll func()) {
@@ -62,7 +62,7 @@ func (r *reports) open(wanted runner.Reports) (closeAll func()) {
 
 func (r *reports) warn(what string, err error) {
 	if err != nil {
-		r.faults = append(r.faults, what+" is not being written: "+err.Error())
+		r.warnings = append(r.warnings, what+" is not being written: "+err.Error())
 	}
 }
 

@@ -61,7 +61,7 @@ func (s *settings) reopen() (clear func(), err error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot resume run %d: %w", s.Number, err)
 	}
-	s.anchorFiles()
+	s.makePathsAbsolute()
 	if err := os.Chdir(earlier.Folder); err != nil {
 		return nil, fmt.Errorf("cannot resume run %d: %w", s.Number, err)
 	}
@@ -72,7 +72,7 @@ func (s *settings) reopen() (clear func(), err error) {
 			os.Setenv(name, value)
 		}
 	}
-	s.takeOver(earlier)
+	s.mergeOptions(earlier)
 	if !demo.IsStaged(&s.Options) {
 		return func() {}, nil
 	}
@@ -80,10 +80,12 @@ func (s *settings) reopen() (clear func(), err error) {
 	return func() { stage.Close(history.HasJournal(s.Number)) }, err
 }
 
-// takeOver lays this command's flags over the run's own.
-func (s *settings) takeOver(earlier *runner.Resumable) {
+// mergeOptions lays this command's flags over the run's own.
+func (s *settings) mergeOptions(earlier *runner.Resumable) {
 	now, o := s.Options, earlier.Options
-	o.Transient, o.Resume, o.FlushCache = now.Transient, earlier, false
+	o.Transient = now.Transient
+	o.Resume = earlier
+	o.FlushCache = false
 	o.Forks, o.Review = cmp.Or(now.Forks, o.Forks), o.Review || now.Review
 	if now.AskPassword || now.PasswordFile != "" {
 		o.AskPassword, o.PasswordFile = now.AskPassword, now.PasswordFile
@@ -92,14 +94,16 @@ func (s *settings) takeOver(earlier *runner.Resumable) {
 		o.AskBecomePassword, o.BecomePasswordFile = now.AskBecomePassword, now.BecomePasswordFile
 	}
 	if now.AskVaultPassword || now.VaultIDs != nil || now.VaultPasswordFiles != nil {
-		o.AskVaultPassword, o.VaultIDs, o.VaultPasswordFiles = now.AskVaultPassword, now.VaultIDs, now.VaultPasswordFiles
+		o.AskVaultPassword = now.AskVaultPassword
+		o.VaultIDs = now.VaultIDs
+		o.VaultPasswordFiles = now.VaultPasswordFiles
 	}
 	s.Options = o
 	s.recorder.recall(o.Notes)
 }
 
-// anchorFiles makes the files that this command's flags name stay the same in the run's own directory.
-func (s *settings) anchorFiles() {
+// makePathsAbsolute makes the files that this command's flags name stay the same in the run's own directory.
+func (s *settings) makePathsAbsolute() {
 	anchor := func(path string) string {
 		if _, err := os.Stat(path); err != nil { // such as "prompt", "-" or "~/file"
 			return path

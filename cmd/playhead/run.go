@@ -64,7 +64,7 @@ func (s *settings) run(command *cobra.Command, ready stage) error {
 	if inherited {
 		return s.serve(listener, socket, ready)
 	}
-	if s.unkept {
+	if s.ephemeral {
 		return s.playHere(nil, ready)
 	}
 	listener, socket, err := s.listen()
@@ -105,7 +105,7 @@ func (s *settings) start(ready stage) (run *runner.Run, clear func(), err error)
 	s.Explain = !s.recorder.off || s.ui == "tui"
 	s.Notes = s.recorder.note(s.Notes)
 	if s.Number > 0 && s.Resume == nil {
-		s.Journal, _ = recording.JournalPath(s.Number) // the number came from the same folder
+		s.Journal, _ = recording.JournalPath(s.Number) // the number came from the same directory
 	}
 	run, err = runner.Start(context.Background(), s.Options)
 	if err != nil {
@@ -125,7 +125,9 @@ func (s *settings) playHere(listener *net.UnixListener, ready stage) error {
 		return err
 	}
 	defer done()
-	s.Steered, s.Forecast, s.Linger = s.ui == "tui" || source != nil || s.Interactive, s.ui == "tui", s.ui == "tui"
+	s.Steered = s.ui == "tui" || source != nil || s.Interactive
+	s.Forecast = s.ui == "tui"
+	s.Linger = s.ui == "tui"
 	run, clear, err := s.start(ready)
 	if err != nil {
 		return err

@@ -35,7 +35,7 @@ const (
 
 	TypeHeld   Type = "held"   // The cell, Stop with this one host: it waits at a stop while others may still run.
 	TypeStop   Type = "stop"   // Stop, and the selected host's cell: nothing runs until a command says so.
-	TypeHolds  Type = "holds"  // As TypeStop: the same stop, as it stands after a mend.
+	TypeHolds  Type = "holds"  // As TypeStop: the same stop, as it stands after a fix.
 	TypeResume Type = "resume" // Hosts: these left the stop.
 	TypeBreaks Type = "breaks" // Breaks: the whole list, after any change.
 	TypeAnswer Type = "answer" // Command, Text or Problem, Private: what a debugger command said.

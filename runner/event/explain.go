@@ -11,6 +11,8 @@ type Fact struct {
 	Value string
 	Why   string
 	Pos   Pos
+
+	IsMachine bool // Value is where the task runs
 }
 
 // Explain answers where the task runs, why there, as whom, with whose variables, and where its results go.
@@ -43,9 +45,9 @@ func (r *Route) Explain(covers []string) []Fact {
 func (r *Route) runsOn() Fact {
 	d := r.Delegate
 	if d.Value == "" && d.Written == "" {
-		return Fact{Label: "Runs on", Value: r.Host, Why: "not delegated"}
+		return Fact{Label: "Runs on", IsMachine: true, Value: r.Host, Why: "not delegated"}
 	}
-	fact := Fact{Label: "Runs on", Value: d.Value, Why: d.Name + ": " + d.Value, Pos: d.Pos}
+	fact := Fact{Label: "Runs on", IsMachine: true, Value: d.Value, Why: d.Name + ": " + d.Value, Pos: d.Pos}
 	if d.Written != "" {
 		fact.Why = d.Name + ": " + d.Written
 	}

@@ -5,7 +5,7 @@ import "strconv"
 // Run describes the whole run, and the settings that shape its plain output.
 type Run struct {
 	Playbooks   []string `json:"playbooks"`
-	Dir         string   `json:"dir"` // the working folder; files under it are named relative to it
+	Dir         string   `json:"dir"` // the working directory; files under it are named relative to it
 	Plan        bool     `json:"plan,omitempty"`
 	Check       bool     `json:"check,omitempty"`
 	Verbosity   int      `json:"verbosity,omitempty"`

@@ -13,7 +13,7 @@ import (
 
 var errNoRuns = errors.New("no run has been recorded yet; 'playhead run' records each one, or name a FILE")
 
-// FindRecording gives the file of the RUN among args, or with none that of this folder's newest run, or else of any.
+// FindRecording gives the file of the RUN among args, or with none that of this directory's newest run, or else of any.
 func FindRecording(args []string) (string, error) {
 	if len(args) > 0 {
 		return RecordingOf(args[0])
@@ -55,7 +55,7 @@ func RecordingOf(name string) (string, error) {
 	return "", fmt.Errorf("there is no recording of run %d; 'playhead runs' shows those that are kept", number)
 }
 
-// Previous finds the last run of the same playbooks in the same folder.
+// Previous finds the last run of the same playbooks in the same directory.
 func Previous(path string) (string, error) {
 	later, err := recording.Summarize(path)
 	if err != nil {

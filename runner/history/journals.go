@@ -15,7 +15,7 @@ import (
 
 // journals lists the numbers of the runs that have a journal, the newest first.
 func journals() []int {
-	first, _ := recording.JournalPath(0) // without a state folder there are none
+	first, _ := recording.JournalPath(0) // without a state directory there are none
 	entries, _ := os.ReadDir(filepath.Dir(first))
 	var numbers []int
 	for _, entry := range entries {

@@ -47,7 +47,9 @@ func (d *decoder) decode(line []byte, e *event.Event) error {
 			return err
 		}
 	}
-	d.task, d.host, d.step = e.Task, e.Host, string(e.Step)
+	d.task = e.Task
+	d.host = e.Host
+	d.step = string(e.Step)
 	return d.check(e)
 }
 

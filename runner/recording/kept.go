@@ -22,7 +22,7 @@ const (
 	stampLayout = "20060102T150405.000000Z"
 )
 
-// StateDir is the folder in which playhead keeps what it remembers of runs.
+// StateDir is the directory in which playhead keeps what it remembers of runs.
 func StateDir() (string, error) {
 	state := os.Getenv("XDG_STATE_HOME")
 	if !filepath.IsAbs(state) {
@@ -46,7 +46,7 @@ func folder() (string, error) {
 	return filepath.Join(state, "runs"), err
 }
 
-// Kept lists the files in the state folder, the newest first.
+// Kept lists the files in the state directory, the newest first.
 func Kept() ([]string, error) {
 	dir, err := folder()
 	if err != nil {

@@ -38,7 +38,7 @@ func List() ([]Entry, error) {
 		runs = slices.Clone(x.Runs)
 		return nil
 	}
-	if changeIndex(read) != nil { // the folder may be another's, or on a full disk
+	if changeIndex(read) != nil { // the directory may be another's, or on a full disk
 		x, _, err := loadIndex()
 		if err != nil {
 			return nil, err

@@ -166,7 +166,9 @@ func (r *Reader) read(ctx context.Context, follow bool, send func(*event.Event) 
 		if errors.Is(err, io.EOF) {
 			switch {
 			case json.Valid(r.partial): // an editor may have taken the last newline
-				line, r.partial, err = r.partial, nil, nil
+				line = r.partial
+				r.partial = nil
+				err = nil
 			case !alive:
 				return short("the recording stops here: its writer died, or could write no more")
 			case !beingWritten(r.file):

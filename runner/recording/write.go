@@ -35,7 +35,7 @@ type header struct {
 
 // Options say where and how a run is recorded.
 type Options struct {
-	File     string          // for everything in clear; if empty, the run is sealed and kept in the state folder
+	File     string          // for everything in clear; if empty, the run is sealed and kept in the state directory
 	Number   int             // from NextNumber; if 0, the next is taken
 	Playhead string          // the program's version
 	Vaults   func() []string // the passwords of the vaults that the run has opened so far

@@ -59,7 +59,7 @@ type keys struct {
 	Size  steer.Size
 }
 
-// Listen makes a run's socket, in a folder that only this account can enter.
+// Listen makes a run's socket, in a directory that only this account can enter.
 func Listen(path string) (*net.UnixListener, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err

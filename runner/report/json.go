@@ -63,7 +63,7 @@ func (w escaper) Write(line []byte) (int, error) {
 	}
 	var escaped []byte
 	rest := bytes.ToValidUTF8(line, []byte("\uFFFD"))
-	for at := bytes.IndexFunc(rest, steers); at >= 0; at = bytes.IndexFunc(rest, steers) {
+	for at := bytes.IndexFunc(rest, isTerminalControl); at >= 0; at = bytes.IndexFunc(rest, isTerminalControl) {
 		r, size := utf8.DecodeRune(rest[at:])
 		escaped = fmt.Appendf(escaped, `%s\u%04x`, rest[:at], r)
 		rest = rest[at+size:]

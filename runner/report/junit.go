@@ -25,7 +25,7 @@ type JUnitOptions struct {
 
 	ClassPerFile bool
 	RelativeTo   string
-	OutOfTree    string // stands for the folder of a file that is not under RelativeTo
+	OutOfTree    string // stands for the directory of a file that is not under RelativeTo
 }
 
 // JUnitFromEnvironment reads the variables of Ansible's junit callback, which fails a rescued task too.
@@ -105,7 +105,7 @@ func (j *JUnit) Write(e event.Event) {
 	}
 }
 
-// Name is that of the first playbook, without its folder and ending.
+// Name is that of the first playbook, without its directory and ending.
 func (j *JUnit) Name() string {
 	if len(j.run.Info.Playbooks) == 0 {
 		return "playhead"

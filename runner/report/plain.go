@@ -61,7 +61,7 @@ func (p *Plain) Write(e event.Event) {
 	if e.Type == event.TypeRun {
 		p.profile.began, p.profile.latest = e.Time, e.Time
 	}
-	if p.run.Resumed && !p.style.Earlier && p.passesOver(e) {
+	if p.run.Resumed && !p.style.Earlier && p.omits(e) {
 		return
 	}
 	switch e.Type {
@@ -89,19 +89,19 @@ func (p *Plain) Write(e event.Event) {
 		p.recap(e)
 		p.times(e.Time)
 	default:
-		p.addition(e)
+		p.debuggerEvent(e)
 	}
 }
 
-// passesOver reports whether an event is of what a resumed run did before. A play's banner waits for a line to stand over.
-func (p *Plain) passesOver(e event.Event) bool {
+// omits reports whether an event is of what a resumed run did before. A play's banner waits for a line to stand over.
+func (p *Plain) omits(e event.Event) bool {
 	switch {
 	case e.Type == event.TypeRun:
 		what := strings.Join(p.run.Playbooks, ", ")
 		if p.run.Check {
 			what += ", in check mode"
 		}
-		p.aside(plain, fmt.Sprintf("Resuming run %d of %s. What it has finished is not run, or shown, again.", p.run.Number, what))
+		p.toStderr(plain, fmt.Sprintf("Resuming run %d of %s. What it has finished is not run, or shown, again.", p.run.Number, what))
 	case e.Type == event.TypePlay:
 		p.unannounced = e.Play
 		return true
@@ -202,8 +202,8 @@ func (p *Plain) write(text string) {
 	_, _ = p.out.WriteString(p.entry("INFO", text))
 }
 
-// aside writes to standard error, in its place among the other lines.
-func (p *Plain) aside(c colour, text string) {
+// toStderr writes to standard error, in its place among the other lines.
+func (p *Plain) toStderr(c colour, text string) {
 	level := "WARNING"
 	if c == red {
 		level = "ERROR"
@@ -229,20 +229,20 @@ var account = sync.OnceValue(func() string {
 	return fmt.Sprint(os.Getuid())
 })
 
-// steers reports whether a character could move a terminal's cursor, or reorder the text around it.
-func steers(r rune) bool {
+// isTerminalControl reports whether a character could move a terminal's cursor, or reorder the text around it.
+func isTerminalControl(r rune) bool {
 	return unicode.IsControl(r) && r != '\n' && r != '\t' || r >= 0x202a && unicode.Is(unicode.Bidi_Control, r)
 }
 
 // Harmless spells out the characters that could steer a terminal.
 func Harmless(text string) string {
 	text = strings.ToValidUTF8(text, "\uFFFD")
-	if !strings.ContainsFunc(text, steers) {
+	if !strings.ContainsFunc(text, isTerminalControl) {
 		return text
 	}
 	var b strings.Builder
 	for _, r := range text {
-		if steers(r) {
+		if isTerminalControl(r) {
 			fmt.Fprintf(&b, `\u%04x`, r)
 		} else {
 			b.WriteRune(r)

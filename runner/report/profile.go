@@ -78,8 +78,12 @@ func (p *Plain) times(now time.Time) {
 
 func (p *profile) listed(style event.Style) []*timedTask {
 	tasks := slices.Clone(p.tasks)
-	sign := map[event.Order]int{event.Ascending: 1, event.Descending: -1}[style.Profile]
-	slices.SortStableFunc(tasks, func(a, b *timedTask) int { return sign * cmp.Compare(a.took, b.took) })
+	switch style.Profile {
+	case event.Ascending:
+		slices.SortStableFunc(tasks, func(a, b *timedTask) int { return cmp.Compare(a.took, b.took) })
+	case event.Descending:
+		slices.SortStableFunc(tasks, func(a, b *timedTask) int { return cmp.Compare(b.took, a.took) })
+	}
 	if style.ProfileLimit > 0 {
 		return tasks[:min(len(tasks), style.ProfileLimit)]
 	}

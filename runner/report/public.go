@@ -35,7 +35,9 @@ func (p *Public) Of(e *event.Event) (event.Event, bool) {
 	case event.TypeProgress, event.TypeQuestion, event.TypeMend:
 		public.Text = e.Text
 	case event.TypeDropped, event.TypeHalt, event.TypeNotice, event.TypeHazard:
-		public.Kind, public.Message, public.Fix = e.Kind, e.Message, e.Fix
+		public.Kind = e.Kind
+		public.Message = e.Message
+		public.Fix = e.Fix
 	case event.TypeRecap:
 		public.Recap, public.Stats = e.Recap, e.Stats
 	case event.TypeHeld, event.TypeStop, event.TypeHolds:
@@ -56,7 +58,9 @@ func (p *Public) addOutcome(public, e *event.Event) {
 	public.RetriesLeft = e.RetriesLeft
 	public.Notified, public.Handlers = e.Notified, e.Handlers
 	if shown.line {
-		public.Item, public.Text, kept.Via = e.Item, e.Text, d.Via
+		public.Item = e.Item
+		public.Text = e.Text
+		kept.Via = d.Via
 	}
 	if shown.result {
 		public.Result = e.Result

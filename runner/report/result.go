@@ -66,10 +66,10 @@ func asYAML(result json.RawMessage) string {
 func (p *Plain) place(e event.Event) {
 	switch {
 	case e.Problem != nil:
-		p.aside(red, "[ERROR]: "+e.Problem.Error())
+		p.toStderr(red, "[ERROR]: "+e.Problem.Error())
 	case p.placed != e.Row && !detail(&e).Unreachable:
 		p.placed = e.Row
-		p.aside(red, "[ERROR]: "+(&event.Problem{Pos: p.rows[e.Row].Pos, Host: e.Host, Message: "the task '" + strings.TrimSpace(e.Task) + "' failed"}).Error())
+		p.toStderr(red, "[ERROR]: "+(&event.Problem{Pos: p.rows[e.Row].Pos, Host: e.Host, Message: "the task '" + strings.TrimSpace(e.Task) + "' failed"}).Error())
 	}
 }
 
@@ -157,9 +157,11 @@ func (p *Plain) retry(e event.Event) {
 	p.line(grey, text)
 }
 
+var diffColours = map[byte]colour{'+': green, '-': red, '@': cyan}
+
 func (p *Plain) diff(text string) {
 	for line := range strings.Lines(text) {
-		p.line(map[byte]colour{'+': green, '-': red, '@': cyan}[line[0]], strings.TrimRight(line, "\r\n"))
+		p.line(diffColours[line[0]], strings.TrimRight(line, "\r\n"))
 	}
 	if text != "" {
 		p.line(plain, "")

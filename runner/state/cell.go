@@ -59,8 +59,8 @@ func (s State) Settled() bool { return s != None && !s.Busy() && !s.Ahead() }
 // Fatal reports whether the host left the play here.
 func (s State) Fatal() bool { return s >= Dropped }
 
-// Troubled reports whether the task went wrong, whatever was then done about it.
-func (s State) Troubled() bool { return s.Fatal() || s == Ignored || s == Rescued }
+// WentWrong reports whether the task went wrong, whatever was then done about it.
+func (s State) WentWrong() bool { return s.Fatal() || s == Ignored || s == Rescued }
 
 // Cell is one host at one task.
 type Cell struct {
@@ -77,12 +77,12 @@ type Extra struct {
 	Output   []Chunk
 	Note     string // about the work under way, or why the host was dropped
 	StandIn  *Host  // who ran a run_once task
-	Mends    []string
+	Fixes    []string
 	Approved bool            // under review, and not sent yet
 	Loop     json.RawMessage // the result of the loop as a whole
 	Notified []string
 
-	said string
+	summary string
 }
 
 // Chunk is a piece of live output.
@@ -205,7 +205,7 @@ func (c *Cell) Activity() string {
 func (c *Cell) Cause(p *Play) (string, Turn) {
 	turns := c.Outcomes(p)
 	for _, t := range turns {
-		if t.State.Troubled() {
+		if t.State.WentWrong() {
 			return t.Cause(), t
 		}
 	}
@@ -229,7 +229,7 @@ func (t Turn) Cause() string {
 	_ = json.Unmarshal(t.Result, &fields)
 	var parts []string
 	for _, field := range []json.RawMessage{fields.Msg, fields.Stderr} {
-		if text := strings.TrimSpace(prose(field)); text != "" {
+		if text := strings.TrimSpace(textOrLines(field)); text != "" {
 			parts = append(parts, text)
 		}
 	}

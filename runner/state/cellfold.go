@@ -18,12 +18,14 @@ func (r *Row) reach(h *Host, now time.Duration) {
 	if h.At != nil && h.At.Cell(h).State == Queued { // such as meta, which has no result
 		h.At.set(h, None)
 	}
-	if h.Owed != nil && h.At.isHandling() && !r.isHandling() {
-		h.Owed = nil
+	if h.Pending != nil && h.At.inFlush() && !r.inFlush() {
+		h.Pending = nil
 	}
 	if r.timed != p.Batch {
 		r.earlier += r.ended - r.began
-		r.timed, r.began, r.ended = p.Batch, now, now
+		r.timed = p.Batch
+		r.began = now
+		r.ended = now
 	}
 	if r.Cell(h).State == None {
 		r.set(h, Queued)
@@ -35,10 +37,12 @@ func (r *Row) reach(h *Host, now time.Duration) {
 	if p.At != r || !p.InStep() {
 		p.moves++
 	}
-	h.At, p.At, h.idle = r, r, 0
+	h.At = r
+	p.At = r
+	h.idle = 0
 }
 
-func (r *Row) isHandling() bool {
+func (r *Row) inFlush() bool {
 	for ; r != nil; r = r.Outer {
 		if r.Kind == event.RowFlush {
 			return true
@@ -68,7 +72,7 @@ func (r *Row) foldCell(h *Host, e *event.Event, now time.Duration) {
 		t := r.visit(h, c, e)
 		*t = Turn{State: Running, Item: t.Item, Delegate: t.Delegate, Route: t.Route}
 		if c.Extra != &noExtra {
-			c.Output, c.said = nil, ""
+			c.Output, c.summary = nil, ""
 		}
 	case event.TypeRetry:
 		r.set(h, Retrying).extra().Note = fmt.Sprintf("retrying, %d left", e.RetriesLeft)
@@ -76,10 +80,14 @@ func (r *Row) foldCell(h *Host, e *event.Event, now time.Duration) {
 		t.State, t.Result = Retrying, e.Result
 	case event.TypeResult:
 		t := r.visit(h, c, e)
-		t.State, t.Result, t.Detail, t.Problem, t.Took = Of(e.Status), e.Result, e.Detail, e.Problem, e.Duration
+		t.State = Of(e.Status)
+		t.Result = e.Result
+		t.Detail = e.Detail
+		t.Problem = e.Problem
+		t.Took = e.Duration
 		t.Inputs = e.Inputs
 		h.totals.Busy += e.Duration
-		r.Speaks = r.Speaks || e.Detail != nil && e.Detail.Show && !e.Detail.Hidden
+		r.HasMessages = r.HasMessages || e.Detail != nil && e.Detail.Show && !e.Detail.Hidden
 		if c.Output != nil && bytes.Contains(e.Result, []byte(`"stdout"`)) {
 			c.Output = nil // the result has all of it
 		}
@@ -122,8 +130,8 @@ func (r *Row) visit(h *Host, c *Cell, e *event.Event) *Turn {
 	if e.Route != nil {
 		t.Route = h.totals.share(e.Route)
 	}
-	if to != nil && r.fixed == nil && e.Route != nil && e.Route.Delegate.Written == "" && !r.Mended && !r.RunOnce && r.Play.Batches > 1 {
-		r.fixed = &event.Arrow{Delegate: to.Name, Facts: e.Route.FactsTo == to.Name, Flow: e.Route.Flow}
+	if to != nil && r.constantArrow == nil && e.Route != nil && e.Route.Delegate.Written == "" && !r.Fixed && !r.RunOnce && r.Play.Batches > 1 {
+		r.constantArrow = &event.Arrow{Delegate: to.Name, Facts: e.Route.FactsTo == to.Name, Flow: e.Route.Flow}
 	}
 	return t
 }
@@ -150,15 +158,15 @@ func (r *Row) finish(h *Host, e *event.Event, now time.Duration) {
 		r.Slowest = h
 	}
 	if !h.Out {
-		h.totals.standing = OK
+		h.totals.status = OK
 	}
 	if c.State.Fatal() {
 		r.Play.leave(h, r)
 	}
-	if r.Speaks || c.State.Troubled() || c.said != "" {
-		c.extra().said = c.words(r.Play)
+	if r.HasMessages || c.State.WentWrong() || c.summary != "" {
+		c.extra().summary = c.summarize(r.Play)
 	}
-	r.owe(h, c, e)
+	r.trackHandlers(h, c, e)
 	r.ended, h.idle, r.Play.last, r.Play.lastAt = now, now, h, now
 	if e.Detail != nil {
 		r.each(e.Detail.Covers, func(other *Host) {
@@ -170,8 +178,8 @@ func (r *Row) finish(h *Host, e *event.Event, now time.Duration) {
 	}
 }
 
-func (r *Row) owe(h *Host, c *Cell, e *event.Event) {
-	h.Owed = slices.DeleteFunc(h.Owed, func(d Debt) bool { return r.isHandler(d.Handler) })
+func (r *Row) trackHandlers(h *Host, c *Cell, e *event.Event) {
+	h.Pending = slices.DeleteFunc(h.Pending, func(d PendingHandler) bool { return r.isHandler(d.Handler) })
 	if e.Notified == nil {
 		return
 	}
@@ -186,8 +194,8 @@ func (r *Row) owe(h *Host, c *Cell, e *event.Event) {
 		}
 	}
 	for _, handler := range handlers {
-		if !slices.ContainsFunc(h.Owed, func(d Debt) bool { return d.Handler == handler }) {
-			h.Owed = append(h.Owed, Debt{handler, r})
+		if !slices.ContainsFunc(h.Pending, func(d PendingHandler) bool { return d.Handler == handler }) {
+			h.Pending = append(h.Pending, PendingHandler{handler, r})
 		}
 	}
 }

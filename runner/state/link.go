@@ -51,7 +51,7 @@ func (r *Row) appendLinks(links []Link, h *Host) []Link {
 	}
 	s := r.State(h)
 	if len(turns) == 0 && s.Ahead() || len(turns) > 0 && turns[0].Item != nil && (s.Busy() || s == Held) {
-		for _, a := range r.Foreseen(h) {
+		for _, a := range r.ForecastFor(h) {
 			if to := r.Play.Host(a.Delegate); to != h {
 				links = addLink(links, Link{To: to, State: Coming, Facts: a.Facts, Flow: a.Flow})
 			}
@@ -60,43 +60,43 @@ func (r *Row) appendLinks(links []Link, h *Host) []Link {
 	return links
 }
 
-// Foreseen gives the forecast for one host.
-func (r *Row) Foreseen(h *Host) []*event.Arrow {
-	if known := r.foreseen[h.Name]; known != nil || r.fixed == nil || h.Batch <= r.Play.Batch {
+// ForecastFor gives the forecast for one host.
+func (r *Row) ForecastFor(h *Host) []*event.Arrow {
+	if known := r.forecasts[h.Name]; known != nil || r.constantArrow == nil || h.Batch <= r.Play.Batch {
 		return known
 	}
-	return []*event.Arrow{r.fixed}
+	return []*event.Arrow{r.constantArrow}
 }
 
-// IsUnforeseen reports whether a task that others delegate has no forecast yet for a host of a later batch.
-func (r *Row) IsUnforeseen(h *Host) bool {
-	return h != nil && h.Batch > r.Play.Batch && r.Delegated() && r.Foreseen(h) == nil
+// LacksForecast reports whether a task that others delegate has no forecast yet for a host of a later batch.
+func (r *Row) LacksForecast(h *Host) bool {
+	return h != nil && h.Batch > r.Play.Batch && r.Delegated() && r.ForecastFor(h) == nil
 }
 
-// foresee replaces the forecast for the current batch, and for any other host that the arrows name.
-func (r *Row) foresee(arrows []event.Arrow) {
-	if r.foreseen == nil {
-		r.foreseen = map[string][]*event.Arrow{}
+// setForecast replaces the forecast for the current batch, and for any other host that the arrows name.
+func (r *Row) setForecast(arrows []event.Arrow) {
+	if r.forecasts == nil {
+		r.forecasts = map[string][]*event.Arrow{}
 	}
 	r.Forecast = arrows
 	r.Version++
 	for _, h := range r.Play.Active() {
-		delete(r.foreseen, h.Name)
+		delete(r.forecasts, h.Name)
 	}
 	for _, a := range arrows {
 		for _, name := range a.Hosts {
-			delete(r.foreseen, name)
+			delete(r.forecasts, name)
 		}
 	}
 	for i, a := range arrows {
 		if a.Always {
-			r.fixed = &arrows[i]
+			r.constantArrow = &arrows[i]
 		}
 		if len(a.Hosts) != 1 || a.Hosts[0] != a.Delegate {
 			r.Play.delegate(a.Delegate)
 		}
 		for _, name := range a.Hosts {
-			r.foreseen[name] = append(r.foreseen[name], &arrows[i])
+			r.forecasts[name] = append(r.forecasts[name], &arrows[i])
 		}
 	}
 }

@@ -48,15 +48,15 @@ type Host struct {
 	Out      bool
 	Done     bool // its batch has ended
 	At       *Row
-	Fell     *Row   // where it left the play
-	Owed     []Debt // the handlers that have yet to run for it
+	LeftAt   *Row             // where it left the play
+	Pending  []PendingHandler // the handlers that have yet to run for it
 
 	totals *Totals
 	idle   time.Duration // when it finished its last task; 0 if it is at work
 }
 
-// Debt is a handler that was notified and has not run yet.
-type Debt struct {
+// PendingHandler is a handler that was notified and has not run yet.
+type PendingHandler struct {
 	Handler event.Handler
 	By      *Row
 }
@@ -162,7 +162,9 @@ func (p *Play) join(name string, batch int) *Host {
 	if p.run.Totals[name] == nil {
 		p.run.Totals[name] = &Totals{Host: name}
 	}
-	h.Index, h.Batch, h.totals = len(p.Members), batch, p.run.Totals[name]
+	h.Index = len(p.Members)
+	h.Batch = batch
+	h.totals = p.run.Totals[name]
 	p.Members = append(p.Members, h)
 	return h
 }
@@ -182,11 +184,11 @@ func (p *Play) delegate(name string) *Host {
 }
 
 func (p *Play) leave(h *Host, at *Row) {
-	if h.Fell == nil {
-		h.Out, h.Fell = true, at
+	if h.LeftAt == nil {
+		h.Out, h.LeftAt = true, at
 		p.moves++
 	}
-	h.totals.standing = max(h.Fell.Cell(h).State, Dropped)
+	h.totals.status = max(h.LeftAt.Cell(h).State, Dropped)
 }
 
 // Outline lists the rows in order. A place for handlers is left out while it holds none.
@@ -202,7 +204,9 @@ func (p *Play) Outline() []*Row {
 
 func (p *Play) walk(rows []*Row, depth int) (tasks int) {
 	for _, r := range rows {
-		r.Order, r.Depth, r.Tasks = len(p.outline), depth, 0
+		r.Order = len(p.outline)
+		r.Depth = depth
+		r.Tasks = 0
 		if r.HasCells() && (p.Batch <= 1 || r.Number == 0) {
 			p.numbered++
 			r.Number = p.numbered

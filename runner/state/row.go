@@ -24,23 +24,23 @@ type Row struct {
 	Number int // among the rows that have cells; 0 for the others
 	Tasks  int // how many rows with cells are inside it
 
-	Count    [States]int
-	Holds    int
-	Hazards  int
-	Mended   bool
-	Speaks   bool     // some host has a message here, as from debug
-	Notified []string // the handlers that its changes notified
-	Version  int
-	Forecast []event.Arrow
-	Visitors map[*Host][]*Host // by delegate, the hosts that sent work there
-	Slowest  *Host
+	Count       [States]int
+	Holds       int
+	Hazards     int
+	Fixed       bool
+	HasMessages bool     // some host has a message here, as from debug
+	Notified    []string // the handlers that its changes notified
+	Version     int
+	Forecast    []event.Arrow
+	Visitors    map[*Host][]*Host // by delegate, the hosts that sent work there
+	Slowest     *Host
 
-	included string // the first file that it included
-	cells    sheet
-	ids      map[int]int // by batch
-	foreseen map[string][]*event.Arrow
-	fixed    *event.Arrow   // where later batches will go too, since delegate_to is the same for all hosts
-	skips    map[*Host]bool // in a plan
+	included      string // the first file that it included
+	cells         cellPages
+	ids           map[int]int // by batch
+	forecasts     map[string][]*event.Arrow
+	constantArrow *event.Arrow   // where later batches will go too, since delegate_to is the same for all hosts
+	skips         map[*Host]bool // in a plan
 
 	// only is the hosts that an include brought here, or that will notify a handler, in the batches up to onlyUpTo.
 	only     map[*Host]bool
@@ -50,8 +50,8 @@ type Row struct {
 	began, ended time.Duration // on the run's clock
 	earlier      time.Duration // what the batches before took
 
-	tallies [2]*Tally // of the row, and of all inside it
-	sayings sayings
+	tallies      [2]*Tally // of the row, and of all inside it
+	messageCache messageCache
 }
 
 // identity is what makes the rows of two batches one.
@@ -111,8 +111,8 @@ func (r *Row) Unlisted() bool {
 		r.Kind == event.RowImport && len(r.Inner) == 1 && r.Inner[0].Kind == event.RowRole
 }
 
-// IsHolder reports whether any listed row lies inside this one.
-func (r *Row) IsHolder() bool { return r.End > r.Order+1 }
+// HasChildren reports whether any listed row lies inside this one.
+func (r *Row) HasChildren() bool { return r.End > r.Order+1 }
 
 // HasCells reports whether hosts run this row, as against its only holding others.
 func (r *Row) HasCells() bool {
@@ -122,13 +122,13 @@ func (r *Row) HasCells() bool {
 // Live reports whether some host is still at this row.
 func (r *Row) Live() bool { return r.Holds+r.Count[Queued]+r.Count[Running]+r.Count[Retrying] > 0 }
 
-// Troubled reports whether the task went wrong for some host, other than in a way that the playbook ignores.
-func (r *Row) Troubled() bool {
+// WentWrong reports whether the task went wrong for some host, other than in a way that the playbook ignores.
+func (r *Row) WentWrong() bool {
 	return r.Count[Failed]+r.Count[Unreachable]+r.Count[Dropped]+r.Count[Unknown]+r.Count[Rescued] > 0
 }
 
 // Delegated reports whether some host has sent this task elsewhere, or is expected to.
-func (r *Row) Delegated() bool { return r.Visitors != nil || len(r.foreseen) > 0 }
+func (r *Row) Delegated() bool { return r.Visitors != nil || len(r.forecasts) > 0 }
 
 // Took is how long hosts were at this row, over all batches.
 func (r *Row) Took() time.Duration {

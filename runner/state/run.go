@@ -1,6 +1,6 @@
 // Package state is the one model of a run, which it folds from the events. The grid, the exports, diff and the editor
 // all read it, and it alone says why a task failed. It treats a recording exactly as it does a live run.
-// An event that names a row or host that it has not met is passed over.
+// An event that names a row or host that it has not met is skipped.
 package state
 
 import (
@@ -20,7 +20,7 @@ type Run struct {
 	Sources   map[string]string
 	Breaks    []event.Break
 	Hazards   []event.Event
-	Mends     []event.Event
+	Fixes     []event.Event
 	Log       []event.Event // answers, notices and errors
 	Questions []event.Event // those not answered yet
 	Recap     []event.Tally
@@ -53,8 +53,8 @@ type Totals struct {
 	Waited  time.Duration // for other hosts to finish a task
 	Delayed time.Duration // what the others waited for it, summed
 
-	standing State
-	routes   []*event.Route // the latest few, since most of a host's tasks have the same
+	status State
+	routes []*event.Route // the latest few, since most of a host's tasks have the same
 }
 
 // New gives the state before any event.
@@ -79,7 +79,7 @@ func (r *Run) Current() *Play {
 // HostCounts counts the run's hosts by how they stand: failed in some way, or else in good order once they have begun.
 func (r *Run) HostCounts() (counts Counts) {
 	for _, t := range r.Totals {
-		counts[t.standing]++
+		counts[t.status]++
 	}
 	return counts
 }
@@ -89,7 +89,7 @@ func (r *Run) Failures() []Place {
 	var places []Place
 	for _, p := range r.Plays {
 		for _, row := range p.Outline() {
-			if row.Holds == 0 && !row.Troubled() {
+			if row.Holds == 0 && !row.WentWrong() {
 				continue
 			}
 			for _, h := range p.Members {
@@ -170,7 +170,7 @@ func (r *Run) Fold(e *event.Event) {
 	case event.TypeHazard:
 		r.Hazards = append(r.Hazards, *e)
 	case event.TypeMend:
-		r.Mends = append(r.Mends, *e)
+		r.Fixes = append(r.Fixes, *e)
 	case event.TypeRecap:
 		r.Recap = e.Recap
 	case event.TypeEnd:
@@ -248,7 +248,10 @@ func (r *Run) begin(e *event.Play) {
 		}
 		r.Plays = append(r.Plays, p)
 	}
-	p.Name, p.Batch, p.Batches, p.At = e.Name, max(e.Batch, 1), e.Batches, nil
+	p.Name = e.Name
+	p.Batch = max(e.Batch, 1)
+	p.Batches = e.Batches
+	p.At = nil
 	for _, name := range e.Hosts {
 		p.join(name, p.Batch).Groups = e.Groups[name]
 	}
@@ -279,7 +282,7 @@ func (r *Run) addRows(rows []event.Row) {
 		if row == nil {
 			row = r.place(p, fresh)
 		} else { // it was reloaded
-			row.Title, row.fixed = titleOf(fresh), nil
+			row.Title, row.constantArrow = titleOf(fresh), nil
 		}
 		fresh.ID = row.ID
 		row.Row = fresh
@@ -373,13 +376,13 @@ func (r *Run) resume(hosts []string) {
 	}
 }
 
-// approval is the command that is listed among the mends although it leaves the task as it was written.
+// approval is the command that is listed among the fixes although it leaves the task as it was written.
 const approval = "approve"
 
 func (r *Run) foldRow(row *Row, e *event.Event) {
 	switch e.Type {
 	case event.TypeForecast:
-		row.foresee(e.Arrows)
+		row.setForecast(e.Arrows)
 		if row.skips == nil && e.Skips != nil {
 			row.skips = map[*Host]bool{}
 		}
@@ -394,10 +397,10 @@ func (r *Run) foldRow(row *Row, e *event.Event) {
 			row.each(e.Hosts, func(h *Host) { row.edit(h).extra().Approved = true })
 			return
 		}
-		row.Mended = true
+		row.Fixed = true
 		row.each(e.Hosts, func(h *Host) {
 			x := row.edit(h).extra()
-			x.Mends = append(x.Mends, e.Text)
+			x.Fixes = append(x.Fixes, e.Text)
 		})
 	case event.TypeTask:
 		if title := strings.TrimPrefix(e.Task, row.Role+" : "); title != "" && title != row.Title && row.Does == "" {
@@ -421,7 +424,7 @@ func (r *Run) foldRow(row *Row, e *event.Event) {
 			row.Play.leave(h, row)
 			if !row.Cell(h).State.Fatal() {
 				x := row.set(h, Dropped).extra()
-				x.Note, x.said = e.Message, e.Message
+				x.Note, x.summary = e.Message, e.Message
 			}
 		})
 	case event.TypeSlow:

@@ -79,7 +79,7 @@ func TestAFailureInARescueLeadsToTheRealOne(t *testing.T) {
 	run := folded(event.Event{Type: event.TypePlay, Rows: rows, Play: &event.Play{Hosts: []string{"a"}}},
 		result(2, "a", event.Rescued, `"rc": 1, "cmd": "x", "msg": "non-zero", "stderr": "first\ndisk full"`), result(4, "a", event.Failed, `"msg": "rolled back"`))
 	origin := run.Failures()[0].Origin()
-	if says := origin.Cell().Says(run.Current()); origin.Row.Title != "Deploy" || says != "disk full" {
+	if says := origin.Cell().Summary(run.Current()); origin.Row.Title != "Deploy" || says != "disk full" {
 		t.Errorf("it leads to %s, which says %q", origin.Row.Title, says)
 	}
 }
@@ -96,14 +96,14 @@ func TestSayingsAndTallies(t *testing.T) {
 	row.Tally(false)
 	failure := result(1, "d", event.Failed, `"msg": "broken"`)
 	run.Fold(&failure)
-	var said []string
-	for _, s := range row.Sayings() {
-		said = append(said, fmt.Sprint(s.Text, len(s.Hosts)))
+	var summary []string
+	for _, s := range row.MessageGroups() {
+		summary = append(summary, fmt.Sprint(s.Text, len(s.Hosts)))
 	}
-	if !slices.Equal(said, []string{"broken1", "rare1", "usual2"}) {
-		t.Errorf("it says %v", said)
+	if !slices.Equal(summary, []string{"broken1", "rare1", "usual2"}) {
+		t.Errorf("it says %v", summary)
 	}
-	if n := row.Tally(false); n.Counts[OK] != 3 || n.Worst() != Failed || n.Home != 1 || len(n.Bundles) != 1 || n.Bundles[0].Total() != 3 {
+	if n := row.Tally(false); n.Counts[OK] != 3 || n.Worst() != Failed || n.Home != 1 || len(n.DelegateGroups) != 1 || n.DelegateGroups[0].Total() != 3 {
 		t.Errorf("its tally is %+v", n)
 	}
 }
@@ -114,7 +114,7 @@ func TestOfATopicsHandlersOnlyThoseThatHaveNotRunArePending(t *testing.T) {
 	change.Notified, change.Handlers = []string{"web changed"}, []event.Handler{{Name: "Restart", Pos: first}, {Name: "Check", Pos: second}}
 	rows := []event.Row{task(1, 0, "Write"), {ID: 2, Kind: event.RowFlush}, {ID: 3, Parent: 2, Kind: event.RowHandler, Name: "Restart", Pos: first}}
 	run := folded(event.Event{Type: event.TypePlay, Rows: rows, Play: &event.Play{Hosts: []string{"a"}}}, change, result(3, "a", event.OK, ""))
-	if pending := run.Current().Members[0].Owed; len(pending) != 1 || pending[0].Handler.Name != "Check" {
+	if pending := run.Current().Members[0].Pending; len(pending) != 1 || pending[0].Handler.Name != "Check" {
 		t.Errorf("the pending handlers are %v", pending)
 	}
 }
@@ -125,13 +125,13 @@ func TestAHandlerIsOwedUntilItRuns(t *testing.T) {
 	rows := []event.Row{task(1, 0, "Write"), {ID: 2, Kind: event.RowFlush}, {ID: 3, Parent: 2, Kind: event.RowHandler, Name: "Restart"}}
 	run := folded(event.Event{Type: event.TypePlay, Rows: rows, Play: &event.Play{Hosts: []string{"a"}}}, change)
 	h := run.Current().Members[0]
-	if len(h.Owed) != 1 || h.Owed[0].By != run.Row(1) {
-		t.Fatalf("after the change it is owed %v", h.Owed)
+	if len(h.Pending) != 1 || h.Pending[0].By != run.Row(1) {
+		t.Fatalf("after the change it is owed %v", h.Pending)
 	}
 	handled := result(3, "a", event.Changed, "")
 	run.Fold(&handled)
-	if len(h.Owed) != 0 {
-		t.Errorf("after the handler it is owed %v", h.Owed)
+	if len(h.Pending) != 0 {
+		t.Errorf("after the handler it is owed %v", h.Pending)
 	}
 }
 

@@ -41,14 +41,14 @@ func (c *Counts) Settled() (n int) {
 // Tally is how all of a play's hosts stand at a row.
 type Tally struct {
 	Counts
-	Bundles []Bundle // the largest first
-	Home    int      // how many run it themselves, if any delegates it
+	DelegateGroups []DelegateGroup // the largest first
+	Home           int             // how many run it themselves, if any delegates it
 
 	version, moves int
 }
 
-// Bundle is the hosts that send a task to one machine.
-type Bundle struct {
+// DelegateGroup is the hosts that send a task to one machine.
+type DelegateGroup struct {
 	Counts
 	To    *Host // nil if it is not known yet
 	Facts bool
@@ -115,13 +115,13 @@ func count(p *Play, rows []*Row) *Tally {
 		for _, l := range links {
 			at, known := places[l.To]
 			if !known {
-				at = len(t.Bundles)
-				places[l.To], t.Bundles = at, append(t.Bundles, Bundle{To: l.To, Facts: l.Facts, Flow: l.Flow})
+				at = len(t.DelegateGroups)
+				places[l.To], t.DelegateGroups = at, append(t.DelegateGroups, DelegateGroup{To: l.To, Facts: l.Facts, Flow: l.Flow})
 			}
-			t.Bundles[at].Counts[l.State]++
+			t.DelegateGroups[at].Counts[l.State]++
 		}
 	}
-	slices.SortStableFunc(t.Bundles, func(a, b Bundle) int { return cmp.Compare(b.Total(), a.Total()) })
+	slices.SortStableFunc(t.DelegateGroups, func(a, b DelegateGroup) int { return cmp.Compare(b.Total(), a.Total()) })
 	return t
 }
 

@@ -139,11 +139,11 @@ func (c *Config) check(s setting) error {
 		return nil
 	}
 	fail := func(want string) error {
-		fault := &templating.Error{Pos: templating.Pos(given.Pos), Msg: fmt.Sprintf("%s must be %s, not '%s'", given.Name, want, given.Value)}
+		placed := &templating.Error{Pos: templating.Pos(given.Pos), Msg: fmt.Sprintf("%s must be %s, not '%s'", given.Name, want, given.Value)}
 		if strings.Contains(given.Value, "#") {
-			fault.Hint = "a comment after a value starts with ';', not '#'"
+			placed.Hint = "a comment after a value starts with ';', not '#'"
 		}
-		return fault
+		return placed
 	}
 	switch s.kind {
 	case number:

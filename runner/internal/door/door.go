@@ -30,7 +30,7 @@ type Ticket struct {
 	// isPlain), PlainSince takes the place of Since.
 	File       string
 	PlainSince uint64
-	// WithParents is set if the call names the mode of the folders that it makes on the way to File.
+	// WithParents is set if the call names the mode of the directories that it makes on the way to File.
 	WithParents bool
 }
 
@@ -40,9 +40,9 @@ func (t Ticket) Seal(request []byte) []byte {
 	return append(append(line, '\n'), request...)
 }
 
-// shelfLife is how long an idle worker is kept. It bounds how old a view of the host can be when the
+// idleLimit is how long an idle worker is kept. It bounds how old a view of the host can be when the
 // change comes from outside the run.
-const shelfLife = 2 * time.Second
+const idleLimit = 2 * time.Second
 
 var errRetired = errors.New("the worker was retired")
 
@@ -118,7 +118,7 @@ func (d *door) admit(ticket Ticket, call wire.Frame) {
 		w = nil
 	}
 	if w == nil {
-		w = d.hire(ticket)
+		w = d.addWorker(ticket)
 		d.current[ticket.Become] = w
 	}
 	w.idle.Stop()
@@ -179,7 +179,7 @@ func (d *door) finish(w *worker, end wire.Frame) {
 	if leaves || d.current[w.become] != w || w.active == 0 && w.process == nil {
 		d.retire(w)
 	} else if w.active == 0 {
-		w.idle.Reset(shelfLife)
+		w.idle.Reset(idleLimit)
 	}
 	process := w.process
 	d.mu.Unlock()

@@ -30,11 +30,11 @@ type Login struct {
 	sum     func() string
 	name    string // what /proc calls the door
 
-	habits sync.Map // launch.Become → habit
+	knownOptions sync.Map // launch.Become → habit
 }
 
-// habit is what an earlier start has shown that an account needs.
-type habit struct {
+// startOptions is what an earlier start has shown that an account needs.
+type startOptions struct {
 	terminal launch.Terminal
 	ownCopy  bool
 }
@@ -100,9 +100,9 @@ func (l *Login) startWorker(ctx context.Context, ticket Ticket, work *sync.WaitG
 	if _, err := os.Stat(l.folder + "/."); err != nil {
 		shell.Dir = "/" // as sshd does
 	}
-	h := habit{terminal: ticket.Become.FirstTerminal()}
-	if known, ok := l.habits.Load(ticket.Become); ok {
-		h = known.(habit)
+	h := startOptions{terminal: ticket.Become.FirstTerminal()}
+	if known, ok := l.knownOptions.Load(ticket.Become); ok {
+		h = known.(startOptions)
 	}
 	for {
 		g := launch.NewGreeting(ctx, ticket.Become, ticket.Patience)
@@ -125,7 +125,7 @@ func (l *Login) startWorker(ctx context.Context, ticket Ticket, work *sync.WaitG
 		default:
 			return g, err
 		}
-		l.habits.Store(ticket.Become, h)
+		l.knownOptions.Store(ticket.Become, h)
 	}
 }
 

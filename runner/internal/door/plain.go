@@ -21,7 +21,7 @@ func (l *Login) isPlain(file string, withParents bool) bool {
 		existing = filepath.Dir(existing)
 	}
 	if !withParents && existing != file && existing != filepath.Dir(file) {
-		return false // its folder would be made under the login's umask
+		return false // its directory would be made under the login's umask
 	}
 	real, err := filepath.EvalSymlinks(existing)
 	real = filepath.Join(real, strings.TrimPrefix(file, existing))

@@ -27,11 +27,11 @@ type worker struct {
 	queue     []wire.Frame    // bounded by the windows of those calls
 }
 
-// hire starts a worker in the background. The caller holds d.mu.
-func (d *door) hire(ticket Ticket) *worker {
+// addWorker starts a worker in the background. The caller holds d.mu.
+func (d *door) addWorker(ticket Ticket) *worker {
 	w := &worker{become: ticket.Become, born: ticket.Now, wake: make(chan struct{}, 1)}
 	w.ctx, w.cancel = context.WithCancelCause(d.ctx)
-	w.idle = time.AfterFunc(shelfLife, func() {
+	w.idle = time.AfterFunc(idleLimit, func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		d.retire(w)
@@ -40,11 +40,11 @@ func (d *door) hire(ticket Ticket) *worker {
 		g, err := d.login.startWorker(w.ctx, ticket, &d.work)
 		switch {
 		case errors.As(err, new(*launch.UnreachableError)):
-			d.dismiss(w, wire.LoginStuck, err)
+			d.removeWorker(w, wire.LoginStuck, err)
 		case err != nil:
-			d.dismiss(w, wire.WorkerDenied, err)
+			d.removeWorker(w, wire.WorkerDenied, err)
 		default:
-			d.dismiss(w, wire.WorkerLost, d.relay(w, g))
+			d.removeWorker(w, wire.WorkerLost, d.relay(w, g))
 		}
 	})
 	return w
@@ -89,7 +89,7 @@ func (d *door) relay(w *worker, g *launch.Greeting) error {
 			return fmt.Errorf("the host's answer cannot be trusted: %w", err)
 		}
 		if err != nil {
-			return fmt.Errorf("the agent ended with status %d%s", g.Settle(), g.LastWords())
+			return fmt.Errorf("the agent ended with status %d%s", g.Settle(), g.LastOutput())
 		}
 		d.mu.Lock()
 		own := d.calls[f.Call] == w
@@ -125,8 +125,8 @@ func (d *door) feed(w *worker, to io.Writer) {
 	}
 }
 
-// dismiss ends a worker that has failed or gone, and fails the calls that it had.
-func (d *door) dismiss(w *worker, kind uint32, cause error) {
+// removeWorker ends a worker that has failed or gone, and fails the calls that it had.
+func (d *door) removeWorker(w *worker, kind uint32, cause error) {
 	d.mu.Lock()
 	d.retire(w)
 	var calls []uint32

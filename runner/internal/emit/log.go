@@ -69,7 +69,9 @@ func (l *Log) append(e *event.Event, to Client) int {
 	l.count++
 	e.Seq, e.Step = l.count, l.steps[e.Row]
 	if e.Unmasked != nil {
-		e.Unmasked.Seq, e.Unmasked.Step, e.Unmasked.Time = e.Seq, e.Step, e.Time
+		e.Unmasked.Seq = e.Seq
+		e.Unmasked.Step = e.Step
+		e.Unmasked.Time = e.Time
 	}
 	if to != Everyone {
 		l.only[e.Seq] = to
@@ -134,7 +136,7 @@ func (p *page) events() []event.Event {
 	return events
 }
 
-// must is for packing in memory, which can fail only by a fault of ours.
+// must is for packing in memory, which can fail only by an error of ours.
 func must(err error) {
 	if err != nil {
 		panic(err)

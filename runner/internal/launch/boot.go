@@ -27,7 +27,7 @@ type Program struct {
 // packers are the tools that a host may unpack with, the best last.
 var packers = []string{"gzip", "xz"}
 
-// ErrNowhere means that the account has no folder from which it can run a program.
+// ErrNowhere means that the account has no directory from which it can run a program.
 var ErrNowhere = errors.New("the agent cannot be installed: it needs sha256sum, shasum or openssl, and room in the home folder, " +
 	"$TMPDIR, /tmp, /var/tmp or /dev/shm, on a mount that is not noexec; " + instead)
 
@@ -71,7 +71,7 @@ func (g *Greeting) BootScript(role string, programs []Program) string {
 func (g *Greeting) StartAgent(shell Shell, cmd Command, programs []Program, work *sync.WaitGroup) error {
 	err := g.Start(shell, cmd)
 	if err == nil {
-		work.Go(g.overhear)
+		work.Go(g.readStderr)
 		err = g.awaitAgent(programs)
 	}
 	if err != nil {
@@ -82,7 +82,7 @@ func (g *Greeting) StartAgent(shell Shell, cmd Command, programs []Program, work
 
 func (g *Greeting) awaitAgent(programs []Program) error {
 	advice := ""
-	// A folder that cannot hold the agent makes boot.sh ask again for the next one, and it has six. So may xz, once.
+	// A directory that cannot hold the agent makes boot.sh ask again for the next one, and it has six. So may xz, once.
 	for range 8 {
 		said, err := g.Next(Stdout)
 		if err != nil {
@@ -101,7 +101,7 @@ func (g *Greeting) awaitAgent(programs []Program) error {
 		case "platform":
 			return fmt.Errorf("this build of playhead has no agent for %s (make builds them for Linux on x86_64 and aarch64); %s", Printable(detail), instead)
 		case "nowhere":
-			return fmt.Errorf("%w%s", ErrNowhere, g.LastWords())
+			return fmt.Errorf("%w%s", ErrNowhere, g.LastOutput())
 		case "plain", "gzip", "xz":
 			i := slices.IndexFunc(programs, func(p Program) bool { return p.SHA256 == detail })
 			if i < 0 || programs[i].Forms[word] == nil {

@@ -58,10 +58,10 @@ func (g *Greeting) Start(shell Shell, cmd Command) (err error) {
 	g.Streams = [2]*bufio.Reader{bufio.NewReader(g.Process.Stdout), bufio.NewReaderSize(g.Process.Stderr, 512)}
 	g.timer = time.AfterFunc(g.patience, func() {
 		if g.become != (Become{}) {
-			g.Cancel(fmt.Errorf("%s did not start the work as %s within %v%s", g.become.Method, g.become.User, g.patience, g.LastWords()))
+			g.Cancel(fmt.Errorf("%s did not start the work as %s within %v%s", g.become.Method, g.become.User, g.patience, g.LastOutput()))
 			return
 		}
-		g.Cancel(&UnreachableError{Reason: fmt.Sprintf("the login shell did not start the work within %v%s", g.patience, g.LastWords())})
+		g.Cancel(&UnreachableError{Reason: fmt.Sprintf("the login shell did not start the work within %v%s", g.patience, g.LastOutput())})
 	})
 	context.AfterFunc(g.Context, func() { g.timer.Stop() })
 	return nil
@@ -95,7 +95,7 @@ func (g *Greeting) Next(stream int) (string, error) {
 		} else if r.Buffered() > 0 && len(line) < heardLimit {
 			continue
 		}
-		g.hear(stream, line[told:])
+		g.noteOutput(stream, line[told:])
 		if b == '\n' {
 			line = line[:0]
 		} else if len(line) >= heardLimit {
@@ -105,8 +105,8 @@ func (g *Greeting) Next(stream int) (string, error) {
 	}
 }
 
-// overhear follows stderr to its end.
-func (g *Greeting) overhear() {
+// readStderr follows stderr to its end.
+func (g *Greeting) readStderr() {
 	defer close(g.Drained)
 	for {
 		if _, err := g.Next(Stderr); err != nil {
@@ -115,7 +115,7 @@ func (g *Greeting) overhear() {
 	}
 }
 
-func (g *Greeting) hear(stream int, text []byte) {
+func (g *Greeting) noteOutput(stream int, text []byte) {
 	g.mu.Lock()
 	heard := append(g.heard[stream], text...)
 	g.heard[stream] = heard[max(0, len(heard)-heardLimit):]
@@ -166,15 +166,15 @@ func (g *Greeting) Explain() error {
 	}
 	switch {
 	case status == StatusUnknown:
-		return &UnreachableError{Reason: "the connection closed before the work began" + g.LastWords()}
+		return &UnreachableError{Reason: "the connection closed before the work began" + g.LastOutput()}
 	case g.become != (Become{}):
-		return fmt.Errorf("cannot run as %s through %s (exit status %d)%s", g.become.User, g.become.Method, status, g.LastWords())
+		return fmt.Errorf("cannot run as %s through %s (exit status %d)%s", g.become.User, g.become.Method, status, g.LastOutput())
 	}
-	return fmt.Errorf("the agent did not start (exit status %d)%s; it needs a POSIX /bin/sh, which raw does not", status, g.LastWords())
+	return fmt.Errorf("the agent did not start (exit status %d)%s; it needs a POSIX /bin/sh, which raw does not", status, g.LastOutput())
 }
 
-// LastWords is the end of what the host printed, ready to be added to a message.
-func (g *Greeting) LastWords() string {
+// LastOutput is the end of what the host printed, ready to be added to a message.
+func (g *Greeting) LastOutput() string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	said := string(g.heard[Stdout]) + "\n" + string(g.heard[Stderr])

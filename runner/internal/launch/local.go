@@ -97,8 +97,12 @@ func attachPipes(cmd *exec.Cmd, p *Process) (ours, theirs []*os.File, err error)
 	inR, inW, inErr := os.Pipe()
 	outR, outW, outErr := os.Pipe()
 	errR, errW, errErr := os.Pipe()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = inR, outW, errW
-	p.Stdin, p.Stdout, p.Stderr = inW, outR, errR
+	cmd.Stdin = inR
+	cmd.Stdout = outW
+	cmd.Stderr = errW
+	p.Stdin = inW
+	p.Stdout = outR
+	p.Stderr = errR
 	return []*os.File{inW, outR, errR}, []*os.File{inR, outW, errW}, errors.Join(inErr, outErr, errErr)
 }
 
@@ -113,8 +117,12 @@ func attachTerminal(cmd *exec.Cmd, p *Process) (ours, theirs []*os.File, err err
 	if err != nil {
 		return nil, theirs, err
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = tty, tty, tty
-	p.Stdin, p.Stdout, p.Stderr = master, master, strings.NewReader("")
+	cmd.Stdin = tty
+	cmd.Stdout = tty
+	cmd.Stderr = tty
+	p.Stdin = master
+	p.Stdout = master
+	p.Stderr = strings.NewReader("")
 	_, err = term.MakeRaw(int(tty.Fd()))
 	return []*os.File{master}, theirs, err
 }

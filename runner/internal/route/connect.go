@@ -141,7 +141,9 @@ func (rt *Route) login() {
 		return
 	}
 	if plain(rt.Connection.Value) == "local" {
-		rt.Via, rt.Connection.Value, rt.Endpoint = "", "local", transport.Endpoint{Local: true, Dir: rt.node.Play.Dir}
+		rt.Via = ""
+		rt.Connection.Value = "local"
+		rt.Endpoint = transport.Endpoint{Local: true, Dir: rt.node.Play.Dir}
 		return
 	}
 	rt.Connection.Value = "ssh"

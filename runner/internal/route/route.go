@@ -85,19 +85,19 @@ func (rt *Route) delegate() error {
 		rt.Delegate = event.Setting{}
 		return nil
 	}
-	fault := &templating.Error{Pos: s.Pos}
+	placed := &templating.Error{Pos: s.Pos}
 	switch v.(type) {
 	case []any, *templating.Dict:
-		fault.Msg, fault.Hint = "delegate_to takes one host, and this gives a "+templating.TypeName(v), "pick one with '| first', or loop over them"
-		return fault
+		placed.Msg, placed.Hint = "delegate_to takes one host, and this gives a "+templating.TypeName(v), "pick one with '| first', or loop over them"
+		return placed
 	case nil:
 	default:
 		rt.Delegate.Value = templating.Str(v)
 	}
 	if strings.TrimSpace(rt.Delegate.Value) == "" {
 		rt.Delegate.Value = ""
-		fault.Msg, fault.Hint = "delegate_to gives an empty name", "for no delegate, end the expression with '| default(omit, true)'"
-		return fault
+		placed.Msg, placed.Hint = "delegate_to gives an empty name", "for no delegate, end the expression with '| default(omit, true)'"
+		return placed
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 	"playhead/runner/internal/launch"
 )
 
-var errSuspectHost = errors.New("no password is sent to a host whose key has changed")
+var errKeyChanged = errors.New("no password is sent to a host whose key has changed")
 
 // authMethods returns the ways to log in, in the configured order. done releases ssh-agent.
 func (l *login) authMethods() (methods []ssh.AuthMethod, done func()) {
@@ -54,8 +54,8 @@ type passwords struct {
 
 func (p *passwords) password() (string, error) {
 	l := p.login
-	if l.suspect() {
-		return "", errSuspectHost
+	if l.keyHasChanged() {
+		return "", errKeyChanged
 	}
 	if password := l.key.endpoint.Password; password != "" {
 		l.note("the password was not accepted")
@@ -74,8 +74,8 @@ func (p *passwords) challenge(name, instruction string, questions []string, echo
 	if p.rounds > 20 {
 		return nil, errors.New("the server asks too many questions")
 	}
-	if l.suspect() {
-		return nil, errSuspectHost
+	if l.keyHasChanged() {
+		return nil, errKeyChanged
 	}
 	answers := make([]string, len(questions))
 	for i, question := range questions {
@@ -97,7 +97,7 @@ func (p *passwords) ask(question string, secret bool) (answer string, err error)
 	if l.deferred {
 		return "", errors.ErrUnsupported
 	}
-	err = l.converse(func(ask askFunc) (err error) {
+	err = l.askOperator(func(ask askFunc) (err error) {
 		answer, err = ask(fmt.Sprintf("(%s@%s) %s", l.config.get("user"), l.config.alias, question), secret)
 		return err
 	})

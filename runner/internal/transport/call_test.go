@@ -255,7 +255,7 @@ func TestAConnectionLostWhileIdleIsMadeAgain(t *testing.T) {
 	l := h.link()
 	check(t, tryPing(t, l))
 	conn := must(l.machine().connect(t.Context()))
-	conn.shell.(*sshShell).pulse.heard.Add(-int64(3 * time.Hour)) // as after the controller slept
+	conn.shell.(*sshShell).watchedConn.heard.Add(-int64(3 * time.Hour)) // as after the controller slept
 	network.cut()
 	check(t, tryPing(t, l))
 	equal(t, "logins", h.logins.Load(), 2)

@@ -21,14 +21,14 @@ type settings map[string][]string
 
 // sshConfig is ssh's configuration for one host.
 type sshConfig struct {
-	settings   settings   // may be shared between hosts, and then names anyHost in place of each
-	alias      string     // the name that was asked for
-	args       []string   // the options that ssh would be given
-	ownArgs    *sshConfig // what the setting ssh_args says by itself, or nil if it is not set
-	file       string     // the argument of -F
-	executable string     // empty if ssh is missing or must not be run
-	isolated   bool
-	strange    []string // keywords that are set, and that only ssh knows
+	settings        settings   // may be shared between hosts, and then names anyHost in place of each
+	alias           string     // the name that was asked for
+	args            []string   // the options that ssh would be given
+	ownArgs         *sshConfig // what the setting ssh_args says by itself, or nil if it is not set
+	file            string     // the argument of -F
+	executable      string     // empty if ssh is missing or must not be run
+	isolated        bool
+	unknownKeywords []string // keywords that are set, and that only ssh knows
 }
 
 func (c *sshConfig) all(name string) []string {

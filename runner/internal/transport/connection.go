@@ -40,8 +40,8 @@ type connection struct {
 
 type doorSlot struct {
 	*attempt[*remoteAgent]
-	edition edition
-	users   int
+	agentKind agentKind
+	users     int
 }
 
 func (p *Pool) open(key machineKey) (*connection, error) {
@@ -56,7 +56,9 @@ func (p *Pool) open(key machineKey) (*connection, error) {
 		return c, nil
 	}
 	if e.Carrier != nil {
-		c.shell, c.carried, c.persist = e.Carrier, true, math.MaxInt64
+		c.shell = e.Carrier
+		c.carried = true
+		c.persist = math.MaxInt64
 		return c, nil
 	}
 	if err := c.dial(key); err != nil {
@@ -72,8 +74,8 @@ func (p *Pool) open(key machineKey) (*connection, error) {
 	return c, nil
 }
 
-// patience is for the start of a session. A login runs start-up files and PAM, which take longer than a handshake.
-func (c *connection) patience() time.Duration { return 3 * c.timeout }
+// sessionTimeout is for the start of a session. A login runs start-up files and PAM, which take longer than a handshake.
+func (c *connection) sessionTimeout() time.Duration { return 3 * c.timeout }
 
 // alive reports whether work may be sent.
 func (c *connection) alive(ctx context.Context) bool {
@@ -83,9 +85,9 @@ func (c *connection) alive(ctx context.Context) bool {
 	return c.ctx.Err() == nil && ctx.Err() == nil
 }
 
-// lapsed reports that Ansible would have logged in again by now, and that this could make a difference:
+// outdated reports that Ansible would have logged in again by now, and that this could make a difference:
 // to the account's groups and limits, or to the machine that the name leads to.
-func (c *connection) lapsed(since uint64) bool {
+func (c *connection) outdated(since uint64) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	expired := c.persist == 0 || c.users == 0 && time.Since(c.idleSince) > c.persist
@@ -138,8 +140,8 @@ func (c *connection) closeIfRetired() {
 }
 
 // withAgent calls work with the door. If the login account has nowhere to run one, as on a host whose
-// homes and temporary folders are all noexec, the become account gets a worker for this call alone.
-func (c *connection) withAgent(ctx context.Context, become Become, need edition, work func(*remoteAgent) error) error {
+// homes and temporary directories are all noexec, the become account gets a worker for this call alone.
+func (c *connection) withAgent(ctx context.Context, become Become, need agentKind, work func(*remoteAgent) error) error {
 	c.mu.Lock()
 	doorless := c.doorless
 	c.mu.Unlock()
@@ -162,13 +164,13 @@ func (c *connection) withAgent(ctx context.Context, become Become, need edition,
 	return work(a)
 }
 
-// withDoor does not remember a failure to start one, because the next task may well mend the cause.
-func (c *connection) withDoor(ctx context.Context, need edition, work func(*remoteAgent) error) error {
+// withDoor does not remember a failure to start one, because the next task may well fix the cause.
+func (c *connection) withDoor(ctx context.Context, need agentKind, work func(*remoteAgent) error) error {
 	c.mu.Lock()
 	slot := c.door
-	if slot == nil || slot.edition < need || slot.failed() || slot.succeeded() && slot.value.ctx.Err() != nil {
+	if slot == nil || slot.agentKind < need || slot.failed() || slot.succeeded() && slot.value.ctx.Err() != nil {
 		old := slot
-		slot = &doorSlot{edition: need}
+		slot = &doorSlot{agentKind: need}
 		slot.attempt = begin(c.pool, func() (*remoteAgent, error) { return c.startAgent(c.ctx, wire.DoorFlag, Become{}, need) })
 		c.door = slot
 		c.stopIfUnwanted(old)
@@ -205,7 +207,7 @@ func (c *connection) stopIdleDoor() {
 }
 
 // startAgent starts a door or a worker, uploading it first if need be, all in one session.
-func (c *connection) startAgent(ctx context.Context, role string, become Become, need edition) (*remoteAgent, error) {
+func (c *connection) startAgent(ctx context.Context, role string, become Become, need agentKind) (*remoteAgent, error) {
 	if external, ok := c.shell.(openSSHShell); ok {
 		done, err := c.pool.startLogin(ctx, fmt.Sprint(0, external.config.firstServer()))
 		if err != nil {
@@ -215,7 +217,7 @@ func (c *connection) startAgent(ctx context.Context, role string, become Become,
 	}
 	var g *launch.Greeting
 	err := launch.WithTerminalIfNeeded(become, func(tty launch.Terminal) error {
-		g = launch.NewGreeting(ctx, become, c.patience())
+		g = launch.NewGreeting(ctx, become, c.sessionTimeout())
 		if c.local && role == wire.DoorFlag {
 			argv := []string{launch.OwnExecutable(), wire.LocalDoorFlag, g.Marker, c.dir}
 			return g.StartAgent(c.shell, launch.Command{Argv: argv}, nil, &c.pool.work)

@@ -59,8 +59,8 @@ func (c *connection) dial(key machineKey) error {
 		c.timeout = time.Duration(seconds) * time.Second
 	}
 	c.persist = config.persistence()
-	cost, server := config.demands()
-	if err := c.pool.room.take(c, cost); err != nil {
+	cost, server := config.costAndServer()
+	if err := c.pool.descriptors.take(c, cost); err != nil {
 		return err
 	}
 	done, err := c.pool.startLogin(c.ctx, fmt.Sprint(key.hops, server))
@@ -112,8 +112,8 @@ func (c *connection) dial(key machineKey) error {
 	}
 }
 
-// demands says how many file descriptors a connection takes, and whose MaxStartups its login counts against.
-func (c *sshConfig) demands() (cost int, server string) {
+// costAndServer says how many file descriptors a connection takes, and whose MaxStartups its login counts against.
+func (c *sshConfig) costAndServer() (cost int, server string) {
 	jump, _ := c.jumpHost()
 	switch {
 	case jump != nil && !c.needsOpenSSH():
@@ -146,16 +146,16 @@ func (l *login) run(c *connection) error {
 	if direct, ok := stream.(*net.TCPConn); ok {
 		l.peer = direct.RemoteAddr().(*net.TCPAddr)
 	}
-	p := &pulse{ReadWriteCloser: stream}
+	p := &watchedConn{ReadWriteCloser: stream}
 	client, err := l.handshake(p)
 	if err != nil {
 		if proxy, ok := stream.(*proxyStream); ok && l.offered == nil {
-			err = fmt.Errorf("%w%s", err, proxy.lastWords())
+			err = fmt.Errorf("%w%s", err, proxy.errorOutput())
 		}
 		return l.cause(err)
 	}
-	s := &sshShell{conn: c, client: client, pulse: p, env: l.config.environment(), transient: make(chan struct{}, transientAtOnce)}
-	if socket := l.config.forwardedAgent(); socket != "" && !l.suspect() {
+	s := &sshShell{conn: c, client: client, watchedConn: p, env: l.config.environment(), transient: make(chan struct{}, transientAtOnce)}
+	if socket := l.config.forwardedAgent(); socket != "" && !l.keyHasChanged() {
 		if err := agent.ForwardToRemote(client, socket); err != nil {
 			l.pool.warn(fmt.Sprintf("ssh-agent is not forwarded: %v", err))
 		} else {
@@ -237,8 +237,8 @@ var errNobodyToAsk = errors.New("there is nobody to ask")
 
 type askFunc func(question string, secret bool) (string, error)
 
-// converse gives talk the operator's whole attention, with the login's clock stopped.
-func (l *login) converse(talk func(askFunc) error) error {
+// askOperator gives talk the operator's whole attention, with the login's clock stopped.
+func (l *login) askOperator(talk func(askFunc) error) error {
 	if l.pool.options.Ask == nil || l.config.flag("batchmode") {
 		return errNobodyToAsk
 	}

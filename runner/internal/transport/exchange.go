@@ -115,9 +115,11 @@ func failureOf(f wire.Frame) error {
 	return &UnreachableError{Reason: reason, OutcomeUnknown: f.Stream != wire.LoginStuck}
 }
 
+var streamNames = [...]string{launch.Stdout: "stdout", launch.Stderr: "stderr"}
+
 func (s Streams) show(stream int, text []byte) {
 	if s.Output != nil {
-		s.Output([...]string{launch.Stdout: "stdout", launch.Stderr: "stderr"}[stream], text)
+		s.Output(streamNames[stream], text)
 	}
 }
 

@@ -40,11 +40,11 @@ func TestFleetBecomeWhereTheLoginCanRunNothing(t *testing.T) {
 
 func TestFleetTerminal(t *testing.T) {
 	l := fleetLink(t, Endpoint{Address: "web1", User: "ops", SSHArgs: "-J bastion", Become: Become{User: "app", Password: "opspass"}})
-	screen := converse(t, l, "/srv")
+	screen := askOperator(t, l, "/srv")
 	if !strings.Contains(screen, "[app test /srv") || strings.Contains(screen, "opspass") {
 		t.Errorf("the terminal showed:\n%s", screen)
 	}
-	converse(t, fleetLink(t, Endpoint{Local: true, Become: Become{User: "nobody"}}), "/usr")
+	askOperator(t, fleetLink(t, Endpoint{Local: true, Become: Become{User: "nobody"}}), "/usr")
 }
 
 func TestFleetCancelledWorkMayCleanUp(t *testing.T) {

@@ -76,7 +76,7 @@ func TestWithoutAMasterConnectionAChangeLeadsToANewLogin(t *testing.T) {
 func TestIdleConnectionsMakeRoom(t *testing.T) {
 	h := newHost(t)
 	pool := h.pool()
-	pool.room.limit = 3
+	pool.descriptors.limit = 3
 	var all sync.WaitGroup
 	for i := range 12 {
 		e := h.endpoint
@@ -155,8 +155,8 @@ func TestBytesThatAreNotUTF8FailTheTaskOrArriveWhole(t *testing.T) {
 	equal(t, reply, strings.Contains(reply, "\"stdout\":\"caf\xe9\""), true)
 }
 
-// converse uses a terminal as an operator would, and returns what it showed.
-func converse(t *testing.T, l Link, dir string) string {
+// askOperator uses a terminal as an operator would, and returns what it showed.
+func askOperator(t *testing.T, l Link, dir string) string {
 	term := l.OpenTerminal(t.Context(), TerminalOptions{Dir: dir, Env: map[string]string{"TERM": "dumb", "STAGE": "test"}, Columns: 100, Rows: 30})
 	defer term.Close()
 	var screen []byte
@@ -187,7 +187,7 @@ func TestTerminal(t *testing.T) {
 	h := newHost(t)
 	l := h.link()
 	check(t, tryPing(t, l))
-	converse(t, l, h.tmp)
+	askOperator(t, l, h.tmp)
 	equal(t, "logins", h.logins.Load(), 1)
 
 	term := l.OpenTerminal(t.Context(), TerminalOptions{Command: lingering})

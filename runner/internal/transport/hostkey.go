@@ -154,7 +154,7 @@ func (l *login) unknownKey(host string, key ssh.PublicKey) error {
 	case policy != "ask":
 		return unknown
 	}
-	err := l.converse(func(ask askFunc) error {
+	err := l.askOperator(func(ask askFunc) error {
 		if isAccepted() {
 			return nil
 		}
@@ -189,8 +189,8 @@ func (l *login) record(host string, key ssh.PublicKey) {
 	}
 }
 
-// suspect reports that the host's key is not the one on record, so it must be given no secret.
-func (l *login) suspect() bool {
+// keyHasChanged reports that the host's key is not the one on record, so it must be given no secret.
+func (l *login) keyHasChanged() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.keyChanged

@@ -9,13 +9,13 @@ import (
 	"time"
 )
 
-// pulse is the byte stream under an SSH connection. It notes when the other end was last heard from.
-type pulse struct {
+// watchedConn is the byte stream under an SSH connection. It notes when the other end was last heard from.
+type watchedConn struct {
 	io.ReadWriteCloser
 	heard atomic.Int64 // by the wall clock, which runs on while the controller sleeps
 }
 
-func (p *pulse) Read(b []byte) (int, error) {
+func (p *watchedConn) Read(b []byte) (int, error) {
 	n, err := p.ReadWriteCloser.Read(b)
 	if n > 0 {
 		p.heard.Store(time.Now().UnixNano())
@@ -24,11 +24,11 @@ func (p *pulse) Read(b []byte) (int, error) {
 }
 
 // The rest of net.Conn, which the ssh package asks for. A pipe to a proxy has no address or deadline.
-func (*pulse) LocalAddr() net.Addr              { return &net.TCPAddr{} }
-func (*pulse) RemoteAddr() net.Addr             { return &net.TCPAddr{} }
-func (*pulse) SetDeadline(time.Time) error      { return nil }
-func (*pulse) SetReadDeadline(time.Time) error  { return nil }
-func (*pulse) SetWriteDeadline(time.Time) error { return nil }
+func (*watchedConn) LocalAddr() net.Addr              { return &net.TCPAddr{} }
+func (*watchedConn) RemoteAddr() net.Addr             { return &net.TCPAddr{} }
+func (*watchedConn) SetDeadline(time.Time) error      { return nil }
+func (*watchedConn) SetReadDeadline(time.Time) error  { return nil }
+func (*watchedConn) SetWriteDeadline(time.Time) error { return nil }
 
 // keepAlive probes a quiet connection, and ends one that stays silent for limit. It counts ticks
 // instead of reading the clock, so that suspending the controller does not look like silence.
@@ -43,7 +43,7 @@ func (s *sshShell) keepAlive(limit time.Duration) {
 			return
 		case <-ticker.C:
 		}
-		if heard := s.pulse.heard.Load(); heard != last {
+		if heard := s.watchedConn.heard.Load(); heard != last {
 			last, silent = heard, 0
 		}
 		silent++
@@ -67,7 +67,7 @@ func (s *sshShell) probe() *attempt[bool] {
 // confirm probes a connection that has been quiet for longer than keepAlive allows, as after the
 // controller slept. Finding it dead now costs a new login; finding it dead later would cost the task.
 func (s *sshShell) confirm(ctx context.Context) {
-	if time.Since(time.Unix(0, s.pulse.heard.Load())) < s.conn.timeout/2 {
+	if time.Since(time.Unix(0, s.watchedConn.heard.Load())) < s.conn.timeout/2 {
 		return
 	}
 	select {

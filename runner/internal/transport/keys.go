@@ -211,7 +211,7 @@ func (k *lockedKey) SignWithAlgorithm(random io.Reader, data []byte, algorithm s
 
 func (k *lockedKey) unlock() (signer ssh.Signer, err error) {
 	l, ring, id := k.login, &k.login.pool.keys, string(k.text)
-	err = l.converse(func(ask askFunc) (err error) {
+	err = l.askOperator(func(ask askFunc) (err error) {
 		if earlier, ok := ring.unlocked.Load(id); ok {
 			signer = earlier.(ssh.Signer)
 			return nil

@@ -83,7 +83,7 @@ func (c *sshConfig) refusal() error {
 	if c.forwardsPorts() {
 		return errors.New("port forwarding (-L, -R, -D) needs OpenSSH's ssh on the controller")
 	}
-	if names := append(c.turnedOn(bySSH), c.strange...); len(names) > 0 {
+	if names := append(c.turnedOn(bySSH), c.unknownKeywords...); len(names) > 0 {
 		return fmt.Errorf("the option %s needs OpenSSH's ssh on the controller", names[0])
 	}
 	return nil

@@ -77,7 +77,7 @@ func (l Link) Call(ctx context.Context, req wire.Request, s Streams) (result jso
 			message := payload
 			if a.isDoor {
 				ticket := l.pool.changes.ticket(l.step)
-				ticket.Become, ticket.Patience = become, conn.patience()
+				ticket.Become, ticket.Patience = become, conn.sessionTimeout()
 				ticket.File, ticket.WithParents = module.PlainFile(req)
 				message = ticket.Seal(payload)
 			}
@@ -124,7 +124,7 @@ func (l Link) withConnection(ctx context.Context, work func(*connection, Become)
 		return errClosed
 	}
 	defer l.pool.work.Done()
-	l.pool.dropLapsed(l.endpoint.Address, l.pool.changes.ticket(l.step).Since)
+	l.pool.dropOutdated(l.endpoint.Address, l.pool.changes.ticket(l.step).Since)
 	for range 5 {
 		conn, err := l.machine().connect(ctx)
 		if err != nil {

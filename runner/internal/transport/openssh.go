@@ -24,7 +24,7 @@ type openSSHShell struct {
 
 // needsOpenSSH reports settings that change how the host is reached or trusted, and that are not implemented here.
 func (c *sshConfig) needsOpenSSH() bool {
-	return c.executable != "" && (filepath.Base(c.executable) != "ssh" || c.forwardsPorts() || len(c.turnedOn(bySSH)) > 0 || len(c.strange) > 0 ||
+	return c.executable != "" && (filepath.Base(c.executable) != "ssh" || c.forwardsPorts() || len(c.turnedOn(bySSH)) > 0 || len(c.unknownKeywords) > 0 ||
 		len(c.algorithms("kexalgorithms", ssh.SupportedAlgorithms().KeyExchanges, ssh.InsecureAlgorithms().KeyExchanges)) == 0)
 }
 

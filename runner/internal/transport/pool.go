@@ -38,15 +38,15 @@ type Pool struct {
 	asking  chan struct{}  // held from a question to its effect, so that nobody is asked twice
 	warned  sync.Map
 
-	configs    configs
-	keys       keyring
-	knownHosts knownHosts
-	names      names
-	changes    changes
-	room       room
-	gates      sync.Map // a server → the semaphore of its logins
-	worked     sync.Map // the endpoints on which a module has run
-	turns      sync.Map // an address and a name → the semaphore of TakeTurn
+	configs     configs
+	keys        keyring
+	knownHosts  knownHosts
+	names       names
+	changes     changes
+	descriptors descriptors
+	gates       sync.Map // a server → the semaphore of its logins
+	worked      sync.Map // the endpoints on which a module has run
+	turns       sync.Map // an address and a name → the semaphore of TakeTurn
 
 	mu       sync.Mutex
 	machines map[machineKey]*machine
@@ -56,12 +56,12 @@ type Pool struct {
 // NewPool returns a pool with no connections.
 func NewPool(options Options) *Pool {
 	p := &Pool{
-		options:  options,
-		asking:   make(chan struct{}, 1),
-		machines: map[machineKey]*machine{},
-		logins:   map[string][]*machine{},
-		changes:  changes{jobs: map[string]time.Time{}},
-		room:     room{limit: descriptorsForConnections(), costs: map[*connection]int{}},
+		options:     options,
+		asking:      make(chan struct{}, 1),
+		machines:    map[machineKey]*machine{},
+		logins:      map[string][]*machine{},
+		changes:     changes{jobs: map[string]time.Time{}},
+		descriptors: descriptors{limit: descriptorsForConnections(), costs: map[*connection]int{}},
 	}
 	p.ctx, p.cancel = context.WithCancelCause(context.Background())
 	p.configs.pool = p
@@ -115,14 +115,14 @@ func (p *Pool) machine(key machineKey) *machine {
 	return m
 }
 
-// dropLapsed closes the logins at an address that Ansible would no longer hold: the next task's own, which
+// dropOutdated closes the logins at an address that Ansible would no longer hold: the next task's own, which
 // is then made afresh, and those of accounts that the task may want to change.
-func (p *Pool) dropLapsed(address string, since uint64) {
+func (p *Pool) dropOutdated(address string, since uint64) {
 	p.mu.Lock()
 	machines := p.logins[address]
 	p.mu.Unlock()
 	for _, m := range machines {
-		m.resetIf(func(c *connection) bool { return m.key.hops == 0 && c.lapsed(since) })
+		m.resetIf(func(c *connection) bool { return m.key.hops == 0 && c.outdated(since) })
 	}
 }
 

@@ -28,11 +28,11 @@ var unames = []struct{ platform, pattern string }{
 	{"darwin-arm64", "Darwin?arm64"},
 }
 
-// edition says how much an agent can do. Most hosts never need HTTP, which would double what is sent to them.
-type edition int
+// agentKind says how much an agent can do. Most hosts never need HTTP, which would double what is sent to them.
+type agentKind int
 
 const (
-	leanAgent edition = iota // without HTTP, and without any encoding but UTF-8
+	leanAgent agentKind = iota // without HTTP, and without any encoding but UTF-8
 	fullAgent
 )
 

@@ -28,9 +28,12 @@ func (l *login) path() (func() (io.ReadWriteCloser, error), error) {
 			return l.startProxy(launch.Command{Line: "exec " + c.expand(c.get("proxycommand"))})
 		}, nil
 	}
-	network := map[string]string{"inet": "tcp4", "inet6": "tcp6"}[c.get("addressfamily")]
-	if network == "" {
-		network = "tcp"
+	network := "tcp"
+	switch c.get("addressfamily") {
+	case "inet":
+		network = "tcp4"
+	case "inet6":
+		network = "tcp6"
 	}
 	if net.ParseIP(c.get("hostname")) == nil {
 		l.pool.names.awaitFresh(l.ctx)
@@ -103,7 +106,7 @@ func (p *proxyStream) Close() error {
 	return nil
 }
 
-func (p *proxyStream) lastWords() string {
+func (p *proxyStream) errorOutput() string {
 	<-p.complaint.done
 	if said := launch.Printable(string(p.complaint.value)); said != "" {
 		return "; the ProxyCommand said: " + said

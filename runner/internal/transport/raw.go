@@ -47,7 +47,7 @@ func (c *connection) raw(ctx context.Context, become Become, line string, input 
 			if input == nil && !c.local {
 				tty = launch.CookedTerminal
 			}
-			g = launch.NewGreeting(session, become, c.patience())
+			g = launch.NewGreeting(session, become, c.sessionTimeout())
 			err := c.startRaw(g, become, line, input, tty)
 			if err != nil {
 				g.Cancel(err)
@@ -92,7 +92,7 @@ func awaitExit(ctx context.Context, p *launch.Process, limit time.Duration) bool
 func (c *connection) startRaw(g *launch.Greeting, become Become, line string, input []byte, tty launch.Terminal) error {
 	elevated := become != (Become{})
 	if tty != launch.CookedTerminal {
-		line = tethered(line, len(input))
+		line = stopOnDisconnect(line, len(input))
 	}
 	if elevated {
 		// sudo quotes a command that it refuses, so the marked line must not appear in it whole.
@@ -123,9 +123,9 @@ func (c *connection) startRaw(g *launch.Greeting, become Become, line string, in
 	return nil
 }
 
-// tethered makes a script that gives the command exactly size bytes of input, and stops it if the
+// stopOnDisconnect makes a script that gives the command exactly size bytes of input, and stops it if the
 // session's input then ends while it runs. Without a terminal to hang up, nothing else would.
-func tethered(line string, size int) string {
+func stopOnDisconnect(line string, size int) string {
 	feed := "true"
 	if size > 0 {
 		feed = fmt.Sprint("head -c ", size)

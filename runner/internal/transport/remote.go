@@ -34,21 +34,21 @@ func (c *connection) newRemoteAgent(g *launch.Greeting, isDoor bool) *remoteAgen
 			return
 		}
 		if status := g.Settle(); status != launch.StatusUnknown {
-			a.cancel(fmt.Errorf("the agent ended with status %d%s", status, g.LastWords()))
+			a.cancel(fmt.Errorf("the agent ended with status %d%s", status, g.LastOutput()))
 			return
 		}
-		a.cancel(c.loss(g.LastWords()))
+		a.cancel(c.loss(g.LastOutput()))
 	})
 	return a
 }
 
 // loss says why a session ended without a status. The socket may close before the connection's own reason has
 // reached the session's context.
-func (c *connection) loss(lastWords string) error {
+func (c *connection) loss(errorOutput string) error {
 	if cause := context.Cause(c.ctx); cause != nil {
 		return cause
 	}
-	return errors.New("the connection was lost" + lastWords)
+	return errors.New("the connection was lost" + errorOutput)
 }
 
 func (a *remoteAgent) write(w io.Writer) {

@@ -87,7 +87,7 @@ func (cs *configs) resolve(ctx context.Context, e Endpoint) (*sshConfig, error) 
 func (cs *configs) fill(ctx context.Context, c *sshConfig, options []sshOption) (err error) {
 	if c.executable == "" {
 		c.settings, err = settingsWithoutSSH(c, options)
-		c.strange = unclassedIn(c.settings, nil)
+		c.unknownKeywords = unclassedIn(c.settings, nil)
 		return err
 	}
 	c.settings, err = cs.ask(c).wait(ctx)
@@ -96,7 +96,7 @@ func (cs *configs) fill(ctx context.Context, c *sshConfig, options []sshOption) 
 	}
 	// A newer ssh has keywords of its own. They matter only if they are not at their defaults.
 	plain, err := cs.ask(&sshConfig{executable: c.executable, alias: anyHost, args: []string{"-F", "none"}, file: "none"}).wait(ctx)
-	c.strange = unclassedIn(c.settings, plain)
+	c.unknownKeywords = unclassedIn(c.settings, plain)
 	return err
 }
 
@@ -141,7 +141,7 @@ func (cs *configs) ask(c *sshConfig) *attempt[settings] {
 	defer cs.mu.Unlock()
 	set := cs.current(c.file)
 	host := anyHost
-	if set.singleOut(c.alias) || !isSystemSSH(c.executable) ||
+	if set.namesHost(c.alias) || !isSystemSSH(c.executable) ||
 		strings.Contains(strings.ToLower(strings.Join(c.args, " ")), "canonicalize") {
 		host = c.alias
 	}
@@ -162,7 +162,7 @@ func isSystemSSH(path string) bool {
 // are as they were, and nothing else could have had a say in them.
 func (cs *configs) current(file string) *configSet {
 	if cs.files == nil {
-		cs.files, cs.running = map[string]*configSet{}, make(chan struct{}, min(8, max(cs.pool.room.limit/programCost, 1)))
+		cs.files, cs.running = map[string]*configSet{}, make(chan struct{}, min(8, max(cs.pool.descriptors.limit/programCost, 1)))
 	}
 	old, now := cs.files[file], cs.pool.Mark().count
 	if old != nil && old.readAt == now {
@@ -229,7 +229,7 @@ func scanConfig(file string) *hostPatterns {
 		}
 		h.scan(name, base, 0)
 	}
-	h.opaque = h.opaque || !filepath.IsAbs(userDir) || h.singleOut(anyHost)
+	h.opaque = h.opaque || !filepath.IsAbs(userDir) || h.namesHost(anyHost)
 	return h
 }
 
@@ -272,7 +272,7 @@ func (h *hostPatterns) scan(file, base string, depth int) {
 	}
 }
 
-func (h *hostPatterns) singleOut(host string) bool {
+func (h *hostPatterns) namesHost(host string) bool {
 	host = strings.ToLower(host)
 	return h.opaque || slices.ContainsFunc(h.patterns, func(pattern string) bool { return matches(pattern, host) })
 }

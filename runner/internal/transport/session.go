@@ -22,7 +22,7 @@ const transientAtOnce = 8
 type sshShell struct {
 	conn         *connection
 	client       *ssh.Client
-	pulse        *pulse
+	watchedConn  *watchedConn
 	env          []envVariable
 	forwardAgent bool
 	transient    chan struct{}

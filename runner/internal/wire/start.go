@@ -15,7 +15,7 @@ const (
 
 	Ready = "ready"
 
-	// OptionTemporary asks the agent to remove its program and the folder that holds it.
+	// OptionTemporary asks the agent to remove its program and the directory that holds it.
 	OptionTemporary = "temporary"
 )
 

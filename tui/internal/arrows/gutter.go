@@ -13,7 +13,7 @@ func GutterWidth(arrows int) int { return 2*max(arrows, 1) + 1 }
 
 // Gutter draws arrows down to their delegates, which are pinned in order from line `pinned` on. A tail's line
 // may lie outside the canvas's first `pinned` lines, when its host is scrolled out of view. A host joins a
-// lane at ┌, ├, ┬ or ┼, and passes over the others.
+// lane at ┌, ├, ┬ or ┼, and skips the others.
 func Gutter(c paint.Canvas, right, pinned int, all []Arrow, clock time.Duration) {
 	lane := func(i int) int { return right - 2 - 2*i }
 	for y := range pinned + len(all) {

@@ -41,7 +41,7 @@ func (c *comparer) cell(was, is state.Place, edits []Change) *Difference {
 	bothRan := ran(old) && ran(now)
 	if bothRan {
 		d.Effects = append(d.Effects, differing(outcomes)...)
-	} else if says := now.Says(is.Row.Play); says != "" {
+	} else if says := now.Summary(is.Row.Play); says != "" {
 		d.Effects = append(d.Effects, Change{What: "message", After: Value{Text: says}})
 	}
 	d.Causes = slices.Concat(inBoth(differing(reads)), edits, inBoth(differing(files)))
@@ -143,7 +143,7 @@ func outcomes(c *state.Cell) (f facts) {
 		f.add("stdout", Value{Text: stdout})
 		f.add("stderr", Value{Text: stderr})
 		f.add("message", Value{Text: t.Message()})
-		if t.State.Troubled() && fields.RC == nil {
+		if t.State.WentWrong() && fields.RC == nil {
 			f.add("error", Value{Text: t.Cause()})
 		}
 	}

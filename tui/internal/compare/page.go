@@ -38,7 +38,7 @@ func addOthers(page *pane.Page, heading string, others []*Difference) {
 	var merged []*Difference
 	for _, d := range others {
 		last := len(merged) - 1
-		if last >= 0 && merged[last].Row == d.Row && merged[last].gist() == d.gist() {
+		if last >= 0 && merged[last].Row == d.Row && merged[last].shortText() == d.shortText() {
 			merged[last].Hosts = slices.Concat(merged[last].Hosts, d.Hosts)
 		} else {
 			merged = append(merged, new(*d))
@@ -46,18 +46,20 @@ func addOthers(page *pane.Page, heading string, others []*Difference) {
 	}
 	list(page, heading, merged, func(d *Difference) pane.Line {
 		line := d.heading()
-		line.Text = append(line.Text, paint.Orange.Text("   "+d.gist()))
+		line.Text = append(line.Text, paint.Orange.Text("   "+d.shortText()))
 		return line
 	})
 }
 
 func (r *Report) addHosts(page *pane.Page, width int) {
-	for i, hosts := range [][]string{r.HostsCame, r.HostsWent} {
+	add := func(heading string, hosts []string) {
 		if len(hosts) > 0 {
-			page.Heading([]string{"Hosts that came", "Hosts that went"}[i])
+			page.Heading(heading)
 			page.Say(width, paint.Line{paint.Gap(2)}, paint.Blue.Text(strings.Join(hosts, ", ")))
 		}
 	}
+	add("Hosts that came", r.HostsCame)
+	add("Hosts that went", r.HostsWent)
 }
 
 func (r *Report) addTasks(page *pane.Page) {
@@ -98,8 +100,8 @@ func (d *Difference) heading() pane.Line {
 	}
 }
 
-// gist names what differs, with the values of only the status and the delegate.
-func (d *Difference) gist() string {
+// shortText names what differs, with the values of only the status and the delegate.
+func (d *Difference) shortText() string {
 	var parts []string
 	for _, c := range slices.Concat(d.Effects, d.Causes) {
 		switch c.What {

@@ -14,7 +14,7 @@ import (
 
 // drawing is one row, laid out.
 type drawing struct {
-	sketch
+	rowArrows
 	marginAt int
 	margin   paint.Line
 	below    []paint.Line // what the margin has no room for
@@ -27,14 +27,14 @@ func (g *Grid) drawing(row *state.Row) *drawing {
 		return d
 	}
 	l := g.layout(row.Play)
-	d := &drawing{sketch: g.sketch(row, l), marginAt: l.end}
+	d := &drawing{rowArrows: g.rowArrows(row, l), marginAt: l.end}
 	if l.divider > 0 { // the delegates' columns are free beyond the last arrow
 		d.marginAt = l.divider + dividerWidth
 		for _, a := range slices.Concat(d.Lines...) {
 			d.marginAt = max(d.marginAt, l.columns[a.Head].x+2)
 		}
 	}
-	g.addRemarks(d, row, l)
+	g.addNotes(d, row, l)
 	g.drawings[row] = d
 	return d
 }
@@ -224,7 +224,7 @@ func (g *Grid) drawFleet(c paint.Canvas, y int, row *state.Row, l *layout, d *dr
 		counts, onArrow := &t.Counts, false
 		if i := slices.IndexFunc(d.Lines[line], func(a arrows.Arrow) bool { return a.From(0) }); i >= 0 {
 			to := l.columns[d.Lines[line][i].Head].host
-			counts, onArrow = &t.Bundles[slices.IndexFunc(t.Bundles, func(b state.Bundle) bool { return b.To == to })].Counts, true
+			counts, onArrow = &t.DelegateGroups[slices.IndexFunc(t.DelegateGroups, func(b state.DelegateGroup) bool { return b.To == to })].Counts, true
 		}
 		end := c.Put(fleet.x, y+line, g.count(counts, l.count, onArrow)...)
 		if !onArrow && (d.undrawn[0] || d.unknown[0]) {

@@ -99,7 +99,7 @@ func (g *Grid) drawDown(c paint.Canvas) {
 			}
 		}
 		x := columns.x(len(columns.rows)) + 1
-		c.Put(x, y, g.groupRemark(play, cursor, hosts, omitted > 0).Cut(c.W-x-1)...)
+		c.Put(x, y, g.groupNote(play, cursor, hosts, omitted > 0).Cut(c.W-x-1)...)
 	}
 	for i, h := range pinned {
 		y := downHeading + lines + i
@@ -222,7 +222,7 @@ func (g *Grid) groupGlyph(row *state.Row, hosts group) paint.Span {
 	return g.glyph(row, hosts[0])
 }
 
-func (g *Grid) groupRemark(play *state.Play, cursor state.Place, hosts group, nameDelegates bool) paint.Line {
+func (g *Grid) groupNote(play *state.Play, cursor state.Place, hosts group, nameDelegates bool) paint.Line {
 	var line paint.Line
 	h := hosts[0]
 	if cursor.Row != nil {
@@ -241,7 +241,7 @@ func (g *Grid) groupRemark(play *state.Play, cursor state.Place, hosts group, na
 	if counts := hosts.tally(row); len(hosts) > 1 && counts[state.Running] > 0 {
 		return append(line, paint.Dim.Text(fmt.Sprintf("%d done, %d running", counts.Settled(), counts[state.Running])))
 	}
-	row = cmp.Or(h.Fell, row)
+	row = cmp.Or(h.LeftAt, row)
 	if after := g.suffix(row, h); after.Text != "" && len(hosts) == 1 {
 		line = append(line, after, paint.Gap(2))
 	}
@@ -249,9 +249,9 @@ func (g *Grid) groupRemark(play *state.Play, cursor state.Place, hosts group, na
 	case c.Shown().Busy():
 		return append(line, paint.Dim.Text(firstLine(c.Activity())))
 	case c.Shown().Fatal():
-		return append(line, paint.Dim.Text(fmt.Sprintf("at %d ", row.Number)), paint.Red.Text(firstLine(c.Says(play))))
+		return append(line, paint.Dim.Text(fmt.Sprintf("at %d ", row.Number)), paint.Red.Text(firstLine(c.Summary(play))))
 	case cursor.Row != nil:
-		return append(line, paint.Cyan.Text(firstLine(cursor.Row.Cell(h).Says(play))))
+		return append(line, paint.Cyan.Text(firstLine(cursor.Row.Cell(h).Summary(play))))
 	}
 	return line
 }

@@ -120,7 +120,9 @@ func (f *Filter) test(row *state.Row, h *state.Host) bool {
 			one.Delegate = t.Delegate.Name
 		}
 		if t.Item != nil {
-			one.Item, one.Status, one.Duration = t.Item.Label, t.State.String(), t.Took
+			one.Item = t.Item.Label
+			one.Status = t.State.String()
+			one.Duration = t.Took
 		}
 		if f.matches(&one) {
 			return true

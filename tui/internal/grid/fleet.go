@@ -15,8 +15,8 @@ import (
 // fewDelegates is how many get a column ahead of the hosts that failed.
 const fewDelegates = 2
 
-// worthALook yields the machines that deserve a column beside the fleet's, the most deserving first. Some come twice.
-func (g *Grid) worthALook(p *state.Play) iter.Seq[*state.Host] {
+// needsAttention yields the machines that deserve a column beside the fleet's, the most deserving first. Some come twice.
+func (g *Grid) needsAttention(p *state.Play) iter.Seq[*state.Host] {
 	var cursor state.Place
 	if p == g.Play() && !g.still {
 		cursor = g.Cursor()
@@ -32,7 +32,7 @@ func (g *Grid) worthALook(p *state.Play) iter.Seq[*state.Host] {
 		},
 		func(h *state.Host) bool { return g.filter != nil && g.filter.keepsHost(p, h) },
 		func(h *state.Host) bool { return h.At != nil && h.At.Holds > 0 && h.At.Cell(h).Shown().Fatal() },
-		func(h *state.Host) bool { return h.Fell != nil && h.Fell.Cell(h).State != state.Dropped },
+		func(h *state.Host) bool { return h.LeftAt != nil && h.LeftAt.Cell(h).State != state.Dropped },
 	}
 	return func(yield func(*state.Host) bool) {
 		offer := func(hosts []*state.Host, test func(*state.Host) bool) bool {
@@ -72,7 +72,7 @@ func destinationsOf(at state.Place) (hosts []*state.Host) {
 // another are too many to be worth a column each.
 func (g *Grid) delegatesOf(p *state.Play, cursor state.Place) (hosts []*state.Host) {
 	if cursor.Row != nil {
-		bundles := cursor.Row.Tally(g.isClosed(cursor.Row)).Bundles
+		bundles := cursor.Row.Tally(g.isClosed(cursor.Row)).DelegateGroups
 		for _, b := range bundles[:min(len(bundles), fewHosts)] {
 			if b.To != nil && (b.Total() > 1 || len(bundles) <= fewDelegates) {
 				hosts = append(hosts, b.To)
@@ -141,7 +141,9 @@ func (g *Grid) count(counts *state.Counts, room int, ofAll bool) paint.Line {
 	worst := counts.Worst()
 	n := counts[worst]
 	if worst.Busy() || worst == state.Queued && counts.Settled() > 0 {
-		worst, n, ofAll = max(worst, state.Running), counts.Settled(), true
+		worst = max(worst, state.Running)
+		n = counts.Settled()
+		ofAll = true
 	}
 	if worst == state.None {
 		return nil

@@ -30,7 +30,9 @@ func (g *Grid) summarises(row *state.Row) bool { return g.isClosed(row) || g.par
 // refresh chooses the rows of a frame.
 func (g *Grid) refresh() {
 	g.filter.update(g.run)
-	g.layouts, g.drawings, g.partial = map[*state.Play]*layout{}, map[*state.Row]*drawing{}, nil
+	g.layouts = map[*state.Play]*layout{}
+	g.drawings = map[*state.Row]*drawing{}
+	g.partial = nil
 	g.measure()
 	g.list(nil)
 	if g.filter != nil || g.down || len(g.entries) <= max(longRun, g.budget) {
@@ -121,7 +123,7 @@ func (g *Grid) mayHide(row *state.Row) bool {
 func (g *Grid) isEventful(row *state.Row) bool {
 	changed := row.Count[state.Changed] > 0 && (len(row.Play.Members) <= fewHosts || row.Kind == event.RowHandler)
 	delegated := row.Visitors != nil || row.Delegated() && row.Count == [state.States]int{}
-	return changed || delegated || row.Troubled() || row.Speaks || row.Live() || row.Hazards > 0 || row.Mended || g.hasBreak(row) || g.Marked[row] != nil
+	return changed || delegated || row.WentWrong() || row.HasMessages || row.Live() || row.Hazards > 0 || row.Fixed || g.hasBreak(row) || g.Marked[row] != nil
 }
 
 // show takes a row and those around it off the hidden ones, and says how many that were.
@@ -137,11 +139,11 @@ func show(hidden map[*state.Row]bool, row *state.Row) (n int) {
 
 // action finds the entry around which rows are shown: the last task that the cursor was on, or else the first that failed.
 func (g *Grid) action(all []entry) int {
-	if row := g.Cursor().Row; row != nil && !g.still && !row.IsHolder() {
+	if row := g.Cursor().Row; row != nil && !g.still && !row.HasChildren() {
 		g.anchor = row.ID
 	}
 	anchor := g.run.Row(g.anchor)
-	return max(0, slices.IndexFunc(all, func(e entry) bool { return e.row != nil && (e.row == anchor || anchor == nil && e.row.Troubled()) }))
+	return max(0, slices.IndexFunc(all, func(e entry) bool { return e.row != nil && (e.row == anchor || anchor == nil && e.row.WentWrong()) }))
 }
 
 // reveal spends the spare lines on the rows that are nearest to the action.
@@ -169,7 +171,7 @@ func (g *Grid) Open() bool {
 		return true
 	}
 	switch {
-	case at.Row == nil || !at.Row.IsHolder():
+	case at.Row == nil || !at.Row.HasChildren():
 		return false
 	case g.summarises(at.Row):
 		g.folds[at.Row.ID] = open
@@ -197,7 +199,7 @@ func (g *Grid) FoldAll() {
 	for _, p := range g.run.Plays {
 		for _, row := range p.Outline() {
 			isUnit := row.Kind == event.RowRole || row.Kind == event.RowInclude || row.Kind == event.RowImport
-			if row.IsHolder() && (isUnit || to == open) {
+			if row.HasChildren() && (isUnit || to == open) {
 				g.folds[row.ID] = to
 			}
 		}

@@ -67,7 +67,9 @@ func New(run *state.Run) *Grid {
 
 // Show points the grid at another fold of the same run.
 func (g *Grid) Show(run *state.Run) {
-	g.run, g.measured, g.shape = run, 0, 0
+	g.run = run
+	g.measured = 0
+	g.shape = 0
 	g.SetFilter(g.filter)
 }
 
@@ -208,7 +210,7 @@ func (g *Grid) moveTask(by int) {
 // stepIntoHidden goes from a task to the next one in the same holder, even if that was left out.
 func (g *Grid) stepIntoHidden(by int) bool {
 	row := g.Cursor().Row
-	if row == nil || row.IsHolder() || len(g.partial) == 0 {
+	if row == nil || row.HasChildren() || len(g.partial) == 0 {
 		return false
 	}
 	outline, next := row.Play.Outline(), row.Order+by
@@ -274,15 +276,17 @@ func (g *Grid) members(p *state.Play) []*state.Host {
 	return slices.DeleteFunc(slices.Clone(p.Members), func(h *state.Host) bool { return !g.filter.keepsHost(p, h) })
 }
 
-// Spares reports whether the grid can give up a part of the width and keep its hosts' columns.
-func (g *Grid) Spares(width, part int) bool {
+// CanShrink reports whether the grid can give up a part of the width and keep its hosts' columns.
+func (g *Grid) CanShrink(width, part int) bool {
 	return !slices.ContainsFunc(g.run.Plays, func(p *state.Play) bool { return g.isFleet(p, width-part) && !g.isFleet(p, width) })
 }
 
 // Height begins a frame at a moment of the run's clock, and says how many lines the grid would use, up to limit.
 // What is uneventful in a long play is left out until the rest fits in budget.
 func (g *Grid) Height(width, budget, limit int, clock time.Duration) int {
-	g.clock, g.width, g.budget = clock, width, budget
+	g.clock = clock
+	g.width = width
+	g.budget = budget
 	g.refresh()
 	if g.Play() == nil || len(g.entries) == 0 {
 		return min(2, limit)

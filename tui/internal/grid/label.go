@@ -32,7 +32,7 @@ func (g *Grid) title(row *state.Row, room int) paint.Line {
 	switch {
 	case g.summarises(row):
 		line = append(line, paint.Blue.Text("▸ "))
-	case row.IsHolder():
+	case row.HasChildren():
 		line = append(line, paint.Faint.Text("▾ "))
 	}
 	kind, name := row.Label()
@@ -72,7 +72,7 @@ func marks(row *state.Row) paint.Line {
 	return line
 }
 
-// flag is the sign of a difference, a hazard or a mend, in a row or hidden by its fold.
+// flag is the sign of a difference, a hazard or a fix, in a row or hidden by its fold.
 func (g *Grid) flag(row *state.Row) paint.Span {
 	rows := []*state.Row{row}
 	if g.isClosed(row) {
@@ -83,15 +83,15 @@ func (g *Grid) flag(row *state.Row) paint.Span {
 		return paint.Orange.Strong("≠")
 	case slices.ContainsFunc(rows, func(r *state.Row) bool { return r.Hazards > 0 }):
 		return paint.Orange.Strong("!")
-	case row.Mended && !g.showsMend(row):
+	case row.Fixed && !g.showsMend(row):
 		return paint.Blue.Text("✎")
 	}
 	return paint.Span{}
 }
 
-// showsMend reports whether a cell in view was mended. The row's own sign would then be taken for the first host's.
+// showsMend reports whether a cell in view was fixed. The row's own sign would then be taken for the first host's.
 func (g *Grid) showsMend(row *state.Row) bool {
-	return !g.down && slices.ContainsFunc(g.layout(row.Play).columns, func(c column) bool { return row.Cell(c.host).Mends != nil })
+	return !g.down && slices.ContainsFunc(g.layout(row.Play).columns, func(c column) bool { return row.Cell(c.host).Fixes != nil })
 }
 
 func (g *Grid) hasBreak(row *state.Row) bool {
@@ -129,7 +129,7 @@ func (g *Grid) suffix(row *state.Row, h *state.Host) paint.Span {
 	case c.State.Busy() && g.clock-c.Began >= time.Second:
 		return paint.Cyan.Text(mark.Age(g.clock - c.Began))
 	}
-	if c.Mends != nil {
+	if c.Fixes != nil {
 		return paint.Blue.Text("✎")
 	}
 	return paint.Span{}

@@ -157,7 +157,7 @@ func (g *Grid) someHosts(p *state.Play) (*layout, []*state.Host) {
 	}
 	var hosts []*state.Host
 	divided := false
-	for h := range g.worthALook(p) {
+	for h := range g.needsAttention(p) {
 		need := l.width(h)
 		if !h.Member() && !divided {
 			need += dividerWidth
@@ -168,7 +168,9 @@ func (g *Grid) someHosts(p *state.Play) (*layout, []*state.Host) {
 		if need > room && len(hosts) > 0 {
 			break
 		}
-		hosts, room, divided = append(hosts, h), room-need, divided || !h.Member()
+		hosts = append(hosts, h)
+		room = room - need
+		divided = divided || !h.Member()
 	}
 	order := func(h *state.Host) int {
 		if h.Member() {

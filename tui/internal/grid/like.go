@@ -43,11 +43,11 @@ func (g *Grid) group(cursor state.Place) {
 				mix(i, maphash.String(seed, to.Name))
 			}
 		}
-		if cursor.Row != nil && len(cursor.Row.Sayings()) > 1 {
-			mix(i, maphash.String(seed, cursor.Row.Cell(h).Says(p)))
+		if cursor.Row != nil && len(cursor.Row.MessageGroups()) > 1 {
+			mix(i, maphash.String(seed, cursor.Row.Cell(h).Summary(p)))
 		}
-		if h.Fell != nil {
-			mix(i, maphash.String(seed, h.Fell.Cell(h).Says(p))+uint64(h.Fell.ID))
+		if h.LeftAt != nil {
+			mix(i, maphash.String(seed, h.LeftAt.Cell(h).Summary(p))+uint64(h.LeftAt.ID))
 		}
 		at, known := index[keys[i]]
 		switch {
@@ -68,7 +68,7 @@ var seed = maphash.MakeSeed()
 
 func (hosts group) urgency(straggler *state.Host) int {
 	switch h := hosts[0]; {
-	case h.Fell != nil, h.At != nil && h.At.Cell(h).Shown().Fatal():
+	case h.LeftAt != nil, h.At != nil && h.At.Cell(h).Shown().Fatal():
 		return 2
 	case h == straggler:
 		return 1

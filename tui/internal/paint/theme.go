@@ -92,7 +92,15 @@ func (t Theme) color(c Color) (lipgloss.Color, bool) {
 	if t.Light {
 		entry = palette[c][1]
 	}
-	name := map[termenv.Profile]string{termenv.TrueColor: entry.full, termenv.ANSI256: entry.indexed, termenv.ANSI: entry.basic}[t.Profile]
+	var name string
+	switch t.Profile {
+	case termenv.TrueColor:
+		name = entry.full
+	case termenv.ANSI256:
+		name = entry.indexed
+	case termenv.ANSI:
+		name = entry.basic
+	}
 	return lipgloss.Color(name), name != ""
 }
 

@@ -24,7 +24,7 @@ const (
 	Nothing Claim = iota
 	Something
 	Plenty
-	TheStory // what the operator came for, such as why a task failed
+	Essential // what the operator came for, such as why a task failed
 )
 
 // When gives the claim if a condition holds.

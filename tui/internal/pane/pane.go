@@ -202,7 +202,11 @@ func (f Focus) who() paint.Line {
 		if link.To != nil {
 			name = link.To.Name
 		}
-		who = append(who, paint.Violet.Text([]string{" → ", ", "}[min(i, 1)]), paint.Violet.Strong(name))
+		separator := ", "
+		if i == 0 {
+			separator = " → "
+		}
+		who = append(who, paint.Violet.Text(separator), paint.Violet.Strong(name))
 	}
 	return who
 }
@@ -238,8 +242,8 @@ func Item(t state.Turn) paint.Line {
 	return line
 }
 
-// Twist is the sign of a fold.
-func Twist(open bool) paint.Span {
+// FoldSign is the sign of a fold.
+func FoldSign(open bool) paint.Span {
 	if open {
 		return paint.Faint.Text("▾ ")
 	}

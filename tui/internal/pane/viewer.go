@@ -16,7 +16,7 @@ type Viewer struct {
 
 	page    Page
 	subject state.Place
-	made    edition
+	made    pageVersion
 	toggled map[string]bool
 	moved   bool // the operator has left the anchor
 	top     int
@@ -25,8 +25,8 @@ type Viewer struct {
 	height  int
 }
 
-// edition is all that a settled page depends on, beside its folds.
-type edition struct {
+// pageVersion is all that a settled page depends on, beside its folds.
+type pageVersion struct {
 	state.Place
 	at             *state.Row
 	version, width int
@@ -37,15 +37,21 @@ func (v *Viewer) Load(f Focus) {
 	if v.toggled == nil {
 		v.toggled = map[string]bool{}
 	}
-	subject := map[Subject]state.Place{OfCell: f.Place, OfRow: {Row: f.Row}}[v.Subject]
+	var subject state.Place
+	switch v.Subject {
+	case OfCell:
+		subject = f.Place
+	case OfRow:
+		subject.Row = f.Row
+	}
 	if subject != v.subject {
 		v.subject, v.moved = subject, false
 	}
-	var now edition
+	var now pageVersion
 	if v.Settles && f.Row != nil && f.Row.HasCells() && (f.Host == nil || f.Cell().Shown().Settled()) {
-		now = edition{f.Place, f.Row.Play.At, f.Row.Version, f.Width}
+		now = pageVersion{f.Place, f.Row.Play.At, f.Row.Version, f.Width}
 	}
-	if now == (edition{}) || now != v.made {
+	if now == (pageVersion{}) || now != v.made {
 		f.toggled, f.Search = v.toggled, v.search
 		v.page, v.made = v.Make(f), now
 	}
@@ -63,7 +69,9 @@ func (v *Viewer) Search() string { return v.search }
 // SetSearch marks some text wherever it is, and shows its first place. Empty text ends the search.
 func (v *Viewer) SetSearch(text string) {
 	if text = strings.ToLower(text); text != v.search {
-		v.search, v.moved, v.made = text, v.moved && text == "", edition{}
+		v.search = text
+		v.moved = v.moved && text == ""
+		v.made = pageVersion{}
 	}
 }
 
@@ -138,7 +146,7 @@ func (l Line) Value() string { return cmp.Or(l.whole, strings.TrimSpace(l.Text.S
 // Toggle folds or unfolds the line under the cursor.
 func (v *Viewer) Toggle() {
 	if fold := v.Line().Fold; fold != "" {
-		v.toggled[fold], v.moved, v.made = !v.toggled[fold], true, edition{}
+		v.toggled[fold], v.moved, v.made = !v.toggled[fold], true, pageVersion{}
 	}
 }
 

@@ -21,17 +21,17 @@ func consolePage(f pane.Focus) pane.Page {
 		end = max(first, f.Run.UndoneAt)
 	}
 	for _, e := range f.Run.Log[first:end] {
-		AddSaid(&page, f.Width, e)
+		AddLogEntry(&page, f.Width, e)
 	}
 	AddUndone(&page, f.Width, f.Run)
 	for _, e := range f.Run.Log[end:] {
-		AddSaid(&page, f.Width, e)
+		AddLogEntry(&page, f.Width, e)
 	}
 	return page.Or(f.Width, "Answers to debugger commands appear here. Try : and then why, print, where or help.")
 }
 
-// AddSaid appends one answer, notice or error.
-func AddSaid(page *pane.Page, width int, e event.Event) {
+// AddLogEntry appends one answer, notice or error.
+func AddLogEntry(page *pane.Page, width int, e event.Event) {
 	switch e.Type {
 	case event.TypeAnswer:
 		page.Say(width, paint.Line{paint.Blue.Strong("› ")}, paint.Blue.Text(e.Command))

@@ -26,7 +26,7 @@ func diffPage(f pane.Focus) pane.Page {
 
 func diffOf(f pane.Focus) (all string) {
 	for _, t := range f.Turns() {
-		all += impersonal(t.Diff(), f.Host)
+		all += withoutHostName(t.Diff(), f.Host)
 	}
 	return all
 }

@@ -41,7 +41,7 @@ func groupHosts(f pane.Focus, key func(pane.Focus) string) (groups []group) {
 	}
 	rank := func(g group) int {
 		switch {
-		case g.state.Troubled():
+		case g.state.WentWrong():
 			return 0
 		case g.state <= state.Coming:
 			return 2

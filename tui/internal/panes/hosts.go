@@ -15,7 +15,7 @@ import (
 // Hosts groups all hosts by how the selected task went for them.
 var Hosts = &pane.Kind{
 	Name: "Hosts", Make: hostsPage, Subject: pane.OfRow, Settles: true,
-	Claim: func(f pane.Focus) pane.Claim { return pane.TheStory.When(f.IsFleet()) },
+	Claim: func(f pane.Focus) pane.Claim { return pane.Essential.When(f.IsFleet()) },
 }
 
 // fewNames is how many hosts are listed by their whole names without being asked for.
@@ -43,7 +43,7 @@ func hostsPage(f pane.Focus) pane.Page {
 		isCut := play.Names(state.Distinct).Of(g.hosts[0]) != g.hosts[0].Name
 		words := outcome(f.On(g.hosts[0]))
 		open := f.Open(g.key, unasked >= 0 && isCut && words != "" && g.state != state.None)
-		lead := paint.Line{pane.Twist(open), mark.Glyph(g.state), paint.Plain.Strong(fmt.Sprintf(" %*d  ", digits, len(g.hosts)))}
+		lead := paint.Line{pane.FoldSign(open), mark.Glyph(g.state), paint.Plain.Strong(fmt.Sprintf(" %*d  ", digits, len(g.hosts)))}
 		lead = append(lead, paint.Line{paint.Blue.Text(g.names(play, f.Width*2/5))}.Fit(nameWidth+3)...)
 		first := len(page.Lines)
 		page.Say(f.Width, lead, outcomeText(g.state, words))
@@ -60,15 +60,15 @@ func hostsPage(f pane.Focus) pane.Page {
 // outcome is what sets a host apart at a task, beside its state.
 func outcome(f pane.Focus) string {
 	c := f.Cell()
-	words := c.Says(f.Row.Play)
+	words := c.Summary(f.Row.Play)
 	switch {
-	case f.Host.Fell != nil && c.State == state.None && f.Row.HasCells():
-		return "left the play at " + strconv.Itoa(f.Host.Fell.Number)
+	case f.Host.LeftAt != nil && c.State == state.None && f.Row.HasCells():
+		return "left the play at " + strconv.Itoa(f.Host.LeftAt.Number)
 	case c.State == state.Skipped && len(c.Turns) > 0 && c.Turns[0].Detail != nil && c.Turns[0].Detail.Skip != nil:
 		return c.Turns[0].Detail.Skip.Condition + " is false"
 	}
 	for _, link := range f.Row.Links(f.Host) {
-		if link.To != nil && len(f.Row.Tally(false).Bundles) <= fewNames {
+		if link.To != nil && len(f.Row.Tally(false).DelegateGroups) <= fewNames {
 			words += " → " + link.To.Name
 		}
 	}
@@ -79,7 +79,7 @@ func outcomeText(s state.State, words string) paint.Span {
 	switch {
 	case words == "":
 		return mark.Word(s)
-	case s.Troubled():
+	case s.WentWrong():
 		return mark.Glyph(s).Fg.Text(words)
 	case s == state.Skipped || s == state.None:
 		return paint.Dim.Text(words)

@@ -14,7 +14,7 @@ var Output = &pane.Kind{
 	Name: "Output", Make: outputPage, Settles: true,
 	Claim: func(f pane.Focus) pane.Claim {
 		c := f.Cell()
-		return max(pane.TheStory.When(c.Output != nil), pane.Plenty.When(len(c.Turns) == 1 && outputOf(f) != ""))
+		return max(pane.Essential.When(c.Output != nil), pane.Plenty.When(len(c.Turns) == 1 && outputOf(f) != ""))
 	},
 }
 

@@ -19,7 +19,7 @@ var Result = &pane.Kind{
 	Name: "Result", Make: resultPage, Settles: true,
 	Claim: func(f pane.Focus) pane.Claim {
 		c := f.Cell()
-		return max(pane.TheStory.When(c.Says(f.Row.Play) != ""), pane.Something.When(hasResult(f) || isFresh(f)))
+		return max(pane.Essential.When(c.Summary(f.Row.Play) != ""), pane.Something.When(hasResult(f) || isFresh(f)))
 	},
 }
 
@@ -61,7 +61,7 @@ func resultPage(f pane.Focus) pane.Page {
 func resultOf(f pane.Focus) string {
 	var all strings.Builder
 	for _, t := range f.Turns() {
-		all.WriteString(t.State.String() + state.Steady(t.Result))
+		all.WriteString(t.State.String() + state.WithoutTimes(t.Result))
 	}
 	return all.String()
 }
@@ -71,13 +71,13 @@ func addResult(page *pane.Page, f pane.Focus) {
 	c, turns := f.Cell(), f.Turns()
 	if origin := f.Origin(); origin != f.Place {
 		first := len(t.Lines)
-		t.Say(f.Width, paint.Line{paint.Violet.Text("✚ ")}, paint.Violet.Text("while rescuing "+pane.Task(origin.Row)+": "+origin.Cell().Says(f.Row.Play)))
+		t.Say(f.Width, paint.Line{paint.Violet.Text("✚ ")}, paint.Violet.Text("while rescuing "+pane.Task(origin.Row)+": "+origin.Cell().Summary(f.Row.Play)))
 		t.Lines[first].Goto = origin
 		if c.Hold != nil {
 			t.Say(f.Width, paint.Line{paint.Gap(2)}, paint.Dim.Text("F, or --break rescued, stops at such a failure before its rescue runs."))
 		}
 	}
-	t.Say(f.Width, paint.Line{paint.Blue.Text("✎ ")}, paint.Blue.Text(strings.Join(c.Mends, " ✎ ")))
+	t.Say(f.Width, paint.Line{paint.Blue.Text("✎ ")}, paint.Blue.Text(strings.Join(c.Fixes, " ✎ ")))
 	if c.StandIn != nil {
 		t.Add(paint.Dim.Text("run_once: this is the result of "), paint.Blue.Text(c.StandIn.Name))
 		turns = f.Row.Cell(c.StandIn).Turns
@@ -91,10 +91,10 @@ func addResult(page *pane.Page, f pane.Focus) {
 			continue
 		}
 		fold := "item " + strconv.Itoa(turn.Item.Index)
-		open := f.Open(fold, len(turns) == 1 || turn.State.Troubled() || turn.State == state.Held || found(turn.Result, f.Search))
-		line := append(paint.Line{pane.Twist(open)}, pane.Item(turn)...)
+		open := f.Open(fold, len(turns) == 1 || turn.State.WentWrong() || turn.State == state.Held || found(turn.Result, f.Search))
+		line := append(paint.Line{pane.FoldSign(open)}, pane.Item(turn)...)
 		if !open {
-			line = append(line, paint.Gap(3), gist(turn))
+			line = append(line, paint.Gap(3), shortText(turn))
 		}
 		t.Lines = append(t.Lines, pane.Line{Text: line, Fold: fold})
 		if turn.State.Fatal() && t.Anchor == 0 || turn.State == state.Held {
@@ -111,15 +111,15 @@ func addResult(page *pane.Page, f pane.Focus) {
 		t.Add(paint.Gap(2), paint.Yellow.Text("→ notified "+strings.Join(c.Notified, ", ")))
 	}
 	if c.Shown().Fatal() && (c.Hold == nil || c.Hold.Status != event.Rescued) {
-		addOwed(page, f)
+		addPending(page, f)
 	}
 	if why := sealed(f); why != "" && len(turns) > 0 && turns[0].Result == nil {
 		t.Say(f.Width, nil, paint.Dim.Text(why))
 	}
 }
 
-// gist is the few words that stand for an item in the list of them.
-func gist(t state.Turn) paint.Span {
+// shortText is the few words that stand for an item in the list of them.
+func shortText(t state.Turn) paint.Span {
 	stdout, _ := t.Printed()
 	line, _, _ := strings.Cut(cmp.Or(t.Message(), stdout, t.State.String()), "\n")
 	if t.Message() != "" {
@@ -128,13 +128,13 @@ func gist(t state.Turn) paint.Span {
 	return paint.Dim.Text(line)
 }
 
-// addOwed lists what a failed host is left without: its handlers, and the tasks on a delegate that it has visited.
-func addOwed(page *pane.Page, f pane.Focus) {
+// addPending lists what a failed host is left without: its handlers, and the tasks on a delegate that it has visited.
+func addPending(page *pane.Page, f pane.Focus) {
 	var owed []pane.Line
 	say := func(row *state.Row, text, why string) {
 		owed = append(owed, pane.Line{Text: paint.Line{paint.Gap(2), paint.Plain.Text(text), paint.Dim.Text(why)}, Goto: state.Place{Row: row, Host: f.Host}})
 	}
-	for _, debt := range f.Host.Owed {
+	for _, debt := range f.Host.Pending {
 		say(debt.By, "handler "+debt.Handler.Name, ", notified by "+strconv.Itoa(debt.By.Number))
 	}
 	var visited []*state.Host
@@ -144,7 +144,7 @@ func addOwed(page *pane.Page, f pane.Focus) {
 				visited = append(visited, t.Delegate)
 			}
 		}
-		for _, a := range row.Foreseen(f.Host) {
+		for _, a := range row.ForecastFor(f.Host) {
 			if row.Order > f.Row.Order && row.Cell(f.Host).Turns == nil && slices.Contains(visited, row.Play.Host(a.Delegate)) {
 				say(row, pane.Task(row), ", on "+a.Delegate)
 			}
@@ -170,7 +170,7 @@ func nothing(f pane.Focus) string {
 
 func (t *tree) turn(turn state.Turn, path string, indent int) {
 	lead := paint.Line{paint.Gap(indent)}
-	t.failed = turn.State.Troubled() && turn.Problem == nil
+	t.failed = turn.State.WentWrong() && turn.Problem == nil
 	switch {
 	case turn.Problem != nil:
 		t.Problem(t.Width, turn.Problem)

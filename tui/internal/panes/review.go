@@ -26,7 +26,7 @@ func Proposals(row *state.Row, byHost bool) (proposals [][]*state.Host) {
 		case byHost:
 			return f.Host.Name
 		case hasDiff(hold):
-			return impersonal(hold.Detail.Diff, f.Host) + machinesOf(f)
+			return withoutHostName(hold.Detail.Diff, f.Host) + machinesOf(f)
 		default:
 			return string(hold.Args) + machinesOf(f)
 		}
@@ -51,8 +51,8 @@ func Proposals(row *state.Row, byHost bool) (proposals [][]*state.Host) {
 
 func hasDiff(hold *event.Hold) bool { return hold.Detail != nil && hold.Detail.Diff != "" }
 
-// impersonal leaves a host's own name out of the names of the files in a diff, so that like changes are equal.
-func impersonal(diff string, h *state.Host) string {
+// withoutHostName leaves a host's own name out of the names of the files in a diff, so that like changes are equal.
+func withoutHostName(diff string, h *state.Host) string {
 	lines := strings.SplitAfter(diff, "\n")
 	for i, line := range lines {
 		if strings.HasPrefix(line, "--- before") || strings.HasPrefix(line, "+++ after") {

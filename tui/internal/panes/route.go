@@ -17,7 +17,7 @@ import (
 var Route = &pane.Kind{
 	Name: "Route", Make: routePage,
 	Claim: func(f pane.Focus) pane.Claim {
-		return max(pane.TheStory.When(f.Host != nil && !f.Host.Member()), pane.Plenty.When(f.Row.Links(f.Host) != nil))
+		return max(pane.Essential.When(f.Host != nil && !f.Host.Member()), pane.Plenty.When(f.Row.Links(f.Host) != nil))
 	},
 }
 
@@ -100,10 +100,10 @@ func ownRoute(page *pane.Page, f pane.Focus) {
 		}
 	}
 	facts := []event.Fact{{Label: "Runs on", Value: f.Host.Name, Why: "not delegated"}}
-	if f.Row.IsUnforeseen(f.Host) {
+	if f.Row.LacksForecast(f.Host) {
 		facts[0].Value, facts[0].Why = "not known yet", "its batch has not begun"
 	}
-	for i, a := range f.Row.Foreseen(f.Host) {
+	for i, a := range f.Row.ForecastFor(f.Host) {
 		fact := event.Fact{Label: "Runs on", Value: a.Delegate, Why: a.Written}
 		if a.Delegate == "" {
 			fact.Value = "not known yet"
@@ -150,7 +150,7 @@ func explain(page *pane.Page, f pane.Focus, facts []event.Fact) {
 	valueWidth = min(valueWidth, max(width/4, width-80)) + 3
 	for _, fact := range facts {
 		value := paint.Plain.Text(fact.Value)
-		if fact.Label == "Runs on" {
+		if fact.IsMachine {
 			value = paint.Violet.Strong(fact.Value)
 		}
 		line := append(paint.Line{paint.Dim.Text(fact.Label)}.Fit(labelWidth), value)
@@ -214,7 +214,7 @@ func visitOf(row *state.Row, machine *state.Host) visit {
 		}
 		return v
 	}
-	if !slices.ContainsFunc(row.Tally(false).Bundles, func(b state.Bundle) bool { return b.To == machine }) {
+	if !slices.ContainsFunc(row.Tally(false).DelegateGroups, func(b state.DelegateGroup) bool { return b.To == machine }) {
 		return v
 	}
 	v.hosts = nil

@@ -24,8 +24,10 @@ func sourcePage(f pane.Focus) pane.Page {
 		return page
 	}
 	file, first, last := f.Row.Pos.File, f.Row.Pos.Line, max(f.Row.Pos.Line, f.Row.EndLine)
-	if fault := Fault(f.Place); fault.File != file && f.Run.Sources[fault.File] != "" {
-		file, first, last = fault.File, fault.Line, fault.Line
+	if fault := ErrorPos(f.Place); fault.File != file && f.Run.Sources[fault.File] != "" {
+		file = fault.File
+		first = fault.Line
+		last = fault.Line
 		page.Title[len(page.Title)-1].Right = pane.Where(fault)
 	}
 	breaks := map[int]bool{}
@@ -56,8 +58,8 @@ func sourcePage(f pane.Focus) pane.Page {
 	return page.Or(f.Width, cmp.Or(sealed(f), "This row has no source."))
 }
 
-// Fault is where a cell's error lies, which may be in a template. If it has none, it is where the task is.
-func Fault(at state.Place) event.Pos {
+// ErrorPos is where a cell's error lies, which may be in a template. If it has none, it is where the task is.
+func ErrorPos(at state.Place) event.Pos {
 	for _, t := range at.Cell().Outcomes(at.Row.Play) {
 		if t.Problem != nil && t.Problem.Pos.File != "" && t.Problem.Pos.File != at.Row.Pos.File {
 			return t.Problem.Pos

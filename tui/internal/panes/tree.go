@@ -50,7 +50,7 @@ func (t *tree) result(turn state.Turn, path string, indent int) {
 			return name == "stdout_lines" || name == "stderr_lines" || string(value) == `""`
 		})
 	}
-	if fields["cmd"] != nil && state.Text(fields["cmd"]) == turn.Argued() {
+	if fields["cmd"] != nil && state.Text(fields["cmd"]) == turn.CommandArgument() {
 		delete(fields, "cmd")
 	}
 	if turn.Problem != nil && state.Text(fields["msg"]) == turn.Problem.Message {
@@ -59,13 +59,13 @@ func (t *tree) result(turn state.Turn, path string, indent int) {
 	if fields["delta"] != nil {
 		delete(fields, "end")
 	}
-	shared := takeRoutine(fields)
+	shared := takeCommonFields(fields)
 	t.fields(fields, path, indent)
 	t.Say(t.Width, paint.Line{paint.Gap(indent + 2)}, paint.Dim.Text(strings.Join(shared, "   ")))
 }
 
-// takeRoutine removes the fields that share a line, and words each.
-func takeRoutine(fields map[string]json.RawMessage) (words []string) {
+// takeCommonFields removes the fields that share a line, and words each.
+func takeCommonFields(fields map[string]json.RawMessage) (words []string) {
 	names := routine
 	if fields["mode"] != nil && fields["uid"] != nil {
 		names = slices.Concat(routine, routineFiles)
@@ -146,13 +146,13 @@ func (t *tree) value(name string, raw json.RawMessage, path string, indent, widt
 		if !nested {
 			preview.Text = mark.Count(lines, "line")
 		}
-		t.Lines = append(t.Lines, pane.Line{Text: append(head(pane.Twist(false)), preview), Fold: path})
+		t.Lines = append(t.Lines, pane.Line{Text: append(head(pane.FoldSign(false)), preview), Fold: path})
 	case nested:
-		t.Lines = append(t.Lines, pane.Line{Text: head(pane.Twist(true)), Fold: path})
+		t.Lines = append(t.Lines, pane.Line{Text: head(pane.FoldSign(true)), Fold: path})
 		t.entries(raw, path, indent+2)
 	case lines > 1:
 		first := len(t.Lines)
-		t.Say(t.Width, head(pane.Twist(true)), color.Text(text))
+		t.Say(t.Width, head(pane.FoldSign(true)), color.Text(text))
 		t.Lines[first].Fold = path
 	case lines == 1:
 		t.Say(t.Width, head(paint.Gap(2)), color.Text(text))

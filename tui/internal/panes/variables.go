@@ -50,7 +50,7 @@ func addPast(page *pane.Page, f pane.Focus, heading string, list func(*event.Inp
 	for _, v := range variables {
 		fold := heading + v.Name
 		open := f.Open(fold, false)
-		page.Lines = append(page.Lines, pane.Line{Text: variableLine(v, paint.Line{pane.Twist(open)}, nameWidth, f.Width), Fold: fold, Pos: v.Pos})
+		page.Lines = append(page.Lines, pane.Line{Text: variableLine(v, paint.Line{pane.FoldSign(open)}, nameWidth, f.Width), Fold: fold, Pos: v.Pos})
 		if !open {
 			continue
 		}
@@ -85,7 +85,7 @@ func addLevel(page *pane.Page, f pane.Focus, path []string) {
 		if v.Children > 0 {
 			line.Fold = strings.Join(inner, "\x00")
 			open = f.Open(line.Fold, false)
-			twist = pane.Twist(open)
+			twist = pane.FoldSign(open)
 		}
 		if open {
 			v.Value = ""

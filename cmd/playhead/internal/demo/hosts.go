@@ -24,7 +24,7 @@ type hosts struct {
 	servers []*loopback.Server
 }
 
-// startHosts gives each host the folders home, tmp and work under dir/NAME. Commands start in work.
+// startHosts gives each host the directories home, tmp and work under dir/NAME. Commands start in work.
 func startHosts(dir string, names []string) (_ *hosts, err error) {
 	h := &hosts{ports: map[string]int{}, keyFile: filepath.Join(dir, "id_ed25519"), knownHostsFile: filepath.Join(dir, "known_hosts")}
 	defer func() {

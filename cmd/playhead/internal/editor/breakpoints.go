@@ -84,7 +84,7 @@ func (a *adapter) setBreakpoint(file string, wanted dap.SourceBreakpoint) dap.Br
 }
 
 // asTheRunNames gives the path by which the run knows a file, which the editor may reach through a link.
-func (p *picture) asTheRunNames(path string) string {
+func (p *runView) asTheRunNames(path string) string {
 	realDir, dirErr := filepath.EvalSymlinks(p.Info.Dir)
 	realFile, fileErr := filepath.EvalSymlinks(path)
 	if relative, err := filepath.Rel(p.Info.Dir, path); err == nil && filepath.IsLocal(relative) || dirErr != nil || fileErr != nil {

@@ -22,9 +22,9 @@ import (
 
 // Runs is how an adapter gets hold of a run.
 type Runs interface {
-	// Launch starts `playhead run` with some arguments in a folder, and joins it as its owner.
+	// Launch starts `playhead run` with some arguments in a directory, and joins it as its owner.
 	Launch(args []string, dir string) (steer.Handle, error)
-	// Attach joins a run by its number, or for "" the newest that was started in a folder.
+	// Attach joins a run by its number, or for "" the newest that was started in a directory.
 	Attach(run, dir string) (steer.Handle, error)
 }
 
@@ -45,7 +45,7 @@ type adapter struct {
 	launched bool
 	noDebug  bool // the editor asked for a run without debugging, though it still sends its breakpoints
 	entry    entry
-	run      *picture
+	run      *runView
 
 	breaks     map[string][]int // the numbers of the breakpoints of each file, and under "" those of the filters
 	references []reference      // what the editor may expand, until the run goes on
@@ -80,7 +80,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, runs Runs) error {
 		case r := <-requests:
 			a.answer(r)
 		case e, open := <-a.events:
-			a.hear(e, open)
+			a.handleEvent(e, open)
 		case err := <-failed:
 			return err
 		}
@@ -186,14 +186,17 @@ func (a *adapter) respond(to *dap.Request, response dap.ResponseMessage, err err
 		response = &dap.Response{}
 	}
 	head := response.GetResponse()
-	head.Type, head.RequestSeq, head.Command, head.Success = "response", to.Seq, to.Command, err == nil
+	head.Type = "response"
+	head.RequestSeq = to.Seq
+	head.Command = to.Command
+	head.Success = err == nil
 	if err != nil {
 		head.Message = err.Error()
 	}
 	a.send(response, &head.Seq)
 }
 
-func (a *adapter) tell(name string, e dap.EventMessage) {
+func (a *adapter) sendEvent(name string, e dap.EventMessage) {
 	head := e.GetEvent()
 	head.Type, head.Event = "event", name
 	a.send(e, &head.Seq)

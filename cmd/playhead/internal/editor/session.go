@@ -105,8 +105,10 @@ func (a *adapter) attach(text json.RawMessage) error {
 
 // follow starts on a run's events, of which so many are history.
 func (a *adapter) follow(handle steer.Handle, history int) {
-	a.handle, a.console, a.events = handle, console.New(handle, nil), handle.Subscribe(a.ctx)
-	a.run = newPicture(a, history)
+	a.handle = handle
+	a.console = console.New(handle, nil)
+	a.events = handle.Subscribe(a.ctx)
+	a.run = newRunView(a, history)
 }
 
 // configured lets a launched run go on, now that it has the editor's breakpoints, or shows where the run waits.

@@ -70,11 +70,11 @@ func (a *adapter) exceptionInfo(thread int) (dap.ResponseMessage, error) {
 	if hold.Status.Failure() {
 		id = string(hold.Status)
 	}
-	return &dap.ExceptionInfoResponse{Body: dap.ExceptionInfoResponseBody{ExceptionId: id, Description: trouble(hold), BreakMode: "always"}}, nil
+	return &dap.ExceptionInfoResponse{Body: dap.ExceptionInfoResponseBody{ExceptionId: id, Description: failureText(hold), BreakMode: "always"}}, nil
 }
 
-// trouble says what has gone wrong at a stop.
-func trouble(hold *event.Hold) string {
+// failureText says what has gone wrong at a stop.
+func failureText(hold *event.Hold) string {
 	if hold.Problem != nil {
 		return hold.Problem.Error()
 	}

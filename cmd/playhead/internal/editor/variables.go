@@ -88,7 +88,7 @@ func (a *adapter) variables(number int) (dap.ResponseMessage, error) {
 	return &dap.VariablesResponse{Body: dap.VariablesResponseBody{Variables: listed}}, err
 }
 
-// arguments asks the run, since a mend may be newer than the last event.
+// arguments asks the run, since a fix may be newer than the last event.
 func (a *adapter) arguments(hosts []string) json.RawMessage {
 	if status, err := a.do(steer.Request{Verb: steer.Status}); err == nil && status.Stop != nil && a.run.Stop != nil {
 		a.run.Stop = status.Stop

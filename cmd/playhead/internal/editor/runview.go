@@ -11,8 +11,8 @@ import (
 	"playhead/runner/state"
 )
 
-// picture is what the editor has been told of the run.
-type picture struct {
+// runView is what the editor has been told of the run.
+type runView struct {
 	adapter *adapter
 	plain   *report.Plain
 	history int // the Seq of the last event from before the editor came
@@ -28,8 +28,8 @@ type picture struct {
 	stopping   bool
 }
 
-func newPicture(a *adapter, history int) *picture {
-	return &picture{
+func newRunView(a *adapter, history int) *runView {
+	return &runView{
 		adapter: a, history: history, Run: state.New(),
 		plain: report.NewPlain(output{a, "stdout"}, output{a, "stderr"}, report.Style{}),
 	}
@@ -42,17 +42,17 @@ type output struct {
 }
 
 func (o output) Write(text []byte) (int, error) {
-	o.adapter.tell("output", &dap.OutputEvent{Body: dap.OutputEventBody{Category: o.category, Output: string(text)}})
+	o.adapter.sendEvent("output", &dap.OutputEvent{Body: dap.OutputEventBody{Category: o.category, Output: string(text)}})
 	return len(text), nil
 }
 
-func (a *adapter) hear(e event.Event, open bool) {
+func (a *adapter) handleEvent(e event.Event, open bool) {
 	p := a.run
 	if !open {
 		a.events = nil
 		p.End()
 		p.flush()
-		a.tell("terminated", &dap.TerminatedEvent{})
+		a.sendEvent("terminated", &dap.TerminatedEvent{})
 		return
 	}
 	p.print(e)
@@ -60,14 +60,14 @@ func (a *adapter) hear(e event.Event, open bool) {
 	waits := e.Type == event.TypeStop || e.Type == event.TypePlay && a.entry == noEntry
 	if !p.ready && e.Seq >= p.history && (waits || p.history > 0 && p.batch != nil) {
 		p.ready = true
-		a.tell("initialized", &dap.InitializedEvent{})
+		a.sendEvent("initialized", &dap.InitializedEvent{})
 	}
 	if len(a.events) == 0 || p.announce {
 		p.flush()
 	}
 }
 
-func (p *picture) print(e event.Event) {
+func (p *runView) print(e event.Event) {
 	switch {
 	case e.Type == event.TypeAnswer, e.Type == event.TypeStop: // the editor shows these in its own way
 	case e.Type == event.TypeOutput && e.Seq > p.history:
@@ -85,7 +85,7 @@ func (p *picture) print(e event.Event) {
 	}
 }
 
-func (p *picture) fold(e event.Event) {
+func (p *runView) fold(e event.Event) {
 	if e.Type == event.TypeResume {
 		p.resume()
 	}
@@ -98,24 +98,24 @@ func (p *picture) fold(e event.Event) {
 	case event.TypeEnd:
 		p.announce = false
 		p.flush()
-		p.adapter.tell("exited", &dap.ExitedEvent{Body: dap.ExitedEventBody{ExitCode: *e.Exit}})
+		p.adapter.sendEvent("exited", &dap.ExitedEvent{Body: dap.ExitedEventBody{ExitCode: *e.Exit}})
 	}
 }
 
-func (p *picture) resume() {
+func (p *runView) resume() {
 	if p.Stop != nil && p.configured && !p.moving {
-		p.adapter.tell("continued", &dap.ContinuedEvent{Body: dap.ContinuedEventBody{ThreadId: p.thread(p.Stop.Selected), AllThreadsContinued: true}})
+		p.adapter.sendEvent("continued", &dap.ContinuedEvent{Body: dap.ContinuedEventBody{ThreadId: p.thread(p.Stop.Selected), AllThreadsContinued: true}})
 	}
 	p.announce = false
 	p.moving = false
 	p.adapter.references = nil
 }
 
-func (p *picture) changeThreads(batch []string) {
+func (p *runView) changeThreads(batch []string) {
 	changed := func(from, to []string, reason string) {
 		for _, host := range from {
 			if p.ready && !slices.Contains(to, host) {
-				p.adapter.tell("thread", &dap.ThreadEvent{Body: dap.ThreadEventBody{Reason: reason, ThreadId: p.thread(host)}})
+				p.adapter.sendEvent("thread", &dap.ThreadEvent{Body: dap.ThreadEventBody{Reason: reason, ThreadId: p.thread(host)}})
 			}
 		}
 	}
@@ -125,7 +125,7 @@ func (p *picture) changeThreads(batch []string) {
 }
 
 // delegateOf names the machine on which a host's latest task runs, or is "" for the host itself.
-func (p *picture) delegateOf(host string) string {
+func (p *runView) delegateOf(host string) string {
 	h := p.Current().Host(host)
 	if h == nil || h.At == nil {
 		return ""
@@ -138,7 +138,7 @@ func (p *picture) delegateOf(host string) string {
 }
 
 // thread gives a host's number, which it keeps for the whole session.
-func (p *picture) thread(host string) int {
+func (p *runView) thread(host string) int {
 	if !slices.Contains(p.hosts, host) {
 		p.hosts = append(p.hosts, host)
 	}
@@ -146,14 +146,14 @@ func (p *picture) thread(host string) int {
 }
 
 // hostsOf gives a thread's host, or none for a number that is no thread's.
-func (p *picture) hostsOf(thread int) []string {
+func (p *runView) hostsOf(thread int) []string {
 	if thread < 1 || thread > len(p.hosts) {
 		return nil
 	}
 	return p.hosts[thread-1 : thread]
 }
 
-func (p *picture) holdOf(hosts []string) *event.Hold {
+func (p *runView) holdOf(hosts []string) *event.Hold {
 	if p.Stop == nil {
 		return nil
 	}
@@ -168,7 +168,7 @@ func (p *picture) holdOf(hosts []string) *event.Hold {
 }
 
 // flush sends the text that was held back, and then tells of a stop.
-func (p *picture) flush() {
+func (p *runView) flush() {
 	if p == nil {
 		return
 	}
@@ -180,16 +180,16 @@ func (p *picture) flush() {
 	hold := p.holdOf(nil)
 	stopped := dap.StoppedEventBody{Reason: p.reason(hold), Description: hold.Reason, ThreadId: p.thread(hold.Host), AllThreadsStopped: true}
 	if stopped.Reason == "exception" {
-		stopped.Text = trouble(hold)
+		stopped.Text = failureText(hold)
 	}
 	if hold.Break != 0 && stopped.Reason == "breakpoint" {
 		stopped.HitBreakpointIds = []int{hold.Break}
 	}
 	p.adapter.entry = noEntry
-	p.adapter.tell("stopped", &dap.StoppedEvent{Body: stopped})
+	p.adapter.sendEvent("stopped", &dap.StoppedEvent{Body: stopped})
 }
 
-func (p *picture) reason(hold *event.Hold) string {
+func (p *runView) reason(hold *event.Hold) string {
 	switch {
 	case p.adapter.entry == stopOnEntry:
 		return "entry"

@@ -4,13 +4,13 @@ import "iter"
 
 const cellsOnPage = 16
 
-// sheet is a row's cells, by the hosts' indexes. It has only the pages that were written, since each of a thousand hosts
+// cellPages is a row's cells, by the hosts' indexes. It has only the pages that were written, since each of a thousand hosts
 // may include rows of its own.
-type sheet struct{ pages []*[cellsOnPage]Cell }
+type cellPages struct{ pages []*[cellsOnPage]Cell }
 
 var blank = Cell{Extra: &noExtra}
 
-func (s *sheet) read(index int) *Cell {
+func (s *cellPages) read(index int) *Cell {
 	page := index / cellsOnPage
 	if page >= len(s.pages) || s.pages[page] == nil {
 		return &blank
@@ -18,7 +18,7 @@ func (s *sheet) read(index int) *Cell {
 	return &s.pages[page][index%cellsOnPage]
 }
 
-func (s *sheet) edit(index int) *Cell {
+func (s *cellPages) edit(index int) *Cell {
 	page := index / cellsOnPage
 	for len(s.pages) <= page {
 		s.pages = append(s.pages, nil)
@@ -33,7 +33,7 @@ func (s *sheet) edit(index int) *Cell {
 }
 
 // written yields each cell of the pages that there are, with its index. Some of them are blank.
-func (s *sheet) written() iter.Seq2[int, *Cell] {
+func (s *cellPages) written() iter.Seq2[int, *Cell] {
 	return func(yield func(int, *Cell) bool) {
 		for number, page := range s.pages {
 			for i := 0; page != nil && i < cellsOnPage; i++ {

@@ -13,8 +13,8 @@ const (
 	programCost = 8 // the pipes of a ProxyCommand, or of two sessions of the ssh program
 )
 
-// room keeps the open connections within the controller's limit on open files.
-type room struct {
+// descriptors keeps the open connections within the controller's limit on open files.
+type descriptors struct {
 	mu    sync.Mutex
 	limit int
 	used  int
@@ -31,7 +31,7 @@ func descriptorsForConnections() int {
 }
 
 // take makes room for c until it ends. It closes idle connections if it must, and else waits for one to be idle.
-func (r *room) take(c *connection, cost int) error {
+func (r *descriptors) take(c *connection, cost int) error {
 	for !r.tryTake(c, cost) {
 		select {
 		case <-time.After(10 * time.Millisecond):
@@ -47,7 +47,7 @@ func (r *room) take(c *connection, cost int) error {
 	return nil
 }
 
-func (r *room) tryTake(c *connection, cost int) bool {
+func (r *descriptors) tryTake(c *connection, cost int) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	// A map's order is random, which suits both a play that goes round all its hosts and one that works in batches.
@@ -67,7 +67,7 @@ func (r *room) tryTake(c *connection, cost int) bool {
 	return true
 }
 
-func (r *room) release(c *connection) {
+func (r *descriptors) release(c *connection) {
 	r.used -= r.costs[c]
 	delete(r.costs, c)
 }

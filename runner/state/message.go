@@ -11,58 +11,58 @@ import (
 	"playhead/runner/lib/shlex"
 )
 
-// Saying is the same words from some hosts at one task: why it went wrong, or a message such as debug's.
-type Saying struct {
+// MessageGroup is the same words from some hosts at one task: why it went wrong, or a message such as debug's.
+type MessageGroup struct {
 	Text  string
 	State State
 	Hosts []*Host
 }
 
-type sayings struct {
+type messageCache struct {
 	version int
-	list    []Saying
+	list    []MessageGroup
 }
 
-// Sayings groups what the row's cells say: the troubles first, the commonest of them leading, and then the
+// MessageGroups groups what the row's cells say: the failures first, the commonest of them leading, and then the
 // messages, the rarest leading.
-func (r *Row) Sayings() []Saying {
-	if r.sayings.version == r.Version {
-		return r.sayings.list
+func (r *Row) MessageGroups() []MessageGroup {
+	if r.messageCache.version == r.Version {
+		return r.messageCache.list
 	}
-	var list []Saying
-	if r.Speaks || r.Troubled() || r.Holds+r.Count[Ignored] > 0 {
-		list = r.gatherSayings()
+	var list []MessageGroup
+	if r.HasMessages || r.WentWrong() || r.Holds+r.Count[Ignored] > 0 {
+		list = r.groupMessages()
 	}
-	r.sayings = sayings{r.Version, list}
+	r.messageCache = messageCache{r.Version, list}
 	return list
 }
 
-func (r *Row) gatherSayings() []Saying {
+func (r *Row) groupMessages() []MessageGroup {
 	type key struct {
 		text  string
 		state State
 	}
-	var list []Saying
+	var list []MessageGroup
 	places := map[key]int{}
 	for index, c := range r.cells.written() {
-		k := key{c.Says(r.Play), c.Shown()}
+		k := key{c.Summary(r.Play), c.Shown()}
 		if k.text == "" {
 			continue
 		}
 		if k.state == Held {
 			k.state = Failed // it is about to fail
-		} else if !k.state.Troubled() {
+		} else if !k.state.WentWrong() {
 			k.state = OK
 		}
 		at, known := places[k]
 		if !known {
 			at = len(list)
-			places[k], list = at, append(list, Saying{Text: k.text, State: k.state})
+			places[k], list = at, append(list, MessageGroup{Text: k.text, State: k.state})
 		}
 		list[at].Hosts = append(list[at].Hosts, r.Play.Members[index])
 	}
-	slices.SortStableFunc(list, func(a, b Saying) int {
-		if a.State.Troubled() || b.State.Troubled() {
+	slices.SortStableFunc(list, func(a, b MessageGroup) int {
+		if a.State.WentWrong() || b.State.WentWrong() {
 			return cmp.Or(cmp.Compare(b.State, a.State), len(b.Hosts)-len(a.Hosts))
 		}
 		return len(a.Hosts) - len(b.Hosts)
@@ -70,21 +70,21 @@ func (r *Row) gatherSayings() []Saying {
 	return list
 }
 
-// Says is why the cell went wrong, in a line, or else its message. Most cells say nothing.
-func (c *Cell) Says(p *Play) string {
+// Summary is why the cell went wrong, in a line, or else its message. Most cells say nothing.
+func (c *Cell) Summary(p *Play) string {
 	if c.Hold == nil {
-		return c.said
+		return c.summary
 	}
-	return c.words(p)
+	return c.summarize(p)
 }
 
-func (c *Cell) words(p *Play) string {
+func (c *Cell) summarize(p *Play) string {
 	if c.Hold != nil && c.Hold.Problem != nil {
 		return c.Hold.Problem.Message
 	}
-	if c.Shown().Troubled() {
+	if c.Shown().WentWrong() {
 		cause, turn := c.Cause(p)
-		return cmp.Or(turn.lastWords(), cause)
+		return cmp.Or(turn.lastOutputLine(), cause)
 	}
 	var messages []string
 	for _, t := range c.Outcomes(p) {
@@ -95,8 +95,8 @@ func (c *Cell) words(p *Play) string {
 	return strings.Join(messages, "\n")
 }
 
-// lastWords is the last line that a failed command printed, which says more than that it failed.
-func (t Turn) lastWords() string {
+// lastOutputLine is the last line that a failed command printed, which says more than that it failed.
+func (t Turn) lastOutputLine() string {
 	var command struct {
 		RC             int
 		Cmd            json.RawMessage
@@ -119,19 +119,19 @@ func (t Turn) Message() string {
 		return ""
 	}
 	if message, ok := fields["msg"]; ok {
-		return prose(message)
+		return textOrLines(message)
 	}
 	var lines []string
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		if name != "changed" && name != "item" && name != "ansible_loop_var" || len(fields) == 1 {
-			lines = append(lines, name+": "+prose(fields[name]))
+			lines = append(lines, name+": "+textOrLines(fields[name]))
 		}
 	}
 	return strings.Join(lines, "\n")
 }
 
-// prose is Text, with a list of texts as lines.
-func prose(value json.RawMessage) string {
+// textOrLines is Text, with a list of texts as lines.
+func textOrLines(value json.RawMessage) string {
 	var lines []string
 	if json.Unmarshal(value, &lines) == nil && len(lines) > 0 {
 		return strings.Join(lines, "\n")
@@ -157,10 +157,10 @@ func (t Turn) Diff() string {
 }
 
 // Command is the command line that the turn ran or is about to, if it is a command.
-func (t Turn) Command() string { return cmp.Or(t.Argued(), commandIn(t.Result)) }
+func (t Turn) Command() string { return cmp.Or(t.CommandArgument(), commandIn(t.Result)) }
 
-// Argued is the command line among the turn's arguments, if there is one.
-func (t Turn) Argued() string {
+// CommandArgument is the command line among the turn's arguments, if there is one.
+func (t Turn) CommandArgument() string {
 	if t.Inputs == nil {
 		return ""
 	}
@@ -188,7 +188,7 @@ func commandIn(dictionary json.RawMessage) string {
 // Mentions reports whether some text, in lower case, is in the cell's messages, output, items or diffs.
 func (c *Cell) Mentions(p *Play, text string) bool {
 	has := func(in string) bool { return strings.Contains(strings.ToLower(in), text) }
-	if has(c.Says(p)) || slices.ContainsFunc(c.Output, func(chunk Chunk) bool { return has(chunk.Text) }) {
+	if has(c.Summary(p)) || slices.ContainsFunc(c.Output, func(chunk Chunk) bool { return has(chunk.Text) }) {
 		return true
 	}
 	return slices.ContainsFunc(c.Outcomes(p), func(t Turn) bool {
@@ -201,16 +201,16 @@ func (c *Cell) Mentions(p *Play, text string) bool {
 	})
 }
 
-// unsteady are the fields of a result that differ between two like runs.
-var unsteady = []string{"start", "end", "stop", "delta", "elapsed", "pid", "ansible_job_id", "results_file", "atime", "mtime", "ctime", "inode", "date", "invocation"}
+// timeFields are the fields of a result that differ between two like runs.
+var timeFields = []string{"start", "end", "stop", "delta", "elapsed", "pid", "ansible_job_id", "results_file", "atime", "mtime", "ctime", "inode", "date", "invocation"}
 
-// Steady gives a result without its times and the like, so that equal work gives equal text.
-func Steady(result json.RawMessage) string {
+// WithoutTimes gives a result without its times and the like, so that equal work gives equal text.
+func WithoutTimes(result json.RawMessage) string {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(result, &fields) != nil {
 		return string(result)
 	}
-	for _, name := range unsteady {
+	for _, name := range timeFields {
 		delete(fields, name)
 	}
 	text, _ := json.Marshal(fields)

@@ -12,53 +12,53 @@ import (
 )
 
 const (
-	goodMargin = 44 // in which one remark may be cut, rather than take a line of its own
+	goodMargin = 44 // in which one note may be cut, rather than take a line of its own
 	linesBelow = 3
-	remarkGap  = 3
+	noteGap    = 3
 )
 
 func belowAt(row *state.Row) int { return numberWidth + indent(row) + 2 }
 
-// addRemarks says what a row's glyphs and lines cannot. What matters goes below the row if the margin is too narrow.
-func (g *Grid) addRemarks(d *drawing, row *state.Row, l *layout) {
+// addNotes says what a row's glyphs and lines cannot. What matters goes below the row if the margin is too narrow.
+func (g *Grid) addNotes(d *drawing, row *state.Row, l *layout) {
 	room := g.width - d.marginAt - 1
-	notes, said := g.notes(row, l, d), g.sayings(row, l)
+	arrowNotes, messageLines := g.arrowNotes(row, l, d), g.messages(row, l)
 	if len(row.Notified) > 0 && !g.summarises(row) {
 		notified := paint.Line{paint.Yellow.Text("→ " + strings.Join(row.Notified, ", "))}
 		if room < min(notified.Width(), 12) {
-			said = append(said, notified)
+			messageLines = append(messageLines, notified)
 		} else {
-			notes = append(notes, notified)
+			arrowNotes = append(arrowNotes, notified)
 		}
 	}
-	d.margin = join(slices.Concat(said, notes))
-	if join(said).Width() <= room || len(said) == 1 && room >= goodMargin {
+	d.margin = join(slices.Concat(messageLines, arrowNotes))
+	if join(messageLines).Width() <= room || len(messageLines) == 1 && room >= goodMargin {
 		return
 	}
-	d.margin = join(notes)
-	for _, remark := range said {
+	d.margin = join(arrowNotes)
+	for _, noteLine := range messageLines {
 		last := len(d.below) - 1
-		if last >= 0 && (last == linesBelow-1 || d.below[last].Width()+remarkGap+remark.Width() < g.width-belowAt(row)) {
-			d.below[last] = join([]paint.Line{d.below[last], remark})
+		if last >= 0 && (last == linesBelow-1 || d.below[last].Width()+noteGap+noteLine.Width() < g.width-belowAt(row)) {
+			d.below[last] = join([]paint.Line{d.below[last], noteLine})
 		} else {
-			d.below = append(d.below, remark)
+			d.below = append(d.below, noteLine)
 		}
 	}
 }
 
-func join(remarks []paint.Line) (line paint.Line) {
-	for i, remark := range remarks {
+func join(noteLines []paint.Line) (line paint.Line) {
+	for i, noteLine := range noteLines {
 		if i > 0 {
-			line = append(line, paint.Gap(remarkGap))
+			line = append(line, paint.Gap(noteGap))
 		}
-		line = append(line, remark...)
+		line = append(line, noteLine...)
 	}
 	return line
 }
 
-// notes are the few words about a row's arrows.
-func (g *Grid) notes(row *state.Row, l *layout, d *drawing) (notes []paint.Line) {
-	note := func(span paint.Span) { notes = append(notes, paint.Line{span}) }
+// arrowNotes are the few words about a row's arrows.
+func (g *Grid) arrowNotes(row *state.Row, l *layout, d *drawing) (arrowNotes []paint.Line) {
+	note := func(span paint.Span) { arrowNotes = append(arrowNotes, paint.Line{span}) }
 	if d.facts {
 		note(paint.Violet.Text("facts"))
 	}
@@ -74,16 +74,16 @@ func (g *Grid) notes(row *state.Row, l *layout, d *drawing) (notes []paint.Line)
 	if g.run.Info.Plan && slices.ContainsFunc(row.Forecast, func(a event.Arrow) bool { return a.Maybe }) {
 		note(paint.Dim.Text("if it runs"))
 	}
-	return notes
+	return arrowNotes
 }
 
 // destinations counts a row's delegations, for when not all of them are drawn.
 func destinations(t *state.Tally, names *state.Names) string {
-	if len(t.Bundles) > fewDelegates {
-		return "↗ " + mark.Count(len(t.Bundles), "delegate")
+	if len(t.DelegateGroups) > fewDelegates {
+		return "↗ " + mark.Count(len(t.DelegateGroups), "delegate")
 	}
 	var parts []string
-	for _, b := range t.Bundles {
+	for _, b := range t.DelegateGroups {
 		if b.To != nil {
 			parts = append(parts, fmt.Sprintf("%d→%s", b.Total(), names.Of(b.To)))
 		}
@@ -91,36 +91,36 @@ func destinations(t *state.Tally, names *state.Names) string {
 	return strings.Join(parts, " ")
 }
 
-// sayings are why the row's hosts failed, their messages, and the latest from one that is at work.
-func (g *Grid) sayings(row *state.Row, l *layout) (said []paint.Line) {
+// messages are why the row's hosts failed, their messages, and the latest from one that is at work.
+func (g *Grid) messages(row *state.Row, l *layout) (messageLines []paint.Line) {
 	const most = 3
-	all := row.Sayings()
+	all := row.MessageGroups()
 	if g.isClosed(row) {
 		all = nil
 		for _, inner := range row.Span() {
-			if inner.Troubled() {
-				all = append(all, inner.Sayings()[:min(1, len(inner.Sayings()))]...)
+			if inner.WentWrong() {
+				all = append(all, inner.MessageGroups()[:min(1, len(inner.MessageGroups()))]...)
 			}
 		}
 	}
 	for i, s := range all {
 		if i == most {
-			said = append(said, paint.Line{paint.Dim.Text(fmt.Sprintf("+%d more", len(all)-most))})
+			messageLines = append(messageLines, paint.Line{paint.Dim.Text(fmt.Sprintf("+%d more", len(all)-most))})
 			break
 		}
-		said = append(said, saying(s, l.names, len(all) > 1 || l.bar > 0 && s.State.Troubled()))
+		messageLines = append(messageLines, messageLine(s, l.names, len(all) > 1 || l.bar > 0 && s.State.WentWrong()))
 	}
 	if h := g.busiest(row); h != nil {
 		if words := firstLine(row.Cell(h).Activity()); words != "" {
-			said = append(said, paint.Line{paint.Dim.Text(words)})
+			messageLines = append(messageLines, paint.Line{paint.Dim.Text(words)})
 		}
 	}
-	return said
+	return messageLines
 }
 
-func saying(s state.Saying, names *state.Names, sayWho bool) paint.Line {
+func messageLine(s state.MessageGroup, names *state.Names, sayWho bool) paint.Line {
 	words := paint.Cyan.Text(firstLine(s.Text))
-	if s.State.Troubled() {
+	if s.State.WentWrong() {
 		words.Fg = mark.Glyph(s.State).Fg
 	} else if lines := paint.Lines(strings.TrimSpace(s.Text)); len(lines) > 1 {
 		words.Text = strings.Join(lines[:min(len(lines), 20)], " ⏎ ")

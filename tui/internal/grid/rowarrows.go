@@ -9,8 +9,8 @@ import (
 	"playhead/tui/internal/arrows"
 )
 
-// sketch is one row's arrows, and what could not be drawn.
-type sketch struct {
+// rowArrows is one row's arrows, and what could not be drawn.
+type rowArrows struct {
 	arrows.Row
 	all     []arrows.Arrow
 	undrawn map[int]bool // columns with a delegation that has no line
@@ -18,12 +18,12 @@ type sketch struct {
 	facts   bool
 }
 
-func (g *Grid) sketch(row *state.Row, l *layout) sketch {
-	s := sketch{undrawn: map[int]bool{}, unknown: map[int]bool{}}
+func (g *Grid) rowArrows(row *state.Row, l *layout) rowArrows {
+	s := rowArrows{undrawn: map[int]bool{}, unknown: map[int]bool{}}
 	does := make([]arrows.Column, len(l.columns))
 	for i, c := range l.columns {
 		shown, links := g.linksOf(row, c.host)
-		if shown != state.None && (!row.IsUnforeseen(c.host) || g.summarises(row)) { // its sign would say that it stays at home
+		if shown != state.None && (!row.LacksForecast(c.host) || g.summarises(row)) { // its sign would say that it stays at home
 			does[i] = arrows.Home
 		}
 		for _, link := range links {
@@ -57,12 +57,12 @@ func (g *Grid) sketch(row *state.Row, l *layout) sketch {
 
 // isCommon reports whether a delegate deserves an arrow from the fleet. Where hosts each have their own, none does.
 func (g *Grid) isCommon(row *state.Row, delegate *state.Host) bool {
-	bundles := row.Tally(g.summarises(row)).Bundles
+	bundles := row.Tally(g.summarises(row)).DelegateGroups
 	shared := bundles[:sort.Search(len(bundles), func(i int) bool { return bundles[i].Total() < 2 })]
-	return len(bundles) <= arrows.Lanes || slices.ContainsFunc(shared, func(b state.Bundle) bool { return b.To == delegate })
+	return len(bundles) <= arrows.Lanes || slices.ContainsFunc(shared, func(b state.DelegateGroup) bool { return b.To == delegate })
 }
 
-func (s *sketch) join(head int, flow event.Flow, tail arrows.Tail) {
+func (s *rowArrows) join(head int, flow event.Flow, tail arrows.Tail) {
 	i := slices.IndexFunc(s.all, func(a arrows.Arrow) bool { return a.Head == head && a.Flow == flow })
 	if i < 0 {
 		i, s.all = len(s.all), append(s.all, arrows.Arrow{Head: head, Flow: flow})
@@ -79,7 +79,7 @@ func (g *Grid) linksOf(row *state.Row, h *state.Host) (state.State, []state.Link
 			return t.Worst(), nil
 		}
 		var links []state.Link
-		for _, b := range t.Bundles {
+		for _, b := range t.DelegateGroups {
 			links = append(links, state.Link{To: b.To, State: b.Worst(), Facts: b.Facts, Flow: b.Flow})
 		}
 		return t.Worst(), links
@@ -97,7 +97,7 @@ func (g *Grid) linksOf(row *state.Row, h *state.Host) (state.State, []state.Link
 }
 
 // lineOf is the line of the sketch on which a column has its glyph, or else the head of an arrow.
-func (s *sketch) lineOf(column int) int {
+func (s *rowArrows) lineOf(column int) int {
 	if lines := s.Glyphs[column]; lines != nil {
 		return lines[0]
 	}

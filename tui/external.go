@@ -15,24 +15,24 @@ import (
 	"playhead/tui/internal/paint"
 )
 
-// returned says that the terminal is ours again.
-type returned struct {
+// terminalReturned says that the terminal is ours again.
+type terminalReturned struct {
 	err  error
 	then func(error) // may be nil
 }
 
-// lend gives the terminal to another program until it ends. The run goes on meanwhile.
-func (m *model) lend(work job, then func(error)) {
-	m.screen.lent.Store(true)
+// runOnTerminal gives the terminal to another program until it ends. The run goes on meanwhile.
+func (m *model) runOnTerminal(work terminalTask, then func(error)) {
+	m.screen.inOtherProgram.Store(true)
 	m.screen.close()
-	m.then(tea.Exec(work, func(err error) tea.Msg { return returned{err, then} }))
+	m.then(tea.Exec(work, func(err error) tea.Msg { return terminalReturned{err, then} }))
 }
 
-func (m *model) takeBack(r returned) {
-	if r.then == nil && m.screen.lent.Load() { // the process was continued along with the program that has the terminal
+func (m *model) reclaimTerminal(r terminalReturned) {
+	if r.then == nil && m.screen.inOtherProgram.Load() { // the process was continued along with the program that has the terminal
 		return
 	}
-	m.screen.lent.Store(false)
+	m.screen.inOtherProgram.Store(false)
 	if m.screen.open() != nil {
 		m.then(tea.Quit)
 	} else if r.then != nil {
@@ -44,13 +44,15 @@ func (m *model) takeBack(r returned) {
 func (m *model) suspend() {
 	m.screen.close()
 	_ = syscall.Kill(0, syscall.SIGTSTP)
-	m.after(200*time.Millisecond, returned{})
+	m.after(200*time.Millisecond, terminalReturned{})
 }
 
 // program is a command line of the operator's, to be run on the terminal.
 func program(line string, args ...string) *exec.Cmd {
 	command := exec.Command("/bin/sh", append([]string{"-c", line + ` "$@"`, line}, args...)...)
-	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	command.Stdin = os.Stdin
+	command.Stdout = os.Stdout
+	command.Stderr = os.Stderr
 	return command
 }
 
@@ -62,7 +64,7 @@ func (m *model) pageText() string {
 func (m *model) page() {
 	pager := program(cmp.Or(os.Getenv("PAGER"), "less"))
 	pager.Stdin = strings.NewReader(m.pageText())
-	m.lend(pager.Run, func(err error) {
+	m.runOnTerminal(pager.Run, func(err error) {
 		if err != nil {
 			m.say(paint.Red, "The pager failed; name another in $PAGER: "+err.Error())
 		}

@@ -11,8 +11,8 @@ import (
 	"playhead/tui/internal/paint"
 )
 
-// tape is a replay's events, and the playhead among them.
-type tape struct {
+// playback is a replay's events, and the playhead among them.
+type playback struct {
 	events  []*packed
 	at      int // how many are folded
 	closed  bool
@@ -23,11 +23,13 @@ type tape struct {
 }
 
 // watching reports whether the playhead rides the end of a recording that is still growing.
-func (t *tape) watching() bool { return !t.closed && !t.playing && !t.held && t.at == len(t.events) }
+func (t *playback) watching() bool {
+	return !t.closed && !t.playing && !t.held && t.at == len(t.events)
+}
 
 // seek moves the playhead. The state is a fold, so going back is folding again from the start.
 func (m *model) seek(to int) {
-	t := m.tape
+	t := m.playback
 	if to < t.at {
 		m.run, t.at = state.New(), 0
 		m.grid.Show(m.run)
@@ -39,10 +41,10 @@ func (m *model) seek(to int) {
 }
 
 // beginsTask reports whether the playhead, just before event i, is between two tasks.
-func (t *tape) beginsTask(i int) bool { return t.events[i].Type == event.TypeTask }
+func (t *playback) beginsTask(i int) bool { return t.events[i].Type == event.TypeTask }
 
-func (m *model) stepTape(by int) {
-	t := m.tape
+func (m *model) stepPlayback(by int) {
+	t := m.playback
 	t.playing, m.follow = false, true
 	for i := t.at + by; i >= 0 && i < len(t.events); i += by {
 		if t.beginsTask(i) {
@@ -56,18 +58,20 @@ func (m *model) stepTape(by int) {
 }
 
 func (m *model) rewind() {
-	m.tape.playing = false
+	m.playback.playing = false
 	m.follow = true
-	m.seek(max(0, slices.IndexFunc(m.tape.events, func(e *packed) bool { return e.Type == event.TypeTask })))
+	m.seek(max(0, slices.IndexFunc(m.playback.events, func(e *packed) bool { return e.Type == event.TypeTask })))
 }
 
-func (m *model) windToEnd() {
-	m.tape.playing, m.tape.held, m.follow = false, false, true
-	m.seek(len(m.tape.events))
+func (m *model) seekEnd() {
+	m.playback.playing = false
+	m.playback.held = false
+	m.follow = true
+	m.seek(len(m.playback.events))
 }
 
 func (m *model) seekFailure() {
-	t := m.tape
+	t := m.playback
 	i := slices.IndexFunc(t.events, func(e *packed) bool {
 		ends := e.Type == event.TypeLoop || e.Type == event.TypeResult && e.Item == nil
 		return ends && (e.Status == event.Failed || e.Status == event.Unreachable)
@@ -85,14 +89,14 @@ func (m *model) seekFailure() {
 }
 
 func (m *model) togglePlay() {
-	t := m.tape
+	t := m.playback
 	if t.playing {
 		t.playing = false
 		return
 	}
 	switch {
 	case t.held:
-		m.windToEnd()
+		m.seekEnd()
 		return
 	case t.watching():
 		t.held = true
@@ -100,16 +104,18 @@ func (m *model) togglePlay() {
 	case t.at == len(t.events):
 		m.rewind()
 	}
-	t.playing, t.now, m.follow = true, m.run.Latest, true
+	t.playing = true
+	t.now = m.run.Latest
+	m.follow = true
 }
 
 func (m *model) changeSpeed(by int) {
-	m.tape.speed = min(max(math.Ldexp(m.tape.speed, by), 1.0/16), 256)
+	m.playback.speed = min(max(math.Ldexp(m.playback.speed, by), 1.0/16), 256)
 }
 
-// play moves a playing tape on by one beat. The time that the run spent waiting for its operator is left out.
+// play moves a playback on by one beat. The time that the run spent waiting for its operator is left out.
 func (m *model) play() {
-	t := m.tape
+	t := m.playback
 	if t == nil || !t.playing {
 		return
 	}

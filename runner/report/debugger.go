@@ -8,15 +8,15 @@ import (
 	"playhead/runner/event"
 )
 
-// addition writes what Ansible's output has no line for.
-func (p *Plain) addition(e event.Event) {
+// debuggerEvent writes what Ansible's output has no line for.
+func (p *Plain) debuggerEvent(e event.Event) {
 	switch e.Type {
 	case event.TypeNotice:
-		p.aside(purple, "[WARNING]: "+placed(e.Pos, e.Message))
+		p.toStderr(purple, "[WARNING]: "+placed(e.Pos, e.Message))
 	case event.TypeHazard:
-		p.aside(purple, Hazard(e))
+		p.toStderr(purple, Hazard(e))
 	case event.TypeError:
-		p.aside(red, "[ERROR]: "+e.Problem.Error())
+		p.toStderr(red, "[ERROR]: "+e.Problem.Error())
 	case event.TypeStop:
 		p.stop(e.Stop)
 	case event.TypeAnswer:
@@ -26,7 +26,7 @@ func (p *Plain) addition(e event.Event) {
 			p.line(plain, strings.TrimSuffix(e.Text, "\n"))
 		}
 	case event.TypeUndone:
-		p.aside(plain, Undone(e))
+		p.toStderr(plain, Undone(e))
 	case event.TypeMend:
 		p.mends = append(p.mends, e)
 	case event.TypeEnd:
