@@ -90,7 +90,9 @@ func rangeValues(text string, limit int) ([]string, error) {
 	if len(bounds) != 3 || bounds[1] == "" {
 		return nil, malformed
 	}
-	first, last, width := bounds[0], bounds[1], 0
+	first := bounds[0]
+	last := bounds[1]
+	width := 0
 	if len(first) > 1 && first[0] == '0' {
 		if width = len(first); len(last) != width {
 			return nil, fmt.Errorf("both ends of [%s] must have the same number of digits", text)
@@ -101,7 +103,8 @@ func rangeValues(text string, limit int) ([]string, error) {
 	to, toErr := strconv.ParseInt(last, 10, 62)
 	step, stepErr := strconv.ParseInt(bounds[2], 10, 62)
 	if len(first) == 1 && len(last) == 1 && fromErr != nil && toErr != nil {
-		from, to = int64(strings.Index(letters, first)), int64(strings.Index(letters, last))
+		from = int64(strings.Index(letters, first))
+		to = int64(strings.Index(letters, last))
 		spell = func(n int64) string { return letters[n : n+1] }
 		if from < 0 || to < from {
 			return nil, malformed

@@ -13,14 +13,14 @@ import (
 // iniReader reads one INI file.
 type iniReader struct {
 	*reader
-	at      templating.Pos
-	section *group
-	kind    string // hosts, vars or children
-	awaited []*awaited
+	at         templating.Pos
+	section    *group
+	kind       string // hosts, vars or children
+	undeclared []*undeclared
 }
 
-// awaited is a group that has been used, and that the file has yet to declare.
-type awaited struct {
+// undeclared is a group that has been used, and that the file has yet to declare.
+type undeclared struct {
 	name    string
 	at      templating.Pos
 	parents []*group
@@ -32,7 +32,8 @@ func iniFile(text string) declarations {
 		text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(bom.Trim(text))
 		for raw := range strings.Lines(text) {
 			line := strings.TrimSpace(raw)
-			ini.at.Line, ini.at.Col = ini.at.Line+1, 1+strings.Index(raw, line)
+			ini.at.Line = ini.at.Line + 1
+			ini.at.Col = 1 + strings.Index(raw, line)
 			if line == "" || line[0] == '#' || line[0] == ';' {
 				continue
 			}
@@ -43,9 +44,9 @@ func iniFile(text string) declarations {
 				return &templating.Error{Pos: ini.at, Msg: err.Error()}
 			}
 		}
-		if len(ini.awaited) > 0 {
-			name := ini.awaited[0].name
-			return &templating.Error{Pos: ini.awaited[0].at, Msg: "the group '" + name + "' is never declared", Hint: "add a section [" + name + "], even an empty one"}
+		if len(ini.undeclared) > 0 {
+			name := ini.undeclared[0].name
+			return &templating.Error{Pos: ini.undeclared[0].at, Msg: "the group '" + name + "' is never declared", Hint: "add a section [" + name + "], even an empty one"}
 		}
 		return nil
 	}
@@ -81,14 +82,14 @@ func (r *iniReader) line(line string) error {
 	return r.setGroupVars(r.section, vars)
 }
 
-func (r *iniReader) await(name string) *awaited {
-	for _, w := range r.awaited {
+func (r *iniReader) noteUndeclared(name string) *undeclared {
+	for _, w := range r.undeclared {
 		if w.name == name {
 			return w
 		}
 	}
-	r.awaited = append(r.awaited, &awaited{name: name, at: r.at})
-	return r.awaited[len(r.awaited)-1]
+	r.undeclared = append(r.undeclared, &undeclared{name: name, at: r.at})
+	return r.undeclared[len(r.undeclared)-1]
 }
 
 func (r *iniReader) startSection(header string) error {
@@ -101,17 +102,17 @@ func (r *iniReader) startSection(header string) error {
 	}
 	name = r.safe(name)
 	if kind == "vars" && r.groups[name] == nil {
-		r.await(name)
+		r.noteUndeclared(name)
 	}
 	r.section, r.kind = r.group(name), kind
 	if kind == "vars" {
 		return nil
 	}
-	for i, w := range r.awaited {
+	for i, w := range r.undeclared {
 		if w.name != name {
 			continue
 		}
-		r.awaited = append(r.awaited[:i], r.awaited[i+1:]...)
+		r.undeclared = append(r.undeclared[:i], r.undeclared[i+1:]...)
 		for _, parent := range w.parents {
 			if _, err := parent.link(r.section); err != nil {
 				return err
@@ -131,7 +132,7 @@ func (r *iniReader) childLine(name string) error {
 		_, err := r.section.link(child)
 		return err
 	}
-	w := r.await(name)
+	w := r.noteUndeclared(name)
 	w.parents = append(w.parents, r.section)
 	return nil
 }
@@ -180,7 +181,9 @@ func shellWords(line string) ([]shellWord, error) {
 	start, cut := -1, false
 	endWord := func() {
 		if start >= 0 {
-			words, text, start = append(words, shellWord{string(text), start, cut}), text[:0], -1
+			words = append(words, shellWord{string(text), start, cut})
+			text = text[:0]
+			start = -1
 		}
 	}
 	for i := 0; i < len(line); i++ {

@@ -65,7 +65,7 @@ type group struct {
 func newTree(merge, safeNames bool) tree {
 	t := tree{merge: merge, safeNames: safeNames, hosts: map[string]*host{}, groups: map[string]*group{}}
 	t.all, t.ungrouped = t.group(allName), t.group(ungroupedName)
-	t.all.adopt(t.ungrouped)
+	t.all.addChild(t.ungrouped)
 	return t
 }
 
@@ -110,21 +110,22 @@ func (g *group) add(h *host) bool {
 	return true
 }
 
-// adopt makes child a child of g, unless it already is. It must not close a cycle.
-func (g *group) adopt(child *group) bool {
+// addChild makes child a child of g, unless it already is. It must not close a cycle.
+func (g *group) addChild(child *group) bool {
 	if slices.Contains(child.parents, g) {
 		return false
 	}
-	g.children, child.parents = append(g.children, child), append(child.parents, g)
-	child.deepen(g.depth + 1)
+	g.children = append(g.children, child)
+	child.parents = append(child.parents, g)
+	child.setDepth(g.depth + 1)
 	return true
 }
 
-func (g *group) deepen(depth int) {
+func (g *group) setDepth(depth int) {
 	if depth > g.depth {
 		g.depth = depth
 		for _, child := range g.children {
-			child.deepen(depth + 1)
+			child.setDepth(depth + 1)
 		}
 	}
 }
@@ -134,7 +135,7 @@ func (g *group) link(child *group) (bool, error) {
 	if child.name == allName || slices.Contains(reachable([]*group{g}, parentsOf), child) {
 		return false, fmt.Errorf("'%s' cannot be a child of '%s': it would contain itself", child.name, g.name)
 	}
-	return g.adopt(child), nil
+	return g.addChild(child), nil
 }
 
 func parentsOf(g *group) []*group  { return g.parents }
@@ -156,15 +157,15 @@ func reachable(start []*group, next func(*group) []*group) []*group {
 	return found
 }
 
-func (t *tree) settleGroup(g *group) {
+func (t *tree) attachToAll(g *group) {
 	if g != t.all && len(g.parents) == 0 {
-		t.all.adopt(g)
+		t.all.addChild(g)
 	}
 }
 
-// settleHost keeps a host in ungrouped exactly while it has no other group. It leaves
+// updateUngrouped keeps a host in ungrouped exactly while it has no other group. It leaves
 // that group's own list alone, to take constant time; members filters it.
-func (t *tree) settleHost(h *host) {
+func (t *tree) updateUngrouped(h *host) {
 	if slices.ContainsFunc(h.groups, func(g *group) bool { return g != t.all && g != t.ungrouped }) {
 		h.groups = slices.DeleteFunc(h.groups, func(g *group) bool { return g == t.ungrouped })
 	} else if !h.implicit {
@@ -312,9 +313,9 @@ func (inv *Inventory) AddHost(name string, groups []string, vars *templating.Dic
 	for _, groupName := range groups {
 		g := inv.group(groupName)
 		changed = g.add(h) || changed
-		inv.settleGroup(g)
+		inv.attachToAll(g)
 	}
-	inv.settleHost(h)
+	inv.updateUngrouped(h)
 	if changed {
 		inv.forget(h)
 	}
@@ -342,11 +343,11 @@ func (inv *Inventory) AddToGroup(host, group string, parents []string) (changed 
 			changed = true
 			inv.layers.Clear()
 		}
-		inv.settleGroup(parent)
+		inv.attachToAll(parent)
 	}
 	changed = g.add(h) || changed
-	inv.settleGroup(g)
-	inv.settleHost(h)
+	inv.attachToAll(g)
+	inv.updateUngrouped(h)
 	if changed {
 		inv.forget(h)
 	}

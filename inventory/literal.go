@@ -103,7 +103,9 @@ func (l *literal) value(depth int) any {
 }
 
 func (l *literal) dictOrSet(depth int) any {
-	dict, pairs, singles := templating.NewDict(), 0, []any{}
+	dict := templating.NewDict()
+	pairs := 0
+	singles := []any{}
 	l.separated("}", func() {
 		key := l.value(depth)
 		if kind := templating.TypeName(key); kind == "list" || kind == "dict" {

@@ -19,7 +19,7 @@ import (
 	"playhead/templating"
 )
 
-const maxFolderDepth = 32
+const maxDirectoryDepth = 32
 
 // declarations add what one source says to a tree.
 type declarations func(*reader) error
@@ -27,13 +27,13 @@ type declarations func(*reader) error
 // reader is a tree that one source is being added to.
 type reader struct {
 	*tree
-	source string
-	warn   func(string)
-	gave   bool // it has named a host or a group
+	source   string
+	warn     func(string)
+	declared bool // it has named a host or a group
 }
 
 func (r *reader) group(name string) *group {
-	r.gave = true
+	r.declared = true
 	return r.tree.group(name)
 }
 
@@ -42,10 +42,10 @@ type loader struct {
 	earlier []string // the files and host lists so far, which the constructed plugin builds on
 }
 
-// refusal is a failure that stops the run, where any other only drops its source.
-type refusal struct{ error }
+// fatalError is a failure that stops the run, where any other only drops its source.
+type fatalError struct{ error }
 
-// Load reads inventory files, scripts, folders and comma-separated lists, with the group_vars
+// Load reads inventory files, scripts, directories and comma-separated lists, with the group_vars
 // and host_vars beside them. A source that breaks off after giving hosts or groups is an error, since the rest
 // may have said which hosts to spare. One that gives nothing gets a warning, as in Ansible.
 func Load(sources []string, o Options) (*Inventory, error) {
@@ -60,7 +60,7 @@ func Load(sources []string, o Options) (*Inventory, error) {
 		l.options.Replaces = nil
 		l.recheck()
 	}
-	var folders []string
+	var directories []string
 	for _, source := range sources {
 		info, err := os.Stat(source)
 		if err != nil && strings.Contains(source, ",") {
@@ -79,11 +79,11 @@ func Load(sources []string, o Options) (*Inventory, error) {
 		if info != nil && !info.IsDir() {
 			path = filepath.Dir(path)
 		}
-		folders = append(folders, path)
+		directories = append(directories, path)
 	}
-	l.settle()
-	for _, folder := range folders {
-		dir, err := l.varsDirAt(folder)
+	l.addImplicitGroups()
+	for _, directory := range directories {
+		dir, err := l.varsDirAt(directory)
 		if err != nil {
 			return nil, err
 		}
@@ -92,42 +92,44 @@ func Load(sources []string, o Options) (*Inventory, error) {
 	return l.Inventory, nil
 }
 
-func (l *loader) settle() {
+func (l *loader) addImplicitGroups() {
 	for _, g := range l.groupOrder {
-		l.settleGroup(g)
+		l.attachToAll(g)
 		if l.hosts[g.name] != nil {
 			l.warn(fmt.Sprintf("'%s' names both a host and a group", g.name))
 		}
 	}
 	for _, h := range l.hostOrder {
-		l.settleHost(h)
+		l.updateUngrouped(h)
 	}
 }
 
 func (l *loader) apply(source string, declare declarations) error {
 	r := &reader{tree: &l.tree, source: source, warn: l.warn}
 	err := declare(r)
-	if err == nil || !r.gave {
+	if err == nil || !r.declared {
 		return err
 	}
-	fault := &templating.Error{Pos: templating.Pos{File: source}, Msg: err.Error()}
+	failure := &templating.Error{Pos: templating.Pos{File: source}, Msg: err.Error()}
 	if located, ok := errors.AsType[*templating.Error](err); ok {
-		fault.Pos, fault.Msg, fault.Hint = cmp.Or(located.Pos, fault.Pos), located.Msg, located.Hint
+		failure.Pos = cmp.Or(located.Pos, failure.Pos)
+		failure.Msg = located.Msg
+		failure.Hint = located.Hint
 	}
-	fault.Msg = "the inventory breaks off: " + fault.Msg
-	return refusal{fault}
+	failure.Msg = "the inventory breaks off: " + failure.Msg
+	return fatalError{failure}
 }
 
 // report returns the failure of a source if it must stop the run, and otherwise warns of it.
 func (l *loader) report(source string, err error) error {
-	refused, isRefusal := errors.AsType[refusal](err)
+	fatal, isFatal := errors.AsType[fatalError](err)
 	switch {
 	case l.options.Context.Err() != nil:
 		return l.options.Context.Err()
 	case err == nil:
 		return nil
-	case isRefusal:
-		return refused.error
+	case isFatal:
+		return fatal.error
 	case l.options.Strict:
 		return fmt.Errorf("the inventory source %s cannot be read, and any_unparsed_is_failed is set: %w", source, err)
 	}
@@ -164,8 +166,8 @@ func (l *loader) loadPath(path string, depth int) error {
 		if err = l.loadFile(path, info.Mode()&0o111 != 0); err == nil {
 			l.earlier = append(l.earlier, path)
 		}
-	case depth >= maxFolderDepth:
-		return fmt.Errorf("%s: inventory folders nest more than %d deep; look for a link that leads back", path, maxFolderDepth)
+	case depth >= maxDirectoryDepth:
+		return fmt.Errorf("%s: inventory directories nest more than %d deep; look for a link that leads back", path, maxDirectoryDepth)
 	default:
 		entries, err = os.ReadDir(path)
 	}
@@ -222,17 +224,17 @@ func (l *loader) loadFile(path string, executable bool) error {
 	case err == nil:
 		return nil
 	case hasShebang:
-		return refuseAlike(err, errors.New(path+" looks like a script, but is not executable: run chmod +x on it"))
+		return replaceError(err, errors.New(path+" looks like a script, but is not executable: run chmod +x on it"))
 	case yamlErr != nil && (ending != "" || bytes.HasPrefix(plain, []byte("---"))):
-		return refuseAlike(err, yamlErr)
+		return replaceError(err, yamlErr)
 	}
 	return err
 }
 
-// refuseAlike puts a better explanation in the place of err.
-func refuseAlike(err, better error) error {
-	if _, isRefusal := errors.AsType[refusal](err); isRefusal {
-		return refusal{better}
+// replaceError puts a better explanation in the place of err.
+func replaceError(err, better error) error {
+	if _, isFatal := errors.AsType[fatalError](err); isFatal {
+		return fatalError{better}
 	}
 	return better
 }
@@ -273,7 +275,7 @@ func (l *loader) loadYAML(path string, groups *templating.Dict) error {
 		return errDisabled
 	}
 	if l.options.Plugin == nil {
-		return refusal{&templating.Error{
+		return fatalError{&templating.Error{
 			Pos: groups.KeyPos("plugin"), Msg: "the inventory plugin '" + name + "' is not supported",
 			Hint: "use a script that runs ansible-inventory --list on this file",
 		}}
@@ -298,7 +300,7 @@ func hostList(list string) declarations {
 }
 
 func (r *reader) addHost(name string, port int, g *group, at templating.Pos) *host {
-	r.gave = true
+	r.declared = true
 	h, added := r.host(name, r.source)
 	if added {
 		h.vars = templating.NewDict()

@@ -23,7 +23,7 @@ type Options struct {
 
 	// Formats are the kinds of source that are read, by the names of Ansible's inventory plugins.
 	Formats []string
-	// IgnoredEndings and IgnoredPatterns, which are regular expressions, leave files of a folder out.
+	// IgnoredEndings and IgnoredPatterns, which are regular expressions, leave files of a directory out.
 	IgnoredEndings, IgnoredPatterns []string
 	// YAMLEndings are those of inventory files, and VarsEndings those in group_vars and host_vars. A name without
 	// an ending always counts.
@@ -40,7 +40,7 @@ type Options struct {
 	// Plugin returns what `ansible-inventory --list` prints for some sources, of which the last is a YAML file
 	// with a plugin key. If it is nil, Load refuses such a source.
 	Plugin func(sources []string) ([]byte, error)
-	// VarsPlugins lists, the weakest first, all that supply variables for the folders of sources and playbooks.
+	// VarsPlugins lists, the weakest first, all that supply variables for the directories of sources and playbooks.
 	// If it is nil there are only group_vars and host_vars.
 	VarsPlugins func() ([]VarsPlugin, error)
 	// Replaces is the inventory that is being read again, if any. As in Ansible, the group_vars and host_vars that it
@@ -51,10 +51,10 @@ type Options struct {
 // VarsPlugin supplies the variables of groups and hosts.
 type VarsPlugin struct {
 	Name string
-	// SourcesOnly leaves out the folders of playbooks.
+	// SourcesOnly leaves out the directories of playbooks.
 	SourcesOnly bool
 	// Read is nil for the reader of group_vars and host_vars. It is called often, and must not call the Inventory.
-	Read func(folder string, of Entity) (*templating.Dict, error)
+	Read func(directory string, of Entity) (*templating.Dict, error)
 }
 
 // Entity is a host or a group.
@@ -82,7 +82,8 @@ func (o *Options) fillIn() {
 	otherwise(&o.VarsEndings, ".yml", ".yaml", ".json")
 	otherwise(&o.Precedence, "all_inventory", "groups_inventory", "all_plugins_inventory", "all_plugins_play",
 		"groups_plugins_inventory", "groups_plugins_play")
-	o.YAMLEndings, o.VarsEndings = append([]string{""}, o.YAMLEndings...), append([]string{""}, o.VarsEndings...)
+	o.YAMLEndings = append([]string{""}, o.YAMLEndings...)
+	o.VarsEndings = append([]string{""}, o.VarsEndings...)
 }
 
 // reads reports whether a kind of source is enabled.

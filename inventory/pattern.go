@@ -66,7 +66,8 @@ func (inv *Inventory) match(pattern string, mismatch func(name string) error) ([
 		}
 		hosts = slices.DeleteFunc(hosts, func(h *host) bool { return named[h] == (part[0] == '!') })
 	}
-	names, seen := make([]string, 0, len(hosts)), make(map[*host]bool, len(hosts))
+	names := make([]string, 0, len(hosts))
+	seen := make(map[*host]bool, len(hosts))
 	for _, h := range hosts {
 		if !seen[h] {
 			seen[h], names = true, append(names, h.name)

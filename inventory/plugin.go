@@ -16,12 +16,12 @@ func (l *loader) loadPlugin(path, name string) error {
 	}
 	output, err := l.options.Plugin(sources)
 	if err != nil {
-		return refusal{fmt.Errorf("%s: the inventory plugin '%s' failed: %w", path, name, err)}
+		return fatalError{fmt.Errorf("%s: the inventory plugin '%s' failed: %w", path, name, err)}
 	}
 	document, err := templating.ParseJSON(output)
 	listing, ok := l.decodeMarks(document).(*templating.Dict)
 	if err != nil || !ok {
-		return refusal{fmt.Errorf("%s: ansible-inventory did not print a JSON object", path)}
+		return fatalError{fmt.Errorf("%s: ansible-inventory did not print a JSON object", path)}
 	}
 	// The earlier sources are listed too. Their variables stay as they were written, templates and places included.
 	meta, _ := member[*templating.Dict](listing, "_meta")

@@ -33,7 +33,8 @@ func (b *boundedBuffer) Write(data []byte) (int, error) {
 }
 
 func (l *loader) runScript(path string, args ...string) (*templating.Dict, error) {
-	stdout, stderr := boundedBuffer{limit: maxScriptOutput, strict: true}, boundedBuffer{limit: maxComplaint}
+	stdout := boundedBuffer{limit: maxScriptOutput, strict: true}
+	stderr := boundedBuffer{limit: maxComplaint}
 	cmd := child.Command(l.options.Context, path, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := cmd.Run()

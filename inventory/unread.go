@@ -27,18 +27,18 @@ func (inv *Inventory) Unread(host, variable string) string {
 }
 
 // unread looks among the files that have one of the names, or nearly so and are nobody else's.
-func (s *shelf) unread(names []string, variable string, exists func(name string) bool) string {
+func (s *varsSubdir) unread(names []string, variable string, exists func(name string) bool) string {
 	entries, _ := os.ReadDir(s.path)
 	for _, entry := range entries {
 		ending := filepath.Ext(entry.Name())
 		name := strings.TrimSuffix(entry.Name(), ending)
 		var why string
-		switch winner := s.winner(name); {
+		switch entryFor := s.entryFor(name); {
 		case entry.IsDir() || exists(entry.Name()):
 		case slices.Contains(names, name) && !slices.Contains(s.endings, ending):
 			why = "a file that ends in " + ending + " is not read"
-		case slices.Contains(names, name) && winner != entry.Name():
-			why = filepath.Base(s.path) + "/" + winner + " hides that file"
+		case slices.Contains(names, name) && entryFor != entry.Name():
+			why = filepath.Base(s.path) + "/" + entryFor + " hides that file"
 		case !exists(name) && templating.Suggest(name, names) != "":
 			why = "nothing is named '" + name + "'; " + templating.DidYouMean(name, names)
 		}
@@ -49,8 +49,8 @@ func (s *shelf) unread(names []string, variable string, exists func(name string)
 	return ""
 }
 
-// winner is the entry that is read for a name. A folder's ends in a slash.
-func (s *shelf) winner(name string) string {
+// entryFor is the entry that is read for a name. A directory's ends in a slash.
+func (s *varsSubdir) entryFor(name string) string {
 	for _, ending := range s.endings {
 		if info, err := os.Stat(filepath.Join(s.path, name+ending)); err == nil && info.IsDir() {
 			return name + ending + "/"

@@ -18,23 +18,23 @@ import (
 	"playhead/templating"
 )
 
-// varsDir is a folder that may hold group_vars and host_vars.
+// varsDir is a directory that may hold group_vars and host_vars.
 type varsDir struct {
 	path          string
-	groups, hosts *shelf
+	groups, hosts *varsSubdir
 }
 
-// shelf is one group_vars or host_vars folder.
-type shelf struct {
+// varsSubdir is one group_vars or host_vars directory.
+type varsSubdir struct {
 	path    string
 	reader  templating.Reader
 	endings []string
 	missing bool // at first. As in Ansible, it is then never looked for again.
 
 	mu      sync.Mutex
-	entries map[string]string   // the file or folder of each name; nil when it must be listed again
+	entries map[string]string   // the file or directory of each name; nil when it must be listed again
 	known   map[string]varFiles // what has been read since the listing
-	settled map[string]varFiles // for the names that a play has used
+	frozen  map[string]varFiles // for the names that a play has used
 	parsed  map[fileVersion]varFiles
 }
 
@@ -55,14 +55,14 @@ func (inv *Inventory) varsDirAt(path string) (*varsDir, error) {
 	if dir := inv.knownDirs[path]; dir != nil {
 		return dir, nil
 	}
-	groups, groupsErr := inv.newShelf(filepath.Join(path, "group_vars"))
-	hosts, err := inv.newShelf(filepath.Join(path, "host_vars"))
+	groups, groupsErr := inv.newVarsSubdir(filepath.Join(path, "group_vars"))
+	hosts, err := inv.newVarsSubdir(filepath.Join(path, "host_vars"))
 	err = cmp.Or(groupsErr, err)
 	for _, g := range inv.groupOrder {
-		err = cmp.Or(err, groups.read(g.name, passVaults).err)
+		err = cmp.Or(err, groups.read(g.name, skipVaults).err)
 	}
 	for _, h := range inv.hostOrder {
-		err = cmp.Or(err, hosts.read(h.name, passVaults).err)
+		err = cmp.Or(err, hosts.read(h.name, skipVaults).err)
 	}
 	if err != nil {
 		return nil, err
@@ -71,10 +71,10 @@ func (inv *Inventory) varsDirAt(path string) (*varsDir, error) {
 	return inv.knownDirs[path], nil
 }
 
-func (inv *Inventory) newShelf(path string) (*shelf, error) {
-	s := &shelf{
+func (inv *Inventory) newVarsSubdir(path string) (*varsSubdir, error) {
+	s := &varsSubdir{
 		path: path, reader: inv.options.Reader, endings: inv.options.VarsEndings,
-		settled: map[string]varFiles{}, parsed: map[fileVersion]varFiles{},
+		frozen: map[string]varFiles{}, parsed: map[fileVersion]varFiles{},
 	}
 	err := s.list()
 	s.missing = errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
@@ -85,9 +85,10 @@ func (inv *Inventory) newShelf(path string) (*shelf, error) {
 }
 
 // list finds, for each name, the first of name, name.yml, name.yaml and name.json.
-func (s *shelf) list() error {
+func (s *varsSubdir) list() error {
 	entries, err := os.ReadDir(s.path)
-	s.entries, s.known = map[string]string{}, map[string]varFiles{}
+	s.entries = map[string]string{}
+	s.known = map[string]varFiles{}
 	for _, ending := range s.endings {
 		for _, entry := range entries {
 			if name, ok := strings.CutSuffix(entry.Name(), ending); ok && s.entries[name] == "" {
@@ -98,39 +99,39 @@ func (s *shelf) list() error {
 	return err
 }
 
-func (s *shelf) forget() {
+func (s *varsSubdir) forget() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.entries = nil
 }
 
-func (s *shelf) settle(names iter.Seq[string]) {
+func (s *varsSubdir) freeze(names iter.Seq[string]) {
 	if s.missing {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for name := range names {
-		if _, ok := s.settled[name]; !ok {
-			s.settled[name] = s.current(name)
+		if _, ok := s.frozen[name]; !ok {
+			s.frozen[name] = s.current(name)
 		}
 	}
 }
 
-// files returns a name's files, and whether they are read for good.
-func (s *shelf) files(name string) (files varFiles, settled bool) {
+// files returns a name's files, and whether they are frozen: no later change to them counts.
+func (s *varsSubdir) files(name string) (files varFiles, frozen bool) {
 	if s.missing {
 		return varFiles{}, true
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if files, ok := s.settled[name]; ok {
+	if files, ok := s.frozen[name]; ok {
 		return files, true
 	}
 	return s.current(name), false
 }
 
-func (s *shelf) current(name string) varFiles {
+func (s *varsSubdir) current(name string) varFiles {
 	if s.entries == nil {
 		if err := s.list(); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			s.entries = nil
@@ -139,32 +140,32 @@ func (s *shelf) current(name string) varFiles {
 	}
 	files, ok := s.known[name]
 	if !ok {
-		files = s.read(name, openVaults)
+		files = s.read(name, decryptVaults)
 		s.known[name] = files
 	}
 	return files
 }
 
-type vaults bool
+type vaultMode bool
 
-const openVaults, passVaults vaults = true, false
+const decryptVaults, skipVaults vaultMode = true, false
 
-func (s *shelf) read(name string, open vaults) varFiles {
+func (s *varsSubdir) read(name string, open vaultMode) varFiles {
 	if s.entries[name] == "" {
 		return varFiles{}
 	}
 	return s.readPath(filepath.Join(s.path, s.entries[name]), filepath.Base(s.path)+" of "+name, open, 0)
 }
 
-func (s *shelf) readPath(path, origin string, open vaults, depth int) varFiles {
+func (s *varsSubdir) readPath(path, origin string, open vaultMode, depth int) varFiles {
 	entries, err := os.ReadDir(path)
 	switch {
 	case errors.Is(err, syscall.ENOTDIR):
 		return s.readFile(path, origin, open)
 	case errors.Is(err, fs.ErrNotExist): // a link that leads nowhere
 		return varFiles{}
-	case depth >= maxFolderDepth:
-		return varFiles{err: fmt.Errorf("%s: variable folders nest more than %d deep; look for a link that leads back", path, maxFolderDepth)}
+	case depth >= maxDirectoryDepth:
+		return varFiles{err: fmt.Errorf("%s: variable directories nest more than %d deep; look for a link that leads back", path, maxDirectoryDepth)}
 	}
 	var layers []Layer
 	for _, entry := range entries {
@@ -182,9 +183,9 @@ func (s *shelf) readPath(path, origin string, open vaults, depth int) varFiles {
 }
 
 // readFile parses a file again only if it has changed.
-func (s *shelf) readFile(path, origin string, open vaults) varFiles {
+func (s *varsSubdir) readFile(path, origin string, open vaultMode) varFiles {
 	data, err := bounded.ReadFile(path)
-	if err != nil || open == passVaults && templating.IsVaulted(data) {
+	if err != nil || open == skipVaults && templating.IsVaulted(data) {
 		return varFiles{err: err}
 	}
 	version := fileVersion{path, origin, sha256.Sum256(data)}
@@ -196,7 +197,7 @@ func (s *shelf) readFile(path, origin string, open vaults) varFiles {
 	return files
 }
 
-func (s *shelf) parse(data []byte, path, origin string) varFiles {
+func (s *varsSubdir) parse(data []byte, path, origin string) varFiles {
 	document, err := s.reader.Parse(data, path)
 	if vars, ok := document.(*templating.Dict); ok {
 		return varFiles{layers: []Layer{{Origin: origin, Vars: vars}}, err: err}

@@ -16,7 +16,7 @@ type Layer struct {
 	OfGroup bool
 }
 
-// AddVarsDir makes the group_vars and host_vars in a playbook's folder apply. As in Ansible,
+// AddVarsDir makes the group_vars and host_vars in a playbook's directory apply. As in Ansible,
 // they replace those of the playbook before it; call it as each play starts. It includes Recheck.
 func (inv *Inventory) AddVarsDir(dir string) error {
 	path, err := filepath.Abs(dir)
@@ -62,7 +62,7 @@ type stack struct {
 	plugins []VarsPlugin
 	sources []*varsDir
 	epoch   int
-	settled bool // no Recheck can change it
+	frozen  bool // no Recheck can change it
 }
 
 // Layers returns a host's variables, lowest precedence first. Do not change the list. A host that the inventory does
@@ -79,11 +79,11 @@ func (inv *Inventory) Layers(name string) ([]Layer, error) {
 	defer inv.mu.RUnlock()
 	if kept, ok := inv.layers.Load(name); ok {
 		// Plugins are only ever added.
-		if s := kept.(*stack); (s.settled || s.epoch == inv.epoch) && len(s.plugins) == len(plugins) {
+		if s := kept.(*stack); (s.frozen || s.epoch == inv.epoch) && len(s.plugins) == len(plugins) {
 			return s.layers, s.err
 		}
 	}
-	s := &stack{plugins: plugins, sources: inv.sourceDirs, epoch: inv.epoch, settled: true}
+	s := &stack{plugins: plugins, sources: inv.sourceDirs, epoch: inv.epoch, frozen: true}
 	inv.gather(s, name)
 	s.layers = slices.Clip(s.layers)
 	inv.layers.Store(name, s)
@@ -128,7 +128,7 @@ func (inv *Inventory) gather(s *stack, name string) {
 	for _, g := range groups {
 		entity.Groups = append(entity.Groups, g.name)
 	}
-	s.addFolders(slices.Concat(inv.sourceDirs, inv.playbookDirs), entity)
+	s.addDirectories(slices.Concat(inv.sourceDirs, inv.playbookDirs), entity)
 }
 
 // add counts a file that is beside both the inventory and the playbook once, in its higher place.
@@ -149,10 +149,10 @@ func (s *stack) addGroups(dirs []*varsDir, groups []*group) {
 	for i, g := range groups {
 		entities[i] = Entity{Name: g.name, IsGroup: true, Vars: g.vars}
 	}
-	s.addFolders(dirs, entities...)
+	s.addDirectories(dirs, entities...)
 }
 
-func (s *stack) addFolders(dirs []*varsDir, entities ...Entity) {
+func (s *stack) addDirectories(dirs []*varsDir, entities ...Entity) {
 	for _, dir := range dirs {
 		for _, plugin := range s.plugins {
 			if plugin.SourcesOnly && !slices.Contains(s.sources, dir) {
@@ -178,18 +178,19 @@ func (s *stack) addFiles(dir *varsDir, of Entity) {
 	if of.IsGroup {
 		from = dir.groups
 	}
-	files, settled := from.files(of.Name)
+	files, frozen := from.files(of.Name)
 	for _, layer := range files.layers {
 		layer.OfGroup = of.IsGroup
 		s.add(layer)
 	}
-	s.err, s.settled = cmp.Or(s.err, files.err), s.settled && settled
+	s.err = cmp.Or(s.err, files.err)
+	s.frozen = s.frozen && frozen
 }
 
 // Verify returns the first failure to read these hosts' variable files, such as a vault that
 // no password opens. Call it before running anything for them: their files are not read again.
 func (inv *Inventory) Verify(hosts ...string) error {
-	inv.settleFiles(hosts)
+	inv.freezeFiles(hosts)
 	for _, host := range hosts {
 		if _, err := inv.Layers(host); err != nil {
 			return err
@@ -198,7 +199,7 @@ func (inv *Inventory) Verify(hosts ...string) error {
 	return nil
 }
 
-func (inv *Inventory) settleFiles(hosts []string) {
+func (inv *Inventory) freezeFiles(hosts []string) {
 	inv.mu.RLock()
 	defer inv.mu.RUnlock()
 	groups := map[string]bool{allName: true}
@@ -208,7 +209,7 @@ func (inv *Inventory) settleFiles(hosts []string) {
 		}
 	}
 	for _, dir := range slices.Concat(inv.sourceDirs, inv.playbookDirs) {
-		dir.groups.settle(maps.Keys(groups))
-		dir.hosts.settle(slices.Values(hosts))
+		dir.groups.freeze(maps.Keys(groups))
+		dir.hosts.freeze(slices.Values(hosts))
 	}
 }

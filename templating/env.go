@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	// ErrEffect is the failure of a lookup or a plugin that Env.NoEffects holds back.
+	// ErrEffect is the failure of a lookup or a plugin that is not run because Env.NoEffects is set.
 	ErrEffect = lookup.ErrEffect
 	// ErrNoPlugin is what Plugins returns for a name that it does not know.
 	ErrNoPlugin = eval.ErrNoPlugin
@@ -30,19 +30,19 @@ type Env struct {
 	// Context stops a template, with any lookup or plugin that it waits for. The error then wraps the
 	// context's. It may be nil.
 	Context context.Context
-	// SearchPath has the role's folders, the task file's and, last, the playbook's.
+	// SearchPath has the role's directories, the task file's and, last, the playbook's.
 	SearchPath []string
 	Vault      *Vault
 	// Duplicate is Reader's.
 	Duplicate func(at Pos, key string) error
-	// Terse spares an undefined name the search for a like one, for work whose errors nobody reads.
+	// Terse skips the "did you mean" search for an undefined name. It is for work whose errors nobody reads.
 	Terse bool
 	// NoEffects makes the lookups pipe, lines, url and password, and every call of a plugin, fail with ErrEffect.
 	NoEffects bool
 	// OnEffect is called whenever one of those has run. It may be nil.
 	OnEffect func()
 	Plugins  Plugins
-	// Warn receives warnings, and a notice for each older form. It may be nil.
+	// Warn receives warnings, including one for each deprecated form. It may be nil.
 	Warn func(at Pos, msg string)
 	// Setting answers the config lookup. It may be nil.
 	Setting func(name string) (any, bool)
@@ -82,13 +82,13 @@ func (e *Env) Lookup(name string, terms []any, kwargs *Dict, s Scope) ([]any, er
 	return e.evaluator().Lookup(name, terms, kwargs, s, "files")
 }
 
-// FirstFound is Lookup for with_first_found, which looks in the subfolder that the task's
+// FirstFound is Lookup for with_first_found, which looks in the subdirectory that the task's
 // module reads from: "templates", "vars" or "files".
 func (e *Env) FirstFound(subdir string, terms []any, s Scope) ([]any, error) {
 	return e.evaluator().Lookup("first_found", terms, nil, s, subdir)
 }
 
-// FindFile returns the absolute path of a file or folder, looking in each folder of SearchPath
+// FindFile returns the absolute path of a file or directory, looking in each directory of SearchPath
 // for subdir/name and then for name. Its error lists those places, and is fs.ErrNotExist.
 func (e *Env) FindFile(subdir, name string) (string, error) {
 	return lookup.Find(e.SearchPath, subdir, name)
@@ -105,7 +105,7 @@ type FileOptions struct {
 }
 
 // RenderFile renders a template file, which is parsed again only when it changes. It adds
-// ansible_managed, template_path and their kin, where the variables do not define them.
+// ansible_managed, template_path and the other template_ variables, where the variables do not define them.
 func (e *Env) RenderFile(path string, s Scope, o FileOptions) (string, error) {
 	return e.evaluator().RenderFile(path, s, syntax.Options{
 		TrimBlocks: o.TrimBlocks, LstripBlocks: o.LstripBlocks, Newline: o.Newline,

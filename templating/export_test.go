@@ -7,5 +7,5 @@ import (
 
 // ToYAML writes a value as block YAML, with keys in their order and no folded lines.
 func ToYAML(v any) string {
-	return value.Printed(func(v any) string { return yaml.Emit(v, yaml.Style{Width: -1, Flow: yaml.FlowNever}) }, v)
+	return value.PrintSafely(func(v any) string { return yaml.Emit(v, yaml.Style{Width: -1, Flow: yaml.FlowNever}) }, v)
 }

@@ -17,7 +17,7 @@ import (
 type Vault = vault.Vault
 
 // ErrVault is the cause of every failure to open a vault.
-var ErrVault = vault.ErrShut
+var ErrVault = vault.ErrDecrypt
 
 // IsVaulted reports whether a file's content is encrypted.
 func IsVaulted(data []byte) bool { return vault.IsEncrypted(data) }
@@ -54,7 +54,9 @@ type JSONStyle struct {
 func JSON(v any, style JSONStyle) (out []byte) {
 	format := value.JSONFormat{Comma: ",", Colon: ":", Sort: style.Sort, PrintAnyObject: true}
 	if style.Indent > 0 {
-		format.Multiline, format.Indent, format.Colon = true, strings.Repeat(" ", style.Indent), ": "
+		format.Multiline = true
+		format.Indent = strings.Repeat(" ", style.Indent)
+		format.Colon = ": "
 	} else if style.Spaced {
 		format.Comma, format.Colon = ", ", ": "
 	}
@@ -78,7 +80,7 @@ func Decode(data []byte, vault *Vault) (any, error) { return codec.Decode(data, 
 // Reader reads the operator's YAML files.
 type Reader struct {
 	Vault *Vault
-	// Duplicate hears of a key that a dictionary has twice, and may refuse the file. It may be nil.
+	// Duplicate is called for a key that a dictionary has twice, and may refuse the file. It may be nil.
 	Duplicate func(at Pos, key string) error
 }
 
@@ -88,7 +90,7 @@ func (r Reader) Parse(data []byte, file string) (any, error) {
 	return yaml.Parse(data, file, r.Vault, r.Duplicate)
 }
 
-// ParseYAML is Parse for a text in which the last of two like keys may win unremarked.
+// ParseYAML is Parse for a text in which a repeated key is no error: the last one wins.
 func ParseYAML(data []byte, file string, vault *Vault) (any, error) {
 	return Reader{Vault: vault}.Parse(data, file)
 }

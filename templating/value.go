@@ -65,10 +65,10 @@ func IsTemplate(v any) bool {
 }
 
 // Str is Python's str.
-func Str(v any) string { return value.Printed(value.Str, v) }
+func Str(v any) string { return value.PrintSafely(value.Str, v) }
 
 // Repr is Python's repr.
-func Repr(v any) string { return value.Printed(value.Repr, v) }
+func Repr(v any) string { return value.PrintSafely(value.Repr, v) }
 
 // Truth is Python's truth.
 func Truth(v any) bool { return value.Truth(v) }
@@ -82,7 +82,7 @@ func Equal(a, b any) bool {
 // TypeName is the name of v's Python type.
 func TypeName(v any) string { return value.TypeName(v) }
 
-// Bool reads Ansible's spellings of true and false: yes, no, on, off, 1, 0 and their kin.
+// Bool reads Ansible's spellings of true and false: yes, no, y, n, on, off, t, f, 1 and 0.
 func Bool(v any) (b, ok bool) { return value.Bool(v) }
 
 // Suggest returns the known word nearest to word, or "" if none is near.

@@ -115,7 +115,9 @@ func (p *parser) read(raw string) (cause string) {
 func (p *parser) set(line string) (cause string) {
 	e := Entry{Key: line, Bare: true, Line: p.line}
 	if at := strings.IndexAny(line, "=:"); at > 0 {
-		e.Key, e.Value, e.Bare = strings.TrimSpace(line[:at]), strings.TrimSpace(line[at+1:]), false
+		e.Key = strings.TrimSpace(line[:at])
+		e.Value = strings.TrimSpace(line[at+1:])
+		e.Bare = false
 	} else if !p.BareKeys {
 		return "is neither a [section] nor name = value"
 	}

@@ -16,7 +16,9 @@ func Match(pattern, name string) bool {
 	for len(n) > 0 {
 		if len(p) > 0 && p[0] == '*' {
 			p = p[1:]
-			afterStar, starred, hasStar = p, n, true
+			afterStar = p
+			starred = n
+			hasStar = true
 			continue
 		}
 		switch size, fits := matchOne(p, n[0]); {
@@ -54,7 +56,9 @@ func matchOne(p []rune, c rune) (size int, fits bool) {
 
 func inSet(set []rune, c rune) bool {
 	for len(set) > 0 {
-		low, high, size := set[0], set[0], 1
+		low := set[0]
+		high := set[0]
+		size := 1
 		if len(set) >= 3 && set[1] == '-' {
 			high, size = set[2], 3
 		}
@@ -77,13 +81,13 @@ func Escape(text string) string {
 // Glob lists the paths that fit pattern, in name order. A wildcard matches neither a slash nor a leading dot.
 func Glob(pattern string) []string { return glob("", pattern) }
 
-// glob looks in folder, which is empty or ends in a slash.
-func glob(folder, pattern string) (paths []string) {
+// glob looks in directory, which is empty or ends in a slash.
+func glob(directory, pattern string) (paths []string) {
 	part, rest, deeper := strings.Cut(pattern, "/")
 	names := []string{part}
 	if IsPattern(part) {
 		names = nil
-		entries, _ := os.ReadDir(folder + ".") // what cannot be listed holds no match
+		entries, _ := os.ReadDir(directory + ".") // what cannot be listed holds no match
 		for _, entry := range entries {
 			if name := entry.Name(); (name[0] != '.' || part[0] == '.') && Match(part, name) {
 				names = append(names, name)
@@ -92,9 +96,9 @@ func glob(folder, pattern string) (paths []string) {
 	}
 	for _, name := range names {
 		if deeper {
-			paths = append(paths, glob(folder+name+"/", rest)...)
-		} else if _, err := os.Lstat(folder + name); err == nil {
-			paths = append(paths, folder+name)
+			paths = append(paths, glob(directory+name+"/", rest)...)
+		} else if _, err := os.Lstat(directory + name); err == nil {
+			paths = append(paths, directory+name)
 		}
 	}
 	return paths

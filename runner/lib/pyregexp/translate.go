@@ -170,7 +170,9 @@ func (t *translator) pop() error {
 	g := t.open[len(t.open)-1]
 	t.open, t.flags = t.open[:len(t.open)-1], g.flags
 	t.out = append(t.out, ')')
-	t.atom, t.repeated, t.atomWidth = g.start, false, t.width
+	t.atom = g.start
+	t.repeated = false
+	t.atomWidth = t.width
 	if slices.ContainsFunc(g.branches, func(width float64) bool { return width != t.width }) {
 		t.atomWidth = math.NaN()
 	}
@@ -232,7 +234,9 @@ func (t *translator) reference() (int, error) {
 }
 
 func (t *translator) inlineFlags() error {
-	flags, opening, on := t.flags, "(?", true
+	flags := t.flags
+	opening := "(?"
+	on := true
 	for t.rest != "" {
 		r := t.next()
 		switch bit := strings.IndexRune("imsxa", r); {

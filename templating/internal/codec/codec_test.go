@@ -63,7 +63,7 @@ func describe(v any) string {
 			parts = append(parts, describe(key), v.KeyPos(key).String(), describe(member))
 		}
 	case *value.Text:
-		layout, from := value.Provenance(v)
+		layout, from := value.Origin(v)
 		parts = []string{fmt.Sprint(v, v.Pos(), v.IsTemplate(), layout), describe(from)}
 	case value.Sealed:
 		parts = []string{v.Ciphertext(), vault.Place(v).String()}

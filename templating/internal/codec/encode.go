@@ -151,7 +151,7 @@ func (e *encoder) value(v any, depth int) {
 }
 
 func (e *encoder) trusted(t *value.Text) {
-	layout, from := value.Provenance(t)
+	layout, from := value.Origin(t)
 	if from != nil {
 		e.tag(tagUnsealed)
 		e.text(t.String())

@@ -55,8 +55,11 @@ func (st *state) call(e *syntax.Call, caller *macro) any {
 
 // callObject calls a macro, a block, a recursive loop or a lookup.
 func (st *state) callObject(callee any, args python.Args) (result any) {
-	frame, out, template, family := st.frame, st.out, st.template, st.family
-	defer func() { st.frame, st.out, st.template, st.family = frame, out, template, family }()
+	frame := st.frame
+	out := st.out
+	template := st.template
+	inheritance := st.inheritance
+	defer func() { st.frame, st.out, st.template, st.inheritance = frame, out, template, inheritance }()
 	defer st.deferFailure(&result, st.depth)
 	callable, ok := callee.(python.Callable)
 	if !ok {
@@ -88,8 +91,9 @@ func (st *state) apply(e *syntax.Apply, input any) any {
 func (st *state) Filter(name string, input any, args python.Args) any {
 	// map calls one filter for each of many items.
 	if name != st.lastFilter.name {
-		st.lastFilter.name, st.lastFilter.builtin = name, filter.Filter(name)
-		if st.replaced("filter", name) {
+		st.lastFilter.name = name
+		st.lastFilter.builtin = filter.Filter(name)
+		if st.isOverridden("filter", name) {
 			st.lastFilter.builtin = nil
 		}
 	}
@@ -98,8 +102,8 @@ func (st *state) Filter(name string, input any, args python.Args) any {
 		return st.pluginFilter("filter", name, input, args, filter.FilterNames)
 	}
 	result := st.builtin(b, name, input, args)
-	if referral, ok := result.(python.Referral); ok {
-		return st.refer(referral, func() any { return st.pluginFilter("filter", referral.Plugin, input, args, filter.FilterNames) })
+	if fallback, ok := result.(python.Fallback); ok {
+		return st.fallBack(fallback, func() any { return st.pluginFilter("filter", fallback.Plugin, input, args, filter.FilterNames) })
 	}
 	return result
 }
@@ -107,7 +111,7 @@ func (st *state) Filter(name string, input any, args python.Args) any {
 // Test implements python.Engine.
 func (st *state) Test(name string, input any, args python.Args) any {
 	b := filter.Test(name)
-	if b == nil || st.replaced("test", name) {
+	if b == nil || st.isOverridden("test", name) {
 		return st.pluginFilter("test", name, input, args, filter.TestNames)
 	}
 	return st.builtin(b, name, input, args)
@@ -121,9 +125,9 @@ func (st *state) Vault() *vault.Vault { return st.env.Vault }
 
 func (st *state) builtin(b *python.Builtin, name string, self any, args python.Args) (result any) {
 	defer st.deferFailure(&result, st.depth)
-	st.spend(1)
+	st.countSteps(1)
 	st.nest()
-	result = st.weighed(b.Call(st, name, self, args))
+	result = st.countSize(b.Call(st, name, self, args))
 	switch v := result.(type) {
 	case value.Data:
 		result = value.Binding{Expander: st.run}.Bind(v)
@@ -135,5 +139,5 @@ func (st *state) builtin(b *python.Builtin, name string, self any, args python.A
 	if st.template != nil && st.template.SharesLiterals {
 		result = value.CopyLiterals(result)
 	}
-	return st.placed(st.derived(result, self, args))
+	return st.withPosition(st.trackSecrets(result, self, args))
 }

@@ -9,31 +9,31 @@ import (
 // state is one template being executed.
 type state struct {
 	*run
-	scope    value.Scope
-	vars     *value.Dict // the view of scope, which holds what has been rendered so far
-	folders  []string    // where includes are looked for
-	template *syntax.Template
-	at       syntax.At
-	frame    *frame
-	out      *output // nil while output is discarded
-	family   *family
-	leaving  *syntax.Leave // the break or continue that is being obeyed
-	inLookup bool          // the arguments of a lookup are being evaluated
+	scope       value.Scope
+	vars        *value.Dict // the view of scope, which holds what has been rendered so far
+	directories []string    // where includes are looked for
+	template    *syntax.Template
+	at          syntax.At
+	frame       *frame
+	out         *output // nil while output is discarded
+	inheritance *inheritance
+	loopControl *syntax.Leave // the break or continue that is being obeyed
+	inLookup    bool          // the arguments of a lookup are being evaluated
 
 	lastFilter struct {
 		name    string
 		builtin *python.Builtin
 	}
 
-	top  frame
-	page output
+	top       frame
+	topOutput output
 }
 
 // frame holds the names that a template has set in one block.
 type frame struct {
-	names  value.Dict
-	parent *frame
-	sealed bool // from here inwards the playbook's variables are hidden
+	names          value.Dict
+	parent         *frame
+	withoutContext bool // from here inwards the playbook's variables are hidden
 }
 
 func (st *state) place() value.Place {
@@ -43,8 +43,8 @@ func (st *state) place() value.Place {
 	return value.Place{In: st.template, Offset: int(st.at)}
 }
 
-// placed records where an undefined value first appeared.
-func (st *state) placed(v any) any {
+// withPosition records where an undefined value first appeared.
+func (st *state) withPosition(v any) any {
 	if u, ok := v.(*value.Undefined); ok && u.Place.In == nil {
 		u.Place = st.place()
 	}
@@ -57,13 +57,13 @@ func (st *state) name(e *syntax.Name) any {
 		if v, ok := f.names.Get(e.Key); ok {
 			return v
 		}
-		if f.sealed {
+		if f.withoutContext {
 			vars = nil
 		}
 	}
 	st.at = e.At
 	if e.SetLater {
-		return st.placed(&value.Undefined{
+		return st.withPosition(&value.Undefined{
 			Key: e.Key, Variable: true, Reason: "'" + e.Name + "' is undefined here, because the template sets that name further down",
 		})
 	}
@@ -73,7 +73,7 @@ func (st *state) name(e *syntax.Name) any {
 	if v, ok := st.global(e.Name); ok {
 		return v
 	}
-	return st.placed(&value.Undefined{Key: e.Key, Container: vars, Variable: true})
+	return st.withPosition(&value.Undefined{Key: e.Key, Container: vars, Variable: true})
 }
 
 func (st *state) eval(e syntax.Expr) any {
@@ -86,8 +86,9 @@ func (st *state) eval(e syntax.Expr) any {
 	return v
 }
 
-// peek takes the short way to hostvars[name].key. Reading the two names again, if it fails, has no effect.
-func (st *state) peek(of syntax.Expr, key any) (any, bool) {
+// hostVariable is a fast path for hostvars[name].key that builds no view of the host's variables.
+// If it reports false, the caller evaluates the expression in the usual way.
+func (st *state) hostVariable(of syntax.Expr, key any) (any, bool) {
 	index, ok := of.(*syntax.Index)
 	if !ok {
 		return nil, false
@@ -126,26 +127,29 @@ func (st *state) evalNode(e syntax.Expr) any {
 	case *syntax.Name:
 		return st.name(e)
 	case *syntax.Attr:
-		if v, ok := st.peek(e.Of, e.Key); ok && !python.IsDictMethod(value.Str(e.Key)) {
+		if v, ok := st.hostVariable(e.Of, e.Key); ok && !python.IsDictMethod(value.Str(e.Key)) {
 			return v
 		}
 		return st.attr(e)
 	case *syntax.Index:
 		if key, ok := e.Key.(*syntax.Const); ok {
-			if v, ok := st.peek(e.Of, key.Value); ok {
+			if v, ok := st.hostVariable(e.Of, key.Value); ok {
 				return v
 			}
 		}
 		of, key := st.eval(e.Of), st.eval(e.Key)
 		st.at = e.At
-		return st.placed(python.Subscript(of, key))
+		return st.withPosition(python.Subscript(of, key))
 	case *syntax.Slice:
-		of, start, stop, step := st.eval(e.Of), st.eval(e.Start), st.eval(e.Stop), st.eval(e.Step)
+		of := st.eval(e.Of)
+		start := st.eval(e.Start)
+		stop := st.eval(e.Stop)
+		step := st.eval(e.Step)
 		st.at = e.At
 		if _, undefined := of.(*value.Undefined); undefined {
 			return of
 		}
-		return st.derived(python.Slice(of, start, stop, step), of, python.Args{})
+		return st.trackSecrets(python.Slice(of, start, stop, step), of, python.Args{})
 	case *syntax.List:
 		if e.Tuple {
 			return value.Tuple(st.evalAll(e.Items))
@@ -203,9 +207,9 @@ func (st *state) attr(e *syntax.Attr) any {
 	of := st.eval(e.Of)
 	st.at = e.At
 	if v, ok := python.Attr(of, e.Name); ok {
-		return st.placed(v)
+		return st.withPosition(v)
 	}
-	return st.placed(python.Subscript(of, e.Key))
+	return st.withPosition(python.Subscript(of, e.Key))
 }
 
 func (st *state) binary(e *syntax.Binary) any {
@@ -219,20 +223,20 @@ func (st *state) binary(e *syntax.Binary) any {
 	right := st.eval(e.Right)
 	st.at = e.At
 	if e.Op == "~" {
-		return st.weighed(python.Concat(value.Str(left), value.Str(right)))
+		return st.countSize(python.Concat(value.Str(left), value.Str(right)))
 	}
-	return st.weighed(python.Binary(e.Op, left, right))
+	return st.countSize(python.Binary(e.Op, left, right))
 }
 
-// weighed charges for a large new value, so that a loop cannot build such values without end.
-func (r *run) weighed(v any) any {
+// countSize charges for a large new value, so that a loop cannot build such values without end.
+func (r *run) countSize(v any) any {
 	switch v := v.(type) {
 	case string:
-		r.spend(len(v) >> 10)
+		r.countSteps(len(v) >> 10)
 	case []any:
-		r.spend(len(v) >> 6)
+		r.countSteps(len(v) >> 6)
 	case *value.List:
-		r.spend(v.Len() >> 6)
+		r.countSteps(v.Len() >> 6)
 	}
 	return v
 }
@@ -242,7 +246,7 @@ func (st *state) compare(e *syntax.Compare) bool {
 	for i, op := range e.Ops {
 		right := st.eval(e.Operands[i+1])
 		st.at = e.At
-		if !python.Holds(op, left, right) {
+		if !python.EvalComparison(op, left, right) {
 			return false
 		}
 		left = right
@@ -258,5 +262,5 @@ func (st *state) choose(e *syntax.Choice) any {
 		return st.eval(e.Else)
 	}
 	st.at = e.At
-	return st.placed(&value.Undefined{Blank: true, Reason: "the inline if was false, and has no else"})
+	return st.withPosition(&value.Undefined{Blank: true, Reason: "the inline if was false, and has no else"})
 }

@@ -31,7 +31,7 @@ type parsedFile struct {
 }
 
 // files holds each template's last parse. A file is read every time and compared,
-// because an operator may mend it, or a task write it, during the run.
+// because an operator may fix it, or a task write it, during the run.
 var files sync.Map
 
 func (r *run) load(path string, options syntax.Options) (t *syntax.Template, vaulted bool) {
@@ -54,17 +54,17 @@ func (r *run) load(path string, options syntax.Options) (t *syntax.Template, vau
 
 // RenderFile renders a template file as text.
 func (e *Env) RenderFile(path string, s value.Scope, options syntax.Options, vars *value.Dict) (string, error) {
-	return guard(e, value.Trust("", value.Pos{File: path}), s, func(r *run, s value.Scope) string {
+	return runSafely(e, value.Trust("", value.Pos{File: path}), s, func(r *run, s value.Scope) string {
 		return r.printed(value.Defined(r.renderFile(path, s, options, vars)))
 	})
 }
 
 func (r *run) renderFile(path string, s value.Scope, options syntax.Options, vars *value.Dict) any {
 	t, vaulted := r.load(path, options)
-	folders := append(slices.Clip(r.env.SearchPath), filepath.Dir(path))
+	directories := append(slices.Clip(r.env.SearchPath), filepath.Dir(path))
 	var result any = t.Source() // Ansible does not show a file without tags to Jinja, so its line ends stay
 	if t.HasTags {
-		result = r.execute(t, &value.Overlay{Vars: vars, Under: value.WithFallback(s, fileFacts{path, r.env})}, folders)
+		result = r.execute(t, &value.Overlay{Vars: vars, Under: value.WithFallback(s, templateVars{path, r.env})}, directories)
 	}
 	if text, ok := value.AsString(result); ok && vaulted {
 		vault.RememberLines(r.env.Vault, text)
@@ -72,8 +72,8 @@ func (r *run) renderFile(path string, s value.Scope, options syntax.Options, var
 	return result
 }
 
-// fileFacts is the Scope of the variables that describe a template file.
-type fileFacts struct {
+// templateVars is the Scope of the variables that describe a template file.
+type templateVars struct {
 	path string
 	env  *Env
 }
@@ -81,7 +81,7 @@ type fileFacts struct {
 var managedFields = strings.NewReplacer("{{", "{", "}}", "}", "{file}", "{{ template_path }}", "{host}", "{{ template_host }}", "{uid}", "{{ template_uid }}")
 
 // managed reads the ansible_managed setting, which is a format of Python's, then one of strftime's, then a template.
-func (f fileFacts) managed() any {
+func (f templateVars) managed() any {
 	setting, ok := f.env.setting("DEFAULT_MANAGED_STR").(string)
 	if !ok {
 		return "Ansible managed"
@@ -90,11 +90,11 @@ func (f fileFacts) managed() any {
 	return value.Trust(python.Strftime(managedFields.Replace(setting), changed), value.Pos{})
 }
 
-func (fileFacts) Names() []string {
+func (templateVars) Names() []string {
 	return []string{"ansible_managed", "template_path", "template_fullpath", "template_host", "template_uid", "template_mtime", "template_run_date", "template_destpath"}
 }
 
-func (f fileFacts) Lookup(name string) (any, bool) {
+func (f templateVars) Lookup(name string) (any, bool) {
 	path := f.path
 	switch name {
 	case "ansible_managed":
@@ -133,7 +133,7 @@ func (st *state) find(file syntax.Expr, at syntax.At, optional bool) *syntax.Tem
 		if value.IsUndefined(name) || slices.Contains(strings.Split(value.Str(name), "/"), "..") {
 			continue
 		}
-		for _, path := range lookup.Candidates(st.folders, "templates", strings.TrimLeft(value.Str(name), "/")) {
+		for _, path := range lookup.Candidates(st.directories, "templates", strings.TrimLeft(value.Str(name), "/")) {
 			if info, err := os.Stat(path); err == nil && !info.IsDir() {
 				t, _ := st.load(path, st.template.Options)
 				return t
@@ -145,7 +145,7 @@ func (st *state) find(file syntax.Expr, at syntax.At, optional bool) *syntax.Tem
 	}
 	panic(&value.Error{
 		Msg:  fmt.Sprintf("the template %s was not found", value.Repr(written)),
-		Hint: "its name is relative, without '..', to one of these or its templates folder: " + strings.Join(st.folders, ", "),
+		Hint: "its name is relative, without '..', to one of these or its templates directory: " + strings.Join(st.directories, ", "),
 	})
 }
 
@@ -153,7 +153,7 @@ func (st *state) find(file syntax.Expr, at syntax.At, optional bool) *syntax.Tem
 func (st *state) visitFile(t *syntax.Template, withContext bool) (top *frame) {
 	place := closure{st, t, st.frame}
 	if !withContext {
-		place.frame = &frame{sealed: true}
+		place.frame = &frame{withoutContext: true}
 	}
 	place.visit(func() {
 		top = st.frame
@@ -179,7 +179,7 @@ func (st *state) importFile(s *syntax.Import) {
 	for _, alias := range s.Names {
 		v, ok := exported.Get(alias.Name)
 		if !ok {
-			v = st.placed(&value.Undefined{Key: alias.Name, Container: exported, Reason: "the imported template does not define '" + alias.Name + "'"})
+			v = st.withPosition(&value.Undefined{Key: alias.Name, Container: exported, Reason: "the imported template does not define '" + alias.Name + "'"})
 		}
 		st.frame.names.Set(alias.As, v)
 	}

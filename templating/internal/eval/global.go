@@ -20,7 +20,7 @@ var globals = map[string]any{
 
 	"range":     function("range", "start stop? step?", newRange),
 	"namespace": function("namespace", "* **", func(c *python.Call) any { return &namespace{python.DictFrom(c)} }),
-	"cycler":    function("cycler", "*", func(c *python.Call) any { return &cycler{items: cycled(c)} }),
+	"cycler":    function("cycler", "*", func(c *python.Call) any { return &cycler{items: cycleItems(c)} }),
 	"joiner":    function("joiner", "sep?", newJoiner),
 	"lipsum":    function("lipsum", "n? html? min? max?", lipsum),
 	"now":       function("now", "utc? fmt?", now),
@@ -66,17 +66,24 @@ func now(c *python.Call) any {
 
 func lipsum(c *python.Call) any {
 	words := strings.Fields("lorem ipsum dolor sit amet elit sed tempor magna enim minim")
-	count, least, most := c.Int("n", 5), c.Int("min", 20), c.Int("max", 100)
+	count := c.Int("n", 5)
+	least := c.Int("min", 20)
+	most := c.Int("max", 100)
 	value.CheckItems(float64(max(count, 1)) * float64(max(most, 1)))
-	dice, before, after, between := python.NewRandom(nil), "", ".", "\n\n"
+	generator := python.NewRandom(nil)
+	before := ""
+	after := "."
+	between := "\n\n"
 	if c.Bool("html", true) {
-		before, after, between = "<p>", ".</p>", "\n"
+		before = "<p>"
+		after = ".</p>"
+		between = "\n"
 	}
 	paragraphs := make([]string, max(count, 0))
 	for i := range paragraphs {
-		chosen := make([]string, max(0, least+dice.Below(most-least)))
+		chosen := make([]string, max(0, least+generator.Below(most-least)))
 		for j := range chosen {
-			chosen[j] = words[dice.Below(len(words))]
+			chosen[j] = words[generator.Below(len(words))]
 		}
 		paragraphs[i] = before + python.Capitalize(strings.Join(chosen, " ")) + after
 	}
@@ -99,7 +106,7 @@ func (n *namespace) TypeName() string { return "Namespace" }
 
 func (n *namespace) Attr(name string) (any, bool) { return n.members.Get(name) }
 
-func cycled(c *python.Call) []any {
+func cycleItems(c *python.Call) []any {
 	if len(c.Positional) == 0 {
 		c.Fail("it needs something to cycle through")
 	}

@@ -6,8 +6,8 @@ import (
 	"playhead/templating/internal/value"
 )
 
-// family is a template and those that it extends. As a value it is self, whose attributes are its blocks.
-type family struct {
+// inheritance is a template and those that it extends. As a value it is self, whose attributes are its blocks.
+type inheritance struct {
 	st      *state
 	top     *frame
 	members []*syntax.Template // the most derived first
@@ -21,18 +21,18 @@ func (st *state) runTemplate(t *syntax.Template) {
 		st.exec(t.Body)
 		return
 	}
-	outer, out := st.family, st.out
-	f := &family{st: st, top: st.frame, members: []*syntax.Template{t}}
+	outer, out := st.inheritance, st.out
+	f := &inheritance{st: st, top: st.frame, members: []*syntax.Template{t}}
 	st.frame.names.Set("self", f)
-	for st.family = f; f.running < len(f.members); f.running++ {
+	for st.inheritance = f; f.running < len(f.members); f.running++ {
 		st.template, st.out = f.members[f.running], out
 		st.exec(st.template.Body)
 	}
-	st.family, st.template = outer, t
+	st.inheritance, st.template = outer, t
 }
 
 func (st *state) extend(s *syntax.Extends) {
-	parent, f := st.find(s.File, s.At, false), st.family
+	parent, f := st.find(s.File, s.At, false), st.inheritance
 	if f == nil || f.running != len(f.members)-1 {
 		value.Fail("a template can extend only one other, from its top level")
 	}
@@ -43,7 +43,7 @@ func (st *state) extend(s *syntax.Extends) {
 }
 
 func (st *state) placeBlock(s *syntax.Block) {
-	f := st.family
+	f := st.inheritance
 	st.at = s.At
 	if f == nil || st.out == nil {
 		return
@@ -56,7 +56,7 @@ func (st *state) placeBlock(s *syntax.Block) {
 }
 
 // runBlock runs the first definition of a block, from the member at index first on.
-func (f *family) runBlock(name string, first int, visible *frame) {
+func (f *inheritance) runBlock(name string, first int, visible *frame) {
 	for i := first; i < len(f.members); i++ {
 		block := f.members[i].Blocks[name]
 		if block == nil {
@@ -74,18 +74,18 @@ func (f *family) runBlock(name string, first int, visible *frame) {
 	value.Fail("there is no block '%s' to call", name)
 }
 
-func (f *family) TypeName() string { return "TemplateReference" }
+func (f *inheritance) TypeName() string { return "TemplateReference" }
 
-func (f *family) Attr(name string) (any, bool) { return &blockCall{f, name, 0, f.top}, true }
+func (f *inheritance) Attr(name string) (any, bool) { return &blockCall{f, name, 0, f.top}, true }
 
 // blockCall is self.name or super.
 type blockCall struct {
-	family  *family
-	name    string
-	first   int
-	visible *frame
+	inheritance *inheritance
+	name        string
+	first       int
+	visible     *frame
 }
 
 func (b *blockCall) Call(python.Engine, python.Args) any {
-	return b.family.st.captured(func() { b.family.runBlock(b.name, b.first, b.visible) })
+	return b.inheritance.st.captured(func() { b.inheritance.runBlock(b.name, b.first, b.visible) })
 }

@@ -49,8 +49,10 @@ func (st *state) lookupOrIgnore(name string, args python.Args, onError any) (fou
 			if value.UndefinedCause(failure) != nil || errors.Is(failure, lookup.ErrEffect) {
 				panic(failure)
 			}
-			st.heedStop()
-			st.depth, found, failed = outer, []any{}, true
+			st.checkCanceled()
+			st.depth = outer
+			found = []any{}
+			failed = true
 			if value.Equal(onError, "warn") {
 				st.Warn("the lookup '" + name + "' failed: " + failure.Msg)
 			}
@@ -60,14 +62,14 @@ func (st *state) lookupOrIgnore(name string, args python.Args, onError any) (fou
 }
 
 func (st *state) lookup(name string, args python.Args, subdir string) []any {
-	st.spend(100)
-	if !lookup.Has(name) || st.replaced("lookup", name) {
+	st.countSteps(100)
+	if !lookup.Has(name) || st.isOverridden("lookup", name) {
 		return st.pluginLookup(name, args)
 	}
 	found := st.builtInLookup(name, args, subdir)
 	if len(found) == 1 {
-		if referral, ok := found[0].(python.Referral); ok {
-			return st.refer(referral, func() any { return st.pluginLookup(referral.Plugin, args) }).([]any)
+		if fallback, ok := found[0].(python.Fallback); ok {
+			return st.fallBack(fallback, func() any { return st.pluginLookup(fallback.Plugin, args) }).([]any)
 		}
 	}
 	return found
@@ -82,17 +84,17 @@ func (st *state) pluginLookup(name string, args python.Args) []any {
 }
 
 func (st *state) builtInLookup(name string, args python.Args, subdir string) []any {
-	reached := false
+	hadEffect := false
 	defer func() {
-		if reached {
+		if hadEffect {
 			st.env.noteEffect()
 		}
 	}()
 	return lookup.Run(name, args, &lookup.Context{
-		Stop: st.env.Stopping(), Engine: st, SearchPath: st.env.SearchPath, NoEffects: st.env.NoEffects, Subdir: subdir, Reached: &reached,
+		Stop: st.env.Stopping(), Engine: st, SearchPath: st.env.SearchPath, NoEffects: st.env.NoEffects, Subdir: subdir, HadEffect: &hadEffect,
 		Vars: st.vars, Setting: st.env.Setting, MatchHosts: st.env.MatchHosts,
 		RenderFile: func(path string, options syntax.Options, vars *value.Dict) any {
-			return st.renderFile(path, st.scope, options, st.final(vars.Clone(), 0).(*value.Dict))
+			return st.renderFile(path, st.scope, options, st.finalize(vars.Clone(), 0).(*value.Dict))
 		},
 	})
 }
@@ -103,7 +105,7 @@ func (e *Env) Lookup(name string, terms []any, named *value.Dict, s value.Scope,
 	if len(terms) > 0 {
 		about = terms[0]
 	}
-	return guard(e, about, s, func(r *run, s value.Scope) []any {
+	return runSafely(e, about, s, func(r *run, s value.Scope) []any {
 		st := &state{run: r, scope: s, vars: value.ViewScope(s, r)}
 		binding := value.Binding{Expander: r, Scope: s}
 		args := python.Args{Positional: value.Items(binding.Bind(terms)), Named: binding.Bind(named).(*value.Dict)}
@@ -115,6 +117,6 @@ func (e *Env) Lookup(name string, terms []any, named *value.Dict, s value.Scope,
 		if lookup.ShortName(name) == "first_found" {
 			args.Positional = lookup.WithoutUndefined(args.Positional)
 		}
-		return r.finalItems(st.lookup(name, args, subdir), 0)
+		return r.finalizeItems(st.lookup(name, args, subdir), 0)
 	})
 }

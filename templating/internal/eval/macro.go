@@ -19,10 +19,12 @@ func (st *state) closure() closure { return closure{st, st.template, st.frame} }
 func (c closure) visit(do func()) {
 	st := c.st
 	outer, at := st.closure(), st.at
-	st.descend()
+	st.enterCall()
 	st.template, st.frame = c.template, &frame{parent: c.frame}
 	do()
-	st.template, st.frame, st.at = outer.template, outer.frame, at
+	st.template = outer.template
+	st.frame = outer.frame
+	st.at = at
 	st.calls--
 }
 

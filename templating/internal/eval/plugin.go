@@ -48,13 +48,13 @@ func isBuiltIn(use syntax.Use) bool {
 func (st *state) pluginFilter(kind, name string, input any, args python.Args, known func() []string) (result any) {
 	defer st.deferFailure(&result, st.depth)
 	all := python.Args{Positional: append([]any{input}, args.Positional...), Named: args.Named}
-	return st.derived(st.plugin(kind, name, all, known), input, args)
+	return st.trackSecrets(st.plugin(kind, name, all, known), input, args)
 }
 
 func (st *state) plugin(kind, name string, args python.Args, known func() []string) any {
 	if plugins := st.env.Plugins; plugins != nil && plugins.Has(st.env.Stopping(), kind, name) {
 		call := PluginCall{
-			Kind: kind, Name: name, Args: st.finalItems(args.Positional, 0), Named: st.final(args.Named.Clone(), 0).(*value.Dict),
+			Kind: kind, Name: name, Args: st.finalizeItems(args.Positional, 0), Named: st.finalize(args.Named.Clone(), 0).(*value.Dict),
 			Vars: st.scope, SearchPath: st.env.SearchPath,
 		}
 		if st.env.NoEffects {
@@ -66,27 +66,27 @@ func (st *state) plugin(kind, name string, args python.Args, known func() []stri
 			return value.Binding{Expander: st.run}.Bind(value.Must(result, err))
 		}
 	}
-	st.heedStop()
+	st.checkCanceled()
 	failure := value.Errorf("there is no %s named '%s'%.0w", kind, name, ErrAbsent)
 	failure.Hint = value.DidYouMean(name[strings.LastIndexByte(name, '.')+1:], known())
 	panic(failure)
 }
 
-// replaced reports whether the playbook's own plugin takes the place of a built-in.
-func (st *state) replaced(kind, name string) bool {
+// isOverridden reports whether the playbook's own plugin takes the place of a built-in.
+func (st *state) isOverridden(kind, name string) bool {
 	name = strings.TrimPrefix(name, "ansible.legacy.")
 	return st.env.Plugins != nil && !strings.Contains(name, ".") && st.env.Plugins.Replaces(st.env.Stopping(), kind, name)
 }
 
-// refer has a plugin answer in a built-in's place. If that fails, it adds why the built-in did not.
-func (st *state) refer(referral python.Referral, call func() any) (result any) {
+// fallBack has a plugin answer in a built-in's place. If that fails, it adds why the built-in did not.
+func (st *state) fallBack(fallback python.Fallback, call func() any) (result any) {
 	defer func() {
 		switch failure := value.Failure(recover()); {
 		case failure == nil:
-		case referral.Otherwise != nil && errors.Is(failure, ErrAbsent):
-			result = *referral.Otherwise
+		case fallback.Otherwise != nil && errors.Is(failure, ErrAbsent):
+			result = *fallback.Otherwise
 		default:
-			failure.Msg = referral.Why + ", so it is left to Ansible: " + failure.Msg
+			failure.Msg = fallback.Why + ", so it is left to Ansible: " + failure.Msg
 			panic(failure)
 		}
 	}()

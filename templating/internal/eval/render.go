@@ -19,7 +19,7 @@ func (e *Env) Render(v any, s value.Scope) (any, error) {
 			return v, nil
 		}
 	}
-	return guard(e, v, s, func(r *run, s value.Scope) any {
+	return runSafely(e, v, s, func(r *run, s value.Scope) any {
 		rendered, _ := r.render(v, s, 0)
 		return rendered
 	})
@@ -27,7 +27,7 @@ func (e *Env) Render(v any, s value.Scope) (any, error) {
 
 // render copies only the containers in which something changes.
 func (r *run) render(stored any, s value.Scope, depth int) (rendered any, changed bool) {
-	r.spend(1)
+	r.countSteps(1)
 	switch v := stored.(type) {
 	case *value.Text:
 		if !v.IsTemplate() {
@@ -43,7 +43,7 @@ func (r *run) render(stored any, s value.Scope, depth int) (rendered any, change
 		dict := r.renderDict(v, s, value.Deeper(depth))
 		return dict, dict != v
 	case value.Data, value.Scope, value.Sealed, *value.Deferred, value.Bytes:
-		return r.final(value.Binding{Expander: r, Scope: s}.Bind(v), depth), true
+		return r.finalize(value.Binding{Expander: r, Scope: s}.Bind(v), depth), true
 	}
 	return stored, stored == value.Omit
 }
@@ -57,14 +57,15 @@ func (r *run) renderText(t *value.Text, s value.Scope, depth int) any {
 			panic(failure)
 		}
 	}()
-	return r.final(r.Expand(t, s), depth)
+	return r.finalize(r.Expand(t, s), depth)
 }
 
 func (r *run) renderList(items []any, s value.Scope, depth int) (out []any, changed bool) {
 	for i, item := range items {
 		rendered, differs := r.render(item, s, depth)
 		if differs && !changed {
-			out, changed = append(make([]any, 0, len(items)), items[:i]...), true
+			out = append(make([]any, 0, len(items)), items[:i]...)
+			changed = true
 		}
 		if changed && rendered != value.Omit {
 			out = append(out, rendered)
@@ -92,21 +93,21 @@ func (r *run) renderDict(d *value.Dict, s value.Scope, depth int) *value.Dict {
 	return out
 }
 
-// final turns what a template gave into a value that can be stored and shared.
-func (r *run) final(v any, depth int) any {
-	r.spend(1)
+// finalize turns what a template gave into a value that can be stored and shared.
+func (r *run) finalize(v any, depth int) any {
+	r.countSteps(1)
 	switch v.(type) {
 	case nil, string, int, bool, float64, *value.Text, *big.Int, value.Date:
 		return v
 	}
-	if stored, s, ok := value.Untouched(v); ok {
+	if stored, s, ok := value.Unread(v); ok {
 		if s != nil {
 			stored, _ = r.render(stored, s, depth)
 		}
 		return stored
 	}
 	if list, ok := v.(*value.List); ok {
-		if items, ok := list.FinishData(func(item any) any { return r.final(item, value.Deeper(depth)) }); ok {
+		if items, ok := list.FinishData(func(item any) any { return r.finalize(item, value.Deeper(depth)) }); ok {
 			return items
 		}
 	}
@@ -117,13 +118,13 @@ func (r *run) final(v any, depth int) any {
 	case string:
 		return v
 	case []any:
-		return r.finalItems(v, value.Deeper(depth))
+		return r.finalizeItems(v, value.Deeper(depth))
 	case value.Tuple:
-		return r.finalItems(v, value.Deeper(depth))
+		return r.finalizeItems(v, value.Deeper(depth))
 	case *value.Dict:
 		out := value.NewDictAt(v.Pos(), v.Len())
 		for key, member := range v.All() {
-			if member = r.final(member, value.Deeper(depth)); member != value.Omit {
+			if member = r.finalize(member, value.Deeper(depth)); member != value.Omit {
 				out.Set(key, member)
 			}
 		}
@@ -141,10 +142,10 @@ func (r *run) final(v any, depth int) any {
 	return v
 }
 
-func (r *run) finalItems(items []any, depth int) []any {
+func (r *run) finalizeItems(items []any, depth int) []any {
 	out := make([]any, 0, len(items))
 	for _, item := range items {
-		if item = r.final(item, depth); item != value.Omit {
+		if item = r.finalize(item, depth); item != value.Omit {
 			out = append(out, item)
 		}
 	}
@@ -175,8 +176,8 @@ func (st *state) write(v any) {
 		return
 	}
 	if u, ok := v.(*value.Undefined); ok && !u.Blank {
-		if o == &st.page {
-			u.Trip()
+		if o == &st.topOutput {
+			u.Raise()
 		}
 		o.failed = cmp.Or(o.failed, u)
 		return
@@ -198,7 +199,7 @@ func (r *run) printed(v any) string {
 	case nil:
 		return ""
 	case []any, *value.List, value.Tuple, *value.NamedTuple, *value.Dict, *python.Function:
-		v = r.final(v, 0)
+		v = r.finalize(v, 0)
 	}
 	if v == value.Omit {
 		return ""

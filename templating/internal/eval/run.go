@@ -20,14 +20,14 @@ const (
 	maxNesting = 20_000
 	// maxSteps bounds the loop passes, calls and values of one rendering.
 	maxSteps = 20_000_000
-	// stepsUnheeded is how many steps may pass before a stop is noticed.
-	stepsUnheeded = 16
+	// stepsPerCheck is how many steps may pass before a stop is noticed.
+	stepsPerCheck = 16
 )
 
 // ErrNoPlugin is what Plugins returns for a name that it does not know.
 var ErrNoPlugin = errors.New("no such plugin")
 
-// ErrAbsent is the cause of a failure for want of a plugin, or of what would run it.
+// ErrAbsent is the cause of a failure because a plugin, or the Ansible that would run it, is not installed.
 var ErrAbsent = errors.New("it needs Ansible")
 
 // Plugins runs the filters, tests and lookups that are not built in.
@@ -79,35 +79,35 @@ func (e *Env) Stopping() context.Context {
 
 // run is one rendering, with every variable and file that it reaches. One goroutine owns it.
 type run struct {
-	env    *Env
-	steps  int
-	heeded int // the steps at the last look at the context
+	env       *Env
+	steps     int
+	checkedAt int // the value of steps when the context was last checked
 	depth
 }
 
 type depth struct{ calls, nesting int }
 
-func (r *run) spend(steps int) {
+func (r *run) countSteps(steps int) {
 	r.steps += steps
-	if r.steps-r.heeded < stepsUnheeded {
+	if r.steps-r.checkedAt < stepsPerCheck {
 		return
 	}
-	r.heeded = r.steps
-	r.heedStop()
+	r.checkedAt = r.steps
+	r.checkCanceled()
 	if r.steps > maxSteps {
 		value.FailLimit("the template took more than %d steps", maxSteps)
 	}
 }
 
-func (r *run) heedStop() {
+func (r *run) checkCanceled() {
 	if err := r.env.Stopping().Err(); err != nil {
 		value.Fail("the template was stopped: %w", err)
 	}
 }
 
-// descend counts one more level of calls; the caller undoes it when it returns.
-func (r *run) descend() {
-	r.spend(10)
+// enterCall counts one more level of calls; the caller undoes it when it returns.
+func (r *run) enterCall() {
+	r.countSteps(10)
 	r.calls++
 	if r.calls > maxCalls {
 		failure := value.Limitf("templates call each other more than %d levels deep", maxCalls)
@@ -144,21 +144,21 @@ func (r *run) Expand(t *value.Text, s value.Scope) any {
 		return &value.Undefined{Err: err}
 	}
 	result := r.execute(parsed, s, r.env.SearchPath)
-	r.expanded(t, result)
+	r.trackVaultedTemplate(t, result)
 	return result
 }
 
 // execute runs a template or an expression. The result may still be lazy, or undefined.
-func (r *run) execute(t *syntax.Template, s value.Scope, folders []string) (result any) {
-	st := &state{run: r, scope: s, vars: value.ViewScope(s, r), template: t, folders: folders}
-	st.frame, st.out = &st.top, &st.page
+func (r *run) execute(t *syntax.Template, s value.Scope, directories []string) (result any) {
+	st := &state{run: r, scope: s, vars: value.ViewScope(s, r), template: t, directories: directories}
+	st.frame, st.out = &st.top, &st.topOutput
 	defer st.deferFailure(&result, r.depth)
-	r.descend()
+	r.enterCall()
 	if t.Expr != nil {
 		return st.eval(t.Expr)
 	}
 	st.runTemplate(t)
-	return withNewlines(st.page.result(), t)
+	return withNewlines(st.topOutput.result(), t)
 }
 
 // deferFailure must itself be deferred. It makes a failure the result, so that the failure counts only where that
@@ -170,7 +170,7 @@ func (st *state) deferFailure(result *any, outer depth) {
 		return
 	}
 	if u := value.UndefinedCause(failure); u != nil {
-		*result = st.placed(u)
+		*result = st.withPosition(u)
 		return
 	}
 	if failure.Pos == (value.Pos{}) {
@@ -198,8 +198,8 @@ func withNewlines(result any, t *syntax.Template) any {
 	return text + python.Repeat(t.FinalNewline, t.FinalNewlines-syntax.CountFinalNewlines(text))
 }
 
-// finish, when deferred, turns a failure into an error that has a place and holds no secret.
-func (e *Env) finish(err *error, about any) {
+// completeError, when deferred, turns a failure into an error that has a place and holds no secret.
+func (e *Env) completeError(err *error, about any) {
 	var failure *value.Error
 	if !errors.As(*err, &failure) {
 		return
@@ -207,13 +207,14 @@ func (e *Env) finish(err *error, about any) {
 	if text, ok := about.(*value.Text); ok && failure.Pos == (value.Pos{}) {
 		failure.Pos = text.Pos()
 	}
-	failure.Msg, failure.Hint = e.Vault.Mask(failure.Msg), e.Vault.Mask(failure.Hint)
+	failure.Msg = e.Vault.Mask(failure.Msg)
+	failure.Hint = e.Vault.Mask(failure.Hint)
 }
 
-// guard runs one exported operation.
-func guard[T any](e *Env, about any, s value.Scope, operation func(*run, value.Scope) T) (result T, err error) {
-	defer e.finish(&err, about)
-	defer func() { value.Caught(recover(), &err, !e.Terse) }()
+// runSafely runs one exported operation.
+func runSafely[T any](e *Env, about any, s value.Scope, operation func(*run, value.Scope) T) (result T, err error) {
+	defer e.completeError(&err, about)
+	defer func() { value.CatchRecovered(recover(), &err, !e.Terse) }()
 	if s == nil {
 		s = &value.Overlay{}
 	}

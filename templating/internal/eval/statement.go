@@ -11,7 +11,7 @@ import (
 func (st *state) exec(body []syntax.Stmt) {
 	st.nest()
 	for _, s := range body {
-		if st.leaving != nil {
+		if st.loopControl != nil {
 			break
 		}
 		st.execNode(s)
@@ -49,7 +49,7 @@ func (st *state) execNode(s syntax.Stmt) {
 	case *syntax.Do:
 		st.eval(s.Value)
 	case *syntax.Leave:
-		st.leaving = s
+		st.loopControl = s
 	case *syntax.If:
 		if value.Truth(st.eval(s.Test)) {
 			st.exec(s.Then)
@@ -125,7 +125,7 @@ func (st *state) runLoop(s *syntax.For, over any, level int) {
 	st.at = s.At
 	items := value.Items(over)
 	if s.Test != nil {
-		items = st.passing(s, items)
+		items = st.filterItems(s, items)
 	}
 	if len(items) == 0 {
 		st.execIn(st.newFrame(), s.Else)
@@ -134,28 +134,28 @@ func (st *state) runLoop(s *syntax.For, over any, level int) {
 	l := &loop{items: items, level: level}
 	if s.Recursive {
 		here := st.closure()
-		l.again = func(over any) any { return here.enter(func() { st.runLoop(s, over, level+1) }) }
+		l.recurse = func(over any) any { return here.enter(func() { st.runLoop(s, over, level+1) }) }
 	}
 	for i, item := range items {
-		st.spend(1)
+		st.countSteps(1)
 		l.index = i
 		pass := st.newFrame()
 		pass.names.Set("loop", l)
 		st.assign(pass, s.Target, item)
 		st.execIn(pass, s.Body)
-		left := st.leaving
-		st.leaving = nil
+		left := st.loopControl
+		st.loopControl = nil
 		if left != nil && left.Break {
 			break
 		}
 	}
 }
 
-func (st *state) passing(s *syntax.For, items []any) (passed []any) {
+func (st *state) filterItems(s *syntax.For, items []any) (passed []any) {
 	outer := st.frame
 	st.frame = st.newFrame()
 	for _, item := range items {
-		st.spend(1)
+		st.countSteps(1)
 		st.assign(st.frame, s.Target, item)
 		if value.Truth(st.eval(s.Test)) {
 			passed = append(passed, item)
@@ -169,7 +169,7 @@ func (st *state) passing(s *syntax.For, items []any) (passed []any) {
 type loop struct {
 	items        []any
 	index, level int
-	again        func(over any) any
+	recurse      func(over any) any
 	last         []any // the arguments of the last call of changed
 }
 
@@ -200,7 +200,7 @@ func (l *loop) Attr(name string) (any, bool) {
 	case "nextitem":
 		return python.Item(l.items, l.index+1)
 	case "cycle":
-		return function(name, "*", func(c *python.Call) any { return cycled(c)[l.index%len(cycled(c))] }), true
+		return function(name, "*", func(c *python.Call) any { return cycleItems(c)[l.index%len(cycleItems(c))] }), true
 	case "changed":
 		return function(name, "*", func(c *python.Call) any {
 			changed := l.last == nil || !value.Equal(l.last, c.Positional)
@@ -212,10 +212,10 @@ func (l *loop) Attr(name string) (any, bool) {
 }
 
 func (l *loop) Call(_ python.Engine, args python.Args) any {
-	if l.again == nil || len(args.Positional) != 1 {
+	if l.recurse == nil || len(args.Positional) != 1 {
 		value.Fail("loop() takes one list, inside a for that is marked recursive")
 	}
-	return l.again(args.Positional[0])
+	return l.recurse(args.Positional[0])
 }
 
 // check raises what parsing found that depends on the run.

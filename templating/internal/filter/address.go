@@ -17,38 +17,39 @@ import (
 // on which its own releases differ are left to the operator's copy.
 func addressFilters() table {
 	return table{
-		"ipaddr":   def("query? version?", querying("ipaddr", 0)),
-		"ipv4":     def("query?", querying("ipv4", 4)),
-		"ipv6":     def("query?", querying("ipv6", 6)),
-		"ipwrap":   def("* =query", orReferred("ipwrap", wrapAddresses)),
-		"ipsubnet": def("query? index?", orReferred("ipsubnet", subnet)),
-		"ipmath":   def("amount", orReferred("ipmath", addressMath)),
-		"nthhost":  def("query", orReferred("nthhost", nthHost)),
-		"network_in_network": def("test", orReferred("network_in_network", func(c *call) any {
-			outer, inner := needNetwork(c.Self), needNetwork(c.Arg("test"))
+		"ipaddr":   def("query? version?", addressQuery("ipaddr", 0)),
+		"ipv4":     def("query?", addressQuery("ipv4", 4)),
+		"ipv6":     def("query?", addressQuery("ipv6", 6)),
+		"ipwrap":   def("* =query", withFallback("ipwrap", wrapAddresses)),
+		"ipsubnet": def("query? index?", withFallback("ipsubnet", subnet)),
+		"ipmath":   def("amount", withFallback("ipmath", addressMath)),
+		"nthhost":  def("query", withFallback("nthhost", nthHost)),
+		"network_in_network": def("test", withFallback("network_in_network", func(c *call) any {
+			outer := needNetwork(c.Self)
+			inner := needNetwork(c.Arg("test"))
 			// ansible.utils compares numbers, so to it the lowest IPv6 networks overlap IPv4.
-			referIf(outer.version() != inner.version() && numberOf(outer.first()).BitLen() <= 32 && numberOf(inner.first()).BitLen() <= 32)
+			fallBackIf(outer.version() != inner.version() && numberOf(outer.first()).BitLen() <= 32 && numberOf(inner.first()).BitLen() <= 32)
 			return outer.holds(inner)
 		})),
 	}
 }
 
-// unsure unwinds from a case whose answer in ansible.utils is not known.
-type unsure struct{}
+// needsPlugin is the panic that abandons a built-in address filter, so that ansible.utils answers instead.
+type needsPlugin struct{}
 
-func referIf(condition bool) {
+func fallBackIf(condition bool) {
 	if condition {
-		panic(unsure{})
+		panic(needsPlugin{})
 	}
 }
 
-func orReferred(name string, run func(*call) any) func(*call) any {
+func withFallback(name string, run func(*call) any) func(*call) any {
 	return func(c *call) (result any) {
 		defer func() {
 			switch cause := recover(); cause {
 			case nil:
-			case unsure{}:
-				result = python.Referral{Plugin: "ansible.utils." + name, Why: "the built-in " + name + " covers only the common cases"}
+			case needsPlugin{}:
+				result = python.Fallback{Plugin: "ansible.utils." + name, Why: "the built-in " + name + " covers only the common cases"}
 			default:
 				panic(cause)
 			}
@@ -57,25 +58,25 @@ func orReferred(name string, run func(*call) any) func(*call) any {
 	}
 }
 
-// querying makes ipaddr, or its form for one version. With no ansible.utils to ask, a range that only some of its
+// addressQuery makes ipaddr, or its form for one version. With no ansible.utils to ask, a range that only some of its
 // releases take for public is not public.
-func querying(name string, version int) func(*call) any {
-	sure := orReferred(name, func(c *call) any { return queryAll(c, version, false) })
-	cautious := orReferred(name, func(c *call) any { return queryAll(c, version, true) })
+func addressQuery(name string, version int) func(*call) any {
+	exact := withFallback(name, func(c *call) any { return queryAll(c, version, false) })
+	guessPrivate := withFallback(name, func(c *call) any { return queryAll(c, version, true) })
 	return func(c *call) any {
-		result := sure(c)
-		if referral, ok := result.(python.Referral); ok {
-			guess := cautious(c)
-			if _, unknown := guess.(python.Referral); !unknown {
-				referral.Otherwise = &guess
+		result := exact(c)
+		if fallback, ok := result.(python.Fallback); ok {
+			guess := guessPrivate(c)
+			if _, unknown := guess.(python.Fallback); !unknown {
+				fallback.Otherwise = &guess
 			}
-			return referral
+			return fallback
 		}
 		return result
 	}
 }
 
-func queryAll(c *call, version int, cautious bool) any {
+func queryAll(c *call, version int, guessPrivate bool) any {
 	version = c.Int("version", version)
 	query := value.Str(c.Or("query", ""))
 	answer := func(item any) any {
@@ -83,7 +84,7 @@ func queryAll(c *call, version int, cautious bool) any {
 		if !ok || version != 0 && n.version() != version {
 			return false
 		}
-		return n.answer(query, cautious)
+		return n.answer(query, guessPrivate)
 	}
 	if items, ok := value.AsSequence(c.Self); ok {
 		return slices.DeleteFunc(mapped(items, answer), func(v any) bool { return !value.Truth(v) })
@@ -98,11 +99,11 @@ func onlyIf(condition bool, answer any) any {
 	return nil
 }
 
-func (n network) answer(query string, cautious bool) any {
+func (n network) answer(query string, guessPrivate bool) any {
 	addr, itself := n.Addr(), n.written(n.Addr(), n.Bits())
 	first, last := n.usable()
-	referIf(strings.HasSuffix(query, "_usable") && n.hostBits() <= 1)
-	referIf(n.masked && slices.Contains([]string{"wrap", "private", "public", "loopback", "lo", "multicast", "unicast", "link-local"}, query))
+	fallBackIf(strings.HasSuffix(query, "_usable") && n.hostBits() <= 1)
+	fallBackIf(n.masked && slices.Contains([]string{"wrap", "private", "public", "loopback", "lo", "multicast", "unicast", "link-local"}, query))
 	switch query {
 	case "":
 		return itself
@@ -113,16 +114,16 @@ func (n network) answer(query string, cautious bool) any {
 	case "host":
 		return onlyIf(n.isHost(), n.String())
 	case "address/prefix", "host/prefix", "gateway", "hostnet", "router":
-		referIf(n.hostBits() > 1 && addr == n.last())
+		fallBackIf(n.hostBits() > 1 && addr == n.last())
 		if !n.isHost() {
 			return false
 		}
 		return n.String()
 	case "ip/prefix":
-		referIf(n.hostBits() <= 1)
+		fallBackIf(n.hostBits() <= 1)
 		return onlyIf(n.isHost(), n.String())
 	case "ip_netmask":
-		referIf(n.hostBits() <= 1)
+		fallBackIf(n.hostBits() <= 1)
 		return onlyIf(n.isHost(), addr.String()+" "+n.netmask())
 	case "cidr":
 		return n.String()
@@ -175,9 +176,9 @@ func (n network) answer(query string, cautious bool) any {
 	case "wrap":
 		return bracketed(itself)
 	case "private":
-		return onlyIf(!addr.IsMulticast() && n.isReserved(cautious), itself)
+		return onlyIf(!addr.IsMulticast() && n.isReserved(guessPrivate), itself)
 	case "public":
-		return onlyIf(!n.isReserved(cautious), itself)
+		return onlyIf(!n.isReserved(guessPrivate), itself)
 	case "loopback", "lo":
 		return onlyIf(addr.IsLoopback(), itself)
 	case "multicast":
@@ -200,13 +201,13 @@ func (n network) locate(query string) any {
 		}
 		return false
 	}
-	referIf(n.masked)
+	fallBackIf(n.masked)
 	return onlyIf(needNetwork(query).holds(n), n.written(n.Addr(), n.Bits()))
 }
 
 // wrapAddresses puts brackets around IPv6 addresses. ansible.utils accepts a query that has no name, and ignores it.
 func wrapAddresses(c *call) any {
-	referIf(value.Truth(c.Arg("query")))
+	fallBackIf(value.Truth(c.Arg("query")))
 	if items, ok := value.AsSequence(c.Self); ok {
 		return mapped(items, bracketed)
 	}
@@ -215,7 +216,7 @@ func wrapAddresses(c *call) any {
 
 func bracketed(v any) any {
 	n, ok := parseNetwork(v)
-	referIf(n.masked)
+	fallBackIf(n.masked)
 	if !ok || n.Addr().Is4() {
 		return v
 	} else if n.bare {
@@ -268,12 +269,12 @@ func subnet(c *call) any {
 	if err != nil {
 		return n.placeIn(query)
 	}
-	referIf(length < 0 || length > n.Addr().BitLen())
+	fallBackIf(length < 0 || length > n.Addr().BitLen())
 	if n.hostBits() == 0 {
-		referIf(c.Arg("index") != nil)
+		fallBackIf(c.Arg("index") != nil)
 		return netip.PrefixFrom(n.Addr(), length).Masked().String()
 	}
-	referIf(length < n.Bits())
+	fallBackIf(length < n.Bits())
 	if c.Arg("index") == nil {
 		return powerOfTwo(length - n.Bits()).String()
 	}
@@ -287,7 +288,7 @@ func subnet(c *call) any {
 // placeIn counts from 1 which of another network's subnets of its own size n is.
 func (n network) placeIn(query string) string {
 	outer := needNetwork(query)
-	referIf(!outer.holds(n))
+	fallBackIf(!outer.holds(n))
 	place := new(big.Int).Sub(numberOf(n.first()), numberOf(outer.first()))
 	return place.Add(place.Rsh(place, uint(n.hostBits())), big.NewInt(1)).String()
 }

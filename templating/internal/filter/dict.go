@@ -16,16 +16,10 @@ func dictFilters() table {
 		"dict2items":      def("key_name? value_name?", dictToItems),
 		"items2dict":      def("key_name? value_name?", itemsToDict),
 		"combine":         def("* =recursive =list_merge", combine),
-		"extract":         def("container morekeys?", extract).Brief(),
+		"extract":         def("container morekeys?", extract).Pooled(),
 		"subelements":     def("subelements skip_missing?", subelements),
 		"rekey_on_member": def("key duplicates?", rekey),
 	}
-}
-
-// member returns the value of a key, or nil.
-func member(d *value.Dict, key any) any {
-	v, _ := d.Get(key)
-	return v
 }
 
 func needMember(c *call, item, key any) any {
@@ -48,11 +42,12 @@ func dictSort(c *call) any {
 	if half < 0 {
 		c.Fail("'by' must be key or value")
 	}
-	return python.Sorted(python.Pairs(c.AsDict("input", c.Self)), sortKey(c, getter(half, nil)), c.Bool("reverse", false))
+	return python.Sorted(python.Pairs(c.AsDict("input", c.Self)), sortKey(c, attributeGetter(half, nil)), c.Bool("reverse", false))
 }
 
 func dictToItems(c *call) any {
-	keyName, valueName := python.Key(c.Or("key_name", "key")), python.Key(c.Or("value_name", "value"))
+	keyName := python.Key(c.Or("key_name", "key"))
+	valueName := python.Key(c.Or("value_name", "value"))
 	items := []any{}
 	for key, v := range c.AsDict("input", c.Self).All() {
 		items = append(items, value.DictOf(keyName, key, valueName, value.Defined(v)))
@@ -113,12 +108,12 @@ func (m merger) merge(base, over *value.Dict, depth int) *value.Dict {
 		if !value.Has(base, key) {
 			continue
 		}
-		old, fresh := member(base, key), member(over, key)
+		old, newer := base.Value(key), over.Value(key)
 		oldDict, _ := old.(*value.Dict)
-		if freshDict, ok := fresh.(*value.Dict); ok && oldDict != nil && m.recursive {
+		if freshDict, ok := newer.(*value.Dict); ok && oldDict != nil && m.recursive {
 			result.Set(key, m.merge(oldDict, freshDict, value.Deeper(depth)))
-		} else if m.lists != "replace" && value.TypeName(old) == "list" && value.TypeName(fresh) == "list" {
-			result.Set(key, value.NewList(m.mergeLists(value.Items(old), value.Items(fresh))))
+		} else if m.lists != "replace" && value.TypeName(old) == "list" && value.TypeName(newer) == "list" {
+			result.Set(key, value.NewList(m.mergeLists(value.Items(old), value.Items(newer))))
 		}
 	}
 	return result
@@ -135,17 +130,17 @@ func isReordered(a, b *value.Dict) bool {
 	return !value.Equal(keys, b.Keys())
 }
 
-func (m merger) mergeLists(old, fresh []any) []any {
-	value.CheckItems(len(old) + len(fresh))
+func (m merger) mergeLists(old, newer []any) []any {
+	value.CheckItems(len(old) + len(newer))
 	way, removePresent := strings.CutSuffix(m.lists, "_rp")
 	if removePresent {
-		old = slices.DeleteFunc(slices.Clone(old), setOf(fresh).has)
+		old = slices.DeleteFunc(slices.Clone(old), setOf(newer).has)
 	}
 	switch way {
 	case "append":
-		return slices.Concat(old, fresh)
+		return slices.Concat(old, newer)
 	case "prepend":
-		return slices.Concat(fresh, old)
+		return slices.Concat(newer, old)
 	}
 	return old
 }
@@ -171,7 +166,7 @@ func extract(c *call) any {
 // members returns the values of a dictionary, or the elements of a list.
 func members(c *call) []any {
 	if d, ok := c.Self.(*value.Dict); ok {
-		return mapped(d.Keys(), func(key any) any { return member(d, key) })
+		return mapped(d.Keys(), func(key any) any { return d.Value(key) })
 	}
 	items, ok := value.AsSequence(c.Self)
 	if !ok {

@@ -40,8 +40,8 @@ func merged(families ...func() table) func() table {
 	})
 }
 
-// borrowed names what playhead implements of collections other than ansible.builtin.
-func borrowed(collection, name string) bool {
+// isBuiltInFrom names what playhead implements of collections other than ansible.builtin.
+func isBuiltInFrom(collection, name string) bool {
 	switch collection {
 	case "community.general":
 		return name == "json_query"
@@ -52,7 +52,7 @@ func borrowed(collection, name string) bool {
 }
 
 func find(all table, name string) *python.Builtin {
-	if dot := strings.LastIndexByte(name, '.'); dot >= 0 && borrowed(name[:dot], name[dot+1:]) {
+	if dot := strings.LastIndexByte(name, '.'); dot >= 0 && isBuiltInFrom(name[:dot], name[dot+1:]) {
 		name = name[dot+1:]
 	}
 	return all[name]

@@ -37,7 +37,8 @@ func toJSON(c *call, indent any, sorted bool, separators any) string {
 		value.FailLimit("%s: the profile '%s' is not supported: leave it out", c.Name, profile)
 	}
 	f := value.JSONFormat{Comma: ", ", Colon: ": ", Sort: c.Bool("sort_keys", sorted), ASCII: c.Bool("ensure_ascii", true)}
-	f.KeysAsText, f.FiniteOnly = !strings.HasSuffix(c.Name, "tojson"), !c.Bool("allow_nan", true)
+	f.KeysAsText = !strings.HasSuffix(c.Name, "tojson")
+	f.FiniteOnly = !c.Bool("allow_nan", true)
 	if indent = c.Or("indent", indent); indent != nil {
 		f.Multiline, f.Comma = true, ","
 		if width, ok := value.AsInt(indent); ok {
@@ -50,7 +51,8 @@ func toJSON(c *call, indent any, sorted bool, separators any) string {
 		if len(pair) != 2 {
 			c.Fail("'separators' must be a pair, such as (',', ':')")
 		}
-		f.Comma, f.Colon = c.AsText("separator", pair[0]), c.AsText("separator", pair[1])
+		f.Comma = c.AsText("separator", pair[0])
+		f.Colon = c.AsText("separator", pair[1])
 	}
 	return string(value.AppendJSON(nil, c.Self, &f))
 }
@@ -151,9 +153,10 @@ func encodeBase64(c *call) any {
 	return encoding.EncodeToString([]byte(data))
 }
 
-// decodeBase64 passes over characters outside the alphabet, as Python does.
+// decodeBase64 skips characters outside the alphabet, as Python does.
 func decodeBase64(c *call) any {
-	text, urlSafe := value.ToText(c.Self), c.Bool("urlsafe", false)
+	text := value.ToText(c.Self)
+	urlSafe := c.Bool("urlsafe", false)
 	digits := strings.Map(func(r rune) rune {
 		if i := strings.IndexRune("-_", r); i >= 0 && urlSafe {
 			return rune("+/"[i])
@@ -163,7 +166,8 @@ func decodeBase64(c *call) any {
 		return -1
 	}, text)
 	data, err := base64.RawStdEncoding.DecodeString(digits)
-	if err != nil || strings.Count(text, "=") < -len(digits)&3 {
+	padding := (4 - len(digits)%4) % 4
+	if err != nil || strings.Count(text, "=") < padding {
 		c.Fail("the input is not base64, or lacks its final '='")
 	}
 	return python.Decode(string(data), c.Text("encoding", "utf-8"), python.KeepBytes)

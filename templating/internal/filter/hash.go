@@ -27,7 +27,7 @@ func hashFilters() table {
 		"to_uuid":       def("namespace?", toUUID),
 		"password_hash": def("hashtype? salt? salt_size? rounds? ident?", passwordHash),
 		"vault":         def("secret salt? vault_id? wrap_object?", encrypt),
-		"unvault":       def("secret vault_id?", decrypt).SeeingUndefined(),
+		"unvault":       def("secret vault_id?", decrypt).AcceptUndefined(),
 	}, "sha1 checksum")
 }
 
@@ -102,8 +102,8 @@ func encrypt(c *call) any {
 }
 
 func decrypt(c *call) any {
-	text, sealed := value.Ciphertext(c.Self)
-	if !sealed {
+	text, encrypted := value.Ciphertext(c.Self)
+	if !encrypted {
 		text = c.SelfText()
 	}
 	data := []byte(text)

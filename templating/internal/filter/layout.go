@@ -29,7 +29,8 @@ func indent(c *call) any {
 	}
 	lines := python.SplitLines(c.SelfText()+"\n", false)
 	value.CheckText(float64(len(lines)) * float64(len(pad)))
-	first, blank := c.Bool("first", false), c.Bool("blank", false)
+	first := c.Bool("first", false)
+	blank := c.Bool("blank", false)
 	for i, line := range lines {
 		if i == 0 && first || i > 0 && (blank || line != "") {
 			lines[i] = pad + line
@@ -39,7 +40,9 @@ func indent(c *call) any {
 }
 
 func truncate(c *call) any {
-	length, end, leeway := c.Int("length", 255), c.Text("end", "..."), c.Int("leeway", 5)
+	length := c.Int("length", 255)
+	end := c.Text("end", "...")
+	leeway := c.Int("leeway", 5)
 	if length < value.Len(end) || leeway < 0 {
 		c.Fail("the length must be at least %d, and the leeway at least 0", value.Len(end))
 	}
@@ -135,14 +138,21 @@ func comment(c *call) any {
 	case "c":
 		decoration = "// "
 	case "cblock":
-		beginning, decoration, end = "/*", " * ", " */"
+		beginning = "/*"
+		decoration = " * "
+		end = " */"
 	case "xml":
-		beginning, decoration, end = "<!--", " - ", "-->"
+		beginning = "<!--"
+		decoration = " - "
+		end = "-->"
 	default:
 		c.Fail("there is no style '%s': use plain, c, cblock, erlang or xml", style)
 	}
-	beginning, decoration, end = c.Text("beginning", beginning), c.Text("decoration", decoration), c.Text("end", end)
-	newline, bare := c.Text("newline", "\n"), strings.TrimRightFunc(decoration, unicode.IsSpace)
+	beginning = c.Text("beginning", beginning)
+	decoration = c.Text("decoration", decoration)
+	end = c.Text("end", end)
+	newline := c.Text("newline", "\n")
+	bare := strings.TrimRightFunc(decoration, unicode.IsSpace)
 	if beginning != "" {
 		beginning += newline
 	}

@@ -21,8 +21,8 @@ func listFilters() table {
 			return python.Join(attributes(c), value.Str(c.Or("d", "")), value.Str)
 		}),
 		"sum":     def("attribute? start?", sum),
-		"min":     def("case_sensitive? attribute?", func(c *call) any { return extreme(c, -1) }),
-		"max":     def("case_sensitive? attribute?", func(c *call) any { return extreme(c, 1) }),
+		"min":     def("case_sensitive? attribute?", func(c *call) any { return minOrMax(c, -1) }),
+		"max":     def("case_sensitive? attribute?", func(c *call) any { return minOrMax(c, 1) }),
 		"sort":    def("reverse? case_sensitive? attribute?", sortItems),
 		"groupby": def("attribute default? case_sensitive?", groupBy),
 		"batch":   def("linecount fill_with?", batch),
@@ -46,7 +46,7 @@ func mapped(items []any, change func(any) any) []any {
 	return changed
 }
 
-func nothingIn(c *call) any {
+func emptyListError(c *call) any {
 	return &value.Undefined{Reason: c.Name + ": the list is empty"}
 }
 
@@ -58,7 +58,7 @@ func element(c *call, index int) any {
 	if item, ok := python.Item(items, index); ok {
 		return item
 	}
-	return nothingIn(c)
+	return emptyListError(c)
 }
 
 func reverse(c *call) any {
@@ -70,8 +70,8 @@ func reverse(c *call) any {
 	return items
 }
 
-// getter returns a reader of a dotted attribute, in which a number is an index. None reads the item itself.
-func getter(attribute, otherwise any) func(any) any {
+// attributeGetter returns a reader of a dotted attribute, in which a number is an index. None reads the item itself.
+func attributeGetter(attribute, otherwise any) func(any) any {
 	var path []any
 	if text, ok := value.AsString(attribute); ok {
 		for part := range strings.SplitSeq(text, ".") {
@@ -96,7 +96,7 @@ func getter(attribute, otherwise any) func(any) any {
 
 func attributes(c *call) []any {
 	if attribute := c.Arg("attribute"); attribute != nil {
-		return mapped(value.Items(c.Self), getter(attribute, nil))
+		return mapped(value.Items(c.Self), attributeGetter(attribute, nil))
 	}
 	return value.Items(c.Self)
 }
@@ -135,10 +135,11 @@ func sum(c *call) any {
 	return total
 }
 
-func extreme(c *call, direction int) any {
-	items, key := value.Items(c.Self), sortKey(c, getter(c.Arg("attribute"), nil))
+func minOrMax(c *call, direction int) any {
+	items := value.Items(c.Self)
+	key := sortKey(c, attributeGetter(c.Arg("attribute"), nil))
 	if len(items) == 0 {
-		return nothingIn(c)
+		return emptyListError(c)
 	}
 	return slices.MaxFunc(items, func(a, b any) int { return direction * value.Compare(key(a), key(b)) })
 }
@@ -150,7 +151,7 @@ func sortItems(c *call) any {
 	}
 	keys := make([]func(any) any, len(names))
 	for i, name := range names {
-		keys[i] = sortKey(c, getter(name, nil))
+		keys[i] = sortKey(c, attributeGetter(name, nil))
 	}
 	// Keys are lists even for one attribute, so that equal values that have no order can be sorted.
 	return python.Sorted(value.Items(c.Self), func(item any) any {
@@ -165,7 +166,7 @@ func sortItems(c *call) any {
 var groupFields = []string{"grouper", "list"}
 
 func groupBy(c *call) any {
-	get := getter(c.Arg("attribute"), c.Arg("default"))
+	get := attributeGetter(c.Arg("attribute"), c.Arg("default"))
 	key := sortKey(c, get)
 	groups := []any{}
 	for items := python.Sorted(value.Items(c.Self), key, false); len(items) > 0; {
@@ -188,7 +189,9 @@ func positive(c *call, name string) int {
 }
 
 func batch(c *call) any {
-	size, fill, rows := positive(c, "linecount"), c.Arg("fill_with"), []any{}
+	size := positive(c, "linecount")
+	fill := c.Arg("fill_with")
+	rows := []any{}
 	for row := range slices.Chunk(value.Items(c.Self), size) {
 		if fill != nil {
 			value.CheckItems(size)
@@ -200,11 +203,16 @@ func batch(c *call) any {
 }
 
 func columns(c *call) any {
-	count, fill, items := positive(c, "slices"), c.Arg("fill_with"), value.Items(c.Self)
+	count := positive(c, "slices")
+	fill := c.Arg("fill_with")
+	items := value.Items(c.Self)
 	value.CheckItems(count)
-	size, longer, all := len(items)/count, len(items)%count, make([]any, count)
+	size := len(items) / count
+	longer := len(items) % count
+	all := make([]any, count)
 	for i := range all {
-		start, end := i*size+min(i, longer), (i+1)*size+min(i+1, longer)
+		start := i*size + min(i, longer)
+		end := (i+1)*size + min(i+1, longer)
 		column := items[start:end:end]
 		if fill != nil && i >= longer {
 			column = append(column, fill)
@@ -289,7 +297,9 @@ func product(c *call) any {
 // selections gives every way to pick r elements, in Python's order.
 func selections(c *call, ordered bool) any {
 	items := value.Items(c.Self)
-	size, rows, taken := c.Int("r", len(items)), []any{}, make([]bool, len(items))
+	size := c.Int("r", len(items))
+	rows := []any{}
+	taken := make([]bool, len(items))
 	if size < 0 {
 		c.Fail("'r' cannot be negative")
 	}

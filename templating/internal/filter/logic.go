@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"slices"
 	"strings"
 
 	"playhead/templating/internal/value"
@@ -8,10 +9,10 @@ import (
 
 func logicFilters() table {
 	return withAliases(table{
-		"default":    def("default_value? boolean?", orDefault).SeeingUndefined(),
-		"mandatory":  def("msg?", mandatory).SeeingUndefined(),
-		"ternary":    def("true_val false_val none_val?", ternary).SeeingUndefined(),
-		"type_debug": def("", func(c *call) any { return value.TypeName(c.Self) }).SeeingUndefined(),
+		"default":    def("default_value? boolean?", orDefault).AcceptUndefined(),
+		"mandatory":  def("msg?", mandatory).AcceptUndefined(),
+		"ternary":    def("true_val false_val none_val?", ternary).AcceptUndefined(),
+		"type_debug": def("", func(c *call) any { return value.TypeName(c.Self) }).AcceptUndefined(),
 		"bool":       def("", toBool),
 	}, "default d")
 }
@@ -45,9 +46,8 @@ func ternary(c *call) any {
 }
 
 func toBool(c *call) any {
-	switch strings.ToLower(value.Str(c.Self)) {
-	case "true", "yes", "on", "1", "1.0":
-		return value.TypeName(c.Self) != "str" || value.Str(c.Self) != "1.0"
+	if f, ok := c.Self.(float64); ok {
+		return f == 1
 	}
-	return false
+	return slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(value.Str(c.Self)))
 }

@@ -20,7 +20,7 @@ type network struct {
 }
 
 // parseNetwork reads an address in its usual spelling, with an optional prefix length or netmask. It reports false
-// for what is plainly no address, such as a host's name, and is unsure of anything between.
+// for what is plainly no address, such as a host's name, and leaves anything else to ansible.utils.
 func parseNetwork(v any) (network, bool) {
 	written, isText := value.AsString(v)
 	if isText && (written == "" || strings.ContainsFunc(written, unicode.IsLetter) && !strings.Contains(written, ":")) {
@@ -28,21 +28,21 @@ func parseNetwork(v any) (network, bool) {
 	}
 	text, suffix, hasPrefix := strings.Cut(written, "/")
 	addr, err := netip.ParseAddr(text)
-	referIf(err != nil || addr.String() != text || addr.Zone() != "" || addr.Is4In6())
+	fallBackIf(err != nil || addr.String() != text || addr.Zone() != "" || addr.Is4In6())
 	length := addr.BitLen()
 	if mask, err := netip.ParseAddr(suffix); err == nil && mask.BitLen() == length {
 		length, _ = net.IPMask(mask.AsSlice()).Size()
 	} else if hasPrefix {
 		length, _ = strconv.Atoi(suffix)
-		referIf(strconv.Itoa(length) != suffix)
+		fallBackIf(strconv.Itoa(length) != suffix)
 	}
-	referIf(length <= 0 || length > addr.BitLen())
+	fallBackIf(length <= 0 || length > addr.BitLen())
 	return network{netip.PrefixFrom(addr, length), !hasPrefix, strings.ContainsAny(suffix, ".:")}, true
 }
 
 func needNetwork(v any) network {
 	n, ok := parseNetwork(v)
-	referIf(!ok)
+	fallBackIf(!ok)
 	return n
 }
 
@@ -118,12 +118,12 @@ func (n network) within(ranges string) bool {
 	return slices.ContainsFunc(strings.Fields(ranges), func(text string) bool { return network{Prefix: netip.MustParsePrefix(text)}.holds(n) })
 }
 
-func (n network) isReserved(cautious bool) bool {
+func (n network) isReserved(guessPrivate bool) bool {
 	if n.within(reservedRanges) {
 		return true
 	}
 	disputed := n.within(disputedRanges)
-	referIf(disputed && !cautious || !disputed && n.Bits() < 16)
+	fallBackIf(disputed && !guessPrivate || !disputed && n.Bits() < 16)
 	return disputed
 }
 

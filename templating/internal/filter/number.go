@@ -65,13 +65,16 @@ func asFloat(v any) (float64, bool) {
 	return f, (err == nil || errors.Is(err, strconv.ErrRange)) && !strings.ContainsAny(text, "xX")
 }
 
+var prefixBases = map[string]int{"0b": 2, "0o": 8, "0x": 16}
+
 func parseInt(text string, base int) (any, bool) {
 	text = strings.ToLower(numeral(text))
 	digits := strings.TrimLeft(text, "+-")
 	sign := text[:len(text)-len(digits)]
 	if len(digits) > 2 && digits[0] == '0' {
-		if i := strings.IndexByte("box", digits[1]); i >= 0 && (base == 0 || base == [...]int{2, 8, 16}[i]) {
-			digits, base = digits[2:], [...]int{2, 8, 16}[i]
+		if named, ok := prefixBases[digits[:2]]; ok && (base == 0 || base == named) {
+			digits = digits[2:]
+			base = named
 		}
 	}
 	if base == 0 {
@@ -120,7 +123,8 @@ func abs(c *call) any {
 }
 
 func round(c *call) any {
-	f, precision := c.AsNumber("input", c.Self), max(-308, min(c.Int("precision", 0), 308))
+	f := c.AsNumber("input", c.Self)
+	precision := max(-308, min(c.Int("precision", 0), 308))
 	scale := math.Pow10(precision)
 	switch method := c.Text("method", "common"); method {
 	case "ceil":
@@ -159,7 +163,8 @@ func root(c *call) any {
 }
 
 func logarithm(c *call) any {
-	x, base := c.AsNumber("input", c.Self), c.AsNumber("base", c.Or("base", math.E))
+	x := c.AsNumber("input", c.Self)
+	base := c.AsNumber("base", c.Or("base", math.E))
 	if base != 10 {
 		return finite(c, python.Log(x)/python.Log(base))
 	}
@@ -173,9 +178,13 @@ func fileSize(c *call) any {
 	if !ok {
 		c.Fail("%s is not a number", value.Repr(c.Self))
 	}
-	base, letters, suffix := 1000.0, "kMGTPEZY", "B"
+	base := 1000.0
+	letters := "kMGTPEZY"
+	suffix := "B"
 	if c.Bool("binary", false) {
-		base, letters, suffix = 1024, sizeLetters[1:], "iB"
+		base = 1024
+		letters = sizeLetters[1:]
+		suffix = "iB"
 	}
 	if size == 1 {
 		return "1 Byte"
@@ -189,7 +198,8 @@ func fileSize(c *call) any {
 }
 
 func humanReadable(c *call) any {
-	size, unit := c.AsNumber("input", c.Self), strings.ToUpper(c.Text("unit", ""))
+	size := c.AsNumber("input", c.Self)
+	unit := strings.ToUpper(c.Text("unit", ""))
 	power := len(sizeLetters) - 1
 	for power > 0 && (unit == "" && size < math.Ldexp(1, 10*power) || unit != "" && unit != sizeLetters[power:power+1]) {
 		power--
@@ -230,7 +240,7 @@ func humanToBytes(c *call) any {
 }
 
 func random(c *call) any {
-	dice := python.NewRandom(c.Arg("seed"))
+	generator := python.NewRandom(c.Arg("seed"))
 	start, step := c.Int("start", 0), c.Int("step", 0)
 	end, ok := value.AsInt(c.Self)
 	if !ok {
@@ -238,12 +248,12 @@ func random(c *call) any {
 			c.Fail("start and step go only with a number")
 		}
 		items := value.Items(c.Self)
-		return items[dice.Below(len(items))]
+		return items[generator.Below(len(items))]
 	}
 	if step == 0 {
 		step = 1
 	}
-	return start + step*dice.Below(int(math.Ceil(float64(end-start)/float64(step))))
+	return start + step*generator.Below(int(math.Ceil(float64(end-start)/float64(step))))
 }
 
 func shuffle(c *call) any {
@@ -254,9 +264,10 @@ func shuffle(c *call) any {
 	if value.Truth(c.Arg("seed")) {
 		seed = c.Arg("seed")
 	}
-	dice, items := python.NewRandom(seed), slices.Clone(value.Items(c.Self))
+	generator := python.NewRandom(seed)
+	items := slices.Clone(value.Items(c.Self))
 	for i := len(items) - 1; i > 0; i-- {
-		j := dice.Below(i + 1)
+		j := generator.Below(i + 1)
 		items[i], items[j] = items[j], items[i]
 	}
 	return items

@@ -28,7 +28,7 @@ func onPath[T any](use func(path string) T) *python.Builtin {
 func pathFilters() table {
 	return table{
 		"basename":   onPath(func(p string) string { _, name := splitPath(p, "/"); return name }),
-		"dirname":    onPath(func(p string) string { folder, _ := splitPath(p, "/"); return folder }),
+		"dirname":    onPath(func(p string) string { directory, _ := splitPath(p, "/"); return directory }),
 		"splitext":   onPath(splitExtension),
 		"normpath":   onPath(normalPath),
 		"realpath":   onPath(realPath),
@@ -51,8 +51,8 @@ func pathFilters() table {
 		}),
 		"win_dirname": onPath(func(p string) string {
 			drive, rest := splitDrive(p)
-			folder, _ := splitPath(rest, `\/`)
-			return drive + folder
+			directory, _ := splitPath(rest, `\/`)
+			return drive + directory
 		}),
 	}
 }
@@ -87,12 +87,12 @@ func isMount(path string) bool {
 		syscall.Lstat(path+"/..", &parent) == nil && (self.Dev != parent.Dev || self.Ino == parent.Ino)
 }
 
-func splitPath(path, separators string) (folder, name string) {
+func splitPath(path, separators string) (directory, name string) {
 	cut := strings.LastIndexAny(path, separators) + 1
-	if folder = strings.TrimRight(path[:cut], separators); folder == "" {
-		folder = path[:cut]
+	if directory = strings.TrimRight(path[:cut], separators); directory == "" {
+		directory = path[:cut]
 	}
-	return folder, path[cut:]
+	return directory, path[cut:]
 }
 
 func splitExtension(path string) value.Tuple {
@@ -137,7 +137,7 @@ func joinPath(c *call) any {
 	if !ok {
 		return c.SelfText()
 	} else if len(parts) == 0 {
-		return value.Defined(nothingIn(c))
+		return value.Defined(emptyListError(c))
 	}
 	path := ""
 	for _, part := range parts {

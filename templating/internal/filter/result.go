@@ -10,7 +10,7 @@ import (
 // resultTests ask about a registered result.
 func resultTests() table {
 	flag := func(key string, wanted bool) *python.Builtin {
-		return def("", func(c *call) any { return value.Truth(member(c.AsDict("input", c.Self), key)) == wanted })
+		return def("", func(c *call) any { return value.Truth(c.AsDict("input", c.Self).Value(key)) == wanted })
 	}
 	return withAliases(table{
 		"failed":      flag("failed", true),
@@ -30,16 +30,16 @@ func changed(c *call) any {
 	if flag, ok := result.Get("changed"); ok {
 		return value.Truth(flag)
 	}
-	items, _ := value.AsSequence(member(result, "results"))
+	items, _ := value.AsSequence(result.Value("results"))
 	return slices.ContainsFunc(items, func(item any) bool {
 		d, _ := item.(*value.Dict)
-		return value.Truth(member(d, "changed"))
+		return value.Truth(d.Value("changed"))
 	})
 }
 
 func timedOut(c *call) any {
-	details, _ := member(c.AsDict("input", c.Self), "timedout").(*value.Dict)
-	return value.Truth(member(details, "period"))
+	details, _ := c.AsDict("input", c.Self).Value("timedout").(*value.Dict)
+	return value.Truth(details.Value("period"))
 }
 
 // jobHas counts a task that was not async as both started and finished.

@@ -7,7 +7,7 @@ import (
 
 func selectFilters() table {
 	return table{
-		"map":        def("* **", mapItems).SeeingUndefined(),
+		"map":        def("* **", mapItems).AcceptUndefined(),
 		"select":     def("* **", func(c *call) any { return keep(c, nil, c.Positional, true) }),
 		"reject":     def("* **", func(c *call) any { return keep(c, nil, c.Positional, false) }),
 		"selectattr": def("attribute * **", func(c *call) any { return keep(c, c.Arg("attribute"), c.Rest(), true) }),
@@ -25,7 +25,8 @@ func itemsIfAny(v any) []any {
 
 func mapItems(c *call) any {
 	if len(c.Positional) > 0 {
-		name, args := c.AsText("filter's name", c.Positional[0]), python.Args{Positional: c.Positional[1:], Named: c.Named}
+		name := c.AsText("filter's name", c.Positional[0])
+		args := python.Args{Positional: c.Positional[1:], Named: c.Named}
 		return mapped(itemsIfAny(c.Self), func(item any) any { return c.Engine.Filter(name, item, args) })
 	}
 	if c.Arg("attribute") == nil {
@@ -36,12 +37,12 @@ func mapItems(c *call) any {
 			c.Fail("it has no argument named '%s'", value.Str(key))
 		}
 	}
-	return mapped(itemsIfAny(c.Self), getter(value.Defined(c.Arg("attribute")), c.Arg("default")))
+	return mapped(itemsIfAny(c.Self), attributeGetter(value.Defined(c.Arg("attribute")), c.Arg("default")))
 }
 
 // keep returns the items for which a test, given by its name and arguments, gives the wanted answer.
 func keep(c *call, attribute any, test []any, wanted bool) any {
-	get, kept := getter(attribute, nil), []any{}
+	get, kept := attributeGetter(attribute, nil), []any{}
 	for _, item := range itemsIfAny(c.Self) {
 		answer := get(item)
 		if len(test) > 0 {

@@ -52,7 +52,8 @@ func (s *set) add(item any) bool {
 }
 
 func unique(c *call) any {
-	seen, key := setOf(nil), sortKey(c, getter(c.Arg("attribute"), nil))
+	seen := setOf(nil)
+	key := sortKey(c, attributeGetter(c.Arg("attribute"), nil))
 	return slices.DeleteFunc(slices.Clone(value.Items(c.Self)), func(item any) bool { return !seen.add(key(item)) })
 }
 
@@ -61,7 +62,9 @@ func setOperation(belongs func(inA, inB bool) bool, order func(a, b *intSet) *in
 		a, b := value.Items(c.Self), value.Items(c.Arg("b"))
 		all := slices.Concat(a, b)
 		value.CheckItems(len(all))
-		inA, inB, seen := setOf(a), setOf(b), setOf(nil)
+		inA := setOf(a)
+		inB := setOf(b)
+		seen := setOf(nil)
 		if !slices.ContainsFunc(all, func(item any) bool { _, ok := item.(int); return !ok }) {
 			all = order(intSetOf(a), intSetOf(b)).items()
 		}

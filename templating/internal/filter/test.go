@@ -11,16 +11,16 @@ import (
 	"playhead/templating/internal/vault"
 )
 
-func ask(holds func(v any) bool) *python.Builtin {
+func predicate(holds func(v any) bool) *python.Builtin {
 	return def("", func(c *call) any { return holds(c.Self) })
 }
 
 func isType(names ...string) *python.Builtin {
-	return ask(func(v any) bool { return slices.Contains(names, value.TypeName(v)) })
+	return predicate(func(v any) bool { return slices.Contains(names, value.TypeName(v)) })
 }
 
 func comparison(op string) *python.Builtin {
-	return def("other", func(c *call) any { return python.Holds(op, c.Self, c.Arg("other")) })
+	return def("other", func(c *call) any { return python.EvalComparison(op, c.Self, c.Arg("other")) })
 }
 
 func hasRemainder(v, divisor any, remainder int) bool {
@@ -29,9 +29,9 @@ func hasRemainder(v, divisor any, remainder int) bool {
 
 func typeTests() table {
 	return withAliases(table{
-		"defined":         ask(func(v any) bool { return !value.IsUndefined(v) }).SeeingUndefined(),
-		"undefined":       ask(value.IsUndefined).SeeingUndefined(),
-		"vault_encrypted": def("", vaultEncrypted).SeeingUndefined(),
+		"defined":         predicate(func(v any) bool { return !value.IsUndefined(v) }).AcceptUndefined(),
+		"undefined":       predicate(value.IsUndefined).AcceptUndefined(),
+		"vault_encrypted": def("", vaultEncrypted).AcceptUndefined(),
 		"vaulted_file":    def("", vaultedFile),
 
 		"none":     isType("NoneType"),
@@ -42,18 +42,18 @@ func typeTests() table {
 		"string":   isType("str"),
 		"mapping":  isType("dict"),
 		"sequence": isType("str", "list", "tuple", "dict", "range", "bytes"),
-		"escaped":  ask(python.IsMarkup),
-		"true":     ask(func(v any) bool { return v == true }),
-		"false":    ask(func(v any) bool { return v == false }),
-		"callable": ask(func(v any) bool { _, ok := v.(python.Callable); return ok }),
-		"lower":    ask(func(v any) bool { return python.IsLower(value.Str(v)) }),
-		"upper":    ask(func(v any) bool { return python.IsUpper(value.Str(v)) }),
-		"filter":   ask(func(v any) bool { return Filter(value.Str(v)) != nil }),
-		"test":     ask(func(v any) bool { return Test(value.Str(v)) != nil }),
-		"nan":      ask(func(v any) bool { f, _ := value.AsFloat(v); return math.IsNaN(f) }),
+		"escaped":  predicate(python.IsMarkup),
+		"true":     predicate(func(v any) bool { return v == true }),
+		"false":    predicate(func(v any) bool { return v == false }),
+		"callable": predicate(func(v any) bool { _, ok := v.(python.Callable); return ok }),
+		"lower":    predicate(func(v any) bool { return python.IsLower(value.Str(v)) }),
+		"upper":    predicate(func(v any) bool { return python.IsUpper(value.Str(v)) }),
+		"filter":   predicate(func(v any) bool { return Filter(value.Str(v)) != nil }),
+		"test":     predicate(func(v any) bool { return Test(value.Str(v)) != nil }),
+		"nan":      predicate(func(v any) bool { f, _ := value.AsFloat(v); return math.IsNaN(f) }),
 
-		"odd":         ask(func(v any) bool { return hasRemainder(v, 2, 1) }),
-		"even":        ask(func(v any) bool { return hasRemainder(v, 2, 0) }),
+		"odd":         predicate(func(v any) bool { return hasRemainder(v, 2, 1) }),
+		"even":        predicate(func(v any) bool { return hasRemainder(v, 2, 0) }),
 		"divisibleby": def("num", func(c *call) any { return hasRemainder(c.Self, c.Arg("num"), 0) }),
 
 		"eq": comparison("=="), "ne": comparison("!="),
@@ -64,8 +64,8 @@ func typeTests() table {
 		"sameas":   def("other", sameAs),
 		"subset":   def("b", func(c *call) any { return isSubset(c.Self, c.Arg("b")) }),
 		"superset": def("b", func(c *call) any { return isSubset(c.Arg("b"), c.Self) }),
-		"any":      ask(func(v any) bool { return slices.ContainsFunc(value.Items(v), value.Truth) }),
-		"all": ask(func(v any) bool {
+		"any":      predicate(func(v any) bool { return slices.ContainsFunc(value.Items(v), value.Truth) }),
+		"all": predicate(func(v any) bool {
 			return !slices.ContainsFunc(value.Items(v), func(v any) bool { return !value.Truth(v) })
 		}),
 		"truthy": def("convert_bool?", func(c *call) any { return truthy(c) }),

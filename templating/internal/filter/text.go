@@ -35,7 +35,7 @@ func textFilters() table {
 		"upper":      keepingMarkup(python.Upper),
 		"capitalize": keepingMarkup(python.Capitalize),
 		"title":      onText(title),
-		"trim":       def("chars?", func(c *call) any { return likeInput(c, strings.TrimFunc(value.Str(c.Self), python.Stripped(c))) }),
+		"trim":       def("chars?", func(c *call) any { return likeInput(c, strings.TrimFunc(value.Str(c.Self), python.StripPredicate(c))) }),
 		"center": def("width?", func(c *call) any {
 			return likeInput(c, python.Center(value.Str(c.Self), c.Int("width", 80), " "))
 		}),

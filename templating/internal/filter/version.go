@@ -2,7 +2,6 @@ package filter
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -33,13 +32,18 @@ var versionSchemes = sync.OnceValue(func() map[string]versionScheme {
 	}
 })
 
+var versionOperators = map[string]string{
+	"==": "==", "=": "==", "eq": "==",
+	"!=": "!=", "<>": "!=", "ne": "!=",
+	"<": "<", "lt": "<", "<=": "<=", "le": "<=",
+	">": ">", "gt": ">", ">=": ">=", "ge": ">=",
+}
+
 func compareVersions(c *call) any {
-	symbols := []string{"==", "==", "!=", "!=", "<", "<=", ">", ">="}
-	operator := c.Text("operator", "eq")
-	if i := slices.Index([]string{"eq", "=", "ne", "<>", "lt", "le", "gt", "ge"}, operator); i >= 0 {
-		operator = symbols[i]
-	} else if !slices.Contains(symbols, operator) {
-		c.Fail("'%s' is not an operator: use ==, !=, <, <=, >, >= or eq, ne, lt, le, gt, ge", operator)
+	written := c.Text("operator", "eq")
+	operator, ok := versionOperators[written]
+	if !ok {
+		c.Fail("'%s' is not an operator: use ==, !=, <, <=, >, >= or eq, ne, lt, le, gt, ge", written)
 	}
 	kind := c.Text("version_type", "loose")
 	if c.Arg("strict") != nil && c.Arg("version_type") != nil {
@@ -47,7 +51,7 @@ func compareVersions(c *call) any {
 	} else if c.Bool("strict", false) {
 		kind = "strict"
 	}
-	return python.Holds(operator, versionKey(c, c.Self, kind), versionKey(c, c.Arg("version"), kind))
+	return python.EvalComparison(operator, versionKey(c, c.Self, kind), versionKey(c, c.Arg("version"), kind))
 }
 
 func versionKey(c *call, version any, kind string) []any {
@@ -70,15 +74,12 @@ func versionKey(c *call, version any, kind string) []any {
 
 // looseKey cuts a version into numbers, words and what lies between them, without the dots.
 func looseKey(version string) (key []any) {
-	class := func(b byte) int {
-		return slices.Index([]bool{b == '.', b >= '0' && b <= '9', b >= 'a' && b <= 'z'}, true)
-	}
 	for version != "" {
 		size := 1
-		for size < len(version) && class(version[size]) == class(version[0]) {
+		for size < len(version) && characterClass(version[size]) == characterClass(version[0]) {
 			size++
 		}
-		if class(version[0]) == 1 {
+		if characterClass(version[0]) == '0' {
 			key = append(key, trailingNumber(version[:size]))
 		} else if version[0] != '.' {
 			key = append(key, version[:size])
@@ -86,6 +87,19 @@ func looseKey(version string) (key []any) {
 		version = version[size:]
 	}
 	return key
+}
+
+// characterClass gives '0' for every digit, 'a' for every small letter, '.' for a dot and 0 for the rest.
+func characterClass(b byte) byte {
+	switch {
+	case b >= '0' && b <= '9':
+		return '0'
+	case b >= 'a' && b <= 'z':
+		return 'a'
+	case b == '.':
+		return '.'
+	}
+	return 0
 }
 
 // trailingNumber reads the digits that end a text; none mean zero.
@@ -112,14 +126,19 @@ func semanticKey(g []string) []any {
 	return []any{trailingNumber(g[0]), trailingNumber(g[1]), trailingNumber(g[2]), g[3] == "", labelsKey(strings.Split(g[3], "."), false)}
 }
 
+var preReleaseStages = map[string]int{"a": 1, "alpha": 1, "b": 2, "beta": 2, "c": 3, "rc": 3, "pre": 3, "preview": 3}
+
 func pep440Key(g []string) []any {
-	release, pre, post, dev := looseKey(g[1]), strings.ToLower(g[2]), g[4], g[5]
+	release := looseKey(g[1])
+	pre := strings.ToLower(g[2])
+	post := g[4]
+	dev := g[5]
 	for len(release) > 0 && release[len(release)-1] == 0 {
 		release = release[:len(release)-1]
 	}
 	stage := 4
 	if pre != "" {
-		stage = [...]int{1, 2, 3, 3, 3}[strings.IndexByte("abcpr", pre[0])]
+		stage = preReleaseStages[pre]
 	} else if post == "" && dev != "" {
 		stage = 0
 	}

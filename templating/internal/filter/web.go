@@ -113,7 +113,9 @@ func urlize(c *call) any {
 // cutPunctuation separates a word from the punctuation around it. A bracket that closes one inside the word stays in it.
 func cutPunctuation(word string) (before, middle, after string) {
 	groups := webPatterns().around.FindStringSubmatch(word)
-	before, middle, after = groups[1], groups[2], groups[3]
+	before = groups[1]
+	middle = groups[2]
+	after = groups[3]
 	for _, pair := range [][2]string{{"(", ")"}, {"<", ">"}, {"&lt;", "&gt;"}} {
 		opened := strings.Count(middle, pair[0])
 		if opened <= strings.Count(middle, pair[1]) {
@@ -235,5 +237,5 @@ func urlSplit(c *call) any {
 	} else if !value.Has(parts, name) {
 		c.Fail("a URL has no part named '%s'", name)
 	}
-	return member(parts, name)
+	return parts.Value(name)
 }

@@ -138,5 +138,5 @@ func compare(op string, a, b any) any {
 	if other := typeOf(b); kind != "number" && kind != "string" || other != "number" && other != "string" {
 		return nil
 	}
-	return python.Holds(op, a, b)
+	return python.EvalComparison(op, a, b)
 }

@@ -15,23 +15,23 @@ import (
 	"playhead/templating/internal/value"
 )
 
-const maxComplaint = 2000
+const maxStderr = 2000
 
-// head keeps the start of what is written to it.
-type head struct{ kept []byte }
+// prefixBuffer keeps the start of what is written to it.
+type prefixBuffer struct{ stored []byte }
 
-func (h *head) Write(data []byte) (int, error) {
-	h.kept = append(h.kept, data[:min(len(data), maxComplaint-len(h.kept))]...)
+func (h *prefixBuffer) Write(data []byte) (int, error) {
+	h.stored = append(h.stored, data[:min(len(data), maxStderr-len(h.stored))]...)
 	return len(data), nil
 }
 
-// shell runs a command in the playbook's folder. Its standard error is collected,
+// shell runs a command in the playbook's directory. Its standard error is collected,
 // because written to the terminal it would break the grid.
 func (r *request) shell(command string) string {
 	r.effect()
-	var complaint head
+	var stderr prefixBuffer
 	cmd := child.Command(r.Stop, "/bin/sh", "-c", command)
-	cmd.Dir, cmd.Stderr = r.playbookFolder(), &complaint
+	cmd.Dir, cmd.Stderr = r.playbookDirectory(), &stderr
 	stdout, err := cmd.StdoutPipe()
 	r.check(err)
 	r.check(cmd.Start())
@@ -42,12 +42,12 @@ func (r *request) shell(command string) string {
 	}
 	err = cmd.Wait()
 	r.check(cmp.Or(r.Stop.Err(), readErr))
-	said := string(bytes.TrimSpace(complaint.kept))
+	message := string(bytes.TrimSpace(stderr.stored))
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		r.fail("%s", strings.TrimSuffix(value.Repr(command)+" ended with "+err.Error()+": "+said, ": "))
+		r.fail("%s", strings.TrimSuffix(value.Repr(command)+" ended with "+err.Error()+": "+message, ": "))
 	}
-	if said != "" {
-		r.Warn("the lookup '" + r.name + "' wrote: " + said)
+	if message != "" {
+		r.Warn("the lookup '" + r.name + "' wrote: " + message)
 	}
 	return string(out)
 }

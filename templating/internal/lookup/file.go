@@ -78,7 +78,9 @@ func csvFile(r *request) []any {
 			r.fail("the delimiter must be one character, or TAB")
 		}
 		rows := csv.NewReader(strings.NewReader(r.readTable("ansible.csv")))
-		rows.Comma, rows.FieldsPerRecord, rows.LazyQuotes = delimiter[0], -1, true
+		rows.Comma = delimiter[0]
+		rows.FieldsPerRecord = -1
+		rows.LazyQuotes = true
 		cell := func(row []string, option string, otherwise int) any {
 			v, ok := python.Item(value.Strings(row), r.number(option, otherwise))
 			if !ok {

@@ -15,7 +15,8 @@ const maxInterpolation = 10
 func iniFile(r *request) []any {
 	return r.each(func(term string) []any {
 		key, r := r.withInline(term)
-		text, name := r.readTable("ansible.ini"), r.text("section", "global")
+		text := r.readTable("ansible.ini")
+		name := r.text("section", "global")
 		if r.text("type", "ini") == "properties" {
 			text, name = "[properties]\n"+text, "properties"
 		}

@@ -231,7 +231,9 @@ func (r *request) count() []any {
 		}
 		return int(n)
 	}
-	start, stride, count := number("start", "1"), number("stride", "1"), number("count", "0")
+	start := number("start", "1")
+	stride := number("stride", "1")
+	count := number("count", "0")
 	switch hasEnd := value.Has(r.options, "end"); {
 	case hasEnd == value.Has(r.options, "count"):
 		r.fail("it needs either end or count")

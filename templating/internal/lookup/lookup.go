@@ -25,9 +25,9 @@ type Context struct {
 	python.Engine
 	Stop       context.Context
 	SearchPath []string
-	Subdir     string // the subfolder in which first_found looks first
+	Subdir     string // the subdirectory in which first_found looks first
 	NoEffects  bool
-	Reached    *bool // is set if the lookup reaches outside playhead
+	HadEffect  *bool // is set if the lookup reaches outside playhead
 	Vars       *value.Dict
 	Setting    func(name string) (any, bool)
 	MatchHosts func(pattern string) ([]string, error)
@@ -122,9 +122,9 @@ func (r *request) check(err error) {
 	}
 }
 
-// refer leaves the whole call to Ansible's lookup of the same name.
-func (r *request) refer(why string) []any {
-	return []any{python.Referral{Plugin: "ansible.builtin." + r.name, Why: "the built-in lookup '" + r.name + "' " + why}}
+// fallBack leaves the whole call to Ansible's lookup of the same name.
+func (r *request) fallBack(why string) []any {
+	return []any{python.Fallback{Plugin: "ansible.builtin." + r.name, Why: "the built-in lookup '" + r.name + "' " + why}}
 }
 
 // effect is called before anything that reaches outside playhead.
@@ -132,8 +132,8 @@ func (r *request) effect() {
 	if r.NoEffects {
 		r.check(ErrEffect)
 	}
-	if r.Reached != nil {
-		*r.Reached = true
+	if r.HadEffect != nil {
+		*r.HadEffect = true
 	}
 }
 

@@ -58,7 +58,7 @@ func password(r *request) []any {
 		if path == os.DevNull {
 			p = r.complete(p)
 		} else {
-			p = r.keptPassword(python.JoinPath(r.playbookFolder(), tilde.Expand(path)))
+			p = r.loadOrCreatePassword(python.JoinPath(r.playbookDirectory(), tilde.Expand(path)))
 		}
 		if scheme := r.text("encrypt", ""); scheme != "" {
 			return []any{value.Must(passhash.Hash(p.text, passhash.Options{Scheme: scheme, Salt: p.salt, Ident: p.ident}))}
@@ -67,23 +67,23 @@ func password(r *request) []any {
 	})
 }
 
-// keptPassword locks the file's folder, so that hosts which ask at once all get one password.
-func (r *request) keptPassword(path string) storedPassword {
+// loadOrCreatePassword locks the file's directory, so that hosts which ask at once all get one password.
+func (r *request) loadOrCreatePassword(path string) storedPassword {
 	r.check(os.MkdirAll(filepath.Dir(path), 0o700))
-	folder, err := os.Open(filepath.Dir(path))
+	directory, err := os.Open(filepath.Dir(path))
 	r.check(err)
-	defer folder.Close()
-	r.check(syscall.Flock(int(folder.Fd()), syscall.LOCK_EX))
+	defer directory.Close()
+	r.check(syscall.Flock(int(directory.Fd()), syscall.LOCK_EX))
 
 	data, err := bounded.ReadFile(path)
 	if !errors.Is(err, fs.ErrNotExist) {
 		r.check(err)
 	}
-	var kept storedPassword
-	kept.text, kept.ident, _ = strings.Cut(strings.TrimRight(string(data), whitespace), " ident=")
-	kept.text, kept.salt, _ = strings.Cut(kept.text, " salt=")
-	p := r.complete(kept)
-	if p != kept {
+	var stored storedPassword
+	stored.text, stored.ident, _ = strings.Cut(strings.TrimRight(string(data), whitespace), " ident=")
+	stored.text, stored.salt, _ = strings.Cut(stored.text, " salt=")
+	p := r.complete(stored)
+	if p != stored {
 		r.check(replaceFile(path, p.String()))
 	}
 	return p
@@ -112,7 +112,8 @@ func (r *request) complete(p storedPassword) storedPassword {
 		p.text = python.NewRandom(seed).Text(r.alphabet(), r.number("length", 20))
 	}
 	if scheme := r.text("encrypt", ""); scheme != "" && p.salt == "" {
-		p.salt, p.ident = value.Must(passhash.NewSalt(scheme, 0)), r.text("ident", "")
+		p.salt = value.Must(passhash.NewSalt(scheme, 0))
+		p.ident = r.text("ident", "")
 	}
 	return p
 }

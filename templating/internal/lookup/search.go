@@ -14,20 +14,20 @@ import (
 	"playhead/templating/internal/value"
 )
 
-// Candidates lists where Ansible looks for a file: in each folder, under subdir and then directly.
-func Candidates(folders []string, subdir, name string) []string {
+// Candidates lists where Ansible looks for a file: in each directory, under subdir and then directly.
+func Candidates(directories []string, subdir, name string) []string {
 	if name = tilde.Expand(name); filepath.IsAbs(name) {
 		return []string{name}
 	}
-	if len(folders) == 0 {
-		folders = []string{"."}
+	if len(directories) == 0 {
+		directories = []string{"."}
 	}
 	if first, _, _ := strings.Cut(name, "/"); first == subdir {
 		subdir = ""
 	}
 	var paths []string
-	for _, folder := range folders {
-		for _, path := range []string{filepath.Join(folder, subdir, name), filepath.Join(folder, name)} {
+	for _, directory := range directories {
+		for _, path := range []string{filepath.Join(directory, subdir, name), filepath.Join(directory, name)} {
 			if !slices.Contains(paths, path) {
 				paths = append(paths, path)
 			}
@@ -48,8 +48,8 @@ func (e *notFound) Error() string {
 func (e *notFound) Unwrap() error { return fs.ErrNotExist }
 
 // Find returns the absolute path of the first candidate that exists.
-func Find(folders []string, subdir, name string) (string, error) {
-	paths := Candidates(folders, subdir, name)
+func Find(directories []string, subdir, name string) (string, error) {
+	paths := Candidates(directories, subdir, name)
 	for _, path := range paths {
 		if _, err := os.Stat(path); err == nil {
 			return filepath.Abs(path)
@@ -64,8 +64,8 @@ func (r *request) find(subdir, name string) string {
 	return path
 }
 
-// playbookFolder is where commands run, and where a relative password file goes.
-func (r *request) playbookFolder() string {
+// playbookDirectory is where commands run, and where a relative password file goes.
+func (r *request) playbookDirectory() string {
 	if len(r.SearchPath) == 0 {
 		return "."
 	}
@@ -74,8 +74,8 @@ func (r *request) playbookFolder() string {
 
 func fileGlob(r *request) []any {
 	return r.each(func(term string) []any {
-		folder, pattern := filepath.Split(term)
-		for _, base := range Candidates(r.SearchPath, "files", filepath.Clean(folder)) {
+		directory, pattern := filepath.Split(term)
+		for _, base := range Candidates(r.SearchPath, "files", filepath.Clean(directory)) {
 			base = value.Must(filepath.Abs(base))
 			if found := python.GlobFiles(filepath.Join(fnmatch.Escape(base), pattern)); len(found) > 0 {
 				return found
@@ -90,25 +90,25 @@ func WithoutUndefined(terms []any) []any { return withoutUndefined(terms, 0).([]
 
 func withoutUndefined(v any, depth int) any {
 	if dict, ok := v.(*value.Dict); ok {
-		kept := value.NewDict()
+		stored := value.NewDict()
 		for key, member := range dict.All() {
 			if !value.IsUndefined(member) {
-				kept.Set(key, withoutUndefined(member, value.Deeper(depth)))
+				stored.Set(key, withoutUndefined(member, value.Deeper(depth)))
 			}
 		}
-		return kept
+		return stored
 	}
 	items, ok := value.AsSequence(v)
 	if !ok {
 		return v
 	}
-	kept := []any{}
+	stored := []any{}
 	for _, item := range items {
 		if !value.IsUndefined(item) {
-			kept = append(kept, withoutUndefined(item, value.Deeper(depth)))
+			stored = append(stored, withoutUndefined(item, value.Deeper(depth)))
 		}
 	}
-	return kept
+	return stored
 }
 
 func firstFound(r *request) []any {
@@ -122,15 +122,17 @@ func firstFound(r *request) []any {
 		inner := *r
 		if options, ok := term.(*value.Dict); ok {
 			inner.options = options
-			skip, term = inner.flag("skip", skip), inner.option("files", []any{})
+			skip = inner.flag("skip", skip)
+			term = inner.option("files", []any{})
 		}
-		files, folders := splitNames(term, ",;"), splitNames(inner.option("paths", []any{}), ",:;")
-		if len(folders) == 0 {
+		files := splitNames(term, ",;")
+		directories := splitNames(inner.option("paths", []any{}), ",:;")
+		if len(directories) == 0 {
 			names = append(names, files...)
 		}
-		for _, folder := range folders {
+		for _, directory := range directories {
 			for _, name := range files {
-				names = append(names, python.JoinPath(folder, name))
+				names = append(names, python.JoinPath(directory, name))
 			}
 		}
 	}

@@ -29,10 +29,10 @@ func fetch(r *request) []any {
 	r.effect()
 	r.takeDefaults()
 	if r.flag("use_gssapi", false) || value.Truth(r.option("unix_socket", nil)) || value.Truth(r.option("ciphers", nil)) {
-		return r.refer("has none of use_gssapi, unix_socket and ciphers")
+		return r.fallBack("has none of use_gssapi, unix_socket and ciphers")
 	}
 	if r.flag("use_netrc", true) && r.text("username", "") == "" && slices.ContainsFunc(r.terms, inNetrc) {
-		return r.refer("does not log in by .netrc")
+		return r.fallBack("does not log in by .netrc")
 	}
 	client := r.client()
 	defer client.CloseIdleConnections()

@@ -86,14 +86,14 @@ func inventoryHostnames(r *request) []any {
 func config(r *request) []any {
 	for _, option := range []string{"plugin_type", "plugin_name", "show_origin"} {
 		if value.Truth(r.option(option, nil)) {
-			return r.refer("has no option '" + option + "'")
+			return r.fallBack("has no option '" + option + "'")
 		}
 	}
 	found := []any{}
 	for _, term := range r.terms {
 		v, ok := r.setting(value.Str(term))
 		if !ok {
-			return r.refer("knows no setting named " + value.Str(term))
+			return r.fallBack("knows no setting named " + value.Str(term))
 		}
 		found = append(found, value.Binding{}.Bind(v))
 	}

@@ -77,7 +77,7 @@ type request struct {
 }
 
 // known holds the hashes with a given salt. One takes a third of a second, and every host asks for the same.
-var known sync.Map
+var cache sync.Map
 
 // Hash returns a password's hash in the format of crypt(3).
 func Hash(password string, o Options) (hash string, err error) {
@@ -88,7 +88,7 @@ func Hash(password string, o Options) (hash string, err error) {
 		return request{password, o}.hash()
 	}
 	r := request{password, o}
-	once, _ := known.LoadOrStore(r, sync.OnceValues(r.hash))
+	once, _ := cache.LoadOrStore(r, sync.OnceValues(r.hash))
 	return once.(func() (string, error))()
 }
 

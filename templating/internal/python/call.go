@@ -35,7 +35,7 @@ type Builtin struct {
 	rest      bool
 	anyName   bool
 	undefined bool
-	brief     bool
+	pooled    bool
 	run       func(*Call) any
 }
 
@@ -62,20 +62,20 @@ func Def(signature string, run func(*Call) any) *Builtin {
 	return b
 }
 
-// SeeingUndefined makes b run even when an argument is undefined. Otherwise that argument is its result.
-func (b *Builtin) SeeingUndefined() *Builtin {
+// AcceptUndefined makes b run even when an argument is undefined. Otherwise that argument is its result.
+func (b *Builtin) AcceptUndefined() *Builtin {
 	b.undefined = true
 	return b
 }
 
-// Brief promises that b keeps nothing of its Call once it returns. That spares an allocation, which counts where map
+// Pooled promises that b keeps nothing of its Call once it returns. That saves an allocation, which counts where map
 // calls it for every host.
-func (b *Builtin) Brief() *Builtin {
-	b.brief = true
+func (b *Builtin) Pooled() *Builtin {
+	b.pooled = true
 	return b
 }
 
-var spareCalls = sync.Pool{New: func() any { return new(Call) }}
+var callPool = sync.Pool{New: func() any { return new(Call) }}
 
 // Call is one call of a built-in.
 type Call struct {
@@ -104,8 +104,8 @@ func FirstUndefined(self any, args Args) *value.Undefined {
 	return nil
 }
 
-// Referral is the result of a built-in that leaves a call to the Python plugin that it stands in for.
-type Referral struct {
+// Fallback is the result of a built-in that leaves a call to the Python plugin that it stands in for.
+type Fallback struct {
 	Plugin, Why string
 	// Otherwise, if set, is the answer where that plugin is not installed.
 	Otherwise *any
@@ -122,9 +122,9 @@ func (b *Builtin) Call(engine Engine, name string, self any, args Args) any {
 		}
 	}
 	var c *Call
-	if b.brief {
-		c = spareCalls.Get().(*Call)
-		defer spareCalls.Put(c)
+	if b.pooled {
+		c = callPool.Get().(*Call)
+		defer callPool.Put(c)
 	} else {
 		c = new(Call)
 	}

@@ -114,7 +114,9 @@ func fromISOFormat(c *Call) value.Date {
 }
 
 func fromISOCalendar(c *Call) value.Date {
-	year, week, day := c.Int("year", 0), c.Int("week", 0), c.Int("day", 0)
+	year := c.Int("year", 0)
+	week := c.Int("week", 0)
+	day := c.Int("day", 0)
 	inFirstWeek := time.Date(year, time.January, 4, 0, 0, 0, 0, time.UTC)
 	t := inFirstWeek.AddDate(0, 0, (week-1)*7+day-1-weekday(inFirstWeek))
 	if gotYear, gotWeek := t.ISOWeek(); gotYear != year || gotWeek != week {

@@ -114,7 +114,9 @@ func (c *cursor) percentSpec(next func() any) spec {
 		return n
 	}
 	if s.width = size(); s.width < 0 {
-		s.fill, s.align, s.width = " ", '<', -s.width
+		s.fill = " "
+		s.align = '<'
+		s.width = -s.width
 	}
 	if c.oneOf(".") != 0 {
 		s.precision = max(size(), 0)
@@ -181,7 +183,9 @@ var bases = map[byte]int{0: 10, 'd': 10, 'n': 10, 'x': 16, 'X': 16, 'o': 8, 'b':
 func (s spec) number(v any) string {
 	f, isNumber := value.AsFloat(v)
 	n, isInt := value.AsBig(v)
-	prefix, digits, group := "", "", 3
+	prefix := ""
+	digits := ""
+	group := 3
 	switch base := bases[s.verb]; {
 	case isInt && s.verb == 'c':
 		return s.pad("", string(rune(n.Int64())))
@@ -268,7 +272,8 @@ func (s spec) float(f float64) string {
 	power, _ := strconv.Atoi(exponent)
 	suffix := "e" + exponent
 	if power >= -4 && power < precision && (s.verb != 0 || power < precision-1) {
-		mantissa, suffix = strconv.FormatFloat(f, 'f', precision-1-power, 64), ""
+		mantissa = strconv.FormatFloat(f, 'f', precision-1-power, 64)
+		suffix = ""
 	}
 	if strings.Contains(mantissa, ".") && !s.alternate {
 		mantissa = strings.TrimSuffix(strings.TrimRight(mantissa, "0"), ".")

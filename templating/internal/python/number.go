@@ -48,7 +48,8 @@ func countBits(_ *Call, n *big.Int) any {
 }
 
 func integerBytes(c *Call, n *big.Int) any {
-	length, order := c.Int("length", 1), c.Text("byteorder", "big")
+	length := c.Int("length", 1)
+	order := c.Text("byteorder", "big")
 	value.CheckText(length)
 	if length < 0 || order != "big" && order != "little" {
 		c.Fail("it takes a length, and 'big' or 'little'")

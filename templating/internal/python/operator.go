@@ -13,8 +13,8 @@ import (
 // maxBits bounds an integer, at about the 4,300 digits that Python will print.
 const maxBits = 14_000
 
-// Holds evaluates a comparison operator.
-func Holds(op string, a, b any) bool {
+// EvalComparison evaluates a comparison operator.
+func EvalComparison(op string, a, b any) bool {
 	switch op {
 	case "==":
 		return value.Equal(a, b)
@@ -29,7 +29,15 @@ func Holds(op string, a, b any) bool {
 	if value.IsNaN(a) || value.IsNaN(b) {
 		return false
 	}
-	return order == 0 && len(op) == 2 || order < 0 && op[0] == '<' || order > 0 && op[0] == '>'
+	switch op {
+	case "<":
+		return order < 0
+	case "<=":
+		return order <= 0
+	case ">":
+		return order > 0
+	}
+	return order >= 0
 }
 
 // Sign evaluates unary + or -.

@@ -8,14 +8,14 @@ import (
 )
 
 // JoinPath is os.path.join: it cleans nothing, and an absolute name replaces what came before.
-func JoinPath(folder, name string) string {
+func JoinPath(directory, name string) string {
 	switch {
 	case strings.HasPrefix(name, "/"):
 		return name
-	case folder == "" || strings.HasSuffix(folder, "/"):
-		return folder + name
+	case directory == "" || strings.HasSuffix(directory, "/"):
+		return directory + name
 	}
-	return folder + "/" + name
+	return directory + "/" + name
 }
 
 // GlobFiles is glob.glob for regular files, in name order.

@@ -10,7 +10,7 @@ import (
 	"playhead/templating/internal/value"
 )
 
-const twisterSize = 624
+const mersenneSize = 624
 
 // Random draws as Python's random module does, so that a seeded choice, such as the minute
 // of a cron job, stays what it was under Ansible. Without a seed it draws from the system.
@@ -38,7 +38,7 @@ func NewRandom(seed any) *Random {
 	for i := range data {
 		key[i/4] |= uint32(data[len(data)-1-i]) << (8 * (i % 4))
 	}
-	return &Random{state: seedTwister(key), next: twisterSize}
+	return &Random{state: seedTwister(key), next: mersenneSize}
 }
 
 // hashFloat is Python's hash of a finite float, as an unsigned number: its value modulo the prime 2**61 - 1.
@@ -57,25 +57,25 @@ func hashFloat(f float64) *big.Int {
 }
 
 func seedTwister(key []uint32) []uint32 {
-	s := make([]uint32, twisterSize)
+	s := make([]uint32, mersenneSize)
 	s[0] = 19650218
 	spread := func(i int) uint32 { return s[i-1] ^ s[i-1]>>30 }
-	for i := 1; i < twisterSize; i++ {
+	for i := 1; i < mersenneSize; i++ {
 		s[i] = 1812433253*spread(i) + uint32(i)
 	}
 	i := 1
 	advance := func() {
 		i++
-		if i == twisterSize {
-			s[0], i = s[twisterSize-1], 1
+		if i == mersenneSize {
+			s[0], i = s[mersenneSize-1], 1
 		}
 	}
-	for k := range max(twisterSize, len(key)) {
+	for k := range max(mersenneSize, len(key)) {
 		j := k % len(key)
 		s[i] = (s[i] ^ spread(i)*1664525) + key[j] + uint32(j)
 		advance()
 	}
-	for range twisterSize - 1 {
+	for range mersenneSize - 1 {
 		s[i] = (s[i] ^ spread(i)*1566083941) - uint32(i)
 		advance()
 	}
@@ -85,10 +85,10 @@ func seedTwister(key []uint32) []uint32 {
 
 func (r *Random) word() uint32 {
 	s := r.state
-	if r.next == twisterSize {
+	if r.next == mersenneSize {
 		for i := range s {
-			y := s[i]&(1<<31) | s[(i+1)%twisterSize]&(1<<31-1)
-			s[i] = s[(i+397)%twisterSize] ^ y>>1 ^ (y&1)*0x9908b0df
+			y := s[i]&(1<<31) | s[(i+1)%mersenneSize]&(1<<31-1)
+			s[i] = s[(i+397)%mersenneSize] ^ y>>1 ^ (y&1)*0x9908b0df
 		}
 		r.next = 0
 	}
@@ -124,7 +124,8 @@ func (r *Random) Below(n int) int {
 // Text returns length characters drawn from alphabet.
 func (r *Random) Text(alphabet string, length int) string {
 	value.CheckItems(length)
-	choices, text := []rune(alphabet), make([]rune, max(length, 0))
+	choices := []rune(alphabet)
+	text := make([]rune, max(length, 0))
 	for i := range text {
 		text[i] = choices[r.Below(len(choices))]
 	}

@@ -20,13 +20,17 @@ func timePattern(format string) (pattern string, verbs []byte) {
 	for format != "" {
 		switch c := format[0]; {
 		case c == ' ' || c == '\t':
-			pattern, format = pattern+`\s+`, strings.TrimLeft(format, " \t")
+			pattern = pattern + `\s+`
+			format = strings.TrimLeft(format, " \t")
 		case c != '%':
-			pattern, format = pattern+pyregexp.Escape(format[:1]), format[1:]
+			pattern = pattern + pyregexp.Escape(format[:1])
+			format = format[1:]
 		case len(format) > 1 && shorthands[format[1]] != "":
 			format = shorthands[format[1]] + format[2:]
 		case len(format) > 1 && timePatterns[format[1]] != "":
-			pattern, verbs, format = pattern+"("+timePatterns[format[1]]+")", append(verbs, format[1]), format[2:]
+			pattern = pattern + "(" + timePatterns[format[1]] + ")"
+			verbs = append(verbs, format[1])
+			format = format[2:]
 		default:
 			value.Fail("a date cannot be read with %s", format[:min(2, len(format))])
 		}
@@ -44,7 +48,9 @@ func Strptime(text, format string) value.Date {
 	}
 	fields, zone := [...]int{1900, 1, 1, 0, 0, 0, 0}, time.UTC
 	var date value.Date
-	yearDay, twelveHours, afternoon := 0, false, false
+	yearDay := 0
+	twelveHours := false
+	afternoon := false
 	for i, verb := range verbs {
 		part, _ := match.Group(i + 1)
 		n, _ := strconv.Atoi(strings.TrimSpace(part))

@@ -169,9 +169,11 @@ func slice[T any](items []T, start, stop, stepValue any) []T {
 		}
 		return max(low, min(i, high))
 	}
-	from, to := bound(start, 0, 0, len(items)), bound(stop, len(items), 0, len(items))
+	from := bound(start, 0, 0, len(items))
+	to := bound(stop, len(items), 0, len(items))
 	if step < 0 {
-		from, to = bound(start, len(items)-1, -1, len(items)-1), bound(stop, -1, -1, len(items)-1)
+		from = bound(start, len(items)-1, -1, len(items)-1)
+		to = bound(stop, -1, -1, len(items)-1)
 	}
 	out := []T{}
 	for i := from; step > 0 && i < to || step < 0 && i > to; i += step {

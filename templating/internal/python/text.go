@@ -69,12 +69,12 @@ var textMethods = map[string]*Builtin{
 	"isalpha":     allRunes(unicode.IsLetter),
 	"isalnum":     allRunes(func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }),
 	"isspace":     allRunes(IsSpace),
-	"islower":     askText(IsLower),
-	"isupper":     askText(IsUpper),
-	"istitle":     askText(func(s string) bool { return s == title(s) && strings.ToLower(s) != s }),
-	"isascii":     askText(isASCII),
-	"isprintable": askText(func(s string) bool { return every(s, unicode.IsPrint) }),
-	"isidentifier": askText(func(s string) bool {
+	"islower":     textPredicate(IsLower),
+	"isupper":     textPredicate(IsUpper),
+	"istitle":     textPredicate(func(s string) bool { return s == title(s) && strings.ToLower(s) != s }),
+	"isascii":     textPredicate(isASCII),
+	"isprintable": textPredicate(func(s string) bool { return every(s, unicode.IsPrint) }),
+	"isidentifier": textPredicate(func(s string) bool {
 		first, _ := utf8.DecodeRuneInString(s)
 		return s != "" && !unicode.IsDigit(first) && every(s, IsWordPart)
 	}),
@@ -84,14 +84,14 @@ func mapText(change func(string) string) *Builtin {
 	return Def("", func(c *Call) any { return change(c.SelfText()) })
 }
 
-func askText(ask func(string) bool) *Builtin {
+func textPredicate(ask func(string) bool) *Builtin {
 	return Def("", func(c *Call) any { return ask(c.SelfText()) })
 }
 
 func every(s string, holds func(rune) bool) bool { return strings.TrimLeftFunc(s, holds) == "" }
 
 func allRunes(holds func(rune) bool) *Builtin {
-	return askText(func(s string) bool { return s != "" && every(s, holds) })
+	return textPredicate(func(s string) bool { return s != "" && every(s, holds) })
 }
 
 // IsSpace reports whether r is white space to Python, which counts ASCII's four separators too.
@@ -110,8 +110,8 @@ func IsUpper(s string) bool {
 	return strings.ContainsFunc(s, unicode.IsUpper) && !strings.ContainsFunc(s, unicode.IsLower)
 }
 
-// Stripped returns the test for the characters that strip removes: those of the argument chars, or white space.
-func Stripped(c *Call) func(rune) bool {
+// StripPredicate returns the test for the characters that strip removes: those of the argument chars, or white space.
+func StripPredicate(c *Call) func(rune) bool {
 	if c.Arg("chars") == nil {
 		return IsSpace
 	}
@@ -120,7 +120,7 @@ func Stripped(c *Call) func(rune) bool {
 }
 
 func trimMethod(trim func(string, func(rune) bool) string) *Builtin {
-	return Def("chars?", func(c *Call) any { return trim(c.SelfText(), Stripped(c)) })
+	return Def("chars?", func(c *Call) any { return trim(c.SelfText(), StripPredicate(c)) })
 }
 
 func separator(c *Call) string {
@@ -273,7 +273,10 @@ func padMethod(align byte) *Builtin {
 // Center is Python's str.center, which puts an odd space on the left when the width is odd.
 func Center(s string, width int, fill string) string {
 	missing := max(width, value.Len(s)) - value.Len(s)
-	left := missing/2 + missing&width&1
+	left := missing / 2
+	if missing%2 == 1 && width%2 == 1 {
+		left++
+	}
 	return Repeat(fill, left) + s + Repeat(fill, missing-left)
 }
 
@@ -337,7 +340,8 @@ func makeTranslation(c *Call) any {
 		}
 		return table
 	}
-	from, to := []rune(c.NeedText("from")), []rune(c.NeedText("to"))
+	from := []rune(c.NeedText("from"))
+	to := []rune(c.NeedText("to"))
 	if len(from) != len(to) {
 		c.Fail("the first two arguments must have the same length")
 	}

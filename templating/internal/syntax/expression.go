@@ -80,7 +80,8 @@ func (p *parser) comparison() Expr {
 		if chain == nil {
 			chain = &Compare{At: op.at, Operands: []Expr{first}}
 		}
-		chain.Ops, chain.Operands = append(chain.Ops, op.text), append(chain.Operands, p.sum())
+		chain.Ops = append(chain.Ops, op.text)
+		chain.Operands = append(chain.Operands, p.sum())
 	}
 	if chain == nil {
 		return first

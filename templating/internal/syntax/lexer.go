@@ -175,7 +175,9 @@ func (l *lexer) scanRaw(opened int) {
 		}
 		at := l.next + i
 		l.next = at + len(l.BlockStart)
-		_ = l.take("-") || l.take("+")
+		if !l.take("-") {
+			l.take("+")
+		}
 		if l.takeTag("endraw", true) {
 			end := l.next
 			l.next = start
@@ -287,7 +289,9 @@ func (l *lexer) takeDigits(prefix, digits string) bool {
 
 func (l *lexer) scanNumber() {
 	const decimal = "0123456789_"
-	at, base, prefix := l.next, 10, 0
+	at := l.next
+	base := 10
+	prefix := 0
 	for _, radix := range [...]struct {
 		prefix string
 		base   int

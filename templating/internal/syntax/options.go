@@ -22,9 +22,12 @@ type Options struct {
 
 func (o *Options) fillDefaults() {
 	o.Newline = cmp.Or(o.Newline, "\n")
-	o.BlockStart, o.BlockEnd = cmp.Or(o.BlockStart, "{%"), cmp.Or(o.BlockEnd, "%}")
-	o.VariableStart, o.VariableEnd = cmp.Or(o.VariableStart, "{{"), cmp.Or(o.VariableEnd, "}}")
-	o.CommentStart, o.CommentEnd = cmp.Or(o.CommentStart, "{#"), cmp.Or(o.CommentEnd, "#}")
+	o.BlockStart = cmp.Or(o.BlockStart, "{%")
+	o.BlockEnd = cmp.Or(o.BlockEnd, "%}")
+	o.VariableStart = cmp.Or(o.VariableStart, "{{")
+	o.VariableEnd = cmp.Or(o.VariableEnd, "}}")
+	o.CommentStart = cmp.Or(o.CommentStart, "{#")
+	o.CommentEnd = cmp.Or(o.CommentEnd, "#}")
 }
 
 const headerPrefix = "#jinja2:"
@@ -47,7 +50,8 @@ func (o *Options) readHeader(source string) int {
 	}
 	for setting := range strings.SplitSeq(line, ",") {
 		name, written, _ := strings.Cut(setting, ":")
-		name, written = strings.TrimSpace(name), strings.TrimSpace(written)
+		name = strings.TrimSpace(name)
+		written = strings.TrimSpace(written)
 		quoted := len(written) > 1 && strings.Contains(`'"`, written[:1]) && written[0] == written[len(written)-1]
 		switch {
 		case switches[name] != nil && (written == "True" || written == "False"):

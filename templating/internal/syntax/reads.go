@@ -34,8 +34,8 @@ type reader struct {
 	branches int
 }
 
-// maybe reads what a run of the template may pass by.
-func (r *reader) maybe(body []Stmt, list ...Expr) {
+// conditionally reads what a run of the template may skip.
+func (r *reader) conditionally(body []Stmt, list ...Expr) {
 	r.branches++
 	r.exprs(list...)
 	r.stmts(body)
@@ -90,14 +90,14 @@ func (r *reader) parts(e Expr) {
 	case *Binary:
 		r.exprs(e.Left)
 		if e.Op == "and" || e.Op == "or" {
-			r.maybe(nil, e.Right)
+			r.conditionally(nil, e.Right)
 		} else {
 			r.exprs(e.Right)
 		}
 	case *Choice:
-		r.maybe(nil, e.Then)
+		r.conditionally(nil, e.Then)
 		r.exprs(e.If)
-		r.maybe(nil, e.Else)
+		r.conditionally(nil, e.Else)
 	case *Call:
 		r.parts(e.Of) // a function or method is not a variable
 		r.exprs(e.Args.all()...)
@@ -131,14 +131,14 @@ func (r *reader) stmts(body []Stmt) {
 		case *Output:
 			r.exprs(s.Value)
 		case *Do:
-			r.stmts([]Stmt{&Output{s.At, s.Value}})
+			r.exprs(s.Value)
 		case *If:
 			r.exprs(s.Test)
-			r.maybe(slices.Concat(s.Then, s.Else))
+			r.conditionally(slices.Concat(s.Then, s.Else))
 		case *For:
 			r.exprs(s.In)
 			r.assign(s.Target)
-			r.maybe(slices.Concat(s.Body, s.Else), s.Test)
+			r.conditionally(slices.Concat(s.Body, s.Else), s.Test)
 		case *Set:
 			r.exprs(s.Value)
 			r.assign(s.Target)

@@ -118,7 +118,9 @@ func (l *List) Extended(more any) *List {
 	if !l.lazy {
 		return joined
 	}
-	joined.lazy, joined.ofLiteral, joined.binding = true, l.ofLiteral, l.binding
+	joined.lazy = true
+	joined.ofLiteral = l.ofLiteral
+	joined.binding = l.binding
 	joined.bound = make([]bool, len(joined.items))
 	copy(joined.bound, l.bound)
 	for i := range added {

@@ -105,10 +105,10 @@ func Failure(recovered any) *Error {
 }
 
 // Catch, when deferred, turns a Fail into an error.
-func Catch(err *error) { Caught(recover(), err, true) }
+func Catch(err *error) { CatchRecovered(recover(), err, true) }
 
-// Caught is Catch for the result of recover. Only if asked does it look for a name like one that is undefined.
-func Caught(recovered any, err *error, suggest bool) {
+// CatchRecovered is Catch for the result of recover. Only if asked does it look for a name like one that is undefined.
+func CatchRecovered(recovered any, err *error, suggest bool) {
 	if failure := Failure(recovered); failure != nil {
 		if failure.undefined != nil {
 			failure.undefined.explain(failure, suggest)
@@ -117,8 +117,8 @@ func Caught(recovered any, err *error, suggest bool) {
 	}
 }
 
-// Printed stands a note in for a value that show cannot print, such as one that is too large.
-func Printed(show func(any) string, v any) (text string) {
+// PrintSafely stands a note in for a value that show cannot print, such as one that is too large.
+func PrintSafely(show func(any) string, v any) (text string) {
 	defer func() {
 		if failure := Failure(recover()); failure != nil {
 			text = "<" + cmp.Or(failure.Msg, "undefined") + ">"
@@ -158,7 +158,9 @@ func distance(a, b string, limit int) int {
 	for a != "" && b != "" && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}
-	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	older := make([]int, len(b)+1)
+	previous := make([]int, len(b)+1)
+	row := make([]int, len(b)+1)
 	for j := range previous {
 		previous[j] = j
 	}

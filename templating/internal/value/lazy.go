@@ -50,8 +50,8 @@ func (b Binding) Bind(stored any) any {
 	return stored
 }
 
-// inert reports whether Bind would return stored itself.
-func inert(stored any) bool {
+// isPlainScalar reports whether Bind would return stored itself.
+func isPlainScalar(stored any) bool {
 	switch v := stored.(type) {
 	case nil, string, int, bool, float64:
 		return true
@@ -69,7 +69,7 @@ type view struct {
 	source  Scope
 	opened  bool
 	literal bool  // there is nothing behind the view: the Dict is written in a template
-	parent  *Dict // with key, the way here, for messages
+	parent  *Dict // with key, where this view was read from, for messages
 	key     any
 }
 
@@ -108,7 +108,7 @@ func (d *Dict) bindMember(key, stored any) any {
 
 func (d *Dict) fetch(key any) (any, bool) {
 	stored, ok := d.view.stored(key)
-	if !ok || inert(stored) {
+	if !ok || isPlainScalar(stored) {
 		return stored, ok
 	}
 	bound := d.bindMember(key, stored)
@@ -118,12 +118,12 @@ func (d *Dict) fetch(key any) (any, bool) {
 
 // Table is a Scope of Scopes that can give a member of a member directly, as hostvars can.
 type Table interface {
-	// Cell may report false for one that exists. It is then looked for the long way.
+	// Cell may report false for one that exists. The caller then uses Lookup twice.
 	Cell(outer, inner string) (stored any, ok bool)
 }
 
 // Peek is d[outer][inner], where d is a view of a Table and that member needs no Scope to be rendered. It makes no view
-// on the way. It reports false wherever the long way is needed.
+// on the way. It reports false wherever the caller must use Get twice instead.
 func Peek(d *Dict, outer, inner any) (any, bool) {
 	if d == nil || d.view == nil {
 		return nil, false
@@ -138,7 +138,7 @@ func Peek(d *Dict, outer, inner any) (any, bool) {
 	if data, isData := stored.(Data); isData {
 		stored = data.Value
 	}
-	return stored, ok && inert(stored)
+	return stored, ok && isPlainScalar(stored)
 }
 
 // NamesOf lists the names in the view of a Scope, and does not open it.
@@ -206,7 +206,7 @@ func (d *Dict) listKeys() {
 	for i, e := range entries {
 		if read := d.find(e.key); read >= 0 {
 			entries[i].value = d.entries[read].value
-		} else if !inert(e.value) {
+		} else if !isPlainScalar(e.value) {
 			entries[i].value = &pending{owner: d, key: e.key}
 		}
 	}
@@ -229,8 +229,8 @@ func Has(d *Dict, key any) bool {
 	return false
 }
 
-// Untouched returns the stored value behind a view that has been neither changed nor read into.
-func Untouched(v any) (stored any, s Scope, ok bool) {
+// Unread returns the stored value behind a view that has been neither changed nor read into.
+func Unread(v any) (stored any, s Scope, ok bool) {
 	switch v := v.(type) {
 	case *List:
 		if v.stored != nil {
@@ -285,7 +285,7 @@ func (l *List) Len() int { return len(l.items) }
 
 // At returns one element, rendering no other.
 func (l *List) At(i int) any {
-	if !l.lazy || inert(l.items[i]) || l.bound != nil && l.bound[i] {
+	if !l.lazy || isPlainScalar(l.items[i]) || l.bound != nil && l.bound[i] {
 		return l.items[i]
 	}
 	if l.bound == nil {
@@ -324,7 +324,9 @@ func (l *List) Edit(edit func(items []any) []any) {
 
 func (l *List) own() {
 	if !l.owned {
-		l.items, l.owned, l.stored = slices.Clone(l.items), true, nil
+		l.items = slices.Clone(l.items)
+		l.owned = true
+		l.stored = nil
 	}
 }
 

@@ -91,7 +91,8 @@ func Locate(t *Text, before string) Pos {
 	column := Len(before[strings.LastIndexByte(before, '\n')+1:])
 	switch {
 	case t.layout.BlockIndent > 0:
-		at.Line, at.Col = at.Line+1+lines, int(t.layout.BlockIndent)+column
+		at.Line = at.Line + 1 + lines
+		at.Col = int(t.layout.BlockIndent) + column
 	case t.layout.Quoted:
 		at.Col += 1 + Len(before) + lines
 	case lines > 0:
@@ -102,5 +103,5 @@ func Locate(t *Text, before string) Pos {
 	return at
 }
 
-// Provenance returns how t was written, and the vault value that it was decrypted from, if any.
-func Provenance(t *Text) (Layout, Sealed) { return t.layout, t.vaulted }
+// Origin returns how t was written, and the vault value that it was decrypted from, if any.
+func Origin(t *Text) (Layout, Sealed) { return t.layout, t.vaulted }

@@ -36,8 +36,8 @@ func (p Place) Pos() Pos {
 	return p.In.Locate(p.Offset)
 }
 
-// Trip fails because u was used.
-func (u *Undefined) Trip() {
+// Raise fails because u was used.
+func (u *Undefined) Raise() {
 	Check(u.Err)
 	panic(&Error{undefined: u})
 }
@@ -76,7 +76,7 @@ func (u *Undefined) explain(e *Error, suggest bool) {
 	}
 	name := ""
 	if u.Key != nil {
-		name = Printed(Str, u.Key)
+		name = PrintSafely(Str, u.Key)
 	}
 	e.Missing = &Missing{Name: name, Path: []string{name}}
 	switch {
@@ -85,7 +85,7 @@ func (u *Undefined) explain(e *Error, suggest bool) {
 	case u.Variable:
 		e.Msg = fmt.Sprintf("'%s' is undefined", name)
 	default:
-		e.Msg = fmt.Sprintf("object of type '%s' has no attribute %s", TypeName(u.Container), Printed(Repr, u.Key))
+		e.Msg = fmt.Sprintf("object of type '%s' has no attribute %s", TypeName(u.Container), PrintSafely(Repr, u.Key))
 	}
 	dict, ok := u.Container.(*Dict)
 	if !ok {
@@ -103,10 +103,11 @@ func (u *Undefined) explain(e *Error, suggest bool) {
 	for ; dict != nil && dict.view != nil; dict = dict.view.parent {
 		if owner := dict.view.source; owner != nil {
 			slices.Reverse(path)
-			e.Missing.Owner, e.Missing.Path = withoutOverlays(owner), path
+			e.Missing.Owner = withoutOverlays(owner)
+			e.Missing.Path = path
 			return
 		}
-		path = append(path, Printed(Str, dict.view.key))
+		path = append(path, PrintSafely(Str, dict.view.key))
 	}
 }
 

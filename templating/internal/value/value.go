@@ -117,7 +117,7 @@ func Plain(v any) any {
 	case *Deferred:
 		return Plain(v.Value())
 	case *Undefined:
-		v.Trip()
+		v.Raise()
 	}
 	return v
 }
@@ -125,7 +125,7 @@ func Plain(v any) any {
 // Defined fails if v is undefined, and otherwise returns it.
 func Defined(v any) any {
 	if u, ok := v.(*Undefined); ok {
-		u.Trip()
+		u.Raise()
 	}
 	return v
 }
@@ -220,7 +220,7 @@ func Truth(v any) bool {
 		if v.Blank {
 			return false
 		}
-		v.Trip()
+		v.Raise()
 	}
 	return true
 }

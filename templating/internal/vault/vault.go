@@ -68,7 +68,7 @@ func IsEncrypted(data []byte) bool { return bytes.HasPrefix(body(data), []byte(m
 // Decrypt returns the plaintext of vaulted data and remembers it as a secret. Other data is returned unchanged.
 func (v *Vault) Decrypt(data []byte) ([]byte, error) {
 	if !IsEncrypted(data) {
-		return data, spoiled(data)
+		return data, checkMisplacedHeader(data)
 	}
 	if v == nil {
 		return nil, errNoPassword
@@ -146,7 +146,7 @@ func decrypt(data []byte, passwords []password) (plain []byte, used string, err 
 		return nil, "", errDamaged
 	}
 	if header[2] != "AES256" {
-		return nil, "", shut(fmt.Sprintf("the vault cipher %q is not supported; only AES256 is", header[2]))
+		return nil, "", decryptError(fmt.Sprintf("the vault cipher %q is not supported; only AES256 is", header[2]))
 	}
 	if len(header) > 3 {
 		if i := slices.IndexFunc(passwords, func(p password) bool { return p.id == header[3] }); i > 0 {

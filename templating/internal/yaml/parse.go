@@ -85,10 +85,12 @@ func (l *loader) decode(data []byte) ([]*goyaml.Node, *value.Error) {
 func (l *loader) syntaxError(decoder *goyaml.Decoder, err error) *value.Error {
 	outer := reflect.ValueOf(decoder).Elem().FieldByName("parser").Elem()
 	state := outer.FieldByName("parser")
-	problem, mark := state.FieldByName("problem").String(), state.FieldByName("problem_mark")
+	problem := state.FieldByName("problem").String()
+	mark := state.FieldByName("problem_mark")
 	switch {
 	case problem == "":
-		problem, mark = strings.TrimPrefix(err.Error(), "yaml: "), outer.FieldByName("event").FieldByName("start_mark")
+		problem = strings.TrimPrefix(err.Error(), "yaml: ")
+		mark = outer.FieldByName("event").FieldByName("start_mark")
 	case strings.Contains(problem, "end of stream"), strings.Contains(problem, "could not find expected ':'"):
 		mark = state.FieldByName("context_mark")
 	}

@@ -13,9 +13,9 @@ import (
 // Exactly one of whole, pieces and parse is used.
 type bare struct {
 	parse
-	whole   bool    // it is one template, whose result is the value or the expression
-	pieces  []piece // it has {{ }} inside
-	noticed atomic.Bool
+	whole  bool    // it is one template, whose result is the value or the expression
+	pieces []piece // it has {{ }} inside
+	warned atomic.Bool
 }
 
 // piece is the author's text, then a {{ }} unless it is the last.
@@ -122,8 +122,8 @@ func notCode(v any) *value.Error {
 	return &value.Error{Msg: what + " is data, and cannot be used as an expression", Hint: "name the variable without {{ }}"}
 }
 
-// todaysSpelling writes an expression with {{ }} inside as one without.
-func todaysSpelling(pieces []piece) string {
+// modernForm writes an expression with {{ }} inside as one without.
+func modernForm(pieces []piece) string {
 	var sp splicer
 	for _, p := range pieces {
 		sp.code(p.text)
@@ -154,8 +154,8 @@ func (r *run) resolveBare(t *value.Text, s value.Scope) (expression *value.Text,
 		return inner, value.Must(b.template, b.err), nil
 	case b.pieces != nil:
 		r.checkEmbedded()
-		if r.env.Warn != nil && !b.noticed.Swap(true) {
-			r.warn(t.Pos(), "{{ }} inside an expression is an older form; today it is written: "+todaysSpelling(b.pieces))
+		if r.env.Warn != nil && !b.warned.Swap(true) {
+			r.warn(t.Pos(), "{{ }} inside an expression is an older form; today it is written: "+modernForm(b.pieces))
 		}
 		t = value.Trust(r.splice(b.pieces, s), t.Pos())
 		return t, value.Must(syntax.ParseExpression(t, true)), nil
@@ -164,8 +164,8 @@ func (r *run) resolveBare(t *value.Text, s value.Scope) (expression *value.Text,
 }
 
 func (r *run) evalBare(expr any, s value.Scope) any {
-	if sealed, ok := expr.(value.Sealed); ok {
-		expr = value.Must(sealed.Unseal())
+	if encrypted, ok := expr.(value.Sealed); ok {
+		expr = value.Must(encrypted.Unseal())
 	}
 	switch t := expr.(type) {
 	case string:
@@ -182,7 +182,7 @@ func (r *run) evalBare(expr any, s value.Scope) any {
 
 // Eval evaluates an expression written without braces.
 func (e *Env) Eval(expr any, s value.Scope) (any, error) {
-	return guard(e, expr, s, func(r *run, s value.Scope) any { return r.final(r.evalBare(expr, s), 0) })
+	return runSafely(e, expr, s, func(r *run, s value.Scope) any { return r.finalize(r.evalBare(expr, s), 0) })
 }
 
 // Condition returns Python's truth of an expression. Text that reads as false, such as "no", is an error.
@@ -193,7 +193,7 @@ func (e *Env) Condition(cond any, s value.Scope) (bool, error) {
 	if t, ok := cond.(*value.Text); ok && strings.TrimSpace(t.String()) == "" {
 		return false, &value.Error{Pos: t.Pos(), Msg: "the condition is empty", Hint: "remove it, or write true"}
 	}
-	return guard(e, cond, s, func(r *run, s value.Scope) bool {
+	return runSafely(e, cond, s, func(r *run, s value.Scope) bool {
 		result := r.evalBare(cond, s)
 		text, isText := value.AsString(result)
 		if on, isFlag := value.Bool(text); isText && isFlag && !on && r.env.setting("ALLOW_BROKEN_CONDITIONALS") != true {
@@ -225,10 +225,10 @@ func (e *Env) Splice(expr *value.Text, s value.Scope) (string, error) {
 	if !expr.IsTemplate() {
 		return expr.String(), nil
 	}
-	return guard(e, expr, s, func(r *run, s value.Scope) string {
+	return runSafely(e, expr, s, func(r *run, s value.Scope) string {
 		resolved, _, result := r.resolveBare(expr, s)
 		if resolved == nil {
-			return value.Str(r.final(result, 0))
+			return value.Str(r.finalize(result, 0))
 		}
 		return resolved.String()
 	})
