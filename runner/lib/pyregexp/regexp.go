@@ -208,15 +208,14 @@ func (re *Regexp) find(engine *regexp2.Regexp, text string, limit int) ([]*Match
 
 // next finds the match that follows another. After an empty match, Python looks for a longer one at the same place.
 func (re *Regexp) next(runes []rune, last *regexp2.Match) (*regexp2.Match, error) {
-	end := last.RuneIndex + last.RuneLength
 	if last.RuneLength > 0 {
-		return re.anywhere.FindRunesMatchStartingAt(runes, end)
+		return re.anywhere.FindNextMatch(last)
 	}
 	engine, err := re.advancing()
 	if err != nil {
 		return nil, err
 	}
-	return engine.FindRunesMatchStartingAt(runes, end)
+	return engine.FindRunesMatchStartingAt(runes, last.RuneIndex)
 }
 
 // Split cuts text at the first limit matches, or at all if limit is 0. Groups are kept, as in Python.

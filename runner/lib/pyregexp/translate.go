@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -279,9 +280,8 @@ func (t *translator) escape() error {
 	case c == 'Z' || c == 'z':
 		t.next()
 		t.emitMark(`\z`)
-	case c == 'S' && t.flags&ASCII == 0:
-		t.next()
-		t.emitAtom("[^" + spaceSets['s'] + "]") // quicker to compile and to match than the set for classes
+	case (c == 'S' || c == 'W') && t.flags&ASCII == 0:
+		t.emitAtom("[^" + unicodeSets[unicode.ToLower(t.next())] + "]") // quicker to compile and to match than the set for classes
 	case isDigit(c) && octal == 0:
 		digits := t.rest[:countDigits(t.rest, 2)]
 		if n, _ := strconv.Atoi(digits); n > t.groups {
@@ -306,8 +306,11 @@ var asciiSets = map[rune]string{
 	'w': `0-9A-Za-z_`, 'W': `\x00-\x2f\x3a-\x40\x5b-\x5e\x60\x7b-` + "\U0010ffff",
 }
 
-// spaceSets differ from regexp2's own, because Python counts U+001C to U+001F as white space.
-var spaceSets = map[rune]string{
+// unicodeSets differ from regexp2's own, because to Python U+001C to U+001F are white space, every numeral is
+// part of a word, and no combining mark is.
+var unicodeSets = map[rune]string{
+	'w': `\p{L}\p{N}_`,
+	'W': `\p{M}\p{S}\p{Z}\p{C}\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}\u203f\u2040\u2054\ufe33\ufe34\ufe4d-\ufe4f\uff3f`,
 	's': `\s\x1c-\x1f`,
 	'S': `\x00-\x08\x0e-\x1b\x21-\x84\x86-\x9f\xa1-\u167f\u1681-\u1fff\u200b-\u2027\u202a-\u202e\u2030-\u205e\u2060-\u2fff\u3001-` + "\U0010ffff",
 }
@@ -323,7 +326,7 @@ func (t *translator) escapedMember() (text string, set bool, err error) {
 		if t.flags&ASCII != 0 {
 			return ascii, true, nil
 		}
-		return cmp.Or(spaceSets[r], `\`+string(r)), true, nil
+		return cmp.Or(unicodeSets[r], `\`+string(r)), true, nil
 	}
 	if i := strings.IndexRune("abfnrtv", r); i >= 0 {
 		return literal(rune("\a\b\f\n\r\t\v"[i])), false, nil

@@ -55,7 +55,11 @@ func (r *run) load(path string, options syntax.Options) (t *syntax.Template, vau
 // RenderFile renders a template file as text.
 func (e *Env) RenderFile(path string, s value.Scope, options syntax.Options, vars *value.Dict) (string, error) {
 	return runSafely(e, value.Trust("", value.Pos{File: path}), s, func(r *run, s value.Scope) string {
-		return r.printed(value.Defined(r.renderFile(path, s, options, vars)))
+		result := value.Defined(r.renderFile(path, s, options, vars))
+		if value.TypeName(result) == "list" {
+			result = r.finalize(result, 0) // a lone list is a result, so the named tuples in it become lists
+		}
+		return r.printed(result)
 	})
 }
 
@@ -168,18 +172,39 @@ func (st *state) include(s *syntax.Include) {
 	}
 }
 
+// module is an imported template. It prints as what the template wrote.
+type module struct {
+	names   *value.Dict
+	written any
+}
+
+func (m *module) TypeName() string { return "TemplateModule" }
+
+func (m *module) String() string {
+	if m.written == nil {
+		return ""
+	}
+	return value.Str(m.written)
+}
+
+func (m *module) Attr(name string) (any, bool) {
+	if strings.HasPrefix(name, "_") { // such a name is private to its template
+		return nil, false
+	}
+	return m.names.Get(name)
+}
+
 func (st *state) importFile(s *syntax.Import) {
-	t, out := st.find(s.File, s.At, false), st.out
-	st.out = nil
-	exported := &st.visitFile(t, s.Context).names
-	st.out = out
+	t := st.find(s.File, s.At, false)
+	imported := new(module)
+	imported.written = st.captured(func() { imported.names = &st.visitFile(t, s.Context).names })
 	if s.As != "" {
-		st.frame.names.Set(s.As, &namespace{exported})
+		st.frame.names.Set(s.As, imported)
 	}
 	for _, alias := range s.Names {
-		v, ok := exported.Get(alias.Name)
+		v, ok := imported.Attr(alias.Name)
 		if !ok {
-			v = st.withPosition(&value.Undefined{Key: alias.Name, Container: exported, Reason: "the imported template does not define '" + alias.Name + "'"})
+			v = st.withPosition(&value.Undefined{Key: alias.Name, Container: imported.names, Reason: "the imported template does not define '" + alias.Name + "'"})
 		}
 		st.frame.names.Set(alias.As, v)
 	}

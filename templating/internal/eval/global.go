@@ -99,7 +99,7 @@ func newJoiner(c *python.Call) any {
 	})
 }
 
-// namespace is Jinja's namespace, and an imported template.
+// namespace is Jinja's namespace.
 type namespace struct{ members *value.Dict }
 
 func (n *namespace) TypeName() string { return "Namespace" }

@@ -111,6 +111,9 @@ func (r *run) finalize(v any, depth int) any {
 			return items
 		}
 	}
+	if _, ok := v.(*value.NamedTuple); ok && r.joining {
+		return v
+	}
 	if _, ok := v.(value.Range); ok {
 		panic(&value.Error{Msg: "a range cannot be the result of a template", Hint: "add | list"})
 	}
@@ -129,8 +132,8 @@ func (r *run) finalize(v any, depth int) any {
 			}
 		}
 		return out
-	case python.TimeOfDay:
-		return v.String()
+	case python.TimeOfDay, *module:
+		return value.Str(v)
 	case *python.Function:
 		failure := value.Errorf("'%s' is a method or function, and was not called", v.Name)
 		failure.Hint = "write " + v.Name + "() to call it, or ['" + v.Name + "'] for a key of that name"
@@ -199,6 +202,8 @@ func (r *run) printed(v any) string {
 	case nil:
 		return ""
 	case []any, *value.List, value.Tuple, *value.NamedTuple, *value.Dict, *python.Function:
+		defer func(outer bool) { r.joining = outer }(r.joining)
+		r.joining = true
 		v = r.finalize(v, 0)
 	}
 	if v == value.Omit {

@@ -175,6 +175,8 @@ type loop struct {
 
 func (l *loop) TypeName() string { return "LoopContext" }
 
+func (l *loop) Len() int { return len(l.items) }
+
 func (l *loop) Attr(name string) (any, bool) {
 	switch name {
 	case "index":

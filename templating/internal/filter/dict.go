@@ -95,7 +95,7 @@ func (m merger) merge(base, over *value.Dict, depth int) *value.Dict {
 	}
 	result := value.NewDict()
 	// Ansible does not merge equal dictionaries. That shows only in lists that would grow, and in the order of the keys.
-	if base.Len() == over.Len() && (m.lists != "replace" || isReordered(base, over)) && value.Equal(base, over) {
+	if base.Len() == over.Len() && (m.lists != "replace" || value.IsReordered(base, over)) && value.Equal(base, over) {
 		value.Update(result, over)
 		return result
 	}
@@ -117,17 +117,6 @@ func (m merger) merge(base, over *value.Dict, depth int) *value.Dict {
 		}
 	}
 	return result
-}
-
-// isReordered reports whether two dictionaries of one size have the same keys in another order.
-func isReordered(a, b *value.Dict) bool {
-	keys := a.Keys()
-	for _, key := range keys {
-		if !value.Has(b, key) {
-			return false
-		}
-	}
-	return !value.Equal(keys, b.Keys())
 }
 
 func (m merger) mergeLists(old, newer []any) []any {

@@ -171,9 +171,12 @@ func comment(c *call) any {
 
 const pprintWidth = 80
 
-// pprint wraps only text. Ansible's lists and dictionaries print themselves, on one line.
+// pprint wraps only text and bytes. Ansible's lists and dictionaries print themselves, on one line.
 func pprint(c *call) any {
 	printed := value.Repr(c.Self)
+	if data, ok := c.Self.(value.Bytes); ok && len(printed) > pprintWidth {
+		return "(" + joinLines(quotedBytes(data), "\n ") + ")"
+	}
 	if value.Len(printed) <= pprintWidth || value.TypeName(c.Self) != "str" || python.IsMarkup(c.Self) {
 		return printed
 	}
@@ -205,6 +208,25 @@ func quotedPieces(line string, isLast bool) (pieces []string) {
 		}
 		piece += word
 		line = rest
+	}
+	return append(pieces, value.Repr(piece))
+}
+
+// quotedBytes is quotedPieces for bytes, which may be cut after every fourth.
+func quotedBytes(data value.Bytes) (pieces []string) {
+	var piece value.Bytes
+	for data != "" {
+		next := data[:min(4, len(data))]
+		room := pprintWidth - len("(")
+		if len(next) < 4 {
+			room -= len(")")
+		}
+		if len(value.Repr(piece+next)) > room {
+			pieces = append(pieces, value.Repr(piece))
+			piece = ""
+		}
+		piece += next
+		data = data[len(next):]
 	}
 	return append(pieces, value.Repr(piece))
 }

@@ -52,7 +52,7 @@ func emptyListError(c *call) any {
 
 func element(c *call, index int) any {
 	items := c.Self
-	if _, lazy := items.(*value.List); !lazy {
+	if _, lazy := items.(*value.List); !lazy && (index == 0 || !python.IsMarkup(items)) {
 		items = value.Items(items)
 	}
 	if item, ok := python.Item(items, index); ok {
@@ -180,20 +180,20 @@ func groupBy(c *call) any {
 	return groups
 }
 
-func positive(c *call, name string) int {
-	n := c.Int(name, 0)
-	if n <= 0 {
-		c.Fail("'%s' must be positive", name)
-	}
-	return n
-}
-
 func batch(c *call) any {
-	size := positive(c, "linecount")
+	size := c.Int("linecount", 0)
 	fill := c.Arg("fill_with")
 	rows := []any{}
-	for row := range slices.Chunk(value.Items(c.Self), size) {
-		if fill != nil {
+	items := value.Items(c.Self)
+	if size == 0 && len(items) > 0 { // Jinja's first row is full before it has an element
+		rows = append(rows, value.NewList(nil))
+	}
+	longest := size
+	if size <= 0 {
+		longest = len(items) + 1
+	}
+	for row := range slices.Chunk(items, longest) {
+		if fill != nil && len(row) < size {
 			value.CheckItems(size)
 			row = append(row, slices.Repeat([]any{fill}, size-len(row))...)
 		}
@@ -203,7 +203,12 @@ func batch(c *call) any {
 }
 
 func columns(c *call) any {
-	count := positive(c, "slices")
+	count := c.Int("slices", 0)
+	if count == 0 {
+		c.Fail("'slices' cannot be zero")
+	} else if count < 0 {
+		return []any{}
+	}
 	fill := c.Arg("fill_with")
 	items := value.Items(c.Self)
 	value.CheckItems(count)

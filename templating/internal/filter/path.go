@@ -16,19 +16,18 @@ import (
 )
 
 func onPath[T any](use func(path string) T) *python.Builtin {
-	return def("", func(c *call) any {
-		result := any(use(c.SelfText()))
-		if text, ok := result.(string); ok {
-			return python.SameKind(c.Self, text)
-		}
-		return result
-	})
+	return def("", func(c *call) any { return use(c.SelfText()) })
+}
+
+// partOfPath is onPath for a filter that gives a part of its input, which stays markup or bytes if it was.
+func partOfPath(cut func(path string) string) *python.Builtin {
+	return def("", func(c *call) any { return python.SameKind(c.Self, cut(c.SelfText())) })
 }
 
 func pathFilters() table {
 	return table{
-		"basename":   onPath(func(p string) string { _, name := splitPath(p, "/"); return name }),
-		"dirname":    onPath(func(p string) string { directory, _ := splitPath(p, "/"); return directory }),
+		"basename":   partOfPath(func(p string) string { _, name := splitPath(p, "/"); return name }),
+		"dirname":    partOfPath(func(p string) string { directory, _ := splitPath(p, "/"); return directory }),
 		"splitext":   onPath(splitExtension),
 		"normpath":   onPath(normalPath),
 		"realpath":   onPath(realPath),
@@ -44,12 +43,12 @@ func pathFilters() table {
 			drive, rest := splitDrive(p)
 			return value.Tuple{drive, rest}
 		}),
-		"win_basename": onPath(func(p string) string {
+		"win_basename": partOfPath(func(p string) string {
 			_, rest := splitDrive(p)
 			_, name := splitPath(rest, `\/`)
 			return name
 		}),
-		"win_dirname": onPath(func(p string) string {
+		"win_dirname": partOfPath(func(p string) string {
 			drive, rest := splitDrive(p)
 			directory, _ := splitPath(rest, `\/`)
 			return drive + directory

@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"math"
 	"slices"
 
 	"playhead/templating/internal/python"
@@ -10,10 +11,10 @@ import (
 func setFilters() table {
 	return table{
 		"unique":               def("case_sensitive? attribute?", unique),
-		"union":                setOperation(func(inA, inB bool) bool { return true }, (*intSet).union),
-		"intersect":            setOperation(func(inA, inB bool) bool { return inA && inB }, (*intSet).intersection),
-		"difference":           setOperation(func(inA, inB bool) bool { return !inB }, (*intSet).difference),
-		"symmetric_difference": setOperation(func(inA, inB bool) bool { return inA != inB }, (*intSet).symmetric),
+		"union":                setOperation(func(inA, inB bool) bool { return true }, (*numberSet).union),
+		"intersect":            setOperation(func(inA, inB bool) bool { return inA && inB }, (*numberSet).intersection),
+		"difference":           setOperation(func(inA, inB bool) bool { return !inB }, (*numberSet).difference),
+		"symmetric_difference": setOperation(func(inA, inB bool) bool { return inA != inB }, (*numberSet).symmetric),
 	}
 }
 
@@ -57,7 +58,7 @@ func unique(c *call) any {
 	return slices.DeleteFunc(slices.Clone(value.Items(c.Self)), func(item any) bool { return !seen.add(key(item)) })
 }
 
-func setOperation(belongs func(inA, inB bool) bool, order func(a, b *intSet) *intSet) *python.Builtin {
+func setOperation(belongs func(inA, inB bool) bool, order func(a, b *numberSet) *numberSet) *python.Builtin {
 	return def("b", func(c *call) any {
 		a, b := value.Items(c.Self), value.Items(c.Arg("b"))
 		all := slices.Concat(a, b)
@@ -65,9 +66,20 @@ func setOperation(belongs func(inA, inB bool) bool, order func(a, b *intSet) *in
 		inA := setOf(a)
 		inB := setOf(b)
 		seen := setOf(nil)
-		if !slices.ContainsFunc(all, func(item any) bool { _, ok := item.(int); return !ok }) {
-			all = order(intSetOf(a), intSetOf(b)).items()
+		if !slices.ContainsFunc(all, lacksFixedHash) {
+			all = order(numberSetOf(a), numberSetOf(b)).items()
 		}
 		return slices.DeleteFunc(all, func(item any) bool { return !belongs(inA.has(item), inB.has(item)) || !seen.add(item) })
 	})
+}
+
+// lacksFixedHash reports whether numberSet cannot tell where Python would put an item.
+func lacksFixedHash(item any) bool {
+	switch item := item.(type) {
+	case int, bool:
+		return false
+	case float64:
+		return math.IsNaN(item) || math.IsInf(item, 0)
+	}
+	return true
 }

@@ -48,8 +48,8 @@ func typeTests() table {
 		"callable": predicate(func(v any) bool { _, ok := v.(python.Callable); return ok }),
 		"lower":    predicate(func(v any) bool { return python.IsLower(value.Str(v)) }),
 		"upper":    predicate(func(v any) bool { return python.IsUpper(value.Str(v)) }),
-		"filter":   predicate(func(v any) bool { return Filter(value.Str(v)) != nil }),
-		"test":     predicate(func(v any) bool { return Test(value.Str(v)) != nil }),
+		"filter":   predicate(func(v any) bool { return value.TypeName(v) != "str" || Filter(value.Str(v)) != nil }),
+		"test":     predicate(func(v any) bool { return value.TypeName(v) != "str" || Test(value.Str(v)) != nil }),
 		"nan":      predicate(func(v any) bool { f, _ := value.AsFloat(v); return math.IsNaN(f) }),
 
 		"odd":         predicate(func(v any) bool { return hasRemainder(v, 2, 1) }),

@@ -92,7 +92,10 @@ func quote(c *call) any {
 		text = value.ToText(c.Self)
 	}
 	value.CheckText(len(text) + 4*strings.Count(text, "'"))
-	return shlex.Quote(text)
+	if quoted := shlex.Quote(text); quoted != text {
+		return quoted
+	}
+	return likeInput(c, text)
 }
 
 func strftime(c *call) any {

@@ -30,6 +30,14 @@ func (r *request) readTable(otherwise string) string {
 	return bom.Trim(python.Decode(r.read(r.text("file", otherwise)), r.text("encoding", "utf-8"), python.KeepBytes))
 }
 
+// defaultResult is what ini and csvfile give for a key that the file lacks.
+func (r *request) defaultResult(otherwise any) []any {
+	if v := r.option("default", otherwise); v != nil {
+		return flattenOnce([]any{v})
+	}
+	return nil
+}
+
 func file(r *request) []any {
 	return r.each(func(name string) []any {
 		text := r.read(name)
@@ -98,9 +106,6 @@ func csvFile(r *request) []any {
 				return []any{cell(row, "col", 1)}
 			}
 		}
-		if otherwise := r.option("default", nil); otherwise != nil {
-			return flattenOnce([]any{otherwise})
-		}
-		return nil
+		return r.defaultResult(nil)
 	})
 }

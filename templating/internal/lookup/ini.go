@@ -25,7 +25,7 @@ func iniFile(r *request) []any {
 			if v, ok := section.Get(r.iniKey(key)); ok {
 				return r.iniValue(section, v)
 			}
-			return []any{r.option("default", "")}
+			return r.defaultResult("")
 		}
 		var found []any
 		pattern := value.Must(pyregexp.Compile(key, 0))

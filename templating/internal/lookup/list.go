@@ -107,7 +107,9 @@ func nested(r *request) []any {
 	lists := r.lists()
 	rows := lists[0].([]any)
 	for _, list := range lists[1:] {
-		rows = r.combine("product", rows, list)
+		if len(rows) > 0 {
+			rows = r.combine("product", rows, list)
+		}
 	}
 	found := make([]any, len(rows))
 	for i, row := range rows {

@@ -50,7 +50,13 @@ func Capitalize(s string) string {
 	return cases.Title(language.Und).String(first) + rest
 }
 
-func hasCase(r rune) bool { return unicode.IsUpper(r) || unicode.IsLower(r) || unicode.IsTitle(r) }
+func isSmall(r rune) bool {
+	return unicode.IsLower(r) || r >= utf8.RuneSelf && unicode.Is(unicode.Other_Lowercase, r)
+}
+func isCapital(r rune) bool {
+	return unicode.IsUpper(r) || r >= utf8.RuneSelf && unicode.Is(unicode.Other_Uppercase, r)
+}
+func hasCase(r rune) bool { return isSmall(r) || isCapital(r) || unicode.IsTitle(r) }
 
 // MapWords changes each run of the characters that belong in a word.
 func MapWords(s string, inWord func(rune) bool, change func(string) string) string {

@@ -113,12 +113,17 @@ func fromISOFormat(c *Call) value.Date {
 	return value.Date{}
 }
 
+// isoWeekDay finds a day of an ISO week; 0 is Monday.
+func isoWeekDay(year, week, day int) time.Time {
+	inFirstWeek := time.Date(year, time.January, 4, 0, 0, 0, 0, time.UTC)
+	return inFirstWeek.AddDate(0, 0, (week-1)*7+day-weekday(inFirstWeek))
+}
+
 func fromISOCalendar(c *Call) value.Date {
 	year := c.Int("year", 0)
 	week := c.Int("week", 0)
 	day := c.Int("day", 0)
-	inFirstWeek := time.Date(year, time.January, 4, 0, 0, 0, 0, time.UTC)
-	t := inFirstWeek.AddDate(0, 0, (week-1)*7+day-1-weekday(inFirstWeek))
+	t := isoWeekDay(year, week, day-1)
 	if gotYear, gotWeek := t.ISOWeek(); gotYear != year || gotWeek != week {
 		c.Fail("there is no such date")
 	}

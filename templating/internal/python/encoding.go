@@ -52,7 +52,10 @@ func Encode(text, name, onError string) string {
 // Decode is the reverse of Encode.
 func Decode(data, name, onError string) string {
 	c := codec(name)
-	text := value.Must(c.NewDecoder().String(data))
+	text, err := c.NewDecoder().String(data)
+	if err != nil { // the data ends within a character
+		text += string(utf8.RuneError)
+	}
 	if c == encoding.Nop && (onError == KeepBytes || utf8.ValidString(text)) || !strings.ContainsRune(text, utf8.RuneError) {
 		return text
 	}

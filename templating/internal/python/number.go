@@ -106,3 +106,21 @@ func floatHex(c *Call) any {
 	// Go pads the exponent to two digits, and Python does not.
 	return strings.NewReplacer("p+0", "p+", "p-0", "p-").Replace(fmt.Sprintf(format, f))
 }
+
+// HashNumber is Python's hash of an int or a finite float: its value modulo the prime 2**61 - 1, with its sign.
+func HashNumber(number any) int {
+	const prime = 1<<61 - 1
+	hash, _ := value.AsInt(number)
+	if f, isFloat := number.(float64); isFloat {
+		modulus := big.NewInt(prime)
+		ratio := new(big.Rat).SetFloat64(f)
+		product := new(big.Int).ModInverse(ratio.Denom(), modulus)
+		product.Mul(product, ratio.Num())
+		hash = int(product.Rem(product, modulus).Int64())
+	}
+	hash %= prime
+	if hash == -1 { // Python keeps -1 for errors
+		return -2
+	}
+	return hash
+}

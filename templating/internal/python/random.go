@@ -29,7 +29,7 @@ func NewRandom(seed any) *Random {
 		digest := sha512.Sum512([]byte(text))
 		number = new(big.Int).SetBytes(append([]byte(text), digest[:]...))
 	} else if f, isFloat := seed.(float64); isFloat && !math.IsNaN(f) && !math.IsInf(f, 0) {
-		number = hashFloat(f)
+		number = new(big.Int).SetUint64(uint64(HashNumber(f)))
 	} else if !ok {
 		value.Fail("a seed must be text or a number, not %s", value.TypeName(seed))
 	}
@@ -39,21 +39,6 @@ func NewRandom(seed any) *Random {
 		key[i/4] |= uint32(data[len(data)-1-i]) << (8 * (i % 4))
 	}
 	return &Random{state: seedTwister(key), next: mersenneSize}
-}
-
-// hashFloat is Python's hash of a finite float, as an unsigned number: its value modulo the prime 2**61 - 1.
-func hashFloat(f float64) *big.Int {
-	prime := big.NewInt(1<<61 - 1)
-	ratio := new(big.Rat).SetFloat64(math.Abs(f))
-	product := new(big.Int).ModInverse(ratio.Denom(), prime)
-	hash := product.Mod(product.Mul(product, ratio.Num()), prime).Int64()
-	if f < 0 {
-		hash = -hash
-	}
-	if hash == -1 { // Python keeps -1 for errors
-		hash = -2
-	}
-	return new(big.Int).SetUint64(uint64(hash))
 }
 
 func seedTwister(key []uint32) []uint32 {

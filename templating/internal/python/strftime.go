@@ -24,24 +24,36 @@ func Strftime(format string, d value.Date) string {
 	for {
 		text, rest, found := strings.Cut(format, "%")
 		c := cursor{rest}
-		flag := c.oneOf("-_0^:")
+		flag := c.oneOf("-_0^#:")
+		width := c.number()
+		c.oneOf("EO") // these ask for the locale's own numerals, and the C locale has none
 		if !found || c.rest == "" {
 			return out.String() + format
 		}
 		out.WriteString(text)
 		verb := c.rest[0]
 		format = c.rest[1:]
-		if converted, ok := convertTime(verb, flag, d); !ok {
+		if converted, ok := convertTime(verb, flag, width, d); !ok {
 			out.WriteString("%" + rest[:len(rest)-len(format)])
-		} else if flag == '^' {
-			out.WriteString(strings.ToUpper(converted))
 		} else {
-			out.WriteString(converted)
+			out.WriteString(Repeat(" ", width-len(converted)))
+			out.WriteString(withTimeCase(converted, verb, flag))
 		}
+		value.CheckText(out.Len())
 	}
 }
 
-func convertTime(verb, flag byte, d value.Date) (string, bool) {
+func withTimeCase(text string, verb, flag byte) string {
+	switch {
+	case flag == '#' && (verb == 'p' || verb == 'Z'):
+		return strings.ToLower(text)
+	case flag == '^' || flag == '#' && strings.IndexByte("aAbBh", verb) >= 0:
+		return strings.ToUpper(text)
+	}
+	return text
+}
+
+func convertTime(verb, flag byte, minWidth int, d value.Date) (string, bool) {
 	switch {
 	case shorthands[verb] != "":
 		return Strftime(shorthands[verb], d), true
@@ -57,6 +69,9 @@ func convertTime(verb, flag byte, d value.Date) (string, bool) {
 		return d.Time.Format("-0700"), true
 	}
 	n, width := timeNumber(verb, d)
+	if width > 0 {
+		width = max(width, minWidth)
+	}
 	switch {
 	case flag == '-':
 		return strconv.Itoa(n), width > 0

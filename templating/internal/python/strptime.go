@@ -1,6 +1,8 @@
 package python
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,6 +15,7 @@ var timePatterns = map[byte]string{
 	'Y': `\d{4}`, 'y': `\d\d`, 'm': `1[0-2]|0?[1-9]`, 'd': `3[01]|[12]\d|[0 ]?[1-9]`, 'e': `3[01]|[12]\d|[0 ]?[1-9]`,
 	'H': `2[0-3]|[01]?\d`, 'I': `1[0-2]|0?[1-9]`, 'M': `[0-5]?\d`, 'S': `[0-5]?\d`, 'f': `\d{1,6}`, 'j': `\d{1,3}`,
 	'b': `[a-z]{3}`, 'B': `[a-z]+`, 'a': `[a-z]{3}`, 'A': `[a-z]+day`, 'p': `am|pm`, 'z': `[-+]\d\d:?\d\d|z`, 'Z': `[a-z]{3,5}`, '%': `%`,
+	'U': `5[0-3]|[0-4]?\d`, 'W': `5[0-3]|[0-4]?\d`, 'w': `[0-6]`, 'G': `\d{4}`, 'V': `5[0-3]|[1-4]\d|0?[1-9]`, 'u': `[1-7]`,
 }
 
 // timePattern returns a pattern with one group for each verb of a format.
@@ -48,6 +51,7 @@ func Strptime(text, format string) value.Date {
 	}
 	fields, zone := [...]int{1900, 1, 1, 0, 0, 0, 0}, time.UTC
 	var date value.Date
+	week := weekFields{day: -1}
 	yearDay := 0
 	twelveHours := false
 	afternoon := false
@@ -67,6 +71,14 @@ func Strptime(text, format string) value.Date {
 			afternoon = strings.EqualFold(part, "pm")
 		case 'f':
 			fields[6], _ = strconv.Atoi((part + "00000")[:6])
+		case 'U', 'W', 'V':
+			week.verb, week.number = verb, n
+		case 'G':
+			week.isoYear = n
+		case 'w', 'u':
+			week.day = (n + 6) % 7
+		case 'a', 'A':
+			week.day = slices.Index(strings.Fields("mon tue wed thu fri sat sun"), strings.ToLower(part[:3]))
 		case 'j':
 			yearDay = n
 		case 'b', 'B':
@@ -93,6 +105,33 @@ func Strptime(text, format string) value.Date {
 	date.Time = t
 	if yearDay > 0 {
 		date.Time = t.AddDate(0, 0, yearDay-t.YearDay())
+	} else if week.verb != 0 && week.day >= 0 {
+		day := week.date(t.Year())
+		date.Time = time.Date(day.Year(), day.Month(), day.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)
 	}
 	return date
+}
+
+// weekFields name a day by its week.
+type weekFields struct {
+	verb    byte // U, W or V: how weeks are counted
+	number  int
+	day     int // 0 is Monday, and -1 means that none was given
+	isoYear int
+}
+
+func (w weekFields) date(year int) time.Time {
+	if w.verb == 'V' {
+		return isoWeekDay(cmp.Or(w.isoYear, year), w.number, w.day)
+	}
+	newYear := time.Date(year, time.January, 1, 0, 0, 0, 0, time.UTC)
+	firstDay, day := weekday(newYear), w.day
+	if w.verb == 'U' { // its weeks start on Sunday
+		firstDay, day = (firstDay+1)%7, (day+1)%7
+	}
+	if w.number == 0 {
+		return newYear.AddDate(0, 0, day-firstDay)
+	}
+	daysInWeekZero := (7 - firstDay) % 7
+	return newYear.AddDate(0, 0, daysInWeekZero+7*(w.number-1)+day)
 }

@@ -42,7 +42,7 @@ var textMethods = map[string]*Builtin{
 	"rfind":      findMethod(strings.LastIndex, false),
 	"index":      findMethod(strings.Index, true),
 	"rindex":     findMethod(strings.LastIndex, true),
-	"count":      Def("sub start? end?", func(c *Call) any { return strings.Count(window(c), c.NeedText("sub")) }),
+	"count":      Def("sub start? end?", countText),
 
 	"ljust":      padMethod('<'),
 	"rjust":      padMethod('>'),
@@ -76,7 +76,7 @@ var textMethods = map[string]*Builtin{
 	"isprintable": textPredicate(func(s string) bool { return every(s, unicode.IsPrint) }),
 	"isidentifier": textPredicate(func(s string) bool {
 		first, _ := utf8.DecodeRuneInString(s)
-		return s != "" && !unicode.IsDigit(first) && every(s, IsWordPart)
+		return s != "" && startsIdentifier(first) && every(s, continuesIdentifier)
 	}),
 }
 
@@ -100,14 +100,22 @@ func IsSpace(r rune) bool { return unicode.IsSpace(r) || r >= 0x1c && r <= 0x1f 
 // IsWordPart reports whether r matches \w.
 func IsWordPart(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsNumber(r) }
 
+func startsIdentifier(r rune) bool {
+	return r == '_' || unicode.In(r, unicode.L, unicode.Nl, unicode.Other_ID_Start)
+}
+
+func continuesIdentifier(r rune) bool {
+	return startsIdentifier(r) || unicode.In(r, unicode.Nd, unicode.Mn, unicode.Mc, unicode.Pc, unicode.Other_ID_Continue)
+}
+
 // IsLower is Python's str.islower.
 func IsLower(s string) bool {
-	return strings.ContainsFunc(s, unicode.IsLower) && !strings.ContainsFunc(s, unicode.IsUpper)
+	return strings.ContainsFunc(s, isSmall) && !strings.ContainsFunc(s, isCapital) && !strings.ContainsFunc(s, unicode.IsTitle)
 }
 
 // IsUpper is Python's str.isupper.
 func IsUpper(s string) bool {
-	return strings.ContainsFunc(s, unicode.IsUpper) && !strings.ContainsFunc(s, unicode.IsLower)
+	return strings.ContainsFunc(s, isCapital) && !strings.ContainsFunc(s, isSmall) && !strings.ContainsFunc(s, unicode.IsTitle)
 }
 
 // StripPredicate returns the test for the characters that strip removes: those of the argument chars, or white space.
@@ -224,12 +232,24 @@ func Replace(s, old, replacement string, count int) string {
 	return strings.Replace(s, old, replacement, count)
 }
 
-// window returns the part of the receiver between the arguments start and end.
-func window(c *Call) string {
+// window returns the part of the receiver between the arguments start and end. It reports false if start lies
+// after the end, where not even an empty text is found.
+func window(c *Call) (string, bool) {
 	if len(c.Positional) < 2 {
-		return c.SelfText()
+		return c.SelfText(), true
 	}
-	return value.Str(Slice(c.Self, c.Arg("start"), c.Arg("end"), nil))
+	length := value.Len(c.Self)
+	start, _ := position(c.Int("start", 0), length)
+	end, _ := position(c.Int("end", length), length)
+	return value.Str(Slice(c.Self, c.Arg("start"), c.Arg("end"), nil)), start <= max(0, min(end, length))
+}
+
+func countText(c *Call) any {
+	text, ok := window(c)
+	if !ok {
+		return 0
+	}
+	return strings.Count(text, c.NeedText("sub"))
 }
 
 func affixMethod(has func(s, affix string) bool) *Builtin {
@@ -238,15 +258,16 @@ func affixMethod(has func(s, affix string) bool) *Builtin {
 		if !ok {
 			affixes = value.Tuple{c.Arg("affix")}
 		}
-		return slices.ContainsFunc(affixes, func(affix any) bool { return has(window(c), c.AsText("argument", affix)) })
+		text, ok := window(c)
+		return ok && slices.ContainsFunc(affixes, func(affix any) bool { return has(text, c.AsText("argument", affix)) })
 	})
 }
 
 func findMethod(find func(s, sub string) int, required bool) *Builtin {
 	return Def("sub start? end?", func(c *Call) any {
-		s := window(c)
+		s, ok := window(c)
 		at := find(s, c.NeedText("sub"))
-		if at < 0 {
+		if at < 0 || !ok {
 			if required {
 				c.Fail("the text was not found")
 			}

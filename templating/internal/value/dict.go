@@ -286,6 +286,21 @@ func Update(d, from *Dict) {
 	}
 }
 
+// IsReordered reports whether two dictionaries have the same keys in another order. It renders no value.
+func IsReordered(a, b *Dict) bool {
+	a.open()
+	b.open()
+	moved := false
+	for i, e := range a.entries {
+		at := b.find(e.key)
+		if at < 0 {
+			return false
+		}
+		moved = moved || at != i
+	}
+	return moved && len(a.entries) == len(b.entries)
+}
+
 // Merge returns a new dictionary: base with over laid on it, recursively.
 func Merge(base, over *Dict) *Dict {
 	merged := base.Clone()

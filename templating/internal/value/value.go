@@ -191,6 +191,8 @@ func Len(v any) int {
 		return v.Len()
 	case string:
 		return utf8.RuneCountInString(v)
+	case interface{ Len() int }: // the variable loop
+		return v.Len()
 	}
 	panic(Errorf("object of type '%s' has no len()", TypeName(v)))
 }
