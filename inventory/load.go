@@ -318,7 +318,7 @@ func (r *reader) addHosts(pattern string, g *group, vars *templating.Dict, at te
 	names, err := expandRanges(pattern, maxHosts-len(r.hosts))
 	if errors.Is(err, errTooManyHosts) || len(r.hosts)+len(names) > maxHosts {
 		// To leave the source out, as for other errors, would run the play on the wrong hosts.
-		r.gave = true
+		r.declared = true
 		err = cmp.Or(err, errTooManyHosts)
 	}
 	if err != nil {

@@ -175,3 +175,14 @@ func crashOf(env *templating.Env, template string, vars scope) (crash any) {
 	_, _ = env.Render(trusted(template), vars) // an error is a fine answer
 	return nil
 }
+
+func TestASecretStaysMaskedWhenAnOperatorEscapesIt(t *testing.T) {
+	for _, template := range []string{"{{ ('' | safe) + hidden }}", "{{ hidden.encode() ~ '' }}"} {
+		env, vars := fixture()
+		vars.vars.Set("hidden", must(env.Render(trusted("{{ 'plum<é>tart' | vault('pw') | unvault('pw') }}"), vars)))
+		shown := env.Vault.Mask(templating.Str(must(env.Render(trusted(template), vars))))
+		if strings.Contains(shown, "tart") {
+			t.Errorf("%s shows %s", template, shown)
+		}
+	}
+}

@@ -222,10 +222,25 @@ func (st *state) binary(e *syntax.Binary) any {
 	}
 	right := st.eval(e.Right)
 	st.at = e.At
+	var result any
 	if e.Op == "~" {
-		return st.countSize(python.Concat(value.Str(left), value.Str(right)))
+		result = python.Concat(value.Str(left), value.Str(right))
+	} else {
+		result = python.Binary(e.Op, left, right)
 	}
-	return st.countSize(python.Binary(e.Op, left, right))
+	if escapesText(left) || escapesText(right) {
+		st.trackSecrets(result, left, python.Args{Positional: []any{right}})
+	}
+	return st.countSize(result)
+}
+
+// escapesText reports whether an operator with this operand may spell a secret in another way.
+func escapesText(operand any) bool {
+	switch operand.(type) {
+	case value.Markup, value.Bytes:
+		return true
+	}
+	return false
 }
 
 // countSize charges for a large new value, so that a loop cannot build such values without end.
