@@ -16,6 +16,7 @@ import (
 
 	"playhead/cmd/playhead/internal/quietterm"
 	"playhead/runner/agent"
+	"playhead/runner/askpass"
 	"playhead/runner/event"
 	"playhead/runner/history"
 	"playhead/runner/report"
@@ -61,6 +62,7 @@ type usageError struct{ error }
 func main() {
 	quietterm.Restore()
 	agent.Main()
+	askpass.Main()
 	// A closed pipe or socket fails one write, and never the run. Commands would inherit an ignored signal, so it is caught.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	if os.Getenv("GOGC") == "" {
@@ -95,7 +97,7 @@ func execute(name string, args []string) int {
 	return int(exitError)
 }
 
-// executeOnce runs one command. first is the one that the operator typed, which differs for a sequel.
+// executeOnce runs one command. first is the one that the operator typed, which differs for a nextCommand.
 func executeOnce(args, first []string) (*cobra.Command, error) {
 	root := rootCommand()
 	root.SetArgs(args)

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
-	"golang.org/x/crypto/ssh/agent"
 
 	"playhead/runner/internal/launch"
 )
@@ -69,7 +68,7 @@ func (c *connection) dial(key machineKey) error {
 	}
 	defer done()
 	if config.needsOpenSSH() {
-		return c.useOpenSSH(config)
+		return c.useOpenSSH(config, key.endpoint.Password)
 	}
 	sshTried := false
 	for tries := max(config.number("connectionattempts"), 1); ; tries-- {
@@ -86,12 +85,12 @@ func (c *connection) dial(key machineKey) error {
 		case keyErr != nil:
 			return keyErr
 		case l.unsupported && config.executable != "":
-			if sshErr := c.useOpenSSH(config); sshErr != nil {
+			if sshErr := c.useOpenSSH(config, key.endpoint.Password); sshErr != nil {
 				return fmt.Errorf("%w; and %w", err, sshErr)
 			}
 			return nil
 		case l.offered != nil:
-			if l.openSSHMayDoBetter() && c.useOpenSSH(config) == nil {
+			if l.openSSHMayDoBetter() && c.useOpenSSH(config, "") == nil {
 				return nil
 			}
 			if !l.deferred {
@@ -156,11 +155,9 @@ func (l *login) run(c *connection) error {
 	}
 	s := &sshShell{conn: c, client: client, watchedConn: p, env: l.config.environment(), transient: make(chan struct{}, transientAtOnce)}
 	if socket := l.config.forwardedAgent(); socket != "" && !l.keyHasChanged() {
-		if err := agent.ForwardToRemote(client, socket); err != nil {
-			l.pool.warn(fmt.Sprintf("ssh-agent is not forwarded: %v", err))
-		} else {
-			s.forwardAgent = true
-		}
+		s.forwardAgent = true
+		requests := client.HandleChannelOpen("auth-agent@openssh.com")
+		l.pool.work.Go(func() { l.pool.forwardAgent(requests, socket) })
 	}
 	silence := l.timeout
 	if seconds := l.config.number("serveraliveinterval") * l.config.number("serveralivecountmax"); seconds > 0 {

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"bytes"
 	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
@@ -17,6 +18,7 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
 	"golang.org/x/crypto/ssh/knownhosts"
 )
 
@@ -102,6 +104,38 @@ func FuzzKnownHosts(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAHostCannotBindTheForwardedAgent(t *testing.T) {
+	socket := must(net.Dial("unix", serveAgent(t, newKey())))
+	defer socket.Close()
+	var reached bytes.Buffer
+	near, far := net.Pipe()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		relayToAgent(near, struct {
+			io.Reader
+			io.Writer
+		}{socket, io.MultiWriter(&reached, socket)})
+	}()
+	forwarded := agent.NewClient(far)
+	_, err := forwarded.Extension("session-bind@openssh.com", nil)
+	equal(t, "binding fails", err != nil, true)
+	equal(t, "the keys", len(must(forwarded.List())), 1)
+	far.Close()
+	<-done
+	equal(t, "the agent saw the binding", strings.Contains(reached.String(), "session-bind"), false)
+}
+
+func TestSSHGetsThePasswordOnlyForItsOwnHost(t *testing.T) {
+	c := &sshConfig{settings: settings{"user": {"ops"}, "hostname": {"web1"}}}
+	for prompt, want := range map[string]bool{
+		"ops@web1's password: ": true, "(ops@web1) Password: ": true, "(ops@web1) Code: ": false, "ops@bastion's password: ": false,
+		"(ops@bastion) ops@web1's password: ": false, "Enter passphrase for key 'id': ": false,
+	} {
+		equal(t, prompt, c.asksForOwnPassword(prompt), want)
+	}
 }
 
 func TestOwnSSHArgsOutrankTheRest(t *testing.T) {

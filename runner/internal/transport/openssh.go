@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"playhead/runner/askpass"
 	"playhead/runner/internal/launch"
 )
 
@@ -20,6 +22,7 @@ type openSSHShell struct {
 	pool    *Pool
 	config  *sshConfig
 	timeout time.Duration
+	askpass []string // the variables by which ssh gets the login password, if there is one
 }
 
 // needsOpenSSH reports settings that change how the host is reached or trusted, and that are not implemented here.
@@ -50,8 +53,27 @@ func (l *login) openSSHMayDoBetter() bool {
 		l.cannotUseKey)
 }
 
-func (c *connection) useOpenSSH(config *sshConfig) error {
-	s := openSSHShell{c.pool, config, c.timeout}
+// asksForOwnPassword tells this host's prompt from that of a jump host, for a passphrase or about a host key.
+func (c *sshConfig) asksForOwnPassword(prompt string) bool {
+	login := strings.ToLower(c.get("user") + "@" + cmp.Or(c.get("hostkeyalias"), c.get("hostname")))
+	prompt = strings.ToLower(strings.TrimSpace(prompt))
+	return prompt == login+"'s password:" || strings.HasPrefix(prompt, "("+login+") ") && launch.IsPasswordPrompt(prompt)
+}
+
+// useOpenSSH takes the login password, or "" if there is none or it has been tried already.
+func (c *connection) useOpenSSH(config *sshConfig, password string) (err error) {
+	s := openSSHShell{pool: c.pool, config: config, timeout: c.timeout}
+	if password != "" {
+		s.askpass, err = askpass.Serve(c.ctx, &c.pool.work, func(prompt string) string {
+			if config.asksForOwnPassword(prompt) {
+				return password
+			}
+			return ""
+		})
+		if err != nil {
+			return fmt.Errorf("cannot give ssh the password: %w", err)
+		}
+	}
 	ctx, cancel := context.WithTimeout(c.ctx, 3*c.timeout)
 	defer cancel()
 	p, err := s.Start(ctx, launch.Command{Line: "exit 0", Transient: true})
@@ -72,8 +94,12 @@ func (c *connection) useOpenSSH(config *sshConfig) error {
 
 func (s openSSHShell) argv(options ...string) []string {
 	seconds := max(int(s.timeout.Seconds()), 1)
-	return slices.Concat([]string{s.config.executable}, options, s.config.args, []string{
-		"-o", "BatchMode=yes", "-o", fmt.Sprint("ConnectTimeout=", seconds),
+	program, prompts := []string{s.config.executable}, "BatchMode=yes"
+	if s.askpass != nil {
+		program, prompts = slices.Concat([]string{"env"}, s.askpass, program), "NumberOfPasswordPrompts=1"
+	}
+	return slices.Concat(program, options, s.config.args, []string{
+		"-o", prompts, "-o", fmt.Sprint("ConnectTimeout=", seconds),
 		"-o", fmt.Sprint("ServerAliveInterval=", max(seconds/4, 1)), "--", s.config.alias,
 	})
 }
