@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,7 +27,7 @@ func setFact(c *Call) (Outcome, error) {
 	if facts.Len() == 0 {
 		return Outcome{}, errors.New("set_fact needs at least one 'name: value'")
 	}
-	if err := checkNames(facts); err != nil {
+	if err := cmp.Or(checkNames(facts), checkSize(facts)); err != nil {
 		return Outcome{}, err
 	}
 	return Outcome{Result: templating.DictOf("ansible_facts", facts), Vars: facts, Cacheable: cacheable}, nil
