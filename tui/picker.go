@@ -190,6 +190,8 @@ func (p *picker) draw() paint.Canvas {
 func (p *picker) hints() paint.Line {
 	run, hints := p.runs[p.at], "enter open"
 	switch {
+	case p.statusLine != "":
+		return paint.Line{paint.Red.Text(p.statusLine)}
 	case p.resuming:
 		return append(paint.Line{paint.Orange.Strong("Go on with run " + run.Columns[0] + " on its hosts?  ")}, hintLine("enter do it  esc back", p.width)...)
 	case run.isLive():
@@ -202,5 +204,5 @@ func (p *picker) hints() paint.Line {
 	} else {
 		hints += "  d compare with the run before"
 	}
-	return append(hintLine(hints+"  space mark  q quit", p.width), paint.Red.Text(p.statusLine))
+	return hintLine(hints+"  space mark  q quit", p.width)
 }

@@ -189,7 +189,7 @@ func (r *Row) trackHandlers(h *Host, c *Cell, e *event.Event) {
 		if !slices.Contains(r.Notified, name) {
 			r.Notified = append(r.Notified, name)
 		}
-		if e.Handlers == nil { // older recordings and journals have only the names
+		if e.Handlers == nil { // recordings and journals of release 990cc6e have only the names
 			handlers = append(handlers, event.Handler{Name: name})
 		}
 	}

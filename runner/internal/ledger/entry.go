@@ -82,6 +82,7 @@ type toldEntry struct {
 	Problem  *event.Problem
 	Inputs   *event.Inputs
 	Notified []string
+	Handlers []event.Handler
 
 	// Route is left out, with SameRoute set, if it is the host's last but for the three fields after it.
 	Route             *event.Route
@@ -127,6 +128,7 @@ func (told *toldEntry) event(c *Cell) event.Event {
 	return event.Event{
 		Type: event.TypeResult, Task: c.Title, Host: c.Host.Name, Delegate: told.Delegate, Item: told.Item, Route: told.Route, Status: told.Status,
 		Duration: told.Duration, Result: told.Result, Detail: told.Detail, Problem: told.Problem, Inputs: told.Inputs, Notified: told.Notified,
+		Handlers: told.Handlers,
 	}
 }
 
@@ -185,6 +187,7 @@ func turnEntryOf(c *Cell, t *Turn) *entry {
 		Told: toldEntry{
 			Delegate: told.Delegate, Item: told.Item, Route: cmp.Or(t.Route, told.Route), Status: told.Status, Duration: told.Duration,
 			Result: told.Result, Detail: told.Detail, Problem: told.Problem, Inputs: told.Inputs, Notified: told.Notified,
+			Handlers: told.Handlers,
 		},
 	}
 	var values [turnValues]*templating.Dict
