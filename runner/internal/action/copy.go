@@ -39,6 +39,9 @@ func copyFiles(ctx context.Context, t *Task) (*templating.Dict, error) {
 	if host.IsDir(path) {
 		return copyTree(ctx, t, o, filepath.Clean(path))
 	}
+	if path == os.DevNull {
+		return t.place(ctx, t.argsWithout(), path, offerData(filepath.Base(path), nil))
+	}
 	file, err := t.offerFile(path, o.Decrypt)
 	if err != nil {
 		return nil, err
@@ -110,12 +113,8 @@ func (tr *tree) walk(folder, under string, above []string) error {
 			target, err = os.Readlink(source)
 			tr.add(dest, "link", "target", target)
 		case host.IsDir(source):
-			// As in Ansible, a folder that holds files gets its attributes only if it has to be made.
-			before := len(tr.offers)
+			tr.add(dest, "directory")
 			err = tr.walk(source, dest, above)
-			if len(tr.offers) == before {
-				tr.add(dest, "directory")
-			}
 		default:
 			var file offer
 			file, err = tr.task.offerFile(source, tr.options.Decrypt)
@@ -146,5 +145,6 @@ func assemble(ctx context.Context, t *Task) (*templating.Dict, error) {
 		return nil, err
 	}
 	args := t.argsWithout("remote_src", "delimiter", "regexp", "ignore_hidden", "decrypt")
+	args.Set("_assembled", true)
 	return t.place(ctx, args, folder, offerData(filepath.Base(folder), joined))
 }

@@ -29,7 +29,7 @@ func fetch(ctx context.Context, t *Task) (*templating.Dict, error) {
 	args := t.argsWithout()
 	have, _ := digest(dest, "sha1")
 	args.Set("_have", have)
-	in := &arrival{dest: dest}
+	in := &arrival{dest: host.RealPath(dest)} // a link at dest may lead to a more private place
 	defer in.discard()
 	reply, err := t.send(ctx, request{module: "fetch", args: args, fetched: in})
 	if err != nil {

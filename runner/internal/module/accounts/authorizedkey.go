@@ -3,6 +3,8 @@ package accounts
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -17,20 +19,27 @@ import (
 )
 
 type authorizedOptions struct {
-	User          string `opt:"user,required" help:"The account."`
-	Key           string `opt:"key,required" help:"Public keys, one a line, or the URL of such a list."`
-	State         string `opt:"state" default:"present" choices:"absent present" help:"Whether they should be there."`
-	Path          string `opt:"path,path" help:"The file, instead of the account's .ssh/authorized_keys."`
-	ManageDir     bool   `opt:"manage_dir" default:"true" help:"Make the file's folder, and keep it the account's with mode 0700."`
-	Options       string `opt:"key_options" help:"Options to put before each key, in place of its own."`
-	Comment       string `opt:"comment" help:"A comment to put after each key, in place of its own."`
-	Exclusive     bool   `opt:"exclusive" help:"Remove every other line."`
-	Follow        bool   `opt:"follow" help:"If the file is a link, write its target instead of replacing the link."`
-	ValidateCerts bool   `opt:"validate_certs" default:"true" help:"Check the certificate of the URL's server."`
+	User          string  `opt:"user,required" help:"The account."`
+	Key           string  `opt:"key,required" help:"Public keys, one a line, or the URL of such a list."`
+	State         string  `opt:"state" default:"present" choices:"absent present" help:"Whether they should be there."`
+	Path          string  `opt:"path,path,nonempty" help:"The file, instead of the account's .ssh/authorized_keys."`
+	ManageDir     bool    `opt:"manage_dir" default:"true" help:"Make the file's folder, and keep it the account's with mode 0700."`
+	Options       *string `opt:"key_options" help:"Options to put before each key, in place of its own."`
+	Comment       *string `opt:"comment" help:"A comment to put after each key, in place of its own."`
+	Exclusive     bool    `opt:"exclusive" help:"Remove every other line."`
+	Follow        bool    `opt:"follow" help:"If the file is a link, write its target instead of replacing the link."`
+	ValidateCerts bool    `opt:"validate_certs" default:"true" help:"Check the certificate of the URL's server."`
 }
 
 // keyLine is a line of authorized_keys. One that holds no key has only its text.
-type keyLine struct{ text, options, kind, key, comment string }
+type keyLine struct {
+	text, options, kind, key, comment string
+	rank                              int // its place in the file
+	isNew                             bool
+}
+
+// identity is what two lines share if the later stands for both.
+func (k keyLine) identity() string { return cmp.Or(k.key, k.text) }
 
 var keyPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:((?:[^\s"#]|"(?:\\.|[^"\\])*")(?:[^\s"]|"(?:\\.|[^"\\])*")*)\s+)??((?:ssh|ecdsa|sk|rsa|webauthn)-\S+)\s+(\S+)\s*(.*)$`)
@@ -45,7 +54,7 @@ func parseKeyLine(line string) keyLine {
 
 func (k keyLine) String() string {
 	if k.key == "" {
-		return k.text
+		return strings.TrimSuffix(k.text, "\n")
 	}
 	return strings.TrimLeft(k.options+" ", " ") + k.kind + " " + k.key + " " + k.comment
 }
@@ -72,17 +81,21 @@ var authorizedKey = host.Define(spec.Spec{
 	path := cmp.Or(o.Path, filepath.Join(owner.Home, ".ssh/authorized_keys"))
 	c.SetAll(host.Fields{
 		"user": o.User, "key": o.Key, "state": o.State, "keyfile": path, "exclusive": o.Exclusive, "manage_dir": o.ManageDir,
-		"follow": o.Follow, "validate_certs": o.ValidateCerts, "path": orNull(o.Path), "key_options": orNull(o.Options), "comment": orNull(o.Comment),
+		"follow": o.Follow, "validate_certs": o.ValidateCerts, "path": orNull(o.Path), "key_options": o.Options, "comment": o.Comment,
 	})
-	if err := refuseBorrowedFolder(filepath.Dir(path)); err != nil {
+	if err := refuseBorrowedFolder(host.Parent(path)); err != nil {
 		return err
 	}
-	if o.ManageDir && o.State == "present" {
-		if _, err := c.MakeFolders(filepath.Dir(path), ownedBy(owner, "0700").WithDefaultLabel()); err != nil {
-			return err
+	if !host.Exists(path) && (o.State == "absent" || len(keys) == 0) {
+		return nil
+	}
+	// The directory has to exist before the file is opened, since the lock is on it.
+	if o.ManageDir && !host.Exists(host.Parent(path)) {
+		if _, err := c.MakeDirectory(host.Parent(path), ownedBy(owner, "0700").WithDefaultLabel()); err != nil {
+			return fmt.Errorf("%w; manage_dir makes only the file's own directory", err)
 		}
 	}
-	file, err := c.Edit(path, host.Editing{ReplaceLink: !o.Follow, Parents: o.State == "present"})
+	file, err := c.Edit(path, host.Editing{ReplaceLink: !o.Follow, Parents: true})
 	if err != nil {
 		return err
 	}
@@ -91,11 +104,16 @@ var authorizedKey = host.Define(spec.Spec{
 		return nil
 	}
 	if o.ManageDir && !c.Check {
-		if _, err := c.Apply(filepath.Dir(path), ownedBy(owner, "0700").WithDefaultLabel()); err != nil {
+		if _, err := c.Apply(host.RealPath(host.Parent(path)), ownedBy(owner, "0700").WithDefaultLabel()); err != nil {
 			return err
 		}
 	}
-	_, err = file.Save(text, host.Writing{Attributes: ownedBy(owner, "0600")})
+	attributes := ownedBy(owner, "0600")
+	if euid := os.Geteuid(); c.Check || euid != 0 && euid != owner.UID {
+		attributes = host.Attributes{} // only root can give a file away
+	}
+	c.Changed = true
+	_, err = file.Save(text, host.Writing{Attributes: attributes})
 	return err
 })
 
@@ -116,7 +134,7 @@ func orNull(text string) any {
 }
 
 func (o *authorizedOptions) keys(c *host.Call) (keys []keyLine, err error) {
-	if err := host.OneLine("key_options or comment", o.Options, o.Comment); err != nil {
+	if err := host.OneLine("key_options or comment", text(o.Options), text(o.Comment)); err != nil {
 		return nil, err
 	}
 	list := o.Key
@@ -135,35 +153,61 @@ func (o *authorizedOptions) keys(c *host.Call) (keys []keyLine, err error) {
 			// The line is not quoted, since it may be a private key given by mistake.
 			return nil, fmt.Errorf("invalid key specified: entry %d is not of the form [OPTIONS] TYPE KEY [COMMENT]", len(keys)+1)
 		}
-		k.options, k.comment = cmp.Or(o.Options, k.options), cmp.Or(o.Comment, k.comment)
+		if o.Options != nil {
+			k.options = *o.Options
+		}
+		if o.Comment != nil {
+			k.comment = *o.Comment
+		}
 		keys = append(keys, k)
 	}
 	return keys, nil
 }
 
-func (o *authorizedOptions) apply(text string, keys []keyLine) (string, bool) {
-	var lines []keyLine
-	for _, line := range host.Lines(text) {
-		lines = append(lines, parseKeyLine(line))
+// apply edits the file's text. As in Ansible, of the lines that have one key only the last counts, and
+// only that one is written back.
+func (o *authorizedOptions) apply(text string, keys []keyLine) (edited string, changed bool) {
+	lines := map[string]keyLine{}
+	for rank, raw := range host.SplitLines(host.UnixLines(text)) {
+		line := parseKeyLine(raw)
+		line.rank = rank
+		lines[line.identity()] = line
 	}
-	changed := false
-	drop := func(unwanted func(keyLine) bool) {
-		before := len(lines)
-		lines = slices.DeleteFunc(lines, unwanted)
-		changed = changed || len(lines) != before
-	}
-	for _, k := range keys {
-		drop(func(line keyLine) bool { return line.key == k.key && (o.State == "absent" || !line.same(k)) })
-		if o.State == "present" && !slices.ContainsFunc(lines, k.same) {
-			lines, changed = append(lines, k), true
+	firstNewRank := len(lines)
+	for i, k := range keys {
+		present, found := lines[k.key]
+		switch {
+		case o.State == "absent" && found:
+			delete(lines, k.key)
+			changed = true
+		case o.State == "present" && !present.same(k):
+			k.rank = firstNewRank + i
+			k.isNew = true
+			lines[k.key] = k
+			changed = true
 		}
 	}
-	if o.Exclusive && o.State == "present" {
-		drop(func(line keyLine) bool { return !slices.ContainsFunc(keys, line.same) })
+	for identity := range lines {
+		wanted := slices.ContainsFunc(keys, func(k keyLine) bool { return k.key == identity })
+		if o.Exclusive && o.State == "present" && !wanted {
+			delete(lines, identity)
+			changed = true
+		}
 	}
 	var out strings.Builder
-	for _, line := range lines {
+	for _, line := range slices.SortedFunc(maps.Values(lines), compareRanks) {
 		fmt.Fprintln(&out, line)
 	}
 	return out.String(), changed
+}
+
+// compareRanks puts a new line after an old one of the same rank.
+func compareRanks(a, b keyLine) int {
+	switch {
+	case a.rank != b.rank:
+		return a.rank - b.rank
+	case a.isNew:
+		return 1
+	}
+	return -1
 }

@@ -56,7 +56,8 @@ var cron = host.Define(spec.Spec{
 			return err
 		}
 		reportTable(c, lines)
-		if slices.Equal(lines, host.Lines(old)) && (old == "" || strings.HasSuffix(old, "\n")) {
+		edited := !slices.Equal(lines, host.Lines(old))
+		if !edited && (old == "" || strings.HasSuffix(old, "\n")) {
 			return nil
 		}
 		if o.Backup && !c.Check {
@@ -64,7 +65,11 @@ var cron = host.Define(spec.Spec{
 				return err
 			}
 		}
-		return save(strings.TrimLeft(strings.TrimRight(strings.Join(lines, "\n"), "\n")+"\n", "\n"))
+		table := strings.Join(lines, "\n")
+		if table != "" {
+			table = strings.TrimRight(table, "\n") + "\n"
+		}
+		return save(table)
 	})
 
 func (o *cronOptions) times() string {
@@ -87,7 +92,10 @@ func (o *cronOptions) check() error {
 	case o.File == "/etc/crontab":
 		return errors.New("/etc/crontab belongs to the system: use a file in /etc/cron.d")
 	}
-	if o.Job != nil && !o.Env {
+	if !present {
+		return nil // nothing of the task's is written
+	}
+	if !o.Env {
 		*o.Job = strings.Trim(*o.Job, "\r\n")
 	}
 	return host.OneLine("a cron entry", o.Name, text(o.Job), o.Special, o.User, o.times())
@@ -111,12 +119,17 @@ func (o *cronOptions) open(c *host.Call) (old string, save func(string) error, e
 		return "", nil, err
 	}
 	return file.Text, func(table string) error {
-		if strings.TrimSpace(table) == "" {
+		if strings.TrimSpace(table) == "" && strings.TrimSpace(file.Text) != "" && !o.Env {
 			c.Unset("jobs", "envs")
 			c.Set("state", "absent")
 			return file.Remove()
 		}
-		_, err := file.Save(table, host.Writing{})
+		w := host.Writing{SameFile: true}
+		if !file.Exists {
+			w.Mode = "0644" // whatever the umask, since cron ignores a file that others can write
+		}
+		c.Changed = true
+		_, err := file.Save(table, w)
 		return err
 	}, nil
 }
@@ -157,28 +170,55 @@ func (o *cronOptions) entry() []string {
 	return []string{jobMark + o.Name, strings.Join(append(words, strings.Trim(text(o.Job), "\r\n")), " ")}
 }
 
+// findJob returns the line that follows the job's mark.
+func (o *cronOptions) findJob(lines []string) (job string, found bool) {
+	for i := 0; i+1 < len(lines); i++ {
+		if lines[i] == jobMark+o.Name {
+			return lines[i+1], true
+		}
+		if strings.HasPrefix(lines[i], jobMark) {
+			i++ // the next line is another job, whatever it looks like
+		}
+	}
+	return "", false
+}
+
 func (o *cronOptions) editJob(lines []string) []string {
-	var entry, edited []string
+	var entry []string
 	if o.State == "present" {
 		entry = o.entry()
 	}
-	found := false
+	job, found := o.findJob(lines)
+	switch {
+	case !found && entry == nil, found && entry != nil && job == entry[1]:
+		return lines
+	case !found:
+		return addJob(lines, entry)
+	}
+	var edited []string
 	for i := 0; i < len(lines); i++ {
-		if lines[i] == jobMark+o.Name {
-			edited, found = append(edited, entry...), true
-			i++
-		} else {
+		if lines[i] != jobMark+o.Name {
 			edited = append(edited, lines[i])
+		} else if i++; i < len(lines) {
+			edited = append(edited, entry...)
 		}
 	}
-	if found || entry == nil {
-		return edited
+	return edited
+}
+
+// addJob adopts the same job if it is there without a name, rather than have it run twice.
+func addJob(lines, entry []string) []string {
+	for i, line := range lines {
+		switch {
+		case line != entry[1]:
+		case i == 0 || !strings.HasPrefix(lines[i-1], jobMark):
+			return slices.Insert(lines, i, entry[0])
+		case lines[i-1] == jobMark+"None": // what old releases of Ansible wrote for a job with no name
+			lines[i-1] = entry[0]
+			return lines
+		}
 	}
-	// The same job written by hand is adopted rather than run twice.
-	if i := slices.Index(lines, entry[1]); i == 0 || i > 0 && !strings.HasPrefix(lines[i-1], jobMark) {
-		return slices.Insert(edited, i, entry[0])
-	}
-	return append(edited, entry...)
+	return append(lines, entry...)
 }
 
 func (o *cronOptions) editVariable(lines []string) ([]string, error) {
@@ -189,8 +229,15 @@ func (o *cronOptions) editVariable(lines []string) ([]string, error) {
 		return slices.DeleteFunc(lines, sets(o.Name)), nil
 	}
 	line := o.Name + `="` + *o.Job + `"`
-	if i := slices.IndexFunc(lines, sets(o.Name)); i >= 0 {
-		lines[i] = line
+	if first := slices.IndexFunc(lines, sets(o.Name)); first >= 0 {
+		if lines[first] == line {
+			return lines, nil
+		}
+		for i := range lines {
+			if sets(o.Name)(lines[i]) {
+				lines[i] = line
+			}
+		}
 		return lines, nil
 	}
 	at := 0

@@ -72,7 +72,7 @@ func own(path string, u host.User) error {
 }
 
 func ownedBy(u host.User, mode string) host.Attributes {
-	return host.Attributes{Owner: strconv.Itoa(u.UID), Group: strconv.Itoa(u.GID), Mode: mode}
+	return host.Attributes{Owner: new(strconv.Itoa(u.UID)), Group: new(strconv.Itoa(u.GID)), Mode: mode}
 }
 
 type keyOptions struct {

@@ -20,6 +20,9 @@ type tarFile struct {
 }
 
 func openTar(c *host.Call, o *Options, path, start string) (*tarFile, error) {
+	for i, pattern := range o.Exclude {
+		o.Exclude[i] = strings.TrimRight(pattern, "/") // with a slash, tar would match nothing
+	}
 	t := &tarFile{c: c, o: o, program: "tar", path: path}
 	if c.Find("gtar") != "" {
 		t.program = "gtar"
@@ -67,7 +70,11 @@ func nextQuoted(line string) (text, rest string, err error) {
 
 func (t *tarFile) command(verb ...string) host.Command {
 	args := slices.Concat(host.Args{t.program}, verb, host.Args{"-C", t.o.Dest, "--show-transformed-names"}, t.o.Extra)
-	args.If(t.o.KeepNewer && verb[0] == "--extract", "--keep-newer-files")
+	if verb[0] != "--list" {
+		args.Value("--owner=", t.o.owner())
+		args.Value("--group=", t.o.group())
+		args.If(t.o.KeepNewer, "--keep-newer-files")
+	}
 	for _, pattern := range t.o.Exclude {
 		args.Value("--exclude=", pattern)
 	}
@@ -82,10 +89,10 @@ func (t *tarFile) unpack() error {
 		return err
 	}
 	// What the task's own owner, group and mode decide is not the archive's business.
-	signs := host.Args{"Mod time differs", "Size differs", "Contents differ", "Symlink differs", "File type differs", "No such file or directory", "Not a directory"}
-	signs.If(t.o.Owner == "" && os.Getuid() == 0, "Uid differs")
-	signs.If(t.o.Group == "" && os.Getuid() == 0, "Gid differs")
-	signs.If(t.o.Mode == nil, "Mode differs")
+	signs := host.Args{"Mod time differs", "Size differs", "Contents differ", "Symlink differs", "Warning: Cannot stat: No such file or directory"}
+	signs.If(t.o.owner() == "" && os.Getuid() == 0, "Uid differs")
+	signs.If(t.o.group() == "" && os.Getuid() == 0, "Gid differs")
+	signs.If(!t.o.HasMode(), "Mode differs")
 	differences := slices.DeleteFunc(host.Lines(out.Stdout+out.Stderr), func(line string) bool {
 		nameless := strings.HasPrefix(line, t.program+": : ") // a folder that --strip-components removed
 		return nameless || !slices.ContainsFunc(signs, func(sign string) bool { return strings.HasSuffix(line, ": "+sign) })

@@ -3,6 +3,7 @@
 package archive
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -29,7 +30,7 @@ type Options struct {
 	Exclude       []string `opt:"exclude" help:"Leave out the entries that match these patterns."`
 	KeepNewer     bool     `opt:"keep_newer" help:"Leave files that are newer than the archive's."`
 	ListFiles     bool     `opt:"list_files" help:"Return the entries as files."`
-	Extra         []string `opt:"extra_opts" help:"More options for tar. For a zip file, only -j, -o and -q."`
+	Extra         []string `opt:"extra_opts" help:"More options for tar or unzip."`
 	Decrypt       bool     `opt:"decrypt" default:"true" help:"Decrypt an archive on the controller that is vaulted."`
 	ValidateCerts bool     `opt:"validate_certs" default:"true" help:"Check the certificate of the URL's server."`
 	BufferSize    int      `opt:"io_buffer_size" default:"65536" help:"Tunes Ansible's reading of zip files. It changes no result, and has no effect here."`
@@ -41,6 +42,9 @@ type Options struct {
 // OnHost reports whether the archive is not the controller's.
 func (o *Options) OnHost() bool { return o.RemoteSrc || !o.Copy }
 
+func (o *Options) owner() string { return *cmp.Or(o.Owner, new("")) }
+func (o *Options) group() string { return *cmp.Or(o.Group, new("")) }
+
 // unpacker is an open archive.
 type unpacker interface {
 	names() []string
@@ -50,7 +54,7 @@ type unpacker interface {
 
 var unarchive = host.Define(spec.Spec{
 	Name: "unarchive", Summary: "Unpack a tar or zip file on the host.", CheckMode: true, DiffMode: true,
-	Note:   "Tar files need GNU tar, and check mode skips them. An entry that would land outside dest, even through a link that is already there, fails the task.",
+	Note:   "Tar files need GNU tar, and check mode skips them. A zip file needs unzip only for rare methods of compression, encryption, and extra_opts other than -j, -o and -q. An entry that would land outside dest, even through a link that is already there, fails the task.",
 	Traits: spec.CanPredict | spec.MayDownload,
 }, func(c *host.Call, o *Options) error {
 	switch {
@@ -70,11 +74,11 @@ var unarchive = host.Define(spec.Spec{
 	if _, err := c.Lock(o.Dest); err != nil {
 		return err
 	}
-	start, err := host.ReadStart(path, 4)
+	start, err := host.ReadStart(path, 512)
 	if err != nil {
 		return fmt.Errorf("cannot read the source: %w", err)
 	}
-	z, err := openZip(c, o, path, start)
+	z, err := openZip(c, o, host.RealPath(path), start)
 	var archive unpacker = z
 	switch {
 	case z != nil:
@@ -124,7 +128,7 @@ func (o *Options) extract(c *host.Call, archive unpacker) error {
 	if err := archive.unpack(); err != nil {
 		return err
 	}
-	if o.Attributes == (host.Attributes{}) {
+	if c.Check && !c.Probe || o.Attributes == (host.Attributes{}) {
 		return nil
 	}
 	// The archive's own links exist only now.

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"playhead/runner/internal/module/host"
 	"playhead/runner/lib/fnmatch"
 )
@@ -22,28 +24,39 @@ type zipFile struct {
 	*zip.ReadCloser
 	c      *host.Call
 	o      *Options
+	path   string
+	ids    []int // what owners found
 	chosen []*zip.File
 }
 
-// openZip returns nil for an archive of another kind.
+// The systems on which an entry can have been made.
+const (
+	madeOnDOS  = 0
+	madeOnUnix = 3
+)
+
+// openZip returns nil for an archive of another kind. A zip file may start with a program that unpacks it.
 func openZip(c *host.Call, o *Options, file, start string) (*zipFile, error) {
-	if !strings.HasPrefix(start, "PK") {
+	isProgram := strings.HasPrefix(start, "#!") || strings.HasPrefix(start, "\x7fELF") || strings.HasPrefix(start, "MZ")
+	if isTar := strings.Contains(start, "ustar"); !strings.HasPrefix(start, "PK\x03\x04") && (isTar || !isProgram && !strings.HasPrefix(start, "PK")) {
 		return nil, nil
 	}
-	for _, option := range o.Extra {
-		if !slices.Contains([]string{"-j", "-o", "-q", "-qq", ""}, option) {
-			return nil, fmt.Errorf("extra_opts: %q is not supported for a zip file; only -j, -o and -q are", option)
-		}
-	}
 	r, err := zip.OpenReader(file)
-	if r == nil {
+	if r == nil && isProgram {
+		return nil, nil
+	} else if r == nil {
 		return nil, fmt.Errorf("%s: %w", o.Src, err)
 	}
 	c.Set("handler", "ZipArchive")
-	z := &zipFile{ReadCloser: r, c: c, o: o}
+	z := &zipFile{ReadCloser: r, c: c, o: o, path: file}
 	flat := slices.Contains(o.Extra, "-j")
+	unmatched := slices.Clone(o.Include)
 	for _, f := range r.File {
+		if f.CreatorVersion>>8 == madeOnDOS && !strings.Contains(f.Name, "/") {
+			f.Name = strings.ReplaceAll(f.Name, `\`, "/")
+		}
 		matches := func(pattern string) bool { return fnmatch.Match(pattern, f.Name) }
+		unmatched = slices.DeleteFunc(unmatched, matches)
 		if len(o.Include) > 0 && !slices.ContainsFunc(o.Include, matches) || slices.ContainsFunc(o.Exclude, matches) || flat && f.Mode().IsDir() {
 			continue
 		}
@@ -53,8 +66,10 @@ func openZip(c *host.Call, o *Options, file, start string) (*zipFile, error) {
 		}
 		z.chosen = append(z.chosen, f)
 	}
-	if len(o.Include) > 0 && len(z.chosen) == 0 {
-		return nil, errors.Join(fmt.Errorf("no entry of %s matches include", o.Src), r.Close())
+	if len(unmatched) > 0 && c.Check {
+		c.Changed = true
+	} else if len(unmatched) > 0 {
+		return nil, errors.Join(fmt.Errorf("no entry of %s matches %q in include", o.Src, unmatched[0]), r.Close())
 	}
 	return z, nil
 }
@@ -66,45 +81,102 @@ func (z *zipFile) names() (names []string) {
 	return names
 }
 
+// unpack writes every entry if any differs, as unzip does, but for those that keep_newer protects.
 func (z *zipFile) unpack() error {
-	// The root keeps every write inside dest, whatever links earlier entries made.
-	root, err := os.OpenRoot(z.o.Dest)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	differing := slices.DeleteFunc(slices.Clone(z.chosen), z.matches)
-	if len(differing) == 0 {
-		return nil
-	}
+	entries := slices.DeleteFunc(slices.Clone(z.chosen), z.isOlder)
 	var listing []string
-	for _, f := range differing {
-		listing = append(listing, "unpack "+f.Name)
+	for _, f := range entries {
+		if !z.matches(f) {
+			listing = append(listing, "unpack "+f.Name)
+		}
+	}
+	if len(listing) == 0 {
+		return nil
 	}
 	z.c.AddDiff(host.Diff{Prepared: host.JoinLines(listing)})
 	z.c.Changed = true
 	if z.c.Check {
 		return nil
 	}
+	if z.needsUnzip() {
+		return z.runUnzip()
+	}
 	z.c.Set("extract_results", host.Fields{"cmd": []string{}, "rc": 0, "out": host.JoinLines(listing), "err": ""})
-	for _, f := range differing {
+	return z.writeAll(entries)
+}
+
+// needsUnzip reports whether the task asks for something that Go's reader lacks.
+func (z *zipFile) needsUnzip() bool {
+	for _, option := range z.o.Extra {
+		if !slices.Contains([]string{"-j", "-o", "-q", "-qq", ""}, option) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(z.chosen, func(f *zip.File) bool {
+		encrypted := f.Flags&1 != 0
+		return encrypted || f.Method != zip.Store && f.Method != zip.Deflate
+	})
+}
+
+func (z *zipFile) runUnzip() error {
+	if err := host.Operands("the pattern", slices.Concat(z.o.Include, z.o.Exclude)...); err != nil {
+		return err
+	}
+	excluded := slices.Clone(z.o.Exclude)
+	for _, f := range z.chosen {
+		if z.isOlder(f) {
+			excluded = append(excluded, fnmatch.Escape(f.Name))
+		}
+	}
+	args := slices.Concat(host.Args{"unzip", "-o"}, z.o.Extra, host.Args{z.path}, z.o.Include)
+	args.If(len(excluded) > 0, append([]string{"-x"}, excluded...)...)
+	args = append(args, "-d", z.o.Dest)
+	out, err := z.c.Must(host.Command{Args: args})
+	z.c.Set("extract_results", host.Fields{"cmd": args, "rc": out.Status, "out": out.Stdout, "err": out.Stderr})
+	return err
+}
+
+func (z *zipFile) writeAll(entries []*zip.File) error {
+	// The root keeps every write inside dest, whatever links earlier entries made.
+	root, err := os.OpenRoot(z.o.Dest)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	var made []*zip.File
+	for _, f := range entries {
+		if f.Mode().IsDir() && !host.Exists(filepath.Join(z.o.Dest, f.Name)) {
+			made = append(made, f)
+		}
 		if err := z.write(root, f); err != nil {
 			return fmt.Errorf("unpacking %s: %w", f.Name, err)
 		}
 	}
-	// A folder gets its mode last, since that may forbid writing in it.
-	for _, f := range slices.Backward(differing) {
-		if f.Mode().IsDir() {
-			if err := errors.Join(root.Chmod(f.Name, modeOf(f)), root.Chtimes(f.Name, timeOf(f), timeOf(f))); err != nil {
-				return err
-			}
+	// A new folder gets its mode last, since that may forbid writing in it. One that was there keeps its own.
+	for _, f := range slices.Backward(made) {
+		name := z.resolve(f.Name)
+		info, err := root.Stat(name)
+		if err != nil {
+			return err
+		}
+		mode := modeOf(f) | info.Mode()&fs.ModeSetgid
+		if err := errors.Join(root.Chmod(name, mode), root.Chtimes(name, timeOf(f), timeOf(f))); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+// resolve follows the links in a directory's name, since a root refuses an absolute link even if it stays inside.
+func (z *zipFile) resolve(directory string) string {
+	inside, err := filepath.Rel(z.o.Dest, host.RealPath(filepath.Join(z.o.Dest, directory)))
+	if err != nil {
+		return directory
+	}
+	return inside
+}
+
 func modeOf(f *zip.File) fs.FileMode {
-	const madeOnUnix = 3
 	switch {
 	case f.CreatorVersion>>8 == madeOnUnix && f.Mode().Perm() != 0:
 		return f.Mode().Perm()
@@ -123,21 +195,26 @@ func timeOf(f *zip.File) time.Time {
 	return t
 }
 
+// isOlder reports whether keep_newer protects the file that is in an entry's place.
+func (z *zipFile) isOlder(f *zip.File) bool {
+	if !z.o.KeepNewer || !f.Mode().IsRegular() {
+		return false
+	}
+	info, err := os.Lstat(filepath.Join(z.o.Dest, f.Name))
+	return err == nil && info.Mode().IsRegular() && info.ModTime().After(timeOf(f))
+}
+
 // matches reports whether an entry needs no unpacking.
 func (z *zipFile) matches(f *zip.File) bool {
-	target := filepath.Join(z.o.Dest, f.Name)
+	target := host.Join(z.o.Dest, f.Name)
 	info, err := os.Lstat(target)
 	switch {
-	case err != nil:
+	case err != nil, info.Mode().Type() != f.Mode().Type(), !z.hasAttributes(f, target):
 		return false
-	case f.Mode().IsDir():
-		return host.IsDir(target)
-	case f.Mode()&fs.ModeSymlink != 0:
+	case !info.Mode().IsRegular():
 		link, _ := os.Readlink(target)
-		return crc32.ChecksumIEEE([]byte(link)) == f.CRC32
-	case z.o.KeepNewer && info.ModTime().After(timeOf(f)):
-		return true
-	case uint64(info.Size()) != f.UncompressedSize64, info.ModTime().Sub(timeOf(f)).Abs() > 2*time.Second, z.o.Mode == nil && info.Mode() != modeOf(f):
+		return info.IsDir() || crc32.ChecksumIEEE([]byte(link)) == f.CRC32
+	case uint64(info.Size()) != f.UncompressedSize64, info.ModTime().Sub(timeOf(f)).Abs() > 2*time.Second:
 		return false
 	}
 	present, err := host.OpenRegular(target)
@@ -150,22 +227,55 @@ func (z *zipFile) matches(f *zip.File) bool {
 	return err == nil && sum.Sum32() == f.CRC32
 }
 
+// hasAttributes compares a path's mode and owners with the task's, or else with those that unpacking gives.
+func (z *zipFile) hasAttributes(f *zip.File, path string) bool {
+	var st unix.Stat_t
+	if unix.Lstat(path, &st) != nil {
+		return false
+	}
+	uid, gid := z.owners()
+	if int(st.Uid) != uid || int(st.Gid) != gid {
+		return false
+	}
+	if f.Mode()&fs.ModeSymlink != 0 {
+		return true
+	}
+	mode := uint32(modeOf(f))
+	if z.o.HasMode() {
+		mode, _ = host.ResolveMode(z.o.Mode, host.Permissions(&st), f.Mode().IsDir())
+	}
+	return mode == host.Permissions(&st)
+}
+
+// owners returns the task's owner and group, or else this account's. They are looked up once for all entries.
+func (z *zipFile) owners() (uid, gid int) {
+	if z.ids == nil {
+		uid, gid, err := z.c.IDs(z.o.Attributes)
+		if err != nil || uid < 0 {
+			uid = os.Getuid()
+		}
+		if err != nil || gid < 0 {
+			gid = os.Getgid()
+		}
+		z.ids = []int{uid, gid}
+	}
+	return z.ids[0], z.ids[1]
+}
+
 func (z *zipFile) write(root *os.Root, f *zip.File) error {
 	if f.Mode().IsDir() {
-		return root.MkdirAll(path.Clean(f.Name), 0o777)
+		return root.MkdirAll(z.resolve(f.Name), 0o777)
 	}
-	if err := root.MkdirAll(path.Dir(f.Name), 0o777); err != nil {
+	parent := z.resolve(path.Dir(f.Name))
+	if err := root.MkdirAll(parent, 0o777); err != nil {
 		return err
-	}
-	if f.Flags&1 != 0 {
-		return errors.New("it is encrypted, which is not supported")
 	}
 	content, err := f.Open()
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	staged := fmt.Sprintf("%s/.playhead-%d", path.Dir(f.Name), time.Now().UnixNano())
+	staged := fmt.Sprintf("%s/.playhead-%d", parent, time.Now().UnixNano())
 	defer func() { _ = root.Remove(staged) }()
 	if f.Mode()&fs.ModeSymlink != 0 {
 		var target []byte
@@ -178,7 +288,7 @@ func (z *zipFile) write(root *os.Root, f *zip.File) error {
 	if err != nil {
 		return err
 	}
-	return root.Rename(staged, f.Name)
+	return root.Rename(staged, path.Join(parent, path.Base(f.Name)))
 }
 
 func (z *zipFile) writeFile(root *os.Root, name string, f *zip.File, content io.Reader) error {

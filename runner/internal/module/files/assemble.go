@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"crypto/md5"
 	"crypto/sha1"
+	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -25,6 +25,7 @@ type AssembleOptions struct {
 	Regexp       string `opt:"regexp" help:"Take only the fragments whose names match this Python pattern."`
 	IgnoreHidden bool   `opt:"ignore_hidden" help:"Leave out names that start with a dot."`
 	Decrypt      bool   `opt:"decrypt" default:"true" help:"Decrypt fragments on the controller that are vaulted."`
+	Follow       bool   `opt:"follow" help:"If dest is a link, write its target instead of replacing the link. Only with remote_src: false."`
 	host.Writing
 }
 
@@ -32,6 +33,9 @@ var assemble = host.Define(spec.Spec{
 	Name: "assemble", Summary: "Join a folder of fragments into one file.", CheckMode: true, DiffMode: true,
 	Traits: spec.CanPredict,
 }, func(c *host.Call, o *AssembleOptions) error {
+	if o.Follow {
+		return errors.New("follow needs remote_src: false")
+	}
 	joined, err := o.Join(o.Src, func(path string) ([]byte, error) {
 		text, err := host.ReadText(path)
 		return []byte(text), err
@@ -43,8 +47,18 @@ var assemble = host.Define(spec.Spec{
 		size: int64(len(joined)), sha1: fmt.Sprintf("%x", sha1.Sum(joined)),
 		open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(joined)), nil },
 	}
-	fields, err := place(c, src, o.Dest, &Placing{Force: true, Follow: true, Writing: o.Writing})
-	delete(fields, "path")
+	if host.IsDir(o.Dest) {
+		return fmt.Errorf("dest %s is a folder", o.Dest)
+	}
+	if c.Diff && !c.Probe {
+		c.DiffAside = true // Ansible's result has no diff, and playbooks can tell
+	}
+	if c.Check && !c.Probe && !src.isAt(c, o.Dest) {
+		if err := c.ValidateContent(o.Validate, joined); err != nil {
+			return err
+		}
+	}
+	fields, err := place(c, src, o.Dest, o.Writing)
 	c.SetAll(fields)
 	c.SetAll(host.Fields{"src": o.Src, "msg": "OK", "md5sum": fmt.Sprintf("%x", md5.Sum(joined))})
 	return err
@@ -61,13 +75,14 @@ func (o *AssembleOptions) Join(folder string, read func(path string) ([]byte, er
 		return nil, fmt.Errorf("reading the folder of fragments: %w", err)
 	}
 	delimiter := unescape(o.Delimiter)
-	if delimiter != "" {
+	// Only on the host does Ansible notice that the delimiter ends its own line.
+	if delimiter != "" && !(o.RemoteSrc && strings.HasSuffix(delimiter, "\n")) {
 		delimiter += "\n"
 	}
 	var joined []byte
 	between := ""
 	for _, entry := range entries {
-		path := filepath.Join(folder, entry.Name())
+		path := host.Join(folder, entry.Name())
 		match, err := wanted.Search(entry.Name())
 		if err != nil {
 			return nil, err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -37,8 +38,9 @@ type CopyOptions struct {
 	Decrypt     bool   `opt:"decrypt" default:"true" help:"Decrypt source files that are vaulted."`
 	Placing
 
-	Source string      `opt:"_source"` // the source's name on the controller; empty for content
-	Tree   []TreeEntry `opt:"_tree"`   // what a source folder holds
+	Source    string      `opt:"_source"`    // the source's name on the controller; empty for content
+	Tree      []TreeEntry `opt:"_tree"`      // what a source folder holds
+	Assembled bool        `opt:"_assembled"` // the content is what assemble has joined on the controller
 }
 
 // source is the content for one file.
@@ -72,6 +74,8 @@ var copyModule = host.Define(spec.Spec{
 		return errors.New("dest is empty")
 	case o.Tree != nil:
 		return o.copyOfferedTree(c)
+	case len(c.Files) == 1 && o.Assembled:
+		return o.copyAssembled(c)
 	case len(c.Files) == 1:
 		c.Set("src", cmp.Or(o.Source, "content"))
 		return o.copyOffered(c)
@@ -91,19 +95,24 @@ var copyModule = host.Define(spec.Spec{
 	}
 	md5sum, _ := c.Checksum(o.Src, "md5")
 	c.Set("md5sum", md5sum)
-	if !o.Force && host.IsRegular(o.Dest) {
-		c.Set("msg", "file already exists")
-	}
 	o.Original = o.Src
-	fields, err := o.copyOne(c, src, filepath.Base(o.Src))
-	delete(fields, "path")
+	fields, err := o.install(c, src, o.Dest, filepath.Base(o.Src))
 	c.SetAll(fields)
 	return err
 })
 
+// copyAssembled gives the file the name that Ansible's would have, if dest is a directory.
+func (o *CopyOptions) copyAssembled(c *host.Call) error {
+	fields, err := o.install(c, offered(c, 0, o.Source), o.Dest, "src")
+	c.DiffIsList = false
+	c.Set("src", o.Source)
+	c.SetAll(fields)
+	return err
+}
+
 // copyOffered copies one file of the controller's. Ansible says less of one that it did not have to send.
 func (o *CopyOptions) copyOffered(c *host.Call) error {
-	fields, err := o.copyOne(c, offered(c, 0, o.Source), c.Files[0].Name)
+	fields, err := o.receive(c, offered(c, 0, o.Source), o.Dest, c.Files[0].Name)
 	c.Terse = fields["checksum"] == nil
 	if err == nil && c.Check && !c.Terse && fields["path"] == nil {
 		c.Unset("src")
@@ -122,60 +131,131 @@ func ModeOf(path string) any {
 	return host.OctalMode(host.Permissions(&st))
 }
 
-// copyOne copies a single file. base is its name inside a folder, and empty for inline content.
-func (o *Placing) copyOne(c *host.Call, src source, base string) (host.Fields, error) {
-	if o.Checksum != "" && o.Checksum != src.sha1 {
-		return host.Fields{"checksum": src.sha1, "expected_checksum": o.Checksum}, errors.New("the content does not have the expected checksum")
+// receive copies a file of the controller's. name is its path under a directory, and empty for inline content.
+// As in Ansible, dest is looked at first, and only a file that has to be sent meets the checks of install.
+func (o *Placing) receive(c *host.Call, src source, dest, name string) (host.Fields, error) {
+	path := dest
+	if strings.HasSuffix(dest, "/") || host.IsDir(dest) && (o.Follow || !host.IsLink(dest)) {
+		path = host.Join(dest, name)
 	}
-	dest := o.Dest
-	intoFolder := strings.HasSuffix(dest, "/")
-	if intoFolder || host.IsDir(dest) && (o.Follow || !host.IsLink(dest) || base != "") {
-		if base == "" {
-			return nil, errors.New("content needs dest to name a file, not a folder")
-		}
-		dest = strings.TrimSuffix(dest, "/") + "/" + base
+	if name == "" && path != dest || name == "" && strings.HasSuffix(dest, "/") {
+		return nil, errors.New("content needs dest to name a file, not a folder")
 	}
-	if intoFolder {
-		if _, err := c.MakeFolders(o.Dest, o.WithMode(o.DirectoryMode)); err != nil {
+	if o.Follow && host.IsLink(path) && host.Exists(path) {
+		path = host.RealPath(path)
+	}
+	present, err := os.Lstat(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	isDanglingLink := o.Follow && host.IsLink(path)
+	switch {
+	case err == nil && !o.Force && !isDanglingLink:
+		return host.Fields{"dest": path}, nil
+	case err == nil && present.Mode().IsRegular() && src.isAt(c, path):
+		return host.Fields{"dest": path, "path": path, "checksum": src.sha1}, setAttributes(c, path, o.Attributes)
+	case c.Check && !(c.Probe && host.IsDir(path)):
+		c.Changed = true
+		return host.Fields{"dest": path, "checksum": src.sha1}, addContentDiff(c, src, path)
+	case name == "" && host.IsDir(dest):
+		return nil, errors.New("content needs dest to name a file, not a link to a folder")
+	}
+	if strings.HasSuffix(dest, "/") {
+		dest += name
+		if made, err := o.makeParents(c, src, dest); err != nil || made && c.Check {
 			return nil, err
 		}
 	}
-	return place(c, src, dest, o)
+	return o.install(c, src, dest, name)
 }
 
-// place makes dest hold the source's content, reading the source only if it differs.
-func place(c *host.Call, src source, dest string, o *Placing) (host.Fields, error) {
-	if o.Follow && host.IsLink(dest) {
+// isAt reports whether the file at path has the source's content.
+func (s source) isAt(c *host.Call, path string) bool {
+	if info, err := os.Stat(path); err != nil || info.Size() != s.size && info.Size() != 0 {
+		return false
+	}
+	sum, err := c.Checksum(path, "sha1")
+	return err == nil && sum == s.sha1
+}
+
+func (o *Placing) verify(src source) error {
+	if o.Checksum != "" && o.Checksum != src.sha1 {
+		return fmt.Errorf("the content does not have the expected checksum %s", o.Checksum)
+	}
+	return nil
+}
+
+// makeParents makes the directories above dest, unless the content is going to be refused.
+func (o *Placing) makeParents(c *host.Call, src source, dest string) (made bool, err error) {
+	if host.Exists(host.Parent(dest)) || o.verify(src) != nil {
+		return false, nil
+	}
+	_, err = c.MakeFolders(host.Parent(dest), o.WithMode(o.DirectoryMode))
+	return true, err
+}
+
+// locate works out the path that a copy goes to, and checks that it can be written. It returns ""
+// if the task has no more to do.
+func (o *Placing) locate(c *host.Call, src source, dest, name string) (string, error) {
+	if err := o.verify(src); err != nil {
+		c.SetAll(host.Fields{"checksum": src.sha1, "expected_checksum": o.Checksum})
+		return "", err
+	}
+	if strings.HasSuffix(dest, "/") {
+		if made, err := o.makeParents(c, src, dest); err != nil || made && c.Check {
+			return "", err
+		}
+	}
+	if host.IsDir(dest) {
+		dest = host.Join(dest, name)
+	}
+	exists := host.Exists(dest)
+	if exists && o.Follow && host.IsLink(dest) {
 		dest = host.RealPath(dest)
 	}
-	unlock, err := c.Lock(filepath.Dir(dest))
+	switch parent := host.Parent(dest); {
+	case exists && !o.Force:
+		c.SetAll(host.Fields{"dest": dest, "msg": "file already exists"})
+		return "", nil
+	case !host.Exists(parent):
+		return "", fmt.Errorf("destination directory %s does not exist", parent)
+	case !host.Writable(parent) && !c.UnsafeWrites(o.Attributes):
+		return "", fmt.Errorf("destination %s not writable", parent)
+	}
+	return dest, nil
+}
+
+// install makes dest, or the file called name in it, hold the source's content.
+func (o *Placing) install(c *host.Call, src source, dest, name string) (host.Fields, error) {
+	dest, err := o.locate(c, src, dest, name)
+	if err != nil || dest == "" {
+		return nil, err
+	}
+	w := o.Writing
+	w.ForgetLink = true
+	return place(c, src, dest, w)
+}
+
+// place makes dest a file that holds the source's content, and reads the source only if it differs.
+func place(c *host.Call, src source, dest string, w host.Writing) (host.Fields, error) {
+	unlock, err := c.Lock(host.Parent(dest))
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	fields := host.Fields{"dest": dest}
-	present, err := os.Lstat(dest)
-	switch {
-	case err == nil && !o.Force:
-		return fields, nil
-	case err == nil && present.IsDir():
-		return nil, fmt.Errorf("%s is a folder, so a file cannot be put there", dest)
-	case err != nil && !c.Check && !host.IsDir(filepath.Dir(dest)):
-		return nil, fmt.Errorf("destination directory %s does not exist", filepath.Dir(dest))
+	fields := host.Fields{"dest": dest, "checksum": src.sha1}
+	if src.isAt(c, dest) && !(w.ForgetLink && host.IsLink(dest)) {
+		return fields, setAttributes(c, dest, w.Attributes)
 	}
-	fields["checksum"] = src.sha1
-	if err == nil && present.Mode().IsRegular() && present.Size() == src.size {
-		if sum, _ := c.Checksum(dest, "sha1"); sum == src.sha1 {
-			fields["path"] = dest
-			return fields, setAttributes(c, dest, o.Attributes)
-		}
+	if !c.Check && (host.Kind(dest) == "directory" || strings.HasSuffix(dest, "/")) {
+		return nil, fmt.Errorf("%s names a folder, so a file cannot be put there", dest)
 	}
 	if err := addContentDiff(c, src, dest); err != nil {
 		return nil, err
 	}
 	if c.Check {
-		c.Changed = true
-		return fields, nil
+		_, err := c.Replace(dest, nil, w)
+		return fields, err
 	}
 	content, err := src.open()
 	if err != nil {
@@ -183,7 +263,7 @@ func place(c *host.Call, src source, dest string, o *Placing) (host.Fields, erro
 	}
 	defer content.Close()
 	sum := md5.New()
-	written, err := c.Replace(dest, io.TeeReader(content, sum), o.Writing)
+	written, err := c.Replace(dest, io.TeeReader(content, sum), w)
 	if err != nil {
 		return host.Fields{"checksum": src.sha1}, err
 	}

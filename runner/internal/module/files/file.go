@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
+	"strings"
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
@@ -17,12 +17,12 @@ import (
 var Modules = []*host.Module{file, copyModule, assemble, stat, find, slurp, fetch, tempfile}
 
 type fileOptions struct {
-	Path    string `opt:"path|dest|name,path,required" help:"The file, folder or link."`
-	State   string `opt:"state" choices:"absent directory file hard link touch" help:"What should be there. file only sets the attributes of what exists. The default is what is there now."`
-	Src     string `opt:"src,path" help:"What a link or hard link points to."`
-	Force   bool   `opt:"force" help:"Make a link even if its target is missing, or a file is in its place."`
-	Follow  bool   `opt:"follow" default:"true" help:"Set attributes on a link's target rather than on the link."`
-	Recurse bool   `opt:"recurse" help:"Set the attributes on everything inside a folder too."`
+	Path    string  `opt:"path|dest|name,path,required" help:"The file, folder or link."`
+	State   string  `opt:"state" choices:"absent directory file hard link touch" help:"What should be there. file only sets the attributes of what exists. The default is what is there now."`
+	Src     *string `opt:"src,path" help:"What a link or hard link points to."`
+	Force   bool    `opt:"force" help:"Make a link even if its target is missing, or a file is in its place."`
+	Follow  bool    `opt:"follow" default:"true" help:"Set attributes on a link's target rather than on the link."`
+	Recurse bool    `opt:"recurse" help:"Set the attributes on everything inside a folder too."`
 	timeOptions
 	host.Attributes
 }
@@ -31,20 +31,31 @@ type fileOptions struct {
 type fileTask struct {
 	*host.Call
 	*fileOptions
+	times  wantedTimes
 	change host.Change
 }
 
 var file = host.Define(spec.Spec{
 	Name: "file", Summary: "Make or remove a file, folder or link, and set its attributes.", CheckMode: true, DiffMode: true,
 	Traits: spec.CanPredict | spec.OneFile | spec.Settles,
-}, func(c *host.Call, o *fileOptions) error {
-	if err := o.settle(); err != nil {
+}, runFile)
+
+func runFile(c *host.Call, o *fileOptions) error {
+	if err := o.chooseState(); err != nil {
 		return err
 	}
-	if _, err := c.Lock(filepath.Dir(filepath.Clean(o.Path))); err != nil {
+	unlock, err := c.Lock(host.Parent(strings.TrimRight(o.Path, "/")))
+	if err != nil {
 		return err
 	}
+	defer unlock()
 	t := &fileTask{Call: c, fileOptions: o}
+	if o.State != "absent" {
+		if t.times, err = o.parseTimes(); err != nil {
+			return err
+		}
+		t.warnOfUnknownOwners()
+	}
 	steps := map[string]func() error{
 		"absent": t.remove, "directory": t.directory, "file": t.existing, "touch": t.touch, "link": t.symlink, "hard": t.hardlink,
 	}
@@ -55,15 +66,28 @@ var file = host.Define(spec.Spec{
 	t.change.Note("path", o.Path, o.Path)
 	c.AddDiff(host.Diff{Before: t.change.Before, After: t.change.After})
 	return nil
-})
+}
 
-// settle fills in the state, and refuses options that do not go with it.
-func (o *fileOptions) settle() error {
+// warnOfUnknownOwners is for check mode, in which an earlier task has not made the accounts that it would.
+func (t *fileTask) warnOfUnknownOwners() {
+	if !t.Check || t.Probe {
+		return
+	}
+	for _, one := range []host.Attributes{{Owner: t.Owner}, {Group: t.Attributes.Group}} {
+		if _, _, err := t.IDs(one); err != nil {
+			t.Warn("%v; a real run needs it to exist by this task", err)
+		}
+	}
+}
+
+// chooseState fills in the state, and refuses options that do not go with it.
+func (o *fileOptions) chooseState() error {
 	if o.Path == "" && o.State != "absent" {
 		return errors.New("path is empty")
 	}
-	if o.State == "hard" && o.Src != "" && host.IsDir(o.Path) {
-		o.Path = filepath.Join(o.Path, filepath.Base(o.Src))
+	hasSrc := o.Src != nil && *o.Src != ""
+	if hasSrc && o.State != "link" && o.State != "absent" && host.IsDir(o.Path) && host.BaseName(*o.Src) != "" {
+		o.Path = host.Join(o.Path, host.BaseName(*o.Src))
 	}
 	if o.State == "" {
 		o.State = host.Kind(o.Path)
@@ -76,7 +100,7 @@ func (o *fileOptions) settle() error {
 	switch {
 	case o.Recurse && o.State != "directory":
 		return errors.New("recurse needs state: directory")
-	case o.Src != "" && o.State != "link" && o.State != "hard":
+	case hasSrc && o.State != "link" && o.State != "hard":
 		return errors.New("src needs state: link or state: hard")
 	}
 	return nil
@@ -116,13 +140,10 @@ func (t *fileTask) remove() error {
 	if kind == "directory" && t.Diff {
 		t.change.Before["path_content"] = contents(t.Path)
 	}
-	if t.Check {
-		return nil
-	}
-	if kind == "directory" && host.IsLink(filepath.Clean(t.Path)) {
+	if !t.Check && kind == "directory" && host.IsLink(strings.TrimRight(t.Path, "/")) {
 		return fmt.Errorf("%s is a link to a folder: drop the last slash to remove the link", t.Path)
 	}
-	return os.RemoveAll(t.Path)
+	return t.RemoveAll(t.Path)
 }
 
 func contents(folder string) host.Fields {
@@ -155,7 +176,7 @@ func (t *fileTask) directory() error {
 	case "absent":
 		t.change.Note("state", kind, "directory")
 		change, err := t.MakeFolders(t.Path, t.Attributes)
-		if err != nil {
+		if err != nil || t.Check {
 			return err
 		}
 		t.merge(change)
@@ -164,7 +185,8 @@ func (t *fileTask) directory() error {
 		if err := t.apply(t.Path); err != nil || !t.Recurse {
 			return err
 		}
-		return t.descend(t.Path, map[string]bool{host.RealPath(t.Path): true})
+		root := host.RealPath(t.Path)
+		return t.descend(root, map[string]bool{root: true})
 	}
 	return fmt.Errorf("%s already exists as a %s", t.Path, kind)
 }
@@ -172,6 +194,9 @@ func (t *fileTask) directory() error {
 // descend sets the attributes of everything under a folder. seen stops a loop of links.
 func (t *fileTask) descend(folder string, seen map[string]bool) error {
 	return filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrPermission) {
+			return nil // Ansible skips what it cannot list
+		}
 		if err = cmp.Or(err, t.Context.Err()); err != nil || path == folder {
 			return err
 		}
@@ -202,29 +227,21 @@ func (t *fileTask) applyInside(path string) error {
 
 func (t *fileTask) touch() error {
 	t.Set("dest", t.Path)
-	t.Modified, t.Accessed = cmp.Or(t.Modified, "now"), cmp.Or(t.Accessed, "now")
-	link := t.Path
-	kind := t.followed()
+	kind := host.Kind(t.Path)
 	if kind != "absent" {
+		t.followed()
 		err := t.apply(t.Path)
 		if t.change.Any() {
 			t.change.Note("state", kind, "touch")
 		}
 		return err
 	}
-	if _, err := os.Lstat(link); err == nil {
-		return fmt.Errorf("%s is a link that leads nowhere; use follow: false to touch the link itself", link)
-	}
 	t.change.Note("state", kind, "touch")
-	if t.Check {
-		return nil
-	}
-	created, err := os.OpenFile(t.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
+	if err := t.MakeEmptyFile(t.Path); err != nil || t.Check {
 		return err
 	}
-	if err = errors.Join(created.Close(), t.apply(t.Path)); err != nil {
-		return errors.Join(err, os.Remove(t.Path))
+	if err := t.apply(t.Path); err != nil {
+		return errors.Join(err, t.Remove(t.Path))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,12 +31,12 @@ type findOptions struct {
 	Depth       int      `opt:"depth" help:"How many levels to search, with recurse."`
 	Follow      bool     `opt:"follow" help:"Enter links to folders."`
 	Hidden      bool     `opt:"hidden" help:"Include names that start with a dot."`
-	Age         string   `opt:"age" help:"At least this old, or if negative at most: a number with s, m, h, d or w."`
+	Age         string   `opt:"age,nonempty" help:"At least this old, or if negative at most: a number with s, m, h, d or w."`
 	AgeStamp    string   `opt:"age_stamp" default:"mtime" choices:"atime ctime mtime" help:"The time that age measures."`
-	Size        string   `opt:"size" help:"At least this large, or if negative at most: a number with b, k, m, g or t."`
+	Size        string   `opt:"size,nonempty" help:"At least this large, or if negative at most: a number with b, k, m, g or t."`
 	Mode        any      `opt:"mode" help:"The permissions to look for, as octal text or symbolic."`
 	ExactMode   bool     `opt:"exact_mode" default:"true" help:"If false, any one of those bits will do."`
-	Contains    string   `opt:"contains" help:"A Python pattern that must match at the start of some line."`
+	Contains    *string  `opt:"contains" help:"A Python pattern that must match at the start of some line."`
 	WholeFile   bool     `opt:"read_whole_file" help:"Search the whole content for contains instead."`
 	Encoding    string   `opt:"encoding" help:"The encoding of the files, for contains."`
 	GetChecksum bool     `opt:"get_checksum" help:"Add each file's checksum."`
@@ -50,9 +51,10 @@ type search struct {
 	contains  *pyregexp.Regexp
 	text      encoding.Encoding
 
-	found    []host.Fields
-	skipped  host.Fields
-	examined int
+	found      []host.Fields
+	skipped    host.Fields
+	examined   int
+	maxSlashes int // in a path that is within depth
 }
 
 var errLimit = errors.New("limit reached")
@@ -68,6 +70,7 @@ var find = host.Define(spec.Spec{
 		}
 		msg := "All paths examined"
 		for _, path := range o.Paths {
+			s.maxSlashes = strings.Count(strings.TrimRight(path, "/"), "/") + o.Depth
 			if !host.IsDir(path) {
 				s.skip(path, fmt.Errorf("'%s' is not a directory", path))
 			} else if err := s.walk(path, nil); errors.Is(err, errLimit) {
@@ -100,7 +103,9 @@ func (s *search) prepare() (err error) {
 	if s.text, err = host.Encoding(s.Encoding); err != nil {
 		return err
 	}
-	s.contains, err = pyregexp.Compile(s.Contains, 0)
+	if s.Contains != nil {
+		s.contains, err = pyregexp.Compile(*s.Contains, 0)
+	}
 	return err
 }
 
@@ -148,11 +153,12 @@ func (s *search) walk(folder string, above []os.FileInfo) error {
 		}
 	}
 	s.examined += len(entries)
-	if s.Depth > 0 && len(above) >= s.Depth {
+	// Ansible measures depth by the slashes of the tidied path, against those of the path as it was given.
+	if s.Depth != 0 && strings.Count(filepath.Join(folder, "name"), "/") > s.maxSlashes {
 		return nil
 	}
 	for _, path := range slices.Concat(others, folders) {
-		if err := errors.Join(s.Context.Err(), s.consider(path)); err != nil {
+		if err := errors.Join(s.Context.Err(), s.consider(filepath.Clean(path))); err != nil {
 			return err
 		}
 	}
@@ -231,13 +237,13 @@ func (s *search) fits(path string, st *unix.Stat_t) (bool, error) {
 		kind == "file" && !reaches(float64(st.Size), s.size) {
 		return false, nil
 	}
-	if s.Mode != nil {
+	if s.Mode != nil && s.Mode != "" {
 		wanted, err := host.ResolveMode(s.Mode, 0, false)
 		if bits := host.Permissions(st); err != nil || s.ExactMode && bits != wanted || !s.ExactMode && bits&wanted == 0 {
 			return false, err
 		}
 	}
-	if s.Contains == "" || s.FileType != "file" {
+	if s.contains == nil || s.FileType != "file" {
 		return true, nil
 	}
 	return s.holds(path)
@@ -255,15 +261,24 @@ func (s *search) holds(path string) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		match, err := s.contains.Search(strings.ReplaceAll(string(text), "\r\n", "\n"))
+		match, err := s.contains.Search(host.UnixLines(string(text)))
 		return match != nil, err
 	}
 	lines := bufio.NewScanner(content)
 	lines.Buffer(nil, host.TextLimit)
+	lines.Split(scanLinesWithEnds)
 	for lines.Scan() && s.Context.Err() == nil {
-		if match, err := s.contains.Match(lines.Text() + "\n"); err != nil || match != nil {
+		if match, err := s.contains.Match(host.UnixLines(lines.Text())); err != nil || match != nil {
 			return true, err
 		}
 	}
 	return false, lines.Err()
+}
+
+func scanLinesWithEnds(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	advance, _, err = bufio.ScanLines(data, atEOF)
+	if advance == 0 {
+		return 0, nil, err
+	}
+	return advance, data[:advance], err
 }

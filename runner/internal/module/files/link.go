@@ -1,10 +1,12 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"playhead/runner/internal/module/host"
 )
@@ -12,19 +14,17 @@ import (
 func (t *fileTask) symlink() error {
 	kind := host.Kind(t.Path)
 	present, _ := os.Readlink(t.Path)
-	if t.Src == "" {
-		t.Src = present
-	}
-	t.SetAll(host.Fields{"dest": t.Path, "src": t.Src})
-	if t.Src == "" {
+	src := *cmp.Or(t.Src, &present)
+	t.SetAll(host.Fields{"dest": t.Path, "src": src})
+	if t.Src == nil && kind != "link" {
 		return errors.New("src is required to make a link")
 	}
-	target := t.Src
+	target := src
 	if !filepath.IsAbs(target) {
-		target = filepath.Dir(t.Path) + "/" + target
+		target = host.Join(host.Parent(t.Path), target)
 	}
 	switch {
-	case t.Force:
+	case t.Force || t.Src == nil:
 	case !host.Exists(target):
 		return fmt.Errorf("src file does not exist: %s; force: true would make the link anyway", target)
 	case kind != "absent" && kind != "link":
@@ -32,72 +32,78 @@ func (t *fileTask) symlink() error {
 	}
 	if kind != "link" {
 		t.change.Note("state", kind, "link")
-	} else if present != t.Src {
-		t.change.Note("src", present, t.Src)
+	} else if present != src {
+		t.change.Note("src", present, src)
 	}
 	if t.change.Any() {
-		if err := t.makeSymlink(kind); err != nil || t.Check {
+		if err := t.makeSymlink(kind, src); err != nil {
 			return err
 		}
 	}
-	if !t.Follow {
+	switch {
+	case t.Check && !t.Probe && !host.Exists(t.Path), t.Probe && t.change.Any():
+		return nil
+	case !t.Follow:
 		return t.apply(t.Path)
-	}
-	if host.Exists(t.Path) {
+	case host.Exists(t.Path):
 		return t.apply(host.RealPath(t.Path))
-	}
-	if t.Mode != nil || t.Owner+t.Attributes.Group != "" {
+	case t.Attributes.Any():
 		t.Warn("the attributes of %s were not set, since its target is missing; follow: false would set them on the link", t.Path)
 	}
 	return nil
 }
 
-func (t *fileTask) makeSymlink(kind string) error {
+func (t *fileTask) makeSymlink(kind, src string) error {
+	if src == "" && !t.Check {
+		return errors.New("src is empty")
+	}
 	if kind == "directory" {
 		if entries, _ := os.ReadDir(t.Path); len(entries) > 0 {
 			return fmt.Errorf("the directory %s is not empty, so a link cannot replace it", t.Path)
 		}
-	}
-	if t.Check {
-		return nil
-	}
-	if kind == "directory" {
-		if err := os.Remove(t.Path); err != nil {
+		if strings.HasSuffix(t.Path, "/") && !t.Check {
+			return fmt.Errorf("%s ends in a slash, so it cannot be a link", t.Path)
+		}
+		if err := t.Remove(t.Path); err != nil {
 			return err
 		}
 	}
-	return host.Symlink(t.Src, t.Path)
+	return t.Symlink(src, t.Path)
 }
 
 func (t *fileTask) hardlink() error {
 	kind := host.Kind(t.Path)
 	t.SetAll(host.Fields{"dest": t.Path, "src": t.Src})
-	if t.Src == "" {
+	if t.Src == nil {
 		if kind != "hard" {
 			return errors.New("src is required to make a hard link")
 		}
-		t.Set("src", nil)
 		return t.apply(t.Path)
 	}
-	source, err := os.Stat(t.Src)
+	src := *t.Src
+	source, err := os.Stat(src)
 	if err != nil {
-		return fmt.Errorf("src does not exist: %s", t.Src)
+		return fmt.Errorf("src does not exist: %s", src)
 	}
-	if present, err := os.Lstat(t.Path); err == nil && os.SameFile(source, present) {
+	present, err := os.Lstat(t.Path)
+	sameFile := err == nil && os.SameFile(source, present)
+	linkText, _ := os.Readlink(t.Path)
+	switch {
+	case linkText == src: // Ansible takes a symbolic link to src for good enough
+		t.followed()
 		return t.apply(t.Path)
-	}
-	if kind != "absent" && kind != "link" && !t.Force {
+	case sameFile && kind == "directory":
+		return nil
+	case sameFile && (kind == "hard" || t.Force):
+		return t.apply(t.Path)
+	case kind != "absent" && kind != "link" && !t.Force:
 		return fmt.Errorf("cannot link: another file is at %s; force: true would replace it", t.Path)
 	}
 	t.change.Note("state", kind, "hard")
-	if t.Check {
-		return nil
+	if t.Follow && kind == "absent" {
+		src = host.RealPath(src)
 	}
-	target := t.Src
-	if t.Follow {
-		target = host.RealPath(target)
-	}
-	if err := host.Hardlink(target, t.Path); err != nil {
+	if err := t.Hardlink(src, t.Path); err != nil || t.Check && !host.Exists(t.Path) {
 		return err
 	}
 	return t.apply(t.Path)

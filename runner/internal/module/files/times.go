@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -13,29 +14,43 @@ import (
 )
 
 type timeOptions struct {
-	Modified       string `opt:"modification_time" help:"now, preserve or a time. The default is now for touch, and otherwise preserve."`
-	ModifiedFormat string `opt:"modification_time_format" default:"%Y%m%d%H%M.%S" help:"How that time is written, as for strptime."`
-	Accessed       string `opt:"access_time" help:"now, preserve or a time. The default is now for touch, and otherwise preserve."`
-	AccessedFormat string `opt:"access_time_format" default:"%Y%m%d%H%M.%S" help:"How that time is written, as for strptime."`
+	Modified       *string `opt:"modification_time" help:"now, preserve or a time. The default is now for touch, and otherwise preserve."`
+	ModifiedFormat string  `opt:"modification_time_format" default:"%Y%m%d%H%M.%S" help:"How that time is written, as for strptime."`
+	Accessed       *string `opt:"access_time" help:"now, preserve or a time. The default is now for touch, and otherwise preserve."`
+	AccessedFormat string  `opt:"access_time_format" default:"%Y%m%d%H%M.%S" help:"How that time is written, as for strptime."`
+}
+
+// wantedTimes has nil for a time that is to be preserved.
+type wantedTimes struct {
+	accessed, modified *unix.Timespec
+	bothNow            bool
+}
+
+func (o *fileOptions) parseTimes() (times wantedTimes, err error) {
+	usual := new("preserve")
+	if o.State == "touch" {
+		usual = new("now")
+	}
+	accessed, modified := *cmp.Or(o.Accessed, usual), *cmp.Or(o.Modified, usual)
+	times.bothNow = accessed == "now" && modified == "now"
+	if times.accessed, err = wantedTime(accessed, o.AccessedFormat); err != nil {
+		return times, err
+	}
+	times.modified, err = wantedTime(modified, o.ModifiedFormat)
+	return times, err
 }
 
 func (t *fileTask) setTimes(path string, change *host.Change) error {
-	if t.Modified == "" && t.Accessed == "" {
+	if t.times.accessed == nil && t.times.modified == nil {
 		return nil
 	}
 	var st unix.Stat_t
-	if err := unix.Stat(path, &st); errors.Is(err, unix.ENOENT) {
-		return nil // a dangling link, or check mode
-	} else if err != nil {
+	if err := unix.Stat(path, &st); err != nil {
 		return fmt.Errorf("reading the times of %s: %w", path, err)
 	}
-	accessed, err := wantedTime(t.Accessed, t.AccessedFormat, st.Atim)
-	if err != nil {
-		return err
-	}
-	modified, err := wantedTime(t.Modified, t.ModifiedFormat, st.Mtim)
-	if err != nil {
-		return err
+	accessed, modified := *cmp.Or(t.times.accessed, &st.Atim), *cmp.Or(t.times.modified, &st.Mtim)
+	if accessed == st.Atim && modified == st.Mtim {
+		return nil
 	}
 	if accessed != st.Atim {
 		change.Note("atime", seconds(st.Atim), seconds(accessed))
@@ -43,14 +58,11 @@ func (t *fileTask) setTimes(path string, change *host.Change) error {
 	if modified != st.Mtim {
 		change.Note("mtime", seconds(st.Mtim), seconds(modified))
 	}
-	switch {
-	case t.Check || accessed == st.Atim && modified == st.Mtim:
-	case t.Modified == "now" && t.Accessed == "now":
-		err = unix.Utimes(path, nil) // which needs only the right to write, not ownership
-	default:
-		err = unix.UtimesNano(path, []unix.Timespec{accessed, modified})
+	times := []unix.Timespec{accessed, modified}
+	if t.times.bothNow {
+		times = nil
 	}
-	if err != nil {
+	if err := t.SetTimes(path, times); err != nil {
 		return fmt.Errorf("setting the times of %s: %w", path, err)
 	}
 	return nil
@@ -98,16 +110,17 @@ func parseTime(format, value string) (time.Time, error) {
 	return time.ParseInLocation(strings.Join(layouts, " "), strings.ReplaceAll(strings.Join(fields[1:], " "), ":", ""), time.Local)
 }
 
-func wantedTime(value, format string, present unix.Timespec) (unix.Timespec, error) {
+func wantedTime(value, format string) (*unix.Timespec, error) {
 	switch value {
-	case "", "preserve":
-		return present, nil
+	case "preserve":
+		return nil, nil
 	case "now":
-		return unix.TimeToTimespec(time.Now())
+		return new(unix.NsecToTimespec(time.Now().UnixNano())), nil
 	}
 	parsed, err := parseTime(format, value)
 	if err != nil {
-		return present, fmt.Errorf("the time %q is not in the format %s", value, format)
+		return nil, fmt.Errorf("the time %q is not in the format %s", value, format)
 	}
-	return unix.TimeToTimespec(parsed.Truncate(time.Second))
+	stamp, err := unix.TimeToTimespec(parsed.Truncate(time.Second))
+	return &stamp, err
 }

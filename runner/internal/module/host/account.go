@@ -35,12 +35,21 @@ func (c *Call) Table(database string) [][]string {
 	return rows
 }
 
-// Entry finds a row by name, or by id if key is a number. The agent has no libc, so it asks
-// getent about accounts that live in a directory service.
-func (c *Call) Entry(database, key string, width int) []string {
-	column := 0
-	if _, err := strconv.Atoi(key); err == nil {
-		column = 2
+// The columns by which a row of passwd or group is found.
+const (
+	nameColumn = 0
+	idColumn   = 2
+)
+
+// Entry finds a row by name, even if that is all digits. The row has at least width fields.
+func (c *Call) Entry(database, name string, width int) []string {
+	return c.findRow(database, nameColumn, name, width)
+}
+
+// findRow asks getent about accounts that live in a directory service, since the agent has no libc.
+func (c *Call) findRow(database string, column int, key string, width int) []string {
+	if key == "" {
+		return nil
 	}
 	for _, row := range c.Table(database) {
 		if len(row) >= width && row[column] == key {
@@ -48,11 +57,19 @@ func (c *Call) Entry(database, key string, width int) []string {
 		}
 	}
 	if runtime.GOOS == "darwin" {
-		return directoryEntry(database, key, column == 2)
+		return directoryEntry(database, key, column == idColumn)
 	}
-	out, err := c.Run(Command{Args: []string{"getent", database, "--", key}})
-	if row := strings.Split(strings.TrimSpace(out.Stdout), ":"); err == nil && len(row) >= width {
-		return row
+	args := []string{"getent", database, "--", key}
+	_, notNumber := strconv.Atoi(key)
+	digitName := column == nameColumn && notNumber == nil && database != "shadow"
+	if digitName {
+		args = args[:2] // getent would take the name for an id, so the whole list is searched
+	}
+	out, _ := c.Run(Command{Args: args})
+	for _, line := range Lines(out.Stdout) {
+		if row := strings.Split(line, ":"); len(row) >= width && (!digitName || row[column] == key) {
+			return row
+		}
 	}
 	return nil
 }
@@ -73,9 +90,9 @@ func directoryEntry(database, key string, byID bool) []string {
 	return nil
 }
 
-// User finds an account by name or number.
-func (c *Call) User(key string) (User, bool) {
-	row := c.Entry("passwd", key, 7)
+// User finds an account by name.
+func (c *Call) User(name string) (User, bool) {
+	row := c.Entry("passwd", name, 7)
 	if row == nil {
 		return User{}, false
 	}
@@ -84,9 +101,20 @@ func (c *Call) User(key string) (User, bool) {
 	return User{row[0], row[1], uid, gid, row[4], row[5], row[6]}, uidErr == nil && gidErr == nil
 }
 
-// Group finds a group by name or number.
-func (c *Call) Group(key string) (Group, bool) {
-	row := c.Entry("group", key, 4)
+// Group finds a group by name.
+func (c *Call) Group(name string) (Group, bool) { return groupOf(c.Entry("group", name, 4)) }
+
+// GroupByIDOrName takes digits for a group's number, and for its name if no group has that number.
+func (c *Call) GroupByIDOrName(key string) (Group, bool) {
+	if gid, err := strconv.Atoi(key); err == nil {
+		if found, ok := groupOf(c.findRow("group", idColumn, strconv.Itoa(gid), 4)); ok {
+			return found, true
+		}
+	}
+	return c.Group(key)
+}
+
+func groupOf(row []string) (Group, bool) {
 	if row == nil {
 		return Group{}, false
 	}
@@ -104,7 +132,7 @@ func (c *Call) nameOf(database string, id int) string {
 	number := strconv.Itoa(id)
 	name, known := c.names[database+number]
 	if !known {
-		if row := c.Entry(database, number, 3); row != nil {
+		if row := c.findRow(database, idColumn, number, 3); row != nil {
 			name = row[0]
 		}
 		if c.names == nil {

@@ -11,19 +11,41 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"playhead/runner/internal/module/spec"
 )
 
 // Attributes are the options of every module that makes a file. Embed it in the module's own.
 type Attributes struct {
-	Mode         any    `opt:"mode" help:"Permissions: octal in quotes (\"0644\") or symbolic (u=rw,go=r). A bare number without a leading zero is decimal."`
-	Owner        string `opt:"owner" help:"The owner, by name or number."`
-	Group        string `opt:"group" help:"The group, by name or number."`
-	SEUser       string `opt:"seuser" help:"The user part of the SELinux context, or _default for the policy's."`
-	SERole       string `opt:"serole" help:"The role part of the SELinux context, or _default."`
-	SEType       string `opt:"setype" help:"The type part of the SELinux context, or _default."`
-	SELevel      string `opt:"selevel" help:"The level part of the SELinux context, or _default."`
-	Flags        string `opt:"attributes|attr" help:"Flags for chattr, such as +i. Without + or - they replace the present ones."`
-	UnsafeWrites bool   `opt:"unsafe_writes" help:"Write in place if the file cannot be replaced by a rename, as with a bind mount."`
+	Mode         any     `opt:"mode" help:"Permissions: octal in quotes (\"0644\") or symbolic (u=rw,go=r). A bare number without a leading zero is decimal."`
+	Owner        *string `opt:"owner" help:"The owner, by name or number."`
+	Group        *string `opt:"group" help:"The group, by name or number."`
+	SEUser       string  `opt:"seuser" help:"The user part of the SELinux context, or _default for the policy's."`
+	SERole       string  `opt:"serole" help:"The role part of the SELinux context, or _default."`
+	SEType       string  `opt:"setype" help:"The type part of the SELinux context, or _default."`
+	SELevel      string  `opt:"selevel" help:"The level part of the SELinux context, or _default."`
+	Flags        string  `opt:"attributes|attr" help:"Flags for chattr, such as +i. Without + or - they replace the present ones."`
+	UnsafeWrites *bool   `opt:"unsafe_writes" help:"Write in place if the file cannot be replaced by a rename, as with a bind mount. The default is $ANSIBLE_UNSAFE_WRITES."`
+}
+
+// Any reports whether a mode, owner, group or SELinux label is asked for.
+func (a Attributes) Any() bool {
+	return a.Mode != nil || a.Owner != nil || a.Group != nil || a.wantsLabel()
+}
+
+// HasMode reports whether a mode is given that is not empty.
+func (a Attributes) HasMode() bool { return a.Mode != nil && a.Mode != "" }
+
+// Owners returns only the owner and the group.
+func (a Attributes) Owners() Attributes { return Attributes{Owner: a.Owner, Group: a.Group} }
+
+// UnsafeWrites reports whether a file that cannot be replaced may be written in place.
+func (c *Call) UnsafeWrites(a Attributes) bool {
+	if a.UnsafeWrites != nil {
+		return *a.UnsafeWrites
+	}
+	allowed, _ := spec.Bool(c.Getenv("ANSIBLE_UNSAFE_WRITES"))
+	return allowed
 }
 
 // WithMode returns the attributes with another mode, or none for nil.
@@ -94,10 +116,11 @@ func (n node) setxattr(name string, value []byte) error {
 // any differed. In check mode it only compares.
 func (c *Call) Apply(path string, a Attributes) (Change, error) {
 	var change Change
-	err := c.applyTo(node{path: path}, path, a, &change)
-	if c.Check && errors.Is(err, fs.ErrNotExist) {
-		return change, nil // the caller would have made it
+	if c.Check && !Exists(path) && !(c.Probe && IsLink(path)) {
+		c.Changed = c.Changed || a.Any() // it would have been made by now, and then given them
+		return change, nil
 	}
+	err := c.applyTo(node{path: path}, path, a, &change)
 	if err == nil {
 		err = c.applyFlags(path, a.Flags, &change)
 	}
@@ -107,7 +130,7 @@ func (c *Call) Apply(path string, a Attributes) (Change, error) {
 
 // applyTo sets all but the flags. dest is where the node is, or is about to be.
 func (c *Call) applyTo(n node, dest string, a Attributes, change *Change) error {
-	if a.Mode == nil && a.Owner == "" && a.Group == "" && !a.wantsLabel() {
+	if !a.Any() {
 		return nil
 	}
 	var st unix.Stat_t
@@ -137,38 +160,57 @@ func (c *Call) applyTo(n node, dest string, a Attributes, change *Change) error 
 	if a.Mode == nil {
 		return nil
 	}
-	present := Permissions(&st)
-	wanted, err := ResolveMode(a.Mode, present, kindOf(&st) == "directory")
-	if err != nil || wanted == present || kindOf(&st) == "link" {
+	return c.applyMode(n, dest, a.Mode, &st, change)
+}
+
+func (c *Call) applyMode(n node, dest string, mode any, st *unix.Stat_t, change *Change) error {
+	present := Permissions(st)
+	wanted, err := ResolveMode(mode, present, kindOf(st) == "directory")
+	if err != nil || wanted == present {
 		return err
 	}
-	change.Note("mode", OctalMode(present), OctalMode(wanted))
-	if c.Check {
+	// A link has no mode of its own. Ansible's check mode counts it as a change all the same.
+	if kindOf(st) == "link" && (!c.Check || c.Probe) {
 		return nil
 	}
-	if err := n.chmod(wanted); err != nil {
-		return fmt.Errorf("chmod failed on %s: %w", dest, err)
+	if !c.Check {
+		if err := errors.Join(n.chmod(wanted), n.stat(st)); err != nil {
+			return fmt.Errorf("chmod failed on %s: %w", dest, err)
+		}
+		wanted = Permissions(st) // the kernel drops a set-gid bit for a group that the account is not in
+	}
+	if wanted != present {
+		change.Note("mode", OctalMode(present), OctalMode(wanted))
 	}
 	return nil
 }
 
 // IDs returns the numbers of the owner and group, or -1 for one that is not given.
 func (c *Call) IDs(a Attributes) (uid, gid int, err error) {
-	if uid, err = strconv.Atoi(cmp.Or(a.Owner, "-1")); err != nil {
-		owner, ok := c.User(a.Owner)
-		if !ok {
-			return 0, 0, fmt.Errorf("chown failed: failed to look up user %s", a.Owner)
-		}
-		uid = owner.UID
+	uid, found := c.idOf("passwd", a.Owner)
+	if !found {
+		return 0, 0, fmt.Errorf("chown failed: failed to look up user %s", cmp.Or(*a.Owner, `""`))
 	}
-	if gid, err = strconv.Atoi(cmp.Or(a.Group, "-1")); err != nil {
-		group, ok := c.Group(a.Group)
-		if !ok {
-			return 0, 0, fmt.Errorf("chgrp failed: failed to look up group %s", a.Group)
-		}
-		gid = group.GID
+	gid, found = c.idOf("group", a.Group)
+	if !found {
+		return 0, 0, fmt.Errorf("chgrp failed: failed to look up group %s", cmp.Or(*a.Group, `""`))
 	}
 	return uid, gid, nil
+}
+
+func (c *Call) idOf(database string, nameOrID *string) (id int, found bool) {
+	if nameOrID == nil {
+		return -1, true
+	}
+	if id, err := strconv.Atoi(strings.TrimSpace(*nameOrID)); err == nil {
+		return id, true
+	}
+	row := c.Entry(database, *nameOrID, 3)
+	if row == nil {
+		return 0, false
+	}
+	id, err := strconv.Atoi(row[2])
+	return id, err == nil
 }
 
 func (c *Call) applyLabel(n node, dest string, a Attributes, change *Change) error {
@@ -210,10 +252,10 @@ func (c *Call) defaultLabel(path string) string {
 }
 
 func (c *Call) applyFlags(path, flags string, change *Change) error {
-	if flags == "" {
+	letters := strings.TrimLeft(flags, "+-=")
+	if letters == "" && flags != "=" {
 		return nil
 	}
-	letters := strings.TrimLeft(flags, "+-=")
 	operator := cmp.Or(flags[:len(flags)-len(letters)], "=")
 	if strings.Trim(letters, "aAcCdDeFijmPsStTux") != "" {
 		return fmt.Errorf("attributes %q holds a letter that is not one of chattr's flags", flags)
@@ -239,25 +281,4 @@ type InodeFlags struct {
 	Letters string
 	Names   []string
 	Version string
-}
-
-// MakeFolders makes a folder and its missing parents, and gives each new one the attributes.
-func (c *Call) MakeFolders(path string, a Attributes) (Change, error) {
-	path = filepath.Clean(path)
-	if IsDir(path) {
-		return Change{}, nil
-	}
-	c.Changed = true
-	if c.Check {
-		return Change{}, nil
-	}
-	if parent := filepath.Dir(path); parent != path {
-		if _, err := c.MakeFolders(parent, a); err != nil {
-			return Change{}, err
-		}
-	}
-	if err := os.Mkdir(path, 0o777); err != nil && !IsDir(path) {
-		return Change{}, err
-	}
-	return c.Apply(path, a)
 }

@@ -36,7 +36,7 @@ type Module struct {
 func Define[O any](s spec.Spec, run func(*Call, *O) error) *Module {
 	return &Module{spec.Declare[O](s), func(c *Call, args spec.Dict) error {
 		var options O
-		decoder := spec.Decoder{Expand: c.ExpandPath}
+		decoder := spec.Decoder{Expand: c.ExpandPath, StrictNulls: true}
 		err := decoder.Decode(s.Name, args, &options)
 		c.secrets = append(c.secrets, decoder.Secrets...)
 		if err != nil {

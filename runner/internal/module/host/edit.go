@@ -1,11 +1,7 @@
 package host
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -24,7 +20,8 @@ type Edit struct {
 	Header string
 
 	call     *Call
-	path     string
+	named    string // the path as the task gave it
+	path     string // what is written
 	encoding encoding.Encoding
 }
 
@@ -41,7 +38,7 @@ type Editing struct {
 // Edit locks a file's folder until the call ends, and reads the file, through any link. A file
 // that does not exist is empty.
 func (c *Call) Edit(path string, how Editing) (*Edit, error) {
-	e := &Edit{Header: path, call: c, path: RealPath(path)}
+	e := &Edit{Header: path, call: c, named: path, path: RealPath(path)}
 	if how.ReplaceLink {
 		e.path = path
 	}
@@ -49,19 +46,22 @@ func (c *Call) Edit(path string, how Editing) (*Edit, error) {
 	if e.encoding, err = Encoding(how.Encoding); err != nil {
 		return nil, err
 	}
-	c.Touched = c.Touched || how.Parents && !IsDir(filepath.Dir(e.path))
-	if how.Parents && !c.Check {
-		if err := os.MkdirAll(filepath.Dir(e.path), 0o777); err != nil {
+	if how.Parents && !IsDir(Parent(path)) {
+		changed := c.Changed
+		if _, err := c.MakeFolders(Parent(path), Attributes{}); err != nil {
 			return nil, err
 		}
+		c.Changed = changed // Ansible counts only the file
+		c.Touched = true
 	}
-	if _, err := c.Lock(filepath.Dir(e.path)); err != nil {
+	if _, err := c.Lock(Parent(e.path)); err != nil {
 		return nil, err
 	}
-	raw, err := ReadText(e.path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if !Exists(path) {
 		return e, nil
-	} else if err != nil {
+	}
+	raw, err := ReadText(path)
+	if err != nil {
 		return nil, err
 	}
 	e.Exists = true
@@ -78,6 +78,7 @@ func (e *Edit) Save(text string, w Writing) (written Written, err error) {
 	if e.Exists && text == e.Text {
 		written.Change, err = c.Apply(e.path, w.Attributes)
 	} else {
+		w.BackupOf = e.named
 		c.AddDiff(Diff{Before: e.Text, After: text, BeforeHeader: e.Header, AfterHeader: e.Header})
 		written, err = e.write(text, w)
 	}
@@ -88,20 +89,19 @@ func (e *Edit) Save(text string, w Writing) (written Written, err error) {
 	return written, err
 }
 
-// Remove deletes the file, if it exists.
+// Remove deletes the file, if it exists. Of a link, it deletes the link.
 func (e *Edit) Remove() error {
 	if !e.Exists {
 		return nil
 	}
 	e.call.AddDiff(Diff{Before: e.Text, After: "", BeforeHeader: e.Header, AfterHeader: "/dev/null"})
-	e.call.Changed = true
-	if e.call.Check {
-		return nil
-	}
-	return os.Remove(e.path)
+	return e.call.Remove(e.named)
 }
 
 func (e *Edit) write(text string, w Writing) (Written, error) {
+	if strings.HasSuffix(e.named, "/") && !e.call.Check {
+		return Written{}, fmt.Errorf("%s ends in a slash, so it cannot be a file", e.named)
+	}
 	encoded, err := e.encoding.NewEncoder().String(text)
 	if err != nil {
 		return Written{}, fmt.Errorf("the new text cannot be written in the encoding of %s: %w", e.path, err)
@@ -133,3 +133,6 @@ func OneLine(what string, values ...string) error {
 	}
 	return nil
 }
+
+// UnixLines reads text as Python's text mode does. Ansible writes it back with those line ends.
+var UnixLines = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace

@@ -1,9 +1,7 @@
 package host
 
 import (
-	"cmp"
 	"os"
-	"strconv"
 	"strings"
 
 	"playhead/runner/lib/tilde"
@@ -71,7 +69,10 @@ func (c *Call) ExpandHome(path string) string {
 		if home, set := c.LookupEnv("HOME"); set && name == "" {
 			return home, true
 		}
-		account, ok := c.User(cmp.Or(name, strconv.Itoa(os.Getuid())))
+		if name == "" {
+			name = c.UserName(os.Getuid())
+		}
+		account, ok := c.User(name)
 		return account.Home, ok
 	})
 }

@@ -18,7 +18,7 @@ var Umask = func() uint32 {
 }()
 
 // ResolveMode works out the permissions that a mode option asks for, given the present ones.
-// A number is taken as it is, text is octal or symbolic.
+// A number is taken as it is, text is octal or symbolic. Empty text asks for no change.
 func ResolveMode(mode any, present uint32, isDir bool) (uint32, error) {
 	text, base := strings.TrimSpace(spec.Str(mode)), 8
 	if _, isNumber := mode.(json.Number); isNumber {
@@ -48,9 +48,6 @@ func applyClause(clause string, mode uint32, isDir bool) (uint32, bool) {
 	}
 	if affected == 0 {
 		affected, masked = 0o7777, Umask
-	}
-	if actions == "" {
-		return 0, false
 	}
 	for actions != "" {
 		operator, rest := actions[0], strings.TrimLeft(actions[1:], "rwxXstugo")

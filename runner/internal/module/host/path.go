@@ -118,3 +118,24 @@ func IsRegular(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
 }
+
+// Parent is filepath.Dir without its tidying, which would take "link/.." for the directory that holds the link.
+func Parent(path string) string {
+	parent, _ := filepath.Split(path)
+	if trimmed := strings.TrimRight(parent, "/"); trimmed != "" {
+		return trimmed
+	}
+	return cmp.Or(parent, ".")
+}
+
+// Join is filepath.Join without its tidying. An empty name gives the directory with a final slash.
+func Join(directory, name string) string { return strings.TrimSuffix(directory, "/") + "/" + name }
+
+// BaseName returns what follows the last slash, which is nothing if the path ends in one.
+func BaseName(path string) string {
+	_, name := filepath.Split(path)
+	return name
+}
+
+// Writable reports whether this account may write to path.
+func Writable(path string) bool { return unix.Access(path, unix.W_OK) == nil }

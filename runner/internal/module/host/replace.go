@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"playhead/runner/lib/shlex"
-
 	"golang.org/x/sys/unix"
+
+	"playhead/runner/lib/shlex"
 )
 
 // Writing holds the options of modules that write a whole file. Embed it in the module's own.
@@ -21,9 +22,16 @@ type Writing struct {
 	Backup   bool   `opt:"backup" help:"Keep the old file beside the new one, under a name with the time."`
 	Validate string `opt:"validate" help:"A command that must accept the new file before it is put in place. %s stands for the file, and no shell is used."`
 
-	// Original is the file of the host's that is being copied. The copy takes its time, and where
-	// it replaces a file, takes its mode and keeps nothing of that file.
+	// Original is the file of the host's that is being copied. The copy takes its time and its ACL.
+	// Where it replaces a file, it takes its mode too, and keeps nothing of that file.
 	Original string
+	// ForgetLink makes a file that replaces a link a new file. Otherwise it inherits from the link's target.
+	ForgetLink bool
+	// SameFile is for a file that Ansible writes in place. The account must be allowed to write it,
+	// and it is written in place wherever a rename would part it from its owner or its other names.
+	SameFile bool
+	// BackupOf is the path after which a backup is named, if that is not the one written.
+	BackupOf string
 }
 
 // Written says what replacing a file did, besides changing its content.
@@ -42,19 +50,22 @@ func (c *Call) Replace(path string, content io.Reader, w Writing) (Written, erro
 		change, err := c.Apply(path, w.Attributes)
 		return Written{Change: change}, err
 	}
-	s, err := stage(filepath.Dir(path), filepath.Base(path))
-	if err != nil && w.UnsafeWrites {
+	if w.SameFile && Exists(path) && !Writable(path) {
+		return Written{}, fmt.Errorf("cannot write %s: %w", path, unix.EACCES)
+	}
+	s, err := stage(Parent(path), filepath.Base(path))
+	if err != nil && (w.SameFile || c.UnsafeWrites(w.Attributes)) {
 		s, err = stage(c.TempRoot(), filepath.Base(path))
 	}
 	if err != nil {
-		return Written{}, fmt.Errorf("cannot write in %s: %w", filepath.Dir(path), err)
+		return Written{}, fmt.Errorf("cannot write in %s: %w", Parent(path), err)
 	}
 	defer s.remove()
 	if _, err := c.Copy(s.open, content); err != nil {
 		return Written{}, fmt.Errorf("writing %s: %w", path, err)
 	}
 	var written Written
-	if err := c.startAttributes(s.node, path, w.Original); err != nil {
+	if err := c.startAttributes(s.node, path, w); err != nil {
 		return written, fmt.Errorf("keeping the attributes of %s: %w", path, err)
 	}
 	if err := c.applyTo(s.node, path, w.Attributes, &written.Change); err != nil {
@@ -68,11 +79,11 @@ func (c *Call) Replace(path string, content io.Reader, w Writing) (Written, erro
 		return written, err
 	}
 	if w.Backup && Exists(path) {
-		if written.Backup, err = c.Backup(path); err != nil {
+		if written.Backup, err = c.Backup(cmp.Or(w.BackupOf, path)); err != nil {
 			return written, err
 		}
 	}
-	if err := c.commit(s, path, w.Attributes); err != nil {
+	if err := c.commit(s, path, w); err != nil {
 		return written, err
 	}
 	return written, c.applyFlags(path, w.Flags, &written.Change)
@@ -90,7 +101,7 @@ func stage(parent, name string) (*staged, error) {
 	if err != nil {
 		return nil, cause(err)
 	}
-	s := &staged{node: node{path: filepath.Join(dir, name)}}
+	s := &staged{node: node{path: Join(dir, name)}}
 	if s.folder, err = unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0); err != nil {
 		return nil, errors.Join(err, unix.Rmdir(dir))
 	}
@@ -115,26 +126,40 @@ func (s *staged) remove() {
 	_ = s.open.Close()
 	_ = unix.Unlinkat(s.folder, filepath.Base(s.path), 0)
 	_ = unix.Close(s.folder)
-	dir := filepath.Dir(s.path)
+	dir := Parent(s.path)
 	if unix.Rmdir(dir) != nil {
 		_ = os.RemoveAll(dir) // a validator left something there
 	}
 }
 
-func (c *Call) startAttributes(n node, path, original string) error {
-	var st unix.Stat_t
-	if original == "" || unix.Stat(original, &st) != nil {
+// startAttributes gives the new file what it has before the task's own attributes are applied.
+func (c *Call) startAttributes(n node, path string, w Writing) error {
+	var original unix.Stat_t
+	switch {
+	case w.Original != "" && unix.Stat(w.Original, &original) == nil:
+		return c.takeFromOriginal(n, path, w.Original, &original)
+	case !IsLink(path):
 		return c.inherit(n, path)
+	case w.ForgetLink || !IsRegular(path):
+		return c.asNew(n, path, 0o666&^Umask)
 	}
+	return c.inherit(n, RealPath(path))
+}
+
+func (c *Call) takeFromOriginal(n node, path, original string, st *unix.Stat_t) error {
 	times := []unix.Timeval{unix.NsecToTimeval(st.Atim.Nano()), unix.NsecToTimeval(st.Mtim.Nano())}
 	if err := tolerate(unix.Futimes(int(n.open.Fd()), times)); err != nil {
 		return err
 	}
-	if !Exists(path) {
-		return c.asNew(n, path, 0o666&^Umask)
+	mode := 0o666 &^ Umask
+	if Kind(path) != "absent" {
+		mode = Permissions(st)
+		n.dropACL()
 	}
-	n.dropACL()
-	return c.asNew(n, path, Permissions(&st))
+	if err := copyExtended(n, RealPath(original)); err != nil {
+		return err
+	}
+	return c.asNew(n, path, mode)
 }
 
 // dropACL takes away what a folder's default ACL gave a file that is to stand in for another, so that nobody gains access.
@@ -161,14 +186,23 @@ func (c *Call) inherit(n node, old string) error {
 	if errors.Is(err, unix.EPERM) { // only root may give a file away, but the group may be ours
 		err = n.chown(-1, int(st.Gid))
 	}
+	mode := Permissions(&st)
+	if errors.Is(err, unix.EPERM) {
+		// The file has another group now, whose members must get no more than they had as others.
+		othersAsGroup := mode & 0o007 << 3
+		mode &^= 0o070&^othersAsGroup | unix.S_ISGID
+	}
 	if err := tolerate(err); err != nil {
 		return err
+	}
+	if euid := os.Geteuid(); euid != 0 && euid != int(st.Uid) {
+		mode &^= unix.S_ISUID // it would now run as this account
 	}
 	n.dropACL()
 	if err := copyExtended(n, old); err != nil {
 		return err
 	}
-	return tolerate(n.chmod(Permissions(&st)))
+	return tolerate(n.chmod(mode))
 }
 
 // tolerate drops the errors which mean that this account or file system cannot set an attribute.
@@ -207,6 +241,21 @@ func copyExtended(n node, old string) error {
 	return nil
 }
 
+// ValidateContent runs a validate command on content that is not going to be written.
+func (c *Call) ValidateContent(command string, content []byte) error {
+	if command == "" {
+		return nil
+	}
+	dir, err := c.TempDir()
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(dir+"/content", content, 0o600); err != nil {
+		return err
+	}
+	return c.validate(command, dir+"/content")
+}
+
 func (c *Call) validate(command, path string) error {
 	if command == "" {
 		return nil
@@ -229,16 +278,34 @@ func (c *Call) validate(command, path string) error {
 	return fmt.Errorf("failed to validate: rc:%d error:%s", out.Status, out.Stderr)
 }
 
-func (c *Call) commit(s *staged, path string, a Attributes) error {
+func (c *Call) commit(s *staged, path string, w Writing) error {
+	if w.SameFile && renameLosesIdentity(path) {
+		return c.overwrite(s, path, w.Attributes)
+	}
 	err := unix.Renameat(s.folder, filepath.Base(s.path), unix.AT_FDCWD, path)
 	switch {
 	case err == nil:
 		return nil
-	case !a.UnsafeWrites && errors.Is(err, unix.EBUSY):
+	case w.SameFile || c.UnsafeWrites(w.Attributes):
+		return c.overwrite(s, path, w.Attributes)
+	case errors.Is(err, unix.EBUSY):
 		return fmt.Errorf("cannot replace %s, which is a mount point; unsafe_writes: true would write it in place", path)
-	case !a.UnsafeWrites:
-		return fmt.Errorf("cannot replace %s: %w", path, err)
 	}
+	return fmt.Errorf("cannot replace %s: %w", path, err)
+}
+
+// renameLosesIdentity reports whether a file has other names, or an owner or group that this account could not give a new one.
+func renameLosesIdentity(path string) bool {
+	var st unix.Stat_t
+	if unix.Stat(path, &st) != nil {
+		return false
+	}
+	isOurs := int(st.Uid) == os.Geteuid() && int(st.Gid) == os.Getegid()
+	return st.Nlink > 1 || os.Geteuid() != 0 && !isOurs
+}
+
+// overwrite writes a staged file's content into the file at path.
+func (c *Call) overwrite(s *staged, path string, a Attributes) error {
 	source, err := os.Open(s.path)
 	if err != nil {
 		return err
@@ -278,26 +345,4 @@ func (c *Call) Backup(path string) (string, error) {
 		_ = os.Chtimes(name, time.Time{}, info.ModTime())
 	}
 	return name, nil
-}
-
-// Symlink makes path a link to target in one step, whatever file or link was there.
-func Symlink(target, path string) error { return linkOver(os.Symlink, target, path) }
-
-// Hardlink makes path another name for target in one step.
-func Hardlink(target, path string) error { return linkOver(os.Link, target, path) }
-
-func linkOver(link func(target, path string) error, target, path string) error {
-	err := link(target, path)
-	if !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	dir, err := os.MkdirTemp(filepath.Dir(path), ".playhead-")
-	if err != nil {
-		return fmt.Errorf("cannot replace %s: %w", path, cause(err))
-	}
-	defer os.RemoveAll(dir)
-	if err := link(target, dir+"/link"); err != nil {
-		return err
-	}
-	return os.Rename(dir+"/link", path)
 }

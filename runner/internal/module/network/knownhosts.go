@@ -18,7 +18,7 @@ import (
 type knownHostsOptions struct {
 	Name  string `opt:"name|host,required" help:"The host, written [name]:port for another port."`
 	Key   string `opt:"key" help:"Its line, as ssh-keyscan prints it. Without one, absent removes all its keys."`
-	Path  string `opt:"path,path" default:"~/.ssh/known_hosts" help:"The file. Its folder must exist."`
+	Path  string `opt:"path,path,nonempty" default:"~/.ssh/known_hosts" help:"The file. Its folder must exist."`
 	Hash  bool   `opt:"hash_host" help:"Write the name hashed."`
 	State string `opt:"state" default:"present" choices:"absent present" help:"Whether the key should be there."`
 }
@@ -71,28 +71,53 @@ var knownHosts = host.Define(spec.Spec{
 	if o.Key == "" && o.State == "present" {
 		return errors.New("key is required to add a host")
 	}
-	file, err := c.Edit(o.Path, host.Editing{})
+	if o.Key != "" && strings.Contains(name, ",") {
+		return fmt.Errorf("name %q is a list; give one host", o.Name)
+	}
+	file, err := c.Edit(o.Path, host.Editing{ReplaceLink: true})
 	if err != nil {
 		return err
 	}
-	lines := host.SplitLines(file.Text)
+	old := host.UnixLines(file.Text)
+	lines := host.SplitLines(old)
 	if o.Key == "" {
-		lines = slices.DeleteFunc(lines, func(line string) bool {
-			k, ok := parseHostKey(line)
-			return ok && k.marker == "" && k.covers(name)
-		})
-	} else if lines, err = o.change(lines, name); err != nil {
+		lines = removeHost(c, lines, name)
+	} else if lines, err = o.change(c, lines, name); err != nil {
 		return err
 	}
+	text := strings.Join(lines, "")
 	c.SetAll(host.Fields{"name": o.Name, "key": o.Key, "path": o.Path, "hash_host": o.Hash, "state": o.State})
-	if text := strings.Join(lines, ""); text != file.Text {
-		_, err = file.Save(text, host.Writing{})
+	if !c.Diff || c.DiffAside { // Ansible's result has the diff even without --diff
+		c.Set("diff", host.Diff{Before: old, After: text, BeforeHeader: o.Path, AfterHeader: o.Path})
 	}
+	if !c.Changed {
+		return nil
+	}
+	if o.Key == "" && text != old {
+		// ssh-keygen -R keeps the file as it was under this name, and people count on that.
+		if err := c.Hardlink(o.Path, o.Path+".old"); err != nil {
+			return err
+		}
+	}
+	_, err = file.Save(text, host.Writing{})
 	return err
 })
 
+// removeHost drops a host's keys. The lines of authorities and of revoked keys stay, though Ansible counts them as a change.
+func removeHost(c *host.Call, lines []string, name string) (kept []string) {
+	for _, line := range lines {
+		k, ok := parseHostKey(line)
+		covered := ok && k.covers(name)
+		c.Changed = c.Changed || covered
+		if !covered || k.marker != "" {
+			kept = append(kept, line)
+		}
+	}
+	return kept
+}
+
 // change takes the lines of key one by one, since ssh-keyscan prints one for each type.
-func (o *knownHostsOptions) change(lines []string, name string) ([]string, error) {
+func (o *knownHostsOptions) change(c *host.Call, lines []string, name string) ([]string, error) {
 	covered := false
 	for _, line := range host.Lines(o.Key) {
 		wanted, ok := parseHostKey(line)
@@ -110,6 +135,7 @@ func (o *knownHostsOptions) change(lines []string, name string) ([]string, error
 		if same && o.State == "present" || !same && o.State == "absent" && at < 0 {
 			continue
 		}
+		c.Changed = true
 		if at >= 0 {
 			lines = slices.Delete(lines, at, at+1)
 		}
@@ -126,9 +152,8 @@ func (o *knownHostsOptions) change(lines []string, name string) ([]string, error
 	return lines, nil
 }
 
-// findHostKey returns the line that is the wanted key, or else the one that it supersedes, or -1.
+// findHostKey returns the first line that is the wanted key or is superseded by it, or -1.
 func findHostKey(lines []string, name string, wanted hostKey) (at int, same bool) {
-	at = -1
 	for i, line := range lines {
 		k, ok := parseHostKey(line)
 		if !ok || !k.covers(name) {
@@ -140,9 +165,9 @@ func findHostKey(lines []string, name string, wanted hostKey) (at int, same bool
 		if k == wanted {
 			return i, true
 		}
-		if at < 0 && k.kind == wanted.kind && k.marker == "" && wanted.marker == "" {
-			at = i
+		if k.kind == wanted.kind && k.marker == "" {
+			return i, false
 		}
 	}
-	return at, false
+	return -1, false
 }

@@ -20,6 +20,9 @@ type Decoder struct {
 	// Plain turns one of the caller's own values into one that Dict describes. A field that can
 	// hold the caller's value gets it untouched.
 	Plain func(any) any
+	// StrictNulls applies the rule for nulls of Ansible's modules. Its actions, which run on the
+	// controller, take any null for not given.
+	StrictNulls bool
 	// Secrets collects the values of secret options.
 	Secrets []string
 }
@@ -40,11 +43,14 @@ func (d *Decoder) fill(module string, args Dict, target reflect.Value) error {
 			continue
 		}
 		// An alias beats the main name, whichever comes first.
-		if _, again := given[fields[i].Name]; arg.Value == nil || again && arg.Key == fields[i].Name {
+		if _, again := given[fields[i].Name]; again && arg.Key == fields[i].Name {
+			continue
+		}
+		if arg.Value == nil && d.nullMeansUnset(&fields[i]) {
 			continue
 		}
 		given[fields[i].Name] = arg.Value
-		if fields[i].Secret {
+		if fields[i].Secret && arg.Value != nil {
 			d.Secrets = append(d.Secrets, Str(d.plain(arg.Value)))
 		}
 	}
@@ -70,6 +76,9 @@ func (d *Decoder) fill(module string, args Dict, target reflect.Value) error {
 		if !ok {
 			value = f.Default
 		}
+		if value == nil && f.Type != "str" && f.Type != "path" {
+			return fmt.Errorf("argument '%s' of %s is null; give it a value, or leave it out with default(omit)", f.Name, module)
+		}
 		if err := d.set(f, target.FieldByIndex(f.index), value); err != nil {
 			return fmt.Errorf("argument '%s' of %s: %w", f.Name, module, err)
 		}
@@ -78,6 +87,13 @@ func (d *Decoder) fill(module string, args Dict, target reflect.Value) error {
 		return fmt.Errorf("missing required arguments: %s", strings.Join(missing, ", "))
 	}
 	return nil
+}
+
+func (d *Decoder) nullMeansUnset(f *field) bool {
+	if !d.StrictNulls || f.nullable || f.Type == "raw" {
+		return true
+	}
+	return f.Default == "" && !f.Required
 }
 
 func unsupported(module string, unknown []string, fields []field) error {
@@ -164,6 +180,9 @@ func (d *Decoder) setString(f *field, target reflect.Value, value any) error {
 	if value != nil {
 		text = Str(value)
 	}
+	if text == "" && f.nonEmpty {
+		return errors.New("it is empty; give it a value, or leave it out with default(omit, true)")
+	}
 	if f.path && d.Expand != nil {
 		text = d.Expand(text)
 	}
@@ -192,8 +211,11 @@ func setScalar(target reflect.Value, value any) error {
 		return nil
 	}
 	text := strings.TrimSpace(Str(value))
-	if truth, ok := value.(bool); ok {
-		text = map[bool]string{false: "0", true: "1"}[truth]
+	switch value {
+	case true:
+		text = "1"
+	case false:
+		text = "0"
 	}
 	number, err := strconv.ParseFloat(text, 64)
 	switch {

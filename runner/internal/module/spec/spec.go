@@ -7,14 +7,27 @@
 //	State string `opt:"state" default:"present" choices:"absent present" help:"..."`
 //	Line  *string `opt:"line" excludes:"block" help:"..."`
 //
-// The tag holds the name and its aliases, then flags: required, secret (a password), and path
-// (expand ~ and $VAR). A name that starts with "_" is left out of the manual; "_raw_params" takes
+// The tag holds the name and its aliases, then flags: required, secret (a password), path (expand
+// ~ and $VAR), nonempty and nullable. A name that starts with "_" is left out of the manual; "_raw_params" takes
 // the free-form argument, and a Dict named "_others" the arguments that no field takes. Embedded
 // structs add their options.
 //
 // A field may be a string, bool, int, float64, Dict, a struct of sub-options, a slice of those,
 // or any, which takes the value unconverted. A pointer or slice stays nil when the option is not
-// given. A null argument counts as not given.
+// given.
+//
+// # Empty is not unset
+//
+// A variable that came out empty must not stand for a default where Ansible would stop. So a text
+// option is one of three kinds, chosen by what Ansible does with "":
+//
+//   - a string, if Ansible takes "" for not given, or uses it as it is;
+//   - a string with the flag nonempty, if Ansible fails. The Decoder then refuses "";
+//   - a *string, if "" has a meaning of its own, or fails only on some of the module's paths.
+//
+// A null counts as not given, unless the option has a default or is required. It is then "" for
+// text, and an error for any other type. The flag nullable marks an option whose default is
+// playhead's own, so that a null may ask for it.
 package spec
 
 import (
@@ -92,6 +105,8 @@ type field struct {
 	Option
 	index    []int
 	path     bool
+	nonEmpty bool
+	nullable bool
 	excludes []string
 }
 
@@ -136,6 +151,10 @@ func parseField(member reflect.StructField, tag string) field {
 			f.Secret = true
 		case "path":
 			f.path = true
+		case "nonempty":
+			f.nonEmpty = true
+		case "nullable":
+			f.nullable = true
 		default:
 			panic("option " + f.Name + " has the unknown flag " + flag)
 		}

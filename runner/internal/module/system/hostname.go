@@ -68,7 +68,7 @@ func (o *hostnameOptions) withFile(c *host.Call, current string) error {
 	}
 	if !slices.Contains(host.Lines(file.Text), o.Name) {
 		// A container's /etc/hostname is a mount point.
-		if _, err := file.Save(o.Name+"\n", host.Writing{Attributes: host.Attributes{UnsafeWrites: true}}); err != nil {
+		if _, err := file.Save(o.Name+"\n", host.Writing{Attributes: host.Attributes{UnsafeWrites: new(true)}}); err != nil {
 			return err
 		}
 	}

@@ -12,16 +12,16 @@ import (
 
 type blockOptions struct {
 	target
-	State          string `opt:"state" default:"present" choices:"absent present" help:"Whether the block should be there."`
-	Block          string `opt:"block|content" help:"The text between the markers. An empty block is removed."`
-	Marker         string `opt:"marker" default:"# {mark} ANSIBLE MANAGED BLOCK" help:"The line before and after the block."`
-	MarkerBegin    string `opt:"marker_begin" default:"BEGIN" help:"What {mark} stands for in the first marker."`
-	MarkerEnd      string `opt:"marker_end" default:"END" help:"What {mark} stands for in the second."`
-	InsertAfter    string `opt:"insertafter" excludes:"insertbefore" help:"Add a new block after the last line that matches this Python pattern, or at EOF."`
-	InsertBefore   string `opt:"insertbefore" help:"Add a new block before the last line that matches this pattern, or at BOF."`
-	PrependNewline bool   `opt:"prepend_newline" help:"Keep a blank line before the block, unless it starts the file."`
-	AppendNewline  bool   `opt:"append_newline" help:"Keep a blank line after the block, unless it ends the file."`
-	Create         bool   `opt:"create" help:"Make the file, and its folders, if it is missing."`
+	State          string  `opt:"state" default:"present" choices:"absent present" help:"Whether the block should be there."`
+	Block          string  `opt:"block|content" help:"The text between the markers. An empty block is removed."`
+	Marker         string  `opt:"marker" default:"# {mark} ANSIBLE MANAGED BLOCK" help:"The line before and after the block."`
+	MarkerBegin    string  `opt:"marker_begin" default:"BEGIN" help:"What {mark} stands for in the first marker."`
+	MarkerEnd      string  `opt:"marker_end" default:"END" help:"What {mark} stands for in the second."`
+	InsertAfter    *string `opt:"insertafter" excludes:"insertbefore" help:"Add a new block after the last line that matches this Python pattern, or at EOF."`
+	InsertBefore   *string `opt:"insertbefore" help:"Add a new block before the last line that matches this pattern, or at BOF."`
+	PrependNewline bool    `opt:"prepend_newline" help:"Keep a blank line before the block, unless it starts the file."`
+	AppendNewline  bool    `opt:"append_newline" help:"Keep a blank line after the block, unless it ends the file."`
+	Create         bool    `opt:"create" help:"Make the file, and its folders, if it is missing."`
 	host.Writing
 }
 
@@ -30,7 +30,7 @@ var blockInFile = host.Define(spec.Spec{
 	Traits: spec.EditsFile | spec.CanPredict | spec.OneFile | spec.Settles,
 }, func(c *host.Call, o *blockOptions) error {
 	present := o.State == "present"
-	file, err := o.open(c, o.Create && present, o.Create)
+	file, err := o.open(c, o.Create, o.Create)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (o *blockOptions) edit(text string, present bool) (string, error) {
 	end := strings.ReplaceAll(o.Marker, "{mark}", o.MarkerEnd) + "\n"
 	lines := host.SplitLines(text)
 	first := lastIndex(lines, func(line string) bool { return line == begin })
-	last := lastIndex(lines, func(line string) bool { return terminated(line) == end })
+	last := lastIndex(lines, func(line string) bool { return line == end })
 	at := min(first, last)
 	if at >= 0 {
 		lines = slices.Delete(lines, at, max(first, last)+1)
@@ -95,11 +95,12 @@ func (o *blockOptions) edit(text string, present bool) (string, error) {
 }
 
 func (o *blockOptions) insertionPoint(text string, lines []string) (int, error) {
-	anchor := cmp.Or(o.InsertAfter, o.InsertBefore)
-	if o.InsertBefore == "BOF" {
+	anchor := *cmp.Or(o.InsertAfter, o.InsertBefore, new("EOF"))
+	after := o.InsertBefore == nil
+	if !after && anchor == "BOF" {
 		return 0, nil
 	}
-	if anchor == "" || o.InsertAfter == "EOF" {
+	if after && anchor == "EOF" {
 		return len(lines), nil
 	}
 	re, err := compile("insertafter or insertbefore", anchor, 0)
@@ -114,14 +115,14 @@ func (o *blockOptions) insertionPoint(text string, lines []string) (int, error) 
 			return len(lines), err
 		}
 		offset, end := match.Span()
-		if o.InsertAfter != "" {
+		if after {
 			offset = end
 		}
 		at = strings.Count(text[:offset], "\n")
 	} else if at, _, err = locate(lines, re, false); err != nil || at < 0 {
 		return len(lines), err
 	}
-	if o.InsertAfter != "" {
+	if after {
 		at++
 	}
 	return min(at, len(lines)), nil

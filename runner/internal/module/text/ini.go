@@ -47,7 +47,11 @@ var iniFile = host.Define(spec.Spec{
 	if o.State == "present" && len(o.Values) == 0 && !o.AllowNoValue {
 		return errors.New("value or values is required, unless allow_no_value is true")
 	}
-	file, err := c.Edit(o.Path, host.Editing{Parents: o.Create, ReplaceLink: !o.Follow})
+	path := o.Path
+	if o.Follow && host.IsLink(path) {
+		path = host.RealPath(path)
+	}
+	file, err := c.Edit(path, host.Editing{Parents: o.Create, ReplaceLink: true})
 	if err != nil {
 		return err
 	}
@@ -56,7 +60,7 @@ var iniFile = host.Define(spec.Spec{
 		return fmt.Errorf("destination %s does not exist", o.Path)
 	}
 	file.Header += " (content)"
-	original := unixLines(bom.Trim(file.Text))
+	original := host.UnixLines(bom.Trim(file.Text))
 	// Ansible gives an empty file one blank line, which then stays at its top.
 	lines, msg := o.edit(host.SplitLines(terminated(original)))
 	edited := strings.Join(lines, "")
@@ -67,7 +71,11 @@ var iniFile = host.Define(spec.Spec{
 	if !file.Exists && msg == "OK" {
 		return nil
 	}
-	written, err := file.Save(edited, host.Writing{Attributes: o.Attributes, Backup: o.Backup})
+	w := host.Writing{Attributes: o.Attributes, Backup: o.Backup}
+	if c.Check && !c.Probe {
+		w.Attributes = host.Attributes{} // Ansible's check mode does not compare them
+	}
+	written, err := file.Save(edited, w)
 	if written.Backup != "" {
 		c.Set("backup_file", written.Backup)
 	}
@@ -77,7 +85,7 @@ var iniFile = host.Define(spec.Spec{
 func (o *iniOptions) edit(lines []string) ([]string, string) {
 	start, end := o.findSection(lines)
 	switch {
-	case start < 0 && o.State == "absent":
+	case start < 0 && (o.State == "absent" || o.Section == ""):
 		return lines, "OK"
 	case start < 0:
 		return o.addSection(lines)
@@ -102,8 +110,10 @@ func (o *iniOptions) findSection(lines []string) (start, end int) {
 		}
 		return len(lines)
 	}
-	if o.Section == "" {
+	if o.Section == "" && o.meetsConditions(lines[:bodyEnd(0)]) {
 		return 0, bodyEnd(0)
+	} else if o.Section == "" {
+		return -1, -1
 	}
 	header := regexp.MustCompile(`^\[\s*` + regexp.QuoteMeta(strings.TrimSpace(o.Section)) + `\s*]`)
 	for i, line := range lines {
@@ -135,8 +145,8 @@ func (o *iniOptions) meetsConditions(body []string) bool {
 
 // iniKey is a line that sets, or once set, a given key.
 type iniKey struct {
-	value           string
-	commented, bare bool
+	value     string
+	commented bool
 }
 
 func parseKey(line, name string) (key iniKey, ok bool) {
@@ -149,7 +159,6 @@ func parseKey(line, name string) (key iniKey, ok bool) {
 	}
 	rest = strings.TrimLeft(rest, " \t")
 	if rest == "" {
-		key.bare = true
 		return key, true
 	}
 	key.value = strings.TrimLeft(rest[1:], " \t")
@@ -163,58 +172,86 @@ func (o *iniOptions) assignment(name, value string) string {
 	return name + " = " + value + "\n"
 }
 
-// wantedLines returns the lines that the key should have, each once.
-func (o *iniOptions) wantedLines() (wanted []string) {
+// wantedValues returns the task's values, each once.
+func (o *iniOptions) wantedValues() (wanted []string) {
 	for _, value := range o.Values {
-		if line := o.assignment(o.Option, value); !slices.Contains(wanted, line) {
-			wanted = append(wanted, line)
+		if !slices.Contains(wanted, value) {
+			wanted = append(wanted, value)
 		}
-	}
-	if len(wanted) == 0 {
-		return []string{o.Option + "\n"}
 	}
 	return wanted
 }
 
-func (o *iniOptions) setKey(body []string) ([]string, string) {
-	original, missing := slices.Clone(body), o.wantedLines()
-	// Lines that already hold a wanted value keep their place. The key's other lines are spare.
-	var spare []int
+// linesFor returns the key's lines for some values, or its bare name for none.
+func (o *iniOptions) linesFor(values []string) (lines []string) {
+	for _, value := range values {
+		lines = append(lines, o.assignment(o.Option, value))
+	}
+	if len(lines) == 0 {
+		return []string{o.Option + "\n"}
+	}
+	return lines
+}
+
+// rewritten returns the line that takes an old one's place, which is the old one if only ignored spaces differ.
+func (o *iniOptions) rewritten(old, wanted string) string {
+	before, _ := parseKey(old, o.Option)
+	after, _ := parseKey(wanted, o.Option)
+	if o.IgnoreSpaces && !before.commented && before.value == after.value {
+		return old
+	}
+	return wanted
+}
+
+// keepMatches tidies the lines that hold a wanted value. It returns the values that have no line yet,
+// the key's other lines, and whether one now has the bare name.
+func (o *iniOptions) keepMatches(body []string) (missing []string, spare []int, hasBare bool) {
+	missing = o.wantedValues()
 	for i, line := range body {
 		key, ok := parseKey(line, o.Option)
 		if !ok || key.commented && !o.ModifyInactive {
 			continue
 		}
-		tidy := o.assignment(o.Option, key.value)
-		if key.bare && o.AllowNoValue || key.value == "" && len(o.Values) == 0 {
-			tidy = o.Option + "\n"
-		}
-		n := slices.Index(missing, tidy)
-		if n < 0 {
+		n := slices.Index(missing, key.value)
+		switch {
+		case n >= 0 && key.value == "" && o.AllowNoValue:
+			body[i] = o.rewritten(line, o.Option+"\n")
+			hasBare = true
+		case n >= 0:
+			body[i] = o.rewritten(line, o.assignment(o.Option, key.value))
+		case len(missing) == 0 && o.AllowNoValue:
+			body[i] = o.rewritten(line, o.Option+"\n")
+			return nil, nil, true
+		default:
 			spare = append(spare, i)
 			continue
 		}
 		missing = slices.Delete(missing, n, n+1)
-		if !o.IgnoreSpaces || key.commented {
-			body[i] = tidy
-		}
 	}
-	if o.Exclusive {
+	return missing, spare, hasBare
+}
+
+func (o *iniOptions) setKey(body []string) ([]string, string) {
+	original := slices.Clone(body)
+	missing, spare, hasBare := o.keepMatches(body)
+	if o.Exclusive && !o.AllowNoValue {
 		for _, i := range spare {
-			body[i] = ""
-			if len(missing) > 0 {
-				body[i], missing = missing[0], missing[1:]
+			if len(missing) == 0 {
+				body[i] = ""
+				continue
 			}
+			body[i] = o.rewritten(body[i], o.assignment(o.Option, missing[0]))
+			missing = missing[1:]
 		}
 		body = slices.DeleteFunc(body, func(line string) bool { return line == "" })
 	}
 	switch {
-	case len(missing) > 0:
+	case len(missing) > 0 || o.AllowNoValue && !hasBare:
 		at := 1 + lastIndex(body, func(line string) bool {
 			line = strings.TrimSpace(line)
 			return line != "" && line[0] != '#' && line[0] != ';'
 		})
-		return slices.Insert(body, at, missing...), "option added"
+		return slices.Insert(body, at, o.linesFor(missing)...), "option added"
 	case !slices.Equal(body, original):
 		return body, "option changed"
 	}
@@ -250,5 +287,5 @@ func (o *iniOptions) addSection(lines []string) ([]string, string) {
 	if o.Option == "" {
 		return lines, "only section added"
 	}
-	return append(lines, o.wantedLines()...), "section and option added"
+	return append(lines, o.linesFor(o.wantedValues())...), "section and option added"
 }

@@ -44,7 +44,7 @@ var lineInFile = host.Define(spec.Spec{
 		return nil
 	}
 	file.Header += " (content)"
-	lines := host.SplitLines(unixLines(file.Text))
+	lines := host.SplitLines(host.UnixLines(file.Text))
 	var msg string
 	if present {
 		lines, msg, err = o.put(lines, pattern)

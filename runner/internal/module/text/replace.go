@@ -30,7 +30,7 @@ var replace = host.Define(spec.Spec{
 	if err != nil {
 		return err
 	}
-	text := unixLines(file.Text)
+	text := host.UnixLines(file.Text)
 	start, end, err := o.section(text)
 	if err != nil {
 		return err

@@ -16,7 +16,7 @@ var Modules = []*host.Module{lineInFile, blockInFile, replace, iniFile}
 // target holds the options that name the file.
 type target struct {
 	Path     string `opt:"path|dest|destfile|name,path,required" help:"The file to change."`
-	Encoding string `opt:"encoding" default:"utf-8" help:"The file's encoding."`
+	Encoding string `opt:"encoding,nonempty" default:"utf-8" help:"The file's encoding."`
 }
 
 // open locks and reads the file. Ansible gives the two ways of not having one a number each.
@@ -36,9 +36,6 @@ func (t *target) open(c *host.Call, create, mayBeMissing bool) (*host.Edit, erro
 	return file, err
 }
 
-// unixLines reads text as Python's text mode does. Ansible writes it back with those line ends.
-var unixLines = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace
-
 // save writes the edited text unless the edit changed nothing, and sets the result's message.
 func (t *target) save(c *host.Call, file *host.Edit, edited string, w host.Writing, msg string) (backup string, err error) {
 	if msg == "" {
@@ -51,10 +48,10 @@ func (t *target) save(c *host.Call, file *host.Edit, edited string, w host.Writi
 	}
 	written, err := file.Save(edited, w)
 	if linked && err == nil {
-		if attributes.Mode != nil {
+		if attributes.HasMode() {
 			c.Warn("the mode of %s was not set, since it is a link; the file module would set its target's", t.Path)
 		}
-		written.Change, err = c.Apply(t.Path, attributes.WithMode(nil))
+		written.Change, err = c.Apply(t.Path, attributes)
 	}
 	// Playbooks index the diffs of lineinfile and blockinfile, which always have this second one.
 	if name, paired := strings.CutSuffix(file.Header, " (content)"); paired && msg != "" && !written.Change.Any() {
