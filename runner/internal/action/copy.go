@@ -39,6 +39,9 @@ func copyFiles(ctx context.Context, t *Task) (*templating.Dict, error) {
 	if host.IsDir(path) {
 		return copyTree(ctx, t, o, filepath.Clean(path))
 	}
+	if strings.HasSuffix(o.Src, "/") {
+		return nil, fmt.Errorf("could not find the directory %s: it is a file", o.Src)
+	}
 	if path == os.DevNull {
 		return t.place(ctx, t.argsWithout(), path, offerData(filepath.Base(path), nil))
 	}

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -92,7 +93,7 @@ type rebootOptions struct {
 	PostDelay      int      `opt:"post_reboot_delay" default:"0" help:"The seconds to wait before looking for the host again."`
 	Timeout        int      `opt:"reboot_timeout" default:"600" help:"The seconds to wait for a new boot, and again for test_command."`
 	ConnectTimeout int      `opt:"connect_timeout" default:"10" help:"The seconds that one try may take."`
-	Command        string   `opt:"reboot_command" help:"The command, instead of shutdown."`
+	Command        string   `opt:"reboot_command,nonempty" help:"The command, instead of shutdown."`
 	SearchPaths    []string `opt:"search_paths" default:"/sbin,/bin,/usr/sbin,/usr/bin,/usr/local/sbin" help:"Where to look for it."`
 	BootCommand    string   `opt:"boot_time_command" default:"cat /proc/sys/kernel/random/boot_id" help:"A command that prints something else after each boot."`
 	TestCommand    string   `opt:"test_command" default:"whoami" help:"A command that succeeds once the host is ready."`
@@ -113,6 +114,7 @@ func reboot(ctx context.Context, t *Task) (*templating.Dict, error) {
 	case t.Check:
 		return templating.DictOf("changed", true, "rebooted", true, "elapsed", 0), nil
 	}
+	o.BootCommand = cmp.Or(o.BootCommand, "cat /proc/sys/kernel/random/boot_id")
 	boot, err := t.shell(ctx, o.BootCommand)
 	if err != nil {
 		return nil, err
@@ -176,6 +178,9 @@ func (t *Task) shell(ctx context.Context, line string) (string, error) {
 func (o *rebootOptions) line(ctx context.Context, t *Task) (string, error) {
 	arguments := map[string]string{"shutdown": fmt.Sprintf("-r %d %s", max(o.PreDelay, 0)/60, shlex.Quote(o.Message))}
 	programs := []string{"shutdown", "reboot"}
+	if o.PreDelay >= 60 {
+		programs = programs[:1] // reboot would not wait
+	}
 	if o.Command != "" {
 		program, rest, _ := strings.Cut(o.Command, " ")
 		if path.IsAbs(program) {

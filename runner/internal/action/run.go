@@ -20,7 +20,12 @@ func Run(ctx context.Context, t *Task) (*templating.Dict, error) {
 		return result, err
 	}
 	if name := textOf(result, host.HandOverKey); name != "" {
-		return t.handOver(ctx, name)
+		reason := textOf(result, "msg")
+		result, err = t.handOver(ctx, name)
+		if err != nil && reason != "" {
+			err = fmt.Errorf("%s, so the task was handed to Ansible's module: %w", reason, err)
+		}
+		return result, err
 	}
 	return result, nil
 }

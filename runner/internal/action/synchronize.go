@@ -37,6 +37,12 @@ func synchronize(ctx context.Context, t *Task) (*templating.Dict, error) {
 	if o.Mode == "pull" {
 		nearPath, farPath = farPath, nearPath
 	}
+	if near.Local || t.Delegated && far.Address == near.Address {
+		*nearPath = unquoted(*nearPath)
+	}
+	if far.Local || t.Delegated && far.Address == near.Address {
+		*farPath = unquoted(*farPath)
+	}
 	if near.Local {
 		*nearPath = t.rsyncPath(*nearPath)
 	}
@@ -57,6 +63,16 @@ func synchronize(ctx context.Context, t *Task) (*templating.Dict, error) {
 	there := *t
 	there.Link = t.Pool.Link(near)
 	return there.send(ctx, request{module: t.Module, args: args})
+}
+
+// unquoted drops the quotes around a path, as Ansible does for one that it takes to be local.
+func unquoted(path string) string {
+	for _, quote := range []string{`"`, `'`} {
+		if len(path) > 2 && strings.HasPrefix(path, quote) && strings.HasSuffix(path, quote) {
+			return path[1 : len(path)-1]
+		}
+	}
+	return path
 }
 
 // rsyncPath resolves a path on the controller, and keeps the final slash that rsync heeds.

@@ -23,8 +23,6 @@ func (x *Executor) sendAndWait(ctx context.Context, s *turn.HostTask, t *turn.Pr
 		return nil, err
 	case seconds <= 0:
 		return x.send(ctx, s, t, call)
-	case t.Check:
-		return nil, errors.New("a task with async cannot run in check mode; give it check_mode: false, or leave it out with when")
 	}
 	call.Async = int(seconds)
 	started, err := x.send(ctx, s, t, call)

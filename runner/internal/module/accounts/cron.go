@@ -115,6 +115,13 @@ func (o *cronOptions) open(c *host.Call) (old string, save func(string) error, e
 		c.Warn("some crons ignore %s, since its name holds a dot", path)
 	}
 	file, err := c.Edit(path, host.Editing{})
+	if err != nil && c.Context.Err() == nil && (o.State == "absent" || c.Check && !c.Probe) {
+		c.Warn("the table is taken to be empty, as in Ansible: %v", err)
+		return "", func(string) error {
+			c.Changed = true // only check mode comes here
+			return nil
+		}, nil
+	}
 	if err != nil {
 		return "", nil, err
 	}

@@ -10,11 +10,11 @@ import (
 )
 
 type getentOptions struct {
-	Database string `opt:"database,required" help:"A database such as passwd, group or hosts. The answer is the fact getent_DATABASE."`
-	Key      string `opt:"key" help:"The entry to look up, instead of all."`
-	Service  string `opt:"service" help:"The one source to ask, such as files."`
-	Split    string `opt:"split" help:"What separates the fields. The default suits the database."`
-	FailKey  bool   `opt:"fail_key" default:"true" help:"Fail if the key is not there."`
+	Database string  `opt:"database,required" help:"A database such as passwd, group or hosts. The answer is the fact getent_DATABASE."`
+	Key      *string `opt:"key" help:"The entry to look up, instead of all."`
+	Service  string  `opt:"service,nonempty" help:"The one source to ask, such as files."`
+	Split    string  `opt:"split,nonempty" help:"What separates the fields. The default suits the database."`
+	FailKey  bool    `opt:"fail_key" default:"true" help:"Fail if the key is not there."`
 }
 
 var getent = host.Define(spec.Spec{
@@ -22,11 +22,12 @@ var getent = host.Define(spec.Spec{
 	Traits: spec.GivesFacts | spec.OnlyReads | spec.Settles,
 },
 	func(c *host.Call, o *getentOptions) error {
-		if err := host.Operands("the database or key", o.Database, o.Key); err != nil {
+		key := text(o.Key)
+		if err := host.Operands("the database or key", o.Database, key); err != nil {
 			return err
 		}
 		args := host.Args{"getent", o.Database}
-		args.If(o.Key != "", o.Key)
+		args.If(o.Key != nil, key)
 		args.Value("-s", o.Service)
 		out, err := c.Run(host.Command{Args: args})
 		const missingKey, notListable = 2, 3
@@ -37,10 +38,10 @@ var getent = host.Define(spec.Spec{
 		case out.Status == 0:
 			entries = o.parse(out.Stdout)
 		case out.Status == missingKey && !o.FailKey:
-			entries = spec.Dict{{Key: o.Key}}
-			c.Set("msg", o.Key+" is not in "+o.Database)
+			entries = spec.Dict{{Key: key}}
+			c.Set("msg", key+" is not in "+o.Database)
 		case out.Status == missingKey:
-			return fmt.Errorf("the key %s could not be found in the database %s", o.Key, o.Database)
+			return fmt.Errorf("the key %s could not be found in the database %s", key, o.Database)
 		case out.Status == notListable:
 			return fmt.Errorf("the database %s cannot be listed: give a key", o.Database)
 		default:

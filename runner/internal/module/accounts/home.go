@@ -14,10 +14,10 @@ import (
 
 // prepareHome makes a home whose parent is missing, which older useradds cannot.
 func (a account) prepareHome() (made bool, err error) {
-	if a.o.Home == "" || !a.o.CreateHome || host.IsDir(filepath.Dir(filepath.Clean(a.o.Home))) {
+	if a.o.Home == nil || !a.o.CreateHome || host.IsDir(host.Parent(*a.o.Home)) {
 		return false, nil
 	}
-	return true, a.makeHome(a.o.Home)
+	return true, a.makeHome(*a.o.Home)
 }
 
 func (a account) restoreHome(u host.User) error {
@@ -35,13 +35,13 @@ func (a account) restoreHome(u host.User) error {
 }
 
 func (a account) makeHome(home string) error {
-	if err := os.MkdirAll(home, 0o777); err != nil {
+	if _, err := a.MakeFolders(home, host.Attributes{}); err != nil {
 		return err
 	}
 	if _, err := a.Apply(home, host.Attributes{}.WithDefaultLabel()); err != nil {
 		return err
 	}
-	if skeleton := cmp.Or(a.o.Skeleton, a.System("/etc/skel")); host.IsDir(skeleton) {
+	if skeleton := *cmp.Or(a.o.Skeleton, new(a.System("/etc/skel"))); host.IsDir(skeleton) {
 		if _, err := a.Tool("cp", "-pPR", "--", skeleton+"/.", home); err != nil {
 			return err
 		}
@@ -53,7 +53,9 @@ func (a account) makeHome(home string) error {
 			settings[words[0]], _ = strconv.ParseUint(words[1], 8, 32)
 		}
 	}
-	return os.Chmod(home, fs.FileMode(cmp.Or(settings["HOME_MODE"], 0o777&^settings["UMASK"])))
+	mode := cmp.Or(settings["HOME_MODE"], 0o777&^settings["UMASK"])
+	_, err := a.Apply(home, host.Attributes{Mode: host.OctalMode(uint32(mode))})
+	return err
 }
 
 // own gives a new home to its account. The folder itself comes last, so that the account cannot
@@ -76,16 +78,16 @@ func ownedBy(u host.User, mode string) host.Attributes {
 }
 
 type keyOptions struct {
-	GenerateKey   bool   `opt:"generate_ssh_key" help:"Make an SSH key for the account, unless it has one."`
-	KeyType       string `opt:"ssh_key_type" default:"rsa" help:"The key's type."`
-	KeyBits       int    `opt:"ssh_key_bits" help:"The key's size."`
-	KeyFile       string `opt:"ssh_key_file,path" help:"The key's file, from the home. The default is .ssh/id_TYPE."`
-	KeyComment    string `opt:"ssh_key_comment" help:"The key's comment. The default is ansible-generated on HOSTNAME."`
-	KeyPassphrase string `opt:"ssh_key_passphrase,secret" help:"The key's passphrase."`
+	GenerateKey   bool    `opt:"generate_ssh_key,nullable" help:"Make an SSH key for the account, unless it has one."`
+	KeyType       string  `opt:"ssh_key_type" default:"rsa" help:"The key's type."`
+	KeyBits       int     `opt:"ssh_key_bits" help:"The key's size."`
+	KeyFile       *string `opt:"ssh_key_file,path" help:"The key's file, from the home. The default is .ssh/id_TYPE."`
+	KeyComment    *string `opt:"ssh_key_comment" help:"The key's comment. The default is ansible-generated on HOSTNAME."`
+	KeyPassphrase string  `opt:"ssh_key_passphrase,secret" help:"The key's passphrase."`
 }
 
 func (a account) generateKey(u host.User) error {
-	path := cmp.Or(a.o.KeyFile, ".ssh/id_"+a.o.KeyType)
+	path := *cmp.Or(a.o.KeyFile, new(".ssh/id_"+a.o.KeyType))
 	if !filepath.IsAbs(path) {
 		if !host.IsDir(u.Home) && !a.Check {
 			return fmt.Errorf("the home of %s does not exist, so it cannot hold a key", u.Name)
@@ -119,7 +121,7 @@ func (a account) writeKey(u host.User, path string) error {
 		return err
 	}
 	machine, _ := os.Hostname()
-	args := host.Args{"ssh-keygen", "-q", "-t", a.o.KeyType, "-C", cmp.Or(a.o.KeyComment, "ansible-generated on "+machine), "-f", dir + "/key"}
+	args := host.Args{"ssh-keygen", "-q", "-t", a.o.KeyType, "-C", *cmp.Or(a.o.KeyComment, new("ansible-generated on "+machine)), "-f", dir + "/key"}
 	args.If(a.o.KeyBits > 0, "-b", strconv.Itoa(a.o.KeyBits))
 	// With no terminal and no way to show a prompt, it reads the passphrase from standard input.
 	if _, err := a.Must(host.Command{
@@ -128,13 +130,16 @@ func (a account) writeKey(u host.User, path string) error {
 	}); err != nil {
 		return err
 	}
-	if _, err := a.MakeFolders(filepath.Dir(path), ownedBy(u, "0700").WithDefaultLabel()); err != nil {
-		return err
+	// Only the key's own directory is made, since those above it are not the account's to have.
+	if parent := host.Parent(path); !host.Exists(parent) {
+		if _, err := a.MakeDirectory(parent, ownedBy(u, "0700").WithDefaultLabel()); err != nil {
+			return err
+		}
 	}
 	for suffix, mode := range map[string]string{"": "0600", ".pub": "0644"} {
 		key, err := host.ReadText(dir + "/key" + suffix)
 		if err == nil {
-			_, err = a.Replace(path+suffix, strings.NewReader(key), host.Writing{Attributes: ownedBy(u, mode)})
+			_, err = a.Replace(path+suffix, strings.NewReader(key), host.Writing{Attributes: ownedBy(u, mode), ForgetLink: true})
 		}
 		if err != nil {
 			return err

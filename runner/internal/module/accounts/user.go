@@ -21,19 +21,19 @@ type userOptions struct {
 	NonUnique  bool     `opt:"non_unique" help:"Allow a uid that another account has."`
 	Min        *int     `opt:"uid_min" help:"The lowest number for a new account."`
 	Max        *int     `opt:"uid_max" help:"The highest number for a new account."`
-	Group      string   `opt:"group" help:"Its primary group."`
+	Group      *string  `opt:"group" help:"Its primary group."`
 	Groups     []string `opt:"groups" help:"Its other groups. It leaves those not listed, unless append is set."`
 	Append     bool     `opt:"append" help:"Only add to its groups."`
 	Comment    *string  `opt:"comment" help:"Its description."`
 	Shell      *string  `opt:"shell,path" help:"Its login shell."`
-	Home       string   `opt:"home,path" help:"Its home folder."`
+	Home       *string  `opt:"home,path" help:"Its home folder."`
 	CreateHome bool     `opt:"create_home|createhome" default:"true" help:"Make the home if it is missing."`
 	MoveHome   bool     `opt:"move_home" help:"Move the old home to the new one."`
-	Skeleton   string   `opt:"skeleton" help:"The folder that a new home is filled from."`
-	Umask      string   `opt:"umask" help:"The umask for a new home."`
+	Skeleton   *string  `opt:"skeleton" help:"The folder that a new home is filled from."`
+	Umask      *string  `opt:"umask" help:"The umask for a new home."`
 	System     bool     `opt:"system" help:"Make a new account a system account."`
 	SEUser     string   `opt:"seuser" help:"A new account's SELinux user."`
-	Local      bool     `opt:"local" help:"Use libuser's tools."`
+	Local      bool     `opt:"local,nullable" help:"Use libuser's tools."`
 	Expires    *float64 `opt:"expires" help:"When the account expires, in seconds since 1970. A negative number means never."`
 	Remove     bool     `opt:"remove" help:"With absent, remove the home too."`
 	Force      bool     `opt:"force" help:"Remove an account that is in use. With generate_ssh_key, replace the key."`
@@ -81,6 +81,8 @@ var user = host.Define(spec.Spec{
 		return a.remove()
 	case o.State == "absent":
 		return nil
+	case o.Home != nil && *o.Home == "" && !c.Check:
+		return errors.New("home is empty; give it a value, or leave it out with default(omit, true)")
 	case exists:
 		c.SetAll(host.Fields{"append": o.Append, "move_home": o.MoveHome})
 		err = a.modify(present)
@@ -128,14 +130,14 @@ func (a account) changeAndTell(args []string) error {
 // groups looks up the primary group, and the names of the others.
 func (a account) groups() (primary host.Group, others []string, err error) {
 	find := func(key string) host.Group {
-		found, ok := a.Group(key)
+		found, ok := a.GroupByIDOrName(key)
 		if !ok && err == nil {
 			err = fmt.Errorf("group %s does not exist", key)
 		}
 		return found
 	}
-	if a.o.Group != "" {
-		primary = find(a.o.Group)
+	if a.o.Group != nil {
+		primary = find(*a.o.Group)
 	}
 	for key := range strings.SplitSeq(strings.Join(a.o.Groups, ","), ",") {
 		key = strings.TrimSpace(key)
@@ -163,7 +165,7 @@ func (a account) create() error {
 	if err != nil {
 		return err
 	}
-	args, err := a.addCommand(primary.Name, others)
+	args, err := a.addCommand(primary, others)
 	if err != nil {
 		return err
 	}
@@ -177,7 +179,7 @@ func (a account) create() error {
 	}
 	made, _ := a.User(o.Name)
 	if newParents {
-		if err := own(o.Home, made); err != nil {
+		if err := own(*o.Home, made); err != nil {
 			return err
 		}
 	}
@@ -187,19 +189,19 @@ func (a account) create() error {
 	return a.setPassword()
 }
 
-func (a account) addCommand(primary string, others []string) (host.Args, error) {
+func (a account) addCommand(primary host.Group, others []string) (host.Args, error) {
 	o := a.o
 	if a.with == busybox {
-		if o.NonUnique || o.Min != nil || o.Max != nil || o.Umask+o.SEUser != "" || o.Inactive != nil {
+		if o.NonUnique || o.Min != nil || o.Max != nil || o.Umask != nil || o.SEUser != "" || o.Inactive != nil {
 			return nil, needsShadow("non_unique, uid_min, uid_max, umask, seuser or password_expire_account_disable")
 		}
 		args := host.Args{"adduser", "-D"}
 		args.Value("-u", number(o.UID))
-		args.Value("-G", primary)
+		args.Value("-G", primary.Name)
 		args.Value("-g", text(o.Comment))
-		args.Value("-h", o.Home)
+		args.Value("-h", text(o.Home))
 		args.Value("-s", text(o.Shell))
-		args.Value("-k", o.Skeleton)
+		args.Value("-k", text(o.Skeleton))
 		args.If(!o.CreateHome, "-H")
 		args.If(o.System, "-S")
 		return args, nil
@@ -208,21 +210,21 @@ func (a account) addCommand(primary string, others []string) (host.Args, error) 
 	args.Value("-u", number(o.UID))
 	args.If(o.UID != nil && o.NonUnique, "-o")
 	args.Value("-Z", o.SEUser)
-	args.Value("-g", primary)
-	if _, taken := a.Group(o.Name); taken && primary == "" {
+	args.If(o.Group != nil, "-g", strconv.Itoa(primary.GID))
+	if _, taken := a.GroupByIDOrName(o.Name); taken && o.Group == nil {
 		args = append(args, "-N")
 	}
 	args.Value("-c", text(o.Comment))
-	args.Value("-d", o.Home)
+	args.Value("-d", text(o.Home))
 	args.If(o.Shell != nil, "-s", text(o.Shell))
 	args.If(o.System, "-r")
 	args.If(!o.CreateHome, "-M")
-	args.If(o.CreateHome && o.Skeleton != "", "-k", o.Skeleton)
+	args.If(o.CreateHome && o.Skeleton != nil, "-k", text(o.Skeleton))
 	args.If(o.CreateHome, "-m")
 	args.Value("-G", strings.Join(others, ","))
 	args.If(o.Expires != nil, "-e", o.expiryDate())
 	args.Value("-f", number(o.Inactive))
-	setting(&args, "UMASK", o.Umask)
+	args.If(o.CreateHome && o.Umask != nil, "-K", "UMASK="+text(o.Umask))
 	setting(&args, "UID_MIN", number(o.Min))
 	setting(&args, "UID_MAX", number(o.Max))
 	return args, nil
@@ -235,12 +237,13 @@ func (a account) modify(present host.User) error {
 		return err
 	}
 	var args host.Args
-	newUID, newHome := o.UID != nil && *o.UID != present.UID, o.Home != "" && o.Home != present.Home
+	newUID := o.UID != nil && *o.UID != present.UID
+	newHome := o.Home != nil && *o.Home != present.Home
 	args.If(newUID, "-u", number(o.UID))
 	args.If(newUID && o.NonUnique, "-o")
-	args.If(o.Group != "" && primary.GID != present.GID, "-g", strconv.Itoa(primary.GID))
+	args.If(o.Group != nil && primary.GID != present.GID, "-g", strconv.Itoa(primary.GID))
 	args.If(o.Comment != nil && *o.Comment != present.Comment, "-c", text(o.Comment))
-	args.If(newHome, "-d", o.Home)
+	args.If(newHome, "-d", text(o.Home))
 	args.If(newHome && o.MoveHome, "-m")
 	args.If(o.Shell != nil && *o.Shell != present.Shell, "-s", text(o.Shell))
 	// Ansible counts this as a change every time.
@@ -345,7 +348,7 @@ func (a account) finish() error {
 	if o.Password != nil {
 		a.Set("password", "NOT_LOGGING_PASSWORD")
 	}
-	now.Home = cmp.Or(o.Home, now.Home)
+	now.Home = *cmp.Or(o.Home, &now.Home)
 	if err := a.restoreHome(now); err != nil {
 		return err
 	}

@@ -76,7 +76,8 @@ func TestZip(t *testing.T) {
 	m.Converges(unarchive, task.With(args{"mode": "u=rwX,go="}))
 	m.WantFile("/out/site/link", "one")
 	m.Run(unarchive, task.With(args{"creates": m.Path("/out/site")})).Skipped()
-	m.Run(unarchive, task.With(args{"extra_opts": "-P"})).Failed(`"-P" is not supported`)
+	m.StandIn("unzip", "")
+	m.Run(unarchive, task.With(args{"extra_opts": "-P,secret"})).Changed().Want("extract_results.cmd.3", "secret")
 }
 
 func TestTar(t *testing.T) {

@@ -42,7 +42,7 @@ type commandOptions struct {
 
 type shellOptions struct {
 	runOptions
-	Executable string `opt:"executable,path" default:"/bin/sh" help:"The shell to use."`
+	Executable string `opt:"executable,path,nullable" default:"/bin/sh" help:"The shell to use."`
 }
 
 const guardsNote = "Check mode skips it unless creates or removes is given."

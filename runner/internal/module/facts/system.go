@@ -69,7 +69,7 @@ func dotted(names []string) string {
 
 // python describes the interpreter that Ansible would use, for roles that choose packages by it.
 func python(m machine) host.Fields {
-	executable := findPython(m)
+	executable := FindPython(m.Call, m.Python)
 	if executable == "" || !m.has("/proc") { // on macOS it may be only an installer's stub
 		return nil
 	}
@@ -87,14 +87,15 @@ func python(m machine) host.Fields {
 	}
 }
 
-// findPython gives the one that the operator has named, or else the first that Ansible 2.20 would look for.
-func findPython(m machine) string {
-	names := strings.Fields("python3.14 python3.13 python3.12 python3.11 python3.10 python3.9 /usr/bin/python3 python3")
-	if words := strings.Fields(m.Python); len(words) > 0 {
+// FindPython gives the interpreter that the operator has named, or else the first that Ansible 2.20 would look for.
+func FindPython(c *host.Call, named string) string {
+	names := strings.Fields("python3.14 python3.13 python3.12 python3.11 python3.10 python3.9")
+	names = append(names, c.System("/usr/bin/python3"), "python3")
+	if words := strings.Fields(named); len(words) > 0 {
 		names = words[len(words)-1:] // as in "/usr/bin/env python3"
 	}
 	for _, name := range names {
-		if path := m.Find(name); path != "" {
+		if path := c.Find(name); path != "" {
 			return path
 		}
 	}
@@ -199,7 +200,7 @@ func dateTime(now time.Time) host.Fields {
 
 func environment(m machine) host.Fields {
 	env := host.Fields{}
-	for _, entry := range m.Environ() {
+	for _, entry := range m.ModuleEnviron() {
 		name, value, _ := strings.Cut(entry, "=")
 		env[name] = value
 	}

@@ -22,11 +22,8 @@ func (g *checkout) export() error {
 	if err != nil {
 		return err
 	}
-	made, revision := filepath.Join(dir, "archive"), "HEAD"
-	if g.Bare {
-		revision = g.Version
-	}
-	if _, err := g.git("archive", "--format="+format, "--prefix="+strings.TrimSpace(g.ArchivePrefix), "--output="+made, revision); err != nil {
+	made := filepath.Join(dir, "archive")
+	if _, err := g.git("archive", "--format="+format, "--prefix="+strings.TrimSpace(g.ArchivePrefix), "--output="+made, g.Version); err != nil {
 		return err
 	}
 	wanted, err := g.Checksum(made, "sha1")

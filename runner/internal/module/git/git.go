@@ -39,8 +39,8 @@ type options struct {
 	AcceptNewKey    bool     `opt:"accept_newhostkey" help:"Accept the SSH key of a server that is not yet known."`
 	KeyFile         string   `opt:"key_file,path" help:"The SSH key to use, on the host."`
 	SSHOptions      string   `opt:"ssh_opts" help:"More options for ssh."`
-	Executable      string   `opt:"executable,path" default:"git" help:"The git to run."`
-	Umask           any      `opt:"umask" help:"The umask for what git writes."`
+	Executable      string   `opt:"executable,path,nullable" default:"git" help:"The git to run."`
+	Umask           any      `opt:"umask" help:"The umask for what git writes, in octal and in quotes."`
 	Archive         string   `opt:"archive,path" help:"Also export the tree to this .zip, .tar, .tar.gz or .tgz file."`
 	ArchivePrefix   string   `opt:"archive_prefix" help:"What to put before each name in that archive."`
 }
@@ -86,6 +86,9 @@ var module = host.Define(spec.Spec{
 			c.Changed = true
 			g.addDiff(before, after)
 		}
+		if c.Check && o.Update {
+			return nil // the checkout is not yet what would be exported
+		}
 		return g.export()
 	})
 
@@ -99,6 +102,8 @@ func (g *checkout) prepare() error {
 		return errors.New("dest is required unless clone is false")
 	case g.AcceptHostKey && g.AcceptNewKey:
 		return errors.New("parameters are mutually exclusive: accept_hostkey|accept_newhostkey")
+	case g.ArchivePrefix != "" && g.Archive == "":
+		return errors.New("archive_prefix needs archive")
 	case g.Bare && g.SeparateGitDir != "":
 		return errors.New("parameters are mutually exclusive: separate_git_dir|bare")
 	}
@@ -109,8 +114,14 @@ func (g *checkout) prepare() error {
 	if strings.HasPrefix(g.Repo, "/") {
 		g.Repo = "file://" + g.Repo // git ignores depth for a plain path
 	}
+	var umask *string
+	if text, isText := g.Umask.(string); isText {
+		umask = &text
+	} else if g.Umask != nil {
+		return fmt.Errorf("umask %v must be octal text; write it in quotes, as in \"0022\"", g.Umask)
+	}
 	var err error
-	if g.program, err = host.WithUmask(g.Umask, g.Executable); err != nil {
+	if g.program, err = host.WithUmask(umask, cmp.Or(g.Executable, "git")); err != nil {
 		return err
 	}
 	g.env = g.environment()
@@ -124,7 +135,7 @@ func (g *checkout) prepare() error {
 }
 
 func (g *checkout) environment() []string {
-	ssh := g.SSHOptions
+	ssh := strings.TrimSpace(g.Getenv("GIT_SSH_OPTS") + " " + g.SSHOptions)
 	if g.AcceptHostKey {
 		ssh += " -o StrictHostKeyChecking=no"
 	} else if g.AcceptNewKey {
@@ -135,7 +146,7 @@ func (g *checkout) environment() []string {
 	}
 	env := []string{"GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0"} // so that status writes nothing
 	if ssh != "" {                                                   // otherwise the repository's core.sshCommand stays in force
-		env = append(env, "GIT_SSH_COMMAND="+cmp.Or(g.Getenv("GIT_SSH_COMMAND"), g.Getenv("GIT_SSH"), "ssh")+" -o BatchMode=yes "+ssh)
+		env = append(env, "GIT_SSH_COMMAND="+cmp.Or(g.Getenv("GIT_SSH"), g.Getenv("GIT_SSH_COMMAND"), "ssh")+" "+ssh+" -o BatchMode=yes")
 	}
 	return env
 }

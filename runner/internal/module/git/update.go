@@ -21,6 +21,9 @@ type target struct {
 // locate asks the repository about the version. HEAD is the checkout's own branch, if it is on one.
 func (g *checkout) locate() (target, error) {
 	name := g.Version
+	if name == "" {
+		return target{}, errors.New("version is empty; give it a value, or leave it out with default(omit, true)")
+	}
 	if name == "HEAD" && g.exists() && !g.Bare {
 		if current := g.ask("symbolic-ref", "-q", "--short", "HEAD"); current != "" {
 			name = current
@@ -98,14 +101,14 @@ func (g *checkout) create() (after string, err error) {
 }
 
 func (g *checkout) update(before string) (after string, err error) {
+	if err := g.relocate(); err != nil || !g.Update {
+		return before, err
+	}
 	if before == "" {
 		// This reports why, unless the repository merely has no commit yet.
 		if _, err := g.git("rev-parse", "--git-dir"); err != nil {
 			return "", err
 		}
-	}
-	if err := g.relocate(); err != nil || !g.Update {
-		return before, err
 	}
 	modified := ""
 	if !g.Bare { // a status that fails must not pass for a clean one, since checkout would then discard the changes
@@ -121,7 +124,10 @@ func (g *checkout) update(before string) (after string, err error) {
 		g.Set("msg", "Local modifications exist in the destination: "+g.Dest)
 	}
 	present := g.ask("config", "--get", "remote."+g.Remote+".url")
-	moved := present != g.Repo && "file://"+present != g.Repo
+	if present == "" {
+		return "", fmt.Errorf("the checkout in %s has no remote named %q", g.Dest, g.Remote)
+	}
+	moved := strings.TrimRight(present, "/") != strings.TrimRight(g.Repo, "/")
 	g.Set("remote_url_changed", moved)
 	g.Changed = g.Changed || moved
 	t, err := g.locate()
@@ -134,9 +140,10 @@ func (g *checkout) update(before string) (after string, err error) {
 		}
 		return t.commit, nil
 	}
-	if moved && present == "" {
-		_, err = g.git("remote", "add", g.Remote, g.Repo)
-	} else if moved {
+	if modified != "" {
+		_, err = g.git("reset", "--hard", "HEAD")
+	}
+	if err == nil && moved {
 		_, err = g.git("remote", "set-url", g.Remote, g.Repo)
 	}
 	if err == nil {
@@ -217,8 +224,12 @@ func (g *checkout) moveTo(t target) (string, error) {
 		return g.head(), nil
 	}
 	args := []string{"checkout", "--force", revision, "--"}
-	if t.branch != "" {
+	switch {
+	case t.branch == "":
+	case g.Depth > 0 || g.ask("rev-parse", "--verify", "-q", "refs/heads/"+t.branch) != "":
 		args = []string{"checkout", "--force", "-B", t.branch, revision, "--"}
+	default: // as in Ansible, a branch that is new here does not overwrite files that git does not track
+		args = []string{"checkout", "-b", t.branch, revision, "--"}
 	}
 	if _, err := g.git(args...); err != nil {
 		return "", err
@@ -252,6 +263,10 @@ func (g *checkout) updateSubmodules() error {
 		return nil
 	}
 	before := g.ask("submodule", "status", "--recursive")
+	outdated := slices.ContainsFunc(host.Lines(before), func(line string) bool { return strings.ContainsAny(line[:1], "-+U") })
+	if !outdated && !g.TrackSubmodules {
+		return nil // with force, an update would discard what has been changed in them
+	}
 	args := []string{"submodule", "update", "--init", "--recursive"}
 	if g.TrackSubmodules {
 		args = append(args, "--remote")

@@ -35,6 +35,7 @@ type Module struct {
 // fields that were set.
 func Define[O any](s spec.Spec, run func(*Call, *O) error) *Module {
 	return &Module{spec.Declare[O](s), func(c *Call, args spec.Dict) error {
+		c.module = s.Name
 		var options O
 		decoder := spec.Decoder{Expand: c.ExpandPath, StrictNulls: true}
 		err := decoder.Decode(s.Name, args, &options)
@@ -79,6 +80,7 @@ type Call struct {
 	// Terse keeps the result from gaining the attributes of its path or dest.
 	Terse bool
 
+	module   string
 	env      map[string]string
 	root     string
 	result   Fields
@@ -104,8 +106,10 @@ func (m *Module) Run(ctx context.Context, req wire.Request, controller wire.Cont
 		c.Diff, c.DiffAside = true, true
 	}
 	err := m.guarded(c, req.Args)
-	if module, ok := handedTo(err); ok {
-		c.result, c.warnings, err = Fields{HandOverKey: module}, nil, nil
+	if handed, ok := errors.AsType[handOver](err); ok {
+		c.result = handed.fields()
+		c.warnings = nil
+		err = nil
 	}
 	if req.Probe && c.Touched {
 		c.Set(WouldTouchKey, true)

@@ -8,7 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -87,7 +89,7 @@ func (c *Call) search(program, workDir string, extra ...string) (string, error) 
 // stops the command and its children, with TERM and then KILL; what a finished command left running lives on.
 func (c *Call) Run(command Command) (Output, error) {
 	program := command.Args[0]
-	env := c.Environ()
+	env := c.ModuleEnviron()
 	var sbin []string
 	if !command.AsTyped {
 		env = append(env, "LANGUAGE=C", "LC_ALL="+plainLocale())
@@ -138,7 +140,9 @@ func (c *Call) Run(command Command) (Output, error) {
 }
 
 // plainLocale has English messages, and UTF-8 if the host can: a package's own scripts inherit it.
-func plainLocale() string {
+var plainLocale = sync.OnceValue(findPlainLocale)
+
+func findPlainLocale() string {
 	for _, name := range []string{"C.utf8", "C.UTF-8"} {
 		if IsDir("/usr/lib/locale/" + name) {
 			return name
@@ -227,13 +231,13 @@ func (a *Args) Value(flag, value string) {
 }
 
 // WithUmask returns the words that run a program under a umask, which the agent's calls cannot set for themselves.
-func WithUmask(mask any, program ...string) ([]string, error) {
-	if mask == nil {
+func WithUmask(octal *string, program ...string) ([]string, error) {
+	if octal == nil {
 		return program, nil
 	}
-	bits, err := ResolveMode(mask, 0, false)
+	bits, err := strconv.ParseUint(strings.TrimPrefix(strings.TrimSpace(*octal), "0o"), 8, 32)
 	if err != nil {
-		return nil, fmt.Errorf("umask: %w", err)
+		return nil, fmt.Errorf("umask %q is not octal; write it in quotes, as in \"0022\"", *octal)
 	}
 	return append([]string{"/bin/sh", "-c", fmt.Sprintf(`umask %o && exec "$@"`, bits), "sh"}, program...), nil
 }

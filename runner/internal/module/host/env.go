@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"os"
 	"strings"
 
@@ -26,6 +27,17 @@ func (c *Call) Environ() []string {
 	environ := os.Environ()
 	for name, value := range c.env {
 		environ = append(environ, name+"="+value)
+	}
+	return environ
+}
+
+// ModuleEnviron is Environ as the programs that Ansible's modules start see it. Where the login sets
+// no locale, Python has moved them to UTF-8.
+func (c *Call) ModuleEnviron() []string {
+	environ := c.Environ()
+	characters := cmp.Or(c.Getenv("LC_CTYPE"), c.Getenv("LANG"), "C")
+	if c.Getenv("LC_ALL") == "" && (characters == "C" || characters == "POSIX") && plainLocale() != "C" {
+		environ = append(environ, "LC_CTYPE=C.UTF-8")
 	}
 	return environ
 }

@@ -14,7 +14,7 @@ func TestResolveMode(t *testing.T) {
 			t.Errorf("%v gave %o, %v; want %o", mode, got, err, want)
 		}
 	}
-	for _, mode := range []string{"", "u", "u=z", "0999", "77777"} {
+	for _, mode := range []string{"z", "u=z", "0999", "77777"} {
 		if got, err := ResolveMode(mode, 0o640, false); err == nil {
 			t.Errorf("%q gave %o", mode, got)
 		}

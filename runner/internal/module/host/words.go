@@ -29,3 +29,11 @@ func spellingOf(errno syscall.Errno) []string {
 	text := errno.Error()
 	return []string{": " + text, fmt.Sprintf(": [Errno %d] %s", int(errno), strings.ToUpper(text[:1])+text[1:])}
 }
+
+// Either returns the first of two words if the condition holds, and otherwise the second.
+func Either(condition bool, ifTrue, ifFalse string) string {
+	if condition {
+		return ifTrue
+	}
+	return ifFalse
+}

@@ -9,8 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"path"
-	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -22,7 +21,7 @@ import (
 type getURLOptions struct {
 	web.Options
 	Username string `opt:"url_username|username" help:"The account for basic or digest authentication."`
-	Dest     string `opt:"dest,path,required" help:"The file to write, or a folder to put it in."`
+	Dest     string `opt:"dest,path,required,nonempty" help:"The file to write, or a folder to put it in."`
 	Checksum string `opt:"checksum" help:"ALGORITHM:VALUE, or ALGORITHM:URL of a list of sums. A file that has it is not downloaded again."`
 	Force    bool   `opt:"force" help:"Download even if dest is newer than the server's copy."`
 	Backup   bool   `opt:"backup" help:"Keep the old file beside the new one, under a name with the time."`
@@ -35,7 +34,7 @@ type getURLOptions struct {
 
 var getURL = host.Define(spec.Spec{
 	Name: "get_url", Summary: "Download a file to the host.", CheckMode: true, Traits: spec.SpeaksHTTP,
-	Note: "Check mode asks only for the headers. ftp URLs are refused.",
+	Note: "Check mode asks only for the headers. " + web.HandOverNote,
 }, func(c *host.Call, o *getURLOptions) error {
 	c.SetAll(host.Fields{"url": o.URL, "dest": o.Dest, "elapsed": 0})
 	request := web.Request{Options: o.Options, Username: o.Username, Timeout: time.Duration(o.Timeout) * time.Second, NoCache: o.Force}
@@ -77,29 +76,29 @@ var getURL = host.Define(spec.Spec{
 
 func (o *getURLOptions) keep(c *host.Call, response *web.Response) error {
 	if host.IsDir(o.Dest) {
-		o.Dest = filepath.Join(o.Dest, response.FileName())
+		o.Dest = host.Join(o.Dest, response.FileName())
 		c.Set("dest", o.Dest)
 	}
 	c.SetAll(host.Fields{"checksum_src": nil, "checksum_dest": nil, "src": nil})
-	if folder := filepath.Dir(o.Dest); !host.IsDir(folder) {
+	if err := checkDestination(o.Dest); err != nil {
 		c.Unset("status_code")
-		return fmt.Errorf("destination %s does not exist", folder)
-	}
-	if c.Check {
-		c.Unset("status_code")
-		c.Changed = true
-		return nil
+		return err
 	}
 	download, err := response.Save(c, cmp.Or(o.TempDest, c.TempRoot()))
 	if err != nil {
 		return err
+	}
+	if c.Check {
+		c.Unset("status_code")
+		c.Changed = !sameContent(c, download, o.Dest)
+		return nil
 	}
 	if o.digest != "" {
 		if sum, _ := c.Checksum(download, o.algorithm); sum != o.digest {
 			return fmt.Errorf("the %s of the download is %s, not %s; %s was left alone", o.algorithm, sum, o.digest, o.Dest)
 		}
 	}
-	if _, err := c.Lock(filepath.Dir(o.Dest)); err != nil {
+	if _, err := c.Lock(host.Parent(o.Dest)); err != nil {
 		return err
 	}
 	sum, err := c.Checksum(download, "sha1")
@@ -122,13 +121,36 @@ func (o *getURLOptions) keep(c *host.Call, response *web.Response) error {
 	return err
 }
 
+// checkDestination refuses a file that the account may not write, even if it could be replaced by a rename.
+func checkDestination(dest string) error {
+	if !host.Exists(dest) {
+		dest = host.Parent(dest)
+	}
+	switch {
+	case !host.Exists(dest):
+		return fmt.Errorf("destination %s does not exist", dest)
+	case !host.Writable(dest):
+		return fmt.Errorf("destination %s is not writable", dest)
+	}
+	return nil
+}
+
+func sameContent(c *host.Call, one, other string) bool {
+	oneSum, oneErr := c.Checksum(one, "sha1")
+	otherSum, otherErr := c.Checksum(other, "sha1")
+	return oneErr == nil && otherErr == nil && oneSum == otherSum
+}
+
 func (o *getURLOptions) resolveChecksum(c *host.Call, request web.Request) (err error) {
 	if o.Checksum == "" {
 		return nil
 	}
 	algorithm, value, ok := strings.Cut(o.Checksum, ":")
-	if _, err := host.NewHash(algorithm); !ok || err != nil {
-		return fmt.Errorf("checksum %q must start with md5, sha1, sha224, sha256, sha384 or sha512, and a colon", o.Checksum)
+	if !ok {
+		return fmt.Errorf("checksum %q must start with an algorithm such as sha256, and a colon", o.Checksum)
+	}
+	if _, err := host.NewHash(algorithm); err != nil {
+		return c.HandOverBecause(err)
 	}
 	if strings.Contains(value, "://") {
 		request.URL = value
@@ -136,7 +158,8 @@ func (o *getURLOptions) resolveChecksum(c *host.Call, request web.Request) (err 
 			return fmt.Errorf("reading the list of checksums at %s: %w", request.URL, err)
 		}
 	}
-	o.algorithm, o.digest = algorithm, strings.ToLower(strings.Join(strings.Fields(value), ""))
+	o.algorithm = algorithm
+	o.digest = strings.ToLower(regexp.MustCompile(`\W`).ReplaceAllString(value, ""))
 	if _, err := hex.DecodeString(o.digest); err != nil || o.digest == "" {
 		return fmt.Errorf("the checksum %q is not hexadecimal", value)
 	}
@@ -160,16 +183,17 @@ func (o *getURLOptions) listedChecksum(c *host.Call, request web.Request) (strin
 	if words := strings.Fields(string(list)); len(words) == 1 {
 		return words[0], nil
 	}
-	wanted := o.URL
-	if parsed, err := url.Parse(o.URL); err == nil {
-		wanted = path.Base(parsed.Path)
-	}
+	wanted := web.LastName(o.URL)
+	unescaped, _ := url.PathUnescape(wanted)
+	isWanted := func(name string) bool { return name == wanted || name == unescaped }
+	bsd := regexp.MustCompile(`^\w+ ?\((.+)\) ?= ([\w.]+)$`)
+	gnu := regexp.MustCompile(`^([\w.]+)\s+\*?(.+)$`)
 	for _, line := range host.Lines(string(list)) {
-		if _, sum, isBSD := strings.Cut(line, " ("+wanted+") = "); isBSD {
-			return sum, nil
+		if m := bsd.FindStringSubmatch(line); m != nil && isWanted(m[1]) {
+			return m[2], nil
 		}
-		if sum, name, _ := strings.Cut(line, " "); strings.TrimPrefix(strings.TrimLeft(name, " *"), "./") == wanted {
-			return sum, nil
+		if m := gnu.FindStringSubmatch(line); m != nil && isWanted(strings.TrimLeft(m[2], "./")) {
+			return m[1], nil
 		}
 	}
 	return "", fmt.Errorf("it has no line for %s", wanted)

@@ -6,13 +6,11 @@ package network
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"mime"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -29,36 +27,36 @@ var Modules = []*host.Module{uri, getURL, waitFor, knownHosts}
 // body names, each under that name.
 type URIOptions struct {
 	web.Options
-	Username      string `opt:"url_username|user" help:"The account for basic or digest authentication."`
-	Method        string `opt:"method" default:"GET" help:"The HTTP method."`
-	Body          any    `opt:"body" excludes:"src" help:"What to send: text, or data to be encoded as body_format says."`
-	BodyFormat    string `opt:"body_format" default:"raw" choices:"form-multipart form-urlencoded json raw" help:"How to encode the body. It sets Content-Type too."`
-	Src           string `opt:"src,path" help:"A file to send as the body."`
-	RemoteSrc     bool   `opt:"remote_src" help:"src, and the files of a multipart body, are on the host."`
-	StatusCodes   []int  `opt:"status_code" default:"200" help:"The statuses that count as success."`
-	ReturnContent bool   `opt:"return_content" help:"Return the answer's text as content. JSON is always returned as json."`
-	Dest          string `opt:"dest,path" help:"A file or folder on the host to save the answer in."`
-	Force         bool   `opt:"force" help:"Ask for a fresh answer even if dest is newer."`
-	Redirects     string `opt:"follow_redirects" default:"safe" choices:"all no none safe urllib2 yes" help:"Which redirects to follow. safe is those of GET and HEAD."`
-	Timeout       int    `opt:"timeout" default:"30" help:"The seconds of silence after which to give up."`
-	CAPath        string `opt:"ca_path,path" help:"PEM certificates to trust instead of the system's."`
-	UnixSocket    string `opt:"unix_socket,path" help:"Connect to this socket instead of the URL's host."`
-	Creates       string `opt:"creates,path" help:"Do nothing if this path exists."`
-	Removes       string `opt:"removes,path" help:"Do nothing unless this path exists."`
+	Username      string  `opt:"url_username|user" help:"The account for basic or digest authentication."`
+	Method        string  `opt:"method,nonempty" default:"GET" help:"The HTTP method."`
+	Body          any     `opt:"body" excludes:"src" help:"What to send: text, or data to be encoded as body_format says."`
+	BodyFormat    string  `opt:"body_format" default:"raw" choices:"form-multipart form-urlencoded json raw" help:"How to encode the body. It sets Content-Type too."`
+	Src           string  `opt:"src,path" help:"A file to send as the body."`
+	RemoteSrc     bool    `opt:"remote_src" help:"src, and the files of a multipart body, are on the host."`
+	StatusCodes   []int   `opt:"status_code" default:"200" help:"The statuses that count as success."`
+	ReturnContent bool    `opt:"return_content" help:"Return the answer's text as content. JSON is always returned as json."`
+	Dest          string  `opt:"dest,path,nonempty" help:"A file or folder on the host to save the answer in."`
+	Force         bool    `opt:"force" help:"Ask for a fresh answer even if dest is newer."`
+	Redirects     string  `opt:"follow_redirects" default:"safe" choices:"all no none safe urllib2 yes" help:"Which redirects to follow. safe is those of GET and HEAD."`
+	Timeout       int     `opt:"timeout" default:"30" help:"The seconds of silence after which to give up."`
+	CAPath        string  `opt:"ca_path,path" help:"PEM certificates to trust instead of the system's."`
+	UnixSocket    string  `opt:"unix_socket,path" help:"Connect to this socket instead of the URL's host."`
+	Creates       string  `opt:"creates,path" help:"Do nothing if this path exists."`
+	Removes       *string `opt:"removes,path" help:"Do nothing unless this path exists."`
 	host.Attributes
 }
 
 // contentLimit bounds an answer that is returned in the result rather than saved.
 const contentLimit = 32 << 20
 
-var uri = host.Define(spec.Spec{Name: "uri", Summary: "Make an HTTP request from the host.", Traits: spec.SpeaksHTTP},
+var uri = host.Define(spec.Spec{Name: "uri", Summary: "Make an HTTP request from the host.", Note: web.HandOverNote, Traits: spec.SpeaksHTTP},
 	func(c *host.Call, o *URIOptions) error {
 		if o.Creates != "" && host.Exists(o.Creates) {
 			c.Set("stdout", fmt.Sprintf("skipped, since '%s' exists", o.Creates))
 			return nil
 		}
-		if o.Removes != "" && !host.Exists(o.Removes) {
-			c.Set("stdout", fmt.Sprintf("skipped, since '%s' does not exist", o.Removes))
+		if o.Removes != nil && !host.Exists(*o.Removes) {
+			c.Set("stdout", fmt.Sprintf("skipped, since '%s' does not exist", *o.Removes))
 			return nil
 		}
 		request := web.Request{
@@ -91,7 +89,9 @@ func (o *URIOptions) ask(c *host.Call, request web.Request) (status int, summary
 		c.Set("content", "")
 	}
 	response, err := web.Do(c, request)
-	if err != nil {
+	if host.IsHandOver(err) {
+		return -1, "", err
+	} else if err != nil {
 		c.SetAll(host.Fields{"url": o.URL, "redirected": false})
 		return -1, "Request failed: " + err.Error(), nil
 	}
@@ -131,14 +131,13 @@ func describe(c *host.Call, response *web.Response, asked string) {
 	if len(response.TransferEncoding) > 0 {
 		c.Set("transfer_encoding", strings.Join(response.TransferEncoding, ", "))
 	}
-	if response.Header.Get("Location") != "" {
-		if location, err := response.Location(); err == nil {
-			c.Set("location", location.String())
-		}
+	if location, err := response.Next(); err == nil {
+		c.Set("location", location.String())
 	}
 	cookies, pairs := host.Fields{}, []string{}
 	for _, cookie := range response.SetCookies {
-		cookies[cookie.Name], pairs = cookie.Value, append(pairs, cookie.Name+"="+cookie.Value)
+		cookies[cookie.Name] = cookie.Value
+		pairs = append(pairs, cookie.Name+"="+cookie.Value)
 	}
 	if response.Redirected {
 		asked = response.URL.String()
@@ -166,7 +165,7 @@ func (o *URIOptions) setContent(c *host.Call, content []byte, charset string, is
 func (o *URIOptions) save(c *host.Call, response *web.Response, body io.Reader) error {
 	dest := o.Dest
 	if host.IsDir(dest) {
-		dest = filepath.Join(dest, response.FileName())
+		dest = host.Join(dest, response.PlainFileName())
 	}
 	c.Set("path", dest)
 	if !slices.Contains(o.StatusCodes, response.StatusCode) || response.StatusCode == http.StatusNotModified {
@@ -178,13 +177,18 @@ func (o *URIOptions) save(c *host.Call, response *web.Response, body io.Reader) 
 	if err != nil {
 		return err
 	}
+	c.Changed = true
+	if sameContent(c, saved, dest) {
+		_, err = c.Apply(dest, o.Attributes)
+		return err
+	}
 	_, err = install(c, saved, dest, host.Writing{Attributes: o.Attributes})
 	return err
 }
 
 // install replaces dest by a download.
 func install(c *host.Call, download, dest string, w host.Writing) (host.Written, error) {
-	if _, err := c.Lock(filepath.Dir(dest)); err != nil {
+	if _, err := c.Lock(host.Parent(dest)); err != nil {
 		return host.Written{}, err
 	}
 	f, err := os.Open(download)
@@ -196,7 +200,7 @@ func install(c *host.Call, download, dest string, w host.Writing) (host.Written,
 }
 
 func (o *URIOptions) setBody(c *host.Call, request *web.Request) error {
-	request.ContentType = cmp.Or(map[string]string{"json": "application/json"}[o.BodyFormat], "application/x-www-form-urlencoded")
+	request.ContentType = host.Either(o.BodyFormat == "json", "application/json", "application/x-www-form-urlencoded")
 	if o.Src != "" {
 		var err error
 		request.Body, request.BodySize, err = openSource(c, o.Src)
@@ -213,7 +217,7 @@ func (o *URIOptions) setBody(c *host.Call, request *web.Request) error {
 	case isText:
 	case o.BodyFormat == "form-urlencoded":
 		text, err = formBody(o.Body)
-	case o.Body != nil || request.Method != http.MethodGet:
+	default:
 		text = spec.Dumps(o.Body)
 	}
 	request.BodySize = int64(len(text))

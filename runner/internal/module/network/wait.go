@@ -1,12 +1,15 @@
 package network
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"net"
 	"net/netip"
 	"os"
@@ -22,7 +25,7 @@ import (
 
 type waitOptions struct {
 	Host           string   `opt:"host" default:"127.0.0.1" help:"The machine whose port is tried."`
-	Port           int      `opt:"port" excludes:"path" help:"The TCP port to wait for."`
+	Port           int      `opt:"port" help:"The TCP port to wait for."`
 	Path           string   `opt:"path,path" help:"The file to wait for."`
 	State          string   `opt:"state" default:"started" choices:"absent drained present started stopped" help:"Wait until it is there, until it is gone, or until the port has no connections."`
 	SearchRegex    *string  `opt:"search_regex" help:"A Python pattern that the file, or what the port sends, must hold."`
@@ -68,6 +71,10 @@ var waitFor = host.Define(spec.Spec{
 
 func (w *wait) prepare() (err error) {
 	switch {
+	case w.Path != "" && w.Port != 0:
+		return errors.New("parameters are mutually exclusive: port|path")
+	case w.Host == "" && w.Port != 0:
+		return errors.New("host is empty; give it a value, or leave it out with default(omit, true)")
 	case w.Path != "" && (w.State == "stopped" || w.State == "drained"):
 		return fmt.Errorf("state: %s is for a port, not a path", w.State)
 	case w.ExcludeHosts != nil && w.State != "drained":
@@ -126,17 +133,47 @@ func (w *wait) reached() (bool, error) {
 		return w.drained()
 	case w.Path == "":
 		return w.tryPort(gone)
-	case !host.Exists(w.Path):
-		return gone, nil
-	case w.pattern == nil:
-		return !gone, nil
+	case gone:
+		return !host.Exists(w.Path), nil
 	}
-	text, err := host.ReadText(w.Path)
+	if _, err := os.Stat(w.Path); errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, errors.New(cmp.Or(w.Msg, err.Error()))
+	}
+	if w.pattern == nil {
+		return true, nil
+	}
+	return w.searchFile()
+}
+
+// A log is searched a piece at a time. Each piece starts with the last lines of the one before.
+const (
+	pieceSize    = 8 << 20
+	pieceOverlap = 1 << 20
+)
+
+func (w *wait) searchFile() (bool, error) {
+	f, err := host.OpenRegular(w.Path)
 	if err != nil {
 		return false, nil // it may become readable
 	}
-	w.match, err = w.pattern.Search(text)
-	return (w.match == nil) == gone, err
+	defer f.Close()
+	var piece bytes.Buffer
+	for w.Context.Err() == nil {
+		n, _ := piece.ReadFrom(io.LimitReader(f, pieceSize))
+		atEnd := n < pieceSize
+		text := piece.Bytes()
+		if cut := bytes.LastIndexByte(text, '\n'); !atEnd && cut >= len(text)-pieceOverlap {
+			text = text[:cut+1] // so that $ does not match in the middle of a line
+		}
+		if w.match, err = w.pattern.Search(string(text)); w.match != nil || err != nil || atEnd {
+			return w.match != nil, err
+		}
+		piece.Next(piece.Len() - pieceOverlap)
+		piece.Next(bytes.IndexByte(piece.Bytes(), '\n') + 1)
+	}
+	return false, context.Cause(w.Context)
 }
 
 func (w *wait) tryPort(gone bool) (bool, error) {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +11,6 @@ import (
 
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
-	"playhead/runner/internal/module/web"
 	"playhead/runner/lib/fnmatch"
 )
 
@@ -21,7 +19,7 @@ type aptOptions struct {
 	State           string   `opt:"state" default:"present" choices:"absent build-dep fixed latest present" help:"What to do with them."`
 	Deb             string   `opt:"deb,path" help:"A .deb file on the host, or its URL."`
 	Upgrade         string   `opt:"upgrade" default:"no" choices:"dist full no safe yes" help:"Upgrade every package. dist and full may remove some."`
-	UpdateCache     bool     `opt:"update_cache|update-cache" help:"Run apt-get update first."`
+	UpdateCache     bool     `opt:"update_cache|update-cache,nullable" help:"Run apt-get update first."`
 	ValidTime       int      `opt:"cache_valid_time" default:"0" help:"Update the cache only if it is older than these seconds."`
 	Purge           bool     `opt:"purge" help:"Remove configuration files too."`
 	Release         string   `opt:"default_release|default-release" help:"The release to prefer."`
@@ -73,6 +71,8 @@ var apt = host.Define(spec.Spec{
 			return err
 		}
 		hasWork := len(o.Names) > 0 || o.Deb != "" || o.Upgrade != "no"
+		// A lone star means something only with state: latest. It must not stand for every package.
+		o.Names = slices.DeleteFunc(o.Names, func(name string) bool { return name == "*" })
 		if o.Clean {
 			c.SetAll(host.Fields{"msg": "", "stdout": "", "stderr": ""})
 			if err := c.Change("apt-get", "clean"); err != nil || !hasWork {
@@ -84,7 +84,7 @@ var apt = host.Define(spec.Spec{
 		if err != nil {
 			return err
 		}
-		if !hasWork && (o.UpdateCache || o.ValidTime > 0) && !o.Autoremove && !o.Autoclean {
+		if !hasWork && (o.UpdateCache || o.ValidTime != 0) {
 			c.Changed = updated
 			return nil
 		}
@@ -116,7 +116,7 @@ func (o *aptOptions) check() error {
 		return unavailable("")
 	}
 	if o.State == "latest" && slices.Contains(o.Names, "*") {
-		if len(o.Names) > 1 {
+		if slices.ContainsFunc(o.Names, func(name string) bool { return name != "*" }) {
 			return errors.New("name '*' upgrades everything, and cannot be given with other names")
 		}
 		o.Names, o.Upgrade = nil, "yes"
@@ -176,15 +176,17 @@ func (o cacheOptions) update(c *host.Call, lockTimeout int) error {
 func (a *aptRun) converge() error {
 	switch {
 	case a.Upgrade == "dist" || a.Upgrade == "full":
-		return a.upgrade("dist-upgrade")
+		return a.get("dist-upgrade")
 	case a.Upgrade != "no":
-		return a.upgrade("upgrade", "--with-new-pkgs")
+		return a.get("upgrade", "--with-new-pkgs")
 	case a.Deb != "":
 		return a.installFiles()
 	case len(a.Names) == 0 && a.Autoclean:
 		return a.get("autoclean")
 	case len(a.Names) == 0 && a.Autoremove:
 		return a.get("autoremove")
+	case len(a.Names) == 0:
+		return nil
 	}
 	names, err := a.expand()
 	if err != nil {
@@ -199,18 +201,10 @@ func (a *aptRun) converge() error {
 	return a.install(names)
 }
 
-func (a *aptRun) upgrade(verb ...string) error {
-	err := a.get(verb...)
-	if err == nil && a.Autoclean {
-		err = a.get("autoclean")
-	}
-	return err
-}
-
 // expand resolves the wildcards in names.
 func (a *aptRun) expand() (names []string, err error) {
 	for _, wanted := range a.Names {
-		pattern, _, _ := splitVersion(wanted)
+		pattern := parseRequest(wanted).name
 		if !strings.ContainsAny(pattern, "*?[]!") {
 			names = append(names, wanted)
 			continue
@@ -222,7 +216,7 @@ func (a *aptRun) expand() (names []string, err error) {
 		count := len(names)
 		for _, name := range strings.Fields(known) {
 			if fnmatch.Match(pattern, name) {
-				names = append(names, name+wanted[len(pattern):])
+				names = append(names, name) // Ansible drops the version of a pattern
 			}
 		}
 		if len(names) == count {
@@ -232,179 +226,63 @@ func (a *aptRun) expand() (names []string, err error) {
 	return names, nil
 }
 
-func splitVersion(wanted string) (name, version string, atLeast bool) {
-	name, version, _ = strings.Cut(wanted, "=")
-	name, atLeast = strings.CutSuffix(name, ">")
-	return name, version, atLeast
-}
-
-func (a *aptRun) fits(present, version string, atLeast bool) bool {
-	if atLeast {
-		return a.Succeeds("dpkg", "--compare-versions", "--", present, "ge", version)
-	}
-	return version == "" || fnmatch.Match(version, present)
-}
-
-func (a *aptRun) install(names []string) error {
-	var missing []string
-	for _, wanted := range names {
-		name, version, atLeast := splitVersion(wanted)
-		p := a.status.find(name)
-		switch {
-		case p.installed() && a.State != "latest" && a.fits(p["Version"], version, atLeast):
-		case !p.installed() && a.State != "latest" && version == "" && a.provided(name):
-		case atLeast:
-			candidate, err := a.Tool("apt-cache", "show", "--no-all-versions", name)
-			if found := paragraphs(candidate); err != nil || len(found) == 0 || !a.fits(found[0]["Version"], version, true) {
-				return fmt.Errorf("no available installation candidate for %s", wanted)
-			}
-			missing = append(missing, name)
-		default:
-			missing = append(missing, wanted)
-		}
-	}
-	if len(missing) > 0 {
-		args := host.Args{"install"}
-		args.If(a.OnlyUpgrade, "--only-upgrade")
-		args.If(a.State == "fixed", "--fix-broken")
-		if err := a.get(append(args, missing...)...); err != nil {
-			return err
-		}
-		if !a.Changed && (a.State == "latest" || a.OnlyUpgrade) { // Ansible knows this without running apt-get
-			a.Unset("stdout", "stderr")
-		}
-	}
-	return a.markManual(names)
-}
-
-// provided reports whether name is only a virtual package, which an installed one stands for.
-func (a *aptRun) provided(name string) bool {
-	if !slices.ContainsFunc(a.status, func(p paragraph) bool { return p.installed() && p.provides(name) }) {
-		return false
-	}
-	out, err := a.Run(host.Command{Args: []string{"apt-cache", "show", name}})
-	return err == nil && len(paragraphs(out.Stdout)) == 0
-}
-
-// markManual keeps autoremove from taking a package that was asked for, but had come as a dependency.
-func (a *aptRun) markManual(names []string) error {
-	marks, _ := host.ReadText(a.System("/var/lib/apt/extended_states"))
-	args := host.Args{"apt-mark", "manual"}
-	for _, mark := range paragraphs(marks) {
-		args.If(mark["Auto-Installed"] == "1" && slices.ContainsFunc(names, func(wanted string) bool {
-			name, _, _ := splitVersion(wanted)
-			return name == mark["Package"]
-		}), mark["Package"])
-	}
-	a.Touched = a.Touched || len(args) > 2
-	if len(args) == 2 || a.Check {
-		return nil
-	}
-	_, err := a.Tool(args...)
-	return err
-}
-
-func (a *aptRun) remove(names []string) error {
-	args := host.Args{"remove"}
-	for _, wanted := range names {
-		name, version, atLeast := splitVersion(wanted)
-		p := a.status.find(name)
-		args.If(p.installed() && a.fits(p["Version"], version, atLeast) || a.Purge && p.hasFiles(), name)
-	}
-	if len(args) == 1 {
-		return nil
-	}
-	return a.get(args...)
-}
-
-func (a *aptRun) installFiles() error {
-	a.SetAll(host.Fields{"stdout": "", "stderr": ""})
-	args := host.Args{"install"}
-	for path := range strings.SplitSeq(a.Deb, ",") {
-		path, err := a.debFile(path)
-		if err != nil {
-			return err
-		}
-		control, err := a.Tool("dpkg-deb", "--field", path, "Package", "Version", "Architecture")
-		if err != nil || len(paragraphs(control)) == 0 {
-			return fmt.Errorf("%s is not a Debian package: %w", a.Deb, err)
-		}
-		offered := paragraphs(control)[0]
-		present := a.status.find(offered["Package"] + ":" + offered["Architecture"])
-		args.If(!present.installed() || present["Version"] != offered["Version"], path)
-	}
-	if len(args) == 1 {
-		return nil
-	}
-	// Ansible installs a file with dpkg, which minds neither recommendations nor holds.
-	a.ChangeHeld = true
-	if a.Recommends == nil {
-		a.Recommends = new(false)
-	}
-	return a.get(args...)
-}
-
-// debFile returns a path that apt-get takes for a file: absolute, and ending in .deb.
-func (a *aptRun) debFile(path string) (_ string, err error) {
-	if strings.Contains(path, "://") {
-		if path, err = web.Download(a.Call, path, true); err != nil {
-			return "", err
-		}
-	}
-	if path, err = filepath.Abs(path); err != nil || strings.HasSuffix(path, ".deb") {
-		return path, err
-	}
-	dir, err := a.TempDir()
-	if err != nil {
-		return "", err
-	}
-	return dir + "/package.deb", os.Symlink(path, dir+"/package.deb")
-}
-
-func (a *aptRun) flags() host.Args {
+// flags gives each of apt-get's commands only the options that Ansible gives it.
+func (a *aptRun) flags(verb string) host.Args {
 	// Pattern-Only keeps an unknown name from being tried as a regular expression.
 	args := host.Args{"apt-get", "-y", "-o", "APT::Cmd::Pattern-Only=true", "-o", "DPkg::Lock::Timeout=" + strconv.Itoa(a.LockTimeout)}
 	for option := range strings.SplitSeq(a.DpkgOptions, ",") {
 		args.If(option != "", "-o", "Dpkg::Options::=--"+option)
 	}
-	if a.Recommends != nil {
+	installing := verb == "install" || verb == "build-dep"
+	upgrading := verb == "upgrade" || verb == "dist-upgrade"
+	if installing && a.Recommends != nil {
 		args = append(args, "-o", "APT::Install-Recommends="+strconv.FormatBool(*a.Recommends))
 	}
-	args.Value("--target-release=", a.Release)
-	args.If(a.Check, "--simulate")
+	if installing || upgrading {
+		args.Value("--target-release=", a.Release)
+		args.If(a.Unauthenticated, "--allow-unauthenticated")
+		args.If(a.Downgrade, "--allow-downgrades")
+		args.If(a.NoRemove, "--no-remove")
+	}
 	args.If(a.Force, "--force-yes")
-	args.If(a.Unauthenticated, "--allow-unauthenticated")
-	args.If(a.Downgrade, "--allow-downgrades")
-	args.If(a.ChangeHeld, "--allow-change-held-packages")
+	args.If(a.ChangeHeld && (installing || verb == "remove"), "--allow-change-held-packages")
+	args.If(a.Purge && (verb == "remove" || verb == "autoremove"), "--purge")
+	args.If(a.Autoremove && (upgrading || verb == "install" || verb == "remove"), "--auto-remove")
 	return args
 }
 
-// get runs apt-get, which in check mode only simulates, and takes its word for whether anything changed.
-func (a *aptRun) get(words ...string) (err error) {
+// run runs apt-get or dpkg under the task's policy_rc_d. In check mode they only simulate.
+func (a *aptRun) run(program host.Args, words ...string) (out string, err error) {
 	a.Touched = true // and what it prints is not the same in check mode
-	args, cleaning := a.flags(), words[0] == "autoclean"
-	removing := words[0] == "remove" || words[0] == "autoremove"
-	args.If(a.Purge && removing, "--purge")
-	args.If(a.NoRemove && !removing, "--no-remove")
-	args.If(a.Autoremove && !cleaning, "--auto-remove")
+	program.If(a.Check, "--simulate")
 	if a.PolicyStatus != nil && !a.Check {
 		restore, failed := a.setPolicy()
 		if failed != nil {
-			return failed
+			return "", failed
 		}
 		defer func() { err = errors.Join(err, restore()) }()
 	}
-	out, err := drive(a.Call, host.Command{Args: append(args, words...), Env: aptEnvironment})
+	return drive(a.Call, host.Command{Args: append(program, words...), Env: aptEnvironment})
+}
+
+// get runs apt-get, and takes its word for whether anything changed.
+func (a *aptRun) get(words ...string) error {
+	verb := words[0]
+	out, err := a.run(a.flags(verb), words...)
 	if err != nil {
 		if _, rest, unknown := strings.Cut(err.Error(), "Unable to locate package "); unknown {
 			return unavailable(host.Lines(rest)[0])
 		}
 		return err
 	}
-	if strings.HasPrefix(words[0], "dist-") || words[0] == "upgrade" {
+	if verb == "dist-upgrade" || verb == "upgrade" {
 		a.Set("msg", out)
 	}
-	if cleaning && strings.Contains(out, "\nDel ") || !cleaning && !strings.Contains("\n"+out, "\n0 upgraded, 0 newly installed, 0 to remove") {
+	changed := !strings.Contains("\n"+out, "\n0 upgraded, 0 newly installed, 0 to remove")
+	if verb == "autoclean" {
+		changed = strings.Contains(out, "\nDel ")
+	}
+	if changed {
 		a.Changed = true
 		a.AddDiff(host.Diff{Prepared: plan(out)})
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -15,14 +14,14 @@ import (
 )
 
 type aptRepositoryOptions struct {
-	Repo          string `opt:"repo,required" help:"A line of sources.list, or ppa:OWNER/NAME."`
-	State         string `opt:"state" default:"present" choices:"absent present" help:"Whether apt should use it."`
-	Filename      string `opt:"filename" help:"The file in sources.list.d for a new line, without .list. The default comes from the URL."`
-	Mode          any    `opt:"mode" default:"0644" help:"The permissions of the files that are written."`
-	Codename      string `opt:"codename" help:"The release for a PPA, instead of the host's."`
-	UpdateCache   bool   `opt:"update_cache|update-cache" default:"true" help:"Run apt-get update after a change. If that fails, the change is undone."`
-	ValidateCerts bool   `opt:"validate_certs" default:"true" help:"Check the certificates of the servers that hold a PPA's key."`
-	PythonApt     bool   `opt:"install_python_apt" default:"true" help:"Has no effect, since playhead needs no python3-apt."`
+	Repo          string  `opt:"repo,required" help:"A line of sources.list, or ppa:OWNER/NAME."`
+	State         string  `opt:"state" default:"present" choices:"absent present" help:"Whether apt should use it."`
+	Filename      *string `opt:"filename" help:"The file in sources.list.d for a new line, without .list. The default comes from the URL."`
+	Mode          any     `opt:"mode" help:"The permissions of the file that takes a new line. By default a file keeps its own."`
+	Codename      string  `opt:"codename" help:"The release for a PPA, instead of the host's."`
+	UpdateCache   bool    `opt:"update_cache|update-cache" default:"true" help:"Run apt-get update after a change. If that fails, the change is undone."`
+	ValidateCerts bool    `opt:"validate_certs" default:"true" help:"Check the certificates of the servers that hold a PPA's key."`
+	PythonApt     bool    `opt:"install_python_apt" default:"true" help:"Has no effect, since playhead needs no python3-apt."`
 	cacheOptions
 }
 
@@ -55,7 +54,7 @@ var aptRepository = host.Define(spec.Spec{
 		} else if e.text == "" {
 			removed = append(removed, e.Header)
 		}
-		if err := e.apply(o.Mode); err != nil {
+		if err := e.apply(); err != nil {
 			return err
 		}
 	}
@@ -89,13 +88,14 @@ func (o *aptRepositoryOptions) source() (line, name string, err error) {
 		return "", "", fmt.Errorf("invalid repository string %q: it must start with deb, deb-src or ppa", o.Repo)
 	}
 	name = strings.Trim(regexp.MustCompile(`[^a-zA-Z0-9]+`).ReplaceAllString(name, "_"), "_")
-	return line, cmp.Or(o.Filename, name), host.OneLine("repo", strings.TrimSpace(o.Repo))
+	return line, *cmp.Or(o.Filename, &name), host.OneLine("repo", strings.TrimSpace(o.Repo))
 }
 
 // sourceEdit is a file of sources and its new text.
 type sourceEdit struct {
 	*host.Edit
 	text string
+	mode any
 }
 
 func (o *aptRepositoryOptions) plan(c *host.Call, wanted, name string) (edits []sourceEdit, err error) {
@@ -110,15 +110,15 @@ func (o *aptRepositoryOptions) plan(c *host.Call, wanted, name string) (edits []
 		for _, line := range host.Lines(file.Text) {
 			source, enabled := parseSource(line)
 			found = found || source == wanted
-			if source == wanted && o.State == "absent" {
+			if source == wanted && o.State == "absent" && enabled {
 				continue
-			} else if source == wanted && !enabled {
+			} else if source == wanted && o.State == "present" && !enabled {
 				line = strings.TrimLeft(line, "# \t")
 			}
 			lines = append(lines, line)
 		}
 		if !slices.Equal(lines, host.Lines(file.Text)) {
-			edits = append(edits, sourceEdit{file, host.JoinLines(lines)})
+			edits = append(edits, sourceEdit{Edit: file, text: host.JoinLines(lines)})
 		}
 	}
 	if found || o.State == "absent" {
@@ -131,28 +131,28 @@ func (o *aptRepositoryOptions) plan(c *host.Call, wanted, name string) (edits []
 	if err != nil {
 		return nil, err
 	}
-	return []sourceEdit{{file, host.JoinLines(append(host.Lines(file.Text), wanted))}}, nil
+	return []sourceEdit{{file, host.JoinLines(append(host.Lines(file.Text), wanted)), o.Mode}}, nil
 }
 
-func (e sourceEdit) apply(mode any) error {
+func (e sourceEdit) apply() error {
 	if e.text == "" {
 		return e.Remove()
 	}
-	_, err := e.Save(e.text, host.Writing{Attributes: host.Attributes{Mode: mode}})
+	_, err := e.Save(e.text, host.Writing{Attributes: host.Attributes{Mode: e.mode}})
 	return err
 }
 
 func (e sourceEdit) undo(c *host.Call) error {
 	if !e.Exists {
-		return os.Remove(e.Header)
+		return c.Remove(e.Header)
 	}
 	_, err := c.Replace(host.RealPath(e.Header), strings.NewReader(e.Text), host.Writing{})
 	return err
 }
 
-// keep makes a file hold the text.
-func keep(c *host.Call, path, text string, mode any) error {
-	file, err := c.Edit(path, host.Editing{Parents: true})
+// writeText makes a file hold the text. A link at path is replaced, and its target left alone.
+func writeText(c *host.Call, path, text string, mode any) error {
+	file, err := c.Edit(path, host.Editing{Parents: true, ReplaceLink: true})
 	if err == nil {
 		_, err = file.Save(text, host.Writing{Attributes: host.Attributes{Mode: mode}})
 	}

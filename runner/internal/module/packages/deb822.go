@@ -67,7 +67,7 @@ var deb822Repository = host.Define(spec.Spec{
 		fmt.Fprintf(&text, "%s:%s\n", fieldName(field.Key), fieldValue(field.Value))
 	}
 	c.Set("repo", text.String())
-	return keep(c, dest, text.String(), o.Mode)
+	return writeText(c, dest, text.String(), o.Mode)
 })
 
 func removeFiles(c *host.Call, paths ...string) error {
@@ -98,7 +98,7 @@ func (o *deb822Options) fetchKey(c *host.Call, stem string) error {
 	diff := c.Diff
 	c.Diff = false // a key may be binary
 	defer func() { c.Diff = diff }()
-	return keep(c, o.SignedBy, key, "0644")
+	return writeText(c, o.SignedBy, key, "0644")
 }
 
 func fieldName(option string) string {
@@ -116,7 +116,7 @@ func fieldValue(value any) string {
 	text := fmt.Sprint(value)
 	switch v := value.(type) {
 	case bool:
-		text = map[bool]string{true: "yes", false: "no"}[v]
+		text = host.Either(v, "yes", "no")
 	case []string:
 		text = strings.Join(v, " ")
 	}

@@ -16,7 +16,7 @@ const rpmDatabase = "/var/lib/rpm"
 
 type dnfOptions struct {
 	Names        []string  `opt:"name|pkg" help:"The packages."`
-	State        string    `opt:"state" default:"present" choices:"absent installed latest present removed" help:"What to do with them."`
+	State        string    `opt:"state,nullable" default:"present" choices:"absent installed latest present removed" help:"What to do with them."`
 	UpdateCache  bool      `opt:"update_cache|expire-cache" help:"Refresh the metadata first."`
 	WeakDeps     bool      `opt:"install_weak_deps" default:"true" help:"Install recommended packages."`
 	EnableRepos  []string  `opt:"enablerepo" help:"Repositories to turn on for this task."`
@@ -39,10 +39,9 @@ var dnf = host.Define(spec.Spec{
 		"module, and so does dnf 5, unless every package is as wanted already.",
 	Traits: spec.CanPredict | spec.Settles,
 }, func(c *host.Call, o *dnfOptions) error {
-	for i, name := range o.Names {
-		o.Names[i] = strings.TrimSpace(name)
-	}
-	o.Names = slices.DeleteFunc(o.Names, func(name string) bool { return name == "" })
+	o.Names = splitCommas(o.Names)
+	o.EnableRepos = splitCommas(o.EnableRepos)
+	o.DisableRepos = splitCommas(o.DisableRepos)
 	if err := host.Operands("the package", o.Names...); err != nil {
 		return err
 	}
@@ -58,6 +57,16 @@ var dnf = host.Define(spec.Spec{
 	c.Set("results", host.List(d.results))
 	return err
 })
+
+// splitCommas lets an item of a list hold several names, and drops those that are empty.
+func splitCommas(items []string) (names []string) {
+	for name := range strings.SplitSeq(strings.Join(items, ","), ",") {
+		if name = strings.TrimSpace(name); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
 
 // module names Ansible's module for the host's dnf.
 func (d *dnfRun) module() string {
@@ -77,9 +86,14 @@ func (d *dnfRun) plainNames() bool {
 	})
 }
 
-// has asks rpm, so that a task with nothing to do loads no metadata.
+// has asks rpm, so that a task with nothing to do loads no metadata. A package that only provides
+// the name satisfies a task that installs, and is none of the business of one that removes.
 func (d *dnfRun) has(name string) bool {
-	return d.Succeeds("rpm", "-q", name) || d.Succeeds("rpm", "-q", "--whatprovides", name)
+	if d.Succeeds("rpm", "-q", name) {
+		return true
+	}
+	removing := d.State == "absent" || d.State == "removed"
+	return !removing && d.Succeeds("rpm", "-q", "--whatprovides", name)
 }
 
 func (d *dnfRun) converge() error {

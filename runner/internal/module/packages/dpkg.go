@@ -37,11 +37,13 @@ func (p paragraph) hasFiles() bool {
 	return p != nil && !strings.HasSuffix(p["Status"], " not-installed")
 }
 
-func (p paragraph) provides(name string) bool {
-	return slices.ContainsFunc(strings.Split(p["Provides"], ","), func(item string) bool {
-		provided, _, _ := strings.Cut(strings.TrimSpace(item), " ")
-		return provided == name
-	})
+// names returns the packages in a field such as Provides, without their versions.
+func (p paragraph) names(field string) (names []string) {
+	for item := range strings.SplitSeq(p[field], ",") {
+		name, _, _ := strings.Cut(strings.TrimSpace(item), " ")
+		names = append(names, name)
+	}
+	return names
 }
 
 // dpkgStatus is dpkg's record of packages. Reading it directly spares a task with nothing to do any process.
@@ -53,6 +55,11 @@ func readStatus(c *host.Call) (dpkgStatus, error) {
 		return nil, fmt.Errorf("this host has no usable dpkg database: %w", err)
 	}
 	return paragraphs(text), nil
+}
+
+// provides reports whether an installed package stands for a virtual one.
+func (s dpkgStatus) provides(name string) bool {
+	return slices.ContainsFunc(s, func(p paragraph) bool { return p.installed() && slices.Contains(p.names("Provides"), name) })
 }
 
 // find takes NAME or NAME:ARCH. A bare name is the package of dpkg's own architecture.

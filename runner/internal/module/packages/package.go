@@ -19,7 +19,7 @@ var Modules = []*host.Module{
 
 type packageOptions struct {
 	Names  []string  `opt:"name" help:"The packages."`
-	State  string    `opt:"state" help:"present, absent, or another state that the package manager's module takes."`
+	State  string    `opt:"state,nonempty" help:"present, absent, or another state that the package manager's module takes."`
 	Use    string    `opt:"use" default:"auto" help:"The package manager: apt, dnf, dnf5, yum, apk, pacman, zypper, portage, xbps, opkg or homebrew. The variable ansible_package_use also sets it."`
 	Others spec.Dict `opt:"_others"`
 }

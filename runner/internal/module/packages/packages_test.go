@@ -43,8 +43,11 @@ func wantCall(t *testing.T, m *moduletest.Machine, ending string) {
 
 func TestApt(t *testing.T) {
 	m := withApt(t)
+	m.StandIn("apt-cache", `printf 'tool:\n  Candidate: 2.0\n  Version table:\n     2.0 500\n        500 file:/ ./ Packages\n *** 1.0 500\n'`)
 	m.Converges(apt, args{"name": "tool=1.*", "allow_downgrade": true})
-	wantCall(t, m, "--allow-downgrades install tool=1.*")
+	wantCall(t, m, "--allow-downgrades install tool=1.0")
+	m.Run(apt, args{"name": "tool=", "state": "absent"}).OK()
+	m.Run(apt, args{"name": "*", "state": "absent"}).OK()
 	m.Run(apt, args{"name": "tool,dpkg"}).OK().Want("cache_updated", false)
 	m.Run(apt, args{"name": "tool=2", "state": "absent"}).OK()
 	m.WantCalls()

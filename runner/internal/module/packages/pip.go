@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"playhead/runner/internal/module/facts"
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/lib/shlex"
@@ -16,18 +17,18 @@ import (
 
 type pipOptions struct {
 	Names        []string `opt:"name" excludes:"requirements" help:"The packages, with or without versions, or their paths or URLs."`
-	Version      string   `opt:"version" help:"The version of a single package."`
+	Version      *string  `opt:"version" help:"The version of a single package."`
 	Requirements string   `opt:"requirements" help:"A requirements file on the host."`
 	State        string   `opt:"state" default:"present" choices:"absent forcereinstall latest present" help:"What to do with them."`
-	Env          string   `opt:"virtualenv,path" excludes:"executable" help:"A virtual environment to use, which is made if it is missing."`
+	Env          string   `opt:"virtualenv,path,nonempty" excludes:"executable" help:"A virtual environment to use, which is made if it is missing."`
 	EnvCommand   string   `opt:"virtualenv_command,path" default:"virtualenv" help:"What makes it, such as python3 -m venv."`
 	EnvPython    string   `opt:"virtualenv_python" help:"The Python for virtualenv to use."`
 	SitePackages bool     `opt:"virtualenv_site_packages" help:"Let a new environment see the system's packages."`
-	Executable   string   `opt:"executable,path" help:"The pip to run. The default is that of ansible_python_interpreter, or of python3."`
+	Executable   string   `opt:"executable,path,nonempty" help:"The pip to run. The default is that of the Python that the facts name, or else pip3."`
 	Extra        string   `opt:"extra_args" help:"More options for pip."`
 	Editable     bool     `opt:"editable" help:"Install in editable mode."`
 	Chdir        string   `opt:"chdir,path" help:"The folder to run pip in."`
-	Umask        any      `opt:"umask" help:"The umask for what pip writes."`
+	Umask        *string  `opt:"umask" help:"The umask for what pip writes, in octal and in quotes."`
 	BreakSystem  bool     `opt:"break_system_packages" help:"Change a Python that the system manages."`
 	Python       string   `opt:"_python"`
 }
@@ -36,6 +37,7 @@ type pipOptions struct {
 type pipRun struct {
 	*host.Call
 	*pipOptions
+	python  string
 	program []string
 }
 
@@ -44,8 +46,8 @@ var pip = host.Define(spec.Spec{
 	Traits: spec.TakesPython | spec.CanPredict,
 },
 	func(c *host.Call, o *pipOptions) error {
-		c.SetAll(host.Fields{"name": slices.Clone(o.Names), "state": o.State})
-		for key, value := range map[string]string{"version": o.Version, "requirements": o.Requirements, "virtualenv": o.Env} {
+		c.SetAll(host.Fields{"name": slices.Clone(o.Names), "state": o.State, "version": o.Version})
+		for key, value := range map[string]string{"requirements": o.Requirements, "virtualenv": o.Env} {
 			c.Set(key, value)
 			if value == "" {
 				c.Set(key, nil)
@@ -79,7 +81,7 @@ func (o *pipOptions) tidyNames() error {
 		return errors.New("one of name and requirements is required")
 	}
 	var names []string
-	for _, name := range o.Names {
+	for name := range strings.SplitSeq(strings.Join(o.Names, ","), ",") {
 		last := len(names) - 1
 		name = strings.TrimSpace(name)
 		switch {
@@ -90,38 +92,69 @@ func (o *pipOptions) tidyNames() error {
 			names = append(names, name)
 		}
 	}
-	o.Names = names
-	if o.Version != "" {
-		if len(names) != 1 || strings.ContainsAny(names[0], "<>=") || o.State == "latest" {
-			return errors.New("version needs exactly one name without a version of its own, and a state other than latest")
-		}
-		if !strings.ContainsAny(o.Version[:1], "<>=!~") {
-			names[0] += "=="
-		}
-		names[0] += o.Version
+	if len(names) == 0 && len(o.Names) > 0 {
+		return errors.New("name is empty")
 	}
-	return host.Operands("the package", names...)
+	o.Names = names
+	return errors.Join(o.addVersion(), host.Operands("the package", names...))
+}
+
+func (o *pipOptions) addVersion() error {
+	switch {
+	case o.Version == nil:
+		return nil
+	case o.State == "latest":
+		return errors.New("version cannot go with state: latest")
+	case len(o.Names) == 0:
+		return nil
+	case len(o.Names) > 1 || strings.ContainsAny(o.Names[0], "<>="):
+		return errors.New("version needs exactly one name without a version of its own")
+	}
+	version := strings.TrimSpace(*o.Version)
+	if version != "" && !strings.ContainsAny(version[:1], "<>=!~") {
+		version = "==" + version
+	}
+	o.Names[0] += version
+	return nil
 }
 
 func (p *pipRun) prepare() error {
-	turn := p.System("/usr/lib")
-	python, err := shlex.Split(cmp.Or(p.Python, "python3"))
-	if err != nil {
-		return fmt.Errorf("ansible_python_interpreter: %w", err)
+	p.python = facts.FindPython(p.Call, p.Python)
+	if p.python == "" && p.Python != "" && p.Env == "" && p.Executable == "" {
+		return fmt.Errorf("ansible_python_interpreter %s is not on the host", p.Python)
 	}
-	p.program = append(python, "-m", "pip")
-	if p.Executable != "" {
-		p.program = []string{p.Executable}
-	} else if p.Env != "" {
+	lock := p.System("/usr/lib")
+	if p.Env != "" {
 		if !filepath.IsAbs(p.Env) {
 			p.Env = host.RealPath(filepath.Join(p.Chdir, p.Env))
 		}
-		p.program, turn = []string{p.Env + "/bin/pip"}, filepath.Dir(p.Env)
+		lock = filepath.Dir(p.Env)
 	}
-	if _, err := p.Lock(turn); err != nil || p.Env == "" || host.Exists(p.Env+"/bin/activate") {
+	if _, err := p.Lock(lock); err != nil {
 		return err
 	}
-	return p.makeEnvironment()
+	if p.Env != "" && !host.Exists(p.Env+"/bin/activate") {
+		if err := p.makeEnvironment(); err != nil {
+			return err
+		}
+	}
+	p.program = p.findPip()
+	return nil
+}
+
+func (p *pipRun) findPip() []string {
+	const hasPip = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pip'))"
+	switch {
+	case p.Executable != "":
+		return []string{p.Executable}
+	case p.Env != "" && host.Exists(p.Env+"/bin/pip3"):
+		return []string{p.Env + "/bin/pip3"}
+	case p.Env != "":
+		return []string{p.Env + "/bin/pip"}
+	case p.python != "" && (p.Find("pip3") == "" || p.Succeeds(p.python, "-c", hasPip)):
+		return []string{p.python, "-m", "pip"}
+	}
+	return []string{"pip3"}
 }
 
 func (p *pipRun) makeEnvironment() error {
@@ -140,7 +173,7 @@ func (p *pipRun) makeEnvironment() error {
 	create := host.Args(args)
 	create.If(p.SitePackages, "--system-site-packages")
 	if !isVenv {
-		create.Value("--python=", cmp.Or(p.EnvPython, p.Python))
+		create.Value("--python=", cmp.Or(p.EnvPython, p.python))
 	}
 	command, err := p.command(append(create, p.Env))
 	if err != nil {
@@ -170,10 +203,9 @@ func (p *pipRun) arguments() ([]string, error) {
 		return nil, fmt.Errorf("extra_args: %w", err)
 	}
 	args = append(args, extra...)
-	for _, name := range p.Names {
-		args.If(p.Editable && p.State != "absent" && !slices.Contains(extra, "-e"), "-e")
-		args = append(args, name)
-	}
+	// As in Ansible, this makes only the first package editable.
+	args.If(p.Editable && len(p.Names) > 0 && p.State != "absent" && !slices.Contains(extra, "-e"), "-e")
+	args = append(args, p.Names...)
 	args.Value("-r", p.Requirements)
 	return args, nil
 }

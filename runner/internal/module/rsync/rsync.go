@@ -75,7 +75,11 @@ var synchronize = host.Define(spec.Spec{
 	}
 	report := strings.ReplaceAll(out.Stdout, changeMark, "")
 	// With link_dest every file is listed, and one that starts with a dot was only linked.
-	c.Changed = strings.Count(out.Stdout, changeMark) > strings.Count(out.Stdout, changeMark+".")*min(len(o.LinkDest), 1)
+	changes := strings.Count(out.Stdout, changeMark)
+	if len(o.LinkDest) > 0 {
+		changes -= strings.Count(out.Stdout, changeMark+".")
+	}
+	c.Changed = changes > 0
 	c.SetAll(host.Fields{"msg": report, "rc": 0, "stdout_lines": host.Lines(report)})
 	c.AddDiff(host.Diff{Prepared: report})
 	return nil
@@ -83,8 +87,7 @@ var synchronize = host.Define(spec.Spec{
 
 func (o *Options) command(c *host.Call) (host.Args, error) {
 	args := host.Args{"rsync"}
-	args.If(o.DelayUpdates, "--delay-updates")
-	args = append(args, "-F")
+	args.If(o.DelayUpdates, "--delay-updates", "-F") // Ansible ties the reading of .rsync-filter files to this option
 	args.If(o.Compress, "--compress")
 	args.If(o.Timeout > 0, "--timeout="+strconv.Itoa(o.Timeout))
 	args.If(c.Check, "--dry-run")
@@ -95,7 +98,8 @@ func (o *Options) command(c *host.Call) (host.Args, error) {
 	args.If(o.Archive, "--archive")
 	for i, wanted := range []*bool{o.Recursive, o.Links, o.Perms, o.Times, o.Owner, o.Group} {
 		name := []string{"recursive", "links", "perms", "times", "owner", "group"}[i]
-		args.If(wanted != nil && *wanted != o.Archive, map[bool]string{true: "--no-", false: "--"}[o.Archive]+name)
+		args.If(wanted != nil && *wanted && !o.Archive, "--"+name)
+		args.If(wanted != nil && !*wanted && o.Archive, "--no-"+name)
 	}
 	args.If(o.Dirs, "--dirs")
 	args.If(o.Partial, "--partial")

@@ -12,7 +12,7 @@ import (
 type services map[string]map[string]string
 
 func (s services) add(name, source string, running bool) map[string]string {
-	s[name] = map[string]string{"name": name, "source": source, "state": map[bool]string{true: "running", false: "stopped"}[running]}
+	s[name] = map[string]string{"name": name, "source": source, "state": host.Either(running, "running", "stopped")}
 	return s[name]
 }
 
@@ -69,7 +69,7 @@ func (s services) fromSystemd(c *host.Call) {
 			continue
 		}
 		if s[w[0]] == nil {
-			s.add(w[0], "systemd", false)["state"] = map[bool]string{true: "unknown", false: "inactive"}[strings.Contains(w[0], "@.")]
+			s.add(w[0], "systemd", false)["state"] = host.Either(strings.Contains(w[0], "@."), "unknown", "inactive")
 		}
 		if !slices.Contains([]string{"not-found", "masked", "failed"}, s[w[0]]["status"]) {
 			s[w[0]]["status"] = w[1]

@@ -16,7 +16,7 @@ type sysctlOptions struct {
 	Name    string `opt:"name|key,required" help:"The setting."`
 	Value   any    `opt:"value|val" help:"Its value."`
 	State   string `opt:"state" default:"present" choices:"absent present" help:"Whether the file should hold it."`
-	File    string `opt:"sysctl_file,path" default:"/etc/sysctl.conf" help:"The file."`
+	File    string `opt:"sysctl_file,path,nonempty" default:"/etc/sysctl.conf" help:"The file."`
 	Reload  bool   `opt:"reload" default:"true" help:"Have the kernel take the file's values after a change."`
 	Set     bool   `opt:"sysctl_set" help:"Also set the running kernel's value, if it differs."`
 	Lenient bool   `opt:"ignoreerrors" help:"Pass over settings that the kernel does not know."`
@@ -29,7 +29,7 @@ var sysctl = host.Define(spec.Spec{
 	o.Name = strings.TrimSpace(o.Name)
 	value := strings.TrimSpace(spec.Str(o.Value))
 	if truth, isBool := spec.Bool(value); isBool && value != "1.0" && value != "0.0" {
-		value = map[bool]string{true: "1", false: "0"}[truth]
+		value = host.Either(truth, "1", "0")
 	}
 	if o.Name == "" || o.State == "present" && (o.Value == nil || value == "") {
 		return errors.New("name and value cannot be empty")
@@ -56,23 +56,33 @@ var sysctl = host.Define(spec.Spec{
 	return o.change(c, "-p", host.RealPath(o.File))
 })
 
-func (o *sysctlOptions) edit(text, value string) (string, bool) {
+// edit rewrites every setting as Ansible does: without spaces, and only the first line of each.
+func (o *sysctlOptions) edit(text, value string) (edited string, changed bool) {
 	var lines []string
-	seen, present := false, ""
+	values := map[string]string{}
 	for _, line := range host.Lines(text) {
+		line = strings.TrimSpace(line)
 		name, old, isSetting := strings.Cut(line, "=")
-		if !isSetting || strings.TrimSpace(name) != o.Name {
+		if !isSetting || line[0] == '#' || line[0] == ';' {
 			lines = append(lines, line)
 			continue
 		}
-		if !seen && o.State == "present" {
-			lines = append(lines, o.Name+"="+value)
+		name = strings.TrimSpace(name)
+		_, repeated := values[name]
+		values[name] = strings.TrimSpace(old)
+		switch {
+		case repeated:
+		case name != o.Name:
+			lines = append(lines, name+"="+values[name])
+		case o.State == "present":
+			lines = append(lines, name+"="+value)
 		}
-		seen, present = true, strings.TrimSpace(old)
 	}
+	present, found := values[o.Name]
 	if o.State == "absent" {
-		return host.JoinLines(lines), seen
-	} else if !seen {
+		return host.JoinLines(lines), found
+	}
+	if !found {
 		lines = append(lines, o.Name+"="+value)
 	}
 	return host.JoinLines(lines), present != value
@@ -105,9 +115,12 @@ func (o *sysctlOptions) change(c *host.Call, words ...string) error {
 	args := host.Args{"sysctl"}
 	args.If(o.Lenient, "-e")
 	out, err := c.Must(host.Command{Args: append(args, words...)})
-	// Some versions of sysctl succeed whatever the kernel said.
-	if err == nil && strings.Contains(out.Stderr, "setting key") {
-		return errors.New(strings.TrimSpace(out.Stderr))
+	// Some versions of sysctl succeed whatever the kernel said. One that says it is ignoring a key has not failed.
+	for _, line := range host.Lines(out.Stderr) {
+		refused := strings.HasSuffix(line, `": Invalid argument`) || strings.HasSuffix(line, `": Read-only file system`)
+		if err == nil && refused && strings.HasPrefix(line, "sysctl: setting key") {
+			return errors.New(line)
+		}
 	}
 	return err
 }
@@ -134,8 +147,9 @@ var modprobe = host.Define(spec.Spec{
 	if loaded := o.loaded(c); !loaded && o.State == "present" {
 		args := host.Args{"modprobe"}
 		args.If(c.Check, "--dry-run") // which still fails for a module that the kernel lacks
-		c.Changed = true
 		_, err = c.Tool(slices.Concat(args, []string{o.Name}, params)...)
+		c.Touched = true
+		c.Changed = c.Check || o.loaded(c) // an alias, or a module that an install line turns off, is never listed
 	} else if loaded && o.State == "absent" {
 		err = c.Change("modprobe", "-r", o.Name)
 	}
@@ -163,6 +177,12 @@ func (o *modprobeOptions) loaded(c *host.Call) bool {
 	return strings.Contains("\n"+read("/proc/modules"), "\n"+plain(o.Name)+" ") || strings.Contains(plain(builtIn), "/"+plain(o.Name)+".ko")
 }
 
+// isOneSetting is false for a line of several options, which Ansible neither reads nor comments out.
+func isOneSetting(line string) bool {
+	line, _, _ = strings.Cut(line, "#")
+	return len(strings.Fields(line)) <= 3
+}
+
 // persist makes wanted the only lines of a folder's files that start with prefix. Others are commented out.
 func (o *modprobeOptions) persist(c *host.Call, folder, prefix string, wanted []string) error {
 	own := filepath.Join(c.System(folder), o.Name+".conf")
@@ -177,7 +197,7 @@ func (o *modprobeOptions) persist(c *host.Call, folder, prefix string, wanted []
 			tidy := strings.Join(strings.Fields(line), " ")
 			if at := slices.Index(wanted, tidy); at >= 0 {
 				wanted = slices.Delete(wanted, at, at+1)
-			} else if strings.HasPrefix(tidy+" ", prefix) {
+			} else if strings.HasPrefix(tidy+" ", prefix) && isOneSetting(tidy) {
 				lines[i] = "#" + line
 			}
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 type serviceOptions struct {
-	Name     string    `opt:"name" help:"The service."`
+	Name     *string   `opt:"name" help:"The service."`
 	State    string    `opt:"state" choices:"reloaded restarted started stopped" help:"What to do with it."`
 	Enabled  *bool     `opt:"enabled" help:"Whether it starts at boot."`
 	Use      string    `opt:"use" default:"auto" help:"The module to use: systemd, sysvinit, or service for init scripts."`
@@ -28,7 +28,7 @@ var service = host.Define(spec.Spec{
 	Note:   "Other options go to systemd_service or sysvinit. With OpenRC, chkconfig or any other init system the task is handed to Ansible's module.",
 	Traits: spec.CanPredict | spec.Settles,
 }, func(c *host.Call, o *serviceOptions) error {
-	manager := o.Use[strings.LastIndexByte(o.Use, '.')+1:]
+	manager := strings.ToLower(o.Use[strings.LastIndexByte(o.Use, '.')+1:])
 	if manager == "auto" {
 		manager = facts.ServiceManager(c)
 	}
@@ -60,10 +60,10 @@ func (o *serviceOptions) withScript(c *host.Call) error {
 	switch {
 	case len(o.Others) > 0:
 		return fmt.Errorf("service has no option %s for init scripts", o.Others[0].Key)
-	case o.Name == "" || o.State == "" && o.Enabled == nil:
+	case o.Name == nil || o.State == "" && o.Enabled == nil:
 		return errors.New("name, and one of state and enabled, are required")
 	}
-	s, err := findScript(c, o.Name, o.Pattern, o.Args)
+	s, err := findScript(c, *o.Name, o.Pattern, o.Args)
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (o *serviceOptions) withScript(c *host.Call) error {
 	if err != nil || o.State == "" {
 		return err
 	}
-	c.Set("state", map[bool]string{true: "stopped", false: "started"}[o.State == "stopped"])
+	c.Set("state", host.Either(o.State == "stopped", "stopped", "started"))
 	running, pause := s.running(), 0
 	if o.Sleep != nil {
 		pause = *o.Sleep

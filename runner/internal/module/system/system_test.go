@@ -113,7 +113,7 @@ func TestSysctl(t *testing.T) {
 	m.StandIn("sysctl", `cd "$ROOT"; case $1 in -e) cat live;; -w) echo "${2#*=}" > live;; -p) sed -n 's/^a.b=//p' "$2" > live;; esac`)
 	task := args{"name": "a.b", "value": true, "sysctl_file": m.Write("/conf", "# kept\na.b = 0\nc = 1\n")}
 	m.Converges(sysctl, task)
-	m.WantFile("/conf", "# kept\na.b=1\nc = 1\n")
+	m.WantFile("/conf", "# kept\na.b=1\nc=1\n")
 	m.Write("/live", "0\n")
 	m.Run(sysctl, task.With(args{"reload": false})).OK()
 	m.Converges(sysctl, task.With(args{"reload": false, "sysctl_set": true}))

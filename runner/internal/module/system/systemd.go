@@ -18,40 +18,43 @@ import (
 var Modules = []*host.Module{service, systemd, sysvinit, serviceFacts, hostname, sysctl, mount, modprobe}
 
 type systemdOptions struct {
-	Name    string `opt:"name|service|unit" help:"The unit."`
-	State   string `opt:"state" choices:"reloaded restarted started stopped" help:"What to do with it."`
-	Enabled *bool  `opt:"enabled" help:"Whether it starts at boot."`
-	Masked  *bool  `opt:"masked" help:"Whether it is kept from ever starting."`
-	Reload  bool   `opt:"daemon_reload|daemon-reload" help:"Have systemd read its units again first."`
-	Reexec  bool   `opt:"daemon_reexec|daemon-reexec" help:"Have systemd restart itself first."`
-	Force   bool   `opt:"force" help:"Replace links that are in the way."`
-	NoBlock bool   `opt:"no_block" help:"Do not wait for the unit."`
-	Scope   string `opt:"scope" default:"system" choices:"global system user" help:"Whose units."`
+	Given   *string `opt:"name|service|unit" help:"The unit."`
+	State   string  `opt:"state" choices:"reloaded restarted started stopped" help:"What to do with it."`
+	Enabled *bool   `opt:"enabled" help:"Whether it starts at boot."`
+	Masked  *bool   `opt:"masked" help:"Whether it is kept from ever starting."`
+	Reload  bool    `opt:"daemon_reload|daemon-reload" help:"Have systemd read its units again first."`
+	Reexec  bool    `opt:"daemon_reexec|daemon-reexec" help:"Have systemd restart itself first."`
+	Force   bool    `opt:"force,nullable" help:"Replace links that are in the way."`
+	NoBlock bool    `opt:"no_block" help:"Do not wait for the unit."`
+	Scope   string  `opt:"scope" default:"system" choices:"global system user" help:"Whose units."`
 }
 
 // unit is one run of the systemd module.
 type unit struct {
 	*host.Call
 	*systemdOptions
+	Name string
 }
 
 var systemd = host.Define(spec.Spec{
 	Name: "systemd_service", Aliases: []string{"systemd"}, Summary: "Start, stop, enable or mask a systemd unit.", CheckMode: true,
 	Traits: spec.CanPredict | spec.Settles,
 }, func(c *host.Call, o *systemdOptions) error {
+	u := unit{c, o, *cmp.Or(o.Given, new(""))}
 	acts := o.State != "" || o.Enabled != nil || o.Masked != nil
 	switch {
-	case !acts && !o.Reload && !o.Reexec && o.Name == "":
+	case !acts && !o.Reload && !o.Reexec && o.Given == nil:
 		return errors.New("one of state, enabled, masked, daemon_reload and daemon_reexec is required")
-	case acts && o.Name == "":
+	case acts && o.Given == nil:
 		return errors.New("state, enabled and masked need name")
-	case strings.ContainsAny(o.Name, "*?["):
-		return fmt.Errorf("the name %q is a pattern; name one unit", o.Name)
+	case strings.ContainsAny(u.Name, "*?["):
+		return fmt.Errorf("the name %q is a pattern; name one unit", u.Name)
+	case acts && u.Name == "":
+		c.Warn("name is empty, so no unit was changed")
 	}
-	if err := host.Operands("the unit", o.Name); err != nil {
+	if err := host.Operands("the unit", u.Name); err != nil {
 		return err
 	}
-	u := unit{c, o}
 	c.SetAll(host.Fields{"name": nil, "status": host.Fields{}})
 	c.Touched = o.Reload || o.Reexec
 	var verbs host.Args
@@ -62,10 +65,10 @@ var systemd = host.Define(spec.Spec{
 			return errors.Join(fmt.Errorf("%s failed: %s", verb, strings.TrimSpace(out.Stderr)), err)
 		}
 	}
-	if o.Name == "" {
+	if u.Name == "" {
 		return nil
 	}
-	c.Set("name", o.Name)
+	c.Set("name", u.Name)
 	return u.converge()
 })
 
@@ -130,9 +133,12 @@ func (u unit) converge() error {
 	}
 	word := strings.TrimSpace(enablement.Stdout)
 	known := cmp.Or(status["LoadState"], word, "not-found") != "not-found"
+	if shown.Status != 0 && !known && !u.offline() && u.Scope != "global" {
+		return fmt.Errorf("%w; systemctl said: %s", missing(u.Name), strings.TrimSpace(shown.Stderr))
+	}
 	script := host.Exists(u.System("/etc/init.d/" + u.Name))
 	if u.Masked != nil && *u.Masked != (word == "masked") {
-		if err := u.do(map[bool]string{true: "mask", false: "unmask"}[*u.Masked]); err != nil {
+		if err := u.do(host.Either(*u.Masked, "mask", "unmask")); err != nil {
 			return err
 		}
 		enablement, _ = u.ask("is-enabled", u.Name)
@@ -143,7 +149,7 @@ func (u unit) converge() error {
 	if u.Enabled != nil {
 		u.Set("enabled", *u.Enabled)
 		if u.isEnabled(enablement, script) != *u.Enabled {
-			if err := u.do(map[bool]string{true: "enable", false: "disable"}[*u.Enabled]); err != nil {
+			if err := u.do(host.Either(*u.Enabled, "enable", "disable")); err != nil {
 				return err
 			}
 		}
@@ -164,11 +170,11 @@ func (u unit) isEnabled(answer host.Output, hasScript bool) bool {
 	if answer.Status == 0 {
 		return !slices.Contains([]string{"enabled-runtime", "indirect", "alias"}, word)
 	}
-	return u.Scope == "system" && hasScript && !strings.HasSuffix(word, "disabled") && word != "masked" && startsAt(u.Call, u.Name, "?")
+	return u.Scope == "system" && hasScript && !strings.HasSuffix(word, "disabled") && startsAt(u.Call, u.Name, "?")
 }
 
 func (u unit) reach(active string) error {
-	u.Set("state", map[bool]string{true: "stopped", false: "started"}[u.State == "stopped"])
+	u.Set("state", host.Either(u.State == "stopped", "stopped", "started"))
 	running := active == "active" || active == "activating"
 	switch {
 	case active == "" && u.offline():

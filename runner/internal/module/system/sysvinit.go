@@ -162,7 +162,7 @@ func (s *initScript) setEnabled(wanted bool, runlevels []string) (*host.Output, 
 		return nil, err
 	}
 	register := []string{"update-rc.d", s.name, "defaults"}
-	args := append([]string{"update-rc.d", s.name, map[bool]string{true: "enable", false: "disable"}[wanted]}, runlevels...)
+	args := append([]string{"update-rc.d", s.name, host.Either(wanted, "enable", "disable")}, runlevels...)
 	if !hasLink(s.Call, "[KS]", s.name, "?") {
 		if out, err := s.change(register...); err != nil || wanted && len(runlevels) == 0 && startsAt(s.Call, s.name, "?") {
 			return out, err

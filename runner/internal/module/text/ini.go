@@ -85,7 +85,7 @@ var iniFile = host.Define(spec.Spec{
 func (o *iniOptions) edit(lines []string) ([]string, string) {
 	start, end := o.findSection(lines)
 	switch {
-	case start < 0 && (o.State == "absent" || o.Section == ""):
+	case start < 0 && o.State == "absent":
 		return lines, "OK"
 	case start < 0:
 		return o.addSection(lines)
@@ -110,7 +110,7 @@ func (o *iniOptions) findSection(lines []string) (start, end int) {
 		}
 		return len(lines)
 	}
-	if o.Section == "" && o.meetsConditions(lines[:bodyEnd(0)]) {
+	if o.Section == "" && (o.State == "present" || o.meetsConditions(lines[:bodyEnd(0)])) {
 		return 0, bodyEnd(0)
 	} else if o.Section == "" {
 		return -1, -1

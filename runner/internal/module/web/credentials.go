@@ -36,31 +36,54 @@ func (r *Request) credentials(c *host.Call, target *url.URL) credentials {
 	return credentials{}
 }
 
+// netrcWords splits a .netrc file into its words, without comments and macros.
+func netrcWords(text string) (words []string) {
+	word := regexp.MustCompile(`"(?:\\.|[^"\\])*"|(?:\\.|\S)+`)
+	escape := regexp.MustCompile(`\\(.)`)
+	inMacro := false
+	for _, line := range host.Lines(text) {
+		if inMacro {
+			inMacro = line != ""
+			continue
+		}
+		for _, raw := range word.FindAllString(line, -1) {
+			isValue := len(words)%2 == 1
+			if !isValue && (raw[0] == '#' || raw == "macdef") {
+				inMacro = raw == "macdef"
+				break
+			}
+			if len(raw) > 1 && raw[0] == '"' {
+				raw = strings.TrimSuffix(raw[1:], `"`)
+			}
+			words = append(words, escape.ReplaceAllString(raw, "$1"))
+			if !isValue && raw == "default" {
+				words = append(words, "") // so that every keyword has a value
+			}
+		}
+	}
+	return words
+}
+
+// netrc finds a server's login. A file with a word that means nothing gives none, since its entries cannot be told apart.
 func netrc(path, server string) credentials {
 	data, _ := os.ReadFile(path)
 	entries := map[string]*credentials{}
 	entry := &credentials{}
-	for words := strings.Fields(string(data)); len(words) > 1; words = words[1:] {
-		switch words[0] {
-		case "default":
+	for words := netrcWords(string(data)); len(words) > 1; words = words[2:] {
+		switch keyword, value := words[0], words[1]; keyword {
+		case "machine", "default":
 			entry = &credentials{eager: true}
-			entries[""] = entry
-			continue
-		case "machine":
-			entry = &credentials{eager: true}
-			entries[words[1]] = entry
-		case "login":
-			entry.user = words[1]
+			entries[value] = entry
+		case "login", "user":
+			entry.user = value
 		case "password":
-			entry.password = strings.Trim(words[1], `"`)
+			entry.password = value
+		case "account":
 		default:
-			continue
-		}
-		if len(words) > 2 {
-			words = words[1:]
+			return credentials{}
 		}
 	}
-	if found := cmp.Or(entries[server], entries[""]); found != nil && found.user != "" {
+	if found := cmp.Or(entries[server], entries[""]); found != nil && found.user != "" && found.password != "" {
 		return *found
 	}
 	return credentials{}

@@ -11,7 +11,6 @@ import (
 	"io"
 	"mime"
 	"net/http"
-	"net/http/cookiejar"
 	"net/url"
 	"os"
 	"path"
@@ -34,12 +33,12 @@ type Options struct {
 	Password       string    `opt:"url_password|password,secret" help:"The password for basic or digest authentication."`
 	ForceBasicAuth bool      `opt:"force_basic_auth" help:"Send the credentials at once, without waiting for a 401."`
 	UseNetrc       bool      `opt:"use_netrc" default:"true" help:"Take credentials from ~/.netrc if none are given."`
-	UseGSSAPI      bool      `opt:"use_gssapi" help:"Kerberos is not supported: true is refused."`
+	UseGSSAPI      bool      `opt:"use_gssapi" help:"Log in with Kerberos."`
 	UseProxy       bool      `opt:"use_proxy" default:"true" help:"Heed http_proxy, https_proxy and no_proxy."`
 	ValidateCerts  bool      `opt:"validate_certs" default:"true" help:"Check the server's certificate and name."`
 	ClientCert     string    `opt:"client_cert,path" help:"A PEM certificate to present. It may hold its key too."`
 	ClientKey      string    `opt:"client_key,path" help:"That certificate's key."`
-	Ciphers        []string  `opt:"ciphers" help:"The TLS 1.2 suites to offer, by their OpenSSL or IANA names. OpenSSL's keywords are refused."`
+	Ciphers        []string  `opt:"ciphers" help:"The TLS 1.2 suites to offer, by their OpenSSL or IANA names."`
 	Decompress     bool      `opt:"decompress" default:"true" help:"Undo a Content-Encoding of gzip."`
 }
 
@@ -65,106 +64,146 @@ type Request struct {
 type Response struct {
 	*http.Response
 	URL        *url.URL
-	SetCookies []*http.Cookie // from every answer on the way
+	SetCookies []Cookie // from every answer on the way
 	Redirected bool
 }
 
 const maxRedirects = 10
 
+// HandOverNote tells the manual which requests are left to Ansible.
+const HandOverNote = "ftp, Kerberos, OpenSSL's keywords for ciphers, and a server or key that Go's TLS cannot use hand the task to Ansible's module."
+
 // Do sends the request. Any status is an answer, not an error.
 func Do(c *host.Call, r Request) (*Response, error) {
-	target, err := url.Parse(strings.TrimSpace(r.URL))
-	if err != nil {
-		return nil, fmt.Errorf("the URL is malformed: %w", errors.Unwrap(err))
-	}
-	if r.UseGSSAPI {
-		return nil, errors.New("use_gssapi is not supported: playhead's agent has no Kerberos")
-	}
-	if target.Scheme == "file" {
+	target, err := parseURL(r.URL)
+	switch {
+	case err != nil:
+		return nil, err
+	case r.UseGSSAPI:
+		return nil, c.HandOverBecause(errors.New("playhead has no Kerberos for use_gssapi"))
+	case target.Scheme == "ftp":
+		return nil, c.HandOverBecause(errors.New("playhead does not speak FTP"))
+	case target.Scheme == "file":
 		return openFile(target)
 	}
-	transport, err := r.transport(c)
-	if err != nil {
-		return nil, err
-	}
-	jar, _ := cookiejar.New(nil)
-	client := &http.Client{Transport: transport, Jar: jar, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	login := r.credentials(c, target)
+	v := &visit{Request: r, call: c, target: target, path: writtenPath(r.URL), login: r.credentials(c, target), cookies: newCookies()}
 	target.User = nil
-	answer := &Response{}
 	for hop := 0; hop <= maxRedirects; hop++ {
-		if answer.Response, err = r.exchange(c, client, target, login); err != nil {
+		response, err := v.exchange()
+		if err != nil && hop == 0 && isUnsupported(err) {
+			return nil, c.HandOverBecause(err)
+		} else if err != nil {
 			return nil, err
 		}
-		answer.URL, answer.SetCookies = target, append(answer.SetCookies, answer.Cookies()...)
-		next, err := answer.Location()
-		if err != nil || !r.follows(answer.StatusCode) {
-			return answer, r.decompress(answer)
+		answer := &Response{Response: response, URL: v.target, SetCookies: v.cookies.set, Redirected: hop > 0}
+		next, err := answer.Next()
+		if err != nil || !v.follows(answer.StatusCode) {
+			return answer, v.decompress(answer)
 		}
 		answer.Body.Close()
-		r.redirect(answer.StatusCode)
-		if next.Host != target.Host || next.Scheme != target.Scheme && next.Scheme != "https" {
-			login = credentials{} // they were given for the first server alone
+		v.redirect(answer.StatusCode)
+		if next.Host != v.target.Host || next.Scheme != v.target.Scheme && next.Scheme != "https" {
+			v.login = credentials{} // they were given for the first server alone
 		}
-		target, answer.Redirected = next, true
+		v.target = next
+		v.path = ""
 	}
 	return nil, fmt.Errorf("more than %d redirects", maxRedirects)
 }
 
-// exchange asks once, and once more if the server wants credentials.
-func (r *Request) exchange(c *host.Call, client *http.Client, target *url.URL, login credentials) (*http.Response, error) {
-	authorization := ""
-	if login.eager {
-		authorization = login.basic()
+// Next returns where the answer's Location header points.
+func (r *Response) Next() (*url.URL, error) {
+	location := r.Header.Get("Location")
+	if location == "" {
+		return nil, http.ErrNoLocation
 	}
-	response, err := r.send(c, client, target, authorization)
-	if err != nil || response.StatusCode != http.StatusUnauthorized || login.user == "" || login.eager {
+	next, err := parseWithoutLogin(location)
+	if err != nil {
+		return nil, err
+	}
+	return r.URL.ResolveReference(next), nil
+}
+
+// visit is a request on its way through redirects.
+type visit struct {
+	Request
+	call    *host.Call
+	target  *url.URL
+	path    string // the target's, as the task wrote it; empty after a redirect
+	login   credentials
+	cookies *cookies
+}
+
+// exchange asks once, and once more if the server wants credentials.
+func (v *visit) exchange() (*http.Response, error) {
+	transport, err := v.transport(v.call, v.target)
+	if err != nil {
+		return nil, err
+	}
+	authorization := ""
+	if v.login.eager {
+		authorization = v.login.basic()
+	}
+	response, err := v.send(transport, authorization)
+	if err != nil || response.StatusCode != http.StatusUnauthorized || v.login.user == "" || v.login.eager {
 		return response, err
 	}
-	authorization = login.answer(response)
+	authorization = v.login.answer(response)
 	if authorization == "" {
 		return response, nil
 	}
 	response.Body.Close()
-	return r.send(c, client, target, authorization)
+	return v.send(transport, authorization)
 }
 
-func (r *Request) send(c *host.Call, client *http.Client, target *url.URL, authorization string) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(c.Context, r.Method, target.String(), nil)
+func (v *visit) send(transport *http.Transport, authorization string) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(v.call.Context, v.Method, v.target.String(), nil)
 	if err != nil {
 		return nil, err
 	}
-	header := request.Header
-	header.Set("User-Agent", r.Agent)
+	if path := escapeUnsendable(v.path); path != "" && path != request.URL.EscapedPath() && !strings.HasPrefix(path, "//") {
+		request.URL.Opaque = path
+		if transport.Proxy != nil && v.target.Scheme == "http" {
+			request.URL.Opaque = "//" + v.target.Host + path
+		}
+	}
+	v.setHeaders(request.Header, authorization)
+	if name := request.Header.Get("Host"); name != "" {
+		request.Host = name
+	}
+	if v.Body != nil && v.BodySize > 0 {
+		if request.Body, err = v.Body(); err != nil {
+			return nil, err
+		}
+		request.ContentLength = v.BodySize
+	}
+	response, err := transport.RoundTrip(request)
+	if err == nil {
+		v.cookies.remember(v.target, response)
+	}
+	return response, err
+}
+
+func (v *visit) setHeaders(header http.Header, authorization string) {
+	header.Set("User-Agent", v.Agent)
 	header.Set("Accept-Encoding", "identity")
+	if cookie := v.cookies.header(v.target); cookie != "" {
+		header.Set("Cookie", cookie)
+	}
+	if v.NoCache {
+		header.Set("Cache-Control", "no-cache")
+	} else if !v.Since.IsZero() {
+		header.Set("If-Modified-Since", v.Since.UTC().Format(http.TimeFormat))
+	}
+	if v.Body != nil {
+		header.Set("Content-Type", v.ContentType)
+	}
+	for _, e := range v.Headers {
+		header.Set(e.Key, spec.Str(e.Value))
+	}
 	if authorization != "" {
 		header.Set("Authorization", authorization)
 	}
-	if r.NoCache {
-		header.Set("Cache-Control", "no-cache")
-	} else if !r.Since.IsZero() {
-		header.Set("If-Modified-Since", r.Since.UTC().Format(http.TimeFormat))
-	}
-	if r.Body != nil {
-		header.Set("Content-Type", r.ContentType)
-	}
-	for _, e := range r.Headers {
-		header.Set(e.Key, spec.Str(e.Value))
-	}
-	if name := header.Get("Host"); name != "" {
-		request.Host = name
-	}
-	if r.Body != nil && r.BodySize > 0 {
-		if request.Body, err = r.Body(); err != nil {
-			return nil, err
-		}
-		request.ContentLength = r.BodySize
-	}
-	response, err := client.Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err
-	}
-	return response, err
 }
 
 func (r *Request) follows(status int) bool {
@@ -238,16 +277,32 @@ func (r *Response) Summary() string {
 	return "OK (unknown bytes)"
 }
 
-// FileName is the name for a download into a folder. The server cannot steer it out of the folder.
-func (r *Response) FileName() string {
-	_, parameters, _ := mime.ParseMediaType(r.Header.Get("Content-Disposition"))
-	_, last := path.Split(r.URL.EscapedPath())
-	for _, name := range []string{path.Base(parameters["filename"]), last} {
+// FileName is get_url's name for a download into a folder. The server cannot steer it out of the folder.
+func (r *Response) FileName() string { return r.fileName(host.BaseName(r.URL.EscapedPath())) }
+
+// PlainFileName is uri's, which ignores a final slash and undoes the URL's escapes.
+func (r *Response) PlainFileName() string { return r.fileName(path.Base(r.URL.Path)) }
+
+func (r *Response) fileName(fromURL string) string {
+	for _, name := range []string{path.Base(offeredName(r.Header.Get("Content-Disposition"))), fromURL} {
 		if name != "." && filepath.IsLocal(name) {
 			return name
 		}
 	}
 	return "index.html"
+}
+
+// offeredName reads a Content-Disposition header. Servers often leave out quotes that Go's parser insists on.
+func offeredName(disposition string) string {
+	if _, parameters, err := mime.ParseMediaType(disposition); err == nil {
+		return parameters["filename"]
+	}
+	for parameter := range strings.SplitSeq(disposition, ";") {
+		if key, value, _ := strings.Cut(parameter, "="); strings.EqualFold(strings.TrimSpace(key), "filename") {
+			return strings.Trim(strings.TrimSpace(value), `"`)
+		}
+	}
+	return ""
 }
 
 // Download saves what is at a URL in a private folder that is removed when the call ends. It is
