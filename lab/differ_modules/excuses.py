@@ -1,0 +1,141 @@
+"""The differences from Ansible that are meant. docs/modules.md lists each under its name."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .play import Answer
+from .services import Case
+
+PATH_LINE = re.compile(r"(.*?): ([-dl]\S{9}) (\d+:\d+)(?: (.*?))??(?: acl_access=(\S+))?(?: acl_default=\S+)?( one inode: .*)?$")
+
+
+@dataclass(frozen=True)
+class Node:
+    """A line that describes a path."""
+
+    name: str
+    mode: str
+    owners: str
+    content: str
+    acl: list[str]  # the entries that name a user or a group
+
+
+def parse(line: str) -> Node | None:
+    found = PATH_LINE.match(line)
+    if not found:
+        return None
+    return Node(found[1], found[2], found[3], found[4] or "", re.findall(r"[ug]:\d+:\d", found[5] or ""))
+
+
+def nodes(lines: list[str]) -> dict[str, Node]:
+    return {node.name: node for node in map(parse, lines) if node}
+
+
+def without_set_id(mode: str) -> str:
+    return mode.replace("s", "x").replace("S", "-")
+
+
+class Difference:
+    """The lines that only one program gave, less those that have been excused."""
+
+    def __init__(self, case: Case, theirs: Answer, ours: Answer) -> None:
+        self.case = case
+        self.theirs = theirs
+        self.ours = ours
+        self.missing = [line for line in theirs["lines"] if line not in ours["lines"]]
+        self.extra = [line for line in ours["lines"] if line not in theirs["lines"]]
+
+    def both_fail(self) -> bool:
+        return bool(self.theirs["errors"] and self.ours["errors"])
+
+    def we_changed_no_more(self) -> bool:
+        """Whether all that playhead left is as it was before, or as Ansible left it."""
+        return all(line in self.ours["before"] for line in self.extra if not re.match(r"(first|again) run: |returned ", line))
+
+    def only_runs_differ(self) -> bool:
+        return all(re.match(r"(first|again) run: |returned ", line) for line in self.missing + self.extra)
+
+    def drop_all_if(self, condition: object) -> bool:
+        if condition:
+            self.missing, self.extra = [], []
+        return bool(condition)
+
+    def drop_paths_if(self, condition: Callable[[Node | None, Node, Node], object]) -> bool:
+        """Excuses each path for which the condition holds of its state before, Ansible's and playhead's."""
+        before, theirs, ours = nodes(self.theirs["before"]), nodes(self.missing), nodes(self.extra)
+        names = {name for name in theirs.keys() & ours.keys() if condition(before.get(name), theirs[name], ours[name])}
+
+        def stays(line: str) -> bool:
+            node = parse(line)
+            return not node or node.name not in names
+
+        self.missing = list(filter(stays, self.missing))
+        self.extra = list(filter(stays, self.extra))
+        return bool(names)
+
+
+def failed_task_changes_less(d: Difference) -> bool:
+    return d.drop_all_if(d.both_fail() and d.we_changed_no_more())
+
+
+def failed_tree_stops_elsewhere(d: Difference) -> bool:
+    """Which entry comes first is up to the file system, and unzip goes on after an error."""
+    several = d.case.module == "unarchive" or d.case.module == "copy" and not any(e.kind == "file" and d.case.args.get("src", "").endswith(e.path) for e in d.case.host + d.case.local)
+    return d.drop_all_if(several and "src" in d.case.args and d.both_fail())
+
+
+def replaced_file_keeps_access(d: Difference) -> bool:
+    def kept(old: Node | None, theirs: Node, ours: Node) -> bool:
+        if not old or (theirs.content, theirs.owners) != (ours.content, ours.owners) or ours.mode[0] != "-":
+            return False
+        same_mode = ours.mode == theirs.mode or ours.mode == old.mode and without_set_id(ours.mode) == without_set_id(theirs.mode)
+        return same_mode and (old.mode[0] == "l" or ours.acl == old.acl)
+
+    return d.drop_paths_if(kept)
+
+
+def line_break_is_refused(d: Difference) -> bool:
+    return d.drop_all_if(any("cannot hold a line break" in error for error in d.ours["errors"]) and d.we_changed_no_more())
+
+
+def link_target_is_left_alone(d: Difference) -> bool:
+    def untouched(old: Node | None, theirs: Node, ours: Node) -> bool:
+        return ours.name.endswith("-real") and ours == old and theirs.content == ours.content
+
+    return d.case.module in ("authorized_key", "file") and d.drop_paths_if(untouched)
+
+
+def second_run_is_ok(d: Difference) -> bool:
+    return d.drop_all_if(d.case.module == "unarchive" and d.missing == ["again run: changed"] and d.extra == ["again run: ok"])
+
+
+def no_made_up_section(d: Difference) -> bool:
+    return d.drop_all_if(d.case.module == "ini_file" and not d.case.args.get("section") and "section_has_values" in d.case.args)
+
+
+def head_stays_head(d: Difference) -> bool:
+    return d.drop_all_if(d.case.check and d.extra and [line.replace("sent: GET", "sent: HEAD") for line in d.missing] == d.extra)
+
+
+def single_branch_can_switch(d: Difference) -> bool:
+    narrow = "--depth" in d.case.setup or "--single-branch" in d.case.setup or "depth" in d.case.args or "single_branch" in d.case.args
+    return d.drop_all_if(narrow and not d.ours["errors"] and any("Failed to checkout" in error for error in d.theirs["errors"]))
+
+
+EXCUSES = [
+    replaced_file_keeps_access, link_target_is_left_alone, failed_task_changes_less, failed_tree_stops_elsewhere, line_break_is_refused,
+    second_run_is_ok, no_made_up_section, head_stays_head, single_branch_can_switch,
+]
+
+
+def excuse(case: Case, theirs: Answer, ours: Answer) -> str | None:
+    """Returns the names of the excuses that together cover all that differs, or None."""
+    difference = Difference(case, theirs, ours)
+    used = []
+    for check in EXCUSES:
+        if (difference.missing or difference.extra) and check(difference):
+            used.append(check.__name__.replace("_", "-"))
+    if difference.missing or difference.extra:
+        return None
+    return " and ".join(used) or None
