@@ -70,7 +70,7 @@ func (t *Task) place(ctx context.Context, args *templating.Dict, source string, 
 	return t.send(ctx, request{module: "copy", args: args, offers: []offer{file}})
 }
 
-// tree lists a folder of the controller's for copy.
+// tree lists a directory of the controller's for copy.
 type tree struct {
 	task    *Task
 	options *files.CopyOptions
@@ -78,20 +78,20 @@ type tree struct {
 	offers  []offer
 }
 
-func copyTree(ctx context.Context, t *Task, o *files.CopyOptions, folder string) (*templating.Dict, error) {
+func copyTree(ctx context.Context, t *Task, o *files.CopyOptions, directory string) (*templating.Dict, error) {
 	tr := &tree{task: t, options: o, entries: []any{}}
 	under := ""
 	if !strings.HasSuffix(o.Src, "/") && !strings.HasSuffix(o.Src, "/.") {
-		under = filepath.Base(folder)
+		under = filepath.Base(directory)
 	}
-	if err := tr.walk(folder, under, nil); err != nil {
+	if err := tr.walk(directory, under, nil); err != nil {
 		return nil, err
 	}
 	args := t.argsWithout()
 	if under == "" {
-		folder += "/"
+		directory += "/"
 	}
-	args.Set("_source", folder)
+	args.Set("_source", directory)
 	args.Set("_tree", tr.entries)
 	return t.send(ctx, request{module: "copy", args: args, offers: tr.offers})
 }
@@ -100,16 +100,16 @@ func (tr *tree) add(path, kind string, more ...any) {
 	tr.entries = append(tr.entries, templating.DictOf(append(more, "path", path, "kind", kind)...))
 }
 
-// walk keeps a link as a link if it leads nowhere, or back to one of the folders above.
-func (tr *tree) walk(folder, under string, above []string) error {
-	entries, err := os.ReadDir(folder)
+// walk keeps a link as a link if it leads nowhere, or back to one of the directories above.
+func (tr *tree) walk(directory, under string, above []string) error {
+	entries, err := os.ReadDir(directory)
 	if err != nil {
 		return err
 	}
-	above = append(above, host.RealPath(folder))
+	above = append(above, host.RealPath(directory))
 	follow := tr.options.LocalFollow == nil || *tr.options.LocalFollow
 	for _, entry := range entries {
-		source, dest := filepath.Join(folder, entry.Name()), filepath.Join(under, entry.Name())
+		source, dest := filepath.Join(directory, entry.Name()), filepath.Join(under, entry.Name())
 		switch {
 		case entry.Type()&fs.ModeSymlink != 0 && (!follow || !host.Exists(source) || slices.Contains(above, host.RealPath(source))):
 			var target string
@@ -139,15 +139,15 @@ func assemble(ctx context.Context, t *Task) (*templating.Dict, error) {
 	if o.RemoteSrc {
 		return remote(ctx, t)
 	}
-	folder, err := t.Templar.FindFile("files", o.Src)
+	directory, err := t.Templar.FindFile("files", o.Src)
 	if err != nil {
 		return nil, err
 	}
-	joined, err := o.Join(folder, func(path string) ([]byte, error) { return t.readFile(path, o.Decrypt) })
+	joined, err := o.Join(directory, func(path string) ([]byte, error) { return t.readFile(path, o.Decrypt) })
 	if err != nil {
 		return nil, err
 	}
 	args := t.argsWithout("remote_src", "delimiter", "regexp", "ignore_hidden", "decrypt")
 	args.Set("_assembled", true)
-	return t.place(ctx, args, folder, offerData(filepath.Base(folder), joined))
+	return t.place(ctx, args, directory, offerData(filepath.Base(directory), joined))
 }

@@ -59,7 +59,7 @@ func fetchDest(ctx context.Context, t *Task, o *files.FetchOptions) (string, err
 	case o.Flat && strings.HasSuffix(o.Dest, "/"):
 		return inside(dest, filepath.Base(o.Src))
 	case o.Flat && host.IsDir(dest):
-		return "", fmt.Errorf("dest %s is a folder: end it with a slash to fetch into it", dest)
+		return "", fmt.Errorf("dest %s is a directory: end it with a slash to fetch into it", dest)
 	case o.Flat:
 		return dest, nil
 	}
@@ -74,21 +74,21 @@ func fetchDest(ctx context.Context, t *Task, o *files.FetchOptions) (string, err
 			src = filepath.Clean("/" + textOf(stat, "path"))
 		}
 	}
-	folder, err := inside(dest, t.Host)
+	directory, err := inside(dest, t.Host)
 	if err != nil {
 		return "", err
 	}
-	return inside(folder, src)
+	return inside(directory, src)
 }
 
-func inside(folder, name string) (string, error) {
+func inside(directory, name string) (string, error) {
 	if !filepath.IsLocal(strings.TrimLeft(name, "/")) {
-		return "", fmt.Errorf("fetching %q would write outside %s", name, folder)
+		return "", fmt.Errorf("fetching %q would write outside %s", name, directory)
 	}
-	return filepath.Join(folder, name), nil
+	return filepath.Join(directory, name), nil
 }
 
-// localPath resolves a path on the controller as Ansible does: from the playbook's folder.
+// localPath resolves a path on the controller as Ansible does: from the playbook's directory.
 func (t *Task) localPath(path string) string {
 	path = tilde.Expand(path)
 	if search := t.Templar.SearchPath; !filepath.IsAbs(path) && len(search) > 0 {
@@ -97,10 +97,10 @@ func (t *Task) localPath(path string) string {
 	return path
 }
 
-// arrival collects a fetched file in a private folder beside dest. Nothing is made until bytes come.
+// arrival collects a fetched file in a private directory beside dest. Nothing is made until bytes come.
 type arrival struct {
 	dest   string
-	folder string
+	directory string
 	file   *os.File
 }
 
@@ -109,10 +109,10 @@ func (a *arrival) Write(p []byte) (n int, err error) {
 		if err := os.MkdirAll(filepath.Dir(a.dest), 0o777); err != nil {
 			return 0, err
 		}
-		if a.folder, err = os.MkdirTemp(filepath.Dir(a.dest), ".playhead-"); err != nil {
+		if a.directory, err = os.MkdirTemp(filepath.Dir(a.dest), ".playhead-"); err != nil {
 			return 0, err
 		}
-		if a.file, err = os.OpenFile(filepath.Join(a.folder, "fetched"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
+		if a.file, err = os.OpenFile(filepath.Join(a.directory, "fetched"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
 			return 0, err
 		}
 	}
@@ -142,8 +142,8 @@ func (a *arrival) keep(sent string, validate bool) (string, error) {
 }
 
 func (a *arrival) discard() {
-	if a.folder != "" {
+	if a.directory != "" {
 		_ = a.file.Close()
-		_ = os.RemoveAll(a.folder)
+		_ = os.RemoveAll(a.directory)
 	}
 }

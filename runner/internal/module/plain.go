@@ -10,7 +10,7 @@ import (
 	"playhead/runner/internal/wire"
 )
 
-// plainOptions take nothing from a login: no variable, folder, time zone or tool.
+// plainOptions take nothing from a login: no variable, directory, time zone or tool.
 var plainOptions = []string{
 	"path", "dest", "src", "_source", "state", "mode", "owner", "group", "force", "create",
 	"line", "regexp", "search_string", "backrefs", "firstmatch", "insertafter", "insertbefore", "block", "marker",
@@ -19,7 +19,7 @@ var plainOptions = []string{
 
 // PlainFile returns the one file that a request works on, if the outcome cannot depend on anything that a
 // login sets up: the path is spelt out, the mode is a number, and no tool is run. Otherwise it returns "".
-// withParents means that the mode is also that of any folder which is made on the way.
+// withParents means that the mode is also that of any directory which is made on the way.
 func PlainFile(req wire.Request) (file string, withParents bool) {
 	var args map[string]json.RawMessage
 	if m := onHost()[req.Module]; m == nil || !m.Traits().Has(spec.OneFile) || req.Async > 0 || json.Unmarshal(req.Args, &args) != nil {

@@ -23,7 +23,7 @@ type authorizedOptions struct {
 	Key           string  `opt:"key,required" help:"Public keys, one a line, or the URL of such a list."`
 	State         string  `opt:"state" default:"present" choices:"absent present" help:"Whether they should be there."`
 	Path          string  `opt:"path,path,nonempty" help:"The file, instead of the account's .ssh/authorized_keys."`
-	ManageDir     bool    `opt:"manage_dir" default:"true" help:"Make the file's folder, and keep it the account's with mode 0700."`
+	ManageDir     bool    `opt:"manage_dir" default:"true" help:"Make the file's directory, and keep it the account's with mode 0700."`
 	Options       *string `opt:"key_options" help:"Options to put before each key, in place of its own."`
 	Comment       *string `opt:"comment" help:"A comment to put after each key, in place of its own."`
 	Exclusive     bool    `opt:"exclusive" help:"Remove every other line."`
@@ -83,7 +83,7 @@ var authorizedKey = host.Define(spec.Spec{
 		"user": o.User, "key": o.Key, "state": o.State, "keyfile": path, "exclusive": o.Exclusive, "manage_dir": o.ManageDir,
 		"follow": o.Follow, "validate_certs": o.ValidateCerts, "path": orNull(o.Path), "key_options": o.Options, "comment": o.Comment,
 	})
-	if err := refuseBorrowedFolder(host.Parent(path)); err != nil {
+	if err := refuseBorrowedDirectory(host.Parent(path)); err != nil {
 		return err
 	}
 	if !host.Exists(path) && (o.State == "absent" || len(keys) == 0) {
@@ -117,13 +117,13 @@ var authorizedKey = host.Define(spec.Spec{
 	return err
 })
 
-// refuseBorrowedFolder keeps an account from having its keys written into another's folder by making .ssh a link.
-func refuseBorrowedFolder(folder string) error {
+// refuseBorrowedDirectory keeps an account from having its keys written into another's directory by making .ssh a link.
+func refuseBorrowedDirectory(directory string) error {
 	var link, target unix.Stat_t
-	if unix.Lstat(folder, &link) != nil || unix.Stat(folder, &target) != nil || link.Uid == 0 || link.Uid == target.Uid {
+	if unix.Lstat(directory, &link) != nil || unix.Stat(directory, &target) != nil || link.Uid == 0 || link.Uid == target.Uid {
 		return nil
 	}
-	return fmt.Errorf("%s is a link that one account made to another's folder, so no key is written there", folder)
+	return fmt.Errorf("%s is a link that one account made to another's directory, so no key is written there", directory)
 }
 
 func orNull(text string) any {

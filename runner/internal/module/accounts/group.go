@@ -23,8 +23,8 @@ const (
 	busybox
 )
 
-// takeTurn waits for other calls that edit accounts, since the tools give up on each other's locks.
-func takeTurn(c *host.Call, name string) (tools, error) {
+// lockAccounts waits for other calls that edit accounts, since the tools give up on each other's locks.
+func lockAccounts(c *host.Call, name string) (tools, error) {
 	if err := errors.Join(host.Operands("the name", name), host.OneLine("the name", name)); err != nil {
 		return shadowTools, err
 	}
@@ -73,7 +73,7 @@ var group = host.Define(spec.Spec{
 		case o.Local:
 			return host.HandOver("group")
 		}
-		with, err := takeTurn(c, o.Name)
+		with, err := lockAccounts(c, o.Name)
 		if err != nil {
 			return err
 		}

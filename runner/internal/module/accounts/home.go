@@ -35,7 +35,7 @@ func (a account) restoreHome(u host.User) error {
 }
 
 func (a account) makeHome(home string) error {
-	if _, err := a.MakeFolders(home, host.Attributes{}); err != nil {
+	if _, err := a.MakeDirectories(home, host.Attributes{}); err != nil {
 		return err
 	}
 	if _, err := a.Apply(home, host.Attributes{}.WithDefaultLabel()); err != nil {
@@ -58,7 +58,7 @@ func (a account) makeHome(home string) error {
 	return err
 }
 
-// own gives a new home to its account. The folder itself comes last, so that the account cannot
+// own gives a new home to its account. The directory itself comes last, so that the account cannot
 // plant a link in it meanwhile.
 func own(path string, u host.User) error {
 	var entries []fs.DirEntry
@@ -107,7 +107,7 @@ func (a account) generateKey(u host.User) error {
 	return nil
 }
 
-// writeKey runs ssh-keygen in a private folder, since the account can plant links in its own.
+// writeKey runs ssh-keygen in a private directory, since the account can plant links in its own.
 func (a account) writeKey(u host.User, path string) error {
 	a.Changed = true
 	if a.Check {

@@ -26,10 +26,10 @@ type userOptions struct {
 	Append     bool     `opt:"append" help:"Only add to its groups."`
 	Comment    *string  `opt:"comment" help:"Its description."`
 	Shell      *string  `opt:"shell,path" help:"Its login shell."`
-	Home       *string  `opt:"home,path" help:"Its home folder."`
+	Home       *string  `opt:"home,path" help:"Its home directory."`
 	CreateHome bool     `opt:"create_home|createhome" default:"true" help:"Make the home if it is missing."`
 	MoveHome   bool     `opt:"move_home" help:"Move the old home to the new one."`
-	Skeleton   *string  `opt:"skeleton" help:"The folder that a new home is filled from."`
+	Skeleton   *string  `opt:"skeleton" help:"The directory that a new home is filled from."`
 	Umask      *string  `opt:"umask" help:"The umask for a new home."`
 	System     bool     `opt:"system" help:"Make a new account a system account."`
 	SEUser     string   `opt:"seuser" help:"A new account's SELinux user."`
@@ -65,7 +65,7 @@ var user = host.Define(spec.Spec{
 	if err := o.check(c); err != nil {
 		return err
 	}
-	with, err := takeTurn(c, o.Name)
+	with, err := lockAccounts(c, o.Name)
 	if err != nil {
 		return err
 	}
@@ -112,11 +112,11 @@ func (a account) remove() error {
 		args = host.Args{"deluser"}
 		args.If(a.o.Remove, "--remove-home")
 	}
-	return a.changeAndTell(append(args, a.o.Name))
+	return a.changeAndReport(append(args, a.o.Name))
 }
 
-// changeAndTell runs a tool, and reports its warnings. It is not for check mode.
-func (a account) changeAndTell(args []string) error {
+// changeAndReport runs a tool, and reports its warnings. It is not for check mode.
+func (a account) changeAndReport(args []string) error {
 	a.Changed = true
 	out, err := a.Must(host.Command{Args: args})
 	for stream, said := range map[string]string{"stdout": out.Stdout, "stderr": out.Stderr} {
@@ -169,7 +169,7 @@ func (a account) create() error {
 	if err != nil {
 		return err
 	}
-	if err := a.changeAndTell(append(args, o.Name)); err != nil {
+	if err := a.changeAndReport(append(args, o.Name)); err != nil {
 		return err
 	}
 	if a.with != shadowTools {

@@ -44,7 +44,7 @@ func openTar(c *host.Call, o *Options, path, start string) (*tarFile, error) {
 		if err != nil {
 			return nil, fmt.Errorf("tar listed an entry in an unknown form: %s", line)
 		}
-		if strings.HasPrefix(rest, "/") && name != "" { // a folder's slash is outside the quotes
+		if strings.HasPrefix(rest, "/") && name != "" { // a directory's slash is outside the quotes
 			name += "/"
 		}
 		if target, _, err := nextQuoted(rest); err == nil && line[0] == 'h' {
@@ -94,7 +94,7 @@ func (t *tarFile) unpack() error {
 	signs.If(t.o.group() == "" && os.Getuid() == 0, "Gid differs")
 	signs.If(!t.o.HasMode(), "Mode differs")
 	differences := slices.DeleteFunc(host.Lines(out.Stdout+out.Stderr), func(line string) bool {
-		nameless := strings.HasPrefix(line, t.program+": : ") // a folder that --strip-components removed
+		nameless := strings.HasPrefix(line, t.program+": : ") // a directory that --strip-components removed
 		return nameless || !slices.ContainsFunc(signs, func(sign string) bool { return strings.HasSuffix(line, ": "+sign) })
 	})
 	if len(differences) == 0 {

@@ -22,7 +22,7 @@ var Modules = []*host.Module{unarchive}
 // Options are read by both halves of unarchive.
 type Options struct {
 	Src           string   `opt:"src,path,required" help:"The archive on the controller, or with remote_src a file or URL on the host."`
-	Dest          string   `opt:"dest,path,required" help:"The folder to unpack into. It must exist."`
+	Dest          string   `opt:"dest,path,required" help:"The directory to unpack into. It must exist."`
 	RemoteSrc     bool     `opt:"remote_src" excludes:"copy" help:"src is on the host."`
 	Copy          bool     `opt:"copy" default:"true" help:"The opposite of remote_src."`
 	Creates       string   `opt:"creates,path" help:"Skip the task if this path exists."`
@@ -153,11 +153,11 @@ func (o *Options) extract(c *host.Call, archive unpacker) error {
 func (o *Options) confine(names []string) error {
 	checked := map[string]bool{}
 	for _, name := range names {
-		folder := filepath.Dir(filepath.Join(o.Dest, name))
+		directory := filepath.Dir(filepath.Join(o.Dest, name))
 		escapes := slices.Contains(strings.Split(name, "/"), "..")
-		if !escapes && !checked[folder] && filepath.Join(o.Dest, name) != o.Dest {
-			way, err := filepath.Rel(o.Dest, host.RealPath(folder))
-			escapes, checked[folder] = err != nil || !filepath.IsLocal(way), true
+		if !escapes && !checked[directory] && filepath.Join(o.Dest, name) != o.Dest {
+			way, err := filepath.Rel(o.Dest, host.RealPath(directory))
+			escapes, checked[directory] = err != nil || !filepath.IsLocal(way), true
 		}
 		if escapes {
 			return fmt.Errorf("the archive's entry %q would land outside %s", name, o.Dest)

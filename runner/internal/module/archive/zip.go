@@ -152,7 +152,7 @@ func (z *zipFile) writeAll(entries []*zip.File) error {
 			return fmt.Errorf("unpacking %s: %w", f.Name, err)
 		}
 	}
-	// A new folder gets its mode last, since that may forbid writing in it. One that was there keeps its own.
+	// A new directory gets its mode last, since that may forbid writing in it. One that was there keeps its own.
 	for _, f := range slices.Backward(made) {
 		name := z.resolve(f.Name)
 		info, err := root.Stat(name)

@@ -25,7 +25,7 @@ var Modules = []*host.Module{command, shell, ping, asyncStatus}
 type runOptions struct {
 	FreeForm        string  `opt:"_raw_params"`
 	Cmd             string  `opt:"cmd" help:"The command, if it is not given as free-form text."`
-	Chdir           string  `opt:"chdir,path" help:"The folder to run it in."`
+	Chdir           string  `opt:"chdir,path" help:"The directory to run it in."`
 	Creates         string  `opt:"creates,path" help:"A path or glob. If it exists, the command is not run."`
 	Removes         string  `opt:"removes,path" help:"A path or glob. Unless it exists, the command is not run."`
 	Stdin           *string `opt:"stdin" help:"Text for the command's standard input."`
@@ -105,7 +105,7 @@ func (o *runOptions) run(c *host.Call, args []string) error {
 	c.Set("rc", nil)
 	if o.Chdir != "" {
 		if _, err := os.Stat(o.Chdir + "/."); err != nil {
-			return fmt.Errorf("cannot change to the folder %s: %w", o.Chdir, errors.Unwrap(err))
+			return fmt.Errorf("cannot change to the directory %s: %w", o.Chdir, errors.Unwrap(err))
 		}
 	}
 	if o.guarded(c) {

@@ -23,7 +23,7 @@ type Options struct {
 	Subsets  []string `opt:"gather_subset" default:"all" help:"Which facts: all, min, hardware, network, virtual or a single one's name. A leading ! leaves a subset out."`
 	Timeout  int      `opt:"gather_timeout" default:"10" help:"The seconds to wait for a mount or a name server."`
 	Filter   []string `opt:"filter" help:"Shell patterns for the facts to return."`
-	FactPath string   `opt:"fact_path,path" default:"/etc/ansible/facts.d" help:"The folder of *.fact files, in JSON or INI or as programs that print those, which make ansible_local."`
+	FactPath string   `opt:"fact_path,path" default:"/etc/ansible/facts.d" help:"The directory of *.fact files, in JSON or INI or as programs that print those, which make ansible_local."`
 	Python   string   `opt:"_python"`
 }
 
@@ -41,8 +41,8 @@ func (m machine) read(path string) string {
 
 func (m machine) has(path string) bool { return host.Exists(m.System(path)) }
 
-func (m machine) list(folder string) []string {
-	entries, _ := os.ReadDir(m.System(folder))
+func (m machine) list(directory string) []string {
+	entries, _ := os.ReadDir(m.System(directory))
 	names := make([]string, len(entries))
 	for i, entry := range entries {
 		names[i] = entry.Name()

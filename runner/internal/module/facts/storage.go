@@ -14,7 +14,7 @@ import (
 	"playhead/runner/internal/module/host"
 )
 
-// diskLinks maps each block device to its names in one folder of /dev/disk.
+// diskLinks maps each block device to its names in one directory of /dev/disk.
 func (m machine) diskLinks(kind string) map[string][]string {
 	links := map[string][]string{}
 	for _, name := range m.list("/dev/disk/by-" + kind) {

@@ -18,9 +18,9 @@ import (
 
 // AssembleOptions are read by both halves of assemble.
 type AssembleOptions struct {
-	Src          string `opt:"src,path,required" help:"The folder of fragments, which are joined in the order of their names."`
+	Src          string `opt:"src,path,required" help:"The directory of fragments, which are joined in the order of their names."`
 	Dest         string `opt:"dest,path,required" help:"The file to write."`
-	RemoteSrc    bool   `opt:"remote_src" default:"true" help:"The folder is on the host, not the controller."`
+	RemoteSrc    bool   `opt:"remote_src" default:"true" help:"The directory is on the host, not the controller."`
 	Delimiter    string `opt:"delimiter" help:"A line to put between fragments. Escapes such as \\n count."`
 	Regexp       string `opt:"regexp" help:"Take only the fragments whose names match this Python pattern."`
 	IgnoreHidden bool   `opt:"ignore_hidden" help:"Leave out names that start with a dot."`
@@ -30,7 +30,7 @@ type AssembleOptions struct {
 }
 
 var assemble = host.Define(spec.Spec{
-	Name: "assemble", Summary: "Join a folder of fragments into one file.", CheckMode: true, DiffMode: true,
+	Name: "assemble", Summary: "Join a directory of fragments into one file.", CheckMode: true, DiffMode: true,
 	Traits: spec.CanPredict,
 }, func(c *host.Call, o *AssembleOptions) error {
 	if o.Follow {
@@ -48,7 +48,7 @@ var assemble = host.Define(spec.Spec{
 		open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(joined)), nil },
 	}
 	if host.IsDir(o.Dest) {
-		return fmt.Errorf("dest %s is a folder", o.Dest)
+		return fmt.Errorf("dest %s is a directory", o.Dest)
 	}
 	if c.Diff && !c.Probe {
 		c.DiffAside = true // Ansible's result has no diff, and playbooks can tell
@@ -64,15 +64,15 @@ var assemble = host.Define(spec.Spec{
 	return err
 })
 
-// Join puts together the fragments in a folder, each of which read supplies.
-func (o *AssembleOptions) Join(folder string, read func(path string) ([]byte, error)) ([]byte, error) {
+// Join puts together the fragments in a directory, each of which read supplies.
+func (o *AssembleOptions) Join(directory string, read func(path string) ([]byte, error)) ([]byte, error) {
 	wanted, err := pyregexp.Compile(o.Regexp, 0)
 	if err != nil {
 		return nil, fmt.Errorf("regexp: %w", err)
 	}
-	entries, err := os.ReadDir(folder)
+	entries, err := os.ReadDir(directory)
 	if err != nil {
-		return nil, fmt.Errorf("reading the folder of fragments: %w", err)
+		return nil, fmt.Errorf("reading the directory of fragments: %w", err)
 	}
 	delimiter := unescape(o.Delimiter)
 	// Only on the host does Ansible notice that the delimiter ends its own line.
@@ -82,7 +82,7 @@ func (o *AssembleOptions) Join(folder string, read func(path string) ([]byte, er
 	var joined []byte
 	between := ""
 	for _, entry := range entries {
-		path := host.Join(folder, entry.Name())
+		path := host.Join(directory, entry.Name())
 		match, err := wanted.Search(entry.Name())
 		if err != nil {
 			return nil, err

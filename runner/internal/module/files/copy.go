@@ -20,10 +20,10 @@ import (
 
 // Placing holds the options that copy and template share.
 type Placing struct {
-	Dest          string `opt:"dest,path,required" help:"The file to write, or a folder to put it in. With a final slash, missing folders are made."`
+	Dest          string `opt:"dest,path,required" help:"The file to write, or a directory to put it in. With a final slash, missing directories are made."`
 	Force         bool   `opt:"force" default:"true" help:"Replace a file whose content differs. If false, a file that exists is left wholly alone."`
 	Follow        bool   `opt:"follow" help:"If dest is a link, write its target instead of replacing the link."`
-	DirectoryMode any    `opt:"directory_mode" help:"The mode of the folders that are made."`
+	DirectoryMode any    `opt:"directory_mode" help:"The mode of the directories that are made."`
 	Checksum      string `opt:"checksum" help:"The SHA-1 that the content must have."`
 	host.Writing
 }
@@ -31,15 +31,15 @@ type Placing struct {
 // CopyOptions are read by both halves of copy. The controller's half offers the content, and
 // fills in the options that start with an underscore.
 type CopyOptions struct {
-	Src         string `opt:"src,path" help:"A file or folder on the controller. A folder with a final slash gives its contents. mode: preserve keeps the source's mode."`
+	Src         string `opt:"src,path" help:"A file or directory on the controller. A directory with a final slash gives its contents. mode: preserve keeps the source's mode."`
 	Content     any    `opt:"content" help:"The content itself, instead of src. A list or dictionary is written as JSON."`
 	RemoteSrc   bool   `opt:"remote_src" help:"src is on the host. A file then keeps its time, and one that it replaces takes its mode and loses its owner."`
-	LocalFollow *bool  `opt:"local_follow" help:"Copy what the links inside a source folder point to. True unless remote_src is set."`
+	LocalFollow *bool  `opt:"local_follow" help:"Copy what the links inside a source directory point to. True unless remote_src is set."`
 	Decrypt     bool   `opt:"decrypt" default:"true" help:"Decrypt source files that are vaulted."`
 	Placing
 
 	Source    string      `opt:"_source"`    // the source's name on the controller; empty for content
-	Tree      []TreeEntry `opt:"_tree"`      // what a source folder holds
+	Tree      []TreeEntry `opt:"_tree"`      // what a source directory holds
 	Assembled bool        `opt:"_assembled"` // the content is what assemble has joined on the controller
 }
 
@@ -66,7 +66,7 @@ func onHost(c *host.Call, path string) (source, error) {
 }
 
 var copyModule = host.Define(spec.Spec{
-	Name: "copy", Summary: "Copy text, a file or a folder to the host.", CheckMode: true, DiffMode: true,
+	Name: "copy", Summary: "Copy text, a file or a directory to the host.", CheckMode: true, DiffMode: true,
 	Traits: spec.WritesFile | spec.CanPredict | spec.OneFile | spec.Settles,
 }, func(c *host.Call, o *CopyOptions) error {
 	switch {
@@ -139,7 +139,7 @@ func (o *Placing) receive(c *host.Call, src source, dest, name string) (host.Fie
 		path = host.Join(dest, name)
 	}
 	if name == "" && path != dest || name == "" && strings.HasSuffix(dest, "/") {
-		return nil, errors.New("content needs dest to name a file, not a folder")
+		return nil, errors.New("content needs dest to name a file, not a directory")
 	}
 	if o.Follow && host.IsLink(path) && host.Exists(path) {
 		path = host.RealPath(path)
@@ -158,7 +158,7 @@ func (o *Placing) receive(c *host.Call, src source, dest, name string) (host.Fie
 		c.Changed = true
 		return host.Fields{"dest": path, "checksum": src.sha1}, addContentDiff(c, src, path)
 	case name == "" && host.IsDir(dest):
-		return nil, errors.New("content needs dest to name a file, not a link to a folder")
+		return nil, errors.New("content needs dest to name a file, not a link to a directory")
 	}
 	if strings.HasSuffix(dest, "/") {
 		dest += name
@@ -190,7 +190,7 @@ func (o *Placing) makeParents(c *host.Call, src source, dest string) (made bool,
 	if host.Exists(host.Parent(dest)) || o.verify(src) != nil {
 		return false, nil
 	}
-	_, err = c.MakeFolders(host.Parent(dest), o.WithMode(o.DirectoryMode))
+	_, err = c.MakeDirectories(host.Parent(dest), o.WithMode(o.DirectoryMode))
 	return true, err
 }
 
@@ -248,7 +248,7 @@ func place(c *host.Call, src source, dest string, w host.Writing) (host.Fields, 
 		return fields, setAttributes(c, dest, w.Attributes)
 	}
 	if !c.Check && (host.Kind(dest) == "directory" || strings.HasSuffix(dest, "/")) {
-		return nil, fmt.Errorf("%s names a folder, so a file cannot be put there", dest)
+		return nil, fmt.Errorf("%s names a directory, so a file cannot be put there", dest)
 	}
 	if err := addContentDiff(c, src, dest); err != nil {
 		return nil, err

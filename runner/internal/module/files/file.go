@@ -17,12 +17,12 @@ import (
 var Modules = []*host.Module{file, copyModule, assemble, stat, find, slurp, fetch, tempfile}
 
 type fileOptions struct {
-	Path    string  `opt:"path|dest|name,path,required" help:"The file, folder or link."`
+	Path    string  `opt:"path|dest|name,path,required" help:"The file, directory or link."`
 	State   string  `opt:"state" choices:"absent directory file hard link touch" help:"What should be there. file only sets the attributes of what exists. The default is what is there now."`
 	Src     *string `opt:"src,path" help:"What a link or hard link points to."`
 	Force   bool    `opt:"force" help:"Make a link even if its target is missing, or a file is in its place."`
 	Follow  bool    `opt:"follow" default:"true" help:"Set attributes on a link's target rather than on the link."`
-	Recurse bool    `opt:"recurse" help:"Set the attributes on everything inside a folder too."`
+	Recurse bool    `opt:"recurse" help:"Set the attributes on everything inside a directory too."`
 	timeOptions
 	host.Attributes
 }
@@ -36,7 +36,7 @@ type fileTask struct {
 }
 
 var file = host.Define(spec.Spec{
-	Name: "file", Summary: "Make or remove a file, folder or link, and set its attributes.", CheckMode: true, DiffMode: true,
+	Name: "file", Summary: "Make or remove a file, directory or link, and set its attributes.", CheckMode: true, DiffMode: true,
 	Traits: spec.CanPredict | spec.OneFile | spec.Settles,
 }, runFile)
 
@@ -141,22 +141,22 @@ func (t *fileTask) remove() error {
 		t.change.Before["path_content"] = contents(t.Path)
 	}
 	if !t.Check && kind == "directory" && host.IsLink(strings.TrimRight(t.Path, "/")) {
-		return fmt.Errorf("%s is a link to a folder: drop the last slash to remove the link", t.Path)
+		return fmt.Errorf("%s is a link to a directory: drop the last slash to remove the link", t.Path)
 	}
 	return t.RemoveAll(t.Path)
 }
 
-func contents(folder string) host.Fields {
-	folders, others := []string{}, []string{}
-	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && path != folder && entry.IsDir() {
-			folders = append(folders, path)
-		} else if err == nil && path != folder {
+func contents(directory string) host.Fields {
+	directories, others := []string{}, []string{}
+	_ = filepath.WalkDir(directory, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && path != directory && entry.IsDir() {
+			directories = append(directories, path)
+		} else if err == nil && path != directory {
 			others = append(others, path)
 		}
 		return nil
 	})
-	return host.Fields{"directories": folders, "files": others}
+	return host.Fields{"directories": directories, "files": others}
 }
 
 func (t *fileTask) existing() error {
@@ -175,7 +175,7 @@ func (t *fileTask) directory() error {
 	switch kind {
 	case "absent":
 		t.change.Note("state", kind, "directory")
-		change, err := t.MakeFolders(t.Path, t.Attributes)
+		change, err := t.MakeDirectories(t.Path, t.Attributes)
 		if err != nil || t.Check {
 			return err
 		}
@@ -191,13 +191,13 @@ func (t *fileTask) directory() error {
 	return fmt.Errorf("%s already exists as a %s", t.Path, kind)
 }
 
-// descend sets the attributes of everything under a folder. seen stops a loop of links.
-func (t *fileTask) descend(folder string, seen map[string]bool) error {
-	return filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+// descend sets the attributes of everything under a directory. seen stops a loop of links.
+func (t *fileTask) descend(directory string, seen map[string]bool) error {
+	return filepath.WalkDir(directory, func(path string, entry fs.DirEntry, err error) error {
 		if errors.Is(err, fs.ErrPermission) {
 			return nil // Ansible skips what it cannot list
 		}
-		if err = cmp.Or(err, t.Context.Err()); err != nil || path == folder {
+		if err = cmp.Or(err, t.Context.Err()); err != nil || path == directory {
 			return err
 		}
 		if err := t.applyInside(path); err != nil || !t.Follow || entry.Type() != fs.ModeSymlink || !host.Exists(path) {

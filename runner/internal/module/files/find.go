@@ -22,14 +22,14 @@ import (
 )
 
 type findOptions struct {
-	Paths       []string `opt:"paths|name|path,path,required" help:"The folders to search."`
+	Paths       []string `opt:"paths|name|path,path,required" help:"The directories to search."`
 	Patterns    []string `opt:"patterns|pattern" help:"Shell patterns, one of which a name must match."`
 	Excludes    []string `opt:"excludes|exclude" help:"Patterns for names to leave out."`
 	UseRegex    bool     `opt:"use_regex" help:"Those are Python patterns, matched from the start of the name."`
 	FileType    string   `opt:"file_type" default:"file" choices:"any directory file link" help:"The kind of thing to find."`
-	Recurse     bool     `opt:"recurse" help:"Search the folders inside too."`
+	Recurse     bool     `opt:"recurse" help:"Search the directories inside too."`
 	Depth       int      `opt:"depth" help:"How many levels to search, with recurse."`
-	Follow      bool     `opt:"follow" help:"Enter links to folders."`
+	Follow      bool     `opt:"follow" help:"Enter links to directories."`
 	Hidden      bool     `opt:"hidden" help:"Include names that start with a dot."`
 	Age         string   `opt:"age,nonempty" help:"At least this old, or if negative at most: a number with s, m, h, d or w."`
 	AgeStamp    string   `opt:"age_stamp" default:"mtime" choices:"atime ctime mtime" help:"The time that age measures."`
@@ -132,37 +132,37 @@ func (s *search) skip(path string, why error) {
 	s.skipped[path] = why.Error()
 }
 
-// walk lists a folder's files, then its folders, and then enters those, which is Python's order.
-func (s *search) walk(folder string, above []os.FileInfo) error {
-	info, err := os.Stat(folder)
+// walk lists a directory's files, then its directories, and then enters those, which is Python's order.
+func (s *search) walk(directory string, above []os.FileInfo) error {
+	info, err := os.Stat(directory)
 	if err != nil || slices.ContainsFunc(above, func(a os.FileInfo) bool { return os.SameFile(a, info) }) {
 		return nil
 	}
-	entries, err := os.ReadDir(folder)
+	entries, err := os.ReadDir(directory)
 	if err != nil {
-		s.skip(folder, err)
+		s.skip(directory, err)
 		return nil
 	}
-	var others, folders []string
+	var others, directories []string
 	for _, entry := range entries {
-		path := strings.TrimSuffix(folder, "/") + "/" + entry.Name()
+		path := strings.TrimSuffix(directory, "/") + "/" + entry.Name()
 		if entry.IsDir() || entry.Type() == os.ModeSymlink && host.IsDir(path) {
-			folders = append(folders, path)
+			directories = append(directories, path)
 		} else {
 			others = append(others, path)
 		}
 	}
 	s.examined += len(entries)
 	// Ansible measures depth by the slashes of the tidied path, against those of the path as it was given.
-	if s.Depth != 0 && strings.Count(filepath.Join(folder, "name"), "/") > s.maxSlashes {
+	if s.Depth != 0 && strings.Count(filepath.Join(directory, "name"), "/") > s.maxSlashes {
 		return nil
 	}
-	for _, path := range slices.Concat(others, folders) {
+	for _, path := range slices.Concat(others, directories) {
 		if err := errors.Join(s.Context.Err(), s.consider(filepath.Clean(path))); err != nil {
 			return err
 		}
 	}
-	for _, path := range folders {
+	for _, path := range directories {
 		if s.Recurse && (s.Follow || !host.IsLink(path)) {
 			if err := s.walk(path, append(above, info)); err != nil {
 				return err
@@ -252,7 +252,7 @@ func (s *search) fits(path string, st *unix.Stat_t) (bool, error) {
 func (s *search) holds(path string) (bool, error) {
 	f, err := host.OpenRegular(path)
 	if err != nil {
-		return false, nil // Ansible passes over a file that it cannot read
+		return false, nil // Ansible skips a file that it cannot read
 	}
 	defer f.Close()
 	content := s.text.NewDecoder().Reader(f)

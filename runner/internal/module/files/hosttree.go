@@ -78,7 +78,7 @@ func (t hostTree) clone(from, to string, depth int) error {
 		return err
 	}
 	to = strings.TrimRight(to, "/")
-	if _, err := t.MakeFolders(host.Parent(to), host.Attributes{}); err != nil {
+	if _, err := t.MakeDirectories(host.Parent(to), host.Attributes{}); err != nil {
 		return err
 	}
 	// It is private until it is whole.

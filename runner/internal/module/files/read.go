@@ -49,8 +49,8 @@ func unreadable(path string, err error) error {
 // FetchOptions are read by both halves of fetch.
 type FetchOptions struct {
 	Src              string `opt:"src,path,required" help:"The file on the host."`
-	Dest             string `opt:"dest,required" help:"A folder on the controller. The file goes to dest/HOST/src."`
-	Flat             bool   `opt:"flat" help:"dest is the file itself, or with a final slash the folder that holds it."`
+	Dest             string `opt:"dest,required" help:"A directory on the controller. The file goes to dest/HOST/src."`
+	Flat             bool   `opt:"flat" help:"dest is the file itself, or with a final slash the directory that holds it."`
 	FailOnMissing    bool   `opt:"fail_on_missing" default:"true" help:"Fail if the file is missing or cannot be read."`
 	ValidateChecksum bool   `opt:"validate_checksum" default:"true" help:"Check that what arrived is what the host read."`
 
@@ -89,12 +89,12 @@ var fetch = host.Define(spec.Spec{
 
 type tempfileOptions struct {
 	State  string `opt:"state" default:"file" choices:"directory file" help:"What to make."`
-	Path   string `opt:"path,path" help:"The folder to make it in. The default is the system's temporary folder."`
+	Path   string `opt:"path,path" help:"The directory to make it in. The default is the system's temporary directory."`
 	Prefix string `opt:"prefix" default:"ansible." help:"The start of its name."`
 	Suffix string `opt:"suffix" help:"The end of its name."`
 }
 
-var tempfile = host.Define(spec.Spec{Name: "tempfile", Summary: "Make a private temporary file or folder."},
+var tempfile = host.Define(spec.Spec{Name: "tempfile", Summary: "Make a private temporary file or directory."},
 	func(c *host.Call, o *tempfileOptions) (err error) {
 		if o.Path == "" {
 			o.Path = c.TempRoot()

@@ -23,7 +23,7 @@ type statOptions struct {
 }
 
 var stat = host.Define(spec.Spec{
-	Name: "stat", Summary: "Describe a file, folder or link.", CheckMode: true,
+	Name: "stat", Summary: "Describe a file, directory or link.", CheckMode: true,
 	Traits: spec.OnlyReads | spec.Settles,
 },
 	func(c *host.Call, o *statOptions) error {

@@ -7,7 +7,7 @@ import (
 	"playhead/runner/internal/module/host"
 )
 
-// TreeEntry is one thing in a folder that the controller offers.
+// TreeEntry is one thing in a directory that the controller offers.
 type TreeEntry struct {
 	Path   string `opt:"path" json:"path"`               // relative to dest
 	Kind   string `opt:"kind" json:"kind"`               // file, directory or link
@@ -21,7 +21,7 @@ func (o *CopyOptions) copyOfferedTree(c *host.Call) error {
 	byKind := map[string][]TreeEntry{}
 	for _, entry := range o.Tree {
 		if !filepath.IsLocal(entry.Path) || entry.Kind == "file" && (entry.File < 0 || entry.File >= len(c.Files)) {
-			return fmt.Errorf("%q is not a file inside the folder being copied", entry.Path)
+			return fmt.Errorf("%q is not a file inside the directory being copied", entry.Path)
 		}
 		byKind[entry.Kind] = append(byKind[entry.Kind], entry)
 	}
@@ -61,7 +61,7 @@ func (o *CopyOptions) copyOfferedTree(c *host.Call) error {
 			return err
 		}
 	}
-	// Ansible answers for a folder of one file as it does for that file.
+	// Ansible answers for a directory of one file as it does for that file.
 	if len(byKind["file"]) == 1 {
 		c.SetAll(last)
 	} else {

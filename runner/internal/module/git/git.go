@@ -19,7 +19,7 @@ var Modules = []*host.Module{module}
 
 type options struct {
 	Repo            string   `opt:"repo|name,required" help:"The repository's URL or path."`
-	Dest            string   `opt:"dest,path" help:"The folder of the checkout. Required unless clone is false."`
+	Dest            string   `opt:"dest,path" help:"The directory of the checkout. Required unless clone is false."`
 	Version         string   `opt:"version" default:"HEAD" help:"A branch, tag or commit."`
 	Remote          string   `opt:"remote" default:"origin" help:"The remote's name."`
 	Refspec         string   `opt:"refspec" help:"More to fetch, for a commit that no branch or tag reaches."`
@@ -177,7 +177,7 @@ func (g *checkout) ask(args ...string) string {
 	return strings.TrimSpace(out.Stdout)
 }
 
-// tooOld is true of a git that lacks some of the options used here, or would pass over GIT_SSH_COMMAND.
+// tooOld is true of a git that lacks some of the options used here, or would ignore GIT_SSH_COMMAND.
 func (g *checkout) tooOld() bool {
 	var major, minor int
 	_, err := fmt.Sscanf(g.ask("--version"), "git version %d.%d", &major, &minor)

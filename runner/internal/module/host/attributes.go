@@ -55,7 +55,7 @@ func (a Attributes) WithMode(mode any) Attributes {
 }
 
 // WithDefaultLabel returns the attributes with the SELinux label that the policy gives the path. A new
-// folder takes its parent's, under which sshd may not read a home or .ssh in an unusual place.
+// directory takes its parent's, under which sshd may not read a home or .ssh in an unusual place.
 func (a Attributes) WithDefaultLabel() Attributes {
 	a.SEType = "_default"
 	return a

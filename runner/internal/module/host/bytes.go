@@ -14,41 +14,41 @@ func NotUTF8(what string) string {
 		"pass them through base64 or iconv, or set module_strict_utf8_response = false"
 }
 
-// spoiltField names a field of the result that JSON would alter, since it holds bytes that are not UTF-8.
+// nonUTF8Field names a field of the result that JSON would alter, since it holds bytes that are not UTF-8.
 // A failure's message is only for reading, and is let through.
-func (c *Call) spoiltField() string {
+func (c *Call) nonUTF8Field() string {
 	for _, key := range slices.Sorted(maps.Keys(c.result)) {
-		if key != "msg" && spoilt(reflect.ValueOf(c.result[key])) {
+		if key != "msg" && hasNonUTF8(reflect.ValueOf(c.result[key])) {
 			return key
 		}
 	}
 	return ""
 }
 
-func spoilt(v reflect.Value) bool {
+func hasNonUTF8(v reflect.Value) bool {
 	switch v.Kind() {
 	case reflect.String:
 		return !utf8.ValidString(v.String())
 	case reflect.Interface, reflect.Pointer:
-		return spoilt(v.Elem())
+		return hasNonUTF8(v.Elem())
 	case reflect.Slice:
 		if v.Type().Elem().Kind() == reflect.Uint8 {
 			return false
 		}
 		for i := range v.Len() {
-			if spoilt(v.Index(i)) {
+			if hasNonUTF8(v.Index(i)) {
 				return true
 			}
 		}
 	case reflect.Map:
 		for key, value := range v.Seq2() {
-			if spoilt(key) || spoilt(value) {
+			if hasNonUTF8(key) || hasNonUTF8(value) {
 				return true
 			}
 		}
 	case reflect.Struct:
 		for i := range v.NumField() {
-			if spoilt(v.Field(i)) {
+			if hasNonUTF8(v.Field(i)) {
 				return true
 			}
 		}

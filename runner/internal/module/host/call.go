@@ -9,7 +9,7 @@
 //			return nil
 //		})
 //
-// Many calls run at once in one process, so a module never changes the working folder, the
+// Many calls run at once in one process, so a module never changes the working directory, the
 // environment or the umask.
 package host
 
@@ -87,7 +87,7 @@ type Call struct {
 	diffs    []Diff
 	warnings []string
 	secrets  []string
-	locks    map[folderID]bool
+	locks    map[directoryID]bool
 	names    map[string]string // of user and group ids
 	cleanups []func()
 }
@@ -127,8 +127,8 @@ func (m *Module) Run(ctx context.Context, req wire.Request, controller wire.Cont
 
 func (m *Module) guarded(c *Call, encoded json.RawMessage) (err error) {
 	defer func() {
-		if fault := recover(); fault != nil {
-			err = fmt.Errorf("playhead's %s module crashed, which is a bug in playhead: %v", m.Spec().Name, fault)
+		if crash := recover(); crash != nil {
+			err = fmt.Errorf("playhead's %s module crashed, which is a bug in playhead: %v", m.Spec().Name, crash)
 		}
 		for _, cleanup := range c.cleanups {
 			cleanup()
@@ -155,7 +155,7 @@ func (m *Module) guarded(c *Call, encoded json.RawMessage) (err error) {
 func (c *Call) Delegate(to *Module, args spec.Dict) error { return to.run(c, args) }
 
 // System returns where one of the system's own files is, such as /etc/passwd. Tests move them
-// all under a folder of their own.
+// all under a directory of their own.
 func (c *Call) System(path string) string {
 	if c.root == "" {
 		return path

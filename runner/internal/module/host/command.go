@@ -54,7 +54,7 @@ type Output struct {
 	Status         int // minus the signal's number if one ended it
 }
 
-// Find looks for a program on PATH and then in the sbin folders. It returns "" if there is none.
+// Find looks for a program on PATH and then in the sbin directories. It returns "" if there is none.
 func (c *Call) Find(program string) string {
 	path, _ := c.search(program, "", c.System("/sbin"), c.System("/usr/sbin"), c.System("/usr/local/sbin"))
 	return path

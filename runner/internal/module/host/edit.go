@@ -28,14 +28,14 @@ type Edit struct {
 // Editing says how to open a file for an Edit.
 type Editing struct {
 	Encoding string // "" is UTF-8
-	// Parents makes the file's folder if it is missing. That comes before the lock, because the
-	// lock is on the folder.
+	// Parents makes the file's directory if it is missing. That comes before the lock, because the
+	// lock is on the directory.
 	Parents bool
 	// ReplaceLink saves over a link at the path, instead of over its target.
 	ReplaceLink bool
 }
 
-// Edit locks a file's folder until the call ends, and reads the file, through any link. A file
+// Edit locks a file's directory until the call ends, and reads the file, through any link. A file
 // that does not exist is empty.
 func (c *Call) Edit(path string, how Editing) (*Edit, error) {
 	e := &Edit{Header: path, call: c, named: path, path: RealPath(path)}
@@ -48,7 +48,7 @@ func (c *Call) Edit(path string, how Editing) (*Edit, error) {
 	}
 	if how.Parents && !IsDir(Parent(path)) {
 		changed := c.Changed
-		if _, err := c.MakeFolders(Parent(path), Attributes{}); err != nil {
+		if _, err := c.MakeDirectories(Parent(path), Attributes{}); err != nil {
 			return nil, err
 		}
 		c.Changed = changed // Ansible counts only the file

@@ -89,7 +89,7 @@ func (c *Call) ExpandHome(path string) string {
 	})
 }
 
-// TempRoot returns the folder for temporary files that the environment names.
+// TempRoot returns the directory for temporary files that the environment names.
 func (c *Call) TempRoot() string {
 	for _, name := range []string{"TMPDIR", "TEMP", "TMP"} {
 		if dir := c.Getenv(name); IsDir(dir) {
@@ -99,10 +99,10 @@ func (c *Call) TempRoot() string {
 	return "/tmp"
 }
 
-// TempDir makes a private folder, which is removed when the call ends.
+// TempDir makes a private directory, which is removed when the call ends.
 func (c *Call) TempDir() (string, error) { return c.TempDirIn(c.TempRoot()) }
 
-// TempDirIn is TempDir inside a given folder.
+// TempDirIn is TempDir inside a given directory.
 func (c *Call) TempDirIn(parent string) (string, error) {
 	dir, err := os.MkdirTemp(parent, ".playhead-")
 	if err == nil {

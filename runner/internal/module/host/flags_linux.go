@@ -18,7 +18,7 @@ var inodeFlags = []struct {
 	{0x10000000, "N", "inline"},
 }
 
-// ReadFlags reads a file's or folder's chattr flags, where its file system has them.
+// ReadFlags reads a file's or directory's chattr flags, where its file system has them.
 func ReadFlags(path string) (InodeFlags, bool) {
 	if kind := Kind(path); kind != "directory" && !IsRegular(path) || kind == "link" {
 		return InodeFlags{}, false

@@ -18,7 +18,7 @@ func Exists(path string) bool {
 	return err == nil
 }
 
-// IsDir reports whether path leads to a folder.
+// IsDir reports whether path leads to a directory.
 func IsDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()

@@ -43,7 +43,7 @@ type Written struct {
 // Replace puts content at path by a rename, so that an interruption leaves the old file whole.
 // The new file keeps the old one's owner, mode, extended attributes and SELinux label, except
 // where w gives others. A link at path is replaced, not followed. In check mode nothing is
-// written. Either way the call is marked as changed. The caller holds the folder's lock.
+// written. Either way the call is marked as changed. The caller holds the directory's lock.
 func (c *Call) Replace(path string, content io.Reader, w Writing) (Written, error) {
 	c.Changed = true
 	if c.Check {
@@ -89,11 +89,11 @@ func (c *Call) Replace(path string, content io.Reader, w Writing) (Written, erro
 	return written, c.applyFlags(path, w.Flags, &written.Change)
 }
 
-// staged is a new file alone in a private folder. It is reached through descriptors, because the
-// folder above may belong to another account.
+// staged is a new file alone in a private directory. It is reached through descriptors, because the
+// directory above may belong to another account.
 type staged struct {
 	node
-	folder int
+	directory int
 }
 
 func stage(parent, name string) (*staged, error) {
@@ -102,10 +102,10 @@ func stage(parent, name string) (*staged, error) {
 		return nil, cause(err)
 	}
 	s := &staged{node: node{path: Join(dir, name)}}
-	if s.folder, err = unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0); err != nil {
+	if s.directory, err = unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0); err != nil {
 		return nil, errors.Join(err, unix.Rmdir(dir))
 	}
-	fd, err := unix.Openat(s.folder, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
+	fd, err := unix.Openat(s.directory, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
 	if err != nil {
 		s.remove()
 		return nil, err
@@ -124,8 +124,8 @@ func cause(err error) error {
 
 func (s *staged) remove() {
 	_ = s.open.Close()
-	_ = unix.Unlinkat(s.folder, filepath.Base(s.path), 0)
-	_ = unix.Close(s.folder)
+	_ = unix.Unlinkat(s.directory, filepath.Base(s.path), 0)
+	_ = unix.Close(s.directory)
 	dir := Parent(s.path)
 	if unix.Rmdir(dir) != nil {
 		_ = os.RemoveAll(dir) // a validator left something there
@@ -162,7 +162,7 @@ func (c *Call) takeFromOriginal(n node, path, original string, st *unix.Stat_t) 
 	return c.asNew(n, path, mode)
 }
 
-// dropACL takes away what a folder's default ACL gave a file that is to stand in for another, so that nobody gains access.
+// dropACL takes away what a directory's default ACL gave a file that is to stand in for another, so that nobody gains access.
 func (n node) dropACL() {
 	_ = unix.Fremovexattr(int(n.open.Fd()), "system.posix_acl_access") // it seldom has one
 }
@@ -282,7 +282,7 @@ func (c *Call) commit(s *staged, path string, w Writing) error {
 	if w.SameFile && renameLosesIdentity(path) {
 		return c.overwrite(s, path, w.Attributes)
 	}
-	err := unix.Renameat(s.folder, filepath.Base(s.path), unix.AT_FDCWD, path)
+	err := unix.Renameat(s.directory, filepath.Base(s.path), unix.AT_FDCWD, path)
 	switch {
 	case err == nil:
 		return nil

@@ -82,10 +82,10 @@ func (c *Call) finish(err error) json.RawMessage {
 	if !c.Terse {
 		c.describe(path)
 	}
-	if c.AnyBytes && c.spoiltField() != "" {
+	if c.AnyBytes && c.nonUTF8Field() != "" {
 		c.keepBytes()
 	}
-	if key := c.spoiltField(); key != "" {
+	if key := c.nonUTF8Field(); key != "" {
 		c.result = Fields{"changed": c.result["changed"], "failed": true, "msg": NotUTF8(key)}
 	}
 	if len(c.warnings) > 0 {

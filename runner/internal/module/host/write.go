@@ -25,14 +25,14 @@ func (c *Call) MakeDirectory(path string, a Attributes) (Change, error) {
 	return c.Apply(path, a)
 }
 
-// MakeFolders makes a directory and its missing parents, and gives each new one the attributes.
-func (c *Call) MakeFolders(path string, a Attributes) (Change, error) {
+// MakeDirectories makes a directory and its missing parents, and gives each new one the attributes.
+func (c *Call) MakeDirectories(path string, a Attributes) (Change, error) {
 	if IsDir(path) {
 		return Change{}, nil
 	}
 	path = strings.TrimRight(path, "/")
 	if parent := Parent(path); parent != path {
-		if _, err := c.MakeFolders(parent, a); err != nil {
+		if _, err := c.MakeDirectories(parent, a); err != nil {
 			return Change{}, err
 		}
 	}

@@ -1,4 +1,4 @@
-// Package moduletest runs modules in tests, on a pretend machine: a folder that stands in for the
+// Package moduletest runs modules in tests, on a pretend machine: a directory that stands in for the
 // system's own files, and scripts that stand in for its tools.
 //
 //	m := moduletest.New(t)
@@ -84,7 +84,7 @@ func (m *Machine) must(err error) {
 	}
 }
 
-// Write makes a file and its folders, or only the folders if name ends in a slash. It returns the real path.
+// Write makes a file and its directories, or only the directories if name ends in a slash. It returns the real path.
 func (m *Machine) Write(name, content string) string {
 	m.t.Helper()
 	path := m.Path(name)

@@ -21,12 +21,12 @@ import (
 type getURLOptions struct {
 	web.Options
 	Username string `opt:"url_username|username" help:"The account for basic or digest authentication."`
-	Dest     string `opt:"dest,path,required,nonempty" help:"The file to write, or a folder to put it in."`
+	Dest     string `opt:"dest,path,required,nonempty" help:"The file to write, or a directory to put it in."`
 	Checksum string `opt:"checksum" help:"ALGORITHM:VALUE, or ALGORITHM:URL of a list of sums. A file that has it is not downloaded again."`
 	Force    bool   `opt:"force" help:"Download even if dest is newer than the server's copy."`
 	Backup   bool   `opt:"backup" help:"Keep the old file beside the new one, under a name with the time."`
 	Timeout  int    `opt:"timeout" default:"10" help:"The seconds of silence after which to give up."`
-	TempDest string `opt:"tmp_dest,path" help:"The folder to download into first."`
+	TempDest string `opt:"tmp_dest,path" help:"The directory to download into first."`
 	host.Attributes
 
 	algorithm, digest string

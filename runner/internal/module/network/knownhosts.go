@@ -18,7 +18,7 @@ import (
 type knownHostsOptions struct {
 	Name  string `opt:"name|host,required" help:"The host, written [name]:port for another port."`
 	Key   string `opt:"key" help:"Its line, as ssh-keyscan prints it. Without one, absent removes all its keys."`
-	Path  string `opt:"path,path,nonempty" default:"~/.ssh/known_hosts" help:"The file. Its folder must exist."`
+	Path  string `opt:"path,path,nonempty" default:"~/.ssh/known_hosts" help:"The file. Its directory must exist."`
 	Hash  bool   `opt:"hash_host" help:"Write the name hashed."`
 	State string `opt:"state" default:"present" choices:"absent present" help:"Whether the key should be there."`
 }

@@ -35,7 +35,7 @@ type URIOptions struct {
 	RemoteSrc     bool    `opt:"remote_src" help:"src, and the files of a multipart body, are on the host."`
 	StatusCodes   []int   `opt:"status_code" default:"200" help:"The statuses that count as success."`
 	ReturnContent bool    `opt:"return_content" help:"Return the answer's text as content. JSON is always returned as json."`
-	Dest          string  `opt:"dest,path,nonempty" help:"A file or folder on the host to save the answer in."`
+	Dest          string  `opt:"dest,path,nonempty" help:"A file or directory on the host to save the answer in."`
 	Force         bool    `opt:"force" help:"Ask for a fresh answer even if dest is newer."`
 	Redirects     string  `opt:"follow_redirects" default:"safe" choices:"all no none safe urllib2 yes" help:"Which redirects to follow. safe is those of GET and HEAD."`
 	Timeout       int     `opt:"timeout" default:"30" help:"The seconds of silence after which to give up."`
@@ -171,7 +171,7 @@ func (o *URIOptions) save(c *host.Call, response *web.Response, body io.Reader) 
 	if !slices.Contains(o.StatusCodes, response.StatusCode) || response.StatusCode == http.StatusNotModified {
 		return nil
 	}
-	// The download is finished before the folder is locked, so a slow server holds up nobody else.
+	// The download is finished before the directory is locked, so a slow server holds up nobody else.
 	response.Body = io.NopCloser(body)
 	saved, err := response.Save(c, c.TempRoot())
 	if err != nil {

@@ -80,7 +80,7 @@ var apt = host.Define(spec.Spec{
 			}
 			c.Changed = false
 		}
-		updated, err := a.freshen()
+		updated, err := a.updateCache()
 		if err != nil {
 			return err
 		}
@@ -130,8 +130,8 @@ func (o *aptOptions) check() error {
 	return host.Operands("the package", o.Names...)
 }
 
-// freshen updates the cache if that is asked for and due.
-func (a *aptRun) freshen() (updated bool, err error) {
+// updateCache updates the cache if that is asked for and due.
+func (a *aptRun) updateCache() (updated bool, err error) {
 	before := a.cacheTime()
 	if (a.UpdateCache || a.ValidTime > 0) && time.Since(time.Unix(before, 0)) > time.Duration(a.ValidTime)*time.Second {
 		a.Touched = true

@@ -25,7 +25,7 @@ type aptRepositoryOptions struct {
 	cacheOptions
 }
 
-const sourcesFolder = "/etc/apt/sources.list.d/"
+const sourcesDirectory = "/etc/apt/sources.list.d/"
 
 var aptRepository = host.Define(spec.Spec{
 	Name: "apt_repository", Summary: "Add or remove a one-line apt source.", CheckMode: true, DiffMode: true,
@@ -99,7 +99,7 @@ type sourceEdit struct {
 }
 
 func (o *aptRepositoryOptions) plan(c *host.Call, wanted, name string) (edits []sourceEdit, err error) {
-	paths, _ := filepath.Glob(c.System(sourcesFolder) + "/*.list")
+	paths, _ := filepath.Glob(c.System(sourcesDirectory) + "/*.list")
 	found := false
 	for _, path := range append([]string{c.System("/etc/apt/sources.list")}, paths...) {
 		file, err := c.Edit(path, host.Editing{})
@@ -125,7 +125,7 @@ func (o *aptRepositoryOptions) plan(c *host.Call, wanted, name string) (edits []
 		return edits, nil
 	}
 	if !strings.Contains(name, "/") {
-		name = filepath.Join(c.System(sourcesFolder), name)
+		name = filepath.Join(c.System(sourcesDirectory), name)
 	}
 	file, err := c.Edit(name+".list", host.Editing{Parents: true})
 	if err != nil {

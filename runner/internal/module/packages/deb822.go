@@ -50,7 +50,7 @@ var deb822Repository = host.Define(spec.Spec{
 	}
 	slug := regexp.MustCompile(`[_\s]+`).ReplaceAllString(strings.ToLower(o.Name), "-")
 	slug = regexp.MustCompile(`[^a-z0-9-]`).ReplaceAllString(slug, "")
-	dest, keyStem := c.System(sourcesFolder+slug+".sources"), c.System("/etc/apt/keyrings/"+slug)
+	dest, keyStem := c.System(sourcesDirectory+slug+".sources"), c.System("/etc/apt/keyrings/"+slug)
 	c.SetAll(host.Fields{"dest": dest, "repo": nil, "key_filename": nil})
 	if o.State == "absent" {
 		c.Set("key_filename", keyStem+".gpg")

@@ -141,7 +141,7 @@ func TestAptRepository(t *testing.T) {
 	m := withApt(t)
 	const line = "deb [arch=amd64] http://deb.example.com/debian stable main"
 	m.Converges(aptRepository, args{"repo": line})
-	m.WantFile(sourcesFolder+"deb_example_com_debian.list", line+"\n")
+	m.WantFile(sourcesDirectory+"deb_example_com_debian.list", line+"\n")
 	m.Converges(aptRepository, args{"repo": line, "state": "absent"})
 	m.Write("/etc/apt/sources.list", "# "+line+"\r\n")
 	m.Converges(aptRepository, args{"repo": line})
@@ -165,9 +165,9 @@ func TestSourcesWithKeys(t *testing.T) {
 	source := args{"name": "My Shop", "uris": "http://a", "components": "main,extra", "by_hash": false, "signed_by": server.URL + "/" + fingerprint}
 	m.Converges(deb822Repository, source)
 	const start, end = "By-Hash: no\nComponents: main extra\nX-Repolib-Name: My Shop\nSigned-By:", "\nTypes: deb\nURIs: http://a\n"
-	m.WantFile(sourcesFolder+"my-shop.sources", start+" "+m.Path("/etc/apt/keyrings/my-shop.asc")+end)
+	m.WantFile(sourcesDirectory+"my-shop.sources", start+" "+m.Path("/etc/apt/keyrings/my-shop.asc")+end)
 	m.Converges(deb822Repository, source.With(args{"signed_by": key}))
-	m.WantFile(sourcesFolder+"my-shop.sources", start+"\n    -----BEGIN PGP PUBLIC KEY BLOCK-----\n    .\n    key"+end)
+	m.WantFile(sourcesDirectory+"my-shop.sources", start+"\n    -----BEGIN PGP PUBLIC KEY BLOCK-----\n    .\n    key"+end)
 	m.Converges(deb822Repository, source.With(args{"state": "absent"}))
 }
 

@@ -27,7 +27,7 @@ type pipOptions struct {
 	Executable   string   `opt:"executable,path,nonempty" help:"The pip to run. The default is that of the Python that the facts name, or else pip3."`
 	Extra        string   `opt:"extra_args" help:"More options for pip."`
 	Editable     bool     `opt:"editable" help:"Install in editable mode."`
-	Chdir        string   `opt:"chdir,path" help:"The folder to run pip in."`
+	Chdir        string   `opt:"chdir,path" help:"The directory to run pip in."`
 	Umask        *string  `opt:"umask" help:"The umask for what pip writes, in octal and in quotes."`
 	BreakSystem  bool     `opt:"break_system_packages" help:"Change a Python that the system manages."`
 	Python       string   `opt:"_python"`

@@ -62,10 +62,10 @@ type yumSettings struct {
 }
 
 type yumOptions struct {
-	ID     string  `opt:"name,required" help:"The repository's id."`
-	State  string  `opt:"state" default:"present" choices:"absent present" help:"Whether it should be there."`
-	File   *string `opt:"file" help:"The file, without .repo. The default is the id."`
-	Folder string  `opt:"reposdir,path" default:"/etc/yum.repos.d" help:"The folder of that file."`
+	ID        string  `opt:"name,required" help:"The repository's id."`
+	State     string  `opt:"state" default:"present" choices:"absent present" help:"Whether it should be there."`
+	File      *string `opt:"file" help:"The file, without .repo. The default is the id."`
+	Directory string  `opt:"reposdir,path" default:"/etc/yum.repos.d" help:"The directory of that file."`
 	yumSettings
 	host.Attributes
 }
@@ -78,13 +78,13 @@ var yumRepository = host.Define(spec.Spec{
 		switch {
 		case o.State == "present" && (o.Description == nil || o.Baseurl == nil && o.Metalink == nil && o.Mirrorlist == nil):
 			return errors.New("a repository needs description, and one of baseurl, metalink and mirrorlist")
-		case !host.IsDir(o.Folder):
-			return fmt.Errorf("the folder %s does not exist", o.Folder)
+		case !host.IsDir(o.Directory):
+			return fmt.Errorf("the directory %s does not exist", o.Directory)
 		}
 		if err := host.OneLine("name", o.ID); err != nil {
 			return err
 		}
-		file, err := c.Edit(filepath.Join(o.Folder, *cmp.Or(o.File, &o.ID)+".repo"), host.Editing{})
+		file, err := c.Edit(filepath.Join(o.Directory, *cmp.Or(o.File, &o.ID)+".repo"), host.Editing{})
 		if err != nil {
 			return err
 		}

@@ -18,17 +18,17 @@ var Modules = []*host.Module{synchronize}
 
 // Options are read by both halves of synchronize. The controller's half says how to reach the task's host.
 type Options struct {
-	Src          string   `opt:"src,required" help:"What to copy. With a final slash, a folder's contents."`
+	Src          string   `opt:"src,required" help:"What to copy. With a final slash, a directory's contents."`
 	Dest         string   `opt:"dest,required" help:"Where to put it."`
 	Mode         string   `opt:"mode" default:"push" choices:"pull push" help:"push copies from the controller, or the delegate, to the host. pull copies the other way."`
 	Archive      bool     `opt:"archive" default:"true" help:"The default of recursive, links, perms, times, owner and group."`
-	Recursive    *bool    `opt:"recursive" help:"Go into folders."`
+	Recursive    *bool    `opt:"recursive" help:"Go into directories."`
 	Links        *bool    `opt:"links" help:"Copy links as links."`
 	Perms        *bool    `opt:"perms" help:"Keep permissions."`
 	Times        *bool    `opt:"times" help:"Keep modification times."`
 	Owner        *bool    `opt:"owner" help:"Keep owners."`
 	Group        *bool    `opt:"group" help:"Keep groups."`
-	Dirs         bool     `opt:"dirs" help:"Copy folders without going into them."`
+	Dirs         bool     `opt:"dirs" help:"Copy directories without going into them."`
 	CopyLinks    bool     `opt:"copy_links" help:"Copy what links point to."`
 	Delete       bool     `opt:"delete" help:"Remove from dest what is not in src."`
 	Checksum     bool     `opt:"checksum" help:"Compare contents instead of sizes and times."`
@@ -36,7 +36,7 @@ type Options struct {
 	ExistingOnly bool     `opt:"existing_only" help:"Make no new files."`
 	Partial      bool     `opt:"partial" help:"Keep a file that was cut short."`
 	DelayUpdates bool     `opt:"delay_updates" default:"true" help:"Put all the new files in place at the end."`
-	LinkDest     []string `opt:"link_dest" help:"Folders whose equal files are hard-linked instead of copied."`
+	LinkDest     []string `opt:"link_dest" help:"Directories whose equal files are hard-linked instead of copied."`
 	Quiet        bool     `opt:"quiet" help:"Have rsync print only errors. The task then never reports a change."`
 	Timeout      int      `opt:"rsync_timeout" default:"0" help:"The seconds of silence after which to give up."`
 	Extra        []string `opt:"rsync_opts" help:"More options for rsync."`
@@ -111,15 +111,15 @@ func (o *Options) command(c *host.Call) (host.Args, error) {
 		args.Value("--rsync-path=", o.RemoteRsync)
 	}
 	for _, option := range o.Extra {
-		args.If(option != "", option) // rsync would take an empty word for the working folder
+		args.If(option != "", option) // rsync would take an empty word for the working directory
 	}
 	args.If(len(o.LinkDest) > 0, "-H", "-vv")
-	for _, folder := range o.LinkDest {
-		folder, err := filepath.Abs(c.ExpandHome(folder))
-		if err != nil || strings.HasPrefix(filepath.Clean(o.Dest)+"/", folder+"/") {
-			return nil, errors.Join(fmt.Errorf("link_dest %s holds dest", folder), err)
+	for _, directory := range o.LinkDest {
+		directory, err := filepath.Abs(c.ExpandHome(directory))
+		if err != nil || strings.HasPrefix(filepath.Clean(o.Dest)+"/", directory+"/") {
+			return nil, errors.Join(fmt.Errorf("link_dest %s holds dest", directory), err)
 		}
-		args = append(args, "--link-dest="+folder)
+		args = append(args, "--link-dest="+directory)
 	}
 	return append(args, "--out-format="+changeMark+"%i %n%L", "--", c.ExpandHome(o.Src), c.ExpandHome(o.Dest)), nil
 }

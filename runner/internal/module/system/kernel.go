@@ -19,7 +19,7 @@ type sysctlOptions struct {
 	File    string `opt:"sysctl_file,path,nonempty" default:"/etc/sysctl.conf" help:"The file."`
 	Reload  bool   `opt:"reload" default:"true" help:"Have the kernel take the file's values after a change."`
 	Set     bool   `opt:"sysctl_set" help:"Also set the running kernel's value, if it differs."`
-	Lenient bool   `opt:"ignoreerrors" help:"Pass over settings that the kernel does not know."`
+	Lenient bool   `opt:"ignoreerrors" help:"Skip settings that the kernel does not know."`
 }
 
 var sysctl = host.Define(spec.Spec{
@@ -183,10 +183,10 @@ func isOneSetting(line string) bool {
 	return len(strings.Fields(line)) <= 3
 }
 
-// persist makes wanted the only lines of a folder's files that start with prefix. Others are commented out.
-func (o *modprobeOptions) persist(c *host.Call, folder, prefix string, wanted []string) error {
-	own := filepath.Join(c.System(folder), o.Name+".conf")
-	paths, _ := filepath.Glob(c.System(folder) + "/*.conf")
+// persist makes wanted the only lines of a directory's files that start with prefix. Others are commented out.
+func (o *modprobeOptions) persist(c *host.Call, directory, prefix string, wanted []string) error {
+	own := filepath.Join(c.System(directory), o.Name+".conf")
+	paths, _ := filepath.Glob(c.System(directory) + "/*.conf")
 	for _, path := range append(slices.DeleteFunc(paths, func(path string) bool { return path == own }), own) {
 		file, err := c.Edit(path, host.Editing{Parents: len(wanted) > 0})
 		if err != nil {

@@ -173,17 +173,17 @@ func (o *mountOptions) editTable(c *host.Call, table *host.Edit) error {
 
 func (o *mountOptions) mount(c *host.Call) (err error) {
 	var made []string
-	for folder := filepath.Clean(o.Path); !host.Exists(folder); folder = filepath.Dir(folder) {
-		made = append(made, folder)
+	for directory := filepath.Clean(o.Path); !host.Exists(directory); directory = filepath.Dir(directory) {
+		made = append(made, directory)
 	}
 	defer func() {
-		for _, folder := range made {
+		for _, directory := range made {
 			if err != nil {
-				_ = c.Remove(folder) // an empty mount point would pass for the file system
+				_ = c.Remove(directory) // an empty mount point would pass for the file system
 			}
 		}
 	}()
-	if _, err := c.MakeFolders(o.Path, host.Attributes{}); err != nil && !host.Exists(o.Path) {
+	if _, err := c.MakeDirectories(o.Path, host.Attributes{}); err != nil && !host.Exists(o.Path) {
 		return err
 	}
 	args := host.Args{"mount"}

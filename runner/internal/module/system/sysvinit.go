@@ -142,8 +142,8 @@ func (s *initScript) reach(state string, running bool, pause int) (*host.Output,
 }
 
 func hasLink(c *host.Call, kind, name, runlevel string) bool {
-	return slices.ContainsFunc([]string{"/etc", "/etc/rc.d", "/etc/init.d"}, func(folder string) bool {
-		links, _ := filepath.Glob(c.System(folder) + "/rc" + runlevel + ".d/" + kind + "??" + name)
+	return slices.ContainsFunc([]string{"/etc", "/etc/rc.d", "/etc/init.d"}, func(directory string) bool {
+		links, _ := filepath.Glob(c.System(directory) + "/rc" + runlevel + ".d/" + kind + "??" + name)
 		return len(links) > 0
 	})
 }

@@ -21,7 +21,7 @@ type blockOptions struct {
 	InsertBefore   *string `opt:"insertbefore" help:"Add a new block before the last line that matches this pattern, or at BOF."`
 	PrependNewline bool    `opt:"prepend_newline" help:"Keep a blank line before the block, unless it starts the file."`
 	AppendNewline  bool    `opt:"append_newline" help:"Keep a blank line after the block, unless it ends the file."`
-	Create         bool    `opt:"create" help:"Make the file, and its folders, if it is missing."`
+	Create         bool    `opt:"create" help:"Make the file, and its directories, if it is missing."`
 	host.Writing
 }
 

@@ -25,7 +25,7 @@ type iniOptions struct {
 	IgnoreSpaces   bool           `opt:"ignore_spaces" help:"Leave a line alone if only those spaces differ."`
 	AllowNoValue   bool           `opt:"allow_no_value" help:"Allow a key with no equals sign."`
 	ModifyInactive bool           `opt:"modify_inactive_option" default:"true" help:"Reuse a line on which the key is commented out."`
-	Create         bool           `opt:"create" default:"true" help:"Make the file, and its folders, if it is missing."`
+	Create         bool           `opt:"create" default:"true" help:"Make the file, and its directories, if it is missing."`
 	Follow         bool           `opt:"follow" help:"If path is a link, change its target instead of replacing the link."`
 	Backup         bool           `opt:"backup" help:"Keep the old file beside the new one, under a name with the time."`
 	host.Attributes

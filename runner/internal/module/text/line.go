@@ -22,7 +22,7 @@ type lineOptions struct {
 	InsertAfter  string  `opt:"insertafter" excludes:"insertbefore" help:"Add a new line after the last one that matches this pattern, or at EOF."`
 	InsertBefore string  `opt:"insertbefore" help:"Add a new line before the last one that matches this pattern, or at BOF."`
 	FirstMatch   bool    `opt:"firstmatch" help:"Use the first match instead of the last."`
-	Create       bool    `opt:"create" help:"Make the file, and its folders, if it is missing."`
+	Create       bool    `opt:"create" help:"Make the file, and its directories, if it is missing."`
 	host.Writing
 }
 

@@ -277,7 +277,7 @@ func (r *Response) Summary() string {
 	return "OK (unknown bytes)"
 }
 
-// FileName is get_url's name for a download into a folder. The server cannot steer it out of the folder.
+// FileName is get_url's name for a download into a directory. The server cannot steer it out of the directory.
 func (r *Response) FileName() string { return r.fileName(host.BaseName(r.URL.EscapedPath())) }
 
 // PlainFileName is uri's, which ignores a final slash and undoes the URL's escapes.
@@ -305,7 +305,7 @@ func offeredName(disposition string) string {
 	return ""
 }
 
-// Download saves what is at a URL in a private folder that is removed when the call ends. It is
+// Download saves what is at a URL in a private directory that is removed when the call ends. It is
 // for modules that take a URL in place of a file.
 func Download(c *host.Call, address string, validateCerts bool) (string, error) {
 	options := Options{URL: address, Agent: "ansible-httpget", UseNetrc: true, UseProxy: true, Decompress: true, ValidateCerts: validateCerts}
@@ -329,7 +329,7 @@ func Read(c *host.Call, address string, validateCerts bool) (string, error) {
 	return host.ReadText(path)
 }
 
-// Save writes the body in a new private folder under parent, which is removed when the call ends.
+// Save writes the body in a new private directory under parent, which is removed when the call ends.
 func (r *Response) Save(c *host.Call, parent string) (string, error) {
 	dir, err := c.TempDirIn(parent)
 	if err != nil {
