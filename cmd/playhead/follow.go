@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 
 	"golang.org/x/term"
@@ -12,6 +11,7 @@ import (
 	"playhead/runner/event"
 	"playhead/runner/report"
 	"playhead/runner/steer"
+	"playhead/templating"
 )
 
 // writer is a report that is fed events.
@@ -24,9 +24,9 @@ func (s *settings) writer() writer {
 	if s.ui == "json" {
 		return report.NewJSON(os.Stdout)
 	}
-	forced := os.Getenv("ANSIBLE_FORCE_COLOR")
-	style := report.Style{Colour: onTerminal(os.Stdout) || forced != "" && forced != "0" && !strings.EqualFold(forced, "false")}
-	style.Colour = style.Colour && os.Getenv("NO_COLOR") == "" && os.Getenv("ANSIBLE_NOCOLOR") == ""
+	forced, _ := templating.Bool(os.Getenv("ANSIBLE_FORCE_COLOR"))
+	forbidden, _ := templating.Bool(os.Getenv("ANSIBLE_NOCOLOR"))
+	style := report.Style{Colour: (onTerminal(os.Stdout) || forced) && !forbidden && os.Getenv("NO_COLOR") == ""}
 	style.Earlier = s.replaying
 	style.Width, _, _ = term.GetSize(int(os.Stdout.Fd()))
 	return report.NewPlain(os.Stdout, os.Stderr, style)
