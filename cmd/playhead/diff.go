@@ -15,7 +15,7 @@ func diffCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "diff [RUN RUN]",
 		Short:   "Show what went differently in two runs, and why",
-		Long:    "Compare two recorded runs, by default the last two of this folder's last playbook. One RUN is compared with the\nrun of its playbook before it. The status is 1 if they differ.",
+		Long:    "Compare two recorded runs, by default the last two of this directory's last playbook. One RUN is compared with the\nrun of its playbook before it. The status is 1 if they differ.",
 		Example: "  playhead diff\n  playhead diff 41 42",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 2 || s.ui == "json" {

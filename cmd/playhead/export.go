@@ -24,7 +24,7 @@ func exportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "export [RUN] --format html|junit",
 		Short:   "Write a run as a web page, or as JUnit XML",
-		Long:    "Write a recorded run, by default the last one of this folder, as one web page with no outside resources, or as\nthe JUnit XML that CI systems read. It holds only what the run printed, unless --full is given.",
+		Long:    "Write a recorded run, by default the last one of this directory, as one web page with no outside resources, or as\nthe JUnit XML that CI systems read. It holds only what the run printed, unless --full is given.",
 		Example: "  playhead export --format html -o run.html\n  playhead export 42 --format junit -o results.xml",
 		Args:    atMostOneRun,
 		RunE: func(command *cobra.Command, args []string) error {

@@ -52,7 +52,7 @@ func (s *settings) declare(command *cobra.Command) {
 	f.SortFlags = false
 	s.declareUI(command)
 	f.StringArrayVar(&s.Silence, "silence", nil, "do not report hazards of this `KIND`, or all")
-	f.StringArrayVarP(&s.Inventory, "inventory", "i", nil, "an inventory `SOURCE`: a file, a folder, a script, or hosts with commas")
+	f.StringArrayVarP(&s.Inventory, "inventory", "i", nil, "an inventory `SOURCE`: a file, a directory, a script, or hosts with commas")
 	f.StringVarP(&s.Limit, "limit", "l", "", "only the hosts of this `PATTERN`")
 	f.StringArrayVarP(&s.ExtraVars, "extra-vars", "e", nil, "`VARS` that outrank the playbook's: NAME=VALUE, YAML or @FILE")
 	f.StringArrayVarP(&s.Tags, "tags", "t", nil, "only the tasks with these `TAGS`")
@@ -64,7 +64,7 @@ func (s *settings) declare(command *cobra.Command) {
 	f.CountVarP(&s.Verbosity, "verbose", "v", "print results in full; repeat for more")
 	f.BoolVar(&s.ForceHandlers, "force-handlers", false, "run handlers on failed hosts too")
 	f.BoolVar(&s.FlushCache, "flush-cache", false, "forget cached facts")
-	f.StringArrayVarP(&s.Library, "module-path", "M", nil, "look for modules in this `FOLDER`")
+	f.StringArrayVarP(&s.Library, "module-path", "M", nil, "look for modules in this `DIRECTORY`")
 	f.BoolVar(&s.list.Hosts, "list-hosts", false, "list each play's hosts, and run nothing")
 	f.BoolVar(&s.list.Tasks, "list-tasks", false, "list the tasks, and run nothing")
 	f.BoolVar(&s.list.Tags, "list-tags", false, "list the tags, and run nothing")

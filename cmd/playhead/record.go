@@ -17,7 +17,7 @@ type recorder struct {
 }
 
 func (r *recorder) declare(command *cobra.Command) {
-	command.Flags().StringVar(&r.file, "record", "", "record the whole run in clear in this `FILE`, in place of a sealed one in the state folder")
+	command.Flags().StringVar(&r.file, "record", "", "record the whole run in clear in this `FILE`, in place of a sealed one in the state directory")
 	command.Flags().BoolVar(&r.off, "no-record", false, "do not record the run")
 }
 

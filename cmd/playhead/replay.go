@@ -23,7 +23,7 @@ func replayCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "replay [flags] [RUN]",
 		Short:   "Open a recorded run, or watch one that is still going",
-		Long:    "Open a recorded run in the grid, by default the last one of this folder. Nothing is evaluated or run, and neither the\nplaybook nor the inventory is needed.",
+		Long:    "Open a recorded run in the grid, by default the last one of this directory. Nothing is evaluated or run, and neither the\nplaybook nor the inventory is needed.",
 		Example: "  playhead replay\n  playhead replay --list\n  playhead replay --follow nightly.jsonl",
 		Args: func(_ *cobra.Command, args []string) error {
 			switch {
