@@ -15,7 +15,7 @@ stamp := $(agents)/flags$(if $(AGENT_FLAGS),-small)
 agent_packages := $(patsubst playhead/%,%,$(filter playhead/%,$(shell GOOS=linux $(GO) list -e -deps ./cmd/playhead-agent)))
 agent_sources := go.mod go.sum $(filter-out %_test.go,$(wildcard $(agent_packages:=/*.*)))
 
-.PHONY: docs install uninstall share dist bench parity differ-templates build agents test fleet-test systems-test dap-test demo clean
+.PHONY: docs install uninstall share dist bench parity differ-modules differ-templates build agents test fleet-test systems-test dap-test demo clean
 .DELETE_ON_ERROR:
 
 build: agents
@@ -61,6 +61,10 @@ parity: build
 TEMPLATE_SEEDS ?= $(shell now=$$(date +%s); echo $${now}0000-$${now}4999)
 differ-templates: build
 	lab/differ-templates --seeds $(TEMPLATE_SEEDS)
+
+# Random module tasks on fresh seeds, against ansible-core 2.20 on PATH. Needs what fleet-test needs. SEEDS=A-B repeats a run.
+differ-modules: build
+	first=$$(date +%s); lab/differ-modules --seeds $(or $(SEEDS),$$first-$$((first + 999)))
 
 # Against real dnf, zypper, pacman, BusyBox, arm64 and systemd. Needs the same, on Debian 12, and ansible-core 2.20 on PATH.
 systems-test: build

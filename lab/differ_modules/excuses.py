@@ -81,8 +81,8 @@ def failed_task_changes_less(d: Difference) -> bool:
 
 def failed_tree_stops_elsewhere(d: Difference) -> bool:
     """Which entry comes first is up to the file system, and unzip goes on after an error."""
-    several = d.case.module == "unarchive" or d.case.module == "copy" and not any(e.kind == "file" and d.case.args.get("src", "").endswith(e.path) for e in d.case.host + d.case.local)
-    return d.drop_all_if(several and "src" in d.case.args and d.both_fail())
+    from_directory = any(e.path.count("/") > 1 and e.path.startswith("from/") or e.path.startswith("from-real/") for e in d.case.host + d.case.local)
+    return d.drop_all_if(d.both_fail() and (d.case.module == "unarchive" or d.case.module == "copy" and from_directory))
 
 
 def replaced_file_keeps_access(d: Difference) -> bool:
@@ -114,8 +114,8 @@ def no_made_up_section(d: Difference) -> bool:
     return d.drop_all_if(d.case.module == "ini_file" and not d.case.args.get("section") and "section_has_values" in d.case.args)
 
 
-def head_stays_head(d: Difference) -> bool:
-    return d.drop_all_if(d.case.check and d.extra and [line.replace("sent: GET", "sent: HEAD") for line in d.missing] == d.extra)
+def name_stays_in_dest(d: Difference) -> bool:
+    return d.drop_all_if(d.case.module == "uri" and "%2F" in d.case.args["url"] and any("failed to copy" in error for error in d.theirs["errors"]))
 
 
 def single_branch_can_switch(d: Difference) -> bool:
@@ -123,9 +123,20 @@ def single_branch_can_switch(d: Difference) -> bool:
     return d.drop_all_if(narrow and not d.ours["errors"] and any("Failed to checkout" in error for error in d.theirs["errors"]))
 
 
+def replaced_package_is_deselected(d: Difference) -> bool:
+    return d.drop_all_if("deb" in d.case.args and [line.replace(" install ok config", " deinstall ok config") for line in d.missing] == d.extra)
+
+
+def slash_is_not_a_file(d: Difference) -> bool:
+    slashed = any(str(d.case.args.get(option)).endswith("/") for option in ("path", "dest", "cron_file"))
+    refused = any(words in error for error in d.ours["errors"] for words in ("File exists", "ends in a slash"))
+    return d.drop_all_if(slashed and refused and d.we_changed_no_more())
+
+
 EXCUSES = [
     replaced_file_keeps_access, link_target_is_left_alone, failed_task_changes_less, failed_tree_stops_elsewhere, line_break_is_refused,
-    second_run_is_ok, no_made_up_section, head_stays_head, single_branch_can_switch,
+    second_run_is_ok, no_made_up_section, name_stays_in_dest, single_branch_can_switch, replaced_package_is_deselected,
+    slash_is_not_a_file,
 ]
 
 

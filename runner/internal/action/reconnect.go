@@ -178,9 +178,6 @@ func (t *Task) shell(ctx context.Context, line string) (string, error) {
 func (o *rebootOptions) line(ctx context.Context, t *Task) (string, error) {
 	arguments := map[string]string{"shutdown": fmt.Sprintf("-r %d %s", max(o.PreDelay, 0)/60, shlex.Quote(o.Message))}
 	programs := []string{"shutdown", "reboot"}
-	if o.PreDelay >= 60 {
-		programs = programs[:1] // reboot would not wait
-	}
 	if o.Command != "" {
 		program, rest, _ := strings.Cut(o.Command, " ")
 		if path.IsAbs(program) {

@@ -21,7 +21,7 @@ import (
 type scriptOptions struct {
 	FreeForm   string `opt:"_raw_params"`
 	Cmd        string `opt:"cmd" help:"The script on the controller and its arguments, if they are not given as free-form text."`
-	Chdir      string `opt:"chdir" help:"The folder to run it in, as an absolute path."`
+	Chdir      string `opt:"chdir" help:"The directory to run it in, as an absolute path."`
 	Creates    string `opt:"creates" help:"A path on the host. If it exists, the script is not run."`
 	Removes    string `opt:"removes" help:"A path on the host. Unless it exists, the script is not run."`
 	Executable string `opt:"executable" help:"The program that runs the script."`

@@ -95,6 +95,12 @@ func onHost(o *rsync.Options, e transport.Endpoint, path string) string {
 		return path
 	}
 	address := e.Address
+	if named, rest, found := strings.Cut(path, ":"); found && !strings.Contains(named, "/") {
+		if strings.Contains(named, "@") {
+			return path
+		}
+		address, path = named, rest // the task names the far end itself
+	}
 	if strings.Contains(address, ":") {
 		address = "[" + address + "]"
 	}

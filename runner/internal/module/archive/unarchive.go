@@ -74,7 +74,7 @@ var unarchive = host.Define(spec.Spec{
 	if _, err := c.Lock(o.Dest); err != nil {
 		return err
 	}
-	start, err := host.ReadStart(path, 512)
+	start, err := host.ReadStart(path, 4)
 	if err != nil {
 		return fmt.Errorf("cannot read the source: %w", err)
 	}

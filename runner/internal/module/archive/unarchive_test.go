@@ -112,3 +112,16 @@ func TestEntriesStayInsideDest(t *testing.T) {
 		}
 	}
 }
+
+func TestZipFromWindowsUnpacksIntoDirectories(t *testing.T) {
+	var out bytes.Buffer
+	w := zip.NewWriter(&out)
+	f, err := w.CreateHeader(&zip.FileHeader{Name: `site\css\main.css`, Modified: stamp})
+	must(t, err)
+	_, err = f.Write([]byte("x"))
+	must(t, err)
+	must(t, w.Close())
+	m := moduletest.New(t)
+	m.Run(unarchive, args{"src": m.Write("/site.zip", out.String()), "dest": m.Write("/www/", ""), "remote_src": true}).Changed()
+	m.WantFile("/www/site/css/main.css", "x")
+}

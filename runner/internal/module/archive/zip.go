@@ -38,7 +38,8 @@ const (
 // openZip returns nil for an archive of another kind. A zip file may start with a program that unpacks it.
 func openZip(c *host.Call, o *Options, file, start string) (*zipFile, error) {
 	isProgram := strings.HasPrefix(start, "#!") || strings.HasPrefix(start, "\x7fELF") || strings.HasPrefix(start, "MZ")
-	if isTar := strings.Contains(start, "ustar"); !strings.HasPrefix(start, "PK\x03\x04") && (isTar || !isProgram && !strings.HasPrefix(start, "PK")) {
+	hasSignature := strings.HasPrefix(start, "PK\x03\x04") || strings.HasPrefix(start, "PK\x05\x06") || strings.HasPrefix(start, "PK\x07\x08")
+	if !hasSignature && !isProgram {
 		return nil, nil
 	}
 	r, err := zip.OpenReader(file)

@@ -35,7 +35,7 @@ type CopyOptions struct {
 	Content     any    `opt:"content" help:"The content itself, instead of src. A list or dictionary is written as JSON."`
 	RemoteSrc   bool   `opt:"remote_src" help:"src is on the host. A file then keeps its time, and one that it replaces takes its mode and loses its owner."`
 	LocalFollow *bool  `opt:"local_follow" help:"Copy what the links inside a source directory point to. True unless remote_src is set."`
-	Decrypt     bool   `opt:"decrypt" default:"true" help:"Decrypt source files that are vaulted."`
+	Decrypt     bool   `opt:"decrypt,nullable" default:"true" help:"Decrypt source files that are vaulted."`
 	Placing
 
 	Source    string      `opt:"_source"`    // the source's name on the controller; empty for content
@@ -138,7 +138,7 @@ func (o *Placing) receive(c *host.Call, src source, dest, name string) (host.Fie
 	if strings.HasSuffix(dest, "/") || host.IsDir(dest) && (o.Follow || !host.IsLink(dest)) {
 		path = host.Join(dest, name)
 	}
-	if name == "" && path != dest || name == "" && strings.HasSuffix(dest, "/") {
+	if name == "" && (path != dest || strings.HasSuffix(dest, "/")) {
 		return nil, errors.New("content needs dest to name a file, not a directory")
 	}
 	if o.Follow && host.IsLink(path) && host.Exists(path) {

@@ -50,9 +50,9 @@ func unreadable(path string, err error) error {
 type FetchOptions struct {
 	Src              string `opt:"src,path,required" help:"The file on the host."`
 	Dest             string `opt:"dest,required" help:"A directory on the controller. The file goes to dest/HOST/src."`
-	Flat             bool   `opt:"flat" help:"dest is the file itself, or with a final slash the directory that holds it."`
-	FailOnMissing    bool   `opt:"fail_on_missing" default:"true" help:"Fail if the file is missing or cannot be read."`
-	ValidateChecksum bool   `opt:"validate_checksum" default:"true" help:"Check that what arrived is what the host read."`
+	Flat             bool   `opt:"flat,nullable" help:"dest is the file itself, or with a final slash the directory that holds it."`
+	FailOnMissing    bool   `opt:"fail_on_missing,nullable" default:"true" help:"Fail if the file is missing or cannot be read."`
+	ValidateChecksum bool   `opt:"validate_checksum,nullable" default:"true" help:"Check that what arrived is what the host read."`
 
 	Have string `opt:"_have"` // the SHA-1 of the controller's copy, which need not be sent again
 }

@@ -311,11 +311,16 @@ func (c *Call) overwrite(s *staged, path string, a Attributes) error {
 		return err
 	}
 	defer source.Close()
-	target, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	target, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
 	}
-	if err = c.applyTo(node{path, target}, path, a, &Change{}); err == nil {
+	// The attributes come first, so that the old content stays if they cannot be set.
+	err = c.applyTo(node{path, target}, path, a, &Change{})
+	if err == nil && IsRegular(path) {
+		err = target.Truncate(0)
+	}
+	if err == nil {
 		_, err = io.Copy(target, source)
 	}
 	return errors.Join(err, target.Close())

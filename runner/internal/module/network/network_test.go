@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"playhead/runner/internal/module/moduletest"
@@ -83,4 +84,14 @@ func TestKnownHosts(t *testing.T) {
 	m.Converges(knownHosts, task.With(args{"key": "[beta]:2222 ssh-ed25519 CCCC", "hash_host": true}))
 	m.Converges(knownHosts, task.With(args{"state": "absent"}))
 	m.WantFile("/known", "")
+}
+
+func TestProxyPasswordStaysOutOfErrors(t *testing.T) {
+	m := moduletest.New(t)
+	m.Env["no_proxy"] = ""
+	m.Env["http_proxy"] = `http://CORP\build:Tr0ub4dor@bad host:port`
+	result := m.Run(uri, args{"url": serve(t).URL}).Failed("http_proxy")
+	if msg := result.Get("msg"); strings.Contains(msg, "Tr0ub4dor") {
+		t.Errorf("the message quotes the password: %s", msg)
+	}
 }

@@ -16,7 +16,7 @@ const rpmDatabase = "/var/lib/rpm"
 
 type dnfOptions struct {
 	Names        []string  `opt:"name|pkg" help:"The packages."`
-	State        string    `opt:"state,nullable" default:"present" choices:"absent installed latest present removed" help:"What to do with them."`
+	State        string    `opt:"state" default:"present" choices:"absent installed latest present removed" help:"What to do with them."`
 	UpdateCache  bool      `opt:"update_cache|expire-cache" help:"Refresh the metadata first."`
 	WeakDeps     bool      `opt:"install_weak_deps" default:"true" help:"Install recommended packages."`
 	EnableRepos  []string  `opt:"enablerepo" help:"Repositories to turn on for this task."`

@@ -39,7 +39,7 @@ type Options struct {
 	LinkDest     []string `opt:"link_dest" help:"Directories whose equal files are hard-linked instead of copied."`
 	Quiet        bool     `opt:"quiet" help:"Have rsync print only errors. The task then never reports a change."`
 	Timeout      int      `opt:"rsync_timeout" default:"0" help:"The seconds of silence after which to give up."`
-	Extra        []string `opt:"rsync_opts" help:"More options for rsync."`
+	Extra        []string `opt:"rsync_opts" help:"More options for rsync, which are split into words as by a shell."`
 	RemoteRsync  string   `opt:"rsync_path" help:"The command that runs rsync on the host. With become, the default runs it under sudo or doas."`
 	Port         int      `opt:"dest_port" help:"The host's SSH port, instead of the inventory's."`
 	PrivateKey   string   `opt:"private_key,path" help:"The SSH key, instead of the inventory's."`
@@ -110,8 +110,13 @@ func (o *Options) command(c *host.Call) (host.Args, error) {
 		args.Value("--rsh=", shlex.Join(ssh...))
 		args.Value("--rsync-path=", o.RemoteRsync)
 	}
-	for _, option := range o.Extra {
-		args.If(option != "", option) // rsync would take an empty word for the working directory
+	// Ansible reads these as a shell would. Quotes left in an --exclude would let delete remove what it names.
+	extra, err := shlex.Split(strings.Join(o.Extra, " "))
+	if err != nil {
+		return nil, fmt.Errorf("rsync_opts: %w", err)
+	}
+	for _, option := range extra {
+		args.If(option != "", c.ExpandPath(option)) // rsync would take an empty word for the working directory
 	}
 	args.If(len(o.LinkDest) > 0, "-H", "-vv")
 	for _, directory := range o.LinkDest {

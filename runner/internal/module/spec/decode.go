@@ -93,7 +93,7 @@ func (d *Decoder) nullMeansUnset(f *field) bool {
 	if !d.StrictNulls || f.nullable || f.Type == "raw" {
 		return true
 	}
-	return f.Default == "" && !f.Required
+	return f.Default == "" && !f.Required && len(f.Choices) == 0
 }
 
 func unsupported(module string, unknown []string, fields []field) error {

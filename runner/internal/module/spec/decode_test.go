@@ -53,3 +53,26 @@ func TestAQuotedWordSplitsBackToItself(t *testing.T) {
 		}
 	}
 }
+
+func TestEmptyIsNotUnset(t *testing.T) {
+	type options struct {
+		Age     string  `opt:"age,nonempty"`
+		Owner   *string `opt:"owner"`
+		Version string  `opt:"version" default:"HEAD"`
+		Shell   string  `opt:"shell,nullable" default:"sh"`
+		Force   bool    `opt:"force"`
+	}
+	decode := func(args Dict) (o options, err error) {
+		err = (&Decoder{StrictNulls: true}).Decode("m", args, &o)
+		return o, err
+	}
+	for _, refused := range []Entry{{"age", ""}, {"force", nil}} {
+		if _, err := decode(Dict{refused}); err == nil {
+			t.Errorf("%v was accepted", refused)
+		}
+	}
+	o, err := decode(Dict{{"age", nil}, {"owner", ""}, {"version", nil}, {"shell", nil}})
+	if err != nil || o.Owner == nil || o.Version != "" || o.Shell != "sh" {
+		t.Errorf("got %+v, %v", o, err)
+	}
+}

@@ -25,8 +25,8 @@
 //   - a string with the flag nonempty, if Ansible fails. The Decoder then refuses "";
 //   - a *string, if "" has a meaning of its own, or fails only on some of the module's paths.
 //
-// A null counts as not given, unless the option has a default or is required. It is then "" for
-// text, and an error for any other type. The flag nullable marks an option whose default is
+// A null counts as not given, unless the option has a default or choices, or is required. It is then
+// "" for text, and an error for any other type. The flag nullable marks an option whose default is
 // playhead's own, so that a null may ask for it.
 package spec
 

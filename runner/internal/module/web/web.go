@@ -5,6 +5,7 @@
 package web
 
 import (
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -66,6 +67,8 @@ type Response struct {
 	URL        *url.URL
 	SetCookies []Cookie // from every answer on the way
 	Redirected bool
+
+	path string // URL's, as the task wrote it; empty after a redirect
 }
 
 const maxRedirects = 10
@@ -95,7 +98,7 @@ func Do(c *host.Call, r Request) (*Response, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		answer := &Response{Response: response, URL: v.target, SetCookies: v.cookies.set, Redirected: hop > 0}
+		answer := &Response{Response: response, URL: v.target, SetCookies: v.cookies.set, Redirected: hop > 0, path: v.path}
 		next, err := answer.Next()
 		if err != nil || !v.follows(answer.StatusCode) {
 			return answer, v.decompress(answer)
@@ -224,6 +227,9 @@ func (r *Request) follows(status int) bool {
 
 func (r *Request) redirect(status int) {
 	dropped := r.Unredirected
+	if r.Redirects == "" || r.Redirects == "urllib2" {
+		r.Method = http.MethodGet // Python's own rule, even for HEAD
+	}
 	if status < 307 {
 		r.Body, dropped = nil, append(slices.Clone(dropped), "Content-Type", "Content-Length")
 		if r.Method != http.MethodHead && (status != 301 || r.Method == http.MethodPost) {
@@ -278,7 +284,9 @@ func (r *Response) Summary() string {
 }
 
 // FileName is get_url's name for a download into a directory. The server cannot steer it out of the directory.
-func (r *Response) FileName() string { return r.fileName(host.BaseName(r.URL.EscapedPath())) }
+func (r *Response) FileName() string {
+	return r.fileName(host.BaseName(cmp.Or(r.path, r.URL.EscapedPath())))
+}
 
 // PlainFileName is uri's, which ignores a final slash and undoes the URL's escapes.
 func (r *Response) PlainFileName() string { return r.fileName(path.Base(r.URL.Path)) }
