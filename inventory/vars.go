@@ -14,6 +14,7 @@ type Layer struct {
 	Origin  string // such as "group web", "group_vars of web" or "host web1"
 	Vars    *templating.Dict
 	OfGroup bool
+	Inline  bool // it is in the inventory itself, and not in a file beside it
 }
 
 // AddVarsDir makes the group_vars and host_vars in a playbook's directory apply. As in Ansible,
@@ -117,7 +118,7 @@ func (inv *Inventory) gather(s *stack, name string) {
 		name = h.name
 	}
 	if h != nil && h.vars.Len() > 0 {
-		s.add(Layer{Origin: "host " + name, Vars: h.vars})
+		s.add(Layer{Origin: "host " + name, Vars: h.vars, Inline: true})
 	} else if isLocalName(name) && (h == nil || h.implicit) {
 		s.add(Layer{Origin: "implicit localhost", Vars: inv.implicitVars})
 	}
@@ -139,7 +140,7 @@ func (s *stack) add(layer Layer) {
 func (s *stack) addInline(groups []*group) {
 	for _, g := range groups {
 		if g.vars.Len() > 0 {
-			s.add(Layer{"group " + g.name, g.vars, true})
+			s.add(Layer{Origin: "group " + g.name, Vars: g.vars, OfGroup: true, Inline: true})
 		}
 	}
 }
@@ -166,7 +167,7 @@ func (s *stack) addDirectories(dirs []*varsDir, entities ...Entity) {
 				vars, err := plugin.Read(dir.path, of)
 				s.err = cmp.Or(s.err, err)
 				if vars.Len() > 0 {
-					s.add(Layer{"the vars plugin " + plugin.Name + ", for " + of.Name, vars, of.IsGroup})
+					s.add(Layer{Origin: "the vars plugin " + plugin.Name + ", for " + of.Name, Vars: vars, OfGroup: of.IsGroup})
 				}
 			}
 		}

@@ -77,7 +77,7 @@ func (c *client) do(ctx context.Context, r steer.Request) (steer.Reply, error) {
 	case steer.Status:
 		return c.status(ctx, r)
 	}
-	session, err := run.session(ctx)
+	session, err := run.awaitSession(ctx)
 	if err != nil {
 		return steer.Reply{}, err
 	}
@@ -123,7 +123,7 @@ func (c *client) stop(mode steer.StopMode) error {
 func (c *client) status(ctx context.Context, r steer.Request) (reply steer.Reply, err error) {
 	select {
 	case <-c.run.loaded:
-		reply, err = c.run.core.crew.Session.Do(ctx, c.role, r)
+		reply, err = c.run.session.Do(ctx, c.role, r)
 	default:
 	}
 	select {
@@ -136,7 +136,7 @@ func (c *client) status(ctx context.Context, r steer.Request) (reply steer.Reply
 }
 
 func (c *client) Shell(ctx context.Context, cell steer.Cell, terminal steer.Terminal) (int, error) {
-	session, err := c.run.session(ctx)
+	session, err := c.run.awaitSession(ctx)
 	if err != nil {
 		return 0, c.refusal(err)
 	}
@@ -145,7 +145,7 @@ func (c *client) Shell(ctx context.Context, cell steer.Cell, terminal steer.Term
 }
 
 // session waits until the run has loaded.
-func (r *Run) session(ctx context.Context) (*debug.Session, error) {
+func (r *Run) awaitSession(ctx context.Context) (*debug.Session, error) {
 	select {
 	case <-r.loaded:
 	case <-r.ended:
@@ -153,7 +153,7 @@ func (r *Run) session(ctx context.Context) (*debug.Session, error) {
 	}
 	select {
 	case <-r.loaded:
-		return r.core.crew.Session, nil
+		return r.session, nil
 	default:
 		return nil, errors.New("the playbook is not loaded")
 	}

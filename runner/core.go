@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -9,75 +10,139 @@ import (
 	"playhead/runner/internal/debug"
 	"playhead/runner/internal/emit"
 	"playhead/runner/internal/execute"
-	"playhead/runner/internal/foresee"
 	"playhead/runner/internal/forks"
+	"playhead/runner/internal/inspect"
 	"playhead/runner/internal/job"
+	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/lifetime"
+	"playhead/runner/internal/lookahead"
+	"playhead/runner/internal/outline"
+	"playhead/runner/internal/plan"
 	"playhead/runner/internal/schedule"
 	"playhead/runner/internal/turn"
 	"playhead/runner/internal/undone"
 	"playhead/runner/steer"
 )
 
-// core is the parts of a run that need its project loaded.
-type core struct {
-	preparer *turn.Preparer
-	crew     *job.Runner
-	undone   *undone.List
+// assemble makes the parts of a run that need its playbooks loaded.
+func (r *Run) assemble() error {
+	o := r.options
+	r.outline = outline.New(r.config, r.stream, r.store, r.loader, r.ledger, r.env, r.selection)
+	limit := forks.NewLimit(r.config.Number(config.Forks))
+	if r.config.IsSet(config.Forks) {
+		limit.MarkSetByUser()
+	}
+	preparer := turn.NewPreparer(r.router, moduleSpecs{r.foreign, r.loader}, turn.Options{Check: o.Check, Explain: o.Explain})
+	previewer := preparer.Previewer()
+	executor := execute.New(r.router, r.life, r.pool, r.foreign.Run)
+	forecaster := lookahead.NewForecaster(previewer, r.stream)
+	if o.Forecast && !o.Plan {
+		forecaster.Start()
+	}
+	r.undone = undone.New(r.ledger, previewer)
+	r.session = debug.New(debug.Parts{
+		Outline: r.outline, Stream: r.stream, Store: r.store, Ledger: r.ledger, Loader: r.loader, Env: r.env, LoadInventory: r.loadInventory,
+		Life: r.life, Forks: limit, Preparer: preparer, Executor: executor, Forecaster: forecaster, Attendance: r.attendance,
+	}, o.Step, o.Review)
+	r.performer = &job.Runner{
+		Outline: r.outline, Config: r.config, Stream: r.stream, Store: r.store, Ledger: r.ledger, Life: r.life, Forks: limit,
+		Preparer: preparer, Executor: executor, Forecaster: forecaster, Session: r.session, Undone: r.undone,
+		Inspector: &inspect.Inspector{Watcher: r.watcher, Previewer: previewer, Config: r.config, Ledger: r.ledger, Forks: limit},
+		Prober:    job.NewProber(previewer, executor, r.life, limit, r.session.Reviewing),
+		Confirm:   r.confirmer(),
+	}
+	return nil
 }
 
-func (r *Run) assemble() error {
-	o, project := r.options, r.project
-	limit := forks.NewLimit(project.Config.Number(config.Forks))
-	if project.Config.IsSet(config.Forks) {
-		limit.Resize(limit.Size())
+func (r *Run) scheduler(performer schedule.Performer) *schedule.Scheduler {
+	return &schedule.Scheduler{
+		Performer: performer, Predicts: r.options.Plan,
+		Config: r.config, Stream: r.stream, Ledger: r.ledger, Life: r.life, RefreshInventory: r.refreshInventory,
 	}
-	preparer := turn.NewPreparer(project, r.router, moduleSpecs{r.foreign}, turn.Options{Check: o.Check, Explain: o.Explain})
-	executor := execute.New(project, r.pool, r.foreign.Run)
-	seer := foresee.New(project, preparer.Previewer(), r.watcher, r.foreign, limit)
-	if o.Forecast {
-		seer.Forecast()
+}
+
+// preflight refuses what would fail part-way for want of Ansible.
+func (r *Run) preflight() error {
+	check := lookahead.Preflight{
+		Outline: r.outline, Previewer: r.performer.Preparer.Previewer(), Config: r.config, Store: r.store, Ledger: r.ledger,
+		CheckPlugins: r.foreign.CheckPlugins,
 	}
-	parts := debug.Parts{Project: project, Life: r.life, Forks: limit, Preparer: preparer, Executor: executor, Seer: seer, Attendance: r.attendance}
-	r.core = &core{
-		preparer: preparer, undone: undone.New(project, seer),
-		crew: &job.Runner{
-			Project: project, Life: r.life, Forks: limit, Executor: executor, Seer: seer,
-			Prober: job.NewProber(preparer.Previewer()), Session: debug.New(parts, o.Step, o.Review),
-		},
+	if err := check.Check(); err != nil {
+		return lifetime.Unreadable(err)
 	}
 	return nil
 }
 
 func (r *Run) plan() (int, error) {
-	defer r.life.Idle()()
-	crew := r.core.crew
-	return 0, crew.Seer.Plan(r.life.Waiting(), foresee.PlanOptions{Run: crew.Executor.RunUnreported, Gather: r.options.Gather})
+	endIdle := r.life.Idle()
+	defer endIdle()
+	if err := r.preflight(); err != nil {
+		return 0, err
+	}
+	inspector := r.performer.Inspector
+	planner := &plan.Planner{
+		Outline: r.outline, Previewer: inspector.Previewer, Inspector: inspector, Store: r.store, Stream: r.stream, Ledger: r.ledger,
+		Context: r.life.Waiting(), Run: r.performer.Executor.RunUnreported, Gather: r.options.Gather, AnnouncePlugins: r.foreign.AnnouncePlugins,
+	}
+	exit := r.scheduler(planner).Playbook(slices.Concat(r.outline.Plays()...)).Exit
+	if fatal := r.life.Fatal(); fatal != nil {
+		return fatal.Exit, fatal
+	}
+	if exit == event.ExitOK {
+		inspector.UnusedTags(r.selection)
+		planner.Finish()
+	}
+	return exit, nil
 }
 
-func (r *Run) play() (int, error) {
-	crew := r.core.crew
-	if err := crew.Seer.Preflight(); err != nil {
-		return 0, lifetime.Unreadable(err)
+func (r *Run) play() (exit int, err error) {
+	if err := r.preflight(); err != nil {
+		return 0, err
 	}
-	goesOn, err := r.resumeLimit()
-	if err != nil {
+	if r.performer.GoesOn, err = r.resumeLimit(); err != nil {
 		return 0, err
 	}
 	if err := r.confirmEdits(); err != nil {
 		return 0, err
 	}
 	if r.options.Forecast || r.options.Review {
-		r.stream.Send(event.Event{Type: event.TypeControls, Controls: new(crew.Session.Controls())})
+		r.stream.Send(event.Event{Type: event.TypeControls, Controls: new(r.session.Controls())})
 	}
-	exit := schedule.New(crew, r.core.preparer, r.core.undone, schedule.Options{Confirm: r.confirmer(), GoesOn: goesOn}).Run()
+	exit = r.playbooks()
 	if fatal := r.life.Fatal(); fatal != nil {
 		return fatal.Exit, fatal
 	}
-	if exit == 0 {
-		crew.Seer.UnusedTags()
+	if exit != event.ExitOK {
+		return exit, nil
 	}
+	if r.outline.Seeking() {
+		r.stream.Warn("no task is named '" + r.selection.StartAt + "', so nothing ran; --start-at-task cannot see inside an include")
+	}
+	r.performer.Inspector.UnusedTags(r.selection)
 	return exit, nil
+}
+
+// playbooks runs them in turn, each with its recap, until one ends badly.
+func (r *Run) playbooks() int {
+	scheduler, books := r.scheduler(r.performer), r.outline.Plays()
+	for i, plays := range books {
+		result := scheduler.Playbook(plays)
+		if result.Exit != event.ExitOK {
+			result.NotBegun = slices.Concat(result.NotBegun, slices.Concat(books[i+1:]...))
+		}
+		r.undone.NotReached(result.CutShort, ledger.Names(result.NotReached))
+		for _, e := range result.NotBegun {
+			r.undone.NotBegun(e, r.store.Inventory(), r.selection.Limit)
+		}
+		if r.life.Fatal() == nil {
+			r.writeRetryFile(r.selection.Playbooks[i])
+			r.recap()
+		}
+		if result.Exit != event.ExitOK {
+			return result.Exit
+		}
+	}
+	return event.ExitOK
 }
 
 // confirmer gives the function that asks Ansible's question before each task, or nil if it is not to be asked.

@@ -25,21 +25,20 @@ type factCache struct {
 
 // readFactCache gives hosts the facts that earlier runs kept, and arranges to keep this run's.
 func (r *Run) readFactCache() error {
-	p := r.project
-	cache := factCache{dir: p.Config.Path(config.FactCachePath), prefix: p.Config.Text(config.FactCachePrefix)}
-	switch plugin := fqcn.Short(p.Config.Text(config.FactCache)); {
+	cache := factCache{dir: r.config.Path(config.FactCachePath), prefix: r.config.Text(config.FactCachePrefix)}
+	switch plugin := fqcn.Short(r.config.Text(config.FactCache)); {
 	case plugin == "memory" || plugin == "":
 		return nil
 	case plugin != "jsonfile" && plugin != "yaml" && plugin != "community.general.yaml":
-		return p.Config.Refuse(config.FactCache, "facts can be kept in jsonfile, yaml or memory; ANSIBLE_CACHE_PLUGIN=memory keeps none")
+		return r.config.Refuse(config.FactCache, "facts can be kept in jsonfile, yaml or memory; ANSIBLE_CACHE_PLUGIN=memory keeps none")
 	case cache.dir == "":
 		return errors.New("fact_caching = " + plugin + " needs a folder in fact_caching_connection")
 	default:
 		cache.yaml = plugin != "jsonfile"
 	}
-	life := time.Duration(p.Config.Number(config.FactCacheTimeout)) * time.Second
+	life := time.Duration(r.config.Number(config.FactCacheTimeout)) * time.Second
 	restored := map[string]*templating.Dict{}
-	for host, file := range cache.newest(func(name string) bool { return p.Store.Inventory().Has(name) || vars.IsLoopback(name) }) {
+	for host, file := range cache.newest(func(name string) bool { return r.store.Inventory().Has(name) || vars.IsLoopback(name) }) {
 		if r.options.FlushCache || life > 0 && time.Since(file.ModTime()) > life {
 			restored[host] = templating.NewDict()
 			continue
@@ -49,8 +48,8 @@ func (r *Run) readFactCache() error {
 		if err != nil {
 			return &templating.Error{Pos: templating.Pos{File: path}, Msg: "the fact cache cannot be read: " + err.Error(), Hint: "remove the file, or add --flush-cache"}
 		}
-		p.Store.Host(host).Restore(facts, &vars.Source{Origin: "the fact cache", Pos: templating.Pos{File: path}})
-		restored[host] = p.Store.Host(host).Facts()
+		r.store.Host(host).Restore(facts, &vars.Source{Origin: "the fact cache", Pos: templating.Pos{File: path}})
+		restored[host] = r.store.Host(host).Facts()
 	}
 	if !r.options.Plan {
 		r.closers = append(r.closers, func() { r.keepFacts(cache, restored) })
@@ -59,7 +58,7 @@ func (r *Run) readFactCache() error {
 }
 
 func (r *Run) keepFacts(cache factCache, restored map[string]*templating.Dict) {
-	for h := range r.project.Store.Hosts() {
+	for h := range r.store.Hosts() {
 		var err error
 		switch {
 		case h.Facts() == restored[h.Name] || strings.Contains(h.Name, "/"):
@@ -77,7 +76,7 @@ func (r *Run) keepFacts(cache factCache, restored map[string]*templating.Dict) {
 // holdsSecret keeps what came from a vault out of the cache, which is not encrypted.
 func (r *Run) holdsSecret(v any) bool {
 	text := string(templating.JSON(v, templating.JSONStyle{}))
-	return r.project.Env.Vault.Mask(text) != text || r.project.Env.Vault.IsSecret(templating.Str(v))
+	return r.env.Vault.Mask(text) != text || r.env.Vault.IsSecret(templating.Str(v))
 }
 
 // newest finds each host's latest file, in whichever format. The folder may be /tmp, so a name without a mark

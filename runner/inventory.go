@@ -10,6 +10,7 @@ import (
 
 	"playhead/inventory"
 	"playhead/runner/internal/config"
+	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
 	"playhead/runner/lib/bom"
@@ -18,11 +19,10 @@ import (
 )
 
 func (r *Run) readInventory() error {
-	p := r.project
 	sources := slices.Clone(r.options.Inventory)
 	if sources == nil && r.options.KnownHosts == "" {
-		sources = p.Config.Paths(config.Inventory, ",")
-		if !p.Config.IsSet(config.Inventory) {
+		sources = r.config.Paths(config.Inventory, ",")
+		if !r.config.IsSet(config.Inventory) {
 			sources = slices.DeleteFunc(sources, func(path string) bool { _, err := os.Stat(path); return err != nil })
 		}
 	}
@@ -31,53 +31,71 @@ func (r *Run) readInventory() error {
 			sources[i], _ = filepath.Abs(tilde.Expand(source))
 		}
 	}
-	p.LoadInventory = func(replaces *inventory.Inventory) (*inventory.Inventory, error) {
-		return inventory.Load(sources, r.inventoryOptions(replaces))
-	}
-	inv, err := p.LoadInventory(nil)
+	r.sources = sources
+	inv, err := r.loadInventory(nil)
 	if err != nil {
 		return unparsed(err)
 	}
-	p.Store.SetInventory(inv)
-	if p.Limit, err = expandLimit(r.options.Limit); err != nil {
+	r.store.SetInventory(inv)
+	if r.selection.Limit, err = expandLimit(r.options.Limit); err != nil {
 		return err
 	}
-	p.Store.Magic = r.magic(sources)
+	r.store.Magic = r.magic(sources)
 
 	all, _ := inv.Groups().Get("all")
-	switch limited, err := p.Match("all"); {
+	switch limited, err := outline.Match(inv, "all", r.selection.Limit); {
 	case err != nil:
 		return err
-	case len(playbook.List(all)) == 0 && p.Config.Flag(config.UnparsedFails):
+	case len(playbook.List(all)) == 0 && r.config.Flag(config.UnparsedFails):
 		return errors.New("no inventory could be read, and unparsed_is_failed is set")
 	case len(playbook.List(all)) == 0:
-		if !p.Config.Flag(config.LocalhostWarning) && !p.Config.Flag(config.UnparsedWarning) {
+		if !r.config.Flag(config.LocalhostWarning) && !r.config.Flag(config.UnparsedWarning) {
 			break
 		}
 		r.stream.Warn("the inventory is empty, so there is only localhost, which 'all' does not match; name an inventory with -i")
-	case len(limited) == 0 && !vars.IsLoopback(p.Limit):
+	case len(limited) == 0 && !vars.IsLoopback(r.selection.Limit):
 		return fmt.Errorf("--limit %s leaves none of the inventory's hosts", r.options.Limit)
 	}
 	return nil
 }
 
+func (r *Run) loadInventory(replaces *inventory.Inventory) (*inventory.Inventory, error) {
+	return inventory.Load(r.sources, r.inventoryOptions(replaces))
+}
+
+// refreshInventory does the work of meta: refresh_inventory.
+func (r *Run) refreshInventory(play *outline.Play) error {
+	if r.options.Plan {
+		r.store.MarkUnknown("groups", "refresh_inventory")
+		return nil
+	}
+	inv, err := r.loadInventory(r.store.Inventory())
+	if err != nil {
+		return err
+	}
+	if err := inv.AddVarsDir(play.Written.Dir); err != nil {
+		return err
+	}
+	r.ledger.ReplaceInventory(inv)
+	return nil
+}
+
 func (r *Run) inventoryOptions(replaces *inventory.Inventory) inventory.Options {
-	p := r.project
 	// A list that was set to nothing is not the default.
-	list := func(name config.Name) []string { return append([]string{}, p.Config.List(name)...) }
+	list := func(name config.Name) []string { return append([]string{}, r.config.List(name)...) }
 	return inventory.Options{
-		Context: p.Env.Context, Reader: p.Env.Reader(), Warn: r.stream.Warn, Mismatch: r.mismatch, Merge: p.Store.Merge,
+		Context: r.env.Context, Reader: r.env.Reader(), Warn: r.stream.Warn, Mismatch: r.mismatch, Merge: r.store.Merge,
 		Python:  r.python(),
 		Formats: list(config.InventoryPlugins), IgnoredEndings: list(config.IgnoredEndings), IgnoredPatterns: list(config.IgnoredPatterns),
 		YAMLEndings: list(config.YAMLInventoryEndings), VarsEndings: list(config.YAMLEndings), Precedence: list(config.Precedence),
-		Strict: p.Config.Flag(config.AnyUnparsedFails), QuietScripts: !p.Config.Flag(config.ScriptComplaints),
-		SafeNames: slices.Contains([]string{"always", "silently"}, p.Config.Text(config.GroupNames)),
+		Strict: r.config.Flag(config.AnyUnparsedFails), QuietScripts: !r.config.Flag(config.ScriptComplaints),
+		SafeNames: slices.Contains([]string{"always", "silently"}, r.config.Text(config.GroupNames)),
 		Plugin:    r.listInventory, VarsPlugins: r.foreign.VarsPlugins, Replaces: replaces,
 	}
 }
 
 func (r *Run) mismatch(message string) error {
-	switch r.project.Config.Text(config.PatternMismatch) {
+	switch r.config.Text(config.PatternMismatch) {
 	case "error":
 		return errors.New(message)
 	case "warning":

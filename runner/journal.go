@@ -61,7 +61,7 @@ func ReadSaved(path string) (saved Saved, err error) {
 
 // openJournal makes the run's ledger. A new run whose journal cannot be written goes on without.
 func (r *Run) openJournal() error {
-	o, vault := r.options, r.project.Env.Vault
+	o, vault := r.options, r.env.Vault
 	warn := func(err error) {
 		r.stream.Warn("the run goes on, but cannot be resumed, because its journal cannot be written: " + err.Error())
 	}
@@ -77,7 +77,7 @@ func (r *Run) openJournal() error {
 			warn(err)
 		}
 	}
-	r.project.Ledger = ledger.New(r.project.Store, r.stream, r.journal, past)
+	r.ledger = ledger.New(r.store, r.stream, r.journal, past)
 	return nil
 }
 
@@ -122,12 +122,12 @@ func (r *Run) withoutPasswords(extra []string) (kept, withheld []string) {
 // closeJournal keeps the journal only if there is something to go on with, and says what that is.
 func (r *Run) closeJournal(exit int) {
 	e := event.Event{Type: event.TypeUndone}
-	if r.core != nil {
-		e.Undone = r.core.undone.Entries()
+	if r.undone != nil {
+		e.Undone = r.undone.Entries()
 	}
 	leftOut := slices.ContainsFunc(e.Undone, func(u event.Undone) bool { return u.Kind == event.HostStopped })
 	unfinished := exit != event.ExitOK || leftOut
-	began := r.project.Current() != nil
+	began := r.outline != nil && r.outline.Current() != nil
 	if r.options.Resume != nil && r.journal == nil {
 		r.options.Resume.Close()
 	}

@@ -29,7 +29,7 @@ func unparsed(err error) error {
 // load reads all that the run needs, so that a fault is found before any host is changed.
 func (r *Run) load() error {
 	defer r.life.Idle()()
-	for _, notice := range r.project.Config.Notices {
+	for _, notice := range r.config.Notices {
 		r.stream.Notice(notice.Pos, notice.Message)
 	}
 	for _, part := range []func() error{
@@ -80,16 +80,15 @@ func (r *Run) checkSilence() error {
 }
 
 func (r *Run) readPlaybooks() error {
-	p := r.project
-	p.Loader.Vault, p.Loader.Notice, p.Loader.Read, p.Loader.Render = p.Env.Vault, r.stream.Notice, r.stream.Source, r.renderStatic
-	p.Loader.RolesPath, p.Loader.CollectionsPath = p.Config.Paths(config.RolesPath, ":"), p.Config.Paths(config.CollectionsPath, ":")
-	p.Loader.PrivateRoleVars = p.Config.Flag(config.PrivateRoleVars)
+	r.loader.Vault, r.loader.Notice, r.loader.Read, r.loader.Render = r.env.Vault, r.stream.Notice, r.stream.Source, r.renderStatic
+	r.loader.RolesPath, r.loader.CollectionsPath = r.config.Paths(config.RolesPath, ":"), r.config.Paths(config.CollectionsPath, ":")
+	r.loader.PrivateRoleVars = r.config.Flag(config.PrivateRoleVars)
 	for _, path := range r.options.Playbooks {
-		book, err := p.Loader.Load(path)
+		book, err := r.loader.Load(path)
 		if err != nil {
 			return lifetime.Unreadable(err)
 		}
-		p.Playbooks = append(p.Playbooks, book)
+		r.selection.Playbooks = append(r.selection.Playbooks, book)
 		for _, play := range book.Plays {
 			if err := outline.CheckStrategy(play); err != nil {
 				return lifetime.Unreadable(err)
@@ -101,12 +100,11 @@ func (r *Run) readPlaybooks() error {
 
 // renderStatic renders what is needed while a playbook is read, when there is no host.
 func (r *Run) renderStatic(v any, at *playbook.Node) (any, error) {
-	p := r.project
-	env := p.Env
+	env := r.env
 	env.SearchPath = at.SearchPath()
 	var unread error
 	scope := sync.OnceValue(func() (scope *vars.Scope) {
-		scope, unread = p.Store.Play(at.Play, p.Loader.Quiet(), p.Env, nil).Frame(at).Scope(nil)
+		scope, unread = r.store.Play(at.Play, r.loader.Quiet(), r.env, nil).Frame(at).Scope(nil)
 		return scope
 	})
 	v, err := env.Render(v, lazyScope(scope))
@@ -124,7 +122,7 @@ func (l lazyScope) Names() []string                { return l().Names() }
 
 func (r *Run) setBreaks() error {
 	for _, spec := range r.options.Breaks {
-		if err := r.core.crew.Session.Break(spec); err != nil {
+		if err := r.session.Break(spec); err != nil {
 			return &lifetime.Fatal{Err: fmt.Errorf("--break: %w", err), Exit: event.ExitUsage}
 		}
 	}

@@ -24,10 +24,10 @@ import (
 const prompt = "prompt"
 
 func (r *Run) readPasswords() (err error) {
-	settings, router := r.project.Config, r.router
-	r.project.Env.Vault.StopWith(r.project.Env.Stopping())
+	settings, router := r.config, r.router
+	r.env.Vault.StopWith(r.env.Stopping())
 	// Ansible takes any text here for true.
-	r.project.Env.Vault.MatchIDs, r.project.Env.Vault.DefaultID = settings.Text(config.VaultIDMatch) != "", settings.Text(config.VaultIdentity)
+	r.env.Vault.MatchIDs, r.env.Vault.DefaultID = settings.Text(config.VaultIDMatch) != "", settings.Text(config.VaultIdentity)
 	source := func(ask, file config.Name) string {
 		if settings.Flag(ask) && (!r.options.Plan || r.options.Gather) {
 			return prompt
@@ -44,8 +44,8 @@ func (r *Run) readPasswords() (err error) {
 		router.BecomePassword = router.Password
 	}
 
-	return eachVaultPassword(r.project.Env.Stopping(), settings, r.options, r.ask, func(label, password string) {
-		r.project.Env.Vault.AddPassword(label, []byte(password))
+	return eachVaultPassword(r.env.Stopping(), settings, r.options, r.ask, func(label, password string) {
+		r.env.Vault.AddPassword(label, []byte(password))
 		r.vaultPasswords = append(r.vaultPasswords, password)
 	})
 }
@@ -101,7 +101,7 @@ func (r *Run) ask(question string) (string, error) {
 
 // password gets a login or become password, and masks it from now on.
 func (r *Run) password(what, source string) (string, error) {
-	password, err := readPassword(r.project.Env.Stopping(), what, source, "", r.ask)
+	password, err := readPassword(r.env.Stopping(), what, source, "", r.ask)
 	r.stream.AddPassword(password)
 	return password, err
 }
@@ -147,7 +147,7 @@ func readPassword(ctx context.Context, what, source, label string, ask func(stri
 
 // hidePassword masks a password that a playbook reads before, or without, a connection that uses it.
 func (r *Run) hidePassword(value any, scope *vars.Scope) {
-	env := r.project.Env
+	env := r.env
 	env.NoEffects, env.Warn = true, nil
 	text, _ := value.(*templating.Text)
 	if _, broken := r.brokenPasswords.Load(text); broken {

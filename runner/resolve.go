@@ -9,24 +9,24 @@ import (
 	"playhead/runner/internal/foreign"
 	"playhead/runner/internal/module"
 	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/schedule"
 	"playhead/templating"
 )
 
 // findModules tells the loader which modules and plugins there are.
 func (r *Run) findModules() {
-	p := r.project
-	r.foreign = foreign.New(p.Env.Stopping(), foreign.Options{
-		Config: p.Config, Vault: p.Env.Vault, Native: native, Playbooks: r.options.Playbooks, Notice: r.stream.Notice,
+	r.foreign = foreign.New(r.env.Stopping(), foreign.Options{
+		Config: r.config, Vault: r.env.Vault, Native: native, Playbooks: r.options.Playbooks, Notice: r.stream.Notice,
 	})
 	r.router.Plugins = r.foreign
-	p.Env.Duplicate = r.duplicateKey
-	p.Env.MatchHosts = func(pattern string) ([]string, error) { return p.Store.Inventory().Find(pattern) }
-	p.Loader = &playbook.Loader{
-		Resolve: r.resolve, ModuleNames: moduleNames, Enter: r.foreign.AddFolder,
+	r.env.Duplicate = r.duplicateKey
+	r.env.MatchHosts = func(pattern string) ([]string, error) { return r.store.Inventory().Find(pattern) }
+	r.loader = &playbook.Loader{
+		MetaActions: schedule.MetaTraits(), Resolve: r.resolve, ModuleNames: moduleNames, Enter: r.foreign.AddFolder,
 		PythonCollections: r.foreign.PythonCollections,
-		Duplicate:         r.duplicateKey, SpareUnknown: !p.Config.Flag(config.UnknownKeywordFails),
+		Duplicate:         r.duplicateKey, SpareUnknown: !r.config.Flag(config.UnknownKeywordFails),
 	}
-	p.Env.Plugins = r.foreign.Plugins(&p.Env)
+	r.env.Plugins = r.foreign.Plugins(&r.env)
 }
 
 func (r *Run) resolve(name string, at *playbook.Node) (playbook.Module, error) {
@@ -54,7 +54,14 @@ func moduleNames() []string {
 }
 
 // moduleSpecs implements turn.Modules.
-type moduleSpecs struct{ foreign *foreign.Bridge }
+type moduleSpecs struct {
+	foreign *foreign.Bridge
+	loader  *playbook.Loader
+}
+
+func (s moduleSpecs) Resolve(name string, at *playbook.Node) (playbook.Module, error) {
+	return s.loader.Resolve(name, at)
+}
 
 func (s moduleSpecs) InGroup(m playbook.Module, group string) (bool, error) {
 	return s.foreign.InGroup(m, group)

@@ -19,7 +19,7 @@ import (
 
 // readExtraAgain gives a resumed run the values of -e: those that it began with, those of each earlier resume, and the new ones.
 func (r *Run) readExtraAgain() error {
-	o, book, store := r.options, r.project.Ledger, r.project.Store
+	o, book, store := r.options, r.ledger, r.store
 	if o.Resume == nil {
 		return nil
 	}
@@ -60,7 +60,7 @@ func (r *Run) resumeLimit() (func(host string) bool, error) {
 	if err != nil {
 		return nil, err
 	}
-	matched, err := r.project.Match(pattern)
+	matched, err := r.outline.Match(pattern)
 	if err == nil && len(matched) == 0 {
 		err = fmt.Errorf("--limit %s leaves none of the run's hosts", r.options.MoreLimit)
 	}
@@ -82,7 +82,7 @@ func (r *Run) confirmEdits() error {
 	if r.options.Resume == nil {
 		return nil
 	}
-	edits := r.project.Edits()
+	edits := r.outline.Edits()
 	if edits == nil {
 		return nil
 	}
@@ -96,7 +96,7 @@ func (r *Run) confirmEdits() error {
 		fault := &templating.Error{Msg: what + ", so nothing was run", Hint: "undo those edits, or go on with them by adding --accept-edits"}
 		return &lifetime.Fatal{Err: fault, Exit: event.ExitStopped}
 	}
-	r.project.Ledger.KeepOutline(steps)
+	r.ledger.KeepOutline(steps)
 	return nil
 }
 

@@ -21,11 +21,14 @@ import (
 	"playhead/runner/internal/emit"
 	"playhead/runner/internal/foreign"
 	"playhead/runner/internal/hazard"
+	"playhead/runner/internal/job"
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/lifetime"
 	"playhead/runner/internal/outline"
+	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/route"
 	"playhead/runner/internal/transport"
+	"playhead/runner/internal/undone"
 	"playhead/runner/internal/vars"
 	"playhead/runner/steer"
 	"playhead/templating"
@@ -36,7 +39,10 @@ type Run struct {
 	steer.Handle
 
 	options    Options
-	project    *outline.Outline
+	config     *config.Config
+	store      *vars.Store
+	loader     *playbook.Loader
+	env        templating.Env
 	stream     *emit.Stream
 	life       *lifetime.Run
 	attendance *debug.Attendance
@@ -46,8 +52,15 @@ type Run struct {
 	foreign    *foreign.Bridge
 
 	journal *ledger.Journal
-	core    *core    // set before loaded is closed
-	closers []func() // for when the last task has ended
+	// These are set while the run loads.
+	sources   []string // of the inventory
+	selection outline.Options
+	ledger    *ledger.Ledger
+	outline   *outline.Outline
+	performer *job.Runner
+	session   *debug.Session
+	undone    *undone.List
+	closers   []func() // for when the last task has ended
 
 	clients atomic.Int64
 	loaded  chan struct{}
@@ -85,7 +98,7 @@ func List(ctx context.Context, o Options, what Listing, out io.Writer) (*Run, er
 	}
 	go r.work(func() (int, error) {
 		defer r.life.Idle()()
-		return 0, r.project.List(out, what)
+		return 0, r.outline.List(out, what)
 	})
 	return r, nil
 }
@@ -105,15 +118,13 @@ func newRun(ctx context.Context, o Options) (*Run, error) {
 	store := &vars.Store{Merge: settings.Text(config.HashBehaviour) == "merge", InjectFacts: settings.Flag(config.InjectFacts)}
 	r := &Run{
 		options: o, stream: stream, life: life, loaded: make(chan struct{}), ended: make(chan struct{}),
-		project: &outline.Outline{
-			Config: settings, Stream: stream, Store: store, Tags: o.tags(settings), StartAt: o.StartAtTask,
-			Env: templating.Env{Context: life.Work(), Vault: vault, Warn: stream.Notice, Setting: settings.Value, NoEffects: o.Plan},
-		},
+		config: settings, store: store, selection: outline.Options{Tags: o.tags(settings), StartAt: o.StartAtTask},
+		env:     templating.Env{Context: life.Work(), Vault: vault, Warn: stream.Notice, Setting: settings.Value, NoEffects: o.Plan},
 		router:  &route.Router{Store: store, Config: settings, Stream: stream},
 		watcher: &hazard.Watcher{Store: store, Stream: stream, Silenced: commaList(o.Silence)},
 		pool:    transport.NewPool(o.transport(stream)),
 	}
-	r.project.Env.OnEffect = r.pool.NoteChange
+	r.env.OnEffect = r.pool.NoteChange
 	r.findModules()
 	r.release = sync.OnceFunc(func() {
 		r.pool.Close()
@@ -166,7 +177,7 @@ func (r *Run) work(do func() (int, error)) {
 }
 
 func (r *Run) describe() *event.Run {
-	o, settings := r.options, r.project.Config
+	o, settings := r.options, r.config
 	folder, _ := os.Getwd() // it was there a moment ago
 	return &event.Run{
 		Playbooks: o.Playbooks, Dir: o.Dir, Plan: o.Plan, Check: o.Check, Diff: settings.Flag(config.Diff),

@@ -16,16 +16,15 @@ import (
 
 // magic is the variables that describe the whole run.
 func (r *Run) magic(sources []string) *templating.Dict {
-	p := r.project
 	magic := templating.DictOf(
-		"ansible_check_mode", r.options.Check, "ansible_diff_mode", p.Config.Flag(config.Diff),
-		"ansible_forks", p.Config.Number(config.Forks), "ansible_verbosity", p.Config.Number(config.Verbosity),
-		"ansible_run_tags", vars.Strings(p.Tags.Only), "ansible_skip_tags", vars.Strings(p.Tags.Skip),
+		"ansible_check_mode", r.options.Check, "ansible_diff_mode", r.config.Flag(config.Diff),
+		"ansible_forks", r.config.Number(config.Forks), "ansible_verbosity", r.config.Number(config.Verbosity),
+		"ansible_run_tags", vars.Strings(r.selection.Tags.Only), "ansible_skip_tags", vars.Strings(r.selection.Tags.Skip),
 		"ansible_inventory_sources", vars.Strings(sources), "ansible_playbook_python", r.python(), "ansible_config_file", nil,
 		"ansible_version", r.version(),
 	)
-	if p.Config.File != "" {
-		magic.Set("ansible_config_file", p.Config.File)
+	if r.config.File != "" {
+		magic.Set("ansible_config_file", r.config.File)
 	}
 	if r.options.Limit != "" {
 		magic.Set("ansible_limit", r.options.Limit)
@@ -48,7 +47,7 @@ func (r *Run) version() any {
 
 // duplicateKey obeys duplicate_dict_key.
 func (r *Run) duplicateKey(at templating.Pos, key string) error {
-	switch r.project.Config.Text(config.DuplicateKeys) {
+	switch r.config.Text(config.DuplicateKeys) {
 	case "error":
 		return &templating.Error{Pos: at, Msg: "this dictionary has the key '" + key + "' twice, and duplicate_dict_key is error", Hint: "remove one of them"}
 	case "warn":
@@ -60,7 +59,7 @@ func (r *Run) duplicateKey(at templating.Pos, key string) error {
 func (r *Run) readExtraVars() error { return r.addExtra(r.options.ExtraVars) }
 
 func (r *Run) addExtra(values []string) error {
-	store := r.project.Store
+	store := r.store
 	for _, given := range values {
 		extra, err := r.parseExtra(given)
 		if err != nil {
@@ -78,9 +77,9 @@ func (r *Run) parseExtra(given string) (*templating.Dict, error) {
 	switch path, isFile := strings.CutPrefix(given, "@"); {
 	case isFile:
 		path, _ = filepath.Abs(tilde.Expand(path))
-		v, err = r.project.Env.Reader().Load(path)
+		v, err = r.env.Reader().Load(path)
 	case strings.HasPrefix(given, "{") || strings.HasPrefix(given, "["):
-		v, err = r.project.Env.Reader().Parse([]byte(given), "")
+		v, err = r.env.Reader().Parse([]byte(given), "")
 	case strings.HasPrefix(given, "/") || strings.HasPrefix(given, "."):
 		err = fmt.Errorf("a file needs an @ before it, as in -e @%s", given)
 	default:

@@ -25,13 +25,13 @@ func ReadVocabulary(ctx context.Context, o Options) Vocabulary {
 		return v
 	}
 	go r.work(func() (int, error) {
-		for group, members := range r.project.Store.Inventory().Groups().All() {
+		for group, members := range r.store.Inventory().Groups().All() {
 			v.Hosts = append(v.Hosts, templating.Str(group))
 			for _, host := range playbook.List(members) {
 				v.Hosts = append(v.Hosts, templating.Str(host))
 			}
 		}
-		for _, n := range r.project.KnownTasks().Nodes {
+		for _, n := range r.outline.KnownTasks().Nodes {
 			if n.Name != nil && !n.Holds() {
 				v.Tasks = append(v.Tasks, n.Title())
 			}

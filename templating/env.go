@@ -41,6 +41,8 @@ type Env struct {
 	NoEffects bool
 	// OnEffect is called whenever one of those has run. It may be nil.
 	OnEffect func()
+	// OnLookup is called before any lookup. It may be nil.
+	OnLookup func()
 	Plugins  Plugins
 	// Warn receives warnings, including one for each deprecated form. It may be nil.
 	Warn func(at Pos, msg string)

@@ -75,9 +75,16 @@ func TestTheAgentLinksNeitherScreenNorTemplates(t *testing.T) {
 }
 
 func TestLookingAheadCanReachNoHost(t *testing.T) {
-	for _, other := range imports(t)["runner/internal/foresee"] {
-		if slices.Contains([]string{"execute", "job", "action", "transport", "foreign"}, path.Base(other)) {
-			t.Errorf("foresee imports %s", other)
+	byFolder := imports(t)
+	for _, name := range []string{"plan", "lookahead", "inspect", "schedule"} {
+		imported := byFolder["runner/internal/"+name]
+		if len(imported) == 0 {
+			t.Errorf("there is no package %s", name)
+		}
+		for _, other := range imported {
+			if slices.Contains([]string{"execute", "job", "action", "transport", "foreign"}, path.Base(other)) {
+				t.Errorf("%s imports %s", name, other)
+			}
 		}
 	}
 }

@@ -114,7 +114,8 @@ type Event struct {
 	Play   *Play           `json:"play,omitempty"`
 	Rows   []Row           `json:"rows,omitempty"`
 	Arrows []Arrow         `json:"arrows,omitempty"`
-	Skips  []string        `json:"skips,omitempty"` // in a plan, the hosts that are sure to skip the task
+	Skips  []string        `json:"skips,omitempty"`    // in a plan, the hosts that are sure to skip the task
+	Unsure []Unsure        `json:"possible,omitempty"` // in a plan, the hosts that only the run can tell about
 	Stop   *Stop           `json:"stop,omitempty"`
 	Breaks []Break         `json:"breaks,omitempty"`
 	Recap  []Tally         `json:"recap,omitempty"`
@@ -133,6 +134,12 @@ type Event struct {
 type Handler struct {
 	Name string `json:"name"`
 	Pos  Pos    `json:"pos,omitzero"`
+}
+
+// Unsure is some hosts that may or may not run a task, or not where the plan shows it.
+type Unsure struct {
+	Hosts  []string `json:"hosts"`
+	Reason string   `json:"reason"`
 }
 
 // Item is one turn of a loop.

@@ -14,6 +14,7 @@ import (
 	"playhead/runner/internal/module"
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
+	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/transport"
 	"playhead/runner/internal/wire"
 	"playhead/templating"
@@ -27,7 +28,8 @@ const AnswerLife = 10 * time.Second
 // request, and nothing that may change any machine has ended since the probe left. Any other is dropped.
 // A nil one holds nothing.
 type Ahead struct {
-	hide func(string) string
+	hide    func(string) string
+	survive func(*playbook.Node)
 
 	mu      sync.Mutex
 	answers map[question]*answer
@@ -35,8 +37,9 @@ type Ahead struct {
 }
 
 // NewAhead takes the function that masks secrets. A task in which it finds one is not sent ahead of its turn.
-func NewAhead(hide func(string) string) *Ahead {
-	return &Ahead{hide: hide, answers: map[question]*answer{}}
+// survive is lifetime.Run.Survive.
+func NewAhead(hide func(string) string, survive func(*playbook.Node)) *Ahead {
+	return &Ahead{hide: hide, survive: survive, answers: map[question]*answer{}}
 }
 
 // question is a request without its content, and where it goes.
@@ -52,29 +55,23 @@ type answer struct {
 	reply json.RawMessage // nil unless it can stand as the result
 }
 
-// askedAhead ends an action at the point where it would have sent its request.
-type askedAhead struct{ answered <-chan struct{} }
-
-func (askedAhead) Error() string { return "the task was only probed" }
-
-// canSettle reports whether a probe's answer could stand as the task's result.
-func (t *Task) canSettle() bool {
-	traits := module.TraitsOf(t.Module)
-	checksCommand := t.Check && traits.Has(spec.RunsCommand)
-	return traits.Has(spec.Settles) && t.probeable() && t.Async == 0 && !checksCommand
-}
-
 // Send probes a task in the background. The host is given no content, only its checksum. It gives a channel
 // that is closed when the answer is there, or nil if the host is not asked.
-func (a *Ahead) Send(ctx context.Context, t *Task) <-chan struct{} {
-	if !t.canSettle() || a.holdsSecret(t.Args) || slices.ContainsFunc(slices.Collect(maps.Values(t.Env)), a.isSecret) {
+func (a *Ahead) Send(ctx context.Context, r *Request) <-chan struct{} {
+	t, req := r.task, r.task.encode(r.request)
+	checksCommand := t.Check && module.TraitsOf(t.Module).Has(spec.RunsCommand)
+	// A task for the full agent may contact a third machine.
+	if !MayProbeAhead(t.Module, t.Args) || checksCommand || module.NeedsFullAgent(req) || a.sendsSecret(r) {
 		return nil
 	}
-	asking := *t
-	asking.mode, asking.Ahead = probingAhead, a
-	_, err := Run(ctx, &asking) // any other fault shows at the task's turn
-	asked, _ := errors.AsType[askedAhead](err)
-	return asked.answered
+	return a.ask(ctx, t.Link, req)
+}
+
+// sendsSecret counts a file's content too, since a short secret could be guessed from its checksum.
+func (a *Ahead) sendsSecret(r *Request) bool {
+	inFile := slices.ContainsFunc(r.offers, func(o offer) bool { return a.isSecret(string(o.data)) })
+	inEnvironment := slices.ContainsFunc(slices.Collect(maps.Values(r.task.Env)), a.isSecret)
+	return inFile || inEnvironment || a.holdsSecret(r.task.Args)
 }
 
 func (a *Ahead) isSecret(text string) bool { return a.hide(text) != text }
@@ -99,11 +96,7 @@ func questionOf(link transport.Link, req wire.Request) question {
 	return question{link.Endpoint(), sha256.Sum256(encoded)}
 }
 
-func (a *Ahead) ask(ctx context.Context, link transport.Link, req wire.Request, r request) <-chan struct{} {
-	// A short secret could be guessed from its checksum, and a task for the full agent may contact a third machine.
-	if module.NeedsFullAgent(req) || slices.ContainsFunc(r.offers, func(o offer) bool { return a.isSecret(string(o.data)) }) {
-		return nil
-	}
+func (a *Ahead) ask(ctx context.Context, link transport.Link, req wire.Request) <-chan struct{} {
 	q := questionOf(link, req)
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -119,6 +112,7 @@ func (a *Ahead) ask(ctx context.Context, link transport.Link, req wire.Request, 
 	req.Probe, req.KeepDiff = true, false
 	go func() {
 		defer close(pending.done)
+		defer a.survive(nil)
 		ctx, stop := context.WithTimeout(ctx, AnswerLife)
 		defer stop()
 		reply, err := link.Call(ctx, req, transport.Streams{Open: withhold})
@@ -144,11 +138,12 @@ func (a *answer) holds(pool *transport.Pool) bool {
 }
 
 // take returns the request's result, if a probe has found it. An answer is used once.
-func (a *Ahead) take(ctx context.Context, link transport.Link, req wire.Request) json.RawMessage {
+func (a *Ahead) take(ctx context.Context, r *Request) json.RawMessage {
 	if a.empty() {
 		return nil
 	}
-	q := questionOf(link, req)
+	link := r.task.Link
+	q := questionOf(link, r.task.encode(r.request))
 	a.mu.Lock()
 	found := a.answers[q]
 	delete(a.answers, q)

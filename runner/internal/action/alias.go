@@ -1,7 +1,6 @@
 package action
 
 import (
-	"context"
 	"strings"
 
 	"playhead/runner/internal/module/facts"
@@ -19,22 +18,22 @@ var gatherModule = spec.Declare[gatherOptions](spec.Spec{
 	Traits: spec.GivesFacts | spec.GathersFacts | spec.TakesPython | spec.OnlyReads,
 })
 
-func gatherFacts(ctx context.Context, t *Task) (*templating.Dict, error) {
-	return t.send(ctx, request{module: "setup", args: t.withPython(t.argsWithout("parallel"))})
+func gatherFacts(t *Task) (request, error) {
+	return request{module: "setup", args: t.withPython(t.argsWithout("parallel"))}, nil
 }
 
 // anyPackage passes on the operator's choice of package manager. Otherwise the agent looks for
 // itself, and either way it takes only a name from its own list.
-func anyPackage(ctx context.Context, t *Task) (*templating.Dict, error) {
+func anyPackage(t *Task) (request, error) {
 	args := t.argsWithout()
 	if use := textOf(args, "use"); use == "" || use == "auto" {
 		chosen, err := t.Templar.Eval(packageUse, t.Vars)
 		if err != nil {
-			return nil, err
+			return request{}, err
 		}
 		args.Set("use", chosen)
 	}
-	return t.send(ctx, request{module: t.Module, args: args})
+	return request{module: t.Module, args: args}, nil
 }
 
 var packageUse = templating.Trust("ansible_package_use | default('auto', true)", templating.Pos{})

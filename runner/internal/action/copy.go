@@ -1,7 +1,6 @@
 package action
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,40 +15,40 @@ import (
 	"playhead/templating"
 )
 
-func copyFiles(ctx context.Context, t *Task) (*templating.Dict, error) {
+func copyFiles(t *Task) (request, error) {
 	o, err := optionsOf[files.CopyOptions](t)
 	switch {
 	case err != nil:
-		return nil, err
+		return request{}, err
 	case o.Src != "" && o.Content != nil:
-		return nil, errors.New("src and content are mutually exclusive")
+		return request{}, errors.New("src and content are mutually exclusive")
 	case o.Content != nil:
 		args := t.argsWithout("content")
 		if o.Mode == "preserve" {
 			args.Set("mode", "0600") // that of the temporary file in which Ansible holds content
 		}
-		return t.send(ctx, request{module: "copy", args: args, offers: []offer{offerData("", contentOf(t, o))}})
+		return request{module: "copy", args: args, offers: []offer{offerData("", contentOf(t, o))}}, nil
 	case o.Src == "" || o.RemoteSrc:
-		return remote(ctx, t)
+		return asWritten(t)
 	}
 	path, err := t.Templar.FindFile("files", o.Src)
 	if err != nil {
-		return nil, fmt.Errorf("%w; if it is on the host, set remote_src: true", err)
+		return request{}, fmt.Errorf("%w; if it is on the host, set remote_src: true", err)
 	}
 	if host.IsDir(path) {
-		return copyTree(ctx, t, o, filepath.Clean(path))
+		return copyTree(t, o, filepath.Clean(path))
 	}
 	if strings.HasSuffix(o.Src, "/") {
-		return nil, fmt.Errorf("could not find the directory %s: it is a file", o.Src)
+		return request{}, fmt.Errorf("could not find the directory %s: it is a file", o.Src)
 	}
 	if path == os.DevNull {
-		return t.place(ctx, t.argsWithout(), path, offerData(filepath.Base(path), nil))
+		return t.place(t.argsWithout(), path, offerData(filepath.Base(path), nil))
 	}
 	file, err := t.offerFile(path, o.Decrypt)
 	if err != nil {
-		return nil, err
+		return request{}, err
 	}
-	return t.place(ctx, t.argsWithout(), path, file)
+	return t.place(t.argsWithout(), path, file)
 }
 
 func contentOf(t *Task, o *files.CopyOptions) []byte {
@@ -62,12 +61,12 @@ func contentOf(t *Task, o *files.CopyOptions) []byte {
 }
 
 // place has the host's half of copy write one file, which was made from source.
-func (t *Task) place(ctx context.Context, args *templating.Dict, source string, file offer) (*templating.Dict, error) {
+func (t *Task) place(args *templating.Dict, source string, file offer) (request, error) {
 	args.Set("_source", source)
 	if textOf(args, "mode") == "preserve" {
 		args.Set("mode", files.ModeOf(source))
 	}
-	return t.send(ctx, request{module: "copy", args: args, offers: []offer{file}})
+	return request{module: "copy", args: args, offers: []offer{file}}, nil
 }
 
 // tree lists a directory of the controller's for copy.
@@ -78,14 +77,14 @@ type tree struct {
 	offers  []offer
 }
 
-func copyTree(ctx context.Context, t *Task, o *files.CopyOptions, directory string) (*templating.Dict, error) {
+func copyTree(t *Task, o *files.CopyOptions, directory string) (request, error) {
 	tr := &tree{task: t, options: o, entries: []any{}}
 	under := ""
 	if !strings.HasSuffix(o.Src, "/") && !strings.HasSuffix(o.Src, "/.") {
 		under = filepath.Base(directory)
 	}
 	if err := tr.walk(directory, under, nil); err != nil {
-		return nil, err
+		return request{}, err
 	}
 	args := t.argsWithout()
 	if under == "" {
@@ -93,7 +92,7 @@ func copyTree(ctx context.Context, t *Task, o *files.CopyOptions, directory stri
 	}
 	args.Set("_source", directory)
 	args.Set("_tree", tr.entries)
-	return t.send(ctx, request{module: "copy", args: args, offers: tr.offers})
+	return request{module: "copy", args: args, offers: tr.offers}, nil
 }
 
 func (tr *tree) add(path, kind string, more ...any) {
@@ -131,23 +130,23 @@ func (tr *tree) walk(directory, under string, above []string) error {
 	return nil
 }
 
-func assemble(ctx context.Context, t *Task) (*templating.Dict, error) {
+func assemble(t *Task) (request, error) {
 	o, err := optionsOf[files.AssembleOptions](t)
 	if err != nil {
-		return nil, err
+		return request{}, err
 	}
 	if o.RemoteSrc {
-		return remote(ctx, t)
+		return asWritten(t)
 	}
 	directory, err := t.Templar.FindFile("files", o.Src)
 	if err != nil {
-		return nil, err
+		return request{}, err
 	}
 	joined, err := o.Join(directory, func(path string) ([]byte, error) { return t.readFile(path, o.Decrypt) })
 	if err != nil {
-		return nil, err
+		return request{}, err
 	}
 	args := t.argsWithout("remote_src", "delimiter", "regexp", "ignore_hidden", "decrypt")
 	args.Set("_assembled", true)
-	return t.place(ctx, args, directory, offerData(filepath.Base(directory), joined))
+	return t.place(args, directory, offerData(filepath.Base(directory), joined))
 }

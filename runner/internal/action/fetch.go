@@ -99,9 +99,9 @@ func (t *Task) localPath(path string) string {
 
 // arrival collects a fetched file in a private directory beside dest. Nothing is made until bytes come.
 type arrival struct {
-	dest   string
+	dest      string
 	directory string
-	file   *os.File
+	file      *os.File
 }
 
 func (a *arrival) Write(p []byte) (n int, err error) {

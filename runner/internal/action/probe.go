@@ -7,70 +7,43 @@ import (
 	"playhead/runner/internal/module"
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
-	"playhead/runner/internal/transport"
 	"playhead/templating"
 )
 
-// Verdict is a probe's answer to "would this task change anything?".
-type Verdict int
-
-const (
-	// CannotTell is for a command, a module that is not native, and any other that must act to find out.
-	CannotTell Verdict = iota
-	// NoChange is for a task that finds nothing to do, or only reads.
-	NoChange
-	// WouldChange comes with the diff in the result, if the module makes one.
-	WouldChange
-	// WouldFail comes with the reason in the result. Run for real, the task may change something before it fails.
-	WouldFail
-)
-
-// Prediction is what a probe found.
-type Prediction struct {
-	Verdict Verdict
-	Result  *templating.Dict // as in check mode with diffs; nil if the host was not asked
-	Mark    transport.Mark   // taken before the host was asked: see Pool.ChangedSince
+// MayProbe reports whether a native module can be asked what it would do with some arguments. A command can only if
+// creates or removes may keep it from running.
+func MayProbe(name string, args *templating.Dict) bool {
+	traits := module.TraitsOf(name)
+	if traits.Has(spec.RunsCommand) && traits.Has(spec.Settles) {
+		return isSet(args, "creates") || isSet(args, "removes")
+	}
+	return traits.Probeable() && dialogues[name] == nil
 }
 
-// Probe asks a native module what the task would do, and touches nothing. Errors are those of Run.
-func Probe(ctx context.Context, t *Task) (Prediction, error) {
-	if !t.probeable() {
-		return Prediction{}, nil
+// MayProbeAhead reports whether a probe's answer could also stand as the task's result.
+func MayProbeAhead(name string, args *templating.Dict) bool {
+	return module.TraitsOf(name).Has(spec.Settles) && MayProbe(name, args)
+}
+
+// Probe asks the module what it would do, and touches nothing. The result is as in check mode with diffs, and is nil if
+// the module must act to find out. Errors are those of Send.
+func (r *Request) Probe(ctx context.Context) (*templating.Dict, error) {
+	if !MayProbe(r.task.Module, r.task.Args) {
+		return nil, nil
 	}
-	asking := *t
-	asking.mode, asking.Diff, asking.Async, asking.Output = probing, true, 0, nil
-	mark := t.Link.Pool().Mark()
-	result, err := Run(ctx, &asking)
+	asking, probe := *r.task, r.request
+	asking.Diff, asking.Async, asking.Output = true, 0, nil
+	probe.probe = true
+	result, err := asking.send(ctx, probe)
 	if err != nil {
-		return Prediction{}, err
+		return nil, err
+	}
+	wouldRun := module.TraitsOf(asking.Module).Has(spec.RunsCommand) && isSet(result, "changed")
+	if wouldRun || isSet(result, "skipped") || isSet(result, host.HandOverKey) {
+		return nil, nil
 	}
 	result.Delete(host.WouldTouchKey)
-	return Prediction{Verdict: verdictOf(t.Module, result), Result: result, Mark: mark}, nil
-}
-
-// probeable is true of a command only if creates or removes may keep it from running.
-func (t *Task) probeable() bool {
-	if t.Module == "command" || t.Module == "shell" {
-		return isSet(t.Args, "creates") || isSet(t.Args, "removes")
-	}
-	return module.TraitsOf(t.Module).Probeable()
-}
-
-func verdictOf(name string, result *templating.Dict) Verdict {
-	traits := module.TraitsOf(name)
-	switch {
-	case traits.Has(spec.OnlyReads):
-		return NoChange
-	case isSet(result, "skipped"):
-		return CannotTell
-	case isSet(result, "failed"):
-		return WouldFail
-	case !isSet(result, "changed"):
-		return NoChange
-	case traits.Has(spec.RunsCommand):
-		return CannotTell
-	}
-	return WouldChange
+	return result, nil
 }
 
 // CancelJob stops an async job that t started, and waits a few seconds at most for its end.
@@ -79,7 +52,7 @@ func CancelJob(ctx context.Context, t *Task, id any) error {
 	asking := *t
 	asking.Module, asking.Async = "async_status", 0
 	asking.Args = templating.DictOf("jid", id, "mode", "cleanup", "_cancel", true)
-	result, err := remote(ctx, &asking)
+	result, err := Run(ctx, &asking)
 	if err == nil && isSet(result, "failed") {
 		return errors.New(textOf(result, "msg"))
 	}

@@ -1,26 +1,36 @@
 package action
 
 import (
+	"context"
+
 	"playhead/runner/internal/module"
 	"playhead/runner/internal/module/spec"
+	"playhead/templating"
 )
 
-// actions holds the modules that have a half on the controller, by short name.
-var actions = map[string]action{
-	"assemble":            assemble,
-	"copy":                copyFiles,
-	"fetch":               fetch,
-	"gather_facts":        gatherFacts,
-	"package":             anyPackage,
-	"reboot":              reboot,
-	"unarchive":           unarchive,
-	"uri":                 uri,
-	"wait_for_connection": waitForConnection,
-	"raw":                 raw,
-	"script":              script,
-	"synchronize":         synchronize,
-	"template":            template,
+// builders holds the modules whose half on the controller makes one request for the agent, by short name.
+var builders = map[string]func(*Task) (request, error){
+	"assemble":     assemble,
+	"copy":         copyFiles,
+	"gather_facts": gatherFacts,
+	"package":      anyPackage,
+	"synchronize":  synchronize,
+	"template":     template,
+	"unarchive":    unarchive,
+	"uri":          uri,
 }
+
+// dialogues holds the modules that talk to their host in several steps, or without the agent. They cannot be probed.
+var dialogues = map[string]func(context.Context, *Task) (*templating.Dict, error){
+	"fetch":               fetch,
+	"raw":                 raw,
+	"reboot":              reboot,
+	"script":              script,
+	"wait_for_connection": waitForConnection,
+}
+
+// Has reports whether a module has a half on the controller.
+func Has(module string) bool { return builders[module] != nil || dialogues[module] != nil }
 
 // The agent knows nothing of these modules, so they are declared here.
 func init() {

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,9 +14,9 @@ import (
 	"playhead/templating"
 )
 
-// remote sends the task, as it is, to the agent.
-func remote(ctx context.Context, t *Task) (*templating.Dict, error) {
-	return t.send(ctx, request{module: t.Module, args: t.withPython(t.Args)})
+// asWritten is the request of a module that has no half on the controller.
+func asWritten(t *Task) (request, error) {
+	return request{module: t.Module, args: t.withPython(t.Args)}, nil
 }
 
 // request is one call that an action makes to the agent.
@@ -24,21 +25,45 @@ type request struct {
 	args    *templating.Dict
 	offers  []offer
 	fetched io.Writer
+	link    *transport.Link // if it is not the task's
+	probe   bool
 }
 
 // inlineBudget bounds what a folder of small files adds to a request. The rest is sent on demand.
 const inlineBudget = 1 << 20
 
-// send makes one round trip. Every string of the reply is data, so it is never a template.
-func (t *Task) send(ctx context.Context, r request) (*templating.Dict, error) {
+// encode gives a request as the agent reads it, with the checksums of its files but none of their content.
+func (t *Task) encode(r request) wire.Request {
 	req := wire.Request{Module: r.module, Args: encode(r.args), Check: t.Check, Diff: t.Diff, Env: t.Env, Async: t.Async, AnyBytes: t.AnyBytes, KeepDiff: t.KeepDiff}
+	req.Probe = r.probe
 	for _, o := range r.offers {
 		req.Files = append(req.Files, wire.File{Name: o.name, Size: o.size, SHA1: o.sha1})
 	}
-	reply, err := t.exchange(ctx, req, r)
+	return req
+}
+
+// send makes one round trip.
+func (t *Task) send(ctx context.Context, r request) (*templating.Dict, error) {
+	req := t.encode(r)
+	inlined := 0
+	for i, o := range r.offers {
+		if o.size <= wire.InlineLimit && inlined < inlineBudget {
+			req.Files[i].Data = o.data
+			inlined += len(o.data)
+		}
+	}
+	reply, err := cmp.Or(r.link, &t.Link).Call(ctx, req, transport.Streams{
+		Output: t.Output, Fetched: r.fetched,
+		Open: func(index int) (io.ReadCloser, error) { return r.offers[index].open() },
+	})
 	if err != nil {
 		return nil, err
 	}
+	return t.decode(reply)
+}
+
+// decode reads the agent's reply. Every string of it is data, so it is never a template.
+func (t *Task) decode(reply json.RawMessage) (*templating.Dict, error) {
 	value, err := templating.ParseJSON(reply)
 	if err != nil {
 		return nil, fmt.Errorf("the host's answer to %s cannot be read: %w", t.Module, err)
@@ -48,29 +73,6 @@ func (t *Task) send(ctx context.Context, r request) (*templating.Dict, error) {
 		return nil, errors.New("the host's answer to " + t.Module + " is not a dictionary")
 	}
 	return result, nil
-}
-
-func (t *Task) exchange(ctx context.Context, req wire.Request, r request) (json.RawMessage, error) {
-	if t.mode == probingAhead {
-		return nil, askedAhead{t.Ahead.ask(ctx, t.Link, req, r)}
-	}
-	if t.mode == running {
-		if reply := t.Ahead.take(ctx, t.Link, req); reply != nil {
-			return reply, nil
-		}
-	}
-	req.Probe = t.mode == probing
-	inlined := 0
-	for i, o := range r.offers {
-		if o.size <= wire.InlineLimit && inlined < inlineBudget {
-			req.Files[i].Data = o.data
-			inlined += len(o.data)
-		}
-	}
-	return t.Link.Call(ctx, req, transport.Streams{
-		Output: t.Output, Fetched: r.fetched,
-		Open: func(index int) (io.ReadCloser, error) { return r.offers[index].open() },
-	})
 }
 
 func encode(args *templating.Dict) []byte {

@@ -8,17 +8,43 @@ import (
 	"playhead/templating"
 )
 
-// Run runs one module call. An error fails the task with its message, except that a
-// *transport.UnreachableError makes the host unreachable.
+// Request is a task with its files found and rendered. Building it contacts no host. The same one can then be probed
+// and sent, so that what a review has shown is what the host gets.
+type Request struct {
+	task *Task
+	request
+}
+
+// Build does the controller's half of a task.
+func Build(t *Task) (*Request, error) {
+	build := builders[t.Module]
+	if build == nil {
+		build = asWritten
+	}
+	built, err := build(t)
+	return &Request{t, built}, err
+}
+
+// Run builds a task and sends it.
 func Run(ctx context.Context, t *Task) (*templating.Dict, error) {
-	run := actions[t.Module]
-	if run == nil {
-		run = remote
-	}
-	result, err := run(ctx, t)
+	r, err := Build(t)
 	if err != nil {
-		return result, err
+		return nil, err
 	}
+	return r.Send(ctx, nil)
+}
+
+// Send runs the task, unless ahead has its result already. ahead may be nil. An error fails the task with its message,
+// except that a *transport.UnreachableError makes the host unreachable.
+func (r *Request) Send(ctx context.Context, ahead *Ahead) (*templating.Dict, error) {
+	t := r.task
+	if dialogue := dialogues[t.Module]; dialogue != nil {
+		return dialogue(ctx, t)
+	}
+	if reply := ahead.take(ctx, r); reply != nil {
+		return t.decode(reply)
+	}
+	result, err := t.send(ctx, r.request)
 	if name := textOf(result, host.HandOverKey); name != "" {
 		reason := textOf(result, "msg")
 		result, err = t.handOver(ctx, name)
@@ -27,7 +53,7 @@ func Run(ctx context.Context, t *Task) (*templating.Dict, error) {
 		}
 		return result, err
 	}
-	return result, nil
+	return result, err
 }
 
 // handOver runs one of Ansible's modules in the place of a native one that has declined the task.
@@ -36,8 +62,6 @@ func (t *Task) handOver(ctx context.Context, name string) (*templating.Dict, err
 	switch {
 	case full == "":
 		return nil, fmt.Errorf("the host's answer to %s names a module that playhead hands no task to", t.Module)
-	case t.mode != running:
-		return skipped(full + " is not native, so it is not asked what it would do"), nil
 	case t.Foreign == nil:
 		return nil, fmt.Errorf("on this host the task needs Ansible's own %s", full)
 	}
@@ -48,6 +72,3 @@ func (t *Task) handOver(ctx context.Context, name string) (*templating.Dict, err
 	}
 	return t.Foreign(ctx, &handed)
 }
-
-// Has reports whether a module has a half on the controller.
-func Has(module string) bool { return actions[module] != nil }

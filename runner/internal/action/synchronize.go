@@ -2,7 +2,6 @@ package action
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -17,17 +16,17 @@ import (
 
 // synchronize runs rsync on the delegate, or without one on the controller. The task's own host is
 // the far end, which that rsync reaches with its own ssh.
-func synchronize(ctx context.Context, t *Task) (*templating.Dict, error) {
+func synchronize(t *Task) (request, error) {
 	o, err := optionsOf[rsync.Options](t)
 	if err != nil {
-		return nil, err
+		return request{}, err
 	}
 	if o.Src == "" || o.Dest == "" {
-		return nil, errors.New("src and dest cannot be empty")
+		return request{}, errors.New("src and dest cannot be empty")
 	}
 	far, err := t.Own()
 	if err != nil {
-		return nil, err
+		return request{}, err
 	}
 	near := t.Link.Endpoint()
 	if !t.Delegated && !near.Local {
@@ -49,20 +48,18 @@ func synchronize(ctx context.Context, t *Task) (*templating.Dict, error) {
 	args := t.argsWithout()
 	switch {
 	case far.Local && !near.Local:
-		return nil, fmt.Errorf("the delegate cannot reach %s, whose connection is local: swap the host and the delegate, and change mode", t.Host)
+		return request{}, fmt.Errorf("the delegate cannot reach %s, whose connection is local: swap the host and the delegate, and change mode", t.Host)
 	case !far.Local && t.Delegated && far.Address == near.Address && far.Port == near.Port:
 	case !far.Local:
 		near.Become = transport.Become{}
 		*farPath = onHost(o, far, *farPath)
 		if err := reach(args, o, far, near.Local); err != nil {
-			return nil, err
+			return request{}, err
 		}
 	}
 	args.Set("src", o.Src)
 	args.Set("dest", o.Dest)
-	there := *t
-	there.Link = t.Pool.Link(near)
-	return there.send(ctx, request{module: t.Module, args: args})
+	return request{module: t.Module, args: args, link: new(t.Pool.Link(near))}, nil
 }
 
 // unquoted drops the quotes around a path, as Ansible does for one that it takes to be local.

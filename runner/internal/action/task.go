@@ -34,22 +34,4 @@ type Task struct {
 	Delegated bool
 	Own       func() (transport.Endpoint, error) // the way to Host itself, whatever the delegate
 	Pool      *transport.Pool
-
-	// Ahead, if set, may already hold the task's result.
-	Ahead *Ahead
-
-	mode mode
 }
-
-// mode says why a task is being sent.
-type mode int
-
-const (
-	running      mode = iota
-	probing           // for the operator, at the task's turn
-	probingAhead      // for Ahead
-)
-
-// An action returns the module's result. An error fails the task with that message, except that a
-// *transport.UnreachableError makes the host unreachable.
-type action func(context.Context, *Task) (*templating.Dict, error)

@@ -1,7 +1,6 @@
 package action
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -37,25 +36,25 @@ var templateModule = spec.Declare[templateOptions](spec.Spec{
 	Traits: spec.WritesFile | spec.CanPredict | spec.Settles,
 })
 
-func template(ctx context.Context, t *Task) (*templating.Dict, error) {
+func template(t *Task) (request, error) {
 	o, err := optionsOf[templateOptions](t)
 	if err != nil {
-		return nil, err
+		return request{}, err
 	}
 	if o.RemoteSrc {
-		return nil, errors.New("a template is read on the controller, so remote_src cannot be true; fetch it first")
+		return request{}, errors.New("a template is read on the controller, so remote_src cannot be true; fetch it first")
 	}
 	newline := strings.NewReplacer(`\n`, "\n", `\r`, "\r").Replace(o.Newline)
 	if !slices.Contains([]string{"\n", "\r", "\r\n"}, newline) {
-		return nil, fmt.Errorf(`newline_sequence is %q, but must be \n, \r or \r\n`, o.Newline)
+		return request{}, fmt.Errorf(`newline_sequence is %q, but must be \n, \r or \r\n`, o.Newline)
 	}
 	encoding, err := host.Encoding(o.Encoding)
 	if err != nil {
-		return nil, err
+		return request{}, err
 	}
 	path, err := t.Templar.FindFile("templates", o.Src)
 	if err != nil {
-		return nil, err
+		return request{}, err
 	}
 	text, err := t.Templar.RenderFile(path, t.Vars, templating.FileOptions{
 		TrimBlocks: o.TrimBlocks, LstripBlocks: o.LstripBlocks, Newline: newline,
@@ -64,13 +63,13 @@ func template(ctx context.Context, t *Task) (*templating.Dict, error) {
 		Vars: templating.DictOf("template_destpath", o.Dest, "template_path", o.Src),
 	})
 	if err != nil {
-		return nil, err
+		return request{}, err
 	}
 	data, err := encoding.NewEncoder().Bytes([]byte(text))
 	if err != nil {
-		return nil, fmt.Errorf("what %s gives cannot be written in %s: %w", o.Src, o.Encoding, err)
+		return request{}, fmt.Errorf("what %s gives cannot be written in %s: %w", o.Src, o.Encoding, err)
 	}
 	args := t.argsWithout("trim_blocks", "lstrip_blocks", "newline_sequence", "output_encoding", "block_start_string",
 		"block_end_string", "variable_start_string", "variable_end_string", "comment_start_string", "comment_end_string")
-	return t.place(ctx, args, path, offerData(filepath.Base(path), data))
+	return t.place(args, path, offerData(filepath.Base(path), data))
 }

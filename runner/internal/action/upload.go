@@ -1,12 +1,9 @@
 package action
 
 import (
-	"context"
-
 	"playhead/runner/internal/module/archive"
 	"playhead/runner/internal/module/network"
 	"playhead/runner/internal/module/spec"
-	"playhead/templating"
 )
 
 // offerNamed finds one of the task's files, and offers it under the name that the task uses.
@@ -20,27 +17,27 @@ func (t *Task) offerNamed(name string, decrypt bool) (offer, error) {
 	return file, err
 }
 
-func unarchive(ctx context.Context, t *Task) (*templating.Dict, error) {
+func unarchive(t *Task) (request, error) {
 	o, err := optionsOf[archive.Options](t)
 	if err != nil {
-		return nil, err
+		return request{}, err
 	}
 	if o.OnHost() {
-		return remote(ctx, t)
+		return asWritten(t)
 	}
 	file, err := t.offerNamed(o.Src, o.Decrypt)
 	if err != nil {
 		args := t.argsWithout()
 		args.Set("_unavailable", err.Error()+"; if it is on the host, set remote_src: true")
-		return t.send(ctx, request{module: t.Module, args: args})
+		return request{module: t.Module, args: args}, nil
 	}
-	return t.send(ctx, request{module: t.Module, args: t.Args, offers: []offer{file}})
+	return request{module: t.Module, args: t.Args, offers: []offer{file}}, nil
 }
 
-func uri(ctx context.Context, t *Task) (*templating.Dict, error) {
+func uri(t *Task) (request, error) {
 	o, err := optionsOf[network.URIOptions](t)
 	if err != nil {
-		return nil, err
+		return request{}, err
 	}
 	names := []string{o.Src}
 	if fields, ok := o.Body.(spec.Dict); ok && o.BodyFormat == "form-multipart" {
@@ -57,9 +54,9 @@ func uri(ctx context.Context, t *Task) (*templating.Dict, error) {
 		}
 		file, err := t.offerNamed(name, false)
 		if err != nil {
-			return nil, err
+			return request{}, err
 		}
 		r.offers = append(r.offers, file)
 	}
-	return t.send(ctx, r)
+	return r, nil
 }

@@ -20,7 +20,7 @@ func (s *Session) Break(spec string) error {
 	case doubt != nil && doubt.hopeless:
 		return &templating.Error{Msg: doubt.message, Hint: doubt.hint}
 	case doubt != nil:
-		s.run.Project.Stream.Warn(doubt.Error())
+		s.run.Stream.Warn(doubt.Error())
 	}
 	s.add(b)
 	return nil
@@ -50,9 +50,8 @@ func (s *Session) add(b *breakpoint) {
 }
 
 func (s *Session) describe(b *breakpoint) event.Break {
-	project := s.run.Project
-	described := event.Break{Number: b.number, Spec: b.spec, Pos: project.Stream.Place(templating.Pos{File: b.file, Line: b.line})}
-	if batch := project.Current(); batch != nil && b.hasPlace() {
+	described := event.Break{Number: b.number, Spec: b.spec, Pos: s.run.Stream.Place(templating.Pos{File: b.file, Line: b.line})}
+	if batch := s.run.Outline.Current(); batch != nil && b.hasPlace() {
 		for _, step := range batch.Steps() {
 			if b.at(step.Node()) {
 				described.Rows = append(described.Rows, step.Row)
@@ -85,7 +84,7 @@ func (s *Session) ListBreaks() {
 	never := s.numbered == 0
 	s.mu.Unlock()
 	if !never {
-		s.run.Project.Stream.Send(event.Event{Type: event.TypeBreaks, Breaks: s.described()})
+		s.run.Stream.Send(event.Event{Type: event.TypeBreaks, Breaks: s.described()})
 	}
 }
 

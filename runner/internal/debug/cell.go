@@ -22,12 +22,12 @@ type cell struct {
 }
 
 func (s *Session) host(name string) (*ledger.Host, error) {
-	store := s.run.Project.Store
+	store := s.run.Store
 	if inv := store.Inventory(); !inv.Has(name) && !vars.IsLoopback(name) {
 		all, _ := inv.Match("all")
 		return nil, &templating.Error{Msg: "there is no host named '" + name + "'", Hint: templating.DidYouMean(name, all)}
 	}
-	return s.run.Project.Ledger.Host(store.Canonical(name)), nil
+	return s.run.Ledger.Host(store.Canonical(name)), nil
 }
 
 // cellOf finds a host's cell. With no name it takes the host that the stop is about, or else the batch's first.
@@ -41,7 +41,7 @@ func (s *Session) cellOf(name string, row int) (cell, error) {
 	if p != nil && (row == 0 || row == p.row()) {
 		return cell{p.Task.Host, p.Task.Task.Step, p}, nil
 	}
-	b := s.run.Project.Current()
+	b := s.run.Outline.Current()
 	switch {
 	case name != "":
 	case p != nil:
@@ -55,7 +55,7 @@ func (s *Session) cellOf(name string, row int) (cell, error) {
 	if err != nil {
 		return cell{}, err
 	}
-	step := s.run.Project.Step(cmp.Or(row, h.Row()))
+	step := s.run.Outline.Step(cmp.Or(row, h.Row()))
 	if row != 0 && (step == nil || !step.IsTask()) {
 		return cell{}, errors.New(name + " has no task there")
 	}
@@ -85,13 +85,12 @@ func (s *Session) viewOf(ctx context.Context, r steer.Request) (view.View, error
 }
 
 func (s *Session) look(c cell) (view.View, error) {
-	project := s.run.Project
-	b := project.Current()
+	b := s.run.Outline.Current()
 	switch {
 	case c.point != nil:
 		return c.point.Job.View(), nil
 	case b == nil:
-		return view.View{Scope: project.Store.Scope(c.host.Vars), Env: &project.Env}, nil
+		return view.View{Scope: s.run.Store.Scope(c.host.Vars), Env: &s.run.Env}, nil
 	}
 	play, n := b.Play, b.Play.Written.Root
 	if c.step != nil {

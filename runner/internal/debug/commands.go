@@ -119,8 +119,9 @@ func (s *Session) runModule(ctx context.Context, r steer.Request) (steer.Reply, 
 			return steer.Reply{}, err
 		}
 	}
-	reply := steer.Reply{Results: make([]steer.Result, len(all)), Mend: s.run.Project.Stream.Hide(mend)}
+	reply := steer.Reply{Results: make([]steer.Result, len(all)), Mend: s.run.Stream.Hide(mend)}
 	forks.Each(len(all), s.run.Forks.Size(), func(i int) {
+		defer s.run.Life.Survive(nil)
 		reply.Results[i] = s.result(all[i].hostTask, s.run.Executor.RunUnreported(ctx, all[i].hostTask, all[i].turn))
 	})
 	return reply, nil
@@ -137,9 +138,9 @@ func (s *Session) useModule(one target, r steer.Request) error {
 		t.Module, t.Args, t.Check = playbook.Module{Name: "shell"}, args, false
 		return nil
 	}
-	found, err := s.run.Project.Loader.Resolve(r.Name, f.Node)
+	found, err := s.run.Loader.Resolve(r.Name, f.Node)
 	if err != nil {
-		return &templating.Error{Msg: r.Name + ": " + err.Error(), Hint: templating.DidYouMean(r.Name, s.run.Project.Loader.ModuleNames())}
+		return &templating.Error{Msg: r.Name + ": " + err.Error(), Hint: templating.DidYouMean(r.Name, s.run.Loader.ModuleNames())}
 	}
 	declared, native := module.Lookup(found.Name)
 	written, err := typedArguments(r.Text, native && declared.FreeForm)
@@ -162,7 +163,7 @@ func typedArguments(text string, freeForm bool) (*templating.Dict, error) {
 
 // result words an outcome for the operator.
 func (s *Session) result(hostTask *turn.HostTask, o *turn.Outcome) steer.Result {
-	stream := s.run.Project.Stream
+	stream := s.run.Stream
 	result := steer.Result{Host: hostTask.Host.Name, Status: o.Verdict.Status(false)}
 	if o.Turn.Route != nil {
 		result.Machine = o.Turn.Route.Machine()
@@ -215,7 +216,7 @@ func (s *Session) preview(ctx context.Context, r steer.Request) (steer.Reply, er
 		case t.Module.Hostless:
 			reply.Results = append(reply.Results, steer.Result{Host: p.host(), Status: event.OK})
 		default:
-			o := s.run.Executor.Predict(ctx, hostTask, t)
+			o := s.run.Executor.Predict(ctx, s.run.Executor.Build(hostTask, t))
 			if o.Verdict.Skipped {
 				return steer.Reply{}, errors.New(t.Module.Name + " cannot say what it would change without doing it")
 			}

@@ -22,8 +22,8 @@ func (s *Session) Controls() event.Controls {
 
 func (s *Session) controlled(mend string) (steer.Reply, error) {
 	controls := s.Controls()
-	s.run.Project.Ledger.ReportFix(event.Event{Text: mend}, "")
-	s.run.Project.Stream.Send(event.Event{Type: event.TypeControls, Controls: &controls})
+	s.run.Ledger.ReportFix(event.Event{Text: mend}, "")
+	s.run.Stream.Send(event.Event{Type: event.TypeControls, Controls: &controls})
 	return steer.Reply{Controls: controls, Mend: mend}, nil
 }
 
@@ -156,6 +156,6 @@ func (s *Session) toDrop(r steer.Request) ([]*ledger.Host, error) {
 }
 
 func (s *Session) forecast(context.Context, steer.Request) (steer.Reply, error) {
-	s.run.Seer.Forecast()
+	s.run.Forecaster.Start()
 	return steer.Reply{}, nil
 }

@@ -34,15 +34,14 @@ func (s *Session) record(points []*Point, text string) {
 }
 
 func (s *Session) recordAt(row int, hosts []string, text string) {
-	project := s.run.Project
 	e := event.Event{Hosts: hosts, Text: text}
-	step := project.Step(row)
+	step := s.run.Outline.Step(row)
 	if step == nil {
-		project.Ledger.ReportFix(e, "")
+		s.run.Ledger.ReportFix(e, "")
 		return
 	}
-	e.Row, e.Task, e.Pos = row, step.Title(), project.Stream.Place(step.Node().Pos)
-	project.Ledger.ReportFix(e, step.ID)
+	e.Row, e.Task, e.Pos = row, step.Title(), s.run.Stream.Place(step.Node().Pos)
+	s.run.Ledger.ReportFix(e, step.ID)
 }
 
 // fix applies a change to some hosts, and shows the stop as it then stands.
@@ -52,7 +51,7 @@ func (s *Session) fix(points []*Point, m ledger.Fix, text string) (steer.Reply, 
 	}
 	s.record(points, text)
 	s.showAgain()
-	return steer.Reply{Hosts: hostsOf(points), Mend: s.run.Project.Stream.Hide(text)}, nil
+	return steer.Reply{Hosts: hostsOf(points), Mend: s.run.Stream.Hide(text)}, nil
 }
 
 // prepareAgain lets the held hosts see a change that was made elsewhere.
@@ -67,9 +66,9 @@ func (s *Session) prepareAgain() {
 }
 
 func (s *Session) showAgain() {
-	s.run.Seer.Refresh()
+	s.run.Forecaster.Refresh()
 	if stop := s.stop(); stop != nil {
-		s.run.Project.Stream.Send(stopEvent(event.TypeHolds, stop))
+		s.run.Stream.Send(stopEvent(event.TypeHolds, stop))
 	}
 }
 
@@ -90,7 +89,7 @@ func (s *Session) typed(name, source string, hidden bool) (value any, shown stri
 		value = dict.Value("value")
 	}
 	if secret {
-		s.run.Project.Stream.AddPassword(templating.Str(value))
+		s.run.Stream.AddPassword(templating.Str(value))
 	}
 	return value, shown, nil
 }
@@ -137,7 +136,7 @@ func (s *Session) setElsewhere(ctx context.Context, r steer.Request, steps path)
 		return steer.Reply{}, err
 	}
 	s.override(v, steps[0], value)
-	reply := steer.Reply{Hosts: []string{v.Scope.Host().Name}, Mend: s.run.Project.Stream.Hide("set " + shown)}
+	reply := steer.Reply{Hosts: []string{v.Scope.Host().Name}, Mend: s.run.Stream.Hide("set " + shown)}
 	s.recordAt(0, reply.Hosts, reply.Mend)
 	s.prepareAgain()
 	return reply, nil
@@ -145,7 +144,7 @@ func (s *Session) setElsewhere(ctx context.Context, r steer.Request, steps path)
 
 func (s *Session) override(v view.View, name string, value any) {
 	h := v.Scope.Host()
-	s.run.Project.Ledger.Override(h, name, value, v.Hidden || h.Hides(name))
+	s.run.Ledger.Override(h, name, value, v.Hidden || h.Hides(name))
 }
 
 // changed gives a variable's new value. What was typed is rendered at once, so that it may build on what it replaces.

@@ -12,9 +12,8 @@ import (
 )
 
 func (s *Session) gather(ctx context.Context, r steer.Request) (steer.Reply, error) {
-	project := s.run.Project
-	matched, err := project.Store.Inventory().Match(r.Text)
-	if err == nil && (len(matched) == 0 || project.Current() == nil) {
+	matched, err := s.run.Store.Inventory().Match(r.Text)
+	if err == nil && (len(matched) == 0 || s.run.Outline.Current() == nil) {
 		err = errors.New("no host matches '" + r.Text + "'")
 	}
 	if err != nil {
@@ -24,7 +23,7 @@ func (s *Session) gather(ctx context.Context, r steer.Request) (steer.Reply, err
 	faults := make([]error, len(matched))
 	forks.Each(len(matched), s.run.Forks.Size(), func(i int) {
 		defer s.run.Life.Survive(nil)
-		if err := s.gatherOne(ctx, project.Ledger.Host(matched[i])); err != nil {
+		if err := s.gatherOne(ctx, s.run.Ledger.Host(matched[i])); err != nil {
 			faults[i] = fmt.Errorf("%s: %w", matched[i], err)
 		}
 	})
@@ -35,7 +34,7 @@ func (s *Session) gather(ctx context.Context, r steer.Request) (steer.Reply, err
 }
 
 func (s *Session) gatherOne(ctx context.Context, h *ledger.Host) error {
-	b := s.run.Project.Current()
+	b := s.run.Outline.Current()
 	task, err := s.run.Preparer.Standalone(ctx, b, b.Play.Written.Gather, h)
 	if err != nil {
 		return err
@@ -50,6 +49,6 @@ func (s *Session) gatherOne(ctx context.Context, h *ledger.Host) error {
 		return errors.New(o.Message())
 	}
 	facts, _ := o.Result.Value("ansible_facts").(*templating.Dict)
-	s.run.Project.Ledger.Gather(h.Vars, facts)
+	s.run.Ledger.Gather(h.Vars, facts)
 	return nil
 }

@@ -9,12 +9,11 @@ import (
 )
 
 func (s *Session) reload(context.Context, steer.Request) (steer.Reply, error) {
-	project := s.run.Project
-	inv, err := project.LoadInventory(nil)
+	inv, err := s.run.LoadInventory(nil)
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	if b := project.Current(); b != nil {
+	if b := s.run.Outline.Current(); b != nil {
 		if err := inv.AddVarsDir(b.Play.Written.Dir); err != nil {
 			return steer.Reply{}, err
 		}
@@ -22,11 +21,11 @@ func (s *Session) reload(context.Context, steer.Request) (steer.Reply, error) {
 			return steer.Reply{}, err
 		}
 	}
-	fresh, err := project.Reload()
+	fresh, err := s.run.Outline.Reload()
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	project.Ledger.ReplaceInventory(inv)
+	s.run.Ledger.ReplaceInventory(inv)
 
 	reply := steer.Reply{Mend: strings.TrimSpace("reload " + s.names(fresh.Files))}
 	if fresh.Reshaped != nil {
@@ -47,7 +46,7 @@ func (s *Session) reload(context.Context, steer.Request) (steer.Reply, error) {
 func (s *Session) names(paths []string) string {
 	names := make([]string, len(paths))
 	for i, path := range paths {
-		names[i] = s.run.Project.Stream.Place(templating.Pos{File: path}).File
+		names[i] = s.run.Stream.Place(templating.Pos{File: path}).File
 	}
 	return strings.Join(names, ", ")
 }

@@ -11,25 +11,37 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"playhead/inventory"
 	"playhead/runner/event"
+	"playhead/runner/internal/emit"
 	"playhead/runner/internal/execute"
-	"playhead/runner/internal/foresee"
 	"playhead/runner/internal/forks"
+	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/lifetime"
+	"playhead/runner/internal/lookahead"
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/turn"
+	"playhead/runner/internal/vars"
+	"playhead/templating"
 )
 
 // Parts is what of a run the debugger works with.
 type Parts struct {
-	Project    *outline.Outline
-	Life       *lifetime.Run
-	Forks      *forks.Limit
-	Preparer   *turn.Preparer
-	Executor   *execute.Executor
-	Seer       *foresee.Seer
-	Attendance *Attendance
+	Outline *outline.Outline
+	Stream  *emit.Stream
+	Store   *vars.Store
+	Ledger  *ledger.Ledger
+	Loader  *playbook.Loader
+	Env     templating.Env
+	// LoadInventory reads the inventory. The group_vars and host_vars that replaces has used stay as they were; it may be nil.
+	LoadInventory func(replaces *inventory.Inventory) (*inventory.Inventory, error)
+	Life          *lifetime.Run
+	Forks         *forks.Limit
+	Preparer      *turn.Preparer
+	Executor      *execute.Executor
+	Forecaster    *lookahead.Forecaster
+	Attendance    *Attendance
 }
 
 type pace int
@@ -145,7 +157,7 @@ func (s *Session) passOnce(p *Point) Verdict {
 		s.interrupted = s.interrupted || p.cause != event.Stepped
 	}
 	s.rearm()
-	s.run.Project.Stream.Send(stopEvent(event.TypeHeld, &event.Stop{Selected: hold.Host, Holds: []event.Hold{hold}}))
+	s.run.Stream.Send(stopEvent(event.TypeHeld, &event.Stop{Selected: hold.Host, Holds: []event.Hold{hold}}))
 	s.arrived.Broadcast()
 	s.mu.Unlock()
 	s.Idle()
@@ -232,8 +244,8 @@ func (s *Session) announce() {
 	s.breaks = slices.DeleteFunc(slices.Clone(s.breaks), func(b *breakpoint) bool { return b.number == 0 })
 	s.mu.Unlock()
 
-	s.run.Project.Stream.Send(stopEvent(event.TypeStop, s.stop()))
-	s.run.Seer.Refresh()
+	s.run.Stream.Send(stopEvent(event.TypeStop, s.stop()))
+	s.run.Forecaster.Refresh()
 	s.left = s.run.Attendance.Need()
 }
 
@@ -297,7 +309,7 @@ func (s *Session) release(points []*Point, verdict Verdict) bool {
 	s.held, s.changed, s.left = staying, true, nil
 	s.working += len(leaving)
 	s.rearm()
-	s.run.Project.Stream.Send(event.Event{Type: event.TypeResume, Hosts: hosts})
+	s.run.Stream.Send(event.Event{Type: event.TypeResume, Hosts: hosts})
 	for _, p := range leaving {
 		p.release <- going[p]
 	}

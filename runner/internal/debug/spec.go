@@ -39,7 +39,7 @@ func (d *unmatchedError) Error() string {
 }
 
 func (s *Session) parse(text string) (*breakpoint, *unmatchedError, error) {
-	known := s.run.Project.KnownTasks()
+	known := s.run.Outline.KnownTasks()
 	b, where, err := parseSpec(text, known.Nodes)
 	if err != nil {
 		return nil, nil, err
@@ -154,7 +154,7 @@ func (s *Session) unknownHost(b *breakpoint, known outline.KnownTasks) *unmatche
 		return nil
 	}
 	name := b.condition.host
-	all, _ := s.run.Project.Match("all") // a bad --limit has been reported
+	all, _ := s.run.Outline.Match("all") // a bad --limit has been reported
 	if slices.Contains(all, name) || vars.IsLoopback(name) {
 		return nil
 	}

@@ -71,7 +71,7 @@ func (s *Session) variables(ctx context.Context, r steer.Request) (steer.Reply, 
 		value, err := follow(v, r.Path[0], r.Path[1:])
 		return steer.Reply{Variables: s.entries(value)}, err
 	}
-	stream := s.run.Project.Stream
+	stream := s.run.Stream
 	var listed []event.Variable
 	for _, name := range slices.Sorted(slices.Values(v.Scope.Names())) {
 		value, err := v.Guarded(name)
@@ -117,5 +117,5 @@ func (s *Session) variable(name string, value any) event.Variable {
 }
 
 func (s *Session) brief(value any) string {
-	return view.Brief(&s.run.Project.Stream.Secrets, value, view.OneLine)
+	return view.Brief(&s.run.Stream.Secrets, value, view.OneLine)
 }

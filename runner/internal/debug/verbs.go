@@ -140,7 +140,7 @@ func hostsOf(points []*Point) []string {
 func (s *Session) status(context.Context, steer.Request) (steer.Reply, error) {
 	reply := steer.Reply{Controls: s.Controls()}
 	if stop := s.stop(); stop != nil {
-		reply.Stop = s.run.Project.Stream.Mask(&event.Event{Type: event.TypeStop, Stop: stop}).Stored().Stop
+		reply.Stop = s.run.Stream.Mask(&event.Event{Type: event.TypeStop, Stop: stop}).Stored().Stop
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

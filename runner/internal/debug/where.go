@@ -21,7 +21,7 @@ var frameKinds = [...]steer.FrameKind{
 }
 
 func (s *Session) frames(n *playbook.Node) []steer.Frame {
-	stream := s.run.Project.Stream
+	stream := s.run.Stream
 	var frames []steer.Frame
 	for at := range n.Lineage() {
 		frame := steer.Frame{Kind: frameKinds[at.Kind], Title: at.Title(), Pos: stream.Place(at.Pos)}
@@ -65,13 +65,13 @@ func (s *Session) route(_ context.Context, r steer.Request) (steer.Reply, error)
 			routes = []event.Route{*t.Route.Record()}
 		}
 	} else if c.step != nil {
-		routes = s.run.Seer.Routes(c.step, c.host, cmp.Or(r.Number, math.MaxInt))
+		routes = s.run.Preparer.Previewer().Routes(c.step, c.host, cmp.Or(r.Number, math.MaxInt))
 	}
 	if routes == nil {
 		return steer.Reply{}, errors.New(c.host.Name + " is at no task")
 	}
 	for i := range routes {
-		routes[i] = *s.run.Project.Stream.HideRoute(&routes[i])
+		routes[i] = *s.run.Stream.HideRoute(&routes[i])
 	}
 	return steer.Reply{Hosts: []string{c.host.Name}, Routes: routes, Frames: s.frames(c.step.Node())[:1]}, nil
 }

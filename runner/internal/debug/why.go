@@ -51,7 +51,7 @@ func (x *explainer) explain(v view.View, steps path) steer.Origin {
 	v, steps = x.owner(v, steps)
 	for i, d := range v.Scope.Definitions(steps[0]) {
 		written, rest, pos := descend(d.Value, steps[1:], d.Pos())
-		shown := event.Variable{Name: origin.Name, Origin: d.Origin, Pos: x.session.run.Project.Stream.Place(pos), Value: x.session.brief(written)}
+		shown := event.Variable{Name: origin.Name, Origin: d.Origin, Pos: x.session.run.Stream.Place(pos), Value: x.session.brief(written)}
 		secret := v.Hides(steps[0], d) || slices.ContainsFunc(steps, vars.IsPassword)
 		switch {
 		case secret:
@@ -68,7 +68,7 @@ func (x *explainer) explain(v view.View, steps path) steer.Origin {
 
 // owner gives the variable that a path really starts from: another host's for hostvars, and a fact's own for ansible_facts.
 func (x *explainer) owner(v view.View, steps path) (view.View, path) {
-	store := x.session.run.Project.Store
+	store := x.session.run.Store
 	if steps[0] == "hostvars" && len(steps) > 2 && store.Inventory().Has(steps[1]) {
 		v.Scope, steps = store.Scope(store.Host(steps[1])), steps[2:]
 	}

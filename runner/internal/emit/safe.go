@@ -25,6 +25,7 @@ var safe = map[reflect.Type]string{
 	reflect.TypeFor[event.Problem]():  "Host",
 	reflect.TypeFor[event.Stop]():     "Selected",
 	reflect.TypeFor[event.Hold]():     "Host",
+	reflect.TypeFor[event.Unsure]():   "Hosts",
 	reflect.TypeFor[event.Tally]():    "Host",
 	reflect.TypeFor[event.Undone]():   "Hosts",
 }

@@ -7,23 +7,27 @@ import (
 	"playhead/runner/internal/turn"
 )
 
-// MayProbe reports whether a turn's machine may be asked ahead. Only an account that has already run a task is, so
+// CanReachAhead reports whether a turn's machine may be asked ahead. Only an account that has already run a task is, so
 // that a wrong password is not tried more often than it would be. The controller is not, being no round trip away.
-func (x *Executor) MayProbe(t *turn.Prepared) bool {
-	return t.Ready == nil && !t.Route.Endpoint.Local && x.pool.Link(t.Route.Endpoint).HasWorked()
+func (x *Executor) CanReachAhead(t *turn.Prepared) bool {
+	return t.Ready == nil && t.Unknown.Connection == "" && t.Route != nil && !t.Route.Endpoint.Local && x.pool.Link(t.Route.Endpoint).HasWorked()
 }
 
 // ProbeAhead sends the probe of a turn that has not come, if it could stand as the turn's result: see action.Ahead.
 // The turn must be a quiet one. It gives a channel that is closed when the host has answered, or nil if it was not asked.
 func (x *Executor) ProbeAhead(ctx context.Context, s *turn.HostTask, t *turn.Prepared) <-chan struct{} {
-	if t.Hidden || !x.MayProbe(t) {
+	if t.Hidden || t.Unknown.Any() != "" || !x.CanReachAhead(t) {
 		return nil
 	}
-	call, err := x.request(ctx, s, t)
-	if err != nil {
+	var c *Call
+	unknown := s.Try(func() error {
+		c = x.Build(s, t)
+		return c.Err
+	})
+	if unknown != "" || c.Err != nil {
 		return nil
 	}
-	return x.ahead.Send(ctx, call)
+	return x.ahead.Send(ctx, c.request)
 }
 
 // LogIn opens the connection that a turn is about to use. A failure is remembered, and shows when the turn runs.

@@ -11,25 +11,25 @@ import (
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/transport"
-	"playhead/runner/internal/turn"
 	"playhead/templating"
 )
 
 // sendAndWait sends a call, as an async job if the task says so.
-func (x *Executor) sendAndWait(ctx context.Context, s *turn.HostTask, t *turn.Prepared, call *action.Task) (*templating.Dict, error) {
+func (x *Executor) sendAndWait(ctx context.Context, c *Call) (*templating.Dict, error) {
+	s, t, call := c.Task, c.Turn, c.action
 	seconds, err := s.Number(playbook.Async, t.Scope, 0)
 	switch {
 	case err != nil:
 		return nil, err
 	case seconds <= 0:
-		return x.send(ctx, s, t, call)
+		return x.send(ctx, c, x.ahead)
 	}
 	call.Async = int(seconds)
-	started, err := x.send(ctx, s, t, call)
+	started, err := x.send(ctx, c, nil)
 	if err != nil || started.Value("ansible_job_id") == nil {
 		return started, err
 	}
-	poll, err := s.Number(playbook.Poll, t.Scope, float64(x.project.Config.Number(config.PollInterval)))
+	poll, err := s.Number(playbook.Poll, t.Scope, float64(x.config.Number(config.PollInterval)))
 	if poll <= 0 || err != nil {
 		return started, err
 	}

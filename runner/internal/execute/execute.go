@@ -13,13 +13,14 @@ import (
 	"playhead/runner/internal/action"
 	"playhead/runner/internal/action/control"
 	"playhead/runner/internal/config"
+	"playhead/runner/internal/emit"
+	"playhead/runner/internal/lifetime"
 	"playhead/runner/internal/module/host"
-	"playhead/runner/internal/module/spec"
-	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/route"
 	"playhead/runner/internal/transport"
 	"playhead/runner/internal/turn"
+	"playhead/runner/internal/vars"
 	"playhead/templating"
 )
 
@@ -28,7 +29,9 @@ type Foreign func(context.Context, *playbook.Node, *route.Route, *action.Task) (
 
 // Executor runs the turns of one run. It is safe for concurrent use.
 type Executor struct {
-	project   *outline.Outline
+	config    *config.Config
+	stream    *emit.Stream
+	store     *vars.Store
 	pool      *transport.Pool
 	foreign   Foreign
 	ahead     *action.Ahead
@@ -36,9 +39,12 @@ type Executor struct {
 	verbosity int
 }
 
-// New takes a project whose configuration is loaded.
-func New(project *outline.Outline, pool *transport.Pool, foreign Foreign) *Executor {
-	return &Executor{project: project, pool: pool, foreign: foreign, ahead: action.NewAhead(project.Stream.Hide), verbosity: project.Config.Number(config.Verbosity)}
+// New takes the router's configuration, variables and stream as its own.
+func New(router *route.Router, life *lifetime.Run, pool *transport.Pool, foreign Foreign) *Executor {
+	return &Executor{
+		config: router.Config, stream: router.Stream, store: router.Store, pool: pool, foreign: foreign,
+		ahead: action.NewAhead(router.Stream.Hide, life.Survive), verbosity: router.Config.Number(config.Verbosity),
+	}
 }
 
 // ForgetFailures lets machines that could not be reached be tried again.
@@ -49,12 +55,13 @@ func (x *Executor) TimePassed() { x.pool.NoteChange() }
 
 var errTimedOut = errors.New("timed out")
 
-// Run runs a turn's module once. If ctx ends first, the outcome fails with the context's cause.
-func (x *Executor) Run(ctx context.Context, s *turn.HostTask, t *turn.Prepared) *turn.Outcome {
+// Run runs a call's module once. If ctx ends first, the outcome fails with the context's cause.
+func (x *Executor) Run(ctx context.Context, c *Call) *turn.Outcome {
+	s, t := c.Task, c.Turn
 	if s.Node.Kind != playbook.Task {
 		return x.statement(s, t)
 	}
-	limit, err := s.Number(playbook.Timeout, t.Scope, float64(x.project.Config.Number(config.TaskTimeout)))
+	limit, err := s.Number(playbook.Timeout, t.Scope, float64(x.config.Number(config.TaskTimeout)))
 	if err != nil {
 		return t.Failure(err)
 	}
@@ -67,9 +74,9 @@ func (x *Executor) Run(ctx context.Context, s *turn.HostTask, t *turn.Prepared) 
 	if started {
 		e := s.Event(event.TypeStart, t)
 		e.Route = t.Route.Record()
-		x.project.Stream.Send(*e)
+		x.stream.Send(*e)
 	}
-	o := x.call(ctx, s, t)
+	o := x.call(ctx, c)
 	switch cause := context.Cause(ctx); {
 	case cause == nil || !o.Verdict.Trouble():
 	case errors.Is(cause, errTimedOut):
@@ -82,27 +89,25 @@ func (x *Executor) Run(ctx context.Context, s *turn.HostTask, t *turn.Prepared) 
 	return o
 }
 
-func (x *Executor) call(ctx context.Context, s *turn.HostTask, t *turn.Prepared) *turn.Outcome {
-	if t.Module.Hostless {
+func (x *Executor) call(ctx context.Context, c *Call) *turn.Outcome {
+	s, t := c.Task, c.Turn
+	switch {
+	case t.Module.Hostless:
 		return x.runHostless(ctx, s, t)
-	}
-	call, err := x.request(ctx, s, t)
-	if err != nil {
-		return t.Failure(err)
-	}
-	if !t.Hidden {
-		output := x.project.Stream.Output(*s.Event(event.TypeOutput, t))
+	case c.Err != nil:
+		return t.Failure(c.Err)
+	case !t.Hidden:
+		output := x.stream.Output(*s.Event(event.TypeOutput, t))
 		defer output.Close()
-		call.Output = output.Write
+		c.action.Output = output.Write
 	}
-	call.Ahead = x.ahead
-	result, err := x.sendAndWait(ctx, s, t, call)
-	x.project.Stream.TakeReported(result)
+	result, err := x.sendAndWait(ctx, c)
+	x.stream.TakeReported(result)
 	o := outcome(t, result, err)
 	s.CheckOutput(o)
 	for _, warning := range playbook.List(result.Value("warnings")) {
 		if !t.Hidden {
-			x.project.Stream.Warn(templating.Str(warning))
+			x.stream.Warn(templating.Str(warning))
 		}
 	}
 	return o
@@ -113,13 +118,30 @@ func (x *Executor) RunUnreported(ctx context.Context, s *turn.HostTask, t *turn.
 	if t.Module.Hostless {
 		return x.runHostless(ctx, s, t)
 	}
-	call, err := x.request(ctx, s, t)
-	if err != nil {
-		return t.Failure(err)
+	c := x.Build(s, t)
+	if c.Err != nil {
+		return t.Failure(c.Err)
 	}
-	result, err := x.send(ctx, s, t, call)
-	x.project.Stream.TakeReported(result)
+	result, err := x.send(ctx, c, nil)
+	x.stream.TakeReported(result)
 	return outcome(t, result, err)
+}
+
+// Predict asks a call's module what it would do, and changes nothing. The outcome is skipped if it cannot say.
+func (x *Executor) Predict(ctx context.Context, c *Call) *turn.Outcome {
+	trial := *c.Turn
+	trial.Check, trial.Diff = true, true
+	switch {
+	case c.Err != nil:
+		return trial.Failure(c.Err)
+	case trial.Module.Foreign: // which skips itself in check mode if it must
+		return x.RunUnreported(ctx, c.Task, &trial)
+	}
+	result, err := c.request.Probe(ctx)
+	if result == nil && err == nil {
+		return trial.SkippedByOperator()
+	}
+	return outcome(&trial, result, err)
 }
 
 func outcome(t *turn.Prepared, result *templating.Dict, err error) *turn.Outcome {
@@ -137,10 +159,10 @@ func outcome(t *turn.Prepared, result *templating.Dict, err error) *turn.Outcome
 }
 
 func (x *Executor) runHostless(ctx context.Context, s *turn.HostTask, t *turn.Prepared) *turn.Outcome {
-	n, store := s.Node, x.project.Store
+	n, store := s.Node, x.store
 	c := &control.Call{
 		Module: t.Module.Name, Args: t.Args, Host: s.Host.Name, Scope: t.Scope, Env: s.Renderer.Within(ctx).Env, Inventory: store.Inventory(),
-		Stream: x.project.Stream, Say: func(line string) { x.progress(s, t, line) }, Verbosity: x.verbosity, TaskFile: n.Pos.File, Merge: store.Merge,
+		Stream: x.stream, Say: func(line string) { x.progress(s, t, line) }, Verbosity: x.verbosity, TaskFile: n.Pos.File, Merge: store.Merge,
 		Files: &x.files,
 	}
 	if n.Role != nil {
@@ -161,46 +183,17 @@ func (x *Executor) runHostless(ctx context.Context, s *turn.HostTask, t *turn.Pr
 func (x *Executor) progress(s *turn.HostTask, t *turn.Prepared, line string) {
 	e := s.Event(event.TypeProgress, t)
 	e.Text = line
-	x.project.Stream.Send(*e)
+	x.stream.Send(*e)
 }
 
-// request makes a turn into a module's call.
-func (x *Executor) request(ctx context.Context, s *turn.HostTask, t *turn.Prepared) (*action.Task, error) {
-	f, rt := s.Renderer.Within(ctx), t.Route
-	env, err := f.Environment(t.Scope)
-	if err != nil {
-		return nil, err
+// send makes the call. ahead may be nil.
+func (x *Executor) send(ctx context.Context, c *Call, ahead *action.Ahead) (*templating.Dict, error) {
+	c.action.Templar = c.Task.Renderer.Within(ctx).Env
+	if c.Turn.Module.Foreign {
+		defer x.pool.NoteChangeBy(string(c.Task.Task.Step.ID)) // an action plugin may do its work on the controller
+		return c.action.Foreign(ctx, c.action)
 	}
-	call := &action.Task{
-		Module: t.Module.Name, Args: t.Args, Host: s.Host.Name, Check: t.Check, Diff: t.Diff, Env: env, AnyBytes: !x.project.Config.Flag(config.StrictUTF8),
-		Vars: t.Scope, Templar: f.Env, Link: x.pool.Link(rt.Endpoint).During(string(s.Task.Step.ID)),
-		Delegated: rt.Delegate.Value != "", Own: rt.OwnEndpoint, Pool: x.pool, KeepDiff: t.KeepsDiff,
-	}
-	call.Foreign = func(ctx context.Context, call *action.Task) (*templating.Dict, error) {
-		return x.foreign(ctx, f.Node, rt, call)
-	}
-	if f.Node.Get(playbook.Async) != nil || call.Module == "async_status" {
-		if dir := rt.Setting(config.AsyncDir, "ansible_async_dir"); dir != "" {
-			env["ANSIBLE_ASYNC_DIR"] = dir
-		}
-	}
-	if turn.Traits(t.Module).Has(spec.TakesPython) {
-		call.Python = rt.Setting(config.Python, "ansible_python_interpreter")
-	}
-	if call.Module == "shell" {
-		if shell := rt.Setting(config.Shell, "ansible_shell_executable"); shell != "" {
-			call.Args = turn.Overlaid(templating.DictOf("executable", shell), call.Args)
-		}
-	}
-	return call, nil
-}
-
-func (x *Executor) send(ctx context.Context, s *turn.HostTask, t *turn.Prepared, call *action.Task) (*templating.Dict, error) {
-	if t.Module.Foreign {
-		defer x.pool.NoteChangeBy(string(s.Task.Step.ID)) // an action plugin may do its work on the controller
-		return x.foreign(ctx, s.Node, t.Route, call)
-	}
-	return action.Run(ctx, call)
+	return c.request.Send(ctx, ahead)
 }
 
 // statement is the outcome of an include or a meta task, whose work is done once all hosts have theirs.

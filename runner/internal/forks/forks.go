@@ -54,7 +54,14 @@ func (l *Limit) Resize(size int) {
 	l.freed.Broadcast()
 }
 
-// SetByUser reports whether the limit has been resized, as it is to the operator's choice.
+// MarkSetByUser says that the size is the operator's choice. Resize says so too.
+func (l *Limit) MarkSetByUser() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.setByUser = true
+}
+
+// SetByUser reports whether the size is the operator's choice.
 func (l *Limit) SetByUser() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -13,12 +13,6 @@ import (
 
 // These checks are about what a task has done, or failed to do.
 
-// commonFacts are facts that setup gives every Linux host. Interfaces are matched by their prefixes.
-var commonFacts = strings.Fields(`all_ipv4_addresses all_ipv6_addresses architecture date_time default_ipv4 default_ipv6 devices
-	distribution dns domain env fqdn hostname interfaces kernel local lsb machine memfree_mb memory_mb memtotal_mb mounts nodename
-	os_family pkg_mgr processor selinux service_mgr ssh_host_key system user_dir user_gid user_id user_uid user_shell virtualization
-	eth ens enp eno em bond br wlan lo docker tun`)
-
 // MissingFact says which fact of which host an error asked for, if it did.
 func MissingFact(err error) (host *vars.Host, fact string) {
 	placed, ok := errors.AsType[*templating.Error](err)
@@ -33,16 +27,10 @@ func MissingFact(err error) (host *vars.Host, fact string) {
 	if len(path) == 2 && path[0] == "ansible_facts" {
 		return scope.Host(), path[1]
 	}
-	if len(path) == 1 && IsFact(path[0]) {
+	if len(path) == 1 && vars.IsFact(path[0]) {
 		return scope.Host(), path[0]
 	}
 	return nil, ""
-}
-
-// IsFact reports whether a variable of this name usually comes from setup.
-func IsFact(name string) bool {
-	rest, ok := strings.CutPrefix(name, "ansible_")
-	return ok && !strings.HasPrefix(rest, "loop") && slices.ContainsFunc(commonFacts, func(fact string) bool { return strings.HasPrefix(rest, fact) })
 }
 
 // Undefined looks at a template's failure. gathered says whether a host has facts by then.

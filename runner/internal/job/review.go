@@ -2,7 +2,6 @@ package job
 
 import (
 	"playhead/runner/event"
-	"playhead/runner/internal/debug"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/turn"
@@ -30,40 +29,30 @@ func changeOf(predicted *turn.Outcome) change {
 }
 
 // review stops the job before a turn that would change its host, and again if the change is then no longer the one that
-// was approved. Unless the verdict goes ahead, the job is then no longer at work.
-func (j *job) review() debug.Verdict {
+// was approved.
+func (j *job) review() phase {
 	var approved change
-	for asked := 0; j.runner.Session.Reviewing() && j.turn.MayChange(); asked++ {
-		predicted := j.runner.Executor.Predict(j.waiting(), j.task, j.turn)
+	for j.runner.Session.Reviewing() && j.turn.MayChange() {
+		var predicted *turn.Outcome
+		interrupted := j.cancellable(func() { predicted = j.runner.Executor.Predict(j.waiting(), j.build()) })
 		v, now := predicted.Verdict, changeOf(predicted)
 		switch {
-		case j.waiting().Err() != nil:
-			return debug.Proceed // to where the stop or the cancel is dealt with
+		case interrupted != nil:
+			return j.interrupt(interrupted)
+		case j.runner.Life.Forbids(j.at.InAlways):
+			return j.abandon()
 		case v.Unreachable:
 			predicted.Turn, predicted.Unknown = j.turn, false
 			j.turn.Ready = predicted
-			return debug.Proceed
-		case !v.Changed && !v.Skipped && !v.Failed:
-			return debug.Proceed
-		case now == approved:
-			return debug.Proceed
-		case asked > 1 && now.cause == approved.cause && now.before == approved.before:
-			return debug.Proceed // it writes something new each time, such as the time of day
+			return executing
+		case !v.Changed && !v.Skipped && !v.Failed, now == approved:
+			return executing
 		}
-		if interrupted := j.end(); interrupted != nil {
-			j.begin()
-			j.life.Cancel()
-			return debug.Proceed
-		}
-		verdict := j.stopForReview(predicted, now.cause)
-		if !goesAhead(verdict) {
-			return verdict
-		}
-		j.begin()
-		if now.cause == event.Guess {
-			break
+		next := j.obeyBefore(j.stopForReview(predicted, now.cause), executing)
+		if next != executing || now.cause == event.Guess {
+			return next
 		}
 		approved = now
 	}
-	return debug.Proceed
+	return executing
 }

@@ -7,13 +7,13 @@ import (
 	"playhead/runner/event"
 )
 
-// slowAfter is how long a job may work in silence before it is told of.
+// slowAfter is how long a job may work in silence before it is reported.
 const slowAfter = time.Second
 
-// reportSlowJobs tells once of each job that has sent nothing yet because a lookup or a template holds it up, so that the
+// reportSlowJobs reports once each job that has sent nothing yet because a lookup or a template holds it up, so that the
 // operator can see whom to cancel. It goes on until stop is called.
-func (c *Runner) reportSlowJobs(jobs []*job) (stop func()) {
-	var mu sync.Mutex // guards timer and stopped, so that nothing is told after the task has ended
+func (r *Runner) reportSlowJobs(jobs []*job) (stop func()) {
+	var mu sync.Mutex // guards timer and stopped, so that nothing is reported after the task has ended
 	var timer *time.Timer
 	stopped := false
 	look := func() {
@@ -25,7 +25,7 @@ func (c *Runner) reportSlowJobs(jobs []*job) (stop func()) {
 		for _, j := range jobs {
 			since := j.silentSince.Load()
 			if since != 0 && time.Since(time.Unix(0, since)) >= slowAfter && j.silentSince.CompareAndSwap(since, 0) {
-				j.stream().Send(event.Event{Type: event.TypeSlow, Step: j.cell.Step, Row: j.cell.Row, Task: j.cell.Title, Host: j.cell.Host.Name})
+				r.Stream.Send(event.Event{Type: event.TypeSlow, Step: j.cell.Step, Row: j.cell.Row, Task: j.cell.Title, Host: j.cell.Host.Name})
 			}
 		}
 		timer.Reset(slowAfter / 2)

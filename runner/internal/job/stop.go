@@ -20,10 +20,10 @@ type held struct {
 	predicted *turn.Outcome // under review
 }
 
-func (j *job) mayStop() bool { return !j.quick && j.runner.Session.Armed() }
+func (j *job) mayStop() bool { return j.permit != nil && j.runner.Session.Armed() }
 
 func (j *job) stopBefore() debug.Verdict {
-	p, course := &debug.Point{}, &j.cell.Host.Position
+	p, position := &debug.Point{}, &j.cell.Host.Position
 	if j.inFlight {
 		p.Forced = event.InFlight
 	}
@@ -33,7 +33,7 @@ func (j *job) stopBefore() debug.Verdict {
 	if j.turn.Skipped() {
 		p.Status = event.Skipped
 	} else {
-		p.Entered, course.Entered = course.Entered, nil
+		p.Entered, position.Entered = position.Entered, nil
 	}
 	return j.pass(p, held{status: p.Status})
 }
@@ -42,24 +42,12 @@ func (j *job) stopForReview(predicted *turn.Outcome, cause event.Cause) debug.Ve
 	return j.pass(&debug.Point{Forced: cause}, held{predicted: predicted})
 }
 
-// stopRetrying is the stop between two attempts, through which the job stays at work if it can.
 func (j *job) stopRetrying(r *result) debug.Verdict {
-	if !j.mayStop() {
-		return debug.Proceed
-	}
-	interrupted := j.end()
-	verdict := debug.Proceed
-	if interrupted == nil {
-		verdict = j.pass(&debug.Point{After: true, Status: event.Retrying}, held{status: event.Retrying, result: r})
-	}
-	j.begin()
-	if interrupted != nil {
-		j.life.Cancel()
-	}
-	return verdict
+	return j.pass(&debug.Point{After: true, Status: event.Retrying}, held{status: event.Retrying, result: r})
 }
 
-func (j *job) stopAfter(r *result, tried bool) debug.Verdict {
+func (j *job) stopAfter(r *result) debug.Verdict {
+	tried := j.told == debug.Try
 	if !j.mayStop() && j.keyword.When == "" && !tried && r.interrupted == nil {
 		return debug.Proceed
 	}
@@ -84,7 +72,7 @@ func (j *job) Subject() *debug.Subject {
 	t, n, task := j.turn, j.task.Node, j.task.Task
 	s := &debug.Subject{
 		Host: j.cell.Host.Name, Task: task.Title, Module: t.Module.Name, Play: task.Play().Name, Status: string(j.shown.status), Tags: task.Step.Tags,
-		Groups: j.runner.Project.Store.Inventory().GroupNames(j.cell.Host.Name),
+		Groups: j.runner.Store.Inventory().GroupNames(j.cell.Host.Name),
 		Item:   debug.Plain(j.task.Item()), Args: debug.PlainMap(t.Args), Result: map[string]any{},
 	}
 	if n.Role != nil {
@@ -102,7 +90,7 @@ func (j *job) Subject() *debug.Subject {
 // Hold implements debug.Job.
 func (j *job) Hold() event.Hold {
 	s, t := j.task, j.turn
-	hold := event.Hold{Host: s.Host.Name, Row: j.cell.Row, Task: j.cell.Title, Pos: j.stream().Place(s.Node.Pos), Item: t.Item}
+	hold := event.Hold{Host: s.Host.Name, Row: j.cell.Row, Task: j.cell.Title, Pos: j.runner.Stream.Place(s.Node.Pos), Item: t.Item}
 	if t.Route != nil {
 		hold.Route = t.Route.Record()
 	}
@@ -151,9 +139,9 @@ func (j *job) Writes(name string) bool {
 // Yield implements debug.Job.
 func (j *job) Yield() (resume func()) {
 	if r := j.shown.result; r != nil && j.shown.status != event.Retrying {
-		j.ledger().NoteResult(j.cell, j.record(r))
+		j.runner.Ledger.NoteResult(j.cell, j.record(r))
 	}
-	permit := j.permit
+	permit := *j.permit
 	permit.fork = cmp.Or(permit.fork, j.runner.Forks) // under host_pinned, the one that its walker holds
 	permit.give()
 	return func() {
@@ -165,7 +153,7 @@ func (j *job) Yield() (resume func()) {
 // Fix implements debug.Job. A result that waits keeps its own turn; this one is what a retry will do.
 func (j *job) Fix(m ledger.Fix) {
 	if m != (ledger.Fix{}) {
-		j.ledger().FixCell(j.cell, j.task.Fix(m))
+		j.runner.Ledger.FixCell(j.cell, j.task.Fix(m))
 	}
 	j.task.Reload()
 	j.turn = j.task.Prepare()

@@ -35,7 +35,7 @@ func (l *Ledger) NoteResult(c *Cell, t *Turn) {
 
 // Commit adds a turn to its cell.
 func (l *Ledger) Commit(c *Cell, t *Turn) {
-	if c.Slow && t.recalled == nil && !t.Unknown {
+	if c.Slow && l.journal != nil && t.recalled == nil && !t.Unknown {
 		t.serial = l.journal.add(turnEntryOf(c, t))
 		l.journal.write()
 	}
@@ -76,7 +76,7 @@ func (l *Ledger) post(c *Cell) {
 	for _, t := range c.Turns[c.posted:] {
 		if t.recalled != nil {
 			l.postEarlier(c.Row, t.recalled.event(c))
-		} else {
+		} else if t.Event != nil {
 			l.stream.Post(t.Event)
 		}
 	}
@@ -136,7 +136,7 @@ func (l *Ledger) giveResults(c *Cell, h *Host) {
 		}
 	}
 	if register := c.Node.Get(playbook.Register); register != nil {
-		h.Vars.Put(vars.Set, templating.Str(register.Value), c.Result(), c.source("register", c.lastTurn()))
+		h.Vars.Put(vars.Set, templating.Str(register.Value), c.lastTurn().Registered(c.Result), c.source("register", c.lastTurn()))
 	}
 }
 
@@ -156,7 +156,8 @@ func (c *Cell) give(to *vars.Host, e *Effects) {
 	}
 	for key, value := range e.Vars.All() {
 		if pos := e.Vars.KeyPos(key); e.Templates && pos.File != "" {
-			source = &vars.Source{Origin: e.Module, Pos: pos, Hidden: e.Hidden, Row: c.Row}
+			source = new(*source)
+			source.Origin, source.Pos = e.Module, pos
 		}
 		to.Put(kind, templating.Str(key), value, source)
 	}

@@ -45,9 +45,11 @@ type Effects struct {
 	Module  string
 	Machine string // the delegate, if the module ran on one
 	Hidden  bool   // no_log
+	Private bool   // as in vars.Source
 
 	Result     *templating.Dict // only if a register or a rescue can see it
 	FailedTask *templating.Dict // ansible_failed_task
+	Unknown    vars.Unknown     // set in a plan, in place of a Result that only the run can give
 
 	Facts     *templating.Dict
 	Gathered  bool             // the facts are setup's
@@ -66,13 +68,14 @@ type Include struct {
 	Args   *templating.Dict
 	Params *templating.Dict // the loop's variables
 	Item   *event.Item
+	Unsure string // in a plan, why only the run can tell whether it is included
 }
 
 // Turn is one item of a cell, or the whole of a task that does not loop.
 type Turn struct {
 	Item    string // tells the loop's items apart, even if the list changes; empty outside a loop
 	Effects *Effects
-	Event   *emit.Masked // its result event
+	Event   *emit.Masked // its result event; nil in a plan
 	Route   *event.Route // masked; only if a start event had it in Told's place
 	Broke   bool         // break_when ended the loop here
 
@@ -94,8 +97,11 @@ type Cell struct {
 
 	// Slow says that a turn takes time, so each is written to the journal as it ends.
 	Slow bool
-	// Buffered keeps the cell's events back until Finish, so that quick cells are told in the order of the play.
+	// Buffered keeps the cell's events back until Finish, so that quick cells are reported in the order of the play.
 	Buffered bool
+
+	// Unsure says, in a plan, why the cell's effects on the rest of the run may not come about.
+	Unsure string
 
 	Turns      []*Turn
 	Looped     bool
@@ -130,7 +136,7 @@ func (c *Cell) Total() Verdict {
 // Status names the whole cell.
 func (c *Cell) Status() event.Status { return c.Total().Status(c.rescuable()) }
 
-func (c *Cell) rescuable() bool { return c.Host.Position.Rescues > 0 && !c.Dropped }
+func (c *Cell) rescuable() bool { return c.Host.Position.Rescuable() && !c.Dropped }
 
 // Fails reports whether the cell has trouble that is not ignored.
 func (c *Cell) Fails() bool {
@@ -226,5 +232,17 @@ func (c *Cell) source(what string, e *Effects) *vars.Source {
 	if e.Machine != "" {
 		what += ", run on " + e.Machine
 	}
-	return &vars.Source{Origin: what, Pos: c.Node.Pos, Hidden: e.Hidden, Row: c.Row}
+	source := &vars.Source{Origin: what, Pos: c.Node.Pos, Hidden: e.Hidden, Private: e.Private, Row: c.Row}
+	if c.Unsure != "" {
+		source.Unsure = "the task '" + c.Title + "'"
+	}
+	return source
+}
+
+// Registered gives the result that a register is to keep, unless it is unknown.
+func (e *Effects) Registered(result func() *templating.Dict) any {
+	if e.Unknown.From != "" {
+		return e.Unknown
+	}
+	return result()
 }

@@ -216,7 +216,8 @@ func (e *entry) turn(at serial) *Turn {
 	effects := &Effects{
 		Verdict: kept.Verdict, Module: kept.Module, Machine: kept.Machine, FactsTo: kept.FactsTo,
 		Hidden: kept.Hidden, Gathered: kept.Gathered, Templates: kept.Templates, Notify: kept.Notify,
-		Result: e.value(resultValue), FailedTask: e.value(failedTaskValue), Facts: e.value(factsValue), Vars: e.value(varsValue),
+		Private: true,
+		Result:  e.value(resultValue), FailedTask: e.value(failedTaskValue), Facts: e.value(factsValue), Vars: e.value(varsValue),
 	}
 	if j := kept.Join; j != nil {
 		effects.Join = &control.Join{Host: j.Host, Group: j.Group, Groups: j.Groups, Vars: e.value(joinValue)}

@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"cmp"
+
 	"playhead/runner/event"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
@@ -92,13 +94,13 @@ func (l *Ledger) fail(h *Host, cause *Cell, doomed bool) {
 		h.setState(Failing)
 	}
 	switch {
-	case h.Position.Rescues > 0 && !doomed:
+	case h.Position.Rescuable() && !doomed:
 		failed := cause.lastTurn()
 		source := cause.source("the failed task", failed)
 		h.Vars.Put(vars.Set, "ansible_failed_result", cause.Result(), source)
 		h.Vars.Put(vars.Set, "ansible_failed_task", cause.failedTask(), source)
 		return
-	case h.Position.Rescues+h.Position.Always == 0:
+	case !h.Position.Rescuable() && h.Position.Always == 0:
 		l.setListing(h, Lost)
 	default:
 		l.setListing(h, Unlisted)
@@ -248,23 +250,35 @@ func (l *Ledger) LeaveRole(h *Host, role *playbook.Role) {
 	if h.State() == Leaving && h.leaving == role {
 		h.setState(Active)
 	}
-	if h.Active() && h.ran[role.Identity] {
-		put(&h.done, role.Identity, true)
+	if unsure, ran := h.ran[role.Identity]; ran && h.Active() {
+		noteRole(&h.done, role, cmp.Or(unsure, h.Position.Possible()))
 	}
 }
 
-// HasDone reports whether a host has been through a role in this play.
-func (l *Ledger) HasDone(h *Host, role *playbook.Role) bool {
+// noteRole adds a role to a set, in which what is sure stays so.
+func noteRole(roles *map[string]string, role *playbook.Role, unsure string) {
+	if _, known := (*roles)[role.Identity]; !known || unsure == "" {
+		put(roles, role.Identity, unsure)
+	}
+}
+
+// HasDone reports whether a host has been through a node's role in this play, and so skips the node. In a plan that
+// may be unsure.
+func (l *Ledger) HasDone(h *Host, n *playbook.Node) (done, sure bool) {
+	if n.Role == nil || n.Role.AllowDuplicates || n.IsHandler {
+		return false, false
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return h.done[role.Identity]
+	unsure, done := h.done[n.Role.Identity]
+	return done, done && unsure == ""
 }
 
 // count tallies a cell, and changes its host's state by it.
 func (l *Ledger) count(c *Cell) {
 	h, total := c.Host, c.Total()
 	if role := c.Node.Role; role != nil && !total.Skipped && !total.Unreachable {
-		put(&h.ran, role.Identity, true)
+		noteRole(&h.ran, role, c.Unsure)
 	}
 	if c.Dropped {
 		h.tally.Failed++

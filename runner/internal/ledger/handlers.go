@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"maps"
 	"slices"
 
 	"playhead/runner/internal/playbook"
@@ -71,4 +72,19 @@ func (l *Ledger) ReturnHandler(h *Host, handler *playbook.Node) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	put(&h.pending, handler, 0)
+}
+
+// SavePending gives a function that makes the handlers which are pending for a host now pending again.
+func (l *Ledger) SavePending(h *Host) (restore func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	notifications, pending := slices.Clone(h.notifications), maps.Clone(h.pending)
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		h.notifications = append(notifications, h.notifications...)
+		for handler, notified := range pending {
+			put(&h.pending, handler, notified)
+		}
+	}
 }

@@ -43,23 +43,13 @@ type Host struct {
 	row            atomic.Int64
 
 	tally         event.Tally
-	last          serial          // of its latest finished cell
-	ran           map[string]bool // the roles, by identity, in which a task of its own has ended in this play
-	done          map[string]bool // those of them that it has come to the end of
+	last          serial            // of its latest finished cell
+	ran           map[string]string // the roles, by identity, in which a task of its own has ended in this play
+	done          map[string]string // those of them that it has come to the end of; each with Cell.Unsure
 	leaving       *playbook.Role
 	notifications []notification
 	pending       map[*playbook.Node]serial // each handler, with its latest notification
 	unfinished    Unfinished
-}
-
-// Position is where a host is among a batch's blocks. It belongs to the walker that has the host.
-type Position struct {
-	Order   int              // its place in the batch
-	Rescues int              // how many blocks around it have a rescue
-	Always  int              // how many blocks around it have an always
-	Entered []*playbook.Node // the blocks, roles and imports that it has entered since its last task that ran
-	// InRescue is the start of the outermost block whose rescue it is in, or nil.
-	InRescue *Mark
 }
 
 // Unfinished is what an operator needs to know of a host that did not reach the end of its batch.

@@ -47,11 +47,14 @@ func (r *Run) Working() []string {
 // Begin says that the host is at work, which the operator may now cancel.
 func (h *Host) Begin() {
 	h.mu.Lock()
-	defer h.mu.Unlock()
 	if h.work == nil {
 		h.renew()
 	}
 	h.working = true
+	h.mu.Unlock()
+	if h.Dropped() {
+		h.interrupt(ErrDropped)
+	}
 }
 
 // End says that the host is no longer at work. It gives ErrCancelled or ErrDropped if the operator has ended that
@@ -80,10 +83,10 @@ func (h *Host) Work() context.Context {
 }
 
 // Waiting is Run.Waiting for this host's task. The always sections that a stop asks for may wait as they work.
-func (h *Host) Waiting(cleaning bool) context.Context {
+func (h *Host) Waiting(inAlways bool) context.Context {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if cleaning && h.run.Mode() == steer.Cleanup {
+	if inAlways && h.run.Mode() == steer.Cleanup {
 		return h.work
 	}
 	return h.waiting

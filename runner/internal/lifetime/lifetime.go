@@ -52,10 +52,10 @@ func (r *Run) Mode() steer.StopMode { return steer.StopMode(r.mode.Load()) }
 // Stopped reports whether the run was told to end early.
 func (r *Run) Stopped() bool { return r.Mode() != 0 }
 
-// Forbids reports whether a stop forbids new work. cleaning says that the work is in an always section.
-func (r *Run) Forbids(cleaning bool) bool {
+// Forbids reports whether a stop forbids new work. inAlways says that the work is in an always section.
+func (r *Run) Forbids(inAlways bool) bool {
 	mode := r.Mode()
-	return mode > steer.Cleanup || mode == steer.Cleanup && !cleaning
+	return mode > steer.Cleanup || mode == steer.Cleanup && !inAlways
 }
 
 // Stop ends the run early. A gentler mode does not undo a harsher one.

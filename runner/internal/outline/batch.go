@@ -33,33 +33,51 @@ type Section struct {
 
 // Begin lays out the play for one of its batches, counted from 1, and announces it.
 func (p *Play) Begin(number int) (*Batch, error) {
-	project := p.Project
+	whole := p.Outline
 	b := &Batch{Play: p, Hosts: p.Batches[number-1], Number: number, steps: map[int]*Step{}, skipped: map[*playbook.Node]bool{}}
 	if number == 1 {
-		project.Ledger.BeginPlay(p.Hosts)
-		project.Ledger.KeepBatches(p.Key, p.Batches)
+		whole.ledger.BeginPlay(p.Hosts)
+		whole.ledger.KeepBatches(p.Key, p.Batches)
 	}
-	project.Ledger.BeginBatch(b.Hosts)
+	whole.ledger.BeginBatch(b.Hosts)
 	p.mu.Lock()
 	p.batch, p.lists = b, nil
 	p.mu.Unlock()
 
 	l := newLayout(b)
 	if len(b.Hosts) > 0 {
-		l.whole()
+		l.play()
 	}
 	if l.err != nil {
 		return nil, l.err
 	}
-	project.add(b)
+	whole.add(b)
 	l.announce(event.Event{Type: event.TypePlay, Play: b.describe()})
 	return b, nil
 }
 
+// Preview lays out a play that has not begun, as one batch of some hosts. It leaves the run as it was.
+func (o *Outline) Preview(e Entry, hosts []*ledger.Host) (*Batch, error) {
+	p := o.Peek(e)
+	p.Hosts = hosts
+	b := &Batch{Play: p, Hosts: hosts, Number: 1}
+	l := newLayout(b)
+	l.preview, l.err = true, p.chooseGathering()
+	l.play()
+	return b, l.err
+}
+
+// Size is the number of the batch's steps so far.
+func (b *Batch) Size() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.steps)
+}
+
 func (b *Batch) describe() *event.Play {
-	p, inv := b.Play, b.Play.Project.Store.Inventory()
+	p, inv := b.Play, b.Play.Outline.store.Inventory()
 	described := &event.Play{
-		Name: p.Name, Playbook: p.Book.Path, Pos: p.Project.Stream.Place(p.Written.Root.Pos), Strategy: string(p.Strategy), Key: p.Key,
+		Name: p.Name, Playbook: p.Book.Path, Pos: p.Outline.stream.Place(p.Written.Root.Pos), Strategy: string(p.Strategy), Key: p.Key,
 		Batch: b.Number, Batches: len(p.Batches), Hosts: ledger.Names(b.Hosts), Groups: map[string][]string{},
 	}
 	for _, h := range b.Hosts {
@@ -107,9 +125,9 @@ func (b *Batch) unfold(under *Step, n *playbook.Node, key event.Key, label strin
 		under.unlisted = false
 		l.rows = append(l.rows, under.describe())
 	}
-	s := l.add(n, key, under.Row)
+	s := l.add(n, key, under, under.Row)
 	l.rows[len(l.rows)-1].Name += label
-	s.Tasks = l.list(n.Tasks, key, s.Row)
+	s.Tasks = l.list(n.Tasks, key, s, s.Row)
 	if under.byKey == nil {
 		under.byKey = map[event.Key]*Step{}
 	}

@@ -1,7 +1,6 @@
 package outline
 
 import (
-	"errors"
 	"strconv"
 	"strings"
 
@@ -14,7 +13,7 @@ import (
 
 // Decide works out the play's keywords, its hosts and its batches.
 func (p *Play) Decide() error {
-	for _, part := range []func() error{p.chooseHosts, p.chooseStrategy, p.chooseLimits, p.chooseName, p.chooseBatches} {
+	for _, part := range []func() error{p.chooseHosts, p.chooseStrategy, p.chooseGathering, p.chooseForceHandlers, p.chooseMaxFail, p.chooseName, p.chooseBatches} {
 		if err := part(); err != nil {
 			return err
 		}
@@ -78,7 +77,7 @@ func (p *Play) chooseStrategy() error {
 	if err != nil {
 		return err
 	}
-	name := p.Project.Config.Text(config.Strategy)
+	name := p.Outline.config.Text(config.Strategy)
 	if v != nil {
 		name = templating.Str(v)
 	}
@@ -96,19 +95,21 @@ func (p *Play) warn(message string) {
 	}
 }
 
-func (p *Play) chooseLimits() error {
-	settings := p.Project.Config
-	gathering := settings.Text(config.Gathering)
-	gathers, gatherErr := p.flagOption("gather_facts", gathering != "explicit")
+func (p *Play) chooseGathering() error {
+	gathering := p.Outline.config.Text(config.Gathering)
+	gathers, err := p.flagOption("gather_facts", gathering != "explicit")
 	switch {
 	case gathers && gathering == "smart":
 		p.Gathering = IfNeeded
 	case gathers:
 		p.Gathering = Always
 	}
-	var forceErr error
-	p.ForceHandlers, forceErr = p.flagOption("force_handlers", settings.Flag(config.ForceHandlers))
-	return errors.Join(gatherErr, forceErr, p.chooseMaxFail())
+	return err
+}
+
+func (p *Play) chooseForceHandlers() (err error) {
+	p.ForceHandlers, err = p.flagOption("force_handlers", p.Outline.config.Flag(config.ForceHandlers))
+	return err
 }
 
 func (p *Play) chooseMaxFail() error {

@@ -26,11 +26,11 @@ const (
 )
 
 // Edits compares the playbook with what the journal says was finished. It runs no lookup.
-func (p *Outline) Edits() []Edit {
-	past := p.Ledger.Past()
-	c := &comparison{project: p, loader: p.Loader.Quiet(), past: past, progress: past.Progress(), met: map[event.Key]bool{}}
-	for _, e := range slices.Concat(p.Plays()...) {
-		c.play, c.handlers = p.Peek(e), slices.Concat(e.Play.Handlers...)
+func (o *Outline) Edits() []Edit {
+	past := o.ledger.Past()
+	c := &comparison{whole: o, loader: o.loader.Quiet(), past: past, progress: past.Progress(), met: map[event.Key]bool{}}
+	for _, e := range slices.Concat(o.Plays()...) {
+		c.play, c.handlers = o.Peek(e), slices.Concat(e.Play.Handlers...)
 		c.met[keysOf(e.Key, []*playbook.Node{e.Play.Gather})[0]] = true
 		for i, section := range e.Play.Sections {
 			key := sectionKey(e.Key, i)
@@ -52,7 +52,7 @@ func (p *Outline) Edits() []Edit {
 }
 
 type comparison struct {
-	project  *Outline
+	whole    *Outline
 	loader   *playbook.Loader
 	past     *ledger.Past
 	progress ledger.Progress
@@ -83,7 +83,7 @@ func (c *comparison) list(nodes []*playbook.Node, parent event.Key) {
 
 func (c *comparison) task(n *playbook.Node, key event.Key) {
 	c.met[key] = true
-	now := c.project.written(key, n)
+	now := c.whole.written(key, n)
 	then, known := c.past.Outline[key]
 	c.afterStart = c.afterStart || known
 	switch {
@@ -110,7 +110,7 @@ func (c *comparison) task(n *playbook.Node, key event.Key) {
 // wouldRun leaves out what --start-at-task passed, which the journal has never had either.
 func (c *comparison) wouldRun(n *playbook.Node) bool {
 	tags, _ := c.play.TagsOf(n) // the run itself reports a bad one
-	return c.project.Tags.Want(tags) && (c.project.StartAt == "" || c.afterStart)
+	return c.whole.Tags.Want(tags) && (c.whole.StartAt == "" || c.afterStart)
 }
 
 func (c *comparison) include(include *playbook.Node, in *ledger.Include, key event.Key) {

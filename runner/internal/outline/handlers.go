@@ -91,7 +91,7 @@ func (h *Handlers) name(handler *playbook.Node) string {
 	}
 	name, err := h.play.render(handler.Name, handler)
 	if err != nil {
-		h.play.Project.Stream.Notice(handler.Pos, "the handler cannot be notified by this name, which is worked out without a host's variables")
+		h.play.Outline.stream.Notice(handler.Pos, "the handler cannot be notified by this name, which is worked out without a host's variables")
 		return ""
 	}
 	return templating.Str(name)

@@ -23,15 +23,15 @@ func (p *Play) chooseHosts() error {
 		return err
 	}
 	for _, name := range matched {
-		p.Hosts = append(p.Hosts, p.Project.Ledger.Host(name))
+		p.Hosts = append(p.Hosts, p.Outline.ledger.Host(name))
 	}
-	return p.Project.Store.Inventory().Verify(matched...)
+	return p.Outline.store.Inventory().Verify(matched...)
 }
 
 // Verify fails if an inventory that was read again cannot take the place of the play's: a host that it has lost would
 // be dialled by its bare name.
 func (p *Play) Verify(inv *inventory.Inventory) error {
-	current := p.Project.Store.Inventory()
+	current := p.Outline.store.Inventory()
 	for _, h := range p.Hosts {
 		if !inv.Has(h.Name) && current.Source(h.Name) != "" && !h.Out() {
 			return &templating.Error{Msg: h.Name + " is in this play, but no longer in the inventory", Hint: "put it back, or drop it first"}
@@ -56,7 +56,7 @@ func (p *Play) match() ([]string, error) {
 	if p.Patterns == nil {
 		return nil, nil
 	}
-	matched, err := p.Project.Match(strings.Join(p.Patterns, ","))
+	matched, err := p.Outline.Match(p.widened(strings.Join(p.Patterns, ",")))
 	if err != nil {
 		return nil, p.refuse("hosts", err.Error(), "", event.ExitError)
 	}
@@ -118,7 +118,7 @@ func (p *Play) chooseBatches() error {
 
 // keepBatches takes the batches that the journal has, less the hosts that no longer match. It gives the other hosts.
 func (p *Play) keepBatches() []*ledger.Host {
-	kept := p.Project.Ledger.Past().Batches[p.Key]
+	kept := p.Outline.ledger.Past().Batches[p.Key]
 	if len(kept) == 0 || len(kept[0]) == 0 {
 		return p.Hosts
 	}
@@ -148,4 +148,31 @@ func batchSize(written any, hosts int) (int, bool) {
 		return max(1, int(number/100*float64(hosts))), err == nil
 	}
 	return int(number), err == nil
+}
+
+// Terms splits a pattern into its hosts and groups, each with any ! or & before it.
+func Terms(pattern string) []string {
+	return strings.FieldsFunc(pattern, func(r rune) bool { return strings.ContainsRune(":, ", r) })
+}
+
+// widened leaves out of a pattern the exclusions of groups whose members are not known.
+func (p *Play) widened(pattern string) string {
+	isUnsure := func(term string) bool {
+		group, excludes := strings.CutPrefix(term, "!")
+		return excludes && p.UnsureGroup(group)
+	}
+	if p.UnsureGroup == nil || !slices.ContainsFunc(Terms(pattern), isUnsure) {
+		return pattern
+	}
+	return cmp.Or(strings.Join(slices.DeleteFunc(Terms(pattern), isUnsure), ","), "all")
+}
+
+// WrittenPattern is a play's hosts as they are written, templates and all.
+func (e Entry) WrittenPattern() string {
+	written, _ := e.Play.Option("hosts")
+	var parts []string
+	for _, part := range playbook.List(written) {
+		parts = append(parts, templating.Str(part))
+	}
+	return strings.Join(parts, ",")
 }

@@ -10,8 +10,8 @@ type Inclusion struct {
 	Include *ledger.Include
 	Hosts   []*ledger.Host
 	Step    *Step // once it has unfolded
-	// Possible marks, in a plan, one whose condition is not known.
-	Possible bool
+	// Unsure has, in a plan, the hosts for which only the run can tell whether it is included, and why.
+	Unsure map[*ledger.Host]string
 
 	place inclusionPlace
 }
@@ -38,10 +38,14 @@ func (all *Inclusions) Add(h *ledger.Host, wanted []*ledger.Include) {
 		place := inclusionPlace{question, times[question]}
 		times[question]++
 		if all.byPlace[place] == nil {
-			all.byPlace[place] = &Inclusion{Include: asked, place: place}
+			all.byPlace[place] = &Inclusion{Include: asked, Unsure: map[*ledger.Host]string{}, place: place}
 			all.List = append(all.List, all.byPlace[place])
 		}
-		all.byPlace[place].Hosts = append(all.byPlace[place].Hosts, h)
+		in := all.byPlace[place]
+		in.Hosts = append(in.Hosts, h)
+		if asked.Unsure != "" {
+			in.Unsure[h] = asked.Unsure
+		}
 	}
 }
 
@@ -60,7 +64,7 @@ func (in *Inclusion) Unfold(include *Step) error {
 	if in.Include.Item != nil {
 		label = " (" + in.Include.Item.Label + ")"
 	}
-	if in.Possible {
+	if len(in.Unsure) > 0 {
 		label += event.Possible
 	}
 	in.Step, err = b.unfold(include, n, in.key(include.Key), label)

@@ -64,9 +64,9 @@ type Entry struct {
 }
 
 // Plays lists each playbook's plays.
-func (p *Outline) Plays() [][]Entry {
-	books, times := make([][]Entry, len(p.Playbooks)), map[string]int{}
-	for i, book := range p.Playbooks {
+func (o *Outline) Plays() [][]Entry {
+	books, times := make([][]Entry, len(o.Playbooks)), map[string]int{}
+	for i, book := range o.Playbooks {
 		for _, play := range book.Plays {
 			name := play.Root.Name
 			if name == nil {

@@ -15,43 +15,44 @@ import (
 
 // layout builds steps, and collects their rows.
 type layout struct {
-	batch   *Batch
-	project *Outline
-	tags    map[*playbook.Node][]string
-	holds   map[*playbook.Node]bool // whether anything in a node runs
+	batch *Batch
+	whole *Outline
+	tags  map[*playbook.Node][]string
+	holds map[*playbook.Node]bool // whether anything in a node runs
 
 	rows    []event.Row
 	written []ledger.Written
 	err     error
+	preview bool // the steps get no rows, and nobody is told of them
 }
 
 func newLayout(b *Batch) *layout {
-	return &layout{batch: b, project: b.Play.Project, tags: map[*playbook.Node][]string{}, holds: map[*playbook.Node]bool{}}
+	return &layout{batch: b, whole: b.Play.Outline, tags: map[*playbook.Node][]string{}, holds: map[*playbook.Node]bool{}}
 }
 
 func (l *layout) announce(e event.Event) {
-	l.project.Ledger.KeepOutline(l.written)
+	l.whole.ledger.KeepOutline(l.written)
 	e.Rows = l.rows
-	l.project.Stream.Send(e)
+	l.whole.stream.Send(e)
 }
 
-func (l *layout) whole() {
+func (l *layout) play() {
 	b, play := l.batch, l.batch.Play
-	if l.project.Seeking() && !l.seek() {
+	if l.whole.Seeking() && !l.seek() {
 		return
 	}
 	if play.Gathering != Never {
-		b.Top = l.list([]*playbook.Node{play.Written.Gather}, play.Key, 0)
+		b.Top = l.list([]*playbook.Node{play.Written.Gather}, play.Key, nil, 0)
 	}
 	if b.Top != nil {
 		b.Gather = b.Top[0]
 	}
 	for i, written := range play.Written.Sections {
 		key := sectionKey(play.Key, i)
-		steps := l.list(written.Tasks, key, 0)
+		steps := l.list(written.Tasks, key, nil, 0)
 		// Even an empty section has its flush, for a handler that a later one has notified.
-		flush := l.add(written.Flush, partKey(key, "flush"), 0)
-		if steps == nil {
+		flush := l.add(written.Flush, partKey(key, "flush"), nil, 0)
+		if steps == nil && !l.preview {
 			flush.unlisted, l.rows = true, l.rows[:len(l.rows)-1]
 		}
 		b.Sections[i] = Section{steps, flush}
@@ -61,14 +62,14 @@ func (l *layout) whole() {
 
 // seek looks for the task that --start-at-task names, and marks those before it.
 func (l *layout) seek() bool {
-	wanted := l.project.StartAt
+	wanted := l.whole.StartAt
 	matches := func(name string) bool { return name == wanted || fnmatch.Match(wanted, name) }
 	for n := range playbook.Walk(l.batch.Play.Written.Nodes()) {
 		if n.Holds() || n.Kind == playbook.Flush || !l.selected(n) {
 			continue
 		}
 		if matches(n.Title()) || matches(n.Qualify(n.Title())) {
-			l.project.started.Store(true)
+			l.whole.started.Store(true)
 			return true
 		}
 		l.batch.skipped[n] = true
@@ -76,19 +77,19 @@ func (l *layout) seek() bool {
 	return false
 }
 
-func (l *layout) list(nodes []*playbook.Node, parentKey event.Key, parent int) []*Step {
+func (l *layout) list(nodes []*playbook.Node, parentKey event.Key, parent *Step, parentRow int) []*Step {
 	var steps []*Step
 	for i, key := range keysOf(parentKey, nodes) {
 		n := nodes[i]
 		if !l.runs(n) {
 			continue
 		}
-		s := l.add(n, key, parent)
-		s.Tasks = l.list(n.Tasks, key, s.Row)
+		s := l.add(n, key, parent, parentRow)
+		s.Tasks = l.list(n.Tasks, key, s, s.Row)
 		s.Rescue = l.part(n.Rescue, event.RowRescue, s)
 		s.Always = l.part(n.Always, event.RowAlways, s)
 		if n.Kind == playbook.Meta && n.MetaAction() == "flush_handlers" {
-			s.Flush = l.add(l.batch.Play.Written.Sections[0].Flush, partKey(key, "flush"), parent)
+			s.Flush = l.add(l.batch.Play.Written.Sections[0].Flush, partKey(key, "flush"), parent, parentRow)
 		}
 		steps = append(steps, s)
 	}
@@ -99,12 +100,15 @@ func (l *layout) part(nodes []*playbook.Node, kind event.RowKind, block *Step) [
 	if !slices.ContainsFunc(nodes, l.runs) {
 		return nil
 	}
+	if l.preview {
+		return l.list(nodes, partKey(block.Key, string(kind)), block, 0)
+	}
 	row := event.Row{
-		ID: int(l.project.lastRow.Add(1)), Parent: block.Row, Key: partKey(block.Key, string(kind)), Kind: kind, Name: string(kind),
-		Pos: l.project.Stream.Place(block.Node().KeyPos(string(kind))),
+		ID: int(l.whole.lastRow.Add(1)), Parent: block.Row, Key: partKey(block.Key, string(kind)), Kind: kind, Name: string(kind),
+		Pos: l.whole.stream.Place(block.Node().KeyPos(string(kind))),
 	}
 	l.rows = append(l.rows, row)
-	return l.list(nodes, row.Key, row.ID)
+	return l.list(nodes, row.Key, block, row.ID)
 }
 
 // runs reports whether a task runs, or any task inside a node that holds others.
@@ -130,26 +134,30 @@ func (l *layout) selected(n *playbook.Node) bool {
 		tags, err = l.batch.Play.TagsOf(n)
 		l.tags[n], l.err = tags, cmp.Or(l.err, err)
 	}
-	return l.project.Tags.Want(tags)
+	return l.whole.Tags.Want(tags)
 }
 
-func (l *layout) add(n *playbook.Node, key event.Key, parent int) *Step {
-	s := &Step{Batch: l.batch, Row: int(l.project.lastRow.Add(1)), Key: key, ID: key.In(l.batch.Number), Tags: l.tags[n], parent: parent}
-	s.written.Store(l.project.latest(n))
+func (l *layout) add(n *playbook.Node, key event.Key, parent *Step, parentRow int) *Step {
+	s := &Step{Batch: l.batch, Key: key, ID: key.In(l.batch.Number), Tags: l.tags[n], Parent: parent, parentRow: parentRow}
+	s.written.Store(l.whole.latest(n))
+	if l.preview {
+		return s
+	}
+	s.Row = int(l.whole.lastRow.Add(1))
 	if n.IsHandler && s.IsTask() {
 		s.Tags, _ = l.batch.Play.TagsOf(n) // only to be shown
 	}
 	l.batch.steps[s.Row] = s
-	l.project.Stream.Log.NameRow(s.Row, s.ID)
+	l.whole.stream.Log.NameRow(s.Row, s.ID)
 	l.rows = append(l.rows, s.describe())
 	if s.IsTask() {
-		l.written = append(l.written, l.project.written(key, s.Node()))
+		l.written = append(l.written, l.whole.written(key, s.Node()))
 	}
 	return s
 }
 
-func (p *Outline) written(key event.Key, n *playbook.Node) ledger.Written {
-	return ledger.Written{Key: key, Digest: n.Digest(), Title: n.Qualify(n.Title()), Pos: p.Stream.Place(n.Pos)}
+func (o *Outline) written(key event.Key, n *playbook.Node) ledger.Written {
+	return ledger.Written{Key: key, Digest: n.Digest(), Title: n.Qualify(n.Title()), Pos: o.stream.Place(n.Pos)}
 }
 
 var rowKinds = [...]event.RowKind{
@@ -159,9 +167,9 @@ var rowKinds = [...]event.RowKind{
 }
 
 func (s *Step) describe() event.Row {
-	n, stream := s.Node(), s.Batch.Play.Project.Stream
+	n, stream := s.Node(), s.Batch.Play.Outline.stream
 	row := event.Row{
-		ID: s.Row, Parent: s.parent, Key: s.Key, Kind: rowKinds[n.Kind], Name: n.Title(), Module: n.Module.Name, Tags: s.Tags,
+		ID: s.Row, Parent: s.parentRow, Key: s.Key, Kind: rowKinds[n.Kind], Name: n.Title(), Module: n.Module.Name, Tags: s.Tags,
 		Pos: stream.Place(n.Pos), EndLine: n.EndLine, Foreign: n.Module.Foreign,
 	}
 	if n.IsHandler && row.Kind == event.RowTask {

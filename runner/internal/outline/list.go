@@ -17,11 +17,11 @@ import (
 type Listing struct{ Hosts, Tasks, Tags bool }
 
 // List writes what --list-hosts, --list-tasks and --list-tags print. With none of them it names the playbooks.
-func (p *Outline) List(out io.Writer, what Listing) error {
-	for i, plays := range p.Plays() {
-		fmt.Fprintf(out, "\nplaybook: %s\n", p.Playbooks[i].Path)
+func (o *Outline) List(out io.Writer, what Listing) error {
+	for i, plays := range o.Plays() {
+		fmt.Fprintf(out, "\nplaybook: %s\n", o.Playbooks[i].Path)
 		for number, e := range plays {
-			play, err := p.Open(e)
+			play, err := o.Open(e)
 			if err == nil && what != (Listing{}) {
 				err = play.print(out, number+1, what)
 			}
@@ -51,7 +51,7 @@ func (p *Play) print(out io.Writer, number int, what Listing) error {
 	for _, n := range listed(p.Written.Nodes()) {
 		tags, tagErr := p.TagsOf(n)
 		err = cmp.Or(err, tagErr)
-		if !p.Project.Tags.Want(tags) {
+		if !p.Outline.Tags.Want(tags) {
 			continue
 		}
 		all = append(all, tags...)

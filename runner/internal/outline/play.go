@@ -13,7 +13,7 @@ import (
 
 // Play is one play of a run, across its batches.
 type Play struct {
-	Project  *Outline
+	Outline  *Outline
 	Book     *playbook.Playbook
 	Written  *playbook.Play
 	Key      event.Key
@@ -29,6 +29,11 @@ type Play struct {
 	MaxFail       float64 // a percentage; negative if there is no limit
 	Hosts         []*ledger.Host
 	Batches       [][]*ledger.Host
+
+	// These two are for plans. UnsureHosts names what may change the play's lists of hosts. UnsureGroup reports whether
+	// only the run knows a group's members, so that a pattern which excludes the group must not leave them out.
+	UnsureHosts string
+	UnsureGroup func(name string) bool
 
 	env templating.Env
 
@@ -57,18 +62,18 @@ const (
 )
 
 // Open begins a play. Its keywords are not worked out yet, since they may read what vars_prompt is told.
-func (p *Outline) Open(e Entry) (*Play, error) {
-	play := p.newPlay(e, p.Loader, p.Env)
+func (o *Outline) Open(e Entry) (*Play, error) {
+	play := o.newPlay(e, o.loader, o.env)
 	play.Vars.Enter()
-	return play, p.Store.Inventory().AddVarsDir(e.Play.Dir)
+	return play, o.store.Inventory().AddVarsDir(e.Play.Dir)
 }
 
 // Peek is Open for looking at a play that has not begun. It leaves the run as it was, and says nothing.
-func (p *Outline) Peek(e Entry) *Play { return p.newPlay(e, p.Loader.Quiet(), *view.Quiet(&p.Env)) }
+func (o *Outline) Peek(e Entry) *Play { return o.newPlay(e, o.loader.Quiet(), *view.Quiet(&o.env)) }
 
-func (p *Outline) newPlay(e Entry, loader *playbook.Loader, env templating.Env) *Play {
-	play := &Play{Project: p, Book: e.Book, Written: e.Play, Key: e.Key, env: env, includes: map[included]*playbook.Node{}}
-	play.Vars = p.Store.Play(e.Play, loader, env, play.magic)
+func (o *Outline) newPlay(e Entry, loader *playbook.Loader, env templating.Env) *Play {
+	play := &Play{Outline: o, Book: e.Book, Written: e.Play, Key: e.Key, env: env, includes: map[included]*playbook.Node{}}
+	play.Vars = o.store.Play(e.Play, loader, env, play.magic)
 	play.Handlers = newHandlers(play)
 	return play
 }
@@ -96,12 +101,15 @@ func (p *Play) magic(name string) (any, bool) {
 	if name == "ansible_play_name" {
 		return p.Name, true
 	}
+	if p.UnsureHosts != "" {
+		return vars.Unknown{From: p.UnsureHosts}, true
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.batch == nil {
 		return nil, false
 	}
-	if now := p.Project.Ledger.Listings(); p.lists == nil || now != p.standings {
+	if now := p.Outline.ledger.Listings(); p.lists == nil || now != p.standings {
 		p.lists, p.standings = map[string]any{}, now
 	}
 	if p.lists[name] == nil {
@@ -132,7 +140,7 @@ func (p *Play) Load(include *playbook.Node, in *ledger.Include) (*playbook.Node,
 	if n := p.includes[key]; n != nil {
 		return n, nil
 	}
-	n, err := p.Project.Loader.Include(include, in.Args, in.Params)
+	n, err := p.Outline.loader.Include(include, in.Args, in.Params)
 	if err != nil {
 		return nil, err
 	}
@@ -142,4 +150,15 @@ func (p *Play) Load(include *playbook.Node, in *ledger.Include) (*playbook.Node,
 		p.Handlers.adopt(handlers)
 	}
 	return n, nil
+}
+
+// WithoutFinishedRole leaves out of some hosts those that are sure to have been through a node's role already.
+func (p *Play) WithoutFinishedRole(n *playbook.Node, hosts []*ledger.Host) []*ledger.Host {
+	if n.Role == nil {
+		return hosts
+	}
+	return ledger.Only(hosts, func(h *ledger.Host) bool {
+		_, sure := p.Outline.ledger.HasDone(h, n)
+		return !sure
+	})
 }

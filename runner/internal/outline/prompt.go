@@ -8,8 +8,8 @@ import (
 
 // Prompt asks for the play's vars_prompt, but for what -e gives and what a resumed run was told before.
 func (p *Play) Prompt(ctx context.Context) error {
-	project := p.Project
-	earlier := project.Ledger.Past().Answers[p.Key]
+	whole := p.Outline
+	earlier := whole.ledger.Past().Answers[p.Key]
 	for _, written := range p.Written.Prompts {
 		rendered, err := p.render(written, p.Written.Root)
 		if err != nil {
@@ -17,12 +17,12 @@ func (p *Play) Prompt(ctx context.Context) error {
 		}
 		entry := rendered.(*templating.Dict)
 		name := templating.Str(entry.Value("name"))
-		if project.Store.IsExtra(name) {
+		if whole.store.IsExtra(name) {
 			continue
 		}
 		answer, known := earlier.Get(name)
 		if known && isPrivate(entry) && entry.Value("encrypt") == nil {
-			project.Stream.AddPassword(templating.Str(answer))
+			whole.stream.AddPassword(templating.Str(answer))
 		}
 		if !known {
 			if answer, err = p.answer(ctx, name, entry, written.Pos()); err != nil {
@@ -31,7 +31,7 @@ func (p *Play) Prompt(ctx context.Context) error {
 		}
 		p.Vars.Prompted.SetAt(name, answer, written.Pos())
 	}
-	project.Ledger.KeepAnswers(p.Key, p.Vars.Prompted)
+	whole.ledger.KeepAnswers(p.Key, p.Vars.Prompted)
 	return nil
 }
 
@@ -56,7 +56,7 @@ func (p *Play) answer(ctx context.Context, name string, entry *templating.Dict, 
 }
 
 func (p *Play) ask(ctx context.Context, name string, entry *templating.Dict) (string, error) {
-	stream, otherwise := p.Project.Stream, entry.Value("default")
+	stream, otherwise := p.Outline.stream, entry.Value("default")
 	if !stream.Interactive() {
 		stream.Warn("vars_prompt does not ask for '" + name + "', because there is no terminal; give it with -e")
 		return templating.Str(otherwise), nil

@@ -10,22 +10,22 @@ import (
 )
 
 // Reload reads again every file of tasks or variables that has changed. The tasks keep their keys and their rows.
-func (p *Outline) Reload() (*playbook.Reloaded, error) {
-	fresh, err := p.Loader.Reload(p.loaded())
+func (o *Outline) Reload() (*playbook.Reloaded, error) {
+	fresh, err := o.loader.Reload(o.loaded())
 	if err != nil {
 		return nil, err
 	}
-	p.Store.Renew(fresh.Vars)
-	p.mu.Lock()
-	if p.reloaded == nil {
-		p.reloaded = map[*playbook.Node]*playbook.Node{}
+	o.store.Renew(fresh.Vars)
+	o.mu.Lock()
+	if o.reloaded == nil {
+		o.reloaded = map[*playbook.Node]*playbook.Node{}
 	}
 	for old, n := range fresh.Tasks {
-		p.reloaded[old] = n
+		o.reloaded[old] = n
 	}
-	p.mu.Unlock()
+	o.mu.Unlock()
 
-	b := p.Current()
+	b := o.Current()
 	if b == nil {
 		return fresh, nil
 	}
@@ -36,32 +36,32 @@ func (p *Outline) Reload() (*playbook.Reloaded, error) {
 		if n := fresh.Tasks[s.Node()]; n != nil {
 			s.written.Store(n)
 			rows = append(rows, s.describe())
-			written = append(written, p.written(s.Key, n))
+			written = append(written, o.written(s.Key, n))
 		}
 	}
-	p.Ledger.KeepOutline(written)
+	o.ledger.KeepOutline(written)
 	if rows != nil {
-		p.Stream.Send(event.Event{Type: event.TypeRows, Rows: rows})
+		o.stream.Send(event.Event{Type: event.TypeRows, Rows: rows})
 	}
 	return fresh, nil
 }
 
 // loaded lists the nodes that the run may yet use, each task in its latest form.
-func (p *Outline) loaded() []*playbook.Node {
+func (o *Outline) loaded() []*playbook.Node {
 	var tops []*playbook.Node
 	var nodes []*playbook.Node
-	for _, e := range slices.Concat(p.Plays()...) {
+	for _, e := range slices.Concat(o.Plays()...) {
 		tops = slices.Concat(tops, e.Play.Nodes(), slices.Concat(e.Play.Handlers...))
 		nodes = append(nodes, e.Play.Root)
 	}
-	if b := p.Current(); b != nil {
+	if b := o.Current(); b != nil {
 		tops = slices.Concat(tops, b.Play.Handlers.All(), b.Play.included())
 	}
 	seen := map[*playbook.Node]bool{}
 	for n := range playbook.Walk(tops) {
 		if !seen[n] {
 			seen[n] = true
-			nodes = append(nodes, p.latest(n))
+			nodes = append(nodes, o.latest(n))
 		}
 	}
 	return nodes

@@ -14,18 +14,19 @@ import (
 
 // Step is a node in one batch's outline. It has a row, and holds only what tags let run.
 type Step struct {
-	Batch *Batch
-	Row   int
-	Key   event.Key
-	ID    event.StepKey
-	Tags  []string
+	Batch  *Batch
+	Parent *Step // nil at the top of the play
+	Row    int
+	Key    event.Key
+	ID     event.StepKey
+	Tags   []string
 
 	Tasks, Rescue, Always []*Step
 	Flush                 *Step // of meta: flush_handlers
 
-	parent  int
-	written atomic.Pointer[playbook.Node] // the debugger may reload it
-	title   atomic.Pointer[string]
+	parentRow int
+	written   atomic.Pointer[playbook.Node] // the debugger may reload it
+	title     atomic.Pointer[string]
 
 	// These are guarded by the batch's lock.
 	unfolded    []*Step
@@ -47,6 +48,9 @@ func (s *Step) Title() string {
 	}
 	return s.Node().Qualify(s.Node().Title())
 }
+
+// Place is the step as the ledger names it.
+func (s *Step) Place() ledger.Place { return ledger.Place{Row: s.Row, Title: s.Title()} }
 
 // SetTitle notes how the step's name was rendered.
 func (s *Step) SetTitle(title string) { s.title.Store(&title) }
@@ -89,4 +93,27 @@ func eachTask(steps []*Step, yield func(*Step) bool) bool {
 		}
 	}
 	return true
+}
+
+// HostsAmong gives those of some hosts that the includes around the step have brought it in for.
+func (s *Step) HostsAmong(hosts []*ledger.Host) []*ledger.Host {
+	s.Batch.mu.Lock()
+	defer s.Batch.mu.Unlock()
+	for at := s; at != nil; at = at.Parent {
+		if at.includedFor != nil {
+			return ledger.Only(hosts, func(h *ledger.Host) bool { return at.includedFor[h] })
+		}
+	}
+	return hosts
+}
+
+func (s *Step) noteIncludedFor(hosts []*ledger.Host) {
+	s.Batch.mu.Lock()
+	defer s.Batch.mu.Unlock()
+	if s.includedFor == nil {
+		s.includedFor = map[*ledger.Host]bool{}
+	}
+	for _, h := range hosts {
+		s.includedFor[h] = true
+	}
 }

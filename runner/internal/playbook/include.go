@@ -1,6 +1,7 @@
 package playbook
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,10 +12,10 @@ import (
 // statements are written like modules, but shape the play.
 var statements = []string{"meta", "include", "include_tasks", "import_tasks", "include_role", "import_role"}
 
-// MetaActions are what `meta` can do.
-var MetaActions = []string{
-	"noop", "flush_handlers", "refresh_inventory", "clear_facts", "clear_host_errors",
-	"end_host", "end_role", "end_batch", "end_play", "reset_connection",
+// MetaTraits is what must be known of an action of `meta` before it is done.
+type MetaTraits struct {
+	EachHost bool // it asks each host's condition, and not only the first host's
+	Ends     bool // hosts may not reach the tasks after it
 }
 
 var roleOptions = []string{
@@ -47,11 +48,15 @@ func (l *Loader) shape(n *Node, settings []Setting) error {
 			l.Notice(n.Loop.Pos, "meta does not loop, so it is done once")
 			n.Loop = nil
 		}
-		if action := n.MetaAction(); !slices.Contains(MetaActions, action) {
-			return errorAt(n, n.Pos, "meta cannot do '"+action+"'").suggest(action, MetaActions).missing()
-		} else if n.IsHandler && action == "end_role" {
+		action := n.MetaAction()
+		var known bool
+		if n.Meta, known = l.MetaActions[action]; !known {
+			return errorAt(n, n.Pos, "meta cannot do '"+action+"'").suggest(action, slices.Sorted(maps.Keys(l.MetaActions))).missing()
+		}
+		if n.IsHandler && action == "end_role" {
 			return errorAt(n, n.Pos, action+" cannot be used as a handler")
-		} else if action == "end_role" && n.Role == nil {
+		}
+		if action == "end_role" && n.Role == nil {
 			return errorAt(n, n.Pos, "end_role can only be used inside a role")
 		}
 	case "include_tasks":

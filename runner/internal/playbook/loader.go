@@ -31,6 +31,8 @@ type Loader struct {
 	// Duplicate is templating.Reader's.
 	Duplicate func(at templating.Pos, key string) error
 
+	// MetaActions is what `meta` can do.
+	MetaActions map[string]MetaTraits
 	// Resolve finds a module. It returns ErrNoModule, maybe wrapped, if there is none of that name.
 	Resolve func(name string, at *Node) (Module, error)
 	// ModuleNames lists the native modules, for suggestions.
@@ -56,7 +58,7 @@ type Loader struct {
 func (l *Loader) Quiet() *Loader {
 	return &Loader{
 		Vault: l.Vault, RolesPath: l.RolesPath, CollectionsPath: l.CollectionsPath, PrivateRoleVars: l.PrivateRoleVars,
-		SpareUnknown: l.SpareUnknown, PythonCollections: l.PythonCollections,
+		SpareUnknown: l.SpareUnknown, MetaActions: l.MetaActions, PythonCollections: l.PythonCollections,
 		Resolve: l.Resolve, ModuleNames: l.ModuleNames, Enter: l.Enter, Render: l.Render,
 		Notice: func(templating.Pos, string) {}, Read: func(string, []byte, []*Node) {},
 	}

@@ -43,6 +43,7 @@ type Node struct {
 
 	Action    string // the module as written
 	Module    Module
+	Meta      MetaTraits
 	Args      *templating.Dict // unrendered; a free-form argument is under RawParams
 	MoreArgs  any              // `args:` given as one template
 	Literal   *templating.Dict // arguments that are never rendered
@@ -212,8 +213,8 @@ func (n *Node) child(kind Kind, pos templating.Pos) *Node {
 	}
 }
 
-// Mentions reports whether one of some words occurs, whole, in what is written of the node.
-func (n *Node) Mentions(words ...string) bool {
+// Mentions counts how often a word occurs, whole, in what is written of the node.
+func (n *Node) Mentions(word string) int {
 	written := strings.FieldsFunc(templating.Repr(n.entry), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	return slices.ContainsFunc(written, func(word string) bool { return slices.Contains(words, word) })
+	return len(slices.DeleteFunc(written, func(other string) bool { return other != word }))
 }

@@ -1,65 +1,71 @@
 package schedule
 
 import (
-	"slices"
 	"sync/atomic"
 
-	"playhead/runner/internal/job"
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/lifetime"
 	"playhead/runner/internal/outline"
+	"playhead/runner/internal/playbook"
 )
 
-// verdicts is what the walkers of one batch have found out for each other.
-type verdicts struct {
+// playState is what the walkers of one play have found out for each other.
+type playState struct {
 	halted    atomic.Bool // too many hosts failed
 	endsBatch atomic.Bool
 	endsPlay  atomic.Bool
+	mayEnd    string // in a plan, why the play may have ended in an earlier batch
 }
 
 // batch takes one batch of a play through its outline.
-func (s *Scheduler) batch(p *outline.Play, number int) ending {
+func (s *Scheduler) batch(p *outline.Play, number int, shared *playState) ending {
 	b, err := p.Begin(number)
 	if err != nil {
-		s.life.Abort(err, p.Written.Root, lifetime.ExitFor(err))
-		return endsBook
+		s.Life.Abort(err, p.Written.Root, lifetime.ExitFor(err))
+		return endsPlaybook
 	}
-	s.ledger.ReportEarlierFixes("", 0)
-	s.crew.Session.ListBreaks()
-	s.crew.Executor.ForgetFailures()
-	s.crew.Seer.BatchBegins(b)
-
-	hosts, shared := ledger.Only(b.Hosts, (*ledger.Host).Active), &verdicts{}
-	s.walkAll(b, hosts, shared)
-	s.ledger.EndBatch(b.Hosts)
-	s.undone.AfterBatch(b)
+	shared.endsBatch.Store(false)
+	if shared.mayEnd != "" {
+		mayMiss(b.Hosts, nil, shared.mayEnd)
+	}
+	s.Performer.BeginBatch(b)
+	hosts := active(b.Hosts)
+	walk := func(hosts []*ledger.Host) {
+		w := &walker{Scheduler: s, batch: b, shared: shared}
+		w.sections(hosts)
+	}
+	if p.Strategy.Independent() {
+		s.Performer.Independently(b, hosts, walk)
+	} else {
+		walk(hosts)
+	}
+	s.Performer.EndBatch(b)
+	s.Ledger.EndBatch(b.Hosts)
 
 	// The operator who drops a host means the others to go on.
-	lost := ledger.Only(hosts, func(h *ledger.Host) bool { return h.Out() && !s.life.Host(h.Name).Dropped() })
+	lost := ledger.Only(hosts, func(h *ledger.Host) bool { return h.Out() && !s.Life.Host(h.Name).Dropped() })
 	switch {
 	case shared.halted.Load():
 		return endsHalted
 	case len(lost) > 0 && len(lost) == len(b.Hosts):
-		return endsBook
+		return endsPlaybook
 	case shared.endsPlay.Load():
 		return endsPlay
 	}
 	return goesOn
 }
 
-func (s *Scheduler) walkAll(b *outline.Batch, hosts []*ledger.Host, shared *verdicts) {
-	strategy := b.Play.Strategy
-	if !strategy.Independent() {
-		w := &walker{run: s, batch: b, shared: shared}
-		w.through(slices.Clone(hosts))
-		return
+func active(hosts []*ledger.Host) []*ledger.Host { return ledger.Only(hosts, (*ledger.Host).Active) }
+
+// mayMiss is ledger.Position.MayMiss for several hosts.
+func mayMiss(hosts []*ledger.Host, until *playbook.Node, reason string) {
+	for _, h := range hosts {
+		h.Position.MayMiss(until, reason)
 	}
-	var permit job.Permit
-	if strategy == outline.HostPinned {
-		permit = s.crew.Fork()
+}
+
+func leave(hosts []*ledger.Host, n *playbook.Node) {
+	for _, h := range hosts {
+		h.Position.Leave(n)
 	}
-	s.crew.FanOut(len(hosts), permit, func(i int) {
-		w := &walker{run: s, batch: b, shared: shared}
-		w.through([]*ledger.Host{hosts[i]})
-	})
 }

@@ -3,6 +3,8 @@ package schedule
 import (
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/outline"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/vars"
 	"playhead/runner/steer"
 )
 
@@ -13,7 +15,7 @@ func (w *walker) block(s *outline.Step, hosts []*ledger.Host) {
 	}
 	starts := make(map[*ledger.Host]ledger.Mark, len(hosts))
 	for _, h := range hosts {
-		starts[h] = w.run.ledger.Mark(h)
+		starts[h] = w.Ledger.Mark(h)
 	}
 	if s.Always == nil {
 		w.rescue(s, hosts, starts)
@@ -21,25 +23,25 @@ func (w *walker) block(s *outline.Step, hosts []*ledger.Host) {
 	}
 	work := func() {
 		w.rescue(s, hosts, starts)
-		w.markCleaning(hosts, starts)
+		w.markCleanup(hosts, starts)
 	}
-	w.regardless(hosts, work, func() {
-		w.cleaning++
+	w.withCleanup(hosts, work, func() {
+		w.inAlways++
 		w.walk(s.Always, hosts)
-		w.cleaning--
+		w.inAlways--
 	})
 }
 
-// markCleaning sends a resumed run back to a block's start for each host whose always section is about to clean up
+// markCleanup sends a resumed run back to a block's start for each host whose always section is about to clean up
 // after work that it will not finish.
-func (w *walker) markCleaning(hosts []*ledger.Host, starts map[*ledger.Host]ledger.Mark) {
-	if w.run.life.Mode() > steer.Cleanup || w.shared.halted.Load() || w.shared.endsBatch.Load() {
+func (w *walker) markCleanup(hosts []*ledger.Host, starts map[*ledger.Host]ledger.Mark) {
+	if w.Life.Mode() > steer.Cleanup || w.shared.halted.Load() || w.shared.endsBatch.Load() {
 		return // the section does not run
 	}
 	for _, h := range hosts {
-		leaving := h.State() == ledger.Unrescuable || h.State() == ledger.Failing && h.Position.Rescues == 0
-		if leaving || !h.Out() && w.run.ledger.Unfinished(h).StoppedAt != nil && w.run.life.Stopped() {
-			w.run.ledger.GoBack(h, starts[h])
+		leaving := h.State() == ledger.Unrescuable || h.State() == ledger.Failing && !h.Position.Rescuable()
+		if leaving || !h.Out() && w.Ledger.Unfinished(h).StoppedAt != nil && w.Life.Stopped() {
+			w.Ledger.GoBack(h, starts[h])
 		}
 	}
 }
@@ -51,15 +53,18 @@ func (w *walker) rescue(s *outline.Step, hosts []*ledger.Host, starts map[*ledge
 		return
 	}
 	for _, h := range hosts {
-		h.Position.Rescues++
+		h.Position.Rescues = append(h.Position.Rescues, s.Node())
 	}
 	w.walk(s.Tasks, hosts)
 	var rescued, outermost []*ledger.Host
 	for _, h := range hosts {
-		h.Position.Rescues--
-		if h.State() == ledger.Failing && w.over() {
+		h.Position.Rescues = h.Position.Rescues[:len(h.Position.Rescues)-1]
+		if w.Predicts && h.Active() {
+			mayHaveFailed(h, s.Node())
+			rescued = append(rescued, h)
+		} else if h.State() == ledger.Failing && w.over() {
 			w.interrupt(s.Rescue[0], []*ledger.Host{h})
-		} else if w.run.ledger.Rescue(h) {
+		} else if w.Ledger.Rescue(h) {
 			rescued = append(rescued, h)
 		}
 	}
@@ -69,14 +74,24 @@ func (w *walker) rescue(s *outline.Step, hosts []*ledger.Host, starts map[*ledge
 		}
 	}
 	w.walk(s.Rescue, rescued)
+	leave(rescued, s.Node())
 	for _, h := range outermost {
 		h.Position.InRescue = nil
-		w.run.ledger.Rescued(h)
+		w.Ledger.Rescued(h)
 	}
 }
 
-// regardless does work, and then cleans up even for the hosts that failed, whose failure then goes on its way.
-func (w *walker) regardless(hosts []*ledger.Host, work, clean func()) {
+// mayHaveFailed readies a host for the rescue of a block, in a plan.
+func mayHaveFailed(h *ledger.Host, block *playbook.Node) {
+	h.Vars.ForgetUnsure()
+	for _, name := range []string{"ansible_failed_task", "ansible_failed_result"} {
+		h.Vars.Put(vars.Set, name, vars.Unknown{From: "a task that may fail"}, &vars.Source{Origin: "the failed task"})
+	}
+	h.Position.MayMiss(block, "it runs only if a task of the block fails")
+}
+
+// withCleanup does work, and then cleans up even for the hosts that failed, whose failure then goes on its way.
+func (w *walker) withCleanup(hosts []*ledger.Host, work, clean func()) {
 	for _, h := range hosts {
 		h.Position.Always++
 	}
@@ -84,10 +99,13 @@ func (w *walker) regardless(hosts []*ledger.Host, work, clean func()) {
 	before := make([]ledger.State, len(hosts))
 	for i, h := range hosts {
 		h.Position.Always--
-		before[i] = w.run.ledger.Suspend(h)
+		before[i] = w.Ledger.Suspend(h)
+		if w.Predicts {
+			h.Vars.ForgetUnsure()
+		}
 	}
 	clean()
 	for i, h := range hosts {
-		w.run.ledger.Restore(h, before[i])
+		w.Ledger.Restore(h, before[i])
 	}
 }

@@ -13,30 +13,28 @@ func (w *walker) spread(t *turn.Task, cause *ledger.Cell) {
 	if cause.Unfinished {
 		return // the stop ends the others too
 	}
-	f := t.Renderer
-	fatal, _ := f.Flag(playbook.AnyErrorsFatal, t.Scope, w.run.project.Config.Flag(config.AnyErrorsFatal))
-	fatal = fatal || f.WrittenAsText(playbook.AnyErrorsFatal)
+	fatal, _ := t.Flag(playbook.AnyErrorsFatal, t.Scope, w.Config.Flag(config.AnyErrorsFatal))
+	fatal = fatal || t.WrittenAsText(playbook.AnyErrorsFatal)
 	others := ledger.Only(w.batch.Hosts, func(h *ledger.Host) bool { return h != cause.Host && h.State() < ledger.Ended && h.Listed() })
-	doomed := t.Once == ledger.RunOnce && !cause.Total().Unreachable
-	if doomed || (fatal || t.Once != ledger.ForEach) && !sparesOthers(t) {
-		dropped := ledger.Only(others, func(h *ledger.Host) bool { return !h.Failing() || doomed })
+	unrescuable := t.Once == ledger.RunOnce && !cause.Total().Unreachable
+	if unrescuable || (fatal || t.Once != ledger.ForEach) && !sparesOthers(t) {
+		dropped := ledger.Only(others, func(h *ledger.Host) bool { return !h.Failing() || unrescuable })
 		for _, h := range dropped {
-			w.run.ledger.FailBecauseOf(h, cause, doomed)
+			w.Ledger.FailBecauseOf(h, cause, unrescuable)
 		}
 		why := "any_errors_fatal"
 		if !fatal {
 			why = "the task runs once for all"
 		}
-		w.tellDropped(t, dropped, cause.Host.Name+" failed, and "+why)
+		w.reportDropped(t, dropped, cause.Host.Name+" failed, and "+why)
 	}
 	w.haltIfTooMany(t, cause, ledger.Only(others, (*ledger.Host).Listed))
 }
 
 // sparesOthers reports whether ignore_errors keeps the trouble of one host, even an unreachable one, from the rest.
 func sparesOthers(t *turn.Task) bool {
-	f := t.Renderer
-	ignores, _ := f.Flag(playbook.IgnoreErrors, t.Scope, false) // the host that failed has reported a bad one
-	return ignores || f.WrittenAsText(playbook.IgnoreErrors)
+	ignores, _ := t.Flag(playbook.IgnoreErrors, t.Scope, false) // the host that failed has reported a bad one
+	return ignores || t.WrittenAsText(playbook.IgnoreErrors)
 }
 
 func (w *walker) haltIfTooMany(t *turn.Task, cause *ledger.Cell, left []*ledger.Host) {
@@ -46,16 +44,16 @@ func (w *walker) haltIfTooMany(t *turn.Task, cause *ledger.Cell, left []*ledger.
 		return
 	}
 	for _, h := range left {
-		w.run.ledger.Halt(h, cause)
+		w.Ledger.Halt(h, cause)
 	}
 	const why = "more hosts failed than max_fail_percentage allows"
-	w.tellDropped(t, left, why)
-	w.run.project.Stream.Send(event.Event{Type: event.TypeHalt, Message: why})
+	w.reportDropped(t, left, why)
+	w.Stream.Send(event.Event{Type: event.TypeHalt, Message: why})
 	w.shared.halted.Store(true)
 }
 
-func (w *walker) tellDropped(t *turn.Task, hosts []*ledger.Host, why string) {
+func (w *walker) reportDropped(t *turn.Task, hosts []*ledger.Host, why string) {
 	if len(hosts) > 0 {
-		w.run.project.Stream.Send(event.Event{Type: event.TypeDropped, Row: t.Step.Row, Task: t.Title, Hosts: ledger.Names(hosts), Message: why})
+		w.Stream.Send(event.Event{Type: event.TypeDropped, Row: t.Step.Row, Task: t.Title, Hosts: ledger.Names(hosts), Message: why})
 	}
 }

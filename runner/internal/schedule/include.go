@@ -18,7 +18,7 @@ func (w *walker) marks(t *turn.Task, cells []*ledger.Cell) map[*ledger.Host]ledg
 	}
 	marks := make(map[*ledger.Host]ledger.Mark, len(cells))
 	for _, c := range cells {
-		marks[c.Host] = w.run.ledger.Mark(c.Host)
+		marks[c.Host] = w.Ledger.Mark(c.Host)
 	}
 	return marks
 }
@@ -28,7 +28,6 @@ func (w *walker) include(t *turn.Task, cells []*ledger.Cell, before map[*ledger.
 	if !t.Node.IsInclude() {
 		return nil, nil
 	}
-	run := w.run
 	var asked outline.Inclusions
 	earlier := map[*ledger.Host]bool{}
 	for _, c := range cells {
@@ -38,27 +37,23 @@ func (w *walker) include(t *turn.Task, cells []*ledger.Cell, before map[*ledger.
 	for _, in := range asked.List {
 		err := in.Unfold(t.Step)
 		if loading, ok := errors.AsType[*playbook.Error](err); ok && loading.NotFound {
-			for _, h := range ledger.Only(in.Hosts, (*ledger.Host).Active) {
+			for _, h := range active(in.Hosts) {
 				failure = w.failToInclude(t, h, err, before[h])
 			}
 			continue
 		}
 		if err != nil {
-			run.life.Abort(err, t.Node, event.ExitUnreadable)
+			w.Life.Abort(err, t.Node, event.ExitUnreadable)
 			w.interrupt(t.Step, t.Hosts)
 			return nil, nil
 		}
 		for _, h := range in.Hosts {
-			run.ledger.CountInclude(h)
+			w.Ledger.CountInclude(h)
 		}
 		e := in.Event(t.Step, t.Title)
 		e.Earlier = !slices.ContainsFunc(in.Hosts, func(h *ledger.Host) bool { return !earlier[h] })
-		run.project.Stream.Send(e)
-		run.crew.Seer.Included(in.Step, in.Hosts)
+		w.Stream.Send(e)
 		loaded = append(loaded, in)
-	}
-	if loaded != nil {
-		run.crew.Session.ListBreaks()
 	}
 	return loaded, failure
 }
@@ -68,7 +63,7 @@ func (w *walker) failToInclude(t *turn.Task, h *ledger.Host, err error, before l
 	opened := hostTask.Prepare()
 	o := (&turn.Prepared{Scope: opened.Scope, Args: opened.Args, Hidden: opened.Hidden}).Failure(err)
 	c := &ledger.Cell{Host: h, Row: t.Step.Row, Title: t.Title, Node: t.Node, Turns: []*ledger.Turn{{Effects: hostTask.Effects(o)}}}
-	w.run.project.Stream.Send(*hostTask.ResultEvent(o, c.Status()))
-	w.run.ledger.FailInclude(c, before)
+	w.Stream.Send(*hostTask.ResultEvent(o, c.Status()))
+	w.Ledger.FailInclude(c, before)
 	return c
 }

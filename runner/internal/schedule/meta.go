@@ -3,55 +3,137 @@ package schedule
 import (
 	"playhead/runner/event"
 	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/turn"
 )
 
-// meta does a meta task's work for the hosts that did not skip it.
-func (w *walker) meta(t *turn.Task, cells []*ledger.Cell) {
-	var hosts []*ledger.Host
-	for _, c := range cells {
-		if total := c.Total(); !total.Skipped && !total.Trouble() {
-			hosts = append(hosts, c.Host)
-		}
-	}
-	if hosts == nil {
-		return
-	}
-	book, n := w.run.ledger, t.Node
-	switch n.MetaAction() {
-	case "end_host":
-		for _, h := range hosts {
-			book.EndHost(h)
-		}
-	case "end_role":
-		for _, h := range hosts {
-			book.EndRole(h, n.Role)
-		}
-	case "flush_handlers":
-		w.flush(t.Step.Flush, hosts)
-	case "end_play":
-		w.shared.endsPlay.Store(true)
-		w.shared.endsBatch.Store(true)
-	case "end_batch":
-		w.shared.endsBatch.Store(true)
-	case "clear_facts":
-		book.ClearFacts(w.batch.Hosts)
-	case "clear_host_errors":
-		book.ClearErrors(w.batch.Hosts)
-	case "refresh_inventory":
-		w.refreshInventory(t)
+// metaAction is one thing that `meta` can do. Its functions get the hosts that did not skip the task.
+type metaAction struct {
+	playbook.MetaTraits
+	do func(w *walker, t *turn.Task, hosts []*ledger.Host)
+	// possibly is what a plan does instead, where only the run can tell whether the action is done. It may be nil.
+	possibly func(w *walker, t *turn.Task, hosts []*ledger.Host)
+}
+
+// metaActions is the one list of them: the loader, runs and plans all go by it.
+func metaActions() map[string]metaAction {
+	eachHost := playbook.MetaTraits{EachHost: true}
+	ends := playbook.MetaTraits{Ends: true}
+	endsEachHost := playbook.MetaTraits{EachHost: true, Ends: true}
+	nothing := func(*walker, *turn.Task, []*ledger.Host) {}
+	return map[string]metaAction{
+		"noop":              {MetaTraits: eachHost, do: nothing},
+		"reset_connection":  {MetaTraits: eachHost, do: nothing}, // package execute has done it
+		"flush_handlers":    {MetaTraits: eachHost, do: flushHandlers, possibly: mayFlushHandlers},
+		"end_host":          {MetaTraits: endsEachHost, do: endHost, possibly: mayEndHost},
+		"end_role":          {MetaTraits: endsEachHost, do: endRole, possibly: mayEndRole},
+		"end_batch":         {MetaTraits: ends, do: endBatch, possibly: mayEndBatch},
+		"end_play":          {MetaTraits: ends, do: endPlay, possibly: mayEndPlay},
+		"clear_facts":       {do: clearFacts, possibly: mayClearFacts},
+		"clear_host_errors": {do: clearHostErrors},
+		"refresh_inventory": {do: refreshInventory},
 	}
 }
 
-func (w *walker) refreshInventory(t *turn.Task) {
-	project := w.run.project
-	inv, err := project.LoadInventory(project.Store.Inventory())
-	if err == nil {
-		err = inv.AddVarsDir(w.batch.Play.Written.Dir)
+// MetaTraits tells the loader what `meta` can do.
+func MetaTraits() map[string]playbook.MetaTraits {
+	traits := map[string]playbook.MetaTraits{}
+	for name, action := range metaActions() {
+		traits[name] = action.MetaTraits
 	}
-	if err != nil {
-		w.run.life.Abort(err, t.Node, event.ExitError)
-		return
+	return traits
+}
+
+func (w *walker) meta(t *turn.Task, cells []*ledger.Cell) {
+	var sure, unsure []*ledger.Host
+	for _, c := range cells {
+		switch total := c.Total(); {
+		case total.Skipped || total.Trouble():
+		case c.Unsure != "":
+			unsure = append(unsure, c.Host)
+		default:
+			sure = append(sure, c.Host)
+		}
 	}
-	w.run.ledger.ReplaceInventory(inv)
+	action := metaActions()[t.Node.MetaAction()]
+	if unsure != nil && action.possibly != nil {
+		action.possibly(w, t, unsure)
+	}
+	if sure != nil {
+		action.do(w, t, sure)
+	}
+}
+
+func flushHandlers(w *walker, t *turn.Task, hosts []*ledger.Host) { w.flush(t.Step.Flush, hosts) }
+
+func mayFlushHandlers(w *walker, t *turn.Task, hosts []*ledger.Host) {
+	for _, h := range hosts {
+		restore := w.Ledger.SavePending(h)
+		defer restore()
+	}
+	flushHandlers(w, t, hosts)
+}
+
+func endHost(w *walker, _ *turn.Task, hosts []*ledger.Host) {
+	for _, h := range hosts {
+		w.Ledger.EndHost(h)
+	}
+}
+
+func mayEndHost(_ *walker, t *turn.Task, hosts []*ledger.Host) {
+	t.Play().UnsureHosts = "an earlier end_host"
+	mayMiss(hosts, nil, "an earlier end_host may end the host")
+}
+
+func endRole(w *walker, t *turn.Task, hosts []*ledger.Host) {
+	for _, h := range hosts {
+		w.Ledger.EndRole(h, t.Node.Role)
+	}
+}
+
+func mayEndRole(_ *walker, t *turn.Task, hosts []*ledger.Host) {
+	for n := range t.Node.Lineage() {
+		if n.Kind == playbook.RoleUse {
+			mayMiss(hosts, n, "an earlier end_role may end the role")
+			return
+		}
+	}
+}
+
+func endBatch(w *walker, _ *turn.Task, _ []*ledger.Host) { w.shared.endsBatch.Store(true) }
+
+func mayEndBatch(w *walker, _ *turn.Task, _ []*ledger.Host) {
+	mayMiss(w.batch.Hosts, nil, "an earlier end_batch may end the batch")
+}
+
+func endPlay(w *walker, _ *turn.Task, _ []*ledger.Host) {
+	w.shared.endsPlay.Store(true)
+	w.shared.endsBatch.Store(true)
+}
+
+func mayEndPlay(w *walker, _ *turn.Task, _ []*ledger.Host) {
+	w.shared.mayEnd = "an earlier end_play may end the play"
+	mayMiss(w.batch.Hosts, nil, w.shared.mayEnd)
+}
+
+func clearFacts(w *walker, _ *turn.Task, _ []*ledger.Host) {
+	for _, h := range w.batch.Hosts {
+		h.Vars.ClearFacts()
+	}
+}
+
+func mayClearFacts(w *walker, _ *turn.Task, _ []*ledger.Host) {
+	for _, h := range w.batch.Hosts {
+		if h.Vars.Facts().Len() > 0 {
+			h.Vars.Unknown.Facts = "facts that clear_facts may clear"
+		}
+	}
+}
+
+func clearHostErrors(w *walker, _ *turn.Task, _ []*ledger.Host) { w.Ledger.ClearErrors(w.batch.Hosts) }
+
+func refreshInventory(w *walker, t *turn.Task, _ []*ledger.Host) {
+	if err := w.RefreshInventory(t.Play()); err != nil {
+		w.Life.Abort(err, t.Node, event.ExitError)
+	}
 }

@@ -1,5 +1,6 @@
-// Package schedule takes hosts through plays: batches, strategies, blocks, handlers and includes. It only walks:
-// package job does each task, and the ledger keeps what came of it.
+// Package schedule takes hosts through plays: batches, strategies, blocks, handlers, includes and meta actions. It is
+// the only code that decides which hosts reach which task. What happens at a task is up to a Performer: a run executes
+// it, and a plan predicts it. The ledger keeps what came of either.
 //
 // A walker recurses over a batch's outline with a set of hosts. Under the linear strategy there is one walker for
 // the whole batch; under free there is one for each host.
@@ -9,136 +10,117 @@ import (
 	"slices"
 
 	"playhead/runner/event"
-	"playhead/runner/internal/job"
+	"playhead/runner/internal/config"
+	"playhead/runner/internal/emit"
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/lifetime"
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/turn"
-	"playhead/runner/internal/undone"
 	"playhead/runner/steer"
 )
 
-// Options are the flags that bear on which tasks hosts take.
-type Options struct {
-	// Confirm is asked before each task whether it is to run. It may be nil.
-	Confirm func(title string) bool
-	// GoesOn reports whether a resumed run is to do new work for a host. It may be nil.
-	GoesOn func(host string) bool
+// Performer does the tasks that hosts reach.
+type Performer interface {
+	// OpenPlay works out a play's keywords and hosts. A nil play with no error is left out.
+	OpenPlay(outline.Entry) (*outline.Play, error)
+	BeginBatch(*outline.Batch)
+	EndBatch(*outline.Batch)
+	// Independently calls walk for the hosts of a play in which each goes at its own pace, and waits for all.
+	Independently(b *outline.Batch, hosts []*ledger.Host, walk func([]*ledger.Host))
+	// Perform does one step for some hosts, and gives the finished cells in the order of the play.
+	// It gives a nil task if no host began it.
+	Perform(s *outline.Step, hosts []*ledger.Host, at Place) (*turn.Task, []*ledger.Cell, error)
 }
 
-// Scheduler goes through the playbooks of one run.
+// Place is what a walker knows about where a task stands.
+type Place struct {
+	Over     func() bool // the walker is to start nothing more
+	InAlways bool
+	// Notified is, for a handler, its latest notification. A result that the journal has from before then does not count.
+	Notified ledger.Mark
+}
+
+// Scheduler goes through the playbooks of one run or plan.
 type Scheduler struct {
-	project  *outline.Outline
-	ledger   *ledger.Ledger
-	life     *lifetime.Run
-	preparer *turn.Preparer
-	crew     *job.Runner
-	undone   *undone.List
-	options  Options
+	Performer Performer
+	// Predicts says that the performer cannot tell which tasks fail or change, so any rescue or notified handler may run.
+	Predicts bool
+
+	Config *config.Config
+	Stream *emit.Stream
+	Ledger *ledger.Ledger
+	Life   *lifetime.Run
+	// RefreshInventory does the work of meta: refresh_inventory.
+	RefreshInventory func(*outline.Play) error
 }
 
-// New takes a crew whose project is loaded.
-func New(crew *job.Runner, preparer *turn.Preparer, left *undone.List, options Options) *Scheduler {
-	return &Scheduler{project: crew.Project, ledger: crew.Project.Ledger, life: crew.Life, preparer: preparer, crew: crew, undone: left, options: options}
-}
-
-// Run runs the playbooks and gives the exit status. A fault that ends the run is left with its lifetime.
-func (s *Scheduler) Run() int {
-	books := s.project.Plays()
-	for i, plays := range books {
-		exit := s.playbook(plays)
-		if s.life.Fatal() == nil {
-			s.writeRetryFile(s.project.Playbooks[i])
-			s.recap()
-		}
-		if s.life.Stopped() {
-			exit = event.ExitStopped
-		}
-		if exit != event.ExitOK {
-			s.leave(slices.Concat(books[i+1:]...))
-			return exit
-		}
-	}
-	if s.project.Seeking() {
-		s.project.Stream.Warn("no task is named '" + s.project.StartAt + "', so nothing ran; --start-at-task cannot see inside an include")
-	}
-	return event.ExitOK
+// Result is how a playbook ended. An error that ended it is left with the lifetime.
+type Result struct {
+	Exit int
+	// NotReached is the hosts of the later batches of a play that was cut short, and NotBegun the plays after that one.
+	CutShort   string
+	NotReached []*ledger.Host
+	NotBegun   []outline.Entry
 }
 
 // ending is how a batch leaves the rest of the run.
 type ending int
 
 const (
-	goesOn     ending = iota
-	endsPlay          // by meta: end_play
-	endsBook          // every one of its hosts failed, or the run was stopped
-	endsHalted        // by max_fail_percentage
+	goesOn       ending = iota
+	endsPlay            // by meta: end_play
+	endsPlaybook        // every one of its hosts failed, or the run was stopped
+	endsHalted          // by max_fail_percentage
 )
 
-func (s *Scheduler) playbook(plays []outline.Entry) int {
-	for i, e := range plays {
-		if s.stopsHere() {
-			s.leave(plays[i:])
+// Playbook goes through the plays of one playbook.
+func (s *Scheduler) Playbook(plays []outline.Entry) Result {
+	var result Result
+	end := goesOn
+	for result.NotBegun = plays; len(result.NotBegun) > 0 && end < endsPlaybook && !s.stopsHere(); {
+		entry := result.NotBegun[0]
+		p, err := s.Performer.OpenPlay(entry)
+		if err != nil {
+			s.Life.Abort(err, entry.Play.Root, lifetime.ExitFor(err))
 			break
 		}
-		end := s.play(e)
-		if end < endsBook {
+		result.NotBegun = result.NotBegun[1:]
+		if p == nil {
 			continue
 		}
-		s.leave(plays[i+1:])
-		if end == endsHalted {
-			return event.ExitFailed
+		var notReached []*ledger.Host
+		if end, notReached = s.play(p); end >= endsPlaybook {
+			result.CutShort, result.NotReached = p.Name, notReached
 		}
-		break
 	}
-	return s.ledger.Exit()
+	switch {
+	case s.Life.Stopped():
+		result.Exit = event.ExitStopped
+	case end == endsHalted:
+		result.Exit = event.ExitFailed
+	default:
+		result.Exit = s.Ledger.Exit()
+	}
+	return result
 }
 
 // stopsHere reports whether the run ends before another batch.
 func (s *Scheduler) stopsHere() bool {
-	if s.life.QuitsAfterBatch() {
-		s.life.Stop(steer.Drain)
+	if s.Life.QuitsAfterBatch() {
+		s.Life.Stop(steer.Drain)
 	}
-	return s.life.Stopped()
+	return s.Life.Stopped()
 }
 
-func (s *Scheduler) leave(plays []outline.Entry) {
-	for _, e := range plays {
-		s.undone.NotBegun(e)
-	}
-}
-
-func (s *Scheduler) play(e outline.Entry) ending {
-	p, err := s.open(e)
-	if err != nil {
-		s.life.Abort(err, e.Play.Root, lifetime.ExitFor(err))
-		s.undone.NotBegun(e)
-		return endsBook
-	}
-	end, begun := goesOn, 0
-	for end == goesOn && begun < len(p.Batches) {
+func (s *Scheduler) play(p *outline.Play) (end ending, notReached []*ledger.Host) {
+	shared := &playState{}
+	for i := range p.Batches {
 		if s.stopsHere() {
-			end = endsBook
-			break
+			return endsPlaybook, slices.Concat(p.Batches[i:]...)
 		}
-		begun++
-		end = s.batch(p, begun)
+		if end = s.batch(p, i+1, shared); end != goesOn {
+			return end, slices.Concat(p.Batches[i+1:]...)
+		}
 	}
-	if end >= endsBook {
-		s.undone.NotReached(p.Name, ledger.Names(slices.Concat(p.Batches[begun:]...)))
-	}
-	return end
-}
-
-func (s *Scheduler) open(e outline.Entry) (*outline.Play, error) {
-	p, err := s.project.Open(e)
-	if err != nil {
-		return nil, err
-	}
-	// No host is at work between plays, so a stop has nothing to wait for but a lookup in the play's keywords.
-	defer s.life.Idle()()
-	if err := p.Prompt(s.life.Waiting()); err != nil {
-		return nil, err
-	}
-	return p, p.Decide()
+	return goesOn, nil
 }

@@ -8,18 +8,19 @@ import (
 
 // walker takes some hosts through a batch's outline in step with each other.
 type walker struct {
-	run      *Scheduler
+	*Scheduler
 	batch    *outline.Batch
-	shared   *verdicts
-	cleaning int // how many always sections it is in
+	shared   *playState
+	inAlways int // how many always sections it is in
 }
 
 // over reports whether the walker should start nothing more.
 func (w *walker) over() bool {
-	return w.shared.halted.Load() || w.shared.endsBatch.Load() || w.run.life.Forbids(w.cleaning > 0)
+	return w.shared.halted.Load() || w.shared.endsBatch.Load() || w.Life.Forbids(w.inAlways > 0)
 }
 
-func (w *walker) through(hosts []*ledger.Host) {
+// sections walks the whole batch: facts, then each section with its handlers.
+func (w *walker) sections(hosts []*ledger.Host) {
 	if gather := w.batch.Gather; gather != nil {
 		w.walk([]*outline.Step{gather}, ledger.Only(hosts, w.gathers))
 	}
@@ -27,26 +28,25 @@ func (w *walker) through(hosts []*ledger.Host) {
 		if section.Flush == nil {
 			continue
 		}
-		began := ledger.Only(hosts, (*ledger.Host).Active)
+		began := active(hosts)
 		steps := func() { w.walk(section.Steps, began) }
 		flush := func() { w.flush(section.Flush, began) }
 		if w.batch.Play.ForceHandlers {
-			w.regardless(began, steps, flush)
+			w.withCleanup(began, steps, flush)
 		} else {
 			steps()
 			flush()
 		}
 	}
-	w.dropAsked(nil, ledger.Only(hosts, (*ledger.Host).Active))
 }
 
 func (w *walker) gathers(h *ledger.Host) bool {
-	return w.batch.Play.Gathering == outline.Always || !h.Vars.Gathered() || w.run.ledger.Past().Finished(w.batch.Gather.ID, h.Name)
+	return w.batch.Play.Gathering == outline.Always || !h.Vars.Gathered() || w.Ledger.Past().Finished(w.batch.Gather.ID, h.Name)
 }
 
 func (w *walker) walk(steps []*outline.Step, hosts []*ledger.Host) {
 	for _, s := range steps {
-		hosts = ledger.Only(hosts, (*ledger.Host).Active)
+		hosts = active(hosts)
 		if len(hosts) == 0 {
 			return
 		}
@@ -64,18 +64,16 @@ func (w *walker) walk(steps []*outline.Step, hosts []*ledger.Host) {
 
 // interrupt notes, if it is a stop that keeps hosts from a step, the first task that they miss.
 func (w *walker) interrupt(s *outline.Step, hosts []*ledger.Host) {
-	if !w.run.life.Stopped() {
+	if !w.Life.Stopped() {
 		return
 	}
 	for first := range outline.Tasks([]*outline.Step{s}) {
 		for _, h := range hosts {
-			w.run.ledger.Interrupt(h, placeOf(first))
+			w.Ledger.Interrupt(h, first.Place())
 		}
 		return
 	}
 }
-
-func placeOf(s *outline.Step) ledger.Place { return ledger.Place{Row: s.Row, Title: s.Title()} }
 
 // enter walks a step that holds others.
 func (w *walker) enter(s *outline.Step, hosts []*ledger.Host) {
@@ -90,8 +88,9 @@ func (w *walker) enter(s *outline.Step, hosts []*ledger.Host) {
 	}
 	for _, h := range hosts {
 		h.Position.Entered = h.Position.Entered[:max(0, len(h.Position.Entered)-1)]
+		h.Position.Leave(n)
 		if n.Kind == playbook.RoleUse {
-			w.run.ledger.LeaveRole(h, n.Role)
+			w.Ledger.LeaveRole(h, n.Role)
 		}
 	}
 }

@@ -68,7 +68,7 @@ func (s *HostTask) Typed(module playbook.Module, written *templating.Dict, scope
 // hidePasswords also looks into the sub-options of a foreign module.
 func (s *HostTask) hidePasswords(module playbook.Module, args *templating.Dict) {
 	for key, value := range args.All() {
-		if text, ok := templating.AsString(value); ok && s.Task.preparer.modules.Secret(module, templating.Str(key)) {
+		if text, ok := templating.AsString(value); ok && s.preparer().modules.Secret(module, templating.Str(key)) {
 			s.stream().AddArgument(text)
 		} else if module.Foreign {
 			for _, item := range playbook.List(value) {

@@ -25,7 +25,7 @@ func (s *HostTask) defaults(module playbook.Module, scope *vars.Scope) (*templat
 		for key, value := range byModule.All() {
 			name := templating.Str(key)
 			if group, isGroup := strings.CutPrefix(name, "group/"); isGroup {
-				member, err := s.Task.preparer.modules.InGroup(module, group)
+				member, err := s.preparer().modules.InGroup(module, group)
 				if err != nil {
 					return nil, &templating.Error{Pos: byModule.KeyPos(key), Msg: "module_defaults: " + err.Error()}
 				}

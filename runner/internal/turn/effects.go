@@ -35,7 +35,8 @@ func (s *HostTask) Effects(o *Outcome) *ledger.Effects {
 	if rt := t.Route; rt != nil && rt.Delegate.Value != "" && rt.FactsTo == rt.Target && (rt.Target != s.Host.Name || n.Get(playbook.DelegateFacts) != nil) {
 		e.FactsTo = rt.Target
 	}
-	rescuable := s.Host.Position.Rescues > 0
+	e.Private = t.Private || t.Delegated() || s.Task.Once != ledger.ForEach
+	rescuable := s.Host.Position.Rescuable()
 	if rescuable && o.Verdict.Trouble() {
 		e.FailedTask = s.Described(t)
 	}

@@ -51,17 +51,17 @@ func (s *HostTask) skippedResult(owner *vars.Scope, name string) string {
 
 // skippedByStartAt finds a task before the one that --start-at-task names which would have defined a variable.
 func (s *HostTask) skippedByStartAt(name string) string {
-	project := s.Task.preparer.project
-	if project.StartAt == "" {
+	whole := s.Task.Play().Outline
+	if whole.StartAt == "" {
 		return ""
 	}
-	for _, n := range project.KnownTasks().Nodes {
+	for _, n := range whole.KnownTasks().Nodes {
 		if n.Pos == s.Node.Pos {
 			break
 		}
 		_, sets := n.Args.Get(name)
 		if register := n.Get(playbook.Register); register != nil && templating.Str(register.Value) == name || sets && Traits(n.Module).Has(spec.SetsNamedVariables) {
-			return fmt.Sprintf("'%s' comes from the task '%s' at %s, which --start-at-task passed over", name, n.Title(), s.where(n.Pos))
+			return fmt.Sprintf("'%s' comes from the task '%s' at %s, which --start-at-task skipped", name, n.Title(), s.where(n.Pos))
 		}
 	}
 	return ""
@@ -71,5 +71,5 @@ func (s *HostTask) unread(owner *vars.Scope, name string) string {
 	if owner.Host() == nil {
 		return ""
 	}
-	return s.Task.preparer.project.Store.Inventory().Unread(owner.Host().Name, name)
+	return s.preparer().store.Inventory().Unread(owner.Host().Name, name)
 }

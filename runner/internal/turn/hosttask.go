@@ -7,6 +7,7 @@ import (
 
 	"playhead/runner/internal/emit"
 	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
 	"playhead/runner/internal/view"
@@ -24,17 +25,27 @@ type HostTask struct {
 	fix     ledger.Fix
 	loop    *loop
 	carried *templating.Dict // what earlier items have set, for the later ones
-	skips   int              // how many have been explained
+	// Tracker is set if it matters whether the task reads anything uncertain: in a preview, and in set_fact.
+	Tracker *vars.Tracker
+	private bool
+	skips   int // how many have been explained
 }
 
 // For starts a host's turns.
 func (t *Task) For(h *ledger.Host) *HostTask {
 	s := &HostTask{Task: t, Host: h, Renderer: t.Renderer, env: *t.Env}
 	s.Env = &s.env
+	switch {
+	case t.preview:
+		s.Tracker = &vars.Tracker{Source: t.Source}
+	case Traits(t.Node.Module).Has(spec.SetsNamedVariables):
+		s.TrackPrivate()
+	}
 	return s
 }
 
-func (s *HostTask) stream() *emit.Stream { return s.Task.preparer.project.Stream }
+func (s *HostTask) preparer() *Preparer  { return s.Task.preparer }
+func (s *HostTask) stream() *emit.Stream { return s.preparer().stream }
 
 // Within makes the hostTask' templates end with ctx from now on.
 func (s *HostTask) Within(ctx context.Context) { s.env.Context = ctx }
@@ -104,7 +115,7 @@ func (s *HostTask) gains(e *ledger.Effects, scope *vars.Scope) *templating.Dict 
 		gained.Set(name, value)
 	}
 	if register := s.Node.Get(playbook.Register); register != nil {
-		gained.Set(templating.Str(register.Value), e.Result)
+		gained.Set(templating.Str(register.Value), e.Registered(func() *templating.Dict { return e.Result }))
 	}
 	return gained
 }

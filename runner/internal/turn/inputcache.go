@@ -53,7 +53,7 @@ func (s *HostTask) sourceFile(t *Prepared) *sourceFile {
 	if err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
-	version, cache := fileVersion{path, info.Size(), info.ModTime().UnixNano()}, &s.Task.preparer.inputs.files
+	version, cache := fileVersion{path, info.Size(), info.ModTime().UnixNano()}, &s.preparer().inputs.files
 	if known, ok := cache.Load(version); ok {
 		return known.(*sourceFile)
 	}

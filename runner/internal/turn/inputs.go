@@ -23,7 +23,7 @@ const (
 )
 
 func (s *HostTask) explains() bool {
-	return s.Task.preparer.options.Explain && !s.Env.NoEffects && s.Host.Position.Order < explainedHosts && s.Index < explainedItems
+	return s.preparer().Explain && !s.Env.NoEffects && s.Host.Position.Order < explainedHosts && s.Index < explainedItems
 }
 
 // Inputs is what went into a turn and the variables that came out, or nil if they are not kept.
@@ -120,7 +120,7 @@ func dig(v any, path string) (followed string, value any) {
 
 // paths lists the paths that a turn's templates name: the task's own, its file's, and those of the variables that it read.
 func (s *HostTask) paths(t *Prepared, source *sourceFile) []string {
-	paths := s.Task.preparer.inputs.pathsOf(s.Node)
+	paths := s.preparer().inputs.pathsOf(s.Node)
 	if source != nil {
 		paths = slices.Concat(paths, source.paths)
 	}

@@ -20,6 +20,7 @@ type loop struct {
 	name, index        string
 	extended, allItems bool
 	pause              time.Duration
+	unknown            string   // in a preview, why the items are not known; one stands for them all
 	ids                []string // made as they are asked for
 	times              map[string]int
 }
@@ -28,7 +29,7 @@ var bareGroup = regexp.MustCompile(`^groups(?:\.(\w+)|\[['"](.+)['"]\])$`)
 
 // expand works out the items of the node's loop.
 func (f Renderer) expand(scope *vars.Scope) (*loop, error) {
-	items, err := f.Items(scope)
+	items, err := f.LoopItems(scope)
 	if err != nil {
 		return nil, err
 	}
@@ -61,8 +62,8 @@ func (f Renderer) expand(scope *vars.Scope) (*loop, error) {
 	return l, nil
 }
 
-// Items renders the list that the node loops over.
-func (f Renderer) Items(scope *vars.Scope) ([]any, error) {
+// LoopItems renders the list that the node loops over.
+func (f Renderer) LoopItems(scope *vars.Scope) ([]any, error) {
 	written := f.Node.Loop
 	switch written.Lookup {
 	case "":
@@ -113,8 +114,15 @@ func (l *loop) variables(i int) *templating.Dict {
 	if l.index != "" {
 		vars.Set(l.index, i)
 		vars.Set("ansible_index_var", l.index)
+		if l.unknown != "" {
+			vars.Set(l.index, l.items[i])
+		}
 	}
 	if !l.extended {
+		return vars
+	}
+	if l.unknown != "" {
+		vars.Set("ansible_loop", l.items[i])
 		return vars
 	}
 	n := len(l.items)
@@ -135,6 +143,10 @@ func (l *loop) variables(i int) *templating.Dict {
 // item labels one turn of the loop.
 func (f Renderer) item(l *loop, i int, scope *vars.Scope) (*event.Item, error) {
 	item := &event.Item{Index: i, Count: len(l.items)}
+	if l.unknown != "" {
+		item.Label = "?"
+		return item, nil
+	}
 	label := l.items[i]
 	if written := f.Node.Loop.Control.Value("label"); written != nil && templating.Str(written) != "" {
 		rendered, err := f.Env.Render(written, scope)
@@ -160,4 +172,13 @@ func (l *loop) id(i int) string {
 		l.times[value]++
 	}
 	return l.ids[i]
+}
+
+// LoopDependsOnResults reports whether an item's result may decide what the loop does next.
+func (f Renderer) LoopDependsOnResults() bool {
+	if f.Node.Loop.Control.Value("break_when") != nil {
+		return true
+	}
+	register := f.Node.Get(playbook.Register)
+	return register != nil && f.Node.Mentions(templating.Str(register.Value)) > 1
 }

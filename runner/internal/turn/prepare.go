@@ -30,6 +30,9 @@ type Prepared struct {
 	RouteErr error
 	Ready    *Outcome // set if the turn is over without running: it is skipped, or cannot be rendered
 
+	Unknown Unknown // in a preview
+	Private bool    // of set_fact: it read a lookup, or what another host gave
+
 	reads *vars.Reads // nil unless the result is to be explained
 }
 
@@ -64,6 +67,9 @@ func (s *HostTask) Open() *Prepared {
 	n := s.Node
 	scope, err := s.Frame.Scope(s.Host.Vars)
 	t := &Prepared{Scope: scope.With(s.carried), Module: n.Module, Hidden: n.MayHide()}
+	if s.Tracker != nil {
+		t.Scope = t.Scope.Tracked(s.Tracker)
+	}
 	if s.explains() {
 		t.reads = &vars.Reads{}
 		t.Scope = t.Scope.Noting(t.reads)
@@ -75,6 +81,7 @@ func (s *HostTask) Open() *Prepared {
 		t.Ready = t.Failure(err)
 	}
 	if s.loop != nil {
+		t.Unknown.Loop = s.loop.unknown
 		t.Locals = s.loop.variables(s.Index)
 		t.Scope = t.Scope.With(t.Locals)
 	}
@@ -89,6 +96,10 @@ func (s *HostTask) Render(t *Prepared) {
 	if err := s.render(t); err != nil {
 		t.Ready = t.Failure(err)
 	}
+	if !s.Task.preview {
+		s.private = s.private || s.Tracker.Take() != "" // an item may build on the ones before it
+		t.Private = s.private
+	}
 	if t.Hidden && t.Item != nil {
 		t.Item.Label = censored
 	}
@@ -100,6 +111,10 @@ func (s *HostTask) openLoop(t *Prepared) error {
 		return nil
 	}
 	l, err := s.expand(t.Scope)
+	if reason := s.whyUnknown(err); reason != "" {
+		s.loop = s.unknownLoop(reason)
+		return nil
+	}
 	switch {
 	case IsUndefined(err):
 		// A loop over something undefined is no fault if the task's condition leaves it out.
@@ -125,7 +140,7 @@ func IsUndefined(err error) bool {
 
 // Route finds the turn's delegate. With an error it still gives a route.
 func (s *HostTask) Route(scope *vars.Scope) (*route.Route, error) {
-	return s.Task.preparer.router.Decide(s.Node, scope, s.Env, s.fix.Delegate)
+	return s.preparer().router.Decide(s.Node, scope, s.Env, s.fix.Delegate)
 }
 
 // render follows Ansible's order: the delegate, then the condition, then all the rest.
@@ -133,17 +148,26 @@ func (s *HostTask) render(t *Prepared) error {
 	var labelErr error
 	if s.loop != nil {
 		t.Item, labelErr = s.item(s.loop, s.Index, t.Scope)
+		if s.whyUnknown(labelErr) != "" {
+			t.Item.Label, labelErr = "?", nil
+		}
 	}
 	t.Route, t.RouteErr = s.Route(t.Scope)
+	if t.Unknown.Route = s.whyUnknown(t.RouteErr); t.Unknown.Route != "" {
+		t.RouteErr = nil
+	}
 	if t.RouteErr != nil {
 		return t.RouteErr
 	}
 	t.Route.RunOnce = s.Task.Once != ledger.ForEach && !s.Task.Play().Strategy.Independent()
 	t.Scope = t.Scope.Otherwise(t.Route.Implied)
-	hidden, hideErr := s.Flag(playbook.NoLog, t.Scope, s.Task.preparer.project.Config.Flag(config.NoLog))
+	hidden, hideErr := s.Flag(playbook.NoLog, t.Scope, s.preparer().config.Flag(config.NoLog))
 	t.Hidden = hidden || hideErr != nil
 
-	ok, condition, err := s.When(t.Scope)
+	if s.whyUnknown(hideErr) != "" {
+		t.Hidden, hideErr = true, nil
+	}
+	ok, condition, err := s.condition(t)
 	if err != nil || labelErr != nil {
 		return cmp.Or(err, labelErr)
 	}
@@ -151,13 +175,11 @@ func (s *HostTask) render(t *Prepared) error {
 		t.Ready = t.skipping(condition)
 		return nil
 	}
-	if err := s.resolve(t); err != nil {
-		return err
+	err = s.renderCall(t, hideErr)
+	if t.Unknown.Args = s.whyUnknown(err); t.Unknown.Args != "" {
+		t.Args, err = nil, nil
 	}
-	if err := cmp.Or(hideErr, s.placeFacts(t)); err != nil {
-		return err
-	}
-	return s.renderCall(t)
+	return err
 }
 
 // resolve finds a module whose name is a template.
@@ -170,7 +192,7 @@ func (s *HostTask) resolve(t *Prepared) error {
 	if err != nil {
 		return err
 	}
-	t.Module, err = s.Task.preparer.project.Loader.Resolve(templating.Str(name), n)
+	t.Module, err = s.preparer().modules.Resolve(templating.Str(name), n)
 	if err != nil {
 		return fmt.Errorf("the action '%s': %w", templating.Str(name), err)
 	}
@@ -193,23 +215,36 @@ func (s *HostTask) placeFacts(t *Prepared) error {
 	return err
 }
 
-// renderCall works out the connection and the arguments.
-func (s *HostTask) renderCall(t *Prepared) error {
-	p, f := s.Task.preparer, s.Renderer
+// renderCall works out the module, the connection and the arguments.
+func (s *HostTask) renderCall(t *Prepared, hideErr error) error {
+	if err := s.resolve(t); err != nil {
+		return err
+	}
+	if err := cmp.Or(hideErr, s.placeFacts(t)); err != nil {
+		return err
+	}
+	soFar := s.Tracker.Take()
+	p, f := s.preparer(), s.Renderer
 	switch {
 	case !t.Module.Hostless:
 		t.RouteErr = t.Route.Connect()
 	case t.Route.Delegated():
 		_ = t.Route.Connect() // only for the address in the result's line
 	}
+	if t.Unknown.Connection = cmp.Or(s.whyUnknown(t.RouteErr), t.Unknown.Route); t.Unknown.Connection != "" {
+		t.RouteErr = nil
+	}
 	if t.RouteErr != nil {
 		return t.RouteErr
 	}
+	if soFar != "" {
+		s.Tracker.Note(soFar)
+	}
 	var checkErr, diffErr, argsErr error
-	t.Check, checkErr = f.Flag(playbook.CheckMode, t.Scope, p.options.Check)
-	t.Diff, diffErr = f.Flag(playbook.Diff, t.Scope, p.project.Config.Flag(config.Diff))
+	t.Check, checkErr = f.Flag(playbook.CheckMode, t.Scope, p.Check)
+	t.Diff, diffErr = f.Flag(playbook.Diff, t.Scope, p.config.Flag(config.Diff))
 	// A task that says `diff: false` may have a reason to.
-	t.KeepsDiff = p.options.Explain && !t.Diff && !t.Hidden && f.Node.Get(playbook.Diff) == nil && Traits(t.Module).Has(spec.WritesFile|spec.EditsFile)
+	t.KeepsDiff = p.Explain && !t.Diff && !t.Hidden && f.Node.Get(playbook.Diff) == nil && Traits(t.Module).Has(spec.WritesFile|spec.EditsFile)
 	t.Args, argsErr = s.Arguments(t.Module, t.Scope)
 	if t.Module.Name == "synchronize" {
 		t.Route.Flow = event.ToHost

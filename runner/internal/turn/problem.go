@@ -90,7 +90,7 @@ func (s *HostTask) elsewhere(t *Prepared, owner *vars.Scope, name string) string
 			return fmt.Sprintf("the delegate %[1]s has '%[2]s', but a delegated task uses %[3]s's variables; write hostvars['%[1]s'].%[2]s", t.Route.Target, name, s.Host.Name)
 		}
 	}
-	store := s.Task.preparer.project.Store
+	store := s.preparer().store
 	holders := store.Holders(name)
 	if holders == nil {
 		holders = store.Declarers(name)

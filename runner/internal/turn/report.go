@@ -65,7 +65,7 @@ func (s *HostTask) Shown(o *Outcome) json.RawMessage {
 	if o.Turn.Hidden {
 		return emit.JSON(templating.DictOf("censored", hiddenResult, "changed", o.Verdict.Changed))
 	}
-	traits, verbosity := Traits(o.Turn.Module), s.Task.preparer.verbosity
+	traits, verbosity := Traits(o.Turn.Module), s.preparer().verbosity
 	left := []string{"failed", "skipped", "warnings", "deprecations", "invocation", "diff", "exception"}
 	switch {
 	case traits.Has(spec.Prints):
@@ -93,7 +93,7 @@ func (s *HostTask) Shown(o *Outcome) json.RawMessage {
 
 // shownVariables is what a set_fact has set. Unless it is printed, each stage of a fact that a loop builds is cut short.
 func (s *HostTask) shownVariables(o *Outcome) any {
-	if s.Last() || s.Task.preparer.verbosity > 0 || o.Verdict.Trouble() {
+	if s.Last() || s.preparer().verbosity > 0 || o.Verdict.Trouble() {
 		return emit.HideByName(o.Control.Vars)
 	}
 	budget := 1000
@@ -129,11 +129,11 @@ func (s *HostTask) Detail(o *Outcome) *event.Detail {
 }
 
 // Diff lays out a result's diff.
-func (s *HostTask) Diff(v any) string { return emit.Diff(v, s.Task.preparer.diffContext) }
+func (s *HostTask) Diff(v any) string { return emit.Diff(v, s.preparer().diffContext) }
 
 // endsRun reports whether a result notifies a missing handler. Ansible stops before it prints such a result.
 func (s *HostTask) endsRun(o *Outcome) bool {
-	if !o.Verdict.Changed || o.Verdict.Trouble() || s.loop != nil || !s.Task.preparer.project.Config.Flag(config.MissingHandler) {
+	if !o.Verdict.Changed || o.Verdict.Trouble() || s.loop != nil || !s.preparer().config.Flag(config.MissingHandler) {
 		return false
 	}
 	return slices.ContainsFunc(o.Notify, func(name string) bool { return s.Task.Play().Handlers.Matching(name) == nil })

@@ -4,11 +4,11 @@ package turn
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"sync"
 
 	"playhead/runner/internal/config"
+	"playhead/runner/internal/emit"
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/module"
 	"playhead/runner/internal/module/spec"
@@ -16,12 +16,13 @@ import (
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/route"
 	"playhead/runner/internal/vars"
-	"playhead/runner/internal/view"
 	"playhead/templating"
 )
 
 // Modules answers for what a module's declaration says, native or not.
 type Modules interface {
+	// Resolve finds the module of a name that a template has given.
+	Resolve(name string, at *playbook.Node) (playbook.Module, error)
 	// InGroup reports whether a module belongs to an action group.
 	InGroup(module playbook.Module, group string) (bool, error)
 	// Secret reports whether an argument of a module is a password.
@@ -30,10 +31,12 @@ type Modules interface {
 
 // Preparer is what every turn of a run is made with.
 type Preparer struct {
-	project *outline.Outline
+	Options
+	config  *config.Config
+	stream  *emit.Stream
+	store   *vars.Store
 	router  *route.Router
 	modules Modules
-	options Options
 
 	verbosity, diffContext int
 	inputs                 inputCache
@@ -46,11 +49,11 @@ type Options struct {
 	Explain bool
 }
 
-// NewPreparer takes a project whose configuration is loaded.
-func NewPreparer(project *outline.Outline, router *route.Router, modules Modules, options Options) *Preparer {
+// NewPreparer takes the router's configuration, variables and stream as its own.
+func NewPreparer(router *route.Router, modules Modules, options Options) *Preparer {
 	return &Preparer{
-		project: project, router: router, modules: modules, options: options,
-		verbosity: project.Config.Number(config.Verbosity), diffContext: project.Config.Number(config.DiffContext),
+		Options: options, config: router.Config, stream: router.Stream, store: router.Store, router: router, modules: modules,
+		verbosity: router.Config.Number(config.Verbosity), diffContext: router.Config.Number(config.DiffContext),
 	}
 }
 
@@ -62,8 +65,11 @@ type Task struct {
 	Scope *vars.Scope // the first host's
 	Title string      // rendered, with its role
 	Once  ledger.Once
+	// Source is, in a preview, the vars.Tracker's. It may be nil.
+	Source func(read vars.Read, found bool) string
 
 	preparer *Preparer
+	preview  bool            // it is being looked at ahead of its time
 	others   func() []string // the names of the hosts that the first stands in for
 }
 
@@ -107,9 +113,6 @@ func (t *Task) title() string {
 	return n.Qualify(title)
 }
 
-// perHostMeta are the meta actions that ask each host's condition. The others ask the first host's.
-var perHostMeta = []string{"noop", "flush_handlers", "end_host", "end_role", "reset_connection"}
-
 func (t *Task) once() (ledger.Once, error) {
 	f, n := t.Renderer, t.Node
 	if n == n.Play.Gather {
@@ -126,7 +129,7 @@ func (t *Task) once() (ledger.Once, error) {
 		return ledger.RunOnce, nil
 	case isText(asked), traits.Has(spec.RunsOnce) && traits.Has(spec.ChangesInventory):
 		return ledger.Unshared, err
-	case traits.Has(spec.RunsOnce), n.Kind == playbook.Meta && !slices.Contains(perHostMeta, n.MetaAction()):
+	case traits.Has(spec.RunsOnce), n.Kind == playbook.Meta && !n.Meta.EachHost:
 		return ledger.ByNature, err
 	}
 	return ledger.ForEach, err
@@ -134,6 +137,11 @@ func (t *Task) once() (ledger.Once, error) {
 
 // Play is the task's play.
 func (t *Task) Play() *outline.Play { return t.Step.Batch.Play }
+
+// Cell starts a host's cell.
+func (t *Task) Cell(h *ledger.Host) *ledger.Cell {
+	return &ledger.Cell{Host: h, Step: t.Step.ID, Row: t.Step.Row, Title: t.Title, Node: t.Node, Slow: TakesTime(t.Node.Module)}
+}
 
 // Workers is the hosts that do the task themselves.
 func (t *Task) Workers() []*ledger.Host {
@@ -156,32 +164,8 @@ func (t *Task) Quiet() *Task {
 	quiet := *t
 	quiet.Renderer = t.Renderer.Quiet()
 	quiet.Scope = t.Scope.Traced(nil)
+	quiet.preview = true
 	return &quiet
-}
-
-// Previewer makes quiet tasks, and no others. It is all that looking ahead is given.
-type Previewer struct{ preparer *Preparer }
-
-// Previewer gives the preparer's half that has no effects.
-func (p *Preparer) Previewer() Previewer { return Previewer{p} }
-
-// Task readies a step for looking at. A run_once that cannot be known yet counts as false.
-func (l Previewer) Task(s *outline.Step, hosts []*ledger.Host) (*Task, error) {
-	t, err := l.preparer.task(s, RendererOf(s.Batch.Play, s.Node()).Quiet(), hosts, nil)
-	if t != nil {
-		return t, nil
-	}
-	return nil, err
-}
-
-// Route says where a node would run for a host, outside any loop. The connection is not worked out yet.
-func (l Previewer) Route(p *outline.Play, n *playbook.Node, h *vars.Host) (*route.Route, error) {
-	f := RendererOf(p, n).Quiet()
-	scope, err := f.Frame.Scope(h)
-	if err != nil {
-		return nil, err
-	}
-	return l.preparer.router.Decide(n, scope, view.Quiet(f.Env), "")
 }
 
 // Traits gives what a module's declaration says of its work. Of one that is not native, only its name says anything.
@@ -189,7 +173,7 @@ func Traits(m playbook.Module) spec.Traits {
 	if !m.Foreign {
 		return module.TraitsOf(m.Name)
 	}
-	if strings.HasSuffix(m.Name, "_facts") {
+	if strings.HasSuffix(m.Name, "_facts") || strings.HasSuffix(m.Name, "_fact") {
 		return spec.GivesFacts
 	}
 	return 0

@@ -5,18 +5,18 @@ import (
 	"slices"
 	"strings"
 
+	"playhead/inventory"
 	"playhead/runner/event"
-	"playhead/runner/internal/foresee"
 	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/lookahead"
 	"playhead/runner/internal/outline"
-	"playhead/runner/internal/playbook"
-	"playhead/templating"
+	"playhead/runner/internal/turn"
 )
 
 // List gathers what is left, batch by batch. It is for the goroutine that goes through the plays.
 type List struct {
-	project *outline.Outline
-	seer    *foresee.Seer
+	ledger    *ledger.Ledger
+	previewer turn.Previewer
 
 	entries []event.Undone
 	index   map[string]int  // by text
@@ -25,8 +25,8 @@ type List struct {
 }
 
 // New starts an empty list.
-func New(project *outline.Outline, seer *foresee.Seer) *List {
-	return &List{project: project, seer: seer, index: map[string]int{}, named: map[string]bool{}, met: map[string]bool{}}
+func New(book *ledger.Ledger, previewer turn.Previewer) *List {
+	return &List{ledger: book, previewer: previewer, index: map[string]int{}, named: map[string]bool{}, met: map[string]bool{}}
 }
 
 // Entries has one for each thing that is left, with all the hosts that it is true of.
@@ -44,25 +44,24 @@ func (l *List) add(kind event.UndoneKind, host string, row int, text string) {
 
 // AfterBatch notes the hosts that did not reach the end of a batch.
 func (l *List) AfterBatch(b *outline.Batch) {
-	l.seer.BatchEnds(b)
 	for _, h := range b.Hosts {
 		l.met[h.Name] = true
-		trail := l.project.Ledger.Unfinished(h)
-		if at := l.noteEnd(h, trail); at != nil {
+		unfinished := l.ledger.Unfinished(h)
+		if at := l.noteEnd(h, unfinished); at != nil {
 			l.noteHandlers(b, h, at.Row)
-			l.noteDelegates(b, h, trail, at.Row)
+			l.noteDelegates(b, h, unfinished, at.Row)
 		}
 	}
 }
 
 // noteEnd says where a host left the batch, and gives that place. It gives nil for one that got to the end.
-func (l *List) noteEnd(h *ledger.Host, trail ledger.Unfinished) *ledger.Place {
-	failure, stop := trail.Failure, trail.StoppedAt
-	if failure != nil && h.Out() && (stop == nil || stop.Row != failure.Row) {
+func (l *List) noteEnd(h *ledger.Host, unfinished ledger.Unfinished) *ledger.Place {
+	failure, stop := unfinished.Failure, unfinished.StoppedAt
+	if failure != nil && (h.Out() || h.Failing()) && (stop == nil || stop.Row != failure.Row) {
 		text := "failed at '" + failure.Title + "'"
 		switch {
-		case trail.Because != "":
-			text = "left the play at '" + failure.Title + "', because " + trail.Because + " failed there"
+		case unfinished.Because != "":
+			text = "left the play at '" + failure.Title + "', because " + unfinished.Because + " failed there"
 		case failure.Unknown:
 			text = "lost its connection during '" + failure.Title + "', whose outcome is unknown"
 		case h.State() == ledger.Unreachable:
@@ -72,9 +71,9 @@ func (l *List) noteEnd(h *ledger.Host, trail ledger.Unfinished) *ledger.Place {
 		return failure
 	}
 	switch {
-	case stop == nil || trail.LeftOut && l.named[h.Name]:
+	case stop == nil || unfinished.LeftOut && l.named[h.Name]:
 		return nil
-	case trail.LeftOut:
+	case unfinished.LeftOut:
 		l.add(event.HostStopped, h.Name, stop.Row, "left out by --limit, before '"+stop.Title+"'")
 	case stop.Unknown:
 		l.add(event.HostStopped, h.Name, stop.Row, "stopped during '"+stop.Title+"', whose outcome is unknown")
@@ -85,7 +84,7 @@ func (l *List) noteEnd(h *ledger.Host, trail ledger.Unfinished) *ledger.Place {
 }
 
 func (l *List) noteHandlers(b *outline.Batch, h *ledger.Host, row int) {
-	book, handlers := l.project.Ledger, b.Play.Handlers
+	book, handlers := l.ledger, b.Play.Handlers
 	if !book.HasPendingHandlers(h, handlers.Matching) {
 		return
 	}
@@ -97,10 +96,10 @@ func (l *List) noteHandlers(b *outline.Batch, h *ledger.Host, row int) {
 }
 
 // noteDelegates names the changes that were made for a host on other machines, and what was still to come there.
-func (l *List) noteDelegates(b *outline.Batch, h *ledger.Host, trail ledger.Unfinished, row int) {
+func (l *List) noteDelegates(b *outline.Batch, h *ledger.Host, unfinished ledger.Unfinished, row int) {
 	var machines []string
 	changes := map[string][]string{}
-	for _, done := range trail.Delegated {
+	for _, done := range unfinished.Delegated {
 		if !done.Changed || slices.Contains(changes[done.Machine], done.Title) {
 			continue
 		}
@@ -112,7 +111,7 @@ func (l *List) noteDelegates(b *outline.Batch, h *ledger.Host, trail ledger.Unfi
 	if machines == nil {
 		return
 	}
-	coming := l.coming(b, h, trail, row)
+	coming := l.coming(b, h, unfinished, row)
 	for _, machine := range machines {
 		text := quoted(changes[machine]) + " ran for it on " + machine
 		if coming[machine] != nil {
@@ -122,32 +121,22 @@ func (l *List) noteDelegates(b *outline.Batch, h *ledger.Host, trail ledger.Unfi
 	}
 }
 
-// coming lists by machine the delegated tasks after a row that have not run for a host.
-func (l *List) coming(b *outline.Batch, h *ledger.Host, trail ledger.Unfinished, row int) map[string][]string {
-	coming, passed := map[string][]string{}, false
-	for step := range outline.Tasks(b.Top) {
-		n := step.Node()
-		passed = passed || step.Row == row
-		ran := slices.ContainsFunc(trail.Delegated, func(done ledger.Place) bool { return done.Row == step.Row })
-		if !passed || ran || n.Get(playbook.DelegateTo) == nil || n.Module.Hostless || inRescue(n) {
+// coming lists by machine the delegated tasks from a row on that have not run for a host.
+func (l *List) coming(b *outline.Batch, h *ledger.Host, unfinished ledger.Unfinished, row int) map[string][]string {
+	coming := map[string][]string{}
+	for next := range lookahead.From(b, b.Step(row), []*ledger.Host{h}, &lookahead.Writes{}) {
+		step, n := next.Step, next.Step.Node()
+		ran := slices.ContainsFunc(unfinished.Delegated, func(done ledger.Place) bool { return done.Row == step.Row })
+		if ran || next.InRescue || !lookahead.HasArrows(n) || n.Module.Hostless {
 			continue
 		}
-		for _, route := range l.seer.Routes(step, h, 1) {
+		for _, route := range l.previewer.Routes(step, h, 1) {
 			if !route.RunOnce {
 				coming[route.Machine()] = append(coming[route.Machine()], step.Title())
 			}
 		}
 	}
 	return coming
-}
-
-func inRescue(n *playbook.Node) bool {
-	for at := range n.Lineage() {
-		if at.Parent != nil && slices.Contains(at.Parent.Rescue, at) {
-			return true
-		}
-	}
-	return false
 }
 
 func quoted(titles []string) string {
@@ -172,19 +161,15 @@ func (l *List) NotReached(play string, hosts []string) {
 }
 
 // NotBegun is NotReached for a whole play, if its hosts can be known without running those before it.
-func (l *List) NotBegun(e outline.Entry) {
-	written, _ := e.Play.Option("hosts")
-	var patterns []string
-	for _, pattern := range playbook.List(written) {
-		patterns = append(patterns, templating.Str(pattern))
-	}
-	pattern, inv := strings.Join(patterns, ","), l.project.Store.Inventory()
-	for _, name := range strings.FieldsFunc(pattern, func(r rune) bool { return strings.ContainsRune(",:!& ", r) }) {
+func (l *List) NotBegun(e outline.Entry, inv *inventory.Inventory, limit string) {
+	pattern := e.WrittenPattern()
+	for _, term := range outline.Terms(pattern) {
+		name := strings.TrimLeft(term, "!&")
 		if inv.Groups().Value(name) == nil && !inv.Has(name) {
 			return // and matching it would give a warning
 		}
 	}
-	hosts, _ := l.project.Match(pattern) // every part of it is known
+	hosts, _ := outline.Match(inv, pattern, limit) // every part of it is known
 	name := pattern
 	if e.Play.Root.Name != nil {
 		name = e.Play.Root.Title()

@@ -16,7 +16,8 @@ type Kind int
 
 // The kinds, from the weakest.
 const (
-	Fact     Kind = iota // from a module
+	Grouped  Kind = iota // in a plan, by a group that the host may join
+	Fact                 // from a module
 	Included             // include_vars
 	Set                  // set_fact and register
 	Override             // the debugger's set
@@ -29,6 +30,10 @@ type Source struct {
 	Pos    templating.Pos
 	Hidden bool // no_log
 	Row    int  // of the task, if a task wrote them
+	// Private says that they may hold what a lookup or another host gave, and so are never sent ahead of their task.
+	Private bool
+	// Unsure names the task, in a plan, if a failure before it would leave them unset.
+	Unsure string
 }
 
 type entry struct {
@@ -39,16 +44,18 @@ type entry struct {
 
 // Host is what one host has learned during the run.
 type Host struct {
-	Name string
+	Name    string
+	Unknown Gaps // only a plan has any
 
 	onHidden func(value any) // Store.OnHidden
 
-	mu        sync.RWMutex
-	learned   [kindCount]map[string]entry
-	facts     *templating.Dict // ansible_facts; replaced, never changed
-	gathered  bool
-	version   atomic.Int64
-	readCache atomic.Pointer[readCache]
+	mu             sync.RWMutex
+	learned        [kindCount]map[string]entry
+	facts          *templating.Dict // ansible_facts; replaced, never changed
+	gathered       bool
+	hasUnknownFact bool
+	version        atomic.Int64
+	readCache      atomic.Pointer[readCache]
 }
 
 func (h *Host) get(kind Kind, name string) (entry, bool) {
@@ -119,6 +126,9 @@ func (h *Host) AddFacts(facts *templating.Dict, source *Source) {
 	h.facts = WithFacts(h.facts, facts)
 	for key, value := range Harmless(facts).All() {
 		h.put(Fact, templating.Str(key), value, source)
+		if _, unknown := value.(Unknown); unknown {
+			h.hasUnknownFact = true
+		}
 	}
 }
 

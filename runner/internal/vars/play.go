@@ -84,9 +84,12 @@ func (p *Play) readVars(path string, pos templating.Pos) (*templating.Dict, erro
 	return p.loader.Vars(path, p.play.Root, pos)
 }
 
+// errFileUnknown says that a preview cannot tell yet which of vars_files applies.
+var errFileUnknown = errors.New("the file is not known yet")
+
 // varsFiles loads the play's vars_files for a scope's host. A name may use the host's variables and the
 // files before it, so they are looked at again whenever the host has learned something.
-func (p *Play) varsFiles(s Scope, looking bool) ([]Layer, error) {
+func (p *Play) varsFiles(s Scope, preview bool) ([]Layer, error) {
 	written, pos := p.play.Option("vars_files")
 	if written == nil {
 		return nil, nil
@@ -104,14 +107,18 @@ func (p *Play) varsFiles(s Scope, looking bool) ([]Layer, error) {
 		return known.layers, nil
 	}
 	env := p.env
-	env.NoEffects = env.NoEffects || looking
+	env.NoEffects = env.NoEffects || preview
+	var unknown error
 	for _, choices := range playbook.List(written) {
 		path, undecided := findFile(&env, playbook.List(choices), &s)
-		if looking && errors.Is(undecided, templating.ErrEffect) {
+		if preview && errors.Is(undecided, templating.ErrEffect) {
 			return known.layers, nil // as the last task found them
 		}
+		if preview && undecided != nil {
+			unknown = errFileUnknown
+		}
 		if path == "" {
-			if undecided == nil && !looking {
+			if undecided == nil && !preview {
 				p.loader.Notice(pos, "vars_files names "+templating.Repr(choices)+", and there is no such file; it is left out")
 			}
 			continue
@@ -122,8 +129,8 @@ func (p *Play) varsFiles(s Scope, looking bool) ([]Layer, error) {
 		}
 		s.files = append(s.files, Layer{"vars_files", vars})
 	}
-	if looking && len(s.files) < len(playbook.List(written)) {
-		return s.files, nil // the task itself is to say what is missing
+	if preview && len(s.files) < len(playbook.List(written)) {
+		return s.files, unknown // the task itself is to say what is missing
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

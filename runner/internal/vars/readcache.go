@@ -11,7 +11,7 @@ import (
 const mostCached = 8
 
 // readCache is what other hosts have lately read of a host through hostvars. A template that reads one variable of every
-// host, for every host, would otherwise climb the ladder a million times. It does not change once it is shared.
+// host, for every host, would otherwise search every layer a million times. It does not change once it is shared.
 type readCache struct {
 	stamp stamp
 	list  []cachedValue
@@ -27,7 +27,7 @@ type stamp struct {
 
 type cachedValue struct {
 	name   string
-	stored any
+	winner Definition
 }
 
 // Cell implements templating.Table.
@@ -47,7 +47,10 @@ func (h hostvars) Cell(hostName, name string) (any, bool) {
 		if from.trace != nil {
 			from.trace(host, name, true)
 		}
-		return list[i].stored, true
+		if from.tracker != nil {
+			from.tracker.ask(Read{Host: host, Name: name, Definition: list[i].winner}, true)
+		}
+		return list[i].winner.stored(), true
 	}
 	found, _ := h.Lookup(hostName)
 	scope, ok := found.(*Scope)
@@ -56,10 +59,10 @@ func (h hostvars) Cell(hostName, name string) (any, bool) {
 	}
 	// What is built in may depend on who asks.
 	winner, ok := scope.Winner(name)
-	if !ok || winner.Level == BuiltIn && name != "ansible_facts" && name != "inventory_hostname" {
+	if !ok || scope.unknownSource(name, winner, ok) != "" || winner.Level == BuiltIn && name != "ansible_facts" && name != "inventory_hostname" {
 		return nil, false
 	}
-	list = append(slices.Clip(list[max(0, len(list)+1-mostCached):]), cachedValue{name, winner.stored()})
+	list = append(slices.Clip(list[max(0, len(list)+1-mostCached):]), cachedValue{name, winner})
 	host.readCache.Store(&readCache{now, list})
 	return winner.stored(), true
 }

@@ -2,6 +2,7 @@ package vars
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"playhead/inventory"
@@ -15,11 +16,14 @@ type Scope struct {
 	host  *Host  // nil where there is no host, as in a play's name
 	frame *Frame // nil for a host seen through hostvars
 	files []Layer
+	// unknownFile is set in a preview if the name of one of vars_files cannot be rendered yet.
+	unknownFile string
 
 	locals   *templating.Dict
 	fallback func(name string) (any, bool)
 	standIn  string // what inventory_hostname says instead of the host's name
 	trace    func(host *Host, name string, found bool)
+	tracker  *Tracker
 	reads    *Reads
 
 	unwatched bool // OnPassword is using it, and must not be called again
@@ -34,6 +38,9 @@ func (f *Frame) Scope(host *Host) (*Scope, error) {
 	var err error
 	s.inventoryLayers() // without all its files, a host's name might lead to another machine
 	s.files, err = f.play.varsFiles(*s, f.preview)
+	if errors.Is(err, errFileUnknown) {
+		s.unknownFile, err = "vars_files", nil
+	}
 	return s, cmp.Or(s.unread, err)
 }
 
@@ -75,7 +82,7 @@ func (s *Scope) Otherwise(fallback func(name string) (any, bool)) *Scope {
 // Traced returns the scope with a function that hears of every name that is read, through hostvars too.
 func (s *Scope) Traced(trace func(host *Host, name string, found bool)) *Scope {
 	traced := *s
-	traced.trace, traced.reads = trace, nil
+	traced.trace, traced.tracker, traced.reads = trace, nil, nil
 	return &traced
 }
 
@@ -98,7 +105,8 @@ func (s *Scope) Implied(name string) (any, bool) {
 // inventory_hostname stays the original host's.
 func (s *Scope) Delegate(delegate *Host) (*Scope, error) {
 	other, err := s.frame.Scope(delegate)
-	other.locals, other.trace, other.reads, other.standIn = s.locals, s.trace, s.reads, s.host.Name
+	other.trace, other.tracker, other.reads = s.trace, s.tracker, s.reads
+	other.locals, other.standIn = s.locals, s.host.Name
 	return other, err
 }
 
@@ -110,9 +118,11 @@ type Definition struct {
 	Hidden  bool   // it came from a no_log task
 	Row     int    // of the task that wrote it, if one did
 	Level   Level
+	Private bool // it may hold what a lookup or another host gave
 	OfGroup bool // the inventory gives it to one of the host's groups
 
 	isData bool
+	unsure string
 	name   string
 	vars   *templating.Dict
 	pos    templating.Pos
@@ -121,13 +131,16 @@ type Definition struct {
 // Level says what sort of place a definition comes from.
 type Level int
 
-// The rungs that some caller tells apart.
+// The levels that some caller tells apart.
 const (
 	Written Level = iota // in a file, or on the command line
 	Learned              // during the run
 	Local                // by the task itself, as a loop's item is
 	BuiltIn
 )
+
+// In reports whether the definition is an entry of a dictionary of variables.
+func (d Definition) In(vars *templating.Dict) bool { return d.vars == vars }
 
 // Pos is where the definition is written.
 func (d Definition) Pos() templating.Pos {
@@ -188,6 +201,9 @@ func (s *Scope) Winner(name string) (winner Definition, found bool) {
 	if s.trace != nil {
 		s.trace(s.host, name, found)
 	}
+	if s.tracker != nil {
+		s.track(name, winner, found)
+	}
 	if s.reads != nil && found {
 		s.reads.add(Read{Host: s.host, Name: name, Definition: winner})
 	}
@@ -206,7 +222,7 @@ func (s *Scope) Definitions(name string) []Definition {
 
 var noFrame = &Frame{}
 
-// each is the ladder of precedence, from the top.
+// each is the order of precedence, from the top.
 func (s *Scope) each(name string, yield func(Definition) bool) {
 	f := cmp.Or(s.frame, noFrame)
 	_ = s.learned(Override, name, yield) &&
@@ -220,6 +236,7 @@ func (s *Scope) each(name string, yield func(Definition) bool) {
 		layers(f.own, name, yield) &&
 		s.aboutHost(name, yield) &&
 		(!s.store.InjectFacts && name != "ansible_local" || s.learned(Fact, name, yield)) &&
+		s.learned(Grouped, name, yield) &&
 		s.fromInventory(name, yield) &&
 		f.roles.defaults.below(f.defaults, name, yield)
 }
@@ -240,7 +257,7 @@ func (s *Scope) learned(kind Kind, name string, yield func(Definition) bool) boo
 	e, ok := s.host.get(kind, name)
 	return !ok || yield(Definition{
 		Value: e.value, Origin: e.source.Origin, Owner: s.host.Name, Hidden: e.source.Hidden, Row: e.source.Row, Level: Learned,
-		pos: e.source.Pos, isData: kind == Fact || kind == Set,
+		Private: e.source.Private, pos: e.source.Pos, isData: kind == Fact || kind == Set, unsure: e.source.Unsure,
 	})
 }
 
@@ -267,10 +284,12 @@ func (s *Scope) aboutHost(name string, yield func(Definition) bool) bool {
 		return true
 	}
 	v, ok := s.store.hostMagic(s.host.Name, name)
+	isData := true
 	if name == "ansible_facts" {
 		v, ok = s.host.Facts(), true
+		isData = !s.host.hasUnknownFact // a template must come upon it
 	}
-	return !ok || yield(Definition{Value: v, Origin: "built in", Level: BuiltIn, isData: true})
+	return !ok || yield(Definition{Value: v, Origin: "built in", Level: BuiltIn, isData: isData})
 }
 
 func (s *Scope) builtIn(name string, yield func(Definition) bool) bool {

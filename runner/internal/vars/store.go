@@ -33,6 +33,7 @@ type Store struct {
 
 	inventory atomic.Pointer[inventory.Inventory]
 	playDir   atomic.Pointer[string] // of the play that began last
+	unknown   map[string]string      // in a plan: see MarkUnknown
 	hosts     sync.Map               // name → *Host
 	renewed   atomic.Pointer[map[*templating.Dict]*templating.Dict]
 }

@@ -63,6 +63,9 @@ func (st *state) lookupOrIgnore(name string, args python.Args, onError any) (fou
 
 func (st *state) lookup(name string, args python.Args, subdir string) []any {
 	st.countSteps(100)
+	if st.env.OnLookup != nil {
+		st.env.OnLookup()
+	}
 	if !lookup.Has(name) || st.isOverridden("lookup", name) {
 		return st.pluginLookup(name, args)
 	}

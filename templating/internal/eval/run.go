@@ -57,6 +57,7 @@ type Env struct {
 	Terse      bool
 	NoEffects  bool
 	OnEffect   func()
+	OnLookup   func()
 	Plugins    Plugins
 	Warn       func(at value.Pos, msg string)
 	Setting    func(name string) (any, bool)

@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
+	"os"
 	"strings"
 
 	"playhead/runner/lib/bom"
@@ -15,7 +16,7 @@ import (
 )
 
 func (r *request) read(name string) string {
-	data, err := bounded.ReadFile(r.find("files", name))
+	data, err := bounded.ReadFile(r.findToRead("files", name))
 	r.check(err)
 	plain, err := r.Vault().Decrypt(data)
 	r.check(err)
@@ -23,6 +24,15 @@ func (r *request) read(name string) string {
 		vault.RememberLines(r.Vault(), string(plain))
 	}
 	return string(plain)
+}
+
+// findToRead counts the reading of a pipe or a device as an effect, since it takes the data away.
+func (r *request) findToRead(subdir, name string) string {
+	path := r.find(subdir, name)
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		r.effect()
+	}
+	return path
 }
 
 // readTable reads the file of an ini or csvfile lookup.
@@ -67,7 +77,7 @@ func template(r *request) []any {
 		r.fail("template_vars must be a dictionary")
 	}
 	return r.each(func(name string) []any {
-		result := value.Defined(r.RenderFile(r.find("templates", name), options, vars))
+		result := value.Defined(r.RenderFile(r.findToRead("templates", name), options, vars))
 		if text, ok := value.AsString(result); ok {
 			result = text
 		}

@@ -39,24 +39,17 @@ type addHostOptions struct {
 var withPort = regexp.MustCompile(`^(?:\[(.+)\]|([^:]+)):(\d+)$`)
 
 func addHost(c *Call) (Outcome, error) {
-	given := first(c.Args, "name", "hostname", "host")
-	if given == nil {
+	given := AddedHost(c.Args, "")
+	if given == "" {
 		return Outcome{}, errors.New("add_host needs a name")
 	}
-	name, own := templating.Str(given), c.Args.Clone()
+	name, own := given, c.Args.Clone()
 	if parts := withPort.FindStringSubmatch(name); parts != nil {
 		port, _ := strconv.Atoi(parts[3])
 		name = parts[1] + parts[2]
 		own.Set("ansible_ssh_port", port)
 	}
-	var groups []string
-	for _, item := range playbook.List(first(c.Args, "groupname", "groups", "group")) {
-		for group := range strings.SplitSeq(templating.Str(item), ",") {
-			if group = strings.TrimSpace(group); group != "" && !slices.Contains(groups, group) {
-				groups = append(groups, group)
-			}
-		}
-	}
+	groups := AddedGroups(c.Args)
 	for _, key := range []string{"name", "hostname", "groupname", "groups"} {
 		own.Delete(key)
 	}
@@ -78,7 +71,7 @@ func isNews(inv *inventory.Inventory, host string, groups []string, own *templat
 	for key, value := range own.All() {
 		known := templating.Omit
 		for _, layer := range layers {
-			if v, ok := layer.Vars.Get(key); ok && strings.HasPrefix(layer.Origin, "host ") {
+			if v, ok := layer.Vars.Get(key); ok && layer.Inline && !layer.OfGroup {
 				known = v
 			}
 		}
@@ -112,4 +105,25 @@ func groupBy(_ context.Context, c *Call, o *groupByOptions) (Outcome, error) {
 		Result: templating.DictOf("changed", changed, "add_group", group, "parent_groups", vars.Strings(parents)),
 		Join:   &Join{Host: c.Host, Group: group, Groups: parents},
 	}, nil
+}
+
+// AddedHost gives the name in the arguments of add_host, or otherwise.
+func AddedHost(args *templating.Dict, otherwise string) string {
+	if given := first(args, "name", "hostname", "host"); given != nil {
+		return templating.Str(given)
+	}
+	return otherwise
+}
+
+// AddedGroups gives the groups in the arguments of add_host.
+func AddedGroups(args *templating.Dict) []string {
+	var groups []string
+	for _, item := range playbook.List(first(args, "groupname", "groups", "group")) {
+		for group := range strings.SplitSeq(templating.Str(item), ",") {
+			if group = strings.TrimSpace(group); group != "" && !slices.Contains(groups, group) {
+				groups = append(groups, group)
+			}
+		}
+	}
+	return groups
 }

@@ -41,6 +41,7 @@ func (m machine) localFact(path string) (any, error) {
 	if info.Mode()&0o100 == 0 {
 		text, err = host.ReadText(path)
 	} else {
+		m.Touched = true // a script may do anything
 		var out host.Output
 		if out, err = m.Run(host.Command{Args: []string{path}, AsTyped: true}); err == nil && out.Status != 0 {
 			err = fmt.Errorf("it ended with status %d: %s", out.Status, out.Stderr)

@@ -23,6 +23,9 @@ var slurp = host.Define(spec.Spec{
 	Name: "slurp", Summary: "Return a file's content in base64.", CheckMode: true, Note: "The file may hold up to 32 MiB; fetch has no limit.",
 	Traits: spec.OnlyReads | spec.Settles,
 }, func(c *host.Call, o *slurpOptions) error {
+	if info, err := os.Stat(o.Src); c.Probe && err == nil && !info.Mode().IsRegular() {
+		return errors.New("only a regular file is read ahead of its task, since reading a pipe takes the data away")
+	}
 	content, err := host.ReadStart(o.Src, slurpLimit+1)
 	if err != nil {
 		return unreadable(o.Src, err)

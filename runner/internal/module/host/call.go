@@ -116,7 +116,7 @@ func (m *Module) Run(ctx context.Context, req wire.Request, controller wire.Cont
 	}
 	result = c.finish(err)
 	switch {
-	case traits.Has(spec.Waits):
+	case traits.Has(spec.Waits), traits.Has(spec.GathersFacts) && c.Touched:
 		return result, false
 	case traits.Has(spec.OnlyReads) || req.Probe:
 		return result, true

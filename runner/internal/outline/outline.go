@@ -19,25 +19,28 @@ import (
 // keptBatches bounds how far back a finished cell's task can be looked at again.
 const keptBatches = 1000
 
-// Outline is all that a run was given. The exported fields are filled in as it loads, and then never change.
-type Outline struct {
-	Config *config.Config
-	Stream *emit.Stream
-	Store  *vars.Store
-	Loader *playbook.Loader
-	Ledger *ledger.Ledger
-	Env    templating.Env
-	// LoadInventory reads the inventory. The group_vars and host_vars that replaces has used stay as they were; it may be nil.
-	LoadInventory func(replaces *inventory.Inventory) (*inventory.Inventory, error)
-
+// Options say which playbooks are run, and which of their hosts and tasks.
+type Options struct {
 	Playbooks []*playbook.Playbook
 	Limit     string
 	Tags      Tags
 	StartAt   string
+}
+
+// Outline is the shape of one run.
+type Outline struct {
+	Options
+
+	config *config.Config
+	stream *emit.Stream
+	store  *vars.Store
+	loader *playbook.Loader
+	ledger *ledger.Ledger
+	env    templating.Env
 
 	started atomic.Bool // the task that StartAt names has been found
 	lastRow atomic.Int64
-	survey  sync.Once
+	finding sync.Once
 	known   KnownTasks
 
 	mu       sync.Mutex // guards the rest
@@ -45,14 +48,23 @@ type Outline struct {
 	reloaded map[*playbook.Node]*playbook.Node
 }
 
+// New takes playbooks that the loader has read.
+func New(settings *config.Config, stream *emit.Stream, store *vars.Store, loader *playbook.Loader, book *ledger.Ledger, env templating.Env, options Options) *Outline {
+	return &Outline{Options: options, config: settings, stream: stream, store: store, loader: loader, ledger: book, env: env}
+}
+
 // Match gives the hosts of a pattern that --limit lets through.
-func (p *Outline) Match(pattern string) ([]string, error) {
-	inv := p.Store.Inventory()
+func (o *Outline) Match(pattern string) ([]string, error) {
+	return Match(o.store.Inventory(), pattern, o.Limit)
+}
+
+// Match gives the hosts of a pattern that a limit lets through. An empty limit lets all through.
+func Match(inv *inventory.Inventory, pattern, limit string) ([]string, error) {
 	matched, err := inv.Match(pattern)
-	if p.Limit == "" || err != nil {
+	if limit == "" || err != nil {
 		return slices.Clone(matched), err
 	}
-	limited, err := inv.Match(p.Limit)
+	limited, err := inv.Match(limit)
 	allowed := make(map[string]bool, len(limited))
 	for _, name := range limited {
 		allowed[name] = true
@@ -60,31 +72,24 @@ func (p *Outline) Match(pattern string) ([]string, error) {
 	return slices.DeleteFunc(slices.Clone(matched), func(name string) bool { return !allowed[name] }), err
 }
 
-// EnvOf is what the templates of a node may use.
-func (p *Outline) EnvOf(n *playbook.Node) *templating.Env {
-	env := p.Env
-	env.SearchPath = n.SearchPath()
-	return &env
-}
-
 // Seeking reports whether --start-at-task names a task that has not been found yet.
-func (p *Outline) Seeking() bool { return p.StartAt != "" && !p.started.Load() }
+func (o *Outline) Seeking() bool { return o.StartAt != "" && !o.started.Load() }
 
 // Current is the latest batch, or nil.
-func (p *Outline) Current() *Batch {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(p.batches) == 0 {
+func (o *Outline) Current() *Batch {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(o.batches) == 0 {
 		return nil
 	}
-	return p.batches[len(p.batches)-1]
+	return o.batches[len(o.batches)-1]
 }
 
 // Step finds the step of a row, or gives nil.
-func (p *Outline) Step(row int) *Step {
-	p.mu.Lock()
-	batches := p.batches
-	p.mu.Unlock()
+func (o *Outline) Step(row int) *Step {
+	o.mu.Lock()
+	batches := o.batches
+	o.mu.Unlock()
 	for _, b := range slices.Backward(batches) {
 		if s := b.Step(row); s != nil {
 			return s
@@ -93,18 +98,18 @@ func (p *Outline) Step(row int) *Step {
 	return nil
 }
 
-func (p *Outline) add(b *Batch) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.batches = append(p.batches[max(0, len(p.batches)+1-keptBatches):], b)
+func (o *Outline) add(b *Batch) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.batches = append(o.batches[max(0, len(o.batches)+1-keptBatches):], b)
 }
 
 // latest gives the node that was read again in place of n, or n.
-func (p *Outline) latest(n *playbook.Node) *playbook.Node {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for p.reloaded[n] != nil {
-		n = p.reloaded[n]
+func (o *Outline) latest(n *playbook.Node) *playbook.Node {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for o.reloaded[n] != nil {
+		n = o.reloaded[n]
 	}
 	return n
 }

@@ -1,4 +1,4 @@
-package foresee
+package plan
 
 import (
 	"fmt"
@@ -10,24 +10,26 @@ import (
 	"playhead/templating"
 )
 
-// unseen is what a plan could not see.
-type unseen struct {
-	tasks, unsure   int
+// summary is how much a plan has, and what it could not see.
+type summary struct {
+	tasks, unsure   map[event.Key]bool // a task counts once, however many batches take it
 	includes, plays []templating.Pos
 }
 
-// count takes in a task, by its turns that are not sure to be skipped.
-func (u *unseen) count(live []sight, possible bool) {
-	u.tasks++
-	if slices.ContainsFunc(live, func(s sight) bool { return possible || s.whenUnsure || s.loopUnsure || s.routeUnsure }) {
-		u.unsure++
+func (u *summary) count(task event.Key, unsure bool) {
+	if u.tasks == nil {
+		u.tasks, u.unsure = map[event.Key]bool{}, map[event.Key]bool{}
+	}
+	u.tasks[task] = true
+	if unsure {
+		u.unsure[task] = true
 	}
 }
 
-func (u *unseen) sentence(stream *emit.Stream, gathered bool) string {
-	text := fmt.Sprintf("Tasks in the plan: %d. Only the run can tell whether or where %d of them run.", u.tasks, u.unsure)
-	if u.unsure == 0 {
-		text = fmt.Sprintf("Tasks in the plan: %d.", u.tasks)
+func (u *summary) sentence(stream *emit.Stream, gathered bool) string {
+	text := fmt.Sprintf("Tasks in the plan: %d. Only the run can tell whether or where %d of them run.", len(u.tasks), len(u.unsure))
+	if len(u.unsure) == 0 {
+		text = fmt.Sprintf("Tasks in the plan: %d.", len(u.tasks))
 	}
 	for _, part := range []struct {
 		what   string
@@ -45,7 +47,7 @@ func (u *unseen) sentence(stream *emit.Stream, gathered bool) string {
 		}
 	}
 	switch {
-	case u.unsure == 0 && u.includes == nil && u.plays == nil:
+	case len(u.unsure) == 0 && u.includes == nil && u.plays == nil:
 		return text + " Nothing was left out."
 	case !gathered:
 		return text + " With --gather, what depends on facts becomes known."

@@ -14,17 +14,17 @@ type KnownTasks struct {
 	Open bool
 }
 
-// KnownTasks gives the survey, with what has unfolded in the current batch. It runs no lookup.
-func (p *Outline) KnownTasks() KnownTasks {
-	p.survey.Do(func() {
-		s := &surveyor{project: p, loader: p.Loader.Quiet(), seen: map[string]bool{}}
-		for _, e := range slices.Concat(p.Plays()...) {
-			s.visit(p.Peek(e), slices.Concat([]*playbook.Node{e.Play.Gather}, e.Play.Nodes(), slices.Concat(e.Play.Handlers...)))
+// KnownTasks gives the known tasks, with what has unfolded in the current batch. It runs no lookup.
+func (o *Outline) KnownTasks() KnownTasks {
+	o.finding.Do(func() {
+		s := &taskFinder{whole: o, loader: o.loader.Quiet(), seen: map[string]bool{}}
+		for _, e := range slices.Concat(o.Plays()...) {
+			s.visit(o.Peek(e), slices.Concat([]*playbook.Node{e.Play.Gather}, e.Play.Nodes(), slices.Concat(e.Play.Handlers...)))
 		}
-		p.known = s.found
+		o.known = s.found
 	})
-	known := KnownTasks{slices.Clip(p.known.Nodes), p.known.Open}
-	if b := p.Current(); b != nil {
+	known := KnownTasks{slices.Clip(o.known.Nodes), o.known.Open}
+	if b := o.Current(); b != nil {
 		for _, s := range b.Steps() {
 			known.Nodes = append(known.Nodes, s.Node())
 		}
@@ -32,16 +32,16 @@ func (p *Outline) KnownTasks() KnownTasks {
 	return known
 }
 
-type surveyor struct {
-	project *Outline
-	loader  *playbook.Loader
-	seen    map[string]bool
-	found   KnownTasks
+type taskFinder struct {
+	whole  *Outline
+	loader *playbook.Loader
+	seen   map[string]bool
+	found  KnownTasks
 }
 
-func (s *surveyor) visit(play *Play, nodes []*playbook.Node) {
+func (s *taskFinder) visit(play *Play, nodes []*playbook.Node) {
 	for n := range playbook.Walk(nodes) {
-		if tags, err := play.TagsOf(n); err == nil && !n.Holds() && !n.IsHandler && !s.project.Tags.Want(tags) {
+		if tags, err := play.TagsOf(n); err == nil && !n.Holds() && !n.IsHandler && !s.whole.Tags.Want(tags) {
 			continue
 		}
 		s.found.Nodes = append(s.found.Nodes, n)
@@ -51,7 +51,7 @@ func (s *surveyor) visit(play *Play, nodes []*playbook.Node) {
 	}
 }
 
-func (s *surveyor) follow(play *Play, include *playbook.Node) {
+func (s *taskFinder) follow(play *Play, include *playbook.Node) {
 	written := include.Args.Clone()
 	written.Delete("apply")
 	rendered, err := play.render(written, include)

@@ -1,4 +1,4 @@
-package schedule
+package runner
 
 import (
 	"cmp"
@@ -14,20 +14,20 @@ import (
 	"playhead/runner/internal/playbook"
 )
 
-func (s *Scheduler) recap() {
-	e := event.Event{Type: event.TypeRecap, Recap: s.ledger.Tallies()}
-	if stats := s.ledger.Stats(); stats.Len() > 0 && s.project.Config.Flag(config.ShowStats) {
+func (r *Run) recap() {
+	e := event.Event{Type: event.TypeRecap, Recap: r.ledger.Tallies()}
+	if stats := r.ledger.Stats(); stats.Len() > 0 && r.config.Flag(config.ShowStats) {
 		e.Stats = emit.JSON(stats)
 	}
-	s.project.Stream.Send(e)
+	r.stream.Send(e)
 }
 
-func (s *Scheduler) writeRetryFile(book *playbook.Playbook) {
-	settings, stream := s.project.Config, s.project.Stream
+func (r *Run) writeRetryFile(book *playbook.Playbook) {
+	settings, stream := r.config, r.stream
 	if !settings.Flag(config.RetryFiles) {
 		return
 	}
-	names := ledger.Names(ledger.Only(s.ledger.Hosts(), (*ledger.Host).Out))
+	names := ledger.Names(ledger.Only(r.ledger.Hosts(), (*ledger.Host).Out))
 	if len(names) == 0 {
 		return
 	}
