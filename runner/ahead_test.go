@@ -116,8 +116,7 @@ func TestATaskThatNeverRunsGivesItsHostNoContentOrSecret(t *testing.T) {
 	t.Parallel()
 	o := project(t, tasks(`
   - ping:
-  - stat: {path: nothing}
-  - {fail: , when: true}
+  - slurp: {src: nothing}
   - copy: {dest: ./a, content: some-content}
   - {lineinfile: {path: b, line: under-no-log}, no_log: true}
   - user: {name: nobody-at-all, password: some-password}

@@ -76,9 +76,6 @@ func (r *Run) preflight() error {
 func (r *Run) plan() (int, error) {
 	endIdle := r.life.Idle()
 	defer endIdle()
-	if err := r.preflight(); err != nil {
-		return 0, err
-	}
 	inspector := r.performer.Inspector
 	planner := &plan.Planner{
 		Outline: r.outline, Previewer: inspector.Previewer, Inspector: inspector, Store: r.store, Stream: r.stream, Ledger: r.ledger,

@@ -208,7 +208,16 @@ func TestPlanKnowsWhoSkips(t *testing.T) {
     - {ping: , when: inventory_hostname == 'a', register: r}
     - {ping: , when: r is changed}`))
 	o.Plan = true
-	if forecasts := play(t, o).of(event.TypeForecast); len(forecasts) != 1 || !slices.Equal(forecasts[0].Skips, []string{"b", "c"}) {
+	forecasts := play(t, o).of(event.TypeForecast)
+	if len(forecasts) != 2 {
+		t.Fatal(forecasts.json(t))
+	}
+	for _, e := range forecasts {
+		if !slices.Equal(e.Skips, []string{"b", "c"}) {
+			t.Error(forecasts.json(t))
+		}
+	}
+	if unsure := forecasts[1].Unsure; len(unsure) != 1 || !slices.Equal(unsure[0].Hosts, []string{"a"}) {
 		t.Error(forecasts.json(t))
 	}
 }
