@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .play import Answer
 from .services import Case
@@ -95,6 +95,22 @@ def replaced_file_keeps_access(d: Difference) -> bool:
     return d.drop_paths_if(kept)
 
 
+def new_file_gets_default_acl(d: Difference) -> bool:
+    """Ansible's gets it only if its own temporary directory is on another file system."""
+    def inherited(old: Node | None, theirs: Node, ours: Node) -> bool:
+        is_new = not old or old.mode[0] == "l"
+        return is_new and not theirs.acl and theirs == replace(ours, acl=[]) and any("acl_default=" in line for line in d.ours["before"])
+
+    return d.drop_paths_if(inherited)
+
+
+def source_is_left_alone(d: Difference) -> bool:
+    def untouched(old: Node | None, theirs: Node, ours: Node) -> bool:
+        return ours.name.startswith("from") and ours == old
+
+    return d.case.module == "copy" and "validate" in d.case.args and d.drop_paths_if(untouched)
+
+
 def line_break_is_refused(d: Difference) -> bool:
     return d.drop_all_if(any("cannot hold a line break" in error for error in d.ours["errors"]) and d.we_changed_no_more())
 
@@ -134,9 +150,19 @@ def slash_is_not_a_file(d: Difference) -> bool:
 
 
 EXCUSES = [
-    replaced_file_keeps_access, link_target_is_left_alone, failed_task_changes_less, failed_tree_stops_elsewhere, line_break_is_refused,
-    second_run_is_ok, no_made_up_section, name_stays_in_dest, single_branch_can_switch, replaced_package_is_deselected,
+    replaced_file_keeps_access,
+    new_file_gets_default_acl,
+    link_target_is_left_alone,
+    source_is_left_alone,
+    failed_task_changes_less,
+    failed_tree_stops_elsewhere,
+    line_break_is_refused,
     slash_is_not_a_file,
+    second_run_is_ok,
+    no_made_up_section,
+    name_stays_in_dest,
+    single_branch_can_switch,
+    replaced_package_is_deselected,
 ]
 
 

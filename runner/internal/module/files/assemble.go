@@ -76,7 +76,8 @@ func (o *AssembleOptions) Join(directory string, read func(path string) ([]byte,
 	}
 	delimiter := unescape(o.Delimiter)
 	// Only on the host does Ansible notice that the delimiter ends its own line.
-	if delimiter != "" && !(o.RemoteSrc && strings.HasSuffix(delimiter, "\n")) {
+	endsItsLine := o.RemoteSrc && strings.HasSuffix(delimiter, "\n")
+	if delimiter != "" && !endsItsLine {
 		delimiter += "\n"
 	}
 	var joined []byte

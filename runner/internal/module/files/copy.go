@@ -154,7 +154,7 @@ func (o *Placing) receive(c *host.Call, src source, dest, name string) (host.Fie
 		return host.Fields{"dest": path}, nil
 	case err == nil && present.Mode().IsRegular() && src.isAt(c, path):
 		return host.Fields{"dest": path, "path": path, "checksum": src.sha1}, setAttributes(c, path, o.Attributes)
-	case c.Check && !(c.Probe && host.IsDir(path)):
+	case c.Check:
 		c.Changed = true
 		return host.Fields{"dest": path, "checksum": src.sha1}, addContentDiff(c, src, path)
 	case name == "" && host.IsDir(dest):
@@ -162,7 +162,7 @@ func (o *Placing) receive(c *host.Call, src source, dest, name string) (host.Fie
 	}
 	if strings.HasSuffix(dest, "/") {
 		dest += name
-		if made, err := o.makeParents(c, src, dest); err != nil || made && c.Check {
+		if _, err := o.makeParents(c, src, dest); err != nil {
 			return nil, err
 		}
 	}
@@ -244,7 +244,8 @@ func place(c *host.Call, src source, dest string, w host.Writing) (host.Fields, 
 	}
 	defer unlock()
 	fields := host.Fields{"dest": dest, "checksum": src.sha1}
-	if src.isAt(c, dest) && !(w.ForgetLink && host.IsLink(dest)) {
+	replacesLink := w.ForgetLink && host.IsLink(dest)
+	if !replacesLink && src.isAt(c, dest) {
 		return fields, setAttributes(c, dest, w.Attributes)
 	}
 	if !c.Check && (host.Kind(dest) == "directory" || strings.HasSuffix(dest, "/")) {

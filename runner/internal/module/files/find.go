@@ -135,7 +135,11 @@ func (s *search) skip(path string, why error) {
 // walk lists a directory's files, then its directories, and then enters those, which is Python's order.
 func (s *search) walk(directory string, above []os.FileInfo) error {
 	info, err := os.Stat(directory)
-	if err != nil || slices.ContainsFunc(above, func(a os.FileInfo) bool { return os.SameFile(a, info) }) {
+	if err != nil {
+		return nil
+	}
+	// With depth, a loop of links is followed as far as Ansible follows it.
+	if s.Depth == 0 && slices.ContainsFunc(above, func(a os.FileInfo) bool { return os.SameFile(a, info) }) {
 		return nil
 	}
 	entries, err := os.ReadDir(directory)

@@ -47,7 +47,7 @@ func (t *fileTask) symlink() error {
 		return t.apply(t.Path)
 	case host.Exists(t.Path):
 		return t.apply(host.RealPath(t.Path))
-	case t.Attributes.Any():
+	case t.Any():
 		t.Warn("the attributes of %s were not set, since its target is missing; follow: false would set them on the link", t.Path)
 	}
 	return nil

@@ -116,7 +116,11 @@ func (n node) setxattr(name string, value []byte) error {
 // any differed. In check mode it only compares.
 func (c *Call) Apply(path string, a Attributes) (Change, error) {
 	var change Change
-	if c.Check && !Exists(path) && !(c.Probe && IsLink(path)) {
+	missing := c.Check && !Exists(path)
+	if c.Probe {
+		missing = Kind(path) == "absent" // a probe must foretell the real run, which sees a dangling link
+	}
+	if missing {
 		c.Changed = c.Changed || a.Any() // it would have been made by now, and then given them
 		return change, nil
 	}

@@ -6,6 +6,7 @@ package network
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -28,7 +29,7 @@ var Modules = []*host.Module{uri, getURL, waitFor, knownHosts}
 type URIOptions struct {
 	web.Options
 	Username      string  `opt:"url_username|user" help:"The account for basic or digest authentication."`
-	Method        string  `opt:"method,nonempty" default:"GET" help:"The HTTP method."`
+	Method        string  `opt:"method" default:"GET" help:"The HTTP method."`
 	Body          any     `opt:"body" excludes:"src" help:"What to send: text, or data to be encoded as body_format says."`
 	BodyFormat    string  `opt:"body_format" default:"raw" choices:"form-multipart form-urlencoded json raw" help:"How to encode the body. It sets Content-Type too."`
 	Src           string  `opt:"src,path" help:"A file to send as the body."`
@@ -51,6 +52,9 @@ const contentLimit = 32 << 20
 
 var uri = host.Define(spec.Spec{Name: "uri", Summary: "Make an HTTP request from the host.", Note: web.HandOverNote, Traits: spec.SpeaksHTTP},
 	func(c *host.Call, o *URIOptions) error {
+		if o.Method == "" {
+			return errors.New("method is empty; give it a value, or leave it out with default(omit, true)")
+		}
 		if o.Creates != "" && host.Exists(o.Creates) {
 			c.Set("stdout", fmt.Sprintf("skipped, since '%s' exists", o.Creates))
 			return nil
