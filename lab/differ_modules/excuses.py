@@ -149,6 +149,29 @@ def slash_is_not_a_file(d: Difference) -> bool:
     return d.drop_all_if(slashed and refused and d.we_changed_no_more())
 
 
+def key_gets_its_own_line(d: Difference) -> bool:
+    def joined(old: Node | None, theirs: Node, ours: Node) -> bool:
+        last_line = old.content[2:-1].split("\\n")[-1] if old else ""
+        followed = re.compile(re.escape(last_line) + r"[^\\']")
+        return bool(last_line) and len(followed.findall(theirs.content)) > len(followed.findall(ours.content))
+
+    spoiled = d.case.module in ("known_hosts", "authorized_key") and d.drop_paths_if(joined)
+    return spoiled and d.drop_all_if(d.only_runs_differ() and not d.ours["errors"])  # Ansible's second run adds the key again
+
+
+def hashed_authority_is_added_once(d: Difference) -> bool:
+    return d.drop_all_if(d.case.args.get("hash_host") and d.case.args.get("key", "").startswith("@") and "again run: ok" in d.extra)
+
+
+def top_of_ini_file_stays(d: Difference) -> bool:
+    nameless = not d.case.args.get("section") and not d.case.args.get("option")
+    return d.drop_all_if(d.case.module == "ini_file" and d.case.args.get("state") == "absent" and nameless)
+
+
+def check_mode_foretells_failure(d: Difference) -> bool:
+    return d.drop_all_if(d.case.check and d.only_runs_differ() and any("is not a regular file" in error for error in d.ours["errors"]))
+
+
 EXCUSES = [
     replaced_file_keeps_access,
     new_file_gets_default_acl,
@@ -163,6 +186,10 @@ EXCUSES = [
     name_stays_in_dest,
     single_branch_can_switch,
     replaced_package_is_deselected,
+    key_gets_its_own_line,
+    hashed_authority_is_added_once,
+    top_of_ini_file_stays,
+    check_mode_foretells_failure,
 ]
 
 

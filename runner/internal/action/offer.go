@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -47,6 +48,14 @@ func (t *Task) offerFile(path string, decrypt bool) (offer, error) {
 		return offerLarge(path)
 	}
 	return offerData(filepath.Base(path), data), err
+}
+
+// findFile is FindFile for a name that has to be a file's, and so cannot end in a slash.
+func (t *Task) findFile(subdirectory, name string) (string, error) {
+	if strings.HasSuffix(name, "/") {
+		return "", fmt.Errorf("could not find the file %s, since its name ends in a slash", name)
+	}
+	return t.Templar.FindFile(subdirectory, name)
 }
 
 func (t *Task) readFile(path string, decrypt bool) ([]byte, error) {

@@ -52,7 +52,7 @@ func template(t *Task) (request, error) {
 	if err != nil {
 		return request{}, err
 	}
-	path, err := t.Templar.FindFile("templates", o.Src)
+	path, err := t.findFile("templates", o.Src)
 	if err != nil {
 		return request{}, err
 	}

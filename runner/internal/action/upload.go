@@ -8,7 +8,7 @@ import (
 
 // offerNamed finds one of the task's files, and offers it under the name that the task uses.
 func (t *Task) offerNamed(name string, decrypt bool) (offer, error) {
-	path, err := t.Templar.FindFile("files", name)
+	path, err := t.findFile("files", name)
 	if err != nil {
 		return offer{}, err
 	}
@@ -35,6 +35,9 @@ func unarchive(t *Task) (request, error) {
 }
 
 func uri(t *Task) (request, error) {
+	if t.Check {
+		return request{module: t.Module, args: t.Args}, nil // which the agent skips
+	}
 	o, err := optionsOf[network.URIOptions](t)
 	if err != nil {
 		return request{}, err

@@ -40,11 +40,11 @@ func Define[O any](s spec.Spec, run func(*Call, *O) error) *Module {
 		decoder := spec.Decoder{Expand: c.ExpandPath, StrictNulls: true}
 		err := decoder.Decode(s.Name, args, &options)
 		c.secrets = append(c.secrets, decoder.Secrets...)
+		if c.Check && !s.CheckMode { // Ansible skips it even if an argument is wrong
+			return c.Skip(s.Name + " does not support check mode")
+		}
 		if err != nil {
 			return err
-		}
-		if c.Check && !s.CheckMode {
-			return c.Skip(s.Name + " does not support check mode")
 		}
 		return run(c, &options)
 	}}
