@@ -354,6 +354,14 @@ func (inv *Inventory) AddToGroup(host, group string, parents []string) (changed 
 	return changed
 }
 
+// HasChild reports whether one group lies directly in another.
+func (inv *Inventory) HasChild(parent, child string) bool {
+	inv.mu.RLock()
+	defer inv.mu.RUnlock()
+	outer, inner := inv.groups[parent], inv.groups[child]
+	return outer != nil && inner != nil && slices.Contains(inner.parents, outer)
+}
+
 // forget drops what was worked out from a host as it was.
 func (inv *Inventory) forget(h *host) {
 	inv.listing = nil

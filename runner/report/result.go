@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/fqcn"
 	"playhead/templating"
 )
 
@@ -85,7 +86,9 @@ func layOut(result json.RawMessage, style templating.JSONStyle) string {
 func (p *Plain) result(e event.Event) {
 	if p.rows[e.Row].Module == "meta" {
 		p.shown = 0
-		p.announce(e)
+		if !p.run.HideSkipped && !p.run.HideOK {
+			p.announce(e)
+		}
 	}
 	p.outcome(e)
 }
@@ -150,7 +153,12 @@ func (p *Plain) loop(e event.Event) {
 
 func (p *Plain) retry(e event.Event) {
 	p.announce(e)
-	text := fmt.Sprintf("FAILED - RETRYING: %s: %s (%d retries left).", who(e), e.Task, e.RetriesLeft)
+	name := e.Task
+	// Ansible names the role only of a task that has no name of its own.
+	if row := p.rows[e.Row]; fqcn.Short(row.Name) != row.Module {
+		name = strings.TrimPrefix(name, row.Role+" : ")
+	}
+	text := fmt.Sprintf("FAILED - RETRYING: %s: %s (%d retries left).", who(e), name, e.RetriesLeft)
 	if p.shows(&e).result {
 		text += "Result was: " + p.dump(e)
 	}

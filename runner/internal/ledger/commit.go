@@ -41,9 +41,6 @@ func (l *Ledger) Commit(c *Cell, t *Turn) {
 	}
 	c.forgetOverwritten(t.Effects)
 	c.Turns = append(c.Turns, t)
-	if join := t.Effects.Join; join != nil && join.Group == "" {
-		join.Apply(l.store.Inventory()) // now, so that the loop's next item finds the host there
-	}
 	if !c.Buffered {
 		l.post(c)
 	}

@@ -17,16 +17,14 @@ func (l *Ledger) setListing(h *Host, standing Listing) {
 	l.listings.Add(1)
 }
 
-// BeginPlay lists those of a play's hosts that are still in the run.
-func (l *Ledger) BeginPlay(hosts []*Host) {
+// BeginPlay takes out again the hosts that once ended a batch unreachable: clear_host_errors brings those back for one
+// play only.
+func (l *Ledger) BeginPlay() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, h := range hosts {
-		if h.Out() {
-			l.setListing(h, Unlisted)
-		} else {
-			l.setListing(h, Listed)
-		}
+	for h := range l.unreachable {
+		h.setState(Unreachable)
+		l.setListing(h, Unlisted)
 	}
 }
 
@@ -34,6 +32,13 @@ func (l *Ledger) BeginPlay(hosts []*Host) {
 func (l *Ledger) BeginBatch(hosts []*Host) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	for h := range l.failLater {
+		if !h.Out() {
+			h.setState(Failed)
+			l.setListing(h, Unlisted)
+		}
+	}
+	clear(l.failLater)
 	for i, h := range hosts {
 		h.Position, h.unfinished = Position{Order: i}, Unfinished{}
 		h.ran, h.done, h.leaving, h.notifications, h.pending = nil, nil, nil, nil, nil
@@ -55,16 +60,67 @@ func (l *Ledger) EndBatch(hosts []*Host) {
 		case !h.Out():
 			h.setState(Active)
 		}
+		if h.State() == Unreachable {
+			l.unreachable[h] = true
+		}
+		if h.Out() {
+			l.setListing(h, Unlisted)
+		} else {
+			l.setListing(h, Listed)
+		}
 	}
 }
 
-// ClearErrors does the work of clear_host_errors, which takes effect when the batch ends.
+// ClearErrors does the work of clear_host_errors. The hosts that do not go on in this batch are back after it.
 func (l *Ledger) ClearErrors(hosts []*Host) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, h := range hosts {
-		l.forgiven[h] = !h.Listed()
+		l.forgiven[h] = l.forgiven[h] || !h.Listed() || h.Failing()
+		delete(l.failLater, h)
+		if h.Listing() == Lost {
+			l.setListing(h, Unlisted)
+		}
 	}
+}
+
+// Cleared reports whether a host is held up by nothing but trouble that clear_host_errors has cleared.
+func (l *Ledger) Cleared(h *Host) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.forgiven[h] && (h.Failing() || h.State() == Unreachable)
+}
+
+// Hold makes a host wait until the walker has passed a row.
+func (l *Ledger) Hold(h *Host, row int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	h.setState(Ended)
+	h.Position.HeldUntil = row
+	h.unfinished.Failure, h.unfinished.Because = nil, ""
+}
+
+// Release lets a host go on after Hold.
+func (l *Ledger) Release(h *Host) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	h.setState(Active)
+	h.Position.HeldUntil = 0
+}
+
+// FailLater marks a host that Ansible counts as failed from the next batch on, even if a rescue takes it in this one.
+func (l *Ledger) FailLater(h *Host) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.failLater[h] = true
+	l.setListing(h, Lost)
+}
+
+// FailsLater reports whether FailLater has marked a host.
+func (l *Ledger) FailsLater(h *Host) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.failLater[h]
 }
 
 // Reach notes that hosts have come to a task.
@@ -82,6 +138,8 @@ func (l *Ledger) FailBecauseOf(h *Host, cause *Cell, doomed bool) {
 }
 
 func (l *Ledger) fail(h *Host, cause *Cell, doomed bool) {
+	delete(l.forgiven, h)
+	h.Position.FailedAt = h.Row()
 	if h.unfinished.Failure == nil {
 		h.unfinished.Failure = cause.Place()
 		if cause.Host != h {
@@ -94,6 +152,8 @@ func (l *Ledger) fail(h *Host, cause *Cell, doomed bool) {
 		h.setState(Failing)
 	}
 	switch {
+	case h.Position.Rescuable() && !doomed && cause.Host != h:
+		return
 	case h.Position.Rescuable() && !doomed:
 		failed := cause.lastTurn()
 		source := cause.source("the failed task", failed)
@@ -151,6 +211,7 @@ func (l *Ledger) Drop(h *Host, at Place) {
 }
 
 func (l *Ledger) drop(h *Host, at *Place) {
+	delete(l.forgiven, h)
 	if h.unfinished.Failure == nil {
 		h.unfinished.Failure = at
 	}
@@ -167,6 +228,7 @@ func (l *Ledger) Rescue(h *Host) bool {
 		return false
 	}
 	h.setState(Active)
+	delete(l.forgiven, h)
 	return true
 }
 
@@ -196,6 +258,8 @@ func (l *Ledger) Restore(h *Host, before State) {
 	defer l.mu.Unlock()
 	switch {
 	case before != Failing && before != Unrescuable || h.Out():
+	case l.forgiven[h] && !h.Failing():
+		h.unfinished.Failure, h.unfinished.Because = nil, ""
 	case h.State() == Ended:
 		h.setState(Failed)
 	default:
@@ -290,6 +354,7 @@ func (l *Ledger) count(c *Cell) {
 		h.tally.Skipped++
 	case event.Unreachable:
 		h.tally.Unreachable++
+		delete(l.forgiven, h)
 		h.unfinished.Failure, h.unfinished.Because = c.Place(), ""
 		h.setState(Unreachable)
 		l.setListing(h, Unlisted)

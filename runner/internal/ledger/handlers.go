@@ -42,6 +42,13 @@ func (l *Ledger) HasPendingHandlers(h *Host, answering func(name string) []*play
 	return len(h.pending) > 0
 }
 
+// Waiting reports whether a host has notified anything since its last flush, and whether a flush has left it a handler.
+func (l *Ledger) Waiting(h *Host) (notified, leftOver bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(h.notifications) > 0, len(h.pending) > 0
+}
+
 // Pending gives those of some hosts that are owed a handler.
 func (l *Ledger) Pending(hosts []*Host, handler *playbook.Node) []*Host {
 	l.mu.Lock()

@@ -33,7 +33,10 @@ type Ledger struct {
 	hosts    map[string]*Host
 	stats    map[string]*templating.Dict
 	joins    []*control.Join // made again when the inventory is read again
-	forgiven map[*Host]bool  // by clear_host_errors, from the next play on
+	forgiven map[*Host]bool  // by clear_host_errors, since their last trouble
+
+	failLater   map[*Host]bool // see FailLater
+	unreachable map[*Host]bool // at the end of any batch so far
 }
 
 // New starts a ledger. journal is nil if none is kept, and past unless the run is resumed.
@@ -44,6 +47,7 @@ func New(store *vars.Store, stream *emit.Stream, journal *Journal, past *Past) *
 	return &Ledger{
 		store: store, stream: stream, journal: journal, past: past,
 		hosts: map[string]*Host{}, stats: map[string]*templating.Dict{}, forgiven: map[*Host]bool{},
+		failLater: map[*Host]bool{}, unreachable: map[*Host]bool{},
 	}
 }
 

@@ -15,6 +15,15 @@ type Position struct {
 	// InRescue is the start of the outermost block whose rescue it is in, or nil.
 	InRescue *Mark
 
+	FailedAt  int // the row of its latest failure
+	HeldUntil int // the row after which it goes on, if it is out of step; otherwise 0
+	// NextHandler is where its next flush starts, which is not at the first handler if one failed in its last.
+	NextHandler int
+
+	// The host skips so many of the sections, rescue and always, that are still to come in one block.
+	losing       *playbook.Node
+	lostSections int
+
 	misses []miss // in a plan
 }
 
@@ -27,6 +36,28 @@ type miss struct {
 // Rescuable reports whether a rescue would take a failure.
 func (p *Position) Rescuable() bool { return len(p.Rescues) > 0 }
 
+// LoseSections makes the host skip the next sections of a block, which may be nil.
+func (p *Position) LoseSections(block *playbook.Node, count int) {
+	if p.losing != block {
+		p.losing, p.lostSections = block, 0
+	}
+	p.lostSections += count
+}
+
+// LosesOnlyRescue reports whether the host is to skip the one rescue that could take it.
+func (p *Position) LosesOnlyRescue() bool {
+	return p.lostSections > 0 && len(p.Rescues) == 1 && p.Rescues[0] == p.losing
+}
+
+// SkipsSection reports whether the host skips the section of a block that it has come to. Ask once for each section.
+func (p *Position) SkipsSection(block *playbook.Node) bool {
+	if p.losing != block || p.lostSections == 0 {
+		return false
+	}
+	p.lostSections--
+	return true
+}
+
 // MayMiss says, in a plan, that the host may not reach the coming tasks up to the end of a node. With a nil node, that
 // holds to the end of the batch.
 func (p *Position) MayMiss(until *playbook.Node, reason string) {
@@ -35,6 +66,9 @@ func (p *Position) MayMiss(until *playbook.Node, reason string) {
 
 // Leave says that the host has come to the end of a node.
 func (p *Position) Leave(n *playbook.Node) {
+	if p.losing == n {
+		p.losing, p.lostSections = nil, 0
+	}
 	p.misses = slices.DeleteFunc(p.misses, func(m miss) bool { return m.until == n })
 }
 

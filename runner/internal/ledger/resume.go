@@ -105,8 +105,8 @@ type Once int
 const (
 	ForEach  Once = iota
 	RunOnce       // by the keyword
-	ByNature      // as pause does
-	Unshared      // by nature, and the other hosts do not receive its result
+	ByNature      // as meta: end_play does
+	Unshared      // as pause does: the other hosts do not receive its result
 )
 
 // Begin writes down that hosts have reached a task. If it may change a machine, Begin first waits until their last

@@ -36,10 +36,12 @@ func (p *Play) Begin(number int) (*Batch, error) {
 	whole := p.Outline
 	b := &Batch{Play: p, Hosts: p.Batches[number-1], Number: number, steps: map[int]*Step{}, skipped: map[*playbook.Node]bool{}}
 	if number == 1 {
-		whole.ledger.BeginPlay(p.Hosts)
+		whole.ledger.BeginPlay()
 		whole.ledger.KeepBatches(p.Key, p.Batches)
 	}
 	whole.ledger.BeginBatch(b.Hosts)
+	p.RefreshMembers()
+	p.forgetAdopted()
 	p.mu.Lock()
 	p.batch, p.lists = b, nil
 	p.mu.Unlock()

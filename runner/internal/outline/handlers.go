@@ -35,6 +35,13 @@ func (h *Handlers) adopt(groups [][]*playbook.Node) {
 	clear(h.answers)
 }
 
+func (h *Handlers) forgetAdopted() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.groups = slices.Clip(h.play.Written.Handlers)
+	clear(h.answers)
+}
+
 // Matching gives the handlers of a name: the last that has it, and one of each name among those that listen to it.
 func (h *Handlers) Matching(name string) []*playbook.Node {
 	h.mu.Lock()

@@ -19,6 +19,7 @@ func (p *Play) chooseHosts() error {
 	if err != nil {
 		return err
 	}
+	p.setMembers(matched)
 	if err := p.order(matched); err != nil {
 		return err
 	}
@@ -56,11 +57,15 @@ func (p *Play) match() ([]string, error) {
 	if p.Patterns == nil {
 		return nil, nil
 	}
-	matched, err := p.Outline.Match(p.widened(strings.Join(p.Patterns, ",")))
+	matched, err := p.matchPatterns()
 	if err != nil {
 		return nil, p.refuse("hosts", err.Error(), "", event.ExitError)
 	}
 	return matched, nil
+}
+
+func (p *Play) matchPatterns() ([]string, error) {
+	return p.Outline.Match(p.widened(strings.Join(p.Patterns, ",")))
 }
 
 func (p *Play) order(names []string) error {

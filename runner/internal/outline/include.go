@@ -60,6 +60,7 @@ func (in *Inclusion) Unfold(include *Step) error {
 	if err != nil {
 		return err
 	}
+	b.Play.adopt(n)
 	label := ""
 	if in.Include.Item != nil {
 		label = " (" + in.Include.Item.Label + ")"

@@ -37,13 +37,15 @@ type Play struct {
 
 	env templating.Env
 
-	mu        sync.Mutex // guards these three
+	mu        sync.Mutex // guards these four
 	batch     *Batch
+	members   members
 	lists     map[string]any // of hosts, for the magic variables
 	standings int64          // of the ledger, when lists was made
 
-	loading  sync.Mutex // guards includes
+	loading  sync.Mutex // guards these two
 	includes map[included]*playbook.Node
+	adopted  map[*playbook.Node]bool // those whose handlers the current batch has
 }
 
 type included struct {
@@ -121,7 +123,7 @@ func (p *Play) magic(name string) (any, bool) {
 func (p *Play) list(name string) []*ledger.Host {
 	switch name {
 	case "ansible_play_hosts":
-		return ledger.Only(p.Hosts, (*ledger.Host).Listed)
+		return ledger.Only(p.members.hosts, (*ledger.Host).Listed)
 	case "ansible_play_batch", "play_hosts":
 		return ledger.Only(p.batch.Hosts, (*ledger.Host).Listed)
 	case "ansible_current_hosts":
@@ -129,7 +131,7 @@ func (p *Play) list(name string) []*ledger.Host {
 	case "ansible_failed_hosts":
 		return ledger.Only(p.batch.Hosts, func(h *ledger.Host) bool { return h.Listing() == ledger.Lost })
 	}
-	return p.Hosts
+	return p.members.hosts
 }
 
 // Load reads what an include brings in, once for the play, so that every host and batch gets the same nodes.
@@ -145,11 +147,31 @@ func (p *Play) Load(include *playbook.Node, in *ledger.Include) (*playbook.Node,
 		return nil, err
 	}
 	p.includes[key] = n
-	if roles, handlers := playbook.Brings([]*playbook.Node{n}); roles != nil {
-		p.Vars.AddRoles(roles)
+	return n, nil
+}
+
+// adopt makes the roles and handlers that an include has brought in part of the current batch.
+func (p *Play) adopt(included *playbook.Node) {
+	roles, handlers := playbook.Brings([]*playbook.Node{included})
+	if roles == nil {
+		return
+	}
+	p.loading.Lock()
+	defer p.loading.Unlock()
+	p.Vars.AddRoles(roles)
+	if !p.adopted[included] {
+		p.adopted[included] = true
 		p.Handlers.adopt(handlers)
 	}
-	return n, nil
+}
+
+// forgetAdopted takes out of the play what the includes of its last batch brought in.
+func (p *Play) forgetAdopted() {
+	p.loading.Lock()
+	defer p.loading.Unlock()
+	p.adopted = map[*playbook.Node]bool{}
+	p.Vars.ForgetAddedRoles()
+	p.Handlers.forgetAdopted()
 }
 
 // WithoutFinishedRole leaves out of some hosts those that are sure to have been through a node's role already.

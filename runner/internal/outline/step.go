@@ -81,6 +81,23 @@ func (s *Step) Unfolded() []*Step {
 // Inner lists the steps that a step holds, in order.
 func (s *Step) Inner() []*Step { return slices.Concat(s.Unfolded(), s.Tasks, s.Rescue, s.Always) }
 
+// Siblings gives the list that holds a step. A flush is alone in its own.
+func (s *Step) Siblings() []*Step {
+	var lists [][]*Step
+	if outer := s.Parent; outer != nil {
+		lists = append(lists, outer.Tasks, outer.Rescue, outer.Always)
+	}
+	for _, section := range s.Batch.Sections {
+		lists = append(lists, section.Steps)
+	}
+	for _, list := range lists {
+		if slices.Contains(list, s) {
+			return list
+		}
+	}
+	return []*Step{s}
+}
+
 // Tasks yields the steps that hosts take, in order, with all that has unfolded so far.
 func Tasks(steps []*Step) iter.Seq[*Step] {
 	return func(yield func(*Step) bool) { eachTask(steps, yield) }

@@ -8,6 +8,7 @@ import (
 
 	"playhead/inventory"
 	"playhead/runner/internal/action/control"
+	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/turn"
@@ -82,12 +83,13 @@ func (p *Planner) join(predicted *prediction, it *item, outcome *turn.Outcome, u
 		return outcome.Control.Join
 	}
 	var change func()
+	play := it.Task.Task.Play()
 	switch known := it.Task.KnownArguments(it.Prepared); {
 	case outcome != nil:
-		change = func() { p.mayJoin(*outcome.Control.Join, unknown) }
+		change = func() { p.mayJoin(play, *outcome.Control.Join, unknown) }
 	case turn.Traits(it.Module).Has(spec.RunsOnce):
 		join := control.Join{Host: control.AddedHost(known, standIn), Groups: control.AddedGroups(known), Vars: it.Task.Node.Args}
-		change = func() { p.mayJoin(join, unknown) }
+		change = func() { p.mayJoin(play, join, unknown) }
 	default:
 		one := guess{pattern: keyPattern(it), host: it.Task.Host.Name, source: unknown.From}
 		change = func() { p.guessGroup(one, unknown) }
@@ -97,7 +99,10 @@ func (p *Planner) join(predicted *prediction, it *item, outcome *turn.Outcome, u
 }
 
 // mayJoin makes a change to the inventory, so that later plays have the host, and marks all that follows from it.
-func (p *Planner) mayJoin(join control.Join, unknown vars.Unknown) {
+func (p *Planner) mayJoin(play *outline.Play, join control.Join, unknown vars.Unknown) {
+	if join.Group == "" && !slices.Contains(ledger.Names(play.Hosts), join.Host) {
+		play.UnsureHosts = unknown.From
+	}
 	inv, h := p.Store.Inventory(), p.Store.Host(join.Host)
 	isNew := !inv.Has(join.Host) && !vars.IsLoopback(join.Host)
 	if isNew {

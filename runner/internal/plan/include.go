@@ -7,16 +7,20 @@ import (
 	"playhead/runner/internal/lookahead"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
+	"playhead/templating"
 )
 
 // include predicts what an include brings in, however unsure its condition. It gives nil if that cannot be followed.
 func (p *Planner) include(predicted *prediction, it *item) *ledger.Include {
 	n := it.Task.Node
-	if it.Args == nil {
+	in := it.Include()
+	if in.Args == nil {
+		in.Args = argumentsButApply(it)
+	}
+	if in.Args == nil {
 		p.leaveOut(predicted, it)
 		return nil
 	}
-	in := it.Include()
 	in.Unsure = it.possible
 	if it.possible != "" && includesItself(n, in) {
 		return nil // it goes on until a value of the run's says stop
@@ -39,6 +43,19 @@ func (p *Planner) include(predicted *prediction, it *item) *ledger.Include {
 		p.mayRepeat(predicted, loaded)
 	}
 	return in
+}
+
+// argumentsButApply gives an include's arguments if apply is the only one that is not known, and otherwise nil.
+func argumentsButApply(it *item) *templating.Dict {
+	n, known := it.Task.Node, it.Task.KnownArguments(it.Prepared)
+	if it.Unknown.Args == "" || n.MoreArgs != nil || n.Args.Value("apply") == nil {
+		return nil
+	}
+	known.Delete("apply")
+	if known.Len() < n.Args.Len()-1 {
+		return nil
+	}
+	return known
 }
 
 func (p *Planner) noteUnsureRole(role *playbook.Role, public bool) {

@@ -158,6 +158,7 @@ func workersOf(t *turn.Task) (workers []*ledger.Host, whoIsUnsure string) {
 // source gives a vars.Tracker's, for what is unknown in a task although no value is marked so.
 func (p *Planner) source(t *turn.Task) func(vars.Read, bool) string {
 	free := t.Play().Strategy.Independent()
+	endsHosts := t.Node.Kind == playbook.Meta && t.Node.MetaAction() == "end_host" && len(t.Hosts) > 1
 	return func(read vars.Read, found bool) string {
 		for _, role := range p.unsureRoles {
 			inRole := slices.ContainsFunc(role.Defaults, read.In) || slices.ContainsFunc(role.Vars, read.In)
@@ -168,6 +169,8 @@ func (p *Planner) source(t *turn.Task) func(vars.Read, bool) string {
 		switch {
 		case free && read.Name == "hostvars":
 			return "hosts that go at their own pace"
+		case endsHosts && outline.IsHostList(read.Name):
+			return "the hosts that end_host ends before this one"
 		case !found:
 			return p.leftOut
 		}

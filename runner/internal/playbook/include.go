@@ -16,6 +16,8 @@ var statements = []string{"meta", "include", "include_tasks", "import_tasks", "i
 type MetaTraits struct {
 	EachHost bool // it asks each host's condition, and not only the first host's
 	Ends     bool // hosts may not reach the tasks after it
+	// Unconditional says that it ignores `when`.
+	Unconditional bool
 }
 
 var roleOptions = []string{
@@ -52,6 +54,10 @@ func (l *Loader) shape(n *Node, settings []Setting) error {
 		var known bool
 		if n.Meta, known = l.MetaActions[action]; !known {
 			return errorAt(n, n.Pos, "meta cannot do '"+action+"'").suggest(action, slices.Sorted(maps.Keys(l.MetaActions))).missing()
+		}
+		if when := n.Get(When); when != nil && n.Meta.Unconditional {
+			l.Notice(n.Pos, "meta: "+action+" takes no condition, so it is done whatever 'when' says")
+			n.keywords[When] = nil
 		}
 		if n.IsHandler && action == "end_role" {
 			return errorAt(n, n.Pos, action+" cannot be used as a handler")
@@ -229,7 +235,7 @@ func (l *Loader) Include(include *Node, args, params *templating.Dict) (*Node, e
 	for _, s := range include.pushed {
 		n.set(*s)
 	}
-	if apply, ok := first(include.Args, "apply").(*templating.Dict); ok {
+	if apply := include.applied(args); apply != nil {
 		name := n.Name
 		if err := l.adopt(n, apply, onBlock, "apply", "name", "vars"); err != nil {
 			return nil, err
@@ -241,7 +247,11 @@ func (l *Loader) Include(include *Node, args, params *templating.Dict) (*Node, e
 		n.Tasks, err = l.taskFile(templating.Str(n.Name), n)
 		return n, err
 	}
-	use, err := l.useRole(l.roleRequest(include, args, false), n)
+	request := l.roleRequest(include, args, false)
+	if params.Len() > 0 {
+		request.identity += templating.Repr(params)
+	}
+	use, err := l.useRole(request, n)
 	if err != nil {
 		return nil, err
 	}
@@ -249,23 +259,69 @@ func (l *Loader) Include(include *Node, args, params *templating.Dict) (*Node, e
 	return n, nil
 }
 
-// Brings lists the roles that are used in nodes, other than as a dependency, and the handlers of every
-// role there, in the order in which they run.
-func Brings(nodes []*Node) (roles []*Role, handlers [][]*Node) {
-	var collect func(role *Role)
-	collect = func(role *Role) {
-		for _, dependency := range role.Dependencies {
-			collect(dependency)
-		}
-		handlers = append(handlers, handlerGroups(role.handlers)...)
+// applied gives an include's apply, with its templates as they were rendered for the include. Ansible leaves those of a
+// looped include_tasks to each included task, and so does a look ahead that could not render them.
+func (n *Node) applied(args *templating.Dict) *templating.Dict {
+	written, _ := first(n.Args, "apply").(*templating.Dict)
+	rendered, ok := first(args, "apply").(*templating.Dict)
+	if written == nil || !ok || n.Kind == IncludeTasks && n.Loop != nil {
+		return written
 	}
-	for n := range Walk(nodes) {
+	return withRendered(written, rendered).(*templating.Dict)
+}
+
+// withRendered replaces the templates in a value. The rest stays as it is written, so that a condition is still trusted.
+func withRendered(written, rendered any) any {
+	switch written := written.(type) {
+	case *templating.Dict:
+		values, _ := rendered.(*templating.Dict)
+		merged := templating.NewDict()
+		for key, value := range written.All() {
+			if v, kept := values.Get(key); kept {
+				merged.SetAt(key, withRendered(value, v), written.KeyPos(key))
+			}
+		}
+		return merged
+	case []any:
+		merged := slices.Clone(List(rendered))
+		if len(merged) == len(written) { // omit may have taken some out
+			for i := range merged {
+				merged[i] = withRendered(written[i], merged[i])
+			}
+		}
+		return merged
+	}
+	if templating.IsTemplate(written) {
+		return rendered
+	}
+	return written
+}
+
+// Brings lists the roles that are used in nodes, other than as a dependency, and the handlers of every
+// role there, in the order in which they run. A role comes after those that it imports.
+func Brings(nodes []*Node) (roles []*Role, handlers [][]*Node) {
+	roles = rolesIn(nodes)
+	return roles, handlersOf(roles)
+}
+
+func rolesIn(nodes []*Node) (roles []*Role) {
+	for _, n := range nodes {
+		for _, part := range [][]*Node{n.Tasks, n.Rescue, n.Always} {
+			roles = append(roles, rolesIn(part)...)
+		}
 		if n.Kind == RoleUse && !n.Role.isDependency {
 			roles = append(roles, n.Role)
-			collect(n.Role)
 		}
 	}
-	return roles, handlers
+	return roles
+}
+
+func handlersOf(roles []*Role) (handlers [][]*Node) {
+	for _, role := range roles {
+		handlers = append(handlers, handlersOf(role.Dependencies)...)
+		handlers = append(handlers, handlerGroups(role.handlers)...)
+	}
+	return handlers
 }
 
 // handlerGroups flattens a list of handlers. Of two with one name the first in a group wins, but the last group.

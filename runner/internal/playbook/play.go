@@ -240,11 +240,22 @@ func (l *Loader) playBody(p *Play) error {
 	if err != nil {
 		return err
 	}
-	_, ofListed := Brings(roles)
-	_, ofImported := Brings(p.Nodes())
-	p.Handlers = slices.Concat(ofListed, handlerGroups(own), ofImported)
+	p.orderRoles(roles, own)
 	p.Sections[1].Tasks = append(roles, p.Sections[1].Tasks...)
 	return nil
+}
+
+// orderRoles decides whose variables win, and in which order handlers run. Listed roles come first. Imported ones
+// follow as Ansible reads them, which is post_tasks before tasks.
+func (p *Play) orderRoles(uses, ownHandlers []*Node) {
+	var listed, imported []*Role
+	for _, use := range uses {
+		listed = append(listed, use.Role)
+		imported = append(imported, rolesIn(use.Tasks)...)
+	}
+	imported = append(imported, rolesIn(slices.Concat(p.Sections[0].Tasks, p.Sections[2].Tasks, p.Sections[1].Tasks))...)
+	p.Roles = slices.Concat(listed, imported)
+	p.Handlers = slices.Concat(handlersOf(listed), handlerGroups(ownHandlers), handlersOf(imported))
 }
 
 func (p *Play) readPrompts() error {

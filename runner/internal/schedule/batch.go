@@ -34,16 +34,24 @@ func (s *Scheduler) batch(p *outline.Play, number int, shared *playState) ending
 		w := &walker{Scheduler: s, batch: b, shared: shared}
 		w.sections(hosts)
 	}
-	if p.Strategy.Independent() {
-		s.Performer.Independently(b, hosts, walk)
-	} else {
-		walk(hosts)
+	for going := hosts; ; {
+		if p.Strategy.Independent() {
+			s.Performer.Independently(b, going, walk)
+		} else {
+			walk(going)
+		}
+		going = s.leftBehind(b)
+		if len(going) == 0 || shared.halted.Load() || shared.endsBatch.Load() || s.Life.Stopped() {
+			break
+		}
 	}
 	s.Performer.EndBatch(b)
 	s.Ledger.EndBatch(b.Hosts)
 
 	// The operator who drops a host means the others to go on.
-	lost := ledger.Only(hosts, func(h *ledger.Host) bool { return h.Out() && !s.Life.Host(h.Name).Dropped() })
+	lost := ledger.Only(hosts, func(h *ledger.Host) bool {
+		return (h.Out() || s.Ledger.FailsLater(h)) && !s.Life.Host(h.Name).Dropped()
+	})
 	switch {
 	case shared.halted.Load():
 		return endsHalted

@@ -26,8 +26,14 @@ func (w *walker) block(s *outline.Step, hosts []*ledger.Host) {
 		w.markCleanup(hosts, starts)
 	}
 	w.withCleanup(hosts, work, func() {
+		var cleaning []*ledger.Host
+		for _, h := range hosts {
+			if !h.Position.SkipsSection(s.Node()) {
+				cleaning = append(cleaning, h)
+			}
+		}
 		w.inAlways++
-		w.walk(s.Always, hosts)
+		w.walk(s.Always, cleaning)
 		w.inAlways--
 	})
 }
@@ -59,12 +65,15 @@ func (w *walker) rescue(s *outline.Step, hosts []*ledger.Host, starts map[*ledge
 	var rescued, outermost []*ledger.Host
 	for _, h := range hosts {
 		h.Position.Rescues = h.Position.Rescues[:len(h.Position.Rescues)-1]
+		if h.Position.SkipsSection(s.Node()) {
+			continue
+		}
 		if w.Predicts && h.Active() {
 			mayHaveFailed(h, s.Node())
 			rescued = append(rescued, h)
 		} else if h.State() == ledger.Failing && w.over() {
 			w.interrupt(s.Rescue[0], []*ledger.Host{h})
-		} else if w.Ledger.Rescue(h) {
+		} else if w.Ledger.Rescue(h) || isHeld(h) {
 			rescued = append(rescued, h)
 		}
 	}
@@ -74,7 +83,9 @@ func (w *walker) rescue(s *outline.Step, hosts []*ledger.Host, starts map[*ledge
 		}
 	}
 	w.walk(s.Rescue, rescued)
-	leave(rescued, s.Node())
+	if w.Predicts {
+		leave(rescued, s.Node())
+	}
 	for _, h := range outermost {
 		h.Position.InRescue = nil
 		w.Ledger.Rescued(h)

@@ -1,6 +1,8 @@
 package schedule
 
 import (
+	"slices"
+
 	"playhead/runner/event"
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/ledger"
@@ -9,26 +11,75 @@ import (
 )
 
 // spread fails the rest of the batch, where run_once, any_errors_fatal or max_fail_percentage say so.
-func (w *walker) spread(t *turn.Task, cause *ledger.Cell) {
+func (w *walker) spread(t *turn.Task, cause *ledger.Cell, cells []*ledger.Cell) {
 	if cause.Unfinished {
 		return // the stop ends the others too
 	}
 	fatal, _ := t.Flag(playbook.AnyErrorsFatal, t.Scope, w.Config.Flag(config.AnyErrorsFatal))
 	fatal = fatal || t.WrittenAsText(playbook.AnyErrorsFatal)
-	others := ledger.Only(w.batch.Hosts, func(h *ledger.Host) bool { return h != cause.Host && h.State() < ledger.Ended && h.Listed() })
-	unrescuable := t.Once == ledger.RunOnce && !cause.Total().Unreachable
-	if unrescuable || (fatal || t.Once != ledger.ForEach) && !sparesOthers(t) {
-		dropped := ledger.Only(others, func(h *ledger.Host) bool { return !h.Failing() || unrescuable })
-		for _, h := range dropped {
-			w.Ledger.FailBecauseOf(h, cause, unrescuable)
-		}
+	failsAll := (fatal || t.Once != ledger.ForEach) && !sparesOthers(t)
+	// Ansible fails the others once for each of the two reasons.
+	times := 0
+	if failsAll {
+		times++
+	}
+	if t.Once == ledger.RunOnce && !cause.Total().Unreachable {
+		times++
+	}
+	if times > 0 {
 		why := "any_errors_fatal"
 		if !fatal {
 			why = "the task runs once for all"
 		}
-		w.reportDropped(t, dropped, cause.Host.Name+" failed, and "+why)
+		why = cause.Host.Name + " failed, and " + why
+		dropped := w.failOthers(cause, cells, times, failsAll)
+		if failsAll && slices.ContainsFunc(dropped, mayBeRescued) {
+			why += "; even after a rescue they are left out of later plays"
+		}
+		w.reportDropped(t, dropped, why)
 	}
-	w.haltIfTooMany(t, cause, ledger.Only(others, (*ledger.Host).Listed))
+	left := ledger.Only(w.batch.Hosts, func(h *ledger.Host) bool { return h != cause.Host && h.State() < ledger.Ended && h.Listed() })
+	w.haltIfTooMany(t, cause, left)
+}
+
+func mayBeRescued(h *ledger.Host) bool { return h.State() == ledger.Failing && h.Position.Rescuable() }
+
+// failOthers fails, so many times, the hosts that have not failed at this task. It gives those that were healthy.
+// A host that fails when it has failed already loses the next section, rescue or always, of the block that it is in.
+func (w *walker) failOthers(cause *ledger.Cell, cells []*ledger.Cell, times int, forGood bool) (dropped []*ledger.Host) {
+	failedHere := map[*ledger.Host]bool{}
+	for _, c := range cells {
+		failedHere[c.Host] = c.Host == cause.Host || c.Fails()
+	}
+	for _, h := range w.batch.Hosts {
+		if failedHere[h] || h.Out() {
+			continue
+		}
+		switch position := &h.Position; {
+		case h.Failing():
+			position.LoseSections(w.blockAround(h), times)
+		case h.State() != ledger.Ended:
+			position.LoseSections(w.blockAround(h), times-1)
+			w.Ledger.FailBecauseOf(h, cause, position.LosesOnlyRescue())
+			dropped = append(dropped, h)
+		}
+		if forGood {
+			w.Ledger.FailLater(h)
+		}
+	}
+	return dropped
+}
+
+// blockAround gives the block that directly holds a host's last task, or nil.
+func (w *walker) blockAround(h *ledger.Host) *playbook.Node {
+	last := w.batch.Step(h.Row())
+	if last == nil {
+		return nil
+	}
+	if outer := outsideHandlers(last).Parent; outer != nil && outer.Node().Kind == playbook.Block {
+		return outer.Node()
+	}
+	return nil
 }
 
 // sparesOthers reports whether ignore_errors keeps the trouble of one host, even an unreachable one, from the rest.

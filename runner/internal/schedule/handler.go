@@ -1,6 +1,8 @@
 package schedule
 
 import (
+	"slices"
+
 	"playhead/runner/event"
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/lifetime"
@@ -13,20 +15,54 @@ import (
 // through them once, so a handler that a later one notifies runs at the next flush.
 func (w *walker) flush(s *outline.Step, hosts []*ledger.Host) {
 	handlers := w.batch.Play.Handlers
+	hosts = active(hosts)
 	for next := 0; ; next++ {
-		hosts = active(hosts)
-		waiting := ledger.Only(hosts, func(h *ledger.Host) bool { return w.Ledger.HasPendingHandlers(h, handlers.Matching) })
+		waiting := ledger.Only(active(hosts), func(h *ledger.Host) bool { return w.Ledger.HasPendingHandlers(h, handlers.Matching) })
 		if len(waiting) == 0 {
-			return
+			break
 		}
 		all := handlers.All()
-		for next < len(all) && w.Ledger.Pending(waiting, all[next]) == nil {
+		for next < len(all) && len(w.due(waiting, all, next)) == 0 {
 			next++
 		}
-		if next == len(all) || !w.handle(s, all[next], w.Ledger.Pending(waiting, all[next])) {
+		if next == len(all) {
+			break
+		}
+		due := w.due(waiting, all, next)
+		if !w.handle(s, all[next], due) {
 			return
 		}
+		for _, h := range due {
+			h.Position.NextHandler = next + 1
+		}
 	}
+	for _, h := range active(hosts) {
+		h.Position.NextHandler = 0
+	}
+}
+
+// flushSection is the flush at a section's end. If it is the first to leave a handler pending, Ansible lets the hosts
+// that had no part in it fall behind, so that they do the rest of the play after the others. It gives those hosts.
+func (w *walker) flushSection(s *outline.Step, hosts []*ledger.Host) (behind []*ledger.Host) {
+	hasLeftOver := func(h *ledger.Host) bool {
+		_, leftOver := w.Ledger.Waiting(h)
+		return leftOver
+	}
+	inStep := !w.Predicts && !w.batch.Play.Strategy.Independent() && !slices.ContainsFunc(w.batch.Hosts, hasLeftOver)
+	idle := ledger.Only(hosts, func(h *ledger.Host) bool {
+		notified, _ := w.Ledger.Waiting(h)
+		return !notified
+	})
+	w.flush(s, hosts)
+	if inStep && !w.over() && slices.ContainsFunc(w.batch.Hosts, hasLeftOver) {
+		return idle
+	}
+	return nil
+}
+
+// due gives the hosts that run one of the handlers in this flush.
+func (w *walker) due(hosts []*ledger.Host, handlers []*playbook.Node, i int) []*ledger.Host {
+	return ledger.Only(w.Ledger.Pending(hosts, handlers[i]), func(h *ledger.Host) bool { return h.Position.NextHandler <= i })
 }
 
 // handle runs one handler, and reports whether the flush goes on.

@@ -3,8 +3,10 @@ package schedule
 import (
 	"playhead/runner/event"
 	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/turn"
+	"playhead/runner/internal/vars"
 )
 
 // metaAction is one thing that `meta` can do. Its functions get the hosts that did not skip the task.
@@ -20,10 +22,12 @@ func metaActions() map[string]metaAction {
 	eachHost := playbook.MetaTraits{EachHost: true}
 	ends := playbook.MetaTraits{Ends: true}
 	endsEachHost := playbook.MetaTraits{EachHost: true, Ends: true}
+	unconditional := playbook.MetaTraits{Unconditional: true}
+	unconditionalForEach := playbook.MetaTraits{EachHost: true, Unconditional: true}
 	nothing := func(*walker, *turn.Task, []*ledger.Host) {}
 	return map[string]metaAction{
-		"noop":              {MetaTraits: eachHost, do: nothing},
-		"reset_connection":  {MetaTraits: eachHost, do: nothing}, // package execute has done it
+		"noop":              {MetaTraits: unconditionalForEach, do: nothing},
+		"reset_connection":  {MetaTraits: unconditionalForEach, do: nothing}, // package execute has done it
 		"flush_handlers":    {MetaTraits: eachHost, do: flushHandlers, possibly: mayFlushHandlers},
 		"end_host":          {MetaTraits: endsEachHost, do: endHost, possibly: mayEndHost},
 		"end_role":          {MetaTraits: endsEachHost, do: endRole, possibly: mayEndRole},
@@ -31,7 +35,7 @@ func metaActions() map[string]metaAction {
 		"end_play":          {MetaTraits: ends, do: endPlay, possibly: mayEndPlay},
 		"clear_facts":       {do: clearFacts, possibly: mayClearFacts},
 		"clear_host_errors": {do: clearHostErrors},
-		"refresh_inventory": {do: refreshInventory},
+		"refresh_inventory": {MetaTraits: unconditional, do: refreshInventory},
 	}
 }
 
@@ -78,6 +82,22 @@ func endHost(w *walker, _ *turn.Task, hosts []*ledger.Host) {
 	for _, h := range hosts {
 		w.Ledger.EndHost(h)
 	}
+}
+
+// endsHostsInTurn reports whether a task is an end_host whose condition reads a list that each ended host leaves.
+func (w *walker) endsHostsInTurn(n *playbook.Node, hosts []*ledger.Host) bool {
+	if w.Predicts || len(hosts) < 2 || n.Kind != playbook.Meta || n.MetaAction() != "end_host" {
+		return false
+	}
+	renderer := turn.RendererOf(w.batch.Play, n).Quiet()
+	readsList := false
+	trace := func(_ *vars.Host, name string, _ bool) { readsList = readsList || outline.IsHostList(name) }
+	for _, h := range hosts {
+		if scope, err := renderer.Frame.Scope(h.Vars); err == nil {
+			_, _, _ = renderer.When(scope.Traced(trace)) // only what it reads matters
+		}
+	}
+	return readsList
 }
 
 func mayEndHost(_ *walker, t *turn.Task, hosts []*ledger.Host) {
@@ -130,10 +150,9 @@ func mayClearFacts(w *walker, _ *turn.Task, _ []*ledger.Host) {
 	}
 }
 
-func clearHostErrors(w *walker, _ *turn.Task, _ []*ledger.Host) { w.Ledger.ClearErrors(w.batch.Hosts) }
-
 func refreshInventory(w *walker, t *turn.Task, _ []*ledger.Host) {
 	if err := w.RefreshInventory(t.Play()); err != nil {
 		w.Life.Abort(err, t.Node, event.ExitError)
 	}
+	t.Play().RefreshMembers()
 }

@@ -19,6 +19,12 @@ func (w *walker) perform(s *outline.Step, hosts []*ledger.Host, notified ledger.
 	if len(hosts) == 0 {
 		return
 	}
+	if w.endsHostsInTurn(n, hosts) {
+		for i := range hosts {
+			w.perform(s, hosts[i:i+1], notified)
+		}
+		return
+	}
 	if w.Predicts {
 		defer leave(hosts, n)
 		for _, h := range hosts {
@@ -39,7 +45,7 @@ func (w *walker) perform(s *outline.Step, hosts []*ledger.Host, notified ledger.
 	failure := w.apply(t, cells)
 	included, notFound := w.include(t, cells, before)
 	if failure = cmp.Or(failure, notFound); failure != nil && !t.Play().Strategy.Independent() {
-		w.spread(t, failure)
+		w.spread(t, failure, cells)
 	}
 	for _, in := range included {
 		for h, reason := range in.Unsure {
@@ -59,6 +65,7 @@ func (w *walker) apply(t *turn.Task, cells []*ledger.Cell) (failure *ledger.Cell
 		if i == 0 {
 			sharing = w.sharing(t, c.Host)
 		}
+		w.listAddedHosts(c)
 		w.Ledger.Apply(c, sharing)
 		w.notify(t, c)
 		if failure == nil && c.Fails() {
@@ -66,6 +73,18 @@ func (w *walker) apply(t *turn.Task, cells []*ledger.Cell) (failure *ledger.Cell
 		}
 	}
 	return failure
+}
+
+// listAddedHosts puts the hosts that add_host is about to change into the play's lists.
+func (w *walker) listAddedHosts(c *ledger.Cell) {
+	if c.Total().Trouble() {
+		return
+	}
+	for _, t := range c.Turns {
+		if join := t.Effects.Join; join != nil {
+			w.batch.Play.NoteJoin(join)
+		}
+	}
 }
 
 // sharing says who receives the result of a task that runs once: all the rest of the batch, failed hosts too.

@@ -1,6 +1,8 @@
 package schedule
 
 import (
+	"slices"
+
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
@@ -28,37 +30,61 @@ func (w *walker) sections(hosts []*ledger.Host) {
 		if section.Flush == nil {
 			continue
 		}
-		began := active(hosts)
+		began := ledger.Only(hosts, func(h *ledger.Host) bool { return h.Active() || isHeld(h) })
 		steps := func() { w.walk(section.Steps, began) }
-		flush := func() { w.flush(section.Flush, began) }
+		var behind []*ledger.Host
+		flush := func() { behind = w.flushSection(section.Flush, began) }
 		if w.batch.Play.ForceHandlers {
 			w.withCleanup(began, steps, flush)
 		} else {
 			steps()
 			flush()
 		}
+		w.passed(section.Flush, began)
+		for _, h := range active(behind) {
+			w.Ledger.Hold(h, section.Flush.Row)
+		}
 	}
 }
 
 func (w *walker) gathers(h *ledger.Host) bool {
-	return w.batch.Play.Gathering == outline.Always || !h.Vars.Gathered() || w.Ledger.Past().Finished(w.batch.Gather.ID, h.Name)
+	return w.batch.Play.Gathering == outline.Always || isHeld(h) || !h.Vars.Gathered() || w.Ledger.Past().Finished(w.batch.Gather.ID, h.Name)
 }
 
 func (w *walker) walk(steps []*outline.Step, hosts []*ledger.Host) {
 	for _, s := range steps {
-		hosts = active(hosts)
-		if len(hosts) == 0 {
+		going, anyHeld := active(hosts), slices.ContainsFunc(hosts, isHeld)
+		if len(going) == 0 && !anyHeld {
 			return
 		}
 		if w.over() {
-			w.interrupt(s, hosts)
+			w.interrupt(s, going)
 			return
 		}
-		if s.IsTask() {
-			w.perform(s, hosts, ledger.Mark{})
-		} else {
-			w.enter(s, hosts)
+		if anyHeld {
+			going = ledger.Only(hosts, func(h *ledger.Host) bool { return h.Active() || isHeldInside(h, s) })
 		}
+		switch {
+		case len(going) == 0:
+		case s.IsTask():
+			w.task(s, going)
+		default:
+			w.enter(s, going)
+		}
+		w.passed(s, hosts)
+	}
+}
+
+// task performs a task, and takes held hosts back into what it has included for them.
+func (w *walker) task(s *outline.Step, hosts []*ledger.Host) {
+	if !slices.ContainsFunc(hosts, isHeld) {
+		w.perform(s, hosts, ledger.Mark{})
+		return
+	}
+	held := ledger.Only(hosts, isHeld)
+	w.perform(s, active(hosts), ledger.Mark{})
+	for _, included := range s.Unfolded() {
+		w.walk([]*outline.Step{included}, included.HostsAmong(held))
 	}
 }
 

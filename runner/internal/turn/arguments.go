@@ -19,12 +19,11 @@ func (s *HostTask) Arguments(module playbook.Module, scope *vars.Scope) (*templa
 		return nil, err
 	}
 	var kept *templating.Dict
-	for _, key := range []string{control.Unrendered(module.Name), "apply"} {
-		if v, ok := written.Get(key); ok && (key != "apply" || n.IsInclude()) {
-			kept = templating.DictOf(key, v)
-			written = written.Clone()
-			written.Delete(key)
-		}
+	key := control.Unrendered(module.Name)
+	if v, ok := written.Get(key); ok {
+		kept = templating.DictOf(key, v)
+		written = written.Clone()
+		written.Delete(key)
 	}
 	if Traits(module).Has(spec.SetsNamedVariables) {
 		if written, err = s.renderNames(written, scope); err != nil {

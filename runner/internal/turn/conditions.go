@@ -68,4 +68,5 @@ func (s *HostTask) Complete(o *Outcome) {
 	if err != nil {
 		o.Fail(err)
 	}
+	s.completeJoin(o)
 }

@@ -59,7 +59,7 @@ func (s *HostTask) Described(t *Prepared) *templating.Dict {
 	f, scope := s.Renderer.Quiet(), t.Scope.Traced(nil)
 	name := ""
 	if f.Node.Name != nil {
-		name = outline.Title(f.Node.Name, f.Env, scope)
+		name = outline.Title(f.Node.Name, f.Env, s.Task.Scope.Traced(nil))
 	}
 	d := templating.DictOf("name", name, "action", f.Node.Action, "args", Overlaid(t.Args), "tags", vars.Strings(s.Task.Step.Tags))
 	for _, key := range []playbook.Key{playbook.DelegateTo, playbook.Register, playbook.Become, playbook.BecomeUser, playbook.IgnoreErrors, playbook.RunOnce} {

@@ -28,6 +28,7 @@ type HostTask struct {
 	// Tracker is set if it matters whether the task reads anything uncertain: in a preview, and in set_fact.
 	Tracker *vars.Tracker
 	private bool
+	joins   joins
 	skips   int // how many have been explained
 }
 

@@ -127,9 +127,9 @@ func (t *Task) once() (ledger.Once, error) {
 	switch {
 	case runOnce:
 		return ledger.RunOnce, nil
-	case isText(asked), traits.Has(spec.RunsOnce) && traits.Has(spec.ChangesInventory):
+	case isText(asked), traits.Has(spec.RunsOnce):
 		return ledger.Unshared, err
-	case traits.Has(spec.RunsOnce), n.Kind == playbook.Meta && !n.Meta.EachHost:
+	case n.Kind == playbook.Meta && !n.Meta.EachHost:
 		return ledger.ByNature, err
 	}
 	return ledger.ForEach, err

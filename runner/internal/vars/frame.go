@@ -55,6 +55,12 @@ func (p *Play) Frame(n *playbook.Node) *Frame {
 			add(&f.task, "vars of "+at.Describe(), at.Vars)
 		}
 		add(&f.params, "the include's loop", at.Params)
+		// As in Ansible, a role's parameters outrank what it passes to another role.
+		if at.Kind == playbook.RoleUse && at.Parent.Kind != playbook.RoleUse || at == n && n.Kind == playbook.IncludeRole {
+			if outer := at.Parent.Role; outer != nil {
+				add(&f.params, "parameters of role "+outer.Name, outer.Params)
+			}
+		}
 	}
 	p.store.renew(f.defaults, f.own, f.task, f.params)
 	return f
@@ -107,10 +113,10 @@ func (f *Frame) magic(name string) (any, bool) {
 	case "ansible_play_role_names", "role_names":
 		return roleNames(f.play.roles()), true
 	case "ansible_dependent_role_names":
-		return roleNames(dependencies(f.play.roles())), true
+		return roleNames(distinct(dependencies(f.play.roles()))), true
 	case "ansible_role_names":
 		roles := f.play.roles()
-		return roleNames(append(roles, dependencies(roles)...)), true
+		return roleNames(distinct(append(roles, dependencies(roles)...))), true
 	case "ansible_play_name", "ansible_play_hosts", "ansible_play_hosts_all", "ansible_play_batch", "play_hosts", "ansible_current_hosts", "ansible_failed_hosts":
 		if f.play.magic != nil {
 			return f.play.magic(name)
@@ -130,8 +136,7 @@ func roleMagic(n *playbook.Node, name string) (any, bool) {
 	case "ansible_role_name":
 		return role.Name, true
 	case "role_uuid":
-		sum := sha256.Sum256([]byte(role.Identity))
-		return fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16]), true
+		return roleUUID(n), true
 	case "role_path":
 		return role.Path, true
 	case "ansible_collection_name":
@@ -157,6 +162,18 @@ func roleMagic(n *playbook.Node, name string) (any, bool) {
 	return nil, false
 }
 
+// roleUUID tells the uses of a role apart by the places that lead to them, so that a resumed run gives the same.
+func roleUUID(n *playbook.Node) string {
+	use := []byte(n.Role.Identity)
+	for at := range n.Lineage() {
+		if at.Role != n.Role || at.Kind == playbook.RoleUse {
+			use = fmt.Append(use, at.Pos)
+		}
+	}
+	sum := sha256.Sum256(use)
+	return fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
+}
+
 func dependencies(roles []*playbook.Role) []*playbook.Role {
 	var all []*playbook.Role
 	for _, role := range roles {
@@ -165,12 +182,20 @@ func dependencies(roles []*playbook.Role) []*playbook.Role {
 	return all
 }
 
+// distinct keeps the first use of each role.
+func distinct(roles []*playbook.Role) []*playbook.Role {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(roles, func(role *playbook.Role) bool {
+		repeated := seen[role.Name]
+		seen[role.Name] = true
+		return repeated
+	})
+}
+
 func roleNames(roles []*playbook.Role) []any {
-	names := []any{}
-	for _, role := range roles {
-		if !slices.Contains(names, any(role.Name)) {
-			names = append(names, role.Name)
-		}
+	names := make([]any, len(roles))
+	for i, role := range roles {
+		names[i] = role.Name
 	}
 	return names
 }

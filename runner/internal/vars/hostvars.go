@@ -10,7 +10,7 @@ func (h hostvars) Lookup(name string) (any, bool) {
 	if !store.Inventory().Has(name) && !IsLoopback(name) {
 		return nil, false
 	}
-	s := &Scope{store: store, host: store.Host(store.Canonical(name)), trace: h.from.trace, tracker: h.from.tracker, reads: h.from.reads, unwatched: h.from.unwatched}
+	s := &Scope{store: store, host: store.Host(store.Canonical(name)), trace: h.from.trace, tracker: h.from.tracker, reads: h.from.reads, unwatched: h.from.unwatched, throughHostvars: true}
 	s.inventoryLayers()
 	if s.unread != nil {
 		return unreadable{s.unread}, true

@@ -53,10 +53,16 @@ func (p *Play) Enter() {
 func (p *Play) AddRoles(roles []*playbook.Role) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, role := range roles {
-		if !slices.ContainsFunc(p.included, func(r *playbook.Role) bool { return r.Identity == role.Identity && r.Public == role.Public }) {
-			p.included = append(p.included, role)
-		}
+	p.included = append(p.included, roles...)
+}
+
+// ForgetAddedRoles undoes AddRoles.
+func (p *Play) ForgetAddedRoles() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.included != nil {
+		p.included = nil
+		p.public.Store(nil)
 	}
 }
 

@@ -64,6 +64,7 @@ func (x *index) below(own []Layer, name string, yield func(Definition) bool) boo
 
 func (p *Play) publicRoles() *publicRoles {
 	roles := slices.DeleteFunc(p.roles(), func(r *playbook.Role) bool { return !r.Public })
+	roles = slices.CompactFunc(roles, haveSameVariables) // a looped include adds nothing after its first item
 	renewed := p.store.renewed.Load()
 	known := p.public.Load()
 	if known == nil || known.renewed != renewed || known.count > len(roles) {
@@ -79,4 +80,8 @@ func (p *Play) publicRoles() *publicRoles {
 	public := &publicRoles{len(roles), renewed, known.defaults.with(f.defaults), known.vars.with(f.task)}
 	p.public.Store(public)
 	return public
+}
+
+func haveSameVariables(a, b *playbook.Role) bool {
+	return a.Path == b.Path && slices.Equal(a.Defaults, b.Defaults) && slices.Equal(a.Vars, b.Vars)
 }

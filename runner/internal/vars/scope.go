@@ -27,6 +27,8 @@ type Scope struct {
 	reads    *Reads
 
 	unwatched bool // OnPassword is using it, and must not be called again
+	// throughHostvars says that a template reads it from hostvars, where Ansible defines neither hostvars nor vars.
+	throughHostvars bool
 
 	inventory []inventory.Layer
 	unread    error // of a file that inventory lacks
@@ -307,6 +309,8 @@ func (s *Scope) builtIn(name string, yield func(Definition) bool) bool {
 
 func (s *Scope) magic(name string) (any, bool) {
 	switch {
+	case s.throughHostvars && (name == "hostvars" || name == "vars"):
+		return nil, false
 	case name == "hostvars":
 		return hostvars{s}, true
 	case name == "vars":

@@ -193,6 +193,12 @@ func (e *Env) Condition(cond any, s value.Scope) (bool, error) {
 	if t, ok := cond.(*value.Text); ok && strings.TrimSpace(t.String()) == "" {
 		return false, &value.Error{Pos: t.Pos(), Msg: "the condition is empty", Hint: "remove it, or write true"}
 	}
+	if mapping, ok := cond.(*value.Dict); ok {
+		return false, &value.Error{
+			Pos: mapping.Pos(), Msg: "YAML reads the condition as a dictionary, because it has a colon and a space",
+			Hint: "put the whole condition in quotes",
+		}
+	}
 	return runSafely(e, cond, s, func(r *run, s value.Scope) bool {
 		result := r.evalBare(cond, s)
 		text, isText := value.AsString(result)
@@ -202,8 +208,19 @@ func (e *Env) Condition(cond any, s value.Scope) (bool, error) {
 				Hint: "end it with '| bool', or compare the text; -e NAME=VALUE and INI inventories give text",
 			})
 		}
-		return value.Truth(result)
+		truth := value.Truth(result)
+		e.noteUnlessBoolean(cond, result)
+		return truth
 	})
+}
+
+func (e *Env) noteUnlessBoolean(cond, result any) {
+	written, isText := cond.(*value.Text)
+	if _, isBoolean := result.(bool); isBoolean || !isText || e.Warn == nil {
+		return
+	}
+	e.Warn(written.Pos(), "a condition that is not a boolean is an older form, and anything but an empty value or 0 counts as true; "+
+		"today it is a comparison, or ends with '| bool' or 'is truthy'")
 }
 
 // setting returns nil where there is no configuration.

@@ -65,6 +65,22 @@ func defineOpen[O any](name, summary string, traits spec.Traits, run func(*Call)
 	handlers[name] = func(_ context.Context, c *Call) (Outcome, error) { return run(c) }
 }
 
+// takeTextAsFalse makes a module read some flags as false where their value is no boolean, and not fail.
+func takeTextAsFalse(name string, flags ...string) {
+	run := handlers[name]
+	handlers[name] = func(ctx context.Context, c *Call) (Outcome, error) {
+		lenient := *c
+		lenient.Args = c.Args.Clone()
+		for _, flag := range flags {
+			if v := c.Args.Value(flag); v != nil {
+				on, _ := templating.Bool(v)
+				lenient.Args.Set(flag, on)
+			}
+		}
+		return run(ctx, &lenient)
+	}
+}
+
 func init() {
 	define("debug", "Print a message or the value of an expression.", spec.Prints, debug)
 	define("assert", "Fail unless every condition is true.", spec.Guards, assert)
@@ -72,6 +88,7 @@ func init() {
 	define("include_vars", "Read variables from a file or a folder.", spec.LoadsVariables, includeVars)
 	define("group_by", "Put the host in a group.", spec.ChangesInventory, groupBy)
 	define("set_stats", "Keep figures for the end of the run.", 0, setStats)
+	takeTextAsFalse("set_stats", "per_host", "aggregate")
 	define("pause", "Wait for a time, or for the operator.", spec.RunsOnce|spec.Waits, pause)
 	define("validate_argument_spec", "Check variables against an argument spec.", 0, validate)
 	defineOpen[setFactOptions]("set_fact", "Set variables of the host.", spec.SetsNamedVariables, setFact)

@@ -31,6 +31,15 @@ func (j *Join) Apply(inv *inventory.Inventory) {
 	inv.AddToGroup(j.Host, j.Group, j.Groups)
 }
 
+// Changes reports whether Apply would change anything.
+func (j *Join) Changes(inv *inventory.Inventory) bool {
+	if j.Group == "" {
+		return isNews(inv, j.Host, j.Groups, j.Vars)
+	}
+	isNewParent := func(parent string) bool { return !inv.HasChild(parent, j.Group) }
+	return outside(inv, j.Host, []string{j.Group}) || slices.ContainsFunc(j.Groups, isNewParent)
+}
+
 type addHostOptions struct {
 	Name   string   `opt:"name|host|hostname,required" help:"The host, with a port after a colon if it needs one."`
 	Groups []string `opt:"groups|group|groupname" help:"The groups to put it in."`
@@ -57,10 +66,8 @@ func addHost(c *Call) (Outcome, error) {
 		return Outcome{}, err
 	}
 	added := templating.DictOf("host_name", name, "groups", vars.Strings(groups), "host_vars", own)
-	return Outcome{
-		Result: templating.DictOf("changed", isNews(c.Inventory, name, groups, own), "add_host", added),
-		Join:   &Join{Host: name, Groups: groups, Vars: own},
-	}, nil
+	join := &Join{Host: name, Groups: groups, Vars: own}
+	return Outcome{Result: templating.DictOf("changed", join.Changes(c.Inventory), "add_host", added), Join: join}, nil
 }
 
 func isNews(inv *inventory.Inventory, host string, groups []string, own *templating.Dict) bool {
@@ -100,10 +107,10 @@ func groupBy(_ context.Context, c *Call, o *groupByOptions) (Outcome, error) {
 	for _, parent := range o.Parents {
 		parents = append(parents, strings.ReplaceAll(parent, " ", "-"))
 	}
-	changed := outside(c.Inventory, c.Host, append([]string{group}, parents...))
+	join := &Join{Host: c.Host, Group: group, Groups: parents}
 	return Outcome{
-		Result: templating.DictOf("changed", changed, "add_group", group, "parent_groups", vars.Strings(parents)),
-		Join:   &Join{Host: c.Host, Group: group, Groups: parents},
+		Result: templating.DictOf("changed", join.Changes(c.Inventory), "add_group", group, "parent_groups", vars.Strings(parents)),
+		Join:   join,
 	}, nil
 }
 

@@ -1,0 +1,129 @@
+package schedule
+
+import (
+	"slices"
+
+	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/outline"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/turn"
+)
+
+// After meta: clear_host_errors some hosts go on in the same play, from about where they stopped. Each is held until
+// the walker passes that place. If it has passed already, they get a walk of their own once the others have finished.
+
+// fromTheStart is the place of a host that was unreachable before the batch began.
+const fromTheStart = -1
+
+func clearHostErrors(w *walker, t *turn.Task, _ []*ledger.Host) {
+	w.Ledger.ClearErrors(w.batch.Hosts)
+	if !t.Play().Strategy.Independent() { // where the other hosts belong to other walkers
+		w.holdCleared(w.batch)
+	}
+}
+
+func isHeld(h *ledger.Host) bool { return h.Position.HeldUntil != 0 }
+
+func (s *Scheduler) holdCleared(b *outline.Batch) {
+	for _, h := range ledger.Only(b.Hosts, s.Ledger.Cleared) {
+		last := b.Step(h.Row())
+		if last == nil {
+			s.Ledger.Hold(h, fromTheStart)
+		} else if place := goesOnAfter(h, last); place != nil {
+			s.Ledger.Hold(h, place.Row)
+		}
+	}
+}
+
+// leftBehind gives the hosts that need another walk.
+func (s *Scheduler) leftBehind(b *outline.Batch) []*ledger.Host {
+	s.holdCleared(b)
+	hosts := ledger.Only(b.Hosts, isHeld)
+	for _, h := range hosts {
+		if h.Position.HeldUntil == fromTheStart {
+			s.Ledger.Release(h)
+		}
+	}
+	return hosts
+}
+
+// goesOnAfter gives the step after which a cleared host goes on, or nil if it does not. A failure costs the host the rest
+// of the innermost block, and the rest of the play if that block lies in no other.
+func goesOnAfter(h *ledger.Host, last *outline.Step) *outline.Step {
+	failedThere := h.Failing() && h.Position.FailedAt == last.Row
+	last = outsideHandlers(last)
+	if !failedThere {
+		return last
+	}
+	siblings := last.Siblings()
+	outermost := last
+	if block := last.Parent; block != nil && block.Node().Kind == playbook.Block {
+		switch {
+		case block.Rescue != nil && slices.Contains(block.Tasks, last):
+			return nil // the rescue takes it all the same
+		case block.Always != nil && !slices.Contains(block.Always, last):
+			return siblings[len(siblings)-1]
+		}
+		outermost, last = block, siblings[len(siblings)-1]
+	} else {
+		// In any other list, Ansible makes a block of the tasks between two written blocks.
+		for _, next := range siblings[slices.Index(siblings, last)+1:] {
+			if kind := next.Node().Kind; kind == playbook.Block || kind == playbook.RoleUse {
+				break
+			}
+			last = next
+		}
+	}
+	if isTopLevel(outermost) {
+		return nil
+	}
+	return last
+}
+
+// outsideHandlers gives, for a step of a handler, the meta task or the flush that ran it. Any other step it gives as it is.
+func outsideHandlers(s *outline.Step) *outline.Step {
+	if !s.Node().IsHandler {
+		return s
+	}
+	for s.Node().Kind != playbook.Flush {
+		s = s.Parent
+	}
+	for _, other := range s.Batch.Steps() {
+		if other.Flush == s {
+			return other
+		}
+	}
+	return s
+}
+
+// isTopLevel reports whether only listed roles lie around a step. force_handlers wraps the whole play in blocks.
+func isTopLevel(s *outline.Step) bool {
+	for outer := s.Parent; outer != nil; outer = outer.Parent {
+		if outer.Node().Kind != playbook.RoleUse {
+			return false
+		}
+	}
+	return !s.Batch.Play.ForceHandlers || s == s.Batch.Gather
+}
+
+// isHeldInside reports whether a host is to go on from a place inside a step.
+func isHeldInside(h *ledger.Host, s *outline.Step) bool {
+	if h.Position.HeldUntil <= 0 {
+		return false
+	}
+	for outer := s.Batch.Step(h.Position.HeldUntil).Parent; outer != nil; outer = outer.Parent {
+		if outer == s {
+			return true
+		}
+	}
+	return false
+}
+
+// passed lets the hosts go on that were held until a step.
+func (w *walker) passed(s *outline.Step, hosts []*ledger.Host) {
+	for _, h := range hosts {
+		if h.Position.HeldUntil == s.Row {
+			w.Ledger.Release(h)
+		}
+	}
+}
