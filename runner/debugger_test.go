@@ -373,7 +373,7 @@ func TestQuestionsAreAsked(t *testing.T) {
   gather_facts: false
   vars_prompt: [{name: said, private: false}]
   tasks:
-  - {pause: {prompt: again}, register: p}
+  - {pause: {prompt: again}, register: p, run_once: true}
   - {name: show, debug: {msg: "{{ said }} {{ p.user_input }}"}, when: inventory_hostname == 'c'}
 `)
 	o.Interactive = true

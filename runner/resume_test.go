@@ -233,7 +233,7 @@ func TestAnswersMendsAndOrderAreAsTheyWere(t *testing.T) {
   - {name: first, ping: }
   - {name: gate, command: test -e ready}
   - {name: mended, note(unmended)}
-  - {name: last, debug: {msg: "{{ [said, chosen, ansible_play_hosts] }}"}, run_once: true}
+  - {name: last, debug: {msg: "{{ [said, chosen, ansible_play_batch] }}"}, run_once: true}
 `)
 	o.Interactive, o.Breaks = true, []string{"first", "mended"}
 	o.write(t, "ready", "")
