@@ -17,7 +17,6 @@ import (
 	"playhead/runner/internal/lifetime"
 	"playhead/runner/internal/lookahead"
 	"playhead/runner/internal/outline"
-	"playhead/runner/internal/plan"
 	"playhead/runner/internal/schedule"
 	"playhead/runner/internal/turn"
 	"playhead/runner/internal/undone"
@@ -71,25 +70,6 @@ func (r *Run) preflight() error {
 		return lifetime.Unreadable(err)
 	}
 	return nil
-}
-
-func (r *Run) plan() (int, error) {
-	endIdle := r.life.Idle()
-	defer endIdle()
-	inspector := r.performer.Inspector
-	planner := &plan.Planner{
-		Outline: r.outline, Previewer: inspector.Previewer, Inspector: inspector, Store: r.store, Stream: r.stream, Ledger: r.ledger,
-		Context: r.life.Waiting(), Run: r.performer.Executor.RunUnreported, Gather: r.options.Gather, AnnouncePlugins: r.foreign.AnnouncePlugins,
-	}
-	exit := r.scheduler(planner).Playbook(slices.Concat(r.outline.Plays()...)).Exit
-	if fatal := r.life.Fatal(); fatal != nil {
-		return fatal.Exit, fatal
-	}
-	if exit == event.ExitOK {
-		inspector.UnusedTags(r.selection)
-		planner.Finish()
-	}
-	return exit, nil
 }
 
 func (r *Run) play() (exit int, err error) {

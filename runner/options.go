@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"playhead/runner/event"
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/emit"
 	"playhead/runner/internal/outline"
@@ -99,9 +100,10 @@ type Transient struct {
 	Journal string
 	// Resume is the run to go on with. The other options are then its saved ones, with any change.
 	Resume        *Resumable
-	MoreExtraVars []string // outrank the run's own from now on
-	MoreLimit     string   // the hosts that go on this time
-	AcceptEdits   bool     // go on although the finished part of the playbook has changed
+	MoreExtraVars []string        // outrank the run's own from now on
+	Attempts      []event.Attempt // how it went each time before
+	MoreLimit     string          // the hosts that go on this time
+	AcceptEdits   bool            // go on although the finished part of the playbook has changed
 }
 
 func (o *Options) role() steer.Role {

@@ -160,6 +160,9 @@ func (r *Run) giveUp(waited time.Duration) {
 
 func (r *Run) work(do func() (int, error)) {
 	r.stream.Send(event.Event{Type: event.TypeRun, Run: r.describe()})
+	for _, attempt := range r.options.Attempts {
+		r.stream.Send(event.Event{Type: event.TypeAttempt, Attempt: &attempt, Earlier: true})
+	}
 	exit, err := r.loadAnd(do)
 	for _, closer := range r.closers {
 		closer()

@@ -66,7 +66,7 @@ func Compare(before, after Recorded, inGrid bool, out io.Writer) (differ bool, e
 }
 
 func describeRun(page *pane.Page, name string, run *state.Run) {
-	words := slices.Concat([]string{run.Began.Local().Format("2006-01-02 15:04:05")}, run.Info.Playbooks)
+	words := slices.Concat([]string{run.FirstBegan().Local().Format("2006-01-02 15:04:05")}, run.Info.Playbooks)
 	if run.Info.Check {
 		words = append(words, "--check")
 	}

@@ -224,7 +224,7 @@ func (m *model) notice(e *event.Event) {
 func (m *model) showConsole() {
 	m.statusLine, m.review.setAside = nil, true
 	m.offer(panes.Console)
-	m.tabs.viewer(panes.Console).Move(far)
+	m.tabs.viewer(panes.Console).Reset()
 }
 
 func (m *model) isBrief(text string) bool {

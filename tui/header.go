@@ -113,7 +113,7 @@ func (m *model) status(clock time.Duration) (badge paint.Span, detail paint.Line
 	case run.Over:
 		badge, detail = m.outcome()
 		if t != nil && m.width >= 90 {
-			detail = append(detail, paint.Violet.Text(" recorded "+run.Began.Local().Format("2 Jan 15:04")))
+			detail = append(detail, paint.Violet.Text(" recorded "+run.FirstBegan().Local().Format("2 Jan 15:04")))
 		}
 		return badge, detail
 	case m.leaving:

@@ -59,7 +59,7 @@ func HTML(events <-chan event.Event, out io.Writer) error {
 	clock := run.Clock(run.Latest)
 	page := webPage{
 		Title: strings.ReplaceAll(strings.Join(run.Info.Playbooks, " "), run.Info.Dir+"/", ""), Outcome: strings.TrimSpace(badge.Text + detail.String()), OutcomeColor: colorName(badge.Bg),
-		About: run.Began.Format("2 January 2006, 15:04 MST") + " · " + mark.Took(clock) + " · " + mark.Count(len(run.Totals), "host"),
+		About: run.FirstBegan().Format("2 January 2006, 15:04 MST") + " · " + mark.Took(clock) + " · " + mark.Count(len(run.Totals), "host"),
 		Grid:  webGrid(run, pageBudget),
 	}
 	if run.Info.Check {
@@ -97,6 +97,7 @@ func webSections(f pane.Focus) (sections []webSection) {
 		addErrors(page, f.Run)
 		panes.AddUndone(page, unwrapped, f.Run)
 	})
+	add("Earlier attempts", func(page *pane.Page) { panes.AddAttempts(page, unwrapped, f.Run) })
 	add("Messages", func(page *pane.Page) {
 		addNotices(page, f.Run)
 		addMessages(page, f.Run)

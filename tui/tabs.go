@@ -146,3 +146,12 @@ func (t *tabs) labels(f pane.Focus, style tabStyle) (labels []paint.Line) {
 	}
 	return labels
 }
+
+// widthInFull is the room that the tabs need for their whole names, with a count beside one.
+func (t *tabs) widthInFull() int {
+	width := len("  99   ")
+	for _, v := range t.viewers {
+		width += 1 + len(v.Name)
+	}
+	return width
+}

@@ -49,7 +49,7 @@ func (m *model) draw() paint.Canvas {
 }
 
 func (m *model) drawBody(c paint.Canvas, body area, clock time.Duration) {
-	side := min(max(body.w/3, 76), 100)
+	side := min(max(body.w/3, m.tabs.widthInFull()), 100)
 	var f pane.Focus
 	switch {
 	case m.tabs.zoomed:

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"playhead/runner"
+	"playhead/runner/recording"
 )
 
 // settings are the flags that run, plan and demo share.
@@ -25,6 +26,9 @@ type settings struct {
 	repeatable bool   // the grid may start it again
 	ephemeral  bool   // the run gets no number, socket, journal or recording
 	warning    string // for the run to pass on
+
+	flags   flagValues         // as given to `playhead run`, for its recording
+	earlier *recording.Summary // of the run that is being resumed
 
 	replaying      bool
 	vaultPasswords []string // for reading recordings

@@ -2,6 +2,8 @@ package main
 
 import (
 	"maps"
+	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -50,9 +52,37 @@ func (s *settings) record(run *runner.Run, events <-chan event.Event) <-chan eve
 	if s.recorder.off || s.recorder.file == "" && s.ephemeral {
 		return events
 	}
-	options := recording.Options{File: s.recorder.file, Number: s.Number, Playhead: version, Vaults: run.OpenedVaults}
+	options := recording.Options{File: s.recorder.file, Number: s.Number, Playhead: version, Vaults: run.OpenedVaults, Invocation: s.invocation(run), Earlier: s.earlier}
 	if s.Resume != nil {
 		return recording.RecordResumed(events, options)
 	}
 	return recording.Record(events, options)
+}
+
+// invocation is how the run was started, with the -e of each resume. It is nil for one that `again` cannot repeat.
+func (s *settings) invocation(run *runner.Run) *recording.Invocation {
+	var v *recording.Invocation
+	given := s.ExtraVars
+	switch {
+	case s.earlier != nil:
+		var err error
+		if v, err = s.earlier.Invocation(); err != nil {
+			return nil
+		}
+		given = s.MoreExtraVars
+	case s.flags == nil:
+		return nil
+	default:
+		v = &recording.Invocation{Playbooks: s.Playbooks, Flags: maps.Clone(s.flags)}
+		v.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return !isRepeatedVariable(variable) })
+		delete(v.Flags, extraVarsFlag)
+	}
+	if v.Flags == nil {
+		v.Flags = flagValues{}
+	}
+	extra := run.StoreExtraVars(given)
+	v.Flags[extraVarsFlag] = append(v.Flags[extraVarsFlag], extra.Values...)
+	v.Withheld = append(v.Withheld, extra.Withheld...)
+	v.Shown = append(v.Shown, extra.Shown...)
+	return v
 }

@@ -29,6 +29,7 @@ func runCommand() *cobra.Command {
 		Args:    needsPlaybooks,
 		RunE: func(command *cobra.Command, args []string) error {
 			s.Playbooks = args
+			s.flags = givenFlags(command)
 			if err := s.resolve(command); err != nil {
 				return err
 			}
@@ -106,6 +107,9 @@ func (s *settings) start(ready stage) (run *runner.Run, clear func(), err error)
 	s.Notes = s.recorder.note(s.Notes)
 	if s.Number > 0 && s.Resume == nil {
 		s.Journal, _ = recording.JournalPath(s.Number) // the number came from the same directory
+	}
+	if s.Resume != nil {
+		s.earlier, s.Attempts = history.Attempts(context.Background(), s.Number)
 	}
 	run, err = runner.Start(context.Background(), s.Options)
 	if err != nil {

@@ -50,36 +50,16 @@ func runsCommand() *cobra.Command {
 	return command
 }
 
-var runHeadings = []string{"RUN", "STATE", "BEGAN", "TOOK", "PLAYBOOK", "HOSTS", "COMMIT", "FOLDER"}
+var runHeadings = []string{"RUN", "STATE", "BEGAN", "TOOK", "PLAYBOOK", "HOSTS", "COMMIT", "FOLDER", "BY"}
 
 func runColumns(r history.Run) []string {
-	const shortCommit = 7
-	what := strings.Join(r.Playbooks, " ")
-	if r.Check {
-		what += " --check"
-	}
-	for _, flag := range [][2]string{{"-i", strings.Join(r.Inventory, " -i ")}, {"-l", r.Limit}, {"-t", strings.Join(r.Tags, ",")}, {"--skip-tags", strings.Join(r.SkipTags, ",")}} {
-		if flag[1] != "" {
-			what += " " + flag[0] + " " + flag[1]
-		}
-	}
-	var hosts []string
-	count := func(n int, outcome string) {
-		if n > 0 {
-			hosts = append(hosts, fmt.Sprint(n, " ", outcome))
-		}
-	}
-	count(r.Hosts.Failed, "failed")
-	count(r.Hosts.Unreachable, "unreachable")
-	count(r.Hosts.Changed, "changed")
-	count(r.Hosts.OK, "ok")
 	dir := r.Dir
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(dir+"/", home+"/") {
 		dir = "~" + strings.TrimPrefix(dir, home)
 	}
 	return []string{
 		strconv.Itoa(r.Number), string(r.State), r.Time.Local().Format("2006-01-02 15:04"), r.Duration.Round(time.Second).String(),
-		what, cmp.Or(strings.Join(hosts, ", "), "-"), cmp.Or(r.Commit[:min(len(r.Commit), shortCommit)], "-"), dir,
+		r.Options(onTerminal(os.Stdout)), cmp.Or(r.Hosts.String(), "-"), cmp.Or(r.Revision(), "-"), dir, cmp.Or(r.User, "-"),
 	}
 }
 

@@ -124,6 +124,7 @@ type Event struct {
 
 	Controls *Controls `json:"controls,omitempty"`
 	Undone   []Undone  `json:"undone,omitempty"`
+	Attempt  *Attempt  `json:"attempt,omitempty"`
 
 	// Unmasked is this event with vaulted values readable, or nil if it holds none. Only live plain output
 	// may use it.
@@ -191,6 +192,9 @@ type Variable struct {
 	Origin   string `json:"origin,omitempty"`   // such as "role defaults of app"
 	Pos      Pos    `json:"pos,omitzero"`
 }
+
+// Registered begins the Origin of a variable that holds a task's result.
+const Registered = "register"
 
 // Tally is one host's line in the recap.
 type Tally struct {

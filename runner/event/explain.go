@@ -1,6 +1,7 @@
 package event
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -77,6 +78,9 @@ func (r *Route) connects() []Fact {
 		target += ":" + r.Port.Value
 	}
 	facts := []Fact{{Label: "Connects", Value: target, Why: "address: " + r.Address.Source(), Pos: r.Address.Pos}}
+	if r.Jump.Value != "" {
+		facts = slices.Insert(facts, 0, Fact{Label: "Jumps via", Value: r.Jump.Value, Why: r.Jump.Source(), Pos: r.Jump.Pos})
+	}
 	if r.Port.Value != "" {
 		facts = append(facts, Fact{Why: "port: " + r.Port.Source(), Pos: r.Port.Pos})
 	}

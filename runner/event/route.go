@@ -12,6 +12,7 @@ type Route struct {
 	Address      Setting `json:"address,omitzero"`
 	Port         Setting `json:"port,omitzero"`
 	User         Setting `json:"user,omitzero"`
+	Jump         Setting `json:"jump,omitzero"`   // the jump hosts that ssh's arguments name, with commas
 	Become       Setting `json:"become,omitzero"` // "true" or "false", if anything sets it
 	BecomeUser   Setting `json:"become_user,omitzero"`
 	BecomeMethod Setting `json:"become_method,omitzero"`

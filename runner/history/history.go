@@ -40,9 +40,22 @@ type Run struct {
 	SkipTags  []string      `json:"skip_tags,omitempty"`
 	Check     bool          `json:"check"`
 	Commit    string        `json:"commit,omitempty"`
+	Dirty     bool          `json:"dirty,omitempty"`
+	User      string        `json:"user,omitempty"`
 	Duration  time.Duration `json:"duration_ns"`
 	Hosts     HostCounts    `json:"hosts"`
 	File      string        `json:"file,omitempty"`
+
+	summary recording.Summary
+}
+
+// ExtraVars unseals the run's -e, with passwords masked. It is for a terminal only.
+func (r Run) ExtraVars() []string {
+	invocation, err := r.summary.Invocation()
+	if err != nil {
+		return nil
+	}
+	return invocation.Shown
 }
 
 // HostCounts counts each host of the recap once, by the worst that happened to it.
@@ -75,7 +88,7 @@ func List(ctx context.Context) ([]Run, error) {
 		run.State = Running
 		run.Exit = nil
 		run.Resumable = false
-		run.Duration = time.Since(going.Began)
+		run.Duration = run.summary.Earlier + time.Since(going.Began)
 		if going.Paused {
 			run.State = Paused
 		}
@@ -91,11 +104,12 @@ func describe(entry recording.Entry, s recording.Summary) Run {
 	}
 	run := Run{
 		Number: entry.Number, Time: s.Began, Exit: s.Exit, Dir: s.Folder, Playbooks: playbooks, Inventory: s.Inventory, Limit: s.Limit,
-		Tags: s.Tags, SkipTags: s.SkipTags, Check: s.Check, Commit: s.Commit, Duration: max(0, s.Latest.Sub(s.Began)), File: entry.Path,
+		Tags: s.Tags, SkipTags: s.SkipTags, Check: s.Check, Commit: s.Commit, Dirty: s.Dirty, User: s.User, Duration: s.Duration(),
+		File: entry.Path, summary: s,
 	}
 	switch {
 	case s.Exit == nil && s.Running:
-		run.State, run.Duration = Running, time.Since(s.Began)
+		run.State, run.Duration = Running, s.Earlier+time.Since(s.AttemptBegan)
 	case s.Exit == nil:
 		run.State = CutOff
 	case *s.Exit == event.ExitOK:

@@ -60,7 +60,7 @@ func (d *decoder) check(e *event.Event) error {
 		return errors.New("an event has no type")
 	}
 	if e.Type == event.TypeRun && e.Run == nil || e.Type == event.TypePlay && e.Play == nil || e.Type == event.TypeEnd && e.Exit == nil ||
-		e.Type == event.TypeError && e.Problem == nil || e.Type == event.TypeStop && e.Stop == nil {
+		e.Type == event.TypeError && e.Problem == nil || e.Type == event.TypeStop && e.Stop == nil || e.Type == event.TypeAttempt && e.Attempt == nil {
 		return fmt.Errorf("an event of type %s lacks its content", e.Type)
 	}
 	for _, row := range e.Rows {

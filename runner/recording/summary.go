@@ -14,13 +14,25 @@ import (
 // Summary is a recording at a glance. It needs no key.
 type Summary struct {
 	event.Run
-	Began   time.Time
+	Began   time.Time // of its first attempt
 	Latest  time.Time
+	User    string // who began it
 	Commit  string
+	Dirty   bool
 	Running bool
 	Exit    *int // nil if it is running, or was cut off
 	Recap   []event.Tally
+
+	// These differ from Began and User in a run that was resumed.
+	AttemptBegan time.Time
+	AttemptUser  string
+	Earlier      time.Duration // how long the attempts before this one took
+
+	invocation []byte
 }
+
+// Duration is how long all the run's attempts took.
+func (s Summary) Duration() time.Duration { return s.Earlier + max(0, s.Latest.Sub(s.AttemptBegan)) }
 
 // Outcome is "ok", "exit 2", "running" or "cut off".
 func (s Summary) Outcome() string {
@@ -42,7 +54,11 @@ func Summarize(path string) (Summary, error) {
 		return Summary{}, err
 	}
 	defer r.Close()
-	s := Summary{Began: r.header.Time, Latest: r.header.Time, Commit: r.header.Commit, Running: beingWritten(r.file)}
+	head := r.header
+	s := Summary{
+		Began: cmp.Or(head.Began, head.Time), Latest: head.Time, User: cmp.Or(head.BeganBy, head.User), Commit: head.Commit, Dirty: head.Dirty,
+		Running: beingWritten(r.file), AttemptBegan: head.Time, AttemptUser: head.User, Earlier: head.Earlier, invocation: head.Invocation,
+	}
 	line, _ := r.line()
 	if isOfType(line, sealedType) {
 		line, _ = r.line()

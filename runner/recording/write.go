@@ -10,12 +10,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/account"
+	"playhead/runner/lib/git"
 	"playhead/runner/report"
 	"playhead/runner/seal"
 )
@@ -26,11 +26,19 @@ const formatVersion = 1
 const headerType = "recording"
 
 type header struct {
-	Type     string    `json:"type"`
-	Time     time.Time `json:"time"`
-	Version  int       `json:"version"`
-	Playhead string    `json:"playhead,omitempty"`
-	Commit   string    `json:"commit,omitempty"`
+	Type       string    `json:"type"`
+	Time       time.Time `json:"time"`
+	Version    int       `json:"version"`
+	Playhead   string    `json:"playhead,omitempty"`
+	Commit     string    `json:"commit,omitempty"`
+	Dirty      bool      `json:"dirty,omitempty"` // files differed from the commit
+	User       string    `json:"user,omitempty"`
+	Invocation []byte    `json:"invocation,omitempty"` // sealed
+
+	// These are of a resumed run.
+	Began   time.Time     `json:"began,omitzero"` // its first attempt
+	BeganBy string        `json:"began_by,omitempty"`
+	Earlier time.Duration `json:"earlier_ns,omitempty"` // how long its earlier attempts took
 }
 
 // Options say where and how a run is recorded.
@@ -39,6 +47,9 @@ type Options struct {
 	Number   int             // from NextNumber; if 0, the next is taken
 	Playhead string          // the program's version
 	Vaults   func() []string // the passwords of the vaults that the run has opened so far
+
+	Invocation *Invocation // may be nil
+	Earlier    *Summary    // of the recording that a resumed run replaces; may be nil
 }
 
 // lines is a file of events in either form.
@@ -142,7 +153,7 @@ func (r *recorder) giveUpOn(err error) {
 }
 
 func (r *recorder) begin(run *event.Run) (err error) {
-	head := header{Type: headerType, Time: time.Now(), Version: formatVersion, Playhead: r.options.Playhead, Commit: commit(run)}
+	head := r.header(run)
 	if r.options.File != "" {
 		if r.file, err = create(r.path, head); err != nil {
 			return err
@@ -164,19 +175,24 @@ func (r *recorder) begin(run *event.Run) (err error) {
 	return nil
 }
 
-// commit names what git has checked out where the first playbook is, if it is in a repository.
-func commit(run *event.Run) string {
-	if len(run.Playbooks) == 0 {
-		return ""
+func (r *recorder) header(run *event.Run) header {
+	head := header{
+		Type: headerType, Time: time.Now(), Version: formatVersion, Playhead: r.options.Playhead,
+		User: account.Operator(), Invocation: r.options.Invocation.sealed(),
 	}
-	dir, _ := filepath.Abs(filepath.Dir(run.Playbooks[0]))
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
-			hash, _ := exec.Command("git", "-C", dir, "rev-parse", "--verify", "--quiet", "HEAD").Output()
-			return strings.TrimSpace(string(hash))
-		}
+	if len(run.Playbooks) > 0 {
+		status := git.ReadStatus(filepath.Dir(run.Playbooks[0]))
+		head.Commit = status.Commit
+		head.Dirty = status.Edited > 0
 	}
-	return ""
+	if earlier := r.options.Earlier; earlier != nil {
+		head.Began = earlier.Began
+		head.BeganBy = earlier.User
+		head.Earlier = earlier.Duration()
+		// Some of its work was done with the files as they were then.
+		head.Dirty = head.Dirty || earlier.Dirty || earlier.Commit != head.Commit
+	}
+	return head
 }
 
 // A quiet run is written at once, and a busy one at intervals, since few large frames take far less room.

@@ -27,6 +27,8 @@ func (p *Plain) debuggerEvent(e event.Event) {
 		}
 	case event.TypeUndone:
 		p.toStderr(plain, Undone(e))
+	case event.TypeAttempt:
+		p.attempt(e.Attempt)
 	case event.TypeMend:
 		p.mends = append(p.mends, e)
 	case event.TypeEnd:
@@ -128,5 +130,22 @@ func (p *Plain) review(holds []event.Hold) {
 	for _, change := range changes {
 		p.line(yellow, event.Names(hosts[change])+":")
 		p.line(plain, change)
+	}
+}
+
+// attempt says, in the replay of a resumed run, how it had ended before.
+func (p *Plain) attempt(a *event.Attempt) {
+	p.attempts++
+	p.banner(a.Heading(p.attempts))
+	for _, f := range a.Failures {
+		where := ": [" + f.Host + "] at '" + f.Task + "'" + itemAfter(" ", f.Item)
+		if f.Status == "" {
+			p.line(red, strings.TrimSpace("outcome unknown"+where+"\n"+f.Output))
+		} else {
+			p.line(red, string(f.Status)+where+" => "+oneLine(f.Result))
+		}
+	}
+	if a.Problem != nil {
+		p.line(red, a.Problem.Error())
 	}
 }

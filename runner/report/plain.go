@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/user"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/account"
 	"playhead/runner/lib/textwidth"
 )
 
@@ -34,6 +33,7 @@ type Plain struct {
 	free        bool
 	shown       int // the row whose header was printed last
 	mends       []event.Event
+	attempts    int // how many earlier ones were printed
 	placed      int // the row whose failure was last given its place
 	now         time.Time
 	profile     profile
@@ -219,15 +219,8 @@ func (p *Plain) entry(level, text string) string {
 	case text == "":
 		return ""
 	}
-	return fmt.Sprintf("%s p=%d u=%s n=ansible %s| %s\n", p.now.Format("2006-01-02 15:04:05,000"), os.Getpid(), account(), level, strings.TrimPrefix(text, "\n"))
+	return fmt.Sprintf("%s p=%d u=%s n=ansible %s| %s\n", p.now.Format("2006-01-02 15:04:05,000"), os.Getpid(), account.Name(), level, strings.TrimPrefix(text, "\n"))
 }
-
-var account = sync.OnceValue(func() string {
-	if me, err := user.Current(); err == nil {
-		return me.Username
-	}
-	return fmt.Sprint(os.Getuid())
-})
 
 // isTerminalControl reports whether a character could move a terminal's cursor, or reorder the text around it.
 func isTerminalControl(r rune) bool {

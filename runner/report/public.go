@@ -1,6 +1,10 @@
 package report
 
-import "playhead/runner/event"
+import (
+	"slices"
+
+	"playhead/runner/event"
+)
 
 // Public reduces a run's events to its shape and to what plain output prints. It copies the fields that it knows, so
 // a field that is added to an event stays out until it is named here.
@@ -23,7 +27,10 @@ func (p *Public) Of(e *event.Event) (event.Event, bool) {
 		public.Play, public.Rows = publicPlay(e.Play), publicRows(e.Rows)
 	case event.TypeForecast:
 		public.Arrows, public.Skips = e.Arrows, e.Skips
+		public.Unsure = e.Unsure
 	case event.TypeTask, event.TypeStart, event.TypeResume, event.TypeAnswered:
+	case event.TypeAttempt:
+		public.Attempt = publicAttempt(*e.Attempt)
 	case event.TypeControls:
 		public.Controls = e.Controls
 	case event.TypeUndone:
@@ -120,4 +127,13 @@ func publicStop(stop *event.Stop) *event.Stop {
 		})
 	}
 	return public
+}
+
+// publicAttempt keeps the failures' results, which were printed, and not the live output.
+func publicAttempt(a event.Attempt) *event.Attempt {
+	a.Failures = slices.Clone(a.Failures)
+	for i := range a.Failures {
+		a.Failures[i].Output = ""
+	}
+	return &a
 }

@@ -25,6 +25,7 @@ type Run struct {
 	Questions []event.Event // those not answered yet
 	Recap     []event.Tally
 	Totals    map[string]*Totals
+	Attempts  []event.Attempt // the earlier ones of a resumed run
 	Controls  event.Controls
 	Undone    *event.Event
 	UndoneAt  int    // how much of Log came before it
@@ -42,6 +43,7 @@ type Run struct {
 	holds    map[string]Place
 	included map[int][][]string // by an include's ID, the hosts of each of its files
 	inner    map[int][]*Row     // by a row's ID, the rows that came under it
+	earlier  time.Duration      // what the earlier attempts took
 	paused   time.Duration
 	pausedAt time.Time
 }
@@ -127,7 +129,15 @@ func (r *Run) Clock(now time.Time) time.Duration {
 	if !r.pausedAt.IsZero() {
 		now = r.pausedAt
 	}
-	return max(0, now.Sub(r.Began)-r.paused)
+	return r.earlier + max(0, now.Sub(r.Began)-r.paused)
+}
+
+// FirstBegan is Began, or for a resumed run when its first attempt began.
+func (r *Run) FirstBegan() time.Time {
+	if len(r.Attempts) > 0 {
+		return r.Attempts[0].Began
+	}
+	return r.Began
 }
 
 // Fold takes in one event.
@@ -141,6 +151,9 @@ func (r *Run) Fold(e *event.Event) {
 		if e.Run != nil {
 			r.Info = *e.Run
 		}
+	case event.TypeAttempt:
+		r.Attempts = append(r.Attempts, *e.Attempt)
+		r.earlier += e.Attempt.Duration
 	case event.TypeSource:
 		r.Sources[e.Pos.File] = e.Text
 	case event.TypePlay:

@@ -109,7 +109,10 @@ func (x *explainer) references(v view.View, written any, rest path) []path {
 		return nil
 	}
 	for _, name := range templating.Names(text) {
-		steps := path(strings.Split(name, "."))
+		steps, err := parsePath(name)
+		if err != nil { // one of its keys is a variable
+			steps = path{name[:strings.IndexAny(name+".", ".[")]}
+		}
 		switch {
 		case steps[0] == "hostvars":
 			found = append(found, otherHosts(v, text)...)

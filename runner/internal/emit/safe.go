@@ -27,6 +27,7 @@ var safe = map[reflect.Type]string{
 	reflect.TypeFor[event.Hold]():     "Host",
 	reflect.TypeFor[event.Unsure]():   "Hosts",
 	reflect.TypeFor[event.Tally]():    "Host",
+	reflect.TypeFor[event.Failure]():  "Host",
 	reflect.TypeFor[event.Undone]():   "Hosts",
 }
 

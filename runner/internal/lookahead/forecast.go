@@ -140,5 +140,7 @@ func isSameForAll(delegate any) bool {
 	if !ok || !text.IsTemplate() {
 		return true
 	}
-	return !slices.ContainsFunc(templating.Names(text), func(path string) bool { return !strings.HasPrefix(path+".", "groups.") })
+	return !slices.ContainsFunc(templating.Names(text), func(path string) bool {
+		return path != "groups" && !strings.HasPrefix(path, "groups.") && !strings.HasPrefix(path, "groups[")
+	})
 }

@@ -156,6 +156,7 @@ func (rt *Route) login() {
 		key = given.Value
 	}
 	ownArgs := rt.choose(noKeyword, nil, config.SSHArgs, "ansible_ssh_args")
+	rt.noteJump(ownArgs)
 	checking, _ := templating.Bool(rt.variable(config.HostKeyChecking, "ansible_ssh_host_key_checking", "ansible_host_key_checking"))
 	seconds, _ := strconv.Atoi(rt.variable(config.Timeout, "ansible_ssh_timeout", "ansible_timeout"))
 	rt.Endpoint = transport.Endpoint{
@@ -171,6 +172,14 @@ func (rt *Route) login() {
 	}
 }
 
+// noteJump records the jump hosts of the first setting that names any.
+func (rt *Route) noteJump(args event.Setting) {
+	if hosts := transport.JumpHostsIn(args.Value); hosts != "" && rt.Jump.Value == "" {
+		rt.Jump = args
+		rt.Jump.Value = hosts
+	}
+}
+
 // addressByName is the address of a machine that has no ansible_host.
 func (rt *Route) addressByName() event.Setting {
 	if rt.Delegate.Value == "" {
@@ -183,10 +192,11 @@ func (rt *Route) addressByName() event.Setting {
 
 // sshArgs spells every other setting that ssh has an option for. The first mention of an option wins.
 func (rt *Route) sshArgs() string {
-	args := []string{
-		rt.variable(config.SSHCommonArgs, "ansible_ssh_common_args"),
-		rt.variable(config.SSHExtraArgs, "ansible_ssh_extra_args"),
-	}
+	common := rt.choose(noKeyword, nil, config.SSHCommonArgs, "ansible_ssh_common_args")
+	extra := rt.choose(noKeyword, nil, config.SSHExtraArgs, "ansible_ssh_extra_args")
+	rt.noteJump(common)
+	rt.noteJump(extra)
+	args := []string{common.Value, extra.Value}
 	if retries, _ := strconv.Atoi(rt.variable(config.SSHRetries, "ansible_ssh_retries")); retries > 0 {
 		args = append(args, "-o ConnectionAttempts="+strconv.Itoa(retries+1))
 	}

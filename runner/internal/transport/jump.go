@@ -98,3 +98,31 @@ func simpleCommand(line string) []string {
 	}
 	return words
 }
+
+// JumpHostsIn names the jump hosts that some arguments of ssh lead through, with commas, or gives "".
+func JumpHostsIn(args string) string {
+	if !strings.Contains(args, "J") && !strings.Contains(strings.ToLower(args), "proxy") {
+		return ""
+	}
+	words, _ := shlex.Split(args) // connecting reports bad quotes
+	options, _ := parseSSHArgs(words)
+	for _, o := range options {
+		name, value := splitOption(o.value)
+		switch {
+		case o.letter == 'J':
+			return o.value
+		case o.letter != 'o' || value == "none":
+		case strings.EqualFold(name, "proxyjump"):
+			return value
+		case strings.EqualFold(name, "proxycommand"):
+			command := simpleCommand(strings.Trim(value, `"`))
+			if len(command) == 0 || path.Base(command[0]) != "ssh" {
+				return ""
+			}
+			if _, operands := parseSSHArgs(command[1:]); len(operands) > 0 {
+				return operands[0]
+			}
+		}
+	}
+	return ""
+}

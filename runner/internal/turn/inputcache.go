@@ -35,6 +35,9 @@ type sourceFile struct {
 // largestDigested is the size past which a file is known by its size and time.
 const largestDigested = 1 << 20
 
+// largestShown is the size up to which a template's text is recorded, so that `playhead diff` can show an edit to it.
+const largestShown = 64 << 10
+
 func (s *HostTask) sourceFile(t *Prepared) *sourceFile {
 	name, ok := templating.AsString(t.Args.Value("src"))
 	remote, _ := templating.Bool(t.Args.Value("remote_src"))
@@ -65,6 +68,9 @@ func (s *HostTask) sourceFile(t *Prepared) *sourceFile {
 	file := &sourceFile{File: event.File{Path: s.stream().Place(templating.Pos{File: path}).File, Digest: hex.EncodeToString(sum[:8])}}
 	if folder == "templates" {
 		file.paths = templating.Names(templating.Trust(string(text), templating.Pos{File: path}))
+		if version.size <= largestShown && !slices.Contains(s.Node.Values(playbook.Diff), any(false)) {
+			s.stream().Template(path)
+		}
 	}
 	cache.Store(version, file)
 	return file

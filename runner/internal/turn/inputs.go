@@ -59,7 +59,7 @@ func (s *HostTask) wrote(o *Outcome) []event.Variable {
 	for key, value := range s.Writes(o).All() {
 		v := event.Variable{Name: templating.Str(key), Value: emit.Mask, Origin: o.Turn.Module.Name, Pos: pos}
 		if value == any(o.Result) {
-			v.Origin = "register"
+			v.Origin = event.Registered
 		} else if gathers || len(wrote) == mostWrites {
 			continue
 		}

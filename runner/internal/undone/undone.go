@@ -18,19 +18,31 @@ type List struct {
 	ledger    *ledger.Ledger
 	previewer turn.Previewer
 
-	entries []event.Undone
-	index   map[string]int  // by text
-	named   map[string]bool // the hosts that have an entry
-	met     map[string]bool // the hosts that have been in a batch
+	entries  []event.Undone
+	index    map[string]int  // by text
+	named    map[string]bool // the hosts that have an entry
+	met      map[string]bool // the hosts that have been in a batch
+	halfDone map[string]bool // the texts that tell of work on a delegate whose counterpart never ran
 }
 
 // New starts an empty list.
 func New(book *ledger.Ledger, previewer turn.Previewer) *List {
-	return &List{ledger: book, previewer: previewer, index: map[string]int{}, named: map[string]bool{}, met: map[string]bool{}}
+	return &List{ledger: book, previewer: previewer, index: map[string]int{}, named: map[string]bool{}, met: map[string]bool{}, halfDone: map[string]bool{}}
 }
 
-// Entries has one for each thing that is left, with all the hosts that it is true of.
-func (l *List) Entries() []event.Undone { return l.entries }
+// Entries has one for each thing that is left, with all the hosts that it is true of. A host that was taken out of
+// service on a delegate, and not put back, comes first.
+func (l *List) Entries() []event.Undone {
+	var urgent, others []event.Undone
+	for _, entry := range l.entries {
+		if l.halfDone[entry.Text] {
+			urgent = append(urgent, entry)
+		} else {
+			others = append(others, entry)
+		}
+	}
+	return append(urgent, others...)
+}
 
 func (l *List) add(kind event.UndoneKind, host string, row int, text string) {
 	i, known := l.index[text]
@@ -116,6 +128,7 @@ func (l *List) noteDelegates(b *outline.Batch, h *ledger.Host, unfinished ledger
 		text := quoted(changes[machine]) + " ran for it on " + machine
 		if coming[machine] != nil {
 			text += ", and " + quoted(coming[machine]) + " did not"
+			l.halfDone[text] = true
 		}
 		l.add(event.OnADelegate, h.Name, row, text)
 	}

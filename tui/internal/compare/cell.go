@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aymanbagabas/go-udiff"
+
 	"playhead/runner/event"
 	"playhead/runner/state"
 )
@@ -44,7 +46,7 @@ func (c *comparer) cell(was, is state.Place, edits []Change) *Difference {
 	} else if says := now.Summary(is.Row.Play); says != "" {
 		d.Effects = append(d.Effects, Change{What: "message", After: Value{Text: says}})
 	}
-	d.Causes = slices.Concat(inBoth(differing(reads)), edits, inBoth(differing(files)))
+	d.Causes = slices.Concat(inBoth(differing(reads)), edits, c.withDiffs(inBoth(differing(files))))
 	if bothRan {
 		d.Causes = append(d.Causes, differing(routes)...)
 	}
@@ -59,6 +61,8 @@ func (c *comparer) cell(was, is state.Place, edits []Change) *Difference {
 		d.weight = settling
 	case d.Effects == nil && files(now).names == nil && differing(routes) == nil && differing(arguments) == nil:
 		d.weight = harmless
+	case d.Causes != nil && !slices.ContainsFunc(d.Causes, func(c Change) bool { return !c.isResult }):
+		d.weight = following
 	}
 	return d
 }
@@ -74,8 +78,9 @@ func sameTurn(a, b state.Turn) bool {
 
 // facts is what is known of a cell, by a name for each thing, in order.
 type facts struct {
-	names  []string
-	values map[string]Value
+	names   []string
+	values  map[string]Value
+	results map[string]bool // the names that are of registered results
 }
 
 // add joins the values that the items of a loop give one name.
@@ -103,7 +108,7 @@ func (c *comparer) changes(was, is facts, host string) (changes []Change) {
 	for _, name := range names {
 		before, after := was.values[name], is.values[name]
 		if !c.alike(before.Text, after.Text, host) {
-			changes = append(changes, Change{name, before, after})
+			changes = append(changes, Change{What: name, Before: before, After: after, isResult: is.results[name]})
 		}
 	}
 	return changes
@@ -150,20 +155,38 @@ func outcomes(c *state.Cell) (f facts) {
 	return f
 }
 
-func reads(c *state.Cell) (f facts) {
+// reads leaves out the task's own result, which its changed_when or until may read.
+func reads(c *state.Cell) facts {
+	f := facts{results: map[string]bool{}}
+	wrote := state.Variables(c.Turns, func(in *event.Inputs) []event.Variable { return in.Wrote })
 	for _, v := range state.Variables(c.Turns, func(in *event.Inputs) []event.Variable { return in.Reads }) {
-		if !clock.MatchString(v.Name) {
+		root, _, _ := strings.Cut(v.Name, ".")
+		isOwn := slices.ContainsFunc(wrote, func(w event.Variable) bool { return w.Name == root && w.Origin == event.Registered })
+		if !isOwn && !clock.MatchString(v.Name) {
 			f.add("variable "+v.Name, Value{v.Value, v.Origin, v.Pos})
+			f.results["variable "+v.Name] = strings.HasPrefix(v.Origin, event.Registered)
 		}
 	}
 	return f
+}
+
+// withDiffs adds to each change of a file how its text differs, if both runs recorded that.
+func (c *comparer) withDiffs(changes []Change) []Change {
+	for i, change := range changes {
+		path := change.After.Pos.File
+		was, is := c.before.run.Sources[path], c.after.run.Sources[path]
+		if was != "" && is != "" {
+			changes[i].Diff = udiff.Unified("was", "now", was, is)
+		}
+	}
+	return changes
 }
 
 func files(c *state.Cell) (f facts) {
 	const shown = 12
 	for _, t := range c.Turns {
 		for _, file := range cmp.Or(t.Inputs, &event.Inputs{}).Files {
-			f.add("file "+file.Path, Value{Text: "checksum " + file.Digest[:min(len(file.Digest), shown)]})
+			f.add("file "+file.Path, Value{Text: "checksum " + file.Digest[:min(len(file.Digest), shown)], Pos: event.Pos{File: file.Path}})
 		}
 	}
 	return f

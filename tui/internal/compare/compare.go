@@ -16,8 +16,12 @@ import (
 type Report struct {
 	Differences          []*Difference // in the order of the later run
 	HostsCame, HostsWent []string
+	HostsNotReached      []string     // by the later run, which ended before their turn
+	HostsReached         []string     // by the later run only
 	TasksWent            []*state.Row // of the earlier run
 	Slower               []Slower
+
+	endsDiffer bool // only one of the runs was stopped part-way
 }
 
 // Difference is one way in which a task went differently, for some hosts.
@@ -33,6 +37,8 @@ type Difference struct {
 type Change struct {
 	What          string
 	Before, After Value
+	Diff          string // unified, if it is a file whose text both runs recorded
+	isResult      bool   // it is what an earlier task registered
 }
 
 // Value is one side of a change.
@@ -52,8 +58,9 @@ type Slower struct {
 type weight int
 
 const (
-	settling weight = iota // what the earlier run changed is now in order
-	harmless               // the task was edited or read other values, and did the same
+	settling  weight = iota // what the earlier run changed is now in order
+	harmless                // the task was edited or read other values, and did the same
+	following               // it went differently only because an earlier task did
 	telling
 )
 
@@ -64,9 +71,12 @@ const noticeable = time.Second
 func Runs(before, after *state.Run) *Report {
 	c := comparer{before: newSide(before), after: newSide(after), aliases: aliases{pids: map[[2]string]string{}}}
 	r := &Report{HostsCame: onlyIn(after, before), HostsWent: onlyIn(before, after)}
+	r.endsDiffer = c.before.wasStopped() != c.after.wasStopped()
+	r.HostsNotReached, r.HostsReached = reachedOnlyBy(before, after), reachedOnlyBy(after, before)
 	earlier, gone := matchRows(before, after)
 	for _, row := range gone {
-		if row.Count != [state.States]int{} {
+		neverBegun := endedEarly(after) && row.Play.Index >= len(after.Plays)
+		if row.Count != [state.States]int{} && !neverBegun {
 			r.TasksWent = append(r.TasksWent, row)
 		}
 	}
@@ -86,7 +96,7 @@ func Runs(before, after *state.Run) *Report {
 
 // Any reports whether the runs differ at all.
 func (r *Report) Any() bool {
-	return len(r.Differences)+len(r.HostsCame)+len(r.HostsWent)+len(r.TasksWent)+len(r.Slower) > 0
+	return r.endsDiffer || len(r.Differences)+len(r.HostsNotReached)+len(r.HostsReached)+len(r.HostsCame)+len(r.HostsWent)+len(r.TasksWent)+len(r.Slower) > 0
 }
 
 // Lead is the first difference that tells something. It is nil if another part of the report tells more.
@@ -113,6 +123,32 @@ func onlyIn(run, other *state.Run) (hosts []string) {
 	return hosts
 }
 
+func endedEarly(run *state.Run) bool { return run.Exit == nil || *run.Exit != event.ExitOK }
+
+// reachedOnlyBy lists the hosts whose turn came in one run, and which were still waiting when the other ended.
+func reachedOnlyBy(run, other *state.Run) (hosts []string) {
+	for _, p := range other.Plays[max(0, len(other.Plays)-1):] {
+		for _, h := range p.Members {
+			if endedEarly(other) && h.At == nil && !h.Out && p.Index < len(run.Plays) && hasBegun(run.Plays[p.Index].Host(h.Name)) {
+				hosts = append(hosts, h.Name)
+			}
+		}
+	}
+	return hosts
+}
+
+func hasBegun(h *state.Host) bool { return h != nil && h.At != nil }
+
+// neverCame reports whether a run ended before a host came to a task.
+func (s side) neverCame(at state.Place) bool {
+	if at.Row == nil || at.Cell().State != state.None || !endedEarly(s.run) || at.Row.Play != s.run.Current() {
+		return false
+	}
+	return at.Host.At == nil || at.Host.At.Order < at.Row.Order && (at.Host.Batch == at.Row.Play.Batch && s.wasStopped())
+}
+
+func (s side) wasStopped() bool { return s.run.Exit == nil || *s.run.Exit == event.ExitStopped }
+
 type comparer struct {
 	before, after side
 	aliases       aliases
@@ -127,10 +163,14 @@ func (c *comparer) row(old, row *state.Row) (all []*Difference) {
 		if old != nil {
 			was.Host = old.Play.Host(h.Name)
 		}
-		if c.before.run.Totals[h.Name] == nil || old != nil && !was.Host.Member() {
+		if c.before.run.Totals[h.Name] == nil || old != nil && !was.Host.Member() || c.before.neverCame(was) {
 			continue
 		}
-		d := c.cell(was, state.Place{Row: row, Host: h}, edits)
+		is := state.Place{Row: row, Host: h}
+		if c.after.neverCame(is) {
+			continue
+		}
+		d := c.cell(was, is, edits)
 		if d == nil {
 			continue
 		}

@@ -10,6 +10,7 @@ import (
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
+	"playhead/tui/internal/panes"
 )
 
 const (
@@ -60,6 +61,11 @@ func (r *Report) addHosts(page *pane.Page, width int) {
 	}
 	add("Hosts that came", r.HostsCame)
 	add("Hosts that went", r.HostsWent)
+	add("Hosts that only the earlier run reached", r.HostsNotReached)
+	add("Hosts that only the later run reached", r.HostsReached)
+	if r.endsDiffer {
+		page.Heading("One of the runs was stopped part-way, so the rest is not compared")
+	}
 }
 
 func (r *Report) addTasks(page *pane.Page) {
@@ -137,6 +143,10 @@ func (c Change) add(page *pane.Page, width int, color paint.Color) {
 		return
 	}
 	page.Add(name...)
+	if c.Diff != "" {
+		panes.AddDiff(page, width, 6, c.Diff)
+		return
+	}
 	was, is := withoutShared(paint.Lines(c.Before.Text), paint.Lines(c.After.Text))
 	c.Before.add(page, width, paint.Red.Text("was "), was)
 	c.After.add(page, width, paint.Green.Text("now "), is)

@@ -75,7 +75,7 @@ func blank(pattern *regexp.Regexp, text string, isOfTheRun func(parts []string) 
 }
 
 func (s side) spans(t time.Time, slack time.Duration) bool {
-	return t.After(s.run.Began.Add(-slack)) && t.Before(s.run.Latest.Add(slack))
+	return t.After(s.run.FirstBegan().Add(-slack)) && t.Before(s.run.Latest.Add(slack))
 }
 
 var (

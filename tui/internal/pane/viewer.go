@@ -122,6 +122,9 @@ func (v *Viewer) Move(by int) {
 	v.moved = v.page.Anchor != Tail || v.cursor < last
 }
 
+// Reset goes back to the page's anchor.
+func (v *Viewer) Reset() { v.moved = false }
+
 // Scroll moves the view, and the cursor with it.
 func (v *Viewer) Scroll(by int) {
 	v.top = max(0, min(v.top+by, len(v.page.Lines)-v.height))

@@ -15,6 +15,7 @@ var Console = &pane.Kind{Name: "Console", Make: consolePage, Subject: pane.OfRun
 func consolePage(f pane.Focus) pane.Page {
 	const kept = 200
 	page := pane.Page{Anchor: pane.Tail}
+	AddAttempts(&page, f.Width, f.Run)
 	first := max(0, len(f.Run.Log)-kept)
 	end := len(f.Run.Log)
 	if f.Run.Undone != nil {

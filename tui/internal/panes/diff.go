@@ -40,8 +40,10 @@ func addDiffs(page *pane.Page, f pane.Focus) {
 	}
 }
 
-// addDiff appends a unified diff.
-func addDiff(page *pane.Page, width int, diff string) {
+func addDiff(page *pane.Page, width int, diff string) { AddDiff(page, width, 0, diff) }
+
+// AddDiff appends a unified diff, indented by some columns.
+func AddDiff(page *pane.Page, width, indent int, diff string) {
 	for _, line := range paint.Lines(diff) {
 		style := paint.Style{Fg: paint.Dim}
 		switch {
@@ -54,6 +56,6 @@ func addDiff(page *pane.Page, width int, diff string) {
 		case strings.HasPrefix(line, "-"):
 			style = paint.Style{Fg: paint.Red, Bg: paint.Removed}
 		}
-		page.Quote(width, nil, paint.Span{Text: line + "\n", Style: style})
+		page.Say(width, paint.Line{paint.Gap(indent)}, paint.Span{Text: line + "\n", Style: style})
 	}
 }

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"playhead/runner"
+)
+
+// flagValues is the flags that a command was given, by their long names.
+type flagValues map[string][]string
+
+// extraVarsFlag is the long name of -e.
+const extraVarsFlag = "extra-vars"
+
+// sessionFlags say how one run is watched, stopped and recorded. They are no part of what it does.
+var sessionFlags = []string{"ui", "step", "break", "commands", "detach", "wait", "record", "no-record", "strict", "gather", asAnsibleFlag}
+
+// givenFlags leaves out sessionFlags.
+func givenFlags(command *cobra.Command) flagValues {
+	given := flagValues{}
+	command.Flags().Visit(func(flag *pflag.Flag) {
+		list, isList := flag.Value.(pflag.SliceValue)
+		switch {
+		case slices.Contains(sessionFlags, flag.Name):
+		case isList:
+			given[flag.Name] = list.GetSlice()
+		default:
+			given[flag.Name] = []string{flag.Value.String()}
+		}
+	})
+	return given
+}
+
+// runArguments writes a command line of `playhead run` as a person would, without the program's name.
+func runArguments(flags flagValues, playbooks []string) []string {
+	args := []string{"run"}
+	runCommand().Flags().VisitAll(func(flag *pflag.Flag) {
+		for _, value := range flags[flag.Name] {
+			args = append(args, flagArguments(flag, value)...)
+		}
+	})
+	if slices.ContainsFunc(playbooks, func(path string) bool { return strings.HasPrefix(path, "-") }) {
+		args = append(args, "--")
+	}
+	return append(args, playbooks...)
+}
+
+func flagArguments(flag *pflag.Flag, value string) []string {
+	takesValue := flag.NoOptDefVal == ""
+	switch {
+	case takesValue && flag.Shorthand != "":
+		return []string{"-" + flag.Shorthand, value}
+	case takesValue:
+		return []string{"--" + flag.Name, value}
+	case value == flag.NoOptDefVal:
+		return []string{"--" + flag.Name}
+	}
+	return []string{"--" + flag.Name + "=" + value}
+}
+
+// isRepeatedVariable reports whether a variable of the environment is one that `again` sets as it was.
+func isRepeatedVariable(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return strings.HasPrefix(name, "ANSIBLE_") && !runner.IsPassword(name)
+}
