@@ -19,6 +19,7 @@ import (
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/schedule"
 	"playhead/runner/internal/turn"
+	"playhead/runner/internal/undo"
 	"playhead/runner/internal/undone"
 	"playhead/runner/steer"
 )
@@ -34,6 +35,8 @@ func (r *Run) assemble() error {
 	preparer := turn.NewPreparer(r.router, moduleSpecs{r.foreign, r.loader}, turn.Options{Check: o.Check, Explain: o.Explain})
 	previewer := preparer.Previewer()
 	executor := execute.New(r.router, r.life, r.pool, r.foreign.Run)
+	executor.Keep = r.changes.Keep
+	r.restorer = &undo.Restorer{Store: r.changes, Pool: r.pool, Reach: r.reach}
 	forecaster := lookahead.NewForecaster(previewer, r.stream)
 	if o.Forecast && !o.Plan {
 		forecaster.Start()
@@ -45,7 +48,7 @@ func (r *Run) assemble() error {
 	}, o.Step, o.Review)
 	r.performer = &job.Runner{
 		Outline: r.outline, Config: r.config, Stream: r.stream, Store: r.store, Ledger: r.ledger, Life: r.life, Forks: limit,
-		Preparer: preparer, Executor: executor, Forecaster: forecaster, Session: r.session, Undone: r.undone,
+		Preparer: preparer, Executor: executor, Forecaster: forecaster, Session: r.session, Undone: r.undone, Changes: r.changes,
 		Inspector: &inspect.Inspector{Watcher: r.watcher, Previewer: previewer, Config: r.config, Ledger: r.ledger, Forks: limit},
 		Prober:    job.NewProber(previewer, executor, r.life, limit, r.session.Reviewing),
 		Confirm:   r.confirmer(),

@@ -33,7 +33,7 @@ func (r *Run) load() error {
 		r.stream.Notice(notice.Pos, notice.Message)
 	}
 	for _, part := range []func() error{
-		r.findPlaybooks, r.checkSilence, r.readPasswords, r.leaveTerminal, r.openJournal, r.readExtraVars, r.readExtraAgain,
+		r.findPlaybooks, r.checkSilence, r.readPasswords, r.leaveTerminal, r.openJournal, r.openChanges, r.readExtraVars, r.readExtraAgain,
 		r.readInventory, r.readPlaybooks, r.readFactCache, r.assemble, r.setBreaks,
 	} {
 		if err := part(); err != nil {

@@ -98,6 +98,8 @@ type Transient struct {
 
 	// Journal is where a new run's journal is made. Without one the run cannot be resumed.
 	Journal string
+	// Changes is where the run keeps what an undo needs. Without it, only a run that is steered keeps that, in memory.
+	Changes string
 	// Resume is the run to go on with. The other options are then its saved ones, with any change.
 	Resume        *Resumable
 	MoreExtraVars []string        // outrank the run's own from now on

@@ -28,6 +28,7 @@ import (
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/route"
 	"playhead/runner/internal/transport"
+	"playhead/runner/internal/undo"
 	"playhead/runner/internal/undone"
 	"playhead/runner/internal/vars"
 	"playhead/runner/steer"
@@ -60,6 +61,8 @@ type Run struct {
 	performer *job.Runner
 	session   *debug.Session
 	undone    *undone.List
+	changes   *undo.Store
+	restorer  *undo.Restorer
 	closers   []func() // for when the last task has ended
 
 	clients atomic.Int64
@@ -129,10 +132,14 @@ func newRun(ctx context.Context, o Options) (*Run, error) {
 	r.release = sync.OnceFunc(func() {
 		r.pool.Close()
 		r.foreign.Close()
+		r.changes.Close()
 	})
 	r.attendance = debug.NewAttendance(o.Wait, r.leftAlone, r.giveUp)
 	store.OnPassword = r.hidePassword
-	store.OnHidden = stream.AddHidden
+	store.OnHidden = func(value any) {
+		stream.AddHidden(value)
+		r.changes.Hide(value)
+	}
 	if o.Wait > 0 {
 		stream.OnQuestion = r.attendance.Need
 	}
@@ -173,6 +180,7 @@ func (r *Run) work(do func() (int, error)) {
 	if err != nil {
 		exit = r.report(err)
 	}
+	r.changes.Close()
 	r.closeJournal(exit)
 	r.stream.Send(event.Event{Type: event.TypeEnd, Exit: &exit})
 	r.stream.Log.Close()

@@ -117,7 +117,7 @@ func rootCommand() *cobra.Command {
 		Version:          version,
 		SilenceErrors:    true,
 		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { history.ExpireJournals() },
+		PersistentPreRun: func(*cobra.Command, []string) { history.Expire() },
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 	root.AddCommand(runCommand(), resumeCommand(), againCommand(), attachCommand(), planCommand(), runsCommand(), replayCommand(), diffCommand(), exportCommand(), dapCommand(), demoCommand(), docCommand(), manCommand())

@@ -111,6 +111,9 @@ func (s *settings) start(ready stage) (run *runner.Run, clear func(), err error)
 	if s.Resume != nil {
 		s.earlier, s.Attempts = history.Attempts(context.Background(), s.Number)
 	}
+	if s.Number > 0 && !s.recorder.off {
+		s.Changes, _ = recording.ChangesPath(s.Number)
+	}
 	run, err = runner.Start(context.Background(), s.Options)
 	if err != nil {
 		clear()

@@ -14,8 +14,10 @@ import (
 )
 
 // journals lists the numbers of the runs that have a journal, the newest first.
-func journals() []int {
-	first, _ := recording.JournalPath(0) // without a state directory there are none
+func journals() []int { return numbered(recording.JournalPath) }
+
+func numbered(pathOf func(number int) (string, error)) []int {
+	first, _ := pathOf(0) // without a state directory there are none
 	entries, _ := os.ReadDir(filepath.Dir(first))
 	var numbers []int
 	for _, entry := range entries {
@@ -27,9 +29,15 @@ func journals() []int {
 	return numbers
 }
 
-// ExpireJournals deletes the journals that are too old to resume from, since they hold secrets. A run that has waited
+// Expire deletes what is too old to resume or to undo a run from.
+func Expire() {
+	expireJournals()
+	expireChanges()
+}
+
+// expireJournals deletes the journals that are too old to resume from, since they hold secrets. A run that has waited
 // at a stop for that long keeps its own.
-func ExpireJournals() {
+func expireJournals() {
 	for _, number := range journals() {
 		path, _ := recording.JournalPath(number)
 		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > runner.JournalLife {

@@ -41,6 +41,12 @@ func JournalPath(number int) (string, error) {
 	return filepath.Join(state, "journals", fmt.Sprint(number, ".journal")), err
 }
 
+// ChangesPath names the file from which a run is undone.
+func ChangesPath(number int) (string, error) {
+	state, err := StateDir()
+	return filepath.Join(state, "undo", fmt.Sprint(number, ".undo")), err
+}
+
 func folder() (string, error) {
 	state, err := StateDir()
 	return filepath.Join(state, "runs"), err

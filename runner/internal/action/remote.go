@@ -36,6 +36,7 @@ const inlineBudget = 1 << 20
 func (t *Task) encode(r request) wire.Request {
 	req := wire.Request{Module: r.module, Args: encode(r.args), Check: t.Check, Diff: t.Diff, Env: t.Env, Async: t.Async, AnyBytes: t.AnyBytes, KeepDiff: t.KeepDiff}
 	req.Probe = r.probe
+	req.Keep = t.Keep
 	for _, o := range r.offers {
 		req.Files = append(req.Files, wire.File{Name: o.name, Size: o.size, SHA1: o.sha1})
 	}
@@ -63,7 +64,12 @@ func (t *Task) send(ctx context.Context, r request) (*templating.Dict, error) {
 }
 
 // decode reads the agent's reply. Every string of it is data, so it is never a template.
-func (t *Task) decode(reply json.RawMessage) (*templating.Dict, error) {
+func (t *Task) decode(reply json.RawMessage) (result *templating.Dict, err error) {
+	if t.Keep != wire.KeepNothing {
+		if t.Kept, reply, err = wire.SplitKept(reply); err != nil {
+			return nil, err
+		}
+	}
 	value, err := templating.ParseJSON(reply)
 	if err != nil {
 		return nil, fmt.Errorf("the host's answer to %s cannot be read: %w", t.Module, err)

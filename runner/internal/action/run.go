@@ -46,6 +46,7 @@ func (r *Request) Send(ctx context.Context, ahead *Ahead) (*templating.Dict, err
 	}
 	result, err := t.send(ctx, r.request)
 	if name := textOf(result, host.HandOverKey); name != "" {
+		t.Kept = nil
 		reason := textOf(result, "msg")
 		result, err = t.handOver(ctx, name)
 		if err != nil && reason != "" {

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"playhead/runner/internal/transport"
+	"playhead/runner/internal/wire"
 	"playhead/templating"
 )
 
@@ -17,8 +18,9 @@ type Task struct {
 
 	Check, Diff bool
 	Env         map[string]string
-	Async       int    // seconds; 0 for an ordinary task
-	KeepDiff    bool   // a changed file's diff is wanted even without Diff, under host.AsideDiffKey
+	Async       int  // seconds; 0 for an ordinary task
+	KeepDiff    bool // a changed file's diff is wanted even without Diff, under host.AsideDiffKey
+	Keep        wire.Keep
 	Python      string // the machine's ansible_python_interpreter, for a module that takes it
 	AnyBytes    bool   // module_strict_utf8_response is off
 
@@ -26,6 +28,9 @@ type Task struct {
 	Templar *templating.Env // its SearchPath also finds the task's files
 	Link    transport.Link  // the machine that the route names
 	Output  func(stream string, text []byte)
+
+	// Kept is set once a native module has answered a task that has Keep.
+	Kept *wire.Kept
 
 	// Foreign runs a task whose Module is one of Ansible's own, for the tools that no native module drives.
 	Foreign func(context.Context, *Task) (*templating.Dict, error)

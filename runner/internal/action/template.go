@@ -33,7 +33,7 @@ type templateOptions struct {
 
 var templateModule = spec.Declare[templateOptions](spec.Spec{
 	Name: "template", Summary: "Render a Jinja template to a file on the host.", CheckMode: true, DiffMode: true,
-	Traits: spec.WritesFile | spec.CanPredict | spec.Settles,
+	Traits: spec.WritesFile | spec.CanPredict | spec.Settles | spec.Undoable,
 })
 
 func template(t *Task) (request, error) {

@@ -26,6 +26,9 @@ type Secrets struct {
 	arguments texts // the passwords that modules were given
 }
 
+// NewSecrets is for a list of secrets other than the stream's own.
+func NewSecrets(vault *templating.Vault) *Secrets { return &Secrets{vault: vault} }
+
 // texts is a set that is read far more often than it grows.
 type texts struct {
 	adding sync.Mutex

@@ -11,6 +11,7 @@ import (
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/transport"
+	"playhead/runner/internal/wire"
 	"playhead/templating"
 )
 
@@ -25,6 +26,7 @@ func (x *Executor) sendAndWait(ctx context.Context, c *Call) (*templating.Dict, 
 		return x.send(ctx, c, x.ahead)
 	}
 	call.Async = int(seconds)
+	call.Keep = wire.KeepNothing // a job's result is left on its host
 	started, err := x.send(ctx, c, nil)
 	if err != nil || started.Value("ansible_job_id") == nil {
 		return started, err

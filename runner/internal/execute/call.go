@@ -45,6 +45,9 @@ func (x *Executor) actionTask(s *turn.HostTask, t *turn.Prepared) (*action.Task,
 		Vars: t.Scope, Templar: f.Env, Link: x.pool.Link(rt.Endpoint).During(string(s.Task.Step.ID)),
 		Delegated: rt.Delegate.Value != "", Own: rt.OwnEndpoint, Pool: x.pool, KeepDiff: t.KeepsDiff,
 	}
+	if x.Keep != nil {
+		call.Keep = x.Keep(s, t)
+	}
 	call.Foreign = func(ctx context.Context, call *action.Task) (*templating.Dict, error) {
 		return x.foreign(ctx, f.Node, rt, call)
 	}

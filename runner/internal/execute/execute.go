@@ -21,6 +21,7 @@ import (
 	"playhead/runner/internal/transport"
 	"playhead/runner/internal/turn"
 	"playhead/runner/internal/vars"
+	"playhead/runner/internal/wire"
 	"playhead/templating"
 )
 
@@ -29,6 +30,9 @@ type Foreign func(context.Context, *playbook.Node, *route.Route, *action.Task) (
 
 // Executor runs the turns of one run. It is safe for concurrent use.
 type Executor struct {
+	// Keep says what a turn's module is to keep for an undo. It may be nil.
+	Keep func(*turn.HostTask, *turn.Prepared) wire.Keep
+
 	config    *config.Config
 	stream    *emit.Stream
 	store     *vars.Store
@@ -104,6 +108,7 @@ func (x *Executor) call(ctx context.Context, c *Call) *turn.Outcome {
 	result, err := x.sendAndWait(ctx, c)
 	x.stream.TakeReported(result)
 	o := outcome(t, result, err)
+	o.Kept = c.action.Kept
 	s.CheckOutput(o)
 	for _, warning := range playbook.List(result.Value("warnings")) {
 		if !t.Hidden {

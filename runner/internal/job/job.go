@@ -56,6 +56,7 @@ type result struct {
 	broke       bool  // break_when ends the loop here
 	hazard      string
 	complete    bool
+	change      int // its ID in the store of changes, or 0
 }
 
 // longestBuffered is how long an inline job may keep its results to itself, so that a slow loop shows its items as they end.

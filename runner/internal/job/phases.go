@@ -68,6 +68,9 @@ func (j *job) prepare() phase {
 		j.silentSince.Store(0)
 	}
 	j.inFlight = j.turn.MayChange() && j.runner.Ledger.InFlight(j.cell, j.task.ItemID())
+	if j.inFlight {
+		j.runner.Changes.NoteInFlight(j.task, j.turn)
+	}
 	if interrupted != nil {
 		return j.interrupt(interrupted)
 	}
@@ -175,6 +178,9 @@ func (j *job) complete(r *result) {
 	if j.cell.Unfinished {
 		r.outcome.Fail(cause) // whatever else the stop has cut short
 		r.outcome.Verdict.Ignored = false
+	}
+	if v := r.outcome.Verdict; v.Changed && !v.Trouble() {
+		j.runner.Changes.Notify(r.change, j.task, r.outcome.Notify)
 	}
 	r.broke = j.task.Loops() && r.interrupted == nil && !j.cell.Unfinished && j.task.Breaks(r.outcome)
 	r.hazard = j.runner.Inspector.After(j.task, r.outcome)

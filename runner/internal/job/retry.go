@@ -12,6 +12,7 @@ import (
 	"playhead/runner/internal/lifetime"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/turn"
+	"playhead/runner/internal/undo"
 )
 
 // retryPolicy is a task's until, retries and delay.
@@ -43,8 +44,14 @@ func (j *job) execute() phase {
 	}
 	last := true
 	interrupted := j.cancellable(func() {
+		attempt := undo.Attempt{Task: j.task, After: j.runner.Changes.Latest()}
 		j.result = j.send()
 		last = j.isLastAttempt(j.result.outcome)
+		if j.result.sent {
+			attempt.Outcome, attempt.Last = j.result.outcome, last
+			attempt.Stopped = j.life.Work().Err() != nil
+			j.result.change = j.runner.Changes.Note(attempt)
+		}
 	})
 	switch {
 	case interrupted != nil && (j.result.outcome.Verdict.Trouble() || !last):

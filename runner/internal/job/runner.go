@@ -19,6 +19,7 @@ import (
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/schedule"
 	"playhead/runner/internal/turn"
+	"playhead/runner/internal/undo"
 	"playhead/runner/internal/undone"
 	"playhead/runner/internal/vars"
 	"playhead/templating"
@@ -40,6 +41,7 @@ type Runner struct {
 	Prober     *Prober
 	Session    *debug.Session
 	Undone     *undone.List
+	Changes    *undo.Store
 
 	// Confirm is asked before each task whether it is to run. It may be nil.
 	Confirm func(title string) bool
@@ -82,6 +84,7 @@ func (r *Runner) EndBatch(b *outline.Batch) {
 	}
 	r.Inspector.EndBatch(b)
 	r.Undone.AfterBatch(b)
+	r.Changes.EndBatch(b)
 }
 
 // Independently implements schedule.Performer.

@@ -22,6 +22,7 @@ import (
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/network"
 	"playhead/runner/internal/module/packages"
+	"playhead/runner/internal/module/restore"
 	"playhead/runner/internal/module/rsync"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/module/system"
@@ -80,6 +81,10 @@ func Run(ctx context.Context, req wire.Request, c wire.Controller) (result json.
 		m = external.Module
 	case terminal.Name:
 		m = terminal.Module
+	case restore.Name:
+		m = restore.Module
+	case restore.LookName:
+		m = restore.Look
 	}
 	if m == nil {
 		return host.Fail(fmt.Errorf("the agent has no module named %q", req.Module)), true

@@ -110,6 +110,15 @@ func (rt *Route) password(otherwise string, names ...string) string {
 	return password
 }
 
+func (rt *Route) loginPassword() string {
+	return rt.password(rt.router.Password, "ansible_ssh_password", "ansible_ssh_pass", "ansible_password")
+}
+
+func (rt *Route) becomePassword(method string) string {
+	otherwise := cmp.Or(rt.router.BecomePassword, rt.router.Config.Text(config.OfMethod(method, config.BecomePassword)))
+	return rt.password(otherwise, "ansible_"+method+"_pass", "ansible_become_pass", "ansible_become_password")
+}
+
 // Known reports whether playhead has a connection of this name.
 func Known(connection string) bool {
 	return slices.Contains([]string{"ssh", "smart", "paramiko", "paramiko_ssh", "local"}, plain(connection))
@@ -161,7 +170,7 @@ func (rt *Route) login() {
 	seconds, _ := strconv.Atoi(rt.variable(config.Timeout, "ansible_ssh_timeout", "ansible_timeout"))
 	rt.Endpoint = transport.Endpoint{
 		Address: rt.Address.Value, Port: port, User: rt.User.Value,
-		Password:      rt.password(rt.router.Password, "ansible_ssh_password", "ansible_ssh_pass", "ansible_password"),
+		Password:      rt.loginPassword(),
 		KeyFile:       tilde.Expand(key),
 		SSHArgs:       rt.sshArgs(),
 		OwnSSHArgs:    ownArgs.Value,
@@ -247,10 +256,9 @@ func (rt *Route) become() {
 	}
 	rt.Endpoint.Become = transport.Become{
 		Method: method, User: rt.BecomeUser.Value,
-		Password: rt.password(cmp.Or(rt.router.BecomePassword, rt.router.Config.Text(config.OfMethod(method, config.BecomePassword))),
-			own+"_pass", "ansible_become_pass", "ansible_become_password"),
-		Exe:   rt.choose(playbook.BecomeExe, rt.own, config.OfMethod(method, config.BecomeExe), own+"_exe", "ansible_become_exe").Value,
-		Flags: rt.choose(playbook.BecomeFlags, rt.own, config.OfMethod(method, config.BecomeFlags), own+"_flags", "ansible_become_flags").Value,
+		Password: rt.becomePassword(method),
+		Exe:      rt.choose(playbook.BecomeExe, rt.own, config.OfMethod(method, config.BecomeExe), own+"_exe", "ansible_become_exe").Value,
+		Flags:    rt.choose(playbook.BecomeFlags, rt.own, config.OfMethod(method, config.BecomeFlags), own+"_flags", "ansible_become_flags").Value,
 	}
 	if folder := rt.variable(config.SudoFolder, "ansible_sudo_chdir"); folder != "" && method == "sudo" {
 		rt.Endpoint.Become.Flags = cmp.Or(rt.Endpoint.Become.Flags, "-H -S -n") + " " + shlex.Quote("--chdir="+folder)

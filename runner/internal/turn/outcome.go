@@ -8,6 +8,7 @@ import (
 	"playhead/runner/internal/action/control"
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/transport"
+	"playhead/runner/internal/wire"
 	"playhead/templating"
 )
 
@@ -19,6 +20,7 @@ type Outcome struct {
 	Err          error            // the cause of a failure that is not the module's own
 	Control      control.Outcome  // of a module that runs inside playhead
 	RecordedDiff any              // the diff of a turn that KeepsDiff
+	Kept         *wire.Kept       // what a native module has kept for an undo; nil unless it was asked to, and answered
 
 	Started  bool // a start event was sent
 	Unknown  bool // the work was sent, and no answer came

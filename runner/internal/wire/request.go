@@ -19,6 +19,8 @@ type Request struct {
 	Probe bool `json:"probe,omitempty"`
 	// KeepDiff asks a module that writes a file for its diff even without Diff, in a field of its own.
 	KeepDiff bool `json:"keep_diff,omitempty"`
+	// Keep asks a module that only changes paths for what was there before: see SplitKept.
+	Keep Keep `json:"keep,omitempty"`
 	// AnyBytes lets output that is not UTF-8 through, which otherwise fails the task.
 	AnyBytes bool `json:"any_bytes,omitempty"`
 

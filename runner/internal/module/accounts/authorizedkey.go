@@ -68,7 +68,7 @@ func (k keyLine) same(other keyLine) bool {
 var authorizedKey = host.Define(spec.Spec{
 	Name: "authorized_key", FullName: "ansible.posix.authorized_key", Summary: "Add or remove the SSH keys that may log in to an account.",
 	CheckMode: true, DiffMode: true,
-	Traits: spec.EditsFile | spec.CanPredict | spec.MayDownload | spec.Settles,
+	Traits: spec.EditsFile | spec.CanPredict | spec.MayDownload | spec.Settles | spec.Undoable,
 }, func(c *host.Call, o *authorizedOptions) error {
 	keys, err := o.keys(c)
 	if err != nil {

@@ -36,7 +36,7 @@ const jobMark = "#Ansible: "
 
 var cron = host.Define(spec.Spec{
 	Name: "cron", Summary: "Keep a job or a variable in a crontab.", CheckMode: true, DiffMode: true,
-	Traits: spec.EditsFile | spec.CanPredict | spec.Settles,
+	Traits: spec.EditsFile | spec.CanPredict | spec.Settles | spec.Undoable,
 },
 	func(c *host.Call, o *cronOptions) error {
 		if err := o.check(); err != nil {
@@ -161,6 +161,7 @@ func (o *cronOptions) openCrontab(c *host.Call) (old string, save func(string) e
 	}
 	return old, func(table string) error {
 		c.AddDiff(host.Diff{Before: old, After: table, BeforeHeader: header, AfterHeader: header})
+		c.CannotUndo("the crontab program made the change")
 		return c.ChangeWith(host.Command{Args: append(args, "-"), Stdin: strings.NewReader(table)})
 	}, err
 }

@@ -102,7 +102,10 @@ func (t *tarFile) unpack() error {
 	}
 	t.c.AddDiff(host.Diff{Prepared: host.JoinLines(differences)})
 	extract := t.command("--extract")
-	out, err = t.c.Must(extract)
+	err = t.o.changeEntries(t.c, t.entries, func() (err error) {
+		out, err = t.c.Must(extract)
+		return err
+	})
 	t.c.Changed = true
 	t.c.Set("extract_results", host.Fields{"cmd": extract.Args, "rc": out.Status, "out": out.Stdout, "err": out.Stderr})
 	return err

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -55,7 +56,7 @@ type unpacker interface {
 var unarchive = host.Define(spec.Spec{
 	Name: "unarchive", Summary: "Unpack a tar or zip file on the host.", CheckMode: true, DiffMode: true,
 	Note:   "Tar files need GNU tar, and check mode skips them. A zip file needs unzip only for rare methods of compression, encryption, and extra_opts other than -j, -o and -q. An entry that would land outside dest, even through a link that is already there, fails the task.",
-	Traits: spec.CanPredict | spec.MayDownload,
+	Traits: spec.CanPredict | spec.MayDownload | spec.Undoable,
 }, func(c *host.Call, o *Options) error {
 	switch {
 	case o.Creates != "" && host.Exists(o.Creates):
@@ -164,4 +165,29 @@ func (o *Options) confine(names []string) error {
 		}
 	}
 	return nil
+}
+
+// listedOptions start those of extra_opts that write nothing but the entries which the archive lists.
+var listedOptions = []string{
+	"--strip", "--exclude", "--transform", "--xform", "--show-", "--wildcards", "--no-", "--same-", "--preserve-", "--numeric-owner",
+	"--owner", "--group", "--mode", "--skip-old-files", "--keep-", "--touch", "--gzip", "--xz", "--bzip2", "--zstd", "-z", "-j", "-J", "-o", "-q",
+}
+
+// changeEntries unpacks, and keeps what was at the entries and at the directories above them.
+func (o *Options) changeEntries(c *host.Call, names []string, unpack func() error) error {
+	for _, option := range o.Extra {
+		isListed := slices.ContainsFunc(listedOptions, func(start string) bool { return strings.HasPrefix(option, start) })
+		if strings.HasPrefix(option, "-") && !isListed {
+			c.CannotUndo("extra_opts has an option that may write to other paths")
+		}
+	}
+	return c.ChangePaths(func() []string {
+		paths := map[string]bool{o.Dest: true}
+		for _, name := range names {
+			for path := filepath.Join(o.Dest, name); !paths[path] && path != "/"; path = filepath.Dir(path) {
+				paths[path] = true
+			}
+		}
+		return slices.Sorted(maps.Keys(paths))
+	}, unpack)
 }

@@ -100,10 +100,10 @@ func (z *zipFile) unpack() error {
 		return nil
 	}
 	if z.needsUnzip() {
-		return z.runUnzip()
+		return z.o.changeEntries(z.c, z.names(), z.runUnzip)
 	}
 	z.c.Set("extract_results", host.Fields{"cmd": []string{}, "rc": 0, "out": host.JoinLines(listing), "err": ""})
-	return z.writeAll(entries)
+	return z.o.changeEntries(z.c, z.names(), func() error { return z.writeAll(entries) })
 }
 
 // needsUnzip reports whether the task asks for something that Go's reader lacks.

@@ -31,7 +31,7 @@ type AssembleOptions struct {
 
 var assemble = host.Define(spec.Spec{
 	Name: "assemble", Summary: "Join a directory of fragments into one file.", CheckMode: true, DiffMode: true,
-	Traits: spec.CanPredict,
+	Traits: spec.CanPredict | spec.Undoable,
 }, func(c *host.Call, o *AssembleOptions) error {
 	if o.Follow {
 		return errors.New("follow needs remote_src: false")

@@ -67,7 +67,7 @@ func onHost(c *host.Call, path string) (source, error) {
 
 var copyModule = host.Define(spec.Spec{
 	Name: "copy", Summary: "Copy text, a file or a directory to the host.", CheckMode: true, DiffMode: true,
-	Traits: spec.WritesFile | spec.CanPredict | spec.OneFile | spec.Settles,
+	Traits: spec.WritesFile | spec.CanPredict | spec.OneFile | spec.Settles | spec.Undoable,
 }, func(c *host.Call, o *CopyOptions) error {
 	switch {
 	case o.Dest == "":

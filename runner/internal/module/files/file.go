@@ -37,7 +37,7 @@ type fileTask struct {
 
 var file = host.Define(spec.Spec{
 	Name: "file", Summary: "Make or remove a file, directory or link, and set its attributes.", CheckMode: true, DiffMode: true,
-	Traits: spec.CanPredict | spec.OneFile | spec.Settles,
+	Traits: spec.CanPredict | spec.OneFile | spec.Settles | spec.Undoable,
 }, runFile)
 
 func runFile(c *host.Call, o *fileOptions) error {

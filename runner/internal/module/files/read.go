@@ -97,7 +97,7 @@ type tempfileOptions struct {
 	Suffix string `opt:"suffix" help:"The end of its name."`
 }
 
-var tempfile = host.Define(spec.Spec{Name: "tempfile", Summary: "Make a private temporary file or directory."},
+var tempfile = host.Define(spec.Spec{Name: "tempfile", Summary: "Make a private temporary file or directory.", Traits: spec.Undoable},
 	func(c *host.Call, o *tempfileOptions) (err error) {
 		if o.Path == "" {
 			o.Path = c.TempRoot()
@@ -115,6 +115,7 @@ var tempfile = host.Define(spec.Spec{Name: "tempfile", Summary: "Make a private 
 		}
 		if err == nil {
 			c.Changed = true
+			c.Created(path)
 			c.Set("path", path)
 		}
 		return err

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"playhead/runner/internal/module/spec"
+	"playhead/runner/internal/wire"
 )
 
 // Attributes are the options of every module that makes a file. Embed it in the module's own.
@@ -112,6 +113,14 @@ func (n node) setxattr(name string, value []byte) error {
 	return unix.Lsetxattr(n.path, name, value, 0)
 }
 
+// alter sets an attribute. An open node is being written, and what was there has been kept already.
+func (c *Call) alter(n node, set func() error) error {
+	if n.open != nil {
+		return set()
+	}
+	return c.change(n.path, wire.SetAttributes, set)
+}
+
 // Apply gives a path the attributes, without following a link, and marks the call as changed if
 // any differed. In check mode it only compares.
 func (c *Call) Apply(path string, a Attributes) (Change, error) {
@@ -157,7 +166,7 @@ func (c *Call) applyTo(n node, dest string, a Attributes, change *Change) error 
 	}
 	if (newOwner || newGroup) && !c.Check {
 		// Changing the owner clears the set-id bits, so the mode is read again.
-		if err := errors.Join(n.chown(uid, gid), n.stat(&st)); err != nil {
+		if err := errors.Join(c.alter(n, func() error { return n.chown(uid, gid) }), n.stat(&st)); err != nil {
 			return fmt.Errorf("chown failed on %s: %w", dest, err)
 		}
 	}
@@ -178,7 +187,7 @@ func (c *Call) applyMode(n node, dest string, mode any, st *unix.Stat_t, change 
 		return nil
 	}
 	if !c.Check {
-		if err := errors.Join(n.chmod(wanted), n.stat(st)); err != nil {
+		if err := errors.Join(c.alter(n, func() error { return n.chmod(wanted) }), n.stat(st)); err != nil {
 			return fmt.Errorf("chmod failed on %s: %w", dest, err)
 		}
 		wanted = Permissions(st) // the kernel drops a set-gid bit for a group that the account is not in
@@ -240,7 +249,8 @@ func (c *Call) applyLabel(n node, dest string, a Attributes, change *Change) err
 	if c.Check {
 		return nil
 	}
-	if err := n.setxattr(labelAttribute, []byte(strings.Join(wanted, ":")+"\x00")); err != nil {
+	setLabel := func() error { return n.setxattr(labelAttribute, []byte(strings.Join(wanted, ":")+"\x00")) }
+	if err := c.alter(n, setLabel); err != nil {
 		return fmt.Errorf("setting the SELinux context of %s: %w", dest, err)
 	}
 	return nil
@@ -273,9 +283,13 @@ func (c *Call) applyFlags(path, flags string, change *Change) error {
 	if c.Check {
 		return nil
 	}
+	return c.change(path, wire.SetAttributes, func() error { return c.chattr(operator+letters, path) })
+}
+
+func (c *Call) chattr(flags, path string) error {
 	absolute, err := filepath.Abs(path)
 	if err == nil {
-		_, err = c.Tool("chattr", operator+letters, absolute)
+		_, err = c.Tool("chattr", flags, absolute)
 	}
 	return err
 }

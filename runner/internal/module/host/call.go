@@ -87,9 +87,10 @@ type Call struct {
 	diffs    []Diff
 	warnings []string
 	secrets  []string
-	locks    map[directoryID]bool
+	locks    map[fileID]bool
 	names    map[string]string // of user and group ids
 	cleanups []func()
+	kept     keeper
 }
 
 // Run runs the module and returns its result. Only tests give a root: see Call.System.
@@ -98,6 +99,7 @@ func (m *Module) Run(ctx context.Context, req wire.Request, controller wire.Cont
 		Context: ctx, Check: req.Check || req.Probe, Probe: req.Probe, Diff: req.Diff, Files: req.Files, Controller: controller,
 		InJob: req.Async > 0, env: req.Env, AnyBytes: req.AnyBytes, root: root, result: Fields{},
 	}
+	c.kept.amount = req.Keep
 	traits := m.Traits()
 	if req.Probe && !traits.Probeable() && !traits.Has(spec.RunsCommand) {
 		return Fail(fmt.Errorf("%s cannot say what it would change without doing it", req.Module)), true
@@ -114,7 +116,7 @@ func (m *Module) Run(ctx context.Context, req wire.Request, controller wire.Cont
 	if req.Probe && c.Touched {
 		c.Set(WouldTouchKey, true)
 	}
-	result = c.finish(err)
+	result = c.withKept(c.finish(err))
 	switch {
 	case traits.Has(spec.Waits), traits.Has(spec.GathersFacts) && c.Touched:
 		return result, false

@@ -46,3 +46,5 @@ func ReadFlags(path string) (InodeFlags, bool) {
 	}
 	return flags, true
 }
+
+const noAccessTime = unix.O_NOATIME

@@ -4,3 +4,5 @@ package host
 
 // ReadFlags finds nothing: chattr's flags are Linux's.
 func ReadFlags(string) (InodeFlags, bool) { return InodeFlags{}, false }
+
+const noAccessTime = 0

@@ -11,10 +11,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-type directoryID struct{ device, inode uint64 }
+type fileID struct{ device, inode uint64 }
+
+func identity(st *unix.Stat_t) fileID {
+	return fileID{uint64(st.Dev), st.Ino} //nolint:unconvert // Dev is narrower on macOS
+}
 
 // turns queues this process's own calls for each directory, so that only one of them polls its flock.
-var turns sync.Map // directoryID → chan struct{}
+var turns sync.Map // fileID → chan struct{}
 
 // Lock waits until no other call, of any account or run on this machine, holds the directory.
 // It is an flock on the directory itself, which leaves nothing behind. A directory that does not exist
@@ -28,7 +32,7 @@ func (c *Call) Lock(directory string) (unlock func(), err error) {
 		if err := unix.Stat(existing, &st); err != nil {
 			return nil, &os.PathError{Op: "lock", Path: existing, Err: err}
 		}
-		unlock, err := c.lockExisting(existing, directoryID{uint64(st.Dev), st.Ino}) //nolint:unconvert // Dev is narrower on macOS
+		unlock, err := c.lockExisting(existing, identity(&st))
 		if err != nil || existing == directory || existing == nearestDirectory(directory) {
 			return unlock, err
 		}
@@ -48,7 +52,7 @@ func nearestDirectory(directory string) string {
 	return directory
 }
 
-func (c *Call) lockExisting(directory string, id directoryID) (func(), error) {
+func (c *Call) lockExisting(directory string, id fileID) (func(), error) {
 	if c.locks[id] {
 		return func() {}, nil
 	}
@@ -60,7 +64,7 @@ func (c *Call) lockExisting(directory string, id directoryID) (func(), error) {
 		return nil, context.Cause(c.Context)
 	}
 	if c.locks == nil {
-		c.locks = map[directoryID]bool{}
+		c.locks = map[fileID]bool{}
 	}
 	c.locks[id] = true
 	// A directory that cannot be read, or a file system without flock, still has the queue.

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"playhead/runner/internal/wire"
 	"playhead/runner/lib/shlex"
 )
 
@@ -188,9 +189,7 @@ func (c *Call) inherit(n node, old string) error {
 	}
 	mode := Permissions(&st)
 	if errors.Is(err, unix.EPERM) {
-		// The file has another group now, whose members must get no more than they had as others.
-		othersAsGroup := mode & 0o007 << 3
-		mode &^= 0o070&^othersAsGroup | unix.S_ISGID
+		mode = withoutGroupAccess(mode)
 	}
 	if err := tolerate(err); err != nil {
 		return err
@@ -205,6 +204,12 @@ func (c *Call) inherit(n node, old string) error {
 	return tolerate(n.chmod(mode))
 }
 
+// withoutGroupAccess is for a file that has another group now, whose members must get no more than they had as others.
+func withoutGroupAccess(mode uint32) uint32 {
+	othersAsGroup := mode & 0o007 << 3
+	return mode &^ (0o070&^othersAsGroup | unix.S_ISGID)
+}
+
 // tolerate drops the errors which mean that this account or file system cannot set an attribute.
 func tolerate(err error) error {
 	for _, expected := range []error{unix.EPERM, unix.EACCES, unix.ENOTSUP, unix.EINVAL} {
@@ -216,25 +221,11 @@ func tolerate(err error) error {
 }
 
 func copyExtended(n node, old string) error {
-	size, err := unix.Llistxattr(old, nil)
-	if err != nil || size == 0 {
-		return nil
-	}
-	buffer := make([]byte, 64<<10)
-	if size, err = unix.Llistxattr(old, buffer); err != nil {
-		return err
-	}
-	for name := range strings.SplitSeq(strings.TrimRight(string(buffer[:size]), "\x00"), "\x00") {
-		// overlayfs can promise names and then list none. The others vouch for the old content,
-		// and the kernel drops or renews them on any write.
-		if name == "" || name == "security.capability" || name == "security.ima" || name == "security.evm" {
+	for name, value := range extendedAt(old) {
+		if name == "security.capability" { // it vouches for the old content, and the kernel drops it on any write
 			continue
 		}
-		size, err := unix.Lgetxattr(old, name, buffer)
-		if err == nil {
-			err = n.setxattr(name, buffer[:size])
-		}
-		if err := tolerate(err); err != nil {
+		if err := tolerate(n.setxattr(name, value)); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
@@ -279,15 +270,20 @@ func (c *Call) validate(command, path string) error {
 }
 
 func (c *Call) commit(s *staged, path string, w Writing) error {
-	if w.SameFile && renameLosesIdentity(path) {
-		return c.overwrite(s, path, w.Attributes)
+	inPlace := func() error {
+		return c.change(RealPath(path), wire.WriteInPlace, func() error { return c.overwrite(s, path, w.Attributes) })
 	}
-	err := unix.Renameat(s.directory, filepath.Base(s.path), unix.AT_FDCWD, path)
+	if w.SameFile && renameLosesIdentity(path) {
+		return inPlace()
+	}
+	err := c.change(path, wire.ReplacePath, func() error {
+		return unix.Renameat(s.directory, filepath.Base(s.path), unix.AT_FDCWD, path)
+	})
 	switch {
 	case err == nil:
 		return nil
 	case w.SameFile || c.UnsafeWrites(w.Attributes):
-		return c.overwrite(s, path, w.Attributes)
+		return inPlace()
 	case errors.Is(err, unix.EBUSY):
 		return fmt.Errorf("cannot replace %s, which is a mount point; unsafe_writes: true would write it in place", path)
 	}
@@ -349,5 +345,6 @@ func (c *Call) Backup(path string) (string, error) {
 	if info, err := source.Stat(); err == nil {
 		_ = os.Chtimes(name, time.Time{}, info.ModTime())
 	}
+	c.created(wire.PathWrite{BackupOf: wire.Name(RealPath(path))}, name)
 	return name, nil
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 
+	"playhead/runner/internal/wire"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -19,7 +21,7 @@ func (c *Call) MakeDirectory(path string, a Attributes) (Change, error) {
 	if c.Check {
 		return Change{}, nil
 	}
-	if err := os.Mkdir(path, 0o777); err != nil && !IsDir(path) {
+	if err := c.change(path, wire.ReplacePath, func() error { return os.Mkdir(path, 0o777) }); err != nil && !IsDir(path) {
 		return Change{}, err
 	}
 	return c.Apply(path, a)
@@ -44,7 +46,7 @@ func (c *Call) MakeDirectories(path string, a Attributes) (Change, error) {
 
 // MakeEmptyFile makes a file where there is nothing yet.
 func (c *Call) MakeEmptyFile(path string) error {
-	return c.write(func() error {
+	return c.write(path, wire.ReplacePath, func() error {
 		created, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		if err != nil {
 			return err
@@ -55,17 +57,21 @@ func (c *Call) MakeEmptyFile(path string) error {
 
 // Remove removes a file, a link or an empty directory.
 func (c *Call) Remove(path string) error {
-	return c.write(func() error { return os.Remove(path) })
+	return c.write(path, wire.ReplacePath, func() error { return os.Remove(path) })
 }
 
 // RemoveAll removes a path and whatever is under it.
 func (c *Call) RemoveAll(path string) error {
-	return c.write(func() error { return os.RemoveAll(path) })
+	c.Changed = true
+	if c.Check {
+		return nil
+	}
+	return c.ChangePaths(func() []string { return treeOf(canonical(path)) }, func() error { return os.RemoveAll(path) })
 }
 
 // SetTimes sets the times of access and modification. nil sets both to now, which needs only the right to write.
 func (c *Call) SetTimes(path string, times []unix.Timespec) error {
-	return c.write(func() error {
+	return c.write(RealPath(path), wire.SetAttributes, func() error {
 		if times == nil {
 			return unix.Utimes(path, nil)
 		}
@@ -75,7 +81,7 @@ func (c *Call) SetTimes(path string, times []unix.Timespec) error {
 
 // CopyMetadata gives a directory the mode, times and extended attributes of another. Its ACLs are among those.
 func (c *Call) CopyMetadata(from, to string) error {
-	return c.write(func() error {
+	return c.write(RealPath(to), wire.SetAttributes, func() error {
 		var st unix.Stat_t
 		if err := unix.Stat(from, &st); err != nil {
 			return &fs.PathError{Op: "stat", Path: from, Err: err}
@@ -91,20 +97,20 @@ func (c *Call) CopyMetadata(from, to string) error {
 
 // Symlink makes path a link to target in one step, whatever file or link was there.
 func (c *Call) Symlink(target, path string) error {
-	return c.write(func() error { return linkOver(os.Symlink, target, path) })
+	return c.write(path, wire.ReplacePath, func() error { return linkOver(os.Symlink, target, path) })
 }
 
 // Hardlink makes path another name for target in one step.
 func (c *Call) Hardlink(target, path string) error {
-	return c.write(func() error { return linkOver(os.Link, target, path) })
+	return c.write(path, wire.ReplacePath, func() error { return linkOver(os.Link, target, path) })
 }
 
-func (c *Call) write(change func() error) error {
+func (c *Call) write(path string, how wire.How, write func() error) error {
 	c.Changed = true
 	if c.Check {
 		return nil
 	}
-	return change()
+	return c.change(path, how, write)
 }
 
 func linkOver(link func(target, path string) error, target, path string) error {

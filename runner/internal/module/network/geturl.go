@@ -33,7 +33,7 @@ type getURLOptions struct {
 }
 
 var getURL = host.Define(spec.Spec{
-	Name: "get_url", Summary: "Download a file to the host.", CheckMode: true, Traits: spec.SpeaksHTTP,
+	Name: "get_url", Summary: "Download a file to the host.", CheckMode: true, Traits: spec.SpeaksHTTP | spec.Undoable,
 	Note: "Check mode asks only for the headers. " + web.HandOverNote,
 }, func(c *host.Call, o *getURLOptions) error {
 	c.SetAll(host.Fields{"url": o.URL, "dest": o.Dest, "elapsed": 0})

@@ -65,7 +65,7 @@ func (k hostKey) covers(name string) (covered bool) {
 
 var knownHosts = host.Define(spec.Spec{
 	Name: "known_hosts", Summary: "Add or remove a host's key in a known_hosts file.", CheckMode: true, DiffMode: true,
-	Traits: spec.EditsFile | spec.CanPredict | spec.Settles,
+	Traits: spec.EditsFile | spec.CanPredict | spec.Settles | spec.Undoable,
 }, func(c *host.Call, o *knownHostsOptions) error {
 	name := strings.ToLower(o.Name)
 	if o.Key == "" && o.State == "present" {

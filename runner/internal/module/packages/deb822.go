@@ -43,7 +43,7 @@ type deb822Options struct {
 
 var deb822Repository = host.Define(spec.Spec{
 	Name: "deb822_repository", Summary: "Add or remove an apt source in the deb822 format, with its key.", CheckMode: true, DiffMode: true,
-	Traits: spec.CanPredict | spec.MayDownload | spec.Settles,
+	Traits: spec.CanPredict | spec.MayDownload | spec.Settles | spec.Undoable,
 }, func(c *host.Call, o *deb822Options) error {
 	if _, err := c.Lock(c.System(dpkgDatabase)); err != nil {
 		return err

@@ -72,7 +72,7 @@ type yumOptions struct {
 
 var yumRepository = host.Define(spec.Spec{
 	Name: "yum_repository", Summary: "Add or remove a repository for dnf or yum.", CheckMode: true, DiffMode: true,
-	Traits: spec.CanPredict | spec.Settles,
+	Traits: spec.CanPredict | spec.Settles | spec.Undoable,
 },
 	func(c *host.Call, o *yumOptions) error {
 		switch {

@@ -28,6 +28,8 @@ const (
 	WritesFile
 	// OneFile is for a module that works on the file at its path or dest with no tool, unless an option asks for one.
 	OneFile
+	// Undoable is for a module that changes only files, links and directories, so that restoring those takes its work back.
+	Undoable
 	// RunsCommand is for a module that runs the playbook's own command, and cannot know what that does.
 	RunsCommand
 	// Transfers is for fetch and synchronize, which work between two machines.

@@ -27,7 +27,7 @@ type blockOptions struct {
 
 var blockInFile = host.Define(spec.Spec{
 	Name: "blockinfile", Summary: "Keep a block of lines between two markers in a file.", CheckMode: true, DiffMode: true,
-	Traits: spec.EditsFile | spec.CanPredict | spec.OneFile | spec.Settles,
+	Traits: spec.EditsFile | spec.CanPredict | spec.OneFile | spec.Settles | spec.Undoable,
 }, func(c *host.Call, o *blockOptions) error {
 	present := o.State == "present"
 	file, err := o.open(c, o.Create, o.Create)

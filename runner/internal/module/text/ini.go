@@ -39,7 +39,7 @@ type iniCondition struct {
 
 var iniFile = host.Define(spec.Spec{
 	Name: "ini_file", FullName: "community.general.ini_file", Summary: "Set or remove a key or section in an INI file.", CheckMode: true, DiffMode: true,
-	Traits: spec.EditsFile | spec.CanPredict | spec.OneFile | spec.Settles,
+	Traits: spec.EditsFile | spec.CanPredict | spec.OneFile | spec.Settles | spec.Undoable,
 }, func(c *host.Call, o *iniOptions) error {
 	if o.Value != nil {
 		o.Values = []string{*o.Value}

@@ -28,7 +28,7 @@ type lineOptions struct {
 
 var lineInFile = host.Define(spec.Spec{
 	Name: "lineinfile", Summary: "Add, replace or remove a line in a file.", CheckMode: true, DiffMode: true,
-	Traits: spec.EditsFile | spec.CanPredict | spec.OneFile | spec.Settles,
+	Traits: spec.EditsFile | spec.CanPredict | spec.OneFile | spec.Settles | spec.Undoable,
 }, func(c *host.Call, o *lineOptions) error {
 	present := o.State == "present"
 	pattern, err := o.pattern(c, present)

@@ -20,7 +20,7 @@ type replaceOptions struct {
 
 var replace = host.Define(spec.Spec{
 	Name: "replace", Summary: "Replace every match of a pattern in a file.", CheckMode: true, DiffMode: true,
-	Traits: spec.EditsFile | spec.CanPredict | spec.OneFile | spec.Settles,
+	Traits: spec.EditsFile | spec.CanPredict | spec.OneFile | spec.Settles | spec.Undoable,
 }, func(c *host.Call, o *replaceOptions) error {
 	re, err := compile("regexp", o.Regexp, pyregexp.Multiline)
 	if err != nil {

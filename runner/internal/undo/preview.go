@@ -1,0 +1,248 @@
+package undo
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"playhead/runner/internal/emit"
+	"playhead/runner/internal/forks"
+	"playhead/runner/internal/module/host"
+	"playhead/runner/internal/module/restore"
+	"playhead/runner/internal/wire"
+	"playhead/templating"
+)
+
+// Forecast is what restoring would do to one path, over all the changes to it. Its texts come from a host.
+type Forecast struct {
+	Change Change // the newest
+	Path   string
+	Fate   Fate
+	// Detail says what would be set back, such as "content, mode 0600 → 0644", or else why nothing would.
+	Detail string
+	Diff   string // unified, from what is there now to what would be
+
+	// backFrom is the oldest change that the path is back from already, or 0.
+	backFrom int
+}
+
+// Preview looks at the paths of some changes, as Restore would find them, and changes nothing. It costs a round trip for
+// each account on each machine.
+func (r *Restorer) Preview(ctx context.Context, changes []Change) []Forecast {
+	machines := byMachine(r.Store.pending(changes))
+	forecasts := make([][]Forecast, len(machines))
+	forks.Each(len(machines), mostMachines, func(i int) { forecasts[i] = r.previewMachine(ctx, machines[i]) })
+	return slices.Concat(forecasts...)
+}
+
+func (r *Restorer) previewMachine(ctx context.Context, changes []Change) []Forecast {
+	var forecasts []*Forecast
+	byPath := map[wire.Name]*Forecast{}
+	secret := map[wire.Name]bool{}
+	for _, c := range slices.Backward(changes) {
+		for _, path := range slices.Backward(c.Paths) {
+			if byPath[path] == nil {
+				byPath[path] = &Forecast{Change: c, Path: string(path), Fate: AsBefore}
+				forecasts = append(forecasts, byPath[path])
+			}
+			secret[path] = secret[path] || c.Secret
+		}
+	}
+	now := r.look(ctx, forecasts)
+	writes, err := r.Store.writesOf(changes)
+	if err != nil {
+		writes = make([][]wire.PathWrite, len(changes))
+		for _, f := range forecasts {
+			f.Fate, f.Detail = Failed, err.Error()
+		}
+	}
+
+	dropPastWrites(changes, writes, now, byPath)
+	then := maps.Clone(now)
+	for _, ofChange := range slices.Backward(writes) {
+		for i, outcome := range restore.Walk(ofChange, then) {
+			if f := byPath[ofChange[i].Path]; f.Fate.Done() && outcome.Fate != AsBefore {
+				f.Fate, f.Detail = outcome.Fate, outcome.Detail
+			}
+		}
+	}
+
+	var all []Forecast
+	for _, f := range forecasts {
+		path := wire.Name(f.Path)
+		what, diff := describe(f.Path, now[path], then[path], secret[path])
+		switch {
+		case f.Fate == Restored:
+			f.Detail, f.Diff = what, diff
+		case f.Fate == LeftAlone && !now[path].Misplaced && now[path].Difference(then[path].PathState) != "":
+			// Something that cannot be undone came between two changes, so it goes back only part of the way.
+			all = append(all, Forecast{Change: f.Change, Path: f.Path, Fate: Restored, Detail: what + ", in part", Diff: diff, backFrom: f.backFrom})
+			f.Detail = "it goes back only as far as a change that was not kept"
+		}
+		all = append(all, *f)
+	}
+	return all
+}
+
+// look asks for each path as the account that changed it last.
+func (r *Restorer) look(ctx context.Context, forecasts []*Forecast) picture {
+	byAccount := map[string][]*Forecast{}
+	for _, f := range forecasts {
+		account := f.Change.Taken.Account()
+		byAccount[account] = append(byAccount[account], f)
+	}
+	now := picture{}
+	for _, asked := range byAccount {
+		var paths []wire.Name
+		for _, f := range asked {
+			paths = append(paths, wire.Name(f.Path))
+		}
+		var seen restore.Seen
+		link, err := r.link(&asked[0].Change)
+		if err == nil {
+			_, err = call(ctx, link, wire.Request{Module: restore.LookName}, paths, &seen)
+		}
+		if err == nil && len(seen.Entries) != len(paths) {
+			err = errWrongPaths
+		}
+		for i, path := range paths {
+			if err != nil {
+				now[path] = restore.Entry{Problem: err.Error()}
+			} else {
+				now[path] = seen.Entries[i]
+			}
+		}
+	}
+	return now
+}
+
+// dropPastWrites leaves out what an earlier undo has taken back already, and what the run itself has, such as a temporary
+// file that it made and removed.
+func dropPastWrites(changes []Change, writes [][]wire.PathWrite, now picture, byPath map[wire.Name]*Forecast) {
+	for i, c := range changes {
+		seen := map[wire.Name]bool{}
+		writes[i] = slices.DeleteFunc(writes[i], func(w wire.PathWrite) bool {
+			f, present := byPath[w.Path], now[w.Path]
+			sameFile := present.Kind != wire.RegularFile || present.Modified == w.Before.Modified && present.Links == w.Before.Links
+			if !seen[w.Path] && f.backFrom == 0 && present.Problem == "" && present.Difference(w.Before) == "" && sameFile {
+				f.backFrom = c.ID
+			}
+			seen[w.Path] = true
+			return f.backFrom != 0
+		})
+	}
+}
+
+// picture is some paths of a machine, in which a restore is tried out. It implements restore.Tree.
+type picture map[wire.Name]restore.Entry
+
+func (p picture) Lock(string) (unlock func(), err error) { return func() {}, nil }
+
+func (p picture) Look(path wire.Name) (restore.Entry, error) {
+	if problem := p[path].Problem; problem != "" {
+		return restore.Entry{}, errors.New(problem)
+	}
+	return p[path], nil
+}
+
+func (p picture) Revert(w *wire.PathWrite) error {
+	was := p[w.Path]
+	if w.How != wire.ReplacePath && w.Before.Kind == was.Kind {
+		p.alter(w, was)
+		return nil
+	}
+	if was.Entries > 0 {
+		return host.ErrNotEmpty
+	}
+	p[w.Path] = restore.Entry{PathState: w.Before, Content: w.Content}
+
+	above := wire.Name(filepath.Dir(string(w.Path)))
+	if parent, known := p[above]; known {
+		if was.Kind == wire.Absent {
+			parent.Entries++
+		}
+		if w.Before.Kind == wire.Absent {
+			parent.Entries--
+		}
+		p[above] = parent
+	}
+	if was.Kind != wire.Directory && w.Before.Kind != wire.Directory {
+		return nil
+	}
+	for path := range p {
+		if name, isBelow := strings.CutPrefix(string(path), string(w.Path)+"/"); isBelow {
+			p[path] = restore.Entry{Misplaced: w.Before.Kind != wire.Directory || strings.Contains(name, "/")}
+		}
+	}
+	return nil
+}
+
+// alter changes a file under all of its names.
+func (p picture) alter(w *wire.PathWrite, entry restore.Entry) {
+	inode, links := entry.Inode, entry.Links
+	entry.PathState = w.Before
+	entry.Inode, entry.Links = inode, links
+	if w.How == wire.WriteInPlace {
+		entry.Content = w.Content
+	}
+	p[w.Path] = entry
+	if links <= 1 {
+		return
+	}
+	for path, other := range p {
+		if other.Inode == inode && other.Kind == entry.Kind {
+			p[path] = entry
+		}
+	}
+}
+
+// describe words the way from one state of a path to another.
+func describe(path string, now, then restore.Entry, secret bool) (what, diff string) {
+	var parts []string
+	note := func(name string, from, to any) {
+		if from != to {
+			parts = append(parts, fmt.Sprintf("%s %v → %v", name, from, to))
+		}
+	}
+	switch {
+	case then.Kind == wire.Absent && now.Kind != wire.Absent:
+		return "remove the " + string(now.Kind), ""
+	case now.Kind == wire.Absent && then.Kind != wire.Absent:
+		return "bring the " + string(then.Kind) + " back", ""
+	case now.Kind != then.Kind:
+		return "replace the " + string(now.Kind) + " by the " + string(then.Kind) + " that was there", ""
+	case now.Difference(then.PathState) == "content" && secret:
+		parts = append(parts, "content, which may hold a secret and is not shown")
+	case now.Difference(then.PathState) == "content":
+		parts = append(parts, "content")
+		diff = contentDiff(path, now, then)
+	}
+	note("target", now.Target, then.Target)
+	note("owner", now.UID, then.UID)
+	note("group", now.GID, then.GID)
+	note("mode", host.OctalMode(now.Mode&0o7777), host.OctalMode(then.Mode&0o7777))
+	note("flags", cmp.Or(now.Flags, "none"), cmp.Or(then.Flags, "none"))
+	if !maps.EqualFunc(now.Extended, then.Extended, bytes.Equal) {
+		parts = append(parts, "ACL or extended attributes")
+	}
+	return cmp.Or(strings.Join(parts, ", "), "times"), diff
+}
+
+func contentDiff(path string, now, then restore.Entry) string {
+	for _, side := range []restore.Entry{now, then} {
+		isWhole := int64(len(side.Content)) == side.Size && side.Size <= host.DiffLimit
+		if !isWhole || !utf8.Valid(side.Content) || bytes.IndexByte(side.Content, 0) >= 0 {
+			return ""
+		}
+	}
+	const context = 3
+	sides := templating.DictOf("before", string(now.Content), "after", string(then.Content), "before_header", path, "after_header", path)
+	return emit.Diff(sides, context)
+}
