@@ -15,7 +15,7 @@ stamp := $(agents)/flags$(if $(AGENT_FLAGS),-small)
 agent_packages := $(patsubst playhead/%,%,$(filter playhead/%,$(shell GOOS=linux $(GO) list -e -deps ./cmd/playhead-agent)))
 agent_sources := go.mod go.sum $(filter-out %_test.go,$(wildcard $(agent_packages:=/*.*)))
 
-.PHONY: docs install uninstall share dist bench parity differ-modules differ-templates build agents test fleet-test systems-test dap-test demo clean
+.PHONY: docs install uninstall share dist bench parity differ differ-modules differ-templates build agents test fleet-test systems-test dap-test demo clean
 .DELETE_ON_ERROR:
 
 build: agents
@@ -55,6 +55,12 @@ demo:
 # The recorded answers of Ansible, on real SSH hosts. Needs what fleet-test needs.
 parity: build
 	lab/parity testdata/cases
+
+# Random playbooks on fresh seeds: plans against their runs, and runs against ansible-core 2.20 on PATH, which takes some
+# seconds a seed. SEEDS=A-B repeats a run.
+differ: build
+	first=$$(date +%s); lab/differ --plan --seeds $(or $(SEEDS),$$first-$$((first + 999))) && \
+		lab/differ --seeds $(or $(SEEDS),$$first-$$((first + 99)))
 
 # Random templates against Ansible, from new seeds each time unless TEMPLATE_SEEDS names some. Needs what fleet-test needs,
 # and ansible-core 2.20 on PATH, with the collections ansible.utils and community.general.

@@ -76,6 +76,9 @@ func (r *iniReader) line(line string) error {
 	if !ok {
 		return errors.New("a line under :vars must be name=value")
 	}
+	if meant, _, isYAML := strings.Cut(name, ": "); isYAML {
+		r.warn(fmt.Sprintf("%s: an INI inventory takes name=value, so this line does not set '%s'; write %[2]s=VALUE", r.at, meant))
+	}
 	vars, valueAt := templating.NewDict(), r.at
 	valueAt.Col += len(line) - len(strings.TrimSpace(text))
 	vars.SetAt(strings.TrimSpace(name), parseValue(strings.TrimSpace(text), valueAt), r.at)

@@ -49,7 +49,7 @@ func (r *Run) assemble() error {
 	r.performer = &job.Runner{
 		Outline: r.outline, Config: r.config, Stream: r.stream, Store: r.store, Ledger: r.ledger, Life: r.life, Forks: limit,
 		Preparer: preparer, Executor: executor, Forecaster: forecaster, Session: r.session, Undone: r.undone, Changes: r.changes,
-		Inspector: &inspect.Inspector{Watcher: r.watcher, Previewer: previewer, Config: r.config, Ledger: r.ledger, Forks: limit},
+		Inspector: &inspect.Inspector{Watcher: r.watcher, Previewer: previewer, Config: r.config, Ledger: r.ledger, Forks: limit, Planning: o.Plan},
 		Prober:    job.NewProber(previewer, executor, r.life, limit, r.session.Reviewing),
 		Confirm:   r.confirmer(),
 	}

@@ -95,6 +95,31 @@ var mistakes = []struct {
 		kind: "hosts-dropped", task: `{ping: , delegate_to: dead}`, hosts: deadHost, liveOnly: true, says: "The delegate dead is unreachable",
 		mended: [][2]string{{"delegate_to", "ignore_unreachable: true, delegate_to"}},
 	},
+	{
+		kind: "empty-is-none", task: `{debug: {msg: "{{ 'run ' ~ app.flag }}"}, vars: {app: {flag: "{{ own }}"}, own: "{% if false %}-v{% endif %}"}}`,
+		live: true, says: "'own' (play.yml:5) printed nothing",
+		mended: [][2]string{{"{% endif", "{% else %}{{ '' }}{% endif"}, {"'run ' ~ ", ""}, {`"{{ own }}"`, "null"}},
+	},
+	{
+		kind: "empty-is-none", task: `{copy: {dest: made, content: "{% if false %}-v{% endif %}"}, run_once: true, ignore_errors: true}`, live: true, says: "printed nothing",
+		mended: [][2]string{{"if false", "if true"}},
+	},
+	{
+		kind: "text-is-no-list", task: `{debug: {msg: "{% for p in ports %}{{ p }}{% endfor %}"}, vars: {ports: "[80, 443]"}}`, live: true, says: "'ports' (play.yml:5)",
+		mended: [][2]string{{"in ports", "in ports | from_yaml"}, {`"[80, 443]"`, "[80, 443]"}, {"[80, 443]", "[main]"}},
+	},
+	{
+		kind: "text-is-no-list", task: `{debug: , with_items: "{{ ports }}", vars: {ports: "[80, 443]"}}`, live: true, says: "'ports'",
+		mended: [][2]string{{`"[80, 443]"`, `["[80, 443]"]`}, {`"{{ ports }}"`, `["{{ ports }}"]`}},
+	},
+	{
+		kind: "first-host-decides", task: `{meta: end_play, when: inventory_hostname == 'a'}`, live: true, says: "so it ends b and c too",
+		mended: [][2]string{{"end_play", "end_host"}, {"== 'a'", "!= 'z'"}, {"'a'", "ansible_play_batch.0"}},
+	},
+	{
+		kind: "unreachable-escapes", task: `{ping: , register: up, until: up is reachable}`, hosts: remoteHosts, says: "not tried again",
+		mended: [][2]string{{"reachable", "success"}},
+	},
 }
 
 func hazardsOf(t *testing.T, text string, plan bool) events {
@@ -219,5 +244,37 @@ func TestPlanKnowsWhoSkips(t *testing.T) {
 	}
 	if unsure := forecasts[1].Unsure; len(unsure) != 1 || !slices.Equal(unsure[0].Hosts, []string{"a"}) {
 		t.Error(forecasts.json(t))
+	}
+}
+
+func TestHazardsOfPlaysAndIncludes(t *testing.T) {
+	const hosts = "\n-- hosts --\n[web]\na\nb\n[web:vars]\nansible_connection=local\nat_once=1\n"
+	const inner = "\n-- inner.yml --\n- {debug: {msg: '{{ site }}'}, loop: [logs]}\n"
+	const notifies = "tasks: [{command: echo, notify: H, changed_when: n is undefined}, fail: ], handlers: [{name: H, debug: }]"
+	for _, m := range []struct {
+		kind, play string
+		mended     [][2]string
+	}{
+		{"play-cannot-see", `serial: "{{ at_once | default(2) }}", tasks: [debug: ]`, [][2]string{{"at_once |", "other |"}, {"at_once |", "hostvars.a.at_once |"}}},
+		{"batch-ends-run", "serial: 1, max_fail_percentage: 100, tasks: [debug: ]", [][2]string{{"serial: 1", "serial: 2"}, {"100", "30"}}},
+		{"loop-hides-item", `tasks: [{include_tasks: inner.yml, vars: {site: "{{ item }}"}, loop: [shop]}]`, [][2]string{
+			{"'{{ site }}'}, loop: [logs]", "'{{ item }}'}, loop: ['{{ site }}']"}, {"loop: [logs]", "loop: [logs], loop_control: {loop_var: dir}"},
+		}},
+		{"handler-lost", notifies, [][2]string{{", changed_when: n is undefined", ""}, {"n is undefined", "true"}}},
+	} {
+		t.Run(m.kind, func(t *testing.T) {
+			t.Parallel()
+			text := "- {hosts: web, gather_facts: false, " + m.play + "}" + hosts + inner
+			for _, plan := range []bool{false, m.kind != "handler-lost"} {
+				if found := hazardsOf(t, text, plan); len(found) != 1 || found[0].Kind != m.kind {
+					t.Errorf("plan %v: found %s", plan, found.json(t))
+				}
+				for _, change := range m.mended {
+					if found := hazardsOf(t, strings.Replace(text, change[0], change[1], 1), plan); len(found) > 0 {
+						t.Errorf("plan %v, with %q: %s", plan, change[1], found[0].Message)
+					}
+				}
+			}
+		})
 	}
 }

@@ -43,7 +43,9 @@ type Env struct {
 	OnEffect func()
 	// OnLookup is called before any lookup. It may be nil.
 	OnLookup func()
-	Plugins  Plugins
+	// OnPitfall hears of each value that is legal, but cannot be what its author meant. It may be nil.
+	OnPitfall func(Pitfall)
+	Plugins   Plugins
 	// Warn receives warnings, including one for each deprecated form. It may be nil.
 	Warn func(at Pos, msg string)
 	// Setting answers the config lookup. It may be nil.
@@ -125,3 +127,23 @@ type PluginUse = syntax.Use
 
 // PluginUses returns what the templates in v would ask of Plugins. It follows no variable.
 func PluginUses(v any) []PluginUse { return eval.PluginUses(v) }
+
+// Pitfall is a use of a value that is legal, but cannot be what its author meant.
+type Pitfall = eval.Pitfall
+
+// The kinds of Pitfall.
+const (
+	NoOutput   = eval.NoOutput
+	TextAsList = eval.TextAsList
+)
+
+// NoteNone tells OnPitfall if a written value, which is needed as text, is None because a template printed nothing.
+func (e *Env) NoteNone(written any, s Scope) { e.evaluator().NoteNone("", written, s) }
+
+// NoteNoList tells OnPitfall if a written value, which is needed as a list, has given text that spells one.
+func (e *Env) NoteNoList(written, given any, s Scope) {
+	e.evaluator().NoteNoList("", written, given, s)
+}
+
+// SpellsList reports whether a value is text such as "['a', 'b']".
+func SpellsList(v any) bool { return eval.SpellsList(v) }

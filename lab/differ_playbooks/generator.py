@@ -26,7 +26,7 @@ RARE_FEATURES = "strategy facts unreachable start_at vault template rescued_trou
 
 # What one host may read while another changes it, under free and host_pinned.
 SHARED = re.compile(r"ansible_play_|hostvars|groups\.g1")
-NEED_LOCKSTEP = {"groups", "add_host", "delegate_facts", "max_fail", "any_errors_fatal"}
+NEED_LOCKSTEP = {"groups", "add_host", "delegate_facts", "max_fail", "any_errors_fatal", "run_once"}
 
 # The connection fails without opening a socket.
 UNREACHABLE = {"ansible_connection": "ssh", "ansible_ssh_common_args": "-o ProxyCommand=false"}

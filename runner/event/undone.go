@@ -19,3 +19,6 @@ const (
 	OnADelegate UndoneKind = "delegate"
 	HostsNotMet UndoneKind = "not-reached"
 )
+
+// HazardHandlerLost is the kind of hazard that says the same as HandlerOwed.
+const HazardHandlerLost = "handler-lost"

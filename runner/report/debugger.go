@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"playhead/runner/event"
@@ -14,6 +15,10 @@ func (p *Plain) debuggerEvent(e event.Event) {
 	case event.TypeNotice:
 		p.toStderr(purple, "[WARNING]: "+placed(e.Pos, e.Message))
 	case event.TypeHazard:
+		if e.Kind == event.HazardHandlerLost && e.Row != 0 { // by a failure, of which Left undone may tell
+			p.lostHandlers = append(p.lostHandlers, e)
+			return
+		}
 		p.toStderr(purple, Hazard(e))
 	case event.TypeError:
 		p.toStderr(red, "[ERROR]: "+e.Problem.Error())
@@ -27,11 +32,19 @@ func (p *Plain) debuggerEvent(e event.Event) {
 		}
 	case event.TypeUndone:
 		p.toStderr(plain, Undone(e))
+		p.lostHandlers = slices.DeleteFunc(p.lostHandlers, func(lost event.Event) bool {
+			return slices.ContainsFunc(e.Undone, func(u event.Undone) bool {
+				return u.Kind == event.HandlerOwed && slices.Contains(u.Hosts, lost.Hosts[0])
+			})
+		})
 	case event.TypeAttempt:
 		p.attempt(e.Attempt)
 	case event.TypeMend:
 		p.mends = append(p.mends, e)
 	case event.TypeEnd:
+		for _, lost := range p.lostHandlers {
+			p.toStderr(purple, Hazard(lost))
+		}
 		if p.mends != nil {
 			p.line(plain, "Changes made in the debugger, which are not in the playbook:")
 		}

@@ -38,6 +38,8 @@ type Plain struct {
 	now         time.Time
 	profile     profile
 	unannounced *event.Play
+
+	lostHandlers []event.Event // hazards that wait for the end
 }
 
 // NewPlain starts a report.

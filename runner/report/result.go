@@ -152,7 +152,9 @@ func (p *Plain) loop(e event.Event) {
 }
 
 func (p *Plain) retry(e event.Event) {
-	p.announce(e)
+	if !p.free && !p.run.HideSkipped && !p.run.HideOK { // otherwise the header waits for the result
+		p.announce(e)
+	}
 	name := e.Task
 	// Ansible names the role only of a task that has no name of its own.
 	if row := p.rows[e.Row]; fqcn.Short(row.Name) != row.Module {

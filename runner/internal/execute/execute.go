@@ -110,9 +110,15 @@ func (x *Executor) call(ctx context.Context, c *Call) *turn.Outcome {
 	o := outcome(t, result, err)
 	o.Kept = c.action.Kept
 	s.CheckOutput(o)
+	s.AddInvocation(o)
 	for _, warning := range playbook.List(result.Value("warnings")) {
 		if !t.Hidden {
 			x.stream.Warn(templating.Str(warning))
+		}
+	}
+	for _, deprecation := range playbook.List(result.Value("deprecations")) {
+		if about, _ := deprecation.(*templating.Dict); about != nil && !t.Hidden {
+			x.stream.Warn("deprecated: " + templating.Str(about.Value("msg")))
 		}
 	}
 	return o

@@ -238,7 +238,7 @@ func isRead(n *playbook.Node) bool {
 		around = append(around, outer.Tasks...)
 	}
 	for other := range playbook.Walk(slices.Concat(around, n.Play.Nodes())) {
-		if other != n && !other.Holds() && other.Mentions(templating.Str(register.Value)) > 0 {
+		if other != n && !other.Holds() && slices.ContainsFunc(n.Registers(), func(name string) bool { return other.Mentions(name) > 0 }) {
 			return true
 		}
 	}

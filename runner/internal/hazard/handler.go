@@ -10,7 +10,7 @@ import (
 
 // The kinds that are about handlers which do not run.
 const (
-	HandlerLost     = "handler-lost"
+	HandlerLost     = event.HazardHandlerLost
 	HandlerUnknown  = "handler-unknown"
 	HandlerShadowed = "handler-shadowed"
 )
@@ -29,6 +29,11 @@ func (w *Watcher) handlerUnknown(t *Task, turn Turn) string {
 	for _, name := range turn.Notifies {
 		if !turn.HandlersFinal || len(turn.Handlers.Matching(name)) > 0 {
 			continue
+		}
+		if imported := turn.Handlers.ImportNamed(name); imported != nil {
+			return w.report(t, HandlerUnknown, []string{turn.Host}, "# an include can be notified by its name; in the place of "+imported.Action+":\ninclude_tasks: FILE",
+				"'%s' is the name of the import at %s, and an import cannot be notified: only the tasks in it can. The run ends when this task changes.",
+				name, w.line(imported.Pos))
 		}
 		var known []string
 		for _, handler := range turn.Handlers.All() {

@@ -36,6 +36,8 @@ type Task struct {
 	Free   bool // each host goes at its own pace
 	AtOnce bool // more than one host may work on it at a time
 	Once   bool // it has run_once
+
+	Planned bool // no run will say more of it
 }
 
 // Visit is what one host is about to do for one item.
@@ -69,6 +71,7 @@ type Turn struct {
 type Handlers interface {
 	All() []*playbook.Node
 	Matching(name string) []*playbook.Node
+	ImportNamed(name string) *playbook.Node
 }
 
 // Watcher remembers enough of a run to see a hazard that spans hosts or batches.

@@ -30,7 +30,7 @@ type check struct {
 	turn func(*Watcher, *Task, Turn) string
 }
 
-// table has every hazard. One without a function has a method of Watcher's, which foresee calls at a moment of its own.
+// table has every hazard. One without a function has a method of Watcher's, which package inspect calls at a moment of its own.
 var table = []check{
 	{kind: SharedFile, crowd: (*Watcher).sharedFile},
 	{kind: OverwrittenFile, crowd: (*Watcher).overwrittenFile},
@@ -50,6 +50,13 @@ var table = []check{
 	{kind: HandlerShadowed, turn: (*Watcher).handlerShadowed},
 	{kind: SetInVain, turn: (*Watcher).setInVain},
 	{kind: TextIsTrue, task: (*Watcher).textIsTrue},
+	{kind: EmptyIsNone},
+	{kind: TextIsNoList},
+	{kind: LoopHidesItem},
+	{kind: PlayCannotSee},
+	{kind: BatchEndsRun},
+	{kind: FirstHostDecides},
+	{kind: UnreachableEscapes, task: (*Watcher).untilReachable},
 }
 
 // Kinds lists them all.

@@ -1,7 +1,6 @@
 package hazard
 
 import (
-	"playhead/runner/internal/playbook"
 	"playhead/templating"
 )
 
@@ -20,9 +19,9 @@ func (w *Watcher) setInVain(t *Task, turn Turn) string {
 			return w.inVain(t, turn, "set_fact", name, above.Origin)
 		}
 	}
-	if register := t.Node.Get(playbook.Register); register != nil {
-		if above, outranked := turn.Scope.Outranking(templating.Str(register.Value)); outranked {
-			return w.inVain(t, turn, "register", templating.Str(register.Value), above.Origin)
+	for _, name := range t.Node.Registers() {
+		if above, outranked := turn.Scope.Outranking(name); outranked {
+			return w.inVain(t, turn, "register", name, above.Origin)
 		}
 	}
 	return ""

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"playhead/runner/internal/config"
@@ -27,6 +28,8 @@ type Inspector struct {
 	Config    *config.Config
 	Ledger    *ledger.Ledger
 	Forks     *forks.Limit
+	// Planning says that the tasks will not run, so what a run would say later must be said now.
+	Planning bool
 
 	tags   sync.Map // one of --tags → tagUse
 	shared sync.Map // *outline.Play → func() bool: whether two of its hosts are one machine
@@ -44,7 +47,7 @@ func (in *Inspector) Before(t *turn.Task, items func(*ledger.Host) []turn.Item) 
 		}
 		found = in.routes(t, items)
 	}
-	if kind := in.Watcher.Written(in.describe(t)); kind != "" {
+	if kind := cmp.Or(in.Watcher.Written(in.describe(t)), in.firstHostDecides(t), in.hiddenItem(t)); kind != "" {
 		found[t.Hosts[0].Name] = kind
 	}
 	return found
@@ -171,7 +174,8 @@ func (in *Inspector) sharesMachines(p *outline.Play) bool {
 func picksOneHost(n *playbook.Node) bool {
 	return slices.ContainsFunc(n.Values(playbook.When), func(condition any) bool {
 		text, ok := condition.(*templating.Text)
-		return ok && slices.Contains(templating.Names(text), "ansible_play_batch")
+		isBatch := func(path string) bool { return strings.HasPrefix(path, "ansible_play_batch") }
+		return ok && slices.ContainsFunc(templating.Names(text), isBatch)
 	})
 }
 
@@ -182,7 +186,7 @@ func (in *Inspector) describe(t *turn.Task) *hazard.Task {
 	return &hazard.Task{
 		Pos: t.Node.Pos, Traits: turn.Traits(t.Node.Module), Hosts: len(t.Step.Batch.Hosts),
 		Node: t.Node, Row: t.Step.Row, Title: t.Title, Scope: t.Scope, Env: t.Env,
-		Batch: t.Step.Batch.Number, Free: t.Play().Strategy.Independent(),
+		Planned: in.Planning, Batch: t.Step.Batch.Number, Free: t.Play().Strategy.Independent(),
 		Once: once && !turn.Traits(t.Node.Module).Has(spec.RunsOnce), AtOnce: !once && in.Forks.Size() > 1 && throttle != 1,
 	}
 }
@@ -199,6 +203,10 @@ func (in *Inspector) After(hostTask *turn.HostTask, o *turn.Outcome) string {
 	case v.Changed && !v.Trouble() && o.Notify != nil && o.Turn.Delegated():
 		kind = in.Watcher.Notified(in.describe(t), o.Turn.Route, in.handlersOf(t.Play(), host, o.Notify))
 	}
+	if v.Unreachable && !v.Ignored {
+		kind = cmp.Or(kind, in.Watcher.Escaped(in.describe(t), host.Name, in.guardsOf(t)))
+	}
+	kind = cmp.Or(kind, in.pitfalls(hostTask, o.Turn))
 	if !v.Skipped && !v.Trouble() && hostTask.Index == 0 {
 		kind = cmp.Or(kind, in.afterOutcome(hostTask, o))
 	}
@@ -230,7 +238,7 @@ func (in *Inspector) afterTurn(t *turn.Task, h *ledger.Host, scope *vars.Scope, 
 		_, is := scope.Outranking(templating.Str(name))
 		return is
 	}
-	if notified == nil && !slices.ContainsFunc(sets.Keys(), outranked) && !outranked(t.Unrendered(playbook.Register)) {
+	if notified == nil && !slices.ContainsFunc(append(vars.Strings(t.Node.Registers()), sets.Keys()...), outranked) {
 		return ""
 	}
 	return in.Watcher.After(in.describe(t), hazard.Turn{
@@ -249,8 +257,8 @@ func (in *Inspector) EndBatch(b *outline.Batch) {
 		return
 	}
 	for _, handler := range handlers.All() {
-		pending := in.Ledger.Pending(waiting, handler)
-		if pending == nil {
+		pending := ledger.Only(in.Ledger.Pending(waiting, handler), func(h *ledger.Host) bool { return !turn.AlwaysNotifies(b, h, handler) })
+		if len(pending) == 0 {
 			continue
 		}
 		renderer := turn.RendererOf(b.Play, handler).Quiet()

@@ -183,6 +183,9 @@ func (j *job) complete(r *result) {
 		j.runner.Changes.Notify(r.change, j.task, r.outcome.Notify)
 	}
 	r.broke = j.task.Loops() && r.interrupted == nil && !j.cell.Unfinished && j.task.Breaks(r.outcome)
+	if r.broke || j.task.Last() {
+		j.task.Register(r.outcome)
+	}
 	r.hazard = j.runner.Inspector.After(j.task, r.outcome)
 }
 

@@ -73,6 +73,7 @@ func (r *Runner) BeginBatch(b *outline.Batch) {
 	r.Session.ListBreaks()
 	r.Executor.ForgetFailures()
 	r.Forecaster.BeginBatch(b)
+	r.Inspector.BeginBatch(b)
 }
 
 // EndBatch implements schedule.Performer.

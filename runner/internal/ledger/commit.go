@@ -132,8 +132,8 @@ func (l *Ledger) giveResults(c *Cell, h *Host) {
 			}
 		}
 	}
-	if register := c.Node.Get(playbook.Register); register != nil {
-		h.Vars.Put(vars.Set, templating.Str(register.Value), c.lastTurn().Registered(c.Result), c.source("register", c.lastTurn()))
+	for _, name := range c.Node.Registers() {
+		h.Vars.Put(vars.Set, name, c.registered(name), c.source("register", c.lastTurn()))
 	}
 }
 

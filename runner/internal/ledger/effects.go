@@ -161,7 +161,26 @@ func (c *Cell) Result() *templating.Dict {
 	case total.Failed:
 		result.Set("failed", true)
 	}
+	liftMessages(result, results, "warnings")
+	liftMessages(result, results, "deprecations")
 	return result
+}
+
+// liftMessages moves a list from the results of a loop's items to that of the whole loop.
+func liftMessages(whole *templating.Dict, items []any, key string) {
+	var all []any
+	for i, item := range items {
+		result, _ := item.(*templating.Dict)
+		if messages := playbook.List(result.Value(key)); len(messages) > 0 {
+			all = append(all, messages...)
+			result = result.Clone()
+			result.Delete(key)
+			items[i] = result
+		}
+	}
+	if all != nil {
+		whole.Set(key, all)
+	}
 }
 
 // LoopMessage is the msg of a whole loop's result.
@@ -245,4 +264,17 @@ func (e *Effects) Registered(result func() *templating.Dict) any {
 		return e.Unknown
 	}
 	return result()
+}
+
+// RegisteredKey is where the result of a cell's last turn has the variables of a register that is a mapping.
+const RegisteredKey = "_ansible_registered"
+
+// registered is the value of one of the variables that the cell registers.
+func (c *Cell) registered(name string) any {
+	last := c.lastTurn()
+	if last.Unknown.From != "" || c.Node.RegisteredExpressions() == nil {
+		return last.Registered(c.Result)
+	}
+	values, _ := last.Result.Value(RegisteredKey).(*templating.Dict)
+	return values.Value(name)
 }

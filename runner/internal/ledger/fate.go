@@ -152,7 +152,7 @@ func (l *Ledger) fail(h *Host, cause *Cell, doomed bool) {
 		h.setState(Failing)
 	}
 	switch {
-	case h.Position.Rescuable() && !doomed && cause.Host != h:
+	case h.Position.Rescuable() && !doomed && (cause.Host != h || !cause.Fails()):
 		return
 	case h.Position.Rescuable() && !doomed:
 		failed := cause.lastTurn()

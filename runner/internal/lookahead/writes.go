@@ -25,8 +25,8 @@ func (w *Writes) Any() bool { return len(w.Names) > 0 || w.AnyName+w.Facts+w.Inv
 // Add takes in what a task may set.
 func (w *Writes) Add(n *playbook.Node) {
 	source := "the task '" + n.Title() + "'"
-	if register := n.Get(playbook.Register); register != nil {
-		w.addName(templating.Str(register.Value), source)
+	for _, name := range n.Registers() {
+		w.addName(name, source)
 	}
 	switch traits := turn.Traits(n.Module); {
 	case traits.Has(spec.SetsNamedVariables):

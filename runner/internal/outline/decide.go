@@ -1,6 +1,8 @@
 package outline
 
 import (
+	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -30,6 +32,12 @@ func (p *Play) option(name string) (any, error) {
 	v, err := p.render(written, p.Written.Root)
 	if v == templating.Omit {
 		return nil, err
+	}
+	if fault, ok := errors.AsType[*templating.Error](err); ok && fault.Missing != nil {
+		if holders := p.Outline.store.Declarers(fault.Missing.Name); holders != nil {
+			fault.Hint = fmt.Sprintf("the inventory defines it, but %s is worked out without any host's variables; write hostvars['%s'].%s",
+				name, holders[0], fault.Missing.Name)
+		}
 	}
 	return v, err
 }

@@ -1,6 +1,7 @@
 package outline
 
 import (
+	"fmt"
 	"slices"
 	"sync"
 
@@ -110,10 +111,27 @@ func (h *Handlers) Unknown(task *playbook.Node, name string) *templating.Error {
 	if notify := task.Get(playbook.Notify); notify != nil {
 		fault.Pos = notify.Pos
 	}
+	if imported := h.ImportNamed(name); imported != nil {
+		at := h.play.Outline.stream.Place(imported.Pos)
+		fault.Hint = fmt.Sprintf("that is the name of the import at %s:%d, which cannot be notified; include_tasks can be notified by its name", at.File, at.Line)
+		return fault
+	}
 	var known []string
 	for _, handler := range h.All() {
 		known = append(known, handler.Title())
 	}
 	fault.Hint = templating.DidYouMean(name, known)
 	return fault
+}
+
+// ImportNamed finds an import among the handlers that has a name, or gives nil.
+func (h *Handlers) ImportNamed(name string) *playbook.Node {
+	for _, handler := range h.All() {
+		for outer := range handler.Lineage() {
+			if outer.Kind == playbook.Import && outer.IsHandler && outer.Title() == name {
+				return outer
+			}
+		}
+	}
+	return nil
 }

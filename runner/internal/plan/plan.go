@@ -83,6 +83,7 @@ func (p *Planner) OpenPlay(e outline.Entry) (*outline.Play, error) {
 // BeginBatch implements schedule.Performer.
 func (p *Planner) BeginBatch(b *outline.Batch) {
 	p.reached = map[*outline.Step]bool{}
+	p.Inspector.BeginBatch(b)
 	for _, h := range b.Hosts {
 		if p.unsureHosts != "" {
 			h.Position.MayMiss(nil, "the play's hosts come from "+p.unsureHosts)

@@ -88,7 +88,7 @@ func (p *Planner) effects(predicted *prediction, it *item, hostPossible string) 
 	unknown := vars.Unknown{From: "the task '" + it.Task.Task.Title + "'"}
 	if it.Skipped() {
 		e := it.Task.Effects(it.Ready)
-		if hostPossible != "" || it.Task.Loops() {
+		if hostPossible != "" || it.Task.Loops() || n.RegisteredExpressions() != nil {
 			e.Unknown = unknown
 		}
 		return e

@@ -37,6 +37,9 @@ func (p *Planner) report(t *turn.Task, predictions []*prediction) {
 			}
 		}
 	}
+	if !runs { // of a task that runs once, the first host's condition counts for all
+		e.Skips = append(e.Skips, ledger.Names(t.Hosts[len(predictions):])...)
+	}
 	e.Arrows = arrows.List
 	p.summary.count(t.Step.Key, e.Unsure != nil)
 	if runs {
@@ -84,6 +87,9 @@ func (p *Planner) inspect(t *turn.Task, predictions []*prediction) {
 		for _, h := range t.Hosts {
 			p.Inspector.Before(t.Alone(h), items)
 		}
+	}
+	for i, predicted := range predictions {
+		p.Inspector.Pitfalls(byHost[predicted.cell.Host], i == 0)
 	}
 	mayLackFacts := sync.OnceValue(func() bool { return p.mayLackFacts(t) })
 	for _, predicted := range predictions {

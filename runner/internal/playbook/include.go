@@ -1,6 +1,7 @@
 package playbook
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -70,7 +71,7 @@ func (l *Loader) shape(n *Node, settings []Setting) error {
 		return n.checkOptions(RawParams, "file", "apply")
 	case "include_role":
 		n.Kind = IncludeRole
-		return n.checkRoleOptions("apply")
+		return n.checkRoleOptions("apply", "rescuable")
 	case "import_tasks":
 		if err := n.checkOptions(RawParams, "file"); err != nil {
 			return err
@@ -252,6 +253,9 @@ func (l *Loader) Include(include *Node, args, params *templating.Dict) (*Node, e
 		request.identity += templating.Repr(params)
 	}
 	use, err := l.useRole(request, n)
+	if fault, ok := errors.AsType[*Error](err); ok && first(args, "rescuable") != nil {
+		fault.NotFound, _ = templating.Bool(first(args, "rescuable"))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -327,8 +331,10 @@ func handlersOf(roles []*Role) (handlers [][]*Node) {
 // handlerGroups flattens a list of handlers. Of two with one name the first in a group wins, but the last group.
 func handlerGroups(nodes []*Node) [][]*Node {
 	var group []*Node
-	for n := range Walk(nodes) {
-		if !n.Holds() {
+	for _, n := range nodes {
+		if n.Holds() {
+			group = append(group, slices.Concat(handlerGroups(n.Tasks)...)...)
+		} else {
 			group = append(group, n)
 		}
 	}
@@ -336,4 +342,14 @@ func handlerGroups(nodes []*Node) [][]*Node {
 		return nil
 	}
 	return [][]*Node{group}
+}
+
+// noteLostSections warns of the blocks among handlers that have a rescue or an always, which Ansible drops.
+func (l *Loader) noteLostSections(handlers []*Node) {
+	for n := range Walk(handlers) {
+		if n.Rescue != nil || n.Always != nil {
+			l.Notice(n.Pos, "a block among the handlers loses its rescue and always, which never run; "+
+				"put the block in a file, and make the handler an include_tasks of that file")
+		}
+	}
 }

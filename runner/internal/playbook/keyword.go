@@ -209,10 +209,7 @@ func (l *Loader) keyword(n *Node, entry *templating.Dict, name string, where pla
 				hint(`loop over the hosts, with delegate_to: "{{ item }}"`)
 		}
 	case Register:
-		if value != nil && !IsVariableName(templating.Str(value)) {
-			return s, true, errorAt(n, s.Pos, "'"+templating.Str(value)+"' cannot be a variable's name").
-				hint("use letters, digits and underscores, and do not start with a digit")
-		}
+		return s, true, checkRegister(n, s)
 	case Debugger:
 		modes := []string{"always", "never", "on_failed", "on_unreachable", "on_skipped"}
 		if value != nil && !templating.IsTemplate(value) && !slices.Contains(modes, templating.Str(value)) {

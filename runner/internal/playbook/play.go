@@ -240,6 +240,7 @@ func (l *Loader) playBody(p *Play) error {
 	if err != nil {
 		return err
 	}
+	l.noteLostSections(own)
 	p.orderRoles(roles, own)
 	p.Sections[1].Tasks = append(roles, p.Sections[1].Tasks...)
 	return nil

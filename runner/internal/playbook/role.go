@@ -192,6 +192,7 @@ func (l *Loader) roleBody(n *Node, request roleRequest) error {
 	holder := *n
 	holder.IsHandler, holder.Tasks, holder.lines = true, nil, nil
 	role.handlers, err = l.roleTasks(&holder, "handlers", request.from["handlers"])
+	l.noteLostSections(role.handlers)
 	return err
 }
 

@@ -54,9 +54,7 @@ type Route struct {
 func (r *Router) Decide(n *playbook.Node, scope *vars.Scope, env *templating.Env, chosen string) (*Route, error) {
 	host := scope.Host().Name
 	rt := &Route{Route: event.Route{Host: host}, Target: host, Vars: scope, router: r, node: n, own: scope, env: env}
-	if register := n.Get(playbook.Register); register != nil {
-		rt.Register = templating.Str(register.Value)
-	}
+	rt.Register = strings.Join(n.Registers(), ", ")
 	if chosen != "" {
 		rt.Delegate = event.Setting{Value: chosen, Name: "delegate", Origin: "the debugger"}
 	} else if err := rt.delegate(); err != nil {

@@ -14,6 +14,8 @@ type playState struct {
 	halted    atomic.Bool // too many hosts failed
 	endsBatch atomic.Bool
 	endsPlay  atomic.Bool
+	// lostTwice is how many hosts of this batch were unreachable at a task that fails all. Ansible counts each as two.
+	lostTwice int
 	mayEnd    string // in a plan, why the play may have ended in an earlier batch
 }
 
@@ -25,6 +27,7 @@ func (s *Scheduler) batch(p *outline.Play, number int, shared *playState) ending
 		return endsPlaybook
 	}
 	shared.endsBatch.Store(false)
+	shared.lostTwice = 0
 	if shared.mayEnd != "" {
 		mayMiss(b.Hosts, nil, shared.mayEnd)
 	}
@@ -55,7 +58,7 @@ func (s *Scheduler) batch(p *outline.Play, number int, shared *playState) ending
 	switch {
 	case shared.halted.Load():
 		return endsHalted
-	case len(lost) > 0 && len(lost) == len(b.Hosts):
+	case len(lost) > 0 && len(lost)+shared.lostTwice == len(b.Hosts):
 		return endsPlaybook
 	case shared.endsPlay.Load():
 		return endsPlay

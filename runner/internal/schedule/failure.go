@@ -15,9 +15,7 @@ func (w *walker) spread(t *turn.Task, cause *ledger.Cell, cells []*ledger.Cell) 
 	if cause.Unfinished {
 		return // the stop ends the others too
 	}
-	fatal, _ := t.Flag(playbook.AnyErrorsFatal, t.Scope, w.Config.Flag(config.AnyErrorsFatal))
-	fatal = fatal || t.WrittenAsText(playbook.AnyErrorsFatal)
-	failsAll := (fatal || t.Once != ledger.ForEach) && !sparesOthers(t)
+	fatal, failsAll := w.isFatal(t), w.failsAll(t)
 	// Ansible fails the others once for each of the two reasons.
 	times := 0
 	if failsAll {
@@ -31,7 +29,11 @@ func (w *walker) spread(t *turn.Task, cause *ledger.Cell, cells []*ledger.Cell) 
 		if !fatal {
 			why = "the task runs once for all"
 		}
-		why = cause.Host.Name + " failed, and " + why
+		if cause.Fails() {
+			why = cause.Host.Name + " failed, and " + why
+		} else {
+			why = cause.Host.Name + " is unreachable, which ignore_unreachable does not excuse, and " + why
+		}
 		dropped := w.failOthers(cause, cells, times, failsAll)
 		if failsAll && slices.ContainsFunc(dropped, mayBeRescued) {
 			why += "; even after a rescue they are left out of later plays"
@@ -42,6 +44,25 @@ func (w *walker) spread(t *turn.Task, cause *ledger.Cell, cells []*ledger.Cell) 
 	w.haltIfTooMany(t, cause, left)
 }
 
+func (w *walker) isFatal(t *turn.Task) bool {
+	fatal, _ := t.Flag(playbook.AnyErrorsFatal, t.Scope, w.Config.Flag(config.AnyErrorsFatal))
+	return fatal || t.WrittenAsText(playbook.AnyErrorsFatal)
+}
+
+// failsAll reports whether one host's trouble at a task is that of the whole batch.
+func (w *walker) failsAll(t *turn.Task) bool {
+	return (w.isFatal(t) || t.Once != ledger.ForEach) && !sparesOthers(t)
+}
+
+// ignoredInVain gives a cell whose host is unreachable and fails the batch, in spite of ignore_unreachable, or nil.
+func (w *walker) ignoredInVain(t *turn.Task, cells []*ledger.Cell) *ledger.Cell {
+	i := slices.IndexFunc(cells, func(c *ledger.Cell) bool { return c.Total().Unreachable })
+	if i < 0 || !w.failsAll(t) {
+		return nil
+	}
+	return cells[i]
+}
+
 func mayBeRescued(h *ledger.Host) bool { return h.State() == ledger.Failing && h.Position.Rescuable() }
 
 // failOthers fails, so many times, the hosts that have not failed at this task. It gives those that were healthy.
@@ -49,8 +70,12 @@ func mayBeRescued(h *ledger.Host) bool { return h.State() == ledger.Failing && h
 func (w *walker) failOthers(cause *ledger.Cell, cells []*ledger.Cell, times int, forGood bool) (dropped []*ledger.Host) {
 	failedHere := map[*ledger.Host]bool{}
 	for _, c := range cells {
-		failedHere[c.Host] = c.Host == cause.Host || c.Fails()
+		failedHere[c.Host] = c.Fails()
+		if forGood && c.Fails() && c.Total().Unreachable {
+			w.shared.lostTwice++
+		}
 	}
+	failedHere[cause.Host] = cause.Fails()
 	for _, h := range w.batch.Hosts {
 		if failedHere[h] || h.Out() {
 			continue

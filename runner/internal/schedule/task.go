@@ -44,7 +44,7 @@ func (w *walker) perform(s *outline.Step, hosts []*ledger.Host, notified ledger.
 	before := w.marks(t, cells)
 	failure := w.apply(t, cells)
 	included, notFound := w.include(t, cells, before)
-	if failure = cmp.Or(failure, notFound); failure != nil && !t.Play().Strategy.Independent() {
+	if failure = cmp.Or(failure, notFound, w.ignoredInVain(t, cells)); failure != nil && !t.Play().Strategy.Independent() {
 		w.spread(t, failure, cells)
 	}
 	for _, in := range included {

@@ -35,6 +35,9 @@ func (s *HostTask) Arguments(module playbook.Module, scope *vars.Scope) (*templa
 		return nil, err
 	}
 	args := rendered.(*templating.Dict)
+	if content, given := args.Get("content"); given && content == nil && module.Name == "copy" && args.Value("src") == nil {
+		s.Env.NoteNone(written.Value("content"), scope)
+	}
 	// One template in place of all the arguments, as in `file: "{{ item }}"`.
 	if whole, ok := args.Value(playbook.RawParams).(*templating.Dict); ok && !n.TakesCommand() {
 		args = Overlaid(args, whole)

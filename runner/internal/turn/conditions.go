@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"playhead/runner/internal/action"
 	"playhead/runner/internal/playbook"
 )
 
@@ -55,11 +56,15 @@ func (s *HostTask) Complete(o *Outcome) {
 	for name, value := range t.Locals.All() {
 		o.Result.Set(name, value)
 	}
+	if !s.Loops() {
+		o.Result.Delete(action.InvocationKey) // Ansible registers only that of a loop's item
+	}
 	var err error
 	switch {
 	case o.Verdict.Unreachable:
 		o.Verdict.Ignored, err = s.Flag(playbook.IgnoreUnreachable, t.Scope, false)
 	case o.Verdict.Failed:
+		o.Notify = nil
 		o.Result.Set("exception", noTraceback)
 		o.Verdict.Ignored, err = s.Flag(playbook.IgnoreErrors, t.Scope, false)
 	case !o.Verdict.Skipped:

@@ -40,8 +40,11 @@ func (s *HostTask) Effects(o *Outcome) *ledger.Effects {
 	if rescuable && o.Verdict.Trouble() {
 		e.FailedTask = s.Described(t)
 	}
-	if !rescuable && n.Get(playbook.Register) == nil {
+	if !rescuable && !s.keepsResult() {
 		e.Result = nil
+	}
+	if o.Registered != nil {
+		e.Result = Overlaid(e.Result, templating.DictOf(ledger.RegisteredKey, o.Registered))
 	}
 	if n.IsInclude() && !o.Verdict.Skipped && !o.Verdict.Trouble() {
 		e.Include = t.Include()
@@ -76,8 +79,13 @@ func (s *HostTask) Writes(o *Outcome) *templating.Dict {
 	if !e.Verdict.Trouble() {
 		written = Overlaid(vars.Harmless(e.Facts), e.Vars).Clone()
 	}
-	if register := s.Node.Get(playbook.Register); register != nil {
-		written.Set(templating.Str(register.Value), o.Result)
+	if name := s.Node.RegisteredName(); name != "" {
+		written.Set(name, o.Result)
 	}
-	return written
+	return Overlaid(written, o.Registered)
+}
+
+// keepsResult reports whether anything reads a turn's result once the turn is over.
+func (s *HostTask) keepsResult() bool {
+	return s.Node.Get(playbook.Register) != nil || s.Loops() && s.Task.readsOwnResult()
 }

@@ -2,10 +2,10 @@ package turn
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"playhead/runner/internal/module/spec"
-	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
 	"playhead/templating"
 )
@@ -25,6 +25,9 @@ func (s *HostTask) aboutModule(o *Outcome) string {
 	message := o.Message()
 	if strings.Contains(strings.ToLower(message), "unsupported parameter") || strings.Contains(message, "no option") {
 		return s.Node.StrayKeyword(message)
+	}
+	if content, given := o.Turn.Args.Get("content"); given && content == nil && strings.Contains(message, "content) is required") {
+		return "content is there, but its value is None, as that of a template which prints nothing is; for an empty file, add | default('', true)"
 	}
 	if o.Turn.Module.Name != "async_status" || !strings.Contains(message, "could not find job") {
 		return ""
@@ -60,7 +63,7 @@ func (s *HostTask) skippedByStartAt(name string) string {
 			break
 		}
 		_, sets := n.Args.Get(name)
-		if register := n.Get(playbook.Register); register != nil && templating.Str(register.Value) == name || sets && Traits(n.Module).Has(spec.SetsNamedVariables) {
+		if slices.Contains(n.Registers(), name) || sets && Traits(n.Module).Has(spec.SetsNamedVariables) {
 			return fmt.Sprintf("'%s' comes from the task '%s' at %s, which --start-at-task skipped", name, n.Title(), s.where(n.Pos))
 		}
 	}

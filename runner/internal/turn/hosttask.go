@@ -2,6 +2,7 @@ package turn
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
@@ -30,12 +31,16 @@ type HostTask struct {
 	private bool
 	joins   joins
 	skips   int // how many have been explained
+
+	pitfalls []templating.Pitfall
+	earlier  []*ledger.Turn // the loop's items so far, if the task reads _task
 }
 
 // For starts a host's turns.
 func (t *Task) For(h *ledger.Host) *HostTask {
 	s := &HostTask{Task: t, Host: h, Renderer: t.Renderer, env: *t.Env}
 	s.Env = &s.env
+	s.env.OnPitfall = s.notePitfall
 	switch {
 	case t.preview:
 		s.Tracker = &vars.Tracker{Source: t.Source}
@@ -115,17 +120,31 @@ func (s *HostTask) gains(e *ledger.Effects, scope *vars.Scope) *templating.Dict 
 		}
 		gained.Set(name, value)
 	}
-	if register := s.Node.Get(playbook.Register); register != nil {
-		gained.Set(templating.Str(register.Value), e.Registered(func() *templating.Dict { return e.Result }))
-	}
+	s.gainResult(gained, e, scope)
 	return gained
 }
 
 // Carry lets the loop's later items see what this one has set.
 func (s *HostTask) Carry(e *ledger.Effects, scope *vars.Scope) {
-	if !e.Verdict.Skipped || s.Node.Get(playbook.Register) != nil {
+	if !e.Verdict.Skipped || s.Node.Get(playbook.Register) != nil || s.Task.readsOwnResult() {
 		s.carried = Overlaid(s.carried, s.gains(e, scope))
 	}
+	if s.Task.readsOwnResult() {
+		s.earlier = append(s.earlier, &ledger.Turn{Effects: e})
+	}
+}
+
+func (s *HostTask) notePitfall(p templating.Pitfall) {
+	if !slices.Contains(s.pitfalls, p) {
+		s.pitfalls = append(s.pitfalls, p)
+	}
+}
+
+// TakePitfalls gives those that the host's templates have met since it was last called.
+func (s *HostTask) TakePitfalls() []templating.Pitfall {
+	met := s.pitfalls
+	s.pitfalls = nil
+	return met
 }
 
 // Breaks reports whether break_when ends the loop after an outcome, which fails if that cannot be worked out.

@@ -58,7 +58,7 @@ func (s *HostTask) wrote(o *Outcome) []event.Variable {
 	var wrote []event.Variable
 	for key, value := range s.Writes(o).All() {
 		v := event.Variable{Name: templating.Str(key), Value: emit.Mask, Origin: o.Turn.Module.Name, Pos: pos}
-		if value == any(o.Result) {
+		if slices.Contains(s.Node.Registers(), v.Name) {
 			v.Origin = event.Registered
 		} else if gathers || len(wrote) == mostWrites {
 			continue

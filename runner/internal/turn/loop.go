@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"playhead/runner/event"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
+	"playhead/runner/internal/view"
 	"playhead/templating"
 )
 
@@ -70,6 +72,7 @@ func (f Renderer) LoopItems(scope *vars.Scope) ([]any, error) {
 		v, err := f.Env.Render(written.Items, scope)
 		items, ok := v.([]any)
 		if err == nil && !ok {
+			f.Env.NoteNoList(written.Items, v, scope)
 			err = &templating.Error{Pos: written.Pos, Msg: "loop needs a list, not a " + templating.TypeName(v), Hint: loopHint(v)}
 		}
 		return items, err
@@ -86,10 +89,26 @@ func (f Renderer) LoopItems(scope *vars.Scope) ([]any, error) {
 			return members, nil
 		}
 	}
-	return f.Env.Lookup(written.Lookup, playbook.List(written.Items), nil, scope)
+	items, err := f.Env.Lookup(written.Lookup, playbook.List(written.Items), nil, scope)
+	if _, isList := written.Items.([]any); !isList && len(items) == 1 && written.Lookup == "items" && f.givesText(written.Items, items[0], scope) {
+		f.Env.NoteNoList(written.Items, items[0], scope)
+	}
+	return items, err
+}
+
+// givesText tells a loop over text that spells a list from one over a list whose only item is such a text.
+func (f Renderer) givesText(written, item any, scope *vars.Scope) bool {
+	if !templating.SpellsList(item) {
+		return false
+	}
+	whole, _ := view.Quiet(f.Env).Render(written, scope.Traced(nil)) // what needs a lookup is not judged
+	return templating.SpellsList(whole)
 }
 
 func loopHint(v any) string {
+	if templating.SpellsList(v) {
+		return "the value is text that looks like a list; '| from_yaml' makes it a list"
+	}
 	if _, isDict := v.(*templating.Dict); isDict {
 		return "pass the dictionary through '| dict2items'"
 	}
@@ -179,6 +198,6 @@ func (f Renderer) LoopDependsOnResults() bool {
 	if f.Node.Loop.Control.Value("break_when") != nil {
 		return true
 	}
-	register := f.Node.Get(playbook.Register)
-	return register != nil && f.Node.Mentions(templating.Str(register.Value)) > 1
+	isRead := func(name string) bool { return f.Node.Mentions(name) > 1 }
+	return slices.ContainsFunc(f.Node.Registers(), isRead) || f.Node.Mentions(ownResult) > 0
 }

@@ -19,6 +19,7 @@ type Outcome struct {
 	Result       *templating.Dict // as register keeps it
 	Err          error            // the cause of a failure that is not the module's own
 	Control      control.Outcome  // of a module that runs inside playhead
+	Registered   *templating.Dict // the variables of a register that is a mapping
 	RecordedDiff any              // the diff of a turn that KeepsDiff
 	Kept         *wire.Kept       // what a native module has kept for an undo; nil unless it was asked to, and answered
 

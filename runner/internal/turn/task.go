@@ -71,6 +71,8 @@ type Task struct {
 	preparer *Preparer
 	preview  bool            // it is being looked at ahead of its time
 	others   func() []string // the names of the hosts that the first stands in for
+
+	readsOwnResult func() bool // through _task
 }
 
 // Task readies a step for some hosts. ctx ends the lookups in its keywords.
@@ -95,6 +97,7 @@ func (p *Preparer) task(s *outline.Step, f Renderer, hosts []*ledger.Host, begun
 	}
 	t := &Task{Step: s, Renderer: f, Hosts: hosts, Scope: scope, preparer: p}
 	t.others = sync.OnceValue(func() []string { return ledger.Names(t.Hosts[1:]) })
+	t.readsOwnResult = sync.OnceValue(func() bool { return f.Node.Mentions(ownResult) > 0 })
 	if begun != nil {
 		t.Title, t.Once = begun.Title, begun.Once
 		return t, nil

@@ -22,6 +22,7 @@ type List struct {
 	index    map[string]int  // by text
 	named    map[string]bool // the hosts that have an entry
 	met      map[string]bool // the hosts that have been in a batch
+	why      string          // the last batch has ended the run
 	halfDone map[string]bool // the texts that tell of work on a delegate whose counterpart never ran
 }
 
@@ -56,6 +57,7 @@ func (l *List) add(kind event.UndoneKind, host string, row int, text string) {
 
 // AfterBatch notes the hosts that did not reach the end of a batch.
 func (l *List) AfterBatch(b *outline.Batch) {
+	l.why = whyLast(b)
 	for _, h := range b.Hosts {
 		l.met[h.Name] = true
 		unfinished := l.ledger.Unfinished(h)
@@ -64,6 +66,18 @@ func (l *List) AfterBatch(b *outline.Batch) {
 			l.noteDelegates(b, h, unfinished, at.Row)
 		}
 	}
+}
+
+// whyLast explains a batch that ends the run although the play allows for failures, or gives "".
+func whyLast(b *outline.Batch) string {
+	goesOn := func(h *ledger.Host) bool { return !h.Out() && !h.Failing() }
+	if b.Play.MaxFail < 0 || len(b.Hosts) == 0 || slices.ContainsFunc(b.Hosts, goesOn) {
+		return ""
+	}
+	if b.Play.MaxFail < 100 && slices.ContainsFunc(b.Hosts, func(h *ledger.Host) bool { return h.State() != ledger.Unreachable }) {
+		return "" // the percentage has ended it, and the run has said so
+	}
+	return ", because every host of the batch before it failed, which ends the run whatever max_fail_percentage says"
 }
 
 // noteEnd says where a host left the batch, and gives that place. It gives nil for one that got to the end.
@@ -101,9 +115,14 @@ func (l *List) noteHandlers(b *outline.Batch, h *ledger.Host, row int) {
 		return
 	}
 	for _, handler := range handlers.All() {
-		if book.Pending([]*ledger.Host{h}, handler) != nil {
-			l.add(event.HandlerOwed, h.Name, row, "the handler '"+handler.Qualify(handler.Title())+"' never ran, and a new run will not notify it")
+		if book.Pending([]*ledger.Host{h}, handler) == nil {
+			continue
 		}
+		text := "the handler '" + handler.Qualify(handler.Title()) + "' never ran"
+		if !turn.AlwaysNotifies(b, h, handler) {
+			text += ", and a new run will not notify it"
+		}
+		l.add(event.HandlerOwed, h.Name, row, text)
 	}
 }
 
@@ -166,9 +185,9 @@ func (l *List) NotReached(play string, hosts []string) {
 		switch {
 		case l.named[host]:
 		case l.met[host]:
-			l.add(event.HostsNotMet, host, 0, "not reached by the play '"+play+"'")
+			l.add(event.HostsNotMet, host, 0, "not reached by the play '"+play+"'"+l.why)
 		default:
-			l.add(event.HostsNotMet, host, 0, "not reached")
+			l.add(event.HostsNotMet, host, 0, "not reached"+l.why)
 		}
 	}
 }

@@ -22,7 +22,7 @@ type View struct {
 // Quiet gives an Env for evaluation that the playbook did not ask for: it runs nothing and says nothing.
 func Quiet(env *templating.Env) *templating.Env {
 	quiet := *env
-	quiet.NoEffects, quiet.Warn = true, nil
+	quiet.NoEffects, quiet.Warn, quiet.OnPitfall = true, nil, nil
 	return &quiet
 }
 

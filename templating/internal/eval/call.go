@@ -84,6 +84,9 @@ func (st *state) apply(e *syntax.Apply, input any) any {
 	if e.Test {
 		return st.Test(e.Name, input, args)
 	}
+	if e.Name == "join" {
+		st.expectList(e.Of, input)
+	}
 	return st.Filter(e.Name, input, args)
 }
 

@@ -224,6 +224,8 @@ func (st *state) binary(e *syntax.Binary) any {
 	st.at = e.At
 	var result any
 	if e.Op == "~" {
+		st.expectText(e.Left, left)
+		st.expectText(e.Right, right)
 		result = python.Concat(value.Str(left), value.Str(right))
 	} else {
 		result = python.Binary(e.Op, left, right)

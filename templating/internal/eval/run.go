@@ -58,6 +58,7 @@ type Env struct {
 	NoEffects  bool
 	OnEffect   func()
 	OnLookup   func()
+	OnPitfall  func(Pitfall)
 	Plugins    Plugins
 	Warn       func(at value.Pos, msg string)
 	Setting    func(name string) (any, bool)

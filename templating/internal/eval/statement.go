@@ -123,6 +123,7 @@ func (st *state) assign(f *frame, target syntax.Expr, v any) {
 
 func (st *state) runLoop(s *syntax.For, over any, level int) {
 	st.at = s.At
+	st.expectList(s.In, over)
 	items := value.Items(over)
 	if s.Test != nil {
 		items = st.filterItems(s, items)

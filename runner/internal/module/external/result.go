@@ -41,15 +41,13 @@ func report(c *host.Call, out host.Output) error {
 		switch text, isText := field.Value.(string); {
 		case field.Key == "_ansible_new_secrets": // the controller masks these, and removes the list
 			c.Set(field.Key, field.Value)
-		case strings.HasPrefix(field.Key, "_ansible_") || strings.HasPrefix(field.Key, "_playhead_") || slices.Contains([]string{"invocation", "add_host", "add_group"}, field.Key):
+		case strings.HasPrefix(field.Key, "_ansible_") || strings.HasPrefix(field.Key, "_playhead_") || slices.Contains([]string{"add_host", "add_group"}, field.Key):
 		case field.Key == "warnings":
 			for _, warning := range listed(field.Value) {
 				c.Warn("%s", message(warning))
 			}
 		case field.Key == "deprecations":
-			for _, warning := range listed(field.Value) {
-				c.Warn("deprecated: %s", message(warning))
-			}
+			c.Set(field.Key, deprecations(field.Value))
 		case field.Key == "exception":
 			c.Set("exception", message(field.Value))
 			if result.Get("msg") == nil {
@@ -95,6 +93,22 @@ func listed(v any) []any {
 		return list
 	}
 	return []any{v}
+}
+
+// deprecations gives each in one form, whichever release of Ansible has written it.
+func deprecations(v any) []any {
+	var all []any
+	for _, one := range listed(v) {
+		about := spec.Dict{{Key: "msg", Value: message(one)}}
+		written, _ := one.(spec.Dict)
+		for _, key := range []string{"version", "date", "collection_name"} {
+			if value := written.Get(key); value != nil {
+				about = append(about, spec.Entry{Key: key, Value: value})
+			}
+		}
+		all = append(all, about)
+	}
+	return all
 }
 
 // message gives the text of a warning or an error, which ansible-core wraps in objects since 2.19.

@@ -40,6 +40,10 @@ var blockInFile = host.Define(spec.Spec{
 	}
 	file.Header += " (content)"
 	original := file.Text
+	if begin := strings.ReplaceAll(o.Marker, "{mark}", o.MarkerBegin); strings.Contains("\n"+original, "\n"+begin+"\r\n") {
+		c.Warn("%s has the block's markers, but they end in a carriage return, so that block is not recognised and stays; "+
+			"give the file Unix line ends, or end the marker with \"\\r\"", o.Path)
+	}
 	edited, err := o.edit(original, present)
 	if err != nil {
 		return err
