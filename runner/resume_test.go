@@ -98,7 +98,7 @@ func TestAFailedRolloutSaysWhatIsLeftAndGoesOnFromThere(t *testing.T) {
 	first := play(t, o)
 	first.expectExit(t, 2)
 	if want := `b: failed at 'check'
-b: the handler 'restart' never ran, and a new run will not notify it
+b: the handler 'restart' never ran
 b: 'drain' ran for it on localhost, and 'return' did not
 c: not reached
 playhead resume 7`; first.undone() != want {
