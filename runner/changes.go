@@ -36,6 +36,9 @@ func (r *Run) openChanges() error {
 	switch {
 	case errors.Is(err, undo.ErrInUse):
 		return fmt.Errorf("cannot resume: %w", err)
+	case store.UndoneBy() != 0:
+		store.Close()
+		return fmt.Errorf("cannot resume: run %d has undone some of its changes; start anew with 'playhead again %d'", store.UndoneBy(), o.Number)
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		r.stream.Warn("the run goes on, but cannot be undone, because its list of changes cannot be read: " + err.Error())
 		store = undo.New(r.changesOptions(""))

@@ -35,7 +35,7 @@ func (r *Run) assemble() error {
 	preparer := turn.NewPreparer(r.router, moduleSpecs{r.foreign, r.loader}, turn.Options{Check: o.Check, Explain: o.Explain})
 	previewer := preparer.Previewer()
 	executor := execute.New(r.router, r.life, r.pool, r.foreign.Run)
-	executor.Keep = r.changes.Keep
+	executor.Keep, executor.Restore = r.changes.Keep, r.restore
 	r.restorer = &undo.Restorer{Store: r.changes, Pool: r.pool, Reach: r.reach}
 	forecaster := lookahead.NewForecaster(previewer, r.stream)
 	if o.Forecast && !o.Plan {
@@ -104,7 +104,7 @@ func (r *Run) play() (exit int, err error) {
 
 // playbooks runs them in turn, each with its recap, until one ends badly.
 func (r *Run) playbooks() int {
-	scheduler, books := r.scheduler(r.performer), r.outline.Plays()
+	scheduler, books := r.scheduler(r.performing()), r.outline.Plays()
 	for i, plays := range books {
 		result := scheduler.Playbook(plays)
 		if result.Exit != event.ExitOK {

@@ -51,7 +51,7 @@ func (r *Run) readFactCache() error {
 		r.store.Host(host).Restore(facts, &vars.Source{Origin: "the fact cache", Pos: templating.Pos{File: path}})
 		restored[host] = r.store.Host(host).Facts()
 	}
-	if !r.options.Plan {
+	if !r.options.Plan && r.options.Undo == nil { // an undo has old facts
 		r.closers = append(r.closers, func() { r.keepFacts(cache, restored) })
 	}
 	return nil

@@ -32,9 +32,13 @@ func (r *Run) load() error {
 	for _, notice := range r.config.Notices {
 		r.stream.Notice(notice.Pos, notice.Message)
 	}
+	readPlays := r.readPlaybooks
+	if r.options.Undo != nil {
+		readPlays = r.readUndoPlays
+	}
 	for _, part := range []func() error{
 		r.findPlaybooks, r.checkSilence, r.readPasswords, r.leaveTerminal, r.openJournal, r.openChanges, r.readExtraVars, r.readExtraAgain,
-		r.readInventory, r.readPlaybooks, r.readFactCache, r.assemble, r.setBreaks,
+		r.readInventory, readPlays, r.readFactCache, r.assemble, r.setBreaks,
 	} {
 		if err := part(); err != nil {
 			return err
@@ -45,7 +49,7 @@ func (r *Run) load() error {
 
 func (r *Run) findPlaybooks() error {
 	for _, path := range r.options.Playbooks {
-		if _, err := os.Stat(path); err != nil && strings.Count(path, ".") < 2 {
+		if _, err := os.Stat(path); err != nil && strings.Count(path, ".") < 2 && r.options.Undo == nil {
 			return fmt.Errorf("there is no playbook %s", path)
 		}
 	}

@@ -61,6 +61,9 @@ type Options struct {
 	ConfirmEach bool     `json:"confirm_each"` // ask Ansible's question of --step before each task
 	Explain     bool     `json:"explain"`      // each result says what its task read and wrote, for a recording
 
+	// Undo, if set, makes the run one that takes another back. The other options are then that run's.
+	Undo *Undo `json:"undo,omitempty"`
+
 	// KnownHosts, if set, cuts the run off from the user's Ansible and SSH configuration, keys and ssh-agent, and
 	// names the only file of host keys.
 	KnownHosts string `json:"known_hosts"`

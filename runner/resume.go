@@ -35,7 +35,13 @@ func (r *Run) readExtraAgain() error {
 	book.RestoreFixes(func(name string) bool {
 		return slices.ContainsFunc(store.Extra[earlier:], func(l vars.Layer) bool { return l.Vars.Value(name) != nil })
 	})
-	for _, name := range o.Resume.Withheld {
+	return r.askWithheld(o.Resume.Withheld)
+}
+
+// askWithheld asks again for the passwords that an earlier process was given with -e.
+func (r *Run) askWithheld(names []string) error {
+	store := r.store
+	for _, name := range names {
 		if store.IsExtra(name) {
 			continue
 		}

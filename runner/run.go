@@ -63,6 +63,7 @@ type Run struct {
 	undone    *undone.List
 	changes   *undo.Store
 	restorer  *undo.Restorer
+	undoing   *undoing // nil unless the run is an undo
 	closers   []func() // for when the last task has ended
 
 	clients atomic.Int64
@@ -81,9 +82,12 @@ func Start(ctx context.Context, o Options) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.Plan {
+	switch {
+	case o.Plan:
 		go r.work(r.plan)
-	} else {
+	case o.Undo != nil:
+		go r.work(r.undo)
+	default:
 		go r.work(r.play)
 	}
 	return r, nil
@@ -182,6 +186,7 @@ func (r *Run) work(do func() (int, error)) {
 	}
 	r.changes.Close()
 	r.closeJournal(exit)
+	exit = r.undoStatus(exit)
 	r.stream.Send(event.Event{Type: event.TypeEnd, Exit: &exit})
 	r.stream.Log.Close()
 	close(r.ended)
@@ -190,7 +195,12 @@ func (r *Run) work(do func() (int, error)) {
 func (r *Run) describe() *event.Run {
 	o, settings := r.options, r.config
 	folder, _ := os.Getwd() // it was there a moment ago
+	undoes := 0
+	if o.Undo != nil {
+		undoes = o.Undo.Run
+	}
 	return &event.Run{
+		Undoes:    undoes,
 		Playbooks: o.Playbooks, Dir: o.Dir, Plan: o.Plan, Check: o.Check, Diff: settings.Flag(config.Diff),
 		Folder: folder, Number: o.Number, Resumed: o.Resume != nil, Inventory: o.Inventory, Limit: o.Limit, Tags: commaList(o.Tags), SkipTags: commaList(o.SkipTags),
 		Style:     printStyle(settings),

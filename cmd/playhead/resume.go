@@ -61,9 +61,23 @@ func (s *settings) reopen() (clear func(), err error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot resume run %d: %w", s.Number, err)
 	}
+	if err := s.enter(earlier.Saved); err != nil {
+		return nil, fmt.Errorf("cannot resume run %d: %w", s.Number, err)
+	}
+	s.Resume = earlier
+	s.recorder.recall(s.Notes)
+	if !demo.IsStaged(&s.Options) {
+		return func() {}, nil
+	}
+	stage, err := demo.Restage(&s.Options)
+	return func() { stage.Close(history.HasJournal(s.Number)) }, err
+}
+
+// enter gives this process the directory, the environment and the options of an earlier run.
+func (s *settings) enter(earlier runner.Saved) error {
 	s.makePathsAbsolute()
 	if err := os.Chdir(earlier.Folder); err != nil {
-		return nil, fmt.Errorf("cannot resume run %d: %w", s.Number, err)
+		return err
 	}
 	os.Setenv("PWD", earlier.Folder)
 	for _, variable := range earlier.Env {
@@ -73,18 +87,13 @@ func (s *settings) reopen() (clear func(), err error) {
 		}
 	}
 	s.mergeOptions(earlier)
-	if !demo.IsStaged(&s.Options) {
-		return func() {}, nil
-	}
-	stage, err := demo.Restage(&s.Options)
-	return func() { stage.Close(history.HasJournal(s.Number)) }, err
+	return nil
 }
 
 // mergeOptions lays this command's flags over the run's own.
-func (s *settings) mergeOptions(earlier *runner.Resumable) {
+func (s *settings) mergeOptions(earlier runner.Saved) {
 	now, o := s.Options, earlier.Options
 	o.Transient = now.Transient
-	o.Resume = earlier
 	o.FlushCache = false
 	o.Forks, o.Review = cmp.Or(now.Forks, o.Forks), o.Review || now.Review
 	if now.AskPassword || now.PasswordFile != "" {
@@ -99,7 +108,6 @@ func (s *settings) mergeOptions(earlier *runner.Resumable) {
 		o.VaultPasswordFiles = now.VaultPasswordFiles
 	}
 	s.Options = o
-	s.recorder.recall(o.Notes)
 }
 
 // makePathsAbsolute makes the files that this command's flags name stay the same in the run's own directory.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"playhead/cmd/playhead/internal/demo"
 	"playhead/runner"
 	"playhead/runner/console"
 	"playhead/runner/history"
@@ -111,7 +112,7 @@ func (s *settings) start(ready stage) (run *runner.Run, clear func(), err error)
 	if s.Resume != nil {
 		s.earlier, s.Attempts = history.Attempts(context.Background(), s.Number)
 	}
-	if s.Number > 0 && !s.recorder.off {
+	if s.Number > 0 && !s.recorder.off && !demo.IsStaged(&s.Options) { // the demo's hosts end with it
 		s.Changes, _ = recording.ChangesPath(s.Number)
 	}
 	run, err = runner.Start(context.Background(), s.Options)

@@ -124,6 +124,7 @@ type Event struct {
 
 	Controls *Controls `json:"controls,omitempty"`
 	Undone   []Undone  `json:"undone,omitempty"`
+	Undo     *Undo     `json:"undo,omitempty"`
 	Attempt  *Attempt  `json:"attempt,omitempty"`
 
 	// Unmasked is this event with vaulted values readable, or nil if it holds none. Only live plain output

@@ -14,6 +14,7 @@ type Run struct {
 
 	Number    int      `json:"number,omitempty"` // among the runs that are kept
 	Folder    string   `json:"folder,omitempty"` // where it was started, which for the demo is not Dir
+	Undoes    int      `json:"undoes,omitempty"` // the number of the run that this one takes back
 	Resumed   bool     `json:"resumed,omitempty"`
 	Inventory []string `json:"inventory,omitempty"`
 	Limit     string   `json:"limit,omitempty"`

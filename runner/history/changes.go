@@ -1,6 +1,7 @@
 package history
 
 import (
+	"errors"
 	"os"
 	"time"
 
@@ -30,4 +31,27 @@ func HasChanges(number int) bool {
 	path, _ := recording.ChangesPath(number)
 	_, err := os.Stat(path)
 	return number > 0 && err == nil
+}
+
+// FindUndoable gives the number of the RUN among args, or with none that of this directory's newest run that changed anything.
+// An undo has to be named, so that typing the command twice does not bring back what the first took away.
+func FindUndoable(args []string) (int, error) {
+	if len(args) > 0 {
+		return NumberOf(args[0])
+	}
+	here, err := os.Getwd()
+	if err != nil {
+		return 0, err
+	}
+	for _, number := range numbered(recording.ChangesPath) {
+		path, _ := recording.ChangesPath(number)
+		saved, err := runner.ReadUndoable(path)
+		if err != nil { // so that the cause is reported, and no older run taken
+			saved.Folder = dirOf(number)
+		}
+		if saved.Folder == here && saved.Options.Undo == nil {
+			return number, nil
+		}
+	}
+	return 0, errors.New("no run of the last 7 days that was started in this directory has changes to undo; 'playhead runs' lists the others")
 }

@@ -10,6 +10,9 @@ import (
 
 // Options words what a run was started with. Only a terminal may be shown its -e.
 func (r Run) Options(withExtraVars bool) string {
+	if r.Undoes != 0 {
+		return fmt.Sprintf("undo %d (%s)", r.Undoes, strings.Join(r.Playbooks, " "))
+	}
 	words := slices.Clone(r.Playbooks)
 	add := func(flag string, values ...string) {
 		for _, value := range values {

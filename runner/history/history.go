@@ -38,6 +38,8 @@ type Run struct {
 	Limit     string        `json:"limit,omitempty"`
 	Tags      []string      `json:"tags,omitempty"`
 	SkipTags  []string      `json:"skip_tags,omitempty"`
+	Undoes    int           `json:"undoes,omitempty"` // the run that this one takes back
+	Undoable  bool          `json:"undoable"`
 	Check     bool          `json:"check"`
 	Commit    string        `json:"commit,omitempty"`
 	Dirty     bool          `json:"dirty,omitempty"`
@@ -87,7 +89,7 @@ func List(ctx context.Context) ([]Run, error) {
 		}
 		run.State = Running
 		run.Exit = nil
-		run.Resumable = false
+		run.Resumable, run.Undoable = false, false
 		run.Duration = run.summary.Earlier + time.Since(going.Began)
 		if going.Paused {
 			run.State = Paused
@@ -104,7 +106,7 @@ func describe(entry recording.Entry, s recording.Summary) Run {
 	}
 	run := Run{
 		Number: entry.Number, Time: s.Began, Exit: s.Exit, Dir: s.Folder, Playbooks: playbooks, Inventory: s.Inventory, Limit: s.Limit,
-		Tags: s.Tags, SkipTags: s.SkipTags, Check: s.Check, Commit: s.Commit, Dirty: s.Dirty, User: s.User, Duration: s.Duration(),
+		Tags: s.Tags, SkipTags: s.SkipTags, Check: s.Check, Undoes: s.Undoes, Commit: s.Commit, Dirty: s.Dirty, User: s.User, Duration: s.Duration(),
 		File: entry.Path, summary: s,
 	}
 	switch {
@@ -120,6 +122,7 @@ func describe(entry recording.Entry, s recording.Summary) Run {
 		run.State = Failed
 	}
 	run.Resumable = run.State != Running && HasJournal(entry.Number)
+	run.Undoable = run.State != Running && HasChanges(entry.Number)
 	for _, t := range s.Recap {
 		switch {
 		case t.Unreachable > 0:

@@ -39,6 +39,8 @@ func (p *Plain) debuggerEvent(e event.Event) {
 		})
 	case event.TypeAttempt:
 		p.attempt(e.Attempt)
+	case event.TypeUndo:
+		p.undo(e)
 	case event.TypeMend:
 		p.mends = append(p.mends, e)
 	case event.TypeEnd:

@@ -31,6 +31,8 @@ func (p *Public) Of(e *event.Event) (event.Event, bool) {
 	case event.TypeTask, event.TypeStart, event.TypeResume, event.TypeAnswered:
 	case event.TypeAttempt:
 		public.Attempt = publicAttempt(*e.Attempt)
+	case event.TypeUndo:
+		public.Undo, public.Message = publicUndo(e.Undo), e.Message
 	case event.TypeControls:
 		public.Controls = e.Controls
 	case event.TypeUndone:

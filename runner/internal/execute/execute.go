@@ -16,6 +16,7 @@ import (
 	"playhead/runner/internal/emit"
 	"playhead/runner/internal/lifetime"
 	"playhead/runner/internal/module/host"
+	"playhead/runner/internal/module/restore"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/route"
 	"playhead/runner/internal/transport"
@@ -32,6 +33,8 @@ type Foreign func(context.Context, *playbook.Node, *route.Route, *action.Task) (
 type Executor struct {
 	// Keep says what a turn's module is to keep for an undo. It may be nil.
 	Keep func(*turn.HostTask, *turn.Prepared) wire.Keep
+	// Restore is the action of an undo's own tasks.
+	Restore func(context.Context, *playbook.Node, *action.Task) (*templating.Dict, error)
 
 	config    *config.Config
 	stream    *emit.Stream
@@ -200,6 +203,9 @@ func (x *Executor) progress(s *turn.HostTask, t *turn.Prepared, line string) {
 // send makes the call. ahead may be nil.
 func (x *Executor) send(ctx context.Context, c *Call, ahead *action.Ahead) (*templating.Dict, error) {
 	c.action.Templar = c.Task.Renderer.Within(ctx).Env
+	if c.Turn.Module == (playbook.Module{Name: restore.Name}) {
+		return x.Restore(ctx, c.Task.Node, c.action)
+	}
 	if c.Turn.Module.Foreign {
 		defer x.pool.NoteChangeBy(string(c.Task.Task.Step.ID)) // an action plugin may do its work on the controller
 		return c.action.Foreign(ctx, c.action)

@@ -66,3 +66,6 @@ var Kinds = func() (kinds []string) {
 	}
 	return kinds
 }()
+
+// OfPlaybooks lists those that lie in how a playbook is written.
+var OfPlaybooks = Kinds

@@ -21,7 +21,7 @@ func (p *Play) Prompt(ctx context.Context) error {
 			continue
 		}
 		answer, known := earlier.Get(name)
-		if known && isPrivate(entry) && entry.Value("encrypt") == nil {
+		if known && IsPrivate(entry) && entry.Value("encrypt") == nil {
 			whole.stream.AddPassword(templating.Str(answer))
 		}
 		if !known {
@@ -35,7 +35,8 @@ func (p *Play) Prompt(ctx context.Context) error {
 	return nil
 }
 
-func isPrivate(entry *templating.Dict) bool {
+// IsPrivate reports whether the answer to an entry of vars_prompt is typed unseen.
+func IsPrivate(entry *templating.Dict) bool {
 	private, given := templating.Bool(entry.Value("private"))
 	return private || !given || entry.Value("private") == nil
 }
@@ -70,10 +71,10 @@ func (p *Play) ask(ctx context.Context, name string, entry *templating.Dict) (st
 	}
 	confirm, _ := templating.Bool(entry.Value("confirm"))
 	for {
-		answer, err := stream.Ask(ctx, question+": ", isPrivate(entry))
+		answer, err := stream.Ask(ctx, question+": ", IsPrivate(entry))
 		again := answer
 		if confirm && err == nil {
-			again, err = stream.Ask(ctx, "confirm "+question+": ", isPrivate(entry))
+			again, err = stream.Ask(ctx, "confirm "+question+": ", IsPrivate(entry))
 		}
 		switch {
 		case err == nil && again != answer:

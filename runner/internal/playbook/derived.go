@@ -2,6 +2,7 @@ package playbook
 
 import (
 	"slices"
+	"strings"
 
 	"playhead/templating"
 )
@@ -46,4 +47,61 @@ func (n *Node) RoleInclude() (included *Node, task *templating.Dict) {
 		}
 	}
 	return included, templating.DictOf("include_role", args, "vars", vars)
+}
+
+// EmptyPlay has no variables, tasks or handlers.
+func EmptyPlay(dir string) *Play {
+	p := &Play{Dir: dir}
+	p.Root = &Node{Kind: Root, Play: p, entry: templating.NewDict()}
+	return p
+}
+
+// ForHosts gives a play with the same variables and handlers and no tasks, which takes some hosts as one batch.
+func (p *Play) ForHosts(name string, hosts []string) *Play {
+	derived := &Play{Dir: p.Dir, Vars: slices.Clip(p.Vars), Roles: slices.Clip(p.Roles), Handlers: slices.Clip(p.Handlers)}
+	root := *p.Root
+	root.Name, root.Play, root.entry = name, derived, p.Root.entry.Clone()
+	for _, option := range []string{"serial", "order", "max_fail_percentage"} {
+		root.entry.Delete(option)
+	}
+	root.entry.Set("hosts", strings.Join(hosts, ",")+",")
+	root.entry.Set("gather_facts", false)
+	root.entry.Set("strategy", "linear")
+	derived.Root = &root
+	derived.Gather = derived.gather()
+	for i := range derived.Sections {
+		derived.Sections[i].Flush = root.child(Flush, root.Pos)
+	}
+	return derived
+}
+
+// AddTask appends a task that has no arguments, and takes no keyword from its play.
+func (p *Play) AddTask(name string, module Module, pos templating.Pos, notify []string) *Node {
+	n := &Node{Kind: Task, Name: name, Pos: pos, EndLine: pos.Line, Parent: p.Root, Play: p, Action: module.Name, Module: module}
+	n.Args, n.entry = templating.NewDict(), templating.DictOf("name", name)
+	if notify != nil {
+		var names []any
+		for _, name := range notify {
+			names = append(names, name)
+		}
+		n.set(Setting{Key: Notify, Value: names, Pos: pos, From: n})
+	}
+	p.Sections[1].Tasks = append(p.Sections[1].Tasks, n)
+	return n
+}
+
+// AdoptRole gives a play the handlers and variables that a task from RoleInclude brings in, and none of its tasks.
+func (l *Loader) AdoptRole(p *Play, task *templating.Dict) error {
+	include, err := l.node(task, p.Root)
+	if err != nil {
+		return err
+	}
+	included, err := l.Include(include, include.Args, nil)
+	if err != nil {
+		return err
+	}
+	roles, handlers := Brings([]*Node{included})
+	p.Roles = append(p.Roles, roles...)
+	p.Handlers = append(p.Handlers, handlers...)
+	return nil
 }

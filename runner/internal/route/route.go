@@ -26,6 +26,9 @@ type Router struct {
 
 	Password, BecomePassword string
 
+	// Pinned gives the route that a host must take for a task, or nil if the variables decide. It may be nil.
+	Pinned func(n *playbook.Node, host string) *Taken
+
 	recorded sync.Map // by a host's name, its last *event.Route
 }
 
@@ -53,6 +56,11 @@ type Route struct {
 // returns a route, whose delegate is only Written.
 func (r *Router) Decide(n *playbook.Node, scope *vars.Scope, env *templating.Env, chosen string) (*Route, error) {
 	host := scope.Host().Name
+	if r.Pinned != nil {
+		if taken := r.Pinned(n, host); taken != nil {
+			return r.Again(taken, n, scope, env)
+		}
+	}
 	rt := &Route{Route: event.Route{Host: host}, Target: host, Vars: scope, router: r, node: n, own: scope, env: env}
 	rt.Register = strings.Join(n.Registers(), ", ")
 	if chosen != "" {

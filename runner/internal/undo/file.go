@@ -52,6 +52,9 @@ type record struct {
 	Delegated *Delegated `json:"delegated,omitempty"`
 	Learned   *learned   `json:"learned,omitempty"`
 	Role      *role      `json:"role,omitempty"`
+
+	Approval *Approval `json:"approval,omitempty"` // of the run itself, if it is an undo
+	UndoneBy int       `json:"undone_by,omitempty"`
 }
 
 // position is where a record is in the file.

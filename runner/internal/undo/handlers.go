@@ -60,7 +60,7 @@ func (s *Store) prepareHandlers(task *turn.HostTask, names []string) {
 	}
 	for _, name := range names {
 		for _, handler := range b.Play.Handlers.Matching(name) {
-			s.saveRole(b.Play, handler)
+			s.saveRole(s.batchOf(b).Play, handler)
 		}
 	}
 }
@@ -85,6 +85,9 @@ func (s *Store) saveVariables(h *ledger.Host, saved *savedHost) {
 	fresh := map[*vars.Source]bool{}
 	for _, kind := range keptKinds {
 		dict := templating.NewDict()
+		if kind == vars.Included {
+			dict = s.publicAnswers(saved.batch.Play)
+		}
 		for _, v := range h.Vars.Learned(kind) {
 			if !saved.sources[v.Source] && s.mayKeep(kind, v) {
 				dict.Set(v.Name, v.Value)
@@ -94,9 +97,21 @@ func (s *Store) saveVariables(h *ledger.Host, saved *savedHost) {
 		values = append(values, dict)
 	}
 	maps.Copy(saved.sources, fresh)
-	if encoded, err := templating.Encode(nil, values, s.options.Vault); err == nil && len(fresh) > 0 {
+	if encoded, err := templating.Encode(nil, values, s.options.Vault); err == nil && slices.ContainsFunc(values, templating.Truth) {
 		s.add(&record{Learned: &learned{Host: h.Name, Batch: s.batchOf(saved.batch), Values: encoded}})
 	}
+}
+
+// publicAnswers gives what was typed at the play's prompts, but for what is secret.
+func (s *Store) publicAnswers(p *outline.Play) *templating.Dict {
+	answers := templating.NewDict()
+	for _, prompt := range p.Written.Prompts {
+		name := templating.Str(prompt.Value("name"))
+		if answer, asked := p.Vars.Prompted.Get(name); asked && !outline.IsPrivate(prompt) {
+			answers.Set(name, answer)
+		}
+	}
+	return answers
 }
 
 func (s *Store) mayKeep(kind vars.Kind, v vars.Variable) bool {
@@ -110,7 +125,7 @@ func (s *Store) mayKeep(kind vars.Kind, v vars.Variable) bool {
 	return err == nil && len(encoded) <= largestVariable
 }
 
-func (s *Store) saveRole(p *outline.Play, handler *playbook.Node) {
+func (s *Store) saveRole(play event.Key, handler *playbook.Node) {
 	included, task := handler.RoleInclude()
 	if included == nil {
 		return
@@ -122,7 +137,7 @@ func (s *Store) saveRole(p *outline.Play, handler *playbook.Node) {
 		return
 	}
 	if encoded, err := templating.Encode(nil, task, s.options.Vault); err == nil {
-		s.add(&record{Role: &role{Play: p.Key, Task: encoded, node: included}})
+		s.add(&record{Role: &role{Play: play, Task: encoded, node: included}})
 	}
 }
 
@@ -131,14 +146,17 @@ func (s *Store) Recall(h *vars.Host, b Batch, source *vars.Source) error {
 	s.mu.Lock()
 	records := slices.DeleteFunc(slices.Clone(s.learned), func(l learned) bool { return l.Host != h.Name })
 	s.mu.Unlock()
+	h.Unlearn(vars.Included)
+	h.Unlearn(vars.Set)
+	if len(records) == 0 {
+		return nil
+	}
 	from, err := s.file.reader()
 	if err != nil {
 		return err
 	}
 	defer from.open.Close()
 
-	h.Unlearn(vars.Included)
-	h.Unlearn(vars.Set)
 	for _, l := range records {
 		if s.begunAfter(l.Batch, b) {
 			break

@@ -87,7 +87,7 @@ func (s *Store) Note(a Attempt) int {
 		return 0
 	}
 	o, t := a.Outcome, a.Outcome.Turn
-	if t.Delegated() && !a.Task.Node.IsHandler {
+	if t.Delegated() && !a.Task.Node.IsHandler && s.standsFor == nil {
 		s.noteDelegated(Delegated{Batch: s.batchOf(a.Task.Task.Step.Batch), Task: s.options.Stream.Hide(a.Task.Task.Title), Machine: t.Route.Machine()})
 	}
 	if o.Kept != nil && o.Kept.Writes == nil && o.Kept.Problem == "" {
@@ -147,6 +147,9 @@ func (s *Store) Notify(id int, task *turn.HostTask, names []string) {
 }
 
 func (s *Store) batchOf(b *outline.Batch) Batch {
+	if s.standsFor != nil {
+		return s.standsFor(b.Play.Written)
+	}
 	return Batch{Play: b.Play.Key, Name: s.options.Stream.Hide(b.Play.Name), Number: b.Number, Of: len(b.Play.Batches)}
 }
 

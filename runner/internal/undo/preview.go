@@ -29,8 +29,7 @@ type Forecast struct {
 	Detail string
 	Diff   string // unified, from what is there now to what would be
 
-	// backFrom is the oldest change that the path is back from already, or 0.
-	backFrom int
+	past map[int]bool // the IDs of the changes that the path is back from already
 }
 
 // Preview looks at the paths of some changes, as Restore would find them, and changes nothing. It costs a round trip for
@@ -49,7 +48,7 @@ func (r *Restorer) previewMachine(ctx context.Context, changes []Change) []Forec
 	for _, c := range slices.Backward(changes) {
 		for _, path := range slices.Backward(c.Paths) {
 			if byPath[path] == nil {
-				byPath[path] = &Forecast{Change: c, Path: string(path), Fate: AsBefore}
+				byPath[path] = &Forecast{Change: c, Path: string(path), Fate: AsBefore, past: map[int]bool{}}
 				forecasts = append(forecasts, byPath[path])
 			}
 			secret[path] = secret[path] || c.Secret
@@ -83,7 +82,7 @@ func (r *Restorer) previewMachine(ctx context.Context, changes []Change) []Forec
 			f.Detail, f.Diff = what, diff
 		case f.Fate == LeftAlone && !now[path].Misplaced && now[path].Difference(then[path].PathState) != "":
 			// Something that cannot be undone came between two changes, so it goes back only part of the way.
-			all = append(all, Forecast{Change: f.Change, Path: f.Path, Fate: Restored, Detail: what + ", in part", Diff: diff, backFrom: f.backFrom})
+			all = append(all, Forecast{Change: f.Change, Path: f.Path, Fate: Restored, Detail: what + ", in part", Diff: diff, past: f.past})
 			f.Detail = "it goes back only as far as a change that was not kept"
 		}
 		all = append(all, *f)
@@ -131,11 +130,11 @@ func dropPastWrites(changes []Change, writes [][]wire.PathWrite, now picture, by
 		writes[i] = slices.DeleteFunc(writes[i], func(w wire.PathWrite) bool {
 			f, present := byPath[w.Path], now[w.Path]
 			sameFile := present.Kind != wire.RegularFile || present.Modified == w.Before.Modified && present.Links == w.Before.Links
-			if !seen[w.Path] && f.backFrom == 0 && present.Problem == "" && present.Difference(w.Before) == "" && sameFile {
-				f.backFrom = c.ID
+			if len(f.past) > 0 || !seen[w.Path] && present.Problem == "" && present.Difference(w.Before) == "" && sameFile {
+				f.past[c.ID] = true
 			}
 			seen[w.Path] = true
-			return f.backFrom != 0
+			return f.past[c.ID]
 		})
 	}
 }

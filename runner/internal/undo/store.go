@@ -11,6 +11,7 @@ import (
 
 	"playhead/runner/event"
 	"playhead/runner/internal/emit"
+	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/transport"
 	"playhead/runner/internal/wire"
 	"playhead/templating"
@@ -36,6 +37,8 @@ type Store struct {
 	options Options
 	hidden  *emit.Secrets // only what no_log tasks have given to variables
 
+	standsFor func(*playbook.Play) Batch
+
 	mu          sync.Mutex // guards the rest
 	file        *file      // nil without a path
 	waiting     [][]byte   // records that are not worth a file until there is a change
@@ -52,6 +55,8 @@ type Store struct {
 	learned     []learned
 	saved       map[string]*savedHost
 	roles       []role
+	approval    *Approval
+	undoneBy    int
 }
 
 type entry struct {
@@ -99,6 +104,10 @@ func (s *Store) apply(r *record, at position) {
 		s.learned = append(s.learned, learned{Host: r.Learned.Host, Batch: r.Learned.Batch, position: at})
 	case r.Role != nil:
 		s.roles = append(s.roles, *r.Role)
+	case r.Approval != nil:
+		s.approval = r.Approval
+	case r.UndoneBy != 0:
+		s.undoneBy = r.UndoneBy
 	case r.ID > 0 && r.ID <= len(s.byID):
 		s.byID[r.ID-1].amend(r)
 	}
@@ -241,6 +250,30 @@ func (s *Store) Delegations() []Delegated {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.delegated)
+}
+
+// StandsFor is for the store of an undo, whose changes are listed under the batches of the run that it takes back. Call it
+// before the first change.
+func (s *Store) StandsFor(batchOf func(*playbook.Play) Batch) { s.standsFor = batchOf }
+
+// KeepApproval is for the store of an undo, so that resuming it does what was approved.
+func (s *Store) KeepApproval(a *Approval) { s.add(&record{Approval: a}) }
+
+// Approval gives what KeepApproval was given, or nil.
+func (s *Store) Approval() *Approval {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.approval
+}
+
+// MarkUndone notes that another run has begun to take this one back.
+func (s *Store) MarkUndone(by int) { s.add(&record{UndoneBy: by}) }
+
+// UndoneBy gives the number of the last such run, or 0.
+func (s *Store) UndoneBy() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.undoneBy
 }
 
 // writesOf reads, for each of some changes, the writes that have not been restored.
