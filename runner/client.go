@@ -9,6 +9,7 @@ import (
 	"playhead/runner/event"
 	"playhead/runner/internal/debug"
 	"playhead/runner/internal/emit"
+	"playhead/runner/internal/ledger"
 	"playhead/runner/steer"
 )
 
@@ -39,7 +40,10 @@ func (c *client) Subscribe(ctx context.Context) <-chan event.Event {
 	return c.run.stream.Log.Subscribe(ctx, c.id)
 }
 
-func (c *client) Close() { c.leave() }
+func (c *client) Close() {
+	c.leave()
+	c.run.attached.remove(c.run.stream, int(c.id))
+}
 
 func (c *client) Do(ctx context.Context, r steer.Request) (reply steer.Reply, err error) {
 	defer c.run.life.Survive(nil)
@@ -62,6 +66,9 @@ func (c *client) do(ctx context.Context, r steer.Request) (steer.Reply, error) {
 	switch r.Verb {
 	case steer.Say:
 		return c.say(r.Answer)
+	case steer.Introduce:
+		run.attached.add(run.stream, event.Client{ID: int(c.id), Name: r.Name, Watches: c.role == steer.Watches})
+		return steer.Reply{Client: int(c.id)}, nil
 	case steer.Prompt:
 		answer, err := run.stream.AskOne(ctx, c.id, event.Event{Text: r.Text, Kind: event.AsksCommand})
 		return steer.Reply{Value: answer}, err
@@ -84,7 +91,20 @@ func (c *client) do(ctx context.Context, r steer.Request) (steer.Reply, error) {
 	if !c.first && c.role >= steer.Steers && slices.Contains(leadToStops, r.Verb) {
 		run.attendance.WaitAtLeast(Day)
 	}
+	if r.Verb == steer.Run && r.All && run.hasEnded() {
+		tookPart := ledger.Only(run.ledger.Hosts(), func(h *ledger.Host) bool { return h.Row() != 0 })
+		r = steer.Request{Verb: r.Verb, Name: r.Name, Text: r.Text, Hosts: ledger.Names(tookPart), OnHosts: true}
+	}
 	return session.Do(ctx, c.role, r)
+}
+
+func (r *Run) hasEnded() bool {
+	select {
+	case <-r.ended:
+		return true
+	default:
+		return false
+	}
 }
 
 // leadToStops are the requests after which the run waits at a stop although the client that made them has vanished.
@@ -126,11 +146,7 @@ func (c *client) status(ctx context.Context, r steer.Request) (reply steer.Reply
 		reply, err = c.run.session.Do(ctx, c.role, r)
 	default:
 	}
-	select {
-	case <-c.run.ended:
-		reply.Ended = true
-	default:
-	}
+	reply.Ended = c.run.hasEnded()
 	reply.Seq, reply.Question = c.run.stream.Log.Len(), c.run.stream.OpenQuestion()
 	return reply, err
 }

@@ -3,6 +3,7 @@ package runner
 import (
 	"strings"
 
+	"playhead/runner/internal/emit"
 	"playhead/runner/internal/vars"
 	"playhead/runner/internal/view"
 	"playhead/templating"
@@ -36,3 +37,6 @@ func (r *Run) StoreExtraVars(given []string) StoredExtraVars {
 
 // IsPassword reports whether a variable's name says that it holds a password.
 func IsPassword(name string) bool { return vars.IsPassword(name) && !strings.Contains(name, "_ASK_") }
+
+// MaskPasswords hides each value that a line gives to a password's name.
+func MaskPasswords(line string) string { return emit.HideAssignments(line) }

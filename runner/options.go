@@ -96,6 +96,8 @@ type Transient struct {
 	Wait time.Duration
 	// Linger keeps the connections open after the end, for the operator's commands, until Release.
 	Linger bool
+	// Passwords, if set, keeps the passwords for further plans, so that each is asked for once.
+	Passwords *Passwords
 	// AfterPasswords is called once no program that gives a password needs the terminal any more. It may be nil.
 	AfterPasswords func()
 

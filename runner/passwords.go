@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/emit"
@@ -80,7 +81,7 @@ func eachVaultPassword(ctx context.Context, settings *config.Config, o Options, 
 		if !labelled || label == "default" {
 			label, source, what = "default", strings.TrimPrefix(id, "default@"), "Vault password"
 		}
-		password, err := readPassword(ctx, what, source, label, ask)
+		password, err := o.Passwords.read(ctx, what, source, label, ask)
 		if err == nil && strings.TrimSpace(password) == "" {
 			err = fmt.Errorf("%s: %s gave an empty one", what, source)
 		}
@@ -101,9 +102,34 @@ func (r *Run) ask(question string) (string, error) {
 
 // password gets a login or become password, and masks it from now on.
 func (r *Run) password(what, source string) (string, error) {
-	password, err := readPassword(r.env.Stopping(), what, source, "", r.ask)
+	password, err := r.options.Passwords.read(r.env.Stopping(), what, source, "", r.ask)
 	r.stream.AddPassword(password)
 	return password, err
+}
+
+// Passwords keeps those that have been read, in memory. A nil one keeps nothing.
+type Passwords struct{ known sync.Map }
+
+func (p *Passwords) read(ctx context.Context, what, source, label string, ask func(string) (string, error)) (string, error) {
+	if p == nil {
+		return readPassword(ctx, what, source, label, ask)
+	}
+	key := [3]string{what, source, label}
+	if known, ok := p.known.Load(key); ok {
+		return known.(string), nil
+	}
+	password, err := readPassword(ctx, what, source, label, ask)
+	if err == nil && password != "" {
+		p.known.Store(key, password)
+	}
+	return password, err
+}
+
+// forgetIfWrong takes the error that has ended a plan.
+func (p *Passwords) forgetIfWrong(err error) {
+	if p != nil && errors.Is(err, templating.ErrVault) {
+		p.known.Clear()
+	}
 }
 
 // readPassword gets one from the operator, a file, or a program's output. A program named *-client is told the label.

@@ -4,13 +4,13 @@ import (
 	"slices"
 	"strings"
 
+	"playhead/runner/event"
 	"playhead/runner/internal/action/control"
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/foreign"
 	"playhead/runner/internal/module"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/schedule"
-	"playhead/templating"
 )
 
 // findModules tells the loader which modules and plugins there are.
@@ -32,7 +32,9 @@ func (r *Run) findModules() {
 func (r *Run) resolve(name string, at *playbook.Node) (playbook.Module, error) {
 	m, err := r.foreign.Resolve(name, at)
 	if m.Foreign && r.options.Plan {
-		r.stream.Notice(templating.Pos{}, r.foreign.Describe(m))
+		if _, said := r.notNative.LoadOrStore(m.Name, true); !said {
+			r.stream.Send(event.Event{Type: event.TypeNotice, Kind: event.NoticeNotNative, Text: m.Name, Message: r.foreign.Describe(m)})
+		}
 	}
 	return m, err
 }

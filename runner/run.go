@@ -66,12 +66,14 @@ type Run struct {
 	undoing   *undoing // nil unless the run is an undo
 	closers   []func() // for when the last task has ended
 
-	clients atomic.Int64
-	loaded  chan struct{}
-	ended   chan struct{}
-	release func()
+	clients  atomic.Int64
+	attached attached
+	loaded   chan struct{}
+	ended    chan struct{}
+	release  func()
 
 	vaultPasswords  []string
+	notNative       sync.Map // in a plan, the name of each module that was announced → true
 	brokenPasswords sync.Map // *templating.Text → true
 }
 
@@ -183,6 +185,7 @@ func (r *Run) work(do func() (int, error)) {
 	}
 	if err != nil {
 		exit = r.report(err)
+		r.options.Passwords.forgetIfWrong(err)
 	}
 	r.changes.Close()
 	r.closeJournal(exit)

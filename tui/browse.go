@@ -102,7 +102,9 @@ func (m *model) setFilter(filter *grid.Filter) {
 		text, m.follow = filter.Text, false
 	}
 	searched := []*pane.Kind{panes.Output, panes.Diff, panes.Result}
-	if m.grid.Cursor().Host == nil {
+	if m.plan != nil {
+		searched = nil
+	} else if m.grid.Cursor().Host == nil {
 		searched = slices.Insert(searched, 0, panes.Hosts)
 	}
 	m.tabs.viewer(panes.Hosts).SetSearch(text)
@@ -137,7 +139,7 @@ func wheelStep(msg tea.MouseMsg) int {
 }
 
 func (m *model) mouse(msg tea.MouseMsg) {
-	if msg.Action != tea.MouseActionPress || m.menu != nil {
+	if msg.Action != tea.MouseActionPress || m.menu != nil || m.chooser() != nil {
 		return
 	}
 	in := m.areas.pane
@@ -154,7 +156,7 @@ func (m *model) mouse(msg tea.MouseMsg) {
 	case msg.Button != tea.MouseButtonLeft || m.tabs.helping:
 	case inPane && msg.Y == in.y:
 		if i := slices.IndexFunc(m.tabs.ends, func(end int) bool { return msg.X-in.x < end }); i >= 0 {
-			m.tabs.choose(i)
+			m.tabs.choose(m.tabs.listed[i])
 		}
 	case inPane:
 		m.viewer().Click(msg.Y - in.y - 1)

@@ -9,6 +9,7 @@ import (
 
 	"playhead/runner/console"
 	"playhead/runner/event"
+	"playhead/runner/lib/account"
 	"playhead/runner/steer"
 	"playhead/tui/internal/paint"
 )
@@ -18,6 +19,7 @@ type client struct {
 	Live
 	ctx     context.Context
 	console *console.Console
+	id      int           // among the run's clients
 	last    chan struct{} // closed once the latest request has had its turn
 }
 
@@ -101,4 +103,30 @@ func (m *model) showWatches() {
 		c.console.ShowWatches(c.ctx, cell)
 		return console.Outcome{}
 	})
+}
+
+// introduced is the ID by which the run lists this client.
+type introduced int
+
+// introduce lets the run's other clients see this one.
+func (m *model) introduce() {
+	c := m.client
+	m.then(func() tea.Msg {
+		reply, _ := c.Handle.Do(c.ctx, steer.Request{Verb: steer.Introduce, Name: account.Session()}) // the run of an earlier release lists nobody
+		return introduced(reply.Client)
+	})
+}
+
+// others names those who are attached beside this client.
+func (m *model) others() (names []string) {
+	for _, c := range m.run.Clients {
+		switch {
+		case m.client == nil || m.client.id == 0 || m.client.id == c.ID:
+		case c.Watches:
+			names = append(names, c.Name+" (watching)")
+		default:
+			names = append(names, c.Name)
+		}
+	}
+	return names
 }

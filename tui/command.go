@@ -38,6 +38,8 @@ func (m *model) command(text string) {
 	switch {
 	case name == "host":
 		m.selectHost(line.Argument)
+	case m.plan != nil:
+		m.planCommand(line, text)
 	case name == "why" && m.explainPast(text, line.Argument):
 	case m.client == nil && name == "why":
 		m.say(paint.Dim, "This cell did not read '"+line.Argument+"'. The Variables pane lists what it did.")

@@ -37,6 +37,7 @@ func Compare(before, after Recorded, inGrid bool, out io.Writer) (differ bool, e
 	m.comparison = &comparison{names: [2]string{before.Name, after.Name}, earlier: foldAll(before.Events)}
 	changes := &pane.Kind{Name: "Changes", Make: m.changesPage, Claim: func(pane.Focus) pane.Claim { return pane.Essential }}
 	m.tabs.viewers = append(m.tabs.viewers, &pane.Viewer{Kind: changes})
+	m.tabs.listed = m.tabs.viewers
 	m.tabs.chosen = changes
 	for !m.playback.closed {
 		m.take(m.inbox.next())

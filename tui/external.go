@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -11,6 +13,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/charmbracelet/x/ansi"
 
+	"playhead/runner/event"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 )
@@ -104,4 +107,12 @@ func (m *model) copy(what, text string) {
 	}
 	m.screen.write(ansi.SetSystemClipboard(strings.TrimSuffix(paint.Theme{Bare: true}.Print(lines), "\n")))
 	m.say(paint.Blue, "Copied "+what+", "+mark.Count(len(lines), "line")+".")
+}
+
+// editor opens a place, whose file may be named relative to dir.
+func editor(dir string, pos event.Pos) *exec.Cmd {
+	if !filepath.IsAbs(pos.File) {
+		pos.File = filepath.Join(dir, pos.File)
+	}
+	return program(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi"), "+"+strconv.Itoa(max(1, pos.Line)), pos.File)
 }

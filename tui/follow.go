@@ -15,11 +15,15 @@ import (
 // advance folds events, and moves the cursor as an operator would want.
 func (m *model) advance(events []*packed, last bool) {
 	stops, over := m.run.Stops, m.run.Over
+	wasStopped := m.run.Stop != nil
 	for _, e := range events {
 		e.foldInto(m.run)
 	}
 	if last {
 		m.run.End()
+	}
+	if m.run.Stops != stops || m.run.Over != over || wasStopped && m.run.Stop == nil {
+		m.statusLine = nil
 	}
 	if m.follow && m.run.Stop == nil && !over {
 		m.catchUp()
@@ -109,6 +113,9 @@ func (m *model) showEnd() {
 	if rootFailures := m.rootFailures(); len(rootFailures) > 0 {
 		m.visit(rootFailures[0])
 		m.offer(nil)
+	} else if changes := panes.Changes(m.run); m.run.Info.Check && len(changes) > 0 {
+		m.visit(changes[0])
+		m.offer(nil)
 	}
 	if n > 0 && m.run.Log[n-1].Type == event.TypeError {
 		m.offer(panes.Console)
@@ -143,6 +150,9 @@ func (m *model) visit(p state.Place) {
 // jumpTargets lists what is worth a jump: failures, hazards, and the messages that not all hosts share.
 func (m *model) jumpTargets() []state.Place {
 	places := m.rootFailures()
+	if m.run.Info.Check {
+		places = append(places, panes.Changes(m.run)...)
+	}
 	for _, e := range m.run.Hazards {
 		if p := panes.HazardPlace(m.run, e); p.Row != nil {
 			places = append(places, p)

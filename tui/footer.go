@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/runner/steer"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
@@ -18,6 +19,9 @@ func (m *model) footer(width, most int) []pane.Line {
 	if m.statusLine != nil {
 		page.Say(width, nil, m.statusLine[0])
 		page.Lines = page.Lines[:min(len(page.Lines), 2)]
+	}
+	if m.plan != nil {
+		page.Lines = append(page.Lines, m.commandLines()...)
 	}
 	switch {
 	case m.menu != nil:
@@ -41,9 +45,9 @@ func (m *model) showsUndone() bool {
 
 // undone gives as much as fits of what the run leaves. The Console pane has all of it.
 func (m *model) undone() []pane.Line {
-	most := max(3, m.height/6)
+	most := max(4, m.height/6)
 	var page pane.Page
-	panes.AddUndoneBriefly(&page, m.run)
+	panes.AddUndoneBriefly(&page, m.width-pane.Margin, m.run)
 	page.Lines[0].Text = append(page.Lines[0].Text, paint.Dim.Text("   9 shows all of it, esc hides it"))
 	return page.Lines[:min(len(page.Lines), most)]
 }
@@ -67,15 +71,23 @@ func (m *model) drawFooter(c paint.Canvas, lines []pane.Line) {
 func (m *model) hints() string {
 	switch {
 	case m.menu != nil:
-		return m.menu.hints
+		return m.menu.allHints()
+	case m.prompt != nil && m.prompt.kind == commanding && strings.HasPrefix(m.prompt.String(), "!"):
+		return "enter run  tab on all hosts  ↑ recall  esc back"
+	case m.prompt != nil && m.prompt.kind == commanding && strings.HasPrefix(m.prompt.String(), "all !"):
+		return "enter run  tab on one host  ↑ recall  esc back"
 	case m.prompt != nil && m.prompt.kind == commanding:
 		return "enter run  tab complete  ↑ recall  esc back"
 	case m.prompt != nil:
 		return "enter find  esc back"
 	case m.question.hasKeys():
 		return "enter answer  ↑↓ move  tab pane  esc look around  ctrl-c stop the run"
+	case m.chooser() != nil:
+		return m.chooser().hints()
 	case m.tabs.helping:
 		return "↑↓ scroll  esc back"
+	case m.isReviewing() && m.review.row.Play.Batch < m.review.row.Play.Batches:
+		return "y approve these  Y approve all  A later batches too  x skip these  ←→ other group  t by host  esc grid  q stop"
 	case m.isReviewing():
 		return "y approve these  Y approve all  x skip these  ←→ other group  t by host  esc grid  q stop"
 	case m.tabs.focused && m.viewer().Search() != "" && !m.viewer().Narrows:
@@ -96,18 +108,26 @@ func (m *model) runHints() string {
 		browse = "enter fold  " + browse
 	}
 	switch {
+	case m.plan != nil:
+		return m.planHints()
 	case m.comparison != nil:
 		return "] next difference  enter open  " + browse
 	case m.playback != nil && m.playback.watching():
 		return "space hold  , back  " + browse
+	case m.playback != nil && m.canResume():
+		return "c resume  space play  , back  . forward  ] trouble  +- speed  " + browse
 	case m.playback != nil:
 		return "space play  , back  . forward  ] trouble  +- speed  " + browse
+	case m.staysOnError():
+		return "e edit  A try again"
 	case m.run.Over:
 		return m.endHints() + browse
 	case m.client.Role == steer.Watches:
 		return "f follow  " + browse
 	case m.run.Stop != nil:
 		return m.stopHints()
+	case m.isInTimedPause():
+		return "w end the pause  space pause  b break  " + browse
 	case !m.follow:
 		return "f follow  space pause  b break  " + browse
 	case m.run.Current() != nil && m.run.Current().Straggler(m.clock()) == m.grid.Cursor():
@@ -120,13 +140,18 @@ func (m *model) endHints() (hints string) {
 	if m.canResume() {
 		hints = "c resume  "
 	}
-	if m.canRunAgain() {
+	switch {
+	case m.canRunAgain() && m.run.Info.Check:
+		hints += "A run again, or for real  "
+	case m.canRunAgain():
 		hints += "A run again  "
 	}
-	if m.run.Exit == nil || *m.run.Exit != event.ExitOK {
+	if m.run.Info.Check && m.run.Count[state.Changed] > 0 {
+		hints += "] next change  "
+	} else if m.run.Exit == nil || *m.run.Exit != event.ExitOK {
 		hints += "] trouble  S shell  "
 	}
-	return hints
+	return hints + "! command  "
 }
 
 func (m *model) stopHints() string {

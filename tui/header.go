@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"playhead/runner/event"
@@ -31,12 +32,16 @@ func (m *model) totals() (line paint.Line) {
 }
 
 func (m *model) drawHeader(c paint.Canvas, clock time.Duration) {
+	if m.plan != nil {
+		m.drawPlanHeader(c)
+		return
+	}
 	if m.isReviewing() {
 		c.Put(0, 0, append(paint.Line{paint.Yellow.Badge("REVIEW"), paint.Gap(1)}, m.reviewTitle()...)...)
 		m.drawProgress(c)
 		return
 	}
-	right := c.PutRight(c.W-1, 0, append(m.totals(), paint.Dim.Text(" "+mark.Clock(clock))))
+	right := c.PutRight(c.W-1, 0, append(m.totals(), m.times(clock)...))
 
 	badge, detail := m.status(clock)
 	x := c.Put(0, 0, badge)
@@ -54,6 +59,18 @@ func (m *model) drawHeader(c paint.Canvas, clock time.Duration) {
 	}
 	c.Put(x+1, 0, trail.Cut(right-x-3)...)
 	m.drawProgress(c)
+	if others := m.others(); others != nil {
+		c.PutRight(c.W-1, 1, paint.Line{paint.Violet.Text(" also attached: " + strings.Join(others, ", ") + " ")}.Cut(c.W*2/3))
+	}
+}
+
+// times is how long the run has worked, and how long it will probably still take.
+func (m *model) times(clock time.Duration) paint.Line {
+	line := paint.Line{paint.Dim.Text(" " + mark.Clock(clock))}
+	if left := m.precedent.timeLeft(m.run, clock); left >= time.Second {
+		line = append(line, paint.Faint.Text("  ~"+mark.Clock(left)+" left"))
+	}
+	return line
 }
 
 // modes names what is unusual about how the run goes on.
@@ -104,6 +121,8 @@ func (m *model) selectedHold() *event.Hold {
 func (m *model) status(clock time.Duration) (badge paint.Span, detail paint.Line) {
 	run, t := m.run, m.playback
 	switch hold := m.selectedHold(); {
+	case m.plan != nil:
+		return paint.Blue.Badge("PLAN"), nil
 	case t != nil && t.playing:
 		return paint.Violet.Badge("PLAYING"), paint.Line{paint.Violet.Text(fmt.Sprintf("%g×", t.speed))}
 	case t != nil && (t.at < len(t.events) || t.held):
@@ -166,44 +185,4 @@ func (m *model) waitingFor(clock time.Duration) paint.Line {
 		line = append(line, paint.Dim.Text("waiting for "), paint.Cyan.Text(b.Names(state.Distinct).Of(p.Host)+" "+mark.Age(clock-p.Row.Cell(p.Host).Began)))
 	}
 	return line
-}
-
-// drawProgress draws a rule with a stretch for each batch of the current play, or in a replay, the playback.
-func (m *model) drawProgress(c paint.Canvas) {
-	const y = 1
-	c.Repeat(0, c.W, y, paint.Rule.Text("─"))
-	if t := m.playback; t != nil && t.at < len(t.events) {
-		x := (c.W - 1) * t.at / len(t.events)
-		c.Repeat(0, x, y, paint.Violet.Text("━"))
-		c.Put(x, y, paint.Violet.Strong("●"))
-		return
-	}
-	p := m.run.Current()
-	if p == nil {
-		return
-	}
-	batches := max(p.Batches, p.Batch)
-	for batch := 1; batch <= p.Batch; batch++ {
-		from, to, color := c.W*(batch-1)/batches, c.W*batch/batches, paint.Green
-		if batch == p.Batch && (m.run.Exit == nil || *m.run.Exit == event.ExitStopped) {
-			to, color = from+int(float64(to-from)*shareDone(p)), paint.Blue
-		}
-		if slices.ContainsFunc(p.InBatch(batch), func(h *state.Host) bool { return h.LeftAt != nil }) {
-			color = paint.Red
-		}
-		c.Repeat(from, to, y, color.Text("━"))
-	}
-	for i := 1; i < batches && batches <= c.W/4; i++ {
-		c.Put(c.W*i/batches, y, paint.Gap(1))
-	}
-}
-
-// shareDone is how far a batch is through its play, from 0 to 1.
-func shareDone(p *state.Play) float64 {
-	if p.At == nil {
-		return 0
-	}
-	rows := len(p.Outline())
-	done, all := p.At.Progress()
-	return (float64(p.At.Order) + float64(done)/float64(max(all, 1))) / float64(rows)
 }

@@ -11,9 +11,9 @@ import (
 // legend pairs each sign in the grid with its meaning.
 func legend() []paint.Line {
 	var lines []paint.Line
-	meanings := map[state.State]string{state.Covered: " by run_once", state.Dropped: " for another's fault", state.Held: " before the task"}
+	meanings := map[state.State]string{state.Possible: ": only the run can tell", state.Covered: " by run_once", state.Dropped: " for another's fault", state.Held: " before the task"}
 	for _, s := range []state.State{
-		state.Coming, state.Running, state.Retrying, state.Held, state.OK, state.Changed, state.Skipped, state.Covered,
+		state.Coming, state.Possible, state.Running, state.Retrying, state.Held, state.OK, state.Changed, state.Skipped, state.Covered,
 		state.Failed, state.Unreachable, state.Ignored, state.Rescued, state.Dropped, state.Unknown,
 	} {
 		lines = append(lines, paint.Line{mark.Glyph(s), paint.Plain.Text(s.String() + meanings[s])})
@@ -62,7 +62,7 @@ func (m *model) helpPage(f pane.Focus) pane.Page {
 		}
 		page.Say(f.Width, paint.Line{paint.Gap(2), paint.Blue.Strong(b.shown)}.Fit(14), paint.Plain.Text(b.help))
 	}
-	if m.client != nil {
+	if m.client != nil && m.plan == nil {
 		heading("Commands, after :")
 		for _, c := range console.Commands() {
 			page.Say(f.Width, paint.Line{paint.Gap(2), paint.Cyan.Text(c.Usage())}.Fit(24), paint.Plain.Text(c.Help))

@@ -3,6 +3,7 @@ package tui
 import (
 	"slices"
 	"strings"
+	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -13,11 +14,12 @@ import (
 type section string
 
 const (
-	looking   section = "Looking"
-	steering  section = "Steering a run"
-	fixing    section = "Mending"
-	reviewing section = "Reviewing changes"
-	replaying section = "Replaying"
+	looking         section = "Looking"
+	planningSection section = "Planning"
+	steering        section = "Steering a run"
+	fixing          section = "Mending"
+	reviewing       section = "Reviewing changes"
+	replaying       section = "Replaying"
 )
 
 // far is further than any page or grid goes.
@@ -59,7 +61,7 @@ func unlessPasted(do func(*model, string)) func(*model, string) {
 }
 
 func bindings() []binding {
-	return slices.Concat(lookingKeys(), steeringKeys(), reviewingKeys(), replayingKeys())
+	return slices.Concat(lookingKeys(), planningKeys(), steeringKeys(), reviewingKeys(), replayingKeys())
 }
 
 func lookingKeys() []binding {
@@ -70,11 +72,11 @@ func lookingKeys() []binding {
 		{looking, "pgup pgdown", "PgUp PgDn", "Move by a page.", keyPair("pgup", func(m *model, by int) { m.move(0, by*max(1, m.height/2-2)) })},
 		{looking, "g home G end", "g G", "Go to the top, or the bottom.", keyPair("g home", func(m *model, by int) { m.move(0, by*far) })},
 		{looking, "< >", "< >", "Go to the previous or next play.", keyPair("<", (*model).movePlay)},
-		{looking, "[ ]", "[ ]", "Go to the previous or next failure, hazard, or message that sets hosts apart.", keyPair("[", (*model).jump)},
+		{looking, "[ ]", "[ ]", "Go to the previous or next failure, hazard, or message that sets hosts apart; in check mode, also change.", keyPair("[", (*model).jump)},
 		{looking, "enter", "Enter", "Fold or unfold; on a cell, move into the pane.", plain((*model).open)},
 		{looking, "esc", "Esc", "Go back; then clear the filter, and let the grid choose the pane.", plain((*model).back)},
 		{looking, "tab shift+tab", "Tab", "Show the next pane; with Shift, the previous.", keyPair("shift+tab", func(m *model, by int) { m.tabs.next(by) })},
-		{looking, "0 1 2 3 4 5 6 7 8 9", "0 to 9", "Show a pane by its place.", func(m *model, key string) { m.tabs.choose(int(key[0] - '0')) }},
+		{looking, "0 1 2 3 4 5 6 7 8 9", "0 to 9", "Show a pane by its place.", func(m *model, key string) { m.tabs.choose(m.tabs.viewers[key[0]-'0']) }},
 		{looking, "J K", "J K", "Scroll the pane.", keyPair("K", func(m *model, by int) { m.viewer().Scroll(3 * by) })},
 		{looking, "Z", "Z", "Let the pane fill the screen, or no longer.", plain((*model).zoom)},
 		{looking, "z", "z", "Show every row, fold every role and include, or go back; fold like hosts again.", plain(func(m *model) { m.grid.FoldAll() })},
@@ -99,11 +101,18 @@ func replayingKeys() []binding {
 		{replaying, "^", "^", "Move it to the start.", plain((*model).rewind)},
 		{replaying, "$", "$", "Move it to the end.", plain((*model).seekEnd)},
 		{replaying, "!", "!", "Move it to the first failure.", plain((*model).seekFailure)},
+		{replaying, "c", "c", "Resume a run that failed, was stopped or was cut off.", unlessPasted(plain((*model).continueOrResume))},
 		{replaying, "- + =", "- +", "Play slower or faster.", keyPair("-", (*model).changeSpeed)},
 	}
 }
 
 func (m *model) offers(b binding) bool {
+	switch {
+	case m.plan != nil:
+		return b.section == planningSection || b.section == looking && !slices.Contains([]string{"f", "y", "Y"}, b.keys)
+	case b.section == planningSection:
+		return false
+	}
 	return b.section == looking || (b.section == replaying) == (m.playback != nil)
 }
 
@@ -111,7 +120,7 @@ func (m *model) offers(b binding) bool {
 func (m *model) keys(msg tea.KeyMsg) {
 	keys := eachKey(msg)
 	for i, key := range keys {
-		if i > 0 && m.prompt == nil && !m.background.reading && len(keys) < 32 {
+		if i > 0 && m.prompt == nil && !m.background.reading && (len(keys) < 32 || m.chooser() != nil) {
 			m.draw() // a key acts on what the one before it would have shown
 		}
 		opensPrompt := i == 0 && (key.String() == ":" || key.String() == "!")
@@ -135,6 +144,7 @@ func (m *model) key(msg tea.KeyMsg) {
 	if m.background.read(msg, &m.theme) {
 		return
 	}
+	m.pressedAt = time.Now()
 	if msg.Alt {
 		m.key(tea.KeyMsg{Type: tea.KeyEsc})
 		msg.Alt = false
@@ -144,7 +154,7 @@ func (m *model) key(msg tea.KeyMsg) {
 	}
 	name := strings.Replace(msg.String(), " ", "space", 1)
 	// A digit, a breakpoint, a confirmation or a finished command may be followed at once by the next key.
-	isText := m.prompt == nil && m.menu == nil && (len(name) == 1 && !strings.Contains("0123456789bF", name) || name == "space" || name == "enter")
+	isText := m.prompt == nil && m.menu == nil && m.chooser() == nil && (len(name) == 1 && !strings.Contains("0123456789bF", name) || name == "space" || name == "enter")
 	isText = isText || m.typing.isStray() && (msg.Type == tea.KeyRunes || name == "space" || name == "enter" || name == "ctrl+j")
 	switch {
 	case m.menu != nil:
@@ -152,6 +162,10 @@ func (m *model) key(msg tea.KeyMsg) {
 	case m.prompt != nil:
 		m.promptKey(msg)
 	case m.isAsking() && !m.question.setAside && m.answerKey(msg):
+	case m.chooser() != nil:
+		if m.chooser().key(msg) {
+			m.plan.chooser = nil
+		}
 	case !msg.Paste:
 		m.dispatch(name)
 	}

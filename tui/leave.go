@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"maps"
 	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -15,7 +16,7 @@ func (m *model) quit(key string) {
 	switch {
 	case m.tabs.helping:
 		m.tabs.helping = false
-	case m.client == nil || m.run.Over || m.client.Role == steer.Watches:
+	case m.client == nil || m.plan != nil || m.run.Over || m.client.Role == steer.Watches:
 		m.then(tea.Quit)
 	case key == "ctrl+c" || !m.typing.isStray():
 		m.offerStops()
@@ -34,7 +35,7 @@ func (m *model) offerStops() {
 	if p := m.run.Current(); p != nil && p.Batch < p.Batches && !m.run.Controls.QuitAfterBatch {
 		choices = append(choices, choice{"b", "Stop once this batch has ended, handlers and all", m.toggleLastBatch})
 	}
-	m.menu = &menu{color: paint.Red, title: "Stop the run?", ofRun: true, hints: "ctrl-c also kills  esc back", choices: append(choices,
+	m.menu = &menu{color: paint.Red, title: "Stop the run?", ofRun: true, hints: "ctrl-c also kills  ", choices: append(choices,
 		choice{"s", "Stop after the running tasks", stop(steer.Drain)},
 		choice{"a", "Stop, and run the always blocks", stop(steer.Cleanup)},
 		choice{"K", "Kill now, on the hosts too", stop(steer.Kill)},
@@ -50,7 +51,33 @@ func (m *model) leaveFor(next Next, hosts []string) func() {
 }
 
 func (m *model) canResume() bool {
-	return m.run.Over && m.client != nil && m.client.Role >= steer.Steers && m.run.Undone != nil && m.run.Undone.Command != ""
+	switch {
+	case !m.run.Over || m.run.Info.Plan:
+		return false
+	case m.client == nil:
+		return m.playback.resumable
+	}
+	wasCutOff := m.run.Exit == nil && m.run.Info.Number > 0
+	return m.client.Role >= steer.Steers && (wasCutOff || m.run.Undone != nil && m.run.Undone.Command != "")
+}
+
+// failedToLoad reports whether the run ended in an error before its first play.
+func (m *model) failedToLoad() bool {
+	return m.run.Over && len(m.run.Plays) == 0 && m.loadProblem() != nil
+}
+
+func (m *model) loadProblem() *event.Problem {
+	for _, e := range slices.Backward(m.run.Log) {
+		if e.Type == event.TypeError {
+			return e.Problem
+		}
+	}
+	return nil
+}
+
+// staysOnError reports whether the screen is kept for an error in the files, so that they can be fixed.
+func (m *model) staysOnError() bool {
+	return m.client != nil && m.client.FromScreen && !m.leaving && m.failedToLoad()
 }
 
 func (m *model) canRunAgain() bool {
@@ -59,16 +86,20 @@ func (m *model) canRunAgain() bool {
 
 func (m *model) continueOrResume() {
 	switch {
-	case !m.run.Over:
+	case !m.run.Over && m.client != nil:
 		m.command("continue")
 	case m.canResume():
 		m.confirm("Resume the run where it stopped? Finished tasks are not sent again.", m.leaveFor(Resumed, nil))
 	default:
-		m.say(paint.Dim, "The run has ended, and there is nothing to resume.")
+		m.say(paint.Dim, "There is nothing to resume.")
 	}
 }
 
 func (m *model) offerAgain() {
+	if m.staysOnError() {
+		m.leaveFor(Retried, nil)()
+		return
+	}
 	if !m.canRunAgain() {
 		m.say(paint.Dim, "A run can be started again once it has ended, from the terminal that started it.")
 		return
@@ -77,7 +108,12 @@ func (m *model) offerAgain() {
 	if hosts := m.unfinishedHosts(); len(hosts) > 0 {
 		choices = append(choices, choice{"f", "For the " + mark.Count(len(hosts), "host") + " that did not finish: " + event.Names(hosts), m.leaveFor(Again, hosts)})
 	}
-	m.menu = &menu{color: paint.Orange, title: "Run it again from the start, with its files read anew?", hints: "esc back", choices: choices, closesOnAnyKey: true}
+	if m.run.Info.Check && !m.run.Info.Resumed {
+		choices = append(choices, choice{"r", "For real, without --check", func() {
+			m.confirm("Make the changes on "+event.Names(slices.Sorted(maps.Keys(m.run.Totals)))+"?", m.leaveFor(ForReal, nil))
+		}})
+	}
+	m.menu = &menu{color: paint.Orange, title: "Run it again from the start, with its files read anew?", choices: choices, closesOnAnyKey: true}
 }
 
 func (m *model) unfinishedHosts() (hosts []string) {

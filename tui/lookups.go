@@ -13,6 +13,7 @@ import (
 // reply is shown until a newer one is in, so that a pane does not flicker.
 type lookups struct {
 	client     *client
+	task       int // the row at which variables are looked at; 0 for wherever the host is
 	runVersion runVersion
 	replies    map[string]reply
 	underWay   map[string]bool
@@ -51,7 +52,7 @@ func (l *lookups) ask(r steer.Request) (reply, bool) {
 }
 
 func (l *lookups) Variables(host string, path []string) ([]event.Variable, bool, error) {
-	r, ready := l.ask(steer.Request{Verb: steer.Variables, Hosts: []string{host}, Path: path})
+	r, ready := l.ask(steer.Request{Verb: steer.Variables, Hosts: []string{host}, Row: l.task, Path: path})
 	return r.Variables, ready, r.err
 }
 

@@ -19,6 +19,7 @@ type model struct {
 	run        *state.Run
 	lookups    *lookups
 	comparison *comparison // nil unless two runs are compared
+	plan       *planning   // nil unless a plan is shown
 	theme      paint.Theme
 
 	grid       *grid.Grid
@@ -33,7 +34,12 @@ type model struct {
 	review     review
 	typing     typing
 	statusLine paint.Line
-	leaving    bool // the run was told to stop
+	pressedAt  time.Time // of the last key; the terminal's own replies do not count
+	saidAt     time.Time
+	alerted    alert
+	precedent  precedent
+	progress   float64 // the furthest that the bar has been, from 0 to 1
+	leaving    bool    // the run was told to stop
 	ending     Ending
 	pausing    bool
 	undoneRead bool
@@ -67,6 +73,9 @@ func newModel(client *client, theme paint.Theme) *model {
 }
 
 func (m *model) Init() tea.Cmd {
+	if m.plan != nil {
+		return nil
+	}
 	return m.listen
 }
 
@@ -99,6 +108,15 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.ticking = false
 		m.play()
 		m.followStraggler()
+		if time.Since(m.saidAt) > messageLife {
+			m.statusLine = nil
+		}
+	case planned:
+		m.takePlan(msg)
+	case precedent:
+		m.precedent = msg
+	case introduced:
+		m.client.id = int(msg)
 	case reply:
 		m.lookups.settle(msg)
 	case done:
@@ -114,6 +132,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	m.updateQuestion()
 	m.frame = m.draw().Render(m.theme)
 	m.screen.paint(m.frame)
+	m.callOperator()
 	if m.moving() && !m.ticking {
 		m.ticking = true
 		m.after(mark.Beat, tick{})
@@ -129,7 +148,7 @@ func (m *model) receive() {
 	if !d.closed {
 		m.then(m.listen)
 	}
-	if m.run.Over && m.client != nil && (m.leaving || len(m.run.Plays) == 0) {
+	if m.run.Over && m.client != nil && (m.leaving || len(m.run.Plays) == 0 && !m.staysOnError()) {
 		m.then(tea.Quit)
 	}
 }
@@ -139,7 +158,7 @@ func (m *model) moving() bool {
 	if m.playback != nil && !m.playback.watching() {
 		return m.playback.playing
 	}
-	return !m.run.Over && m.run.Stop == nil && len(m.run.Questions) == 0
+	return m.plan == nil && !m.run.Over && m.run.Stop == nil && len(m.run.Questions) == 0
 }
 
 func (m *model) clock() time.Duration {
@@ -170,5 +189,11 @@ func (m *model) take(d delivery) {
 	}
 }
 
-// say shows a line above the hints until the next key.
-func (m *model) say(color paint.Color, text string) { m.statusLine = paint.Line{color.Text(text)} }
+// messageLife is how long a line stays above the hints while the run is at work.
+const messageLife = 10 * time.Second
+
+// say shows a line above the hints until the next key, or until the run has moved on.
+func (m *model) say(color paint.Color, text string) {
+	m.statusLine = paint.Line{color.Text(text)}
+	m.saidAt = time.Now()
+}

@@ -13,13 +13,14 @@ import (
 
 // playback is a replay's events, and the playhead among them.
 type playback struct {
-	events  []*packed
-	at      int // how many are folded
-	closed  bool
-	playing bool
-	held    bool // at the end of a recording that may grow
-	speed   float64
-	now     time.Time // while playing
+	events    []*packed
+	at        int // how many are folded
+	closed    bool
+	playing   bool
+	held      bool // at the end of a recording that may grow
+	resumable bool // its run can be
+	speed     float64
+	now       time.Time // while playing
 }
 
 // watching reports whether the playhead rides the end of a recording that is still growing.
@@ -33,6 +34,7 @@ func (m *model) seek(to int) {
 	if to < t.at {
 		m.run, t.at = state.New(), 0
 		m.grid.Show(m.run)
+		m.progress = 0
 	}
 	events := t.events[t.at:to]
 	t.at = to

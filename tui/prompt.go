@@ -64,6 +64,10 @@ func (m *model) promptKey(msg tea.KeyMsg) {
 		p.recallLine(past, p.recall+1)
 	case name == "down" && len(past) > 0:
 		p.recallLine(past, p.recall-1)
+	case name == "tab" && p.kind == commanding && strings.HasPrefix(p.String(), "!"):
+		p.set("all " + p.String())
+	case name == "tab" && p.kind == commanding && strings.HasPrefix(p.String(), "all !"):
+		p.set(strings.TrimPrefix(p.String(), "all "))
 	case name == "tab" && p.kind == commanding:
 		m.cycleChoices()
 	default:

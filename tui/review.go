@@ -101,6 +101,10 @@ func reviewingKeys() []binding {
 	return []binding{
 		{reviewing, "y", "y", "Approve the change for the selected hosts.", approve(these)},
 		{reviewing, "Y", "Y", "Approve it for all.", approve(all)},
+		{reviewing, "A", "A", "Approve it for the selected hosts, and for those of later batches where it is the same.", unlessPasted(func(m *model, _ string) {
+			m.prepare(string(steer.Approve))
+			m.request(steer.Request{Verb: steer.Approve, On: true, Hosts: namesOf(these(m)), Row: m.review.row.IDFor(these(m)[0])})
+		})},
 		{reviewing, "x", "x", "Skip it for the selected hosts. It takes Enter.", decline(these)},
 		{reviewing, "X", "X", "Skip it for all. It takes Enter.", decline(all)},
 		{reviewing, "left h shift+tab right l tab", "← →", "Select another group.", keyPair("left h shift+tab", func(m *model, by int) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"playhead/tui/internal/paint"
+
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
@@ -17,6 +19,7 @@ type screen struct {
 	out            io.Writer
 	modes          *term.State // nil while the terminal is the shell's
 	shown          []string
+	title          string
 	cause          atomic.Pointer[os.Signal] // of its closing, if that was a signal
 	inOtherProgram atomic.Bool               // another program has the terminal
 }
@@ -41,6 +44,8 @@ func (s *screen) open() error {
 	}
 	if s.modes == nil {
 		s.modes = modes
+		s.title = ""
+		s.write(saveTitle)
 	}
 	for _, mode := range screenModes {
 		s.write(ansi.SetMode(mode))
@@ -57,9 +62,30 @@ func (s *screen) close() {
 	for _, mode := range screenModes {
 		s.write(ansi.ResetMode(mode))
 	}
-	s.write(ansi.ShowCursor + ansi.SetModeAutoWrap)
+	s.write(ansi.ShowCursor + ansi.SetModeAutoWrap + titleSequence("") + restoreTitle)
 	_ = term.Restore(int(os.Stdin.Fd()), s.modes)
 	s.modes = nil
+}
+
+// A terminal that cannot restore its title is left with none.
+const (
+	saveTitle    = "\x1b[22;2t"
+	restoreTitle = "\x1b[23;2t"
+)
+
+func titleSequence(title string) string { return "\x1b]2;" + title + "\x1b\\" }
+
+func (s *screen) setTitle(title string) {
+	if s.modes != nil && title != s.title {
+		s.title = title
+		s.write(titleSequence(strings.TrimSpace(paint.Theme{Bare: true}.Print([]paint.Line{{{Text: title}}}))))
+	}
+}
+
+func (s *screen) ring() {
+	if s.modes != nil {
+		s.write("\a")
+	}
 }
 
 // paint sends the lines that differ from those on show.

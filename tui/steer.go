@@ -1,10 +1,7 @@
 package tui
 
 import (
-	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,15 +27,16 @@ func steeringKeys() []binding {
 		{steering, "V", "V", "Review: stop before each task that would change a host, or no longer.", whileLive(plain((*model).toggleReview))},
 		{steering, "B", "B", "Stop once this batch has ended, or take that back.", whileLive(plain((*model).toggleLastBatch))},
 		{steering, "+", "+", "Change how many hosts are worked on at once.", whileLive(plain(func(m *model) { m.openPrompt(commanding, "forks ") }))},
+		{steering, "w", "w", "End a timed pause task now, as ok.", whileLive(typed("wake"))},
 		{steering, "a", "a", "Go back to the run's question, or to the review.", plain(func(m *model) { m.question.setAside, m.review.setAside = false, false })},
-		{steering, "A", "A", "Once the run has ended, run it again: for all hosts, or the failed and unreached.", unlessPasted(plain((*model).offerAgain))},
+		{steering, "A", "A", "Once the run has ended, run it again: for all hosts, or the failed and unreached; after a check, for real.", unlessPasted(plain((*model).offerAgain))},
 
 		{fixing, "r R", "r R", "Try the task again and stay on its result: for this cell, or all that are stopped in its row.", whileLive((*model).try)},
 		{fixing, "x X", "x X", "Skip the task, likewise. It takes Enter.", confirmedVerb(steer.Skip, "Skip %s for %s, and go on?")},
 		{fixing, "i I", "i I", "Ignore the failure, likewise. It takes Enter.", confirmedVerb(steer.Ignore, "Ignore the failure of %s for %s, and go on?")},
 		{fixing, "C", "C", "Cancel the cell's running task, and stop on it as failed. It takes Enter.", whileLive(plain((*model).cancel))},
 		{fixing, "D", "D", "Drop the host from the run, as failed. It takes Enter.", whileLive(plain((*model).drop))},
-		{fixing, "!", "!", "Run a command where the cell's task runs; on the fleet's column, for all stopped hosts.", plain((*model).askCommand)},
+		{fixing, "!", "!", "Run a command where the cell's task runs; on the fleet's column or with Tab, for all stopped hosts, or after the run on all hosts.", plain((*model).askCommand)},
 		{fixing, "S", "S", "Open a shell where the cell's task runs.", unlessPasted(plain((*model).shell))},
 		{fixing, "p", "p", "Preview what the task would change.", atStop("preview")},
 		{fixing, "e", "e", "Edit the task or the template that failed in $VISUAL or $EDITOR, and reload. Inside a pane, edit where its line comes from, such as a variable.", unlessPasted(plain((*model).edit))},
@@ -160,11 +158,16 @@ func (m *model) drop() {
 }
 
 func (m *model) askCommand() {
-	if at := m.grid.Cursor(); at.Host == nil && at.Row != nil && at.Row.Holds > 0 {
+	if at := m.grid.Cursor(); at.Host == nil && at.Row != nil && (at.Row.Holds > 0 || m.run.Over) {
 		m.openPrompt(commanding, "all !")
 	} else {
 		m.openPrompt(commanding, "!")
 	}
+}
+
+func (m *model) isInTimedPause() bool {
+	p := m.run.Current()
+	return p != nil && p.At != nil && p.At.Module == "pause" && p.At.Count[state.Running] > 0 && len(m.run.Questions) == 0
 }
 
 func (m *model) togglePause() {
@@ -235,6 +238,10 @@ func (m *model) toggleFailures() {
 
 // toggleSpec deletes the breakpoint that has this spec or is on this row, or else sets one.
 func (m *model) toggleSpec(spec string, row *state.Row) {
+	if m.plan != nil {
+		m.togglePlannedBreak(spec)
+		return
+	}
 	for _, b := range m.run.Breaks {
 		if b.Spec == spec || row != nil && m.run.BreaksAt(b, row) {
 			m.command("delete " + strconv.Itoa(b.Number))
@@ -244,23 +251,33 @@ func (m *model) toggleSpec(spec string, row *state.Row) {
 	m.command("break " + spec)
 }
 
-func (m *model) edit() {
+// placeToEdit has no file if there is none.
+func (m *model) placeToEdit() event.Pos {
 	at := state.Place{Row: m.grid.Cursor().Row, Host: m.grid.Host()}
-	if at.Row == nil || at.Row.Pos.File == "" {
+	switch line := m.viewer().Line(); {
+	case m.failedToLoad():
+		return m.loadProblem().Pos
+	case m.tabs.focused && line.Pos.Line > 0:
+		return line.Pos
+	case at.Row == nil || m.run.Info.AdHoc:
+		return event.Pos{}
+	}
+	return panes.ErrorPos(at)
+}
+
+func (m *model) edit() {
+	pos := m.placeToEdit()
+	if pos.File == "" {
+		m.say(paint.Dim, "There is no file to edit here.")
 		return
 	}
-	pos := panes.ErrorPos(at)
-	if line := m.viewer().Line(); m.tabs.focused && line.Pos.Line > 0 {
-		pos = line.Pos
-	}
-	if !filepath.IsAbs(pos.File) {
-		pos.File = filepath.Join(m.run.Info.Dir, pos.File)
-	}
-	editor := program(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi"), "+"+strconv.Itoa(max(1, pos.Line)), pos.File)
-	m.runOnTerminal(editor.Run, func(err error) {
-		if err != nil {
+	m.runOnTerminal(editor(m.run.Info.Dir, pos).Run, func(err error) {
+		switch {
+		case err != nil:
 			m.say(paint.Red, "The editor failed, so nothing was reloaded: "+err.Error())
-		} else if !m.run.Over {
+		case m.plan != nil:
+			m.replan()
+		case !m.run.Over:
 			m.command("reload")
 		}
 	})

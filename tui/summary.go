@@ -3,12 +3,9 @@ package tui
 import (
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/term"
 
 	"playhead/runner/event"
 	"playhead/runner/lib/textwidth"
@@ -28,6 +25,11 @@ func summary(run *state.Run) []paint.Line {
 	var page pane.Page
 	addNotices(&page, run)
 	addMessages(&page, run)
+	if run.Info.Check && len(run.Plays) > 0 {
+		drift := panes.DriftPage(pane.Focus{Run: run, Width: unwrapped})
+		page.Space()
+		page.Lines = slices.Concat(page.Lines, drift.Title, drift.Lines)
+	}
 	if len(run.Hazards) > 0 {
 		page.Space()
 		page.Lines = append(page.Lines, panes.Hazards.Make(pane.Focus{Run: run, Width: unwrapped}).Lines...)
@@ -84,7 +86,7 @@ func addMessages(page *pane.Page, run *state.Run) {
 	for _, p := range run.Plays {
 		for _, row := range p.Outline() {
 			said := slices.DeleteFunc(slices.Clone(row.MessageGroups()), func(s state.MessageGroup) bool { return s.State.WentWrong() })
-			if len(said)+len(row.Notified) == 0 {
+			if len(said) == 0 && (row.Notified == nil || run.Info.Check) { // a check lists all its changes
 				continue
 			}
 			counts := state.Counts(row.Count)
@@ -226,19 +228,17 @@ func addRecap(page *pane.Page, recap []event.Tally) {
 	}
 }
 
-// Plan writes the grid of a plan's events: every task, with each arrow that can be known beforehand.
-func Plan(events []event.Event, out io.Writer) error {
-	width := 160
-	if file, ok := out.(*os.File); ok {
-		if w, _, err := term.GetSize(int(file.Fd())); err == nil && w > 0 {
-			width = w
-		}
-	}
-	run := fold(events)
+// PrintPlan writes a plan's grid: its tasks, with each arrow that can be known beforehand. With folds, a long plan has
+// one row for each stretch that is alike.
+func PrintPlan(run *state.Run, folds bool, out io.Writer) error {
 	if len(run.Plays) == 0 {
 		return nil
 	}
-	canvas, _ := grid.Print(run, width, 0)
-	_, err := io.WriteString(out, canvas.Render(themeFor(out))+"\n")
+	canvas, folded := grid.PrintPlan(run, folds)
+	text := canvas.Render(themeFor(out)) + "\n"
+	if folded > 0 {
+		text += fmt.Sprintf("\n%s are folded into the like row above them; -v lists them all.\n", mark.Count(folded, "task"))
+	}
+	_, err := io.WriteString(out, text)
 	return err
 }

@@ -13,6 +13,7 @@ import (
 // tabs is the panes, and which of them is shown.
 type tabs struct {
 	viewers []*pane.Viewer
+	listed  []*pane.Viewer // those that have a tab
 	help    *pane.Viewer
 	shown   *pane.Viewer // in the last frame
 
@@ -32,8 +33,17 @@ func newTabs(help func(pane.Focus) pane.Page) tabs {
 	for _, kind := range panes.All {
 		t.viewers = append(t.viewers, &pane.Viewer{Kind: kind})
 	}
+	t.listed = t.viewers
 	t.shown = t.viewers[0]
 	return t
+}
+
+// list leaves only some panes their tabs.
+func (t *tabs) list(kinds ...*pane.Kind) {
+	t.listed = nil
+	for _, kind := range kinds {
+		t.listed = append(t.listed, t.viewer(kind))
+	}
 }
 
 func (t *tabs) viewer(kind *pane.Kind) *pane.Viewer {
@@ -44,6 +54,9 @@ func (t *tabs) viewer(kind *pane.Kind) *pane.Viewer {
 func (m *model) viewer() *pane.Viewer {
 	if m.tabs.helping {
 		return m.tabs.help
+	}
+	if c := m.chooser(); c != nil {
+		return c.viewer
 	}
 	return m.tabs.shown
 }
@@ -56,14 +69,20 @@ func (m *model) offer(kind *pane.Kind) {
 	}
 }
 
-func (t *tabs) choose(i int) {
-	t.shown = t.viewers[(i+len(t.viewers))%len(t.viewers)]
+// choose does nothing for a pane that has no tab.
+func (t *tabs) choose(v *pane.Viewer) {
+	if !slices.Contains(t.listed, v) {
+		return
+	}
+	t.shown = v
 	t.chosen = t.shown.Kind
 	t.offeredAt = state.Place{}
 	t.helping = false
 }
 
-func (t *tabs) next(by int) { t.choose(slices.Index(t.viewers, t.shown) + by) }
+func (t *tabs) next(by int) {
+	t.choose(t.listed[(slices.Index(t.listed, t.shown)+by+len(t.listed))%len(t.listed)])
+}
 
 // pick settles which pane a frame shows.
 func (t *tabs) pick(f pane.Focus) {
@@ -82,7 +101,7 @@ func (t *tabs) pick(f pane.Focus) {
 	}
 	best := pane.Nothing
 	t.shown = t.viewer(panes.Result)
-	for _, v := range t.viewers {
+	for _, v := range t.listed {
 		if v.Claim == nil {
 			continue
 		}
@@ -122,7 +141,7 @@ type tabStyle struct {
 }
 
 func (t *tabs) labels(f pane.Focus, style tabStyle) (labels []paint.Line) {
-	for i, v := range t.viewers {
+	for i, v := range t.listed {
 		name, color := v.Name, paint.Dim
 		if v != t.shown {
 			name = name[:min(len(name), style.letters)]
@@ -136,7 +155,7 @@ func (t *tabs) labels(f pane.Focus, style tabStyle) (labels []paint.Line) {
 			label[0] = paint.Blue.Badge(name)
 		case v == t.shown:
 			label[0] = color.Badge(name)
-		case i == len(t.viewers)-1 || t.viewers[i+1] == t.shown:
+		case i == len(t.listed)-1 || t.listed[i+1] == t.shown:
 			label[0].Text = " " + name + " "
 		}
 		if style.rules > 0 {

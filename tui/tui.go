@@ -26,6 +26,7 @@ type Live struct {
 	Role       steer.Role
 	Repeatable bool // the caller can start it again
 	InProcess  bool // the run cannot outlive this process
+	FromScreen bool // it was started from another screen, so an error in its files is shown on this one
 }
 
 // Next is what the operator wants once the screen has closed.
@@ -37,6 +38,8 @@ const (
 	Detached             // it goes on
 	Resumed              // it has ended, and is to go on from where it stopped
 	Again                // it has ended, and is to be run anew
+	ForReal              // likewise, and no longer in check mode
+	Retried              // it could not load, and the same command is to be given again
 )
 
 // Ending is how a live run's screen closed.
@@ -45,6 +48,8 @@ type Ending struct {
 	Exit   int      // the run's status, or 1 if it was lost before it gave one; 0 if it goes on
 	Breaks []string // the breakpoints as they stood
 	Hosts  []string // those to run again; nil for all
+
+	BySignal bool // so no other screen is to follow
 }
 
 // Steer takes over the terminal until the operator leaves. If the run has ended by then, it writes the messages,
@@ -58,12 +63,15 @@ func Steer(live Live, out io.Writer) (Ending, error) {
 	m := newModel(newClient(ctx, live), themeFor(out))
 	m.inbox = collect(live.Handle.Subscribe(ctx))
 	var err error
-	if m.awaitScreen(signals) {
+	if m.awaitScreen(signals) || m.staysOnError() {
+		m.introduce()
+		m.then(loadPrecedent(ctx, m.run.Info))
 		err = m.screen.run(m, signals, out)
 	}
 	m.settleRun()
+	m.ending.BySignal = m.screen.closedBy() != nil
 	if !m.run.Over {
-		return Ending{Next: Detached}, err
+		return Ending{Next: Detached, BySignal: m.ending.BySignal}, err
 	}
 	_, _ = io.WriteString(out, m.theme.Print(summary(m.run))) // the terminal may be gone
 	m.ending.Exit = event.ExitError
@@ -96,17 +104,19 @@ func (m *model) settleRun() {
 }
 
 // Replay shows a recording, in which the operator can move back and forth, and which may still be growing.
-func Replay(events <-chan event.Event, out io.Writer) (err error) {
+func Replay(events <-chan event.Event, resumable bool, out io.Writer) (ending Ending, err error) {
 	signals := endingSignals()
 	defer signal.Stop(signals)
 	m := newModel(nil, themeFor(out))
 	m.inbox = collect(events)
+	m.playback.resumable = resumable
 	if m.awaitScreen(signals) {
 		err = m.screen.run(m, signals, out)
 	}
 	m.seek(len(m.playback.events))
 	_, _ = io.WriteString(out, m.theme.Print(summary(m.run))) // the terminal may be gone
-	return err
+	m.ending.BySignal = m.screen.closedBy() != nil
+	return m.ending, err
 }
 
 // awaitScreen leaves the terminal alone until there is something to show, since a program that gives a
@@ -136,14 +146,6 @@ func themeFor(out io.Writer) paint.Theme {
 		theme.Profile = termenv.ANSI // termenv knows few names of terminals, and nearly all have colour
 	}
 	return theme
-}
-
-func fold(events []event.Event) *state.Run {
-	run := state.New()
-	for i := range events {
-		run.Fold(&events[i])
-	}
-	return run
 }
 
 func foldAll(events <-chan event.Event) *state.Run {

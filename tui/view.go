@@ -37,6 +37,9 @@ func (m *model) draw() paint.Canvas {
 		m.areas = areas{pane: area{0, body.y - 1, body.w, body.h + 1}}
 		m.tabs.help.Load(m.focus(body.w, clock))
 		m.tabs.help.Draw(body.of(c), false)
+	} else if m.failedToLoad() {
+		m.areas = areas{}
+		m.drawProblem(body.of(c), m.focus(body.w, clock))
 	} else if m.isReviewing() {
 		m.areas = areas{}
 		m.drawReview(body.of(c), m.focus(body.w, clock))
@@ -46,6 +49,18 @@ func (m *model) draw() paint.Canvas {
 	m.drawHeader(c, clock)
 	m.drawFooter(c, footer)
 	return c
+}
+
+// drawProblem shows why there is no grid.
+func (m *model) drawProblem(c paint.Canvas, f pane.Focus) {
+	if chooser := m.chooser(); chooser != nil {
+		chooser.viewer.Load(f)
+		chooser.draw(c.Rows(c.H/3, c.H))
+		c = c.Rows(0, c.H/3)
+	}
+	console := m.tabs.viewer(panes.Console)
+	console.Load(f)
+	console.Draw(c, false)
 }
 
 func (m *model) drawBody(c paint.Canvas, body area, clock time.Duration) {
@@ -69,6 +84,10 @@ func (m *model) drawBody(c paint.Canvas, body area, clock time.Duration) {
 		m.grid.Draw(m.areas.grid.of(c))
 	}
 	in := m.areas.pane.of(c)
+	if chooser := m.chooser(); chooser != nil {
+		chooser.draw(in)
+		return
+	}
 	m.tabs.draw(in, f)
 	if used := m.tabs.shown.Height() + 2; m.areas.pane.x > 0 && in.H-used >= companionLeast {
 		m.areas.pane.h = used
@@ -82,6 +101,9 @@ func (m *model) steadyHeight() int {
 	height := m.height - headerHeight - 1
 	if m.showsUndone() {
 		height -= len(m.undone())
+	}
+	if m.plan != nil {
+		height--
 	}
 	return height
 }
@@ -110,7 +132,10 @@ func (m *model) stack(body area, clock time.Duration) pane.Focus {
 	if m.tabs.focused {
 		share = body.h * 3 / 4
 	}
-	paneHeight := min(max(m.tabs.shown.Height(), 2), max(share, body.h-wanted-tabsAndAir, 2)) + 1
+	if m.chooser() != nil {
+		share = body.h / 2
+	}
+	paneHeight := min(max(m.viewer().Height(), 2), max(share, body.h-wanted-tabsAndAir, 2)) + 1
 	gridHeight := min(wanted+1, body.h-paneHeight)
 	m.areas = areas{area{0, body.y, body.w, gridHeight}, area{0, body.y + gridHeight, body.w, body.h - gridHeight}}
 	return f
@@ -123,6 +148,9 @@ func (m *model) focus(width int, clock time.Duration) pane.Focus {
 		if p := m.run.Current(); p != nil && p.At != nil {
 			m.lookups.runVersion.row = p.At.IDFor(nil)
 		}
+		if m.plan != nil {
+			m.lookups.task = m.selectedTask()
+		}
 	}
 	return f
 }
@@ -131,6 +159,6 @@ func (m *model) focus(width int, clock time.Duration) pane.Focus {
 func (m *model) load(width int, clock time.Duration) pane.Focus {
 	f := m.focus(width, clock)
 	m.tabs.pick(f)
-	m.tabs.shown.Load(f)
+	m.viewer().Load(f)
 	return f
 }

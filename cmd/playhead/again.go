@@ -37,7 +37,7 @@ func againCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("cannot repeat %s: %w", history.NameOf(path), err)
 			}
-			return exitStatus(execute("playhead", arguments))
+			return nextCommand{args: arguments, fromScreen: lineOf(command).fromScreen}
 		},
 	}
 	s.declareDebugger(command)
@@ -86,7 +86,7 @@ func (s *settings) prepareRepeat(command *cobra.Command, path string) ([]string,
 	}
 	os.Setenv("PWD", summary.Folder)
 	setEnvironment(append(slices.DeleteFunc(os.Environ(), isRepeatedVariable), earlier.Env...))
-	return runArguments(flags, earlier.Playbooks), nil
+	return commandArguments("run", flags, earlier.Playbooks), nil
 }
 
 // anchorSources makes the inventories and the files of -e that this command names stay the same in the run's directory.

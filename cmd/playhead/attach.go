@@ -10,6 +10,7 @@ import (
 	"playhead/runner/console"
 	"playhead/runner/event"
 	"playhead/runner/history"
+	"playhead/runner/lib/account"
 	"playhead/runner/remote"
 	"playhead/runner/steer"
 	"playhead/tui"
@@ -72,6 +73,7 @@ func (s *settings) attach(handle steer.Handle, role steer.Role) error {
 		go handle.Do(ctx, steer.Request{Verb: steer.Forecast}) //nolint:errcheck // the grid then has no dashed arrows
 		return s.showGrid(tui.Live{Handle: handle, Role: role})
 	}
+	_, _ = handle.Do(ctx, steer.Request{Verb: steer.Introduce, Name: account.Session()}) // the run of an earlier release lists nobody
 	events := handle.Subscribe(ctx)
 	source, done, err := s.openCommands()
 	if err != nil {

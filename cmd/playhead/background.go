@@ -49,7 +49,7 @@ func programArguments() []string {
 
 // spawn starts the run's own process, and is its first client.
 func (s *settings) spawn(command *cobra.Command, listener *net.UnixListener, socket string) error {
-	child := &exec.Cmd{Args: append([]string{"playhead"}, argumentsOf(command)...), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	child := &exec.Cmd{Args: append([]string{"playhead"}, lineOf(command).args...), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	handle, err := s.startAndJoin(child, listener, socket)
 	if err != nil {
 		return err

@@ -35,18 +35,19 @@ func givenFlags(command *cobra.Command) flagValues {
 	return given
 }
 
-// runArguments writes a command line of `playhead run` as a person would, without the program's name.
-func runArguments(flags flagValues, playbooks []string) []string {
-	args := []string{"run"}
-	runCommand().Flags().VisitAll(func(flag *pflag.Flag) {
+// commandArguments writes a command line as a person would, without the program's name.
+func commandArguments(name string, flags flagValues, operands []string) []string {
+	args := []string{name}
+	command, _, _ := rootCommand().Find(args)
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
 		for _, value := range flags[flag.Name] {
 			args = append(args, flagArguments(flag, value)...)
 		}
 	})
-	if slices.ContainsFunc(playbooks, func(path string) bool { return strings.HasPrefix(path, "-") }) {
+	if slices.ContainsFunc(operands, func(operand string) bool { return strings.HasPrefix(operand, "-") }) {
 		args = append(args, "--")
 	}
-	return append(args, playbooks...)
+	return append(args, operands...)
 }
 
 func flagArguments(flag *pflag.Flag, value string) []string {

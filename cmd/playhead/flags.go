@@ -22,10 +22,10 @@ type settings struct {
 	recorder recorder
 	detach   bool
 
-	asAnsible  bool   // the program was called as ansible-playbook
-	repeatable bool   // the grid may start it again
-	ephemeral  bool   // the run gets no number, socket, journal or recording
-	warning    string // for the run to pass on
+	asAnsible bool // the program was called as ansible-playbook
+	line      commandLine
+	ephemeral bool   // the run gets no number, socket, journal or recording
+	warning   string // for the run to pass on
 
 	flags   flagValues         // as given to `playhead run`, for its recording
 	earlier *recording.Summary // of the run that is being resumed
@@ -123,6 +123,7 @@ func (s *settings) runsNothing() bool { return s.list != runner.Listing{} || s.s
 
 // resolve checks the flags against each other, and settles --ui auto.
 func (s *settings) resolve(command *cobra.Command) error {
+	s.line = lineOf(command)
 	listing := s.runsNothing()
 	screen := onTerminal(os.Stdin) && onTerminal(os.Stdout) && os.Getenv("TERM") != "dumb"
 	if s.ui == "auto" {
@@ -146,7 +147,7 @@ func (s *settings) resolve(command *cobra.Command) error {
 		err = errors.New("--commands is for --ui plain or json; in the grid, type commands after ':'")
 	case s.ui != "plain" && listing:
 		err = errors.New("--list-hosts, --list-tasks, --list-tags and --syntax-check print plain text; leave out --ui")
-	case s.ui == "tui" && !s.Plan && (!onTerminal(os.Stdin) || !onTerminal(os.Stdout)):
+	case s.ui == "tui" && (!onTerminal(os.Stdin) || !onTerminal(os.Stdout)):
 		err = errors.New("--ui tui needs a terminal; use --ui plain or json")
 	case s.detach && (s.ui != "plain" || s.commands != "" || listing):
 		err = errors.New("--detach prints only the run's number; give --ui and --commands to 'playhead attach'")

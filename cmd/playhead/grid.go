@@ -10,50 +10,69 @@ import (
 	"playhead/tui"
 )
 
-// showGrid shows a live run until the operator leaves. If they asked to resume it or run it again, that is the error.
+// showGrid shows a live run until the operator leaves. If they asked for another command, that is the error.
 func (s *settings) showGrid(run tui.Live) error {
-	run.Repeatable = s.repeatable
+	run.Repeatable = s.line.start != nil
+	run.FromScreen = s.line.fromScreen
 	ending, err := tui.Steer(run, os.Stdout)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case ending.Next == tui.Detached:
-		fmt.Println("The run goes on. To come back: playhead attach", s.Number)
-	case ending.Next != tui.Left:
-		return nextCommand{ending, s.Number}
 	}
-	return exitStatus(ending.Exit)
+	if ending.Next == tui.Detached {
+		fmt.Println("The run goes on. To come back: playhead attach", s.Number)
+	}
+	return s.afterScreen(ending)
 }
 
-// nextCommand is a command that is to follow this one, once it has let go of its run.
-type nextCommand struct {
-	tui.Ending
-	number int
+// afterScreen gives the command that is to follow a run's screen, or else the run's status.
+func (s *settings) afterScreen(ending tui.Ending) error {
+	next := nextCommand{start: s.line.start, fromScreen: true}
+	switch {
+	case ending.BySignal:
+		return signalled(ending.Exit)
+	case ending.Next == tui.Retried:
+		next.args = s.line.args
+	case ending.Next == tui.Resumed:
+		next.args = append([]string{"resume", strconv.Itoa(s.Number)}, breakFlags(ending.Breaks)...)
+	case ending.Next == tui.Again:
+		next.args = repeated(s.line.start, ending)
+	case ending.Next == tui.ForReal:
+		next.start = withFlags(s.line.args, "--check=false")
+		next.args = repeated(next.start, ending)
+	default:
+		return exitStatus(ending.Exit)
+	}
+	return next
 }
 
-func (nextCommand) Error() string { return "another run is to follow" }
-
-// arguments takes those of the command that first started the run.
-func (q nextCommand) arguments(first []string) []string {
-	var flags []string
-	for _, spec := range q.Breaks {
+func breakFlags(specs []string) (flags []string) {
+	for _, spec := range specs {
 		flags = append(flags, "--break="+spec)
 	}
-	if q.Next == tui.Resumed {
-		return append([]string{"resume", strconv.Itoa(q.number)}, flags...)
-	}
-	if q.Hosts != nil {
-		flags = append(flags, "--limit="+strings.Join(q.Hosts, ","))
-	}
-	end := slices.Index(append(slices.Clip(first), "--"), "--")
+	return flags
+}
+
+// repeated gives a run's command line with the breakpoints as they stood, and with the hosts that were asked for.
+func repeated(start []string, ending tui.Ending) []string {
+	end := endOfFlags(start)
 	var kept []string
 	for i := 0; i < end; i++ {
-		switch name, _, hasValue := strings.Cut(first[i], "="); {
+		switch name, _, hasValue := strings.Cut(start[i], "="); {
 		case name == "--break" && !hasValue:
 			i++
 		case name != "--break" && name != "--step":
-			kept = append(kept, first[i])
+			kept = append(kept, start[i])
 		}
 	}
-	return slices.Concat(kept, flags, first[end:])
+	flags := breakFlags(ending.Breaks)
+	if ending.Hosts != nil {
+		flags = append(flags, "--limit="+strings.Join(ending.Hosts, ","))
+	}
+	return slices.Concat(kept, flags, start[end:])
+}
+
+func endOfFlags(args []string) int { return slices.Index(append(slices.Clip(args), "--"), "--") }
+
+func withFlags(args []string, flags ...string) []string {
+	return slices.Insert(slices.Clone(args), endOfFlags(args), flags...)
 }

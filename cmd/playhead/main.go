@@ -2,7 +2,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -41,21 +40,6 @@ const gcPercent = 200
 // asAnsibleFlag is the hidden flag that stands for the name ansible-playbook.
 const asAnsibleFlag = "as-ansible-playbook"
 
-type argumentsKey struct{}
-
-// argumentsOf gives the command line that led to a command, without the program's name.
-func argumentsOf(command *cobra.Command) []string {
-	return command.Context().Value(argumentsKey{}).(commandLine).now
-}
-
-type commandLine struct{ now, first []string }
-
-// startedByOperator reports whether the command that the operator typed starts a run, and so can be repeated.
-func startedByOperator(command *cobra.Command) bool {
-	first, _, _ := command.Root().Find(command.Context().Value(argumentsKey{}).(commandLine).first)
-	return first.Name() == "run" || first.Name() == "demo"
-}
-
 // usageError is an error in the command line.
 type usageError struct{ error }
 
@@ -75,10 +59,7 @@ func execute(name string, args []string) int {
 	if name == "ansible-playbook" {
 		args = append([]string{"run", "--ui", "plain", "--" + asAnsibleFlag}, args...)
 	}
-	command, err := executeOnce(args, args)
-	for next, follows := errors.AsType[nextCommand](err); follows; next, follows = errors.AsType[nextCommand](err) {
-		command, err = executeOnce(next.arguments(args), args)
-	}
+	command, err := executeChain(commandLine{args: append([]string{}, args...)}) // cobra takes nil for the process's own
 	root := command.Root()
 	if status, said := errors.AsType[exitStatus](err); said || err == nil {
 		return int(status)
@@ -95,13 +76,6 @@ func execute(name string, args []string) int {
 		return int(exitUsage)
 	}
 	return int(exitError)
-}
-
-// executeOnce runs one command. first is the one that the operator typed, which differs for a nextCommand.
-func executeOnce(args, first []string) (*cobra.Command, error) {
-	root := rootCommand()
-	root.SetArgs(args)
-	return root.ExecuteContextC(context.WithValue(context.Background(), argumentsKey{}, commandLine{args, first}))
 }
 
 func isYAML(path string) bool { return filepath.Ext(path) == ".yml" || filepath.Ext(path) == ".yaml" }

@@ -64,7 +64,7 @@ func (s *settings) replay(ctx context.Context, path string, following bool) erro
 	defer cancel()
 	events := reader.Events(ctx, following || s.ui == "tui")
 	if s.ui == "tui" {
-		return tui.Replay(events, os.Stdout)
+		return s.replayInGrid(events, path)
 	}
 	w, exit := s.writer(), exitError
 	for e := range events {
@@ -88,6 +88,16 @@ func (s *settings) replay(ctx context.Context, path string, following bool) erro
 		return exit
 	}
 	return nil
+}
+
+func (s *settings) replayInGrid(events <-chan event.Event, path string) error {
+	run, isKept := history.Kept(path)
+	s.Number = run.Number
+	ending, err := tui.Replay(events, isKept && run.Resumable, os.Stdout)
+	if err != nil {
+		return err
+	}
+	return s.afterScreen(ending)
 }
 
 func listRecordings() error {

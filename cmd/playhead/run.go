@@ -61,7 +61,6 @@ type stage func() (clear func(), err error)
 // run plays a run where it belongs. One in the grid, or a detached one, lives in a process of its own, so that it
 // outlives the terminal. Any other stays in this process, and listens for clients all the same.
 func (s *settings) run(command *cobra.Command, ready stage) error {
-	s.repeatable = startedByOperator(command)
 	listener, socket, inherited := s.inherit()
 	if inherited {
 		return s.serve(listener, socket, ready)

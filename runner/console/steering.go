@@ -20,6 +20,14 @@ func plain(verb steer.Verb) func(*call) (string, error) {
 	}
 }
 
+func approve(c *call) (string, error) {
+	if c.argument != "" && c.argument != "rest" {
+		return "", errors.New("the command is: [all] approve [rest]")
+	}
+	_, err := c.do(steer.Request{Verb: steer.Approve, On: c.argument == "rest"})
+	return "", err
+}
+
 func review(c *call) (string, error) {
 	if c.argument != "" && c.argument != "on" && c.argument != "off" {
 		return "", errors.New("the command is: review [on|off]")

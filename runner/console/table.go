@@ -36,10 +36,11 @@ func Commands() []Command {
 		{Name: "try", TakesAll: true, run: plain(steer.Try), returns: true, Help: "Run the task again, and stay stopped on its result."},
 		{Name: "retry", Short: "r", TakesAll: true, run: plain(steer.Retry), Help: "Run the task again, and go on. Only its last result counts."},
 		{Name: "ignore", TakesAll: true, run: plain(steer.Ignore), Help: "Let the task's failure pass."},
-		{Name: "approve", TakesAll: true, run: plain(steer.Approve), Help: "Under review, let the change go ahead."},
+		{Name: "approve", Argument: "[rest]", TakesAll: true, run: approve, Help: "Under review, let the change go ahead. With rest, also wherever else this task makes the same change, in later batches too."},
 		{Name: "review", Argument: "[on|off]", run: review, Help: "Stop before each task that would change a host, or no longer."},
 		{Name: "cancel", TakesAll: true, run: mending(steer.Cancel), Help: "End the selected host's running task, and stop on it as failed."},
 		{Name: "drop", TakesAll: true, run: mending(steer.Drop), Help: "Take the selected host out of the run, as failed."},
+		{Name: "wake", run: mending(steer.Wake), Help: "End a timed pause task now, as ok."},
 		{Name: "forks", Argument: "N", run: setForks, Help: "Change how many hosts are worked on at once."},
 
 		{Name: "break", Short: "b", Argument: "SPEC", run: addBreak, Help: "Add a breakpoint."},

@@ -39,9 +39,10 @@ const (
 	TypeResume Type = "resume" // Hosts: these left the stop.
 	TypeBreaks Type = "breaks" // Breaks: the whole list, after any change.
 	TypeAnswer Type = "answer" // Command, Text or Problem, Private: what a debugger command said.
-	TypeMend   Type = "mend"   // Row, Task, Hosts, Pos, Text: a change that the operator made to the run.
+	TypeMend   Type = "mend"   // Row, Task, Hosts, Pos, Text, Kind: a change that the operator made to the run.
 
 	TypeControls Type = "controls" // Controls: the operator changed how the run goes on.
+	TypeAttached Type = "attached" // Clients: all who are attached, after any change.
 	TypeQuestion Type = "question" // Text, Private: the run waits for an answer; if private, do not echo it.
 	TypeAnswered Type = "answered" // Nothing: the open question was answered, or withdrawn.
 	TypeUndone   Type = "undone"   // Undone, and Command if the run can be resumed: what a failed or stopped run leaves.
@@ -126,6 +127,7 @@ type Event struct {
 	Undone   []Undone  `json:"undone,omitempty"`
 	Undo     *Undo     `json:"undo,omitempty"`
 	Attempt  *Attempt  `json:"attempt,omitempty"`
+	Clients  []Client  `json:"clients,omitempty"`
 
 	// Unmasked is this event with vaulted values readable, or nil if it holds none. Only live plain output
 	// may use it.
@@ -209,8 +211,14 @@ type Tally struct {
 	Ignored     int    `json:"ignored"`
 }
 
-// NoticeUnseen is the Kind of the notice with which a plan ends: how much it could not see.
-const NoticeUnseen = "unseen"
+// The Kinds of the events that a reader may treat apart from others of their type.
+const (
+	NoticeUnseen    = "unseen"     // the notice with which a plan ends: how much it could not see
+	NoticeNotNative = "not-native" // in a plan, a module that needs more than playhead; Text is its name
+	ProgressOfAsync = "async"      // a poll of a job in the background
+	MendApproval    = "approval"   // a change was approved, and the task is as it was written
+	MendCommand     = "command"    // the operator ran something of their own, and the task is as it was written
+)
 
 // Possible ends, in a plan, the name of what an include or a play may bring in, as only the run can tell.
 const Possible = " (possible)"

@@ -5,7 +5,8 @@ import "strconv"
 // Run describes the whole run, and the settings that shape its plain output.
 type Run struct {
 	Playbooks   []string `json:"playbooks"`
-	Dir         string   `json:"dir"` // the working directory; files under it are named relative to it
+	Dir         string   `json:"dir"`              // the working directory; files under it are named relative to it
+	AdHoc       bool     `json:"ad_hoc,omitempty"` // it is one module, from `playhead exec`
 	Plan        bool     `json:"plan,omitempty"`
 	Check       bool     `json:"check,omitempty"`
 	Verbosity   int      `json:"verbosity,omitempty"`
@@ -46,6 +47,9 @@ type Play struct {
 	Out      []string `json:"out,omitempty"` // those of Hosts that failed earlier, and do nothing
 
 	Groups map[string][]string `json:"groups,omitempty"` // each host's, as the batch begins
+
+	Number int `json:"number,omitempty"` // among the run's plays, from 1
+	Plays  int `json:"plays,omitempty"`
 
 	Key   Key      `json:"key,omitempty"`
 	All   []string `json:"all,omitempty"`   // in the first of several batches: the hosts of them all, in order

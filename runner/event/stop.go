@@ -68,3 +68,10 @@ type Break struct {
 	Pos    Pos    `json:"pos,omitzero"`   // if the spec is FILE:LINE
 	Rows   []int  `json:"rows,omitempty"` // the rows of the current batch that its place or name matches
 }
+
+// Client is someone who is attached to a run.
+type Client struct {
+	ID      int    `json:"id"`
+	Name    string `json:"name"`
+	Watches bool   `json:"watches,omitempty"` // and cannot steer
+}

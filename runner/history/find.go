@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"playhead/runner/event"
 	"playhead/runner/recording"
 )
 
@@ -72,6 +73,27 @@ func Previous(path string) (string, error) {
 		}
 	}
 	return "", fmt.Errorf("no earlier run of the same playbook is kept to compare %s with; name two from 'playhead runs'", NameOf(path))
+}
+
+// LastAlike gives the events of the last run that went well with the same playbooks, directory, tags and mode, or nil.
+func LastAlike(ctx context.Context, run event.Run) <-chan event.Event {
+	const largest = 32 << 20       // reading more would slow the run that asks
+	entries, _ := recording.List() // then there is none
+	for _, entry := range entries {
+		s, err := recording.Summarize(entry.Path)
+		wentWell := err == nil && s.Exit != nil && *s.Exit == event.ExitOK && !s.Resumed && !s.AdHoc
+		sameWork := slices.Equal(s.Playbooks, run.Playbooks) && slices.Equal(s.Tags, run.Tags) && slices.Equal(s.SkipTags, run.SkipTags)
+		if !wentWell || !sameWork || s.Dir != run.Dir || s.Check != run.Check || entry.Number == run.Number {
+			continue
+		}
+		if info, err := os.Stat(entry.Path); err != nil || info.Size() > largest {
+			return nil
+		}
+		if reader, err := recording.Open(entry.Path); err == nil {
+			return reader.Events(ctx, false)
+		}
+	}
+	return nil
 }
 
 // NameOf gives "run 42" for a recording that has a number, and otherwise its path.

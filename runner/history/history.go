@@ -99,6 +99,18 @@ func List(ctx context.Context) ([]Run, error) {
 	return runs, err
 }
 
+// Kept describes a recording if it is in the store, where its number is that of a run of this account.
+func Kept(path string) (Run, bool) {
+	entries, _ := recording.List() // then it is not there
+	for _, entry := range entries {
+		if entry.Path == path {
+			s, err := recording.Summarize(path)
+			return describe(entry, s), err == nil
+		}
+	}
+	return Run{}, false
+}
+
 func describe(entry recording.Entry, s recording.Summary) Run {
 	var playbooks []string
 	for _, path := range s.Playbooks {

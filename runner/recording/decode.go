@@ -48,6 +48,9 @@ func (d *decoder) decode(line []byte, e *event.Event) error {
 			return err
 		}
 	}
+	if e.Type == event.TypeMend && e.Text == "approve" { // release 990cc6e gave it no kind
+		e.Kind = event.MendApproval
+	}
 	d.task = e.Task
 	d.host = e.Host
 	d.step = string(e.Step)

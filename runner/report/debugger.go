@@ -37,6 +37,8 @@ func (p *Plain) debuggerEvent(e event.Event) {
 				return u.Kind == event.HandlerOwed && slices.Contains(u.Hosts, lost.Hosts[0])
 			})
 		})
+	case event.TypeAttached:
+		p.attached(e.Clients)
 	case event.TypeAttempt:
 		p.attempt(e.Attempt)
 	case event.TypeUndo:
@@ -162,5 +164,15 @@ func (p *Plain) attempt(a *event.Attempt) {
 	}
 	if a.Problem != nil {
 		p.line(red, a.Problem.Error())
+	}
+}
+
+func (p *Plain) attached(clients []event.Client) {
+	var names []string
+	for _, c := range clients {
+		names = append(names, c.Name)
+	}
+	if names != nil {
+		p.toStderr(plain, "attached to this run: "+strings.Join(names, ", "))
 	}
 }

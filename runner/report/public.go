@@ -42,7 +42,7 @@ func (p *Public) Of(e *event.Event) (event.Event, bool) {
 	case event.TypeIncluded:
 		public.Text, public.Item = e.Text, e.Item
 	case event.TypeProgress, event.TypeQuestion, event.TypeMend:
-		public.Text = e.Text
+		public.Text, public.Kind = e.Text, e.Kind
 	case event.TypeDropped, event.TypeHalt, event.TypeNotice, event.TypeHazard:
 		public.Kind = e.Kind
 		public.Message = e.Message

@@ -16,7 +16,8 @@ type State uint8
 
 // The states. None is a task that the host did not reach and will not.
 const (
-	None State = iota
+	None     State = iota
+	Possible       // in a plan: only the run can tell
 	Coming
 	Covered // by another host's run_once
 	Skipped
@@ -36,7 +37,7 @@ const (
 )
 
 var stateNames = [States]string{
-	"not run", "waiting", "covered", "skipped", "ok", "changed", "ignored", "rescued", "waiting",
+	"not run", "possible", "waiting", "covered", "skipped", "ok", "changed", "ignored", "rescued", "waiting",
 	"running", "retrying", "stopped", "dropped", "outcome unknown", "unreachable", "failed",
 }
 
@@ -51,7 +52,7 @@ func Of(status event.Status) State {
 func (s State) Busy() bool { return s == Running || s == Retrying }
 
 // Ahead reports whether the work has not been sent yet.
-func (s State) Ahead() bool { return s == Coming || s == Queued || s == Held }
+func (s State) Ahead() bool { return s == Possible || s == Coming || s == Queued || s == Held }
 
 // Settled reports whether the cell has its outcome.
 func (s State) Settled() bool { return s != None && !s.Busy() && !s.Ahead() }

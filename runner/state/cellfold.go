@@ -62,6 +62,9 @@ func (r *Row) foldCell(h *Host, e *event.Event, now time.Duration) {
 		c.print(Chunk{e.Text, e.Stream == "stderr"})
 	case event.TypeProgress:
 		c.extra().Note = e.Text
+		if e.Kind == event.ProgressOfAsync {
+			c.Note = "running in the background"
+		}
 	case event.TypeStart:
 		if !c.State.Busy() {
 			r.set(h, Running).Began = now
@@ -205,4 +208,18 @@ func (r *Row) isHandler(handler event.Handler) bool {
 		return handler.Pos == r.Pos
 	}
 	return r.Kind == event.RowHandler && (handler.Name == r.Title || handler.Name == r.Role+" : "+r.Title)
+}
+
+func (r *Row) foldMend(e *event.Event) {
+	switch e.Kind {
+	case event.MendCommand:
+	case event.MendApproval:
+		r.each(e.Hosts, func(h *Host) { r.edit(h).extra().Approved = true })
+	default:
+		r.Fixed = true
+		r.each(e.Hosts, func(h *Host) {
+			x := r.edit(h).extra()
+			x.Fixes = append(x.Fixes, e.Text)
+		})
+	}
 }

@@ -15,6 +15,7 @@ type Play struct {
 	Key            event.Key
 	Pos            event.Pos
 	Index          int
+	Number, Plays  int // among all that the playbooks have; 0 in a recording of release 990cc6e
 	Batch, Batches int // the one under way, from 1, and how many there are
 
 	Members   []*Host // batch after batch

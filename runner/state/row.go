@@ -32,6 +32,7 @@ type Row struct {
 	Notified    []string // the handlers that its changes notified
 	Version     int
 	Forecast    []event.Arrow
+	Reasons     []string          // in a plan, why only the run can tell of some hosts
 	Visitors    map[*Host][]*Host // by delegate, the hosts that sent work there
 	Slowest     *Host
 
@@ -39,8 +40,9 @@ type Row struct {
 	cells         cellPages
 	ids           map[int]int // by batch
 	forecasts     map[string][]*event.Arrow
-	constantArrow *event.Arrow   // where later batches will go too, since delegate_to is the same for all hosts
-	skips         map[*Host]bool // in a plan
+	constantArrow *event.Arrow     // where later batches will go too, since delegate_to is the same for all hosts
+	skips         map[*Host]bool   // in a plan
+	unsure        map[*Host]string // in a plan, why only the run can tell
 
 	// only is the hosts that an include brought here, or that will notify a handler, in the batches up to onlyUpTo.
 	only     map[*Host]bool
@@ -83,6 +85,7 @@ func (r *Row) nameByFile(file string) {
 	module, argument, _ := strings.Cut(r.Does, " ")
 	switch {
 	case !strings.Contains(argument, "{{"):
+		r.included = file
 	case r.included == "" || r.included == file:
 		r.included, r.Title = file, module+" "+path.Base(file)
 	default:
@@ -107,7 +110,7 @@ func (r *Row) IDFor(h *Host) int {
 // include, the import of a role, or a block with no name.
 func (r *Row) Unlisted() bool {
 	return r.Kind == event.RowBlock && (r.Name == "" || r.Name == string(r.Kind)) ||
-		r.Kind == event.RowIncluded && r.Outer != nil && len(r.Outer.Inner) == 1 && !strings.HasSuffix(r.Name, event.Possible) ||
+		r.Kind == event.RowIncluded && r.Outer != nil && len(r.Outer.Inner) == 1 ||
 		r.Kind == event.RowImport && len(r.Inner) == 1 && r.Inner[0].Kind == event.RowRole
 }
 
@@ -129,6 +132,9 @@ func (r *Row) WentWrong() bool {
 
 // Delegated reports whether some host has sent this task elsewhere, or is expected to.
 func (r *Row) Delegated() bool { return r.Visitors != nil || len(r.forecasts) > 0 }
+
+// Began is when the latest batch reached the row, on the run's clock.
+func (r *Row) Began() time.Duration { return r.began }
 
 // Took is how long hosts were at this row, over all batches.
 func (r *Row) Took() time.Duration {
@@ -183,10 +189,16 @@ func (r *Row) State(h *Host) State {
 	if s == None && r.expects(h) {
 		s = Coming
 	}
-	if r.RunOnce && (s == Coming || s == Queued) && r.StandIn(h) != h {
-		return Covered
+	if s == Coming && r.unsure[h] != "" {
+		return Possible
 	}
-	return s
+	switch {
+	case !r.RunOnce || s != Coming && s != Queued || r.StandIn(h) == h:
+		return s
+	case r.skips[r.StandIn(h)]:
+		return None
+	}
+	return Covered
 }
 
 // StandIn is the host that runs, ran or will run a run_once task for h.
@@ -194,15 +206,41 @@ func (r *Row) StandIn(h *Host) *Host {
 	if other := r.Cell(h).StandIn; other != nil {
 		return other
 	}
+	if r.Play.run.Info.Plan && r.Play.InStep() {
+		batch := r.Play.InBatch(h.Batch)
+		return batch[max(0, slices.IndexFunc(batch, r.isIncludedFor))]
+	}
 	if leader := r.Play.Leader(h.Batch); leader != nil && r.Play.InStep() {
 		return leader
 	}
 	return h
 }
 
+// expects reports whether a host is still to come to the row. A plan says so itself. In a run it is a matter of where
+// the host stands in the outline.
 func (r *Row) expects(h *Host) bool {
+	if !h.Member() || !r.HasCells() || r.skips[h] || r.Kind == event.RowHandler && !r.only[h] || !r.isIncludedFor(h) {
+		return false
+	}
+	if r.Play.run.Info.Plan {
+		return r.ids[h.Batch] != 0
+	}
+	return r.liesAheadOf(h)
+}
+
+// isIncludedFor is false if the row lies in an include that a host is known not to have taken.
+func (r *Row) isIncludedFor(h *Host) bool {
+	for outer := r.Outer; outer != nil; outer = outer.Outer {
+		if h.Batch <= outer.onlyUpTo && !outer.only[h] {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *Row) liesAheadOf(h *Host) bool {
 	p := r.Play
-	if !h.Member() || h.Out || h.Done || p.Over || !r.HasCells() || r.skips[h] || r.Kind == event.RowHandler && !r.only[h] {
+	if h.Out || h.Done || p.Over {
 		return false
 	}
 	p.Outline()
@@ -211,11 +249,41 @@ func (r *Row) expects(h *Host) bool {
 		return false
 	}
 	for outer := r.Outer; outer != nil; outer = outer.Outer {
-		if h.Batch <= outer.onlyUpTo && !outer.only[h] || outer.Kind == event.RowRescue && !h.At.Within(outer) {
+		if outer.Kind == event.RowRescue && !h.At.Within(outer) {
 			return false
 		}
 	}
 	return true
+}
+
+// WhyPossible says, in a plan, why only the run can tell whether or where a host runs the task. It gives "" if that is sure.
+func (r *Row) WhyPossible(h *Host) string { return r.unsure[h] }
+
+// foldForecast takes in what is foreseen of the row.
+func (r *Row) foldForecast(e *event.Event) {
+	r.setForecast(e.Arrows)
+	if r.skips == nil && e.Skips != nil {
+		r.skips = map[*Host]bool{}
+	}
+	r.each(e.Skips, func(h *Host) { r.skips[h] = true })
+	if r.unsure == nil && e.Unsure != nil {
+		r.unsure = map[*Host]string{}
+	}
+	for _, u := range e.Unsure {
+		r.each(u.Hosts, func(h *Host) { r.unsure[h] = u.Reason })
+		if !slices.Contains(r.Reasons, u.Reason) {
+			r.Reasons = append(r.Reasons, u.Reason)
+		}
+	}
+	if e.Hosts != nil {
+		r.restrict(e.Hosts)
+	}
+}
+
+// IsEmptyInclude reports whether the row is an include that has been passed, and has brought in no task.
+func (r *Row) IsEmptyInclude() bool {
+	passed := r.Play.run.Info.Plan && r.included != "" || r.Count[OK] > 0 && !r.Live()
+	return r.Kind == event.RowInclude && passed && r.Tasks == 0 && r.Hazards == 0 && !r.WentWrong()
 }
 
 // restrict says which hosts of the current batch come to this row.

@@ -27,6 +27,7 @@ type Run struct {
 	Totals    map[string]*Totals
 	Attempts  []event.Attempt // the earlier ones of a resumed run
 	Controls  event.Controls
+	Clients   []event.Client
 	Undone    *event.Event
 	UndoneAt  int    // how much of Log came before it
 	Sealed    string // why the recording's unprinted part cannot be read, if so
@@ -104,6 +105,21 @@ func (r *Run) Failures() []Place {
 	return places
 }
 
+// NotNative names, in one sentence, the modules of a plan that need more than playhead. It gives "" if there are none.
+func (r *Run) NotNative() string {
+	var names []string
+	for _, e := range r.Log {
+		if e.Kind == event.NoticeNotNative {
+			names = append(names, e.Text)
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	slices.Sort(names)
+	return "not native, so run by Ansible's code or their own: " + strings.Join(names, ", ")
+}
+
 // BreaksAt reports whether a breakpoint is on a row.
 func (r *Run) BreaksAt(b event.Break, row *Row) bool {
 	return slices.ContainsFunc(b.Rows, func(id int) bool { return r.rows[id] == row })
@@ -176,6 +192,8 @@ func (r *Run) Fold(e *event.Event) {
 		r.Questions = nil
 	case event.TypeControls:
 		r.Controls = *cmp.Or(e.Controls, &r.Controls)
+	case event.TypeAttached:
+		r.Clients = e.Clients
 	case event.TypeUndone:
 		r.Undone, r.UndoneAt = new(*e), len(r.Log)
 	case event.TypeQuestion:
@@ -262,6 +280,7 @@ func (r *Run) begin(e *event.Play) {
 		r.Plays = append(r.Plays, p)
 	}
 	p.Name = e.Name
+	p.Number, p.Plays = e.Number, e.Plays
 	p.Batch = max(e.Batch, 1)
 	p.Batches = e.Batches
 	p.At = nil
@@ -389,32 +408,14 @@ func (r *Run) resume(hosts []string) {
 	}
 }
 
-// approval is the command that is listed among the fixes although it leaves the task as it was written.
-const approval = "approve"
-
 func (r *Run) foldRow(row *Row, e *event.Event) {
 	switch e.Type {
 	case event.TypeForecast:
-		row.setForecast(e.Arrows)
-		if row.skips == nil && e.Skips != nil {
-			row.skips = map[*Host]bool{}
-		}
-		row.each(e.Skips, func(h *Host) { row.skips[h] = true })
-		if e.Hosts != nil {
-			row.restrict(e.Hosts)
-		}
+		row.foldForecast(e)
 	case event.TypeHazard:
 		row.Hazards++
 	case event.TypeMend:
-		if e.Text == approval {
-			row.each(e.Hosts, func(h *Host) { row.edit(h).extra().Approved = true })
-			return
-		}
-		row.Fixed = true
-		row.each(e.Hosts, func(h *Host) {
-			x := row.edit(h).extra()
-			x.Fixes = append(x.Fixes, e.Text)
-		})
+		row.foldMend(e)
 	case event.TypeTask:
 		if title := strings.TrimPrefix(e.Task, row.Role+" : "); title != "" && title != row.Title && row.Does == "" {
 			row.Title = title

@@ -14,6 +14,7 @@ type Reply struct {
 	Seq       int  // of the latest event
 	Question  int  // the Seq of the question that the run waits on, or 0
 	Ended     bool
+	Client    int // the ID of the one that asked
 	Controls  event.Controls
 	Breaks    []event.Break
 	Mend      string // the change, as it is listed among the run's mends

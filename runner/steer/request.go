@@ -19,10 +19,11 @@ const (
 	Retry    Verb = "retry"   // Hosts
 	Try      Verb = "try"     // Hosts
 	Ignore   Verb = "ignore"  // Hosts
-	Approve  Verb = "approve" // Hosts
+	Approve  Verb = "approve" // Hosts, and On to approve the same change of the task for all other hosts too
 
 	Cancel         Verb = "cancel"           // Hosts, which must be at work
 	Drop           Verb = "drop"             // Hosts, wherever they are
+	Wake           Verb = "wake"             // end the timed pause tasks that are under way, as ok
 	Forks          Verb = "forks"            // Number
 	Review         Verb = "review"           // On
 	QuitAfterBatch Verb = "quit-after-batch" // On
@@ -49,10 +50,11 @@ const (
 	Why       Verb = "why"       // Hosts, Row, Name: Hosts, Why
 	Route     Verb = "route"     // Hosts, Row, Number (how many items at most; 0 for all): Routes, Frames with the task
 	Preview   Verb = "preview"   // Hosts: Results
-	Run       Verb = "run"       // Hosts, Row, Name (a module; empty for a command, which is not a template), Text: Results
+	Run       Verb = "run"       // Hosts, Row, Name (a module; empty for a command, which is not a template), Text: Results. After the end, All is every host that took part.
 
-	Say    Verb = "say"    // Answer: Said. Unless it is the owner's and not private, only this client sees it.
-	Prompt Verb = "prompt" // Text: Value. It is a question that only this client sees.
+	Introduce Verb = "introduce" // Name: Client. The others see that this client is attached, until it leaves.
+	Say       Verb = "say"       // Answer: Said. Unless it is the owner's and not private, only this client sees it.
+	Prompt    Verb = "prompt"    // Text: Value. It is a question that only this client sees.
 )
 
 // Request is one thing that a client asks of a run.
@@ -65,6 +67,8 @@ type Request struct {
 	Row int
 	// Delegate is, for Run, the machine that the cell shows, which may no longer be what its task would choose.
 	Delegate string
+	// OnHosts is, for Run, that it runs on each host itself, wherever the host's task was delegated.
+	OnHosts bool
 
 	Name   string
 	Text   string

@@ -80,14 +80,18 @@ func (s *Session) targetsOf(ctx context.Context, r steer.Request, mend string) (
 		if err != nil {
 			return nil, err
 		}
-		one, err := s.targetOf(ctx, c, r.Delegate)
+		delegate := r.Delegate
+		if r.OnHosts {
+			delegate = c.host.Name
+		}
+		one, err := s.targetOf(ctx, c, delegate)
 		if err != nil {
 			return nil, err
 		}
 		all, byRow[c.step.Row] = append(all, one), append(byRow[c.step.Row], c.host.Name)
 	}
 	for row, hosts := range byRow {
-		s.recordAt(row, hosts, mend)
+		s.report(row, event.Event{Hosts: hosts, Kind: event.MendCommand, Text: mend})
 	}
 	s.run.Executor.ForgetFailures()
 	return all, nil

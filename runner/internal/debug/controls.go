@@ -159,3 +159,12 @@ func (s *Session) forecast(context.Context, steer.Request) (steer.Reply, error) 
 	s.run.Forecaster.Start()
 	return steer.Reply{}, nil
 }
+
+func (s *Session) wake(context.Context, steer.Request) (steer.Reply, error) {
+	if !s.run.Executor.EndPauses() {
+		return steer.Reply{}, errors.New("no pause task is waiting out its time")
+	}
+	reply := steer.Reply{Mend: "end the pause early"}
+	s.recordAt(0, nil, reply.Mend)
+	return reply, nil
+}

@@ -19,7 +19,9 @@ import (
 )
 
 // record lists a change among the run's mends, so that it shows in the grid and can be put into the playbook afterwards.
-func (s *Session) record(points []*Point, text string) {
+func (s *Session) record(points []*Point, text string) { s.recordKind(points, "", text) }
+
+func (s *Session) recordKind(points []*Point, kind, text string) {
 	var rows []int
 	byRow := map[int][]string{}
 	for _, p := range points {
@@ -29,12 +31,15 @@ func (s *Session) record(points []*Point, text string) {
 		byRow[p.row()] = append(byRow[p.row()], p.host())
 	}
 	for _, row := range rows {
-		s.recordAt(row, byRow[row], text)
+		s.report(row, event.Event{Hosts: byRow[row], Kind: kind, Text: text})
 	}
 }
 
 func (s *Session) recordAt(row int, hosts []string, text string) {
-	e := event.Event{Hosts: hosts, Text: text}
+	s.report(row, event.Event{Hosts: hosts, Text: text})
+}
+
+func (s *Session) report(row int, e event.Event) {
 	step := s.run.Outline.Step(row)
 	if step == nil {
 		s.run.Ledger.ReportFix(e, "")

@@ -184,16 +184,10 @@ func releasing(verdict Verdict, mend string) func(*Session, context.Context, ste
 
 // fitFor gives those of some points at which a verdict makes sense.
 func (s *Session) fitFor(verdict Verdict, points []*Point) ([]*Point, error) {
-	switch verdict {
-	case Proceed:
-		points = slices.DeleteFunc(points, func(p *Point) bool { return !underReview(p) })
-		if len(points) == 0 {
-			return nil, &templating.Error{Msg: "no change waits for approval here", Hint: "'continue' goes on; 'review on' stops before each change"}
-		}
-	case Ignore:
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		return points, s.undecided(points)
+	if verdict != Ignore {
+		return points, nil
 	}
-	return points, nil
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return points, s.undecided(points)
 }

@@ -34,6 +34,7 @@ type Point struct {
 	Entered   []*playbook.Node // the blocks, roles and imports that the host has entered since its last task
 	Hazard    string           // the kind of a hazard that was found here
 	Keyword   Keyword
+	Change    Change // under review
 	// Forced is set if the host stops here whatever the breakpoints say.
 	Forced event.Cause
 

@@ -65,6 +65,7 @@ type Session struct {
 
 	armed     atomic.Bool // false while no breakpoint or step could stop a host, which keeps Pass cheap
 	reviewing atomic.Bool
+	approved  sync.Map // Change → true
 
 	// commanding is held by whoever uses the held jobs or lets them go. It is taken before mu.
 	commanding sync.Mutex

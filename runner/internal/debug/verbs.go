@@ -37,10 +37,11 @@ var verbs = map[steer.Verb]verb{
 	steer.Retry:    {releasing(Retry, ""), changes},
 	steer.Try:      {releasing(Try, "try"), changes},
 	steer.Ignore:   {releasing(Ignore, "ignore"), changes},
-	steer.Approve:  {releasing(Proceed, "approve"), changes},
+	steer.Approve:  {(*Session).approve, changes},
 
 	steer.Cancel:         {(*Session).cancel, changes | atOnce},
 	steer.Drop:           {(*Session).drop, changes},
+	steer.Wake:           {(*Session).wake, changes | atOnce},
 	steer.Forks:          {(*Session).setForks, changes | atOnce},
 	steer.Review:         {(*Session).setReview, changes | atOnce},
 	steer.QuitAfterBatch: {(*Session).quitAfterBatch, changes | atOnce},

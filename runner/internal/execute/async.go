@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"playhead/runner/event"
 	"playhead/runner/internal/action"
 	"playhead/runner/internal/action/control"
 	"playhead/runner/internal/config"
@@ -37,7 +38,10 @@ func (x *Executor) sendAndWait(ctx context.Context, c *Call) (*templating.Dict, 
 	}
 	job := &asyncJob{call: *call, id: started.Value("ansible_job_id"), interval: time.Duration(poll * float64(time.Second)), pool: x.pool}
 	job.say = func(what, more string) {
-		x.progress(s, t, fmt.Sprintf("ASYNC %s on %s: jid=%s%s", what, s.Host.Name, job.id, more))
+		e := s.Event(event.TypeProgress, t)
+		e.Kind = event.ProgressOfAsync
+		e.Text = fmt.Sprintf("ASYNC %s on %s: jid=%s%s", what, s.Host.Name, job.id, more)
+		x.stream.Send(*e)
 	}
 	result, err := job.await(ctx)
 	if ctx.Err() != nil {

@@ -43,6 +43,7 @@ type Executor struct {
 	foreign   Foreign
 	ahead     *action.Ahead
 	files     control.Files
+	pauses    control.Pauses
 	verbosity int
 }
 
@@ -53,6 +54,9 @@ func New(router *route.Router, life *lifetime.Run, pool *transport.Pool, foreign
 		ahead: action.NewAhead(router.Stream.Hide, life.Survive), verbosity: router.Config.Number(config.Verbosity),
 	}
 }
+
+// EndPauses ends the timed pause tasks that are under way, and reports whether there were any.
+func (x *Executor) EndPauses() bool { return x.pauses.End() }
 
 // ForgetFailures lets machines that could not be reached be tried again.
 func (x *Executor) ForgetFailures() { x.pool.ForgetFailures() }
@@ -177,7 +181,7 @@ func (x *Executor) runHostless(ctx context.Context, s *turn.HostTask, t *turn.Pr
 	c := &control.Call{
 		Module: t.Module.Name, Args: t.Args, Host: s.Host.Name, Scope: t.Scope, Env: s.Renderer.Within(ctx).Env, Inventory: store.Inventory(),
 		Stream: x.stream, Say: func(line string) { x.progress(s, t, line) }, Verbosity: x.verbosity, TaskFile: n.Pos.File, Merge: store.Merge,
-		Files: &x.files,
+		Files: &x.files, Pauses: &x.pauses,
 	}
 	if n.Role != nil {
 		c.RolePath = n.Role.Path

@@ -1,7 +1,12 @@
 package job
 
 import (
+	"crypto/sha256"
+	"slices"
+	"strings"
+
 	"playhead/runner/event"
+	"playhead/runner/internal/debug"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/turn"
@@ -32,7 +37,7 @@ func changeOf(predicted *turn.Outcome) change {
 // was approved.
 func (j *job) review() phase {
 	var approved change
-	for j.runner.Session.Reviewing() && j.turn.MayChange() {
+	for j.runner.Session.Reviewing() && j.turn.MayChange() && !j.neverReportsChange() {
 		var predicted *turn.Outcome
 		interrupted := j.cancellable(func() { predicted = j.runner.Executor.Predict(j.waiting(), j.build()) })
 		v, now := predicted.Verdict, changeOf(predicted)
@@ -45,7 +50,7 @@ func (j *job) review() phase {
 			predicted.Turn, predicted.Unknown = j.turn, false
 			j.turn.Ready = predicted
 			return executing
-		case !v.Changed && !v.Skipped && !v.Failed, now == approved:
+		case !v.Changed && !v.Skipped && !v.Failed, now == approved, j.runner.Session.IsApproved(j.comparable(predicted)):
 			return executing
 		}
 		next := j.obeyBefore(j.stopForReview(predicted, now.cause), executing)
@@ -55,4 +60,17 @@ func (j *job) review() phase {
 		approved = now
 	}
 	return executing
+}
+
+// neverReportsChange reports whether the task's author has said, with changed_when: false, that it only looks.
+func (j *job) neverReportsChange() bool {
+	return slices.Contains(j.task.Node.Values(playbook.ChangedWhen), any(false))
+}
+
+// comparable describes a predicted turn by its machine, its account, its arguments and its diff, less the host's own name.
+func (j *job) comparable(predicted *turn.Outcome) debug.Change {
+	route := j.turn.Route.Record()
+	parts := []any{route.Machine(), route.Become.Value, route.BecomeUser.Value, j.turn.Args, j.task.Diff(predicted.Result.Value("diff"))}
+	text := strings.ReplaceAll(templating.Repr(parts), j.cell.Host.Name, "\x00")
+	return debug.Change{Task: j.task.Task.Step.Key, Digest: sha256.Sum256([]byte(text))}
 }

@@ -39,7 +39,7 @@ func (j *job) stopBefore() debug.Verdict {
 }
 
 func (j *job) stopForReview(predicted *turn.Outcome, cause event.Cause) debug.Verdict {
-	return j.pass(&debug.Point{Forced: cause}, held{predicted: predicted})
+	return j.pass(&debug.Point{Forced: cause, Change: j.comparable(predicted)}, held{predicted: predicted})
 }
 
 func (j *job) stopRetrying(r *result) debug.Verdict {

@@ -82,6 +82,12 @@ func (b *Batch) describe() *event.Play {
 		Name: p.Name, Playbook: p.Book.Path, Pos: p.Outline.stream.Place(p.Written.Root.Pos), Strategy: string(p.Strategy), Key: p.Key,
 		Batch: b.Number, Batches: len(p.Batches), Hosts: ledger.Names(b.Hosts), Groups: map[string][]string{},
 	}
+	for _, book := range p.Outline.Playbooks {
+		if book == p.Book {
+			described.Number = described.Plays + 1 + slices.Index(book.Plays, p.Written)
+		}
+		described.Plays += len(book.Plays)
+	}
 	for _, h := range b.Hosts {
 		described.Groups[h.Name] = inv.GroupNames(h.Name)
 		if h.Out() {

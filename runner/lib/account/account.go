@@ -24,3 +24,12 @@ func Operator() string {
 	machine, _, _ = strings.Cut(machine, ".")
 	return strings.TrimSuffix(cmp.Or(os.Getenv("SUDO_USER"), Name())+"@"+machine, "@")
 }
+
+// Session is Operator, or over SSH the user and the address that they come from.
+func Session() string {
+	address, _, _ := strings.Cut(os.Getenv("SSH_CLIENT"), " ")
+	if address == "" {
+		return Operator()
+	}
+	return cmp.Or(os.Getenv("SUDO_USER"), Name()) + " from " + address
+}

@@ -15,12 +15,13 @@ import (
 // drawing is one row, laid out.
 type drawing struct {
 	rowArrows
+	above    int // lines that have only the row's name
 	marginAt int
 	margin   paint.Line
 	below    []paint.Line // what the margin has no room for
 }
 
-func (d *drawing) height() int { return len(d.Lines) + len(d.below) }
+func (d *drawing) height() int { return d.above + len(d.Lines) + len(d.below) }
 
 func (g *Grid) drawing(row *state.Row) *drawing {
 	if d := g.drawings[row]; d != nil {
@@ -33,6 +34,9 @@ func (g *Grid) drawing(row *state.Row) *drawing {
 		for _, a := range slices.Concat(d.Lines...) {
 			d.marginAt = max(d.marginAt, l.columns[a.Head].x+2)
 		}
+	}
+	if g.needsOwnLine(row) {
+		d.above = 1
 	}
 	g.addNotes(d, row, l)
 	g.drawings[row] = d
@@ -151,7 +155,8 @@ func (g *Grid) drawRow(c paint.Canvas, y int, row *state.Row) int {
 	}
 	g.targets = append(g.targets, target{0, c.W, y, d.height(), row, nil, false})
 	g.drawLabel(c, y, row, l)
-	for i := range d.Lines {
+	y += d.above
+	for i := 0; i < len(d.Lines) && (g.text == nil || row.HasCells()); i++ {
 		g.drawRules(c, y+i, l)
 	}
 	xs := make([]int, len(l.columns))
@@ -188,6 +193,10 @@ func (g *Grid) drawLabel(c paint.Canvas, y int, row *state.Row, l *layout) {
 	}
 	if row.Live() {
 		c.Put(numberWidth-2, y, paint.Blue.Strong("▸"))
+	}
+	if g.text != nil {
+		c.Put(max(c.Put(numberWidth, y, g.title(row, wide)...)+1, l.label-1), y, g.flag(row))
+		return
 	}
 	c.Put(numberWidth, y, g.title(row, l.label-numberWidth-1)...)
 	c.Put(l.label-1, y, g.flag(row))

@@ -99,7 +99,7 @@ func (g *Grid) delegatesOf(p *state.Play, cursor state.Place) (hosts []*state.Ho
 // barOrder is how the states lie along a bar: the work that is done, what went wrong, and what is left.
 var barOrder = []state.State{
 	state.OK, state.Changed, state.Covered, state.Skipped, state.Ignored, state.Rescued, state.Dropped, state.Unknown, state.Unreachable,
-	state.Failed, state.Held, state.Retrying, state.Running, state.Queued, state.Coming,
+	state.Failed, state.Held, state.Retrying, state.Running, state.Queued, state.Coming, state.Possible,
 }
 
 // bar draws the share of each state among all the hosts. However few hosts are in one, it gets a cell.
@@ -126,6 +126,8 @@ func bar(counts *state.Counts, hosts, width int) paint.Line {
 			stroke = paint.Rule.Text("━")
 		case state.Queued, state.Coming:
 			stroke = paint.Rule.Text("┅")
+		case state.Possible:
+			stroke = paint.Rule.Text("┈")
 		}
 		if cells[s] > 0 {
 			stroke.Text = strings.Repeat(stroke.Text, cells[s])

@@ -34,6 +34,10 @@ func (g *Grid) refresh() {
 	g.drawings = map[*state.Row]*drawing{}
 	g.partial = nil
 	g.measure()
+	if g.text != nil {
+		g.list(g.text.hidden)
+		return
+	}
 	g.list(nil)
 	if g.filter != nil || g.down || len(g.entries) <= max(longRun, g.budget) {
 		return
@@ -69,7 +73,7 @@ func (g *Grid) list(hidden map[*state.Row]bool) {
 		heading, end := len(g.entries), 0
 		g.entries = append(g.entries, entry{play: p})
 		for _, row := range p.Outline() {
-			if row.Order < end || hidden[row] || !g.filter.keepsRow(row) {
+			if row.Order < end || hidden[row] || !g.filter.keepsRow(row) || row.IsEmptyInclude() && (g.still || row != g.Cursor().Row) {
 				continue
 			}
 			g.entries = append(g.entries, entry{p, row})
@@ -121,7 +125,7 @@ func (g *Grid) mayHide(row *state.Row) bool {
 }
 
 func (g *Grid) isEventful(row *state.Row) bool {
-	changed := row.Count[state.Changed] > 0 && (len(row.Play.Members) <= fewHosts || row.Kind == event.RowHandler)
+	changed := row.Count[state.Changed] > 0 && (len(row.Play.Members) <= fewHosts || row.Kind == event.RowHandler || g.run.Info.Check)
 	delegated := row.Visitors != nil || row.Delegated() && row.Count == [state.States]int{}
 	return changed || delegated || row.WentWrong() || row.HasMessages || row.Live() || row.Hazards > 0 || row.Fixed || g.hasBreak(row) || g.Marked[row] != nil
 }

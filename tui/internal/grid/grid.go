@@ -3,9 +3,11 @@
 package grid
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
+	"playhead/runner/event"
 	"playhead/runner/state"
 	"playhead/tui/internal/paint"
 )
@@ -28,6 +30,7 @@ type Grid struct {
 	apart   map[string]bool // hosts that are not folded with their like
 	down    bool            // hosts are rows
 	still   bool            // printed once, with no cursor
+	text    *planText       // set while a plan is printed
 
 	// The frame being drawn.
 	clock         time.Duration
@@ -71,6 +74,36 @@ func (g *Grid) Show(run *state.Run) {
 	g.measured = 0
 	g.shape = 0
 	g.SetFilter(g.filter)
+}
+
+// Replace shows another plan of the same playbooks. The cursor and the folds stay with their tasks, where it has those.
+func (g *Grid) Replace(run *state.Run) {
+	type name struct{ play, row event.Key }
+	ids := map[name]int{}
+	first := 0
+	for _, p := range run.Plays {
+		for _, row := range p.Outline() {
+			ids[name{p.Key, row.Key}] = row.ID
+			if first == 0 && len(p.Members) > 0 {
+				first = row.ID
+			}
+		}
+	}
+	renumber := func(id int) int {
+		if old := g.run.Row(id); old != nil {
+			return ids[name{old.Play.Key, old.Key}]
+		}
+		return 0
+	}
+	folds := map[int]fold{}
+	for id, f := range g.folds {
+		folds[renumber(id)] = f
+	}
+	g.folds = folds
+	g.row = cmp.Or(renumber(g.row), first)
+	g.anchor = renumber(g.anchor)
+	g.label, g.top = 0, 0
+	g.Show(run)
 }
 
 // Play is the play that the cursor is in, or nil before the first.
@@ -308,6 +341,7 @@ func (g *Grid) Draw(c paint.Canvas) {
 	switch {
 	case g.Play() == nil && g.run.Over:
 		c.Put(2, 0, paint.Dim.Text("No play began."))
+	case g.Play() == nil && g.run.Info.Plan:
 	case g.Play() == nil:
 		c.Put(2, 0, paint.Dim.Text("Waiting for the first play…"))
 	case len(g.entries) == 0:
@@ -322,13 +356,12 @@ func (g *Grid) Draw(c paint.Canvas) {
 // Print draws the whole run, tasks down, with no cursor. With a budget, a long play is shortened to about so many lines.
 // It also gives the row that each line belongs to.
 func Print(run *state.Run, width, budget int) (paint.Canvas, map[int]*state.Row) {
-	const endless = 1 << 20
 	if budget == 0 {
-		budget = endless
+		budget = endlessLines
 	}
 	g := New(run)
 	g.still = true
-	c := paint.NewCanvas(width, g.Height(width, budget, endless, 0))
+	c := paint.NewCanvas(width, g.Height(width, budget, endlessLines, 0))
 	g.Draw(c)
 	rows := map[int]*state.Row{}
 	for _, t := range g.targets {

@@ -40,6 +40,9 @@ func (g *Grid) title(row *state.Row, room int) paint.Line {
 		name = withoutHeading(name, row)
 	}
 	after := marks(row)
+	if g.text != nil && g.text.alike[row] > 0 {
+		after = append(after, paint.Blue.Text(fmt.Sprintf("  +%d alike", g.text.alike[row])))
+	}
 	room -= line.Width() + after.Width()
 	cramped := room < labelLeast && g.label > 2*labelLeast
 	if kind != "" && (name == "" || !cramped && len(kind)+1+textwidth.Of(name) <= room) {
@@ -54,6 +57,8 @@ func (g *Grid) title(row *state.Row, room int) paint.Line {
 		text.Fg = paint.Blue
 	case row.Live():
 		text.Bold = true
+	case g.run.Info.Plan && row.Tally(false).Total() == 0:
+		text.Fg = paint.Faint
 	case !g.run.Info.Plan && row.Count == [state.States]int{state.Skipped: row.Count[state.Skipped]}:
 		text.Fg = paint.Dim
 	}

@@ -108,6 +108,9 @@ func (g *Grid) layout(p *state.Play) *layout {
 		left := g.width - numberWidth - need
 		l.label = numberWidth + min(max(g.label+3, labelLeast/2), labelMost, left, max(labelLeast+14, left-margin))
 	}
+	if g.text != nil {
+		l.label = g.text.labelWidth(g, p)
+	}
 	if l.names.Style == state.Distinct {
 		l.pattern = l.names.Pattern
 	}

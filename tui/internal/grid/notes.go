@@ -71,8 +71,8 @@ func (g *Grid) arrowNotes(row *state.Row, l *layout, d *drawing) (arrowNotes []p
 	if i := slices.IndexFunc(row.Forecast, func(a event.Arrow) bool { return a.Delegate == "" }); i >= 0 && len(d.unknown) > 0 {
 		note(paint.Dim.Text("? " + row.Forecast[i].Written))
 	}
-	if g.run.Info.Plan && slices.ContainsFunc(row.Forecast, func(a event.Arrow) bool { return a.Maybe }) {
-		note(paint.Dim.Text("if it runs"))
+	if reasons := g.newReasons(row); reasons != nil {
+		note(paint.Faint.Text(strings.Join(reasons, "; ")))
 	}
 	return arrowNotes
 }
@@ -153,4 +153,20 @@ func (g *Grid) busiest(row *state.Row) (oldest *state.Host) {
 func firstLine(text string) string {
 	text, _, _ = strings.Cut(strings.TrimSpace(text), "\n")
 	return strings.Join(paint.Lines(text), "")
+}
+
+// newReasons says why only the run can tell of a row, unless the task above it has just said the same.
+func (g *Grid) newReasons(row *state.Row) []string {
+	if row.Reasons == nil || row == g.Cursor().Row && !g.still {
+		return row.Reasons
+	}
+	for _, above := range slices.Backward(row.Play.Outline()[:row.Order]) {
+		if slices.Equal(above.Reasons, row.Reasons) {
+			return nil
+		}
+		if above.Tally(false).Total() > 0 {
+			break
+		}
+	}
+	return row.Reasons
 }

@@ -13,6 +13,7 @@ import (
 
 var glyphs = [state.States]paint.Span{
 	state.None:        paint.Faint.Text(" "),
+	state.Possible:    paint.Faint.Text("◌"),
 	state.Coming:      paint.Faint.Text("○"),
 	state.Covered:     paint.Dim.Strong("·"),
 	state.Skipped:     paint.Dim.Text("⊘"),
@@ -51,7 +52,7 @@ func Word(s state.State) paint.Span { return max(glyphs[s].Fg, paint.Dim).Text(s
 
 // Counts writes how many are in each state, the one that matters most last.
 func Counts(counts *state.Counts) (line paint.Line) {
-	for s := state.Coming; s < state.States; s++ {
+	for s := state.Possible; s < state.States; s++ {
 		if counts[s] > 0 {
 			line = append(line, glyphs[s], Word(s).Fg.Text(" "+strconv.Itoa(counts[s])), paint.Gap(2))
 		}

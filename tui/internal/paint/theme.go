@@ -147,7 +147,7 @@ func (t Theme) sequence(s Style) string {
 
 // plainForms pairs each character that playhead draws with its stand-in.
 var plainForms = func() map[rune]rune {
-	pairs := []rune(`✓+✱*⊘s✗X≈i✚r↯U↻R·.◉@†d○o◆#◇#▶>▷>◀<◁<─-╌~═=━=│|┆:╎:┌+├+└+┬+┼+╭+╮+╰+╯+●B▸>▾v›>→>←<↑^↓v↗^…~×x✎m‖|▐|┅-⚑!“"”"≠#⋯~▰#▱-▌|▏|⏎$▁_▂_▃=▄=▅=▆#▇#█#⠋%⠙%⠹%⠸%⠼%⠴%⠦%⠧%⠇%⠏%`)
+	pairs := []rune(`✓+✱*⊘s✗X≈i✚r↯U↻R·.◉@†d○o◌?◆#◇#▶>▷>◀<◁<─-╌~═=━=│|┆:╎:┌+├+└+┬+┼+╭+╮+╰+╯+●B▸>▾v›>→>←<↑^↓v↗^…~×x✎m‖|▐|┅-┈.⚑!“"”"≠#⋯~▰#▱-▌|▏|⏎$▁_▂_▃=▄=▅=▆#▇#█#⠋%⠙%⠹%⠸%⠼%⠴%⠦%⠧%⠇%⠏%`)
 	forms := map[rune]rune{}
 	for i := 0; i < len(pairs); i += 2 {
 		forms[pairs[i]] = pairs[i+1]

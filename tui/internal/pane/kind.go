@@ -25,6 +25,7 @@ const (
 	Something
 	Plenty
 	Essential // what the operator came for, such as why a task failed
+	Foremost  // what the whole run was for
 )
 
 // When gives the claim if a condition holds.

@@ -171,22 +171,28 @@ func (f Focus) On(h *state.Host) Focus {
 	return f
 }
 
-// Page begins a page about the selected cell. Its title has the whole names, which the grid may have cut.
+// Page begins a page about the selected cell. Its title has the whole names, which the grid may have cut, and in a plan
+// why only the run can tell.
 func (f Focus) Page() Page {
 	if f.Row == nil {
 		return Page{}
 	}
+	title := Page{Lines: f.title()}
+	title.Say(f.Width, paint.Line{mark.Glyph(state.Possible), paint.Gap(1)}, paint.Yellow.Text(f.Row.WhyPossible(f.Host)))
+	return Page{Title: title.Lines}
+}
+
+func (f Focus) title() []Line {
 	kind, name := f.Row.Label()
 	task := paint.Plain.Strong(strings.TrimSpace(kind + " " + name))
 	who, how, where := f.who(), f.how(), Where(f.Row.Pos)
 	gap := paint.Line{paint.Gap(3)}
 	if title := slices.Concat(who, gap, paint.Line{task}, gap, how); title.Width() <= f.Width {
-		return Page{Title: []Line{{Text: title, Right: where}}}
+		return []Line{{Text: title, Right: where}}
 	}
 	var title Page
 	title.Say(f.Width, nil, task)
-	title.Lines = append(title.Lines[:min(len(title.Lines), 3)], Line{Text: slices.Concat(who, gap, how), Right: where})
-	return Page{Title: title.Lines}
+	return append(title.Lines[:min(len(title.Lines), 3)], Line{Text: slices.Concat(who, gap, how), Right: where})
 }
 
 func (f Focus) who() paint.Line {
@@ -218,6 +224,8 @@ func (f Focus) how() paint.Line {
 	switch c, s := f.Cell(), f.Row.State(f.Host); {
 	case !f.Row.HasCells() || !f.Host.Member():
 		return nil
+	case f.Run.Info.Plan:
+		return paint.Line{paint.Dim.Text(Planned(s))}
 	case s.Busy():
 		return paint.Line{mark.Word(s), paint.Dim.Text(" for " + mark.Age(max(0, f.Clock-c.Began)))}
 	case s == state.Held:
@@ -248,4 +256,17 @@ func FoldSign(open bool) paint.Span {
 		return paint.Faint.Text("▾ ")
 	}
 	return paint.Blue.Text("▸ ")
+}
+
+// Planned words a cell's state in a plan.
+func Planned(s state.State) string {
+	switch s {
+	case state.Possible:
+		return "may run"
+	case state.Coming:
+		return "will run"
+	case state.Covered:
+		return "another host runs it once for all"
+	}
+	return "will not run"
 }

@@ -30,6 +30,7 @@ type pageVersion struct {
 	state.Place
 	at             *state.Row
 	version, width int
+	over           bool
 }
 
 // Load makes the page again. The scrolling starts afresh when the subject is another.
@@ -49,7 +50,7 @@ func (v *Viewer) Load(f Focus) {
 	}
 	var now pageVersion
 	if v.Settles && f.Row != nil && f.Row.HasCells() && (f.Host == nil || f.Cell().Shown().Settled()) {
-		now = pageVersion{f.Place, f.Row.Play.At, f.Row.Version, f.Width}
+		now = pageVersion{f.Place, f.Row.Play.At, f.Row.Version, f.Width, f.Run.Over}
 	}
 	if now == (pageVersion{}) || now != v.made {
 		f.toggled, f.Search = v.toggled, v.search

@@ -16,13 +16,16 @@ func consolePage(f pane.Focus) pane.Page {
 	const kept = 200
 	page := pane.Page{Anchor: pane.Tail}
 	AddAttempts(&page, f.Width, f.Run)
+	page.Say(f.Width, paint.Line{paint.Yellow.Strong("notice ")}, paint.Plain.Text(f.Run.NotNative()))
 	first := max(0, len(f.Run.Log)-kept)
 	end := len(f.Run.Log)
 	if f.Run.Undone != nil {
 		end = max(first, f.Run.UndoneAt)
 	}
 	for _, e := range f.Run.Log[first:end] {
-		AddLogEntry(&page, f.Width, e)
+		if e.Kind != event.NoticeNotNative {
+			AddLogEntry(&page, f.Width, e)
+		}
 	}
 	AddUndone(&page, f.Width, f.Run)
 	for _, e := range f.Run.Log[end:] {

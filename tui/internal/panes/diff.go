@@ -4,17 +4,26 @@ import (
 	"cmp"
 	"strings"
 
+	"playhead/runner/state"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
 )
 
-// Diff has what a task changed in a file.
+// Diff has what a task changed in a file, and at the end of a run in check mode all that would change.
 var Diff = &pane.Kind{
 	Name: "Diff", Make: diffPage, Settles: true,
-	Claim: func(f pane.Focus) pane.Claim { return pane.Plenty.When(diffOf(f) != "") },
+	Claim: func(f pane.Focus) pane.Claim {
+		if showsDrift(f) && !f.Row.WentWrong() && (f.Row.Count[state.Changed] > 0 || f.Run.Count[state.Changed] == 0 && !f.Row.HasMessages) {
+			return pane.Foremost
+		}
+		return pane.Plenty.When(diffOf(f) != "")
+	},
 }
 
 func diffPage(f pane.Focus) pane.Page {
+	if showsDrift(f) {
+		return DriftPage(f)
+	}
 	page := f.Page()
 	if f.IsFleet() {
 		page = byGroup(f, diffOf, addDiffs)

@@ -1,6 +1,7 @@
 package panes
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -61,6 +62,9 @@ func hostsPage(f pane.Focus) pane.Page {
 func outcome(f pane.Focus) string {
 	c := f.Cell()
 	words := c.Summary(f.Row.Play)
+	if f.Run.Info.Plan {
+		words = cmp.Or(f.Row.WhyPossible(f.Host), pane.Planned(stateAt(f.Row, f.Host)))
+	}
 	switch {
 	case f.Host.LeftAt != nil && c.State == state.None && f.Row.HasCells():
 		return "left the play at " + strconv.Itoa(f.Host.LeftAt.Number)

@@ -81,11 +81,14 @@ func ownRoute(page *pane.Page, f pane.Focus) {
 	if explained != nil {
 		return
 	}
-	if s := f.Row.State(f.Host); !s.Ahead() {
+	if s := f.Row.State(f.Host); f.Run.Info.Plan && !s.Ahead() {
+		page.Say(f.Width, nil, paint.Dim.Text("Nothing will be sent anywhere for "+f.Host.Name+"."))
+		return
+	} else if !s.Ahead() {
 		page.Say(f.Width, nil, paint.Dim.Text(cmp.Or(sealed(f), "Nothing was sent anywhere for "+f.Host.Name+".")))
 		return
 	}
-	if f.Live != nil && f.Host.Batch == f.Row.Play.Batch {
+	if f.Live != nil && (f.Host.Batch == f.Row.Play.Batch || f.Run.Info.Plan) {
 		route, ready, err := f.Live.Route(f.Row.IDFor(f.Host), f.Host.Name)
 		switch {
 		case err != nil:

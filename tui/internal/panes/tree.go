@@ -31,6 +31,9 @@ var (
 	// Every result or command has these, and every file those. They share a line.
 	routine      = []string{"changed", "delta", "start", "end"}
 	routineFiles = []string{"state", "mode", "owner", "group", "uid", "gid", "size"}
+	// These say nothing of the task.
+	bookkeeping = []string{"ansible_loop_var", "ansible_index_var"}
+	emptyValues = []string{`""`, `[]`, `{}`, `null`}
 )
 
 func isNested(value json.RawMessage) bool { return value[0] == '{' || value[0] == '[' }
@@ -46,10 +49,13 @@ func (t *tree) result(turn state.Turn, path string, indent int) {
 		return
 	}
 	if fields["rc"] != nil {
-		maps.DeleteFunc(fields, func(name string, value json.RawMessage) bool {
-			return name == "stdout_lines" || name == "stderr_lines" || string(value) == `""`
-		})
+		delete(fields, "stdout_lines")
+		delete(fields, "stderr_lines")
 	}
+	isTheAnswer := turn.Detail != nil && turn.Detail.Show // debug may be there to show that something is empty
+	maps.DeleteFunc(fields, func(name string, value json.RawMessage) bool {
+		return slices.Contains(bookkeeping, name) || !isTheAnswer && slices.Contains(emptyValues, string(value))
+	})
 	if fields["cmd"] != nil && state.Text(fields["cmd"]) == turn.CommandArgument() {
 		delete(fields, "cmd")
 	}
@@ -115,14 +121,22 @@ func (t *tree) fields(fields map[string]json.RawMessage, path string, indent int
 	t.named(names, values, path, indent)
 }
 
+// shownName words the argument that has no name in a playbook, such as a command line.
+func shownName(name string) string {
+	if name == "_raw_params" {
+		return "free-form"
+	}
+	return name
+}
+
 func (t *tree) named(names []string, values []json.RawMessage, path string, indent int) {
 	width := 0
 	for _, name := range names {
-		width = max(width, min(textwidth.Of(name), 28))
+		width = max(width, min(textwidth.Of(shownName(name)), 28))
 	}
 	for i, name := range names {
 		small := len(values[i]) < previewSize && name != "cmd" && !strings.HasSuffix(name, "_lines") && name != "invocation"
-		t.value(name, values[i], path+"\x00"+name, indent, width, small || len(names) == 1 && indent == 0)
+		t.value(shownName(name), values[i], path+"\x00"+name, indent, width, small || len(names) == 1 && indent == 0)
 	}
 }
 

@@ -13,10 +13,9 @@ import (
 // AddUndone appends what a failed or stopped run leaves, and how to go on with it.
 func AddUndone(page *pane.Page, width int, run *state.Run) { addUndone(page, width, run, event.Names) }
 
-// AddUndoneBriefly is AddUndone with the names that the grid shows, and a line for each thing.
-func AddUndoneBriefly(page *pane.Page, run *state.Run) {
-	const wide = 1 << 16
-	addUndone(page, wide, run, func(hosts []string) string {
+// AddUndoneBriefly is AddUndone with the names that the grid shows.
+func AddUndoneBriefly(page *pane.Page, width int, run *state.Run) {
+	addUndone(page, width, run, func(hosts []string) string {
 		short := slices.Clone(hosts[:min(len(hosts), 5)])
 		for i, name := range short {
 			if p := run.Current(); p != nil && p.Host(name) != nil {

@@ -24,7 +24,11 @@ func variablesPage(f pane.Focus) pane.Page {
 	addPast(&page, f, "Read by this task", func(in *event.Inputs) []event.Variable { return in.Reads })
 	addPast(&page, f, "Written by it", func(in *event.Inputs) []event.Variable { return in.Wrote })
 	if f.Live != nil {
-		page.Heading("As they are now")
+		heading := "As they are now"
+		if f.Run.Info.Plan {
+			heading = "At this task, with all that the whole plan sets"
+		}
+		page.Heading(heading)
 		addLevel(&page, f, nil)
 	}
 	if f.Search != "" {

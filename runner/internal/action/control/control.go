@@ -23,6 +23,7 @@ type Call struct {
 	Env       *templating.Env
 	Inventory *inventory.Inventory
 	Files     *Files
+	Pauses    *Pauses
 	Stream    *emit.Stream
 	Say       func(line string)
 	Verbosity int

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"sync"
 	"time"
 
 	"playhead/templating"
@@ -29,7 +30,7 @@ func pause(ctx context.Context, c *Call, o *pauseOptions) (Outcome, error) {
 		if o.Prompt != "" {
 			c.Say(o.Prompt + ":")
 		}
-		if err := Sleep(ctx, time.Duration(seconds)*time.Second); err != nil {
+		if err := c.Pauses.wait(ctx, time.Duration(seconds)*time.Second); err != nil {
 			return Outcome{}, err
 		}
 	case !c.Stream.Interactive():
@@ -60,4 +61,33 @@ func Sleep(ctx context.Context, d time.Duration) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+}
+
+// Pauses is the timed pauses that are under way. It is safe for concurrent use.
+type Pauses struct {
+	waiting sync.Map // chan struct{} → true
+}
+
+func (p *Pauses) wait(ctx context.Context, d time.Duration) error {
+	ended := make(chan struct{})
+	p.waiting.Store(ended, true)
+	defer p.waiting.Delete(ended)
+	select {
+	case <-time.After(d):
+	case <-ended:
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	return nil
+}
+
+// End lets them all go on now, and reports whether there were any.
+func (p *Pauses) End() (found bool) {
+	for ended := range p.waiting.Range {
+		if _, mine := p.waiting.LoadAndDelete(ended); mine {
+			close(ended.(chan struct{}))
+			found = true
+		}
+	}
+	return found
 }
