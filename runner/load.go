@@ -38,7 +38,7 @@ func (r *Run) load() error {
 	}
 	for _, part := range []func() error{
 		r.findPlaybooks, r.checkSilence, r.readPasswords, r.leaveTerminal, r.openJournal, r.openChanges, r.readExtraVars, r.readExtraAgain,
-		r.readInventory, readPlays, r.readFactCache, r.assemble, r.setBreaks,
+		r.readInventory, readPlays, r.readFactCache, r.assemble, r.setBreaks, r.noticeUnreadExtraVars,
 	} {
 		if err := part(); err != nil {
 			return err
@@ -48,6 +48,9 @@ func (r *Run) load() error {
 }
 
 func (r *Run) findPlaybooks() error {
+	if r.options.AdHoc != nil {
+		return r.provideAdHoc()
+	}
 	for _, path := range r.options.Playbooks {
 		if _, err := os.Stat(path); err != nil && strings.Count(path, ".") < 2 && r.options.Undo == nil {
 			return fmt.Errorf("there is no playbook %s", path)

@@ -26,6 +26,9 @@ type Options struct {
 	ExtraVars []string `json:"extra_vars"` // each NAME=VALUE pairs, a YAML dictionary or @FILE
 	Library   []string `json:"library"`
 
+	// AdHoc, if set, takes the place of Playbooks.
+	AdHoc *AdHoc `json:"ad_hoc,omitempty"`
+
 	Tags          []string `json:"tags"`
 	SkipTags      []string `json:"skip_tags"`
 	StartAtTask   string   `json:"start_at_task"`

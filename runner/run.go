@@ -101,12 +101,18 @@ type Listing = outline.Listing
 // List is Start for ansible-playbook's --list-* flags: it writes to out, and runs nothing. With an empty Listing it
 // only checks the playbooks' syntax.
 func List(ctx context.Context, o Options, what Listing, out io.Writer) (*Run, error) {
+	if o.AdHoc != nil { // only its hosts count
+		o.AdHoc = &AdHoc{Pattern: o.AdHoc.Pattern, Module: "ping"}
+	}
 	r, err := newRun(ctx, o)
 	if err != nil {
 		return nil, err
 	}
 	go r.work(func() (int, error) {
 		defer r.life.Idle()()
+		if o.AdHoc != nil {
+			return 0, r.listAdHocHosts(out)
+		}
 		return 0, r.outline.List(out, what)
 	})
 	return r, nil
@@ -121,6 +127,10 @@ func newRun(ctx context.Context, o Options) (*Run, error) {
 	settings, err := o.configure()
 	if err != nil {
 		return nil, err
+	}
+	if o.AdHoc != nil {
+		o.Playbooks = make([]string, 1)
+		o.AdHoc, o.Playbooks[0] = o.AdHoc.settle(settings)
 	}
 	vault := templating.NewVault()
 	stream, life := emit.New(o.Dir, vault, o.Interactive), lifetime.New(ctx)
@@ -206,6 +216,7 @@ func (r *Run) describe() *event.Run {
 		Undoes:    undoes,
 		Playbooks: o.Playbooks, Dir: o.Dir, Plan: o.Plan, Check: o.Check, Diff: settings.Flag(config.Diff),
 		Folder: folder, Number: o.Number, Resumed: o.Resume != nil, Inventory: o.Inventory, Limit: o.Limit, Tags: commaList(o.Tags), SkipTags: commaList(o.SkipTags),
+		AdHoc: o.AdHoc != nil && o.Undo == nil, OneLine: o.AdHoc != nil && o.AdHoc.OneLine,
 		Style:     printStyle(settings),
 		Verbosity: settings.Number(config.Verbosity), HideSkipped: !settings.Flag(config.ShowSkipped), HideOK: !settings.Flag(config.ShowOK),
 	}

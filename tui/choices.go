@@ -128,7 +128,7 @@ func (p *planning) tagEntries() (entries []entry) {
 	for _, tag := range slices.Sorted(maps.Keys(tasks)) {
 		note := mark.Count(tasks[tag], "task")
 		if roles[tag] != nil {
-			note += ", in the role " + event.Names(roles[tag])
+			note += ", in " + event.Names(roles[tag])
 		}
 		entries = append(entries, entry{value: tag, note: note})
 	}

@@ -24,6 +24,11 @@ const unwrapped = 1 << 16
 func summary(run *state.Run) []paint.Line {
 	var page pane.Page
 	addNotices(&page, run)
+	if run.Info.AdHoc {
+		addAnswers(&page, run)
+		addErrors(&page, run)
+		return page.Unwrapped()
+	}
 	addMessages(&page, run)
 	if run.Info.Check && len(run.Plays) > 0 {
 		drift := panes.DriftPage(pane.Focus{Run: run, Width: unwrapped})
@@ -48,6 +53,16 @@ func summary(run *state.Run) []paint.Line {
 	}
 	panes.AddUndone(&page, unwrapped, run)
 	return page.Unwrapped()
+}
+
+func addAnswers(page *pane.Page, run *state.Run) {
+	const width = 400 // for the hosts' names
+	for _, p := range run.Plays {
+		for _, row := range p.Outline() {
+			f := pane.Focus{Place: state.Place{Row: row}, Run: run, Width: width}
+			page.Lines = append(page.Lines, panes.AnswersPage(f.Unfolded(true)).Lines...)
+		}
+	}
 }
 
 func addNotices(page *pane.Page, run *state.Run) {

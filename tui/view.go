@@ -132,11 +132,11 @@ func (m *model) stack(body area, clock time.Duration) pane.Focus {
 	if m.tabs.focused {
 		share = body.h * 3 / 4
 	}
-	if m.chooser() != nil {
-		share = body.h / 2
-	}
-	paneHeight := min(max(m.viewer().Height(), 2), max(share, body.h-wanted-tabsAndAir, 2)) + 1
+	paneHeight := min(max(m.tabs.shown.Height(), 2), max(share, body.h-wanted-tabsAndAir, 2)) + 1
 	gridHeight := min(wanted+1, body.h-paneHeight)
+	if m.chooser() != nil { // it stays in its place while the grid changes
+		gridHeight = body.h * 3 / 5
+	}
 	m.areas = areas{area{0, body.y, body.w, gridHeight}, area{0, body.y + gridHeight, body.w, body.h - gridHeight}}
 	return f
 }

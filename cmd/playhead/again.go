@@ -86,7 +86,15 @@ func (s *settings) prepareRepeat(command *cobra.Command, path string) ([]string,
 	}
 	os.Setenv("PWD", summary.Folder)
 	setEnvironment(append(slices.DeleteFunc(os.Environ(), isRepeatedVariable), earlier.Env...))
-	return commandArguments("run", flags, earlier.Playbooks), nil
+	if earlier.Pattern == "" {
+		return commandArguments("run", flags, earlier.Playbooks), nil
+	}
+	for name := range flags {
+		if execCommand().Flags().Lookup(name) == nil {
+			return nil, errors.New("it was an exec, which has no --" + name)
+		}
+	}
+	return commandArguments("exec", flags, []string{earlier.Pattern}), nil
 }
 
 // anchorSources makes the inventories and the files of -e that this command names stay the same in the run's directory.

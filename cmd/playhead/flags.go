@@ -56,23 +56,18 @@ func (s *settings) declare(command *cobra.Command) {
 	f.SortFlags = false
 	s.declareUI(command)
 	f.StringArrayVar(&s.Silence, "silence", nil, "do not report hazards of this `KIND`, or all")
-	f.StringArrayVarP(&s.Inventory, "inventory", "i", nil, "an inventory `SOURCE`: a file, a directory, a script, or hosts with commas")
+	s.declareSources(command)
 	f.StringVarP(&s.Limit, "limit", "l", "", "only the hosts of this `PATTERN`")
-	f.StringArrayVarP(&s.ExtraVars, "extra-vars", "e", nil, "`VARS` that outrank the playbook's: NAME=VALUE, YAML or @FILE")
-	f.StringArrayVarP(&s.Tags, "tags", "t", nil, "only the tasks with these `TAGS`")
-	f.StringArrayVar(&s.SkipTags, "skip-tags", nil, "leave out the tasks with these `TAGS`")
-	f.StringVar(&s.StartAtTask, "start-at-task", "", "begin at the task of this `NAME`")
+	if s.AdHoc == nil {
+		s.declareTasks(command)
+	}
 	f.BoolVarP(&s.Check, "check", "C", false, "change nothing, and say what would change")
 	f.BoolVarP(&s.Diff, "diff", "D", false, "show how files change")
 	s.declareForks(command)
 	f.CountVarP(&s.Verbosity, "verbose", "v", "print results in full; repeat for more")
-	f.BoolVar(&s.ForceHandlers, "force-handlers", false, "run handlers on failed hosts too")
 	f.BoolVar(&s.FlushCache, "flush-cache", false, "forget cached facts")
 	f.StringArrayVarP(&s.Library, "module-path", "M", nil, "look for modules in this `DIRECTORY`")
 	f.BoolVar(&s.list.Hosts, "list-hosts", false, "list each play's hosts, and run nothing")
-	f.BoolVar(&s.list.Tasks, "list-tasks", false, "list the tasks, and run nothing")
-	f.BoolVar(&s.list.Tags, "list-tags", false, "list the tags, and run nothing")
-	f.BoolVar(&s.syntaxCheck, "syntax-check", false, "read the playbook, and run nothing")
 
 	f.StringVarP(&s.Connection, "connection", "c", "", "`ssh` or local")
 	f.StringVarP(&s.User, "user", "u", "", "log in as this `USER`")
@@ -87,6 +82,24 @@ func (s *settings) declare(command *cobra.Command) {
 	f.StringVar(&s.BecomeUser, "become-user", "", "become this `USER` (default root)")
 	s.declarePasswords(command)
 	s.complete(command)
+}
+
+func (s *settings) declareSources(command *cobra.Command) {
+	f := command.Flags()
+	f.StringArrayVarP(&s.Inventory, "inventory", "i", nil, "an inventory `SOURCE`: a file, a directory, a script, or hosts with commas")
+	f.StringArrayVarP(&s.ExtraVars, extraVarsFlag, "e", nil, "`VARS` that outrank the playbook's: NAME=VALUE, YAML or @FILE")
+}
+
+// declareTasks has the flags that only a playbook has a use for.
+func (s *settings) declareTasks(command *cobra.Command) {
+	f := command.Flags()
+	f.StringArrayVarP(&s.Tags, "tags", "t", nil, "only the tasks with these `TAGS`")
+	f.StringArrayVar(&s.SkipTags, "skip-tags", nil, "leave out the tasks with these `TAGS`")
+	f.StringVar(&s.StartAtTask, "start-at-task", "", "begin at the task of this `NAME`")
+	f.BoolVar(&s.ForceHandlers, "force-handlers", false, "run handlers on failed hosts too")
+	f.BoolVar(&s.list.Tasks, "list-tasks", false, "list the tasks, and run nothing")
+	f.BoolVar(&s.list.Tags, "list-tags", false, "list the tags, and run nothing")
+	f.BoolVar(&s.syntaxCheck, "syntax-check", false, "read the playbook, and run nothing")
 }
 
 func (s *settings) declareUI(command *cobra.Command) {
@@ -119,16 +132,19 @@ func (s *settings) declareDebugger(command *cobra.Command) {
 
 func onTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
+func hasScreen() bool {
+	return onTerminal(os.Stdin) && onTerminal(os.Stdout) && os.Getenv("TERM") != "dumb"
+}
+
 func (s *settings) runsNothing() bool { return s.list != runner.Listing{} || s.syntaxCheck }
 
 // resolve checks the flags against each other, and settles --ui auto.
 func (s *settings) resolve(command *cobra.Command) error {
 	s.line = lineOf(command)
 	listing := s.runsNothing()
-	screen := onTerminal(os.Stdin) && onTerminal(os.Stdout) && os.Getenv("TERM") != "dumb"
 	if s.ui == "auto" {
 		s.ui = "plain"
-		if screen && s.commands == "" && !listing && !s.detach {
+		if hasScreen() && s.commands == "" && !listing && !s.detach {
 			s.ui = "tui"
 		}
 	}

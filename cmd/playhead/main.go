@@ -94,6 +94,6 @@ func rootCommand() *cobra.Command {
 		PersistentPreRun: func(*cobra.Command, []string) { history.Expire() },
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.AddCommand(runCommand(), resumeCommand(), undoCommand(), againCommand(), attachCommand(), planCommand(), runsCommand(), replayCommand(), diffCommand(), exportCommand(), dapCommand(), demoCommand(), docCommand(), manCommand())
+	root.AddCommand(runCommand(), execCommand(), whyCommand(), resumeCommand(), undoCommand(), againCommand(), attachCommand(), planCommand(), runsCommand(), replayCommand(), diffCommand(), exportCommand(), dapCommand(), demoCommand(), docCommand(), manCommand())
 	return root
 }

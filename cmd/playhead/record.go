@@ -76,6 +76,9 @@ func (s *settings) invocation(run *runner.Run) *recording.Invocation {
 		v = &recording.Invocation{Playbooks: s.Playbooks, Flags: maps.Clone(s.flags)}
 		v.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return !isRepeatedVariable(variable) })
 		delete(v.Flags, extraVarsFlag)
+		if s.AdHoc != nil {
+			v.Pattern = s.AdHoc.Pattern
+		}
 	}
 	if v.Flags == nil {
 		v.Flags = flagValues{}

@@ -88,8 +88,11 @@ func why(c *call) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return explain(*reply.Why, " on "+reply.Hosts[0], ""), nil
+	return Explain(*reply.Why, reply.Hosts[0]), nil
 }
+
+// Explain words where a host's variable comes from.
+func Explain(origin steer.Origin, host string) string { return explain(origin, " on "+host, "") }
 
 func explain(origin steer.Origin, whose, indent string) string {
 	head := indent + origin.Name + whose

@@ -25,7 +25,7 @@ var ExitStatuses = []ExitStatus{
 	{ExitError, "A playbook, role, import, handler or vault password is missing, a setting is refused, `--limit` leaves no host, a run cannot be resumed, `plan --strict` found a hazard, or `diff` found a difference"},
 	{ExitFailed, "A host failed, or a flag is wrong"},
 	{ExitUnreachable, "A host was unreachable, a playbook or variable file has bad YAML, an inventory breaks off, or a module or keyword is unknown"},
-	{ExitExtraVars, "`-e` gives something other than a dictionary"},
+	{ExitExtraVars, "`-e` gives something other than a dictionary, or `exec` is given no command"},
 	{ExitStopped, "The run was stopped: by the operator, by a signal, or at a stop with nobody there"},
 	{ExitCrashed, "playhead has a fault of its own, and prints its stack"},
 }

@@ -5,8 +5,9 @@ import "strconv"
 // Run describes the whole run, and the settings that shape its plain output.
 type Run struct {
 	Playbooks   []string `json:"playbooks"`
-	Dir         string   `json:"dir"`              // the working directory; files under it are named relative to it
-	AdHoc       bool     `json:"ad_hoc,omitempty"` // it is one module, from `playhead exec`
+	Dir         string   `json:"dir"`                // the working directory; files under it are named relative to it
+	AdHoc       bool     `json:"ad_hoc,omitempty"`   // it is one module, from `playhead exec`
+	OneLine     bool     `json:"one_line,omitempty"` // and each host's answer is printed on one line
 	Plan        bool     `json:"plan,omitempty"`
 	Check       bool     `json:"check,omitempty"`
 	Verbosity   int      `json:"verbosity,omitempty"`

@@ -21,6 +21,11 @@ func (r Run) Options(withExtraVars bool) string {
 			}
 		}
 	}
+	if r.summary.AdHoc && withExtraVars {
+		if invocation, err := r.summary.Invocation(); err == nil {
+			words = append(words, "on", invocation.Pattern)
+		}
+	}
 	if r.Check {
 		words = append(words, "--check")
 	}

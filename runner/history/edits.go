@@ -25,6 +25,9 @@ func EditedSince(ctx context.Context, path string, summary recording.Summary) []
 		noteFiles(read, &e)
 	}
 	delete(read, "")
+	if summary.AdHoc { // its playbook is no file
+		delete(read, summary.Playbooks[0])
+	}
 	inDir := func(name string) string {
 		if filepath.IsAbs(name) {
 			return name

@@ -11,6 +11,7 @@ import (
 // login password.
 type Invocation struct {
 	Playbooks []string            `json:"playbooks"`
+	Pattern   string              `json:"pattern,omitempty"`  // in their place, if the command was exec
 	Flags     map[string][]string `json:"flags,omitempty"`    // by their long names
 	Env       []string            `json:"env,omitempty"`      // the ANSIBLE_* variables, each NAME=VALUE
 	Withheld  []string            `json:"withheld,omitempty"` // the passwords that -e gave, by name

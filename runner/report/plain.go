@@ -66,6 +66,10 @@ func (p *Plain) Write(e event.Event) {
 	if p.run.Resumed && !p.style.Earlier && p.omits(e) {
 		return
 	}
+	if p.run.AdHoc {
+		p.adHoc(e)
+		return
+	}
 	switch e.Type {
 	case event.TypePlay:
 		p.play(e.Play)

@@ -34,6 +34,8 @@ func (p *printing) shows(e *event.Event) shown {
 		return shown{}
 	case e.Status.Failure():
 		return shown{line: true, result: true, problem: e.Status != event.Ignored}
+	case p.run.AdHoc && !d.Silent:
+		return shown{line: true, result: true, diff: true}
 	case d.Silent, e.Status == event.OK && p.run.HideOK:
 		return shown{}
 	}

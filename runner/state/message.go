@@ -148,6 +148,13 @@ func (t Turn) Printed() (stdout, stderr string) {
 	return printed.Stdout, printed.Stderr
 }
 
+// ExitStatus is a finished command's, or nil.
+func (t Turn) ExitStatus() json.RawMessage {
+	var command struct{ RC json.RawMessage }
+	_ = json.Unmarshal(t.Result, &command) // then it has none
+	return command.RC
+}
+
 // Diff is what the turn changed in files, or at a review would change.
 func (t Turn) Diff() string {
 	if t.Detail == nil {

@@ -14,6 +14,9 @@ const (
 	Inventory          Name = "DEFAULT_HOST_LIST"
 	RolesPath          Name = "DEFAULT_ROLES_PATH"
 	CollectionsPath    Name = "COLLECTIONS_PATHS"
+	ModuleName         Name = "DEFAULT_MODULE_NAME"
+	ModuleArgs         Name = "DEFAULT_MODULE_ARGS"
+	PlaybookDir        Name = "PLAYBOOK_DIR"
 	Library            Name = "DEFAULT_MODULE_PATH"
 	ActionPlugins      Name = "DEFAULT_ACTION_PLUGIN_PATH"
 	Python             Name = "INTERPRETER_PYTHON"
@@ -199,6 +202,9 @@ var general = []setting{
 	{name: Inventory, kind: list, keys: "defaults.inventory", variables: "ANSIBLE_INVENTORY", otherwise: "/etc/ansible/hosts"},
 	{name: RolesPath, kind: folders, keys: "defaults.roles_path", variables: "ANSIBLE_ROLES_PATH", otherwise: homeMark + "/roles:/usr/share/ansible/roles:/etc/ansible/roles"},
 	{name: CollectionsPath, kind: folders, keys: "defaults.collections_paths defaults.collections_path", variables: "ANSIBLE_COLLECTIONS_PATHS ANSIBLE_COLLECTIONS_PATH", otherwise: homeMark + "/collections:/usr/share/ansible/collections"},
+	{name: ModuleName, kind: text, keys: "defaults.module_name", otherwise: "command"},
+	{name: ModuleArgs, kind: text, keys: "defaults.module_args", variables: "ANSIBLE_MODULE_ARGS"},
+	{name: PlaybookDir, kind: text, keys: "defaults.playbook_dir", variables: "ANSIBLE_PLAYBOOK_DIR"},
 	{name: Library, kind: folders, keys: "defaults.library", variables: "ANSIBLE_LIBRARY", otherwise: pluginPath("modules")},
 	{name: ActionPlugins, kind: folders, keys: "defaults.action_plugins", variables: "ANSIBLE_ACTION_PLUGINS", otherwise: pluginPath("action")},
 	{name: Python, kind: text, keys: "defaults.interpreter_python", variables: "ANSIBLE_PYTHON_INTERPRETER", otherwise: "auto"},

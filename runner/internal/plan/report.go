@@ -41,7 +41,7 @@ func (p *Planner) report(t *turn.Task, predictions []*prediction) {
 		e.Skips = append(e.Skips, ledger.Names(t.Hosts[len(predictions):])...)
 	}
 	e.Arrows = arrows.List
-	p.summary.count(t.Step.Key, e.Unsure != nil)
+	p.summary.count(t.Step.Key, runs, e.Unsure != nil)
 	if runs {
 		p.AnnouncePlugins(t.Node)
 	}

@@ -13,23 +13,28 @@ import (
 // summary is how much a plan has, and what it could not see.
 type summary struct {
 	tasks, unsure   map[event.Key]bool // a task counts once, however many batches take it
+	running         map[event.Key]bool // those that some host may run
 	includes, plays []templating.Pos
 }
 
-func (u *summary) count(task event.Key, unsure bool) {
+func (u *summary) count(task event.Key, runs, unsure bool) {
 	if u.tasks == nil {
 		u.tasks, u.unsure = map[event.Key]bool{}, map[event.Key]bool{}
+		u.running = map[event.Key]bool{}
 	}
 	u.tasks[task] = true
+	if runs {
+		u.running[task] = true
+	}
 	if unsure {
 		u.unsure[task] = true
 	}
 }
 
 func (u *summary) sentence(stream *emit.Stream, gathered bool) string {
-	text := fmt.Sprintf("Tasks in the plan: %d. Only the run can tell whether or where %d of them run.", len(u.tasks), len(u.unsure))
+	text := fmt.Sprintf("Tasks in the plan: %d. Only the run can tell whether or where %d of them run.", len(u.running), len(u.unsure))
 	if len(u.unsure) == 0 {
-		text = fmt.Sprintf("Tasks in the plan: %d.", len(u.tasks))
+		text = fmt.Sprintf("Tasks in the plan: %d.", len(u.running))
 	}
 	for _, part := range []struct {
 		what   string

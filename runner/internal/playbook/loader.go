@@ -99,6 +99,19 @@ func (l *Loader) file(path string, at *Node, pos templating.Pos) (*file, error) 
 	return l.files[path], nil
 }
 
+// Provide has a text stand for a file that does not exist.
+func (l *Loader) Provide(path string, text []byte) error {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	doc, err := templating.Reader{Vault: l.Vault}.Parse(text, path)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.files = map[string]*file{path: {text, doc}}
+	return err
+}
+
 func (l *Loader) document(path string) any {
 	l.mu.Lock()
 	defer l.mu.Unlock()

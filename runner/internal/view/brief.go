@@ -45,6 +45,8 @@ func Clip(secrets *emit.Secrets, v any, budget *int) any {
 		return dict
 	case templating.Scope:
 		return more
+	case vars.Unknown:
+		return "(only the run can tell: " + v.Error() + ")"
 	case interface{ Ciphertext() string }:
 		return emit.Mask
 	}

@@ -81,7 +81,8 @@ func (g *Grid) list(hidden map[*state.Row]bool) {
 				end = row.End
 			}
 		}
-		if g.filter != nil && len(g.entries) == heading+1 {
+		isIdle := g.run.Info.Plan && !g.still && len(g.run.Plays) > 1 && (len(p.Members) == 0 || len(p.Outline()) == 0)
+		if isIdle || g.filter != nil && len(g.entries) == heading+1 {
 			g.entries = g.entries[:heading]
 		}
 	}

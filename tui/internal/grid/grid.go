@@ -344,6 +344,8 @@ func (g *Grid) Draw(c paint.Canvas) {
 	case g.Play() == nil && g.run.Info.Plan:
 	case g.Play() == nil:
 		c.Put(2, 0, paint.Dim.Text("Waiting for the first play…"))
+	case len(g.entries) == 0 && g.filter == nil:
+		c.Put(2, 0, paint.Dim.Text("These hosts and tags leave no task."))
 	case len(g.entries) == 0:
 		c.Put(2, 0, paint.Dim.Text("Nothing matches the filter. Esc clears it."))
 	case g.down:

@@ -13,7 +13,7 @@ import (
 var Diff = &pane.Kind{
 	Name: "Diff", Make: diffPage, Settles: true,
 	Claim: func(f pane.Focus) pane.Claim {
-		if showsDrift(f) && !f.Row.WentWrong() && (f.Row.Count[state.Changed] > 0 || f.Run.Count[state.Changed] == 0 && !f.Row.HasMessages) {
+		if showsDrift(f) && !f.Run.Info.AdHoc && !f.Row.WentWrong() && (f.Row.Count[state.Changed] > 0 || f.Run.Count[state.Changed] == 0 && !f.Row.HasMessages) {
 			return pane.Foremost
 		}
 		return pane.Plenty.When(diffOf(f) != "")

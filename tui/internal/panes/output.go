@@ -13,6 +13,9 @@ import (
 var Output = &pane.Kind{
 	Name: "Output", Make: outputPage, Settles: true,
 	Claim: func(f pane.Focus) pane.Claim {
+		if f.Run.Info.AdHoc && f.Cell().Hold == nil && f.Row.Tally(false).Settled() > 0 {
+			return pane.Foremost
+		}
 		c := f.Cell()
 		return max(pane.Essential.When(c.Output != nil), pane.Plenty.When(len(c.Turns) == 1 && outputOf(f) != ""))
 	},
@@ -23,6 +26,8 @@ func outputPage(f pane.Focus) pane.Page {
 	switch {
 	case f.Row == nil:
 		return page
+	case f.Run.Info.AdHoc && f.Row.Tally(false).Settled() > 0:
+		return AnswersPage(f)
 	case f.IsFleet():
 		page = byGroup(f, outputOf, addOutput)
 	default:
