@@ -48,7 +48,7 @@ func (r *Run) assemble() error {
 	}, o.Step, o.Review)
 	r.performer = &job.Runner{
 		Outline: r.outline, Config: r.config, Stream: r.stream, Store: r.store, Ledger: r.ledger, Life: r.life, Forks: limit,
-		Preparer: preparer, Executor: executor, Forecaster: forecaster, Session: r.session, Undone: r.undone, Changes: r.changes,
+		Preparer: preparer, Executor: executor, Forecaster: forecaster, Session: r.session, Undone: r.undone, Changes: r.changes, Others: r.others,
 		Inspector: &inspect.Inspector{Watcher: r.watcher, Previewer: previewer, Config: r.config, Ledger: r.ledger, Forks: limit, Planning: o.Plan},
 		Prober:    job.NewProber(previewer, executor, r.life, limit, r.session.Reviewing),
 		Confirm:   r.confirmer(),

@@ -59,10 +59,11 @@ type Options struct {
 	VaultPasswordFiles []string `json:"vault_password_files"`
 	AskVaultPassword   bool     `json:"ask_vault_password"`
 
-	Silence     []string `json:"silence"`      // kinds of hazard not to report, or "all"
-	Review      bool     `json:"review"`       // stop before each task that would change a host
-	ConfirmEach bool     `json:"confirm_each"` // ask Ansible's question of --step before each task
-	Explain     bool     `json:"explain"`      // each result says what its task read and wrote, for a recording
+	Silence     []string `json:"silence"`             // kinds of hazard not to report, or "all"
+	Review      bool     `json:"review"`              // stop before each task that would change a host
+	ConfirmEach bool     `json:"confirm_each"`        // ask Ansible's question of --step before each task
+	Exclusive   bool     `json:"exclusive,omitempty"` // fail a host on which another run is at work
+	Explain     bool     `json:"explain"`             // each result says what its task read and wrote, for a recording
 
 	// Undo, if set, makes the run one that takes another back. The other options are then that run's.
 	Undo *Undo `json:"undo,omitempty"`

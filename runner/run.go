@@ -24,6 +24,7 @@ import (
 	"playhead/runner/internal/job"
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/lifetime"
+	"playhead/runner/internal/others"
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/route"
@@ -50,6 +51,7 @@ type Run struct {
 	router     *route.Router
 	watcher    *hazard.Watcher
 	pool       *transport.Pool
+	others     *others.Watch
 	foreign    *foreign.Bridge
 
 	journal *ledger.Journal
@@ -151,6 +153,7 @@ func newRun(ctx context.Context, o Options) (*Run, error) {
 		r.changes.Close()
 	})
 	r.attendance = debug.NewAttendance(o.Wait, r.leftAlone, r.giveUp)
+	r.others = r.watchOthers()
 	store.OnPassword = r.hidePassword
 	store.OnHidden = func(value any) {
 		stream.AddHidden(value)
@@ -190,7 +193,9 @@ func (r *Run) work(do func() (int, error)) {
 	for _, closer := range r.closers {
 		closer()
 	}
-	if !r.options.Linger {
+	if r.options.Linger {
+		r.pool.Leave()
+	} else {
 		r.release()
 	}
 	if err != nil {

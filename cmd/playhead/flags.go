@@ -125,6 +125,7 @@ func (s *settings) declareDebugger(command *cobra.Command) {
 	f.StringArrayVar(&s.Breaks, "break", nil, "stop at this `SPEC`: FILE:LINE, a task's name, failed, rescued, changed, unreachable, delegated, hazard or 'set VAR', and maybe 'if EXPR'")
 	f.StringVar(&s.commands, "commands", "", "read debugger commands at stops from this `FILE`; - is standard input")
 	f.BoolVar(&s.Review, "review", false, "stop before each task that would change a host, to approve or skip it")
+	f.BoolVar(&s.Exclusive, "exclusive", false, "fail a host, before changing it, if another run is at work there")
 	f.BoolVar(&s.detach, "detach", false, "start the run in the background, print its number, and return")
 	f.DurationVar(&s.Wait, "wait", 0, "at a stop with nobody there, wait this `DURATION`, such as 30m, for someone to attach")
 	s.recorder.declare(command)

@@ -95,6 +95,7 @@ func (s *settings) mergeOptions(earlier runner.Saved) {
 	now, o := s.Options, earlier.Options
 	o.Transient = now.Transient
 	o.FlushCache = false
+	o.Exclusive = o.Exclusive || now.Exclusive
 	o.Forks, o.Review = cmp.Or(now.Forks, o.Forks), o.Review || now.Review
 	if now.AskPassword || now.PasswordFile != "" {
 		o.AskPassword, o.PasswordFile = now.AskPassword, now.PasswordFile

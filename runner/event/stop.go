@@ -50,8 +50,10 @@ const (
 
 // The kinds of question that a client may want to tell from those of the playbook, which have none.
 const (
-	AsksCommand    = "command" // the debugger's prompt
-	AsksAboutEdits = "edits"   // whether a resumed run is to go on although its finished part has changed
+	AsksCommand = "command" // the debugger's prompt
+	// AsksAboutOtherRun takes "w" to wait for that run, or "g" to go on. Command attaches to it, if it is this account's.
+	AsksAboutOtherRun = "other-run"
+	AsksAboutEdits    = "edits" // whether a resumed run is to go on although its finished part has changed
 )
 
 // Controls is how the operator has told the run to go on.

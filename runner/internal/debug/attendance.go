@@ -25,6 +25,13 @@ func NewAttendance(patience time.Duration, alone, giveUp func(patience time.Dura
 // Join says that an operator is there, until leave is called.
 func (a *Attendance) Join() (leave func()) { return a.count(&a.present) }
 
+// Attended reports whether an operator is there.
+func (a *Attendance) Attended() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.present > 0
+}
+
 // Need says that the run waits for an operator, until over is called.
 func (a *Attendance) Need() (over func()) { return a.count(&a.needs) }
 

@@ -32,6 +32,8 @@ type Ticket struct {
 	PlainSince uint64
 	// WithParents is set if the call names the mode of the directories that it makes on the way to File.
 	WithParents bool
+
+	Claim *wire.Claim `json:",omitempty"`
 }
 
 // Seal gives the payload of a call to a door.
@@ -51,6 +53,8 @@ type door struct {
 	login *Login
 	work  sync.WaitGroup
 
+	announcer announcer
+
 	writing sync.Mutex
 	out     io.Writer
 
@@ -66,6 +70,7 @@ func Serve(ctx context.Context, login *Login, in io.Reader, out io.Writer) error
 	d := &door{ctx: ctx, login: login, out: out, current: map[launch.Become]*worker{}, calls: map[uint32]*worker{}, plain: map[uint32]bool{}}
 	go func() { cancel(d.receive(bufio.NewReader(in))) }()
 	<-ctx.Done()
+	d.announcer.leave()
 
 	d.mu.Lock() // no worker starts after this
 	stopped := make(chan struct{})
@@ -91,6 +96,10 @@ func (d *door) receive(in io.Reader) error {
 		if err != nil {
 			return err
 		}
+		if f.Kind == wire.Leave {
+			d.announcer.leave()
+			continue
+		}
 		if f.Kind != wire.Call {
 			d.pass(f)
 			continue
@@ -99,6 +108,11 @@ func (d *door) receive(in io.Reader) error {
 		line, request, _ := bytes.Cut(f.Payload, []byte("\n"))
 		if json.Unmarshal(line, &ticket) != nil {
 			return fmt.Errorf("%w: a call without a ticket", wire.ErrProtocol)
+		}
+		if others := d.announcer.claim(ticket.Claim); others != nil {
+			list, _ := json.Marshal(others) // it holds only text and numbers
+			go d.send(wire.Frame{Kind: wire.Failed, Call: f.Call, Stream: wire.OtherRuns, Payload: list})
+			continue
 		}
 		f.Payload = request
 		d.admit(ticket, f)

@@ -7,6 +7,7 @@ import (
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/transport"
 	"playhead/runner/internal/turn"
 	"playhead/templating"
 )
@@ -32,6 +33,13 @@ func (x *Executor) Build(s *turn.HostTask, t *turn.Prepared) *Call {
 		c.request, c.Err = action.Build(c.action)
 	}
 	return c
+}
+
+// Carry has the call announce the run on its host. The claim may be nil.
+func (c *Call) Carry(claim *transport.Claim) {
+	if c.action != nil {
+		c.action.Link = c.action.Link.With(claim)
+	}
 }
 
 func (x *Executor) actionTask(s *turn.HostTask, t *turn.Prepared) (*action.Task, error) {

@@ -180,7 +180,7 @@ func (x *Executor) runHostless(ctx context.Context, s *turn.HostTask, t *turn.Pr
 	n, store := s.Node, x.store
 	c := &control.Call{
 		Module: t.Module.Name, Args: t.Args, Host: s.Host.Name, Scope: t.Scope, Env: s.Renderer.Within(ctx).Env, Inventory: store.Inventory(),
-		Stream: x.stream, Say: func(line string) { x.progress(s, t, line) }, Verbosity: x.verbosity, TaskFile: n.Pos.File, Merge: store.Merge,
+		Stream: x.stream, Say: func(line string) { x.Progress(s, t, line) }, Verbosity: x.verbosity, TaskFile: n.Pos.File, Merge: store.Merge,
 		Files: &x.files, Pauses: &x.pauses,
 	}
 	if n.Role != nil {
@@ -198,7 +198,8 @@ func (x *Executor) runHostless(ctx context.Context, s *turn.HostTask, t *turn.Pr
 	return o
 }
 
-func (x *Executor) progress(s *turn.HostTask, t *turn.Prepared, line string) {
+// Progress says a line about a turn that is under way.
+func (x *Executor) Progress(s *turn.HostTask, t *turn.Prepared, line string) {
 	e := s.Event(event.TypeProgress, t)
 	e.Text = line
 	x.stream.Send(*e)

@@ -45,6 +45,7 @@ var table = []check{
 	{kind: RunOnceRepeats, crowd: (*Watcher).runOnceRepeats},
 	{kind: RunOnceSkipped},
 	{kind: HostsDropped},
+	{kind: OtherRun},
 	{kind: HandlerLost},
 	{kind: HandlerUnknown, turn: (*Watcher).handlerUnknown},
 	{kind: HandlerShadowed, turn: (*Watcher).handlerShadowed},
@@ -66,6 +67,3 @@ var Kinds = func() (kinds []string) {
 	}
 	return kinds
 }()
-
-// OfPlaybooks lists those that lie in how a playbook is written.
-var OfPlaybooks = Kinds

@@ -291,3 +291,8 @@ func (in *Inspector) handlersOf(p *outline.Play, h *ledger.Host, notified []stri
 	}
 	return handlers
 }
+
+// OtherRun reports that another run is at work on a task's host, and whether the playbook wants to hear of that.
+func (in *Inspector) OtherRun(hostTask *turn.HostTask, message string) bool {
+	return in.Watcher.OtherRun(in.describe(hostTask.Task), hostTask.Host.Name, message)
+}

@@ -85,7 +85,7 @@ func (j *job) send() *result {
 	if r.sent {
 		j.runner.Ledger.Sending(j.cell, j.task.ItemID())
 	}
-	r.outcome = j.runner.Executor.Run(ctx, call)
+	r.outcome = j.runAmongOthers(ctx, call, r)
 	r.outcome.Duration = time.Since(j.firstTry)
 	return r
 }

@@ -16,6 +16,7 @@ import (
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/lifetime"
 	"playhead/runner/internal/lookahead"
+	"playhead/runner/internal/others"
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/schedule"
 	"playhead/runner/internal/turn"
@@ -42,6 +43,7 @@ type Runner struct {
 	Session    *debug.Session
 	Undone     *undone.List
 	Changes    *undo.Store
+	Others     *others.Watch
 
 	// Confirm is asked before each task whether it is to run. It may be nil.
 	Confirm func(title string) bool

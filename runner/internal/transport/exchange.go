@@ -108,6 +108,9 @@ func (x *exchange) await() (wire.Frame, error) {
 
 // failureOf reads a door's account of a call that has no result.
 func failureOf(f wire.Frame) error {
+	if f.Stream == wire.OtherRuns {
+		return otherRuns(f.Payload)
+	}
 	reason := launch.Printable(string(f.Payload))
 	if f.Stream == wire.WorkerDenied {
 		return errors.New(reason)

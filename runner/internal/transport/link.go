@@ -18,6 +18,7 @@ type Link struct {
 	pool     *Pool
 	endpoint Endpoint
 	step     string
+	claim    *Claim
 }
 
 // Link does no I/O.
@@ -79,10 +80,14 @@ func (l Link) Call(ctx context.Context, req wire.Request, s Streams) (result jso
 				ticket := l.pool.changes.ticket(l.step)
 				ticket.Become, ticket.Patience = become, conn.sessionTimeout()
 				ticket.File, ticket.WithParents = module.PlainFile(req)
+				if ticket.Claim = l.claim.forTicket(); ticket.Claim != nil {
+					l.pool.noteAnnouncer(a)
+				}
 				message = ticket.Seal(payload)
 			}
 			end, err := a.call(ctx, message, len(req.Files), s)
 			result = end.Payload
+			l.claim.settle(err)
 			if err == nil {
 				l.pool.worked.LoadOrStore(l.endpoint, true)
 			}
@@ -100,6 +105,9 @@ func (l Link) Call(ctx context.Context, req wire.Request, s Streams) (result jso
 // login shell on a terminal, as it does from Ansible: its lines end in "\r\n", and all go to Stdout.
 // Any other goes to /bin/sh, and its output is unchanged.
 func (l Link) Raw(ctx context.Context, command string, stdin io.Reader, s Streams) (result RawResult, err error) {
+	if err := l.guardRaw(ctx); err != nil {
+		return RawResult{}, err
+	}
 	var input []byte // nil only without stdin
 	if stdin != nil {
 		if input, err = io.ReadAll(stdin); err != nil {

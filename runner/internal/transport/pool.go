@@ -46,6 +46,7 @@ type Pool struct {
 	descriptors descriptors
 	gates       sync.Map // a server → the semaphore of its logins
 	worked      sync.Map // the endpoints on which a module has run
+	announcers  sync.Map // the doors that announce the run
 	turns       sync.Map // an address and a name → the semaphore of TakeTurn
 
 	mu       sync.Mutex

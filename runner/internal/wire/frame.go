@@ -26,6 +26,8 @@ const (
 	Fetched // to the controller: a chunk of the file being fetched
 	Open    // to the controller: send, on this stream, the file whose index is the payload, in decimal
 	Close   // to the controller: the rest of this stream is not wanted
+
+	Leave // to a door: the run has ended, so it is no longer to be announced
 )
 
 // What the Stream of a Result says.
@@ -40,6 +42,7 @@ const (
 	WorkerLost   uint32 = iota // the worker ended while it had the call
 	WorkerDenied               // no worker could be started, so nothing has run
 	LoginStuck                 // likewise, and the fault is the login's
+	OtherRuns                  // nothing has run, for the sake of the runs that the payload lists: see Claim
 )
 
 const (
@@ -86,7 +89,7 @@ func Read(r io.Reader) (Frame, error) {
 		limit = MaxMessage
 	}
 	switch {
-	case f.Kind < Call || f.Kind > Close:
+	case f.Kind < Call || f.Kind > Leave:
 		return Frame{}, fmt.Errorf("%w: a frame of unknown kind %d", ErrProtocol, f.Kind)
 	case size > limit:
 		return Frame{}, fmt.Errorf("%w: a frame of %d bytes, where the limit is %d", ErrProtocol, size, limit)
