@@ -218,6 +218,8 @@ func (m *model) notice(e *event.Event) {
 	switch {
 	case e.Type == event.TypeNotice:
 		m.say(paint.Yellow, e.Message)
+	case e.Type == event.TypeUndo && e.Message != "":
+		m.say(paint.Cyan, e.Message)
 	case e.Type != event.TypeAnswer:
 	case m.run.Latest.Sub(e.Time) > time.Second && !e.Time.IsZero(): // it was said before this screen was attached
 	case m.tabs.shown.Kind == panes.Console && !m.isReviewing() && !m.tabs.helping:

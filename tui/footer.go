@@ -28,6 +28,7 @@ func (m *model) footer(width, most int) []pane.Line {
 		m.menu.add(&page, width)
 	case m.prompt != nil:
 		m.addPrompt(&page, width)
+	case m.isChoosingUndo():
 	case m.question.visible:
 		m.addQuestion(&page, width)
 	case m.showsUndone():
@@ -80,7 +81,11 @@ func (m *model) hints() string {
 		return "enter run  tab complete  ↑ recall  esc back"
 	case m.prompt != nil:
 		return "enter find  esc back"
-	case m.question.hasKeys():
+	case m.isChoosingUndo() && !m.tabs.helping:
+		return undoHints
+	case m.question.hasKeys() && m.question.menu != nil:
+		return "enter do it  ↑↓ select  esc look around  ctrl-c stop the run"
+	case m.question.hasKeys() && !m.isChoosingUndo():
 		return "enter answer  ↑↓ move  tab pane  esc look around  ctrl-c stop the run"
 	case m.chooser() != nil:
 		return m.chooser().hints()

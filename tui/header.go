@@ -36,6 +36,10 @@ func (m *model) drawHeader(c paint.Canvas, clock time.Duration) {
 		m.drawPlanHeader(c)
 		return
 	}
+	if m.isChoosingUndo() {
+		m.drawUndoHeader(c)
+		return
+	}
 	if m.isReviewing() {
 		c.Put(0, 0, append(paint.Line{paint.Yellow.Badge("REVIEW"), paint.Gap(1)}, m.reviewTitle()...)...)
 		m.drawProgress(c)

@@ -19,6 +19,7 @@ const (
 	steering        section = "Steering a run"
 	fixing          section = "Mending"
 	reviewing       section = "Reviewing changes"
+	undoing         section = "Approving an undo"
 	replaying       section = "Replaying"
 )
 
@@ -61,7 +62,7 @@ func unlessPasted(do func(*model, string)) func(*model, string) {
 }
 
 func bindings() []binding {
-	return slices.Concat(lookingKeys(), planningKeys(), steeringKeys(), reviewingKeys(), replayingKeys())
+	return slices.Concat(lookingKeys(), planningKeys(), steeringKeys(), reviewingKeys(), undoingKeys(), replayingKeys())
 }
 
 func lookingKeys() []binding {
@@ -181,8 +182,10 @@ func (m *model) dispatch(name string) {
 		keyPair("N", (*model).findNext)(m, name)
 		return
 	}
-	all := slices.DeleteFunc(bindings(), func(b binding) bool { return b.section == reviewing })
-	if m.isReviewing() && !m.tabs.helping { // keys about the grid would act on what is not shown
+	all := slices.DeleteFunc(bindings(), func(b binding) bool { return b.section == reviewing || b.section == undoing })
+	if m.isChoosingUndo() { // only the help comes here
+		all = lookingKeys()
+	} else if m.isReviewing() && !m.tabs.helping { // keys about the grid would act on what is not shown
 		all = append(reviewingKeys(), slices.DeleteFunc(all, func(b binding) bool { return !slices.Contains(whileReviewing, b.keys) })...)
 	}
 	matches := func(b binding) bool { return slices.Contains(strings.Fields(b.keys), name) }

@@ -32,6 +32,7 @@ type model struct {
 	menu       *menu
 	question   question
 	review     review
+	undo       undoChoice
 	typing     typing
 	statusLine paint.Line
 	pressedAt  time.Time // of the last key; the terminal's own replies do not count

@@ -4,9 +4,12 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"playhead/runner/event"
 	"playhead/runner/state"
 	"playhead/runner/steer"
 	"playhead/tui/internal/paint"
@@ -22,6 +25,7 @@ type question struct {
 	input
 	visible  bool      // it is on the screen
 	since    time.Time // when the run asked it
+	menu     *menu     // the answers, if they are fixed
 	setAside bool      // the operator is looking around first
 }
 
@@ -42,6 +46,9 @@ func (m *model) updateQuestion() {
 		m.after(wait, redraw{})
 	default:
 		m.question = question{visible: true, since: m.run.Questions[0].Time}
+		if asked := m.run.Questions[0]; asked.Kind == event.AsksAboutOtherRun {
+			m.question.menu = m.otherRunMenu(asked)
+		}
 		m.selectLastMessage()
 	}
 }
@@ -67,13 +74,18 @@ func (m *model) selectLastMessage() {
 func (m *model) answerKey(msg tea.KeyMsg) bool {
 	q := &m.question
 	switch name := msg.String(); {
+	case m.isChoosingUndo():
+		return m.undoKey(name)
 	case name == "ctrl+c" || name == "ctrl+z":
 		return false
 	case !q.visible:
 		m.say(paint.Yellow, "That key came before the question was shown, so it did not answer it.")
+	case q.menu != nil && name != "esc":
+		if _, do := q.menu.key(name); do != nil && !m.typing.isStray() {
+			do()
+		}
 	case name == "enter" || name == "ctrl+j":
-		m.request(steer.Request{Verb: steer.Answer, Text: q.String(), Number: m.run.Questions[0].Seq})
-		m.question, m.run.Questions = question{}, m.run.Questions[1:]
+		m.answer(q.String())
 	case name == "esc":
 		q.setAside = true
 	case slices.Contains([]string{"up", "down", "pgup", "pgdown", "tab", "shift+tab"}, name), (name == "left" || name == "right") && q.String() == "":
@@ -84,7 +96,16 @@ func (m *model) answerKey(msg tea.KeyMsg) bool {
 	return true
 }
 
+func (m *model) answer(text string) {
+	m.request(steer.Request{Verb: steer.Answer, Text: text, Number: m.run.Questions[0].Seq})
+	m.question, m.run.Questions = question{}, m.run.Questions[1:]
+}
+
 func (m *model) addQuestion(page *pane.Page, width int) {
+	if m.question.menu != nil && !m.question.setAside {
+		m.question.menu.add(page, width)
+		return
+	}
 	asked, bar := m.run.Questions[0], paint.Line{paint.Yellow.Text("▌ ")}
 	page.Quote(width, bar, paint.Yellow.Strong(strings.TrimRight(asked.Text, ": \n")))
 	switch {
@@ -94,4 +115,22 @@ func (m *model) addQuestion(page *pane.Page, width int) {
 	default:
 		page.Add(append(bar, m.question.line("›", width-2)...)...)
 	}
+}
+
+// otherRunMenu has the answers to the question about another run.
+func (m *model) otherRunMenu(asked event.Event) *menu {
+	title, _, _ := strings.Cut(asked.Text, "\n")
+	first, size := utf8.DecodeRuneInString(title)
+	choices := []choice{
+		{"w", "Wait for it to end", func() { m.answer("w") }},
+		{"g", "Go on beside it", func() { m.answer("g") }},
+	}
+	if number, isOurs := strings.CutPrefix(asked.Command, "playhead attach "); isOurs && !m.client.InProcess {
+		choices = append(choices, choice{"a", "Attach to it, while this run waits for its end", func() {
+			m.ending.Attach = number
+			m.answer("w")
+			m.command("detach")
+		}})
+	}
+	return &menu{color: paint.Yellow, title: string(unicode.ToUpper(first)) + title[size:], choices: choices, takesEnter: true}
 }

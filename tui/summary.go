@@ -51,6 +51,7 @@ func summary(run *state.Run) []paint.Line {
 		page.Add(paint.Plain.Strong("PLAY RECAP"))
 		addRecap(&page, run.Recap)
 	}
+	addUndo(&page, run)
 	panes.AddUndone(&page, unwrapped, run)
 	return page.Unwrapped()
 }
@@ -63,6 +64,20 @@ func addAnswers(page *pane.Page, run *state.Run) {
 			page.Lines = append(page.Lines, panes.AnswersPage(f.Unfolded(true)).Lines...)
 		}
 	}
+}
+
+// addUndo says what an undo has done, and lists again what it has not.
+func addUndo(page *pane.Page, run *state.Run) {
+	if run.Undo == nil {
+		return
+	}
+	rest := event.Undo{NotUndone: run.Undo.NotUndone, LeftAlone: run.Undo.LeftAlone}
+	if len(run.Plays) == 0 {
+		rest.Notes = run.Undo.Notes
+	}
+	page.Space()
+	page.Lines = append(page.Lines, panes.UndoPage(&rest, unwrapped, -1, nil).Lines...)
+	page.Say(unwrapped, nil, paint.Plain.Strong(run.UndoEnd))
 }
 
 func addNotices(page *pane.Page, run *state.Run) {

@@ -47,6 +47,7 @@ type Ending struct {
 	Next   Next
 	Exit   int      // the run's status, or 1 if it was lost before it gave one; 0 if it goes on
 	Breaks []string // the breakpoints as they stood
+	Attach string   // the number of another run, whose screen is to follow
 	Hosts  []string // those to run again; nil for all
 
 	BySignal bool // so no other screen is to follow
@@ -71,7 +72,7 @@ func Steer(live Live, out io.Writer) (Ending, error) {
 	m.settleRun()
 	m.ending.BySignal = m.screen.closedBy() != nil
 	if !m.run.Over {
-		return Ending{Next: Detached, BySignal: m.ending.BySignal}, err
+		return Ending{Next: Detached, Attach: m.ending.Attach, BySignal: m.ending.BySignal}, err
 	}
 	_, _ = io.WriteString(out, m.theme.Print(summary(m.run))) // the terminal may be gone
 	m.ending.Exit = event.ExitError

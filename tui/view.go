@@ -40,6 +40,9 @@ func (m *model) draw() paint.Canvas {
 	} else if m.failedToLoad() {
 		m.areas = areas{}
 		m.drawProblem(body.of(c), m.focus(body.w, clock))
+	} else if m.isChoosingUndo() {
+		m.areas = areas{}
+		m.drawUndo(body.of(c), m.focus(body.w, clock))
 	} else if m.isReviewing() {
 		m.areas = areas{}
 		m.drawReview(body.of(c), m.focus(body.w, clock))

@@ -30,6 +30,8 @@ func (s *settings) afterScreen(ending tui.Ending) error {
 	switch {
 	case ending.BySignal:
 		return signalled(ending.Exit)
+	case ending.Attach != "":
+		next = nextCommand{args: []string{"attach", ending.Attach}, fromScreen: true}
 	case ending.Next == tui.Retried:
 		next.args = s.line.args
 	case ending.Next == tui.Resumed:

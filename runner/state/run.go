@@ -28,6 +28,8 @@ type Run struct {
 	Attempts  []event.Attempt // the earlier ones of a resumed run
 	Controls  event.Controls
 	Clients   []event.Client
+	Undo      *event.Undo // of a run that is an undo
+	UndoEnd   string      // and what it said at its end
 	Undone    *event.Event
 	UndoneAt  int    // how much of Log came before it
 	Sealed    string // why the recording's unprinted part cannot be read, if so
@@ -194,6 +196,8 @@ func (r *Run) Fold(e *event.Event) {
 		r.Controls = *cmp.Or(e.Controls, &r.Controls)
 	case event.TypeAttached:
 		r.Clients = e.Clients
+	case event.TypeUndo:
+		r.Undo, r.UndoEnd = cmp.Or(e.Undo, r.Undo), e.Message
 	case event.TypeUndone:
 		r.Undone, r.UndoneAt = new(*e), len(r.Log)
 	case event.TypeQuestion:

@@ -1,0 +1,90 @@
+package runner_test
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"playhead/runner/event"
+)
+
+// whilePaused runs a function while a run of a project waits at a stop, having done its first task.
+func whilePaused(t *testing.T, o setup, meanwhile func()) {
+	t.Helper()
+	if runtime.GOOS != "linux" {
+		t.Skip("runs are announced only on Linux")
+	}
+	o.Steered, o.Breaks, o.Number = true, []string{"second"}, 41
+	watch(t, o, func(run *operator, e event.Event) {
+		if e.Type == event.TypeStop {
+			meanwhile()
+			run.Command("continue")
+		}
+	})
+}
+
+const twoCommands = `
+    - {name: first, shell: "echo {{ word | default('one') }} >> {{ inventory_hostname }}.log"}
+    - {name: second, command: "true"}
+`
+
+func TestASecondRunHearsOfTheFirst(t *testing.T) {
+	o := project(t, tasks(twoCommands))
+	first := o
+	first.Limit = "a"
+	whilePaused(t, first, func() {
+		all := play(t, o)
+		hazards := all.of(event.TypeHazard)
+		if len(hazards) != 1 || hazards[0].Kind != "other-run" || all.exit() != 0 {
+			t.Fatal(all.json(t))
+		}
+		contains(t, hazards[0].Message, "run 41 of ", " is at work on a: play.yml, since ")
+
+		exclusive := o
+		exclusive.Exclusive, exclusive.ExtraVars = true, []string{"word=two"}
+		contains(t, play(t, exclusive).story(), "first: a failed\nfirst: b changed", "exit 2")
+		if log, _ := os.ReadFile(filepath.Join(o.Dir, "a.log")); string(log) != "one\none\n" {
+			t.Errorf("a's log is %q", log)
+		}
+	})
+	if all := play(t, o); len(all.of(event.TypeHazard)) > 0 {
+		t.Errorf("a run that has ended is still announced: %s", all.json(t))
+	}
+}
+
+func TestWhatDoesNotCountAsAnotherRun(t *testing.T) {
+	o := project(t, tasks(twoCommands+`
+-- delegates.yml --
+- {hosts: b, gather_facts: false, tasks: [{command: "true", delegate_to: a}]}
+-- reads.yml --
+- {hosts: a, gather_facts: false, tasks: [{stat: {path: /}}]}
+-- raw.yml --
+- {hosts: a, gather_facts: false, tasks: [{raw: "true"}]}
+`))
+	first := o
+	first.Limit = "a"
+	o.Exclusive = true
+	whilePaused(t, first, func() {
+		for name, want := range map[string]int{"delegates.yml": 0, "reads.yml": 0, "raw.yml": 2, "play.yml": 0} {
+			second := o
+			second.Playbooks, second.Check = []string{filepath.Join(o.Dir, name)}, name == "play.yml"
+			if all := play(t, second); all.exit() != want {
+				t.Errorf("%s:\n%s", name, all.story())
+			}
+		}
+	})
+}
+
+func TestARunThatLingersIsNoLongerAtWork(t *testing.T) {
+	o := project(t, tasks(twoCommands))
+	lingering(t, o)
+	o.Exclusive = true
+	const tries = 20 // the announcement is taken back without a wait for the hosts
+	for range tries {
+		if play(t, o).exit() == 0 {
+			return
+		}
+	}
+	t.Error("it is still announced")
+}
