@@ -82,7 +82,7 @@ func (r *Run) openJournal() error {
 }
 
 func (r *Run) header() []byte {
-	saved := Saved{Options: r.options, Began: time.Now()}
+	saved := Saved{Options: r.options, Began: r.began}
 	saved.Folder, _ = os.Getwd() // it was there a moment ago
 	saved.Options.ExtraVars, saved.Withheld = r.withoutPasswords(r.options.ExtraVars)
 	for _, variable := range os.Environ() {

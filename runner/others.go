@@ -13,6 +13,6 @@ func (r *Run) watchOthers() *others.Watch {
 		policy = others.Ask
 	}
 	return others.New(others.Options{
-		Policy: policy, Number: o.Number, Playbooks: o.Playbooks, Stream: r.stream, Attended: r.attendance.Attended, Need: r.attendance.Need,
+		Policy: policy, Number: o.Number, Began: r.began, Playbooks: o.Playbooks, Stream: r.stream, Attended: r.attendance.Attended, Need: r.attendance.Need,
 	})
 }

@@ -51,6 +51,7 @@ type Run struct {
 	router     *route.Router
 	watcher    *hazard.Watcher
 	pool       *transport.Pool
+	began      time.Time // when its first process did
 	others     *others.Watch
 	foreign    *foreign.Bridge
 
@@ -153,6 +154,10 @@ func newRun(ctx context.Context, o Options) (*Run, error) {
 		r.changes.Close()
 	})
 	r.attendance = debug.NewAttendance(o.Wait, r.leftAlone, r.giveUp)
+	r.began = time.Now()
+	if o.Resume != nil {
+		r.began = o.Resume.Began
+	}
 	r.others = r.watchOthers()
 	store.OnPassword = r.hidePassword
 	store.OnHidden = func(value any) {

@@ -18,6 +18,7 @@ type Call struct {
 	Turn *turn.Prepared
 	Err  error // why it cannot be sent
 
+	started bool            // its start event was sent; a host may refuse a call at first, for another run's sake
 	action  *action.Task    // nil for a module that needs no host
 	request *action.Request // nil for those, and for one that is not native
 }

@@ -82,7 +82,8 @@ func (x *Executor) Run(ctx context.Context, c *Call) *turn.Outcome {
 		defer cancel()
 	}
 	started := turn.TakesTime(t.Module)
-	if started {
+	if started && !c.started {
+		c.started = true
 		e := s.Event(event.TypeStart, t)
 		e.Route = t.Route.Record()
 		x.stream.Send(*e)

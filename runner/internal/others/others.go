@@ -4,7 +4,8 @@ package others
 
 import (
 	"context"
-	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -42,6 +43,7 @@ const (
 type Options struct {
 	Policy    Policy
 	Number    int
+	Began     time.Time // the same after a resume, which is then not kept away by what a killed process has left
 	Playbooks []string
 	Stream    *emit.Stream
 	// Attended reports whether anyone is there to be asked, and Need is debug.Attendance.Need.
@@ -67,9 +69,10 @@ func New(o Options) *Watch {
 	for _, path := range o.Playbooks {
 		names = append(names, filepath.Base(path))
 	}
+	id := sha256.Sum256(fmt.Append(nil, account.Operator(), o.Number, o.Began.UnixNano()))
 	own := wire.Announcement{
-		ID: rand.Text()[:12], Who: brief(account.Operator()), Process: os.Getpid(), Number: o.Number,
-		Playbook: brief(strings.Join(names, ", ")), Since: time.Now().UnixMilli(),
+		ID: hex.EncodeToString(id[:8]), Who: brief(account.Operator()), Process: os.Getpid(), Number: o.Number,
+		Playbook: brief(strings.Join(names, ", ")), Since: o.Began.UnixMilli(),
 	}
 	return &Watch{Options: o, own: own, asking: make(chan struct{}, 1), changing: map[string]bool{}, awaited: map[string]bool{}}
 }
