@@ -186,6 +186,9 @@ func (l *loader) loadPath(path string, depth int) error {
 	return nil
 }
 
+// ErrProgram says that a source was not read, because Options.NoPrograms is set.
+var ErrProgram = errors.New("reading it runs a script or a plugin")
+
 var errDisabled = errors.New("enable_plugins has no plugin for it")
 
 // loadFile tries the formats in Ansible's order, and reports the failure of the one that the file most resembles.

@@ -32,6 +32,8 @@ type Options struct {
 	Precedence []string
 	// Strict makes every source that cannot be read an error.
 	Strict bool
+	// NoPrograms makes a source that is a script or a plugin the error ErrProgram.
+	NoPrograms bool
 	// QuietScripts drops what a script that succeeds writes on standard error.
 	QuietScripts bool
 	// SafeNames replaces by an underscore whatever keeps a group's name from being a variable's.

@@ -10,6 +10,9 @@ import (
 
 // loadPlugin adds what an inventory plugin lists. Its text comes from outside, so it is data.
 func (l *loader) loadPlugin(path, name string) error {
+	if l.options.NoPrograms {
+		return fatalError{ErrProgram}
+	}
 	sources := []string{path}
 	if strings.Contains(name, "constructed") {
 		sources = append(slices.Clone(l.earlier), path)

@@ -90,6 +90,9 @@ func (l *loader) decodeMarks(v any) any {
 }
 
 func (l *loader) loadScript(path string) error {
+	if l.options.NoPrograms {
+		return fatalError{ErrProgram}
+	}
 	listing, err := l.runScript(path, "--list")
 	if err != nil {
 		return err

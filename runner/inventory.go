@@ -18,7 +18,8 @@ import (
 	"playhead/runner/lib/tilde"
 )
 
-func (r *Run) readInventory() error {
+// inventorySources gives those of -i or else of the configuration, with absolute paths.
+func (r *Run) inventorySources() []string {
 	sources := slices.Clone(r.options.Inventory)
 	if sources == nil && r.options.KnownHosts == "" {
 		sources = r.config.Paths(config.Inventory, ",")
@@ -31,7 +32,11 @@ func (r *Run) readInventory() error {
 			sources[i], _ = filepath.Abs(tilde.Expand(source))
 		}
 	}
-	r.sources = sources
+	return sources
+}
+
+func (r *Run) readInventory() error {
+	r.sources = r.inventorySources()
 	inv, err := r.loadInventory(nil)
 	if err != nil {
 		return unparsed(err)
@@ -40,7 +45,7 @@ func (r *Run) readInventory() error {
 	if r.selection.Limit, err = expandLimit(r.options.Limit); err != nil {
 		return err
 	}
-	r.store.Magic = r.magic(sources)
+	r.store.Magic = r.magic(r.sources)
 
 	all, _ := inv.Groups().Get("all")
 	switch limited, err := outline.Match(inv, "all", r.selection.Limit); {

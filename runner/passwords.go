@@ -26,9 +26,6 @@ const prompt = "prompt"
 
 func (r *Run) readPasswords() (err error) {
 	settings, router := r.config, r.router
-	r.env.Vault.StopWith(r.env.Stopping())
-	// Ansible takes any text here for true.
-	r.env.Vault.MatchIDs, r.env.Vault.DefaultID = settings.Text(config.VaultIDMatch) != "", settings.Text(config.VaultIdentity)
 	source := func(ask, file config.Name) string {
 		if settings.Flag(ask) && (!r.options.Plan || r.options.Gather) {
 			return prompt
@@ -45,7 +42,14 @@ func (r *Run) readPasswords() (err error) {
 		router.BecomePassword = router.Password
 	}
 
-	return eachVaultPassword(r.env.Stopping(), settings, r.options, r.ask, func(label, password string) {
+	return r.addVaultPasswords(vaultIDs(settings, r.options), r.ask)
+}
+
+func (r *Run) addVaultPasswords(ids []string, ask func(string) (string, error)) error {
+	r.env.Vault.StopWith(r.env.Stopping())
+	// Ansible takes any text here for true.
+	r.env.Vault.MatchIDs, r.env.Vault.DefaultID = r.config.Text(config.VaultIDMatch) != "", r.config.Text(config.VaultIdentity)
+	return eachVaultPassword(r.env.Stopping(), ids, r.config, r.options, ask, func(label, password string) {
 		r.env.Vault.AddPassword(label, []byte(password))
 		r.vaultPasswords = append(r.vaultPasswords, password)
 	})
@@ -58,14 +62,15 @@ func VaultPasswords(o Options, ask func(question string) (string, error)) ([]str
 		return nil, err
 	}
 	var passwords []string
-	err = eachVaultPassword(context.Background(), settings, o, ask, func(_, password string) { passwords = append(passwords, password) })
+	err = eachVaultPassword(context.Background(), vaultIDs(settings, o), settings, o, ask, func(_, password string) { passwords = append(passwords, password) })
 	return passwords, err
 }
 
 // OpenedVaults lists the passwords of the vaults that the run has opened so far, for sealing what is stored of it.
 func (r *Run) OpenedVaults() []string { return r.stream.VaultPasswords() }
 
-func eachVaultPassword(ctx context.Context, settings *config.Config, o Options, ask func(string) (string, error), take func(label, password string)) error {
+// vaultIDs lists the sources of vault passwords, each SOURCE or LABEL@SOURCE.
+func vaultIDs(settings *config.Config, o Options) []string {
 	ids := slices.Concat(settings.List(config.VaultIDs), o.VaultIDs)
 	for _, file := range append(slices.Clone(o.VaultPasswordFiles), settings.Path(config.VaultPasswordFile)) {
 		if file != "" {
@@ -75,6 +80,10 @@ func eachVaultPassword(ctx context.Context, settings *config.Config, o Options, 
 	if settings.Flag(config.AskVaultPassword) {
 		ids = append(ids, prompt)
 	}
+	return ids
+}
+
+func eachVaultPassword(ctx context.Context, ids []string, settings *config.Config, o Options, ask func(string) (string, error), take func(label, password string)) error {
 	for _, id := range ids {
 		label, source, labelled := strings.Cut(id, "@")
 		what := "Vault password (" + label + ")"

@@ -25,29 +25,35 @@ type terminalReturned struct {
 }
 
 // runOnTerminal gives the terminal to another program until it ends. The run goes on meanwhile.
-func (m *model) runOnTerminal(work terminalTask, then func(error)) {
-	m.screen.inOtherProgram.Store(true)
-	m.screen.close()
-	m.then(tea.Exec(work, func(err error) tea.Msg { return terminalReturned{err, then} }))
+func (m *model) runOnTerminal(work terminalTask, then func(error)) { m.then(m.screen.lend(work, then)) }
+
+// lend closes the screen for some work. The message that ends it is for reclaim.
+func (s *screen) lend(work terminalTask, then func(error)) tea.Cmd {
+	s.inOtherProgram.Store(true)
+	s.close()
+	return tea.Exec(work, func(err error) tea.Msg { return terminalReturned{err, then} })
 }
 
-func (m *model) reclaimTerminal(r terminalReturned) {
-	if r.then == nil && m.screen.inOtherProgram.Load() { // the process was continued along with the program that has the terminal
-		return
+// reclaim gives tea.Quit if the terminal is gone, and otherwise nil.
+func (s *screen) reclaim(r terminalReturned) tea.Cmd {
+	if r.then == nil && s.inOtherProgram.Load() { // the process was continued along with the program that has the terminal
+		return nil
 	}
-	m.screen.inOtherProgram.Store(false)
-	if m.screen.open() != nil {
-		m.then(tea.Quit)
-	} else if r.then != nil {
+	s.inOtherProgram.Store(false)
+	if s.open() != nil {
+		return tea.Quit
+	}
+	if r.then != nil {
 		r.then(r.err)
 	}
+	return nil
 }
 
 // suspend does what the terminal would on Ctrl-Z. With no shell to come back from, the signal does nothing.
-func (m *model) suspend() {
-	m.screen.close()
+func (s *screen) suspend() tea.Cmd {
+	s.close()
 	_ = syscall.Kill(0, syscall.SIGTSTP)
-	m.after(200*time.Millisecond, terminalReturned{})
+	return tea.Tick(200*time.Millisecond, func(time.Time) tea.Msg { return terminalReturned{} })
 }
 
 // program is a command line of the operator's, to be run on the terminal.

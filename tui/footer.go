@@ -53,7 +53,8 @@ func (m *model) undone() []pane.Line {
 	return page.Lines[:min(len(page.Lines), most)]
 }
 
-func (m *model) drawFooter(c paint.Canvas, lines []pane.Line) {
+// drawFooterLines draws them above the canvas's last line, which is for the hints.
+func drawFooterLines(c paint.Canvas, lines []pane.Line) {
 	last := c.H - 1
 	for i, line := range lines {
 		y := last - len(lines) + i
@@ -61,6 +62,11 @@ func (m *model) drawFooter(c paint.Canvas, lines []pane.Line) {
 		c.Put(1, y, line.Text.Cut(c.W-2)...)
 	}
 	c.Shade(0, c.W, last, paint.Band)
+}
+
+func (m *model) drawFooter(c paint.Canvas, lines []pane.Line) {
+	drawFooterLines(c, lines)
+	last := c.H - 1
 	right := c.W - 1
 	if f := m.grid.Filter(); f != nil {
 		right = c.PutRight(right, last, paint.Line{paint.Yellow.Text("/" + f.Source)}.Cut(c.W/4)) - 1
@@ -119,10 +125,8 @@ func (m *model) runHints() string {
 		return "] next difference  enter open  " + browse
 	case m.playback != nil && m.playback.watching():
 		return "space hold  , back  " + browse
-	case m.playback != nil && m.canResume():
-		return "c resume  space play  , back  . forward  ] trouble  +- speed  " + browse
 	case m.playback != nil:
-		return "space play  , back  . forward  ] trouble  +- speed  " + browse
+		return m.sequelHints() + "space play  , back  . forward  ] trouble  +- speed  " + browse
 	case m.staysOnError():
 		return "e edit  A try again"
 	case m.run.Over:
@@ -141,10 +145,19 @@ func (m *model) runHints() string {
 	return "space pause  b break  " + browse
 }
 
-func (m *model) endHints() (hints string) {
+// sequelHints has the ways to go on with an ended run, or to take it back.
+func (m *model) sequelHints() (hints string) {
 	if m.canResume() {
 		hints = "c resume  "
 	}
+	if m.canUndo() {
+		hints += "U undo  "
+	}
+	return hints
+}
+
+func (m *model) endHints() string {
+	hints := m.sequelHints()
 	switch {
 	case m.canRunAgain() && m.run.Info.Check:
 		hints += "A run again, or for real  "

@@ -54,7 +54,7 @@ func keyPair(back string, do func(m *model, by int)) func(*model, string) {
 func unlessPasted(do func(*model, string)) func(*model, string) {
 	return func(m *model, key string) {
 		if m.typing.isStray() {
-			m.say(paint.Dim, "That looked like pasted text, so it was not taken for keys.")
+			m.say(paint.Dim, strayText)
 		} else {
 			do(m, key)
 		}
@@ -90,7 +90,7 @@ func lookingKeys() []binding {
 		{looking, "v", "v", "Open the pane in $PAGER.", unlessPasted(plain((*model).page))},
 		{looking, ":", ":", "Type a debugger command. Tab completes, ↑ recalls. A replay answers why.", plain(func(m *model) { m.openPrompt(commanding, "") })},
 		{looking, "?", "?", "Show this help.", plain(func(m *model) { m.tabs.helping = !m.tabs.helping })},
-		{looking, "ctrl+z", "Ctrl-Z", "Go to the shell; fg comes back.", plain((*model).suspend)},
+		{looking, "ctrl+z", "Ctrl-Z", "Go to the shell; fg comes back.", plain(func(m *model) { m.then(m.screen.suspend()) })},
 		{looking, "q ctrl+c", "q Ctrl-C", "Quit. During a run, ask how to stop it.", (*model).quit},
 	}
 }
@@ -103,6 +103,7 @@ func replayingKeys() []binding {
 		{replaying, "$", "$", "Move it to the end.", plain((*model).seekEnd)},
 		{replaying, "!", "!", "Move it to the first failure.", plain((*model).seekFailure)},
 		{replaying, "c", "c", "Resume a run that failed, was stopped or was cut off.", unlessPasted(plain((*model).continueOrResume))},
+		{replaying, "U", "U", "See what undoing the run would restore, and approve that.", unlessPasted(plain((*model).offerUndo))},
 		{replaying, "- + =", "- +", "Play slower or faster.", keyPair("-", (*model).changeSpeed)},
 	}
 }

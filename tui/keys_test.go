@@ -23,6 +23,10 @@ const generatedMark = "<!-- Generated from here on, by: make docs -->\n"
 
 func generatedManual() string {
 	var b strings.Builder
+	b.WriteString("\n## Keys: the home screen\n\n| Key | Does |\n|---|---|\n")
+	for _, key := range homeBindings() {
+		fmt.Fprintf(&b, "| `%s` | %s |\n", key.shown, key.help)
+	}
 	var section section
 	for _, key := range bindings() {
 		if key.section != section {

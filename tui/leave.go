@@ -1,12 +1,14 @@
 package tui
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
 	"playhead/runner/steer"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
@@ -127,4 +129,21 @@ func (m *model) unfinishedHosts() (hosts []string) {
 	}
 	slices.Sort(hosts)
 	return slices.Compact(hosts)
+}
+
+func undoQuestion(number int) string {
+	return fmt.Sprintf("Look at what undoing run %d would restore? Nothing changes until you approve that.", number)
+}
+
+func (m *model) canUndo() bool {
+	mayAct := m.client != nil && m.client.Role >= steer.Steers || m.playback != nil && m.playback.undoable
+	return mayAct && m.run.Over && !m.run.Info.Check && m.run.Info.Number > 0 && m.run.Count[state.Changed] > 0
+}
+
+func (m *model) offerUndo() {
+	if !m.canUndo() {
+		m.say(paint.Dim, "A run can be undone once it has ended, if it changed something.")
+		return
+	}
+	m.confirm(undoQuestion(m.run.Info.Number), m.leaveFor(Undone, nil))
 }

@@ -123,7 +123,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case done:
 		m.settle(msg)
 	case terminalReturned:
-		m.reclaimTerminal(msg)
+		quit := m.screen.reclaim(msg) // it may add to m.later
+		m.then(quit)
 	case tea.KeyMsg:
 		m.keys(msg)
 		defer m.typing.rest()

@@ -13,14 +13,14 @@ import (
 
 // playback is a replay's events, and the playhead among them.
 type playback struct {
-	events    []*packed
-	at        int // how many are folded
-	closed    bool
-	playing   bool
-	held      bool // at the end of a recording that may grow
-	resumable bool // its run can be
-	speed     float64
-	now       time.Time // while playing
+	events              []*packed
+	at                  int // how many are folded
+	closed              bool
+	playing             bool
+	held                bool // at the end of a recording that may grow
+	resumable, undoable bool // its run is
+	speed               float64
+	now                 time.Time // while playing
 }
 
 // watching reports whether the playhead rides the end of a recording that is still growing.

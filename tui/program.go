@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"sync/atomic"
 	"syscall"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -22,9 +23,15 @@ func endingSignals() chan os.Signal {
 	return signals
 }
 
+var screensShown atomic.Int64
+
+// ScreensShown counts the screens that this process has opened, so that a caller can tell whether a command had one.
+func ScreensShown() int64 { return screensShown.Load() }
+
 // run shows a model until it quits, or a signal comes.
 func (s *screen) run(m tea.Model, signals <-chan os.Signal, out io.Writer) (err error) {
 	s.out = out
+	screensShown.Add(1)
 	DiscardTyped()
 	if err := s.open(); err != nil {
 		return err

@@ -31,6 +31,7 @@ func steeringKeys() []binding {
 		{steering, "a", "a", "Go back to the run's question, or to the review.", plain(func(m *model) { m.question.setAside, m.review.setAside = false, false })},
 		{steering, "A", "A", "Once the run has ended, run it again: for all hosts, or the failed and unreached; after a check, for real.", unlessPasted(plain((*model).offerAgain))},
 
+		{steering, "U", "U", "Once the run has ended, see what undoing it would restore, and approve that.", unlessPasted(plain((*model).offerUndo))},
 		{fixing, "r R", "r R", "Try the task again and stay on its result: for this cell, or all that are stopped in its row.", whileLive((*model).try)},
 		{fixing, "x X", "x X", "Skip the task, likewise. It takes Enter.", confirmedVerb(steer.Skip, "Skip %s for %s, and go on?")},
 		{fixing, "i I", "i I", "Ignore the failure, likewise. It takes Enter.", confirmedVerb(steer.Ignore, "Ignore the failure of %s for %s, and go on?")},

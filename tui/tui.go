@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"playhead/runner/event"
+	"playhead/runner/history"
 	"playhead/runner/state"
 	"playhead/runner/steer"
 	"playhead/tui/internal/paint"
@@ -39,6 +40,7 @@ const (
 	Resumed              // it has ended, and is to go on from where it stopped
 	Again                // it has ended, and is to be run anew
 	ForReal              // likewise, and no longer in check mode
+	Undone               // it has ended, and is to be taken back
 	Retried              // it could not load, and the same command is to be given again
 )
 
@@ -105,12 +107,13 @@ func (m *model) settleRun() {
 }
 
 // Replay shows a recording, in which the operator can move back and forth, and which may still be growing.
-func Replay(events <-chan event.Event, resumable bool, out io.Writer) (ending Ending, err error) {
+// kept is how the store lists it, and is zero for any other file.
+func Replay(events <-chan event.Event, kept history.Run, out io.Writer) (ending Ending, err error) {
 	signals := endingSignals()
 	defer signal.Stop(signals)
 	m := newModel(nil, themeFor(out))
 	m.inbox = collect(events)
-	m.playback.resumable = resumable
+	m.playback.resumable, m.playback.undoable = kept.Resumable, kept.Undoable
 	if m.awaitScreen(signals) {
 		err = m.screen.run(m, signals, out)
 	}

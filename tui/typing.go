@@ -20,3 +20,5 @@ func (t *typing) inBurst() bool { return time.Since(t.last) < burstGap }
 
 // isStray reports whether the key at hand comes in the midst of text.
 func (t *typing) isStray() bool { return t.inWord || t.wasText && t.inBurst() }
+
+const strayText = "That looked like pasted text, so it was not taken for keys."

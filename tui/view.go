@@ -26,8 +26,7 @@ type areas struct{ grid, pane area }
 
 func (m *model) draw() paint.Canvas {
 	c := paint.NewCanvas(m.width, m.height)
-	if c.W < 40 || c.H < 10 {
-		c.Put(0, 0, paint.Dim.Text("The window is too small."))
+	if isTooSmall(c) {
 		return c
 	}
 	clock := m.clock()
@@ -52,6 +51,15 @@ func (m *model) draw() paint.Canvas {
 	m.drawHeader(c, clock)
 	m.drawFooter(c, footer)
 	return c
+}
+
+// isTooSmall says so on the canvas.
+func isTooSmall(c paint.Canvas) bool {
+	if c.W >= 40 && c.H >= 10 {
+		return false
+	}
+	c.Put(0, 0, paint.Dim.Text("The window is too small."))
+	return true
 }
 
 // drawProblem shows why there is no grid.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"playhead/tui"
+
 	"github.com/spf13/cobra"
 )
 
@@ -32,10 +34,17 @@ func lineOf(command *cobra.Command) commandLine {
 	return command.Context().Value(commandLineKey{}).(commandLine)
 }
 
-// executeChain runs a command and all that follow it, and gives the last.
-func executeChain(line commandLine) (*cobra.Command, error) {
+// ended is the last command of a chain.
+type ended struct {
+	command   *cobra.Command
+	err       error
+	hadScreen bool
+}
+
+// executeChain runs a command and all that follow it.
+func executeChain(line commandLine) ended {
 	for {
-		root := rootCommand()
+		root, screens := rootCommand(), tui.ScreensShown()
 		if command, _, _ := root.Find(line.args); line.start == nil && slices.Contains([]string{"run", "demo", "exec"}, command.Name()) {
 			line.start = line.args
 		}
@@ -43,7 +52,7 @@ func executeChain(line commandLine) (*cobra.Command, error) {
 		command, err := root.ExecuteContextC(context.WithValue(context.Background(), commandLineKey{}, line))
 		next, follows := errors.AsType[nextCommand](err)
 		if !follows {
-			return command, err
+			return ended{command, err, tui.ScreensShown() > screens}
 		}
 		line = commandLine(next)
 	}

@@ -59,7 +59,12 @@ func execute(name string, args []string) int {
 	if name == "ansible-playbook" {
 		args = append([]string{"run", "--ui", "plain", "--" + asAnsibleFlag}, args...)
 	}
-	command, err := executeChain(commandLine{args: append([]string{}, args...)}) // cobra takes nil for the process's own
+	return executeChain(commandLine{args: append([]string{}, args...)}).report(args) // cobra takes nil for the process's own
+}
+
+// report says why a command failed, unless it has done so itself, and gives its exit status.
+func (e ended) report(args []string) int {
+	command, err := e.command, e.err
 	root := command.Root()
 	if status, said := errors.AsType[exitStatus](err); said || err == nil {
 		return int(status)
@@ -85,12 +90,18 @@ func rootCommand() *cobra.Command {
 		version = info.Main.Version
 	}
 	root := &cobra.Command{
-		Use:              "playhead",
-		Short:            "Run Ansible playbooks in a live grid, with a debugger",
-		Long:             "playhead runs Ansible playbooks unchanged, draws the run as a grid with an arrow from each host to its\ndelegate, and lets you step, break, inspect, mend and go on. Try 'playhead demo'.",
-		Version:          version,
-		SilenceErrors:    true,
-		SilenceUsage:     true,
+		Use:           "playhead",
+		Short:         "Run Ansible playbooks in a live grid, with a debugger",
+		Long:          "playhead runs Ansible playbooks unchanged, draws the run as a grid with an arrow from each host to its\ndelegate, and lets you step, break, inspect, fix and go on. Try 'playhead demo'.\nOn a terminal, playhead alone shows this directory's playbooks, runs and hosts.",
+		Version:       version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if !hasScreen() {
+				return command.Help()
+			}
+			return showHome(false)
+		},
 		PersistentPreRun: func(*cobra.Command, []string) { history.Expire() },
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })

@@ -91,9 +91,9 @@ func (s *settings) replay(ctx context.Context, path string, following bool) erro
 }
 
 func (s *settings) replayInGrid(events <-chan event.Event, path string) error {
-	run, isKept := history.Kept(path)
+	run := history.Kept(path)
 	s.Number = run.Number
-	ending, err := tui.Replay(events, isKept && run.Resumable, os.Stdout)
+	ending, err := tui.Replay(events, run, os.Stdout)
 	if err != nil {
 		return err
 	}

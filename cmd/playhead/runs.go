@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"playhead/runner/history"
+	"playhead/runner/lib/tilde"
 	"playhead/runner/report"
-	"playhead/tui"
 )
 
 func runsCommand() *cobra.Command {
@@ -22,7 +22,7 @@ func runsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "runs",
 		Short:   "List running, paused and past runs",
-		Long:    "List running, paused and past runs, the newest first. On a terminal, pick one to open, attach to, resume or compare.",
+		Long:    "List running, paused and past runs, the newest first. On a terminal, pick one to open, attach to, resume, undo or compare.",
 		Example: "  playhead runs\n  playhead runs --ui json",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
@@ -43,23 +43,19 @@ func runsCommand() *cobra.Command {
 			case s.ui == "plain" || len(runs) == 0:
 				return printRuns(runs)
 			}
-			return pickRun(runs)
+			return showHome(true)
 		},
 	}
-	command.Flags().StringVar(&s.ui, "ui", "auto", "auto, tui, plain or json; auto is a picker on a terminal and plain otherwise")
+	command.Flags().StringVar(&s.ui, "ui", "auto", "auto, tui, plain or json; auto is the home screen on a terminal and plain otherwise")
 	return command
 }
 
 var runHeadings = []string{"RUN", "STATE", "BEGAN", "TOOK", "PLAYBOOK", "HOSTS", "COMMIT", "FOLDER", "BY"}
 
 func runColumns(r history.Run) []string {
-	dir := r.Dir
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(dir+"/", home+"/") {
-		dir = "~" + strings.TrimPrefix(dir, home)
-	}
 	return []string{
 		strconv.Itoa(r.Number), string(r.State), r.Time.Local().Format("2006-01-02 15:04"), r.Duration.Round(time.Second).String(),
-		r.Options(onTerminal(os.Stdout)), cmp.Or(r.Hosts.String(), "-"), cmp.Or(r.Revision(), "-"), dir, cmp.Or(r.User, "-"),
+		r.Options(onTerminal(os.Stdout)), cmp.Or(r.Hosts.String(), "-"), cmp.Or(r.Revision(), "-"), tilde.Shorten(r.Dir), cmp.Or(r.User, "-"),
 	}
 }
 
@@ -79,27 +75,4 @@ func printRunsAsJSON(runs []history.Run) error {
 		}
 	}
 	return nil
-}
-
-// pickRun comes back to the list after a look at a past run.
-func pickRun(runs []history.Run) error {
-	commands := map[tui.Action]string{tui.Open: "replay", tui.Attach: "attach", tui.Resume: "resume", tui.Diff: "diff"}
-	var listed []tui.Listed
-	for _, run := range runs {
-		listed = append(listed, tui.Listed{Number: run.Number, State: run.State, Resumable: run.Resumable, Columns: runColumns(run)})
-	}
-	for at := 0; ; {
-		picked, err := tui.Pick(runHeadings, listed, at, os.Stdout)
-		if err != nil || picked.Action == tui.Leave {
-			return err
-		}
-		args := []string{commands[picked.Action]}
-		for _, number := range picked.Runs {
-			args = append(args, strconv.Itoa(number))
-			at = number
-		}
-		if status := execute("playhead", args); picked.Action != tui.Open || status != 0 {
-			return exitStatus(status)
-		}
-	}
 }

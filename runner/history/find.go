@@ -68,7 +68,7 @@ func Previous(path string) (string, error) {
 	}
 	for _, run := range runs {
 		s, err := recording.Summarize(run.Path)
-		if err == nil && s.Undoes == 0 && s.Began.Before(later.Began) && s.Dir == later.Dir && slices.Equal(s.Playbooks, later.Playbooks) {
+		if err == nil && s.Undoes == 0 && s.Began.Before(later.Began) && s.Dir == later.Dir && s.Undoes == 0 && later.Undoes == 0 && slices.Equal(s.Playbooks, later.Playbooks) {
 			return run.Path, nil
 		}
 	}
@@ -81,7 +81,7 @@ func LastAlike(ctx context.Context, run event.Run) <-chan event.Event {
 	entries, _ := recording.List() // then there is none
 	for _, entry := range entries {
 		s, err := recording.Summarize(entry.Path)
-		wentWell := err == nil && s.Exit != nil && *s.Exit == event.ExitOK && !s.Resumed && !s.AdHoc
+		wentWell := err == nil && s.Exit != nil && *s.Exit == event.ExitOK && !s.Resumed && !s.AdHoc && s.Undoes == 0 && run.Undoes == 0
 		sameWork := slices.Equal(s.Playbooks, run.Playbooks) && slices.Equal(s.Tags, run.Tags) && slices.Equal(s.SkipTags, run.SkipTags)
 		if !wentWell || !sameWork || s.Dir != run.Dir || s.Check != run.Check || entry.Number == run.Number {
 			continue

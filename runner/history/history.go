@@ -99,16 +99,18 @@ func List(ctx context.Context) ([]Run, error) {
 	return runs, err
 }
 
-// Kept describes a recording if it is in the store, where its number is that of a run of this account.
-func Kept(path string) (Run, bool) {
+// Kept describes a recording that is in the store, where its number is that of a run of this account. Any other gives zero.
+func Kept(path string) Run {
 	entries, _ := recording.List() // then it is not there
 	for _, entry := range entries {
-		if entry.Path == path {
-			s, err := recording.Summarize(path)
-			return describe(entry, s), err == nil
+		if entry.Path != path {
+			continue
+		}
+		if s, err := recording.Summarize(path); err == nil {
+			return describe(entry, s)
 		}
 	}
-	return Run{}, false
+	return Run{}
 }
 
 func describe(entry recording.Entry, s recording.Summary) Run {

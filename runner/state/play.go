@@ -116,6 +116,9 @@ func (p Place) Origin() Place {
 // Host finds a machine, or gives nil.
 func (p *Play) Host(name string) *Host { return p.byName[name] }
 
+// IsPlanned reports whether the play is of a plan, where no batch is under way.
+func (p *Play) IsPlanned() bool { return p.run.Info.Plan }
+
 // InStep reports whether hosts wait for each other after each task.
 func (p *Play) InStep() bool { return p.strategy != "free" && p.strategy != "host_pinned" }
 

@@ -45,3 +45,11 @@ func HomeOf(account string) (home string, known bool) {
 	}
 	return found.HomeDir, true
 }
+
+// Shorten writes the home directory at the start of a path as ~.
+func Shorten(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path+"/", home+"/") {
+		return "~" + strings.TrimPrefix(path, home)
+	}
+	return path
+}

@@ -128,7 +128,7 @@ func (g *Grid) columnName(p *state.Play, c column) paint.Span {
 	case h == nil:
 	case h.Out:
 		name.Fg = paint.Red
-	case !h.Member() || h.Batch != p.Batch && !p.Over && !g.still:
+	case !h.Member() || h.Batch != p.Batch && !p.Over && !g.still && !p.IsPlanned():
 		name.Fg = paint.Dim
 	}
 	return name

@@ -46,7 +46,7 @@ func (g *Grid) needsAttention(p *state.Play) iter.Seq[*state.Host] {
 				return
 			}
 		}
-		if offer(delegates, nil) && p.Batches > 1 && !p.Over {
+		if offer(delegates, nil) && p.Batches > 1 && !p.Over && !p.IsPlanned() {
 			offer(p.Active(), nil)
 		}
 	}

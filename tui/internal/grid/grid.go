@@ -139,6 +139,9 @@ func (g *Grid) Host() *state.Host {
 	if h := p.Host(g.host); h != nil {
 		return h
 	}
+	if p.IsPlanned() && len(p.Members) > 0 {
+		return p.Members[0]
+	}
 	if hosts := p.Active(); len(hosts) > 0 {
 		return hosts[0]
 	}

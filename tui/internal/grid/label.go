@@ -18,7 +18,9 @@ const wide = 1 << 16
 
 func playTitle(p *state.Play) paint.Line {
 	line := paint.Line{paint.Plain.Strong(p.Name)}
-	if p.Batches > 1 {
+	if p.Batches > 1 && p.IsPlanned() {
+		line = append(line, paint.Dim.Text(fmt.Sprintf("  %d batches", p.Batches)))
+	} else if p.Batches > 1 {
 		line = append(line, paint.Dim.Text(fmt.Sprintf("  %d/%d", p.Batch, p.Batches)))
 	}
 	return line
@@ -112,6 +114,9 @@ func (g *Grid) stateOf(row *state.Row, h *state.Host) state.State {
 
 func (g *Grid) glyph(row *state.Row, h *state.Host) paint.Span {
 	glyph := mark.Moving(g.stateOf(row, h), g.clock)
+	if g.run.Info.Plan && g.stateOf(row, h) == state.Coming { // so that it stands out from what is only possible
+		glyph.Style = paint.Style{Bold: true}
+	}
 	if !g.filter.keepsCell(row, h) {
 		glyph.Style = paint.Style{Fg: paint.Rule}
 	}

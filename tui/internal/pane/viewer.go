@@ -136,6 +136,9 @@ func (v *Viewer) Scroll(by int) {
 // Click puts the cursor on a line of the canvas.
 func (v *Viewer) Click(y int) { v.Move(v.top + y - v.first - v.cursor) }
 
+// Cursor is the index of the line under the cursor.
+func (v *Viewer) Cursor() int { return v.cursor }
+
 // Line is the line under the cursor.
 func (v *Viewer) Line() Line {
 	if v.cursor >= len(v.page.Lines) {

@@ -1,0 +1,327 @@
+package tui
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"playhead/runner"
+	"playhead/runner/event"
+	"playhead/runner/lib/shlex"
+	"playhead/runner/lib/textwidth"
+	"playhead/templating"
+	"playhead/tui/internal/mark"
+	"playhead/tui/internal/paint"
+	"playhead/tui/internal/pane"
+)
+
+// homeInventory is the inventory that the home screen shows, and gives to what it starts.
+type homeInventory struct {
+	source    string // empty for the configured one
+	isChosen  bool   // by the operator, or because there is no other
+	isTrusted bool   // the operator has picked it, so its programs may run
+
+	hosts   *runner.Hosts
+	err     error
+	release context.CancelFunc // of what the hosts were read with
+	open    map[string]bool    // the groups that are unfolded
+
+	needsTerminal bool // the screen is closing, so that it can be read in full
+}
+
+func (inv *homeInventory) sources() []string {
+	if inv.source == "" {
+		return nil
+	}
+	return []string{inv.source}
+}
+
+func (inv *homeInventory) flags() []string {
+	if inv.source == "" {
+		return nil
+	}
+	return []string{"-i", inv.source}
+}
+
+// isHeldBack reports whether picking the inventory would show more of it.
+func (inv *homeInventory) isHeldBack() bool {
+	return errors.Is(inv.err, runner.ErrProgram) || !inv.isTrusted && (errors.Is(inv.err, templating.ErrVault) || inv.hosts != nil && inv.hosts.Partial)
+}
+
+// inventories begins with "" if one is configured.
+func (h *Home) inventories() []string {
+	if h.project.Configured == nil {
+		return h.project.Inventories
+	}
+	others := slices.DeleteFunc(slices.Clone(h.project.Inventories), func(source string) bool { return slices.Equal(h.project.Configured, []string{source}) })
+	return append([]string{""}, others...)
+}
+
+func (h *Home) inventoryName(source string) string {
+	return cmp.Or(source, strings.Join(h.project.Configured, ", "), "none")
+}
+
+type hostsRead struct {
+	source string
+	hosts  *runner.Hosts
+	err    error
+}
+
+// readInventory runs no program. Of several inventories none is taken unasked, unless it is the configured one.
+func (h *Home) readInventory() tea.Cmd {
+	inv, all := &h.inventory, h.inventories()
+	if !inv.isChosen && (len(all) == 1 || h.project.Configured != nil) {
+		inv.source, inv.isChosen = all[0], true
+	}
+	if !inv.isChosen || inv.isTrusted {
+		return nil
+	}
+	ctx, source, sources := inv.renew(), inv.source, inv.sources()
+	return func() tea.Msg {
+		hosts, err := runner.ReadHosts(ctx, sources, nil)
+		return hostsRead{source, hosts, err}
+	}
+}
+
+func (inv *homeInventory) renew() (ctx context.Context) {
+	if inv.release != nil {
+		inv.release()
+	}
+	ctx, inv.release = context.WithCancel(context.Background())
+	return ctx
+}
+
+func (h *Home) takeHosts(read hostsRead) {
+	inv := &h.inventory
+	if read.source != inv.source || inv.isTrusted || errors.Is(read.err, context.Canceled) {
+		return
+	}
+	inv.hosts, inv.err = read.hosts, read.err
+}
+
+// readInventoryInFull is for when the screen is closed, since a program or a question may need the terminal.
+func (h *Home) readInventoryInFull(out io.Writer) {
+	inv := &h.inventory
+	inv.needsTerminal, inv.isTrusted = false, true
+	_, _ = io.WriteString(out, h.theme.Print([]paint.Line{{paint.Dim.Text("Reading " + h.inventoryName(inv.source) + "…")}}))
+	inv.hosts, inv.err = runner.ReadHosts(inv.renew(), inv.sources(), h.ask)
+}
+
+func (h *Home) listedInventories() []string {
+	return slices.DeleteFunc(slices.Clone(h.inventories()), func(source string) bool { return !h.inventoryList.keeps(h.inventoryName(source)) })
+}
+
+func (h *Home) inventoriesPage(f pane.Focus) pane.Page {
+	var page pane.Page
+	for i, source := range h.listedInventories() {
+		line := paint.Line{paint.Plain.Text(h.inventoryName(source))}
+		if source == "" {
+			line = append(line, paint.Dim.Text("   configured"))
+		}
+		if source == h.inventory.source && h.inventory.isChosen {
+			page.Anchor = i
+		}
+		page.Add(line...)
+	}
+	return page.Or(f.Width, "None was found. Name one in ansible.cfg, or give -i to playhead plan.")
+}
+
+func (h *Home) offerInventories() {
+	h.focus, h.afterPick = h.inventoryList, nil
+	h.inventoryList.Reset()
+}
+
+// withInventory first has the operator pick one, if there is a choice and none was made.
+func (h *Home) withInventory(do func()) {
+	if h.inventory.isChosen || len(h.inventories()) == 0 {
+		do()
+		return
+	}
+	h.offerInventories()
+	h.afterPick = do
+	h.say(paint.Yellow, "First pick an inventory.")
+}
+
+func (h *Home) pickInventory() {
+	source, found := selected(h.inventoryList, h.listedInventories())
+	if !found {
+		return
+	}
+	inv := &h.inventory
+	*inv = homeInventory{source: source, isChosen: true, release: inv.release}
+	h.focus = h.playbookList
+	h.hostList.Reset()
+	if h.afterPick != nil {
+		h.later = append(h.later, h.readInventory())
+		h.afterPick()
+		return
+	}
+	inv.needsTerminal = true
+	h.later = append(h.later, tea.Quit)
+}
+
+// hostLine is a group, or with a host one of its members.
+type hostLine struct {
+	group runner.Group
+	host  string
+}
+
+func (l hostLine) name() string { return cmp.Or(l.host, l.group.Name) }
+
+// hostLines has the groups, and the hosts of those that are unfolded. A search lists each match once.
+func (h *Home) hostLines() (lines []hostLine) {
+	if h.inventory.hosts == nil {
+		return nil
+	}
+	isSearch := h.hostList.search != ""
+	for i, group := range h.inventory.hosts.Groups {
+		if h.hostList.keeps(group.Name) {
+			lines = append(lines, hostLine{group: group})
+		}
+		for _, host := range group.Hosts {
+			if !isSearch && h.inventory.open[group.Name] || isSearch && i == 0 && h.hostList.keeps(host) {
+				lines = append(lines, hostLine{group, host})
+			}
+		}
+	}
+	return lines
+}
+
+func (h *Home) hostsPage(f pane.Focus) pane.Page {
+	var page pane.Page
+	lines, widest := h.hostLines(), 0
+	for _, line := range lines {
+		widest = max(widest, min(textwidth.Of(line.group.Name), f.Width/2))
+	}
+	for _, line := range lines {
+		if line.host != "" {
+			page.Add(paint.Gap(4), paint.Blue.Text(line.host))
+			continue
+		}
+		const named = 40 // more than any line has room for
+		hosts, open := line.group.Hosts, h.inventory.open[line.group.Name]
+		text := append(paint.Line{pane.FoldSign(open), paint.Plain.Text(line.group.Name)}.Fit(widest+2), paint.Plain.Strong(fmt.Sprintf(" %4d  ", len(hosts))))
+		if !open {
+			text = append(text, paint.Dim.Text(strings.Join(hosts[:min(len(hosts), named)], " ")))
+		}
+		page.Add(text...)
+	}
+	switch inv := &h.inventory; {
+	case inv.err != nil && inv.isHeldBack():
+		return page.Or(f.Width, "Not read yet: "+inv.err.Error()+". To read it, press i and pick it.")
+	case inv.err != nil:
+		page.Say(f.Width, nil, paint.Red.Text(inv.err.Error()))
+	case !inv.isChosen && len(h.inventories()) > 0:
+		return page.Or(f.Width, "There are "+strconv.Itoa(len(h.inventories()))+" inventories. Press i to pick one.")
+	case !inv.isChosen:
+		return page.Or(f.Width, "No inventory was found, so there is only localhost.")
+	case inv.hosts != nil:
+		return page.Or(f.Width, cmp.Or(strings.Join(inv.hosts.Warnings, "\n"), "None."))
+	}
+	return page
+}
+
+func (h *Home) openHost() {
+	line, found := selected(h.hostList, h.hostLines())
+	switch {
+	case !found:
+		h.offerInventories()
+	case line.host != "" || h.hostList.search != "":
+		h.focus = h.variableList
+	case h.inventory.open == nil:
+		h.inventory.open = map[string]bool{line.group.Name: true}
+	default:
+		h.inventory.open[line.group.Name] = !h.inventory.open[line.group.Name]
+	}
+}
+
+func (h *Home) selectedVariables() ([][]event.Variable, error) {
+	switch line, found := selected(h.hostList, h.hostLines()); {
+	case !found:
+		return nil, nil
+	case line.host != "":
+		return h.inventory.hosts.OfHost(line.host)
+	default:
+		return h.inventory.hosts.OfGroup(line.group.Name), nil
+	}
+}
+
+// variablesPage has those of the selected host or group. One that is defined several times unfolds.
+func (h *Home) variablesPage(f pane.Focus) pane.Page {
+	var page pane.Page
+	all, err := h.selectedVariables()
+	if err != nil {
+		page.Say(f.Width, nil, paint.Red.Text(err.Error()))
+	}
+	if h.inventory.isHeldBack() {
+		page.Say(f.Width, nil, paint.Yellow.Text("A password or a plugin was left out. To use it, press i and pick the inventory."))
+	}
+	first := len(page.Lines)
+	var rows [][]paint.Span
+	for _, definitions := range all {
+		winner := definitions[0]
+		if !h.variableList.keeps(winner.Name, winner.Value, winner.Pos.File) {
+			continue
+		}
+		name, fold := "  "+winner.Name, ""
+		open := len(definitions) > 1 && f.Open(winner.Name, false)
+		if len(definitions) > 1 {
+			name, fold = pane.FoldSign(open).Text+winner.Name, winner.Name
+		}
+		rows = append(rows, []paint.Span{paint.Blue.Text(name), paint.Plain.Text(winner.Value), originOf(winner)})
+		page.Lines = append(page.Lines, pane.Line{Fold: fold, Pos: winner.Pos})
+		for i := 1; open && i < len(definitions); i++ {
+			rows = append(rows, []paint.Span{paint.Faint.Text("    loses"), paint.Faint.Text(definitions[i].Value), originOf(definitions[i])})
+			page.Lines = append(page.Lines, pane.Line{Pos: definitions[i].Pos})
+		}
+	}
+	for i, text := range table(rows, f.Width, 1) {
+		page.Lines[first+i].Text = text
+	}
+	return page.Or(f.Width, "None.")
+}
+
+func originOf(v event.Variable) paint.Span {
+	if v.Pos.Line == 0 {
+		return paint.Cyan.Text(v.Origin)
+	}
+	return paint.Cyan.Text(v.Pos.String())
+}
+
+// askCommand is about the selected hosts if their list has the keys, and otherwise about all.
+func (h *Home) askCommand() {
+	pattern := "all"
+	if line, found := selected(h.hostList, h.hostLines()); found && (h.focus == h.hostList || h.focus == h.variableList) {
+		pattern = line.name()
+	}
+	h.withInventory(func() {
+		advice := "A shell command for " + pattern + ", or the flags of exec, as in: -m ping"
+		h.prompt = &homePrompt{sign: "!", advice: advice, submit: func(text string) { h.confirmCommand(pattern, text) }}
+	})
+}
+
+func (h *Home) confirmCommand(pattern, text string) {
+	flags := []string{"-m", "shell", "-a", text}
+	if strings.HasPrefix(text, "-") {
+		var err error
+		if flags, err = shlex.Split(text); err != nil {
+			h.say(paint.Red, err.Error())
+			return
+		}
+	}
+	where := pattern
+	for _, line := range h.hostLines() {
+		if line.host == "" && line.group.Name == pattern {
+			where += ", " + mark.Count(len(line.group.Hosts), "host")
+		}
+	}
+	question := "Run '" + runner.MaskPasswords(text) + "' on " + where + " of " + h.inventoryName(h.inventory.source) + "?"
+	h.confirm(question, slices.Concat([]string{"exec"}, h.inventory.flags(), flags, []string{"--", pattern})...)
+}
