@@ -92,7 +92,10 @@ def replaced_file_keeps_access(d: Difference) -> bool:
         same_mode = ours.mode == theirs.mode or ours.mode == old.mode and without_set_id(ours.mode) == without_set_id(theirs.mode)
         return same_mode and (old.mode[0] == "l" or ours.acl == old.acl)
 
-    return d.drop_paths_if(kept)
+    gained = [line for line in d.missing if ".BACKUP: " in line and line.split(" acl_access=")[0] in d.extra]
+    d.missing = [line for line in d.missing if line not in gained]
+    d.extra = [line for line in d.extra if not any(other.startswith(line + " acl_access=") for other in gained)]
+    return d.drop_paths_if(kept) or bool(gained)
 
 
 def new_file_gets_default_acl(d: Difference) -> bool:
@@ -102,6 +105,24 @@ def new_file_gets_default_acl(d: Difference) -> bool:
         return is_new and not theirs.acl and theirs == replace(ours, acl=[]) and any("acl_default=" in line for line in d.ours["before"])
 
     return d.drop_paths_if(inherited)
+
+
+def new_file_gets_its_directorys_group(d: Difference) -> bool:
+    """Ansible tries to give it that, and cannot if the account is not in the group."""
+    def inherited(old: Node | None, theirs: Node, ours: Node) -> bool:
+        groups = {node.owners.split(":")[1] for node in nodes(d.ours["before"]).values() if node.mode[0] == "d" and node.mode[6] in "sS"}
+        return not old and theirs == replace(ours, owners=theirs.owners) and ours.owners.split(":")[1] in groups
+
+    return d.case.login != "root" and d.drop_paths_if(inherited)
+
+
+def content_needs_a_file(d: Difference) -> bool:
+    return d.drop_all_if(any("not a link to a directory" in error for error in d.ours["errors"]) and d.we_changed_no_more())
+
+
+def nested_directory_gets_its_time(d: Difference) -> bool:
+    too_early = any("modification or access time: [Errno 2]" in error for error in d.theirs["errors"])
+    return d.drop_all_if(d.case.args.get("state") == "directory" and too_early and not d.ours["errors"])
 
 
 def source_is_left_alone(d: Difference) -> bool:
@@ -175,6 +196,9 @@ def check_mode_foretells_failure(d: Difference) -> bool:
 EXCUSES = [
     replaced_file_keeps_access,
     new_file_gets_default_acl,
+    new_file_gets_its_directorys_group,
+    content_needs_a_file,
+    nested_directory_gets_its_time,
     link_target_is_left_alone,
     source_is_left_alone,
     failed_task_changes_less,

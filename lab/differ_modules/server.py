@@ -30,10 +30,14 @@ class Handler(http.server.BaseHTTPRequestHandler):
             "empty": ([], b""),
         }.get(name, ([], BODY))
 
+    def logged(self, name):
+        value = self.headers[name]
+        return "Python-urllib" if value and value.startswith("Python-urllib/") else value
+
     def answer(self):
         sent = self.rfile.read(int(self.headers["Content-Length"] or 0))
         with open("/srv/requests", "a") as log:
-            print(self.command, self.path, [self.headers[name] for name in LOGGED], sent, file=log)
+            print(self.command, self.path, [self.logged(name) for name in LOGGED], sent, file=log)
         status, headers, body = self.page()
         self.send_response(status)
         for header in [*headers, ("Content-Length", len(body))]:

@@ -125,18 +125,43 @@ func (r *Restorer) look(ctx context.Context, forecasts []*Forecast) picture {
 // dropPastWrites leaves out what an earlier undo has taken back already, and what the run itself has, such as a temporary
 // file that it made and removed.
 func dropPastWrites(changes []Change, writes [][]wire.PathWrite, now picture, byPath map[wire.Name]*Forecast) {
-	for i, c := range changes {
+	backFrom := map[wire.Name]int{} // the index of the oldest change before which the path was as it is now
+	replaced := map[wire.Name]int{} // and of the newest that put something else there
+	for i := range changes {
 		seen := map[wire.Name]bool{}
-		writes[i] = slices.DeleteFunc(writes[i], func(w wire.PathWrite) bool {
-			f, present := byPath[w.Path], now[w.Path]
-			sameFile := present.Kind != wire.RegularFile || present.Modified == w.Before.Modified && present.Links == w.Before.Links
-			if len(f.past) > 0 || !seen[w.Path] && present.Problem == "" && present.Difference(w.Before) == "" && sameFile {
-				f.past[c.ID] = true
+		for _, w := range writes[i] {
+			if _, found := backFrom[w.Path]; !found && !seen[w.Path] && isExactly(now[w.Path], w.Before) {
+				backFrom[w.Path] = i
 			}
-			seen[w.Path] = true
-			return f.past[c.ID]
+			if seen[w.Path] = true; w.How == wire.ReplacePath {
+				replaced[w.Path] = i
+			}
+		}
+	}
+	// A directory that still has to be taken away and made again takes with it all that is inside.
+	for _, path := range slices.Sorted(maps.Keys(backFrom)) {
+		for above := path; above != "/"; {
+			above = wire.Name(filepath.Dir(string(above)))
+			last, wasReplaced := replaced[above]
+			from, isBack := backFrom[above]
+			if wasReplaced && last >= backFrom[path] && (!isBack || from > last) {
+				delete(backFrom, path)
+				break
+			}
+		}
+	}
+	for i, c := range changes {
+		writes[i] = slices.DeleteFunc(writes[i], func(w wire.PathWrite) bool {
+			from, isBack := backFrom[w.Path]
+			byPath[w.Path].past[c.ID] = isBack && i >= from
+			return isBack && i >= from
 		})
 	}
+}
+
+func isExactly(now restore.Entry, was wire.PathState) bool {
+	sameFile := now.Kind != wire.RegularFile || now.Modified == was.Modified && now.Links == was.Links
+	return now.Problem == "" && now.Difference(was) == "" && sameFile
 }
 
 // picture is some paths of a machine, in which a restore is tried out. It implements restore.Tree.

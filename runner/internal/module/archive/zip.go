@@ -67,9 +67,13 @@ func openZip(c *host.Call, o *Options, file, start string) (*zipFile, error) {
 		}
 		z.chosen = append(z.chosen, f)
 	}
-	if len(unmatched) > 0 && c.Check {
-		c.Changed = true
-	} else if len(unmatched) > 0 {
+	excludesAll := len(z.chosen) == 0 && len(o.Exclude) > 0
+	switch {
+	case c.Check:
+		c.Changed = c.Changed || len(unmatched) > 0 || excludesAll
+	case excludesAll:
+		return nil, errors.Join(fmt.Errorf("exclude leaves no entry of %s", o.Src), r.Close())
+	case len(unmatched) > 0:
 		return nil, errors.Join(fmt.Errorf("no entry of %s matches %q in include", o.Src, unmatched[0]), r.Close())
 	}
 	return z, nil

@@ -84,6 +84,8 @@ func mimeOf(c *host.Call, path string, size int64) (mime, charset string) {
 	switch {
 	case c.Find("file") == "":
 		return "unknown", "unknown"
+	case host.IsLink(path) && !host.Exists(path): // file names no charset for it, so Ansible cannot read the answer
+		return "unknown", "unknown"
 	case host.IsLink(path):
 		return "inode/symlink", "binary"
 	case host.IsDir(path):

@@ -24,8 +24,8 @@ const (
 )
 
 func (f *linkFinder) otherNames(path string, wanted uint64) []wire.Name {
-	var st unix.Stat_t
-	if unix.Lstat(path, &st) != nil {
+	var st, parent unix.Stat_t // under overlayfs a file and its directory have different devices
+	if unix.Lstat(path, &st) != nil || unix.Lstat(filepath.Dir(path), &parent) != nil {
 		return nil
 	}
 	if f.names == nil {
@@ -36,7 +36,7 @@ func (f *linkFinder) otherNames(path string, wanted uint64) []wire.Name {
 	found := func() bool { return uint64(len(f.names[id])) > min(wanted, mostOtherNames) }
 	for dir := path; dir != "/" && !found(); {
 		dir = filepath.Dir(dir)
-		f.search(dir, id.device)
+		f.search(dir, identity(&parent).device)
 	}
 	others := slices.DeleteFunc(slices.Clone(f.names[id]), func(name wire.Name) bool { return string(name) == path })
 	return others[:min(len(others), mostOtherNames)]

@@ -26,8 +26,10 @@ func (r *Request) credentials(c *host.Call, target *url.URL) credentials {
 	password, _ := target.User.Password()
 	c.Hide(password)
 	switch {
+	case r.Username != "" && r.Password == nil && !r.ForceBasicAuth:
+		return credentials{} // no challenge is answered without a password
 	case r.Username != "":
-		return credentials{r.Username, r.Password, r.ForceBasicAuth}
+		return credentials{r.Username, *cmp.Or(r.Password, new("")), r.ForceBasicAuth}
 	case target.User != nil:
 		return credentials{target.User.Username(), password, r.ForceBasicAuth}
 	case r.UseNetrc:

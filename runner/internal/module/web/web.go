@@ -31,7 +31,7 @@ type Options struct {
 	Headers        spec.Dict `opt:"headers" help:"More headers for the request."`
 	Unredirected   []string  `opt:"unredirected_headers" help:"Headers to drop when following a redirect."`
 	Agent          string    `opt:"http_agent" default:"ansible-httpget" help:"The User-Agent header."`
-	Password       string    `opt:"url_password|password,secret" help:"The password for basic or digest authentication."`
+	Password       *string   `opt:"url_password|password,secret" help:"The password for basic or digest authentication."`
 	ForceBasicAuth bool      `opt:"force_basic_auth" help:"Send the credentials at once, without waiting for a 401."`
 	UseNetrc       bool      `opt:"use_netrc" default:"true" help:"Take credentials from ~/.netrc if none are given."`
 	UseGSSAPI      bool      `opt:"use_gssapi" help:"Log in with Kerberos."`
@@ -188,7 +188,7 @@ func (v *visit) send(transport *http.Transport, authorization string) (*http.Res
 }
 
 func (v *visit) setHeaders(header http.Header, authorization string) {
-	header.Set("User-Agent", v.Agent)
+	header.Set("User-Agent", cmp.Or(v.Agent, "Python-urllib/3"))
 	header.Set("Accept-Encoding", "identity")
 	if cookie := v.cookies.header(v.target); cookie != "" {
 		header.Set("Cookie", cookie)
