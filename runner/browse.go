@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -26,6 +27,8 @@ type Hosts struct {
 	Warnings []string
 	// Partial says that a plugin or a password that a run would use was left out.
 	Partial bool
+	// AskedForVault says that a run will need --ask-vault-pass.
+	AskedForVault bool
 
 	run       *Run
 	inventory *inventory.Inventory
@@ -42,9 +45,28 @@ type Group struct {
 var ErrProgram = inventory.ErrProgram
 
 // ReadHosts reads an inventory with the group_vars and host_vars of the working directory. With a nil ask it runs no
-// script, plugin or password program. Otherwise it reads all as a run would, and ask gets the passwords.
+// script, plugin or password program. Otherwise it reads all as a run would, and ask gets the passwords, also for a vault
+// that has none configured.
 func ReadHosts(ctx context.Context, sources []string, ask func(question string) (string, error)) (*Hosts, error) {
-	r, err := newRun(ctx, Options{Inventory: sources, Transient: Transient{Plan: true}})
+	o := Options{Inventory: sources, Transient: Transient{Plan: true, Passwords: &Passwords{}}}
+	hosts, err := readHosts(ctx, o, ask)
+	locked := err
+	if err == nil && ask != nil && len(hosts.Groups) > 0 {
+		locked = hosts.inventory.Verify(hosts.Groups[0].Hosts...)
+	}
+	if ask == nil || !errors.Is(locked, templating.ErrVault) {
+		return hosts, err
+	}
+	o.AskVaultPassword = true
+	if opened, err := readHosts(ctx, o, ask); err == nil {
+		opened.AskedForVault = true
+		return opened, nil
+	}
+	return hosts, err
+}
+
+func readHosts(ctx context.Context, o Options, ask func(question string) (string, error)) (*Hosts, error) {
+	r, err := newRun(ctx, o)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
 	"playhead/templating"
 )
@@ -64,50 +65,67 @@ func mentions(text []byte, name string) bool {
 	return bytes.Contains(text, []byte(name)) && slices.ContainsFunc(identifier.FindAll(text, -1), func(word []byte) bool { return string(word) == name })
 }
 
-// projectTexts yields the files that may read a variable, the likeliest first: the playbooks, their tasks, and then the
-// templates and variables of their roles, their directories and the inventory.
+// projectTexts yields the files that may read a variable, the likeliest first.
 func (r *Run) projectTexts() iter.Seq[[]byte] {
 	const largest = 1 << 20
 	return func(yield func([]byte) bool) {
-		seen, wanted := map[string]bool{}, true
-		visit := func(root string) {
-			if seen[root] || !wanted {
-				return
-			}
-			seen[root] = true
-			_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error { // most of the directories do not exist
-				if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= largest && wanted {
+		wanted := yield([]byte(strings.Join(valuesOf(r.store.Extra), "\n")))
+		seen := map[string]bool{}
+		for _, root := range r.projectPaths() {
+			_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error { // most of the directories do not exist
+				switch {
+				case !wanted:
+					return fs.SkipAll
+				case err != nil || seen[path] && !entry.IsDir():
+					return nil
+				case seen[path] || entry.IsDir() && (entry.Name() == "files" || entry.Name() == ".git"):
+					return fs.SkipDir
+				}
+				seen[path] = true
+				if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= largest {
 					text, _ := os.ReadFile(path) // then it says nothing
 					wanted = yield(text)
 				}
 				return nil
 			})
-		}
-		wanted = yield([]byte(strings.Join(valuesOf(r.store.Extra), "\n")))
-		var dirs []string
-		for _, e := range slices.Concat(r.outline.Plays()...) {
-			visit(e.Play.Root.Pos.File)
-			dirs = append(dirs, e.Play.Dir)
-		}
-		if !wanted {
-			return
-		}
-		for _, n := range r.outline.KnownTasks().Nodes {
-			visit(n.Pos.File)
-			if n.Role != nil {
-				dirs = append(dirs, n.Role.Path)
-			}
-		}
-		for _, source := range r.sources {
-			visit(source)
-			dirs = append(dirs, filepath.Dir(source))
-		}
-		for _, dir := range dirs {
-			for _, part := range []string{"defaults", "vars", "templates", "tasks", "handlers", "meta", "group_vars", "host_vars"} {
-				visit(filepath.Join(dir, part))
+			if !wanted {
+				return
 			}
 		}
 	}
+}
+
+// projectPaths lists the playbooks, their tasks and roles, what lies beside them and the inventory, and last all the roles
+// that an include might name. It loads no include, which would make a run with -e differ from one without.
+func (r *Run) projectPaths() []string {
+	var paths, dirs []string
+	for _, e := range slices.Concat(r.outline.Plays()...) {
+		paths = append(paths, e.Play.Root.Pos.File)
+		dirs = append(dirs, e.Play.Dir, e.Book.Dir)
+		for n := range playbook.Walk(e.Play.Nodes()) {
+			paths = append(paths, n.Pos.File)
+			if n.Role != nil {
+				paths = append(paths, n.Role.Path)
+			}
+		}
+	}
+	paths = append(paths, r.sources...)
+	for _, source := range r.sources {
+		dirs = append(dirs, filepath.Dir(source))
+	}
+	dirs = slices.Compact(slices.Sorted(slices.Values(dirs)))
+	for _, part := range []string{"group_vars", "host_vars", "vars", "templates", "tasks", "handlers", "roles"} {
+		for _, dir := range dirs {
+			paths = append(paths, filepath.Join(dir, part))
+		}
+	}
+	for _, dir := range dirs {
+		for _, pattern := range []string{"*.yml", "*.yaml", "*.j2"} {
+			beside, _ := filepath.Glob(filepath.Join(dir, pattern)) // a directory whose name is no pattern has none
+			paths = append(paths, beside...)
+		}
+	}
+	return slices.Compact(append(paths, r.loader.RolesPath...))
 }
 
 // valuesOf gives the values of some variables as they are written, where one may read another.

@@ -10,7 +10,7 @@ import (
 	"playhead/tui/internal/mark"
 )
 
-// This file has the lists from which a plan's hosts, tags and variables are chosen.
+// This file has the lists from which a plan's hosts, tags, variables and options are chosen.
 
 func (m *model) chooseHosts() {
 	p := m.plan
@@ -61,13 +61,27 @@ func (m *model) chooseVariables() {
 	}})
 }
 
+func (m *model) chooseSwitches() {
+	p := m.plan
+	entries := func() (entries []entry) {
+		for _, s := range p.Switches() {
+			entries = append(entries, entry{value: s.Name, shown: "--" + s.Name, note: s.Help})
+		}
+		return entries
+	}
+	m.choose(&chooser{title: "Options", entries: entries, marks: marks{only: p.choices.Switches}, apply: func(chosen marks) {
+		p.choices.Switches = chosen.only
+		m.replan()
+	}})
+}
+
 // planEverything finds, in the background, the hosts and tags that the first plan's own choices left out.
 func (m *model) planEverything() {
 	p := m.plan
 	if p.whole != nil {
 		return
 	}
-	job, err := p.start(Choices{Tags: []string{"all", "never"}, ExtraVars: p.choices.ExtraVars})
+	job, err := p.start(Choices{Tags: []string{"all", "never"}, ExtraVars: p.choices.ExtraVars, Switches: p.choices.Switches})
 	if err == nil { // otherwise the lists have what the first plan had
 		p.whole = job
 		m.then(job.read)

@@ -20,7 +20,7 @@ type chooser struct {
 	viewer  *pane.Viewer
 	entries func() []entry
 	first   string // the entry that the cursor begins on
-	typed   string // what the typed text stands for, if no entry has it
+	typed   string // what the typed text stands for, if no entry has it; empty if only entries can be marked, and none left out
 	isFree  bool   // text may have spaces, and nothing can be left out
 
 	marks   marks
@@ -51,11 +51,14 @@ func (c *chooser) listed() []entry {
 			all = append(all, entry{value: value})
 		}
 	}
-	if text != "" && !has(text) {
+	if text != "" && c.typed != "" && !has(text) {
 		all = append(all, entry{value: text, note: c.typed})
 	}
 	all = slices.DeleteFunc(all, func(e entry) bool {
-		return !strings.Contains(strings.ToLower(e.value), strings.ToLower(text)) || c.isFree && text != "" && e.value != text
+		if c.isFree && text != "" {
+			return e.value != text
+		}
+		return !strings.Contains(strings.ToLower(e.value), strings.ToLower(text))
 	})
 	if exact := slices.IndexFunc(all, func(e entry) bool { return e.value == text && e.note != c.typed }); exact > 0 {
 		all[0], all[exact] = all[exact], all[0]
@@ -82,6 +85,9 @@ func (c *chooser) page(f pane.Focus) pane.Page {
 		}
 		name := paint.Line{paint.Plain.Text(cmp.Or(e.shown, e.value))}.Fit(min(widest, f.Width-4) + 3)
 		page.Lines = append(page.Lines, pane.Line{Text: slices.Concat(paint.Line{box}, name, paint.Line{paint.Dim.Text(e.note)}), Fold: e.value})
+	}
+	if c.typed == "" {
+		return page.Or(f.Width, "None matches.")
 	}
 	return page.Or(f.Width, "None yet. Type "+c.typed+".")
 }
@@ -125,7 +131,7 @@ func (c *chooser) key(msg tea.KeyMsg) (closed bool) {
 		return true
 	case name == " " && (!c.isFree || c.String() == ""):
 		c.toggle(&c.marks.only, &c.marks.except)
-	case name == "tab" && !c.isFree:
+	case name == "tab" && !c.isFree && c.typed != "":
 		c.toggle(&c.marks.except, &c.marks.only)
 	case name == "up":
 		c.viewer.Move(-1)
@@ -149,6 +155,8 @@ func (c *chooser) hints() string {
 		return "enter add it  esc cancel"
 	case c.isFree:
 		return "type " + c.typed + "  space keep or drop  enter done  esc cancel"
+	case c.typed == "":
+		return "space mark  ↑↓ move  enter done  esc cancel"
 	case c.entersTyped():
 		return "space mark  tab leave out  ↑↓ move  enter take it  esc cancel"
 	}

@@ -30,6 +30,7 @@ type Home struct {
 	playbookList, runList, hostList, variableList *list
 	inventoryList                                 *list // open while it has the keys
 	focus                                         *list
+	beforePick                                    *list  // what had the keys before the inventories
 	afterPick                                     func() // what waits for an inventory to be picked
 
 	menu       *menu

@@ -43,11 +43,15 @@ func (inv *homeInventory) sources() []string {
 	return []string{inv.source}
 }
 
-func (inv *homeInventory) flags() []string {
-	if inv.source == "" {
-		return nil
+// flags is what a plan or a command needs to read the same.
+func (inv *homeInventory) flags() (flags []string) {
+	if inv.source != "" {
+		flags = []string{"-i", inv.source}
 	}
-	return []string{"-i", inv.source}
+	if inv.hosts != nil && inv.hosts.AskedForVault {
+		flags = append(flags, "--ask-vault-pass")
+	}
+	return flags
 }
 
 // isHeldBack reports whether picking the inventory would show more of it.
@@ -134,6 +138,9 @@ func (h *Home) inventoriesPage(f pane.Focus) pane.Page {
 }
 
 func (h *Home) offerInventories() {
+	if h.focus != h.inventoryList {
+		h.beforePick = h.focus
+	}
 	h.focus, h.afterPick = h.inventoryList, nil
 	h.inventoryList.Reset()
 }
@@ -156,7 +163,7 @@ func (h *Home) pickInventory() {
 	}
 	inv := &h.inventory
 	*inv = homeInventory{source: source, isChosen: true, release: inv.release}
-	h.focus = h.playbookList
+	h.focus = h.beforePick
 	h.hostList.Reset()
 	if h.afterPick != nil {
 		h.later = append(h.later, h.readInventory())
@@ -257,10 +264,11 @@ func (h *Home) selectedVariables() ([][]event.Variable, error) {
 func (h *Home) variablesPage(f pane.Focus) pane.Page {
 	var page pane.Page
 	all, err := h.selectedVariables()
-	if err != nil {
+	isLocked := errors.Is(err, templating.ErrVault) && !h.inventory.isTrusted
+	if err != nil && !isLocked {
 		page.Say(f.Width, nil, paint.Red.Text(err.Error()))
 	}
-	if h.inventory.isHeldBack() {
+	if isLocked || h.inventory.isHeldBack() {
 		page.Say(f.Width, nil, paint.Yellow.Text("A password or a plugin was left out. To use it, press i and pick the inventory."))
 	}
 	first := len(page.Lines)
@@ -275,10 +283,10 @@ func (h *Home) variablesPage(f pane.Focus) pane.Page {
 		if len(definitions) > 1 {
 			name, fold = pane.FoldSign(open).Text+winner.Name, winner.Name
 		}
-		rows = append(rows, []paint.Span{paint.Blue.Text(name), paint.Plain.Text(winner.Value), originOf(winner)})
+		rows = append(rows, []paint.Span{paint.Blue.Text(paint.CutMiddle(name, f.Width*2/5)), paint.Plain.Text(winner.Value), originOf(winner, f.Width)})
 		page.Lines = append(page.Lines, pane.Line{Fold: fold, Pos: winner.Pos})
 		for i := 1; open && i < len(definitions); i++ {
-			rows = append(rows, []paint.Span{paint.Faint.Text("    loses"), paint.Faint.Text(definitions[i].Value), originOf(definitions[i])})
+			rows = append(rows, []paint.Span{paint.Faint.Text("    loses"), paint.Faint.Text(definitions[i].Value), originOf(definitions[i], f.Width)})
 			page.Lines = append(page.Lines, pane.Line{Pos: definitions[i].Pos})
 		}
 	}
@@ -288,11 +296,13 @@ func (h *Home) variablesPage(f pane.Focus) pane.Page {
 	return page.Or(f.Width, "None.")
 }
 
-func originOf(v event.Variable) paint.Span {
+// originOf takes the width of the whole line, of which a long path gets only a part.
+func originOf(v event.Variable, width int) paint.Span {
 	if v.Pos.Line == 0 {
 		return paint.Cyan.Text(v.Origin)
 	}
-	return paint.Cyan.Text(v.Pos.String())
+	const least = 20
+	return paint.Cyan.Text(paint.CutStart(v.Pos.String(), max(least, width*2/5-4)))
 }
 
 // askCommand is about the selected hosts if their list has the keys, and otherwise about all.

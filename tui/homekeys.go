@@ -187,6 +187,8 @@ func (h *Home) back() {
 		h.focus.search = ""
 	case h.focus == h.variableList:
 		h.focus = h.hostList
+	case h.focus == h.inventoryList:
+		h.focus = h.beforePick
 	default:
 		h.focus = h.playbookList
 	}

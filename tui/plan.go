@@ -25,7 +25,8 @@ type Choices struct {
 	StartAt        string
 	ExtraVars      []string
 	Breaks         []string
-	Gather         bool // for the plan only
+	Switches       []string // the long names of those of the Planner's that are on
+	Gather         bool     // for the plan only
 }
 
 // Mode is how a run is started from its plan.
@@ -46,9 +47,14 @@ type Planner interface {
 	Start(context.Context, Choices) (steer.Handle, error)
 	// CommandLine is what would start the run, with passwords masked.
 	CommandLine(Choices, Mode) string
+	// Switches lists the flags without a value that may be chosen.
+	Switches() []Switch
 	// Mask hides the passwords in a value of -e.
 	Mask(extraVars string) string
 }
+
+// Switch is a flag's long name, and what it does.
+type Switch struct{ Name, Help string }
 
 // Launch is how a plan's screen closed.
 type Launch struct {
@@ -174,9 +180,13 @@ func (m *model) replan() {
 func (m *model) takePlan(news planned) {
 	p, job := m.plan, news.job
 	switch {
-	case job == p.whole && news.question == nil:
-		p.known = append(p.known, job.run)
+	case job == p.whole:
 		job.cancel()
+		if news.question == nil && len(job.run.Plays) > 0 {
+			p.known = append(p.known, job.run)
+		} else {
+			p.whole = nil // it is tried again when a list is next opened
+		}
 	case job != p.coming:
 	case news.question != nil:
 		m.client.Handle = job.handle

@@ -21,6 +21,7 @@ func planningKeys() []binding {
 		{planningSection, "space", "Space", "Choose hosts and groups, or leave some out: --limit.", unlessPasted(plain((*model).chooseHosts))},
 		{planningSection, "T", "T", "Choose tags, or skip some: --tags and --skip-tags.", unlessPasted(plain((*model).chooseTags))},
 		{planningSection, "E", "E", "Give variables, or take them back: -e.", unlessPasted(plain((*model).chooseVariables))},
+		{planningSection, "o", "o", "Choose options, such as asking for the vault or the become password.", unlessPasted(plain((*model).chooseSwitches))},
 		{planningSection, "s", "s", "Start at the selected task, or again at the first: --start-at-task.", unlessPasted(plain((*model).toggleStart))},
 		{planningSection, "b", "b", "Set or clear a breakpoint on the selected row, or source line.", unlessPasted(plain((*model).toggleBreak))},
 		{planningSection, "F", "F", "Stop on every failure, or no longer.", unlessPasted(plain((*model).toggleFailures))},
@@ -33,7 +34,7 @@ func planningKeys() []binding {
 
 func (m *model) planHints() string {
 	if m.failedToLoad() {
-		return "e edit  A try again  space hosts  T tags  E variables"
+		return "e edit  A try again  o options, passwords  space hosts  T tags  E variables"
 	}
 	hints := "r check or run  space hosts  T tags  E variables  "
 	if row := m.grid.Cursor().Row; row != nil && row.HasChildren() {
@@ -42,7 +43,7 @@ func (m *model) planHints() string {
 	if !m.plan.choices.Gather {
 		hints += "f facts  "
 	}
-	return hints + "b break  s start here  y copy  / find  tab pane"
+	return hints + "o options  b break  s start here  y copy  / find  tab pane"
 }
 
 func (m *model) offerLaunch() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"playhead/runner"
@@ -19,6 +20,11 @@ func (s *settings) showPlan(flags flagValues, strict bool) error {
 	s.Linger = true
 	p := planner{options: s.Options, flags: flags}
 	given := tui.Choices{Limit: s.Limit, Tags: splitTags(s.Tags), SkipTags: splitTags(s.SkipTags), StartAt: s.StartAtTask, ExtraVars: s.ExtraVars, Gather: s.Gather}
+	for name, isOn := range switchesOf(&s.Options) {
+		if *isOn {
+			given.Switches = append(given.Switches, name)
+		}
+	}
 	launch, err := tui.Plan(p, given, s.line.fromScreen, os.Stdout)
 	switch {
 	case err != nil:
@@ -56,12 +62,31 @@ func (p planner) Start(ctx context.Context, c tui.Choices) (steer.Handle, error)
 	o.StartAtTask = c.StartAt
 	o.ExtraVars = c.ExtraVars
 	o.Gather = c.Gather
+	for name, isOn := range switchesOf(&o) {
+		*isOn = slices.Contains(c.Switches, name)
+	}
 	run, err := runner.Start(ctx, o)
 	if err != nil {
 		return nil, err
 	}
 	context.AfterFunc(ctx, run.Release)
 	return run, nil
+}
+
+// switchesOf gives, by a flag's long name, each option that can be turned on and off in a plan.
+func switchesOf(o *runner.Options) map[string]*bool {
+	return map[string]*bool{
+		"ask-vault-pass": &o.AskVaultPassword, "ask-become-pass": &o.AskBecomePassword, "ask-pass": &o.AskPassword,
+		"become": &o.Become, "diff": &o.Diff, "force-handlers": &o.ForceHandlers,
+	}
+}
+
+func (p planner) Switches() (all []tui.Switch) {
+	flags := runCommand().Flags()
+	for _, name := range slices.Sorted(maps.Keys(switchesOf(&p.options))) {
+		all = append(all, tui.Switch{Name: name, Help: flags.Lookup(name).Usage})
+	}
+	return all
 }
 
 func (planner) Mask(extraVars string) string { return runner.MaskPasswords(extraVars) }
@@ -92,6 +117,12 @@ func (p planner) flagsFor(c tui.Choices, mode tui.Mode) flagValues {
 		if value != "" {
 			set(name, value)
 		}
+	}
+	for name := range switchesOf(&p.options) {
+		delete(flags, name)
+	}
+	for _, name := range c.Switches {
+		set(name, "true")
 	}
 	flags[extraVarsFlag] = c.ExtraVars
 	flags["break"] = c.Breaks

@@ -71,7 +71,8 @@ func (g *Grid) arrowNotes(row *state.Row, l *layout, d *drawing) (arrowNotes []p
 	if i := slices.IndexFunc(row.Forecast, func(a event.Arrow) bool { return a.Delegate == "" }); i >= 0 && len(d.unknown) > 0 {
 		note(paint.Dim.Text("? " + row.Forecast[i].Written))
 	}
-	if reasons := g.newReasons(row); reasons != nil {
+	const leastRoom = 16 // in less, the pane alone has it
+	if reasons := g.newReasons(row); reasons != nil && (g.text != nil || g.width-d.marginAt >= leastRoom) {
 		note(paint.Faint.Text(strings.Join(reasons, "; ")))
 	}
 	return arrowNotes
