@@ -41,7 +41,7 @@ func (m *model) footer(width, most int) []pane.Line {
 const roomForUndone = 30
 
 func (m *model) showsUndone() bool {
-	return m.run.Undone != nil && !m.undoneRead && m.comparison == nil && !m.tabs.focused && !m.tabs.helping && m.tabs.shown.Kind != panes.Console
+	return m.run.Undone != nil && !m.run.Info.AdHoc && !m.undoneRead && m.comparison == nil && !m.tabs.focused && !m.tabs.helping && m.tabs.shown.Kind != panes.Console
 }
 
 // undone gives as much as fits of what the run leaves. The Console pane has all of it.

@@ -112,7 +112,7 @@ func (m *model) offerAgain() {
 	}
 	if m.run.Info.Check && !m.run.Info.Resumed {
 		choices = append(choices, choice{"r", "For real, without --check", func() {
-			m.confirm("Make the changes on "+event.Names(slices.Sorted(maps.Keys(m.run.Totals)))+"?", m.leaveFor(ForReal, nil))
+			m.confirm("Make the changes on "+allHosts(m.run)+"?", m.leaveFor(ForReal, nil))
 		}})
 	}
 	m.menu = &menu{color: paint.Orange, title: "Run it again from the start, with its files read anew?", choices: choices, closesOnAnyKey: true}
@@ -146,4 +146,13 @@ func (m *model) offerUndo() {
 		return
 	}
 	m.confirm(undoQuestion(m.run.Info.Number), m.leaveFor(Undone, nil))
+}
+
+// allHosts names a run's hosts if they are few, and otherwise counts them.
+func allHosts(run *state.Run) string {
+	const few = 4
+	if len(run.Totals) == 0 || len(run.Totals) > few {
+		return mark.Count(len(run.Totals), "host")
+	}
+	return event.Names(slices.Sorted(maps.Keys(run.Totals)))
 }

@@ -1,8 +1,6 @@
 package tui
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -62,8 +60,7 @@ func (m *model) offerLaunch() {
 			m.then(tea.Quit)
 		}
 	}
-	hosts := cmp.Or(event.Names(slices.Sorted(maps.Keys(m.run.Totals))), "no host")
-	m.menu = &menu{color: paint.Orange, title: "Start " + m.subject() + " on " + hosts + "?", takesEnter: true, choices: []choice{
+	m.menu = &menu{color: paint.Orange, title: "Start " + m.subject() + " on " + allHosts(m.run) + "?", takesEnter: true, choices: []choice{
 		{"c", "Check: change nothing, and list what would change", start(Check)},
 		{"r", "Run", start(Run)},
 		{"v", "Review: ask before each change", start(Review)},

@@ -81,7 +81,7 @@ func (m *model) drawBody(c paint.Canvas, body area, clock time.Duration) {
 	case m.tabs.zoomed:
 		f = m.load(body.w, clock)
 		m.areas = areas{pane: body}
-	case body.w >= wideScreen && m.grid.CanShrink(body.w, side):
+	case body.w >= wideScreen && !m.run.Info.AdHoc && m.grid.CanShrink(body.w, side):
 		m.areas = areas{area{0, body.y, body.w - side - 1, body.h}, area{body.w - side, body.y, side, body.h}}
 		m.grid.Height(m.areas.grid.w, m.steadyHeight()-1, body.h, clock)
 		f = m.load(side, clock)

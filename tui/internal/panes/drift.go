@@ -2,6 +2,7 @@ package panes
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,7 +33,7 @@ func changedRows(run *state.Run) (rows []*state.Row) {
 	return rows
 }
 
-// changeGroups puts the hosts with the same diff and the same changed items together.
+// changeGroups puts the hosts with the same diff, changed items and delegates together.
 func changeGroups(row *state.Row) []group {
 	return groupHosts(pane.Focus{Place: state.Place{Row: row}}, func(f pane.Focus) string {
 		if f.Cell().State != state.Changed {
@@ -44,7 +45,7 @@ func changeGroups(row *state.Row) []group {
 				key.WriteString(t.Item.Label)
 			}
 		}
-		return key.String() + "\n" + diffOf(f)
+		return key.String() + machinesOf(f) + "\n" + diffOf(f)
 	})
 }
 
@@ -86,11 +87,28 @@ func addChange(page *pane.Page, width int, row *state.Row, g group) {
 	const namesWidth = 160
 	first := state.Place{Row: row, Host: g.hosts[0]}
 	who := paint.Line{paint.Gap(2), paint.Blue.Text(HostList(row.Play, g.hosts, min(width, namesWidth)-4))}
+	for _, link := range row.Links(first.Host) {
+		if link.To != nil {
+			who = append(who, paint.Violet.Text(" → "+link.To.Name))
+		}
+	}
 	page.Lines = append(page.Lines, pane.Line{Text: who, Goto: first})
 	for _, t := range first.Cell().Turns {
 		if t.Item != nil && t.State == state.Changed {
 			page.Add(append(paint.Line{paint.Gap(2)}, pane.Item(t)...)...)
 		}
-		AddDiff(page, width, 4, t.Diff())
+		AddDiff(page, width, 4, withShortHeadings(t.Diff()))
 	}
+}
+
+var (
+	// diffHeading is the two lines that begin a file's diff. For a new file only the second has a name.
+	diffHeading = regexp.MustCompile(`(?m)^(--- before: .*)\n\+\+\+ after.*$|^--- before\n(\+\+\+ after.*)$`)
+	// firstHunk is the line of a hunk that begins at the file's first line, and so says nothing.
+	firstHunk = regexp.MustCompile(`(?m)^@@ -[01](,\d+)? \+[01](,\d+)? @@\n`)
+)
+
+// withShortHeadings leaves each file of a diff one line of heading.
+func withShortHeadings(diff string) string {
+	return firstHunk.ReplaceAllString(diffHeading.ReplaceAllString(diff, "$1$2"), "")
 }
