@@ -17,7 +17,7 @@ type Undo struct {
 	Run       int         `json:"run"`
 	Restores  []UndoGroup `json:"restores,omitempty"`
 	LeftAlone []UndoGroup `json:"left_alone,omitempty"` // they have changed since
-	Unseen    []UndoGroup `json:"unseen,omitempty"`     // they could not be looked at, and will be tried
+	Unseen    []UndoGroup `json:"unseen,omitempty"`     // they could not be looked at, and will be tried; Path may list several
 	NotUndone []UndoGroup `json:"not_undone,omitempty"` // each with a task in place of a path
 	Handlers  []string    `json:"handlers,omitempty"`
 	Batches   int         `json:"batches,omitempty"`

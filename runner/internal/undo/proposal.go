@@ -2,6 +2,7 @@ package undo
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -114,6 +115,7 @@ func (g *grouping) sorted() []event.UndoGroup {
 // Describe groups the paths as a review does. handlers has the titles of those that will run.
 func (p *Proposal) Describe(handlers []string, withDiffs bool) *event.Undo {
 	var restores, leftAlone, unseen, notUndone grouping
+	hidden := map[[2]string][]string{} // by machine and error, the paths that could not be looked at
 	p.groups = nil
 	for i := range p.forecasts {
 		f := &p.forecasts[i]
@@ -129,8 +131,12 @@ func (p *Proposal) Describe(handlers []string, withDiffs bool) *event.Undo {
 		case LeftAlone:
 			leftAlone.add(f.Change.Machine(), group)
 		case Failed:
-			unseen.add(f.Change.Machine(), group)
+			cause := [2]string{f.Change.Machine(), f.Detail}
+			hidden[cause] = append(hidden[cause], group.Path)
 		}
+	}
+	for _, cause := range slices.SortedFunc(maps.Keys(hidden), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+		unseen.add(cause[0], event.UndoGroup{Path: event.Names(hidden[cause]), Text: cause[1]})
 	}
 	for _, c := range p.changes {
 		why := c.Module + ": " + c.Reason

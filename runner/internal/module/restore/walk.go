@@ -31,7 +31,9 @@ func Walk(writes []wire.PathWrite, tree Tree) []Outcome {
 		original, isBackup := fates[w.BackupOf]
 		switch {
 		case begun && later.Fate != Restored:
-		case isBackup && !original.Fate.Done():
+		case isBackup && original.Fate == Failed:
+			fates[w.Path] = original
+		case isBackup && original.Fate == LeftAlone:
 			fates[w.Path] = Outcome{LeftAlone, "it is the backup of a file that was not restored"}
 		default:
 			if outcome := revert(w, first[w.Path], tree); !begun || outcome.Fate != AsBefore {
