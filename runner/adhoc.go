@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"playhead/runner/event"
 	"playhead/runner/internal/config"
@@ -56,6 +57,8 @@ func (a *AdHoc) playbook() ([]byte, error) {
 	var object bytes.Buffer
 	if json.Compact(&object, []byte(a.Args)) == nil && bytes.HasPrefix(object.Bytes(), []byte("{")) {
 		args = object.String()
+	} else if isOneLine(a.Args) { // with no escapes, so that a password in it is found and masked
+		args = "|-\n        " + a.Args
 	}
 	text := fmt.Sprintf("- hosts: %s\n  gather_facts: false\n  tasks:\n    - name: %s\n      %[2]s: %s\n", quoted(a.Pattern), quoted(a.Module), args)
 	if a.Async > 0 {
@@ -68,6 +71,10 @@ func (a *AdHoc) playbook() ([]byte, error) {
 		text += fmt.Sprintf("      timeout: %d\n", a.Timeout)
 	}
 	return []byte(text), nil
+}
+
+func isOneLine(text string) bool {
+	return text != "" && text == strings.TrimSpace(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsPrint(r) })
 }
 
 // provideAdHoc gives the loader the playbook that stands for the options' AdHoc.

@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -59,23 +60,39 @@ func BenchmarkOpenMillionResults(b *testing.B) {
 	for b.Loop() {
 		program := exec.Command(filepath.Join(bin, "playhead"), "replay", path)
 		program.Env = []string{"TERM=xterm"}
-		screen, err := pty.StartWithSize(program, &pty.Winsize{Cols: 120, Rows: 40})
-		if err != nil {
-			b.Fatal(err)
-		}
-		var drawn []byte
-		for piece := make([]byte, 32<<10); err == nil && !finished.Match(drawn); {
-			var n int
-			n, err = screen.Read(piece)
-			drawn = append(drawn[max(0, len(drawn)-1024):], piece[:n]...)
-		}
-		b.StopTimer()
-		_ = program.Process.Kill()
-		_ = program.Wait()
-		screen.Close()
-		if err != nil {
-			b.Fatalf("%v, after %q", err, drawn)
-		}
-		b.StartTimer()
+		drawUntil(b, program, finished)
 	}
+}
+
+// BenchmarkOpenHome times bare `playhead` from its start until it has drawn the playbooks of the directory that PROJECT names,
+// or else those of the manual's examples.
+func BenchmarkOpenHome(b *testing.B) {
+	for b.Loop() {
+		program := exec.Command(filepath.Join(bin, "playhead"))
+		program.Dir = cmp.Or(os.Getenv("PROJECT"), "../../docs/examples")
+		program.Env = []string{"TERM=xterm", "HOME=" + b.TempDir()}
+		drawUntil(b, program, regexp.MustCompile(`quit`))
+	}
+}
+
+// drawUntil times a program on a terminal until it has drawn something, and then ends it.
+func drawUntil(b *testing.B, program *exec.Cmd, finished *regexp.Regexp) {
+	screen, err := pty.StartWithSize(program, &pty.Winsize{Cols: 120, Rows: 40})
+	if err != nil {
+		b.Fatal(err)
+	}
+	var drawn []byte
+	for piece := make([]byte, 32<<10); err == nil && !finished.Match(drawn); {
+		var n int
+		n, err = screen.Read(piece)
+		drawn = append(drawn[max(0, len(drawn)-1024):], piece[:n]...)
+	}
+	b.StopTimer()
+	_ = program.Process.Kill()
+	_ = program.Wait()
+	screen.Close()
+	if err != nil {
+		b.Fatalf("%v, after %q", err, drawn)
+	}
+	b.StartTimer()
 }

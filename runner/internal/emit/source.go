@@ -60,7 +60,7 @@ func (s *Stream) Template(path string) {
 func isVaulted(text []byte) bool { return bytes.HasPrefix(text, []byte("$ANSIBLE_VAULT")) }
 
 var (
-	assignment  = regexp.MustCompile(`([\w.-]+)["']?(:[ \t]+|=)("(?:[^"\\]|\\.)*"|'[^']*'|\{\{.*?\}\}|[^\s]*)`)
+	assignment  = regexp.MustCompile(`([\w.-]+)["']?(:[ \t]+|=|\B:)("(?:[^"\\]|\\.)*"|'[^']*'|\{\{.*?\}\}|[^\s]*)`)
 	onlyNames   = regexp.MustCompile(`^["']?\{\{[^"']*\}\}["']?[,}]*$`)
 	keyAndValue = regexp.MustCompile(`^(\s*(?:- +)?)([\w.]+:(?:\s|$))?(.*)$`)
 )
