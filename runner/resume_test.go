@@ -97,9 +97,9 @@ func TestAFailedRolloutSaysWhatIsLeftAndGoesOnFromThere(t *testing.T) {
 	o := journalled(t, rollout)
 	first := play(t, o)
 	first.expectExit(t, 2)
-	if want := `b: failed at 'check'
+	if want := `b: 'drain' ran for it on localhost, and 'return' did not
+b: failed at 'check'
 b: the handler 'restart' never ran
-b: 'drain' ran for it on localhost, and 'return' did not
 c: not reached
 playhead resume 7`; first.undone() != want {
 		t.Errorf("left undone:\n%s\n\nwant:\n%s", first.undone(), want)
