@@ -18,6 +18,7 @@ import (
 	"playhead/runner/internal/lookahead"
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/schedule"
+	"playhead/runner/internal/stale"
 	"playhead/runner/internal/turn"
 	"playhead/runner/internal/undo"
 	"playhead/runner/internal/undone"
@@ -45,8 +46,13 @@ func (r *Run) assemble() error {
 	r.session = debug.New(debug.Parts{
 		Outline: r.outline, Stream: r.stream, Store: r.store, Ledger: r.ledger, Loader: r.loader, Env: r.env, LoadInventory: r.loadInventory,
 		Life: r.life, Forks: limit, Preparer: preparer, Executor: executor, Forecaster: forecaster, Attendance: r.attendance,
+		Restorer: r.restorer, Ended: r.ended, IsUndo: o.Undo != nil,
 	}, o.Step, o.Review)
+	if o.Resume != nil && o.Undo == nil { // an undo looks at each path itself
+		r.checker = &stale.Checker{Ledger: r.ledger, Stream: r.stream, Executor: executor, Life: r.life, Forks: limit, ChangedEnv: o.Resume.changedEnv}
+	}
 	r.performer = &job.Runner{
+		Checker: r.checker, Journalled: r.journal != nil,
 		Outline: r.outline, Config: r.config, Stream: r.stream, Store: r.store, Ledger: r.ledger, Life: r.life, Forks: limit,
 		Preparer: preparer, Executor: executor, Forecaster: forecaster, Session: r.session, Undone: r.undone, Changes: r.changes, Others: r.others,
 		Inspector: &inspect.Inspector{Watcher: r.watcher, Previewer: previewer, Config: r.config, Ledger: r.ledger, Forks: limit, Planning: o.Plan},
@@ -82,13 +88,12 @@ func (r *Run) play() (exit int, err error) {
 	if r.performer.GoesOn, err = r.resumeLimit(); err != nil {
 		return 0, err
 	}
-	if err := r.confirmEdits(); err != nil {
-		return 0, err
-	}
 	if r.options.Forecast || r.options.Review {
 		r.stream.Send(event.Event{Type: event.TypeControls, Controls: new(r.session.Controls())})
 	}
-	exit = r.playbooks()
+	if exit, err = r.walk(); err != nil {
+		return 0, err
+	}
 	if fatal := r.life.Fatal(); fatal != nil {
 		return fatal.Exit, fatal
 	}
@@ -107,6 +112,9 @@ func (r *Run) playbooks() int {
 	scheduler, books := r.scheduler(r.performing()), r.outline.Plays()
 	for i, plays := range books {
 		result := scheduler.Playbook(plays)
+		if r.life.Rewinding() && !r.life.Stopped() {
+			return result.Exit
+		}
 		if result.Exit != event.ExitOK {
 			result.NotBegun = slices.Concat(result.NotBegun, slices.Concat(books[i+1:]...))
 		}

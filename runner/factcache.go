@@ -48,16 +48,34 @@ func (r *Run) readFactCache() error {
 		if err != nil {
 			return &templating.Error{Pos: templating.Pos{File: path}, Msg: "the fact cache cannot be read: " + err.Error(), Hint: "remove the file, or add --flush-cache"}
 		}
-		r.store.Host(host).Restore(facts, &vars.Source{Origin: "the fact cache", Pos: templating.Pos{File: path}})
-		restored[host] = r.store.Host(host).Facts()
+		r.cachedFacts = append(r.cachedFacts, cachedFacts{host: host, path: path, facts: facts})
 	}
+	r.restoreCachedFacts()
 	if !r.options.Plan && r.options.Undo == nil { // an undo has old facts
 		r.closers = append(r.closers, func() { r.keepFacts(cache, restored) })
 	}
 	return nil
 }
 
+// cachedFacts is what the cache had for one host when the run began.
+type cachedFacts struct {
+	host, path string
+	facts      *templating.Dict
+	restored   *templating.Dict // the host's ansible_facts once it had them
+}
+
+func (r *Run) restoreCachedFacts() {
+	for i, cached := range r.cachedFacts {
+		h := r.store.Host(cached.host)
+		h.Restore(cached.facts, &vars.Source{Origin: "the fact cache", Pos: templating.Pos{File: cached.path}})
+		r.cachedFacts[i].restored = h.Facts()
+	}
+}
+
 func (r *Run) keepFacts(cache factCache, restored map[string]*templating.Dict) {
+	for _, cached := range r.cachedFacts {
+		restored[cached.host] = cached.restored
+	}
 	for h := range r.store.Hosts() {
 		var err error
 		switch {

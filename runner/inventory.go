@@ -41,6 +41,7 @@ func (r *Run) readInventory() error {
 	if err != nil {
 		return unparsed(err)
 	}
+	r.firstInventory = inv
 	r.store.SetInventory(inv)
 	if r.selection.Limit, err = expandLimit(r.options.Limit); err != nil {
 		return err

@@ -1,6 +1,9 @@
 package runner
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -20,11 +23,13 @@ const JournalLife = ledger.Life
 
 // Saved is how a run was started, as its journal keeps it. It holds no password.
 type Saved struct {
-	Options  Options   `json:"options"`
-	Began    time.Time `json:"began"`
-	Folder   string    `json:"folder"`             // the working folder
-	Env      []string  `json:"env,omitempty"`      // the ANSIBLE_* variables, each NAME=VALUE
-	Withheld []string  `json:"withheld,omitempty"` // the passwords that -e gave, by name
+	Options Options   `json:"options"`
+	Began   time.Time `json:"began"`
+	Folder  string    `json:"folder"`        // the working folder
+	Env     []string  `json:"env,omitempty"` // the ANSIBLE_* variables, each NAME=VALUE
+	// EnvDigests has a digest of every variable of the environment but the passwords. It is nil in a journal of format 1.
+	EnvDigests map[string]string `json:"env_digests,omitempty"`
+	Withheld   []string          `json:"withheld,omitempty"` // the passwords that -e gave, by name
 }
 
 // Resumable is a run that this process alone has taken up. Give it to Start in Options.Resume, or close it.
@@ -77,22 +82,48 @@ func (r *Run) openJournal() error {
 			warn(err)
 		}
 	}
+	if o.Linger {
+		r.releaseJournal = r.journal.Linger()
+	}
 	r.ledger = ledger.New(r.store, r.stream, r.journal, past)
 	return nil
 }
 
 func (r *Run) header() []byte {
-	saved := Saved{Options: r.options, Began: r.began}
+	saved := Saved{Options: r.options, Began: r.began, EnvDigests: map[string]string{}}
 	saved.Folder, _ = os.Getwd() // it was there a moment ago
 	saved.Options.ExtraVars, saved.Withheld = r.withoutPasswords(r.options.ExtraVars)
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")
-		if strings.HasPrefix(name, "ANSIBLE_") && (!vars.IsPassword(name) || strings.Contains(name, "_ASK_")) {
+		if IsPassword(name) {
+			continue
+		}
+		saved.EnvDigests[name] = envDigest(name)
+		if strings.HasPrefix(name, "ANSIBLE_") {
 			saved.Env = append(saved.Env, variable)
 		}
 	}
 	header, _ := json.Marshal(saved) // it is all text and numbers
 	return header
+}
+
+// envDigest is too short to give a value away, and empty for a variable that is not set.
+func envDigest(name string) string {
+	value, set := os.LookupEnv(name)
+	if !set {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(name + "=" + value))
+	return hex.EncodeToString(sum[:4])
+}
+
+// changedEnv is stale.Checker.ChangedEnv.
+func (s *Saved) changedEnv(name string) string {
+	now := envDigest(name)
+	if s.EnvDigests == nil || IsPassword(name) || now == s.EnvDigests[name] {
+		return ""
+	}
+	return cmp.Or(now, "unset")
 }
 
 // withoutPasswords takes the login and become passwords out of the values of -e, and names them.
@@ -134,7 +165,7 @@ func (r *Run) closeJournal(exit int) {
 	if r.journal.Close(unfinished && (began || r.options.Resume != nil)) && r.options.Number > 0 {
 		e.Command = "playhead resume " + strconv.Itoa(r.options.Number)
 	}
-	if unfinished && began && (e.Undone != nil || e.Command != "") {
+	if began && (e.Undone != nil || e.Command != "") {
 		r.stream.Send(e)
 	}
 }

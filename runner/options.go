@@ -110,11 +110,13 @@ type Transient struct {
 	// Changes is where the run keeps what an undo needs. Without it, only a run that is steered keeps that, in memory.
 	Changes string
 	// Resume is the run to go on with. The other options are then its saved ones, with any change.
-	Resume        *Resumable
-	MoreExtraVars []string        // outrank the run's own from now on
-	Attempts      []event.Attempt // how it went each time before
-	MoreLimit     string          // the hosts that go on this time
-	AcceptEdits   bool            // go on although the finished part of the playbook has changed
+	Resume          *Resumable
+	MoreExtraVars   []string        // outrank the run's own from now on
+	Attempts        []event.Attempt // how it went each time before
+	MoreLimit       string          // the hosts that go on this time
+	Stale           Choice          // about finished tasks whose inputs have changed
+	LaterRuns       []LaterRun
+	IgnoreLaterRuns bool
 }
 
 func (o *Options) role() steer.Role {

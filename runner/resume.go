@@ -4,13 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"playhead/runner/event"
 	"playhead/runner/internal/emit"
-	"playhead/runner/internal/ledger"
-	"playhead/runner/internal/lifetime"
-	"playhead/runner/internal/outline"
 	"playhead/runner/internal/vars"
 	"playhead/templating"
 )
@@ -32,7 +27,7 @@ func (r *Run) readExtraAgain() error {
 	}
 	kept, _ := r.withoutPasswords(o.MoreExtraVars)
 	book.KeepExtra(kept)
-	book.RestoreFixes(func(name string) bool {
+	book.PreferExtra(func(name string) bool {
 		return slices.ContainsFunc(store.Extra[earlier:], func(l vars.Layer) bool { return l.Vars.Value(name) != nil })
 	})
 	return r.askWithheld(o.Resume.Withheld)
@@ -75,42 +70,4 @@ func (r *Run) resumeLimit() (func(host string) bool, error) {
 		chosen[host] = true
 	}
 	return func(host string) bool { return chosen[host] }, err
-}
-
-var editWords = map[outline.EditKind]string{
-	outline.Altered: "was changed, and does not run again where it has finished",
-	outline.Added:   "is new, and will run",
-	outline.Removed: "is gone; what it registered or notified is forgotten, and under a new name it would run again",
-}
-
-// confirmEdits says where the finished part of the playbook has changed, and asks whether to go on all the same.
-func (r *Run) confirmEdits() error {
-	if r.options.Resume == nil {
-		return nil
-	}
-	edits := r.outline.Edits()
-	if edits == nil {
-		return nil
-	}
-	var steps []ledger.Written
-	for _, edit := range edits {
-		steps = append(steps, edit.Step)
-		r.stream.Send(event.Event{Type: event.TypeNotice, Pos: edit.Step.Pos, Message: "'" + edit.Step.Title + "' " + editWords[edit.Kind]})
-	}
-	const what = "the finished part of the playbook has changed"
-	if !r.options.AcceptEdits && !r.saysYes("The finished part of the playbook has changed. Go on all the same? [y/N] ") {
-		fault := &templating.Error{Msg: what + ", so nothing was run", Hint: "undo those edits, or go on with them by adding --accept-edits"}
-		return &lifetime.Fatal{Err: fault, Exit: event.ExitStopped}
-	}
-	r.ledger.KeepOutline(steps)
-	return nil
-}
-
-func (r *Run) saysYes(question string) bool {
-	if !r.options.Interactive && !r.options.Steered {
-		return false
-	}
-	defer r.attendance.Need()()
-	answer, _ := r.stream.AskOne(r.life.Waiting(), emit.Everyone, event.Event{Text: question, Kind: event.AsksAboutEdits})
-	return slices.Contains([]string{"y", "yes", "c", "continue"}, strings.ToLower(strings.TrimSpace(answer)))
 }

@@ -59,6 +59,17 @@ func (o setup) expectLog(t testing.TB, host, want string) {
 	}
 }
 
+func (o setup) expectFile(t testing.TB, name, want string) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(o.Dir, name))
+	if err != nil {
+		text = []byte("(none)")
+	}
+	if got := strings.TrimSpace(string(text)); got != want {
+		t.Errorf("%s has %q, want %q", name, got, want)
+	}
+}
+
 func (all events) undone() string {
 	var lines []string
 	for _, e := range all.of(event.TypeUndone) {
@@ -286,7 +297,7 @@ func TestEditsToTheFinishedPartAreNamedAndAskedAbout(t *testing.T) {
 		"unfinished":  {"play.yml", "echo last", "echo mended", "", "one two mended"},
 		"the failure": {"play.yml", "test -e", "test -f", "", "one two last"},
 		"a comment":   {"play.yml", "  - {name: one", "  # why\n\n  - {name: one", "", "one two last"},
-		"altered":     {"inner.yml", "echo two", "echo 2", "inner.yml:1: 'two' was changed", "one two last"},
+		"altered":     {"inner.yml", "echo two", "echo 2", "inner.yml:1: Run 7 finished 'two' on b with other inputs than it would have now:\n  the task was edited", "one two last"},
 		"added":       {"play.yml", "  - {name: inc", "  - {name: new, shell: echo new >> b.log}\n  - {name: inc", "play.yml:5: 'new' is new", "one two new last"},
 		"removed":     {"play.yml", "  - {name: one", "  # {name: one", "play.yml:4: 'one' is gone", "one two last"},
 	} {
@@ -364,7 +375,7 @@ func TestAJournalThatCannotBeUsedIsRefusedWithTheCause(t *testing.T) {
 			_ = os.WriteFile(path, text, 0o600)
 		},
 		"newer playhead": func(_ *testing.T, path string, _ []byte) {
-			_ = os.WriteFile(path, []byte("playhead journal 2\n"), 0o600)
+			_ = os.WriteFile(path, []byte("playhead journal 3\n"), 0o600)
 		},
 		"another account": func(t *testing.T, _ string, _ []byte) {
 			t.Setenv("XDG_DATA_HOME", t.TempDir())

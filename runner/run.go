@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"playhead/inventory"
 	"playhead/runner/event"
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/debug"
@@ -28,6 +29,7 @@ import (
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/route"
+	"playhead/runner/internal/stale"
 	"playhead/runner/internal/transport"
 	"playhead/runner/internal/undo"
 	"playhead/runner/internal/undone"
@@ -55,7 +57,8 @@ type Run struct {
 	others     *others.Watch
 	foreign    *foreign.Bridge
 
-	journal *ledger.Journal
+	journal        *ledger.Journal
+	releaseJournal func() // nil unless the run lingers
 	// These are set while the run loads.
 	sources   []string // of the inventory
 	selection outline.Options
@@ -66,8 +69,14 @@ type Run struct {
 	undone    *undone.List
 	changes   *undo.Store
 	restorer  *undo.Restorer
-	undoing   *undoing // nil unless the run is an undo
-	closers   []func() // for when the last task has ended
+	undoing   *undoing       // nil unless the run is an undo
+	checker   *stale.Checker // nil unless the run is resumed
+	choice    Choice         // the operator's, about stale tasks
+	readEarly sync.Map       // the variables of the environment that were read before there was a checker
+
+	firstInventory *inventory.Inventory // as it was before any task
+	cachedFacts    []cachedFacts
+	closers        []func() // for when the last task has ended
 
 	clients  atomic.Int64
 	attached attached
@@ -147,6 +156,7 @@ func newRun(ctx context.Context, o Options) (*Run, error) {
 		pool:    transport.NewPool(o.transport(stream)),
 	}
 	r.env.OnEffect = r.pool.NoteChange
+	r.env.OnEnv = r.readsEnv
 	r.findModules()
 	r.release = sync.OnceFunc(func() {
 		r.pool.Close()
@@ -273,4 +283,7 @@ func (r *Run) Warn(message string) { r.stream.Warn(message) }
 func (r *Run) Release() {
 	<-r.ended
 	r.release()
+	if r.releaseJournal != nil {
+		r.releaseJournal()
+	}
 }

@@ -24,6 +24,9 @@ type Plugins = eval.Plugins
 // PluginCall is one call of a plugin.
 type PluginCall = eval.PluginCall
 
+// Memory notes the answers that may differ from one asking to the next, and can give them again.
+type Memory = eval.Memory
+
 // Env is what templates may use besides variables. It is cheap to copy, and its zero value
 // works. Its methods never change their arguments, and their errors are *Error.
 type Env struct {
@@ -45,7 +48,11 @@ type Env struct {
 	OnLookup func()
 	// OnPitfall hears of each value that is legal, but cannot be what its author meant. It may be nil.
 	OnPitfall func(Pitfall)
-	Plugins   Plugins
+	// OnEnv hears of each variable that the env lookup reads. It may be nil.
+	OnEnv func(name string)
+	// Memory may be nil.
+	Memory  *Memory
+	Plugins Plugins
 	// Warn receives warnings, including one for each deprecated form. It may be nil.
 	Warn func(at Pos, msg string)
 	// Setting answers the config lookup. It may be nil.

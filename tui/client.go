@@ -79,6 +79,9 @@ func (m *model) execute(name string, cell steer.Cell, line string) {
 }
 
 func (m *model) settle(d done) {
+	if d.Moved != nil {
+		m.settleMove(d.Outcome)
+	}
 	if d.Answer != nil && !d.Said {
 		m.showAnswer(d.Answer)
 	}

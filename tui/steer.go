@@ -22,6 +22,8 @@ func steeringKeys() []binding {
 		{steering, "s", "s", "Step: run it, or one item, for the selected host.", atStop("step")},
 		{steering, "o", "o", "Finish this include, import or role.", atStop("finish")},
 		{steering, "u", "u", "Run until the selected row.", whileLive(plain((*model).until))},
+		{steering, "backspace ,", "Backspace ,", "Go back to before the selected row, restoring files. It shows what it will do, and takes Enter.", unlessPasted(plain(func(m *model) { m.offerMove(steer.Back) }))},
+		{steering, ".", ".", "Jump: run from the selected row, undoing nothing. It takes Enter.", unlessPasted(plain(func(m *model) { m.offerMove(steer.Jump) }))},
 		{steering, "b", "b", "Set or clear a breakpoint on the selected row, or source line.", whileLive(plain((*model).toggleBreak))},
 		{steering, "F", "F", "Stop on every failure, before any rescue section runs, or no longer.", whileLive(plain((*model).toggleFailures))},
 		{steering, "V", "V", "Review: stop before each task that would change a host, or no longer.", whileLive(plain((*model).toggleReview))},
@@ -280,6 +282,8 @@ func (m *model) edit() {
 			m.replan()
 		case !m.run.Over:
 			m.command("reload")
+		} else {
+			m.offerMove(steer.Jump)
 		}
 	})
 }

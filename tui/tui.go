@@ -51,6 +51,7 @@ type Ending struct {
 	Breaks []string // the breakpoints as they stood
 	Attach string   // the number of another run, whose screen is to follow
 	Hosts  []string // those to run again; nil for all
+	Step   bool     // the resumed run is to stop before its first task
 
 	BySignal bool // so no other screen is to follow
 }

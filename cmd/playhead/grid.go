@@ -36,6 +36,9 @@ func (s *settings) afterScreen(ending tui.Ending) error {
 		next.args = s.line.args
 	case ending.Next == tui.Resumed:
 		next.args = append([]string{"resume", strconv.Itoa(s.Number)}, breakFlags(ending.Breaks)...)
+		if ending.Step {
+			next.args = append(next.args, "--step")
+		}
 	case ending.Next == tui.Undone:
 		next.args, next.start = []string{"undo", strconv.Itoa(s.Number)}, nil
 	case ending.Next == tui.Again:

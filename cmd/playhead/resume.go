@@ -2,11 +2,13 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,6 +21,7 @@ import (
 
 func resumeCommand() *cobra.Command {
 	var s settings
+	var redo, keep bool
 	command := &cobra.Command{
 		Use:   "resume [flags] [RUN]",
 		Short: "Go on with a run that failed, was stopped or was killed",
@@ -33,6 +36,12 @@ func resumeCommand() *cobra.Command {
 			if s.Number, err = history.FindResumable(args); err != nil {
 				return err
 			}
+			if redo {
+				s.Stale = runner.Redo
+			}
+			if keep {
+				s.Stale = runner.Keep
+			}
 			return s.run(command, s.reopen)
 		},
 	}
@@ -42,7 +51,10 @@ func resumeCommand() *cobra.Command {
 	f.SortFlags = false
 	f.StringArrayVarP(&s.MoreExtraVars, "extra-vars", "e", nil, "more `VARS`, which outrank those that the run was given")
 	f.StringVarP(&s.MoreLimit, "limit", "l", "", "go on with only the hosts of this `PATTERN`; the others can be resumed later")
-	f.BoolVar(&s.AcceptEdits, "accept-edits", false, "go on although the finished part of the playbook has changed")
+	f.BoolVar(&redo, "redo", false, "take hosts again through the finished tasks whose inputs have changed")
+	f.BoolVar(&keep, "accept-edits", false, "go on although inputs have changed, and leave finished tasks as they are")
+	f.BoolVar(&s.IgnoreLaterRuns, "ignore-later-runs", false, "go on although a later run has changed some of the same hosts")
+	command.MarkFlagsMutuallyExclusive("redo", "accept-edits")
 	s.declareForks(command)
 	s.declarePasswords(command)
 	return command
@@ -65,6 +77,7 @@ func (s *settings) reopen() (clear func(), err error) {
 		return nil, fmt.Errorf("cannot resume run %d: %w", s.Number, err)
 	}
 	s.Resume = earlier
+	s.LaterRuns = laterRuns(s.Number, earlier.Saved)
 	s.recorder.recall(s.Notes)
 	if !demo.IsStaged(&s.Options) {
 		return func() {}, nil
@@ -80,12 +93,7 @@ func (s *settings) enter(earlier runner.Saved) error {
 		return err
 	}
 	os.Setenv("PWD", earlier.Folder)
-	for _, variable := range earlier.Env {
-		name, value, _ := strings.Cut(variable, "=")
-		if _, set := os.LookupEnv(name); !set {
-			os.Setenv(name, value)
-		}
-	}
+	setEnvironment(append(slices.DeleteFunc(os.Environ(), isRepeatedVariable), earlier.Env...))
 	s.mergeOptions(earlier)
 	return nil
 }
@@ -145,4 +153,14 @@ func (s *settings) makePathsAbsolute() {
 	if s.recorder.file != "" {
 		s.recorder.file, _ = filepath.Abs(s.recorder.file)
 	}
+}
+
+// laterRuns lists the other runs that have changed hosts since one began.
+func laterRuns(number int, saved runner.Saved) []runner.LaterRun {
+	var runs []runner.LaterRun
+	for _, other := range history.ChangesSince(context.Background(), number, saved.Began, saved.Folder) {
+		name := fmt.Sprintf("Run %d of %s", other.Number, strings.Join(other.Playbooks, ", "))
+		runs = append(runs, runner.LaterRun{Name: name, Version: other.Latest.String(), Changed: other.Hosts})
+	}
+	return runs
 }

@@ -35,10 +35,12 @@ type Outcome struct {
 	Answer *event.Event
 	Said   bool
 
-	Released bool // it let a host go from the stop
-	Returns  bool // and that host is going to stop again at once
-	Stopped  bool // it told the run to end
-	Detached bool // the client is to leave
+	Released bool          // it let a host go from the stop
+	Returns  bool          // and that host is going to stop again at once
+	Stopped  bool          // it told the run to end
+	Detached bool          // the client is to leave
+	Moved    *steer.Moved  // of back and jump
+	Asked    steer.Request // of a move that is still to be confirmed
 }
 
 // call is one use of a command.
@@ -86,21 +88,22 @@ func (c *Console) ExecuteAt(ctx context.Context, cell steer.Cell, line string) O
 	}
 	if use.outcome.Released {
 		c.choose("")
-		use.outcome.Returns = parsed.Command.returns
+		use.outcome.Returns = parsed.Command.returns || use.outcome.Moved != nil && use.outcome.Moved.Stops
 	}
 	if err == nil && answer.Text == "" {
 		return use.outcome
 	}
 	answer.Command = use.shown
 	if err != nil {
-		answer.Problem = problemOf(err)
+		answer.Problem = ProblemOf(err)
 		answer.Message = answer.Problem.Message
 	}
 	use.outcome.Answer, use.outcome.Said = answer, c.say(ctx, answer)
 	return use.outcome
 }
 
-func problemOf(err error) *event.Problem {
+// ProblemOf gives a refusal as an answer carries it.
+func ProblemOf(err error) *event.Problem {
 	if problem, ok := errors.AsType[*event.Problem](err); ok {
 		return problem
 	}

@@ -78,7 +78,7 @@ func unwatch(c *call) (string, error) {
 func watched(c *call) string {
 	reply, err := c.do(steer.Request{Verb: steer.Evaluate, Text: c.argument})
 	if err != nil {
-		return c.argument + ": " + problemOf(err).Message
+		return c.argument + ": " + ProblemOf(err).Message
 	}
 	return c.argument + " = " + reply.Variables[0].Value
 }

@@ -32,6 +32,8 @@ func Commands() []Command {
 		{Name: "step", Short: "s", run: plain(steer.Step), returns: true, Help: "Run this task, or one item of its loop, for the selected host, stepping into an include."},
 		{Name: "finish", run: plain(steer.Finish), returns: true, Help: "Run to the end of this include, import or role."},
 		{Name: "until", Argument: "SPEC", run: plain(steer.Until), returns: true, Help: "Run to a place."},
+		{Name: "back", Argument: "[SPEC] [anyway]", TakesAll: true, run: back, returns: true, Help: "Go back to before the last task, or that one: files, variables and pending handlers. If a change cannot be undone, it takes 'anyway'."},
+		{Name: "jump", Argument: "SPEC", TakesAll: true, run: jump, Help: "Go on from an earlier or later task, undoing nothing."},
 		{Name: "skip", TakesAll: true, run: plain(steer.Skip), Help: "Leave the task out, or decline its change."},
 		{Name: "try", TakesAll: true, run: plain(steer.Try), returns: true, Help: "Run the task again, and stay stopped on its result."},
 		{Name: "retry", Short: "r", TakesAll: true, run: plain(steer.Retry), Help: "Run the task again, and go on. Only its last result counts."},
@@ -64,7 +66,7 @@ func Commands() []Command {
 		{Name: "arg", Argument: "NAME=YAML", TakesAll: true, run: assigning(steer.Arg), Help: "Change an argument of this task. The value {{ omit }} takes it away."},
 		{Name: "delegate", Argument: "HOST", TakesAll: true, run: mending(steer.Delegate), Help: "Change where this task runs."},
 		{Name: "gather", Argument: "PATTERN", run: gather, Help: "Gather the facts of any hosts in the inventory, now."},
-		{Name: "reload", run: mending(steer.Reload), Help: "Read every changed file again: tasks, the inventory, and variables."},
+		{Name: "reload", run: mending(steer.Reload), Help: "Read every changed file again: tasks, roles, the inventory, and variables."},
 
 		{Name: "help", run: help, Help: "List the commands."},
 		{Name: "detach", run: detach, Help: "Leave, and let the run go on alone. It waits at its stops."},

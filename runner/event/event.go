@@ -29,6 +29,7 @@ const (
 	TypeResult   Type = "result"   // The cell, Status, Result, and Route if no start carried it: a task or item ended.
 	TypeLoop     Type = "loop"     // Row, Task, Host, Status, Result: the last item ended; the status is the whole task's. After a failure, Text is delegate_to as written.
 	TypeIncluded Type = "included" // Row, Task, Hosts, Item, Text: the file or role that these hosts include.
+	TypeRewind   Type = "rewind"   // Play, Kind, Text: a batch, and all after it, is about to be sent again as it now stands.
 	TypeDropped  Type = "dropped"  // Row, Hosts, Message: hosts failed because another did.
 	TypeHalt     Type = "halt"     // Message: so many hosts failed that the run ends.
 	TypeRecap    Type = "recap"    // Recap, Stats: a playbook ended.
@@ -215,6 +216,7 @@ type Tally struct {
 const (
 	NoticeUnseen    = "unseen"     // the notice with which a plan ends: how much it could not see
 	NoticeNotNative = "not-native" // in a plan, a module that needs more than playhead; Text is its name
+	NoticeStale = "stale" // how a resumed run could end otherwise than an uninterrupted one
 	ProgressOfAsync = "async"      // a poll of a job in the background
 	MendApproval    = "approval"   // a change was approved, and the task is as it was written
 	MendCommand     = "command"    // the operator ran something of their own, and the task is as it was written
@@ -222,3 +224,11 @@ const (
 
 // Possible ends, in a plan, the name of what an include or a play may bring in, as only the run can tell.
 const Possible = " (possible)"
+
+// The Kinds of a rewind event.
+const (
+	RewoundBack    = "back"
+	RewoundByJump  = "jump"
+	RewoundToLoad  = "reload"
+	RewoundToCheck = "stale" // a resumed run has met a finished task whose inputs have changed
+)

@@ -53,7 +53,7 @@ const (
 	AsksCommand = "command" // the debugger's prompt
 	// AsksAboutOtherRun takes "w" to wait for that run, or "g" to go on. Command attaches to it, if it is this account's.
 	AsksAboutOtherRun = "other-run"
-	AsksAboutEdits    = "edits" // whether a resumed run is to go on although its finished part has changed
+	AsksAboutEdits    = "edits" // what a resumed run is to do about tasks whose inputs have changed
 )
 
 // Controls is how the operator has told the run to go on.

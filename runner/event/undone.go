@@ -18,6 +18,7 @@ const (
 	HandlerOwed UndoneKind = "handler"
 	OnADelegate UndoneKind = "delegate"
 	HostsNotMet UndoneKind = "not-reached"
+	JumpedOver  UndoneKind = "jumped"
 )
 
 // HazardHandlerLost is the kind of hazard that says the same as HandlerOwed.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -68,6 +69,8 @@ type junitCase struct {
 	Error   *junitText `xml:"error"`
 	Skipped *junitText `xml:"skipped"`
 	Output  string     `xml:"system-out,omitempty"`
+
+	row int
 }
 
 type junitText struct {
@@ -96,6 +99,8 @@ func (j *JUnit) Write(e event.Event) {
 		if row := j.run.Row(e.Row); row != nil && e.Item == nil {
 			j.addTask(e, row)
 		}
+	case event.TypeRewind:
+		j.dropTakenBack()
 	case event.TypeError:
 		j.addError("The run", e.Problem.Pos, e.Problem.Error())
 	case event.TypeEnd:
@@ -153,7 +158,7 @@ func (j *JUnit) addTask(e event.Event, row *state.Row) {
 	if e.Status.Failure() {
 		outcome.Message, _ = cell.Cause(row.Play)
 	}
-	c := junitCase{Name: caseName(e.Host, row, e.Task), Class: j.class(row.Pos), Time: seconds(e.Duration)}
+	c := junitCase{Name: caseName(e.Host, row, e.Task), Class: j.class(row.Pos), Time: seconds(e.Duration), row: e.Row}
 	failed := e.Status == event.Failed || e.Status == event.Ignored && o.FailOnIgnore || e.Status == event.Rescued && o.FailOnRescue ||
 		e.Status == event.Changed && o.FailOnChange
 	switch {
@@ -211,6 +216,17 @@ func (j *JUnit) add(c junitCase) {
 	suite := j.suites[len(j.suites)-1]
 	suite.Cases = append(suite.Cases, c)
 	suite.count(c)
+}
+
+// dropTakenBack leaves out the cases of the rows that a rewind has taken away.
+func (j *JUnit) dropTakenBack() {
+	for _, suite := range j.suites {
+		suite.Cases = slices.DeleteFunc(suite.Cases, func(c junitCase) bool { return c.row != 0 && j.run.Row(c.row) == nil })
+		suite.junitCounts = junitCounts{}
+		for _, c := range suite.Cases {
+			suite.count(c)
+		}
+	}
 }
 
 func (n *junitCounts) count(c junitCase) {

@@ -31,6 +31,7 @@ type Plain struct {
 
 	printing
 	free        bool
+	rewound     bool
 	shown       int // the row whose header was printed last
 	mends       []event.Event
 	attempts    int // how many earlier ones were printed
@@ -63,7 +64,8 @@ func (p *Plain) Write(e event.Event) {
 	if e.Type == event.TypeRun {
 		p.profile.began, p.profile.latest = e.Time, e.Time
 	}
-	if p.run.Resumed && !p.style.Earlier && p.omits(e) {
+	p.rewound = p.rewound || e.Type == event.TypeRewind
+	if (p.rewound || p.run.Resumed && !p.style.Earlier) && p.omits(e) {
 		return
 	}
 	if p.run.AdHoc {
@@ -99,7 +101,7 @@ func (p *Plain) Write(e event.Event) {
 	}
 }
 
-// omits reports whether an event is of what a resumed run did before. A play's banner waits for a line to stand over.
+// omits reports whether an event is of what a resumed or rewound run did before. A play's banner waits for a line to stand over.
 func (p *Plain) omits(e event.Event) bool {
 	switch {
 	case e.Type == event.TypeRun:

@@ -33,6 +33,8 @@ func (p *Public) Of(e *event.Event) (event.Event, bool) {
 		public.Attempt = publicAttempt(*e.Attempt)
 	case event.TypeUndo:
 		public.Undo, public.Message = publicUndo(e.Undo), e.Message
+	case event.TypeRewind:
+		public.Play, public.Kind = e.Play, e.Kind
 	case event.TypeControls:
 		public.Controls = e.Controls
 	case event.TypeUndone:

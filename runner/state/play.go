@@ -26,6 +26,7 @@ type Play struct {
 
 	run       *Run
 	strategy  string
+	rewound   bool // so its rows may come in a new order
 	byName    map[string]*Host
 	top       []*Row
 	outline   []*Row // nil when it must be made again

@@ -42,13 +42,15 @@ type Run struct {
 	Began, Latest time.Time
 	Shape         int // changes when the outline does
 
-	rows     map[int]*Row
-	holds    map[string]Place
-	included map[int][][]string // by an include's ID, the hosts of each of its files
-	inner    map[int][]*Row     // by a row's ID, the rows that came under it
-	earlier  time.Duration      // what the earlier attempts took
-	paused   time.Duration
-	pausedAt time.Time
+	rows      map[int]*Row
+	holds     map[string]Place
+	included  map[int][][]string // by an include's ID, the hosts of each of its files
+	inner     map[int][]*Row     // by a row's ID, the rows that came under it
+	earlier   time.Duration      // what the earlier attempts took
+	takenBack map[attemptKey][]Attempt
+	justTaken map[attemptKey]bool // by the last rewind
+	paused    time.Duration
+	pausedAt  time.Time
 }
 
 // Totals is how one host spent the run.
@@ -67,6 +69,7 @@ func New() *Run {
 	return &Run{
 		Sources: map[string]string{}, Totals: map[string]*Totals{},
 		rows: map[int]*Row{}, holds: map[string]Place{}, included: map[int][][]string{}, inner: map[int][]*Row{},
+		takenBack: map[attemptKey][]Attempt{},
 	}
 }
 
@@ -177,6 +180,8 @@ func (r *Run) Fold(e *event.Event) {
 	case event.TypePlay:
 		r.begin(e.Play)
 		r.addRows(e.Rows)
+	case event.TypeRewind:
+		r.rewind(e.Play)
 	case event.TypeRows:
 		r.addRows(e.Rows)
 	case event.TypeHeld, event.TypeStop, event.TypeHolds:
@@ -272,8 +277,9 @@ func (r *Run) begin(e *event.Play) {
 		return
 	}
 	p := r.Current()
-	if p != nil && e.Batch > p.Batch && e.Pos == p.Pos && e.Key == p.Key {
+	if p != nil && e.Batch > p.Batch && (e.Pos == p.Pos || p.rewound) && e.Key == p.Key {
 		p.Outline() // the numbers of the first batch hold from here on
+		p.Pos = e.Pos
 		r.endBatch(p)
 	} else {
 		r.endPlay()
@@ -346,6 +352,15 @@ func (r *Run) place(p *Play, fresh event.Row) *Row {
 		}
 	}
 	row := p.known[id][at]
+	switch {
+	case p.rewound && outer == nil:
+		p.top = p.putInOrder(row, p.top)
+	case p.rewound:
+		outer.Inner = p.putInOrder(row, outer.Inner)
+	}
+	if p.rewound && len(row.ids) == 0 {
+		row.ID, row.Title = fresh.ID, titleOf(fresh)
+	}
 	row.ids[p.Batch], r.rows[fresh.ID] = fresh.ID, row
 	if outer != nil && outer.Kind == event.RowInclude {
 		r.inner[fresh.Parent] = append(r.inner[fresh.Parent], row)
@@ -449,6 +464,9 @@ func (r *Run) foldRow(row *Row, e *event.Event) {
 		row.each([]string{e.Host}, func(h *Host) { row.foldSlow(h, r.Clock(e.Time)) })
 	case event.TypeStart, event.TypeOutput, event.TypeRetry, event.TypeProgress, event.TypeResult, event.TypeLoop:
 		if h := row.Play.Host(e.Host); h.Member() {
+			if e.Earlier && len(r.justTaken) > 0 {
+				r.noteStands(Place{row, h})
+			}
 			row.foldCell(h, e, r.Clock(e.Time))
 		}
 	}

@@ -24,6 +24,7 @@ type Reply struct {
 	Frames    []Frame // the innermost first
 	Routes    []event.Route
 	Results   []Result
+	Moved     *Moved
 }
 
 // FrameKind says what a frame stands for.

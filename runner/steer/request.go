@@ -19,6 +19,8 @@ const (
 	Retry    Verb = "retry"   // Hosts
 	Try      Verb = "try"     // Hosts
 	Ignore   Verb = "ignore"  // Hosts
+	Back     Verb = "back"    // Hosts, Move: Moved
+	Jump     Verb = "jump"    // Hosts, Move: Moved
 	Approve  Verb = "approve" // Hosts, and On to approve the same change of the task for all other hosts too
 
 	Cancel         Verb = "cancel"           // Hosts, which must be at work
@@ -76,5 +78,6 @@ type Request struct {
 	Number int
 	On     bool
 	Mode   StopMode
+	Move   Move
 	Answer *event.Event
 }

@@ -73,3 +73,16 @@ func (t *Task) handOver(ctx context.Context, name string) (*templating.Dict, err
 	}
 	return t.Foreign(ctx, &handed)
 }
+
+// Checksums lists the controller's files that the request sends, each with a digest of its content.
+func (r *Request) Checksums() []string {
+	offers := r.offers
+	if r.task.Module == "script" {
+		offers = r.task.scriptFile()
+	}
+	sums := make([]string, len(offers))
+	for i, o := range offers {
+		sums[i] = o.name + " " + o.sha1
+	}
+	return sums
+}

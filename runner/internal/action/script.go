@@ -152,3 +152,16 @@ func upload(ctx context.Context, t *Task, launcher string, file offer) (folder s
 	said := string(out.Stdout) // a login script may have printed first
 	return said[strings.LastIndexByte(said, '\n')+1:], nil
 }
+
+// scriptFile gives the file that a script task names, unless the task itself will say what is wrong with it.
+func (t *Task) scriptFile() []offer {
+	words, _ := shlex.Split(cmp.Or(textOf(t.Args, "_raw_params"), textOf(t.Args, "cmd")))
+	if len(words) == 0 {
+		return nil
+	}
+	file, err := t.offerNamed(words[0], false)
+	if err != nil {
+		return nil
+	}
+	return []offer{file}
+}

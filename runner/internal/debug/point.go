@@ -42,6 +42,7 @@ type Point struct {
 	reason  string
 	hit     int // the breakpoint's number
 	release chan Verdict
+	shown   event.Hold // guarded by the session's mu
 }
 
 func (p *Point) host() string         { return p.Task.Host.Name }

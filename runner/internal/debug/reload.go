@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"playhead/runner/event"
 	"playhead/runner/steer"
 	"playhead/templating"
 )
@@ -21,16 +22,22 @@ func (s *Session) reload(context.Context, steer.Request) (steer.Reply, error) {
 			return steer.Reply{}, err
 		}
 	}
-	fresh, err := s.run.Outline.Reload()
+	fresh, err := s.run.Outline.ReadEdits()
 	if err != nil {
+		return steer.Reply{}, err
+	}
+	s.moves.reshaped = s.moves.reshaped || fresh.Reshaped != nil
+	reshapes := s.moves.reshaped && s.canRewind()
+	if !reshapes {
+		s.run.Outline.TakeEdits(fresh)
+	} else if err := s.run.Outline.CheckFiles(s.run.Outline.Current()); err != nil {
 		return steer.Reply{}, err
 	}
 	s.run.Ledger.ReplaceInventory(inv)
 
 	reply := steer.Reply{Mend: strings.TrimSpace("reload " + s.names(fresh.Files))}
-	if fresh.Reshaped != nil {
-		reply.Warning = "a running play takes up only edits to its tasks and variables, and " + s.names(fresh.Reshaped) +
-			" has others; to have them all, quit and go on with 'playhead resume'"
+	if fresh.Reshaped != nil && !reshapes {
+		reply.Warning = "this run takes up only edits to its tasks and variables, and " + s.names(fresh.Reshaped) + " has others"
 	}
 	if points, err := s.targets(steer.Request{All: true}); err == nil {
 		reply.Hosts = hostsOf(points)
@@ -38,9 +45,20 @@ func (s *Session) reload(context.Context, steer.Request) (steer.Reply, error) {
 	} else {
 		s.recordAt(0, nil, reply.Mend)
 	}
+	if reshapes {
+		s.mu.Lock()
+		stops, focus := s.stopped > 0 || s.pace != running, s.focus
+		s.mu.Unlock()
+		reply.Released = s.rewind(&Rewind{Kind: event.RewoundToLoad, Batch: s.run.Outline.Current()}, stops, focus)
+		return reply, nil
+	}
 	s.prepareAgain()
 	s.ListBreaks()
 	return reply, nil
+}
+
+func (s *Session) canRewind() bool {
+	return s.run.Ledger.Journalled() && !s.hasEnded() && !s.run.IsUndo && s.run.Outline.Current() != nil
 }
 
 func (s *Session) names(paths []string) string {

@@ -22,6 +22,7 @@ import (
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/turn"
+	"playhead/runner/internal/undo"
 	"playhead/runner/internal/vars"
 	"playhead/templating"
 )
@@ -42,6 +43,9 @@ type Parts struct {
 	Executor      *execute.Executor
 	Forecaster    *lookahead.Forecaster
 	Attendance    *Attendance
+	Restorer      *undo.Restorer
+	IsUndo        bool
+	Ended         <-chan struct{} // closed after the run's end
 }
 
 type pace int
@@ -69,6 +73,7 @@ type Session struct {
 
 	// commanding is held by whoever uses the held jobs or lets them go. It is taken before mu.
 	commanding sync.Mutex
+	moves      moves  // guarded by commanding
 	left       func() // tells the attendance that the announced stop is over; guarded by commanding
 
 	mu          sync.Mutex // guards the rest
@@ -146,10 +151,11 @@ func (s *Session) passOnce(p *Point) Verdict {
 	defer p.Job.Yield()()
 	hold := p.hold()
 	s.mu.Lock()
-	if s.run.Life.Stopped() || !p.stopped() && s.stopped == 0 {
+	if s.run.Life.Ending() || !p.stopped() && s.stopped == 0 {
 		s.mu.Unlock()
 		return unheld(p)
 	}
+	p.shown = hold
 	p.release = make(chan Verdict, 1)
 	at, _ := slices.BinarySearchFunc(s.held, p, func(a, b *Point) int { return a.Task.Host.Position.Order - b.Task.Host.Position.Order })
 	s.held, s.changed = slices.Insert(s.held, at, p), true
@@ -170,7 +176,7 @@ func (s *Session) passes(p *Point) (Verdict, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	waits := p.apart() && !p.After && p.Status != event.Skipped && s.stopped > 0 && !s.finishing(p)
-	return unheld(p), !p.stopped() && !waits || s.run.Life.Stopped()
+	return unheld(p), !p.stopped() && !waits || s.run.Life.Ending()
 }
 
 // unheld is the verdict at a point where the run cannot stop. What needs the operator's word is then not done.
@@ -253,17 +259,35 @@ func (s *Session) announce() {
 // stop describes the hosts that are held, or is nil if none is. It needs commanding.
 func (s *Session) stop() *event.Stop {
 	s.mu.Lock()
-	held, first := slices.Clone(s.held), s.first()
+	held := slices.Clone(s.held)
 	s.mu.Unlock()
+	holds := make([]event.Hold, len(held))
+	for i, p := range held {
+		holds[i] = p.hold()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, p := range held {
+		p.shown = holds[i]
+	}
+	return s.shownStop()
+}
+
+// shownStop is stop, from what each host showed last. It needs mu.
+func (s *Session) shownStop() *event.Stop {
+	first := s.first()
 	if first == nil {
 		return nil
 	}
 	stop := &event.Stop{Selected: first.host()}
-	for _, p := range held {
-		stop.Holds = append(stop.Holds, p.hold())
+	for _, p := range s.held {
+		stop.Holds = append(stop.Holds, p.shown)
 	}
 	return stop
 }
+
+// isAtRest reports whether a stop has been announced, and nothing runs. It needs mu.
+func (s *Session) isAtRest() bool { return s.working == 0 && s.stopped > 0 && !s.changed }
 
 // first is the point that a request which names no host is about. It needs mu.
 func (s *Session) first() *Point {

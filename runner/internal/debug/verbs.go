@@ -33,6 +33,8 @@ var verbs = map[steer.Verb]verb{
 	steer.Step:     {(*Session).step, changes},
 	steer.Finish:   {(*Session).finish, changes},
 	steer.Until:    {(*Session).until, changes},
+	steer.Back:     {(*Session).back, changes},
+	steer.Jump:     {(*Session).jump, changes},
 	steer.Skip:     {releasing(Skip, "skip"), changes},
 	steer.Retry:    {releasing(Retry, ""), changes},
 	steer.Try:      {releasing(Try, "try"), changes},
@@ -56,7 +58,7 @@ var verbs = map[steer.Verb]verb{
 	steer.Gather:   {(*Session).gather, changes},
 	steer.Reload:   {(*Session).reload, changes},
 
-	steer.Status:    {(*Session).status, looks},
+	steer.Status:    {(*Session).status, looks | atOnce},
 	steer.Forecast:  {(*Session).forecast, looks},
 	steer.Where:     {(*Session).where, looks},
 	steer.Print:     {(*Session).print, changes},
@@ -138,13 +140,15 @@ func hostsOf(points []*Point) []string {
 	return hosts
 }
 
+// status waits for no other request, so it gives the held hosts as they were last shown.
 func (s *Session) status(context.Context, steer.Request) (steer.Reply, error) {
 	reply := steer.Reply{Controls: s.Controls()}
-	if stop := s.stop(); stop != nil {
+	s.mu.Lock()
+	stop := s.shownStop()
+	reply.Settled = s.isAtRest()
+	s.mu.Unlock()
+	if stop != nil {
 		reply.Stop = s.run.Stream.Mask(&event.Event{Type: event.TypeStop, Stop: stop}).Stored().Stop
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	reply.Settled = s.working == 0 && s.stopped > 0 && !s.changed
 	return reply, nil
 }

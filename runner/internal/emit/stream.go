@@ -5,6 +5,7 @@ package emit
 import (
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"playhead/runner/event"
@@ -22,6 +23,7 @@ type Stream struct {
 	dir         string
 	interactive bool
 
+	muted   atomic.Bool
 	noticed sync.Map // what was said already
 	places  sync.Map // path → the name shown
 	sources sync.Map // path → *source
@@ -44,6 +46,9 @@ func (s *Stream) Send(e event.Event) { s.SendTo(Everyone, e) }
 
 // SendTo is Send for an answer or a question that only one client may see. It gives the event's Seq.
 func (s *Stream) SendTo(to Client, e event.Event) int {
+	if s.drops(e.Type) {
+		return 0
+	}
 	e.Time = time.Now()
 	e = s.protect(e)
 	return s.Log.append(&e, to)
@@ -62,6 +67,9 @@ func (s *Stream) Mask(e *event.Event) *Masked {
 
 // Post does the second half of Send.
 func (s *Stream) Post(m *Masked) {
+	if s.drops(m.Type) {
+		return
+	}
 	e := event.Event(*m)
 	e.Time = time.Now()
 	s.Log.append(&e, Everyone)
@@ -76,6 +84,9 @@ func (m *Masked) Stored() *event.Event {
 
 // Notice warns once about each thing.
 func (s *Stream) Notice(pos templating.Pos, message string) {
+	if s.muted.Load() {
+		return
+	}
 	type notice struct {
 		pos     templating.Pos
 		message string
@@ -102,4 +113,19 @@ func (s *Stream) Place(pos templating.Pos) event.Pos {
 		s.places.Store(pos.File, name)
 	}
 	return event.Pos{File: name.(string), Line: pos.Line, Col: pos.Col}
+}
+
+// Mute makes the stream drop what tells of the run's course, while the walker goes over ground that clients are not to
+// see again. With false it lets all through.
+func (s *Stream) Mute(muted bool) { s.muted.Store(muted) }
+
+func (s *Stream) drops(kind event.Type) bool {
+	if !s.muted.Load() {
+		return false
+	}
+	switch kind {
+	case event.TypeSource, event.TypeQuestion, event.TypeAnswered, event.TypeAnswer, event.TypeControls, event.TypeError:
+		return false
+	}
+	return true
 }

@@ -132,6 +132,14 @@ func (x *Executor) call(ctx context.Context, c *Call) *turn.Outcome {
 	return o
 }
 
+// Evaluate gives the outcome of a turn that needs no host and waits for nothing. It has no effect.
+func (x *Executor) Evaluate(ctx context.Context, s *turn.HostTask, t *turn.Prepared) *turn.Outcome {
+	if s.Node.Kind != playbook.Task {
+		return statementOutcome(s, t)
+	}
+	return x.runHostless(ctx, s, t)
+}
+
 // RunUnreported runs a turn for the operator. It sends no event, and takes none of the task's keywords but its environment.
 func (x *Executor) RunUnreported(ctx context.Context, s *turn.HostTask, t *turn.Prepared) *turn.Outcome {
 	if t.Module.Hostless {
@@ -221,13 +229,18 @@ func (x *Executor) send(ctx context.Context, c *Call, ahead *action.Ahead) (*tem
 
 // statement is the outcome of an include or a meta task, whose work is done once all hosts have theirs.
 func (x *Executor) statement(s *turn.HostTask, t *turn.Prepared) *turn.Outcome {
-	n, result := s.Node, templating.DictOf("changed", false)
+	n := s.Node
 	if n.Kind == playbook.Meta && n.MetaAction() == "reset_connection" && t.Route.Connect() == nil {
 		x.pool.Link(t.Route.Endpoint).Reset()
 	}
 	if n.Kind == playbook.Meta && n.MetaAction() == "refresh_inventory" {
 		x.TimePassed() // it may run scripts
 	}
+	return statementOutcome(s, t)
+}
+
+func statementOutcome(s *turn.HostTask, t *turn.Prepared) *turn.Outcome {
+	n, result := s.Node, templating.DictOf("changed", false)
 	if !n.IsInclude() {
 		return &turn.Outcome{Turn: t, Result: result}
 	}

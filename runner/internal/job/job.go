@@ -14,6 +14,7 @@ import (
 	"playhead/runner/internal/lifetime"
 	"playhead/runner/internal/schedule"
 	"playhead/runner/internal/turn"
+	"playhead/templating"
 )
 
 // job is one host's work on one task. It belongs to its goroutine, and to the debugger while it waits at a stop.
@@ -29,7 +30,8 @@ type job struct {
 	began   time.Time
 	took    time.Duration
 
-	phase phase
+	phase       phase
+	loopAnswers *templating.Dict // until a turn has taken them to the journal
 	current
 
 	silentSince atomic.Int64 // in Unix nanoseconds, while it works and no event has said so; otherwise 0
@@ -37,15 +39,24 @@ type job struct {
 
 // current is what a job knows of the turn that it is at.
 type current struct {
-	turn     *turn.Prepared
-	call     *execute.Call // built for a review, so that what was shown is what is sent
-	result   *result
-	attempt  int // under until, from 1
-	firstTry time.Time
-	retry    retryPolicy
-	inFlight bool          // an earlier run may have sent it
-	told     debug.Verdict // Try or Ignore, if the operator has said so of the result to come
-	shown    held          // at a stop
+	turn       *turn.Prepared
+	call       *execute.Call // built for a review, so that what was shown is what is sent
+	result     *result
+	attempt    int // under until, from 1
+	firstTry   time.Time
+	retry      retryPolicy
+	inFlight   bool // an earlier run may have sent it
+	mayHaveRun bool // the same, and the operator has had it sent again
+	inputs     inputs
+	told       debug.Verdict // Try or Ignore, if the operator has said so of the result to come
+	shown      held          // at a stop
+}
+
+// inputs is what the journal keeps of how a turn was rendered.
+type inputs struct {
+	given    string
+	answers  *templating.Dict
+	fixCount int64 // the ledger's, when the turn was sent
 }
 
 // result is an outcome with what the job knows of it.
@@ -56,7 +67,8 @@ type result struct {
 	broke       bool  // break_when ends the loop here
 	hazard      string
 	complete    bool
-	change      int // its ID in the store of changes, or 0
+	change      int    // its ID in the store of changes, or 0
+	inputs      inputs // empty if the operator decided the outcome
 }
 
 // longestBuffered is how long an inline job may keep its results to itself, so that a slow loop shows its items as they end.
@@ -106,6 +118,10 @@ func (j *job) waiting() context.Context { return j.life.Waiting(j.at.InAlways) }
 func (j *job) record(r *result) *ledger.Turn {
 	o, stream := r.outcome, j.runner.Stream
 	t := &ledger.Turn{Item: j.task.ItemID(), Effects: j.task.Effects(o), Sent: r.sent, Broke: r.broke}
+	t.Given, t.Answers, t.LoopAnswers = r.inputs.given, r.inputs.answers, j.loopAnswers
+	if t.Given == "" || r.inputs.fixCount != j.runner.Ledger.FixCount() {
+		t.Given = ledger.Unchecked
+	}
 	t.Event = stream.Mask(j.task.ResultEvent(o, j.status(o)))
 	t.Unknown = o.Unknown && !o.Verdict.Ignored || errors.Is(o.Err, lifetime.ErrStopped)
 	if o.Started {

@@ -26,6 +26,7 @@ func (r *Runner) work(t *turn.Task, cells []*ledger.Cell, at schedule.Place) []*
 		}
 	}
 	if jobs != nil {
+		r.Checker.NoteWork()
 		r.launch(t, jobs)
 	}
 	return slices.DeleteFunc(cells, func(cell *ledger.Cell) bool { return cell.Turns == nil })
@@ -36,7 +37,7 @@ func (r *Runner) launch(t *turn.Task, jobs []*job) {
 	for _, j := range jobs {
 		j.hazard, j.keyword = hazards[j.cell.Host.Name], keyword
 	}
-	begun := ledger.Begun{Step: t.Step.ID, Title: t.Title, Changes: turn.MayChange(t.Node.Module)}
+	begun := ledger.Begun{Step: t.Step.ID, Title: t.Title, Changes: turn.MayChange(t.Node.Module), Handler: t.Node.IsHandler}
 	if !t.Play().Strategy.Independent() { // where every host does the task, whatever it says
 		begun.Once = t.Once
 	}

@@ -51,7 +51,7 @@ func (j *job) prepare() phase {
 	j.current = current{}
 	var earlier *ledger.Turn
 	interrupted := j.cancellable(func() {
-		j.turn = j.task.Open()
+		j.turn = j.open()
 		if earlier = j.runner.Ledger.RecallTurn(j.cell, j.task.ItemID()); earlier != nil {
 			return
 		}
@@ -113,6 +113,7 @@ func (j *job) obeyBefore(verdict debug.Verdict, next phase) phase {
 	case debug.Try, debug.Ignore:
 		j.told = verdict
 	}
+	j.mayHaveRun = j.mayHaveRun || j.inFlight
 	j.inFlight = false
 	return next
 }
@@ -135,6 +136,10 @@ func (j *job) obeyAfter(verdict debug.Verdict) phase {
 		return j.again(verdict)
 	case debug.Skip:
 		return j.skip()
+	case debug.Abandon:
+		if j.runner.Life.Rewinding() { // the journal has the result as one that did not count
+			return j.abandon()
+		}
 	}
 	j.complete(r)
 	v := &r.outcome.Verdict
@@ -149,21 +154,18 @@ func (j *job) obeyAfter(verdict debug.Verdict) phase {
 // again prepares the turn anew, from what is known now.
 func (j *job) again(verdict debug.Verdict) phase {
 	j.runner.Executor.ForgetFailures()
-	j.current, j.cell.Unfinished = current{told: verdict}, false
-	if interrupted := j.cancellable(func() { j.turn = j.task.Prepare() }); interrupted != nil {
+	j.current, j.cell.Unfinished = current{told: verdict, mayHaveRun: j.mayHaveRun || j.result.sent && j.result.outcome.Unknown}, false
+	if interrupted := j.cancellable(j.prepareAgain); interrupted != nil {
 		return j.interrupt(interrupted)
 	}
 	return reviewing
 }
 
-// skip is the debugger's. A task that may have run before the run was resumed still notifies its handlers: a restart
-// too many does less harm than one that is lost.
+// skip is the debugger's.
 func (j *job) skip() phase {
 	j.result = &result{outcome: j.turn.SkippedByOperator()}
+	j.mayHaveRun = j.mayHaveRun || j.inFlight
 	j.complete(j.result)
-	if j.inFlight {
-		j.result.outcome.Notify, _ = j.task.Notifications(j.turn.Scope) // the earlier run would have failed by a bad name
-	}
 	return committing
 }
 
@@ -175,6 +177,9 @@ func (j *job) complete(r *result) {
 	r.complete = true
 	cause := r.outcome.Err
 	j.task.Complete(r.outcome)
+	if notified, changed := j.runner.Ledger.Past().Changed(j.cell, j.task.ItemID()); changed || j.mayHaveRun {
+		j.task.KeepChange(r.outcome, notified)
+	}
 	if j.cell.Unfinished {
 		r.outcome.Fail(cause) // whatever else the stop has cut short
 		r.outcome.Verdict.Ignored = false
@@ -193,7 +198,9 @@ func (j *job) commit() phase {
 	r, o := j.result, j.result.outcome
 	j.took += o.Duration
 	cutShort := r.interrupted != nil && o.Verdict.Trouble() && !o.Verdict.Ignored
-	return j.add(j.record(r), o.Turn.Scope, r.broke || cutShort || j.cell.Unfinished)
+	t := j.record(r)
+	j.loopAnswers = nil
+	return j.add(t, o.Turn.Scope, r.broke || cutShort || j.cell.Unfinished)
 }
 
 // add makes a turn count, and goes on to the next item if there is one.

@@ -39,14 +39,24 @@ func (j *job) execute() phase {
 		return j.abandon()
 	}
 	if j.turn.Ready != nil {
-		j.result = &result{outcome: j.turn.Ready}
+		j.noteInputs()
+		j.result = j.withInputs(&result{outcome: j.turn.Ready})
 		return ended
 	}
-	last := true
+	last, heldBack := true, false
 	interrupted := j.cancellable(func() {
+		if j.attempt == 0 {
+			j.task.Within(j.life.Work())
+			j.noteInputs()
+			// A template may have read a variable of the environment that the operator must be asked about.
+			if heldBack = j.runner.Life.Rewinding(); heldBack {
+				return
+			}
+		}
 		attempt := undo.Attempt{Task: j.task, After: j.runner.Changes.Latest()}
 		j.result = j.send()
 		last = j.isLastAttempt(j.result.outcome)
+		j.withInputs(j.result)
 		if j.result.sent {
 			attempt.Outcome, attempt.Last = j.result.outcome, last
 			attempt.Stopped = j.life.Work().Err() != nil
@@ -54,6 +64,8 @@ func (j *job) execute() phase {
 		}
 	})
 	switch {
+	case heldBack:
+		return j.abandon()
 	case interrupted != nil && (j.result.outcome.Verdict.Trouble() || !last):
 		return j.interrupt(interrupted)
 	case last:

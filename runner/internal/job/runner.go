@@ -19,6 +19,7 @@ import (
 	"playhead/runner/internal/others"
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/schedule"
+	"playhead/runner/internal/stale"
 	"playhead/runner/internal/turn"
 	"playhead/runner/internal/undo"
 	"playhead/runner/internal/undone"
@@ -44,6 +45,10 @@ type Runner struct {
 	Undone     *undone.List
 	Changes    *undo.Store
 	Others     *others.Watch
+	Checker    *stale.Checker
+
+	// Journalled says that the journal wants to know what each turn is given.
+	Journalled bool
 
 	// Confirm is asked before each task whether it is to run. It may be nil.
 	Confirm func(title string) bool
@@ -80,6 +85,9 @@ func (r *Runner) BeginBatch(b *outline.Batch) {
 
 // EndBatch implements schedule.Performer.
 func (r *Runner) EndBatch(b *outline.Batch) {
+	if r.Life.Rewinding() {
+		return
+	}
 	for _, h := range ledger.Only(b.Hosts, (*ledger.Host).Active) {
 		if last := b.Step(h.Row()); last != nil {
 			r.dropIfAsked(last, h)
@@ -101,6 +109,7 @@ func (r *Runner) Independently(b *outline.Batch, hosts []*ledger.Host, walk func
 
 // Perform implements schedule.Performer.
 func (r *Runner) Perform(s *outline.Step, hosts []*ledger.Host, at schedule.Place) (*turn.Task, []*ledger.Cell, error) {
+	r.Ledger.Arrive(s.ID, hosts)
 	hosts = r.stillGoingOn(s, hosts)
 	if len(hosts) == 0 {
 		return nil, nil, nil
@@ -111,6 +120,10 @@ func (r *Runner) Perform(s *outline.Step, hosts []*ledger.Host, at schedule.Plac
 	t, err := r.task(s, hosts, at)
 	if err != nil || at.Over() {
 		return nil, nil, err
+	}
+	r.Checker.Verify(t, at.Notified)
+	if at.Over() { // the operator is to be asked about a stale task
+		return nil, nil, nil
 	}
 	cells := r.cells(t, at)
 	earlier := !slices.ContainsFunc(cells, func(c *ledger.Cell) bool { return !c.Earlier() })
@@ -128,15 +141,37 @@ func (r *Runner) Perform(s *outline.Step, hosts []*ledger.Host, at schedule.Plac
 	return t, cells, nil
 }
 
-// stillGoingOn leaves out the hosts that the operator has dropped, or has left out of a resumed run.
+// stillGoingOn leaves out the hosts that the operator has dropped, has left out of a resumed run, or has made jump over the
+// step. On the way back to where a rewound run was, it also leaves out those for which the step would be new work.
 func (r *Runner) stillGoingOn(s *outline.Step, hosts []*ledger.Host) []*ledger.Host {
-	for _, h := range hosts {
+	past, replaying := r.Ledger.Past(), r.Outline.Replaying()
+	var going []*ledger.Host
+	goesOn := func(h *ledger.Host) bool {
+		if !h.Active() || past.Finished(s.ID, h.Name) {
+			return h.Active()
+		}
+		id := ledger.CellID{Step: s.ID, Host: h.Name}
 		r.dropIfAsked(s, h)
-		if r.GoesOn != nil && h.Active() && !r.GoesOn(h.Name) && !r.Ledger.Past().Finished(s.ID, h.Name) {
+		switch {
+		case !h.Active() || past.Counts(s.ID, h.Name):
+		case past.Jumped(id):
+			r.Undone.JumpedOver(s, h)
+			return false
+		case replaying && past.Unanswered(id):
+			r.Ledger.Drop(h, s.Place())
+		case r.GoesOn != nil && !r.GoesOn(h.Name):
 			r.Ledger.LeaveOut(h, s.Place())
+		case replaying:
+			return false
+		}
+		return h.Active()
+	}
+	for _, h := range hosts {
+		if goesOn(h) {
+			going = append(going, h)
 		}
 	}
-	return ledger.Only(hosts, (*ledger.Host).Active)
+	return going
 }
 
 // dropIfAsked takes out a host that the operator dropped while it had no task running.
@@ -149,26 +184,12 @@ func (r *Runner) dropIfAsked(s *outline.Step, h *ledger.Host) {
 	r.Stream.Send(event.Event{Type: event.TypeResult, Row: s.Row, Task: s.Title(), Host: h.Name, Status: event.Failed, Result: result})
 }
 
-// task readies a step. In a resumed run, the host that did a task for all stays the one that does it.
 func (r *Runner) task(s *outline.Step, hosts []*ledger.Host, at schedule.Place) (*turn.Task, error) {
-	past, ctx := r.Ledger.Past(), r.Life.Waiting()
+	ctx := r.Life.Waiting()
 	if at.InAlways {
 		ctx = r.Life.Work()
 	}
-	begun := past.Begun(s.ID)
-	if begun == nil {
-		return r.Preparer.Task(ctx, s, hosts)
-	}
-	if doer := past.Doer(s.ID); begun.Once != ledger.ForEach && doer != "" {
-		first := r.Ledger.Host(doer)
-		if past.Finished(s.ID, doer) || slices.Contains(hosts, first) {
-			hosts = append([]*ledger.Host{first}, ledger.Only(hosts, func(h *ledger.Host) bool { return h != first })...)
-		}
-	}
-	if slices.ContainsFunc(hosts, func(h *ledger.Host) bool { return !past.Finished(s.ID, h.Name) }) {
-		return r.Preparer.Task(ctx, s, hosts)
-	}
-	return r.Preparer.Again(ctx, s, hosts, begun)
+	return r.Preparer.Resume(ctx, s, hosts, r.Ledger)
 }
 
 // cells gives a cell for each host that does a task, filled in for those that finished it before the run was resumed.
@@ -177,7 +198,7 @@ func (r *Runner) cells(t *turn.Task, at schedule.Place) []*ledger.Cell {
 	for i, h := range t.Workers() {
 		cells[i] = t.Cell(h)
 		cells[i].Buffered = true
-		r.Ledger.Recall(cells[i], at.Notified)
+		r.Ledger.Recall(cells[i], at.Notified.Latest(t.Represented(h)))
 	}
 	return cells
 }

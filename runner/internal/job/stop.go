@@ -116,7 +116,9 @@ func (j *job) Hold() event.Hold {
 // View implements debug.Job. After the task, its result is there under the name that registers it, and as `result`.
 func (j *job) View() view.View {
 	s, t := j.task, j.turn
-	v := view.View{Node: s.Node, Scope: t.Scope.Traced(nil), Env: s.Env, Hidden: t.Hidden}
+	env := *s.Env
+	env.Memory, env.OnEnv = nil, nil
+	v := view.View{Node: s.Node, Scope: t.Scope.Traced(nil), Env: &env, Hidden: t.Hidden}
 	if r := j.shown.result; r != nil {
 		gained := s.Gained(r.outcome)
 		if _, taken := v.Scope.Winner("result"); !taken {
@@ -156,5 +158,5 @@ func (j *job) Fix(m ledger.Fix) {
 		j.runner.Ledger.FixCell(j.cell, j.task.Fix(m))
 	}
 	j.task.Reload()
-	j.turn = j.task.Prepare()
+	j.prepareAgain()
 }

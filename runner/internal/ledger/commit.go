@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"slices"
 
 	"playhead/runner/event"
@@ -15,6 +16,9 @@ import (
 
 // Sending must be called before a turn that may change a machine is sent. If the run dies now, the outcome is unknown.
 func (l *Ledger) Sending(c *Cell, item string) {
+	if start := c.Host.Position.InCleanup; start != nil {
+		l.goBack(c.Host, *start)
+	}
 	l.journal.add(&entry{Sent: &turnID{Step: c.Step, Host: c.Host.Name, Item: item}})
 	l.journal.write()
 }
@@ -28,14 +32,16 @@ func (l *Ledger) Answered(c *Cell, item string) {
 // NoteResult writes down a result that does not count yet, so that a run which dies at a stop does not call it unknown.
 func (l *Ledger) NoteResult(c *Cell, t *Turn) {
 	if c.Slow && !t.Unknown {
-		l.journal.add(turnEntryOf(c, t))
+		e := turnEntryOf(c, t)
+		e.Turn.Held = true
+		l.journal.add(e)
 		l.journal.write()
 	}
 }
 
 // Commit adds a turn to its cell.
 func (l *Ledger) Commit(c *Cell, t *Turn) {
-	if c.Slow && l.journal != nil && t.recalled == nil && !t.Unknown {
+	if c.Slow && l.journal.listens() && t.recalled == nil && !t.Unknown {
 		t.serial = l.journal.add(turnEntryOf(c, t))
 		l.journal.write()
 	}
@@ -101,7 +107,7 @@ func (l *Ledger) Finish(c *Cell, summary *emit.Masked) {
 }
 
 func (l *Ledger) journalEnd(c *Cell, summary *emit.Masked) {
-	if l.journal == nil {
+	if !l.journal.listens() {
 		return
 	}
 	var items []string
@@ -116,8 +122,9 @@ func (l *Ledger) journalEnd(c *Cell, summary *emit.Masked) {
 		items = append(items, t.Item)
 	}
 	if c.Looped {
-		c.serial = l.journal.add(&entry{End: &endEntry{Step: c.Step, Host: c.Host.Name, Items: items, Summary: summary.Stored()}})
+		c.serial = l.journal.add(&entry{End: &endEntry{Step: c.Step, Host: c.Host.Name, Items: items, Summary: summary.Stored(), At: c.replaces}})
 	}
+	c.serial = cmp.Or(c.replaces, c.serial)
 	if c.Looped && c.Slow {
 		l.journal.write()
 	}

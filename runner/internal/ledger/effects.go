@@ -83,8 +83,27 @@ type Turn struct {
 	Unknown bool
 	Sent    bool // it may have changed a machine
 
+	// Given is a digest of the turn's inputs, or Unchecked. It is empty in a journal of format 1.
+	Given string
+	// Answers is what a templating.Memory noted while the turn was rendered, and LoopAnswers while its loop was.
+	Answers, LoopAnswers *templating.Dict
+
 	serial   serial
 	recalled *toldEntry // in place of Told, if an earlier run did the turn
+}
+
+// Unchecked is the Given of a turn that the operator had a hand in, so that its inputs cannot be worked out again.
+const Unchecked = "unchecked"
+
+// Earlier says where a turn of the journal ran, and with what. Either may be nil.
+func (t *Turn) Earlier() (*event.Route, *event.Inputs) {
+	return t.recalled.Route, t.recalled.Inputs
+}
+
+// CellID names a cell in the journal.
+type CellID struct {
+	Step event.StepKey
+	Host string
 }
 
 // Cell is one host's work on one task.
@@ -110,8 +129,12 @@ type Cell struct {
 
 	serial   serial
 	posted   int // how many of Turns have been told
-	recalled *recorded
+	recalled *Record
+	replaces serial // of the record that it is done again in place of
 }
+
+// ID names the cell in the journal.
+func (c *Cell) ID() CellID { return CellID{c.Step, c.Host.Name} }
 
 // Earlier reports whether the whole cell was done before the run was resumed.
 func (c *Cell) Earlier() bool { return c.recalled != nil }

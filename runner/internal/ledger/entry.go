@@ -10,8 +10,8 @@ import (
 	"playhead/templating"
 )
 
-// This file is the journal's format, version 1. Entries are written with gob, which matches fields by name: a field
-// here or in event.Event may be added, but not renamed or retyped without a migration.
+// This file is the journal's format. Entries are written with gob, which matches fields by name: a field here or in
+// event.Event may be added, but not renamed or retyped without a migration. Version 2 only adds fields to version 1.
 
 // serial counts a journal's entries, from 1.
 type serial int
@@ -34,7 +34,11 @@ type entry struct {
 	Set      *setEntry
 	Mend     *mendEntry
 	Told     *event.Event
-	Closed   bool // nothing that was sent is missing before this
+	Void     *voidEntry
+	Owed     *owedEntry
+	Jumped   []CellID // the cells that the operator has jumped over
+	Accepted []string // the keys of the differences that the operator has chosen to go on with
+	Closed   bool     // nothing that was sent is missing before this
 
 	Values []byte
 	values []any // each a *templating.Dict, which may be nil
@@ -60,6 +64,9 @@ type turnEntry struct {
 	ID    turnID
 	Final bool // its host left the run by it, so a resumed run does it again
 	Broke bool
+	Held  bool   // it waited at a stop, and did not count yet
+	Given string // Turn.Given
+	At    serial // the place in the run of the cell that it replaces, if any
 
 	Verdict                     Verdict
 	Module, Machine, FactsTo    string
@@ -145,6 +152,7 @@ type endEntry struct {
 	Host    string
 	Items   []string
 	Summary *event.Event
+	At      serial // as in turnEntry
 }
 
 // backEntry voids, for the next process, the cells that a host has after some entry.
@@ -152,6 +160,21 @@ type backEntry struct {
 	Host  string
 	After serial
 	Block bool // what it has in flight is void too
+}
+
+// voidEntry takes cells back at once.
+type voidEntry struct {
+	Cells []CellID
+	// Forget says that a change which they made is not to count when they are done again.
+	Forget bool
+	// KeepAt, if set, is the step at which their hosts get back the variables that they gave.
+	KeepAt event.StepKey
+}
+
+// owedEntry makes a host notify some names when it comes to a step.
+type owedEntry struct {
+	Cell  CellID
+	Names []string
 }
 
 type setEntry struct {
@@ -174,6 +197,8 @@ const (
 	statsValue
 	argsValue
 	paramsValue
+	answersValue
+	loopAnswersValue
 	turnValues
 )
 
@@ -182,6 +207,7 @@ func turnEntryOf(c *Cell, t *Turn) *entry {
 	status := e.Verdict.Status(c.rescuable())
 	kept := &turnEntry{
 		ID: turnID{Step: c.Step, Host: c.Host.Name, Item: t.Item}, Final: status == event.Failed || status == event.Unreachable,
+		Given: t.Given, At: c.replaces,
 		Broke: t.Broke, Verdict: e.Verdict, Module: e.Module, Machine: e.Machine, FactsTo: e.FactsTo,
 		Hidden: e.Hidden, Gathered: e.Gathered, Templates: e.Templates, Notify: e.Notify,
 		Told: toldEntry{
@@ -192,6 +218,7 @@ func turnEntryOf(c *Cell, t *Turn) *entry {
 	}
 	var values [turnValues]*templating.Dict
 	values[resultValue], values[failedTaskValue], values[factsValue], values[varsValue] = e.Result, e.FailedTask, e.Facts, e.Vars
+	values[answersValue], values[loopAnswersValue] = t.Answers, t.LoopAnswers
 	if j := e.Join; j != nil {
 		kept.Join, values[joinValue] = &joinEntry{j.Host, j.Group, j.Groups}, j.Vars
 	}
@@ -228,7 +255,10 @@ func (e *entry) turn(at serial) *Turn {
 	if kept.Includes {
 		effects.Include = &Include{Args: e.value(argsValue), Params: e.value(paramsValue), Item: kept.Told.Item}
 	}
-	return &Turn{Item: kept.ID.Item, Effects: effects, Broke: kept.Broke, serial: at, recalled: &kept.Told}
+	return &Turn{
+		Item: kept.ID.Item, Effects: effects, Broke: kept.Broke, Given: kept.Given, Answers: e.value(answersValue),
+		LoopAnswers: e.value(loopAnswersValue), serial: at, recalled: &kept.Told,
+	}
 }
 
 func (e *entry) value(i int) *templating.Dict {

@@ -166,13 +166,12 @@ func (l *Ledger) fail(h *Host, cause *Cell, doomed bool) {
 		l.setListing(h, Unlisted)
 	}
 	if !cause.Unfinished {
-		l.pickUpHere(h)
+		l.pickUpHere(h, cause.Host == h)
 	}
 }
 
 // FailInclude fails a host whose file or role is missing. As in Ansible the recap counts it, rescued or not.
-// before is where the host stood before the include, which a resumed run does again.
-func (l *Ledger) FailInclude(failure *Cell, before Mark) {
+func (l *Ledger) FailInclude(failure *Cell) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	h := failure.Host
@@ -180,8 +179,6 @@ func (l *Ledger) FailInclude(failure *Cell, before Mark) {
 	l.fail(h, failure, false)
 	if h.Listed() {
 		l.setListing(h, Unlisted)
-	} else {
-		l.journal.add(&entry{Back: &backEntry{Host: h.Name, After: before.after}})
 	}
 }
 
@@ -217,7 +214,7 @@ func (l *Ledger) drop(h *Host, at *Place) {
 	}
 	h.setState(Failed)
 	l.setListing(h, Lost)
-	l.pickUpHere(h)
+	l.pickUpHere(h, true)
 }
 
 // Rescue reports whether a block's rescue takes the host, which is then active again.
@@ -358,7 +355,7 @@ func (l *Ledger) count(c *Cell) {
 		h.unfinished.Failure, h.unfinished.Because = c.Place(), ""
 		h.setState(Unreachable)
 		l.setListing(h, Unlisted)
-		l.pickUpHere(h)
+		l.pickUpHere(h, true)
 	case event.Rescued:
 		h.tally.Rescued++
 		l.fail(h, c, false)

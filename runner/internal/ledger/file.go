@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,7 +35,7 @@ func Create(path string, header []byte, vault *templating.Vault, warn func(error
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +139,7 @@ func (s *Stored) frames(passwords []string) (*seal.Reader, error) {
 	in := bufio.NewReaderSize(io.NewSectionReader(s.file, 0, 1<<62), 1<<16)
 	line, _ := in.ReadSlice('\n') // whatever went wrong, it is not the line
 	switch {
-	case string(line) == formatLine:
+	case string(line) == formatLine, string(line) == firstFormatLine:
 		return seal.NewReader(in, seal.NewOpener(s.key, passwords)), nil
 	case strings.HasPrefix(string(line), formatName):
 		return nil, errors.New("its journal was written by a newer playhead")
@@ -171,6 +173,61 @@ func (s *Stored) Continue(vault *templating.Vault, passwords []string, warn func
 	past.take(sitting)
 	j.add(sitting)
 	return j, past, nil
+}
+
+// Read gives all that the journal holds by now.
+func (j *Journal) Read() (*Past, error) {
+	j.write()
+	passwords := j.passwords()
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	if j.failed {
+		return nil, errors.New("the run's journal could not be written")
+	}
+	frames, err := (&Stored{file: j.file, key: j.key}).frames(passwords)
+	if err != nil {
+		return nil, err
+	}
+	return readPast(frames, j.vault)
+}
+
+// Linger keeps a journal's content within reach after Close, even if that removes it, until release is called.
+func (j *Journal) Linger() (release func()) {
+	if j == nil {
+		return func() {}
+	}
+	j.lingering, _ = os.Open(j.file.Name()) // without it, the run cannot be moved after its end
+	return func() { j.lingering.Close() }
+}
+
+// reopen takes up a journal that was closed, as a resume does. It says whether the file had to be put back.
+func (j *Journal) reopen() (again *Journal, past *Past, wasGone bool, err error) {
+	if j.lingering == nil {
+		return nil, nil, false, ErrNoJournal
+	}
+	path := j.file.Name()
+	stored, err := Open(path)
+	if wasGone = errors.Is(err, fs.ErrNotExist); wasGone {
+		if err = putBack(path, j.lingering); err == nil {
+			stored, err = Open(path)
+		}
+	}
+	if err != nil {
+		return nil, nil, false, fmt.Errorf("cannot move the run: %w", err)
+	}
+	if again, past, err = stored.Continue(j.vault, j.passwords(), j.warn); err != nil {
+		stored.Close()
+	}
+	return again, past, wasGone, err
+}
+
+func putBack(path string, content *os.File) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, io.NewSectionReader(content, 0, math.MaxInt64))
+	return errors.Join(err, file.Close())
 }
 
 func readPast(frames *seal.Reader, vault *templating.Vault) (*Past, error) {

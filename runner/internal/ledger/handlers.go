@@ -18,9 +18,25 @@ type notification struct {
 func (l *Ledger) Notify(c *Cell, name string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	h := c.Host
-	h.notifications = slices.DeleteFunc(h.notifications, func(n notification) bool { return n.name == name })
-	h.notifications = append(h.notifications, notification{name, c.serial})
+	c.Host.notify(notification{name, c.serial})
+}
+
+func (h *Host) notify(fresh notification) {
+	if i := slices.IndexFunc(h.notifications, func(n notification) bool { return n.name == fresh.name }); i >= 0 {
+		fresh.by = max(fresh.by, h.notifications[i].by)
+		h.notifications = slices.Delete(h.notifications, i, i+1)
+	}
+	h.notifications = append(h.notifications, fresh)
+}
+
+// Owed gives the names that a host has notified since its last flush, and the handlers that a flush has yet to run for it.
+func (l *Ledger) Owed(h *Host) (names []string, handlers []*playbook.Node) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, n := range h.notifications {
+		names = append(names, n.name)
+	}
+	return names, slices.Collect(maps.Keys(h.pending))
 }
 
 // HasPendingHandlers turns the names that a host has notified into handlers that it is owed, and reports whether it is owed any.
@@ -62,16 +78,16 @@ func (l *Ledger) Pending(hosts []*Host, handler *playbook.Node) []*Host {
 	return owed
 }
 
-// TakeHandler strikes a handler off for hosts that are about to run it, and gives the moment of its latest notification.
-func (l *Ledger) TakeHandler(hosts []*Host, handler *playbook.Node) Mark {
+// TakeHandler strikes a handler off for hosts that are about to run it, and gives the moment of each one's latest notification.
+func (l *Ledger) TakeHandler(hosts []*Host, handler *playbook.Node) Marks {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	var latest Mark
+	notified := make(Marks, len(hosts))
 	for _, h := range hosts {
-		latest.after = max(latest.after, h.pending[handler])
+		notified[h] = Mark{h.pending[handler]}
 		delete(h.pending, handler)
 	}
-	return latest
+	return notified
 }
 
 // ReturnHandler gives back a handler that a host did not get to the end of.

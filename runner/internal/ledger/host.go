@@ -43,6 +43,7 @@ type Host struct {
 	row            atomic.Int64
 
 	tally         event.Tally
+	fixedAt       serial            // of the last variable from the debugger that the journal has given it back
 	last          serial            // of its latest finished cell
 	ran           map[string]string // the roles, by identity, in which a task of its own has ended in this play
 	done          map[string]string // those of them that it has come to the end of; each with Cell.Unsure

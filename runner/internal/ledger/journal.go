@@ -17,8 +17,9 @@ import (
 // A journal is a line that names its format, and then sealed frames. The first frame has the caller's header, and
 // needs no vault's password. Each later one has a byte that says whether it starts a gob stream, and whole entries.
 const (
-	formatName = "playhead journal "
-	formatLine = formatName + "1\n"
+	formatName      = "playhead journal "
+	formatLine      = formatName + "2\n"
+	firstFormatLine = formatName + "1\n"
 
 	startsStream    = 'S'
 	continuesStream = 'C'
@@ -29,8 +30,12 @@ const (
 // which would now resume from too early, and keeps nothing more.
 type Journal struct {
 	file  *os.File
+	key   *seal.Key
 	vault *templating.Vault
 	warn  func(error)
+
+	paused    atomic.Bool
+	lingering *os.File // see Linger
 
 	mu      sync.Mutex // guards these five
 	queue   []*entry
@@ -57,7 +62,7 @@ type Journal struct {
 
 func newJournal(file *os.File, key *seal.Key, frames int, vault *templating.Vault, warn func(error)) *Journal {
 	j := &Journal{
-		file: file, vault: vault, warn: warn, outline: map[event.Key]string{}, began: map[string]serial{},
+		file: file, key: key, vault: vault, warn: warn, outline: map[event.Key]string{}, began: map[string]serial{},
 		routes: routes{}, stream: startsStream, work: make(chan bool, 2), stopped: make(chan struct{}),
 	}
 	j.frames = seal.NewWriter(file, seal.NewSealer(key, j.passwords), frames)
@@ -86,7 +91,38 @@ func (j *Journal) add(e *entry) serial {
 	return j.enqueue(e)
 }
 
+// forgetFromNow makes a resumed run forget the cells that a host finishes from now on.
+func (j *Journal) forgetFromNow(host string) {
+	if j == nil {
+		return
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.enqueue(&entry{Back: &backEntry{Host: host, After: j.added}})
+}
+
+// Pause makes the journal drop what it is given, or take it again.
+func (j *Journal) Pause(paused bool) {
+	if j != nil {
+		j.paused.Store(paused)
+	}
+}
+
+func (j *Journal) listens() bool { return j != nil && !j.paused.Load() }
+
+func (j *Journal) works() bool {
+	if j == nil {
+		return false
+	}
+	j.writing.Lock()
+	defer j.writing.Unlock()
+	return !j.failed
+}
+
 func (j *Journal) enqueue(e *entry) serial {
+	if !j.listens() {
+		return j.added
+	}
 	j.queue = append(j.queue, e)
 	j.added++
 	return j.added
@@ -100,7 +136,7 @@ func (j *Journal) addOutline(steps []Written) {
 	defer j.mu.Unlock()
 	var fresh []Written
 	for _, s := range steps {
-		if known, ok := j.outline[s.Key]; !ok || known != s.Digest {
+		if known, ok := j.outline[s.Key]; j.listens() && (!ok || known != s.Digest) {
 			j.outline[s.Key] = s.Digest
 			fresh = append(fresh, s)
 		}
@@ -172,7 +208,7 @@ func (j *Journal) write() serial {
 
 func (j *Journal) noteVaults() {
 	for _, password := range j.vault.UsedPasswords() {
-		if !slices.Contains(j.vaults, password) {
+		if j.listens() && !slices.Contains(j.vaults, password) {
 			j.vaults = append(slices.Clip(j.vaults), password)
 			j.enqueue(&entry{Vaults: []string{digest(password)}})
 		}
@@ -242,6 +278,10 @@ func (j *Journal) Close(keep bool) bool {
 		return false
 	}
 	if !keep {
+		if j.lingering != nil {
+			j.add(&entry{Closed: true})
+			j.write()
+		}
 		j.writing.Lock()
 		j.failed = true
 		_ = os.Remove(j.file.Name()) // it expires all the same
@@ -256,6 +296,6 @@ func (j *Journal) Close(keep bool) bool {
 	defer j.writing.Unlock()
 	release(j.file)
 	resumable := !j.failed
-	j.failed = true // so that a mend after the end writes nothing
+	j.failed = true // so that a fix after the end writes nothing
 	return resumable
 }

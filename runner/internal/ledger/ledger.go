@@ -27,13 +27,20 @@ type Ledger struct {
 	journal *Journal // nil if none is kept
 	past    *Past    // empty unless the run was resumed
 
-	listings atomic.Int64 // changes whenever a host's Standing does
+	givenAnew func(name string) bool // see PreferExtra
+	resumedAt serial
+
+	listings atomic.Int64 // changes whenever a host's Listing does
+	fixCount atomic.Int64
+	reported sync.Map // the steps whose fixes clients have been told of
 
 	mu       sync.Mutex // guards the rest, and every Host's fields but its Course
 	hosts    map[string]*Host
 	stats    map[string]*templating.Dict
 	joins    []*control.Join // made again when the inventory is read again
 	forgiven map[*Host]bool  // by clear_host_errors, since their last trouble
+
+	unrestored []pastSet // what the operator had set, until its host comes to that point again
 
 	failLater   map[*Host]bool // see FailLater
 	unreachable map[*Host]bool // at the end of any batch so far
@@ -44,11 +51,31 @@ func New(store *vars.Store, stream *emit.Stream, journal *Journal, past *Past) *
 	if past == nil {
 		past = newPast()
 	}
-	return &Ledger{
-		store: store, stream: stream, journal: journal, past: past,
-		hosts: map[string]*Host{}, stats: map[string]*templating.Dict{}, forgiven: map[*Host]bool{},
-		failLater: map[*Host]bool{}, unreachable: map[*Host]bool{},
-	}
+	l := &Ledger{store: store, stream: stream, journal: journal}
+	l.Restart(past)
+	return l
+}
+
+// Restart forgets all that the run has done, which the walker is to build again from past. No host may be at work.
+func (l *Ledger) Restart(past *Past) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.past = past
+	l.unrestored = slices.Clone(past.sets)
+	l.hosts = map[string]*Host{}
+	l.stats = map[string]*templating.Dict{}
+	l.joins = nil
+	l.forgiven = map[*Host]bool{}
+	l.failLater = map[*Host]bool{}
+	l.unreachable = map[*Host]bool{}
+	l.listings.Add(1)
+}
+
+// ChangedInventory reports whether a task has added a host or a group.
+func (l *Ledger) ChangedInventory() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.joins != nil
 }
 
 // Host gives a host's entry, which is made at first use.
@@ -128,3 +155,6 @@ func (l *Ledger) ClearFacts(hosts []*Host) {
 		h.Vars.ClearFacts()
 	}
 }
+
+// Journalled reports whether the run keeps a journal.
+func (l *Ledger) Journalled() bool { return l.journal.works() }

@@ -14,6 +14,8 @@ type Position struct {
 	Entered []*playbook.Node // the blocks, roles and imports that it has entered since its last task that ran
 	// InRescue is the start of the outermost block whose rescue it is in, or nil.
 	InRescue *Mark
+	// InCleanup is the start of the block that it will not finish, and whose always section it is in, or nil.
+	InCleanup *Mark
 
 	FailedAt  int // the row of its latest failure
 	HeldUntil int // the row after which it goes on, if it is out of step; otherwise 0

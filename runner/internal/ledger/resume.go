@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"playhead/runner/event"
-	"playhead/runner/internal/vars"
 	"playhead/templating"
 )
 
@@ -11,6 +10,21 @@ import (
 // Mark is a moment in one host's way through the run.
 type Mark struct{ after serial }
 
+// Marks has a moment for each of some hosts.
+type Marks map[*Host]Mark
+
+// Latest gives the last of the moments of some hosts.
+func (m Marks) Latest(hosts []*Host) Mark {
+	var latest Mark
+	if m == nil {
+		return latest
+	}
+	for _, h := range hosts {
+		latest.after = max(latest.after, m[h].after)
+	}
+	return latest
+}
+
 // Mark gives the moment that a host has reached.
 func (l *Ledger) Mark(h *Host) Mark {
 	l.mu.Lock()
@@ -18,41 +32,33 @@ func (l *Ledger) Mark(h *Host) Mark {
 	return Mark{h.last}
 }
 
-// GoBack makes a resumed run do again all that a host has done since the start of a block, because the block's
-// clean-up may have undone it.
-func (l *Ledger) GoBack(h *Host, start Mark) {
+// BeginCleanup says that a host will not finish a block, and is about to run its always section. A resumed run goes on where
+// the host stopped, or at the block's start if the section sends anything that may undo the block's work.
+func (l *Ledger) BeginCleanup(h *Host, start Mark) {
+	l.journal.forgetFromNow(h.Name)
+	h.Position.InCleanup = &start
+}
+
+// goBack makes a resumed run do again all that a host has done since the start of a block.
+func (l *Ledger) goBack(h *Host, start Mark) {
 	l.journal.add(&entry{Back: &backEntry{Host: h.Name, After: start.after, Block: true}})
 }
 
-// pickUpHere makes a resumed run go on where a host has left the run, and forget what it did on the way out.
-func (l *Ledger) pickUpHere(h *Host) {
-	if start := h.Position.InRescue; start != nil {
-		l.GoBack(h, *start)
+// pickUpHere makes a resumed run go on where a host has left the run, and forget what it does on the way out. What it
+// finished in earlier attempts stands. A host in a rescue goes back to the block's start, since the rescue may have undone
+// the block, unless its own failure led there and only another host's keeps it from finishing the rescue.
+func (l *Ledger) pickUpHere(h *Host, ownFailure bool) {
+	if start := h.Position.InRescue; start != nil && (ownFailure || h.unfinished.Because != "") {
+		l.goBack(h, *start)
 		return
 	}
-	l.journal.add(&entry{Back: &backEntry{Host: h.Name, After: h.last}})
+	l.journal.forgetFromNow(h.Name)
 }
 
 // KeepExtra writes down the values of -e that a resumed run was given.
 func (l *Ledger) KeepExtra(values []string) {
 	if values != nil {
 		l.journal.add(&entry{Extra: values})
-	}
-}
-
-// RestoreFixes gives hosts what the operator had set or gathered. A variable that is given anew loses its override.
-func (l *Ledger) RestoreFixes(givenAnew func(name string) bool) {
-	for _, set := range l.past.sets {
-		h := l.store.Host(set.Host)
-		if set.Facts {
-			gather(h, set.values)
-			continue
-		}
-		for key, value := range set.values.All() {
-			if name := templating.Str(key); !givenAnew(name) {
-				h.Put(vars.Override, name, value, &vars.Source{Origin: setInDebugger, Hidden: set.Hidden})
-			}
-		}
 	}
 }
 
@@ -80,7 +86,8 @@ func (l *Ledger) KeepBatches(play event.Key, batches [][]*Host) {
 // Written is a step as the playbook had it, so that a resumed run can tell what has been edited.
 type Written struct {
 	Key    event.Key
-	Digest string // empty for a step that is gone
+	Digest string    // of a task
+	Parent event.Key // of a step that holds others
 	Title  string
 	Pos    event.Pos
 }
@@ -96,6 +103,7 @@ type Begun struct {
 	// Hosts is set if the task runs once or may change a machine.
 	Hosts   []string
 	Changes bool
+	Handler bool
 }
 
 // Once says whether one host does a task for all.
@@ -125,10 +133,14 @@ func (l *Ledger) Begin(b Begun, hosts []*Host) {
 // End writes down that hosts are through a task, without waiting for the disk.
 func (l *Ledger) End() { l.journal.writeSoon() }
 
-// Recall fills in a cell that an earlier run finished, and reports whether there is one that is newer than since.
+// Recall fills in a cell that the journal has, and reports whether it has one that is newer than since.
 func (l *Ledger) Recall(c *Cell, since Mark) bool {
-	r := l.past.cells[cellID{c.Step, c.Host.Name}]
-	if r == nil || !r.finished() || r.serial < since.after {
+	if !l.Recalls(c, since) {
+		return false
+	}
+	r := l.past.cells[c.ID()]
+	if r.outdated {
+		c.replaces = r.serial
 		return false
 	}
 	c.recalled, c.serial, c.Looped = r, r.serial, r.looped
@@ -138,16 +150,31 @@ func (l *Ledger) Recall(c *Cell, since Mark) bool {
 	return true
 }
 
-// RecallTurn gives an item that an earlier run finished, of a loop that it did not finish, or nil.
-func (l *Ledger) RecallTurn(c *Cell, item string) *Turn {
-	r := l.past.cells[cellID{c.Step, c.Host.Name}]
-	if r == nil || r.finished() || item == "" || !c.Slow {
+// Recalls reports whether the journal has the whole of a cell, from after since.
+func (l *Ledger) Recalls(c *Cell, since Mark) bool {
+	r := l.past.cells[c.ID()]
+	return r.counts() && r.serial >= since.after
+}
+
+// Outdate has a finished cell that needs no host done again, since it would now give something else. The cell keeps
+// its place among the host's others.
+func (l *Ledger) Outdate(c *Cell) { l.past.cells[c.ID()].outdated = true }
+
+// Replaces gives the record of an outdated cell that c is done in place of, or nil.
+func (l *Ledger) Replaces(c *Cell) *Record {
+	if c.replaces == 0 {
 		return nil
 	}
-	if t, ok := r.turns[item]; ok && !t.final {
-		return t.turn
+	return l.past.cells[c.ID()]
+}
+
+// RecallTurn gives an item that an earlier run finished, of a loop that it did not finish, or nil.
+func (l *Ledger) RecallTurn(c *Cell, item string) *Turn {
+	r := l.past.cells[c.ID()]
+	if r.Finished() || item == "" || !c.Slow {
+		return nil
 	}
-	return nil
+	return r.Turn(item)
 }
 
 // InFlight reports whether an earlier run may have sent a turn, and never heard how it ended. Ask once for each turn.
@@ -159,13 +186,18 @@ func (l *Ledger) InFlight(c *Cell, item string) bool {
 	return l.past.doubts(id) || sent
 }
 
-// ReportEarlierFixes lists the mends that were made at a step before the run was resumed. The step "" has those of no step.
+// ReportEarlierFixes lists the fixes that were made at a step before the run was resumed. The step "" has those of no step.
 func (l *Ledger) ReportEarlierFixes(step event.StepKey, row int) {
-	l.mu.Lock()
-	mends := l.past.told[step]
-	delete(l.past.told, step)
-	l.mu.Unlock()
-	for _, e := range mends {
+	if len(l.past.told[step]) == 0 || !l.markReported(step) {
+		return
+	}
+	for _, e := range l.past.told[step] {
 		l.postEarlier(row, *e)
 	}
+}
+
+// markReported notes that clients have a step's fixes, and reports whether that is news.
+func (l *Ledger) markReported(step event.StepKey) bool {
+	_, known := l.reported.LoadOrStore(step, true)
+	return !known
 }

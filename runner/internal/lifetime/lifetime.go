@@ -28,6 +28,7 @@ type Run struct {
 	mode           atomic.Int32
 	fatal          atomic.Pointer[Fatal]
 	quitAfterBatch atomic.Bool
+	rewinding      atomic.Bool
 	hosts          sync.Map // name → *Host
 }
 
@@ -52,10 +53,10 @@ func (r *Run) Mode() steer.StopMode { return steer.StopMode(r.mode.Load()) }
 // Stopped reports whether the run was told to end early.
 func (r *Run) Stopped() bool { return r.Mode() != 0 }
 
-// Forbids reports whether a stop forbids new work. inAlways says that the work is in an always section.
+// Forbids reports whether a stop or a rewind forbids new work. inAlways says that the work is in an always section.
 func (r *Run) Forbids(inAlways bool) bool {
 	mode := r.Mode()
-	return mode > steer.Cleanup || mode == steer.Cleanup && !inAlways
+	return mode > steer.Cleanup || mode == steer.Cleanup && !inAlways || r.Rewinding()
 }
 
 // Stop ends the run early. A gentler mode does not undo a harsher one.
@@ -103,3 +104,12 @@ func (r *Run) SetQuitAfterBatch(on bool) { r.quitAfterBatch.Store(on) }
 
 // QuitsAfterBatch reports whether no further batch is to begin.
 func (r *Run) QuitsAfterBatch() bool { return r.quitAfterBatch.Load() }
+
+// SetRewinding makes hosts start nothing more, so that the run can be built again from its journal, or lets them work again.
+func (r *Run) SetRewinding(on bool) { r.rewinding.Store(on) }
+
+// Rewinding reports whether the run is about to be built again.
+func (r *Run) Rewinding() bool { return r.rewinding.Load() }
+
+// Ending reports whether the walkers are on their way out, for a stop or a rewind.
+func (r *Run) Ending() bool { return r.Stopped() || r.Rewinding() }

@@ -54,6 +54,7 @@ func (p *Play) Begin(number int) (*Batch, error) {
 		return nil, l.err
 	}
 	whole.add(b)
+	whole.EndReplay(b)
 	l.announce(event.Event{Type: event.TypePlay, Play: b.describe()})
 	return b, nil
 }

@@ -136,8 +136,6 @@ func (p *Play) keepBatches() []*ledger.Host {
 		for _, name := range names {
 			if h := waiting[name]; h != nil {
 				batch = append(batch, h)
-			} else {
-				p.warn(name + " is no longer among the hosts of the play '" + p.Name + "', and is left out")
 			}
 			delete(waiting, name)
 		}
@@ -180,4 +178,17 @@ func (e Entry) WrittenPattern() string {
 		parts = append(parts, templating.Str(part))
 	}
 	return strings.Join(parts, ",")
+}
+
+// KnownHosts gives a play's hosts if they can be known without running the plays before it, or else nil.
+func (e Entry) KnownHosts(inv *inventory.Inventory, limit string) []string {
+	pattern := e.WrittenPattern()
+	for _, term := range Terms(pattern) {
+		name := strings.TrimLeft(term, "!&")
+		if inv.Groups().Value(name) == nil && !inv.Has(name) {
+			return nil // and matching it would give a warning
+		}
+	}
+	hosts, _ := Match(inv, pattern, limit) // every part of it is known
+	return hosts
 }

@@ -29,7 +29,8 @@ func keyName(n *playbook.Node) string {
 	return n.Qualify(n.Title())
 }
 
-func keysOf(parent event.Key, nodes []*playbook.Node) []event.Key {
+// plainKeys gives nodes their keys by name and order alone.
+func plainKeys(parent event.Key, nodes []*playbook.Node) []event.Key {
 	keys, times := make([]event.Key, len(nodes)), make(map[string]int, len(nodes))
 	for i, n := range nodes {
 		name := keyName(n)

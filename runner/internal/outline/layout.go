@@ -79,12 +79,15 @@ func (l *layout) seek() bool {
 
 func (l *layout) list(nodes []*playbook.Node, parentKey event.Key, parent *Step, parentRow int) []*Step {
 	var steps []*Step
-	for i, key := range keysOf(parentKey, nodes) {
+	for i, key := range keysOf(l.whole.ledger.Past(), parentKey, nodes) {
 		n := nodes[i]
 		if !l.runs(n) {
 			continue
 		}
 		s := l.add(n, key, parent, parentRow)
+		if n.Holds() && !l.preview {
+			l.written = append(l.written, ledger.Written{Key: key, Parent: parentKey})
+		}
 		s.Tasks = l.list(n.Tasks, key, s, s.Row)
 		s.Rescue = l.part(n.Rescue, event.RowRescue, s)
 		s.Always = l.part(n.Always, event.RowAlways, s)
@@ -103,8 +106,9 @@ func (l *layout) part(nodes []*playbook.Node, kind event.RowKind, block *Step) [
 	if l.preview {
 		return l.list(nodes, partKey(block.Key, string(kind)), block, 0)
 	}
+	key := partKey(block.Key, string(kind))
 	row := event.Row{
-		ID: int(l.whole.lastRow.Add(1)), Parent: block.Row, Key: partKey(block.Key, string(kind)), Kind: kind, Name: string(kind),
+		ID: l.whole.rowOf(key.In(l.batch.Number)), Parent: block.Row, Key: key, Kind: kind, Name: string(kind),
 		Pos: l.whole.stream.Place(block.Node().KeyPos(string(kind))),
 	}
 	l.rows = append(l.rows, row)
@@ -143,7 +147,7 @@ func (l *layout) add(n *playbook.Node, key event.Key, parent *Step, parentRow in
 	if l.preview {
 		return s
 	}
-	s.Row = int(l.whole.lastRow.Add(1))
+	s.Row = l.whole.rowOf(s.ID)
 	if n.IsHandler && s.IsTask() {
 		s.Tags, _ = l.batch.Play.TagsOf(n) // only to be shown
 	}

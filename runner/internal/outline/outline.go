@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"playhead/inventory"
+	"playhead/runner/event"
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/emit"
 	"playhead/runner/internal/ledger"
@@ -39,18 +40,19 @@ type Outline struct {
 	env    templating.Env
 
 	started atomic.Bool // the task that StartAt names has been found
-	lastRow atomic.Int64
 	finding sync.Once
 	known   KnownTasks
 
 	mu       sync.Mutex // guards the rest
 	batches  []*Batch
+	rows     map[event.StepKey]int // a step keeps its row when the run is rewound
+	replay   *replay
 	reloaded map[*playbook.Node]*playbook.Node
 }
 
 // New takes playbooks that the loader has read.
 func New(settings *config.Config, stream *emit.Stream, store *vars.Store, loader *playbook.Loader, book *ledger.Ledger, env templating.Env, options Options) *Outline {
-	return &Outline{Options: options, config: settings, stream: stream, store: store, loader: loader, ledger: book, env: env}
+	return &Outline{Options: options, config: settings, stream: stream, store: store, loader: loader, ledger: book, env: env, rows: map[event.StepKey]int{}}
 }
 
 // Match gives the hosts of a pattern that --limit lets through.

@@ -43,8 +43,9 @@ type Play struct {
 	lists     map[string]any // of hosts, for the magic variables
 	standings int64          // of the ledger, when lists was made
 
-	loading  sync.Mutex // guards these two
+	loading  sync.Mutex // guards these three
 	includes map[included]*playbook.Node
+	asked    map[included]*ledger.Include
 	adopted  map[*playbook.Node]bool // those whose handlers the current batch has
 }
 
@@ -74,7 +75,7 @@ func (o *Outline) Open(e Entry) (*Play, error) {
 func (o *Outline) Peek(e Entry) *Play { return o.newPlay(e, o.loader.Quiet(), *view.Quiet(&o.env)) }
 
 func (o *Outline) newPlay(e Entry, loader *playbook.Loader, env templating.Env) *Play {
-	play := &Play{Outline: o, Book: e.Book, Written: e.Play, Key: e.Key, env: env, includes: map[included]*playbook.Node{}}
+	play := &Play{Outline: o, Book: e.Book, Written: e.Play, Key: e.Key, env: env, includes: map[included]*playbook.Node{}, asked: map[included]*ledger.Include{}}
 	play.Vars = o.store.Play(e.Play, loader, env, play.magic)
 	play.Handlers = newHandlers(play)
 	return play
@@ -147,6 +148,7 @@ func (p *Play) Load(include *playbook.Node, in *ledger.Include) (*playbook.Node,
 		return nil, err
 	}
 	p.includes[key] = n
+	p.asked[key] = in
 	return n, nil
 }
 

@@ -2,6 +2,7 @@ package outline
 
 import (
 	"context"
+	"slices"
 
 	"playhead/templating"
 )
@@ -85,4 +86,16 @@ func (p *Play) ask(ctx context.Context, name string, entry *templating.Dict) (st
 			return answer, err
 		}
 	}
+}
+
+// Prompted reports whether Prompt would ask nothing, because an earlier attempt was told all.
+func (p *Play) Prompted() bool {
+	_, begun := p.Outline.ledger.Past().Batches[p.Key]
+	earlier := p.Outline.ledger.Past().Answers[p.Key]
+	isOpen := func(prompt *templating.Dict) bool {
+		name := templating.Str(prompt.Value("name"))
+		_, known := earlier.Get(name)
+		return !known && !p.Outline.store.IsExtra(name)
+	}
+	return len(p.Written.Prompts) == 0 || begun && !slices.ContainsFunc(p.Written.Prompts, isOpen)
 }

@@ -9,12 +9,11 @@ import (
 	"playhead/runner/internal/playbook"
 )
 
-// Reload reads again every file of tasks or variables that has changed. The tasks keep their keys and their rows.
-func (o *Outline) Reload() (*playbook.Reloaded, error) {
-	fresh, err := o.loader.Reload(o.loaded())
-	if err != nil {
-		return nil, err
-	}
+// ReadEdits reads again every file of tasks or variables that has changed.
+func (o *Outline) ReadEdits() (*playbook.Reloaded, error) { return o.loader.Reload(o.loaded()) }
+
+// TakeEdits puts edited tasks and variables in the place of the old ones. The tasks keep their keys and their rows.
+func (o *Outline) TakeEdits(fresh *playbook.Reloaded) {
 	o.store.Renew(fresh.Vars)
 	o.mu.Lock()
 	if o.reloaded == nil {
@@ -27,7 +26,7 @@ func (o *Outline) Reload() (*playbook.Reloaded, error) {
 
 	b := o.Current()
 	if b == nil {
-		return fresh, nil
+		return
 	}
 	b.Play.Vars.RecheckFiles()
 	var rows []event.Row
@@ -43,7 +42,6 @@ func (o *Outline) Reload() (*playbook.Reloaded, error) {
 	if rows != nil {
 		o.stream.Send(event.Event{Type: event.TypeRows, Rows: rows})
 	}
-	return fresh, nil
 }
 
 // loaded lists the nodes that the run may yet use, each task in its latest form.

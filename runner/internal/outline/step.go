@@ -134,3 +134,29 @@ func (s *Step) noteIncludedFor(hosts []*ledger.Host) {
 		s.includedFor[h] = true
 	}
 }
+
+// InOrder lists the tasks that a batch has so far in the order in which a host would meet them, handlers too.
+func (b *Batch) InOrder() []*Step { return appendInOrder(nil, b.Top) }
+
+func appendInOrder(tasks, steps []*Step) []*Step {
+	for _, s := range steps {
+		if s.IsTask() {
+			tasks = append(tasks, s)
+		}
+		tasks = appendInOrder(tasks, s.Inner())
+		if s.Flush != nil {
+			tasks = appendInOrder(tasks, s.Flush.Inner())
+		}
+	}
+	return tasks
+}
+
+// InRescue reports whether the step lies in a rescue section.
+func (s *Step) InRescue() bool {
+	for ; s.Parent != nil; s = s.Parent {
+		if slices.Contains(s.Parent.Rescue, s) {
+			return true
+		}
+	}
+	return false
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -131,6 +132,26 @@ func (l *Loader) ForgetIfChanged(path string) {
 	}
 	if text, err := bounded.ReadFile(path); err != nil || !bytes.Equal(text, f.text) {
 		delete(l.files, path)
+	}
+}
+
+// Forget makes the loader read every file anew.
+func (l *Loader) Forget() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.files = nil
+	l.nodes.Store(0)
+}
+
+// SaveFiles gives a function that makes the loader forget the files which it reads from now on, since a task may yet write them.
+func (l *Loader) SaveFiles() (restore func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	saved := maps.Clone(l.files)
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.files = saved
 	}
 }
 

@@ -14,7 +14,7 @@ type Reloaded struct {
 	Files []string
 	Tasks map[*Node]*Node                       // each task of those files, as it was and as it is
 	Vars  map[*templating.Dict]*templating.Dict // the same for files of variables, and the vars of plays and blocks
-	// Reshaped lists the files with edits that a running play cannot take up, such as a task that was added.
+	// Reshaped lists the files with edits for which the run must be built again, such as a task that was added.
 	Reshaped []string
 }
 
@@ -54,7 +54,7 @@ func (l *Loader) reload(path string, old *file, nodes []*Node, r *Reloaded) erro
 		return nil
 	}
 	after := listed(fresh.doc)
-	if len(after) != len(listed(old.doc)) {
+	if before := listed(old.doc); len(after) != len(before) || isReordered(before, after) {
 		r.reshape(path)
 	}
 	var tasks []*Node
@@ -96,7 +96,8 @@ func (l *Loader) reloadNode(n *Node, oldDoc any, after []*templating.Dict, r *Re
 	}
 	fresh, err := l.node(entry, n.Parent)
 	if err == nil && fresh.Kind != n.Kind {
-		err = errorAt(n, fresh.Pos, "reload cannot turn a task into another kind of step").hint("quit, and go on with 'playhead resume'")
+		r.reshape(n.Pos.File)
+		return nil, nil
 	}
 	return fresh, err
 }
@@ -129,6 +130,20 @@ func ownKeys(entry *templating.Dict) *templating.Dict {
 		own.Delete(key)
 	}
 	return own
+}
+
+// isReordered reports whether any entry of one list stands at another place in a second of the same length.
+func isReordered(before, after []*templating.Dict) bool {
+	same := func(a, b *templating.Dict) bool {
+		name := first(a, "name")
+		return name != nil && templating.Equal(name, first(b, "name")) || templating.Equal(ownKeys(a), ownKeys(b))
+	}
+	for i, entry := range before {
+		if !same(entry, after[i]) && slices.ContainsFunc(after, func(other *templating.Dict) bool { return same(entry, other) }) {
+			return true
+		}
+	}
+	return false
 }
 
 func counterpart(n *Node, before, after []*templating.Dict) *templating.Dict {

@@ -101,7 +101,23 @@ func (rt *Route) variable(otherwise config.Name, names ...string) string {
 	return rt.choose(noKeyword, nil, otherwise, names...).Value
 }
 
+// withoutMemory keeps what lookups answer out of the journal, which holds no login's password, until restore is called.
+func (rt *Route) withoutMemory() (restore func()) {
+	own := rt.env
+	if own.Memory != nil {
+		forgetful := *own
+		forgetful.Memory = nil
+		rt.env = &forgetful
+	}
+	return func() { rt.env = own }
+}
+
 func (rt *Route) password(otherwise string, names ...string) string {
+	if rt.env.Memory.Strict() {
+		return otherwise // the route is only compared
+	}
+	restore := rt.withoutMemory()
+	defer restore()
 	password := otherwise
 	if given := rt.choose(noKeyword, nil, "", names...); given.Name != "" {
 		password = given.Value

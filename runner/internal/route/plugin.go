@@ -63,6 +63,11 @@ func (rt *Route) carry(port int) {
 	if strings.Contains(plugin, ".") || !slices.Contains(names, "ansible_host") {
 		rt.Via = ""
 	}
+	if rt.env.Memory.Strict() {
+		return // the route is only compared
+	}
+	restore := rt.withoutMemory()
+	defer restore()
 	variables := templating.NewDict()
 	for _, name := range append(slices.Clip(names), "ansible_shell_executable") {
 		written, ok := rt.Vars.Lookup(name)

@@ -44,7 +44,7 @@ func (s *Scheduler) batch(p *outline.Play, number int, shared *playState) ending
 			walk(going)
 		}
 		going = s.leftBehind(b)
-		if len(going) == 0 || shared.halted.Load() || shared.endsBatch.Load() || s.Life.Stopped() {
+		if len(going) == 0 || shared.halted.Load() || shared.endsBatch.Load() || s.Life.Ending() {
 			break
 		}
 	}

@@ -13,13 +13,17 @@ func (w *walker) block(s *outline.Step, hosts []*ledger.Host) {
 		w.walk(s.Tasks, hosts)
 		return
 	}
-	starts := make(map[*ledger.Host]ledger.Mark, len(hosts))
+	starts := make(ledger.Marks, len(hosts))
 	for _, h := range hosts {
 		starts[h] = w.Ledger.Mark(h)
 	}
 	if s.Always == nil {
 		w.rescue(s, hosts, starts)
 		return
+	}
+	outer := make(map[*ledger.Host]*ledger.Mark, len(hosts))
+	for _, h := range hosts {
+		outer[h] = h.Position.InCleanup
 	}
 	work := func() {
 		w.rescue(s, hosts, starts)
@@ -36,24 +40,26 @@ func (w *walker) block(s *outline.Step, hosts []*ledger.Host) {
 		w.walk(s.Always, cleaning)
 		w.inAlways--
 	})
+	for _, h := range hosts {
+		h.Position.InCleanup = outer[h]
+	}
 }
 
-// markCleanup sends a resumed run back to a block's start for each host whose always section is about to clean up
-// after work that it will not finish.
-func (w *walker) markCleanup(hosts []*ledger.Host, starts map[*ledger.Host]ledger.Mark) {
+// markCleanup tells the ledger of each host whose always section is about to clean up after work that it will not finish.
+func (w *walker) markCleanup(hosts []*ledger.Host, starts ledger.Marks) {
 	if w.Life.Mode() > steer.Cleanup || w.shared.halted.Load() || w.shared.endsBatch.Load() {
 		return // the section does not run
 	}
 	for _, h := range hosts {
 		leaving := h.State() == ledger.Unrescuable || h.State() == ledger.Failing && !h.Position.Rescuable()
 		if leaving || !h.Out() && w.Ledger.Unfinished(h).StoppedAt != nil && w.Life.Stopped() {
-			w.Ledger.GoBack(h, starts[h])
+			w.Ledger.BeginCleanup(h, starts[h])
 		}
 	}
 }
 
 // rescue walks a block's tasks, and then its rescue with the hosts that failed.
-func (w *walker) rescue(s *outline.Step, hosts []*ledger.Host, starts map[*ledger.Host]ledger.Mark) {
+func (w *walker) rescue(s *outline.Step, hosts []*ledger.Host, starts ledger.Marks) {
 	if s.Rescue == nil {
 		w.walk(s.Tasks, hosts)
 		return

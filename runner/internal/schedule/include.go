@@ -11,20 +11,8 @@ import (
 	"playhead/runner/internal/turn"
 )
 
-// marks gives where each host stood before an include, which a resumed run does again if its file is missing.
-func (w *walker) marks(t *turn.Task, cells []*ledger.Cell) map[*ledger.Host]ledger.Mark {
-	if !t.Node.IsInclude() {
-		return nil
-	}
-	marks := make(map[*ledger.Host]ledger.Mark, len(cells))
-	for _, c := range cells {
-		marks[c.Host] = w.Ledger.Mark(c.Host)
-	}
-	return marks
-}
-
 // include loads what the cells of an include ask for. It also gives a failure that came of that, if one did.
-func (w *walker) include(t *turn.Task, cells []*ledger.Cell, before map[*ledger.Host]ledger.Mark) (loaded []*outline.Inclusion, failure *ledger.Cell) {
+func (w *walker) include(t *turn.Task, cells []*ledger.Cell) (loaded []*outline.Inclusion, failure *ledger.Cell) {
 	if !t.Node.IsInclude() {
 		return nil, nil
 	}
@@ -38,7 +26,7 @@ func (w *walker) include(t *turn.Task, cells []*ledger.Cell, before map[*ledger.
 		err := in.Unfold(t.Step)
 		if loading, ok := errors.AsType[*playbook.Error](err); ok && loading.NotFound {
 			for _, h := range active(in.Hosts) {
-				failure = w.failToInclude(t, h, err, before[h])
+				failure = w.failToInclude(t, h, err)
 			}
 			continue
 		}
@@ -58,12 +46,12 @@ func (w *walker) include(t *turn.Task, cells []*ledger.Cell, before map[*ledger.
 	return loaded, failure
 }
 
-func (w *walker) failToInclude(t *turn.Task, h *ledger.Host, err error, before ledger.Mark) *ledger.Cell {
+func (w *walker) failToInclude(t *turn.Task, h *ledger.Host, err error) *ledger.Cell {
 	hostTask := t.Quiet().For(h)
 	opened := hostTask.Prepare()
 	o := (&turn.Prepared{Scope: opened.Scope, Args: opened.Args, Hidden: opened.Hidden}).Failure(err)
 	c := &ledger.Cell{Host: h, Row: t.Step.Row, Title: t.Title, Node: t.Node, Turns: []*ledger.Turn{{Effects: hostTask.Effects(o)}}}
 	w.Stream.Send(*hostTask.ResultEvent(o, c.Status()))
-	w.Ledger.FailInclude(c, before)
+	w.Ledger.FailInclude(c)
 	return c
 }

@@ -36,8 +36,8 @@ type Performer interface {
 type Place struct {
 	Over     func() bool // the walker is to start nothing more
 	InAlways bool
-	// Notified is, for a handler, its latest notification. A result that the journal has from before then does not count.
-	Notified ledger.Mark
+	// Notified is, for a handler, each host's latest notification. A result that the journal has from before then does not count.
+	Notified ledger.Marks
 }
 
 // Scheduler goes through the playbooks of one run or plan.
@@ -106,6 +106,9 @@ func (s *Scheduler) Playbook(plays []outline.Entry) Result {
 
 // stopsHere reports whether the run ends before another batch.
 func (s *Scheduler) stopsHere() bool {
+	if s.Life.Rewinding() {
+		return true
+	}
 	if s.Life.QuitsAfterBatch() {
 		s.Life.Stop(steer.Drain)
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // perform takes hosts through one task, and through whatever it brings in. notified is for a handler.
-func (w *walker) perform(s *outline.Step, hosts []*ledger.Host, notified ledger.Mark) {
+func (w *walker) perform(s *outline.Step, hosts []*ledger.Host, notified ledger.Marks) {
 	n := s.Node()
 	hosts = w.batch.Play.WithoutFinishedRole(n, hosts)
 	if len(hosts) == 0 {
@@ -41,9 +41,8 @@ func (w *walker) perform(s *outline.Step, hosts []*ledger.Host, notified ledger.
 		w.interrupt(s, active(hosts))
 		return
 	}
-	before := w.marks(t, cells)
 	failure := w.apply(t, cells)
-	included, notFound := w.include(t, cells, before)
+	included, notFound := w.include(t, cells)
 	if failure = cmp.Or(failure, notFound, w.ignoredInVain(t, cells)); failure != nil && !t.Play().Strategy.Independent() {
 		w.spread(t, failure, cells)
 	}

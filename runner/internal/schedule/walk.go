@@ -78,11 +78,11 @@ func (w *walker) walk(steps []*outline.Step, hosts []*ledger.Host) {
 // task performs a task, and takes held hosts back into what it has included for them.
 func (w *walker) task(s *outline.Step, hosts []*ledger.Host) {
 	if !slices.ContainsFunc(hosts, isHeld) {
-		w.perform(s, hosts, ledger.Mark{})
+		w.perform(s, hosts, nil)
 		return
 	}
 	held := ledger.Only(hosts, isHeld)
-	w.perform(s, active(hosts), ledger.Mark{})
+	w.perform(s, active(hosts), nil)
 	for _, included := range s.Unfolded() {
 		w.walk([]*outline.Step{included}, included.HostsAmong(held))
 	}

@@ -1,6 +1,8 @@
 package turn
 
 import (
+	"slices"
+
 	"playhead/runner/internal/action"
 	"playhead/runner/internal/playbook"
 )
@@ -74,4 +76,19 @@ func (s *HostTask) Complete(o *Outcome) {
 		o.Fail(err)
 	}
 	s.completeJoin(o)
+}
+
+// KeepChange makes an outcome count as a change, because an earlier attempt at its turn had made one, or may have. It
+// notifies even if it is skipped now: a restart too many does less harm than one that is lost.
+func (s *HostTask) KeepChange(o *Outcome, notified []string) {
+	switch {
+	case o.Verdict.Trouble() || slices.Contains(s.Node.Values(playbook.ChangedWhen), any(false)):
+	case o.Verdict.Skipped && notified != nil:
+		o.Notify = notified
+	case o.Verdict.Skipped:
+		o.Notify, _ = s.Notifications(o.Turn.Scope) // the earlier attempt would have failed by a bad name
+	default:
+		o.Verdict.Changed = true
+		o.Result.Set("changed", true)
+	}
 }

@@ -22,6 +22,7 @@ type HostTask struct {
 	Renderer     // the task's, unless the debugger has reloaded it
 	Index    int // of the current item
 
+	memory  templating.Memory
 	env     templating.Env // its own, which its routes share
 	fix     ledger.Fix
 	loop    *loop
@@ -165,3 +166,16 @@ func (s *HostTask) Gained(o *Outcome) *templating.Dict { return s.gains(o.variab
 
 // ScopeAfter is an outcome's scope, with what the outcome gives.
 func (s *HostTask) ScopeAfter(o *Outcome) *vars.Scope { return o.Turn.Scope.With(s.Gained(o)) }
+
+// Remember makes the task's templates answer from earlier where they can, and note the answers that may vary. See
+// templating.Memory.
+func (s *HostTask) Remember(earlier *templating.Dict, strict bool) {
+	s.memory.Replay(earlier, strict)
+	s.env.Memory = &s.memory
+}
+
+// TakeAnswers gives what was noted since Remember, and notes nothing more.
+func (s *HostTask) TakeAnswers() *templating.Dict {
+	s.env.Memory = nil
+	return s.memory.Take()
+}

@@ -4,6 +4,7 @@ package turn
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
@@ -80,8 +81,23 @@ func (p *Preparer) Task(ctx context.Context, s *outline.Step, hosts []*ledger.Ho
 	return p.task(s, RendererOf(s.Batch.Play, s.Node()).Within(ctx), hosts, nil)
 }
 
-// Again is Task for a step that an earlier run had begun. It takes the name and run_once as they were rendered then.
-func (p *Preparer) Again(ctx context.Context, s *outline.Step, hosts []*ledger.Host, begun *ledger.Begun) (*Task, error) {
+// Resume is Task for a step that an earlier attempt may have begun. The host that did it for all stays the one that does it.
+// If all its hosts have finished it, its name and run_once are as they were rendered then.
+func (p *Preparer) Resume(ctx context.Context, s *outline.Step, hosts []*ledger.Host, book *ledger.Ledger) (*Task, error) {
+	past := book.Past()
+	begun := past.Begun(s.ID)
+	if begun == nil {
+		return p.Task(ctx, s, hosts)
+	}
+	if doer := past.Doer(s.ID); begun.Once != ledger.ForEach && doer != "" {
+		first := book.Host(doer)
+		if past.Finished(s.ID, doer) || slices.Contains(hosts, first) {
+			hosts = append([]*ledger.Host{first}, ledger.Only(hosts, func(h *ledger.Host) bool { return h != first })...)
+		}
+	}
+	if slices.ContainsFunc(hosts, func(h *ledger.Host) bool { return !past.Counts(s.ID, h.Name) }) {
+		return p.Task(ctx, s, hosts)
+	}
 	return p.task(s, RendererOf(s.Batch.Play, s.Node()).Within(ctx), hosts, begun)
 }
 

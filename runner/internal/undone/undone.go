@@ -3,7 +3,7 @@ package undone
 
 import (
 	"slices"
-	"strings"
+	"sync"
 
 	"playhead/inventory"
 	"playhead/runner/event"
@@ -17,6 +17,8 @@ import (
 type List struct {
 	ledger    *ledger.Ledger
 	previewer turn.Previewer
+
+	jumping sync.Mutex // under the free strategy, several hosts may call JumpedOver at once
 
 	entries  []event.Undone
 	index    map[string]int  // by text
@@ -194,17 +196,24 @@ func (l *List) NotReached(play string, hosts []string) {
 
 // NotBegun is NotReached for a whole play, if its hosts can be known without running those before it.
 func (l *List) NotBegun(e outline.Entry, inv *inventory.Inventory, limit string) {
-	pattern := e.WrittenPattern()
-	for _, term := range outline.Terms(pattern) {
-		name := strings.TrimLeft(term, "!&")
-		if inv.Groups().Value(name) == nil && !inv.Has(name) {
-			return // and matching it would give a warning
-		}
-	}
-	hosts, _ := outline.Match(inv, pattern, limit) // every part of it is known
-	name := pattern
+	name := e.WrittenPattern()
 	if e.Play.Root.Name != nil {
 		name = e.Play.Root.Title()
 	}
-	l.NotReached(name, hosts)
+	l.NotReached(name, e.KnownHosts(inv, limit))
+}
+
+// JumpedOver notes a task that the operator has left out for a host.
+func (l *List) JumpedOver(s *outline.Step, h *ledger.Host) {
+	l.jumping.Lock()
+	defer l.jumping.Unlock()
+	named := l.named[h.Name]
+	l.add(event.JumpedOver, h.Name, s.Row, "jumped over '"+s.Title()+"'")
+	l.named[h.Name] = named // the host has not left the run
+}
+
+// Restart empties the list.
+func (l *List) Restart() {
+	l.entries = nil
+	l.index, l.named, l.met = map[string]int{}, map[string]bool{}, map[string]bool{}
 }

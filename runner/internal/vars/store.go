@@ -164,3 +164,9 @@ func Strings(names []string) []any {
 	}
 	return list
 }
+
+// Forget drops all that hosts have learned, for a run that is built again from its journal.
+func (s *Store) Forget() {
+	s.hosts.Clear()
+	s.renewed.Store(nil)
+}

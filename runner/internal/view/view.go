@@ -22,7 +22,11 @@ type View struct {
 // Quiet gives an Env for evaluation that the playbook did not ask for: it runs nothing and says nothing.
 func Quiet(env *templating.Env) *templating.Env {
 	quiet := *env
-	quiet.NoEffects, quiet.Warn, quiet.OnPitfall = true, nil, nil
+	quiet.NoEffects = true
+	quiet.Warn = nil
+	quiet.OnPitfall = nil
+	quiet.Memory = nil
+	quiet.OnEnv = nil
 	return &quiet
 }
 

@@ -130,7 +130,7 @@ func (st *state) builtin(b *python.Builtin, name string, self any, args python.A
 	defer st.deferFailure(&result, st.depth)
 	st.countSteps(1)
 	st.nest()
-	result = st.countSize(b.Call(st, name, self, args))
+	result = st.countSize(st.callRemembering(b, name, self, args))
 	switch v := result.(type) {
 	case value.Data:
 		result = value.Binding{Expander: st.run}.Bind(v)

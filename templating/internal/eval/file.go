@@ -90,8 +90,12 @@ func (f templateVars) managed() any {
 	if !ok {
 		return "Ansible managed"
 	}
-	changed := python.Naive(value.Must(os.Stat(f.path)).ModTime())
+	changed, _ := f.modified().(value.Date)
 	return value.Trust(python.Strftime(managedFields.Replace(setting), changed), value.Pos{})
+}
+
+func (f templateVars) modified() any {
+	return f.env.Memory.answer([]any{"template_mtime"}, func() any { return python.Naive(value.Must(os.Stat(f.path)).ModTime()) })
 }
 
 func (templateVars) Names() []string {
@@ -110,11 +114,11 @@ func (f templateVars) Lookup(name string) (any, bool) {
 	case "template_host":
 		return value.Must(os.Hostname()), true
 	case "template_run_date":
-		return python.Naive(time.Now()), true
+		return f.env.Memory.answer([]any{name}, func() any { return python.Naive(time.Now()) }), true
 	case "template_destpath":
 		return nil, true
 	case "template_mtime":
-		return python.Naive(value.Must(os.Stat(path)).ModTime()), true
+		return f.modified(), true
 	case "template_uid":
 		uid := int(value.Must(os.Stat(path)).Sys().(*syscall.Stat_t).Uid)
 		if owner, err := user.LookupId(strconv.Itoa(uid)); err == nil {

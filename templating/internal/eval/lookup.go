@@ -69,6 +69,16 @@ func (st *state) lookup(name string, args python.Args, subdir string) []any {
 	if !lookup.Has(name) || st.isOverridden("lookup", name) {
 		return st.pluginLookup(name, args)
 	}
+	if st.env.Memory == nil || !lookupVaries(name) {
+		return st.lookupOrFallBack(name, args, subdir)
+	}
+	args = python.Args{Positional: st.finalizeItems(args.Positional, 0), Named: st.finalize(args.Named.Clone(), 0).(*value.Dict)}
+	ask := func() any { return st.finalizeItems(st.lookupOrFallBack(name, args, subdir), 0) }
+	found, _ := st.env.Memory.answer([]any{lookup.ShortName(name), args.Positional, args.Named}, ask).([]any)
+	return append([]any{}, found...) // a template may change the list
+}
+
+func (st *state) lookupOrFallBack(name string, args python.Args, subdir string) []any {
 	found := st.builtInLookup(name, args, subdir)
 	if len(found) == 1 {
 		if fallback, ok := found[0].(python.Fallback); ok {
@@ -94,8 +104,8 @@ func (st *state) builtInLookup(name string, args python.Args, subdir string) []a
 		}
 	}()
 	return lookup.Run(name, args, &lookup.Context{
-		Stop: st.env.Stopping(), Engine: st, SearchPath: st.env.SearchPath, NoEffects: st.env.NoEffects, Subdir: subdir, HadEffect: &hadEffect,
-		Vars: st.vars, Setting: st.env.Setting, MatchHosts: st.env.MatchHosts,
+		Stop: st.env.Stopping(), Engine: st, SearchPath: st.env.SearchPath, NoEffects: st.env.effectsForbidden(), Subdir: subdir, HadEffect: &hadEffect,
+		Vars: st.vars, Setting: st.env.Setting, MatchHosts: st.env.MatchHosts, OnEnv: st.env.OnEnv,
 		RenderFile: func(path string, options syntax.Options, vars *value.Dict) any {
 			return st.renderFile(path, st.scope, options, st.finalize(vars.Clone(), 0).(*value.Dict))
 		},

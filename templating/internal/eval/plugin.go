@@ -57,19 +57,29 @@ func (st *state) plugin(kind, name string, args python.Args, known func() []stri
 			Kind: kind, Name: name, Args: st.finalizeItems(args.Positional, 0), Named: st.finalize(args.Named.Clone(), 0).(*value.Dict),
 			Vars: st.scope, SearchPath: st.env.SearchPath,
 		}
-		if st.env.NoEffects {
-			value.Fail("the %s '%s': %w", kind, name, lookup.ErrEffect)
-		}
-		result, err := plugins.Call(st.env.Stopping(), call)
-		st.env.noteEffect()
-		if !errors.Is(err, ErrNoPlugin) {
-			return value.Binding{Expander: st.run}.Bind(value.Must(result, err))
-		}
+		result := st.env.Memory.answer([]any{kind, name, call.Args, call.Named}, func() any { return st.callPlugin(call, known) })
+		return value.Binding{Expander: st.run}.Bind(result)
 	}
+	panic(st.noSuchPlugin(kind, name, known))
+}
+
+func (st *state) callPlugin(call PluginCall, known func() []string) any {
+	if st.env.effectsForbidden() {
+		value.Fail("the %s '%s': %w", call.Kind, call.Name, lookup.ErrEffect)
+	}
+	result, err := st.env.Plugins.Call(st.env.Stopping(), call)
+	st.env.noteEffect()
+	if errors.Is(err, ErrNoPlugin) {
+		panic(st.noSuchPlugin(call.Kind, call.Name, known))
+	}
+	return value.Must(result, err)
+}
+
+func (st *state) noSuchPlugin(kind, name string, known func() []string) *value.Error {
 	st.checkCanceled()
 	failure := value.Errorf("there is no %s named '%s'%.0w", kind, name, ErrAbsent)
 	failure.Hint = value.DidYouMean(name[strings.LastIndexByte(name, '.')+1:], known())
-	panic(failure)
+	return failure
 }
 
 // isOverridden reports whether the playbook's own plugin takes the place of a built-in.

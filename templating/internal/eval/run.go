@@ -59,6 +59,8 @@ type Env struct {
 	OnEffect   func()
 	OnLookup   func()
 	OnPitfall  func(Pitfall)
+	OnEnv      func(name string)
+	Memory     *Memory
 	Plugins    Plugins
 	Warn       func(at value.Pos, msg string)
 	Setting    func(name string) (any, bool)

@@ -31,6 +31,7 @@ type Context struct {
 	Vars       *value.Dict
 	Setting    func(name string) (any, bool)
 	MatchHosts func(pattern string) ([]string, error)
+	OnEnv      func(name string) // may be nil
 	RenderFile func(path string, options syntax.Options, vars *value.Dict) any
 }
 

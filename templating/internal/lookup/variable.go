@@ -14,6 +14,9 @@ func environment(r *request) []any {
 		if words := splitWords(name); len(words) > 0 {
 			name = words[0]
 		}
+		if r.OnEnv != nil {
+			r.OnEnv(name)
+		}
 		if text, ok := os.LookupEnv(name); ok {
 			return []any{text}
 		}

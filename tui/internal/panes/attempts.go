@@ -3,6 +3,7 @@ package panes
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"playhead/runner/event"
 	"playhead/runner/state"
@@ -45,4 +46,17 @@ func addFailure(page *pane.Page, width int, failure event.Failure) {
 	stdout, _ := turn.Printed()
 	page.Say(width, paint.Line{paint.Gap(4)}, paint.Red.Text(turn.Cause()))
 	page.Quote(width, paint.Line{paint.Rule.Text("    ▏ ")}, paint.Plain.Text(stdout+failure.Output))
+}
+
+// addTakenBack appends what the selected cell held each time that the operator went back over it.
+func addTakenBack(t *tree) {
+	for i, attempt := range slices.Backward(t.EarlierAttempts()) {
+		t.Heading(fmt.Sprint("Try ", i+1, ", taken back: ", attempt.State))
+		for n, turn := range attempt.Turns {
+			if turn.Item != nil {
+				t.Add(pane.Item(turn)...)
+			}
+			t.turn(turn, fmt.Sprint("try ", i, " ", n), 2)
+		}
+	}
 }

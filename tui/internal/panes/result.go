@@ -113,6 +113,7 @@ func addResult(page *pane.Page, f pane.Focus) {
 	if c.Shown().Fatal() && (c.Hold == nil || c.Hold.Status != event.Rescued) {
 		addPending(page, f)
 	}
+	addTakenBack(t)
 	addEarlierFailures(page, f)
 	if why := sealed(f); why != "" && len(turns) > 0 && turns[0].Result == nil {
 		t.Say(f.Width, nil, paint.Dim.Text(why))

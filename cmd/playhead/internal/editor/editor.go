@@ -168,6 +168,14 @@ func (a *adapter) dispatch(r request) (dap.ResponseMessage, error) {
 		return nil, a.move(steer.Step, asked.Arguments.ThreadId)
 	case *dap.StepOutRequest:
 		return nil, a.move(steer.Finish, asked.Arguments.ThreadId)
+	case *dap.StepBackRequest:
+		return nil, a.goTo(steer.Back, steer.Move{}, asked.Arguments.ThreadId)
+	case *dap.ReverseContinueRequest:
+		return nil, a.goTo(steer.Back, steer.Move{ToBreakpoint: true}, asked.Arguments.ThreadId)
+	case *dap.GotoTargetsRequest:
+		return a.gotoTargets(asked.Arguments)
+	case *dap.GotoRequest:
+		return nil, a.goTo(steer.Jump, steer.Move{Row: asked.Arguments.TargetId, Stop: true}, asked.Arguments.ThreadId)
 	case *dap.RestartFrameRequest:
 		return nil, a.restart(asked.Arguments.FrameId)
 	case *dap.PauseRequest:

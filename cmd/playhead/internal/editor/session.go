@@ -40,7 +40,7 @@ func (a *adapter) initialize(text []byte) (dap.ResponseMessage, error) {
 	return &dap.InitializeResponse{Body: dap.Capabilities{
 		SupportsConfigurationDoneRequest: true, SupportsConditionalBreakpoints: true, SupportsEvaluateForHovers: true, SupportsSetVariable: true,
 		SupportsRestartFrame: true, SupportsExceptionInfoRequest: true, SupportsTerminateRequest: true, SupportTerminateDebuggee: true,
-		ExceptionBreakpointFilters: filters,
+		SupportsStepBack: true, SupportsGotoTargetsRequest: true, ExceptionBreakpointFilters: filters,
 	}}, nil
 }
 

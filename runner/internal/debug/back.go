@@ -1,0 +1,139 @@
+package debug
+
+import (
+	"context"
+	"slices"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/undo"
+	"playhead/runner/steer"
+)
+
+// back returns to before a task: it restores the files that were written since, and takes those cells back.
+func (s *Session) back(ctx context.Context, r steer.Request) (steer.Reply, error) {
+	m, err := s.startMove(r)
+	if err != nil {
+		return steer.Reply{}, err
+	}
+	moved, cells := s.describeMove(m), m.cellsFromTarget()
+	moved.Stops = true
+	changes := s.changesOf(cells)
+	owed := m.handlersThatRan(moved)
+
+	s.run.Executor.ForgetFailures()
+	s.listLasting(moved, changes)
+	lasting := slices.Clone(moved.Remains)
+	for _, f := range s.run.Restorer.Preview(ctx, changes) {
+		s.listPath(moved, f.Change, f.Path, f.Fate, f.Detail)
+	}
+	if r.Move.DryRun || len(moved.Remains) > 0 && !r.Move.Anyway {
+		m.Finish(false)
+		return steer.Reply{Moved: moved}, nil
+	}
+
+	// If the run is killed while files are being restored, a resume does these tasks again and takes them for changes.
+	for host, names := range owed {
+		m.Owe(ledger.CellID{Step: m.to().ID, Host: host}, names)
+	}
+	m.Redo(cells)
+	stands := s.restore(context.WithoutCancel(ctx), moved, changes, lasting)
+	m.Forget(slices.DeleteFunc(cells, func(id ledger.CellID) bool { return stands[id] }))
+	return s.finishMove(m, event.RewoundBack, moved), nil
+}
+
+// changesOf lists the changes that some cells have made, and that have not been restored.
+func (s *Session) changesOf(cells []ledger.CellID) []undo.Change {
+	chosen := make(map[ledger.CellID]bool, len(cells))
+	for _, id := range cells {
+		chosen[id] = true
+	}
+	return slices.DeleteFunc(s.run.Restorer.Store.Changes(), func(c undo.Change) bool { return c.Restored || !chosen[cellOfChange(c)] })
+}
+
+func cellOfChange(c undo.Change) ledger.CellID { return ledger.CellID{Step: c.Step, Host: c.Host} }
+
+// handlersThatRan gives, by host, the names by which to notify again the handlers that have run since the target.
+func (m *move) handlersThatRan(moved *steer.Moved) map[string][]string {
+	owed := map[string][]string{}
+	if m.to().Node().IsHandler { // what notified them stands
+		return owed
+	}
+	for _, step := range m.steps[m.target:] {
+		n := step.Node()
+		if !n.IsHandler || step.Batch != m.to().Batch || step.Parent.Node().Kind != playbook.Flush {
+			continue
+		}
+		for _, h := range m.hosts {
+			if !m.Past().Record(ledger.CellID{Step: step.ID, Host: h.Name}).Ran() {
+				continue
+			}
+			owed[h.Name] = append(owed[h.Name], nameToNotify(n, step.Title()))
+			if !slices.Contains(moved.Handlers, step.Title()) {
+				moved.Handlers = append(moved.Handlers, step.Title())
+			}
+		}
+	}
+	return owed
+}
+
+// listLasting lists the changes that cannot be undone, but for those that the operator has gone back over before.
+func (s *Session) listLasting(moved *steer.Moved, changes []undo.Change) {
+	for _, c := range changes {
+		if !c.Undoable() && !s.moves.accepted[c.ID] {
+			moved.Remains = listChange(moved.Remains, c.Machine(), "'"+c.Task+"'", c.Reason)
+		}
+	}
+}
+
+func (s *Session) listPath(moved *steer.Moved, c undo.Change, path string, fate undo.Fate, detail string) {
+	path, detail = s.run.Stream.Hide(path), s.run.Stream.Hide(detail)
+	switch {
+	case fate == undo.Restored:
+		moved.Restored = listChange(moved.Restored, c.Machine(), path, detail)
+	case !fate.Done():
+		moved.Remains = listChange(moved.Remains, c.Machine(), path, detail)
+	}
+}
+
+// listChange adds a machine to the line that says the same of others, or adds a line.
+func listChange(list []steer.Change, machine, what, detail string) []steer.Change {
+	i := slices.IndexFunc(list, func(c steer.Change) bool { return c.What == what && c.Detail == detail })
+	if i < 0 {
+		return append(list, steer.Change{Machines: []string{machine}, What: what, Detail: detail})
+	}
+	if !slices.Contains(list[i].Machines, machine) {
+		list[i].Machines = append(list[i].Machines, machine)
+	}
+	return list
+}
+
+// restore puts the files back, and corrects what moved says if any was not. It gives the cells of which some change stands.
+func (s *Session) restore(ctx context.Context, moved *steer.Moved, changes []undo.Change, lasting []steer.Change) map[ledger.CellID]bool {
+	stands := map[ledger.CellID]bool{}
+	if s.moves.accepted == nil {
+		s.moves.accepted = map[int]bool{}
+	}
+	for _, c := range changes {
+		if !c.Undoable() {
+			stands[cellOfChange(c)], s.moves.accepted[c.ID] = true, true
+		}
+	}
+	moved.Remains = lasting
+	for _, result := range s.run.Restorer.Restore(ctx, changes) {
+		if result.Fate.Done() {
+			continue
+		}
+		stands[cellOfChange(result.Change)] = true
+		s.listPath(moved, result.Change, result.Path, result.Fate, result.Detail)
+		for i, line := range moved.Restored {
+			if line.What == s.run.Stream.Hide(result.Path) {
+				moved.Restored[i].Machines = slices.DeleteFunc(line.Machines, func(name string) bool { return name == result.Change.Machine() })
+			}
+		}
+	}
+	moved.Restored = slices.DeleteFunc(moved.Restored, func(line steer.Change) bool { return len(line.Machines) == 0 })
+	s.run.Executor.TimePassed()
+	return stands
+}

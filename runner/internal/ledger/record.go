@@ -1,0 +1,89 @@
+package ledger
+
+import (
+	"slices"
+
+	"playhead/runner/event"
+	"playhead/templating"
+)
+
+// Record is what the journal has of one cell. A nil one has nothing.
+type Record struct {
+	serial      serial
+	turns       map[string]recordedTurn
+	order       []string // of the turns, once the cell has ended
+	looped      bool
+	summary     *event.Event
+	loopAnswers *templating.Dict
+	forgiven    bool // by clear_host_errors
+	recent      bool // this process wrote it
+	outdated    bool // see Ledger.Outdate
+}
+
+type recordedTurn struct {
+	turn  *Turn
+	final bool // its host left the run by it
+	held  bool // and it was still waiting at a stop
+}
+
+// failed reports whether the cell's host left the run by it.
+func (r *Record) failed() bool {
+	return !r.forgiven && slices.ContainsFunc(r.order, func(item string) bool { return r.turns[item].final })
+}
+
+// Finished reports whether the cell is not to be done again when the run is resumed.
+func (r *Record) Finished() bool { return r != nil && r.order != nil && !r.failed() }
+
+// counts is Finished, but for a failure that this process has seen count: only a resume tries that again.
+func (r *Record) counts() bool {
+	if r == nil || r.order == nil {
+		return false
+	}
+	return !r.failed() || r.recent && !slices.ContainsFunc(r.order, func(item string) bool { return r.turns[item].held })
+}
+
+// Turn gives an item, or with "" the whole of a task that does not loop, unless it is to be done again.
+func (r *Record) Turn(item string) *Turn {
+	if r == nil || r.turns[item].final && !r.forgiven {
+		return nil
+	}
+	return r.turns[item].turn
+}
+
+// Turns lists the turns of a cell that has ended.
+func (r *Record) Turns() []*Turn {
+	turns := make([]*Turn, len(r.order))
+	for i, item := range r.order {
+		turns[i] = r.turns[item].turn
+	}
+	return turns
+}
+
+// LoopAnswers is Turn.LoopAnswers, from the last time that the cell's loop was worked out.
+func (r *Record) LoopAnswers() *templating.Dict {
+	if r == nil {
+		return nil
+	}
+	return r.loopAnswers
+}
+
+// Ran reports whether any of the cell's turns was not skipped.
+func (r *Record) Ran() bool {
+	if r == nil {
+		return false
+	}
+	for _, t := range r.turns {
+		if !t.turn.Effects.Verdict.Skipped {
+			return true
+		}
+	}
+	return false
+}
+
+// Recent reports whether this process wrote the record.
+func (r *Record) Recent() bool { return r.recent }
+
+// Checkable reports whether the journal knows the inputs of all the turns of a cell that has ended.
+func (r *Record) Checkable() bool {
+	return !slices.ContainsFunc(r.Turns(), func(t *Turn) bool { return t.Given == "" || t.Given == Unchecked && t.Item == "" })
+}
