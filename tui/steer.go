@@ -282,7 +282,7 @@ func (m *model) edit() {
 			m.replan()
 		case !m.run.Over:
 			m.command("reload")
-		} else {
+		default:
 			m.offerMove(steer.Jump)
 		}
 	})

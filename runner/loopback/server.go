@@ -5,6 +5,7 @@ package loopback
 import (
 	"context"
 	"net"
+	"strconv"
 	"sync"
 
 	"golang.org/x/crypto/ssh"
@@ -22,7 +23,12 @@ type Server struct {
 
 // Listen starts a server on a free port.
 func Listen(config *ssh.ServerConfig, handle Handler) (*Server, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	return ListenOn(0, config, handle)
+}
+
+// ListenOn is Listen for a given port.
+func ListenOn(port int, config *ssh.ServerConfig, handle Handler) (*Server, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(port))
 	if err != nil {
 		return nil, err
 	}

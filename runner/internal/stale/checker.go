@@ -146,6 +146,7 @@ type verdict struct {
 	outdated bool // it needs no host and gives something else now, so it is simply done again
 	unsure   bool // only the run can tell
 	subjects []string
+	paths    []string
 }
 
 // check compares a cell's record with today's inputs. Unless strict, a turn that cannot be rendered is left to the run.
@@ -162,6 +163,7 @@ func (c *Checker) check(t *turn.Task, cell *ledger.Cell, strict bool) verdict {
 		digests = append(digests, given)
 		found.subjects = append(found.subjects, c.subjectsIfNeeded(now)...)
 		if earlier != nil {
+			found.paths = append(found.paths, pathsOf(now)...)
 			met++
 		}
 		switch {

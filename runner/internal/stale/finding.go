@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 
 	"playhead/runner/event"
 	"playhead/runner/internal/ledger"
@@ -56,6 +57,7 @@ func keyOf(parts ...any) string {
 type way struct {
 	cells   []visit
 	partWay bool // the host has not been to the batch's end
+	next    *way // the host's in its next play
 }
 
 type visit struct {
@@ -64,32 +66,58 @@ type visit struct {
 	title    string // these three are set if a block's clean-up may have undone it
 	pos      event.Pos
 	subjects []string
+	paths    []string // that it has written, each with its machine
 }
 
 // Redo takes back the cells of some findings. A host that is part-way through its batch goes back to its first such cell.
-// One that has finished goes through the whole batch again, so that it is drained as before.
+// One that has finished goes through the whole batch again, so that it is drained as before. A later play is done again
+// too if it writes a path that would now be overwritten.
 func Redo(book *ledger.Ledger, findings []*Finding) {
 	first := map[*way]int{}
 	var redone, forgotten []ledger.CellID
 	for _, f := range findings {
-		switch from, known := first[f.way]; {
-		case f.way != nil && (!known || f.from < from):
-			first[f.way] = f.from
-		case f.way == nil && f.Kind == Changed:
+		if f.way != nil {
+			f.way.redoFrom(f.from, first)
+		} else if f.Kind == Changed {
 			redone = append(redone, f.Cell)
 		}
 	}
 	for w, from := range first {
-		for i, v := range w.cells {
+		for _, v := range w.cells[from:] {
 			switch {
 			case v.keep:
-			case !w.partWay:
-				forgotten = append(forgotten, v.id)
-			case i >= from:
+			case w.partWay:
 				redone = append(redone, v.id)
+			default:
+				forgotten = append(forgotten, v.id)
 			}
 		}
 	}
 	book.Redo(redone)
 	book.Forget(forgotten)
+}
+
+// redoFrom notes in first, for this way and the later ones that depend on it, the place from which each is done again.
+func (w *way) redoFrom(from int, first map[*way]int) {
+	if !w.partWay {
+		from = 0
+	}
+	if earlier, known := first[w]; known && earlier <= from {
+		return
+	}
+	first[w] = from
+	written := map[string]bool{}
+	for _, v := range w.cells[from:] {
+		for _, path := range v.paths {
+			written[path] = true
+		}
+	}
+	rewrites := func(v visit) bool {
+		return slices.ContainsFunc(v.paths, func(path string) bool { return written[path] })
+	}
+	for later := w.next; later != nil; later = later.next {
+		if i := slices.IndexFunc(later.cells, rewrites); i >= 0 {
+			later.redoFrom(i, first)
+		}
+	}
 }

@@ -32,6 +32,7 @@ type Rehearsal struct {
 	met      map[ledger.CellID]bool
 	unmet    map[string]int        // by host, how many of its records are still to come
 	ways     map[string]*way       // by host, in the current batch
+	latest   map[string]*way       // by host, in any batch
 	added    map[string][]*Finding // by host, the new tasks that count if a finished one follows
 	supposed bool                  // some cell has been supposed to go well
 	differs  bool                  // the run itself must check again
@@ -46,6 +47,7 @@ func (r *Rehearsal) Run(walk func(schedule.Performer) (whole bool)) {
 	defer r.rehearsing.Store(false)
 	past := r.Ledger.Past()
 	r.met, r.unmet, r.added = map[ledger.CellID]bool{}, map[string]int{}, map[string][]*Finding{}
+	r.latest = map[string]*way{}
 	cells := past.Cells()
 	for _, id := range cells {
 		r.unmet[id.Host]++
@@ -183,9 +185,12 @@ func (r *Rehearsal) take(t *turn.Task, cell *ledger.Cell, found verdict, since l
 	w := r.ways[id.Host]
 	if w == nil {
 		w = &way{}
-		r.ways[id.Host] = w
+		if before := r.latest[id.Host]; before != nil {
+			before.next = w
+		}
+		r.ways[id.Host], r.latest[id.Host] = w, w
 	}
-	here := visit{id: id, title: t.Title, pos: r.Stream.Place(t.Node.Pos), subjects: found.subjects}
+	here := visit{id: id, title: t.Title, pos: r.Stream.Place(t.Node.Pos), subjects: found.subjects, paths: found.paths}
 	here.keep = t.Once != ledger.ForEach && !t.Play().Strategy.Independent() && cell.Slow
 	if f := found.finding; f != nil {
 		f.way, f.from = w, len(w.cells)

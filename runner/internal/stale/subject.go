@@ -46,3 +46,13 @@ func (c *Checker) subjectsIfNeeded(t *turn.Prepared) []string {
 func share(a, b []string) bool {
 	return slices.ContainsFunc(a, func(subject string) bool { return slices.Contains(b, subject) })
 }
+
+// pathsOf gives the path that a turn writes, with its machine, as far as its arguments say.
+func pathsOf(t *turn.Prepared) (paths []string) {
+	for _, name := range []string{"dest", "path"} {
+		if path, ok := templating.AsString(t.Args.Value(name)); ok && t.MayChange() {
+			paths = append(paths, t.Route.Place()+" "+path)
+		}
+	}
+	return paths
+}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"playhead/runner"
@@ -52,7 +53,7 @@ func NewStage(o *runner.Options, pace float64, mistake bool) (*Stage, error) {
 // IsStaged reports whether a resumed run is the demo.
 func IsStaged(o *runner.Options) bool { return o.Notes[dirNote] != "" }
 
-// Restage starts the hosts of a stage that was kept. They have their files as they were, and new ports and keys.
+// Restage starts the hosts of a stage that was kept. They have their files and ports as they were, and new keys.
 func Restage(o *runner.Options) (*Stage, error) {
 	dir := o.Notes[dirNote]
 	project := filepath.Join(dir, "project")
@@ -63,7 +64,7 @@ func Restage(o *runner.Options) (*Stage, error) {
 	for _, group := range groups {
 		names = append(names, strings.Fields(group[1])...)
 	}
-	h, err := startHosts(dir, names)
+	h, err := startHosts(dir, names, earlierPorts(filepath.Join(project, "hosts.ini")))
 	if err != nil {
 		return nil, err
 	}
@@ -103,4 +104,16 @@ func inventory(h *hosts, pace string) []byte {
 	}
 	fmt.Fprintf(&text, "[all:vars]\nansible_host=127.0.0.1\nansible_user=deploy\nansible_private_key_file=%q\npace=%s\n", h.keyFile, pace)
 	return text.Bytes()
+}
+
+// earlierPorts reads the ports from a stage's inventory, so that a resumed run finds each host at the same address.
+func earlierPorts(path string) map[string]int {
+	ports := map[string]int{}
+	text, _ := os.ReadFile(path) // a new stage has none
+	for line := range strings.Lines(string(text)) {
+		if name, port, found := strings.Cut(strings.TrimSpace(line), " ansible_port="); found {
+			ports[name], _ = strconv.Atoi(port)
+		}
+	}
+	return ports
 }

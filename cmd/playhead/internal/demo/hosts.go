@@ -25,8 +25,9 @@ type hosts struct {
 }
 
 // startHosts gives each host the directories home, tmp and work under dir/NAME. Commands start in work.
-func startHosts(dir string, names []string) (_ *hosts, err error) {
-	h := &hosts{ports: map[string]int{}, keyFile: filepath.Join(dir, "id_ed25519"), knownHostsFile: filepath.Join(dir, "known_hosts")}
+// A host listens on the port that it has in ports, if that is free.
+func startHosts(dir string, names []string, ports map[string]int) (_ *hosts, err error) {
+	h := &hosts{ports: ports, keyFile: filepath.Join(dir, "id_ed25519"), knownHostsFile: filepath.Join(dir, "known_hosts")}
 	defer func() {
 		if err != nil {
 			h.Close()
@@ -76,7 +77,10 @@ func (h *hosts) start(name, dir string, authorized ssh.PublicKey) (ssh.PublicKey
 		"HOME=" + home, "TMPDIR=" + tmp, "SHELL=/bin/sh",
 		"PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin:/run/current-system/sw/bin",
 	}}
-	server, err := loopback.Listen(config, shell.Serve)
+	server, err := loopback.ListenOn(h.ports[name], config, shell.Serve)
+	if err != nil {
+		server, err = loopback.Listen(config, shell.Serve)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ func TestHostsAreSeparateAndTakeOnlyTheRunsKey(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	h, err := startHosts(dir, []string{"web1", "db1"})
+	h, err := startHosts(dir, []string{"web1", "db1"}, map[string]int{})
 	if err != nil {
 		t.Fatal(err)
 	}
