@@ -216,7 +216,7 @@ type Tally struct {
 const (
 	NoticeUnseen    = "unseen"     // the notice with which a plan ends: how much it could not see
 	NoticeNotNative = "not-native" // in a plan, a module that needs more than playhead; Text is its name
-	NoticeStale = "stale" // how a resumed run could end otherwise than an uninterrupted one
+	NoticeStale     = "stale"      // how a resumed run could end otherwise than an uninterrupted one
 	ProgressOfAsync = "async"      // a poll of a job in the background
 	MendApproval    = "approval"   // a change was approved, and the task is as it was written
 	MendCommand     = "command"    // the operator ran something of their own, and the task is as it was written

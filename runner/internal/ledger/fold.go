@@ -128,7 +128,7 @@ func (p *Past) takeTurn(e *entry) {
 	r := p.touch(CellID{id.Step, id.Host}, kept.At)
 	t := e.turn(p.entries)
 	stopped := kept.Held && kept.Verdict.Trouble() && !kept.Verdict.Ignored
-	r.turns[id.Item] = recordedTurn{turn: t, final: kept.Final || stopped, held: stopped}
+	r.turns[id.Item] = recordedTurn{turn: t, final: kept.Final, held: stopped}
 	r.order, r.looped, r.summary = nil, false, nil
 	r.loopAnswers = cmp.Or(t.LoopAnswers, r.loopAnswers)
 	if id.Item == "" {

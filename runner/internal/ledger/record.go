@@ -23,12 +23,17 @@ type Record struct {
 type recordedTurn struct {
 	turn  *Turn
 	final bool // its host left the run by it
-	held  bool // and it was still waiting at a stop
+	held  bool // it failed, and was still waiting at a stop
 }
 
 // failed reports whether the cell's host left the run by it.
 func (r *Record) failed() bool {
-	return !r.forgiven && slices.ContainsFunc(r.order, func(item string) bool { return r.turns[item].final })
+	return !r.forgiven && slices.ContainsFunc(r.order, r.isToRedo)
+}
+
+// isToRedo also takes a failure that a rescue would have taken, if the operator has moved the run away from its stop.
+func (r *Record) isToRedo(item string) bool {
+	return r.turns[item].final || r.recent && r.turns[item].held
 }
 
 // Finished reports whether the cell is not to be done again when the run is resumed.
@@ -44,7 +49,7 @@ func (r *Record) counts() bool {
 
 // Turn gives an item, or with "" the whole of a task that does not loop, unless it is to be done again.
 func (r *Record) Turn(item string) *Turn {
-	if r == nil || r.turns[item].final && !r.forgiven {
+	if r == nil || r.isToRedo(item) && !r.forgiven {
 		return nil
 	}
 	return r.turns[item].turn
