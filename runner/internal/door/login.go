@@ -50,7 +50,7 @@ func NewLogin(local bool, folder, sum string) (*Login, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Login{direct: local && direct, folder: folder, program: program, name: fmt.Sprintf("playhead-%06x", rand.N(1<<24))}
+	l := &Login{direct: local && direct, folder: folder, program: program, name: fmt.Sprintf("%s%06x", wire.DoorName, rand.N(1<<24))}
 	l.sum = sync.OnceValue(func() string {
 		if sum != "" {
 			return sum

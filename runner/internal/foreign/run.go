@@ -47,7 +47,7 @@ func (b *Bridge) runProgram(ctx context.Context, p *program, rt *route.Route, t 
 	if err != nil {
 		return nil, err
 	}
-	r := external.Request{Bundle: packed.sum, Style: p.style, Input: b.input(p.style, packed, rt, t)}
+	r := external.Request{Bundle: packed.sum, Release: packed.version, Style: p.style, Input: b.input(p.style, packed, rt, t)}
 	var findPython bool
 	if r.Interpreter, findPython, err = b.interpreter(p, rt); err != nil {
 		return nil, err

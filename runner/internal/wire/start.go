@@ -19,5 +19,8 @@ const (
 	OptionTemporary = "temporary"
 )
 
+// DoorName starts what /proc calls a door. Six hexadecimal digits follow.
+const DoorName = "playhead-"
+
 // WindDown is how long a cancelled module gets to stop its commands and remove its temporary files.
 const WindDown = 5 * time.Second

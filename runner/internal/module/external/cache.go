@@ -86,6 +86,17 @@ func install(c *host.Call, cache, scratch, sum string) (string, error) {
 	return folder, nil
 }
 
+// baseFor gives the first bundle that came from a release of Ansible, so that module_utils is compiled once and not for each.
+func baseFor(cache, bundle, release string) string {
+	link, now := filepath.Join(cache, "base-"+filepath.Base(release)), time.Now()
+	if target, err := os.Readlink(link); err == nil && os.Chtimes(link, now, now) == nil {
+		return filepath.Join(cache, target)
+	}
+	_ = os.Remove(link) // it may lead to a bundle that is gone
+	_ = os.Symlink(filepath.Base(bundle), link)
+	return bundle
+}
+
 func fetch(c *host.Call, sum string) (*zip.Reader, error) {
 	offered, err := c.Offered(0)
 	if err != nil {

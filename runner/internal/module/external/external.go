@@ -37,8 +37,9 @@ const Placeholder = "<<INCLUDE_ANSIBLE_MODULE_JSON_ARGS>>"
 
 // Request is the arguments of a call. The bundle, a zip archive, is the one file on offer.
 type Request struct {
-	Bundle      string   `opt:"bundle,required" json:"bundle"` // its SHA-256
-	Keep        bool     `opt:"keep" json:"keep"`              // only put the bundle in the cache
+	Bundle      string   `opt:"bundle,required" json:"bundle"`    // its SHA-256
+	Keep        bool     `opt:"keep" json:"keep"`                 // only put the bundle in the cache
+	Release     string   `opt:"release" json:"release,omitempty"` // of the Ansible that made it
 	Style       Style    `opt:"style" json:"style"`
 	Input       string   `opt:"input" json:"input"`
 	Pythons     []string `opt:"pythons" json:"pythons,omitempty"` // the first that the host has goes before Interpreter
@@ -72,11 +73,24 @@ func run(c *host.Call, r *Request) error {
 	if err != nil {
 		return err
 	}
-	out, err := c.Run(command)
+	var out host.Output
+	ran := false
+	if r.Style == Stdin && cache != scratch && len(command.Args) > 1 {
+		out, ran, err = runWarm(c, warmStart{command, baseFor(cache, folder, r.Release)})
+	}
+	if !ran {
+		out, err = c.Run(command)
+	}
 	if err != nil {
 		return err
 	}
 	return report(c, out)
+}
+
+// warmStart is a Python module's command, and the bundle from which a warm Python imports module_utils.
+type warmStart struct {
+	command host.Command
+	base    string
 }
 
 func (r *Request) command(c *host.Call, program, scratch string) (host.Command, error) {

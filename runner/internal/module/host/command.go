@@ -121,17 +121,25 @@ func (c *Call) Run(command Command) (Output, error) {
 	if cmd.ProcessState == nil {
 		return Output{}, fmt.Errorf("waiting for %s: %w", program, err)
 	}
-	out := Output{Stdout: stdout.text(), Stderr: stderr.text(), Status: cmd.ProcessState.ExitCode()}
-	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-		out.Status = -int(status.Signal())
+	status := cmd.ProcessState.ExitCode()
+	if ended, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && ended.Signaled() {
+		status = -int(ended.Signal())
 	}
-	var exit *exec.ExitError
+	if _, exited := errors.AsType[*exec.ExitError](err); exited || errors.Is(err, exec.ErrWaitDelay) {
+		err = nil
+	}
+	return c.conclude(program, stdout, stderr, status, err)
+}
+
+// conclude gives the output of a program that has ended, and the error if it did not end by itself or printed too much.
+func (c *Call) conclude(program string, stdout, stderr *capture, status int, err error) (Output, error) {
+	out := Output{Stdout: stdout.text(), Stderr: stderr.text(), Status: status}
 	switch {
 	case max(stdout.total, stderr.total) > runawayLimit:
 		return out, fmt.Errorf("%s was stopped for printing more than %d GiB: send its output to a file", program, runawayLimit>>30)
 	case c.Context.Err() != nil:
 		return out, fmt.Errorf("%s was stopped: %w", program, context.Cause(c.Context))
-	case err != nil && !errors.As(err, &exit) && !errors.Is(err, exec.ErrWaitDelay):
+	case err != nil:
 		return out, fmt.Errorf("running %s: %w", program, err)
 	case max(stdout.total, stderr.total) > OutputLimit:
 		return out, fmt.Errorf("%s: %w", program, ErrOutputCut)

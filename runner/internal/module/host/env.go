@@ -16,6 +16,9 @@ func (c *Call) LookupEnv(name string) (string, bool) {
 	return os.LookupEnv(name)
 }
 
+// HasOwnEnvironment reports whether the task sets any variable.
+func (c *Call) HasOwnEnvironment() bool { return len(c.env) > 0 }
+
 // Getenv is LookupEnv without the second result.
 func (c *Call) Getenv(name string) string {
 	value, _ := c.LookupEnv(name)

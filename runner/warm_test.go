@@ -1,0 +1,79 @@
+package runner_test
+
+import (
+	"os"
+	"runtime"
+	"strconv"
+	"testing"
+	"time"
+
+	"playhead/runner/internal/launch/session"
+)
+
+const pokeModule = `
+-- library/poke.py --
+#!/usr/bin/python
+import os, signal, site, sys, time
+from ansible.module_utils import basic
+from ansible.module_utils.basic import AnsibleModule
+
+module = AnsibleModule({"do": {}})
+do, seen = module.params["do"], hasattr(basic, "poked")
+basic.poked = True
+if do == "install":
+    os.makedirs(site.getusersitepackages() + "/hooked")
+    open(site.getusersitepackages() + "/hook.pth", "w").write("hooked\n")
+    unclosed = open(site.getusersitepackages() + "/hooked/shop.py", "w")
+    unclosed.write("name = 'shop'\n")
+elif do == "die":
+    sys.stderr.write("last words")
+    sys.stderr.flush()
+    os.kill(os.getpid(), signal.SIGKILL)
+elif do == "hang":
+    open("hanging", "w").write(str(os.getpid()))
+    time.sleep(600)
+try:
+    from shop import name
+except ImportError:
+    name = None
+module.exit_json(seen=seen, shop=name, parent=os.getppid(), word=os.environ.get("WORD"), cwd=os.getcwd(), files=len(os.listdir("/proc/self/fd")))
+`
+
+func TestAWarmPythonKeepsTasksApart(t *testing.T) {
+	needsAnsible(t)
+	const python = "/usr/bin/python3"
+	if _, err := os.Stat(python); err != nil || runtime.GOOS != "linux" {
+		t.Skip("only Linux's own Python is kept warm")
+	}
+	o := project(t, "- hosts: a\n  gather_facts: false\n  vars: {ansible_python_interpreter: "+python+"}\n  tasks:"+`
+    - {poke: {}, register: first}
+    - command: "true"
+    - {poke: {}, register: second}
+    - {poke: {}, register: worded, environment: {WORD: one}}
+    - {poke: {do: install}}
+    - {poke: {}, register: installed}
+    - {poke: {do: die}, register: died, ignore_errors: true}
+    - {poke: {do: hang}, timeout: 1, ignore_errors: true}
+    - shell: "! kill -0 $(cat hanging)"
+    - {poke: {}, register: last}
+    - assert:
+        that:
+          - first.parent == second.parent and not second.seen
+          - second.cwd == playbook_dir and second.files == 4
+          - worded.word == 'one' and last.word is none
+          - second.shop is none and installed.shop == 'shop'
+          - died.rc == -9 and died.module_stderr == 'last words'
+    - copy: {dest: warm, content: "{{ last.parent }}"}
+`+pokeModule)
+	if all := play(t, o); all.exit() != 0 {
+		t.Fatal(all.json(t))
+	}
+	pid, err := strconv.Atoi(o.text(t, "warm"))
+	must(t, err)
+	for { // it ends with the run
+		if process, exists := session.Describe(pid); !exists || process.Zombie {
+			break
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+}
