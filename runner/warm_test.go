@@ -48,6 +48,7 @@ func TestAWarmPythonKeepsTasksApart(t *testing.T) {
 	o := project(t, "- hosts: a\n  gather_facts: false\n  vars: {ansible_python_interpreter: "+python+"}\n  tasks:"+`
     - {poke: {}, register: first}
     - command: "true"
+    - {poke: {}, register: cold, vars: {ansible_python_interpreter: "/usr/bin/env /usr/bin/python3"}}
     - {poke: {}, register: second}
     - {poke: {}, register: worded, environment: {WORD: one}}
     - {poke: {do: install}}
@@ -59,7 +60,7 @@ func TestAWarmPythonKeepsTasksApart(t *testing.T) {
     - assert:
         that:
           - first.parent == second.parent and not second.seen
-          - second.cwd == playbook_dir and second.files == 4
+          - second.cwd == playbook_dir and second.files == cold.files and cold.parent != second.parent
           - worded.word == 'one' and last.word is none
           - second.shop is none and installed.shop == 'shop'
           - died.rc == -9 and died.module_stderr == 'last words'

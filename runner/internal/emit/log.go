@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/gob"
+	"errors"
+	"sort"
 	"sync"
+	"time"
 
 	"github.com/klauspost/compress/s2"
 
@@ -15,6 +18,11 @@ const (
 	pageSize   = 1024 // events
 	loosePages = 128  // the newest pages stay unpacked, so a run of ordinary size never pays for packing
 	stalePages = 384  // a page this far back is packed although a stalled subscriber has yet to read it
+
+	// The same three by weight, for events with large results.
+	pageWeight  = 2 << 20
+	looseWeight = 16 << 20
+	staleWeight = 64 << 20
 )
 
 // Client tells apart those who subscribe, so that an event can be for one of them alone.
@@ -35,12 +43,16 @@ type Log struct {
 	cursors map[*int]bool // how many events each subscriber has taken
 	packed  int           // how many pages are
 	packing bool
+	weight  int // of the loose pages
+	spill   spill
 }
 
 // page holds its events either loose or packed.
 type page struct {
+	first  int // how many events come before it
+	weight int
 	loose  []event.Event
-	packed []byte
+	packed *packedPage
 }
 
 func newLog() *Log {
@@ -63,8 +75,8 @@ func (l *Log) append(e *event.Event, to Client) int {
 	if l.closed {
 		return 0
 	}
-	if l.count%pageSize == 0 {
-		l.turnPage()
+	if len(l.pages) == 0 {
+		l.pages = []*page{{}}
 	}
 	l.count++
 	e.Seq, e.Step = l.count, l.steps[e.Row]
@@ -78,16 +90,40 @@ func (l *Log) append(e *event.Event, to Client) int {
 	}
 	last := l.pages[len(l.pages)-1]
 	last.loose = append(last.loose, *e)
+	last.weight += weightOf(e)
+	l.weight += weightOf(e)
+	if len(last.loose) == pageSize || last.weight > pageWeight {
+		l.turnPage()
+	}
 	l.grown.Broadcast()
 	return e.Seq
 }
 
+// weightOf counts the fields that can be large.
+func weightOf(e *event.Event) int {
+	weight := len(e.Result) + len(e.Text)
+	if e.Detail != nil {
+		weight += len(e.Detail.Diff) + len(e.Detail.Kept)
+	}
+	if e.Inputs != nil {
+		weight += len(e.Inputs.Args)
+	}
+	if e.Unmasked != nil {
+		weight += weightOf(e.Unmasked)
+	}
+	return weight
+}
+
 func (l *Log) turnPage() {
-	next := &page{}
-	if len(l.pages) > 0 {
+	next := &page{first: l.count}
+	if len(l.pages[len(l.pages)-1].loose) == pageSize {
 		next.loose = make([]event.Event, 0, pageSize)
 	}
 	l.pages = append(l.pages, next)
+	l.packSoon()
+}
+
+func (l *Log) packSoon() {
 	if !l.packing && l.packable() {
 		l.packing = true
 		go l.pack()
@@ -97,12 +133,12 @@ func (l *Log) turnPage() {
 // packable reports whether the oldest loose page is worth packing.
 func (l *Log) packable() bool {
 	behind := len(l.pages) - l.packed
-	if l.closed || behind <= loosePages {
+	if l.closed || behind < 2 || behind <= loosePages && l.weight <= looseWeight {
 		return false
 	}
 	for cursor := range l.cursors {
-		if *cursor < (l.packed+1)*pageSize {
-			return behind > stalePages
+		if *cursor < l.pages[l.packed+1].first {
+			return behind > stalePages || l.weight > staleWeight
 		}
 	}
 	return true
@@ -116,27 +152,29 @@ func (l *Log) pack() {
 		oldest := l.pages[l.packed]
 		l.mu.Unlock()
 		plain.Reset()
-		must(gob.NewEncoder(&plain).Encode(oldest.loose))
-		packed := bytes.Clone(s2.Encode(nil, plain.Bytes()))
+		writer := s2.NewWriter(&plain, s2.WriterConcurrency(1))
+		must(errors.Join(gob.NewEncoder(writer).Encode(oldest.loose), writer.Close()))
+		packed := l.spill.put(plain.Bytes())
 		l.mu.Lock()
-		l.pages[l.packed] = &page{packed: packed}
+		l.pages[l.packed] = &page{first: oldest.first, packed: packed}
+		l.weight -= oldest.weight
 		l.packed++
 	}
 	l.packing = false
 }
 
-func (p *page) events() []event.Event {
+func (l *Log) eventsOf(p *page) []event.Event {
 	if p.packed == nil {
 		return p.loose
 	}
-	plain, err := s2.Decode(nil, p.packed)
+	packed, err := l.spill.get(p.packed)
 	must(err)
 	var events []event.Event
-	must(gob.NewDecoder(bytes.NewReader(plain)).Decode(&events))
+	must(gob.NewDecoder(s2.NewReader(bytes.NewReader(packed))).Decode(&events))
 	return events
 }
 
-// must is for packing in memory, which can fail only by an error of ours.
+// must is for packing and unpacking, which fail only by an error of ours or of the disk.
 func must(err error) {
 	if err != nil {
 		panic(err)
@@ -174,6 +212,10 @@ func (l *Log) Subscribe(ctx context.Context, client Client) <-chan event.Event {
 				if !l.isFor(&events[i], client) {
 					continue
 				}
+				// So that a slow reader has one large event waiting, and not a channel full.
+				for weightOf(&events[i]) > pageWeight/8 && len(out) > 0 && ctx.Err() == nil {
+					time.Sleep(time.Millisecond * 5)
+				}
 				select {
 				case out <- events[i]:
 				case <-ctx.Done():
@@ -196,10 +238,15 @@ func (l *Log) next(ctx context.Context, cursor *int) []event.Event {
 		l.mu.Unlock()
 		return nil
 	}
-	current := *l.pages[from/pageSize]
-	*cursor = min(l.count, (from/pageSize+1)*pageSize)
+	after := sort.Search(len(l.pages), func(i int) bool { return l.pages[i].first > from })
+	current := *l.pages[after-1]
+	*cursor = l.count
+	if after < len(l.pages) {
+		*cursor = l.pages[after].first
+	}
+	l.packSoon()
 	l.mu.Unlock()
-	return current.events()[from%pageSize:]
+	return l.eventsOf(&current)[from-current.first:]
 }
 
 func (l *Log) isFor(e *event.Event, client Client) bool {

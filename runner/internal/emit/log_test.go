@@ -2,6 +2,10 @@ package emit
 
 import (
 	"context"
+	"crypto/sha256"
+	"math/rand/v2"
+	"os"
+	"runtime"
 	"strconv"
 	"testing"
 
@@ -48,5 +52,39 @@ func TestAQuestionIsAnsweredOnceAndOnlyByWhoMay(t *testing.T) {
 	}
 	if !stream.Answer(1, true, question.Seq, "yes") || stream.Answer(2, true, question.Seq, "no") || <-answers != "yes" {
 		t.Error("the first answer did not count")
+	}
+}
+
+func TestLargeResultsLeaveMemoryAndComeBackWhole(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	stream := New("", nil, false)
+	random := rand.NewChaCha8([32]byte{})
+	var sums [][sha256.Size]byte
+	for range 2 * (looseWeight + mostPacked) / pageWeight {
+		result := make([]byte, pageWeight+1)
+		_, _ = random.Read(result) // it never fails
+		sums = append(sums, sha256.Sum256(result))
+		stream.Send(event.Event{Type: event.TypeResult, Result: result})
+	}
+	for packing := true; packing; runtime.Gosched() {
+		stream.Log.mu.Lock()
+		packing = stream.Log.packing
+		stream.Log.mu.Unlock()
+	}
+	stream.Log.Close()
+	if l := stream.Log; l.weight > looseWeight || l.spill.inMemory > mostPacked {
+		t.Errorf("%d bytes are loose, and %d packed", l.weight, l.spill.inMemory)
+	}
+	if left, _ := os.ReadDir(os.TempDir()); len(left) > 0 {
+		t.Errorf("the file has a name: %v", left)
+	}
+	for e := range stream.Log.Subscribe(t.Context(), 1) {
+		if sha256.Sum256(e.Result) != sums[0] {
+			t.Fatalf("event %d has another result", e.Seq)
+		}
+		sums = sums[1:]
+	}
+	if len(sums) > 0 {
+		t.Errorf("%d events are missing", len(sums))
 	}
 }
