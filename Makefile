@@ -15,7 +15,7 @@ stamp := $(agents)/flags$(if $(AGENT_FLAGS),-small)
 agent_packages := $(patsubst playhead/%,%,$(filter playhead/%,$(shell GOOS=linux $(GO) list -e -deps ./cmd/playhead-agent)))
 agent_sources := go.mod go.sum $(filter-out %_test.go,$(wildcard $(agent_packages:=/*.*)))
 
-.PHONY: docs install uninstall share dist bench parity differ differ-modules differ-resume differ-undo differ-templates build agents test fleet-test systems-test dap-test demo clean
+.PHONY: docs install uninstall share dist bench parity differ differ-modules differ-resume differ-undo differ-templates build agents test fleet-test peers-test systems-test dap-test demo clean
 .DELETE_ON_ERROR:
 
 build: agents
@@ -79,6 +79,11 @@ differ-undo: build
 # Random interruptions on fresh seeds, against an uninterrupted run. SEEDS=A-B repeats a run.
 differ-resume: build
 	first=$$(date +%s); lab/differ-resume -j 2 --seeds $(or $(SEEDS),$$first-$$((first + 1999)))
+
+# Against a router, a netconf device, PowerShell and ansible-runner. Needs what .ci/run installs, with Debian's Ansible on PATH.
+peers-test: build
+	lab/parity testdata/peers
+	lab/fleet web1 web2 -- lab/runner
 
 # Against real dnf, zypper, pacman, BusyBox, arm64 and systemd. Needs the same, on Debian 12, and ansible-core 2.20 on PATH.
 systems-test: build

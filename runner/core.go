@@ -36,6 +36,7 @@ func (r *Run) assemble() error {
 	preparer := turn.NewPreparer(r.router, moduleSpecs{r.foreign, r.loader}, turn.Options{Check: o.Check, Explain: o.Explain})
 	previewer := preparer.Previewer()
 	executor := execute.New(r.router, r.life, r.pool, r.foreign.Run)
+	executor.Ansible = r.foreign
 	executor.Keep, executor.Restore = r.changes.Keep, r.restore
 	r.restorer = &undo.Restorer{Store: r.changes, Pool: r.pool, Reach: r.reach}
 	forecaster := lookahead.NewForecaster(previewer, r.stream)
@@ -73,7 +74,7 @@ func (r *Run) scheduler(performer schedule.Performer) *schedule.Scheduler {
 func (r *Run) preflight() error {
 	check := lookahead.Preflight{
 		Outline: r.outline, Previewer: r.performer.Preparer.Previewer(), Config: r.config, Store: r.store, Ledger: r.ledger,
-		CheckPlugins: r.foreign.CheckPlugins,
+		CheckPlugins: r.foreign.CheckPlugins, IsForWindows: r.foreign.IsForWindows,
 	}
 	if err := check.Check(); err != nil {
 		return lifetime.Unreadable(err)
@@ -86,6 +87,9 @@ func (r *Run) play() (exit int, err error) {
 		return 0, err
 	}
 	if r.performer.GoesOn, err = r.resumeLimit(); err != nil {
+		return 0, err
+	}
+	if err := r.startCallbacks(); err != nil {
 		return 0, err
 	}
 	if r.options.Forecast || r.options.Review {

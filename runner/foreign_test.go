@@ -286,26 +286,6 @@ func TestAnOwnFilterThatCannotRunIsNotAnsweredByTheBuiltIn(t *testing.T) {
 	contains(t, playOn(t, project(t, tasks("\n    - debug: msg={{ 'a' | upper }}"+own)), 2), "needs Ansible")
 }
 
-func TestEachCallbackThatAnsibleWouldLoadIsNamedOnce(t *testing.T) {
-	withTools(t)
-	t.Setenv("ANSIBLE_CALLBACKS_ENABLED", "timer,chosen,community.general.slack")
-	o := project(t, tasks(`
-    - ping:
--- callback_plugins/always.py --
--- callback_plugins/chosen.py --
-CALLBACK_NEEDS_ENABLED = True
--- callback_plugins/dormant.py --
-CALLBACK_NEEDS_ENABLED = True
-`))
-	o.KnownHosts = ""
-	said := playOn(t, o, 0)
-	for name, want := range map[string]int{"always": 1, "chosen": 1, "community.general.slack": 1, "dormant": 0, "timer": 0} {
-		if got := strings.Count(said, "the callback '"+name+"'"); got != want {
-			t.Errorf("%s is named %d times", name, got)
-		}
-	}
-}
-
 func TestPluginThatEndsTheHelperFailsItsTask(t *testing.T) {
 	needsAnsible(t)
 	contains(t, playOn(t, project(t, tasks(`

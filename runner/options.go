@@ -89,6 +89,8 @@ type Transient struct {
 	Plan bool
 	// Gather lets a plan contact hosts, for their facts alone.
 	Gather bool
+	// StdoutCallback lets the configured stdout_callback print the run on this process's standard output.
+	StdoutCallback bool
 	// Forecast turns on the forecast events.
 	Forecast bool
 

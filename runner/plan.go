@@ -9,8 +9,14 @@ import (
 )
 
 func (r *Run) plan() (int, error) {
+	endIdle := r.life.Idle()
+	refusal := r.preflight()
+	endIdle()
 	planner := r.planner()
 	exit, err := r.predict(planner)
+	if refusal != nil {
+		r.watcher.Refused(r.stream.Problem(refusal, nil, ""))
+	}
 	if exit == event.ExitOK && err == nil {
 		r.performer.Inspector.UnusedTags(r.selection)
 		planner.Finish()

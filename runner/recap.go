@@ -19,6 +19,9 @@ func (r *Run) recap() {
 	if stats := r.ledger.Stats(); stats.Len() > 0 && r.config.Flag(config.ShowStats) {
 		e.Stats = emit.JSON(stats)
 	}
+	if r.performer.Preparer.Callbacks {
+		e.ForCallbacks = emit.Written(r.ledger.Stats())
+	}
 	r.stream.Send(e)
 }
 

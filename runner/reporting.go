@@ -1,11 +1,13 @@
 package runner
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"playhead/runner/event"
 	"playhead/runner/internal/config"
+	"playhead/runner/internal/foreign"
 )
 
 // Reports is the files that the operator's configuration asks a run to write.
@@ -23,11 +25,17 @@ func ReadReports(o Options) (Reports, error) {
 	return Reports{LogPath: settings.Path(config.LogPath), JUnit: isEnabled(settings, "junit")}, nil
 }
 
+// CallbackPrints reports whether a plugin would print a run with these options, if it may.
+func CallbackPrints(o Options) bool {
+	settings, err := o.configure()
+	return err == nil && o.Undo == nil && foreign.StdoutCallback(settings) != "" && foreign.AnsibleIsInstalled()
+}
+
 // printStyle is what the configured callbacks add to plain output.
 func printStyle(settings *config.Config) event.Style {
 	style := event.Style{
 		YAML:  settings.Text(config.ResultFormat) == "yaml" || callbackName(settings.Text(config.StdoutCallback)) == "yaml",
-		Timer: isEnabled(settings, "timer"),
+		Timer: isEnabled(settings, "timer"), FailuresToStderr: settings.Flag(config.FailuresToStderr),
 	}
 	if isEnabled(settings, "profile_tasks") {
 		style.Profile, style.ProfileLimit = event.Order(settings.Text(config.ProfileOrder)), settings.Number(config.ProfileLimit)
@@ -42,3 +50,13 @@ func isEnabled(settings *config.Config, callback string) bool {
 
 // callbackName leaves out the collection.
 func callbackName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
+
+// DescribeAnsible gives the release of ansible-core that playhead stands in for, and the ansible.cfg in force or "".
+func DescribeAnsible() (version, configFile string) {
+	settings, err := new(Options).configure()
+	if err != nil {
+		settings = config.Defaults() // a run reports it
+	}
+	bridge := foreign.New(context.Background(), foreign.Options{Config: settings})
+	return bridge.Installation().Version, settings.File
+}

@@ -27,6 +27,9 @@ type PluginCall = eval.PluginCall
 // Memory notes the answers that may differ from one asking to the next, and can give them again.
 type Memory = eval.Memory
 
+// PluginState holds what plugins keep from one call to the next.
+type PluginState = eval.PluginState
+
 // Env is what templates may use besides variables. It is cheap to copy, and its zero value
 // works. Its methods never change their arguments, and their errors are *Error.
 type Env struct {
@@ -53,6 +56,8 @@ type Env struct {
 	// Memory may be nil.
 	Memory  *Memory
 	Plugins Plugins
+	// PluginState is what plugins keep for one task on one host. Without it they keep their state for the run.
+	PluginState *PluginState
 	// Warn receives warnings, including one for each deprecated form. It may be nil.
 	Warn func(at Pos, msg string)
 	// Setting answers the config lookup. It may be nil.

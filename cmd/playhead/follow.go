@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/term"
 
+	"playhead/runner"
 	"playhead/runner/event"
 	"playhead/runner/report"
 	"playhead/runner/steer"
@@ -28,6 +29,7 @@ func (s *settings) writer() writer {
 	forbidden, _ := templating.Bool(os.Getenv("ANSIBLE_NOCOLOR"))
 	style := report.Style{Colour: (onTerminal(os.Stdout) || forced) && !forbidden && os.Getenv("NO_COLOR") == ""}
 	style.Earlier = s.replaying
+	style.Beside, style.AsAnsible = s.StdoutCallback && runner.CallbackPrints(s.Options), s.asAnsible
 	style.Width, _, _ = term.GetSize(int(os.Stdout.Fd()))
 	return report.NewPlain(os.Stdout, os.Stderr, style)
 }

@@ -56,8 +56,16 @@ func main() {
 }
 
 func execute(name string, args []string) int {
-	if name == "ansible-playbook" {
-		args = append([]string{"run", "--ui", "plain", "--" + asAnsibleFlag}, args...)
+	if name == ansibleName {
+		var err error
+		if args, err = ansiblesArguments(args); err != nil {
+			fmt.Fprintln(os.Stderr, "playhead:", report.Harmless(err.Error()))
+			return int(exitUsage)
+		}
+		if slices.Contains(args, "--version") {
+			printAnsiblesVersion()
+			return 0
+		}
 	}
 	return executeChain(commandLine{args: append([]string{}, args...)}).report(args) // cobra takes nil for the process's own
 }

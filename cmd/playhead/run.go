@@ -134,6 +134,7 @@ func (s *settings) playHere(listener *net.UnixListener, ready stage) error {
 	defer done()
 	s.Steered = s.ui == "tui" || source != nil || s.Interactive
 	s.Forecast = s.ui == "tui"
+	s.StdoutCallback = s.ui == "plain" && !s.Plan
 	s.Linger = s.ui == "tui"
 	run, clear, err := s.start(ready)
 	if err != nil {

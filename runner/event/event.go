@@ -130,6 +130,9 @@ type Event struct {
 	Attempt  *Attempt  `json:"attempt,omitempty"`
 	Clients  []Client  `json:"clients,omitempty"`
 
+	// ForCallbacks is what callback plugins get beside a task, a result or a recap, in a run that has any.
+	ForCallbacks json.RawMessage `json:"-"`
+
 	// Unmasked is this event with vaulted values readable, or nil if it holds none. Only live plain output
 	// may use it.
 	Unmasked *Event `json:"-"`
@@ -232,3 +235,6 @@ const (
 	RewoundToLoad  = "reload"
 	RewoundToCheck = "stale" // a resumed run has met a finished task whose inputs have changed
 )
+
+// NoticePrinted is the Kind of a notice that is no warning, but what a callback plugin has printed.
+const NoticePrinted = "printed"

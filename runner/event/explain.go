@@ -22,6 +22,9 @@ func (r *Route) Explain(covers []string) []Fact {
 	facts := []Fact{r.runsOn()}
 	facts = append(facts, r.connects()...)
 	facts = append(facts, r.becomes()...)
+	if r.ByAnsible != "" {
+		facts = append(facts, Fact{Label: "Runs by", Value: "Ansible's own plugins", Why: r.ByAnsible}, Fact{Why: "so it has no live output, probes or undo"})
+	}
 	if r.Flow != "" {
 		from, to := "the controller", r.Host
 		if r.Machine() != r.Host {

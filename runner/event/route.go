@@ -17,6 +17,9 @@ type Route struct {
 	BecomeUser   Setting `json:"become_user,omitzero"`
 	BecomeMethod Setting `json:"become_method,omitzero"`
 
+	// ByAnsible says why Ansible's own plugins run the whole task, if they do.
+	ByAnsible string `json:"by_ansible,omitempty"`
+
 	Register string `json:"register,omitempty"` // the variable, which is always set on Host
 	FactsTo  string `json:"facts_to,omitempty"` // the host that receives facts, if the module gives any
 	RunOnce  bool   `json:"run_once,omitempty"`

@@ -5,6 +5,8 @@ type Style struct {
 	YAML  bool `json:"yaml,omitempty"` // results are printed as YAML
 	Timer bool `json:"timer,omitempty"`
 
+	FailuresToStderr bool `json:"failures_to_stderr,omitempty"`
+
 	// Profile is the order in which the tasks' times are listed at the end; empty if they are not.
 	Profile            Order `json:"profile,omitempty"`
 	ProfileLimit       int   `json:"profile_limit,omitempty"` // 0 for all

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,6 +14,10 @@ import (
 func (p *Plain) debuggerEvent(e event.Event) {
 	switch e.Type {
 	case event.TypeNotice:
+		if e.Kind == event.NoticePrinted {
+			p.line(plain, e.Message)
+			return
+		}
 		p.toStderr(purple, "[WARNING]: "+placed(e.Pos, e.Message))
 	case event.TypeHazard:
 		if e.Kind == event.HazardHandlerLost && e.Row != 0 { // by a failure, of which Left undone may tell
@@ -21,7 +26,7 @@ func (p *Plain) debuggerEvent(e event.Event) {
 		}
 		p.toStderr(purple, Hazard(e))
 	case event.TypeError:
-		p.toStderr(red, "[ERROR]: "+e.Problem.Error())
+		p.toStderr(red, "[ERROR]: "+p.problem(*e.Problem))
 	case event.TypeStop:
 		p.stop(e.Stop)
 	case event.TypeAnswer:
@@ -67,6 +72,20 @@ func placed(pos event.Pos, text string) string {
 		return text
 	}
 	return pos.String() + ": " + text
+}
+
+// problem words the error that has ended a run.
+func (p *Plain) problem(problem event.Problem) string {
+	pos := problem.Pos
+	if !p.style.AsAnsible || pos.Line == 0 {
+		return problem.Error()
+	}
+	if !filepath.IsAbs(pos.File) {
+		pos.File = filepath.Join(p.run.Dir, pos.File)
+	}
+	problem.Pos.File = ""
+	first, rest, _ := strings.Cut(problem.Error(), "\n")
+	return strings.TrimSpace(fmt.Sprintf("%s\nOrigin: %s:%d:%d\n\n%s", first, pos.File, pos.Line, max(pos.Col, 1), rest))
 }
 
 // Hazard words a hazard event, with its fix.

@@ -21,7 +21,11 @@ type Style struct {
 	Colour  bool
 	Log     bool // each entry begins with the time, the process and the account, as in Ansible's log_path
 	Earlier bool // print what a resumed run did before it was resumed, too
-	Width   int  // of the terminal, or 0
+	// Beside leaves out what a stdout callback prints, and keeps the warnings and the debugger's words.
+	Beside bool
+	// AsAnsible places an error in a playbook as ansible-playbook does, for the tools that read it.
+	AsAnsible bool
+	Width     int // of the terminal, or 0
 }
 
 // Plain writes Ansible's default output. What playhead adds to it goes to standard error.
@@ -63,6 +67,10 @@ func (p *Plain) Write(e event.Event) {
 	p.now = e.Time
 	if e.Type == event.TypeRun {
 		p.profile.began, p.profile.latest = e.Time, e.Time
+	}
+	if p.style.Beside {
+		p.debuggerEvent(e)
+		return
 	}
 	p.rewound = p.rewound || e.Type == event.TypeRewind
 	if (p.rewound || p.run.Resumed && !p.style.Earlier) && p.omits(e) {

@@ -124,14 +124,18 @@ func (p *Plain) outcome(e event.Event) {
 }
 
 func (p *Plain) failure(e event.Event, result string) {
+	line := p.line
+	if p.run.Style.FailuresToStderr {
+		line = p.toStderr
+	}
 	switch {
 	case e.Item != nil:
-		p.line(red, "failed: "+who(e)+itemAfter(" ", e.Item)+result)
+		line(red, "failed: "+who(e)+itemAfter(" ", e.Item)+result)
 		return
 	case detail(&e).Unreachable:
-		p.line(alarm, "fatal: "+who(e)+": UNREACHABLE!"+result)
+		line(alarm, "fatal: "+who(e)+": UNREACHABLE!"+result)
 	default:
-		p.line(red, "fatal: "+who(e)+": FAILED!"+result)
+		line(red, "fatal: "+who(e)+": FAILED!"+result)
 	}
 	p.ignoring(e)
 }

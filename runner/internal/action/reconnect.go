@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"playhead/runner/internal/launch"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/transport"
 	"playhead/runner/lib/shlex"
@@ -74,7 +75,7 @@ func (o *waitOptions) retry(ctx context.Context, t *Task, try func(context.Conte
 		err := try(one)
 		slow := one.Err() != nil
 		end()
-		if err == nil {
+		if err == nil || errors.Is(err, launch.ErrNoAgent) { // the host has answered
 			return nil
 		}
 		// A login that is merely slow goes on, and the next try takes it up.

@@ -22,8 +22,6 @@ var refused = []setting{
 var cosmetic = []setting{
 	{name: "DISPLAY_ARGS_TO_STDOUT", kind: flag, keys: "defaults.display_args_to_stdout", variables: "ANSIBLE_DISPLAY_ARGS_TO_STDOUT",
 		instead: "headers show no arguments"},
-	{name: "default display_failed_stderr", kind: flag, keys: "defaults.display_failed_stderr", variables: "ANSIBLE_DISPLAY_FAILED_STDERR",
-		instead: "failed tasks are printed on standard output"},
 	{name: "default check_mode_markers", kind: flag, keys: "defaults.check_mode_markers", variables: "ANSIBLE_CHECK_MODE_MARKERS",
 		instead: "headers are not marked"},
 	{name: "default show_per_host_start", kind: flag, keys: "defaults.show_per_host_start", variables: "ANSIBLE_SHOW_PER_HOST_START",
@@ -44,9 +42,6 @@ var idle = []struct{ reason, names string }{
 			"PYTHON_MODULE_RLIMIT_NOFILE, USE_PERSISTENT_CONNECTIONS, PERSISTENT_*, ANSIBLE_CONNECTION_PATH, " +
 			"SSH_AGENT_EXECUTABLE, SSH_AGENT_KEY_LIFETIME, local *, ssh pipelining, ssh control_path*, ssh scp_*, ssh sftp_*, ssh ssh_transfer_method, " +
 			"ssh use_tty, ssh sshpass_prompt, ssh private_key_passphrase, sh admin_users, sh common_remote_group, sh system_tmpdirs, sh world_readable_temp"},
-	{"they are for network devices and Windows, whose tasks are refused",
-		"NETWORK_GROUP_MODULES, NETCONF_SSH_CONFIG, DEFAULT_CLICONF_PLUGIN_PATH, DEFAULT_HTTPAPI_PLUGIN_PATH, DEFAULT_NETCONF_PLUGIN_PATH, " +
-			"DEFAULT_TERMINAL_PLUGIN_PATH, WIN_ASYNC_STARTUP_TIMEOUT"},
 	{"they choose Ansible's wording, colours and tracing",
 		"COLOR_*, ANSIBLE_COW_*, ANSIBLE_NOCOWS, ANSIBLE_FORCE_COLOR, ANSIBLE_NOCOLOR, ACTION_WARNINGS, DEPRECATION_WARNINGS, DEVEL_WARNING, " +
 			"SYSTEM_WARNINGS, AGNOSTIC_BECOME_PROMPT, DEFAULT_DEBUG, DISPLAY_TRACEBACK, VERBOSE_TO_STDERR, DEFAULT_LOG_FILTER, LOG_VERBOSITY, " +
@@ -56,4 +51,6 @@ var idle = []struct{ reason, names string }{
 // passed are the settings of plugins that run in the operator's Ansible, which reads the same configuration and
 // obeys them itself.
 const passed = "COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH, DEFAULT_MODULE_UTILS_PATH, DOC_FRAGMENT_PLUGIN_PATH, DEFAULT_INVENTORY_PLUGIN_PATH, " +
-	"DEFAULT_LOCAL_TMP, DEFAULT_LIBVIRT_LXC_NOSECLABEL, OLD_PLUGIN_CACHE_CLEARING, VALIDATE_ACTION_GROUP_METADATA, RUN_VARS_PLUGINS"
+	"DEFAULT_LOCAL_TMP, DEFAULT_LIBVIRT_LXC_NOSECLABEL, OLD_PLUGIN_CACHE_CLEARING, VALIDATE_ACTION_GROUP_METADATA, RUN_VARS_PLUGINS, " +
+	"NETWORK_GROUP_MODULES, NETCONF_SSH_CONFIG, DEFAULT_CLICONF_PLUGIN_PATH, DEFAULT_HTTPAPI_PLUGIN_PATH, DEFAULT_NETCONF_PLUGIN_PATH, " +
+	"DEFAULT_TERMINAL_PLUGIN_PATH, WIN_ASYNC_STARTUP_TIMEOUT"

@@ -20,6 +20,8 @@ const (
 	Library            Name = "DEFAULT_MODULE_PATH"
 	ActionPlugins      Name = "DEFAULT_ACTION_PLUGIN_PATH"
 	Python             Name = "INTERPRETER_PYTHON"
+	SkipCallbacks      Name = "PLAYHEAD_SKIP_CALLBACKS"
+	FailuresToStderr   Name = "default display_failed_stderr"
 	AnsibleModules     Name = "PLAYHEAD_ANSIBLE_MODULES"
 	Forks              Name = "DEFAULT_FORKS"
 	Strategy           Name = "DEFAULT_STRATEGY"
@@ -208,6 +210,8 @@ var general = []setting{
 	{name: Library, kind: folders, keys: "defaults.library", variables: "ANSIBLE_LIBRARY", otherwise: pluginPath("modules")},
 	{name: ActionPlugins, kind: folders, keys: "defaults.action_plugins", variables: "ANSIBLE_ACTION_PLUGINS", otherwise: pluginPath("action")},
 	{name: Python, kind: text, keys: "defaults.interpreter_python", variables: "ANSIBLE_PYTHON_INTERPRETER", otherwise: "auto"},
+	{name: SkipCallbacks, kind: list, keys: "playhead.skip_callbacks", variables: "PLAYHEAD_SKIP_CALLBACKS"},
+	{name: FailuresToStderr, kind: flag, keys: "defaults.display_failed_stderr", variables: "ANSIBLE_DISPLAY_FAILED_STDERR"},
 	{name: AnsibleModules, kind: list, keys: "playhead.ansible_modules", variables: "PLAYHEAD_ANSIBLE_MODULES"},
 	{name: Forks, kind: number, keys: "defaults.forks", variables: "ANSIBLE_FORKS", otherwise: "5"},
 	{name: Strategy, kind: text, keys: "defaults.strategy", variables: "ANSIBLE_STRATEGY", otherwise: "linear"},

@@ -89,3 +89,13 @@ func HideByName(v any) any {
 		return key, value
 	})
 }
+
+// Written is JSON for a value that may hold passwords under their names, and vaults that are still closed.
+func Written(v any) json.RawMessage {
+	return JSON(mapEntries(HideByName(v), func(key, value any) (any, any) {
+		if _, isVaulted := templating.Ciphertext(value); isVaulted {
+			return key, Mask
+		}
+		return key, value
+	}))
+}

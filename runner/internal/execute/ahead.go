@@ -10,7 +10,7 @@ import (
 // CanReachAhead reports whether a turn's machine may be asked ahead. Only an account that has already run a task is, so
 // that a wrong password is not tried more often than it would be. The controller is not, being no round trip away.
 func (x *Executor) CanReachAhead(t *turn.Prepared) bool {
-	return t.Ready == nil && t.Unknown.Connection == "" && t.Route != nil && !t.Route.Endpoint.Local && x.pool.Link(t.Route.Endpoint).HasWorked()
+	return t.Ready == nil && t.Unknown.Connection == "" && t.Route != nil && !t.Route.Endpoint.Local && t.Route.ByAnsible == "" && x.pool.Link(t.Route.Endpoint).HasWorked()
 }
 
 // ProbeAhead sends the probe of a turn that has not come, if it could stand as the turn's result: see action.Ahead.
@@ -32,7 +32,7 @@ func (x *Executor) ProbeAhead(ctx context.Context, s *turn.HostTask, t *turn.Pre
 
 // LogIn opens the connection that a turn is about to use. A failure is remembered, and shows when the turn runs.
 func (x *Executor) LogIn(ctx context.Context, t *turn.Prepared) {
-	if t.Ready == nil && !t.Module.Hostless && t.Module.Name != "synchronize" && t.Module.Name != "wait_for_connection" {
+	if t.Ready == nil && !t.Module.Hostless && t.Route.ByAnsible == "" && t.Module.Name != "synchronize" && t.Module.Name != "wait_for_connection" {
 		x.pool.Link(t.Route.Endpoint).LogIn(ctx)
 	}
 }

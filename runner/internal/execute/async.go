@@ -37,6 +37,9 @@ func (x *Executor) sendAndWait(ctx context.Context, c *Call) (*templating.Dict, 
 		return started, err
 	}
 	job := &asyncJob{call: *call, id: started.Value("ansible_job_id"), interval: time.Duration(poll * float64(time.Second)), pool: x.pool}
+	job.run = func(ctx context.Context, status *action.Task) (*templating.Dict, error) {
+		return x.byAnyMeans(ctx, c, status, func() (*templating.Dict, error) { return action.Run(ctx, status) })
+	}
 	job.say = func(what, more string) {
 		e := s.Event(event.TypeProgress, t)
 		e.Kind = event.ProgressOfAsync
@@ -57,12 +60,13 @@ type asyncJob struct {
 	interval time.Duration
 	pool     *transport.Pool
 	say      func(what, more string)
+	run      func(context.Context, *action.Task) (*templating.Dict, error)
 }
 
 func (j *asyncJob) ask(ctx context.Context, mode string) (*templating.Dict, error) {
 	ask := j.call
 	ask.Module, ask.Args, ask.Async = "async_status", templating.DictOf("jid", j.id, "mode", mode), 0
-	return action.Run(ctx, &ask)
+	return j.run(ctx, &ask)
 }
 
 // cancel ends the job on its host, although ctx has ended.

@@ -2,6 +2,7 @@ package execute
 
 import (
 	"context"
+	"runtime"
 
 	"playhead/runner/internal/action"
 	"playhead/runner/internal/config"
@@ -30,9 +31,11 @@ func (x *Executor) Build(s *turn.HostTask, t *turn.Prepared) *Call {
 		return c
 	}
 	c.action, c.Err = x.actionTask(s, t)
-	if c.Err == nil && !t.Module.Foreign {
+	chooseAnsible(t, runtime.GOOS)
+	if c.Err == nil && !t.Module.Foreign && (t.Route.ByAnsible == "" || t.Module.Name == "template") {
 		c.request, c.Err = action.Build(c.action)
 	}
+	x.recallNoAgent(t)
 	return c
 }
 

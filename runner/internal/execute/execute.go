@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"playhead/runner/event"
@@ -14,6 +15,7 @@ import (
 	"playhead/runner/internal/action/control"
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/emit"
+	"playhead/runner/internal/launch"
 	"playhead/runner/internal/lifetime"
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/restore"
@@ -31,6 +33,7 @@ type Foreign func(context.Context, *playbook.Node, *route.Route, *action.Task) (
 
 // Executor runs the turns of one run. It is safe for concurrent use.
 type Executor struct {
+	Ansible Ansible
 	// Keep says what a turn's module is to keep for an undo. It may be nil.
 	Keep func(*turn.HostTask, *turn.Prepared) wire.Keep
 	// Restore is the action of an undo's own tasks.
@@ -45,6 +48,7 @@ type Executor struct {
 	files     control.Files
 	pauses    control.Pauses
 	verbosity int
+	agentless sync.Map // transport.Endpoint → why it cannot run the agent
 }
 
 // New takes the router's configuration, variables and stream as its own.
@@ -161,10 +165,13 @@ func (x *Executor) Predict(ctx context.Context, c *Call) *turn.Outcome {
 	switch {
 	case c.Err != nil:
 		return trial.Failure(c.Err)
-	case trial.Module.Foreign: // which skips itself in check mode if it must
+	case trial.Module.Foreign || trial.Route.ByAnsible != "": // which skips itself in check mode if it must
 		return x.RunUnreported(ctx, c.Task, &trial)
 	}
 	result, err := c.request.Probe(ctx)
+	if errors.Is(err, launch.ErrNoAgent) {
+		return x.RunUnreported(ctx, c.Task, &trial)
+	}
 	if result == nil && err == nil {
 		return trial.SkippedByOperator()
 	}
@@ -220,18 +227,20 @@ func (x *Executor) send(ctx context.Context, c *Call, ahead *action.Ahead) (*tem
 	if c.Turn.Module == (playbook.Module{Name: restore.Name}) {
 		return x.Restore(ctx, c.Task.Node, c.action)
 	}
-	if c.Turn.Module.Foreign {
-		defer x.pool.NoteChangeBy(string(c.Task.Task.Step.ID)) // an action plugin may do its work on the controller
-		return c.action.Foreign(ctx, c.action)
-	}
-	return c.request.Send(ctx, ahead)
+	return x.byAnyMeans(ctx, c, c.action, func() (*templating.Dict, error) {
+		if c.Turn.Module.Foreign {
+			defer x.pool.NoteChangeBy(string(c.Task.Task.Step.ID)) // an action plugin may do its work on the controller
+			return c.action.Foreign(ctx, c.action)
+		}
+		return c.request.Send(ctx, ahead)
+	})
 }
 
 // statement is the outcome of an include or a meta task, whose work is done once all hosts have theirs.
 func (x *Executor) statement(s *turn.HostTask, t *turn.Prepared) *turn.Outcome {
 	n := s.Node
 	if n.Kind == playbook.Meta && n.MetaAction() == "reset_connection" && t.Route.Connect() == nil {
-		x.pool.Link(t.Route.Endpoint).Reset()
+		x.reset(s.Env.Stopping(), s, t)
 	}
 	if n.Kind == playbook.Meta && n.MetaAction() == "refresh_inventory" {
 		x.TimePassed() // it may run scripts

@@ -1,6 +1,7 @@
 package foreign
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"playhead/runner/internal/action"
 	"playhead/runner/internal/config"
+	"playhead/runner/internal/launch"
 	"playhead/runner/internal/module"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/playbook"
@@ -27,21 +29,25 @@ type acting struct {
 }
 
 func (a acting) run(ctx context.Context, plugin string) (*templating.Dict, error) {
-	l := listener{answer: func(q question) (any, error) { return a.answer(ctx, q) }}
-	if output := a.task.Output; output != nil {
-		l.say = func(text string) { output("stdout", []byte(text+"\n")) }
-	} else {
-		l.warn = func(string) {} // only a task under no_log has no output
-	}
+	var noAgent error
+	ranCommand := false
+	l := listenerOf(a.task, func(q question) (any, error) {
+		ranCommand = ranCommand || q.Op == "command" && !q.Ours
+		answer, err := a.answer(ctx, q)
+		if errors.Is(err, launch.ErrNoAgent) && !ranCommand {
+			noAgent = err
+		}
+		return answer, err
+	})
 	arguments := encode(templating.Data{Value: []any{a.task.Args, a.describe()}})
 	var text string
-	err := a.bridge.ask(ctx, request{Op: "action", Name: plugin, SearchPath: a.task.Templar.SearchPath, Arguments: arguments}, &text, l)
-	if _, lost := errors.AsType[*transport.UnreachableError](err); lost {
-		return nil, err
+	err := a.bridge.askFor(ctx, a.task.Templar.PluginState, request{Op: "action", Kind: "action", Name: plugin, SearchPath: a.task.Templar.SearchPath, Arguments: arguments}, &text, l)
+	if _, lost := errors.AsType[*transport.UnreachableError](err); lost || noAgent != nil {
+		return nil, cmp.Or(noAgent, err)
 	}
 	var result *templating.Dict
 	if err == nil {
-		result, err = decoder{}.dict(text)
+		result, err = asDict(variables{a.task.Templar, a.task.Vars}.result(text))
 	}
 	if err == nil && (member(result, "add_host") != nil || member(result, "add_group") != nil) {
 		err = errors.New("it changes the inventory, which only add_host and group_by can")
@@ -50,6 +56,13 @@ func (a acting) run(ctx context.Context, plugin string) (*templating.Dict, error
 		return nil, fmt.Errorf("the action plugin '%s' failed: %w", a.node.Action, err)
 	}
 	return result, nil
+}
+
+func listenerOf(t *action.Task, answer func(question) (any, error)) listener {
+	if t.Output == nil { // as only a task under no_log has
+		return listener{answer: answer, warn: func(string) {}}
+	}
+	return listener{answer: answer, say: func(text string) { t.Output("stdout", []byte(text+"\n")) }}
 }
 
 // describe gives the attributes of Ansible's Task, Role and PlayContext that plugins read.
@@ -76,12 +89,16 @@ func (a acting) describe() *templating.Dict {
 	task := templating.Merge(shared, templating.DictOf(
 		"action", a.node.Action, "name", templating.Str(a.node.Title()), "async_val", t.Async, "delegate_to", orNone(rt.Delegate.Value),
 		"run_once", a.node.Get(playbook.RunOnce) != nil, "environment", []any{environment}, "collections", collections,
+		"tags", a.node.Values(playbook.Tags), "register", orNone(a.node.RegisteredName()),
 	))
 	login := templating.Merge(shared, templating.DictOf("remote_addr", rt.Address.Value, "executable", "/bin/sh", "port", nil))
 	if rt.Endpoint.Port != 0 {
 		login.Set("port", rt.Endpoint.Port)
 	}
-	about := templating.DictOf("task", task, "context", login, "connection", rt.Connection.Value)
+	about := templating.DictOf(
+		"task", task, "context", login, "connection", rt.Connection.Value, "host", t.Host, "file", a.node.Pos.File, "line", a.node.Pos.Line,
+		"verbosity", a.bridge.config.Number(config.Verbosity),
+	)
 	if role := a.node.Role; role != nil {
 		about.Set("role", templating.DictOf("_role_name", role.ShortName, "_role_path", role.Path, "_role_collection", orNone(role.Collection)))
 	}
@@ -116,7 +133,7 @@ func (a acting) answer(ctx context.Context, q question) (any, error) {
 			return nil, err
 		}
 		result, err := a.runModule(ctx, q, t)
-		if _, lost := errors.AsType[*transport.UnreachableError](err); lost || result == nil && err == nil {
+		if _, lost := errors.AsType[*transport.UnreachableError](err); lost || errors.Is(err, launch.ErrNoAgent) || result == nil && err == nil {
 			return nil, err
 		} else if err != nil {
 			result = templating.DictOf("failed", true, "msg", err.Error())
@@ -144,20 +161,29 @@ func (a acting) runModule(ctx context.Context, q question, t action.Task) (*temp
 		t.Args.Delete("_uses_shell")
 	}
 	own, isNative := b.native(name)
-	isNative = isNative && !b.handedOver(own) && takesAll(own.Name, t.Args)
+	isNative = isNative && !b.handedOver(own)
+	if isNative && q.Lenient {
+		for _, key := range unknownOptions(own.Name, t.Args) {
+			t.Args.Delete(key)
+		}
+	}
+	isNative = isNative && len(unknownOptions(own.Name, t.Args)) == 0
 	t.Module = own.Name
 	if q.Op == "copy" {
 		if !isNative || b.replacedWithin("copy") {
 			return nil, nil
 		}
-		return action.Run(ctx, &t)
+		return runNative(ctx, &t)
 	}
 	path := b.shelf().file("module", name)
 	if path == "" && isNative && !own.Hostless && !action.Has(own.Name) {
 		if module.TraitsOf(own.Name).Has(spec.TakesPython) {
 			t.Python = a.route.Setting(config.Python, "ansible_python_interpreter")
 		}
-		return action.Run(ctx, &t)
+		return runNative(ctx, &t)
+	}
+	if q.Lenient {
+		t.Args.Set("_ansible_ignore_unknown_opts", true)
 	}
 	var p *program
 	var err error
@@ -177,11 +203,19 @@ func (a acting) runModule(ctx context.Context, q question, t action.Task) (*temp
 	return b.runProgram(ctx, p, a.route, &t)
 }
 
-// takesAll reports whether a native module has each of these options. Plugins may pass some that only Ansible's has.
-func takesAll(name string, args *templating.Dict) bool {
+func runNative(ctx context.Context, t *action.Task) (*templating.Dict, error) {
+	result, err := action.Run(ctx, t)
+	if err == nil {
+		action.AddInvocation(result, t.Module, t.Args)
+	}
+	return result, err
+}
+
+// unknownOptions lists the options that a native module lacks. Plugins may pass some that only Ansible's has.
+func unknownOptions(name string, args *templating.Dict) []any {
 	spec, _ := module.Lookup(name)
-	return !slices.ContainsFunc(args.Keys(), func(key any) bool {
-		return key != playbook.RawParams && !slices.ContainsFunc(spec.Options, func(o module.Option) bool {
+	return slices.DeleteFunc(slices.Clone(args.Keys()), func(key any) bool {
+		return key == playbook.RawParams || slices.ContainsFunc(spec.Options, func(o module.Option) bool {
 			return o.Name == key || slices.Contains(o.Aliases, templating.Str(key))
 		})
 	})

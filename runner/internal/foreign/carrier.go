@@ -7,27 +7,28 @@ import (
 	"os"
 
 	"playhead/runner/internal/launch"
+	"playhead/runner/internal/route"
 	"playhead/templating"
 )
 
 // HasConnection reports whether the playbook has a connection plugin of its own under a name.
 func (b *Bridge) HasConnection(name string) bool { return b.shelf().file("connection", name) != "" }
 
-// ConnectionVariables lists the variables that a connection plugin reads. It fails for one that cannot carry the agent.
-func (b *Bridge) ConnectionVariables(plugin string) ([]string, error) {
+// Connection describes a connection plugin. It fails for one that cannot be loaded.
+func (b *Bridge) Connection(name string) (route.ConnectionPlugin, error) {
 	b.mu.Lock()
-	names, known := b.connections[plugin]
+	plugin, known := b.connections[name]
 	b.mu.Unlock()
 	if known {
-		return names, nil
+		return plugin, nil
 	}
-	if err := b.ask(b.run, request{Op: "connection", Name: plugin}, &names, listener{}); err != nil {
-		return nil, err
+	if err := b.ask(b.run, request{Op: "connection", Name: name}, &plugin, listener{}); err != nil {
+		return plugin, err
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.connections[plugin] = names
-	return names, nil
+	b.connections[name] = plugin
+	return plugin, nil
 }
 
 // Carrier returns what starts commands through a connection plugin. The same settings give the same one.

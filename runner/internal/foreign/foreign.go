@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 
 	"playhead/runner/internal/config"
+	"playhead/runner/internal/route"
 	"playhead/templating"
 )
 
@@ -32,6 +33,8 @@ type Bridge struct {
 	current  atomic.Pointer[shelf]
 	known    sync.Map // "KIND NAME" → true, for the plugins that Python has found
 	varsRead sync.Map // varsKey → func() (*templating.Dict, error)
+	pythons  sync.Map // route.Identity → the path that Ansible has discovered there
+	sockets  sync.Map // the path of each persistent connection → true
 
 	mu          sync.Mutex
 	seen        map[string]bool
@@ -40,7 +43,7 @@ type Bridge struct {
 	programs    map[string]*program // by path
 	answers     map[string]*found   // by the name asked for and its collections
 	groups      map[string][]string
-	connections map[string][]string // the variables that each connection plugin reads
+	connections map[string]route.ConnectionPlugin
 }
 
 // Options are what a Bridge needs of its run.
@@ -57,7 +60,7 @@ func New(run context.Context, o Options) *Bridge {
 	b := &Bridge{
 		run: run, config: o.Config, vault: o.Vault, native: o.Native, notice: o.Notice,
 		seen: map[string]bool{}, listings: map[string][]string{}, modules: map[string]*program{}, programs: map[string]*program{},
-		answers: map[string]*found{}, groups: map[string][]string{}, connections: map[string][]string{},
+		answers: map[string]*found{}, groups: map[string][]string{}, connections: map[string]route.ConnectionPlugin{},
 	}
 	for _, path := range o.Playbooks {
 		dir, _ := filepath.Abs(filepath.Dir(path))
@@ -71,7 +74,10 @@ func New(run context.Context, o Options) *Bridge {
 }
 
 // Close ends the helper and its workers, if there are any.
-func (b *Bridge) Close() { b.helper.close() }
+func (b *Bridge) Close() {
+	b.disconnect()
+	b.helper.close()
+}
 
 // environ has Ansible read the same configuration as playhead did.
 func (b *Bridge) environ() []string {
@@ -92,6 +98,25 @@ func (b *Bridge) ask(ctx context.Context, r request, result any, l listener) err
 	}
 	defer b.helper.release(w)
 	return b.askWorker(ctx, w, r, result, l)
+}
+
+// askFor has a request served by the worker of one task on one host, so that what a plugin remembers lasts as long as
+// it does in Ansible. state may be nil.
+func (b *Bridge) askFor(ctx context.Context, state *templating.PluginState, r request, result any, l listener) (err error) {
+	if state == nil {
+		return b.ask(ctx, r, result, l)
+	}
+	w, _ := state.Take().(*worker)
+	if w == nil || !b.helper.has(w) {
+		if w, err = b.helper.fork(); err != nil {
+			return err
+		}
+	}
+	defer state.Keep(w)
+	if err = b.askWorker(ctx, w, r, result, l); err == nil {
+		b.helper.preload(request{Kind: r.Kind, Name: r.Name, Folders: b.shelf().folders})
+	}
+	return err
 }
 
 func (b *Bridge) askWorker(ctx context.Context, w *worker, r request, result any, l listener) error {

@@ -44,6 +44,7 @@ type helper struct {
 	mu      sync.Mutex
 	idle    []*worker
 	workers map[*worker]bool // all that live; nil once the run is over
+	loaded  map[string]bool  // by preload
 }
 
 func (h *helper) launch() error {
@@ -71,7 +72,7 @@ func (h *helper) launch() error {
 		door.Close()
 		return fmt.Errorf("cannot start Ansible's Python: %w", err)
 	}
-	h.door, h.workers = door, map[*worker]bool{}
+	h.door, h.workers, h.loaded = door, map[*worker]bool{}, map[string]bool{}
 	return nil
 }
 
@@ -137,6 +138,22 @@ func (h *helper) take() (*worker, error) {
 	}
 	h.mu.Unlock()
 	return h.fork()
+}
+
+// preload has the helper import a plugin that has worked, so that later workers are forked with it.
+func (h *helper) preload(r request) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if key := r.Kind + " " + r.Name; !h.loaded[key] {
+		h.loaded[key] = true
+		_ = json.NewEncoder(h.door).Encode(r) // the next worker shows that the helper has ended
+	}
+}
+
+func (h *helper) has(w *worker) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.workers[w]
 }
 
 func (h *helper) release(w *worker) {

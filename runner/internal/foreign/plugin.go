@@ -65,13 +65,14 @@ func (b *Bridge) ownFunctions(kind string, files []string) func(name string) boo
 
 func (p plugins) Call(ctx context.Context, call templating.PluginCall) (any, error) {
 	env, kind, name := *p.env, call.Kind, call.Name
-	env.Context, env.SearchPath = ctx, call.SearchPath
+	env.Context, env.SearchPath, env.PluginState = ctx, call.SearchPath, call.State
 	r := request{Op: "function", Kind: kind, Name: name, SearchPath: call.SearchPath, Arguments: encode(templating.Data{Value: []any{call.Args, call.Named}})}
 	if kind == "lookup" {
 		r.Op = kind
 	}
 	var result *string
-	switch err := p.ask(ctx, r, &result, listener{answer: variables{&env, call.Vars}.answer}); {
+	asked := variables{&env, call.Vars}
+	switch err := p.askFor(ctx, call.State, r, &result, listener{answer: asked.answer}); {
 	case errors.Is(err, errNoAnsible):
 		return nil, fmt.Errorf("the %s '%s' is not built in, and %w: %s", kind, name, templating.ErrAbsent, install)
 	case err != nil:
@@ -79,7 +80,7 @@ func (p plugins) Call(ctx context.Context, call templating.PluginCall) (any, err
 	case result == nil:
 		return nil, templating.ErrNoPlugin
 	}
-	return decoder{}.decode(*result)
+	return asked.result(*result)
 }
 
 func (b *Bridge) announce(kind, name string) {
@@ -112,7 +113,7 @@ func (b *Bridge) AnnouncePlugins(n *playbook.Node) {
 // sure to call a plugin and there is no Ansible to run it.
 func (b *Bridge) CheckPlugins(n *playbook.Node) error {
 	if n.Module.Foreign && n.Loop == nil {
-		if err := b.program(n.Module).unfit; err != nil {
+		if err := b.program(n.Module).unfit; err != nil && !errors.Is(err, errForWindows) {
 			return &playbook.Error{At: n, Cause: templating.Error{Pos: n.Pos, Msg: "'" + n.Action + "'" + usedBy(n) + " cannot run: " + err.Error()}}
 		}
 	}
@@ -133,4 +134,9 @@ func (b *Bridge) CheckPlugins(n *playbook.Node) error {
 // mayHave reports whether an unknown name is more likely a plugin's than a slip.
 func (b *Bridge) mayHave(kind, name string) bool {
 	return strings.Contains(name, ".") && !strings.HasPrefix(name, "ansible.builtin.") || len(b.shelf().files[kind]) > 0
+}
+
+// IsForWindows reports whether a module is written in PowerShell.
+func (b *Bridge) IsForWindows(m playbook.Module) bool {
+	return m.Foreign && errors.Is(b.program(m).unfit, errForWindows)
 }

@@ -53,6 +53,8 @@ var patterns = sync.OnceValue(func() (p struct{ python, secret *regexp.Regexp })
 	return p
 })
 
+var errForWindows = errors.New("it is a module for Windows, and the host's connection or shell is not one of Windows")
+
 // read tells from a module's text how it takes its arguments. Its bundle is made on first use.
 func (b *Bridge) read(f *found) (*program, error) {
 	text, err := os.ReadFile(f.Path)
@@ -62,7 +64,7 @@ func (b *Bridge) read(f *found) (*program, error) {
 	p := &program{path: f.Path, style: external.Pairs}
 	p.bundle = sync.OnceValues(func() (*bundle, error) { return pack(map[string][]byte{external.Program: text}) })
 	if filepath.Ext(f.Path) == ".ps1" {
-		p.unfit = errors.New("it is a module for Windows")
+		p.unfit = errForWindows
 		return p, nil
 	}
 	if bytes.IndexByte(text[:min(len(text), 1024)], 0) >= 0 {

@@ -84,3 +84,15 @@ func (v variables) opened(stored any) (_ any, err error) {
 	data, err := v.env.Render(stored, v.scope)
 	return templating.Data{Value: data}, err
 }
+
+// result reads what a plugin has given. Any template in it is one that an author wrote, and is rendered now, since a
+// result is data from here on.
+func (v variables) result(text string) (any, error) {
+	return decoder{render: func(template string) any {
+		rendered, err := v.env.Render(templating.Trust(template, templating.Pos{}), v.scope)
+		if err != nil { // in Ansible it fails only where it is used
+			return template
+		}
+		return rendered
+	}}.decode(text)
+}

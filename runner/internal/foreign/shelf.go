@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -77,7 +76,6 @@ func (b *Bridge) stock(folders []string) {
 		s.varsPlugins = sync.OnceValues(func() ([]inventory.VarsPlugin, error) { return b.listVarsPlugins(s.files["vars"]) })
 	}
 	b.current.Store(s)
-	b.nameCallbacks(s.files["callback"])
 }
 
 // list gives a folder's plugins, and then those of the folders up to depth levels below it.
@@ -125,29 +123,9 @@ func (s *shelf) file(kind, name string) (path string) {
 	return path
 }
 
-// ownCallbacks are those whose work playhead does itself.
-var ownCallbacks = []string{"default", "yaml", "junit", "profile_tasks", "timer"}
-
-// nameCallbacks gives a notice for each callback that Ansible would load. The stream drops one that is repeated.
-func (b *Bridge) nameCallbacks(files []string) {
-	enabled := append(b.config.List(config.Callbacks), b.config.Text(config.StdoutCallback))
-	for _, name := range enabled {
-		if short := name[strings.LastIndexByte(name, '.')+1:]; name != "" && !slices.Contains(ownCallbacks, short) {
-			b.notice(templating.Pos{}, "the callback '"+name+"' does not run; --ui json gives every event")
-		}
-	}
-	for _, file := range files {
-		text, _ := os.ReadFile(file)
-		optional := regexp.MustCompile(`CALLBACK_NEEDS_(ENABLED|WHITELIST) *= *True|CALLBACK_TYPE *= *.stdout`).Match(text)
-		if !optional || slices.Contains(enabled, stem(file)) {
-			b.notice(templating.Pos{}, "the callback '"+stem(file)+"' does not run; --ui json gives every event")
-		}
-	}
-}
-
 // checkShadows refuses a plugin that would take the place of what playhead does itself, and that it cannot run.
 func (s *shelf) checkShadows() error {
-	for _, own := range []struct{ kind, names string }{{"become", "sudo su"}, {"strategy", "linear free host_pinned"}, {"cache", "jsonfile memory"}} {
+	for _, own := range []struct{ kind, names string }{{"strategy", "linear free host_pinned"}, {"cache", "jsonfile memory"}} {
 		for _, file := range s.files[own.kind] {
 			if slices.Contains(strings.Fields(own.names), stem(file)) {
 				return &templating.Error{

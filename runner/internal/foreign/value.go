@@ -45,10 +45,11 @@ func tagged(v any, trusted bool) any {
 	return v
 }
 
-// decoder reads what a plugin gave. Only a vars plugin may give templates and vault values.
+// decoder reads what a plugin gave. Only a vars plugin may leave templates and vault values in it.
 type decoder struct {
 	source string
 	vault  *templating.Vault
+	render func(template string) any // if set, it gives the value of text that is still trusted
 }
 
 func (d decoder) decode(text string) (any, error) {
@@ -57,7 +58,10 @@ func (d decoder) decode(text string) (any, error) {
 }
 
 func (d decoder) dict(text string) (*templating.Dict, error) {
-	v, err := d.decode(text)
+	return asDict(d.decode(text))
+}
+
+func asDict(v any, err error) (*templating.Dict, error) {
 	dict, ok := v.(*templating.Dict)
 	if err == nil && !ok {
 		err = fmt.Errorf("it gave a %s, not a dictionary", templating.TypeName(v))
@@ -93,6 +97,8 @@ func (d decoder) content(kind, content any) any {
 		return date
 	case kind == "trusted" && d.source != "":
 		return templating.Trust(text, templating.Pos{File: d.source})
+	case kind == "trusted" && d.render != nil:
+		return d.render(text)
 	case kind == "vault":
 		return templating.Encrypted(text, templating.Pos{File: d.source}, d.vault)
 	}

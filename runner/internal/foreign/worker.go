@@ -53,7 +53,9 @@ type question struct {
 	Source, Dest          string
 	Name, Arguments       string
 	Become                bool
+	Ours                  bool // the command only looks after a temporary folder
 	Check, Diff, Detached bool
+	Lenient               bool // options that the module lacks are to be left out
 }
 
 // listener attends to a plugin while it runs.
@@ -83,6 +85,12 @@ func (w *worker) kill() {
 	if pid := int(w.pid.Swap(0)); pid > 0 {
 		_ = syscall.Kill(-pid, syscall.SIGKILL) // it may have ended
 	}
+}
+
+// Close lets an idle worker end.
+func (w *worker) Close() error {
+	w.helper.drop(w)
+	return w.conn.Close()
 }
 
 // ask sends a request, and attends to the worker until it has an outcome. The end of ctx kills the worker.

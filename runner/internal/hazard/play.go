@@ -1,6 +1,7 @@
 package hazard
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -80,4 +81,13 @@ func (w *Watcher) Escaped(t *Task, host string, ofPlay []string) string {
 	}
 	return w.report(t, UnreachableEscapes, []string{host}, surviveFix,
 		"%s is unreachable, and a lost connection is not covered by %s.", host, strings.Join(guards, ", nor by "))
+}
+
+// RunIsRefused is, in a plan, what would stop the run before it starts.
+const RunIsRefused = "run-is-refused"
+
+// Refused reports why.
+func (w *Watcher) Refused(problem *event.Problem) {
+	t := &Task{Pos: templating.Pos(problem.Pos), Scope: w.Store.Scope(nil), Env: &templating.Env{NoEffects: true}}
+	w.report(t, RunIsRefused, nil, "# "+cmp.Or(problem.Hint, "install what it needs"), "The run would not start: %s.", problem.Message)
 }

@@ -51,6 +51,7 @@ var table = []check{
 	{kind: HandlerShadowed, turn: (*Watcher).handlerShadowed},
 	{kind: SetInVain, turn: (*Watcher).setInVain},
 	{kind: TextIsTrue, task: (*Watcher).textIsTrue},
+	{kind: RunIsRefused},
 	{kind: EmptyIsNone},
 	{kind: TextIsNoList},
 	{kind: LoopHidesItem},

@@ -136,6 +136,7 @@ func (j *job) status(o *turn.Outcome) event.Status {
 
 // finish hands the cell to the ledger, however far the job has got.
 func (j *job) finish() {
+	j.task.Env.PluginState.Close()
 	c, r := j.cell, j.runner
 	if c.Unfinished && r.Life.Stopped() {
 		for _, h := range j.task.Task.Represented(c.Host) {

@@ -52,6 +52,8 @@ type Runner struct {
 
 	// Confirm is asked before each task whether it is to run. It may be nil.
 	Confirm func(title string) bool
+	// OnBatch is called before the first task of each batch. It may be nil.
+	OnBatch func(*outline.Batch)
 	// GoesOn reports whether a resumed run is to do new work for a host. It may be nil.
 	GoesOn func(host string) bool
 
@@ -81,6 +83,9 @@ func (r *Runner) BeginBatch(b *outline.Batch) {
 	r.Executor.ForgetFailures()
 	r.Forecaster.BeginBatch(b)
 	r.Inspector.BeginBatch(b)
+	if r.OnBatch != nil {
+		r.OnBatch(b)
+	}
 }
 
 // EndBatch implements schedule.Performer.
@@ -133,7 +138,7 @@ func (r *Runner) Perform(s *outline.Step, hosts []*ledger.Host, at schedule.Plac
 	s.SetTitle(t.Title)
 	r.Forecaster.BeginTask(s)
 	r.Ledger.Reach(hosts, s.Row)
-	r.Stream.Send(event.Event{Type: event.TypeTask, Row: s.Row, Task: t.Title, Hosts: ledger.Names(hosts), Earlier: earlier})
+	r.Stream.Send(event.Event{Type: event.TypeTask, Row: s.Row, Task: t.Title, Hosts: ledger.Names(hosts), Earlier: earlier, ForCallbacks: t.ForCallbacks()})
 	r.Ledger.ReportEarlierFixes(s.ID, s.Row)
 
 	cells = r.work(t, cells, at)

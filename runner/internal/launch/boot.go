@@ -28,8 +28,16 @@ type Program struct {
 var packers = []string{"gzip", "xz"}
 
 // ErrNowhere means that the account has no directory from which it can run a program.
-var ErrNowhere = errors.New("the agent cannot be installed: it needs sha256sum, shasum or openssl, and room in the home folder, " +
+var ErrNowhere error = noAgent("the agent cannot be installed: it needs sha256sum, shasum or openssl, and room in the home folder, " +
 	"$TMPDIR, /tmp, /var/tmp or /dev/shm, on a mount that is not noexec; " + instead)
+
+// ErrNoAgent is any failure which shows that an account cannot run the agent. Nothing has been sent then.
+var ErrNoAgent = errors.New("no agent can run there")
+
+type noAgent string
+
+func (e noAgent) Error() string        { return string(e) }
+func (e noAgent) Is(target error) bool { return target == ErrNoAgent } //nolint:errorlint // errors.Is has unwrapped it
 
 // ErrOutOfReach is the answer of a script that was to run the door's own file, and cannot.
 var ErrOutOfReach = errors.New("the door's program is out of this account's reach")
@@ -37,7 +45,7 @@ var ErrOutOfReach = errors.New("the door's program is out of this account's reac
 // OutOfReach is the marked word for ErrOutOfReach.
 const OutOfReach = "unreadable"
 
-const instead = "raw and script need no agent, and still work"
+const instead = "raw and script need no agent, and other tasks go through Ansible if it is installed"
 
 // bootLine is boot.sh as one line, because csh takes no newline inside quotes.
 var bootLine = sync.OnceValue(func() string {
@@ -99,7 +107,7 @@ func (g *Greeting) awaitAgent(programs []Program) error {
 		case OutOfReach:
 			return ErrOutOfReach
 		case "platform":
-			return fmt.Errorf("this build of playhead has no agent for %s (make builds them for Linux on x86_64 and aarch64); %s", Printable(detail), instead)
+			return noAgent("this build of playhead has no agent for " + Printable(detail) + " (make builds them for Linux on x86_64 and aarch64); " + instead)
 		case "nowhere":
 			return fmt.Errorf("%w%s", ErrNowhere, g.LastOutput())
 		case "plain", "gzip", "xz":

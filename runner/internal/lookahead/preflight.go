@@ -27,11 +27,10 @@ type Preflight struct {
 	Ledger    *ledger.Ledger
 	// CheckPlugins fails if a task's templates need an Ansible that is missing.
 	CheckPlugins func(*playbook.Node) error
+	IsForWindows func(playbook.Module) bool
 
 	writes Writes
 }
-
-const connectionVariable = "ansible_connection"
 
 // Check goes through the tasks that every host of a play is sure to reach, unless it fails first.
 func (p *Preflight) Check() error {
@@ -84,38 +83,66 @@ func (p *Preflight) checkPlay(e outline.Entry) error {
 	return nil
 }
 
-// mayUsePlugins gives those of a play's hosts whose connection may be a plugin.
+// pluginSetting is a way to name a plugin that a route may need.
+type pluginSetting struct {
+	variable string
+	keyword  playbook.Key // -1 if there is none
+	setting  config.Name
+	isOwn    func(name string) bool // playhead needs no plugin for it
+}
+
+var pluginSettings = []pluginSetting{
+	{"ansible_connection", playbook.Connection, config.Connection, route.Known},
+	{"ansible_become_method", playbook.BecomeMethod, config.BecomeMethod, route.KnownBecome},
+	{"ansible_shell_type", -1, "", func(name string) bool { return !route.IsWindowsShell(name) }},
+}
+
+// isPlugin reports whether a value is given outright, and is not one of playhead's.
+func (s pluginSetting) isPlugin(v any) bool {
+	return v != nil && v != "" && isLiteral(v) && !s.isOwn(templating.Str(v))
+}
+
+// mayUsePlugins gives those of a play's hosts whose route may need a plugin.
 func (p *Preflight) mayUsePlugins(play *playbook.Play, hosts []string) []string {
-	inPlayVars := slices.ContainsFunc(play.Vars, func(d *templating.Dict) bool { return isPlugin(d.Value(connectionVariable)) })
-	if inPlayVars || isPlugin(p.Config.Text(config.Connection)) {
-		return hosts
+	for _, s := range pluginSettings {
+		inPlayVars := slices.ContainsFunc(play.Vars, func(d *templating.Dict) bool { return s.isPlugin(d.Value(s.variable)) })
+		if inPlayVars || s.isPlugin(p.Config.Setting(s.setting).Value) {
+			return hosts
+		}
 	}
 	return slices.DeleteFunc(slices.Clone(hosts), func(name string) bool { return !p.usesPlugin(name) })
 }
 
-// usesPlugin reports whether a host's own variables name a connection plugin.
+// usesPlugin reports whether a host's own variables name a plugin.
 func (p *Preflight) usesPlugin(host string) bool {
-	own, _ := p.Store.Scope(&vars.Host{Name: host}).Winner(connectionVariable)
-	return isPlugin(own.Value)
+	scope := p.Store.Scope(&vars.Host{Name: host})
+	return slices.ContainsFunc(pluginSettings, func(s pluginSetting) bool {
+		own, _ := scope.Winner(s.variable)
+		return s.isPlugin(own.Value)
+	})
 }
 
-// isPlugin reports whether a connection is given outright, and is not one of playhead's.
-func isPlugin(connection any) bool {
-	return connection != nil && isLiteral(connection) && !route.Known(templating.Str(connection))
+// namesPlugin reports whether a task's keywords name a plugin.
+func namesPlugin(n *playbook.Node) bool {
+	return slices.ContainsFunc(pluginSettings, func(s pluginSetting) bool {
+		return s.keyword >= 0 && n.Get(s.keyword) != nil && s.isPlugin(n.Get(s.keyword).Value)
+	})
 }
 
 func isLiteral(v any) bool { return !strings.Contains(templating.Str(v), "{") }
 
 func (p *Preflight) checkConnection(play *outline.Play, n *playbook.Node, first, hosts []string) error {
-	if n.Module.Hostless || n.Loop != nil || p.writes.AnyName+p.writes.Inventory+p.writes.Names[connectionVariable] != "" {
+	mayBeSet := func(s pluginSetting) bool { return p.writes.Names[s.variable] != "" }
+	if n.Module.Hostless || n.Loop != nil || p.writes.AnyName+p.writes.Inventory != "" || slices.ContainsFunc(pluginSettings, mayBeSet) {
 		return nil
 	}
+	forWindows := p.IsForWindows(n.Module)
 	if delegate := n.Get(playbook.DelegateTo); delegate != nil {
-		if !isLiteral(delegate.Value) || !p.usesPlugin(templating.Str(delegate.Value)) {
+		if !isLiteral(delegate.Value) || !forWindows && !p.usesPlugin(templating.Str(delegate.Value)) {
 			return nil
 		}
 		hosts = first
-	} else if keyword := n.Get(playbook.Connection); keyword != nil && isPlugin(keyword.Value) {
+	} else if namesPlugin(n) || forWindows {
 		hosts = first
 	} else if n.Get(playbook.RunOnce) != nil {
 		return nil
@@ -125,18 +152,25 @@ func (p *Preflight) checkConnection(play *outline.Play, n *playbook.Node, first,
 		if err != nil {
 			continue
 		}
-		if unusable, ok := errors.AsType[*route.Unusable](rt.Connect()); ok && rt.Connection.Written == "" {
-			return connectionError(n, rt, unusable.Cause)
+		err = rt.Connect()
+		if unusable, ok := errors.AsType[*route.Unusable](err); ok && unusable.Given.Written == "" {
+			return connectionError(n, rt, unusable)
+		}
+		if forWindows && err == nil && rt.ByAnsible == "" {
+			return &playbook.Error{At: n, Cause: templating.Error{
+				Pos: n.Pos, Msg: "'" + n.Action + "' is a module for Windows, and " + rt.Machine() + " is reached as a POSIX host",
+				Hint: "set ansible_connection to winrm or psrp, or ansible_shell_type to powershell or cmd",
+			}}
 		}
 	}
 	return nil
 }
 
-func connectionError(n *playbook.Node, rt *route.Route, cause error) error {
+func connectionError(n *playbook.Node, rt *route.Route, unusable *route.Unusable) error {
 	machine, hint := rt.Host, "leave such hosts out, as with --limit '!"+rt.Host+"'"
 	if rt.Delegated() {
 		machine, hint = "its delegate "+rt.Machine(), ""
 	}
-	message := fmt.Sprintf("the connection plugin '%s', which the task '%s' uses to reach %s, cannot be used: %v", rt.Connection.Value, n.Title(), machine, cause)
-	return &playbook.Error{At: n, Cause: templating.Error{Pos: templating.Pos(rt.Connection.Pos), Msg: message, Hint: hint}}
+	message := fmt.Sprintf("%s, which the task '%s' uses to reach %s, cannot be used: %v", unusable.What, n.Title(), machine, unusable.Cause)
+	return &playbook.Error{At: n, Cause: templating.Error{Pos: templating.Pos(unusable.Given.Pos), Msg: message, Hint: hint}}
 }

@@ -27,6 +27,7 @@ func (rt *Route) Connect() error {
 	if !rt.connected {
 		rt.connected = true
 		rt.login()
+		rt.checkShell()
 		rt.become()
 	}
 	return rt.err
@@ -256,11 +257,11 @@ func (rt *Route) become() {
 		return
 	}
 	rt.BecomeMethod = rt.choose(playbook.BecomeMethod, rt.own, config.BecomeMethod, "ansible_become_method")
+	if rt.becomesByPlugin() {
+		return
+	}
 	method := plain(rt.BecomeMethod.Value)
 	rt.BecomeMethod.Value = method
-	if method != "sudo" && method != "su" && method != "doas" {
-		rt.refuse(rt.BecomeMethod, "the become method '"+method+"' is not supported", "playhead has sudo, su and doas")
-	}
 	own := "ansible_" + method
 	rt.BecomeUser = rt.choose(playbook.BecomeUser, rt.own, config.OfMethod(method, config.BecomeUser), own+"_user", "ansible_become_user")
 	login := rt.User.Value

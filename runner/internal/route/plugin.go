@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"playhead/runner/event"
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/launch"
 	"playhead/runner/internal/transport"
@@ -18,14 +19,27 @@ import (
 type Plugins interface {
 	// HasConnection reports whether the playbook has its own plugin of this name.
 	HasConnection(name string) bool
-	// ConnectionVariables lists the variables that a plugin reads, or says why it cannot be used.
-	ConnectionVariables(plugin string) ([]string, error)
+	// Connection describes a plugin, or says why it cannot be used.
+	Connection(name string) (ConnectionPlugin, error)
+	// HasBecome and CheckBecome are the same for become plugins.
+	HasBecome(name string) bool
+	CheckBecome(name string) error
+	// HasAnsible reports whether any of them could run.
+	HasAnsible() bool
 	// Carrier contacts nothing. login has the attributes of Ansible's PlayContext.
 	Carrier(plugin string, variables, login *templating.Dict) launch.Shell
 }
 
-// Unusable is Connect's failure for a connection plugin that cannot run here.
+// ConnectionPlugin is what a plugin says of itself.
+type ConnectionPlugin struct {
+	Variables []string // that it reads
+	POSIX     bool     // it leads to a shell that can start the agent
+}
+
+// Unusable is Connect's failure for a plugin that cannot run here.
 type Unusable struct {
+	What   string // such as "the connection plugin 'winrm'"
+	Given  event.Setting
 	Cause  error
 	placed *templating.Error
 }
@@ -52,13 +66,15 @@ func (rt *Route) Identity() string {
 // carry makes the endpoint of a machine that a connection plugin reaches.
 func (rt *Route) carry(port int) {
 	plugin := rt.Connection.Value
-	names, err := rt.router.Plugins.ConnectionVariables(plugin)
+	described, err := rt.router.Plugins.Connection(plugin)
 	if err != nil {
-		rt.fail(&Unusable{Cause: err, placed: &templating.Error{
-			Pos: templating.Pos(rt.Connection.Pos), Msg: "the connection plugin '" + plugin + "' cannot be used: " + err.Error(),
-		}})
+		rt.cannotUse("the connection plugin", rt.Connection, err)
 		return
 	}
+	if !described.POSIX {
+		rt.ByAnsible = "the connection " + plugin + " leads to no POSIX shell"
+	}
+	names := described.Variables
 	// As in Ansible, which shows a delegate's address only if it finds the plugin's option by the name written.
 	if strings.Contains(plugin, ".") || !slices.Contains(names, "ansible_host") {
 		rt.Via = ""

@@ -33,6 +33,7 @@ type HostTask struct {
 	joins   joins
 	skips   int // how many have been explained
 
+	plugins  templating.PluginState
 	pitfalls []templating.Pitfall
 	earlier  []*ledger.Turn // the loop's items so far, if the task reads _task
 }
@@ -42,6 +43,7 @@ func (t *Task) For(h *ledger.Host) *HostTask {
 	s := &HostTask{Task: t, Host: h, Renderer: t.Renderer, env: *t.Env}
 	s.Env = &s.env
 	s.env.OnPitfall = s.notePitfall
+	s.env.PluginState = &s.plugins
 	switch {
 	case t.preview:
 		s.Tracker = &vars.Tracker{Source: t.Source}

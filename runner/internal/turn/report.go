@@ -32,6 +32,7 @@ func (s *HostTask) ResultEvent(o *Outcome, status event.Status) *event.Event {
 	e := s.Event(event.TypeResult, o.Turn)
 	e.Status, e.Duration = status, o.Duration
 	e.Result, e.Detail, e.Problem, e.Inputs = s.Shown(o), s.Detail(o), s.Problem(o), s.Inputs(o)
+	e.ForCallbacks = s.forCallbacks(o)
 	if o.Turn.Route != nil && !o.Started {
 		e.Route = o.Turn.Route.Record()
 	}

@@ -48,6 +48,8 @@ type Options struct {
 	Check bool
 	// Explain adds to each result what the task read and wrote, and its diff even without --diff.
 	Explain bool
+	// Callbacks adds to tasks and results what callback plugins need.
+	Callbacks bool
 }
 
 // NewPreparer takes the router's configuration, variables and stream as its own.

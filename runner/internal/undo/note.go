@@ -178,7 +178,7 @@ func whyNotKept(t *turn.Prepared) string {
 	switch {
 	case traits.Has(spec.RunsCommand):
 		return "it ran a command"
-	case t.Module.Foreign:
+	case t.Module.Foreign || t.Route != nil && t.Route.ByAnsible != "":
 		return "it ran one of Ansible's modules"
 	case traits.Has(spec.Undoable):
 		return "it ran under async, or was handed to Ansible's module"

@@ -55,7 +55,7 @@ func (st *state) plugin(kind, name string, args python.Args, known func() []stri
 	if plugins := st.env.Plugins; plugins != nil && plugins.Has(st.env.Stopping(), kind, name) {
 		call := PluginCall{
 			Kind: kind, Name: name, Args: st.finalizeItems(args.Positional, 0), Named: st.finalize(args.Named.Clone(), 0).(*value.Dict),
-			Vars: st.scope, SearchPath: st.env.SearchPath,
+			Vars: st.scope, SearchPath: st.env.SearchPath, State: st.env.PluginState,
 		}
 		result := st.env.Memory.answer([]any{kind, name, call.Args, call.Named}, func() any { return st.callPlugin(call, known) })
 		return value.Binding{Expander: st.run}.Bind(result)

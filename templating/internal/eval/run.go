@@ -5,6 +5,8 @@ package eval
 import (
 	"context"
 	"errors"
+	"io"
+	"sync/atomic"
 
 	"playhead/templating/internal/lookup"
 	"playhead/templating/internal/python"
@@ -46,25 +48,51 @@ type PluginCall struct {
 	Named      *value.Dict
 	Vars       value.Scope
 	SearchPath []string
+	State      *PluginState // may be nil
+}
+
+// PluginState holds what plugins keep from one call to the next. The zero value is empty.
+type PluginState struct{ kept atomic.Pointer[io.Closer] }
+
+// Take empties the state, and gives what it held, or nil.
+func (s *PluginState) Take() io.Closer {
+	if kept := s.kept.Swap(nil); kept != nil {
+		return *kept
+	}
+	return nil
+}
+
+// Keep puts something in the state, in the place of what it held.
+func (s *PluginState) Keep(kept io.Closer) {
+	s.Close()
+	s.kept.Store(&kept)
+}
+
+// Close ends what the state holds.
+func (s *PluginState) Close() {
+	if kept := s.Take(); kept != nil {
+		_ = kept.Close() // nothing more is wanted of it
+	}
 }
 
 // Env has the fields of templating.Env, where they are described.
 type Env struct {
-	Context    context.Context
-	SearchPath []string
-	Vault      *vault.Vault
-	Duplicate  func(at value.Pos, key string) error
-	Terse      bool
-	NoEffects  bool
-	OnEffect   func()
-	OnLookup   func()
-	OnPitfall  func(Pitfall)
-	OnEnv      func(name string)
-	Memory     *Memory
-	Plugins    Plugins
-	Warn       func(at value.Pos, msg string)
-	Setting    func(name string) (any, bool)
-	MatchHosts func(pattern string) ([]string, error)
+	Context     context.Context
+	SearchPath  []string
+	Vault       *vault.Vault
+	Duplicate   func(at value.Pos, key string) error
+	Terse       bool
+	NoEffects   bool
+	OnEffect    func()
+	OnLookup    func()
+	OnPitfall   func(Pitfall)
+	OnEnv       func(name string)
+	Memory      *Memory
+	Plugins     Plugins
+	PluginState *PluginState
+	Warn        func(at value.Pos, msg string)
+	Setting     func(name string) (any, bool)
+	MatchHosts  func(pattern string) ([]string, error)
 }
 
 func (e *Env) noteEffect() {

@@ -2,16 +2,22 @@
 import base64
 import os
 import shlex
+from collections.abc import Callable
 
 import playhead_wire as wire
 from ansible.errors import AnsibleActionFail, AnsibleActionSkip, AnsibleError
+from ansible.playbook.block import Block
+from ansible.playbook.play import Play
 from ansible.playbook.play_context import PlayContext
 from ansible.playbook.role import Role
 from ansible.playbook.task import Task
 from ansible.plugins import loader
 from ansible.plugins.action import ActionBase
 from ansible.plugins.connection import ConnectionBase
+from ansible.utils.display import Display
 from playhead_plugins import OMIT, surroundings
+
+MAKE_FOLDER = 'mktemp -d "${TMPDIR:-/tmp}/playhead-XXXXXXXXXX"'
 
 
 class Route(ConnectionBase):
@@ -39,7 +45,8 @@ class Route(ConnectionBase):
 
     def exec_command(self, cmd, in_data=None, sudoable=True):
         data = in_data.encode() if isinstance(in_data, str) else in_data or b""
-        done = wire.ask("command", text=cmd, input=base64.b64encode(data).decode(), become=sudoable or self._is_ours(cmd))
+        ours = cmd == MAKE_FOLDER or cmd.startswith(("rm -rf ", "chmod u+x ")) and self._is_ours(cmd)
+        done = wire.ask("command", text=cmd, input=base64.b64encode(data).decode(), become=sudoable or self._is_ours(cmd), ours=ours)
         return done["Status"], base64.b64decode(done["Stdout"] or ""), base64.b64decode(done["Stderr"] or "")
 
     def put_file(self, in_path, out_path):
@@ -56,7 +63,7 @@ class Route(ConnectionBase):
 
 
 def make_folder(self, remote_user=None):
-    status, said, complaint = self._connection.exec_command('mktemp -d "${TMPDIR:-/tmp}/playhead-XXXXXXXXXX"')
+    status, said, complaint = self._connection.exec_command(MAKE_FOLDER)
     if status != 0:
         raise AnsibleError("cannot make a temporary folder: " + complaint.decode(errors="replace"))
     folder = said.decode().splitlines()[-1]
@@ -79,19 +86,30 @@ def fix_permissions(self, remote_paths, remote_user=None, execute=True):
     return remote_paths
 
 
-def run_there(op, action, name, args, wrap_async=False):
+def run_there(op, action, name, args, wrap_async=False, lenient=False):
     task = action._task
     args = {key: value for key, value in args.items() if not (isinstance(value, str) and value == OMIT)}
-    answer = wire.ask(op, name=name, arguments=wire.dumps(args), check=bool(task.check_mode), diff=bool(task.diff), detached=bool(wrap_async))
+    answer = wire.ask(op, name=name, arguments=wire.dumps(args), check=bool(task.check_mode), diff=bool(task.diff), detached=bool(wrap_async),
+                      lenient=lenient)
     return answer and wire.loads(answer)
 
 
-def execute_module(self, module_name=None, module_args=None, tmp=None, task_vars=None, persist_files=False, delete_remote_tmp=None, wrap_async=False, **_):
-    return run_there("module", self, module_name or self._task.action, self._task.args if module_args is None else module_args, wrap_async)
+def execute_module(self, module_name=None, module_args=None, tmp=None, task_vars=None, persist_files=False, delete_remote_tmp=None, wrap_async=False,
+                   ignore_unknown_opts=False, **_):
+    args = self._task.args if module_args is None else module_args
+    return run_there("module", self, module_name or self._task.action, args, wrap_async, ignore_unknown_opts)
 
 
-ActionBase._make_tmp_path, ActionBase._remove_tmp_path = make_folder, remove_folder
-ActionBase._fixup_perms2, ActionBase._execute_module = fix_permissions, execute_module
+def on_our_route(name: str, ours: Callable) -> None:
+    """Replaces a method of ActionBase, but for a task that runs whole through one of Ansible's connections."""
+    ansibles = getattr(ActionBase, name)
+    setattr(ActionBase, name, lambda self, *args, **named: (ours if isinstance(self._connection, Route) else ansibles)(self, *args, **named))
+
+
+on_our_route("_make_tmp_path", make_folder)
+on_our_route("_remove_tmp_path", remove_folder)
+on_our_route("_fixup_perms2", fix_permissions)
+on_our_route("_execute_module", execute_module)
 
 
 class Actions:
@@ -120,17 +138,28 @@ def fill(target, attributes):
         setattr(target, name, value)
 
 
+def make_task(request: dict, args: dict, about: dict, files: object) -> Task:
+    """A task in a block of a play, as plugins expect to find one."""
+    Display().verbosity = about["verbosity"]
+    play = Play()
+    play._loader = files
+    task = Task(block=Block(play=play))
+    Task.get_search_path = lambda _: list(request["search_path"])
+    Task.get_path = lambda _: "%(file)s:%(line)s" % about
+    task._loader, task.args = files, args
+    fill(task, about["task"])
+    if "role" in about:
+        task._role = Role(play=play)
+        fill(task._role, about["role"])
+    return task
+
+
 def run_action(request):
     args, about = wire.loads(request["arguments"])
     variables, files, templar = surroundings(request)
-    Task.get_search_path = lambda _: list(request["search_path"])
-    task, context = Task(), PlayContext()
-    task._loader, task.args = files, args
-    fill(task, about["task"])
+    task, context = make_task(request, args, about, files), PlayContext()
+    task._parent._play.name = variables.get("ansible_play_name", "")
     fill(context, about["context"])
-    if "role" in about:
-        task._role = Role()
-        fill(task._role, about["role"])
     route = Route(context, about)
     action = loader.action_loader.get(
         request["name"], task=task, connection=route, play_context=context, loader=files, templar=templar, shared_loader_obj=Loaders()
@@ -139,7 +168,7 @@ def run_action(request):
     if getattr(action, "BYPASS_HOST_LOOP", False) and not task.run_once:
         raise AnsibleError("it is meant to run for one host only: give the task run_once: true")
     try:
-        return wire.dumps(action.run(task_vars=variables))
+        return wire.dump_result(action.run(task_vars=variables))
     except (AnsibleActionFail, AnsibleActionSkip) as ended:
         return wire.dumps(dict(ended.result))
     finally:

@@ -18,14 +18,16 @@ from ansible.plugins import loader
 
 
 def describe(request):
-    """The variables that a plugin's options are read from."""
+    """The variables that a plugin's options are read from, and whether it leads to a POSIX shell."""
     name = request["name"]
     plugin = loader.connection_loader.get(name, class_only=True)
     if plugin is None:
         raise AnsibleError("there is none of that name; if it is a collection's, install that")
-    if plugin.force_persistence or ".ps1" in plugin.module_implementation_preferences:
-        raise AnsibleError("it leads to Windows or to a network device, and playhead needs a POSIX shell")
-    return list(constants.config.get_plugin_vars("connection", plugin._load_name))
+    return dict(variables=list(constants.config.get_plugin_vars("connection", plugin._load_name)), posix=leads_to_posix(plugin))
+
+
+def leads_to_posix(plugin: type) -> bool:
+    return not plugin.force_persistence and ".ps1" not in plugin.module_implementation_preferences
 
 
 def connect(request):
@@ -35,6 +37,8 @@ def connect(request):
         setattr(context, name, value)
     context.executable = variables.get("ansible_shell_executable") or "/bin/sh"
     plugin = loader.connection_loader.get(request["name"], context, new_stdin=None, task_uuid="", ansible_playbook_pid=str(os.getppid()))
+    if not leads_to_posix(plugin):
+        raise AnsibleError("it leads to no POSIX shell")
     keywords = {name: login[name] for name in ("remote_user", "port", "password", "timeout") if login.get(name)}
     prefix = "ansible_%s_" % plugin._load_name.rpartition(".")[2]
     extras = {name: value for name, value in variables.items() if name.startswith(prefix)}

@@ -1,11 +1,15 @@
 # Loads the operator's Ansible once, and forks a worker for each socket that playhead sends on descriptor 3.
+# A line of JSON there names a plugin to import first.
 #
 # A worker serves one request at a time, a line of JSON each. Ansible's plugins are not written for threads, so
 # they run side by side as they do in Ansible: in processes.
+import contextlib
+import importlib
 import json
 import os
 import signal
 import socket
+import types
 
 import playhead_wire as wire
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
@@ -23,8 +27,17 @@ import playhead_actions as actions
 import playhead_carrier as carrier
 import playhead_modules as modules
 import playhead_plugins as plugins
+import playhead_whole as whole
+
+
+def callbacks() -> types.ModuleType:
+    """Most runs need none of what this imports."""
+    return importlib.import_module("playhead_callbacks")
+
 
 operations = {
+    "event": lambda request: callbacks().hear(request),
+    "last event": lambda request: callbacks().finish(request),
     "module": modules.find_module,
     "bundle": modules.make_bundle,
     "group": modules.group_members,
@@ -36,20 +49,44 @@ operations = {
     "vars": plugins.call_vars_plugin,
     "action": actions.run_action,
     "connection": carrier.describe,
+    "read cache": plugins.read_cache,
+    "write cache": plugins.write_cache,
+    "become": whole.has_become,
+    "whole": whole.run_task,
+    "disconnect": whole.disconnect,
 }
 
 
+folders: set[str] = set()
+
+
+def add_folders(request: dict) -> None:
+    for folder in request.get("folders", []):
+        if folder not in folders:
+            folders.add(folder)
+            loader.add_all_plugin_dirs(folder)
+
+
+def preload(request: dict) -> None:
+    with contextlib.suppress(Exception):  # a worker says what is wrong, if the plugin is needed again
+        add_folders(request)
+        if request["kind"] in ("filter", "test"):
+            plugins.find_function(request["kind"], request["name"])
+        elif request["kind"] == "whole":
+            whole.preload()
+        else:
+            getattr(loader, request["kind"] + "_loader").get(request["name"], class_only=True)
+
+
 def serve(line, streams):
-    wire.line, folders = socket.socket(fileno=line).makefile("rwb"), set()
+    wire.line = socket.socket(fileno=line).makefile("rwb")
+    operations["callbacks"] = lambda request: callbacks().start(request, streams)
     operations["carry"] = lambda request: carrier.carry(request, streams)
     wire.send(pid=os.getpid())
     for text in wire.line:
         request = json.loads(text)
         try:
-            for folder in request.get("folders", []):
-                if folder not in folders:
-                    folders.add(folder)
-                    loader.add_all_plugin_dirs(folder)
+            add_folders(request)
             wire.send(result=operations[request["op"]](request))
         except AnsibleConnectionFailure as error:
             wire.send(unreachable=str(error))
@@ -61,8 +98,15 @@ def serve(line, streams):
 def fork_workers():
     door = socket.socket(fileno=3)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    while received := socket.recv_fds(door, 1, 4)[1]:
-        if os.fork() == 0:
+    line = b""
+    while (sent := socket.recv_fds(door, 1, 4))[0]:
+        received = sent[1]
+        if not received:
+            line += sent[0]
+            if line.endswith(b"\n"):
+                preload(json.loads(line))
+                line = b""
+        elif os.fork() == 0:
             try:
                 door.close()
                 os.setsid()

@@ -116,24 +116,21 @@ def call_lookup(request):
     variables, files, templar = surroundings(request)
     plugin = loader.lookup_loader.get(request["name"], loader=files, templar=templar)
     with inside_template(templar):
-        return plugin and wire.dumps(plugin.run(args, variables=variables, **named))
-
-
-jinja = jinja2.Environment()
+        return plugin and wire.dump_result(plugin.run(args, variables=variables, **named))
 
 
 def call_function(request):
-    key = request["kind"], request["name"]
+    kind, name = request["kind"], request["name"]
     args, named = wire.loads(request["arguments"])
-    if key not in jinja.filters:
-        plugin = find_function(*key)
-        if plugin is None:
-            return None
-        jinja.filters[key] = plugin.j2_function
-    # Jinja knows which functions want its context or its environment first.
-    context = jinja2.runtime.Context(jinja, wire.Variables({}, rendered=True), None, {})
-    with inside_template(surroundings(request)[2]):
-        return wire.dumps(jinja.call_filter(key, args[0], args[1:], named, context))
+    if find_function(kind, name) is None:
+        return None
+    templar = surroundings(request)[2]
+    jinja = templar.environment if wire.marks_data else templar._engine.environment
+    with inside_template(templar):
+        # Jinja knows which functions want its context or its environment first.
+        context = jinja2.runtime.Context(jinja, wire.Variables({}, rendered=True), None, {})
+        call = jinja.call_filter if kind == "filter" else jinja.call_test
+        return wire.dump_result(call(name, args[0], args[1:], named, context))
 
 
 def list_vars_plugins(_):
@@ -168,4 +165,29 @@ def call_vars_plugin(request):
     for group in groups:
         entity.add_group(Group(group))
     plugin, folder = loader.vars_loader.get(request["name"]), request["path"]
-    return wire.dumps(plugin.get_vars(files_at(folder), folder, [entity]) or {}, keep_trust=True)
+    return wire.dumps(plugin.get_vars(files_at(folder), folder, [entity]) or {}, wire.Trust.EVERYTHING)
+
+
+def open_cache(name: str) -> object:
+    cache = loader.cache_loader.get(name)
+    if cache is None:
+        raise ansible.errors.AnsibleError("there is no cache plugin of that name")
+    return cache
+
+
+def read_cache(request: dict) -> str:
+    cache, facts = open_cache(request["name"]), {}
+    for host in wire.loads(request["arguments"]):
+        with contextlib.suppress(KeyError):
+            facts[host] = cache.get(host)
+    return wire.dumps(facts)
+
+
+def write_cache(request: dict) -> None:
+    """A host with no facts is taken out."""
+    cache = open_cache(request["name"])
+    for host, facts in wire.loads(request["arguments"]).items():
+        if facts:
+            cache.set(host, facts)
+        elif cache.contains(host):
+            cache.delete(host)

@@ -5,6 +5,7 @@
 # {"decrypted": [text, ciphertext]}, so that a plugin can tell that it is secret.
 import base64
 import datetime
+import enum
 import json
 import threading
 from collections.abc import Iterable, Mapping, MutableMapping
@@ -13,16 +14,27 @@ import jinja2
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.release import __version__ as version
 
+release = tuple(int(part) for part in version.split(".")[:2])
 # Before 2.19 any text may be rendered unless it is marked. Since then none is unless it is marked.
-marks_data = tuple(int(part) for part in version.split(".")[:2]) < (2, 19)
+marks_data = release < (2, 19)
 if marks_data:
     from ansible.parsing.yaml.objects import AnsibleVaultEncryptedUnicode as Encrypted
     from ansible.utils.unsafe_proxy import AnsibleUnsafe, wrap_var
 
-    trust, distrust = str, wrap_var
+    distrust = wrap_var
+    authored: dict[int, str] = {}
+
+    def trust(text: str) -> str:
+        if "{" in text:
+            authored[id(text)] = text
+        return text
 
     def is_trusted(text):
         return not isinstance(text, AnsibleUnsafe)
+
+    def is_authored(text: str) -> bool:
+        """A host's text loses its mark when a plugin works on it, so only the very text that playhead sent counts."""
+        return id(text) in authored
 
     def mark_vaulted(text, _ciphertext):
         return text  # these releases have no mark for text that is already decrypted
@@ -33,7 +45,7 @@ else:
     from ansible.template import is_trusted_as_template as is_trusted
     from ansible.template import trust_as_template as trust
 
-    distrust = str
+    distrust, is_authored = str, is_trusted
 
     def mark_vaulted(text, ciphertext):
         return VaultedValue(ciphertext=ciphertext).tag(text)
@@ -86,15 +98,28 @@ def decode(value):
     return (datetime.datetime if ":" in content else datetime.date).fromisoformat(content)
 
 
-def dumps(value, keep_trust=False):
+class Trust(enum.Enum):
+    """What stays trusted on its way to playhead."""
+
+    NOTHING = enum.auto()
+    TEMPLATES = enum.auto()
+    EVERYTHING = enum.auto()  # also plain text, which may be a condition, and vaults that are still closed
+
+
+def dumps(value, keep_trust=Trust.NOTHING):
     return json.dumps(encode(value, keep_trust))
+
+
+def dump_result(value: object) -> str:
+    return dumps(value, Trust.TEMPLATES)
 
 
 def encode(value, keep_trust):
     if isinstance(value, Encrypted):
-        return dict(vault=value._ciphertext.decode() if marks_data else value._ciphertext) if keep_trust else str(value)
+        return dict(vault=value._ciphertext.decode() if marks_data else value._ciphertext) if keep_trust is Trust.EVERYTHING else str(value)
     if isinstance(value, str):
-        return dict(trusted=value) if keep_trust and is_trusted(value) else value
+        kept = keep_trust is Trust.EVERYTHING and is_trusted(value) or keep_trust is Trust.TEMPLATES and "{" in value and is_authored(value)
+        return dict(trusted=value) if kept else value
     if value is None or isinstance(value, (bool, int, float)):
         return value
     if isinstance(value, bytes):
@@ -104,7 +129,7 @@ def encode(value, keep_trust):
     if isinstance(value, jinja2.Undefined):
         value._fail_with_undefined_error()
     if isinstance(value, Mapping):
-        pairs = ((str(key) if isinstance(key, tuple) else encode(key, False), encode(value[key], keep_trust)) for key in value)
+        pairs = ((str(key) if isinstance(key, tuple) else encode(key, Trust.NOTHING), encode(value[key], keep_trust)) for key in value)
         return dict(pairs=[part for pair in pairs for part in pair])
     if isinstance(value, Iterable):
         return [encode(item, keep_trust) for item in value]
@@ -155,6 +180,10 @@ class Variables(MutableMapping):
 
     def __or__(self, other):
         return Variables({**self._known, **other}, self._path, self._rendered)
+
+    def raw_get(self, host: str) -> "Variables":
+        """Of hostvars: one host's variables as they are written."""
+        return Variables({}, (*self._path, host))
 
     def copy(self, *_):
         return self | {}
