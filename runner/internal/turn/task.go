@@ -139,6 +139,12 @@ func (t *Task) once() (ledger.Once, error) {
 	if n == n.Play.Gather {
 		return ledger.ForEach, nil // a play's run_once does not reach it
 	}
+	switch { // the keyword does nothing to a meta task
+	case n.Kind == playbook.Meta && n.Meta.EachHost:
+		return ledger.ForEach, nil
+	case n.Kind == playbook.Meta:
+		return ledger.ByNature, nil
+	}
 	asked, err := f.Keyword(playbook.RunOnce, t.Scope)
 	if err != nil {
 		return ledger.ForEach, err
@@ -150,8 +156,6 @@ func (t *Task) once() (ledger.Once, error) {
 		return ledger.RunOnce, nil
 	case isText(asked), traits.Has(spec.RunsOnce):
 		return ledger.Unshared, err
-	case n.Kind == playbook.Meta && !n.Meta.EachHost:
-		return ledger.ByNature, err
 	}
 	return ledger.ForEach, err
 }
