@@ -135,3 +135,32 @@ func TestAPlanSaysWhatWouldRefuseTheRun(t *testing.T) {
 		contains(t, play(t, o).of(event.TypeHazard).json(t), "run-is-refused", "uses to reach odd")
 	}
 }
+
+func TestACachePluginKeepsFacts(t *testing.T) {
+	needsAnsible(t)
+	o := project(t, tasks(`
+    - debug: {msg: "runs={{ runs | default(0) }}"}
+    - set_fact: {runs: "{{ runs | default(0) + 1 }}", cacheable: true}
+-- cache_plugins/shelf.py --
+import json, os
+from ansible.plugins.cache import BaseCacheModule
+class CacheModule(BaseCacheModule):
+    def path(self, key): return os.path.join(os.environ["HOME"], key)
+    def contains(self, key): return os.path.exists(self.path(key))
+    def get(self, key):
+        if not self.contains(key): raise KeyError(key)
+        return json.load(open(self.path(key)))
+    def set(self, key, value):
+        with open(self.path(key), "w") as file: json.dump(value, file)
+    def delete(self, key): os.remove(self.path(key))
+    def keys(self): return []
+    def flush(self): pass
+    def copy(self): return {}
+`))
+	o.KnownHosts = ""
+	t.Setenv("ANSIBLE_CACHE_PLUGIN", "shelf")
+	contains(t, playOn(t, o, 0), "runs=0")
+	contains(t, playOn(t, o, 0), "runs=1")
+	o.FlushCache = true
+	contains(t, playOn(t, o, 0), "runs=0")
+}

@@ -30,7 +30,7 @@ func (r *Run) readFactCache() error {
 	case plugin == "memory" || plugin == "":
 		return nil
 	case plugin != "jsonfile" && plugin != "yaml" && plugin != "community.general.yaml":
-		return r.config.Refuse(config.FactCache, "facts can be kept in jsonfile, yaml or memory; ANSIBLE_CACHE_PLUGIN=memory keeps none")
+		return r.readCachePlugin(r.config.Text(config.FactCache))
 	case cache.dir == "":
 		return errors.New("fact_caching = " + plugin + " needs a folder in fact_caching_connection")
 	default:
