@@ -38,6 +38,7 @@ func (r *Run) assemble() error {
 	executor := execute.New(r.router, r.life, r.pool, r.foreign.Run)
 	executor.Ansible = r.foreign
 	executor.Keep, executor.Restore = r.changes.Keep, r.restore
+	r.ledger.LatestChange = r.changes.Latest
 	r.restorer = &undo.Restorer{Store: r.changes, Pool: r.pool, Reach: r.reach}
 	forecaster := lookahead.NewForecaster(previewer, r.stream)
 	if o.Forecast && !o.Plan {

@@ -216,6 +216,7 @@ func (m *model) toggleFollow() {
 // notice tells the operator of an event that the grid does not show.
 func (m *model) notice(e *event.Event) {
 	switch {
+	case e.Type == event.TypeNotice && e.Kind == event.NoticeStale: // the question shows these
 	case e.Type == event.TypeNotice:
 		m.say(paint.Yellow, e.Message)
 	case e.Type == event.TypeUndo && e.Message != "":

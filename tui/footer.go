@@ -169,6 +169,9 @@ func (m *model) endHints() string {
 	} else if m.run.Exit == nil || *m.run.Exit != event.ExitOK {
 		hints += "] trouble  S shell  "
 	}
+	if m.client != nil && m.client.Role >= steer.Steers {
+		return hints + "! command  ⌫ back  . run from here  "
+	}
 	return hints + "! command  "
 }
 
@@ -190,7 +193,7 @@ func (m *model) stopHints() string {
 	case hold.Cause == event.Tried:
 		return "c continue  n next  " + try + "! command  S shell  : more"
 	}
-	return "n next  s step  c continue  b break  : command  tab pane  / find"
+	return "n next  s step  c continue  ⌫ back  b break  : command  tab pane  / find"
 }
 
 // hintLine lays out as many hints as fit, and always the last two.

@@ -61,6 +61,9 @@ func (m *model) settleMove(outcome console.Outcome) {
 
 func (m *model) showMove(r steer.Request, moved *steer.Moved) {
 	question := "Go back to before '" + moved.Task + "' on " + event.Names(moved.Hosts) + "?"
+	if len(moved.Remains) > 0 {
+		question = strings.TrimSuffix(question, "?") + " anyway?"
+	}
 	if r.Verb == steer.Jump {
 		question = "Run from '" + moved.Task + "' on " + event.Names(moved.Hosts) + ", undoing nothing?"
 	}
@@ -68,6 +71,6 @@ func (m *model) showMove(r steer.Request, moved *steer.Moved) {
 	r.Move.Anyway = len(moved.Remains) > 0
 	m.confirm(strings.Join(append([]string{question}, console.MoveDetails(moved)...), "\n"), func() { m.requestMove(r) })
 	if r.Move.Anyway {
-		m.menu.color, m.menu.hints = paint.Red, "enter go back anyway  esc stay"
+		m.menu.color = paint.Red
 	}
 }

@@ -48,6 +48,8 @@ func (m *model) updateQuestion() {
 		m.question = question{visible: true, since: m.run.Questions[0].Time}
 		if asked := m.run.Questions[0]; asked.Kind == event.AsksAboutOtherRun {
 			m.question.menu = m.otherRunMenu(asked)
+		} else if asked.Kind == event.AsksAboutEdits {
+			m.showConsole() // which has the reasons
 		}
 		m.selectLastMessage()
 	}

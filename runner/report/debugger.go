@@ -95,7 +95,11 @@ func Hazard(e event.Event) string {
 
 // Undone words what a failed or stopped run leaves, and how to go on with it.
 func Undone(e event.Event) string {
-	lines, width := []string{"Left undone"}, 0
+	var lines []string
+	if len(e.Undone) > 0 {
+		lines = append(lines, "Left undone")
+	}
+	width := 0
 	for _, u := range e.Undone {
 		width = max(width, min(len(event.Names(u.Hosts)), 24))
 	}

@@ -19,7 +19,7 @@ func (s *Session) back(ctx context.Context, r steer.Request) (steer.Reply, error
 	}
 	moved, cells := s.describeMove(m), m.cellsFromTarget()
 	moved.Stops = true
-	changes := s.changesOf(cells)
+	changes, stands := s.changesOf(m.Past(), cells)
 	owed := m.handlersThatRan(moved)
 
 	s.run.Executor.ForgetFailures()
@@ -38,18 +38,32 @@ func (s *Session) back(ctx context.Context, r steer.Request) (steer.Reply, error
 		m.Owe(ledger.CellID{Step: m.to().ID, Host: host}, names)
 	}
 	m.Redo(cells)
-	stands := s.restore(context.WithoutCancel(ctx), moved, changes, lasting)
+	s.restore(context.WithoutCancel(ctx), moved, changes, lasting, stands)
 	m.Forget(slices.DeleteFunc(cells, func(id ledger.CellID) bool { return stands[id] }))
 	return s.finishMove(m, event.RewoundBack, moved), nil
 }
 
-// changesOf lists the changes that some cells have made, and that have not been restored.
-func (s *Session) changesOf(cells []ledger.CellID) []undo.Change {
+// changesOf lists the changes that the latest attempts at some cells have made. It also gives the cells of which a change
+// will stand in any case: one that cannot be undone, or one of an earlier attempt.
+func (s *Session) changesOf(past *ledger.Past, cells []ledger.CellID) (changes []undo.Change, stands map[ledger.CellID]bool) {
 	chosen := make(map[ledger.CellID]bool, len(cells))
 	for _, id := range cells {
 		chosen[id] = true
 	}
-	return slices.DeleteFunc(s.run.Restorer.Store.Changes(), func(c undo.Change) bool { return c.Restored || !chosen[cellOfChange(c)] })
+	stands = map[ledger.CellID]bool{}
+	for _, c := range s.run.Restorer.Store.Changes() {
+		id := cellOfChange(c)
+		if c.Restored || !chosen[id] {
+			continue
+		}
+		isLatest := c.ID > past.MovedAfter(id)
+		if isLatest {
+			changes = append(changes, c)
+		}
+		_, counts := past.Changed(id, c.Item)
+		stands[id] = stands[id] || isLatest && !c.Undoable() || !isLatest && counts
+	}
+	return changes, stands
 }
 
 func cellOfChange(c undo.Change) ledger.CellID { return ledger.CellID{Step: c.Step, Host: c.Host} }
@@ -78,10 +92,10 @@ func (m *move) handlersThatRan(moved *steer.Moved) map[string][]string {
 	return owed
 }
 
-// listLasting lists the changes that cannot be undone, but for those that the operator has gone back over before.
+// listLasting lists the changes that cannot be undone.
 func (s *Session) listLasting(moved *steer.Moved, changes []undo.Change) {
 	for _, c := range changes {
-		if !c.Undoable() && !s.moves.accepted[c.ID] {
+		if !c.Undoable() {
 			moved.Remains = listChange(moved.Remains, c.Machine(), "'"+c.Task+"'", c.Reason)
 		}
 	}
@@ -109,17 +123,8 @@ func listChange(list []steer.Change, machine, what, detail string) []steer.Chang
 	return list
 }
 
-// restore puts the files back, and corrects what moved says if any was not. It gives the cells of which some change stands.
-func (s *Session) restore(ctx context.Context, moved *steer.Moved, changes []undo.Change, lasting []steer.Change) map[ledger.CellID]bool {
-	stands := map[ledger.CellID]bool{}
-	if s.moves.accepted == nil {
-		s.moves.accepted = map[int]bool{}
-	}
-	for _, c := range changes {
-		if !c.Undoable() {
-			stands[cellOfChange(c)], s.moves.accepted[c.ID] = true, true
-		}
-	}
+// restore puts the files back, and corrects what moved says if any was not. It adds the cells of those to stands.
+func (s *Session) restore(ctx context.Context, moved *steer.Moved, changes []undo.Change, lasting []steer.Change, stands map[ledger.CellID]bool) {
 	moved.Remains = lasting
 	for _, result := range s.run.Restorer.Restore(ctx, changes) {
 		if result.Fate.Done() {
@@ -135,5 +140,4 @@ func (s *Session) restore(ctx context.Context, moved *steer.Moved, changes []und
 	}
 	moved.Restored = slices.DeleteFunc(moved.Restored, func(line steer.Change) bool { return len(line.Machines) == 0 })
 	s.run.Executor.TimePassed()
-	return stands
 }

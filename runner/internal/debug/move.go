@@ -24,8 +24,7 @@ type Rewind struct {
 // moves is what a session remembers of its moves.
 type moves struct {
 	pending  *Rewind
-	reshaped bool         // a reload has seen edits that only a rewind takes up
-	accepted map[int]bool // the changes that remained after an earlier `back anyway`
+	reshaped bool // a reload has seen edits that only a rewind takes up
 }
 
 // Exclusively does some work while no request is being carried out.
@@ -187,7 +186,11 @@ func (s *Session) finishMove(m *move, kind string, moved *steer.Moved) steer.Rep
 
 func (s *Session) describeMove(m *move) *steer.Moved {
 	to := m.to()
-	return &steer.Moved{Task: s.run.Stream.Hide(to.Title()), Pos: s.run.Stream.Place(to.Node().Pos), Hosts: ledger.Names(m.hosts)}
+	title := to.Title()
+	if n := to.Node(); n.Kind == playbook.Meta && n.Name == nil {
+		title += ": " + n.MetaAction()
+	}
+	return &steer.Moved{Task: s.run.Stream.Hide(title), Pos: s.run.Stream.Place(to.Node().Pos), Hosts: ledger.Names(m.hosts)}
 }
 
 func (s *Session) jump(_ context.Context, r steer.Request) (steer.Reply, error) {

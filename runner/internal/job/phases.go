@@ -177,7 +177,7 @@ func (j *job) complete(r *result) {
 	r.complete = true
 	cause := r.outcome.Err
 	j.task.Complete(r.outcome)
-	if notified, changed := j.runner.Ledger.Past().Changed(j.cell, j.task.ItemID()); changed || j.mayHaveRun {
+	if notified, changed := j.runner.Ledger.Past().Changed(j.cell.ID(), j.task.ItemID()); changed || j.mayHaveRun {
 		j.task.KeepChange(r.outcome, notified)
 	}
 	if j.cell.Unfinished {

@@ -169,6 +169,8 @@ type voidEntry struct {
 	Forget bool
 	// KeepAt, if set, is the step at which their hosts get back the variables that they gave.
 	KeepAt event.StepKey
+	// LatestChange is the ID of the newest change that the store of changes had then.
+	LatestChange int
 }
 
 // owedEntry makes a host notify some names when it comes to a step.

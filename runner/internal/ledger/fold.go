@@ -184,6 +184,7 @@ func (p *Past) takeVoid(void *voidEntry) {
 			p.keep(id, void.KeepAt)
 		}
 		p.void(id)
+		p.moved[id] = void.LatestChange
 		delete(p.jumped, id)
 	}
 	for id := range all {

@@ -22,6 +22,9 @@ import (
 
 // Ledger is the state of one run. It is safe for concurrent use.
 type Ledger struct {
+	// LatestChange gives the ID of the newest entry in the run's store of changes. Only moves need it.
+	LatestChange func() int
+
 	store   *vars.Store
 	stream  *emit.Stream
 	journal *Journal // nil if none is kept

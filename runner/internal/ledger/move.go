@@ -14,16 +14,23 @@ import (
 // next built from the journal.
 
 // Redo takes cells back. One that made a change counts as changed when it is done again, and notifies again.
-func (l *Ledger) Redo(cells []CellID) { l.writeMove(&entry{Void: &voidEntry{Cells: cells}}) }
+func (l *Ledger) Redo(cells []CellID) { l.void(voidEntry{Cells: cells}) }
 
 // Forget takes cells back as if they had never run.
 func (l *Ledger) Forget(cells []CellID) {
-	l.writeMove(&entry{Void: &voidEntry{Cells: cells, Forget: true}})
+	l.void(voidEntry{Cells: cells, Forget: true})
 }
 
 // JumpBack is Forget, except that the cells' hosts have their variables from a step on.
 func (l *Ledger) JumpBack(cells []CellID, to event.StepKey) {
-	l.writeMove(&entry{Void: &voidEntry{Cells: cells, Forget: true, KeepAt: to}})
+	l.void(voidEntry{Cells: cells, Forget: true, KeepAt: to})
+}
+
+func (l *Ledger) void(e voidEntry) {
+	if len(e.Cells) > 0 {
+		e.LatestChange = l.LatestChange()
+		l.writeMove(&entry{Void: &e})
+	}
 }
 
 // JumpOver leaves cells out of the run, but for those that are finished.
@@ -111,11 +118,11 @@ func (l *Ledger) BeginMove(ended bool) (*Mover, error) {
 	if !ended {
 		past, err := l.journal.Read()
 		// What the walkers do on their way out is not to count.
-		return &Mover{&Ledger{journal: l.journal, past: past}, l.journal.Pause}, err
+		return &Mover{&Ledger{LatestChange: l.LatestChange, journal: l.journal, past: past}, l.journal.Pause}, err
 	}
 	journal, past, wasGone, err := l.journal.reopen()
 	finish := func(moved bool) { journal.Close(moved || !wasGone) }
-	return &Mover{&Ledger{journal: journal, past: past}, finish}, err
+	return &Mover{&Ledger{LatestChange: l.LatestChange, journal: journal, past: past}, finish}, err
 }
 
 // Finish ends a move, which may have come to nothing.

@@ -33,6 +33,7 @@ type Past struct {
 
 	// These are about cells that were taken back.
 	voided  map[CellID]bool
+	moved   map[CellID]int      // see MovedAfter
 	changed map[turnID][]string // the turns that had made a change, or may have, each with the names that it notified
 	cleaned map[CellID]serial   // the cells that ran in a block's clean-up, which the host is to go back before
 	kept    map[CellID][]keptCell
@@ -74,7 +75,7 @@ func newPast() *Past {
 		routes: routes{}, vaults: map[string]bool{}, holders: map[event.Key][]event.Key{}, cells: map[CellID]*Record{},
 		begun: map[event.StepKey]*Begun{}, doers: map[event.StepKey]string{},
 		sent: map[turnID]serial{}, fixes: map[CellID]Fix{}, told: map[event.StepKey][]*event.Event{},
-		voided: map[CellID]bool{}, changed: map[turnID][]string{}, cleaned: map[CellID]serial{}, kept: map[CellID][]keptCell{},
+		voided: map[CellID]bool{}, moved: map[CellID]int{}, changed: map[turnID][]string{}, cleaned: map[CellID]serial{}, kept: map[CellID][]keptCell{},
 		owed: map[CellID][]notification{}, jumped: map[CellID]bool{},
 		backs: map[string]pendingBack{}, last: map[string]event.StepKey{}, unsynced: map[string]int{}, doubted: map[CellID]bool{},
 	}
@@ -153,13 +154,17 @@ func (p *Past) Unanswered(cell CellID) bool {
 // Tried reports whether a host has ever begun a cell, whatever became of that.
 func (p *Past) Tried(id CellID) bool { return p.cells[id] != nil || p.voided[id] || p.Unanswered(id) }
 
+// MovedAfter gives the ID of the newest change that had been made when a cell was last taken back, or 0. The cell's changes
+// up to that one belong to earlier attempts at it.
+func (p *Past) MovedAfter(id CellID) int { return p.moved[id] }
+
 // Fix gives what the operator had changed in a cell.
 func (p *Past) Fix(c *Cell) Fix { return p.fixes[c.ID()] }
 
 // Changed reports whether a turn that is to be done again had made a change, and gives the names that it had notified.
-func (p *Past) Changed(c *Cell, item string) (notified []string, changed bool) {
-	id := turnID{Step: c.Step, Host: c.Host.Name, Item: item}
-	if r := p.cells[c.ID()]; r != nil && r.turns[item].final && r.turns[item].turn.Effects.Verdict.Changed {
+func (p *Past) Changed(cell CellID, item string) (notified []string, changed bool) {
+	id := turnID{Step: cell.Step, Host: cell.Host, Item: item}
+	if r := p.cells[cell]; r != nil && r.turns[item].final && r.turns[item].turn.Effects.Verdict.Changed {
 		return p.changed[id], true
 	}
 	notified, changed = p.changed[id]
