@@ -67,7 +67,7 @@ func (c *client) do(ctx context.Context, r steer.Request) (steer.Reply, error) {
 	case steer.Say:
 		return c.say(r.Answer)
 	case steer.Introduce:
-		run.attached.add(run.stream, event.Client{ID: int(c.id), Name: r.Name, Watches: c.role == steer.Watches})
+		run.attached.add(run.stream, event.Client{ID: int(c.id), Name: r.Operator, Watches: c.role == steer.Watches})
 		return steer.Reply{Client: int(c.id)}, nil
 	case steer.Prompt:
 		answer, err := run.stream.AskOne(ctx, c.id, event.Event{Text: r.Text, Kind: event.AsksCommand})
@@ -93,7 +93,7 @@ func (c *client) do(ctx context.Context, r steer.Request) (steer.Reply, error) {
 	}
 	if r.Verb == steer.Run && r.All && run.hasEnded() {
 		tookPart := ledger.Only(run.ledger.Hosts(), func(h *ledger.Host) bool { return h.Row() != 0 })
-		r = steer.Request{Verb: r.Verb, Name: r.Name, Text: r.Text, Hosts: ledger.Names(tookPart), OnHosts: true}
+		r = steer.Request{Verb: r.Verb, Module: r.Module, Arguments: r.Arguments, Hosts: ledger.Names(tookPart), OnHosts: true}
 	}
 	return session.Do(ctx, c.role, r)
 }
@@ -123,7 +123,7 @@ func (c *client) say(answer *event.Event) (steer.Reply, error) {
 }
 
 func (c *client) answer(r steer.Request) error {
-	if !c.run.stream.Answer(c.id, c.role >= steer.Answers, r.Number, r.Text) {
+	if !c.run.stream.Answer(c.id, c.role >= steer.Answers, r.Question, r.Text) {
 		return errors.New("that question is not open to this client")
 	}
 	return nil

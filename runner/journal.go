@@ -81,6 +81,8 @@ func (r *Run) openJournal() error {
 		if r.journal, err = ledger.Create(o.Journal, r.header(), vault, warn); err != nil {
 			warn(err)
 		}
+	case o.Steered && !o.Plan:
+		r.journal, _ = ledger.CreateTemporary(vault, func(error) {}) // back and jump say so if there is none
 	}
 	if o.Linger {
 		r.releaseJournal = r.journal.Linger()

@@ -253,3 +253,12 @@ func TestALaterRunOnTheSameHostsNeedsAWordOfItsOwn(t *testing.T) {
 	contains(t, refused.stale(), "Run 8 of site.yml has changed some of the same hosts since, and going on may undo that:\n  c")
 	resume(true, "c").expectExit(t, 0)
 }
+
+func TestAFailureWhoseRescueHasNotBegunIsTriedAgain(t *testing.T) {
+	t.Parallel()
+	o := scripted(t, tasks("\n  - block: ["+check+", {name: next, note(next)}]\n    rescue: [{note(rollback)}, {fail: }]\n"), "next", "quit")
+	play(t, o).expectExit(t, 99)
+	o.write(t, "ready", "")
+	play(t, reopened(t, o)).expectExit(t, 0)
+	o.expectLog(t, "b", "next")
+}

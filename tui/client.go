@@ -115,7 +115,7 @@ type introduced int
 func (m *model) introduce() {
 	c := m.client
 	m.then(func() tea.Msg {
-		reply, _ := c.Handle.Do(c.ctx, steer.Request{Verb: steer.Introduce, Name: account.Session()}) // the run of an earlier release lists nobody
+		reply, _ := c.Handle.Do(c.ctx, steer.Request{Verb: steer.Introduce, Operator: account.Session()}) // it is only a courtesy
 		return introduced(reply.Client)
 	})
 }

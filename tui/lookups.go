@@ -57,7 +57,7 @@ func (l *lookups) Variables(host string, path []string) ([]event.Variable, bool,
 }
 
 func (l *lookups) Route(row int, host string) (*event.Route, bool, error) {
-	r, ready := l.ask(steer.Request{Verb: steer.Route, Hosts: []string{host}, Row: row, Number: 1})
+	r, ready := l.ask(steer.Request{Verb: steer.Route, Hosts: []string{host}, Row: row, MostItems: 1})
 	if len(r.Routes) == 0 {
 		return nil, ready, r.err
 	}

@@ -103,7 +103,7 @@ func reviewingKeys() []binding {
 		{reviewing, "Y", "Y", "Approve it for all.", approve(all)},
 		{reviewing, "A", "A", "Approve it for the selected hosts, and for those of later batches where it is the same.", unlessPasted(func(m *model, _ string) {
 			m.prepare(string(steer.Approve))
-			m.request(steer.Request{Verb: steer.Approve, On: true, Hosts: namesOf(these(m)), Row: m.review.row.IDFor(these(m)[0])})
+			m.request(steer.Request{Verb: steer.Approve, Rest: true, Hosts: namesOf(these(m)), Row: m.review.row.IDFor(these(m)[0])})
 		})},
 		{reviewing, "x", "x", "Skip it for the selected hosts. It takes Enter.", decline(these)},
 		{reviewing, "X", "X", "Skip it for all. It takes Enter.", decline(all)},

@@ -90,7 +90,7 @@ func (a *asker) read(question *event.Event) {
 }
 
 func (a *asker) answer(question *event.Event, text string) {
-	_, _ = a.run.Do(context.Background(), steer.Request{Verb: steer.Answer, Number: question.Seq, Text: text}) // another client may have been quicker
+	_, _ = a.run.Do(context.Background(), steer.Request{Verb: steer.Answer, Question: question.Seq, Text: text}) // another client may have been quicker
 }
 
 var typed = sync.OnceValue(func() *bufio.Reader { return bufio.NewReader(os.Stdin) })

@@ -73,7 +73,7 @@ func (s *settings) attach(handle steer.Handle, role steer.Role) error {
 		go handle.Do(ctx, steer.Request{Verb: steer.Forecast}) //nolint:errcheck // the grid then has no dashed arrows
 		return s.showGrid(tui.Live{Handle: handle, Role: role})
 	}
-	_, _ = handle.Do(ctx, steer.Request{Verb: steer.Introduce, Name: account.Session()}) // the run of an earlier release lists nobody
+	_, _ = handle.Do(ctx, steer.Request{Verb: steer.Introduce, Operator: account.Session()}) // it is only a courtesy
 	events := handle.Subscribe(ctx)
 	source, done, err := s.openCommands()
 	if err != nil {

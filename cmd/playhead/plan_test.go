@@ -8,7 +8,14 @@ import (
 )
 
 func TestEveryRecordedCaseCanBePlanned(t *testing.T) {
+	runnable := map[string]bool{}
+	for _, c := range cases.All(t) {
+		runnable[c.Name] = true
+	}
 	for _, c := range cases.Every(t) {
+		if runnable[c.Name] {
+			continue // the next test plans it
+		}
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
 			o := c.LayOut(t).Playhead(append([]string{"plan"}, c.Args()...)...)

@@ -87,10 +87,11 @@ func TestARunThatIsEndedAnywhereResumesToTheSameEnd(t *testing.T) {
 				countSent(sent, d.events)
 			}
 			once := countSent(map[string]int{}, whole.events)
+			rescued := rescuedTurns(whole.events) // which are tried again if the run ends before their rescue
 			for turn, times := range sent {
 				host, _, _ := strings.Cut(turn, " ")
 				again = again || times > once[turn]
-				if times > once[turn] && !failed[host] {
+				if times > once[turn] && !failed[host] && !rescued[turn] {
 					t.Errorf("%s was sent %d times, and %d in an uninterrupted run", turn, times, once[turn])
 				}
 			}
@@ -139,14 +140,28 @@ func endEverywhere(t *testing.T, lab *cases.Lab, args []string) (sittings []*dri
 func countSent(sent map[string]int, events []event.Event) map[string]int {
 	for _, e := range events {
 		if e.Type == event.TypeStart {
-			index := -1
-			if e.Item != nil {
-				index = e.Item.Index
-			}
-			sent[fmt.Sprint(e.Host, " ", e.Task, " ", e.Step, " ", index)]++
+			sent[turnOf(e)]++
 		}
 	}
 	return sent
+}
+
+func rescuedTurns(events []event.Event) map[string]bool {
+	rescued := map[string]bool{}
+	for _, e := range events {
+		if e.Type == event.TypeResult && e.Status == event.Rescued {
+			rescued[turnOf(e)] = true
+		}
+	}
+	return rescued
+}
+
+func turnOf(e event.Event) string {
+	index := -1
+	if e.Item != nil {
+		index = e.Item.Index
+	}
+	return fmt.Sprint(e.Host, " ", e.Task, " ", e.Step, " ", index)
 }
 
 func failedHosts(events []event.Event) map[string]bool {

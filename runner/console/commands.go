@@ -12,24 +12,24 @@ import (
 // This file has the commands that reach a host.
 
 func runCommand(c *call) (string, error) {
-	return run(c, steer.Request{Verb: steer.Run, Text: c.argument})
+	return run(c, steer.Request{Verb: steer.Run, Arguments: c.argument})
 }
 
 func runModule(c *call) (string, error) {
 	module, arguments := firstWord(c.argument)
-	return run(c, steer.Request{Verb: steer.Run, Name: module, Text: arguments})
+	return run(c, steer.Request{Verb: steer.Run, Module: module, Arguments: arguments})
 }
 
 func run(c *call, r steer.Request) (string, error) {
 	reply, err := c.do(r)
 	if err != nil {
-		c.showAs(strings.TrimSpace("run " + r.Name))
+		c.showAs(strings.TrimSpace("run " + r.Module))
 		return "", err
 	}
 	c.showAs(reply.Mend)
 	return grouped(reply.Results, func(result steer.Result) string {
 		status := result.Status
-		if r.Name == "" && status == event.Changed { // a command says so whatever it has done
+		if r.Module == "" && status == event.Changed { // a command says so whatever it has done
 			status = event.OK
 		}
 		return strings.TrimRight(string(status)+"\n"+result.Diff+result.Output, "\n")

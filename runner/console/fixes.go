@@ -10,7 +10,7 @@ import (
 
 // mending makes a command that is one request, and says what it has changed.
 func mending(verb steer.Verb) func(*call) (string, error) {
-	return func(c *call) (string, error) { return mended(c.do(steer.Request{Verb: verb, Text: c.argument})) }
+	return func(c *call) (string, error) { return mended(c.do(steer.Request{Verb: verb, NewDelegate: c.argument})) }
 }
 
 func mended(reply steer.Reply, err error) (string, error) {
@@ -34,7 +34,7 @@ func assigning(verb steer.Verb) func(*call) (string, error) {
 			c.showAs(string(verb))
 			return "", errors.New("write it as NAME=VALUE")
 		}
-		reply, err := c.do(steer.Request{Verb: verb, Name: name, Text: strings.TrimSpace(value)})
+		reply, err := c.do(steer.Request{Verb: verb, Name: name, Value: strings.TrimSpace(value)})
 		if err != nil {
 			reply.Mend = string(verb) + " " + name + "=…"
 		}
@@ -51,7 +51,7 @@ func (c *call) showAs(line string) {
 }
 
 func gather(c *call) (string, error) {
-	reply, err := c.do(steer.Request{Verb: steer.Gather, Text: c.argument})
+	reply, err := c.do(steer.Request{Verb: steer.Gather, Pattern: c.argument})
 	if err != nil {
 		return "", err
 	}

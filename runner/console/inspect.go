@@ -49,7 +49,7 @@ func table(indent string, rows [][]string) string {
 }
 
 func printValue(c *call) (string, error) {
-	reply, err := c.do(steer.Request{Verb: steer.Print, Text: c.argument})
+	reply, err := c.do(steer.Request{Verb: steer.Print, Expression: c.argument})
 	return reply.Value, err
 }
 
@@ -76,7 +76,7 @@ func unwatch(c *call) (string, error) {
 }
 
 func watched(c *call) string {
-	reply, err := c.do(steer.Request{Verb: steer.Evaluate, Text: c.argument})
+	reply, err := c.do(steer.Request{Verb: steer.Evaluate, Expression: c.argument})
 	if err != nil {
 		return c.argument + ": " + ProblemOf(err).Message
 	}

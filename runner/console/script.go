@@ -101,7 +101,7 @@ func (c *Console) AtStops(ctx context.Context, source Source, edits bool) Ending
 			ending, over = c.atStop(ctx, at.ctx, source)
 		case edits:
 			line, _ := source(at.ctx) // no line is no
-			_, _ = c.handle.Do(ctx, steer.Request{Verb: steer.Answer, Number: at.question.Seq, Text: bom.Trim(line)})
+			_, _ = c.handle.Do(ctx, steer.Request{Verb: steer.Answer, Question: at.question.Seq, Text: bom.Trim(line)})
 		}
 		if over {
 			return ending

@@ -15,7 +15,7 @@ import (
 // plain makes a command that is one request, and says nothing.
 func plain(verb steer.Verb) func(*call) (string, error) {
 	return func(c *call) (string, error) {
-		_, err := c.do(steer.Request{Verb: verb, Text: c.argument})
+		_, err := c.do(steer.Request{Verb: verb, Spec: c.argument})
 		return "", err
 	}
 }
@@ -24,7 +24,7 @@ func approve(c *call) (string, error) {
 	if c.argument != "" && c.argument != "rest" {
 		return "", errors.New("the command is: [all] approve [rest]")
 	}
-	_, err := c.do(steer.Request{Verb: steer.Approve, On: c.argument == "rest"})
+	_, err := c.do(steer.Request{Verb: steer.Approve, Rest: c.argument == "rest"})
 	return "", err
 }
 
@@ -44,7 +44,7 @@ func review(c *call) (string, error) {
 
 func setForks(c *call) (string, error) {
 	number, _ := strconv.Atoi(c.argument) // the run refuses 0
-	reply, err := c.do(steer.Request{Verb: steer.Forks, Number: number})
+	reply, err := c.do(steer.Request{Verb: steer.Forks, Forks: number})
 	return reply.Mend, err
 }
 
@@ -77,7 +77,7 @@ func detach(c *call) (string, error) {
 }
 
 func addBreak(c *call) (string, error) {
-	reply, err := c.do(steer.Request{Verb: steer.Break, Text: c.argument})
+	reply, err := c.do(steer.Request{Verb: steer.Break, Spec: c.argument})
 	if err != nil {
 		return "", err
 	}
@@ -105,7 +105,7 @@ func deleteBreak(c *call) (string, error) {
 	if err != nil {
 		return "", &event.Problem{Message: "there is no breakpoint " + c.argument, Hint: "'breaks' lists them by number"}
 	}
-	if _, err := c.do(steer.Request{Verb: steer.Delete, Number: number}); err != nil {
+	if _, err := c.do(steer.Request{Verb: steer.Delete, Breakpoint: number}); err != nil {
 		return "", err
 	}
 	return "deleted breakpoint " + c.argument, nil

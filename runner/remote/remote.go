@@ -18,7 +18,7 @@ import (
 
 const (
 	// protocol goes up when a client and a run of different releases would misunderstand each other.
-	protocol = 1
+	protocol = 2
 	// largestHello bounds a request.
 	largestHello = 4 << 20
 )

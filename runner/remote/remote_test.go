@@ -38,7 +38,7 @@ func (p parrot) Do(ctx context.Context, r steer.Request) (steer.Reply, error) {
 	case steer.Skip:
 		return steer.Reply{}, &event.Problem{Message: "no", Hint: "because"}
 	}
-	return steer.Reply{Value: r.Text}, nil
+	return steer.Reply{Value: r.Expression}, nil
 }
 
 func (p parrot) Shell(_ context.Context, cell steer.Cell, t steer.Terminal) (int, error) {
@@ -116,7 +116,7 @@ func TestTheSocketIsItsOwnersAloneAndRequestsAreBounded(t *testing.T) {
 	if info, _ := os.Stat(filepath.Dir(path)); info.Mode().Perm() != 0o700 {
 		t.Errorf("the folder has mode %v", info.Mode())
 	}
-	if _, err := handle.Do(t.Context(), steer.Request{Verb: steer.Print, Text: strings.Repeat("x", largestHello)}); err == nil || len(p.heard) > 0 {
+	if _, err := handle.Do(t.Context(), steer.Request{Verb: steer.Print, Expression: strings.Repeat("x", largestHello)}); err == nil || len(p.heard) > 0 {
 		t.Error("a request past the limit was taken")
 	}
 	link := filepath.Join(t.TempDir(), "link")

@@ -69,6 +69,9 @@ func MakeKey() (*Key, error) {
 	return FindKey()
 }
 
+// TemporaryKey gives a key that is stored nowhere, for what only this process reads.
+func TemporaryKey() *Key { return &Key{secret: random(keySize)} }
+
 // writeKey links a whole file into place, so that runs that start together agree on one key.
 func writeKey() error {
 	path, err := KeyPath()

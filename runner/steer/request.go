@@ -14,47 +14,47 @@ const (
 	Next     Verb = "next"
 	Step     Verb = "step"    // Hosts, the first only
 	Finish   Verb = "finish"  // Hosts, the first only
-	Until    Verb = "until"   // Text
+	Until    Verb = "until"   // Spec
 	Skip     Verb = "skip"    // Hosts
 	Retry    Verb = "retry"   // Hosts
 	Try      Verb = "try"     // Hosts
 	Ignore   Verb = "ignore"  // Hosts
 	Back     Verb = "back"    // Hosts, Move: Moved
 	Jump     Verb = "jump"    // Hosts, Move: Moved
-	Approve  Verb = "approve" // Hosts, and On to approve the same change of the task for all other hosts too
+	Approve  Verb = "approve" // Hosts, Rest
 
 	Cancel         Verb = "cancel"           // Hosts, which must be at work
 	Drop           Verb = "drop"             // Hosts, wherever they are
 	Wake           Verb = "wake"             // end the timed pause tasks that are under way, as ok
-	Forks          Verb = "forks"            // Number
+	Forks          Verb = "forks"            // Forks
 	Review         Verb = "review"           // On
 	QuitAfterBatch Verb = "quit-after-batch" // On
 	Stop           Verb = "stop"             // Mode
 	Forecast       Verb = "forecast"         // send the arrows of coming tasks from now on
 	Detach         Verb = "detach"           // the owner means to leave: from now on a stop waits for someone to attach
-	Answer         Verb = "answer"           // Text, and in Number the Seq of the question
+	Answer         Verb = "answer"           // Question, Text
 
-	Break  Verb = "break"  // Text: Breaks, the new one alone, and Warning
+	Break  Verb = "break"  // Spec: Breaks, the new one alone, and Warning
 	Breaks Verb = "breaks" // : Breaks
-	Delete Verb = "delete" // Number
+	Delete Verb = "delete" // Breakpoint
 
-	Set      Verb = "set"      // Hosts, Name (a variable or a path), Text (YAML): Hosts, Mend
-	Arg      Verb = "arg"      // Hosts, Name, Text (YAML): Hosts, Mend
-	Delegate Verb = "delegate" // Hosts, Text: Hosts, Mend
-	Gather   Verb = "gather"   // Text (a pattern): Hosts
+	Set      Verb = "set"      // Hosts, Name, Value: Hosts, Mend
+	Arg      Verb = "arg"      // Hosts, Name, Value: Hosts, Mend
+	Delegate Verb = "delegate" // Hosts, NewDelegate: Hosts, Mend
+	Gather   Verb = "gather"   // Pattern: Hosts
 	Reload   Verb = "reload"   // : Hosts, Mend, Warning
 
 	Status    Verb = "status"    // : Stop if any host is held, Settled, Seq, Question, Ended, Controls
 	Where     Verb = "where"     // Hosts: Hosts, Frames
-	Print     Verb = "print"     // Hosts, Row, Text: Value, which may reveal a secret
-	Evaluate  Verb = "evaluate"  // Hosts, Row, Text, Path: Variables, the value and then its entries; masked, and without effects
+	Print     Verb = "print"     // Hosts, Row, Expression: Value, which may reveal a secret
+	Evaluate  Verb = "evaluate"  // Hosts, Row, Expression, Path: Variables, the value and then its entries; masked, and without effects
 	Variables Verb = "variables" // Hosts, Row, Path: Variables; masked, and without effects
 	Why       Verb = "why"       // Hosts, Row, Name: Hosts, Why
-	Route     Verb = "route"     // Hosts, Row, Number (how many items at most; 0 for all): Routes, Frames with the task
+	Route     Verb = "route"     // Hosts, Row, MostItems: Routes, Frames with the task
 	Preview   Verb = "preview"   // Hosts: Results
-	Run       Verb = "run"       // Hosts, Row, Name (a module; empty for a command, which is not a template), Text: Results. After the end, All is every host that took part.
+	Run       Verb = "run"       // Hosts, Row, Module, Arguments: Results. After the end, All is every host that took part.
 
-	Introduce Verb = "introduce" // Name: Client. The others see that this client is attached, until it leaves.
+	Introduce Verb = "introduce" // Operator: Client. The others see that this client is attached, until it leaves.
 	Say       Verb = "say"       // Answer: Said. Unless it is the owner's and not private, only this client sees it.
 	Prompt    Verb = "prompt"    // Text: Value. It is a question that only this client sees.
 )
@@ -64,7 +64,7 @@ type Request struct {
 	Verb  Verb
 	Hosts []string
 	All   bool
-	// Row is the task that the request is about. If it is set, a request that would release or mend a host
+	// Row is the task that the request is about. If it is set, a request that would release or fix a host
 	// which is stopped at another row is refused, so that a client never acts on a stop that it has not shown.
 	Row int
 	// Delegate is, for Run, the machine that the cell shows, which may no longer be what its task would choose.
@@ -72,12 +72,28 @@ type Request struct {
 	// OnHosts is, for Run, that it runs on each host itself, wherever the host's task was delegated.
 	OnHosts bool
 
-	Name   string
-	Text   string
-	Path   []string
-	Number int
-	On     bool
-	Mode   StopMode
-	Move   Move
-	Answer *event.Event
+	Spec       string // a place, as `break` takes it
+	Breakpoint int    // its number
+	Move       Move
+
+	Expression  string   // Jinja
+	Path        []string // into a value
+	Name        string   // of the variable or the argument, or a path into a variable
+	Value       string   // YAML
+	NewDelegate string
+	Pattern     string // of hosts
+	MostItems   int    // 0 for all
+
+	Module    string // empty for a shell command, which is not a template
+	Arguments string // or the command
+
+	Forks int
+	On    bool // turns a setting on, or off
+	Rest  bool // approves the same change of the task for all other hosts too
+	Mode  StopMode
+
+	Question int    // its Seq, or 0 for whichever is open
+	Text     string // a prompt, or the answer to a question
+	Operator string // who is at the client
+	Answer   *event.Event
 }

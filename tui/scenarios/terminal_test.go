@@ -176,7 +176,7 @@ const betweenKeys = 80 * time.Millisecond
 
 // press KEY...
 func (t *terminal) press(_ bool, keys []string) {
-	names := strings.NewReplacer("Enter", "\r", "Tab", "\t", "Esc", "\x1b", "Space", " ", "Up", "\x1b[A", "Down", "\x1b[B",
+	names := strings.NewReplacer("Enter", "\r", "Backspace", "\x7f", "Tab", "\t", "Esc", "\x1b", "Space", " ", "Up", "\x1b[A", "Down", "\x1b[B",
 		"Right", "\x1b[C", "Left", "\x1b[D", "Ctrl-C", "\x03", "Ctrl-U", "\x15", "Ctrl-Z", "\x1a")
 	for _, key := range keys {
 		time.Sleep(betweenKeys)

@@ -32,7 +32,7 @@ func (s *Session) approve(_ context.Context, r steer.Request) (steer.Reply, erro
 		return steer.Reply{}, &templating.Error{Msg: "no change waits for approval here", Hint: "'continue' goes on; 'review on' stops before each change"}
 	}
 	text := "approve"
-	if r.On {
+	if r.Rest {
 		text = "approve rest"
 		points = s.approveRest(points)
 	}

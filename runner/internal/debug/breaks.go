@@ -27,7 +27,7 @@ func (s *Session) Break(spec string) error {
 }
 
 func (s *Session) addBreak(_ context.Context, r steer.Request) (steer.Reply, error) {
-	b, doubt, err := s.parse(r.Text)
+	b, doubt, err := s.parse(r.Spec)
 	if err != nil {
 		return steer.Reply{}, err
 	}
@@ -90,14 +90,14 @@ func (s *Session) ListBreaks() {
 
 func (s *Session) deleteBreak(_ context.Context, r steer.Request) (steer.Reply, error) {
 	s.mu.Lock()
-	i := slices.IndexFunc(s.breaks, func(b *breakpoint) bool { return b.number == r.Number && r.Number > 0 })
+	i := slices.IndexFunc(s.breaks, func(b *breakpoint) bool { return b.number == r.Breakpoint && r.Breakpoint > 0 })
 	if i >= 0 {
 		s.breaks = slices.Delete(slices.Clone(s.breaks), i, i+1)
 		s.rearm()
 	}
 	s.mu.Unlock()
 	if i < 0 {
-		return steer.Reply{}, &templating.Error{Msg: "there is no breakpoint " + strconv.Itoa(r.Number), Hint: "'breaks' lists them"}
+		return steer.Reply{}, &templating.Error{Msg: "there is no breakpoint " + strconv.Itoa(r.Breakpoint), Hint: "'breaks' lists them"}
 	}
 	s.ListBreaks()
 	return steer.Reply{}, nil

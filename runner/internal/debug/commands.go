@@ -110,9 +110,9 @@ func (s *Session) Shell(ctx context.Context, role steer.Role, c steer.Cell, term
 }
 
 func (s *Session) runModule(ctx context.Context, r steer.Request) (steer.Reply, error) {
-	mend := "!" + emit.HideAssignments(r.Text)
-	if r.Name != "" {
-		mend = strings.TrimSpace("run " + r.Name + " " + emit.HideAssignments(r.Text))
+	mend := "!" + emit.HideAssignments(r.Arguments)
+	if r.Module != "" {
+		mend = strings.TrimSpace("run " + r.Module + " " + emit.HideAssignments(r.Arguments))
 	}
 	all, err := s.targetsOf(ctx, r, mend)
 	if err != nil {
@@ -134,20 +134,20 @@ func (s *Session) runModule(ctx context.Context, r steer.Request) (steer.Reply, 
 // useModule puts the operator's module and arguments in place of the task's.
 func (s *Session) useModule(one target, r steer.Request) error {
 	t, f := one.turn, one.hostTask.Renderer
-	if r.Name == "" {
-		args := templating.DictOf("cmd", r.Text)
+	if r.Module == "" {
+		args := templating.DictOf("cmd", r.Arguments)
 		if folder := t.Args.Value("chdir"); folder != nil {
 			args.Set("chdir", folder)
 		}
 		t.Module, t.Args, t.Check = playbook.Module{Name: "shell"}, args, false
 		return nil
 	}
-	found, err := s.run.Loader.Resolve(r.Name, f.Node)
+	found, err := s.run.Loader.Resolve(r.Module, f.Node)
 	if err != nil {
-		return &templating.Error{Msg: r.Name + ": " + err.Error(), Hint: templating.DidYouMean(r.Name, s.run.Loader.ModuleNames())}
+		return &templating.Error{Msg: r.Module + ": " + err.Error(), Hint: templating.DidYouMean(r.Module, s.run.Loader.ModuleNames())}
 	}
 	declared, native := module.Lookup(found.Name)
-	written, err := typedArguments(r.Text, native && declared.FreeForm)
+	written, err := typedArguments(r.Arguments, native && declared.FreeForm)
 	if err != nil {
 		return err
 	}

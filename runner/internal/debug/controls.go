@@ -28,11 +28,11 @@ func (s *Session) controlled(mend string) (steer.Reply, error) {
 }
 
 func (s *Session) setForks(_ context.Context, r steer.Request) (steer.Reply, error) {
-	if r.Number < 1 {
+	if r.Forks < 1 {
 		return steer.Reply{}, errors.New("forks takes a number, at least 1")
 	}
-	s.run.Forks.Resize(r.Number)
-	return s.controlled("forks " + strconv.Itoa(r.Number))
+	s.run.Forks.Resize(r.Forks)
+	return s.controlled("forks " + strconv.Itoa(r.Forks))
 }
 
 func (s *Session) setReview(_ context.Context, r steer.Request) (steer.Reply, error) {

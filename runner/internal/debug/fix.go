@@ -111,7 +111,7 @@ func (s *Session) set(ctx context.Context, r steer.Request) (steer.Reply, error)
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	value, shown, err := s.typed(r.Name, r.Text, points[0].Job.View().Hidden)
+	value, shown, err := s.typed(r.Name, r.Value, points[0].Job.View().Hidden)
 	if err != nil {
 		return steer.Reply{}, err
 	}
@@ -133,7 +133,7 @@ func (s *Session) setElsewhere(ctx context.Context, r steer.Request, steps path)
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	value, shown, err := s.typed(r.Name, r.Text, false)
+	value, shown, err := s.typed(r.Name, r.Value, false)
 	if err == nil {
 		value, err = changed(v, steps, value)
 	}
@@ -171,7 +171,7 @@ func (s *Session) arg(_ context.Context, r steer.Request) (steer.Reply, error) {
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	value, shown, err := s.typed(r.Name, r.Text, points[0].Job.View().Hidden)
+	value, shown, err := s.typed(r.Name, r.Value, points[0].Job.View().Hidden)
 	if err == nil {
 		err = checkOption(points[0].node(), r.Name)
 	}
@@ -202,8 +202,8 @@ func (s *Session) delegate(_ context.Context, r steer.Request) (steer.Reply, err
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	if r.Text == "" || strings.ContainsAny(r.Text, " \t") {
+	if r.NewDelegate == "" || strings.ContainsAny(r.NewDelegate, " \t") {
 		return steer.Reply{}, errors.New("a delegate is one host's name")
 	}
-	return s.fix(points, ledger.Fix{Delegate: r.Text}, "delegate "+r.Text)
+	return s.fix(points, ledger.Fix{Delegate: r.NewDelegate}, "delegate "+r.NewDelegate)
 }

@@ -12,9 +12,9 @@ import (
 )
 
 func (s *Session) gather(ctx context.Context, r steer.Request) (steer.Reply, error) {
-	matched, err := s.run.Store.Inventory().Match(r.Text)
+	matched, err := s.run.Store.Inventory().Match(r.Pattern)
 	if err == nil && (len(matched) == 0 || s.run.Outline.Current() == nil) {
-		err = errors.New("no host matches '" + r.Text + "'")
+		err = errors.New("no host matches '" + r.Pattern + "'")
 	}
 	if err != nil {
 		return steer.Reply{}, err
@@ -28,7 +28,7 @@ func (s *Session) gather(ctx context.Context, r steer.Request) (steer.Reply, err
 		}
 	})
 	points, _ := s.targets(steer.Request{All: true}) // there may be no stop
-	s.record(points, "gather "+r.Text)
+	s.record(points, "gather "+r.Pattern)
 	s.prepareAgain()
 	return steer.Reply{Hosts: matched}, errors.Join(faults...)
 }

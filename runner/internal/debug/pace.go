@@ -143,7 +143,7 @@ func (s *Session) step(_ context.Context, r steer.Request) (steer.Reply, error) 
 }
 
 func (s *Session) until(_ context.Context, r steer.Request) (steer.Reply, error) {
-	b, doubt, err := s.parse(r.Text)
+	b, doubt, err := s.parse(r.Spec)
 	if err != nil {
 		return steer.Reply{}, err
 	}

@@ -23,7 +23,7 @@ func (s *Session) print(ctx context.Context, r steer.Request) (steer.Reply, erro
 	if c, _ := s.requested(r); c.point != nil {
 		v.Scope = v.Scope.With(ansibleNames(v, c.point))
 	}
-	value, err := v.Evaluate(r.Text)
+	value, err := v.Evaluate(r.Expression)
 	if err != nil {
 		return steer.Reply{}, err
 	}
@@ -53,11 +53,11 @@ func (s *Session) evaluate(ctx context.Context, r steer.Request) (steer.Reply, e
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	value, err := follow(v, r.Text, r.Path)
+	value, err := follow(v, r.Expression, r.Path)
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	return steer.Reply{Variables: append([]event.Variable{s.variable(r.Text, value)}, s.entries(value)...)}, nil
+	return steer.Reply{Variables: append([]event.Variable{s.variable(r.Expression, value)}, s.entries(value)...)}, nil
 }
 
 // variables lists one level of a host's variables: all their names for an empty path, or else the entries of the value

@@ -65,7 +65,7 @@ func (s *Session) route(_ context.Context, r steer.Request) (steer.Reply, error)
 			routes = []event.Route{*t.Route.Record()}
 		}
 	} else if c.step != nil {
-		routes = s.run.Preparer.Previewer().Routes(c.step, c.host, cmp.Or(r.Number, math.MaxInt))
+		routes = s.run.Preparer.Previewer().Routes(c.step, c.host, cmp.Or(r.MostItems, math.MaxInt))
 	}
 	if routes == nil {
 		return steer.Reply{}, errors.New(c.host.Name + " is at no task")

@@ -145,7 +145,7 @@ func (s *Session) implied(r steer.Request, v view.View, name string) []event.Var
 		return nil
 	}
 	implied := event.Variable{Name: name, Origin: "implied by the route", Value: s.brief(value)}
-	r.Number = 1
+	r.MostItems = 1
 	reply, err := s.route(context.Background(), r)
 	if err != nil {
 		return []event.Variable{implied}

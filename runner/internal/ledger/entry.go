@@ -31,6 +31,7 @@ type entry struct {
 	End      *endEntry
 	Back     *backEntry
 	Forgiven string
+	Handled  string // the host whose failure a rescue or an always section has begun to deal with
 	Set      *setEntry
 	Mend     *mendEntry
 	Told     *event.Event

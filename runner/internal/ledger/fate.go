@@ -226,6 +226,7 @@ func (l *Ledger) Rescue(h *Host) bool {
 	}
 	h.setState(Active)
 	delete(l.forgiven, h)
+	l.HandleFailure(h)
 	return true
 }
 

@@ -47,6 +47,22 @@ func Create(path string, header []byte, vault *templating.Vault, warn func(error
 	return j, nil
 }
 
+// CreateTemporary starts a journal that lets a run be moved, but not resumed: its file has no name, and its key is not stored.
+func CreateTemporary(vault *templating.Vault, warn func(error)) (*Journal, error) {
+	file, err := os.CreateTemp("", "playhead-journal-")
+	if err != nil {
+		return nil, err
+	}
+	key := seal.TemporaryKey()
+	if err := errors.Join(os.Remove(file.Name()), start(file, key, []byte("{}"))); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	j := newJournal(file, key, 1, vault, warn)
+	j.temporary = true
+	j.add(&entry{Sitting: &sittingEntry{Boot: bootID()}})
+	return j, nil
+}
+
 func start(file *os.File, key *seal.Key, header []byte) error {
 	if err := lock(file); err != nil {
 		return err
@@ -203,7 +219,7 @@ func (j *Journal) Linger() (release func()) {
 // reopen takes up a journal that was closed, as a resume does. It says whether the file had to be put back.
 func (j *Journal) reopen() (again *Journal, past *Past, wasGone bool, err error) {
 	if j.lingering == nil {
-		return nil, nil, false, ErrNoJournal
+		return nil, nil, false, errors.New("this run was not kept, so it cannot be moved once it has ended")
 	}
 	path := j.file.Name()
 	stored, err := Open(path)

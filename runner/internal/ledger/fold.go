@@ -38,6 +38,8 @@ func (p *Past) take(e *entry) {
 		p.takeBack(*e.Back)
 	case e.Forgiven != "":
 		p.forgive(e.Forgiven)
+	case e.Handled != "":
+		delete(p.unhandled, e.Handled)
 	case e.Set != nil:
 		p.sets = append(p.sets, pastSet{*e.Set, e.value(0), p.entries})
 	case e.Mend != nil:
@@ -129,6 +131,9 @@ func (p *Past) takeTurn(e *entry) {
 	t := e.turn(p.entries)
 	stopped := kept.Held && kept.Verdict.Trouble() && !kept.Verdict.Ignored
 	r.turns[id.Item] = recordedTurn{turn: t, final: kept.Final, held: stopped}
+	if kept.Told.Status == event.Rescued && kept.Given != "" { // format 1 does not say when a rescue begins
+		p.unhandled[id.Host] = append(p.unhandled[id.Host], id)
+	}
 	r.order, r.looped, r.summary = nil, false, nil
 	r.loopAnswers = cmp.Or(t.LoopAnswers, r.loopAnswers)
 	if id.Item == "" {
@@ -254,6 +259,7 @@ func (p *Past) endSitting(boot string) {
 			}
 		}
 	}
+	p.retryUnhandled()
 	for id, r := range p.cells {
 		r.recent = false
 		if !p.goesBackBefore(id, r) {
@@ -268,6 +274,19 @@ func (p *Past) endSitting(boot string) {
 	p.boot, p.closed = boot, false
 	clear(p.backs)
 	clear(p.last)
+}
+
+// retryUnhandled makes a failure that nothing has been done about yet like any other: a resumed run tries its task again.
+func (p *Past) retryUnhandled() {
+	for _, ids := range p.unhandled {
+		for _, id := range ids {
+			r := p.cells[CellID{id.Step, id.Host}]
+			if t := r.Turn(id.Item); t != nil && t.recalled.Status == event.Rescued {
+				r.turns[id.Item] = recordedTurn{turn: t, final: true}
+			}
+		}
+	}
+	clear(p.unhandled)
 }
 
 // goesBackBefore reports whether a host goes back to before a cell. A task that ran once stands while any of its hosts does not.

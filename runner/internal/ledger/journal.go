@@ -34,6 +34,7 @@ type Journal struct {
 	vault *templating.Vault
 	warn  func(error)
 
+	temporary bool
 	paused    atomic.Bool
 	lingering *os.File // see Linger
 
@@ -159,7 +160,7 @@ func (j *Journal) begin(b *Begun) {
 		}
 	}
 	j.mu.Unlock()
-	if b.Changes {
+	if b.Changes && !j.temporary {
 		j.syncTo(needed)
 		j.ask(true)
 	}
@@ -277,6 +278,7 @@ func (j *Journal) Close(keep bool) bool {
 	if j == nil {
 		return false
 	}
+	keep = keep && !j.temporary
 	if !keep {
 		if j.lingering != nil {
 			j.add(&entry{Closed: true})

@@ -41,10 +41,11 @@ type Past struct {
 	jumped  map[CellID]bool
 
 	// These are about the process that wrote last.
-	boot   string
-	closed bool
-	backs  map[string]pendingBack
-	last   map[string]event.StepKey // by host, the last task that may have changed a machine
+	boot      string
+	closed    bool
+	unhandled map[string][]turnID // by host, the failures that a rescue was to take, and has not begun on
+	backs     map[string]pendingBack
+	last      map[string]event.StepKey // by host, the last task that may have changed a machine
 
 	// After a power cut: by host, how many more of its cells may have been sent although the journal does not say so.
 	unsynced map[string]int
@@ -77,7 +78,7 @@ func newPast() *Past {
 		sent: map[turnID]serial{}, fixes: map[CellID]Fix{}, told: map[event.StepKey][]*event.Event{},
 		voided: map[CellID]bool{}, moved: map[CellID]int{}, changed: map[turnID][]string{}, cleaned: map[CellID]serial{}, kept: map[CellID][]keptCell{},
 		owed: map[CellID][]notification{}, jumped: map[CellID]bool{},
-		backs: map[string]pendingBack{}, last: map[string]event.StepKey{}, unsynced: map[string]int{}, doubted: map[CellID]bool{},
+		unhandled: map[string][]turnID{}, backs: map[string]pendingBack{}, last: map[string]event.StepKey{}, unsynced: map[string]int{}, doubted: map[CellID]bool{},
 	}
 }
 

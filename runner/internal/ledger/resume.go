@@ -39,6 +39,9 @@ func (l *Ledger) BeginCleanup(h *Host, start Mark) {
 	h.Position.InCleanup = &start
 }
 
+// HandleFailure says that a rescue or an always section begins for a host that has failed, so that a resumed run goes on with that.
+func (l *Ledger) HandleFailure(h *Host) { l.journal.add(&entry{Handled: h.Name}) }
+
 // goBack makes a resumed run do again all that a host has done since the start of a block.
 func (l *Ledger) goBack(h *Host, start Mark) {
 	l.journal.add(&entry{Back: &backEntry{Host: h.Name, After: start.after, Block: true}})

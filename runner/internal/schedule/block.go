@@ -5,7 +5,6 @@ import (
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
-	"playhead/runner/steer"
 )
 
 func (w *walker) block(s *outline.Step, hosts []*ledger.Host) {
@@ -47,13 +46,15 @@ func (w *walker) block(s *outline.Step, hosts []*ledger.Host) {
 
 // markCleanup tells the ledger of each host whose always section is about to clean up after work that it will not finish.
 func (w *walker) markCleanup(hosts []*ledger.Host, starts ledger.Marks) {
-	if w.Life.Mode() > steer.Cleanup || w.shared.halted.Load() || w.shared.endsBatch.Load() {
+	if w.Life.Forbids(true) || w.shared.halted.Load() || w.shared.endsBatch.Load() {
 		return // the section does not run
 	}
 	for _, h := range hosts {
 		leaving := h.State() == ledger.Unrescuable || h.State() == ledger.Failing && !h.Position.Rescuable()
 		if leaving || !h.Out() && w.Ledger.Unfinished(h).StoppedAt != nil && w.Life.Stopped() {
 			w.Ledger.BeginCleanup(h, starts[h])
+		} else if h.Failing() {
+			w.Ledger.HandleFailure(h)
 		}
 	}
 }

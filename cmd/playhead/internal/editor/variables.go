@@ -124,7 +124,7 @@ func (a *adapter) parts(value json.RawMessage) []dap.Variable {
 }
 
 func (a *adapter) route(hosts []string) ([]dap.Variable, error) {
-	reply, err := a.do(steer.Request{Verb: steer.Route, Hosts: hosts, Number: 1})
+	reply, err := a.do(steer.Request{Verb: steer.Route, Hosts: hosts, MostItems: 1})
 	if err != nil {
 		return nil, err
 	}
@@ -192,13 +192,13 @@ func (a *adapter) evaluate(asked *dap.EvaluateRequest) (dap.ResponseMessage, err
 	hosts, text := a.run.hostsOf(asked.Arguments.FrameId/framesOfAThread), asked.Arguments.Expression
 	typed := asked.Arguments.Context == "repl"
 	if typed && len(a.run.Questions) > 0 {
-		_, err := a.do(steer.Request{Verb: steer.Answer, Number: a.run.Questions[0].Seq, Text: text})
+		_, err := a.do(steer.Request{Verb: steer.Answer, Question: a.run.Questions[0].Seq, Text: text})
 		return &dap.EvaluateResponse{}, err
 	}
 	if line, forced := strings.CutPrefix(text, ":"); typed && forced {
 		return nil, a.command(asked, hosts, line)
 	}
-	reply, err := a.do(steer.Request{Verb: steer.Evaluate, Hosts: hosts, Text: text})
+	reply, err := a.do(steer.Request{Verb: steer.Evaluate, Hosts: hosts, Expression: text})
 	if err != nil {
 		// A single word such as `n` is more likely a variable that is missing than a wish to go on.
 		if line, parseErr := console.Parse(text); typed && parseErr == nil && line.Argument != "" {
@@ -236,7 +236,7 @@ func (a *adapter) setVariable(asked dap.SetVariableArguments) (dap.ResponseMessa
 	if err != nil {
 		return nil, err
 	}
-	change := steer.Request{Verb: steer.Arg, Hosts: r.hosts, Name: asked.Name, Text: asked.Value}
+	change := steer.Request{Verb: steer.Arg, Hosts: r.hosts, Name: asked.Name, Value: asked.Value}
 	switch r.kind {
 	case argumentsScope:
 	case variablesScope:

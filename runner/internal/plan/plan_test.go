@@ -1,0 +1,68 @@
+package plan_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/execute"
+	"playhead/runner/internal/forks"
+	"playhead/runner/internal/hazard"
+	"playhead/runner/internal/inspect"
+	"playhead/runner/internal/outline/outlinetest"
+	"playhead/runner/internal/plan"
+	"playhead/runner/internal/playbook"
+)
+
+// forecastOf says what a plan makes of the task named "it": who skips it, who may run it, and its arrows.
+func forecastOf(t *testing.T, tasks string) string {
+	p := outlinetest.Tasks(t, tasks)
+	previewer := p.Preparer.Previewer()
+	watcher := &hazard.Watcher{Store: p.Store, Stream: p.Stream}
+	p.Walk(&plan.Planner{
+		Outline: p.Outline, Previewer: previewer, Store: p.Store, Ledger: p.Ledger, Stream: p.Stream, Context: t.Context(),
+		Inspector:       &inspect.Inspector{Watcher: watcher, Previewer: previewer, Config: p.Config, Ledger: p.Ledger, Forks: forks.NewLimit(1)},
+		Run:             execute.New(p.Router, p.Life, nil, nil).Evaluate,
+		AnnouncePlugins: func(*playbook.Node) {},
+	}, true)
+	var said []string
+	for _, e := range p.Events() {
+		if e.Type != event.TypeForecast || p.Outline.Step(e.Row).Title() != "it" {
+			continue
+		}
+		if e.Skips != nil {
+			said = append(said, fmt.Sprint("skips ", e.Skips))
+		}
+		for _, unsure := range e.Unsure {
+			said = append(said, fmt.Sprint("possible ", unsure.Hosts, ": ", unsure.Reason))
+		}
+		for _, arrow := range e.Arrows {
+			said = append(said, fmt.Sprint(arrow.Hosts, " to '", arrow.Delegate, "'"))
+		}
+	}
+	return strings.Join(said, "; ")
+}
+
+func TestWhatAPlanIsSureOf(t *testing.T) {
+	for name, c := range map[string]struct{ tasks, want string }{
+		"a known fact": {
+			"[{set_fact: {to: c}}, {name: it, ping: , delegate_to: '{{ to }}', when: inventory_hostname == 'a'}]", "skips [b c]; [a] to 'c'",
+		},
+		"a result": {
+			"[{name: look, stat: {path: /}, register: r}, {name: it, ping: , when: r.stat.exists}]", "possible [a b c]: 'r' comes from the task 'look'",
+		},
+		"a rescue": {
+			"[{block: [{ping: }], rescue: [{name: it, ping: }]}]", "possible [a b c]: it runs only if a task of the block fails",
+		},
+		"a host that has ended": {"[{meta: end_host, when: inventory_hostname == 'b'}, {name: it, ping: }]", "skips [b]"},
+		"a host that may have ended": {
+			"[{stat: {path: /}, register: r}, {meta: end_host, when: r.stat.exists}, {name: it, ping: }]",
+			"possible [a b c]: an earlier end_host may end the host",
+		},
+	} {
+		if got := forecastOf(t, " "+c.tasks); got != c.want {
+			t.Errorf("after %s it says: %s\nwant: %s", name, got, c.want)
+		}
+	}
+}
