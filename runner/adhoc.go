@@ -40,6 +40,21 @@ func (a AdHoc) settle(settings *config.Config) (settled *AdHoc, path string) {
 	return &a, filepath.Join(a.Dir, "exec "+strings.ReplaceAll(a.Module, "/", " "))
 }
 
+// usesCallbacks is false for a module that is run by itself, as in `ansible`, unless bin_ansible_callbacks is set.
+func (a *AdHoc) usesCallbacks(settings *config.Config) bool {
+	return a == nil || settings.Flag(config.AdHocCallbacks)
+}
+
+// limitCallbacks takes those out of the configuration that are not to be used.
+func (a *AdHoc) limitCallbacks(settings *config.Config) {
+	if !a.usesCallbacks(settings) {
+		settings.Override(config.Callbacks, "", "exec")
+	}
+	if !a.usesCallbacks(settings) || a.OneLine {
+		settings.Override(config.StdoutCallback, "default", "exec")
+	}
+}
+
 // needArguments are the modules for which `ansible` insists on -a.
 var needArguments = []string{"command", "shell", "raw", "script"}
 

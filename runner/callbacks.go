@@ -36,7 +36,7 @@ type callbacks struct {
 func (r *Run) startCallbacks() error {
 	choice := r.foreign.ChooseCallbacks(r.options.StdoutCallback)
 	switch {
-	case !choice.Any() || r.options.Undo != nil:
+	case !choice.Any() || r.options.Undo != nil || !r.options.AdHoc.usesCallbacks(r.config):
 		return nil
 	case !foreign.AnsibleIsInstalled():
 		return r.foreign.DoWithout(choice)

@@ -194,6 +194,9 @@ func (o *Options) configure() (*config.Config, error) {
 			c.Override(flag.name, flag.value, flag.flag)
 		}
 	}
+	if o.AdHoc != nil {
+		o.AdHoc.limitCallbacks(c)
+	}
 	return c, nil
 }
 

@@ -33,7 +33,7 @@ var cosmetic = []setting{
 // idle are the settings that have nothing to act on, by the reason. A name that ends in * stands for a family.
 var idle = []struct{ reason, names string }{
 	{"they belong to Ansible's other commands",
-		"GALAXY_*, EDITOR, PAGER, INVENTORY_EXPORT, DEFAULT_LOAD_CALLBACK_PLUGINS, " +
+		"GALAXY_*, EDITOR, PAGER, INVENTORY_EXPORT, " +
 			"DEFAULT_VAULT_ENCRYPT_IDENTITY, COVERAGE_*, DOCSITE_ROOT_URL"},
 	{"ansible-core 2.20 itself no longer acts on them",
 		"DEFAULT_SU, DEFAULT_JINJA2_NATIVE, DEFAULT_UNDEFINED_VAR_BEHAVIOR, DEFAULT_ALLOW_UNSAFE_LOOKUPS, DEFAULT_NULL_REPRESENTATION, STRING_TYPE_FILTERS"},

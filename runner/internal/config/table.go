@@ -16,6 +16,7 @@ const (
 	CollectionsPath    Name = "COLLECTIONS_PATHS"
 	ModuleName         Name = "DEFAULT_MODULE_NAME"
 	ModuleArgs         Name = "DEFAULT_MODULE_ARGS"
+	AdHocCallbacks     Name = "DEFAULT_LOAD_CALLBACK_PLUGINS"
 	PlaybookDir        Name = "PLAYBOOK_DIR"
 	Library            Name = "DEFAULT_MODULE_PATH"
 	ActionPlugins      Name = "DEFAULT_ACTION_PLUGIN_PATH"
@@ -206,6 +207,7 @@ var general = []setting{
 	{name: CollectionsPath, kind: folders, keys: "defaults.collections_paths defaults.collections_path", variables: "ANSIBLE_COLLECTIONS_PATHS ANSIBLE_COLLECTIONS_PATH", otherwise: homeMark + "/collections:/usr/share/ansible/collections"},
 	{name: ModuleName, kind: text, keys: "defaults.module_name", otherwise: "command"},
 	{name: ModuleArgs, kind: text, keys: "defaults.module_args", variables: "ANSIBLE_MODULE_ARGS"},
+	{name: AdHocCallbacks, kind: flag, keys: "defaults.bin_ansible_callbacks", variables: "ANSIBLE_LOAD_CALLBACK_PLUGINS"},
 	{name: PlaybookDir, kind: text, keys: "defaults.playbook_dir", variables: "ANSIBLE_PLAYBOOK_DIR"},
 	{name: Library, kind: folders, keys: "defaults.library", variables: "ANSIBLE_LIBRARY", otherwise: pluginPath("modules")},
 	{name: ActionPlugins, kind: folders, keys: "defaults.action_plugins", variables: "ANSIBLE_ACTION_PLUGINS", otherwise: pluginPath("action")},
