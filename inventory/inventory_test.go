@@ -134,9 +134,9 @@ func TestASourceThatGivesNothingIsLeftOut(t *testing.T) {
 
 func TestVariableFilesAreReadLateUntilAPlayUsesThem(t *testing.T) {
 	source := write(t, "hosts", "a\nb\n")
-	folder := filepath.Join(filepath.Dir(source), "host_vars")
+	directory := filepath.Join(filepath.Dir(source), "host_vars")
 	put := func(name, text string) {
-		if err := errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600)); err != nil {
+		if err := errors.Join(os.MkdirAll(directory, 0o700), os.WriteFile(filepath.Join(directory, name), []byte(text), 0o600)); err != nil {
 			t.Fatal(err)
 		}
 	}

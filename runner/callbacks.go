@@ -97,7 +97,7 @@ func (r *Run) describeForCallbacks(choice foreign.CallbackChoice) foreign.Callba
 		"start_at_task", nil, "syntax", false, "listhosts", false, "listtasks", false, "listtags", false, "step", false,
 	)
 	return foreign.CallbackRun{
-		CallbackChoice: choice, Folder: o.Dir, Options: emit.JSON(options), Groups: emit.JSON(inv.Groups()), HostVars: masked(hostVars), ExtraVars: masked(extra),
+		CallbackChoice: choice, WorkDir: o.Dir, Options: emit.JSON(options), Groups: emit.JSON(inv.Groups()), HostVars: masked(hostVars), ExtraVars: masked(extra),
 	}
 }
 

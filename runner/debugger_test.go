@@ -127,8 +127,8 @@ show: a ok {"n": 5}
 show: b ok {"n": "<< error 1 - 'n' is undefined >>"}
 a ok=2 failed=0 skipped=0 ignored=0; b ok=2 failed=0 skipped=0 ignored=1; c ok=0 failed=1 skipped=0 ignored=0;
 exit 2`)
-	if mends := all.of(event.TypeMend); len(mends) != 2 || mends[0].Text != "set n=5" || mends[1].Text != "ignore" {
-		t.Errorf("mends: %s", mends.json(t))
+	if fixes := all.of(event.TypeFix); len(fixes) != 2 || fixes[0].Text != "set n=5" || fixes[1].Text != "ignore" {
+		t.Errorf("mends: %s", fixes.json(t))
 	}
 }
 
@@ -268,12 +268,12 @@ func TestReloadThenRetry(t *testing.T) {
 	text := tasks("\n  - name: say\n    debug: {msg: \"{{ nope }}\"}\n")
 	o := project(t, strings.Replace(text, "  tasks:", "  serial: 2\n  tasks:", 1))
 	o.Steered, o.Breaks = true, []string{"failed"}
-	mended := false
+	fixed := false
 	all := watch(t, o, func(run *operator, e event.Event) {
-		if e.Type != event.TypeStop || mended {
+		if e.Type != event.TypeStop || fixed {
 			return
 		}
-		mended = true
+		fixed = true
 		old, _ := os.ReadFile(o.Playbooks[0])
 		if err := os.WriteFile(o.Playbooks[0], []byte(strings.Replace(string(old), "{{ nope }}", "mended", 1)), 0o644); err != nil {
 			t.Error(err)

@@ -17,7 +17,7 @@ import (
 // From ansible-core 2.19 a host's file has payloadMark before its name, and holds its facts as one text of JSON.
 const payloadMark, payloadKey = "s1_", "__payload__"
 
-// factCache is the folder of Ansible's jsonfile or yaml cache.
+// factCache is the directory of Ansible's jsonfile or yaml cache.
 type factCache struct {
 	dir, prefix string
 	yaml        bool
@@ -32,7 +32,7 @@ func (r *Run) readFactCache() error {
 	case plugin != "jsonfile" && plugin != "yaml" && plugin != "community.general.yaml":
 		return r.readCachePlugin(r.config.Text(config.FactCache))
 	case cache.dir == "":
-		return errors.New("fact_caching = " + plugin + " needs a folder in fact_caching_connection")
+		return errors.New("fact_caching = " + plugin + " needs a directory in fact_caching_connection")
 	default:
 		cache.yaml = plugin != "jsonfile"
 	}
@@ -97,7 +97,7 @@ func (r *Run) holdsSecret(v any) bool {
 	return r.env.Vault.Mask(text) != text || r.env.Vault.IsSecret(templating.Str(v))
 }
 
-// newest finds each host's latest file, in whichever format. The folder may be /tmp, so a name without a mark
+// newest finds each host's latest file, in whichever format. The directory may be /tmp, so a name without a mark
 // counts only if it is a host's.
 func (c factCache) newest(isHost func(string) bool) map[string]os.FileInfo {
 	found := map[string]os.FileInfo{}

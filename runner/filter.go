@@ -25,8 +25,8 @@ type Cell struct {
 // evaluated, as when its result lacks a field, does not match.
 func CompileFilter(source string) (func(*Cell) bool, error) {
 	condition, err := debug.Compile(source)
-	if fault, ok := errors.AsType[*templating.Error](err); ok {
-		return nil, fmt.Errorf("%s\nhint: %s", fault.Msg, fault.Hint)
+	if problem, ok := errors.AsType[*templating.Error](err); ok {
+		return nil, fmt.Errorf("%s\nhint: %s", problem.Msg, problem.Hint)
 	}
 	if err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 	"playhead/runner/event"
 )
 
-// withTools leaves only the named programs on PATH, and gives hosts a home of their own. It returns both folders.
+// withTools leaves only the named programs on PATH, and gives hosts a home of their own. It returns both directories.
 func withTools(t *testing.T, names ...string) (bin, home string) {
 	t.Helper()
 	bin, home = t.TempDir(), t.TempDir()

@@ -137,7 +137,7 @@ func TestACommandRunsByTheCellsRouteAndTouchesNoVariable(t *testing.T) {
 	all.of(event.TypeAnswer)[:1].expect(t, "> b: ok\nrare {{.Name}}\nmarker\na and c: ok\nusual {{.Name}}\nmarker")
 	contains(t, all.story(), `"ansible_system": "`, `"1+1": 2`, "> [false, false]", "> a: failed\n(exit status 3)")
 	contains(t, all.of(event.TypeAnswer).json(t), "did you mean 'ping'?")
-	contains(t, all.of(event.TypeMend).json(t), "!exit 3")
+	contains(t, all.of(event.TypeFix).json(t), "!exit 3")
 }
 
 func TestTheDebuggerStillAnswersAfterTheEnd(t *testing.T) {

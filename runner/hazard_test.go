@@ -18,107 +18,107 @@ const deadHost = "\n-- hosts --\n[web]\na ansible_connection=local\nb ansible_co
 var mistakes = []struct {
 	kind, play, task, hosts, says string
 	live, liveOnly                bool
-	mended                        [][2]string
+	fixed                         [][2]string
 }{
 	{
 		kind: "shared-file", task: `{lineinfile: {path: pool, line: "{{ inventory_hostname }}", create: true}, delegate_to: localhost}`,
 		live: true, says: "a, b and c edit pool on the controller",
-		mended: [][2]string{{"delegate_to", "throttle: 1, delegate_to"}, {"path: pool", `path: "{{ inventory_hostname }}"`}, {"delegate_to", "run_once: true, delegate_to"}},
+		fixed: [][2]string{{"delegate_to", "throttle: 1, delegate_to"}, {"path: pool", `path: "{{ inventory_hostname }}"`}, {"delegate_to", "run_once: true, delegate_to"}},
 	},
 	{
 		kind: "overwritten-file", task: `{copy: {dest: last, content: "{{ inventory_hostname }}"}, delegate_to: localhost}`,
 		live: true, says: "different content to last",
-		mended: [][2]string{{`content: "{{ inventory_hostname }}"`, "content: same"}, {"dest: last", `dest: "{{ inventory_hostname }}"`}},
+		fixed: [][2]string{{`content: "{{ inventory_hostname }}"`, "content: same"}, {"dest: last", `dest: "{{ inventory_hostname }}"`}},
 	},
 	{
 		kind: "facts-not-gathered", task: `{debug: {msg: "{{ hostvars.b.ansible_hostname }}"}}`, live: true, says: "ansible_hostname",
-		mended: [][2]string{{"gather_facts: false", "gather_facts: true"}, {"hostname }}", "hostname | default('') }}"}, {"ansible_hostname", "other_name"}},
+		fixed: [][2]string{{"gather_facts: false", "gather_facts: true"}, {"hostname }}", "hostname | default('') }}"}, {"ansible_hostname", "other_name"}},
 	},
 	{
 		kind: "facts-on-wrong-host", task: `{setup: , delegate_to: database}`, hosts: remoteHosts, says: "The facts of database replace those of web1",
-		mended: [][2]string{{"delegate_to", "delegate_facts: true, delegate_to"}, {"database}", `"{{ inventory_hostname }}"}`}},
+		fixed: [][2]string{{"delegate_to", "delegate_facts: true, delegate_to"}, {"database}", `"{{ inventory_hostname }}"}`}},
 	},
 	{
 		kind: "wrong-machine", play: "connection: local", task: `{ping: , delegate_to: lb1}`, hosts: remoteHosts, says: "runs on the controller",
-		mended: [][2]string{{"to: lb1", "to: localhost"}, {"delegate_to", "connection: ssh, delegate_to"}},
+		fixed: [][2]string{{"to: lb1", "to: localhost"}, {"delegate_to", "connection: ssh, delegate_to"}},
 	},
 	{
 		kind: "wrong-machine", task: `{ping: , delegate_to: lb1}`, hosts: remoteHosts + "[all:vars]\nansible_host={{ inventory_hostname }}.lan\n", says: "reaches web1.lan",
-		mended: [][2]string{{"\nlb1\n", "\nlb1 ansible_host=lb1.lan\n"}},
+		fixed: [][2]string{{"\nlb1\n", "\nlb1 ansible_host=lb1.lan\n"}},
 	},
 	{
 		kind: "unknown-delegate", task: `{ping: , delegate_to: databsae}`, hosts: remoteHosts, says: "though database is",
-		mended: [][2]string{{"databsae", "database"}, {"databsae", "web3"}, {"databsae", "backup.example.org"}},
+		fixed: [][2]string{{"databsae", "database"}, {"databsae", "web3"}, {"databsae", "backup.example.org"}},
 	},
 	{
 		kind: "unknown-delegate", task: `{ping: , delegate_to: balancers}`, hosts: remoteHosts, says: "is a group",
-		mended: [][2]string{{"to: balancers", `to: "{{ groups.balancers[0] }}"`}},
+		fixed: [][2]string{{"to: balancers", `to: "{{ groups.balancers[0] }}"`}},
 	},
 	{
 		kind: "unknown-delegate", task: `{ping: , delegate_to: "groups.db[0]"}`, hosts: remoteHosts, says: "no braces",
-		mended: [][2]string{{"groups.db[0]", "{{ groups.db[0] }}"}},
+		fixed: [][2]string{{"groups.db[0]", "{{ groups.db[0] }}"}},
 	},
 	{
 		kind: "delegate-before-when", task: `{ping: , delegate_to: "{{ peer }}", when: peer is defined}`, live: true, says: "although its when is false",
-		mended: [][2]string{{"{{ peer }}", "{{ peer | default(omit) }}"}, {"peer is defined", "true"}},
+		fixed: [][2]string{{"{{ peer }}", "{{ peer | default(omit) }}"}, {"peer is defined", "true"}},
 	},
 	{
 		kind: "become-on-controller", play: "become: true", task: `{ping: , delegate_to: localhost}`, hosts: remoteHosts, says: "inherits become from the play",
-		mended: [][2]string{{"delegate_to", "become: false, delegate_to"}, {"delegate_to", "become: true, delegate_to"}, {"ping: ", "synchronize: {src: a, dest: b}"}, {"to: localhost", "to: lb1"}},
+		fixed: [][2]string{{"delegate_to", "become: false, delegate_to"}, {"delegate_to", "become: true, delegate_to"}, {"ping: ", "synchronize: {src: a, dest: b}"}, {"to: localhost", "to: lb1"}},
 	},
 	{
 		kind: "repeated-on-delegate", task: `{command: echo reload, delegate_to: localhost}`, live: true, says: "once for each of a, b and c",
-		mended: [][2]string{{"delegate_to", "run_once: true, delegate_to"}, {"echo reload", `"echo {{ inventory_hostname }}"`}, {"delegate_to", "changed_when: false, delegate_to"}},
+		fixed: [][2]string{{"delegate_to", "run_once: true, delegate_to"}, {"echo reload", `"echo {{ inventory_hostname }}"`}, {"delegate_to", "changed_when: false, delegate_to"}},
 	},
 	{
 		kind: "handler-elsewhere", play: "handlers: [{name: h, ping: }]", hosts: remoteHosts, says: "changes lb1, but its handler 'h' runs on web1",
-		task:   `{file: {path: "{{ inventory_hostname }}", state: touch}, delegate_to: lb1, notify: h}`,
-		mended: [][2]string{{"name: h,", "name: h, delegate_to: lb1, run_once: true,"}, {"to: lb1", "to: localhost"}},
+		task:  `{file: {path: "{{ inventory_hostname }}", state: touch}, delegate_to: lb1, notify: h}`,
+		fixed: [][2]string{{"name: h,", "name: h, delegate_to: lb1, run_once: true,"}, {"to: lb1", "to: localhost"}},
 	},
 	{
 		kind: "run-once-repeats", play: "serial: 1", task: `{command: echo migrate, run_once: true}`, live: true, says: "again for b in batch 2",
-		mended: [][2]string{{"serial: 1", "serial: 9"}, {"run_once", `when: "inventory_hostname == ansible_play_hosts_all[0]", run_once`}},
+		fixed: [][2]string{{"serial: 1", "serial: 9"}, {"run_once", `when: "inventory_hostname == ansible_play_hosts_all[0]", run_once`}},
 	},
 	{
 		kind: "run-once-repeats", play: "strategy: free", task: `{command: echo migrate, run_once: true}`, live: true, says: "unless the strategy is linear",
-		mended: [][2]string{{"free", "linear"}},
+		fixed: [][2]string{{"free", "linear"}},
 	},
 	{
 		kind: "run-once-skipped", task: `{ping: , run_once: true, when: "inventory_hostname == 'b'"}`, live: true, says: "false for a, though it is true for b",
-		mended: [][2]string{{"'b'", "'a'"}, {"'b'", "'nobody'"}, {"run_once: true", "run_once: false"}},
+		fixed: [][2]string{{"'b'", "'a'"}, {"'b'", "'nobody'"}, {"run_once: true", "run_once: false"}},
 	},
 	{
 		kind: "hosts-dropped", task: `{command: "false", run_once: true}`, liveOnly: true, says: "takes b and c out of the play",
-		mended: [][2]string{{"run_once", "ignore_errors: true, run_once"}, {"run_once: true", "run_once: false"}, {`command: "false"`, "fail: {msg: gate}"}},
+		fixed: [][2]string{{"run_once", "ignore_errors: true, run_once"}, {"run_once: true", "run_once: false"}, {`command: "false"`, "fail: {msg: gate}"}},
 	},
 	{
 		kind: "hosts-dropped", task: `{ping: , delegate_to: dead}`, hosts: deadHost, liveOnly: true, says: "The delegate dead is unreachable",
-		mended: [][2]string{{"delegate_to", "ignore_unreachable: true, delegate_to"}},
+		fixed: [][2]string{{"delegate_to", "ignore_unreachable: true, delegate_to"}},
 	},
 	{
 		kind: "empty-is-none", task: `{debug: {msg: "{{ 'run ' ~ app.flag }}"}, vars: {app: {flag: "{{ own }}"}, own: "{% if false %}-v{% endif %}"}}`,
 		live: true, says: "'own' (play.yml:5) printed nothing",
-		mended: [][2]string{{"{% endif", "{% else %}{{ '' }}{% endif"}, {"'run ' ~ ", ""}, {`"{{ own }}"`, "null"}},
+		fixed: [][2]string{{"{% endif", "{% else %}{{ '' }}{% endif"}, {"'run ' ~ ", ""}, {`"{{ own }}"`, "null"}},
 	},
 	{
 		kind: "empty-is-none", task: `{copy: {dest: made, content: "{% if false %}-v{% endif %}"}, run_once: true, ignore_errors: true}`, live: true, says: "printed nothing",
-		mended: [][2]string{{"if false", "if true"}},
+		fixed: [][2]string{{"if false", "if true"}},
 	},
 	{
 		kind: "text-is-no-list", task: `{debug: {msg: "{% for p in ports %}{{ p }}{% endfor %}"}, vars: {ports: "[80, 443]"}}`, live: true, says: "'ports' (play.yml:5)",
-		mended: [][2]string{{"in ports", "in ports | from_yaml"}, {`"[80, 443]"`, "[80, 443]"}, {"[80, 443]", "[main]"}},
+		fixed: [][2]string{{"in ports", "in ports | from_yaml"}, {`"[80, 443]"`, "[80, 443]"}, {"[80, 443]", "[main]"}},
 	},
 	{
 		kind: "text-is-no-list", task: `{debug: , with_items: "{{ ports }}", vars: {ports: "[80, 443]"}}`, live: true, says: "'ports'",
-		mended: [][2]string{{`"[80, 443]"`, `["[80, 443]"]`}, {`"{{ ports }}"`, `["{{ ports }}"]`}},
+		fixed: [][2]string{{`"[80, 443]"`, `["[80, 443]"]`}, {`"{{ ports }}"`, `["{{ ports }}"]`}},
 	},
 	{
 		kind: "first-host-decides", task: `{meta: end_play, when: inventory_hostname == 'a'}`, live: true, says: "so it ends b and c too",
-		mended: [][2]string{{"end_play", "end_host"}, {"== 'a'", "!= 'z'"}, {"'a'", "ansible_play_batch.0"}},
+		fixed: [][2]string{{"end_play", "end_host"}, {"== 'a'", "!= 'z'"}, {"'a'", "ansible_play_batch.0"}},
 	},
 	{
 		kind: "unreachable-escapes", task: `{ping: , register: up, until: up is reachable}`, hosts: remoteHosts, says: "not tried again",
-		mended: [][2]string{{"reachable", "success"}},
+		fixed: [][2]string{{"reachable", "success"}},
 	},
 }
 
@@ -148,7 +148,7 @@ func TestEachHazardIsCaughtOnceAndItsLookAlikesAreNot(t *testing.T) {
 				}
 				contains(t, found[0].Message, m.says)
 				silenced := [2]string{"  tasks:", "  vars: {playhead_silence: " + m.kind + "}\n  tasks:"}
-				for _, change := range append(slices.Clone(m.mended), silenced) {
+				for _, change := range append(slices.Clone(m.fixed), silenced) {
 					if found := hazardsOf(t, strings.Replace(text, change[0], change[1], 1), plan); len(found) > 0 {
 						t.Errorf("with %q: %s", change[1], found[0].Message)
 					}
@@ -253,7 +253,7 @@ func TestHazardsOfPlaysAndIncludes(t *testing.T) {
 	const notifies = "tasks: [{command: echo, notify: H, changed_when: n is undefined}, fail: ], handlers: [{name: H, debug: }]"
 	for _, m := range []struct {
 		kind, play string
-		mended     [][2]string
+		fixed      [][2]string
 	}{
 		{"play-cannot-see", `serial: "{{ at_once | default(2) }}", tasks: [debug: ]`, [][2]string{{"at_once |", "other |"}, {"at_once |", "hostvars.a.at_once |"}}},
 		{"batch-ends-run", "serial: 1, max_fail_percentage: 100, tasks: [debug: ]", [][2]string{{"serial: 1", "serial: 2"}, {"100", "30"}}},
@@ -269,7 +269,7 @@ func TestHazardsOfPlaysAndIncludes(t *testing.T) {
 				if found := hazardsOf(t, text, plan); len(found) != 1 || found[0].Kind != m.kind {
 					t.Errorf("plan %v: found %s", plan, found.json(t))
 				}
-				for _, change := range m.mended {
+				for _, change := range m.fixed {
 					if found := hazardsOf(t, strings.Replace(text, change[0], change[1], 1), plan); len(found) > 0 {
 						t.Errorf("plan %v, with %q: %s", plan, change[1], found[0].Message)
 					}

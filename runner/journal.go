@@ -25,7 +25,7 @@ const JournalLife = ledger.Life
 type Saved struct {
 	Options Options   `json:"options"`
 	Began   time.Time `json:"began"`
-	Folder  string    `json:"folder"`        // the working folder
+	WorkDir string    `json:"folder"`        // the working directory
 	Env     []string  `json:"env,omitempty"` // the ANSIBLE_* variables, each NAME=VALUE
 	// EnvDigests has a digest of every variable of the environment but the passwords. It is nil in a journal of format 1.
 	EnvDigests map[string]string `json:"env_digests,omitempty"`
@@ -93,7 +93,7 @@ func (r *Run) openJournal() error {
 
 func (r *Run) header() []byte {
 	saved := Saved{Options: r.options, Began: r.began, EnvDigests: map[string]string{}}
-	saved.Folder, _ = os.Getwd() // it was there a moment ago
+	saved.WorkDir, _ = os.Getwd() // it was there a moment ago
 	saved.Options.ExtraVars, saved.Withheld = r.withoutPasswords(r.options.ExtraVars)
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")

@@ -18,17 +18,18 @@ import (
 	"playhead/templating"
 )
 
-// unparsed gives a fault at a line of a variable file the status of bad YAML.
+// unparsed gives an error at a line of a variable file the status of bad YAML.
 func unparsed(err error) error {
-	if fault, ok := errors.AsType[*templating.Error](err); ok && fault.Pos.Line > 0 {
+	if problem, ok := errors.AsType[*templating.Error](err); ok && problem.Pos.Line > 0 {
 		return lifetime.Unreadable(err)
 	}
 	return err
 }
 
-// load reads all that the run needs, so that a fault is found before any host is changed.
+// load reads all that the run needs, so that an error is found before any host is changed.
 func (r *Run) load() error {
-	defer r.life.Idle()()
+	endIdle := r.life.Idle()
+	defer endIdle()
 	for _, notice := range r.config.Notices {
 		r.stream.Notice(notice.Pos, notice.Message)
 	}
@@ -79,8 +80,8 @@ func commaList(values []string) []string {
 func (r *Run) checkSilence() error {
 	for _, kind := range r.watcher.Silenced {
 		if kind != "all" && !slices.Contains(hazard.Kinds, kind) {
-			fault := &templating.Error{Msg: "there is no hazard of the kind '" + kind + "'", Hint: "the kinds are " + strings.Join(hazard.Kinds, ", ")}
-			return &lifetime.Fatal{Err: fault, Exit: event.ExitUsage}
+			problem := &templating.Error{Msg: "there is no hazard of the kind '" + kind + "'", Hint: "the kinds are " + strings.Join(hazard.Kinds, ", ")}
+			return &lifetime.Fatal{Err: problem, Exit: event.ExitUsage}
 		}
 	}
 	return nil

@@ -71,7 +71,7 @@ type Options struct {
 	// KnownHosts, if set, cuts the run off from the user's Ansible and SSH configuration, keys and ssh-agent, and
 	// names the only file of host keys.
 	KnownHosts string `json:"known_hosts"`
-	// Dir is the folder to which the names of files in events are relative. It defaults to the working folder.
+	// Dir is the directory to which the names of files in events are relative. It defaults to the working directory.
 	Dir string `json:"dir"`
 	// Number is what the operator calls the run, or 0.
 	Number int `json:"number"`

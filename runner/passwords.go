@@ -189,7 +189,7 @@ func (r *Run) hidePassword(value any, scope *vars.Scope) {
 		return
 	}
 	rendered, err := env.Render(value, scope) // the template that reads it reports a failure
-	if fault, ok := errors.AsType[*templating.Error](err); ok && fault.Missing == nil && text != nil {
+	if problem, ok := errors.AsType[*templating.Error](err); ok && problem.Missing == nil && text != nil {
 		r.brokenPasswords.Store(text, true) // one that reads itself would be tried again at every level
 	}
 	if password, ok := templating.AsString(rendered); ok {

@@ -22,7 +22,7 @@ func (r *Run) findModules() {
 	r.env.Duplicate = r.duplicateKey
 	r.env.MatchHosts = func(pattern string) ([]string, error) { return r.store.Inventory().Find(pattern) }
 	r.loader = &playbook.Loader{
-		MetaActions: schedule.MetaTraits(), Resolve: r.resolve, ModuleNames: moduleNames, Enter: r.foreign.AddFolder,
+		MetaActions: schedule.MetaTraits(), Resolve: r.resolve, ModuleNames: moduleNames, Enter: r.foreign.AddDirectory,
 		PythonCollections: r.foreign.PythonCollections,
 		Duplicate:         r.duplicateKey, SpareUnknown: !r.config.Flag(config.UnknownKeywordFails),
 	}

@@ -259,8 +259,8 @@ func TestAnswersMendsAndOrderAreAsTheyWere(t *testing.T) {
 	order := `"` + strings.Join(first.of(event.TypePlay)[0].Play.Hosts, `", "`) + `"`
 	contains(t, last.story(), `{"msg": ["{{ 1 + 1 }}", 5, [`+order+`]]}`)
 	o.expectLog(t, "a", "mended mended mended")
-	if mends := last.of(event.TypeMend); len(mends) != 2 || !mends[0].Earlier || mends[0].Row == 0 {
-		t.Errorf("mends: %s", mends.json(t))
+	if fixes := last.of(event.TypeFix); len(fixes) != 2 || !fixes[0].Earlier || fixes[0].Row == 0 {
+		t.Errorf("mends: %s", fixes.json(t))
 	}
 }
 

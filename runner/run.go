@@ -89,7 +89,7 @@ type Run struct {
 	brokenPasswords sync.Map // *templating.Text → true
 }
 
-// Start begins a run. Only a fault in the configuration is returned; any other comes as an error event.
+// Start begins a run. Only an error in the configuration is returned; any other comes as an error event.
 // Cancelling ctx is a request to stop with steer.Kill.
 func Start(ctx context.Context, o Options) (*Run, error) {
 	r, err := newRun(ctx, o)
@@ -121,7 +121,8 @@ func List(ctx context.Context, o Options, what Listing, out io.Writer) (*Run, er
 		return nil, err
 	}
 	go r.work(func() (int, error) {
-		defer r.life.Idle()()
+		endIdle := r.life.Idle()
+		defer endIdle()
 		if o.AdHoc != nil {
 			return 0, r.listAdHocHosts(out)
 		}
@@ -181,9 +182,9 @@ func newRun(ctx context.Context, o Options) (*Run, error) {
 	return r, nil
 }
 
-func (r *Run) leftAlone(patience time.Duration) {
-	if patience > 0 && r.options.Number > 0 && !r.options.Linger && !r.life.Stopped() {
-		r.stream.Warn(fmt.Sprintf("the run waits for up to %v; to steer it: playhead attach %d", patience, r.options.Number))
+func (r *Run) leftAlone(timeout time.Duration) {
+	if timeout > 0 && r.options.Number > 0 && !r.options.Linger && !r.life.Stopped() {
+		r.stream.Warn(fmt.Sprintf("the run waits for up to %v; to steer it: playhead attach %d", timeout, r.options.Number))
 	}
 }
 
@@ -227,7 +228,7 @@ func (r *Run) work(do func() (int, error)) {
 
 func (r *Run) describe() *event.Run {
 	o, settings := r.options, r.config
-	folder, _ := os.Getwd() // it was there a moment ago
+	directory, _ := os.Getwd() // it was there a moment ago
 	undoes := 0
 	if o.Undo != nil {
 		undoes = o.Undo.Run
@@ -235,7 +236,7 @@ func (r *Run) describe() *event.Run {
 	return &event.Run{
 		Undoes:    undoes,
 		Playbooks: o.Playbooks, Dir: o.Dir, Plan: o.Plan, Check: o.Check, Diff: settings.Flag(config.Diff),
-		Folder: folder, Number: o.Number, Resumed: o.Resume != nil, Inventory: o.Inventory, Limit: o.Limit, Tags: commaList(o.Tags), SkipTags: commaList(o.SkipTags),
+		WorkDir: directory, Number: o.Number, Resumed: o.Resume != nil, Inventory: o.Inventory, Limit: o.Limit, Tags: commaList(o.Tags), SkipTags: commaList(o.SkipTags),
 		AdHoc: o.AdHoc != nil && o.Undo == nil, OneLine: o.AdHoc != nil && o.AdHoc.OneLine,
 		Style:     printStyle(settings),
 		Verbosity: settings.Number(config.Verbosity), HideSkipped: !settings.Flag(config.ShowSkipped), HideOK: !settings.Flag(config.ShowOK),
@@ -270,7 +271,7 @@ func (r *Run) report(err error) int {
 	return fatal.Exit
 }
 
-// Loaded is closed once the run has read all that it was given, and found no fault in it.
+// Loaded is closed once the run has read all that it was given, and found no error in it.
 func (r *Run) Loaded() <-chan struct{} { return r.loaded }
 
 // Ended is closed after the end event.

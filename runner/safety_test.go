@@ -91,7 +91,7 @@ func TestAConfigurationInAnOpenFolderIsIgnored(t *testing.T) {
 		t.Fatal(err)
 	}
 	all := play(t, o)
-	contains(t, all.json(t), "anyone may write to this folder")
+	contains(t, all.json(t), "anyone may write to this directory")
 	if strings.Contains(all.story(), ": 7") {
 		t.Error("the file was read")
 	}

@@ -81,7 +81,7 @@ func (c countedChannel) Write(p []byte) (int, error) {
 	return c.Channel.Write(p)
 }
 
-// countedHost makes the project's inventory one SSH host, which works in the project's folder.
+// countedHost makes the project's inventory one SSH host, which works in the project's directory.
 func countedHost(t *testing.T, o setup) *turns {
 	_, key, _ := ed25519.GenerateKey(nil)
 	signer, _ := ssh.NewSignerFromKey(key)

@@ -87,5 +87,5 @@ func TestAJournalOfFormat1WithEveryKindOfEntryStillResumes(t *testing.T) {
 	here.expectLog(t, "a", "")
 	here.expectLog(t, "b", "start tidy answered 5 1 17 from-a-vault extra Linux red restart")
 	contains(t, all.story(), "ignored: b ignored", "c ok=10 failed=1 skipped=1 ignored=1")
-	contains(t, all.of(event.TypeMend).json(t), "set chosen=5", "gather b", "arg cmd=echo fixed")
+	contains(t, all.of(event.TypeFix).json(t), "set chosen=5", "gather b", "arg cmd=echo fixed")
 }

@@ -187,7 +187,8 @@ func (r *Run) undo() (int, error) {
 func (r *Run) askToUndo() *undo.Approval {
 	why := "Nothing was restored. To approve this without being asked, add --yes."
 	if r.options.Interactive {
-		defer r.attendance.Need()()
+		answered := r.attendance.Need()
+		defer answered()
 		question := event.Event{Kind: event.AsksToUndo, Text: "Restore these? y for all, y and some numbers for those alone [y/N] "}
 		answer, _ := r.stream.AskOne(r.life.Waiting(), emit.Everyone, question)
 		r.pool.NoteChange()

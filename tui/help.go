@@ -11,7 +11,7 @@ import (
 // legend pairs each sign in the grid with its meaning.
 func legend() []paint.Line {
 	var lines []paint.Line
-	meanings := map[state.State]string{state.Possible: ": only the run can tell", state.Covered: " by run_once", state.Dropped: " for another's fault", state.Held: " before the task"}
+	meanings := map[state.State]string{state.Possible: ": only the run can tell", state.Covered: " by run_once", state.Dropped: " for another's failure", state.Held: " before the task"}
 	for _, s := range []state.State{
 		state.Coming, state.Possible, state.Running, state.Retrying, state.Held, state.OK, state.Changed, state.Skipped, state.Covered,
 		state.Failed, state.Unreachable, state.Ignored, state.Rescued, state.Dropped, state.Unknown,
@@ -29,7 +29,7 @@ func legend() []paint.Line {
 		paint.Line{paint.Orange.Strong("!"), paint.Plain.Text("hazard")},
 		paint.Line{paint.Yellow.Text("→"), paint.Plain.Text("notified this handler")},
 		paint.Line{paint.Green.Text("━━"), paint.Plain.Text("all hosts, by state")},
-		paint.Line{paint.Blue.Text("✎"), paint.Plain.Text("mended")},
+		paint.Line{paint.Blue.Text("✎"), paint.Plain.Text("fixed")},
 		paint.Line{paint.Dim.Text("py"), paint.Plain.Text("not a native module")},
 	)
 }

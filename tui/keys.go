@@ -17,7 +17,7 @@ const (
 	looking         section = "Looking"
 	planningSection section = "Planning"
 	steering        section = "Steering a run"
-	fixing          section = "Mending"
+	fixing          section = "Fixing"
 	reviewing       section = "Reviewing changes"
 	undoing         section = "Approving an undo"
 	replaying       section = "Replaying"

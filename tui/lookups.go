@@ -22,7 +22,7 @@ type lookups struct {
 
 // runVersion changes whenever the replies may.
 type runVersion struct {
-	stops, mends, row int
+	stops, fixes, row int
 	over              bool
 }
 

@@ -155,7 +155,7 @@ func (m *model) stack(body area, clock time.Duration) pane.Focus {
 func (m *model) focus(width int, clock time.Duration) pane.Focus {
 	f := pane.Focus{Place: m.grid.Cursor(), Sample: m.grid.Host(), Run: m.run, Width: width - pane.Margin, Clock: clock}
 	if m.lookups != nil {
-		f.Live, m.lookups.runVersion = m.lookups, runVersion{stops: m.run.Stops, mends: len(m.run.Fixes), over: m.run.Over}
+		f.Live, m.lookups.runVersion = m.lookups, runVersion{stops: m.run.Stops, fixes: len(m.run.Fixes), over: m.run.Over}
 		if p := m.run.Current(); p != nil && p.At != nil {
 			m.lookups.runVersion.row = p.At.IDFor(nil)
 		}

@@ -52,7 +52,7 @@ func findRepeatable(args []string) (string, error) {
 		return path, err
 	}
 	here, _ := os.Getwd() // then no run was started here
-	if summary, err := recording.Summarize(path); err != nil || summary.Folder != here {
+	if summary, err := recording.Summarize(path); err != nil || summary.WorkDir != here {
 		return "", errors.New("no run was started in this directory; name one from 'playhead runs'")
 	}
 	return path, nil
@@ -81,10 +81,10 @@ func (s *settings) prepareRepeat(command *cobra.Command, path string) ([]string,
 	}
 	s.addSessionFlags(command, flags)
 	reportEdits(command.Context(), path, summary)
-	if err := os.Chdir(summary.Folder); err != nil {
+	if err := os.Chdir(summary.WorkDir); err != nil {
 		return nil, err
 	}
-	os.Setenv("PWD", summary.Folder)
+	os.Setenv("PWD", summary.WorkDir)
 	setEnvironment(append(slices.DeleteFunc(os.Environ(), isRepeatedVariable), earlier.Env...))
 	if earlier.Pattern == "" {
 		return commandArguments("run", flags, earlier.Playbooks), nil
@@ -140,7 +140,7 @@ func reportEdits(ctx context.Context, path string, summary recording.Summary) {
 	if summary.Commit != "" && len(summary.Playbooks) > 0 {
 		dir := filepath.Dir(summary.Playbooks[0])
 		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(summary.Folder, dir)
+			dir = filepath.Join(summary.WorkDir, dir)
 		}
 		if now := git.ReadStatus(dir).Commit; now != summary.Commit && now != "" {
 			text += " The commit was " + git.ShortCommit(summary.Commit) + ", and is now " + git.ShortCommit(now) + "."

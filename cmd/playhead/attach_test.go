@@ -26,7 +26,7 @@ b ansible_connection=local
     - {name: restart, shell: "echo restart >> {{ inventory_hostname }}.log"}
 `)
 
-// operator types commands in a case's folder.
+// operator types commands in a case's directory.
 type operator struct {
 	*cases.Lab
 	t *testing.T

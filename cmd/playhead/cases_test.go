@@ -19,7 +19,7 @@ func TestRecordedCases(t *testing.T) {
 	}
 }
 
-// apart is a command that reads none of the user's configuration, and leaves nothing in the user's folders.
+// apart is a command that reads none of the user's configuration, and leaves nothing in the user's directories.
 func apart(t *testing.T, dir, name string, args ...string) *exec.Cmd {
 	command := exec.Command(name, args...)
 	command.Dir, command.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "TMPDIR=" + os.TempDir(), "LC_ALL=C.UTF-8"}

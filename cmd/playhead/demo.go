@@ -51,7 +51,7 @@ func demoCommand() *cobra.Command {
 			return s.printList()
 		},
 	}
-	command.Flags().BoolVar(&mistake, "mistake", false, "put a delegation mistake in the playbook, to find and mend; the grid stops where it bites")
+	command.Flags().BoolVar(&mistake, "mistake", false, "put a delegation mistake in the playbook, to find and fix; the grid stops where it bites")
 	command.Flags().BoolVar(&keep, "keep", false, "keep the run as any other is kept, to try attach, resume and replay on it")
 	command.Flags().Float64Var(&pace, "pace", 1, "how many `SECONDS` a slow task takes in the grid; a tenth of that without it")
 	s.declareDebugger(command)

@@ -26,7 +26,7 @@ var comparedProject = map[string]string{
   gather_subset: ["!all", "!min", local, date_time]
   tasks:
     - {name: Noise, shell: "date; date -u +%FT%T.%N; date +%s; echo $$; mktemp -u", register: noise}
-    - {name: Folder, tempfile: {state: directory, path: "{{ playbook_dir }}"}, register: folder}
+    - {name: WorkDir, tempfile: {state: directory, path: "{{ playbook_dir }}"}, register: folder}
     - {name: Echo, debug: {msg: "{{ noise.stdout }} {{ folder.path }} {{ ansible_facts.date_time.iso8601_micro }}"}}
     - {name: Configure, template: {src: app.j2, dest: "./{{ inventory_hostname }}.conf"}}
     - {name: Announce, debug: {msg: "release {{ release }}"}}

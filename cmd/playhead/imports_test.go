@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-// imports gives what each folder's code imports, tests aside.
+// imports gives what each directory's code imports, tests aside.
 func imports(t *testing.T) map[string][]string {
 	byFolder, root := map[string][]string{}, os.DirFS("../..")
 	err := fs.WalkDir(root, ".", func(name string, _ fs.DirEntry, err error) error {
@@ -34,26 +34,26 @@ func imports(t *testing.T) map[string][]string {
 }
 
 func TestImportsPointOneWay(t *testing.T) {
-	level := func(folder string) int {
+	level := func(directory string) int {
 		layers := []string{"cmd", "tui", "runner", "inventory", "templating"}
-		if strings.HasPrefix(folder, "runner/lib/") {
+		if strings.HasPrefix(directory, "runner/lib/") {
 			return len(layers) // every layer may use these, and they use none
 		}
-		top, _, _ := strings.Cut(folder, "/")
+		top, _, _ := strings.Cut(directory, "/")
 		return slices.Index(layers, top)
 	}
-	for folder, imported := range imports(t) {
+	for directory, imported := range imports(t) {
 		for _, other := range imported {
 			inner, ours := strings.CutPrefix(other, "playhead/")
 			switch {
-			case level(folder) < 0:
-				t.Errorf("%s is outside the five folders", folder)
-			case ours && level(inner) < level(folder):
-				t.Errorf("%s imports %s", folder, other)
-			case strings.Contains(other, "charmbracelet") && level(folder) >= level("runner"):
-				t.Errorf("%s imports %s, but knows nothing of terminals", folder, other)
-			case other == "gopkg.in/yaml.v3" && folder != "templating/internal/yaml":
-				t.Errorf("%s imports YAML's parser, which one package owns", folder)
+			case level(directory) < 0:
+				t.Errorf("%s is outside the five folders", directory)
+			case ours && level(inner) < level(directory):
+				t.Errorf("%s imports %s", directory, other)
+			case strings.Contains(other, "charmbracelet") && level(directory) >= level("runner"):
+				t.Errorf("%s imports %s, but knows nothing of terminals", directory, other)
+			case other == "gopkg.in/yaml.v3" && directory != "templating/internal/yaml":
+				t.Errorf("%s imports YAML's parser, which one package owns", directory)
 			}
 		}
 	}

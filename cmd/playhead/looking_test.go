@@ -27,7 +27,7 @@ func countCalls(t *testing.T, lab *cases.Lab) (flags []string, count func() int)
 		}
 		text, err := os.ReadFile(path)
 		if err != nil {
-			return nil // a folder with such a name
+			return nil // a directory with such a name
 		}
 		text = conditions.ReplaceAll(bytes.ReplaceAll(text, []byte("{{ "), []byte("{{ counted or ")), []byte("${1}counted or $2"))
 		return os.WriteFile(path, text, 0o600)

@@ -25,7 +25,8 @@ func writeReports(events <-chan event.Event, o runner.Options) <-chan event.Even
 	go func() {
 		defer close(out)
 		r := &reports{public: report.NewPublic()}
-		defer r.open(wanted)()
+		finish := r.open(wanted)
+		defer finish()
 		for e := range events {
 			r.write(e, len(events) == 0)
 			for ; e.Type != event.TypeRun && len(r.warnings) > 0; r.warnings = r.warnings[1:] {

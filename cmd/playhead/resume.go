@@ -89,10 +89,10 @@ func (s *settings) reopen() (clear func(), err error) {
 // enter gives this process the directory, the environment and the options of an earlier run.
 func (s *settings) enter(earlier runner.Saved) error {
 	s.makePathsAbsolute()
-	if err := os.Chdir(earlier.Folder); err != nil {
+	if err := os.Chdir(earlier.WorkDir); err != nil {
 		return err
 	}
-	os.Setenv("PWD", earlier.Folder)
+	os.Setenv("PWD", earlier.WorkDir)
 	setEnvironment(append(slices.DeleteFunc(os.Environ(), isRepeatedVariable), earlier.Env...))
 	s.mergeOptions(earlier)
 	return nil
@@ -158,7 +158,7 @@ func (s *settings) makePathsAbsolute() {
 // laterRuns lists the other runs that have changed hosts since one began.
 func laterRuns(number int, saved runner.Saved) []runner.LaterRun {
 	var runs []runner.LaterRun
-	for _, other := range history.ChangesSince(context.Background(), number, saved.Began, saved.Folder) {
+	for _, other := range history.ChangesSince(context.Background(), number, saved.Began, saved.WorkDir) {
 		name := fmt.Sprintf("Run %d of %s", other.Number, strings.Join(other.Playbooks, ", "))
 		runs = append(runs, runner.LaterRun{Name: name, Version: other.Latest.String(), Changed: other.Hosts})
 	}

@@ -78,12 +78,12 @@ func TestARunThatIsEndedAnywhereResumesToTheSameEnd(t *testing.T) {
 			if !slices.ContainsFunc(whole.events, func(e event.Event) bool { return e.Type == event.TypeTask }) {
 				return // it has no point to end at
 			}
-			sittings := endEverywhere(t, lab, start)
-			last := sittings[len(sittings)-1]
+			attempts := endEverywhere(t, lab, start)
+			last := attempts[len(attempts)-1]
 
 			failed, again := failedHosts(whole.events), false
 			sent := map[string]int{}
-			for _, d := range sittings {
+			for _, d := range attempts {
 				countSent(sent, d.events)
 			}
 			once := countSent(map[string]int{}, whole.events)
@@ -102,7 +102,7 @@ func TestARunThatIsEndedAnywhereResumesToTheSameEnd(t *testing.T) {
 				want, got = append(want, wholeLab.After()...), append(got, lab.After()...)
 			}
 			if !slices.Equal(got, want) {
-				t.Errorf("after %d sittings:\n%s%s", len(sittings), diff.Diff("uninterrupted", lines(want), "resumed", lines(got)), &last.stderr)
+				t.Errorf("after %d sittings:\n%s%s", len(attempts), diff.Diff("uninterrupted", lines(want), "resumed", lines(got)), &last.stderr)
 			}
 		})
 	}
@@ -111,11 +111,11 @@ func TestARunThatIsEndedAnywhereResumesToTheSameEnd(t *testing.T) {
 func lines(list []string) []byte { return []byte(strings.Join(list, "\n") + "\n") }
 
 // endEverywhere steps through a run, and ends its process at each stop that is new.
-func endEverywhere(t *testing.T, lab *cases.Lab, args []string) (sittings []*driven) {
+func endEverywhere(t *testing.T, lab *cases.Lab, args []string) (attempts []*driven) {
 	random, seen := rand.New(rand.NewPCG(3, 4)), map[string]bool{}
 	for ended := true; ended; args = []string{"resume"} {
 		ended = false
-		sittings = append(sittings, drive(t, lab, append(slices.Clip(args), "--step", "--break", `if status != "retrying"`), func(d *driven, stop event.Event) {
+		attempts = append(attempts, drive(t, lab, append(slices.Clip(args), "--step", "--break", `if status != "retrying"`), func(d *driven, stop event.Event) {
 			hold := stop.Stop.Holds[slices.IndexFunc(stop.Stop.Holds, func(h event.Hold) bool { return h.Host == stop.Host })]
 			point := fmt.Sprint(stop.Step, hold.Host, hold.Item, hold.After)
 			switch {
@@ -134,7 +134,7 @@ func endEverywhere(t *testing.T, lab *cases.Lab, args []string) (sittings []*dri
 			seen[point] = true
 		}))
 	}
-	return sittings
+	return attempts
 }
 
 func countSent(sent map[string]int, events []event.Event) map[string]int {

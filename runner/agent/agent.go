@@ -41,7 +41,7 @@ func Main() {
 	os.Exit(0)
 }
 
-func serve(role, marker, folder string, options []string) error {
+func serve(role, marker, directory string, options []string) error {
 	// SIGPIPE is caught and not ignored, because commands would inherit the ignoring.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
@@ -56,7 +56,7 @@ func serve(role, marker, folder string, options []string) error {
 			sum = options[0]
 		}
 		var err error
-		if login, err = door.NewLogin(role == wire.LocalDoorFlag, folder, sum); err != nil {
+		if login, err = door.NewLogin(role == wire.LocalDoorFlag, directory, sum); err != nil {
 			return err
 		}
 	}
@@ -77,7 +77,7 @@ func serve(role, marker, folder string, options []string) error {
 	}
 	ready := func() { fmt.Fprintf(out, "%s:%s\n", marker, wire.Ready) } // if nobody listens, the input ends too
 	if role == wire.WorkerFlag {
-		enter(folder)
+		enter(directory)
 		ready()
 		return newServer(out, module.Run).serve(ctx, in)
 	}
@@ -95,9 +95,9 @@ func removeProgram(path string) {
 	os.Remove(filepath.Dir(path))
 }
 
-// enter moves to the folder where the login began, which a become account may be unable to enter.
-func enter(folder string) {
-	for _, dir := range []string{folder, os.Getenv("HOME"), "/"} {
+// enter moves to the directory where the login began, which a become account may be unable to enter.
+func enter(directory string) {
+	for _, dir := range []string{directory, os.Getenv("HOME"), "/"} {
 		if os.Chdir(dir) == nil {
 			os.Setenv("PWD", dir)
 			os.Unsetenv("OLDPWD")

@@ -38,7 +38,7 @@ func startJob(req wire.Request) json.RawMessage {
 	id := fmt.Sprintf("j%d.%d", rand.Int64N(1e12), os.Getpid())
 	dir, err := jobFolder(req.Env)
 	if err != nil {
-		return failure("cannot make the folder for async jobs: %v; set ansible_async_dir to one that this account can write", err)
+		return failure("cannot make the directory for async jobs: %v; set ansible_async_dir to one that this account can write", err)
 	}
 	status := jobStatus{Started: true, ID: id}
 	path := filepath.Join(dir, id)

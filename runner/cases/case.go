@@ -95,7 +95,7 @@ func (c Case) Hosts() []string {
 // absoluteTmp finds /tmp at the start of a path.
 var absoluteTmp = regexp.MustCompile(`(^|[^\w./}])/tmp\b`)
 
-// File returns one of the case's files, or nil. Each machine's commands start in a folder of its own, so
+// File returns one of the case's files, or nil. Each machine's commands start in a directory of its own, so
 // a case with hosts has ./tmp in place of /tmp.
 func (c Case) File(name string) []byte {
 	i := slices.IndexFunc(c.archive.Files, func(f txtar.File) bool { return f.Name == name })

@@ -35,7 +35,7 @@ func environment(tools, host, account, home string) []string {
 		"CASE_HOST=" + host, "CASE_USER=" + account, "GORACE=" + os.Getenv("GORACE")}
 }
 
-// startFleet starts a server for each account of each host, and returns the folder of the stand-ins.
+// startFleet starts a server for each account of each host, and returns the directory of the stand-ins.
 func startFleet(t testing.TB, root string, hosts []string) (tools string) {
 	tools = filepath.Join(root, "tools")
 	write(t, filepath.Join(tools, "ssh"), sshScript)

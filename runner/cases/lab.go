@@ -13,7 +13,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 )
 
-// Lab is one case, laid out in a temporary folder, with its hosts running. All of it ends with the test.
+// Lab is one case, laid out in a temporary directory, with its hosts running. All of it ends with the test.
 type Lab struct {
 	Case
 	// Dir holds the case's files.
@@ -55,7 +55,7 @@ func (c Case) layOut(t testing.TB, hosts []string) *Lab {
 	return l
 }
 
-// Command returns a command that runs on the controller, in the case's folder.
+// Command returns a command that runs on the controller, in the case's directory.
 func (l *Lab) Command(name string, args ...string) *exec.Cmd {
 	command := exec.Command(name, args...)
 	command.Dir, command.Env = l.Dir, slices.Clone(l.Env)

@@ -26,7 +26,7 @@ func run(c *call, r steer.Request) (string, error) {
 		c.showAs(strings.TrimSpace("run " + r.Module))
 		return "", err
 	}
-	c.showAs(reply.Mend)
+	c.showAs(reply.Fix)
 	return grouped(reply.Results, func(result steer.Result) string {
 		status := result.Status
 		if r.Module == "" && status == event.Changed { // a command says so whatever it has done

@@ -8,16 +8,16 @@ import (
 	"playhead/runner/steer"
 )
 
-// mending makes a command that is one request, and says what it has changed.
-func mending(verb steer.Verb) func(*call) (string, error) {
-	return func(c *call) (string, error) { return mended(c.do(steer.Request{Verb: verb, NewDelegate: c.argument})) }
+// fixing makes a command that is one request, and says what it has changed.
+func fixing(verb steer.Verb) func(*call) (string, error) {
+	return func(c *call) (string, error) { return fixed(c.do(steer.Request{Verb: verb, NewDelegate: c.argument})) }
 }
 
-func mended(reply steer.Reply, err error) (string, error) {
+func fixed(reply steer.Reply, err error) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	said := reply.Mend
+	said := reply.Fix
 	if reply.Hosts != nil {
 		said = event.Names(reply.Hosts) + ": " + said
 	}
@@ -36,10 +36,10 @@ func assigning(verb steer.Verb) func(*call) (string, error) {
 		}
 		reply, err := c.do(steer.Request{Verb: verb, Name: name, Value: strings.TrimSpace(value)})
 		if err != nil {
-			reply.Mend = string(verb) + " " + name + "=…"
+			reply.Fix = string(verb) + " " + name + "=…"
 		}
-		c.showAs(reply.Mend)
-		return mended(reply, err)
+		c.showAs(reply.Fix)
+		return fixed(reply, err)
 	}
 }
 

@@ -45,7 +45,7 @@ func review(c *call) (string, error) {
 func setForks(c *call) (string, error) {
 	number, _ := strconv.Atoi(c.argument) // the run refuses 0
 	reply, err := c.do(steer.Request{Verb: steer.Forks, Forks: number})
-	return reply.Mend, err
+	return reply.Fix, err
 }
 
 func quit(c *call) (string, error) {

@@ -40,9 +40,9 @@ func Commands() []Command {
 		{Name: "ignore", TakesAll: true, run: plain(steer.Ignore), Help: "Let the task's failure pass."},
 		{Name: "approve", Argument: "[rest]", TakesAll: true, run: approve, Help: "Under review, let the change go ahead. With rest, also wherever else this task makes the same change, in later batches too."},
 		{Name: "review", Argument: "[on|off]", run: review, Help: "Stop before each task that would change a host, or no longer."},
-		{Name: "cancel", TakesAll: true, run: mending(steer.Cancel), Help: "End the selected host's running task, and stop on it as failed."},
-		{Name: "drop", TakesAll: true, run: mending(steer.Drop), Help: "Take the selected host out of the run, as failed."},
-		{Name: "wake", run: mending(steer.Wake), Help: "End a timed pause task now, as ok."},
+		{Name: "cancel", TakesAll: true, run: fixing(steer.Cancel), Help: "End the selected host's running task, and stop on it as failed."},
+		{Name: "drop", TakesAll: true, run: fixing(steer.Drop), Help: "Take the selected host out of the run, as failed."},
+		{Name: "wake", run: fixing(steer.Wake), Help: "End a timed pause task now, as ok."},
 		{Name: "forks", Argument: "N", run: setForks, Help: "Change how many hosts are worked on at once."},
 
 		{Name: "break", Short: "b", Argument: "SPEC", run: addBreak, Help: "Add a breakpoint."},
@@ -64,9 +64,9 @@ func Commands() []Command {
 
 		{Name: "set", Argument: "VAR=YAML", TakesAll: true, run: assigning(steer.Set), Help: "Change a variable, or a part of one, for the rest of the run. It outranks every other source."},
 		{Name: "arg", Argument: "NAME=YAML", TakesAll: true, run: assigning(steer.Arg), Help: "Change an argument of this task. The value {{ omit }} takes it away."},
-		{Name: "delegate", Argument: "HOST", TakesAll: true, run: mending(steer.Delegate), Help: "Change where this task runs."},
+		{Name: "delegate", Argument: "HOST", TakesAll: true, run: fixing(steer.Delegate), Help: "Change where this task runs."},
 		{Name: "gather", Argument: "PATTERN", run: gather, Help: "Gather the facts of any hosts in the inventory, now."},
-		{Name: "reload", run: mending(steer.Reload), Help: "Read every changed file again: tasks, roles, the inventory, and variables."},
+		{Name: "reload", run: fixing(steer.Reload), Help: "Read every changed file again: tasks, roles, the inventory, and variables."},
 
 		{Name: "help", run: help, Help: "List the commands."},
 		{Name: "detach", run: detach, Help: "Leave, and let the run go on alone. It waits at its stops."},

@@ -40,7 +40,7 @@ const (
 	TypeResume Type = "resume" // Hosts: these left the stop.
 	TypeBreaks Type = "breaks" // Breaks: the whole list, after any change.
 	TypeAnswer Type = "answer" // Command, Text or Problem, Private: what a debugger command said.
-	TypeMend   Type = "mend"   // Row, Task, Hosts, Pos, Text, Kind: a change that the operator made to the run.
+	TypeFix    Type = "mend"   // Row, Task, Hosts, Pos, Text, Kind: a change that the operator made to the run.
 
 	TypeControls Type = "controls" // Controls: the operator changed how the run goes on.
 	TypeAttached Type = "attached" // Clients: all who are attached, after any change.
@@ -221,8 +221,8 @@ const (
 	NoticeNotNative = "not-native" // in a plan, a module that needs more than playhead; Text is its name
 	NoticeStale     = "stale"      // how a resumed run could end otherwise than an uninterrupted one
 	ProgressOfAsync = "async"      // a poll of a job in the background
-	MendApproval    = "approval"   // a change was approved, and the task is as it was written
-	MendCommand     = "command"    // the operator ran something of their own, and the task is as it was written
+	FixApproval     = "approval"   // a change was approved, and the task is as it was written
+	FixCommand      = "command"    // the operator ran something of their own, and the task is as it was written
 )
 
 // Possible ends, in a plan, the name of what an include or a play may bring in, as only the run can tell.

@@ -27,5 +27,5 @@ var ExitStatuses = []ExitStatus{
 	{ExitUnreachable, "A host was unreachable, a playbook or variable file has bad YAML, an inventory breaks off, or a module or keyword is unknown"},
 	{ExitExtraVars, "`-e` gives something other than a dictionary, or `exec` is given no command"},
 	{ExitStopped, "The run was stopped: by the operator, by a signal, or at a stop with nobody there"},
-	{ExitCrashed, "playhead has a fault of its own, and prints its stack"},
+	{ExitCrashed, "playhead has a bug, and prints its stack"},
 }

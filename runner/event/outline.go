@@ -15,7 +15,7 @@ type Run struct {
 	HideOK      bool     `json:"hide_ok,omitempty"`
 
 	Number    int      `json:"number,omitempty"` // among the runs that are kept
-	Folder    string   `json:"folder,omitempty"` // where it was started, which for the demo is not Dir
+	WorkDir   string   `json:"folder,omitempty"` // where it was started, which for the demo is not Dir
 	Undoes    int      `json:"undoes,omitempty"` // the number of the run that this one takes back
 	Resumed   bool     `json:"resumed,omitempty"`
 	Inventory []string `json:"inventory,omitempty"`

@@ -47,9 +47,9 @@ func FindUndoable(args []string) (int, error) {
 		path, _ := recording.ChangesPath(number)
 		saved, err := runner.ReadUndoable(path)
 		if err != nil { // so that the cause is reported, and no older run taken
-			saved.Folder = dirOf(number)
+			saved.WorkDir = dirOf(number)
 		}
-		if saved.Folder == here && saved.Options.Undo == nil {
+		if saved.WorkDir == here && saved.Options.Undo == nil {
 			return number, nil
 		}
 	}

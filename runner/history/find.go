@@ -28,7 +28,7 @@ func FindRecording(args []string) (string, error) {
 	}
 	here, _ := os.Getwd()
 	for _, run := range runs {
-		if s, err := recording.Summarize(run.Path); err == nil && s.Folder == here {
+		if s, err := recording.Summarize(run.Path); err == nil && s.WorkDir == here {
 			return run.Path, nil
 		}
 	}
@@ -121,7 +121,7 @@ func NumberOf(name string) (int, error) {
 
 // FindLive finds the RUN among args if it is going on, or with none the newest that was started in a directory.
 func FindLive(ctx context.Context, args []string, here string) (LiveRun, error) {
-	fits := func(run LiveRun) bool { return run.Folder == here }
+	fits := func(run LiveRun) bool { return run.WorkDir == here }
 	missing := errors.New("no run that was started in this directory is going on; 'playhead runs' lists the others")
 	if len(args) > 0 {
 		number, err := NumberOf(args[0])

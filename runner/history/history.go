@@ -119,7 +119,7 @@ func describe(entry recording.Entry, s recording.Summary) Run {
 		playbooks = append(playbooks, strings.TrimPrefix(path, s.Dir+"/"))
 	}
 	run := Run{
-		Number: entry.Number, Time: s.Began, Exit: s.Exit, Dir: s.Folder, Playbooks: playbooks, Inventory: s.Inventory, Limit: s.Limit,
+		Number: entry.Number, Time: s.Began, Exit: s.Exit, Dir: s.WorkDir, Playbooks: playbooks, Inventory: s.Inventory, Limit: s.Limit,
 		Tags: s.Tags, SkipTags: s.SkipTags, Check: s.Check, Undoes: s.Undoes, Commit: s.Commit, Dirty: s.Dirty, User: s.User, Duration: s.Duration(),
 		File: entry.Path, summary: s,
 	}

@@ -67,11 +67,11 @@ func FindResumable(args []string) (int, error) {
 func dirOf(number int) string {
 	path, _ := recording.JournalPath(number)
 	if saved, err := runner.ReadSaved(path); err == nil {
-		return saved.Folder
+		return saved.WorkDir
 	}
 	path, _ = RecordingOf(strconv.Itoa(number))
 	summary, _ := recording.Summarize(path)
-	return summary.Folder
+	return summary.WorkDir
 }
 
 // HasJournal reports whether a run has left a journal to resume from.

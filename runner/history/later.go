@@ -30,7 +30,7 @@ func ChangesSince(ctx context.Context, except int, since time.Time, dir string) 
 			continue
 		}
 		hosts := changedHosts(ctx, entry.Path, s)
-		if s.Folder != dir {
+		if s.WorkDir != dir {
 			hosts = slices.DeleteFunc(hosts, vars.IsLoopback)
 		}
 		if len(hosts) > 0 {

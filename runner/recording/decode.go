@@ -48,8 +48,8 @@ func (d *decoder) decode(line []byte, e *event.Event) error {
 			return err
 		}
 	}
-	if e.Type == event.TypeMend && e.Text == "approve" { // release 990cc6e gave it no kind
-		e.Kind = event.MendApproval
+	if e.Type == event.TypeFix && e.Text == "approve" { // release 990cc6e gave it no kind
+		e.Kind = event.FixApproval
 	}
 	d.task = e.Task
 	d.host = e.Host

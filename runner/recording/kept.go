@@ -47,14 +47,14 @@ func ChangesPath(number int) (string, error) {
 	return filepath.Join(state, "undo", fmt.Sprint(number, ".undo")), err
 }
 
-func folder() (string, error) {
+func directory() (string, error) {
 	state, err := StateDir()
 	return filepath.Join(state, "runs"), err
 }
 
 // Kept lists the files in the state directory, the newest first.
 func Kept() ([]string, error) {
-	dir, err := folder()
+	dir, err := directory()
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func Kept() ([]string, error) {
 
 // createKept makes room for one more run, and starts its file.
 func createKept(number int, head header) (file *os.File, path string, err error) {
-	dir, err := folder()
+	dir, err := directory()
 	if err != nil {
 		return nil, "", err
 	}

@@ -266,7 +266,7 @@ func TestOnlyAnIdleRecordingIsReplaced(t *testing.T) {
 
 func TestRunsKeepTheirNumbers(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
-	dir, _ := folder()
+	dir, _ := directory()
 	check(t, os.MkdirAll(dir, 0o700))
 	released := filepath.Join(dir, "20260101T000000.000000Z-1.jsonl")
 	check(t, os.WriteFile(released, version1(t), 0o600))

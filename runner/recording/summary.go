@@ -66,7 +66,7 @@ func Summarize(path string) (Summary, error) {
 	var first event.Event
 	if json.Unmarshal(line, &first) == nil && first.Run != nil {
 		s.Run = *first.Run
-		s.Folder = cmp.Or(s.Folder, s.Dir) // released recordings have only Dir
+		s.WorkDir = cmp.Or(s.WorkDir, s.Dir) // released recordings have only Dir
 	}
 	const shortTail, longTail = 32 << 10, 8 << 20 // the recap of a fleet is long
 	s.readTail(r.file, shortTail)

@@ -108,7 +108,8 @@ func (s *Server) serve(conn *net.UnixConn) {
 	}
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	stopWatching := context.AfterFunc(ctx, func() { conn.Close() })
+	defer stopWatching()
 	bounded := &io.LimitedReader{R: conn, N: largestHello}
 	in, out := gob.NewDecoder(bounded), gob.NewEncoder(conn)
 	var h hello

@@ -48,21 +48,21 @@ func (p *Plain) debuggerEvent(e event.Event) {
 		p.attempt(e.Attempt)
 	case event.TypeUndo:
 		p.undo(e)
-	case event.TypeMend:
-		p.mends = append(p.mends, e)
+	case event.TypeFix:
+		p.fixes = append(p.fixes, e)
 	case event.TypeEnd:
 		for _, lost := range p.lostHandlers {
 			p.toStderr(purple, Hazard(lost))
 		}
-		if p.mends != nil {
+		if p.fixes != nil {
 			p.line(plain, "Changes made in the debugger, which are not in the playbook:")
 		}
-		for _, mend := range p.mends {
-			text := strings.TrimPrefix(mend.Task+": "+mend.Text, ": ")
-			if mend.Hosts != nil {
-				text += ", for " + event.Names(mend.Hosts)
+		for _, fix := range p.fixes {
+			text := strings.TrimPrefix(fix.Task+": "+fix.Text, ": ")
+			if fix.Hosts != nil {
+				text += ", for " + event.Names(fix.Hosts)
 			}
-			p.line(plain, "  "+placed(mend.Pos, text))
+			p.line(plain, "  "+placed(fix.Pos, text))
 		}
 	}
 }

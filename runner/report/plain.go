@@ -37,7 +37,7 @@ type Plain struct {
 	free        bool
 	rewound     bool
 	shown       int // the row whose header was printed last
-	mends       []event.Event
+	fixes       []event.Event
 	attempts    int // how many earlier ones were printed
 	placed      int // the row whose failure was last given its place
 	now         time.Time

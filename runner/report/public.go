@@ -43,7 +43,7 @@ func (p *Public) Of(e *event.Event) (event.Event, bool) {
 		p.addOutcome(&public, e)
 	case event.TypeIncluded:
 		public.Text, public.Item = e.Text, e.Item
-	case event.TypeProgress, event.TypeQuestion, event.TypeMend:
+	case event.TypeProgress, event.TypeQuestion, event.TypeFix:
 		public.Text, public.Kind = e.Text, e.Kind
 	case event.TypeDropped, event.TypeHalt, event.TypeNotice, event.TypeHazard:
 		public.Kind = e.Kind

@@ -76,7 +76,7 @@ func (r *Reader) Next() ([]byte, error) {
 }
 
 // endOr gives io.EOF if only zeros follow, which is what a power cut leaves of a file's last blocks.
-func (r *Reader) endOr(fault error, lastRead []byte) error {
+func (r *Reader) endOr(problem error, lastRead []byte) error {
 	rest, err := io.ReadAll(r.in)
 	if err != nil {
 		return err
@@ -84,7 +84,7 @@ func (r *Reader) endOr(fault error, lastRead []byte) error {
 	if len(bytes.Trim(lastRead, "\x00"))+len(bytes.Trim(rest, "\x00")) == 0 {
 		return io.EOF
 	}
-	return fault
+	return problem
 }
 
 func cutIsEnd(err error) error {

@@ -212,8 +212,8 @@ func (r *Row) isHandler(handler event.Handler) bool {
 
 func (r *Row) foldMend(e *event.Event) {
 	switch e.Kind {
-	case event.MendCommand:
-	case event.MendApproval:
+	case event.FixCommand:
+	case event.FixApproval:
 		r.each(e.Hosts, func(h *Host) { r.edit(h).extra().Approved = true })
 	default:
 		r.Fixed = true

@@ -209,7 +209,7 @@ func (r *Run) Fold(e *event.Event) {
 		r.Questions = append(r.Questions, *e)
 	case event.TypeHazard:
 		r.Hazards = append(r.Hazards, *e)
-	case event.TypeMend:
+	case event.TypeFix:
 		r.Fixes = append(r.Fixes, *e)
 	case event.TypeRecap:
 		r.Recap = e.Recap
@@ -433,7 +433,7 @@ func (r *Run) foldRow(row *Row, e *event.Event) {
 		row.foldForecast(e)
 	case event.TypeHazard:
 		row.Hazards++
-	case event.TypeMend:
+	case event.TypeFix:
 		row.foldMend(e)
 	case event.TypeTask:
 		if title := strings.TrimPrefix(e.Task, row.Role+" : "); title != "" && title != row.Title && row.Does == "" {

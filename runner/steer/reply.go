@@ -17,7 +17,7 @@ type Reply struct {
 	Client    int // the ID of the one that asked
 	Controls  event.Controls
 	Breaks    []event.Break
-	Mend      string // the change, as it is listed among the run's mends
+	Fix       string // the change, as it is listed among the run's fixes
 	Value     string
 	Variables []event.Variable
 	Why       *Origin

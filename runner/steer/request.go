@@ -38,11 +38,11 @@ const (
 	Breaks Verb = "breaks" // : Breaks
 	Delete Verb = "delete" // Breakpoint
 
-	Set      Verb = "set"      // Hosts, Name, Value: Hosts, Mend
-	Arg      Verb = "arg"      // Hosts, Name, Value: Hosts, Mend
-	Delegate Verb = "delegate" // Hosts, NewDelegate: Hosts, Mend
+	Set      Verb = "set"      // Hosts, Name, Value: Hosts, Fix
+	Arg      Verb = "arg"      // Hosts, Name, Value: Hosts, Fix
+	Delegate Verb = "delegate" // Hosts, NewDelegate: Hosts, Fix
 	Gather   Verb = "gather"   // Pattern: Hosts
-	Reload   Verb = "reload"   // : Hosts, Mend, Warning
+	Reload   Verb = "reload"   // : Hosts, Fix, Warning
 
 	Status    Verb = "status"    // : Stop if any host is held, Settled, Seq, Question, Ended, Controls
 	Where     Verb = "where"     // Hosts: Hosts, Frames

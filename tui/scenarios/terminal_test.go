@@ -22,7 +22,7 @@ import (
 	"golang.org/x/term"
 )
 
-var patience = flag.Duration("patience", time.Minute, "how long to wait for what never comes; every command waits for a condition")
+var timeout = flag.Duration("patience", time.Minute, "how long to wait for what never comes; every command waits for a condition")
 
 var commands = map[string]func(ts *testscript.TestScript, not bool, args []string){
 	"screen":  openScreen, // screen [-light|-silent|-shell] WxH ARG...: start playhead, or a shell, in a new terminal
@@ -152,7 +152,7 @@ func (t *terminal) raw() string {
 }
 
 func eventually(holds func() bool) bool {
-	for deadline := time.Now().Add(*patience); !holds(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(*timeout); !holds(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false
 		}
@@ -235,7 +235,7 @@ func (t *terminal) signal(_ bool, args []string) {
 func (t *terminal) exits(_ bool, args []string) {
 	select {
 	case <-t.exited:
-	case <-time.After(*patience):
+	case <-time.After(*timeout):
 		t.ts.Fatalf("it is still running; the screen is\n%s", t.screen())
 	}
 	if status := strconv.Itoa(t.program.ProcessState.ExitCode()); status != args[0] {

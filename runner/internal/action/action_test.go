@@ -27,7 +27,7 @@ type variables map[string]any
 func (v variables) Lookup(name string) (any, bool) { value, ok := v[name]; return value, ok }
 func (v variables) Names() []string                { return nil }
 
-// bench is a playbook's folder, and a task that runs in it on a local connection.
+// bench is a playbook's directory, and a task that runs in it on a local connection.
 type bench struct {
 	*testing.T
 	dir  string
@@ -187,7 +187,7 @@ func TestGatherFacts(t *testing.T) {
 	}
 }
 
-// overSSH moves the task to a server in this process, whose commands run in the bench's folder.
+// overSSH moves the task to a server in this process, whose commands run in the bench's directory.
 func (b *bench) overSSH() *loopback.Server {
 	_, private, err := ed25519.GenerateKey(nil)
 	b.must(err)

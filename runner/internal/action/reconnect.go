@@ -188,8 +188,8 @@ func (o *rebootOptions) line(ctx context.Context, t *Task) (string, error) {
 	}
 	search := "for p in"
 	for _, program := range programs {
-		for _, folder := range o.SearchPaths {
-			search += " " + shlex.Quote(path.Join(folder, program))
+		for _, directory := range o.SearchPaths {
+			search += " " + shlex.Quote(path.Join(directory, program))
 		}
 	}
 	found, err := t.shell(ctx, search+`; do test -x "$p" && echo "$p" && break; done; true`)

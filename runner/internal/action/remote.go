@@ -29,7 +29,7 @@ type request struct {
 	probe   bool
 }
 
-// inlineBudget bounds what a folder of small files adds to a request. The rest is sent on demand.
+// inlineBudget bounds what a directory of small files adds to a request. The rest is sent on demand.
 const inlineBudget = 1 << 20
 
 // encode gives a request as the agent reads it, with the checksums of its files but none of their content.

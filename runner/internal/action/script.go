@@ -75,16 +75,16 @@ func script(ctx context.Context, t *Task) (*templating.Dict, error) {
 	if err != nil {
 		return nil, err
 	}
-	folder, err := upload(ctx, t, o.launcher(t, file.name, line[len(firstWord.FindString(line)):]), file)
+	directory, err := upload(ctx, t, o.launcher(t, file.name, line[len(firstWord.FindString(line)):]), file)
 	if err != nil {
 		return nil, err
 	}
-	result, err := t.runRaw(ctx, "/bin/sh "+shlex.Quote(folder+"/.launch"))
+	result, err := t.runRaw(ctx, "/bin/sh "+shlex.Quote(directory+"/.launch"))
 	if ctx.Err() != nil {
-		// The launcher removes its folder, but may not have started.
+		// The launcher removes its directory, but may not have started.
 		brief, stop := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 		defer stop()
-		_, _ = t.shell(brief, "rm -rf "+shlex.Quote(folder))
+		_, _ = t.shell(brief, "rm -rf "+shlex.Quote(directory))
 	}
 	return result, err
 }
@@ -124,14 +124,14 @@ func (o *scriptOptions) launcher(t *Task, name, arguments string) string {
 	return text + o.Executable + ` "${0%/*}"/` + shlex.Quote(name) + arguments + "\n)\n"
 }
 
-// receiver makes a private folder, in the home if it can since /tmp is often noexec. It reads the
+// receiver makes a private directory, in the home if it can since /tmp is often noexec. It reads the
 // launcher as one line of printf's escapes, and then the script, which must be whole.
 const receiver = `umask 077; for p in "$HOME" "${TMPDIR:-/tmp}" /tmp; do d="$p/$1"; test -O "$p" -o -k "$p" && mkdir "$d" 2>/dev/null && break; d=; done; ` +
 	`trap 'rm -rf "$d"; exit 1' HUP TERM PIPE; ` +
 	`test -n "$d" && read -r line && printf "$line" >"$d/.launch" && cat >"$d/$2" && test $(wc -c <"$d/$2") -eq $3 && ` +
 	`chmod 700 "$d/$2" && printf "\n%s" "$d" || { rm -rf "$d"; exit 1; }`
 
-func upload(ctx context.Context, t *Task, launcher string, file offer) (folder string, err error) {
+func upload(ctx context.Context, t *Task, launcher string, file offer) (directory string, err error) {
 	content, err := file.open()
 	if err != nil {
 		return "", err
@@ -147,7 +147,7 @@ func upload(ctx context.Context, t *Task, launcher string, file offer) (folder s
 		return "", err
 	}
 	if out.Status != 0 {
-		return "", fmt.Errorf("cannot put %s in the home or a temporary folder of the host: %s", file.name, out.Stderr)
+		return "", fmt.Errorf("cannot put %s in the home or a temporary directory of the host: %s", file.name, out.Stderr)
 	}
 	said := string(out.Stdout) // a login script may have printed first
 	return said[strings.LastIndexByte(said, '\n')+1:], nil

@@ -119,7 +119,7 @@ func (c *Config) find(dir string) string {
 		}
 		if path == here && !slices.Contains(candidates, here) && isOpenToAll(dir) {
 			c.Notices = append(c.Notices, Notice{templating.Pos{File: here},
-				"ignored, because anyone may write to this folder; name the file in ANSIBLE_CONFIG if you trust it"})
+				"ignored, because anyone may write to this directory; name the file in ANSIBLE_CONFIG if you trust it"})
 			continue
 		}
 		return path
@@ -272,7 +272,7 @@ func (c *Config) Value(name string) (any, bool) {
 	switch s := table[i]; {
 	case s.kind == flag:
 		return c.Flag(s.name), true
-	case s.kind == folders:
+	case s.kind == directories:
 		items = c.Paths(s.name, ":")
 	case s.name == Inventory:
 		items = c.Paths(s.name, ",")

@@ -128,7 +128,7 @@ const (
 	RemoteTemp            Name = "sh remote_tmp"
 	SSHRetries            Name = "ssh reconnection_retries"
 	PKCS11                Name = "ssh pkcs11_provider"
-	SudoFolder            Name = "sudo sudo_chdir"
+	SudoDirectory         Name = "sudo sudo_chdir"
 )
 
 type kind int
@@ -138,7 +138,7 @@ const (
 	flag
 	number
 	list
-	folders
+	directories
 	file
 )
 
@@ -203,14 +203,14 @@ var table = slices.Concat(general, becomeSettings("sudo"), becomeSettings("su"),
 var general = []setting{
 	{name: Home, kind: file, keys: "defaults.home", variables: "ANSIBLE_HOME", otherwise: "~/.ansible"},
 	{name: Inventory, kind: list, keys: "defaults.inventory", variables: "ANSIBLE_INVENTORY", otherwise: "/etc/ansible/hosts"},
-	{name: RolesPath, kind: folders, keys: "defaults.roles_path", variables: "ANSIBLE_ROLES_PATH", otherwise: homeMark + "/roles:/usr/share/ansible/roles:/etc/ansible/roles"},
-	{name: CollectionsPath, kind: folders, keys: "defaults.collections_paths defaults.collections_path", variables: "ANSIBLE_COLLECTIONS_PATHS ANSIBLE_COLLECTIONS_PATH", otherwise: homeMark + "/collections:/usr/share/ansible/collections"},
+	{name: RolesPath, kind: directories, keys: "defaults.roles_path", variables: "ANSIBLE_ROLES_PATH", otherwise: homeMark + "/roles:/usr/share/ansible/roles:/etc/ansible/roles"},
+	{name: CollectionsPath, kind: directories, keys: "defaults.collections_paths defaults.collections_path", variables: "ANSIBLE_COLLECTIONS_PATHS ANSIBLE_COLLECTIONS_PATH", otherwise: homeMark + "/collections:/usr/share/ansible/collections"},
 	{name: ModuleName, kind: text, keys: "defaults.module_name", otherwise: "command"},
 	{name: ModuleArgs, kind: text, keys: "defaults.module_args", variables: "ANSIBLE_MODULE_ARGS"},
 	{name: AdHocCallbacks, kind: flag, keys: "defaults.bin_ansible_callbacks", variables: "ANSIBLE_LOAD_CALLBACK_PLUGINS"},
 	{name: PlaybookDir, kind: text, keys: "defaults.playbook_dir", variables: "ANSIBLE_PLAYBOOK_DIR"},
-	{name: Library, kind: folders, keys: "defaults.library", variables: "ANSIBLE_LIBRARY", otherwise: pluginPath("modules")},
-	{name: ActionPlugins, kind: folders, keys: "defaults.action_plugins", variables: "ANSIBLE_ACTION_PLUGINS", otherwise: pluginPath("action")},
+	{name: Library, kind: directories, keys: "defaults.library", variables: "ANSIBLE_LIBRARY", otherwise: pluginPath("modules")},
+	{name: ActionPlugins, kind: directories, keys: "defaults.action_plugins", variables: "ANSIBLE_ACTION_PLUGINS", otherwise: pluginPath("action")},
 	{name: Python, kind: text, keys: "defaults.interpreter_python", variables: "ANSIBLE_PYTHON_INTERPRETER", otherwise: "auto"},
 	{name: SkipCallbacks, kind: list, keys: "playhead.skip_callbacks", variables: "PLAYHEAD_SKIP_CALLBACKS"},
 	{name: FailuresToStderr, kind: flag, keys: "defaults.display_failed_stderr", variables: "ANSIBLE_DISPLAY_FAILED_STDERR"},
@@ -269,15 +269,15 @@ var general = []setting{
 	{name: AskVaultPassword, kind: flag, keys: "defaults.ask_vault_pass", variables: "ANSIBLE_ASK_VAULT_PASS"},
 	{name: VaultPasswordFile, kind: file, keys: "defaults.vault_password_file", variables: "ANSIBLE_VAULT_PASSWORD_FILE"},
 	{name: VaultIDs, kind: list, keys: "defaults.vault_identity_list", variables: "ANSIBLE_VAULT_IDENTITY_LIST"},
-	{name: FilterPlugins, kind: folders, keys: "defaults.filter_plugins", variables: "ANSIBLE_FILTER_PLUGINS", otherwise: pluginPath("filter")},
-	{name: TestPlugins, kind: folders, keys: "defaults.test_plugins", variables: "ANSIBLE_TEST_PLUGINS", otherwise: pluginPath("test")},
-	{name: LookupPlugins, kind: folders, keys: "defaults.lookup_plugins", variables: "ANSIBLE_LOOKUP_PLUGINS", otherwise: pluginPath("lookup")},
-	{name: VarsPlugins, kind: folders, keys: "defaults.vars_plugins", variables: "ANSIBLE_VARS_PLUGINS", otherwise: pluginPath("vars")},
-	{name: CallbackPlugins, kind: folders, keys: "defaults.callback_plugins", variables: "ANSIBLE_CALLBACK_PLUGINS", otherwise: pluginPath("callback")},
-	{name: ConnectionPlugins, kind: folders, keys: "defaults.connection_plugins", variables: "ANSIBLE_CONNECTION_PLUGINS", otherwise: pluginPath("connection")},
-	{name: BecomePlugins, kind: folders, keys: "defaults.become_plugins", variables: "ANSIBLE_BECOME_PLUGINS", otherwise: pluginPath("become")},
-	{name: CachePlugins, kind: folders, keys: "defaults.cache_plugins", variables: "ANSIBLE_CACHE_PLUGINS", otherwise: pluginPath("cache")},
-	{name: StrategyPlugins, kind: folders, keys: "defaults.strategy_plugins", variables: "ANSIBLE_STRATEGY_PLUGINS", otherwise: pluginPath("strategy")},
+	{name: FilterPlugins, kind: directories, keys: "defaults.filter_plugins", variables: "ANSIBLE_FILTER_PLUGINS", otherwise: pluginPath("filter")},
+	{name: TestPlugins, kind: directories, keys: "defaults.test_plugins", variables: "ANSIBLE_TEST_PLUGINS", otherwise: pluginPath("test")},
+	{name: LookupPlugins, kind: directories, keys: "defaults.lookup_plugins", variables: "ANSIBLE_LOOKUP_PLUGINS", otherwise: pluginPath("lookup")},
+	{name: VarsPlugins, kind: directories, keys: "defaults.vars_plugins", variables: "ANSIBLE_VARS_PLUGINS", otherwise: pluginPath("vars")},
+	{name: CallbackPlugins, kind: directories, keys: "defaults.callback_plugins", variables: "ANSIBLE_CALLBACK_PLUGINS", otherwise: pluginPath("callback")},
+	{name: ConnectionPlugins, kind: directories, keys: "defaults.connection_plugins", variables: "ANSIBLE_CONNECTION_PLUGINS", otherwise: pluginPath("connection")},
+	{name: BecomePlugins, kind: directories, keys: "defaults.become_plugins", variables: "ANSIBLE_BECOME_PLUGINS", otherwise: pluginPath("become")},
+	{name: CachePlugins, kind: directories, keys: "defaults.cache_plugins", variables: "ANSIBLE_CACHE_PLUGINS", otherwise: pluginPath("cache")},
+	{name: StrategyPlugins, kind: directories, keys: "defaults.strategy_plugins", variables: "ANSIBLE_STRATEGY_PLUGINS", otherwise: pluginPath("strategy")},
 	{name: VarsEnabled, kind: list, keys: "defaults.vars_plugins_enabled", variables: "ANSIBLE_VARS_ENABLED", otherwise: "host_group_vars"},
 	{name: ScanPythonPath, kind: flag, keys: "defaults.collections_scan_sys_path", variables: "ANSIBLE_COLLECTIONS_SCAN_SYS_PATH", otherwise: "true"},
 	{name: ModuleIgnored, kind: list, keys: "defaults.module_ignore_exts", variables: "ANSIBLE_MODULE_IGNORE_EXTS", otherwise: ".pyc,.pyo,.swp,.bak,~,.rpm,.md,.txt,.rst,.yaml,.yml,.ini"},
@@ -327,5 +327,5 @@ var general = []setting{
 	{name: RemoteTemp, kind: text, keys: "defaults.remote_tmp", variables: "ANSIBLE_REMOTE_TEMP ANSIBLE_REMOTE_TMP", otherwise: "~/.ansible/tmp"},
 	{name: SSHRetries, kind: number, keys: "connection.retries ssh_connection.retries", variables: "ANSIBLE_SSH_RETRIES", otherwise: "0"},
 	{name: PKCS11, kind: text, keys: "ssh_connection.pkcs11_provider", variables: "ANSIBLE_PKCS11_PROVIDER"},
-	{name: SudoFolder, kind: text, keys: "sudo_become_plugin.chdir", variables: "ANSIBLE_SUDO_CHDIR"},
+	{name: SudoDirectory, kind: text, keys: "sudo_become_plugin.chdir", variables: "ANSIBLE_SUDO_CHDIR"},
 }

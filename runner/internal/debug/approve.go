@@ -36,7 +36,7 @@ func (s *Session) approve(_ context.Context, r steer.Request) (steer.Reply, erro
 		text = "approve rest"
 		points = s.approveRest(points)
 	}
-	s.recordKind(points, event.MendApproval, text)
+	s.recordKind(points, event.FixApproval, text)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.focus = ""

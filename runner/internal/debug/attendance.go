@@ -35,7 +35,7 @@ func (a *Attendance) Attended() bool {
 // Need says that the run waits for an operator, until over is called.
 func (a *Attendance) Need() (over func()) { return a.count(&a.needs) }
 
-// WaitAtLeast gives patience to a run that had none.
+// WaitAtLeast gives timeout to a run that had none.
 func (a *Attendance) WaitAtLeast(patience time.Duration) {
 	a.change(func() {
 		if a.timeout == 0 {

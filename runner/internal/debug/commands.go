@@ -58,8 +58,8 @@ func (s *Session) targetOf(ctx context.Context, c cell, delegate string) (target
 	return target{hostTask, t}, t.Route.Connect()
 }
 
-// targetsOf gives the route of each cell that a request names, and lists what is about to be done among the run's mends.
-func (s *Session) targetsOf(ctx context.Context, r steer.Request, mend string) ([]target, error) {
+// targetsOf gives the route of each cell that a request names, and lists what is about to be done among the run's fixes.
+func (s *Session) targetsOf(ctx context.Context, r steer.Request, fix string) ([]target, error) {
 	s.commanding.Lock()
 	defer s.commanding.Unlock()
 	names := r.Hosts
@@ -91,7 +91,7 @@ func (s *Session) targetsOf(ctx context.Context, r steer.Request, mend string) (
 		all, byRow[c.step.Row] = append(all, one), append(byRow[c.step.Row], c.host.Name)
 	}
 	for row, hosts := range byRow {
-		s.report(row, event.Event{Hosts: hosts, Kind: event.MendCommand, Text: mend})
+		s.report(row, event.Event{Hosts: hosts, Kind: event.FixCommand, Text: fix})
 	}
 	s.run.Executor.ForgetFailures()
 	return all, nil
@@ -110,11 +110,11 @@ func (s *Session) Shell(ctx context.Context, role steer.Role, c steer.Cell, term
 }
 
 func (s *Session) runModule(ctx context.Context, r steer.Request) (steer.Reply, error) {
-	mend := "!" + emit.HideAssignments(r.Arguments)
+	fix := "!" + emit.HideAssignments(r.Arguments)
 	if r.Module != "" {
-		mend = strings.TrimSpace("run " + r.Module + " " + emit.HideAssignments(r.Arguments))
+		fix = strings.TrimSpace("run " + r.Module + " " + emit.HideAssignments(r.Arguments))
 	}
-	all, err := s.targetsOf(ctx, r, mend)
+	all, err := s.targetsOf(ctx, r, fix)
 	if err != nil {
 		return steer.Reply{}, err
 	}
@@ -123,7 +123,7 @@ func (s *Session) runModule(ctx context.Context, r steer.Request) (steer.Reply, 
 			return steer.Reply{}, err
 		}
 	}
-	reply := steer.Reply{Results: make([]steer.Result, len(all)), Mend: s.run.Stream.Hide(mend)}
+	reply := steer.Reply{Results: make([]steer.Result, len(all)), Fix: s.run.Stream.Hide(fix)}
 	forks.Each(len(all), s.run.Forks.Size(), func(i int) {
 		defer s.run.Life.Survive(nil)
 		reply.Results[i] = s.result(all[i].hostTask, s.run.Executor.RunUnreported(ctx, all[i].hostTask, all[i].turn))
@@ -136,8 +136,8 @@ func (s *Session) useModule(one target, r steer.Request) error {
 	t, f := one.turn, one.hostTask.Renderer
 	if r.Module == "" {
 		args := templating.DictOf("cmd", r.Arguments)
-		if folder := t.Args.Value("chdir"); folder != nil {
-			args.Set("chdir", folder)
+		if directory := t.Args.Value("chdir"); directory != nil {
+			args.Set("chdir", directory)
 		}
 		t.Module, t.Args, t.Check = playbook.Module{Name: "shell"}, args, false
 		return nil

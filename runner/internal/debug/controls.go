@@ -20,11 +20,11 @@ func (s *Session) Controls() event.Controls {
 	return event.Controls{Forks: s.run.Forks.Size(), QuitAfterBatch: s.run.Life.QuitsAfterBatch(), Review: s.Reviewing()}
 }
 
-func (s *Session) controlled(mend string) (steer.Reply, error) {
+func (s *Session) controlled(fix string) (steer.Reply, error) {
 	controls := s.Controls()
-	s.run.Ledger.ReportFix(event.Event{Text: mend}, "")
+	s.run.Ledger.ReportFix(event.Event{Text: fix}, "")
 	s.run.Stream.Send(event.Event{Type: event.TypeControls, Controls: &controls})
-	return steer.Reply{Controls: controls, Mend: mend}, nil
+	return steer.Reply{Controls: controls, Fix: fix}, nil
 }
 
 func (s *Session) setForks(_ context.Context, r steer.Request) (steer.Reply, error) {
@@ -72,7 +72,7 @@ func (s *Session) cancel(ctx context.Context, r steer.Request) (steer.Reply, err
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	reply := steer.Reply{Mend: "cancel"}
+	reply := steer.Reply{Fix: "cancel"}
 	for _, name := range names {
 		h, err := s.host(name)
 		if err != nil {
@@ -81,7 +81,7 @@ func (s *Session) cancel(ctx context.Context, r steer.Request) (steer.Reply, err
 		row := h.Row()
 		if (r.Row == 0 || r.Row == row) && s.run.Life.Host(h.Name).Cancel() {
 			reply.Hosts = append(reply.Hosts, h.Name)
-			s.recordAt(row, []string{h.Name}, reply.Mend)
+			s.recordAt(row, []string{h.Name}, reply.Fix)
 		}
 	}
 	if reply.Hosts == nil {
@@ -96,11 +96,12 @@ func (s *Session) awaitHeld(ctx context.Context, hosts []string) {
 	const longest = 20 * time.Second // a command gets a few seconds to end by itself
 	ctx, cancel := context.WithTimeout(ctx, longest)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() {
+	stopWaking := context.AfterFunc(ctx, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.arrived.Broadcast()
-	})()
+	})
+	defer stopWaking()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, host := range hosts {
@@ -115,9 +116,9 @@ func (s *Session) drop(_ context.Context, r steer.Request) (steer.Reply, error) 
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	reply := steer.Reply{Hosts: ledger.Names(hosts), Mend: "drop"}
+	reply := steer.Reply{Hosts: ledger.Names(hosts), Fix: "drop"}
 	for _, h := range hosts {
-		s.recordAt(h.Row(), []string{h.Name}, reply.Mend)
+		s.recordAt(h.Row(), []string{h.Name}, reply.Fix)
 		s.run.Life.Host(h.Name).Drop()
 	}
 	s.mu.Lock()
@@ -164,7 +165,7 @@ func (s *Session) wake(context.Context, steer.Request) (steer.Reply, error) {
 	if !s.run.Executor.EndPauses() {
 		return steer.Reply{}, errors.New("no pause task is waiting out its time")
 	}
-	reply := steer.Reply{Mend: "end the pause early"}
-	s.recordAt(0, nil, reply.Mend)
+	reply := steer.Reply{Fix: "end the pause early"}
+	s.recordAt(0, nil, reply.Fix)
 	return reply, nil
 }

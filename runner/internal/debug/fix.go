@@ -18,7 +18,7 @@ import (
 	"playhead/templating"
 )
 
-// record lists a change among the run's mends, so that it shows in the grid and can be put into the playbook afterwards.
+// record lists a change among the run's fixes, so that it shows in the grid and can be put into the playbook afterwards.
 func (s *Session) record(points []*Point, text string) { s.recordKind(points, "", text) }
 
 func (s *Session) recordKind(points []*Point, kind, text string) {
@@ -56,7 +56,7 @@ func (s *Session) fix(points []*Point, m ledger.Fix, text string) (steer.Reply, 
 	}
 	s.record(points, text)
 	s.showAgain()
-	return steer.Reply{Hosts: hostsOf(points), Mend: s.run.Stream.Hide(text)}, nil
+	return steer.Reply{Hosts: hostsOf(points), Fix: s.run.Stream.Hide(text)}, nil
 }
 
 // prepareAgain lets the held hosts see a change that was made elsewhere.
@@ -141,8 +141,8 @@ func (s *Session) setElsewhere(ctx context.Context, r steer.Request, steps path)
 		return steer.Reply{}, err
 	}
 	s.override(v, steps[0], value)
-	reply := steer.Reply{Hosts: []string{v.Scope.Host().Name}, Mend: s.run.Stream.Hide("set " + shown)}
-	s.recordAt(0, reply.Hosts, reply.Mend)
+	reply := steer.Reply{Hosts: []string{v.Scope.Host().Name}, Fix: s.run.Stream.Hide("set " + shown)}
+	s.recordAt(0, reply.Hosts, reply.Fix)
 	s.prepareAgain()
 	return reply, nil
 }

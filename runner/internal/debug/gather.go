@@ -20,17 +20,17 @@ func (s *Session) gather(ctx context.Context, r steer.Request) (steer.Reply, err
 		return steer.Reply{}, err
 	}
 	s.run.Executor.ForgetFailures()
-	faults := make([]error, len(matched))
+	problems := make([]error, len(matched))
 	forks.Each(len(matched), s.run.Forks.Size(), func(i int) {
 		defer s.run.Life.Survive(nil)
 		if err := s.gatherOne(ctx, s.run.Ledger.Host(matched[i])); err != nil {
-			faults[i] = fmt.Errorf("%s: %w", matched[i], err)
+			problems[i] = fmt.Errorf("%s: %w", matched[i], err)
 		}
 	})
 	points, _ := s.targets(steer.Request{All: true}) // there may be no stop
 	s.record(points, "gather "+r.Pattern)
 	s.prepareAgain()
-	return steer.Reply{Hosts: matched}, errors.Join(faults...)
+	return steer.Reply{Hosts: matched}, errors.Join(problems...)
 }
 
 func (s *Session) gatherOne(ctx context.Context, h *ledger.Host) error {

@@ -159,8 +159,8 @@ func (s *Session) until(_ context.Context, r steer.Request) (steer.Reply, error)
 	return s.goOn(running)
 }
 
-// releasing makes the verb that lets some hosts go with a verdict. mend is how it is listed among the run's mends, if it is.
-func releasing(verdict Verdict, mend string) func(*Session, context.Context, steer.Request) (steer.Reply, error) {
+// releasing makes the verb that lets some hosts go with a verdict. fix is how it is listed among the run's fixes, if it is.
+func releasing(verdict Verdict, fix string) func(*Session, context.Context, steer.Request) (steer.Reply, error) {
 	return func(s *Session, _ context.Context, r steer.Request) (steer.Reply, error) {
 		points, err := s.targets(r)
 		if err == nil {
@@ -169,8 +169,8 @@ func releasing(verdict Verdict, mend string) func(*Session, context.Context, ste
 		if err != nil {
 			return steer.Reply{}, err
 		}
-		if mend != "" {
-			s.record(points, mend)
+		if fix != "" {
+			s.record(points, fix)
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()

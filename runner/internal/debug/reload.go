@@ -35,15 +35,15 @@ func (s *Session) reload(context.Context, steer.Request) (steer.Reply, error) {
 	}
 	s.run.Ledger.ReplaceInventory(inv)
 
-	reply := steer.Reply{Mend: strings.TrimSpace("reload " + s.names(fresh.Files))}
+	reply := steer.Reply{Fix: strings.TrimSpace("reload " + s.names(fresh.Files))}
 	if fresh.Reshaped != nil && !reshapes {
 		reply.Warning = "this run takes up only edits to its tasks and variables, and " + s.names(fresh.Reshaped) + " has others"
 	}
 	if points, err := s.targets(steer.Request{All: true}); err == nil {
 		reply.Hosts = hostsOf(points)
-		s.record(points, reply.Mend)
+		s.record(points, reply.Fix)
 	} else {
-		s.recordAt(0, nil, reply.Mend)
+		s.recordAt(0, nil, reply.Fix)
 	}
 	if reshapes {
 		s.mu.Lock()

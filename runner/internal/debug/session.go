@@ -1,4 +1,4 @@
-// Package debug stops a run and lets an operator look inside and mend it. It takes typed requests and gives typed
+// Package debug stops a run and lets an operator look inside and fix it. It takes typed requests and gives typed
 // replies; words and key presses belong to its clients.
 //
 // Each host's work passes a Point before and after a task. A host that must stop waits there. Once no host
@@ -148,7 +148,8 @@ func (s *Session) passOnce(p *Point) Verdict {
 	if verdict, passes := s.passes(p); passes {
 		return verdict
 	}
-	defer p.Job.Yield()()
+	resume := p.Job.Yield()
+	defer resume()
 	hold := p.hold()
 	s.mu.Lock()
 	if s.run.Life.Ending() || !p.stopped() && s.stopped == 0 {

@@ -86,7 +86,8 @@ func (s *Session) Do(ctx context.Context, role steer.Role, r steer.Request) (ste
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithCancel(ctx)
 		defer cancel()
-		defer context.AfterFunc(s.run.Life.Waiting(), cancel)()
+		stopWatching := context.AfterFunc(s.run.Life.Waiting(), cancel)
+		defer stopWatching()
 	}
 	if v.needs&atOnce == 0 {
 		s.commanding.Lock()

@@ -21,10 +21,10 @@ import (
 
 // Login starts workers the way in which the door itself was started.
 type Login struct {
-	direct bool     // a worker without become needs no shell
-	folder string   // where a login begins
-	shell  string   // the account's own
-	env    []string // as sshd gave it, before any start-up file
+	direct    bool     // a worker without become needs no shell
+	directory string   // where a login begins
+	shell     string   // the account's own
+	env       []string // as sshd gave it, before any start-up file
 
 	program *os.File // the door's own, which may have been removed
 	sum     func() string
@@ -41,7 +41,7 @@ type startOptions struct {
 
 // NewLogin is for a door whose parent is the login shell, or for one that no login led to. sum is that of the
 // running program, if it is known.
-func NewLogin(local bool, folder, sum string) (*Login, error) {
+func NewLogin(local bool, directory, sum string) (*Login, error) {
 	program, err := os.Open(launch.OwnExecutable())
 	direct := err == nil
 	if !direct { // a chroot may have no /proc
@@ -50,7 +50,7 @@ func NewLogin(local bool, folder, sum string) (*Login, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Login{direct: local && direct, folder: folder, program: program, name: fmt.Sprintf("%s%06x", wire.DoorName, rand.N(1<<24))}
+	l := &Login{direct: local && direct, directory: directory, program: program, name: fmt.Sprintf("%s%06x", wire.DoorName, rand.N(1<<24))}
 	l.sum = sync.OnceValue(func() string {
 		if sum != "" {
 			return sum
@@ -96,8 +96,8 @@ func (l *Login) content() ([]byte, error) {
 }
 
 func (l *Login) startWorker(ctx context.Context, ticket Ticket, work *sync.WaitGroup) (*launch.Greeting, error) {
-	shell := launch.Local{Work: work, Dir: l.folder, Shell: l.shell, Env: l.env}
-	if _, err := os.Stat(l.folder + "/."); err != nil {
+	shell := launch.Local{Work: work, Dir: l.directory, Shell: l.shell, Env: l.env}
+	if _, err := os.Stat(l.directory + "/."); err != nil {
 		shell.Dir = "/" // as sshd does
 	}
 	h := startOptions{terminal: ticket.Become.FirstTerminal()}
@@ -114,7 +114,7 @@ func (l *Login) startWorker(ctx context.Context, ticket Ticket, work *sync.WaitG
 		}
 		cmd := launch.Command{Line: "exec " + ticket.Become.Wrap(script), Terminal: h.terminal}
 		if l.direct && ticket.Become == (launch.Become{}) {
-			cmd = launch.Command{Argv: []string{launch.OwnExecutable(), wire.WorkerFlag, g.Marker, l.folder}}
+			cmd = launch.Command{Argv: []string{launch.OwnExecutable(), wire.WorkerFlag, g.Marker, l.directory}}
 		}
 		err := g.StartAgent(shell, cmd, programs, work)
 		switch {

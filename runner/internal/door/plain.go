@@ -28,8 +28,10 @@ func (l *Login) isPlain(file string, withParents bool) bool {
 	within := func(inner, outer string) bool {
 		return strings.HasPrefix(inner+"/", strings.TrimSuffix(outer, "/")+"/")
 	}
-	overlaps := func(folder string) bool { return within(file, folder) || within(real, folder) || within(folder, real) }
-	return err == nil && !slices.ContainsFunc(systemFolders, overlaps) && !overlaps(l.folder)
+	overlaps := func(directory string) bool {
+		return within(file, directory) || within(real, directory) || within(directory, real)
+	}
+	return err == nil && !slices.ContainsFunc(systemFolders, overlaps) && !overlaps(l.directory)
 }
 
 func isMissing(path string) bool {

@@ -205,7 +205,8 @@ func (l *Log) Subscribe(ctx context.Context, client Client) <-chan event.Event {
 	l.mu.Unlock()
 	go func() {
 		defer close(out)
-		defer context.AfterFunc(ctx, l.wake)()
+		stopWaking := context.AfterFunc(ctx, l.wake)
+		defer stopWaking()
 		defer l.forget(cursor)
 		for events := l.next(ctx, cursor); events != nil; events = l.next(ctx, cursor) {
 			for i := range events {

@@ -28,7 +28,8 @@ func (s *Stream) Ask(ctx context.Context, text string, secret bool) (string, err
 	s.turns.Take()
 	defer s.turns.Give()
 	if s.OnQuestion != nil {
-		defer s.OnQuestion()()
+		answered := s.OnQuestion()
+		defer answered()
 	}
 	answer, err := s.AskOne(ctx, Everyone, event.Event{Text: text, Private: secret})
 	if secret {

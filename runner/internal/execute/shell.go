@@ -10,7 +10,7 @@ import (
 	"playhead/templating"
 )
 
-// Shell joins a terminal to a shell by a turn's route, with its task's environment and folder.
+// Shell joins a terminal to a shell by a turn's route, with its task's environment and directory.
 // The caller ends the terminal's input once Shell has returned.
 func (x *Executor) Shell(ctx context.Context, s *turn.HostTask, t *turn.Prepared, operator steer.Terminal) (int, error) {
 	env, err := s.Environment(t.Scope)
@@ -18,10 +18,10 @@ func (x *Executor) Shell(ctx context.Context, s *turn.HostTask, t *turn.Prepared
 		return 0, err
 	}
 	env["TERM"] = operator.Name
-	folder, _ := templating.AsString(t.Args.Value("chdir"))
+	directory, _ := templating.AsString(t.Args.Value("chdir"))
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	shell := x.pool.Link(t.Route.Endpoint).OpenTerminal(ctx, transport.TerminalOptions{Dir: folder, Env: env, Columns: operator.Size.Columns, Rows: operator.Size.Rows})
+	shell := x.pool.Link(t.Route.Endpoint).OpenTerminal(ctx, transport.TerminalOptions{Dir: directory, Env: env, Columns: operator.Size.Columns, Rows: operator.Size.Rows})
 	defer x.TimePassed()
 	defer shell.Close()
 	go func() {

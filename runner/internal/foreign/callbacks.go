@@ -116,7 +116,7 @@ type Callbacks struct {
 // CallbackRun is what callbacks may know of a run beside its events. Secrets must be masked in it.
 type CallbackRun struct {
 	CallbackChoice
-	Folder    string          `json:"folder"`
+	WorkDir   string          `json:"folder"`
 	Options   json.RawMessage `json:"options"` // the command line, under the names of Ansible's
 	Groups    json.RawMessage `json:"groups"`
 	HostVars  json.RawMessage `json:"host_vars"`

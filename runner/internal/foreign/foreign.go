@@ -1,4 +1,4 @@
-// Package foreign runs what playhead does not have itself: modules from library/ folders and collections, and the
+// Package foreign runs what playhead does not have itself: modules from library/ directories and collections, and the
 // plugins that are written in Python. It uses the operator's own Ansible, and starts nothing until one is needed.
 package foreign
 
@@ -25,7 +25,7 @@ type Bridge struct {
 	config    *config.Config
 	vault     *templating.Vault
 	native    Native
-	playbooks []string // their folders
+	playbooks []string // their directories
 	notice    func(templating.Pos, string)
 	helper    helper
 	rejected  func() ([]string, error)
@@ -38,7 +38,7 @@ type Bridge struct {
 
 	mu          sync.Mutex
 	seen        map[string]bool
-	listings    map[string][]string // the plugins of each folder that has been searched
+	listings    map[string][]string // the plugins of each directory that has been searched
 	modules     map[string]*program // by playbook.Module's Name
 	programs    map[string]*program // by path
 	answers     map[string]*found   // by the name asked for and its collections
@@ -81,9 +81,9 @@ func (b *Bridge) Close() {
 
 // environ has Ansible read the same configuration as playhead did.
 func (b *Bridge) environ() []string {
-	folders, _ := json.Marshal(b.playbooks)
+	directories, _ := json.Marshal(b.playbooks)
 	// Deprecations are for the plugins' authors.
-	env := append(os.Environ(), "ANSIBLE_DEPRECATION_WARNINGS=0", "PLAYHEAD_PLAYBOOK_FOLDERS="+string(folders))
+	env := append(os.Environ(), "ANSIBLE_DEPRECATION_WARNINGS=0", "PLAYHEAD_PLAYBOOK_FOLDERS="+string(directories))
 	if b.config.File != "" {
 		env = append(env, "ANSIBLE_CONFIG="+b.config.File)
 	}
@@ -114,13 +114,13 @@ func (b *Bridge) askFor(ctx context.Context, state *templating.PluginState, r re
 	}
 	defer state.Keep(w)
 	if err = b.askWorker(ctx, w, r, result, l); err == nil {
-		b.helper.preload(request{Kind: r.Kind, Name: r.Name, Folders: b.shelf().folders})
+		b.helper.preload(request{Kind: r.Kind, Name: r.Name, Folders: b.shelf().directories})
 	}
 	return err
 }
 
 func (b *Bridge) askWorker(ctx context.Context, w *worker, r request, result any, l listener) error {
-	r.Folders = b.shelf().folders
+	r.Folders = b.shelf().directories
 	if l.warn == nil {
 		l.warn = func(msg string) { b.notice(templating.Pos{}, msg) }
 	}

@@ -19,7 +19,7 @@ import (
 //go:embed helper/*.py
 var helperFiles embed.FS
 
-// bootstrap takes the working folder off Python's path, and makes the sources on its input importable.
+// bootstrap takes the working directory off Python's path, and makes the sources on its input importable.
 const bootstrap = `import sys; sys.path[:] = [p for p in sys.path if p]
 import importlib.util, json
 sources = json.load(sys.stdin)
@@ -187,7 +187,7 @@ func (h *helper) close() {
 		w.kill()
 	}
 	h.door.Close()
-	// It removes Ansible's temporary folder as it ends, unless it is still loading.
+	// It removes Ansible's temporary directory as it ends, unless it is still loading.
 	impatient := time.AfterFunc(2*time.Second, func() { _ = h.cmd.Process.Kill() })
 	defer impatient.Stop()
 	_ = h.cmd.Wait()

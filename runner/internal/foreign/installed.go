@@ -27,7 +27,7 @@ var errNoAnsible = errors.New("that needs Ansible: " + install)
 type Installation struct {
 	Python   string
 	Version  string
-	Packages string // the folder that holds Python's package ansible, and maybe ansible_collections
+	Packages string // the directory that holds Python's package ansible, and maybe ansible_collections
 
 	err error // why there is none
 }

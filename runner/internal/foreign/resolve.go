@@ -94,7 +94,7 @@ func (b *Bridge) readRejected() (names []string, err error) {
 	return names, err
 }
 
-// PythonCollections returns the folder of collections that were installed with Ansible, if it is to be searched.
+// PythonCollections returns the directory of collections that were installed with Ansible, if it is to be searched.
 func (b *Bridge) PythonCollections() string {
 	if !b.config.Flag(config.ScanPythonPath) {
 		return ""

@@ -13,10 +13,10 @@ import (
 	"playhead/templating"
 )
 
-// kinds gives each kind of plugin its folder beside a playbook or in a role, and its configured path.
+// kinds gives each kind of plugin its directory beside a playbook or in a role, and its configured path.
 var kinds = map[string]struct {
-	folder string
-	path   config.Name
+	directory string
+	path      config.Name
 }{
 	"module": {"library", config.Library}, "action": {"action_plugins", config.ActionPlugins},
 	"filter": {"filter_plugins", config.FilterPlugins}, "test": {"test_plugins", config.TestPlugins},
@@ -27,9 +27,9 @@ var kinds = map[string]struct {
 }
 
 // shelf is the operator's own plugins, outside any collection, as far as playbooks and roles have been read.
-// It does not change: a new folder makes a new shelf.
+// It does not change: a new directory makes a new shelf.
 type shelf struct {
-	folders     []string            // of the playbooks and roles that hold plugins, in the order met
+	directories []string            // of the playbooks and roles that hold plugins, in the order met
 	files       map[string][]string // by kind, in the order of search
 	functions   map[string]func() func(name string) bool
 	varsPlugins func() ([]inventory.VarsPlugin, error)
@@ -37,8 +37,8 @@ type shelf struct {
 
 func (b *Bridge) shelf() *shelf { return b.current.Load() }
 
-// AddFolder makes the plugins beside a playbook, or in a role, known from now on, as Ansible does.
-func (b *Bridge) AddFolder(dir string) {
+// AddDirectory makes the plugins beside a playbook, or in a role, known from now on, as Ansible does.
+func (b *Bridge) AddDirectory(dir string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.seen[dir] {
@@ -50,17 +50,17 @@ func (b *Bridge) AddFolder(dir string) {
 		name := entry.Name()
 		return strings.HasSuffix(name, "_plugins") || name == "library" || name == "module_utils" || name == "doc_fragments"
 	}) {
-		b.stock(append(slices.Clip(b.shelf().folders), dir))
+		b.stock(append(slices.Clip(b.shelf().directories), dir))
 	}
 }
 
-// stock makes the shelf for some folders. What Python has said of a kind stands while its files are the same.
-func (b *Bridge) stock(folders []string) {
+// stock makes the shelf for some directories. What Python has said of a kind stands while its files are the same.
+func (b *Bridge) stock(directories []string) {
 	old := cmp.Or(b.shelf(), &shelf{})
-	s := &shelf{folders: folders, files: map[string][]string{}, functions: map[string]func() func(string) bool{}, varsPlugins: old.varsPlugins}
+	s := &shelf{directories: directories, files: map[string][]string{}, functions: map[string]func() func(string) bool{}, varsPlugins: old.varsPlugins}
 	for kind, where := range kinds {
-		for _, dir := range folders {
-			s.files[kind] = append(s.files[kind], b.list(filepath.Join(dir, where.folder), kind, 0)...)
+		for _, dir := range directories {
+			s.files[kind] = append(s.files[kind], b.list(filepath.Join(dir, where.directory), kind, 0)...)
 		}
 		for _, dir := range b.config.Paths(where.path, ":") {
 			s.files[kind] = append(s.files[kind], b.list(dir, kind, 2)...)
@@ -78,7 +78,7 @@ func (b *Bridge) stock(folders []string) {
 	b.current.Store(s)
 }
 
-// list gives a folder's plugins, and then those of the folders up to depth levels below it.
+// list gives a directory's plugins, and then those of the directories up to depth levels below it.
 func (b *Bridge) list(dir, kind string, depth int) []string {
 	files, known := b.listings[dir]
 	if known {

@@ -37,8 +37,8 @@ func (b *Bridge) listVarsPlugins(files []string) ([]inventory.VarsPlugin, error)
 		if found.Native {
 			plugin.SourcesOnly = b.config.Text(config.VarsStage) == "inventory"
 		} else {
-			plugin.Read = func(folder string, of inventory.Entity) (*templating.Dict, error) {
-				return b.readVars(found.Name, folder, of)
+			plugin.Read = func(directory string, of inventory.Entity) (*templating.Dict, error) {
+				return b.readVars(found.Name, directory, of)
 			}
 		}
 		plugins = append(plugins, plugin)
@@ -46,20 +46,20 @@ func (b *Bridge) listVarsPlugins(files []string) ([]inventory.VarsPlugin, error)
 	return plugins, nil
 }
 
-type varsKey struct{ plugin, folder, entity string }
+type varsKey struct{ plugin, directory, entity string }
 
-// readVars asks a plugin once in a run about each folder and entity.
-func (b *Bridge) readVars(plugin, folder string, of inventory.Entity) (*templating.Dict, error) {
+// readVars asks a plugin once in a run about each directory and entity.
+func (b *Bridge) readVars(plugin, directory string, of inventory.Entity) (*templating.Dict, error) {
 	groups := make([]any, len(of.Groups))
 	for i, name := range of.Groups {
 		groups[i] = name
 	}
 	reader := variables{env: &templating.Env{Vault: b.vault}}
 	own, _ := reader.opened(of.Vars) // a plugin that needs a vault value which is shut fails for want of it
-	key := varsKey{plugin, folder, encode([]any{of.Name, of.IsGroup, own, groups})}
+	key := varsKey{plugin, directory, encode([]any{of.Name, of.IsGroup, own, groups})}
 	read, _ := b.varsRead.LoadOrStore(key, sync.OnceValues(func() (*templating.Dict, error) {
 		var result string
-		err := b.ask(b.run, request{Op: "vars", Name: plugin, Path: folder, Arguments: key.entity}, &result, listener{answer: reader.answer})
+		err := b.ask(b.run, request{Op: "vars", Name: plugin, Path: directory, Arguments: key.entity}, &result, listener{answer: reader.answer})
 		if err != nil {
 			return nil, fmt.Errorf("the vars plugin '%s' failed for %s: %w", plugin, of.Name, err)
 		}

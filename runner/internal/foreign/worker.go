@@ -53,7 +53,7 @@ type question struct {
 	Source, Dest          string
 	Name, Arguments       string
 	Become                bool
-	Ours                  bool // the command only looks after a temporary folder
+	Ours                  bool // the command only looks after a temporary directory
 	Check, Diff, Detached bool
 	Lenient               bool // options that the module lacks are to be left out
 }

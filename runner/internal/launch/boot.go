@@ -28,7 +28,7 @@ type Program struct {
 var packers = []string{"gzip", "xz"}
 
 // ErrNowhere means that the account has no directory from which it can run a program.
-var ErrNowhere error = noAgent("the agent cannot be installed: it needs sha256sum, shasum or openssl, and room in the home folder, " +
+var ErrNowhere error = noAgent("the agent cannot be installed: it needs sha256sum, shasum or openssl, and room in the home directory, " +
 	"$TMPDIR, /tmp, /var/tmp or /dev/shm, on a mount that is not noexec; " + instead)
 
 // ErrNoAgent is any failure which shows that an account cannot run the agent. Nothing has been sent then.
@@ -37,7 +37,7 @@ var ErrNoAgent = errors.New("no agent can run there")
 type noAgent string
 
 func (e noAgent) Error() string        { return string(e) }
-func (e noAgent) Is(target error) bool { return target == ErrNoAgent } //nolint:errorlint // errors.Is has unwrapped it
+func (e noAgent) Is(target error) bool { return target == ErrNoAgent }
 
 // ErrOutOfReach is the answer of a script that was to run the door's own file, and cannot.
 var ErrOutOfReach = errors.New("the door's program is out of this account's reach")

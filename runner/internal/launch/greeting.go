@@ -33,9 +33,9 @@ type Greeting struct {
 	Streams [2]*bufio.Reader
 	Drained chan struct{} // closed when nothing more will be heard on stderr
 
-	become   Become
-	timer    *time.Timer
-	patience time.Duration
+	become  Become
+	timer   *time.Timer
+	timeout time.Duration
 
 	mu       sync.Mutex
 	heard    [2][]byte
@@ -43,9 +43,9 @@ type Greeting struct {
 	finished bool
 }
 
-// NewGreeting readies a session that lasts until ctx ends. It is given up after patience without progress.
-func NewGreeting(ctx context.Context, become Become, patience time.Duration) *Greeting {
-	g := &Greeting{become: become, Marker: fmt.Sprintf("%016x", rand.Uint64()), patience: patience, Drained: make(chan struct{})}
+// NewGreeting readies a session that lasts until ctx ends. It is given up after timeout without progress.
+func NewGreeting(ctx context.Context, become Become, timeout time.Duration) *Greeting {
+	g := &Greeting{become: become, Marker: fmt.Sprintf("%016x", rand.Uint64()), timeout: timeout, Drained: make(chan struct{})}
 	g.Context, g.Cancel = context.WithCancelCause(ctx)
 	return g
 }
@@ -56,18 +56,18 @@ func (g *Greeting) Start(shell Shell, cmd Command) (err error) {
 		return err
 	}
 	g.Streams = [2]*bufio.Reader{bufio.NewReader(g.Process.Stdout), bufio.NewReaderSize(g.Process.Stderr, 512)}
-	g.timer = time.AfterFunc(g.patience, func() {
+	g.timer = time.AfterFunc(g.timeout, func() {
 		if g.become != (Become{}) {
-			g.Cancel(fmt.Errorf("%s did not start the work as %s within %v%s", g.become.Method, g.become.User, g.patience, g.LastOutput()))
+			g.Cancel(fmt.Errorf("%s did not start the work as %s within %v%s", g.become.Method, g.become.User, g.timeout, g.LastOutput()))
 			return
 		}
-		g.Cancel(&UnreachableError{Reason: fmt.Sprintf("the login shell did not start the work within %v%s", g.patience, g.LastOutput())})
+		g.Cancel(&UnreachableError{Reason: fmt.Sprintf("the login shell did not start the work within %v%s", g.timeout, g.LastOutput())})
 	})
 	context.AfterFunc(g.Context, func() { g.timer.Stop() })
 	return nil
 }
 
-func (g *Greeting) extend() { g.timer.Reset(g.patience) }
+func (g *Greeting) extend() { g.timer.Reset(g.timeout) }
 
 // Finish ends the wait. Nothing that is printed afterwards is taken for a prompt.
 func (g *Greeting) Finish() {

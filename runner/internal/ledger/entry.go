@@ -18,7 +18,7 @@ type serial int
 
 // entry has one of its fields set, and maybe Values.
 type entry struct {
-	Sitting  *sittingEntry
+	Sitting  *attemptEntry
 	Vaults   []string // a digest of each vault password that the journal is sealed with
 	Extra    []string // more values of -e
 	Answers  event.Key
@@ -33,7 +33,7 @@ type entry struct {
 	Forgiven string
 	Handled  string // the host whose failure a rescue or an always section has begun to deal with
 	Set      *setEntry
-	Mend     *mendEntry
+	Mend     *fixEntry // this field, Sitting and Told keep the names that stored journals have
 	Told     *event.Event
 	Void     *voidEntry
 	Owed     *owedEntry
@@ -45,8 +45,8 @@ type entry struct {
 	values []any // each a *templating.Dict, which may be nil
 }
 
-// sittingEntry begins what one process wrote.
-type sittingEntry struct {
+// attemptEntry begins what one process wrote.
+type attemptEntry struct {
 	Boot string // tells a power cut from a kill
 }
 
@@ -185,7 +185,7 @@ type setEntry struct {
 	Hidden, Facts bool
 }
 
-type mendEntry struct {
+type fixEntry struct {
 	Step           event.StepKey
 	Host, Delegate string
 }

@@ -43,7 +43,7 @@ func Create(path string, header []byte, vault *templating.Vault, warn func(error
 		return nil, errors.Join(err, file.Close(), os.Remove(path))
 	}
 	j := newJournal(file, key, 1, vault, warn)
-	j.add(&entry{Sitting: &sittingEntry{Boot: bootID()}})
+	j.add(&entry{Sitting: &attemptEntry{Boot: bootID()}})
 	return j, nil
 }
 
@@ -59,7 +59,7 @@ func CreateTemporary(vault *templating.Vault, warn func(error)) (*Journal, error
 	}
 	j := newJournal(file, key, 1, vault, warn)
 	j.temporary = true
-	j.add(&entry{Sitting: &sittingEntry{Boot: bootID()}})
+	j.add(&entry{Sitting: &attemptEntry{Boot: bootID()}})
 	return j, nil
 }
 
@@ -185,9 +185,9 @@ func (s *Stored) Continue(vault *templating.Vault, passwords []string, warn func
 	for key, written := range past.Outline {
 		j.outline[key] = written.Digest
 	}
-	sitting := &entry{Sitting: &sittingEntry{Boot: bootID()}}
-	past.take(sitting)
-	j.add(sitting)
+	attempt := &entry{Sitting: &attemptEntry{Boot: bootID()}}
+	past.take(attempt)
+	j.add(attempt)
 	return j, past, nil
 }
 

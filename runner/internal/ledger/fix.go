@@ -40,12 +40,12 @@ func gather(h *vars.Host, facts *templating.Dict) {
 // FixCell writes down how a cell now differs from its task.
 func (l *Ledger) FixCell(c *Cell, m Fix) {
 	l.fixCount.Add(1)
-	l.journal.add(&entry{Mend: &mendEntry{Step: c.Step, Host: c.Host.Name, Delegate: m.Delegate}, values: []any{m.Args}})
+	l.journal.add(&entry{Mend: &fixEntry{Step: c.Step, Host: c.Host.Name, Delegate: m.Delegate}, values: []any{m.Args}})
 }
 
 // ReportFix lists a change among the run's fixes.
 func (l *Ledger) ReportFix(e event.Event, step event.StepKey) {
-	e.Type, e.Step = event.TypeMend, step
+	e.Type, e.Step = event.TypeFix, step
 	masked := l.stream.Mask(&e)
 	l.journal.add(&entry{Told: masked.Stored()})
 	l.journal.write()

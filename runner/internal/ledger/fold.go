@@ -13,7 +13,7 @@ func (p *Past) take(e *entry) {
 	p.entries++
 	switch {
 	case e.Sitting != nil:
-		p.endSitting(e.Sitting.Boot)
+		p.endAttempt(e.Sitting.Boot)
 	case e.Vaults != nil:
 		p.vaults[e.Vaults[0]] = true
 	case e.Extra != nil:
@@ -249,8 +249,8 @@ func (p *Past) voidSent(chosen func(id turnID, at serial) bool) {
 	}
 }
 
-// endSitting applies what the last process left for the next: hosts go back, and a power cut leaves doubts.
-func (p *Past) endSitting(boot string) {
+// endAttempt applies what the last process left for the next: hosts go back, and a power cut leaves doubts.
+func (p *Past) endAttempt(boot string) {
 	if !p.closed && (boot != p.boot || boot == "") {
 		for host, step := range p.last {
 			p.unsynced[host] = 2

@@ -106,7 +106,7 @@ func TestAfterAPowerCutWhatTheDiskMayHaveLostIsInDoubt(t *testing.T) {
 		"an end, then boot": {boot: "another", closed: true, doubts: []bool{false, false}},
 	} {
 		b := newBench(t)
-		b.journal.add(&entry{Sitting: &sittingEntry{Boot: c.boot}})
+		b.journal.add(&entry{Sitting: &attemptEntry{Boot: c.boot}})
 		b.run("one.1")
 		if c.closed {
 			b.journal.add(&entry{Closed: true})

@@ -21,10 +21,10 @@ func (f *Fatal) Unwrap() error { return f.Err }
 
 // Crash words a panic, with the stack of the goroutine that calls it.
 func Crash(cause any) error {
-	return &Fatal{Err: fmt.Errorf("playhead has a fault of its own: %v\n%s", cause, debug.Stack()), Exit: event.ExitCrashed}
+	return &Fatal{Err: fmt.Errorf("playhead has a bug: %v\n%s", cause, debug.Stack()), Exit: event.ExitCrashed}
 }
 
-// ExitFor gives the status of a fault that is found outside any task.
+// ExitFor gives the status of an error that is found outside any task.
 func ExitFor(err error) int {
 	if fatal, ok := errors.AsType[*Fatal](err); ok {
 		return fatal.Exit

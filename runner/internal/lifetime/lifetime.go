@@ -1,4 +1,4 @@
-// Package lifetime owns how a run, or one host's task, is ended early: the stop modes, their contexts, and the fault
+// Package lifetime owns how a run, or one host's task, is ended early: the stop modes, their contexts, and the error
 // that ended it.
 package lifetime
 
@@ -79,7 +79,7 @@ func (r *Run) Idle() (busy func()) {
 	return func() { stop() }
 }
 
-// Abort ends the run because of a fault in what it was given. The first fault is the one that is reported.
+// Abort ends the run because of an error in what it was given. The first error is the one that is reported.
 func (r *Run) Abort(err error, at *playbook.Node, exit int) {
 	if r.Stopped() && errors.Is(err, context.Canceled) {
 		return // the stop cut a template short
@@ -88,7 +88,7 @@ func (r *Run) Abort(err error, at *playbook.Node, exit int) {
 	r.Stop(steer.Drain)
 }
 
-// Fatal is the fault that ended the run, or nil.
+// Fatal is the error that ended the run, or nil.
 func (r *Run) Fatal() *Fatal { return r.fatal.Load() }
 
 // Survive, when deferred, turns a panic into the end of the run, so that the terminal is restored, the hosts'

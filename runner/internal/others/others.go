@@ -191,7 +191,8 @@ func (w *Watch) ask(ctx context.Context, message string, other wire.Announcement
 	if other.Who == w.own.Who && other.Number > 0 {
 		question.Command = "playhead attach " + strconv.Itoa(other.Number)
 	}
-	defer w.Need()()
+	answered := w.Need()
+	defer answered()
 	for {
 		answer, err := w.Stream.AskOne(ctx, emit.Everyone, question)
 		if err != nil {

@@ -33,10 +33,10 @@ func (p *Play) option(name string) (any, error) {
 	if v == templating.Omit {
 		return nil, err
 	}
-	if fault, ok := errors.AsType[*templating.Error](err); ok && fault.Missing != nil {
-		if holders := p.Outline.store.Declarers(fault.Missing.Name); holders != nil {
-			fault.Hint = fmt.Sprintf("the inventory defines it, but %s is worked out without any host's variables; write hostvars['%s'].%s",
-				name, holders[0], fault.Missing.Name)
+	if problem, ok := errors.AsType[*templating.Error](err); ok && problem.Missing != nil {
+		if holders := p.Outline.store.Declarers(problem.Missing.Name); holders != nil {
+			problem.Hint = fmt.Sprintf("the inventory defines it, but %s is worked out without any host's variables; write hostvars['%s'].%s",
+				name, holders[0], problem.Missing.Name)
 		}
 	}
 	return v, err

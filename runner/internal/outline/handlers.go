@@ -107,21 +107,21 @@ func (h *Handlers) name(handler *playbook.Node) string {
 
 // Unknown words a task's notification of a name that no handler answers to.
 func (h *Handlers) Unknown(task *playbook.Node, name string) *templating.Error {
-	fault := &templating.Error{Pos: task.Pos, Msg: "no handler is named '" + name + "', or listens to it"}
+	problem := &templating.Error{Pos: task.Pos, Msg: "no handler is named '" + name + "', or listens to it"}
 	if notify := task.Get(playbook.Notify); notify != nil {
-		fault.Pos = notify.Pos
+		problem.Pos = notify.Pos
 	}
 	if imported := h.ImportNamed(name); imported != nil {
 		at := h.play.Outline.stream.Place(imported.Pos)
-		fault.Hint = fmt.Sprintf("that is the name of the import at %s:%d, which cannot be notified; include_tasks can be notified by its name", at.File, at.Line)
-		return fault
+		problem.Hint = fmt.Sprintf("that is the name of the import at %s:%d, which cannot be notified; include_tasks can be notified by its name", at.File, at.Line)
+		return problem
 	}
 	var known []string
 	for _, handler := range h.All() {
 		known = append(known, handler.Title())
 	}
-	fault.Hint = templating.DidYouMean(name, known)
-	return fault
+	problem.Hint = templating.DidYouMean(name, known)
+	return problem
 }
 
 // ImportNamed finds an import among the handlers that has a name, or gives nil.

@@ -100,7 +100,10 @@ func (o *Outline) CheckFiles(b *Batch) error {
 	defer play.loading.Unlock()
 	for key, in := range play.asked {
 		_, err := loader.Include(key.include, in.Args, in.Params)
-		if loading, ok := errors.AsType[*playbook.Error](err); err != nil && !(ok && loading.NotFound) {
+		if loading, ok := errors.AsType[*playbook.Error](err); ok && loading.NotFound {
+			continue // which fails only the hosts that ask for it
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -30,8 +30,8 @@ func strategyNamed(name string, pos templating.Pos) (Strategy, error) {
 	if slices.Contains([]Strategy{Linear, Debug, Free, HostPinned}, short) {
 		return short, nil
 	}
-	fault := &templating.Error{Pos: pos, Msg: "the strategy plugin '" + name + "' is not supported", Hint: "playhead has linear, free, host_pinned and debug"}
-	return "", &lifetime.Fatal{Err: fault, Exit: event.ExitError}
+	problem := &templating.Error{Pos: pos, Msg: "the strategy plugin '" + name + "' is not supported", Hint: "playhead has linear, free, host_pinned and debug"}
+	return "", &lifetime.Fatal{Err: problem, Exit: event.ExitError}
 }
 
 // CheckStrategy refuses a play whose strategy is written out, and is not one of playhead's.

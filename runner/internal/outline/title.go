@@ -21,15 +21,15 @@ func Title(name any, env *templating.Env, scope *vars.Scope) string {
 	if !ok {
 		return templating.Str(name)
 	}
-	faults := 0
+	problems := 0
 	return expressions.ReplaceAllStringFunc(text.String(), func(piece string) string {
 		v, err := env.Render(templating.Trust(piece, text.Pos()), scope)
 		if errors.Is(err, templating.ErrEffect) {
 			return piece
 		}
 		if cause, ok := errors.AsType[*templating.Error](err); ok {
-			faults++
-			return control.Marker(faults, cause)
+			problems++
+			return control.Marker(problems, cause)
 		}
 		return templating.Str(v)
 	})

@@ -35,7 +35,7 @@ func (d disk) isDir(path string) bool {
 	return info != nil && info.IsDir()
 }
 
-// withExtension gives the YAML file or the folder of a name, or "".
+// withExtension gives the YAML file or the directory of a name, or "".
 func (d disk) withExtension(base string) string {
 	for _, extension := range yamlExtensions {
 		if d.isFile(base + extension) {

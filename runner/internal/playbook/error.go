@@ -8,7 +8,7 @@ import (
 	"playhead/templating"
 )
 
-// Error is a fault in a playbook's files.
+// Error is an error in a playbook's files.
 type Error struct {
 	Cause    templating.Error
 	At       *Node // what was being loaded, for the chain of imports; may be nil

@@ -253,8 +253,8 @@ func (l *Loader) Include(include *Node, args, params *templating.Dict) (*Node, e
 		request.identity += templating.Repr(params)
 	}
 	use, err := l.useRole(request, n)
-	if fault, ok := errors.AsType[*Error](err); ok && first(args, "rescuable") != nil {
-		fault.NotFound, _ = templating.Bool(first(args, "rescuable"))
+	if problem, ok := errors.AsType[*Error](err); ok && first(args, "rescuable") != nil {
+		problem.NotFound, _ = templating.Bool(first(args, "rescuable"))
 	}
 	if err != nil {
 		return nil, err

@@ -40,7 +40,7 @@ type Loader struct {
 	ModuleNames func() []string
 	// PythonCollections gives the last place to look for a collection, or "". It may be nil.
 	PythonCollections func() string
-	// Enter is told of the folder of each playbook and role before its tasks are read, since it may hold modules.
+	// Enter is told of the directory of each playbook and role before its tasks are read, since it may hold modules.
 	Enter func(dir string)
 	// Render fills in a template with the variables that are known without a host.
 	Render func(v any, at *Node) (any, error)
@@ -89,9 +89,9 @@ func (l *Loader) file(path string, at *Node, pos templating.Pos) (*file, error) 
 	}
 	doc, err := templating.Reader{Vault: l.Vault, Duplicate: l.Duplicate}.Parse(text, path)
 	if err != nil {
-		fault := wrap(at, templating.Pos{File: path}, err)
-		fault.NotFound = errors.Is(err, templating.ErrVault)
-		return nil, fault
+		problem := wrap(at, templating.Pos{File: path}, err)
+		problem.NotFound = errors.Is(err, templating.ErrVault)
+		return nil, problem
 	}
 	if l.files == nil {
 		l.files = map[string]*file{}

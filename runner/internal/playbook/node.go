@@ -179,7 +179,7 @@ func (n *Node) Describe() string {
 	return "the task"
 }
 
-// SearchPath lists the folders in which the node's files are looked for.
+// SearchPath lists the directories in which the node's files are looked for.
 func (n *Node) SearchPath() []string {
 	var dirs []string
 	for role := n.Role; role != nil; role = role.Parent {

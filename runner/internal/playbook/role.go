@@ -276,7 +276,7 @@ func (l *Loader) roleVars(n *Node, part, from string) ([]*templating.Dict, error
 	return layers, err
 }
 
-// rolePart finds a part's main file or folder, or the one that a *_from option names. It gives "" if there is none.
+// rolePart finds a part's main file or directory, or the one that a *_from option names. It gives "" if there is none.
 func (l *Loader) rolePart(n *Node, part, from string) (string, error) {
 	dir := filepath.Join(n.Role.Path, part)
 	if from == "" {
@@ -320,19 +320,19 @@ func (l *Loader) findRole(request roleRequest, at *Node) (*Role, error) {
 	if path, err := filepath.Abs(name); err == nil && name != "" && l.disk.isDir(path) {
 		return &Role{Name: filepath.Base(path), ShortName: filepath.Base(path), Path: path}, nil
 	}
-	fault := errorAt(at, request.pos, "there is no role named '"+name+"'").missing()
+	problem := errorAt(at, request.pos, "there is no role named '"+name+"'").missing()
 	if file := requiredIn(name, at.Play.Dir); file != "" {
-		return nil, fault.hint("it is in " + file + "; install it with: ansible-galaxy install -r " + shlex.Quote(file))
+		return nil, problem.hint("it is in " + file + "; install it with: ansible-galaxy install -r " + shlex.Quote(file))
 	}
 	var known []string
 	for _, dir := range dirs {
 		known = append(known, entries(dir)...)
 	}
-	return nil, fault.hint("looked in "+strings.Join(dirs, ", ")).suggest(name, known)
+	return nil, problem.hint("looked in "+strings.Join(dirs, ", ")).suggest(name, known)
 }
 
-// inCollection finds NAMESPACE.COLLECTION.NAME under a folder, such as roles, of an installed collection.
-func (l *Loader) inCollection(full, folder, playbookDir string) (path, collection, name string) {
+// inCollection finds NAMESPACE.COLLECTION.NAME under a directory, such as roles, of an installed collection.
+func (l *Loader) inCollection(full, directory, playbookDir string) (path, collection, name string) {
 	parts := strings.Split(full, ".")
 	if len(parts) < 3 || strings.Contains(full, "/") {
 		return "", "", ""
@@ -342,7 +342,7 @@ func (l *Loader) inCollection(full, folder, playbookDir string) (path, collectio
 		if filepath.Base(root) != "ansible_collections" {
 			root = filepath.Join(root, "ansible_collections")
 		}
-		dir := filepath.Join(root, parts[0], parts[1], folder)
+		dir := filepath.Join(root, parts[0], parts[1], directory)
 		for _, relative := range []string{filepath.Join(parts[2:]...), name} {
 			if path = l.disk.withExtension(filepath.Join(dir, relative)); path != "" {
 				return path, collection, name

@@ -286,18 +286,18 @@ func (l *Loader) unknownModule(n *Node, pos templating.Pos, err error) error {
 	if !errors.Is(err, ErrNoModule) {
 		return wrap(n, pos, err)
 	}
-	fault := errorAt(n, pos, "there is no module named '"+n.Action+"'")
+	problem := errorAt(n, pos, "there is no module named '"+n.Action+"'")
 	if n.Name != nil {
-		fault.Cause.Msg += ", which the task '" + n.Title() + "' uses"
+		problem.Cause.Msg += ", which the task '" + n.Title() + "' uses"
 	}
-	fault = fault.suggest(fqcn.Short(n.Action), slices.Concat(l.ModuleNames(), statements))
+	problem = problem.suggest(fqcn.Short(n.Action), slices.Concat(l.ModuleNames(), statements))
 	detail, known := strings.CutPrefix(err.Error(), ErrNoModule.Error()+": ")
-	if known && fault.Cause.Hint != "" {
-		fault.Cause.Hint += " If not: " + detail
+	if known && problem.Cause.Hint != "" {
+		problem.Cause.Hint += " If not: " + detail
 	} else if known {
-		fault.Cause.Hint = detail
+		problem.Cause.Hint = detail
 	}
-	return fault
+	return problem
 }
 
 func (l *Loader) isActionOf(n *Node) func(key string) bool {

@@ -277,8 +277,8 @@ func (rt *Route) become() {
 		Exe:      rt.choose(playbook.BecomeExe, rt.own, config.OfMethod(method, config.BecomeExe), own+"_exe", "ansible_become_exe").Value,
 		Flags:    rt.choose(playbook.BecomeFlags, rt.own, config.OfMethod(method, config.BecomeFlags), own+"_flags", "ansible_become_flags").Value,
 	}
-	if folder := rt.variable(config.SudoFolder, "ansible_sudo_chdir"); folder != "" && method == "sudo" {
-		rt.Endpoint.Become.Flags = cmp.Or(rt.Endpoint.Become.Flags, "-H -S -n") + " " + shlex.Quote("--chdir="+folder)
+	if directory := rt.variable(config.SudoDirectory, "ansible_sudo_chdir"); directory != "" && method == "sudo" {
+		rt.Endpoint.Become.Flags = cmp.Or(rt.Endpoint.Become.Flags, "-H -S -n") + " " + shlex.Quote("--chdir="+directory)
 	}
 }
 

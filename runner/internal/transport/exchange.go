@@ -216,7 +216,8 @@ func (x *exchange) sendFile(ctx context.Context, index int, stream uint32, windo
 	}
 	closeFile := sync.OnceFunc(func() { file.Close() })
 	defer closeFile()
-	defer context.AfterFunc(ctx, closeFile)() // which ends a Read that is waiting
+	stopWatching := context.AfterFunc(ctx, closeFile) // which ends a Read that is waiting
+	defer stopWatching()
 	for {
 		if err := acquire(ctx, window); err != nil {
 			return err

@@ -32,8 +32,8 @@ func TestFleetNothingIsLeftRunningAsABecomeAccount(t *testing.T) {
 }
 
 func TestFleetBecomeWhereTheLoginCanRunNothing(t *testing.T) {
-	const folders = "for d in /home/deploy /tmp /var/tmp /dev/shm; do "
-	change(t, "web2", folders+"mount -t tmpfs -o noexec tmpfs $d; done", folders+"umount -l $d; done")
+	const directories = "for d in /home/deploy /tmp /var/tmp /dev/shm; do "
+	change(t, "web2", directories+"mount -t tmpfs -o noexec tmpfs $d; done", directories+"umount -l $d; done")
 	l := fleetLink(t, Endpoint{Address: "web2", User: "deploy", Become: Become{Method: "sudo"}})
 	equal(t, "two tasks", run(t, l, "id -un")+" "+run(t, l, "id -un"), "root root")
 }

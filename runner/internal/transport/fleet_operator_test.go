@@ -13,7 +13,7 @@ import (
 	"playhead/runner/lib/shlex"
 )
 
-// beside runs another playhead command in the run's folder, with these debugger commands, and gives what it printed.
+// beside runs another playhead command in the run's directory, with these debugger commands, and gives what it printed.
 func (p *playing) beside(status int, commands string, args ...string) string {
 	p.t.Helper()
 	cmd := exec.CommandContext(p.t.Context(), p.Path, args...)

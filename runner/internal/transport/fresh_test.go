@@ -19,7 +19,7 @@ func TestAWorkerIsKeptUntilSomethingMayHaveChanged(t *testing.T) {
 	h, other := newHost(t), Endpoint{Local: true, Dir: t.TempDir()}
 	pool := h.pool()
 	l := pool.Link(h.endpoint)
-	folder := func(path string) func() {
+	directory := func(path string) func() {
 		req := wire.Request{Module: "file", Args: must(json.Marshal(map[string]string{"path": path, "state": "directory"}))}
 		return func() { must(l.Call(t.Context(), req, Streams{})) }
 	}
@@ -29,8 +29,8 @@ func TestAWorkerIsKeptUntilSomethingMayHaveChanged(t *testing.T) {
 		changes bool
 	}{
 		{"a module that reads", func() { check(t, tryPing(t, l)) }, false},
-		{"a module that finds nothing to do", folder(h.home), false},
-		{"a module that changes something", folder(h.home + "/new"), true},
+		{"a module that finds nothing to do", directory(h.home), false},
+		{"a module that changes something", directory(h.home + "/new"), true},
 		{"a command", func() { run(t, l, "true") }, true},
 		{"raw", func() { check(t, reach(t, l)) }, true},
 		{"a command on another machine", func() { run(t, pool.Link(other), "true") }, true},

@@ -117,8 +117,8 @@ type testHost struct {
 func newHost(t testing.TB, adjust ...func(*testHost)) *testHost {
 	dir := must(filepath.EvalSymlinks(t.TempDir()))
 	h := &testHost{t: t, home: dir + "/home", tmp: dir + "/tmp", bin: dir + "/bin", knownHosts: dir + "/known_hosts", hostKey: newKey(), clientKey: newKey()}
-	for _, folder := range []string{h.home, h.tmp, h.bin} {
-		check(t, os.Mkdir(folder, 0o700))
+	for _, directory := range []string{h.home, h.tmp, h.bin} {
+		check(t, os.Mkdir(directory, 0o700))
 	}
 	h.shell = loopback.Shell{Dir: h.home, Env: []string{"HOME=" + h.home, "TMPDIR=" + h.tmp, "PATH=" + h.bin + ":" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}}
 	h.handle = func(ctx context.Context, offer ssh.NewChannel) { h.shell.Serve(ctx, offer) }

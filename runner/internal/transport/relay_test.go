@@ -40,7 +40,7 @@ func listen(t testing.TB, handle func(net.Conn)) (port int) {
 
 // serveAgent starts an ssh-agent that holds key, and returns its socket.
 func serveAgent(t testing.TB, key testKey) string {
-	dir := must(os.MkdirTemp("", "agent")) // a test's own folder can be too long for a socket
+	dir := must(os.MkdirTemp("", "agent")) // a test's own directory can be too long for a socket
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	keys := agent.NewKeyring()
 	check(t, keys.Add(agent.AddedKey{PrivateKey: key.private}))

@@ -59,7 +59,7 @@ func (t *Prepared) Include() *ledger.Include {
 
 // Described is the task as ansible_failed_task shows it.
 func (s *HostTask) Described(t *Prepared) *templating.Dict {
-	f, scope := s.Renderer.Quiet(), t.Scope.Traced(nil)
+	f, scope := s.Quiet(), t.Scope.Traced(nil)
 	name := ""
 	if f.Node.Name != nil {
 		name = outline.Title(f.Node.Name, f.Env, s.Task.Scope.Traced(nil))

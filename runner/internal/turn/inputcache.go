@@ -44,11 +44,11 @@ func (s *HostTask) sourceFile(t *Prepared) *sourceFile {
 	if !ok || remote || !Traits(t.Module).Has(spec.WritesFile) {
 		return nil
 	}
-	folder := "files"
+	directory := "files"
 	if t.Module.Name == "template" {
-		folder = "templates"
+		directory = "templates"
 	}
-	path, err := s.Env.FindFile(folder, name)
+	path, err := s.Env.FindFile(directory, name)
 	if err != nil {
 		return nil
 	}
@@ -66,7 +66,7 @@ func (s *HostTask) sourceFile(t *Prepared) *sourceFile {
 	}
 	sum := sha256.Sum256(text)
 	file := &sourceFile{File: event.File{Path: s.stream().Place(templating.Pos{File: path}).File, Digest: hex.EncodeToString(sum[:8])}}
-	if folder == "templates" {
+	if directory == "templates" {
 		file.paths = templating.Names(templating.Trust(string(text), templating.Pos{File: path}))
 		if version.size <= largestShown && !slices.Contains(s.Node.Values(playbook.Diff), any(false)) {
 			s.stream().Template(path)

@@ -77,13 +77,13 @@ func (f Renderer) LoopItems(scope *vars.Scope) ([]any, error) {
 		}
 		return items, err
 	case "first_found", "ansible.builtin.first_found":
-		folder := "files"
+		directory := "files"
 		if strings.Contains(f.Node.Action, "template") {
-			folder = "templates"
+			directory = "templates"
 		} else if strings.Contains(f.Node.Action, "var") {
-			folder = "vars"
+			directory = "vars"
 		}
-		return f.Env.FirstFound(folder, playbook.List(written.Items), scope)
+		return f.Env.FirstFound(directory, playbook.List(written.Items), scope)
 	case "items":
 		if members, ok := f.bareGroup(scope); ok {
 			return members, nil

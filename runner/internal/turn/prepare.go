@@ -117,7 +117,7 @@ func (s *HostTask) openLoop(t *Prepared) error {
 	}
 	switch {
 	case IsUndefined(err):
-		// A loop over something undefined is no fault if the task's condition leaves it out.
+		// A loop over something undefined is no error if the task's condition leaves it out.
 		if ok, condition, whenErr := s.When(t.Scope); !ok && whenErr == nil {
 			t.Ready = t.skipping(condition)
 			return nil

@@ -19,7 +19,7 @@ type Renderer struct {
 	Env   *templating.Env
 }
 
-// RendererOf gathers the layers of variables and the folders that are in force at a node.
+// RendererOf gathers the layers of variables and the directories that are in force at a node.
 func RendererOf(p *outline.Play, n *playbook.Node) Renderer {
 	return Renderer{n, p.Vars.Frame(n), p.EnvOf(n)}
 }

@@ -44,7 +44,7 @@ func (s *Store) Play(play *playbook.Play, loader *playbook.Loader, env templatin
 	}
 }
 
-// Enter makes this the play whose folder hostvars gives as playbook_dir.
+// Enter makes this the play whose directory hostvars gives as playbook_dir.
 func (p *Play) Enter() {
 	p.store.playDir.Store(&p.play.Dir)
 }

@@ -41,7 +41,7 @@ const (
 const (
 	WorkerLost   uint32 = iota // the worker ended while it had the call
 	WorkerDenied               // no worker could be started, so nothing has run
-	LoginStuck                 // likewise, and the fault is the login's
+	LoginStuck                 // likewise, and the error is the login's
 	OtherRuns                  // nothing has run, for the sake of the runs that the payload lists: see Claim
 )
 

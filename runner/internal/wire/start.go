@@ -2,8 +2,8 @@ package wire
 
 import "time"
 
-// An agent is started as: PROGRAM FLAG MARKER FOLDER [SHA256 [OptionTemporary]]. It prints the line
-// "MARKER:ready", which tells its frames from whatever a login printed before them. FOLDER is where the
+// An agent is started as: PROGRAM FLAG MARKER DIRECTORY [SHA256 [OptionTemporary]]. It prints the line
+// "MARKER:ready", which tells its frames from whatever a login printed before them. DIRECTORY is where the
 // login began, and SHA256 is that of PROGRAM.
 const (
 	// DoorFlag starts the agent that stays for as long as the connection, and runs no module itself.

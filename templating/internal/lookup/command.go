@@ -35,7 +35,8 @@ func (r *request) shell(command string) string {
 	stdout, err := cmd.StdoutPipe()
 	r.check(err)
 	r.check(cmd.Start())
-	defer context.AfterFunc(r.Stop, func() { stdout.Close() })()
+	stopWatching := context.AfterFunc(r.Stop, func() { stdout.Close() })
+	defer stopWatching()
 	out, readErr := bounded.ReadAll(stdout)
 	if readErr != nil {
 		_ = stdout.Close() // the command ends at its next write

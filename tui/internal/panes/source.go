@@ -24,11 +24,11 @@ func sourcePage(f pane.Focus) pane.Page {
 		return page
 	}
 	file, first, last := f.Row.Pos.File, f.Row.Pos.Line, max(f.Row.Pos.Line, f.Row.EndLine)
-	if fault := ErrorPos(f.Place); fault.File != file && f.Run.Sources[fault.File] != "" {
-		file = fault.File
-		first = fault.Line
-		last = fault.Line
-		page.Title[len(page.Title)-1].Right = pane.Where(fault)
+	if problem := ErrorPos(f.Place); problem.File != file && f.Run.Sources[problem.File] != "" {
+		file = problem.File
+		first = problem.Line
+		last = problem.Line
+		page.Title[len(page.Title)-1].Right = pane.Where(problem)
 	}
 	breaks := map[int]bool{}
 	for _, b := range f.Run.Breaks {

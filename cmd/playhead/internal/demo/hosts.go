@@ -57,8 +57,8 @@ func startHosts(dir string, names []string, ports map[string]int) (_ *hosts, err
 
 func (h *hosts) start(name, dir string, authorized ssh.PublicKey) (ssh.PublicKey, error) {
 	home, tmp, work := filepath.Join(dir, "home"), filepath.Join(dir, "tmp"), filepath.Join(dir, "work")
-	for _, folder := range []string{home, tmp, work} {
-		if err := os.MkdirAll(folder, 0o700); err != nil {
+	for _, directory := range []string{home, tmp, work} {
+		if err := os.MkdirAll(directory, 0o700); err != nil {
 			return nil, err
 		}
 	}

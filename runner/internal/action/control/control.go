@@ -86,7 +86,7 @@ func init() {
 	define("debug", "Print a message or the value of an expression.", spec.Prints, debug)
 	define("assert", "Fail unless every condition is true.", spec.Guards, assert)
 	define("fail", "Fail with a message.", spec.Guards, fail)
-	define("include_vars", "Read variables from a file or a folder.", spec.LoadsVariables, includeVars)
+	define("include_vars", "Read variables from a file or a directory.", spec.LoadsVariables, includeVars)
 	define("group_by", "Put the host in a group.", spec.ChangesInventory, groupBy)
 	define("set_stats", "Keep figures for the end of the run.", 0, setStats)
 	takeTextAsFalse("set_stats", "per_host", "aggregate")

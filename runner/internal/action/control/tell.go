@@ -52,8 +52,8 @@ func debug(_ context.Context, c *Call, o *debugOptions) (Outcome, error) {
 // salvage evaluates an expression part by part, with a marker in place of each part that is undefined.
 type salvage struct {
 	*Call
-	pos    templating.Pos
-	faults int
+	pos      templating.Pos
+	problems int
 }
 
 func (s *salvage) eval(expr string) (any, error) {
@@ -87,8 +87,8 @@ func (s *salvage) value(expr string, depth int) (any, error) {
 		}
 		return list, nil
 	}
-	s.faults++
-	return Marker(s.faults, missing), nil
+	s.problems++
+	return Marker(s.problems, missing), nil
 }
 
 // Marker stands where a value could not be worked out, in text that is shown all the same.

@@ -36,17 +36,17 @@ func validate(_ context.Context, c *Call, o *validateOptions) (Outcome, error) {
 		given.Set(key, value)
 	}
 	result := templating.DictOf("validate_args_context", or(o.Context, templating.NewDict()), "msg", "The arg spec validation passed")
-	if faults := checkOptions(o.Spec, given, ""); faults != nil {
+	if problems := checkOptions(o.Spec, given, ""); problems != nil {
 		result.Set("failed", true)
-		result.Set("msg", "Validation of arguments failed:\n"+strings.Join(faults, "\n"))
+		result.Set("msg", "Validation of arguments failed:\n"+strings.Join(problems, "\n"))
 		result.Set("argument_spec_data", o.Spec)
-		result.Set("argument_errors", vars.Strings(faults))
+		result.Set("argument_errors", vars.Strings(problems))
 	}
 	return Outcome{Result: result}, nil
 }
 
 // checkOptions lists what is wrong with a dictionary of values. in names the option that holds them, if any.
-func checkOptions(specs, given *templating.Dict, in string) (faults []string) {
+func checkOptions(specs, given *templating.Dict, in string) (problems []string) {
 	var known, missing []string
 	for key, v := range specs.All() {
 		option, _ := v.(*templating.Dict)
@@ -55,28 +55,28 @@ func checkOptions(specs, given *templating.Dict, in string) (faults []string) {
 		required, _ := templating.Bool(first(option, "required"))
 		value := or(first(given, names...), first(option, "default"))
 		if _, present := given.Get(key); value != nil || present && (required && typeOf(option, "type") != "str" || first(option, "choices") != nil) {
-			faults = append(faults, checkValue(names[0], option, value, in)...)
+			problems = append(problems, checkValue(names[0], option, value, in)...)
 		} else if required && !present {
 			missing = append(missing, names[0])
 		}
 	}
 	slices.Sort(missing)
 	if missing != nil {
-		faults = slices.Insert(faults, 0, "missing required arguments: "+strings.Join(missing, ", ")+in)
+		problems = slices.Insert(problems, 0, "missing required arguments: "+strings.Join(missing, ", ")+in)
 	}
 	for key := range given.All() {
 		if name := templating.Str(key); !slices.Contains(known, name) {
-			faults = append(faults, fmt.Sprintf("'%s'%s is not in the spec, which has: %s", name, in, strings.Join(known, ", ")))
+			problems = append(problems, fmt.Sprintf("'%s'%s is not in the spec, which has: %s", name, in, strings.Join(known, ", ")))
 		}
 	}
-	return faults
+	return problems
 }
 
 func typeOf(option *templating.Dict, key string) string {
 	return templating.Str(or(first(option, key), "str"))
 }
 
-func checkValue(name string, option *templating.Dict, value any, in string) (faults []string) {
+func checkValue(name string, option *templating.Dict, value any, in string) (problems []string) {
 	kind := typeOf(option, "type")
 	value, ok := convert(kind, value)
 	if !ok {
@@ -93,25 +93,25 @@ func checkValue(name string, option *templating.Dict, value any, in string) (fau
 		inner, isDict := item.(*templating.Dict)
 		switch options, nested := first(option, "options").(*templating.Dict); {
 		case !ok:
-			faults = append(faults, fmt.Sprintf("an element of '%s'%s is of type %s and cannot be converted to %s", name, in, templating.TypeName(item), kind))
+			problems = append(problems, fmt.Sprintf("an element of '%s'%s is of type %s and cannot be converted to %s", name, in, templating.TypeName(item), kind))
 		case choices != nil && !slices.ContainsFunc(choices, chosen):
-			faults = append(faults, fmt.Sprintf("value of %s must be one of: %s, got: %s%s", name, strings.Join(texts(choices), ", "), templating.Str(item), in))
+			problems = append(problems, fmt.Sprintf("value of %s must be one of: %s, got: %s%s", name, strings.Join(texts(choices), ", "), templating.Str(item), in))
 		case nested && isDict:
-			faults = slices.Concat(faults, checkOptions(options, inner, " found in "+name), checkRules(option, inner, " found in "+name))
+			problems = slices.Concat(problems, checkOptions(options, inner, " found in "+name), checkRules(option, inner, " found in "+name))
 		}
 	}
-	return faults
+	return problems
 }
 
 // checkRules applies an option's rules about which of its sub-options go together.
-func checkRules(option, given *templating.Dict, in string) (faults []string) {
+func checkRules(option, given *templating.Dict, in string) (problems []string) {
 	count := func(names []string) int {
 		return len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { _, ok := given.Get(name); return !ok }))
 	}
 	each := func(rule, message string, broken func(present, all int) bool) {
 		for _, group := range playbook.List(first(option, rule)) {
 			if names := texts(group); broken(count(names), len(names)) {
-				faults = append(faults, message+strings.Join(names, ", ")+in)
+				problems = append(problems, message+strings.Join(names, ", ")+in)
 			}
 		}
 	}
@@ -124,16 +124,16 @@ func checkRules(option, given *templating.Dict, in string) (faults []string) {
 			continue
 		}
 		if names := texts(rule[2]); count(names) == 0 || count(names) < len(names) && (len(rule) < 4 || !templating.Truth(rule[3])) {
-			faults = append(faults, fmt.Sprintf("%s is %s, which requires %s%s", templating.Str(rule[0]), templating.Str(rule[1]), strings.Join(names, ", "), in))
+			problems = append(problems, fmt.Sprintf("%s is %s, which requires %s%s", templating.Str(rule[0]), templating.Str(rule[1]), strings.Join(names, ", "), in))
 		}
 	}
 	needs, _ := first(option, "required_by").(*templating.Dict)
 	for key, v := range needs.All() {
 		if names := texts(v); first(given, templating.Str(key)) != nil && count(names) < len(names) {
-			faults = append(faults, templating.Str(key)+" requires "+strings.Join(names, ", ")+in)
+			problems = append(problems, templating.Str(key)+" requires "+strings.Join(names, ", ")+in)
 		}
 	}
-	return faults
+	return problems
 }
 
 func texts(v any) []string {

@@ -48,7 +48,7 @@ func checkNames(d *templating.Dict) error {
 type includeVarsOptions struct {
 	Free          string   `opt:"_raw_params"`
 	File          string   `opt:"file" excludes:"dir" help:"The file, looked for under vars/ too. It may be given free-form."`
-	Dir           string   `opt:"dir" help:"A folder, whose files are read in alphabetical order."`
+	Dir           string   `opt:"dir" help:"A directory, whose files are read in alphabetical order."`
 	Name          string   `opt:"name" help:"Put all that is read under this one variable."`
 	Depth         int      `opt:"depth" default:"0" help:"How many levels of dir to read; 0 for all."`
 	Matching      string   `opt:"files_matching" help:"Read only the files whose names match this regular expression."`
@@ -62,8 +62,8 @@ func includeVars(_ context.Context, c *Call, o *includeVarsOptions) (Outcome, er
 	outcome, err := o.read(c)
 	if err != nil {
 		reason := err.Error()
-		if fault, ok := errors.AsType[*templating.Error](err); ok && fault.Hint != "" {
-			reason += " (" + fault.Hint + ")"
+		if problem, ok := errors.AsType[*templating.Error](err); ok && problem.Hint != "" {
+			reason += " (" + problem.Hint + ")"
 		}
 		outcome.Result = templating.DictOf("failed", true, "msg", reason, "message", reason,
 			"ansible_facts", templating.NewDict(), "ansible_included_var_files", []any{})
@@ -129,20 +129,20 @@ func (o *includeVarsOptions) paths(c *Call) ([]string, error) {
 	}
 	root := o.root(c)
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("there is no folder %s", root)
+		return nil, fmt.Errorf("there is no directory %s", root)
 	}
 	paths, err := o.walk(c, root, 1)
-	// A folder's own files come before those of the folders in it.
+	// A directory's own files come before those of the directories in it.
 	slices.SortStableFunc(paths, func(a, b string) int { return strings.Compare(filepath.Dir(a), filepath.Dir(b)) })
 	return paths, err
 }
 
-// maxFolderDepth ends a walk through a link that leads back.
-const maxFolderDepth = 32
+// maxDirectoryDepth ends a walk through a link that leads back.
+const maxDirectoryDepth = 32
 
 func (o *includeVarsOptions) walk(c *Call, dir string, depth int) (paths []string, err error) {
-	if depth > maxFolderDepth {
-		return nil, fmt.Errorf("%s: folders nest more than %d deep; look for a link that leads back", dir, maxFolderDepth)
+	if depth > maxDirectoryDepth {
+		return nil, fmt.Errorf("%s: directories nest more than %d deep; look for a link that leads back", dir, maxDirectoryDepth)
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {

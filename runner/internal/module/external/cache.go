@@ -22,30 +22,30 @@ const shelfLife = 30 * 24 * time.Hour
 
 // cacheFolder returns ~/.playhead/modules, or "" if it cannot be made or another account could change what is in it.
 func cacheFolder() string {
-	folder, err := filepath.EvalSymlinks(os.Getenv("HOME"))
-	if err != nil || !filepath.IsAbs(folder) {
+	directory, err := filepath.EvalSymlinks(os.Getenv("HOME"))
+	if err != nil || !filepath.IsAbs(directory) {
 		return ""
 	}
-	for above := folder; above != "/"; {
+	for above := directory; above != "/"; {
 		above = filepath.Dir(above)
 		if owner, mode := inspect(above); owner != 0 && owner != os.Geteuid() || mode&0o022 != 0 && mode&fs.ModeSticky == 0 {
 			return ""
 		}
 	}
-	if owner, mode := inspect(folder); owner != os.Geteuid() || mode&0o022 != 0 {
+	if owner, mode := inspect(directory); owner != os.Geteuid() || mode&0o022 != 0 {
 		return ""
 	}
 	for _, name := range []string{".playhead", "modules"} {
-		folder = filepath.Join(folder, name)
-		_ = os.Mkdir(folder, 0o700) // what is there afterwards is what counts
-		if owner, mode := inspect(folder); owner != os.Geteuid() || mode&0o077 != 0 {
+		directory = filepath.Join(directory, name)
+		_ = os.Mkdir(directory, 0o700) // what is there afterwards is what counts
+		if owner, mode := inspect(directory); owner != os.Geteuid() || mode&0o077 != 0 {
 			return ""
 		}
 	}
-	return folder
+	return directory
 }
 
-// inspect gives -1 as the owner of anything but a folder.
+// inspect gives -1 as the owner of anything but a directory.
 func inspect(path string) (owner int, mode fs.FileMode) {
 	info, err := os.Lstat(path)
 	if err != nil || !info.IsDir() {
@@ -57,14 +57,14 @@ func inspect(path string) (owner int, mode fs.FileMode) {
 // installing lets many hosts that delegate here fetch a bundle once.
 var installing sync.Map // the bundle's hash → *sync.Mutex
 
-// install returns the folder that holds the bundle unpacked, where Python can keep its compiled files.
+// install returns the directory that holds the bundle unpacked, where Python can keep its compiled files.
 func install(c *host.Call, cache, scratch, sum string) (string, error) {
 	lock, _ := installing.LoadOrStore(sum, new(sync.Mutex))
 	lock.(*sync.Mutex).Lock()
 	defer lock.(*sync.Mutex).Unlock()
-	folder, now := filepath.Join(cache, filepath.Base(sum)), time.Now()
-	if os.Chtimes(folder, now, now) == nil {
-		return folder, nil
+	directory, now := filepath.Join(cache, filepath.Base(sum)), time.Now()
+	if os.Chtimes(directory, now, now) == nil {
+		return directory, nil
 	}
 	archive, err := fetch(c, sum)
 	if err != nil {
@@ -74,7 +74,7 @@ func install(c *host.Call, cache, scratch, sum string) (string, error) {
 	if err := unpack(archive, part); err != nil {
 		return "", err
 	}
-	if err := os.Rename(part, folder); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := os.Rename(part, directory); err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}
 	entries, _ := os.ReadDir(cache)
@@ -83,7 +83,7 @@ func install(c *host.Call, cache, scratch, sum string) (string, error) {
 			os.RemoveAll(filepath.Join(cache, entry.Name()))
 		}
 	}
-	return folder, nil
+	return directory, nil
 }
 
 // baseFor gives the first bundle that came from a release of Ansible, so that module_utils is compiled once and not for each.
@@ -113,9 +113,9 @@ func fetch(c *host.Call, sum string) (*zip.Reader, error) {
 	return zip.NewReader(bytes.NewReader(data), int64(len(data)))
 }
 
-func unpack(archive *zip.Reader, folder string) error {
+func unpack(archive *zip.Reader, directory string) error {
 	// No sibling call may fork while a binary module is open for writing, or it could not be run.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	return os.CopyFS(folder, archive)
+	return os.CopyFS(directory, archive)
 }

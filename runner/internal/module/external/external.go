@@ -52,7 +52,7 @@ var Module = host.Define(spec.Spec{Name: Name, CheckMode: true}, run)
 func run(c *host.Call, r *Request) error {
 	cache := cacheFolder()
 	if cache == "" && r.Keep {
-		return errors.New("an async task whose module is not native needs a home folder that only this account can write")
+		return errors.New("an async task whose module is not native needs a home directory that only this account can write")
 	}
 	scratch, err := c.TempDirIn(cmp.Or(cache, c.TempRoot()))
 	if cache == "" || err != nil { // the home may be read-only
@@ -62,21 +62,21 @@ func run(c *host.Call, r *Request) error {
 	if err != nil {
 		return err
 	}
-	folder, err := install(c, cache, scratch, r.Bundle)
+	directory, err := install(c, cache, scratch, r.Bundle)
 	if err != nil {
 		return fmt.Errorf("cannot put the module on the host: %w", err)
 	}
 	if r.Keep {
 		return nil
 	}
-	command, err := r.command(c, filepath.Join(folder, Program), scratch)
+	command, err := r.command(c, filepath.Join(directory, Program), scratch)
 	if err != nil {
 		return err
 	}
 	var out host.Output
 	ran := false
 	if r.Style == Stdin && cache != scratch && len(command.Args) > 1 {
-		out, ran, err = runWarm(c, warmStart{command, baseFor(cache, folder, r.Release)})
+		out, ran, err = runWarm(c, warmStart{command, baseFor(cache, directory, r.Release)})
 	}
 	if !ran {
 		out, err = c.Run(command)

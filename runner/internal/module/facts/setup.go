@@ -50,7 +50,7 @@ func (m machine) list(directory string) []string {
 	return names
 }
 
-func (m machine) patience() time.Duration { return time.Duration(max(m.Timeout, 1)) * time.Second }
+func (m machine) timeout() time.Duration { return time.Duration(max(m.Timeout, 1)) * time.Second }
 
 type collector struct {
 	name    string
@@ -109,31 +109,31 @@ var setup = host.Define(spec.Spec{
 		return err
 	}
 	type part struct {
-		prefix string
-		facts  host.Fields
-		fault  any
+		prefix  string
+		facts   host.Fields
+		problem any
 	}
 	parts := make(chan part, len(chosen))
 	for _, one := range chosen {
 		go func() {
 			p := part{prefix: one.prefix()}
-			defer func() { p.fault = recover(); parts <- p }()
+			defer func() { p.problem = recover(); parts <- p }()
 			p.facts = one.gather(machine{c, o})
 		}()
 	}
 	all := host.Fields{"gather_subset": o.Subsets, "module_setup": true}
-	var faults []any
+	var problems []any
 	for range chosen {
 		p := <-parts
 		for name, value := range p.facts {
 			all[p.prefix+strings.ReplaceAll(name, "-", "_")] = value
 		}
-		if p.fault != nil {
-			faults = append(faults, p.fault)
+		if p.problem != nil {
+			problems = append(problems, p.problem)
 		}
 	}
-	for _, fault := range faults {
-		c.Warn("some facts could not be gathered: %v", fault)
+	for _, problem := range problems {
+		c.Warn("some facts could not be gathered: %v", problem)
 	}
 	if described, ok := all["ansible_python"].(host.Fields); ok && o.Python == "" {
 		all["discovered_interpreter_python"] = described["executable"]

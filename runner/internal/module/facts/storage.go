@@ -49,7 +49,7 @@ func mounts(m machine) []host.Fields {
 		go func() { size <- mountSize(m.System(point)) }()
 		found, sizes = append(found, mount), append(sizes, size)
 	}
-	ctx, cancel := context.WithTimeout(m.Context, m.patience())
+	ctx, cancel := context.WithTimeout(m.Context, m.timeout())
 	defer cancel()
 	for i, size := range sizes {
 		select {

@@ -52,7 +52,7 @@ func (m machine) fullName(node string) string {
 	if m.System("/") != "/" {
 		return node // these are not the files of the machine that a name server knows
 	}
-	ctx, cancel := context.WithTimeout(m.Context, m.patience())
+	ctx, cancel := context.WithTimeout(m.Context, m.timeout())
 	defer cancel()
 	if addresses, _ := net.DefaultResolver.LookupHost(ctx, node); len(addresses) > 0 {
 		if names, _ := net.DefaultResolver.LookupAddr(ctx, addresses[0]); len(names) > 0 {

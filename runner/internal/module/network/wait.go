@@ -186,7 +186,8 @@ func (w *wait) tryPort(gone bool) (bool, error) {
 	if gone || w.pattern == nil {
 		return !gone, nil
 	}
-	defer context.AfterFunc(w.Context, func() { conn.Close() })()
+	stopWatching := context.AfterFunc(w.Context, func() { conn.Close() })
+	defer stopWatching()
 	_ = conn.SetDeadline(w.deadline)
 	var heard []byte
 	for chunk := make([]byte, 32<<10); len(heard) < 1<<20; {

@@ -1,4 +1,4 @@
-// Package terminal runs an interactive shell in a worker, so that it has a task's account, environment and folder.
+// Package terminal runs an interactive shell in a worker, so that it has a task's account, environment and directory.
 package terminal
 
 import (
