@@ -47,7 +47,8 @@ func serve(role, marker, directory string, options []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
 
-	debug.SetGCPercent(400) // most workers end before their first collection
+	debug.SetGCPercent(400)         // most workers end before their first collection
+	debug.SetMemoryLimit(128 << 20) // a soft one, so that a large result is not held five times over
 
 	var login *door.Login
 	if role != wire.WorkerFlag {

@@ -79,7 +79,9 @@ func (s *sealing) Flush() error {
 		}
 	}
 	text.Write(inClear.Bytes())
-	s.whole.Reset()
+	if s.whole.Reset(); s.whole.Cap() > 4*frameSize {
+		s.whole = bytes.Buffer{}
+	}
 	s.pending, s.began = s.pending[:0], time.Time{}
 	s.frames++
 	_, err := s.out.Write(text.Bytes())

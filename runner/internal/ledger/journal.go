@@ -240,7 +240,12 @@ func (j *Journal) encode(entries []*entry) error {
 		if err := j.frames.Append(j.buffer.Bytes()); err != nil {
 			return err
 		}
+		isHuge := j.buffer.Len() > 4*largeFrame
 		j.buffer.Reset()
+		if isHuge { // both would keep that much room for the rest of the run
+			j.buffer, j.scratch = bytes.Buffer{}, nil
+			j.encoder, j.stream = gob.NewEncoder(&j.buffer), startsStream
+		}
 	}
 	return nil
 }

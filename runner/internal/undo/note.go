@@ -31,22 +31,24 @@ func (s *Store) Keep(task *turn.HostTask, t *turn.Prepared) wire.Keep {
 	switch {
 	case s == nil || t.Check || !turn.Traits(t.Module).Has(spec.Undoable) && t.Module.Name != restore.Name:
 		return wire.KeepNothing
-	case s.whyKeepNothing(task, t) != "":
+	case s.whyStoreNothing() != "":
+		return wire.KeepNothing
+	case whyHidden(task, t) != "":
 		return wire.KeepNames
 	}
 	return wire.KeepAll
 }
 
+const notStored = "the old state could not be stored"
+
 var pastRunLimit = fmt.Sprintf("the run had replaced more than %d MB", MaxRun>>20)
 
-func (s *Store) whyKeepNothing(task *turn.HostTask, t *turn.Prepared) string {
+func (s *Store) whyStoreNothing() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case t.Hidden:
-		return "it has no_log, so nothing was kept"
-	case refusesDiff(task, t):
-		return "it has diff: false, so nothing was kept"
+	case s.broken != nil:
+		return notStored
 	case s.file == nil && !s.options.InMemory:
 		return "the run is not recorded"
 	case s.full:
@@ -55,8 +57,14 @@ func (s *Store) whyKeepNothing(task *turn.HostTask, t *turn.Prepared) string {
 	return ""
 }
 
-func refusesDiff(task *turn.HostTask, t *turn.Prepared) bool {
-	return !t.Diff && task.Node.Get(playbook.Diff) != nil
+func whyHidden(task *turn.HostTask, t *turn.Prepared) string {
+	switch {
+	case t.Hidden:
+		return "it has no_log, so nothing was kept"
+	case !t.Diff && task.Node.Get(playbook.Diff) != nil:
+		return "it has diff: false, so nothing was kept"
+	}
+	return ""
 }
 
 // Attempt is one sending of a turn that may change a machine.
@@ -101,7 +109,7 @@ func (s *Store) Note(a Attempt) int {
 	case o.Unknown || o.Verdict.Trouble() && (a.Stopped || o.Result.Value("timedout") != nil):
 		c.Reason, c.Uncertain = outcomeUnknown, true
 	case o.Verdict.Changed:
-		c.Reason = whyNotKept(t)
+		c.Reason = s.whyNotKept(t)
 	case a.Last && failedByItself(a):
 		c.Reason, c.Uncertain = "it failed, and may have changed something first", true
 	default:
@@ -173,7 +181,7 @@ func (s *Store) noteDelegated(d Delegated) {
 	}
 }
 
-func whyNotKept(t *turn.Prepared) string {
+func (s *Store) whyNotKept(t *turn.Prepared) string {
 	traits := turn.Traits(t.Module)
 	switch {
 	case traits.Has(spec.RunsCommand):
@@ -181,7 +189,7 @@ func whyNotKept(t *turn.Prepared) string {
 	case t.Module.Foreign || t.Route != nil && t.Route.ByAnsible != "":
 		return "it ran one of Ansible's modules"
 	case traits.Has(spec.Undoable):
-		return "it ran under async, or was handed to Ansible's module"
+		return cmp.Or(s.whyStoreNothing(), "it ran under async, or was handed to Ansible's module")
 	}
 	return "it does more than edit files"
 }
@@ -197,12 +205,12 @@ func failedByItself(a Attempt) bool {
 func (s *Store) addWrites(r *record, a Attempt) {
 	c, t, kept := r.Change, a.Outcome.Turn, a.Outcome.Kept
 	taken := t.Route.Taken()
-	if t.Hidden || refusesDiff(a.Task, t) {
+	if whyHidden(a.Task, t) != "" {
 		for _, w := range kept.Writes {
 			r.Hidden = append(r.Hidden, pathDigest(taken.Machine, w.Path))
 		}
 	}
-	c.Reason = cmp.Or(s.whyKeepNothing(a.Task, t), s.options.Stream.Hide(kept.Problem))
+	c.Reason = cmp.Or(whyHidden(a.Task, t), s.options.Stream.Hide(kept.Problem))
 	if c.Reason == "" {
 		c.Reason = s.admit(taken.Machine, kept.Writes)
 	}

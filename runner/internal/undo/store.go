@@ -174,7 +174,7 @@ func (s *Store) add(r *record) *entry {
 		}
 	}
 	if s.broken != nil && r.Change != nil && r.Change.Undoable() {
-		r.Change.Paths, r.Change.Reason = nil, "the old state could not be stored"
+		r.Change.Paths, r.Change.Reason = nil, notStored
 	}
 	s.apply(r, at)
 	if len(s.byID) == 0 {

@@ -1,11 +1,11 @@
 package wire
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 )
 
 // Kind says what a frame carries.
@@ -99,8 +99,12 @@ func Read(r io.Reader) (Frame, error) {
 		return f, err
 	}
 	// Memory follows the bytes that arrive, not the size that a header claims.
-	var payload bytes.Buffer
-	_, err := io.CopyN(&payload, r, size)
-	f.Payload = payload.Bytes()
-	return f, err
+	for have := int64(0); have < size; have = int64(len(f.Payload)) {
+		more := int(min(size-have, max(MaxChunk, 7*have)))
+		f.Payload = slices.Grow(f.Payload, more)[:int(have)+more]
+		if _, err := io.ReadFull(r, f.Payload[have:]); err != nil {
+			return f, err
+		}
+	}
+	return f, nil
 }

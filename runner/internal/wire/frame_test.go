@@ -38,7 +38,7 @@ func TestBadFrames(t *testing.T) {
 		header(Stdout, "\x00\x01\x00\x01"):           ErrProtocol,
 		header(Result, "\x10\x00\x00\x01"):           ErrProtocol,
 		header(Result, "\x00\x00\x00\x09") + "short": io.ErrUnexpectedEOF,
-		header(Result, "\x10\x00\x00\x00") + "short": io.EOF,
+		header(Result, "\x10\x00\x00\x00") + "short": io.ErrUnexpectedEOF,
 	} {
 		if _, err := Read(bytes.NewReader([]byte(input))); !errors.Is(err, want) {
 			t.Errorf("%q: got %v, want %v", input, err, want)

@@ -132,6 +132,9 @@ func CompareKeys(a, b any) int {
 }
 
 func (f *JSONFormat) text(out []byte, s string) []byte {
+	if room := len(s) + len(s)/16 + 8; cap(out)-len(out) < room { // append would grow a large text by only a quarter at a time
+		out = slices.Grow(out, max(room, len(out)))
+	}
 	out = append(out, '"')
 	for _, r := range s {
 		if r >= ' ' && r < 0x7f && r != '"' && r != '\\' {
