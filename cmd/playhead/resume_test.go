@@ -23,7 +23,8 @@ var everyCase = flag.Bool("every-case", false, "play every recorded case in the 
 func someCases(t *testing.T, sample int) []cases.Case {
 	all := slices.DeleteFunc(cases.All(t), func(c cases.Case) bool {
 		const hostsRace = "language/strategy-free-lets-a-fast-host-run-ahead" // one waits for another, which a stop holds back
-		return c.Name == hostsRace || !slices.Contains([]string{"core", "language", "delegation"}, filepath.Dir(c.Name))
+		const rewritesItself = "language/files-that-the-run-itself-rewrites"  // a resumed run reads its files as they are now
+		return c.Name == hostsRace || c.Name == rewritesItself || !slices.Contains([]string{"core", "language", "delegation"}, filepath.Dir(c.Name))
 	})
 	if *everyCase {
 		return all

@@ -32,10 +32,11 @@ func (x *Executor) Build(s *turn.HostTask, t *turn.Prepared) *Call {
 	}
 	c.action, c.Err = x.actionTask(s, t)
 	chooseAnsible(t, runtime.GOOS)
-	if c.Err == nil && !t.Module.Foreign && (t.Route.ByAnsible == "" || t.Module.Name == "template") {
+	// What a run finds out about a host must not change a call's digest.
+	needsRequest := t.Route.ByAnsible == "" || t.Route.LacksAgent || t.Module.Name == "template"
+	if c.Err == nil && !t.Module.Foreign && needsRequest {
 		c.request, c.Err = action.Build(c.action)
 	}
-	x.recallNoAgent(t)
 	return c
 }
 

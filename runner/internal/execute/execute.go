@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"playhead/runner/event"
@@ -48,7 +47,6 @@ type Executor struct {
 	files     control.Files
 	pauses    control.Pauses
 	verbosity int
-	agentless sync.Map // transport.Endpoint → why it cannot run the agent
 }
 
 // New takes the router's configuration, variables and stream as its own.

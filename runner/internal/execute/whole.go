@@ -25,20 +25,10 @@ type Ansible interface {
 var portable = strings.Fields(`assemble async_status blockinfile command copy fetch file find get_url git ini_file lineinfile ping raw replace
 	script shell slurp stat synchronize tempfile template unarchive uri wait_for wait_for_connection`)
 
-// needsNoAgent are the native modules that work on any POSIX host.
-var needsNoAgent = []string{"raw", "script", "synchronize"}
-
 // chooseAnsible hands a turn to Ansible if the controller is its machine, and is not Linux.
 func chooseAnsible(t *turn.Prepared, system string) {
 	if system != "linux" && t.Route.Endpoint.Local && !t.Module.Foreign && !slices.Contains(portable, t.Module.Name) {
 		t.Route.ByAnsible = cmp.Or(t.Route.ByAnsible, "playhead's own "+t.Module.Name+" is for Linux")
-	}
-}
-
-// recallNoAgent hands a turn to Ansible if an earlier one has found that its machine cannot run the agent.
-func (x *Executor) recallNoAgent(t *turn.Prepared) {
-	if why, known := x.agentless.Load(t.Route.Endpoint); known && !slices.Contains(needsNoAgent, t.Module.Name) {
-		t.Route.ByAnsible = why.(string)
 	}
 }
 
@@ -50,8 +40,8 @@ func (x *Executor) byAnyMeans(ctx context.Context, c *Call, task *action.Task, b
 		if !errors.Is(err, launch.ErrNoAgent) || !x.Ansible.HasAnsible() {
 			return result, err
 		}
-		rt.ByAnsible, _, _ = strings.Cut(err.Error(), ";")
-		x.agentless.Store(rt.Endpoint, rt.ByAnsible)
+		why, _, _ := strings.Cut(err.Error(), ";")
+		rt.NoteNoAgent(why)
 		x.stream.Warn(rt.Machine() + " gets its tasks through Ansible's own plugins, with no live output, probes or undo: " + rt.ByAnsible)
 	}
 	defer x.pool.NoteChangeBy(string(c.Task.Task.Step.ID))
@@ -69,8 +59,7 @@ func (x *Executor) byAnyMeans(ctx context.Context, c *Call, task *action.Task, b
 // reset does the work of meta: reset_connection.
 func (x *Executor) reset(ctx context.Context, s *turn.HostTask, t *turn.Prepared) {
 	x.pool.Link(t.Route.Endpoint).Reset()
-	x.recallNoAgent(t)
-	x.agentless.Delete(t.Route.Endpoint)
+	t.Route.ForgetNoAgent()
 	if t.Route.ByAnsible == "" {
 		return
 	}

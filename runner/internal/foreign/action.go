@@ -39,9 +39,13 @@ func (a acting) run(ctx context.Context, plugin string) (*templating.Dict, error
 		}
 		return answer, err
 	})
-	arguments := encode(templating.Data{Value: []any{a.task.Args, a.describe()}})
+	defaults, err := a.defaults()
+	if err != nil {
+		return nil, err
+	}
+	arguments := encode([]any{templating.Data{Value: a.task.Args}, templating.Data{Value: a.describe()}, defaults})
 	var text string
-	err := a.bridge.askFor(ctx, a.task.Templar.PluginState, request{Op: "action", Kind: "action", Name: plugin, SearchPath: a.task.Templar.SearchPath, Arguments: arguments}, &text, l)
+	err = a.bridge.askFor(ctx, a.task.Templar.PluginState, request{Op: "action", Kind: "action", Name: plugin, SearchPath: a.task.Templar.SearchPath, Arguments: arguments}, &text, l)
 	if _, lost := errors.AsType[*transport.UnreachableError](err); lost || noAgent != nil {
 		return nil, cmp.Or(noAgent, err)
 	}
@@ -63,6 +67,11 @@ func listenerOf(t *action.Task, answer func(question) (any, error)) listener {
 		return listener{answer: answer, warn: func(string) {}}
 	}
 	return listener{answer: answer, say: func(text string) { t.Output("stdout", []byte(text+"\n")) }}
+}
+
+// defaults gives the task's module_defaults as they are written, for the modules that an action runs.
+func (a acting) defaults() (any, error) {
+	return variables{a.task.Templar, a.task.Vars}.opened(append([]any{}, a.node.Values(playbook.ModuleDefaults)...))
 }
 
 // describe gives the attributes of Ansible's Task, Role and PlayContext that plugins read.

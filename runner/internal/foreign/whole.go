@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -66,7 +67,14 @@ func (b *Bridge) RunWhole(ctx context.Context, n *playbook.Node, rt *route.Route
 		}
 		return variables{t.Templar, rt.Own()}.answer(q)
 	})
-	r := request{Op: "whole", Kind: "whole", SearchPath: t.Templar.SearchPath, Arguments: encode(templating.Data{Value: []any{t.Args, about, login}})}
+	var defaults any
+	if slices.Contains(choosesAModule, t.Module) {
+		if defaults, err = (acting{b, n, rt, t}).defaults(); err != nil {
+			return nil, err
+		}
+	}
+	arguments := encode([]any{templating.Data{Value: t.Args}, templating.Data{Value: about}, defaults, templating.Data{Value: login}})
+	r := request{Op: "whole", Kind: "whole", SearchPath: t.Templar.SearchPath, Arguments: arguments}
 	var text string
 	if err := b.askFor(ctx, t.Templar.PluginState, r, &text, l); err != nil {
 		return nil, fmt.Errorf("Ansible could not run the task: %w", err) //nolint:staticcheck // it begins with a name
@@ -84,6 +92,9 @@ func (b *Bridge) RunWhole(ctx context.Context, n *playbook.Node, rt *route.Route
 	result.Delete("add_group")
 	return result, nil
 }
+
+// choosesAModule are the actions that give the module which they choose its own defaults. A task's are in its arguments already.
+var choosesAModule = []string{"gather_facts", "package", "service"}
 
 // neverConnected is how Ansible's connections say that they could send nothing.
 var neverConnected = regexp.MustCompile(`(?i)connection refused|connect to host \S+ port|could not resolve|permission denied \(|host key verification|` +

@@ -29,6 +29,7 @@ func (rt *Route) Connect() error {
 		rt.login()
 		rt.checkShell()
 		rt.become()
+		rt.recallNoAgent()
 	}
 	return rt.err
 }

@@ -29,7 +29,8 @@ type Router struct {
 	// Pinned gives the route that a host must take for a task, or nil if the variables decide. It may be nil.
 	Pinned func(n *playbook.Node, host string) *Taken
 
-	recorded sync.Map // by a host's name, its last *event.Route
+	recorded  sync.Map // by a host's name, its last *event.Route
+	agentless sync.Map // transport.Endpoint → why it cannot run the agent
 }
 
 // Route is the decision for one task, host and item. Endpoint and the settings of the connection are filled
@@ -41,6 +42,8 @@ type Route struct {
 	Target string // the machine's name in the inventory: 127.0.0.1 is localhost
 	Via    string // the delegate's ansible_host, if it differs from its name
 
+	// LacksAgent says that the run has found out the reason in ByAnsible, which the variables do not tell.
+	LacksAgent bool
 	// Vars is the variables by which the machine is reached: the delegate's, if there is one.
 	Vars *vars.Scope
 

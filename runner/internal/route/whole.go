@@ -57,6 +57,24 @@ func (rt *Route) becomesByPlugin() bool {
 	return true
 }
 
+// needsNoAgent are the native modules that work on any POSIX host.
+var needsNoAgent = []string{"raw", "script", "synchronize"}
+
+// NoteNoAgent hands this task to Ansible, and the later ones that go to the same account.
+func (rt *Route) NoteNoAgent(why string) {
+	rt.ByAnsible, rt.LacksAgent = why, true
+	rt.router.agentless.Store(rt.Endpoint, why)
+}
+
+// ForgetNoAgent lets the next task try the agent again.
+func (rt *Route) ForgetNoAgent() { rt.router.agentless.Delete(rt.Endpoint) }
+
+func (rt *Route) recallNoAgent() {
+	if why, known := rt.router.agentless.Load(rt.Endpoint); known && !slices.Contains(needsNoAgent, rt.node.Module.Name) {
+		rt.ByAnsible, rt.LacksAgent = why.(string), true
+	}
+}
+
 // Own is the variables of the task's own host.
 func (rt *Route) Own() *vars.Scope { return rt.own }
 

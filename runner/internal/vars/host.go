@@ -193,7 +193,17 @@ func (h *Host) ClearFacts() {
 	h.version.Add(1)
 }
 
-// steersConnection reports whether a variable of this name could choose a machine, an account or a program.
+// These are how the variables of connection, shell and become plugins begin and end, after "ansible_".
+var (
+	steeringPrefixes = strings.Fields(`ssh_ become sudo su_ doas_ shell_ paramiko_ private_key remote_ rsync_ async_ winrm_ psrp_ runas_
+		httpapi_ netconf_ network_cli_ libssh_ grpc_ persistent_ terminal_ enable_ podman_ kubectl_ chroot_ aws_ssm_
+		dzdo_ ksu_ machinectl_ pbrun_ pfexec_ pmrun_ run0_ sesu_`)
+	steeringSuffixes = strings.Fields(`_interpreter _exe _executable _extra_args _proxy_command`)
+	steeringNames    = strings.Fields(`host port user password connection timeout host_key_checking pipelining executable facts
+		network_os delegated_vars command_timeout connect_timeout docker_host docker_user`)
+)
+
+// steersConnection reports whether a name could, as a variable, choose a machine, an account or a program.
 func steersConnection(name string) bool {
 	rest, ok := strings.CutPrefix(name, "ansible_")
 	if !ok {
@@ -202,14 +212,9 @@ func steersConnection(name string) bool {
 	if strings.HasPrefix(rest, "ssh_host_key_") && strings.Contains(rest, "_public") {
 		return false
 	}
-	for _, prefix := range []string{"ssh_", "become", "sudo", "su_", "doas_", "shell_", "paramiko_", "private_key", "remote_", "rsync_", "async_"} {
-		if strings.HasPrefix(rest, prefix) {
-			return true
-		}
-	}
-	return strings.HasSuffix(rest, "_interpreter") || slices.Contains([]string{
-		"host", "port", "user", "password", "connection", "timeout", "host_key_checking", "pipelining", "executable", "facts",
-	}, rest)
+	return slices.Contains(steeringNames, rest) ||
+		slices.ContainsFunc(steeringPrefixes, func(prefix string) bool { return strings.HasPrefix(rest, prefix) }) ||
+		slices.ContainsFunc(steeringSuffixes, func(suffix string) bool { return strings.HasSuffix(rest, suffix) })
 }
 
 // IsPassword reports whether a variable or an argument holds a password, going by its name.

@@ -138,7 +138,7 @@ def fill(target, attributes):
         setattr(target, name, value)
 
 
-def make_task(request: dict, args: dict, about: dict, files: object) -> Task:
+def make_task(request: dict, args: dict, about: dict, defaults: list[dict] | None, files: object) -> Task:
     """A task in a block of a play, as plugins expect to find one."""
     Display().verbosity = about["verbosity"]
     play = Play()
@@ -148,6 +148,8 @@ def make_task(request: dict, args: dict, about: dict, files: object) -> Task:
     Task.get_path = lambda _: "%(file)s:%(line)s" % about
     task._loader, task.args = files, args
     fill(task, about["task"])
+    if defaults:
+        task.module_defaults = task._load_module_defaults("module_defaults", defaults)
     if "role" in about:
         task._role = Role(play=play)
         fill(task._role, about["role"])
@@ -155,9 +157,9 @@ def make_task(request: dict, args: dict, about: dict, files: object) -> Task:
 
 
 def run_action(request):
-    args, about = wire.loads(request["arguments"])
+    args, about, defaults = wire.loads(request["arguments"])
     variables, files, templar = surroundings(request)
-    task, context = make_task(request, args, about, files), PlayContext()
+    task, context = make_task(request, args, about, defaults, files), PlayContext()
     task._parent._play.name = variables.get("ansible_play_name", "")
     fill(context, about["context"])
     route = Route(context, about)

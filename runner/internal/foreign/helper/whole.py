@@ -55,10 +55,10 @@ def make_executor(parts: dict, resets: bool) -> object:
 
 
 def run_task(request: dict) -> str:
-    args, about, login = wire.loads(request["arguments"])
+    args, about, defaults, login = wire.loads(request["arguments"])
     variables, files, _ = surroundings(request)
     context.CLIARGS = context.CLIArgs(dict(verbosity=about["verbosity"], check=about["task"]["check_mode"], diff=about["task"]["diff"]))
-    task = make_task(request, args, about, files)
+    task = make_task(request, args, about, defaults, files)
     resets = task.action == RESET
     if resets:
         task.action = "ping"
