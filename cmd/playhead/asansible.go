@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"playhead/runner"
@@ -87,4 +88,18 @@ func printAnsiblesVersion() {
 	program, _ := os.Executable() // it is only shown
 	fmt.Printf("%s [core %s]\n  config file = %s\n  executable location = %s\n  playhead version = %s\n",
 		ansibleName, core, cmp.Or(file, "None"), program, rootCommand().Version)
+}
+
+// leftToAnsible is a command that users may expect, and that only names Ansible's own.
+// It does not repeat its arguments, since those of ansible-vault can be a secret.
+func leftToAnsible(name string) *cobra.Command {
+	return &cobra.Command{
+		Use:                name,
+		Hidden:             true,
+		DisableFlagParsing: true,
+		RunE: func(command *cobra.Command, _ []string) error {
+			command.PrintErrf("playhead: there is no '%s' command. Use Ansible's own, ansible-%s: playhead reads the same files.\n", name, name)
+			return exitUsage
+		},
+	}
 }

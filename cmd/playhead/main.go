@@ -114,5 +114,6 @@ func rootCommand() *cobra.Command {
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 	root.AddCommand(runCommand(), execCommand(), whyCommand(), resumeCommand(), undoCommand(), againCommand(), attachCommand(), planCommand(), runsCommand(), replayCommand(), diffCommand(), exportCommand(), dapCommand(), demoCommand(), docCommand(), manCommand())
+	root.AddCommand(leftToAnsible("vault"), leftToAnsible("galaxy"), leftToAnsible("inventory"))
 	return root
 }
