@@ -55,6 +55,7 @@ type message struct {
 		Scopes                              []dap.Scope
 		Variables                           []dap.Variable
 		Breakpoints                         []dap.Breakpoint
+		Targets                             []dap.GotoTarget
 	}
 }
 
@@ -183,6 +184,56 @@ func TestRestartingBeforeATaskRunsNothing(t *testing.T) {
 	c.ask("restartFrame", fields{"frameId": c.stopsAt("copy it", "breakpoint")})
 	frame := c.stopsAt("copy it", "breakpoint")
 	equal(t, "the task has run", c.try("evaluate", fields{"expression": "copied", "frameId": frame}).Success, false)
+}
+
+// isSet reports whether a variable is defined at a frame.
+func (c *client) isSet(name string, frame int) bool {
+	c.t.Helper()
+	return c.try("evaluate", fields{"expression": name, "frameId": frame}).Success
+}
+
+// goTo jumps to the task on a line.
+func (c *client) goTo(line int) {
+	c.t.Helper()
+	targets := c.ask("gotoTargets", fields{"source": fields{"path": filepath.Join(c.dir, "site.yml")}, "line": line}).Body.Targets
+	equal(c.t, "the number of targets", len(targets), 1)
+	c.ask("goto", fields{"threadId": 1, "targetId": targets[0].Id})
+}
+
+func TestSteppingBackForgetsWhatATaskSet(t *testing.T) {
+	c := newClient(t)
+	c.launch(7, false)
+	equal(t, "copied is set", c.isSet("copied", c.stopsAt("check", "breakpoint")), true)
+	c.ask("stepBack", fields{"threadId": 1})
+	frame := c.stopsAt("copy it", "step")
+	equal(t, "copied is set", c.isSet("copied", frame), false)
+	equal(t, "pin is set", c.isSet("pin", frame), true)
+	c.ask("continue", fields{"threadId": 1})
+	equal(t, "copied is set again", c.isSet("copied", c.stopsAt("check", "breakpoint")), true)
+}
+
+func TestReverseContinueGoesFromAFailureToTheLastBreakpoint(t *testing.T) {
+	c := newClient(t)
+	c.launch(6, false)
+	c.stopsAt("copy it", "breakpoint")
+	c.ask("continue", fields{"threadId": 1})
+	c.stopsAt("check", "exception")
+	c.ask("reverseContinue", fields{"threadId": 1})
+	equal(t, "copied is set", c.isSet("copied", c.stopsAt("copy it", "breakpoint")), false)
+	c.ask("continue", fields{"threadId": 1})
+	c.stopsAt("check", "exception")
+}
+
+func TestGoToKeepsVariablesAndLeavesOutTasks(t *testing.T) {
+	c := newClient(t)
+	c.launch(7, false)
+	c.stopsAt("check", "breakpoint")
+	c.goTo(6)
+	equal(t, "copied is set", c.isSet("copied", c.stopsAt("copy it", "step")), true)
+	c.goTo(8)
+	c.stopsAt("last", "step")
+	c.ask("continue", fields{"threadId": 1})
+	equal(t, "what follows, with the failing check left out", c.next("stopped", "exited").Event, "exited")
 }
 
 func TestASecretNumberIsMasked(t *testing.T) {
