@@ -92,7 +92,7 @@ class FileCase:
     def folder(self, tree: Tree, path: str, links: bool = True, depth: int = 0) -> None:
         """Adds a directory and what is in it. Two directories of one case often share names."""
         self.add(tree, path, "folder")
-        files = []
+        files: list[Any] = []
         for name in self.r.sample(NAMES[:self.pick(4, len(NAMES))], self.pick(0, 1, 2, 3, 4)):
             kind = self.pick(*["file"] * 6, "folder", "folder", "link", "dead", "out", "hard")
             if kind == "folder" and depth < 2:
@@ -217,10 +217,10 @@ class FileCase:
         tree = [e._replace(path=e.path[cut:]) for e in tree if e.path[cut:] and (folders or e.kind != "folder")]
         with zipfile.ZipFile(out, "w") if form == "zip" else tarfile.open(fileobj=out, mode="w") as archive:
             for path, kind, data, mode, owner, group, _ in tree:
-                if form == "zip":
-                    entry = zipfile.ZipInfo(path + "/" * (kind == "folder"), (2020, 9, 13 + (time - LONG_AGO) // 86400, 12, 26, 40))
-                    entry.external_attr = {"folder": stat.S_IFDIR | mode, "link": stat.S_IFLNK | 0o777}.get(kind, stat.S_IFREG | mode) << 16
-                    archive.writestr(entry, data or b"")
+                if isinstance(archive, zipfile.ZipFile):
+                    member = zipfile.ZipInfo(path + "/" * (kind == "folder"), (2020, 9, 13 + (time - LONG_AGO) // 86400, 12, 26, 40))
+                    member.external_attr = {"folder": stat.S_IFDIR | mode, "link": stat.S_IFLNK | 0o777}.get(kind, stat.S_IFREG | mode) << 16
+                    archive.writestr(member, data or b"")
                     continue
                 entry = tarfile.TarInfo(path)
                 entry.type = {"file": tarfile.REGTYPE, "folder": tarfile.DIRTYPE, "link": tarfile.SYMTYPE, "hard": tarfile.LNKTYPE}[kind]
@@ -231,8 +231,8 @@ class FileCase:
 
     def unarchive(self) -> Args:
         (data, names), remote = self.archive(), self.chance(0.7)
-        args = {"src": self.place("from", "file file file file to-file", self.host if remote else self.local, data=data), "remote_src": remote,
-                "dest": self.place("to", "folder folder folder folder to-folder", links=False)}
+        args: Args = {"src": self.place("from", "file file file file to-file", self.host if remote else self.local, data=data), "remote_src": remote,
+                      "dest": self.place("to", "folder folder folder folder to-folder", links=False)}
         args |= self.some(0.3, **self.pick({"include": [[self.pick(*names)], ["top/*"], []]}, {"exclude": [[self.pick(*names)], ["*.conf"], ["top"], ""]}))
         args |= self.some(0.1, keep_newer=[True], creates=[args["dest"] + "/top", args["dest"] + "/a"])
         return args | self.attributes() | ({} if data.startswith(b"PK") else self.some(0.15, extra_opts=[["--strip-components=1"], ["--no-same-owner"]]))

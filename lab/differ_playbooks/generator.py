@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,7 @@ TEMPLATE = """\
 more <# or less #> é
   <% endif -%>
 end"""
-TEMPLATE_OPTIONS = [
+TEMPLATE_OPTIONS: list[dict[str, Any]] = [
     {"trim_blocks": False}, {"lstrip_blocks": True}, {"newline_sequence": "\r\n"}, {"newline_sequence": "\\r"},
     {"variable_start_string": "[[", "variable_end_string": "]]"}, {"comment_start_string": "<#", "comment_end_string": "#>"},
     {"block_start_string": "<%", "block_end_string": "%>", "variable_start_string": "[[", "variable_end_string": "]]"},
@@ -145,7 +146,7 @@ class Generator:
     def loop(self, task: dict, variable: str = "item") -> None:
         task[self.pick("loop", "loop", "with_items")] = self.pick(["h1", "h3"], ["h2"], [], "{{ groups.web }}", "{{ ansible_play_batch }}",
                                                                   "{{ ['h1', 'h2', 'h3'][:n] }}", ["h2", "h2"])
-        control = {} if variable == "item" else {"loop_var": variable}
+        control: dict[str, Any] = {} if variable == "item" else {"loop_var": variable}
         for key, value in [("extended", True), ("index_var", "idx"), ("label", f"<{{{{ {variable} }}}}>"), ("break_when", f"{variable} == 'h1'")]:
             if self.chance(0.12):
                 control[key] = value
@@ -158,18 +159,19 @@ class Generator:
 
     def inherited(self, into: dict, p: float = 1) -> dict:
         """Adds the keywords that a block, an import or a role hands down."""
-        for key, feature, odds, value in [
+        keywords: list[tuple[str, str, float, Callable[[], Any]]] = [
             ("when", "when", 0.3, self.condition), ("vars", "", 0.4, lambda: self.variables(self.name("vars"))), ("tags", "tags", 0.25, self.tags),
             ("delegate_to", "delegate", 0.1, self.delegate), ("run_once", "run_once", 0.07, lambda: self.pick(True, True, False)),
             ("ignore_errors", "ignore_errors", 0.12, lambda: self.pick(True, True, False)), ("check_mode", "check_mode", 0.05, lambda: self.pick(True, False)),
-        ]:
+        ]
+        for key, feature, odds, value in keywords:
             if self.chance(odds * p, feature):
                 into[key] = value()
         return into
 
     def action(self, guarded: bool, handler: bool = False) -> dict:
         """Makes a plain task. `guarded` says that a rescue is near, so that it may fail more freely."""
-        task = {"name": self.name("t")}
+        task: dict[str, Any] = {"name": self.name("t")}
         kinds = ["debug"] * 8 + ["set_fact"] * 4
         for kind, feature, weight in [("fail", "fail", 5 if guarded else 1), ("assert", "fail", 1), ("command", "command", 1),
                                       ("group_by", "groups", 1), ("add_host", "add_host", 1), ("include_vars", "include_vars", 1)]:
@@ -251,7 +253,7 @@ class Generator:
         return ["!all", "!min", self.rare.choice(["user", "env", "fips"])]
 
     def gathering(self) -> dict:
-        task = {"name": self.name("t"), "setup": {"gather_subset": self.subset()}}
+        task: dict[str, Any] = {"name": self.name("t"), "setup": {"gather_subset": self.subset()}}
         if self.chance(0.6, "delegate"):
             task["delegate_to"] = self.pick(*HOSTS, "localhost")
             if self.chance(0.7, "delegate_facts"):
@@ -259,7 +261,7 @@ class Generator:
         return task | ({"run_once": True} if self.chance(0.5, "run_once") else {})
 
     def unreachable(self) -> dict:
-        task = {"name": self.name("t"), "raw": "true", "vars": UNREACHABLE, "when": self.one_host()}
+        task: dict[str, Any] = {"name": self.name("t"), "raw": "true", "vars": UNREACHABLE, "when": self.one_host()}
         if self.chance(0.3):
             task["ignore_unreachable"] = True
         if self.chance(0.3, "register"):
@@ -273,7 +275,7 @@ class Generator:
         name = self.name("t")
         self.files[f"templates/{name}.j2"] = TEMPLATE + self.pick("", "\n", "\n\n")
         dest = f"{{{{ playbook_dir }}}}/{name}-{{{{ inventory_hostname }}}}"
-        args = {"src": f"{name}.j2", "dest": dest}
+        args: dict[str, Any] = {"src": f"{name}.j2", "dest": dest}
         for options in self.rare.sample(TEMPLATE_OPTIONS, 3):
             args |= options
         written = f"{{{{ lookup('pipe', 'cat ' ~ playbook_dir ~ '/{name}-' ~ inventory_hostname ~ ' 2>/dev/null | base64 -w0') }}}}"
@@ -294,7 +296,7 @@ class Generator:
         for part in ("defaults", "vars"):
             if self.chance(0.6):
                 self.files[f"roles/{name}/{part}/main.yml"] = self.variables(f"{name}-{part}")
-        meta = {"allow_duplicates": True} if self.chance(0.15) else {}
+        meta: dict[str, Any] = {"allow_duplicates": True} if self.chance(0.15) else {}
         if depth < 2 and self.chance(0.35, "dependency"):
             meta["dependencies"] = [self.role_entry(depth + 1) for _ in range(self.pick(1, 1, 2))]
         if meta:
@@ -324,7 +326,7 @@ class Generator:
         kind = self.pick(*nested)
         if kind == "block":
             rescued = self.chance(0.6) and (self.rescues_all or not self.fatal)
-            task = {"block": self.tasks(depth + 1, guarded or rescued, in_role)}
+            task: dict[str, Any] = {"block": self.tasks(depth + 1, guarded or rescued, in_role)}
             if rescued:
                 task["rescue"] = self.tasks(depth + 2, guarded, in_role)
             if self.chance(0.4):
@@ -362,7 +364,7 @@ class Generator:
         if self.alone:
             self.on = features - NEED_LOCKSTEP
         self.fatal = (last or self.rescues_all) and self.chance(0.4, "any_errors_fatal")
-        play = {"name": self.name("p"), "hosts": "all" if first else self.pick("all", "all", "all", "web", "g1:db", "all:!h1"), "gather_facts": False}
+        play: dict[str, Any] = {"name": self.name("p"), "hosts": "all" if first else self.pick("all", "all", "all", "web", "g1:db", "all:!h1"), "gather_facts": False}
         if self.alone:
             play["strategy"] = self.rare.choice(["free", "host_pinned"])
         if self.rarely(0.4, "facts"):

@@ -8,6 +8,7 @@ import re
 import sys
 import threading
 from collections.abc import Iterator
+from typing import Any
 
 import playhead_standins as standins
 import playhead_wire as wire
@@ -45,7 +46,7 @@ def short(name: str) -> str:
     return name.rpartition(".")[2]
 
 
-def name_of(plugin: object) -> str:
+def name_of(plugin: Any) -> str:
     return short(plugin._load_name)
 
 
@@ -111,7 +112,7 @@ class Run:
         self.project = standins.Project(about)
         self.plugins = load(about)
         self.book = self.play = None
-        self.tasks: dict[int, object] = {}  # by row
+        self.tasks: dict[int, Any] = {}  # by row
         self.begun: set[tuple[int, str]] = set()
         self.items: dict[tuple[int, str], list[dict]] = {}
         self.notified: dict[str, dict[str, dict]] = {}  # by host, and then by name
@@ -128,8 +129,7 @@ class Run:
                 if steers and isinstance(error, SystemExit):
                     raise Steers(f"the callback '{name_of(plugin)}' ends the run: {error.code}") from None
                 wire.send(warning=f"the callback '{name_of(plugin)}' failed in {hook}: {type(error).__name__}: {error}")
-            after = before and standins.state_of(self.project, args[0])
-            if before != after:
+            if before and before != (after := standins.state_of(self.project, args[0])):
                 changed = " and ".join(part for part in before if before[part] != after[part])
                 raise Steers(f"the callback '{name_of(plugin)}' changes {changed}, which playhead cannot obey")
 
@@ -302,6 +302,6 @@ def hear(request: dict) -> None:
 
 def finish(_: dict) -> None:
     """Does what Python does as it ends, on which callbacks rely to send what they have gathered."""
-    threading._shutdown()
+    threading._shutdown()  # type: ignore[attr-defined]
     atexit._run_exitfuncs()
     sys.stdout.flush()

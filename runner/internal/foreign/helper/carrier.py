@@ -9,6 +9,7 @@ import shlex
 import subprocess
 import tempfile
 import threading
+from typing import Any
 
 import playhead_wire as wire
 from ansible import constants
@@ -26,7 +27,7 @@ def describe(request):
     return dict(variables=list(constants.config.get_plugin_vars("connection", plugin._load_name)), posix=leads_to_posix(plugin))
 
 
-def leads_to_posix(plugin: type) -> bool:
+def leads_to_posix(plugin: Any) -> bool:
     return not plugin.force_persistence and ".ps1" not in plugin.module_implementation_preferences
 
 

@@ -2,6 +2,7 @@
 import contextlib
 import os
 from collections.abc import Mapping
+from typing import Any
 
 import ansible
 import jinja2
@@ -168,7 +169,7 @@ def call_vars_plugin(request):
     return wire.dumps(plugin.get_vars(files_at(folder), folder, [entity]) or {}, wire.Trust.EVERYTHING)
 
 
-def open_cache(name: str) -> object:
+def open_cache(name: str) -> Any:
     cache = loader.cache_loader.get(name)
     if cache is None:
         raise ansible.errors.AnsibleError("there is no cache plugin of that name")

@@ -4,6 +4,7 @@
 import contextlib
 import inspect
 import types
+from typing import Any
 
 import playhead_wire as wire
 from ansible import context
@@ -39,7 +40,7 @@ def native(result: dict) -> dict:
     return transform_to_native_types(result, redact=False)
 
 
-def make_executor(parts: dict, resets: bool) -> object:
+def make_executor(parts: dict, resets: bool) -> Any:
     from ansible.executor.task_executor import TaskExecutor
 
     class Executor(TaskExecutor):

@@ -42,8 +42,8 @@ if marks_data:
 else:
     from ansible._internal._datatag._tags import VaultedValue
     from ansible.parsing.vault import EncryptedString as Encrypted
-    from ansible.template import is_trusted_as_template as is_trusted
-    from ansible.template import trust_as_template as trust
+    from ansible.template import is_trusted_as_template as is_trusted  # type: ignore[no-redef]
+    from ansible.template import trust_as_template as trust  # type: ignore[no-redef]
 
     distrust, is_authored = str, is_trusted
 
