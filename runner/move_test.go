@@ -145,6 +145,15 @@ func TestUnderFreeBackMovesOnlyTheSelectedHost(t *testing.T) {
 	o.expectFile(t, "b.conf", "(none)")
 }
 
+func TestUnderFreeAllBackReachesATaskThatOnlyOtherHostsHaveRun(t *testing.T) {
+	t.Parallel()
+	o := scripted(t, strings.Replace(writing, "gather_facts", "strategy: free\n  gather_facts", 1), "last")
+	o.Step, o.Commands = true, strings.NewReader("next\nnext\nnext\nhost b\nback first\nall back second\nquit")
+	play(t, o).expectExit(t, 99)
+	o.expectFile(t, "a.conf", "one")
+	o.expectFile(t, "b.conf", "(none)")
+}
+
 func TestBackInALaterBatchLeavesTheEarlierOnesAlone(t *testing.T) {
 	t.Parallel()
 	o := scripted(t, strings.Replace(writing, "gather_facts", "serial: 1\n  gather_facts", 1), "last if host == 'b'", "back first", "continue", "continue")

@@ -29,7 +29,7 @@ func (s *Session) approve(_ context.Context, r steer.Request) (steer.Reply, erro
 	}
 	points = slices.DeleteFunc(points, func(p *Point) bool { return !underReview(p) })
 	if len(points) == 0 {
-		return steer.Reply{}, &templating.Error{Msg: "no change waits for approval here", Hint: "'continue' goes on; 'review on' stops before each change"}
+		return steer.Reply{}, &templating.Error{Msg: "no change waits for approval here", Hint: "'continue' goes on, and under 'review on' stops before each change"}
 	}
 	text := "approve"
 	if r.Rest {

@@ -119,6 +119,7 @@ func listChange(list []steer.Change, machine, what, detail string) []steer.Chang
 	}
 	if !slices.Contains(list[i].Machines, machine) {
 		list[i].Machines = append(list[i].Machines, machine)
+		slices.Sort(list[i].Machines)
 	}
 	return list
 }

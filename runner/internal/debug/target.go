@@ -31,6 +31,8 @@ func (s *Session) aim(m *move, r steer.Request) error {
 		m.target = latest
 	case r.Move.ToBreakpoint:
 		m.target = slices.IndexFunc(m.steps, func(step *outline.Step) bool { return step.Batch == s.run.Outline.Current() })
+	case next >= 0 && !m.alone && m.ran(m.steps[passed+next]): // under free, another host has got further than the selected one
+		m.target = passed + next
 	case next >= 0:
 		return &templating.Error{Msg: "'" + m.steps[passed+next].Title() + "' has not run yet", Hint: "'jump' goes to a later task"}
 	default:
