@@ -90,11 +90,12 @@ type packed struct {
 	detail         *event.Detail
 	duration       time.Duration
 	inputs         *event.Inputs
+	earlier        bool
 	whole          *event.Event // for any other event
 }
 
 func pack(e *event.Event) *packed {
-	p := &packed{e.Type, e.Time, e.Row, e.Host, e.Delegate, e.Status, e.Item, e.Route, e.Result, e.Detail, e.Duration, e.Inputs, nil}
+	p := &packed{e.Type, e.Time, e.Row, e.Host, e.Delegate, e.Status, e.Item, e.Route, e.Result, e.Detail, e.Duration, e.Inputs, e.Earlier, nil}
 	if e.Type != event.TypeStart && e.Type != event.TypeResult || e.Problem != nil || e.Notified != nil {
 		p.whole = new(*e)
 		p.whole.Unmasked = nil
@@ -109,6 +110,6 @@ func (p *packed) foldInto(run *state.Run) {
 	}
 	run.Fold(&event.Event{
 		Type: p.Type, Time: p.Time, Row: p.Row, Host: p.Host, Delegate: p.Delegate, Status: p.Status,
-		Item: p.Item, Route: p.route, Result: p.result, Detail: p.detail, Duration: p.duration, Inputs: p.inputs,
+		Item: p.Item, Route: p.route, Result: p.result, Detail: p.detail, Duration: p.duration, Inputs: p.inputs, Earlier: p.earlier,
 	})
 }

@@ -85,7 +85,7 @@ func (u *menu) allHints() string {
 	case len(u.choices) == 0:
 		return "any key goes back"
 	case u.listed() == 0:
-		return "enter do it  esc back"
+		return "enter do it  esc cancel"
 	}
 	return "enter do it  ↑↓ select  " + u.hints + "esc back"
 }
