@@ -50,7 +50,7 @@ func runsCommand() *cobra.Command {
 	return command
 }
 
-var runHeadings = []string{"RUN", "STATE", "BEGAN", "TOOK", "PLAYBOOK", "HOSTS", "COMMIT", "FOLDER", "BY"}
+var runHeadings = []string{"RUN", "STATE", "BEGAN", "TOOK", "PLAYBOOK", "HOSTS", "COMMIT", "DIRECTORY", "BY"}
 
 func runColumns(r history.Run) []string {
 	return []string{
