@@ -6,6 +6,7 @@ import (
 
 	"playhead/runner"
 	"playhead/runner/event"
+	"playhead/runner/steer"
 )
 
 func (all events) stale() string {
@@ -261,4 +262,38 @@ func TestAFailureWhoseRescueHasNotBegunIsTriedAgain(t *testing.T) {
 	o.write(t, "ready", "")
 	play(t, reopened(t, o)).expectExit(t, 0)
 	o.expectLog(t, "b", "next")
+}
+
+func TestARunOnceTaskInFlightIsNotSentAgainForAnotherHost(t *testing.T) {
+	t.Parallel()
+	o := journalled(t, tasks(`
+  - shell: "echo {{ item }} >> once.log; test {{ item }} = x -o -e ready || { echo began; sleep 600; }"
+    loop: [x, y]
+    run_once: true
+`))
+	watch(t, o, func(run *operator, e event.Event) {
+		if e.Type == event.TypeOutput {
+			run.Stop(steer.Kill)
+		}
+	})
+	o.write(t, "ready", "")
+	resume := func(commands string) events {
+		again := reopened(t, o)
+		again.MoreLimit, again.Commands = "c", strings.NewReader(commands)
+		return play(t, again)
+	}
+	resume("").expectExit(t, 99)
+	resume("skip").expectExit(t, 0)
+	o.expectLog(t, "once", "x y")
+}
+
+func TestARunOnceTaskThatFailedIsTriedAgainAfterItsRescue(t *testing.T) {
+	t.Parallel()
+	o := journalled(t, tasks(`
+  - block: [{command: test -e ready, run_once: true}]
+    rescue: [{note(rollback)}, {fail: }]
+`))
+	play(t, o).expectExit(t, 2)
+	o.write(t, "ready", "")
+	play(t, reopened(t, o)).expectExit(t, 0)
 }

@@ -49,10 +49,14 @@ func main() {
 	askpass.Main()
 	// A closed pipe or socket fails one write, and never the run. Commands would inherit an ignored signal, so it is caught.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
+	setGCPercent(gcPercent)
 	os.Exit(execute(filepath.Base(os.Args[0]), programArguments()))
+}
+
+func setGCPercent(percent int) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(percent)
+	}
 }
 
 func execute(name string, args []string) int {

@@ -85,10 +85,11 @@ func (p *Past) takeBegun(b *Begun) {
 }
 
 func (p *Past) takeSent(id turnID) {
+	p.handOver(CellID{id.Step, id.Host})
 	p.sent[id] = p.entries
 	if r := p.cells[CellID{id.Step, id.Host}]; r != nil {
-		p.noteChange(id, r.turns[id.Item].turn)
-		delete(r.turns, id.Item)
+		p.noteChange(id, r.get(id.Item).turn)
+		r.set(id.Item, recordedTurn{})
 		r.order = nil
 	}
 }
@@ -106,11 +107,9 @@ func (p *Past) mayChange(step event.StepKey) bool {
 
 // touch gives the record of a cell that an entry is about. at is the cell's place in the run.
 func (p *Past) touch(id CellID, at serial) *Record {
+	p.handOver(id)
 	if p.cells[id] == nil {
-		p.cells[id] = &Record{turns: map[string]recordedTurn{}}
-	}
-	if b := p.begun[id.Step]; b != nil && b.Once != ForEach {
-		p.doers[id.Step] = id.Host
+		p.cells[id] = &Record{}
 	}
 	delete(p.cleaned, id)
 	r := p.cells[id]
@@ -120,17 +119,39 @@ func (p *Past) touch(id CellID, at serial) *Record {
 	return r
 }
 
+// handOver makes a host the one that does a task which runs once. What another host had begun of it becomes this one's.
+func (p *Past) handOver(to CellID) {
+	if b := p.begun[to.Step]; b == nil || b.Once == ForEach {
+		return
+	}
+	from := CellID{to.Step, p.Doer(to.Step)}
+	p.doers[to.Step] = to.Host
+	if from == to || from.Host == "" {
+		return
+	}
+	if r := p.cells[from]; r != nil && !r.Finished() {
+		p.cells[to] = r
+		delete(p.cells, from)
+	}
+	for id, at := range p.sent {
+		if id.Step == from.Step && id.Host == from.Host {
+			delete(p.sent, id)
+			p.sent[turnID{Step: to.Step, Host: to.Host, Item: id.Item}] = at
+		}
+	}
+}
+
 var onlyTurn = []string{""}
 
 func (p *Past) takeTurn(e *entry) {
 	kept, id := e.Turn, e.Turn.ID
-	delete(p.sent, id)
 	p.routes.restore(id.Host, &kept.Told)
 	p.Unchecked = p.Unchecked || kept.Given == ""
 	r := p.touch(CellID{id.Step, id.Host}, kept.At)
+	delete(p.sent, id)
 	t := e.turn(p.entries)
 	stopped := kept.Held && kept.Verdict.Trouble() && !kept.Verdict.Ignored
-	r.turns[id.Item] = recordedTurn{turn: t, final: kept.Final, held: stopped}
+	r.set(id.Item, recordedTurn{turn: t, final: kept.Final, held: stopped})
 	if kept.Told.Status == event.Rescued && kept.Given != "" { // format 1 does not say when a rescue begins
 		p.unhandled[id.Host] = append(p.unhandled[id.Host], id)
 	}
@@ -144,7 +165,7 @@ func (p *Past) takeTurn(e *entry) {
 
 func (p *Past) takeEnd(end *endEntry) {
 	r := p.touch(CellID{end.Step, end.Host}, end.At)
-	if !slices.ContainsFunc(end.Items, func(item string) bool { return r.turns[item].turn == nil }) {
+	if !slices.ContainsFunc(end.Items, func(item string) bool { return r.get(item).turn == nil }) {
 		r.order, r.looped, r.summary = end.Items, true, end.Summary
 		p.settleDoubt(end.Step, end.Host)
 	}
@@ -231,8 +252,8 @@ func (p *Past) void(id CellID) {
 	if r == nil {
 		return
 	}
-	for item, t := range r.turns {
-		p.noteChange(turnID{Step: id.Step, Host: id.Host, Item: item}, t.turn)
+	for t := range r.each {
+		p.noteChange(turnID{Step: id.Step, Host: id.Host, Item: t.Item}, t)
 	}
 	p.voided[id] = true
 	delete(p.cells, id)
@@ -282,20 +303,20 @@ func (p *Past) retryUnhandled() {
 		for _, id := range ids {
 			r := p.cells[CellID{id.Step, id.Host}]
 			if t := r.Turn(id.Item); t != nil && t.recalled.Status == event.Rescued {
-				r.turns[id.Item] = recordedTurn{turn: t, final: true}
+				r.set(id.Item, recordedTurn{turn: t, final: true})
 			}
 		}
 	}
 	clear(p.unhandled)
 }
 
-// goesBackBefore reports whether a host goes back to before a cell. A task that ran once stands while any of its hosts does not.
+// goesBackBefore reports whether a host goes back to before a cell. A task that ran once, and well, stands while any of its hosts does not.
 func (p *Past) goesBackBefore(id CellID, r *Record) bool {
 	goesBack := func(host string) bool {
 		back, ok := p.backs[host]
 		return ok && r.serial > back.After && (back.Block || r.order != nil)
 	}
-	if b := p.begun[id.Step]; b != nil && b.Once != ForEach && r.Finished() {
+	if b := p.begun[id.Step]; b != nil && b.Once != ForEach && r.Finished() && !r.troubled() {
 		return !slices.ContainsFunc(b.Hosts, func(host string) bool { return !goesBack(host) })
 	}
 	return goesBack(id.Host)

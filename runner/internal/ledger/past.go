@@ -133,14 +133,7 @@ func (p *Past) Finished(step event.StepKey, host string) bool {
 func (p *Past) Counts(step event.StepKey, host string) bool { return p.recordFor(step, host).counts() }
 
 // Doer names the host that did, or began, a task that runs once, or is empty.
-func (p *Past) Doer(step event.StepKey) string {
-	for id := range p.sent {
-		if id.Step == step {
-			return id.Host
-		}
-	}
-	return p.doers[step]
-}
+func (p *Past) Doer(step event.StepKey) string { return p.doers[step] }
 
 // Unanswered reports whether some turn of a cell was sent, and no answer came.
 func (p *Past) Unanswered(cell CellID) bool {
@@ -165,7 +158,7 @@ func (p *Past) Fix(c *Cell) Fix { return p.fixes[c.ID()] }
 // Changed reports whether a turn that is to be done again had made a change, and gives the names that it had notified.
 func (p *Past) Changed(cell CellID, item string) (notified []string, changed bool) {
 	id := turnID{Step: cell.Step, Host: cell.Host, Item: item}
-	if r := p.cells[cell]; r != nil && r.turns[item].final && r.turns[item].turn.Effects.Verdict.Changed {
+	if r := p.cells[cell]; r != nil && r.get(item).final && r.get(item).turn.Effects.Verdict.Changed {
 		return p.changed[id], true
 	}
 	notified, changed = p.changed[id]

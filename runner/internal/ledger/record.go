@@ -10,7 +10,8 @@ import (
 // Record is what the journal has of one cell. A nil one has nothing.
 type Record struct {
 	serial      serial
-	turns       map[string]recordedTurn
+	only        recordedTurn // of a task that does not loop; most do not, and a map for each would double a resume's memory
+	items       map[string]recordedTurn
 	order       []string // of the turns, once the cell has ended
 	looped      bool
 	summary     *event.Event
@@ -26,6 +27,47 @@ type recordedTurn struct {
 	held  bool // it failed, and was still waiting at a stop
 }
 
+func (r *Record) get(item string) recordedTurn {
+	if item == "" {
+		return r.only
+	}
+	return r.items[item]
+}
+
+// set takes the turn away if t is empty.
+func (r *Record) set(item string, t recordedTurn) {
+	switch {
+	case item == "":
+		r.only = t
+	case t.turn == nil:
+		delete(r.items, item)
+	default:
+		put(&r.items, item, t)
+	}
+}
+
+// each yields every turn that the record has, in no order.
+func (r *Record) each(yield func(*Turn) bool) {
+	if r.only.turn != nil && !yield(r.only.turn) {
+		return
+	}
+	for _, t := range r.items {
+		if !yield(t.turn) {
+			return
+		}
+	}
+}
+
+// troubled reports whether any of its turns failed, whatever a rescue then made of that.
+func (r *Record) troubled() bool {
+	for t := range r.each {
+		if v := t.Effects.Verdict; v.Trouble() && !v.Ignored {
+			return true
+		}
+	}
+	return false
+}
+
 // failed reports whether the cell's host left the run by it.
 func (r *Record) failed() bool {
 	return !r.forgiven && slices.ContainsFunc(r.order, r.isToRedo)
@@ -33,7 +75,7 @@ func (r *Record) failed() bool {
 
 // isToRedo also takes a failure that a rescue would have taken, if the operator has moved the run away from its stop.
 func (r *Record) isToRedo(item string) bool {
-	return r.turns[item].final || r.recent && r.turns[item].held
+	return r.get(item).final || r.recent && r.get(item).held
 }
 
 // Finished reports whether the cell is not to be done again when the run is resumed.
@@ -44,7 +86,7 @@ func (r *Record) counts() bool {
 	if r == nil || r.order == nil {
 		return false
 	}
-	return !r.failed() || r.recent && !slices.ContainsFunc(r.order, func(item string) bool { return r.turns[item].held })
+	return !r.failed() || r.recent && !slices.ContainsFunc(r.order, func(item string) bool { return r.get(item).held })
 }
 
 // Turn gives an item, or with "" the whole of a task that does not loop, unless it is to be done again.
@@ -52,14 +94,14 @@ func (r *Record) Turn(item string) *Turn {
 	if r == nil || r.isToRedo(item) && !r.forgiven {
 		return nil
 	}
-	return r.turns[item].turn
+	return r.get(item).turn
 }
 
 // Turns lists the turns of a cell that has ended.
 func (r *Record) Turns() []*Turn {
 	turns := make([]*Turn, len(r.order))
 	for i, item := range r.order {
-		turns[i] = r.turns[item].turn
+		turns[i] = r.get(item).turn
 	}
 	return turns
 }
@@ -77,8 +119,8 @@ func (r *Record) Ran() bool {
 	if r == nil {
 		return false
 	}
-	for _, t := range r.turns {
-		if !t.turn.Effects.Verdict.Skipped {
+	for t := range r.each {
+		if !t.Effects.Verdict.Skipped {
 			return true
 		}
 	}

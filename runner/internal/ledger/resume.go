@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"cmp"
+
 	"playhead/runner/event"
 	"playhead/templating"
 )
@@ -148,7 +150,7 @@ func (l *Ledger) Recall(c *Cell, since Mark) bool {
 	}
 	c.recalled, c.serial, c.Looped = r, r.serial, r.looped
 	for _, item := range r.order {
-		l.Commit(c, r.turns[item].turn)
+		l.Commit(c, r.get(item).turn)
 	}
 	return true
 }
@@ -173,7 +175,7 @@ func (l *Ledger) Replaces(c *Cell) *Record {
 
 // RecallTurn gives an item that an earlier run finished, of a loop that it did not finish, or nil.
 func (l *Ledger) RecallTurn(c *Cell, item string) *Turn {
-	r := l.past.cells[c.ID()]
+	r := l.past.recordFor(c.Step, c.Host.Name)
 	if r.Finished() || item == "" || !c.Slow {
 		return nil
 	}
@@ -185,7 +187,8 @@ func (l *Ledger) InFlight(c *Cell, item string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	id := turnID{Step: c.Step, Host: c.Host.Name, Item: item}
-	_, sent := l.past.sent[id]
+	// A task that runs once may have been sent for a host that is now left out.
+	_, sent := l.past.sent[turnID{Step: c.Step, Host: cmp.Or(l.past.Doer(c.Step), id.Host), Item: item}]
 	return l.past.doubts(id) || sent
 }
 

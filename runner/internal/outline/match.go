@@ -30,7 +30,18 @@ func keysOf(past *ledger.Past, parent event.Key, nodes []*playbook.Node) []event
 		}
 	}
 	own := func(i int) []event.Key { return plain[i : i+1] }
-	namesakes := func(i int) []event.Key { return namesakeKeys(past, parent, nodes, nodes[i]) }
+	counts := map[string]int{}
+	for _, n := range nodes {
+		counts[keyName(n)]++
+	}
+	byName := map[string][]event.Key{}
+	namesakes := func(i int) []event.Key {
+		name := keyName(nodes[i])
+		if byName[name] == nil {
+			byName[name] = namesakeKeys(past, parent, name, counts[name])
+		}
+		return byName[name]
+	}
 	others := func(i int) []event.Key {
 		if nodes[i].Holds() {
 			return slices.Concat(namesakes(i), past.Holders(parent))
@@ -47,13 +58,12 @@ func keysOf(past *ledger.Past, parent event.Key, nodes []*playbook.Node) []event
 	return keys
 }
 
-// namesakeKeys lists the keys of a node's name that the journal has, and enough more for all of its siblings.
-func namesakeKeys(past *ledger.Past, parent event.Key, siblings []*playbook.Node, n *playbook.Node) []event.Key {
-	name := keyName(n)
+// namesakeKeys lists the keys of a name that the journal has, and enough more for so many nodes.
+func namesakeKeys(past *ledger.Past, parent event.Key, name string, count int) []event.Key {
 	var keys []event.Key
 	for nth := 0; ; nth++ {
 		key := keyOf(parent, name, nth)
-		if _, known := past.Outline[key]; !known && nth >= len(siblings) {
+		if _, known := past.Outline[key]; !known && nth >= count {
 			return keys
 		}
 		keys = append(keys, key)
@@ -63,7 +73,8 @@ func namesakeKeys(past *ledger.Past, parent event.Key, siblings []*playbook.Node
 // isKnownAs reports whether the journal has this very task under a key, or for a node that holds others any of its tasks.
 func isKnownAs(past *ledger.Past, key event.Key, n *playbook.Node) bool {
 	if !n.Holds() {
-		return past.Outline[key].Digest == n.Digest()
+		written, known := past.Outline[key]
+		return known && written.Digest == n.Digest()
 	}
 	for i, plain := range plainKeys(key, n.Tasks) {
 		inner := n.Tasks[i]

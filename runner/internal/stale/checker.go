@@ -31,6 +31,7 @@ type Checker struct {
 
 	trusted    atomic.Bool // nothing has happened since the journal's cells were last found to stand
 	rehearsing atomic.Bool
+	readEnv sync.Map // the changed variables that have been read
 
 	mu       sync.Mutex // guards the rest
 	findings []*Finding
@@ -83,7 +84,11 @@ func (c *Checker) isDue(cell *ledger.Cell, since ledger.Mark) bool {
 
 // ReadsEnv hears that a template reads a variable of the environment.
 func (c *Checker) ReadsEnv(name string) {
-	if now := c.ChangedEnv(name); now != "" {
+	now := c.ChangedEnv(name)
+	if now == "" {
+		return
+	}
+	if _, known := c.readEnv.LoadOrStore(name, true); !known {
 		c.Add(NewFinding(Environment, name, now))
 	}
 }
