@@ -264,3 +264,9 @@ func TestARunThatHasEndedWellCanBeSentBackAndResumed(t *testing.T) {
 	o.expectFile(t, "a.conf", "two 1")
 	o.expectLog(t, "a", "restart restart")
 }
+
+func TestAPasswordThatWasSetOutlastsAMove(t *testing.T) {
+	t.Parallel()
+	o := scripted(t, writing, "last", "set ansible_become_password=typed-at-a-stop", "back", "print ansible_become_password | length", "quit")
+	contains(t, play(t, o).answers(), "15")
+}

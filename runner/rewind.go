@@ -15,7 +15,7 @@ import (
 func (r *Run) walk() (exit int, err error) {
 	if r.checker != nil {
 		r.noteEarlyFindings()
-		if err := r.session.Exclusively(r.checkPast); err != nil {
+		if err := r.checkPast(); err != nil {
 			return 0, err
 		}
 	}
@@ -26,7 +26,7 @@ func (r *Run) walk() (exit int, err error) {
 			r.journal.Pause(false)
 			return exit, nil
 		}
-		if err := r.session.Exclusively(r.rewind); err != nil {
+		if err := r.rewind(); err != nil {
 			return 0, err
 		}
 	}
@@ -34,34 +34,35 @@ func (r *Run) walk() (exit int, err error) {
 
 // checkPast compares what the journal has with today's inputs, and readies the run to go on as the operator chooses.
 func (r *Run) checkPast() error {
-	r.rehearse()
-	past := r.ledger.Past()
-	settled, err := r.settleFindings()
-	if settled {
-		r.checker.NoteWork()
-		past, err = r.readJournal()
-	}
+	err := r.session.Exclusively(func() error {
+		r.rehearse()
+		return r.restart(r.ledger.Past())
+	})
 	if err != nil {
 		return err
 	}
-	return r.restart(past)
+	if settled, err := r.settleFindings(); !settled {
+		return err
+	}
+	r.checker.NoteWork()
+	return r.session.Exclusively(r.restartFromJournal)
 }
 
 // rewind readies the run to be walked again, after a move of the operator's or a stale task.
 func (r *Run) rewind() error {
 	begun, _ := r.outline.Batches()
-	why := r.session.TakeRewind()
-	r.journal.Pause(false)
-	r.life.SetRewinding(false)
-	if why == nil {
-		why = &debug.Rewind{Kind: event.RewoundToCheck}
-	} else if err := r.readPlaybooksAgain(); err != nil {
-		return err
-	}
-	past, err := r.readJournal()
-	if err == nil {
-		err = r.restart(past)
-	}
+	why := &debug.Rewind{Kind: event.RewoundToCheck}
+	err := r.session.Exclusively(func() error {
+		r.journal.Pause(false)
+		r.life.SetRewinding(false)
+		if move := r.session.TakeRewind(); move != nil {
+			why = move
+			if err := r.readPlaybooksAgain(); err != nil {
+				return err
+			}
+		}
+		return r.restartFromJournal()
+	})
 	if err != nil {
 		return err
 	}
@@ -86,12 +87,12 @@ func (r *Run) readPlaybooksAgain() error {
 	return r.readPlaybooks()
 }
 
-func (r *Run) readJournal() (*ledger.Past, error) {
+func (r *Run) restartFromJournal() error {
 	past, err := r.journal.Read()
 	if err != nil {
-		return nil, fmt.Errorf("cannot go back: %w", err)
+		return fmt.Errorf("cannot go back: %w", err)
 	}
-	return past, nil
+	return r.restart(past)
 }
 
 // restart puts the run back to before its first task, with a journal's past to take it forward.

@@ -18,8 +18,13 @@ const setInDebugger = "set in the debugger"
 
 // Override gives a host a variable that outranks every other, at the operator's word.
 func (l *Ledger) Override(h *vars.Host, name string, value any, hidden bool) {
-	if !vars.IsLoginPassword(name) {
-		l.journal.add(&entry{Set: &setEntry{Host: h.Name, Hidden: hidden}, values: []any{templating.DictOf(name, value)}})
+	set, values := setEntry{Host: h.Name, Hidden: hidden}, templating.DictOf(name, value)
+	if vars.IsLoginPassword(name) {
+		l.mu.Lock()
+		l.passwords = append(l.passwords, pastSet{setEntry: set, values: values, serial: l.resumedAt + 1})
+		l.mu.Unlock()
+	} else {
+		l.journal.add(&entry{Set: &set, values: []any{values}})
 	}
 	l.fixCount.Add(1)
 	h.Put(vars.Override, name, value, &vars.Source{Origin: setInDebugger, Hidden: hidden})

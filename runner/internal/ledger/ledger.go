@@ -44,6 +44,7 @@ type Ledger struct {
 	forgiven map[*Host]bool  // by clear_host_errors, since their last trouble
 
 	unrestored []pastSet // what the operator had set, until its host comes to that point again
+	passwords  []pastSet // those that the operator has set, which the journal does not get
 
 	failLater   map[*Host]bool // see FailLater
 	unreachable map[*Host]bool // at the end of any batch so far
@@ -72,6 +73,9 @@ func (l *Ledger) Restart(past *Past) {
 	l.failLater = map[*Host]bool{}
 	l.unreachable = map[*Host]bool{}
 	l.listings.Add(1)
+	for _, set := range l.passwords {
+		l.restoreFix(set)
+	}
 }
 
 // ChangedInventory reports whether a task has added a host or a group.

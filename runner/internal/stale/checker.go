@@ -31,7 +31,7 @@ type Checker struct {
 
 	trusted    atomic.Bool // nothing has happened since the journal's cells were last found to stand
 	rehearsing atomic.Bool
-	readEnv sync.Map // the changed variables that have been read
+	readEnv    sync.Map // the changed variables that have been read
 
 	mu       sync.Mutex // guards the rest
 	findings []*Finding
