@@ -64,6 +64,9 @@ func (s *settings) prepareRepeat(command *cobra.Command, path string) ([]string,
 	if err != nil {
 		return nil, err
 	}
+	if summary.Undoes != 0 { // whoever has just undone a deploy must name it to get it back
+		return nil, fmt.Errorf("it is the undo of run %[1]d; to start that run again: playhead again %[1]d", summary.Undoes)
+	}
 	earlier, err := summary.Invocation()
 	if err != nil {
 		return nil, err
