@@ -69,7 +69,7 @@ class Terminal:
         self.watch(0.1)
 
     def press(self, *keys):
-        names = {"Enter": "\r", "Tab": "\t", "Esc": "\x1b", "Up": "\x1b[A", "Down": "\x1b[B", "Right": "\x1b[C", "Left": "\x1b[D"}
+        names = {"BSpace": "\x7f", "Enter": "\r", "Tab": "\t", "Esc": "\x1b", "Up": "\x1b[A", "Down": "\x1b[B", "Right": "\x1b[C", "Left": "\x1b[D"}
         for key in keys:
             os.write(self.fd, names.get(key, key).encode())
             self.watch(0.15)
