@@ -34,9 +34,6 @@ const (
 	exitUsage exitStatus = event.ExitUsage
 )
 
-// gcPercent is twice Go's default. Most of what a run allocates is its log, which stays, so collecting often frees little.
-const gcPercent = 200
-
 // asAnsibleFlag is the hidden flag that stands for the name ansible-playbook.
 const asAnsibleFlag = "as-ansible-playbook"
 
@@ -49,14 +46,8 @@ func main() {
 	askpass.Main()
 	// A closed pipe or socket fails one write, and never the run. Commands would inherit an ignored signal, so it is caught.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	setGCPercent(gcPercent)
+	limitGrowth(usualGrowth)
 	os.Exit(execute(filepath.Base(os.Args[0]), programArguments()))
-}
-
-func setGCPercent(percent int) {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(percent)
-	}
 }
 
 func execute(name string, args []string) int {

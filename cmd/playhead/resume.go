@@ -77,7 +77,7 @@ func (s *settings) reopen() (clear func(), err error) {
 		return nil, fmt.Errorf("cannot resume run %d: %w", s.Number, err)
 	}
 	s.Resume = earlier
-	setGCPercent(gcPercent / 2) // the journal stays in memory beside the log
+	limitGrowth(usualGrowth / 2) // the journal stays in memory beside the log
 	s.LaterRuns = laterRuns(s.Number, earlier.Saved)
 	s.recorder.recall(s.Notes)
 	if !demo.IsStaged(&s.Options) {
