@@ -2,6 +2,7 @@ package runner_test
 
 import (
 	"os"
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"testing"
@@ -77,4 +78,30 @@ func TestAWarmPythonKeepsTasksApart(t *testing.T) {
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
+}
+
+func TestAKeptModuleFollowsItsFiles(t *testing.T) {
+	needsAnsible(t)
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	o := project(t, tasks(`
+    - shop.tools.say:
+-- collections/ansible_collections/shop/tools/plugins/modules/say.py --
+from ansible.module_utils.basic import AnsibleModule
+from ansible_collections.shop.tools.plugins.module_utils.words import word
+AnsibleModule({}).exit_json(said=word)
+-- collections/ansible_collections/shop/tools/plugins/module_utils/words.py --
+word = "one"
+`))
+	kept := func() []string {
+		answers, _ := filepath.Glob(os.Getenv("XDG_CACHE_HOME") + "/playhead/modules/*")
+		return answers
+	}
+	for tries := 0; len(kept()) < 2 && runtime.GOOS == "linux"; tries++ { // files that were written just now are not trusted
+		if contains(t, playOn(t, o, 0), `"said":"one"`); tries == 50 {
+			t.Fatal("nothing is kept")
+		}
+	}
+	contains(t, playOn(t, o, 0), `"said":"one"`)
+	o.write(t, "collections/ansible_collections/shop/tools/plugins/module_utils/words.py", `word = "two"`+"\n")
+	contains(t, playOn(t, o, 0), `"said":"two"`)
 }

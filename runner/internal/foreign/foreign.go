@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/route"
@@ -22,6 +23,7 @@ type Bridge struct {
 	Installation func() Installation
 
 	run       context.Context
+	began     time.Time
 	config    *config.Config
 	vault     *templating.Vault
 	native    Native
@@ -58,7 +60,7 @@ type Options struct {
 // New returns a Bridge. What it does for the whole run ends with run.
 func New(run context.Context, o Options) *Bridge {
 	b := &Bridge{
-		run: run, config: o.Config, vault: o.Vault, native: o.Native, notice: o.Notice,
+		run: run, began: time.Now(), config: o.Config, vault: o.Vault, native: o.Native, notice: o.Notice,
 		seen: map[string]bool{}, listings: map[string][]string{}, modules: map[string]*program{}, programs: map[string]*program{},
 		answers: map[string]*found{}, groups: map[string][]string{}, connections: map[string]route.ConnectionPlugin{},
 	}

@@ -96,18 +96,32 @@ func (b *Bridge) read(f *found) (*program, error) {
 
 // gather has Ansible collect a Python module's imports.
 func (b *Bridge) gather(f *found) (*bundle, error) {
-	var reply struct {
-		Files            map[string][]byte
+	type gathered struct {
+		Archive          []byte
 		Version          string
 		Secrets, Pythons []string
 	}
-	if err := b.ask(b.run, request{Op: "bundle", Name: f.Name, Path: f.Path}, &reply, listener{}); err != nil {
-		return nil, fmt.Errorf("preparing the module %s: %w", f.Path, err)
+	r := request{Op: "bundle", Name: f.Name, Path: f.Path}
+	answer, err := remember(b, r, func(l listener) (gathered, []string, error) {
+		var reply struct {
+			gathered
+			Files   map[string][]byte
+			Sources []string
+		}
+		if err := b.ask(b.run, r, &reply, l); err != nil {
+			return gathered{}, nil, fmt.Errorf("preparing the module %s: %w", f.Path, err)
+		}
+		reply.Files[external.Program] = launcher
+		packed, err := pack(reply.Files)
+		reply.Archive = packed.archive
+		return reply.gathered, reply.Sources, err
+	})
+	if err != nil {
+		return nil, err
 	}
-	reply.Files[external.Program] = launcher
-	packed, err := pack(reply.Files)
-	packed.version, packed.secrets, packed.pythons = reply.Version, reply.Secrets, reply.Pythons
-	return packed, err
+	packed := bundleOf(answer.Archive)
+	packed.version, packed.secrets, packed.pythons = answer.Version, answer.Secrets, answer.Pythons
+	return packed, nil
 }
 
 // pack gives the same archive for the same files, so that hosts keep it from run to run.
@@ -124,11 +138,14 @@ func pack(files map[string][]byte) (*bundle, error) {
 		_, _ = w.Write(files[name]) // Close reports it
 	}
 	err := archive.Close()
-	data := out.Bytes()
+	return bundleOf(out.Bytes()), err
+}
+
+func bundleOf(data []byte) *bundle {
 	return &bundle{
 		archive: data, sum: fmt.Sprintf("%x", sha256.Sum256(data)),
 		offer: wire.File{Name: "the module", Size: int64(len(data)), SHA1: fmt.Sprintf("%x", sha1.Sum(data))},
-	}, err
+	}
 }
 
 // Secret reports whether a module's argument is a password: one that it declares no_log or, where it can

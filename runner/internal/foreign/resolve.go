@@ -137,7 +137,16 @@ func (b *Bridge) find(name string, collections []string) (*found, error) {
 	if f != nil {
 		return f, nil
 	}
-	if err := b.ask(b.run, request{Op: "module", Name: name, Collections: collections}, &f, listener{}); err != nil {
+	r := request{Op: "module", Name: name, Collections: collections}
+	f, err := remember(b, r, func(l listener) (*found, []string, error) {
+		var reply struct {
+			found
+			Sources []string
+		}
+		err := b.ask(b.run, r, &reply, l)
+		return &reply.found, reply.Sources, err
+	})
+	if err != nil {
 		return nil, err
 	}
 	b.mu.Lock()

@@ -5,12 +5,37 @@ import datetime
 import inspect
 import io
 import json
+import os
+import sys
 import zipfile
 
 from ansible import constants
 from ansible.errors import AnsibleError
 from ansible.plugins import loader
+from ansible.release import __file__ as release_file
 from ansible.release import __version__ as version
+from ansible.utils.collection_loader import AnsibleCollectionConfig
+
+
+def collection_roots() -> list[str]:
+    """Gives every directory that may hold ansible_collections, whether or not it exists."""
+    beside_playbooks = [os.path.join(directory, "collections") for directory in AnsibleCollectionConfig.playbook_paths]
+    roots = [*beside_playbooks, *constants.COLLECTIONS_PATHS, *AnsibleCollectionConfig.collection_paths, *sys.path]
+    return [root.rstrip("/").removesuffix("/ansible_collections") for root in roots]
+
+
+def sources_of(names: list[str], paths: list[str]) -> list[str]:
+    """Adds to some paths all those that decide what the names lead to. Each name is a collection's, or starts with one."""
+    core = os.path.dirname(release_file)
+    sources = {*paths, release_file, core + "/config/ansible_builtin_runtime.yml"}
+    for collection in {"/".join(name.split(".")[:2]) for name in names if "." in name}:
+        for root in collection_roots():
+            sources.update(f"{root}/ansible_collections/{collection}{part}" for part in ("", "/meta/runtime.yml", "/plugins/modules", "/plugins/action"))
+    return sorted(filter(None, sources))
+
+
+def searched_by(finder: loader.PluginLoader) -> list[str]:
+    return [*(finder.config or []), *finder._get_paths()]
 
 
 def find_module(request):
@@ -20,6 +45,13 @@ def find_module(request):
     if not module.resolved:
         module = loader.module_loader.find_plugin_with_context(name, collection_list=collections)
     action = loader.action_loader.find_plugin_with_context(getattr(module, "action_plugin", None) or name, collection_list=collections)
+    names = [name, *(collections or []), *module.redirect_list, *action.redirect_list, module.resolved_fqcn or "", action.resolved_fqcn or ""]
+    paths = [module.plugin_resolved_path, action.plugin_resolved_path, *searched_by(loader.module_loader), *searched_by(loader.action_loader)]
+    found = choose_module(name, module, action)
+    return found if "why" in found else dict(found, sources=sources_of(names, paths))
+
+
+def choose_module(name: str, module: loader.PluginLoadContext, action: loader.PluginLoadContext) -> dict:
     found = {}
     if module.resolved:
         full = module.resolved_fqcn
@@ -112,7 +144,27 @@ def make_bundle(request):
     secrets = [name for text in files.values() if b"no_log" in text for name in secret_options(text)]
     files["playhead_module.json"] = json.dumps([entry, getattr(about, "serialization_profile", None)]).encode()
     files = {name: base64.b64encode(text).decode() for name, text in files.items()}
-    return dict(files=files, version=version, secrets=secrets, pythons=constants.config.get_config_value("INTERPRETER_PYTHON_FALLBACK"))
+    pythons = constants.config.get_config_value("INTERPRETER_PYTHON_FALLBACK")
+    return dict(files=files, version=version, secrets=secrets, pythons=pythons, sources=bundle_sources(request["path"], list(files)))
+
+
+def bundle_sources(module: str, files: list[str]) -> list[str]:
+    """Gives every place at which one of a bundle's files is, or could be put to outrank it."""
+    core = os.path.dirname(release_file)
+    paths, names = [module], []
+    for file in files:
+        top, _, rest = file.partition("/")
+        if top == "ansible":
+            paths.append(f"{core}/{rest}")
+        elif top == "ansible_collections":
+            paths += [f"{root}/{file}" for root in collection_roots()]
+            names.append(".".join(rest.split("/")[:2]))
+    paths += [os.path.dirname(path) for path in paths[1:]]
+    for directory in searched_by(loader.module_utils_loader):
+        paths.append(directory)
+        if not directory.startswith(core + "/"):
+            paths += [os.path.join(parent, name) for parent, inner, own in os.walk(directory, followlinks=True) for name in inner + own]
+    return sources_of(names, paths)
 
 
 def entries(node):
