@@ -315,6 +315,7 @@ func TestGatherThenRetry(t *testing.T) {
 `), "a", "gather b | retry", "hazard")
 	all.of(event.TypeResult).expect(t, `read: a ok {"msg": true}`)
 	contains(t, all.of(event.TypeStop).json(t), "none were gathered for b")
+	contains(t, all.of(event.TypeHolds).json(t), "none were gathered for b") // the same stop, after the gather
 }
 
 func TestBadConditionsAreRefusedBeforeAnythingRuns(t *testing.T) {

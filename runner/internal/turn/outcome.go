@@ -28,7 +28,8 @@ type Outcome struct {
 	Duration time.Duration
 	Notify   []string
 
-	condition any // the one that was false
+	condition   any  // the one that was false
+	lackedFacts bool // it read a fact of a host that had none
 }
 
 // Outcome reads a module's result, which it then owns.

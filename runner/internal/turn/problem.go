@@ -53,8 +53,16 @@ func (s *HostTask) showTemplate(o *Outcome) {
 	}
 }
 
+// lackedFactsOf keeps its answer once that is true, so that a failure keeps its cause after the operator has gathered the facts.
+func (o *Outcome) lackedFactsOf(host *vars.Host) bool {
+	if !o.lackedFacts && !host.Gathered() {
+		o.lackedFacts = true
+	}
+	return o.lackedFacts
+}
+
 func (s *HostTask) explainUndefined(o *Outcome, p *event.Problem) {
-	if owner, fact := hazard.MissingFact(o.Err); owner != nil && !owner.Gathered() {
+	if owner, fact := hazard.MissingFact(o.Err); owner != nil && o.lackedFactsOf(owner) {
 		p.Message = fmt.Sprintf("'%s' is not among %s's facts, because none were gathered for %s", fact, owner.Name, owner.Name)
 		p.Hint = "gather them first, with gather_facts: true or the setup module"
 		if owner != s.Host.Vars {
