@@ -53,6 +53,22 @@ func TestASecondRunHearsOfTheFirst(t *testing.T) {
 	}
 }
 
+func TestAnExclusiveRunDoesNotDrainABusyHost(t *testing.T) {
+	o := project(t, tasks(twoCommands+`
+-- drains.yml --
+- {hosts: "a,b", gather_facts: false, tasks: [{name: drain, shell: "echo {{ inventory_hostname }} >> drained", delegate_to: localhost}]}
+`))
+	first := o
+	first.Limit = "a"
+	whilePaused(t, first, func() {
+		o.Exclusive, o.Playbooks = true, []string{filepath.Join(o.Dir, "drains.yml")}
+		all := play(t, o)
+		if drained, _ := os.ReadFile(filepath.Join(o.Dir, "drained")); string(drained) != "b\n" || all.exit() != 2 {
+			t.Errorf("drained %q:\n%s", drained, all.story())
+		}
+	})
+}
+
 func TestWhatDoesNotCountAsAnotherRun(t *testing.T) {
 	o := project(t, tasks(twoCommands+`
 -- delegates.yml --

@@ -47,6 +47,11 @@ func (c *Call) Carry(claim *transport.Claim) {
 	}
 }
 
+// AskAboutOthers takes a claim to a host by itself. The answer is in the claim.
+func (x *Executor) AskAboutOthers(ctx context.Context, e transport.Endpoint, claim *transport.Claim) {
+	x.pool.Link(e).With(claim).AskAboutOthers(ctx)
+}
+
 func (x *Executor) actionTask(s *turn.HostTask, t *turn.Prepared) (*action.Task, error) {
 	f, rt := s.Renderer, t.Route
 	env, err := f.Environment(t.Scope)

@@ -8,6 +8,7 @@ import (
 	"playhead/runner/internal/execute"
 	"playhead/runner/internal/others"
 	"playhead/runner/internal/turn"
+	"playhead/runner/internal/wire"
 )
 
 // runAmongOthers runs a call that the journal has been told of, unless another run is at work on its host. It then fails the
@@ -18,18 +19,17 @@ func (j *job) runAmongOthers(ctx context.Context, call *execute.Call, r *result)
 	report := func(message string) bool { return runner.Inspector.OtherRun(j.task, message) }
 	said := ""
 	for pause := time.Second / 4; ; pause = min(2*pause, longestPause) {
-		claim := runner.Others.Claim(j.turn)
-		call.Carry(claim)
-		o := runner.Executor.Run(ctx, call)
-		if claim != nil && claim.Passed {
-			runner.Others.Passed(host)
+		o := &turn.Outcome{}
+		found := j.askOwnHost(ctx)
+		if len(found) == 0 {
+			o, found = j.runClaimed(ctx, call)
 		}
-		if claim == nil || len(claim.Others) == 0 {
+		if len(found) == 0 {
 			return o
 		}
 
 		runner.Ledger.Answered(j.cell, j.task.ItemID())
-		waitFor, err := runner.Others.Meet(j.waiting(), others.Meeting{Host: host, Others: claim.Others, Report: report})
+		waitFor, err := runner.Others.Meet(j.waiting(), others.Meeting{Host: host, Others: found, Report: report})
 		if err == nil && waitFor != "" {
 			if waitFor != said {
 				said = waitFor
@@ -46,4 +46,34 @@ func (j *job) runAmongOthers(ctx context.Context, call *execute.Call, r *result)
 		}
 		runner.Ledger.Sending(j.cell, j.task.ItemID())
 	}
+}
+
+// runClaimed runs a call that announces the run. If the host names other runs, nothing has run.
+func (j *job) runClaimed(ctx context.Context, call *execute.Call) (*turn.Outcome, []wire.Announcement) {
+	claim := j.runner.Others.Claim(j.turn)
+	call.Carry(claim)
+	o := j.runner.Executor.Run(ctx, call)
+	if claim == nil {
+		return o, nil
+	}
+	if claim.Passed {
+		j.runner.Others.Passed(j.cell.Host.Name)
+	}
+	return o, claim.Others
+}
+
+// askOwnHost gives the other runs on the host that a delegated task is for, so that a host is not drained and then refused.
+func (j *job) askOwnHost(ctx context.Context) []wire.Announcement {
+	endpoint, claim := j.runner.Others.ClaimOwnHost(j.turn)
+	if claim == nil {
+		return nil
+	}
+	j.runner.Executor.AskAboutOthers(ctx, endpoint, claim)
+	switch {
+	case claim.Passed:
+		j.runner.Others.Passed(j.cell.Host.Name)
+	case len(claim.Others) == 0:
+		j.runner.Others.Silent(j.cell.Host.Name)
+	}
+	return claim.Others
 }

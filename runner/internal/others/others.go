@@ -58,6 +58,8 @@ type Watch struct {
 	asking chan struct{} // held from a question to its answer, so that one answer is for all hosts
 
 	mu       sync.Mutex      // guards the rest
+	reached  map[string]bool // the hosts on which the run is announced
+	silent   map[string]bool // those that could not be asked before a delegated task
 	changing map[string]bool // the hosts that the run has begun to change
 	accepted []string        // the IDs of the runs beside which it goes on
 	awaited  map[string]bool // and of those for which it waits
@@ -74,7 +76,10 @@ func New(o Options) *Watch {
 		ID: hex.EncodeToString(id[:8]), Who: brief(account.Operator()), Process: os.Getpid(), Number: o.Number,
 		Playbook: brief(strings.Join(names, ", ")), Since: o.Began.UnixMilli(),
 	}
-	return &Watch{Options: o, own: own, asking: make(chan struct{}, 1), changing: map[string]bool{}, awaited: map[string]bool{}}
+	return &Watch{
+		Options: o, own: own, asking: make(chan struct{}, 1),
+		reached: map[string]bool{}, silent: map[string]bool{}, changing: map[string]bool{}, awaited: map[string]bool{},
+	}
 }
 
 func brief(text string) string { return emit.Cut(launch.Printable(text), 60) }
@@ -82,14 +87,50 @@ func brief(text string) string { return emit.Cut(launch.Printable(text), 60) }
 // Claim gives what a turn's calls are to carry, or nil if the turn does not count: it is in check mode, or is on a delegate
 // or the controller.
 func (w *Watch) Claim(t *turn.Prepared) *transport.Claim {
-	if w == nil || t.Check || t.Module.Hostless || t.Delegated() || t.Route.Endpoint.Local && vars.IsLoopback(t.Route.Host) {
+	if w == nil || t.Check || t.Module.Hostless || t.Delegated() {
+		return nil
+	}
+	return w.claim(t.Route, t.MayChange())
+}
+
+// ClaimOwnHost is for a delegated turn that comes before any change to its own host, as a drain does. It gives the way to that
+// host and what to ask it, or a nil claim. Only a run that would stop asks, and only under Fail does it log in just for this.
+func (w *Watch) ClaimOwnHost(t *turn.Prepared) (transport.Endpoint, *transport.Claim) {
+	if w == nil || w.Policy == GoOn || !t.MayChange() || !t.Delegated() {
+		return transport.Endpoint{}, nil
+	}
+	w.mu.Lock()
+	host := t.Route.Host
+	needless := w.changing[host] || w.silent[host] || w.Policy == Ask && !w.reached[host]
+	w.mu.Unlock()
+	if needless {
+		return transport.Endpoint{}, nil
+	}
+	own, err := t.Route.Undelegated()
+	if err != nil || own.ByAnsible != "" {
+		return transport.Endpoint{}, nil
+	}
+	own.Endpoint.Become = transport.Become{}
+	return own.Endpoint, w.claim(own, true)
+}
+
+// Silent notes that a host did not answer what ClaimOwnHost gave, so that it is not waited for again.
+func (w *Watch) Silent(host string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.silent[host] = true
+}
+
+func (w *Watch) claim(rt *route.Route, mayChange bool) *transport.Claim {
+	if rt.Endpoint.Local && vars.IsLoopback(rt.Host) {
 		return nil
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	begun := w.changing[t.Route.Host]
-	claim := &transport.Claim{Claim: wire.Claim{Run: w.own, Scope: scopeOf(t.Route), Changes: begun || t.MayChange()}, Strict: w.Policy == Fail}
-	if !begun && t.MayChange() {
+	w.reached[rt.Host] = true
+	begun := w.changing[rt.Host]
+	claim := &transport.Claim{Claim: wire.Claim{Run: w.own, Scope: scopeOf(rt), Changes: begun || mayChange}, Strict: w.Policy == Fail}
+	if !begun && mayChange {
 		claim.Guard, claim.Accepted = true, slices.Clone(w.accepted)
 	}
 	return claim

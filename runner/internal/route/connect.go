@@ -34,10 +34,15 @@ func (rt *Route) Connect() error {
 	return rt.err
 }
 
-// OwnEndpoint is the way to the task's own host, as if it had no delegate.
-func (rt *Route) OwnEndpoint() (transport.Endpoint, error) {
+// Undelegated is the route to the task's own host, as if it had no delegate.
+func (rt *Route) Undelegated() (*Route, error) {
 	own := &Route{Route: event.Route{Host: rt.Host}, Target: rt.Host, Vars: rt.own, router: rt.router, node: rt.node, own: rt.own, env: rt.env}
-	err := own.Connect()
+	return own, own.Connect()
+}
+
+// OwnEndpoint is the endpoint of Undelegated.
+func (rt *Route) OwnEndpoint() (transport.Endpoint, error) {
+	own, err := rt.Undelegated()
 	return own.Endpoint, err
 }
 

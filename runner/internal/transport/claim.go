@@ -61,6 +61,13 @@ func (l Link) guardRaw(ctx context.Context) error {
 	return nil
 }
 
+// AskAboutOthers sends the link's claim with no task. A failure is not remembered, since the host may yet be created or started.
+func (l Link) AskAboutOthers(ctx context.Context) {
+	if _, err := l.Call(ctx, wire.Request{Module: "ping"}, Streams{}); err != nil {
+		l.machine().forgetFailure()
+	}
+}
+
 func (p *Pool) noteAnnouncer(a *remoteAgent) {
 	if _, known := p.announcers.LoadOrStore(a, true); !known {
 		context.AfterFunc(a.ctx, func() { p.announcers.Delete(a) })
