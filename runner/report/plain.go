@@ -21,7 +21,7 @@ type Style struct {
 	Colour  bool
 	Log     bool // each entry begins with the time, the process and the account, as in Ansible's log_path
 	Earlier bool // print what a resumed run did before it was resumed, too
-	// Beside leaves out what a stdout callback prints, and keeps the warnings and the debugger's words.
+	// Beside leaves out what a stdout callback prints, and keeps the warnings, the places of failures and the debugger's words.
 	Beside bool
 	// AsAnsible places an error in a playbook as ansible-playbook does, for the tools that read it.
 	AsAnsible bool
@@ -69,6 +69,9 @@ func (p *Plain) Write(e event.Event) {
 		p.profile.began, p.profile.latest = e.Time, e.Time
 	}
 	if p.style.Beside {
+		if e.Type == event.TypeResult && !e.Earlier && p.shows(&e).problem {
+			p.place(e)
+		}
 		p.debuggerEvent(e)
 		return
 	}
