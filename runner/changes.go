@@ -43,6 +43,9 @@ func (r *Run) openChanges() error {
 		r.stream.Warn("the run goes on, but cannot be undone, because its list of changes cannot be read: " + err.Error())
 		store = undo.New(r.changesOptions(""))
 	}
+	if r.ledger.Past().Unchecked {
+		store.MarkBeganLate()
+	}
 	r.changes = store
 	return nil
 }

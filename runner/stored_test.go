@@ -49,6 +49,7 @@ func TestAJournalOfFormat1StillResumes(t *testing.T) {
 
 	o := reopened(t, here)
 	o.moveTo(here.Options)
+	o = kept(t, o)
 	all := play(t, o)
 
 	all.expectExit(t, 0)
@@ -57,6 +58,7 @@ func TestAJournalOfFormat1StillResumes(t *testing.T) {
 	here.expectLog(t, "c", "drain write item1 item2 return0-2.5-v7 restart")
 	here.expectLog(t, "d", "red")
 	contains(t, all.story(), "a ok=10 failed=0 skipped=0 ignored=0; b ok=8 failed=0")
+	contains(t, play(t, undoOf(t, o)).json(t), "what it changed before it was resumed is missing")
 }
 
 // moveTo points a stored run at a copy of its project.

@@ -234,6 +234,9 @@ func (r *Run) describeUndo(withDiffs bool) *event.Undo {
 		note := fmt.Sprintf("an earlier undo did not finish, so its handlers may not have run; to go on with it: playhead resume %d", u.unfinished)
 		described.Notes = append(described.Notes, note)
 	}
+	if u.store.BeganLate() {
+		described.Notes = append(described.Notes, "an older playhead began the run, so what it changed before it was resumed is missing from this list")
+	}
 	if u.store.CutOff() {
 		described.Notes = append(described.Notes, "the run was killed, so what its last task changed may be missing from this list")
 	}
@@ -257,7 +260,8 @@ func (r *Run) sayUndone() {
 	if t.NotUndone > 0 {
 		text += " Cannot be undone: " + event.Count(t.NotUndone, "change") + "."
 	}
-	isWhole := len(u.changes) == len(u.store.Changes()) && !u.store.CutOff() && u.lost == nil && u.unfinished == 0
+	isListed := !u.store.CutOff() && !u.store.BeganLate()
+	isWhole := isListed && len(u.changes) == len(u.store.Changes()) && u.lost == nil && u.unfinished == 0
 	if isWhole && t.LeftAlone+t.Remaining+t.NotUndone == 0 && r.ledger.Exit() == event.ExitOK && !r.life.Stopped() {
 		text += fmt.Sprintf(" Every change of run %d is undone.", o.Run)
 	}

@@ -36,6 +36,8 @@ type record struct {
 	// Opened and Closed enclose what one process wrote.
 	Opened bool `json:"opened,omitempty"`
 	Closed bool `json:"closed,omitempty"`
+	// BeganLate says that a release which kept no changes began the run.
+	BeganLate bool `json:"began_late,omitempty"`
 
 	Change *Change          `json:"change,omitempty"`
 	Writes []wire.PathWrite `json:"writes,omitempty"`

@@ -45,6 +45,7 @@ type Store struct {
 	writing     bool       // this process has written Opened, and not yet Closed
 	broken      error
 	unclosed    int
+	beganLate   bool
 	byID        []*entry
 	inOrder     []*entry
 	firstChange map[event.StepKey]int // by Batch.key
@@ -96,6 +97,8 @@ func (s *Store) apply(r *record, at position) {
 		s.unclosed++
 	case r.Closed:
 		s.unclosed--
+	case r.BeganLate:
+		s.beganLate = true
 	case r.Change != nil:
 		s.insert(r, at)
 	case r.Delegated != nil:
@@ -243,6 +246,16 @@ func (s *Store) CutOff() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.unclosed > 0
+}
+
+// MarkBeganLate notes that the run's first changes were made by a release that kept none.
+func (s *Store) MarkBeganLate() { s.add(&record{BeganLate: true}) }
+
+// BeganLate reports whether MarkBeganLate was ever called.
+func (s *Store) BeganLate() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.beganLate
 }
 
 // Delegations lists the tasks that may have changed a delegate.
