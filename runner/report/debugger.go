@@ -199,3 +199,28 @@ func (p *Plain) attached(clients []event.Client) {
 		p.toStderr(plain, "attached to this run: "+strings.Join(names, ", "))
 	}
 }
+
+// beside adds to what a stdout callback prints. Warnings wait until the run stops or ends, because a line in the
+// middle of the callback's output would spoil it for a program that reads both, as ansible-runner does.
+func (p *Plain) beside(e event.Event) {
+	switch e.Type {
+	case event.TypeNotice, event.TypeHazard:
+		p.heldBack = append(p.heldBack, e)
+		return
+	case event.TypeResult:
+		if !e.Earlier && p.shows(&e).problem {
+			p.heldBack = append(p.heldBack, e)
+		}
+		return
+	case event.TypeStop, event.TypeQuestion, event.TypeError, event.TypeUndone, event.TypeEnd:
+		for _, held := range p.heldBack {
+			if held.Type == event.TypeResult {
+				p.place(held)
+			} else {
+				p.debuggerEvent(held)
+			}
+		}
+		p.heldBack = nil
+	}
+	p.debuggerEvent(e)
+}

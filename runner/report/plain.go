@@ -45,6 +45,7 @@ type Plain struct {
 	unannounced *event.Play
 
 	lostHandlers []event.Event // hazards that wait for the end
+	heldBack     []event.Event // see beside
 }
 
 // NewPlain starts a report.
@@ -69,10 +70,7 @@ func (p *Plain) Write(e event.Event) {
 		p.profile.began, p.profile.latest = e.Time, e.Time
 	}
 	if p.style.Beside {
-		if e.Type == event.TypeResult && !e.Earlier && p.shows(&e).problem {
-			p.place(e)
-		}
-		p.debuggerEvent(e)
+		p.beside(e)
 		return
 	}
 	p.rewound = p.rewound || e.Type == event.TypeRewind
