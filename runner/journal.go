@@ -25,7 +25,7 @@ const JournalLife = ledger.Life
 type Saved struct {
 	Options Options   `json:"options"`
 	Began   time.Time `json:"began"`
-	WorkDir string    `json:"folder"`        // the working directory
+	WorkDir string    `json:"folder"`
 	Env     []string  `json:"env,omitempty"` // the ANSIBLE_* variables, each NAME=VALUE
 	// EnvDigests has a digest of every variable of the environment but the passwords. It is nil in a journal of format 1.
 	EnvDigests map[string]string `json:"env_digests,omitempty"`

@@ -14,8 +14,9 @@ type Run struct {
 	HideSkipped bool     `json:"hide_skipped,omitempty"`
 	HideOK      bool     `json:"hide_ok,omitempty"`
 
-	Number    int      `json:"number,omitempty"` // among the runs that are kept
-	WorkDir   string   `json:"folder,omitempty"` // where it was started, which for the demo is not Dir
+	Number int `json:"number,omitempty"` // among the runs that are kept
+	// WorkDir is where it was started, which for the demo is not Dir.
+	WorkDir   string   `json:"folder,omitempty"`
 	Undoes    int      `json:"undoes,omitempty"` // the number of the run that this one takes back
 	Resumed   bool     `json:"resumed,omitempty"`
 	Inventory []string `json:"inventory,omitempty"`
