@@ -190,6 +190,28 @@ func TestGoingBackOverATaskKeepsItsChangeAndItsHandler(t *testing.T) {
 	o.expectLog(t, "b", "tidy migrate tidy restart")
 }
 
+func TestRedoRunsAStaleHandlerThatNothingNotifiesAgain(t *testing.T) {
+	t.Parallel()
+	o := journalled(t, `
+- hosts: b
+  gather_facts: false
+  tasks: [{name: schema, copy: {content: new, dest: ./schema}, notify: restart}]
+  handlers: [{name: restart, note(restart-{{ unit }})}]
+- hosts: b
+  gather_facts: false
+  tasks: [{shell: test -e ready}]
+-- group_vars/all.yml --
+unit: old
+`)
+	play(t, o).expectExit(t, 2)
+	o.write(t, "ready", "")
+	o.edit(t, "group_vars/all.yml", "old", "new")
+	again := reopened(t, o)
+	again.Stale = runner.Redo
+	play(t, again).expectExit(t, 0)
+	o.expectLog(t, "b", "restart-old restart-new")
+}
+
 func TestAnAlwaysThatUndidADrainMakesResumeAskWhereToStart(t *testing.T) {
 	for choice, want := range map[runner.Choice]string{runner.Redo: "out up in out up in", runner.Keep: "out up in up in"} {
 		o := journalled(t, tasks(`

@@ -83,7 +83,7 @@ func (m *move) handlersThatRan(moved *steer.Moved) map[string][]string {
 			if !m.Past().Record(ledger.CellID{Step: step.ID, Host: h.Name}).Ran() {
 				continue
 			}
-			owed[h.Name] = append(owed[h.Name], nameToNotify(n, step.Title()))
+			owed[h.Name] = append(owed[h.Name], n.NameToNotify(step.Title()))
 			if !slices.Contains(moved.Handlers, step.Title()) {
 				moved.Handlers = append(moved.Handlers, step.Title())
 			}

@@ -247,16 +247,8 @@ func (s *Session) keepPendingHandlers(m *move) {
 	for _, h := range m.hostsIn(current) {
 		names, handlers := s.run.Ledger.Owed(h)
 		for _, handler := range handlers {
-			names = append(names, nameToNotify(handler, handler.Qualify(handler.Title())))
+			names = append(names, handler.NameToNotify(handler.Qualify(handler.Title())))
 		}
 		m.Owe(ledger.CellID{Step: from.ID, Host: h.Name}, names)
 	}
-}
-
-// nameToNotify gives a name that a handler answers to.
-func nameToNotify(handler *playbook.Node, title string) string {
-	if handler.Name == nil && len(handler.Listen) > 0 {
-		return templating.Str(handler.Listen[0])
-	}
-	return title
 }

@@ -157,6 +157,14 @@ func (n *Node) Qualify(title string) string {
 	return n.Role.Name + " : " + title
 }
 
+// NameToNotify gives a name that a handler with some title answers to.
+func (n *Node) NameToNotify(title string) string {
+	if n.Name == nil && len(n.Listen) > 0 {
+		return templating.Str(n.Listen[0])
+	}
+	return title
+}
+
 // Describe names the node as the source of an inherited keyword or variable.
 func (n *Node) Describe() string {
 	switch n.Kind {

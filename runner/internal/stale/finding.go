@@ -61,12 +61,14 @@ type way struct {
 }
 
 type visit struct {
-	id       ledger.CellID
-	keep     bool   // it ran once for all hosts, and is not stale
-	title    string // these three are set if a block's clean-up may have undone it
-	pos      event.Pos
-	subjects []string
-	paths    []string // that it has written, each with its machine
+	id        ledger.CellID
+	keep      bool // it ran once for all hosts, and is not stale
+	isHandler bool
+	owed      string // the name to notify, if it is a stale handler
+	title     string // these three are set if a block's clean-up may have undone it
+	pos       event.Pos
+	subjects  []string
+	paths     []string // that it has written, each with its machine
 }
 
 // Redo takes back the cells of some findings. A host that is part-way through its batch goes back to its first such cell.
@@ -83,6 +85,9 @@ func Redo(book *ledger.Ledger, findings []*Finding) {
 		}
 	}
 	for w, from := range first {
+		if !w.partWay {
+			w.oweStaleHandlers(book)
+		}
 		for _, v := range w.cells[from:] {
 			switch {
 			case v.keep:
@@ -95,6 +100,18 @@ func Redo(book *ledger.Ledger, findings []*Finding) {
 	}
 	book.Redo(redone)
 	book.Forget(forgotten)
+}
+
+// oweStaleHandlers has each notified at the last task before it, since the tasks that once did so may now find nothing to change.
+func (w *way) oweStaleHandlers(book *ledger.Ledger) {
+	var lastTask ledger.CellID
+	for _, v := range w.cells {
+		if !v.isHandler {
+			lastTask = v.id
+		} else if v.owed != "" {
+			book.Owe(lastTask, []string{v.owed})
+		}
+	}
 }
 
 // redoFrom notes in first, for this way and the later ones that depend on it, the place from which each is done again.

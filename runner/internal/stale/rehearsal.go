@@ -190,11 +190,14 @@ func (r *Rehearsal) take(t *turn.Task, cell *ledger.Cell, found verdict, since l
 		}
 		r.ways[id.Host], r.latest[id.Host] = w, w
 	}
-	here := visit{id: id, title: t.Title, pos: r.Stream.Place(t.Node.Pos), subjects: found.subjects, paths: found.paths}
+	here := visit{id: id, isHandler: t.Node.IsHandler, title: t.Title, pos: r.Stream.Place(t.Node.Pos), subjects: found.subjects, paths: found.paths}
 	here.keep = t.Once != ledger.ForEach && !t.Play().Strategy.Independent() && cell.Slow
 	if f := found.finding; f != nil {
 		f.way, f.from = w, len(w.cells)
 		here.keep = !r.Add(f) && here.keep
+		if t.Node.IsHandler && t.Step.Parent.Node().Kind == playbook.Flush {
+			here.owed = t.Node.NameToNotify(t.Step.Title())
+		}
 	}
 	r.differs = r.differs || found.outdated || found.unsure
 
