@@ -67,6 +67,9 @@ func (r *Reader) Next() ([]byte, error) {
 		return nil, cutIsEnd(err)
 	}
 	data, err := r.opener.Open(r.Frames, frame.Bytes())
+	if r.Frames > 0 && errors.Is(err, ErrOtherKey) { // a file has one key
+		err = ErrDamaged
+	}
 	if err != nil {
 		return nil, r.endOr(err, frame.Bytes()[max(0, frame.Len()-headSize):])
 	}
