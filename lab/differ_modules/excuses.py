@@ -98,6 +98,15 @@ def replaced_file_keeps_access(d: Difference) -> bool:
     return d.drop_paths_if(kept) or bool(gained)
 
 
+def mode_outlives_a_lost_group(d: Difference) -> bool:
+    def kept(old: Node | None, theirs: Node, ours: Node) -> bool:
+        if not old or theirs != replace(ours, mode="-rw-------"):
+            return False
+        return old.mode[0] == "l" or old.owners != ours.owners and old.mode[7:] == ours.mode[7:]
+
+    return d.case.module == "uri" and d.case.login != "root" and d.drop_paths_if(kept)
+
+
 def new_file_gets_default_acl(d: Difference) -> bool:
     """Ansible's gets it only if its own temporary directory is on another file system."""
     def inherited(old: Node | None, theirs: Node, ours: Node) -> bool:
@@ -180,6 +189,12 @@ def key_gets_its_own_line(d: Difference) -> bool:
     return spoiled and d.drop_all_if(d.only_runs_differ() and not d.ours["errors"])  # Ansible's second run adds the key again
 
 
+def key_is_not_removed_from_a_directory(d: Difference) -> bool:
+    removes = d.case.module in ("known_hosts", "authorized_key") and d.case.args.get("state") == "absent"
+    refused = any("is not a regular file" in error for error in d.ours["errors"])
+    return d.drop_all_if(removes and refused and d.only_runs_differ())
+
+
 def hashed_authority_is_added_once(d: Difference) -> bool:
     return d.drop_all_if(d.case.args.get("hash_host") and d.case.args.get("key", "").startswith("@") and "again run: ok" in d.extra)
 
@@ -195,6 +210,7 @@ def check_mode_foretells_failure(d: Difference) -> bool:
 
 EXCUSES = [
     replaced_file_keeps_access,
+    mode_outlives_a_lost_group,
     new_file_gets_default_acl,
     new_file_gets_its_directorys_group,
     content_needs_a_file,
@@ -211,6 +227,7 @@ EXCUSES = [
     single_branch_can_switch,
     replaced_package_is_deselected,
     key_gets_its_own_line,
+    key_is_not_removed_from_a_directory,
     hashed_authority_is_added_once,
     top_of_ini_file_stays,
     check_mode_foretells_failure,
