@@ -68,7 +68,7 @@ func TestBadInput(t *testing.T) {
 	c := startServer(t, nil)
 	c.send(wire.Call, `{"module": 7}`)
 	c.expect(wire.Result, "cannot read the request")
-	c.send(wire.Close+1, "")
+	c.send(0xff, "")
 	if err := <-c.done; !errors.Is(err, wire.ErrProtocol) {
 		t.Errorf("got %v", err)
 	}

@@ -34,10 +34,11 @@ db1 ansible_become_user=postgres
     - {name: bad method, ping: , become: true, become_method: pbrun}
 `
 
-// noPlugins is a playbook without connection plugins of its own.
+// noPlugins is a playbook without connection or become plugins of its own.
 type noPlugins struct{ Plugins }
 
 func (noPlugins) HasConnection(string) bool { return false }
+func (noPlugins) HasBecome(string) bool     { return false }
 
 func decide(t *testing.T, task, host, chosen string) (*Route, error) {
 	p := varstest.Load(t, project)

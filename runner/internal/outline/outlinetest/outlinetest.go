@@ -135,3 +135,4 @@ func check(t *testing.T, err error) {
 type noPlugins struct{ route.Plugins }
 
 func (noPlugins) HasConnection(string) bool { return false }
+func (noPlugins) HasBecome(string) bool     { return false }
