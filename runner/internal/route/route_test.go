@@ -1,6 +1,7 @@
 package route
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -39,6 +40,7 @@ type noPlugins struct{ Plugins }
 
 func (noPlugins) HasConnection(string) bool { return false }
 func (noPlugins) HasBecome(string) bool     { return false }
+func (noPlugins) CheckBecome(string) error  { return errors.New("there is none") }
 
 func decide(t *testing.T, task, host, chosen string) (*Route, error) {
 	p := varstest.Load(t, project)
@@ -75,7 +77,7 @@ func TestWhereATaskRunsAndAsWhom(t *testing.T) {
 
 func TestARouteThatLeadsNowhereNamesTheCause(t *testing.T) {
 	for task, cause := range map[string]string{
-		"list": "takes one host", "empty": "an empty name", "bad port": "not 'ssh'", "bad method": "'pbrun' is not supported",
+		"list": "takes one host", "empty": "an empty name", "bad port": "not 'ssh'", "bad method": "'pbrun'",
 	} {
 		if _, err := decide(t, task, "web1", ""); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s gives %v", task, err)
