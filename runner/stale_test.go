@@ -247,6 +247,29 @@ func TestOneHostsFailureInAResumeLeavesAnothersWorkFinished(t *testing.T) {
 	o.expectLog(t, "b", "migrate reboot")
 }
 
+func TestAFatalFailureReachesAHostThatIsAheadOnlyAtItsNextNewTask(t *testing.T) {
+	t.Parallel()
+	o := journalled(t, tasks(`
+  - command: test -e ready
+  - block: [{note(deploy), notify: restart}, {command: "test -e second -o {{ inventory_hostname }} != b", any_errors_fatal: true}]
+    rescue: [{note(rollback)}, {fail: }]
+  - note(migrate)
+  - command: "test -e second -o {{ inventory_hostname }} != c"
+  handlers: [{name: restart, note(restart)}]
+`))
+	play(t, o).expectExit(t, 2)
+	o.write(t, "ready", "")
+	limited := reopened(t, o)
+	limited.MoreLimit = "a,c"
+	play(t, limited).expectExit(t, 2)
+	play(t, reopened(t, o)).expectExit(t, 2)
+	o.write(t, "second", "")
+	play(t, reopened(t, o)).expectExit(t, 0)
+	o.expectLog(t, "a", "deploy migrate restart")
+	o.expectLog(t, "b", "deploy rollback deploy migrate restart")
+	o.expectLog(t, "c", "deploy migrate restart")
+}
+
 func TestTasksWithNoNameAreKnownAgainAfterAnEdit(t *testing.T) {
 	t.Parallel()
 	o := journalled(t, tasks("\n  - block:\n    - {note(one)}\n    - {note(two)}\n  - "+check+"\n"))

@@ -161,6 +161,25 @@ func (l *Ledger) Recalls(c *Cell, since Mark) bool {
 	return r.counts() && r.serial >= since.after
 }
 
+// Ahead gives, by name, the hosts that earlier attempts had taken further than they are now, before a cell ended.
+func (l *Ledger) Ahead(c *Cell) map[string]bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	ahead := map[string]bool{}
+	for id, r := range l.past.cells {
+		if h := l.hosts[id.Host]; h != nil && h.last < r.serial && r.serial < c.serial && r.Finished() {
+			ahead[id.Host] = true
+		}
+	}
+	return ahead
+}
+
+// FinishedBefore reports whether an earlier attempt had taken a host through a step before a cell ended.
+func (l *Ledger) FinishedBefore(step event.StepKey, h *Host, c *Cell) bool {
+	r := l.past.recordFor(step, h.Name)
+	return r.Finished() && r.serial < c.serial
+}
+
 // Outdate has a finished cell that needs no host done again, since it would now give something else. The cell keeps
 // its place among the host's others.
 func (l *Ledger) Outdate(c *Cell) { l.past.cells[c.ID()].outdated = true }

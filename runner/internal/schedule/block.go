@@ -12,6 +12,10 @@ func (w *walker) block(s *outline.Step, hosts []*ledger.Host) {
 		w.walk(s.Tasks, hosts)
 		return
 	}
+	for first := range outline.Tasks(s.Tasks) { // so that no rescue undoes a block which its host has not begun
+		hosts = w.failAtNewWork(first, hosts)
+		break
+	}
 	starts := make(ledger.Marks, len(hosts))
 	for _, h := range hosts {
 		starts[h] = w.Ledger.Mark(h)

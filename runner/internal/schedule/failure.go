@@ -1,11 +1,14 @@
 package schedule
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"playhead/runner/event"
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/turn"
 )
@@ -76,6 +79,7 @@ func (w *walker) failOthers(cause *ledger.Cell, cells []*ledger.Cell, times int,
 		}
 	}
 	failedHere[cause.Host] = cause.Fails()
+	ahead := w.Ledger.Ahead(cause)
 	for _, h := range w.batch.Hosts {
 		if failedHere[h] || h.Out() {
 			continue
@@ -83,6 +87,8 @@ func (w *walker) failOthers(cause *ledger.Cell, cells []*ledger.Cell, times int,
 		switch position := &h.Position; {
 		case h.Failing():
 			position.LoseSections(w.blockAround(h), times)
+		case h.Active() && ahead[h.Name]:
+			position.FailsWith = cmp.Or(position.FailsWith, cause)
 		case h.State() != ledger.Ended:
 			position.LoseSections(w.blockAround(h), times-1)
 			w.Ledger.FailBecauseOf(h, cause, position.LosesOnlyRescue())
@@ -93,6 +99,22 @@ func (w *walker) failOthers(cause *ledger.Cell, cells []*ledger.Cell, times int,
 		}
 	}
 	return dropped
+}
+
+// failAtNewWork fails the hosts that were ahead of another's failure, once they have come to where they were when it happened.
+// It gives the other hosts.
+func (w *walker) failAtNewWork(s *outline.Step, hosts []*ledger.Host) []*ledger.Host {
+	return ledger.Only(hosts, func(h *ledger.Host) bool {
+		cause := h.Position.FailsWith
+		if cause == nil || !h.Active() || w.Ledger.FinishedBefore(s.ID, h, cause) {
+			return true
+		}
+		h.Position.FailsWith = nil
+		w.Ledger.FailBecauseOf(h, cause, false)
+		why := fmt.Sprintf("%s failed at '%s', which fails the whole batch", cause.Host.Name, cause.Title)
+		w.Stream.Send(event.Event{Type: event.TypeDropped, Row: s.Row, Task: s.Title(), Hosts: []string{h.Name}, Message: why})
+		return false
+	})
 }
 
 // blockAround gives the block that directly holds a host's last task, or nil.

@@ -15,7 +15,7 @@ import (
 // perform takes hosts through one task, and through whatever it brings in. notified is for a handler.
 func (w *walker) perform(s *outline.Step, hosts []*ledger.Host, notified ledger.Marks) {
 	n := s.Node()
-	hosts = w.batch.Play.WithoutFinishedRole(n, hosts)
+	hosts = w.failAtNewWork(s, w.batch.Play.WithoutFinishedRole(n, hosts))
 	if len(hosts) == 0 {
 		return
 	}
