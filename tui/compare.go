@@ -33,7 +33,7 @@ func (c *comparison) title() string { return c.names[0] + " → " + c.names[1] }
 // shows the later run, with the cells that differ marked.
 func Compare(before, after Recorded, inGrid bool, out io.Writer) (differ bool, err error) {
 	m := newModel(nil, themeFor(out))
-	m.inbox = collect(after.Events)
+	m.inbox = collect(after.Events, nil)
 	m.comparison = &comparison{names: [2]string{before.Name, after.Name}, earlier: foldAll(before.Events)}
 	changes := &pane.Kind{Name: "Changes", Make: m.changesPage, Claim: func(pane.Focus) pane.Claim { return pane.Essential }}
 	m.tabs.viewers = append(m.tabs.viewers, &pane.Viewer{Kind: changes})

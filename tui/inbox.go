@@ -24,7 +24,8 @@ type delivery struct {
 	closed bool
 }
 
-func collect(events <-chan event.Event) *inbox {
+// collect fills an inbox. With no abridger, every result stays in memory.
+func collect(events <-chan event.Event, abridger *state.Abridger) *inbox {
 	in := &inbox{ready: make(chan struct{}, 1), ended: make(chan struct{})}
 	end := sync.OnceFunc(func() { close(in.ended) })
 	add := func(change func(*delivery)) {
@@ -38,7 +39,12 @@ func collect(events <-chan event.Event) *inbox {
 	}
 	go func() {
 		for e := range events {
+			var original *state.Original
+			if abridger != nil {
+				original = abridger.Abridge(&e)
+			}
 			p := pack(&e)
+			p.original = original
 			add(func(d *delivery) { d.events = append(d.events, p) })
 			if e.Type == event.TypeEnd {
 				end()
@@ -92,10 +98,11 @@ type packed struct {
 	inputs         *event.Inputs
 	earlier        bool
 	whole          *event.Event // for any other event
+	original       *state.Original
 }
 
 func pack(e *event.Event) *packed {
-	p := &packed{e.Type, e.Time, e.Row, e.Host, e.Delegate, e.Status, e.Item, e.Route, e.Result, e.Detail, e.Duration, e.Inputs, e.Earlier, nil}
+	p := &packed{e.Type, e.Time, e.Row, e.Host, e.Delegate, e.Status, e.Item, e.Route, e.Result, e.Detail, e.Duration, e.Inputs, e.Earlier, nil, nil}
 	if e.Type != event.TypeStart && e.Type != event.TypeResult || e.Problem != nil || e.Notified != nil {
 		p.whole = new(*e)
 		p.whole.Unmasked = nil
@@ -105,11 +112,11 @@ func pack(e *event.Event) *packed {
 
 func (p *packed) foldInto(run *state.Run) {
 	if p.whole != nil {
-		run.Fold(p.whole)
+		run.FoldAbridged(p.whole, p.original)
 		return
 	}
-	run.Fold(&event.Event{
+	run.FoldAbridged(&event.Event{
 		Type: p.Type, Time: p.Time, Row: p.Row, Host: p.Host, Delegate: p.Delegate, Status: p.Status,
 		Item: p.Item, Route: p.route, Result: p.result, Detail: p.detail, Duration: p.duration, Inputs: p.inputs, Earlier: p.earlier,
-	})
+	}, p.original)
 }

@@ -65,7 +65,7 @@ func Steer(live Live, out io.Writer) (Ending, error) {
 	defer cancel()
 
 	m := newModel(newClient(ctx, live), themeFor(out))
-	m.inbox = collect(live.Handle.Subscribe(ctx))
+	m.inbox = collect(live.Handle.Subscribe(ctx), &state.Abridger{})
 	var err error
 	if m.awaitScreen(signals) || m.staysOnError() {
 		m.introduce()
@@ -113,7 +113,7 @@ func Replay(events <-chan event.Event, kept history.Run, out io.Writer) (ending 
 	signals := endingSignals()
 	defer signal.Stop(signals)
 	m := newModel(nil, themeFor(out))
-	m.inbox = collect(events)
+	m.inbox = collect(events, &state.Abridger{})
 	m.playback.resumable, m.playback.undoable = kept.Resumable, kept.Undoable
 	if m.awaitScreen(signals) {
 		err = m.screen.run(m, signals, out)

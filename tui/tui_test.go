@@ -70,7 +70,7 @@ func TestTheEndOfARunWaitsForNoFrame(t *testing.T) {
 	events := make(chan event.Event, 1)
 	defer close(events)
 	events <- event.Event{Type: event.TypeEnd, Exit: new(0)}
-	in := collect(events)
+	in := collect(events, nil)
 	in.await(time.Hour)
 	if d := in.next(); len(d.events) != 1 {
 		t.Errorf("%d events are in", len(d.events))

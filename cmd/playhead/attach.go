@@ -120,7 +120,7 @@ func untilGoodbye(events <-chan event.Event, detached <-chan struct{}) <-chan ev
 	go func() {
 		defer close(out)
 		for e := range events {
-			out <- e
+			event.Send(context.Background(), out, &e)
 			if e.Type != event.TypeAnswer || e.Command != goodbye {
 				continue
 			}

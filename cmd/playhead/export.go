@@ -97,7 +97,7 @@ func (s *settings) export(ctx context.Context, path string, full bool, write fun
 				e, keep = public.Of(&e)
 			}
 			if keep {
-				events <- e
+				event.Send(ctx, events, &e)
 			}
 		}
 	}()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -32,7 +33,7 @@ func writeReports(events <-chan event.Event, o runner.Options) <-chan event.Even
 			for ; e.Type != event.TypeRun && len(r.warnings) > 0; r.warnings = r.warnings[1:] {
 				out <- event.Event{Type: event.TypeNotice, Time: e.Time, Message: r.warnings[0]}
 			}
-			out <- e
+			event.Send(context.Background(), out, &e)
 		}
 	}()
 	return out

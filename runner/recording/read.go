@@ -123,19 +123,7 @@ func (r *Reader) Events(ctx context.Context, follow bool) <-chan event.Event {
 	go func() {
 		defer close(out)
 		defer r.file.Close()
-		send := func(e *event.Event) bool {
-			select {
-			case out <- *e:
-				return true
-			default:
-			}
-			select {
-			case out <- *e:
-				return true
-			case <-ctx.Done():
-				return false
-			}
-		}
+		send := func(e *event.Event) bool { return event.Send(ctx, out, e) }
 		if notice := r.read(ctx, follow, send); notice != nil {
 			send(notice)
 		}

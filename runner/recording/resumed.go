@@ -1,6 +1,10 @@
 package recording
 
-import "playhead/runner/event"
+import (
+	"context"
+
+	"playhead/runner/event"
+)
 
 // RecordResumed starts a resumed run's recording, which replaces the earlier one, only once the run has really gone on.
 func RecordResumed(events <-chan event.Event, o Options) <-chan event.Event {
@@ -13,7 +17,7 @@ func RecordResumed(events <-chan event.Event, o Options) <-chan event.Event {
 			if e.Type == event.TypePlay {
 				break
 			}
-			out <- e
+			event.Send(context.Background(), out, &e)
 		}
 		if len(early) == 0 || early[len(early)-1].Type != event.TypePlay {
 			return
@@ -21,7 +25,7 @@ func RecordResumed(events <-chan event.Event, o Options) <-chan event.Event {
 		first := early[len(early)-1].Seq
 		for e := range Record(joined(early, events), o) {
 			if e.Seq == 0 || e.Seq >= first {
-				out <- e
+				event.Send(context.Background(), out, &e)
 			}
 		}
 	}()
@@ -33,10 +37,10 @@ func joined(early []event.Event, rest <-chan event.Event) <-chan event.Event {
 	go func() {
 		defer close(out)
 		for _, e := range early {
-			out <- e
+			event.Send(context.Background(), out, &e)
 		}
 		for e := range rest {
-			out <- e
+			event.Send(context.Background(), out, &e)
 		}
 	}()
 	return out

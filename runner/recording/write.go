@@ -6,6 +6,7 @@
 package recording
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -114,15 +115,15 @@ func (r *recorder) pass(events <-chan event.Event, out chan<- event.Event) {
 
 // send flushes if the reader of the events has paused.
 func (r *recorder) send(out chan<- event.Event, e event.Event) {
-	if len(out) < cap(out) {
+	if len(out) < cap(out) && !e.IsHeavy() {
 		out <- e
 		return
 	}
-	select {
-	case out <- e:
-	case <-time.After(flushInterval):
+	brief, cancel := context.WithTimeout(context.Background(), flushInterval)
+	defer cancel()
+	if !event.Send(brief, out, &e) {
 		r.flush()
-		out <- e
+		event.Send(context.Background(), out, &e)
 	}
 }
 

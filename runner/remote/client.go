@@ -113,9 +113,7 @@ func (c *client) Subscribe(ctx context.Context) <-chan event.Event {
 			if e.Type == event.TypeEnd && e.Exit == nil {
 				e.Exit = new(0) // gob leaves out a pointer to zero
 			}
-			select {
-			case events <- e:
-			case <-ctx.Done():
+			if !event.Send(ctx, events, &e) {
 				return
 			}
 		}

@@ -101,11 +101,13 @@ type Turn struct {
 	Item     *event.Item
 	Delegate *Host
 	Route    *event.Route
-	Result   json.RawMessage
+	Result   json.RawMessage // it may be abridged; see Whole
 	Detail   *event.Detail
 	Problem  *event.Problem
 	Inputs   *event.Inputs
 	Took     time.Duration
+
+	original *Original
 }
 
 var noExtra Extra
@@ -207,6 +209,7 @@ func (c *Cell) Cause(p *Play) (string, Turn) {
 	turns := c.Outcomes(p)
 	for _, t := range turns {
 		if t.State.WentWrong() {
+			t = t.Whole()
 			return t.Cause(), t
 		}
 	}

@@ -85,6 +85,7 @@ func (r *Row) foldCell(h *Host, e *event.Event, now time.Duration) {
 		t := r.visit(h, c, e)
 		t.State = Of(e.Status)
 		t.Result = e.Result
+		t.original = nil
 		t.Detail = e.Detail
 		t.Problem = e.Problem
 		t.Took = e.Duration

@@ -106,7 +106,7 @@ func (t Turn) lastOutputLine() string {
 		return ""
 	}
 	printed := cmp.Or(strings.TrimSpace(command.Stderr), strings.TrimSpace(command.Stdout))
-	return printed[strings.LastIndexByte(printed, '\n')+1:]
+	return strings.Clone(printed[strings.LastIndexByte(printed, '\n')+1:]) // or the cell would keep all of it
 }
 
 // Message is what a task was there to show, as debug and assert are.
@@ -199,6 +199,7 @@ func (c *Cell) Mentions(p *Play, text string) bool {
 		return true
 	}
 	return slices.ContainsFunc(c.Outcomes(p), func(t Turn) bool {
+		t = t.Whole()
 		var fields struct{ Msg, Stdout, Stderr json.RawMessage }
 		if bytes.Contains(t.Result, []byte(`"std`)) || bytes.Contains(t.Result, []byte(`"msg"`)) {
 			_ = json.Unmarshal(t.Result, &fields)

@@ -4,14 +4,11 @@ import (
 	"bytes"
 	"context"
 	"encoding/gob"
-	"errors"
 	"sort"
 	"sync"
-	"time"
-
-	"github.com/klauspost/compress/s2"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/spill"
 )
 
 const (
@@ -34,7 +31,7 @@ const Everyone Client = 0
 // Log is a run's events in sequence. Appending never waits for a subscriber, and a subscriber may start at any time.
 type Log struct {
 	mu      sync.Mutex // guards the rest; nothing that can block is done under it
-	grown   sync.Cond
+	changed   sync.Cond // an event was added, or a page packed
 	pages   []*page
 	count   int
 	closed  bool
@@ -44,7 +41,7 @@ type Log struct {
 	packed  int           // how many pages are
 	packing bool
 	weight  int // of the loose pages
-	spill   spill
+	spill   spill.Store
 }
 
 // page holds its events either loose or packed.
@@ -52,12 +49,12 @@ type page struct {
 	first  int // how many events come before it
 	weight int
 	loose  []event.Event
-	packed *packedPage
+	packed *spill.Piece
 }
 
 func newLog() *Log {
 	l := &Log{only: map[int]Client{}, steps: map[int]event.StepKey{}, cursors: map[*int]bool{}}
-	l.grown.L = &l.mu
+	l.changed.L = &l.mu
 	return l
 }
 
@@ -72,6 +69,9 @@ func (l *Log) NameRow(row int, key event.StepKey) {
 func (l *Log) append(e *event.Event, to Client) int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	for l.packing && l.weight > staleWeight { // large results come faster than they are packed
+		l.changed.Wait()
+	}
 	if l.closed {
 		return 0
 	}
@@ -90,28 +90,13 @@ func (l *Log) append(e *event.Event, to Client) int {
 	}
 	last := l.pages[len(l.pages)-1]
 	last.loose = append(last.loose, *e)
-	last.weight += weightOf(e)
-	l.weight += weightOf(e)
+	last.weight += e.Weight()
+	l.weight += e.Weight()
 	if len(last.loose) == pageSize || last.weight > pageWeight {
 		l.turnPage()
 	}
-	l.grown.Broadcast()
+	l.changed.Broadcast()
 	return e.Seq
-}
-
-// weightOf counts the fields that can be large.
-func weightOf(e *event.Event) int {
-	weight := len(e.Result) + len(e.Text)
-	if e.Detail != nil {
-		weight += len(e.Detail.Diff) + len(e.Detail.Kept)
-	}
-	if e.Inputs != nil {
-		weight += len(e.Inputs.Args)
-	}
-	if e.Unmasked != nil {
-		weight += weightOf(e.Unmasked)
-	}
-	return weight
 }
 
 func (l *Log) turnPage() {
@@ -152,25 +137,26 @@ func (l *Log) pack() {
 		oldest := l.pages[l.packed]
 		l.mu.Unlock()
 		plain.Reset()
-		writer := s2.NewWriter(&plain, s2.WriterConcurrency(1))
-		must(errors.Join(gob.NewEncoder(writer).Encode(oldest.loose), writer.Close()))
-		packed := l.spill.put(plain.Bytes())
+		must(gob.NewEncoder(&plain).Encode(oldest.loose))
+		packed := l.spill.Put(plain.Bytes())
 		l.mu.Lock()
 		l.pages[l.packed] = &page{first: oldest.first, packed: packed}
 		l.weight -= oldest.weight
 		l.packed++
+		l.changed.Broadcast()
 	}
 	l.packing = false
+	l.changed.Broadcast()
 }
 
 func (l *Log) eventsOf(p *page) []event.Event {
 	if p.packed == nil {
 		return p.loose
 	}
-	packed, err := l.spill.get(p.packed)
+	packed, err := p.packed.Read()
 	must(err)
 	var events []event.Event
-	must(gob.NewDecoder(s2.NewReader(bytes.NewReader(packed))).Decode(&events))
+	must(gob.NewDecoder(bytes.NewReader(packed)).Decode(&events))
 	return events
 }
 
@@ -193,7 +179,7 @@ func (l *Log) Close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.closed = true
-	l.grown.Broadcast()
+	l.changed.Broadcast()
 }
 
 // Subscribe gives every event that is for this client, from the first, until the log is closed or ctx ends.
@@ -210,16 +196,7 @@ func (l *Log) Subscribe(ctx context.Context, client Client) <-chan event.Event {
 		defer l.forget(cursor)
 		for events := l.next(ctx, cursor); events != nil; events = l.next(ctx, cursor) {
 			for i := range events {
-				if !l.isFor(&events[i], client) {
-					continue
-				}
-				// So that a slow reader has one large event waiting, and not a channel full.
-				for weightOf(&events[i]) > pageWeight/8 && len(out) > 0 && ctx.Err() == nil {
-					time.Sleep(time.Millisecond * 5)
-				}
-				select {
-				case out <- events[i]:
-				case <-ctx.Done():
+				if l.isFor(&events[i], client) && !event.Send(ctx, out, &events[i]) {
 					return
 				}
 			}
@@ -232,7 +209,7 @@ func (l *Log) Subscribe(ctx context.Context, client Client) <-chan event.Event {
 func (l *Log) next(ctx context.Context, cursor *int) []event.Event {
 	l.mu.Lock()
 	for *cursor == l.count && !l.closed && ctx.Err() == nil {
-		l.grown.Wait()
+		l.changed.Wait()
 	}
 	from := *cursor
 	if from == l.count || ctx.Err() != nil {
@@ -263,7 +240,7 @@ func (l *Log) isFor(e *event.Event, client Client) bool {
 func (l *Log) wake() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.grown.Broadcast()
+	l.changed.Broadcast()
 }
 
 func (l *Log) forget(cursor *int) {

@@ -60,7 +60,7 @@ func TestLargeResultsLeaveMemoryAndComeBackWhole(t *testing.T) {
 	stream := New("", nil, false)
 	random := rand.NewChaCha8([32]byte{})
 	var sums [][sha256.Size]byte
-	for range 2 * (looseWeight + mostPacked) / pageWeight {
+	for range 4 * looseWeight / pageWeight {
 		result := make([]byte, pageWeight+1)
 		_, _ = random.Read(result) // it never fails
 		sums = append(sums, sha256.Sum256(result))
@@ -72,8 +72,8 @@ func TestLargeResultsLeaveMemoryAndComeBackWhole(t *testing.T) {
 		stream.Log.mu.Unlock()
 	}
 	stream.Log.Close()
-	if l := stream.Log; l.weight > looseWeight || l.spill.inMemory > mostPacked {
-		t.Errorf("%d bytes are loose, and %d packed", l.weight, l.spill.inMemory)
+	if l := stream.Log; l.weight > looseWeight {
+		t.Errorf("%d bytes are loose", l.weight)
 	}
 	if left, _ := os.ReadDir(os.TempDir()); len(left) > 0 {
 		t.Errorf("the file has a name: %v", left)

@@ -41,7 +41,7 @@ func New(dir string, vault *templating.Vault, interactive bool) *Stream {
 	}
 }
 
-// Send masks an event and appends it to the log. It never waits.
+// Send masks an event and appends it to the log.
 func (s *Stream) Send(e event.Event) { s.SendTo(Everyone, e) }
 
 // SendTo is Send for an answer or a question that only one client may see. It gives the event's Seq.

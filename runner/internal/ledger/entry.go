@@ -7,6 +7,7 @@ import (
 
 	"playhead/runner/event"
 	"playhead/runner/internal/action/control"
+	"playhead/runner/lib/spill"
 	"playhead/templating"
 )
 
@@ -97,6 +98,16 @@ type toldEntry struct {
 	SameRoute         bool
 	Register, FactsTo string
 	RunOnce           bool
+
+	large *spill.Piece // in place of Result, once the journal has been read
+}
+
+// setAside moves a large result out of memory. It is needed only to send the event again.
+func (told *toldEntry) setAside(store *spill.Store) {
+	if len(told.Result) > 16<<10 {
+		told.large = store.Put(told.Result)
+		told.Result = nil
+	}
 }
 
 // routes is each host's last route in the journal, since most of a host's tasks have the same.
@@ -133,9 +144,13 @@ func (told *toldEntry) with(earlier *event.Route) event.Route {
 }
 
 func (told *toldEntry) event(c *Cell) event.Event {
+	result := told.Result
+	if told.large != nil {
+		result, _ = told.large.Read() // if the disk fails, only the status is shown
+	}
 	return event.Event{
 		Type: event.TypeResult, Task: c.Title, Host: c.Host.Name, Delegate: told.Delegate, Item: told.Item, Route: told.Route, Status: told.Status,
-		Duration: told.Duration, Result: told.Result, Detail: told.Detail, Problem: told.Problem, Inputs: told.Inputs, Notified: told.Notified,
+		Duration: told.Duration, Result: result, Detail: told.Detail, Problem: told.Problem, Inputs: told.Inputs, Notified: told.Notified,
 		Handlers: told.Handlers,
 	}
 }

@@ -146,6 +146,7 @@ var onlyTurn = []string{""}
 func (p *Past) takeTurn(e *entry) {
 	kept, id := e.Turn, e.Turn.ID
 	p.routes.restore(id.Host, &kept.Told)
+	kept.Told.setAside(p.results)
 	p.Unchecked = p.Unchecked || kept.Given == ""
 	r := p.touch(CellID{id.Step, id.Host}, kept.At)
 	delete(p.sent, id)

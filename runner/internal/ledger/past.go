@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/spill"
 	"playhead/templating"
 )
 
@@ -21,6 +22,7 @@ type Past struct {
 
 	entries serial
 	routes  routes
+	results *spill.Store
 	vaults  map[string]bool
 	holders map[event.Key][]event.Key // by their parent, the blocks, roles and imports of Outline
 	cells   map[CellID]*Record
@@ -73,7 +75,7 @@ type pendingBack struct {
 func newPast() *Past {
 	return &Past{
 		Outline: map[event.Key]Written{}, Answers: map[event.Key]*templating.Dict{}, Batches: map[event.Key][][]string{}, Accepted: map[string]bool{},
-		routes: routes{}, vaults: map[string]bool{}, holders: map[event.Key][]event.Key{}, cells: map[CellID]*Record{},
+		routes: routes{}, results: &spill.Store{}, vaults: map[string]bool{}, holders: map[event.Key][]event.Key{}, cells: map[CellID]*Record{},
 		begun: map[event.StepKey]*Begun{}, doers: map[event.StepKey]string{},
 		sent: map[turnID]serial{}, fixes: map[CellID]Fix{}, told: map[event.StepKey][]*event.Event{},
 		voided: map[CellID]bool{}, moved: map[CellID]int{}, changed: map[turnID][]string{}, cleaned: map[CellID]serial{}, kept: map[CellID][]keptCell{},

@@ -115,7 +115,9 @@ func (f *Filter) test(row *state.Row, h *state.Host) bool {
 	turns := c.Outcomes(p)
 	for _, t := range turns {
 		one := cell
-		one.Result = t.Result
+		if f.Text == "" {
+			one.Result = t.Whole().Result
+		}
 		if t.Delegate != nil {
 			one.Delegate = t.Delegate.Name
 		}

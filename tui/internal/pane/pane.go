@@ -50,6 +50,20 @@ type Page struct {
 	Title  []Line // stays in view
 	Lines  []Line
 	Anchor int // the line to show first, or Tail
+
+	readBack int // bytes of results
+}
+
+// mostReadBack bounds a page that shows many large results.
+const mostReadBack = 8 << 20
+
+// Whole gives a turn with all of its result, unless the page has other large ones already.
+func (p *Page) Whole(t state.Turn) state.Turn {
+	if p.readBack > 0 && p.readBack+t.SetAside() > mostReadBack {
+		return t
+	}
+	p.readBack += t.SetAside()
+	return t.Whole()
 }
 
 // Tail anchors a page at its end, as it grows.

@@ -2,6 +2,7 @@ package panes
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"playhead/runner/state"
@@ -41,8 +42,8 @@ func outputPage(f pane.Focus) pane.Page {
 }
 
 // eachOutput gives what each of the cell's turns has printed.
-func eachOutput(f pane.Focus, visit func(state.Turn, []state.Chunk)) {
-	live, turns := f.Cell().Output, f.Turns()
+func eachOutput(f pane.Focus, turns []state.Turn, visit func(state.Turn, []state.Chunk)) {
+	live := f.Cell().Output
 	for i, t := range turns {
 		switch stdout, stderr := t.Printed(); {
 		case i == len(turns)-1 && live != nil:
@@ -55,7 +56,7 @@ func eachOutput(f pane.Focus, visit func(state.Turn, []state.Chunk)) {
 
 func outputOf(f pane.Focus) string {
 	var all strings.Builder
-	eachOutput(f, func(_ state.Turn, chunks []state.Chunk) {
+	eachOutput(f, f.Turns(), func(_ state.Turn, chunks []state.Chunk) {
 		for _, chunk := range chunks {
 			all.WriteString(chunk.Text)
 		}
@@ -64,7 +65,11 @@ func outputOf(f pane.Focus) string {
 }
 
 func addOutput(page *pane.Page, f pane.Focus) {
-	eachOutput(f, func(t state.Turn, chunks []state.Chunk) {
+	turns := slices.Clone(f.Turns())
+	for i, t := range turns {
+		turns[i] = page.Whole(t)
+	}
+	eachOutput(f, turns, func(t state.Turn, chunks []state.Chunk) {
 		if t.Item != nil {
 			page.Add(pane.Item(t)...)
 		}

@@ -91,7 +91,7 @@ func addResult(page *pane.Page, f pane.Focus) {
 			continue
 		}
 		fold := "item " + strconv.Itoa(turn.Item.Index)
-		open := f.Open(fold, len(turns) == 1 || turn.State.WentWrong() || turn.State == state.Held || found(turn.Result, f.Search))
+		open := f.Open(fold, len(turns) == 1 || turn.State.WentWrong() || turn.State == state.Held || f.Search != "" && found(turn.Whole().Result, f.Search))
 		line := append(paint.Line{pane.FoldSign(open)}, pane.Item(turn)...)
 		if !open {
 			line = append(line, paint.Gap(3), shortText(turn))
@@ -190,7 +190,7 @@ func (t *tree) turn(turn state.Turn, path string, indent int) {
 		}
 		return
 	}
-	t.result(turn, path, indent)
+	t.result(t.Whole(turn), path, indent)
 	if hasArguments(turn) && !isEcho(turn) {
 		t.failed = false
 		t.value("arguments of "+t.Row.Module, turn.Inputs.Args, path+"arguments", indent, 0, true)
