@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"playhead/runner/event"
@@ -61,11 +60,11 @@ func (c *client) refusal(err error) error {
 }
 
 // do answers what needs no debugger itself, so that it works while the run is still loading.
-func (c *client) do(ctx context.Context, r steer.Request) (steer.Reply, error) {
+func (c *client) do(ctx context.Context, request steer.Request) (steer.Reply, error) {
 	run := c.run
-	switch r.Verb {
+	switch r := request.(type) {
 	case steer.Say:
-		return c.say(r.Answer)
+		return c.say(r.Answer), nil
 	case steer.Introduce:
 		run.attached.add(run.stream, event.Client{ID: int(c.id), Name: r.Operator, Watches: c.role == steer.Watches})
 		return steer.Reply{Client: int(c.id)}, nil
@@ -88,14 +87,14 @@ func (c *client) do(ctx context.Context, r steer.Request) (steer.Reply, error) {
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	if !c.first && c.role >= steer.Steers && slices.Contains(leadToStops, r.Verb) {
+	if !c.first && c.role >= steer.Steers && leadsToStop(request) {
 		run.attendance.WaitAtLeast(Day)
 	}
-	if r.Verb == steer.Run && r.All && run.hasEnded() {
+	if r, isRun := request.(steer.Run); isRun && r.All && run.hasEnded() {
 		tookPart := ledger.Only(run.ledger.Hosts(), func(h *ledger.Host) bool { return h.Row() != 0 })
-		r = steer.Request{Verb: r.Verb, Module: r.Module, Arguments: r.Arguments, Hosts: ledger.Names(tookPart), OnHosts: true}
+		request = steer.Run{Target: steer.Target{Hosts: ledger.Names(tookPart)}, Module: r.Module, Arguments: r.Arguments, OnHosts: true}
 	}
-	return session.Do(ctx, c.role, r)
+	return session.Do(ctx, c.role, request)
 }
 
 func (r *Run) hasEnded() bool {
@@ -107,22 +106,27 @@ func (r *Run) hasEnded() bool {
 	}
 }
 
-// leadToStops are the requests after which the run waits at a stop although the client that made them has vanished.
-var leadToStops = []steer.Verb{steer.Pause, steer.Break, steer.Until, steer.Next, steer.Step, steer.Finish, steer.Try, steer.Cancel, steer.Review}
-
-func (c *client) say(answer *event.Event) (steer.Reply, error) {
-	if answer == nil {
-		return steer.Reply{}, errors.New("there is nothing to say")
+// leadsToStop reports whether, after a request, the run waits at a stop although the client that made it has vanished.
+func leadsToStop(request steer.Request) bool {
+	switch r := request.(type) {
+	case steer.Pause, steer.Break, steer.Until, steer.Next, steer.Step, steer.Finish, steer.Cancel, steer.Review:
+		return true
+	case steer.Release:
+		return r.Verdict == steer.Try
 	}
+	return false
+}
+
+func (c *client) say(answer event.Event) steer.Reply {
 	to := c.id
 	if c.first && !answer.Private {
 		to = emit.Everyone
 	}
 	e := event.Event{Type: event.TypeAnswer, Command: answer.Command, Text: answer.Text, Message: answer.Message, Problem: answer.Problem, Private: answer.Private}
-	return steer.Reply{Said: c.run.stream.SendTo(to, e) != 0}, nil
+	return steer.Reply{Said: c.run.stream.SendTo(to, e) != 0}
 }
 
-func (c *client) answer(r steer.Request) error {
+func (c *client) answer(r steer.Answer) error {
 	if !c.run.stream.Answer(c.id, c.role >= steer.Answers, r.Question, r.Text) {
 		return errors.New("that question is not open to this client")
 	}
@@ -140,14 +144,15 @@ func (c *client) stop(mode steer.StopMode) error {
 	return nil
 }
 
-func (c *client) status(ctx context.Context, r steer.Request) (reply steer.Reply, err error) {
+func (c *client) status(ctx context.Context, r steer.Status) (reply steer.Reply, err error) {
 	select {
 	case <-c.run.loaded:
 		reply, err = c.run.session.Do(ctx, c.role, r)
 	default:
 	}
 	reply.Ended = c.run.hasEnded()
-	reply.Seq, reply.Question = c.run.stream.Log.Len(), c.run.stream.OpenQuestion()
+	reply.Seq = c.run.stream.Log.Len()
+	reply.Question, reply.Asks = c.run.stream.OpenQuestion()
 	return reply, err
 }
 
@@ -160,7 +165,7 @@ func (c *client) Shell(ctx context.Context, cell steer.Cell, terminal steer.Term
 	return status, c.refusal(err)
 }
 
-// session waits until the run has loaded.
+// awaitSession waits until the run has loaded.
 func (r *Run) awaitSession(ctx context.Context) (*debug.Session, error) {
 	select {
 	case <-r.loaded:

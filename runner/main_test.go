@@ -84,13 +84,13 @@ func (o *operator) Command(line string) console.Outcome {
 }
 
 func (o *operator) do(r steer.Request) (steer.Reply, error) { return o.Do(context.Background(), r) }
-func (o *operator) Answer(text string)                      { _, _ = o.do(steer.Request{Verb: steer.Answer, Text: text}) }
+func (o *operator) Answer(text string)                      { _, _ = o.do(steer.Answer{Text: text}) }
 func (o *operator) Stop(mode steer.StopMode) {
-	_, _ = o.do(steer.Request{Verb: steer.Stop, Mode: mode})
+	_, _ = o.do(steer.Stop{Mode: mode})
 }
 
 func (o *operator) Variables(host string, path []string) ([]event.Variable, error) {
-	reply, err := o.do(steer.Request{Verb: steer.Variables, Hosts: []string{host}, Path: path})
+	reply, err := o.do(steer.Variables{Target: steer.Target{Hosts: []string{host}}, Path: path})
 	return reply.Variables, err
 }
 

@@ -218,18 +218,18 @@ func TestReloadTakesAddedRemovedAndMovedTasks(t *testing.T) {
 		if e.Type != event.TypeStop {
 			return
 		}
-		verb := steer.Continue
+		var request steer.Request = steer.Continue{}
 		if e.Task == "three" {
-			verb = steer.Reload
+			request = steer.Reload{}
 			for _, bad := range []string{"- {name: [", good + "- {no_such_module: }\n"} {
 				o.write(t, "inner.yml", bad)
-				if _, err := run.Do(t.Context(), steer.Request{Verb: verb}); err == nil {
+				if _, err := run.Do(t.Context(), request); err == nil {
 					t.Errorf("reload took %q", bad)
 				}
 			}
 			o.write(t, "inner.yml", good)
 		}
-		if _, err := run.Do(t.Context(), steer.Request{Verb: verb}); err != nil {
+		if _, err := run.Do(t.Context(), request); err != nil {
 			t.Error(err)
 		}
 	})
@@ -253,7 +253,7 @@ func TestARunThatHasEndedWellCanBeSentBackAndResumed(t *testing.T) {
 			return
 		}
 		<-run.Ended()
-		reply, err := run.Do(t.Context(), steer.Request{Verb: steer.Back, Move: steer.Move{Spec: "second", Anyway: true}})
+		reply, err := run.Do(t.Context(), steer.Move{Spec: "second", Anyway: true})
 		if err != nil || !reply.Moved.Resume {
 			t.Errorf("back gave %+v, %v", reply.Moved, err)
 		}

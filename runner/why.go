@@ -36,8 +36,9 @@ func Why(ctx context.Context, o Options, host, name string, found func(Finding))
 		return nil, err
 	}
 	go r.work(func() (int, error) {
-		q := &questioner{Performer: r.planner(), run: r, request: steer.Request{Verb: steer.Why, Hosts: []string{host}, Name: name}, found: found}
-		if _, err := r.session.Do(ctx, steer.Watches, steer.Request{Verb: steer.Where, Hosts: []string{host}}); err != nil && o.AdHoc != nil {
+		target := steer.Target{Hosts: []string{host}}
+		q := &questioner{Performer: r.planner(), run: r, request: steer.Why{Target: target, Name: name}, found: found}
+		if _, err := r.session.Do(ctx, steer.Watches, steer.Where{Target: target}); err != nil && o.AdHoc != nil {
 			return 0, err
 		}
 		q.problem = &templating.Error{Msg: "no play has the host '" + host + "'", Hint: "leave the playbook out to see what the inventory gives it"}
@@ -53,7 +54,7 @@ func Why(ctx context.Context, o Options, host, name string, found func(Finding))
 type questioner struct {
 	schedule.Performer
 	run     *Run
-	request steer.Request
+	request steer.Why
 	found   func(Finding)
 
 	told    []answer

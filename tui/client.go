@@ -2,7 +2,6 @@ package tui
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -48,17 +47,16 @@ func (m *model) enqueue(slow bool, work func() console.Outcome) {
 	})
 }
 
-// request sends one request. Only a refusal, a fix or a warning is shown.
-func (m *model) request(r steer.Request) {
+// request sends the request of a command. Only a refusal, a fix or a warning is shown.
+func (m *model) request(command string, r steer.Request) {
 	c := m.client
 	m.enqueue(false, func() console.Outcome {
 		reply, err := c.Handle.Do(c.ctx, r)
-		outcome := console.Outcome{Released: reply.Released, Stopped: err == nil && r.Verb == steer.Stop, Detached: err == nil && r.Verb == steer.Detach}
-		answer := &event.Event{Type: event.TypeAnswer, Command: string(r.Verb), Text: reply.Warning}
-		if problem, ok := errors.AsType[*event.Problem](err); ok {
-			answer.Problem = problem
-		} else if err != nil {
-			answer.Problem = &event.Problem{Message: err.Error()}
+		_, stops := r.(steer.Stop)
+		outcome := console.Outcome{Released: reply.Released, Stopped: err == nil && stops}
+		answer := &event.Event{Type: event.TypeAnswer, Command: command, Text: reply.Warning}
+		if err != nil {
+			answer.Problem = console.ProblemOf(err)
 		}
 		if answer.Problem != nil || answer.Text != "" {
 			outcome.Answer = answer
@@ -115,7 +113,7 @@ type introduced int
 func (m *model) introduce() {
 	c := m.client
 	m.then(func() tea.Msg {
-		reply, _ := c.Handle.Do(c.ctx, steer.Request{Verb: steer.Introduce, Operator: account.Session()}) // it is only a courtesy
+		reply, _ := c.Handle.Do(c.ctx, steer.Introduce{Operator: account.Session()}) // it is only a courtesy
 		return introduced(reply.Client)
 	})
 }

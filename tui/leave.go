@@ -28,7 +28,7 @@ func (m *model) quit(key string) {
 // offerStops asks how to stop. Killing takes a capital, because k is also the habit for up.
 func (m *model) offerStops() {
 	stop := func(mode steer.StopMode) func() {
-		return func() { m.request(steer.Request{Verb: steer.Stop, Mode: mode}) }
+		return func() { m.request("stop", steer.Stop{Mode: mode}) }
 	}
 	var choices []choice
 	if !m.client.InProcess {

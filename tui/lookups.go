@@ -38,7 +38,7 @@ func newLookups(c *client) *lookups {
 }
 
 func (l *lookups) ask(r steer.Request) (reply, bool) {
-	question := fmt.Sprintf("%s %q %d %q", r.Verb, r.Hosts, r.Row, r.Path)
+	question := fmt.Sprintf("%#v", r)
 	known, ready := l.replies[question]
 	if (!ready || known.runVersion != l.runVersion) && !l.underWay[question] {
 		l.underWay[question] = true
@@ -52,12 +52,12 @@ func (l *lookups) ask(r steer.Request) (reply, bool) {
 }
 
 func (l *lookups) Variables(host string, path []string) ([]event.Variable, bool, error) {
-	r, ready := l.ask(steer.Request{Verb: steer.Variables, Hosts: []string{host}, Row: l.task, Path: path})
+	r, ready := l.ask(steer.Variables{Target: steer.Target{Hosts: []string{host}, Row: l.task}, Path: path})
 	return r.Variables, ready, r.err
 }
 
 func (l *lookups) Route(row int, host string) (*event.Route, bool, error) {
-	r, ready := l.ask(steer.Request{Verb: steer.Route, Hosts: []string{host}, Row: row, MostItems: 1})
+	r, ready := l.ask(steer.Route{Target: steer.Target{Hosts: []string{host}, Row: row}, MostItems: 1})
 	if len(r.Routes) == 0 {
 		return nil, ready, r.err
 	}

@@ -12,32 +12,33 @@ import (
 // This file has the keys that send the run to the row under the cursor.
 
 // offerMove asks the run what a move would do. showMove then puts that to the operator.
-func (m *model) offerMove(verb steer.Verb) {
+func (m *model) offerMove(r steer.Move) {
 	row, host := m.grid.Cursor().Row, m.grid.Host()
 	if row == nil || m.client == nil {
 		return
 	}
-	r := steer.Request{Verb: verb, Move: steer.Move{Row: row.IDFor(host), DryRun: true}}
+	r.ToRow = row.IDFor(host)
+	r.DryRun = true
 	if host.Member() {
 		r.Hosts = []string{host.Name}
 	}
 	// At the task that has yet to begin, back can only mean the one before it.
-	if hold := row.Cell(host).Hold; verb == steer.Back && hold != nil && !hold.After {
-		r.Move.Row = 0
+	if hold := row.Cell(host).Hold; !r.Jump && hold != nil && !hold.After {
+		r.ToRow = 0
 	}
 	m.requestMove(r)
 }
 
-func (m *model) requestMove(r steer.Request) {
+func (m *model) requestMove(r steer.Move) {
 	c := m.client
 	m.enqueue(false, func() console.Outcome {
 		reply, err := c.Handle.Do(c.ctx, r)
-		answer := &event.Event{Type: event.TypeAnswer, Command: string(r.Verb)}
-		if err == nil && r.Move.DryRun {
+		answer := &event.Event{Type: event.TypeAnswer, Command: r.Command()}
+		if err == nil && r.DryRun {
 			return console.Outcome{Moved: reply.Moved, Asked: r}
 		}
 		if err == nil {
-			answer.Text, err = console.DescribeMove(r.Verb, r.Move, reply.Moved)
+			answer.Text, err = console.DescribeMove(r, reply.Moved)
 		}
 		if err != nil {
 			answer.Problem = console.ProblemOf(err)
@@ -49,7 +50,7 @@ func (m *model) requestMove(r steer.Request) {
 // settleMove takes what the run has said of a move.
 func (m *model) settleMove(outcome console.Outcome) {
 	switch moved := outcome.Moved; {
-	case outcome.Asked.Move.DryRun:
+	case outcome.Asked.DryRun:
 		m.showMove(outcome.Asked, moved)
 	case moved.Resume:
 		m.leaveFor(Resumed, nil)()
@@ -59,18 +60,18 @@ func (m *model) settleMove(outcome console.Outcome) {
 	}
 }
 
-func (m *model) showMove(r steer.Request, moved *steer.Moved) {
+func (m *model) showMove(r steer.Move, moved *steer.Moved) {
 	question := "Go back to before '" + moved.Task + "' on " + event.Names(moved.Hosts) + "?"
 	if len(moved.Remains) > 0 {
 		question = strings.TrimSuffix(question, "?") + " anyway?"
 	}
-	if r.Verb == steer.Jump {
+	if r.Jump {
 		question = "Run from '" + moved.Task + "' on " + event.Names(moved.Hosts) + ", undoing nothing?"
 	}
-	r.Move.DryRun = false
-	r.Move.Anyway = len(moved.Remains) > 0
+	r.DryRun = false
+	r.Anyway = len(moved.Remains) > 0
 	m.confirm(strings.Join(append([]string{question}, console.MoveDetails(moved)...), "\n"), func() { m.requestMove(r) })
-	if r.Move.Anyway {
+	if r.Anyway {
 		m.menu.color = paint.Red
 	}
 }

@@ -99,7 +99,7 @@ func (m *model) answerKey(msg tea.KeyMsg) bool {
 }
 
 func (m *model) answer(text string) {
-	m.request(steer.Request{Verb: steer.Answer, Text: text, Question: m.run.Questions[0].Seq})
+	m.request("answer", steer.Answer{Text: text, Question: m.run.Questions[0].Seq})
 	m.question, m.run.Questions = question{}, m.run.Questions[1:]
 }
 

@@ -92,19 +92,18 @@ func (m *model) reviewTitle() paint.Line {
 func reviewingKeys() []binding {
 	these := func(m *model) []*state.Host { return m.review.proposals[m.review.chosen] }
 	all := func(m *model) []*state.Host { return slices.Concat(m.review.proposals...) }
-	approve := func(hosts func(*model) []*state.Host) func(*model, string) {
-		return unlessPasted(func(m *model, _ string) { m.act(steer.Approve, m.review.row, hosts(m)) })
+	approve := func(hosts func(*model) []*state.Host, rest bool) func(*model, string) {
+		return unlessPasted(func(m *model, _ string) {
+			m.act("approve", steer.Approve{Target: targetOf(m.review.row, hosts(m)), Rest: rest})
+		})
 	}
 	decline := func(hosts func(*model) []*state.Host) func(*model, string) {
-		return unlessPasted(func(m *model, _ string) { m.confirmAct("Skip %s for %s?", steer.Skip, m.review.row, hosts(m)) })
+		return unlessPasted(func(m *model, _ string) { m.confirmVerdict("Skip %s for %s?", steer.Skip, m.review.row, hosts(m)) })
 	}
 	return []binding{
-		{reviewing, "y", "y", "Approve the change for the selected hosts.", approve(these)},
-		{reviewing, "Y", "Y", "Approve it for all.", approve(all)},
-		{reviewing, "A", "A", "Approve it for the selected hosts, and for those of later batches where it is the same.", unlessPasted(func(m *model, _ string) {
-			m.prepare(string(steer.Approve))
-			m.request(steer.Request{Verb: steer.Approve, Rest: true, Hosts: namesOf(these(m)), Row: m.review.row.IDFor(these(m)[0])})
-		})},
+		{reviewing, "y", "y", "Approve the change for the selected hosts.", approve(these, false)},
+		{reviewing, "Y", "Y", "Approve it for all.", approve(all, false)},
+		{reviewing, "A", "A", "Approve it for the selected hosts, and for those of later batches where it is the same.", approve(these, true)},
 		{reviewing, "x", "x", "Skip it for the selected hosts. It takes Enter.", decline(these)},
 		{reviewing, "X", "X", "Skip it for all. It takes Enter.", decline(all)},
 		{reviewing, "left h shift+tab right l tab", "← →", "Select another group.", keyPair("left h shift+tab", func(m *model, by int) {

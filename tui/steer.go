@@ -22,8 +22,8 @@ func steeringKeys() []binding {
 		{steering, "s", "s", "Step: run it, or one item, for the selected host.", atStop("step")},
 		{steering, "o", "o", "Finish this include, import or role.", atStop("finish")},
 		{steering, "u", "u", "Run until the selected row.", whileLive(plain((*model).until))},
-		{steering, "backspace ,", "Backspace ,", "Go back to before the selected row, restoring files. It shows what it will do, and takes Enter.", unlessPasted(plain(func(m *model) { m.offerMove(steer.Back) }))},
-		{steering, ".", ".", "Jump: run from the selected row, undoing nothing. It takes Enter.", unlessPasted(plain(func(m *model) { m.offerMove(steer.Jump) }))},
+		{steering, "backspace ,", "Backspace ,", "Go back to before the selected row, restoring files. It shows what it will do, and takes Enter.", unlessPasted(plain(func(m *model) { m.offerMove(steer.Move{}) }))},
+		{steering, ".", ".", "Jump: run from the selected row, undoing nothing. It takes Enter.", unlessPasted(plain(func(m *model) { m.offerMove(steer.Move{Jump: true}) }))},
 		{steering, "b", "b", "Set or clear a breakpoint on the selected row, or source line.", whileLive(plain((*model).toggleBreak))},
 		{steering, "F", "F", "Stop on every failure, before any rescue section runs, or no longer.", whileLive(plain((*model).toggleFailures))},
 		{steering, "V", "V", "Review: stop before each task that would change a host, or no longer.", whileLive(plain((*model).toggleReview))},
@@ -35,8 +35,8 @@ func steeringKeys() []binding {
 
 		{steering, "U", "U", "Once the run has ended, see what undoing it would restore, and approve that.", unlessPasted(plain((*model).offerUndo))},
 		{fixing, "r R", "r R", "Try the task again and stay on its result: for this cell, or all that are stopped in its row.", whileLive((*model).try)},
-		{fixing, "x X", "x X", "Skip the task, likewise. It takes Enter.", confirmedVerb(steer.Skip, "Skip %s for %s, and go on?")},
-		{fixing, "i I", "i I", "Ignore the failure, likewise. It takes Enter.", confirmedVerb(steer.Ignore, "Ignore the failure of %s for %s, and go on?")},
+		{fixing, "x X", "x X", "Skip the task, likewise. It takes Enter.", confirmedVerdict(steer.Skip, "Skip %s for %s, and go on?")},
+		{fixing, "i I", "i I", "Ignore the failure, likewise. It takes Enter.", confirmedVerdict(steer.Ignore, "Ignore the failure of %s for %s, and go on?")},
 		{fixing, "C", "C", "Cancel the cell's running task, and stop on it as failed. It takes Enter.", whileLive(plain((*model).cancel))},
 		{fixing, "D", "D", "Drop the host from the run, as failed. It takes Enter.", whileLive(plain((*model).drop))},
 		{fixing, "!", "!", "Run a command where the cell's task runs; on the fleet's column or with Tab, for all stopped hosts, or after the run on all hosts.", plain((*model).askCommand)},
@@ -99,21 +99,30 @@ func namesOf(hosts []*state.Host) (names []string) {
 	return names
 }
 
-// act names the hosts and the row, so that the run refuses if they have moved on since they were drawn.
-func (m *model) act(verb steer.Verb, row *state.Row, hosts []*state.Host) {
-	m.prepare(string(verb))
-	m.request(steer.Request{Verb: verb, Hosts: namesOf(hosts), Row: row.IDFor(hosts[0])})
+// targetOf names the hosts and the row, so that the run refuses if they have moved on since they were drawn.
+func targetOf(row *state.Row, hosts []*state.Host) steer.Target {
+	return steer.Target{Hosts: namesOf(hosts), Row: row.IDFor(hosts[0])}
 }
 
-// confirmAct takes a question with a place for the task, and one for the hosts.
-func (m *model) confirmAct(question string, verb steer.Verb, row *state.Row, hosts []*state.Host) {
-	m.confirm(fmt.Sprintf(question, "'"+pane.Task(row)+"'", event.Names(namesOf(hosts))), func() { m.act(verb, row, hosts) })
+func (m *model) act(command string, r steer.Request) {
+	m.prepare(command)
+	m.request(command, r)
 }
 
-func confirmedVerb(verb steer.Verb, question string) func(*model, string) {
+// about fills in a question that has a place for the task, and one for the hosts.
+func about(question string, row *state.Row, hosts []*state.Host) string {
+	return fmt.Sprintf(question, "'"+pane.Task(row)+"'", event.Names(namesOf(hosts)))
+}
+
+func (m *model) confirmVerdict(question string, verdict steer.Verdict, row *state.Row, hosts []*state.Host) {
+	r := steer.Release{Target: targetOf(row, hosts), Verdict: verdict}
+	m.confirm(about(question, row, hosts), func() { m.act(string(verdict), r) })
+}
+
+func confirmedVerdict(verdict steer.Verdict, question string) func(*model, string) {
 	return whileLive(func(m *model, key string) {
 		if row, hosts := m.stopped(key); len(hosts) > 0 {
-			m.confirmAct(question, verb, row, hosts)
+			m.confirmVerdict(question, verdict, row, hosts)
 		}
 	})
 }
@@ -122,9 +131,9 @@ func (m *model) try(key string) {
 	switch row, hosts := m.stopped(key); {
 	case len(hosts) == 0:
 	case row.Cell(hosts[0]).Hold.Cause == event.InFlight:
-		m.confirmAct("%s may have run already for %s. Send it again?", steer.Retry, row, hosts)
+		m.confirmVerdict("%s may have run already for %s. Send it again?", steer.Retry, row, hosts)
 	default:
-		m.act(steer.Try, row, hosts)
+		m.act("try", steer.Release{Target: targetOf(row, hosts), Verdict: steer.Try})
 	}
 }
 
@@ -140,7 +149,8 @@ func (m *model) cancel() {
 		m.say(paint.Red, "Nothing is running under the cursor.")
 		return
 	}
-	m.confirmAct("Cancel %s for %s, and stop on it as failed?", steer.Cancel, at.Row, hosts)
+	r := steer.Cancel{Target: targetOf(at.Row, hosts)}
+	m.confirm(about("Cancel %s for %s, and stop on it as failed?", at.Row, hosts), func() { m.act("cancel", r) })
 }
 
 func (m *model) drop() {
@@ -156,7 +166,7 @@ func (m *model) drop() {
 	names := namesOf(hosts)
 	m.confirm("Take "+event.Names(names)+" out of the run, as failed?", func() {
 		m.follow = true
-		m.request(steer.Request{Verb: steer.Drop, Hosts: names})
+		m.request("drop", steer.Drop{Target: steer.Target{Hosts: names}})
 	})
 }
 
@@ -283,7 +293,7 @@ func (m *model) edit() {
 		case !m.run.Over:
 			m.command("reload")
 		default:
-			m.offerMove(steer.Jump)
+			m.offerMove(steer.Move{Jump: true})
 		}
 	})
 }

@@ -92,7 +92,7 @@ func Steer(live Live, out io.Writer) (Ending, error) {
 // Nobody chooses to lose a terminal, so then the running tasks may finish.
 func (m *model) settleRun() {
 	c, cause := m.client, m.screen.closedBy()
-	stop := steer.Request{Verb: steer.Stop, Mode: steer.Drain}
+	stop := steer.Stop{Mode: steer.Drain}
 	switch {
 	case m.run.Over:
 		return

@@ -23,7 +23,7 @@ type stoppable struct {
 func (r stoppable) Subscribe(context.Context) <-chan event.Event { return r.events }
 
 func (r stoppable) Do(_ context.Context, request steer.Request) (steer.Reply, error) {
-	if request.Verb == steer.Stop {
+	if _, stops := request.(steer.Stop); stops {
 		r.events <- event.Event{Type: event.TypeEnd, Exit: new(event.ExitStopped)}
 		close(r.events)
 	}

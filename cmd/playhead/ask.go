@@ -46,7 +46,7 @@ func (a *asker) isOurs(question event.Event) bool {
 	case question.Kind == event.AsksCommand:
 		return true
 	case a.as == guest: // who also sees the questions of the past
-		status, _ := a.run.Do(context.Background(), steer.Request{Verb: steer.Status})
+		status, _ := a.run.Do(context.Background(), steer.Status{})
 		return status.Question == question.Seq
 	}
 	return a.as == owner || a.as == scriptedOwner && question.Kind != event.AsksAboutEdits
@@ -90,7 +90,7 @@ func (a *asker) read(question *event.Event) {
 }
 
 func (a *asker) answer(question *event.Event, text string) {
-	_, _ = a.run.Do(context.Background(), steer.Request{Verb: steer.Answer, Question: question.Seq, Text: text}) // another client may have been quicker
+	_, _ = a.run.Do(context.Background(), steer.Answer{Question: question.Seq, Text: text}) // another client may have been quicker
 }
 
 var typed = sync.OnceValue(func() *bufio.Reader { return bufio.NewReader(os.Stdin) })

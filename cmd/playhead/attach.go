@@ -70,10 +70,10 @@ func (s *settings) attach(handle steer.Handle, role steer.Role) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	if s.ui == "tui" {
-		go handle.Do(ctx, steer.Request{Verb: steer.Forecast}) //nolint:errcheck // the grid then has no dashed arrows
+		go handle.Do(ctx, steer.Forecast{}) //nolint:errcheck // the grid then has no dashed arrows
 		return s.showGrid(tui.Live{Handle: handle, Role: role})
 	}
-	_, _ = handle.Do(ctx, steer.Request{Verb: steer.Introduce, Operator: account.Session()}) // it is only a courtesy
+	_, _ = handle.Do(ctx, steer.Introduce{Operator: account.Session()}) // it is only a courtesy
 	events := handle.Subscribe(ctx)
 	source, done, err := s.openCommands()
 	if err != nil {
@@ -111,8 +111,8 @@ const goodbye = "detach"
 // sayGoodbye puts a last answer among the client's events, so that all its earlier ones are shown before it leaves.
 func (s *settings) sayGoodbye(ctx context.Context, handle steer.Handle, detached chan<- struct{}) {
 	close(detached)
-	last := &event.Event{Command: goodbye, Text: "the run goes on; to come back: playhead attach " + strconv.Itoa(s.Number)}
-	_, _ = handle.Do(ctx, steer.Request{Verb: steer.Say, Answer: last}) // if the run has ended, so have its events
+	last := event.Event{Command: goodbye, Text: "the run goes on; to come back: playhead attach " + strconv.Itoa(s.Number)}
+	_, _ = handle.Do(ctx, steer.Say{Answer: last}) // if the run has ended, so have its events
 }
 
 func untilGoodbye(events <-chan event.Event, detached <-chan struct{}) <-chan event.Event {

@@ -137,7 +137,7 @@ func (s *settings) waitForFirstPlay(handle steer.Handle) error {
 	if !began {
 		return exitStatus(exit)
 	}
-	if _, err := handle.Do(ctx, steer.Request{Verb: steer.Detach}); err != nil {
+	if _, err := handle.Do(ctx, steer.Detach{}); err != nil {
 		return err
 	}
 	_, err := fmt.Println(s.Number)

@@ -53,15 +53,16 @@ func lookEverywhere(t *testing.T, lab *cases.Lab, stop event.Event) {
 		t.Fatal(err)
 	}
 	defer handle.Close()
-	if _, err := handle.Do(t.Context(), steer.Request{Verb: steer.Forecast}); err != nil {
+	if _, err := handle.Do(t.Context(), steer.Forecast{}); err != nil {
 		t.Fatal(err)
 	}
 	for _, hold := range stop.Stop.Holds {
+		here := steer.Target{Hosts: []string{hold.Host}}
+		next := steer.Target{Hosts: here.Hosts, Row: hold.Row + 1}
 		for _, r := range []steer.Request{
-			{Verb: steer.Variables}, {Verb: steer.Route}, {Verb: steer.Route, Row: hold.Row + 1}, {Verb: steer.Variables, Row: hold.Row + 1},
-			{Verb: steer.Why, Name: "counted"}, {Verb: steer.Evaluate, Text: "counted"},
+			steer.Variables{Target: here}, steer.Route{Target: here}, steer.Route{Target: next}, steer.Variables{Target: next},
+			steer.Why{Target: here, Name: "counted"}, steer.Evaluate{Target: here, Expression: "counted"},
 		} {
-			r.Hosts = []string{hold.Host}
 			_, _ = handle.Do(t.Context(), r) // the next row may be no task
 		}
 	}

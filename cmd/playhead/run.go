@@ -185,7 +185,7 @@ func (s *settings) openCommands() (source console.Source, done func(), err error
 }
 
 func stop(handle steer.Handle, mode steer.StopMode) {
-	_, _ = handle.Do(context.Background(), steer.Request{Verb: steer.Stop, Mode: mode}) // it may have ended
+	_, _ = handle.Do(context.Background(), steer.Stop{Mode: mode}) // it may have ended
 }
 
 func needsPlaybooks(_ *cobra.Command, args []string) error {

@@ -12,15 +12,19 @@ import (
 // This file has the commands that reach a host.
 
 func runCommand(c *call) (string, error) {
-	return run(c, steer.Request{Verb: steer.Run, Arguments: c.argument})
+	return run(c, steer.Run{Arguments: c.argument})
 }
 
 func runModule(c *call) (string, error) {
 	module, arguments := firstWord(c.argument)
-	return run(c, steer.Request{Verb: steer.Run, Module: module, Arguments: arguments})
+	return run(c, steer.Run{Module: module, Arguments: arguments})
 }
 
-func run(c *call, r steer.Request) (string, error) {
+func run(c *call, r steer.Run) (string, error) {
+	r.Target = c.target()
+	if !c.all {
+		r.Delegate = c.cell.Delegate
+	}
 	reply, err := c.do(r)
 	if err != nil {
 		c.showAs(strings.TrimSpace("run " + r.Module))
@@ -37,7 +41,7 @@ func run(c *call, r steer.Request) (string, error) {
 }
 
 func preview(c *call) (string, error) {
-	reply, err := c.do(steer.Request{Verb: steer.Preview})
+	reply, err := c.do(steer.Preview{Target: c.target()})
 	return grouped(reply.Results, func(result steer.Result) string {
 		switch result.Status {
 		case event.Skipped:

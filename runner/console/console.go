@@ -35,12 +35,12 @@ type Outcome struct {
 	Answer *event.Event
 	Said   bool
 
-	Released bool          // it let a host go from the stop
-	Returns  bool          // and that host is going to stop again at once
-	Stopped  bool          // it told the run to end
-	Detached bool          // the client is to leave
-	Moved    *steer.Moved  // of back and jump
-	Asked    steer.Request // of a move that is still to be confirmed
+	Released bool         // it let a host go from the stop
+	Returns  bool         // and that host is going to stop again at once
+	Stopped  bool         // it told the run to end
+	Detached bool         // the client is to leave
+	Moved    *steer.Moved // of back and jump
+	Asked    steer.Move   // of a move that is still to be confirmed
 }
 
 // call is one use of a command.
@@ -55,15 +55,15 @@ type call struct {
 	outcome Outcome
 }
 
-// do sends a request about the call's hosts.
-func (c *call) do(r steer.Request) (steer.Reply, error) {
-	if c.cell.Host != "" && !c.all {
-		r.Hosts = []string{c.cell.Host}
-	}
-	r.All, r.Row, r.Delegate = c.all, c.cell.Row, c.cell.Delegate
+// target is the call's hosts.
+func (c *call) target() steer.Target {
 	if c.all {
-		r.Delegate = ""
+		return steer.Target{All: true, Row: c.cell.Row}
 	}
+	return c.cell.Target()
+}
+
+func (c *call) do(r steer.Request) (steer.Reply, error) {
 	reply, err := c.console.handle.Do(c.ctx, r)
 	c.outcome.Released = c.outcome.Released || reply.Released
 	return reply, err
@@ -111,7 +111,7 @@ func ProblemOf(err error) *event.Problem {
 }
 
 func (c *Console) say(ctx context.Context, answer *event.Event) bool {
-	reply, err := c.handle.Do(ctx, steer.Request{Verb: steer.Say, Answer: answer})
+	reply, err := c.handle.Do(ctx, steer.Say{Answer: *answer})
 	return err == nil && reply.Said
 }
 

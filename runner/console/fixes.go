@@ -8,9 +8,13 @@ import (
 	"playhead/runner/steer"
 )
 
-// fixing makes a command that is one request, and says what it has changed.
-func fixing(verb steer.Verb) func(*call) (string, error) {
-	return func(c *call) (string, error) { return fixed(c.do(steer.Request{Verb: verb, NewDelegate: c.argument})) }
+func cancelTask(c *call) (string, error) { return fixed(c.do(steer.Cancel{Target: c.target()})) }
+func drop(c *call) (string, error)       { return fixed(c.do(steer.Drop{Target: c.target()})) }
+func wake(c *call) (string, error)       { return fixed(c.do(steer.Wake{})) }
+func reload(c *call) (string, error)     { return fixed(c.do(steer.Reload{})) }
+
+func delegate(c *call) (string, error) {
+	return fixed(c.do(steer.Delegate{Target: c.target(), To: c.argument}))
 }
 
 func fixed(reply steer.Reply, err error) (string, error) {
@@ -24,23 +28,30 @@ func fixed(reply steer.Reply, err error) (string, error) {
 	return strings.TrimSpace(said + "\n" + reply.Warning), nil
 }
 
-// assigning makes a command that takes NAME=YAML. Only the run knows whether the value is a secret, so the line is
+func setVariable(c *call) (string, error) {
+	name, value, _ := strings.Cut(c.argument, "=")
+	return assign(c, steer.Set{Target: c.target(), Name: strings.TrimSpace(name), YAML: strings.TrimSpace(value)})
+}
+
+func setArgument(c *call) (string, error) {
+	name, value, _ := strings.Cut(c.argument, "=")
+	return assign(c, steer.Arg{Target: c.target(), Name: strings.TrimSpace(name), YAML: strings.TrimSpace(value)})
+}
+
+// assign sends the request of a command that takes NAME=YAML. Only the run knows whether the value is a secret, so the line is
 // repeated in its words.
-func assigning(verb steer.Verb) func(*call) (string, error) {
-	return func(c *call) (string, error) {
-		name, value, ok := strings.Cut(c.argument, "=")
-		name = strings.TrimSpace(name)
-		if !ok || name == "" {
-			c.showAs(string(verb))
-			return "", errors.New("write it as NAME=VALUE")
-		}
-		reply, err := c.do(steer.Request{Verb: verb, Name: name, Value: strings.TrimSpace(value)})
-		if err != nil {
-			reply.Fix = string(verb) + " " + name + "=…"
-		}
-		c.showAs(reply.Fix)
-		return fixed(reply, err)
+func assign(c *call, r steer.Request) (string, error) {
+	name, _, ok := strings.Cut(c.argument, "=")
+	if !ok || name == "" {
+		c.showAs(steer.Name(r))
+		return "", errors.New("write it as NAME=VALUE")
 	}
+	reply, err := c.do(r)
+	if err != nil {
+		reply.Fix = steer.Name(r) + " " + strings.TrimSpace(name) + "=…"
+	}
+	c.showAs(reply.Fix)
+	return fixed(reply, err)
 }
 
 func (c *call) showAs(line string) {
@@ -51,7 +62,7 @@ func (c *call) showAs(line string) {
 }
 
 func gather(c *call) (string, error) {
-	reply, err := c.do(steer.Request{Verb: steer.Gather, Pattern: c.argument})
+	reply, err := c.do(steer.Gather{Pattern: c.argument})
 	if err != nil {
 		return "", err
 	}

@@ -12,7 +12,7 @@ import (
 
 func selectHost(c *call) (string, error) {
 	c.cell = steer.Cell{Host: c.argument}
-	reply, err := c.do(steer.Request{Verb: steer.Where})
+	reply, err := c.do(steer.Where{Target: c.target()})
 	if err == nil {
 		c.console.choose(reply.Hosts[0])
 	}
@@ -20,7 +20,7 @@ func selectHost(c *call) (string, error) {
 }
 
 func where(c *call) (string, error) {
-	reply, err := c.do(steer.Request{Verb: steer.Where})
+	reply, err := c.do(steer.Where{Target: c.target()})
 	if err != nil {
 		return "", err
 	}
@@ -49,7 +49,7 @@ func table(indent string, rows [][]string) string {
 }
 
 func printValue(c *call) (string, error) {
-	reply, err := c.do(steer.Request{Verb: steer.Print, Expression: c.argument})
+	reply, err := c.do(steer.Print{Target: c.target(), Expression: c.argument})
 	return reply.Value, err
 }
 
@@ -76,7 +76,7 @@ func unwatch(c *call) (string, error) {
 }
 
 func watched(c *call) string {
-	reply, err := c.do(steer.Request{Verb: steer.Evaluate, Expression: c.argument})
+	reply, err := c.do(steer.Evaluate{Target: c.target(), Expression: c.argument})
 	if err != nil {
 		return c.argument + ": " + ProblemOf(err).Message
 	}
@@ -84,7 +84,7 @@ func watched(c *call) string {
 }
 
 func why(c *call) (string, error) {
-	reply, err := c.do(steer.Request{Verb: steer.Why, Name: c.argument})
+	reply, err := c.do(steer.Why{Target: c.target(), Name: c.argument})
 	if err != nil {
 		return "", err
 	}
@@ -121,7 +121,7 @@ func explain(origin steer.Origin, whose, indent string) string {
 }
 
 func route(c *call) (string, error) {
-	reply, err := c.do(steer.Request{Verb: steer.Route})
+	reply, err := c.do(steer.Route{Target: c.target()})
 	if err != nil {
 		return "", err
 	}

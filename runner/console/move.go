@@ -12,28 +12,29 @@ import (
 
 func back(c *call) (string, error) {
 	spec, anyway := strings.CutSuffix(" "+c.argument, " anyway")
-	return move(c, steer.Back, steer.Move{Spec: strings.TrimSpace(spec), Anyway: anyway})
+	return move(c, steer.Move{Spec: strings.TrimSpace(spec), Anyway: anyway})
 }
 
-func jump(c *call) (string, error) { return move(c, steer.Jump, steer.Move{Spec: c.argument}) }
+func jump(c *call) (string, error) { return move(c, steer.Move{Jump: true, Spec: c.argument}) }
 
-func move(c *call, verb steer.Verb, asked steer.Move) (string, error) {
-	reply, err := c.do(steer.Request{Verb: verb, Move: asked})
+func move(c *call, asked steer.Move) (string, error) {
+	asked.Target = c.target()
+	reply, err := c.do(asked)
 	if err != nil {
 		return "", err
 	}
 	c.outcome.Moved = reply.Moved
-	return DescribeMove(verb, asked, reply.Moved)
+	return DescribeMove(asked, reply.Moved)
 }
 
 // DescribeMove words what came of a move. One that changes held back is an error.
-func DescribeMove(verb steer.Verb, asked steer.Move, moved *steer.Moved) (string, error) {
+func DescribeMove(asked steer.Move, moved *steer.Moved) (string, error) {
 	place := "'" + moved.Task + "' at " + moved.Pos.String()
 	switch {
 	case !moved.Done:
 		lines := append([]string{"nothing was done, because going back to " + place + " cannot undo all"}, changeLines("Cannot be undone", moved.Remains)...)
 		return "", &event.Problem{Message: strings.Join(lines, "\n"), Hint: "'" + strings.Join(strings.Fields("back "+asked.Spec+" anyway"), " ") + "' goes back, and leaves those as they are"}
-	case verb == steer.Jump:
+	case asked.Jump:
 		place = "on from " + place
 	default:
 		place = "back before " + place

@@ -36,7 +36,7 @@ func Lines(in io.Reader) Source {
 // Prompt asks the client for each command, with a question event.
 func Prompt(handle steer.Handle) Source {
 	return func(ctx context.Context) (string, bool) {
-		reply, err := handle.Do(ctx, steer.Request{Verb: steer.Prompt, Text: "(playhead) "})
+		reply, err := handle.Do(ctx, steer.Prompt{Text: "(playhead) "})
 		return reply.Value, err == nil
 	}
 }
@@ -101,7 +101,7 @@ func (c *Console) AtStops(ctx context.Context, source Source, edits bool) Ending
 			ending, over = c.atStop(ctx, at.ctx, source)
 		case edits:
 			line, _ := source(at.ctx) // no line is no
-			_, _ = c.handle.Do(ctx, steer.Request{Verb: steer.Answer, Question: at.question.Seq, Text: bom.Trim(line)})
+			_, _ = c.handle.Do(ctx, steer.Answer{Question: at.question.Seq, Text: bom.Trim(line)})
 		}
 		if over {
 			return ending
@@ -111,7 +111,7 @@ func (c *Console) AtStops(ctx context.Context, source Source, edits bool) Ending
 }
 
 func (c *Console) atStop(ctx, stop context.Context, source Source) (ending Ending, over bool) {
-	status, err := c.handle.Do(ctx, steer.Request{Verb: steer.Status})
+	status, err := c.handle.Do(ctx, steer.Status{})
 	if err != nil || !status.Settled || stop.Err() != nil {
 		return RunEnded, false // it is an old stop, or another client has let it go
 	}
@@ -155,7 +155,7 @@ func (c *Console) AtOnce(ctx context.Context, source Source) Ending {
 
 func (c *Console) awaitStop(ctx context.Context, cues <-chan cue) bool {
 	for range cues {
-		status, err := c.handle.Do(ctx, steer.Request{Verb: steer.Status})
+		status, err := c.handle.Do(ctx, steer.Status{})
 		if err != nil || status.Settled {
 			return err == nil
 		}

@@ -12,20 +12,28 @@ import (
 
 // This file has the commands that move the run, and those for breakpoints.
 
-// plain makes a command that is one request, and says nothing.
-func plain(verb steer.Verb) func(*call) (string, error) {
-	return func(c *call) (string, error) {
-		_, err := c.do(steer.Request{Verb: verb, Spec: c.argument})
-		return "", err
-	}
+// send is for a command that says nothing unless it is refused.
+func (c *call) send(r steer.Request) (string, error) {
+	_, err := c.do(r)
+	return "", err
+}
+
+func goOn(c *call) (string, error)   { return c.send(steer.Continue{}) }
+func pause(c *call) (string, error)  { return c.send(steer.Pause{}) }
+func next(c *call) (string, error)   { return c.send(steer.Next{}) }
+func step(c *call) (string, error)   { return c.send(steer.Step{Target: c.target()}) }
+func finish(c *call) (string, error) { return c.send(steer.Finish{Target: c.target()}) }
+func until(c *call) (string, error)  { return c.send(steer.Until{Spec: c.argument}) }
+
+func releasing(verdict steer.Verdict) func(*call) (string, error) {
+	return func(c *call) (string, error) { return c.send(steer.Release{Target: c.target(), Verdict: verdict}) }
 }
 
 func approve(c *call) (string, error) {
 	if c.argument != "" && c.argument != "rest" {
 		return "", errors.New("the command is: [all] approve [rest]")
 	}
-	_, err := c.do(steer.Request{Verb: steer.Approve, Rest: c.argument == "rest"})
-	return "", err
+	return c.send(steer.Approve{Target: c.target(), Rest: c.argument == "rest"})
 }
 
 func review(c *call) (string, error) {
@@ -33,7 +41,7 @@ func review(c *call) (string, error) {
 		return "", errors.New("the command is: review [on|off]")
 	}
 	on := c.argument != "off"
-	if _, err := c.do(steer.Request{Verb: steer.Review, On: on}); err != nil {
+	if _, err := c.do(steer.Review{On: on}); err != nil {
 		return "", err
 	}
 	if on {
@@ -44,18 +52,18 @@ func review(c *call) (string, error) {
 
 func setForks(c *call) (string, error) {
 	number, _ := strconv.Atoi(c.argument) // the run refuses 0
-	reply, err := c.do(steer.Request{Verb: steer.Forks, Forks: number})
+	reply, err := c.do(steer.Forks{Count: number})
 	return reply.Fix, err
 }
 
 func quit(c *call) (string, error) {
 	switch strings.Join(strings.Fields(c.argument), " ") {
 	case "":
-		_, err := c.do(steer.Request{Verb: steer.Stop, Mode: steer.Drain})
+		_, err := c.do(steer.Stop{Mode: steer.Drain})
 		c.outcome.Stopped = err == nil
 		return "", err
 	case "after batch":
-		if _, err := c.do(steer.Request{Verb: steer.QuitAfterBatch, On: true}); err != nil {
+		if _, err := c.do(steer.QuitAfterBatch{On: true}); err != nil {
 			return "", err
 		}
 		return "the run will stop once this batch has ended; 'stay' takes that back", nil
@@ -64,20 +72,20 @@ func quit(c *call) (string, error) {
 }
 
 func stay(c *call) (string, error) {
-	if _, err := c.do(steer.Request{Verb: steer.QuitAfterBatch}); err != nil {
+	if _, err := c.do(steer.QuitAfterBatch{}); err != nil {
 		return "", err
 	}
 	return "the run goes on after this batch", nil
 }
 
 func detach(c *call) (string, error) {
-	_, err := c.do(steer.Request{Verb: steer.Detach})
+	_, err := c.do(steer.Detach{})
 	c.outcome.Detached = err == nil
 	return "", err
 }
 
 func addBreak(c *call) (string, error) {
-	reply, err := c.do(steer.Request{Verb: steer.Break, Spec: c.argument})
+	reply, err := c.do(steer.Break{Spec: c.argument})
 	if err != nil {
 		return "", err
 	}
@@ -86,7 +94,7 @@ func addBreak(c *call) (string, error) {
 }
 
 func listBreaks(c *call) (string, error) {
-	reply, err := c.do(steer.Request{Verb: steer.Breaks})
+	reply, err := c.do(steer.Breaks{})
 	if err != nil {
 		return "", err
 	}
@@ -105,7 +113,7 @@ func deleteBreak(c *call) (string, error) {
 	if err != nil {
 		return "", &event.Problem{Message: "there is no breakpoint " + c.argument, Hint: "'breaks' lists them by number"}
 	}
-	if _, err := c.do(steer.Request{Verb: steer.Delete, Breakpoint: number}); err != nil {
+	if _, err := c.do(steer.Delete{Breakpoint: number}); err != nil {
 		return "", err
 	}
 	return "deleted breakpoint " + c.argument, nil

@@ -76,7 +76,7 @@ func ask(ctx context.Context, path string) (LiveRun, error) {
 	}
 	defer handle.Close()
 	first := <-handle.Subscribe(ctx)
-	status, err := handle.Do(ctx, steer.Request{Verb: steer.Status})
+	status, err := handle.Do(ctx, steer.Status{})
 	if first.Run == nil || status.Ended || err != nil {
 		return LiveRun{}, errEnded
 	}

@@ -80,7 +80,7 @@ func (c *call) answer() (answer, error) {
 func (c *client) Close() { c.presence.Close() }
 
 func (c *client) Do(ctx context.Context, r steer.Request) (steer.Reply, error) {
-	call, err := c.call(ctx, hello{Purpose: doing, Request: r})
+	call, err := c.call(ctx, hello{Purpose: doing, Asked: r})
 	if err != nil {
 		return steer.Reply{}, err
 	}

@@ -27,7 +27,7 @@ func TestAnotherAccountIsTurnedAway(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer conn.Close()
-	_ = gob.NewEncoder(conn).Encode(hello{Protocol: protocol, Purpose: doing, Client: 1, Request: steer.Request{Verb: steer.Print}})
+	_ = gob.NewEncoder(conn).Encode(hello{Protocol: protocol, Purpose: doing, Client: 1, Asked: steer.Print{}})
 	if said, _ := io.ReadAll(conn); len(said) > 0 || len(p.heard) > 0 {
 		t.Error("another account was served")
 	}

@@ -5,6 +5,7 @@
 package remote
 
 import (
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"net"
@@ -23,6 +24,12 @@ const (
 	largestHello = 4 << 20
 )
 
+func init() {
+	for _, r := range steer.Requests {
+		gob.Register(r)
+	}
+}
+
 type purpose int
 
 const (
@@ -38,7 +45,7 @@ type hello struct {
 	Role     steer.Role // when joining
 	Client   int        // otherwise: what joining gave
 
-	Request  steer.Request
+	Asked    steer.Request
 	Cell     steer.Cell
 	Terminal string
 	Size     steer.Size
@@ -64,7 +71,7 @@ func Listen(path string) (*net.UnixListener, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	if err := checkFolder(filepath.Dir(path)); err != nil {
+	if err := checkDir(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
 	var listener *net.UnixListener
@@ -79,7 +86,7 @@ func Listen(path string) (*net.UnixListener, error) {
 	return listener, os.Chmod(path, 0o600)
 }
 
-func checkFolder(dir string) error {
+func checkDir(dir string) error {
 	info, err := os.Lstat(dir)
 	if err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 
 // parrot is a run that says back what it is told.
 type parrot struct {
-	heard chan steer.Verb
+	heard chan string
 	left  chan bool
 }
 
@@ -30,15 +30,15 @@ func (p parrot) Subscribe(context.Context) <-chan event.Event {
 }
 
 func (p parrot) Do(ctx context.Context, r steer.Request) (steer.Reply, error) {
-	p.heard <- r.Verb
-	switch r.Verb {
+	p.heard <- steer.Name(r)
+	switch r.(type) {
 	case steer.Prompt:
 		<-ctx.Done()
 		p.heard <- "given up"
-	case steer.Skip:
+	case steer.Release:
 		return steer.Reply{}, &event.Problem{Message: "no", Hint: "because"}
 	}
-	return steer.Reply{Value: r.Expression}, nil
+	return steer.Reply{}, nil
 }
 
 func (p parrot) Shell(_ context.Context, cell steer.Cell, t steer.Terminal) (int, error) {
@@ -52,7 +52,7 @@ func serveParrot(t *testing.T, role steer.Role) (parrot, steer.Handle, string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := parrot{make(chan steer.Verb, 9), make(chan bool, 1)}
+	p := parrot{make(chan string, 9), make(chan bool, 1)}
 	server := Serve(listener, func(steer.Role) steer.Handle { return p })
 	handle, err := Dial(t.Context(), path, role)
 	if err != nil {
@@ -70,10 +70,10 @@ func TestAHandleIsTheSameOverTheSocket(t *testing.T) {
 		t.Errorf("%+v, %+v", result, end)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
-	go handle.Do(ctx, steer.Request{Verb: steer.Prompt}) //nolint:errcheck // it is cancelled below
+	go handle.Do(ctx, steer.Prompt{}) //nolint:errcheck // it is cancelled below
 	<-p.heard
-	_, err := handle.Do(t.Context(), steer.Request{Verb: steer.Skip})
-	if problem, ok := errors.AsType[*event.Problem](err); !ok || problem.Hint != "because" || <-p.heard != steer.Skip {
+	_, err := handle.Do(t.Context(), steer.Release{Verdict: steer.Skip})
+	if problem, ok := errors.AsType[*event.Problem](err); !ok || problem.Hint != "because" || <-p.heard != "release" {
 		t.Errorf("beside a slow request: %v", err)
 	}
 	cancel()
@@ -100,12 +100,12 @@ func TestOnlyAnOwnerThatIsLostPausesTheRun(t *testing.T) {
 	}{{steer.Owns, false, true}, {steer.Owns, true, false}, {steer.Steers, false, false}} {
 		p, handle, _ := serveParrot(t, c.role)
 		if c.detach {
-			_, _ = handle.Do(t.Context(), steer.Request{Verb: steer.Detach})
+			_, _ = handle.Do(t.Context(), steer.Detach{})
 			<-p.heard
 		}
 		handle.Close()
 		<-p.left
-		if paused := len(p.heard) > 0 && <-p.heard == steer.Pause; paused != c.pauses {
+		if paused := len(p.heard) > 0 && <-p.heard == "pause"; paused != c.pauses {
 			t.Errorf("%+v: paused is %v", c, paused)
 		}
 	}
@@ -114,9 +114,9 @@ func TestOnlyAnOwnerThatIsLostPausesTheRun(t *testing.T) {
 func TestTheSocketIsItsOwnersAloneAndRequestsAreBounded(t *testing.T) {
 	p, handle, path := serveParrot(t, steer.Steers)
 	if info, _ := os.Stat(filepath.Dir(path)); info.Mode().Perm() != 0o700 {
-		t.Errorf("the folder has mode %v", info.Mode())
+		t.Errorf("the directory has mode %v", info.Mode())
 	}
-	if _, err := handle.Do(t.Context(), steer.Request{Verb: steer.Print, Expression: strings.Repeat("x", largestHello)}); err == nil || len(p.heard) > 0 {
+	if _, err := handle.Do(t.Context(), steer.Print{Expression: strings.Repeat("x", largestHello)}); err == nil || len(p.heard) > 0 {
 		t.Error("a request past the limit was taken")
 	}
 	link := filepath.Join(t.TempDir(), "link")

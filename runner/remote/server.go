@@ -134,8 +134,8 @@ func (s *Server) serve(conn *net.UnixConn) {
 	case h.Purpose == subscribing:
 		s.subscribe(ctx, client, conn)
 	case h.Purpose == doing:
-		reply, err := client.Do(ctx, h.Request)
-		if h.Request.Verb == steer.Detach {
+		reply, err := client.Do(ctx, h.Asked)
+		if _, detaches := h.Asked.(steer.Detach); detaches {
 			client.detached.Store(true)
 		}
 		_ = out.Encode(answer{Reply: reply, Problem: problemOf(err)}) // the client may have gone
@@ -164,7 +164,7 @@ func (s *Server) join(ctx context.Context, role steer.Role, out *gob.Encoder) {
 	_ = out.Encode(answer{Client: number}) // if the client has gone, ctx ends
 	<-ctx.Done()
 	if role == steer.Owns && !client.detached.Load() {
-		_, _ = client.Do(s.ctx, steer.Request{Verb: steer.Pause}) // it may have ended
+		_, _ = client.Do(s.ctx, steer.Pause{}) // it may have ended
 	}
 	client.Close()
 	s.change(func() { delete(s.clients, number) })

@@ -2,15 +2,26 @@ package steer
 
 import "playhead/runner/event"
 
-// Move is the rest of a Back or a Jump request. With no place given, Back goes to the last task that ran.
+// Move asks for hosts to be sent to another task: Moved. With no place given, it goes back to the last task that ran.
 type Move struct {
+	Target
+	Jump bool // undo nothing; otherwise go back
+
 	Spec         string // the place, as a breakpoint's
-	Row          int    // or the place by its row
+	ToRow        int    // or the place by its row
 	ToBreakpoint bool   // or the last task that ran and has a breakpoint, failing which the batch's first
 
 	Anyway bool // go back although some changes cannot be undone
 	Stop   bool // after a jump, stop before the task even if the run is not being stepped
 	DryRun bool // only say what would be done
+}
+
+// Command is the debugger's word for the move.
+func (m Move) Command() string {
+	if m.Jump {
+		return "jump"
+	}
+	return "back"
 }
 
 // Moved is what came, or would come, of a move.

@@ -10,9 +10,10 @@ type Reply struct {
 	Warning  string
 
 	Stop      *event.Stop
-	Settled   bool // the stop has been announced, and nothing runs
-	Seq       int  // of the latest event
-	Question  int  // the Seq of the question that the run waits on, or 0
+	Settled   bool   // the stop has been announced, and nothing runs
+	Seq       int    // of the latest event
+	Question  int    // the Seq of the question that the run waits on, or 0
+	Asks      string // the Kind of that question
 	Ended     bool
 	Client    int // the ID of the one that asked
 	Controls  event.Controls

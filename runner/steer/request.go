@@ -1,99 +1,222 @@
 package steer
 
-import "playhead/runner/event"
+import (
+	"reflect"
+	"strings"
 
-// Verb says what a request asks for, and so which of its fields count.
-type Verb string
-
-// The verbs, each with the fields that it reads and, after the colon, those of the Reply that it fills.
-// "Hosts" is Hosts, or with All every host at the stop; with neither, the first host that caused the stop.
-const (
-	Continue Verb = "continue"
-	Begin    Verb = "begin" // as Continue, but the held hosts first meet the breakpoints that were set while they waited
-	Pause    Verb = "pause"
-	Next     Verb = "next"
-	Step     Verb = "step"    // Hosts, the first only
-	Finish   Verb = "finish"  // Hosts, the first only
-	Until    Verb = "until"   // Spec
-	Skip     Verb = "skip"    // Hosts
-	Retry    Verb = "retry"   // Hosts
-	Try      Verb = "try"     // Hosts
-	Ignore   Verb = "ignore"  // Hosts
-	Back     Verb = "back"    // Hosts, Move: Moved
-	Jump     Verb = "jump"    // Hosts, Move: Moved
-	Approve  Verb = "approve" // Hosts, Rest
-
-	Cancel         Verb = "cancel"           // Hosts, which must be at work
-	Drop           Verb = "drop"             // Hosts, wherever they are
-	Wake           Verb = "wake"             // end the timed pause tasks that are under way, as ok
-	Forks          Verb = "forks"            // Forks
-	Review         Verb = "review"           // On
-	QuitAfterBatch Verb = "quit-after-batch" // On
-	Stop           Verb = "stop"             // Mode
-	Forecast       Verb = "forecast"         // send the arrows of coming tasks from now on
-	Detach         Verb = "detach"           // the owner means to leave: from now on a stop waits for someone to attach
-	Answer         Verb = "answer"           // Question, Text
-
-	Break  Verb = "break"  // Spec: Breaks, the new one alone, and Warning
-	Breaks Verb = "breaks" // : Breaks
-	Delete Verb = "delete" // Breakpoint
-
-	Set      Verb = "set"      // Hosts, Name, Value: Hosts, Fix
-	Arg      Verb = "arg"      // Hosts, Name, Value: Hosts, Fix
-	Delegate Verb = "delegate" // Hosts, NewDelegate: Hosts, Fix
-	Gather   Verb = "gather"   // Pattern: Hosts
-	Reload   Verb = "reload"   // : Hosts, Fix, Warning
-
-	Status    Verb = "status"    // : Stop if any host is held, Settled, Seq, Question, Ended, Controls
-	Where     Verb = "where"     // Hosts: Hosts, Frames
-	Print     Verb = "print"     // Hosts, Row, Expression: Value, which may reveal a secret
-	Evaluate  Verb = "evaluate"  // Hosts, Row, Expression, Path: Variables, the value and then its entries; masked, and without effects
-	Variables Verb = "variables" // Hosts, Row, Path: Variables; masked, and without effects
-	Why       Verb = "why"       // Hosts, Row, Name: Hosts, Why
-	Route     Verb = "route"     // Hosts, Row, MostItems: Routes, Frames with the task
-	Preview   Verb = "preview"   // Hosts: Results
-	Run       Verb = "run"       // Hosts, Row, Module, Arguments: Results. After the end, All is every host that took part.
-
-	Introduce Verb = "introduce" // Operator: Client. The others see that this client is attached, until it leaves.
-	Say       Verb = "say"       // Answer: Said. Unless it is the owner's and not private, only this client sees it.
-	Prompt    Verb = "prompt"    // Text: Value. It is a question that only this client sees.
+	"playhead/runner/event"
 )
 
-// Request is one thing that a client asks of a run.
-type Request struct {
-	Verb  Verb
+// Request is one thing that a client asks of a run. Each embeds Target or WholeRun, and its comment names the fields of the
+// Reply that it fills.
+type Request interface{ isRequest() }
+
+// WholeRun marks a request that is about no host in particular.
+type WholeRun struct{}
+
+// Target is the hosts that a request is about: Hosts, or with All every host at the stop. With neither, it is the first host
+// that caused the stop.
+type Target struct {
 	Hosts []string
 	All   bool
 	// Row is the task that the request is about. If it is set, a request that would release or fix a host
 	// which is stopped at another row is refused, so that a client never acts on a stop that it has not shown.
 	Row int
-	// Delegate is, for Run, the machine that the cell shows, which may no longer be what its task would choose.
-	Delegate string
-	// OnHosts is, for Run, that it runs on each host itself, wherever the host's task was delegated.
-	OnHosts bool
-
-	Spec       string // a place, as `break` takes it
-	Breakpoint int    // its number
-	Move       Move
-
-	Expression  string   // Jinja
-	Path        []string // into a value
-	Name        string   // of the variable or the argument, or a path into a variable
-	Value       string   // YAML
-	NewDelegate string
-	Pattern     string // of hosts
-	MostItems   int    // 0 for all
-
-	Module    string // empty for a shell command, which is not a template
-	Arguments string // or the command
-
-	Forks int
-	On    bool // turns a setting on, or off
-	Rest  bool // approves the same change of the task for all other hosts too
-	Mode  StopMode
-
-	Question int    // its Seq, or 0 for whichever is open
-	Text     string // a prompt, or the answer to a question
-	Operator string // who is at the client
-	Answer   *event.Event
 }
+
+func (WholeRun) isRequest() {}
+func (Target) isRequest()   {}
+
+// Name gives the name of a request's type, in lower case.
+func Name(r Request) string { return strings.ToLower(reflect.TypeOf(r).Name()) }
+
+// Requests has one request of each type.
+var Requests = []Request{
+	Continue{}, Begin{}, Pause{}, Next{}, Step{}, Finish{}, Until{}, Release{}, Approve{}, Move{},
+	Cancel{}, Drop{}, Wake{}, Forks{}, Review{}, QuitAfterBatch{}, Stop{}, Forecast{}, Detach{}, Answer{},
+	Break{}, Breaks{}, Delete{}, Set{}, Arg{}, Delegate{}, Gather{}, Reload{},
+	Status{}, Where{}, Print{}, Evaluate{}, Variables{}, Why{}, Route{}, Preview{}, Run{}, Introduce{}, Say{}, Prompt{},
+}
+
+// These let hosts go from a stop. So does Move.
+type (
+	// Continue runs on to the next breakpoint.
+	Continue struct{ WholeRun }
+	// Begin is Continue, but the held hosts first meet the breakpoints that were set while they waited.
+	Begin struct{ WholeRun }
+	// Next runs the task on all its hosts.
+	Next struct{ WholeRun }
+	// Step runs the task, or one item, for the first host.
+	Step struct{ Target }
+	// Finish runs to the end of the first host's include, import or role.
+	Finish struct{ Target }
+	// Until runs to a place.
+	Until struct {
+		WholeRun
+		Spec string // as in Break
+	}
+	// Release says what is to become of the task.
+	Release struct {
+		Target
+		Verdict Verdict
+	}
+	// Approve lets a change that is under review go ahead.
+	Approve struct {
+		Target
+		Rest bool // and the same change of the task for all other hosts
+	}
+)
+
+// Verdict is the operator's word on a task.
+type Verdict string
+
+// The verdicts.
+const (
+	Skip   Verdict = "skip"
+	Retry  Verdict = "retry"
+	Try    Verdict = "try" // as Retry, and stop on the result
+	Ignore Verdict = "ignore"
+)
+
+// These work while hosts are running.
+type (
+	// Pause starts no new work.
+	Pause struct{ WholeRun }
+	// Cancel ends running tasks: Hosts, Fix.
+	Cancel struct{ Target }
+	// Drop takes hosts out of the run, wherever they are: Hosts, Fix.
+	Drop struct{ Target }
+	// Wake ends the timed pause tasks that are under way, as ok: Fix.
+	Wake struct{ WholeRun }
+	// Forks sets how many hosts are worked on at once: Controls, Fix.
+	Forks struct {
+		WholeRun
+		Count int
+	}
+	// Review makes each change wait for approval, or no longer: Controls, Fix.
+	Review struct {
+		WholeRun
+		On bool
+	}
+	// QuitAfterBatch makes the current batch the last, or no longer: Controls, Fix.
+	QuitAfterBatch struct {
+		WholeRun
+		On bool
+	}
+	// Stop ends the run early.
+	Stop struct {
+		WholeRun
+		Mode StopMode
+	}
+	// Break adds a breakpoint: Breaks, with the new one alone, and Warning.
+	Break struct {
+		WholeRun
+		Spec string
+	}
+	// Breaks lists the breakpoints: Breaks.
+	Breaks struct{ WholeRun }
+	// Delete removes a breakpoint.
+	Delete struct {
+		WholeRun
+		Breakpoint int
+	}
+)
+
+// These fix a run: Hosts, Fix, and perhaps Warning.
+type (
+	// Set changes a variable, or what a path into one leads to.
+	Set struct {
+		Target
+		Name, YAML string
+	}
+	// Arg changes an argument of the task.
+	Arg struct {
+		Target
+		Name, YAML string
+	}
+	// Delegate changes where the task runs.
+	Delegate struct {
+		Target
+		To string
+	}
+	// Gather gathers the facts of some hosts.
+	Gather struct {
+		WholeRun
+		Pattern string
+	}
+	// Reload reads the changed files again.
+	Reload struct{ WholeRun }
+)
+
+// These look at a run, or at its hosts.
+type (
+	// Status gives Stop if any host is held, Settled, Seq, Question, Asks, Ended and Controls.
+	Status struct{ WholeRun }
+	// Forecast has the arrows of coming tasks sent from now on.
+	Forecast struct{ WholeRun }
+	// Where gives Hosts and Frames.
+	Where struct{ Target }
+	// Print gives Value, which may reveal a secret.
+	Print struct {
+		Target
+		Expression string
+	}
+	// Evaluate gives Variables: the value and then its entries. It is masked, and has no effects.
+	Evaluate struct {
+		Target
+		Expression string
+		Path       []string // into the value
+	}
+	// Variables gives Variables, in the same way.
+	Variables struct {
+		Target
+		Path []string // to a value; empty for all the names
+	}
+	// Why gives Hosts and Why.
+	Why struct {
+		Target
+		Name string // of a variable, or a path into one
+	}
+	// Route gives Routes, and Frames with the task.
+	Route struct {
+		Target
+		MostItems int // 0 for all
+	}
+	// Preview runs the task in check mode: Results.
+	Preview struct{ Target }
+	// Run runs a module where the task runs: Results. After the end, All is every host that took part.
+	Run struct {
+		Target
+		Module    string // empty for a shell command, which is not a template
+		Arguments string // or the command
+		Delegate  string // the machine that the cell shows, which may no longer be what its task would choose
+		OnHosts   bool   // on each host itself, wherever its task was delegated
+	}
+)
+
+// These are between a client and its run.
+type (
+	// Introduce lets the others see that this client is attached, until it leaves: Client.
+	Introduce struct {
+		WholeRun
+		Operator string
+	}
+	// Detach says that the owner means to leave. From now on a stop waits for someone to attach.
+	Detach struct{ WholeRun }
+	// Say adds an answer to the events: Said. Unless it is the owner's and not private, only this client sees it.
+	Say struct {
+		WholeRun
+		Answer event.Event
+	}
+	// Prompt asks a question that only this client sees: Value.
+	Prompt struct {
+		WholeRun
+		Text string
+	}
+	// Answer replies to a question.
+	Answer struct {
+		WholeRun
+		Question int // its Seq, or 0 for whichever is open
+		Text     string
+	}
+)

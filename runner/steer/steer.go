@@ -39,7 +39,15 @@ const (
 type Cell struct {
 	Host     string
 	Row      int
-	Delegate string // as in a Request
+	Delegate string // as in Run
+}
+
+// Target names the cell in a request. With no Host, it is the one that the stop is about.
+func (c Cell) Target() Target {
+	if c.Host == "" {
+		return Target{Row: c.Row}
+	}
+	return Target{Hosts: []string{c.Host}, Row: c.Row}
 }
 
 // Terminal is the operator's end of a shell.

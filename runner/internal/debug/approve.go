@@ -22,8 +22,8 @@ func (s *Session) IsApproved(c Change) bool {
 	return approved
 }
 
-func (s *Session) approve(_ context.Context, r steer.Request) (steer.Reply, error) {
-	points, err := s.targets(r)
+func (s *Session) approve(_ context.Context, r steer.Approve) (steer.Reply, error) {
+	points, err := s.targets(r.Target)
 	if err != nil {
 		return steer.Reply{}, err
 	}

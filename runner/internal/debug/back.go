@@ -12,11 +12,7 @@ import (
 )
 
 // back returns to before a task: it restores the files that were written since, and takes those cells back.
-func (s *Session) back(ctx context.Context, r steer.Request) (steer.Reply, error) {
-	m, err := s.startMove(r)
-	if err != nil {
-		return steer.Reply{}, err
-	}
+func (s *Session) back(ctx context.Context, m *move, r steer.Move) steer.Reply {
 	moved, cells := s.describeMove(m), m.cellsFromTarget()
 	moved.Stops = true
 	changes, stands := s.changesOf(m.Past(), cells)
@@ -28,9 +24,9 @@ func (s *Session) back(ctx context.Context, r steer.Request) (steer.Reply, error
 	for _, f := range s.run.Restorer.Preview(ctx, changes) {
 		s.listPath(moved, f.Change, f.Path, f.Fate, f.Detail)
 	}
-	if r.Move.DryRun || len(moved.Remains) > 0 && !r.Move.Anyway {
+	if r.DryRun || len(moved.Remains) > 0 && !r.Anyway {
 		m.Finish(false)
-		return steer.Reply{Moved: moved}, nil
+		return steer.Reply{Moved: moved}
 	}
 
 	// If the run is killed while files are being restored, a resume does these tasks again and takes them for changes.
@@ -40,7 +36,7 @@ func (s *Session) back(ctx context.Context, r steer.Request) (steer.Reply, error
 	m.Redo(cells)
 	s.restore(context.WithoutCancel(ctx), moved, changes, lasting, stands)
 	m.Forget(slices.DeleteFunc(cells, func(id ledger.CellID) bool { return stands[id] }))
-	return s.finishMove(m, event.RewoundBack, moved), nil
+	return s.finishMove(m, event.RewoundBack, moved)
 }
 
 // changesOf lists the changes that the latest attempts at some cells have made. It also gives the cells of which a change

@@ -26,7 +26,7 @@ func (s *Session) Break(spec string) error {
 	return nil
 }
 
-func (s *Session) addBreak(_ context.Context, r steer.Request) (steer.Reply, error) {
+func (s *Session) addBreak(_ context.Context, r steer.Break) (steer.Reply, error) {
 	b, doubt, err := s.parse(r.Spec)
 	if err != nil {
 		return steer.Reply{}, err
@@ -61,7 +61,7 @@ func (s *Session) describe(b *breakpoint) event.Break {
 	return described
 }
 
-func (s *Session) listBreaks(context.Context, steer.Request) (steer.Reply, error) {
+func (s *Session) listBreaks(context.Context, steer.Breaks) (steer.Reply, error) {
 	return steer.Reply{Breaks: s.described()}, nil
 }
 
@@ -88,7 +88,7 @@ func (s *Session) ListBreaks() {
 	}
 }
 
-func (s *Session) deleteBreak(_ context.Context, r steer.Request) (steer.Reply, error) {
+func (s *Session) deleteBreak(_ context.Context, r steer.Delete) (steer.Reply, error) {
 	s.mu.Lock()
 	i := slices.IndexFunc(s.breaks, func(b *breakpoint) bool { return b.number == r.Breakpoint && r.Breakpoint > 0 })
 	if i >= 0 {

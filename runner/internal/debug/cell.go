@@ -62,7 +62,7 @@ func (s *Session) cellOf(name string, row int) (cell, error) {
 	return cell{host: h, step: step}, nil
 }
 
-func (s *Session) requested(r steer.Request) (cell, error) {
+func (s *Session) requested(r steer.Target) (cell, error) {
 	if len(r.Hosts) == 0 {
 		return s.cellOf("", r.Row)
 	}
@@ -70,7 +70,7 @@ func (s *Session) requested(r steer.Request) (cell, error) {
 }
 
 // viewOf looks at the host and the task that a request names.
-func (s *Session) viewOf(ctx context.Context, r steer.Request) (view.View, error) {
+func (s *Session) viewOf(ctx context.Context, r steer.Target) (view.View, error) {
 	c, err := s.requested(r)
 	if err != nil {
 		return view.View{}, err

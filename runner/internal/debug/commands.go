@@ -59,12 +59,12 @@ func (s *Session) targetOf(ctx context.Context, c cell, delegate string) (target
 }
 
 // targetsOf gives the route of each cell that a request names, and lists what is about to be done among the run's fixes.
-func (s *Session) targetsOf(ctx context.Context, r steer.Request, fix string) ([]target, error) {
+func (s *Session) targetsOf(ctx context.Context, r steer.Run, fix string) ([]target, error) {
 	s.commanding.Lock()
 	defer s.commanding.Unlock()
 	names := r.Hosts
 	if r.All {
-		points, err := s.targets(r)
+		points, err := s.targets(r.Target)
 		if err != nil {
 			return nil, err
 		}
@@ -102,14 +102,14 @@ func (s *Session) Shell(ctx context.Context, role steer.Role, c steer.Cell, term
 	if role < steer.Steers {
 		return 0, ErrWatching
 	}
-	all, err := s.targetsOf(ctx, steer.Request{Hosts: []string{c.Host}, Row: c.Row, Delegate: c.Delegate}, "shell")
+	all, err := s.targetsOf(ctx, steer.Run{Target: c.Target(), Delegate: c.Delegate}, "shell")
 	if err != nil {
 		return 0, err
 	}
 	return s.run.Executor.Shell(ctx, all[0].hostTask, all[0].turn, terminal)
 }
 
-func (s *Session) runModule(ctx context.Context, r steer.Request) (steer.Reply, error) {
+func (s *Session) runModule(ctx context.Context, r steer.Run) (steer.Reply, error) {
 	fix := "!" + emit.HideAssignments(r.Arguments)
 	if r.Module != "" {
 		fix = strings.TrimSpace("run " + r.Module + " " + emit.HideAssignments(r.Arguments))
@@ -132,7 +132,7 @@ func (s *Session) runModule(ctx context.Context, r steer.Request) (steer.Reply, 
 }
 
 // useModule puts the operator's module and arguments in place of the task's.
-func (s *Session) useModule(one target, r steer.Request) error {
+func (s *Session) useModule(one target, r steer.Run) error {
 	t, f := one.turn, one.hostTask.Renderer
 	if r.Module == "" {
 		args := templating.DictOf("cmd", r.Arguments)
@@ -204,8 +204,8 @@ func output(secrets *emit.Secrets, o *turn.Outcome) string {
 	return string(templating.JSON(view.Clip(secrets, rest, &budget), templating.JSONStyle{Indent: 2, Sort: true}))
 }
 
-func (s *Session) preview(ctx context.Context, r steer.Request) (steer.Reply, error) {
-	points, err := s.targets(r)
+func (s *Session) preview(ctx context.Context, r steer.Preview) (steer.Reply, error) {
+	points, err := s.targets(r.Target)
 	if err != nil {
 		return steer.Reply{}, err
 	}

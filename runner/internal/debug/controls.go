@@ -27,15 +27,15 @@ func (s *Session) controlled(fix string) (steer.Reply, error) {
 	return steer.Reply{Controls: controls, Fix: fix}, nil
 }
 
-func (s *Session) setForks(_ context.Context, r steer.Request) (steer.Reply, error) {
-	if r.Forks < 1 {
+func (s *Session) setForks(_ context.Context, r steer.Forks) (steer.Reply, error) {
+	if r.Count < 1 {
 		return steer.Reply{}, errors.New("forks takes a number, at least 1")
 	}
-	s.run.Forks.Resize(r.Forks)
-	return s.controlled("forks " + strconv.Itoa(r.Forks))
+	s.run.Forks.Resize(r.Count)
+	return s.controlled("forks " + strconv.Itoa(r.Count))
 }
 
-func (s *Session) setReview(_ context.Context, r steer.Request) (steer.Reply, error) {
+func (s *Session) setReview(_ context.Context, r steer.Review) (steer.Reply, error) {
 	s.reviewing.Store(r.On)
 	if r.On {
 		return s.controlled("review on")
@@ -43,7 +43,7 @@ func (s *Session) setReview(_ context.Context, r steer.Request) (steer.Reply, er
 	return s.controlled("review off")
 }
 
-func (s *Session) quitAfterBatch(_ context.Context, r steer.Request) (steer.Reply, error) {
+func (s *Session) quitAfterBatch(_ context.Context, r steer.QuitAfterBatch) (steer.Reply, error) {
 	s.run.Life.SetQuitAfterBatch(r.On)
 	if r.On {
 		return s.controlled("quit after batch")
@@ -52,7 +52,7 @@ func (s *Session) quitAfterBatch(_ context.Context, r steer.Request) (steer.Repl
 }
 
 // atWork gives the hosts that a request names, or else the ones that are at work if there is no doubt which is meant.
-func (s *Session) atWork(r steer.Request) ([]string, error) {
+func (s *Session) atWork(r steer.Target) ([]string, error) {
 	if len(r.Hosts) > 0 && !r.All {
 		return r.Hosts, nil
 	}
@@ -67,8 +67,8 @@ func (s *Session) atWork(r steer.Request) ([]string, error) {
 	return working, nil
 }
 
-func (s *Session) cancel(ctx context.Context, r steer.Request) (steer.Reply, error) {
-	names, err := s.atWork(r)
+func (s *Session) cancel(ctx context.Context, r steer.Cancel) (steer.Reply, error) {
+	names, err := s.atWork(r.Target)
 	if err != nil {
 		return steer.Reply{}, err
 	}
@@ -111,8 +111,8 @@ func (s *Session) awaitHeld(ctx context.Context, hosts []string) {
 	}
 }
 
-func (s *Session) drop(_ context.Context, r steer.Request) (steer.Reply, error) {
-	hosts, err := s.toDrop(r)
+func (s *Session) drop(_ context.Context, r steer.Drop) (steer.Reply, error) {
+	hosts, err := s.toDrop(r.Target)
 	if err != nil {
 		return steer.Reply{}, err
 	}
@@ -130,7 +130,7 @@ func (s *Session) drop(_ context.Context, r steer.Request) (steer.Reply, error) 
 	return reply, nil
 }
 
-func (s *Session) toDrop(r steer.Request) ([]*ledger.Host, error) {
+func (s *Session) toDrop(r steer.Target) ([]*ledger.Host, error) {
 	names := r.Hosts
 	if len(names) == 0 || r.All {
 		points, err := s.targets(r)
@@ -156,12 +156,12 @@ func (s *Session) toDrop(r steer.Request) ([]*ledger.Host, error) {
 	return hosts, nil
 }
 
-func (s *Session) forecast(context.Context, steer.Request) (steer.Reply, error) {
+func (s *Session) forecast(context.Context, steer.Forecast) (steer.Reply, error) {
 	s.run.Forecaster.Start()
 	return steer.Reply{}, nil
 }
 
-func (s *Session) wake(context.Context, steer.Request) (steer.Reply, error) {
+func (s *Session) wake(context.Context, steer.Wake) (steer.Reply, error) {
 	if !s.run.Executor.EndPauses() {
 		return steer.Reply{}, errors.New("no pause task is waiting out its time")
 	}

@@ -99,19 +99,19 @@ func (s *Session) typed(name, source string, hidden bool) (value any, shown stri
 	return value, shown, nil
 }
 
-func (s *Session) set(ctx context.Context, r steer.Request) (steer.Reply, error) {
+func (s *Session) set(ctx context.Context, r steer.Set) (steer.Reply, error) {
 	steps, err := parsePath(r.Name)
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	points, err := s.targets(r)
+	points, err := s.targets(r.Target)
 	if err != nil && !r.All {
 		return s.setElsewhere(ctx, r, steps)
 	}
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	value, shown, err := s.typed(r.Name, r.Value, points[0].Job.View().Hidden)
+	value, shown, err := s.typed(r.Name, r.YAML, points[0].Job.View().Hidden)
 	if err != nil {
 		return steer.Reply{}, err
 	}
@@ -128,12 +128,12 @@ func (s *Session) set(ctx context.Context, r steer.Request) (steer.Reply, error)
 }
 
 // setElsewhere is set for a host that is not at the stop, which has variables all the same.
-func (s *Session) setElsewhere(ctx context.Context, r steer.Request, steps path) (steer.Reply, error) {
-	v, err := s.viewOf(ctx, r)
+func (s *Session) setElsewhere(ctx context.Context, r steer.Set, steps path) (steer.Reply, error) {
+	v, err := s.viewOf(ctx, r.Target)
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	value, shown, err := s.typed(r.Name, r.Value, false)
+	value, shown, err := s.typed(r.Name, r.YAML, false)
 	if err == nil {
 		value, err = changed(v, steps, value)
 	}
@@ -166,12 +166,12 @@ func changed(v view.View, steps path, typed any) (any, error) {
 	return replaced(whole.Value, steps[1:], part, render)
 }
 
-func (s *Session) arg(_ context.Context, r steer.Request) (steer.Reply, error) {
-	points, err := s.targets(r)
+func (s *Session) arg(_ context.Context, r steer.Arg) (steer.Reply, error) {
+	points, err := s.targets(r.Target)
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	value, shown, err := s.typed(r.Name, r.Value, points[0].Job.View().Hidden)
+	value, shown, err := s.typed(r.Name, r.YAML, points[0].Job.View().Hidden)
 	if err == nil {
 		err = checkOption(points[0].node(), r.Name)
 	}
@@ -197,13 +197,13 @@ func checkOption(n *playbook.Node, name string) error {
 	return nil
 }
 
-func (s *Session) delegate(_ context.Context, r steer.Request) (steer.Reply, error) {
-	points, err := s.targets(r)
+func (s *Session) delegate(_ context.Context, r steer.Delegate) (steer.Reply, error) {
+	points, err := s.targets(r.Target)
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	if r.NewDelegate == "" || strings.ContainsAny(r.NewDelegate, " \t") {
+	if r.To == "" || strings.ContainsAny(r.To, " \t") {
 		return steer.Reply{}, errors.New("a delegate is one host's name")
 	}
-	return s.fix(points, ledger.Fix{Delegate: r.NewDelegate}, "delegate "+r.NewDelegate)
+	return s.fix(points, ledger.Fix{Delegate: r.To}, "delegate "+r.To)
 }

@@ -11,7 +11,7 @@ import (
 	"playhead/templating"
 )
 
-func (s *Session) gather(ctx context.Context, r steer.Request) (steer.Reply, error) {
+func (s *Session) gather(ctx context.Context, r steer.Gather) (steer.Reply, error) {
 	matched, err := s.run.Store.Inventory().Match(r.Pattern)
 	if err == nil && (len(matched) == 0 || s.run.Outline.Current() == nil) {
 		err = errors.New("no host matches '" + r.Pattern + "'")
@@ -27,7 +27,7 @@ func (s *Session) gather(ctx context.Context, r steer.Request) (steer.Reply, err
 			problems[i] = fmt.Errorf("%s: %w", matched[i], err)
 		}
 	})
-	points, _ := s.targets(steer.Request{All: true}) // there may be no stop
+	points, _ := s.targets(steer.Target{All: true}) // there may be no stop
 	s.record(points, "gather "+r.Pattern)
 	s.prepareAgain()
 	return steer.Reply{Hosts: matched}, errors.Join(problems...)

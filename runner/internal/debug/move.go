@@ -72,7 +72,7 @@ type move struct {
 func (m *move) to() *outline.Step { return m.steps[m.target] }
 
 // startMove finds where the run is, and where a request sends it. Unless it fails, the caller must finish the move.
-func (s *Session) startMove(r steer.Request) (*move, error) {
+func (s *Session) startMove(r steer.Move) (*move, error) {
 	if s.run.IsUndo {
 		return nil, &templating.Error{Msg: "an undo cannot be moved", Hint: "once it has ended, 'playhead undo' takes it back"}
 	}
@@ -114,7 +114,7 @@ func (s *Session) hasEnded() bool {
 }
 
 // locate finds the task at which the selected host waits.
-func (s *Session) locate(m *move, r steer.Request) error {
+func (s *Session) locate(m *move, r steer.Move) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.isAtRest() {
@@ -193,26 +193,33 @@ func (s *Session) describeMove(m *move) *steer.Moved {
 	return &steer.Moved{Task: s.run.Stream.Hide(title), Pos: s.run.Stream.Place(to.Node().Pos), Hosts: ledger.Names(m.hosts)}
 }
 
-func (s *Session) jump(_ context.Context, r steer.Request) (steer.Reply, error) {
+func (s *Session) move(ctx context.Context, r steer.Move) (steer.Reply, error) {
 	m, err := s.startMove(r)
 	if err != nil {
 		return steer.Reply{}, err
 	}
+	if r.Jump {
+		return s.jump(m, r), nil
+	}
+	return s.back(ctx, m, r), nil
+}
+
+func (s *Session) jump(m *move, r steer.Move) steer.Reply {
 	moved, to := s.describeMove(m), m.to()
 	s.mu.Lock()
-	moved.Stops = r.Move.Stop || !m.ended && s.pace != running
+	moved.Stops = r.Stop || !m.ended && s.pace != running
 	s.mu.Unlock()
 	over := m.cellsOnTheWay(moved)
-	if r.Move.DryRun {
+	if r.DryRun {
 		m.Finish(false)
-		return steer.Reply{Moved: moved}, nil
+		return steer.Reply{Moved: moved}
 	}
 	if m.target <= m.here {
 		s.keepPendingHandlers(m)
 		m.JumpBack(m.cellsFromTarget(), to.ID)
 	}
 	m.JumpOver(over)
-	return s.finishMove(m, event.RewoundByJump, moved), nil
+	return s.finishMove(m, event.RewoundByJump, moved)
 }
 
 // cellsOnTheWay lists the cells before the target that are still to be done, and counts their tasks.

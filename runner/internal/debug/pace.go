@@ -42,7 +42,7 @@ func (s *Session) goOn(pace pace) (steer.Reply, error) {
 	return steer.Reply{Released: released}, nil
 }
 
-func (s *Session) resume(context.Context, steer.Request) (steer.Reply, error) {
+func (s *Session) resume(context.Context, steer.Continue) (steer.Reply, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.stopped == 0 && s.pace != pausing {
@@ -52,7 +52,7 @@ func (s *Session) resume(context.Context, steer.Request) (steer.Reply, error) {
 }
 
 // begin is resume for a run that has waited for its breakpoints, which may be on the very task that it waits at.
-func (s *Session) begin(context.Context, steer.Request) (steer.Reply, error) {
+func (s *Session) begin(context.Context, steer.Begin) (steer.Reply, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.pace, s.focus = running, ""
@@ -61,7 +61,7 @@ func (s *Session) begin(context.Context, steer.Request) (steer.Reply, error) {
 	return steer.Reply{Released: released}, nil
 }
 
-func (s *Session) pause(context.Context, steer.Request) (steer.Reply, error) {
+func (s *Session) pause(context.Context, steer.Pause) (steer.Reply, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.pace = pausing
@@ -69,12 +69,12 @@ func (s *Session) pause(context.Context, steer.Request) (steer.Reply, error) {
 	return steer.Reply{}, nil
 }
 
-func (s *Session) next(context.Context, steer.Request) (steer.Reply, error) {
+func (s *Session) next(context.Context, steer.Next) (steer.Reply, error) {
 	return s.passThrough((*Point).node)
 }
 
-func (s *Session) finish(_ context.Context, r steer.Request) (steer.Reply, error) {
-	points, err := s.targets(r)
+func (s *Session) finish(_ context.Context, r steer.Finish) (steer.Reply, error) {
+	points, err := s.targets(r.Target)
 	if err != nil {
 		return steer.Reply{}, err
 	}
@@ -116,8 +116,8 @@ func (s *Session) passThrough(through func(*Point) *playbook.Node) (steer.Reply,
 	return s.goOn(passing)
 }
 
-func (s *Session) step(_ context.Context, r steer.Request) (steer.Reply, error) {
-	points, err := s.targets(r)
+func (s *Session) step(_ context.Context, r steer.Step) (steer.Reply, error) {
+	points, err := s.targets(r.Target)
 	if err != nil {
 		return steer.Reply{}, err
 	}
@@ -142,7 +142,7 @@ func (s *Session) step(_ context.Context, r steer.Request) (steer.Reply, error) 
 	return steer.Reply{Hosts: hostsOf(points), Released: s.release(points, Proceed)}, nil
 }
 
-func (s *Session) until(_ context.Context, r steer.Request) (steer.Reply, error) {
+func (s *Session) until(_ context.Context, r steer.Until) (steer.Reply, error) {
 	b, doubt, err := s.parse(r.Spec)
 	if err != nil {
 		return steer.Reply{}, err
@@ -159,35 +159,31 @@ func (s *Session) until(_ context.Context, r steer.Request) (steer.Reply, error)
 	return s.goOn(running)
 }
 
-// releasing makes the verb that lets some hosts go with a verdict. fix is how it is listed among the run's fixes, if it is.
-func releasing(verdict Verdict, fix string) func(*Session, context.Context, steer.Request) (steer.Reply, error) {
-	return func(s *Session, _ context.Context, r steer.Request) (steer.Reply, error) {
-		points, err := s.targets(r)
-		if err == nil {
-			points, err = s.fitFor(verdict, points)
-		}
-		if err != nil {
-			return steer.Reply{}, err
-		}
-		if fix != "" {
-			s.record(points, fix)
-		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.focus = ""
-		if verdict == Try && len(points) == 1 {
-			s.focus = points[0].host()
-		}
-		return steer.Reply{Hosts: hostsOf(points), Released: s.release(points, verdict)}, nil
-	}
-}
+var verdicts = map[steer.Verdict]Verdict{steer.Skip: Skip, steer.Retry: Retry, steer.Try: Try, steer.Ignore: Ignore}
 
-// fitFor gives those of some points at which a verdict makes sense.
-func (s *Session) fitFor(verdict Verdict, points []*Point) ([]*Point, error) {
-	if verdict != Ignore {
-		return points, nil
+// decide lets some hosts go with the operator's word on their task.
+func (s *Session) decide(_ context.Context, r steer.Release) (steer.Reply, error) {
+	verdict, known := verdicts[r.Verdict]
+	if !known {
+		return steer.Reply{}, errors.New("there is no such verdict")
+	}
+	points, err := s.targets(r.Target)
+	if err == nil && verdict == Ignore {
+		s.mu.Lock()
+		err = s.undecided(points)
+		s.mu.Unlock()
+	}
+	if err != nil {
+		return steer.Reply{}, err
+	}
+	if verdict != Retry { // which leaves the task as it is written
+		s.record(points, string(r.Verdict))
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return points, s.undecided(points)
+	s.focus = ""
+	if verdict == Try && len(points) == 1 {
+		s.focus = points[0].host()
+	}
+	return steer.Reply{Hosts: hostsOf(points), Released: s.release(points, verdict)}, nil
 }

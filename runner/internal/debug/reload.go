@@ -9,7 +9,7 @@ import (
 	"playhead/templating"
 )
 
-func (s *Session) reload(context.Context, steer.Request) (steer.Reply, error) {
+func (s *Session) reload(context.Context, steer.Reload) (steer.Reply, error) {
 	inv, err := s.run.LoadInventory(nil)
 	if err != nil {
 		return steer.Reply{}, err
@@ -39,7 +39,7 @@ func (s *Session) reload(context.Context, steer.Request) (steer.Reply, error) {
 	if fresh.Reshaped != nil && !reshapes {
 		reply.Warning = "this run takes up only edits to its tasks and variables, and " + s.names(fresh.Reshaped) + " has others"
 	}
-	if points, err := s.targets(steer.Request{All: true}); err == nil {
+	if points, err := s.targets(steer.Target{All: true}); err == nil {
 		reply.Hosts = hostsOf(points)
 		s.record(points, reply.Fix)
 	} else {

@@ -13,7 +13,7 @@ import (
 
 // This file finds the task that a back or a jump names.
 
-func (s *Session) aim(m *move, r steer.Request) error {
+func (s *Session) aim(m *move, r steer.Move) error {
 	matches, err := s.matcher(m, r)
 	if err != nil {
 		return err
@@ -25,18 +25,18 @@ func (s *Session) aim(m *move, r steer.Request) error {
 	latest := latestMatch(m.steps[:passed], matches)
 	next := slices.IndexFunc(m.steps[passed:], matches)
 	switch {
-	case r.Verb == steer.Jump && next >= 0:
+	case r.Jump && next >= 0:
 		m.target = passed + next
 	case latest >= 0:
 		m.target = latest
-	case r.Move.ToBreakpoint:
+	case r.ToBreakpoint:
 		m.target = slices.IndexFunc(m.steps, func(step *outline.Step) bool { return step.Batch == s.run.Outline.Current() })
 	case next >= 0 && !m.alone && m.ran(m.steps[passed+next]): // under free, another host has got further than the selected one
 		m.target = passed + next
 	case next >= 0:
 		return &templating.Error{Msg: "'" + m.steps[passed+next].Title() + "' has not run yet", Hint: "'jump' goes to a later task"}
 	default:
-		return noTarget(m, r.Move)
+		return noTarget(m, r)
 	}
 	to := m.to()
 	m.hosts = m.hostsIn(to.Batch)
@@ -60,13 +60,13 @@ func latestMatch(steps []*outline.Step, matches func(*outline.Step) bool) int {
 }
 
 // matcher gives the test for the tasks that a request may mean. A block, a role or an import means its first task.
-func (s *Session) matcher(m *move, r steer.Request) (func(*outline.Step) bool, error) {
+func (s *Session) matcher(m *move, r steer.Move) (func(*outline.Step) bool, error) {
 	var names func(*outline.Step) bool
-	switch move := r.Move; {
-	case move.Row != 0:
-		names = func(step *outline.Step) bool { return step.Row == move.Row }
-	case move.Spec != "":
-		b, _, err := s.parse(move.Spec)
+	switch {
+	case r.ToRow != 0:
+		names = func(step *outline.Step) bool { return step.Row == r.ToRow }
+	case r.Spec != "":
+		b, _, err := s.parse(r.Spec)
 		if err != nil {
 			return nil, err
 		}
@@ -74,7 +74,7 @@ func (s *Session) matcher(m *move, r steer.Request) (func(*outline.Step) bool, e
 			return nil, errors.New("say where to go by a task's name, or as FILE:LINE")
 		}
 		names = b.atStep
-	case move.ToBreakpoint:
+	case r.ToBreakpoint:
 		s.mu.Lock()
 		breaks := s.breaks
 		s.mu.Unlock()
@@ -82,7 +82,7 @@ func (s *Session) matcher(m *move, r steer.Request) (func(*outline.Step) bool, e
 			here := func(b *breakpoint) bool { return b.hasPlace() && b.atStep(step) }
 			return step.Batch == s.run.Outline.Current() && m.ran(step) && slices.ContainsFunc(breaks, here)
 		}, nil
-	case r.Verb == steer.Jump:
+	case r.Jump:
 		return nil, errors.New("say where to go: a task's name, or FILE:LINE")
 	default:
 		return func(step *outline.Step) bool {
@@ -109,7 +109,7 @@ func (b *breakpoint) atStep(step *outline.Step) bool {
 }
 
 func noTarget(m *move, asked steer.Move) error {
-	if asked.Spec == "" && asked.Row == 0 {
+	if asked.Spec == "" && asked.ToRow == 0 {
 		return &templating.Error{Msg: "no task of this batch has run yet", Hint: "to go back further, name a task"}
 	}
 	if asked.Spec == "" {

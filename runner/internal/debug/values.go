@@ -15,12 +15,12 @@ import (
 
 // This file shows a host's variables, and what expressions make of them.
 
-func (s *Session) print(ctx context.Context, r steer.Request) (steer.Reply, error) {
-	v, err := s.viewOf(ctx, r)
+func (s *Session) print(ctx context.Context, r steer.Print) (steer.Reply, error) {
+	v, err := s.viewOf(ctx, r.Target)
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	if c, _ := s.requested(r); c.point != nil {
+	if c, _ := s.requested(r.Target); c.point != nil {
 		v.Scope = v.Scope.With(ansibleNames(v, c.point))
 	}
 	value, err := v.Evaluate(r.Expression)
@@ -48,8 +48,8 @@ func ansibleNames(v view.View, p *Point) *templating.Dict {
 	return names
 }
 
-func (s *Session) evaluate(ctx context.Context, r steer.Request) (steer.Reply, error) {
-	v, err := s.viewOf(ctx, r)
+func (s *Session) evaluate(ctx context.Context, r steer.Evaluate) (steer.Reply, error) {
+	v, err := s.viewOf(ctx, r.Target)
 	if err != nil {
 		return steer.Reply{}, err
 	}
@@ -62,8 +62,8 @@ func (s *Session) evaluate(ctx context.Context, r steer.Request) (steer.Reply, e
 
 // variables lists one level of a host's variables: all their names for an empty path, or else the entries of the value
 // that the path leads to.
-func (s *Session) variables(ctx context.Context, r steer.Request) (steer.Reply, error) {
-	v, err := s.viewOf(ctx, r)
+func (s *Session) variables(ctx context.Context, r steer.Variables) (steer.Reply, error) {
+	v, err := s.viewOf(ctx, r.Target)
 	if err != nil {
 		return steer.Reply{}, err
 	}

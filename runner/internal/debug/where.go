@@ -42,8 +42,8 @@ func (s *Session) frames(n *playbook.Node) []steer.Frame {
 	return frames
 }
 
-func (s *Session) where(ctx context.Context, r steer.Request) (steer.Reply, error) {
-	v, err := s.viewOf(ctx, r)
+func (s *Session) where(ctx context.Context, r steer.Where) (steer.Reply, error) {
+	v, err := s.viewOf(ctx, r.Target)
 	if err != nil {
 		return steer.Reply{}, err
 	}
@@ -54,8 +54,8 @@ func (s *Session) where(ctx context.Context, r steer.Request) (steer.Reply, erro
 	return reply, nil
 }
 
-func (s *Session) route(_ context.Context, r steer.Request) (steer.Reply, error) {
-	c, err := s.requested(r)
+func (s *Session) route(_ context.Context, r steer.Route) (steer.Reply, error) {
+	c, err := s.requested(r.Target)
 	if err != nil {
 		return steer.Reply{}, err
 	}

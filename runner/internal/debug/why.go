@@ -22,8 +22,8 @@ type explainer struct {
 	seen    map[string]bool
 }
 
-func (s *Session) why(ctx context.Context, r steer.Request) (steer.Reply, error) {
-	v, err := s.viewOf(ctx, r)
+func (s *Session) why(ctx context.Context, r steer.Why) (steer.Reply, error) {
+	v, err := s.viewOf(ctx, r.Target)
 	if err != nil {
 		return steer.Reply{}, err
 	}
@@ -34,7 +34,7 @@ func (s *Session) why(ctx context.Context, r steer.Request) (steer.Reply, error)
 	host := v.Scope.Host().Name
 	origin := (&explainer{session: s, seen: map[string]bool{}}).explain(v, steps)
 	if origin.Definitions == nil {
-		origin.Definitions = s.implied(r, v, steps[0])
+		origin.Definitions = s.implied(r.Target, v, steps[0])
 	}
 	if origin.Definitions == nil {
 		return steer.Reply{}, &templating.Error{Msg: "nothing defines '" + steps[0] + "' for " + host, Hint: templating.DidYouMean(steps[0], v.Scope.Names())}
@@ -139,14 +139,13 @@ func otherHosts(v view.View, text *templating.Text) []path {
 }
 
 // implied explains a variable that nothing defines, but to which the task's route gives a value.
-func (s *Session) implied(r steer.Request, v view.View, name string) []event.Variable {
+func (s *Session) implied(r steer.Target, v view.View, name string) []event.Variable {
 	value, ok := v.Scope.Implied(name)
 	if !ok {
 		return nil
 	}
 	implied := event.Variable{Name: name, Origin: "implied by the route", Value: s.brief(value)}
-	r.MostItems = 1
-	reply, err := s.route(context.Background(), r)
+	reply, err := s.route(context.Background(), steer.Route{Target: r, MostItems: 1})
 	if err != nil {
 		return []event.Variable{implied}
 	}

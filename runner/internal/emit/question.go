@@ -13,6 +13,7 @@ var ErrNobody = errors.New("there is no terminal to ask on")
 // question waits for its answer.
 type question struct {
 	seq    int
+	kind   string
 	to     Client
 	answer chan string
 }
@@ -43,7 +44,7 @@ func (s *Stream) AskOne(ctx context.Context, to Client, e event.Event) (string, 
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
-	q := &question{to: to, answer: make(chan string, 1)}
+	q := &question{kind: e.Kind, to: to, answer: make(chan string, 1)}
 	s.asking.Lock()
 	e.Type = event.TypeQuestion
 	q.seq = s.SendTo(to, e)
@@ -78,14 +79,14 @@ func (s *Stream) Answer(from Client, forAll bool, seq int, text string) bool {
 	return false
 }
 
-// OpenQuestion is the Seq of the question that the run waits on, or 0.
-func (s *Stream) OpenQuestion() int {
+// OpenQuestion gives the Seq and the Kind of the question that the run waits on, or 0.
+func (s *Stream) OpenQuestion() (seq int, kind string) {
 	s.asking.Lock()
 	defer s.asking.Unlock()
 	for q := range s.open {
 		if q.to == Everyone {
-			return q.seq
+			return q.seq, q.kind
 		}
 	}
-	return 0
+	return 0, ""
 }

@@ -21,13 +21,13 @@ var filters = []dap.ExceptionBreakpointsFilter{
 
 func (a *adapter) clear(file string) {
 	for _, number := range a.breaks[file] {
-		_, _ = a.do(steer.Request{Verb: steer.Delete, Breakpoint: number}) // another client may have deleted it
+		_, _ = a.do(steer.Delete{Breakpoint: number}) // another client may have deleted it
 	}
 	delete(a.breaks, file)
 }
 
 func (a *adapter) add(file, spec string) (steer.Reply, error) {
-	reply, err := a.do(steer.Request{Verb: steer.Break, Spec: spec})
+	reply, err := a.do(steer.Break{Spec: spec})
 	if err == nil {
 		a.breaks[file] = append(a.breaks[file], reply.Breaks[0].Number)
 	}

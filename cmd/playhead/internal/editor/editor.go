@@ -161,25 +161,25 @@ func (a *adapter) dispatch(r request) (dap.ResponseMessage, error) {
 	case *dap.SetVariableRequest:
 		return a.setVariable(asked.Arguments)
 	case *dap.ContinueRequest:
-		return &dap.ContinueResponse{Body: dap.ContinueResponseBody{AllThreadsContinued: true}}, a.move(steer.Continue, 0)
+		return &dap.ContinueResponse{Body: dap.ContinueResponseBody{AllThreadsContinued: true}}, a.move(steer.Continue{})
 	case *dap.NextRequest:
-		return nil, a.move(steer.Next, asked.Arguments.ThreadId)
+		return nil, a.move(steer.Next{})
 	case *dap.StepInRequest:
-		return nil, a.move(steer.Step, asked.Arguments.ThreadId)
+		return nil, a.move(steer.Step{Target: a.target(asked.Arguments.ThreadId)})
 	case *dap.StepOutRequest:
-		return nil, a.move(steer.Finish, asked.Arguments.ThreadId)
+		return nil, a.move(steer.Finish{Target: a.target(asked.Arguments.ThreadId)})
 	case *dap.StepBackRequest:
-		return nil, a.goTo(steer.Back, steer.Move{}, asked.Arguments.ThreadId)
+		return nil, a.goTo(steer.Move{}, asked.Arguments.ThreadId)
 	case *dap.ReverseContinueRequest:
-		return nil, a.goTo(steer.Back, steer.Move{ToBreakpoint: true}, asked.Arguments.ThreadId)
+		return nil, a.goTo(steer.Move{ToBreakpoint: true}, asked.Arguments.ThreadId)
 	case *dap.GotoTargetsRequest:
 		return a.gotoTargets(asked.Arguments)
 	case *dap.GotoRequest:
-		return nil, a.goTo(steer.Jump, steer.Move{Row: asked.Arguments.TargetId, Stop: true}, asked.Arguments.ThreadId)
+		return nil, a.goTo(steer.Move{Jump: true, ToRow: asked.Arguments.TargetId, Stop: true}, asked.Arguments.ThreadId)
 	case *dap.RestartFrameRequest:
 		return nil, a.restart(asked.Arguments.FrameId)
 	case *dap.PauseRequest:
-		return nil, a.move(steer.Pause, 0)
+		return nil, a.move(steer.Pause{})
 	case *dap.TerminateRequest:
 		return nil, a.terminate()
 	}

@@ -49,7 +49,7 @@ type message struct {
 	Success                 bool
 	Body                    struct {
 		Reason, Result, Description, Output string
-		ExitCode                            int
+		ExitCode, VariablesReference        int
 		Threads                             []dap.Thread
 		StackFrames                         []dap.StackFrame
 		Scopes                              []dap.Scope
@@ -176,6 +176,14 @@ func TestAFailureIsFixedAndTriedAgain(t *testing.T) {
 	c.stopsAt("last", "step")
 	c.ask("continue", fields{"threadId": 1})
 	equal(t, "the exit status", c.next("exited").Body.ExitCode, 0)
+}
+
+func TestAnExpressionsValueCanBeOpened(t *testing.T) {
+	c := newClient(t)
+	c.launch(7, false)
+	value := c.ask("evaluate", fields{"expression": "{'next': port + 1}", "frameId": c.stopsAt("check", "breakpoint")}).Body
+	entries := c.ask("variables", fields{"variablesReference": value.VariablesReference}).Body.Variables
+	equal(t, "its entry", entries[0].Name+"="+entries[0].Value, "next=81")
 }
 
 func TestRestartingBeforeATaskRunsNothing(t *testing.T) {

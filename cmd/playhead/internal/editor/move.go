@@ -13,12 +13,13 @@ import (
 // This file sends the run to another task.
 
 // goTo fails, and does nothing, if going back would leave a change in place. The debug console's `back anyway` does that.
-func (a *adapter) goTo(verb steer.Verb, move steer.Move, thread int) error {
-	reply, err := a.do(steer.Request{Verb: verb, Move: move, Hosts: a.run.hostsOf(thread)})
+func (a *adapter) goTo(move steer.Move, thread int) error {
+	move.Target = a.target(thread)
+	reply, err := a.do(move)
 	if err != nil {
 		return err
 	}
-	text, err := console.DescribeMove(verb, move, reply.Moved)
+	text, err := console.DescribeMove(move, reply.Moved)
 	if err != nil {
 		return err
 	}

@@ -94,7 +94,7 @@ func (a *adapter) attach(text json.RawMessage) error {
 	if err != nil {
 		return err
 	}
-	status, err := handle.Do(a.ctx, steer.Request{Verb: steer.Status})
+	status, err := handle.Do(a.ctx, steer.Status{})
 	if err != nil {
 		handle.Close()
 		return err
@@ -123,13 +123,13 @@ func (a *adapter) configured() error {
 	}
 	// The first task has been reached already, so a breakpoint on it must be asked again.
 	a.entry = noEntry
-	reply, err := a.do(steer.Request{Verb: steer.Begin})
-	a.run.moving = reply.Released
-	return err
+	return a.move(steer.Begin{})
 }
 
-func (a *adapter) move(verb steer.Verb, thread int) error {
-	reply, err := a.do(steer.Request{Verb: verb, Hosts: a.run.hostsOf(thread)})
+func (a *adapter) target(thread int) steer.Target { return steer.Target{Hosts: a.run.hostsOf(thread)} }
+
+func (a *adapter) move(r steer.Request) error {
+	reply, err := a.do(r)
 	a.run.moving = reply.Released
 	return err
 }
@@ -148,7 +148,7 @@ func (a *adapter) restart(frame int) error {
 		a.run.announce = true // the task has not begun, so it is at its start already
 		return nil
 	}
-	return a.move(steer.Try, thread)
+	return a.move(steer.Release{Target: a.target(thread), Verdict: steer.Try})
 }
 
 // terminate lets running tasks finish, so that the run can be resumed with nothing in doubt. Asked again, it ends them.
@@ -158,7 +158,7 @@ func (a *adapter) terminate() error {
 		mode = steer.Kill
 	}
 	a.run.stopping = true
-	_, err := a.do(steer.Request{Verb: steer.Stop, Mode: mode})
+	_, err := a.do(steer.Stop{Mode: mode})
 	return err
 }
 
@@ -178,7 +178,7 @@ func (a *adapter) disconnect(text []byte) error {
 	case ends:
 		return a.terminate()
 	}
-	_, err := a.do(steer.Request{Verb: steer.Detach})
+	_, err := a.do(steer.Detach{})
 	return err
 }
 

@@ -31,7 +31,7 @@ func (a *adapter) stackTrace(asked dap.StackTraceArguments) (dap.ResponseMessage
 	if hosts == nil {
 		return nil, errors.New("there is no such thread")
 	}
-	reply, err := a.do(steer.Request{Verb: steer.Where, Hosts: hosts})
+	reply, err := a.do(steer.Where{Target: steer.Target{Hosts: hosts}})
 	frames := []dap.StackFrame{}
 	for depth, frame := range reply.Frames {
 		if depth >= asked.StartFrame && (asked.Levels == 0 || len(frames) < asked.Levels) {

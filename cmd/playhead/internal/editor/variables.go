@@ -90,7 +90,7 @@ func (a *adapter) variables(number int) (dap.ResponseMessage, error) {
 
 // arguments asks the run, since a fix may be newer than the last event.
 func (a *adapter) arguments(hosts []string) json.RawMessage {
-	if status, err := a.do(steer.Request{Verb: steer.Status}); err == nil && status.Stop != nil && a.run.Stop != nil {
+	if status, err := a.do(steer.Status{}); err == nil && status.Stop != nil && a.run.Stop != nil {
 		a.run.Stop = status.Stop
 	}
 	if hold := a.run.holdOf(hosts); hold != nil {
@@ -124,7 +124,7 @@ func (a *adapter) parts(value json.RawMessage) []dap.Variable {
 }
 
 func (a *adapter) route(hosts []string) ([]dap.Variable, error) {
-	reply, err := a.do(steer.Request{Verb: steer.Route, Hosts: hosts, MostItems: 1})
+	reply, err := a.do(steer.Route{Target: steer.Target{Hosts: hosts}, MostItems: 1})
 	if err != nil {
 		return nil, err
 	}
@@ -148,9 +148,10 @@ func origin(what string, pos event.Pos) string {
 }
 
 func (a *adapter) entries(r reference) ([]dap.Variable, error) {
-	asked := steer.Request{Verb: steer.Variables, Hosts: r.hosts, Path: r.path}
+	target := steer.Target{Hosts: r.hosts}
+	var asked steer.Request = steer.Variables{Target: target, Path: r.path}
 	if r.kind == expression {
-		asked.Verb, asked.Text = steer.Evaluate, r.text
+		asked = steer.Evaluate{Target: target, Expression: r.text, Path: r.path}
 	}
 	reply, err := a.do(asked)
 	if err != nil {
@@ -192,13 +193,13 @@ func (a *adapter) evaluate(asked *dap.EvaluateRequest) (dap.ResponseMessage, err
 	hosts, text := a.run.hostsOf(asked.Arguments.FrameId/framesOfAThread), asked.Arguments.Expression
 	typed := asked.Arguments.Context == "repl"
 	if typed && len(a.run.Questions) > 0 {
-		_, err := a.do(steer.Request{Verb: steer.Answer, Question: a.run.Questions[0].Seq, Text: text})
+		_, err := a.do(steer.Answer{Question: a.run.Questions[0].Seq, Text: text})
 		return &dap.EvaluateResponse{}, err
 	}
 	if line, forced := strings.CutPrefix(text, ":"); typed && forced {
 		return nil, a.command(asked, hosts, line)
 	}
-	reply, err := a.do(steer.Request{Verb: steer.Evaluate, Hosts: hosts, Expression: text})
+	reply, err := a.do(steer.Evaluate{Target: steer.Target{Hosts: hosts}, Expression: text})
 	if err != nil {
 		// A single word such as `n` is more likely a variable that is missing than a wish to go on.
 		if line, parseErr := console.Parse(text); typed && parseErr == nil && line.Argument != "" {
@@ -236,11 +237,13 @@ func (a *adapter) setVariable(asked dap.SetVariableArguments) (dap.ResponseMessa
 	if err != nil {
 		return nil, err
 	}
-	change := steer.Request{Verb: steer.Arg, Hosts: r.hosts, Name: asked.Name, Value: asked.Value}
+	target := steer.Target{Hosts: r.hosts}
+	var change steer.Request
 	switch r.kind {
 	case argumentsScope:
+		change = steer.Arg{Target: target, Name: asked.Name, YAML: asked.Value}
 	case variablesScope:
-		change.Verb, change.Name = steer.Set, pathText(append(slices.Clip(r.path), asked.Name))
+		change = steer.Set{Target: target, Name: pathText(append(slices.Clip(r.path), asked.Name)), YAML: asked.Value}
 	default:
 		return nil, errors.New("only a variable or a whole argument can be changed")
 	}

@@ -4,16 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"playhead/runner/event"
 	"playhead/runner/steer"
 )
 
-// verb is how the session answers one kind of request.
-type verb struct {
+// handler is how the session answers one type of request.
+type handler struct {
+	takes reflect.Type
 	do    func(*Session, context.Context, steer.Request) (steer.Reply, error)
 	needs need
+}
+
+func handle[R steer.Request](do func(*Session, context.Context, R) (steer.Reply, error), needs need) handler {
+	untyped := func(s *Session, ctx context.Context, r steer.Request) (steer.Reply, error) { return do(s, ctx, r.(R)) }
+	return handler{reflect.TypeFor[R](), untyped, needs}
 }
 
 // need is a set of conditions on a request.
@@ -25,49 +32,45 @@ const (
 	atOnce                   // it does not wait for other requests, and takes commanding itself if it must
 )
 
-var verbs = map[steer.Verb]verb{
-	steer.Continue: {(*Session).resume, changes},
-	steer.Begin:    {(*Session).begin, changes},
-	steer.Pause:    {(*Session).pause, changes | atOnce},
-	steer.Next:     {(*Session).next, changes},
-	steer.Step:     {(*Session).step, changes},
-	steer.Finish:   {(*Session).finish, changes},
-	steer.Until:    {(*Session).until, changes},
-	steer.Back:     {(*Session).back, changes},
-	steer.Jump:     {(*Session).jump, changes},
-	steer.Skip:     {releasing(Skip, "skip"), changes},
-	steer.Retry:    {releasing(Retry, ""), changes},
-	steer.Try:      {releasing(Try, "try"), changes},
-	steer.Ignore:   {releasing(Ignore, "ignore"), changes},
-	steer.Approve:  {(*Session).approve, changes},
+var handlers = []handler{
+	handle((*Session).resume, changes),
+	handle((*Session).begin, changes),
+	handle((*Session).pause, changes|atOnce),
+	handle((*Session).next, changes),
+	handle((*Session).step, changes),
+	handle((*Session).finish, changes),
+	handle((*Session).until, changes),
+	handle((*Session).move, changes),
+	handle((*Session).decide, changes),
+	handle((*Session).approve, changes),
 
-	steer.Cancel:         {(*Session).cancel, changes | atOnce},
-	steer.Drop:           {(*Session).drop, changes},
-	steer.Wake:           {(*Session).wake, changes | atOnce},
-	steer.Forks:          {(*Session).setForks, changes | atOnce},
-	steer.Review:         {(*Session).setReview, changes | atOnce},
-	steer.QuitAfterBatch: {(*Session).quitAfterBatch, changes | atOnce},
+	handle((*Session).cancel, changes|atOnce),
+	handle((*Session).drop, changes),
+	handle((*Session).wake, changes|atOnce),
+	handle((*Session).setForks, changes|atOnce),
+	handle((*Session).setReview, changes|atOnce),
+	handle((*Session).quitAfterBatch, changes|atOnce),
 
-	steer.Break:  {(*Session).addBreak, changes},
-	steer.Breaks: {(*Session).listBreaks, looks},
-	steer.Delete: {(*Session).deleteBreak, changes},
+	handle((*Session).addBreak, changes),
+	handle((*Session).listBreaks, looks),
+	handle((*Session).deleteBreak, changes),
 
-	steer.Set:      {(*Session).set, changes},
-	steer.Arg:      {(*Session).arg, changes},
-	steer.Delegate: {(*Session).delegate, changes},
-	steer.Gather:   {(*Session).gather, changes},
-	steer.Reload:   {(*Session).reload, changes},
+	handle((*Session).set, changes),
+	handle((*Session).arg, changes),
+	handle((*Session).delegate, changes),
+	handle((*Session).gather, changes),
+	handle((*Session).reload, changes),
 
-	steer.Status:    {(*Session).status, looks | atOnce},
-	steer.Forecast:  {(*Session).forecast, looks},
-	steer.Where:     {(*Session).where, looks},
-	steer.Print:     {(*Session).print, changes},
-	steer.Evaluate:  {(*Session).evaluate, looks},
-	steer.Variables: {(*Session).variables, looks},
-	steer.Why:       {(*Session).why, looks},
-	steer.Route:     {(*Session).route, looks},
-	steer.Preview:   {(*Session).preview, changes},
-	steer.Run:       {(*Session).runModule, changes | atOnce},
+	handle((*Session).status, looks|atOnce),
+	handle((*Session).forecast, looks),
+	handle((*Session).where, looks),
+	handle((*Session).print, changes),
+	handle((*Session).evaluate, looks),
+	handle((*Session).variables, looks),
+	handle((*Session).why, looks),
+	handle((*Session).route, looks),
+	handle((*Session).preview, changes),
+	handle((*Session).runModule, changes|atOnce),
 }
 
 // ErrWatching refuses what would change the run to a client that only watches.
@@ -75,11 +78,12 @@ var ErrWatching = errors.New("this client only watches; attach without --watch t
 
 // Do carries out one request.
 func (s *Session) Do(ctx context.Context, role steer.Role, r steer.Request) (steer.Reply, error) {
-	v, known := verbs[r.Verb]
-	switch {
-	case !known:
-		return steer.Reply{}, fmt.Errorf("this run's playhead has no request named '%s'", r.Verb)
-	case v.needs&changes != 0 && role < steer.Steers:
+	i := slices.IndexFunc(handlers, func(h handler) bool { return h.takes == reflect.TypeOf(r) })
+	if i < 0 {
+		return steer.Reply{}, fmt.Errorf("there is no such request as %T", r)
+	}
+	h := handlers[i]
+	if h.needs&changes != 0 && role < steer.Steers {
 		return steer.Reply{}, ErrWatching
 	}
 	if !s.run.Life.Stopped() { // a stop then ends a slow request too, and so gets its turn
@@ -89,17 +93,17 @@ func (s *Session) Do(ctx context.Context, role steer.Role, r steer.Request) (ste
 		stopWatching := context.AfterFunc(s.run.Life.Waiting(), cancel)
 		defer stopWatching()
 	}
-	if v.needs&atOnce == 0 {
+	if h.needs&atOnce == 0 {
 		s.commanding.Lock()
 		defer s.commanding.Unlock()
 	}
-	return v.do(s, ctx, r)
+	return h.do(s, ctx, r)
 }
 
 var errNotStopped = errors.New("the run is not stopped")
 
 // targets gives the points that a request acts on.
-func (s *Session) targets(r steer.Request) ([]*Point, error) {
+func (s *Session) targets(r steer.Target) ([]*Point, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.stopped == 0 {
@@ -142,7 +146,7 @@ func hostsOf(points []*Point) []string {
 }
 
 // status waits for no other request, so it gives the held hosts as they were last shown.
-func (s *Session) status(context.Context, steer.Request) (steer.Reply, error) {
+func (s *Session) status(context.Context, steer.Status) (steer.Reply, error) {
 	reply := steer.Reply{Controls: s.Controls()}
 	s.mu.Lock()
 	stop := s.shownStop()
