@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 
 	"playhead/runner/event"
@@ -67,6 +68,51 @@ func TestAnExclusiveRunDoesNotDrainABusyHost(t *testing.T) {
 			t.Errorf("drained %q:\n%s", drained, all.story())
 		}
 	})
+}
+
+const drainThenDeploy = `
+-- deploy.yml --
+- hosts: a
+  gather_facts: false
+  tasks:
+    - {name: drain, shell: "echo drained >> a.log", delegate_to: localhost}
+    - {assert: {that: true}, tags: [never, guard]}
+    - {name: deploy, shell: "echo deployed >> a.log"}
+`
+
+func TestTheGridAsksAboutAnotherRunBeforeADrain(t *testing.T) {
+	// Past a guard the run may never come to the host, so it does not log in early.
+	for tags, want := range map[string]string{"all": "one", "all,guard": "one drained"} {
+		o := project(t, tasks(twoCommands+drainThenDeploy))
+		whilePaused(t, o, func() {
+			o.Playbooks, o.Tags = []string{filepath.Join(o.Dir, "deploy.yml")}, []string{tags}
+			o.Steered, o.Interactive = true, true
+			all := watch(t, o, func(run *operator, e event.Event) {
+				if e.Type == event.TypeQuestion {
+					o.expectLog(t, "a", want)
+					run.Answer("g")
+				}
+			})
+			if len(all.of(event.TypeQuestion)) != 1 {
+				t.Errorf("with %s:\n%s", tags, all.story())
+			}
+			o.expectLog(t, "a", "one drained deployed")
+		})
+	}
+}
+
+func TestABreakpointOnHazardsStopsForAnotherRun(t *testing.T) {
+	for commands, want := range map[string]string{"": "one", "breaks\nquit": "one", "breaks\ncontinue": "one drained deployed"} {
+		o := project(t, tasks(twoCommands+drainThenDeploy))
+		whilePaused(t, o, func() {
+			o.Playbooks = []string{filepath.Join(o.Dir, "deploy.yml")}
+			o.Breaks, o.Commands = []string{"hazard"}, strings.NewReader(commands)
+			if all := play(t, o); (all.exit() == event.ExitStopped) != (want == "one") {
+				t.Errorf("after %q:\n%s", commands, all.story())
+			}
+			o.expectLog(t, "a", want)
+		})
+	}
 }
 
 func TestWhatDoesNotCountAsAnotherRun(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/term"
 
+	"playhead/runner/console"
 	"playhead/runner/event"
 	"playhead/runner/report"
 	"playhead/runner/steer"
@@ -49,7 +50,7 @@ func (a *asker) isOurs(question event.Event) bool {
 		status, _ := a.run.Do(context.Background(), steer.Status{})
 		return status.Question == question.Seq
 	}
-	return a.as == owner || a.as == scriptedOwner && question.Kind != event.AsksAboutEdits
+	return a.as == owner || a.as == scriptedOwner && !console.AnswersQuestion(question.Kind)
 }
 
 func (a *asker) setOpen(question *event.Event) {

@@ -88,8 +88,8 @@ func TestADetachedRunWaitsAtItsStopForWhoeverAttaches(t *testing.T) {
 	o.awaitPaused()
 	o.write("look", "print 'only for ' + inventory_hostname\r\ndetach\r\n")
 	o.expect(0, "attach --commands look", "TASK [write]", "stopped after 'check'", "only for b", "playhead attach 1")
-	o.write("mend", "set ready=true\nretry\n")
-	if got := o.expect(0, "attach 1 --commands mend", "b: set ready=true", "PLAY RECAP"); strings.Contains(got.Stdout, "only for") {
+	o.write("fix", "set ready=true\nretry\n")
+	if got := o.expect(0, "attach 1 --commands fix", "b: set ready=true", "PLAY RECAP"); strings.Contains(got.Stdout, "only for") {
 		t.Error("another client's print was shown")
 	}
 	o.expectLog("b", "write\nrestart\n")
@@ -111,8 +111,8 @@ func TestARunInCIHoldsAFailureForAPerson(t *testing.T) {
 	held := make(chan cases.Outcome)
 	go func() { held <- o.Playhead("resume", "--break", "failed", "--wait", "1h") }()
 	o.awaitPaused()
-	o.write("mend", "ignore")
-	o.expect(0, "attach --commands mend")
+	o.write("fix", "ignore")
+	o.expect(0, "attach --commands fix")
 	if got := <-held; got.Exit != 0 || !strings.Contains(got.Stderr, "playhead attach 1") {
 		t.Errorf("%+v", got)
 	}
@@ -136,13 +136,28 @@ func TestARunThatIsKilledInFlightAsksBeforeSendingAgain(t *testing.T) {
 	o.expectLog("b", "write\nrestart\n")
 }
 
+func TestAnAttachedScriptAnswersTheQuestionAboutEdits(t *testing.T) {
+	o := newOperator(t)
+	o.write("open", "")
+	o.expect(2, "run -i hosts play.yml")
+	written, err := os.ReadFile(filepath.Join(o.Dir, "play.yml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	o.write("play.yml", strings.Replace(string(written), "echo write", "echo edited", 1))
+	o.expect(0, "resume --detach -e {\"ready\":true}")
+	o.write("answer", "breaks\nredo")
+	o.expect(0, "attach --commands answer", "no breakpoints", "PLAY RECAP")
+	o.expectLog("b", "write\nedited\nrestart\n")
+}
+
 func TestTheDemoCanBeResumedAndAttachedTo(t *testing.T) {
 	o := newOperator(t)
 	o.expect(2, "demo --keep --mistake --pace 0", "playhead resume 1")
 	o.expect(0, "resume --detach --break failed")
 	o.awaitPaused()
-	o.write("mend", "gather db1\nall retry")
-	o.expect(0, "attach --commands mend", "gathered the facts of db1")
+	o.write("fix", "gather db1\nall retry")
+	o.expect(0, "attach --commands fix", "gathered the facts of db1")
 }
 
 func TestAResumedCheckRunSaysThatItIsOne(t *testing.T) {

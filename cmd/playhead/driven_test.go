@@ -42,8 +42,12 @@ func driveUntil(t *testing.T, lab *cases.Lab, args []string, kind event.Type, re
 			break
 		}
 		d.events = append(d.events, e)
-		if e.Type == kind {
+		switch {
+		case e.Type == kind:
 			react(d, e)
+		case e.Type == event.TypeQuestion: // it would wait for ever
+			t.Errorf("it asks %q, after: %s", e.Text, d.events[len(d.events)-2].Message)
+			d.commands.Close()
 		}
 	}
 	_ = d.process.Wait() // its events say how it ended

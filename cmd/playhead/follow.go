@@ -41,7 +41,7 @@ const (
 	observer      clientKind = iota // it answers no question
 	guest                           // it answers questions, and a signal ends only the client
 	owner                           // a signal stops the run
-	scriptedOwner                   // and --commands answers the question about edits
+	scriptedOwner                   // and --commands answers the questions about edits and other runs
 )
 
 // follow writes a run's events, asks its questions on the terminal, and gives its exit status. The run goes on

@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"context"
 	"io"
+	"slices"
+	"strings"
 
 	"playhead/runner/event"
 	"playhead/runner/lib/bom"
@@ -51,6 +53,26 @@ const (
 	Detached
 )
 
+// answers has, by the Kind of a question, the lines that a script answers it with.
+var answers = map[string][]string{
+	event.AsksAboutEdits:    {"redo", "keep", "stop", "y", "yes", "n", "no"},
+	event.AsksAboutOtherRun: {"w", "wait", "g", "go", "go on", "c", "continue"},
+}
+
+// AnswersQuestion reports whether a script answers the questions of some Kind.
+func AnswersQuestion(kind string) bool { return answers[kind] != nil }
+
+// answer gives a line to the question that the run waits on, if it is one of its answers.
+func (c *Console) answer(ctx context.Context, line string) bool {
+	line = strings.TrimSpace(bom.Trim(line))
+	status, err := c.handle.Do(ctx, steer.Status{})
+	if err != nil || !slices.Contains(answers[status.Asks], line) {
+		return false
+	}
+	_, err = c.handle.Do(ctx, steer.Answer{Question: status.Question, Text: line})
+	return err == nil
+}
+
 // cue is a moment at which the run waits for the script.
 type cue struct {
 	ctx      context.Context // ends once the run no longer waits there
@@ -65,7 +87,7 @@ func (c *Console) cues(ctx context.Context) <-chan cue {
 		passed := func() {}
 		defer func() { passed() }()
 		for e := range events {
-			question := e.Type == event.TypeQuestion && e.Kind == event.AsksAboutEdits
+			question := e.Type == event.TypeQuestion && AnswersQuestion(e.Kind)
 			if e.Type == event.TypeResume || e.Type == event.TypePlay {
 				passed()
 			}
@@ -89,9 +111,9 @@ func (c *Console) cues(ctx context.Context) <-chan cue {
 	return out
 }
 
-// AtStops reads commands whenever the run is at a stop, until one lets it go on. With edits, it also takes a line as the
-// answer to a resumed run's question about edits.
-func (c *Console) AtStops(ctx context.Context, source Source, edits bool) Ending {
+// AtStops reads commands whenever the run is at a stop, until one lets it go on. With asked, it also answers the
+// questions about edits and about other runs.
+func (c *Console) AtStops(ctx context.Context, source Source, asked bool) Ending {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	for at := range c.cues(ctx) {
@@ -99,7 +121,9 @@ func (c *Console) AtStops(ctx context.Context, source Source, edits bool) Ending
 		switch {
 		case at.question == nil:
 			ending, over = c.atStop(ctx, at.ctx, source)
-		case edits:
+		case asked && at.question.Kind == event.AsksAboutOtherRun:
+			ending, over = c.readCommands(ctx, at.ctx, source)
+		case asked:
 			line, _ := source(at.ctx) // no line is no
 			_, _ = c.handle.Do(ctx, steer.Answer{Question: at.question.Seq, Text: bom.Trim(line)})
 		}
@@ -116,10 +140,18 @@ func (c *Console) atStop(ctx, stop context.Context, source Source) (ending Endin
 		return RunEnded, false // it is an old stop, or another client has let it go
 	}
 	c.ShowWatches(ctx, steer.Cell{Host: c.Selected()})
+	return c.readCommands(ctx, stop, source)
+}
+
+// readCommands reads until a line lets the run go on.
+func (c *Console) readCommands(ctx, stop context.Context, source Source) (ending Ending, over bool) {
 	for {
 		line, ok := source(stop)
 		if !ok {
 			return RanOut, stop.Err() == nil
+		}
+		if c.answer(ctx, line) {
+			return RunEnded, false
 		}
 		switch outcome := c.Execute(ctx, line); {
 		case outcome.Detached:
@@ -142,6 +174,9 @@ func (c *Console) AtOnce(ctx context.Context, source Source) Ending {
 		line, ok := source(ctx)
 		if !ok {
 			return RanOut
+		}
+		if c.answer(ctx, line) {
+			continue
 		}
 		outcome := c.Execute(ctx, line)
 		if outcome.Detached {

@@ -78,6 +78,13 @@ func (s *Session) described() []event.Break {
 	return described
 }
 
+// BreaksOnHazards reports whether a breakpoint stops at every hazard.
+func (s *Session) BreaksOnHazards() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(s.breaks, func(b *breakpoint) bool { return b.state == "hazard" && b.condition == nil })
+}
+
 // ListBreaks sends the breakpoints with the rows that they match, if any was ever set.
 func (s *Session) ListBreaks() {
 	s.mu.Lock()

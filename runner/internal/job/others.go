@@ -6,6 +6,7 @@ import (
 
 	"playhead/runner/internal/action/control"
 	"playhead/runner/internal/execute"
+	"playhead/runner/internal/lookahead"
 	"playhead/runner/internal/others"
 	"playhead/runner/internal/turn"
 	"playhead/runner/internal/wire"
@@ -64,7 +65,9 @@ func (j *job) runClaimed(ctx context.Context, call *execute.Call) (*turn.Outcome
 
 // askOwnHost gives the other runs on the host that a delegated task is for, so that a host is not drained and then refused.
 func (j *job) askOwnHost(ctx context.Context) []wire.Announcement {
-	endpoint, claim := j.runner.Others.ClaimOwnHost(j.turn)
+	endpoint, claim := j.runner.Others.ClaimOwnHost(j.turn, func() bool {
+		return lookahead.LogsIn(j.runner.Preparer.Previewer(), j.task.Task.Step, j.cell.Host)
+	})
 	if claim == nil {
 		return nil
 	}

@@ -46,6 +46,8 @@ type Options struct {
 	Began     time.Time // the same after a resume, which is then not kept away by what a killed process has left
 	Playbooks []string
 	Stream    *emit.Stream
+	// Breaks reports whether the operator has asked to stop at every hazard, which makes the run ask although nobody is there yet.
+	Breaks func() bool
 	// Attended reports whether anyone is there to be asked, and Need is debug.Attendance.Need.
 	Attended func() bool
 	Need     func() (over func())
@@ -94,16 +96,17 @@ func (w *Watch) Claim(t *turn.Prepared) *transport.Claim {
 }
 
 // ClaimOwnHost is for a delegated turn that comes before any change to its own host, as a drain does. It gives the way to that
-// host and what to ask it, or a nil claim. Only a run that would stop asks, and only under Fail does it log in just for this.
-func (w *Watch) ClaimOwnHost(t *turn.Prepared) (transport.Endpoint, *transport.Claim) {
-	if w == nil || w.Policy == GoOn || !t.MayChange() || !t.Delegated() {
+// host and what to ask it, or a nil claim. Only a run that would stop asks. Only under Fail does it log in to a host that it
+// might otherwise leave alone, which comesToHost tells.
+func (w *Watch) ClaimOwnHost(t *turn.Prepared, comesToHost func() bool) (transport.Endpoint, *transport.Claim) {
+	if w == nil || !t.Delegated() || !t.MayChange() || w.Policy == GoOn && !w.Breaks() {
 		return transport.Endpoint{}, nil
 	}
 	w.mu.Lock()
 	host := t.Route.Host
-	needless := w.changing[host] || w.silent[host] || w.Policy == Ask && !w.reached[host]
+	needless, reached := w.changing[host] || w.silent[host], w.reached[host]
 	w.mu.Unlock()
-	if needless {
+	if needless || w.Policy != Fail && !reached && !comesToHost() {
 		return transport.Endpoint{}, nil
 	}
 	own, err := t.Route.Undelegated()
@@ -202,7 +205,7 @@ func (w *Watch) decide(ctx context.Context, m Meeting, other wire.Announcement) 
 	case w.Policy == Fail:
 		m.Report(message)
 		return false, errors.New(message + " With --exclusive, this run leaves the host alone.")
-	case m.Report(message) && w.Policy == Ask && w.Attended():
+	case m.Report(message) && (w.Policy == Ask && w.Attended() || w.Breaks()):
 		if wait, err = w.ask(ctx, message, other); err != nil {
 			return false, err
 		}
@@ -242,7 +245,7 @@ func (w *Watch) ask(ctx context.Context, message string, other wire.Announcement
 		switch strings.ToLower(strings.TrimSpace(answer)) {
 		case "w", "wait":
 			return true, nil
-		case "g", "go", "go on":
+		case "g", "go", "go on", "c", "continue":
 			return false, nil
 		}
 	}
