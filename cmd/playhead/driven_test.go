@@ -45,6 +45,8 @@ func driveUntil(t *testing.T, lab *cases.Lab, args []string, kind event.Type, re
 		switch {
 		case e.Type == kind:
 			react(d, e)
+		case e.Type == event.TypeQuestion && e.Kind == event.AsksAboutOtherRun: // the hosts of all tests are this machine
+			d.say("go on")
 		case e.Type == event.TypeQuestion: // it would wait for ever
 			t.Errorf("it asks %q, after: %s", e.Text, d.events[len(d.events)-2].Message)
 			d.commands.Close()
