@@ -72,7 +72,6 @@ func (s *settings) prepareRepeat(command *cobra.Command, path string) ([]string,
 		return nil, err
 	}
 	s.makePathsAbsolute()
-	s.anchorSources()
 	flags := flagValues{}
 	maps.Copy(flags, earlier.Flags)
 	maps.Copy(flags, givenFlags(command))
@@ -84,11 +83,9 @@ func (s *settings) prepareRepeat(command *cobra.Command, path string) ([]string,
 	}
 	s.addSessionFlags(command, flags)
 	reportEdits(command.Context(), path, summary)
-	if err := os.Chdir(summary.WorkDir); err != nil {
+	if err := goTo(summary.WorkDir, earlier.Env); err != nil {
 		return nil, err
 	}
-	os.Setenv("PWD", summary.WorkDir)
-	setEnvironment(append(slices.DeleteFunc(os.Environ(), isRepeatedVariable), earlier.Env...))
 	if earlier.Pattern == "" {
 		return commandArguments("run", flags, earlier.Playbooks), nil
 	}
@@ -100,22 +97,6 @@ func (s *settings) prepareRepeat(command *cobra.Command, path string) ([]string,
 	return commandArguments("exec", flags, []string{earlier.Pattern}), nil
 }
 
-// anchorSources makes the inventories and the files of -e that this command names stay the same in the run's directory.
-func (s *settings) anchorSources() {
-	for i, source := range s.Inventory {
-		if _, err := os.Stat(source); err == nil {
-			s.Inventory[i], _ = filepath.Abs(source)
-		}
-	}
-	for i, given := range s.ExtraVars {
-		path, isFile := strings.CutPrefix(given, "@")
-		if _, err := os.Stat(path); isFile && err == nil {
-			path, _ = filepath.Abs(path)
-			s.ExtraVars[i] = "@" + path
-		}
-	}
-}
-
 func (s *settings) addSessionFlags(command *cobra.Command, flags flagValues) {
 	for _, name := range sessionFlags {
 		if command.Flags().Changed(name) {
@@ -123,14 +104,6 @@ func (s *settings) addSessionFlags(command *cobra.Command, flags flagValues) {
 		}
 	}
 	flags["break"] = s.Breaks
-}
-
-func setEnvironment(variables []string) {
-	os.Clearenv()
-	for _, variable := range variables {
-		name, value, _ := strings.Cut(variable, "=")
-		os.Setenv(name, value)
-	}
 }
 
 // reportEdits says on standard error whether the files are still those of a run.

@@ -1,14 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -85,75 +81,6 @@ func (s *settings) reopen() (clear func(), err error) {
 	}
 	stage, err := demo.Restage(&s.Options)
 	return func() { stage.Close(history.HasJournal(s.Number)) }, err
-}
-
-// enter gives this process the directory, the environment and the options of an earlier run.
-func (s *settings) enter(earlier runner.Saved) error {
-	s.makePathsAbsolute()
-	if err := os.Chdir(earlier.WorkDir); err != nil {
-		return err
-	}
-	os.Setenv("PWD", earlier.WorkDir)
-	setEnvironment(append(slices.DeleteFunc(os.Environ(), isRepeatedVariable), earlier.Env...))
-	s.mergeOptions(earlier)
-	return nil
-}
-
-// mergeOptions lays this command's flags over the run's own.
-func (s *settings) mergeOptions(earlier runner.Saved) {
-	now, o := s.Options, earlier.Options
-	o.Transient = now.Transient
-	o.FlushCache = false
-	o.Exclusive = o.Exclusive || now.Exclusive
-	o.Forks, o.Review = cmp.Or(now.Forks, o.Forks), o.Review || now.Review
-	if now.AskPassword || now.PasswordFile != "" {
-		o.AskPassword, o.PasswordFile = now.AskPassword, now.PasswordFile
-	}
-	if now.AskBecomePassword || now.BecomePasswordFile != "" {
-		o.AskBecomePassword, o.BecomePasswordFile = now.AskBecomePassword, now.BecomePasswordFile
-	}
-	if now.AskVaultPassword || now.VaultIDs != nil || now.VaultPasswordFiles != nil {
-		o.AskVaultPassword = now.AskVaultPassword
-		o.VaultIDs = now.VaultIDs
-		o.VaultPasswordFiles = now.VaultPasswordFiles
-	}
-	s.Options = o
-}
-
-// makePathsAbsolute makes the files that this command's flags name stay the same in the run's own directory.
-func (s *settings) makePathsAbsolute() {
-	anchor := func(path string) string {
-		if _, err := os.Stat(path); err != nil { // such as "prompt", "-" or "~/file"
-			return path
-		}
-		absolute, _ := filepath.Abs(path)
-		return absolute
-	}
-	afterAt := func(text string) string {
-		before, path, found := strings.Cut(text, "@")
-		if !found {
-			return anchor(text)
-		}
-		return before + "@" + anchor(path)
-	}
-	s.PasswordFile, s.BecomePasswordFile = anchor(s.PasswordFile), anchor(s.BecomePasswordFile)
-	for i, file := range s.VaultPasswordFiles {
-		s.VaultPasswordFiles[i] = anchor(file)
-	}
-	for i, id := range s.VaultIDs {
-		s.VaultIDs[i] = afterAt(id)
-	}
-	for i, extra := range s.MoreExtraVars {
-		if strings.HasPrefix(extra, "@") {
-			s.MoreExtraVars[i] = afterAt(extra)
-		}
-	}
-	if strings.HasPrefix(s.MoreLimit, "@") {
-		s.MoreLimit = afterAt(s.MoreLimit)
-	}
-	if s.recorder.file != "" {
-		s.recorder.file, _ = filepath.Abs(s.recorder.file)
-	}
 }
 
 // laterRuns lists the other runs that have changed hosts since one began.

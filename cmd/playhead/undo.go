@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -72,11 +71,8 @@ func undoCommand() *cobra.Command {
 
 // becomeUndo makes this process what the run's own was, but for what chose its tasks and how it was shown.
 func (s *settings) becomeUndo(undo runner.Undo, earlier runner.Saved) error {
-	s.anchorSources()
-	if path, isFile := strings.CutPrefix(undo.Limit, "@"); isFile {
-		path, _ = filepath.Abs(path)
-		undo.Limit = "@" + path
-	}
+	s.makePathsAbsolute()
+	undo.Limit = absoluteAfterAt(undo.Limit)
 	now := s.Options
 	if err := s.enter(earlier); err != nil {
 		return fmt.Errorf("cannot undo run %d: %w", undo.Run, err)
