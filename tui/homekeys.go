@@ -64,8 +64,9 @@ func (h *Home) key(msg tea.KeyMsg) {
 		msg.Alt = false
 	}
 	name := strings.Replace(msg.String(), " ", "space", 1)
-	isText := h.menu == nil && (len(name) == 1 || name == "space" || name == "enter")
-	isStray := h.typing.isStray() && (len(name) == 1 || name == "space" || name == "enter") && !strings.Contains("jk", name)
+	isText := len(name) == 1 || name == "space" || name == "enter"
+	isStray := h.typing.isStray() && isText && !strings.Contains("jk", name)
+	h.typing.wasText = isText && h.menu == nil
 	h.statusLine = nil
 	switch {
 	case h.prompt != nil:
@@ -88,7 +89,6 @@ func (h *Home) key(msg tea.KeyMsg) {
 			all[i].do(h)
 		}
 	}
-	h.typing.wasText = isText
 	h.typing.rest()
 }
 

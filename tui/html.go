@@ -105,7 +105,7 @@ func webSections(f pane.Focus) (sections []webSection) {
 	if len(f.Run.Hazards) > 0 {
 		add("Hazards", func(page *pane.Page) { *page = panes.Hazards.Make(f) })
 	}
-	add("Changed in the debugger", func(page *pane.Page) { addMends(page, f.Run) })
+	add("Changed in the debugger", func(page *pane.Page) { addFixes(page, f.Run) })
 	add("Timing", func(page *pane.Page) { *page = panes.Timing.Make(f) })
 	add("Recap", func(page *pane.Page) { addRecap(page, f.Run.Recap) })
 	return sections

@@ -44,7 +44,7 @@ func summary(run *state.Run) []paint.Line {
 	if len(run.Fixes) > 0 {
 		page.Space()
 		page.Add(paint.Plain.Strong("Changed in the debugger, for this run only"))
-		addMends(&page, run)
+		addFixes(&page, run)
 	}
 	if len(run.Recap) > 0 {
 		page.Space()
@@ -100,7 +100,7 @@ func addErrors(page *pane.Page, run *state.Run) {
 	}
 }
 
-func addMends(page *pane.Page, run *state.Run) {
+func addFixes(page *pane.Page, run *state.Run) {
 	for _, e := range run.Fixes {
 		line := paint.Line{paint.Blue.Text("✎ " + e.Text)}
 		if e.Hosts != nil {
@@ -112,7 +112,7 @@ func addMends(page *pane.Page, run *state.Run) {
 
 // addMessages lists what tasks such as debug said, and the handlers that changes notified.
 func addMessages(page *pane.Page, run *state.Run) {
-	const mostSayings = 5
+	const mostMessages = 5
 	for _, p := range run.Plays {
 		for _, row := range p.Outline() {
 			said := slices.DeleteFunc(slices.Clone(row.MessageGroups()), func(s state.MessageGroup) bool { return s.State.WentWrong() })
@@ -125,14 +125,14 @@ func addMessages(page *pane.Page, run *state.Run) {
 				last := &page.Lines[len(page.Lines)-1]
 				last.Text = append(last.Text, paint.Yellow.Text("  → "+strings.Join(row.Notified, ", ")))
 			}
-			for _, s := range said[:min(len(said), mostSayings)] {
+			for _, s := range said[:min(len(said), mostMessages)] {
 				if len(said) > 1 {
 					page.Add(paint.Gap(2), paint.Blue.Text(hostNames(s.Hosts)))
 				}
 				addExcerpt(page, 2*min(len(said), 2), s.Text)
 			}
-			if len(said) > mostSayings {
-				page.Add(paint.Dim.Text(fmt.Sprintf("  and %d more; 'playhead replay' has them all", len(said)-mostSayings)))
+			if len(said) > mostMessages {
+				page.Add(paint.Dim.Text(fmt.Sprintf("  and %d more; 'playhead replay' has them all", len(said)-mostMessages)))
 			}
 		}
 	}

@@ -68,7 +68,7 @@ func Previous(path string) (string, error) {
 	}
 	for _, run := range runs {
 		s, err := recording.Summarize(run.Path)
-		if err == nil && s.Undoes == 0 && s.Began.Before(later.Began) && s.Dir == later.Dir && s.Undoes == 0 && later.Undoes == 0 && slices.Equal(s.Playbooks, later.Playbooks) {
+		if err == nil && s.Undoes == 0 && s.Began.Before(later.Began) && s.Dir == later.Dir && later.Undoes == 0 && slices.Equal(s.Playbooks, later.Playbooks) {
 			return run.Path, nil
 		}
 	}

@@ -7,11 +7,28 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"os"
+	"syscall"
 )
 
 // In a file of frames, each follows its length and a checksum of that length. Without the checksum, a damaged length
 // would pass for the end of a file that was cut off.
 const headSize = 8
+
+// Lock takes a file for this process alone. It gives inUse if another has it.
+func Lock(file *os.File, inUse error) error {
+	err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return inUse
+	}
+	return err
+}
+
+// Release unlocks and closes a file. Closing alone would leave the lock with a child process that is just being started.
+func Release(file *os.File) {
+	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
+	file.Close()
+}
 
 // Writer appends frames to a file.
 type Writer struct {

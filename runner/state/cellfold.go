@@ -211,7 +211,7 @@ func (r *Row) isHandler(handler event.Handler) bool {
 	return r.Kind == event.RowHandler && (handler.Name == r.Title || handler.Name == r.Role+" : "+r.Title)
 }
 
-func (r *Row) foldMend(e *event.Event) {
+func (r *Row) foldFix(e *event.Event) {
 	switch e.Kind {
 	case event.FixCommand:
 	case event.FixApproval:

@@ -6,7 +6,6 @@ import (
 
 	"playhead/runner/event"
 	"playhead/runner/internal/ledger"
-	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/undo"
 	"playhead/runner/steer"
 )
@@ -71,15 +70,15 @@ func (m *move) handlersThatRan(moved *steer.Moved) map[string][]string {
 		return owed
 	}
 	for _, step := range m.steps[m.target:] {
-		n := step.Node()
-		if !n.IsHandler || step.Batch != m.to().Batch || step.Parent.Node().Kind != playbook.Flush {
+		name := step.NameToNotify()
+		if name == "" || step.Batch != m.to().Batch {
 			continue
 		}
 		for _, h := range m.hosts {
 			if !m.Past().Record(ledger.CellID{Step: step.ID, Host: h.Name}).Ran() {
 				continue
 			}
-			owed[h.Name] = append(owed[h.Name], n.NameToNotify(step.Title()))
+			owed[h.Name] = append(owed[h.Name], name)
 			if !slices.Contains(moved.Handlers, step.Title()) {
 				moved.Handlers = append(moved.Handlers, step.Title())
 			}

@@ -31,7 +31,7 @@ const Everyone Client = 0
 // Log is a run's events in sequence. Appending never waits for a subscriber, and a subscriber may start at any time.
 type Log struct {
 	mu      sync.Mutex // guards the rest; nothing that can block is done under it
-	changed   sync.Cond // an event was added, or a page packed
+	changed sync.Cond  // an event was added, or a page packed
 	pages   []*page
 	count   int
 	closed  bool

@@ -64,27 +64,13 @@ func CreateTemporary(vault *templating.Vault, warn func(error)) (*Journal, error
 }
 
 func start(file *os.File, key *seal.Key, header []byte) error {
-	if err := lock(file); err != nil {
+	if err := seal.Lock(file, ErrInUse); err != nil {
 		return err
 	}
 	if _, err := file.WriteString(formatLine); err != nil {
 		return err
 	}
 	return seal.NewWriter(file, seal.NewSealer(key, nil), 0).Append(header)
-}
-
-func lock(file *os.File) error {
-	err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-	if errors.Is(err, syscall.EWOULDBLOCK) {
-		return ErrInUse
-	}
-	return err
-}
-
-// release unlocks and closes. Closing alone would leave the lock with a child process that is just being started.
-func release(file *os.File) {
-	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
-	file.Close()
 }
 
 // Stored is a journal that this process alone has opened, to resume its run.
@@ -102,12 +88,12 @@ func Open(path string) (*Stored, error) {
 		return nil, err
 	}
 	s := &Stored{file: file}
-	err = lock(file)
+	err = seal.Lock(file, ErrInUse)
 	if err == nil {
 		err = s.readHeader()
 	}
 	if err != nil {
-		release(file)
+		seal.Release(file)
 		return nil, err
 	}
 	return s, nil
@@ -164,7 +150,7 @@ func (s *Stored) frames(passwords []string) (*seal.Reader, error) {
 }
 
 // Close lets go of a journal that will not be continued.
-func (s *Stored) Close() { release(s.file) }
+func (s *Stored) Close() { seal.Release(s.file) }
 
 // Continue reads the whole journal, and goes on writing it.
 func (s *Stored) Continue(vault *templating.Vault, passwords []string, warn func(error)) (*Journal, *Past, error) {

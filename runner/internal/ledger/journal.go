@@ -301,7 +301,7 @@ func (j *Journal) Close(keep bool) bool {
 	}
 	j.writing.Lock()
 	defer j.writing.Unlock()
-	release(j.file)
+	seal.Release(j.file)
 	resumable := !j.failed
 	j.failed = true // so that a fix after the end writes nothing
 	return resumable

@@ -61,6 +61,14 @@ func (s *Step) IsTask() bool {
 	return !n.Holds() && n.Kind != playbook.Flush
 }
 
+// NameToNotify gives the name that has the step run again, if it is a handler that a flush runs, and otherwise "".
+func (s *Step) NameToNotify() string {
+	if !s.Node().IsHandler || s.Parent.Node().Kind != playbook.Flush {
+		return ""
+	}
+	return s.Node().NameToNotify(s.Title())
+}
+
 // Throttle gives the places that all the step's hosts share, or nil. size is asked once.
 func (s *Step) Throttle(size func() int) *forks.Limit {
 	s.throttling.Do(func() {

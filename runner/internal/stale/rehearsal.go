@@ -195,9 +195,7 @@ func (r *Rehearsal) take(t *turn.Task, cell *ledger.Cell, found verdict, since l
 	if f := found.finding; f != nil {
 		f.way, f.from = w, len(w.cells)
 		here.keep = !r.Add(f) && here.keep
-		if t.Node.IsHandler && t.Step.Parent.Node().Kind == playbook.Flush {
-			here.owed = t.Node.NameToNotify(t.Step.Title())
-		}
+		here.owed = t.Step.NameToNotify()
 	}
 	r.differs = r.differs || found.outdated || found.unsure
 

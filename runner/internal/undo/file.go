@@ -113,10 +113,7 @@ func (f *file) take(flags int) error {
 	if err != nil {
 		return err
 	}
-	if err = syscall.Flock(int(open.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
-		err = ErrInUse
-	}
-	if err != nil {
+	if err := seal.Lock(open, ErrInUse); err != nil {
 		open.Close()
 		return err
 	}
@@ -124,11 +121,9 @@ func (f *file) take(flags int) error {
 	return nil
 }
 
-// release unlocks and closes. Closing alone would leave the lock with a child process that is just being started.
 func (f *file) release() {
 	if f.open != nil {
-		_ = syscall.Flock(int(f.open.Fd()), syscall.LOCK_UN)
-		f.open.Close()
+		seal.Release(f.open)
 		f.open = nil
 	}
 }
