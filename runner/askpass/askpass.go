@@ -1,6 +1,6 @@
-// Package askpass gives the ssh program a login password, which it takes only from a terminal or from the program that
-// SSH_ASKPASS names. playhead is that program, and fetches the password over a private socket, so that it is in no file,
-// command line or environment.
+// Package askpass gives the ssh program a login password or a key's passphrase, which it takes only from a terminal or
+// from the program that SSH_ASKPASS names. playhead is that program, and fetches the answer over a private socket, so that
+// it is in no file, command line or environment.
 package askpass
 
 import (
@@ -67,7 +67,7 @@ func Serve(ctx context.Context, work *sync.WaitGroup, answer func(prompt string)
 			if err != nil {
 				return
 			}
-			_ = conn.SetDeadline(time.Now().Add(10 * time.Second)) // so that one stuck process holds up no other
+			_ = conn.SetReadDeadline(time.Now().Add(10 * time.Second)) // so that one stuck process holds up no other
 			prompt, _ := io.ReadAll(io.LimitReader(conn, 4096))
 			_, _ = io.WriteString(conn, answer(string(prompt))) // if it is lost, the login fails and ssh says so
 			conn.Close()

@@ -234,9 +234,11 @@ var errNobodyToAsk = errors.New("there is nobody to ask")
 
 type askFunc func(question string, secret bool) (string, error)
 
+func (l *login) canAsk() bool { return l.pool.options.Ask != nil && !l.config.flag("batchmode") }
+
 // askOperator gives talk the operator's whole attention, with the login's clock stopped.
 func (l *login) askOperator(talk func(askFunc) error) error {
-	if l.pool.options.Ask == nil || l.config.flag("batchmode") {
+	if !l.canAsk() {
 		return errNobodyToAsk
 	}
 	if l.timer.Stop() {

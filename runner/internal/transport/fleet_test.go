@@ -247,6 +247,27 @@ func TestFleetThroughTheSSHProgram(t *testing.T) {
 	wantUnreachable(t, reach(t, fleetLink(t, e)), false, "refused")
 }
 
+func TestFleetSSHProgramGetsAPassphrase(t *testing.T) {
+	dir := t.TempDir()
+	wrapper := write(t, dir+"/company-ssh", "#!/bin/sh\nexec ssh \"$@\"\n", 0o755)
+	controller(t, "ssh-keygen -q -t ed25519 -a 1 -N 'open sesame' -f "+dir+"/key")
+	keys := "/etc/ssh/fleet_authorized"
+	change(t, "web1", "echo '"+strings.TrimSpace(read(dir+"/key.pub"))+"' >> "+keys, "sed -i '$d' "+keys)
+	e := Endpoint{Address: "web1", User: "app", SSHExecutable: wrapper, KeyFile: dir + "/key"}
+	e.SSHArgs = "-F none -o IdentitiesOnly=yes -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null"
+	wantUnreachable(t, reach(t, fleetLink(t, e)), false, "Permission denied")
+
+	o := &operator{answers: []string{"slip", "open sesame"}}
+	pool := newPool(t, Options{Ask: o.ask})
+	equal(t, "the account", run(t, pool.Link(e), "id -un"), "app")
+	pool.Link(e).Reset()
+	equal(t, "the account again", run(t, pool.Link(e), "id -un"), "app")
+	equal(t, "questions", len(o.questions), 2)
+
+	wrong := &operator{answers: []string{"a", "b", "c"}}
+	wantUnreachable(t, reach(t, newPool(t, Options{Ask: wrong.ask}).Link(e)), false, "Permission denied")
+}
+
 func TestFleetBorrowsAMasterConnection(t *testing.T) {
 	control := "-o ControlPath=" + t.TempDir() + "/socket"
 	e := Endpoint{Address: "web1", User: "app", SSHArgs: control + " -o PubkeyAuthentication=no"}

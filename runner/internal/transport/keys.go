@@ -19,8 +19,14 @@ import (
 
 // keyring parses each key file once, and asks for each passphrase once.
 type keyring struct {
-	unlocked sync.Map // the file's content → ssh.Signer
-	refused  sync.Map // the file's content → error
+	unlocked    sync.Map                   // the file's content → ssh.Signer
+	passphrases map[string]givenPassphrase // by the file's content; guarded by Pool.asking
+}
+
+// givenPassphrase is what came of asking the operator.
+type givenPassphrase struct {
+	text string
+	err  error
 }
 
 // signers lists the keys to offer: configured keys that are ready, ssh-agent's others, and last those that need a passphrase.
@@ -209,34 +215,64 @@ func (k *lockedKey) SignWithAlgorithm(random io.Reader, data []byte, algorithm s
 	return signer.Sign(random, data)
 }
 
-func (k *lockedKey) unlock() (signer ssh.Signer, err error) {
-	l, ring, id := k.login, &k.login.pool.keys, string(k.text)
-	err = l.askOperator(func(ask askFunc) (err error) {
-		if earlier, ok := ring.unlocked.Load(id); ok {
-			signer = earlier.(ssh.Signer)
-			return nil
+func (k *lockedKey) unlock() (ssh.Signer, error) {
+	passphrase, err := k.login.passphrase(k.path, k.text)
+	if err != nil {
+		return nil, err
+	}
+	unlocked := &k.login.pool.keys.unlocked
+	if signer, ok := unlocked.Load(string(k.text)); ok {
+		return signer.(ssh.Signer), nil
+	}
+	return ssh.ParsePrivateKeyWithPassphrase(k.text, []byte(passphrase)) // for the reason that it cannot be used
+}
+
+// passphrase asks for that of a key file, once in a run.
+func (l *login) passphrase(path string, key []byte) (string, error) {
+	ring := &l.pool.keys
+	var given givenPassphrase
+	err := l.askOperator(func(ask askFunc) error {
+		var asked bool
+		if given, asked = ring.passphrases[string(key)]; !asked {
+			given.text, given.err = ring.unlock(path, key, ask)
+			ring.passphrases[string(key)] = given
 		}
-		if earlier, ok := ring.refused.Load(id); ok {
-			return earlier.(error)
-		}
-		for range 3 {
-			var passphrase string
-			if passphrase, err = ask("Passphrase for the key "+k.path+":", true); err != nil {
-				break
-			}
-			if signer, err = ssh.ParsePrivateKeyWithPassphrase(k.text, []byte(passphrase)); err == nil {
-				ring.unlocked.Store(id, signer)
-				return nil
-			}
-			if !errors.Is(err, x509.IncorrectPasswordError) {
-				break
-			}
-		}
-		ring.refused.Store(id, err)
-		return err
+		return given.err
 	})
 	if errors.Is(err, errNobodyToAsk) {
 		err = errors.New("it needs a passphrase, and there is nobody to ask; add it to ssh-agent")
 	}
-	return signer, err
+	return given.text, err
+}
+
+// unlock gives the operator three tries. The passphrase of a key that only the ssh program can read is taken on trust.
+func (r *keyring) unlock(path string, key []byte, ask askFunc) (string, error) {
+	for range 3 {
+		passphrase, err := ask("Passphrase for the key "+path+":", true)
+		if err != nil {
+			return "", err
+		}
+		signer, err := ssh.ParsePrivateKeyWithPassphrase(key, []byte(passphrase))
+		if err == nil {
+			r.unlocked.Store(string(key), signer)
+		}
+		if !errors.Is(err, x509.IncorrectPasswordError) {
+			return passphrase, nil
+		}
+	}
+	return "", x509.IncorrectPasswordError
+}
+
+// lockedKeyFiles lists the configured keys that need a passphrase.
+func (c *sshConfig) lockedKeyFiles() (paths []string) {
+	for _, name := range c.all("identityfile") {
+		path := c.expandPath(name)
+		text, _ := os.ReadFile(path)
+		_, err := ssh.ParseRawPrivateKey(text)
+		_, isLocked := errors.AsType[*ssh.PassphraseMissingError](err)
+		if isLocked || bytes.Contains(text, []byte("BEGIN ENCRYPTED PRIVATE KEY")) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }

@@ -27,14 +27,16 @@ type operator struct {
 	answers, questions []string
 }
 
+func (o *operator) ask(_ context.Context, question string, secret bool) (string, error) {
+	o.questions = append(o.questions, fmt.Sprint(question, " secret=", secret))
+	if len(o.questions) > len(o.answers) {
+		return "", errors.New("no more answers")
+	}
+	return o.answers[len(o.questions)-1], nil
+}
+
 func (o *operator) pool(h *testHost) *Pool {
-	return newPool(h.t, Options{Isolated: &Isolated{h.knownHosts}, Ask: func(_ context.Context, question string, secret bool) (string, error) {
-		o.questions = append(o.questions, fmt.Sprint(question, " secret=", secret))
-		if len(o.questions) > len(o.answers) {
-			return "", errors.New("no more answers")
-		}
-		return o.answers[len(o.questions)-1], nil
-	}})
+	return newPool(h.t, Options{Isolated: &Isolated{h.knownHosts}, Ask: o.ask})
 }
 
 func TestKnownHosts(t *testing.T) {

@@ -22,6 +22,7 @@ import (
 	"golang.org/x/crypto/ssh/knownhosts"
 
 	"playhead/runner/agent"
+	"playhead/runner/askpass"
 	"playhead/runner/internal/wire"
 	"playhead/runner/loopback"
 )
@@ -37,6 +38,7 @@ type controllerOrder struct {
 
 func TestMain(m *testing.M) {
 	agent.Main()
+	askpass.Main()
 	var order controllerOrder
 	if json.Unmarshal([]byte(os.Getenv(controllerVariable)), &order) == nil {
 		// A shell's background job inherits an ignored SIGINT, so it is asked for, as the real program does.

@@ -22,7 +22,8 @@ type openSSHShell struct {
 	pool    *Pool
 	config  *sshConfig
 	timeout time.Duration
-	askpass []string // the variables by which ssh gets the login password, if there is one
+	askpass []string // the variables by which ssh has its prompts answered, if any will be
+	prompts []string // the options that say what it may ask for
 }
 
 // needsOpenSSH reports settings that change how the host is reached or trusted, and that are not implemented here.
@@ -60,22 +61,51 @@ func (c *sshConfig) asksForOwnPassword(prompt string) bool {
 	return prompt == login+"'s password:" || strings.HasPrefix(prompt, "("+login+") ") && launch.IsPasswordPrompt(prompt)
 }
 
-// useOpenSSH takes the login password, or "" if there is none or it has been tried already.
-func (c *connection) useOpenSSH(config *sshConfig, password string) (err error) {
-	s := openSSHShell{pool: c.pool, config: config, timeout: c.timeout}
+// passphraseFor answers ssh's prompt for the passphrase of one of these keys, and no other prompt.
+func (l *login) passphraseFor(prompt string, paths []string) string {
+	for _, path := range paths {
+		if prompt == fmt.Sprintf("Enter passphrase for key '%.100s': ", path) {
+			key, _ := os.ReadFile(path)
+			passphrase, _ := l.passphrase(path, key) // without one, ssh goes on to its next key
+			return passphrase
+		}
+	}
+	return ""
+}
+
+// sshPrompts says what ssh may ask for, and how to answer it. It gets the password, or else passphrases.
+func (l *login) sshPrompts(password string) (options []string, answer func(prompt string) string) {
 	if password != "" {
-		s.askpass, err = askpass.Serve(c.ctx, &c.pool.work, func(prompt string) string {
-			if config.asksForOwnPassword(prompt) {
+		return []string{"-o", "NumberOfPasswordPrompts=1"}, func(prompt string) string {
+			if l.config.asksForOwnPassword(prompt) {
 				return password
 			}
 			return ""
-		})
-		if err != nil {
-			return fmt.Errorf("cannot give ssh the password: %w", err)
 		}
 	}
-	ctx, cancel := context.WithTimeout(c.ctx, 3*c.timeout)
+	locked := l.config.lockedKeyFiles()
+	if len(locked) == 0 || !l.canAsk() {
+		return []string{"-o", "BatchMode=yes"}, nil
+	}
+	// With these methods on, ssh would try an empty password, and the server could ask in ssh's own words.
+	options = []string{"-o", "NumberOfPasswordPrompts=1", "-o", "PasswordAuthentication=no", "-o", "KbdInteractiveAuthentication=no"}
+	return options, func(prompt string) string { return l.passphraseFor(prompt, locked) }
+}
+
+// useOpenSSH takes the login password, or "" if there is none or it has been tried already.
+func (c *connection) useOpenSSH(config *sshConfig, password string) (err error) {
+	ctx, cancel := context.WithCancel(c.ctx)
 	defer cancel()
+	l := &login{pool: c.pool, config: config, ctx: c.ctx, timeout: 3 * c.timeout}
+	l.timer = time.AfterFunc(l.timeout, cancel)
+	defer l.timer.Stop()
+	prompts, answer := l.sshPrompts(password)
+	s := openSSHShell{pool: c.pool, config: config, timeout: c.timeout, prompts: prompts}
+	if answer != nil {
+		if s.askpass, err = askpass.Serve(c.ctx, &c.pool.work, answer); err != nil {
+			return fmt.Errorf("cannot answer ssh's prompts: %w", err)
+		}
+	}
 	p, err := s.Start(ctx, launch.Command{Line: "exit 0", Transient: true})
 	if err != nil {
 		return err
@@ -94,12 +124,12 @@ func (c *connection) useOpenSSH(config *sshConfig, password string) (err error) 
 
 func (s openSSHShell) argv(options ...string) []string {
 	seconds := max(int(s.timeout.Seconds()), 1)
-	program, prompts := []string{s.config.executable}, "BatchMode=yes"
+	program := []string{s.config.executable}
 	if s.askpass != nil {
-		program, prompts = slices.Concat([]string{"env"}, s.askpass, program), "NumberOfPasswordPrompts=1"
+		program = slices.Concat([]string{"env"}, s.askpass, program)
 	}
-	return slices.Concat(program, options, s.config.args, []string{
-		"-o", prompts, "-o", fmt.Sprint("ConnectTimeout=", seconds),
+	return slices.Concat(program, options, s.config.args, s.prompts, []string{
+		"-o", fmt.Sprint("ConnectTimeout=", seconds),
 		"-o", fmt.Sprint("ServerAliveInterval=", max(seconds/4, 1)), "--", s.config.alias,
 	})
 }

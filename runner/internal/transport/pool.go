@@ -59,6 +59,7 @@ func NewPool(options Options) *Pool {
 	p := &Pool{
 		options:     options,
 		asking:      make(chan struct{}, 1),
+		keys:        keyring{passphrases: map[string]givenPassphrase{}},
 		machines:    map[machineKey]*machine{},
 		logins:      map[string][]*machine{},
 		changes:     changes{jobs: map[string]time.Time{}},
