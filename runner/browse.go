@@ -137,7 +137,7 @@ func (h *Hosts) definitions(layers []inventory.Layer) (all [][]event.Variable) {
 	stream := h.run.stream
 	byName := map[string][]event.Variable{}
 	for _, layer := range slices.Backward(layers) {
-		names, values := view.Entries(layer.Vars)
+		names, values := view.Entries(&stream.Secrets, layer.Vars)
 		for i, key := range layer.Vars.Keys() {
 			pos := layer.Vars.KeyPos(key)
 			v := event.Variable{Name: names[i], Origin: layer.Origin, Pos: stream.Place(pos), Value: view.Brief(&stream.Secrets, values[i], view.OneLine)}

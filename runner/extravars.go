@@ -26,7 +26,7 @@ func (r *Run) StoreExtraVars(given []string) StoredExtraVars {
 			continue
 		}
 		dict, _ := r.parseExtra(one) // the run reports a bad one
-		names, values := view.Entries(dict)
+		names, values := view.Entries(&r.stream.Secrets, dict)
 		for i, name := range names {
 			budget := view.OneLine
 			stored.Shown = append(stored.Shown, name+"="+templating.Str(view.Clip(&r.stream.Secrets, values[i], &budget)))

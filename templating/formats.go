@@ -28,6 +28,12 @@ func Encrypted(ciphertext string, at Pos, v *Vault) any { return vault.Inline(v,
 // Ciphertext returns the encrypted form of a !vault value, whether or not it has been decrypted.
 func Ciphertext(v any) (string, bool) { return value.Ciphertext(v) }
 
+// IsShort reports whether a value is, or lists, a boolean or a number that is too short to be masked by its text.
+func IsShort(v any) bool { return vault.IsShort(v) }
+
+// KeyText gives a text that Vault.Mask hides if a vault holds a short value under this key.
+func KeyText(key any) string { return vault.KeyText(key) }
+
 // NewVault returns a Vault without passwords.
 func NewVault() *Vault { return vault.New() }
 

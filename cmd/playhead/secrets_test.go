@@ -176,6 +176,91 @@ func indexOfSecret(text, secret string) int {
 	return -1
 }
 
+const noLogUses = `# hosts: none
+-- printed --
+made-up-42
+-- play.yml --
+- hosts: all
+  gather_facts: false
+  tasks:
+  - {command: cat printed, register: token, no_log: true}
+  - {name: gate, command: test -e open}
+  - {copy: {dest: out, content: "token = {{ token.stdout }}\n"}, diff: true}
+  - {shell: "echo {{ token.stdout | upper }}; exit 1", ignore_errors: true}
+  - {name: "Use {{ token.stdout }}", command: "echo {{ item }}", loop: "{{ token.stdout_lines }}"}
+  - {assert: {that: false, fail_msg: "bad {{ token.stdout }}"}, ignore_errors: true}
+  - {debug: {msg: "asked for {{ token.stdout }}"}}
+`
+
+func TestPlainOutputShowsANoLogValueOnlyUnderDebug(t *testing.T) {
+	t.Parallel()
+	o := operator{cases.Parse("no-log", noLogUses).Start(t), t}
+	o.expect(2, "run -i a, -c local play.yml -v")
+	o.write("open", "")
+	for _, line := range []string{"resume 1", "run -i a, -c local play.yml -v"} {
+		_ = os.Remove(filepath.Join(o.Dir, "out"))
+		got := o.expect(0, line)
+		text := strings.ToLower(got.Stdout + got.Stderr)
+		if strings.Count(text, "made-up-42") != 1 || !strings.Contains(text, "asked for made-up-42") || !strings.Contains(text, "+token = ********") {
+			t.Errorf("%s printed:\n%s", line, text)
+		}
+	}
+}
+
+const shortSecrets = `# hosts: none
+-- password --
+example
+-- encrypt.yml --
+- hosts: all
+  gather_facts: false
+  tasks:
+  - copy: {dest: vault.yml, content: "{{ 'cvv: 731\ncard: {code: 732, blocked: true}' | vault('example') }}"}
+-- parsed --
+{"digits": 733}
+-- play.yml --
+- hosts: all
+  gather_facts: false
+  vars_files: [vault.yml]
+  vars: {alias: "{{ cvv }}"}
+  tasks:
+  - {set_fact: {parsed: "{{ lookup('file', 'parsed') | from_json }}"}, no_log: true}
+  - {set_fact: {copied: "{{ alias }}", again: "{{ parsed.digits }}", flag: "{{ card.blocked }}"}}
+  - {name: gate, command: test -e open}
+  - debug: var=card
+  - debug: var=parsed
+  - debug: var=card.code
+  - debug: {msg: "{{ copied }}"}
+  - debug: {msg: "{{ again }}"}
+  - debug: {msg: "{{ flag }}"}
+  - ping: {data: open}
+  - {name: last, wait_for: {timeout: 0, sleep: "{{ alias }}", connect_timeout: 734}}
+-- commands --
+watch alias
+watch card.blocked
+why cvv
+continue
+`
+
+func TestShortSecretsAreMaskedByWhereTheyComeFrom(t *testing.T) {
+	t.Parallel()
+	o := operator{cases.Parse("short", shortSecrets).Start(t), t}
+	const flags = " --ui json --vault-password-file password"
+	o.expect(0, "run -i a, -c local encrypt.yml --no-record")
+	shown := o.expect(2, "run -i a, -c local play.yml"+flags).Stdout
+	o.write("open", "")
+	shown += o.expect(0, "resume 2"+flags).Stdout
+	shown += o.expect(0, "run -i a, -c local play.yml --break last --commands commands"+flags).Stdout
+	leak := regexp.MustCompile(`.{0,150}([ "]73[123][,}"\\]|(blocked|flag|msg)\W+[tT]rue)`)
+	for _, found := range leak.FindAllString(shown, -1) {
+		t.Error("a secret is shown:", found)
+	}
+	for _, open := range []string{`"connect_timeout": ?734`, `"changed": ?false, ?"ping"`, `"rc": ?0`} {
+		if !regexp.MustCompile(open).MatchString(shown) {
+			t.Error("this is no secret, and is missing:", open)
+		}
+	}
+}
+
 func TestADetachedRunHasNoSecretOnItsCommandLine(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("it reads /proc")

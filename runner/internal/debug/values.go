@@ -53,7 +53,7 @@ func (s *Session) evaluate(ctx context.Context, r steer.Evaluate) (steer.Reply, 
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	value, err := follow(v, r.Expression, r.Path)
+	value, err := s.follow(v, r.Expression, r.Path)
 	if err != nil {
 		return steer.Reply{}, err
 	}
@@ -68,7 +68,7 @@ func (s *Session) variables(ctx context.Context, r steer.Variables) (steer.Reply
 		return steer.Reply{}, err
 	}
 	if len(r.Path) > 0 {
-		value, err := follow(v, r.Path[0], r.Path[1:])
+		value, err := s.follow(v, r.Path[0], r.Path[1:])
 		return steer.Reply{Variables: s.entries(value)}, err
 	}
 	stream := s.run.Stream
@@ -87,13 +87,13 @@ func (s *Session) variables(ctx context.Context, r steer.Variables) (steer.Reply
 }
 
 // follow evaluates an expression for display, and goes down into its value by the names of entries.
-func follow(v view.View, expression string, path []string) (any, error) {
+func (s *Session) follow(v view.View, expression string, path []string) (any, error) {
 	value, err := v.Guarded(expression)
 	if err != nil {
 		return nil, err
 	}
 	for _, step := range path {
-		names, values := view.Entries(value)
+		names, values := view.Entries(&s.run.Stream.Secrets, value)
 		i := slices.Index(names, step)
 		if i < 0 {
 			return nil, errors.New("there is no '" + step + "' any more")
@@ -105,7 +105,7 @@ func follow(v view.View, expression string, path []string) (any, error) {
 
 func (s *Session) entries(value any) []event.Variable {
 	var listed []event.Variable
-	names, values := view.Entries(value)
+	names, values := view.Entries(&s.run.Stream.Secrets, value)
 	for i, name := range names {
 		listed = append(listed, s.variable(name, values[i]))
 	}

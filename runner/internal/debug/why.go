@@ -52,7 +52,7 @@ func (x *explainer) explain(v view.View, steps path) steer.Origin {
 	for i, d := range v.Scope.Definitions(steps[0]) {
 		written, rest, pos := descend(d.Value, steps[1:], d.Pos())
 		shown := event.Variable{Name: origin.Name, Origin: d.Origin, Pos: x.session.run.Stream.Place(pos), Value: x.session.brief(written)}
-		secret := v.Hides(steps[0], d) || slices.ContainsFunc(steps, vars.IsPassword)
+		secret := v.Hides(steps[0], d, written) || slices.ContainsFunc(steps, vars.IsPassword)
 		switch {
 		case secret:
 			shown.Value = emit.Mask
@@ -99,7 +99,7 @@ func (x *explainer) references(v view.View, written any, rest path) []path {
 	var found []path
 	text, isText := written.(*templating.Text)
 	if !isText {
-		_, values := view.Entries(written)
+		_, values := view.Entries(&x.session.run.Stream.Secrets, written)
 		for _, value := range values {
 			found = append(found, x.references(v, value, nil)...)
 		}

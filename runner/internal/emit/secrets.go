@@ -8,6 +8,7 @@ import (
 
 	"playhead/runner/event"
 	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/vars"
 	"playhead/templating"
 )
 
@@ -62,10 +63,11 @@ func (t *texts) hide(text string) string {
 	return text
 }
 
-// AddPassword hides a text from every later event. What a template makes of it is hidden as a vaulted value is.
+// AddPassword hides a text from every later event. What a template makes of it is hidden as a no_log value is.
 func (s *Secrets) AddPassword(password string) {
 	s.passwords.add(password)
 	s.vault.Conceal(password)
+	s.vault.Private().Conceal(password)
 }
 
 // VaultPasswords lists the passwords of the vaults that the run has opened so far.
@@ -83,26 +85,31 @@ var fileAndTimeFields = strings.Fields(`ansible_index_var ansible_loop_var attem
 // stockMessages are the same for every task, so they tell nothing about one.
 var stockMessages = []string{"non-zero return code", "All items completed", "All items skipped", "One or more items failed"}
 
-// AddHidden hides the value that a no_log task gave a variable, as a vaulted value is hidden.
+// AddHidden hides the value that a no_log task gave a variable. Plain output shows it only where debug prints it.
 func (s *Secrets) AddHidden(v any) {
+	concealResult(s.vault, v)
+	concealResult(s.vault.Private(), v)
+}
+
+func concealResult(secrets *templating.Vault, v any) {
 	result, isDict := v.(*templating.Dict)
 	if !isDict || result.Value("changed") == nil {
-		s.vault.ConcealAll(v)
+		secrets.ConcealAll(v)
 		return
 	}
 	for key, value := range result.All() {
 		switch name := templating.Str(key); {
 		case name == "results":
 			for _, item := range playbook.List(value) {
-				s.AddHidden(item)
+				concealResult(secrets, item)
 			}
 		case slices.Contains(fileAndTimeFields, name), name == "msg" && slices.Contains(stockMessages, templating.Str(value)):
 		case name == "cmd" || name == "name": // mostly ordinary words, such as a program's name
 			for _, word := range playbook.List(value) {
-				s.vault.ConcealWord(templating.Str(word))
+				secrets.ConcealWord(templating.Str(word))
 			}
 		default:
-			s.vault.ConcealAll(value)
+			secrets.ConcealAll(value)
 		}
 	}
 }
@@ -132,6 +139,20 @@ func (s *Secrets) Hide(text string) string { return s.hidePrintable(s.passwords.
 
 func (s *Secrets) hidePrintable(text string) string { return s.vault.Mask(s.arguments.hide(text)) }
 
+// HideNoLog masks no_log values, and what was made of them or of a password. A short text, such as "0" or "yes", is
+// far more often another task's own.
+func (s *Secrets) HideNoLog(text string) string {
+	if len(text) < shortPassword {
+		return text
+	}
+	return s.vault.Private().Mask(text)
+}
+
+// HidesEntry reports whether a value is secret by its key: a password, or a boolean or short number from a vault.
+func (s *Secrets) HidesEntry(key, value any) bool {
+	return vars.IsPassword(templating.Str(key)) || s.vault.HidesKey(key) && templating.IsShort(value)
+}
+
 // HideIn is Hide for each text in a value. Use it before a value is quoted or cut, which would disguise a secret.
 func (s *Secrets) HideIn(v any) any {
 	if !s.Any() {
@@ -145,7 +166,7 @@ var printedByAnsible = []event.Type{
 	event.TypePlay, event.TypeTask, event.TypeRetry, event.TypeResult, event.TypeLoop, event.TypeIncluded, event.TypeRecap,
 }
 
-// protect returns the event without secrets. Passwords are gone for good; vaulted values stay in Unmasked.
+// protect returns the event without secrets. Passwords are gone for good; what plain output may show stays in Unmasked.
 func (s *Secrets) protect(e event.Event) event.Event {
 	if !s.Any() || e.Type == event.TypeAnswer && e.Private {
 		return e
@@ -158,11 +179,25 @@ func (s *Secrets) protect(e event.Event) event.Event {
 	}
 	masked, differs := rewrite(e, s.hidePrintable)
 	if differs && slices.Contains(printedByAnsible, e.Type) {
-		printed := e
+		printed := s.printable(e)
 		printed.Problem, printed.Inputs = masked.Problem, masked.Inputs
 		masked.Unmasked = &printed
 	}
 	return masked
+}
+
+// printable masks the no_log values that a task has used, and leaves vaulted ones.
+func (s *Secrets) printable(e event.Event) event.Event {
+	if !s.vault.Private().HasSecrets() {
+		return e
+	}
+	printed, _ := rewrite(e, s.HideNoLog)
+	// A name that is written out gives nothing away. One that is a template was masked when it was rendered.
+	printed.Task, printed.Play, printed.Rows = e.Task, e.Play, e.Rows
+	if e.Status == event.OK && e.Detail != nil && e.Detail.Show {
+		printed.Result = e.Result // debug may be the operator's one chance to see a password that was generated
+	}
+	return printed
 }
 
 // HideRoute masks a route that is asked for outside the stream.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"math"
+	"slices"
 
 	"playhead/runner/internal/vars"
 	"playhead/templating"
@@ -55,10 +56,17 @@ const (
 	longNumber = 4
 )
 
+// statusFields say how a task ended. Readers of a result depend on their types.
+var statusFields = []string{"attempts", "changed", "failed", "rc", "skipped", "unreachable"}
+
 // mapText passes the texts of a value through hide, and the keys and numbers that could be secrets.
 func mapText(v any, hide func(string) string) any {
 	return mapEntries(v, func(key, value any) (any, any) {
-		if name, ok := key.(string); ok && len(name) >= longKey && hide(name) == Mask {
+		name, isNamed := key.(string)
+		if isNamed && templating.IsShort(value) && !slices.Contains(statusFields, name) && hide(templating.KeyText(name)) == Mask {
+			value = Mask
+		}
+		if len(name) >= longKey && hide(name) == Mask {
 			key = Mask
 		}
 		return key, hideScalar(value, hide)

@@ -95,7 +95,7 @@ func (j *job) Hold() event.Hold {
 		hold.Route = t.Route.Record()
 	}
 	if t.Args != nil && !t.Hidden {
-		hold.Args = emit.JSON(emit.HideByName(t.Args))
+		hold.Args = emit.JSON(emit.HideByName(s.ShownArgs(t)))
 	}
 	switch predicted := j.shown.predicted; {
 	case j.shown.result != nil:

@@ -38,7 +38,7 @@ func (s *HostTask) Inputs(o *Outcome) *event.Inputs {
 	}
 	if t.Args.Len() > 0 {
 		budget := longestArgs
-		in.Args = emit.JSON(view.Clip(&s.stream().Secrets, t.Args, &budget))
+		in.Args = emit.JSON(view.Clip(&s.stream().Secrets, s.ShownArgs(t), &budget))
 	}
 	source := s.sourceFile(t)
 	if source != nil {
@@ -63,8 +63,8 @@ func (s *HostTask) wrote(o *Outcome) []event.Variable {
 		} else if gathers || len(wrote) == mostWrites {
 			continue
 		}
-		if !o.Turn.Hidden && !vars.IsPassword(v.Name) {
-			v.Value = view.Brief(&s.stream().Secrets, value, longestValue)
+		if secrets := &s.stream().Secrets; !o.Turn.Hidden {
+			v.Value = brief(secrets, key, value)
 		}
 		wrote = append(wrote, v)
 	}
@@ -87,7 +87,7 @@ func (s *HostTask) appendRead(list []event.Variable, read vars.Read, t *Prepared
 		for _, path := range s.paths(t, source) {
 			if rest, ok := strings.CutPrefix(path, read.Name+"."); ok {
 				part := v
-				name, value := dig(read.Value, rest)
+				name, value := dig(secrets, read.Value, rest)
 				part.Name, part.Value = v.Name+name, view.Brief(secrets, value, longestValue)
 				if !slices.Contains(list[before:], part) && name != "" {
 					list = append(list, part)
@@ -98,12 +98,20 @@ func (s *HostTask) appendRead(list []event.Variable, read vars.Read, t *Prepared
 			return list
 		}
 	}
-	v.Value = view.Brief(secrets, read.Value, longestValue)
+	v.Value = brief(secrets, read.Name, read.Value)
 	return append(list, v)
 }
 
+// brief shows a variable's value on one line.
+func brief(secrets *emit.Secrets, name, value any) string {
+	if secrets.HidesEntry(name, value) {
+		return emit.Mask
+	}
+	return view.Brief(secrets, value, longestValue)
+}
+
 // dig follows a dotted path as far as dictionaries go, and gives the part that it followed.
-func dig(v any, path string) (followed string, value any) {
+func dig(secrets *emit.Secrets, v any, path string) (followed string, value any) {
 	for key := range strings.SplitSeq(path, ".") {
 		dict, _ := v.(*templating.Dict)
 		inner, ok := dict.Get(key)
@@ -111,7 +119,7 @@ func dig(v any, path string) (followed string, value any) {
 			break
 		}
 		followed, v = followed+"."+key, inner
-		if vars.IsPassword(key) {
+		if secrets.HidesEntry(key, inner) {
 			return followed, emit.Mask
 		}
 	}

@@ -29,6 +29,7 @@ func (s *HostTask) Event(kind event.Type, t *Prepared) *event.Event {
 
 // ResultEvent tells how a turn ended.
 func (s *HostTask) ResultEvent(o *Outcome, status event.Status) *event.Event {
+	s.concealCopies(o)
 	e := s.Event(event.TypeResult, o.Turn)
 	e.Status, e.Duration = status, o.Duration
 	e.Result, e.Detail, e.Problem, e.Inputs = s.Shown(o), s.Detail(o), s.Problem(o), s.Inputs(o)

@@ -129,7 +129,9 @@ func (t *Task) title() string {
 	n := t.Node
 	title := n.Title()
 	if n.Name != nil && title == templating.Str(n.Name) {
-		title = outline.Title(n.Name, t.Env, t.Scope)
+		if rendered := outline.Title(n.Name, t.Env, t.Scope); rendered != title {
+			title = t.preparer.stream.HideNoLog(rendered)
+		}
 	}
 	return n.Qualify(title)
 }

@@ -40,7 +40,7 @@ func Clip(secrets *emit.Secrets, v any, budget *int) any {
 				break
 			}
 			*budget -= len(templating.Str(key))
-			dict.Set(key, Clip(secrets, masked(key, value), budget))
+			dict.Set(key, Clip(secrets, masked(secrets, key, value), budget))
 		}
 		return dict
 	case templating.Scope:
@@ -60,15 +60,15 @@ func Clip(secrets *emit.Secrets, v any, budget *int) any {
 	return text
 }
 
-func masked(key, value any) any {
-	if vars.IsPassword(templating.Str(key)) {
+func masked(secrets *emit.Secrets, key, value any) any {
+	if secrets.HidesEntry(key, value) {
 		return emit.Mask
 	}
 	return value
 }
 
-// Entries lists what a list or a dictionary holds, with a mask for whatever is kept under a password's name.
-func Entries(v any) (names []string, values []any) {
+// Entries lists what a list or a dictionary holds, with a mask for whatever is secret by its key.
+func Entries(secrets *emit.Secrets, v any) (names []string, values []any) {
 	switch v := v.(type) {
 	case []any:
 		for i := range v {
@@ -78,7 +78,7 @@ func Entries(v any) (names []string, values []any) {
 	case *templating.Dict:
 		for key, value := range v.All() {
 			names = append(names, templating.Str(key))
-			values = append(values, masked(key, value))
+			values = append(values, masked(secrets, key, value))
 		}
 	}
 	return names, values

@@ -48,23 +48,26 @@ func (v View) Variable(name string) (any, error) {
 	return v.Evaluate(name)
 }
 
-// Guarded is Evaluate without effects. If the expression reads a password or a no_log result, the value is a mask.
-// A password inside the value is left to Brief and Entries.
+// Guarded is Evaluate without effects. If the expression reads a password or a no_log result, the value is a mask. So is
+// a short value, if it reads one from a vault. A password inside the value is left to Brief and Entries.
 func (v View) Guarded(source string) (any, error) {
 	secret := vars.IsPassword(strings.TrimRight(source, `'"]} `))
+	readsShortSecret := false
 	plain := v.Scope.Traced(nil)
 	v.Scope = v.Scope.Traced(func(host *vars.Host, name string, _ bool) {
 		secret = secret || vars.IsPassword(name) || host != nil && host.Hides(name) || v.Hidden && plain.IsLocal(name)
+		readsShortSecret = readsShortSecret || v.Env.Vault.HidesKey(name)
 	})
 	v.Env = Quiet(v.Env)
 	value, err := v.Evaluate(source)
-	if err == nil && secret {
+	if err == nil && (secret || readsShortSecret && templating.IsShort(value)) {
 		return emit.Mask, nil
 	}
 	return value, err
 }
 
-// Hides reports whether a definition of a variable must not be shown.
-func (v View) Hides(name string, d vars.Definition) bool {
-	return d.Hidden || vars.IsPassword(name) || v.Hidden && d.Level == vars.Local
+// Hides reports whether a part of a variable's definition must not be shown.
+func (v View) Hides(name string, d vars.Definition, part any) bool {
+	isShortSecret := v.Env.Vault.HidesKey(name) && templating.IsShort(part)
+	return isShortSecret || d.Hidden || vars.IsPassword(name) || v.Hidden && d.Level == vars.Local
 }

@@ -69,8 +69,12 @@ func (d *decoder) place() value.Pos {
 
 func (d *decoder) value(depth int) any {
 	tag := d.tag()
-	for ; tag == tagSecret; tag = d.tag() {
-		vault.Remember(d.secrets, d.text())
+	for ; tag == tagSecret || tag == tagPrivateSecret; tag = d.tag() {
+		secret := d.text()
+		vault.Remember(d.secrets, secret)
+		if tag == tagPrivateSecret {
+			vault.Remember(d.secrets.Private(), secret)
+		}
 	}
 	switch tag {
 	case tagNone:

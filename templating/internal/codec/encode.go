@@ -34,7 +34,8 @@ const (
 	tagDuration
 	tagData
 	tagOmit
-	tagSecret // a secret, then the value in which it occurs
+	tagSecret        // a secret, then the value in which it occurs
+	tagPrivateSecret // the same, for one that is in the vault's private list too
 )
 
 type encoder struct {
@@ -89,14 +90,25 @@ func (e *encoder) markSecrets(text string) {
 			e.marked = map[string]bool{}
 		}
 		e.marked[secret] = true
-		e.tag(tagSecret)
+		if e.secrets.Private().Mask(secret) != secret {
+			e.tag(tagPrivateSecret)
+		} else {
+			e.tag(tagSecret)
+		}
 		e.text(secret)
 	}
 }
 
 func (e *encoder) value(v any, depth int) {
-	if text, ok := value.AsString(v); ok {
-		e.markSecrets(text)
+	switch v.(type) {
+	case int, *big.Int, float64, value.Date:
+		if e.secrets.HasSecrets() && !vault.IsShort(v) {
+			e.markSecrets(value.Str(v))
+		}
+	default:
+		if text, ok := value.AsString(v); ok {
+			e.markSecrets(text)
+		}
 	}
 	switch v := v.(type) {
 	case nil:
@@ -189,6 +201,9 @@ func (e *encoder) dict(d *value.Dict, depth int) {
 	}
 	e.number(d.Len())
 	for key, member := range d.All() {
+		if e.secrets.HidesKey(key) {
+			e.markSecrets(vault.KeyText(key))
+		}
 		e.value(key, depth)
 		if placed {
 			e.place(d.KeyPos(key))

@@ -13,20 +13,25 @@ import (
 // trackSecrets remembers, as secret, the text that an operation made from text that holds a secret.
 // It returns result.
 func (r *run) trackSecrets(result, input any, args python.Args) any {
-	secrets := r.env.Vault
-	if !secrets.HasSecrets() {
+	if !r.env.Vault.HasSecrets() {
 		return result
 	}
-	d := secretTracker{secrets: secrets}
 	_, resultIsText := value.AsString(result)
 	if _, inputIsText := value.AsString(input); !inputIsText && !resultIsText {
 		return result
 	}
-	// A container's members are looked into only by what prints them, which has rendered them already.
-	d.inspect(input)
-	d.inspect(args.Positional)
-	d.inspect(args.Named)
-	if d.hasSecret {
+	for _, secrets := range []*vault.Vault{r.env.Vault, r.env.Vault.Private()} {
+		if !secrets.HasSecrets() {
+			break
+		}
+		// A container's members are looked into only by what prints them, which has rendered them already.
+		d := secretTracker{secrets: secrets}
+		d.inspect(input)
+		d.inspect(args.Positional)
+		d.inspect(args.Named)
+		if !d.hasSecret {
+			break
+		}
 		value.EachText(result, d.remember)
 	}
 	return result

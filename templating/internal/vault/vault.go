@@ -41,13 +41,22 @@ type Vault struct {
 	used      []string          // the passwords that have opened something
 	secrets   secrets
 	encoded   secrets // the same in base64
+	private   *Vault
 	stopped   func() error
 }
 
 type password struct{ id, text string }
 
 // New returns a Vault without passwords.
-func New() *Vault { return &Vault{} }
+func New() *Vault { return &Vault{private: &Vault{}} }
+
+// Private is a second list, for those of the secrets that are masked even where a vaulted value may be shown.
+func (v *Vault) Private() *Vault {
+	if v == nil {
+		return nil
+	}
+	return v.private
+}
 
 // StopWith makes every decryption fail once ctx has ended, so that a stop need not wait for hundreds of files.
 // Call it before the Vault is shared.

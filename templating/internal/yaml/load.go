@@ -29,6 +29,7 @@ func Parse(data []byte, file string, secrets *vault.Vault, duplicate func(value.
 	v, err := parseTrusted(data, file, secrets, duplicate)
 	if vaulted {
 		secrets.ConcealAll(v)
+		secrets.ConcealShort(v)
 	}
 	return v, err
 }
