@@ -237,6 +237,11 @@ class Generator:
             task["ignore_errors"] = self.pick(True, True, "{{ n == 1 }}" if not self.fatal else True)
         if self.fatal and self.last_play and self.chance(0.1):
             task["any_errors_fatal"] = self.pick(True, False)
+        # Under free, Ansible gives a run_once task's variables and its failure to every host, wherever each has got to.
+        # Only a task that has neither to give has one answer there.
+        shares = writes or kind in ("fail", "assert") or "false" in task.get("command", "") or {"register", "failed_when"} & set(task)
+        if self.alone and not shares and self.rarely(0.2, "strategy"):
+            task["run_once"] = True
         return task
 
     def meta(self, guarded: bool, in_role: bool) -> dict:
@@ -324,6 +329,8 @@ class Generator:
         if not (nested and depth < 3 and self.budget > 0 and self.chance(0.42 - 0.08 * depth)):
             return self.meta(guarded, in_role) if self.chance(0.11) else self.action(guarded)
         kind = self.pick(*nested)
+        if kind == "import_role" and self.alone and depth > 0:
+            kind = "include_role"  # if an include loads an import, its variables reach every host, wherever each has got to
         if kind == "block":
             rescued = self.chance(0.6) and (self.rescues_all or not self.fatal)
             task: dict[str, Any] = {"block": self.tasks(depth + 1, guarded or rescued, in_role)}
