@@ -275,8 +275,10 @@ func (t *translator) escape() error {
 	}
 	_, octal := octalEscape(t.rest)
 	switch c := t.rest[0]; {
-	case c == 'A' || c == 'b' || c == 'B':
+	case c == 'A':
 		t.emitMark(`\` + string(t.next()))
+	case c == 'b' || c == 'B':
+		t.emitMark(t.boundary(t.next() == 'b'))
 	case c == 'Z' || c == 'z':
 		t.next()
 		t.emitMark(`\z`)
@@ -298,6 +300,18 @@ func (t *translator) escape() error {
 		return err
 	}
 	return nil
+}
+
+// boundary spells out \b or \B, because regexp2's own has another idea of a word than \w has here.
+func (t *translator) boundary(wanted bool) string {
+	word := unicodeSets['w']
+	if t.flags&ASCII != 0 {
+		word = asciiSets['w']
+	}
+	if wanted {
+		return fmt.Sprintf(`(?:(?<=[%[1]s])(?![%[1]s])|(?<![%[1]s])(?=[%[1]s]))`, word)
+	}
+	return fmt.Sprintf(`(?:(?<=[%[1]s])(?=[%[1]s])|(?<![%[1]s])(?![%[1]s]))`, word)
 }
 
 var asciiSets = map[rune]string{
