@@ -32,39 +32,7 @@ type PluginState = eval.PluginState
 
 // Env is what templates may use besides variables. It is cheap to copy, and its zero value
 // works. Its methods never change their arguments, and their errors are *Error.
-type Env struct {
-	// Context stops a template, with any lookup or plugin that it waits for. The error then wraps the
-	// context's. It may be nil.
-	Context context.Context
-	// SearchPath has the role's directories, the task file's and, last, the playbook's.
-	SearchPath []string
-	Vault      *Vault
-	// Duplicate is Reader's.
-	Duplicate func(at Pos, key string) error
-	// Terse skips the "did you mean" search for an undefined name. It is for work whose errors nobody reads.
-	Terse bool
-	// NoEffects makes the lookups pipe, lines, url and password, and every call of a plugin, fail with ErrEffect.
-	NoEffects bool
-	// OnEffect is called whenever one of those has run. It may be nil.
-	OnEffect func()
-	// OnLookup is called before any lookup. It may be nil.
-	OnLookup func()
-	// OnPitfall hears of each value that is legal, but cannot be what its author meant. It may be nil.
-	OnPitfall func(Pitfall)
-	// OnEnv hears of each variable that the env lookup reads. It may be nil.
-	OnEnv func(name string)
-	// Memory may be nil.
-	Memory  *Memory
-	Plugins Plugins
-	// PluginState is what plugins keep for one task on one host. Without it they keep their state for the run.
-	PluginState *PluginState
-	// Warn receives warnings, including one for each deprecated form. It may be nil.
-	Warn func(at Pos, msg string)
-	// Setting answers the config lookup. It may be nil.
-	Setting func(name string) (any, bool)
-	// MatchHosts answers the inventory_hostnames lookup. It may be nil.
-	MatchHosts func(pattern string) ([]string, error)
-}
+type Env eval.Env
 
 // Reader reads YAML as this run does.
 func (e *Env) Reader() Reader { return Reader{e.Vault, e.Duplicate} }
@@ -95,13 +63,7 @@ func (e *Env) Condition(cond any, s Scope) (bool, error) { return e.evaluator().
 // Lookup gives the items of a with_NAME loop. The terms are unrendered; a single one that
 // renders to a list is the list of terms.
 func (e *Env) Lookup(name string, terms []any, kwargs *Dict, s Scope) ([]any, error) {
-	return e.evaluator().Lookup(name, terms, kwargs, s, "files")
-}
-
-// FirstFound is Lookup for with_first_found, which looks in the subdirectory that the task's
-// module reads from: "templates", "vars" or "files".
-func (e *Env) FirstFound(subdir string, terms []any, s Scope) ([]any, error) {
-	return e.evaluator().Lookup("first_found", terms, nil, s, subdir)
+	return e.evaluator().Lookup(name, terms, kwargs, s)
 }
 
 // FindFile returns the absolute path of a file or directory, looking in each directory of SearchPath

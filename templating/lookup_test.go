@@ -44,8 +44,24 @@ func TestWithLoops(t *testing.T) {
 	if items, err := env.Lookup("items", []any{trusted("{{ [l, 4] }}")}, nil, vars); oneLine(items) != "[3, 1, 2, 4]" {
 		t.Errorf("with_items: %v, %v", items, err)
 	}
-	found, err := env.FirstFound("templates", []any{trusted("{{ missing }}.j2"), trusted("list.j2")}, vars)
+	env.Action = "ansible.builtin.template"
+	found, err := env.Lookup("first_found", []any{trusted("{{ missing }}.j2"), trusted("list.j2")}, nil, vars)
 	if len(found) != 1 || found[0] != filepath.Join(env.SearchPath[0], "templates", "list.j2") {
 		t.Errorf("with_first_found: %v, %v", found, err)
+	}
+}
+
+func TestFirstFoundLooksInTheModulesDirectoryOnlyWhere220WouldFail(t *testing.T) {
+	env, vars := fixture()
+	env.Action = "template"
+	for template, want := range map[string]string{
+		"{{ lookup('first_found', ['list.j2']) | dirname | basename }}":   `"templates"`,
+		"{{ lookup('first_found', ['list.j2', 'vars.yml']) | basename }}": `"vars.yml"`,
+		"{{ query('first_found', ['list.j2'], skip=true) }}":              `[]`,
+		"{{ query('first_found', ['list.j2'], errors='ignore') }}":        `[]`,
+	} {
+		if got, err := env.Render(trusted(template), vars); oneLine(got) != want {
+			t.Errorf("%s gave %s, %v", template, oneLine(got), err)
+		}
 	}
 }

@@ -88,6 +88,7 @@ func (p *Play) ScopeAt(n *playbook.Node) (*vars.Scope, error) { return p.Vars.Fr
 func (p *Play) EnvOf(n *playbook.Node) *templating.Env {
 	env := p.env
 	env.SearchPath = n.SearchPath()
+	env.Action = n.Action
 	return &env
 }
 

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"playhead/runner/event"
@@ -76,14 +75,6 @@ func (f Renderer) LoopItems(scope *vars.Scope) ([]any, error) {
 			err = &templating.Error{Pos: written.Pos, Msg: "loop needs a list, not a " + templating.TypeName(v), Hint: loopHint(v)}
 		}
 		return items, err
-	case "first_found", "ansible.builtin.first_found":
-		directory := "files"
-		if strings.Contains(f.Node.Action, "template") {
-			directory = "templates"
-		} else if strings.Contains(f.Node.Action, "var") {
-			directory = "vars"
-		}
-		return f.Env.FirstFound(directory, playbook.List(written.Items), scope)
 	case "items":
 		if members, ok := f.bareGroup(scope); ok {
 			return members, nil

@@ -83,6 +83,12 @@ func (st *state) eval(e syntax.Expr) any {
 	if items, ok := v.([]any); ok {
 		return value.NewList(items)
 	}
+	if tuple, ok := v.(value.Tuple); ok && st.template.SharesLiterals {
+		switch e.(type) {
+		case *syntax.List, *syntax.Slice, *syntax.Binary:
+			return value.NewLiteralTuple(tuple)
+		}
+	}
 	return v
 }
 

@@ -40,7 +40,9 @@ func (f lookupFunction) Call(engine python.Engine, args python.Args) any {
 }
 
 func (st *state) lookupOrIgnore(name string, args python.Args, onError any) (found []any, failed bool) {
+	use := lookup.InTemplate
 	if value.Equal(onError, "warn") || value.Equal(onError, "ignore") {
+		use = lookup.IgnoringErrors
 		defer func(outer depth) {
 			failure := value.Failure(recover())
 			if failure == nil {
@@ -58,10 +60,10 @@ func (st *state) lookupOrIgnore(name string, args python.Args, onError any) (fou
 			}
 		}(st.depth)
 	}
-	return st.lookup(name, args, ""), false
+	return st.lookup(name, args, use), false
 }
 
-func (st *state) lookup(name string, args python.Args, subdir string) []any {
+func (st *state) lookup(name string, args python.Args, use lookup.Use) []any {
 	st.countSteps(100)
 	if st.env.OnLookup != nil {
 		st.env.OnLookup()
@@ -70,16 +72,16 @@ func (st *state) lookup(name string, args python.Args, subdir string) []any {
 		return st.pluginLookup(name, args)
 	}
 	if st.env.Memory == nil || !lookupVaries(name) {
-		return st.lookupOrFallBack(name, args, subdir)
+		return st.lookupOrFallBack(name, args, use)
 	}
 	args = python.Args{Positional: st.finalizeItems(args.Positional, 0), Named: st.finalize(args.Named.Clone(), 0).(*value.Dict)}
-	ask := func() any { return st.finalizeItems(st.lookupOrFallBack(name, args, subdir), 0) }
+	ask := func() any { return st.finalizeItems(st.lookupOrFallBack(name, args, use), 0) }
 	found, _ := st.env.Memory.answer([]any{lookup.ShortName(name), args.Positional, args.Named}, ask).([]any)
 	return append([]any{}, found...) // a template may change the list
 }
 
-func (st *state) lookupOrFallBack(name string, args python.Args, subdir string) []any {
-	found := st.builtInLookup(name, args, subdir)
+func (st *state) lookupOrFallBack(name string, args python.Args, use lookup.Use) []any {
+	found := st.builtInLookup(name, args, use)
 	if len(found) == 1 {
 		if fallback, ok := found[0].(python.Fallback); ok {
 			return st.fallBack(fallback, func() any { return st.pluginLookup(fallback.Plugin, args) }).([]any)
@@ -96,7 +98,7 @@ func (st *state) pluginLookup(name string, args python.Args) []any {
 	return []any{found}
 }
 
-func (st *state) builtInLookup(name string, args python.Args, subdir string) []any {
+func (st *state) builtInLookup(name string, args python.Args, use lookup.Use) []any {
 	hadEffect := false
 	defer func() {
 		if hadEffect {
@@ -104,16 +106,16 @@ func (st *state) builtInLookup(name string, args python.Args, subdir string) []a
 		}
 	}()
 	return lookup.Run(name, args, &lookup.Context{
-		Stop: st.env.Stopping(), Engine: st, SearchPath: st.env.SearchPath, NoEffects: st.env.effectsForbidden(), Subdir: subdir, HadEffect: &hadEffect,
-		Vars: st.vars, Setting: st.env.Setting, MatchHosts: st.env.MatchHosts, OnEnv: st.env.OnEnv,
+		Stop: st.env.Stopping(), Engine: st, SearchPath: st.env.SearchPath, NoEffects: st.env.effectsForbidden(), HadEffect: &hadEffect,
+		Action: st.env.Action, Use: use, Vars: st.vars, Setting: st.env.Setting, MatchHosts: st.env.MatchHosts, OnEnv: st.env.OnEnv,
 		RenderFile: func(path string, options syntax.Options, vars *value.Dict) any {
 			return st.renderFile(path, st.scope, options, st.finalize(vars.Clone(), 0).(*value.Dict))
 		},
 	})
 }
 
-// Lookup runs the lookup of a with_NAME loop. Subdir is where first_found looks first.
-func (e *Env) Lookup(name string, terms []any, named *value.Dict, s value.Scope, subdir string) ([]any, error) {
+// Lookup runs the lookup of a with_NAME loop.
+func (e *Env) Lookup(name string, terms []any, named *value.Dict, s value.Scope) ([]any, error) {
 	var about any
 	if len(terms) > 0 {
 		about = terms[0]
@@ -130,6 +132,6 @@ func (e *Env) Lookup(name string, terms []any, named *value.Dict, s value.Scope,
 		if lookup.ShortName(name) == "first_found" {
 			args.Positional = lookup.WithoutUndefined(args.Positional)
 		}
-		return r.finalizeItems(st.lookup(name, args, subdir), 0)
+		return r.finalizeItems(st.lookup(name, args, lookup.AsLoop), 0)
 	})
 }

@@ -3,16 +3,12 @@
 package eval
 
 import (
-	"context"
 	"errors"
-	"io"
-	"sync/atomic"
 
 	"playhead/templating/internal/lookup"
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/syntax"
 	"playhead/templating/internal/value"
-	"playhead/templating/internal/vault"
 )
 
 const (
@@ -25,89 +21,6 @@ const (
 	// stepsPerCheck is how many steps may pass before a stop is noticed.
 	stepsPerCheck = 16
 )
-
-// ErrNoPlugin is what Plugins returns for a name that it does not know.
-var ErrNoPlugin = errors.New("no such plugin")
-
-// ErrAbsent is the cause of a failure because a plugin, or the Ansible that would run it, is not installed.
-var ErrAbsent = errors.New("it needs Ansible")
-
-// Plugins runs the filters, tests and lookups that are not built in.
-type Plugins interface {
-	// Has reports whether there may be such a plugin, without calling it.
-	Has(ctx context.Context, kind, name string) bool
-	// Replaces reports whether the playbook has a plugin of its own under a built-in's name. It is asked often.
-	Replaces(ctx context.Context, kind, name string) bool
-	Call(ctx context.Context, call PluginCall) (any, error)
-}
-
-// PluginCall is one call of a plugin.
-type PluginCall struct {
-	Kind, Name string
-	Args       []any
-	Named      *value.Dict
-	Vars       value.Scope
-	SearchPath []string
-	State      *PluginState // may be nil
-}
-
-// PluginState holds what plugins keep from one call to the next. The zero value is empty.
-type PluginState struct{ kept atomic.Pointer[io.Closer] }
-
-// Take empties the state, and gives what it held, or nil.
-func (s *PluginState) Take() io.Closer {
-	if kept := s.kept.Swap(nil); kept != nil {
-		return *kept
-	}
-	return nil
-}
-
-// Keep puts something in the state, in the place of what it held.
-func (s *PluginState) Keep(kept io.Closer) {
-	s.Close()
-	s.kept.Store(&kept)
-}
-
-// Close ends what the state holds.
-func (s *PluginState) Close() {
-	if kept := s.Take(); kept != nil {
-		_ = kept.Close() // nothing more is wanted of it
-	}
-}
-
-// Env has the fields of templating.Env, where they are described.
-type Env struct {
-	Context     context.Context
-	SearchPath  []string
-	Vault       *vault.Vault
-	Duplicate   func(at value.Pos, key string) error
-	Terse       bool
-	NoEffects   bool
-	OnEffect    func()
-	OnLookup    func()
-	OnPitfall   func(Pitfall)
-	OnEnv       func(name string)
-	Memory      *Memory
-	Plugins     Plugins
-	PluginState *PluginState
-	Warn        func(at value.Pos, msg string)
-	Setting     func(name string) (any, bool)
-	MatchHosts  func(pattern string) ([]string, error)
-}
-
-func (e *Env) noteEffect() {
-	if e.OnEffect != nil {
-		e.OnEffect()
-	}
-}
-
-// Stopping returns Context, or one that never ends.
-func (e *Env) Stopping() context.Context {
-	if e.Context == nil {
-		return context.Background()
-	}
-	return e.Context
-}
 
 // run is one rendering, with every variable and file that it reaches. One goroutine owns it.
 type run struct {

@@ -25,7 +25,8 @@ type Context struct {
 	python.Engine
 	Stop       context.Context
 	SearchPath []string
-	Subdir     string // the subdirectory in which first_found looks first
+	Action     string // the task's module
+	Use        Use
 	NoEffects  bool
 	HadEffect  *bool // is set if the lookup reaches outside playhead
 	Vars       *value.Dict
@@ -34,6 +35,16 @@ type Context struct {
 	OnEnv      func(name string) // may be nil
 	RenderFile func(path string, options syntax.Options, vars *value.Dict) any
 }
+
+// Use is the way in which a lookup is called.
+type Use int
+
+// The values of Use.
+const (
+	InTemplate     Use = iota
+	IgnoringErrors     // in a template, with errors=ignore or errors=warn
+	AsLoop             // as with_NAME
+)
 
 // request is one call of a lookup.
 type request struct {

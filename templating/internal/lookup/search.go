@@ -22,9 +22,6 @@ func Candidates(directories []string, subdir, name string) []string {
 	if len(directories) == 0 {
 		directories = []string{"."}
 	}
-	if first, _, _ := strings.Cut(name, "/"); first == subdir {
-		subdir = ""
-	}
 	var paths []string
 	for _, directory := range directories {
 		for _, path := range []string{filepath.Join(directory, subdir, name), filepath.Join(directory, name)} {
@@ -136,15 +133,35 @@ func firstFound(r *request) []any {
 			}
 		}
 	}
-	for _, name := range names {
-		if path, err := Find(r.SearchPath, r.Subdir, name); err == nil {
-			return []any{path}
+	for _, subdir := range r.subdirectories(skip) {
+		for _, name := range names {
+			if path, err := Find(r.SearchPath, subdir, name); err == nil {
+				return []any{path}
+			}
 		}
 	}
 	if !skip {
 		r.fail("none of these was found: %s (skip=true allows that)", strings.Join(names, ", "))
 	}
 	return []any{}
+}
+
+// subdirectories lists where first_found looks, in turn. Outside a loop ansible-core 2.20 looks in no subdirectory, and
+// 2.21 in the module's, so that one counts only where 2.20 would fail the task.
+func (r *request) subdirectories(skip bool) []string {
+	ofModule := "files"
+	if strings.Contains(r.Action, "template") {
+		ofModule = "templates"
+	} else if strings.Contains(r.Action, "var") {
+		ofModule = "vars"
+	}
+	switch {
+	case r.Use == AsLoop:
+		return []string{ofModule}
+	case r.Use == IgnoringErrors || skip:
+		return []string{""}
+	}
+	return []string{"", ofModule}
 }
 
 func splitNames(v any, separators string) (names []string) {

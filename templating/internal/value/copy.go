@@ -18,9 +18,17 @@ func NewLiteralDict(size int) *Dict {
 	return d
 }
 
-// IsLiteral reports whether v is a list or dictionary that is written in a template.
+// literalMark stands just past the end of a literal tuple, which has no field to say what it is.
+type literalMark struct{}
+
+// NewLiteralTuple returns a copy of a tuple that is written in a template, or that an operator has made.
+func NewLiteralTuple(t Tuple) Tuple { return append(slices.Clip(t), literalMark{})[:len(t)] }
+
+// IsLiteral reports whether v is a list, tuple or dictionary that is written in a template.
 func IsLiteral(v any) bool {
 	switch v := v.(type) {
+	case Tuple:
+		return cap(v) > len(v) && v[:len(v)+1][len(v)] == literalMark{}
 	case *List:
 		return v.literal
 	case *Dict:
@@ -48,8 +56,8 @@ func copyLiterals(v any, depth int) any {
 			return items
 		}
 	case Tuple:
-		if items, copied := copyLiteralItems(original, depth); copied {
-			return Tuple(items)
+		if items, copied := copyLiteralItems(original, depth); copied || IsLiteral(original) {
+			return Tuple(slices.Clone(items))
 		}
 	}
 	return v

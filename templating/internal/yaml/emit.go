@@ -29,7 +29,7 @@ type Style struct {
 	Sort, ASCII                bool
 	ExplicitStart, ExplicitEnd bool
 	Blocks                     bool   // text of several lines is written after |
-	Aliases                    bool   // a list or dictionary that occurs again is written as an alias
+	Aliases                    bool   // a list, tuple or dictionary that occurs again is written as an alias
 	Canonical                  bool   // every value has a tag, and a line of its own
 	Version                    string // for the %YAML directive, if it is not empty
 	// Vaulted gives what is written in place of a vault value. If it is nil, the value is written encrypted.
@@ -92,32 +92,34 @@ type anchor struct {
 	written bool
 }
 
-// hasIdentity reports whether v is written as an alias when it occurs again. Ansible writes a literal in full each time.
-func hasIdentity(v any) bool {
-	switch v.(type) {
-	case *value.List, *value.Dict:
-		return !value.IsLiteral(v)
+// identity is the same for each occurrence of a value that is written as an alias when it occurs again, and otherwise nil.
+// Ansible writes a literal in full each time.
+func identity(v any) any {
+	if value.IsLiteral(v) {
+		return nil
 	}
-	return false
-}
-
-func (e *emitter) anchorOf(v any) *anchor {
-	if hasIdentity(v) {
-		return e.anchors[v]
+	switch v := v.(type) {
+	case *value.List, *value.Dict:
+		return v
+	case value.Tuple:
+		if len(v) > 0 {
+			return &v[0]
+		}
 	}
 	return nil
 }
 
 func (e *emitter) findRepeats(v any, depth int) {
-	if a := e.anchorOf(v); a != nil {
+	id := identity(v)
+	if a := e.anchors[id]; a != nil {
 		if a.name == "" {
 			e.repeats++
 			a.name = fmt.Sprintf("id%03d", e.repeats)
 		}
 		return
 	}
-	if hasIdentity(v) {
-		e.anchors[v] = &anchor{}
+	if id != nil {
+		e.anchors[id] = &anchor{}
 	}
 	e.visited++
 	value.CheckItems(e.visited)
@@ -203,7 +205,7 @@ func (e *emitter) node(v any, inMapping, simpleKey bool, depth int) {
 
 // writeAnchorOrAlias reports true if it wrote an alias, which stands for all of v.
 func (e *emitter) writeAnchorOrAlias(v any) bool {
-	a := e.anchorOf(v)
+	a := e.anchors[identity(v)]
 	if a == nil || a.name == "" {
 		return false
 	}
