@@ -14,6 +14,8 @@ type playState struct {
 	halted    atomic.Bool // too many hosts failed
 	endsBatch atomic.Bool
 	endsPlay  atomic.Bool
+	// failedOnce is, under free, the first failure of a run_once task in this batch. Each walker fails its own host for it.
+	failedOnce atomic.Pointer[ledger.Cell]
 	// lostTwice is how many hosts of this batch were unreachable at a task that fails all. Ansible counts each as two.
 	lostTwice int
 	mayEnd    string // in a plan, why the play may have ended in an earlier batch
@@ -27,6 +29,7 @@ func (s *Scheduler) batch(p *outline.Play, number int, shared *playState) ending
 		return endsPlaybook
 	}
 	shared.endsBatch.Store(false)
+	shared.failedOnce.Store(nil)
 	shared.lostTwice = 0
 	if shared.mayEnd != "" {
 		mayMiss(b.Hosts, nil, shared.mayEnd)

@@ -18,6 +18,10 @@ func (w *walker) spread(t *turn.Task, cause *ledger.Cell, cells []*ledger.Cell) 
 	if cause.Unfinished {
 		return // the stop ends the others too
 	}
+	if t.Play().Strategy.Independent() {
+		w.tellOtherWalkers(t, cause)
+		return
+	}
 	fatal, failsAll := w.isFatal(t), w.failsAll(t)
 	// Ansible fails the others once for each of the two reasons.
 	times := 0
@@ -45,6 +49,14 @@ func (w *walker) spread(t *turn.Task, cause *ledger.Cell, cells []*ledger.Cell) 
 	}
 	left := ledger.Only(w.batch.Hosts, func(h *ledger.Host) bool { return h != cause.Host && h.State() < ledger.Ended && h.Listed() })
 	w.haltIfTooMany(t, cause, left)
+}
+
+// tellOtherWalkers passes on the one failure that spreads under free: that of a run_once task, if no rescue takes it.
+func (w *walker) tellOtherWalkers(t *turn.Task, cause *ledger.Cell) {
+	if t.Once == ledger.RunOnce && cause.Host.Failing() && !mayBeRescued(cause.Host) {
+		w.hasHeard = true
+		w.shared.failedOnce.CompareAndSwap(nil, cause)
+	}
 }
 
 func (w *walker) isFatal(t *turn.Task) bool {
@@ -104,17 +116,23 @@ func (w *walker) failOthers(cause *ledger.Cell, cells []*ledger.Cell, times int,
 // failAtNewWork fails the hosts that were ahead of another's failure, once they have come to where they were when it happened.
 // It gives the other hosts.
 func (w *walker) failAtNewWork(s *outline.Step, hosts []*ledger.Host) []*ledger.Host {
-	return ledger.Only(hosts, func(h *ledger.Host) bool {
+	if cause := w.shared.failedOnce.Load(); cause != nil && !w.hasHeard && w.inAlways == 0 && len(hosts) > 0 {
+		w.hasHeard = true
+		hosts[0].Position.FailsWith = cause // under free a walker has one host
+	}
+	var spared []*ledger.Host
+	for _, h := range hosts {
 		cause := h.Position.FailsWith
 		if cause == nil || !h.Active() || w.Ledger.FinishedBefore(s.ID, h, cause) {
-			return true
+			spared = append(spared, h)
+			continue
 		}
 		h.Position.FailsWith = nil
 		w.Ledger.FailBecauseOf(h, cause, false)
 		why := fmt.Sprintf("%s failed at '%s', which fails the whole batch", cause.Host.Name, cause.Title)
 		w.Stream.Send(event.Event{Type: event.TypeDropped, Row: s.Row, Task: s.Title(), Hosts: []string{h.Name}, Message: why})
-		return false
-	})
+	}
+	return spared
 }
 
 // blockAround gives the block that directly holds a host's last task, or nil.

@@ -75,6 +75,9 @@ func TestWhichHostsReachWhichTask(t *testing.T) {
 		"run_once":              {"", "[{name: one, do: {fails: a}}, {name: two, do: , run_once: true}]", "one:abc two:b", 2},
 		"any_errors_fatal":      {"any_errors_fatal: true", "[{name: one, do: {fails: b}}, {name: two, do: }]", "one:abc", 2},
 		"max_fail_percentage":   {"max_fail_percentage: 30", "[{name: one, do: {fails: b}}, {name: two, do: }]", "one:abc", 2},
+		"under free, a run_once task fails the hosts that have not finished": {
+			"strategy: free", "[{name: one, do: {fails: b}, run_once: true}, {name: two, do: }]", "one:a two:a one:b", 2,
+		},
 		"rescue and always": {
 			"", "[{block: [{name: one, do: {fails: b}}, {name: two, do: }], rescue: [{name: save, do: }], always: [{name: tidy, do: }]}, {name: last, do: }]",
 			"one:abc two:ac save:b tidy:abc last:abc", 0,

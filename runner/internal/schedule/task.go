@@ -43,7 +43,7 @@ func (w *walker) perform(s *outline.Step, hosts []*ledger.Host, notified ledger.
 	}
 	failure := w.apply(t, cells)
 	included, notFound := w.include(t, cells)
-	if failure = cmp.Or(failure, notFound, w.ignoredInVain(t, cells)); failure != nil && !t.Play().Strategy.Independent() {
+	if failure = cmp.Or(failure, notFound, w.ignoredInVain(t, cells)); failure != nil {
 		w.spread(t, failure, cells)
 	}
 	for _, in := range included {

@@ -13,7 +13,8 @@ type walker struct {
 	*Scheduler
 	batch    *outline.Batch
 	shared   *playState
-	inAlways int // how many always sections it is in
+	inAlways int  // how many always sections it is in
+	hasHeard bool // of playState.failedOnce
 }
 
 // over reports whether the walker should start nothing more.
