@@ -8,13 +8,6 @@ import (
 	"playhead/templating"
 )
 
-// The kinds that are about handlers which do not run.
-const (
-	HandlerLost     = event.HazardHandlerLost
-	HandlerUnknown  = "handler-unknown"
-	HandlerShadowed = "handler-shadowed"
-)
-
 // Lost reports a handler, which is t, that some hosts notified and will now never run.
 func (w *Watcher) Lost(t *Task, hosts []string, failed bool) string {
 	fix := "# before the host leaves the play:\n- meta: flush_handlers"

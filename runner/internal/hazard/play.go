@@ -10,14 +10,6 @@ import (
 	"playhead/templating"
 )
 
-// The kinds that are about which hosts a play takes, and which it loses.
-const (
-	PlayCannotSee      = "play-cannot-see"
-	BatchEndsRun       = "batch-ends-run"
-	FirstHostDecides   = "first-host-decides"
-	UnreachableEscapes = "unreachable-escapes"
-)
-
 // Unseen reports a keyword of a play, which is t, that reads a variable which only hosts have.
 func (w *Watcher) Unseen(t *Task, keyword, variable string, holders []string) string {
 	return w.report(t, PlayCannotSee, holders, keyword+": \"{{ hostvars['"+holders[0]+"']."+variable+" }}\"\n# or define "+variable+" in the play's vars, or with -e",
@@ -83,11 +75,14 @@ func (w *Watcher) Escaped(t *Task, host string, ofPlay []string) string {
 		"%s is unreachable, and a lost connection is not covered by %s.", host, strings.Join(guards, ", nor by "))
 }
 
-// RunIsRefused is, in a plan, what would stop the run before it starts.
-const RunIsRefused = "run-is-refused"
-
-// Refused reports why.
+// Refused reports, in a plan, what would stop the run before it starts.
 func (w *Watcher) Refused(problem *event.Problem) {
 	t := &Task{Pos: templating.Pos(problem.Pos), Scope: w.Store.Scope(nil), Env: &templating.Env{NoEffects: true}}
 	w.report(t, RunIsRefused, nil, "# "+cmp.Or(problem.Hint, "install what it needs"), "The run would not start: %s.", problem.Message)
+}
+
+// OtherRun reports that another run is at work on a host, and whether that is heard.
+func (w *Watcher) OtherRun(t *Task, host, message string) bool {
+	w.report(t, OtherRun, []string{host}, "# to leave such a host alone:\nplayhead run --exclusive …", "%s", message)
+	return !w.silent(t, OtherRun)
 }

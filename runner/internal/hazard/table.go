@@ -1,5 +1,11 @@
 package hazard
 
+import (
+	"slices"
+
+	"playhead/runner/event"
+)
+
 // The kinds. Their names are stable.
 const (
 	SharedFile         = "shared-file"
@@ -15,6 +21,20 @@ const (
 	RunOnceRepeats     = "run-once-repeats"
 	RunOnceSkipped     = "run-once-skipped"
 	HostsDropped       = "hosts-dropped"
+	HandlerLost        = event.HazardHandlerLost
+	OtherRun           = "other-run"
+	HandlerUnknown     = "handler-unknown"
+	HandlerShadowed    = "handler-shadowed"
+	SetInVain          = "set-in-vain"
+	TextIsTrue         = "text-is-true"
+	RunIsRefused       = "run-is-refused"
+	EmptyIsNone        = "empty-is-none"
+	TextIsNoList       = "text-is-no-list"
+	LoopHidesItem      = "loop-hides-item"
+	PlayCannotSee      = "play-cannot-see"
+	BatchEndsRun       = "batch-ends-run"
+	FirstHostDecides   = "first-host-decides"
+	UnreachableEscapes = "unreachable-escapes"
 )
 
 // check is one kind of hazard, with the moment at which it can be seen. Each function returns what report does.
@@ -68,3 +88,6 @@ var Kinds = func() (kinds []string) {
 	}
 	return kinds
 }()
+
+// OfPlaybooks lists all but OtherRun, which lies on a host and not in the playbook.
+var OfPlaybooks = slices.DeleteFunc(slices.Clone(Kinds), func(kind string) bool { return kind == OtherRun })

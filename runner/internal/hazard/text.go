@@ -5,9 +5,7 @@ import (
 	"playhead/templating"
 )
 
-// TextIsTrue is a keyword that says false in a place where Ansible takes any text for true.
-const TextIsTrue = "text-is-true"
-
+// textIsTrue finds a keyword that says false in a place where Ansible takes any text for true.
 func (w *Watcher) textIsTrue(t *Task) string {
 	n := t.Node
 	// run_once is rendered first. The others are taken as they are written.

@@ -10,13 +10,6 @@ import (
 	"playhead/templating"
 )
 
-// The kinds that are about a value which is not what it seems.
-const (
-	EmptyIsNone   = "empty-is-none"
-	TextIsNoList  = "text-is-no-list"
-	LoopHidesItem = "loop-hides-item"
-)
-
 // Pitfall reports what a host's template has done with a value.
 func (w *Watcher) Pitfall(t *Task, host string, scope *vars.Scope, p templating.Pitfall) string {
 	what := "the value"
@@ -49,4 +42,30 @@ func (w *Watcher) HiddenItem(t *Task, host, loopVar, variable string, include *p
 	return w.report(t, LoopHidesItem, []string{host}, "# on the include, with its vars changed to match:\nloop_control:\n  loop_var: outer_"+loopVar,
 		"This loop hides the '%s' of the include at %s. The include's variable '%s' is rendered only here, so it gets the inner %[1]s.",
 		loopVar, w.line(include.Pos), variable)
+}
+
+// setInVain finds a set_fact or a register that something outranks.
+func (w *Watcher) setInVain(t *Task, turn Turn) string {
+	for key, v := range turn.Sets.All() {
+		name := templating.Str(key)
+		above, outranked := turn.Scope.Outranking(name)
+		if !outranked {
+			continue
+		}
+		// A task that only passes the value on, or supplies a default, loses nothing.
+		if winning, err := t.Env.Render(above.Value, turn.Scope); err == nil && templating.Str(winning) != templating.Str(v) {
+			return w.inVain(t, turn, "set_fact", name, above.Origin)
+		}
+	}
+	for _, name := range t.Node.Registers() {
+		if above, outranked := turn.Scope.Outranking(name); outranked {
+			return w.inVain(t, turn, "register", name, above.Origin)
+		}
+	}
+	return ""
+}
+
+func (w *Watcher) inVain(t *Task, turn Turn, how, name, origin string) string {
+	return w.report(t, SetInVain, []string{turn.Host}, "# use another name than "+name,
+		"%s does not change '%s' for %s, because the value from %s outranks it.", how, name, turn.Host, origin)
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 
 	"playhead/runner/internal/config"
@@ -14,7 +13,6 @@ import (
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/lifetime"
 	"playhead/runner/internal/module/spec"
-	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/turn"
 	"playhead/runner/internal/vars"
@@ -53,56 +51,6 @@ func (in *Inspector) Before(t *turn.Task, items func(*ledger.Host) []turn.Item) 
 	return found
 }
 
-func (in *Inspector) routes(t *turn.Task, items func(*ledger.Host) []turn.Item) map[string]string {
-	var visits []hazard.Visit
-	skipped := true
-	for _, h := range t.Workers() {
-		for _, item := range items(h) {
-			skipped = skipped && item.Skipped()
-			if item.Route != nil && item.Unknown.Route+item.Unknown.Loop == "" {
-				visits = append(visits, visitOf(item))
-			}
-		}
-	}
-	described := in.describe(t)
-	found := in.Watcher.Foresee(described, visits)
-	if !skipped || !described.Once || picksOneHost(t.Node) {
-		return found
-	}
-	first := t.Hosts[0].Name
-	sureToRun := func(item turn.Item) bool { return item.Ready == nil && item.Unknown.Whether() == "" }
-	for _, other := range t.Hosts[1:] {
-		if slices.ContainsFunc(t.Items(other), sureToRun) {
-			found[first] = in.Watcher.OnceSkipped(described, first, other.Name)
-			break
-		}
-	}
-	return found
-}
-
-func visitOf(item turn.Item) hazard.Visit {
-	v := hazard.Visit{
-		Host: item.Task.Host.Name, Scope: item.Scope.Traced(nil), Route: item.Route, RouteErr: item.RouteErr, Args: item.Args, Known: item.Args,
-		Skipped: item.Skipped(), Unsure: item.Unknown.When != "" || item.Err() != nil,
-	}
-	if item.Unknown.Args != "" && turn.Traits(item.Module).Has(hazard.Crowds|spec.SetsNamedVariables) {
-		v.Known = item.Task.KnownArguments(item.Prepared)
-	}
-	if v.RouteErr != nil {
-		var holds bool
-		var err error
-		unknown := item.Task.Try(func() error {
-			holds, _, err = item.Task.When(item.Scope)
-			return err
-		})
-		v.Skipped = !holds && err == nil && unknown == ""
-	}
-	if item.Module.Name == "template" && item.Args != nil {
-		v.Content = func() (string, error) { return renderTemplate(item) }
-	}
-	return v
-}
-
 // renderTemplate gives the file that a template task would write. What only the run can tell is templating.ErrEffect.
 func renderTemplate(item turn.Item) (text string, err error) {
 	path, err := item.Task.Env.FindFile("templates", templating.Str(item.Args.Value("src")))
@@ -138,45 +86,6 @@ func (in *Inspector) MissingFact(item turn.Item) {
 	if turn.IsUndefined(err) {
 		in.Watcher.Undefined(in.describe(item.Task.Task), item.Task.Host.Name, err, (*vars.Host).Gathered)
 	}
-}
-
-func (in *Inspector) routesMatter(t *turn.Task) bool {
-	n := t.Node
-	switch {
-	case n.Kind != playbook.Task:
-		return false
-	case n.Get(playbook.DelegateTo) != nil || t.Once != ledger.ForEach:
-		return true
-	}
-	return (n.IsHandler || turn.Traits(n.Module).Has(hazard.Crowds)) && len(t.Play().Hosts) > 1 && in.sharesMachines(t.Play())
-}
-
-// sharesMachines reports whether two of a play's hosts are one machine.
-func (in *Inspector) sharesMachines(p *outline.Play) bool {
-	answer, _ := in.shared.LoadOrStore(p, sync.OnceValue(func() bool {
-		seen := map[string]bool{}
-		for _, h := range p.Hosts {
-			rt, err := in.Previewer.Route(p, p.Written.Gather, h.Vars)
-			if err != nil || rt.Connect() != nil {
-				continue
-			}
-			if seen[rt.Identity()] {
-				return true
-			}
-			seen[rt.Identity()] = true
-		}
-		return false
-	}))
-	return answer.(func() bool)()
-}
-
-// picksOneHost reports whether a task's condition is the usual way to run it in one batch only.
-func picksOneHost(n *playbook.Node) bool {
-	return slices.ContainsFunc(n.Values(playbook.When), func(condition any) bool {
-		text, ok := condition.(*templating.Text)
-		isBatch := func(path string) bool { return strings.HasPrefix(path, "ansible_play_batch") }
-		return ok && slices.ContainsFunc(templating.Names(text), isBatch)
-	})
 }
 
 func (in *Inspector) describe(t *turn.Task) *hazard.Task {
@@ -247,49 +156,10 @@ func (in *Inspector) afterTurn(t *turn.Task, h *ledger.Host, scope *vars.Scope, 
 	})
 }
 
-// EndBatch reports the handlers that are still pending for its hosts. A host that was stopped may yet be resumed.
-func (in *Inspector) EndBatch(b *outline.Batch) {
-	handlers := b.Play.Handlers
-	waiting := ledger.Only(b.Hosts, func(h *ledger.Host) bool {
-		return in.Ledger.Unfinished(h).StoppedAt == nil && in.Ledger.HasPendingHandlers(h, handlers.Matching)
-	})
-	if len(waiting) == 0 || in.Watcher.Store.Magic.Value("ansible_check_mode") == true {
-		return
-	}
-	for _, handler := range handlers.All() {
-		pending := ledger.Only(in.Ledger.Pending(waiting, handler), func(h *ledger.Host) bool { return !turn.AlwaysNotifies(b, h, handler) })
-		if len(pending) == 0 {
-			continue
-		}
-		renderer := turn.RendererOf(b.Play, handler).Quiet()
-		scope, _ := renderer.Frame.Scope(pending[0].Vars) // only for playhead_silence
-		t := &hazard.Task{Node: handler, Pos: handler.Pos, Title: handler.Qualify(handler.Title()), Scope: scope, Env: renderer.Env}
-		failure := in.Ledger.Unfinished(pending[0]).Failure
-		if failure != nil {
-			t.Row = failure.Row
-		}
-		in.Watcher.Lost(t, ledger.Names(pending), failure != nil && pending[0].Out())
-	}
-}
-
 // meansToHalt reports whether the task is a gate, whose very purpose is to stop every host.
 func meansToHalt(hostTask *turn.HostTask, o *turn.Outcome) bool {
 	fatal, _ := hostTask.Renderer.Quiet().Flag(playbook.AnyErrorsFatal, o.Turn.Scope.Traced(nil), false)
 	return fatal || turn.Traits(hostTask.Node.Module).Has(spec.Guards)
-}
-
-// handlersOf says where the handlers of some names would run for a host.
-func (in *Inspector) handlersOf(p *outline.Play, h *ledger.Host, notified []string) []hazard.Handler {
-	var handlers []hazard.Handler
-	for _, name := range notified {
-		for _, n := range p.Handlers.Matching(name) {
-			rt, err := in.Previewer.Route(p, n, h.Vars)
-			if rt != nil && !n.Module.Hostless && (err != nil || rt.Connect() == nil) {
-				handlers = append(handlers, hazard.Handler{Title: n.Title(), Placed: n.Get(playbook.DelegateTo) != nil && n.Get(playbook.DelegateTo).From == n, Route: rt})
-			}
-		}
-	}
-	return handlers
 }
 
 // OtherRun reports that another run is at work on a task's host, and whether the playbook wants to hear of that.

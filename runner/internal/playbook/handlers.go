@@ -1,0 +1,58 @@
+package playbook
+
+import (
+	"slices"
+)
+
+// Brings lists the roles that are used in nodes, other than as a dependency, and the handlers of every
+// role there, in the order in which they run. A role comes after those that it imports.
+func Brings(nodes []*Node) (roles []*Role, handlers [][]*Node) {
+	roles = rolesIn(nodes)
+	return roles, handlersOf(roles)
+}
+
+func rolesIn(nodes []*Node) (roles []*Role) {
+	for _, n := range nodes {
+		for _, part := range [][]*Node{n.Tasks, n.Rescue, n.Always} {
+			roles = append(roles, rolesIn(part)...)
+		}
+		if n.Kind == RoleUse && !n.Role.isDependency {
+			roles = append(roles, n.Role)
+		}
+	}
+	return roles
+}
+
+func handlersOf(roles []*Role) (handlers [][]*Node) {
+	for _, role := range roles {
+		handlers = append(handlers, handlersOf(role.Dependencies)...)
+		handlers = append(handlers, handlerGroups(role.handlers)...)
+	}
+	return handlers
+}
+
+// handlerGroups flattens a list of handlers. Of two with one name the first in a group wins, but the last group.
+func handlerGroups(nodes []*Node) [][]*Node {
+	var group []*Node
+	for _, n := range nodes {
+		if n.Holds() {
+			group = append(group, slices.Concat(handlerGroups(n.Tasks)...)...)
+		} else {
+			group = append(group, n)
+		}
+	}
+	if group == nil {
+		return nil
+	}
+	return [][]*Node{group}
+}
+
+// noteLostSections warns of the blocks among handlers that have a rescue or an always, which Ansible drops.
+func (l *Loader) noteLostSections(handlers []*Node) {
+	for n := range Walk(handlers) {
+		if n.Rescue != nil || n.Always != nil {
+			l.Notice(n.Pos, "a block among the handlers loses its rescue and always, which never run; "+
+				"put the block in a file, and make the handler an include_tasks of that file")
+		}
+	}
+}
