@@ -138,6 +138,7 @@ func reboot(ctx context.Context, t *Task) (*templating.Dict, error) {
 		return err
 	})
 	wait.Delay = 0
+	wait.ConnectTimeout = o.Timeout // the test may itself wait for the host
 	if err == nil {
 		err = wait.retry(ctx, t, func(ctx context.Context) error {
 			_, err := t.shell(ctx, o.TestCommand)
@@ -175,27 +176,41 @@ func (t *Task) shell(ctx context.Context, line string) (string, error) {
 	return strings.TrimSpace(string(out.Stdout)), err
 }
 
-// line finds the program. Alpine has no shutdown, and its reboot takes no arguments.
+// line gives the command that reboots the host.
 func (o *rebootOptions) line(ctx context.Context, t *Task) (string, error) {
-	arguments := map[string]string{"shutdown": fmt.Sprintf("-r %d %s", max(o.PreDelay, 0)/60, shlex.Quote(o.Message))}
-	programs := []string{"shutdown", "reboot"}
-	if o.Command != "" {
-		program, rest, _ := strings.Cut(o.Command, " ")
-		if path.IsAbs(program) {
-			return o.Command, nil
+	command := o.Command
+	if command == "" {
+		distribution, err := t.shell(ctx, `[ ! -r /etc/os-release ] || . /etc/os-release; echo "$ID"`)
+		if err != nil {
+			return "", err
 		}
-		programs, arguments = []string{program}, map[string]string{program: rest}
+		command = o.usualCommand(lastLine(distribution))
+	}
+	program, arguments, _ := strings.Cut(command, " ")
+	if path.IsAbs(program) {
+		return command, nil
 	}
 	search := "for p in"
-	for _, program := range programs {
-		for _, directory := range o.SearchPaths {
-			search += " " + shlex.Quote(path.Join(directory, program))
-		}
+	for _, directory := range o.SearchPaths {
+		search += " " + shlex.Quote(path.Join(directory, program))
 	}
 	found, err := t.shell(ctx, search+`; do test -x "$p" && echo "$p" && break; done; true`)
 	if err == nil && found == "" {
-		err = fmt.Errorf("%s is in none of %s: set search_paths", programs[0], strings.Join(o.SearchPaths, ", "))
+		err = fmt.Errorf("%s is in none of %s: set search_paths", program, strings.Join(o.SearchPaths, ", "))
 	}
-	found = found[strings.LastIndexByte(found, '\n')+1:]
-	return shlex.Quote(found) + " " + arguments[path.Base(found)], err
+	return shlex.Quote(lastLine(found)) + " " + arguments, err
 }
+
+func (o *rebootOptions) usualCommand(distribution string) string {
+	minutes := max(o.PreDelay, 0) / 60
+	switch distribution {
+	case "alpine":
+		return "reboot"
+	case "void":
+		return fmt.Sprintf("shutdown -r +%d %s", minutes, shlex.Quote(o.Message))
+	}
+	return fmt.Sprintf("shutdown -r %d %s", minutes, shlex.Quote(o.Message))
+}
+
+// lastLine skips what a login's own scripts have printed.
+func lastLine(text string) string { return text[strings.LastIndexByte(text, '\n')+1:] }

@@ -115,27 +115,53 @@ func properties(listing string) map[string]string {
 	return found
 }
 
-func (u unit) converge() error {
+// look gives the unit's properties, and whether systemd knows it. Where systemd does not answer, its files tell.
+func (u unit) look() (status map[string]string, known bool, err error) {
 	shown, err := u.ask("show", u.Name)
+	if err != nil {
+		return nil, false, err
+	}
+	status = properties(shown.Stdout)
+	u.Set("status", status)
+	switch state := status["LoadState"]; {
+	case shown.Status == 0 && len(status) > 0:
+		if status["LoadError"] != "" && state != "not-found" && state != "masked" {
+			err = fmt.Errorf("error loading unit file '%s': %s", u.Name, status["LoadError"])
+		}
+		return status, state != "" && state != "not-found", err
+	case strings.Contains(shown.Stderr, "Failed to parse bus message"): // an old systemd on a new kernel
+		active, _ := u.ask("is-active", u.Name)
+		status["ActiveState"] = strings.TrimSpace(active.Stdout)
+		u.Set("status", status)
+		template, _, _ := strings.Cut(u.Name, "@")
+		listed, err := u.ask("list-unit-files", template+"*")
+		return status, strings.Contains(listed.Stdout, template), err
+	}
+	enablement, _ := u.ask("is-enabled", u.Name)
+	if word := strings.TrimSpace(enablement.Stdout); word != "" && word != "not-found" {
+		return status, true, nil
+	}
+	if listed, err := u.ask("list-unit-files", u.Name); err != nil || listed.Status == 0 {
+		return status, true, err
+	}
+	if units, err := u.ask(); err != nil || units.Status == 0 {
+		return status, false, err
+	}
+	return status, false, fmt.Errorf("%w; systemctl said: %s", missing(u.Name), strings.TrimSpace(shown.Stderr))
+}
+
+func (u unit) converge() error {
+	status, known, err := u.look()
 	if err != nil {
 		return err
 	}
-	status := properties(shown.Stdout)
-	u.Set("status", status)
-	if state := status["LoadState"]; status["LoadError"] != "" && state != "not-found" && state != "masked" {
-		return fmt.Errorf("error loading unit file '%s': %s", u.Name, status["LoadError"])
-	}
 	var enablement host.Output
-	if shown.Status != 0 || u.Enabled != nil || u.Masked != nil {
+	if u.Enabled != nil || u.Masked != nil {
 		if enablement, err = u.ask("is-enabled", u.Name); err != nil {
 			return err
 		}
 	}
 	word := strings.TrimSpace(enablement.Stdout)
-	known := cmp.Or(status["LoadState"], word, "not-found") != "not-found"
-	if shown.Status != 0 && !known && !u.offline() && u.Scope != "global" {
-		return fmt.Errorf("%w; systemctl said: %s", missing(u.Name), strings.TrimSpace(shown.Stderr))
-	}
 	script := host.Exists(u.System("/etc/init.d/" + u.Name))
 	if u.Masked != nil && *u.Masked != (word == "masked") {
 		if err := u.do(host.Either(*u.Masked, "mask", "unmask")); err != nil {
@@ -170,7 +196,7 @@ func (u unit) isEnabled(answer host.Output, hasScript bool) bool {
 	if answer.Status == 0 {
 		return !slices.Contains([]string{"enabled-runtime", "indirect", "alias"}, word)
 	}
-	return u.Scope == "system" && hasScript && !strings.HasSuffix(word, "disabled") && startsAt(u.Call, u.Name, "?")
+	return answer.Status == 1 && u.Scope == "system" && hasScript && !strings.HasSuffix(word, "disabled") && startsAt(u.Call, u.Name, "?")
 }
 
 func (u unit) reach(active string) error {
