@@ -98,13 +98,13 @@ def replaced_file_keeps_access(d: Difference) -> bool:
     return d.drop_paths_if(kept) or bool(gained)
 
 
-def mode_outlives_a_lost_group(d: Difference) -> bool:
-    def kept(old: Node | None, theirs: Node, ours: Node) -> bool:
-        if not old or theirs != replace(ours, mode="-rw-------"):
+def lost_owner_opens_nothing(d: Difference) -> bool:
+    def narrower(old: Node | None, theirs: Node, ours: Node) -> bool:
+        if not old or old.owners == ours.owners or theirs != replace(ours, mode=theirs.mode):
             return False
-        return old.mode[0] == "l" or old.owners != ours.owners and old.mode[7:] == ours.mode[7:]
+        return all(mine in ("-", other) for mine, other in zip(ours.mode[3:], theirs.mode[3:]))
 
-    return d.case.module == "uri" and d.case.login != "root" and d.drop_paths_if(kept)
+    return d.case.module in ("copy", "template", "assemble") and d.case.login != "root" and d.drop_paths_if(narrower)
 
 
 def new_file_gets_default_acl(d: Difference) -> bool:
@@ -129,9 +129,9 @@ def content_needs_a_file(d: Difference) -> bool:
     return d.drop_all_if(any("not a link to a directory" in error for error in d.ours["errors"]) and d.we_changed_no_more())
 
 
-def nested_directory_gets_its_time(d: Difference) -> bool:
-    too_early = any("modification or access time: [Errno 2]" in error for error in d.theirs["errors"])
-    return d.drop_all_if(d.case.args.get("state") == "directory" and too_early and not d.ours["errors"])
+def validator_gets_the_whole_path(d: Difference) -> bool:
+    split = d.case.args.get("remote_src") and " " in d.case.args.get("src", "")
+    return d.drop_all_if(split and "failed to validate" in d.theirs["errors"] and not d.ours["errors"])
 
 
 def source_is_left_alone(d: Difference) -> bool:
@@ -210,11 +210,11 @@ def check_mode_foretells_failure(d: Difference) -> bool:
 
 EXCUSES = [
     replaced_file_keeps_access,
-    mode_outlives_a_lost_group,
+    lost_owner_opens_nothing,
     new_file_gets_default_acl,
     new_file_gets_its_directorys_group,
     content_needs_a_file,
-    nested_directory_gets_its_time,
+    validator_gets_the_whole_path,
     link_target_is_left_alone,
     source_is_left_alone,
     failed_task_changes_less,

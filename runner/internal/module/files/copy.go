@@ -233,6 +233,7 @@ func (o *Placing) install(c *host.Call, src source, dest, name string) (host.Fie
 	}
 	w := o.Writing
 	w.ForgetLink = true
+	w.StaysReadable = name != "" // Ansible's takes the mode of the source, which is 0600 for content
 	return place(c, src, dest, w)
 }
 

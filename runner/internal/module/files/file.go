@@ -175,6 +175,10 @@ func (t *fileTask) directory() error {
 	switch kind {
 	case "absent":
 		t.change.Note("state", kind, "directory")
+		if parent := firstMissing(t.Path); parent != filepath.Clean(t.Path) && t.times.any() && !t.Check {
+			_, err := t.MakeDirectory(parent, t.Attributes) // as far as Ansible gets
+			return cmp.Or(err, fmt.Errorf("cannot give %s a time while its parent is missing; make the parent in an earlier task", t.Path))
+		}
 		change, err := t.MakeDirectories(t.Path, t.Attributes)
 		if err != nil || t.Check {
 			return err
@@ -189,6 +193,15 @@ func (t *fileTask) directory() error {
 		return t.descend(root, map[string]bool{root: true})
 	}
 	return fmt.Errorf("%s already exists as a %s", t.Path, kind)
+}
+
+// firstMissing gives the highest directory that must be made for a path that is missing.
+func firstMissing(path string) string {
+	path = filepath.Clean(path)
+	for !host.Exists(filepath.Dir(path)) && filepath.Dir(path) != path {
+		path = filepath.Dir(path)
+	}
+	return path
 }
 
 // descend sets the attributes of everything under a directory. seen stops a loop of links.

@@ -26,6 +26,8 @@ type wantedTimes struct {
 	bothNow            bool
 }
 
+func (w wantedTimes) any() bool { return w.accessed != nil || w.modified != nil }
+
 func (o *fileOptions) parseTimes() (times wantedTimes, err error) {
 	usual := new("preserve")
 	if o.State == "touch" {
@@ -41,7 +43,7 @@ func (o *fileOptions) parseTimes() (times wantedTimes, err error) {
 }
 
 func (t *fileTask) setTimes(path string, change *host.Change) error {
-	if t.times.accessed == nil && t.times.modified == nil {
+	if !t.times.any() {
 		return nil
 	}
 	var st unix.Stat_t

@@ -153,6 +153,19 @@ func (c *Call) applyTo(n node, dest string, a Attributes, change *Change) error 
 	if err := c.applyLabel(n, dest, a, change); err != nil {
 		return err
 	}
+	// One at a time, as in Ansible: the owner stays if the group then fails.
+	for _, one := range []Attributes{{Owner: a.Owner}, {Group: a.Group}} {
+		if err := c.applyOwners(n, dest, one, &st, change); err != nil {
+			return err
+		}
+	}
+	if a.Mode == nil {
+		return nil
+	}
+	return c.applyMode(n, dest, a.Mode, &st, change)
+}
+
+func (c *Call) applyOwners(n node, dest string, a Attributes, st *unix.Stat_t, change *Change) error {
 	uid, gid, err := c.IDs(a)
 	if err != nil {
 		return err
@@ -166,14 +179,11 @@ func (c *Call) applyTo(n node, dest string, a Attributes, change *Change) error 
 	}
 	if (newOwner || newGroup) && !c.Check {
 		// Changing the owner clears the set-id bits, so the mode is read again.
-		if err := errors.Join(c.alter(n, func() error { return n.chown(uid, gid) }), n.stat(&st)); err != nil {
+		if err := errors.Join(c.alter(n, func() error { return n.chown(uid, gid) }), n.stat(st)); err != nil {
 			return fmt.Errorf("chown failed on %s: %w", dest, err)
 		}
 	}
-	if a.Mode == nil {
-		return nil
-	}
-	return c.applyMode(n, dest, a.Mode, &st, change)
+	return nil
 }
 
 func (c *Call) applyMode(n node, dest string, mode any, st *unix.Stat_t, change *Change) error {

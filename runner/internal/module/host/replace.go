@@ -31,6 +31,8 @@ type Writing struct {
 	// SameFile is for a file that Ansible writes in place. The account must be allowed to write it,
 	// and it is written in place wherever a rename would part it from its owner or its other names.
 	SameFile bool
+	// StaysReadable lets those who could read the old file read the new one, even if it cannot have the old one's owners.
+	StaysReadable bool
 	// BackupOf is the path after which a backup is named, if that is not the one written.
 	BackupOf string
 }
@@ -43,8 +45,9 @@ type Written struct {
 
 // Replace puts content at path by a rename, so that an interruption leaves the old file whole.
 // The new file keeps the old one's owner, mode, extended attributes and SELinux label, except
-// where w gives others. A link at path is replaced, not followed. In check mode nothing is
-// written. Either way the call is marked as changed. The caller holds the directory's lock.
+// where w gives others. If the account cannot keep its owners, it becomes private.
+// A link at path is replaced, not followed. In check mode nothing is written.
+// Either way the call is marked as changed. The caller holds the directory's lock.
 func (c *Call) Replace(path string, content io.Reader, w Writing) (Written, error) {
 	c.Changed = true
 	if c.Check {
@@ -140,11 +143,11 @@ func (c *Call) startAttributes(n node, path string, w Writing) error {
 	case w.Original != "" && unix.Stat(w.Original, &original) == nil:
 		return c.takeFromOriginal(n, path, w.Original, &original)
 	case !IsLink(path):
-		return c.inherit(n, path)
+		return c.inherit(n, path, w)
 	case w.ForgetLink || !IsRegular(path):
 		return c.asNew(n, path, 0o666&^Umask)
 	}
-	return c.inherit(n, RealPath(path))
+	return c.inherit(n, RealPath(path), w)
 }
 
 func (c *Call) takeFromOriginal(n node, path, original string, st *unix.Stat_t) error {
@@ -178,16 +181,29 @@ func (c *Call) asNew(n node, path string, mode uint32) error {
 }
 
 // inherit gives a new file the attributes of the one that it replaces, or those of any new file.
-func (c *Call) inherit(n node, old string) error {
+func (c *Call) inherit(n node, old string, w Writing) error {
 	var st unix.Stat_t
 	if unix.Lstat(old, &st) != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
 		return c.asNew(n, old, 0o666&^Umask)
 	}
+	if os.Geteuid() == 0 || !errors.Is(n.chown(int(st.Uid), int(st.Gid)), unix.EPERM) {
+		return n.takeAfter(old, &st)
+	}
+	mode := uint32(0o600)
+	if w.StaysReadable {
+		mode |= withoutGroupAccess(Permissions(&st)) & 0o144
+	}
+	n.dropACL()
+	return tolerate(n.chmod(mode))
+}
+
+// takeAfter gives a new file the owners, mode and extended attributes of another, as far as the account may.
+func (n node) takeAfter(old string, st *unix.Stat_t) error {
 	err := n.chown(int(st.Uid), int(st.Gid))
 	if errors.Is(err, unix.EPERM) { // only root may give a file away, but the group may be ours
 		err = n.chown(-1, int(st.Gid))
 	}
-	mode := Permissions(&st)
+	mode := Permissions(st)
 	if errors.Is(err, unix.EPERM) {
 		mode = withoutGroupAccess(mode)
 	}
@@ -329,6 +345,10 @@ func (c *Call) Backup(path string) (string, error) {
 		return "", fmt.Errorf("making a backup: %w", err)
 	}
 	defer source.Close()
+	var st unix.Stat_t
+	if err := unix.Fstat(int(source.Fd()), &st); err != nil {
+		return "", fmt.Errorf("making a backup: %w", err)
+	}
 	// Ansible's number is the module's process id. One agent makes many backups, so it counts on.
 	var name string
 	var target *os.File
@@ -339,12 +359,10 @@ func (c *Call) Backup(path string) (string, error) {
 		}
 	}
 	_, err = c.Copy(target, source)
-	if err = errors.Join(err, c.inherit(node{name, target}, RealPath(path)), target.Close()); err != nil {
+	if err = errors.Join(err, node{name, target}.takeAfter(RealPath(path), &st), target.Close()); err != nil {
 		return "", errors.Join(fmt.Errorf("making a backup of %s: %w", path, err), os.Remove(name))
 	}
-	if info, err := source.Stat(); err == nil {
-		_ = os.Chtimes(name, time.Time{}, info.ModTime())
-	}
+	_ = os.Chtimes(name, time.Time{}, time.Unix(st.Mtim.Unix()))
 	c.created(wire.PathWrite{BackupOf: wire.Name(RealPath(path))}, name)
 	return name, nil
 }
