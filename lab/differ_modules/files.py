@@ -13,6 +13,9 @@ from typing import Any, NamedTuple
 TOP = "/srv/differ"  # on the fleet host; seed N has TOP/N
 LONG_AGO = 1_600_000_000  # the time of every file that is set up
 
+# Each module's share of the seeds.
+FILE_MODULES = {"copy": 7, "template": 2, "file": 7, "lineinfile": 3, "blockinfile": 2, "replace": 2, "ini_file": 3, "unarchive": 3,
+                "find": 2, "stat": 1, "slurp": 1, "assemble": 2, "authorized_key": 2, "cron": 2, "known_hosts": 1}
 NAMES = ["a", "b.conf", "c.txt", "two words", "10", "9", "0755", "café", "Z", ".hidden", "x[1]"]
 LINES = ["port=80", "port=8080", "# port=1", "name = café", "", "  indented", "last word ", "[main]", "a.b*c"]
 BLOCK = ["# BEGIN ANSIBLE MANAGED BLOCK", "old", "# END ANSIBLE MANAGED BLOCK"]

@@ -1,23 +1,14 @@
 package undo
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
-	"playhead/runner/internal/emit"
 	"playhead/runner/internal/forks"
-	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/restore"
 	"playhead/runner/internal/wire"
-	"playhead/templating"
 )
 
 // Forecast is what restoring would do to one path, over all the changes to it. Its texts come from a host.
@@ -162,111 +153,4 @@ func dropPastWrites(changes []Change, writes [][]wire.PathWrite, now picture, by
 func isExactly(now restore.Entry, was wire.PathState) bool {
 	sameFile := now.Kind != wire.RegularFile || now.Modified == was.Modified && now.Links == was.Links
 	return now.Problem == "" && now.Difference(was) == "" && sameFile
-}
-
-// picture is some paths of a machine, in which a restore is tried out. It implements restore.Tree.
-type picture map[wire.Name]restore.Entry
-
-func (p picture) Lock(string) (unlock func(), err error) { return func() {}, nil }
-
-func (p picture) Look(path wire.Name) (restore.Entry, error) {
-	if problem := p[path].Problem; problem != "" {
-		return restore.Entry{}, errors.New(problem)
-	}
-	return p[path], nil
-}
-
-func (p picture) Revert(w *wire.PathWrite) error {
-	was := p[w.Path]
-	if w.How != wire.ReplacePath && w.Before.Kind == was.Kind {
-		p.alter(w, was)
-		return nil
-	}
-	if was.Entries > 0 {
-		return host.ErrNotEmpty
-	}
-	p[w.Path] = restore.Entry{PathState: w.Before, Content: w.Content}
-
-	above := wire.Name(filepath.Dir(string(w.Path)))
-	if parent, known := p[above]; known {
-		if was.Kind == wire.Absent {
-			parent.Entries++
-		}
-		if w.Before.Kind == wire.Absent {
-			parent.Entries--
-		}
-		p[above] = parent
-	}
-	if was.Kind != wire.Directory && w.Before.Kind != wire.Directory {
-		return nil
-	}
-	for path := range p {
-		if name, isBelow := strings.CutPrefix(string(path), string(w.Path)+"/"); isBelow {
-			p[path] = restore.Entry{Misplaced: w.Before.Kind != wire.Directory || strings.Contains(name, "/")}
-		}
-	}
-	return nil
-}
-
-// alter changes a file under all of its names.
-func (p picture) alter(w *wire.PathWrite, entry restore.Entry) {
-	inode, links := entry.Inode, entry.Links
-	entry.PathState = w.Before
-	entry.Inode, entry.Links = inode, links
-	if w.How == wire.WriteInPlace {
-		entry.Content = w.Content
-	}
-	p[w.Path] = entry
-	if links <= 1 {
-		return
-	}
-	for path, other := range p {
-		if other.Inode == inode && other.Kind == entry.Kind {
-			p[path] = entry
-		}
-	}
-}
-
-// describe words the way from one state of a path to another.
-func describe(path string, now, then restore.Entry, secret bool) (what, diff string) {
-	var parts []string
-	note := func(name string, from, to any) {
-		if from != to {
-			parts = append(parts, fmt.Sprintf("%s %v → %v", name, from, to))
-		}
-	}
-	switch {
-	case then.Kind == wire.Absent && now.Kind != wire.Absent:
-		return "remove the " + string(now.Kind), ""
-	case now.Kind == wire.Absent && then.Kind != wire.Absent:
-		return "bring the " + string(then.Kind) + " back", ""
-	case now.Kind != then.Kind:
-		return "replace the " + string(now.Kind) + " by the " + string(then.Kind) + " that was there", ""
-	case now.Difference(then.PathState) == "content" && secret:
-		parts = append(parts, "content, which may hold a secret and is not shown")
-	case now.Difference(then.PathState) == "content":
-		parts = append(parts, "content")
-		diff = contentDiff(path, now, then)
-	}
-	note("target", now.Target, then.Target)
-	note("owner", now.UID, then.UID)
-	note("group", now.GID, then.GID)
-	note("mode", host.OctalMode(now.Mode&0o7777), host.OctalMode(then.Mode&0o7777))
-	note("flags", cmp.Or(now.Flags, "none"), cmp.Or(then.Flags, "none"))
-	if !maps.EqualFunc(now.Extended, then.Extended, bytes.Equal) {
-		parts = append(parts, "ACL or extended attributes")
-	}
-	return cmp.Or(strings.Join(parts, ", "), "times"), diff
-}
-
-func contentDiff(path string, now, then restore.Entry) string {
-	for _, side := range []restore.Entry{now, then} {
-		isWhole := int64(len(side.Content)) == side.Size && side.Size <= host.DiffLimit
-		if !isWhole || !utf8.Valid(side.Content) || bytes.IndexByte(side.Content, 0) >= 0 {
-			return ""
-		}
-	}
-	const context = 3
-	sides := templating.DictOf("before", string(now.Content), "after", string(then.Content), "before_header", path, "after_header", path)
-	return emit.Diff(sides, context)
 }

@@ -1,14 +1,8 @@
 package undo
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha1"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
 	"slices"
 
 	"playhead/runner/internal/forks"
@@ -156,54 +150,4 @@ func (r *Restorer) restoreAndMark(ctx context.Context, cell []Change) []Result {
 	}
 	slices.Reverse(results)
 	return results
-}
-
-// send has a host take some writes back. It gives an outcome for each.
-func send(ctx context.Context, link transport.Link, writes []wire.PathWrite, keep wire.Keep) ([]restore.Outcome, *wire.Kept, error) {
-	var result restore.Result
-	kept, err := call(ctx, link, wire.Request{Module: restore.Name, Keep: keep}, writes, &result)
-	if err == nil && len(result.Outcomes) != len(writes) {
-		err = errWrongPaths
-	}
-	for i, outcome := range result.Outcomes {
-		if !outcome.Fate.Done() && outcome.Fate != LeftAlone {
-			result.Outcomes[i].Fate = Failed
-		}
-	}
-	return result.Outcomes, kept, err
-}
-
-var errWrongPaths = errors.New("the host's answer is not about the paths that it was given")
-
-// call runs one of package restore's modules, in one round trip unless the input is large.
-func call(ctx context.Context, link transport.Link, req wire.Request, input, result any) (*wire.Kept, error) {
-	data, err := json.Marshal(input)
-	if err != nil {
-		return nil, err
-	}
-	file := wire.File{Name: "the old state", Size: int64(len(data)), SHA1: fmt.Sprintf("%x", sha1.Sum(data))}
-	if file.Size <= wire.InlineLimit {
-		file.Data = data
-	}
-	req.Args, req.Files = []byte("{}"), []wire.File{file}
-	open := func(int) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
-	reply, err := link.Call(ctx, req, transport.Streams{Open: open})
-	if err != nil {
-		return nil, err
-	}
-	kept, reply, err := wire.SplitKept(reply)
-	if err != nil {
-		return nil, err
-	}
-	var status struct {
-		Failed bool   `json:"failed"`
-		Msg    string `json:"msg"`
-	}
-	if err := errors.Join(json.Unmarshal(reply, &status), json.Unmarshal(reply, result)); err != nil {
-		return kept, fmt.Errorf("the host's answer cannot be read: %w", err)
-	}
-	if status.Failed {
-		return kept, errors.New(status.Msg)
-	}
-	return kept, nil
 }

@@ -40,11 +40,6 @@ func (c *Call) Lock(directory string) (unlock func(), err error) {
 	}
 }
 
-// LockFile locks the directory that really holds a file, whatever links lead to it.
-func (c *Call) LockFile(path string) (unlock func(), err error) {
-	return c.Lock(filepath.Dir(RealPath(path)))
-}
-
 func nearestDirectory(directory string) string {
 	for !IsDir(directory) && filepath.Dir(directory) != directory {
 		directory = filepath.Dir(directory)

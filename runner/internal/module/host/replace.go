@@ -8,13 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"playhead/runner/internal/wire"
-	"playhead/runner/lib/shlex"
 )
 
 // Writing holds the options of modules that write a whole file. Embed it in the module's own.
@@ -136,155 +133,6 @@ func (s *staged) remove() {
 	}
 }
 
-// startAttributes gives the new file what it has before the task's own attributes are applied.
-func (c *Call) startAttributes(n node, path string, w Writing) error {
-	var original unix.Stat_t
-	switch {
-	case w.Original != "" && unix.Stat(w.Original, &original) == nil:
-		return c.takeFromOriginal(n, path, w.Original, &original)
-	case !IsLink(path):
-		return c.inherit(n, path, w)
-	case w.ForgetLink || !IsRegular(path):
-		return c.asNew(n, path, 0o666&^Umask)
-	}
-	return c.inherit(n, RealPath(path), w)
-}
-
-func (c *Call) takeFromOriginal(n node, path, original string, st *unix.Stat_t) error {
-	times := []unix.Timeval{unix.NsecToTimeval(st.Atim.Nano()), unix.NsecToTimeval(st.Mtim.Nano())}
-	if err := tolerate(unix.Futimes(int(n.open.Fd()), times)); err != nil {
-		return err
-	}
-	mode := 0o666 &^ Umask
-	if Kind(path) != "absent" {
-		mode = Permissions(st)
-		n.dropACL()
-	}
-	if err := copyExtended(n, RealPath(original)); err != nil {
-		return err
-	}
-	return c.asNew(n, path, mode)
-}
-
-// dropACL takes away what a directory's default ACL gave a file that is to stand in for another, so that nobody gains access.
-func (n node) dropACL() {
-	_ = unix.Fremovexattr(int(n.open.Fd()), "system.posix_acl_access") // it seldom has one
-}
-
-func (c *Call) asNew(n node, path string, mode uint32) error {
-	if c.Label(n.path) != "" {
-		if label := c.defaultLabel(path); label != "" {
-			_ = n.setxattr(labelAttribute, []byte(label+"\x00")) // some file systems have one fixed label
-		}
-	}
-	return tolerate(n.chmod(mode))
-}
-
-// inherit gives a new file the attributes of the one that it replaces, or those of any new file.
-func (c *Call) inherit(n node, old string, w Writing) error {
-	var st unix.Stat_t
-	if unix.Lstat(old, &st) != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
-		return c.asNew(n, old, 0o666&^Umask)
-	}
-	if os.Geteuid() == 0 || !errors.Is(n.chown(int(st.Uid), int(st.Gid)), unix.EPERM) {
-		return n.takeAfter(old, &st)
-	}
-	mode := uint32(0o600)
-	if w.StaysReadable {
-		mode |= withoutGroupAccess(Permissions(&st)) & 0o144
-	}
-	n.dropACL()
-	return tolerate(n.chmod(mode))
-}
-
-// takeAfter gives a new file the owners, mode and extended attributes of another, as far as the account may.
-func (n node) takeAfter(old string, st *unix.Stat_t) error {
-	err := n.chown(int(st.Uid), int(st.Gid))
-	if errors.Is(err, unix.EPERM) { // only root may give a file away, but the group may be ours
-		err = n.chown(-1, int(st.Gid))
-	}
-	mode := Permissions(st)
-	if errors.Is(err, unix.EPERM) {
-		mode = withoutGroupAccess(mode)
-	}
-	if err := tolerate(err); err != nil {
-		return err
-	}
-	if euid := os.Geteuid(); euid != 0 && euid != int(st.Uid) {
-		mode &^= unix.S_ISUID // it would now run as this account
-	}
-	n.dropACL()
-	if err := copyExtended(n, old); err != nil {
-		return err
-	}
-	return tolerate(n.chmod(mode))
-}
-
-// withoutGroupAccess is for a file that has another group now, whose members must get no more than they had as others.
-func withoutGroupAccess(mode uint32) uint32 {
-	othersAsGroup := mode & 0o007 << 3
-	return mode &^ (0o070&^othersAsGroup | unix.S_ISGID)
-}
-
-// tolerate drops the errors which mean that this account or file system cannot set an attribute.
-func tolerate(err error) error {
-	for _, expected := range []error{unix.EPERM, unix.EACCES, unix.ENOTSUP, unix.EINVAL} {
-		if errors.Is(err, expected) {
-			return nil
-		}
-	}
-	return err
-}
-
-func copyExtended(n node, old string) error {
-	for name, value := range extendedAt(old) {
-		if name == "security.capability" { // it vouches for the old content, and the kernel drops it on any write
-			continue
-		}
-		if err := tolerate(n.setxattr(name, value)); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
-	}
-	return nil
-}
-
-// ValidateContent runs a validate command on content that is not going to be written.
-func (c *Call) ValidateContent(command string, content []byte) error {
-	if command == "" {
-		return nil
-	}
-	dir, err := c.TempDir()
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(dir+"/content", content, 0o600); err != nil {
-		return err
-	}
-	return c.validate(command, dir+"/content")
-}
-
-func (c *Call) validate(command, path string) error {
-	if command == "" {
-		return nil
-	}
-	if !strings.Contains(command, "%s") {
-		return fmt.Errorf("validate must contain %%s, where the file's name goes: %s", command)
-	}
-	words, err := shlex.Split(command)
-	if err != nil {
-		return fmt.Errorf("validate: %w", err)
-	}
-	for i, word := range words {
-		words[i] = strings.NewReplacer("%%", "%", "%s", path).Replace(c.ExpandPath(word))
-	}
-	out, err := c.Run(Command{Args: words})
-	if err != nil || out.Status == 0 {
-		return err
-	}
-	c.SetAll(Fields{"exit_status": out.Status, "stdout": out.Stdout, "stderr": out.Stderr})
-	return fmt.Errorf("failed to validate: rc:%d error:%s", out.Status, out.Stderr)
-}
-
 func (c *Call) commit(s *staged, path string, w Writing) error {
 	inPlace := func() error {
 		return c.change(RealPath(path), wire.WriteInPlace, func() error { return c.overwrite(s, path, w.Attributes) })
@@ -336,33 +184,4 @@ func (c *Call) overwrite(s *staged, path string, a Attributes) error {
 		_, err = io.Copy(target, source)
 	}
 	return errors.Join(err, target.Close())
-}
-
-// Backup copies a file, with its attributes and times, to a name in Ansible's form beside it.
-func (c *Call) Backup(path string) (string, error) {
-	source, err := OpenRegular(path)
-	if err != nil {
-		return "", fmt.Errorf("making a backup: %w", err)
-	}
-	defer source.Close()
-	var st unix.Stat_t
-	if err := unix.Fstat(int(source.Fd()), &st); err != nil {
-		return "", fmt.Errorf("making a backup: %w", err)
-	}
-	// Ansible's number is the module's process id. One agent makes many backups, so it counts on.
-	var name string
-	var target *os.File
-	for number := os.Getpid(); target == nil; number++ {
-		name = fmt.Sprintf("%s.%d.%s~", path, number, time.Now().Format("2006-01-02@15:04:05"))
-		if target, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil && !errors.Is(err, fs.ErrExist) {
-			return "", fmt.Errorf("making a backup: %w", err)
-		}
-	}
-	_, err = c.Copy(target, source)
-	if err = errors.Join(err, node{name, target}.takeAfter(RealPath(path), &st), target.Close()); err != nil {
-		return "", errors.Join(fmt.Errorf("making a backup of %s: %w", path, err), os.Remove(name))
-	}
-	_ = os.Chtimes(name, time.Time{}, time.Unix(st.Mtim.Unix()))
-	c.created(wire.PathWrite{BackupOf: wire.Name(RealPath(path))}, name)
-	return name, nil
 }
