@@ -86,15 +86,22 @@ func TestProbingAheadChangesNoResult(t *testing.T) {
 		forks := []int{0, 7, 2}[seed%3]
 		with := playOnFarHosts(t, "", tasks.String(), forks)
 		without := playOnFarHosts(t, unprobed, tasks.String(), forks)
-		ours, theirs := strings.Split(with, "\n"), strings.Split(without, "\n")
-		for i := range min(len(ours), len(theirs)) {
-			if ours[i] != theirs[i] {
-				t.Fatalf("seed %d:\n%s\nprobed:   %s\nunprobed: %s", seed, &tasks, ours[i], theirs[i])
-			}
+		expectSameRun(t, tasks.String(), with, without)
+		contains(t, with, "t29")
+	}
+}
+
+// expectSameRun compares what playOnFarHosts told of a run that took a short cut and of one that did not.
+func expectSameRun(t *testing.T, tasks, with, without string) {
+	t.Helper()
+	ours, theirs := strings.Split(with, "\n"), strings.Split(without, "\n")
+	for i := range min(len(ours), len(theirs)) {
+		if ours[i] != theirs[i] {
+			t.Fatalf("%s\nwith:    %s\nwithout: %s", tasks, ours[i], theirs[i])
 		}
-		if len(ours) != len(theirs) || !strings.Contains(with, "t29") {
-			t.Fatalf("seed %d: the runs told %d and %d lines:\n%s", seed, len(ours), len(theirs), with)
-		}
+	}
+	if len(ours) != len(theirs) {
+		t.Fatalf("%s\nthe runs told %d and %d lines:\n%s", tasks, len(ours), len(theirs), with)
 	}
 }
 

@@ -27,6 +27,7 @@ type turns struct {
 
 	mu    sync.Mutex
 	heard []byte
+	said  []byte
 	mute  func(heard string) bool // whether the host holds its answers back
 }
 
@@ -78,6 +79,9 @@ func (c countedChannel) Write(p []byte) (int, error) {
 	if c.asked.Swap(false) {
 		c.count.Add(1)
 	}
+	c.mu.Lock()
+	c.said = append(c.said, p...)
+	c.mu.Unlock()
 	return c.Channel.Write(p)
 }
 

@@ -137,6 +137,18 @@ func (a *answer) holds(pool *transport.Pool) bool {
 	return time.Since(a.asked) < AnswerLife && !pool.ChangedSince(a.mark)
 }
 
+// Has reports whether a probe may yet give the request's result.
+func (a *Ahead) Has(r *Request) bool {
+	if a.empty() {
+		return false
+	}
+	q := questionOf(r.task.Link, r.task.encode(r.request))
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	found := a.answers[q]
+	return found != nil && found.holds(r.task.Link.Pool())
+}
+
 // take returns the request's result, if a probe has found it. An answer is used once.
 func (a *Ahead) take(ctx context.Context, r *Request) json.RawMessage {
 	if a.empty() {

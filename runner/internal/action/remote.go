@@ -27,6 +27,7 @@ type request struct {
 	fetched io.Writer
 	link    *transport.Link // if it is not the task's
 	probe   bool
+	place   *transport.Place // if it is sent with other items of its loop
 }
 
 // inlineBudget bounds what a directory of small files adds to a request. The rest is sent on demand.
@@ -45,6 +46,14 @@ func (t *Task) encode(r request) wire.Request {
 
 // send makes one round trip.
 func (t *Task) send(ctx context.Context, r request) (*templating.Dict, error) {
+	reply, err := t.call(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return t.decode(reply)
+}
+
+func (t *Task) call(ctx context.Context, r request) (json.RawMessage, error) {
 	req := t.encode(r)
 	inlined := 0
 	for i, o := range r.offers {
@@ -53,14 +62,10 @@ func (t *Task) send(ctx context.Context, r request) (*templating.Dict, error) {
 			inlined += len(o.data)
 		}
 	}
-	reply, err := cmp.Or(r.link, &t.Link).Call(ctx, req, transport.Streams{
-		Output: t.Output, Fetched: r.fetched,
+	return cmp.Or(r.link, &t.Link).Call(ctx, req, transport.Streams{
+		Output: t.Output, Fetched: r.fetched, Place: r.place,
 		Open: func(index int) (io.ReadCloser, error) { return r.offers[index].open() },
 	})
-	if err != nil {
-		return nil, err
-	}
-	return t.decode(reply)
 }
 
 // decode reads the agent's reply. Every string of it is data, so it is never a template.

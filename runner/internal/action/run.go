@@ -2,6 +2,7 @@ package action
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"playhead/runner/internal/module/host"
@@ -13,6 +14,7 @@ import (
 type Request struct {
 	task *Task
 	request
+	queued *queued // see Queue
 }
 
 // Build does the controller's half of a task.
@@ -22,7 +24,7 @@ func Build(t *Task) (*Request, error) {
 		build = asWritten
 	}
 	built, err := build(t)
-	return &Request{t, built}, err
+	return &Request{task: t, request: built}, err
 }
 
 // Run builds a task and sends it.
@@ -41,10 +43,11 @@ func (r *Request) Send(ctx context.Context, ahead *Ahead) (*templating.Dict, err
 	if dialogue := dialogues[t.Module]; dialogue != nil {
 		return dialogue(ctx, t)
 	}
-	if reply := ahead.take(ctx, r); reply != nil {
-		return t.decode(reply)
+	reply, err := r.reply(ctx, ahead)
+	if err != nil {
+		return nil, err
 	}
-	result, err := t.send(ctx, r.request)
+	result, err := t.decode(reply)
 	if name := textOf(result, host.HandOverKey); name != "" {
 		t.Kept = nil
 		reason := textOf(result, "msg")
@@ -55,6 +58,19 @@ func (r *Request) Send(ctx context.Context, ahead *Ahead) (*templating.Dict, err
 		return result, err
 	}
 	return result, err
+}
+
+func (r *Request) reply(ctx context.Context, ahead *Ahead) (json.RawMessage, error) {
+	if r.queued != nil {
+		return r.AwaitQueued()
+	}
+	request := r.request
+	r.place = nil // a place is for one call
+	defer request.place.End()
+	if reply := ahead.take(ctx, r); reply != nil {
+		return reply, nil
+	}
+	return r.task.call(ctx, request)
 }
 
 // handOver runs one of Ansible's modules in the place of a native one that has declined the task.

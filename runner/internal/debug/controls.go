@@ -36,7 +36,10 @@ func (s *Session) setForks(_ context.Context, r steer.Forks) (steer.Reply, error
 }
 
 func (s *Session) setReview(_ context.Context, r steer.Review) (steer.Reply, error) {
+	s.mu.Lock()
 	s.reviewing.Store(r.On)
+	s.rearm()
+	s.mu.Unlock()
 	if r.On {
 		return s.controlled("review on")
 	}

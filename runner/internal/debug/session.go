@@ -85,14 +85,16 @@ type Session struct {
 	numbered    int
 	working     int // how many goroutines are at work
 	held        []*Point
-	stopped     int    // how many of held have a reason of their own
-	changed     bool   // held has changed since the stop was announced
-	focus       string // the host that was stepped, which is then the one that a stop is about
+	stopped     int             // how many of held have a reason of their own
+	changed     bool            // held has changed since the stop was announced
+	focus       string          // the host that was stepped, which is then the one that a stop is about
+	undisturbed context.Context // see Undisturbed
+	disturb     context.CancelFunc
 }
 
 // New starts a session for a run whose own goroutine counts as working.
 func New(run Parts, step, review bool) *Session {
-	s := &Session{run: run, working: 1}
+	s := &Session{run: run, working: 1, disturb: func() {}}
 	s.arrived.L = &s.mu
 	if step {
 		s.pace = stepping
@@ -103,7 +105,11 @@ func New(run Parts, step, review bool) *Session {
 	return s
 }
 
-func (s *Session) rearm() { s.armed.Store(s.pace != running || len(s.breaks) > 0 || len(s.held) > 0) }
+// rearm takes in a change to what could stop a host. It needs mu.
+func (s *Session) rearm() {
+	s.armed.Store(s.pace != running || len(s.breaks) > 0 || len(s.held) > 0)
+	s.disturb()
+}
 
 // Armed reports whether a breakpoint or a step could stop any host.
 func (s *Session) Armed() bool { return s.armed.Load() }

@@ -34,6 +34,7 @@ type Ticket struct {
 	WithParents bool
 
 	Claim *wire.Claim `json:",omitempty"`
+	Order Order       `json:",omitzero"`
 }
 
 // Seal gives the payload of a call to a door.
@@ -54,6 +55,7 @@ type door struct {
 	work  sync.WaitGroup
 
 	announcer announcer
+	queue     queue
 
 	writing sync.Mutex
 	out     io.Writer
@@ -68,6 +70,7 @@ type door struct {
 func Serve(ctx context.Context, login *Login, in io.Reader, out io.Writer) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	d := &door{ctx: ctx, login: login, out: out, current: map[launch.Become]*worker{}, calls: map[uint32]*worker{}, plain: map[uint32]bool{}}
+	d.queue.calls = map[uint32]*followedCall{}
 	go func() { cancel(d.receive(bufio.NewReader(in))) }()
 	<-ctx.Done()
 	d.announcer.leave()
@@ -96,27 +99,38 @@ func (d *door) receive(in io.Reader) error {
 		if err != nil {
 			return err
 		}
-		if f.Kind == wire.Leave {
+		switch f.Kind {
+		case wire.Call:
+			if err := d.receiveCall(f); err != nil {
+				return err
+			}
+		case wire.Leave:
 			d.announcer.leave()
-			continue
-		}
-		if f.Kind != wire.Call {
+		case wire.Withdraw:
+			d.withdraw(f.Call)
+		case wire.Cancel:
+			d.withdraw(f.Call)
 			d.pass(f)
-			continue
+		default:
+			d.pass(f)
 		}
-		var ticket Ticket
-		line, request, _ := bytes.Cut(f.Payload, []byte("\n"))
-		if json.Unmarshal(line, &ticket) != nil {
-			return fmt.Errorf("%w: a call without a ticket", wire.ErrProtocol)
-		}
-		if others := d.announcer.claim(ticket.Claim); others != nil {
-			list, _ := json.Marshal(others) // it holds only text and numbers
-			go d.send(wire.Frame{Kind: wire.Failed, Call: f.Call, Stream: wire.OtherRuns, Payload: list})
-			continue
-		}
-		f.Payload = request
-		d.admit(ticket, f)
 	}
+}
+
+func (d *door) receiveCall(f wire.Frame) error {
+	var ticket Ticket
+	line, request, _ := bytes.Cut(f.Payload, []byte("\n"))
+	if json.Unmarshal(line, &ticket) != nil {
+		return fmt.Errorf("%w: a call without a ticket", wire.ErrProtocol)
+	}
+	if others := d.announcer.claim(ticket.Claim); others != nil {
+		list, _ := json.Marshal(others) // it holds only text and numbers
+		go d.send(wire.Frame{Kind: wire.Failed, Call: f.Call, Stream: wire.OtherRuns, Payload: list})
+		return nil
+	}
+	f.Payload = request
+	d.accept(waitingCall{ticket, f})
+	return nil
 }
 
 func (d *door) admit(ticket Ticket, call wire.Frame) {
@@ -206,6 +220,7 @@ func (d *door) finish(w *worker, end wire.Frame) {
 		}
 	}
 	d.send(end)
+	d.advance(end)
 }
 
 // outdateWorkers draws the conclusion from how a call ended. The caller holds d.mu.

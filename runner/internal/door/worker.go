@@ -95,7 +95,7 @@ func (d *door) relay(w *worker, g *launch.Greeting) error {
 		own := d.calls[f.Call] == w
 		d.mu.Unlock()
 		// A worker may be a less trusted account than the others, so it speaks only of its own calls.
-		if !own || f.Kind == wire.Failed {
+		if !own || f.Kind == wire.Failed || f.Kind == wire.Begun {
 			return errors.New("the host's answer cannot be trusted: a worker answered a request that it was not given")
 		}
 		if f.Kind == wire.Result {

@@ -34,6 +34,11 @@ type job struct {
 	loopAnswers *templating.Dict // until a turn has taken them to the journal
 	current
 
+	queue    []*queuedItem      // later items that the host has been sent
+	withdraw context.CancelFunc // takes back those that have not begun
+	oneByOne bool               // no more items are to be queued
+	pending  error              // the operator's cancel or drop, until the job has caught up with its host
+
 	silentSince atomic.Int64 // in Unix nanoseconds, while it works and no event has said so; otherwise 0
 }
 
@@ -41,6 +46,7 @@ type job struct {
 type current struct {
 	turn       *turn.Prepared
 	call       *execute.Call // built for a review, so that what was shown is what is sent
+	queued     *queuedItem   // set if it was rendered and sent before its turn
 	result     *result
 	attempt    int // under until, from 1
 	firstTry   time.Time
@@ -136,6 +142,7 @@ func (j *job) status(o *turn.Outcome) event.Status {
 
 // finish hands the cell to the ledger, however far the job has got.
 func (j *job) finish() {
+	j.emptyQueue()
 	j.task.Env.PluginState.Close()
 	c, r := j.cell, j.runner
 	if c.Unfinished && r.Life.Stopped() {

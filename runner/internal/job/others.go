@@ -53,6 +53,8 @@ func (j *job) runAmongOthers(ctx context.Context, call *execute.Call, r *result)
 func (j *job) runClaimed(ctx context.Context, call *execute.Call) (*turn.Outcome, []wire.Announcement) {
 	claim := j.runner.Others.Claim(j.turn)
 	call.Carry(claim)
+	firstEnded := j.queueLaterItems(ctx, call)
+	defer firstEnded()
 	o := j.runner.Executor.Run(ctx, call)
 	if claim == nil {
 		return o, nil

@@ -45,7 +45,14 @@ func (j *job) step() phase {
 
 // prepare renders the current turn, unless the journal has it.
 func (j *job) prepare() phase {
-	if j.at.Over() {
+	over := j.at.Over()
+	if over && j.withdraw != nil {
+		j.withdraw()
+	}
+	if j.hostIsAhead() {
+		return j.takeQueued()
+	}
+	if over {
 		return j.abandon()
 	}
 	j.current = current{}
@@ -124,6 +131,9 @@ func (j *job) afterTurn() phase {
 	j.complete(r)
 	if errors.Is(r.interrupted, lifetime.ErrDropped) {
 		return j.obeyAfter(debug.Drop)
+	}
+	if j.hostIsAhead() && !r.outcome.Verdict.Trouble() {
+		return committing
 	}
 	return j.obeyAfter(j.stopAfter(r))
 }

@@ -35,7 +35,7 @@ func (j *job) retryPolicy() (retryPolicy, error) {
 
 // execute makes one attempt.
 func (j *job) execute() phase {
-	if j.attempt == 0 && j.runner.Life.Forbids(j.at.InAlways) { // a stop may have cut the turn's lookups short
+	if j.attempt == 0 && j.queued == nil && j.runner.Life.Forbids(j.at.InAlways) { // a stop may have cut the turn's lookups short
 		return j.abandon()
 	}
 	if j.turn.Ready != nil {
@@ -49,11 +49,14 @@ func (j *job) execute() phase {
 			j.task.Within(j.life.Work())
 			j.noteInputs()
 			// A template may have read a variable of the environment that the operator must be asked about.
-			if heldBack = j.runner.Life.Rewinding(); heldBack {
+			if heldBack = j.queued == nil && j.runner.Life.Rewinding(); heldBack {
 				return
 			}
 		}
 		attempt := undo.Attempt{Task: j.task, After: j.runner.Changes.Latest()}
+		if j.queued != nil {
+			attempt.After = j.queued.after
+		}
 		j.result = j.send()
 		last = j.isLastAttempt(j.result.outcome)
 		j.withInputs(j.result)
@@ -63,6 +66,7 @@ func (j *job) execute() phase {
 			j.result.change = j.runner.Changes.Note(attempt)
 		}
 	})
+	interrupted = j.onceCaughtUp(interrupted)
 	switch {
 	case heldBack:
 		return j.abandon()
@@ -87,6 +91,9 @@ func (j *job) send() *result {
 	j.task.Within(ctx)
 	if j.turn.Module.Hostless {
 		ctx = j.waiting()
+	}
+	if j.queued != nil {
+		return j.takeQueuedResult()
 	}
 	if ctx.Err() != nil {
 		return &result{outcome: j.turn.Failure(context.Cause(ctx))}

@@ -44,4 +44,5 @@ type Streams struct {
 	Output  func(stream string, text []byte)       // a command's live "stdout" or "stderr"
 	Open    func(index int) (io.ReadCloser, error) // the content of Request.Files[index]
 	Fetched io.Writer                              // receives the file that a module sends back
+	Place   *Place                                 // among the items of a loop; it may be nil
 }

@@ -67,7 +67,10 @@ func (a *remoteAgent) call(ctx context.Context, request []byte, files int, s Str
 		}
 		return wire.Frame{}, errNotStarted
 	}
-	return x.await()
+	ended := s.Place.noteSent(a, x.id)
+	end, err := x.await()
+	ended(err)
+	return end, err
 }
 
 func (x *exchange) await() (wire.Frame, error) {
@@ -76,7 +79,13 @@ func (x *exchange) await() (wire.Frame, error) {
 		select {
 		case f = <-x.inbox:
 		case <-x.ctx.Done():
-			x.abandon()
+			if len(x.inbox) > 0 { // the result may have come first
+				f = <-x.inbox
+				break
+			}
+			if last := x.abandon(); last.Kind == wire.Failed && last.Stream == wire.NotBegun {
+				return wire.Frame{}, ErrNotBegun
+			}
 			return wire.Frame{}, context.Cause(x.ctx)
 		case <-x.agent.ctx.Done():
 			if len(x.inbox) == 0 {
@@ -111,6 +120,9 @@ func failureOf(f wire.Frame) error {
 	if f.Stream == wire.OtherRuns {
 		return otherRuns(f.Payload)
 	}
+	if f.Stream == wire.NotBegun {
+		return ErrNotBegun
+	}
 	reason := launch.Printable(string(f.Payload))
 	if f.Stream == wire.WorkerDenied {
 		return errors.New(reason)
@@ -127,7 +139,8 @@ func (s Streams) show(stream int, text []byte) {
 }
 
 // abandon has the agent stop the work, and waits a few seconds at most, so that the next task does not overlap it.
-func (x *exchange) abandon() {
+// It gives the call's last frame, if that came.
+func (x *exchange) abandon() (last wire.Frame) {
 	a := x.agent
 	a.pool.work.Go(func() { a.send(a.ctx, wire.Frame{Kind: wire.Cancel, Call: x.id}) })
 	limit := time.After(cancelGrace)
@@ -135,12 +148,12 @@ func (x *exchange) abandon() {
 		select {
 		case f := <-x.inbox:
 			if f.Kind == wire.Result || f.Kind == wire.Failed {
-				return
+				return f
 			}
 		case <-limit:
-			return
+			return wire.Frame{}
 		case <-a.ctx.Done():
-			return
+			return wire.Frame{}
 		}
 	}
 }
@@ -150,6 +163,12 @@ func (x *exchange) deliver(f wire.Frame) error {
 	switch f.Kind {
 	case wire.Open:
 		return x.open(f)
+	case wire.Begun:
+		if !x.streams.Place.follows() {
+			return errors.New("the start of a call that did not wait")
+		}
+		x.streams.Place.settle(true)
+		return nil
 	case wire.Ack, wire.Close:
 		x.mu.Lock()
 		defer x.mu.Unlock()

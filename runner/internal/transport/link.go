@@ -69,6 +69,9 @@ func (l Link) Call(ctx context.Context, req wire.Request, s Streams) (result jso
 	if len(payload) > wire.MaxMessage-wire.MaxChunk {
 		return nil, fmt.Errorf("the arguments of %s are over the limit of %d MB", req.Module, wire.MaxMessage>>20)
 	}
+	if !s.Place.awaitBefore() {
+		return nil, ErrNotBegun
+	}
 	need := leanAgent
 	if module.NeedsFullAgent(req) {
 		need = fullAgent
@@ -76,9 +79,14 @@ func (l Link) Call(ctx context.Context, req wire.Request, s Streams) (result jso
 	err = l.withConnection(ctx, func(conn *connection, become Become) error {
 		return conn.withAgent(ctx, become, need, func(a *remoteAgent) error {
 			message := payload
+			order, inOrder := s.Place.orderAt(a)
+			if !inOrder {
+				return ErrNotBegun
+			}
 			if a.isDoor {
 				ticket := l.pool.changes.ticket(l.step)
 				ticket.Become, ticket.Patience = become, conn.sessionTimeout()
+				ticket.Order = order
 				ticket.File, ticket.WithParents = module.PlainFile(req)
 				if ticket.Claim = l.claim.forTicket(); ticket.Claim != nil {
 					l.pool.noteAnnouncer(a)
@@ -92,7 +100,8 @@ func (l Link) Call(ctx context.Context, req wire.Request, s Streams) (result jso
 				l.pool.worked.LoadOrStore(l.endpoint, true)
 			}
 			l.pool.changes.followJob(req, result)
-			if !req.Probe && !errors.Is(err, errNotStarted) && (err != nil || end.Stream != wire.Untouched) {
+			ran := !req.Probe && !errors.Is(err, errNotStarted) && !errors.Is(err, ErrNotBegun)
+			if ran && (err != nil || end.Stream != wire.Untouched) {
 				conn.noteChange(l.step, end.Stream == wire.PlainChange)
 			}
 			return err

@@ -18,6 +18,8 @@ type remoteAgent struct {
 	cancel context.CancelCauseFunc
 	outbox chan wire.Frame // unbuffered: a frame that has been taken counts as sent
 	isDoor bool
+	// takesLoops is set for a door on a connection that Ansible too would keep from one item to the next.
+	takesLoops bool
 
 	mu     sync.Mutex
 	lastID uint32
@@ -26,6 +28,7 @@ type remoteAgent struct {
 
 func (c *connection) newRemoteAgent(g *launch.Greeting, isDoor bool) *remoteAgent {
 	a := &remoteAgent{pool: c.pool, ctx: g.Context, cancel: g.Cancel, isDoor: isDoor, outbox: make(chan wire.Frame), calls: map[uint32]*exchange{}}
+	a.takesLoops = isDoor && c.persist > 0
 	c.pool.work.Go(func() { a.write(g.Process.Stdin) })
 	c.pool.work.Go(func() {
 		err := a.read(g.Streams[launch.Stdout])

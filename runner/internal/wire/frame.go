@@ -28,6 +28,9 @@ const (
 	Close   // to the controller: the rest of this stream is not wanted
 
 	Leave // to a door: the run has ended, so it is no longer to be announced
+
+	Withdraw // to a door: do not begin this call if it still waits for another, nor any that follows it
+	Begun    // from a door: this call, which waited for another, has been started
 )
 
 // What the Stream of a Result says.
@@ -43,6 +46,7 @@ const (
 	WorkerDenied               // no worker could be started, so nothing has run
 	LoginStuck                 // likewise, and the error is the login's
 	OtherRuns                  // nothing has run, for the sake of the runs that the payload lists: see Claim
+	NotBegun                   // nothing has run, since the call was withdrawn, or the one before it ended badly
 )
 
 const (
@@ -89,7 +93,7 @@ func Read(r io.Reader) (Frame, error) {
 		limit = MaxMessage
 	}
 	switch {
-	case f.Kind < Call || f.Kind > Leave:
+	case f.Kind < Call || f.Kind > Begun:
 		return Frame{}, fmt.Errorf("%w: a frame of unknown kind %d", ErrProtocol, f.Kind)
 	case size > limit:
 		return Frame{}, fmt.Errorf("%w: a frame of %d bytes, where the limit is %d", ErrProtocol, size, limit)
