@@ -26,13 +26,13 @@ func (a *aptRun) installFiles() error {
 			return fmt.Errorf("%s is not a Debian package: %w", a.Deb, err)
 		}
 		offered := paragraphs(control)[0]
-		present := a.status.find(offered["Package"] + ":" + offered["Architecture"])
-		if present.installed() && present["Version"] == offered["Version"] {
+		present := a.status.find(offered.field("Package") + ":" + offered.field("Architecture"))
+		if present.installed() && present.field("Version") == offered.field("Version") {
 			continue
 		}
 		paths = append(paths, path)
 		replaced = append(replaced, offered.names("Replaces")...)
-		a.ChangeHeld = a.ChangeHeld || strings.HasPrefix(present["Status"], "hold ")
+		a.ChangeHeld = a.ChangeHeld || strings.HasPrefix(present.field("Status"), "hold ")
 	}
 	if len(paths) == 0 {
 		return nil

@@ -37,7 +37,7 @@ func (a *aptRun) fits(version string, r request) bool {
 func (a *aptRun) satisfied(r request) bool {
 	p := a.status.find(r.name)
 	mayHaveNewer := a.State == "latest" || r.operator == "=" && strings.ContainsAny(r.version, "*?[")
-	return p.installed() && !mayHaveNewer && a.fits(p["Version"], r)
+	return p.installed() && !mayHaveNewer && a.fits(p.field("Version"), r)
 }
 
 // plainlyMissing reports that apt-get is needed whatever the repositories have, which spares asking them.
@@ -114,7 +114,7 @@ func (a *aptRun) argumentFor(r request, o *offer) (string, error) {
 	}
 	best := a.best(r, o)
 	switch {
-	case p.installed() && a.fits(p["Version"], r) && (best == "" || best == p["Version"]):
+	case p.installed() && a.fits(p.field("Version"), r) && (best == "" || best == p.field("Version")):
 		return "", nil
 	case best == "":
 		return "", fmt.Errorf("no available installation candidate for %s", r.name+r.operator+r.version)
@@ -164,9 +164,9 @@ func (a *aptRun) markManual(names []string) error {
 	marks, _ := host.ReadText(a.System("/var/lib/apt/extended_states"))
 	var automatic []string
 	for _, mark := range paragraphs(marks) {
-		asked := slices.ContainsFunc(names, func(name string) bool { return parseRequest(name).name == mark["Package"] })
-		if asked && mark["Auto-Installed"] == "1" {
-			automatic = append(automatic, mark["Package"])
+		asked := slices.ContainsFunc(names, func(name string) bool { return parseRequest(name).name == mark.field("Package") })
+		if asked && mark.field("Auto-Installed") == "1" {
+			automatic = append(automatic, mark.field("Package"))
 		}
 	}
 	if len(automatic) == 0 {
@@ -186,7 +186,7 @@ func (a *aptRun) remove(names []string) error {
 		r := parseRequest(name)
 		p := a.status.find(r.name)
 		switch {
-		case p.installed() && a.fits(p["Version"], r):
+		case p.installed() && a.fits(p.field("Version"), r):
 			args = append(args, r.name)
 		case a.Purge && p.hasFiles():
 			args = append(args, name) // apt-get refuses a version that it does not know

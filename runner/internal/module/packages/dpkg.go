@@ -11,35 +11,39 @@ import (
 
 const dpkgDatabase = "/var/lib/dpkg"
 
-// paragraph is one record of a Debian control file, without its continuation lines.
-type paragraph map[string]string
+// paragraph is one record of a Debian control file. It stays text, since a task reads a few fields of a thousand records.
+type paragraph string
 
 func paragraphs(text string) []paragraph {
 	var all []paragraph
 	for block := range strings.SplitSeq(text, "\n\n") {
-		p := paragraph{}
-		for line := range strings.Lines(block) {
-			if name, value, ok := strings.Cut(line, ":"); ok && line[0] != ' ' {
-				p[name] = strings.TrimSpace(value)
-			}
-		}
-		if len(p) > 0 {
-			all = append(all, p)
+		if strings.Contains(block, ":") {
+			all = append(all, paragraph(block))
 		}
 	}
 	return all
 }
 
-func (p paragraph) installed() bool { return strings.HasSuffix(p["Status"], " installed") }
+// field gives a value without its continuation lines, or "". pacman pads the names with spaces.
+func (p paragraph) field(wanted string) string {
+	for line := range strings.Lines(string(p)) {
+		if name, value, ok := strings.Cut(line, ":"); ok && strings.TrimRight(name, " ") == wanted {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
+
+func (p paragraph) installed() bool { return strings.HasSuffix(p.field("Status"), " installed") }
 
 // hasFiles is true too of a package that left its configuration, or was half installed.
 func (p paragraph) hasFiles() bool {
-	return p != nil && !strings.HasSuffix(p["Status"], " not-installed")
+	return p != "" && !strings.HasSuffix(p.field("Status"), " not-installed")
 }
 
 // names returns the packages in a field such as Provides, without their versions.
 func (p paragraph) names(field string) (names []string) {
-	for item := range strings.SplitSeq(p[field], ",") {
+	for item := range strings.SplitSeq(p.field(field), ",") {
 		name, _, _ := strings.Cut(strings.TrimSpace(item), " ")
 		names = append(names, name)
 	}
@@ -66,14 +70,14 @@ func (s dpkgStatus) provides(name string) bool {
 func (s dpkgStatus) find(name string) paragraph {
 	name, architecture, _ := strings.Cut(name, ":")
 	if architecture == "" && name != "dpkg" {
-		architecture = s.find("dpkg")["Architecture"]
+		architecture = s.find("dpkg").field("Architecture")
 	}
 	for _, p := range s {
-		if p["Package"] == name && (architecture == "" || p["Architecture"] == architecture || p["Architecture"] == "all") {
+		if p.field("Package") == name && (architecture == "" || p.field("Architecture") == architecture || p.field("Architecture") == "all") {
 			return p
 		}
 	}
-	return nil
+	return ""
 }
 
 type selectionOptions struct {
@@ -93,7 +97,7 @@ var dpkgSelections = host.Define(spec.Spec{
 		if err != nil {
 			return err
 		}
-		before, _, _ := strings.Cut(status.find(o.Name)["Status"], " ")
+		before, _, _ := strings.Cut(status.find(o.Name).field("Status"), " ")
 		if before == "" {
 			return fmt.Errorf("failed to find package '%s' in dpkg's database", o.Name)
 		}

@@ -61,15 +61,15 @@ var packageFacts = host.Define(spec.Spec{
 
 func listDpkg(c *host.Call) (found []host.Fields, err error) {
 	status, err := readStatus(c)
-	native := status.find("dpkg")["Architecture"]
+	native := status.find("dpkg").field("Architecture")
 	var names []string
 	for _, p := range status {
-		name := p["Package"]
-		if architecture := p["Architecture"]; architecture != "all" && architecture != cmp.Or(native, architecture) {
+		name := p.field("Package")
+		if architecture := p.field("Architecture"); architecture != "all" && architecture != cmp.Or(native, architecture) {
 			name += ":" + architecture
 		}
 		if p.installed() {
-			found = append(found, host.Fields{"name": name, "version": p["Version"], "arch": p["Architecture"], "category": p["Section"]})
+			found = append(found, host.Fields{"name": name, "version": p.field("Version"), "arch": p.field("Architecture"), "category": p.field("Section")})
 			names = append(names, name)
 		}
 	}
@@ -130,17 +130,13 @@ func listRPM(c *host.Call) (found []host.Fields, err error) {
 
 func listPacman(c *host.Call) (found []host.Fields, err error) {
 	listing, err := c.Run(host.Command{Args: []string{"pacman", "-Qi"}})
-	for _, padded := range paragraphs(listing.Stdout) {
-		p := paragraph{}
-		for name, value := range padded {
-			p[strings.TrimSpace(name)] = value
-		}
+	for _, p := range paragraphs(listing.Stdout) {
 		var provides []string
-		for _, item := range strings.Fields(strings.TrimPrefix(p["Provides"], "None")) {
+		for _, item := range strings.Fields(strings.TrimPrefix(p.field("Provides"), "None")) {
 			name, _, _ := strings.Cut(item, "=")
 			provides = append(provides, name)
 		}
-		found = append(found, host.Fields{"name": p["Name"], "version": p["Version"], "arch": p["Architecture"], "provides": provides})
+		found = append(found, host.Fields{"name": p.field("Name"), "version": p.field("Version"), "arch": p.field("Architecture"), "provides": provides})
 	}
 	return found, err
 }
