@@ -26,6 +26,11 @@ if do == "install":
     open(site.getusersitepackages() + "/hook.pth", "w").write("hooked\n")
     unclosed = open(site.getusersitepackages() + "/hooked/shop.py", "w")
     unclosed.write("name = 'shop'\n")
+elif do == "leave":
+    import atexit
+    basic.unclosed = open("unclosed", "w")
+    basic.unclosed.write("flushed")
+    atexit.register(os.mkdir, "tidied")
 elif do == "die":
     sys.stderr.write("last words")
     sys.stderr.flush()
@@ -54,6 +59,8 @@ func TestAWarmPythonKeepsTasksApart(t *testing.T) {
     - {poke: {}, register: worded, environment: {WORD: one}}
     - {poke: {do: install}}
     - {poke: {}, register: installed}
+    - {poke: {do: leave}}
+    - shell: test -d tidied && grep flushed unclosed
     - {poke: {do: die}, register: died, ignore_errors: true}
     - {poke: {do: hang}, timeout: 1, ignore_errors: true}
     - shell: "! kill -0 $(cat hanging)"

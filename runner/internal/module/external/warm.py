@@ -1,5 +1,8 @@
-# Imports module_utils once, and forks a process for each module that a worker sends to descriptor 3. See warm.go.
+# Imports module_utils once, and forks a process for each module that a worker sends to descriptor 3. See warm_linux.go.
 import array
+import atexit
+import contextlib
+import ctypes
 import gc
 import io
 import json
@@ -139,9 +142,34 @@ def become(request, streams):
     os.environ.update(request["environment"])
     bundle = os.path.dirname(request["program"])
     sys.argv[:], sys.path[0] = [request["program"]], bundle
-    sys.path_importer_cache.clear()
     for package in packages:
         package.__path__[:] = [bundle + path[len(base):] for path in package.__path__]
+
+
+def run(program):
+    """Gives the module's exit status. Any other end is left to Python."""
+    try:
+        exec(compile(read(program), program, "exec"), {"__name__": "__main__", "__file__": program})
+    except SystemExit as end:
+        if not isinstance(end.code, int):
+            raise
+        return end.code
+    return 0
+
+
+def finish(status):
+    """Ends as Python does, but frees only what the module made. Freeing the rest would first copy every page of it."""
+    if "threading" in sys.modules:
+        sys.modules["threading"]._shutdown()
+    atexit._run_exitfuncs()
+    for name in set(sys.modules) - inherited:
+        del sys.modules[name]
+    gc.collect()
+    for made in gc.get_objects():
+        if type(made) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+            with contextlib.suppress(OSError, ValueError):  # it is closed
+                made.flush()
+    c_exit(status)
 
 
 os.chdir("/")
@@ -156,8 +184,10 @@ shared = [module.__file__ for module in imported]
 packages = [module for module in imported if vars(module).get("__path__")]
 watched = starting_points()
 as_started = versions(watched)
+inherited = set(sys.modules)
+c_exit = ctypes.PyDLL(None).exit
 gc.freeze()
 
 request, streams = serve()
 become(request, streams)
-exec(compile(read(request["program"]), request["program"], "exec"), {"__name__": "__main__", "__file__": request["program"]})
+finish(run(request["program"]))
