@@ -80,6 +80,12 @@ func (r *Run) preflight() error {
 	if err := check.Check(); err != nil {
 		return lifetime.Unreadable(err)
 	}
+	if !r.options.Plan {
+		go func() {
+			defer r.life.Survive(nil)
+			r.foreign.Prepare(check.Sure)
+		}()
+	}
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package runner_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -111,4 +112,42 @@ word = "one"
 	contains(t, playOn(t, o, 0), `"said":"one"`)
 	o.write(t, "collections/ansible_collections/shop/tools/plugins/module_utils/words.py", `word = "two"`+"\n")
 	contains(t, playOn(t, o, 0), `"said":"two"`)
+}
+
+func TestAModuleThatAnEarlierTaskEditsRunsAsEdited(t *testing.T) {
+	needsAnsible(t)
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	o := project(t, tasks(`
+    - other:
+    - replace: {path: library/say.py, regexp: one, replace: two}
+    - say:
+-- library/say.py --
+from ansible.module_utils.basic import AnsibleModule
+AnsibleModule({}).exit_json(said="one")
+-- library/other.py --
+from ansible.module_utils.basic import AnsibleModule
+AnsibleModule({}).exit_json()
+`))
+	contains(t, playOn(t, o, 0), `"said":"two"`)
+}
+
+func TestTheKeptNamesOfOwnFiltersFollowTheirFiles(t *testing.T) {
+	needsAnsible(t)
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	const plugin = "class FilterModule:\n    def filters(self):\n        return {'%s': lambda text: 'replaced'}\n"
+	o := project(t, tasks(`
+    - debug: {msg: "{{ 'word' | upper }}"}
+-- filter_plugins/own.py --
+`+fmt.Sprintf(plugin, "other")))
+	kept := func() []string {
+		answers, _ := filepath.Glob(os.Getenv("XDG_CACHE_HOME") + "/playhead/modules/*")
+		return answers
+	}
+	for tries := 0; len(kept()) == 0 && runtime.GOOS == "linux"; tries++ { // files that were written just now are not trusted
+		if contains(t, playOn(t, o, 0), `"msg":"WORD"`); tries == 50 {
+			t.Fatal("nothing is kept")
+		}
+	}
+	o.write(t, "filter_plugins/own.py", fmt.Sprintf(plugin, "upper"))
+	contains(t, playOn(t, o, 0), `"msg":"replaced"`)
 }

@@ -92,6 +92,8 @@ func (b *Bridge) environ() []string {
 	return env
 }
 
+func (b *Bridge) warn(message string) { b.notice(templating.Pos{}, message) }
+
 // ask has an idle worker serve a request.
 func (b *Bridge) ask(ctx context.Context, r request, result any, l listener) error {
 	w, err := b.helper.take()
@@ -110,7 +112,7 @@ func (b *Bridge) askFor(ctx context.Context, state *templating.PluginState, r re
 	}
 	w, _ := state.Take().(*worker)
 	if w == nil || !b.helper.has(w) {
-		if w, err = b.helper.fork(); err != nil {
+		if w, err = b.helper.takeUnused(); err != nil {
 			return err
 		}
 	}
@@ -124,7 +126,7 @@ func (b *Bridge) askFor(ctx context.Context, state *templating.PluginState, r re
 func (b *Bridge) askWorker(ctx context.Context, w *worker, r request, result any, l listener) error {
 	r.Folders = b.shelf().directories
 	if l.warn == nil {
-		l.warn = func(msg string) { b.notice(templating.Pos{}, msg) }
+		l.warn = b.warn
 	}
 	if l.answer == nil {
 		l.answer = func(question) (any, error) { return nil, errors.New("there is no task here") }

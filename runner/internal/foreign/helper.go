@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -30,6 +31,18 @@ class Finder:
 sys.meta_path.append(Finder)
 import playhead_main`
 
+// helperSources gives the helper's Python modules by name, as JSON.
+var helperSources = sync.OnceValue(func() []byte {
+	sources := map[string]string{}
+	files, _ := fs.ReadDir(helperFiles, "helper")
+	for _, file := range files {
+		text, _ := helperFiles.ReadFile("helper/" + file.Name())
+		sources["playhead_"+strings.TrimSuffix(file.Name(), ".py")] = string(text)
+	}
+	text, _ := json.Marshal(sources)
+	return text
+})
+
 // helper is the Python process that has Ansible loaded, and the workers that it has forked.
 type helper struct {
 	installation func() Installation
@@ -43,6 +56,7 @@ type helper struct {
 
 	mu      sync.Mutex
 	idle    []*worker
+	unused  []*worker        // forked before they are needed
 	workers map[*worker]bool // all that live; nil once the run is over
 	loaded  map[string]bool  // by preload
 }
@@ -52,20 +66,13 @@ func (h *helper) launch() error {
 	if installed.err != nil {
 		return installed.err
 	}
-	sources := map[string]string{}
-	files, _ := fs.ReadDir(helperFiles, "helper")
-	for _, file := range files {
-		text, _ := helperFiles.ReadFile("helper/" + file.Name())
-		sources["playhead_"+strings.TrimSuffix(file.Name(), ".py")] = string(text)
-	}
-	input, _ := json.Marshal(sources)
 	door, theirs, err := socketPair()
 	if err != nil {
 		return err
 	}
 	defer theirs.Close()
 	h.cmd = exec.Command(installed.Python, "-c", bootstrap)
-	h.cmd.Env, h.cmd.ExtraFiles, h.cmd.Stdin = h.environ(), []*os.File{theirs}, bytes.NewReader(input)
+	h.cmd.Env, h.cmd.ExtraFiles, h.cmd.Stdin = h.environ(), []*os.File{theirs}, bytes.NewReader(helperSources())
 	h.cmd.Stdout, h.cmd.Stderr, h.cmd.WaitDelay = &h.printed, &h.printed, 100*time.Millisecond
 	h.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Ctrl-C is playhead's to handle
 	if err := h.cmd.Start(); err != nil {
@@ -99,11 +106,16 @@ func socketPair() (ours *net.UnixConn, theirs *os.File, err error) {
 
 var errOver = errors.New("the run is over")
 
+// ensureStarted does not wait for Ansible to load.
+func (h *helper) ensureStarted() error {
+	h.start.Do(func() { h.failure = h.launch() })
+	return h.failure
+}
+
 // fork starts a worker, which also gets the given files.
 func (h *helper) fork(files ...*os.File) (*worker, error) {
-	h.start.Do(func() { h.failure = h.launch() })
-	if h.failure != nil {
-		return nil, h.failure
+	if err := h.ensureStarted(); err != nil {
+		return nil, err
 	}
 	conn, theirs, err := socketPair()
 	if err != nil {
@@ -138,6 +150,36 @@ func (h *helper) take() (*worker, error) {
 	}
 	h.mu.Unlock()
 	return h.fork()
+}
+
+// mostUnused bounds the workers that wait for their first task.
+const mostUnused = 5
+
+// takeUnused returns a worker that has served nobody, and forks another for a later task.
+func (h *helper) takeUnused() (w *worker, err error) {
+	h.mu.Lock()
+	if len(h.unused) > 0 {
+		w, h.unused = h.unused[0], h.unused[1:]
+	}
+	wantsMore := len(h.unused) < mostUnused
+	h.mu.Unlock()
+	if w == nil {
+		if w, err = h.fork(); err != nil {
+			return nil, err
+		}
+	}
+	if wantsMore {
+		h.forkUnused()
+	}
+	return w, nil
+}
+
+func (h *helper) forkUnused() {
+	if w, err := h.fork(); err == nil {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.unused = append(h.unused, w)
+	}
 }
 
 // preload has the helper import a plugin that has worked, so that later workers are forked with it.
@@ -176,8 +218,8 @@ func (h *helper) close() {
 		return
 	}
 	h.mu.Lock()
-	workers, idle := h.workers, h.idle
-	h.workers, h.idle = nil, nil
+	workers, idle := h.workers, slices.Concat(h.idle, h.unused)
+	h.workers, h.idle, h.unused = nil, nil, nil
 	h.mu.Unlock()
 	for _, w := range idle {
 		w.conn.Close()

@@ -49,8 +49,16 @@ func (p plugins) Replaces(_ context.Context, kind, name string) bool {
 // ownFunctions finds out which filters or tests the files define. Where Python cannot say, any name that they
 // quote counts, so that the built-in does not answer in its place.
 func (b *Bridge) ownFunctions(kind string, files []string) func(name string) bool {
-	var names []string
-	if len(files) == 0 || b.ask(b.run, request{Op: "own", Kind: kind}, &names, listener{}) == nil {
+	if len(files) == 0 {
+		return func(string) bool { return false }
+	}
+	r := request{Op: "own", Kind: kind}
+	names, err := remember(b, r, b.warn, func(l listener) ([]string, []string, error) {
+		var reply struct{ Names, Sources []string }
+		err := b.ask(b.run, r, &reply, l)
+		return reply.Names, reply.Sources, err
+	})
+	if err == nil {
 		return func(name string) bool { return slices.Contains(names, name) }
 	}
 	var sources strings.Builder

@@ -34,6 +34,9 @@ type program struct {
 	style   external.Style
 	shebang []string // none for a binary
 	bundle  func() (*bundle, error)
+
+	// packAhead only puts the bundle among the answers that are kept, since an earlier task may yet edit the module. It may be nil.
+	packAhead func()
 }
 
 // bundle is a module with all that it imports, as it is sent to hosts.
@@ -77,7 +80,15 @@ func (b *Bridge) read(f *found) (*program, error) {
 	}
 	switch {
 	case patterns().python.Match(text):
-		p.style, p.bundle = external.Stdin, sync.OnceValues(func() (*bundle, error) { return b.gather(f) })
+		var packing sync.Mutex
+		gather := func(warn func(string)) (*bundle, error) {
+			packing.Lock()
+			defer packing.Unlock()
+			return b.gather(f, warn)
+		}
+		p.style = external.Stdin
+		p.bundle = sync.OnceValues(func() (*bundle, error) { return gather(b.warn) })
+		p.packAhead = func() { _, _ = gather(func(string) {}) }
 		if len(p.shebang) == 0 {
 			p.shebang = []string{"/usr/bin/python"}
 		}
@@ -95,14 +106,14 @@ func (b *Bridge) read(f *found) (*program, error) {
 }
 
 // gather has Ansible collect a Python module's imports.
-func (b *Bridge) gather(f *found) (*bundle, error) {
+func (b *Bridge) gather(f *found, warn func(string)) (*bundle, error) {
 	type gathered struct {
 		Archive          []byte
 		Version          string
 		Secrets, Pythons []string
 	}
 	r := request{Op: "bundle", Name: f.Name, Path: f.Path}
-	answer, err := remember(b, r, func(l listener) (gathered, []string, error) {
+	answer, err := remember(b, r, warn, func(l listener) (gathered, []string, error) {
 		var reply struct {
 			gathered
 			Files   map[string][]byte

@@ -13,8 +13,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"playhead/templating"
 )
 
 // Loading Ansible, finding a module and packing it take longer than most runs. So the answers are kept between runs, each with the
@@ -49,7 +47,7 @@ func versionOf(path string) version {
 }
 
 // remember gives the answer to a request that is kept, or else works it out. One without sources is not kept.
-func remember[T any](b *Bridge, r request, work func(listener) (answer T, sources []string, err error)) (T, error) {
+func remember[T any](b *Bridge, r request, warn func(string), work func(listener) (answer T, sources []string, err error)) (T, error) {
 	path := b.answerPath(r)
 	if answer, ok := recall[T](path); ok {
 		return answer, nil
@@ -57,7 +55,7 @@ func remember[T any](b *Bridge, r request, work func(listener) (answer T, source
 	warned := false
 	answer, sources, err := work(listener{warn: func(message string) {
 		warned = true // and a later run must be warned too
-		b.notice(templating.Pos{}, message)
+		warn(message)
 	}})
 	if err != nil || warned || sources == nil || path == "" {
 		return answer, err
@@ -86,8 +84,7 @@ func (b *Bridge) answerPath(r request) string {
 		return !slices.ContainsFunc([]string{"ANSIBLE_", "PYTHON", "PLAYHEAD_PLAYBOOK_", "HOME="}, func(start string) bool { return strings.HasPrefix(variable, start) })
 	})
 	slices.Sort(environment)
-	packer, _ := helperFiles.ReadFile("helper/modules.py") // it is embedded
-	key, _ := json.Marshal([]any{r, installed, here, b.config.File, environment, packer, launcher})
+	key, _ := json.Marshal([]any{r, installed, here, b.config.File, environment, helperSources(), launcher})
 	return filepath.Join(cache, "playhead", "modules", fmt.Sprintf("%x", sha256.Sum256(key)))
 }
 

@@ -138,7 +138,7 @@ func (b *Bridge) find(name string, collections []string) (*found, error) {
 		return f, nil
 	}
 	r := request{Op: "module", Name: name, Collections: collections}
-	f, err := remember(b, r, func(l listener) (*found, []string, error) {
+	f, err := remember(b, r, b.warn, func(l listener) (*found, []string, error) {
 		var reply struct {
 			found
 			Sources []string

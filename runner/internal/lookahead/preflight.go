@@ -25,6 +25,8 @@ type Preflight struct {
 	Config    *config.Config
 	Store     *vars.Store
 	Ledger    *ledger.Ledger
+	// Sure holds, after Check, the tasks that are sure to be reached.
+	Sure []*playbook.Node
 	// CheckPlugins fails if a task's templates need an Ansible that is missing.
 	CheckPlugins func(*playbook.Node) error
 	IsForWindows func(playbook.Module) bool
@@ -79,6 +81,7 @@ func (p *Preflight) checkPlay(e outline.Entry) error {
 		if err := cmp.Or(p.checkConnection(b.Play, n, matched[:1], suspects), p.CheckPlugins(n)); err != nil {
 			return err
 		}
+		p.Sure = append(p.Sure, n)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@
 # A worker serves one request at a time, a line of JSON each. Ansible's plugins are not written for threads, so
 # they run side by side as they do in Ansible: in processes.
 import contextlib
+import gc
 import importlib
 import json
 import os
@@ -76,6 +77,8 @@ def preload(request: dict) -> None:
             whole.preload()
         else:
             getattr(loader, request["kind"] + "_loader").get(request["name"], class_only=True)
+        plugins.surroundings({})  # the first Templar imports much
+    gc.freeze()
 
 
 def serve(line, streams):
@@ -98,6 +101,7 @@ def serve(line, streams):
 def fork_workers():
     door = socket.socket(fileno=3)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    gc.freeze()  # or a worker's first collection would copy every page
     line = b""
     while (sent := socket.recv_fds(door, 1, 4))[0]:
         received = sent[1]

@@ -2,11 +2,13 @@
 import ast
 import base64
 import datetime
+import functools
 import inspect
 import io
 import json
 import os
 import sys
+import types
 import zipfile
 
 from ansible import constants
@@ -119,9 +121,28 @@ def is_empty_dict(node):
     return isinstance(node, ast.Dict) and not node.keys
 
 
-def make_bundle(request):
+@functools.cache
+def import_finder() -> types.ModuleType:
+    """Gives Ansible's finder of imports, made to parse each text once: most of a bundle is the same for every module."""
     from ansible.executor import module_common
 
+    if not hasattr(module_common, "_compile_module_ast"):
+        return module_common
+    finder, search = module_common.ModuleDepFinder, module_common.ModuleDepFinder.__init__
+
+    @functools.cache
+    def findings(*args: object, **named: object) -> dict:
+        first = finder.__new__(finder)
+        search(first, *args, **named)
+        return vars(first)
+
+    module_common._compile_module_ast = functools.cache(module_common._compile_module_ast)
+    finder.__init__ = lambda self, *args, **named: vars(self).update(findings(*args, **named))
+    return module_common
+
+
+def make_bundle(request):
+    module_common = import_finder()
     with open(request["path"], "rb") as file:
         source = file.read().replace(b"#<<INCLUDE_ANSIBLE_MODULE_COMMON>>", b"from ansible.module_utils.basic import *")
     short = request["name"].rpartition(".")[2]
@@ -178,13 +199,16 @@ def entries(node):
     return {}
 
 
-def secret_options(source):
+@functools.cache
+def secret_options(source: bytes) -> list[str]:
+    names = []
     for node in ast.walk(ast.parse(source)):
         for name, value in entries(node).items():
             option = entries(value)
             if getattr(option.get("no_log"), "value", None) is True:
-                yield str(name)
-                yield from (str(getattr(alias, "value", "")) for alias in getattr(option.get("aliases"), "elts", []))
+                names.append(str(name))
+                names += [str(getattr(alias, "value", "")) for alias in getattr(option.get("aliases"), "elts", [])]
+    return names
 
 
 def group_members(request, seen=()):

@@ -1,6 +1,7 @@
 # Runs filters, tests, lookups and vars plugins.
 import contextlib
 import os
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,6 +15,7 @@ from ansible.parsing import vault
 from ansible.parsing.dataloader import DataLoader
 from ansible.plugins import loader
 from ansible.template import Templar
+from playhead_modules import searched_by, sources_of
 
 OMIT = "__omit_place_holder__playhead"
 
@@ -108,8 +110,12 @@ def exists(request):
 def own_functions(request):
     """The names of the filters or tests that the playbook, its roles or the configured folders define."""
     builtin = os.path.dirname(ansible.__file__) + os.sep
-    plugins = getattr(loader, request["kind"] + "_loader").all()
-    return [plugin._load_name.rpartition(".")[2] for plugin in plugins if not plugin._original_path.startswith(builtin)]
+    finder = getattr(loader, request["kind"] + "_loader")
+    names = [plugin._load_name.rpartition(".")[2] for plugin in finder.all() if not plugin._original_path.startswith(builtin)]
+    # What a file defines may depend on what it imports, or fails to.
+    imported = [getattr(module, "__file__", None) for module in list(sys.modules.values())]
+    paths = [*searched_by(finder), *sys.path, *(path for path in imported if isinstance(path, str) and not path.startswith(builtin))]
+    return dict(names=names, sources=sources_of([], paths))
 
 
 def call_lookup(request):
