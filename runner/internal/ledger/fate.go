@@ -151,6 +151,7 @@ func (l *Ledger) fail(h *Host, cause *Cell, doomed bool) {
 	} else {
 		h.setState(Failing)
 	}
+	hasCleanup := h.Position.Always > 0 || h.Position.FlushAhead && len(h.notifications)+len(h.pending) > 0
 	switch {
 	case h.Position.Rescuable() && !doomed && (cause.Host != h || !cause.Fails()):
 		return
@@ -160,7 +161,7 @@ func (l *Ledger) fail(h *Host, cause *Cell, doomed bool) {
 		h.Vars.Put(vars.Set, "ansible_failed_result", cause.Result(), source)
 		h.Vars.Put(vars.Set, "ansible_failed_task", cause.failedTask(), source)
 		return
-	case !h.Position.Rescuable() && h.Position.Always == 0:
+	case !h.Position.Rescuable() && !hasCleanup:
 		l.setListing(h, Lost)
 	default:
 		l.setListing(h, Unlisted)

@@ -12,6 +12,8 @@ type Position struct {
 	Rescues []*playbook.Node // the blocks around it whose rescue would take a failure, the outermost first
 	Always  int              // how many blocks around it have an always section
 	Entered []*playbook.Node // the blocks, roles and imports that it has entered since its last task that ran
+	// FlushAhead says that force_handlers will run its handlers even after a failure.
+	FlushAhead bool
 	// InRescue is the start of the outermost block whose rescue it is in, or nil.
 	InRescue *Mark
 	// InCleanup is the start of the block that it will not finish, and whose always section it is in, or nil.

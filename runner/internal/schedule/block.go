@@ -27,10 +27,14 @@ func (w *walker) block(s *outline.Step, hosts []*ledger.Host) {
 	outer := make(map[*ledger.Host]*ledger.Mark, len(hosts))
 	for _, h := range hosts {
 		outer[h] = h.Position.InCleanup
+		h.Position.Always++
 	}
 	work := func() {
 		w.rescue(s, hosts, starts)
 		w.markCleanup(hosts, starts)
+		for _, h := range hosts {
+			h.Position.Always--
+		}
 	}
 	w.withCleanup(hosts, work, func() {
 		var cleaning []*ledger.Host
@@ -114,13 +118,9 @@ func mayHaveFailed(h *ledger.Host, block *playbook.Node) {
 
 // withCleanup does work, and then cleans up even for the hosts that failed, whose failure then goes on its way.
 func (w *walker) withCleanup(hosts []*ledger.Host, work, clean func()) {
-	for _, h := range hosts {
-		h.Position.Always++
-	}
 	work()
 	before := make([]ledger.State, len(hosts))
 	for i, h := range hosts {
-		h.Position.Always--
 		before[i] = w.Ledger.Suspend(h)
 		if w.Predicts {
 			h.Vars.ForgetUnsure()

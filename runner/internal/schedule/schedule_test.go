@@ -90,6 +90,13 @@ func TestWhichHostsReachWhichTask(t *testing.T) {
 			"force_handlers: true\n  handlers: [{name: first, do: }]", "[{name: one, do: , notify: first}, {name: two, do: {fails: c}}]",
 			"one:abc two:abc first:abc", 2,
 		},
+		"max_fail_percentage counts a host that force_handlers has nothing to run for": {
+			"force_handlers: true\n  max_fail_percentage: 30", "[{name: one, do: {fails: b}}, {name: two, do: }]", "one:abc", 2,
+		},
+		"but not one that has a handler to run": {
+			"force_handlers: true\n  max_fail_percentage: 30\n  handlers: [{name: first, do: }]",
+			"[{name: one, do: , notify: first}, {name: two, do: {fails: b}}, {name: three, do: }]", "one:abc two:abc three:ac first:abc", 2,
+		},
 		"end_host":   {"", "[{meta: end_host, when: inventory_hostname == 'b'}, {name: one, do: }]", "one:ac", 0},
 		"end_play":   {"serial: 1", "[{name: one, do: }, {meta: end_play}, {name: two, do: }]", "one:a", 0},
 		"an include": {"", "[{include_tasks: more.yml, when: inventory_hostname != 'a'}, {name: last, do: }]", "more:bc last:abc", 0},

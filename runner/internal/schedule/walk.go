@@ -32,7 +32,11 @@ func (w *walker) sections(hosts []*ledger.Host) {
 			continue
 		}
 		began := ledger.Only(hosts, func(h *ledger.Host) bool { return h.Active() || isHeld(h) })
-		steps := func() { w.walk(section.Steps, began) }
+		steps := func() {
+			setFlushAhead(began, w.batch.Play.ForceHandlers)
+			w.walk(section.Steps, began)
+			setFlushAhead(began, false)
+		}
 		var behind []*ledger.Host
 		flush := func() { behind = w.flushSection(section.Flush, began) }
 		if w.batch.Play.ForceHandlers {
@@ -45,6 +49,12 @@ func (w *walker) sections(hosts []*ledger.Host) {
 		for _, h := range active(behind) {
 			w.Ledger.Hold(h, section.Flush.Row)
 		}
+	}
+}
+
+func setFlushAhead(hosts []*ledger.Host, ahead bool) {
+	for _, h := range hosts {
+		h.Position.FlushAhead = ahead
 	}
 }
 
