@@ -71,7 +71,7 @@ func (m *macro) Call(_ python.Engine, args python.Args) any {
 			extra.Delete(param.Name)
 		}
 	}
-	if caller, ok := extra.Get("caller"); ok {
+	if caller, ok := extra.Get("caller"); ok && m.Caller {
 		given.Set("caller", caller)
 		extra.Delete("caller")
 	}

@@ -103,6 +103,7 @@ func (n network) answer(query string, guessPrivate bool) any {
 	addr, itself := n.Addr(), n.written(n.Addr(), n.Bits())
 	first, last := n.usable()
 	fallBackIf(strings.HasSuffix(query, "_usable") && n.hostBits() <= 1)
+	fallBackIf(strings.HasSuffix(query, "_usable") && addr.Is6() && numberOf(n.first()).BitLen() <= 32) // netaddr writes those as IPv4
 	fallBackIf(n.masked && slices.Contains([]string{"wrap", "private", "public", "loopback", "lo", "multicast", "unicast", "link-local"}, query))
 	switch query {
 	case "":

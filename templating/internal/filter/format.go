@@ -12,7 +12,7 @@ import (
 
 const (
 	jsonOptions = " =separators =ensure_ascii =allow_nan =skipkeys =check_circular =vault_to_text =preprocess_unsafe =profile"
-	yamlOptions = " =width =default_flow_style =default_style =sort_keys =allow_unicode =explicit_start =explicit_end" +
+	yamlOptions = " =width =default_flow_style =default_style =sort_keys =explicit_start =explicit_end" +
 		" =canonical =version =line_break =vault_behavior"
 )
 
@@ -64,7 +64,7 @@ func toHTMLSafeJSON(c *call) any {
 
 func toYAML(c *call, indent int, flow any) any {
 	style := yaml.Style{
-		Indent: c.Int("indent", indent), Sort: c.Bool("sort_keys", true), ASCII: !c.Bool("allow_unicode", true),
+		Indent: c.Int("indent", indent), Sort: c.Bool("sort_keys", true),
 		ExplicitStart: c.Bool("explicit_start", false), ExplicitEnd: c.Bool("explicit_end", false), Aliases: true,
 	}
 	if width := c.Arg("width"); width != nil {

@@ -81,6 +81,9 @@ func toUUID(c *call) any {
 
 func passwordHash(c *call) any {
 	o := passhash.Options{Scheme: c.Text("hashtype", "sha512"), SaltSize: c.Int("salt_size", 0), Rounds: c.Int("rounds", 0)}
+	if strings.HasPrefix(o.Scheme, "md5") && o.Rounds != 0 {
+		c.Fail("md5 takes no rounds")
+	}
 	if salt := c.Arg("salt"); salt != nil {
 		o.Salt = value.Str(salt)
 	}

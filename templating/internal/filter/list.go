@@ -242,20 +242,13 @@ func flatten(flat, items []any, levels int, skipNulls bool, depth int) []any {
 	return flat
 }
 
-// operands returns the elements of the input and of each positional argument.
-func operands(c *call) [][]any {
-	lists := [][]any{python.DefinedItems(c.Self)}
-	for _, arg := range c.Positional {
-		lists = append(lists, python.DefinedItems(arg))
-	}
-	return lists
-}
-
 func zip(c *call, choose func([]int) int) any {
-	lists := operands(c)
-	lengths := make([]int, len(lists))
-	for i, list := range lists {
-		lengths[i] = len(list)
+	var lists [][]any
+	var lengths []int
+	for _, operand := range append([]any{c.Self}, c.Positional...) {
+		items := value.Items(operand)
+		lists = append(lists, items)
+		lengths = append(lengths, len(items))
 	}
 	if c.Bool("strict", false) && slices.Min(lengths) != slices.Max(lengths) {
 		c.Fail("the lists differ in length")
@@ -266,18 +259,26 @@ func zip(c *call, choose func([]int) int) any {
 		row := make(value.Tuple, len(lists))
 		for j, list := range lists {
 			if i < len(list) {
-				row[j] = list[i]
+				row[j] = value.Defined(list[i])
 			} else {
 				row[j] = c.Arg("fillvalue")
 			}
 		}
 		rows[i] = row
 	}
+	// Python begins one more row, and reads until it comes to a list that has ended.
+	for _, list := range lists[:slices.Index(lengths, slices.Min(lengths))] {
+		value.Defined(list[slices.Min(lengths)])
+	}
 	return rows
 }
 
 func product(c *call) any {
-	lists, repeat := operands(c), c.Int("repeat", 1)
+	lists := [][]any{python.DefinedItems(c.Self)}
+	for _, arg := range c.Positional {
+		lists = append(lists, python.DefinedItems(arg))
+	}
+	repeat := c.Int("repeat", 1)
 	if repeat < 0 {
 		c.Fail("'repeat' cannot be negative")
 	}

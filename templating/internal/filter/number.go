@@ -248,7 +248,15 @@ func random(c *call) any {
 			c.Fail("start and step go only with a number")
 		}
 		items := value.Items(c.Self)
-		return items[generator.Below(len(items))]
+		chosen := generator.Below(len(items))
+		if dict, isDict := c.Self.(*value.Dict); isDict { // Python takes the position for a key
+			member, found := dict.Get(chosen)
+			if !found {
+				c.Fail("it cannot choose from a dictionary: put list before it, for the keys")
+			}
+			return member
+		}
+		return items[chosen]
 	}
 	if step == 0 {
 		step = 1

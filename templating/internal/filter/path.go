@@ -35,6 +35,9 @@ func pathFilters() table {
 		"expandvars": onPath(expandVariables),
 		"fileglob":   onPath(python.GlobFiles),
 		"relpath": def("start?", func(c *call) any {
+			if c.SelfText() == "" {
+				c.Fail("the path is empty")
+			}
 			return value.Must(filepath.Rel(value.Must(filepath.Abs(c.Text("start", "."))), value.Must(filepath.Abs(c.SelfText()))))
 		}),
 		"path_join":  def("", joinPath),

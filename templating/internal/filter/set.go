@@ -55,7 +55,14 @@ func (s *set) add(item any) bool {
 func unique(c *call) any {
 	seen := setOf(nil)
 	key := sortKey(c, attributeGetter(c.Arg("attribute"), nil))
-	return slices.DeleteFunc(slices.Clone(value.Items(c.Self)), func(item any) bool { return !seen.add(key(item)) })
+	// Ansible can compare lists and dictionaries only whole, and with regard to case.
+	needsKeys := c.Arg("attribute") != nil || c.Arg("case_sensitive") == false
+	return slices.DeleteFunc(slices.Clone(value.Items(c.Self)), func(item any) bool {
+		if needsKeys {
+			return !seen.add(python.Key(key(item)))
+		}
+		return !seen.add(key(item))
+	})
 }
 
 func setOperation(belongs func(inA, inB bool) bool, order func(a, b *numberSet) *numberSet) *python.Builtin {

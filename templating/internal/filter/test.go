@@ -48,8 +48,8 @@ func typeTests() table {
 		"callable": predicate(func(v any) bool { _, ok := v.(python.Callable); return ok }),
 		"lower":    predicate(func(v any) bool { return python.IsLower(value.Str(v)) }),
 		"upper":    predicate(func(v any) bool { return python.IsUpper(value.Str(v)) }),
-		"filter":   predicate(func(v any) bool { return value.TypeName(v) != "str" || Filter(value.Str(v)) != nil }),
-		"test":     predicate(func(v any) bool { return value.TypeName(v) != "str" || Test(value.Str(v)) != nil }),
+		"filter":   predicate(func(v any) bool { return value.TypeName(python.Key(v)) != "str" || Filter(value.Str(v)) != nil }),
+		"test":     predicate(func(v any) bool { return value.TypeName(python.Key(v)) != "str" || Test(value.Str(v)) != nil }),
 		"nan":      predicate(func(v any) bool { f, _ := value.AsFloat(v); return math.IsNaN(f) }),
 
 		"odd":         predicate(func(v any) bool { return hasRemainder(v, 2, 1) }),
@@ -88,7 +88,8 @@ func isSubset(part, whole any) bool {
 	for _, item := range value.Items(whole) {
 		members.Set(python.Key(item), true)
 	}
-	return !slices.ContainsFunc(value.Items(part), func(item any) bool { return !value.Has(members, python.Key(item)) })
+	keys := mapped(value.Items(part), python.Key)
+	return !slices.ContainsFunc(keys, func(key any) bool { return !value.Has(members, key) })
 }
 
 func truthy(c *call) bool {

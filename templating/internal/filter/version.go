@@ -51,7 +51,9 @@ func compareVersions(c *call) any {
 	} else if c.Bool("strict", false) {
 		kind = "strict"
 	}
-	return python.EvalComparison(operator, versionKey(c, c.Self, kind), versionKey(c, c.Arg("version"), kind))
+	// Ansible orders the two even to see if they are equal, and fails if a number meets a word.
+	order := value.Compare(versionKey(c, c.Self, kind), versionKey(c, c.Arg("version"), kind))
+	return python.EvalComparison(operator, order, 0)
 }
 
 func versionKey(c *call, version any, kind string) []any {

@@ -80,7 +80,7 @@ func xmlAttributes(c *call) any {
 		if v == nil || value.IsUndefined(v) {
 			continue
 		}
-		if strings.ContainsAny(value.Str(key), " \t\r\n\f\v/>=") {
+		if value.TypeName(key) != "str" || strings.ContainsAny(value.Str(key), " \t\r\n\f\v/>=") {
 			c.Fail("%s cannot be the name of an attribute", value.Repr(key))
 		}
 		text = python.Concat(text, " "+escapeHTML(key)+`="`+escapeHTML(v)+`"`)

@@ -214,6 +214,9 @@ func (r *request) readShortcut(text string) {
 		}
 	}
 	cut(":", "format")
+	if strings.Contains(text, "/-") {
+		r.fail("'%s' cannot count backwards: write start=, end= and stride=", text)
+	}
 	cut("/", "stride")
 	if start, end, found := strings.Cut(text, "-"); found {
 		r.options.Set("start", start)

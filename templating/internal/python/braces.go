@@ -132,8 +132,8 @@ func formatValue(v any, text string) string {
 		s.precision = c.number()
 	}
 	s.verb = c.oneOf("sdnxXobceEfFgG%")
-	if c.rest != "" {
-		value.Fail("format: '%s' is not a valid format", text)
+	if c.rest != "" || !s.suits(v) {
+		value.Fail("format: '%s' is not a valid format for a value of type '%s'", text, value.TypeName(v))
 	}
 	numberAlign := byte('>')
 	if zeros {
@@ -146,4 +146,20 @@ func formatValue(v any, text string) string {
 	}
 	s.align = cmp.Or(s.align, numberAlign)
 	return s.number(v)
+}
+
+// suits reports whether Python's format allows these options together, for a value.
+func (s spec) suits(v any) bool {
+	verbIn := func(verbs string) bool { return strings.IndexByte(verbs, s.verb) >= 0 }
+	_, isText := value.Plain(v).(string)
+	_, isInt := value.AsBig(v)
+	switch {
+	case s.grouping != 0 && verbIn("cn"), s.grouping == ',' && verbIn("boxX"):
+		return false
+	case isText:
+		return s.sign == 0 && !s.noNegativeZero && !s.alternate && s.grouping == 0 && s.align != '='
+	case isInt && verbIn("\x00bcdnoxX"):
+		return s.precision < 0 && !s.noNegativeZero && (s.verb != 'c' || s.sign == 0 && !s.alternate)
+	}
+	return true
 }

@@ -42,7 +42,8 @@ func EvalComparison(op string, a, b any) bool {
 
 // Sign evaluates unary + or -.
 func Sign(op string, v any) any {
-	if _, isText := value.Plain(v).(string); isText || value.TypeName(v) == "list" {
+	switch value.Plain(v).(type) {
+	case string, []any, value.Tuple:
 		value.Fail("unary %s cannot be applied to '%s'", op, value.TypeName(v))
 	}
 	if op == "-" {

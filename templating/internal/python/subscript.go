@@ -184,10 +184,11 @@ func slice[T any](items []T, start, stop, stepValue any) []T {
 
 // Contains is Python's item in container.
 func Contains(container, item any) bool {
+	_, inBytes := container.(value.Bytes)
 	switch container := value.Plain(container).(type) {
 	case string:
 		text, ok := value.Plain(item).(string)
-		if !ok {
+		if _, isBytes := item.(value.Bytes); !ok || isBytes && !inBytes {
 			value.Fail("only text can be looked for in text, not %s", value.TypeName(item))
 		}
 		return strings.Contains(container, text)

@@ -224,6 +224,7 @@ func (p *parser) primary() Expr {
 		for _, macro := range p.macros {
 			macro.Varargs = macro.Varargs || t.text == "varargs"
 			macro.Kwargs = macro.Kwargs || t.text == "kwargs"
+			macro.Caller = macro.Caller || t.text == "caller"
 		}
 		return &Name{At: t.at, Name: t.text, Key: t.text}
 	case t.kind == number:

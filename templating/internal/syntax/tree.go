@@ -181,10 +181,10 @@ type (
 	}
 	Macro struct {
 		At
-		Name            string
-		Params          []Named
-		Body            []Stmt
-		Varargs, Kwargs bool // the body reads these names, so it accepts extra arguments
+		Name                    string
+		Params                  []Named
+		Body                    []Stmt
+		Varargs, Kwargs, Caller bool // the body reads these names, so it accepts extra arguments
 	}
 	CallBlock struct {
 		At

@@ -28,6 +28,9 @@ var jsonFloats = map[string]string{"nan": "NaN", "inf": "Infinity", "-inf": "-In
 func (f *JSONFormat) value(out []byte, v any, depth int) []byte {
 	if !f.PrintAnyObject {
 		CheckText(len(out))
+		if _, isBytes := v.(Bytes); isBytes {
+			Fail("bytes cannot be written as JSON: decode them, or use b64encode")
+		}
 	}
 	switch v := Plain(v).(type) {
 	case nil:
@@ -108,6 +111,9 @@ func (f *JSONFormat) dict(out []byte, d *Dict, depth int) []byte {
 		}
 		name, ok := key.(string)
 		if !ok {
+			if kind := TypeName(key); !f.PrintAnyObject && (kind == "tuple" || kind == "date" || kind == "datetime") {
+				Fail("a %s cannot be a key in JSON", kind)
+			}
 			name = strings.Trim(string(f.value(nil, key, depth)), `"`)
 		}
 		member, _ := d.Get(key)

@@ -26,7 +26,7 @@ type Style struct {
 	Indent, Width              int
 	Flow                       Flow
 	Scalar                     byte // one of ' " | >, or 0 for the plainest that fits
-	Sort, ASCII                bool
+	Sort                       bool
 	ExplicitStart, ExplicitEnd bool
 	Blocks                     bool   // text of several lines is written after |
 	Aliases                    bool   // a list, tuple or dictionary that occurs again is written as an alias

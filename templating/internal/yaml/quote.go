@@ -12,7 +12,7 @@ func (e *emitter) needsEscape(r rune) bool {
 	if r < 0x7f {
 		return r < ' ' && r != '\n'
 	}
-	return e.ASCII || r < 0xa0 || r > 0xfffd || r == 0xfeff || isBreak(r)
+	return r < 0xa0 || r > 0xfffd || r == 0xfeff || isBreak(r)
 }
 
 // canBePlain reports whether text without quotes would be read back whole.
