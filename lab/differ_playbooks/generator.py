@@ -223,7 +223,7 @@ class Generator:
             task["delegate_to"] = self.delegate(looped)
             if kind in ("set_fact", "include_vars") and self.chance(0.6, "delegate_facts"):
                 task["delegate_facts"] = True
-                reads = f"{task.get('when')} {task['delegate_to']}"
+                reads = f"{task.get('when')} {task['delegate_to']} {list(task.get('set_fact', {}).values())}"
                 facts = task.get("set_fact") or self.files[task["include_vars"]]
                 for name in [name for name in facts if re.search(rf"\b{name}\b", reads)]:
                     facts["unread"] = facts.pop(name)
