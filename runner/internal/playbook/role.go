@@ -156,7 +156,25 @@ func (l *Loader) roleEntry(n *Node, entry *templating.Dict) error {
 	}
 	err := l.adopt(n, entry, onRole, "a role", own...)
 	n.Name, n.Role.Given, n.Vars = n.Role.Name, n.Vars, nil
+	n.yieldToCaller()
 	return err
+}
+
+// yieldToCaller lets the keywords that reach an import_role or an include_role, even from the play, outrank those on a
+// dependency of its role, as in Ansible. The keywords that add up still do.
+func (n *Node) yieldToCaller() {
+	top := n
+	for top.Role.isDependency {
+		top = top.Parent
+	}
+	if top.Parent.Kind != Import && top.Parent.Kind != Included {
+		return
+	}
+	for key, outer := range top.keywords {
+		if outer != nil && !slices.Contains([]Key{When, Tags, Environment, ModuleDefaults, Collections}, Key(key)) {
+			n.keywords[key] = outer
+		}
+	}
 }
 
 func (l *Loader) roleBody(n *Node, request roleRequest) error {

@@ -18,6 +18,7 @@ type playState struct {
 	failedOnce atomic.Pointer[ledger.Cell]
 	// lostTwice is how many hosts of this batch were unreachable at a task that fails all. Ansible counts each as two.
 	lostTwice int
+	endsRun   bool   // once the play is over
 	mayEnd    string // in a plan, why the play may have ended in an earlier batch
 }
 
@@ -59,6 +60,10 @@ func (s *Scheduler) batch(p *outline.Play, number int, shared *playState) ending
 		return (h.Out() || s.Ledger.FailsLater(h)) && !s.Life.Host(h.Name).Dropped()
 	})
 	switch {
+	case shared.halted.Load() && shared.lostTwice > 0 && number < len(p.Batches):
+		// Having counted a host twice, Ansible does not see that the whole batch is lost, and goes through the later ones.
+		shared.halted.Store(false)
+		shared.endsRun = true
 	case shared.halted.Load():
 		return endsHalted
 	case len(lost) > 0 && len(lost)+shared.lostTwice == len(b.Hosts):

@@ -18,6 +18,7 @@ const fromTheStart = -1
 func clearHostErrors(w *walker, t *turn.Task, _ []*ledger.Host) {
 	w.Ledger.ClearErrors(w.batch.Hosts)
 	if !t.Play().Strategy.Independent() { // where the other hosts belong to other walkers
+		w.shared.lostTwice = 0
 		w.holdCleared(w.batch)
 	}
 }

@@ -156,7 +156,7 @@ func sparesOthers(t *turn.Task) bool {
 func (w *walker) haltIfTooMany(t *turn.Task, cause *ledger.Cell, left []*ledger.Host) {
 	limit := w.batch.Play.MaxFail
 	lost := ledger.Only(w.batch.Hosts, func(h *ledger.Host) bool { return h.Listing() == ledger.Lost })
-	if limit < 0 || float64(len(lost))/float64(len(w.batch.Hosts)) <= limit/100 {
+	if limit < 0 || float64(len(lost)+w.shared.lostTwice)/float64(len(w.batch.Hosts)) <= limit/100 {
 		return
 	}
 	for _, h := range left {

@@ -125,5 +125,8 @@ func (s *Scheduler) play(p *outline.Play) (end ending, notReached []*ledger.Host
 			return end, slices.Concat(p.Batches[i+1:]...)
 		}
 	}
+	if shared.endsRun {
+		return endsPlaybook, nil
+	}
 	return goesOn, nil
 }
