@@ -1,6 +1,7 @@
 package runner_test
 
 import (
+	"crypto/sha1"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
@@ -23,6 +24,7 @@ func randomTask(r *rand.Rand, number int) string {
 	task := pick(
 		fmt.Sprintf(`copy: {dest: %s, content: "%s\n"}`, own, word),
 		fmt.Sprintf(`copy: {dest: %s, content: "{{ last.stat.size | default(0) }}\n"}`, own),
+		fmt.Sprintf(`template: {dest: %s, src: word.j2, force: %s}, vars: {word: %s}`, own, pick("true", "true", "false"), word),
 		fmt.Sprintf(`lineinfile: {path: %s, line: "{{ item }}", create: true}, loop: [%s, blue, %[2]s]`, own, word),
 		fmt.Sprintf(`lineinfile: {path: %s, line: %s, state: absent}`, own, word),
 		fmt.Sprintf(`lineinfile: {path: own/shared, line: %s, create: true}, run_once: true`, word),
@@ -46,7 +48,7 @@ var differing = regexp.MustCompile(`"(atime|mtime|ctime|inode|start|end|delta|ve
 
 // playOnFarHosts plays tasks twice on seven hosts that are one machine, and tells all that came of it.
 func playOnFarHosts(t *testing.T, keywords, tasks string, forks int) string {
-	o := project(t, "- hosts: all\n  gather_facts: false\n"+keywords+"  tasks:\n  - file: {path: own, state: directory}\n    run_once: true\n"+tasks)
+	o := project(t, "- hosts: all\n  gather_facts: false\n"+keywords+"  tasks:\n  - file: {path: own, state: directory}\n    run_once: true\n"+tasks+"\n-- word.j2 --\n{{ word }}\n")
 	countedHost(t, o)
 	line, _ := os.ReadFile(o.Inventory[0])
 	if err := os.WriteFile(o.Inventory[0], []byte(strings.Replace(string(line), "far", "far[1:7]", 1)), 0o600); err != nil {
@@ -119,6 +121,28 @@ func TestTasksWithNothingToDoShareARoundTrip(t *testing.T) {
 	}
 }
 
+func TestATemplateIsProbedWithoutItsContent(t *testing.T) {
+	t.Parallel()
+	const count = 10
+	o := project(t, tasks(fmt.Sprintf(`
+  - ping:
+  - {template: {dest: "./file{{ item }}", src: key.j2}, loop: "{{ range(%d) | list }}"}
+-- key.j2 --
+{{ lookup('file', 'word') }}
+-- word --
+one`, count)))
+	counted := countedHost(t, o)
+	play(t, o)
+	o.write(t, "word", "two")
+	if edited := play(t, o); edited.exit() != 0 || o.text(t, "file9") != "two" {
+		t.Fatal(edited.story())
+	}
+	counted.muteBetween("./file", "./file", count)
+	if again := play(t, o); again.exit() != 0 {
+		t.Fatal(again.story())
+	}
+}
+
 func TestATaskThatNeverRunsGivesItsHostNoContentOrSecret(t *testing.T) {
 	t.Parallel()
 	o := project(t, tasks(`
@@ -136,7 +160,7 @@ func TestATaskThatNeverRunsGivesItsHostNoContentOrSecret(t *testing.T) {
 	if !strings.Contains(string(counted.heard), "probed-path") {
 		t.Error("nothing was probed")
 	}
-	for _, text := range []string{"some-content", "c29tZS1jb250ZW50", "under-no-log", "some-password"} {
+	for _, text := range []string{"some-content", "c29tZS1jb250ZW50", fmt.Sprintf("%x", sha1.Sum([]byte("some-content"))), "under-no-log", "some-password"} {
 		if strings.Contains(string(counted.heard), text) {
 			t.Errorf("the host was sent %s", text)
 		}

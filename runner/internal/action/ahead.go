@@ -55,10 +55,41 @@ type answer struct {
 	reply json.RawMessage // nil unless it can stand as the result
 }
 
-// Send probes a task in the background. The host is given no content, only its checksum. It gives a channel
-// that is closed when the answer is there, or nil if the host is not asked.
+// BuildAhead is Build for Ahead.Send. It renders no template, since the probe says nothing of its content.
+func BuildAhead(t *Task) (*Request, error) {
+	ahead := *t
+	ahead.unrendered = true
+	return Build(&ahead)
+}
+
+// writesOneFile reports whether the request puts one file in place. Its probe holds not even a checksum: the host gives
+// that of the file which it has, and the controller compares the two at the task's turn.
+func (r *Request) writesOneFile() bool {
+	return r.module == "copy" && len(r.offers) == 1 && r.args.Value("_tree") == nil && r.args.Value("_assembled") == nil
+}
+
+// asProbed gives the request with no more than a probe may tell.
+func (r *Request) asProbed() wire.Request {
+	req := r.task.encode(r.request)
+	if r.writesOneFile() {
+		req.Files[0] = wire.File{Name: req.Files[0].Name}
+	}
+	return req
+}
+
+// fits reports whether an answer stands for the content that the request has now.
+func (r *Request) fits(reply json.RawMessage) bool {
+	if !r.writesOneFile() {
+		return true
+	}
+	var told struct{ Checksum *string }
+	return json.Unmarshal(reply, &told) == nil && (told.Checksum == nil || *told.Checksum == r.offers[0].sha1)
+}
+
+// Send probes a task in the background. The host is given no content, and checksums only of a tree or an archive. It gives a
+// channel that is closed when the answer is there, or nil if the host is not asked.
 func (a *Ahead) Send(ctx context.Context, r *Request) <-chan struct{} {
-	t, req := r.task, r.task.encode(r.request)
+	t, req := r.task, r.asProbed()
 	checksCommand := t.Check && module.TraitsOf(t.Module).Has(spec.RunsCommand)
 	// A task for the full agent may contact a third machine.
 	if !MayProbeAhead(t.Module, t.Args) || checksCommand || module.NeedsFullAgent(req) || a.sendsSecret(r) {
@@ -69,7 +100,7 @@ func (a *Ahead) Send(ctx context.Context, r *Request) <-chan struct{} {
 
 // sendsSecret counts a file's content too, since a short secret could be guessed from its checksum.
 func (a *Ahead) sendsSecret(r *Request) bool {
-	inFile := slices.ContainsFunc(r.offers, func(o offer) bool { return a.isSecret(string(o.data)) })
+	inFile := !r.writesOneFile() && slices.ContainsFunc(r.offers, func(o offer) bool { return a.isSecret(string(o.data)) })
 	inEnvironment := slices.ContainsFunc(slices.Collect(maps.Values(r.task.Env)), a.isSecret)
 	return inFile || inEnvironment || a.holdsSecret(r.task.Args)
 }
@@ -142,7 +173,7 @@ func (a *Ahead) Has(r *Request) bool {
 	if a.empty() {
 		return false
 	}
-	q := questionOf(r.task.Link, r.task.encode(r.request))
+	q := questionOf(r.task.Link, r.asProbed())
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	found := a.answers[q]
@@ -155,7 +186,7 @@ func (a *Ahead) take(ctx context.Context, r *Request) json.RawMessage {
 		return nil
 	}
 	link := r.task.Link
-	q := questionOf(link, r.task.encode(r.request))
+	q := questionOf(link, r.asProbed())
 	a.mu.Lock()
 	found := a.answers[q]
 	delete(a.answers, q)
@@ -168,7 +199,7 @@ func (a *Ahead) take(ctx context.Context, r *Request) json.RawMessage {
 	case <-ctx.Done():
 		return nil
 	}
-	if !found.holds(link.Pool()) {
+	if !found.holds(link.Pool()) || !r.fits(found.reply) {
 		return nil
 	}
 	return found.reply

@@ -39,4 +39,6 @@ type Task struct {
 	Delegated bool
 	Own       func() (transport.Endpoint, error) // the way to Host itself, whatever the delegate
 	Pool      *transport.Pool
+
+	unrendered bool // see BuildAhead
 }

@@ -56,6 +56,11 @@ func template(t *Task) (request, error) {
 	if err != nil {
 		return request{}, err
 	}
+	args := t.argsWithout("trim_blocks", "lstrip_blocks", "newline_sequence", "output_encoding", "block_start_string",
+		"block_end_string", "variable_start_string", "variable_end_string", "comment_start_string", "comment_end_string")
+	if t.unrendered {
+		return t.place(args, path, offerData(filepath.Base(path), nil))
+	}
 	text, err := t.Templar.RenderFile(path, t.Vars, templating.FileOptions{
 		TrimBlocks: o.TrimBlocks, LstripBlocks: o.LstripBlocks, Newline: newline,
 		BlockStart: o.BlockStart, BlockEnd: o.BlockEnd, VariableStart: o.VariableStart, VariableEnd: o.VariableEnd,
@@ -69,7 +74,5 @@ func template(t *Task) (request, error) {
 	if err != nil {
 		return request{}, fmt.Errorf("what %s gives cannot be written in %s: %w", o.Src, o.Encoding, err)
 	}
-	args := t.argsWithout("trim_blocks", "lstrip_blocks", "newline_sequence", "output_encoding", "block_start_string",
-		"block_end_string", "variable_start_string", "variable_end_string", "comment_start_string", "comment_end_string")
 	return t.place(args, path, offerData(filepath.Base(path), data))
 }

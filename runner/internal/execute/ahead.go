@@ -3,6 +3,7 @@ package execute
 import (
 	"context"
 
+	"playhead/runner/internal/action"
 	"playhead/runner/internal/transport"
 	"playhead/runner/internal/turn"
 )
@@ -21,7 +22,7 @@ func (x *Executor) ProbeAhead(ctx context.Context, s *turn.HostTask, t *turn.Pre
 	}
 	var c *Call
 	unknown := s.Try(func() error {
-		c = x.Build(s, t)
+		c = x.build(s, t, action.BuildAhead)
 		return c.Err
 	})
 	if unknown != "" || c.Err != nil {

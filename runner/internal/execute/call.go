@@ -26,6 +26,10 @@ type Call struct {
 
 // Build finds and renders a turn's files, and contacts no host.
 func (x *Executor) Build(s *turn.HostTask, t *turn.Prepared) *Call {
+	return x.build(s, t, action.Build)
+}
+
+func (x *Executor) build(s *turn.HostTask, t *turn.Prepared, makeRequest func(*action.Task) (*action.Request, error)) *Call {
 	c := &Call{Task: s, Turn: t}
 	if t.Module.Hostless {
 		return c
@@ -35,7 +39,7 @@ func (x *Executor) Build(s *turn.HostTask, t *turn.Prepared) *Call {
 	// What a run finds out about a host must not change a call's digest.
 	needsRequest := t.Route.ByAnsible == "" || t.Route.LacksAgent || t.Module.Name == "template"
 	if c.Err == nil && !t.Module.Foreign && needsRequest {
-		c.request, c.Err = action.Build(c.action)
+		c.request, c.Err = makeRequest(c.action)
 	}
 	return c
 }

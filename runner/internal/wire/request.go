@@ -32,7 +32,7 @@ type Request struct {
 type File struct {
 	Name string `json:"name"`
 	Size int64  `json:"size"`
-	SHA1 string `json:"sha1"`
+	SHA1 string `json:"sha1"`           // empty in a probe that tells nothing of the content
 	Data []byte `json:"data,omitempty"` // the whole content, or none; never more than InlineLimit
 }
 

@@ -137,7 +137,7 @@ def import_finder() -> types.ModuleType:
         return vars(first)
 
     module_common._compile_module_ast = functools.cache(module_common._compile_module_ast)
-    finder.__init__ = lambda self, *args, **named: vars(self).update(findings(*args, **named))
+    finder.__init__ = lambda self, *args, **named: self.__dict__.update(findings(*args, **named))
     return module_common
 
 

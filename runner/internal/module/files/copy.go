@@ -148,6 +148,12 @@ func (o *Placing) receive(c *host.Call, src source, dest, name string) (host.Fie
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
+	if c.Probe && src.sha1 == "" && err == nil && present.Mode().IsRegular() {
+		// The controller has kept the content to itself, and will compare the checksum of what is here.
+		if src, err = onHost(c, path); err != nil {
+			return nil, err
+		}
+	}
 	isDanglingLink := o.Follow && host.IsLink(path)
 	switch {
 	case err == nil && !o.Force && !isDanglingLink:
