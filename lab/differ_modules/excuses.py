@@ -208,6 +208,19 @@ def check_mode_foretells_failure(d: Difference) -> bool:
     return d.drop_all_if(d.case.check and d.only_runs_differ() and any("is not a regular file" in error for error in d.ours["errors"]))
 
 
+def limit_holds_across_paths(d: Difference) -> bool:
+    limit = d.case.args.get("limit")
+    several = d.case.module == "find" and limit and len(d.case.args["paths"]) > 1
+    return d.drop_all_if(several and d.extra == [f"matched: {limit}"] and len(d.missing) == 1)
+
+
+def only_its_owner_writes_a_cron_file(d: Difference) -> bool:
+    def closed(old: Node | None, theirs: Node, ours: Node) -> bool:
+        return not old and ours == replace(theirs, mode=theirs.mode[:4] + theirs.mode[4:].replace("w", "-"))
+
+    return d.case.module == "cron" and d.drop_paths_if(closed)
+
+
 EXCUSES = [
     replaced_file_keeps_access,
     lost_owner_opens_nothing,
@@ -231,6 +244,8 @@ EXCUSES = [
     hashed_authority_is_added_once,
     top_of_ini_file_stays,
     check_mode_foretells_failure,
+    limit_holds_across_paths,
+    only_its_owner_writes_a_cron_file,
 ]
 
 

@@ -120,6 +120,7 @@ func TestTemplateAndAssemble(t *testing.T) {
 	b.write("files/parts/1", "one")
 	b.converges("assemble", "src", "parts", "dest", "all", "remote_src", false)
 	b.wantFile("all", "one\ntwo")
+	b.want("Not a directory", true, "assemble", "src", "parts", "dest", "all/", "remote_src", false)
 }
 
 func TestAReplyIsNeverATemplate(t *testing.T) {

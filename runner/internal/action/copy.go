@@ -27,7 +27,9 @@ func copyFiles(t *Task) (request, error) {
 		if o.Mode == "preserve" {
 			args.Set("mode", "0600") // that of the temporary file in which Ansible holds content
 		}
-		return request{module: "copy", args: args, offers: []offer{offerData("", contentOf(t, o))}}, nil
+		content := offerData("", contentOf(t, o))
+		content.private = true
+		return request{module: "copy", args: args, offers: []offer{content}}, nil
 	case o.Src == "" || o.RemoteSrc:
 		return asWritten(t)
 	}

@@ -22,6 +22,8 @@ type offer struct {
 	sha1 string
 	data []byte
 	path string
+
+	private bool
 }
 
 func (o offer) open() (io.ReadCloser, error) {
@@ -41,13 +43,21 @@ func (t *Task) offerFile(path string, decrypt bool) (offer, error) {
 	if err != nil {
 		return offer{}, err
 	}
-	data := []byte(start)
-	if decrypt && bytes.HasPrefix(data, []byte("$ANSIBLE_VAULT;")) {
+	var file offer
+	isVaulted := decrypt && strings.HasPrefix(start, "$ANSIBLE_VAULT;")
+	switch {
+	case isVaulted:
+		var data []byte
 		data, err = t.readFile(path, true)
-	} else if len(data) > wire.InlineLimit {
-		return offerLarge(path)
+		file = offerData(filepath.Base(path), data)
+	case len(start) > wire.InlineLimit:
+		file, err = offerLarge(path)
+	default:
+		file = offerData(filepath.Base(path), []byte(start))
 	}
-	return offerData(filepath.Base(path), data), err
+	info, statErr := os.Stat(path)
+	file.private = isVaulted || statErr != nil || info.Mode()&0o004 == 0
+	return file, err
 }
 
 // findFile is FindFile for a name that has to be a file's, and so cannot end in a slash.

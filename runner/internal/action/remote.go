@@ -39,7 +39,7 @@ func (t *Task) encode(r request) wire.Request {
 	req.Probe = r.probe
 	req.Keep = t.Keep
 	for _, o := range r.offers {
-		req.Files = append(req.Files, wire.File{Name: o.name, Size: o.size, SHA1: o.sha1})
+		req.Files = append(req.Files, wire.File{Name: o.name, Size: o.size, SHA1: o.sha1, Private: o.private})
 	}
 	return req
 }

@@ -34,6 +34,8 @@ type File struct {
 	Size int64  `json:"size"`
 	SHA1 string `json:"sha1"`           // empty in a probe that tells nothing of the content
 	Data []byte `json:"data,omitempty"` // the whole content, or none; never more than InlineLimit
+	// Private says that not everybody may read it on the controller.
+	Private bool `json:"private,omitempty"`
 }
 
 // InlineLimit is the size up to which a file travels with its request, which saves a round trip.

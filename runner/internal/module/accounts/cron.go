@@ -133,7 +133,7 @@ func (o *cronOptions) open(c *host.Call) (old string, save func(string) error, e
 		}
 		w := host.Writing{SameFile: true}
 		if !file.Exists {
-			w.Mode = "0644" // whatever the umask, since cron ignores a file that others can write
+			w.Mode = "go-w" // whatever the umask, since cron ignores a file that others can write
 		}
 		c.Changed = true
 		_, err := file.Save(table, w)

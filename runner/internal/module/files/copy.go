@@ -49,11 +49,13 @@ type source struct {
 	size int64
 	sha1 string
 	open func() (io.ReadCloser, error)
+
+	public bool // it is from the controller, where everybody may read it
 }
 
 func offered(c *host.Call, index int, name string) source {
 	f := c.Files[index]
-	return source{name, f.Size, f.SHA1, func() (io.ReadCloser, error) { return c.Offered(index) }}
+	return source{name, f.Size, f.SHA1, func() (io.ReadCloser, error) { return c.Offered(index) }, !f.Private}
 }
 
 func onHost(c *host.Call, path string) (source, error) {
@@ -62,7 +64,7 @@ func onHost(c *host.Call, path string) (source, error) {
 		return source{}, fmt.Errorf("source %s not found", path)
 	}
 	sum, err := c.Checksum(path, "sha1")
-	return source{path, info.Size(), sum, func() (io.ReadCloser, error) { return host.OpenRegular(path) }}, err
+	return source{path, info.Size(), sum, func() (io.ReadCloser, error) { return host.OpenRegular(path) }, false}, err
 }
 
 var copyModule = host.Define(spec.Spec{
@@ -103,6 +105,9 @@ var copyModule = host.Define(spec.Spec{
 
 // copyAssembled gives the file the name that Ansible's would have, if dest is a directory.
 func (o *CopyOptions) copyAssembled(c *host.Call) error {
+	if _, err := os.Stat(o.Dest); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
 	fields, err := o.install(c, offered(c, 0, o.Source), o.Dest, "src")
 	c.DiffIsList = false
 	c.Set("src", o.Source)
@@ -239,7 +244,7 @@ func (o *Placing) install(c *host.Call, src source, dest, name string) (host.Fie
 	}
 	w := o.Writing
 	w.ForgetLink = true
-	w.StaysReadable = name != "" // Ansible's takes the mode of the source, which is 0600 for content
+	w.StaysReadable = src.public // Ansible's takes the mode of the source
 	return place(c, src, dest, w)
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -15,6 +16,8 @@ func (c *Call) startAttributes(n node, path string, w Writing) error {
 	switch {
 	case w.Original != "" && unix.Stat(w.Original, &original) == nil:
 		return c.takeFromOriginal(n, path, w.Original, &original)
+	case w.SameFile && Kind(path) == "absent":
+		return c.asNew(n, path, createdMode(Parent(path)))
 	case !IsLink(path):
 		return c.inherit(n, path, w)
 	case w.ForgetLink || !IsRegular(path):
@@ -51,6 +54,24 @@ func (c *Call) asNew(n node, path string, mode uint32) error {
 		}
 	}
 	return tolerate(n.chmod(mode))
+}
+
+// createdMode is the mode of a file that is made in place. A directory's default ACL decides it, or else the umask.
+func createdMode(directory string) uint32 {
+	const headerSize, entrySize = 4, 8
+	const owner, group, mask, others = 0x01, 0x04, 0x10, 0x20 // the tags of entries
+	acl := extendedAt(RealPath(directory))["system.posix_acl_default"]
+	if len(acl) <= headerSize {
+		return 0o666 &^ Umask
+	}
+	allowed := map[byte]uint32{}
+	for entry := range slices.Chunk(acl[headerSize:], entrySize) {
+		allowed[entry[0]] = uint32(entry[2])
+	}
+	if limit, hasMask := allowed[mask]; hasMask {
+		allowed[group] = limit
+	}
+	return 0o666 & (allowed[owner]<<6 | allowed[group]<<3 | allowed[others])
 }
 
 // inherit gives a new file the attributes of the one that it replaces, or those of any new file.
