@@ -13,8 +13,9 @@ import (
 
 // JSON writes one object a line.
 type JSON struct {
-	out *bufio.Writer
-	err error
+	out  *bufio.Writer
+	last event.Event // a place for the encoder to point to, which saves a copy on the heap for each event
+	err  error
 }
 
 // NewJSON starts a stream.
@@ -23,7 +24,9 @@ func NewJSON(w io.Writer) *JSON { return &JSON{out: bufio.NewWriterSize(w, 64<<1
 // Write takes the next event.
 func (j *JSON) Write(e event.Event) {
 	if j.err == nil {
-		j.err = WriteJSON(j.out, &e)
+		j.last = e
+		j.err = WriteJSON(j.out, &j.last)
+		j.last = event.Event{}
 	}
 }
 

@@ -69,7 +69,13 @@ func neverWaits(n *playbook.Node) bool {
 // runInline shares jobs among a few goroutines, and reports them in the order of the play. Such a job has no permit, and
 // cannot wait at a stop. So one that the operator cancels is given back, to go on as any other.
 func (r *Runner) runInline(jobs []*job) (cancelled []*job) {
-	forks.Each(len(jobs), r.Forks.Size(), func(i int) { jobs[i].run() })
+	forks.Each(len(jobs), r.Forks.Size(), func(i int) {
+		j := jobs[i]
+		j.run()
+		if j.phase == finished {
+			j.current = current{} // or every host's turn would stay in memory until the last has ended
+		}
+	})
 	for _, j := range jobs {
 		if j.phase == finished {
 			j.finish()

@@ -24,8 +24,12 @@ func (n *Node) Registers() []string {
 	if name := n.RegisteredName(); name != "" {
 		return []string{name}
 	}
+	expressions := n.RegisteredExpressions()
+	if expressions == nil { // as for most tasks, which the loop would cost an allocation
+		return nil
+	}
 	var names []string
-	for key := range n.RegisteredExpressions().All() {
+	for key := range expressions.All() {
 		names = append(names, templating.Str(key))
 	}
 	return names

@@ -29,8 +29,8 @@ type Router struct {
 	// Pinned gives the route that a host must take for a task, or nil if the variables decide. It may be nil.
 	Pinned func(n *playbook.Node, host string) *Taken
 
-	recorded  sync.Map // by a host's name, its last *event.Route
-	agentless sync.Map // transport.Endpoint → why it cannot run the agent
+	recorded  [2]sync.Map // by a host's name, its last *event.Route: without facts, and with them
+	agentless sync.Map    // transport.Endpoint → why it cannot run the agent
 }
 
 // Route is the decision for one task, host and item. Endpoint and the settings of the connection are filled
@@ -189,10 +189,14 @@ func (rt *Route) Record() *event.Route {
 		record = event.Route{Host: rt.Host, Delegate: rt.Delegate, Register: rt.Register, FactsTo: rt.FactsTo, RunOnce: rt.RunOnce}
 		record.Connection.Value = "none"
 	}
-	if last, ok := rt.router.recorded.Load(rt.Host); ok && *last.(*event.Route) == record {
+	recorded := &rt.router.recorded[0]
+	if record.FactsTo != "" {
+		recorded = &rt.router.recorded[1]
+	}
+	if last, ok := recorded.Load(rt.Host); ok && *last.(*event.Route) == record {
 		return last.(*event.Route)
 	}
 	kept := new(record)
-	rt.router.recorded.Store(rt.Host, kept)
+	recorded.Store(rt.Host, kept)
 	return kept
 }
