@@ -6,7 +6,9 @@ import (
 	"io"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"playhead/runner/cases"
 	"playhead/runner/event"
@@ -36,11 +38,15 @@ func driveUntil(t *testing.T, lab *cases.Lab, args []string, kind event.Type, re
 	if err := d.process.Start(); err != nil {
 		t.Fatal(err)
 	}
+	// A run that hangs fails its test with its own goroutines, which the time limit of all the tests would not show.
+	const longestSilence = 2 * time.Minute
+	watchdog := time.AfterFunc(longestSilence, func() { _ = d.process.Process.Signal(syscall.SIGQUIT) })
 	for lines := json.NewDecoder(out); ; {
 		var e event.Event
 		if lines.Decode(&e) != nil {
 			break
 		}
+		watchdog.Reset(longestSilence)
 		d.events = append(d.events, e)
 		switch {
 		case e.Type == kind:
@@ -53,6 +59,9 @@ func driveUntil(t *testing.T, lab *cases.Lab, args []string, kind event.Type, re
 		}
 	}
 	_ = d.process.Wait() // its events say how it ended
+	if !watchdog.Stop() {
+		t.Fatalf("it hung after %+v\n%s", d.events[max(0, len(d.events)-5):], &d.stderr)
+	}
 	return d
 }
 
