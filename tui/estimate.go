@@ -12,8 +12,8 @@ import (
 	"playhead/runner/state"
 )
 
-// precedent is how long the last run of the same playbook still had to go as each task began.
-type precedent map[stage]timing
+// lastTimes is how long the last run of the same playbook still had to go as each task began.
+type lastTimes map[stage]timing
 
 // stage counts batches from the last, so that a run of fewer hosts finds its own.
 type stage struct {
@@ -25,8 +25,8 @@ type timing struct{ left, took time.Duration }
 
 func stageOf(row *state.Row) stage { return stage{row.Key, row.Play.Batches - row.Play.Batch} }
 
-// loadPrecedent gives no message if there was no such run.
-func loadPrecedent(ctx context.Context, run event.Run) tea.Cmd {
+// loadLastTimes gives no message if there was no such run.
+func loadLastTimes(ctx context.Context, run event.Run) tea.Cmd {
 	return func() tea.Msg {
 		if run.Number == 0 { // it keeps nothing, and reads nothing
 			return nil
@@ -35,11 +35,11 @@ func loadPrecedent(ctx context.Context, run event.Run) tea.Cmd {
 		if events == nil {
 			return nil
 		}
-		return readPrecedent(events)
+		return readLastTimes(events)
 	}
 }
 
-func readPrecedent(events <-chan event.Event) precedent {
+func readLastTimes(events <-chan event.Event) lastTimes {
 	run := state.New()
 	var stages []stage
 	began := map[stage]time.Duration{}
@@ -56,7 +56,7 @@ func readPrecedent(events <-chan event.Event) precedent {
 		}
 	}
 	end := run.Clock(run.Latest)
-	known, next := precedent{}, end
+	known, next := lastTimes{}, end
 	for _, s := range slices.Backward(stages) {
 		known[s] = timing{left: end - began[s], took: next - began[s]}
 		next = began[s]
@@ -65,13 +65,13 @@ func readPrecedent(events <-chan event.Event) precedent {
 }
 
 // timeLeft is 0 if it is not known. A task that is slower than it was holds the estimate still.
-func (p precedent) timeLeft(run *state.Run, clock time.Duration) time.Duration {
+func (last lastTimes) timeLeft(run *state.Run, clock time.Duration) time.Duration {
 	play := run.Current()
-	if len(p) == 0 || run.Over || play == nil || play.At == nil {
+	if len(last) == 0 || run.Over || play == nil || play.At == nil {
 		return 0
 	}
 	for _, row := range slices.Backward(play.Outline()[:play.At.Order+1]) {
-		t, known := p[stageOf(row)]
+		t, known := last[stageOf(row)]
 		switch {
 		case known && row == play.At:
 			return t.left - min(max(clock-row.Began(), 0), t.took)

@@ -33,7 +33,7 @@ func TestTimeLeftGoesByTheLastRun(t *testing.T) {
 		last <- e
 	}
 	close(last)
-	known, run := readPrecedent(last), fold(threeTasks()[:3])
+	known, run := readLastTimes(last), fold(threeTasks()[:3])
 	for clock, want := range map[time.Duration]time.Duration{10: 50, 25: 35, 500: 20} {
 		if left := known.timeLeft(run, clock*time.Second); left != want*time.Second {
 			t.Errorf("after %d s, %v is left; want %d s", clock, left, want)

@@ -14,8 +14,11 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"playhead/runner/event"
+	"playhead/runner/state"
+	"playhead/runner/steer"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
+	"playhead/tui/internal/panes"
 )
 
 // terminalReturned says that the terminal is ours again.
@@ -121,4 +124,38 @@ func editor(dir string, pos event.Pos) *exec.Cmd {
 		pos.File = filepath.Join(dir, pos.File)
 	}
 	return program(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi"), "+"+strconv.Itoa(max(1, pos.Line)), pos.File)
+}
+
+// placeToEdit has no file if there is none.
+func (m *model) placeToEdit() event.Pos {
+	at := state.Place{Row: m.grid.Cursor().Row, Host: m.grid.Host()}
+	switch line := m.viewer().Line(); {
+	case m.failedToLoad():
+		return m.loadProblem().Pos
+	case m.tabs.focused && line.Pos.Line > 0:
+		return line.Pos
+	case at.Row == nil || m.run.Info.AdHoc:
+		return event.Pos{}
+	}
+	return panes.ErrorPos(at)
+}
+
+func (m *model) edit() {
+	pos := m.placeToEdit()
+	if pos.File == "" {
+		m.say(paint.Dim, "There is no file to edit here.")
+		return
+	}
+	m.runOnTerminal(editor(m.run.Info.Dir, pos).Run, func(err error) {
+		switch {
+		case err != nil:
+			m.say(paint.Red, "The editor failed, so nothing was reloaded: "+err.Error())
+		case m.plan != nil:
+			m.replan()
+		case !m.run.Over:
+			m.command("reload")
+		default:
+			m.offerMove(steer.Move{Jump: true})
+		}
+	})
 }

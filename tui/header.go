@@ -53,15 +53,15 @@ func (m *model) drawHeader(c paint.Canvas, clock time.Duration) {
 		x = c.Put(x+1, 0, paint.Cyan.Strong(mode))
 	}
 	room := right - x - 3
-	detail = detail.Cut(max(room*3/5, room-m.trail().Width()-3))
+	detail = detail.Cut(max(room*3/5, room-m.breadcrumbs().Width()-3))
 	if detail != nil {
 		x = c.Put(x+1, 0, append(detail, paint.Gap(2))...)
 	}
-	trail := m.trail()
-	for len(trail) > 2 && trail.Width() > right-x-3 {
-		trail = trail[2:]
+	breadcrumbs := m.breadcrumbs()
+	for len(breadcrumbs) > 2 && breadcrumbs.Width() > right-x-3 {
+		breadcrumbs = breadcrumbs[2:]
 	}
-	c.Put(x+1, 0, trail.Cut(right-x-3)...)
+	c.Put(x+1, 0, breadcrumbs.Cut(right-x-3)...)
 	m.drawProgress(c)
 	if others := m.others(); others != nil {
 		c.PutRight(c.W-1, 1, paint.Line{paint.Violet.Text(" also attached: " + strings.Join(others, ", ") + " ")}.Cut(c.W*2/3))
@@ -71,7 +71,7 @@ func (m *model) drawHeader(c paint.Canvas, clock time.Duration) {
 // times is how long the run has worked, and how long it will probably still take.
 func (m *model) times(clock time.Duration) paint.Line {
 	line := paint.Line{paint.Dim.Text(" " + mark.Clock(clock))}
-	if left := m.precedent.timeLeft(m.run, clock); left >= time.Second {
+	if left := m.lastTimes.timeLeft(m.run, clock); left >= time.Second {
 		line = append(line, paint.Faint.Text("  ~"+mark.Clock(left)+" left"))
 	}
 	return line
@@ -94,18 +94,18 @@ func (m *model) modes() (modes []string) {
 	return modes
 }
 
-// trail says which batch the cursor is in. Its parts come in pairs, so that the first can be dropped.
-func (m *model) trail() paint.Line {
+// breadcrumbs says which batch the cursor is in. Its parts come in pairs, so that the first can be dropped.
+func (m *model) breadcrumbs() paint.Line {
 	b := m.grid.Play()
 	if b == nil {
 		return nil
 	}
 	step := paint.Faint.Text(" › ")
-	trail := paint.Line{paint.Dim.Text(filepath.Base(b.Playbook)), step, paint.Plain.Strong(b.Name)}
+	breadcrumbs := paint.Line{paint.Dim.Text(filepath.Base(b.Playbook)), step, paint.Plain.Strong(b.Name)}
 	if b.Batches > 1 {
-		trail = append(trail, step, paint.Plain.Text(fmt.Sprintf("batch %d of %d", b.Batch, b.Batches)))
+		breadcrumbs = append(breadcrumbs, step, paint.Plain.Text(fmt.Sprintf("batch %d of %d", b.Batch, b.Batches)))
 	}
-	return trail
+	return breadcrumbs
 }
 
 func (m *model) selectedHold() *event.Hold {

@@ -38,7 +38,7 @@ type model struct {
 	pressedAt  time.Time // of the last key; the terminal's own replies do not count
 	saidAt     time.Time
 	alerted    alert
-	precedent  precedent
+	lastTimes  lastTimes
 	progress   float64 // the furthest that the bar has been, from 0 to 1
 	leaving    bool    // the run was told to stop
 	ending     Ending
@@ -114,8 +114,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 	case planned:
 		m.takePlan(msg)
-	case precedent:
-		m.precedent = msg
+	case lastTimes:
+		m.lastTimes = msg
 	case introduced:
 		m.client.id = int(msg)
 	case reply:

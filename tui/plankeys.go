@@ -128,33 +128,6 @@ func whyNoStartAt(run *state.Run, row *state.Row) string {
 	return ""
 }
 
-// togglePlannedBreak takes a breakpoint's spec.
-func (m *model) togglePlannedBreak(spec string) {
-	choices := &m.plan.choices
-	if i := slices.Index(choices.Breaks, spec); i >= 0 {
-		choices.Breaks = slices.Delete(slices.Clone(choices.Breaks), i, i+1)
-	} else {
-		choices.Breaks = append(slices.Clip(choices.Breaks), spec)
-	}
-	m.markBreaks()
-}
-
-// markBreaks shows the chosen breakpoints on their rows. A plan itself stops at none.
-func (m *model) markBreaks() {
-	m.run.Breaks = nil
-	for _, text := range m.plan.choices.Breaks {
-		b := event.Break{Spec: text}
-		for _, p := range m.run.Plays {
-			for _, row := range p.Outline() {
-				if spec(row) == text {
-					b.Rows = append(b.Rows, row.ID)
-				}
-			}
-		}
-		m.run.Breaks = append(m.run.Breaks, b)
-	}
-}
-
 func (m *model) copyPlan() {
 	if m.tabs.focused {
 		m.copyShown()

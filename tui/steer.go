@@ -3,7 +3,6 @@ package tui
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"playhead/runner/event"
@@ -11,7 +10,6 @@ import (
 	"playhead/runner/steer"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
-	"playhead/tui/internal/panes"
 )
 
 func steeringKeys() []binding {
@@ -205,95 +203,4 @@ func (m *model) toggleLastBatch() {
 	} else {
 		m.command("quit after batch")
 	}
-}
-
-// spec names a row to the debugger. Gathering facts has the place of its play, so it goes by its name.
-func spec(row *state.Row) string {
-	if row.Pos.Line == 0 || row.Pos == row.Play.Pos {
-		return row.Name
-	}
-	return row.Pos.String()
-}
-
-func (m *model) until() {
-	row := m.grid.Cursor().Row
-	if row == nil || !row.IsAhead() {
-		m.say(paint.Red, "No host is still to come to this row. Select one that is ahead.")
-		return
-	}
-	m.command("until " + spec(row))
-}
-
-func (m *model) toggleBreak() {
-	pos, row := m.viewer().Line().Pos, m.grid.Cursor().Row
-	switch {
-	case m.tabs.focused && m.viewer().Kind == panes.Source && pos.Line > 0:
-		m.toggleSpec(pos.String(), nil)
-	case row == nil:
-	case row.Kind == event.RowFlush || row.Kind == event.RowIncluded:
-		m.say(paint.Dim, "Choose one of the tasks inside it.")
-	default:
-		m.toggleSpec(spec(row), row)
-	}
-}
-
-// toggleFailures takes rescued failures too, since a rescue section often undoes the work and then fails the host.
-func (m *model) toggleFailures() {
-	specs := []string{"failed", "rescued"}
-	set := slices.DeleteFunc(slices.Clone(m.run.Breaks), func(b event.Break) bool { return !slices.Contains(specs, b.Spec) })
-	if len(set) < len(specs) {
-		specs = slices.DeleteFunc(specs, func(spec string) bool { return len(set) > 0 && set[0].Spec == spec })
-	}
-	for _, spec := range specs {
-		m.toggleSpec(spec, nil)
-	}
-}
-
-// toggleSpec deletes the breakpoint that has this spec or is on this row, or else sets one.
-func (m *model) toggleSpec(spec string, row *state.Row) {
-	if m.plan != nil {
-		m.togglePlannedBreak(spec)
-		return
-	}
-	for _, b := range m.run.Breaks {
-		if b.Spec == spec || row != nil && m.run.BreaksAt(b, row) {
-			m.command("delete " + strconv.Itoa(b.Number))
-			return
-		}
-	}
-	m.command("break " + spec)
-}
-
-// placeToEdit has no file if there is none.
-func (m *model) placeToEdit() event.Pos {
-	at := state.Place{Row: m.grid.Cursor().Row, Host: m.grid.Host()}
-	switch line := m.viewer().Line(); {
-	case m.failedToLoad():
-		return m.loadProblem().Pos
-	case m.tabs.focused && line.Pos.Line > 0:
-		return line.Pos
-	case at.Row == nil || m.run.Info.AdHoc:
-		return event.Pos{}
-	}
-	return panes.ErrorPos(at)
-}
-
-func (m *model) edit() {
-	pos := m.placeToEdit()
-	if pos.File == "" {
-		m.say(paint.Dim, "There is no file to edit here.")
-		return
-	}
-	m.runOnTerminal(editor(m.run.Info.Dir, pos).Run, func(err error) {
-		switch {
-		case err != nil:
-			m.say(paint.Red, "The editor failed, so nothing was reloaded: "+err.Error())
-		case m.plan != nil:
-			m.replan()
-		case !m.run.Over:
-			m.command("reload")
-		default:
-			m.offerMove(steer.Move{Jump: true})
-		}
-	})
 }

@@ -69,7 +69,7 @@ func Steer(live Live, out io.Writer) (Ending, error) {
 	var err error
 	if m.awaitScreen(signals) || m.staysOnError() {
 		m.introduce()
-		m.then(loadPrecedent(ctx, m.run.Info))
+		m.then(loadLastTimes(ctx, m.run.Info))
 		err = m.screen.run(m, signals, out)
 	}
 	m.settleRun()

@@ -7,15 +7,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"playhead/runner"
 	"playhead/runner/recording"
 )
 
-// journals lists the numbers of the runs that have a journal, the newest first.
-func journals() []int { return numbered(recording.JournalPath) }
-
+// numbered lists the runs that have some kind of file, the newest first.
 func numbered(pathOf func(number int) (string, error)) []int {
 	first, _ := pathOf(0) // without a state directory there are none
 	entries, _ := os.ReadDir(filepath.Dir(first))
@@ -29,23 +26,6 @@ func numbered(pathOf func(number int) (string, error)) []int {
 	return numbers
 }
 
-// Expire deletes what is too old to resume or to undo a run from.
-func Expire() {
-	expireJournals()
-	expireChanges()
-}
-
-// expireJournals deletes the journals that are too old to resume from, since they hold secrets. A run that has waited
-// at a stop for that long keeps its own.
-func expireJournals() {
-	for _, number := range journals() {
-		path, _ := recording.JournalPath(number)
-		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > runner.JournalLife {
-			recording.RemoveIdle(path)
-		}
-	}
-}
-
 // FindResumable gives the number of the RUN among args, or with none that of this directory's newest run with a journal.
 func FindResumable(args []string) (int, error) {
 	if len(args) > 0 {
@@ -55,7 +35,7 @@ func FindResumable(args []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	for _, number := range journals() {
+	for _, number := range numbered(recording.JournalPath) {
 		if dirOf(number) == here {
 			return number, nil
 		}
@@ -75,8 +55,10 @@ func dirOf(number int) string {
 }
 
 // HasJournal reports whether a run has left a journal to resume from.
-func HasJournal(number int) bool {
-	path, _ := recording.JournalPath(number)
+func HasJournal(number int) bool { return exists(recording.JournalPath, number) }
+
+func exists(pathOf func(number int) (string, error), number int) bool {
+	path, _ := pathOf(number)
 	_, err := os.Stat(path)
 	return number > 0 && err == nil
 }

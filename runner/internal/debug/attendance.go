@@ -7,7 +7,7 @@ import (
 
 // Attendance ends a run that needs an operator and has had none for too long. It is safe for concurrent use.
 type Attendance struct {
-	alone, giveUp func(patience time.Duration)
+	alone, giveUp func(timeout time.Duration)
 
 	mu      sync.Mutex // guards the rest
 	timeout time.Duration
@@ -18,8 +18,8 @@ type Attendance struct {
 
 // NewAttendance takes how long to wait for someone to come. alone hears that the wait begins, and must not block.
 // giveUp is called on a goroutine of its own.
-func NewAttendance(patience time.Duration, alone, giveUp func(patience time.Duration)) *Attendance {
-	return &Attendance{timeout: patience, alone: alone, giveUp: giveUp}
+func NewAttendance(timeout time.Duration, alone, giveUp func(timeout time.Duration)) *Attendance {
+	return &Attendance{timeout: timeout, alone: alone, giveUp: giveUp}
 }
 
 // Join says that an operator is there, until leave is called.
@@ -36,10 +36,10 @@ func (a *Attendance) Attended() bool {
 func (a *Attendance) Need() (over func()) { return a.count(&a.needs) }
 
 // WaitAtLeast gives timeout to a run that had none.
-func (a *Attendance) WaitAtLeast(patience time.Duration) {
+func (a *Attendance) WaitAtLeast(timeout time.Duration) {
 	a.change(func() {
 		if a.timeout == 0 {
-			a.timeout = patience
+			a.timeout = timeout
 		}
 	})
 }

@@ -13,28 +13,28 @@ import (
 // Break adds a breakpoint from the command line. One that can match nothing is refused, since the run would then
 // go to its end without the stop that the operator counts on.
 func (s *Session) Break(spec string) error {
-	b, doubt, err := s.parse(spec)
+	b, warning, err := s.parse(spec)
 	switch {
 	case err != nil:
 		return err
-	case doubt != nil && doubt.hopeless:
-		return &templating.Error{Msg: doubt.message, Hint: doubt.hint}
-	case doubt != nil:
-		s.run.Stream.Warn(doubt.Error())
+	case warning != nil && warning.hopeless:
+		return &templating.Error{Msg: warning.message, Hint: warning.hint}
+	case warning != nil:
+		s.run.Stream.Warn(warning.Error())
 	}
 	s.add(b)
 	return nil
 }
 
 func (s *Session) addBreak(_ context.Context, r steer.Break) (steer.Reply, error) {
-	b, doubt, err := s.parse(r.Spec)
+	b, warning, err := s.parse(r.Spec)
 	if err != nil {
 		return steer.Reply{}, err
 	}
 	s.add(b)
 	reply := steer.Reply{Breaks: []event.Break{s.describe(b)}}
-	if doubt != nil {
-		reply.Warning = doubt.Error()
+	if warning != nil {
+		reply.Warning = warning.Error()
 	}
 	return reply, nil
 }

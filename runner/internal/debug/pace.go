@@ -143,12 +143,12 @@ func (s *Session) step(_ context.Context, r steer.Step) (steer.Reply, error) {
 }
 
 func (s *Session) until(_ context.Context, r steer.Until) (steer.Reply, error) {
-	b, doubt, err := s.parse(r.Spec)
+	b, warning, err := s.parse(r.Spec)
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	if doubt != nil {
-		return steer.Reply{}, doubt
+	if warning != nil {
+		return steer.Reply{}, warning
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

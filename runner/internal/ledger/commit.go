@@ -194,8 +194,8 @@ func (l *Ledger) Apply(c *Cell, with Sharing) {
 func (l *Ledger) share(c *Cell, e *Effects, total Verdict, with Sharing) {
 	if e.Machine != "" && !e.Verdict.Skipped && !e.Verdict.Trouble() {
 		done := Place{Row: c.Row, Title: c.Title, Machine: e.Machine, Changed: e.Verdict.Changed}
-		if trail := &c.Host.unfinished; with.Stats == nil && !slices.Contains(trail.Delegated, done) {
-			trail.Delegated = append(trail.Delegated, done)
+		if left := &c.Host.unfinished; with.Stats == nil && !slices.Contains(left.Delegated, done) {
+			left.Delegated = append(left.Delegated, done)
 		}
 	}
 	if total.Trouble() {

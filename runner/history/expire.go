@@ -1,0 +1,34 @@
+package history
+
+import (
+	"math"
+	"os"
+	"time"
+
+	"playhead/runner"
+	"playhead/runner/recording"
+)
+
+// MaxChanges bounds the size of all that is kept to undo runs. The oldest runs lose theirs first.
+const MaxChanges = 1 << 30
+
+// Expire deletes what is too old to resume or to undo a run from, since it holds secrets. A run that has waited at a stop for
+// that long keeps its own.
+func Expire() {
+	expire(recording.JournalPath, runner.JournalLife, math.MaxInt64)
+	expire(recording.ChangesPath, runner.ChangesLife, MaxChanges)
+}
+
+func expire(pathOf func(number int) (string, error), life time.Duration, mostBytes int64) {
+	var total int64
+	for _, number := range numbered(pathOf) {
+		path, _ := pathOf(number)
+		info, err := os.Stat(path)
+		if err != nil {
+			continue
+		}
+		if total += info.Size(); total > mostBytes || time.Since(info.ModTime()) > life {
+			recording.RemoveIdle(path)
+		}
+	}
+}
