@@ -111,10 +111,12 @@ func (h *Home) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		h.mouse(msg)
 	case tea.KeyMsg:
 		keys := eachKey(msg)
-		for _, key := range keys {
+		for i, key := range keys {
+			if i > 0 {
+				h.draw() // a key acts on what the one before it would have shown
+			}
 			h.typing.inWord = len(keys) > 2
 			h.key(key)
-			h.draw() // the next key acts on what this one would have shown
 		}
 		h.typing.inWord = false
 	}
