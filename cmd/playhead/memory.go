@@ -15,29 +15,40 @@ const (
 	usualGrowth = 200
 	leastGrowth = 30
 	leastRoom   = 48 << 20
+	// largeMemory is the size past which a process spends time to save memory: its heap then grows only by leastGrowth.
+	largeMemory = 350 << 20
 )
 
 var mostGrowth atomic.Uint64
 
-// limitGrowth sets the most by which the heap grows between collections, in percent, unless GOGC does.
+// limitGrowth sets the most by which the heap grows between collections, in percent, unless the environment tunes the collector.
 func limitGrowth(percent uint64) {
-	if os.Getenv("GOGC") != "" {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
 	debug.SetGCPercent(int(percent))
 	if mostGrowth.Swap(percent) == 0 {
+		debug.SetMemoryLimit(largeMemory)
 		tuneAfterCollection()
 	}
 }
 
 // tuneCollector sets the room for the heap as it is now, and again after each collection.
 func tuneCollector() {
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
-	metrics.Read(samples)
-	live, withPointers := max(samples[0].Value.Uint64(), 1), samples[1].Value.Uint64()
-	room := max(leastRoom, 4*withPointers)
+	live := max(bytesOf("/gc/heap/live"), 1)
+	room := max(leastRoom, 4*bytesOf("/gc/scan/heap"))
 	debug.SetGCPercent(int(min(max(100*room/live, leastGrowth), mostGrowth.Load())))
+
+	// The limit counts more than the heap's objects, and one that is too low would keep the collector running.
+	overhead := bytesOf("/memory/classes/heap/stacks") + bytesOf("/memory/classes/heap/unused") + bytesOf("/memory/classes/metadata/other")
+	debug.SetMemoryLimit(int64(max(largeMemory, overhead+live+live*leastGrowth/100)))
 	tuneAfterCollection()
+}
+
+func bytesOf(metric string) uint64 {
+	sample := []metrics.Sample{{Name: metric + ":bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
 }
 
 func tuneAfterCollection() {
