@@ -112,9 +112,8 @@ func listChange(list []steer.Change, machine, what, detail string) []steer.Chang
 	if i < 0 {
 		return append(list, steer.Change{Machines: []string{machine}, What: what, Detail: detail})
 	}
-	if !slices.Contains(list[i].Machines, machine) {
-		list[i].Machines = append(list[i].Machines, machine)
-		slices.Sort(list[i].Machines)
+	if at, listed := slices.BinarySearch(list[i].Machines, machine); !listed {
+		list[i].Machines = slices.Insert(list[i].Machines, at, machine)
 	}
 	return list
 }
