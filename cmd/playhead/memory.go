@@ -2,10 +2,10 @@ package main
 
 import (
 	"os"
-	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync/atomic"
+	"time"
 )
 
 // Go's collector lets the heap grow by a share of what is live. Its cost, though, is in following pointers, and a command's large
@@ -29,11 +29,22 @@ func limitGrowth(percent uint64) {
 	debug.SetGCPercent(int(percent))
 	if mostGrowth.Swap(percent) == 0 {
 		debug.SetMemoryLimit(largeMemory)
-		tuneAfterCollection()
+		go tuneAfterCollections()
 	}
 }
 
-// tuneCollector sets the room for the heap as it is now, and again after each collection.
+// tuneAfterCollections looks at intervals, since the runtime may call a cleanup only a whole collection later.
+func tuneAfterCollections() {
+	var tuned uint64
+	for range time.Tick(100 * time.Millisecond) {
+		if cycles := readMetric("/gc/cycles/total:gc-cycles"); cycles != tuned {
+			tuned = cycles
+			tuneCollector()
+		}
+	}
+}
+
+// tuneCollector sets the room for the heap as it is now.
 func tuneCollector() {
 	live := max(bytesOf("/gc/heap/live"), 1)
 	room := max(leastRoom, 4*bytesOf("/gc/scan/heap"))
@@ -42,15 +53,12 @@ func tuneCollector() {
 	// The limit counts more than the heap's objects, and one that is too low would keep the collector running.
 	overhead := bytesOf("/memory/classes/heap/stacks") + bytesOf("/memory/classes/heap/unused") + bytesOf("/memory/classes/metadata/other")
 	debug.SetMemoryLimit(int64(max(largeMemory, overhead+live+live*leastGrowth/100)))
-	tuneAfterCollection()
 }
 
-func bytesOf(metric string) uint64 {
-	sample := []metrics.Sample{{Name: metric + ":bytes"}}
+func bytesOf(metric string) uint64 { return readMetric(metric + ":bytes") }
+
+func readMetric(name string) uint64 {
+	sample := []metrics.Sample{{Name: name}}
 	metrics.Read(sample)
 	return sample[0].Value.Uint64()
-}
-
-func tuneAfterCollection() {
-	runtime.AddCleanup(new([64]byte), func(struct{}) { tuneCollector() }, struct{}{})
 }

@@ -19,7 +19,7 @@ const (
 	// The same three by weight, for events with large results.
 	pageWeight  = 2 << 20
 	looseWeight = 16 << 20
-	staleWeight = 64 << 20
+	staleWeight = 40 << 20
 )
 
 // Client tells apart those who subscribe, so that an event can be for one of them alone.
