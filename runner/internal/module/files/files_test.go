@@ -82,6 +82,15 @@ func TestCopyOnTheHost(t *testing.T) {
 	m.Run(copyModule, args{"dest": m.Path("/to"), "_tree": []args{{"path": "../x", "kind": "directory"}}}).Failed("not a file inside")
 }
 
+func TestCheckModePassesOverADanglingLinkInAHostTree(t *testing.T) {
+	m := moduletest.New(t)
+	m.Write("/from/a", "one")
+	m.Run(file, args{"path": m.Path("/from/link"), "state": "link", "src": "gone", "force": true}).Changed()
+	task := args{"src": m.Path("/from/"), "dest": m.Path("/to"), "remote_src": true, "local_follow": true}
+	m.Check(copyModule, task).Changed()
+	m.Run(copyModule, task).Failed("not found")
+}
+
 func TestAssemble(t *testing.T) {
 	m := moduletest.New(t)
 	for name, content := range map[string]string{"10": "ten\n", "2": "two", "3": "three\n", ".h": "hidden"} {

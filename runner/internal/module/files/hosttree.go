@@ -95,7 +95,9 @@ func (t hostTree) clone(from, to string, depth int) error {
 		default:
 			err = t.copyFile(source, dest, host.Writing{Original: source, Attributes: host.Attributes{Mode: ModeOf(source)}})
 		}
-		if err != nil {
+		if err != nil && t.Check && !t.Probe { // only the diff needs these files, and Ansible does not read them
+			t.Warn("a real run would fail: %v", err)
+		} else if err != nil {
 			return err
 		}
 	}
