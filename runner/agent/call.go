@@ -15,8 +15,8 @@ import (
 	"playhead/runner/internal/wire"
 )
 
-// outputPatience is how long a command waits for a controller that is not taking its live output.
-const outputPatience = time.Second
+// outputTimeout is how long a command waits for a controller that is not taking its live output.
+const outputTimeout = time.Second
 
 // call is one running request, and its module's wire.Controller.
 type call struct {
@@ -95,7 +95,7 @@ func (c *call) roomForOutput() bool {
 	select {
 	case c.window <- struct{}{}:
 		return true
-	case <-time.After(outputPatience):
+	case <-time.After(outputTimeout):
 		c.lagging.Store(true)
 	case <-c.ctx.Done():
 	}

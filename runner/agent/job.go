@@ -36,7 +36,7 @@ type jobStatus struct {
 // startJob hands req to a process that outlives this one, and names the file that will hold its result.
 func startJob(req wire.Request) json.RawMessage {
 	id := fmt.Sprintf("j%d.%d", rand.Int64N(1e12), os.Getpid())
-	dir, err := jobFolder(req.Env)
+	dir, err := jobDirectory(req.Env)
 	if err != nil {
 		return failure("cannot make the directory for async jobs: %v; set ansible_async_dir to one that this account can write", err)
 	}
@@ -55,7 +55,7 @@ func startJob(req wire.Request) json.RawMessage {
 	return reply
 }
 
-func jobFolder(env map[string]string) (string, error) {
+func jobDirectory(env map[string]string) (string, error) {
 	dir := cmp.Or(env["ANSIBLE_ASYNC_DIR"], os.Getenv("ANSIBLE_ASYNC_DIR"), "~/.ansible_async")
 	dir = tilde.ExpandWith(dir, func(account string) (string, bool) { return cmp.Or(env["HOME"], os.Getenv("HOME")), account == "" })
 	dir, err := filepath.Abs(dir)

@@ -80,13 +80,13 @@ func TestJobsAreNotKeptBehindAnotherAccountsLink(t *testing.T) {
 		t.Fatal(err)
 	}
 	env := map[string]string{"ANSIBLE_ASYNC_DIR": link}
-	if _, err := jobFolder(env); err != nil {
+	if _, err := jobDirectory(env); err != nil {
 		t.Errorf("the account's own link: %v", err)
 	}
 	if os.Lchown(link, os.Geteuid()+1, -1) != nil {
 		t.Skip("only root can give a link away")
 	}
-	if _, err := jobFolder(env); err == nil {
+	if _, err := jobDirectory(env); err == nil {
 		t.Error("the link was followed")
 	}
 }

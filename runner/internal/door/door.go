@@ -20,8 +20,8 @@ import (
 
 // Ticket says which worker may take a call.
 type Ticket struct {
-	Become   launch.Become
-	Patience time.Duration // for the start of a worker
+	Become  launch.Become
+	Timeout time.Duration // for the start of a worker
 
 	// The controller counts the changes that the run may have made anywhere. Now is that count, and
 	// a worker that was started before the count reached Since is out of date.

@@ -105,7 +105,7 @@ func (l *Login) startWorker(ctx context.Context, ticket Ticket, work *sync.WaitG
 		h = known.(startOptions)
 	}
 	for {
-		g := launch.NewGreeting(ctx, ticket.Become, ticket.Patience)
+		g := launch.NewGreeting(ctx, ticket.Become, ticket.Timeout)
 		var programs []launch.Program
 		script := l.borrowScript(g.Marker)
 		if h.ownCopy {

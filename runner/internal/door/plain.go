@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// systemFolders hold all that can decide whether an account may log in or become another, and with which groups.
-var systemFolders = []string{"/etc", "/usr", "/bin", "/sbin", "/lib", "/lib64", "/run", "/var/lib", "/var/db", "/home", "/root"}
+// systemDirectories hold all that can decide whether an account may log in or become another, and with which groups.
+var systemDirectories = []string{"/etc", "/usr", "/bin", "/sbin", "/lib", "/lib64", "/run", "/var/lib", "/var/db", "/home", "/root"}
 
 // isPlain reports whether work on this file neither depends on the login, nor can change who may log in.
 // A row of such calls shares one worker. Any other call after them gets a new one, since a profile may read any file.
@@ -31,7 +31,7 @@ func (l *Login) isPlain(file string, withParents bool) bool {
 	overlaps := func(directory string) bool {
 		return within(file, directory) || within(real, directory) || within(directory, real)
 	}
-	return err == nil && !slices.ContainsFunc(systemFolders, overlaps) && !overlaps(l.directory)
+	return err == nil && !slices.ContainsFunc(systemDirectories, overlaps) && !overlaps(l.directory)
 }
 
 func isMissing(path string) bool {

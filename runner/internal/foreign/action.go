@@ -165,7 +165,7 @@ func move(ctx context.Context, t action.Task, how string, args *templating.Dict)
 func (a acting) runModule(ctx context.Context, q question, t action.Task) (*templating.Dict, error) {
 	b := a.bridge
 	name := strings.TrimPrefix(q.Name, "ansible.legacy.")
-	if templating.Truth(member(t.Args, "_uses_shell")) && strings.HasSuffix(name, "command") && b.shelf().file("module", "command") == "" {
+	if templating.Truth(member(t.Args, "_uses_shell")) && strings.HasSuffix(name, "command") && b.own().file("module", "command") == "" {
 		name = "shell"
 		t.Args.Delete("_uses_shell")
 	}
@@ -184,7 +184,7 @@ func (a acting) runModule(ctx context.Context, q question, t action.Task) (*temp
 		}
 		return runNative(ctx, &t)
 	}
-	path := b.shelf().file("module", name)
+	path := b.own().file("module", name)
 	if path == "" && isNative && !own.Hostless && !action.Has(own.Name) {
 		if module.TraitsOf(own.Name).Has(spec.TakesPython) {
 			t.Python = a.route.Setting(config.Python, "ansible_python_interpreter")
@@ -239,7 +239,7 @@ var reliesOn = map[string]string{
 
 // replacedWithin reports whether the playbook has its own version of something that an action relies on.
 func (b *Bridge) replacedWithin(name string) bool {
-	s := b.shelf()
+	s := b.own()
 	return slices.ContainsFunc(strings.Fields(reliesOn[name]), func(part string) bool {
 		return s.file("module", part) != "" || part != name && (part == "copy" || part == "command") && s.file("action", part) != ""
 	})

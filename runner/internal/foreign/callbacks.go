@@ -71,7 +71,7 @@ func (b *Bridge) ChooseCallbacks(withStdout bool) CallbackChoice {
 			choice.Enabled = append(choice.Enabled, name)
 		}
 	}
-	for _, file := range b.shelf().files["callback"] {
+	for _, file := range b.own().files["callback"] {
 		text, _ := os.ReadFile(file) // Ansible says what is wrong with it
 		if !needsEnabling.Match(text) && !slices.Contains(choice.LeftOut, stem(file)) {
 			choice.own = append(choice.own, file)
@@ -93,7 +93,7 @@ func (b *Bridge) DoWithout(c CallbackChoice) error {
 		names = append(names, stem(file))
 	}
 	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "" }) {
-		file := b.shelf().file("callback", name)
+		file := b.own().file("callback", name)
 		text, _ := os.ReadFile(file)
 		if hearsStart.Match(text) || name == c.Stdout && (file != "" || strings.Contains(name, "json")) {
 			return &templating.Error{Pos: templating.Pos{File: file}, Msg: "the callback '" + name + "' needs Ansible", Hint: install + "; or " + skipHint}

@@ -12,7 +12,7 @@ import (
 )
 
 // HasConnection reports whether the playbook has a connection plugin of its own under a name.
-func (b *Bridge) HasConnection(name string) bool { return b.shelf().file("connection", name) != "" }
+func (b *Bridge) HasConnection(name string) bool { return b.own().file("connection", name) != "" }
 
 // Connection describes a connection plugin. It fails for one that cannot be loaded.
 func (b *Bridge) Connection(name string) (route.ConnectionPlugin, error) {

@@ -32,7 +32,7 @@ type Bridge struct {
 	helper    helper
 	rejected  func() ([]string, error)
 
-	current  atomic.Pointer[shelf]
+	current  atomic.Pointer[ownPlugins]
 	known    sync.Map // "KIND NAME" → true, for the plugins that Python has found
 	varsRead sync.Map // varsKey → func() (*templating.Dict, error)
 	pythons  sync.Map // route.Identity → the path that Ansible has discovered there
@@ -71,7 +71,7 @@ func New(run context.Context, o Options) *Bridge {
 	b.Installation = sync.OnceValue(func() Installation { return findInstallation(run, b.environ()) })
 	b.helper = helper{installation: b.Installation, environ: b.environ}
 	b.rejected = sync.OnceValues(b.readRejected)
-	b.stock(nil)
+	b.listOwn(nil)
 	return b
 }
 
@@ -85,7 +85,7 @@ func (b *Bridge) Close() {
 func (b *Bridge) environ() []string {
 	directories, _ := json.Marshal(b.playbooks)
 	// Deprecations are for the plugins' authors.
-	env := append(os.Environ(), "ANSIBLE_DEPRECATION_WARNINGS=0", "PLAYHEAD_PLAYBOOK_FOLDERS="+string(directories))
+	env := append(os.Environ(), "ANSIBLE_DEPRECATION_WARNINGS=0", "PLAYHEAD_PLAYBOOK_DIRECTORIES="+string(directories))
 	if b.config.File != "" {
 		env = append(env, "ANSIBLE_CONFIG="+b.config.File)
 	}
@@ -118,13 +118,13 @@ func (b *Bridge) askFor(ctx context.Context, state *templating.PluginState, r re
 	}
 	defer state.Keep(w)
 	if err = b.askWorker(ctx, w, r, result, l); err == nil {
-		b.helper.preload(request{Kind: r.Kind, Name: r.Name, Folders: b.shelf().directories})
+		b.helper.preload(request{Kind: r.Kind, Name: r.Name, Directories: b.own().directories})
 	}
 	return err
 }
 
 func (b *Bridge) askWorker(ctx context.Context, w *worker, r request, result any, l listener) error {
-	r.Folders = b.shelf().directories
+	r.Directories = b.own().directories
 	if l.warn == nil {
 		l.warn = b.warn
 	}

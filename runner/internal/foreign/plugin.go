@@ -41,9 +41,9 @@ func (p plugins) Has(ctx context.Context, kind, name string) bool {
 
 func (p plugins) Replaces(_ context.Context, kind, name string) bool {
 	if kind == "lookup" {
-		return p.shelf().file(kind, name) != ""
+		return p.own().file(kind, name) != ""
 	}
-	return p.shelf().functions[kind]()(name)
+	return p.own().functions[kind]()(name)
 }
 
 // ownFunctions finds out which filters or tests the files define. Where Python cannot say, any name that they
@@ -141,7 +141,7 @@ func (b *Bridge) CheckPlugins(n *playbook.Node) error {
 
 // mayHave reports whether an unknown name is more likely a plugin's than a slip.
 func (b *Bridge) mayHave(kind, name string) bool {
-	return strings.Contains(name, ".") && !strings.HasPrefix(name, "ansible.builtin.") || len(b.shelf().files[kind]) > 0
+	return strings.Contains(name, ".") && !strings.HasPrefix(name, "ansible.builtin.") || len(b.own().files[kind]) > 0
 }
 
 // IsForWindows reports whether a module is written in PowerShell.

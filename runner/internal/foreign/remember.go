@@ -78,7 +78,7 @@ func (b *Bridge) answerPath(r request) string {
 	if err != nil || installed.err != nil {
 		return ""
 	}
-	r.Folders = b.shelf().directories
+	r.Directories = b.own().directories
 	here, _ := os.Getwd() // relative paths then lead nowhere
 	environment := slices.DeleteFunc(b.environ(), func(variable string) bool {
 		return !slices.ContainsFunc([]string{"ANSIBLE_", "PYTHON", "PLAYHEAD_PLAYBOOK_", "HOME="}, func(start string) bool { return strings.HasPrefix(variable, start) })

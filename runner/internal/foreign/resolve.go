@@ -42,7 +42,7 @@ func (b *Bridge) Resolve(name string, at *playbook.Node) (playbook.Module, error
 	}
 	own, isNative := b.native(name)
 	if short := strings.TrimPrefix(name, "ansible.legacy."); !strings.Contains(short, ".") {
-		f := &found{Name: short, Path: b.shelf().file("module", short), Action: short, ActionPath: b.shelf().file("action", short)}
+		f := &found{Name: short, Path: b.own().file("module", short), Action: short, ActionPath: b.own().file("action", short)}
 		if isNative {
 			f.Name = "ansible.legacy." + short // so that nothing takes it for the native one
 		}
@@ -79,7 +79,7 @@ func (b *Bridge) refusal(name string) error {
 	if slices.Contains(rejected, fqcn.Short(name)) {
 		return fmt.Errorf("the module '%s' is in the module_rejectlist of plugin_filters_cfg", name)
 	}
-	return cmp.Or(err, b.shelf().checkShadows())
+	return cmp.Or(err, b.own().checkShadows())
 }
 
 func (b *Bridge) readRejected() (names []string, err error) {

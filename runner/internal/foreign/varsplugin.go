@@ -13,7 +13,7 @@ import (
 )
 
 // VarsPlugins lists what supplies variables for hosts and groups.
-func (b *Bridge) VarsPlugins() ([]inventory.VarsPlugin, error) { return b.shelf().varsPlugins() }
+func (b *Bridge) VarsPlugins() ([]inventory.VarsPlugin, error) { return b.own().varsPlugins() }
 
 func (b *Bridge) listVarsPlugins(files []string) ([]inventory.VarsPlugin, error) {
 	enabled := b.config.List(config.VarsEnabled)

@@ -42,7 +42,7 @@ func (b *Bridge) CheckBecome(method string) error {
 var errNoSuchPlugin = errors.New("there is none of that name; if it is a collection's, install that")
 
 // HasBecome reports whether the playbook has a become plugin of its own under a name.
-func (b *Bridge) HasBecome(name string) bool { return b.shelf().file("become", name) != "" }
+func (b *Bridge) HasBecome(name string) bool { return b.own().file("become", name) != "" }
 
 // RunWhole has Ansible's own action and connection plugins run a task. Every string of its result is data.
 func (b *Bridge) RunWhole(ctx context.Context, n *playbook.Node, rt *route.Route, t *action.Task) (*templating.Dict, error) {

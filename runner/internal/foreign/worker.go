@@ -23,7 +23,7 @@ type request struct {
 	Name        string   `json:"name,omitempty"`
 	Path        string   `json:"path,omitempty"`
 	Collections []string `json:"collections,omitempty"`
-	Folders     []string `json:"folders,omitempty"`
+	Directories []string `json:"directories,omitempty"`
 	SearchPath  []string `json:"search_path,omitempty"`
 	Arguments   string   `json:"arguments,omitempty"`
 }

@@ -85,7 +85,7 @@ func (l Link) Call(ctx context.Context, req wire.Request, s Streams) (result jso
 			}
 			if a.isDoor {
 				ticket := l.pool.changes.ticket(l.step)
-				ticket.Become, ticket.Patience = become, conn.sessionTimeout()
+				ticket.Become, ticket.Timeout = become, conn.sessionTimeout()
 				ticket.Order = order
 				ticket.File, ticket.WithParents = module.PlainFile(req)
 				if ticket.Claim = l.claim.forTicket(); ticket.Claim != nil {

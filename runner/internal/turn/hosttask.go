@@ -56,7 +56,7 @@ func (t *Task) For(h *ledger.Host) *HostTask {
 func (s *HostTask) preparer() *Preparer  { return s.Task.preparer }
 func (s *HostTask) stream() *emit.Stream { return s.preparer().stream }
 
-// Within makes the hostTask' templates end with ctx from now on.
+// Within makes its templates end with ctx from now on.
 func (s *HostTask) Within(ctx context.Context) { s.env.Context = ctx }
 
 // Fix changes the turns that are prepared from now on, and gives all that has been changed so far.

@@ -17,11 +17,11 @@ from ansible.plugins.connection import ConnectionBase
 from ansible.utils.display import Display
 from playhead_plugins import OMIT, surroundings
 
-MAKE_FOLDER = 'mktemp -d "${TMPDIR:-/tmp}/playhead-XXXXXXXXXX"'
+MAKE_DIRECTORY = 'mktemp -d "${TMPDIR:-/tmp}/playhead-XXXXXXXXXX"'
 
 
 class Route(ConnectionBase):
-    """The connection that a plugin sees. playhead applies become, so a task's temporary folders belong to that account."""
+    """The connection that a plugin sees. playhead applies become, so a task's temporary directories belong to that account."""
 
     transport = "ssh"
     has_pipelining = True
@@ -32,7 +32,7 @@ class Route(ConnectionBase):
         self._remote_is_local = self.transport == "local"
         self._options = dict(host=context.remote_addr, remote_addr=context.remote_addr, remote_user=context.remote_user, port=context.port)
         self._shell.set_options()
-        self.folders = []
+        self.directories = []
 
     def get_option(self, option, hostvars=None):
         return self._options[option]
@@ -41,11 +41,11 @@ class Route(ConnectionBase):
         return self
 
     def _is_ours(self, text):
-        return any(folder in text for folder in self.folders)
+        return any(directory in text for directory in self.directories)
 
     def exec_command(self, cmd, in_data=None, sudoable=True):
         data = in_data.encode() if isinstance(in_data, str) else in_data or b""
-        ours = cmd == MAKE_FOLDER or cmd.startswith(("rm -rf ", "chmod u+x ")) and self._is_ours(cmd)
+        ours = cmd == MAKE_DIRECTORY or cmd.startswith(("rm -rf ", "chmod u+x ")) and self._is_ours(cmd)
         done = wire.ask("command", text=cmd, input=base64.b64encode(data).decode(), become=sudoable or self._is_ours(cmd), ours=ours)
         return done["Status"], base64.b64decode(done["Stdout"] or ""), base64.b64decode(done["Stderr"] or "")
 
@@ -62,21 +62,21 @@ class Route(ConnectionBase):
         pass
 
 
-def make_folder(self, remote_user=None):
-    status, said, complaint = self._connection.exec_command(MAKE_FOLDER)
+def make_directory(self, remote_user=None):
+    status, said, complaint = self._connection.exec_command(MAKE_DIRECTORY)
     if status != 0:
-        raise AnsibleError("cannot make a temporary folder: " + complaint.decode(errors="replace"))
-    folder = said.decode().splitlines()[-1]
-    self._connection.folders.append(folder)
-    self._connection._shell.tmpdir = folder + "/"
-    return folder + "/"
+        raise AnsibleError("cannot make a temporary directory: " + complaint.decode(errors="replace"))
+    directory = said.decode().splitlines()[-1]
+    self._connection.directories.append(directory)
+    self._connection._shell.tmpdir = directory + "/"
+    return directory + "/"
 
 
-def remove_folder(self, path, force=False):
-    folder = (path or "").rstrip("/")
-    if folder in self._connection.folders:
-        self._connection.exec_command("rm -rf " + shlex.quote(folder))
-        self._connection.folders.remove(folder)
+def remove_directory(self, path, force=False):
+    directory = (path or "").rstrip("/")
+    if directory in self._connection.directories:
+        self._connection.exec_command("rm -rf " + shlex.quote(directory))
+        self._connection.directories.remove(directory)
         self._connection._shell.tmpdir = None
 
 
@@ -106,8 +106,8 @@ def on_our_route(name: str, ours: Callable) -> None:
     setattr(ActionBase, name, lambda self, *args, **named: (ours if isinstance(self._connection, Route) else ansibles)(self, *args, **named))
 
 
-on_our_route("_make_tmp_path", make_folder)
-on_our_route("_remove_tmp_path", remove_folder)
+on_our_route("_make_tmp_path", make_directory)
+on_our_route("_remove_tmp_path", remove_directory)
 on_our_route("_fixup_perms2", fix_permissions)
 on_our_route("_execute_module", execute_module)
 
@@ -174,5 +174,5 @@ def run_action(request):
     except (AnsibleActionFail, AnsibleActionSkip) as ended:
         return wire.dumps(dict(ended.result))
     finally:
-        for folder in list(route.folders):
-            remove_folder(action, folder)
+        for directory in list(route.directories):
+            remove_directory(action, directory)

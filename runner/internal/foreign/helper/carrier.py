@@ -109,28 +109,28 @@ def write_all(stream, data):
 
 
 # The holder keeps each pipe open between the commands that read and write it, until a line comes through "end".
-RELAY = """cd {folder} || exit
+RELAY = """cd {directory} || exit
 exec 5<>out 6<>err
 (exec 4>in; read line <end) >/dev/null 2>&1 &
 (cd "$OLDPWD"; exec /bin/sh -c {script}) <in >out 2>err 5<&- 6<&-
 status=$?
 printf %s {mark} >out; printf %s {mark} >err
 echo 1<>end; read line <done
-cd /; rm -rf {folder}; exit $status"""
+cd /; rm -rf {directory}; exit $status"""
 
 
 def relay(request, plugin, script, streams):
     status, said, complaint = run(plugin, 'cd "$(mktemp -d)" && mkfifo in out err end done && pwd')
     if status != 0:
         raise AnsibleError("cannot make named pipes on the machine: " + complaint.decode(errors="replace"))
-    folder, mark = said.decode().splitlines()[-1], "end-" + secrets.token_hex(16)
-    there = shlex.quote(folder)
+    directory, mark = said.decode().splitlines()[-1], "end-" + secrets.token_hex(16)
+    there = shlex.quote(directory)
 
     def feed(own):
         while data := os.read(streams[0], 1 << 22):
             with tempfile.NamedTemporaryFile() as part:
                 write_all(part.fileno(), data)
-                own.put_file(part.name, folder + "/part")
+                own.put_file(part.name, directory + "/part")
             run(own, "cd %s && cat part >in" % there)
         run(own, "cd %s && echo >end" % there)
 
@@ -159,4 +159,4 @@ def relay(request, plugin, script, streams):
 
     threading.Thread(target=feed, args=(connect(request),), daemon=True).start()
     threading.Thread(target=drain_both, args=(connect(request), connect(request)), daemon=True).start()
-    return run(plugin, RELAY.format(folder=there, script=shlex.quote(script), mark=mark))[0]
+    return run(plugin, RELAY.format(directory=there, script=shlex.quote(script), mark=mark))[0]

@@ -22,7 +22,7 @@ Display().warning = lambda msg, *_, **__: wire.send(warning=str(msg))
 Display().display = lambda msg, *_, **__: wire.send(said=str(msg))
 if hasattr(loader, "init_plugin_loader"):
     loader.init_plugin_loader()
-AnsibleCollectionConfig.playbook_paths = json.loads(os.environ.pop("PLAYHEAD_PLAYBOOK_FOLDERS")) or []
+AnsibleCollectionConfig.playbook_paths = json.loads(os.environ.pop("PLAYHEAD_PLAYBOOK_DIRECTORIES")) or []
 
 import playhead_actions as actions
 import playhead_carrier as carrier
@@ -58,19 +58,19 @@ operations = {
 }
 
 
-folders: set[str] = set()
+directories: set[str] = set()
 
 
-def add_folders(request: dict) -> None:
-    for folder in request.get("folders", []):
-        if folder not in folders:
-            folders.add(folder)
-            loader.add_all_plugin_dirs(folder)
+def add_directories(request: dict) -> None:
+    for directory in request.get("directories", []):
+        if directory not in directories:
+            directories.add(directory)
+            loader.add_all_plugin_dirs(directory)
 
 
 def preload(request: dict) -> None:
     with contextlib.suppress(Exception):  # a worker says what is wrong, if the plugin is needed again
-        add_folders(request)
+        add_directories(request)
         if request["kind"] in ("filter", "test"):
             plugins.find_function(request["kind"], request["name"])
         elif request["kind"] == "whole":
@@ -89,7 +89,7 @@ def serve(line, streams):
     for text in wire.line:
         request = json.loads(text)
         try:
-            add_folders(request)
+            add_directories(request)
             wire.send(result=operations[request["op"]](request))
         except AnsibleConnectionFailure as error:
             wire.send(unreachable=str(error))

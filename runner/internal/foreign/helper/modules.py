@@ -74,7 +74,7 @@ def why_missing(name):
             __import__("ansible_collections." + collection)
         except ImportError:
             return "install its collection: ansible-galaxy collection install " + collection
-    return "it is not one of playhead's own, nor in a library/ folder, ansible-core %s or its collections" % version
+    return "it is not one of playhead's own, nor in a library/ directory, ansible-core %s or its collections" % version
 
 
 # All that an action plugin may mention if it does nothing but run its module with the task's arguments.

@@ -35,9 +35,9 @@ if hasattr(vault, "VaultSecretsContext"):
     vault.VaultSecretsContext.initialize(vault.VaultSecretsContext(no_password))
 
 
-def files_at(folder):
+def files_at(directory):
     files = DataLoader()
-    files.set_basedir(folder)
+    files.set_basedir(directory)
     files.set_vault_secrets(no_password)
     return files
 
@@ -108,7 +108,7 @@ def exists(request):
 
 
 def own_functions(request):
-    """The names of the filters or tests that the playbook, its roles or the configured folders define."""
+    """The names of the filters or tests that the playbook, its roles or the configured directories define."""
     builtin = os.path.dirname(ansible.__file__) + os.sep
     finder = getattr(loader, request["kind"] + "_loader")
     names = [plugin._load_name.rpartition(".")[2] for plugin in finder.all() if not plugin._original_path.startswith(builtin)]
@@ -141,7 +141,7 @@ def call_function(request):
 
 
 def list_vars_plugins(_):
-    """In the order in which Ansible asks them. Those in folders need no enabling unless they say so."""
+    """In the order in which Ansible asks them. Those in directories need no enabling unless they say so."""
     enabled = constants.VARIABLE_PLUGINS_ENABLED
     found = {}
     for plugin in loader.vars_loader.all():
@@ -171,8 +171,8 @@ def call_vars_plugin(request):
     entity.vars.update(own_vars or {})
     for group in groups:
         entity.add_group(Group(group))
-    plugin, folder = loader.vars_loader.get(request["name"]), request["path"]
-    return wire.dumps(plugin.get_vars(files_at(folder), folder, [entity]) or {}, wire.Trust.EVERYTHING)
+    plugin, directory = loader.vars_loader.get(request["name"]), request["path"]
+    return wire.dumps(plugin.get_vars(files_at(directory), directory, [entity]) or {}, wire.Trust.EVERYTHING)
 
 
 def open_cache(name: str) -> Any:

@@ -17,11 +17,11 @@ import (
 	"playhead/runner/internal/module/host"
 )
 
-// shelfLife is how long a bundle that nothing uses stays on a host.
-const shelfLife = 30 * 24 * time.Hour
+// unusedLife is how long a bundle that nothing uses stays on a host.
+const unusedLife = 30 * 24 * time.Hour
 
-// cacheFolder returns ~/.playhead/modules, or "" if it cannot be made or another account could change what is in it.
-func cacheFolder() string {
+// cacheDirectory returns ~/.playhead/modules, or "" if it cannot be made or another account could change what is in it.
+func cacheDirectory() string {
 	directory, err := filepath.EvalSymlinks(os.Getenv("HOME"))
 	if err != nil || !filepath.IsAbs(directory) {
 		return ""
@@ -79,7 +79,7 @@ func install(c *host.Call, cache, scratch, sum string) (string, error) {
 	}
 	entries, _ := os.ReadDir(cache)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && now.Sub(info.ModTime()) > shelfLife {
+		if info, err := entry.Info(); err == nil && now.Sub(info.ModTime()) > unusedLife {
 			os.RemoveAll(filepath.Join(cache, entry.Name()))
 		}
 	}

@@ -50,7 +50,7 @@ type Request struct {
 var Module = host.Define(spec.Spec{Name: Name, CheckMode: true}, run)
 
 func run(c *host.Call, r *Request) error {
-	cache := cacheFolder()
+	cache := cacheDirectory()
 	if cache == "" && r.Keep {
 		return errors.New("an async task whose module is not native needs a home directory that only this account can write")
 	}

@@ -26,16 +26,16 @@ var kinds = map[string]struct {
 	"cache": {"cache_plugins", config.CachePlugins},
 }
 
-// shelf is the operator's own plugins, outside any collection, as far as playbooks and roles have been read.
-// It does not change: a new directory makes a new shelf.
-type shelf struct {
+// ownPlugins is the operator's own plugins, outside any collection, as far as playbooks and roles have been read.
+// It does not change: a new directory makes a new value.
+type ownPlugins struct {
 	directories []string            // of the playbooks and roles that hold plugins, in the order met
 	files       map[string][]string // by kind, in the order of search
 	functions   map[string]func() func(name string) bool
 	varsPlugins func() ([]inventory.VarsPlugin, error)
 }
 
-func (b *Bridge) shelf() *shelf { return b.current.Load() }
+func (b *Bridge) own() *ownPlugins { return b.current.Load() }
 
 // AddDirectory makes the plugins beside a playbook, or in a role, known from now on, as Ansible does.
 func (b *Bridge) AddDirectory(dir string) {
@@ -50,14 +50,14 @@ func (b *Bridge) AddDirectory(dir string) {
 		name := entry.Name()
 		return strings.HasSuffix(name, "_plugins") || name == "library" || name == "module_utils" || name == "doc_fragments"
 	}) {
-		b.stock(append(slices.Clip(b.shelf().directories), dir))
+		b.listOwn(append(slices.Clip(b.own().directories), dir))
 	}
 }
 
-// stock makes the shelf for some directories. What Python has said of a kind stands while its files are the same.
-func (b *Bridge) stock(directories []string) {
-	old := cmp.Or(b.shelf(), &shelf{})
-	s := &shelf{directories: directories, files: map[string][]string{}, functions: map[string]func() func(string) bool{}, varsPlugins: old.varsPlugins}
+// listOwn finds the plugins of some directories. What Python has said of a kind stands while its files are the same.
+func (b *Bridge) listOwn(directories []string) {
+	old := cmp.Or(b.own(), &ownPlugins{})
+	s := &ownPlugins{directories: directories, files: map[string][]string{}, functions: map[string]func() func(string) bool{}, varsPlugins: old.varsPlugins}
 	for kind, where := range kinds {
 		for _, dir := range directories {
 			s.files[kind] = append(s.files[kind], b.list(filepath.Join(dir, where.directory), kind, 0)...)
@@ -110,7 +110,7 @@ func (b *Bridge) isPlugin(kind, file string) bool {
 func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }
 
 // file returns the path of a plugin, or "". A module in PowerShell counts only if there is no other of its name.
-func (s *shelf) file(kind, name string) (path string) {
+func (s *ownPlugins) file(kind, name string) (path string) {
 	for _, file := range s.files[kind] {
 		if found := stem(file); found != name && found != "_"+name {
 			continue
@@ -124,7 +124,7 @@ func (s *shelf) file(kind, name string) (path string) {
 }
 
 // checkShadows refuses a plugin that would take the place of what playhead does itself, and that it cannot run.
-func (s *shelf) checkShadows() error {
+func (s *ownPlugins) checkShadows() error {
 	for _, own := range []struct{ kind, names string }{{"strategy", "linear free host_pinned"}, {"cache", "jsonfile memory"}} {
 		for _, file := range s.files[own.kind] {
 			if slices.Contains(strings.Fields(own.names), stem(file)) {
