@@ -90,7 +90,7 @@ func (j *job) renderLaterItems(first *execute.Call) (items []*queuedItem) {
 			j.oneByOne = true // the others are likely to be the same, and would all be rendered twice
 			break
 		}
-		if item.call != nil && !(item.call.MayFollow(first) && executor.MayQueue(item.call)) {
+		if item.call != nil && (!item.call.MayFollow(first) || !executor.MayQueue(item.call)) {
 			break
 		}
 		items = append(items, item)
