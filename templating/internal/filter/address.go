@@ -249,8 +249,12 @@ func addressMath(c *call) any {
 
 func nthHost(c *call) any {
 	if n, ok := parseNetwork(c.Self); ok {
-		if addr := n.nth(integer(c, "query")); addr.IsValid() {
+		index := integer(c, "query")
+		if addr := n.nth(index); addr.IsValid() {
 			return addr.String()
+		}
+		if index.Sign() < 0 {
+			c.Fail("the network has fewer addresses than that")
 		}
 	}
 	return false

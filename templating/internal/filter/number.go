@@ -126,6 +126,9 @@ func round(c *call) any {
 	f := c.AsNumber("input", c.Self)
 	precision := max(-308, min(c.Int("precision", 0), 308))
 	scale := math.Pow10(precision)
+	if _, isFloat := c.Self.(float64); !isFloat && precision > 0 {
+		scale = 1 // Python scales an integer exactly, so nothing comes of it
+	}
 	switch method := c.Text("method", "common"); method {
 	case "ceil":
 		return (math.Ceil(f*scale) + 0) / scale // adding zero drops the sign of a negative zero

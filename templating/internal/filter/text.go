@@ -92,10 +92,14 @@ func quote(c *call) any {
 		text = value.ToText(c.Self)
 	}
 	value.CheckText(len(text) + 4*strings.Count(text, "'"))
-	if quoted := shlex.Quote(text); quoted != text {
+	switch quoted := shlex.Quote(text); {
+	case quoted == text:
+		return likeInput(c, text)
+	case python.IsMarkup(c.Self) && text != "": // the quotes that are added to markup get escaped
+		return value.Markup("&#39;" + strings.ReplaceAll(text, "'", "&#39;&#34;&#39;&#34;&#39;") + "&#39;")
+	default:
 		return quoted
 	}
-	return likeInput(c, text)
 }
 
 func strftime(c *call) any {

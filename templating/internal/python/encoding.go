@@ -82,7 +82,7 @@ func Decode(data, name, onError string) string {
 			value.FailLimit("bytes that are not valid %s cannot be kept or escaped: that is not supported", name)
 		case onError == "backslashreplace":
 			out.WriteString(value.EscapeRune(rune(data[offset])))
-		case onError == KeepBytes:
+		case onError == KeepBytes && data[offset] >= utf8.RuneSelf:
 			out.WriteByte(data[offset])
 		default:
 			value.Fail("the bytes are not valid %s; errors='ignore' or errors='replace' allows that", name)
