@@ -144,7 +144,7 @@ func (s spec) percent(v any) string {
 		return s.number(v)
 	case 'c':
 		if code, isCode := value.AsInt(v); isCode {
-			v = string(rune(code))
+			v = character(code)
 		} else if !isText {
 			return s.number(v)
 		}
@@ -188,7 +188,7 @@ func (s spec) number(v any) string {
 	group := 3
 	switch base := bases[s.verb]; {
 	case isInt && s.verb == 'c':
-		return s.pad("", string(rune(n.Int64())))
+		return s.pad("", character(int(n.Int64())))
 	case isInt && base != 0:
 		digits = new(big.Int).Abs(n).Text(base)
 		digits = Repeat("0", s.precision-len(digits)) + digits
@@ -282,4 +282,11 @@ func (s spec) float(f float64) string {
 		suffix = ".0"
 	}
 	return mantissa + suffix
+}
+
+func character(code int) string {
+	if code < 0 || code > 0x10ffff {
+		value.Fail("%d is not the number of a character", code)
+	}
+	return string(rune(code))
 }

@@ -218,5 +218,10 @@ func Key(v any) any {
 	if !value.Hashable(v) {
 		value.Fail("a %s cannot be a dictionary's key", value.TypeName(v))
 	}
+	if value.TypeName(v) == "tuple" {
+		for _, member := range value.Items(v) {
+			Key(member)
+		}
+	}
 	return v
 }
