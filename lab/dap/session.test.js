@@ -1,4 +1,4 @@
-// An editor's sessions with bin/playhead, end to end. The hosts are local, and write only in a temporary folder.
+// An editor's sessions with bin/playhead, end to end. The hosts are local, and write only in a temporary directory.
 const assert = require('node:assert/strict');
 const { execFileSync } = require('node:child_process');
 const fs = require('node:fs');
@@ -47,7 +47,8 @@ async function session(t) {
   await editor.start();
   t.after(async () => {
     await editor.stop();
-    fs.rmSync(cwd, { recursive: true, force: true, maxRetries: 20 });
+    // The run may still be finishing its recording. Unlike rmSync, each retry lists the directory again.
+    await fs.promises.rm(cwd, { recursive: true, force: true, maxRetries: 20 });
   });
   const s = {
     editor,

@@ -34,7 +34,7 @@ func TestBadFrames(t *testing.T) {
 	}
 	for input, want := range map[string]error{
 		header(0, "\x00\x00\x00\x00"):                ErrProtocol,
-		header(Leave+1, "\x00\x00\x00\x00"):          ErrProtocol,
+		header(Begun+1, "\x00\x00\x00\x00"):          ErrProtocol,
 		header(Stdout, "\x00\x01\x00\x01"):           ErrProtocol,
 		header(Result, "\x10\x00\x00\x01"):           ErrProtocol,
 		header(Result, "\x00\x00\x00\x09") + "short": io.ErrUnexpectedEOF,
