@@ -17,8 +17,7 @@ func (l *Ledger) setListing(h *Host, standing Listing) {
 	l.listings.Add(1)
 }
 
-// BeginPlay takes out again the hosts that once ended a batch unreachable: clear_host_errors brings those back for one
-// play only.
+// BeginPlay takes out again the hosts that RememberUnreachable has seen: clear_host_errors brings those back for one play only.
 func (l *Ledger) BeginPlay() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -61,7 +60,7 @@ func (l *Ledger) EndBatch(hosts []*Host) {
 			h.setState(Active)
 		}
 		if h.State() == Unreachable {
-			l.unreachable[h] = true
+			l.endedUnreachable = append(l.endedUnreachable, h)
 		}
 		if h.Out() {
 			l.setListing(h, Unlisted)
@@ -69,6 +68,18 @@ func (l *Ledger) EndBatch(hosts []*Host) {
 			l.setListing(h, Listed)
 		}
 	}
+}
+
+// RememberUnreachable keeps the hosts that are unreachable now out of every later play.
+func (l *Ledger) RememberUnreachable() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, h := range l.endedUnreachable {
+		if h.State() == Unreachable {
+			l.unreachable[h] = true
+		}
+	}
+	l.endedUnreachable = nil
 }
 
 // ClearErrors does the work of clear_host_errors. The hosts that do not go on in this batch are back after it.

@@ -46,8 +46,9 @@ type Ledger struct {
 	unrestored []pastSet // what the operator had set, until its host comes to that point again
 	passwords  []pastSet // those that the operator has set, which the journal does not get
 
-	failLater   map[*Host]bool // see FailLater
-	unreachable map[*Host]bool // at the end of any batch so far
+	failLater        map[*Host]bool // see FailLater
+	unreachable      map[*Host]bool // see RememberUnreachable
+	endedUnreachable []*Host        // at the end of a batch, since the last call of RememberUnreachable
 }
 
 // New starts a ledger. journal is nil if none is kept, and past unless the run is resumed.
@@ -72,6 +73,7 @@ func (l *Ledger) Restart(past *Past) {
 	l.forgiven = map[*Host]bool{}
 	l.failLater = map[*Host]bool{}
 	l.unreachable = map[*Host]bool{}
+	l.endedUnreachable = nil
 	l.listings.Add(1)
 	for _, set := range l.passwords {
 		l.restoreFix(set)

@@ -54,6 +54,9 @@ func (s *Scheduler) batch(p *outline.Play, number int, shared *playState) ending
 	}
 	s.Performer.EndBatch(b)
 	s.Ledger.EndBatch(b.Hosts)
+	if !shared.endsPlay.Load() { // after end_play, Ansible lets the next play's clear_host_errors bring them back for good
+		s.Ledger.RememberUnreachable()
+	}
 
 	// The operator who drops a host means the others to go on.
 	lost := ledger.Only(hosts, func(h *ledger.Host) bool {

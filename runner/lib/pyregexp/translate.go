@@ -33,6 +33,7 @@ type openGroup struct {
 	start    int
 	flags    Flags
 	opening  string
+	number   int     // 0 if it captures nothing
 	before   float64 // the width of the enclosing branch so far
 	branches []float64
 }
@@ -158,7 +159,11 @@ func (t *translator) push(opening string) error {
 	if len(t.open) >= maxNesting {
 		return fmt.Errorf("groups nest more than %d deep", maxNesting)
 	}
-	t.open = append(t.open, openGroup{start: len(t.out), flags: t.flags, opening: opening, before: t.width})
+	group := openGroup{start: len(t.out), flags: t.flags, opening: opening, before: t.width}
+	if opening == "(" {
+		group.number = t.groups
+	}
+	t.open = append(t.open, group)
 	t.width = 0
 	t.emitMark(opening)
 	return nil
@@ -205,8 +210,10 @@ func (t *translator) group() error {
 		t.names[name] = t.groups + 1
 	case t.take("?P="):
 		n, err := t.reference()
-		t.emitAtom(fmt.Sprintf(`(?:\%d)`, n))
-		return err
+		if err != nil {
+			return err
+		}
+		return t.backReference(n)
 	case t.take("?("):
 		n, err := t.reference()
 		return errors.Join(err, t.push(fmt.Sprintf("(?(%d)", n)))
@@ -232,6 +239,17 @@ func (t *translator) reference() (int, error) {
 		return n, nil
 	}
 	return 0, fmt.Errorf("unknown group name '%s'", name)
+}
+
+func (t *translator) backReference(n int) error {
+	if n > t.groups {
+		return fmt.Errorf("there is no group %d", n)
+	}
+	if slices.ContainsFunc(t.open, func(g openGroup) bool { return g.number == n }) {
+		return fmt.Errorf("group %d refers to itself", n)
+	}
+	t.emitAtom(fmt.Sprintf(`(?:\%d)`, n))
+	return nil
 }
 
 func (t *translator) inlineFlags() error {
@@ -286,11 +304,9 @@ func (t *translator) escape() error {
 		t.emitAtom("[^" + unicodeSets[unicode.ToLower(t.next())] + "]") // quicker to compile and to match than the set for classes
 	case isDigit(c) && octal == 0:
 		digits := t.rest[:countDigits(t.rest, 2)]
-		if n, _ := strconv.Atoi(digits); n > t.groups {
-			return fmt.Errorf("there is no group %d", n)
-		}
 		t.take(digits)
-		t.emitAtom(`(?:\` + digits + `)`)
+		n, _ := strconv.Atoi(digits)
+		return t.backReference(n)
 	default:
 		text, set, err := t.escapedMember()
 		if set {

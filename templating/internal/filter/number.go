@@ -223,7 +223,7 @@ func humanToBytes(c *call) any {
 	unit := text[len(number):]
 	number = strings.TrimRightFunc(number, unicode.IsSpace)
 	size, err := strconv.ParseFloat(number, 64)
-	if err != nil || strings.Trim(number, "0123456789.") != "" {
+	if err != nil || strings.Trim(number, "0123456789.") != "" || strings.HasSuffix(number, ".") {
 		c.Fail("%s is not a size such as 10M or 1.5 GB", value.Repr(c.Self))
 	}
 	if unit == "" {

@@ -13,7 +13,7 @@ func setFilters() table {
 		"unique":               def("case_sensitive? attribute?", unique),
 		"union":                setOperation(func(inA, inB bool) bool { return true }, (*numberSet).union),
 		"intersect":            setOperation(func(inA, inB bool) bool { return inA && inB }, (*numberSet).intersection),
-		"difference":           setOperation(func(inA, inB bool) bool { return !inB }, (*numberSet).difference),
+		"difference":           setOperation(func(inA, inB bool) bool { return inA && !inB }, (*numberSet).difference),
 		"symmetric_difference": setOperation(func(inA, inB bool) bool { return inA != inB }, (*numberSet).symmetric),
 	}
 }
@@ -54,11 +54,15 @@ func (s *set) add(item any) bool {
 
 func unique(c *call) any {
 	seen := setOf(nil)
-	key := sortKey(c, attributeGetter(c.Arg("attribute"), nil))
+	get := attributeGetter(c.Arg("attribute"), nil)
+	key := sortKey(c, get)
 	// Ansible can compare lists and dictionaries only whole, and with regard to case.
 	needsKeys := c.Arg("attribute") != nil || c.Arg("case_sensitive") == false
 	return slices.DeleteFunc(slices.Clone(value.Items(c.Self)), func(item any) bool {
 		if needsKeys {
+			if value.IsUndefined(get(item)) { // an error that no default takes
+				c.Fail("an element is undefined, or lacks the attribute %s", value.Repr(c.Arg("attribute")))
+			}
 			return !seen.add(python.Key(key(item)))
 		}
 		return !seen.add(key(item))
@@ -70,6 +74,9 @@ func setOperation(belongs func(inA, inB bool) bool, order func(a, b *numberSet) 
 		a, b := value.Items(c.Self), value.Items(c.Arg("b"))
 		all := slices.Concat(a, b)
 		value.CheckItems(len(all))
+		if belongs(false, true) && slices.ContainsFunc(all, isUnhashable) {
+			python.Binary("+", c.Self, c.Arg("b")) // Ansible then joins the two, so they must be of one type
+		}
 		inA := setOf(a)
 		inB := setOf(b)
 		seen := setOf(nil)
@@ -79,6 +86,8 @@ func setOperation(belongs func(inA, inB bool) bool, order func(a, b *numberSet) 
 		return slices.DeleteFunc(all, func(item any) bool { return !belongs(inA.has(item), inB.has(item)) || !seen.add(item) })
 	})
 }
+
+func isUnhashable(item any) bool { return !value.Hashable(value.Defined(item)) }
 
 // lacksFixedHash reports whether numberSet cannot tell where Python would put an item.
 func lacksFixedHash(item any) bool {

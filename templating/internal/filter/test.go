@@ -93,8 +93,11 @@ func isSubset(part, whole any) bool {
 }
 
 func truthy(c *call) bool {
-	if b, ok := value.Bool(c.Self); ok && c.Bool("convert_bool", false) {
-		return b
+	if c.Bool("convert_bool", false) {
+		if b, ok := value.Bool(c.Self); ok {
+			return b
+		}
+		value.Str(c.Self) // Ansible prints what is no boolean, and so fails on an error inside it
 	}
 	return value.Truth(c.Self)
 }

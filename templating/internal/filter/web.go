@@ -24,7 +24,7 @@ func webFilters() table {
 		"xmlattr":     def("autospace?", xmlAttributes),
 		"urlize":      def("trim_url_limit? nofollow? target? rel? extra_schemes?", urlize),
 		"urlencode":   def("", urlEncode),
-		"urldecode":   onText(urlDecode),
+		"urldecode":   def("", func(c *call) any { return urlDecode(c.SelfText()) }),
 		"urlsplit":    def("query?", urlSplit),
 	}, "escape e")
 }

@@ -88,5 +88,8 @@ func Decode(data, name, onError string) string {
 			value.Fail("the bytes are not valid %s; errors='ignore' or errors='replace' allows that", name)
 		}
 	}
+	if onError == KeepBytes && oneByteEach && utf8.RuneCountInString(out.String()) != len(data) { // they would join into other characters
+		value.FailLimit("bytes that are not valid %s cannot be kept or escaped: that is not supported; try utf-8", name)
+	}
 	return out.String()
 }

@@ -44,7 +44,7 @@ func (c *cursor) number() int {
 
 // Percent is Python's format % operand. The format is text, markup or bytes, and so is the result.
 func Percent(format, operand any) any {
-	operands, isTuple := value.Defined(operand).(value.Tuple)
+	operands, isTuple := operand.(value.Tuple)
 	if !isTuple {
 		operands = value.Tuple{operand}
 	}
@@ -85,7 +85,10 @@ func Percent(format, operand any) any {
 		out.WriteString(s.percent(next()))
 		value.CheckText(out.Len())
 	}
-	if kind := value.TypeName(operand); len(operands) > 0 && kind != "dict" && kind != "list" {
+	kind := value.TypeName(operand)
+	_, isUndefined := operand.(*value.Undefined)
+	mayBeUnused := kind == "dict" || kind == "list" || isUndefined // Python takes what has an index for a mapping
+	if len(operands) > 0 && !mayBeUnused {
 		value.Fail("the format does not use all of its arguments")
 	}
 	return SameKind(format, out.String())

@@ -54,6 +54,9 @@ func Sign(op string, v any) any {
 
 // Binary evaluates an arithmetic operator.
 func Binary(op string, a, b any) any {
+	if _, isText := value.AsString(a); isText && op == "%" {
+		return Percent(a, b)
+	}
 	if result, ok := arithmetic(op, a, b); ok {
 		return result
 	}
@@ -61,10 +64,6 @@ func Binary(op string, a, b any) any {
 	value.Defined(b)
 	var result any
 	switch op {
-	case "%":
-		if _, isText := value.AsString(a); isText {
-			result = Percent(a, b)
-		}
 	case "+":
 		result = concatenate(a, b)
 	case "*":
