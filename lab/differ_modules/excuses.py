@@ -221,6 +221,12 @@ def only_its_owner_writes_a_cron_file(d: Difference) -> bool:
     return d.case.module == "cron" and d.drop_paths_if(closed)
 
 
+def unreadable_copy_is_not_ok(d: Difference) -> bool:
+    denied = any("Permission denied" in error for error in d.ours["errors"])
+    unseen = d.case.module == "copy" and d.case.args.get("remote_src") and d.missing == ["again run: ok"]
+    return d.drop_all_if(unseen and denied and d.extra == ["again run: fatal"])
+
+
 EXCUSES = [
     replaced_file_keeps_access,
     lost_owner_opens_nothing,
@@ -246,6 +252,7 @@ EXCUSES = [
     check_mode_foretells_failure,
     limit_holds_across_paths,
     only_its_owner_writes_a_cron_file,
+    unreadable_copy_is_not_ok,
 ]
 
 

@@ -23,14 +23,14 @@ func (e *Event) Weight() int {
 	return weight
 }
 
-// Send puts an event into a channel, and reports false if ctx ends first. A heavy event waits until the channel is empty, so
-// that a slow reader has one such event waiting, and not a channel full.
+// Send puts an event into a channel, and reports false if ctx ends first. A heavy event goes alone, and is waited for until it
+// is taken, so that a slow reader does not make such events pile up.
 func Send(ctx context.Context, out chan<- Event, e *Event) bool {
-	for e.IsHeavy() && len(out) > 0 {
-		if ctx.Err() != nil {
+	if e.IsHeavy() {
+		if !awaitEmpty(ctx, out) {
 			return false
 		}
-		time.Sleep(5 * time.Millisecond)
+		defer awaitEmpty(ctx, out)
 	}
 	select {
 	case out <- *e: // much quicker than the select below
@@ -43,4 +43,14 @@ func Send(ctx context.Context, out chan<- Event, e *Event) bool {
 	case <-ctx.Done():
 		return false
 	}
+}
+
+func awaitEmpty(ctx context.Context, out chan<- Event) bool {
+	for len(out) > 0 {
+		if ctx.Err() != nil {
+			return false
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+	return true
 }

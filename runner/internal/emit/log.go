@@ -3,7 +3,6 @@ package emit
 import (
 	"bytes"
 	"context"
-	"encoding/gob"
 	"sort"
 	"sync"
 
@@ -19,7 +18,7 @@ const (
 	// The same three by weight, for events with large results.
 	pageWeight  = 2 << 20
 	looseWeight = 16 << 20
-	staleWeight = 40 << 20
+	staleWeight = 18 << 20
 )
 
 // Client tells apart those who subscribe, so that an event can be for one of them alone.
@@ -42,14 +41,6 @@ type Log struct {
 	packing bool
 	weight  int // of the loose pages
 	spill   spill.Store
-}
-
-// page holds its events either loose or packed.
-type page struct {
-	first  int // how many events come before it
-	weight int
-	loose  []event.Event
-	packed *spill.Piece
 }
 
 func newLog() *Log {
@@ -136,35 +127,15 @@ func (l *Log) pack() {
 	for l.packable() {
 		oldest := l.pages[l.packed]
 		l.mu.Unlock()
-		plain.Reset()
-		must(gob.NewEncoder(&plain).Encode(oldest.loose))
-		packed := l.spill.Put(plain.Bytes())
+		packed := oldest.pack(&l.spill, &plain)
 		l.mu.Lock()
-		l.pages[l.packed] = &page{first: oldest.first, packed: packed}
+		l.pages[l.packed] = packed
 		l.weight -= oldest.weight
 		l.packed++
 		l.changed.Broadcast()
 	}
 	l.packing = false
 	l.changed.Broadcast()
-}
-
-func (l *Log) eventsOf(p *page) []event.Event {
-	if p.packed == nil {
-		return p.loose
-	}
-	packed, err := p.packed.Read()
-	must(err)
-	var events []event.Event
-	must(gob.NewDecoder(bytes.NewReader(packed)).Decode(&events))
-	return events
-}
-
-// must is for packing and unpacking, which fail only by an error of ours or of the disk.
-func must(err error) {
-	if err != nil {
-		panic(err)
-	}
 }
 
 // Len is the Seq of the latest event.
@@ -224,7 +195,7 @@ func (l *Log) next(ctx context.Context, cursor *int) []event.Event {
 	}
 	l.packSoon()
 	l.mu.Unlock()
-	return l.eventsOf(&current)[from-current.first:]
+	return current.events()[from-current.first:]
 }
 
 func (l *Log) isFor(e *event.Event, client Client) bool {

@@ -12,7 +12,7 @@ import (
 )
 
 // mostInMemory is how much a Store holds before it makes its file.
-const mostInMemory = 16 << 20
+const mostInMemory = 4 << 20
 
 // Store holds pieces of data. They may be secret, so its file is encrypted with a key that only this process has. If there is
 // no room for the file, they stay in memory. One goroutine at a time may Put; any may Read.
