@@ -116,6 +116,7 @@ func (h *Home) variablesPage(f pane.Focus) pane.Page {
 		page.Say(f.Width, nil, paint.Yellow.Text("A password or a plugin was left out. To use it, press i and pick the inventory."))
 	}
 	first := len(page.Lines)
+	nameWidth := max(narrowColumn, min(f.Width*2/5, f.Width-originWidth(f.Width)-narrowColumn-2*columnGap))
 	var rows [][]paint.Span
 	for _, definitions := range all {
 		winner := definitions[0]
@@ -127,7 +128,7 @@ func (h *Home) variablesPage(f pane.Focus) pane.Page {
 		if len(definitions) > 1 {
 			name, fold = pane.FoldSign(open).Text+winner.Name, winner.Name
 		}
-		rows = append(rows, []paint.Span{paint.Blue.Text(paint.CutMiddle(name, f.Width*2/5)), paint.Plain.Text(winner.Value), originOf(winner, f.Width)})
+		rows = append(rows, []paint.Span{paint.Blue.Text(paint.CutMiddle(name, nameWidth)), paint.Plain.Text(winner.Value), originOf(winner, f.Width)})
 		page.Lines = append(page.Lines, pane.Line{Fold: fold, Pos: winner.Pos})
 		for i := 1; open && i < len(definitions); i++ {
 			rows = append(rows, []paint.Span{paint.Faint.Text("    loses"), paint.Faint.Text(definitions[i].Value), originOf(definitions[i], f.Width)})
@@ -145,8 +146,12 @@ func originOf(v event.Variable, width int) paint.Span {
 	if v.Pos.Line == 0 {
 		return paint.Cyan.Text(v.Origin)
 	}
+	return paint.Cyan.Text(paint.CutStart(v.Pos.String(), originWidth(width)))
+}
+
+func originWidth(lineWidth int) int {
 	const least = 20
-	return paint.Cyan.Text(paint.CutStart(v.Pos.String(), max(least, width*2/5-4)))
+	return max(least, lineWidth*2/5-4)
 }
 
 // askCommand is about the selected hosts if their list has the keys, and otherwise about all.

@@ -54,9 +54,10 @@ func (l *list) draw(c paint.Canvas, at area, focused bool, note string) {
 	l.Draw(c.Rows(1, c.H), focused)
 }
 
+const columnGap, narrowColumn = 2, 14
+
 // table lines up columns. While they do not fit, the flexible one gives way, and once that is narrow the widest.
 func table(rows [][]paint.Span, width, flexible int) []paint.Line {
-	const gap, narrow = 2, 14
 	var widths []int
 	for _, row := range rows {
 		for i, span := range row {
@@ -66,12 +67,12 @@ func table(rows [][]paint.Span, width, flexible int) []paint.Line {
 			widths[i] = max(widths[i], min(textwidth.Of(span.Text), width))
 		}
 	}
-	total := -gap
+	total := -columnGap
 	for _, w := range widths {
-		total += w + gap
+		total += w + columnGap
 	}
-	for ; total > max(width, gap*len(widths)); total-- {
-		if widths[flexible] > narrow {
+	for ; total > max(width, columnGap*len(widths)); total-- {
+		if widths[flexible] > narrowColumn {
 			widths[flexible]--
 		} else {
 			widths[slices.Index(widths, slices.Max(widths))]--
@@ -85,7 +86,7 @@ func table(rows [][]paint.Span, width, flexible int) []paint.Line {
 			}
 			lines[y] = append(lines[y], paint.Line{span}.Fit(widths[i])...)
 			if i+1 < len(row) {
-				lines[y] = append(lines[y], paint.Gap(gap))
+				lines[y] = append(lines[y], paint.Gap(columnGap))
 			}
 		}
 	}

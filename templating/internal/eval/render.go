@@ -115,6 +115,9 @@ func (r *run) finalize(v any, depth int) any {
 		return v
 	}
 	if _, ok := v.(value.Range); ok {
+		if r.joining {
+			return v
+		}
 		panic(&value.Error{Msg: "a range cannot be the result of a template", Hint: "add | list"})
 	}
 	switch v := value.Plain(v).(type) {

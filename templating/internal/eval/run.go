@@ -27,7 +27,7 @@ type run struct {
 	env       *Env
 	steps     int
 	checkedAt int // the value of steps when the context was last checked
-	// joining is set while a value is turned into one piece of a text. Ansible then prints a named tuple as a tuple.
+	// joining is set while a value is turned into one piece of a text. Ansible then prints a named tuple as a tuple, and a range as it is.
 	joining bool
 	depth
 }

@@ -274,13 +274,16 @@ func zip(c *call, choose func([]int) int) any {
 }
 
 func product(c *call) any {
-	lists := [][]any{python.DefinedItems(c.Self)}
-	for _, arg := range c.Positional {
-		lists = append(lists, python.DefinedItems(arg))
-	}
 	repeat := c.Int("repeat", 1)
 	if repeat < 0 {
 		c.Fail("'repeat' cannot be negative")
+	}
+	if repeat == 0 {
+		return []any{value.Tuple{}}
+	}
+	lists := [][]any{python.DefinedItems(c.Self)}
+	for _, arg := range c.Positional {
+		lists = append(lists, python.DefinedItems(arg))
 	}
 	value.CheckItems(float64(repeat) * float64(len(lists)))
 	lists = slices.Repeat(lists, repeat)

@@ -138,8 +138,9 @@ func joinPath(c *call) any {
 	parts, ok := value.AsSequence(c.Self)
 	if !ok {
 		return c.SelfText()
-	} else if len(parts) == 0 {
-		return value.Defined(emptyListError(c))
+	}
+	if len(parts) == 0 {
+		c.Fail("the list is empty")
 	}
 	path := ""
 	for _, part := range parts {

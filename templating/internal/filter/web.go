@@ -77,7 +77,7 @@ func stripTags(text string) string {
 func xmlAttributes(c *call) any {
 	text := ""
 	for key, v := range c.AsDict("input", c.Self).All() {
-		if v == nil || value.IsUndefined(v) {
+		if value.Defined(v) == nil {
 			continue
 		}
 		if value.TypeName(key) != "str" || strings.ContainsAny(value.Str(key), " \t\r\n\f\v/>=") {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"playhead/templating/internal/value"
 )
@@ -150,6 +151,8 @@ func (s spec) percent(v any) string {
 			v = character(code)
 		} else if !isText {
 			return s.number(v)
+		} else if utf8.RuneCountInString(value.Str(v)) != 1 {
+			value.Fail("%%c takes a number or one character")
 		}
 		s.precision = -1
 	default:
