@@ -45,6 +45,7 @@ func (m *model) isReviewing() bool {
 	switch {
 	case row == nil:
 		r.version = 0
+		r.setAside = false
 		return false
 	case row != r.row:
 		*r = review{row: row, viewer: &pane.Viewer{Kind: &pane.Kind{Name: "Review", Make: m.reviewPage}}}
