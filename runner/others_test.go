@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -99,6 +100,24 @@ func TestTheGridAsksAboutAnotherRunBeforeADrain(t *testing.T) {
 			o.expectLog(t, "a", "one drained deployed")
 		})
 	}
+}
+
+func TestAStopAtTheQuestionAboutAnotherRunIsNoFailure(t *testing.T) {
+	o := project(t, tasks(twoCommands+drainThenDeploy))
+	whilePaused(t, o, func() {
+		o.Playbooks = []string{filepath.Join(o.Dir, "deploy.yml")}
+		o.Steered, o.Interactive = true, true
+		all := watch(t, o, func(run *operator, e event.Event) {
+			if e.Type == event.TypeQuestion {
+				run.Command("quit")
+			}
+		})
+		failed := slices.ContainsFunc(all.of(event.TypeResult), func(e event.Event) bool { return e.Status.Failure() })
+		if failed || all.exit() != event.ExitStopped {
+			t.Error(all.story())
+		}
+		o.expectLog(t, "a", "one")
+	})
 }
 
 func TestABreakpointOnHazardsStopsForAnotherRun(t *testing.T) {

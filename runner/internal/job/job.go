@@ -70,6 +70,7 @@ type result struct {
 	outcome     *turn.Outcome
 	interrupted error // by the operator
 	sent        bool  // it may have changed a machine
+	heldBack    bool  // by another run, so that it has not begun
 	broke       bool  // break_when ends the loop here
 	hazard      string
 	complete    bool

@@ -41,6 +41,7 @@ func (j *job) runAmongOthers(ctx context.Context, call *execute.Call, r *result)
 		runner.Executor.TimePassed()
 		if err != nil {
 			r.sent = false
+			r.heldBack = true
 			refused := j.turn.Failure(err)
 			refused.Started = o.Started
 			return refused

@@ -128,6 +128,9 @@ func (j *job) obeyBefore(verdict debug.Verdict, next phase) phase {
 func (j *job) afterTurn() phase {
 	r := j.result
 	j.cell.Unfinished = errors.Is(r.outcome.Err, lifetime.ErrStopped)
+	if j.cell.Unfinished && r.heldBack {
+		return j.abandon()
+	}
 	j.complete(r)
 	if errors.Is(r.interrupted, lifetime.ErrDropped) {
 		return j.obeyAfter(debug.Drop)

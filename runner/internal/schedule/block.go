@@ -77,29 +77,58 @@ func (w *walker) rescue(s *outline.Step, hosts []*ledger.Host, starts ledger.Mar
 		h.Position.Rescues = append(h.Position.Rescues, s.Node())
 	}
 	w.walk(s.Tasks, hosts)
-	var rescued, outermost []*ledger.Host
+	rescued, waiting := w.chooseRescued(s, hosts)
+	w.walkRescue(s, rescued, starts)
+
+	// A failure in the rescue can spread to the hosts that wait for its end, and these then take the rescue too.
+	rescued, waiting = w.chooseRescued(s, waiting)
+	leaveRescuable(waiting...)
+	if len(rescued) > 0 {
+		w.inLateRescue++
+		w.walkRescue(s, rescued, starts)
+		w.inLateRescue--
+	}
+}
+
+// chooseRescued gives the hosts that take a block's rescue now, and those that are healthy and wait.
+func (w *walker) chooseRescued(s *outline.Step, hosts []*ledger.Host) (rescued, waiting []*ledger.Host) {
 	for _, h := range hosts {
-		h.Position.Rescues = h.Position.Rescues[:len(h.Position.Rescues)-1]
-		if h.Position.SkipsSection(s.Node()) {
-			continue
-		}
-		if w.Predicts && h.Active() {
+		switch {
+		case h.Position.SkipsSection(s.Node()):
+		case w.Predicts && h.Active():
 			mayHaveFailed(h, s.Node())
 			rescued = append(rescued, h)
-		} else if h.State() == ledger.Failing && w.over() {
+		case h.State() == ledger.Failing && w.over():
 			w.interrupt(s.Rescue[0], []*ledger.Host{h})
-		} else if w.Ledger.Rescue(h) || isHeld(h) {
+		case w.Ledger.Rescue(h) || isHeld(h):
 			rescued = append(rescued, h)
+		case h.Active():
+			waiting = append(waiting, h)
+			continue
 		}
+		leaveRescuable(h)
 	}
-	for _, h := range rescued {
+	return rescued, waiting
+}
+
+// leaveRescuable notes that the innermost rescue around some hosts can no longer take them.
+func leaveRescuable(hosts ...*ledger.Host) {
+	for _, h := range hosts {
+		h.Position.Rescues = h.Position.Rescues[:len(h.Position.Rescues)-1]
+	}
+}
+
+func (w *walker) walkRescue(s *outline.Step, hosts []*ledger.Host, starts ledger.Marks) {
+	var outermost []*ledger.Host
+	for _, h := range hosts {
 		if h.Position.InRescue == nil {
-			h.Position.InRescue, outermost = new(starts[h]), append(outermost, h)
+			h.Position.InRescue = new(starts[h])
+			outermost = append(outermost, h)
 		}
 	}
-	w.walk(s.Rescue, rescued)
+	w.walk(s.Rescue, hosts)
 	if w.Predicts {
-		leave(rescued, s.Node())
+		leave(hosts, s.Node())
 	}
 	for _, h := range outermost {
 		h.Position.InRescue = nil

@@ -97,6 +97,7 @@ func (w *walker) failOthers(cause *ledger.Cell, cells []*ledger.Cell, times int,
 			continue
 		}
 		switch position := &h.Position; {
+		case h.Failing() && w.inLateRescue > 0:
 		case h.Failing():
 			position.LoseSections(w.blockAround(h), times)
 		case h.Active() && ahead[h.Name]:

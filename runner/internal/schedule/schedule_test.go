@@ -82,6 +82,10 @@ func TestWhichHostsReachWhichTask(t *testing.T) {
 			"", "[{block: [{name: one, do: {fails: b}}, {name: two, do: }], rescue: [{name: save, do: }], always: [{name: tidy, do: }]}, {name: last, do: }]",
 			"one:abc two:ac save:b tidy:abc last:abc", 0,
 		},
+		"a host that any_errors_fatal fails from a rescue takes it too, and all run the always": {
+			"", "[{block: [{name: one, do: {fails: b}}], rescue: [{name: save, do: {fails: abc}, any_errors_fatal: true}], always: [{name: tidy, do: }]}]",
+			"one:abc save:b save:ac tidy:abc", 2,
+		},
 		"handlers run once, in their own order": {
 			"handlers: [{name: first, do: }, {name: second, do: }]",
 			"[{name: one, do: {fails: c}, notify: [second, first]}, {name: two, do: , notify: first}]", "one:abc two:ab first:ab second:ab", 2,

@@ -13,8 +13,10 @@ type walker struct {
 	*Scheduler
 	batch    *outline.Batch
 	shared   *playState
-	inAlways int  // how many always sections it is in
-	hasHeard bool // of playState.failedOnce
+	inAlways int // how many always sections it is in
+	// inLateRescue is how many rescues it walks for the second time. In Ansible, the hosts that failed before are through their always by then.
+	inLateRescue int
+	hasHeard     bool // of playState.failedOnce
 }
 
 // over reports whether the walker should start nothing more.

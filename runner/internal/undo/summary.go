@@ -76,9 +76,13 @@ func (p *Proposal) Describe(handlers []string, withDiffs bool) *event.Undo {
 	for _, cause := range slices.SortedFunc(maps.Keys(hidden), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
 		unseen.add(cause[0], event.UndoGroup{Path: event.Names(hidden[cause]), Text: cause[1]})
 	}
+	notifies := map[string]bool{} // by host
+	for _, c := range p.Restoring() {
+		notifies[c.Host] = notifies[c.Host] || len(c.Notified) > 0
+	}
 	for _, c := range p.changes {
 		why := c.Module + ": " + c.Reason
-		if c.Handler && slices.Contains(handlers, c.Task) {
+		if c.Handler && notifies[c.Host] && slices.Contains(handlers, c.Task) {
 			why = "a handler, which runs again"
 		}
 		if !c.Undoable() {

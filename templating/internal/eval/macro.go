@@ -91,13 +91,14 @@ func (m *macro) Call(_ python.Engine, args python.Args) any {
 func (m *macro) runBody(given *value.Dict) {
 	st := m.st
 	value.Update(&st.frame.names, given)
-	for _, param := range m.Params {
-		switch {
-		case value.Has(given, param.Name):
-		case param.Value != nil:
-			st.frame.names.Set(param.Name, st.eval(param.Value))
-		default:
+	for _, param := range m.Params { // all of them first, since a default cannot see a variable that a parameter hides
+		if !value.Has(given, param.Name) {
 			st.frame.names.Set(param.Name, &value.Undefined{Key: param.Name, Reason: "the macro '" + m.Name + "' was called without '" + param.Name + "'"})
+		}
+	}
+	for _, param := range m.Params {
+		if !value.Has(given, param.Name) && param.Value != nil {
+			st.frame.names.Set(param.Name, st.eval(param.Value))
 		}
 	}
 	st.exec(m.Body)

@@ -29,6 +29,8 @@ func addressFilters() table {
 			inner := needNetwork(c.Arg("test"))
 			// ansible.utils compares numbers, so to it the lowest IPv6 networks overlap IPv4.
 			fallBackIf(outer.version() != inner.version() && numberOf(outer.first()).BitLen() <= 32 && numberOf(inner.first()).BitLen() <= 32)
+			// It also takes a network of two addresses to end at the one that is written.
+			fallBackIf(outer.Addr().BitLen()-outer.Bits() == 1 || inner.Addr().BitLen()-inner.Bits() == 1)
 			return outer.holds(inner)
 		})),
 	}

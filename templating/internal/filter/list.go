@@ -206,11 +206,12 @@ func columns(c *call) any {
 	count := c.Int("slices", 0)
 	if count == 0 {
 		c.Fail("'slices' cannot be zero")
-	} else if count < 0 {
+	}
+	items := python.DefinedItems(c.Self)
+	if count < 0 {
 		return []any{}
 	}
 	fill := c.Arg("fill_with")
-	items := value.Items(c.Self)
 	value.CheckItems(count)
 	size := len(items) / count
 	longer := len(items) % count

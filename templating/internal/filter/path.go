@@ -60,9 +60,12 @@ func pathFilters() table {
 }
 
 func pathTests() table {
-	is := func(stat func(string) (fs.FileInfo, error), mask, kind fs.FileMode) *python.Builtin {
+	is := func(followsLinks bool, mask, kind fs.FileMode) *python.Builtin {
 		return def("", func(c *call) any {
-			if _, isInteger := value.AsBig(c.Self); isInteger { // Python would take it for one of its own open files
+			stat := os.Stat
+			if !followsLinks {
+				stat = os.Lstat
+			} else if _, isInteger := value.AsBig(c.Self); isInteger { // Python would take it for one of its own open files
 				return false
 			}
 			info, err := stat(c.SelfText())
@@ -71,11 +74,11 @@ func pathTests() table {
 	}
 	return withAliases(table{
 		"abs":         onPath(filepath.IsAbs),
-		"exists":      is(os.Stat, 0, 0),
-		"link_exists": is(os.Lstat, 0, 0),
-		"file":        is(os.Stat, fs.ModeType, 0),
-		"directory":   is(os.Stat, fs.ModeType, fs.ModeDir),
-		"link":        is(os.Lstat, fs.ModeType, fs.ModeSymlink),
+		"exists":      is(true, 0, 0),
+		"link_exists": is(false, 0, 0),
+		"file":        is(true, fs.ModeType, 0),
+		"directory":   is(true, fs.ModeType, fs.ModeDir),
+		"link":        is(false, fs.ModeType, fs.ModeSymlink),
 		"mount":       onPath(isMount),
 		"same_file": def("f2", func(c *call) any {
 			return os.SameFile(value.Must(os.Stat(c.SelfText())), value.Must(os.Stat(c.NeedText("f2"))))

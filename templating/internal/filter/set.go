@@ -87,7 +87,12 @@ func setOperation(belongs func(inA, inB bool) bool, order func(a, b *numberSet) 
 	})
 }
 
-func isUnhashable(item any) bool { return !value.Hashable(value.Defined(item)) }
+func isUnhashable(item any) bool {
+	if value.TypeName(item) == "tuple" {
+		return slices.ContainsFunc(value.Items(item), isUnhashable)
+	}
+	return !value.Hashable(item)
+}
 
 // lacksFixedHash reports whether numberSet cannot tell where Python would put an item.
 func lacksFixedHash(item any) bool {

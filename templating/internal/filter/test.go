@@ -59,8 +59,8 @@ func typeTests() table {
 		"eq": comparison("=="), "ne": comparison("!="),
 		"lt": comparison("<"), "le": comparison("<="),
 		"gt": comparison(">"), "ge": comparison(">="),
-		"in":       def("seq", func(c *call) any { return python.Contains(c.Arg("seq"), c.Self) }),
-		"contains": def("value", func(c *call) any { return python.Contains(c.Self, c.Arg("value")) }),
+		"in":       def("seq", func(c *call) any { return contains(c.Arg("seq"), c.Self) }),
+		"contains": def("value", func(c *call) any { return contains(c.Self, c.Arg("value")) }),
 		"sameas":   def("other", sameAs),
 		"subset":   def("b", func(c *call) any { return isSubset(c.Self, c.Arg("b")) }),
 		"superset": def("b", func(c *call) any { return isSubset(c.Arg("b"), c.Self) }),
@@ -72,6 +72,14 @@ func typeTests() table {
 		"falsy":  def("convert_bool?", func(c *call) any { return !truthy(c) }),
 	}, "sequence iterable", "nan isnan", "eq == equalto", "ne !=", "lt < lessthan", "le <=", "gt > greaterthan", "ge >=",
 		"subset issubset", "superset issuperset")
+}
+
+// contains is the operator in, for a test. Ansible reads all of a test's list or dictionary to compare it, so an error inside counts.
+func contains(container, item any) bool {
+	if kind := value.TypeName(item); (kind == "list" || kind == "dict") && value.Truth(container) {
+		value.Str(item)
+	}
+	return python.Contains(container, item)
 }
 
 func sameAs(c *call) any {
