@@ -182,6 +182,17 @@ func TestJumpBackKeepsResultsAndPendingHandlers(t *testing.T) {
 	o.expectLog(t, "a", "one two one0 three four restart")
 }
 
+func TestAJumpOutOfALoopKeepsWhatItsItemsNotified(t *testing.T) {
+	t.Parallel()
+	o := scripted(t, tasks(`
+  - {name: each, note({{ item }}), loop: [x, y], notify: restart}
+  - {name: last, note(last)}
+  handlers: [{name: restart, note(restart)}]
+`), "each", "continue", "jump last", "continue")
+	play(t, o).expectExit(t, 0)
+	o.expectLog(t, "a", "x last restart")
+}
+
 func TestTasksThatWereJumpedOverAreListedAndStayLeftOut(t *testing.T) {
 	t.Parallel()
 	o := scripted(t, counting, "two", "break four", "jump four", "quit")

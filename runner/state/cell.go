@@ -229,7 +229,10 @@ func (t Turn) Cause() string {
 	case t.Detail != nil && t.Detail.Hidden:
 		return "the result is hidden by no_log"
 	}
-	var fields struct{ Msg, Stderr json.RawMessage }
+	var fields struct {
+		Msg, Stderr json.RawMessage
+		FailedWhen  bool `json:"failed_when_result"`
+	}
 	_ = json.Unmarshal(t.Result, &fields)
 	var parts []string
 	for _, field := range []json.RawMessage{fields.Msg, fields.Stderr} {
@@ -237,10 +240,11 @@ func (t Turn) Cause() string {
 			parts = append(parts, text)
 		}
 	}
-	if parts == nil {
-		return t.State.String()
+	said := strings.Join(parts, "\n")
+	if fields.FailedWhen { // the module itself may have said that all is well
+		return strings.TrimSuffix("failed_when is true: "+said, ": ")
 	}
-	return strings.Join(parts, "\n")
+	return cmp.Or(said, t.State.String())
 }
 
 // Text gives a JSON string's text, or any other value as it is written.

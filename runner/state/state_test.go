@@ -135,6 +135,18 @@ func TestAHandlerIsOwedUntilItRuns(t *testing.T) {
 	}
 }
 
+func TestTheCauseOfAFailureNamesFailedWhen(t *testing.T) {
+	for result, want := range map[string]string{
+		`{"msg": "OK", "failed_when_result": true}`:    "failed_when is true: OK",
+		`{"failed_when_result": true}`:                 "failed_when is true",
+		`{"msg": "late", "failed_when_result": false}`: "late",
+	} {
+		if got := (Turn{Result: []byte(result)}).Cause(); got != want {
+			t.Errorf("%s gives %q", result, got)
+		}
+	}
+}
+
 func TestShortNames(t *testing.T) {
 	for names, want := range map[string]string{
 		"web1 web2":                                 "web1, web2 | ",

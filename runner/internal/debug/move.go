@@ -218,6 +218,9 @@ func (s *Session) jump(m *move, r steer.Move) steer.Reply {
 		s.keepPendingHandlers(m)
 		m.JumpBack(m.cellsFromTarget(), to.ID)
 	}
+	for _, id := range over { // a loop that is left part-way has made its changes all the same
+		m.Owe(ledger.CellID{Step: to.ID, Host: id.Host}, m.Past().Record(id).NotifiedByItems())
+	}
 	m.JumpOver(over)
 	return s.finishMove(m, event.RewoundByJump, moved)
 }
