@@ -181,6 +181,8 @@ def slash_is_not_a_file(d: Difference) -> bool:
 
 def key_gets_its_own_line(d: Difference) -> bool:
     def joined(old: Node | None, theirs: Node, ours: Node) -> bool:
+        if old and old.mode[0] == "l":
+            old = nodes(d.ours["before"]).get(old.content.removeprefix("-> ").removeprefix("../"))
         last_line = old.content[2:-1].split("\\n")[-1] if old else ""
         followed = re.compile(re.escape(last_line) + r"[^\\']")
         return bool(last_line) and len(followed.findall(theirs.content)) > len(followed.findall(ours.content))

@@ -86,7 +86,7 @@ def describe_path(path: Path) -> str:
         line += f" -> {os.readlink(path)}"
     elif path.is_file():
         data = re.sub(rb"\|1\|\S+", b"HASHED", path.read_bytes())
-        line += f" {data!r}" if len(data) < 600 else f" {len(data)} bytes, {hashlib.sha1(data).hexdigest()[:8]}"
+        line += f" {data!r}" if len(data) < 2000 else f" {len(data)} bytes, {hashlib.sha1(data).hexdigest()[:8]}"
     for attribute in sorted(a for a in os.listxattr(path, follow_symlinks=False) if "posix_acl" in a):
         entries = struct.iter_unpack("<HHi", os.getxattr(path, attribute)[4:])
         shown = (f"{'uuggmo'[tag.bit_length() - 1]}:{who if who >= 0 else ''}:{bits}" for tag, bits, who in entries)
