@@ -184,13 +184,16 @@ func TestJumpBackKeepsResultsAndPendingHandlers(t *testing.T) {
 
 func TestAJumpOutOfALoopKeepsWhatItsItemsNotified(t *testing.T) {
 	t.Parallel()
-	o := scripted(t, tasks(`
+	loop := tasks(`
   - {name: each, note({{ item }}), loop: [x, y], notify: restart}
   - {name: last, note(last)}
   handlers: [{name: restart, note(restart)}]
-`), "each", "continue", "jump last", "continue")
-	play(t, o).expectExit(t, 0)
-	o.expectLog(t, "a", "x last restart")
+`)
+	for _, first := range []string{"print item", "jump each", "back each anyway"} {
+		o := scripted(t, loop, "each", "continue", first, "jump last", "continue")
+		play(t, o).expectExit(t, 0)
+		o.expectLog(t, "a", "x last restart")
+	}
 }
 
 func TestTasksThatWereJumpedOverAreListedAndStayLeftOut(t *testing.T) {

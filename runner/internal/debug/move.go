@@ -218,8 +218,8 @@ func (s *Session) jump(m *move, r steer.Move) steer.Reply {
 		s.keepPendingHandlers(m)
 		m.JumpBack(m.cellsFromTarget(), to.ID)
 	}
-	for _, id := range over { // a loop that is left part-way has made its changes all the same
-		m.Owe(ledger.CellID{Step: to.ID, Host: id.Host}, m.Past().Record(id).NotifiedByItems())
+	for host, names := range m.Past().Notified(over) { // a cell may have made changes without being finished
+		m.Owe(ledger.CellID{Step: to.ID, Host: host}, names)
 	}
 	m.JumpOver(over)
 	return s.finishMove(m, event.RewoundByJump, moved)
@@ -247,6 +247,18 @@ func (m *move) cellsOnTheWay(moved *steer.Moved) (cells []ledger.CellID) {
 	return cells
 }
 
+// cellsHere lists the moving hosts' cells at the task where the run is, or none once it has ended.
+func (m *move) cellsHere() (cells []ledger.CellID) {
+	if m.ended {
+		return nil
+	}
+	step := m.steps[m.here]
+	for _, h := range m.hostsIn(step.Batch) {
+		cells = append(cells, ledger.CellID{Step: step.ID, Host: h.Name})
+	}
+	return cells
+}
+
 // keepPendingHandlers sees that the handlers which have yet to run still do, although the tasks that notified them are taken back.
 func (s *Session) keepPendingHandlers(m *move) {
 	current := s.run.Outline.Current()
@@ -254,8 +266,10 @@ func (s *Session) keepPendingHandlers(m *move) {
 	if from.Batch != current && len(current.InOrder()) > 0 {
 		from = current.InOrder()[0]
 	}
+	notifiedHere := m.Past().Notified(m.cellsHere()) // which do not count until the task has ended on every host
 	for _, h := range m.hostsIn(current) {
 		names, handlers := s.run.Ledger.Owed(h)
+		names = append(names, notifiedHere[h.Name]...)
 		for _, handler := range handlers {
 			names = append(names, handler.NameToNotify(handler.Qualify(handler.Title())))
 		}

@@ -167,6 +167,33 @@ func (p *Past) Changed(cell CellID, item string) (notified []string, changed boo
 	return notified, changed
 }
 
+// Notified gives by host the names that were notified by changes in some cells, even by those of an unfinished loop or of an earlier try.
+func (p *Past) Notified(cells []CellID) map[string][]string {
+	names := map[string][]string{}
+	wanted := map[CellID]bool{}
+	for _, id := range cells {
+		wanted[id] = true
+		if p.cells[id] == nil {
+			continue
+		}
+		for t := range p.cells[id].each {
+			if v := t.Effects.Verdict; v.Changed && !v.Trouble() {
+				names[id.Host] = append(names[id.Host], t.Effects.Notify...)
+			}
+		}
+	}
+	for id, notified := range p.changed {
+		if wanted[CellID{id.Step, id.Host}] {
+			names[id.Host] = append(names[id.Host], notified...)
+		}
+	}
+	for host, all := range names {
+		slices.Sort(all)
+		names[host] = slices.Compact(all)
+	}
+	return names
+}
+
 // CleanedUp gives, for a cell that ran in the clean-up of a block to which its host goes back, a number for that attempt.
 // For any other cell it gives 0.
 func (p *Past) CleanedUp(id CellID) int { return int(p.cleaned[id]) }

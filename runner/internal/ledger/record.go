@@ -127,20 +127,6 @@ func (r *Record) Ran() bool {
 	return false
 }
 
-// NotifiedByItems lists the names that the items of a loop have notified so far.
-func (r *Record) NotifiedByItems() (names []string) {
-	if r == nil {
-		return nil
-	}
-	for _, item := range r.items {
-		if e := item.turn.Effects; e.Verdict.Changed && !e.Verdict.Trouble() {
-			names = append(names, e.Notify...)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
 // Recent reports whether this process wrote the record.
 func (r *Record) Recent() bool { return r.recent }
 
