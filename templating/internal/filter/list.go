@@ -141,6 +141,7 @@ func minOrMax(c *call, direction int) any {
 	if len(items) == 0 {
 		return emptyListError(c)
 	}
+	key(items[0]) // even an only element must have the attribute
 	return slices.MaxFunc(items, func(a, b any) int { return direction * value.Compare(key(a), key(b)) })
 }
 

@@ -20,7 +20,11 @@ func isType(names ...string) *python.Builtin {
 }
 
 func comparison(op string) *python.Builtin {
-	return def("other", func(c *call) any { return python.EvalComparison(op, c.Self, c.Arg("other")) })
+	return def("other", func(c *call) any {
+		readWhole(c.Self)
+		readWhole(c.Arg("other"))
+		return python.EvalComparison(op, c.Self, c.Arg("other"))
+	})
 }
 
 func hasRemainder(v, divisor any, remainder int) bool {
@@ -74,10 +78,16 @@ func typeTests() table {
 		"subset issubset", "superset issuperset")
 }
 
-// contains is the operator in, for a test. Ansible reads all of a test's list or dictionary to compare it, so an error inside counts.
+// readWhole fails on an error inside a list or a dictionary. Ansible reads all of one when a test compares it.
+func readWhole(v any) {
+	if kind := value.TypeName(v); kind == "list" || kind == "dict" {
+		value.Str(v)
+	}
+}
+
 func contains(container, item any) bool {
-	if kind := value.TypeName(item); (kind == "list" || kind == "dict") && value.Truth(container) {
-		value.Str(item)
+	if value.Truth(container) {
+		readWhole(item)
 	}
 	return python.Contains(container, item)
 }

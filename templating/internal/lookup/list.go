@@ -11,7 +11,7 @@ import (
 func flattenOnce(terms []any) []any {
 	flat := make([]any, 0, len(terms))
 	for _, term := range terms {
-		if items, ok := value.AsSequence(term); ok {
+		if items, ok := value.AsSequence(term); ok && value.TypeName(term) != "range" {
 			flat = append(flat, items...)
 			value.CheckItems(len(flat))
 		} else {
@@ -36,7 +36,7 @@ func flatten(terms []any, depth int) []any {
 
 func flattened(r *request) []any { return flattenLists(r.terms, 0) }
 
-// flattenLists leaves tuples whole. As in community.general, the text None or null ends the list that it is in.
+// flattenLists leaves tuples whole. As in community.general, it trims texts, and the text None or null ends the list that it is in.
 func flattenLists(terms []any, depth int) []any {
 	flat := []any{}
 	for _, term := range terms {
@@ -45,6 +45,11 @@ func flattenLists(terms []any, depth int) []any {
 		}
 		if value.Equal(term, "None") || value.Equal(term, "null") {
 			break
+		}
+		if text, ok := value.AsString(term); ok {
+			if trimmed := strings.TrimFunc(text, python.IsSpace); trimmed != text {
+				term = trimmed
+			}
 		}
 		if value.TypeName(term) == "list" {
 			flat = append(flat, flattenLists(value.Items(term), value.Deeper(depth))...)

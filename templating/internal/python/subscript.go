@@ -125,6 +125,9 @@ func Slice(v, start, stop, step any) any {
 		return v.Pick(slice(positions(v.Len()), start, stop, step))
 	case value.Bytes:
 		return value.Bytes(slice([]byte(v), start, stop, step))
+	case value.Range:
+		taken := sliceBounds(value.Len(v), start, stop, step)
+		return value.Range{Start: v.Start + taken.Start*v.Step, Stop: v.Start + taken.Stop*v.Step, Step: v.Step * sliceIndex(step, 1)}
 	}
 	switch plain := value.Plain(v).(type) {
 	case string:
@@ -157,26 +160,29 @@ func sliceIndex(v any, otherwise int) int {
 	return n
 }
 
-func slice[T any](items []T, start, stop, stepValue any) []T {
-	step := max(-len(items)-1, min(sliceIndex(stepValue, 1), len(items)+1))
+// sliceBounds gives the positions that a slice takes of so many elements.
+func sliceBounds(length int, start, stop, stepValue any) value.Range {
+	step := max(-length-1, min(sliceIndex(stepValue, 1), length+1))
 	if step == 0 {
 		value.Fail("a slice's step cannot be zero")
 	}
 	bound := func(v any, otherwise, low, high int) int {
 		i := sliceIndex(v, otherwise)
 		if i < 0 && v != nil {
-			i += len(items)
+			i += length
 		}
 		return max(low, min(i, high))
 	}
-	from := bound(start, 0, 0, len(items))
-	to := bound(stop, len(items), 0, len(items))
 	if step < 0 {
-		from = bound(start, len(items)-1, -1, len(items)-1)
-		to = bound(stop, -1, -1, len(items)-1)
+		return value.Range{Start: bound(start, length-1, -1, length-1), Stop: bound(stop, -1, -1, length-1), Step: step}
 	}
+	return value.Range{Start: bound(start, 0, 0, length), Stop: bound(stop, length, 0, length), Step: step}
+}
+
+func slice[T any](items []T, start, stop, step any) []T {
+	taken := sliceBounds(len(items), start, stop, step)
 	out := []T{}
-	for i := from; step > 0 && i < to || step < 0 && i > to; i += step {
+	for i := taken.Start; taken.Step > 0 && i < taken.Stop || taken.Step < 0 && i > taken.Stop; i += taken.Step {
 		out = append(out, items[i])
 	}
 	return out

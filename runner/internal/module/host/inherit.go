@@ -20,7 +20,9 @@ func (c *Call) startAttributes(n node, path string, w Writing) error {
 		return c.asNew(n, path, createdMode(Parent(path)))
 	case !IsLink(path):
 		return c.inherit(n, path, w)
-	case w.ForgetLink || !IsRegular(path):
+	case w.ForgetLink:
+		return c.asNew(n, path, createdMode(Parent(path)))
+	case !IsRegular(path):
 		return c.asNew(n, path, 0o666&^Umask)
 	}
 	return c.inherit(n, RealPath(path), w)
