@@ -93,13 +93,15 @@ var knownHosts = host.Define(spec.Spec{
 	if !c.Changed {
 		return nil
 	}
+	var writing host.Writing
 	if o.Key == "" && text != old {
+		writing.Mode = "ug-s,o-t,a-x,go-w" // ssh-keygen -R leaves no more than 0644
 		// ssh-keygen -R keeps the file as it was under this name, and people count on that.
 		if err := c.Hardlink(o.Path, o.Path+".old"); err != nil {
 			return err
 		}
 	}
-	_, err = file.Save(text, host.Writing{})
+	_, err = file.Save(text, writing)
 	return err
 })
 
