@@ -229,6 +229,11 @@ def unreadable_copy_is_not_ok(d: Difference) -> bool:
     return d.drop_all_if(unseen and denied and d.extra == ["again run: fatal"])
 
 
+def new_private_key_is_private(d: Difference) -> bool:
+    opened = [line.replace(" -rw-r--r-- ", " -rw------- ") for line in d.missing if "/.ssh/id_" in line and ".pub " not in line]
+    return d.drop_all_if(d.case.module == "user" and len(opened) == len(d.missing) and opened == d.extra)
+
+
 EXCUSES = [
     replaced_file_keeps_access,
     lost_owner_opens_nothing,
@@ -255,6 +260,7 @@ EXCUSES = [
     limit_holds_across_paths,
     only_its_owner_writes_a_cron_file,
     unreadable_copy_is_not_ok,
+    new_private_key_is_private,
 ]
 
 

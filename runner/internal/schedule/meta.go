@@ -1,6 +1,8 @@
 package schedule
 
 import (
+	"slices"
+
 	"playhead/runner/event"
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/outline"
@@ -105,10 +107,40 @@ func mayEndHost(_ *walker, t *turn.Task, hosts []*ledger.Host) {
 	mayMiss(hosts, nil, "an earlier end_host may end the host")
 }
 
+// endRole skips to the next end of any role, as Ansible does. If that is an imported one's, the host goes on in its own role.
 func endRole(w *walker, t *turn.Task, hosts []*ledger.Host) {
+	imported := roleImportedAfter(t.Step)
 	for _, h := range hosts {
-		w.Ledger.EndRole(h, t.Node.Role)
+		if imported != nil && w.inAlways == 0 {
+			w.Ledger.Hold(h, imported.Row)
+		} else {
+			w.Ledger.EndRole(h, t.Node.Role)
+		}
 	}
+}
+
+// roleImportedAfter gives the first role to end among those that a step's own role imports after it, or nil.
+func roleImportedAfter(s *outline.Step) *outline.Step {
+	for ; s.Parent != nil && s.Node().Kind != playbook.RoleUse; s = s.Parent {
+		siblings := s.Siblings()
+		later := siblings[slices.Index(siblings, s)+1:]
+		if role := firstRoleToEnd(slices.Concat(later, s.Parent.Always)); role != nil {
+			return role
+		}
+	}
+	return nil
+}
+
+func firstRoleToEnd(steps []*outline.Step) *outline.Step {
+	for _, s := range steps {
+		if inner := firstRoleToEnd(slices.Concat(s.Tasks, s.Always)); inner != nil {
+			return inner
+		}
+		if s.Node().Kind == playbook.RoleUse {
+			return s
+		}
+	}
+	return nil
 }
 
 func mayEndRole(_ *walker, t *turn.Task, hosts []*ledger.Host) {

@@ -115,6 +115,9 @@ func removeHost(c *host.Call, lines []string, name string) (kept []string) {
 			kept = append(kept, line)
 		}
 	}
+	if last := len(kept) - 1; last >= 0 && len(kept) < len(lines) {
+		kept[last] = strings.TrimSuffix(kept[last], "\n") + "\n"
+	}
 	return kept
 }
 
