@@ -149,7 +149,11 @@ def link_target_is_left_alone(d: Difference) -> bool:
     def untouched(old: Node | None, theirs: Node, ours: Node) -> bool:
         return ours.name.endswith("-real") and ours == old and theirs.content == ours.content
 
-    return d.case.module in ("authorized_key", "file") and d.drop_paths_if(untouched)
+    if d.case.module not in ("authorized_key", "file"):
+        return False
+    made = [node for node in nodes(d.missing).values() if node.name.endswith("-real") and node.content == "b''"]
+    only_made = len(made) == len(d.missing) == 1 and not d.extra and made[0].name not in nodes(d.ours["before"])
+    return d.drop_all_if(only_made) or d.drop_paths_if(untouched)
 
 
 def second_run_is_ok(d: Difference) -> bool:
