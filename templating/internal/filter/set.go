@@ -55,17 +55,18 @@ func (s *set) add(item any) bool {
 func unique(c *call) any {
 	seen := setOf(nil)
 	get := attributeGetter(c.Arg("attribute"), nil)
-	key := sortKey(c, get)
+	keyOf := sortKey(c, func(member any) any { return member })
 	// Ansible can compare lists and dictionaries only whole, and with regard to case.
 	needsKeys := c.Arg("attribute") != nil || c.Arg("case_sensitive") == false
 	return slices.DeleteFunc(slices.Clone(value.Items(c.Self)), func(item any) bool {
-		if needsKeys {
-			if value.IsUndefined(get(item)) { // an error that no default takes
-				c.Fail("an element is undefined, or lacks the attribute %s", value.Repr(c.Arg("attribute")))
-			}
-			return !seen.add(python.Key(key(item)))
+		member := get(item)
+		if !needsKeys {
+			return !seen.add(keyOf(member))
 		}
-		return !seen.add(key(item))
+		if value.IsUndefined(member) { // an error that no default takes
+			c.Fail("an element is undefined, or lacks the attribute %s", value.Repr(c.Arg("attribute")))
+		}
+		return !seen.add(python.Key(keyOf(member)))
 	})
 }
 

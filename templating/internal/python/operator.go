@@ -54,8 +54,10 @@ func Sign(op string, v any) any {
 
 // Binary evaluates an arithmetic operator.
 func Binary(op string, a, b any) any {
-	if _, isText := value.AsString(a); isText && op == "%" {
-		return Percent(a, b)
+	if op == "%" {
+		if _, isText := value.AsString(a); isText {
+			return Percent(a, b)
+		}
 	}
 	if result, ok := arithmetic(op, a, b); ok {
 		return result

@@ -115,10 +115,16 @@ func removeHost(c *host.Call, lines []string, name string) (kept []string) {
 			kept = append(kept, line)
 		}
 	}
-	if last := len(kept) - 1; last >= 0 && len(kept) < len(lines) {
-		kept[last] = strings.TrimSuffix(kept[last], "\n") + "\n"
+	if len(kept) < len(lines) {
+		endLastLine(kept)
 	}
 	return kept
+}
+
+func endLastLine(lines []string) {
+	if last := len(lines) - 1; last >= 0 {
+		lines[last] = strings.TrimSuffix(lines[last], "\n") + "\n"
+	}
 }
 
 // change takes the lines of key one by one, since ssh-keyscan prints one for each type.
@@ -145,9 +151,7 @@ func (o *knownHostsOptions) change(c *host.Call, lines []string, name string) ([
 			lines = slices.Delete(lines, at, at+1)
 		}
 		if o.State == "present" {
-			if last := len(lines) - 1; last >= 0 {
-				lines[last] = strings.TrimSuffix(lines[last], "\n") + "\n"
-			}
+			endLastLine(lines)
 			lines = append(lines, line+"\n")
 		}
 	}
