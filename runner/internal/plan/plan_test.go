@@ -52,6 +52,9 @@ func TestWhatAPlanIsSureOf(t *testing.T) {
 		"a result": {
 			"[{name: look, stat: {path: /}, register: r}, {name: it, ping: , when: r.stat.exists}]", "possible [a b c]: 'r' comes from the task 'look'",
 		},
+		"a set_fact that says in words that it is not cacheable": {
+			"[{stat: {path: /}, register: r}, {set_fact: 'x=1 y={{ r }} cacheable=no'}, {name: it, ping: , when: ansible_facts.x is defined}]", "skips [a b c]",
+		},
 		"a rescue": {
 			"[{block: [{ping: }], rescue: [{name: it, ping: }]}]", "possible [a b c]: it runs only if a task of the block fails",
 		},

@@ -71,7 +71,8 @@ func (p *Planner) partlyKnown(predicted *prediction, it *item, unknown vars.Unkn
 		value, isKnown := known.Get(key)
 		switch {
 		case name == "cacheable":
-			set.Cacheable = !isKnown || templating.Truth(value)
+			on, _ := templating.Bool(value)
+			set.Cacheable = on || !isKnown
 		case !playbook.IsVariableName(name) || name == playbook.RawParams:
 			p.markGap(predicted, it, func(gaps *vars.Gaps) { gaps.Names = unknown.From })
 		case isKnown:
