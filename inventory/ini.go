@@ -3,6 +3,7 @@ package inventory
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -26,30 +27,28 @@ type undeclared struct {
 	parents []*group
 }
 
-func iniFile(text string) declarations {
-	return func(r *reader) error {
-		ini := iniReader{reader: r, at: templating.Pos{File: r.source}, section: r.ungrouped, kind: "hosts"}
-		text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(bom.Trim(text))
-		for raw := range strings.Lines(text) {
-			line := strings.TrimSpace(raw)
-			ini.at.Line = ini.at.Line + 1
-			ini.at.Col = 1 + strings.Index(raw, line)
-			if line == "" || line[0] == '#' || line[0] == ';' {
-				continue
-			}
-			err := ini.line(line)
-			if located := new(*templating.Error); errors.As(err, located) {
-				return err
-			} else if err != nil {
-				return &templating.Error{Pos: ini.at, Msg: err.Error()}
-			}
+func (r *reader) readINI(text string) error {
+	ini := iniReader{reader: r, at: templating.Pos{File: r.source}, section: r.ungrouped, kind: "hosts"}
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(bom.Trim(text))
+	for raw := range strings.Lines(text) {
+		line := strings.TrimSpace(raw)
+		ini.at.Line++
+		ini.at.Col = 1 + strings.Index(raw, line)
+		if line == "" || line[0] == '#' || line[0] == ';' {
+			continue
 		}
-		if len(ini.undeclared) > 0 {
-			name := ini.undeclared[0].name
-			return &templating.Error{Pos: ini.undeclared[0].at, Msg: "the group '" + name + "' is never declared", Hint: "add a section [" + name + "], even an empty one"}
+		err := ini.line(line)
+		if _, located := errors.AsType[*templating.Error](err); located {
+			return err
+		} else if err != nil {
+			return &templating.Error{Pos: ini.at, Msg: err.Error()}
 		}
-		return nil
 	}
+	if len(ini.undeclared) > 0 {
+		name := ini.undeclared[0].name
+		return &templating.Error{Pos: ini.undeclared[0].at, Msg: "the group '" + name + "' is never declared", Hint: "add a section [" + name + "], even an empty one"}
+	}
+	return nil
 }
 
 func withoutComment(line string) string {
@@ -111,18 +110,16 @@ func (r *iniReader) startSection(header string) error {
 	if kind == "vars" {
 		return nil
 	}
-	for i, w := range r.undeclared {
-		if w.name != name {
-			continue
-		}
-		r.undeclared = append(r.undeclared[:i], r.undeclared[i+1:]...)
-		for _, parent := range w.parents {
-			if _, err := parent.link(r.section); err != nil {
-				return err
-			}
-		}
-		break
+	i := slices.IndexFunc(r.undeclared, func(u *undeclared) bool { return u.name == name })
+	if i < 0 {
+		return nil
 	}
+	for _, parent := range r.undeclared[i].parents {
+		if _, err := parent.link(r.section); err != nil {
+			return err
+		}
+	}
+	r.undeclared = slices.Delete(r.undeclared, i, i+1)
 	return nil
 }
 

@@ -96,7 +96,7 @@ func (t *tree) host(name, source string) (h *host, added bool) {
 	}
 	h = &host{name: name, source: source}
 	t.hosts[name], t.hostOrder = h, append(t.hostOrder, h)
-	if isLocalName(name) && (t.localhost == nil || t.localhost.implicit) {
+	if IsLoopback(name) && (t.localhost == nil || t.localhost.implicit) {
 		t.localhost = h
 	}
 	return h, true
@@ -130,7 +130,7 @@ func (g *group) setDepth(depth int) {
 	}
 }
 
-// link is adopt for names that a user gave.
+// link is addChild for names that a user gave.
 func (g *group) link(child *group) (bool, error) {
 	if child.name == allName || slices.Contains(reachable([]*group{g}, parentsOf), child) {
 		return false, fmt.Errorf("'%s' cannot be a child of '%s': it would contain itself", child.name, g.name)
@@ -199,13 +199,12 @@ func (t *tree) groupsOf(h *host) []*group {
 	return slices.DeleteFunc(reachable(h.groups, parentsOf), func(g *group) bool { return g == t.all })
 }
 
-func isLocalName(name string) bool {
-	return name == "localhost" || name == "127.0.0.1" || name == "::1"
-}
+// IsLoopback reports whether Ansible takes a name for the controller.
+func IsLoopback(name string) bool { return name == "localhost" || name == "127.0.0.1" || name == "::1" }
 
 // find returns the host that a name stands for, or nil.
 func (t *tree) find(name string) *host {
-	if h := t.hosts[name]; h != nil || !isLocalName(name) {
+	if h := t.hosts[name]; h != nil || !IsLoopback(name) {
 		return h
 	}
 	return t.localhost
@@ -226,12 +225,11 @@ func (inv *Inventory) Has(host string) bool {
 	return inv.hosts[host] != nil
 }
 
-// Localhost returns the host that localhost, 127.0.0.1 and ::1 stand for, and whether the inventory declares it.
-func (inv *Inventory) Localhost() (name string, declared bool) {
+// Localhost returns the host that localhost, 127.0.0.1 and ::1 stand for.
+func (inv *Inventory) Localhost() string {
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
-	h := inv.local("localhost")
-	return h.name, !h.implicit
+	return inv.local("localhost").name
 }
 
 // Location gives the variables inventory_file and inventory_dir. As in Ansible, a host from a list has that list
@@ -327,7 +325,7 @@ func (inv *Inventory) AddToGroup(host, group string, parents []string) (changed 
 	inv.mu.Lock()
 	defer inv.mu.Unlock()
 	h := inv.find(host)
-	if h == nil && isLocalName(host) {
+	if h == nil && IsLoopback(host) {
 		h = inv.local(host)
 	} else if h == nil {
 		return false
@@ -367,7 +365,7 @@ func (inv *Inventory) forget(h *host) {
 	inv.listing = nil
 	inv.version.Add(1)
 	inv.layers.Delete(h.name)
-	if isLocalName(h.name) {
+	if IsLoopback(h.name) {
 		inv.layers.Clear() // it has other names
 	}
 }

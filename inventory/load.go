@@ -21,9 +21,6 @@ import (
 
 const maxDirectoryDepth = 32
 
-// declarations add what one source says to a tree.
-type declarations func(*reader) error
-
 // reader is a tree that one source is being added to.
 type reader struct {
 	*tree
@@ -104,9 +101,10 @@ func (l *loader) addImplicitGroups() {
 	}
 }
 
-func (l *loader) apply(source string, declare declarations) error {
+// apply adds a source to the inventory. If read fails after it has added something, the error is fatal.
+func (l *loader) apply(source string, read func(*reader) error) error {
 	r := &reader{tree: &l.tree, source: source, warn: l.warn}
-	err := declare(r)
+	err := read(r)
 	if err == nil || !r.declared {
 		return err
 	}
@@ -210,7 +208,7 @@ func (l *loader) loadFile(path string, executable bool) error {
 		return err
 	}
 	if ending == ".toml" && o.reads("toml") {
-		return l.apply(path, tomlFile(string(plain), path))
+		return l.apply(path, func(r *reader) error { return r.readTOML(string(plain)) })
 	}
 	var yamlErr error
 	if slices.Contains(o.YAMLEndings, ending) {
@@ -223,7 +221,7 @@ func (l *loader) loadFile(path string, executable bool) error {
 	if ending == ".toml" || !o.reads("ini") {
 		return cmp.Or(yamlErr, l.loadUnknown(path))
 	}
-	switch err = l.apply(path, iniFile(string(plain))); {
+	switch err = l.apply(path, func(r *reader) error { return r.readINI(string(plain)) }); {
 	case err == nil:
 		return nil
 	case hasShebang:
@@ -262,17 +260,16 @@ func (l *loader) loadList(list string) error {
 		return l.loadUnknown(list)
 	}
 	l.earlier = append(l.earlier, list)
-	return l.apply("", hostList(list))
+	return l.apply("", func(r *reader) error { return r.readList(list) })
 }
 
 func (l *loader) loadYAML(path string, groups *templating.Dict) error {
-	plugin, _ := groups.Get("plugin")
-	name, isPlugin := templating.AsString(plugin)
+	name, isPlugin := templating.AsString(groups.Value("plugin"))
 	if !isPlugin && !l.options.reads("yaml") {
 		return l.loadUnknown(path)
 	}
 	if !isPlugin {
-		return l.apply(path, yamlFile(groups))
+		return l.apply(path, func(r *reader) error { return r.readYAML(groups) })
 	}
 	if !l.options.reads("auto") && !l.hasOthers() {
 		return errDisabled
@@ -286,20 +283,18 @@ func (l *loader) loadYAML(path string, groups *templating.Dict) error {
 	return l.loadPlugin(path, name)
 }
 
-func hostList(list string) declarations {
-	return func(r *reader) error {
-		for item := range strings.SplitSeq(list, ",") {
-			if item = strings.TrimSpace(item); item == "" {
-				continue
-			}
-			name, port := splitPort(item)
-			if r.hosts[name] == nil {
-				h := r.addHost(name, port, r.ungrouped, templating.Pos{})
-				h.list = list
-			}
+func (r *reader) readList(list string) error {
+	for item := range strings.SplitSeq(list, ",") {
+		if item = strings.TrimSpace(item); item == "" {
+			continue
 		}
-		return nil
+		name, port := splitPort(item)
+		if r.hosts[name] == nil {
+			h := r.addHost(name, port, r.ungrouped, templating.Pos{})
+			h.list = list
+		}
 	}
+	return nil
 }
 
 func (r *reader) addHost(name string, port int, g *group, at templating.Pos) *host {
@@ -333,19 +328,14 @@ func (r *reader) addHosts(pattern string, g *group, vars *templating.Dict, at te
 	return nil
 }
 
-func (t *tree) set(vars *templating.Dict, name, v any, at templating.Pos) {
-	if dict, ok := v.(*templating.Dict); ok && t.merge {
-		old, _ := vars.Get(name)
-		if oldDict, ok := old.(*templating.Dict); ok {
-			v = templating.Merge(oldDict, dict)
-		}
-	}
-	vars.SetAt(name, v, at)
-}
-
 func (t *tree) setAll(vars, from *templating.Dict) {
 	for name, v := range from.All() {
-		t.set(vars, name, v, from.KeyPos(name))
+		if dict, ok := v.(*templating.Dict); ok && t.merge {
+			if old, ok := vars.Value(name).(*templating.Dict); ok {
+				v = templating.Merge(old, dict)
+			}
+		}
+		vars.SetAt(name, v, from.KeyPos(name))
 	}
 }
 

@@ -155,7 +155,7 @@ func (inv *Inventory) matchName(name string, mismatch func(string) error) (hosts
 		hosts = append(hosts, inv.members(g)...)
 	}
 	hosts = append(hosts, named...)
-	if len(hosts) == 0 && isLocalName(name) {
+	if len(hosts) == 0 && IsLoopback(name) {
 		return []*host{inv.local(name)}, nil
 	}
 	if len(hosts) == 0 && groups == nil {

@@ -38,7 +38,7 @@ func (l *loader) loadPlugin(path, name string) error {
 		vars, _ := member[*templating.Dict](sections, "vars")
 		dropKnown(vars, g.vars)
 	}
-	return l.apply(path, scriptListing(listing, nil))
+	return l.apply(path, func(r *reader) error { return r.readListing(listing, nil) })
 }
 
 func dropKnown(listed, known *templating.Dict) {

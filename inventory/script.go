@@ -13,7 +13,7 @@ import (
 
 const (
 	maxScriptOutput = 512 << 20
-	maxComplaint    = 4096
+	maxScriptErrors = 4096
 )
 
 // boundedBuffer keeps the first limit bytes. If strict, it fails past them, which ends the script.
@@ -34,7 +34,7 @@ func (b *boundedBuffer) Write(data []byte) (int, error) {
 
 func (l *loader) runScript(path string, args ...string) (*templating.Dict, error) {
 	stdout := boundedBuffer{limit: maxScriptOutput, strict: true}
-	stderr := boundedBuffer{limit: maxComplaint}
+	stderr := boundedBuffer{limit: maxScriptErrors}
 	cmd := child.Command(l.options.Context, path, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := cmd.Run()
@@ -97,11 +97,12 @@ func (l *loader) loadScript(path string) error {
 	if err != nil {
 		return err
 	}
-	return l.apply(path, scriptListing(listing, func(host string) (*templating.Dict, error) { return l.runScript(path, "--host", host) }))
+	ask := func(host string) (*templating.Dict, error) { return l.runScript(path, "--host", host) }
+	return l.apply(path, func(r *reader) error { return r.readListing(listing, ask) })
 }
 
 func member[T any](d *templating.Dict, key string) (typed T, err error) {
-	v, _ := d.Get(key)
+	v := d.Value(key)
 	typed, ok := v.(T)
 	if !ok && v != nil {
 		err = &templating.Error{Pos: d.KeyPos(key), Msg: fmt.Sprintf("'%s' must be a %s, not %s", key, templating.TypeName(typed), templating.TypeName(v))}
@@ -109,41 +110,39 @@ func member[T any](d *templating.Dict, key string) (typed T, err error) {
 	return typed, err
 }
 
-// scriptListing reads the answer to --list. If that has no _meta.hostvars, ask, when set, gives each host's variables.
-func scriptListing(listing *templating.Dict, ask func(host string) (*templating.Dict, error)) declarations {
-	return func(r *reader) error {
-		meta, metaErr := member[*templating.Dict](listing, "_meta")
-		hostVars, err := member[*templating.Dict](meta, "hostvars")
-		if err = errors.Join(metaErr, err); err != nil {
+// readListing reads the answer to --list. If that has no _meta.hostvars, ask, when set, gives each host's variables.
+func (r *reader) readListing(listing *templating.Dict, ask func(host string) (*templating.Dict, error)) error {
+	meta, metaErr := member[*templating.Dict](listing, "_meta")
+	hostVars, err := member[*templating.Dict](meta, "hostvars")
+	if err = errors.Join(metaErr, err); err != nil {
+		return err
+	}
+	varsOf := ask
+	if hostVars != nil || ask == nil {
+		varsOf = func(host string) (*templating.Dict, error) { return member[*templating.Dict](hostVars, host) }
+	}
+	seen := map[*host]bool{}
+	for name, definition := range listing.All() {
+		if name == "_meta" {
+			continue
+		}
+		hosts, err := r.scriptGroup(templating.Str(name), definition)
+		if err != nil {
 			return err
 		}
-		varsOf := ask
-		if hostVars != nil || ask == nil {
-			varsOf = func(host string) (*templating.Dict, error) { return member[*templating.Dict](hostVars, host) }
-		}
-		seen := map[*host]bool{}
-		for name, definition := range listing.All() {
-			if name == "_meta" {
+		for _, h := range hosts {
+			if seen[h] {
 				continue
 			}
-			hosts, err := r.scriptGroup(templating.Str(name), definition)
+			vars, err := varsOf(h.name)
+			seen[h] = true
 			if err != nil {
 				return err
 			}
-			for _, h := range hosts {
-				if seen[h] {
-					continue
-				}
-				vars, err := varsOf(h.name)
-				seen[h] = true
-				if err != nil {
-					return err
-				}
-				r.setAll(h.vars, vars)
-			}
+			r.setAll(h.vars, vars)
 		}
-		return nil
 	}
+	return nil
 }
 
 func (r *reader) scriptGroup(name string, definition any) ([]*host, error) {

@@ -11,39 +11,37 @@ import (
 	"playhead/templating"
 )
 
-// tomlFile reads the groups of a TOML inventory, which differ from YAML's only in that children are a list.
-func tomlFile(text, path string) declarations {
-	return func(r *reader) error {
-		var document map[string]any
-		about, err := toml.Decode(text, &document)
-		if bad, ok := errors.AsType[toml.ParseError](err); ok {
-			return &templating.Error{Pos: templating.Pos{File: path, Line: bad.Position.Line, Col: bad.Position.Col}, Msg: bad.Message}
-		} else if err != nil {
-			return err
-		}
-		values := tomlValues{at: templating.Pos{File: path}, order: map[string]int{}}
-		for _, key := range about.Keys() {
-			for length := range key {
-				if _, met := values.order[key[:length+1].String()]; !met {
-					values.order[key[:length+1].String()] = len(values.order)
-				}
-			}
-		}
-		groups := values.table(document, nil)
-		for _, definition := range groups.All() {
-			sections, _ := definition.(*templating.Dict)
-			names, _ := member[[]any](sections, "children")
-			if names == nil {
-				continue
-			}
-			children := templating.NewDict()
-			for _, name := range names {
-				children.SetAt(name, nil, values.at)
-			}
-			sections.SetAt("children", children, values.at)
-		}
-		return yamlFile(groups)(r)
+// readTOML reads the groups of a TOML inventory, which differ from YAML's only in that children are a list.
+func (r *reader) readTOML(text string) error {
+	var document map[string]any
+	about, err := toml.Decode(text, &document)
+	if bad, ok := errors.AsType[toml.ParseError](err); ok {
+		return &templating.Error{Pos: templating.Pos{File: r.source, Line: bad.Position.Line, Col: bad.Position.Col}, Msg: bad.Message}
+	} else if err != nil {
+		return err
 	}
+	values := tomlValues{at: templating.Pos{File: r.source}, order: map[string]int{}}
+	for _, key := range about.Keys() {
+		for length := range key {
+			if _, met := values.order[key[:length+1].String()]; !met {
+				values.order[key[:length+1].String()] = len(values.order)
+			}
+		}
+	}
+	groups := values.table(document, nil)
+	for _, definition := range groups.All() {
+		sections, _ := definition.(*templating.Dict)
+		names, _ := member[[]any](sections, "children")
+		if names == nil {
+			continue
+		}
+		children := templating.NewDict()
+		for _, name := range names {
+			children.SetAt(name, nil, values.at)
+		}
+		sections.SetAt("children", children, values.at)
+	}
+	return r.readYAML(groups)
 }
 
 // tomlValues makes playbook values of the library's, with keys in the order of the file.

@@ -119,7 +119,7 @@ func (inv *Inventory) gather(s *stack, name string) {
 	}
 	if h != nil && h.vars.Len() > 0 {
 		s.add(Layer{Origin: "host " + name, Vars: h.vars, Inline: true})
-	} else if isLocalName(name) && (h == nil || h.implicit) {
+	} else if IsLoopback(name) && (h == nil || h.implicit) {
 		s.add(Layer{Origin: "implicit localhost", Vars: inv.implicitVars})
 	}
 	entity := Entity{Name: name, Groups: []string{allName}}

@@ -6,15 +6,13 @@ import (
 	"playhead/templating"
 )
 
-func yamlFile(groups *templating.Dict) declarations {
-	return func(r *reader) error {
-		for name, definition := range groups.All() {
-			if _, err := r.yamlGroup(templating.Str(name), definition, groups.KeyPos(name)); err != nil {
-				return err
-			}
+func (r *reader) readYAML(groups *templating.Dict) error {
+	for name, definition := range groups.All() {
+		if _, err := r.yamlGroup(templating.Str(name), definition, groups.KeyPos(name)); err != nil {
+			return err
 		}
-		return nil
 	}
+	return nil
 }
 
 // yamlGroup returns nil for a definition that it skips.

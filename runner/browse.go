@@ -96,12 +96,8 @@ func readHosts(ctx context.Context, o Options, ask func(question string) (string
 		options.Warn(err.Error())
 	}
 	for name, members := range hosts.inventory.Groups().All() {
-		group := Group{Name: templating.Str(name)}
-		for _, host := range playbook.List(members) {
-			group.Hosts = append(group.Hosts, templating.Str(host))
-		}
-		if group.Hosts != nil {
-			hosts.Groups = append(hosts.Groups, group)
+		if names := playbook.Texts(members); names != nil {
+			hosts.Groups = append(hosts.Groups, Group{Name: templating.Str(name), Hosts: names})
 		}
 	}
 	warnings.Lock()

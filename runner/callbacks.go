@@ -14,6 +14,7 @@ import (
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/turn"
 	"playhead/runner/internal/vars"
+	"playhead/runner/lib/wait"
 	"playhead/templating"
 )
 
@@ -157,9 +158,6 @@ func (c *callbacks) end() {
 	select {
 	case <-c.ended:
 	case <-c.run.life.Work().Done():
-		select {
-		case <-c.ended:
-		case <-time.After(afterKill):
-		}
+		wait.For(c.ended, afterKill)
 	}
 }

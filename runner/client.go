@@ -9,6 +9,7 @@ import (
 	"playhead/runner/internal/debug"
 	"playhead/runner/internal/emit"
 	"playhead/runner/internal/ledger"
+	"playhead/runner/lib/wait"
 	"playhead/runner/steer"
 )
 
@@ -90,20 +91,11 @@ func (c *client) do(ctx context.Context, request steer.Request) (steer.Reply, er
 	if !c.first && c.role >= steer.Steers && leadsToStop(request) {
 		run.attendance.WaitAtLeast(Day)
 	}
-	if r, isRun := request.(steer.Run); isRun && r.All && run.hasEnded() {
+	if r, isRun := request.(steer.Run); isRun && r.All && wait.IsClosed(run.ended) {
 		tookPart := ledger.Only(run.ledger.Hosts(), func(h *ledger.Host) bool { return h.Row() != 0 })
 		request = steer.Run{Target: steer.Target{Hosts: ledger.Names(tookPart)}, Module: r.Module, Arguments: r.Arguments, OnHosts: true}
 	}
 	return session.Do(ctx, c.role, request)
-}
-
-func (r *Run) hasEnded() bool {
-	select {
-	case <-r.ended:
-		return true
-	default:
-		return false
-	}
 }
 
 // leadsToStop reports whether, after a request, the run waits at a stop although the client that made it has vanished.
@@ -145,12 +137,10 @@ func (c *client) stop(mode steer.StopMode) error {
 }
 
 func (c *client) status(ctx context.Context, r steer.Status) (reply steer.Reply, err error) {
-	select {
-	case <-c.run.loaded:
+	if wait.IsClosed(c.run.loaded) {
 		reply, err = c.run.session.Do(ctx, c.role, r)
-	default:
 	}
-	reply.Ended = c.run.hasEnded()
+	reply.Ended = wait.IsClosed(c.run.ended)
 	reply.Seq = c.run.stream.Log.Len()
 	reply.Question, reply.Asks = c.run.stream.OpenQuestion()
 	return reply, err
@@ -172,10 +162,8 @@ func (r *Run) awaitSession(ctx context.Context) (*debug.Session, error) {
 	case <-r.ended:
 	case <-ctx.Done():
 	}
-	select {
-	case <-r.loaded:
-		return r.session, nil
-	default:
+	if !wait.IsClosed(r.loaded) {
 		return nil, errors.New("the playbook is not loaded")
 	}
+	return r.session, nil
 }

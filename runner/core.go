@@ -35,8 +35,7 @@ func (r *Run) assemble() error {
 	}
 	preparer := turn.NewPreparer(r.router, moduleSpecs{r.foreign, r.loader}, turn.Options{Check: o.Check, Explain: o.Explain})
 	previewer := preparer.Previewer()
-	executor := execute.New(r.router, r.life, r.pool, r.foreign.Run)
-	executor.Ansible = r.foreign
+	executor := execute.New(r.router, r.life, r.pool, r.foreign)
 	executor.Keep, executor.Restore = r.changes.Keep, r.restore
 	r.ledger.LatestChange = r.changes.Latest
 	r.restorer = &undo.Restorer{Store: r.changes, Pool: r.pool, Reach: r.reach}

@@ -9,6 +9,7 @@ import (
 
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/vars"
+	"playhead/runner/lib/atomicfile"
 	"playhead/runner/lib/bounded"
 	"playhead/runner/lib/fqcn"
 	"playhead/templating"
@@ -151,8 +152,7 @@ func untagged(v any) any {
 			if moment, ok := v.Get("iso8601"); ok {
 				return moment
 			}
-			inner, _ := v.Get("value")
-			return untagged(inner)
+			return untagged(v.Value("value"))
 		}
 		for key, member := range v.All() {
 			v.Set(key, untagged(member))
@@ -170,27 +170,14 @@ func (c factCache) write(host string, facts *templating.Dict, bare bool) error {
 	if err := os.MkdirAll(c.dir, 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(c.dir, ".playhead-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(text)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), filepath.Join(c.dir, c.prefix+name))
+	return atomicfile.Write(filepath.Join(c.dir, c.prefix+name), text)
 }
 
 func (c factCache) remove(host string) {
 	for _, mark := range []string{"", payloadMark} {
-		if path := filepath.Join(c.dir, c.prefix+mark+host); c.holdsFacts(path) {
+		path := filepath.Join(c.dir, c.prefix+mark+host)
+		if _, err := c.read(path); err == nil { // any other file is not the cache's
 			os.Remove(path)
 		}
 	}
-}
-
-func (c factCache) holdsFacts(path string) bool {
-	_, err := c.read(path)
-	return err == nil
 }

@@ -37,24 +37,23 @@ func (r *Run) inventorySources() []string {
 
 func (r *Run) readInventory() error {
 	r.sources = r.inventorySources()
-	inv, err := r.loadInventory(nil)
+	err := r.resetInventory()
 	if err != nil {
-		return unparsed(err)
+		return err
 	}
-	r.firstInventory = inv
-	r.store.SetInventory(inv)
 	if r.selection.Limit, err = expandLimit(r.options.Limit); err != nil {
 		return err
 	}
 	r.store.Magic = r.magic(r.sources)
 
-	all, _ := inv.Groups().Get("all")
+	inv := r.store.Inventory()
+	isEmpty := len(playbook.List(inv.Groups().Value("all"))) == 0
 	switch limited, err := outline.Match(inv, "all", r.selection.Limit); {
 	case err != nil:
 		return err
-	case len(playbook.List(all)) == 0 && r.config.Flag(config.UnparsedFails):
+	case isEmpty && r.config.Flag(config.UnparsedFails):
 		return errors.New("no inventory could be read, and unparsed_is_failed is set")
-	case len(playbook.List(all)) == 0:
+	case isEmpty:
 		if !r.config.Flag(config.LocalhostWarning) && !r.config.Flag(config.UnparsedWarning) {
 			break
 		}
@@ -62,6 +61,17 @@ func (r *Run) readInventory() error {
 	case len(limited) == 0 && !vars.IsLoopback(r.selection.Limit):
 		return fmt.Errorf("--limit %s leaves none of the inventory's hosts", r.options.Limit)
 	}
+	return nil
+}
+
+// resetInventory gives the run the inventory that its sources have, without what any task has added.
+func (r *Run) resetInventory() error {
+	inv, err := r.loadInventory(nil)
+	if err != nil {
+		return unparsed(err)
+	}
+	r.firstInventory = inv
+	r.store.SetInventory(inv)
 	return nil
 }
 
@@ -94,7 +104,7 @@ func (r *Run) inventoryOptions(replaces *inventory.Inventory) inventory.Options 
 		Python:  r.python(),
 		Formats: list(config.InventoryPlugins), IgnoredEndings: list(config.IgnoredEndings), IgnoredPatterns: list(config.IgnoredPatterns),
 		YAMLEndings: list(config.YAMLInventoryEndings), VarsEndings: list(config.YAMLEndings), Precedence: list(config.Precedence),
-		Strict: r.config.Flag(config.AnyUnparsedFails), QuietScripts: !r.config.Flag(config.ScriptComplaints),
+		Strict: r.config.Flag(config.AnyUnparsedFails), QuietScripts: !r.config.Flag(config.ScriptStderr),
 		SafeNames: slices.Contains([]string{"always", "silently"}, r.config.Text(config.GroupNames)),
 		Plugin:    r.listInventory, VarsPlugins: r.foreign.VarsPlugins, Replaces: replaces,
 	}
@@ -108,6 +118,20 @@ func (r *Run) mismatch(message string) error {
 		r.stream.Warn(message)
 	}
 	return nil
+}
+
+// matchLimit gives the hosts that a --limit chooses.
+func matchLimit(limit string, match func(pattern string) ([]string, error)) (map[string]bool, error) {
+	pattern, err := expandLimit(limit)
+	if err != nil {
+		return nil, err
+	}
+	matched, err := match(pattern)
+	chosen := map[string]bool{}
+	for _, host := range matched {
+		chosen[host] = true
+	}
+	return chosen, err
 }
 
 // expandLimit replaces each @FILE by the hosts that it lists.

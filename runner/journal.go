@@ -56,8 +56,10 @@ func Reopen(path string) (*Resumable, error) {
 func (r *Resumable) Close() { r.stored.Close() }
 
 // ReadSaved gives how the run of a journal was started, whoever has it open.
-func ReadSaved(path string) (saved Saved, err error) {
-	header, err := ledger.ReadHeader(path)
+func ReadSaved(path string) (Saved, error) { return parseSaved(ledger.ReadHeader(path)) }
+
+func parseSaved(header []byte, err error) (Saved, error) {
+	var saved Saved
 	if err == nil {
 		err = json.Unmarshal(header, &saved)
 	}

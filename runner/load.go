@@ -67,16 +67,6 @@ func (r *Run) leaveTerminal() error {
 	return nil
 }
 
-func commaList(values []string) []string {
-	var list []string
-	for part := range strings.SplitSeq(strings.Join(values, ","), ",") {
-		if part = strings.TrimSpace(part); part != "" && !slices.Contains(list, part) {
-			list = append(list, part)
-		}
-	}
-	return list
-}
-
 func (r *Run) checkSilence() error {
 	for _, kind := range r.watcher.Silenced {
 		if kind != "all" && !slices.Contains(hazard.Kinds, kind) {

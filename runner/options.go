@@ -11,6 +11,7 @@ import (
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/emit"
 	"playhead/runner/internal/outline"
+	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/transport"
 	"playhead/runner/steer"
 )
@@ -130,8 +131,8 @@ func (o *Options) role() steer.Role {
 
 func (o *Options) tags(settings *config.Config) outline.Tags {
 	tags := outline.Tags{
-		Only: commaList(append(settings.List(config.RunTags), o.Tags...)),
-		Skip: commaList(append(settings.List(config.SkipTags), o.SkipTags...)),
+		Only: playbook.SplitCommas(append(settings.List(config.RunTags), o.Tags...)),
+		Skip: playbook.SplitCommas(append(settings.List(config.SkipTags), o.SkipTags...)),
 	}
 	switch {
 	case tags.Only != nil:

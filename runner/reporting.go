@@ -3,11 +3,11 @@ package runner
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"playhead/runner/event"
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/foreign"
+	"playhead/runner/lib/fqcn"
 )
 
 // Reports is the files that the operator's configuration asks a run to write.
@@ -34,7 +34,7 @@ func CallbackPrints(o Options) bool {
 // printStyle is what the configured callbacks add to plain output.
 func printStyle(settings *config.Config) event.Style {
 	style := event.Style{
-		YAML:  settings.Text(config.ResultFormat) == "yaml" || callbackName(settings.Text(config.StdoutCallback)) == "yaml",
+		YAML:  settings.Text(config.ResultFormat) == "yaml" || fqcn.Base(settings.Text(config.StdoutCallback)) == "yaml",
 		Timer: isEnabled(settings, "timer"), FailuresToStderr: settings.Flag(config.FailuresToStderr),
 	}
 	if isEnabled(settings, "profile_tasks") {
@@ -45,11 +45,8 @@ func printStyle(settings *config.Config) event.Style {
 }
 
 func isEnabled(settings *config.Config, callback string) bool {
-	return slices.ContainsFunc(settings.List(config.Callbacks), func(name string) bool { return callbackName(name) == callback })
+	return slices.ContainsFunc(settings.List(config.Callbacks), func(name string) bool { return fqcn.Base(name) == callback })
 }
-
-// callbackName leaves out the collection.
-func callbackName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
 
 // DescribeAnsible gives the release of ansible-core that playhead stands in for, and the ansible.cfg in force or "".
 func DescribeAnsible() (version, configFile string) {

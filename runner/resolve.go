@@ -57,21 +57,17 @@ func moduleNames() []string {
 
 // moduleSpecs implements turn.Modules.
 type moduleSpecs struct {
-	foreign *foreign.Bridge
-	loader  *playbook.Loader
+	*foreign.Bridge
+	loader *playbook.Loader
 }
 
 func (s moduleSpecs) Resolve(name string, at *playbook.Node) (playbook.Module, error) {
 	return s.loader.Resolve(name, at)
 }
 
-func (s moduleSpecs) InGroup(m playbook.Module, group string) (bool, error) {
-	return s.foreign.InGroup(m, group)
-}
-
 func (s moduleSpecs) Secret(m playbook.Module, argument string) bool {
 	if m.Foreign {
-		return s.foreign.Secret(m, argument)
+		return s.Bridge.Secret(m, argument)
 	}
 	spec, native := module.Lookup(m.Name)
 	return native && slices.ContainsFunc(spec.Options, func(o module.Option) bool {

@@ -14,11 +14,11 @@ import (
 
 // readExtraAgain gives a resumed run the values of -e: those that it began with, those of each earlier resume, and the new ones.
 func (r *Run) readExtraAgain() error {
-	o, book, store := r.options, r.ledger, r.store
+	o, store := r.options, r.store
 	if o.Resume == nil {
 		return nil
 	}
-	if err := r.addExtra(book.Past().Extra); err != nil {
+	if err := r.addExtra(r.ledger.Past().Extra); err != nil {
 		return err
 	}
 	earlier := len(store.Extra)
@@ -26,8 +26,8 @@ func (r *Run) readExtraAgain() error {
 		return err
 	}
 	kept, _ := r.withoutPasswords(o.MoreExtraVars)
-	book.KeepExtra(kept)
-	book.PreferExtra(func(name string) bool {
+	r.ledger.KeepExtra(kept)
+	r.ledger.PreferExtra(func(name string) bool {
 		return slices.ContainsFunc(store.Extra[earlier:], func(l vars.Layer) bool { return l.Vars.Value(name) != nil })
 	})
 	return r.askWithheld(o.Resume.Withheld)
@@ -57,17 +57,9 @@ func (r *Run) resumeLimit() (func(host string) bool, error) {
 	if r.options.MoreLimit == "" {
 		return nil, nil
 	}
-	pattern, err := expandLimit(r.options.MoreLimit)
-	if err != nil {
-		return nil, err
-	}
-	matched, err := r.outline.Match(pattern)
-	if err == nil && len(matched) == 0 {
+	chosen, err := matchLimit(r.options.MoreLimit, r.outline.Match)
+	if err == nil && len(chosen) == 0 {
 		err = fmt.Errorf("--limit %s leaves none of the run's hosts", r.options.MoreLimit)
-	}
-	chosen := map[string]bool{}
-	for _, host := range matched {
-		chosen[host] = true
 	}
 	return func(host string) bool { return chosen[host] }, err
 }

@@ -98,12 +98,9 @@ func (r *Run) restartFromJournal() error {
 // restart puts the run back to before its first task, with a journal's past to take it forward.
 func (r *Run) restart(past *ledger.Past) error {
 	if r.ledger.ChangedInventory() || r.store.Inventory() != r.firstInventory {
-		inv, err := r.loadInventory(nil)
-		if err != nil {
-			return unparsed(err)
+		if err := r.resetInventory(); err != nil {
+			return err
 		}
-		r.firstInventory = inv
-		r.store.SetInventory(inv)
 	}
 	r.store.Forget()
 	r.restoreCachedFacts()

@@ -153,7 +153,7 @@ func newRun(ctx context.Context, o Options) (*Run, error) {
 		config: settings, store: store, selection: outline.Options{Tags: o.tags(settings), StartAt: o.StartAtTask},
 		env:     templating.Env{Context: life.Work(), Vault: vault, Warn: stream.Notice, Setting: settings.Value, NoEffects: o.Plan},
 		router:  &route.Router{Store: store, Config: settings, Stream: stream},
-		watcher: &hazard.Watcher{Store: store, Stream: stream, Silenced: commaList(o.Silence)},
+		watcher: &hazard.Watcher{Store: store, Stream: stream, Silenced: playbook.SplitCommas(o.Silence)},
 		pool:    transport.NewPool(o.transport(stream)),
 	}
 	r.env.OnEffect = r.pool.NoteChange
@@ -236,7 +236,7 @@ func (r *Run) describe() *event.Run {
 	return &event.Run{
 		Undoes:    undoes,
 		Playbooks: o.Playbooks, Dir: o.Dir, Plan: o.Plan, Check: o.Check, Diff: settings.Flag(config.Diff),
-		WorkDir: directory, Number: o.Number, Resumed: o.Resume != nil, Inventory: o.Inventory, Limit: o.Limit, Tags: commaList(o.Tags), SkipTags: commaList(o.SkipTags),
+		WorkDir: directory, Number: o.Number, Resumed: o.Resume != nil, Inventory: o.Inventory, Limit: o.Limit, Tags: playbook.SplitCommas(o.Tags), SkipTags: playbook.SplitCommas(o.SkipTags),
 		AdHoc: o.AdHoc != nil && o.Undo == nil, OneLine: o.AdHoc != nil && o.AdHoc.OneLine,
 		Style:     printStyle(settings),
 		Verbosity: settings.Number(config.Verbosity), HideSkipped: !settings.Flag(config.ShowSkipped), HideOK: !settings.Flag(config.ShowOK),

@@ -50,10 +50,9 @@ func (r *Run) noteEarlyFindings() {
 	if past.Unchecked {
 		r.stream.Warn("an older playhead began this run, so the inputs of the tasks that it finished cannot be checked; only edits to those tasks are noticed")
 	}
-	r.readEarly.Range(func(name, _ any) bool {
+	for name := range r.readEarly.Range {
 		r.checker.ReadsEnv(name.(string))
-		return true
-	})
+	}
 	own := map[string]bool{}
 	for _, batches := range past.Batches {
 		for _, host := range slices.Concat(batches...) {

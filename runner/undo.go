@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -39,12 +38,8 @@ type Undo struct {
 }
 
 // ReadUndoable gives how the run of a store of changes was started.
-func ReadUndoable(path string) (saved Saved, err error) {
-	header, err := undo.ReadHeader(path)
-	if err == nil {
-		err = json.Unmarshal(header, &saved)
-	}
-	return saved, err
+func ReadUndoable(path string) (Saved, error) {
+	return parseSaved(undo.ReadHeader(path))
 }
 
 // undoing is the state of a run that is an undo.
@@ -80,32 +75,15 @@ func (r *Run) openUndo() error {
 
 	all := store.Changes()
 	r.addMissingHosts(all)
-	chosen, err := r.undoLimit()
+	chosen, err := matchLimit(o.Limit, r.store.Inventory().Match)
 	if err != nil {
 		return err
 	}
-	r.undoing.changes = slices.DeleteFunc(all, func(c undo.Change) bool { return !chosen(c.Host) || !o.hasTask(c) })
+	r.undoing.changes = slices.DeleteFunc(all, func(c undo.Change) bool { return o.Limit != "" && !chosen[c.Host] || !o.hasTask(c) })
 	if len(r.undoing.changes) == 0 {
 		return fmt.Errorf("run %d changed nothing among the hosts and tasks that were chosen", o.Run)
 	}
 	return r.askWithheld(o.Withheld)
-}
-
-func (r *Run) undoLimit() (func(host string) bool, error) {
-	limit := r.options.Undo.Limit
-	if limit == "" {
-		return func(string) bool { return true }, nil
-	}
-	pattern, err := expandLimit(limit)
-	if err != nil {
-		return nil, err
-	}
-	matched, err := r.store.Inventory().Match(pattern)
-	chosen := map[string]bool{}
-	for _, host := range matched {
-		chosen[host] = true
-	}
-	return func(host string) bool { return chosen[host] }, err
 }
 
 func (u *Undo) hasTask(c undo.Change) bool {

@@ -27,17 +27,13 @@ func ReadVocabulary(ctx context.Context, o Options) Vocabulary {
 	go r.work(func() (int, error) {
 		for group, members := range r.store.Inventory().Groups().All() {
 			v.Hosts = append(v.Hosts, templating.Str(group))
-			for _, host := range playbook.List(members) {
-				v.Hosts = append(v.Hosts, templating.Str(host))
-			}
+			v.Hosts = append(v.Hosts, playbook.Texts(members)...)
 		}
 		for _, n := range r.outline.KnownTasks().Nodes {
 			if n.Name != nil && !n.Holds() {
 				v.Tasks = append(v.Tasks, n.Title())
 			}
-			for _, tag := range n.Values(playbook.Tags) {
-				v.Tags = append(v.Tags, templating.Str(tag))
-			}
+			v.Tags = append(v.Tags, playbook.Texts(n.Values(playbook.Tags))...)
 		}
 		return 0, nil
 	})

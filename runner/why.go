@@ -37,12 +37,12 @@ func Why(ctx context.Context, o Options, host, name string, found func(Finding))
 	}
 	go r.work(func() (int, error) {
 		target := steer.Target{Hosts: []string{host}}
-		q := &questioner{Performer: r.planner(), run: r, request: steer.Why{Target: target, Name: name}, found: found}
+		q := &whyPerformer{Performer: r.planner(), run: r, request: steer.Why{Target: target, Name: name}, found: found}
 		if _, err := r.session.Do(ctx, steer.Watches, steer.Where{Target: target}); err != nil && o.AdHoc != nil {
 			return 0, err
 		}
 		q.problem = &templating.Error{Msg: "no play has the host '" + host + "'", Hint: "leave the playbook out to see what the inventory gives it"}
-		if exit, err := r.predict(q); err != nil || len(q.told) > 0 {
+		if exit, err := r.predict(q); err != nil || len(q.answers) > 0 {
 			return exit, err
 		}
 		return 0, q.problem
@@ -50,14 +50,14 @@ func Why(ctx context.Context, o Options, host, name string, found func(Finding))
 	return r, nil
 }
 
-// questioner is a planner that asks about a variable at each of a host's tasks, and at the end of its plays.
-type questioner struct {
+// whyPerformer is a planner that asks about a variable at each of a host's tasks, and at the end of its plays.
+type whyPerformer struct {
 	schedule.Performer
 	run     *Run
 	request steer.Why
 	found   func(Finding)
 
-	told    []answer
+	answers []answer
 	problem error // why there was no answer the last time
 }
 
@@ -67,17 +67,17 @@ type answer struct {
 	winner event.Variable
 }
 
-func (q *questioner) Perform(s *outline.Step, hosts []*ledger.Host, at schedule.Place) (*turn.Task, []*ledger.Cell, error) {
+func (q *whyPerformer) Perform(s *outline.Step, hosts []*ledger.Host, at schedule.Place) (*turn.Task, []*ledger.Cell, error) {
 	q.ask(hosts, s.Row, Finding{Play: s.Batch.Play.Name, Task: s.Title(), Pos: q.run.stream.Place(s.Node().Pos)})
 	return q.Performer.Perform(s, hosts, at)
 }
 
-func (q *questioner) EndBatch(b *outline.Batch) {
+func (q *whyPerformer) EndBatch(b *outline.Batch) {
 	q.ask(b.Hosts, 0, Finding{Play: b.Play.Name})
 	q.Performer.EndBatch(b)
 }
 
-func (q *questioner) ask(hosts []*ledger.Host, row int, finding Finding) {
+func (q *whyPerformer) ask(hosts []*ledger.Host, row int, finding Finding) {
 	if !slices.Contains(ledger.Names(hosts), q.run.store.Canonical(q.request.Hosts[0])) {
 		return
 	}
@@ -88,8 +88,8 @@ func (q *questioner) ask(hosts []*ledger.Host, row int, finding Finding) {
 		return
 	}
 	finding.Origin = *reply.Why
-	if now := (answer{reply.Why.Value, reply.Why.Definitions[0]}); !slices.Contains(q.told, now) {
-		q.told = append(q.told, now)
+	if now := (answer{reply.Why.Value, reply.Why.Definitions[0]}); !slices.Contains(q.answers, now) {
+		q.answers = append(q.answers, now)
 		q.found(finding)
 	}
 }

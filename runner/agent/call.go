@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"playhead/runner/internal/wire"
+	"playhead/runner/lib/wait"
 )
 
 // outputTimeout is how long a command waits for a controller that is not taking its live output.
@@ -104,9 +105,7 @@ func (c *call) roomForOutput() bool {
 
 func (c *call) Write(p []byte) (n int, err error) {
 	for chunk := range slices.Chunk(p, wire.MaxChunk) {
-		select {
-		case c.window <- struct{}{}:
-		case <-c.ctx.Done():
+		if wait.Acquire(c.ctx, c.window) != nil {
 			return n, c.ctx.Err()
 		}
 		if err := c.send(wire.Fetched, 0, chunk); err != nil {

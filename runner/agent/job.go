@@ -19,7 +19,9 @@ import (
 	"playhead/runner/internal/module"
 	"playhead/runner/internal/module/commands"
 	"playhead/runner/internal/wire"
+	"playhead/runner/lib/atomicfile"
 	"playhead/runner/lib/tilde"
+	"playhead/runner/lib/wait"
 )
 
 // jobFlag starts the detached copy of the agent that runs one async task.
@@ -43,7 +45,7 @@ func startJob(req wire.Request) json.RawMessage {
 	status := jobStatus{Started: true, ID: id}
 	path := filepath.Join(dir, id)
 	pending, _ := json.Marshal(status)
-	if err := replaceFile(path, pending); err != nil {
+	if err := atomicfile.Write(path, pending); err != nil {
 		return failure("cannot record the async job: %v", err)
 	}
 	if err := detach(path, req); err != nil {
@@ -91,7 +93,7 @@ func detach(path string, req wire.Request) error {
 func runJob(path string, in io.Reader) error {
 	var req wire.Request
 	if err := json.NewDecoder(in).Decode(&req); err != nil {
-		return replaceFile(path, failure("the async job did not receive its task: %v", err))
+		return atomicfile.Write(path, failure("the async job did not receive its task: %v", err))
 	}
 	limit := req.Async
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
@@ -99,51 +101,35 @@ func runJob(path string, in io.Reader) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(limit)*time.Second)
 	defer cancel()
 
-	done := make(chan json.RawMessage, 1)
+	var result json.RawMessage
+	done := make(chan struct{})
 	go func() {
-		result, _ := module.Run(ctx, req, absentController(req.Files))
-		done <- result
+		defer close(done)
+		result, _ = module.Run(ctx, req, absentController(req.Files))
 	}()
 	go watchForCancel(ctx, path+commands.CancelSuffix, cancel)
 	defer os.Remove(path + commands.CancelSuffix)
 	select {
-	case result := <-done:
+	case <-done:
 		if ctx.Err() == nil {
-			return replaceFile(path, result)
+			return atomicfile.Write(path, result)
 		}
 	case <-ctx.Done():
-		select {
-		case <-done:
-		case <-time.After(wire.WindDown):
-		}
+		wait.For(done, wire.WindDown)
 	}
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return replaceFile(path, failure("Timeout exceeded: the job was killed at its async limit of %d s", limit))
+		return atomicfile.Write(path, failure("Timeout exceeded: the job was killed at its async limit of %d s", limit))
 	}
-	return replaceFile(path, failure("the async job was stopped"))
+	return atomicfile.Write(path, failure("the async job was stopped"))
 }
 
 // watchForCancel looks for a file, since a process id in the job's record might come to name another process.
 func watchForCancel(ctx context.Context, file string, cancel func()) {
-	for ctx.Err() == nil {
-		time.Sleep(200 * time.Millisecond)
+	for wait.Sleep(ctx, 200*time.Millisecond) == nil {
 		if _, err := os.Lstat(file); err == nil {
 			cancel()
 		}
 	}
-}
-
-func replaceFile(path string, content []byte) error {
-	f, err := os.CreateTemp(filepath.Dir(path), ".part-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(content)
-	if err := errors.Join(err, f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
 }
 
 // absentController is what a job has for a controller: only the files that came with the request.

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"io"
 	"sync"
-	"time"
 
 	"playhead/runner/internal/wire"
+	"playhead/runner/lib/wait"
 )
 
 // errControllerGone stands in for the input's io.EOF, which a module that is copying a file would take for that file's end.
@@ -49,15 +49,7 @@ func (s *server) serve(ctx context.Context, in io.Reader) error {
 	s.running.Done()
 	s.mu.Unlock()
 
-	stopped := make(chan struct{})
-	go func() {
-		s.running.Wait()
-		close(stopped)
-	}()
-	select {
-	case <-stopped:
-	case <-time.After(wire.WindDown):
-	}
+	wait.ForGroup(&s.running, wire.WindDown)
 	if err := context.Cause(ctx); errors.Is(err, wire.ErrProtocol) {
 		return err
 	}

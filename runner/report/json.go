@@ -2,11 +2,8 @@ package report
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
-	"fmt"
 	"io"
-	"unicode/utf8"
 
 	"playhead/runner/event"
 )
@@ -64,14 +61,7 @@ func (w escaper) Write(line []byte) (int, error) {
 	if isASCII(line) {
 		return w.out.Write(line)
 	}
-	var escaped []byte
-	rest := bytes.ToValidUTF8(line, []byte("\uFFFD"))
-	for at := bytes.IndexFunc(rest, isTerminalControl); at >= 0; at = bytes.IndexFunc(rest, isTerminalControl) {
-		r, size := utf8.DecodeRune(rest[at:])
-		escaped = fmt.Appendf(escaped, `%s\u%04x`, rest[:at], r)
-		rest = rest[at+size:]
-	}
-	_, err := w.out.Write(append(escaped, rest...))
+	_, err := io.WriteString(w.out, Harmless(string(line)))
 	return len(line), err
 }
 

@@ -163,7 +163,7 @@ func (p *Plain) task(e event.Event) {
 		return
 	}
 	p.shown = 0
-	if !p.run.HideSkipped && !p.run.HideOK && p.rows[e.Row].Module != "meta" {
+	if p.showsAll() && p.rows[e.Row].Module != "meta" {
 		p.announce(e)
 	}
 }
@@ -182,11 +182,11 @@ func (p *Plain) announce(e event.Event) {
 
 func (p *Plain) width() int { return max(79, p.style.Width-1) }
 
-func (p *Plain) filled(text, filler string) string {
-	return text + " " + strings.Repeat(filler, max(3, p.width()-textwidth.Of(text)))
+func (p *Plain) filled(text string) string {
+	return text + " " + strings.Repeat("*", max(3, p.width()-textwidth.Of(text)))
 }
 
-func (p *Plain) banner(text string) { p.line(plain, "\n"+p.filled(text, "*")) }
+func (p *Plain) banner(text string) { p.line(plain, "\n"+p.filled(text)) }
 
 type colour string
 

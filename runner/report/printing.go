@@ -22,6 +22,9 @@ func (p *printing) note(e *event.Event) {
 	}
 }
 
+// showsAll reports whether every result has a line, so that a task's header need not wait for one.
+func (p *printing) showsAll() bool { return !p.run.HideSkipped && !p.run.HideOK }
+
 // shows takes a result, a retry or the end of a loop.
 func (p *printing) shows(e *event.Event) shown {
 	d, verbose := detail(e), p.run.Verbosity > 0

@@ -55,14 +55,14 @@ func (p *Plain) stamp(e event.Event) {
 	moment := p.profile.lap(e.Time)
 	p.profile.begin(strings.TrimSpace(e.Task), p.rows[e.Row].Pos)
 	if !p.run.Style.ProfileSummaryOnly {
-		p.line(plain, p.filled(moment, "*"))
+		p.line(plain, p.filled(moment))
 	}
 }
 
 // times follows the recap.
 func (p *Plain) times(now time.Time) {
 	if style := p.run.Style; style.Profile != "" {
-		p.line(plain, p.filled(p.profile.lap(now), "*"))
+		p.line(plain, p.filled(p.profile.lap(now)))
 		p.line(plain, strings.Repeat("=", p.width()))
 		for _, task := range p.profile.listed(style) {
 			took := fmt.Sprintf(" %.2fs", task.took.Seconds())

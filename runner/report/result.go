@@ -86,7 +86,7 @@ func layOut(result json.RawMessage, style templating.JSONStyle) string {
 func (p *Plain) result(e event.Event) {
 	if p.rows[e.Row].Module == "meta" {
 		p.shown = 0
-		if !p.run.HideSkipped && !p.run.HideOK {
+		if p.showsAll() {
 			p.announce(e)
 		}
 	}
@@ -156,7 +156,7 @@ func (p *Plain) loop(e event.Event) {
 }
 
 func (p *Plain) retry(e event.Event) {
-	if !p.free && !p.run.HideSkipped && !p.run.HideOK { // otherwise the header waits for the result
+	if !p.free && p.showsAll() { // otherwise the header waits for the result
 		p.announce(e)
 	}
 	name := e.Task

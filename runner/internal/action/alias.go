@@ -38,9 +38,12 @@ func anyPackage(t *Task) (request, error) {
 
 var packageUse = templating.Trust("ansible_package_use | default('auto', true)", templating.Pos{})
 
+// DiscoversPython reports whether a value of ansible_python_interpreter leaves the choice to the host.
+func DiscoversPython(setting string) bool { return setting == "" || strings.HasPrefix(setting, "auto") }
+
 // withPython tells a module which Python the operator has named, if any.
 func (t *Task) withPython(args *templating.Dict) *templating.Dict {
-	if t.Python == "" || strings.HasPrefix(t.Python, "auto") {
+	if DiscoversPython(t.Python) {
 		return args
 	}
 	return templating.Merge(args, templating.DictOf("_python", t.Python))

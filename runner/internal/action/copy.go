@@ -58,8 +58,7 @@ func contentOf(t *Task, o *files.CopyOptions) []byte {
 	case []any, spec.Dict:
 		return []byte(spec.Dumps(o.Content))
 	}
-	content, _ := t.Args.Get("content") // JSON would spoil bytes that are not UTF-8
-	return []byte(templating.Str(content))
+	return []byte(templating.Str(t.Args.Value("content"))) // JSON would spoil bytes that are not UTF-8
 }
 
 // place has the host's half of copy write one file, which was made from source.

@@ -29,7 +29,7 @@ func fetch(ctx context.Context, t *Task) (*templating.Dict, error) {
 	args := t.argsWithout()
 	have, _ := digest(dest, "sha1")
 	args.Set("_have", have)
-	in := &arrival{dest: host.RealPath(dest)} // a link at dest may lead to a more private place
+	in := &download{dest: host.RealPath(dest)} // a link at dest may lead to a more private place
 	defer in.discard()
 	reply, err := t.send(ctx, request{module: "fetch", args: args, fetched: in})
 	if err != nil {
@@ -69,8 +69,7 @@ func fetchDest(ctx context.Context, t *Task, o *files.FetchOptions) (string, err
 		if err != nil {
 			return "", err
 		}
-		stat, _ := reply.Get("stat")
-		if stat, ok := stat.(*templating.Dict); ok && isSet(stat, "path") {
+		if stat, ok := reply.Value("stat").(*templating.Dict); ok && isSet(stat, "path") {
 			src = filepath.Clean("/" + textOf(stat, "path"))
 		}
 	}
@@ -97,14 +96,14 @@ func (t *Task) localPath(path string) string {
 	return path
 }
 
-// arrival collects a fetched file in a private directory beside dest. Nothing is made until bytes come.
-type arrival struct {
+// download collects a fetched file in a private directory beside dest. Nothing is made until bytes come.
+type download struct {
 	dest      string
 	directory string
 	file      *os.File
 }
 
-func (a *arrival) Write(p []byte) (n int, err error) {
+func (a *download) Write(p []byte) (n int, err error) {
 	if a.file == nil {
 		if err := os.MkdirAll(filepath.Dir(a.dest), 0o777); err != nil {
 			return 0, err
@@ -120,7 +119,7 @@ func (a *arrival) Write(p []byte) (n int, err error) {
 }
 
 // keep puts the file in place, and returns its checksum.
-func (a *arrival) keep(sent string, validate bool) (string, error) {
+func (a *download) keep(sent string, validate bool) (string, error) {
 	if _, err := a.Write(nil); err != nil { // an empty file
 		return "", err
 	}
@@ -141,7 +140,7 @@ func (a *arrival) keep(sent string, validate bool) (string, error) {
 	return arrived, os.Rename(a.file.Name(), a.dest)
 }
 
-func (a *arrival) discard() {
+func (a *download) discard() {
 	if a.directory != "" {
 		_ = a.file.Close()
 		_ = os.RemoveAll(a.directory)

@@ -1,10 +1,13 @@
 package action
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
 	"playhead/runner/internal/module"
+	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/vars"
 	"playhead/templating"
 )
 
@@ -20,14 +23,9 @@ func AddInvocation(result *templating.Dict, name string, args *templating.Dict) 
 	if !isNative || result.Value(InvocationKey) != nil {
 		return
 	}
-	all := templating.Merge(templating.NewDict(), args)
+	all := args.Clone()
 	for _, option := range declared.Options {
-		given := args.Value(option.Name)
-		for _, alias := range option.Aliases {
-			if given == nil {
-				given = args.Value(alias)
-			}
-		}
+		given := cmp.Or(args.Value(option.Name), playbook.First(args, option.Aliases...))
 		if given != nil && (option.Secret || name == "copy" && option.Name == "content") {
 			for _, spelling := range append([]string{option.Name}, option.Aliases...) {
 				all.Delete(spelling)
@@ -58,11 +56,7 @@ func asDeclared(v any, optionType string) any {
 			return number
 		}
 	case "list":
-		var items []any
-		for item := range strings.SplitSeq(text, ",") {
-			items = append(items, item)
-		}
-		return items
+		return vars.Strings(strings.Split(text, ","))
 	}
 	return v
 }

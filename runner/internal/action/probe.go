@@ -17,7 +17,7 @@ func MayProbe(name string, args *templating.Dict) bool {
 	if traits.Has(spec.RunsCommand) && traits.Has(spec.Settles) {
 		return isSet(args, "creates") || isSet(args, "removes")
 	}
-	return traits.Probeable() && dialogues[name] == nil
+	return traits.Probeable() && multiStep[name] == nil
 }
 
 // MayProbeAhead reports whether a probe's answer could also stand as the task's result.

@@ -12,7 +12,7 @@ import (
 // MayQueue reports whether a native module's loop items can be sent before their turns. Such a module makes one call on the task's
 // own machine, and gives the next item no variables.
 func MayQueue(name string) bool {
-	return dialogues[name] == nil && name != "synchronize" && !module.TraitsOf(name).Has(spec.GivesFacts)
+	return multiStep[name] == nil && name != "synchronize" && !module.TraitsOf(name).Has(spec.GivesFacts)
 }
 
 // queued is a request that was sent before its turn.

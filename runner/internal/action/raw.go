@@ -7,6 +7,7 @@ import (
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/transport"
+	"playhead/runner/internal/vars"
 	"playhead/runner/lib/shlex"
 	"playhead/templating"
 )
@@ -51,7 +52,7 @@ func (t *Task) runRaw(ctx context.Context, line string) (*templating.Dict, error
 	}
 	stdout, stderr := string(out.Stdout), string(out.Stderr)
 	result := templating.DictOf("changed", true, "rc", out.Status,
-		"stdout", stdout, "stdout_lines", linesOf(stdout), "stderr", stderr, "stderr_lines", linesOf(stderr))
+		"stdout", stdout, "stdout_lines", vars.Strings(host.Lines(stdout)), "stderr", stderr, "stderr_lines", vars.Strings(host.Lines(stderr)))
 	if cut {
 		result.Set(host.OutputCutKey, true)
 	}
@@ -60,12 +61,4 @@ func (t *Task) runRaw(ctx context.Context, line string) (*templating.Dict, error
 		result.Set("msg", "non-zero return code")
 	}
 	return result, nil
-}
-
-func linesOf(text string) []any {
-	lines := []any{}
-	for _, line := range host.Lines(text) {
-		lines = append(lines, line)
-	}
-	return lines
 }

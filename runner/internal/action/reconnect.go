@@ -13,6 +13,7 @@ import (
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/transport"
 	"playhead/runner/lib/shlex"
+	"playhead/runner/lib/wait"
 	"playhead/templating"
 )
 
@@ -57,16 +58,9 @@ func timed(start time.Time, result *templating.Dict, err error) *templating.Dict
 
 func seconds(n int) time.Duration { return time.Duration(n) * time.Second }
 
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-}
-
 // retry calls try until it succeeds or the time is up.
 func (o *waitOptions) retry(ctx context.Context, t *Task, try func(context.Context) error) error {
-	sleep(ctx, seconds(o.Delay))
+	_ = wait.Sleep(ctx, seconds(o.Delay)) // the loop sees that ctx has ended
 	ctx, stop := context.WithTimeout(ctx, seconds(o.Timeout))
 	defer stop()
 	last := errors.New("no answer")
@@ -82,7 +76,7 @@ func (o *waitOptions) retry(ctx context.Context, t *Task, try func(context.Conte
 		if !slow {
 			last = err
 			t.Link.Reset()
-			sleep(ctx, max(seconds(o.Sleep), 100*time.Millisecond))
+			_ = wait.Sleep(ctx, max(seconds(o.Sleep), 100*time.Millisecond))
 		}
 	}
 	return fmt.Errorf("timed out after %d seconds: %w", o.Timeout, last)
@@ -128,19 +122,19 @@ func reboot(ctx context.Context, t *Task) (*templating.Dict, error) {
 	if _, err := t.shell(ctx, line); err != nil && !wentDown(err) {
 		return timed(start, templating.DictOf("changed", false, "rebooted", false), err), ctx.Err()
 	}
-	wait := &waitOptions{Timeout: o.Timeout, Delay: o.PostDelay, Sleep: 1, ConnectTimeout: o.ConnectTimeout}
+	waiting := &waitOptions{Timeout: o.Timeout, Delay: o.PostDelay, Sleep: 1, ConnectTimeout: o.ConnectTimeout}
 	t.Link.Reset()
-	err = wait.retry(ctx, t, func(ctx context.Context) error {
+	err = waiting.retry(ctx, t, func(ctx context.Context) error {
 		now, err := t.shell(ctx, o.BootCommand)
 		if err == nil && (now == boot || now == "") {
 			return errors.New("the host has not booted again")
 		}
 		return err
 	})
-	wait.Delay = 0
-	wait.ConnectTimeout = o.Timeout // the test may itself wait for the host
+	waiting.Delay = 0
+	waiting.ConnectTimeout = o.Timeout // the test may itself wait for the host
 	if err == nil {
-		err = wait.retry(ctx, t, func(ctx context.Context) error {
+		err = waiting.retry(ctx, t, func(ctx context.Context) error {
 			_, err := t.shell(ctx, o.TestCommand)
 			return err
 		})

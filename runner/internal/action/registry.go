@@ -20,8 +20,8 @@ var builders = map[string]func(*Task) (request, error){
 	"uri":          uri,
 }
 
-// dialogues holds the modules that talk to their host in several steps, or without the agent. They cannot be probed.
-var dialogues = map[string]func(context.Context, *Task) (*templating.Dict, error){
+// multiStep holds the modules that talk to their host in several steps, or without the agent. They cannot be probed.
+var multiStep = map[string]func(context.Context, *Task) (*templating.Dict, error){
 	"fetch":               fetch,
 	"raw":                 raw,
 	"reboot":              reboot,
@@ -30,7 +30,7 @@ var dialogues = map[string]func(context.Context, *Task) (*templating.Dict, error
 }
 
 // Has reports whether a module has a half on the controller.
-func Has(module string) bool { return builders[module] != nil || dialogues[module] != nil }
+func Has(module string) bool { return builders[module] != nil || multiStep[module] != nil }
 
 // The agent knows nothing of these modules, so they are declared here.
 func init() {

@@ -106,7 +106,7 @@ func optionsOf[O any](t *Task) (*O, error) {
 
 // argsWithout returns a copy of the task's arguments, less those that only the controller reads.
 func (t *Task) argsWithout(names ...string) *templating.Dict {
-	args := templating.Merge(templating.NewDict(), t.Args)
+	args := t.Args.Clone()
 	for _, name := range names {
 		args.Delete(name)
 	}
@@ -114,13 +114,11 @@ func (t *Task) argsWithout(names ...string) *templating.Dict {
 }
 
 func isSet(result *templating.Dict, key string) bool {
-	value, _ := result.Get(key)
-	return templating.Truth(value)
+	return templating.Truth(result.Value(key))
 }
 
 func textOf(result *templating.Dict, key string) string {
-	value, _ := result.Get(key)
-	text, _ := templating.AsString(value)
+	text, _ := templating.AsString(result.Value(key))
 	return text
 }
 

@@ -40,8 +40,8 @@ func Run(ctx context.Context, t *Task) (*templating.Dict, error) {
 // except that a *transport.UnreachableError makes the host unreachable.
 func (r *Request) Send(ctx context.Context, ahead *Ahead) (*templating.Dict, error) {
 	t := r.task
-	if dialogue := dialogues[t.Module]; dialogue != nil {
-		return dialogue(ctx, t)
+	if run := multiStep[t.Module]; run != nil {
+		return run(ctx, t)
 	}
 	reply, err := r.reply(ctx, ahead)
 	if err != nil {
@@ -55,7 +55,6 @@ func (r *Request) Send(ctx context.Context, ahead *Ahead) (*templating.Dict, err
 		if err != nil && reason != "" {
 			err = fmt.Errorf("%s, so the task was handed to Ansible's module: %w", reason, err)
 		}
-		return result, err
 	}
 	return result, err
 }

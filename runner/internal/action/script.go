@@ -149,8 +149,7 @@ func upload(ctx context.Context, t *Task, launcher string, file offer) (director
 	if out.Status != 0 {
 		return "", fmt.Errorf("cannot put %s in the home or a temporary directory of the host: %s", file.name, out.Stderr)
 	}
-	said := string(out.Stdout) // a login script may have printed first
-	return said[strings.LastIndexByte(said, '\n')+1:], nil
+	return lastLine(string(out.Stdout)), nil
 }
 
 // scriptFile gives the file that a script task names, unless the task itself will say what is wrong with it.

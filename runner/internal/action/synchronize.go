@@ -10,6 +10,7 @@ import (
 
 	"playhead/runner/internal/module/rsync"
 	"playhead/runner/internal/transport"
+	"playhead/runner/internal/vars"
 	"playhead/runner/lib/shlex"
 	"playhead/templating"
 )
@@ -109,7 +110,7 @@ func onHost(o *rsync.Options, e transport.Endpoint, path string) string {
 
 // reach adds to args how rsync logs in to the host.
 func reach(args *templating.Dict, o *rsync.Options, e transport.Endpoint, fromController bool) error {
-	ssh := []any{"ssh"}
+	ssh := []string{"ssh"}
 	if !o.Multiplex {
 		ssh = append(ssh, "-S", "none")
 	}
@@ -127,11 +128,9 @@ func reach(args *templating.Dict, o *rsync.Options, e transport.Endpoint, fromCo
 		if err != nil {
 			return fmt.Errorf("the host's ssh arguments: %w", err)
 		}
-		for _, word := range words {
-			ssh = append(ssh, word)
-		}
+		ssh = append(ssh, words...)
 	}
-	args.Set("_ssh", ssh)
+	args.Set("_ssh", vars.Strings(ssh))
 	args.Set("_password", e.Password)
 	args.Set("private_key", cmp.Or(o.PrivateKey, e.KeyFile))
 	if become := e.Become; o.RemoteRsync == "" && become.Method != "" {

@@ -224,9 +224,11 @@ func (c *Config) Number(name Name) int {
 
 // List gives a setting whose values are separated by commas.
 func (c *Config) List(name Name) []string {
-	items := split(c.values[name].Value, ",")
-	for i, item := range items {
-		items[i] = strings.Trim(item, `"'`)
+	var items []string
+	for item := range strings.SplitSeq(c.values[name].Value, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, strings.Trim(item, `"'`))
+		}
 	}
 	return items
 }
@@ -292,16 +294,6 @@ func (c *Config) Value(name string) (any, bool) {
 		values[i] = item
 	}
 	return values, true
-}
-
-func split(text, separator string) []string {
-	var parts []string
-	for part := range strings.SplitSeq(text, separator) {
-		if part = strings.TrimSpace(part); part != "" {
-			parts = append(parts, part)
-		}
-	}
-	return parts
 }
 
 // expand fills in a path. As in Ansible, a variable that is not set stays as written: $UNSET/roles is not /roles.

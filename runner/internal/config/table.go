@@ -123,7 +123,7 @@ const (
 	ProfileLimit          Name = "profile_tasks output_limit"
 	ProfileOrder          Name = "profile_tasks sort_order"
 	ProfileSummaryOnly    Name = "profile_tasks summary_only"
-	ScriptComplaints      Name = "script always_show_stderr"
+	ScriptStderr          Name = "script always_show_stderr"
 	VarsStage             Name = "host_group_vars stage"
 	RemoteTemp            Name = "sh remote_tmp"
 	SSHRetries            Name = "ssh reconnection_retries"
@@ -321,7 +321,7 @@ var general = []setting{
 		choices: "descending ascending none"},
 	{name: ProfileSummaryOnly, kind: flag, keys: "callback_profile_tasks.summary_only", variables: "PROFILE_TASKS_SUMMARY_ONLY"},
 	{name: YAMLInventoryEndings, kind: list, keys: "defaults.yaml_valid_extensions inventory_plugin_yaml.yaml_valid_extensions", variables: "ANSIBLE_YAML_FILENAME_EXT ANSIBLE_INVENTORY_PLUGIN_EXTS", otherwise: ".yaml,.yml,.json"},
-	{name: ScriptComplaints, kind: flag, keys: "inventory_plugin_script.always_show_stderr", variables: "ANSIBLE_INVENTORY_PLUGIN_SCRIPT_STDERR", otherwise: "true"},
+	{name: ScriptStderr, kind: flag, keys: "inventory_plugin_script.always_show_stderr", variables: "ANSIBLE_INVENTORY_PLUGIN_SCRIPT_STDERR", otherwise: "true"},
 	{name: VarsStage, kind: text, keys: "vars_host_group_vars.stage", variables: "ANSIBLE_VARS_PLUGIN_STAGE",
 		choices: "all task inventory"},
 	{name: RemoteTemp, kind: text, keys: "defaults.remote_tmp", variables: "ANSIBLE_REMOTE_TEMP ANSIBLE_REMOTE_TMP", otherwise: "~/.ansible/tmp"},

@@ -16,6 +16,7 @@ import (
 
 	"playhead/runner/internal/launch"
 	"playhead/runner/internal/wire"
+	"playhead/runner/lib/wait"
 )
 
 // Ticket says which worker may take a call.
@@ -71,21 +72,15 @@ func Serve(ctx context.Context, login *Login, in io.Reader, out io.Writer) error
 	ctx, cancel := context.WithCancelCause(ctx)
 	d := &door{ctx: ctx, login: login, out: out, current: map[launch.Become]*worker{}, calls: map[uint32]*worker{}, plain: map[uint32]bool{}}
 	d.queue.calls = map[uint32]*followedCall{}
+	d.work.Add(1)
 	go func() { cancel(d.receive(bufio.NewReader(in))) }()
 	<-ctx.Done()
 	d.announcer.leave()
 
-	d.mu.Lock() // no worker starts after this
-	stopped := make(chan struct{})
-	go func() {
-		d.work.Wait()
-		close(stopped)
-	}()
+	d.mu.Lock()
+	d.work.Done() // no worker starts after this
 	d.mu.Unlock()
-	select {
-	case <-stopped:
-	case <-time.After(wire.WindDown + 2*time.Second):
-	}
+	wait.ForGroup(&d.work, wire.WindDown+2*time.Second)
 	if err := context.Cause(ctx); errors.Is(err, wire.ErrProtocol) {
 		return err
 	}
@@ -214,10 +209,7 @@ func (d *door) finish(w *worker, end wire.Frame) {
 
 	// The next task may remove the account, so nothing of ours may still be running as it.
 	if leaves && process != nil {
-		select {
-		case <-process.Exited:
-		case <-time.After(time.Second):
-		}
+		wait.For(process.Exited, time.Second)
 	}
 	d.send(end)
 	d.advance(end)

@@ -30,7 +30,7 @@ type Login struct {
 	sum     func() string
 	name    string // what /proc calls the door
 
-	knownOptions sync.Map // launch.Become → habit
+	knownOptions sync.Map // launch.Become → startOptions
 }
 
 // startOptions is what an earlier start has shown that an account needs.
@@ -100,32 +100,32 @@ func (l *Login) startWorker(ctx context.Context, ticket Ticket, work *sync.WaitG
 	if _, err := os.Stat(l.directory + "/."); err != nil {
 		shell.Dir = "/" // as sshd does
 	}
-	h := startOptions{terminal: ticket.Become.FirstTerminal()}
+	options := startOptions{terminal: ticket.Become.FirstTerminal()}
 	if known, ok := l.knownOptions.Load(ticket.Become); ok {
-		h = known.(startOptions)
+		options = known.(startOptions)
 	}
 	for {
 		g := launch.NewGreeting(ctx, ticket.Become, ticket.Timeout)
 		var programs []launch.Program
 		script := l.borrowScript(g.Marker)
-		if h.ownCopy {
+		if options.ownCopy {
 			programs = []launch.Program{{Uname: "*", SHA256: l.sum(), Forms: map[string]func() ([]byte, error){"plain": l.content}}}
 			script = g.BootScript(wire.WorkerFlag, programs)
 		}
-		cmd := launch.Command{Line: "exec " + ticket.Become.Wrap(script), Terminal: h.terminal}
+		cmd := launch.Command{Line: "exec " + ticket.Become.Wrap(script), Terminal: options.terminal}
 		if l.direct && ticket.Become == (launch.Become{}) {
 			cmd = launch.Command{Argv: []string{launch.OwnExecutable(), wire.WorkerFlag, g.Marker, l.directory}}
 		}
 		err := g.StartAgent(shell, cmd, programs, work)
 		switch {
-		case errors.Is(err, launch.ErrNeedsTerminal) && h.terminal == launch.NoTerminal:
-			h.terminal = launch.RawTerminal
-		case errors.Is(err, launch.ErrOutOfReach) && !h.ownCopy:
-			h.ownCopy = true
+		case errors.Is(err, launch.ErrNeedsTerminal) && options.terminal == launch.NoTerminal:
+			options.terminal = launch.RawTerminal
+		case errors.Is(err, launch.ErrOutOfReach) && !options.ownCopy:
+			options.ownCopy = true
 		default:
 			return g, err
 		}
-		l.knownOptions.Store(ticket.Become, h)
+		l.knownOptions.Store(ticket.Become, options)
 	}
 }
 

@@ -8,11 +8,11 @@ import (
 
 	"playhead/runner/event"
 	"playhead/runner/internal/action"
-	"playhead/runner/internal/action/control"
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/transport"
 	"playhead/runner/internal/wire"
+	"playhead/runner/lib/wait"
 	"playhead/templating"
 )
 
@@ -38,7 +38,7 @@ func (x *Executor) sendAndWait(ctx context.Context, c *Call) (*templating.Dict, 
 	}
 	job := &asyncJob{call: *call, id: started.Value("ansible_job_id"), interval: time.Duration(poll * float64(time.Second)), pool: x.pool}
 	job.run = func(ctx context.Context, status *action.Task) (*templating.Dict, error) {
-		return x.byAnyMeans(ctx, c, status, func() (*templating.Dict, error) { return action.Run(ctx, status) })
+		return x.byAgentOrAnsible(ctx, c, status, func() (*templating.Dict, error) { return action.Run(ctx, status) })
 	}
 	job.say = func(what, more string) {
 		e := s.Event(event.TypeProgress, t)
@@ -84,8 +84,8 @@ func (j *asyncJob) await(ctx context.Context) (*templating.Dict, error) {
 	const grace = 5 * time.Second // for the host to kill the job and say so
 	said := time.Now()
 	deadline := said.Add(time.Duration(j.call.Async)*time.Second + grace)
-	for wait := 20 * time.Millisecond; time.Now().Before(deadline); wait = min(wait*3/2, j.interval, time.Second) {
-		if err := control.Sleep(ctx, wait); err != nil {
+	for pause := 20 * time.Millisecond; time.Now().Before(deadline); pause = min(pause*3/2, j.interval, time.Second) {
+		if err := wait.Sleep(ctx, pause); err != nil {
 			return nil, err
 		}
 		result, err := j.ask(ctx, "status")

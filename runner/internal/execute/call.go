@@ -71,7 +71,7 @@ func (x *Executor) actionTask(s *turn.HostTask, t *turn.Prepared) (*action.Task,
 		call.Keep = x.Keep(s, t)
 	}
 	call.Foreign = func(ctx context.Context, call *action.Task) (*templating.Dict, error) {
-		return x.foreign(ctx, f.Node, rt, call)
+		return x.ansible.Run(ctx, f.Node, rt, call)
 	}
 	if f.Node.Get(playbook.Async) != nil || call.Module == "async_status" {
 		if dir := rt.Setting(config.AsyncDir, "ansible_async_dir"); dir != "" {

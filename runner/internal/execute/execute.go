@@ -27,12 +27,8 @@ import (
 	"playhead/templating"
 )
 
-// Foreign runs a module that is not native.
-type Foreign func(context.Context, *playbook.Node, *route.Route, *action.Task) (*templating.Dict, error)
-
 // Executor runs the turns of one run. It is safe for concurrent use.
 type Executor struct {
-	Ansible Ansible
 	// Keep says what a turn's module is to keep for an undo. It may be nil.
 	Keep func(*turn.HostTask, *turn.Prepared) wire.Keep
 	// Restore is the action of an undo's own tasks.
@@ -42,7 +38,7 @@ type Executor struct {
 	stream    *emit.Stream
 	store     *vars.Store
 	pool      *transport.Pool
-	foreign   Foreign
+	ansible   Ansible
 	ahead     *action.Ahead
 	files     control.Files
 	pauses    control.Pauses
@@ -50,9 +46,9 @@ type Executor struct {
 }
 
 // New takes the router's configuration, variables and stream as its own.
-func New(router *route.Router, life *lifetime.Run, pool *transport.Pool, foreign Foreign) *Executor {
+func New(router *route.Router, life *lifetime.Run, pool *transport.Pool, ansible Ansible) *Executor {
 	return &Executor{
-		config: router.Config, stream: router.Stream, store: router.Store, pool: pool, foreign: foreign,
+		config: router.Config, stream: router.Stream, store: router.Store, pool: pool, ansible: ansible,
 		ahead: action.NewAhead(router.Stream.Hide, life.Survive), verbosity: router.Config.Number(config.Verbosity),
 	}
 }
@@ -121,13 +117,14 @@ func (x *Executor) call(ctx context.Context, c *Call) *turn.Outcome {
 	o.Kept = c.action.Kept
 	s.CheckOutput(o)
 	s.AddInvocation(o)
-	for _, warning := range playbook.List(result.Value("warnings")) {
-		if !t.Hidden {
-			x.stream.Warn(templating.Str(warning))
-		}
+	if t.Hidden {
+		return o
+	}
+	for _, warning := range playbook.Texts(result.Value("warnings")) {
+		x.stream.Warn(warning)
 	}
 	for _, deprecation := range playbook.List(result.Value("deprecations")) {
-		if about, _ := deprecation.(*templating.Dict); about != nil && !t.Hidden {
+		if about, _ := deprecation.(*templating.Dict); about != nil {
 			x.stream.Warn("deprecated: " + templating.Str(about.Value("msg")))
 		}
 	}
@@ -225,7 +222,7 @@ func (x *Executor) send(ctx context.Context, c *Call, ahead *action.Ahead) (*tem
 	if c.Turn.Module == (playbook.Module{Name: restore.Name}) {
 		return x.Restore(ctx, c.Task.Node, c.action)
 	}
-	return x.byAnyMeans(ctx, c, c.action, func() (*templating.Dict, error) {
+	return x.byAgentOrAnsible(ctx, c, c.action, func() (*templating.Dict, error) {
 		if c.Turn.Module.Foreign {
 			defer x.pool.NoteChangeBy(string(c.Task.Task.Step.ID)) // an action plugin may do its work on the controller
 			return c.action.Foreign(ctx, c.action)

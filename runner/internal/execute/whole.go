@@ -15,9 +15,10 @@ import (
 	"playhead/templating"
 )
 
-// Ansible runs whole tasks where no agent can.
+// Ansible runs the modules that are not native, and whole tasks where no agent can run.
 type Ansible interface {
 	HasAnsible() bool
+	Run(context.Context, *playbook.Node, *route.Route, *action.Task) (*templating.Dict, error)
 	RunWhole(context.Context, *playbook.Node, *route.Route, *action.Task) (*templating.Dict, error)
 }
 
@@ -32,12 +33,12 @@ func chooseAnsible(t *turn.Prepared, system string) {
 	}
 }
 
-// byAnyMeans does a task by the agent where there can be one, and otherwise by Ansible.
-func (x *Executor) byAnyMeans(ctx context.Context, c *Call, task *action.Task, byAgent func() (*templating.Dict, error)) (*templating.Dict, error) {
+// byAgentOrAnsible does a task by the agent where there can be one, and otherwise by Ansible.
+func (x *Executor) byAgentOrAnsible(ctx context.Context, c *Call, task *action.Task, byAgent func() (*templating.Dict, error)) (*templating.Dict, error) {
 	rt := c.Turn.Route
 	if rt.ByAnsible == "" {
 		result, err := byAgent()
-		if !errors.Is(err, launch.ErrNoAgent) || !x.Ansible.HasAnsible() {
+		if !errors.Is(err, launch.ErrNoAgent) || !x.ansible.HasAnsible() {
 			return result, err
 		}
 		why, _, _ := strings.Cut(err.Error(), ";")
@@ -53,7 +54,7 @@ func (x *Executor) byAnyMeans(ctx context.Context, c *Call, task *action.Task, b
 		defer remove()
 		task = asCopy
 	}
-	return x.Ansible.RunWhole(ctx, c.Task.Node, rt, task)
+	return x.ansible.RunWhole(ctx, c.Task.Node, rt, task)
 }
 
 // reset does the work of meta: reset_connection.
@@ -64,7 +65,7 @@ func (x *Executor) reset(ctx context.Context, s *turn.HostTask, t *turn.Prepared
 		return
 	}
 	task := &action.Task{Module: "meta", Args: templating.NewDict(), Host: s.Host.Name, Templar: s.Env}
-	if _, err := x.Ansible.RunWhole(ctx, s.Node, t.Route, task); err != nil {
+	if _, err := x.ansible.RunWhole(ctx, s.Node, t.Route, task); err != nil {
 		x.stream.Warn("the connection to " + t.Route.Machine() + " was not reset: " + err.Error())
 	}
 }

@@ -16,19 +16,20 @@ import (
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/route"
 	"playhead/runner/internal/transport"
+	"playhead/runner/internal/vars"
 	"playhead/runner/lib/shlex"
 	"playhead/templating"
 )
 
-// acting is one run of an action plugin, for one host and item.
-type acting struct {
+// actionCall is one run of an action plugin, for one host and item.
+type actionCall struct {
 	bridge *Bridge
 	node   *playbook.Node
 	route  *route.Route
 	task   *action.Task
 }
 
-func (a acting) run(ctx context.Context, plugin string) (*templating.Dict, error) {
+func (a actionCall) run(ctx context.Context, plugin string) (*templating.Dict, error) {
 	var noAgent error
 	ranCommand := false
 	l := listenerOf(a.task, func(q question) (any, error) {
@@ -53,7 +54,7 @@ func (a acting) run(ctx context.Context, plugin string) (*templating.Dict, error
 	if err == nil {
 		result, err = asDict(variables{a.task.Templar, a.task.Vars}.result(text))
 	}
-	if err == nil && (member(result, "add_host") != nil || member(result, "add_group") != nil) {
+	if err == nil && (result.Value("add_host") != nil || result.Value("add_group") != nil) {
 		err = errors.New("it changes the inventory, which only add_host and group_by can")
 	}
 	if err != nil {
@@ -70,12 +71,12 @@ func listenerOf(t *action.Task, answer func(question) (any, error)) listener {
 }
 
 // defaults gives the task's module_defaults as they are written, for the modules that an action runs.
-func (a acting) defaults() (any, error) {
+func (a actionCall) defaults() (any, error) {
 	return variables{a.task.Templar, a.task.Vars}.opened(append([]any{}, a.node.Values(playbook.ModuleDefaults)...))
 }
 
 // describe gives the attributes of Ansible's Task, Role and PlayContext that plugins read.
-func (a acting) describe() *templating.Dict {
+func (a actionCall) describe() *templating.Dict {
 	t, rt := a.task, a.route
 	orNone := func(text string) any {
 		if text == "" {
@@ -87,17 +88,13 @@ func (a acting) describe() *templating.Dict {
 	for name, value := range t.Env {
 		environment.Set(name, value)
 	}
-	var collections []any
-	for _, name := range a.node.Collections() {
-		collections = append(collections, name)
-	}
 	shared := templating.DictOf(
 		"check_mode", t.Check, "diff", t.Diff, "no_log", t.Output == nil, "remote_user", orNone(rt.User.Value), "connection", rt.Connection.Value,
 		"become", rt.Become.Value == "true", "become_user", orNone(rt.BecomeUser.Value), "become_method", orNone(rt.BecomeMethod.Value),
 	)
 	task := templating.Merge(shared, templating.DictOf(
 		"action", a.node.Action, "name", templating.Str(a.node.Title()), "async_val", t.Async, "delegate_to", orNone(rt.Delegate.Value),
-		"run_once", a.node.Get(playbook.RunOnce) != nil, "environment", []any{environment}, "collections", collections,
+		"run_once", a.node.Get(playbook.RunOnce) != nil, "environment", []any{environment}, "collections", vars.Strings(a.node.Collections()),
 		"tags", a.node.Values(playbook.Tags), "register", orNone(a.node.RegisteredName()),
 	))
 	login := templating.Merge(shared, templating.DictOf("remote_addr", rt.Address.Value, "executable", "/bin/sh", "port", nil))
@@ -114,7 +111,7 @@ func (a acting) describe() *templating.Dict {
 	return about
 }
 
-func (a acting) answer(ctx context.Context, q question) (any, error) {
+func (a actionCall) answer(ctx context.Context, q question) (any, error) {
 	// What a plugin asks for is a task of its own, on the same route.
 	t := *a.task
 	t.Check, t.Diff = q.Check, q.Diff
@@ -155,17 +152,17 @@ func (a acting) answer(ctx context.Context, q question) (any, error) {
 func move(ctx context.Context, t action.Task, how string, args *templating.Dict) error {
 	t.Module, t.Args = how, args
 	result, err := action.Run(ctx, &t)
-	if err == nil && templating.Truth(member(result, "failed")) {
-		err = errors.New(templating.Str(member(result, "msg")))
+	if err == nil && templating.Truth(result.Value("failed")) {
+		err = errors.New(templating.Str(result.Value("msg")))
 	}
 	return err
 }
 
 // runModule prefers a native module. For a copy that the native one cannot make it returns nothing, and Ansible's runs.
-func (a acting) runModule(ctx context.Context, q question, t action.Task) (*templating.Dict, error) {
+func (a actionCall) runModule(ctx context.Context, q question, t action.Task) (*templating.Dict, error) {
 	b := a.bridge
 	name := strings.TrimPrefix(q.Name, "ansible.legacy.")
-	if templating.Truth(member(t.Args, "_uses_shell")) && strings.HasSuffix(name, "command") && b.own().file("module", "command") == "" {
+	if templating.Truth(t.Args.Value("_uses_shell")) && strings.HasSuffix(name, "command") && b.own().file("module", "command") == "" {
 		name = "shell"
 		t.Args.Delete("_uses_shell")
 	}

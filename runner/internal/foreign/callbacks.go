@@ -13,18 +13,17 @@ import (
 	"playhead/runner/event"
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/emit"
+	"playhead/runner/lib/fqcn"
 	"playhead/templating"
 )
 
 // nativeCallbacks are those whose work playhead does itself. The first two are ways to print.
 var nativeCallbacks = []string{"default", "yaml", "junit", "profile_tasks", "timer"}
 
-func lastPart(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
-
 // StdoutCallback names the plugin that is to print a run in playhead's place, or gives "".
 func StdoutCallback(settings *config.Config) string {
 	name := settings.Text(config.StdoutCallback)
-	if slices.Contains(nativeCallbacks[:2], lastPart(name)) || slices.Contains(skippedCallbacks(settings), lastPart(name)) {
+	if slices.Contains(nativeCallbacks[:2], fqcn.Base(name)) || slices.Contains(skippedCallbacks(settings), fqcn.Base(name)) {
 		return ""
 	}
 	return name
@@ -32,7 +31,7 @@ func StdoutCallback(settings *config.Config) string {
 
 func skippedCallbacks(settings *config.Config) (names []string) {
 	for _, name := range settings.List(config.SkipCallbacks) {
-		names = append(names, lastPart(name))
+		names = append(names, fqcn.Base(name))
 	}
 	return names
 }
@@ -67,7 +66,7 @@ func (b *Bridge) ChooseCallbacks(withStdout bool) CallbackChoice {
 		choice.LeftOut = append(choice.LeftOut, nativeCallbacks...)
 	}
 	for _, name := range b.config.List(config.Callbacks) {
-		if name != "" && !slices.Contains(choice.LeftOut, lastPart(name)) {
+		if name != "" && !slices.Contains(choice.LeftOut, fqcn.Base(name)) {
 			choice.Enabled = append(choice.Enabled, name)
 		}
 	}

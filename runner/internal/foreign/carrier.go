@@ -16,18 +16,14 @@ func (b *Bridge) HasConnection(name string) bool { return b.own().file("connecti
 
 // Connection describes a connection plugin. It fails for one that cannot be loaded.
 func (b *Bridge) Connection(name string) (route.ConnectionPlugin, error) {
-	b.mu.Lock()
-	plugin, known := b.connections[name]
-	b.mu.Unlock()
-	if known {
-		return plugin, nil
+	if plugin, known := b.connections.Load(name); known {
+		return plugin.(route.ConnectionPlugin), nil
 	}
+	var plugin route.ConnectionPlugin
 	if err := b.ask(b.run, request{Op: "connection", Name: name}, &plugin, listener{}); err != nil {
 		return plugin, err
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.connections[name] = plugin
+	b.connections.Store(name, plugin)
 	return plugin, nil
 }
 
@@ -60,8 +56,7 @@ func (c carrier) Start(ctx context.Context, cmd launch.Command) (*launch.Process
 	started, failed := make(chan struct{}), make(chan error, 1)
 	go func() {
 		defer close(p.Exited)
-		defer w.conn.Close()
-		defer c.bridge.helper.drop(w)
+		defer w.Close()
 		failed <- c.bridge.askWorker(ctx, w, r, &p.Status, listener{answer: func(question) (any, error) {
 			close(started)
 			return nil, nil

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"playhead/runner/internal/config"
-	"playhead/runner/internal/route"
 	"playhead/templating"
 )
 
@@ -32,20 +31,20 @@ type Bridge struct {
 	helper    helper
 	rejected  func() ([]string, error)
 
-	current  atomic.Pointer[ownPlugins]
-	known    sync.Map // "KIND NAME" → true, for the plugins that Python has found
-	varsRead sync.Map // varsKey → func() (*templating.Dict, error)
-	pythons  sync.Map // route.Identity → the path that Ansible has discovered there
-	sockets  sync.Map // the path of each persistent connection → true
+	current     atomic.Pointer[ownPlugins]
+	known       sync.Map // "KIND NAME" → true, for the plugins that Python has found
+	varsRead    sync.Map // varsKey → func() (*templating.Dict, error)
+	pythons     sync.Map // route.Identity → the path that Ansible has discovered there
+	sockets     sync.Map // the path of each persistent connection → true
+	answers     sync.Map // the name asked for and its collections → *found
+	connections sync.Map // a plugin's name → route.ConnectionPlugin
 
-	mu          sync.Mutex
-	seen        map[string]bool
-	listings    map[string][]string // the plugins of each directory that has been searched
-	modules     map[string]*program // by playbook.Module's Name
-	programs    map[string]*program // by path
-	answers     map[string]*found   // by the name asked for and its collections
-	groups      map[string][]string
-	connections map[string]route.ConnectionPlugin
+	mu       sync.Mutex
+	seen     map[string]bool
+	listings map[string][]string // the plugins of each directory that has been searched
+	modules  map[string]*program // by playbook.Module's Name
+	programs map[string]*program // by path
+	groups   map[string][]string
 }
 
 // Options are what a Bridge needs of its run.
@@ -62,7 +61,7 @@ func New(run context.Context, o Options) *Bridge {
 	b := &Bridge{
 		run: run, began: time.Now(), config: o.Config, vault: o.Vault, native: o.Native, notice: o.Notice,
 		seen: map[string]bool{}, listings: map[string][]string{}, modules: map[string]*program{}, programs: map[string]*program{},
-		answers: map[string]*found{}, groups: map[string][]string{}, connections: map[string]route.ConnectionPlugin{},
+		groups: map[string][]string{},
 	}
 	for _, path := range o.Playbooks {
 		dir, _ := filepath.Abs(filepath.Dir(path))

@@ -51,7 +51,7 @@ type helper struct {
 	start   sync.Once
 	failure error // to start
 	cmd     *exec.Cmd
-	door    *net.UnixConn // over which a new worker's socket is sent
+	control *net.UnixConn // over which a new worker's socket is sent
 	printed tail
 
 	mu      sync.Mutex
@@ -66,7 +66,7 @@ func (h *helper) launch() error {
 	if installed.err != nil {
 		return installed.err
 	}
-	door, theirs, err := socketPair()
+	control, theirs, err := socketPair()
 	if err != nil {
 		return err
 	}
@@ -76,10 +76,10 @@ func (h *helper) launch() error {
 	h.cmd.Stdout, h.cmd.Stderr, h.cmd.WaitDelay = &h.printed, &h.printed, 100*time.Millisecond
 	h.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // Ctrl-C is playhead's to handle
 	if err := h.cmd.Start(); err != nil {
-		door.Close()
+		control.Close()
 		return fmt.Errorf("cannot start Ansible's Python: %w", err)
 	}
-	h.door, h.workers, h.loaded = door, map[*worker]bool{}, map[string]bool{}
+	h.control, h.workers, h.loaded = control, map[*worker]bool{}, map[string]bool{}
 	return nil
 }
 
@@ -133,7 +133,7 @@ func (h *helper) fork(files ...*os.File) (*worker, error) {
 		return nil, errOver
 	}
 	// If this fails the helper has ended, and the worker's first read says so.
-	_, _, _ = h.door.WriteMsgUnix([]byte{0}, syscall.UnixRights(descriptors...), nil)
+	_, _, _ = h.control.WriteMsgUnix([]byte{0}, syscall.UnixRights(descriptors...), nil)
 	w := newWorker(h, conn)
 	h.workers[w] = true
 	return w, nil
@@ -188,7 +188,7 @@ func (h *helper) preload(r request) {
 	defer h.mu.Unlock()
 	if key := r.Kind + " " + r.Name; !h.loaded[key] {
 		h.loaded[key] = true
-		_ = json.NewEncoder(h.door).Encode(r) // the next worker shows that the helper has ended
+		_ = json.NewEncoder(h.control).Encode(r) // the next worker shows that the helper has ended
 	}
 }
 
@@ -228,10 +228,10 @@ func (h *helper) close() {
 	for w := range workers {
 		w.kill()
 	}
-	h.door.Close()
+	h.control.Close()
 	// It removes Ansible's temporary directory as it ends, unless it is still loading.
-	impatient := time.AfterFunc(2*time.Second, func() { _ = h.cmd.Process.Kill() })
-	defer impatient.Stop()
+	kill := time.AfterFunc(2*time.Second, func() { _ = h.cmd.Process.Kill() })
+	defer kill.Stop()
 	_ = h.cmd.Wait()
 }
 

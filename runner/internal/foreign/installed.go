@@ -21,6 +21,9 @@ const configTool = "ansible-config"
 
 const install = "install ansible-core and any collections that the playbook uses, so that " + configTool + " is on PATH"
 
+// followedVersion is the release of ansible-core that playhead stands in for when none is installed.
+const followedVersion = "2.20.3"
+
 var errNoAnsible = errors.New("that needs Ansible: " + install)
 
 // Installation is the operator's Ansible. Where there is none, it describes the one that playhead follows.
@@ -67,7 +70,7 @@ func findInstallation(ctx context.Context, env []string) Installation {
 	if missing != nil {
 		python = "/usr/bin/python3"
 	}
-	return Installation{Python: python, Version: "2.20.3", err: err}
+	return Installation{Python: python, Version: followedVersion, err: err}
 }
 
 // besideTool reads the usual layouts without starting Python.

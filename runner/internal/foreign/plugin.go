@@ -20,7 +20,7 @@ type plugins struct {
 	env *templating.Env
 }
 
-// Has asks Python only about a name that is more likely a slip than a plugin's.
+// Has asks Python only about a name that is more likely a typo than a plugin's.
 func (p plugins) Has(ctx context.Context, kind, name string) bool {
 	exists := p.mayHave(kind, name)
 	if !exists {
@@ -139,7 +139,7 @@ func (b *Bridge) CheckPlugins(n *playbook.Node) error {
 	return nil
 }
 
-// mayHave reports whether an unknown name is more likely a plugin's than a slip.
+// mayHave reports whether an unknown name is more likely a plugin's than a typo.
 func (b *Bridge) mayHave(kind, name string) bool {
 	return strings.Contains(name, ".") && !strings.HasPrefix(name, "ansible.builtin.") || len(b.own().files[kind]) > 0
 }

@@ -1,16 +1,18 @@
 package foreign
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/gob"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"playhead/runner/lib/atomicfile"
 
 	"golang.org/x/sys/unix"
 )
@@ -120,13 +122,9 @@ func keepAnswer(path string, kept any) error {
 			os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
-	file, err := os.CreateTemp(dir, ".new-")
-	if err != nil {
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(kept); err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(gob.NewEncoder(file).Encode(kept), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return atomicfile.Write(path, encoded.Bytes())
 }

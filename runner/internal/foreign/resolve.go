@@ -88,10 +88,7 @@ func (b *Bridge) readRejected() (names []string, err error) {
 		return nil, nil
 	}
 	filters, _ := document.(*templating.Dict)
-	for _, name := range slices.Concat(playbook.List(member(filters, "module_rejectlist")), playbook.List(member(filters, "module_blacklist"))) {
-		names = append(names, templating.Str(name))
-	}
-	return names, err
+	return slices.Concat(playbook.Texts(filters.Value("module_rejectlist")), playbook.Texts(filters.Value("module_blacklist"))), err
 }
 
 // PythonCollections returns the directory of collections that were installed with Ansible, if it is to be searched.
@@ -131,11 +128,8 @@ func (b *Bridge) handedOver(own playbook.Module) bool {
 
 func (b *Bridge) find(name string, collections []string) (*found, error) {
 	key := name + " " + strings.Join(collections, " ")
-	b.mu.Lock()
-	f := b.answers[key]
-	b.mu.Unlock()
-	if f != nil {
-		return f, nil
+	if f, known := b.answers.Load(key); known {
+		return f.(*found), nil
 	}
 	r := request{Op: "module", Name: name, Collections: collections}
 	f, err := remember(b, r, b.warn, func(l listener) (*found, []string, error) {
@@ -149,9 +143,7 @@ func (b *Bridge) find(name string, collections []string) (*found, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.answers[key] = f
+	b.answers.Store(key, f)
 	return f, nil
 }
 

@@ -34,7 +34,7 @@ func (b *Bridge) Run(ctx context.Context, n *playbook.Node, rt *route.Route, t *
 		}
 	}
 	if p.action != "" && p.unfit == nil {
-		return acting{b, n, rt, t}.run(ctx, p.action)
+		return actionCall{b, n, rt, t}.run(ctx, p.action)
 	}
 	return b.runProgram(ctx, p, rt, t)
 }
@@ -63,7 +63,7 @@ func (b *Bridge) runProgram(ctx context.Context, p *program, rt *route.Route, t 
 	}
 	if t.Async > 0 {
 		// A detached job cannot ask for the bundle, so it is put there first.
-		if kept, err := send(ctx, t, packed, external.Request{Bundle: packed.sum, Keep: true}, 0); err != nil || templating.Truth(member(kept, "failed")) {
+		if kept, err := send(ctx, t, packed, external.Request{Bundle: packed.sum, Keep: true}, 0); err != nil || templating.Truth(kept.Value("failed")) {
 			return kept, err
 		}
 	}
@@ -74,16 +74,11 @@ func (b *Bridge) runProgram(ctx context.Context, p *program, rt *route.Route, t 
 // since two that edited it at once would lose each other's lines.
 func fileOf(args *templating.Dict) string {
 	for _, key := range []string{"path", "dest", "destfile", "file", "filename", "name"} {
-		if file, _ := templating.AsString(member(args, key)); file != "" && (key != "name" || path.IsAbs(file)) {
+		if file, _ := templating.AsString(args.Value(key)); file != "" && (key != "name" || path.IsAbs(file)) {
 			return path.Clean(file)
 		}
 	}
 	return ""
-}
-
-func member(d *templating.Dict, key string) any {
-	v, _ := d.Get(key)
-	return v
 }
 
 func send(ctx context.Context, t *action.Task, packed *bundle, r external.Request, async int) (*templating.Dict, error) {
@@ -108,10 +103,10 @@ func (b *Bridge) input(style external.Style, packed *bundle, rt *route.Route, t 
 	quiet, _ := templating.Bool(rt.Setting(config.NoSyslog, "ansible_no_target_syslog"))
 	facility := rt.Setting(config.SyslogFacility, "ansible_syslog_facility")
 	special, _ := b.config.Value(string(config.SELinuxSpecial))
-	args := templating.Merge(t.Args.Clone(), templating.DictOf(
+	args := templating.Merge(t.Args, templating.DictOf(
 		"_ansible_check_mode", t.Check, "_ansible_diff", t.Diff, "_ansible_no_log", hidden || quiet, "_ansible_debug", false,
 		"_ansible_verbosity", b.config.Number(config.Verbosity), "_ansible_module_name", t.Module,
-		"_ansible_version", cmp.Or(packed.version, "2.20.3"), "_ansible_syslog_facility", facility,
+		"_ansible_version", cmp.Or(packed.version, followedVersion), "_ansible_syslog_facility", facility,
 		"_ansible_selinux_special_fs", special, "_ansible_socket", nil,
 		"_ansible_shell_executable", "/bin/sh", "_ansible_keep_remote_files", false, "_ansible_remote_tmp", rt.Setting(config.RemoteTemp, "ansible_remote_tmp"),
 	))
@@ -151,7 +146,7 @@ func (b *Bridge) interpreter(p *program, rt *route.Route) (words []string, findP
 	if err := rt.Connect(); err != nil { // it holds any failure to render that variable
 		return nil, false, err
 	}
-	if name == "python" && (chosen == "" || strings.HasPrefix(chosen, "auto")) {
+	if name == "python" && action.DiscoversPython(chosen) {
 		return p.shebang[1:], true, nil
 	}
 	if words, err = shlex.Split(cmp.Or(chosen, p.shebang[0])); err != nil {

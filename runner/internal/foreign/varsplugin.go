@@ -8,6 +8,7 @@ import (
 
 	"playhead/inventory"
 	"playhead/runner/internal/config"
+	"playhead/runner/internal/vars"
 	"playhead/runner/lib/fqcn"
 	"playhead/templating"
 )
@@ -50,13 +51,9 @@ type varsKey struct{ plugin, directory, entity string }
 
 // readVars asks a plugin once in a run about each directory and entity.
 func (b *Bridge) readVars(plugin, directory string, of inventory.Entity) (*templating.Dict, error) {
-	groups := make([]any, len(of.Groups))
-	for i, name := range of.Groups {
-		groups[i] = name
-	}
 	reader := variables{env: &templating.Env{Vault: b.vault}}
 	own, _ := reader.opened(of.Vars) // a plugin that needs a vault value which is shut fails for want of it
-	key := varsKey{plugin, directory, encode([]any{of.Name, of.IsGroup, own, groups})}
+	key := varsKey{plugin, directory, encode([]any{of.Name, of.IsGroup, own, vars.Strings(of.Groups)})}
 	read, _ := b.varsRead.LoadOrStore(key, sync.OnceValues(func() (*templating.Dict, error) {
 		var result string
 		err := b.ask(b.run, request{Op: "vars", Name: plugin, Path: directory, Arguments: key.entity}, &result, listener{answer: reader.answer})

@@ -50,7 +50,7 @@ func (b *Bridge) RunWhole(ctx context.Context, n *playbook.Node, rt *route.Route
 	if err != nil {
 		return nil, err
 	}
-	about := acting{b, n, rt, t}.describe()
+	about := actionCall{b, n, rt, t}.describe()
 	task := about.Value("task").(*templating.Dict)
 	task.Set("action", ansiblesName(t.Module))
 	if python, known := b.pythons.Load(rt.Identity()); known {
@@ -69,7 +69,7 @@ func (b *Bridge) RunWhole(ctx context.Context, n *playbook.Node, rt *route.Route
 	})
 	var defaults any
 	if slices.Contains(choosesAModule, t.Module) {
-		if defaults, err = (acting{b, n, rt, t}).defaults(); err != nil {
+		if defaults, err = (actionCall{b, n, rt, t}).defaults(); err != nil {
 			return nil, err
 		}
 	}
@@ -108,7 +108,7 @@ func (b *Bridge) rememberPython(rt *route.Route, result *templating.Dict) {
 	facts, _ := result.Value("ansible_facts").(*templating.Dict)
 	python, _ := facts.Value("discovered_interpreter_python").(string)
 	chosen := rt.Setting(config.Python, "ansible_python_interpreter")
-	if discoverable.MatchString(python) && (chosen == "" || strings.HasPrefix(chosen, "auto")) {
+	if discoverable.MatchString(python) && action.DiscoversPython(chosen) {
 		b.pythons.LoadOrStore(rt.Identity(), python)
 	}
 }

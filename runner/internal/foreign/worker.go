@@ -106,8 +106,7 @@ func (w *worker) ask(ctx context.Context, r request, result any, l listener) err
 	}
 	switch {
 	case err != nil:
-		w.helper.drop(w)
-		w.conn.Close()
+		w.Close()
 		return err
 	case ended.Unreachable != "":
 		return &transport.UnreachableError{Reason: ended.Unreachable}

@@ -80,6 +80,8 @@ type Watcher struct {
 	Stream   *emit.Stream
 	Silenced []string
 
+	ranOnceFor sync.Map // a run_once task's *playbook.Node → the host for which it first ran
+
 	mu       sync.Mutex
 	reported map[finding]int // the row in which each was first seen
 	claims   map[claim]*claimants
@@ -88,13 +90,6 @@ type Watcher struct {
 type finding struct {
 	kind string
 	pos  templating.Pos
-}
-
-// Count is how many hazards were reported.
-func (w *Watcher) Count() int {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return len(w.reported)
 }
 
 // report sends a hazard, once for each task. It returns the kind if this row is the one that has it, so that
@@ -136,8 +131,8 @@ func (w *Watcher) silent(t *Task, kind string) bool {
 	return slices.Contains(kinds, kind) || slices.Contains(kinds, "all")
 }
 
-// Foresee looks at what hosts are about to do. It returns, by host, the kind of a hazard that concerns it.
-func (w *Watcher) Foresee(t *Task, visits []Visit) map[string]string {
+// Before looks at what hosts are about to do. It returns, by host, the kind of a hazard that concerns it.
+func (w *Watcher) Before(t *Task, visits []Visit) map[string]string {
 	found := map[string]string{}
 	note := func(kind string, hosts ...string) {
 		for _, host := range hosts {
@@ -165,8 +160,8 @@ func (w *Watcher) Foresee(t *Task, visits []Visit) map[string]string {
 		}
 	}
 	for _, c := range table {
-		if c.crowd != nil {
-			kind, hosts := c.crowd(w, t, sure)
+		if c.allVisits != nil {
+			kind, hosts := c.allVisits(w, t, sure)
 			note(kind, hosts...)
 		}
 	}
@@ -193,14 +188,12 @@ func (w *Watcher) After(t *Task, turn Turn) (kind string) {
 	return kind
 }
 
-// Crowds are the traits of the modules that can go wrong when several hosts run them on one machine.
-const Crowds = spec.EditsFile | spec.WritesFile | spec.RunsCommand | spec.GathersFacts
+// SharingTraits are the traits of the modules that can go wrong when several hosts run them on one machine.
+const SharingTraits = spec.EditsFile | spec.WritesFile | spec.RunsCommand | spec.GathersFacts
 
 func text(args *templating.Dict, names ...string) string {
-	for _, name := range names {
-		if v, _ := args.Get(name); v != nil {
-			return templating.Str(v)
-		}
+	if v := playbook.First(args, names...); v != nil {
+		return templating.Str(v)
 	}
 	return ""
 }
@@ -211,12 +204,4 @@ func machine(rt *route.Route) string {
 		return "the controller"
 	}
 	return rt.Machine()
-}
-
-// public gives text from a task's arguments, unless the task hides them.
-func public(t *Task, text, otherwise string) string {
-	if t.Node.MayHide() {
-		return otherwise
-	}
-	return emit.Cut(text, 80)
 }

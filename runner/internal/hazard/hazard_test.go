@@ -102,7 +102,7 @@ func TestASlipIsNotAnotherName(t *testing.T) {
 		a, b string
 		want bool
 	}{{"lb-main", "lb-mian", true}, {"bastion", "bastoin", true}, {"proxy", "prox", true}, {"db", "lb", false}, {"web", "wiki", false}} {
-		if slip(c.a, c.b) != c.want {
+		if isTypoOf(c.a, c.b) != c.want {
 			t.Errorf("%s and %s", c.a, c.b)
 		}
 	}

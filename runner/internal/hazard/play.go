@@ -10,14 +10,14 @@ import (
 	"playhead/templating"
 )
 
-// Unseen reports a keyword of a play, which is t, that reads a variable which only hosts have.
-func (w *Watcher) Unseen(t *Task, keyword, variable string, holders []string) string {
+// PlayCannotSee reports a keyword of a play, which is t, that reads a variable which only hosts have.
+func (w *Watcher) PlayCannotSee(t *Task, keyword, variable string, holders []string) string {
 	return w.report(t, PlayCannotSee, holders, keyword+": \"{{ hostvars['"+holders[0]+"']."+variable+" }}\"\n# or define "+variable+" in the play's vars, or with -e",
 		"The inventory defines '%s' for %s, but %s cannot see it, because it is worked out without any host's variables.", variable, holders[0], keyword)
 }
 
-// ToleranceInVain reports a play in batches whose max_fail_percentage says that all may fail.
-func (w *Watcher) ToleranceInVain(t *Task) string {
+// BatchEndsRun reports a play in batches whose max_fail_percentage says that all may fail.
+func (w *Watcher) BatchEndsRun(t *Task) string {
 	return w.report(t, BatchEndsRun, nil, "# to go on after a failed batch, put the tasks in a block with:\nrescue:\n  - meta: end_host",
 		"The run ends when every host of one batch has failed, and no max_fail_percentage changes that.")
 }

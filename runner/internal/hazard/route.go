@@ -34,24 +34,24 @@ func (w *Watcher) unknownDelegate(t *Task, v Visit) string {
 		return ""
 	}
 	hosts := []string{v.Host}
-	if members, isGroup := inv.Groups().Get(name); isGroup && len(playbook.List(members)) > 0 {
+	if members := playbook.List(inv.Groups().Value(name)); len(members) > 0 {
 		return w.report(t, UnknownDelegate, hosts, "delegate_to: \"{{ item }}\"\nloop: \"{{ groups['"+name+"'] }}\"",
-			"'%s' is a group, but %s will dial it as a machine of that name, not as %s.", name, v.Host, templating.Str(playbook.List(members)[0]))
+			"'%s' is a group, but %s will dial it as a machine of that name, not as %s.", name, v.Host, templating.Str(members[0]))
 	}
 	if _, isVariable := v.Scope.Winner(name); v.Route.Delegate.Written == "" && (isVariable || expression.MatchString(name)) {
 		return w.report(t, UnknownDelegate, hosts, "delegate_to: \"{{ "+name+" }}\"",
 			"'%s' has no braces, so %s will dial a machine of that very name.", name, v.Host)
 	}
-	all, _ := inv.Groups().Get("all")
+	all := playbook.Texts(inv.Groups().Value("all"))
 	known := []string{"localhost"}
-	for _, host := range playbook.List(all) {
-		// An address, or web4 beside web3, is more likely another machine than a slip.
-		if other := templating.Str(host); withoutDigits(other) != withoutDigits(name) || sameNumber(other, name) {
+	for _, other := range all {
+		// An address, or web4 beside web3, is more likely another machine than a typo.
+		if withoutDigits(other) != withoutDigits(name) || sameNumber(other, name) {
 			known = append(known, other)
 		}
 	}
-	isAddressOf := func(host any) bool { return w.ownAddress(t, templating.Str(host)) == name }
-	if near := templating.Suggest(name, known); near != "" && slip(name, near) && !slices.ContainsFunc(playbook.List(all), isAddressOf) {
+	isAddressOf := func(host string) bool { return w.ownAddress(t, host) == name }
+	if near := templating.Suggest(name, known); near != "" && isTypoOf(name, near) && !slices.ContainsFunc(all, isAddressOf) {
 		return w.report(t, UnknownDelegate, hosts, "delegate_to: "+near,
 			"'%s' is not in the inventory, though %s is: %s will dial '%s' with none of %s's variables.", name, near, v.Host, name, near)
 	}
@@ -69,8 +69,8 @@ func sameNumber(a, b string) bool {
 	return leadingZeros.ReplaceAllString(a, "$1") == leadingZeros.ReplaceAllString(b, "$1")
 }
 
-// slip reports whether two names differ by no more than a short stretch, and are long enough for that to tell.
-func slip(a, b string) bool {
+// isTypoOf reports whether two names differ by no more than a short stretch, and are long enough for that to tell.
+func isTypoOf(a, b string) bool {
 	a, b = strings.ToLower(a), strings.ToLower(b)
 	shortest := min(len(a), len(b))
 	for a != "" && b != "" && a[0] == b[0] {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/internal/emit"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/playbook"
 	"playhead/templating"
@@ -29,9 +30,9 @@ type claimants struct {
 	differs bool
 }
 
-// stake files each visit under what it claims, and returns the first claim that several hosts have made.
+// addClaims files each visit under what it claims, and returns the first claim that several hosts have made.
 // what gives "" for a visit that claims nothing.
-func (w *Watcher) stake(key claim, visits []Visit, what func(Visit) string, compare bool) (claim, *claimants) {
+func (w *Watcher) addClaims(key claim, visits []Visit, what func(Visit) string, compare bool) (claim, *claimants) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.claims == nil {
@@ -93,9 +94,13 @@ func place(v Visit, path string) string {
 	return path + "\x00" + v.Route.User.Value + "\x00" + v.Route.Endpoint.Become.User
 }
 
+// shown gives the path of a place for a message, unless the task hides its arguments.
 func shown(t *Task, what string) string {
+	if t.Node.MayHide() {
+		return "one file"
+	}
 	path, _, _ := strings.Cut(what, "\x00")
-	return public(t, path, "one file")
+	return emit.Cut(path, 80)
 }
 
 func (w *Watcher) sharedFile(t *Task, visits []Visit) (string, []string) {
@@ -103,7 +108,7 @@ func (w *Watcher) sharedFile(t *Task, visits []Visit) (string, []string) {
 	if !t.AtOnce || !t.Traits.Has(spec.EditsFile) {
 		return "", nil
 	}
-	file, c := w.stake(claim{kind: SharedFile, node: t.Node, row: t.Row}, visits, func(v Visit) string {
+	file, c := w.addClaims(claim{kind: SharedFile, node: t.Node, row: t.Row}, visits, func(v Visit) string {
 		path := text(v.Known, "path", "dest", "destfile", "cron_file")
 		switch {
 		case path != "" || v.Args == nil:
@@ -135,7 +140,7 @@ func (w *Watcher) overwrittenFile(t *Task, visits []Visit) (string, []string) {
 	if t.Once {
 		key.row = t.Row
 	}
-	file, c := w.stake(key, visits, func(v Visit) string {
+	file, c := w.addClaims(key, visits, func(v Visit) string {
 		dest := text(v.Args, "dest")
 		if force, ok := templating.Bool(text(v.Args, "force")); ok && !force {
 			return ""
@@ -158,8 +163,7 @@ func (w *Watcher) overwrittenFile(t *Task, visits []Visit) (string, []string) {
 // readsOnly reports whether the author has said that the task changes nothing, or waits for something.
 func readsOnly(n *playbook.Node) bool {
 	if s := n.Get(playbook.ChangedWhen); s != nil {
-		changes, isFlag := templating.Bool(s.Value)
-		return isFlag && !changes
+		return saysFalse(s.Value)
 	}
 	return n.Get(playbook.Until) != nil
 }
@@ -169,7 +173,7 @@ func (w *Watcher) repeatedOnDelegate(t *Task, visits []Visit) (string, []string)
 	if !n.IsHandler && !t.Traits.Has(spec.RunsCommand) || n.Module.Hostless || readsOnly(n) || t.Once || n.Get(playbook.Throttle) != nil {
 		return "", nil
 	}
-	_, c := w.stake(claim{kind: RepeatedOnDelegate, node: n, row: t.Row}, visits, func(v Visit) string {
+	_, c := w.addClaims(claim{kind: RepeatedOnDelegate, node: n, row: t.Row}, visits, func(v Visit) string {
 		if v.Args == nil || v.Route.Delegate.Value == "" {
 			return ""
 		}
@@ -199,30 +203,19 @@ func (w *Watcher) runOnceRepeats(t *Task, visits []Visit) (string, []string) {
 	if !t.Free && (n.IsHandler || strings.Contains(templating.Repr([]any{n.Args, n.Vars, loopItems(n)}), "play_batch")) {
 		return "", nil
 	}
-	w.mu.Lock()
-	key := claim{kind: RunOnceRepeats, node: n}
-	if w.claims == nil {
-		w.claims = map[claim]*claimants{}
-	}
-	earlier := w.claims[key]
-	if earlier == nil {
-		w.claims[key] = &claimants{hosts: []string{visits[0].Host}}
-	}
-	w.mu.Unlock()
 	host := visits[0].Host
-	if earlier == nil || earlier.hosts[0] == host {
-		return "", nil
-	}
-	if !t.Free && isRead(n) {
+	earlier, _ := w.ranOnceFor.LoadOrStore(n, host)
+	first := earlier.(string)
+	if first == host || !t.Free && isRead(n) {
 		return "", nil
 	}
 	const fix = "when: inventory_hostname == ansible_play_hosts_all[0]"
 	if t.Free {
-		return w.report(t, RunOnceRepeats, []string{earlier.hosts[0], host}, fix,
-			"run_once has no effect unless the strategy is linear: the task runs for %s, for %s, and for every other host.", earlier.hosts[0], host), []string{host}
+		return w.report(t, RunOnceRepeats, []string{first, host}, fix,
+			"run_once has no effect unless the strategy is linear: the task runs for %s, for %s, and for every other host.", first, host), []string{host}
 	}
-	return w.report(t, RunOnceRepeats, []string{earlier.hosts[0], host}, fix,
-		"run_once means once in each serial batch: the task ran for %s, and runs again for %s in batch %d.", earlier.hosts[0], host, t.Batch), []string{host}
+	return w.report(t, RunOnceRepeats, []string{first, host}, fix,
+		"run_once means once in each serial batch: the task ran for %s, and runs again for %s in batch %d.", first, host, t.Batch), []string{host}
 }
 
 // isRead reports whether the play uses a task's result. run_once gives that only to its own batch, so each needs a run.

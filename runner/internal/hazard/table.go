@@ -42,27 +42,27 @@ type check struct {
 	kind string
 	// task looks at a task as it is written, before any host starts on it.
 	task func(*Watcher, *Task) string
-	// visit looks at one host's route, and crowd at those of all the hosts that are sure to run the task. Both are
+	// visit looks at one host's route, and allVisits at those of all the hosts that are sure to run the task. Both are
 	// asked only about tasks that are delegated, run once, or edit a machine that hosts share.
-	visit func(*Watcher, *Task, Visit) string
-	crowd func(*Watcher, *Task, []Visit) (kind string, hosts []string)
+	visit     func(*Watcher, *Task, Visit) string
+	allVisits func(*Watcher, *Task, []Visit) (kind string, hosts []string)
 	// turn looks at a turn that was not skipped, if it notifies or sets a variable: after it, or in its place in a plan.
 	turn func(*Watcher, *Task, Turn) string
 }
 
 // table has every hazard. One without a function has a method of Watcher's, which package inspect calls at a moment of its own.
 var table = []check{
-	{kind: SharedFile, crowd: (*Watcher).sharedFile},
-	{kind: OverwrittenFile, crowd: (*Watcher).overwrittenFile},
+	{kind: SharedFile, allVisits: (*Watcher).sharedFile},
+	{kind: OverwrittenFile, allVisits: (*Watcher).overwrittenFile},
 	{kind: FactsNotGathered},
 	{kind: UnknownDelegate, visit: (*Watcher).unknownDelegate},
 	{kind: WrongMachine, visit: (*Watcher).wrongMachine},
 	{kind: BecomeOnController, visit: (*Watcher).becomeOnController},
 	{kind: FactsOnWrongHost, visit: (*Watcher).factsOnWrongHost},
 	{kind: DelegateBeforeWhen},
-	{kind: RepeatedOnDelegate, crowd: (*Watcher).repeatedOnDelegate},
+	{kind: RepeatedOnDelegate, allVisits: (*Watcher).repeatedOnDelegate},
 	{kind: HandlerElsewhere},
-	{kind: RunOnceRepeats, crowd: (*Watcher).runOnceRepeats},
+	{kind: RunOnceRepeats, allVisits: (*Watcher).runOnceRepeats},
 	{kind: RunOnceSkipped},
 	{kind: HostsDropped},
 	{kind: OtherRun},

@@ -27,13 +27,13 @@ func (in *Inspector) BeginBatch(b *outline.Batch) {
 		written, t := at(keyword)
 		for _, name := range undefinedIn(written, renderer.Env, scope) {
 			if holder := in.holder(play, name); holder != "" {
-				in.Watcher.Unseen(t, keyword, name, []string{holder})
+				in.Watcher.PlayCannotSee(t, keyword, name, []string{holder})
 			}
 		}
 	}
 	if play.MaxFail >= 100 && len(play.Batches) > 1 {
 		_, t := at("max_fail_percentage")
-		in.Watcher.ToleranceInVain(t)
+		in.Watcher.BatchEndsRun(t)
 	}
 }
 

@@ -26,7 +26,7 @@ func (in *Inspector) routes(t *turn.Task, items func(*ledger.Host) []turn.Item) 
 		}
 	}
 	described := in.describe(t)
-	found := in.Watcher.Foresee(described, visits)
+	found := in.Watcher.Before(described, visits)
 	if !skipped || !described.Once || picksOneHost(t.Node) {
 		return found
 	}
@@ -46,7 +46,7 @@ func visitOf(item turn.Item) hazard.Visit {
 		Host: item.Task.Host.Name, Scope: item.Scope.Traced(nil), Route: item.Route, RouteErr: item.RouteErr, Args: item.Args, Known: item.Args,
 		Skipped: item.Skipped(), Unsure: item.Unknown.When != "" || item.Err() != nil,
 	}
-	if item.Unknown.Args != "" && turn.Traits(item.Module).Has(hazard.Crowds|spec.SetsNamedVariables) {
+	if item.Unknown.Args != "" && turn.Traits(item.Module).Has(hazard.SharingTraits|spec.SetsNamedVariables) {
 		v.Known = item.Task.KnownArguments(item.Prepared)
 	}
 	if v.RouteErr != nil {
@@ -72,7 +72,7 @@ func (in *Inspector) routesMatter(t *turn.Task) bool {
 	case n.Get(playbook.DelegateTo) != nil || t.Once != ledger.ForEach:
 		return true
 	}
-	return (n.IsHandler || turn.Traits(n.Module).Has(hazard.Crowds)) && len(t.Play().Hosts) > 1 && in.sharesMachines(t.Play())
+	return (n.IsHandler || turn.Traits(n.Module).Has(hazard.SharingTraits)) && len(t.Play().Hosts) > 1 && in.sharesMachines(t.Play())
 }
 
 // sharesMachines reports whether two of a play's hosts are one machine.

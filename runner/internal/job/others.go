@@ -4,12 +4,12 @@ import (
 	"context"
 	"time"
 
-	"playhead/runner/internal/action/control"
 	"playhead/runner/internal/execute"
 	"playhead/runner/internal/lookahead"
 	"playhead/runner/internal/others"
 	"playhead/runner/internal/turn"
 	"playhead/runner/internal/wire"
+	"playhead/runner/lib/wait"
 )
 
 // runAmongOthers runs a call that the journal has been told of, unless another run is at work on its host. It then fails the
@@ -36,7 +36,7 @@ func (j *job) runAmongOthers(ctx context.Context, call *execute.Call, r *result)
 				said = waitFor
 				runner.Executor.Progress(j.task, j.turn, host+" waits for "+waitFor+" to end")
 			}
-			err = control.Sleep(j.waiting(), pause)
+			err = wait.Sleep(j.waiting(), pause)
 		}
 		runner.Executor.TimePassed()
 		if err != nil {

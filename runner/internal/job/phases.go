@@ -4,11 +4,11 @@ import (
 	"errors"
 	"time"
 
-	"playhead/runner/internal/action/control"
 	"playhead/runner/internal/debug"
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/lifetime"
 	"playhead/runner/internal/vars"
+	"playhead/runner/lib/wait"
 )
 
 // phase is where a job is in its current turn. Each has a method that gives the next.
@@ -63,7 +63,7 @@ func (j *job) prepare() phase {
 			return
 		}
 		if j.task.Index > 0 && j.task.Pause() > 0 {
-			_ = control.Sleep(j.waiting(), j.task.Pause()) // a later phase finds out why it was cut short
+			_ = wait.Sleep(j.waiting(), j.task.Pause()) // a later phase finds out why it was cut short
 			j.runner.Executor.TimePassed()
 		}
 		j.task.Render(j.turn)

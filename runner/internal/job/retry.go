@@ -6,13 +6,13 @@ import (
 	"time"
 
 	"playhead/runner/event"
-	"playhead/runner/internal/action/control"
 	"playhead/runner/internal/debug"
 	"playhead/runner/internal/execute"
 	"playhead/runner/internal/lifetime"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/turn"
 	"playhead/runner/internal/undo"
+	"playhead/runner/lib/wait"
 )
 
 // retryPolicy is a task's until, retries and delay.
@@ -170,7 +170,7 @@ func (j *job) betweenAttempts() phase {
 	var err error
 	interrupted := j.cancellable(func() {
 		report() // only now, so that a client which cancels on this event finds the job at work
-		err = control.Sleep(j.waiting(), j.retry.delay)
+		err = wait.Sleep(j.waiting(), j.retry.delay)
 	})
 	j.runner.Executor.TimePassed()
 	switch {

@@ -20,7 +20,7 @@ var passwordPrompt = lazily(`(?i)(passwor[dt]|mot de passe|contraseña|senha|wac
 // IsPasswordPrompt reports whether a line asks for a password.
 func IsPasswordPrompt(line string) bool { return passwordPrompt().MatchString(line) }
 
-// lazily spares each worker's start the compiling of what only a door uses.
+// lazily compiles a pattern on first use. Only a door needs these, and a worker should start quickly.
 func lazily(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
@@ -64,7 +64,6 @@ func (b Become) Wrap(script string) string {
 	if b == (Become{}) {
 		return shell
 	}
-	words := []string{cmp.Or(b.Exe, b.Method)}
 	flags, _ := shlex.Split(b.Flags) // Normal has checked them
 	switch b.Method {
 	case "sudo":
@@ -89,10 +88,7 @@ func (b Become) Wrap(script string) string {
 	case "su":
 		flags, shell = append(flags, b.User, "-c"), shlex.Quote(shell)
 	}
-	for _, flag := range flags {
-		words = append(words, shlex.Quote(flag))
-	}
-	return strings.Join(append(words, shell), " ")
+	return cmp.Or(b.Exe, b.Method) + " " + shlex.Join(flags...) + " " + shell
 }
 
 var (

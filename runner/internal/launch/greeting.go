@@ -18,10 +18,8 @@ const (
 	Stderr
 )
 
-const (
-	// heardLimit is how much of what a host prints outside the protocol is kept for a message.
-	heardLimit = 8 << 10
-)
+// outputLimit is how much of what a host prints outside the protocol is kept for a message.
+const outputLimit = 8 << 10
 
 // Greeting is the start of a session: it reads past login banners to the lines that carry its
 // marker, and answers become's password prompt on the way.
@@ -31,14 +29,14 @@ type Greeting struct {
 	Cancel  context.CancelCauseFunc
 	Process *Process
 	Streams [2]*bufio.Reader
-	Drained chan struct{} // closed when nothing more will be heard on stderr
+	Drained chan struct{} // closed when nothing more will come on stderr
 
 	become  Become
 	timer   *time.Timer
 	timeout time.Duration
 
 	mu       sync.Mutex
-	heard    [2][]byte
+	output   [2][]byte
 	answered bool
 	finished bool
 }
@@ -74,14 +72,14 @@ func (g *Greeting) Finish() {
 	g.timer.Stop()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.finished, g.heard = true, [2][]byte{}
+	g.finished, g.output = true, [2][]byte{}
 }
 
 // Next returns what follows the marker on the stream's next marked line.
 func (g *Greeting) Next(stream int) (string, error) {
 	r, mark := g.Streams[stream], []byte(g.Marker+":")
 	var line []byte
-	told := 0
+	noted := 0
 	for {
 		b, err := r.ReadByte()
 		if err != nil {
@@ -92,16 +90,16 @@ func (g *Greeting) Next(stream int) (string, error) {
 			if _, said, ok := bytes.Cut(line, mark); ok {
 				return string(bytes.TrimSpace(said)), nil
 			}
-		} else if r.Buffered() > 0 && len(line) < heardLimit {
+		} else if r.Buffered() > 0 && len(line) < outputLimit {
 			continue
 		}
-		g.noteOutput(stream, line[told:])
+		g.noteOutput(stream, line[noted:])
 		if b == '\n' {
 			line = line[:0]
-		} else if len(line) >= heardLimit {
-			line = append(line[:0], line[heardLimit/2:]...)
+		} else if len(line) >= outputLimit {
+			line = append(line[:0], line[outputLimit/2:]...)
 		}
-		told = len(line)
+		noted = len(line)
 	}
 }
 
@@ -117,12 +115,12 @@ func (g *Greeting) readStderr() {
 
 func (g *Greeting) noteOutput(stream int, text []byte) {
 	g.mu.Lock()
-	heard := append(g.heard[stream], text...)
-	g.heard[stream] = heard[max(0, len(heard)-heardLimit):]
-	prompted := !g.finished && g.become != (Become{}) && IsPasswordPrompt(string(heard[bytes.LastIndexByte(heard, '\n')+1:]))
+	output := append(g.output[stream], text...)
+	g.output[stream] = output[max(0, len(output)-outputLimit):]
+	prompted := !g.finished && g.become != (Become{}) && IsPasswordPrompt(string(output[bytes.LastIndexByte(output, '\n')+1:]))
 	again := g.answered
 	if prompted {
-		g.heard[stream], g.answered = nil, true
+		g.output[stream], g.answered = nil, true
 	}
 	g.mu.Unlock()
 
@@ -159,7 +157,7 @@ func (g *Greeting) Explain() error {
 		return err
 	}
 	g.mu.Lock()
-	said, answered := string(g.heard[Stdout])+string(g.heard[Stderr]), g.answered
+	said, answered := string(g.output[Stdout])+string(g.output[Stderr]), g.answered
 	g.mu.Unlock()
 	if err := g.become.refusal(said, answered); err != nil {
 		return err
@@ -177,7 +175,7 @@ func (g *Greeting) Explain() error {
 func (g *Greeting) LastOutput() string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	said := string(g.heard[Stdout]) + "\n" + string(g.heard[Stderr])
+	said := string(g.output[Stdout]) + "\n" + string(g.output[Stderr])
 	if g.become.Password != "" {
 		said = strings.ReplaceAll(said, g.become.Password, "********")
 	}

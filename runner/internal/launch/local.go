@@ -18,6 +18,7 @@ import (
 
 	"playhead/runner/internal/launch/session"
 	"playhead/runner/internal/wire"
+	"playhead/runner/lib/wait"
 )
 
 // agentGrace is how long an agent gets to end by itself once its input is closed. It outlasts the agent's own wind-down.
@@ -74,9 +75,7 @@ func (l Local) Start(ctx context.Context, c Command) (*Process, error) {
 			stop(cmd, p)
 		}
 		closeAll(ours)
-		select {
-		case <-p.Exited:
-		case <-time.After(agentGrace):
+		if !wait.For(p.Exited, agentGrace) {
 			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // it may have just exited
 		}
 	})
@@ -86,9 +85,7 @@ func (l Local) Start(ctx context.Context, c Command) (*Process, error) {
 // stop ends a command and its children, unless it is about to end by itself.
 func stop(cmd *exec.Cmd, p *Process) {
 	p.Stdin.Close()
-	select {
-	case <-p.Exited:
-	case <-time.After(200 * time.Millisecond):
+	if !wait.For(p.Exited, 200*time.Millisecond) {
 		session.End(cmd.Process.Pid)
 	}
 }

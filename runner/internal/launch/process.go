@@ -47,16 +47,6 @@ type Process struct {
 	Status         int // set before Exited is closed
 }
 
-// HasExited does not wait.
-func (p *Process) HasExited() bool {
-	select {
-	case <-p.Exited:
-		return true
-	default:
-		return false
-	}
-}
-
 // UnreachableError is a failure to reach a machine, or to stay connected to it.
 type UnreachableError struct {
 	Reason         string

@@ -27,6 +27,7 @@ import (
 	"playhead/runner/internal/vars"
 	"playhead/runner/internal/wire"
 	"playhead/runner/lib/account"
+	"playhead/runner/lib/wait"
 )
 
 // Policy says what a run does about another.
@@ -172,12 +173,10 @@ type Meeting struct {
 // Meet decides about the runs that a host has named. An error fails the task. Otherwise the call is to be made again: at once, or
 // if a run is named, after a wait.
 func (w *Watch) Meet(ctx context.Context, m Meeting) (waitFor string, err error) {
-	select {
-	case w.asking <- struct{}{}:
-		defer func() { <-w.asking }()
-	case <-ctx.Done():
-		return "", context.Cause(ctx)
+	if err := wait.Acquire(ctx, w.asking); err != nil {
+		return "", err
 	}
+	defer func() { <-w.asking }()
 	for _, other := range m.Others {
 		w.mu.Lock()
 		accepted, awaited := slices.Contains(w.accepted, other.ID), w.awaited[other.ID]

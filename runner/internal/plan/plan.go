@@ -66,7 +66,7 @@ func (p *Planner) OpenPlay(e outline.Entry) (*outline.Play, error) {
 	play.UnsureGroup = p.groups.isUnsure
 	err = play.Decide()
 	_, unknown := errors.AsType[vars.Unknown](err)
-	if unknown || errors.Is(err, templating.ErrEffect) || turn.IsUndefined(err) && len(p.summary.tasks) > 0 {
+	if unknown || errors.Is(err, templating.ErrEffect) || turn.IsUndefined(err) && p.summary.running != nil {
 		p.summary.plays = append(p.summary.plays, e.Play.Root.Pos)
 		p.leftOut = "a play that the plan leaves out"
 		p.Store.MarkUnknown("groups", p.leftOut)

@@ -3,7 +3,6 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"playhead/runner/event"
 	"playhead/runner/internal/emit"
@@ -12,17 +11,16 @@ import (
 
 // summary is how much a plan has, and what it could not see.
 type summary struct {
-	tasks, unsure   map[event.Key]bool // a task counts once, however many batches take it
+	// A task counts once, however many batches take it. Both are nil until the first task.
 	running         map[event.Key]bool // those that some host may run
+	unsure          map[event.Key]bool
 	includes, plays []templating.Pos
 }
 
 func (u *summary) count(task event.Key, runs, unsure bool) {
-	if u.tasks == nil {
-		u.tasks, u.unsure = map[event.Key]bool{}, map[event.Key]bool{}
-		u.running = map[event.Key]bool{}
+	if u.running == nil {
+		u.running, u.unsure = map[event.Key]bool{}, map[event.Key]bool{}
 	}
-	u.tasks[task] = true
 	if runs {
 		u.running[task] = true
 	}
@@ -57,5 +55,5 @@ func (u *summary) sentence(stream *emit.Stream, gathered bool) string {
 	case !gathered:
 		return text + " With --gather, what depends on facts becomes known."
 	}
-	return strings.TrimSpace(text)
+	return text
 }

@@ -9,8 +9,8 @@ import (
 // applied gives an include's apply, with its templates as they were rendered for the include. Ansible leaves those of a
 // looped include_tasks to each included task, and so does a look ahead that could not render them.
 func (n *Node) applied(args *templating.Dict) *templating.Dict {
-	written, _ := first(n.Args, "apply").(*templating.Dict)
-	rendered, ok := first(args, "apply").(*templating.Dict)
+	written, _ := n.Args.Value("apply").(*templating.Dict)
+	rendered, ok := args.Value("apply").(*templating.Dict)
 	if written == nil || !ok || n.Kind == IncludeTasks && n.Loop != nil {
 		return written
 	}

@@ -28,8 +28,8 @@ func (n *Node) RoleInclude() (included *Node, task *templating.Dict) {
 	}
 	vars, apply := templating.NewDict(), templating.NewDict()
 	for _, at := range slices.Backward(slices.Collect(included.Lineage())) {
-		overlay(vars, at.Vars)
-		overlay(vars, at.Params)
+		Overlay(vars, at.Vars)
+		Overlay(vars, at.Params)
 	}
 	for _, key := range routeKeys {
 		if s := included.Get(key); s != nil && s.From.Kind != Root {

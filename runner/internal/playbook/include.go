@@ -88,18 +88,17 @@ func (l *Loader) shape(n *Node, settings []Setting) error {
 
 // MetaAction is what a meta task does.
 func (n *Node) MetaAction() string {
-	action, _ := n.Args.Get(RawParams)
-	return strings.TrimSpace(templating.Str(action))
+	return strings.TrimSpace(templating.Str(n.Args.Value(RawParams)))
 }
 
 // bareInclude reads `include: FILE k=v`, which Ansible has dropped. Its keywords reach its tasks either way.
 func (l *Loader) bareInclude(n *Node, settings []Setting) error {
 	vars := templating.NewDict()
-	overlay(vars, n.Vars)
-	overlay(vars, n.Args)
+	Overlay(vars, n.Vars)
+	Overlay(vars, n.Args)
 	vars.Delete(RawParams)
 	n.Vars = vars
-	file, _ := n.Args.Get(RawParams)
+	file := n.Args.Value(RawParams)
 	if file == nil {
 		return errorAt(n, n.Pos, "the include names no file")
 	}
@@ -148,16 +147,7 @@ func (n *Node) checkRoleOptions(more ...string) error {
 	return n.checkOptions(append(more, roleOptions...)...)
 }
 
-func (n *Node) roleArg() any { return first(n.Args, "name", "role") }
-
-func first(d *templating.Dict, keys ...string) any {
-	for _, key := range keys {
-		if v, _ := d.Get(key); v != nil {
-			return v
-		}
-	}
-	return nil
-}
+func (n *Node) roleArg() any { return First(n.Args, "name", "role") }
 
 // staticArgs renders the arguments of an import, which happens before there is any host.
 func (l *Loader) staticArgs(n *Node) (*templating.Dict, error) {
@@ -176,7 +166,7 @@ func (l *Loader) importTasks(n *Node) error {
 	if err != nil {
 		return err
 	}
-	name := strings.TrimSpace(templating.Str(first(args, RawParams, "file")))
+	name := strings.TrimSpace(templating.Str(First(args, RawParams, "file")))
 	n.Kind = Import
 	if n.Name == nil {
 		n.Name = name
@@ -201,18 +191,18 @@ func (l *Loader) importRole(n *Node) error {
 
 func (l *Loader) roleRequest(n *Node, args *templating.Dict, public bool) roleRequest {
 	flag := func(name string, otherwise bool) bool {
-		if b, ok := templating.Bool(first(args, name)); ok && has(args, name) {
+		if b, ok := templating.Bool(args.Value(name)); ok {
 			return b
 		}
 		return otherwise
 	}
 	request := roleRequest{
-		name: templating.Str(first(args, "name", "role")), pos: n.Pos, fromTask: true, from: map[string]string{},
+		name: templating.Str(First(args, "name", "role")), pos: n.Pos, fromTask: true, from: map[string]string{},
 		identity:   templating.Repr(n.Vars),
 		duplicates: flag("allow_duplicates", true), public: flag("public", public), unchecked: !flag("rolespec_validate", true),
 	}
 	for _, part := range roleParts {
-		if file := first(args, part+"_from"); file != nil {
+		if file := args.Value(part + "_from"); file != nil {
 			request.from[part] = templating.Str(file)
 		}
 	}
@@ -222,13 +212,13 @@ func (l *Loader) roleRequest(n *Node, args *templating.Dict, public bool) roleRe
 // Target names what an include brings in, given its rendered arguments: a file's path, or a role.
 func (n *Node) Target(args *templating.Dict) string {
 	if n.Kind == IncludeRole {
-		return templating.Str(first(args, "name", "role"))
+		return templating.Str(First(args, "name", "role"))
 	}
-	return disk(nil).findTasks(strings.TrimSpace(templating.Str(first(args, RawParams, "file"))), n)
+	return disk(nil).findTasks(strings.TrimSpace(templating.Str(First(args, RawParams, "file"))), n)
 }
 
 // Include loads what an include brings in. params holds the loop's variables, if it loops.
-// The caller adopts the roles and handlers that come with it: see Node.Brings.
+// The caller adopts the roles and handlers that come with it: see Brings.
 func (l *Loader) Include(include *Node, args, params *templating.Dict) (*Node, error) {
 	n := include.child(Included, include.Pos)
 	n.Name, n.Params = include.Target(args), params
@@ -238,7 +228,7 @@ func (l *Loader) Include(include *Node, args, params *templating.Dict) (*Node, e
 	}
 	if apply := include.applied(args); apply != nil {
 		name := n.Name
-		if err := l.adopt(n, apply, onBlock, "apply", "name", "vars"); err != nil {
+		if err := l.setKeywords(n, apply, onBlock, "apply", "name", "vars"); err != nil {
 			return nil, err
 		}
 		n.Name = name
@@ -253,8 +243,8 @@ func (l *Loader) Include(include *Node, args, params *templating.Dict) (*Node, e
 		request.identity += templating.Repr(params)
 	}
 	use, err := l.useRole(request, n)
-	if problem, ok := errors.AsType[*Error](err); ok && first(args, "rescuable") != nil {
-		problem.NotFound, _ = templating.Bool(first(args, "rescuable"))
+	if problem, ok := errors.AsType[*Error](err); ok && args.Value("rescuable") != nil {
+		problem.NotFound, _ = templating.Bool(args.Value("rescuable"))
 	}
 	if err != nil {
 		return nil, err

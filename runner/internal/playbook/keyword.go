@@ -172,17 +172,6 @@ func (n *Node) MayHide() bool {
 	return on || !isFlag
 }
 
-// List reads a keyword that takes one value or several.
-func List(v any) []any {
-	switch v := v.(type) {
-	case nil:
-		return nil
-	case []any:
-		return v
-	}
-	return []any{v}
-}
-
 func (n *Node) set(s Setting) {
 	s.Outer = n.keywords[s.Key]
 	n.keywords[s.Key] = &s
@@ -194,7 +183,7 @@ func (l *Loader) keyword(n *Node, entry *templating.Dict, name string, where pla
 	if !ok {
 		return Setting{}, false, nil
 	}
-	value, _ := entry.Get(name)
+	value := entry.Value(name)
 	s := Setting{Key: key, Value: value, Pos: entry.KeyPos(name), From: n}
 	if name != key.String() {
 		l.Notice(s.Pos, "'"+name+"' is an older spelling; today it is '"+key.String()+"'")
@@ -220,8 +209,8 @@ func (l *Loader) keyword(n *Node, entry *templating.Dict, name string, where pla
 	return s, true, nil
 }
 
-// adopt sets every keyword of entry on n, but for the keys in own, which the caller reads itself.
-func (l *Loader) adopt(n *Node, entry *templating.Dict, where place, what string, own ...string) error {
+// setKeywords sets every keyword of entry on n, but for the keys in own, which the caller reads itself.
+func (l *Loader) setKeywords(n *Node, entry *templating.Dict, where place, what string, own ...string) error {
 	for k := range entry.All() {
 		name := templating.Str(k)
 		if slices.Contains(own, name) {
@@ -237,12 +226,12 @@ func (l *Loader) adopt(n *Node, entry *templating.Dict, where place, what string
 			n.set(s)
 		}
 	}
-	return l.nameAndVars(n, entry)
+	return n.setNameAndVars(entry)
 }
 
-func (l *Loader) nameAndVars(n *Node, entry *templating.Dict) error {
-	n.Name, _ = entry.Get("name")
-	switch vars, _ := entry.Get("vars"); vars := vars.(type) {
+func (n *Node) setNameAndVars(entry *templating.Dict) error {
+	n.Name = entry.Value("name")
+	switch vars := entry.Value("vars").(type) {
 	case nil:
 	case *templating.Dict:
 		n.Vars = vars

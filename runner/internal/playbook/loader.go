@@ -27,7 +27,7 @@ type Loader struct {
 	RolesPath       []string
 	CollectionsPath []string
 	PrivateRoleVars bool
-	// SpareUnknown passes over what is not a keyword of a task, with a notice.
+	// SpareUnknown skips what is not a keyword of a task, with a notice.
 	SpareUnknown bool
 	// Duplicate is templating.Reader's.
 	Duplicate func(at templating.Pos, key string) error

@@ -207,10 +207,7 @@ func (n *Node) Collections() []string {
 	if n.Role != nil {
 		names = slices.Clone(n.Role.collections)
 	}
-	for _, name := range n.Values(Collections) {
-		names = append(names, templating.Str(name))
-	}
-	return names
+	return append(names, Texts(n.Values(Collections))...)
 }
 
 // child starts a node that inherits from n.

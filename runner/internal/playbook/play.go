@@ -47,8 +47,7 @@ var promptKeys = []string{"name", "prompt", "default", "private", "confirm", "en
 
 // Option returns one of the keywords that only a play takes, unrendered, or nil.
 func (p *Play) Option(name string) (any, templating.Pos) {
-	v, _ := p.Root.entry.Get(name)
-	return v, p.Root.entry.KeyPos(name)
+	return p.Root.entry.Value(name), p.Root.entry.KeyPos(name)
 }
 
 // Nodes lists the play's tasks and flushes in order.
@@ -168,9 +167,9 @@ func (l *Loader) startPlay(dir string, imports []*templating.Dict, entry *templa
 		p.Root = n
 		var err error
 		if key := importKey(level); key != "" {
-			err = l.adopt(n, level, onRole, "import_playbook", "name", "vars", key)
+			err = l.setKeywords(n, level, onRole, "import_playbook", "name", "vars", key)
 		} else {
-			err = l.adopt(n, level, onPlay, "a play", playKeys...)
+			err = l.setKeywords(n, level, onPlay, "a play", playKeys...)
 		}
 		if err != nil {
 			return nil, err
@@ -266,10 +265,8 @@ func (p *Play) readPrompts() error {
 		if !ok || !has(prompt, "name") {
 			return errorAt(p.Root, pos, "each entry of vars_prompt needs a 'name'")
 		}
-		for key := range prompt.All() {
-			if name := templating.Str(key); !slices.Contains(promptKeys, name) {
-				return errorAt(p.Root, prompt.KeyPos(key), "'"+name+"' is not a keyword of vars_prompt").suggest(name, promptKeys)
-			}
+		if err := p.Root.checkKeys(prompt, "vars_prompt", promptKeys); err != nil {
+			return err
 		}
 		p.Prompts = append(p.Prompts, prompt)
 	}
@@ -311,8 +308,8 @@ func (l *Loader) checkPlayArguments(p *Play) error {
 	if err != nil {
 		return err
 	}
-	specs, _ := first(meta, "argument_specs").(*templating.Dict)
-	spec, ok := first(specs, templating.Str(name)).(*templating.Dict)
+	specs, _ := meta.Value("argument_specs").(*templating.Dict)
+	spec, ok := specs.Value(templating.Str(name)).(*templating.Dict)
 	if !ok {
 		return errorAt(p.Root, pos, path+" has no argument_specs named '"+templating.Str(name)+"'")
 	}

@@ -2,6 +2,7 @@ package playbook
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"slices"
 
@@ -76,11 +77,7 @@ func (l *Loader) reload(path string, old *file, nodes []*Node, r *Reloaded) erro
 
 // reloadNode gives a task as it is now. Of a node that holds others it renews only the vars.
 func (l *Loader) reloadNode(n *Node, oldDoc any, after []*templating.Dict, r *Reloaded) (*Node, error) {
-	source := n.source
-	if source == nil {
-		source = oldDoc
-	}
-	entry := counterpart(n, listed(source), after)
+	entry := counterpart(n, listed(cmp.Or(n.source, oldDoc)), after)
 	switch {
 	case entry == nil && n.source == nil: // it is no entry of a list of tasks
 		return nil, nil
@@ -88,7 +85,7 @@ func (l *Loader) reloadNode(n *Node, oldDoc any, after []*templating.Dict, r *Re
 		r.reshape(n.Pos.File)
 		return nil, nil
 	case n.Holds():
-		r.renew(n.Pos.File, first(n.entry, "vars"), first(entry, "vars"))
+		r.renew(n.Pos.File, n.entry.Value("vars"), entry.Value("vars"))
 		if !templating.Equal(ownKeys(n.entry), ownKeys(entry)) {
 			r.reshape(n.Pos.File)
 		}
@@ -135,8 +132,8 @@ func ownKeys(entry *templating.Dict) *templating.Dict {
 // isReordered reports whether any entry of one list stands at another place in a second of the same length.
 func isReordered(before, after []*templating.Dict) bool {
 	same := func(a, b *templating.Dict) bool {
-		name := first(a, "name")
-		return name != nil && templating.Equal(name, first(b, "name")) || templating.Equal(ownKeys(a), ownKeys(b))
+		name := a.Value("name")
+		return name != nil && templating.Equal(name, b.Value("name")) || templating.Equal(ownKeys(a), ownKeys(b))
 	}
 	for i, entry := range before {
 		if !same(entry, after[i]) && slices.ContainsFunc(after, func(other *templating.Dict) bool { return same(entry, other) }) {
@@ -148,7 +145,7 @@ func isReordered(before, after []*templating.Dict) bool {
 
 func counterpart(n *Node, before, after []*templating.Dict) *templating.Dict {
 	if n.Name != nil {
-		differs := func(d *templating.Dict) bool { return !templating.Equal(first(d, "name"), n.Name) }
+		differs := func(d *templating.Dict) bool { return !templating.Equal(d.Value("name"), n.Name) }
 		namesakes, candidates := slices.DeleteFunc(slices.Clone(before), differs), slices.DeleteFunc(slices.Clone(after), differs)
 		if i := slices.Index(namesakes, n.entry); i >= 0 && len(candidates) == len(namesakes) {
 			return candidates[i]
@@ -167,7 +164,7 @@ func listed(v any) []*templating.Dict {
 		if entry, ok := item.(*templating.Dict); ok {
 			found = append(found, entry)
 			for _, key := range holders {
-				found = append(found, listed(first(entry, key))...)
+				found = append(found, listed(entry.Value(key))...)
 			}
 		}
 	}

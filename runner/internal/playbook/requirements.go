@@ -17,7 +17,7 @@ func requiredIn(role, playbookDir string) string {
 			document, _ := templating.Reader{}.Load(file) // one that cannot be read gives no hint
 			entries := List(document)
 			if sections, ok := document.(*templating.Dict); ok {
-				entries = slices.Concat(List(first(sections, "roles")), List(first(sections, "collections")))
+				entries = slices.Concat(List(sections.Value("roles")), List(sections.Value("collections")))
 			}
 			if slices.ContainsFunc(entries, func(entry any) bool { return provides(entry, path.Base(role)) }) {
 				return file
@@ -29,7 +29,7 @@ func requiredIn(role, playbookDir string) string {
 
 func provides(entry any, role string) bool {
 	if fields, ok := entry.(*templating.Dict); ok {
-		entry = first(fields, "name", "role", "src")
+		entry = First(fields, "name", "role", "src")
 	}
 	// The short form is SOURCE[,VERSION[,NAME]].
 	parts := strings.Split(templating.Str(entry), ",")

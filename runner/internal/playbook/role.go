@@ -1,6 +1,7 @@
 package playbook
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"iter"
@@ -68,7 +69,7 @@ func (l *Loader) listedRoles(v any, parent *Node, pos templating.Pos) ([]*Node, 
 		name := item
 		switch item := item.(type) {
 		case *templating.Dict:
-			request.entry, request.pos, name = item, item.Pos(), first(item, "role", "name", "src")
+			request.entry, request.pos, name = item, item.Pos(), First(item, "role", "name", "src")
 		case *templating.Text:
 			request.pos = item.Pos()
 		}
@@ -114,7 +115,7 @@ func (l *Loader) useRole(request roleRequest, parent *Node) (*Node, error) {
 		return nil, err
 	}
 	role.Identity = fmt.Sprint(role.Path, request.from, request.fromTask, request.identity, templating.Repr(role.Params),
-		templating.Repr(first(request.entry, "when")), templating.Repr(first(request.entry, "tags")), templating.Repr(role.Given))
+		templating.Repr(request.entry.Value("when")), templating.Repr(request.entry.Value("tags")), templating.Repr(role.Given))
 	if role.Defaults, err = l.roleVars(n, "defaults", request.from["defaults"]); err != nil {
 		return nil, err
 	}
@@ -154,7 +155,7 @@ func (l *Loader) roleEntry(n *Node, entry *templating.Dict) error {
 			own = append(own, name)
 		}
 	}
-	err := l.adopt(n, entry, onRole, "a role", own...)
+	err := l.setKeywords(n, entry, onRole, "a role", own...)
 	n.Name, n.Role.Given, n.Vars = n.Role.Name, n.Vars, nil
 	n.yieldToCaller()
 	return err
@@ -183,14 +184,12 @@ func (l *Loader) roleBody(n *Node, request roleRequest) error {
 	if err != nil {
 		return err
 	}
-	role.AllowDuplicates, _ = templating.Bool(first(meta, "allow_duplicates"))
+	role.AllowDuplicates, _ = templating.Bool(meta.Value("allow_duplicates"))
 	if request.fromTask {
 		role.AllowDuplicates = request.duplicates
 	}
-	for _, name := range List(first(meta, "collections")) {
-		role.collections = append(role.collections, templating.Str(name))
-	}
-	if n.Tasks, err = l.listedRoles(first(meta, "dependencies"), n, meta.KeyPos("dependencies")); err != nil {
+	role.collections = append(role.collections, Texts(meta.Value("collections"))...)
+	if n.Tasks, err = l.listedRoles(meta.Value("dependencies"), n, meta.KeyPos("dependencies")); err != nil {
 		return err
 	}
 	for _, use := range n.Tasks {
@@ -228,19 +227,14 @@ func (l *Loader) checkArguments(n *Node, meta *templating.Dict, entry string) er
 	if err != nil {
 		return err
 	}
-	if own != nil {
-		meta = own
-	}
-	if entry == "" {
-		entry = "main"
-	}
-	specs, _ := first(meta, "argument_specs").(*templating.Dict)
-	spec, _ := first(specs, entry).(*templating.Dict)
+	entry = cmp.Or(entry, "main")
+	specs, _ := cmp.Or(own, meta).Value("argument_specs").(*templating.Dict)
+	spec, _ := specs.Value(entry).(*templating.Dict)
 	if spec.Len() == 0 {
 		return nil
 	}
 	title := "Validating arguments against arg spec '" + entry + "'"
-	if about := first(spec, "short_description"); about != nil {
+	if about := spec.Value("short_description"); about != nil {
 		title += " - " + templating.Str(about)
 	}
 	context := templating.DictOf("type", "role", "name", n.Role.ShortName, "argument_spec_name", entry, "path", n.Role.Path)
@@ -255,7 +249,7 @@ func (l *Loader) checkArguments(n *Node, meta *templating.Dict, entry string) er
 func validation(parent *Node, title string, spec, context *templating.Dict) *Node {
 	n := parent.child(Task, spec.Pos())
 	n.Name, n.Action, n.Module = title, "validate_argument_spec", Module{Name: "validate_argument_spec", Hostless: true}
-	options, ok := first(spec, "options").(*templating.Dict)
+	options, ok := spec.Value("options").(*templating.Dict)
 	if !ok {
 		options = templating.NewDict()
 	}

@@ -52,26 +52,20 @@ func (l *Loader) node(entry *templating.Dict, parent *Node) (*Node, error) {
 	return n, l.task(n)
 }
 
-func has(d *templating.Dict, key string) bool {
-	_, ok := d.Get(key)
-	return ok
-}
-
 func (l *Loader) block(n *Node) error {
 	n.Kind = Block
 	if !has(n.entry, "block") {
 		return errorAt(n, n.Pos, "'rescue' and 'always' need a 'block' beside them")
 	}
-	if err := l.adopt(n, n.entry, onBlock, "a block", "name", "vars", "block", "rescue", "always"); err != nil {
+	if err := l.setKeywords(n, n.entry, onBlock, "a block", "name", "vars", "block", "rescue", "always"); err != nil {
 		return err
 	}
 	for _, section := range []struct {
 		key   string
 		nodes *[]*Node
 	}{{"block", &n.Tasks}, {"rescue", &n.Rescue}, {"always", &n.Always}} {
-		list, _ := n.entry.Get(section.key)
 		var err error
-		if *section.nodes, err = l.taskList(list, n, n.entry.KeyPos(section.key)); err != nil {
+		if *section.nodes, err = l.taskList(n.entry.Value(section.key), n, n.KeyPos(section.key)); err != nil {
 			return err
 		}
 	}
@@ -79,7 +73,7 @@ func (l *Loader) block(n *Node) error {
 }
 
 func (l *Loader) task(n *Node) error {
-	if err := l.nameAndVars(n, n.entry); err != nil {
+	if err := n.setNameAndVars(n.entry); err != nil {
 		return err
 	}
 	var settings []Setting
@@ -108,7 +102,7 @@ func (l *Loader) task(n *Node) error {
 		return err
 	}
 	if has(n.entry, "local_action") {
-		settings = append(settings, Setting{Key: DelegateTo, Value: "localhost", Pos: n.entry.KeyPos("local_action"), From: n})
+		settings = append(settings, Setting{Key: DelegateTo, Value: "localhost", Pos: n.KeyPos("local_action"), From: n})
 	}
 	// The collections keyword decides which modules there are, so it comes first.
 	for _, s := range settings {
@@ -123,7 +117,7 @@ func (l *Loader) task(n *Node) error {
 }
 
 func (n *Node) setLoop(key string, items any) error {
-	pos := n.entry.KeyPos(key)
+	pos := n.KeyPos(key)
 	switch {
 	case n.Loop != nil:
 		return errorAt(n, pos, "a task can have only one loop").hint("combine the lists, or put the inner loop in an included file")
@@ -140,21 +134,26 @@ func (n *Node) setLoop(key string, items any) error {
 }
 
 func (n *Node) setLoopControl() error {
-	value, _ := n.entry.Get("loop_control")
+	value := n.entry.Value("loop_control")
 	if value == nil {
 		return nil
 	}
 	control, ok := value.(*templating.Dict)
 	if !ok {
-		return errorAt(n, n.entry.KeyPos("loop_control"), "loop_control must be a dictionary, written out")
-	}
-	for key := range control.All() {
-		if name := templating.Str(key); !slices.Contains(loopControls, name) {
-			return errorAt(n, control.KeyPos(key), "'"+name+"' is not a keyword of loop_control").suggest(name, loopControls)
-		}
+		return errorAt(n, n.KeyPos("loop_control"), "loop_control must be a dictionary, written out")
 	}
 	if n.Loop != nil {
 		n.Loop.Control = control
+	}
+	return n.checkKeys(control, "loop_control", loopControls)
+}
+
+// checkKeys refuses any key that is not known. what is the keyword that has the dictionary.
+func (n *Node) checkKeys(d *templating.Dict, what string, known []string) error {
+	for key := range d.All() {
+		if name := templating.Str(key); !slices.Contains(known, name) {
+			return errorAt(n, d.KeyPos(key), "'"+name+"' is not a keyword of "+what).suggest(name, known)
+		}
 	}
 	return nil
 }
@@ -174,7 +173,7 @@ func (l *Loader) action(n *Node, others []string) error {
 		keys = slices.DeleteFunc(keys, func(key string) bool {
 			unknown := !l.isActionOf(n)(key)
 			if unknown {
-				l.Notice(n.entry.KeyPos(key), "'"+key+"' is not a keyword of a task, and is passed over")
+				l.Notice(n.KeyPos(key), "'"+key+"' is not a keyword of a task, and is passed over")
 			}
 			return unknown
 		})
@@ -183,23 +182,23 @@ func (l *Loader) action(n *Node, others []string) error {
 		return l.tooManyActions(n, keys)
 	}
 	key := keys[0]
-	given, _ := n.entry.Get(key)
+	given := n.entry.Value(key)
 	n.Action = key
 	if key == "action" || key == "local_action" {
 		var err error
 		if given, err = n.splitAction(given); err != nil {
-			return wrap(n, n.entry.KeyPos(key), err)
+			return wrap(n, n.KeyPos(key), err)
 		}
 	}
 	if n.Dynamic == nil && !slices.Contains(statements, fqcn.Short(n.Action)) {
 		module, err := l.Resolve(n.Action, n)
 		if err != nil {
-			return l.unknownModule(n, n.entry.KeyPos(key), err)
+			return l.unknownModule(n, n.KeyPos(key), err)
 		}
 		n.Module = module
 	}
 	if err := n.setArgs(given); err != nil {
-		return wrap(n, n.entry.KeyPos(key), err)
+		return wrap(n, n.KeyPos(key), err)
 	}
 	return nil
 }
@@ -209,7 +208,7 @@ func (n *Node) splitAction(given any) (any, error) {
 	head := given
 	dict, isDict := given.(*templating.Dict)
 	if isDict {
-		head, _ = dict.Get("module")
+		head = dict.Value("module")
 	}
 	text, ok := head.(*templating.Text)
 	if !ok {
@@ -234,10 +233,9 @@ func (n *Node) splitAction(given any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	inner, _ := dict.Get("args")
-	nested, _ := inner.(*templating.Dict)
-	overlay(args, dict)
-	overlay(args, nested)
+	nested, _ := dict.Value("args").(*templating.Dict)
+	Overlay(args, dict)
+	Overlay(args, nested)
 	args.Delete("module")
 	args.Delete("args")
 	return args, nil
@@ -245,10 +243,10 @@ func (n *Node) splitAction(given any) (any, error) {
 
 func (n *Node) setArgs(given any) error {
 	n.Args = templating.NewDict()
-	switch more, _ := n.entry.Get("args"); more := more.(type) {
+	switch more := n.entry.Value("args").(type) {
 	case nil:
 	case *templating.Dict:
-		overlay(n.Args, more)
+		Overlay(n.Args, more)
 	default:
 		if !templating.IsTemplate(more) {
 			return errors.New("args must be a dictionary, or one template that gives a dictionary")
@@ -258,13 +256,13 @@ func (n *Node) setArgs(given any) error {
 	switch given := given.(type) {
 	case nil:
 	case *templating.Dict:
-		overlay(n.Args, given)
+		Overlay(n.Args, given)
 	case *templating.Text, string:
 		pairs, err := Pairs(given, n.TakesCommand())
 		if err != nil {
 			return err
 		}
-		overlay(n.Args, pairs)
+		Overlay(n.Args, pairs)
 	default:
 		return errors.New("the arguments of " + n.Action + " must be a dictionary or text, not a " + templating.TypeName(given))
 	}
@@ -274,12 +272,6 @@ func (n *Node) setArgs(given any) error {
 // TakesCommand reports whether the module's free-form argument is a command line.
 func (n *Node) TakesCommand() bool {
 	return slices.Contains([]string{"command", "shell", "raw", "script"}, fqcn.Short(n.Action))
-}
-
-func overlay(into, from *templating.Dict) {
-	for key, value := range from.All() {
-		into.SetAt(key, value, from.KeyPos(key))
-	}
 }
 
 func (l *Loader) unknownModule(n *Node, pos templating.Pos, err error) error {
@@ -318,10 +310,10 @@ func (l *Loader) tooManyActions(n *Node, keys []string) error {
 	known := slices.Concat(keywordNames(onTask), taskKeys)
 	for _, key := range keys {
 		if key != module && !isAction(key) {
-			return errorAt(n, n.entry.KeyPos(key), "'"+key+"' is not a keyword of a task").
+			return errorAt(n, n.KeyPos(key), "'"+key+"' is not a keyword of a task").
 				hint("if it is an argument of "+module+", indent it under that").suggest(key, known)
 		}
 	}
-	return errorAt(n, n.entry.KeyPos(keys[1]), "the task has two modules, '"+keys[0]+"' and '"+keys[1]+"'").
+	return errorAt(n, n.KeyPos(keys[1]), "the task has two modules, '"+keys[0]+"' and '"+keys[1]+"'").
 		hint("start a new task with '- ', or indent an argument under its module")
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"playhead/runner/event"
+	"playhead/runner/internal/emit"
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/turn"
 	"playhead/templating"
@@ -99,11 +100,7 @@ func wouldFail(err error, hidden bool) string {
 }
 
 func brief(text string) string {
-	const longest = 100
-	if runes := []rune(text); len(runes) > longest {
-		return string(runes[:longest]) + "…"
-	}
-	return text
+	return emit.Cut(text, 100)
 }
 
 // briefValue leaves the quotes off a single word.

@@ -22,7 +22,7 @@ type Kind int
 const (
 	Changed     Kind = iota // a finished task would be given other inputs
 	Added                   // a task that never ran stands before finished ones
-	Removed                 // a finished task is no longer on its host's way
+	Removed                 // a finished task is no longer among its host's tasks
 	Undone                  // an always section has undone a task that stands before its block
 	OtherHosts              // a play that has begun has other hosts
 	Environment             // a variable of the environment has changed
@@ -39,8 +39,8 @@ type Finding struct {
 	// Key names the difference to the journal, so that the operator is asked about it once.
 	Key string
 
-	way  *way // the cells of its host's batch, if a rehearsal found it
-	from int  // its place among them
+	batch *hostBatch // the cells of its host's batch, if a rehearsal found it
+	from  int        // its place among them
 }
 
 // NewFinding is for a difference that is about no one task. version tells it from the next one with the same title.
@@ -53,11 +53,11 @@ func keyOf(parts ...any) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// way is the cells that one host meets in one batch.
-type way struct {
+// hostBatch is the cells that one host meets in one batch.
+type hostBatch struct {
 	cells   []visit
-	partWay bool // the host has not been to the batch's end
-	next    *way // the host's in its next play
+	partWay bool       // the host has not been to the batch's end
+	next    *hostBatch // the host's in its next play
 }
 
 type visit struct {
@@ -75,23 +75,23 @@ type visit struct {
 // One that has finished goes through the whole batch again, so that it is drained as before. A later play is done again
 // too if it writes a path that would now be overwritten.
 func Redo(book *ledger.Ledger, findings []*Finding) {
-	first := map[*way]int{}
+	first := map[*hostBatch]int{}
 	var redone, forgotten []ledger.CellID
 	for _, f := range findings {
-		if f.way != nil {
-			f.way.redoFrom(f.from, first)
+		if f.batch != nil {
+			f.batch.redoFrom(f.from, first)
 		} else if f.Kind == Changed {
 			redone = append(redone, f.Cell)
 		}
 	}
-	for w, from := range first {
-		if !w.partWay {
-			w.oweStaleHandlers(book)
+	for b, from := range first {
+		if !b.partWay {
+			b.oweStaleHandlers(book)
 		}
-		for _, v := range w.cells[from:] {
+		for _, v := range b.cells[from:] {
 			switch {
 			case v.keep:
-			case w.partWay:
+			case b.partWay:
 				redone = append(redone, v.id)
 			default:
 				forgotten = append(forgotten, v.id)
@@ -103,9 +103,9 @@ func Redo(book *ledger.Ledger, findings []*Finding) {
 }
 
 // oweStaleHandlers has each notified at the last task before it, since the tasks that once did so may now find nothing to change.
-func (w *way) oweStaleHandlers(book *ledger.Ledger) {
+func (b *hostBatch) oweStaleHandlers(book *ledger.Ledger) {
 	var lastTask ledger.CellID
-	for _, v := range w.cells {
+	for _, v := range b.cells {
 		if !v.isHandler {
 			lastTask = v.id
 		} else if v.owed != "" {
@@ -114,17 +114,17 @@ func (w *way) oweStaleHandlers(book *ledger.Ledger) {
 	}
 }
 
-// redoFrom notes in first, for this way and the later ones that depend on it, the place from which each is done again.
-func (w *way) redoFrom(from int, first map[*way]int) {
-	if !w.partWay {
+// redoFrom notes in first, for this batch and the later ones that depend on it, the place from which each is done again.
+func (b *hostBatch) redoFrom(from int, first map[*hostBatch]int) {
+	if !b.partWay {
 		from = 0
 	}
-	if earlier, known := first[w]; known && earlier <= from {
+	if earlier, known := first[b]; known && earlier <= from {
 		return
 	}
-	first[w] = from
+	first[b] = from
 	written := map[string]bool{}
-	for _, v := range w.cells[from:] {
+	for _, v := range b.cells[from:] {
 		for _, path := range v.paths {
 			written[path] = true
 		}
@@ -132,7 +132,7 @@ func (w *way) redoFrom(from int, first map[*way]int) {
 	rewrites := func(v visit) bool {
 		return slices.ContainsFunc(v.paths, func(path string) bool { return written[path] })
 	}
-	for later := w.next; later != nil; later = later.next {
+	for later := b.next; later != nil; later = later.next {
 		if i := slices.IndexFunc(later.cells, rewrites); i >= 0 {
 			later.redoFrom(i, first)
 		}

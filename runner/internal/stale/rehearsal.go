@@ -31,8 +31,8 @@ type Rehearsal struct {
 
 	met      map[ledger.CellID]bool
 	unmet    map[string]int        // by host, how many of its records are still to come
-	ways     map[string]*way       // by host, in the current batch
-	latest   map[string]*way       // by host, in any batch
+	current  map[string]*hostBatch // by host, in the current batch
+	latest   map[string]*hostBatch // by host, in any batch
 	added    map[string][]*Finding // by host, the new tasks that count if a finished one follows
 	supposed bool                  // some cell has been supposed to go well
 	differs  bool                  // the run itself must check again
@@ -47,7 +47,7 @@ func (r *Rehearsal) Run(walk func(schedule.Performer) (whole bool)) {
 	defer r.rehearsing.Store(false)
 	past := r.Ledger.Past()
 	r.met, r.unmet, r.added = map[ledger.CellID]bool{}, map[string]int{}, map[string][]*Finding{}
-	r.latest = map[string]*way{}
+	r.latest = map[string]*hostBatch{}
 	cells := past.Cells()
 	for _, id := range cells {
 		r.unmet[id.Host]++
@@ -128,7 +128,7 @@ func (r *Rehearsal) compareHosts(p *outline.Play) {
 }
 
 // BeginBatch implements schedule.Performer.
-func (r *Rehearsal) BeginBatch(*outline.Batch) { r.ways = map[string]*way{} }
+func (r *Rehearsal) BeginBatch(*outline.Batch) { r.current = map[string]*hostBatch{} }
 
 // EndBatch implements schedule.Performer.
 func (r *Rehearsal) EndBatch(*outline.Batch) {}
@@ -182,18 +182,18 @@ func (r *Rehearsal) take(t *turn.Task, cell *ledger.Cell, found verdict, since l
 		r.met[id] = true
 		r.unmet[id.Host]--
 	}
-	w := r.ways[id.Host]
-	if w == nil {
-		w = &way{}
+	b := r.current[id.Host]
+	if b == nil {
+		b = &hostBatch{}
 		if before := r.latest[id.Host]; before != nil {
-			before.next = w
+			before.next = b
 		}
-		r.ways[id.Host], r.latest[id.Host] = w, w
+		r.current[id.Host], r.latest[id.Host] = b, b
 	}
 	here := visit{id: id, isHandler: t.Node.IsHandler, title: t.Title, pos: r.Stream.Place(t.Node.Pos), subjects: found.subjects, paths: found.paths}
 	here.keep = t.Once != ledger.ForEach && !t.Play().Strategy.Independent() && cell.Slow
 	if f := found.finding; f != nil {
-		f.way, f.from = w, len(w.cells)
+		f.batch, f.from = b, len(b.cells)
 		here.keep = !r.Add(f) && here.keep
 		here.owed = t.Step.NameToNotify()
 	}
@@ -208,9 +208,9 @@ func (r *Rehearsal) take(t *turn.Task, cell *ledger.Cell, found verdict, since l
 		}
 	default:
 		here.subjects = nil
-		r.unfinished(t, cell, w, first)
+		r.unfinished(t, cell, b, first)
 	}
-	w.cells = append(w.cells, here)
+	b.cells = append(b.cells, here)
 }
 
 func (r *Rehearsal) reportAdded(host string) {
@@ -222,10 +222,10 @@ func (r *Rehearsal) reportAdded(host string) {
 
 // unfinished supposes how a cell that is still to be done will end. One host's is rendered in any case, in order to
 // learn which variables of the environment the task reads.
-func (r *Rehearsal) unfinished(t *turn.Task, cell *ledger.Cell, w *way, first bool) {
+func (r *Rehearsal) unfinished(t *turn.Task, cell *ledger.Cell, b *hostBatch, first bool) {
 	past, id := r.Ledger.Past(), cell.ID()
 	isNew := past.Written(id.Step).Digest == "" && !t.Node.IsHandler
-	w.partWay = w.partWay || !isNew
+	b.partWay = b.partWay || !isNew
 	if !cell.Slow {
 		r.suppose(t, cell, nil)
 		return
@@ -244,23 +244,23 @@ func (r *Rehearsal) unfinished(t *turn.Task, cell *ledger.Cell, w *way, first bo
 	r.standIn(t, cell)
 	if runs && turn.MayChange(t.Node.Module) && !t.Node.IsHandler && !past.Tried(id) && !r.SkipsNew {
 		f := r.finding(Added, t, cell, "")
-		f.way, f.from = w, len(w.cells)
+		f.batch, f.from = b, len(b.cells)
 		r.added[id.Host] = append(r.added[id.Host], f)
 	}
 	if attempt := past.CleanedUp(id); attempt != 0 {
-		r.findUndone(t, w, subjects, attempt)
+		r.findUndone(t, b, subjects, attempt)
 	}
 }
 
 // findUndone looks for the task that a clean-up with some subjects has undone.
-func (r *Rehearsal) findUndone(cleanup *turn.Task, w *way, subjects []string, attempt int) {
-	for i, earlier := range slices.Backward(w.cells) {
+func (r *Rehearsal) findUndone(cleanup *turn.Task, b *hostBatch, subjects []string, attempt int) {
+	for i, earlier := range slices.Backward(b.cells) {
 		if share(earlier.subjects, subjects) {
 			f := &Finding{
 				Kind: Undone, Cell: earlier.id, Title: earlier.title, Pos: earlier.pos, Causes: []string{cleanup.Title},
-				Key: keyOf(Undone, earlier.id, attempt), way: w, from: i,
+				Key: keyOf(Undone, earlier.id, attempt), batch: b, from: i,
 			}
-			w.cells[i].keep = !r.Add(f) && earlier.keep
+			b.cells[i].keep = !r.Add(f) && earlier.keep
 			return
 		}
 	}

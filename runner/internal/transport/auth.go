@@ -54,7 +54,7 @@ type passwords struct {
 
 func (p *passwords) password() (string, error) {
 	l := p.login
-	if l.keyHasChanged() {
+	if l.keyChanged.Load() {
 		return "", errKeyChanged
 	}
 	if password := l.key.endpoint.Password; password != "" {
@@ -74,7 +74,7 @@ func (p *passwords) challenge(name, instruction string, questions []string, echo
 	if p.rounds > 20 {
 		return nil, errors.New("the server asks too many questions")
 	}
-	if l.keyHasChanged() {
+	if l.keyChanged.Load() {
 		return nil, errKeyChanged
 	}
 	answers := make([]string, len(questions))

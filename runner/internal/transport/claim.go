@@ -31,13 +31,6 @@ func (l Link) With(c *Claim) Link {
 	return l
 }
 
-func (c *Claim) forTicket() *wire.Claim {
-	if c == nil {
-		return nil
-	}
-	return &c.Claim
-}
-
 // settle takes in how a call with the claim has ended.
 func (c *Claim) settle(err error) {
 	refusal, refused := errors.AsType[otherRuns](err)
@@ -80,9 +73,8 @@ func (p *Pool) Leave() {
 		return
 	}
 	defer p.work.Done()
-	p.announcers.Range(func(key, _ any) bool {
+	for key := range p.announcers.Range {
 		a := key.(*remoteAgent)
 		p.work.Go(func() { a.send(a.ctx, wire.Frame{Kind: wire.Leave}) })
-		return true
-	})
+	}
 }

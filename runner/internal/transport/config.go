@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"playhead/runner/lib/fnmatch"
 	"playhead/runner/lib/tilde"
 )
 
@@ -175,25 +176,10 @@ func (c *sshConfig) algorithms(option string, preferred, weak []string) []string
 
 // matches knows only the wildcards of ssh, which are * and ?.
 func matches(pattern, name string) bool {
-	head, rest, hasStar := strings.Cut(pattern, "*")
-	if len(name) < len(head) {
-		return false
+	if !strings.ContainsAny(pattern, "*?") { // as on most lines of known_hosts
+		return pattern == name
 	}
-	for i := range len(head) {
-		if head[i] != '?' && head[i] != name[i] {
-			return false
-		}
-	}
-	if !hasStar {
-		return len(name) == len(head)
-	}
-	rest = strings.TrimLeft(rest, "*")
-	for i := len(head); i <= len(name); i++ {
-		if matches(rest, name[i:]) {
-			return true
-		}
-	}
-	return false
+	return fnmatch.Match(strings.ReplaceAll(pattern, "[", "[[]"), name)
 }
 
 // environment is what SendEnv and SetEnv offer to each session.

@@ -8,6 +8,7 @@ import (
 	"math"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"playhead/runner/internal/launch"
@@ -29,12 +30,13 @@ type connection struct {
 	persist time.Duration // how long Ansible would keep it while idle
 	born    uint64        // the pool's count of changes at the login
 
+	doorless atomic.Bool // the login account cannot run an agent
+	changed  atomic.Bool // work on it may have changed the machine
+
 	mu        sync.Mutex
 	door      *doorSlot
-	doorless  bool // the login account cannot run an agent
 	users     int
 	idleSince time.Time // zero until the login is done
-	changed   bool      // work on it may have changed the machine
 	retired   bool
 }
 
@@ -91,7 +93,7 @@ func (c *connection) outdated(since uint64) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	expired := c.persist == 0 || c.users == 0 && time.Since(c.idleSince) > c.persist
-	return !c.local && expired && (c.changed || c.born < since)
+	return !c.local && expired && (c.changed.Load() || c.born < since)
 }
 
 // use keeps a connection open until release is called, even if it is reset.
@@ -110,9 +112,7 @@ func (c *connection) use() (release func()) {
 
 func (c *connection) noteChange(step string, plain bool) {
 	c.pool.changes.note(step, plain)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.changed = true
+	c.changed.Store(true)
 }
 
 func (c *connection) closeWhenIdle() {
@@ -142,18 +142,13 @@ func (c *connection) closeIfRetired() {
 // withAgent calls work with the door. If the login account has nowhere to run one, as on a host whose
 // homes and temporary directories are all noexec, the become account gets a worker for this call alone.
 func (c *connection) withAgent(ctx context.Context, become Become, need agentKind, work func(*remoteAgent) error) error {
-	c.mu.Lock()
-	doorless := c.doorless
-	c.mu.Unlock()
 	elevated := become != (Become{})
-	if !doorless || !elevated {
+	if !c.doorless.Load() || !elevated {
 		err := c.withDoor(ctx, need, work)
 		if !elevated || !errors.Is(err, launch.ErrNowhere) {
 			return err
 		}
-		c.mu.Lock()
-		c.doorless = true
-		c.mu.Unlock()
+		c.doorless.Store(true)
 	}
 	session, end := context.WithCancel(c.ctx)
 	defer end()

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"playhead/runner/lib/wait"
 )
 
 // What a connection costs in file descriptors on the controller.
@@ -33,10 +35,8 @@ func descriptorsForConnections() int {
 // take makes room for c until it ends. It closes idle connections if it must, and else waits for one to be idle.
 func (r *descriptors) take(c *connection, cost int) error {
 	for !r.tryTake(c, cost) {
-		select {
-		case <-time.After(10 * time.Millisecond):
-		case <-c.ctx.Done():
-			return context.Cause(c.ctx)
+		if err := wait.Sleep(c.ctx, 10*time.Millisecond); err != nil {
+			return err
 		}
 	}
 	context.AfterFunc(c.ctx, func() {
@@ -77,9 +77,17 @@ const loginsAtOnce = 8
 
 // startLogin waits until the server that would take this login has few enough under way.
 func (p *Pool) startLogin(ctx context.Context, server string) (done func(), err error) {
-	gate, _ := p.gates.LoadOrStore(server, make(chan struct{}, loginsAtOnce))
-	places := gate.(chan struct{})
-	if err := acquire(ctx, places); err != nil {
+	return p.gates.take(ctx, server, loginsAtOnce)
+}
+
+// semaphores has one for each key that is asked for.
+type semaphores struct{ byKey sync.Map }
+
+// take waits for one of a key's places, and holds it until done is called.
+func (s *semaphores) take(ctx context.Context, key any, size int) (done func(), err error) {
+	semaphore, _ := s.byKey.LoadOrStore(key, make(chan struct{}, size))
+	places := semaphore.(chan struct{})
+	if err := wait.Acquire(ctx, places); err != nil {
 		return nil, err
 	}
 	return func() { <-places }, nil

@@ -8,12 +8,13 @@ import (
 	"net"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/crypto/ssh"
 
 	"playhead/runner/internal/launch"
+	"playhead/runner/lib/wait"
 )
 
 var errConnectionLost = &UnreachableError{Reason: "the connection was lost"}
@@ -30,10 +31,10 @@ type login struct {
 	timeout time.Duration
 	timer   *time.Timer
 
-	mu         sync.Mutex // the host key is checked on a goroutine of the ssh package
-	keyErr     error
-	keyChanged bool // and the user has turned checking off
-	keyAsked   bool
+	// The host key is checked on a goroutine of the ssh package.
+	keyErr     atomic.Pointer[error]
+	keyChanged atomic.Bool // and the user has turned checking off, so the host must be given no secret
+	keyAsked   atomic.Bool
 
 	unsupported bool // the handshake failed over something that the ssh program may know, such as an algorithm
 
@@ -78,12 +79,9 @@ func (c *connection) dial(key machineKey) error {
 			return nil
 		}
 		l.cancel(err)
-		l.mu.Lock()
-		keyErr, keyAsked := l.keyErr, l.keyAsked
-		l.mu.Unlock()
-		switch {
+		switch keyErr := l.keyErr.Load(); {
 		case keyErr != nil:
-			return keyErr
+			return *keyErr
 		case l.unsupported && config.executable != "":
 			if sshErr := c.useOpenSSH(config, key.endpoint.Password); sshErr != nil {
 				return fmt.Errorf("%w; and %w", err, sshErr)
@@ -98,14 +96,12 @@ func (c *connection) dial(key machineKey) error {
 			}
 			sshTried, tries = true, tries+1
 			continue
-		case keyAsked:
+		case l.keyAsked.Load():
 			tries++ // the server stopped waiting while the operator thought; the key is known now
 		case tries <= 1:
 			return err
 		}
-		select {
-		case <-time.After(time.Second):
-		case <-c.ctx.Done():
+		if wait.Sleep(c.ctx, time.Second) != nil {
 			return err
 		}
 	}
@@ -154,7 +150,7 @@ func (l *login) run(c *connection) error {
 		return l.cause(err)
 	}
 	s := &sshShell{conn: c, client: client, watchedConn: p, env: l.config.environment(), transient: make(chan struct{}, transientAtOnce)}
-	if socket := l.config.forwardedAgent(); socket != "" && !l.keyHasChanged() {
+	if socket := l.config.forwardedAgent(); socket != "" && !l.keyChanged.Load() {
 		s.forwardAgent = true
 		requests := client.HandleChannelOpen("auth-agent@openssh.com")
 		l.pool.work.Go(func() { l.pool.forwardAgent(requests, socket) })
@@ -244,7 +240,7 @@ func (l *login) askOperator(talk func(askFunc) error) error {
 	if l.timer.Stop() {
 		defer l.timer.Reset(l.timeout)
 	}
-	if err := acquire(l.ctx, l.pool.asking); err != nil {
+	if err := wait.Acquire(l.ctx, l.pool.asking); err != nil {
 		return err
 	}
 	defer func() { <-l.pool.asking }()

@@ -13,6 +13,7 @@ import (
 
 	"playhead/runner/internal/launch"
 	"playhead/runner/internal/wire"
+	"playhead/runner/lib/wait"
 )
 
 const (
@@ -117,14 +118,13 @@ func (x *exchange) await() (wire.Frame, error) {
 
 // failureOf reads a door's account of a call that has no result.
 func failureOf(f wire.Frame) error {
-	if f.Stream == wire.OtherRuns {
-		return otherRuns(f.Payload)
-	}
-	if f.Stream == wire.NotBegun {
-		return ErrNotBegun
-	}
 	reason := launch.Printable(string(f.Payload))
-	if f.Stream == wire.WorkerDenied {
+	switch f.Stream {
+	case wire.OtherRuns:
+		return otherRuns(f.Payload)
+	case wire.NotBegun:
+		return ErrNotBegun
+	case wire.WorkerDenied:
 		return errors.New(reason)
 	}
 	return &UnreachableError{Reason: reason, OutcomeUnknown: f.Stream != wire.LoginStuck}
@@ -238,7 +238,7 @@ func (x *exchange) sendFile(ctx context.Context, index int, stream uint32, windo
 	stopWatching := context.AfterFunc(ctx, closeFile) // which ends a Read that is waiting
 	defer stopWatching()
 	for {
-		if err := acquire(ctx, window); err != nil {
+		if err := wait.Acquire(ctx, window); err != nil {
 			return err
 		}
 		chunk := make([]byte, wire.MaxChunk)

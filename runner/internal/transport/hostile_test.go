@@ -92,7 +92,7 @@ func TestNamesCannotBecomeOptionsOrCommands(t *testing.T) {
 		{Address: "-oPort=1"}, {Address: "a;b"}, {Address: "$(b)"}, {Address: "a b"}, {Address: "a\nb"}, {},
 		{Address: "a", User: "-x"}, {Address: "a", User: "`b`"}, {Address: "a|b@c"},
 	} {
-		if _, err := pool.Link(e).Resolved(t.Context()); err == nil {
+		if _, err := pool.configs.resolve(t.Context(), e); err == nil {
 			t.Errorf("%q as %q was accepted", e.Address, e.User)
 		}
 	}

@@ -49,7 +49,7 @@ func (l *login) hostKeyCheck() (ssh.HostKeyCallback, []string, error) {
 	}
 	r := hostRecord{host: strings.ToLower(host), name: knownName(host, port), all: all}
 	r.own = all.of(r.name)
-	if r.name != r.host && r.own.first(plainMarker) == nil {
+	if r.name != r.host && r.own.firstPlain() == nil {
 		r.portless = all.of(r.host)
 	}
 
@@ -69,9 +69,9 @@ func (l *login) hostKeyCheck() (ssh.HostKeyCallback, []string, error) {
 
 	return func(_ string, _ net.Addr, key ssh.PublicKey) error {
 		err := l.verify(r, key)
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.keyErr = err
+		if err != nil {
+			l.keyErr.Store(&err)
+		}
 		return err
 	}, algorithms, nil
 }
@@ -99,8 +99,8 @@ func (l *login) verify(r hostRecord, key ssh.PublicKey) error {
 		return l.checkAddress(r.all, key)
 	case l.config.flag("nohostauthenticationforlocalhost") && isLoopback(l.config.get("hostname")):
 		return nil
-	case r.own.first(plainMarker) != nil:
-		return l.changedKey(r.name, key, r.own.first(plainMarker))
+	case r.own.firstPlain() != nil:
+		return l.changedKey(r.name, key, r.own.firstPlain())
 	}
 	return l.unknownKey(r.name, key)
 }
@@ -124,9 +124,7 @@ func (l *login) changedKey(host string, key ssh.PublicKey, recorded *knownKey) e
 			problem, shlex.Quote(recorded.file), shlex.Quote(host))
 	}
 	l.pool.warn(problem + "; going on because host key checking is off, but without a login password or agent forwarding")
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.keyChanged = true
+	l.keyChanged.Store(true)
 	return nil
 }
 
@@ -164,9 +162,7 @@ func (l *login) unknownKey(host string, key ssh.PublicKey) error {
 			return cmp.Or(err, errNobodyToAsk)
 		}
 		accept()
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.keyAsked = true
+		l.keyAsked.Store(true)
 		return nil
 	})
 	if err != nil {
@@ -187,11 +183,4 @@ func (l *login) record(host string, key ssh.PublicKey) {
 	if err := l.pool.knownHosts.save(files[0], line); err != nil {
 		l.pool.warn(fmt.Sprintf("a new host key is trusted for this run only: %v", err))
 	}
-}
-
-// keyHasChanged reports that the host's key is not the one on record, so it must be given no secret.
-func (l *login) keyHasChanged() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.keyChanged
 }

@@ -172,8 +172,7 @@ func (l *login) fileSigner(path string) (ssh.Signer, error) {
 		return signer.(ssh.Signer), nil
 	}
 	signer, err := ssh.ParsePrivateKey(text)
-	var missing *ssh.PassphraseMissingError
-	if errors.As(err, &missing) {
+	if missing, ok := errors.AsType[*ssh.PassphraseMissingError](err); ok {
 		k := &lockedKey{login: l, path: path, text: text, public: missing.PublicKey}
 		if k.public == nil {
 			k.public = readPublicKey(path + ".pub")

@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -102,10 +101,6 @@ func knownName(host, port string) string {
 	return "[" + host + "]:" + port
 }
 
-func knownAddress(address *net.TCPAddr) string {
-	return knownName(address.IP.String(), fmt.Sprint(address.Port))
-}
-
 func (k *knownKey) isFor(name string) bool {
 	if k.patterns == nil {
 		mac := hmac.New(sha1.New, k.salt)
@@ -136,10 +131,10 @@ func (keys knownKeys) of(name string) (found knownKeys) {
 	return found
 }
 
-// first gives the first line with a marker, or nil.
-func (keys knownKeys) first(marker string) *knownKey {
+// firstPlain gives the first line without a marker, or nil.
+func (keys knownKeys) firstPlain() *knownKey {
 	for _, k := range keys {
-		if k.marker == marker {
+		if k.marker == plainMarker {
 			return k
 		}
 	}

@@ -88,7 +88,8 @@ func (l Link) Call(ctx context.Context, req wire.Request, s Streams) (result jso
 				ticket.Become, ticket.Timeout = become, conn.sessionTimeout()
 				ticket.Order = order
 				ticket.File, ticket.WithParents = module.PlainFile(req)
-				if ticket.Claim = l.claim.forTicket(); ticket.Claim != nil {
+				if l.claim != nil {
+					ticket.Claim = &l.claim.Claim
 					l.pool.noteAnnouncer(a)
 				}
 				message = ticket.Seal(payload)
@@ -173,12 +174,7 @@ func (l Link) LogIn(ctx context.Context) {
 
 // TakeTurn waits until no other task holds this name on the machine, and holds it until done is called.
 func (l Link) TakeTurn(ctx context.Context, name string) (done func(), err error) {
-	turn, _ := l.pool.turns.LoadOrStore([2]string{l.endpoint.Address, name}, make(chan struct{}, 1))
-	place := turn.(chan struct{})
-	if err := acquire(ctx, place); err != nil {
-		return nil, err
-	}
-	return func() { <-place }, nil
+	return l.pool.turns.take(ctx, [2]string{l.endpoint.Address, name}, 1)
 }
 
 // Reset makes the next use log in afresh, and forgets any failure. Work that other hosts have running
@@ -190,53 +186,10 @@ func (l Link) Reset() {
 	l.pool.forgetFailures(func(key machineKey) bool { return key.hops > 0 })
 }
 
-// Resolved is where an endpoint leads once ssh's own configuration has had its say.
-type Resolved struct {
-	Address string
-	Port    int
-	User    string
-	Jump    string // the ProxyJump hosts or the ProxyCommand, if any
-	// SSHArgs are the options that make ssh, on the controller, reach Endpoint.Address as this link does.
-	SSHArgs []string
-}
-
-// Resolved does not contact the host.
-func (l Link) Resolved(ctx context.Context) (Resolved, error) {
-	if l.endpoint.Local {
-		return Resolved{Address: "localhost", User: localUser().Username}, nil
-	}
-	if l.endpoint.Carrier != nil {
-		return Resolved{}, errors.New(l.endpoint.Address + " is reached by a connection plugin, and not by SSH")
-	}
-	if !l.pool.enter() {
-		return Resolved{}, errClosed
-	}
-	defer l.pool.work.Done()
-	c, err := l.pool.configs.resolve(ctx, l.endpoint)
-	if err != nil {
-		return Resolved{}, err
-	}
-	r := Resolved{Address: c.get("hostname"), Port: c.number("port"), User: c.get("user"), Jump: c.get("proxyjump"), SSHArgs: c.args}
-	if r.Jump == "" {
-		r.Jump = c.expand(c.get("proxycommand"))
-	}
-	return r, nil
-}
-
 // localUser is the account that playhead runs as. Its fields are empty if the system cannot name it.
 func localUser() *user.User {
 	if u, err := user.Current(); err == nil {
 		return u
 	}
 	return &user.User{}
-}
-
-// acquire takes a place in a semaphore.
-func acquire(ctx context.Context, places chan<- struct{}) error {
-	select {
-	case places <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

@@ -3,6 +3,8 @@ package transport
 import (
 	"context"
 	"sync"
+
+	"playhead/runner/lib/wait"
 )
 
 // attempt is slow work that all who need it share, and that none of them can cancel for the others.
@@ -30,8 +32,8 @@ func (a *attempt[T]) wait(ctx context.Context) (value T, err error) {
 	}
 }
 
-func (a *attempt[T]) failed() bool    { return isClosed(a.done) && a.err != nil }
-func (a *attempt[T]) succeeded() bool { return isClosed(a.done) && a.err == nil }
+func (a *attempt[T]) failed() bool    { return wait.IsClosed(a.done) && a.err != nil }
+func (a *attempt[T]) succeeded() bool { return wait.IsClosed(a.done) && a.err == nil }
 
 type machineKey struct {
 	endpoint Endpoint // without Become
@@ -89,14 +91,5 @@ func (m *machine) resetIf(condition func(*connection) bool) {
 	if m.current != nil && m.current.succeeded() && condition(m.current.value) {
 		m.current.value.closeWhenIdle()
 		m.current = nil
-	}
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
 	}
 }

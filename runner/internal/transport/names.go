@@ -6,6 +6,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"playhead/runner/lib/wait"
 )
 
 // resolverMemory is how long Go's resolver goes by what it last read of the system's files.
@@ -31,13 +33,10 @@ func (n *names) awaitFresh(ctx context.Context) {
 	if stamp != n.stamp {
 		n.stamp, n.freshAt = stamp, n.lastRead.Add(resolverMemory+100*time.Millisecond)
 	}
-	wait := time.Until(n.freshAt)
-	n.lastRead = time.Now().Add(max(wait, 0))
+	delay := time.Until(n.freshAt)
+	n.lastRead = time.Now().Add(max(delay, 0))
 	n.mu.Unlock()
-	if wait > 0 {
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-		}
+	if delay > 0 {
+		_ = wait.Sleep(ctx, delay) // dialling reports that ctx has ended
 	}
 }

@@ -112,10 +112,10 @@ func (c *connection) useOpenSSH(config *sshConfig, password string) (err error) 
 	}
 	p.Stdin.Close()
 	c.pool.work.Go(func() { _, _ = io.Copy(io.Discard, p.Stdout) })
-	complaint := begin(c.pool, func() ([]byte, error) { return head(p.Stderr), nil })
+	stderr := begin(c.pool, func() ([]byte, error) { return head(p.Stderr), nil })
 	<-p.Exited
 	if p.Status == launch.StatusUnknown || ctx.Err() != nil {
-		said, _ := complaint.wait(ctx)
+		said, _ := stderr.wait(ctx)
 		return fmt.Errorf("%s failed: %s", config.executable, launch.Printable(string(said)))
 	}
 	c.shell = s

@@ -44,10 +44,10 @@ type Pool struct {
 	names       names
 	changes     changes
 	descriptors descriptors
-	gates       sync.Map // a server → the semaphore of its logins
-	worked      sync.Map // the endpoints on which a module has run
-	announcers  sync.Map // the doors that announce the run
-	turns       sync.Map // an address and a name → the semaphore of TakeTurn
+	gates       semaphores // by server, for startLogin
+	worked      sync.Map   // the endpoints on which a module has run
+	announcers  sync.Map   // the doors that announce the run
+	turns       semaphores // by address and name, for TakeTurn
 
 	mu       sync.Mutex
 	machines map[machineKey]*machine

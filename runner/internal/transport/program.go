@@ -36,7 +36,7 @@ const (
 	fullAgent
 )
 
-// programs gives an edition's agent for each platform that this build serves.
+// programs gives each kind of agent for each platform that this build serves.
 var programs = [...]func() []launch.Program{
 	leanAgent: sync.OnceValue(func() []launch.Program { return findPrograms("-lean") }),
 	fullAgent: sync.OnceValue(func() []launch.Program { return findPrograms("") }),

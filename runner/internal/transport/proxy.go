@@ -84,8 +84,8 @@ func (l *login) through(jump Endpoint) (func() (io.ReadWriteCloser, error), erro
 type proxyStream struct {
 	io.Reader
 	io.Writer
-	stop      context.CancelFunc
-	complaint *attempt[[]byte]
+	stop   context.CancelFunc
+	stderr *attempt[[]byte]
 }
 
 func (l *login) startProxy(cmd launch.Command) (io.ReadWriteCloser, error) {
@@ -96,19 +96,19 @@ func (l *login) startProxy(cmd launch.Command) (io.ReadWriteCloser, error) {
 		stop()
 		return nil, err
 	}
-	complaint := begin(l.pool, func() ([]byte, error) { return head(p.Stderr), nil })
-	return &proxyStream{Reader: p.Stdout, Writer: p.Stdin, stop: stop, complaint: complaint}, nil
+	stderr := begin(l.pool, func() ([]byte, error) { return head(p.Stderr), nil })
+	return &proxyStream{Reader: p.Stdout, Writer: p.Stdin, stop: stop, stderr: stderr}, nil
 }
 
-// Close lets a proxy that is failing finish its complaint. The login's end stops it in any case.
+// Close lets a proxy that is failing finish its message. The login's end stops it in any case.
 func (p *proxyStream) Close() error {
 	time.AfterFunc(100*time.Millisecond, p.stop)
 	return nil
 }
 
 func (p *proxyStream) errorOutput() string {
-	<-p.complaint.done
-	if said := launch.Printable(string(p.complaint.value)); said != "" {
+	<-p.stderr.done
+	if said := launch.Printable(string(p.stderr.value)); said != "" {
 		return "; the ProxyCommand said: " + said
 	}
 	return ""

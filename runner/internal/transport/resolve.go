@@ -19,6 +19,7 @@ import (
 
 	"playhead/runner/internal/launch"
 	"playhead/runner/lib/shlex"
+	"playhead/runner/lib/wait"
 )
 
 // anyHost is the name given to `ssh -G` on behalf of all the hosts that no configuration singles out.
@@ -178,18 +179,18 @@ func (cs *configs) current(file string) *configSet {
 }
 
 func (cs *configs) run(argv []string) (settings, error) {
-	if err := acquire(cs.pool.ctx, cs.running); err != nil {
+	if err := wait.Acquire(cs.pool.ctx, cs.running); err != nil {
 		return nil, err
 	}
 	defer func() { <-cs.running }()
 	ctx, cancel := context.WithTimeout(cs.pool.ctx, time.Minute) // `Match exec` may hang
 	defer cancel()
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	var complaint bytes.Buffer
-	cmd.Stderr, cmd.WaitDelay = &complaint, time.Second
+	var stderr bytes.Buffer
+	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
 	out, err := cmd.Output()
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return nil, fmt.Errorf("ssh rejects its configuration: %s", launch.Printable(cmp.Or(complaint.String(), err.Error())))
+		return nil, fmt.Errorf("ssh rejects its configuration: %s", launch.Printable(cmp.Or(stderr.String(), err.Error())))
 	}
 	s := settings{}
 	for line := range strings.Lines(string(out)) {

@@ -30,9 +30,9 @@ func TestResolved(t *testing.T) {
 			{Address: "web2", Port: 7, User: "me", SSHArgs: "-p 8"}: "me@real.invalid:7 gate",
 		} {
 			e.SSHArgs += " -F " + shlex.Quote(file)
-			r, err := pool.Link(e).Resolved(t.Context())
+			r, err := pool.configs.resolve(t.Context(), e)
 			check(t, err)
-			equal(t, e.Address, fmt.Sprintf("%s@%s:%d %s", r.User, r.Address, r.Port, r.Jump), want)
+			equal(t, e.Address, fmt.Sprintf("%s@%s %s", r.get("user"), r.address(), r.get("proxyjump")), want)
 		}
 	}
 }
@@ -41,19 +41,19 @@ func TestWithoutSSHAFileIsNotGuessedAt(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	file := write(t, t.TempDir()+"/config", "Host web1\n  HostName other.invalid\n", 0o600)
 	pool := newPool(t, Options{})
-	_, err := pool.Link(Endpoint{Address: "web1", SSHArgs: "-F " + shlex.Quote(file)}).Resolved(t.Context())
+	_, err := pool.configs.resolve(t.Context(), Endpoint{Address: "web1", SSHArgs: "-F " + shlex.Quote(file)})
 	wantFailure(t, err, file+" may say how to reach this host")
-	r := must(pool.Link(Endpoint{Address: "web1", SSHArgs: "-F none -o Port=7"}).Resolved(t.Context()))
-	equal(t, "the port without a file", r.Port, 7)
+	r := must(pool.configs.resolve(t.Context(), Endpoint{Address: "web1", SSHArgs: "-F none -o Port=7"}))
+	equal(t, "the port without a file", r.number("port"), 7)
 }
 
 func TestAConfigurationIsReadAgainAfterAChange(t *testing.T) {
 	needSSH(t)
 	file := write(t, t.TempDir()+"/config", "Host app\n  HostName old.invalid\n", 0o600)
 	l := newPool(t, Options{}).Link(Endpoint{Address: "app", SSHArgs: "-F " + shlex.Quote(file)})
-	equal(t, "at first", must(l.Resolved(t.Context())).Address, "old.invalid")
+	equal(t, "at first", must(l.pool.configs.resolve(t.Context(), l.endpoint)).get("hostname"), "old.invalid")
 	run(t, l.pool.Link(Endpoint{Local: true}), "printf 'Host app\\n HostName new.invalid\\n' > "+shlex.Quote(file))
-	equal(t, "after a task has rewritten it", must(l.Resolved(t.Context())).Address, "new.invalid")
+	equal(t, "after a task has rewritten it", must(l.pool.configs.resolve(t.Context(), l.endpoint)).get("hostname"), "new.invalid")
 }
 
 func TestEveryKeywordOfSSHHasAClass(t *testing.T) {
@@ -130,8 +130,8 @@ func TestSSHIsAskedOnceForHostsThatNothingTellsApart(t *testing.T) {
 	} {
 		pool, file := newPool(t, Options{}), write(t, t.TempDir()+"/config", config, 0o600)
 		for _, host := range []string{"web1", "web2", "web3", "db1"} {
-			r := must(pool.Link(Endpoint{Address: host, SSHArgs: "-F " + shlex.Quote(file)}).Resolved(t.Context()))
-			equal(t, "the address", strings.TrimSuffix(r.Address, ".test"), host)
+			r := must(pool.configs.resolve(t.Context(), Endpoint{Address: host, SSHArgs: "-F " + shlex.Quote(file)}))
+			equal(t, "the address", strings.TrimSuffix(r.get("hostname"), ".test"), host)
 		}
 		equal(t, "runs of ssh for "+config, len(pool.configs.files[file].answers), want)
 	}

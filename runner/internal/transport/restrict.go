@@ -102,8 +102,8 @@ func (l *login) checkAddress(known knownKeys, key ssh.PublicKey) error {
 	if !l.config.flag("checkhostip") || l.peer == nil || l.peer.IP.IsLoopback() {
 		return nil
 	}
-	address := knownAddress(l.peer)
-	if lines := known.of(address); lines.first(plainMarker) == nil || lines.find(plainMarker, key) != nil {
+	address := knownName(l.peer.IP.String(), strconv.Itoa(l.peer.Port))
+	if lines := known.of(address); lines.firstPlain() == nil || lines.find(plainMarker, key) != nil {
 		return nil
 	}
 	problem := fmt.Sprintf("known_hosts has another key for %s, the address of %s, and CheckHostIP is on", l.peer.IP, l.config.alias)

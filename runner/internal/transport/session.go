@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"playhead/runner/internal/launch/session"
+	"playhead/runner/lib/wait"
 
 	"playhead/runner/internal/launch"
 )
@@ -35,7 +36,7 @@ type envVariable struct{ Name, Value string }
 func (s *sshShell) Start(ctx context.Context, cmd launch.Command) (*launch.Process, error) {
 	release := func() {}
 	if cmd.Transient {
-		if err := acquire(ctx, s.transient); err != nil {
+		if err := wait.Acquire(ctx, s.transient); err != nil {
 			return nil, err
 		}
 		release = func() { <-s.transient }
@@ -54,7 +55,7 @@ func (s *sshShell) Start(ctx context.Context, cmd launch.Command) (*launch.Proce
 	})
 	s.conn.pool.work.Go(func() {
 		<-ctx.Done()
-		if cmd.Transient && !p.HasExited() {
+		if cmd.Transient && !wait.IsClosed(p.Exited) {
 			s.stop(channel, p, cmd.Terminal != launch.NoTerminal)
 		}
 		channel.Close()
@@ -86,7 +87,7 @@ func (s *sshShell) Start(ctx context.Context, cmd launch.Command) (*launch.Proce
 // takes no signals, that is left to the hang-up that follows.
 func (s *sshShell) stop(channel ssh.Channel, p *launch.Process, onTerminal bool) {
 	if !onTerminal {
-		_ = channel.CloseWrite() // see tethered
+		_ = channel.CloseWrite() // see stopOnDisconnect
 		awaitExit(s.conn.ctx, p, session.Grace+time.Second)
 		return
 	}
@@ -126,10 +127,8 @@ func (s *sshShell) openSession(ctx context.Context) (ssh.Channel, <-chan *ssh.Re
 			return nil, nil, &UnreachableError{Reason: "cannot open an SSH session: " + launch.Printable(err.Error())}
 		}
 		s.conn.stopIdleDoor()
-		select {
-		case <-time.After(50 * time.Millisecond):
-		case <-ctx.Done():
-			return nil, nil, context.Cause(ctx)
+		if err := wait.Sleep(ctx, 50*time.Millisecond); err != nil {
+			return nil, nil, err
 		}
 	}
 }
@@ -138,12 +137,12 @@ func (s *sshShell) openSession(ctx context.Context) (ssh.Channel, <-chan *ssh.Re
 func watchExit(p *launch.Process, requests <-chan *ssh.Request) {
 	for request := range requests {
 		_ = request.Reply(false, nil) // only a keepalive wants one
-		if status, ok := exitStatus(request); ok && !p.HasExited() {
+		if status, ok := exitStatus(request); ok && !wait.IsClosed(p.Exited) {
 			p.Status = status
 			close(p.Exited)
 		}
 	}
-	if !p.HasExited() {
+	if !wait.IsClosed(p.Exited) {
 		close(p.Exited)
 	}
 }

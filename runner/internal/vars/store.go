@@ -79,13 +79,13 @@ func (s *Store) IsExtra(name string) bool {
 // Canonical gives the name under which a host's variables are kept: the controller has three names.
 func (s *Store) Canonical(name string) string {
 	if IsLoopback(name) && !s.Inventory().Has(name) {
-		name, _ = s.Inventory().Localhost()
+		name = s.Inventory().Localhost()
 	}
 	return name
 }
 
 // IsLoopback reports whether Ansible takes name for the controller.
-func IsLoopback(name string) bool { return name == "localhost" || name == "127.0.0.1" || name == "::1" }
+func IsLoopback(name string) bool { return inventory.IsLoopback(name) }
 
 // Host returns what is known of a host, which need not be in the inventory.
 func (s *Store) Host(name string) *Host {

@@ -107,9 +107,6 @@ func compile(pattern string, flags Flags) (*Regexp, error) {
 	}, nil
 }
 
-// String returns the pattern as it was written.
-func (re *Regexp) String() string { return re.pattern }
-
 // Groups returns the number of capturing groups.
 func (re *Regexp) Groups() int { return re.groups }
 
@@ -216,25 +213,6 @@ func (re *Regexp) next(runes []rune, last *regexp2.Match) (*regexp2.Match, error
 		return nil, err
 	}
 	return engine.FindRunesMatchStartingAt(runes, last.RuneIndex)
-}
-
-// Split cuts text at the first limit matches, or at all if limit is 0. Groups are kept, as in Python.
-func (re *Regexp) Split(text string, limit int) ([]string, error) {
-	matches, err := re.find(re.anywhere, text, limit)
-	if err != nil {
-		return nil, err
-	}
-	var parts []string
-	done := 0
-	for _, m := range matches {
-		parts = append(parts, text[done:m.spans[0]])
-		for n := 1; n <= re.groups; n++ {
-			group, _ := m.Group(n)
-			parts = append(parts, group)
-		}
-		done = m.spans[1]
-	}
-	return append(parts, text[done:]), nil
 }
 
 // Escape is Python's re.escape.

@@ -132,12 +132,3 @@ func plain(v any) any {
 	}
 	return templating.Str(v)
 }
-
-func first(d *templating.Dict, keys ...string) any {
-	for _, key := range keys {
-		if v, _ := d.Get(key); v != nil {
-			return v
-		}
-	}
-	return nil
-}

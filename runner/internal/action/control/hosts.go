@@ -34,10 +34,10 @@ func (j *Join) Apply(inv *inventory.Inventory) {
 // Changes reports whether Apply would change anything.
 func (j *Join) Changes(inv *inventory.Inventory) bool {
 	if j.Group == "" {
-		return isNews(inv, j.Host, j.Groups, j.Vars)
+		return changesHost(inv, j.Host, j.Groups, j.Vars)
 	}
 	isNewParent := func(parent string) bool { return !inv.HasChild(parent, j.Group) }
-	return outside(inv, j.Host, []string{j.Group}) || slices.ContainsFunc(j.Groups, isNewParent)
+	return joinsAny(inv, j.Host, []string{j.Group}) || slices.ContainsFunc(j.Groups, isNewParent)
 }
 
 type addHostOptions struct {
@@ -70,7 +70,7 @@ func addHost(c *Call) (Outcome, error) {
 	return Outcome{Result: templating.DictOf("changed", join.Changes(c.Inventory), "add_host", added), Join: join}, nil
 }
 
-func isNews(inv *inventory.Inventory, host string, groups []string, own *templating.Dict) bool {
+func changesHost(inv *inventory.Inventory, host string, groups []string, own *templating.Dict) bool {
 	if !inv.Has(host) {
 		return true
 	}
@@ -86,10 +86,11 @@ func isNews(inv *inventory.Inventory, host string, groups []string, own *templat
 			return true
 		}
 	}
-	return outside(inv, host, groups)
+	return joinsAny(inv, host, groups)
 }
 
-func outside(inv *inventory.Inventory, host string, groups []string) bool {
+// joinsAny reports whether a host is not yet in one of some groups.
+func joinsAny(inv *inventory.Inventory, host string, groups []string) bool {
 	member := inv.GroupNames(host)
 	return slices.ContainsFunc(groups, func(group string) bool { return group != "all" && !slices.Contains(member, group) })
 }
@@ -116,7 +117,7 @@ func groupBy(_ context.Context, c *Call, o *groupByOptions) (Outcome, error) {
 
 // AddedHost gives the name in the arguments of add_host, or otherwise.
 func AddedHost(args *templating.Dict, otherwise string) string {
-	if given := first(args, "name", "hostname", "host"); given != nil {
+	if given := playbook.First(args, "name", "hostname", "host"); given != nil {
 		return templating.Str(given)
 	}
 	return otherwise
@@ -124,13 +125,5 @@ func AddedHost(args *templating.Dict, otherwise string) string {
 
 // AddedGroups gives the groups in the arguments of add_host.
 func AddedGroups(args *templating.Dict) []string {
-	var groups []string
-	for _, item := range playbook.List(first(args, "groupname", "groups", "group")) {
-		for group := range strings.SplitSeq(templating.Str(item), ",") {
-			if group = strings.TrimSpace(group); group != "" && !slices.Contains(groups, group) {
-				groups = append(groups, group)
-			}
-		}
-	}
-	return groups
+	return playbook.SplitCommas(playbook.Texts(playbook.First(args, "groupname", "groups", "group")))
 }

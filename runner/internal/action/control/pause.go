@@ -53,16 +53,6 @@ func pause(ctx context.Context, c *Call, o *pauseOptions) (Outcome, error) {
 	)}, nil
 }
 
-// Sleep waits, unless the context ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
 // Pauses is the timed pauses that are under way. It is safe for concurrent use.
 type Pauses struct {
 	waiting sync.Map // chan struct{} → true

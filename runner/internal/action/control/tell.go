@@ -27,10 +27,8 @@ func debug(_ context.Context, c *Call, o *debugOptions) (Outcome, error) {
 		return Outcome{Result: templating.DictOf("msg", msg), Show: true}, nil
 	}
 	expr, isText := o.Var.(*templating.Text)
-	if !isText {
-		if _, isData := o.Var.(string); !isData {
-			return Outcome{}, fmt.Errorf("var takes one expression, not a %s; to print several values use msg", templating.TypeName(o.Var))
-		}
+	if _, isData := o.Var.(string); !isText && !isData {
+		return Outcome{}, fmt.Errorf("var takes one expression, not a %s; to print several values use msg", templating.TypeName(o.Var))
 	}
 	value, err := c.Env.Eval(o.Var, c.Scope)
 	if err != nil && !isText {
@@ -41,7 +39,7 @@ func debug(_ context.Context, c *Call, o *debugOptions) (Outcome, error) {
 		return Outcome{}, spliceErr
 	}
 	if err != nil {
-		value, err = (&salvage{Call: c, pos: expr.Pos()}).value(name, 0)
+		value, err = (&partialEval{Call: c, pos: expr.Pos()}).value(name, 0)
 	}
 	if value == templating.Omit {
 		value = "<<Omit>>"
@@ -49,18 +47,18 @@ func debug(_ context.Context, c *Call, o *debugOptions) (Outcome, error) {
 	return Outcome{Result: templating.DictOf(name, value, "failed", false), Show: true}, err
 }
 
-// salvage evaluates an expression part by part, with a marker in place of each part that is undefined.
-type salvage struct {
+// partialEval evaluates an expression part by part, with a marker in place of each part that is undefined.
+type partialEval struct {
 	*Call
 	pos      templating.Pos
 	problems int
 }
 
-func (s *salvage) eval(expr string) (any, error) {
+func (s *partialEval) eval(expr string) (any, error) {
 	return s.Env.Eval(templating.Trust(expr, s.pos), s.Scope)
 }
 
-func (s *salvage) value(expr string, depth int) (any, error) {
+func (s *partialEval) value(expr string, depth int) (any, error) {
 	v, err := s.eval(expr)
 	missing, ok := errors.AsType[*templating.Error](err)
 	if !ok || missing.Missing == nil {

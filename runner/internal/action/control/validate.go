@@ -32,9 +32,7 @@ func validate(_ context.Context, c *Call, o *validateOptions) (Outcome, error) {
 			given.Set(name, value)
 		}
 	}
-	for key, value := range o.Provided.All() {
-		given.Set(key, value)
-	}
+	playbook.Overlay(given, o.Provided)
 	result := templating.DictOf("validate_args_context", or(o.Context, templating.NewDict()), "msg", "The arg spec validation passed")
 	if problems := checkOptions(o.Spec, given, ""); problems != nil {
 		result.Set("failed", true)
@@ -50,11 +48,11 @@ func checkOptions(specs, given *templating.Dict, in string) (problems []string) 
 	var known, missing []string
 	for key, v := range specs.All() {
 		option, _ := v.(*templating.Dict)
-		names := append([]string{templating.Str(key)}, texts(first(option, "aliases"))...)
+		names := append([]string{templating.Str(key)}, playbook.Texts(option.Value("aliases"))...)
 		known = append(known, names...)
-		required, _ := templating.Bool(first(option, "required"))
-		value := or(first(given, names...), first(option, "default"))
-		if _, present := given.Get(key); value != nil || present && (required && typeOf(option, "type") != "str" || first(option, "choices") != nil) {
+		required, _ := templating.Bool(option.Value("required"))
+		value := or(playbook.First(given, names...), option.Value("default"))
+		if _, present := given.Get(key); value != nil || present && (required && typeOf(option) != "str" || option.Value("choices") != nil) {
 			problems = append(problems, checkValue(names[0], option, value, in)...)
 		} else if required && !present {
 			missing = append(missing, names[0])
@@ -72,30 +70,28 @@ func checkOptions(specs, given *templating.Dict, in string) (problems []string) 
 	return problems
 }
 
-func typeOf(option *templating.Dict, key string) string {
-	return templating.Str(or(first(option, key), "str"))
-}
+func typeOf(option *templating.Dict) string { return templating.Str(or(option.Value("type"), "str")) }
 
 func checkValue(name string, option *templating.Dict, value any, in string) (problems []string) {
-	kind := typeOf(option, "type")
+	kind := typeOf(option)
 	value, ok := convert(kind, value)
 	if !ok {
 		return []string{fmt.Sprintf("argument '%s'%s is of type %s and cannot be converted to %s", name, in, templating.TypeName(value), kind)}
 	}
 	items := []any{value}
 	if kind == "list" {
-		items, kind = value.([]any), templating.Str(or(first(option, "elements"), "raw"))
+		items, kind = value.([]any), templating.Str(or(option.Value("elements"), "raw"))
 	}
-	choices := playbook.List(first(option, "choices"))
+	choices := playbook.List(option.Value("choices"))
 	for _, item := range items {
 		item, ok := convert(kind, item)
 		chosen := func(choice any) bool { return templating.Equal(choice, item) }
 		inner, isDict := item.(*templating.Dict)
-		switch options, nested := first(option, "options").(*templating.Dict); {
+		switch options, nested := option.Value("options").(*templating.Dict); {
 		case !ok:
 			problems = append(problems, fmt.Sprintf("an element of '%s'%s is of type %s and cannot be converted to %s", name, in, templating.TypeName(item), kind))
 		case choices != nil && !slices.ContainsFunc(choices, chosen):
-			problems = append(problems, fmt.Sprintf("value of %s must be one of: %s, got: %s%s", name, strings.Join(texts(choices), ", "), templating.Str(item), in))
+			problems = append(problems, fmt.Sprintf("value of %s must be one of: %s, got: %s%s", name, strings.Join(playbook.Texts(choices), ", "), templating.Str(item), in))
 		case nested && isDict:
 			problems = slices.Concat(problems, checkOptions(options, inner, " found in "+name), checkRules(option, inner, " found in "+name))
 		}
@@ -109,8 +105,8 @@ func checkRules(option, given *templating.Dict, in string) (problems []string) {
 		return len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { _, ok := given.Get(name); return !ok }))
 	}
 	each := func(rule, message string, broken func(present, all int) bool) {
-		for _, group := range playbook.List(first(option, rule)) {
-			if names := texts(group); broken(count(names), len(names)) {
+		for _, group := range playbook.List(option.Value(rule)) {
+			if names := playbook.Texts(group); broken(count(names), len(names)) {
 				problems = append(problems, message+strings.Join(names, ", ")+in)
 			}
 		}
@@ -118,30 +114,22 @@ func checkRules(option, given *templating.Dict, in string) (problems []string) {
 	each("mutually_exclusive", "only one of these may be given: ", func(present, _ int) bool { return present > 1 })
 	each("required_together", "these must be given together: ", func(present, all int) bool { return present > 0 && present < all })
 	each("required_one_of", "one of these is required: ", func(present, _ int) bool { return present == 0 })
-	for _, v := range playbook.List(first(option, "required_if")) {
+	for _, v := range playbook.List(option.Value("required_if")) {
 		rule := playbook.List(v)
-		if len(rule) < 3 || !templating.Equal(first(given, templating.Str(rule[0])), rule[1]) {
+		if len(rule) < 3 || !templating.Equal(given.Value(templating.Str(rule[0])), rule[1]) {
 			continue
 		}
-		if names := texts(rule[2]); count(names) == 0 || count(names) < len(names) && (len(rule) < 4 || !templating.Truth(rule[3])) {
+		if names := playbook.Texts(rule[2]); count(names) == 0 || count(names) < len(names) && (len(rule) < 4 || !templating.Truth(rule[3])) {
 			problems = append(problems, fmt.Sprintf("%s is %s, which requires %s%s", templating.Str(rule[0]), templating.Str(rule[1]), strings.Join(names, ", "), in))
 		}
 	}
-	needs, _ := first(option, "required_by").(*templating.Dict)
+	needs, _ := option.Value("required_by").(*templating.Dict)
 	for key, v := range needs.All() {
-		if names := texts(v); first(given, templating.Str(key)) != nil && count(names) < len(names) {
+		if names := playbook.Texts(v); given.Value(templating.Str(key)) != nil && count(names) < len(names) {
 			problems = append(problems, templating.Str(key)+" requires "+strings.Join(names, ", ")+in)
 		}
 	}
 	return problems
-}
-
-func texts(v any) []string {
-	var list []string
-	for _, item := range playbook.List(v) {
-		list = append(list, templating.Str(item))
-	}
-	return list
 }
 
 // convert reads a value as a type, by the rules for a module's options. If it cannot, it returns the value.

@@ -22,7 +22,7 @@ type setFactOptions struct {
 
 func setFact(c *Call) (Outcome, error) {
 	facts := c.Args.Clone()
-	cacheable, _ := templating.Bool(first(facts, "cacheable"))
+	cacheable, _ := templating.Bool(facts.Value("cacheable"))
 	facts.Delete("cacheable")
 	if facts.Len() == 0 {
 		return Outcome{}, errors.New("set_fact needs at least one 'name: value'")
@@ -86,9 +86,7 @@ func (o *includeVarsOptions) read(c *Call) (Outcome, error) {
 		if !ok && doc != nil {
 			return Outcome{}, fmt.Errorf("%s must hold a dictionary, not a %s", path, templating.TypeName(doc))
 		}
-		for key, value := range vars.All() {
-			all.SetAt(key, value, vars.KeyPos(key))
-		}
+		playbook.Overlay(all, vars)
 		read = append(read, path)
 	}
 	if o.Name != "" {
