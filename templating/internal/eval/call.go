@@ -41,13 +41,13 @@ func (st *state) call(e *syntax.Call, caller *macro) any {
 		args.Named = args.Named.Clone()
 		args.Named.Set("caller", caller)
 	}
+	if st.template.SharesLiterals {
+		args = copyLiterals(args)
+	}
 	switch callee := callee.(type) {
 	case *value.Undefined:
 		return callee
 	case *python.Function:
-		if st.template.SharesLiterals {
-			args = copyLiterals(args)
-		}
 		return st.builtin(callee.Builtin, callee.Name, callee.Self, args)
 	}
 	return st.callObject(callee, args)
@@ -65,7 +65,7 @@ func (st *state) callObject(callee any, args python.Args) (result any) {
 	if !ok {
 		value.Fail("a value of type '%s' cannot be called", value.TypeName(callee))
 	}
-	return python.RangeAsList(callable.Call(st, args))
+	return st.callResult(callable.Call(st, args))
 }
 
 func copyLiterals(args python.Args) python.Args {
@@ -131,16 +131,22 @@ func (st *state) builtin(b *python.Builtin, name string, self any, args python.A
 	st.countSteps(1)
 	st.nest()
 	result = st.countSize(st.callRemembering(b, name, self, args))
-	switch v := result.(type) {
-	case value.Data:
-		result = value.Binding{Expander: st.run}.Bind(v)
-	case value.Range:
-		if name != "range" { // only a range that no call has handed on stays one
-			result = value.Items(v)
-		}
-	}
-	if st.template != nil && st.template.SharesLiterals {
-		result = value.CopyLiterals(result)
+	if _, isRange := result.(value.Range); !isRange || name != "range" { // only a range that no call has handed on stays one
+		result = st.callResult(result)
 	}
 	return st.withPosition(st.trackSecrets(result, self, args))
+}
+
+// callResult is what the template gets of the result of a call.
+func (st *state) callResult(result any) any {
+	switch result.(type) {
+	case value.Data:
+		return value.Binding{}.Bind(result)
+	case value.Range:
+		return value.Items(result)
+	}
+	if st.template != nil && st.template.SharesLiterals {
+		return value.CopyLiterals(result)
+	}
+	return result
 }

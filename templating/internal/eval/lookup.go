@@ -28,7 +28,7 @@ func (f lookupFunction) Call(engine python.Engine, args python.Args) any {
 	found, failed := st.lookupOrIgnore(name, args, onError)
 	switch {
 	case f.wantList || value.Truth(wantList):
-		return found
+		return value.NewBuiltList(found)
 	case failed:
 		return nil
 	case len(found) == 1:

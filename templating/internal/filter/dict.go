@@ -10,7 +10,7 @@ import (
 
 func dictFilters() table {
 	return table{
-		"items":           def("", func(c *call) any { return python.Pairs(c.AsDict("input", c.Self)) }),
+		"items":           def("", func(c *call) any { return value.NewBuiltList(python.Pairs(c.AsDict("input", c.Self))) }),
 		"attr":            def("name", attr),
 		"dictsort":        def("case_sensitive? by? reverse?", dictSort),
 		"dict2items":      def("key_name? value_name?", dictToItems),
@@ -42,7 +42,8 @@ func dictSort(c *call) any {
 	if half < 0 {
 		c.Fail("'by' must be key or value")
 	}
-	return python.Sorted(python.Pairs(c.AsDict("input", c.Self)), sortKey(c, attributeGetter(half, nil)), c.Bool("reverse", false))
+	pairs := python.Pairs(c.AsDict("input", c.Self))
+	return value.NewBuiltList(python.Sorted(pairs, sortKey(c, attributeGetter(half, nil)), c.Bool("reverse", false)))
 }
 
 func dictToItems(c *call) any {
@@ -52,7 +53,7 @@ func dictToItems(c *call) any {
 	for key, v := range c.AsDict("input", c.Self).All() {
 		items = append(items, value.DictOf(keyName, key, valueName, value.Defined(v)))
 	}
-	return items
+	return value.NewBuiltList(items)
 }
 
 func itemsToDict(c *call) any {
@@ -88,16 +89,15 @@ func combine(c *call) any {
 	return result
 }
 
-// merge renders only the members that both sides have, and only if they may be merged.
 func (m merger) merge(base, over *value.Dict, depth int) *value.Dict {
-	if over.Len() == 0 && base.Len() > 0 {
-		return base
-	}
 	result := value.NewDict()
-	// Ansible does not merge equal dictionaries. That shows only in lists that would grow, and in the order of the keys.
-	if base.Len() == over.Len() && (m.lists != "replace" || value.IsReordered(base, over)) && value.Equal(base, over) {
+	// Ansible does not merge equal dictionaries. That shows in lists that would grow, and in the order of the keys.
+	if value.EqualInCall(base, over) {
 		value.Update(result, over)
 		return result
+	}
+	if over.Len() == 0 {
+		return base
 	}
 	value.Update(result, base)
 	value.Update(result, over)
@@ -188,7 +188,7 @@ func subelements(c *call) any {
 			pairs = append(pairs, value.Tuple{item, child})
 		}
 	}
-	return pairs
+	return value.NewBuiltList(pairs)
 }
 
 func rekey(c *call) any {

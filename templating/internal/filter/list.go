@@ -86,7 +86,8 @@ func attributeGetter(attribute, otherwise any) func(any) any {
 	}
 	return func(item any) any {
 		for _, key := range path {
-			if item = python.Subscript(item, key); otherwise != nil && value.IsUndefined(item) {
+			item = python.Subscript(item, key)
+			if _, failed := item.(*value.Undefined); failed && otherwise != nil {
 				item = otherwise
 			}
 		}
@@ -167,15 +168,22 @@ func sortItems(c *call) any {
 var groupFields = []string{"grouper", "list"}
 
 func groupBy(c *call) any {
-	get := attributeGetter(c.Arg("attribute"), c.Arg("default"))
-	key := sortKey(c, get)
+	get := attributeGetter(c.Arg("attribute"), nil)
+	key := sortKey(c, func(item any) any {
+		member := get(item)
+		if c.Arg("default") != nil && value.IsUndefined(member) {
+			return &value.Undefined{Reason: "groupby: an element lacks the attribute " + value.Repr(c.Arg("attribute")) +
+				", and as in ansible-core 2.20 the default does not stand in for it: give every element that attribute first"}
+		}
+		return member
+	})
 	groups := []any{}
 	for items := python.Sorted(value.Items(c.Self), key, false); len(items) > 0; {
 		size, shared := 1, key(items[0])
 		for size < len(items) && value.Equal(key(items[size]), shared) {
 			size++
 		}
-		groups = append(groups, &value.NamedTuple{Names: groupFields, Items: value.Tuple{get(items[0]), value.NewList(items[:size])}})
+		groups = append(groups, &value.NamedTuple{Type: "GroupTuple", Names: groupFields, Items: value.Tuple{get(items[0]), value.NewList(items[:size])}})
 		items = items[size:]
 	}
 	return groups
@@ -200,7 +208,7 @@ func batch(c *call) any {
 		}
 		rows = append(rows, value.NewList(row))
 	}
-	return rows
+	return value.NewBuiltList(rows)
 }
 
 func columns(c *call) any {
@@ -226,13 +234,16 @@ func columns(c *call) any {
 		}
 		all[i] = value.NewList(column)
 	}
-	return all
+	return value.NewBuiltList(all)
 }
 
 func flatten(flat, items []any, levels int, skipNulls bool, depth int) []any {
 	for _, item := range items {
-		if text, _ := value.AsString(item); skipNulls && (item == nil || text == "None" || text == "null") {
-			continue
+		if skipNulls {
+			value.CheckMembers(item) // Ansible compares it with each spelling of null
+			if text, _ := value.AsString(item); item == nil || text == "None" || text == "null" {
+				continue
+			}
 		}
 		if inner, ok := value.AsSequence(item); ok && levels > 0 {
 			flat = flatten(flat, inner, levels-1, skipNulls, value.Deeper(depth))
@@ -272,7 +283,7 @@ func zip(c *call, choose func([]int) int) any {
 	for _, list := range lists[:slices.Index(lengths, slices.Min(lengths))] {
 		value.Defined(list[slices.Min(lengths)])
 	}
-	return rows
+	return value.NewBuiltList(rows)
 }
 
 func product(c *call) any {
@@ -302,7 +313,7 @@ func product(c *call) any {
 		}
 		rows[i] = row
 	}
-	return rows
+	return value.NewBuiltList(rows)
 }
 
 // selections gives every way to pick r elements, in Python's order.
@@ -335,5 +346,5 @@ func selections(c *call, ordered bool) any {
 	if size <= len(items) {
 		extend(value.Tuple{}, 0)
 	}
-	return rows
+	return value.NewBuiltList(rows)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"playhead/templating/internal/python"
 	"playhead/templating/internal/value"
 )
 
@@ -12,7 +13,7 @@ func logicFilters() table {
 		"default":    def("default_value? boolean?", orDefault).AcceptUndefined(),
 		"mandatory":  def("msg?", mandatory).AcceptUndefined(),
 		"ternary":    def("true_val false_val none_val?", ternary).AcceptUndefined(),
-		"type_debug": def("", func(c *call) any { return value.TypeName(c.Self) }).AcceptUndefined(),
+		"type_debug": def("", typeDebug).AcceptUndefined(),
 		"bool":       def("", toBool),
 	}, "default d")
 }
@@ -43,6 +44,16 @@ func ternary(c *call) any {
 		return c.Arg("true_val")
 	}
 	return c.Arg("false_val")
+}
+
+func typeDebug(c *call) any {
+	if tuple, ok := c.Self.(*value.NamedTuple); ok {
+		return tuple.Type
+	}
+	if python.IsMarkup(c.Self) {
+		return "Markup"
+	}
+	return value.TypeName(c.Self)
 }
 
 func toBool(c *call) any {

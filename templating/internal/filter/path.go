@@ -65,8 +65,10 @@ func pathTests() table {
 			stat := os.Stat
 			if !followsLinks {
 				stat = os.Lstat
-			} else if _, isInteger := value.AsBig(c.Self); isInteger { // Python would take it for one of its own open files
-				return false
+			} else if _, isInteger := value.AsBig(c.Self); isInteger {
+				// Python takes it for one of its own open files. Only the three standard streams are sure to be there.
+				stream, _ := value.AsFloat(c.Self)
+				return mask == 0 && stream >= 0 && stream <= 2
 			}
 			info, err := stat(c.SelfText())
 			return err == nil && info.Mode()&mask == kind

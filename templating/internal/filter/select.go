@@ -7,7 +7,7 @@ import (
 
 func selectFilters() table {
 	return table{
-		"map":        def("* **", mapItems).AcceptUndefined(),
+		"map":        def("* **", mapItems),
 		"select":     def("* **", func(c *call) any { return keep(c, nil, c.Positional, true) }),
 		"reject":     def("* **", func(c *call) any { return keep(c, nil, c.Positional, false) }),
 		"selectattr": def("attribute * **", func(c *call) any { return keep(c, c.Arg("attribute"), c.Rest(), true) }),
@@ -37,7 +37,7 @@ func mapItems(c *call) any {
 			c.Fail("it has no argument named '%s'", value.Str(key))
 		}
 	}
-	return mapped(itemsIfAny(c.Self), attributeGetter(value.Defined(c.Arg("attribute")), c.Arg("default")))
+	return mapped(itemsIfAny(c.Self), attributeGetter(c.Arg("attribute"), c.Arg("default")))
 }
 
 // keep returns the items for which a test, given by its name and arguments, gives the wanted answer.

@@ -33,7 +33,7 @@ func setOf(items []any) *set {
 }
 
 func (s *set) has(item any) bool {
-	if value.Hashable(value.Defined(item)) {
+	if value.Hashable(item) {
 		return s.hashed[value.HashKey(item)]
 	}
 	return python.IndexOf(s.others, item) >= 0
@@ -49,20 +49,26 @@ func (s *set) add(item any) bool {
 	} else {
 		s.others = append(s.others, item)
 	}
+	if len(s.others) > 0 && len(s.hashed)+len(s.others) > 1 { // Ansible has compared these with another element
+		value.CheckMembers(s.others[0])
+		value.CheckMembers(item)
+	}
 	return true
 }
 
 func unique(c *call) any {
+	items := value.Items(c.Self)
 	seen := setOf(nil)
 	get := attributeGetter(c.Arg("attribute"), nil)
 	keyOf := sortKey(c, func(member any) any { return member })
-	// Ansible can compare lists and dictionaries only whole, and with regard to case.
 	needsKeys := c.Arg("attribute") != nil || c.Arg("case_sensitive") == false
-	return slices.DeleteFunc(slices.Clone(value.Items(c.Self)), func(item any) bool {
-		member := get(item)
-		if !needsKeys {
-			return !seen.add(keyOf(member))
+	// Ansible can compare lists and dictionaries only whole, and then minds the case of the texts beside them too.
+	comparesWhole := !needsKeys && slices.ContainsFunc(items, isUnhashable)
+	return slices.DeleteFunc(slices.Clone(items), func(item any) bool {
+		if comparesWhole {
+			return !seen.add(item)
 		}
+		member := get(item)
 		if value.IsUndefined(member) { // an error that no default takes
 			c.Fail("an element is undefined, or lacks the attribute %s", value.Repr(c.Arg("attribute")))
 		}
@@ -75,8 +81,9 @@ func setOperation(belongs func(inA, inB bool) bool, order func(a, b *numberSet) 
 		a, b := value.Items(c.Self), value.Items(c.Arg("b"))
 		all := slices.Concat(a, b)
 		value.CheckItems(len(all))
-		if belongs(false, true) && slices.ContainsFunc(all, isUnhashable) {
-			python.Binary("+", c.Self, c.Arg("b")) // Ansible then joins the two, so they must be of one type
+		// Ansible joins the two where Python's set cannot hold their elements.
+		if belongs(false, true) && value.TypeName(c.Self) != value.TypeName(c.Arg("b")) && slices.ContainsFunc(all, isUnhashable) {
+			c.Fail("a %s and a %s cannot be joined: add | list", value.TypeName(c.Self), value.TypeName(c.Arg("b")))
 		}
 		inA := setOf(a)
 		inB := setOf(b)
@@ -88,12 +95,7 @@ func setOperation(belongs func(inA, inB bool) bool, order func(a, b *numberSet) 
 	})
 }
 
-func isUnhashable(item any) bool {
-	if value.TypeName(item) == "tuple" {
-		return slices.ContainsFunc(value.Items(item), isUnhashable)
-	}
-	return !value.Hashable(item)
-}
+func isUnhashable(item any) bool { return !value.Hashable(item) }
 
 // lacksFixedHash reports whether numberSet cannot tell where Python would put an item.
 func lacksFixedHash(item any) bool {

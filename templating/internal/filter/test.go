@@ -19,10 +19,10 @@ func isType(names ...string) *python.Builtin {
 	return predicate(func(v any) bool { return slices.Contains(names, value.TypeName(v)) })
 }
 
-func comparison(op string) *python.Builtin {
+func ordering(op string) *python.Builtin {
 	return def("other", func(c *call) any {
-		readWhole(c.Self)
-		readWhole(c.Arg("other"))
+		value.CheckMembers(c.Self)
+		value.CheckMembers(c.Arg("other"))
 		return python.EvalComparison(op, c.Self, c.Arg("other"))
 	})
 }
@@ -60,9 +60,10 @@ func typeTests() table {
 		"even":        predicate(func(v any) bool { return hasRemainder(v, 2, 0) }),
 		"divisibleby": def("num", func(c *call) any { return hasRemainder(c.Self, c.Arg("num"), 0) }),
 
-		"eq": comparison("=="), "ne": comparison("!="),
-		"lt": comparison("<"), "le": comparison("<="),
-		"gt": comparison(">"), "ge": comparison(">="),
+		"eq": def("other", func(c *call) any { return value.EqualInCall(c.Self, c.Arg("other")) }),
+		"ne": def("other", func(c *call) any { return !value.EqualInCall(c.Self, c.Arg("other")) }),
+		"lt": ordering("<"), "le": ordering("<="),
+		"gt": ordering(">"), "ge": ordering(">="),
 		"in":       def("seq", func(c *call) any { return contains(c.Arg("seq"), c.Self) }),
 		"contains": def("value", func(c *call) any { return contains(c.Self, c.Arg("value")) }),
 		"sameas":   def("other", sameAs),
@@ -78,18 +79,12 @@ func typeTests() table {
 		"subset issubset", "superset issuperset")
 }
 
-// readWhole fails on an error inside a list or a dictionary. Ansible reads all of one when a test compares it.
-func readWhole(v any) {
-	if kind := value.TypeName(v); kind == "list" || kind == "dict" {
-		value.Str(v)
-	}
-}
-
 func contains(container, item any) bool {
-	if value.Truth(container) {
-		readWhole(item)
+	if value.TypeName(container) != "list" {
+		return python.Contains(container, item)
 	}
-	return python.Contains(container, item)
+	value.CheckMembers(container)
+	return slices.ContainsFunc(value.Items(container), func(candidate any) bool { return value.EqualInCall(candidate, item) })
 }
 
 func sameAs(c *call) any {

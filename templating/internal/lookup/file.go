@@ -42,10 +42,14 @@ func (r *request) readTable(otherwise string) string {
 
 // defaultResult is what ini and csvfile give for a key that the file lacks.
 func (r *request) defaultResult(otherwise any) []any {
-	if v := r.option("default", otherwise); v != nil {
-		return flattenOnce([]any{v})
+	switch v := r.option("default", otherwise); value.TypeName(v) {
+	case "NoneType":
+		return nil
+	case "list":
+		return value.Items(v)
+	default:
+		return []any{v}
 	}
-	return nil
 }
 
 func file(r *request) []any {

@@ -99,7 +99,7 @@ func Sorted(items []any, key func(any) any, reverse bool) []any {
 
 var dictMethods = map[string]*Builtin{
 	"keys":  dictMethod("", func(_ *Call, d *value.Dict) any { return d.Keys() }),
-	"items": dictMethod("", func(_ *Call, d *value.Dict) any { return Pairs(d) }),
+	"items": dictMethod("", func(_ *Call, d *value.Dict) any { return value.NewBuiltList(Pairs(d)) }),
 	"copy":  dictMethod("", func(_ *Call, d *value.Dict) any { return value.CopyDict(d) }),
 	"values": dictMethod("", func(_ *Call, d *value.Dict) any {
 		values := make([]any, 0, d.Len())

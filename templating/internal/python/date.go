@@ -132,7 +132,7 @@ func fromISOCalendar(c *Call) value.Date {
 
 func timeTuple(t time.Time, daylightSaving int) any {
 	return &value.NamedTuple{
-		Type:  "time.struct_time",
+		Module: "time", Type: "struct_time",
 		Names: strings.Fields("tm_year tm_mon tm_mday tm_hour tm_min tm_sec tm_wday tm_yday tm_isdst"),
 		Items: value.Tuple{t.Year(), int(t.Month()), t.Day(), t.Hour(), t.Minute(), t.Second(), weekday(t), t.YearDay(), daylightSaving},
 	}
@@ -177,7 +177,7 @@ var dateMethods = map[string]*Builtin{
 	"isocalendar": dateMethod("", func(_ *Call, d value.Date) any {
 		year, week := d.Time.ISOWeek()
 		return &value.NamedTuple{
-			Type: "datetime.IsoCalendarDate", Names: []string{"year", "week", "weekday"}, Items: value.Tuple{year, week, weekday(d.Time) + 1},
+			Module: "datetime", Type: "IsoCalendarDate", Names: []string{"year", "week", "weekday"}, Items: value.Tuple{year, week, weekday(d.Time) + 1},
 		}
 	}),
 	"isoformat": dateMethod("sep? timespec?", isoFormat),

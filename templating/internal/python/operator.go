@@ -82,26 +82,28 @@ func Binary(op string, a, b any) any {
 	failure := value.Errorf("%s cannot be applied to '%s' and '%s'", op, value.TypeName(a), value.TypeName(b))
 	if value.TypeName(a) == "str" || value.TypeName(b) == "str" {
 		failure.Hint = "convert text to a number with | int, or join texts with ~"
+	} else if value.TypeName(a) == "range" || value.TypeName(b) == "range" {
+		failure.Hint = "convert a range to a list with | list"
 	}
 	panic(failure)
 }
 
 func concatenate(a, b any) any {
-	a, b = RangeAsList(a), RangeAsList(b)
 	if value.TypeName(a) != value.TypeName(b) {
 		return nil
 	}
 	if IsMarkup(a) || IsMarkup(b) {
 		return value.Markup(Concat(string(EscapeHTML(a)), string(EscapeHTML(b))))
 	}
-	if list, ok := a.(*value.List); ok {
-		return list.Extended(b)
+	if list, ok := a.(*value.List); ok && b == any(list) {
+		return repeat(list, 2)
+	}
+	if value.TypeName(a) == "list" {
+		return asList(a).Extended(asList(b))
 	}
 	switch plain := value.Plain(a).(type) {
 	case string:
 		return SameKind(a, Concat(plain, value.ToText(b)))
-	case []any:
-		return value.NewList(plain).Extended(b)
 	case value.Tuple:
 		value.CheckItems(len(plain) + value.Len(b))
 		return value.Tuple(slices.Concat([]any(plain), value.Items(b)))
@@ -109,12 +111,11 @@ func concatenate(a, b any) any {
 	return nil
 }
 
-// RangeAsList returns the elements of a range, and any other value as it is.
-func RangeAsList(v any) any {
-	if r, ok := v.(value.Range); ok {
-		return value.Items(r)
+func asList(v any) *value.List {
+	if list, ok := v.(*value.List); ok {
+		return list
 	}
-	return v
+	return value.NewList(value.Items(v))
 }
 
 // Concat joins two texts, within the limit.
@@ -142,7 +143,7 @@ func repeat(v, times any) any {
 		return list.Pick(slices.Repeat(positions(list.Len()), max(count, 0)))
 	}
 	items, ok := value.AsSequence(v)
-	if !ok {
+	if !ok || value.TypeName(v) == "range" {
 		return nil
 	}
 	value.CheckItems(float64(max(len(items), 1)) * float64(count))

@@ -114,6 +114,8 @@ func Subscript(v, key any) any {
 		if attr, ok := Attr(v, name); ok {
 			return attr
 		}
+	} else if _, isIndex := key.(int); !isIndex {
+		value.Repr(key) // Ansible words its message at once, and so fails on an error inside the key
 	}
 	return &value.Undefined{Key: key, Container: v}
 }
@@ -222,12 +224,7 @@ func IndexOf(items []any, item any) int {
 // Key fails unless v can be a dictionary's key.
 func Key(v any) any {
 	if !value.Hashable(v) {
-		value.Fail("a %s cannot be a dictionary's key", value.TypeName(v))
-	}
-	if value.TypeName(v) == "tuple" {
-		for _, member := range value.Items(v) {
-			Key(member)
-		}
+		value.Fail("a list or dictionary cannot be a dictionary's key, or a part of one")
 	}
 	return v
 }

@@ -8,9 +8,19 @@ import (
 )
 
 // Equal is Python's ==.
-func Equal(a, b any) bool { return equal(a, b, 0) }
+func Equal(a, b any) bool { return comparer{}.equal(a, b, 0) }
 
-func equal(a, b any, depth int) bool {
+// EqualInCall is Equal within a filter, a test or a method. There Ansible fails on an error among the members of any
+// list or dictionary that is compared, even if the answer does not depend on it.
+func EqualInCall(a, b any) bool { return comparer{checksMembers: true}.equal(a, b, 0) }
+
+type comparer struct{ checksMembers bool }
+
+func (c comparer) equal(a, b any, depth int) bool {
+	if c.checksMembers {
+		CheckMembers(a)
+		CheckMembers(b)
+	}
 	if list, ok := a.(*List); ok && b == any(list) {
 		return true
 	}
@@ -19,6 +29,7 @@ func equal(a, b any, depth int) bool {
 	}
 	_, aIsBytes := a.(Bytes)
 	_, bIsBytes := b.(Bytes)
+	rangesAgree := isRange(a) == isRange(b)
 	a, b = Plain(a), Plain(b)
 	switch a := a.(type) {
 	case nil:
@@ -28,13 +39,13 @@ func equal(a, b any, depth int) bool {
 		return ok && a == b && aIsBytes == bIsBytes
 	case []any:
 		b, ok := b.([]any)
-		return ok && equalItems(a, b, depth)
+		return ok && rangesAgree && c.equalItems(a, b, depth)
 	case Tuple:
 		b, ok := b.(Tuple)
-		return ok && equalItems(a, b, depth)
+		return ok && c.equalItems(a, b, depth)
 	case *Dict:
 		b, ok := b.(*Dict)
-		return ok && equalDicts(a, b, depth)
+		return ok && c.equalDicts(a, b, depth)
 	case Date:
 		b, ok := b.(Date)
 		return ok && a.DayOnly == b.DayOnly && a.Time.Equal(b.Time)
@@ -45,28 +56,33 @@ func equal(a, b any, depth int) bool {
 	return reflect.TypeOf(a).Comparable() && a == b
 }
 
-func equalItems(a, b []any, depth int) bool {
+func (c comparer) equalItems(a, b []any, depth int) bool {
 	if len(a) != len(b) {
 		return false
 	}
 	for i := range a {
-		if !equal(a[i], b[i], Deeper(depth)) {
+		if !c.equal(a[i], b[i], Deeper(depth)) {
 			return false
 		}
 	}
 	return true
 }
 
-func equalDicts(a, b *Dict, depth int) bool {
+func (c comparer) equalDicts(a, b *Dict, depth int) bool {
 	if a == b || a.Len() != b.Len() {
 		return a == b
 	}
 	for key, v := range a.All() {
-		if other, ok := b.Get(key); !ok || !equal(v, other, Deeper(depth)) {
+		if other, ok := b.Get(key); !ok || !c.equal(v, other, Deeper(depth)) {
 			return false
 		}
 	}
 	return true
+}
+
+func isRange(v any) bool {
+	_, ok := v.(Range)
+	return ok
 }
 
 // IsNaN reports whether v is the float that is not a number.
@@ -100,6 +116,9 @@ func compareNumbers(a, b any) (int, bool) {
 func Compare(a, b any) int { return compare(a, b, 0) }
 
 func compare(a, b any, depth int) int {
+	if isRange(a) || isRange(b) {
+		panic(&Error{Msg: "a range cannot be ordered", Hint: "add | list"})
+	}
 	a, b = Plain(a), Plain(b)
 	switch a := a.(type) {
 	case string:
@@ -136,7 +155,7 @@ func compare(a, b any, depth int) int {
 
 func compareItems(a, b []any, depth int) int {
 	for i := range min(len(a), len(b)) {
-		if !equal(a[i], b[i], Deeper(depth)) {
+		if !(comparer{}).equal(a[i], b[i], Deeper(depth)) {
 			return compare(a[i], b[i], depth+1)
 		}
 	}

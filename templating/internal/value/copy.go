@@ -102,14 +102,40 @@ func CopyDict(d *Dict) *Dict {
 	return copied
 }
 
+// NewBuiltList is NewList for elements that a call has just built, such as the pairs of zip.
+func NewBuiltList(items []any) *List { return &List{items: items, built: true} }
+
+// copyBuilt copies an element of NewBuiltList.
+func copyBuilt(item any) any {
+	switch item := item.(type) {
+	case Tuple:
+		return slices.Clone(item)
+	case *List:
+		if item.isFromCall() {
+			return NewList(item.Items())
+		}
+	case *Dict:
+		if item.view == nil {
+			return item.Clone()
+		}
+	}
+	return item
+}
+
+// isFromCall reports whether l was made by a call, and is neither a variable nor a literal.
+func (l *List) isFromCall() bool { return l.binding.Expander == nil && !l.ofLiteral && !l.literal }
+
 // Pick returns a new list of the elements at some positions, and renders none of them.
 func (l *List) Pick(positions []int) *List {
-	picked := &List{items: make([]any, len(positions)), owned: true, lazy: l.lazy, literal: l.literal, ofLiteral: l.ofLiteral, binding: l.binding}
+	picked := &List{items: make([]any, len(positions)), owned: true, lazy: l.lazy, literal: l.literal, ofLiteral: l.ofLiteral, built: l.built, binding: l.binding}
 	if l.bound != nil {
 		picked.bound = make([]bool, len(positions))
 	}
 	for i, from := range positions {
 		picked.items[i] = l.items[from]
+		if l.built {
+			picked.items[i] = copyBuilt(l.items[from])
+		}
 		if l.bound != nil {
 			picked.bound[i] = l.bound[from]
 		}
@@ -117,18 +143,23 @@ func (l *List) Pick(positions []int) *List {
 	return picked
 }
 
-// Extended is l + more. It renders none of l's elements, so that a stored list which grows by one element in
+// Extended is l + other. It renders none of l's elements, so that a stored list which grows by one element in
 // each pass of a loop costs one copy a pass.
-func (l *List) Extended(more any) *List {
-	added := Items(more)
+func (l *List) Extended(other *List) *List {
+	added := other.Items()
 	CheckItems(len(l.items) + len(added))
-	joined := &List{items: slices.Concat(l.items, added), owned: true, literal: l.literal && IsLiteral(more)}
+	joined := &List{items: slices.Concat(l.items, added), owned: true, lazy: l.lazy}
+	origin := l
+	if l.literal {
+		origin = other
+	}
+	joined.ofLiteral = origin.ofLiteral
+	joined.binding = origin.binding
+	// Ansible cannot keep the sum of a variable and a call's result lazy, so that sum behaves as a literal.
+	joined.literal = origin.literal || !other.literal && origin.isFromCall() != other.isFromCall()
 	if !l.lazy {
 		return joined
 	}
-	joined.lazy = true
-	joined.ofLiteral = l.ofLiteral
-	joined.binding = l.binding
 	joined.bound = make([]bool, len(joined.items))
 	copy(joined.bound, l.bound)
 	for i := range added {

@@ -60,11 +60,13 @@ func HashKey(key any) any {
 	return printedKey(Repr(key))
 }
 
-// Hashable reports whether Python allows v as a key.
+// Hashable reports whether Python allows v as a key. A tuple is allowed if all its elements are.
 func Hashable(v any) bool {
-	switch Defined(v).(type) {
+	switch v := Defined(v).(type) {
 	case []any, *List, *Dict:
 		return false
+	case Tuple, *NamedTuple:
+		return !slices.ContainsFunc(Items(v), func(item any) bool { return !Hashable(item) })
 	}
 	return true
 }
@@ -284,21 +286,6 @@ func Update(d, from *Dict) {
 		}
 		d.SetAt(e.key, e.value, from.positionAt(i))
 	}
-}
-
-// IsReordered reports whether two dictionaries have the same keys in another order. It renders no value.
-func IsReordered(a, b *Dict) bool {
-	a.open()
-	b.open()
-	moved := false
-	for i, e := range a.entries {
-		at := b.find(e.key)
-		if at < 0 {
-			return false
-		}
-		moved = moved || at != i
-	}
-	return moved && len(a.entries) == len(b.entries)
 }
 
 // Merge returns a new dictionary: base with over laid on it, recursively.

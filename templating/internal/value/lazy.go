@@ -253,8 +253,10 @@ type List struct {
 	literal bool  // it is written in a template
 	// ofLiteral marks the copy of a literal, whose items are bound by CopyLiterals.
 	ofLiteral bool
-	bound     []bool
-	binding   Binding
+	// built marks a list from NewBuiltList that has not been read, so that a copy gets elements of its own.
+	built   bool
+	bound   []bool
+	binding Binding
 }
 
 // NewList wraps items, which are copied before any change.
@@ -285,6 +287,7 @@ func (l *List) Len() int { return len(l.items) }
 
 // At returns one element, rendering no other.
 func (l *List) At(i int) any {
+	l.built = false
 	if !l.lazy || isPlainScalar(l.items[i]) || l.bound != nil && l.bound[i] {
 		return l.items[i]
 	}
@@ -303,6 +306,7 @@ func (l *List) At(i int) any {
 
 // Items returns all elements. The caller must not change them.
 func (l *List) Items() []any {
+	l.built = false
 	if l.lazy {
 		for i, item := range l.items {
 			if _, isData := item.(string); !isData {
@@ -328,6 +332,54 @@ func (l *List) own() {
 		l.owned = true
 		l.stored = nil
 	}
+}
+
+// CheckMembers fails on an error among the members of a list or dictionary. It looks no deeper, and leaves a view of
+// stored members unread as far as it can.
+func CheckMembers(v any) {
+	check := func(member any) {
+		if !IsBlank(member) {
+			Defined(member)
+		}
+	}
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			check(item)
+		}
+	case *List:
+		for i, item := range v.items {
+			if mayFail(item) {
+				check(v.At(i))
+			}
+		}
+	case *Dict:
+		for _, e := range v.knownEntries() {
+			if mayFail(e.value) {
+				check(v.Value(e.key))
+			}
+		}
+	}
+}
+
+// knownEntries are the members of d, rendered or not. A view of a Scope has none: Ansible compares it without reading it.
+func (d *Dict) knownEntries() []entry {
+	switch {
+	case d == nil || d.view != nil && d.view.source != nil:
+		return nil
+	case d.view != nil && !d.view.opened:
+		return d.view.base.knownEntries()
+	}
+	return d.entries
+}
+
+// mayFail reports whether reading a member may give an error.
+func mayFail(member any) bool {
+	switch member.(type) {
+	case []any, *List, *Dict:
+		return false
+	}
+	return !isPlainScalar(member)
 }
 
 // EachText visits the texts in v that have been rendered so far, and renders none.

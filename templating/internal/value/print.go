@@ -62,7 +62,7 @@ func appendRepr(out []byte, v any, depth int) []byte {
 	case Markup:
 		return append(appendQuoted(append(out, "Markup("...), string(v)), ')')
 	case *NamedTuple:
-		if v.Type != "" {
+		if v.Module != "" {
 			return appendNamed(out, v)
 		}
 	}
@@ -127,7 +127,7 @@ func appendNamed(out []byte, tuple *NamedTuple) []byte {
 	for i, name := range tuple.Names {
 		fields[i] = name + "=" + Repr(tuple.Items[i])
 	}
-	return fmt.Appendf(out, "%s(%s)", tuple.Type, strings.Join(fields, ", "))
+	return fmt.Appendf(out, "%s.%s(%s)", tuple.Module, tuple.Type, strings.Join(fields, ", "))
 }
 
 func appendBytes(out []byte, data Bytes) []byte {

@@ -62,6 +62,8 @@ func IsBlank(v any) bool {
 
 func (u *Undefined) typeName() string {
 	switch {
+	case u.Blank:
+		return "Undefined"
 	case u.Sealed != nil:
 		return "VaultExceptionMarker"
 	case u.Err != nil:

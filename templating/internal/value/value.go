@@ -63,9 +63,10 @@ type PrintableObject interface {
 
 // NamedTuple is a tuple whose elements also have names, such as one result of groupby.
 type NamedTuple struct {
-	Type  string // Python's full name for it, if it is not printed as a plain tuple
-	Names []string
-	Items Tuple
+	Module string // the Python module that it is printed with; without one it prints as a plain tuple
+	Type   string
+	Names  []string
+	Items  Tuple
 }
 
 // Range is Python's range. It acts as a list, but cannot be the result of a template.
