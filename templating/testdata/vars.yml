@@ -41,3 +41,5 @@ secret_template: !vault |
 prose: "The well-known quick brown fox, a so-called supercalifragilistic-animal, jumps.\n\n  It's  over."
 accented: "héllo wörld ✓ 😀"
 mixed: {z: null, s: "yes", n: "12", f: 1.5, e: "", l: [], d: {}, m: "a\nb\n", c: "a: b", t: true, deep: [{k: [1, 2]}, [3]]}
+written: "{{ [1] }}"
+assigned: "{% set a = [1] %}{{ a }}"

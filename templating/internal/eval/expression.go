@@ -163,7 +163,7 @@ func (st *state) evalNode(e syntax.Expr) any {
 		if st.template.SharesLiterals {
 			return value.NewLiteralList(st.evalAll(e.Items))
 		}
-		return st.evalAll(e.Items)
+		return value.NewCopiedList(st.evalAll(e.Items))
 	case *syntax.Dict:
 		return st.dict(e)
 	case *syntax.Unary:
@@ -200,13 +200,7 @@ func (st *state) dict(e *syntax.Dict) *value.Dict {
 	return dict
 }
 
-func (st *state) evalAll(list []syntax.Expr) []any {
-	values := make([]any, len(list))
-	for i, e := range list {
-		values[i] = st.eval(e)
-	}
-	return values
-}
+func (st *state) evalAll(list []syntax.Expr) []any { return value.Map(list, st.eval) }
 
 // attr prefers an attribute to a key, as Jinja does: d.items is the method even if d has such a key.
 func (st *state) attr(e *syntax.Attr) any {
@@ -235,6 +229,9 @@ func (st *state) binary(e *syntax.Binary) any {
 		result = python.Concat(value.Str(left), value.Str(right))
 	} else {
 		result = python.Binary(e.Op, left, right)
+	}
+	if st.template.SharesLiterals && e.Op == "+" && value.SumIsLiteral(left, right) {
+		result = value.NewLiteralList(value.Items(result))
 	}
 	if escapesText(left) || escapesText(right) {
 		st.trackSecrets(result, left, python.Args{Positional: []any{right}})

@@ -68,7 +68,7 @@ func (r *run) renderFile(path string, s value.Scope, options syntax.Options, var
 	directories := append(slices.Clip(r.env.SearchPath), filepath.Dir(path))
 	var result any = t.Source() // Ansible does not show a file without tags to Jinja, so its line ends stay
 	if t.HasTags {
-		result = r.execute(t, &value.Overlay{Vars: vars, Under: value.WithFallback(s, templateVars{path, r.env})}, directories)
+		result = r.execute(t, &value.Overlay{Vars: vars, Under: s, Defaults: templateVars{path, r.env}}, directories)
 	}
 	if text, ok := value.AsString(result); ok && vaulted {
 		vault.RememberLines(r.env.Vault, text)

@@ -20,8 +20,8 @@ func (f lookupFunction) Call(engine python.Engine, args python.Args) any {
 	}
 	name := value.Str(args.Positional[0])
 	args = python.Args{Positional: args.Positional[1:], Named: args.Named.Clone()}
-	wantList, _ := args.Named.Get("wantlist")
-	onError, _ := args.Named.Get("errors")
+	wantList := args.Named.Value("wantlist")
+	onError := args.Named.Value("errors")
 	for _, own := range []string{"wantlist", "errors", "allow_unsafe"} {
 		args.Named.Delete(own)
 	}

@@ -51,11 +51,7 @@ func (m *macro) Attr(name string) (any, bool) {
 	case "catch_kwargs":
 		return m.Kwargs, true
 	case "arguments":
-		var names value.Tuple
-		for _, param := range m.Params {
-			names = append(names, param.Name)
-		}
-		return names, true
+		return value.Tuple(value.Map(m.Params, func(param syntax.Named) any { return param.Name })), true
 	}
 	return nil, false
 }

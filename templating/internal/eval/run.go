@@ -92,6 +92,9 @@ func (r *run) Expand(t *value.Text, s value.Scope) any {
 	}
 	result := r.execute(parsed, s, r.env.SearchPath)
 	r.trackVaultedTemplate(t, result)
+	if parsed.SharesLiterals { // what a variable holds is no literal to the template that reads it
+		return value.CopyLiterals(result)
+	}
 	return result
 }
 

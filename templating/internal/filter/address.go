@@ -89,7 +89,7 @@ func queryAll(c *call, version int, guessPrivate bool) any {
 		return n.answer(query, guessPrivate)
 	}
 	if items, ok := value.AsSequence(c.Self); ok {
-		return slices.DeleteFunc(mapped(items, answer), func(v any) bool { return !value.Truth(v) })
+		return slices.DeleteFunc(value.Map(items, answer), func(v any) bool { return !value.Truth(v) })
 	}
 	return answer(c.Self)
 }
@@ -212,7 +212,7 @@ func (n network) locate(query string) any {
 func wrapAddresses(c *call) any {
 	fallBackIf(value.Truth(c.Arg("query")))
 	if items, ok := value.AsSequence(c.Self); ok {
-		return mapped(items, bracketed)
+		return value.Map(items, bracketed)
 	}
 	return bracketed(c.Self)
 }

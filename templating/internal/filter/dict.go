@@ -155,7 +155,7 @@ func extract(c *call) any {
 // members returns the values of a dictionary, or the elements of a list.
 func members(c *call) []any {
 	if d, ok := c.Self.(*value.Dict); ok {
-		return mapped(d.Keys(), func(key any) any { return d.Value(key) })
+		return d.Values()
 	}
 	items, ok := value.AsSequence(c.Self)
 	if !ok {

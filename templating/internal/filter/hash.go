@@ -1,18 +1,18 @@
 package filter
 
 import (
-	"crypto/md5"
+	"crypto"
+	_ "crypto/md5" // this and the other unnamed imports make their crypto.Hash available
 	"crypto/sha1"
-	"crypto/sha256"
-	"crypto/sha3"
-	"crypto/sha512"
+	_ "crypto/sha256"
+	_ "crypto/sha3"
+	_ "crypto/sha512"
 	"encoding/hex"
 	"fmt"
-	"hash"
 	"strings"
 
-	"golang.org/x/crypto/blake2b"
-	"golang.org/x/crypto/blake2s"
+	_ "golang.org/x/crypto/blake2b"
+	_ "golang.org/x/crypto/blake2s"
 
 	"playhead/templating/internal/passhash"
 	"playhead/templating/internal/value"
@@ -31,38 +31,19 @@ func hashFilters() table {
 	}, "sha1 checksum")
 }
 
-func newHash(name string) hash.Hash {
-	switch strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name)) {
-	case "md5":
-		return md5.New()
-	case "sha1":
-		return sha1.New()
-	case "sha224":
-		return sha256.New224()
-	case "sha256":
-		return sha256.New()
-	case "sha384":
-		return sha512.New384()
-	case "sha512":
-		return sha512.New()
-	case "sha3224":
-		return sha3.New224()
-	case "sha3256":
-		return sha3.New256()
-	case "sha3384":
-		return sha3.New384()
-	case "sha3512":
-		return sha3.New512()
-	case "blake2b":
-		return value.Must(blake2b.New512(nil))
-	case "blake2s":
-		return value.Must(blake2s.New256(nil))
-	}
-	panic(value.Limitf("there is no hash named '%s': use md5, sha1, sha256, sha512, sha3_256 or blake2b, for example", name))
+var hashes = map[string]crypto.Hash{
+	"md5": crypto.MD5, "sha1": crypto.SHA1,
+	"sha224": crypto.SHA224, "sha256": crypto.SHA256, "sha384": crypto.SHA384, "sha512": crypto.SHA512,
+	"sha3224": crypto.SHA3_224, "sha3256": crypto.SHA3_256, "sha3384": crypto.SHA3_384, "sha3512": crypto.SHA3_512,
+	"blake2b": crypto.BLAKE2b_512, "blake2s": crypto.BLAKE2s_256,
 }
 
 func digest(c *call, name string) string {
-	h := newHash(name)
+	kind, ok := hashes[strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name))]
+	if !ok {
+		value.FailLimit("there is no hash named '%s': use md5, sha1, sha256, sha512, sha3_256 or blake2b, for example", name)
+	}
+	h := kind.New()
 	h.Write([]byte(value.ToText(c.Self)))
 	return hex.EncodeToString(h.Sum(nil))
 }

@@ -128,29 +128,22 @@ func (w wrapper) cut(word []rune, room int) int {
 	return room
 }
 
+var commentStyles = map[string]struct{ beginning, decoration, end string }{
+	"plain":  {decoration: "# "},
+	"erlang": {decoration: "% "},
+	"c":      {decoration: "// "},
+	"cblock": {"/*", " * ", " */"},
+	"xml":    {"<!--", " - ", "-->"},
+}
+
 func comment(c *call) any {
-	var beginning, decoration, end string
-	switch style := c.Text("style", "plain"); style {
-	case "plain":
-		decoration = "# "
-	case "erlang":
-		decoration = "% "
-	case "c":
-		decoration = "// "
-	case "cblock":
-		beginning = "/*"
-		decoration = " * "
-		end = " */"
-	case "xml":
-		beginning = "<!--"
-		decoration = " - "
-		end = "-->"
-	default:
-		c.Fail("there is no style '%s': use plain, c, cblock, erlang or xml", style)
+	style, ok := commentStyles[c.Text("style", "plain")]
+	if !ok {
+		c.Fail("there is no style '%s': use plain, c, cblock, erlang or xml", c.Text("style", ""))
 	}
-	beginning = c.Text("beginning", beginning)
-	decoration = c.Text("decoration", decoration)
-	end = c.Text("end", end)
+	beginning := c.Text("beginning", style.beginning)
+	decoration := c.Text("decoration", style.decoration)
+	end := c.Text("end", style.end)
 	newline := c.Text("newline", "\n")
 	bare := strings.TrimRightFunc(decoration, unicode.IsSpace)
 	if beginning != "" {

@@ -28,7 +28,7 @@ func listFilters() table {
 		"batch":   def("linecount fill_with?", batch),
 		"slice":   def("slices fill_with?", columns),
 		"flatten": def("levels? skip_nulls?", func(c *call) any {
-			return flatten([]any{}, value.Items(c.Self), c.Int("levels", value.MaxDepth+1), c.Bool("skip_nulls", true), 0)
+			return flatten([]any{}, value.Items(c.Self), c.Int("levels", value.AllLevels), c.Bool("skip_nulls", true), 0)
 		}),
 		"zip":          def("* =strict", func(c *call) any { return zip(c, slices.Min) }),
 		"zip_longest":  def("* =fillvalue", func(c *call) any { return zip(c, slices.Max) }),
@@ -36,14 +36,6 @@ func listFilters() table {
 		"permutations": def("r?", func(c *call) any { return selections(c, true) }),
 		"combinations": def("r", func(c *call) any { return selections(c, false) }),
 	}, "length count")
-}
-
-func mapped(items []any, change func(any) any) []any {
-	changed := make([]any, len(items))
-	for i, item := range items {
-		changed[i] = change(item)
-	}
-	return changed
 }
 
 func emptyListError(c *call) any {
@@ -97,7 +89,7 @@ func attributeGetter(attribute, otherwise any) func(any) any {
 
 func attributes(c *call) []any {
 	if attribute := c.Arg("attribute"); attribute != nil {
-		return mapped(value.Items(c.Self), attributeGetter(attribute, nil))
+		return value.Map(value.Items(c.Self), attributeGetter(attribute, nil))
 	}
 	return value.Items(c.Self)
 }
@@ -157,11 +149,7 @@ func sortItems(c *call) any {
 	}
 	// Keys are lists even for one attribute, so that equal values that have no order can be sorted.
 	return python.Sorted(value.Items(c.Self), func(item any) any {
-		parts := make([]any, len(keys))
-		for i, key := range keys {
-			parts[i] = key(item)
-		}
-		return parts
+		return value.Map(keys, func(key func(any) any) any { return key(item) })
 	}, c.Bool("reverse", false))
 }
 

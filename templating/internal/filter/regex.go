@@ -72,7 +72,7 @@ func regexSearch(c *call) any {
 		whole, _ := match.Group(0)
 		return whole
 	}
-	return mapped(c.Rest(), func(reference any) any {
+	return value.Map(c.Rest(), func(reference any) any {
 		if text, took := match.Group(groupNumber(c, re, c.AsText("group", reference))); took {
 			return text
 		}

@@ -27,7 +27,7 @@ func mapItems(c *call) any {
 	if len(c.Positional) > 0 {
 		name := c.AsText("filter's name", c.Positional[0])
 		args := python.Args{Positional: c.Positional[1:], Named: c.Named}
-		return mapped(itemsIfAny(c.Self), func(item any) any { return c.Engine.Filter(name, item, args) })
+		return value.Map(itemsIfAny(c.Self), func(item any) any { return c.Engine.Filter(name, item, args) })
 	}
 	if c.Arg("attribute") == nil {
 		c.Fail("it needs the name of a filter, or attribute=")
@@ -37,7 +37,7 @@ func mapItems(c *call) any {
 			c.Fail("it has no argument named '%s'", value.Str(key))
 		}
 	}
-	return mapped(itemsIfAny(c.Self), attributeGetter(c.Arg("attribute"), c.Arg("default")))
+	return value.Map(itemsIfAny(c.Self), attributeGetter(c.Arg("attribute"), c.Arg("default")))
 }
 
 // keep returns the items for which a test, given by its name and arguments, gives the wanted answer.

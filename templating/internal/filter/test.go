@@ -101,7 +101,7 @@ func isSubset(part, whole any) bool {
 	for _, item := range value.Items(whole) {
 		members.Set(python.Key(item), true)
 	}
-	keys := mapped(value.Items(part), python.Key)
+	keys := value.Map(value.Items(part), python.Key)
 	return !slices.ContainsFunc(keys, func(key any) bool { return !value.Has(members, key) })
 }
 

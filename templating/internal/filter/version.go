@@ -116,9 +116,9 @@ func strictKey(g []string) []any {
 
 // labelsKey orders labels, with the numeric ones before or after all others.
 func labelsKey(labels []string, numbersLast bool) []any {
-	return mapped(value.Strings(labels), func(label any) any {
-		if strings.Trim(label.(string), "0123456789") == "" {
-			return []any{numbersLast, trailingNumber(label.(string))}
+	return value.Map(labels, func(label string) any {
+		if strings.Trim(label, "0123456789") == "" {
+			return []any{numbersLast, trailingNumber(label)}
 		}
 		return []any{!numbersLast, label}
 	})

@@ -35,7 +35,7 @@ var functions = sync.OnceValue(func() map[string]function {
 		"keys":        {"object", func(a []any) any { return value.Items(a[0]) }},
 		"values":      {"object", func(a []any) any { return objectValues(a[0]) }},
 		"length":      {"string|array|object", func(a []any) any { return value.Len(a[0]) }},
-		"map":         {"expression array", func(a []any) any { return apply(a[0].(query), value.Items(a[1])) }},
+		"map":         {"expression array", func(a []any) any { return value.Map(value.Items(a[1]), a[0].(query)) }},
 		"max":         {"array", func(a []any) any { return extreme(a[0], current, true) }},
 		"min":         {"array", func(a []any) any { return extreme(a[0], current, false) }},
 		"max_by":      {"array expression", func(a []any) any { return extreme(a[0], a[1].(query), true) }},

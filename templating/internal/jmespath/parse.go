@@ -80,31 +80,15 @@ const (
 	indexed
 )
 
-func strength(token string) int {
-	switch token {
-	case "|":
-		return piped
-	case "||":
-		return either
-	case "&&":
-		return both
-	case "==", "!=", "<", "<=", ">", ">=":
-		return compared
-	case "[]":
-		return flattened
-	case "[?":
-		return filtered
-	case ".":
-		return dotted
-	case "[":
-		return indexed
-	}
-	return 0
+var strengths = map[string]int{
+	"|": piped, "||": either, "&&": both,
+	"==": compared, "!=": compared, "<": compared, "<=": compared, ">": compared, ">=": compared,
+	"[]": flattened, "[?": filtered, ".": dotted, "[": indexed,
 }
 
 func (p *parser) expression(above int) query {
 	q := p.operand()
-	for strength(p.peek(0)) > above {
+	for strengths[p.peek(0)] > above {
 		q = p.operator(q)
 	}
 	return func(v any) any {
@@ -215,7 +199,7 @@ func (p *parser) operator(left query) query {
 	case "[":
 		return p.subscript(left)
 	}
-	right := p.expression(strength(token))
+	right := p.expression(strengths[token])
 	switch token {
 	case "|":
 		return then(left, right)
@@ -244,7 +228,7 @@ func (p *parser) afterDot(above int) query {
 
 // rest reads what a projection applies to each element.
 func (p *parser) rest(above int) query {
-	if strength(p.peek(0)) < projected {
+	if strengths[p.peek(0)] < projected {
 		return current
 	} else if p.take(".") {
 		return p.afterDot(above)

@@ -17,8 +17,7 @@ func then(first, second query) query { return func(v any) any { return second(fi
 func field(name string) query {
 	return func(v any) any {
 		d, _ := value.Defined(v).(*value.Dict)
-		member, _ := d.Get(name)
-		return member
+		return d.Value(name)
 	}
 }
 
@@ -32,28 +31,15 @@ func onList(use func(items []any) any) query {
 }
 
 func objectValues(v any) any {
-	d, ok := value.Defined(v).(*value.Dict)
-	if !ok {
-		return nil
+	if d, ok := value.Defined(v).(*value.Dict); ok {
+		return d.Values()
 	}
-	members := make([]any, 0, d.Len())
-	for _, member := range d.All() {
-		members = append(members, member)
-	}
-	return members
-}
-
-func apply(q query, items []any) []any {
-	results := make([]any, len(items))
-	for i, item := range items {
-		results[i] = q(item)
-	}
-	return results
+	return nil
 }
 
 func project(source, each query) query {
 	return then(source, onList(func(items []any) any {
-		return slices.DeleteFunc(apply(each, items), func(v any) bool { return v == nil })
+		return slices.DeleteFunc(value.Map(items, each), func(v any) bool { return v == nil })
 	}))
 }
 
@@ -63,27 +49,10 @@ func where(condition query) query {
 	})
 }
 
-func flatten(v any) any {
-	return onList(func(items []any) any {
-		flat := []any{}
-		for _, item := range items {
-			inner, ok := value.AsSequence(item)
-			if !ok {
-				inner = []any{item}
-			}
-			flat = append(flat, inner...)
-			value.CheckItems(len(flat))
-		}
-		return flat
-	})(v)
-}
+var flatten = onList(func(items []any) any { return value.Flatten(items, 1) })
 
 func answers(queries []query, v any) []any {
-	results := make([]any, len(queries))
-	for i, q := range queries {
-		results[i] = q(v)
-	}
-	return results
+	return value.Map(queries, func(q query) any { return q(v) })
 }
 
 func listOf(queries []query) query {

@@ -8,32 +8,6 @@ import (
 	"playhead/templating/internal/value"
 )
 
-func flattenOnce(terms []any) []any {
-	flat := make([]any, 0, len(terms))
-	for _, term := range terms {
-		if items, ok := value.AsSequence(term); ok && value.TypeName(term) != "range" {
-			flat = append(flat, items...)
-			value.CheckItems(len(flat))
-		} else {
-			flat = append(flat, term)
-		}
-	}
-	return flat
-}
-
-func flatten(terms []any, depth int) []any {
-	flat := []any{}
-	for _, term := range terms {
-		if items, ok := value.AsSequence(term); ok {
-			flat = append(flat, flatten(items, value.Deeper(depth))...)
-			value.CheckItems(len(flat))
-		} else {
-			flat = append(flat, term)
-		}
-	}
-	return flat
-}
-
 func flattened(r *request) []any { return flattenLists(r.terms, 0) }
 
 // flattenLists leaves tuples whole. As in community.general, it trims texts, and the text None or null ends the list that it is in.
@@ -76,7 +50,7 @@ func dictItems(r *request) []any {
 }
 
 func indexedItems(r *request) []any {
-	items := flattenOnce(r.terms)
+	items := value.Flatten(r.terms, 1)
 	for i, item := range items {
 		items[i] = value.Tuple{i, item}
 	}
@@ -88,20 +62,16 @@ func (r *request) lists() []any {
 	if len(r.terms) == 0 {
 		r.fail("it needs at least one list")
 	}
-	lists := make([]any, len(r.terms))
-	for i, term := range r.terms {
-		lists[i] = value.Items(term)
-	}
-	return lists
+	return value.Map(r.terms, func(term any) any { return value.Items(term) })
+}
+
+func flattenEach(rows []any) []any {
+	return value.Map(rows, func(row any) any { return value.Flatten(value.Items(row), 1) })
 }
 
 // combine runs a filter that combines several lists, and flattens each combination by one level.
 func (r *request) combine(filter string, lists ...any) []any {
-	found := []any{}
-	for _, combination := range value.Items(r.Filter(filter, lists[0], python.Args{Positional: lists[1:]})) {
-		found = append(found, flattenOnce(value.Items(combination)))
-	}
-	return found
+	return flattenEach(value.Items(r.Filter(filter, lists[0], python.Args{Positional: lists[1:]})))
 }
 
 func cartesian(r *request) []any { return r.combine("product", r.lists()...) }
@@ -116,11 +86,7 @@ func nested(r *request) []any {
 			rows = r.combine("product", rows, list)
 		}
 	}
-	found := make([]any, len(rows))
-	for i, row := range rows {
-		found[i] = flattenOnce(value.Items(row))
-	}
-	return found
+	return flattenEach(rows)
 }
 
 func randomChoice(r *request) []any {
@@ -146,9 +112,7 @@ func subelements(r *request) []any {
 		if wasSkipped(dict) {
 			return []any{}
 		}
-		for i, key := range elements {
-			elements[i], _ = dict.Get(key)
-		}
+		elements = dict.Values()
 	}
 	found := []any{}
 	for _, element := range elements {
@@ -167,10 +131,7 @@ func subelements(r *request) []any {
 	return found
 }
 
-func wasSkipped(result *value.Dict) bool {
-	skipped, _ := result.Get("skipped")
-	return value.Truth(skipped)
-}
+func wasSkipped(result *value.Dict) bool { return value.Truth(result.Value("skipped")) }
 
 // detach returns a copy of d without the list at path, and that list.
 func (r *request) detach(d *value.Dict, path []string) (*value.Dict, []any) {

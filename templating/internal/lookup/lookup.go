@@ -73,7 +73,7 @@ var plugins = map[string]plugin{
 	"indexed_items":       {"", indexedItems},
 	"ini":                 {"type file section re encoding default case_sensitive allow_no_value allow_none interpolation", iniFile},
 	"inventory_hostnames": {"", inventoryHostnames},
-	"items":               {"", func(r *request) []any { return flattenOnce(r.terms) }},
+	"items":               {"", func(r *request) []any { return value.Flatten(r.terms, 1) }},
 	"lines":               {"", lines},
 	"list":                {"", func(r *request) []any { return r.terms }},
 	"nested":              {"", nested},

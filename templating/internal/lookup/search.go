@@ -109,7 +109,7 @@ func withoutUndefined(v any, depth int) any {
 }
 
 func firstFound(r *request) []any {
-	terms := flatten(r.terms, 0)
+	terms := value.Flatten(r.terms, value.AllLevels)
 	if len(r.terms) == 0 {
 		terms = []any{r.options}
 	}
@@ -165,7 +165,7 @@ func (r *request) subdirectories(skip bool) []string {
 }
 
 func splitNames(v any, separators string) (names []string) {
-	for _, item := range flatten([]any{v}, 0) {
+	for _, item := range value.Flatten([]any{v}, value.AllLevels) {
 		names = append(names, strings.FieldsFunc(value.Str(item), func(r rune) bool { return strings.ContainsRune(separators, r) })...)
 	}
 	return names

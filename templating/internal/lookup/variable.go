@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"playhead/runner/lib/pyregexp"
+	"playhead/templating/internal/python"
 	"playhead/templating/internal/value"
 )
 
@@ -74,14 +75,7 @@ func inventoryHostnames(r *request) []any {
 	if r.MatchHosts == nil {
 		r.fail("there is no inventory here")
 	}
-	pattern := ""
-	for _, term := range flatten(r.terms, 0) {
-		if pattern != "" {
-			pattern += ","
-		}
-		pattern += value.Str(term)
-	}
-	hosts, err := r.MatchHosts(pattern)
+	hosts, err := r.MatchHosts(python.Join(value.Flatten(r.terms, value.AllLevels), ",", value.Str))
 	r.check(err)
 	return value.Strings(hosts)
 }

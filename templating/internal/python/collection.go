@@ -90,24 +90,14 @@ func Sorted(items []any, key func(any) any, reverse bool) []any {
 		}
 		return value.Compare(a[0], b[0])
 	})
-	sorted := make([]any, len(items))
-	for i, pair := range pairs {
-		sorted[i] = pair[1]
-	}
-	return sorted
+	return value.Map(pairs, func(pair [2]any) any { return pair[1] })
 }
 
 var dictMethods = map[string]*Builtin{
-	"keys":  dictMethod("", func(_ *Call, d *value.Dict) any { return d.Keys() }),
-	"items": dictMethod("", func(_ *Call, d *value.Dict) any { return value.NewBuiltList(Pairs(d)) }),
-	"copy":  dictMethod("", func(_ *Call, d *value.Dict) any { return value.CopyDict(d) }),
-	"values": dictMethod("", func(_ *Call, d *value.Dict) any {
-		values := make([]any, 0, d.Len())
-		for _, v := range d.All() {
-			values = append(values, v)
-		}
-		return values
-	}),
+	"keys":   dictMethod("", func(_ *Call, d *value.Dict) any { return d.Keys() }),
+	"items":  dictMethod("", func(_ *Call, d *value.Dict) any { return value.NewBuiltList(Pairs(d)) }),
+	"copy":   dictMethod("", func(_ *Call, d *value.Dict) any { return value.CopyDict(d) }),
+	"values": dictMethod("", func(_ *Call, d *value.Dict) any { return d.Values() }),
 	"get": dictMethod("key default?", func(c *Call, d *value.Dict) any {
 		if v, ok := d.Get(Key(c.Arg("key"))); ok {
 			return v
@@ -136,7 +126,7 @@ var dictMethods = map[string]*Builtin{
 			c.Fail("the dictionary is empty")
 		}
 		key := d.Keys()[d.Len()-1]
-		v, _ := d.Get(key)
+		v := d.Value(key)
 		d.Delete(key)
 		return value.Tuple{key, v}
 	}),

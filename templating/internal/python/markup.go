@@ -117,10 +117,7 @@ func bytesMethod(self value.Bytes, name string) (any, bool) {
 		return method(textMethods, self, name)
 	}
 	run := func(c *Call) any {
-		args := Args{Named: c.Named}
-		for _, arg := range c.Positional {
-			args.Positional = append(args.Positional, mapTexts(arg, bytesAsText))
-		}
+		args := Args{value.Map(c.Positional, func(arg any) any { return mapTexts(arg, bytesAsText) }), c.Named}
 		return mapTexts(plain.Call(c.Engine, name, bytesAsText(string(self)), args), textAsBytes)
 	}
 	return &Function{Name: name, Self: self, Builtin: Def("* **", run)}, true

@@ -11,6 +11,9 @@ import "slices"
 // NewLiteralList is NewList for a list that is written in a template.
 func NewLiteralList(items []any) *List { return &List{items: items, literal: true} }
 
+// NewCopiedList is a literal list that counts as copied already, for a template in which no copy could show.
+func NewCopiedList(items []any) *List { return &List{items: items, ofLiteral: true} }
+
 // NewLiteralDict returns an empty dictionary that is written in a template, with room for size keys.
 func NewLiteralDict(size int) *Dict {
 	d := newView(view{opened: true, literal: true})
@@ -46,6 +49,9 @@ func copyLiterals(v any, depth int) any {
 	case *List:
 		if original.literal {
 			return &List{items: slices.Clone(original.items), owned: true, lazy: true, ofLiteral: true}
+		}
+		if original.built {
+			original.items, _ = copyLiteralItems(original.items, depth)
 		}
 	case *Dict:
 		if IsLiteral(original) {
@@ -125,6 +131,14 @@ func copyBuilt(item any) any {
 // isFromCall reports whether l was made by a call, and is neither a variable nor a literal.
 func (l *List) isFromCall() bool { return l.binding.Expander == nil && !l.ofLiteral && !l.literal }
 
+// SumIsLiteral reports whether a + b behaves as a literal although neither is one. Ansible cannot keep a list lazy that
+// is partly a variable and partly the result of a call.
+func SumIsLiteral(a, b any) bool {
+	left, isList := a.(*List)
+	right, bothLists := b.(*List)
+	return isList && bothLists && !left.literal && !right.literal && left.isFromCall() != right.isFromCall()
+}
+
 // Pick returns a new list of the elements at some positions, and renders none of them.
 func (l *List) Pick(positions []int) *List {
 	picked := &List{items: make([]any, len(positions)), owned: true, lazy: l.lazy, literal: l.literal, ofLiteral: l.ofLiteral, built: l.built, binding: l.binding}
@@ -155,8 +169,7 @@ func (l *List) Extended(other *List) *List {
 	}
 	joined.ofLiteral = origin.ofLiteral
 	joined.binding = origin.binding
-	// Ansible cannot keep the sum of a variable and a call's result lazy, so that sum behaves as a literal.
-	joined.literal = origin.literal || !other.literal && origin.isFromCall() != other.isFromCall()
+	joined.literal = origin.literal
 	if !l.lazy {
 		return joined
 	}

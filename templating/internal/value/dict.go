@@ -232,11 +232,16 @@ func (d *Dict) Keys() []any {
 		return []any{}
 	}
 	d.open()
-	keys := make([]any, len(d.entries))
-	for i, e := range d.entries {
-		keys[i] = e.key
+	return Map(d.entries, func(e entry) any { return e.key })
+}
+
+// Values returns the values in order.
+func (d *Dict) Values() []any {
+	values := make([]any, 0, d.Len())
+	for _, v := range d.All() {
+		values = append(values, v)
 	}
-	return keys
+	return values
 }
 
 // Clone returns a shallow copy, which is never nil.

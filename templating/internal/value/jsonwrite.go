@@ -116,9 +116,8 @@ func (f *JSONFormat) dict(out []byte, d *Dict, depth int) []byte {
 			}
 			name = strings.Trim(string(f.value(nil, key, depth)), `"`)
 		}
-		member, _ := d.Get(key)
 		out = append(f.text(f.newline(out, depth+1), name), f.Colon...)
-		out = f.value(out, member, Deeper(depth))
+		out = f.value(out, d.Value(key), Deeper(depth))
 	}
 	return append(f.newline(out, depth), '}')
 }

@@ -343,10 +343,6 @@ func CheckMembers(v any) {
 		}
 	}
 	switch v := v.(type) {
-	case []any:
-		for _, item := range v {
-			check(item)
-		}
 	case *List:
 		for i, item := range v.items {
 			if mayFail(item) {

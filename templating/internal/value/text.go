@@ -52,13 +52,8 @@ func Ciphertext(v any) (string, bool) {
 
 // IsVaulted reports whether v came from an inline vault value.
 func IsVaulted(v any) bool {
-	switch v := v.(type) {
-	case *Text:
-		return v.vaulted != nil
-	case *Undefined:
-		return v.Sealed != nil
-	}
-	return false
+	_, ok := Ciphertext(v)
+	return ok
 }
 
 // HasMarkers reports whether s would be a template if it were trusted.

@@ -123,63 +123,40 @@ func keyNames(d *Dict) []string {
 	return names
 }
 
-// Overlay is a Scope with a few variables laid over another.
+// Overlay is a Scope with a few variables laid over another. Any of its parts may be nil.
 type Overlay struct {
-	Vars  *Dict
-	Under Scope
+	Vars     *Dict
+	Under    Scope
+	Defaults Scope // is asked for what the other two lack
 }
 
 // Lookup implements Scope.
 func (o *Overlay) Lookup(name string) (any, bool) {
-	if v, ok := o.Vars.Get(name); ok || o.Under == nil {
-		return v, ok
+	v, ok := o.Vars.Get(name)
+	for _, s := range []Scope{o.Under, o.Defaults} {
+		if !ok && s != nil {
+			v, ok = s.Lookup(name)
+		}
 	}
-	return o.Under.Lookup(name)
+	return v, ok
 }
 
 // Names implements Scope.
 func (o *Overlay) Names() []string {
 	var names []string
 	if o.Under != nil {
-		names = slices.DeleteFunc(slices.Clone(o.Under.Names()), func(name string) bool { return Has(o.Vars, name) })
+		names = slices.Clone(o.Under.Names())
 	}
-	for _, key := range o.Vars.Keys() {
-		names = append(names, Str(key))
+	if o.Defaults != nil {
+		names = append(names, slices.DeleteFunc(slices.Clone(o.Defaults.Names()), func(name string) bool { return slices.Contains(names, name) })...)
 	}
-	return names
+	names = slices.DeleteFunc(names, func(name string) bool { return Has(o.Vars, name) })
+	return append(names, keyNames(o.Vars)...)
 }
 
 func withoutOverlays(s Scope) Scope {
-	for {
-		switch wrapper := s.(type) {
-		case *Overlay:
-			s = wrapper.Under
-		case *fallback:
-			s = wrapper.first
-		default:
-			return s
-		}
+	if overlay, ok := s.(*Overlay); ok {
+		return withoutOverlays(overlay.Under)
 	}
-}
-
-type fallback struct{ first, second Scope }
-
-// WithFallback returns a Scope that asks second for what first lacks.
-func WithFallback(first, second Scope) Scope { return &fallback{first, second} }
-
-func (f *fallback) Lookup(name string) (any, bool) {
-	if v, ok := f.first.Lookup(name); ok {
-		return v, true
-	}
-	return f.second.Lookup(name)
-}
-
-func (f *fallback) Names() []string {
-	names := slices.Clone(f.first.Names())
-	for _, name := range f.second.Names() {
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names
+	return s
 }

@@ -20,6 +20,9 @@ const (
 	MaxItems = 5_000_000 // elements in one list
 )
 
+// AllLevels makes Flatten go as deep as a value nests.
+const AllLevels = MaxDepth + 1
+
 // Scope holds variables, unrendered.
 type Scope interface {
 	Lookup(name string) (any, bool)
@@ -146,11 +149,7 @@ func AsSequence(v any) ([]any, bool) {
 func Items(v any) []any {
 	if data, ok := v.(Bytes); ok {
 		CheckItems(len(data))
-		items := make([]any, len(data))
-		for i := range items {
-			items[i] = int(data[i])
-		}
-		return items
+		return Map([]byte(data), func(b byte) any { return int(b) })
 	}
 	switch v := Plain(v).(type) {
 	case []any:
@@ -166,13 +165,33 @@ func Items(v any) []any {
 	panic(Errorf("'%s' object is not iterable", TypeName(v)))
 }
 
-// Strings makes a list of data.
-func Strings(texts []string) []any {
-	items := make([]any, len(texts))
-	for i, text := range texts {
-		items[i] = text
+// Map makes a list of what change gives for each item.
+func Map[T any](items []T, change func(T) any) []any {
+	changed := make([]any, len(items))
+	for i, item := range items {
+		changed[i] = change(item)
 	}
-	return items
+	return changed
+}
+
+// Strings makes a list of data.
+func Strings(texts []string) []any { return Map(texts, func(text string) any { return text }) }
+
+// Flatten replaces each list or tuple among items by its elements, down to a number of levels.
+func Flatten(items []any, levels int) []any {
+	return appendFlat(make([]any, 0, len(items)), items, levels, 0)
+}
+
+func appendFlat(flat, items []any, levels, depth int) []any {
+	for _, item := range items {
+		if inner, ok := AsSequence(item); ok && depth < levels && !isRange(item) {
+			flat = appendFlat(flat, inner, levels, Deeper(depth))
+		} else {
+			flat = append(flat, item)
+		}
+	}
+	CheckItems(len(flat))
+	return flat
 }
 
 // Len is Python's len.

@@ -264,21 +264,14 @@ func (e *emitter) members(v any) (keys, members []any, isDict, ok bool) {
 	if !isDict {
 		members, ok = value.AsSequence(v)
 		if e.Vaulted != nil {
-			members = slices.Clone(members)
-			for i, member := range members {
-				members[i] = e.replaceVaulted(member)
-			}
+			members = value.Map(members, e.replaceVaulted)
 		}
 		return nil, members, false, ok
 	}
 	if keys = dict.Keys(); e.Sort && haveAnOrder(keys) {
 		slices.SortFunc(keys, value.CompareKeys)
 	}
-	for _, key := range keys {
-		member, _ := dict.Get(key)
-		members = append(members, e.replaceVaulted(member))
-	}
-	return keys, members, true, true
+	return keys, value.Map(keys, func(key any) any { return e.replaceVaulted(dict.Value(key)) }), true, true
 }
 
 func (e *emitter) replaceVaulted(v any) any {
