@@ -11,6 +11,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/google/go-dap"
@@ -40,6 +42,7 @@ type adapter struct {
 	firstLine, firstColumn int // what the editor calls them
 
 	handle   steer.Handle
+	id       int // among the run's clients
 	console  *console.Console
 	events   <-chan event.Event
 	launched bool
@@ -117,10 +120,16 @@ func (a *adapter) read(in *bufio.Reader, requests chan<- request) error {
 // errLater says that a request is answered from another goroutine.
 var errLater = errors.New("the response comes later")
 
+// moves are the requests after which an editor may take the run to be going, even if they are refused.
+var moves = strings.Fields("continue next stepIn stepOut stepBack reverseContinue goto restartFrame")
+
 func (a *adapter) answer(r request) {
 	response, err := a.dispatch(r)
 	if !errors.Is(err, errLater) {
 		a.respond(r.GetRequest(), response, err)
+	}
+	if err != nil && a.run != nil && a.run.Stop != nil && slices.Contains(moves, r.GetRequest().Command) {
+		a.run.announce = true
 	}
 	a.run.flush()
 }

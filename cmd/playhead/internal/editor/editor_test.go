@@ -14,6 +14,8 @@ import (
 	"github.com/google/go-dap"
 
 	"playhead/runner"
+	"playhead/runner/agent"
+	"playhead/runner/event"
 	"playhead/runner/steer"
 )
 
@@ -27,18 +29,32 @@ const playbook = `- hosts: all
   - {name: last, debug: {msg: the end}}
 `
 
-// localRuns plays the playbook in the test's own process.
-type localRuns struct{ t *testing.T }
+func TestMain(m *testing.M) {
+	agent.Main()
+	m.Run()
+}
 
-func (l localRuns) Launch(args []string, dir string) (steer.Handle, error) {
+// localRuns plays the playbook in the test's own process.
+type localRuns struct {
+	t   *testing.T
+	run *runner.Run
+}
+
+func (l *localRuns) Launch(args []string, dir string) (steer.Handle, error) {
 	options := runner.Options{Dir: dir, Playbooks: []string{filepath.Join(dir, "site.yml")}, Inventory: []string{"web1,"}}
 	options.KnownHosts = filepath.Join(dir, "known_hosts")
 	options.Steered, options.Step = true, slices.Contains(args, "--step")
-	return runner.Start(l.t.Context(), options)
+	options.Interactive = true
+	run, err := runner.Start(l.t.Context(), options)
+	l.run = run
+	return run, err
 }
 
-func (localRuns) Attach(string, string) (steer.Handle, error) {
-	return nil, errors.New("no run is going on")
+func (l *localRuns) Attach(string, string) (steer.Handle, error) {
+	if l.run == nil {
+		return nil, errors.New("no run is going on")
+	}
+	return l.run.Connect(steer.Steers), nil
 }
 
 type fields = map[string]any
@@ -63,6 +79,7 @@ type message struct {
 type client struct {
 	t        *testing.T
 	dir      string
+	runs     *localRuns
 	requests io.Writer
 	replies  *bufio.Reader
 	unread   []message
@@ -72,21 +89,30 @@ func newClient(t *testing.T) *client {
 	t.Parallel()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	check(t, err)
-	check(t, os.WriteFile(filepath.Join(dir, "site.yml"), []byte(playbook), 0o600))
 	in, requests, err := os.Pipe()
 	check(t, err)
 	replies, out, err := os.Pipe()
 	check(t, err)
-	served := make(chan error)
-	go func() { served <- Serve(t.Context(), in, out, localRuns{t}) }()
+	served, runs := make(chan error), &localRuns{t: t}
+	go func() { served <- Serve(t.Context(), in, out, runs) }()
 	t.Cleanup(func() {
 		requests.Close()
 		replies.Close()
 		check(t, <-served)
 	})
-	c := &client{t: t, dir: dir, requests: requests, replies: bufio.NewReader(replies)}
+	c := &client{t: t, dir: dir, runs: runs, requests: requests, replies: bufio.NewReader(replies)}
+	c.rewrite(playbook)
 	c.ask("initialize", fields{"adapterID": "test"})
 	return c
+}
+
+func (c *client) rewrite(playbook string) {
+	check(c.t, os.WriteFile(filepath.Join(c.dir, "site.yml"), []byte(playbook), 0o600))
+}
+
+func (c *client) typeIn(line string) {
+	c.t.Helper()
+	c.ask("evaluate", fields{"expression": line, "context": "repl"})
 }
 
 func check(t *testing.T, err error) {
@@ -167,6 +193,7 @@ func TestAFailureIsFixedAndTriedAgain(t *testing.T) {
 	c.ask("continue", fields{"threadId": 1})
 	frame = c.stopsAt("check", "exception")
 	equal(t, "the cause", c.ask("exceptionInfo", fields{"threadId": 1}).Body.Description, "wrong port\nuse 8080")
+	c.expectPrinted("stopped after 'check'", "web1: failed")
 
 	scopes := c.ask("scopes", fields{"frameId": frame}).Body.Scopes
 	c.ask("setVariable", fields{"variablesReference": scopes[len(scopes)-1].VariablesReference, "name": "port", "value": "8080"})
@@ -270,4 +297,76 @@ func TestRequestsThatCannotBeServedAreRefused(t *testing.T) {
 			t.Errorf("%s gives %q, want %q", command, got.Message, want)
 		}
 	}
+}
+
+// printed is all that the console has been given so far.
+func (c *client) printed() string {
+	var text strings.Builder
+	for _, m := range c.unread {
+		text.WriteString(m.Body.Output)
+	}
+	return text.String()
+}
+
+func (c *client) expectPrinted(texts ...string) {
+	c.t.Helper()
+	for _, text := range texts {
+		if !strings.Contains(c.printed(), text) {
+			c.t.Errorf("the console lacks %q:\n%s", text, c.printed())
+		}
+	}
+}
+
+func TestGoToTakesAFileURIAndNamesALineWithNoTask(t *testing.T) {
+	c := newClient(t)
+	c.launch(6, false)
+	c.stopsAt("copy it", "breakpoint")
+	source := fields{"path": "file://" + filepath.Join(c.dir, "site.yml")}
+	equal(t, "the target", c.ask("gotoTargets", fields{"source": source, "line": 8}).Body.Targets[0].Label, "last")
+	equal(t, "the refusal", c.try("gotoTargets", fields{"source": source, "line": 3}).Message, "the play that is running has no task on this line")
+}
+
+func TestAReviewShowsItsChangeAndARefusedMoveStopsAgain(t *testing.T) {
+	c := newClient(t)
+	c.rewrite("- {hosts: all, gather_facts: false, connection: local, tasks: [\n" +
+		"  {name: first, debug: },\n" +
+		"  {name: write, copy: {dest: '{{ playbook_dir }}/made', content: 'new text'}}]}")
+	c.launch(2, false)
+	c.stopsAt("first", "breakpoint")
+	c.typeIn(":review on")
+	c.ask("continue", fields{"threadId": 1})
+	c.stopsAt("write", "pause")
+	c.expectPrinted("+new text", "type :approve")
+
+	equal(t, "continue is taken", c.try("continue", fields{"threadId": 1}).Success, false)
+	c.stopsAt("write", "pause")
+	c.typeIn(":approve")
+	equal(t, "what follows", c.next("exited", "stopped").Event, "exited")
+	equal(t, "steering is listed as a change", strings.Contains(c.printed(), "Changes made in the debugger"), false)
+}
+
+func TestAnEditorThatComesLateIsSeenAndHearsOnlyTheOpenQuestion(t *testing.T) {
+	c := newClient(t)
+	c.rewrite("- {hosts: all, gather_facts: false, vars_prompt: [{name: a, prompt: First}, {name: b, prompt: Second}], tasks: [debug: ]}")
+	handle, err := c.runs.Launch(nil, c.dir)
+	check(t, err)
+	events := handle.Subscribe(t.Context())
+	await := func(kind event.Type) event.Event {
+		for e := range events {
+			if e.Type == kind {
+				return e
+			}
+		}
+		t.Fatalf("the run ended with no %s event", kind)
+		return event.Event{}
+	}
+	_, err = handle.Do(t.Context(), steer.Answer{Question: await(event.TypeQuestion).Seq, Text: "one"})
+	check(t, err)
+	await(event.TypeQuestion)
+
+	c.ask("attach", nil)
+	equal(t, "it is named as an editor", strings.HasSuffix(await(event.TypeAttached).Clients[0].Name, " (editor)"), true)
+	equal(t, "the question", c.next("output").Body.Output, "Second: (answer with 'playhead attach', or in the debug console, which shows and keeps what you type)\n")
+	c.typeIn("two")
+	equal(t, "the exit status", c.next("exited").Body.ExitCode, 0)
 }

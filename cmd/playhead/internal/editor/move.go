@@ -1,12 +1,12 @@
 package editor
 
 import (
-	"path/filepath"
+	"errors"
+	"net/url"
 
 	"github.com/google/go-dap"
 
 	"playhead/runner/console"
-	"playhead/runner/report"
 	"playhead/runner/steer"
 )
 
@@ -24,28 +24,31 @@ func (a *adapter) goTo(move steer.Move, thread int) error {
 		return err
 	}
 	a.run.moving = reply.Released
-	_, err = output{a, "console"}.Write([]byte(report.Harmless(text) + "\n"))
-	return err
+	a.run.say(text)
+	return nil
 }
 
 // gotoTargets lists the tasks of the current batch that cover a line. Each is known by its row.
 func (a *adapter) gotoTargets(asked dap.GotoTargetsArguments) (dap.ResponseMessage, error) {
-	response := &dap.GotoTargetsResponse{Body: dap.GotoTargetsResponseBody{Targets: []dap.GotoTarget{}}}
 	play := a.run.Current()
 	if play == nil {
-		return response, nil
+		return nil, errors.New("no play has begun")
 	}
+	path := asked.Source.Path
+	if uri, err := url.Parse(path); err == nil && uri.Scheme == "file" { // as nvim-dap gives it in this one request
+		path = uri.Path
+	}
+	path = a.run.asTheRunNames(path)
 	line := asked.Line + 1 - a.firstLine
+	var targets []dap.GotoTarget
 	for _, row := range play.Outline() {
-		path := row.Pos.File
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(a.run.Info.Dir, path)
-		}
 		covers := row.Pos.Line <= line && line <= max(row.Pos.Line, row.EndLine)
-		if row.HasCells() && row.Pos != play.Pos && path == asked.Source.Path && covers {
-			target := dap.GotoTarget{Id: row.IDFor(nil), Label: row.Title, Line: row.Pos.Line - 1 + a.firstLine}
-			response.Body.Targets = append(response.Body.Targets, target)
+		if row.HasCells() && row.Pos != play.Pos && a.run.pathOf(row.Pos) == path && covers {
+			targets = append(targets, dap.GotoTarget{Id: row.IDFor(nil), Label: row.Title, Line: row.Pos.Line - 1 + a.firstLine})
 		}
 	}
-	return response, nil
+	if targets == nil {
+		return nil, errors.New("the play that is running has no task on this line")
+	}
+	return &dap.GotoTargetsResponse{Body: dap.GotoTargetsResponseBody{Targets: targets}}, nil
 }

@@ -16,6 +16,7 @@ type runView struct {
 	adapter *adapter
 	plain   *report.Plain
 	history int // the Seq of the last event from before the editor came
+	asked   int // the Seq of the last question that was put to it
 
 	*state.Run
 	hosts []string // thread n is hosts[n-1]
@@ -57,6 +58,9 @@ func (a *adapter) handleEvent(e event.Event, open bool) {
 	}
 	p.print(e)
 	p.fold(e)
+	if e.Seq >= p.history {
+		p.ask()
+	}
 	waits := e.Type == event.TypeStop || e.Type == event.TypePlay && a.entry == noEntry
 	if !p.ready && e.Seq >= p.history && (waits || p.history > 0 && p.batch != nil) {
 		p.ready = true
@@ -69,7 +73,13 @@ func (a *adapter) handleEvent(e event.Event, open bool) {
 
 func (p *runView) print(e event.Event) {
 	switch {
-	case e.Type == event.TypeAnswer, e.Type == event.TypeStop: // the editor shows these in its own way
+	case e.Type == event.TypeAnswer: // it is the response to a request
+	case e.Type == event.TypeStop, e.Type == event.TypeQuestion: // they are shown only if the run still waits
+	case e.Type == event.TypeAttached:
+		e.Clients = slices.DeleteFunc(slices.Clone(e.Clients), func(c event.Client) bool { return c.ID == p.adapter.id })
+		if e.Seq > p.history {
+			p.plain.Write(e)
+		}
 	case e.Type == event.TypeOutput && e.Seq > p.history:
 		_ = p.plain.Flush()
 		var lines strings.Builder
@@ -77,11 +87,43 @@ func (p *runView) print(e event.Event) {
 			lines.WriteString(e.Host + " | " + strings.TrimSuffix(line, "\n") + "\n")
 		}
 		_, _ = output{p.adapter, e.Stream}.Write([]byte(report.Harmless(lines.String())))
-	case e.Type == event.TypeQuestion:
-		_ = p.plain.Flush()
-		_, _ = output{p.adapter, "console"}.Write([]byte(report.Harmless(e.Text) + "(answer in the debug console, or with 'playhead attach')\n"))
 	default:
 		p.plain.Write(e)
+	}
+}
+
+// say writes a line of the debugger's own, after all that the run has printed.
+func (p *runView) say(text string) {
+	_ = p.plain.Flush() // output never fails
+	_, _ = output{p.adapter, "console"}.Write([]byte(report.Harmless(text) + "\n"))
+}
+
+// ask puts the run's open question to the editor, once.
+func (p *runView) ask() {
+	if len(p.Questions) == 0 || p.Questions[0].Seq == p.asked {
+		return
+	}
+	question := p.Questions[0]
+	p.asked = question.Seq
+	if question.Private {
+		p.say(question.Text + "(answer with 'playhead attach', or in the debug console, which shows and keeps what you type)")
+	} else {
+		p.say(question.Text + "(answer in the debug console, or with 'playhead attach')")
+	}
+}
+
+// explain prints what an editor has no place for: a result, an error, or what the run needs in order to go on.
+func (p *runView) explain(hold *event.Hold) {
+	needsVerdict := slices.Contains([]event.Cause{event.Review, event.Guess, event.InFlight}, hold.Cause)
+	if needsVerdict || hold.After || hold.Problem != nil {
+		p.plain.Write(event.Event{Type: event.TypeStop, Stop: p.Stop})
+		_ = p.plain.Flush()
+	}
+	switch {
+	case hold.Cause == event.InFlight:
+		p.say("(in the debug console, type :retry or :skip)")
+	case needsVerdict:
+		p.say("(in the debug console, type :approve, :all approve or :skip)")
 	}
 }
 
@@ -178,6 +220,7 @@ func (p *runView) flush() {
 	}
 	p.announce = false
 	hold := p.holdOf(nil)
+	p.explain(hold)
 	stopped := dap.StoppedEventBody{Reason: p.reason(hold), Description: hold.Reason, ThreadId: p.thread(hold.Host), AllThreadsStopped: true}
 	if stopped.Reason == "exception" {
 		stopped.Text = failureText(hold)

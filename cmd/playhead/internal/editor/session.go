@@ -12,6 +12,7 @@ import (
 
 	"playhead/runner/console"
 	"playhead/runner/event"
+	"playhead/runner/lib/account"
 	"playhead/runner/steer"
 )
 
@@ -109,6 +110,8 @@ func (a *adapter) follow(handle steer.Handle, history int) {
 	a.console = console.New(handle, nil)
 	a.events = handle.Subscribe(a.ctx)
 	a.run = newRunView(a, history)
+	reply, _ := a.do(steer.Introduce{Operator: account.Session() + " (editor)"}) // it is only a courtesy
+	a.id = reply.Client
 }
 
 // configured lets a launched run go on, now that it has the editor's breakpoints, or shows where the run waits.

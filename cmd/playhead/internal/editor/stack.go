@@ -47,11 +47,16 @@ func (a *adapter) stackTrace(asked dap.StackTraceArguments) (dap.ResponseMessage
 	return &dap.StackTraceResponse{Body: dap.StackTraceResponseBody{StackFrames: frames, TotalFrames: len(reply.Frames)}}, err
 }
 
-func (a *adapter) frame(id int, frame steer.Frame) dap.StackFrame {
-	path, name := frame.Pos.File, frame.Title
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(a.run.Info.Dir, path)
+// pathOf gives the whole path of a place's file.
+func (p *runView) pathOf(pos event.Pos) string {
+	if filepath.IsAbs(pos.File) {
+		return pos.File
 	}
+	return filepath.Join(p.Info.Dir, pos.File)
+}
+
+func (a *adapter) frame(id int, frame steer.Frame) dap.StackFrame {
+	path, name := a.run.pathOf(frame.Pos), frame.Title
 	if frame.Kind != steer.TaskFrame && name != string(frame.Kind) {
 		name = string(frame.Kind) + " " + name
 	}
