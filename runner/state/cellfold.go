@@ -134,7 +134,7 @@ func (r *Row) visit(h *Host, c *Cell, e *event.Event) *Turn {
 	if e.Route != nil {
 		t.Route = h.totals.share(e.Route)
 	}
-	if to != nil && r.constantArrow == nil && e.Route != nil && e.Route.Delegate.Written == "" && !r.Fixed && !r.RunOnce && r.Play.Batches > 1 {
+	if to != nil && r.constantArrow == nil && e.Route != nil && e.Route.Delegate.Written == "" && !r.Fixed && r.Play.Batches > 1 {
 		r.constantArrow = &event.Arrow{Delegate: to.Name, Facts: e.Route.FactsTo == to.Name, Flow: e.Route.Flow}
 	}
 	return t

@@ -52,7 +52,6 @@ func (r *Run) begin(e *event.Play) {
 	}
 	p := r.Current()
 	if p != nil && e.Batch > p.Batch && (e.Pos == p.Pos || p.rewound) && e.Key == p.Key {
-		p.Outline() // the numbers of the first batch hold from here on
 		p.Pos = e.Pos
 		r.endBatch(p)
 	} else {

@@ -199,9 +199,7 @@ func (p *Play) leave(h *Host, at *Row) {
 // Outline lists the rows in order. A place for handlers is left out while it holds none.
 func (p *Play) Outline() []*Row {
 	if p.outline == nil {
-		if p.Batch <= 1 { // afterwards a row keeps its number, and a new one takes the next
-			p.numbered = 0
-		}
+		p.numbered = 0
 		p.walk(p.top, 0)
 	}
 	return p.outline
@@ -212,7 +210,7 @@ func (p *Play) walk(rows []*Row, depth int) (tasks int) {
 		r.Order = len(p.outline)
 		r.Depth = depth
 		r.Tasks = 0
-		if r.HasCells() && (p.Batch <= 1 || r.Number == 0) {
+		if r.HasCells() {
 			p.numbered++
 			r.Number = p.numbered
 		}

@@ -39,7 +39,7 @@ func table(p *Play) string {
 	return strings.Join(lines, "\n")
 }
 
-func TestARolloutIsOnePlayWhoseNumbersHold(t *testing.T) {
+func TestARolloutIsOnePlayNumberedFromTheTop(t *testing.T) {
 	rows := func(base int) []event.Row {
 		return []event.Row{{ID: base + 1, Kind: event.RowInclude, Name: "Include"}, task(base+2, 0, "Last")}
 	}
@@ -51,13 +51,27 @@ func TestARolloutIsOnePlayWhoseNumbersHold(t *testing.T) {
 		event.Event{Type: event.TypeRows, Rows: []event.Row{{ID: 13, Parent: 11, Kind: event.RowIncluded}, task(14, 13, "Inner")}},
 		event.Event{Type: event.TypeIncluded, Row: 11, Hosts: []string{"b"}},
 	)
-	want := "1 Include: skipped ok waiting\n3 Inner: not run waiting waiting\n2 Last: changed waiting waiting"
+	want := "1 Include: skipped ok waiting\n2 Inner: not run waiting waiting\n3 Last: changed waiting waiting"
 	if got := table(run.Current()); len(run.Plays) != 1 || got != want {
 		t.Errorf("%d plays, and the last is\n%s", len(run.Plays), got)
 	}
 	last := run.Row(12)
 	if last != run.Row(2) || last.IDFor(run.Current().Host("a")) != 2 || last.IDFor(nil) != 12 {
 		t.Error("the batches do not share the row, each by its own ID")
+	}
+}
+
+func TestALaterBatchGetsTheArrowOfARunOnceTaskThatHadNoForecast(t *testing.T) {
+	migrate := task(1, 0, "Migrate")
+	migrate.RunOnce = true
+	ran := result(1, "a", event.Changed, "")
+	ran.Delegate, ran.Route = "db", &event.Route{}
+	p := folded(
+		event.Event{Type: event.TypePlay, Rows: []event.Row{migrate}, Play: &event.Play{Batch: 1, Batches: 2, Hosts: []string{"a"}, All: []string{"a", "b"}, Sizes: []int{1, 1}}},
+		ran,
+	).Current()
+	if links := p.Outline()[0].Links(p.Host("b")); len(links) != 1 || links[0].To.Name != "db" {
+		t.Errorf("b's arrows are %v", links)
 	}
 }
 
