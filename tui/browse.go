@@ -14,7 +14,7 @@ import (
 
 func (m *model) move(right, down int) {
 	switch {
-	case m.tabs.helping:
+	case m.tabs.helping || m.failedToLoad():
 		m.viewer().Scroll(down)
 	case down != 0 && m.tabs.focused:
 		m.viewer().Move(down)

@@ -62,16 +62,17 @@ func isTooSmall(c paint.Canvas) bool {
 	return true
 }
 
-// drawProblem shows why there is no grid.
+// drawProblem shows why there is no grid. That is the only pane, and there is no moving into it.
 func (m *model) drawProblem(c paint.Canvas, f pane.Focus) {
 	if chooser := m.chooser(); chooser != nil {
 		chooser.viewer.Load(f)
 		chooser.draw(c.Rows(c.H/3, c.H))
 		c = c.Rows(0, c.H/3)
 	}
-	console := m.tabs.viewer(panes.Console)
-	console.Load(f)
-	console.Draw(c, false)
+	m.tabs.shown = m.tabs.viewer(panes.Console)
+	m.tabs.focused, m.tabs.zoomed = false, false
+	m.tabs.shown.Load(f)
+	m.tabs.shown.Draw(c, false)
 }
 
 func (m *model) drawBody(c paint.Canvas, body area, clock time.Duration) {
