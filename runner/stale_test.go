@@ -74,6 +74,24 @@ func TestAStaleTaskIsShownWithWhatChangedAndTheOperatorChooses(t *testing.T) {
 	}
 }
 
+func TestAResumedRunSaysThatRunOnceRepeatsInItsNextBatch(t *testing.T) {
+	t.Parallel()
+	o := journalled(t, `
+- hosts: a,b
+  gather_facts: false
+  serial: 1
+  tasks:
+  - {name: migrate, command: echo migrate, run_once: true}
+  - {stat: {path: ready}, register: ready, failed_when: not ready.stat.exists}
+`)
+	play(t, o).expectExit(t, 2)
+	o.write(t, "ready", "")
+	hazards := play(t, reopened(t, o)).of(event.TypeHazard)
+	if len(hazards) != 1 || hazards[0].Kind != "run-once-repeats" {
+		t.Errorf("the hazards are %v", hazards)
+	}
+}
+
 func TestWhatIsRandomOrHasEffectsIsNotAskedAgain(t *testing.T) {
 	t.Parallel()
 	o := journalled(t, tasks(`

@@ -28,6 +28,8 @@ func (r *Runner) work(t *turn.Task, cells []*ledger.Cell, at schedule.Place) []*
 	if jobs != nil {
 		r.Checker.NoteWork()
 		r.launch(t, jobs)
+	} else if t.Once == ledger.RunOnce {
+		r.Inspector.Before(t, nil) // so that it is known to run again in a later batch
 	}
 	return slices.DeleteFunc(cells, func(cell *ledger.Cell) bool { return cell.Turns == nil })
 }
