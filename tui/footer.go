@@ -97,6 +97,8 @@ func (m *model) hints() string {
 		return m.chooser().hints()
 	case m.tabs.helping:
 		return "↑↓ scroll  esc back"
+	case m.isReviewing() && !m.run.Controls.Review:
+		return "c continue  x skip these  ←→ other group  t by host  esc grid  q stop"
 	case m.isReviewing() && m.review.row.Play.Batch < m.review.row.Play.Batches:
 		return "y approve these  Y approve all  A later batches too  x skip these  ←→ other group  t by host  esc grid  q stop"
 	case m.isReviewing():

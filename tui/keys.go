@@ -176,7 +176,7 @@ func (m *model) key(msg tea.KeyMsg) {
 }
 
 // whileReviewing has the keys of the bindings that stay in force under a review.
-var whileReviewing = []string{":", "?", "!", "S", "e", "V", "B", "ctrl+z", "q ctrl+c"}
+var whileReviewing = []string{":", "?", "!", "S", "e", "V", "B", "c", "ctrl+z", "q ctrl+c"}
 
 func (m *model) dispatch(name string) {
 	if (name == "n" || name == "N") && m.tabs.focused && m.viewer().Search() != "" {

@@ -223,7 +223,11 @@ const (
 	ProgressOfAsync = "async"      // a poll of a job in the background
 	FixApproval     = "approval"   // a change was approved, and the task is as it was written
 	FixCommand      = "command"    // the operator ran something of their own, and the task is as it was written
+	FixPace         = "pace"       // review, or quitting after the batch, was turned on or off
 )
+
+// OnlySteers reports whether a fix event leaves nothing to put into the playbook, or to know about a host.
+func (e *Event) OnlySteers() bool { return e.Kind == FixApproval || e.Kind == FixPace }
 
 // Possible ends, in a plan, the name of what an include or a play may bring in, as only the run can tell.
 const Possible = " (possible)"

@@ -49,7 +49,9 @@ func (p *Plain) debuggerEvent(e event.Event) {
 	case event.TypeUndo:
 		p.undo(e)
 	case event.TypeFix:
-		p.fixes = append(p.fixes, e)
+		if !e.OnlySteers() {
+			p.fixes = append(p.fixes, e)
+		}
 	case event.TypeEnd:
 		for _, lost := range p.lostHandlers {
 			p.toStderr(purple, Hazard(lost))

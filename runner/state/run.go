@@ -210,7 +210,9 @@ func (r *Run) Fold(e *event.Event) {
 	case event.TypeHazard:
 		r.Hazards = append(r.Hazards, *e)
 	case event.TypeFix:
-		r.Fixes = append(r.Fixes, *e)
+		if !e.OnlySteers() {
+			r.Fixes = append(r.Fixes, *e)
+		}
 	case event.TypeRecap:
 		r.Recap = e.Recap
 	case event.TypeEnd:

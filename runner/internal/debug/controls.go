@@ -20,9 +20,9 @@ func (s *Session) Controls() event.Controls {
 	return event.Controls{Forks: s.run.Forks.Size(), QuitAfterBatch: s.run.Life.QuitsAfterBatch(), Review: s.Reviewing()}
 }
 
-func (s *Session) controlled(fix string) (steer.Reply, error) {
+func (s *Session) controlled(kind, fix string) (steer.Reply, error) {
 	controls := s.Controls()
-	s.run.Ledger.ReportFix(event.Event{Text: fix}, "")
+	s.run.Ledger.ReportFix(event.Event{Kind: kind, Text: fix}, "")
 	s.run.Stream.Send(event.Event{Type: event.TypeControls, Controls: &controls})
 	return steer.Reply{Controls: controls, Fix: fix}, nil
 }
@@ -32,7 +32,7 @@ func (s *Session) setForks(_ context.Context, r steer.Forks) (steer.Reply, error
 		return steer.Reply{}, errors.New("forks takes a number, at least 1")
 	}
 	s.run.Forks.Resize(r.Count)
-	return s.controlled("forks " + strconv.Itoa(r.Count))
+	return s.controlled("", "forks "+strconv.Itoa(r.Count))
 }
 
 func (s *Session) setReview(_ context.Context, r steer.Review) (steer.Reply, error) {
@@ -41,17 +41,17 @@ func (s *Session) setReview(_ context.Context, r steer.Review) (steer.Reply, err
 	s.rearm()
 	s.mu.Unlock()
 	if r.On {
-		return s.controlled("review on")
+		return s.controlled(event.FixPace, "review on")
 	}
-	return s.controlled("review off")
+	return s.controlled(event.FixPace, "review off")
 }
 
 func (s *Session) quitAfterBatch(_ context.Context, r steer.QuitAfterBatch) (steer.Reply, error) {
 	s.run.Life.SetQuitAfterBatch(r.On)
 	if r.On {
-		return s.controlled("quit after batch")
+		return s.controlled(event.FixPace, "quit after batch")
 	}
-	return s.controlled("stay")
+	return s.controlled(event.FixPace, "stay")
 }
 
 // atWork gives the hosts that a request names, or else the ones that are at work if there is no doubt which is meant.
