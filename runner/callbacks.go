@@ -67,7 +67,7 @@ func (r *Run) startCallbacks() error {
 func (r *Run) describeForCallbacks(choice foreign.CallbackChoice) foreign.CallbackRun {
 	o, inv := r.options, r.store.Inventory()
 	masked := func(v any) json.RawMessage {
-		return r.stream.Mask(&event.Event{ForCallbacks: emit.Written(v)}).ForCallbacks
+		return r.stream.Mask(event.Event{ForCallbacks: emit.Written(v)}).Event().ForCallbacks
 	}
 	extra, hostVars := templating.NewDict(), templating.NewDict()
 	for _, layer := range r.store.Extra {

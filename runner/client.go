@@ -57,7 +57,7 @@ func (c *client) refusal(err error) error {
 		return nil
 	}
 	stream := c.run.stream
-	return stream.Mask(&event.Event{Type: event.TypeError, Problem: stream.Problem(err, nil, "")}).Stored().Problem
+	return stream.Mask(event.Event{Type: event.TypeError, Problem: stream.Problem(err, nil, "")}).Stored().Problem
 }
 
 // do answers what needs no debugger itself, so that it works while the run is still loading.

@@ -16,7 +16,7 @@ const (
 	leastGrowth = 30
 	leastRoom   = 48 << 20
 	// largeMemory is the size past which a process spends time to save memory: its heap then grows only by leastGrowth.
-	largeMemory = 350 << 20
+	largeMemory = 360 << 20
 )
 
 var mostGrowth atomic.Uint64

@@ -39,6 +39,8 @@ type sealing struct {
 	wholeLines *report.JSON
 	pending    []event.Event // the public parts of what is in whole
 	began      time.Time
+
+	inClear, text bytes.Buffer // room for Flush
 }
 
 func newSealing(out io.Writer, sealer *seal.Sealer) *sealing {
@@ -67,23 +69,26 @@ func (s *sealing) Flush() error {
 	if err := s.wholeLines.Flush(); err != nil || s.whole.Len() == 0 {
 		return err
 	}
-	var inClear, text bytes.Buffer
-	if err := s.compactor.write(&inClear, s.pending); err != nil {
+	inClear, text := &s.inClear, &s.text
+	inClear.Reset()
+	text.Reset()
+	if err := s.compactor.write(inClear, s.pending); err != nil {
 		return err
 	}
 	if s.sealer != nil {
 		f := frame{Type: sealedType, Time: s.began, Lines: bytes.Count(inClear.Bytes(), []byte("\n")), Data: s.sealer.Seal(s.frames, s.whole.Bytes())}
 		f.Vault = s.sealer.Bound()
-		if err := json.NewEncoder(&text).Encode(f); err != nil {
+		if err := json.NewEncoder(text).Encode(f); err != nil {
 			return err
 		}
 	}
 	text.Write(inClear.Bytes())
-	if s.whole.Reset(); s.whole.Cap() > 4*frameSize {
-		s.whole = bytes.Buffer{}
-	}
+	s.whole.Reset()
 	s.pending, s.began = s.pending[:0], time.Time{}
 	s.frames++
 	_, err := s.out.Write(text.Bytes())
+	if s.whole.Cap() > 4*frameSize {
+		s.whole, s.inClear, s.text = bytes.Buffer{}, bytes.Buffer{}, bytes.Buffer{}
+	}
 	return err
 }

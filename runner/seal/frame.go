@@ -92,7 +92,8 @@ func (s *Sealer) Seal(index int, data []byte) []byte {
 		s.bind(passwords)
 	}
 	nonce := random(s.aead.NonceSize())
-	return s.aead.Seal(slices.Concat(s.lock, nonce), nonce, compressor().EncodeAll(data, nil), associated(s.lock, index))
+	room := make([]byte, 0, len(data)/8) // zstd would set aside as much as the data itself
+	return s.aead.Seal(slices.Concat(s.lock, nonce), nonce, compressor().EncodeAll(data, room), associated(s.lock, index))
 }
 
 // Bound reports whether the last frame takes a vault's password.

@@ -153,7 +153,7 @@ func (s *Session) status(context.Context, steer.Status) (steer.Reply, error) {
 	reply.Settled = s.isAtRest()
 	s.mu.Unlock()
 	if stop != nil {
-		reply.Stop = s.run.Stream.Mask(&event.Event{Type: event.TypeStop, Stop: stop}).Stored().Stop
+		reply.Stop = s.run.Stream.Mask(event.Event{Type: event.TypeStop, Stop: stop}).Stored().Stop
 	}
 	return reply, nil
 }

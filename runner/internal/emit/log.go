@@ -5,6 +5,7 @@ import (
 	"context"
 	"sort"
 	"sync"
+	"time"
 
 	"playhead/runner/event"
 	"playhead/runner/lib/spill"
@@ -56,8 +57,9 @@ func (l *Log) NameRow(row int, key event.StepKey) {
 	l.steps[row] = key
 }
 
-// append gives the event's Seq.
-func (l *Log) append(e *event.Event, to Client) int {
+// append takes the event over, and gives its Seq.
+func (l *Log) append(m *Masked, to Client) int {
+	m.Time = time.Now()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for l.packing && l.weight > staleWeight { // large results come faster than they are packed
@@ -70,7 +72,8 @@ func (l *Log) append(e *event.Event, to Client) int {
 		l.pages = []*page{{}}
 	}
 	l.count++
-	e.Seq, e.Step = l.count, l.steps[e.Row]
+	m.Seq, m.Step = l.count, l.steps[m.Row]
+	e := m.Event()
 	if e.Unmasked != nil {
 		e.Unmasked.Seq = e.Seq
 		e.Unmasked.Step = e.Step
@@ -80,23 +83,16 @@ func (l *Log) append(e *event.Event, to Client) int {
 		l.only[e.Seq] = to
 	}
 	last := l.pages[len(l.pages)-1]
-	last.loose = append(last.loose, *e)
-	last.weight += e.Weight()
-	l.weight += e.Weight()
+	last.loose = append(last.loose, m)
+	weight := e.Weight()
+	last.weight += weight
+	l.weight += weight
 	if len(last.loose) == pageSize || last.weight > pageWeight {
-		l.turnPage()
+		l.pages = append(l.pages, &page{first: l.count})
+		l.packSoon()
 	}
 	l.changed.Broadcast()
 	return e.Seq
-}
-
-func (l *Log) turnPage() {
-	next := &page{first: l.count}
-	if len(l.pages[len(l.pages)-1].loose) == pageSize {
-		next.loose = make([]event.Event, 0, pageSize)
-	}
-	l.pages = append(l.pages, next)
-	l.packSoon()
 }
 
 func (l *Log) packSoon() {
@@ -166,8 +162,8 @@ func (l *Log) Subscribe(ctx context.Context, client Client) <-chan event.Event {
 		defer stopWaking()
 		defer l.forget(cursor)
 		for events := l.next(ctx, cursor); events != nil; events = l.next(ctx, cursor) {
-			for i := range events {
-				if l.isFor(&events[i], client) && !event.Send(ctx, out, &events[i]) {
+			for _, m := range events {
+				if e := m.Event(); l.isFor(m, client) && !event.Send(ctx, out, &e) {
 					return
 				}
 			}
@@ -177,7 +173,7 @@ func (l *Log) Subscribe(ctx context.Context, client Client) <-chan event.Event {
 }
 
 // next waits for events past the cursor, and gives nil if there will be none.
-func (l *Log) next(ctx context.Context, cursor *int) []event.Event {
+func (l *Log) next(ctx context.Context, cursor *int) []*Masked {
 	l.mu.Lock()
 	for *cursor == l.count && !l.closed && ctx.Err() == nil {
 		l.changed.Wait()
@@ -198,7 +194,7 @@ func (l *Log) next(ctx context.Context, cursor *int) []event.Event {
 	return current.events()[from-current.first:]
 }
 
-func (l *Log) isFor(e *event.Event, client Client) bool {
+func (l *Log) isFor(e *Masked, client Client) bool {
 	if e.Type != event.TypeAnswer && e.Type != event.TypeQuestion && e.Type != event.TypeAnswered {
 		return true
 	}

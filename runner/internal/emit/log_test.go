@@ -5,9 +5,11 @@ import (
 	"crypto/sha256"
 	"math/rand/v2"
 	"os"
+	"reflect"
 	"runtime"
 	"strconv"
 	"testing"
+	"time"
 
 	"playhead/runner/event"
 )
@@ -86,5 +88,30 @@ func TestLargeResultsLeaveMemoryAndComeBackWhole(t *testing.T) {
 	}
 	if len(sums) > 0 {
 		t.Errorf("%d events are missing", len(sums))
+	}
+}
+
+func TestEveryFieldOfAnEventComesBackFromTheLogsForm(t *testing.T) {
+	var secrets Secrets
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[event.Event]()) {
+		var want event.Event
+		v := reflect.ValueOf(&want).Elem().FieldByIndex(field.Index)
+		switch v.Kind() {
+		case reflect.String:
+			v.SetString("x")
+		case reflect.Bool:
+			v.SetBool(true)
+		case reflect.Int, reflect.Int64:
+			v.SetInt(1)
+		case reflect.Pointer:
+			v.Set(reflect.New(field.Type.Elem()))
+		case reflect.Slice:
+			v.Set(reflect.MakeSlice(field.Type, 1, 1))
+		default:
+			want.Time, want.Pos = time.Unix(1, 0), event.Pos{Line: 1}
+		}
+		if got := secrets.Mask(want).Event(); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s is lost", field.Name)
+		}
 	}
 }

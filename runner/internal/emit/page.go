@@ -5,7 +5,6 @@ import (
 	"encoding/gob"
 	"slices"
 
-	"playhead/runner/event"
 	"playhead/runner/lib/spill"
 )
 
@@ -13,7 +12,7 @@ import (
 type page struct {
 	first  int // how many events come before it
 	weight int
-	loose  []event.Event
+	loose  []*Masked
 	packed *spill.Piece
 	// results has the large results of a packed page, by their events' places. They are kept apart because gob would copy each twice.
 	results map[int]*spill.Piece
@@ -22,14 +21,12 @@ type page struct {
 // pack gives the page with its events in a store. It overwrites buffer.
 func (p *page) pack(store *spill.Store, buffer *bytes.Buffer) *page {
 	packed := &page{first: p.first, results: map[int]*spill.Piece{}}
-	events := p.loose
-	if p.weight > pageWeight {
-		events = slices.Clone(events) // a subscriber may be reading them
-		for i := range events {
-			if e := &events[i]; e.IsHeavy() && e.Result != nil {
-				packed.results[i] = store.Put(e.Result)
-				e.Result = nil
-			}
+	events := slices.Clone(p.loose) // a subscriber may be reading them
+	for i, m := range events {
+		if e := m.Event(); e.IsHeavy() && e.Result != nil {
+			packed.results[i] = store.Put(e.Result)
+			events[i] = new(*m)
+			events[i].Result = nil
 		}
 	}
 	buffer.Reset()
@@ -38,13 +35,13 @@ func (p *page) pack(store *spill.Store, buffer *bytes.Buffer) *page {
 	return packed
 }
 
-func (p *page) events() []event.Event {
+func (p *page) events() []*Masked {
 	if p.packed == nil {
 		return p.loose
 	}
 	packed, err := p.packed.Read()
 	must(err)
-	var events []event.Event
+	var events []*Masked
 	must(gob.NewDecoder(bytes.NewReader(packed)).Decode(&events))
 	for i, piece := range p.results {
 		events[i].Result, err = piece.Read()

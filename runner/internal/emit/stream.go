@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"playhead/runner/event"
 	"playhead/runner/internal/forks"
@@ -49,37 +48,14 @@ func (s *Stream) SendTo(to Client, e event.Event) int {
 	if s.drops(e.Type) {
 		return 0
 	}
-	e.Time = time.Now()
-	e = s.protect(e)
-	return s.Log.append(&e, to)
+	return s.Log.append(s.Mask(e), to)
 }
 
-// Masked is an event without its secrets, which may be stored before it is sent.
-type Masked event.Event
-
-// Mask does the first half of Send. It takes the event over.
-func (s *Stream) Mask(e *event.Event) *Masked {
-	if s.Any() {
-		*e = s.protect(*e)
-	}
-	return (*Masked)(e)
-}
-
-// Post does the second half of Send.
+// Post does the second half of Send. From then on the event may only be read.
 func (s *Stream) Post(m *Masked) {
-	if s.drops(m.Type) {
-		return
+	if !s.drops(m.Type) {
+		s.Log.append(m, Everyone)
 	}
-	e := event.Event(*m)
-	e.Time = time.Now()
-	s.Log.append(&e, Everyone)
-}
-
-// Stored is the event as it may be written down.
-func (m *Masked) Stored() *event.Event {
-	stored := event.Event(*m)
-	stored.Unmasked = nil
-	return &stored
 }
 
 // Notice warns once about each thing.

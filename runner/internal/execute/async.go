@@ -44,7 +44,7 @@ func (x *Executor) sendAndWait(ctx context.Context, c *Call) (*templating.Dict, 
 		e := s.Event(event.TypeProgress, t)
 		e.Kind = event.ProgressOfAsync
 		e.Text = fmt.Sprintf("ASYNC %s on %s: jid=%s%s", what, s.Host.Name, job.id, more)
-		x.stream.Send(*e)
+		x.stream.Send(e)
 	}
 	result, err := job.await(ctx)
 	if ctx.Err() != nil {

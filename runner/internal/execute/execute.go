@@ -84,7 +84,7 @@ func (x *Executor) Run(ctx context.Context, c *Call) *turn.Outcome {
 		c.started = true
 		e := s.Event(event.TypeStart, t)
 		e.Route = t.Route.Record()
-		x.stream.Send(*e)
+		x.stream.Send(e)
 	}
 	o := x.call(ctx, c)
 	switch cause := context.Cause(ctx); {
@@ -107,7 +107,7 @@ func (x *Executor) call(ctx context.Context, c *Call) *turn.Outcome {
 	case c.Err != nil:
 		return t.Failure(c.Err)
 	case !t.Hidden:
-		output := x.stream.Output(*s.Event(event.TypeOutput, t))
+		output := x.stream.Output(s.Event(event.TypeOutput, t))
 		defer output.Close()
 		c.action.Output = output.Write
 	}
@@ -213,7 +213,7 @@ func (x *Executor) runHostless(ctx context.Context, s *turn.HostTask, t *turn.Pr
 func (x *Executor) Progress(s *turn.HostTask, t *turn.Prepared, line string) {
 	e := s.Event(event.TypeProgress, t)
 	e.Text = line
-	x.stream.Send(*e)
+	x.stream.Send(e)
 }
 
 // send makes the call. ahead may be nil.

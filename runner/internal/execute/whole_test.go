@@ -17,7 +17,7 @@ func TestAMacGetsNoModuleThatIsForLinux(t *testing.T) {
 		{"darwin", "user", true, true}, {"darwin", "setup", true, true}, {"darwin", "service", true, true},
 		{"darwin", "copy", true, false}, {"darwin", "user", false, false}, {"linux", "user", true, false},
 	} {
-		prepared := &turn.Prepared{Module: playbook.Module{Name: c.module}, Route: &route.Route{Endpoint: transport.Endpoint{Local: c.local}}}
+		prepared := &turn.Prepared{Module: playbook.Module{Name: c.module}, Route: &route.Route{Login: &route.Login{Endpoint: transport.Endpoint{Local: c.local}}}}
 		chooseAnsible(prepared, c.system)
 		if got := prepared.Route.ByAnsible != ""; got != c.byAnsible {
 			t.Errorf("%+v: by Ansible: %v", c, got)

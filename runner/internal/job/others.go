@@ -20,7 +20,7 @@ func (j *job) runAmongOthers(ctx context.Context, call *execute.Call, r *result)
 	report := func(message string) bool { return runner.Inspector.OtherRun(j.task, message) }
 	said := ""
 	for pause := time.Second / 4; ; pause = min(2*pause, longestPause) {
-		o := &turn.Outcome{}
+		var o *turn.Outcome
 		found := j.askOwnHost(ctx)
 		if len(found) == 0 {
 			o, found = j.runClaimed(ctx, call)
@@ -43,7 +43,7 @@ func (j *job) runAmongOthers(ctx context.Context, call *execute.Call, r *result)
 			r.sent = false
 			r.heldBack = true
 			refused := j.turn.Failure(err)
-			refused.Started = o.Started
+			refused.Started = o != nil && o.Started
 			return refused
 		}
 		runner.Ledger.Sending(j.cell, j.task.ItemID())

@@ -153,7 +153,7 @@ func (j *job) betweenAttempts() phase {
 	o.Result.Set("retries", j.retry.retries+1)
 	e := j.task.Event(event.TypeRetry, o.Turn)
 	e.Result, e.RetriesLeft = j.task.Shown(o), j.retry.retries+1-j.attempt
-	report := func() { j.runner.Stream.Send(*e) }
+	report := func() { j.runner.Stream.Send(e) }
 	if j.mayStop() {
 		report()
 		report = func() {}

@@ -95,6 +95,7 @@ func (l *Ledger) postEarlier(row int, e event.Event) {
 func (l *Ledger) Finish(c *Cell, summary *emit.Masked) {
 	if c.recalled == nil && !c.Unfinished {
 		l.journalEnd(c, summary)
+		l.journal.writeIfLong()
 	}
 	l.giveResults(c, c.Host)
 	l.post(c)

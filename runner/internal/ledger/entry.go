@@ -221,7 +221,7 @@ const (
 )
 
 func turnEntryOf(c *Cell, t *Turn) *entry {
-	e, told := t.Effects, t.Event
+	e, told := t.Effects, t.Event.Event()
 	status := e.Verdict.Status(c.rescuable())
 	kept := &turnEntry{
 		ID: turnID{Step: c.Step, Host: c.Host.Name, Item: t.Item}, Final: status == event.Failed || status == event.Unreachable,

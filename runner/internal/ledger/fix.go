@@ -51,7 +51,7 @@ func (l *Ledger) FixCell(c *Cell, m Fix) {
 // ReportFix lists a change among the run's fixes.
 func (l *Ledger) ReportFix(e event.Event, step event.StepKey) {
 	e.Type, e.Step = event.TypeFix, step
-	masked := l.stream.Mask(&e)
+	masked := l.stream.Mask(e)
 	l.journal.add(&entry{Told: masked.Stored()})
 	l.journal.write()
 	l.ReportEarlierFixes(step, e.Row)

@@ -24,6 +24,7 @@ const (
 	startsStream    = 'S'
 	continuesStream = 'C'
 	largeFrame      = 1 << 20
+	longQueue       = 1000 // entries
 )
 
 // Journal appends to a run's journal. A nil *Journal keeps nothing. After a failure it warns once, removes the file,
@@ -169,6 +170,19 @@ func (j *Journal) begin(b *Begun) {
 func (j *Journal) writeSoon() {
 	if j != nil && len(j.work) == 0 {
 		j.ask(false)
+	}
+}
+
+// writeIfLong keeps a task on many hosts from leaving all its entries in memory until it ends.
+func (j *Journal) writeIfLong() {
+	if j == nil {
+		return
+	}
+	j.mu.Lock()
+	isLong := len(j.queue) >= longQueue
+	j.mu.Unlock()
+	if isLong {
+		j.writeSoon()
 	}
 }
 

@@ -37,7 +37,7 @@ func (b *bench) run(step event.StepKey) {
 	c := b.cell(step)
 	b.Begin(Begun{Step: step, Changes: true}, []*Host{c.Host})
 	b.Sending(c, "")
-	b.Commit(c, &Turn{Effects: &Effects{Vars: templating.DictOf("last", string(step))}, Event: b.stream.Mask(&event.Event{Type: event.TypeResult})})
+	b.Commit(c, &Turn{Effects: &Effects{Vars: templating.DictOf("last", string(step))}, Event: b.stream.Mask(event.Event{Type: event.TypeResult})})
 	b.Finish(c, nil)
 }
 

@@ -24,8 +24,8 @@ const noKeyword playbook.Key = -1
 
 // Connect works out the connection, once. It contacts nothing.
 func (rt *Route) Connect() error {
-	if !rt.connected {
-		rt.connected = true
+	if rt.Login == noLogin {
+		rt.Login = &Login{}
 		rt.login()
 		rt.checkShell()
 		rt.become()
@@ -36,7 +36,7 @@ func (rt *Route) Connect() error {
 
 // Undelegated is the route to the task's own host, as if it had no delegate.
 func (rt *Route) Undelegated() (*Route, error) {
-	own := &Route{Route: event.Route{Host: rt.Host}, Target: rt.Host, Vars: rt.own, router: rt.router, node: rt.node, own: rt.own, env: rt.env}
+	own := rt.router.newRoute(rt.Host, rt.node, rt.own, rt.env)
 	return own, own.Connect()
 }
 

@@ -33,26 +33,45 @@ type Router struct {
 	agentless sync.Map    // transport.Endpoint → why it cannot run the agent
 }
 
-// Route is the decision for one task, host and item. Endpoint and the settings of the connection are filled
-// in by Connect, from the same values.
+// Route is the decision for one task, host and item. event.Route explains the fields that it has too.
 type Route struct {
-	event.Route
-	Endpoint transport.Endpoint
+	Host     string
+	Delegate event.Setting
+	Register string
+	FactsTo  string
+	RunOnce  bool
+	Flow     event.Flow
+	*Login
 
 	Target string // the machine's name in the inventory: 127.0.0.1 is localhost
-	Via    string // the delegate's ansible_host, if it differs from its name
-
-	// LacksAgent says that the run has found out the reason in ByAnsible, which the variables do not tell.
-	LacksAgent bool
 	// Vars is the variables by which the machine is reached: the delegate's, if there is one.
 	Vars *vars.Scope
 
-	router    *Router
-	node      *playbook.Node
-	own       *vars.Scope
-	env       *templating.Env
-	connected bool
-	err       error
+	router *Router
+	node   *playbook.Node
+	own    *vars.Scope
+	env    *templating.Env
+	err    error
+}
+
+// Login is how a route's machine is reached. It is large, and a task that stays inside playhead needs none, so only Connect
+// makes one.
+type Login struct {
+	Connection, Address, Port, User, Jump event.Setting
+	Become, BecomeUser, BecomeMethod      event.Setting
+
+	Endpoint  transport.Endpoint
+	Via       string // the delegate's ansible_host, if it differs from its name
+	ByAnsible string
+	// LacksAgent says that the run has found out the reason in ByAnsible, which the variables do not tell.
+	LacksAgent bool
+}
+
+// noLogin is shared by the routes that are not connected, and must stay empty.
+var noLogin = &Login{}
+
+func (r *Router) newRoute(host string, n *playbook.Node, scope *vars.Scope, env *templating.Env) *Route {
+	return &Route{Host: host, Login: noLogin, Target: host, Vars: scope, router: r, node: n, own: scope, env: env}
 }
 
 // Decide finds the delegate. chosen is the operator's choice in the debugger, if any. With an error it still
@@ -64,7 +83,7 @@ func (r *Router) Decide(n *playbook.Node, scope *vars.Scope, env *templating.Env
 			return r.Again(taken, n, scope, env)
 		}
 	}
-	rt := &Route{Route: event.Route{Host: host}, Target: host, Vars: scope, router: r, node: n, own: scope, env: env}
+	rt := r.newRoute(host, n, scope, env)
 	rt.Register = strings.Join(n.Registers(), ", ")
 	if chosen != "" {
 		rt.Delegate = event.Setting{Value: chosen, Name: "delegate", Origin: "the debugger"}
@@ -122,6 +141,9 @@ func (rt *Route) written(v any, name, origin string, pos templating.Pos) event.S
 // Delegated reports whether the task runs on another host than its own.
 func (rt *Route) Delegated() bool { return rt.Delegate.Value != "" && rt.Delegate.Value != rt.Host }
 
+// Machine names the host that the task runs on.
+func (rt *Route) Machine() string { return cmp.Or(rt.Delegate.Value, rt.Host) }
+
 // Shown is the delegate in a result's line: empty for the host itself, and as written if it could not be rendered.
 func (rt *Route) Shown() string {
 	if rt.Delegate.Value == "" {
@@ -148,7 +170,7 @@ func (rt *Route) Place() string {
 // Implied gives the connection variables that a task sees where its own host defines none: those of the machine
 // that it runs on.
 func (rt *Route) Implied(name string) (any, bool) {
-	var setting *event.Setting
+	var text string
 	switch name {
 	case "ansible_delegated_vars":
 		return templating.DictOf(rt.Delegate.Value, rt.Vars), rt.Delegate.Value != ""
@@ -161,34 +183,44 @@ func (rt *Route) Implied(name string) (any, bool) {
 	case "ansible_shell_executable":
 		return cmp.Or(rt.router.Config.Text(config.Shell), "/bin/sh"), true
 	case "ansible_host", "ansible_ssh_host":
-		setting = &rt.Address
+		text = rt.loginOrNone().Address.Value
 	case "ansible_user", "ansible_ssh_user":
-		setting = &rt.User
-	case "ansible_port", "ansible_ssh_port":
-		setting = &rt.Port
+		text = rt.loginOrNone().User.Value
 	case "ansible_connection":
-		setting = &rt.Connection
-	default:
-		return nil, false
+		text = rt.loginOrNone().Connection.Value
+	case "ansible_port", "ansible_ssh_port":
+		port, err := strconv.Atoi(rt.loginOrNone().Port.Value)
+		return port, err == nil
 	}
-	if rt.Connect() != nil || setting.Value == "" {
-		return nil, false
-	}
-	if setting == &rt.Port {
-		port, _ := strconv.Atoi(setting.Value) // Connect has checked it
-		return port, true
-	}
-	return setting.Value, true
+	return text, text != ""
 }
+
+// loginOrNone connects the route, and gives an empty login if that fails.
+func (rt *Route) loginOrNone() *Login {
+	if rt.Connect() != nil {
+		return noLogin
+	}
+	return rt.Login
+}
+
+func (rt *Route) described(l *Login) event.Route {
+	return event.Route{
+		Host: rt.Host, Delegate: rt.Delegate, Register: rt.Register, FactsTo: rt.FactsTo, RunOnce: rt.RunOnce, Flow: rt.Flow,
+		Connection: l.Connection, Address: l.Address, Port: l.Port, User: l.User, Jump: l.Jump,
+		Become: l.Become, BecomeUser: l.BecomeUser, BecomeMethod: l.BecomeMethod, ByAnsible: l.ByAnsible,
+	}
+}
+
+var hostlessLogin = &Login{Connection: event.Setting{Value: "none"}}
 
 // Record is the route as events carry it. Most of a host's tasks go the same way, so they share one record, which nobody
 // may change.
 func (rt *Route) Record() *event.Route {
-	record := rt.Route
+	login := rt.Login
 	if rt.node.Module.Hostless {
-		record = event.Route{Host: rt.Host, Delegate: rt.Delegate, Register: rt.Register, FactsTo: rt.FactsTo, RunOnce: rt.RunOnce}
-		record.Connection.Value = "none"
+		login = hostlessLogin
 	}
+	record := rt.described(login)
 	recorded := &rt.router.recorded[0]
 	if record.FactsTo != "" {
 		recorded = &rt.router.recorded[1]

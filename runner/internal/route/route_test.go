@@ -100,3 +100,29 @@ func TestADelegatedRouteKnowsTheWayToItsOwnHost(t *testing.T) {
 		t.Errorf("got %+v, %v", own, err)
 	}
 }
+
+func TestOnlyAConnectedRouteHasALoginOfItsOwn(t *testing.T) {
+	rt, _ := decide(t, "become keyword", "web1", "")
+	if rt.Login == noLogin || *noLogin != (Login{}) {
+		t.Errorf("the shared login is %+v", *noLogin)
+	}
+}
+
+func TestATakenRouteIsGoneByAgain(t *testing.T) {
+	first, _ := decide(t, "become keyword", "web1", "")
+	taken := first.Taken()
+	again, err := first.router.Again(&taken, first.node, first.own, first.env)
+	if err != nil || *again.Login != *first.Login || *again.Record() != *first.Record() {
+		t.Errorf("it goes by %+v, and went by %+v: %v", again.Login, first.Login, err)
+	}
+}
+
+func TestAskingForAnImpliedVariableConnectsTheRoute(t *testing.T) {
+	connected, _ := decide(t, "delegated", "web1", "")
+	for name, want := range map[string]any{"ansible_host": "10.0.0.9", "ansible_user": "deploy", "ansible_connection": "ssh", "ansible_port": nil} {
+		rt, _ := connected.router.Decide(connected.node, connected.own, connected.env, "")
+		if got, ok := rt.Implied(name); ok != (want != nil) || ok && got != want {
+			t.Errorf("%s is %v, want %v", name, got, want)
+		}
+	}
+}

@@ -35,7 +35,7 @@ type Taken struct {
 func (rt *Route) Taken() Taken {
 	e := rt.Endpoint
 	taken := Taken{
-		Route: rt.Route, Machine: rt.Identity(), Carried: e.Carrier != nil, Dir: e.Dir, KeyFile: e.KeyFile, SSHArgs: e.SSHArgs,
+		Route: rt.described(rt.Login), Machine: rt.Identity(), Carried: e.Carrier != nil, Dir: e.Dir, KeyFile: e.KeyFile, SSHArgs: e.SSHArgs,
 		SSHExecutable: e.SSHExecutable, TrustAnyKey: e.TrustAnyKey, Timeout: e.Timeout,
 		Becomes: e.Become.Method != "", BecomeExe: e.Become.Exe, BecomeFlags: e.Become.Flags,
 	}
@@ -59,7 +59,14 @@ func (t *Taken) Account() string {
 // Again gives the route that a task has taken, whatever the variables say now. Those supply only its passwords.
 func (r *Router) Again(taken *Taken, n *playbook.Node, scope *vars.Scope, env *templating.Env) (*Route, error) {
 	was := taken.Route
-	rt := &Route{Route: was, Target: was.Host, Vars: scope, router: r, node: n, own: scope, env: env, connected: true}
+	rt := r.newRoute(was.Host, n, scope, env)
+	rt.Delegate = was.Delegate
+	rt.FactsTo = was.FactsTo
+	rt.Flow = was.Flow
+	rt.Login = &Login{
+		Connection: was.Connection, Address: was.Address, Port: was.Port, User: was.User, Jump: was.Jump,
+		Become: was.Become, BecomeUser: was.BecomeUser, BecomeMethod: was.BecomeMethod, ByAnsible: was.ByAnsible,
+	}
 	if was.Delegate.Value != "" {
 		rt.Target = r.Store.Canonical(was.Delegate.Value)
 		var err error

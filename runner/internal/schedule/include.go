@@ -51,7 +51,7 @@ func (w *walker) failToInclude(t *turn.Task, h *ledger.Host, err error) *ledger.
 	opened := hostTask.Prepare()
 	o := (&turn.Prepared{Scope: opened.Scope, Args: opened.Args, Hidden: opened.Hidden}).Failure(err)
 	c := &ledger.Cell{Host: h, Row: t.Step.Row, Title: t.Title, Node: t.Node, Turns: []*ledger.Turn{{Effects: hostTask.Effects(o)}}}
-	w.Stream.Send(*hostTask.ResultEvent(o, c.Status()))
+	w.Stream.Send(hostTask.ResultEvent(o, c.Status()))
 	w.Ledger.FailInclude(c)
 	return c
 }

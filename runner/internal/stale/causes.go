@@ -25,7 +25,7 @@ func (c *Checker) causes(s *turn.HostTask, now *turn.Prepared, err error, earlie
 	}
 	today := s.Inputs(&turn.Outcome{Turn: now, Result: templating.NewDict()})
 	if inputs != nil && today != nil {
-		today = c.Stream.Mask(&event.Event{Type: event.TypeResult, Inputs: today}).Inputs
+		today = c.Stream.Mask(event.Event{Type: event.TypeResult, Inputs: today}).Inputs
 		causes = append(causes, inputCauses(inputs, today)...)
 	}
 	if route != nil && now.Ready == nil {

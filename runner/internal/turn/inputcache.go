@@ -19,6 +19,7 @@ import (
 type inputCache struct {
 	paths sync.Map // *playbook.Node → []string
 	files sync.Map // fileVersion → *sourceFile
+	reads sync.Map // a condition's *templating.Text → []*templating.Text
 }
 
 type fileVersion struct {
@@ -92,6 +93,21 @@ func (c *inputCache) pathsOf(n *playbook.Node) []string {
 	slices.Sort(paths)
 	paths = slices.Compact(paths)
 	c.paths.Store(n, paths)
+	return paths
+}
+
+// readBy gives the paths that a condition reads, as expressions, but for those whose values are too large to say anything.
+func (c *inputCache) readBy(condition *templating.Text) []*templating.Text {
+	if known, ok := c.reads.Load(condition); ok {
+		return known.([]*templating.Text)
+	}
+	var paths []*templating.Text
+	for _, path := range templating.Names(condition) {
+		if !slices.Contains([]string{"hostvars", "vars", "groups", "ansible_facts"}, path) {
+			paths = append(paths, templating.Trust(path, templating.Pos{}))
+		}
+	}
+	c.reads.Store(condition, paths)
 	return paths
 }
 

@@ -19,8 +19,8 @@ import (
 // This file words turns as events.
 
 // Event starts an event about a turn's cell.
-func (s *HostTask) Event(kind event.Type, t *Prepared) *event.Event {
-	e := &event.Event{Type: kind, Row: s.Task.Step.Row, Task: s.Task.Title, Host: s.Host.Name, Item: t.Item}
+func (s *HostTask) Event(kind event.Type, t *Prepared) event.Event {
+	e := event.Event{Type: kind, Row: s.Task.Step.Row, Task: s.Task.Title, Host: s.Host.Name, Item: t.Item}
 	if t.Route != nil {
 		e.Delegate = t.Route.Shown()
 	}
@@ -28,7 +28,7 @@ func (s *HostTask) Event(kind event.Type, t *Prepared) *event.Event {
 }
 
 // ResultEvent tells how a turn ended.
-func (s *HostTask) ResultEvent(o *Outcome, status event.Status) *event.Event {
+func (s *HostTask) ResultEvent(o *Outcome, status event.Status) event.Event {
 	s.concealCopies(o)
 	e := s.Event(event.TypeResult, o.Turn)
 	e.Status, e.Duration = status, o.Duration
@@ -45,9 +45,9 @@ func (s *HostTask) ResultEvent(o *Outcome, status event.Status) *event.Event {
 }
 
 // LoopEvent tells how a whole loop ended, but for its duration.
-func (s *HostTask) LoopEvent(c *ledger.Cell) *event.Event {
+func (s *HostTask) LoopEvent(c *ledger.Cell) event.Event {
 	total := c.Total()
-	e := &event.Event{Type: event.TypeLoop, Row: c.Row, Task: c.Title, Host: s.Host.Name, Status: c.Status(), Notified: c.Notified()}
+	e := event.Event{Type: event.TypeLoop, Row: c.Row, Task: c.Title, Host: s.Host.Name, Status: c.Status(), Notified: c.Notified()}
 	e.Handlers = s.handlersFor(e.Notified)
 	e.Result = emit.JSON(templating.DictOf("changed", total.Changed, "msg", ledger.LoopMessage(total)))
 	if total.Unreachable {
@@ -157,12 +157,9 @@ func (s *HostTask) explainSkip(condition any, t *Prepared) *event.Skip {
 		return skip
 	}
 	at := view.View{Scope: t.Scope, Env: s.Env}
-	for _, name := range templating.Names(text) {
-		if slices.Contains([]string{"hostvars", "vars", "groups", "ansible_facts"}, name) {
-			continue // too large to say anything
-		}
-		v := event.Variable{Name: name, Value: "undefined"}
-		value, err := at.Guarded(name)
+	for _, path := range s.preparer().inputs.readBy(text) {
+		v := event.Variable{Name: path.String(), Value: "undefined"}
+		value, err := at.GuardedText(path)
 		if err == nil {
 			v.Value = view.Brief(&s.stream().Secrets, value, view.OneLine)
 		} else if errors.Is(err, templating.ErrEffect) {

@@ -95,15 +95,15 @@ var errFileUnknown = errors.New("the file is not known yet")
 
 // varsFiles loads the play's vars_files for a scope's host. A name may use the host's variables and the
 // files before it, so they are looked at again whenever the host has learned something.
-func (p *Play) varsFiles(s Scope, preview bool) ([]Layer, error) {
+func (p *Play) varsFiles(of *Scope, preview bool) ([]Layer, error) {
 	written, pos := p.play.Option("vars_files")
 	if written == nil {
 		return nil, nil
 	}
 	var key *Host
 	var version int64
-	if s.host != nil && hasTemplate(written) {
-		key, version = s.host, s.host.version.Load()
+	if of.host != nil && hasTemplate(written) {
+		key, version = of.host, of.host.version.Load()
 	}
 	p.mu.Lock()
 	known, ok := p.files[key]
@@ -112,6 +112,7 @@ func (p *Play) varsFiles(s Scope, preview bool) ([]Layer, error) {
 	if ok && known.version == version && known.rechecks == doubts {
 		return known.layers, nil
 	}
+	s := *of // gains each file as it is read
 	env := p.env
 	env.NoEffects = env.NoEffects || preview
 	var unknown error

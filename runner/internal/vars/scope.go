@@ -39,7 +39,7 @@ func (f *Frame) Scope(host *Host) (*Scope, error) {
 	s := &Scope{store: f.play.store, host: host, frame: f}
 	var err error
 	s.inventoryLayers() // without all its files, a host's name might lead to another machine
-	s.files, err = f.play.varsFiles(*s, f.preview)
+	s.files, err = f.play.varsFiles(s, f.preview)
 	if errors.Is(err, errFileUnknown) {
 		s.unknownFile, err = "vars_files", nil
 	}

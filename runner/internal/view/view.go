@@ -32,7 +32,11 @@ func Quiet(env *templating.Env) *templating.Env {
 
 // Evaluate gives the value of an expression or a template that the operator typed. It runs lookups.
 func (v View) Evaluate(source string) (any, error) {
-	text := templating.Trust(source, templating.Pos{})
+	return v.evaluate(templating.Trust(source, templating.Pos{}))
+}
+
+func (v View) evaluate(text *templating.Text) (any, error) {
+	source := text.String()
 	if strings.HasPrefix(source, "{{") || strings.HasPrefix(source, "{%") {
 		return v.Env.Render(text, v.Scope)
 	}
@@ -51,7 +55,12 @@ func (v View) Variable(name string) (any, error) {
 // Guarded is Evaluate without effects. If the expression reads a password or a no_log result, the value is a mask. So is
 // a short value, if it reads one from a vault. A password inside the value is left to Brief and Entries.
 func (v View) Guarded(source string) (any, error) {
-	secret := vars.IsPassword(strings.TrimRight(source, `'"]} `))
+	return v.GuardedText(templating.Trust(source, templating.Pos{}))
+}
+
+// GuardedText is Guarded for an expression that many hosts evaluate, and that is parsed only once.
+func (v View) GuardedText(text *templating.Text) (any, error) {
+	secret := vars.IsPassword(strings.TrimRight(text.String(), `'"]} `))
 	readsShortSecret := false
 	plain := v.Scope.Traced(nil)
 	v.Scope = v.Scope.Traced(func(host *vars.Host, name string, _ bool) {
@@ -59,7 +68,7 @@ func (v View) Guarded(source string) (any, error) {
 		readsShortSecret = readsShortSecret || v.Env.Vault.HidesKey(name)
 	})
 	v.Env = Quiet(v.Env)
-	value, err := v.Evaluate(source)
+	value, err := v.evaluate(text)
 	if err == nil && (secret || readsShortSecret && templating.IsShort(value)) {
 		return emit.Mask, nil
 	}
