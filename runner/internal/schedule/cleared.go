@@ -36,6 +36,18 @@ func (s *Scheduler) holdCleared(b *outline.Batch) {
 	}
 }
 
+// withHeld adds to a walk's hosts those that clear_host_errors has brought back since it began.
+func (w *walker) withHeld(hosts []*ledger.Host) []*ledger.Host {
+	if w.batch.Play.Strategy.Independent() || !slices.ContainsFunc(w.batch.Hosts, isHeld) {
+		return hosts
+	}
+	isWalking := map[*ledger.Host]bool{}
+	for _, h := range hosts {
+		isWalking[h] = true
+	}
+	return ledger.Only(w.batch.Hosts, func(h *ledger.Host) bool { return isWalking[h] || isHeld(h) })
+}
+
 // leftBehind gives the hosts that need another walk.
 func (s *Scheduler) leftBehind(b *outline.Batch) []*ledger.Host {
 	s.holdCleared(b)

@@ -36,7 +36,11 @@ func (w *walker) sections(hosts []*ledger.Host) {
 		began := ledger.Only(hosts, func(h *ledger.Host) bool { return h.Active() || isHeld(h) })
 		steps := func() {
 			setFlushAhead(began, w.batch.Play.ForceHandlers)
-			w.walk(section.Steps, began)
+			for i := range section.Steps {
+				w.walk(section.Steps[i:i+1], began)
+				hosts = w.withHeld(hosts)
+				began = w.withHeld(began)
+			}
 			setFlushAhead(began, false)
 		}
 		var behind []*ledger.Host
