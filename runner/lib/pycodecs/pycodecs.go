@@ -3,12 +3,15 @@ package pycodecs
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
 )
 
 var (
@@ -44,5 +47,37 @@ func Lookup(name string) encoding.Encoding {
 		name = "us-ascii"
 	}
 	found, _ := ianaindex.IANA.Encoding(ianaNames.Replace(strings.ReplaceAll(name, "_", "-"))) // it is nil on an error
+	if table, ok := found.(*charmap.Charmap); ok && strings.HasPrefix(table.String(), "ISO 8859") {
+		return withControls{table}
+	}
 	return found
+}
+
+// withControls is an ISO 8859 encoding with the control characters 0x80 to 0x9F, which package charmap leaves out.
+// It goes by way of Latin-1, in which every byte is the character of that number.
+type withControls struct{ table *charmap.Charmap }
+
+const lastControl = 0x9f
+
+func (w withControls) NewDecoder() *encoding.Decoder {
+	fromByte := runes.Map(func(r rune) rune {
+		if r <= lastControl {
+			return r
+		}
+		return w.table.DecodeByte(byte(r))
+	})
+	return &encoding.Decoder{Transformer: transform.Chain(charmap.ISO8859_1.NewDecoder(), fromByte)}
+}
+
+func (w withControls) NewEncoder() *encoding.Encoder {
+	toByte := runes.Map(func(r rune) rune {
+		if r <= lastControl {
+			return r
+		}
+		if b, ok := w.table.EncodeRune(r); ok {
+			return rune(b)
+		}
+		return utf8.RuneError // which Latin-1 refuses
+	})
+	return &encoding.Encoder{Transformer: transform.Chain(toByte, charmap.ISO8859_1.NewEncoder())}
 }

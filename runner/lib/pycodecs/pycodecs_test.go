@@ -14,6 +14,7 @@ func TestNamesGivePythonsBytes(t *testing.T) {
 		{"utf_16_be", "a", "0061"},
 		{"utf-32", "a", "fffe000061000000"},
 		{"iso8859-15", "€", "a4"},
+		{"iso8859-2", "\u0085ł", "85b3"},
 		{"cp1251", "я", "ff"},
 		{"cp437", "é", "82"},
 		{"shift_jis", "日", "93fa"},

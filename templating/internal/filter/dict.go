@@ -10,7 +10,7 @@ import (
 
 func dictFilters() table {
 	return table{
-		"items":           def("", func(c *call) any { return value.NewBuiltList(python.Pairs(c.AsDict("input", c.Self))) }),
+		"items":           def("", func(c *call) any { return value.NewBuiltList(definedPairs(c)) }),
 		"attr":            def("name", attr),
 		"dictsort":        def("case_sensitive? by? reverse?", dictSort),
 		"dict2items":      def("key_name? value_name?", dictToItems),
@@ -20,6 +20,11 @@ func dictFilters() table {
 		"subelements":     def("subelements skip_missing?", subelements),
 		"rekey_on_member": def("key duplicates?", rekey),
 	}
+}
+
+func definedPairs(c *call) []any {
+	value.CheckMembers(c.Self)
+	return python.Pairs(c.AsDict("input", c.Self))
 }
 
 func needMember(c *call, item, key any) any {
@@ -42,8 +47,7 @@ func dictSort(c *call) any {
 	if half < 0 {
 		c.Fail("'by' must be key or value")
 	}
-	pairs := python.Pairs(c.AsDict("input", c.Self))
-	return value.NewBuiltList(python.Sorted(pairs, sortKey(c, attributeGetter(half, nil)), c.Bool("reverse", false)))
+	return value.NewBuiltList(python.Sorted(definedPairs(c), sortKey(c, attributeGetter(half, nil)), c.Bool("reverse", false)))
 }
 
 func dictToItems(c *call) any {
@@ -63,7 +67,7 @@ func itemsToDict(c *call) any {
 	}
 	d := value.NewDict()
 	for _, item := range items {
-		d.Set(python.Key(needMember(c, item, c.Or("key_name", "key"))), needMember(c, item, c.Or("value_name", "value")))
+		d.Set(python.Key(needMember(c, item, c.Or("key_name", "key"))), value.Defined(needMember(c, item, c.Or("value_name", "value"))))
 	}
 	return d
 }

@@ -181,7 +181,7 @@ func batch(c *call) any {
 	size := c.Int("linecount", 0)
 	fill := c.Arg("fill_with")
 	rows := []any{}
-	items := value.Items(c.Self)
+	items := python.DefinedItems(c.Self)
 	if size == 0 && len(items) > 0 { // Jinja's first row is full before it has an element
 		rows = append(rows, value.NewList(nil))
 	}
@@ -246,7 +246,8 @@ func flatten(flat, items []any, levels int, skipNulls bool, depth int) []any {
 func zip(c *call, choose func([]int) int) any {
 	var lists [][]any
 	var lengths []int
-	for _, operand := range append([]any{c.Self}, c.Positional...) {
+	operands := append([]any{c.Self}, c.Positional...)
+	for _, operand := range operands {
 		items := value.Items(operand)
 		lists = append(lists, items)
 		lengths = append(lengths, len(items))
@@ -260,16 +261,21 @@ func zip(c *call, choose func([]int) int) any {
 		row := make(value.Tuple, len(lists))
 		for j, list := range lists {
 			if i < len(list) {
-				row[j] = value.Defined(list[i])
+				row[j] = list[i]
 			} else {
 				row[j] = c.Arg("fillvalue")
 			}
 		}
 		rows[i] = row
 	}
-	// Python begins one more row, and reads until it comes to a list that has ended.
-	for _, list := range lists[:slices.Index(lengths, slices.Min(lengths))] {
-		value.Defined(list[slices.Min(lengths)])
+	for j, list := range lists {
+		read := len(rows)
+		if j < slices.Index(lengths, read) { // Python begins one more row, and reads until it comes to a list that has ended
+			read++
+		}
+		if value.TypeName(operands[j]) != "tuple" {
+			python.DefinedItems(list[:min(read, len(list))])
+		}
 	}
 	return value.NewBuiltList(rows)
 }
@@ -306,7 +312,7 @@ func product(c *call) any {
 
 // selections gives every way to pick r elements, in Python's order.
 func selections(c *call, ordered bool) any {
-	items := value.Items(c.Self)
+	items := python.DefinedItems(c.Self)
 	size := c.Int("r", len(items))
 	rows := []any{}
 	taken := make([]bool, len(items))

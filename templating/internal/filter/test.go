@@ -87,13 +87,14 @@ func contains(container, item any) bool {
 	return slices.ContainsFunc(value.Items(container), func(candidate any) bool { return value.EqualInCall(candidate, item) })
 }
 
+// sameAs is Python's is. Numbers and computed texts have no identity here, so equal ones are the same.
 func sameAs(c *call) any {
 	other := c.Arg("other")
-	switch c.Self.(type) {
-	case *value.List, *value.Dict:
-		return c.Self == other
+	switch other.(type) {
+	case value.Tuple, *value.NamedTuple, value.Range: // each is made anew on its way into the test
+		return false
 	}
-	return value.TypeName(c.Self) == value.TypeName(other) && value.Equal(c.Self, other)
+	return c.Self == other
 }
 
 func isSubset(part, whole any) bool {

@@ -42,6 +42,7 @@ func dictItems(r *request) []any {
 		if !ok {
 			r.fail("it takes a dictionary, not %s", value.TypeName(term))
 		}
+		value.CheckMembers(dict)
 		for key, v := range dict.All() {
 			found = append(found, value.DictOf("key", key, "value", v))
 		}

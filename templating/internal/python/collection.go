@@ -34,7 +34,7 @@ var listMethods = map[string]*Builtin{
 	"count": Def("value", func(c *Call) any {
 		count := 0
 		for _, item := range value.Items(c.Self) {
-			if value.Equal(item, c.Arg("value")) {
+			if value.EqualInCall(item, c.Arg("value")) {
 				count++
 			}
 		}
@@ -49,17 +49,19 @@ func editList(signature string, edit func(c *Call, items []any) []any) *Builtin 
 	})
 }
 
-// DefinedItems is value.Items, and fails if an element is undefined.
+// DefinedItems is value.Items, and fails if an element is undefined. Ansible lets those of a tuple pass.
 func DefinedItems(v any) []any {
 	items := value.Items(v)
-	for _, item := range items {
-		value.Defined(item)
+	if _, isTuple := v.(value.Tuple); !isTuple {
+		for _, item := range items {
+			value.Defined(item)
+		}
 	}
 	return items
 }
 
 func mustFind(c *Call, items []any) int {
-	i := IndexOf(items, c.Arg("value"))
+	i := slices.IndexFunc(items, func(item any) bool { return value.EqualInCall(item, c.Arg("value")) })
 	if i < 0 {
 		c.Fail("the value is not in the list")
 	}
@@ -95,9 +97,9 @@ func Sorted(items []any, key func(any) any, reverse bool) []any {
 
 var dictMethods = map[string]*Builtin{
 	"keys":   dictMethod("", func(_ *Call, d *value.Dict) any { return d.Keys() }),
-	"items":  dictMethod("", func(_ *Call, d *value.Dict) any { return value.NewBuiltList(Pairs(d)) }),
+	"items":  dictMethod("", func(_ *Call, d *value.Dict) any { return value.NewBuiltList(Pairs(readIfVariable(d))) }),
 	"copy":   dictMethod("", func(_ *Call, d *value.Dict) any { return value.CopyDict(d) }),
-	"values": dictMethod("", func(_ *Call, d *value.Dict) any { return d.Values() }),
+	"values": dictMethod("", func(_ *Call, d *value.Dict) any { return readIfVariable(d).Values() }),
 	"get": dictMethod("key default?", func(c *Call, d *value.Dict) any {
 		if v, ok := d.Get(Key(c.Arg("key"))); ok {
 			return v
@@ -154,6 +156,14 @@ var FromKeys = Def("iterable value?", func(c *Call) any {
 
 func dictMethod(signature string, run func(*Call, *value.Dict) any) *Builtin {
 	return Def(signature, func(c *Call) any { return run(c, c.AsDict("receiver", c.Self)) })
+}
+
+// readIfVariable fails on an error among the members of a variable, as Ansible does when a method lists them.
+func readIfVariable(d *value.Dict) *value.Dict {
+	if value.IsView(d) {
+		value.CheckMembers(d)
+	}
+	return d
 }
 
 // Pairs is Python's dict.items.

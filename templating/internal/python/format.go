@@ -45,9 +45,9 @@ func (c *cursor) number() int {
 
 // Percent is Python's format % operand. The format is text, markup or bytes, and so is the result.
 func Percent(format, operand any) any {
-	operands, isTuple := operand.(value.Tuple)
-	if !isTuple {
-		operands = value.Tuple{operand}
+	operands := []any{operand}
+	if value.TypeName(operand) == "tuple" {
+		operands = value.Items(operand)
 	}
 	next := func() any {
 		if len(operands) == 0 {
@@ -80,7 +80,7 @@ func Percent(format, operand any) any {
 			if !ok {
 				value.Fail("the format needs a dictionary with the key '%s'", key)
 			}
-			operands = value.Tuple{v}
+			operands = []any{v}
 		}
 		s := c.percentSpec(next)
 		out.WriteString(s.percent(next()))

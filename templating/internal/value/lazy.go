@@ -82,6 +82,9 @@ func newView(v view) *Dict {
 	return &both.Dict
 }
 
+// IsView reports whether d is a window on something stored.
+func IsView(d *Dict) bool { return d != nil && d.view != nil && !d.view.literal }
+
 // ViewScope presents a Scope as a dictionary whose members are rendered against that Scope.
 func ViewScope(s Scope, e Expander) *Dict { return newView(view{binding: Binding{e, s}, source: s}) }
 
