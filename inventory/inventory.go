@@ -102,12 +102,10 @@ func (t *tree) host(name, source string) (h *host, added bool) {
 	return h, true
 }
 
-func (g *group) add(h *host) bool {
-	if slices.Contains(h.groups, g) {
-		return false
+func (g *group) add(h *host) {
+	if !slices.Contains(h.groups, g) {
+		g.hosts, h.groups = append(g.hosts, h), append(h.groups, g)
 	}
-	g.hosts, h.groups = append(g.hosts, h), append(h.groups, g)
-	return true
 }
 
 // addChild makes child a child of g, unless it already is. It must not close a cycle.
@@ -292,82 +290,6 @@ func (inv *Inventory) Groups() *templating.Dict {
 		}
 	}
 	return inv.listing
-}
-
-// AddHost does the work of add_host: it adds a host, or gives one more groups and variables.
-func (inv *Inventory) AddHost(name string, groups []string, vars *templating.Dict) (changed bool) {
-	inv.mu.Lock()
-	defer inv.mu.Unlock()
-	h, changed := inv.host(name, "")
-	if changed {
-		inv.all.add(h)
-	}
-	// The old dictionary may be in use as a Layer.
-	updated := h.vars.Clone()
-	inv.setAll(updated, vars)
-	if !templating.Equal(updated, h.vars) {
-		h.vars, changed = updated, true
-	}
-	for _, groupName := range groups {
-		g := inv.group(groupName)
-		changed = g.add(h) || changed
-		inv.attachToAll(g)
-	}
-	inv.updateUngrouped(h)
-	if changed {
-		inv.forget(h)
-	}
-	return changed
-}
-
-// AddToGroup does the work of group_by. A parent that would close a cycle gets a warning, and is left out.
-func (inv *Inventory) AddToGroup(host, group string, parents []string) (changed bool) {
-	inv.mu.Lock()
-	defer inv.mu.Unlock()
-	h := inv.find(host)
-	if h == nil && IsLoopback(host) {
-		h = inv.local(host)
-	} else if h == nil {
-		return false
-	}
-	g := inv.group(group)
-	for _, name := range parents {
-		parent := inv.group(name)
-		linked, err := parent.link(g)
-		if err != nil {
-			inv.warn(err.Error())
-		}
-		if linked {
-			changed = true
-			inv.layers.Clear()
-		}
-		inv.attachToAll(parent)
-	}
-	changed = g.add(h) || changed
-	inv.attachToAll(g)
-	inv.updateUngrouped(h)
-	if changed {
-		inv.forget(h)
-	}
-	return changed
-}
-
-// HasChild reports whether one group lies directly in another.
-func (inv *Inventory) HasChild(parent, child string) bool {
-	inv.mu.RLock()
-	defer inv.mu.RUnlock()
-	outer, inner := inv.groups[parent], inv.groups[child]
-	return outer != nil && inner != nil && slices.Contains(inner.parents, outer)
-}
-
-// forget drops what was worked out from a host as it was.
-func (inv *Inventory) forget(h *host) {
-	inv.listing = nil
-	inv.version.Add(1)
-	inv.layers.Delete(h.name)
-	if IsLoopback(h.name) {
-		inv.layers.Clear() // it has other names
-	}
 }
 
 func (inv *Inventory) warn(msg string) {

@@ -178,9 +178,14 @@ if [ "$1" = --list ]; then echo '{"web": ["a"], "top": {"children": ["web"], "va
 func TestHostsAndGroupsCanBeAddedDuringARun(t *testing.T) {
 	inv, _ := load(t, "testdata/site/hosts")
 	inv.Groups()
-	changes := []bool{
-		inv.AddHost("new", []string{"web"}, nil), inv.AddHost("new", []string{"web"}, nil),
-		inv.AddToGroup("new", "zone", []string{"region"}), inv.AddToGroup("new", "zone", []string{"region"}),
+	var changes []bool
+	for range 2 {
+		changes = append(changes, inv.AddHostChanges("new", []string{"web"}, nil))
+		inv.AddHost("new", []string{"web"}, nil)
+	}
+	for range 2 {
+		changes = append(changes, inv.AddToGroupChanges("new", "zone", []string{"region"}))
+		inv.AddToGroup("new", "zone", []string{"region"})
 	}
 	if !slices.Equal(changes, []bool{true, false, true, false}) {
 		t.Errorf("changed: %v", changes)

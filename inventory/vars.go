@@ -14,7 +14,6 @@ type Layer struct {
 	Origin  string // such as "group web", "group_vars of web" or "host web1"
 	Vars    *templating.Dict
 	OfGroup bool
-	Inline  bool // it is in the inventory itself, and not in a file beside it
 }
 
 // AddVarsDir makes the group_vars and host_vars in a playbook's directory apply. As in Ansible,
@@ -118,7 +117,7 @@ func (inv *Inventory) gather(s *stack, name string) {
 		name = h.name
 	}
 	if h != nil && h.vars.Len() > 0 {
-		s.add(Layer{Origin: "host " + name, Vars: h.vars, Inline: true})
+		s.add(Layer{Origin: "host " + name, Vars: h.vars})
 	} else if IsLoopback(name) && (h == nil || h.implicit) {
 		s.add(Layer{Origin: "implicit localhost", Vars: inv.implicitVars})
 	}
@@ -140,7 +139,7 @@ func (s *stack) add(layer Layer) {
 func (s *stack) addInline(groups []*group) {
 	for _, g := range groups {
 		if g.vars.Len() > 0 {
-			s.add(Layer{Origin: "group " + g.name, Vars: g.vars, OfGroup: true, Inline: true})
+			s.add(Layer{Origin: "group " + g.name, Vars: g.vars, OfGroup: true})
 		}
 	}
 }

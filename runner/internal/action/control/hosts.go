@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -34,10 +33,9 @@ func (j *Join) Apply(inv *inventory.Inventory) {
 // Changes reports whether Apply would change anything.
 func (j *Join) Changes(inv *inventory.Inventory) bool {
 	if j.Group == "" {
-		return changesHost(inv, j.Host, j.Groups, j.Vars)
+		return inv.AddHostChanges(j.Host, j.Groups, j.Vars)
 	}
-	isNewParent := func(parent string) bool { return !inv.HasChild(parent, j.Group) }
-	return joinsAny(inv, j.Host, []string{j.Group}) || slices.ContainsFunc(j.Groups, isNewParent)
+	return inv.AddToGroupChanges(j.Host, j.Group, j.Groups)
 }
 
 type addHostOptions struct {
@@ -68,31 +66,6 @@ func addHost(c *Call) (Outcome, error) {
 	added := templating.DictOf("host_name", name, "groups", vars.Strings(groups), "host_vars", own)
 	join := &Join{Host: name, Groups: groups, Vars: own}
 	return Outcome{Result: templating.DictOf("changed", join.Changes(c.Inventory), "add_host", added), Join: join}, nil
-}
-
-func changesHost(inv *inventory.Inventory, host string, groups []string, own *templating.Dict) bool {
-	if !inv.Has(host) {
-		return true
-	}
-	layers, _ := inv.Layers(host) // only those of the inventory itself count
-	for key, value := range own.All() {
-		known := templating.Omit
-		for _, layer := range layers {
-			if v, ok := layer.Vars.Get(key); ok && layer.Inline && !layer.OfGroup {
-				known = v
-			}
-		}
-		if !templating.Equal(known, value) {
-			return true
-		}
-	}
-	return joinsAny(inv, host, groups)
-}
-
-// joinsAny reports whether a host is not yet in one of some groups.
-func joinsAny(inv *inventory.Inventory, host string, groups []string) bool {
-	member := inv.GroupNames(host)
-	return slices.ContainsFunc(groups, func(group string) bool { return group != "all" && !slices.Contains(member, group) })
 }
 
 type groupByOptions struct {
