@@ -55,6 +55,10 @@ func TestWhatAPlanIsSureOf(t *testing.T) {
 		"a set_fact that says in words that it is not cacheable": {
 			"[{stat: {path: /}, register: r}, {set_fact: 'x=1 y={{ r }} cacheable=no'}, {name: it, ping: , when: ansible_facts.x is defined}]", "skips [a b c]",
 		},
+		"a fact for a delegate that may be the controller": {
+			"[{name: look, stat: {path: /}, register: r}, {name: set, set_fact: {x: 1}, delegate_to: '{{ r.to }}', delegate_facts: true}," +
+				" {name: it, ping: , when: hostvars.localhost.x is defined}]", "possible [a b c]: 'x' comes from the task 'set'",
+		},
 		"a rescue": {
 			"[{block: [{ping: }], rescue: [{name: it, ping: }]}]", "possible [a b c]: it runs only if a task of the block fails",
 		},

@@ -44,7 +44,13 @@ func (p *Planner) control(predicted *prediction, it *item, unknown vars.Unknown)
 		set.Vars = allUnknown(set.Vars.Keys(), unknown)
 	}
 	if it.Unknown.Route != "" && it.Task.Node.Get(playbook.DelegateFacts) != nil {
-		p.setForAnyHost(predicted, set.Vars.Keys(), unknown)
+		// It is not known which delegate receives them.
+		owners, names := p.owners(it), set.Vars.Keys()
+		predicted.later = append(predicted.later, func() {
+			for _, h := range owners {
+				markUnknown(h, vars.Set, names, unknown)
+			}
+		})
 	}
 	return set
 }
@@ -140,16 +146,6 @@ func (p *Planner) markGap(predicted *prediction, it *item, mark func(*vars.Gaps)
 	predicted.later = append(predicted.later, func() {
 		for _, h := range owners {
 			mark(&h.Unknown)
-		}
-	})
-}
-
-// setForAnyHost marks variables as unknown on every host, since it is not known which delegate receives them.
-func (p *Planner) setForAnyHost(predicted *prediction, names []any, unknown vars.Unknown) {
-	all, _ := p.Store.Inventory().Find("all")
-	predicted.later = append(predicted.later, func() {
-		for _, host := range all {
-			markUnknown(p.Store.Host(host), vars.Set, names, unknown)
 		}
 	})
 }
