@@ -168,18 +168,15 @@ func (h *helper) takeUnused() (w *worker, err error) {
 			return nil, err
 		}
 	}
-	if wantsMore {
-		h.forkUnused()
+	if !wantsMore {
+		return w, nil
 	}
-	return w, nil
-}
-
-func (h *helper) forkUnused() {
-	if w, err := h.fork(); err == nil {
+	if spare, err := h.fork(); err == nil {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		h.unused = append(h.unused, w)
+		h.unused = append(h.unused, spare)
 	}
+	return w, nil
 }
 
 // preload has the helper import a plugin that has worked, so that later workers are forked with it.

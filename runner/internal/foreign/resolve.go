@@ -48,11 +48,11 @@ func (b *Bridge) Resolve(name string, at *playbook.Node) (playbook.Module, error
 		}
 		// Ansible's actions, such as debug's, decide for themselves whether a module of their name runs.
 		if f.ActionPath != "" || f.Path != "" && !own.Hostless && !action.Has(own.Name) && reliesOn[own.Name] == "" {
-			return b.adopt(f, at)
+			return b.register(f, at)
 		}
 	}
 	if isNative && b.replacedWithin(own.Name) {
-		return b.adopt(&found{Name: "ansible.builtin." + own.Name, Action: "ansible.builtin." + own.Name, ActionPath: "Ansible's " + own.Name}, at)
+		return b.register(&found{Name: "ansible.builtin." + own.Name, Action: "ansible.builtin." + own.Name, ActionPath: "Ansible's " + own.Name}, at)
 	}
 	if isNative && !b.handedOver(own) {
 		return own, nil
@@ -70,7 +70,7 @@ func (b *Bridge) Resolve(name string, at *playbook.Node) (playbook.Module, error
 	if f.Path == "" && f.ActionPath == "" {
 		return own, fmt.Errorf("%w: %s", playbook.ErrNoModule, f.Why)
 	}
-	return b.adopt(f, at)
+	return b.register(f, at)
 }
 
 // refusal is what keeps a playbook that names a module from running at all.
@@ -107,9 +107,8 @@ func (b *Bridge) qualify(name string, collections []string) string {
 			roots = append(roots, filepath.Join(dir, "collections"))
 		}
 		for _, root := range append(roots, b.config.Paths(config.CollectionsPath, ":")...) {
-			root = strings.TrimSuffix(filepath.Clean(root), "ansible_collections")
 			for _, kind := range []string{"modules", "action"} {
-				if _, err := os.Stat(filepath.Join(root, "ansible_collections", strings.Replace(collection, ".", "/", 1), "plugins", kind, name+".py")); err == nil {
+				if _, err := os.Stat(filepath.Join(playbook.CollectionDir(root, collection), "plugins", kind, name+".py")); err == nil {
 					return collection + "." + name
 				}
 			}
@@ -147,8 +146,8 @@ func (b *Bridge) find(name string, collections []string) (*found, error) {
 	return f, nil
 }
 
-// adopt makes a module known under its name. One that cannot run here still loads, since its task may be skipped.
-func (b *Bridge) adopt(f *found, at *playbook.Node) (playbook.Module, error) {
+// register makes a module known under its name. One that cannot run here still loads, since its task may be skipped.
+func (b *Bridge) register(f *found, at *playbook.Node) (playbook.Module, error) {
 	var p *program
 	var err error
 	if f.ActionPath != "" {

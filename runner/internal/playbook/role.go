@@ -351,10 +351,7 @@ func (l *Loader) inCollection(full, directory, playbookDir string) (path, collec
 	}
 	collection, name = parts[0]+"."+parts[1], strings.Join(parts[2:], ".")
 	for root := range l.collectionRoots(playbookDir) {
-		if filepath.Base(root) != "ansible_collections" {
-			root = filepath.Join(root, "ansible_collections")
-		}
-		dir := filepath.Join(root, parts[0], parts[1], directory)
+		dir := filepath.Join(CollectionDir(root, collection), directory)
 		for _, relative := range []string{filepath.Join(parts[2:]...), name} {
 			if path = l.disk.withExtension(filepath.Join(dir, relative)); path != "" {
 				return path, collection, name
@@ -362,6 +359,14 @@ func (l *Loader) inCollection(full, directory, playbookDir string) (path, collec
 		}
 	}
 	return "", "", ""
+}
+
+// CollectionDir is where NAMESPACE.COLLECTION would be under an entry of collections_path.
+func CollectionDir(root, collection string) string {
+	if filepath.Base(root) != "ansible_collections" {
+		root = filepath.Join(root, "ansible_collections")
+	}
+	return filepath.Join(root, strings.Replace(collection, ".", "/", 1))
 }
 
 func (l *Loader) collectionRoots(playbookDir string) iter.Seq[string] {
