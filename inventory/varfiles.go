@@ -29,7 +29,7 @@ type varsSubdir struct {
 	path    string
 	reader  templating.Reader
 	endings []string
-	missing bool // at first. As in Ansible, it is then never looked for again.
+	missing bool // when the inventory was loaded. As in Ansible, it is then never looked for again.
 
 	mu      sync.Mutex
 	entries map[string]string   // the file or directory of each name; nil when it must be listed again

@@ -11,9 +11,6 @@ import (
 	"playhead/runner/internal/undo"
 )
 
-// ChangesLife is how long after its last change a run can be undone.
-const ChangesLife = undo.Life
-
 func (r *Run) changesOptions(path string) undo.Options {
 	o := r.options
 	return undo.Options{

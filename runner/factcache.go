@@ -52,7 +52,7 @@ func (r *Run) readFactCache() error {
 		r.cachedFacts = append(r.cachedFacts, cachedFacts{host: host, path: path, facts: facts})
 	}
 	r.restoreCachedFacts()
-	if !r.options.Plan && r.options.Undo == nil { // an undo has old facts
+	if !r.options.Plan && r.options.Undo == nil { // an undo's hosts have the facts of the run that it takes back
 		r.closers = append(r.closers, func() { r.keepFacts(cache, restored) })
 	}
 	return nil

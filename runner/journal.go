@@ -18,9 +18,6 @@ import (
 	"playhead/templating"
 )
 
-// JournalLife is how long after its last task a run can be resumed.
-const JournalLife = ledger.Life
-
 // Saved is how a run was started, as its journal keeps it. It holds no password.
 type Saved struct {
 	Options Options   `json:"options"`

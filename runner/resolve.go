@@ -82,7 +82,7 @@ func (r *Run) listInventory(sources []string) ([]byte, error) {
 		flags = append(flags, "--vault-password-file="+file)
 	}
 	for _, id := range r.options.VaultIDs {
-		if id != "prompt" && !strings.HasSuffix(id, "@prompt") {
+		if id != prompt && !strings.HasSuffix(id, "@"+prompt) {
 			flags = append(flags, "--vault-id="+id)
 		}
 	}

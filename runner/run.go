@@ -190,7 +190,7 @@ func (r *Run) leftAlone(timeout time.Duration) {
 
 func (r *Run) giveUp(waited time.Duration) {
 	if r.life.Stopped() {
-		return // the client that has left told it to
+		return // the client stopped the run before it left
 	}
 	if waited == 0 {
 		r.stream.Warn("the run is at a stop and there are no more commands, so it ends here")

@@ -70,7 +70,7 @@ func (r *Run) noteEarlyFindings() {
 			r.checker.Add(stale.NewFinding(stale.LaterRun, later.Name, later.Version, event.Names(shared)))
 		}
 	}
-	r.life.SetRewinding(false) // nothing has begun
+	r.life.SetRewinding(false) // Add asked for a rewind, but no task has begun
 }
 
 // rehearse walks the whole run without effects, and leaves it to be restarted.

@@ -5,7 +5,8 @@ import (
 	"os"
 	"time"
 
-	"playhead/runner"
+	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/undo"
 	"playhead/runner/recording"
 )
 
@@ -15,8 +16,8 @@ const MaxChanges = 1 << 30
 // Expire deletes what is too old to resume or to undo a run from, since it holds secrets. A run that has waited at a stop for
 // that long keeps its own.
 func Expire() {
-	expire(recording.JournalPath, runner.JournalLife, math.MaxInt64)
-	expire(recording.ChangesPath, runner.ChangesLife, MaxChanges)
+	expire(recording.JournalPath, ledger.Life, math.MaxInt64)
+	expire(recording.ChangesPath, undo.Life, MaxChanges)
 }
 
 func expire(pathOf func(number int) (string, error), life time.Duration, mostBytes int64) {

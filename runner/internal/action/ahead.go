@@ -32,18 +32,18 @@ type Ahead struct {
 	survive func(*playbook.Node)
 
 	mu      sync.Mutex
-	answers map[question]*answer
+	answers map[probeKey]*answer
 	swept   time.Time
 }
 
 // NewAhead takes the function that masks secrets. A task in which it finds one is not sent ahead of its turn.
 // survive is lifetime.Run.Survive.
 func NewAhead(hide func(string) string, survive func(*playbook.Node)) *Ahead {
-	return &Ahead{hide: hide, survive: survive, answers: map[question]*answer{}}
+	return &Ahead{hide: hide, survive: survive, answers: map[probeKey]*answer{}}
 }
 
-// question is a request without its content, and where it goes.
-type question struct {
+// probeKey is a request without its content, and where it goes.
+type probeKey struct {
 	endpoint transport.Endpoint
 	request  [sha256.Size]byte
 }
@@ -122,24 +122,24 @@ func (a *Ahead) holdsSecret(v any) bool {
 	return a.isSecret(templating.Str(v))
 }
 
-func questionOf(link transport.Link, req wire.Request) question {
+func keyOfProbe(link transport.Link, req wire.Request) probeKey {
 	encoded, _ := json.Marshal(req) // sending it reports the failure
-	return question{link.Endpoint(), sha256.Sum256(encoded)}
+	return probeKey{link.Endpoint(), sha256.Sum256(encoded)}
 }
 
 func (a *Ahead) ask(ctx context.Context, link transport.Link, req wire.Request) <-chan struct{} {
-	q := questionOf(link, req)
+	key := keyOfProbe(link, req)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if earlier := a.answers[q]; earlier != nil && earlier.holds(link.Pool()) {
+	if earlier := a.answers[key]; earlier != nil && earlier.isValid(link.Pool()) {
 		return earlier.done
 	}
 	if time.Since(a.swept) > AnswerLife {
 		a.swept = time.Now()
-		maps.DeleteFunc(a.answers, func(_ question, old *answer) bool { return !old.holds(link.Pool()) })
+		maps.DeleteFunc(a.answers, func(_ probeKey, old *answer) bool { return !old.isValid(link.Pool()) })
 	}
 	pending := &answer{mark: link.Pool().Mark(), asked: time.Now(), done: make(chan struct{})}
-	a.answers[q] = pending
+	a.answers[key] = pending
 	req.Probe, req.KeepDiff = true, false
 	go func() {
 		defer close(pending.done)
@@ -164,7 +164,7 @@ func isFinal(reply json.RawMessage) bool {
 	return !slices.ContainsFunc([]string{"failed", "skipped", host.WouldTouchKey, host.HandOverKey}, func(key string) bool { return fields[key] != nil })
 }
 
-func (a *answer) holds(pool *transport.Pool) bool {
+func (a *answer) isValid(pool *transport.Pool) bool {
 	return time.Since(a.asked) < AnswerLife && !pool.ChangedSince(a.mark)
 }
 
@@ -173,11 +173,11 @@ func (a *Ahead) Has(r *Request) bool {
 	if a.empty() {
 		return false
 	}
-	q := questionOf(r.task.Link, r.asProbed())
+	key := keyOfProbe(r.task.Link, r.asProbed())
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	found := a.answers[q]
-	return found != nil && found.holds(r.task.Link.Pool())
+	found := a.answers[key]
+	return found != nil && found.isValid(r.task.Link.Pool())
 }
 
 // take returns the request's result, if a probe has found it. An answer is used once.
@@ -186,12 +186,12 @@ func (a *Ahead) take(ctx context.Context, r *Request) json.RawMessage {
 		return nil
 	}
 	link := r.task.Link
-	q := questionOf(link, r.asProbed())
+	key := keyOfProbe(link, r.asProbed())
 	a.mu.Lock()
-	found := a.answers[q]
-	delete(a.answers, q)
+	found := a.answers[key]
+	delete(a.answers, key)
 	a.mu.Unlock()
-	if found == nil || !found.holds(link.Pool()) {
+	if found == nil || !found.isValid(link.Pool()) {
 		return nil
 	}
 	select {
@@ -199,7 +199,7 @@ func (a *Ahead) take(ctx context.Context, r *Request) json.RawMessage {
 	case <-ctx.Done():
 		return nil
 	}
-	if !found.holds(link.Pool()) || !r.fits(found.reply) {
+	if !found.isValid(link.Pool()) || !r.fits(found.reply) {
 		return nil
 	}
 	return found.reply

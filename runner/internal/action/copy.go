@@ -15,11 +15,8 @@ import (
 	"playhead/templating"
 )
 
-func copyFiles(t *Task) (request, error) {
-	o, err := optionsOf[files.CopyOptions](t)
+func copyFiles(t *Task, o *files.CopyOptions) (request, error) {
 	switch {
-	case err != nil:
-		return request{}, err
 	case o.Src != "" && o.Content != nil:
 		return request{}, errors.New("src and content are mutually exclusive")
 	case o.Content != nil:
@@ -131,11 +128,7 @@ func (tr *tree) walk(directory, under string, above []string) error {
 	return nil
 }
 
-func assemble(t *Task) (request, error) {
-	o, err := optionsOf[files.AssembleOptions](t)
-	if err != nil {
-		return request{}, err
-	}
+func assemble(t *Task, o *files.AssembleOptions) (request, error) {
 	if o.RemoteSrc {
 		return asWritten(t)
 	}

@@ -14,11 +14,7 @@ import (
 	"playhead/templating"
 )
 
-func fetch(ctx context.Context, t *Task) (*templating.Dict, error) {
-	o, err := optionsOf[files.FetchOptions](t)
-	if err != nil {
-		return nil, err
-	}
+func fetch(ctx context.Context, t *Task, o *files.FetchOptions) (*templating.Dict, error) {
 	if t.Check {
 		return skipped("fetch does not support check mode"), nil
 	}

@@ -22,11 +22,8 @@ var rawModule = spec.Declare[rawOptions](spec.Spec{
 	Traits: spec.RunsCommand,
 })
 
-func raw(ctx context.Context, t *Task) (*templating.Dict, error) {
-	o, err := optionsOf[rawOptions](t)
+func raw(ctx context.Context, t *Task, o *rawOptions) (*templating.Dict, error) {
 	switch {
-	case err != nil:
-		return nil, err
 	case o.Command == "":
 		return nil, errors.New("no command given")
 	case t.Check:

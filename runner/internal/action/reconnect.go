@@ -29,17 +29,13 @@ var waitModule = spec.Declare[waitOptions](spec.Spec{
 	Traits: spec.Waits | spec.OnlyReads,
 })
 
-func waitForConnection(ctx context.Context, t *Task) (*templating.Dict, error) {
-	o, err := optionsOf[waitOptions](t)
-	if err != nil {
-		return nil, err
-	}
+func waitForConnection(ctx context.Context, t *Task, o *waitOptions) (*templating.Dict, error) {
 	if t.Check {
 		return skipped("wait_for_connection does not support check mode"), nil
 	}
 	start := time.Now()
 	t.Link.Reset()
-	err = o.retry(ctx, t, func(ctx context.Context) error {
+	err := o.retry(ctx, t, func(ctx context.Context) error {
 		_, err := t.send(ctx, request{module: "ping"})
 		return err
 	})
@@ -99,11 +95,8 @@ var rebootModule = spec.Declare[rebootOptions](spec.Spec{
 	Traits: spec.Waits,
 })
 
-func reboot(ctx context.Context, t *Task) (*templating.Dict, error) {
-	o, err := optionsOf[rebootOptions](t)
+func reboot(ctx context.Context, t *Task, o *rebootOptions) (*templating.Dict, error) {
 	switch {
-	case err != nil:
-		return nil, err
 	case t.Link.Endpoint().Local:
 		return timed(time.Now(), templating.DictOf("changed", false, "rebooted", false), errors.New("reboot on a local connection would reboot the controller")), nil
 	case t.Check:

@@ -42,11 +42,7 @@ const (
 
 var firstWord = regexp.MustCompile(`^\s*(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|\S)+`)
 
-func script(ctx context.Context, t *Task) (*templating.Dict, error) {
-	o, err := optionsOf[scriptOptions](t)
-	if err != nil {
-		return nil, err
-	}
+func script(ctx context.Context, t *Task, o *scriptOptions) (*templating.Dict, error) {
 	line := cmp.Or(o.FreeForm, o.Cmd)
 	words, err := shlex.Split(line)
 	switch {

@@ -17,11 +17,7 @@ import (
 
 // synchronize runs rsync on the delegate, or without one on the controller. The task's own host is
 // the far end, which that rsync reaches with its own ssh.
-func synchronize(t *Task) (request, error) {
-	o, err := optionsOf[rsync.Options](t)
-	if err != nil {
-		return request{}, err
-	}
+func synchronize(t *Task, o *rsync.Options) (request, error) {
 	if o.Src == "" || o.Dest == "" {
 		return request{}, errors.New("src and dest cannot be empty")
 	}

@@ -36,11 +36,7 @@ var templateModule = spec.Declare[templateOptions](spec.Spec{
 	Traits: spec.WritesFile | spec.CanPredict | spec.Settles | spec.Undoable,
 })
 
-func template(t *Task) (request, error) {
-	o, err := optionsOf[templateOptions](t)
-	if err != nil {
-		return request{}, err
-	}
+func template(t *Task, o *templateOptions) (request, error) {
 	if o.RemoteSrc {
 		return request{}, errors.New("a template is read on the controller, so remote_src cannot be true; fetch it first")
 	}

@@ -17,11 +17,7 @@ func (t *Task) offerNamed(name string, decrypt bool) (offer, error) {
 	return file, err
 }
 
-func unarchive(t *Task) (request, error) {
-	o, err := optionsOf[archive.Options](t)
-	if err != nil {
-		return request{}, err
-	}
+func unarchive(t *Task, o *archive.Options) (request, error) {
 	if o.OnHost() {
 		return asWritten(t)
 	}

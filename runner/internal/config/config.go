@@ -74,13 +74,13 @@ func Load(dir string) (*Config, error) {
 		}
 	}
 	for _, s := range cosmetic {
-		if c.departs(s) {
+		if c.isUnsupported(s) {
 			given := c.Setting(s.name)
 			c.Notices = append(c.Notices, Notice{templating.Pos(given.Pos), given.Name + " has no effect: " + s.instead})
 		}
 	}
 	for _, s := range refused {
-		if c.departs(s) {
+		if c.isUnsupported(s) {
 			return nil, c.Refuse(s.name, s.instead)
 		}
 	}
@@ -168,8 +168,8 @@ func (s setting) isNotAChoice(value string) bool {
 	return !slices.Contains(strings.Fields(s.choices), value)
 }
 
-// departs reports whether a setting that is not obeyed asks for something other than what playhead does anyway.
-func (c *Config) departs(s setting) bool {
+// isUnsupported reports whether a setting that is not obeyed asks for something other than what playhead does anyway.
+func (c *Config) isUnsupported(s setting) bool {
 	switch {
 	case c.values[s.name].Name == "":
 		return false

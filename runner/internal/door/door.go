@@ -38,8 +38,8 @@ type Ticket struct {
 	Order Order       `json:",omitzero"`
 }
 
-// Seal gives the payload of a call to a door.
-func (t Ticket) Seal(request []byte) []byte {
+// Payload gives what a call to a door carries: the ticket on one line, and then the request.
+func (t Ticket) Payload(request []byte) []byte {
 	line, _ := json.Marshal(t) // it holds only text and numbers
 	return append(append(line, '\n'), request...)
 }

@@ -64,7 +64,7 @@ func (a actionCall) run(ctx context.Context, plugin string) (*templating.Dict, e
 }
 
 func listenerOf(t *action.Task, answer func(question) (any, error)) listener {
-	if t.Output == nil { // as only a task under no_log has
+	if t.Output == nil { // the task has no_log, so what its plugin prints is dropped
 		return listener{answer: answer, warn: func(string) {}}
 	}
 	return listener{answer: answer, say: func(text string) { t.Output("stdout", []byte(text+"\n")) }}
@@ -103,7 +103,7 @@ func (a actionCall) describe() *templating.Dict {
 	}
 	about := templating.DictOf(
 		"task", task, "context", login, "connection", rt.Connection.Value, "host", t.Host, "file", a.node.Pos.File, "line", a.node.Pos.Line,
-		"verbosity", a.bridge.config.Number(config.Verbosity),
+		"verbosity", a.bridge.Config.Number(config.Verbosity),
 	)
 	if role := a.node.Role; role != nil {
 		about.Set("role", templating.DictOf("_role_name", role.ShortName, "_role_path", role.Path, "_role_collection", orNone(role.Collection)))
@@ -166,7 +166,7 @@ func (a actionCall) runModule(ctx context.Context, q question, t action.Task) (*
 		name = "shell"
 		t.Args.Delete("_uses_shell")
 	}
-	own, isNative := b.native(name)
+	own, isNative := b.Native(name)
 	isNative = isNative && !b.handedOver(own)
 	if isNative && q.Lenient {
 		for _, key := range unknownOptions(own.Name, t.Args) {

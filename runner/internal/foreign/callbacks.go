@@ -58,14 +58,14 @@ var (
 
 // ChooseCallbacks reads the configuration and the playbook's files. withStdout says that a plugin may print the run.
 func (b *Bridge) ChooseCallbacks(withStdout bool) CallbackChoice {
-	choice := CallbackChoice{Enabled: []string{}, LeftOut: append(skippedCallbacks(b.config), "junit")}
+	choice := CallbackChoice{Enabled: []string{}, LeftOut: append(skippedCallbacks(b.Config), "junit")}
 	if withStdout {
-		choice.Stdout = StdoutCallback(b.config)
+		choice.Stdout = StdoutCallback(b.Config)
 	}
 	if choice.Stdout == "" || !AnsibleIsInstalled() {
 		choice.LeftOut = append(choice.LeftOut, nativeCallbacks...)
 	}
-	for _, name := range b.config.List(config.Callbacks) {
+	for _, name := range b.Config.List(config.Callbacks) {
 		if name != "" && !slices.Contains(choice.LeftOut, fqcn.Base(name)) {
 			choice.Enabled = append(choice.Enabled, name)
 		}
@@ -97,7 +97,7 @@ func (b *Bridge) DoWithout(c CallbackChoice) error {
 		if hearsStart.Match(text) || name == c.Stdout && (file != "" || strings.Contains(name, "json")) {
 			return &templating.Error{Pos: templating.Pos{File: file}, Msg: "the callback '" + name + "' needs Ansible", Hint: install + "; or " + skipHint}
 		}
-		b.notice(templating.Pos{}, "the callback '"+name+"' does not run, because it needs Ansible")
+		b.warn("the callback '" + name + "' does not run, because it needs Ansible")
 	}
 	return nil
 }
@@ -160,6 +160,6 @@ func (c *Callbacks) Tell(ctx context.Context, e *event.Event) error {
 
 // Close waits for the plugins' threads, and ends their process.
 func (c *Callbacks) Close(ctx context.Context) {
-	_ = c.bridge.askWorker(ctx, c.worker, request{Op: "last event"}, new(any), c.listener) // all that matters was told
+	_ = c.bridge.askWorker(ctx, c.worker, request{Op: "last event"}, new(any), c.listener) // they have had every event
 	_ = c.worker.Close()
 }

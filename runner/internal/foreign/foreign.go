@@ -18,18 +18,15 @@ import (
 
 // Bridge finds and runs the foreign modules and plugins of one run. It is safe for concurrent use.
 type Bridge struct {
+	Options
 	// Installation finds the operator's Ansible, once.
 	Installation func() Installation
 
-	run       context.Context
-	began     time.Time
-	config    *config.Config
-	vault     *templating.Vault
-	native    Native
-	playbooks []string // their directories
-	notice    func(templating.Pos, string)
-	helper    helper
-	rejected  func() ([]string, error)
+	run          context.Context
+	began        time.Time
+	playbookDirs []string
+	helper       helper
+	rejected     func() ([]string, error)
 
 	current     atomic.Pointer[ownPlugins]
 	known       sync.Map // "KIND NAME" → true, for the plugins that Python has found
@@ -59,13 +56,13 @@ type Options struct {
 // New returns a Bridge. What it does for the whole run ends with run.
 func New(run context.Context, o Options) *Bridge {
 	b := &Bridge{
-		run: run, began: time.Now(), config: o.Config, vault: o.Vault, native: o.Native, notice: o.Notice,
+		Options: o, run: run, began: time.Now(),
 		seen: map[string]bool{}, listings: map[string][]string{}, modules: map[string]*program{}, programs: map[string]*program{},
 		groups: map[string][]string{},
 	}
 	for _, path := range o.Playbooks {
 		dir, _ := filepath.Abs(filepath.Dir(path))
-		b.playbooks = append(b.playbooks, dir)
+		b.playbookDirs = append(b.playbookDirs, dir)
 	}
 	b.Installation = sync.OnceValue(func() Installation { return findInstallation(run, b.environ()) })
 	b.helper = helper{installation: b.Installation, environ: b.environ}
@@ -82,16 +79,16 @@ func (b *Bridge) Close() {
 
 // environ has Ansible read the same configuration as playhead did.
 func (b *Bridge) environ() []string {
-	directories, _ := json.Marshal(b.playbooks)
+	directories, _ := json.Marshal(b.playbookDirs)
 	// Deprecations are for the plugins' authors.
 	env := append(os.Environ(), "ANSIBLE_DEPRECATION_WARNINGS=0", "PLAYHEAD_PLAYBOOK_DIRECTORIES="+string(directories))
-	if b.config.File != "" {
-		env = append(env, "ANSIBLE_CONFIG="+b.config.File)
+	if b.Config.File != "" {
+		env = append(env, "ANSIBLE_CONFIG="+b.Config.File)
 	}
 	return env
 }
 
-func (b *Bridge) warn(message string) { b.notice(templating.Pos{}, message) }
+func (b *Bridge) warn(message string) { b.Notice(templating.Pos{}, message) }
 
 // ask has an idle worker serve a request.
 func (b *Bridge) ask(ctx context.Context, r request, result any, l listener) error {

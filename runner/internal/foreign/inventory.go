@@ -20,8 +20,8 @@ func (b *Bridge) Inventory(sources, flags []string) ([]byte, error) {
 	for _, source := range sources {
 		cmd.Args = append(cmd.Args, "--inventory="+source)
 	}
-	if len(b.playbooks) > 0 {
-		cmd.Args = append(cmd.Args, "--playbook-dir="+b.playbooks[0])
+	if len(b.playbookDirs) > 0 {
+		cmd.Args = append(cmd.Args, "--playbook-dir="+b.playbookDirs[0])
 	}
 	cmd.Env = append(b.environ(), "ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1", "ANSIBLE_NOCOLOR=1", "ANSIBLE_FORCE_COLOR=0",
 		"ANSIBLE_ASK_VAULT_PASS=0", "ANSIBLE_VERBOSITY=0")

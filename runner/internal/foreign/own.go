@@ -62,7 +62,7 @@ func (b *Bridge) listOwn(directories []string) {
 		for _, dir := range directories {
 			s.files[kind] = append(s.files[kind], b.list(filepath.Join(dir, where.directory), kind, 0)...)
 		}
-		for _, dir := range b.config.Paths(where.path, ":") {
+		for _, dir := range b.Config.Paths(where.path, ":") {
 			s.files[kind] = append(s.files[kind], b.list(dir, kind, 2)...)
 		}
 	}
@@ -104,7 +104,7 @@ func (b *Bridge) isPlugin(kind, file string) bool {
 	if kind != "module" {
 		return strings.HasSuffix(file, ".py") && file != "__init__.py"
 	}
-	return !slices.ContainsFunc(b.config.List(config.ModuleIgnored), func(ending string) bool { return strings.HasSuffix(file, ending) })
+	return !slices.ContainsFunc(b.Config.List(config.ModuleIgnored), func(ending string) bool { return strings.HasSuffix(file, ending) })
 }
 
 func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }

@@ -92,7 +92,7 @@ func (p plugins) Call(ctx context.Context, call templating.PluginCall) (any, err
 }
 
 func (b *Bridge) announce(kind, name string) {
-	b.notice(templating.Pos{}, "the "+kind+" '"+name+"' is not built in: it needs Ansible here")
+	b.warn("the " + kind + " '" + name + "' is not built in: it needs Ansible here")
 }
 
 // pluginUses lists the plugins that a task's loop and arguments call.

@@ -63,7 +63,7 @@ func remember[T any](b *Bridge, r request, warn func(string), work func(listener
 		return answer, err
 	}
 	kept := remembered[T]{Sources: map[string]version{}, Answer: answer}
-	for _, source := range append(sources, b.config.File) {
+	for _, source := range append(sources, b.Config.File) {
 		kept.Sources[source] = versionOf(source)
 		if kept.Sources[source].Changed > b.began.Add(-settleTime).UnixNano() {
 			return answer, nil
@@ -86,7 +86,7 @@ func (b *Bridge) answerPath(r request) string {
 		return !slices.ContainsFunc([]string{"ANSIBLE_", "PYTHON", "PLAYHEAD_PLAYBOOK_", "HOME="}, func(start string) bool { return strings.HasPrefix(variable, start) })
 	})
 	slices.Sort(environment)
-	key, _ := json.Marshal([]any{r, installed, here, b.config.File, environment, helperSources(), launcher})
+	key, _ := json.Marshal([]any{r, installed, here, b.Config.File, environment, helperSources(), launcher})
 	return filepath.Join(cache, "playhead", "modules", fmt.Sprintf("%x", sha256.Sum256(key)))
 }
 

@@ -40,7 +40,7 @@ func (b *Bridge) Resolve(name string, at *playbook.Node) (playbook.Module, error
 	if !strings.Contains(name, ".") {
 		name = b.qualify(name, at.Collections())
 	}
-	own, isNative := b.native(name)
+	own, isNative := b.Native(name)
 	if short := strings.TrimPrefix(name, "ansible.legacy."); !strings.Contains(short, ".") {
 		f := &found{Name: short, Path: b.own().file("module", short), Action: short, ActionPath: b.own().file("action", short)}
 		if isNative {
@@ -64,7 +64,7 @@ func (b *Bridge) Resolve(name string, at *playbook.Node) (playbook.Module, error
 	case err != nil:
 		return own, fmt.Errorf("looking for the module '%s'%s: %w", name, usedBy(at), err)
 	}
-	if own, isNative = b.native(f.Name); isNative && !b.handedOver(own) {
+	if own, isNative = b.Native(f.Name); isNative && !b.handedOver(own) {
 		return own, nil
 	}
 	if f.Path == "" && f.ActionPath == "" {
@@ -83,8 +83,8 @@ func (b *Bridge) refusal(name string) error {
 }
 
 func (b *Bridge) readRejected() (names []string, err error) {
-	document, err := templating.Reader{}.Load(cmp.Or(b.config.Path(config.ModuleFilters), "/etc/ansible/plugin_filters.yml"))
-	if errors.Is(err, fs.ErrNotExist) && !b.config.IsSet(config.ModuleFilters) {
+	document, err := templating.Reader{}.Load(cmp.Or(b.Config.Path(config.ModuleFilters), "/etc/ansible/plugin_filters.yml"))
+	if errors.Is(err, fs.ErrNotExist) && !b.Config.IsSet(config.ModuleFilters) {
 		return nil, nil
 	}
 	filters, _ := document.(*templating.Dict)
@@ -93,7 +93,7 @@ func (b *Bridge) readRejected() (names []string, err error) {
 
 // PythonCollections returns the directory of collections that were installed with Ansible, if it is to be searched.
 func (b *Bridge) PythonCollections() string {
-	if !b.config.Flag(config.ScanPythonPath) {
+	if !b.Config.Flag(config.ScanPythonPath) {
 		return ""
 	}
 	return b.Installation().Packages
@@ -103,10 +103,10 @@ func (b *Bridge) PythonCollections() string {
 func (b *Bridge) qualify(name string, collections []string) string {
 	for _, collection := range collections {
 		var roots []string
-		for _, dir := range b.playbooks {
+		for _, dir := range b.playbookDirs {
 			roots = append(roots, filepath.Join(dir, "collections"))
 		}
-		for _, root := range append(roots, b.config.Paths(config.CollectionsPath, ":")...) {
+		for _, root := range append(roots, b.Config.Paths(config.CollectionsPath, ":")...) {
 			for _, kind := range []string{"modules", "action"} {
 				if _, err := os.Stat(filepath.Join(playbook.CollectionDir(root, collection), "plugins", kind, name+".py")); err == nil {
 					return collection + "." + name
@@ -119,8 +119,8 @@ func (b *Bridge) qualify(name string, collections []string) string {
 
 // handedOver reports whether the operator wants Ansible's version of a native module.
 func (b *Bridge) handedOver(own playbook.Module) bool {
-	return slices.ContainsFunc(b.config.List(config.AnsibleModules), func(name string) bool {
-		listed, ok := b.native(name)
+	return slices.ContainsFunc(b.Config.List(config.AnsibleModules), func(name string) bool {
+		listed, ok := b.Native(name)
 		return ok && listed.Name == own.Name && !own.Hostless
 	})
 }

@@ -102,10 +102,10 @@ func (b *Bridge) input(style external.Style, packed *bundle, rt *route.Route, t 
 	hidden := t.Output == nil // a task has no live output only under no_log
 	quiet, _ := templating.Bool(rt.Setting(config.NoSyslog, "ansible_no_target_syslog"))
 	facility := rt.Setting(config.SyslogFacility, "ansible_syslog_facility")
-	special, _ := b.config.Value(string(config.SELinuxSpecial))
+	special, _ := b.Config.Value(string(config.SELinuxSpecial))
 	args := templating.Merge(t.Args, templating.DictOf(
 		"_ansible_check_mode", t.Check, "_ansible_diff", t.Diff, "_ansible_no_log", hidden || quiet, "_ansible_debug", false,
-		"_ansible_verbosity", b.config.Number(config.Verbosity), "_ansible_module_name", t.Module,
+		"_ansible_verbosity", b.Config.Number(config.Verbosity), "_ansible_module_name", t.Module,
 		"_ansible_version", cmp.Or(packed.version, followedVersion), "_ansible_syslog_facility", facility,
 		"_ansible_selinux_special_fs", special, "_ansible_socket", nil,
 		"_ansible_shell_executable", "/bin/sh", "_ansible_keep_remote_files", false, "_ansible_remote_tmp", rt.Setting(config.RemoteTemp, "ansible_remote_tmp"),

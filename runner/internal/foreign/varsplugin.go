@@ -17,12 +17,12 @@ import (
 func (b *Bridge) VarsPlugins() ([]inventory.VarsPlugin, error) { return b.own().varsPlugins() }
 
 func (b *Bridge) listVarsPlugins(files []string) ([]inventory.VarsPlugin, error) {
-	enabled := b.config.List(config.VarsEnabled)
+	enabled := b.Config.List(config.VarsEnabled)
 	others := slices.DeleteFunc(slices.Clone(enabled), func(name string) bool { return fqcn.Short(name) == "host_group_vars" })
 	plugins := []inventory.VarsPlugin{}
 	if len(files) == 0 && len(others) == 0 {
 		if len(enabled) > 0 {
-			plugins = append(plugins, inventory.VarsPlugin{SourcesOnly: b.config.Text(config.VarsStage) == "inventory"})
+			plugins = append(plugins, inventory.VarsPlugin{SourcesOnly: b.Config.Text(config.VarsStage) == "inventory"})
 		}
 		return plugins, nil
 	}
@@ -36,7 +36,7 @@ func (b *Bridge) listVarsPlugins(files []string) ([]inventory.VarsPlugin, error)
 	for _, found := range listed {
 		plugin := inventory.VarsPlugin{Name: found.Name, SourcesOnly: found.Early}
 		if found.Native {
-			plugin.SourcesOnly = b.config.Text(config.VarsStage) == "inventory"
+			plugin.SourcesOnly = b.Config.Text(config.VarsStage) == "inventory"
 		} else {
 			plugin.Read = func(directory string, of inventory.Entity) (*templating.Dict, error) {
 				return b.readVars(found.Name, directory, of)
@@ -51,7 +51,7 @@ type varsKey struct{ plugin, directory, entity string }
 
 // readVars asks a plugin once in a run about each directory and entity.
 func (b *Bridge) readVars(plugin, directory string, of inventory.Entity) (*templating.Dict, error) {
-	reader := variables{env: &templating.Env{Vault: b.vault}}
+	reader := variables{env: &templating.Env{Vault: b.Vault}}
 	own, _ := reader.opened(of.Vars) // a plugin that needs a vault value which is shut fails for want of it
 	key := varsKey{plugin, directory, encode([]any{of.Name, of.IsGroup, own, vars.Strings(of.Groups)})}
 	read, _ := b.varsRead.LoadOrStore(key, sync.OnceValues(func() (*templating.Dict, error) {
@@ -60,7 +60,7 @@ func (b *Bridge) readVars(plugin, directory string, of inventory.Entity) (*templ
 		if err != nil {
 			return nil, fmt.Errorf("the vars plugin '%s' failed for %s: %w", plugin, of.Name, err)
 		}
-		return decoder{source: plugin, vault: b.vault}.dict(result)
+		return decoder{source: plugin, vault: b.Vault}.dict(result)
 	}))
 	return read.(func() (*templating.Dict, error))()
 }

@@ -95,12 +95,12 @@ func (w *worker) Close() error {
 
 // ask sends a request, and attends to the worker until it has an outcome. The end of ctx kills the worker.
 func (w *worker) ask(ctx context.Context, r request, result any, l listener) error {
-	spare := context.AfterFunc(ctx, func() {
+	stopWatching := context.AfterFunc(ctx, func() {
 		w.helper.drop(w)
 		w.kill()
 	})
 	ended, err := w.converse(ctx, r, l)
-	if !spare() {
+	if !stopWatching() {
 		w.helper.drop(w)
 		return context.Cause(ctx)
 	}

@@ -193,7 +193,7 @@ func (w *Watch) Meet(ctx context.Context, m Meeting) (waitFor string, err error)
 	return waitFor, nil
 }
 
-// mostAccepted ends a host that names ever new runs.
+// mostAccepted bounds the other runs that are remembered, since a hostile host could name new ones for ever.
 const mostAccepted = 1000
 
 func (w *Watch) decide(ctx context.Context, m Meeting, other wire.Announcement) (wait bool, err error) {

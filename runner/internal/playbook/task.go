@@ -173,7 +173,7 @@ func (l *Loader) action(n *Node, others []string) error {
 		keys = slices.DeleteFunc(keys, func(key string) bool {
 			unknown := !l.isActionOf(n)(key)
 			if unknown {
-				l.Notice(n.KeyPos(key), "'"+key+"' is not a keyword of a task, and is passed over")
+				l.Notice(n.KeyPos(key), "'"+key+"' is not a keyword of a task, and is ignored")
 			}
 			return unknown
 		})

@@ -92,7 +92,7 @@ func (l Link) Call(ctx context.Context, req wire.Request, s Streams) (result jso
 					ticket.Claim = &l.claim.Claim
 					l.pool.noteAnnouncer(a)
 				}
-				message = ticket.Seal(payload)
+				message = ticket.Payload(payload)
 			}
 			end, err := a.call(ctx, message, len(req.Files), s)
 			result = end.Payload

@@ -49,10 +49,10 @@ func (cs *configs) resolve(ctx context.Context, e Endpoint) (*sshConfig, error) 
 	if e.Address == "" {
 		return nil, errors.New("the address is empty; check ansible_host")
 	}
-	if !harmless(e.Address, `\,`) {
+	if !isSafeName(e.Address, `\,`) {
 		return nil, fmt.Errorf("%q is not a host's name or address", e.Address)
 	}
-	if !harmless(strings.TrimSuffix(e.User, "$"), "") || strings.HasSuffix(e.User, `\`) {
+	if !isSafeName(strings.TrimSuffix(e.User, "$"), "") || strings.HasSuffix(e.User, `\`) {
 		return nil, fmt.Errorf("%q is not an account's name", e.User)
 	}
 	c := &sshConfig{alias: strings.Trim(e.Address, "[]"), isolated: cs.pool.options.Isolated != nil}
@@ -101,7 +101,7 @@ func (cs *configs) fill(ctx context.Context, c *sshConfig, options []sshOption) 
 	return err
 }
 
-func harmless(name, alsoRefused string) bool {
+func isSafeName(name, alsoRefused string) bool {
 	return !strings.HasPrefix(name, "-") && !strings.ContainsAny(name, "'\"`$;&<>|(){}*?"+alsoRefused) &&
 		!strings.ContainsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 }

@@ -62,13 +62,13 @@ func (s *sshShell) Start(ctx context.Context, cmd launch.Command) (*launch.Proce
 	})
 
 	if cmd.Terminal != launch.NoTerminal {
-		tell(channel, "pty-req", ssh.Marshal(terminalRequest(cmd.Terminal)))
+		sendRequest(channel, "pty-req", ssh.Marshal(terminalRequest(cmd.Terminal)))
 	}
 	if s.forwardAgent {
-		tell(channel, "auth-agent-req@openssh.com", nil)
+		sendRequest(channel, "auth-agent-req@openssh.com", nil)
 	}
 	for _, variable := range s.env {
-		tell(channel, "env", ssh.Marshal(variable))
+		sendRequest(channel, "env", ssh.Marshal(variable))
 	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -99,8 +99,8 @@ func (s *sshShell) stop(channel ssh.Channel, p *launch.Process, onTerminal bool)
 	}
 }
 
-// tell sends a request that needs no answer. If the connection is broken, the next one that does will say so.
-func tell(channel ssh.Channel, name string, payload []byte) {
+// sendRequest sends a request that needs no answer. If the connection is broken, the next one that does will say so.
+func sendRequest(channel ssh.Channel, name string, payload []byte) {
 	_, _ = channel.SendRequest(name, false, payload)
 }
 

@@ -97,10 +97,6 @@ func Read(r io.Reader) (Frame, error) {
 		return Frame{}, fmt.Errorf("%w: a frame of unknown kind %d", ErrProtocol, f.Kind)
 	case size > limit:
 		return Frame{}, fmt.Errorf("%w: a frame of %d bytes, where the limit is %d", ErrProtocol, size, limit)
-	case size <= MaxChunk:
-		f.Payload = make([]byte, size)
-		_, err := io.ReadFull(r, f.Payload)
-		return f, err
 	}
 	// Memory follows the bytes that arrive, not the size that a header claims.
 	for have := int64(0); have < size; have = int64(len(f.Payload)) {

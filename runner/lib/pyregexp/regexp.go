@@ -135,31 +135,26 @@ func (m *Match) Group(n int) (string, bool) {
 }
 
 // Search returns the first match anywhere in text, or nil. It fails only on the time limit.
-func (re *Regexp) Search(text string) (*Match, error) { return re.first(re.anywhere, text) }
+func (re *Regexp) Search(text string) (*Match, error) { return first(re.find(re.anywhere, text, 1)) }
 
 // Match returns the match at the start of text, or nil.
-func (re *Regexp) Match(text string) (*Match, error) {
-	engine, err := re.start()
-	if err != nil {
-		return nil, err
-	}
-	return re.first(engine, text)
-}
+func (re *Regexp) Match(text string) (*Match, error) { return re.anchored(re.start, text) }
 
 // FullMatch returns the match that covers all of text, or nil.
-func (re *Regexp) FullMatch(text string) (*Match, error) {
-	engine, err := re.whole()
+func (re *Regexp) FullMatch(text string) (*Match, error) { return re.anchored(re.whole, text) }
+
+func (re *Regexp) anchored(compiled func() (*regexp2.Regexp, error), text string) (*Match, error) {
+	engine, err := compiled()
 	if err != nil {
 		return nil, err
 	}
-	return re.first(engine, text)
+	return first(re.find(engine, text, 1))
 }
 
 // FindAll returns every match that does not overlap an earlier one.
 func (re *Regexp) FindAll(text string) ([]*Match, error) { return re.find(re.anywhere, text, 0) }
 
-func (re *Regexp) first(engine *regexp2.Regexp, text string) (*Match, error) {
-	matches, err := re.find(engine, text, 1)
+func first(matches []*Match, err error) (*Match, error) {
 	if len(matches) == 0 {
 		return nil, err
 	}
