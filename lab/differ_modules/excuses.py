@@ -186,10 +186,13 @@ def slash_is_not_a_file(d: Difference) -> bool:
 def key_gets_its_own_line(d: Difference) -> bool:
     def joined(old: Node | None, theirs: Node, ours: Node) -> bool:
         if old and old.mode[0] == "l":
-            old = nodes(d.ours["before"]).get(old.content.removeprefix("-> ").removeprefix("../"))
+            old = nodes(d.ours["before"]).get(old.content.removeprefix("-> ").split("/")[-1])
         last_line = old.content[2:-1].split("\\n")[-1] if old else ""
         followed = re.compile(re.escape(last_line) + r"[^\\']")
-        return bool(last_line) and len(followed.findall(theirs.content)) > len(followed.findall(ours.content))
+        is_joined = len(followed.findall(theirs.content)) > len(followed.findall(ours.content))
+        # If the last line had an old key of the same host, Ansible's second run takes out both keys in one line.
+        loses_a_repeat = last_line.startswith(f"{d.case.args.get('name')} ") and set(theirs.content.split("\\n")) == set(ours.content.split("\\n"))
+        return bool(last_line) and (is_joined or loses_a_repeat)
 
     spoiled = d.case.module in ("known_hosts", "authorized_key") and d.drop_paths_if(joined)
     return spoiled and d.drop_all_if(d.only_runs_differ() and not d.ours["errors"])  # Ansible's second run adds the key again
