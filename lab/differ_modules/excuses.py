@@ -198,10 +198,11 @@ def key_gets_its_own_line(d: Difference) -> bool:
     return spoiled and d.drop_all_if(d.only_runs_differ() and not d.ours["errors"])  # Ansible's second run adds the key again
 
 
-def key_is_not_removed_from_a_directory(d: Difference) -> bool:
+def a_directory_holds_no_keys(d: Difference) -> bool:
     removes = d.case.module in ("known_hosts", "authorized_key") and d.case.args.get("state") == "absent"
     refused = any("is not a regular file" in error for error in d.ours["errors"])
-    return d.drop_all_if(removes and refused and d.only_runs_differ())
+    closes_it = d.case.module == "authorized_key" and any("-real: drw------- " in line for line in d.missing)
+    return d.drop_all_if(refused and (removes and d.only_runs_differ() or closes_it and d.we_changed_no_more()))
 
 
 def hashed_authority_is_added_once(d: Difference) -> bool:
@@ -260,7 +261,7 @@ EXCUSES = [
     single_branch_can_switch,
     replaced_package_is_deselected,
     key_gets_its_own_line,
-    key_is_not_removed_from_a_directory,
+    a_directory_holds_no_keys,
     hashed_authority_is_added_once,
     top_of_ini_file_stays,
     check_mode_foretells_failure,
