@@ -33,7 +33,7 @@ func (b *breakpoint) at(n *playbook.Node) bool {
 		return false
 	case b.name != nil:
 		return b.named(n, n.Title())
-	case b.file == "" || n == n.Play.Gather || !n.Covers(b.line):
+	case b.file == "" || n.OpensPlay() || !n.Covers(b.line):
 		return false
 	case n.Kind == playbook.RoleUse && n.Parent != nil && n.Parent.Kind == playbook.Included:
 		return false // the line is its include_role's, which has had its stop

@@ -42,7 +42,11 @@ func (l *layout) play() {
 		return
 	}
 	if play.Gathering != Never {
-		b.Top = l.list([]*playbook.Node{play.Written.Gather}, play.Key, nil, 0)
+		first := play.Written.Gather
+		if wanted, _ := play.Written.Option("validate_argspec"); !l.selected(first) && wanted == nil {
+			first = play.Written.EmptyCheck
+		}
+		b.Top = l.list([]*playbook.Node{first}, play.Key, nil, 0)
 	}
 	if b.Top != nil {
 		b.Gather = b.Top[0]

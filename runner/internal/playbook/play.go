@@ -27,8 +27,10 @@ type Play struct {
 	Roles    []*Role // listed or imported
 	Handlers [][]*Node
 
-	Gather   *Node
-	Sections [3]Section // pre_tasks; roles and tasks; post_tasks
+	Gather *Node
+	// EmptyCheck is the task that Ansible runs in Gather's place where tags leave that out. It only adds an ok to the recap.
+	EmptyCheck *Node
+	Sections   [3]Section // pre_tasks; roles and tasks; post_tasks
 }
 
 // Section is a list of tasks, after which notified handlers run.
@@ -214,6 +216,8 @@ func (l *Loader) playBody(p *Play) error {
 		return err
 	}
 	p.Gather = p.gather()
+	p.EmptyCheck = validation(root, "Validating arguments against arg spec None", templating.NewDict(), templating.NewDict())
+	p.EmptyCheck.Pos = root.Pos
 
 	listed, pos := p.Option("roles")
 	roles, err := l.listedRoles(listed, root, pos)
@@ -272,6 +276,9 @@ func (p *Play) readPrompts() error {
 	}
 	return nil
 }
+
+// OpensPlay reports whether a task is one that nobody wrote, and that runs before its play's own.
+func (n *Node) OpensPlay() bool { return n == n.Play.Gather || n == n.Play.EmptyCheck }
 
 func (p *Play) gather() *Node {
 	n := p.Root.child(Task, p.Root.Pos)

@@ -138,7 +138,7 @@ func (t *Task) title() string {
 
 func (t *Task) once() (ledger.Once, error) {
 	f, n := t.Renderer, t.Node
-	if n == n.Play.Gather {
+	if n.OpensPlay() {
 		return ledger.ForEach, nil // a play's run_once does not reach it
 	}
 	switch { // the keyword does nothing to a meta task
