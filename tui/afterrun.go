@@ -89,7 +89,8 @@ func undoQuestion(number int) string {
 
 func (m *model) canUndo() bool {
 	mayAct := m.client != nil && m.client.Role >= steer.Steers || m.playback != nil && m.playback.undoable
-	return mayAct && m.run.Over && !m.run.Info.Check && m.run.Info.Number > 0 && m.run.Count[state.Changed] > 0
+	mayHaveChanged := m.run.Count[state.Changed] > 0 || m.run.WentBack()
+	return mayAct && m.run.Over && !m.run.Info.Check && m.run.Info.Number > 0 && mayHaveChanged
 }
 
 func (m *model) offerUndo() {

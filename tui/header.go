@@ -63,7 +63,7 @@ func (m *model) drawHeader(c paint.Canvas, clock time.Duration) {
 	}
 	c.Put(x+1, 0, breadcrumbs.Cut(right-x-3)...)
 	m.drawProgress(c)
-	if others := m.others(); others != nil {
+	if others := m.others(); others != nil && !m.run.Over { // after the end, nobody is heard to leave
 		c.PutRight(c.W-1, 1, paint.Line{paint.Violet.Text(" also attached: " + strings.Join(others, ", ") + " ")}.Cut(c.W*2/3))
 	}
 }

@@ -26,6 +26,9 @@ func (p Place) EarlierAttempts() []Attempt {
 	return p.Row.Play.run.takenBack[p.attemptKey()]
 }
 
+// WentBack reports whether the operator went back over any cell, whose changes the counts then leave out.
+func (r *Run) WentBack() bool { return len(r.takenBack) > 0 }
+
 func (p Place) attemptKey() attemptKey { return attemptKey{p.Row.Key.In(p.Host.Batch), p.Host.Name} }
 
 // rewind takes away a batch and all that came after it. The run then sends again what still stands of it.

@@ -51,7 +51,7 @@ func addFailure(page *pane.Page, width int, failure event.Failure) {
 // addTakenBack appends what the selected cell held each time that the operator went back over it.
 func addTakenBack(t *tree) {
 	for i, attempt := range slices.Backward(t.EarlierAttempts()) {
-		t.Heading(fmt.Sprint("Try ", i+1, ", taken back: ", attempt.State))
+		t.Heading(fmt.Sprint("Earlier try ", i+1, ": ", attempt.State))
 		for n, turn := range attempt.Turns {
 			if turn.Item != nil {
 				t.Add(pane.Item(turn)...)

@@ -117,8 +117,8 @@ func (a *adapter) read(in *bufio.Reader, requests chan<- request) error {
 	}
 }
 
-// errLater says that a request is answered from another goroutine.
-var errLater = errors.New("the response comes later")
+// errLater says that a request's handler sends the response itself.
+var errLater = errors.New("the response is sent elsewhere")
 
 // moves are the requests after which an editor may take the run to be going, even if they are refused.
 var moves = strings.Fields("continue next stepIn stepOut stepBack reverseContinue goto restartFrame")

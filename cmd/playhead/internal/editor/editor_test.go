@@ -2,6 +2,7 @@ package editor
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -36,8 +37,9 @@ func TestMain(m *testing.M) {
 
 // localRuns plays the playbook in the test's own process.
 type localRuns struct {
-	t   *testing.T
-	run *runner.Run
+	t    *testing.T
+	run  *runner.Run
+	dies bool
 }
 
 func (l *localRuns) Launch(args []string, dir string) (steer.Handle, error) {
@@ -53,6 +55,9 @@ func (l *localRuns) Launch(args []string, dir string) (steer.Handle, error) {
 func (l *localRuns) Attach(string, string) (steer.Handle, error) {
 	if l.run == nil {
 		return nil, errors.New("no run is going on")
+	}
+	if l.dies {
+		return cutOff{l.run.Connect(steer.Steers)}, nil
 	}
 	return l.run.Connect(steer.Steers), nil
 }
@@ -369,4 +374,35 @@ func TestAnEditorThatComesLateIsSeenAndHearsOnlyTheOpenQuestion(t *testing.T) {
 	equal(t, "the question", c.next("output").Body.Output, "Second: (answer with 'playhead attach', or in the debug console, which shows and keeps what you type)\n")
 	c.typeIn("two")
 	equal(t, "the exit status", c.next("exited").Body.ExitCode, 0)
+}
+
+func TestDetachEndsTheSessionAndLeavesTheRunAtItsStop(t *testing.T) {
+	c := newClient(t)
+	c.launch(6, false)
+	c.stopsAt("copy it", "breakpoint")
+	other := c.runs.run.Connect(steer.Steers)
+	c.typeIn(":detach")
+	c.next("terminated")
+	status, err := other.Do(t.Context(), steer.Status{})
+	check(t, err)
+	equal(t, "the run waits", status.Stop != nil && !status.Ended, true)
+}
+
+// cutOff is a run whose events end with no last one, as those of a process that was killed do.
+type cutOff struct{ steer.Handle }
+
+func (cutOff) Subscribe(context.Context) <-chan event.Event {
+	events := make(chan event.Event)
+	close(events)
+	return events
+}
+
+func TestARunThatIsCutOffSaysHowToGoOn(t *testing.T) {
+	c := newClient(t)
+	_, err := c.runs.Launch([]string{"--step"}, c.dir)
+	check(t, err)
+	c.runs.dies = true
+	c.ask("attach", nil)
+	c.next("terminated")
+	c.expectPrinted("cut off", "playhead resume")
 }

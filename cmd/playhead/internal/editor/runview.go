@@ -51,6 +51,9 @@ func (a *adapter) handleEvent(e event.Event, open bool) {
 	p := a.run
 	if !open {
 		a.events = nil
+		if p.Exit == nil {
+			p.say("The run was cut off. To go on from here: playhead resume")
+		}
 		p.End()
 		p.flush()
 		a.sendEvent("terminated", &dap.TerminatedEvent{})

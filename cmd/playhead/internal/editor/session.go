@@ -185,6 +185,17 @@ func (a *adapter) disconnect(text []byte) error {
 	return err
 }
 
+// detach ends the session from this side, so that the editor has no chance to stop a run that it launched.
+func (a *adapter) detach(asked *dap.EvaluateRequest) error {
+	if _, err := a.do(steer.Detach{}); err != nil {
+		return err
+	}
+	a.over = true
+	a.respond(&asked.Request, &dap.EvaluateResponse{Body: dap.EvaluateResponseBody{Result: "the run goes on alone"}}, nil)
+	a.sendEvent("terminated", &dap.TerminatedEvent{})
+	return errLater
+}
+
 // leave takes the editor's breakpoints out of a run that goes on.
 func (a *adapter) leave() {
 	if a.handle == nil {

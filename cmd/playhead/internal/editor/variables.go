@@ -217,6 +217,9 @@ func (a *adapter) evaluate(asked *dap.EvaluateRequest) (dap.ResponseMessage, err
 
 // command runs a debugger command aside, since it may take as long as a host does.
 func (a *adapter) command(asked *dap.EvaluateRequest, hosts []string, line string) error {
+	if parsed, err := console.Parse(line); err == nil && parsed.Command.Name == "detach" {
+		return a.detach(asked)
+	}
 	var cell steer.Cell
 	if hosts != nil {
 		cell.Host = hosts[0]
