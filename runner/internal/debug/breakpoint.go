@@ -18,6 +18,7 @@ type breakpoint struct {
 
 	file      string
 	line      int
+	anchor    anchor
 	name      *regexp.Regexp
 	state     string
 	variable  string // it stops after a task that sets this

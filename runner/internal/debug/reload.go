@@ -34,6 +34,7 @@ func (s *Session) reload(context.Context, steer.Reload) (steer.Reply, error) {
 		return steer.Reply{}, err
 	}
 	s.run.Ledger.ReplaceInventory(inv)
+	s.followEdits()
 
 	reply := steer.Reply{Fix: strings.TrimSpace("reload " + s.names(fresh.Files))}
 	if fresh.Reshaped != nil && !reshapes {

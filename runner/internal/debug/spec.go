@@ -44,6 +44,7 @@ func (s *Session) parse(text string) (*breakpoint, *unmatchedError, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	b.anchor = anchorOf(b, known.Nodes)
 	if d := s.unknownHost(b, known); d != nil {
 		return b, d, nil
 	}
