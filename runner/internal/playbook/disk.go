@@ -3,9 +3,6 @@ package playbook
 import (
 	"io/fs"
 	"os"
-	"path/filepath"
-
-	"playhead/runner/lib/tilde"
 )
 
 // disk finds the files of a playbook, and remembers what is at each path: a role may be used hundreds of times.
@@ -46,37 +43,6 @@ func (d disk) withExtension(base string) string {
 		return base
 	}
 	return ""
-}
-
-// findTasks resolves the file that an import or an include names. If there is none it gives the likeliest path.
-func (d disk) findTasks(name string, at *Node) string {
-	name = tilde.Expand(name)
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	var dirs []string
-	for n := range at.Lineage() {
-		if n.Role != at.Role || n.Kind == RoleUse || n.Kind == Root {
-			break
-		}
-		dirs = append(dirs, filepath.Dir(n.Pos.File))
-	}
-	for role := at.Role; role != nil; role = role.Parent {
-		if at.IsHandler {
-			dirs = append(dirs, filepath.Join(role.Path, "handlers"))
-		}
-		dirs = append(dirs, filepath.Join(role.Path, "tasks"), role.Path)
-	}
-	dirs = append(dirs, at.Play.Dir)
-	if at.Role != nil || filepath.Dir(at.Pos.File) != at.Play.Dir {
-		dirs = append(dirs, filepath.Join(at.Play.Dir, "tasks"))
-	}
-	for _, dir := range dirs {
-		if path := filepath.Join(dir, name); d.isFile(path) {
-			return path
-		}
-	}
-	return filepath.Join(dirs[0], name)
 }
 
 func entries(dir string) []string {

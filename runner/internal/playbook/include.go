@@ -3,6 +3,7 @@ package playbook
 import (
 	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -166,8 +167,9 @@ func (l *Loader) importTasks(n *Node) error {
 	if err != nil {
 		return err
 	}
-	name := strings.TrimSpace(templating.Str(First(args, RawParams, "file")))
+	name := fileNamed(args)
 	n.Kind = Import
+	n.namedDirectory = filepath.Dir(name)
 	if n.Name == nil {
 		n.Name = name
 	}
@@ -214,7 +216,11 @@ func (n *Node) Target(args *templating.Dict) string {
 	if n.Kind == IncludeRole {
 		return templating.Str(First(args, "name", "role"))
 	}
-	return disk(nil).findTasks(strings.TrimSpace(templating.Str(First(args, RawParams, "file"))), n)
+	return disk(nil).findTasks(fileNamed(args), n)
+}
+
+func fileNamed(args *templating.Dict) string {
+	return strings.TrimSpace(templating.Str(First(args, RawParams, "file")))
 }
 
 // Include loads what an include brings in. params holds the loop's variables, if it loops.
@@ -234,6 +240,7 @@ func (l *Loader) Include(include *Node, args, params *templating.Dict) (*Node, e
 		n.Name = name
 	}
 	if include.Kind == IncludeTasks {
+		n.namedDirectory = filepath.Dir(fileNamed(args))
 		var err error
 		n.Tasks, err = l.taskFile(templating.Str(n.Name), n)
 		return n, err

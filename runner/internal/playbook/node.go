@@ -64,6 +64,8 @@ type Node struct {
 	source   any // the document that entry is part of
 	keywords [keyCount]*Setting
 	pushed   []*Setting // of an include: the keywords that reach the included tasks
+
+	namedDirectory string // of an Import or an Included of a file: the directory in the name that it was given
 }
 
 // RawParams is the argument that holds a module's free-form text.

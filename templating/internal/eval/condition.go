@@ -175,7 +175,7 @@ func (r *run) evalBare(expr any, s value.Scope) any {
 		if parsed == nil {
 			return result
 		}
-		return r.execute(parsed, s, r.env.SearchPath)
+		return r.execute(parsed, s, nil)
 	}
 	return value.Binding{Expander: r, Scope: s}.Bind(expr)
 }

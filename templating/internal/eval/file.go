@@ -54,8 +54,9 @@ func (r *run) load(path string, options syntax.Options) (t *syntax.Template, vau
 
 // RenderFile renders a template file as text.
 func (e *Env) RenderFile(path string, s value.Scope, options syntax.Options, vars *value.Dict) (string, error) {
+	directories := lookup.Candidates(append(slices.Clip(e.SearchPath), filepath.Dir(path)), "templates", ".")
 	return runSafely(e, value.Trust("", value.Pos{File: path}), s, func(r *run, s value.Scope) string {
-		result := value.Defined(r.renderFile(path, s, options, vars))
+		result := value.Defined(r.renderFile(path, directories, s, options, vars))
 		if value.TypeName(result) == "list" {
 			result = r.finalize(result, 0) // a lone list is a result, so the named tuples in it become lists
 		}
@@ -63,9 +64,9 @@ func (e *Env) RenderFile(path string, s value.Scope, options syntax.Options, var
 	})
 }
 
-func (r *run) renderFile(path string, s value.Scope, options syntax.Options, vars *value.Dict) any {
+// renderFile looks in directories for what the file includes.
+func (r *run) renderFile(path string, directories []string, s value.Scope, options syntax.Options, vars *value.Dict) any {
 	t, vaulted := r.load(path, options)
-	directories := append(slices.Clip(r.env.SearchPath), filepath.Dir(path))
 	var result any = t.Source() // Ansible does not show a file without tags to Jinja, so its line ends stay
 	if t.HasTags {
 		result = r.execute(t, &value.Overlay{Vars: vars, Under: s, Defaults: templateVars{path, r.env}}, directories)
@@ -137,11 +138,16 @@ func (st *state) find(file syntax.Expr, at syntax.At, optional bool) *syntax.Tem
 	if !ok {
 		names = []any{written}
 	}
+	directories := st.directories
+	if directories == nil { // the template is not a file
+		directories = lookup.Candidates(st.env.SearchPath, "templates", ".")
+	}
 	for _, name := range names {
 		if value.IsUndefined(name) || slices.Contains(strings.Split(value.Str(name), "/"), "..") {
 			continue
 		}
-		for _, path := range lookup.Candidates(st.directories, "templates", strings.TrimLeft(value.Str(name), "/")) {
+		for _, directory := range directories {
+			path := filepath.Join(directory, value.Str(name))
 			if info, err := os.Stat(path); err == nil && !info.IsDir() {
 				t, _ := st.load(path, st.template.Options)
 				return t
@@ -153,7 +159,7 @@ func (st *state) find(file syntax.Expr, at syntax.At, optional bool) *syntax.Tem
 	}
 	panic(&value.Error{
 		Msg:  fmt.Sprintf("the template %s was not found", value.Repr(written)),
-		Hint: "its name is relative, without '..', to one of these or its templates directory: " + strings.Join(st.directories, ", "),
+		Hint: "its name is relative, without '..', to one of these: " + strings.Join(directories, ", "),
 	})
 }
 

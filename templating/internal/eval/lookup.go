@@ -2,6 +2,7 @@ package eval
 
 import (
 	"errors"
+	"path/filepath"
 	"slices"
 
 	"playhead/templating/internal/lookup"
@@ -109,7 +110,8 @@ func (st *state) builtInLookup(name string, args python.Args, use lookup.Use) []
 		Stop: st.env.Stopping(), Engine: st, SearchPath: st.env.SearchPath, NoEffects: st.env.effectsForbidden(), HadEffect: &hadEffect,
 		Action: st.env.Action, Use: use, Vars: st.vars, Setting: st.env.Setting, MatchHosts: st.env.MatchHosts, OnEnv: st.env.OnEnv,
 		RenderFile: func(path string, options syntax.Options, vars *value.Dict) any {
-			return st.renderFile(path, st.scope, options, st.finalize(vars.Clone(), 0).(*value.Dict))
+			directories := append([]string{filepath.Dir(path)}, lookup.Candidates(st.env.SearchPath, "templates", ".")...)
+			return st.renderFile(path, directories, st.scope, options, st.finalize(vars.Clone(), 0).(*value.Dict))
 		},
 	})
 }

@@ -90,7 +90,7 @@ func (r *run) Expand(t *value.Text, s value.Scope) any {
 	if err != nil {
 		return &value.Undefined{Err: err}
 	}
-	result := r.execute(parsed, s, r.env.SearchPath)
+	result := r.execute(parsed, s, nil)
 	r.trackVaultedTemplate(t, result)
 	if parsed.SharesLiterals { // what a variable holds is no literal to the template that reads it
 		return value.CopyLiterals(result)

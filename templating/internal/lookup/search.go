@@ -46,7 +46,10 @@ func (e *notFound) Unwrap() error { return fs.ErrNotExist }
 
 // Find returns the absolute path of the first candidate that exists.
 func Find(directories []string, subdir, name string) (string, error) {
-	paths := Candidates(directories, subdir, name)
+	return firstExisting(name, Candidates(directories, subdir, name))
+}
+
+func firstExisting(name string, paths []string) (string, error) {
 	for _, path := range paths {
 		if _, err := os.Stat(path); err == nil {
 			return filepath.Abs(path)
@@ -56,9 +59,24 @@ func Find(directories []string, subdir, name string) (string, error) {
 }
 
 func (r *request) find(subdir, name string) string {
-	path, err := Find(r.SearchPath, subdir, name)
+	path, err := r.search(subdir, name)
 	r.check(err)
 	return path
+}
+
+// search is Find for a lookup. In a role, that also looks in tasks, before any directory that is directly inside it.
+func (r *request) search(subdir, name string) (string, error) {
+	var paths []string
+	for _, directory := range r.SearchPath {
+		if tasks := filepath.Dir(directory); filepath.Base(tasks) == "tasks" && value.Has(r.Vars, "role_path") {
+			paths = append(paths, filepath.Join(tasks, name))
+		}
+		paths = append(paths, Candidates([]string{directory}, subdir, name)...)
+	}
+	if paths == nil || filepath.IsAbs(tilde.Expand(name)) {
+		return Find(nil, subdir, name)
+	}
+	return firstExisting(name, paths)
 }
 
 // playbookDirectory is where commands run, and where a relative password file goes.
@@ -72,7 +90,15 @@ func (r *request) playbookDirectory() string {
 func fileGlob(r *request) []any {
 	return r.each(func(term string) []any {
 		directory, pattern := filepath.Split(term)
-		for _, base := range Candidates(r.SearchPath, "files", filepath.Clean(directory)) {
+		bases := Candidates(r.SearchPath, "files", ".")
+		if directory != "" { // only the first directory of that name counts
+			first, err := r.search("files", directory)
+			if err != nil {
+				return nil
+			}
+			bases = []string{first}
+		}
+		for _, base := range bases {
 			base = value.Must(filepath.Abs(base))
 			if found := python.GlobFiles(filepath.Join(fnmatch.Escape(base), pattern)); len(found) > 0 {
 				return found
@@ -135,7 +161,7 @@ func firstFound(r *request) []any {
 	}
 	for _, subdir := range r.subdirectories(skip) {
 		for _, name := range names {
-			if path, err := Find(r.SearchPath, subdir, name); err == nil {
+			if path, err := r.search(subdir, name); err == nil {
 				return []any{path}
 			}
 		}
