@@ -152,7 +152,8 @@ func (m *model) status(clock time.Duration) (badge paint.Span, detail paint.Line
 		}
 		detail = paint.Line{paint.Yellow.Text(side + strconv.Itoa(row.Number))}
 		if !slices.Contains([]event.Cause{event.Stepped, event.Paused, event.Review, event.Guess}, hold.Cause) {
-			detail = append(detail, paint.Dim.Text(", "+hold.Reason))
+			reason := strings.Replace(hold.Reason, ": "+run.Info.Dir+"/", ": ", 1) // an editor's breakpoints have whole paths
+			detail = append(detail, paint.Dim.Text(", "+reason))
 		}
 		return paint.Yellow.Badge("PAUSED"), detail
 	case m.pausing || run.Holding() > 0:
