@@ -111,7 +111,7 @@ func (st *state) builtInLookup(name string, args python.Args, use lookup.Use) []
 		Action: st.env.Action, Use: use, Vars: st.vars, Setting: st.env.Setting, MatchHosts: st.env.MatchHosts, OnEnv: st.env.OnEnv,
 		RenderFile: func(path string, options syntax.Options, vars *value.Dict) any {
 			directories := append([]string{filepath.Dir(path)}, lookup.Candidates(st.env.SearchPath, "templates", ".")...)
-			return st.renderFile(path, directories, st.scope, options, st.finalize(vars.Clone(), 0).(*value.Dict))
+			return st.renderFile(path, directories, st.scope, options, st.finalizeForText(vars.Clone()).(*value.Dict))
 		},
 	})
 }

@@ -148,6 +148,13 @@ func (r *run) finalize(v any, depth int) any {
 	return v
 }
 
+// finalizeForText is finalize for a value that is not stored, and so may keep its ranges and named tuples.
+func (r *run) finalizeForText(v any) any {
+	defer func(outer bool) { r.joining = outer }(r.joining)
+	r.joining = true
+	return r.finalize(v, 0)
+}
+
 func (r *run) finalizeItems(items []any, depth int) []any {
 	out := make([]any, 0, len(items))
 	for _, item := range items {
@@ -205,9 +212,7 @@ func (r *run) printed(v any) string {
 	case nil:
 		return ""
 	case []any, *value.List, value.Tuple, *value.NamedTuple, *value.Dict, *python.Function:
-		defer func(outer bool) { r.joining = outer }(r.joining)
-		r.joining = true
-		v = r.finalize(v, 0)
+		v = r.finalizeForText(v)
 	}
 	if v == value.Omit {
 		return ""

@@ -164,62 +164,87 @@ func comment(c *call) any {
 
 const pprintWidth = 80
 
-// pprint wraps only text and bytes. Ansible's lists and dictionaries print themselves, on one line.
-func pprint(c *call) any {
-	printed := value.Repr(c.Self)
-	if data, ok := c.Self.(value.Bytes); ok && len(printed) > pprintWidth {
-		return "(" + joinLines(quotedBytes(data), "\n ") + ")"
-	}
-	if value.Len(printed) <= pprintWidth || value.TypeName(c.Self) != "str" || python.IsMarkup(c.Self) {
+// pprint wraps only text, bytes and tuples. Ansible's lists and dictionaries print themselves, on one line.
+func pprint(c *call) any { return prettyPrint(c.Self, 0, 0) }
+
+// prettyPrint writes v from a column on, and keeps room for some characters after its last line.
+func prettyPrint(v any, column, after int) string {
+	printed := value.Repr(v)
+	if column+value.Len(printed)+after <= pprintWidth {
 		return printed
 	}
-	var pieces []string
-	lines := python.SplitLines(c.SelfText(), true)
-	for i, line := range lines {
-		pieces = append(pieces, quotedPieces(line, i == len(lines)-1)...)
+	if tuple, ok := v.(value.Tuple); ok {
+		return prettyTuple(tuple, column+len("("), after)
 	}
-	if len(pieces) == 1 {
+	opening, closing := "", ""
+	if column == 0 {
+		opening, closing = "(", ")"
+	}
+	column += len(opening)
+	pieces := quotedPieces(v, pprintWidth-column, after+len(closing))
+	if len(pieces) <= 1 {
 		return printed
 	}
-	return "(" + joinLines(pieces, "\n ") + ")"
+	return opening + joinLines(pieces, "\n"+python.Repeat(" ", column)) + closing
 }
 
-// quotedPieces cuts a line after spaces, so that each piece fits between pprint's brackets when it is quoted.
-func quotedPieces(line string, isLast bool) (pieces []string) {
-	piece := ""
+func prettyTuple(tuple value.Tuple, column, after int) string {
+	closing := ")"
+	if len(tuple) == 1 {
+		closing = ",)"
+	}
+	var lines []string
+	for i, item := range tuple {
+		if i < len(tuple)-1 {
+			lines = append(lines, prettyPrint(item, column, len(",")))
+		} else {
+			lines = append(lines, prettyPrint(item, column, after+len(closing)))
+		}
+	}
+	return "(" + joinLines(lines, ",\n"+python.Repeat(" ", column)) + closing
+}
+
+// quotedPieces cuts text or bytes so that each piece fits in a width when it is quoted. It gives nothing for other values.
+func quotedPieces(v any, width, after int) (pieces []string) {
+	if data, ok := v.(value.Bytes); ok {
+		if len(data)%4 == 0 { // Python then forgets what comes after
+			after = 0
+		}
+		return fillPieces(data, width, after, func(rest value.Bytes) int { return min(4, len(rest)) })
+	}
+	if text, ok := value.AsString(v); ok && !python.IsMarkup(v) {
+		lines := python.SplitLines(text, true)
+		for i, line := range lines {
+			reserved := 0
+			if i == len(lines)-1 {
+				reserved = after
+			}
+			pieces = append(pieces, fillPieces(line, width, reserved, wordWithSpaces)...)
+		}
+	}
+	return pieces
+}
+
+// wordWithSpaces gives the length of the first word of a text, with the spaces after it.
+func wordWithSpaces(text string) int {
+	rest := strings.TrimLeftFunc(text, func(r rune) bool { return !python.IsSpace(r) })
+	return len(text) - len(strings.TrimLeftFunc(rest, python.IsSpace))
+}
+
+// fillPieces is quotedPieces for one line. The function next says how much of the rest cannot be cut.
+func fillPieces[T ~string](line T, width, after int, next func(rest T) int) (pieces []string) {
+	var piece T
 	for line != "" {
-		rest := strings.TrimLeftFunc(line, func(r rune) bool { return !python.IsSpace(r) })
-		rest = strings.TrimLeftFunc(rest, python.IsSpace)
-		word := strings.TrimSuffix(line, rest)
-		room := pprintWidth - len("(")
-		if isLast && rest == "" {
-			room -= len(")")
+		part := line[:next(line)]
+		line = line[len(part):]
+		if line == "" {
+			width -= after
 		}
-		if piece != "" && value.Len(value.Repr(piece+word)) > room {
+		if piece != "" && value.Len(value.Repr(piece+part)) > width {
 			pieces = append(pieces, value.Repr(piece))
 			piece = ""
 		}
-		piece += word
-		line = rest
-	}
-	return append(pieces, value.Repr(piece))
-}
-
-// quotedBytes is quotedPieces for bytes, which may be cut after every fourth.
-func quotedBytes(data value.Bytes) (pieces []string) {
-	var piece value.Bytes
-	for data != "" {
-		next := data[:min(4, len(data))]
-		room := pprintWidth - len("(")
-		if len(next) < 4 {
-			room -= len(")")
-		}
-		if len(value.Repr(piece+next)) > room {
-			pieces = append(pieces, value.Repr(piece))
-			piece = ""
-		}
-		piece += next
-		data = data[len(next):]
+		piece += part
 	}
 	return append(pieces, value.Repr(piece))
 }

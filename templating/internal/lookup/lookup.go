@@ -115,6 +115,8 @@ func Run(name string, args python.Args, c *Context) []any {
 	for key, v := range args.Named.All() {
 		if !slices.Contains(r.known, value.Str(key)) {
 			c.Warn("the lookup '" + r.name + "' has no option '" + value.Str(key) + "'; as in Ansible, it has no effect")
+		} else if _, isNamed := v.(*value.NamedTuple); isNamed || python.IsMarkup(v) || value.TypeName(v) == "range" {
+			r.fail("as in Ansible, '%s' cannot be a range, a named tuple or escaped text: add | list, or ~ ''", key)
 		}
 		if r.name != "env" { // its default may be undef()
 			value.Defined(v)
