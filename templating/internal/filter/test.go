@@ -80,7 +80,7 @@ func typeTests() table {
 }
 
 func contains(container, item any) bool {
-	if value.TypeName(container) != "list" {
+	if kind := value.TypeName(container); kind != "list" && kind != "tuple" {
 		return python.Contains(container, item)
 	}
 	value.CheckMembers(container)

@@ -32,9 +32,11 @@ var listMethods = map[string]*Builtin{
 		return len(slice(items, nil, c.Int("start", 0), nil)) + mustFind(c, slice(items, c.Arg("start"), c.Arg("stop"), nil))
 	}),
 	"count": Def("value", func(c *Call) any {
+		items := value.Items(c.Self)
+		wanted := sought(c, items)
 		count := 0
-		for _, item := range value.Items(c.Self) {
-			if value.EqualInCall(item, c.Arg("value")) {
+		for _, item := range items {
+			if value.Equal(item, wanted) {
 				count++
 			}
 		}
@@ -60,8 +62,16 @@ func DefinedItems(v any) []any {
 	return items
 }
 
+// sought returns the argument value, and fails on an error among its members if it is to be compared with anything.
+func sought(c *Call, items []any) any {
+	if len(items) > 0 {
+		value.CheckMembers(c.Arg("value"))
+	}
+	return c.Arg("value")
+}
+
 func mustFind(c *Call, items []any) int {
-	i := slices.IndexFunc(items, func(item any) bool { return value.EqualInCall(item, c.Arg("value")) })
+	i := IndexOf(items, sought(c, items))
 	if i < 0 {
 		c.Fail("the value is not in the list")
 	}

@@ -88,7 +88,7 @@ func Percent(format, operand any) any {
 	}
 	kind := value.TypeName(operand)
 	_, isUndefined := operand.(*value.Undefined)
-	mayBeUnused := kind == "dict" || kind == "list" || isUndefined // Python takes what has an index for a mapping
+	mayBeUnused := slices.Contains([]string{"dict", "list", "range", "bytes"}, kind) || isUndefined // Python takes what has an index for a mapping
 	if len(operands) > 0 && !mayBeUnused {
 		value.Fail("the format does not use all of its arguments")
 	}

@@ -31,6 +31,9 @@ func (f *JSONFormat) value(out []byte, v any, depth int) []byte {
 		if _, isBytes := v.(Bytes); isBytes {
 			Fail("bytes cannot be written as JSON: decode them, or use b64encode")
 		}
+		if isRange(v) && !f.KeysAsText { // only to_json takes one
+			Fail("a range cannot be written as JSON: add | list")
+		}
 	}
 	switch v := Plain(v).(type) {
 	case nil:

@@ -184,8 +184,9 @@ func Flatten(items []any, levels int) []any {
 
 func appendFlat(flat, items []any, levels, depth int) []any {
 	for _, item := range items {
-		if inner, ok := AsSequence(item); ok && depth < levels && !isRange(item) {
-			flat = appendFlat(flat, inner, levels, Deeper(depth))
+		if kind := TypeName(item); depth < levels && (kind == "list" || kind == "tuple") {
+			CheckMembers(item)
+			flat = appendFlat(flat, Items(item), levels, Deeper(depth))
 		} else {
 			flat = append(flat, item)
 		}
