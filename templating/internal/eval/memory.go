@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"math/rand/v2"
+	"slices"
 
 	"playhead/runner/lib/fqcn"
 	"playhead/templating/internal/lookup"
@@ -112,19 +113,11 @@ func (st *state) withSeed(args python.Args, place int) python.Args {
 
 // plainArguments lists a call's name and those of its arguments that can be printed without rendering anything.
 func plainArguments(name string, self any, args python.Args) []any {
-	parts := []any{name}
-	add := func(v any) {
+	return slices.DeleteFunc(slices.Concat([]any{name, self}, args.Positional, args.Named.Values()), func(v any) bool {
 		switch v.(type) {
 		case string, *value.Text, int, float64, bool, value.Date:
-			parts = append(parts, v)
+			return false
 		}
-	}
-	add(self)
-	for _, arg := range args.Positional {
-		add(arg)
-	}
-	for _, arg := range args.Named.All() {
-		add(arg)
-	}
-	return parts
+		return true
+	})
 }

@@ -73,9 +73,7 @@ func PluginUses(v any) []syntax.Use {
 			uses = append(uses, PluginUses(item)...)
 		}
 	case *value.Dict:
-		for _, item := range v.All() {
-			uses = append(uses, PluginUses(item)...)
-		}
+		return PluginUses(v.Values())
 	case *value.Text:
 		if !v.IsTemplate() {
 			break

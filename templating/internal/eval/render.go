@@ -123,10 +123,8 @@ func (r *run) finalize(v any, depth int) any {
 	switch v := value.Plain(v).(type) {
 	case string:
 		return v
-	case []any:
-		return r.finalizeItems(v, value.Deeper(depth))
-	case value.Tuple:
-		return r.finalizeItems(v, value.Deeper(depth))
+	case []any, value.Tuple:
+		return r.finalizeItems(value.Items(v), value.Deeper(depth))
 	case *value.Dict:
 		out := value.NewDictAt(v.Pos(), v.Len())
 		for key, member := range v.All() {

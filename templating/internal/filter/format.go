@@ -133,7 +133,7 @@ func fromYAML(c *call) any {
 
 func fromYAMLAll(c *call) any {
 	if text, ok := value.AsString(c.Self); ok {
-		return value.Data{Value: append([]any{}, yamlDocuments(c, text)...)}
+		return value.Data{Value: yamlDocuments(c, text)}
 	} else if c.Self == nil {
 		return []any{}
 	}

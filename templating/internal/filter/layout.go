@@ -195,11 +195,11 @@ func prettyTuple(tuple value.Tuple, column, after int) string {
 	}
 	var lines []string
 	for i, item := range tuple {
-		if i < len(tuple)-1 {
-			lines = append(lines, prettyPrint(item, column, len(",")))
-		} else {
-			lines = append(lines, prettyPrint(item, column, after+len(closing)))
+		reserved := len(",")
+		if i == len(tuple)-1 {
+			reserved = after + len(closing)
 		}
+		lines = append(lines, prettyPrint(item, column, reserved))
 	}
 	return "(" + joinLines(lines, ",\n"+python.Repeat(" ", column)) + closing
 }

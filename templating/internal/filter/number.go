@@ -126,7 +126,8 @@ func round(c *call) any {
 	f := c.AsNumber("input", c.Self)
 	precision := max(-308, min(c.Int("precision", 0), 308))
 	scale := math.Pow10(precision)
-	if _, isFloat := c.Self.(float64); !isFloat && precision > 0 {
+	_, isFloat := c.Self.(float64)
+	if !isFloat && precision > 0 {
 		scale = 1 // Python scales an integer exactly, so nothing comes of it
 	}
 	switch method := c.Text("method", "common"); method {
@@ -138,7 +139,6 @@ func round(c *call) any {
 	default:
 		c.Fail("the method must be common, ceil or floor, not '%s'", method)
 	}
-	_, isFloat := c.Self.(float64)
 	if precision >= 0 && !isFloat {
 		return python.Sign("+", c.Self)
 	} else if precision >= 0 {

@@ -39,15 +39,13 @@ func compile(c *call, param string) *pyregexp.Regexp {
 	return value.Must(pyregexp.Compile(c.AsText("pattern", c.Or(param, "")), flags))
 }
 
+var matchTypes = map[string]func(*pyregexp.Regexp, string) (*pyregexp.Match, error){
+	"search": (*pyregexp.Regexp).Search, "match": (*pyregexp.Regexp).Match, "fullmatch": (*pyregexp.Regexp).FullMatch,
+}
+
 func matches(c *call, how string) bool {
-	find := (*pyregexp.Regexp).Search
-	switch how {
-	case "search":
-	case "match":
-		find = (*pyregexp.Regexp).Match
-	case "fullmatch":
-		find = (*pyregexp.Regexp).FullMatch
-	default:
+	find := matchTypes[how]
+	if find == nil {
 		c.Fail("match_type must be search, match or fullmatch")
 	}
 	return value.Must(find(compile(c, "pattern"), value.ToText(c.Self))) != nil
@@ -95,20 +93,18 @@ func groupNumber(c *call, re *pyregexp.Regexp, reference string) int {
 }
 
 func regexFindAll(c *call) any {
-	re, found := compile(c, "regex"), []any{}
-	for _, match := range value.Must(re.FindAll(value.ToText(c.Self))) {
+	re := compile(c, "regex")
+	return value.Map(value.Must(re.FindAll(value.ToText(c.Self))), func(match *pyregexp.Match) any {
 		if re.Groups() <= 1 {
 			text, _ := match.Group(re.Groups())
-			found = append(found, text)
-			continue
+			return text
 		}
 		groups := make(value.Tuple, re.Groups())
 		for i := range groups {
 			groups[i], _ = match.Group(i + 1)
 		}
-		found = append(found, groups)
-	}
-	return found
+		return groups
+	})
 }
 
 func regexEscape(c *call) any {

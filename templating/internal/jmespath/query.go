@@ -1,6 +1,7 @@
 package jmespath
 
 import (
+	"cmp"
 	"slices"
 
 	"playhead/templating/internal/python"
@@ -74,26 +75,17 @@ func objectOf(names []string, members []query) query {
 	}))
 }
 
+var typeNames = map[string]string{
+	"NoneType": "null", "bool": "boolean", "int": "number", "float": "number", "str": "string",
+	"list": "array", "tuple": "array", "range": "array", "dict": "object",
+}
+
 func typeOf(v any) string {
 	if _, ok := v.(query); ok {
 		return "expression"
 	}
-	switch name := value.TypeName(value.Defined(v)); name {
-	case "NoneType":
-		return "null"
-	case "bool":
-		return "boolean"
-	case "int", "float":
-		return "number"
-	case "str":
-		return "string"
-	case "list", "tuple", "range":
-		return "array"
-	case "dict":
-		return "object"
-	default:
-		return name
-	}
+	name := value.TypeName(value.Defined(v))
+	return cmp.Or(typeNames[name], name)
 }
 
 // truth counts zero as true.

@@ -125,13 +125,8 @@ func withoutUndefined(v any, depth int) any {
 	if !ok {
 		return v
 	}
-	stored := []any{}
-	for _, item := range items {
-		if !value.IsUndefined(item) {
-			stored = append(stored, withoutUndefined(item, value.Deeper(depth)))
-		}
-	}
-	return stored
+	defined := slices.DeleteFunc(slices.Clone(items), value.IsUndefined)
+	return value.Map(defined, func(item any) any { return withoutUndefined(item, value.Deeper(depth)) })
 }
 
 func firstFound(r *request) []any {

@@ -143,9 +143,7 @@ var dictMethods = map[string]*Builtin{
 		return value.Tuple{key, v}
 	}),
 	"update": dictMethod("* **", func(c *Call, d *value.Dict) any {
-		for key, v := range DictFrom(c).All() {
-			d.Set(key, v)
-		}
+		value.Update(d, DictFrom(c))
 		return nil
 	}),
 	"clear": dictMethod("", func(_ *Call, d *value.Dict) any {

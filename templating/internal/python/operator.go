@@ -138,20 +138,17 @@ func repeat(v, times any) any {
 	if text, ok := value.AsString(v); ok {
 		return SameKind(v, Repeat(text, count))
 	}
-	if list, ok := v.(*value.List); ok {
-		value.CheckItems(float64(max(list.Len(), 1)) * float64(count))
-		return list.Pick(slices.Repeat(positions(list.Len()), max(count, 0)))
-	}
-	items, ok := value.AsSequence(v)
-	if !ok || value.TypeName(v) == "range" {
+	kind := value.TypeName(v)
+	if kind != "list" && kind != "tuple" {
 		return nil
 	}
-	value.CheckItems(float64(max(len(items), 1)) * float64(count))
-	items = slices.Repeat(items, max(count, 0))
-	if value.TypeName(v) == "tuple" {
-		return value.Tuple(items)
+	list := asList(v)
+	value.CheckItems(float64(max(list.Len(), 1)) * float64(count))
+	repeated := list.Pick(slices.Repeat(positions(list.Len()), max(count, 0)))
+	if kind == "tuple" {
+		return value.Tuple(repeated.Items())
 	}
-	return value.NewList(items)
+	return repeated
 }
 
 func arithmetic(op string, a, b any) (any, bool) {

@@ -57,12 +57,8 @@ func (s *scope) set(target Expr) {
 	}
 }
 
-func (s *scope) enclose(body []Stmt, expressions ...Expr) {
-	s.inner = append(s.inner, func() { markNamesSetLater(body, s, expressions...) })
-}
-
-// encloseWith is enclose for a body that starts with its own names, such as a loop's variable.
-func (s *scope) encloseWith(targets []Expr, body []Stmt, expressions ...Expr) {
+// enclose notes a body within this one. It may start with names of its own, such as a loop's variable.
+func (s *scope) enclose(targets []Expr, body []Stmt, expressions ...Expr) {
 	s.inner = append(s.inner, func() {
 		parameters := &scope{parent: s, owned: map[string]bool{}}
 		for _, target := range targets {
@@ -78,7 +74,7 @@ func (s *scope) encloseMacro(m *Macro) {
 		names = append(names, &Name{Name: param.Name})
 		defaults = append(defaults, param.Value)
 	}
-	s.encloseWith(names, m.Body, defaults...)
+	s.enclose(names, m.Body, defaults...)
 }
 
 func (s *scope) statements(body []Stmt) {
@@ -101,9 +97,9 @@ func (s *scope) statement(statement Stmt) {
 		s.ifs--
 	case *For:
 		s.read(n.In)
-		s.encloseWith([]Expr{n.Target}, nil, n.Test)
-		s.encloseWith([]Expr{n.Target}, n.Body)
-		s.enclose(n.Else)
+		s.enclose([]Expr{n.Target}, nil, n.Test)
+		s.enclose([]Expr{n.Target}, n.Body)
+		s.enclose(nil, n.Else)
 	case *Set:
 		s.read(n.Value)
 		s.set(n.Target)
@@ -112,14 +108,14 @@ func (s *scope) statement(statement Stmt) {
 			s.read(filter)
 		}
 		s.set(n.Target)
-		s.enclose(n.Body)
+		s.enclose(nil, n.Body)
 	case *With:
 		var targets []Expr
 		for _, set := range n.Sets {
 			s.read(set.Value)
 			targets = append(targets, set.Target)
 		}
-		s.encloseWith(targets, n.Body)
+		s.enclose(targets, n.Body)
 	case *Macro:
 		s.mention(n.Name, true)
 		s.encloseMacro(n)

@@ -55,10 +55,8 @@ func (f *JSONFormat) value(out []byte, v any, depth int) []byte {
 		return append(out, text...)
 	case string:
 		return f.text(out, v)
-	case []any:
-		return f.list(out, v, depth)
-	case Tuple:
-		return f.list(out, v, depth)
+	case []any, Tuple:
+		return f.list(out, Items(v), depth)
 	case *Dict:
 		return f.dict(out, v, depth)
 	case Date:

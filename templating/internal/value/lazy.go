@@ -340,22 +340,17 @@ func (l *List) own() {
 // CheckMembers fails on an error among the members of a list or dictionary. It looks no deeper, and leaves a view of
 // stored members unread as far as it can.
 func CheckMembers(v any) {
-	check := func(member any) {
-		if !IsBlank(member) {
-			Defined(member)
-		}
-	}
 	switch v := v.(type) {
 	case *List:
 		for i, item := range v.items {
-			if mayFail(item) {
-				check(v.At(i))
+			if mayFail(item) && !IsBlank(v.At(i)) {
+				Defined(v.At(i))
 			}
 		}
 	case *Dict:
 		for _, e := range v.knownEntries() {
-			if mayFail(e.value) {
-				check(v.Value(e.key))
+			if mayFail(e.value) && !IsBlank(v.Value(e.key)) {
+				Defined(v.Value(e.key))
 			}
 		}
 	}
@@ -404,9 +399,7 @@ func eachText(v any, visit func(string), seen map[any]bool, depth int) {
 			return
 		}
 		seen[v] = true
-		for _, e := range v.entries {
-			members = append(members, e.value)
-		}
+		members = Map(v.entries, func(e entry) any { return e.value })
 	}
 	for _, member := range members {
 		eachText(member, visit, seen, Deeper(depth))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"regexp"
 
+	"playhead/runner/lib/bom"
 	"playhead/templating/internal/value"
 )
 
@@ -35,7 +36,7 @@ var (
 
 // checkMisplacedHeader recognises a vault whose header is not where it should be.
 func checkMisplacedHeader(data []byte) error {
-	start := body(data[:min(len(data), 512)])
+	start := bom.Trim(data[:min(len(data), 512)])
 	wide := bytes.HasPrefix(start, []byte{0xff, 0xfe}) || bytes.HasPrefix(start, []byte{0xfe, 0xff})
 	if wide {
 		start = bytes.ReplaceAll(start[2:], []byte{0}, nil)

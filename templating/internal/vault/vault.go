@@ -69,10 +69,8 @@ func (v *Vault) AddPassword(id string, text []byte) {
 	v.passwords = append(v.passwords, password{id, string(text)})
 }
 
-func body(data []byte) []byte { return bom.Trim(data) }
-
 // IsEncrypted reports whether data starts with a vault's header.
-func IsEncrypted(data []byte) bool { return bytes.HasPrefix(body(data), []byte(magic)) }
+func IsEncrypted(data []byte) bool { return bytes.HasPrefix(bom.Trim(data), []byte(magic)) }
 
 // Decrypt returns the plaintext of vaulted data and remembers it as a secret. Other data is returned unchanged.
 func (v *Vault) Decrypt(data []byte) ([]byte, error) {
@@ -149,7 +147,7 @@ func decrypt(data []byte, passwords []password) (plain []byte, used string, err 
 	if len(passwords) == 0 {
 		return nil, "", errNoPassword
 	}
-	words := strings.Fields(string(body(data)))
+	words := strings.Fields(string(bom.Trim(data)))
 	header := strings.Split(words[0], ";")
 	if len(header) < 3 {
 		return nil, "", errDamaged
