@@ -51,6 +51,17 @@ const (
 	keyCount
 )
 
+// Keys yields every keyword.
+func Keys() iter.Seq[Key] {
+	return func(yield func(Key) bool) {
+		for key := range keyCount {
+			if !yield(key) {
+				return
+			}
+		}
+	}
+}
+
 // place is a set of the things that take keywords.
 type place uint8
 

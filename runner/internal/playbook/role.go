@@ -277,6 +277,9 @@ func (l *Loader) roleVars(n *Node, part, from string) ([]*templating.Dict, error
 	}
 	var layers []*templating.Dict
 	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && path != root && filepath.Ext(path) != "" { // which a hidden one has too
+			return fs.SkipDir
+		}
 		if err != nil || entry.IsDir() || strings.HasPrefix(entry.Name(), ".") || strings.HasSuffix(path, "~") ||
 			path != root && !slices.Contains(yamlExtensions, filepath.Ext(path)) {
 			return err
@@ -297,6 +300,10 @@ func (l *Loader) rolePart(n *Node, part, from string) (string, error) {
 	base := filepath.Join(dir, from)
 	if inside, err := filepath.Rel(n.Role.Path, base); err != nil || !filepath.IsLocal(inside) {
 		return "", errorAt(n, n.Pos, part+"_from must stay inside the role, and '"+from+"' does not")
+	}
+	takesDirectory := part == "vars" || part == "defaults"
+	if l.disk.isFile(base) || takesDirectory && l.disk.isDir(base) { // the name as it is written comes first
+		return base, nil
 	}
 	if path := l.disk.withExtension(base); path != "" {
 		return path, nil

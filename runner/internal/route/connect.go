@@ -219,7 +219,7 @@ func (rt *Route) addressByName() event.Setting {
 			return named // a playbook has overridden it
 		}
 	}
-	return event.Setting{Value: rt.Target, Origin: "the host's name"}
+	return event.Setting{Value: rt.Machine(), Origin: "the host's name"}
 }
 
 // sshArgs spells every other setting that ssh has an option for. The first mention of an option wins.

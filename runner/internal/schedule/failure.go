@@ -66,7 +66,7 @@ func (w *walker) isFatal(t *turn.Task) bool {
 
 // failsAll reports whether one host's trouble at a task is that of the whole batch.
 func (w *walker) failsAll(t *turn.Task) bool {
-	return (w.isFatal(t) || t.Once != ledger.ForEach) && !sparesOthers(t)
+	return (w.isFatal(t) || t.Once != ledger.ForEach || t.LastWorker != nil) && !sparesOthers(t)
 }
 
 // ignoredInVain gives a cell whose host is unreachable and fails the batch, in spite of ignore_unreachable, or nil.

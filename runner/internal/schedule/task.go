@@ -61,7 +61,7 @@ func (w *walker) perform(s *outline.Step, hosts []*ledger.Host, notified ledger.
 func (w *walker) apply(t *turn.Task, cells []*ledger.Cell) (failure *ledger.Cell) {
 	for i, c := range cells {
 		var sharing ledger.Sharing
-		if i == 0 {
+		if i == 0 && t.Once != ledger.ForEach || c.Host == t.LastWorker {
 			sharing = w.sharing(t, c.Host)
 		}
 		w.listAddedHosts(c)
@@ -88,7 +88,7 @@ func (w *walker) listAddedHosts(c *ledger.Cell) {
 
 // sharing says who receives the result of a task that runs once: all the rest of the batch, failed hosts too.
 func (w *walker) sharing(t *turn.Task, doer *ledger.Host) ledger.Sharing {
-	if t.Once == ledger.ForEach || t.Play().Strategy.Independent() {
+	if t.Play().Strategy.Independent() {
 		return ledger.Sharing{}
 	}
 	with := ledger.Sharing{Stats: t.Hosts}

@@ -3,7 +3,6 @@ package turn
 import (
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/module/spec"
-	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
 	"playhead/templating"
@@ -38,7 +37,7 @@ func (s *HostTask) Effects(o *Outcome) *ledger.Effects {
 	e.Private = t.Private || t.Delegated() || s.Task.Once != ledger.ForEach
 	rescuable := s.Host.Position.Rescuable()
 	if rescuable && o.Verdict.Trouble() {
-		e.FailedTask = s.Described(t)
+		e.FailedTask = s.failedTask(t)
 	}
 	if !rescuable && !s.keepsResult() {
 		e.Result = nil
@@ -55,21 +54,6 @@ func (s *HostTask) Effects(o *Outcome) *ledger.Effects {
 // Include is what an include's turn asks for.
 func (t *Prepared) Include() *ledger.Include {
 	return &ledger.Include{Args: t.Args, Params: t.Locals, Item: t.Item}
-}
-
-// Described is the task as ansible_failed_task shows it.
-func (s *HostTask) Described(t *Prepared) *templating.Dict {
-	f, scope := s.Quiet(), t.Scope.Traced(nil)
-	name := ""
-	if f.Node.Name != nil {
-		name = outline.Title(f.Node.Name, f.Env, s.Task.Scope.Traced(nil))
-	}
-	d := templating.DictOf("name", name, "action", f.Node.Action, "args", Overlaid(t.Args), "tags", vars.Strings(s.Task.Step.Tags))
-	for _, key := range []playbook.Key{playbook.DelegateTo, playbook.Register, playbook.Become, playbook.BecomeUser, playbook.IgnoreErrors, playbook.RunOnce} {
-		v, _ := f.Keyword(key, scope) // one that cannot be rendered is null
-		d.Set(key.String(), v)
-	}
-	return d
 }
 
 // Writes lists the variables that an outcome would set.

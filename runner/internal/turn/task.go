@@ -68,6 +68,8 @@ type Task struct {
 	Scope *vars.Scope // the first host's
 	Title string      // rendered, with its role
 	Once  ledger.Once
+	// LastWorker is set if run_once is a template that is false for the first host and true for this one, which stands in for the rest.
+	LastWorker *ledger.Host
 	// Source is, in a preview, the vars.Tracker's. It may be nil.
 	Source func(read vars.Read, found bool) string
 
@@ -122,7 +124,23 @@ func (p *Preparer) task(s *outline.Step, f Renderer, hosts []*ledger.Host, begun
 	}
 	t.Title = t.title()
 	t.Once, err = t.once()
+	if t.Once == ledger.ForEach && f.WrittenAsText(playbook.RunOnce) && f.Node.Kind != playbook.Meta && !f.Node.OpensPlay() {
+		t.LastWorker = t.firstToRunOnce()
+	}
 	return t, err
+}
+
+func (t *Task) firstToRunOnce() *ledger.Host {
+	for _, h := range t.Hosts[1:] {
+		scope, err := t.Frame.Scope(h.Vars)
+		if err != nil {
+			continue // its own turn says why
+		}
+		if once, _ := t.Flag(playbook.RunOnce, scope, false); once {
+			return h
+		}
+	}
+	return nil
 }
 
 func (t *Task) title() string {
@@ -174,6 +192,9 @@ func (t *Task) Cell(h *ledger.Host) *ledger.Cell {
 func (t *Task) Workers() []*ledger.Host {
 	if t.Once != ledger.ForEach {
 		return t.Hosts[:1]
+	}
+	if t.LastWorker != nil {
+		return t.Hosts[:slices.Index(t.Hosts, t.LastWorker)+1]
 	}
 	return t.Hosts
 }
