@@ -114,7 +114,7 @@ func (l *Loader) useRole(request roleRequest, parent *Node) (*Node, error) {
 	if err := l.roleEntry(n, request.entry); err != nil {
 		return nil, err
 	}
-	role.Identity = fmt.Sprint(role.Path, request.from, request.fromTask, request.identity, templating.Repr(role.Params),
+	role.Identity = fmt.Sprint(role.Path, " ", role.ShortName, request.from, request.fromTask, request.identity, templating.Repr(role.Params),
 		templating.Repr(request.entry.Value("when")), templating.Repr(request.entry.Value("tags")), templating.Repr(role.Given))
 	if role.Defaults, err = l.roleVars(n, "defaults", request.from["defaults"]); err != nil {
 		return nil, err
