@@ -3,6 +3,7 @@ package templating_test
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 
@@ -96,6 +97,14 @@ func TestAFileIsRenderedWithTheTemplateModulesOptions(t *testing.T) {
 	env, vars := fixture()
 	options := templating.FileOptions{TrimBlocks: true, Newline: "\r\n", Vars: templating.DictOf("extra", "!")}
 	if got, err := env.RenderFile("testdata/templates/list.j2", vars, options); got != "  3!\r\n  1!\r\n  2!\r\n" {
+		t.Errorf("%q, %v", got, err)
+	}
+}
+
+func TestARangeAloneInAFileIsAnError(t *testing.T) {
+	env, vars := fixture()
+	got, err := env.RenderFile("testdata/templates/range.j2", vars, templating.FileOptions{})
+	if err == nil || !strings.Contains(err.Error(), "a range cannot be the result") {
 		t.Errorf("%q, %v", got, err)
 	}
 }

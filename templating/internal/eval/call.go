@@ -131,7 +131,7 @@ func (st *state) builtin(b *python.Builtin, name string, self any, args python.A
 	st.countSteps(1)
 	st.nest()
 	result = st.countSize(st.callRemembering(b, name, self, args))
-	if _, isRange := result.(value.Range); !isRange || name != "range" { // only a range that no call has handed on stays one
+	if name != "range" { // only a range that no call has handed on stays one
 		result = st.callResult(result)
 	}
 	return st.withPosition(st.trackSecrets(result, self, args))

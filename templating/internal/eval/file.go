@@ -57,8 +57,8 @@ func (e *Env) RenderFile(path string, s value.Scope, options syntax.Options, var
 	directories := lookup.Candidates(append(slices.Clip(e.SearchPath), filepath.Dir(path)), "templates", ".")
 	return runSafely(e, value.Trust("", value.Pos{File: path}), s, func(r *run, s value.Scope) string {
 		result := value.Defined(r.renderFile(path, directories, s, options, vars))
-		if value.TypeName(result) == "list" {
-			result = r.finalize(result, 0) // a lone list is a result, so the named tuples in it become lists
+		if slices.Contains([]string{"list", "tuple", "dict", "range"}, value.TypeName(result)) {
+			result = r.finalize(result, 0) // alone it is a result, so named tuples become lists, and a range fails
 		}
 		return r.printed(result)
 	})

@@ -95,7 +95,7 @@ func concatenate(a, b any) any {
 	if IsMarkup(a) || IsMarkup(b) {
 		return value.Markup(Concat(string(EscapeHTML(a)), string(EscapeHTML(b))))
 	}
-	if list, ok := a.(*value.List); ok && b == any(list) {
+	if list, ok := a.(*value.List); ok && b == any(list) { // neither half may read the other's elements
 		return repeat(list, 2)
 	}
 	if value.TypeName(a) == "list" {

@@ -20,12 +20,8 @@ func Str(v any) string {
 		return string(v)
 	case int:
 		return strconv.Itoa(v)
-	case Date:
-		return v.String()
-	case Duration:
-		return v.String()
-	case PrintableObject:
-		return v.String()
+	case Date, Duration, PrintableObject:
+		return v.(fmt.Stringer).String()
 	case *Deferred:
 		return Str(v.Value())
 	case Data:

@@ -131,11 +131,8 @@ func (v *Vault) UsedPasswords() []string {
 	return slices.Clone(v.used)
 }
 
-// DecryptWith decrypts with one given password.
+// DecryptWith decrypts with one given password. The data must start with a vault's header.
 func DecryptWith(data []byte, text string) ([]byte, error) {
-	if !IsEncrypted(data) {
-		return data, nil
-	}
 	plain, _, err := decrypt(data, []password{{text: text}})
 	return plain, err
 }

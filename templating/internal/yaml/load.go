@@ -60,6 +60,7 @@ type loader struct {
 	lines           [][]byte
 	disguised       bool
 	anchors         map[anchorKey]*anchored
+	anchorNames     map[string]*goyaml.Node // in the current document
 	built, aliased  int
 }
 
@@ -84,6 +85,7 @@ func (l *loader) load(data []byte) (documents []any, err error) {
 	}
 	documents = []any{}
 	for _, node := range nodes {
+		l.anchorNames = map[string]*goyaml.Node{}
 		v, _ := l.build(node.Content[0], l.trusted, 0)
 		documents = append(documents, v)
 	}
@@ -108,6 +110,10 @@ func (l *loader) build(n *goyaml.Node, trusted bool, depth int) (v any, height i
 	}
 	var anchor *anchored
 	if n.Anchor != "" {
+		if first := l.anchorNames[n.Anchor]; first != nil && first != n {
+			l.fail(n, fmt.Sprintf("the anchor &%s is already on line %d", n.Anchor, first.Line), "give one of them another name")
+		}
+		l.anchorNames[n.Anchor] = n
 		anchor = &anchored{size: -l.built}
 		l.anchors[anchorKey{n, trusted}] = anchor
 	}
