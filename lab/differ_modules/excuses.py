@@ -46,6 +46,12 @@ class Difference:
         self.missing = [line for line in theirs["lines"] if line not in ours["lines"]]
         self.extra = [line for line in ours["lines"] if line not in theirs["lines"]]
 
+    def behind_link(self, node: Node | None) -> Node | None:
+        """What a path led to before the task."""
+        if node and node.mode[0] == "l":
+            return nodes(self.ours["before"]).get(node.content.removeprefix("-> ").split("/")[-1])
+        return node
+
     def both_fail(self) -> bool:
         return bool(self.theirs["errors"] and self.ours["errors"])
 
@@ -89,7 +95,7 @@ def replaced_file_keeps_access(d: Difference) -> bool:
     def kept(old: Node | None, theirs: Node, ours: Node) -> bool:
         if not old or (theirs.content, theirs.owners) != (ours.content, ours.owners) or ours.mode[0] != "-":
             return False
-        same_mode = ours.mode == theirs.mode or ours.mode == old.mode and without_set_id(ours.mode) == without_set_id(theirs.mode)
+        same_mode = ours.mode == theirs.mode or ours.mode == (d.behind_link(old) or old).mode and without_set_id(ours.mode) == without_set_id(theirs.mode)
         return same_mode and (old.mode[0] == "l" or ours.acl == old.acl)
 
     gained = [line for line in d.missing if ".BACKUP: " in line and line.split(" acl_access=")[0] in d.extra]
@@ -185,8 +191,7 @@ def slash_is_not_a_file(d: Difference) -> bool:
 
 def key_gets_its_own_line(d: Difference) -> bool:
     def joined(old: Node | None, theirs: Node, ours: Node) -> bool:
-        if old and old.mode[0] == "l":
-            old = nodes(d.ours["before"]).get(old.content.removeprefix("-> ").split("/")[-1])
+        old = d.behind_link(old)
         last_line = old.content[2:-1].split("\\n")[-1] if old else ""
         followed = re.compile(re.escape(last_line) + r"[^\\']")
         is_joined = len(followed.findall(theirs.content)) > len(followed.findall(ours.content))

@@ -218,6 +218,9 @@ func (rt *Route) addressByName() event.Setting {
 		if named := rt.choose(noKeyword, nil, "", "inventory_hostname"); named.Value != rt.Host && named.Value != "" {
 			return named // a playbook has overridden it
 		}
+		if vars.IsLoopback(rt.Host) && !rt.router.Store.Inventory().Has(rt.Host) {
+			return event.Setting{Value: "127.0.0.1", Origin: "the implicit localhost"}
+		}
 	}
 	return event.Setting{Value: rt.Machine(), Origin: "the host's name"}
 }

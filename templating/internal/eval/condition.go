@@ -185,15 +185,19 @@ func (e *Env) Eval(expr any, s value.Scope) (any, error) {
 	return runSafely(e, expr, s, func(r *run, s value.Scope) any { return r.finalize(r.evalBare(expr, s), 0) })
 }
 
-// Condition returns Python's truth of an expression. Text that reads as false, such as "no", is an error.
+// Condition returns Python's truth of an expression. One that is empty, is a dictionary, or gives text that reads as false,
+// such as "no", is an error, unless a setting allows it.
 func (e *Env) Condition(cond any, s value.Scope) (bool, error) {
 	if b, ok := cond.(bool); ok {
 		return b, nil
 	}
 	if t, ok := cond.(*value.Text); ok && strings.TrimSpace(t.String()) == "" {
+		if e.allowsBrokenConditions() {
+			return true, nil
+		}
 		return false, &value.Error{Pos: t.Pos(), Msg: "the condition is empty", Hint: "remove it, or write true"}
 	}
-	if mapping, ok := cond.(*value.Dict); ok {
+	if mapping, ok := cond.(*value.Dict); ok && !e.allowsBrokenConditions() {
 		return false, &value.Error{
 			Pos: mapping.Pos(), Msg: "YAML reads the condition as a dictionary, because it has a colon and a space",
 			Hint: "put the whole condition in quotes",
@@ -202,7 +206,7 @@ func (e *Env) Condition(cond any, s value.Scope) (bool, error) {
 	return runSafely(e, cond, s, func(r *run, s value.Scope) bool {
 		result := r.evalBare(cond, s)
 		text, isText := value.AsString(result)
-		if on, isFlag := value.Bool(text); isText && isFlag && !on && r.env.setting("ALLOW_BROKEN_CONDITIONALS") != true {
+		if on, isFlag := value.Bool(text); isText && isFlag && !on && !e.allowsBrokenConditions() {
 			panic(&value.Error{
 				Msg:  "the condition gives the text " + value.Repr(text) + ", which reads as false but would count as true",
 				Hint: "end it with '| bool', or compare the text; -e NAME=VALUE and INI inventories give text",
@@ -213,6 +217,8 @@ func (e *Env) Condition(cond any, s value.Scope) (bool, error) {
 		return truth
 	})
 }
+
+func (e *Env) allowsBrokenConditions() bool { return e.setting("ALLOW_BROKEN_CONDITIONALS") == true }
 
 func (e *Env) noteUnlessBoolean(cond, result any) {
 	written, isText := cond.(*value.Text)
