@@ -100,7 +100,7 @@ func (w *walker) failOthers(cause *ledger.Cell, cells []*ledger.Cell, times int,
 		case h.Failing() && w.inLateRescue > 0:
 		case h.Failing():
 			position.LoseSections(w.blockAround(h), times)
-		case h.Active() && ahead[h.Name]:
+		case h.Active() && ahead[h.Name], isHeld(h):
 			position.FailsWith = cmp.Or(position.FailsWith, cause)
 		case h.State() != ledger.Ended:
 			position.LoseSections(w.blockAround(h), times-1)
@@ -114,7 +114,7 @@ func (w *walker) failOthers(cause *ledger.Cell, cells []*ledger.Cell, times int,
 	return dropped
 }
 
-// failAtNewWork fails the hosts that were ahead of another's failure, once they have come to where they were when it happened.
+// failAtNewWork fails the hosts that were held, or were ahead of another's failure, once they have come to where they were when it happened.
 // It gives the other hosts.
 func (w *walker) failAtNewWork(s *outline.Step, hosts []*ledger.Host) []*ledger.Host {
 	if cause := w.shared.failedOnce.Load(); cause != nil && !w.hasHeard && w.inAlways == 0 && len(hosts) > 0 {
