@@ -3,6 +3,7 @@ package inventory
 import (
 	"fmt"
 	"net/netip"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -14,29 +15,45 @@ func isIPv6(text string) bool {
 	return err == nil && address.Is6()
 }
 
-// splitPort reads host:port or [address]:port. The port is 0 if there is none.
-func splitPort(text string) (name string, port int) {
-	colon := strings.LastIndexByte(text, ':')
-	if colon <= 0 {
-		return text, 0
+var (
+	bracketedWithPort = regexp.MustCompile(`^\[(.+)\]:(\d+)$`)
+	nameWithPort      = regexp.MustCompile(`^(.+):(\d+)$`)
+	rangeInName       = regexp.MustCompile(`(?i)\[([a-z]:[a-z]|\d+:\d+)(:\d+)?\]`)
+	rangeInIPv6       = regexp.MustCompile(`(?i)\[[\da-f]+:[\da-f]+(:\d+)?\]`)
+	nameLabel         = regexp.MustCompile(`^([\pL\pN_][\pL\pN_-]*)?[\pL\pN]$`)
+)
+
+// isHostName reports whether a text is a DNS name or an IPv4 address, with or without ranges.
+func isHostName(text string) bool {
+	for label := range strings.SplitSeq(rangeInName.ReplaceAllString(text, "0"), ".") {
+		if !nameLabel.MatchString(label) {
+			return false
+		}
 	}
-	name = text[:colon]
-	number, err := strconv.ParseUint(text[colon+1:], 10, 31)
-	switch inner, bracketed := strings.CutPrefix(name, "["); {
-	case err != nil:
-	case bracketed && strings.HasSuffix(inner, "]") && strings.Count(inner, "]") > strings.Count(inner, "[") && !isRange(inner):
-		return strings.TrimSuffix(inner, "]"), int(number)
-	case len(splitOutsideBrackets(name)) == 1 && !strings.HasPrefix(name, ":") && !strings.HasSuffix(name, ":"):
-		return name, int(number)
-	}
-	return text, 0
+	return true
 }
 
-// isRange reports whether the text after a [ is a range, as opposed to an address.
-func isRange(afterBracket string) bool {
-	inside, _, _ := strings.Cut(afterBracket, "]")
-	_, err := rangeValues(inside, maxHosts)
-	return err == nil && !isIPv6(inside)
+// splitPort reads host:port or [address]:port. The port is 0 if there is none.
+// As in Ansible, what looks like a port is part of any name that is not an address, such as web*:22.
+func splitPort(text string) (name string, port int) {
+	if !strings.Contains(text, ":") {
+		return text, 0
+	}
+	var isAddress bool
+	parts := bracketedWithPort.FindStringSubmatch(text)
+	if parts != nil {
+		isAddress = isHostName(parts[1]) || isIPv6(rangeInIPv6.ReplaceAllString(parts[1], "0"))
+	} else if parts = nameWithPort.FindStringSubmatch(text); parts != nil {
+		isAddress = isHostName(parts[1])
+	}
+	if !isAddress {
+		return text, 0
+	}
+	port, err := strconv.Atoi(parts[2])
+	if err != nil {
+		return text, 0
+	}
+	return parts[1], port
 }
 
 // splitOutsideBrackets splits at colons and white space.

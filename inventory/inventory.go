@@ -25,7 +25,8 @@ type Inventory struct {
 
 	mu sync.RWMutex
 	tree
-	listing      *templating.Dict // the answer of Groups, until the next change
+	listing      *templating.Dict          // the answer of Groups, until the next change
+	flat         atomic.Pointer[Inventory] // made from listing, for Hostnames
 	sourceDirs   []*varsDir
 	playbookDirs []*varsDir
 	knownDirs    map[string]*varsDir
@@ -47,11 +48,13 @@ type tree struct {
 }
 
 type host struct {
-	name, source string
-	list         string // the comma-separated list that first named it, if one did
-	vars         *templating.Dict
-	groups       []*group // those that name it themselves
-	implicit     bool
+	name, source  string
+	list          string // the comma-separated list that first named it, if one did
+	vars          *templating.Dict
+	groups        []*group // those that name it themselves
+	implicit      bool
+	namesGroup    bool // a group had its name when it was added
+	leftUngrouped bool
 }
 
 type group struct {
@@ -94,7 +97,7 @@ func (t *tree) host(name, source string) (h *host, added bool) {
 	if h = t.hosts[name]; h != nil {
 		return h, false
 	}
-	h = &host{name: name, source: source}
+	h = &host{name: name, source: source, namesGroup: t.groups[name] != nil}
 	t.hosts[name], t.hostOrder = h, append(t.hostOrder, h)
 	if IsLoopback(name) && (t.localhost == nil || t.localhost.implicit) {
 		t.localhost = h
@@ -161,13 +164,23 @@ func (t *tree) attachToAll(g *group) {
 	}
 }
 
-// updateUngrouped keeps a host in ungrouped exactly while it has no other group. It leaves
-// that group's own list alone, to take constant time; members filters it.
+// updateUngrouped keeps a host in ungrouped while it has no other group. As in Ansible, a parent of ungrouped counts as
+// one. It leaves that group's own list alone, to take constant time; members filters it.
 func (t *tree) updateUngrouped(h *host) {
-	if slices.ContainsFunc(h.groups, func(g *group) bool { return g != t.all && g != t.ungrouped }) {
-		h.groups = slices.DeleteFunc(h.groups, func(g *group) bool { return g == t.ungrouped })
-	} else if !h.implicit {
+	isOther := func(g *group) bool { return g != t.all && g != t.ungrouped }
+	hasOther := slices.ContainsFunc(h.groups, isOther)
+	switch i := slices.Index(h.groups, t.ungrouped); {
+	case i >= 0:
+		if hasOther || slices.ContainsFunc(t.ungrouped.parents, isOther) {
+			h.groups = slices.Delete(h.groups, i, i+1)
+			h.leftUngrouped = true
+		}
+	case hasOther || h.implicit:
+	case t.groups[h.name] != nil:
+		_, _ = t.ungrouped.link(t.groups[h.name]) // Ansible takes the name for the group's. A cycle is left out.
+	default:
 		t.ungrouped.add(h)
+		h.leftUngrouped = false
 	}
 }
 
@@ -194,7 +207,12 @@ func (t *tree) groupsOf(h *host) []*group {
 	if h == nil {
 		return nil
 	}
-	return slices.DeleteFunc(reachable(h.groups, parentsOf), func(g *group) bool { return g == t.all })
+	own := h.groups
+	if h.leftUngrouped { // and, as in Ansible, the groups above it
+		left := reachable([]*group{t.ungrouped}, parentsOf)
+		own = slices.DeleteFunc(slices.Clone(own), func(g *group) bool { return slices.Contains(left, g) })
+	}
+	return slices.DeleteFunc(reachable(own, parentsOf), func(g *group) bool { return g == t.all || g == t.ungrouped && h.leftUngrouped })
 }
 
 // IsLoopback reports whether Ansible takes a name for the controller.
@@ -223,6 +241,17 @@ func (inv *Inventory) Has(host string) bool {
 	return inv.hosts[host] != nil
 }
 
+// Hosts returns the declared hosts, in the order in which they were first named.
+func (inv *Inventory) Hosts() []string {
+	inv.mu.RLock()
+	defer inv.mu.RUnlock()
+	names := make([]string, len(inv.hostOrder))
+	for i, h := range inv.hostOrder {
+		names[i] = h.name
+	}
+	return names
+}
+
 // Localhost returns the host that localhost, 127.0.0.1 and ::1 stand for.
 func (inv *Inventory) Localhost() string {
 	inv.mu.Lock()
@@ -235,7 +264,7 @@ func (inv *Inventory) Localhost() string {
 func (inv *Inventory) Location(host string) (file, dir any, ok bool) {
 	inv.mu.RLock()
 	defer inv.mu.RUnlock()
-	switch h := inv.hosts[host]; {
+	switch h := inv.locationOf(inv.hosts[host]); {
 	case h == nil:
 		return nil, nil, false
 	case h.source != "":
@@ -244,6 +273,20 @@ func (inv *Inventory) Location(host string) (file, dir any, ok bool) {
 		return h.list, "None", true
 	}
 	return nil, nil, true
+}
+
+// locationOf gives the host whose source counts as this one's, or nil. Ansible gives a host's source to the group of
+// the same name, so that host has only what it gets from its groups.
+func (t *tree) locationOf(h *host) *host {
+	if h == nil || !h.namesGroup {
+		return h
+	}
+	for _, g := range slices.Backward(t.rankedGroupsOf(h)) {
+		if namesake := t.hosts[g.name]; namesake != nil && namesake.namesGroup {
+			return namesake
+		}
+	}
+	return nil
 }
 
 // Source returns the absolute path of the file that first named a host, or "" if no file did.

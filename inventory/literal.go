@@ -2,8 +2,10 @@ package inventory
 
 import (
 	"math/big"
+	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"playhead/templating"
 )
@@ -84,22 +86,20 @@ func (l *literal) value(depth int) any {
 		return items
 	case l.take("{"):
 		return l.dictOrSet(depth + 1)
-	case l.sees(`"`) || l.sees("'"):
-		var text string
-		for l.sees(`"`) || l.sees("'") {
-			text += l.quoted()
-		}
-		return templating.Trust(text, l.at)
-	}
-	end := strings.IndexAny(l.rest+" ", " \t,:)]}#")
-	word := l.rest[:end]
-	switch l.rest = l.rest[end:]; word {
-	case "True", "False":
-		return word == "True"
-	case "None":
+	case l.take("set()"):
+		return []any{}
+	case l.take("True"):
+		return true
+	case l.take("False"):
+		return false
+	case l.take("None"):
 		return nil
+	case l.take("..."):
+		return templating.Trust("...", l.at)
+	case stringStart.MatchString(l.rest):
+		return l.text()
 	}
-	return l.number(word)
+	return l.signedNumber()
 }
 
 func (l *literal) dictOrSet(depth int) any {
@@ -121,50 +121,123 @@ func (l *literal) dictOrSet(depth int) any {
 	case len(singles) == 0:
 		return dict
 	case pairs == 0:
-		return singles
+		return templating.SetItems(singles)
 	}
 	return l.fail()
 }
 
-func (l *literal) quoted() string {
-	quote, rest := l.rest[0], l.rest[1:]
-	var text []rune
-	for rest != "" && rest[0] != quote {
-		r, _, after, err := strconv.UnquoteChar(rest, quote)
-		switch {
-		case err == nil:
-		case strings.HasPrefix(rest, `\'`) || strings.HasPrefix(rest, `\"`):
-			r, after = rune(rest[1]), rest[2:]
-		default: // Python keeps an escape that it does not know
-			r, after = '\\', rest[1:]
+var stringStart = regexp.MustCompile(`^[ \t]*((?i:[ubr]|br|rb)?)("""|'{3}|"|')`)
+
+// text reads strings that stand side by side. Bytes become text that is no template, and must be ASCII.
+func (l *literal) text() any {
+	var text strings.Builder
+	var hasBytes, hasText bool
+	for start := stringStart.FindStringSubmatch(l.rest); start != nil; start = stringStart.FindStringSubmatch(l.rest) {
+		prefix := strings.ToLower(start[1])
+		l.rest = l.rest[len(start[0]):]
+		part := l.quoted(start[2])
+		isBytes := strings.Contains(prefix, "b")
+		hasBytes = hasBytes || isBytes
+		hasText = hasText || !isBytes
+		if hasBytes && (hasText || strings.ContainsFunc(part, func(r rune) bool { return r > unicode.MaxASCII })) {
+			return l.fail()
 		}
-		text, rest = append(text, r), after
+		if !strings.Contains(prefix, "r") {
+			var err error
+			if part, err = templating.Unescape(part); err != nil {
+				return l.fail()
+			}
+		}
+		text.WriteString(part)
 	}
-	if rest == "" {
-		l.fail()
-		return ""
+	if hasBytes {
+		return text.String()
 	}
-	l.rest = rest[1:]
-	return string(text)
+	return templating.Trust(text.String(), l.at)
 }
 
-func (l *literal) number(word string) any {
-	digits := strings.TrimLeft(word, "+-")
-	if digits == "" || len(digits) > 4300 || strings.IndexByte("0123456789.", digits[0]) < 0 {
+// quoted reads up to a closing quote, and leaves the escapes as they are.
+func (l *literal) quoted(quote string) string {
+	rest := l.rest
+	for i := 0; i < len(rest); i++ {
+		if rest[i] == '\\' {
+			i++
+		} else if strings.HasPrefix(rest[i:], quote) {
+			l.rest = rest[i+len(quote):]
+			return rest[:i]
+		}
+	}
+	l.fail()
+	return ""
+}
+
+const (
+	digitsForm  = `\d(_?\d)*`
+	decimalForm = `(` + digitsForm + `(\.(` + digitsForm + `)?)?|\.` + digitsForm + `)(e[-+]?` + digitsForm + `)?`
+)
+
+var numberStart = regexp.MustCompile(`^(?i:0x(_?[\da-f])+|0o(_?[0-7])+|0b(_?[01])+|` + decimalForm + `j?)`)
+
+// signedNumber gives a complex number as text, since no variable can hold one.
+func (l *literal) signedNumber() any {
+	n := l.number(l.sign())
+	imaginary, isImaginary := n.(complex128)
+	if isImaginary {
+		if imag(imaginary) < 0 {
+			return "(-0" + floatText(imag(imaginary)) + "j)"
+		}
+		return floatText(imag(imaginary)) + "j"
+	}
+	sign := l.sign()
+	if sign == "" {
+		return n
+	}
+	imaginary, isImaginary = l.number("").(complex128)
+	if !isImaginary {
 		return l.fail()
 	}
-	if n, ok := new(big.Int).SetString(word, 0); ok {
-		switch leadingZero := len(digits) > 1 && digits[0] == '0' && strings.IndexByte("xXoObB", digits[1]) < 0; {
-		case leadingZero && n.Sign() != 0:
-			return l.fail()
-		case n.IsInt64():
+	return "(" + floatText(n) + sign + floatText(imag(imaginary)) + "j)"
+}
+
+func floatText(n any) string { return strings.TrimSuffix(templating.Str(n), ".0") }
+
+func (l *literal) sign() string {
+	for _, sign := range []string{"-", "+"} {
+		if l.take(sign) {
+			return sign
+		}
+	}
+	return ""
+}
+
+// number reads what follows a sign, which may be in parentheses.
+func (l *literal) number(sign string) any {
+	open := 0
+	for l.take("(") {
+		open++
+	}
+	word := numberStart.FindString(l.rest)
+	l.rest = l.rest[len(word):]
+	for open > 0 && l.take(")") {
+		open--
+	}
+	if open > 0 || word == "" || len(word) > 4300 {
+		return l.fail()
+	}
+	digits := strings.ToLower(strings.ReplaceAll(word, "_", ""))
+	if n, ok := new(big.Int).SetString(sign+digits, 0); ok && (digits[0] != '0' || n.Sign() == 0 || digits[1] > '9') {
+		if n.IsInt64() {
 			return int(n.Int64())
 		}
 		return n
 	}
-	f, err := strconv.ParseFloat(strings.ReplaceAll(word, "_", ""), 64)
-	if err != nil || !strings.ContainsAny(word, ".eE") || strings.ContainsAny(word, "xX") {
+	if !strings.ContainsAny(digits, ".ej") { // an integer cannot start with 0
 		return l.fail()
+	}
+	digits, isImaginary := strings.CutSuffix(digits, "j")
+	f, _ := strconv.ParseFloat(sign+digits, 64) // one that is too large is infinite
+	if isImaginary {
+		return complex(0, f)
 	}
 	return f
 }

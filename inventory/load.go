@@ -84,7 +84,10 @@ func Load(sources []string, o Options) (*Inventory, error) {
 		if err != nil {
 			return nil, err
 		}
-		l.sourceDirs = append(slices.DeleteFunc(l.sourceDirs, func(d *varsDir) bool { return d == dir }), dir)
+		if !o.Merge { // only then does its last place alone count
+			l.sourceDirs = slices.DeleteFunc(l.sourceDirs, func(d *varsDir) bool { return d == dir })
+		}
+		l.sourceDirs = append(l.sourceDirs, dir)
 	}
 	return l.Inventory, nil
 }
@@ -93,7 +96,7 @@ func (l *loader) addImplicitGroups() {
 	for _, g := range l.groupOrder {
 		l.attachToAll(g)
 		if l.hosts[g.name] != nil {
-			l.warn(fmt.Sprintf("'%s' names both a host and a group", g.name))
+			l.warn(fmt.Sprintf("'%s' names both a host and a group; what a source gives the host once the group exists goes to the whole group, so rename one", g.name))
 		}
 	}
 	for _, h := range l.hostOrder {
@@ -289,6 +292,9 @@ func (r *reader) readList(list string) error {
 			continue
 		}
 		name, port := splitPort(item)
+		if strings.Contains(name, "[") { // a list has no ranges
+			name, port = item, 0
+		}
 		if r.hosts[name] == nil {
 			h := r.addHost(name, port, r.ungrouped, templating.Pos{})
 			h.list = list
@@ -323,20 +329,43 @@ func (r *reader) addHosts(pattern string, g *group, vars *templating.Dict, at te
 		return &templating.Error{Pos: at, Msg: err.Error()}
 	}
 	for _, name := range names {
-		r.setAll(r.addHost(name, port, g, at).vars, vars)
+		if err := r.setHostVars(r.addHost(name, port, g, at), vars); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+// setHostVars gives the variables to the group of the host's name if there is one, as Ansible does.
+func (t *tree) setHostVars(h *host, vars *templating.Dict) error {
+	if g := t.groups[h.name]; g != nil {
+		return t.setGroupVars(g, vars)
+	}
+	t.setAll(h.vars, vars)
 	return nil
 }
 
 func (t *tree) setAll(vars, from *templating.Dict) {
 	for name, v := range from.All() {
-		if dict, ok := v.(*templating.Dict); ok && t.merge {
-			if old, ok := vars.Value(name).(*templating.Dict); ok {
-				v = templating.Merge(old, dict)
-			}
+		if t.merge {
+			v = mergeTwo(vars.Value(name), v)
 		}
 		vars.SetAt(name, v, from.KeyPos(name))
 	}
+}
+
+// priorityOf converts as Python's int does.
+func priorityOf(v any) (int, error) {
+	switch v := v.(type) {
+	case float64:
+		return int(v), nil
+	case bool:
+		if v {
+			return 1, nil
+		}
+		return 0, nil
+	}
+	return strconv.Atoi(strings.TrimSpace(templating.Str(v)))
 }
 
 func (t *tree) setGroupVars(g *group, from *templating.Dict) error {
@@ -347,7 +376,7 @@ func (t *tree) setGroupVars(g *group, from *templating.Dict) error {
 	const priority = "ansible_group_priority"
 	if v, ok := from.Get(priority); ok {
 		var err error
-		if g.priority, err = strconv.Atoi(templating.Str(v)); err != nil {
+		if g.priority, err = priorityOf(v); err != nil {
 			return &templating.Error{Pos: from.KeyPos(priority), Msg: priority + " must be an integer"}
 		}
 		g.vars.Delete(priority)

@@ -22,6 +22,37 @@ func (inv *Inventory) Find(pattern string) ([]string, error) {
 	return inv.match(pattern, func(string) error { return nil })
 }
 
+// Hostnames answers the inventory_hostnames lookup. As in Ansible, it knows only what the variable groups says, which
+// decides the order of its hosts, and a bad pattern matches nothing.
+func (inv *Inventory) Hostnames(patterns []string) []string {
+	groups := inv.Groups()
+	flat := inv.flat.Load()
+	if flat == nil || flat.listing != groups {
+		flat = &Inventory{tree: newTree(false, false), listing: groups}
+		for name, members := range groups.All() {
+			g := flat.group(templating.Str(name))
+			for _, member := range members.([]any) {
+				h, _ := flat.host(templating.Str(member), "")
+				g.add(h)
+			}
+		}
+		inv.flat.Store(flat)
+	}
+	hosts, _ := flat.Find(JoinPatterns(patterns))
+	return hosts
+}
+
+// JoinPatterns makes one pattern of a list, in which each may have its own separator.
+func JoinPatterns(patterns []string) string {
+	var joined strings.Builder
+	for _, pattern := range patterns {
+		for _, part := range splitPattern(pattern) {
+			joined.WriteString(part + ",")
+		}
+	}
+	return joined.String()
+}
+
 func (inv *Inventory) mismatch(name string) error {
 	message := "the pattern '" + name + "' matches no host or group" + inv.nearest(name)
 	if inv.options.Mismatch != nil {
@@ -79,10 +110,10 @@ func (inv *Inventory) match(pattern string, mismatch func(name string) error) ([
 // splitPattern splits at commas or, only if there are none, at colons.
 func splitPattern(pattern string) (parts []string) {
 	pattern = strings.TrimSpace(pattern)
-	switch _, port := splitPort(pattern); {
+	switch name, _ := splitPort(pattern); {
 	case strings.Contains(pattern, ","):
 		parts = strings.Split(pattern, ",")
-	case port != 0 || isIPv6(pattern):
+	case name != pattern || isIPv6(pattern):
 		parts = []string{pattern}
 	default:
 		parts = splitOutsideBrackets(pattern)

@@ -139,7 +139,9 @@ func (r *reader) readListing(listing *templating.Dict, ask func(host string) (*t
 			if err != nil {
 				return err
 			}
-			r.setAll(h.vars, vars)
+			if err := r.setHostVars(h, vars); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

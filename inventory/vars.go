@@ -58,6 +58,8 @@ func (inv *Inventory) recheck() {
 // stack is a host's layers, as they are gathered and then kept.
 type stack struct {
 	layers  []Layer
+	steps   []mergeStep // kept only if dictionaries are merged
+	merge   bool
 	err     error
 	plugins []VarsPlugin
 	sources []*varsDir
@@ -68,11 +70,16 @@ type stack struct {
 // Layers returns a host's variables, lowest precedence first. Do not change the list. A host that the inventory does
 // not know gets those of all, and its host_vars. A file that cannot be read is left out, and gives the error.
 func (inv *Inventory) Layers(name string) ([]Layer, error) {
+	s := inv.stackOf(name)
+	return s.layers, s.err
+}
+
+func (inv *Inventory) stackOf(name string) *stack {
 	plugins := []VarsPlugin{{}}
 	if inv.options.VarsPlugins != nil {
 		var err error
 		if plugins, err = inv.options.VarsPlugins(); err != nil {
-			return nil, err
+			return &stack{err: err}
 		}
 	}
 	inv.mu.RLock()
@@ -80,22 +87,28 @@ func (inv *Inventory) Layers(name string) ([]Layer, error) {
 	if kept, ok := inv.layers.Load(name); ok {
 		// Plugins are only ever added.
 		if s := kept.(*stack); (s.frozen || s.epoch == inv.epoch) && len(s.plugins) == len(plugins) {
-			return s.layers, s.err
+			return s
 		}
 	}
-	s := &stack{plugins: plugins, sources: inv.sourceDirs, epoch: inv.epoch, frozen: true}
+	s := &stack{merge: inv.merge, plugins: plugins, sources: inv.sourceDirs, epoch: inv.epoch, frozen: true}
 	inv.gather(s, name)
 	s.layers = slices.Clip(s.layers)
 	inv.layers.Store(name, s)
-	return s.layers, s.err
+	return s
+}
+
+// rankedGroupsOf returns a host's groups, without all, in the order in which their variables apply.
+func (t *tree) rankedGroupsOf(h *host) []*group {
+	groups := t.groupsOf(h)
+	slices.SortFunc(groups, func(a, b *group) int {
+		return cmp.Or(cmp.Compare(a.depth, b.depth), cmp.Compare(a.priority, b.priority), cmp.Compare(a.name, b.name))
+	})
+	return groups
 }
 
 func (inv *Inventory) gather(s *stack, name string) {
 	h := inv.find(name)
-	groups := inv.groupsOf(h)
-	slices.SortFunc(groups, func(a, b *group) int {
-		return cmp.Or(cmp.Compare(a.depth, b.depth), cmp.Compare(a.priority, b.priority), cmp.Compare(a.name, b.name))
-	})
+	groups := inv.rankedGroupsOf(h)
 	all := []*group{inv.all}
 	for _, source := range inv.options.Precedence {
 		switch source {
@@ -116,6 +129,8 @@ func (inv *Inventory) gather(s *stack, name string) {
 	if h != nil {
 		name = h.name
 	}
+	s.startStep()
+	s.startPart()
 	if h != nil && h.vars.Len() > 0 {
 		s.add(Layer{Origin: "host " + name, Vars: h.vars})
 	} else if IsLoopback(name) && (h == nil || h.implicit) {
@@ -128,15 +143,19 @@ func (inv *Inventory) gather(s *stack, name string) {
 	for _, g := range groups {
 		entity.Groups = append(entity.Groups, g.name)
 	}
-	s.addDirectories(slices.Concat(inv.sourceDirs, inv.playbookDirs), entity)
+	s.addDirectories(inv.sourceDirs, entity)
+	s.addDirectories(inv.playbookDirs, entity)
 }
 
 // add counts a file that is beside both the inventory and the playbook once, in its higher place.
 func (s *stack) add(layer Layer) {
+	s.addToPart(layer.Vars)
 	s.layers = append(slices.DeleteFunc(s.layers, func(l Layer) bool { return l.Vars == layer.Vars }), layer)
 }
 
 func (s *stack) addInline(groups []*group) {
+	s.startStep()
+	s.startPart()
 	for _, g := range groups {
 		if g.vars.Len() > 0 {
 			s.add(Layer{Origin: "group " + g.name, Vars: g.vars, OfGroup: true})
@@ -153,7 +172,9 @@ func (s *stack) addGroups(dirs []*varsDir, groups []*group) {
 }
 
 func (s *stack) addDirectories(dirs []*varsDir, entities ...Entity) {
+	s.startStep()
 	for _, dir := range dirs {
+		s.startPart()
 		for _, plugin := range s.plugins {
 			if plugin.SourcesOnly && !slices.Contains(s.sources, dir) {
 				continue

@@ -20,7 +20,7 @@ func (r *Run) findModules() {
 	})
 	r.router.Plugins = r.foreign
 	r.env.Duplicate = r.duplicateKey
-	r.env.MatchHosts = func(pattern string) ([]string, error) { return r.store.Inventory().Find(pattern) }
+	r.env.MatchHosts = func(patterns []string) []string { return r.store.Inventory().Hostnames(patterns) }
 	r.loader = &playbook.Loader{
 		MetaActions: schedule.MetaTraits(), Resolve: r.resolve, ModuleNames: moduleNames, Enter: r.foreign.AddDirectory,
 		PythonCollections: r.foreign.PythonCollections,

@@ -13,7 +13,7 @@ import (
 
 func TestAStopEndsALongTemplate(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
-	env := &templating.Env{Context: ctx, MatchHosts: func(string) ([]string, error) { stop(); return nil, nil }}
+	env := &templating.Env{Context: ctx, MatchHosts: func([]string) []string { stop(); return nil }}
 	_, err := env.Render(trusted("{{ q('inventory_hostnames', 'a') }}{% for i in range(99999) %}{% for j in range(99999) %}{% endfor %}{% endfor %}"), nil)
 	if !errors.Is(err, context.Canceled) {
 		t.Error(err)

@@ -9,6 +9,7 @@ package templating
 import (
 	"time"
 
+	"playhead/templating/internal/filter"
 	"playhead/templating/internal/value"
 )
 
@@ -54,6 +55,12 @@ func DictOf(pairs ...any) *Dict { return value.DictOf(pairs...) }
 
 // Merge returns a new dictionary: base with over laid on it, recursively.
 func Merge(base, over *Dict) *Dict { return value.Merge(base, over) }
+
+// Unescape undoes the backslash escapes of a Python string literal. Unknown ones stay as they are.
+func Unescape(s string) (string, error) { return value.Unescape(s) }
+
+// SetItems gives the items of Python's set of these, in its order where that is fixed.
+func SetItems(items []any) []any { return filter.SetItems(items) }
 
 // AsString returns the characters of a string or a *Text.
 func AsString(v any) (string, bool) { return value.AsString(v) }

@@ -57,8 +57,8 @@ func (p *Preflight) Check() error {
 func (p *Preflight) checkPlay(e outline.Entry) error {
 	// After add_host or an include, a pattern that matches nothing yet would get a false warning.
 	var matched []string
-	if pattern := e.WrittenPattern(); isLiteral(pattern) && p.writes.Inventory+p.writes.AnyName == "" {
-		matched, _ = p.Outline.Match(pattern) // the play itself reports a bad pattern
+	if isLiteral(e.WrittenPattern()) && p.writes.Inventory+p.writes.AnyName == "" {
+		matched, _ = p.Outline.Match(e.MatchablePattern()) // the play itself reports a bad pattern
 	}
 	if len(matched) == 0 {
 		for n := range playbook.Walk(e.Play.Nodes()) {

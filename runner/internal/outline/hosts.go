@@ -65,7 +65,7 @@ func (p *Play) match() ([]string, error) {
 }
 
 func (p *Play) matchPatterns() ([]string, error) {
-	return p.Outline.Match(p.widened(strings.Join(p.Patterns, ",")))
+	return p.Outline.Match(p.widened(inventory.JoinPatterns(p.Patterns)))
 }
 
 func (p *Play) order(names []string) error {
@@ -171,18 +171,23 @@ func (p *Play) widened(pattern string) string {
 }
 
 // WrittenPattern is a play's hosts as they are written, templates and all.
-func (e Entry) WrittenPattern() string {
+func (e Entry) WrittenPattern() string { return strings.Join(e.writtenPatterns(), ",") }
+
+// MatchablePattern is WrittenPattern in the form that Match takes.
+func (e Entry) MatchablePattern() string { return inventory.JoinPatterns(e.writtenPatterns()) }
+
+func (e Entry) writtenPatterns() []string {
 	written, _ := e.Play.Option("hosts")
 	var parts []string
 	for _, part := range playbook.List(written) {
 		parts = append(parts, templating.Str(part))
 	}
-	return strings.Join(parts, ",")
+	return parts
 }
 
 // KnownHosts gives a play's hosts if they can be known without running the plays before it, or else nil.
 func (e Entry) KnownHosts(inv *inventory.Inventory, limit string) []string {
-	pattern := e.WrittenPattern()
+	pattern := e.MatchablePattern()
 	for _, term := range Terms(pattern) {
 		name := strings.TrimLeft(term, "!&")
 		if inv.Groups().Value(name) == nil && !inv.Has(name) {

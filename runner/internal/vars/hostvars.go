@@ -29,15 +29,7 @@ func (s *Scope) Lacks(name string) string {
 	return "object of type 'HostVarsVars' has no attribute '" + name + "'"
 }
 
-func (h hostvars) Names() []string {
-	all, _ := h.from.store.Inventory().Groups().Get("all")
-	list, _ := all.([]any)
-	names := make([]string, len(list))
-	for i, name := range list {
-		names[i] = templating.Str(name)
-	}
-	return names
-}
+func (h hostvars) Names() []string { return h.from.store.Inventory().Hosts() }
 
 // unreadable stands for a host whose files cannot be read. Like a vault value with no password, it fails when used.
 type unreadable struct{ err error }

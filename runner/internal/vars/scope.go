@@ -128,6 +128,8 @@ type Definition struct {
 	name   string
 	vars   *templating.Dict
 	pos    templating.Pos
+
+	inInventory bool
 }
 
 // Level says what sort of place a definition comes from.
@@ -188,18 +190,12 @@ func (s *Scope) Outranking(name string) (above Definition, found bool) {
 // Winner gives the definition that counts.
 func (s *Scope) Winner(name string) (winner Definition, found bool) {
 	s.each(name, func(d Definition) bool {
-		over, isDict := winner.Value.(*templating.Dict)
-		if !found {
-			winner, found = d, true
-			_, isDict = d.Value.(*templating.Dict)
-			return isDict && s.store.Merge && d.Level != Local
-		}
-		base, merges := d.Value.(*templating.Dict)
-		if isDict && merges {
-			winner.Value, winner.isData = templating.Merge(base, over), winner.isData && d.isData
-		}
-		return merges
+		winner, found = d, true
+		return false
 	})
+	if _, isDict := winner.Value.(*templating.Dict); isDict && s.store.Merge && winner.Level != Local {
+		winner.Value, winner.isData = s.merged(name)
+	}
 	if s.trace != nil {
 		s.trace(s.host, name, found)
 	}
@@ -210,6 +206,30 @@ func (s *Scope) Winner(name string) (winner Definition, found bool) {
 		s.reads.add(Read{Host: s.host, Name: name, Definition: winner})
 	}
 	return winner, found
+}
+
+// merged gives a dictionary's value under hash_behaviour=merge.
+func (s *Scope) merged(name string) (merged any, isData bool) {
+	var values []any // lowest precedence first
+	hasInventory := false
+	isData = true
+	s.each(name, func(d Definition) bool {
+		if d.inInventory {
+			if !hasInventory {
+				values = append(s.store.Inventory().ValuesToMerge(s.host.Name, name), values...)
+			}
+			hasInventory = true
+			isData = false
+			return true
+		}
+		_, isDict := d.Value.(*templating.Dict)
+		if isDict {
+			values = slices.Insert(values, 0, d.Value)
+			isData = isData && d.isData
+		}
+		return isDict
+	})
+	return inventory.MergeValues(values), isData
 }
 
 // Definitions lists every definition of a variable, the winner first.
@@ -273,7 +293,7 @@ func (s *Scope) inventoryLayers() []inventory.Layer {
 func (s *Scope) fromInventory(name string, yield func(Definition) bool) bool {
 	for _, layer := range slices.Backward(s.inventoryLayers()) {
 		v, ok := layer.Vars.Get(name)
-		if ok && !yield(Definition{Value: v, Origin: layer.Origin, Owner: s.host.Name, OfGroup: layer.OfGroup, name: name, vars: layer.Vars}) {
+		if ok && !yield(Definition{Value: v, Origin: layer.Origin, Owner: s.host.Name, OfGroup: layer.OfGroup, inInventory: true, name: name, vars: layer.Vars}) {
 			return false
 		}
 	}

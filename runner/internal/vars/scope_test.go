@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"playhead/inventory"
 	"playhead/runner/internal/vars"
 	"playhead/runner/internal/vars/varstest"
 	"playhead/templating"
@@ -67,8 +68,7 @@ func TestDefinitionsComeInAnsiblesOrder(t *testing.T) {
 
 func TestDictionariesMergeOnlyWhenAsked(t *testing.T) {
 	for merge, want := range map[bool]string{false: "{'tls': True}", true: "{'port': 80, 'tls': True}"} {
-		p := varstest.Load(t, everyRung)
-		p.Store.Merge = merge
+		p := varstest.LoadWith(t, everyRung, inventory.Options{Merge: merge})
 		if got := p.Render("{{ settings }}", p.Scope("inside", "web1")); got != want {
 			t.Errorf("merge %v gives %s", merge, got)
 		}

@@ -41,7 +41,7 @@ type Env struct {
 	// Setting answers the config lookup. It may be nil.
 	Setting func(name string) (any, bool)
 	// MatchHosts answers the inventory_hostnames lookup. It may be nil.
-	MatchHosts func(pattern string) ([]string, error)
+	MatchHosts func(patterns []string) []string
 }
 
 func (e *Env) noteEffect() {

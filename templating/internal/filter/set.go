@@ -95,6 +95,15 @@ func setOperation(belongs func(inA, inB bool) bool, order func(a, b *numberSet) 
 	})
 }
 
+// SetItems gives the items of Python's set of these, in its order where that is fixed.
+func SetItems(items []any) []any {
+	if !slices.ContainsFunc(items, lacksFixedHash) {
+		return numberSetOf(items).items()
+	}
+	seen := setOf(nil)
+	return slices.DeleteFunc(slices.Clone(items), func(item any) bool { return !seen.add(item) })
+}
+
 func isUnhashable(item any) bool { return !value.Hashable(item) }
 
 // lacksFixedHash reports whether numberSet cannot tell where Python would put an item.

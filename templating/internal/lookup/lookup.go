@@ -31,7 +31,7 @@ type Context struct {
 	HadEffect  *bool // is set if the lookup reaches outside playhead
 	Vars       *value.Dict
 	Setting    func(name string) (any, bool)
-	MatchHosts func(pattern string) ([]string, error)
+	MatchHosts func(patterns []string) []string
 	OnEnv      func(name string) // may be nil
 	RenderFile func(path string, options syntax.Options, vars *value.Dict) any
 }

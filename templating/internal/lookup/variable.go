@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"playhead/runner/lib/pyregexp"
-	"playhead/templating/internal/python"
 	"playhead/templating/internal/value"
 )
 
@@ -75,9 +74,11 @@ func inventoryHostnames(r *request) []any {
 	if r.MatchHosts == nil {
 		r.fail("there is no inventory here")
 	}
-	hosts, err := r.MatchHosts(python.Join(value.Flatten(r.terms, value.AllLevels), ",", value.Str))
-	r.check(err)
-	return value.Strings(hosts)
+	var patterns []string
+	for _, term := range value.Flatten(r.terms, value.AllLevels) {
+		patterns = append(patterns, value.Str(term))
+	}
+	return value.Strings(r.MatchHosts(patterns))
 }
 
 func config(r *request) []any {

@@ -26,9 +26,15 @@ type Project struct {
 // Load reads a project from a txtar archive.
 func Load(t *testing.T, archive string) *Project {
 	t.Helper()
+	return LoadWith(t, archive, inventory.Options{})
+}
+
+// LoadWith is Load with settings.
+func LoadWith(t *testing.T, archive string, options inventory.Options) *Project {
+	t.Helper()
 	dir := t.TempDir()
 	check(t, txtar.Write(txtar.Parse([]byte(archive)), dir))
-	hosts, err := inventory.Load([]string{filepath.Join(dir, "hosts")}, inventory.Options{})
+	hosts, err := inventory.Load([]string{filepath.Join(dir, "hosts")}, options)
 	check(t, err)
 	loader := (&playbook.Loader{
 		Resolve:     func(name string, _ *playbook.Node) (playbook.Module, error) { return playbook.Module{Name: name}, nil },
@@ -39,7 +45,7 @@ func Load(t *testing.T, archive string) *Project {
 	book, err := loader.Load(filepath.Join(dir, "site.yml"))
 	check(t, err)
 
-	p := &Project{Store: &vars.Store{InjectFacts: true}, Env: &templating.Env{Context: t.Context()}, t: t, play: book.Plays[0]}
+	p := &Project{Store: &vars.Store{InjectFacts: true, Merge: options.Merge}, Env: &templating.Env{Context: t.Context()}, t: t, play: book.Plays[0]}
 	p.Store.SetInventory(hosts)
 	p.vars = p.Store.Play(p.play, loader, *p.Env, nil)
 	return p
