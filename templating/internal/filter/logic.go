@@ -19,7 +19,11 @@ func logicFilters() table {
 }
 
 func orDefault(c *call) any {
-	if value.IsUndefined(c.Self) || c.Bool("boolean", false) && !value.Truth(c.Self) {
+	ifFalse, ok := c.Or("boolean", false).(bool)
+	if !ok {
+		c.Fail("its second argument must be true or false")
+	}
+	if value.IsUndefined(c.Self) || ifFalse && !value.Truth(c.Self) {
 		return c.Or("default_value", "")
 	}
 	return c.Self

@@ -121,7 +121,9 @@ func Run(name string, args python.Args, c *Context) []any {
 		if r.name != "env" { // its default may be undef()
 			value.Defined(v)
 		}
-		r.options.Set(key, v)
+		if v != nil { // None asks for the option's default
+			r.options.Set(key, v)
+		}
 	}
 	return p.run(r)
 }
