@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"playhead/runner/event"
@@ -23,6 +24,8 @@ type client struct {
 	role  steer.Role
 	first bool // it started the run, so what the debugger tells it is part of the run's record
 	leave func()
+
+	breaks sync.Map // the numbers of the breakpoints that go with it
 }
 
 // Connect gives another client a handle.
@@ -41,6 +44,9 @@ func (c *client) Subscribe(ctx context.Context) <-chan event.Event {
 }
 
 func (c *client) Close() {
+	for number := range c.breaks.Range {
+		_, _ = c.Do(context.Background(), steer.Delete{Breakpoint: number.(int)}) // it may have been deleted already
+	}
 	c.leave()
 	c.run.attached.remove(c.run.stream, int(c.id))
 }
@@ -95,7 +101,11 @@ func (c *client) do(ctx context.Context, request steer.Request) (steer.Reply, er
 		tookPart := ledger.Only(run.ledger.Hosts(), func(h *ledger.Host) bool { return h.Row() != 0 })
 		request = steer.Run{Target: steer.Target{Hosts: ledger.Names(tookPart)}, Module: r.Module, Arguments: r.Arguments, OnHosts: true}
 	}
-	return session.Do(ctx, c.role, request)
+	reply, err := session.Do(ctx, c.role, request)
+	if r, isBreak := request.(steer.Break); isBreak && r.Own && err == nil {
+		c.breaks.Store(reply.Breaks[0].Number, true)
+	}
+	return reply, err
 }
 
 // leadsToStop reports whether, after a request, the run waits at a stop although the client that made it has vanished.

@@ -83,7 +83,9 @@ func Steer(live Live, out io.Writer) (Ending, error) {
 		m.ending.Exit = *m.run.Exit
 	}
 	for _, b := range m.run.Breaks {
-		m.ending.Breaks = append(m.ending.Breaks, b.Spec)
+		if !b.Own { // an editor's
+			m.ending.Breaks = append(m.ending.Breaks, b.Spec)
+		}
 	}
 	return m.ending, err
 }

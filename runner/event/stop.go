@@ -69,6 +69,8 @@ type Break struct {
 	Spec   string `json:"spec"`
 	Pos    Pos    `json:"pos,omitzero"`   // if the spec is FILE:LINE
 	Rows   []int  `json:"rows,omitempty"` // the rows of the current batch that its place or name matches
+
+	Own bool `json:"-"` // it goes with the client that set it
 }
 
 // Client is someone who is attached to a run.

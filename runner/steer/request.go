@@ -112,6 +112,8 @@ type (
 	Break struct {
 		WholeRun
 		Spec string
+		// Own makes it last only as long as the client, however that leaves.
+		Own bool
 	}
 	// Breaks lists the breakpoints: Breaks.
 	Breaks struct{ WholeRun }

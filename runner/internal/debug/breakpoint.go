@@ -8,12 +8,14 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/internal/emit"
 	"playhead/runner/internal/playbook"
 )
 
 // breakpoint is a parsed SPEC. With no place, name, state or variable it is a condition alone.
 type breakpoint struct {
-	number int // 0 for `until`
+	own    bool // as in steer.Break
+	number int  // 0 for `until`
 	spec   string
 
 	file      string
@@ -60,7 +62,7 @@ func (b *breakpoint) isOutcome() bool {
 }
 
 // hit gives the reason why the breakpoint stops a host at a point, or "".
-func (b *breakpoint) hit(p *Point) string {
+func (b *breakpoint) hit(p *Point, secrets *emit.Secrets) string {
 	if !b.applies(p) {
 		return ""
 	}
@@ -75,10 +77,11 @@ func (b *breakpoint) hit(p *Point) string {
 		return label
 	}
 	subject := p.Job.Subject()
-	b.condition.fill(subject, p.Job.View())
+	v, secrets := p.Job.View().Apart(secrets)
+	b.condition.fill(subject, v)
 	holds, err := b.condition.Holds(subject)
 	if err != nil {
-		return label + ", whose condition failed: " + err.Error()
+		return label + ", whose condition failed: " + secrets.Hide(err.Error())
 	}
 	if !holds {
 		return ""

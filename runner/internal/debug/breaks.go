@@ -31,6 +31,7 @@ func (s *Session) addBreak(_ context.Context, r steer.Break) (steer.Reply, error
 	if err != nil {
 		return steer.Reply{}, err
 	}
+	b.own = r.Own
 	s.add(b)
 	reply := steer.Reply{Breaks: []event.Break{s.describe(b)}}
 	if warning != nil {
@@ -50,7 +51,7 @@ func (s *Session) add(b *breakpoint) {
 }
 
 func (s *Session) describe(b *breakpoint) event.Break {
-	described := event.Break{Number: b.number, Spec: b.spec, Pos: s.run.Stream.Place(templating.Pos{File: b.file, Line: b.line})}
+	described := event.Break{Number: b.number, Spec: b.spec, Own: b.own, Pos: s.run.Stream.Place(templating.Pos{File: b.file, Line: b.line})}
 	if batch := s.run.Outline.Current(); batch != nil && b.hasPlace() {
 		for _, step := range batch.Steps() {
 			if b.at(step.Node()) {

@@ -91,7 +91,7 @@ func (s *Session) cause(p *Point) (event.Cause, string) {
 		return event.Waiting, ""
 	}
 	for _, b := range breaks {
-		if reason := b.hit(p); reason != "" {
+		if reason := b.hit(p, &s.run.Stream.Secrets); reason != "" {
 			p.hit = b.number
 			return event.Breakpoint, reason
 		}

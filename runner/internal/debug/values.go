@@ -15,8 +15,18 @@ import (
 
 // This file shows a host's variables, and what expressions make of them.
 
+// lookAt is viewOf for a request that only shows values. They must be masked by the Secrets that it gives.
+func (s *Session) lookAt(ctx context.Context, r steer.Target) (view.View, *emit.Secrets, error) {
+	v, err := s.viewOf(ctx, r)
+	if err != nil {
+		return v, nil, err
+	}
+	v, secrets := v.Apart(&s.run.Stream.Secrets)
+	return v, secrets, nil
+}
+
 func (s *Session) print(ctx context.Context, r steer.Print) (steer.Reply, error) {
-	v, err := s.viewOf(ctx, r.Target)
+	v, _, err := s.lookAt(ctx, r.Target)
 	if err != nil {
 		return steer.Reply{}, err
 	}
@@ -49,35 +59,35 @@ func ansibleNames(v view.View, p *Point) *templating.Dict {
 }
 
 func (s *Session) evaluate(ctx context.Context, r steer.Evaluate) (steer.Reply, error) {
-	v, err := s.viewOf(ctx, r.Target)
+	v, secrets, err := s.lookAt(ctx, r.Target)
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	value, err := s.follow(v, r.Expression, r.Path)
+	value, err := follow(secrets, v, r.Expression, r.Path)
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	return steer.Reply{Variables: append([]event.Variable{s.variable(r.Expression, value)}, s.entries(value)...)}, nil
+	return steer.Reply{Variables: append([]event.Variable{variable(secrets, r.Expression, value)}, entries(secrets, value)...)}, nil
 }
 
 // variables lists one level of a host's variables: all their names for an empty path, or else the entries of the value
 // that the path leads to.
 func (s *Session) variables(ctx context.Context, r steer.Variables) (steer.Reply, error) {
-	v, err := s.viewOf(ctx, r.Target)
+	v, secrets, err := s.lookAt(ctx, r.Target)
 	if err != nil {
 		return steer.Reply{}, err
 	}
 	if len(r.Path) > 0 {
-		value, err := s.follow(v, r.Path[0], r.Path[1:])
-		return steer.Reply{Variables: s.entries(value)}, err
+		value, err := follow(secrets, v, r.Path[0], r.Path[1:])
+		return steer.Reply{Variables: entries(secrets, value)}, err
 	}
 	stream := s.run.Stream
 	var listed []event.Variable
 	for _, name := range slices.Sorted(slices.Values(v.Scope.Names())) {
 		value, err := v.Guarded(name)
-		one := s.variable(name, value)
+		one := variable(secrets, name, value)
 		if err != nil {
-			one.Value = stream.Hide("(" + stream.Problem(err, nil, "").Message + ")")
+			one.Value = secrets.Hide("(" + stream.Problem(err, nil, "").Message + ")")
 		}
 		winner, _ := v.Scope.Winner(name)
 		one.Origin, one.Pos = winner.Origin, stream.Place(winner.Pos())
@@ -87,13 +97,13 @@ func (s *Session) variables(ctx context.Context, r steer.Variables) (steer.Reply
 }
 
 // follow evaluates an expression for display, and goes down into its value by the names of entries.
-func (s *Session) follow(v view.View, expression string, path []string) (any, error) {
+func follow(secrets *emit.Secrets, v view.View, expression string, path []string) (any, error) {
 	value, err := v.Guarded(expression)
 	if err != nil {
 		return nil, err
 	}
 	for _, step := range path {
-		names, values := view.Entries(&s.run.Stream.Secrets, value)
+		names, values := view.Entries(secrets, value)
 		i := slices.Index(names, step)
 		if i < 0 {
 			return nil, errors.New("there is no '" + step + "' any more")
@@ -103,19 +113,19 @@ func (s *Session) follow(v view.View, expression string, path []string) (any, er
 	return value, nil
 }
 
-func (s *Session) entries(value any) []event.Variable {
+func entries(secrets *emit.Secrets, value any) []event.Variable {
 	var listed []event.Variable
-	names, values := view.Entries(&s.run.Stream.Secrets, value)
+	names, values := view.Entries(secrets, value)
 	for i, name := range names {
-		listed = append(listed, s.variable(name, values[i]))
+		listed = append(listed, variable(secrets, name, values[i]))
 	}
 	return listed
 }
 
-func (s *Session) variable(name string, value any) event.Variable {
-	return event.Variable{Name: name, Value: s.brief(value), Children: view.Size(value)}
+func variable(secrets *emit.Secrets, name string, value any) event.Variable {
+	return event.Variable{Name: name, Value: brief(secrets, value), Children: view.Size(value)}
 }
 
-func (s *Session) brief(value any) string {
-	return view.Brief(&s.run.Stream.Secrets, value, view.OneLine)
+func brief(secrets *emit.Secrets, value any) string {
+	return view.Brief(secrets, value, view.OneLine)
 }

@@ -19,11 +19,12 @@ const mostOrigins = 40
 // explainer follows one value back to where it is written.
 type explainer struct {
 	session *Session
+	secrets *emit.Secrets
 	seen    map[string]bool
 }
 
 func (s *Session) why(ctx context.Context, r steer.Why) (steer.Reply, error) {
-	v, err := s.viewOf(ctx, r.Target)
+	v, secrets, err := s.lookAt(ctx, r.Target)
 	if err != nil {
 		return steer.Reply{}, err
 	}
@@ -32,7 +33,7 @@ func (s *Session) why(ctx context.Context, r steer.Why) (steer.Reply, error) {
 		return steer.Reply{}, err
 	}
 	host := v.Scope.Host().Name
-	origin := (&explainer{session: s, seen: map[string]bool{}}).explain(v, steps)
+	origin := (&explainer{session: s, secrets: secrets, seen: map[string]bool{}}).explain(v, steps)
 	if origin.Definitions == nil {
 		origin.Definitions = s.implied(r.Target, v, steps[0])
 	}
@@ -46,12 +47,12 @@ func (x *explainer) explain(v view.View, steps path) steer.Origin {
 	origin := steer.Origin{Name: steps.String()}
 	x.seen[origin.Name] = true
 	if value, err := v.Guarded(origin.Name); err == nil {
-		origin.Value = x.session.brief(value)
+		origin.Value = brief(x.secrets, value)
 	}
 	v, steps = x.owner(v, steps)
 	for i, d := range v.Scope.Definitions(steps[0]) {
 		written, rest, pos := descend(d.Value, steps[1:], d.Pos())
-		shown := event.Variable{Name: origin.Name, Origin: d.Origin, Pos: x.session.run.Stream.Place(pos), Value: x.session.brief(written)}
+		shown := event.Variable{Name: origin.Name, Origin: d.Origin, Pos: x.session.run.Stream.Place(pos), Value: brief(x.secrets, written)}
 		secret := v.Hides(steps[0], d, written) || slices.ContainsFunc(steps, vars.IsPassword)
 		switch {
 		case secret:
@@ -99,7 +100,7 @@ func (x *explainer) references(v view.View, written any, rest path) []path {
 	var found []path
 	text, isText := written.(*templating.Text)
 	if !isText {
-		_, values := view.Entries(&x.session.run.Stream.Secrets, written)
+		_, values := view.Entries(x.secrets, written)
 		for _, value := range values {
 			found = append(found, x.references(v, value, nil)...)
 		}
@@ -144,7 +145,7 @@ func (s *Session) implied(r steer.Target, v view.View, name string) []event.Vari
 	if !ok {
 		return nil
 	}
-	implied := event.Variable{Name: name, Origin: "implied by the route", Value: s.brief(value)}
+	implied := event.Variable{Name: name, Origin: "implied by the route", Value: brief(&s.run.Stream.Secrets, value)}
 	reply, err := s.route(context.Background(), steer.Route{Target: r, MostItems: 1})
 	if err != nil {
 		return []event.Variable{implied}

@@ -30,6 +30,14 @@ type Secrets struct {
 // NewSecrets is for a list of secrets other than the stream's own.
 func NewSecrets(vault *templating.Vault) *Secrets { return &Secrets{vault: vault} }
 
+// With gives the same secrets, with a Scratch of their vault in its place. Do not add to them.
+func (s *Secrets) With(scratch *templating.Vault) *Secrets {
+	with := NewSecrets(scratch)
+	with.passwords.list.Store(s.passwords.list.Load())
+	with.arguments.list.Store(s.arguments.list.Load())
+	return with
+}
+
 // texts is a set that is read far more often than it grows.
 type texts struct {
 	adding sync.Mutex

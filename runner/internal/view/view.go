@@ -30,6 +30,15 @@ func Quiet(env *templating.Env) *templating.Env {
 	return &quiet
 }
 
+// Apart gives a View whose evaluations add nothing to the run's secrets, and the Secrets that must mask their values.
+// No such value may reach a task.
+func (v View) Apart(run *emit.Secrets) (View, *emit.Secrets) {
+	env := *v.Env
+	env.Vault = env.Vault.Scratch()
+	v.Env = &env
+	return v, run.With(env.Vault)
+}
+
 // Evaluate gives the value of an expression or a template that the operator typed. It runs lookups.
 func (v View) Evaluate(source string) (any, error) {
 	return v.evaluate(templating.Trust(source, templating.Pos{}))

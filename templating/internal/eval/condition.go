@@ -165,7 +165,7 @@ func (r *run) resolveBare(t *value.Text, s value.Scope) (expression *value.Text,
 
 func (r *run) evalBare(expr any, s value.Scope) any {
 	if encrypted, ok := expr.(value.Sealed); ok {
-		expr = value.Must(encrypted.Unseal())
+		expr = value.Must(r.Unseal(encrypted))
 	}
 	switch t := expr.(type) {
 	case string:

@@ -37,6 +37,9 @@ func (r *run) trackSecrets(result, input any, args python.Args) any {
 	return result
 }
 
+// Unseal implements value.Expander.
+func (r *run) Unseal(v value.Sealed) (*value.Text, error) { return vault.Unseal(r.env.Vault, v) }
+
 // reference is a template that only names another variable.
 var reference = regexp.MustCompile(`^\{\{\s*[\w.]+\s*\}\}$`)
 

@@ -8,6 +8,7 @@ import (
 // Expander renders one template for a lazy container. What is undefined comes back as *Undefined.
 type Expander interface {
 	Expand(t *Text, s Scope) any
+	Unseal(v Sealed) (*Text, error)
 }
 
 // Binding says how the members of a stored value are rendered. With no Scope they are data.
@@ -41,13 +42,20 @@ func (b Binding) Bind(stored any) any {
 	case Scope:
 		return ViewScope(v, b.Expander)
 	case Sealed:
-		text, err := v.Unseal()
+		text, err := b.unseal(v)
 		if err != nil {
 			return &Undefined{Err: err, Sealed: v}
 		}
 		return b.Bind(text)
 	}
 	return stored
+}
+
+func (b Binding) unseal(v Sealed) (*Text, error) {
+	if b.Expander == nil {
+		return v.Unseal()
+	}
+	return b.Expander.Unseal(v)
 }
 
 // isPlainScalar reports whether Bind would return stored itself.

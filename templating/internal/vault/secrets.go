@@ -24,7 +24,16 @@ type secrets struct {
 	whole map[string]bool
 	words map[string]bool  // of secrets; masked only where one is a whole text
 	sizes map[string][]int // the lengths of the secrets with each prefix
+	base  *secrets         // of the Vault that this one is a Scratch of
 }
+
+func (s *secrets) has(text string) bool { return s != nil && (s.whole[text] || s.base.has(text)) }
+
+func (s *secrets) hasWord(text string) bool {
+	return s != nil && (s.words[text] || s.base.hasWord(text))
+}
+
+func (s *secrets) hasAny() bool { return s != nil && (s.any.Load() || s.base.hasAny()) }
 
 func (s *secrets) add(text string) {
 	if text == "" || s.whole[text] {
@@ -65,6 +74,9 @@ func (s *secrets) addBase64(text string) {
 // longestAt returns the length of the longest secret that text starts with.
 func (s *secrets) longestAt(text string) int {
 	longest := 0
+	if s.base != nil {
+		longest = s.base.longestAt(text)
+	}
 	for _, size := range s.sizes[text[:prefixSize]] {
 		if size > longest && size <= len(text) && s.whole[text[:size]] {
 			longest = size
@@ -80,7 +92,7 @@ func Remember(v *Vault, text string) {
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.secrets.whole[text] {
+	if v.secrets.has(text) {
 		return
 	}
 	v.secrets.add(text)
@@ -180,11 +192,11 @@ func (v *Vault) IsSecret(text string) bool {
 	}
 	v.mu.RLock()
 	defer v.mu.RUnlock()
-	return v.secrets.whole[text]
+	return v.secrets.has(text)
 }
 
 // HasSecrets reports whether anything has been decrypted.
-func (v *Vault) HasSecrets() bool { return v != nil && v.secrets.any.Load() }
+func (v *Vault) HasSecrets() bool { return v != nil && v.secrets.hasAny() }
 
 // SecretsIn returns the secrets that Mask would hide in text.
 func SecretsIn(v *Vault, text string) (found []string) {
@@ -193,7 +205,7 @@ func SecretsIn(v *Vault, text string) (found []string) {
 	}
 	v.mu.RLock()
 	defer v.mu.RUnlock()
-	if v.secrets.whole[text] || v.secrets.words[text] {
+	if v.secrets.has(text) || v.secrets.hasWord(text) {
 		return []string{text}
 	}
 	for i := 0; i+prefixSize <= len(text); i++ {
@@ -211,7 +223,7 @@ func (v *Vault) Mask(text string) string {
 	}
 	v.mu.RLock()
 	defer v.mu.RUnlock()
-	if v.secrets.words[text] {
+	if v.secrets.hasWord(text) {
 		return mask
 	}
 	return v.encoded.mask(v.secrets.mask(text))
@@ -225,7 +237,7 @@ func MaskVerbatim(v *Vault, text string) string {
 }
 
 func (s *secrets) mask(text string) string {
-	if s.whole[text] {
+	if s.has(text) {
 		return mask
 	}
 	var out []byte

@@ -3,6 +3,7 @@ package vault
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/aes"
 	"crypto/cipher"
@@ -35,7 +36,7 @@ type Vault struct {
 	MatchIDs  bool
 	DefaultID string
 
-	mu        sync.RWMutex
+	mu        *sync.RWMutex // shared with every Scratch
 	passwords []password
 	opened    map[string][]byte // by ciphertext: deriving a key takes milliseconds
 	used      []string          // the passwords that have opened something
@@ -43,12 +44,24 @@ type Vault struct {
 	encoded   secrets // the same in base64
 	private   *Vault
 	stopped   func() error
+	base      *Vault // has the passwords, if this is a Scratch
 }
 
 type password struct{ id, text string }
 
 // New returns a Vault without passwords.
-func New() *Vault { return &Vault{private: &Vault{}} }
+func New() *Vault { return &Vault{mu: &sync.RWMutex{}, private: &Vault{mu: &sync.RWMutex{}}} }
+
+// Scratch returns a Vault that opens and masks all that v does, and keeps the secrets that it learns to itself.
+func (v *Vault) Scratch() *Vault {
+	if v == nil {
+		return nil
+	}
+	return &Vault{
+		mu: v.mu, base: cmp.Or(v.base, v), private: v.private.Scratch(),
+		secrets: secrets{base: &v.secrets}, encoded: secrets{base: &v.encoded},
+	}
+}
 
 // Private is a second list, for those of the secrets that are masked even where a vaulted value may be shown.
 func (v *Vault) Private() *Vault {
@@ -80,6 +93,12 @@ func (v *Vault) Decrypt(data []byte) ([]byte, error) {
 	if v == nil {
 		return nil, errNoPassword
 	}
+	plain, err := cmp.Or(v.base, v).open(data)
+	RememberLines(v, string(plain))
+	return plain, err
+}
+
+func (v *Vault) open(data []byte) ([]byte, error) {
 	v.mu.RLock()
 	plain, known := v.opened[string(data)]
 	passwords := slices.Clone(v.passwords)
@@ -100,7 +119,6 @@ func (v *Vault) Decrypt(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	RememberLines(v, string(plain))
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if !slices.Contains(v.used, used) {
@@ -251,14 +269,24 @@ func Place(s value.Sealed) value.Pos {
 	return value.Pos{}
 }
 
-func (s *inline) Unseal() (*value.Text, error) {
+func (s *inline) Unseal() (*value.Text, error) { return s.unsealInto(s.vault) }
+
+// Unseal opens a !vault value. If v is a Scratch of the value's own Vault, only v learns the secret.
+func Unseal(v *Vault, s value.Sealed) (*value.Text, error) {
+	if written, ok := s.(*inline); ok && v != nil && v.base != nil && v.base == written.vault {
+		return written.unsealInto(v)
+	}
+	return s.Unseal()
+}
+
+func (s *inline) unsealInto(v *Vault) (*value.Text, error) {
 	if !IsEncrypted([]byte(s.ciphertext)) {
 		return nil, &value.Error{Pos: s.at, Msg: "a !vault value must start with " + magic}
 	}
-	plain, err := s.vault.Decrypt([]byte(s.ciphertext))
+	plain, err := v.Decrypt([]byte(s.ciphertext))
 	if err != nil {
 		return nil, &value.Error{Pos: s.at, Msg: err.Error()}
 	}
-	RememberValue(s.vault, string(plain))
+	RememberValue(v, string(plain))
 	return value.Unsealed(string(plain), s.at, s), nil
 }

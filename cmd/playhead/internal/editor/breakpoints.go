@@ -27,7 +27,7 @@ func (a *adapter) clear(file string) {
 }
 
 func (a *adapter) add(file, spec string) (steer.Reply, error) {
-	reply, err := a.do(steer.Break{Spec: spec})
+	reply, err := a.do(steer.Break{Spec: spec, Own: true})
 	if err == nil {
 		a.breaks[file] = append(a.breaks[file], reply.Breaks[0].Number)
 	}

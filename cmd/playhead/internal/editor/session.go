@@ -196,13 +196,9 @@ func (a *adapter) detach(asked *dap.EvaluateRequest) error {
 	return errLater
 }
 
-// leave takes the editor's breakpoints out of a run that goes on.
+// leave takes the editor's breakpoints out of a run that goes on, as closing its handle does.
 func (a *adapter) leave() {
-	if a.handle == nil {
-		return
+	if a.handle != nil {
+		a.handle.Close()
 	}
-	for file := range a.breaks {
-		a.clear(file)
-	}
-	a.handle.Close()
 }
