@@ -284,3 +284,55 @@ func TestAPasswordThatWasSetOutlastsAMove(t *testing.T) {
 	o := scripted(t, writing, "last", "set ansible_become_password=typed-at-a-stop", "back", "print ansible_become_password | length", "quit")
 	contains(t, play(t, o).answers(), "15")
 }
+
+var draining = tasks(`
+  - {name: start, ping: }
+  - {name: drain, file: {path: "./{{ inventory_hostname }}.out", state: directory}, delegate_to: localhost, register: drained}
+  - {name: deploy, assert: {that: broken is undefined}}
+  - {name: enable, file: {path: "./{{ inventory_hostname }}.out", state: absent}, delegate_to: localhost}
+  - {name: last, debug: {msg: "{{ drained.changed }}"}}
+`)
+
+func TestGoingBackDoesNotForgetAChangeThatStands(t *testing.T) {
+	t.Parallel()
+	const halfDone = "a: 'drain' ran for it on localhost, and 'enable' did not\n"
+	twoPlays := tasks("\n  - {name: early, ping: }\n") + draining
+	for name, c := range map[string]struct {
+		text, stop, commands, undone string
+		changed                      int
+	}{
+		"quit before it":     {draining, "deploy", "break start;jump start;quit", halfDone, 1},
+		"ok the second time": {draining, "deploy", "jump start;set broken=1;continue", halfDone, 1},
+		"jump, then back":    {draining, "deploy", "jump start;back start;quit", halfDone, 1},
+		"to an earlier play": {twoPlays, "deploy", "break early;jump early;quit", "a: 'drain' ran for it on localhost\n", 1},
+		"enabled":            {draining, "last", "break start;jump start;quit", "a: 'drain' and 'enable' ran for it on localhost\n", 2},
+		"drained again":      {draining, "last", "break deploy;jump start;quit", "and 'enable' did not run after the last change there", 2},
+		"to the end":         {draining, "deploy", "jump start;continue", "", 2},
+		"restored":           {draining, "deploy", "back drain;quit", "", 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			o := scripted(t, c.text, c.stop, strings.Split(c.commands, ";")...)
+			o.Limit = "a"
+			all := play(t, o)
+			contains(t, all.undone(), c.undone)
+			if c.undone == "" && strings.Contains(all.undone(), "ran for it") {
+				t.Error("left undone:", all.undone())
+			}
+			if got := all.of(event.TypeRecap)[0].Recap[0]; got.Changed != c.changed || got.OK < got.Changed {
+				t.Errorf("the recap is %+v, want %d changed", got, c.changed)
+			}
+			if name == "to the end" {
+				contains(t, all.story(), `{"msg": false}`)
+			}
+		})
+	}
+}
+
+func TestAResumedRunKnowsOfADrainThatWasJumpedBackOver(t *testing.T) {
+	t.Parallel()
+	o := scripted(t, draining, "deploy", "break start", "jump start", "quit")
+	play(t, o).expectExit(t, 99)
+	again := reopened(t, o)
+	again.Breaks, again.Commands = []string{"deploy"}, strings.NewReader("quit")
+	contains(t, play(t, again).undone(), "a,b,c: 'drain' ran for it on localhost, and 'enable' did not")
+}

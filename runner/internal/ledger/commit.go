@@ -183,6 +183,7 @@ func (l *Ledger) Apply(c *Cell, with Sharing) {
 	defer l.mu.Unlock()
 	c.Host.last = max(c.Host.last, c.serial)
 	total := c.Total()
+	l.meetEarlierTries(c)
 	for _, t := range c.Turns {
 		l.share(c, t.Effects, total, with)
 	}
@@ -193,8 +194,8 @@ func (l *Ledger) Apply(c *Cell, with Sharing) {
 
 // share applies what a turn does beyond its own host: a delegate's facts, the inventory and the run's figures.
 func (l *Ledger) share(c *Cell, e *Effects, total Verdict, with Sharing) {
-	if e.Machine != "" && !e.Verdict.Skipped && !e.Verdict.Trouble() {
-		done := Place{Row: c.Row, Title: c.Title, Machine: e.Machine, Changed: e.Verdict.Changed}
+	if e.ranOnDelegate() {
+		done := Place{Row: c.Row, Title: c.Title, Machine: e.Machine, Changed: e.Verdict.Changed, step: c.Step, serial: c.serial}
 		if left := &c.Host.unfinished; with.Stats == nil && !slices.Contains(left.Delegated, done) {
 			left.Delegated = append(left.Delegated, done)
 		}

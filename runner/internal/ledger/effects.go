@@ -20,6 +20,10 @@ type Verdict struct {
 // Trouble reports whether it failed or was unreachable, whatever is then done about that.
 func (v Verdict) Trouble() bool { return v.Failed || v.Unreachable }
 
+func (v Verdict) countsAsChanged() bool {
+	return v.Changed && !v.Unreachable && (!v.Failed || v.Ignored)
+}
+
 // Status names the verdict. rescuable says that a block around the task has a rescue.
 func (v Verdict) Status(rescuable bool) event.Status {
 	switch {
@@ -61,6 +65,10 @@ type Effects struct {
 	Join    *control.Join
 	Stats   *control.Stats
 	Include *Include
+}
+
+func (e *Effects) ranOnDelegate() bool {
+	return e.Machine != "" && !e.Verdict.Skipped && !e.Verdict.Trouble()
 }
 
 // Include is what an include asks for, for one item.

@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"slices"
+
 	"cmp"
 
 	"playhead/runner/event"
@@ -306,7 +308,9 @@ func (l *Ledger) Interrupt(h *Host, at Place) {
 func (l *Ledger) Unfinished(h *Host) Unfinished {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return h.unfinished
+	unfinished := h.unfinished
+	unfinished.Delegated = slices.Concat(unfinished.Delegated, l.delegatedAhead(h.Name))
+	return unfinished
 }
 
 // EndRole does the work of meta: end_role.

@@ -210,6 +210,7 @@ func (p *Past) takeVoid(void *voidEntry) {
 		if void.KeepAt != "" {
 			p.keep(id, void.KeepAt)
 		}
+		p.noteTry(id, void)
 		p.void(id)
 		p.moved[id] = void.LatestChange
 		delete(p.jumped, id)

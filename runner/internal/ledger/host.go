@@ -69,6 +69,11 @@ type Place struct {
 	Machine string // the delegate, if there was one
 	Changed bool
 	Unknown bool // its work was sent, and no answer came
+
+	// These are set in Unfinished.Delegated.
+	step      event.StepKey
+	serial    serial
+	takenBack serial // when the operator went back over it, or 0
 }
 
 // State is safe to read at any time.

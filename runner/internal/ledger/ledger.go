@@ -43,6 +43,8 @@ type Ledger struct {
 	joins    []*control.Join // made again when the inventory is read again
 	forgiven map[*Host]bool  // by clear_host_errors, since their last trouble
 
+	metAgain map[CellID]bool // of the cells with earlier tries, those that have ended again: true if as changed
+
 	unrestored []pastSet // what the operator had set, until its host comes to that point again
 	passwords  []pastSet // those that the operator has set, which the journal does not get
 
@@ -70,6 +72,7 @@ func (l *Ledger) Restart(past *Past) {
 	l.hosts = map[string]*Host{}
 	l.stats = map[string]*templating.Dict{}
 	l.joins = nil
+	l.metAgain = map[CellID]bool{}
 	l.forgiven = map[*Host]bool{}
 	l.failLater = map[*Host]bool{}
 	l.unreachable = map[*Host]bool{}
@@ -111,13 +114,22 @@ func (l *Ledger) Listings() int64 { return l.listings.Load() }
 
 // Tallies is the recap: a line for each host that has done anything.
 func (l *Ledger) Tallies() []event.Tally {
-	hosts := l.Hosts()
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	names := slices.AppendSeq(slices.Collect(maps.Keys(l.hosts)), maps.Keys(l.past.tries))
+	slices.Sort(names)
 	var tallies []event.Tally
-	for _, h := range hosts {
-		if h.tally != (event.Tally{Host: h.Name}) {
-			tallies = append(tallies, h.tally)
+	for _, name := range slices.Compact(names) {
+		tally := event.Tally{Host: name}
+		if h := l.hosts[name]; h != nil {
+			tally = h.tally
+		}
+		if earlier := l.uncountedChanges(name); earlier > 0 {
+			tally.Changed += earlier
+			tally.OK = max(tally.OK, tally.Changed) // ok includes changed
+		}
+		if tally != (event.Tally{Host: name}) {
+			tallies = append(tallies, tally)
 		}
 	}
 	return tallies

@@ -21,7 +21,8 @@ func (l *Ledger) Forget(cells []CellID) {
 	l.void(voidEntry{Cells: cells, Forget: true})
 }
 
-// JumpBack is Forget, except that the cells' hosts have their variables from a step on.
+// JumpBack is Forget, except that the cells' hosts have their variables from a step on, and that the end of the run
+// still reports their changes.
 func (l *Ledger) JumpBack(cells []CellID, to event.StepKey) {
 	l.void(voidEntry{Cells: cells, Forget: true, KeepAt: to})
 }

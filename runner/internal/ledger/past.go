@@ -41,6 +41,7 @@ type Past struct {
 	kept    map[CellID][]keptCell
 	owed    map[CellID][]notification
 	jumped  map[CellID]bool
+	tries   map[string][]try // by host, the oldest first
 
 	// These are about the process that wrote last.
 	boot      string
@@ -79,7 +80,7 @@ func newPast() *Past {
 		begun: map[event.StepKey]*Begun{}, doers: map[event.StepKey]string{},
 		sent: map[turnID]serial{}, fixes: map[CellID]Fix{}, told: map[event.StepKey][]*event.Event{},
 		voided: map[CellID]bool{}, moved: map[CellID]int{}, changed: map[turnID][]string{}, cleaned: map[CellID]serial{}, kept: map[CellID][]keptCell{},
-		owed: map[CellID][]notification{}, jumped: map[CellID]bool{},
+		owed: map[CellID][]notification{}, jumped: map[CellID]bool{}, tries: map[string][]try{},
 		unhandled: map[string][]turnID{}, backs: map[string]pendingBack{}, last: map[string]event.StepKey{}, unsynced: map[string]int{}, doubted: map[CellID]bool{},
 	}
 }

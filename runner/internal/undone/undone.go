@@ -65,7 +65,7 @@ func (l *List) AfterBatch(b *outline.Batch) {
 		unfinished := l.ledger.Unfinished(h)
 		if at := l.noteEnd(h, unfinished); at != nil {
 			l.noteHandlers(b, h, at.Row)
-			l.noteDelegates(b, h, unfinished, at.Row)
+			l.noteDelegates(h.Name, at.Row, unfinished.Delegated, l.coming(b, h, unfinished, at.Row))
 		}
 	}
 }
@@ -129,10 +129,10 @@ func (l *List) noteHandlers(b *outline.Batch, h *ledger.Host, row int) {
 }
 
 // noteDelegates names the changes that were made for a host on other machines, and what was still to come there.
-func (l *List) noteDelegates(b *outline.Batch, h *ledger.Host, unfinished ledger.Unfinished, row int) {
+func (l *List) noteDelegates(host string, row int, delegated []ledger.Place, coming map[string][]string) {
 	var machines []string
 	changes := map[string][]string{}
-	for _, done := range unfinished.Delegated {
+	for _, done := range delegated {
 		if !done.Changed || slices.Contains(changes[done.Machine], done.Title) {
 			continue
 		}
@@ -141,27 +141,28 @@ func (l *List) noteDelegates(b *outline.Batch, h *ledger.Host, unfinished ledger
 		}
 		changes[done.Machine] = append(changes[done.Machine], done.Title)
 	}
-	if machines == nil {
-		return
-	}
-	coming := l.coming(b, h, unfinished, row)
 	for _, machine := range machines {
 		text := quoted(changes[machine]) + " ran for it on " + machine
 		if coming[machine] != nil {
 			text += ", and " + quoted(coming[machine]) + " did not"
+			if slices.ContainsFunc(coming[machine], func(title string) bool { return slices.Contains(changes[machine], title) }) {
+				text += " run after the last change there"
+			}
 			l.halfDone[text] = true
 		}
-		l.add(event.OnADelegate, h.Name, row, text)
+		l.add(event.OnADelegate, host, row, text)
 	}
 }
 
 // coming lists by machine the delegated tasks from a row on that have not run for a host.
 func (l *List) coming(b *outline.Batch, h *ledger.Host, unfinished ledger.Unfinished, row int) map[string][]string {
+	if !slices.ContainsFunc(unfinished.Delegated, func(done ledger.Place) bool { return done.Changed }) {
+		return nil
+	}
 	coming := map[string][]string{}
 	for next := range lookahead.From(b, b.Step(row), []*ledger.Host{h}, &lookahead.Writes{}) {
 		step, n := next.Step, next.Step.Node()
-		ran := slices.ContainsFunc(unfinished.Delegated, func(done ledger.Place) bool { return done.Row == step.Row })
-		if ran || next.InRescue || !lookahead.HasArrows(n) || n.Module.Hostless {
+		if unfinished.Ran(step.ID) || next.InRescue || !lookahead.HasArrows(n) || n.Module.Hostless {
 			continue
 		}
 		for _, route := range l.previewer.Routes(step, h, 1) {
@@ -186,11 +187,13 @@ func (l *List) NotReached(play string, hosts []string) {
 	for _, host := range hosts {
 		switch {
 		case l.named[host]:
+			continue
 		case l.met[host]:
 			l.add(event.HostsNotMet, host, 0, "not reached by the play '"+play+"'"+l.why)
 		default:
 			l.add(event.HostsNotMet, host, 0, "not reached"+l.why)
 		}
+		l.noteDelegates(host, 0, l.ledger.DelegatedAhead(host), nil)
 	}
 }
 
