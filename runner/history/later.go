@@ -19,7 +19,7 @@ type Changes struct {
 	Hosts     []string
 }
 
-// ChangesSince lists the recorded runs, other than one, that were at work after some time and changed any host. The
+// ChangesSince lists the recorded runs, other than one, that have changed any host after some time. The
 // controller counts as a host only for the runs of the same directory.
 func ChangesSince(ctx context.Context, except int, since time.Time, dir string) []Changes {
 	entries, _ := recording.List() // what cannot be listed cannot be asked about
@@ -29,7 +29,7 @@ func ChangesSince(ctx context.Context, except int, since time.Time, dir string) 
 		if err != nil || entry.Number == except || s.Check || !s.Latest.After(since) {
 			continue
 		}
-		hosts := changedHosts(ctx, entry.Path, s)
+		hosts := changedHosts(ctx, entry.Path, s, since)
 		if s.WorkDir != dir {
 			hosts = slices.DeleteFunc(hosts, vars.IsLoopback)
 		}
@@ -40,24 +40,29 @@ func ChangesSince(ctx context.Context, except int, since time.Time, dir string) 
 	return all
 }
 
-// changedHosts goes by the recap, or by the results of a run that has none.
-func changedHosts(ctx context.Context, path string, s recording.Summary) []string {
-	changed := map[string]bool{}
-	for _, tally := range s.Recap {
-		if tally.Changed > 0 {
-			changed[tally.Host] = true
-		}
-	}
-	if s.Recap != nil {
-		return slices.Sorted(maps.Keys(changed))
-	}
+// changedHosts goes by the time of each result. Where a result does not say when, or whether, it changed its host, that counts
+// against the run.
+func changedHosts(ctx context.Context, path string, s recording.Summary, since time.Time) []string {
 	reader, err := recording.Open(path)
 	if err != nil {
 		return nil
 	}
+	changed, ignored := map[string]bool{}, map[string]bool{}
+	resumedSince := false // an earlier attempt was at work since then; the recording has lost the times of its results
 	for e := range reader.Events(ctx, false) {
-		if e.Type == event.TypeResult && e.Status == event.Changed {
+		switch {
+		case e.Type == event.TypeAttempt:
+			resumedSince = resumedSince || e.Attempt.Began.Add(e.Attempt.Duration).After(since)
+		case e.Type != event.TypeResult || !e.Time.After(since) || e.Earlier && !resumedSince:
+		case e.Status == event.Changed:
 			changed[e.Host] = true
+		case e.Status == event.Ignored:
+			ignored[e.Host] = true
+		}
+	}
+	for _, tally := range s.Recap {
+		if tally.Changed > 0 && (resumedSince || ignored[tally.Host]) {
+			changed[tally.Host] = true
 		}
 	}
 	return slices.Sorted(maps.Keys(changed))
