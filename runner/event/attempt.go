@@ -13,6 +13,7 @@ const TypeAttempt Type = "attempt"
 type Attempt struct {
 	Began    time.Time     `json:"began"`
 	Duration time.Duration `json:"duration_ns"`
+	Stopped  time.Duration `json:"stopped_ns,omitempty"` // the part of Duration that it spent at stops
 	User     string        `json:"user,omitempty"`
 	Exit     int           `json:"exit,omitempty"` // 0 if it was cut off, or had left hosts out
 	Problem  *Problem      `json:"problem,omitempty"`

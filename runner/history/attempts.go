@@ -1,10 +1,12 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	"playhead/runner/event"
 	"playhead/runner/recording"
@@ -37,6 +39,7 @@ func Attempts(ctx context.Context, number int) (*recording.Summary, []event.Atte
 			last.read(&e)
 		}
 	}
+	last.endStop(summary.Latest)
 	for _, host := range slices.Sorted(maps.Keys(last.inFlight)) {
 		last.Failures = append(last.Failures, *last.inFlight[host])
 	}
@@ -47,7 +50,15 @@ func Attempts(ctx context.Context, number int) (*recording.Summary, []event.Atte
 // attemptReader collects what went wrong in one attempt.
 type attemptReader struct {
 	event.Attempt
-	inFlight map[string]*event.Failure // by host
+	inFlight  map[string]*event.Failure // by host
+	stoppedAt time.Time                 // zero while it runs
+}
+
+func (a *attemptReader) endStop(at time.Time) {
+	if !a.stoppedAt.IsZero() {
+		a.Stopped += at.Sub(a.stoppedAt)
+		a.stoppedAt = time.Time{}
+	}
 }
 
 func (a *attemptReader) read(e *event.Event) {
@@ -65,6 +76,10 @@ func (a *attemptReader) read(e *event.Event) {
 		if e.Status.Failure() && e.Status != event.Ignored {
 			a.Failures = append(a.Failures, event.Failure{Step: e.Step, Task: e.Task, Host: e.Host, Item: e.Item, Status: e.Status, Result: e.Result})
 		}
+	case event.TypeStop:
+		a.stoppedAt = cmp.Or(a.stoppedAt, e.Time)
+	case event.TypeResume:
+		a.endStop(e.Time)
 	case event.TypeError:
 		a.Problem = e.Problem
 	case event.TypeEnd:

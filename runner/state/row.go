@@ -49,6 +49,7 @@ type Row struct {
 	onlyUpTo int
 
 	timed        int           // the batch that began and ended are of
+	heldAway     bool          // a host has stopped here on its way to a delegate
 	began, ended time.Duration // on the run's clock
 	earlier      time.Duration // what the batches before took
 
@@ -131,7 +132,7 @@ func (r *Row) WentWrong() bool {
 }
 
 // Delegated reports whether some host has sent this task elsewhere, or is expected to.
-func (r *Row) Delegated() bool { return r.Visitors != nil || len(r.forecasts) > 0 }
+func (r *Row) Delegated() bool { return r.Visitors != nil || r.heldAway || len(r.forecasts) > 0 }
 
 // Began is when the latest batch reached the row, on the run's clock.
 func (r *Row) Began() time.Duration { return r.began }

@@ -174,7 +174,7 @@ func (r *Run) Fold(e *event.Event) {
 		}
 	case event.TypeAttempt:
 		r.Attempts = append(r.Attempts, *e.Attempt)
-		r.earlier += e.Attempt.Duration
+		r.earlier += e.Attempt.Duration - e.Attempt.Stopped
 	case event.TypeSource:
 		r.Sources[e.Pos.File] = e.Text
 	case event.TypePlay:
@@ -257,6 +257,7 @@ func (r *Run) hold(e *event.Event) {
 		row.reach(h, r.Clock(e.Time))
 		if hold.Route != nil && hold.Route.Machine() != h.Name {
 			row.Play.delegate(hold.Route.Machine())
+			row.heldAway = true
 		}
 	}
 	if e.Type != event.TypeHeld {

@@ -259,3 +259,16 @@ func TestGroupNames(t *testing.T) {
 		}
 	}
 }
+
+func TestAStopOnTheWayToADelegateNeedsNoExtraLine(t *testing.T) {
+	run := state.New()
+	play := &event.Play{Hosts: []string{"a"}, All: []string{"a", "b", "c"}, Sizes: []int{1, 1, 1}, Batch: 1, Batches: 3}
+	run.Fold(&event.Event{Type: event.TypePlay, Play: play, Rows: []event.Row{{ID: 1, Kind: event.RowTask, Name: "Drain"}}})
+	route := &event.Route{Host: "a", Delegate: event.Setting{Value: "lb"}}
+	run.Fold(&event.Event{Type: event.TypeStop, Stop: &event.Stop{Holds: []event.Hold{{Row: 1, Host: "a", Route: route}}}})
+	stopped := picture(New(run), 100)
+	run.Fold(&event.Event{Type: event.TypeStart, Row: 1, Host: "a", Delegate: "lb"})
+	if running := picture(New(run), 100); len(stopped) != len(running) {
+		t.Errorf("the grid has %d lines at the stop, and %d once the task runs", len(stopped), len(running))
+	}
+}
