@@ -90,7 +90,9 @@ func (inv *Inventory) AddToGroup(host, group string, parents []string) {
 
 // hostChanged drops what was worked out from a host as it was.
 func (inv *Inventory) hostChanged(h *host) {
-	inv.updateUngrouped(h)
+	if err := inv.updateUngrouped(h); err != nil {
+		inv.warn(err.Error())
+	}
 	inv.listing = nil
 	inv.version.Add(1)
 	inv.layers.Delete(h.name)

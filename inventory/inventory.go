@@ -166,7 +166,7 @@ func (t *tree) attachToAll(g *group) {
 
 // updateUngrouped keeps a host in ungrouped while it has no other group. As in Ansible, a parent of ungrouped counts as
 // one. It leaves that group's own list alone, to take constant time; members filters it.
-func (t *tree) updateUngrouped(h *host) {
+func (t *tree) updateUngrouped(h *host) error {
 	isOther := func(g *group) bool { return g != t.all && g != t.ungrouped }
 	hasOther := slices.ContainsFunc(h.groups, isOther)
 	switch i := slices.Index(h.groups, t.ungrouped); {
@@ -176,12 +176,15 @@ func (t *tree) updateUngrouped(h *host) {
 			h.leftUngrouped = true
 		}
 	case hasOther || h.implicit:
-	case t.groups[h.name] != nil:
-		_, _ = t.ungrouped.link(t.groups[h.name]) // Ansible takes the name for the group's. A cycle is left out.
+	case t.groups[h.name] != nil: // Ansible takes the name for the group's
+		if _, err := t.ungrouped.link(t.groups[h.name]); err != nil {
+			return fmt.Errorf("%w; rename the host or the group '%s'", err, h.name)
+		}
 	default:
 		t.ungrouped.add(h)
 		h.leftUngrouped = false
 	}
+	return nil
 }
 
 // members returns a group's hosts in Ansible's order: its own, then its descendants', level by level.

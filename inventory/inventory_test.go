@@ -123,6 +123,13 @@ func TestASourceThatBreaksOffIsAnErrorWithItsLineAndCause(t *testing.T) {
 	}
 }
 
+func TestAHostNamedAsAParentOfUngroupedIsRefused(t *testing.T) {
+	source := write(t, "hosts", "[app:children]\nungrouped\n[all]\napp\n")
+	if _, err := inventory.Load([]string{source}, inventory.Options{}); err == nil || !strings.Contains(err.Error(), "rename the host or the group 'app'") {
+		t.Error(err)
+	}
+}
+
 func TestASourceThatGivesNothingIsLeftOut(t *testing.T) {
 	for text, want := range map[string]string{"This is prose\n": "hosts:1:1", "#!/bin/sh\necho no >&2;false": "no", "#!/bin/sh\necho '{'": "left out"} {
 		inv, warnings := load(t, "kept,", write(t, "hosts", text))

@@ -78,7 +78,9 @@ func Load(sources []string, o Options) (*Inventory, error) {
 		}
 		directories = append(directories, path)
 	}
-	l.addImplicitGroups()
+	if err := l.addImplicitGroups(); err != nil {
+		return nil, err
+	}
 	for _, directory := range directories {
 		dir, err := l.varsDirAt(directory)
 		if err != nil {
@@ -92,7 +94,7 @@ func Load(sources []string, o Options) (*Inventory, error) {
 	return l.Inventory, nil
 }
 
-func (l *loader) addImplicitGroups() {
+func (l *loader) addImplicitGroups() error {
 	for _, g := range l.groupOrder {
 		l.attachToAll(g)
 		if l.hosts[g.name] != nil {
@@ -100,8 +102,11 @@ func (l *loader) addImplicitGroups() {
 		}
 	}
 	for _, h := range l.hostOrder {
-		l.updateUngrouped(h)
+		if err := l.updateUngrouped(h); err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
 // apply adds a source to the inventory. If read fails after it has added something, the error is fatal.
