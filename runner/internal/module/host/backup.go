@@ -32,6 +32,13 @@ func (c *Call) Backup(path string) (string, error) {
 			return "", fmt.Errorf("making a backup: %w", err)
 		}
 	}
+	var made unix.Stat_t
+	if unix.Fstat(int(target.Fd()), &made) != nil || made.Uid != st.Uid || made.Gid != st.Gid {
+		st.Mode &^= unix.S_ISUID // Ansible's backup loses these when it is given its owners
+		if st.Mode&unix.S_IXGRP != 0 {
+			st.Mode &^= unix.S_ISGID
+		}
+	}
 	_, err = c.Copy(target, source)
 	if err = errors.Join(err, node{name, target}.takeAfter(RealPath(path), &st), target.Close()); err != nil {
 		return "", errors.Join(fmt.Errorf("making a backup of %s: %w", path, err), os.Remove(name))
