@@ -89,7 +89,7 @@ func (l *Ledger) ClearErrors(hosts []*Host) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, h := range hosts {
-		l.forgiven[h] = l.forgiven[h] || !h.Listed() || h.Failing()
+		l.forgiven[h] = l.forgiven[h] || !h.Listed() || h.Failing() || h.suspended > 0
 		delete(l.failLater, h)
 		if h.Listing() == Lost {
 			l.setListing(h, Unlisted)
@@ -260,6 +260,7 @@ func (l *Ledger) Suspend(h *Host) State {
 	before := h.State()
 	if h.Failing() {
 		h.setState(Active)
+		h.suspended++
 	}
 	return before
 }
@@ -268,8 +269,12 @@ func (l *Ledger) Suspend(h *Host) State {
 func (l *Ledger) Restore(h *Host, before State) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if before != Failing && before != Unrescuable {
+		return
+	}
+	h.suspended--
 	switch {
-	case before != Failing && before != Unrescuable || h.Out():
+	case h.Out():
 	case l.forgiven[h] && !h.Failing():
 		h.unfinished.Failure, h.unfinished.Because = nil, ""
 	case h.State() == Ended:

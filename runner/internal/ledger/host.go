@@ -48,6 +48,7 @@ type Host struct {
 	ran           map[string]string // the roles, by identity, in which a task of its own has ended in this play
 	done          map[string]string // those of them that it has come to the end of; each with Cell.Unsure
 	leaving       *playbook.Role
+	suspended     int // how many of its failures are set aside while it cleans up
 	notifications []notification
 	pending       map[*playbook.Node]serial // each handler, with its latest notification
 	unfinished    Unfinished
