@@ -177,7 +177,13 @@ func (t *tree) updateUngrouped(h *host) error {
 		}
 	case hasOther || h.implicit:
 	case t.groups[h.name] != nil: // Ansible takes the name for the group's
-		if _, err := t.ungrouped.link(t.groups[h.name]); err != nil {
+		g := t.groups[h.name]
+		if !slices.Contains(reachable(g.parents, parentsOf), t.ungrouped) {
+			for _, member := range t.members(g) {
+				member.leftUngrouped = false // it comes back through g
+			}
+		}
+		if _, err := t.ungrouped.link(g); err != nil {
 			return fmt.Errorf("%w; rename the host or the group '%s'", err, h.name)
 		}
 	default:
