@@ -61,7 +61,8 @@ parity: build
 differ: build
 	first=$$(date +%s); lab/differ --plan --seeds $(or $(SEEDS),$$first-$$((first + 999))) && \
 		lab/differ --seeds $(or $(SEEDS),$$first-$$((first + 99))) && \
-		lab/differ --paths --seeds $(or $(SEEDS),$$first-$$((first + 99)))
+		lab/differ --paths --seeds $(or $(SEEDS),$$first-$$((first + 99))) && \
+		lab/differ --inventories --seeds $(or $(SEEDS),$$first-$$((first + 99)))
 
 # Random templates against Ansible, from new seeds each time unless TEMPLATE_SEEDS names some. Needs what fleet-test needs,
 # and ansible-core 2.20 on PATH, with the collections ansible.utils and community.general.
