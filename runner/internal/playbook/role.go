@@ -36,6 +36,7 @@ type Role struct {
 	isDependency bool
 	collections  []string
 	handlers     []*Node
+	importer     *Node // the use of the role whose files import this one
 }
 
 var (
@@ -208,6 +209,9 @@ func (l *Loader) roleBody(n *Node, request roleRequest) error {
 
 	holder := *n
 	holder.IsHandler, holder.Tasks, holder.lines = true, nil, nil
+	if role.importer = n.importingRole(); role.importer != nil {
+		holder.keepSeenKeywords()
+	}
 	role.handlers, err = l.roleTasks(&holder, "handlers", request.from["handlers"])
 	l.noteLostSections(role.handlers)
 	return err

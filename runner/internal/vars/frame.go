@@ -51,7 +51,7 @@ func (p *Play) Frame(n *playbook.Node) *Frame {
 	for _, at := range slices.Backward(lineage) {
 		if at.IsInclude() {
 			add(&f.params, "vars of the include", at.Vars)
-		} else if at.Vars != nil {
+		} else if at.Vars != nil && (n.Sees(at) || at.Kind == playbook.Import) {
 			add(&f.task, "vars of "+at.Describe(), at.Vars)
 		}
 		add(&f.params, "the include's loop", at.Params)
@@ -147,7 +147,7 @@ func roleMagic(n *playbook.Node, name string) (any, bool) {
 	case "ansible_parent_role_names", "ansible_parent_role_paths":
 		var parents []any
 		for at := range n.Lineage() {
-			if at.Kind != playbook.RoleUse || at.Parent.Kind == playbook.RoleUse || at.Parent.Role == nil {
+			if at.Kind != playbook.RoleUse || at.Parent.Kind == playbook.RoleUse || at.Parent.Role == nil || !n.Sees(at) {
 				continue
 			}
 			parent := at.Parent.Role
