@@ -102,7 +102,7 @@ func (r *Run) renderStatic(v any, at *playbook.Node) (any, error) {
 	env.SearchPath = at.SearchPath()
 	var unread error
 	scope := sync.OnceValue(func() (scope *vars.Scope) {
-		scope, unread = r.store.Play(at.Play, r.loader.Quiet(), r.env, nil).Frame(at).Scope(nil)
+		scope, unread = r.store.Play(at.Play, r.loader.Quiet(), r.env, nil).Frame(at.AsFirstRead()).Scope(nil)
 		return scope
 	})
 	v, err := env.Render(v, lazyScope(scope))

@@ -224,6 +224,9 @@ func (l *Loader) playBody(p *Play) error {
 	if err != nil {
 		return err
 	}
+	for _, use := range roles {
+		p.Roles = append(p.Roles, use.Role) // the play's imports see their variables, and the roles' own did not
+	}
 	for i, key := range []string{"pre_tasks", "tasks", "post_tasks"} {
 		list, pos := p.Option(key)
 		tasks, err := l.taskList(list, root, pos)

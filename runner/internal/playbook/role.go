@@ -77,7 +77,7 @@ func (l *Loader) listedRoles(v any, parent *Node, pos templating.Pos) ([]*Node, 
 		if name == nil {
 			return nil, errorAt(parent, request.pos, "the entry names no role").hint("add 'role: NAME'")
 		}
-		rendered, err := l.Render(name, parent)
+		rendered, err := l.Render(name, parent.Play.Root)
 		if err != nil {
 			return nil, wrap(parent, request.pos, err)
 		}
@@ -123,7 +123,7 @@ func (l *Loader) useRole(request roleRequest, parent *Node) (*Node, error) {
 	if role.Vars, err = l.roleVars(n, "vars", request.from["vars"]); err != nil {
 		return nil, err
 	}
-	if !request.dependency && !n.isIncluded() {
+	if request.fromTask && !n.isIncluded() {
 		n.Play.Roles = append(n.Play.Roles, role) // so that later imports see its variables
 	}
 	return n, l.roleBody(n, request)
