@@ -3,6 +3,7 @@
 # playhead has rendered the arguments, and sees to the loop, the conditions and the retries itself.
 import contextlib
 import inspect
+import os
 import types
 from typing import Any
 
@@ -87,3 +88,5 @@ def disconnect(request: dict) -> None:
 
     with contextlib.suppress(Exception):  # it may have ended
         Connection(request["path"]).close()
+        # Its process does this a moment later, unless it dies with the run's container. A later run of the same pid would then fail.
+        os.remove(request["path"])
