@@ -36,6 +36,10 @@ def without_set_id(mode: str) -> str:
     return mode.replace("s", "x").replace("S", "-")
 
 
+def set_id_places(mode: str) -> set[int]:
+    return {place for place, letter in enumerate(mode) if letter in "sS"}
+
+
 class Difference:
     """The lines that only one program gave, less those that have been excused."""
 
@@ -95,7 +99,8 @@ def replaced_file_keeps_access(d: Difference) -> bool:
     def kept(old: Node | None, theirs: Node, ours: Node) -> bool:
         if not old or (theirs.content, theirs.owners) != (ours.content, ours.owners) or ours.mode[0] != "-":
             return False
-        same_mode = ours.mode == theirs.mode or ours.mode == (d.behind_link(old) or old).mode and without_set_id(ours.mode) == without_set_id(theirs.mode)
+        keeps_set_id = set_id_places(theirs.mode) < set_id_places(ours.mode) == set_id_places((d.behind_link(old) or old).mode)
+        same_mode = ours.mode == theirs.mode or keeps_set_id and without_set_id(ours.mode) == without_set_id(theirs.mode)
         return same_mode and (old.mode[0] == "l" or ours.acl == old.acl)
 
     gained = [line for line in d.missing if ".BACKUP: " in line and line.split(" acl_access=")[0] in d.extra]

@@ -45,7 +45,7 @@ func (t *fileTask) symlink() error {
 		return nil
 	case !t.Follow:
 		return t.apply(t.Path)
-	case host.Exists(t.Path):
+	case host.Exists(host.RealPath(t.Path)): // which drops a slash after a file's name
 		return t.apply(host.RealPath(t.Path))
 	case t.Any():
 		t.Warn("the attributes of %s were not set, since its target is missing; follow: false would set them on the link", t.Path)

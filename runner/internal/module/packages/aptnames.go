@@ -126,10 +126,14 @@ func (a *aptRun) argumentFor(r request, o *offer) (string, error) {
 func (a *aptRun) install(names []string) error {
 	var open []request
 	var wanted host.Args
+	mentions := map[string]int{}
+	for _, name := range names {
+		mentions[parseRequest(name).name]++
+	}
 	for _, name := range names {
 		switch r := parseRequest(name); {
 		case a.satisfied(r):
-		case a.plainlyMissing(r):
+		case a.plainlyMissing(r) && mentions[r.name] == 1: // of several, the last wins only if each names its version
 			wanted = append(wanted, name)
 		default:
 			open = append(open, r)

@@ -57,6 +57,13 @@ func TestApt(t *testing.T) {
 	m.Run(apt, args{"name": "unknown"}).Failed("No package matching 'unknown' is available")
 }
 
+func TestAptNamesEachVersionOfAPackageThatIsListedTwice(t *testing.T) {
+	m := withApt(t)
+	m.StandIn("apt-cache", `printf 'tool:\n  Candidate: 2.0\n  Version table:\n     2.0 500\n        500 file:/ ./ Packages\n     1.0 500\n'`)
+	m.Run(apt, args{"name": "tool=1.0,tool"}).Changed()
+	wantCall(t, m, "install tool=1.0 tool=2.0")
+}
+
 func TestPackageOrigins(t *testing.T) {
 	m := moduletest.New(t)
 	m.Write("/var/lib/dpkg/status", "Package: tool\nStatus: install ok installed\nArchitecture: all\nVersion: 1\n")
