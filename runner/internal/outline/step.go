@@ -49,6 +49,9 @@ func (s *Step) Title() string {
 	return s.Node().Qualify(s.Node().Title())
 }
 
+// WasReached reports whether hosts have come to the step since it was laid out.
+func (s *Step) WasReached() bool { return s.title.Load() != nil }
+
 // Place is the step as the ledger names it.
 func (s *Step) Place() ledger.Place { return ledger.Place{Row: s.Row, Title: s.Title()} }
 

@@ -93,7 +93,8 @@ func (p *Preparer) Resume(ctx context.Context, s *outline.Step, hosts []*ledger.
 	if begun == nil {
 		return p.Task(ctx, s, hosts)
 	}
-	if doer := past.Doer(s.ID); begun.Once != ledger.ForEach && doer != "" {
+	// Hosts that come to a step after the others, as cleared ones do, choose again among themselves.
+	if doer := past.Doer(s.ID); begun.Once != ledger.ForEach && doer != "" && !s.WasReached() {
 		first := book.Host(doer)
 		if past.Finished(s.ID, doer) || slices.Contains(hosts, first) {
 			hosts = append([]*ledger.Host{first}, ledger.Only(hosts, func(h *ledger.Host) bool { return h != first })...)
