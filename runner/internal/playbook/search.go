@@ -2,8 +2,8 @@ package playbook
 
 import (
 	"cmp"
+	"iter"
 	"path/filepath"
-	"slices"
 
 	"playhead/runner/lib/tilde"
 )
@@ -21,9 +21,11 @@ func (d disk) findTasks(name string, at *Node) string {
 	if at.Role != nil {
 		likeliest, directories = filepath.Join(at.Role.Path, at.rolePart()), directoriesInRole(at)
 	}
-	for _, directory := range directories {
-		if path := filepath.Join(directory, name); d.isFile(path) {
-			return path
+	for group := range directories {
+		for _, directory := range group {
+			if path := filepath.Join(directory, name); d.isFile(path) {
+				return path
+			}
 		}
 	}
 	return filepath.Join(likeliest, name)
@@ -36,17 +38,24 @@ func (n *Node) rolePart() string {
 	return "tasks"
 }
 
-func (d disk) directoriesInPlay(at *Node) []string {
+// directoriesInPlay yields a few at a time, since includes may be nested deeply and the first is nearly always right.
+func (d disk) directoriesInPlay(at *Node) iter.Seq[[]string] {
 	play := at.Play.Dir
-	var directories []string
-	for _, named := range at.namedDirectories() {
-		directories = append(directories, below(play, named))
-		if d.looksLikeRole(play) || d.looksLikeRole(filepath.Dir(play)) {
-			directories = append(directories, filepath.Join(play, "tasks"))
+	return func(yield func([]string) bool) {
+		for named := range at.namedDirectories {
+			if !yield([]string{below(play, named)}) {
+				return
+			}
+			var others []string
+			if d.looksLikeRole(play) || d.looksLikeRole(filepath.Dir(play)) {
+				others = append(others, filepath.Join(play, "tasks"))
+			}
+			if !yield(append(others, inWorkingDirectory(named), play)) {
+				return
+			}
 		}
-		directories = append(directories, inWorkingDirectory(named), play)
+		yield([]string{play})
 	}
-	return append(directories, play)
 }
 
 func (d disk) looksLikeRole(directory string) bool {
@@ -54,7 +63,7 @@ func (d disk) looksLikeRole(directory string) bool {
 }
 
 // directoriesInRole puts the role's own directory first for an include, and last for an import.
-func directoriesInRole(at *Node) []string {
+func directoriesInRole(at *Node) iter.Seq[[]string] {
 	part, play := at.rolePart(), at.Play.Dir
 	around := func(directory string, isRole bool) []string {
 		first := []string{filepath.Join(directory, part)}
@@ -63,21 +72,24 @@ func directoriesInRole(at *Node) []string {
 		}
 		return append(first, inWorkingDirectory(part), directory, filepath.Join(play, part), play)
 	}
-	var nested []string
-	for _, named := range at.namedDirectories() {
-		nested = append(nested, around(below(filepath.Join(at.Role.Path, part), named), at.Kind == IncludeTasks)...)
+	isInclude := at.Kind == IncludeTasks
+	return func(yield func([]string) bool) {
+		own := around(at.Role.Path, true)
+		if isInclude && !yield(own) {
+			return
+		}
+		for named := range at.namedDirectories {
+			if !yield(around(below(filepath.Join(at.Role.Path, part), named), isInclude)) {
+				return
+			}
+		}
+		yield(own)
 	}
-	own := around(at.Role.Path, true)
-	if at.Kind == IncludeTasks {
-		return slices.Concat(own, nested)
-	}
-	return slices.Concat(nested, own)
 }
 
-// namedDirectories gives a directory for each include and import around a task, from the innermost. It is the one in that
+// namedDirectories yields a directory for each include and import around a task, from the innermost. It is the one in that
 // include's name, followed by those in the names further in. A task that brings in a role counts with the role's path.
-func (n *Node) namedDirectories() []string {
-	var directories []string
+func (n *Node) namedDirectories(yield func(string) bool) {
 	inner := "."
 	isAtRunTime := n.Kind == IncludeTasks
 	for outer := range n.Parent.Lineage() {
@@ -97,9 +109,10 @@ func (n *Node) namedDirectories() []string {
 		default:
 			inner = below(named, inner)
 		}
-		directories = append(directories, inner)
+		if !yield(inner) {
+			return
+		}
 	}
-	return directories
 }
 
 // below puts a path below a directory, unless it is absolute.
