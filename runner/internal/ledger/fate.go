@@ -1,9 +1,8 @@
 package ledger
 
 import (
-	"slices"
-
 	"cmp"
+	"slices"
 
 	"playhead/runner/event"
 	"playhead/runner/internal/playbook"

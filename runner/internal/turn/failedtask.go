@@ -35,14 +35,17 @@ func (s *HostTask) failedTask(t *Prepared) *templating.Dict {
 		d.Set("name", outline.Title(f.Node.Name, f.Env, s.Task.Scope.Traced(nil)))
 	}
 	for key := range playbook.Keys() {
-		value, _ := f.Keyword(key, scope)
+		var value any
 		switch {
 		case slices.Contains(conditions, key):
 			value = append([]any{}, f.Node.Values(key)...)
 		case slices.Contains(lists, key):
 			value = render(append([]any{}, f.Node.Values(key)...))
-		case value == nil:
-			value = unsetKeywords[key]
+		default:
+			value, _ = f.Keyword(key, scope)
+			if value == nil {
+				value = unsetKeywords[key]
+			}
 		}
 		d.Set(key.String(), value)
 	}
