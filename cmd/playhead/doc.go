@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"playhead/runner"
+	"playhead/runner/lib/fqcn"
 	"playhead/templating"
 )
 
@@ -48,7 +49,7 @@ func moduleNames() (names []string) {
 func showModule(out io.Writer, name string) error {
 	m, ok := runner.FindModule(name)
 	if !ok {
-		hint := cmp.Or(templating.DidYouMean(name[strings.LastIndexByte(name, '.')+1:], moduleNames()), "'playhead doc' lists them")
+		hint := cmp.Or(templating.DidYouMean(fqcn.Base(name), moduleNames()), "'playhead doc' lists them")
 		return fmt.Errorf("no built-in module is named '%s'; %s", name, hint)
 	}
 	const width, indent = 80, "      "

@@ -10,6 +10,7 @@ import (
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/lib/fnmatch"
+	"playhead/runner/lib/fqcn"
 	"playhead/templating"
 )
 
@@ -206,7 +207,7 @@ var mainArguments = []string{playbook.RawParams, "cmd", "file", "name", "dest", 
 
 // does says what a task with no name does.
 func does(n *playbook.Node) string {
-	action := n.Action[strings.LastIndexByte(n.Action, '.')+1:]
+	action := fqcn.Base(n.Action)
 	if n.Module.Name == "set_fact" {
 		var names []string
 		for name := range n.Args.All() {

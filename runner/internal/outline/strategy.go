@@ -7,6 +7,7 @@ import (
 	"playhead/runner/event"
 	"playhead/runner/internal/lifetime"
 	"playhead/runner/internal/playbook"
+	"playhead/runner/lib/fqcn"
 	"playhead/templating"
 )
 
@@ -26,7 +27,7 @@ func (s Strategy) Independent() bool { return s == Free || s == HostPinned }
 
 // strategyNamed gives the strategy that a name stands for. Mitogen's differ from Ansible's only in how they connect.
 func strategyNamed(name string, pos templating.Pos) (Strategy, error) {
-	short := Strategy(strings.TrimPrefix(name[strings.LastIndexByte(name, '.')+1:], "mitogen_"))
+	short := Strategy(strings.TrimPrefix(fqcn.Base(name), "mitogen_"))
 	if slices.Contains([]Strategy{Linear, Debug, Free, HostPinned}, short) {
 		return short, nil
 	}

@@ -15,6 +15,7 @@ import (
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/transport"
 	"playhead/runner/internal/vars"
+	"playhead/runner/lib/fqcn"
 	"playhead/runner/lib/shlex"
 	"playhead/runner/lib/tilde"
 	"playhead/templating"
@@ -144,10 +145,8 @@ func (rt *Route) becomePassword(method string) string {
 
 // Known reports whether playhead has a connection of this name.
 func Known(connection string) bool {
-	return slices.Contains([]string{"ssh", "smart", "paramiko", "paramiko_ssh", "local"}, plain(connection))
+	return slices.Contains([]string{"ssh", "smart", "paramiko", "paramiko_ssh", "local"}, fqcn.Base(connection))
 }
-
-func plain(plugin string) string { return plugin[strings.LastIndexByte(plugin, '.')+1:] }
 
 func (rt *Route) login() {
 	rt.Connection = rt.choose(playbook.Connection, rt.Vars, config.Connection, "ansible_connection")
@@ -172,7 +171,7 @@ func (rt *Route) login() {
 		rt.carry(port)
 		return
 	}
-	if plain(rt.Connection.Value) == "local" {
+	if fqcn.Base(rt.Connection.Value) == "local" {
 		rt.Via = ""
 		rt.Connection.Value = "local"
 		rt.Endpoint = transport.Endpoint{Local: true, Dir: rt.node.Play.Dir}
@@ -269,7 +268,7 @@ func (rt *Route) become() {
 	if rt.becomesByPlugin() {
 		return
 	}
-	method := plain(rt.BecomeMethod.Value)
+	method := fqcn.Base(rt.BecomeMethod.Value)
 	rt.BecomeMethod.Value = method
 	own := "ansible_" + method
 	rt.BecomeUser = rt.choose(playbook.BecomeUser, rt.own, config.OfMethod(method, config.BecomeUser), own+"_user", "ansible_become_user")

@@ -11,6 +11,7 @@ import (
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/transport"
 	"playhead/runner/internal/vars"
+	"playhead/runner/lib/fqcn"
 	"playhead/templating"
 )
 
@@ -23,11 +24,13 @@ func (rt *Route) cannotUse(kind string, given event.Setting, cause error) {
 }
 
 // IsWindowsShell reports whether a value of ansible_shell_type is one of Windows.
-func IsWindowsShell(name string) bool { return plain(name) == "powershell" || plain(name) == "cmd" }
+func IsWindowsShell(name string) bool {
+	return fqcn.Base(name) == "powershell" || fqcn.Base(name) == "cmd"
+}
 
 // KnownBecome reports whether playhead has a become method of this name.
 func KnownBecome(method string) bool {
-	return slices.Contains([]string{"sudo", "su", "doas"}, plain(method))
+	return slices.Contains([]string{"sudo", "su", "doas"}, fqcn.Base(method))
 }
 
 func (rt *Route) checkShell() {
@@ -51,9 +54,9 @@ func (rt *Route) becomesByPlugin() bool {
 	if err := rt.router.Plugins.CheckBecome(method); err != nil {
 		rt.cannotUse("the become method", rt.BecomeMethod, err)
 	}
-	rt.BecomeUser = rt.choose(playbook.BecomeUser, rt.own, config.BecomeUser, "ansible_"+plain(method)+"_user", "ansible_become_user")
+	rt.BecomeUser = rt.choose(playbook.BecomeUser, rt.own, config.BecomeUser, "ansible_"+fqcn.Base(method)+"_user", "ansible_become_user")
 	// The agent cannot become this way, so whatever asks for it is refused, and never done as the login account.
-	rt.Endpoint.Become = transport.Become{Method: method, User: rt.BecomeUser.Value, Password: rt.becomePassword(plain(method))}
+	rt.Endpoint.Become = transport.Become{Method: method, User: rt.BecomeUser.Value, Password: rt.becomePassword(fqcn.Base(method))}
 	return true
 }
 

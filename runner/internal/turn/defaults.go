@@ -7,6 +7,7 @@ import (
 
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
+	"playhead/runner/lib/fqcn"
 	"playhead/templating"
 )
 
@@ -32,7 +33,7 @@ func (s *HostTask) defaults(module playbook.Module, scope *vars.Scope) (*templat
 				if member {
 					groups.Set(group, value)
 				}
-			} else if slices.Contains(defaultsNames(module.Name), shortName(name)) || shortName(name) == shortName(s.Node.Action) {
+			} else if slices.Contains(defaultsNames(module.Name), fqcn.Base(name)) || fqcn.Base(name) == fqcn.Base(s.Node.Action) {
 				found = value
 			}
 		}
@@ -52,8 +53,6 @@ func (s *HostTask) defaults(module playbook.Module, scope *vars.Scope) (*templat
 	return Overlaid(layers...), nil
 }
 
-func shortName(module string) string { return module[strings.LastIndexByte(module, '.')+1:] }
-
 // defaultsNames lists the names whose defaults a module takes.
 func defaultsNames(module string) []string {
 	switch module {
@@ -62,5 +61,5 @@ func defaultsNames(module string) []string {
 	case "systemd", "systemd_service":
 		return []string{"systemd", "systemd_service"}
 	}
-	return []string{shortName(module)}
+	return []string{fqcn.Base(module)}
 }

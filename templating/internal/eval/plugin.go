@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"playhead/runner/lib/fqcn"
 	"playhead/templating/internal/filter"
 	"playhead/templating/internal/lookup"
 	"playhead/templating/internal/python"
@@ -128,7 +129,7 @@ func (st *state) callPlugin(call PluginCall, known func() []string) any {
 func (st *state) noSuchPlugin(kind, name string, known func() []string) *value.Error {
 	st.checkCanceled()
 	failure := value.Errorf("there is no %s named '%s'%.0w", kind, name, ErrAbsent)
-	failure.Hint = value.DidYouMean(name[strings.LastIndexByte(name, '.')+1:], known())
+	failure.Hint = value.DidYouMean(fqcn.Base(name), known())
 	return failure
 }
 

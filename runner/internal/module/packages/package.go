@@ -3,11 +3,11 @@ package packages
 
 import (
 	"fmt"
-	"strings"
 
 	"playhead/runner/internal/module/facts"
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
+	"playhead/runner/lib/fqcn"
 )
 
 // Modules lists the family.
@@ -29,7 +29,7 @@ var anyPackage = host.Define(spec.Spec{
 	Note:   "Other options go to apt or dnf. For any other package manager the task is handed to Ansible's module of that name.",
 	Traits: spec.CanPredict | spec.MayDownload | spec.Settles,
 }, func(c *host.Call, o *packageOptions) error {
-	manager := o.Use[strings.LastIndexByte(o.Use, '.')+1:]
+	manager := fqcn.Base(o.Use)
 	if manager == "auto" {
 		manager = facts.PackageManager(c)
 	}

@@ -9,6 +9,7 @@ import (
 	"playhead/runner/internal/module/facts"
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
+	"playhead/runner/lib/fqcn"
 )
 
 type serviceOptions struct {
@@ -28,7 +29,7 @@ var service = host.Define(spec.Spec{
 	Note:   "Other options go to systemd_service or sysvinit. With OpenRC, chkconfig or any other init system the task is handed to Ansible's module.",
 	Traits: spec.CanPredict | spec.Settles,
 }, func(c *host.Call, o *serviceOptions) error {
-	manager := strings.ToLower(o.Use[strings.LastIndexByte(o.Use, '.')+1:])
+	manager := strings.ToLower(fqcn.Base(o.Use))
 	if manager == "auto" {
 		manager = facts.ServiceManager(c)
 	}
