@@ -21,6 +21,8 @@ type Position struct {
 
 	FailedAt  int // the row of its latest failure
 	HeldUntil int // the row after which it goes on, if it is out of step; otherwise 0
+	// SparedAt is the row of a cleared failure that cost the host a whole block. Until its next task, no other's failure spreads to it.
+	SparedAt int
 	// FailsWith is another host's failure that fails this one too, as soon as it is past what it had finished by then.
 	FailsWith *Cell
 	// NextHandler is where its next flush starts, which is not at the first handler if one failed in its last.

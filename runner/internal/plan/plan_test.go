@@ -62,6 +62,10 @@ func TestWhatAPlanIsSureOf(t *testing.T) {
 		"a rescue": {
 			"[{block: [{ping: }], rescue: [{name: it, ping: }]}]", "possible [a b c]: it runs only if a task of the block fails",
 		},
+		"a handler that notifies an earlier one": {
+			"[{ping: , notify: second}]\n  handlers: [{name: first, ping: }, {name: second, ping: , notify: first}]\n  post_tasks: [{name: it, ping: , run_once: true}]",
+			"possible [a b c]: a handler that notifies an earlier one may put the hosts out of step",
+		},
 		"a host that has ended": {"[{meta: end_host, when: inventory_hostname == 'b'}, {name: it, ping: }]", "skips [b]"},
 		"a host that may have ended": {
 			"[{stat: {path: /}, register: r}, {meta: end_host, when: r.stat.exists}, {name: it, ping: }]",

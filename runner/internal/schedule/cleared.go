@@ -31,6 +31,9 @@ func (s *Scheduler) holdCleared(b *outline.Batch) {
 		if last == nil {
 			s.Ledger.Hold(h, fromTheStart)
 		} else if place := goesOnAfter(h, last); place != nil {
+			if hasFailedAt(h, last) && !hasAlwaysAhead(outsideHandlers(last)) {
+				h.Position.SparedAt = last.Row
+			}
 			s.Ledger.Hold(h, place.Row)
 		}
 	}
@@ -63,7 +66,7 @@ func (s *Scheduler) leftBehind(b *outline.Batch) []*ledger.Host {
 // goesOnAfter gives the step after which a cleared host goes on, or nil if it does not. A failure costs the host the rest
 // of the innermost block, and the rest of the play if that block lies in no other.
 func goesOnAfter(h *ledger.Host, last *outline.Step) *outline.Step {
-	failedThere := h.Failing() && h.Position.FailedAt == last.Row
+	failedThere := hasFailedAt(h, last)
 	last = outsideHandlers(last)
 	if !failedThere {
 		return last
@@ -74,7 +77,7 @@ func goesOnAfter(h *ledger.Host, last *outline.Step) *outline.Step {
 		switch {
 		case block.Rescue != nil && slices.Contains(block.Tasks, last):
 			return nil // the rescue takes it all the same
-		case block.Always != nil && !slices.Contains(block.Always, last):
+		case hasAlwaysAhead(last):
 			return siblings[len(siblings)-1]
 		}
 		outermost, last = block, siblings[len(siblings)-1]
@@ -91,6 +94,15 @@ func goesOnAfter(h *ledger.Host, last *outline.Step) *outline.Step {
 		return nil
 	}
 	return last
+}
+
+func hasFailedAt(h *ledger.Host, s *outline.Step) bool {
+	return h.Failing() && h.Position.FailedAt == s.Row
+}
+
+// hasAlwaysAhead reports whether the block that directly holds a step has an always section still to come.
+func hasAlwaysAhead(s *outline.Step) bool {
+	return s.Parent != nil && s.Parent.Always != nil && !slices.Contains(s.Parent.Always, s)
 }
 
 // outsideHandlers gives, for a step of a handler, the meta task or the flush that ran it. Any other step it gives as it is.

@@ -100,6 +100,7 @@ func (w *walker) failOthers(cause *ledger.Cell, cells []*ledger.Cell, times int,
 		case h.Failing() && w.inLateRescue > 0:
 		case h.Failing():
 			position.LoseSections(w.blockAround(h), times)
+		case position.SparedAt != 0 && position.SparedAt == h.Row():
 		case h.Active() && ahead[h.Name], isHeld(h):
 			position.FailsWith = cmp.Or(position.FailsWith, cause)
 		case h.State() != ledger.Ended:

@@ -48,14 +48,20 @@ func (w *walker) flushSection(s *outline.Step, hosts []*ledger.Host) (behind []*
 		_, leftOver := w.Ledger.Waiting(h)
 		return leftOver
 	}
-	inStep := !w.Predicts && !w.batch.Play.Strategy.Independent() && !slices.ContainsFunc(w.batch.Hosts, hasLeftOver)
+	inStep := !w.batch.Play.Strategy.Independent() && !slices.ContainsFunc(w.batch.Hosts, hasLeftOver)
 	idle := ledger.Only(hosts, func(h *ledger.Host) bool {
 		notified, _ := w.Ledger.Waiting(h)
 		return !notified
 	})
 	w.flush(s, hosts)
-	if inStep && !w.over() && slices.ContainsFunc(w.batch.Hosts, hasLeftOver) {
+	if !inStep || w.over() || !slices.ContainsFunc(w.batch.Hosts, hasLeftOver) {
+		return nil
+	}
+	if !w.Predicts {
 		return idle
+	}
+	if len(hosts) > 1 {
+		mayMiss(hosts, nil, "a handler that notifies an earlier one may put the hosts out of step")
 	}
 	return nil
 }
