@@ -16,7 +16,7 @@ const (
 	leastGrowth = 30
 	leastRoom   = 48 << 20
 	// largeMemory is the size past which a process spends time to save memory: its heap then grows only by leastGrowth.
-	largeMemory = 360 << 20
+	largeMemory = 372 << 20
 )
 
 var mostGrowth atomic.Uint64

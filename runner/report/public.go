@@ -83,7 +83,7 @@ func (p *Public) addOutcome(public, e *event.Event) {
 		kept.Diff = d.Diff
 	}
 	if kept.Show || kept.Silent || kept.Hidden || kept.Unreachable || kept.Covers != nil || kept.Via+kept.Diff != "" {
-		public.Detail = &kept
+		public.Detail = new(kept)
 	}
 }
 

@@ -25,7 +25,7 @@ type retryPolicy struct {
 func (j *job) retryPolicy() (retryPolicy, error) {
 	n, scope := j.task.Node, j.turn.Scope
 	retries, err := j.task.Number(playbook.Retries, scope, 3)
-	delay, delayErr := j.task.Number(playbook.Delay, scope, 5)
+	delay, delayErr := j.task.Number(playbook.Delay, scope, turn.DefaultDelay)
 	p := retryPolicy{until: n.Values(playbook.Until), delay: time.Duration(max(delay, 0) * float64(time.Second))}
 	if p.until != nil || n.Get(playbook.Retries) != nil {
 		p.retries = max(0, int(retries))

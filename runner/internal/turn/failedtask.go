@@ -17,10 +17,13 @@ var (
 
 	// unsetKeywords has what Ansible shows for a keyword that is not set, where that is not null.
 	unsetKeywords = map[playbook.Key]any{
-		playbook.AnyErrorsFatal: false, playbook.Async: 0, playbook.Become: false, playbook.BecomeMethod: "sudo", playbook.Delay: 5,
+		playbook.AnyErrorsFatal: false, playbook.Async: 0, playbook.Become: false, playbook.BecomeMethod: "sudo", playbook.Delay: DefaultDelay,
 		playbook.Poll: 15, playbook.Throttle: 0, playbook.Timeout: 0,
 	}
 )
+
+// DefaultDelay is the seconds between the attempts of a task that sets no delay.
+const DefaultDelay = 5
 
 // failedTask is the task as ansible_failed_task shows it. What cannot be rendered is null.
 func (s *HostTask) failedTask(t *Prepared) *templating.Dict {

@@ -62,21 +62,28 @@ func (s *HostTask) LoopEvent(c *ledger.Cell) event.Event {
 
 const hiddenResult = "the output has been hidden due to the fact that 'no_log: true' was specified for this result"
 
+// The keys that a shown result leaves out.
+var (
+	unshown        = []string{"failed", "skipped", "warnings", "deprecations", "invocation", "diff", "exception"}
+	unshownInDebug = slices.Concat(unshown, []string{"changed", "skip_reason", "ansible_loop_var", "ansible_index_var", "ansible_loop"})
+	unshownOfFacts = slices.Concat(unshown, []string{"ansible_facts"}) // which are large, and there for the asking
+)
+
 // Shown is a result as Ansible would print it.
 func (s *HostTask) Shown(o *Outcome) json.RawMessage {
 	if o.Turn.Hidden {
 		return emit.JSON(templating.DictOf("censored", hiddenResult, "changed", o.Verdict.Changed))
 	}
 	traits, verbosity := Traits(o.Turn.Module), s.preparer().verbosity
-	left := []string{"failed", "skipped", "warnings", "deprecations", "invocation", "diff", "exception"}
+	left := unshown
 	switch {
 	case traits.Has(spec.Prints):
 		if msg, ok := o.Result.Get("msg"); ok {
 			return emit.JSON(templating.DictOf("msg", msg))
 		}
-		left = append(left, "changed", "skip_reason", "ansible_loop_var", "ansible_index_var", "ansible_loop")
+		left = unshownInDebug
 	case traits.Has(spec.GathersFacts) && verbosity < 3, traits.Has(spec.LoadsVariables) && verbosity < 1:
-		left = append(left, "ansible_facts") // large, and there for the asking
+		left = unshownOfFacts
 	}
 	result := templating.NewDict()
 	for key, value := range o.Result.All() {
@@ -105,7 +112,7 @@ func (s *HostTask) shownVariables(o *Outcome) any {
 // Detail is what a result carries beside the module's own fields, or nil if there is nothing.
 func (s *HostTask) Detail(o *Outcome) *event.Detail {
 	t, v := o.Turn, o.Verdict
-	d := &event.Detail{
+	d := event.Detail{
 		Silent: s.Node.Kind != playbook.Task && !v.Skipped && !v.Trouble() || s.endsRun(o),
 		Show:   o.Control.Show, Hidden: t.Hidden, Unreachable: v.Unreachable,
 	}
@@ -127,7 +134,7 @@ func (s *HostTask) Detail(o *Outcome) *event.Detail {
 	if !d.Show && !d.Silent && !d.Hidden && !d.Unreachable && d.Via == "" && d.Covers == nil && d.Diff+d.Kept == "" && d.Skip == nil {
 		return nil
 	}
-	return d
+	return new(d)
 }
 
 // Diff lays out a result's diff.
