@@ -31,6 +31,11 @@ var mistakes = []struct {
 		fixed: [][2]string{{`content: "{{ inventory_hostname }}"`, "content: same"}, {"dest: last", `dest: "{{ inventory_hostname }}"`}},
 	},
 	{
+		kind: "overwritten-file", task: `{template: {src: last.j2, dest: last, variable_start_string: "[[", variable_end_string: "]]"}, delegate_to: localhost}`,
+		hosts: remoteHosts + "-- last.j2 --\n[[ inventory_hostname ]] {{ ansible_play_name }}\n", says: "different content to last",
+		fixed: [][2]string{{"[[ inventory_hostname ]] {{ ansible_play_name }}", "{{ inventory_hostname }}"}},
+	},
+	{
 		kind: "facts-not-gathered", task: `{debug: {msg: "{{ hostvars.b.ansible_hostname }}"}}`, live: true, says: "ansible_hostname",
 		fixed: [][2]string{{"gather_facts: false", "gather_facts: true"}, {"hostname }}", "hostname | default('') }}"}, {"ansible_hostname", "other_name"}},
 	},

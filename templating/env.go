@@ -2,6 +2,7 @@ package templating
 
 import (
 	"context"
+	"strings"
 
 	"playhead/templating/internal/eval"
 	"playhead/templating/internal/lookup"
@@ -72,25 +73,23 @@ func (e *Env) FindFile(subdir, name string) (string, error) {
 	return lookup.Find(e.SearchPath, subdir, name)
 }
 
-// FileOptions are the template module's settings. Empty texts mean Jinja's usual ones.
-type FileOptions struct {
-	TrimBlocks, LstripBlocks   bool
-	Newline                    string
-	BlockStart, BlockEnd       string
-	VariableStart, VariableEnd string
-	CommentStart, CommentEnd   string
-	Vars                       *Dict // laid over the Scope
-}
-
-// RenderFile renders a template file, which is parsed again only when it changes. It adds
-// ansible_managed, template_path and the other template_ variables, where the variables do not define them.
-func (e *Env) RenderFile(path string, s Scope, o FileOptions) (string, error) {
-	return e.evaluator().RenderFile(path, s, syntax.Options{
-		TrimBlocks: o.TrimBlocks, LstripBlocks: o.LstripBlocks, Newline: o.Newline,
-		BlockStart: o.BlockStart, BlockEnd: o.BlockEnd,
-		VariableStart: o.VariableStart, VariableEnd: o.VariableEnd,
-		CommentStart: o.CommentStart, CommentEnd: o.CommentEnd,
-	}, o.Vars)
+// RenderFile renders a file as a template task with these arguments does. The file is parsed again only when it changes.
+// It adds ansible_managed, template_path and the other template_ variables.
+func (e *Env) RenderFile(path string, s Scope, args *Dict) (string, error) {
+	text := func(name string) string {
+		given, _ := AsString(args.Value(name))
+		return given
+	}
+	trims, trimsGiven := Bool(args.Value("trim_blocks"))
+	strips, _ := Bool(args.Value("lstrip_blocks"))
+	options := syntax.Options{
+		TrimBlocks: trims || !trimsGiven, LstripBlocks: strips,
+		Newline:    strings.NewReplacer(`\n`, "\n", `\r`, "\r").Replace(text("newline_sequence")),
+		BlockStart: text("block_start_string"), BlockEnd: text("block_end_string"),
+		VariableStart: text("variable_start_string"), VariableEnd: text("variable_end_string"),
+		CommentStart: text("comment_start_string"), CommentEnd: text("comment_end_string"),
+	}
+	return e.evaluator().RenderFile(path, s, options, DictOf("template_destpath", Str(args.Value("dest")), "template_path", Str(args.Value("src"))))
 }
 
 // Names returns the variable paths that an expression or a template reads, such as "result.rc".

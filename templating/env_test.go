@@ -95,15 +95,15 @@ func TestExpressionsAndTheVariablesThatTheyRead(t *testing.T) {
 
 func TestAFileIsRenderedWithTheTemplateModulesOptions(t *testing.T) {
 	env, vars := fixture()
-	options := templating.FileOptions{TrimBlocks: true, Newline: "\r\n", Vars: templating.DictOf("extra", "!")}
-	if got, err := env.RenderFile("testdata/templates/list.j2", vars, options); got != "  3!\r\n  1!\r\n  2!\r\n" {
+	options := templating.DictOf("newline_sequence", `\r\n`)
+	if got, err := env.RenderFile("testdata/templates/list.j2", vars, options); got != "  3\r\n  1\r\n  2\r\n" {
 		t.Errorf("%q, %v", got, err)
 	}
 }
 
 func TestARangeAloneInAFileIsAnError(t *testing.T) {
 	env, vars := fixture()
-	got, err := env.RenderFile("testdata/templates/range.j2", vars, templating.FileOptions{})
+	got, err := env.RenderFile("testdata/templates/range.j2", vars, nil)
 	if err == nil || !strings.Contains(err.Error(), "a range cannot be the result") {
 		t.Errorf("%q, %v", got, err)
 	}

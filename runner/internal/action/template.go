@@ -10,7 +10,6 @@ import (
 	"playhead/runner/internal/module/files"
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
-	"playhead/templating"
 )
 
 type templateOptions struct {
@@ -57,12 +56,7 @@ func template(t *Task, o *templateOptions) (request, error) {
 	if t.unrendered {
 		return t.place(args, path, offerData(filepath.Base(path), nil))
 	}
-	text, err := t.Templar.RenderFile(path, t.Vars, templating.FileOptions{
-		TrimBlocks: o.TrimBlocks, LstripBlocks: o.LstripBlocks, Newline: newline,
-		BlockStart: o.BlockStart, BlockEnd: o.BlockEnd, VariableStart: o.VariableStart, VariableEnd: o.VariableEnd,
-		CommentStart: o.CommentStart, CommentEnd: o.CommentEnd,
-		Vars: templating.DictOf("template_destpath", o.Dest, "template_path", o.Src),
-	})
+	text, err := t.Templar.RenderFile(path, t.Vars, t.Args)
 	if err != nil {
 		return request{}, err
 	}

@@ -58,7 +58,7 @@ func renderTemplate(item turn.Item) (text string, err error) {
 		return "", err
 	}
 	unknown := item.Task.Try(func() error {
-		text, err = item.Task.Env.RenderFile(path, item.Scope, templating.FileOptions{TrimBlocks: true})
+		text, err = item.Task.Env.RenderFile(path, item.Scope, item.Args)
 		return err
 	})
 	if unknown != "" {
