@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 
+	"playhead/runner/lib/atomicfile"
 	"playhead/runner/lib/bounded"
 	"playhead/runner/lib/tilde"
 	"playhead/templating/internal/passhash"
@@ -84,22 +85,9 @@ func (r *request) loadOrCreatePassword(path string) storedPassword {
 	stored.text, stored.salt, _ = strings.Cut(stored.text, " salt=")
 	p := r.complete(stored)
 	if p != stored {
-		r.check(replaceFile(path, p.String()))
+		r.check(atomicfile.Write(path, []byte(p.String())))
 	}
 	return p
-}
-
-func replaceFile(path, content string) error {
-	f, err := os.CreateTemp(filepath.Dir(path), ".playhead-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.WriteString(content)
-	if err = errors.Join(err, f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
 }
 
 // complete generates what p lacks.
