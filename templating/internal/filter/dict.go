@@ -127,7 +127,7 @@ func (m merger) mergeLists(old, newer []any) []any {
 	value.CheckItems(len(old) + len(newer))
 	way, removePresent := strings.CutSuffix(m.lists, "_rp")
 	if removePresent {
-		old = slices.DeleteFunc(slices.Clone(old), setOf(newer).has)
+		old = elementsIn(old, newer, false)
 	}
 	switch way {
 	case "append":

@@ -28,7 +28,7 @@ func listFilters() table {
 		"batch":   def("linecount fill_with?", batch),
 		"slice":   def("slices fill_with?", columns),
 		"flatten": def("levels? skip_nulls?", func(c *call) any {
-			return flatten([]any{}, value.Items(c.Self), c.Int("levels", value.AllLevels), c.Bool("skip_nulls", true), 0)
+			return flatten([]any{}, python.DefinedItems(c.Self), c.Int("levels", value.AllLevels), c.Bool("skip_nulls", true), 0)
 		}),
 		"zip":          def("* =strict", func(c *call) any { return zip(c, slices.Min) }),
 		"zip_longest":  def("* =fillvalue", func(c *call) any { return zip(c, slices.Max) }),
@@ -228,13 +228,13 @@ func columns(c *call) any {
 func flatten(flat, items []any, levels int, skipNulls bool, depth int) []any {
 	for _, item := range items {
 		if skipNulls {
-			value.CheckMembers(item) // Ansible compares it with each spelling of null
+			value.CheckMembers(value.Defined(item)) // Ansible compares it with each spelling of null
 			if text, _ := value.AsString(item); item == nil || text == "None" || text == "null" {
 				continue
 			}
 		}
-		if inner, ok := value.AsSequence(item); ok && levels > 0 {
-			flat = flatten(flat, inner, levels-1, skipNulls, value.Deeper(depth))
+		if kind := value.TypeName(item); levels > 0 && (kind == "list" || kind == "tuple" || kind == "range") {
+			flat = flatten(flat, python.DefinedItems(item), levels-1, skipNulls, value.Deeper(depth))
 		} else {
 			flat = append(flat, item)
 		}

@@ -2,6 +2,7 @@ package filter
 
 import (
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -66,9 +67,7 @@ func pathTests() table {
 			if !followsLinks {
 				stat = os.Lstat
 			} else if _, isInteger := value.AsBig(c.Self); isInteger {
-				// Python takes it for one of its own open files. Only the three standard streams are sure to be there.
-				stream, _ := value.AsFloat(c.Self)
-				return mask == 0 && stream >= 0 && stream <= 2
+				return isOpenFile(c, mask, kind)
 			}
 			info, err := stat(c.SelfText())
 			return err == nil && info.Mode()&mask == kind
@@ -86,6 +85,22 @@ func pathTests() table {
 			return os.SameFile(value.Must(os.Stat(c.SelfText())), value.Must(os.Stat(c.NeedText("f2"))))
 		}),
 	}, "abs is_abs", "file is_file", "directory is_dir", "link is_link", "mount is_mount", "same_file is_same_file")
+}
+
+// lastOpenFile is more than the files that a worker of Ansible has open, at two for each fork.
+const lastOpenFile = 250
+
+// isOpenFile answers for a number, which Python takes for one of its own open files. The three standard streams are
+// neither regular files nor directories, and no directory is among the rest.
+func isOpenFile(c *call, mask, kind fs.FileMode) bool {
+	number, _ := value.AsFloat(c.Self)
+	switch {
+	case number > math.MaxInt32 || number < math.MinInt32:
+		c.Fail("the input must be text, not a large number")
+	case number > 2 && number <= lastOpenFile && kind != fs.ModeDir:
+		value.FailLimit("%s is not supported on the number %v, which Ansible takes for one of its own open files: add | string", c.Name, c.Self)
+	}
+	return mask == 0 && number >= 0 && number <= 2
 }
 
 func isMount(path string) bool {

@@ -11,88 +11,97 @@ import (
 func setFilters() table {
 	return table{
 		"unique":               def("case_sensitive? attribute?", unique),
-		"union":                setOperation(func(inA, inB bool) bool { return true }, (*numberSet).union),
-		"intersect":            setOperation(func(inA, inB bool) bool { return inA && inB }, (*numberSet).intersection),
-		"difference":           setOperation(func(inA, inB bool) bool { return inA && !inB }, (*numberSet).difference),
-		"symmetric_difference": setOperation(func(inA, inB bool) bool { return inA != inB }, (*numberSet).symmetric),
+		"union":                setOperation(func(inA, inB bool) bool { return true }, (*numberSet).union, listUnion),
+		"intersect":            setOperation(func(inA, inB bool) bool { return inA && inB }, (*numberSet).intersection, listIntersection),
+		"difference":           setOperation(func(inA, inB bool) bool { return inA && !inB }, (*numberSet).difference, listDifference),
+		"symmetric_difference": setOperation(func(inA, inB bool) bool { return inA != inB }, (*numberSet).symmetric, listSymmetric),
 	}
 }
 
-// set also holds lists and dictionaries, which Python's cannot.
-type set struct {
-	hashed map[any]bool
-	others []any
-}
+// set is Python's set. It holds the HashKey of each element.
+type set map[any]bool
 
-func setOf(items []any) *set {
-	s := &set{hashed: make(map[any]bool, len(items))}
+func setOf(items []any) set {
+	s := make(set, len(items))
 	for _, item := range items {
 		s.add(item)
 	}
 	return s
 }
 
-func (s *set) has(item any) bool {
-	if value.Hashable(item) {
-		return s.hashed[value.HashKey(item)]
-	}
-	return python.IndexOf(s.others, item) >= 0
-}
+func (s set) has(item any) bool { return s[value.HashKey(python.Key(item))] }
 
 // add reports whether the item is new.
-func (s *set) add(item any) bool {
-	if s.has(item) {
-		return false
-	}
-	if value.Hashable(item) {
-		s.hashed[value.HashKey(item)] = true
-	} else {
-		s.others = append(s.others, item)
-	}
-	if len(s.others) > 0 && len(s.hashed)+len(s.others) > 1 { // Ansible has compared these with another element
-		value.CheckMembers(s.others[0])
-		value.CheckMembers(item)
-	}
-	return true
+func (s set) add(item any) bool {
+	before := len(s)
+	s[value.HashKey(python.Key(item))] = true
+	return len(s) > before
 }
 
 func unique(c *call) any {
 	items := value.Items(c.Self)
-	seen := setOf(nil)
-	get := attributeGetter(c.Arg("attribute"), nil)
-	keyOf := sortKey(c, func(member any) any { return member })
 	needsKeys := c.Arg("attribute") != nil || c.Arg("case_sensitive") == false
 	// Ansible can compare lists and dictionaries only whole, and then minds the case of the texts beside them too.
-	comparesWhole := !needsKeys && slices.ContainsFunc(items, isUnhashable)
+	if !needsKeys && !fitInSet(items) {
+		return distinct(python.DefinedItems(c.Self))
+	}
+	get := attributeGetter(c.Arg("attribute"), nil)
+	keyOf := sortKey(c, func(member any) any { return member })
+	seen := set{}
 	return slices.DeleteFunc(slices.Clone(items), func(item any) bool {
-		if comparesWhole {
-			return !seen.add(item)
-		}
 		member := get(item)
 		if value.IsUndefined(member) { // an error that no default takes
 			c.Fail("an element is undefined, or lacks the attribute %s", value.Repr(c.Arg("attribute")))
 		}
-		return !seen.add(python.Key(keyOf(member)))
+		return !seen.add(keyOf(member))
 	})
 }
 
-func setOperation(belongs func(inA, inB bool) bool, order func(a, b *numberSet) *numberSet) *python.Builtin {
+// fitInSet reports whether every item can be hashed. One that is undefined, or is a tuple that holds such a value, cannot.
+func fitInSet(items []any) bool {
+	defer value.Catch(new(error))
+	return !slices.ContainsFunc(items, isUnhashable)
+}
+
+// distinct keeps the first of each value, by comparing them.
+func distinct(items []any) []any {
+	kept := []any{}
+	for _, item := range items {
+		if value.IndexInCall(kept, item) < 0 {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// setOperation declares a filter that works on two sets. Where an element cannot be hashed, onLists answers instead.
+func setOperation(belongs func(inA, inB bool) bool, order func(a, b *numberSet) *numberSet, onLists func(a, b any) []any) *python.Builtin {
 	return def("b", func(c *call) any {
 		a, b := value.Items(c.Self), value.Items(c.Arg("b"))
 		all := slices.Concat(a, b)
 		value.CheckItems(len(all))
-		// Ansible joins the two where Python's set cannot hold their elements.
-		if belongs(false, true) && value.TypeName(c.Self) != value.TypeName(c.Arg("b")) && slices.ContainsFunc(all, isUnhashable) {
-			c.Fail("a %s and a %s cannot be joined: add | list", value.TypeName(c.Self), value.TypeName(c.Arg("b")))
+		if slices.ContainsFunc(all, isUnhashable) {
+			return onLists(c.Self, c.Arg("b"))
 		}
-		inA := setOf(a)
-		inB := setOf(b)
-		seen := setOf(nil)
 		if !slices.ContainsFunc(all, lacksFixedHash) {
 			all = order(numberSetOf(a), numberSetOf(b)).items()
 		}
+		inA, inB, seen := setOf(a), setOf(b), set{}
 		return slices.DeleteFunc(all, func(item any) bool { return !belongs(inA.has(item), inB.has(item)) || !seen.add(item) })
 	})
+}
+
+func listUnion(a, b any) []any { return distinct(python.DefinedItems(python.Binary("+", a, b))) }
+
+func listIntersection(a, b any) []any { return distinct(elementsIn(a, b, true)) }
+
+func listDifference(a, b any) []any { return distinct(elementsIn(a, b, false)) }
+
+func listSymmetric(a, b any) []any { return elementsIn(listUnion(a, b), listIntersection(a, b), false) }
+
+// elementsIn gives the elements of a that are in b or, unless wanted, those that are not.
+func elementsIn(a, b any, wanted bool) []any {
+	return slices.DeleteFunc(slices.Clone(python.DefinedItems(a)), func(item any) bool { return contains(b, item) != wanted })
 }
 
 // SetItems gives the items of Python's set of these, in its order where that is fixed.
@@ -100,8 +109,7 @@ func SetItems(items []any) []any {
 	if !slices.ContainsFunc(items, lacksFixedHash) {
 		return numberSetOf(items).items()
 	}
-	seen := setOf(nil)
-	return slices.DeleteFunc(slices.Clone(items), func(item any) bool { return !seen.add(item) })
+	return distinct(items)
 }
 
 func isUnhashable(item any) bool { return !value.Hashable(item) }

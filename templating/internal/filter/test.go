@@ -3,7 +3,9 @@ package filter
 import (
 	"io"
 	"math"
+	"math/big"
 	"os"
+	"reflect"
 	"slices"
 
 	"playhead/templating/internal/python"
@@ -84,17 +86,22 @@ func contains(container, item any) bool {
 		return python.Contains(container, item)
 	}
 	value.CheckMembers(container)
-	return slices.ContainsFunc(value.Items(container), func(candidate any) bool { return value.EqualInCall(candidate, item) })
+	return value.IndexInCall(value.Items(container), item) >= 0
 }
 
-// sameAs is Python's is. Numbers and computed texts have no identity here, so equal ones are the same.
+// sameAs is Python's is. Whether two equal numbers or computed texts are one object depends on where each came from,
+// which playhead does not keep.
 func sameAs(c *call) any {
 	other := c.Arg("other")
 	switch other.(type) {
 	case value.Tuple, *value.NamedTuple, value.Range: // each is made anew on its way into the test
 		return false
+	case int, *big.Int, float64, string, value.Bytes, value.Markup, value.Date, value.Duration:
+		if reflect.TypeOf(c.Self) == reflect.TypeOf(other) && value.Equal(c.Self, other) {
+			value.FailLimit("sameas is not supported on two equal numbers, dates or computed texts: compare with ==")
+		}
 	}
-	return c.Self == other
+	return c.Self == other && !value.IsLiteral(other) // a literal is copied too
 }
 
 func isSubset(part, whole any) bool {

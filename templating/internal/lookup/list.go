@@ -17,7 +17,7 @@ func flattenLists(terms []any, depth int) []any {
 		for inner := depth; value.TypeName(term) == "list" && value.Len(term) == 1; inner = value.Deeper(inner) {
 			term = value.Items(term)[0]
 		}
-		if value.Equal(term, "None") || value.Equal(term, "null") {
+		if value.EqualInCall(term, "None") || value.EqualInCall(term, "null") {
 			break
 		}
 		if text, ok := value.AsString(term); ok {
@@ -58,12 +58,12 @@ func indexedItems(r *request) []any {
 	return items
 }
 
-// lists returns the elements of each term.
+// lists returns the terms, of which there must be one.
 func (r *request) lists() []any {
 	if len(r.terms) == 0 {
 		r.fail("it needs at least one list")
 	}
-	return value.Map(r.terms, func(term any) any { return value.Items(term) })
+	return r.terms
 }
 
 func flattenEach(rows []any) []any {
@@ -81,10 +81,10 @@ func together(r *request) []any  { return r.combine("zip_longest", r.lists()...)
 // nested adds one list at a time. Each step flattens the rows so far by one level, and so does the end.
 func nested(r *request) []any {
 	lists := r.lists()
-	rows := lists[0].([]any)
+	rows := python.DefinedItems(lists[0])
 	for _, list := range lists[1:] {
 		if len(rows) > 0 {
-			rows = r.combine("product", rows, list)
+			rows = r.combine("product", value.Tuple(rows), list)
 		}
 	}
 	return flattenEach(rows)

@@ -8,7 +8,7 @@ import (
 
 var listMethods = map[string]*Builtin{
 	"append": editList("object", func(c *Call, items []any) []any { return append(items, c.Arg("object")) }),
-	"extend": editList("iterable", func(c *Call, items []any) []any { return append(items, DefinedItems(c.Arg("iterable"))...) }),
+	"extend": Def("iterable", extend),
 	"clear":  editList("", func(*Call, []any) []any { return nil }),
 	"insert": editList("index object", func(c *Call, items []any) []any {
 		i, _ := position(c.Int("index", 0), len(items))
@@ -22,9 +22,7 @@ var listMethods = map[string]*Builtin{
 		slices.Reverse(items)
 		return items
 	}),
-	"sort": editList("reverse?", func(c *Call, items []any) []any {
-		return Sorted(items, func(v any) any { return v }, c.Bool("reverse", false))
-	}),
+	"sort": editList("reverse?", sortElements),
 	"pop":  Def("index?", popElement),
 	"copy": Def("", func(c *Call) any { return Slice(c.Self, nil, nil, nil) }),
 	"index": Def("value start? stop?", func(c *Call) any {
@@ -32,11 +30,9 @@ var listMethods = map[string]*Builtin{
 		return len(slice(items, nil, c.Int("start", 0), nil)) + mustFind(c, slice(items, c.Arg("start"), c.Arg("stop"), nil))
 	}),
 	"count": Def("value", func(c *Call) any {
-		items := value.Items(c.Self)
-		wanted := sought(c, items)
 		count := 0
-		for _, item := range items {
-			if value.Equal(item, wanted) {
+		for _, item := range value.Items(c.Self) {
+			if isSought(c, item) {
 				count++
 			}
 		}
@@ -62,16 +58,49 @@ func DefinedItems(v any) []any {
 	return items
 }
 
-// sought returns the argument value, and fails on an error among its members if it is to be compared with anything.
-func sought(c *Call, items []any) any {
-	if len(items) > 0 {
-		value.CheckMembers(c.Arg("value"))
+// extend keeps the elements that come before an undefined one, as Ansible does.
+func extend(c *Call) any {
+	_, isTuple := c.Arg("iterable").(value.Tuple)
+	for _, item := range value.Items(c.Arg("iterable")) {
+		if !isTuple {
+			value.Defined(item)
+		}
+		c.Self.(*value.List).Edit(func(items []any) []any { return append(items, item) })
 	}
-	return c.Arg("value")
+	return nil
+}
+
+// sortElements fails in a way that a template cannot ignore if Python would stop midway. How far it has sorted the list
+// by then depends on its release.
+func sortElements(c *Call, items []any) []any {
+	reverse := c.Bool("reverse", false)
+	readIfVariable(c.Self)
+	if last := len(items) - 1; last > 0 && reverse {
+		value.Compare(items[last-1], items[last])
+	} else if last > 0 {
+		value.Compare(items[1], items[0])
+	}
+	defer func() {
+		if failure := value.Failure(recover()); failure != nil {
+			value.FailLimit("sort: some elements have no order, and a partly sorted list is not supported: convert them to one type")
+		}
+	}()
+	return Sorted(items, func(v any) any { return v }, reverse)
+}
+
+// isSought compares an element of a method's receiver with the argument value.
+func isSought(c *Call, item any) bool {
+	if value.Identical(item, c.Arg("value")) {
+		return true
+	}
+	readIfVariable(item)
+	value.CheckMembers(c.Arg("value"))
+	return value.Equal(item, c.Arg("value"))
 }
 
 func mustFind(c *Call, items []any) int {
-	i := IndexOf(items, sought(c, items))
+	readIfVariable(c.Self)
+	i := slices.IndexFunc(items, func(item any) bool { return isSought(c, item) })
 	if i < 0 {
 		c.Fail("the value is not in the list")
 	}
@@ -166,12 +195,12 @@ func dictMethod(signature string, run func(*Call, *value.Dict) any) *Builtin {
 	return Def(signature, func(c *Call) any { return run(c, c.AsDict("receiver", c.Self)) })
 }
 
-// readIfVariable fails on an error among the members of a variable, as Ansible does when a method lists them.
-func readIfVariable(d *value.Dict) *value.Dict {
-	if value.IsView(d) {
-		value.CheckMembers(d)
+// readIfVariable fails on an error among the members of a variable, as Ansible does when a method goes through them.
+func readIfVariable[T any](v T) T {
+	if value.IsView(v) {
+		value.CheckMembers(v)
 	}
-	return d
+	return v
 }
 
 // Pairs is Python's dict.items.

@@ -203,22 +203,7 @@ func Contains(container, item any) bool {
 	case *value.Dict:
 		return value.Has(container, Key(item))
 	}
-	return IndexOf(value.Items(container), item) >= 0
-}
-
-// IndexOf returns the place of the first element equal to item, or -1.
-func IndexOf(items []any, item any) int {
-	text, isText := value.AsString(item)
-	for i, candidate := range items {
-		if data, ok := candidate.(string); ok && isText {
-			if data == text {
-				return i
-			}
-		} else if value.Equal(candidate, item) {
-			return i
-		}
-	}
-	return -1
+	return value.IndexOf(value.Items(container), item) >= 0
 }
 
 // Key fails unless v can be a dictionary's key.

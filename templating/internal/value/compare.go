@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -14,15 +15,43 @@ func Equal(a, b any) bool { return comparer{}.equal(a, b, 0) }
 // list or dictionary that is compared, even if the answer does not depend on it.
 func EqualInCall(a, b any) bool { return comparer{checksMembers: true}.equal(a, b, 0) }
 
+// IndexOf returns the place of the first element that is item or equals it, or -1.
+func IndexOf(items []any, item any) int { return comparer{}.index(items, item) }
+
+// IndexInCall is IndexOf with the rule of EqualInCall.
+func IndexInCall(items []any, item any) int { return comparer{checksMembers: true}.index(items, item) }
+
+// Identical reports whether a and b are one list, one dictionary or one error. Python takes such members of two
+// containers for equal without looking at them.
+func Identical(a, b any) bool {
+	switch a.(type) {
+	case *List, *Dict, *Undefined:
+		return a == b
+	}
+	return false
+}
+
 type comparer struct{ checksMembers bool }
+
+func (c comparer) index(items []any, item any) int {
+	text, isText := AsString(item)
+	return slices.IndexFunc(items, func(candidate any) bool {
+		if data, ok := candidate.(string); ok && isText {
+			return data == text
+		}
+		return c.equalMembers(candidate, item, 0)
+	})
+}
+
+func (c comparer) equalMembers(a, b any, depth int) bool {
+	copied := c.checksMembers && IsLiteral(a) // each argument of a call gets a copy of its own
+	return Identical(a, b) && !copied || c.equal(a, b, Deeper(depth))
+}
 
 func (c comparer) equal(a, b any, depth int) bool {
 	if c.checksMembers {
 		CheckMembers(a)
 		CheckMembers(b)
-	}
-	if list, ok := a.(*List); ok && b == any(list) {
-		return true
 	}
 	if IsBlank(a) || IsBlank(b) {
 		return IsBlank(a) && IsBlank(b)
@@ -57,15 +86,7 @@ func (c comparer) equal(a, b any, depth int) bool {
 }
 
 func (c comparer) equalItems(a, b []any, depth int) bool {
-	if len(a) != len(b) {
-		return false
-	}
-	for i := range a {
-		if !c.equal(a[i], b[i], Deeper(depth)) {
-			return false
-		}
-	}
-	return true
+	return slices.EqualFunc(a, b, func(x, y any) bool { return c.equalMembers(x, y, depth) })
 }
 
 func (c comparer) equalDicts(a, b *Dict, depth int) bool {
@@ -73,7 +94,7 @@ func (c comparer) equalDicts(a, b *Dict, depth int) bool {
 		return a == b
 	}
 	for key, v := range a.All() {
-		if other, ok := b.Get(key); !ok || !c.equal(v, other, Deeper(depth)) {
+		if other, ok := b.Get(key); !ok || !c.equalMembers(v, other, depth) {
 			return false
 		}
 	}
@@ -155,7 +176,7 @@ func compare(a, b any, depth int) int {
 
 func compareItems(a, b []any, depth int) int {
 	for i := range min(len(a), len(b)) {
-		if !(comparer{}).equal(a[i], b[i], Deeper(depth)) {
+		if !(comparer{}).equalMembers(a[i], b[i], depth) {
 			return compare(a[i], b[i], depth+1)
 		}
 	}

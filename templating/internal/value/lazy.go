@@ -90,8 +90,16 @@ func newView(v view) *Dict {
 	return &both.Dict
 }
 
-// IsView reports whether d is a window on something stored.
-func IsView(d *Dict) bool { return d != nil && d.view != nil && !d.view.literal }
+// IsView reports whether v is a window on a stored list or dictionary.
+func IsView(v any) bool {
+	switch v := v.(type) {
+	case *List:
+		return v.binding.Expander != nil
+	case *Dict:
+		return v != nil && v.view != nil && !v.view.literal
+	}
+	return false
+}
 
 // ViewScope presents a Scope as a dictionary whose members are rendered against that Scope.
 func ViewScope(s Scope, e Expander) *Dict { return newView(view{binding: Binding{e, s}, source: s}) }
