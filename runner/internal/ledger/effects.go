@@ -20,8 +20,9 @@ type Verdict struct {
 // Trouble reports whether it failed or was unreachable, whatever is then done about that.
 func (v Verdict) Trouble() bool { return v.Failed || v.Unreachable }
 
+// countsAsChanged reports whether the recap counts it under "changed".
 func (v Verdict) countsAsChanged() bool {
-	return v.Changed && !v.Unreachable && (!v.Failed || v.Ignored)
+	return v.Changed && !v.Skipped && !v.Unreachable && (!v.Failed || v.Ignored)
 }
 
 // Status names the verdict. rescuable says that a block around the task has a rescue.

@@ -386,16 +386,13 @@ func (l *Ledger) count(c *Cell) {
 	case event.Ignored:
 		h.tally.Ignored++
 		h.tally.OK++
-		if total.Changed && !total.Unreachable {
-			h.tally.Changed++
-		}
 	default:
 		if !c.Node.IsInclude() { // which counts once for each thing that it brings in
 			h.tally.OK++
 		}
-		if total.Changed {
-			h.tally.Changed++
-		}
+	}
+	if total.countsAsChanged() {
+		h.tally.Changed++
 	}
 }
 

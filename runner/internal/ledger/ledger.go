@@ -170,12 +170,5 @@ func (l *Ledger) ReplaceInventory(inv *inventory.Inventory) {
 	l.store.SetInventory(inv)
 }
 
-// ClearFacts does the work of meta: clear_facts.
-func (l *Ledger) ClearFacts(hosts []*Host) {
-	for _, h := range hosts {
-		h.Vars.ClearFacts()
-	}
-}
-
 // Journalled reports whether the run keeps a journal.
 func (l *Ledger) Journalled() bool { return l.journal.works() }
