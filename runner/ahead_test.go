@@ -151,7 +151,12 @@ func TestATaskThatNeverRunsGivesItsHostNoContentOrSecret(t *testing.T) {
   - copy: {dest: ./a, content: some-content}
   - {lineinfile: {path: b, line: under-no-log}, no_log: true}
   - user: {name: nobody-at-all, password: some-password}
-  - file: {path: probed-path, state: absent}`))
+  - {file: {path: "{{ key | upper }}", state: absent}, vars: {key: `+vaulted(t, "from-a-vault")+`}}
+  - file: {path: probed-path, state: absent}
+-- password --
+pw
+`))
+	o.VaultPasswordFiles = []string{filepath.Join(o.Dir, "password")}
 	counted := countedHost(t, o)
 	counted.muteBetween("nothing", "probed-path", 1)
 	play(t, o)
@@ -160,7 +165,7 @@ func TestATaskThatNeverRunsGivesItsHostNoContentOrSecret(t *testing.T) {
 	if !strings.Contains(string(counted.heard), "probed-path") {
 		t.Error("nothing was probed")
 	}
-	for _, text := range []string{"some-content", "c29tZS1jb250ZW50", fmt.Sprintf("%x", sha1.Sum([]byte("some-content"))), "under-no-log", "some-password"} {
+	for _, text := range []string{"some-content", "c29tZS1jb250ZW50", fmt.Sprintf("%x", sha1.Sum([]byte("some-content"))), "under-no-log", "some-password", "FROM-A-VAULT"} {
 		if strings.Contains(string(counted.heard), text) {
 			t.Errorf("the host was sent %s", text)
 		}

@@ -79,6 +79,62 @@ pw
 	}
 }
 
+func TestLookingAheadAtASecretLeavesOutputAsItWas(t *testing.T) {
+	t.Parallel()
+	o := project(t, tasks(`
+  - {name: probed, file: {path: ., state: directory}}
+  - {name: each, debug: {msg: "{{ item }}"}, loop: [q, z, unread, typed-in]}
+  - {name: letters, file: {path: "./{{ (key | list)[0] }}", state: absent}}
+  - {name: far, ping: {data: "{{ key | list }} {{ unused }}"}, delegate_to: "{{ (key | list) and 'b' }}", remote_user: "{{ key | upper }}"}
+  - {name: login, uri: {url: "http://localhost", url_password: typed-in}, delegate_to: localhost}
+  vars: {key: `+vaulted(t, "quiz-zebra")+`, unused: `+vaulted(t, "unread")+`}
+-- password --
+pw
+`))
+	o.Limit, o.Forecast = "a", true
+	o.VaultPasswordFiles = []string{filepath.Join(o.Dir, "password")}
+	o.Steered, o.Breaks = true, []string{"probed", "letters"}
+	var routes []byte
+	all := watch(t, o, func(run *operator, e event.Event) {
+		switch {
+		case e.Type != event.TypeStop:
+		case e.Task == "probed":
+			far := steer.Target{Row: e.Row + 3}
+			_, _ = run.do(steer.Variables{Target: far})
+			reply, _ := run.do(steer.Route{Target: far})
+			why, _ := run.do(steer.Why{Target: far, Name: "ansible_user"})
+			routes, _ = json.Marshal([]any{reply.Routes, why.Why})
+			_, _ = run.do(steer.Continue{})
+		default:
+			_, _ = run.do(steer.Stop{Mode: steer.Drain})
+		}
+	})
+	contains(t, all.story(), `a[q] ok {"msg": "q"}`, `a[z] ok {"msg": "z"}`, `a[unread] ok {"msg": "unread"}`, `{"msg": "typed-in"}`)
+	contains(t, string(routes), "********")
+	if got := all.of(event.TypeForecast)[0].Arrows[0].Delegate; got != "b" {
+		t.Error("the arrow leads to", got)
+	}
+	if strings.Contains(strings.ToLower(string(routes)+all.json(t)), "quiz-zebra") {
+		t.Error("the secret is shown")
+	}
+}
+
+func TestAProbeOfASecretLeavesOutputAsItWas(t *testing.T) {
+	t.Parallel()
+	o := project(t, tasks(`
+  - {name: first, command: "true"}
+  - {name: second, file: {path: ., state: directory}}
+  - {name: each, debug: {msg: "{{ item }}"}, loop: [q, z]}
+  - {name: letters, file: {path: "./{{ (key | list)[0] }}", state: absent}}
+  vars: {key: `+vaulted(t, "quiz-zebra")+`}
+-- password --
+pw
+`))
+	o.VaultPasswordFiles = []string{filepath.Join(o.Dir, "password")}
+	countedHost(t, o)
+	contains(t, play(t, o).story(), `far[q] ok {"msg": "q"}`, `far[z] ok {"msg": "z"}`)
+}
+
 func TestAClientsOwnBreakpointsGoWithIt(t *testing.T) {
 	t.Parallel()
 	o := project(t, tasks("\n  - {name: one, ping: }\n  - {name: two, ping: }\n  - {name: three, ping: }\n"))

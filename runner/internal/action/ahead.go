@@ -28,7 +28,6 @@ const AnswerLife = 10 * time.Second
 // request, and nothing that may change any machine has ended since the probe left. Any other is dropped.
 // A nil one holds nothing.
 type Ahead struct {
-	hide    func(string) string
 	survive func(*playbook.Node)
 
 	mu      sync.Mutex
@@ -36,10 +35,9 @@ type Ahead struct {
 	swept   time.Time
 }
 
-// NewAhead takes the function that masks secrets. A task in which it finds one is not sent ahead of its turn.
-// survive is lifetime.Run.Survive.
-func NewAhead(hide func(string) string, survive func(*playbook.Node)) *Ahead {
-	return &Ahead{hide: hide, survive: survive, answers: map[probeKey]*answer{}}
+// NewAhead takes lifetime.Run.Survive.
+func NewAhead(survive func(*playbook.Node)) *Ahead {
+	return &Ahead{survive: survive, answers: map[probeKey]*answer{}}
 }
 
 // probeKey is a request without its content, and where it goes.
@@ -87,39 +85,37 @@ func (r *Request) fits(reply json.RawMessage) bool {
 }
 
 // Send probes a task in the background. The host is given no content, and checksums only of a tree or an archive. It gives a
-// channel that is closed when the answer is there, or nil if the host is not asked.
-func (a *Ahead) Send(ctx context.Context, r *Request) <-chan struct{} {
+// channel that is closed when the answer is there, or nil if the host is not asked, as when the task holds a secret.
+func (a *Ahead) Send(ctx context.Context, r *Request, isSecret func(text string) bool) <-chan struct{} {
 	t, req := r.task, r.asProbed()
 	checksCommand := t.Check && module.TraitsOf(t.Module).Has(spec.RunsCommand)
 	// A task for the full agent may contact a third machine.
-	if !MayProbeAhead(t.Module, t.Args) || checksCommand || module.NeedsFullAgent(req) || a.sendsSecret(r) {
+	if !MayProbeAhead(t.Module, t.Args) || checksCommand || module.NeedsFullAgent(req) || r.sendsSecret(isSecret) {
 		return nil
 	}
 	return a.ask(ctx, t.Link, req)
 }
 
 // sendsSecret counts a file's content too, since a short secret could be guessed from its checksum.
-func (a *Ahead) sendsSecret(r *Request) bool {
-	inFile := !r.writesOneFile() && slices.ContainsFunc(r.offers, func(o offer) bool { return a.isSecret(string(o.data)) })
-	inEnvironment := slices.ContainsFunc(slices.Collect(maps.Values(r.task.Env)), a.isSecret)
-	return inFile || inEnvironment || a.holdsSecret(r.task.Args)
+func (r *Request) sendsSecret(isSecret func(string) bool) bool {
+	inFile := !r.writesOneFile() && slices.ContainsFunc(r.offers, func(o offer) bool { return isSecret(string(o.data)) })
+	inEnvironment := slices.ContainsFunc(slices.Collect(maps.Values(r.task.Env)), isSecret)
+	return inFile || inEnvironment || holdsSecret(r.task.Args, isSecret)
 }
 
-func (a *Ahead) isSecret(text string) bool { return a.hide(text) != text }
-
-func (a *Ahead) holdsSecret(v any) bool {
+func holdsSecret(v any, isSecret func(string) bool) bool {
 	switch v := v.(type) {
 	case []any:
-		return slices.ContainsFunc(v, a.holdsSecret)
+		return slices.ContainsFunc(v, func(item any) bool { return holdsSecret(item, isSecret) })
 	case *templating.Dict:
 		for key, value := range v.All() {
-			if a.holdsSecret(key) || a.holdsSecret(value) {
+			if holdsSecret(key, isSecret) || holdsSecret(value, isSecret) {
 				return true
 			}
 		}
 		return false
 	}
-	return a.isSecret(templating.Str(v))
+	return isSecret(templating.Str(v))
 }
 
 func keyOfProbe(link transport.Link, req wire.Request) probeKey {

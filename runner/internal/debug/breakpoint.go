@@ -77,8 +77,8 @@ func (b *breakpoint) hit(p *Point, secrets *emit.Secrets) string {
 		return label
 	}
 	subject := p.Job.Subject()
-	v, secrets := p.Job.View().Apart(secrets)
-	b.condition.fill(subject, v)
+	secrets = secrets.Apart()
+	b.condition.fill(subject, p.Job.View().Using(secrets))
 	holds, err := b.condition.Holds(subject)
 	if err != nil {
 		return label + ", whose condition failed: " + secrets.Hide(err.Error())

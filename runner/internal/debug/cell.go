@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"playhead/runner/internal/emit"
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/turn"
@@ -69,22 +70,22 @@ func (s *Session) requested(r steer.Target) (cell, error) {
 	return s.cellOf(r.Hosts[0], r.Row)
 }
 
-// viewOf looks at the host and the task that a request names.
-func (s *Session) viewOf(ctx context.Context, r steer.Target) (view.View, error) {
+// viewOf looks at the host and the task that a request names. secrets learns what is made of a secret.
+func (s *Session) viewOf(ctx context.Context, r steer.Target, secrets *emit.Secrets) (view.View, error) {
 	c, err := s.requested(r)
 	if err != nil {
 		return view.View{}, err
 	}
-	v, err := s.look(c)
+	v, err := s.look(c, secrets)
 	if err != nil {
 		return v, err
 	}
-	env := *v.Env
-	env.Context, v.Env = ctx, &env
+	v = v.Using(secrets) // which gives it an Env of its own
+	v.Env.Context = ctx
 	return v, nil
 }
 
-func (s *Session) look(c cell) (view.View, error) {
+func (s *Session) look(c cell, secrets *emit.Secrets) (view.View, error) {
 	b := s.run.Outline.Current()
 	switch {
 	case c.point != nil:
@@ -98,7 +99,7 @@ func (s *Session) look(c cell) (view.View, error) {
 	}
 	f := turn.RendererOf(play, n)
 	scope, err := f.Frame.Preview().Scope(c.host.Vars)
-	if rt, routeErr := s.run.Preparer.Previewer().Route(play, n, c.host.Vars); routeErr == nil {
+	if rt, routeErr := s.run.Preparer.Previewer().Using(secrets).Route(play, n, c.host.Vars); routeErr == nil {
 		scope = scope.Otherwise(rt.Implied)
 	}
 	return view.View{Node: n, Scope: scope, Env: f.Env}, err

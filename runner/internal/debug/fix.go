@@ -129,7 +129,7 @@ func (s *Session) set(ctx context.Context, r steer.Set) (steer.Reply, error) {
 
 // setElsewhere is set for a host that is not at the stop, which has variables all the same.
 func (s *Session) setElsewhere(ctx context.Context, r steer.Set, steps path) (steer.Reply, error) {
-	v, err := s.viewOf(ctx, r.Target)
+	v, err := s.viewOf(ctx, r.Target, &s.run.Stream.Secrets)
 	if err != nil {
 		return steer.Reply{}, err
 	}

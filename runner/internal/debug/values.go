@@ -17,12 +17,9 @@ import (
 
 // lookAt is viewOf for a request that only shows values. They must be masked by the Secrets that it gives.
 func (s *Session) lookAt(ctx context.Context, r steer.Target) (view.View, *emit.Secrets, error) {
-	v, err := s.viewOf(ctx, r)
-	if err != nil {
-		return v, nil, err
-	}
-	v, secrets := v.Apart(&s.run.Stream.Secrets)
-	return v, secrets, nil
+	secrets := s.run.Stream.Apart()
+	v, err := s.viewOf(ctx, r, secrets)
+	return v, secrets, err
 }
 
 func (s *Session) print(ctx context.Context, r steer.Print) (steer.Reply, error) {

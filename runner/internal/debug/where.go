@@ -43,7 +43,7 @@ func (s *Session) frames(n *playbook.Node) []steer.Frame {
 }
 
 func (s *Session) where(ctx context.Context, r steer.Where) (steer.Reply, error) {
-	v, err := s.viewOf(ctx, r.Target)
+	v, _, err := s.lookAt(ctx, r.Target)
 	if err != nil {
 		return steer.Reply{}, err
 	}
@@ -60,18 +60,19 @@ func (s *Session) route(_ context.Context, r steer.Route) (steer.Reply, error) {
 		return steer.Reply{}, err
 	}
 	var routes []event.Route
+	secrets := s.run.Stream.Apart()
 	if c.point != nil {
 		if _, t := c.point.Job.Turn(); t.Route != nil {
 			routes = []event.Route{*t.Route.Record()}
 		}
 	} else if c.step != nil {
-		routes = s.run.Preparer.Previewer().Routes(c.step, c.host, cmp.Or(r.MostItems, math.MaxInt))
+		routes = s.run.Preparer.Previewer().Using(secrets).Routes(c.step, c.host, cmp.Or(r.MostItems, math.MaxInt))
 	}
 	if routes == nil {
 		return steer.Reply{}, errors.New(c.host.Name + " is at no task")
 	}
 	for i := range routes {
-		routes[i] = *s.run.Stream.HideRoute(&routes[i])
+		routes[i] = *secrets.HideRoute(&routes[i])
 	}
 	return steer.Reply{Hosts: []string{c.host.Name}, Routes: routes, Frames: s.frames(c.step.Node())[:1]}, nil
 }

@@ -35,7 +35,7 @@ func (s *Session) why(ctx context.Context, r steer.Why) (steer.Reply, error) {
 	host := v.Scope.Host().Name
 	origin := (&explainer{session: s, secrets: secrets, seen: map[string]bool{}}).explain(v, steps)
 	if origin.Definitions == nil {
-		origin.Definitions = s.implied(r.Target, v, steps[0])
+		origin.Definitions = s.implied(r.Target, v, secrets, steps[0])
 	}
 	if origin.Definitions == nil {
 		return steer.Reply{}, &templating.Error{Msg: "nothing defines '" + steps[0] + "' for " + host, Hint: templating.DidYouMean(steps[0], v.Scope.Names())}
@@ -140,12 +140,12 @@ func otherHosts(v view.View, text *templating.Text) []path {
 }
 
 // implied explains a variable that nothing defines, but to which the task's route gives a value.
-func (s *Session) implied(r steer.Target, v view.View, name string) []event.Variable {
+func (s *Session) implied(r steer.Target, v view.View, secrets *emit.Secrets, name string) []event.Variable {
 	value, ok := v.Scope.Implied(name)
 	if !ok {
 		return nil
 	}
-	implied := event.Variable{Name: name, Origin: "implied by the route", Value: brief(&s.run.Stream.Secrets, value)}
+	implied := event.Variable{Name: name, Origin: "implied by the route", Value: brief(secrets, value)}
 	reply, err := s.route(context.Background(), steer.Route{Target: r, MostItems: 1})
 	if err != nil {
 		return []event.Variable{implied}

@@ -30,13 +30,16 @@ type Secrets struct {
 // NewSecrets is for a list of secrets other than the stream's own.
 func NewSecrets(vault *templating.Vault) *Secrets { return &Secrets{vault: vault} }
 
-// With gives the same secrets, with a Scratch of their vault in its place. Do not add to them.
-func (s *Secrets) With(scratch *templating.Vault) *Secrets {
-	with := NewSecrets(scratch)
-	with.passwords.list.Store(s.passwords.list.Load())
-	with.arguments.list.Store(s.arguments.list.Load())
-	return with
+// Apart gives Secrets that mask all that s does now, and keep to themselves what they learn. They are for looking.
+func (s *Secrets) Apart() *Secrets {
+	apart := NewSecrets(s.vault.Scratch())
+	apart.passwords.list.Store(s.passwords.list.Load())
+	apart.arguments.list.Store(s.arguments.list.Load())
+	return apart
 }
+
+// Vault is what a template must be rendered with, for s to learn what it makes of a secret.
+func (s *Secrets) Vault() *templating.Vault { return s.vault }
 
 // texts is a set that is read far more often than it grows.
 type texts struct {

@@ -28,7 +28,7 @@ func (x *Executor) ProbeAhead(ctx context.Context, s *turn.HostTask, t *turn.Pre
 	if unknown != "" || c.Err != nil {
 		return nil
 	}
-	return x.ahead.Send(ctx, c.request)
+	return x.ahead.Send(ctx, c.request, s.Task.HoldsSecret)
 }
 
 // LogIn opens the connection that a turn is about to use. A failure is remembered, and shows when the turn runs.

@@ -49,7 +49,7 @@ type Executor struct {
 func New(router *route.Router, life *lifetime.Run, pool *transport.Pool, ansible Ansible) *Executor {
 	return &Executor{
 		config: router.Config, stream: router.Stream, store: router.Store, pool: pool, ansible: ansible,
-		ahead: action.NewAhead(router.Stream.Hide, life.Survive), verbosity: router.Config.Number(config.Verbosity),
+		ahead: action.NewAhead(life.Survive), verbosity: router.Config.Number(config.Verbosity),
 	}
 }
 

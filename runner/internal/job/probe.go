@@ -164,6 +164,7 @@ func (p *Prober) probe(t *turn.Task) {
 func (p *Prober) comingTasks(t *turn.Task, reach int) (tasks []coming) {
 	const mostSteps = 4 * mostProbes
 	var writes lookahead.Writes
+	previewer := p.previewer.Apart()
 	turns, steps := 0, 0
 	for next := range lookahead.From(t.Step.Batch, t.Step, t.Hosts, &writes) {
 		n := next.Step.Node()
@@ -173,7 +174,7 @@ func (p *Prober) comingTasks(t *turn.Task, reach int) (tasks []coming) {
 		if next.InRescue || n.Kind != playbook.Task {
 			continue
 		}
-		task, _ := p.previewer.Task(next.Step, next.Hosts) // its turn reports the error
+		task, _ := previewer.Task(next.Step, next.Hosts) // its turn reports the error
 		if task == nil {
 			break
 		}

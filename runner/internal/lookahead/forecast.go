@@ -115,7 +115,7 @@ func (f *Forecaster) send(first *outline.Step, most int, wanted func(Task) bool)
 }
 
 func (f *Forecaster) sendArrows(coming Task, writes *Writes) {
-	t, _ := f.previewer.Task(coming.Step, coming.Hosts) // the task itself reports a file that cannot be read
+	t, _ := f.previewer.Apart().Task(coming.Step, coming.Hosts) // the task itself reports a file that cannot be read
 	if t == nil {
 		return
 	}

@@ -21,7 +21,7 @@ func LogsIn(previewer turn.Previewer, after *outline.Step, h *ledger.Host) bool 
 		case n.Kind != playbook.Task || n.Module.Hostless:
 			continue
 		}
-		task, _ := previewer.Task(next.Step, next.Hosts) // its turn reports the error
+		task, _ := previewer.Apart().Task(next.Step, next.Hosts) // its turn reports the error
 		if task == nil {
 			return false
 		}

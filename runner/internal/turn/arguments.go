@@ -71,7 +71,7 @@ func (s *HostTask) Typed(module playbook.Module, written *templating.Dict, scope
 func (s *HostTask) hidePasswords(module playbook.Module, args *templating.Dict) {
 	for key, value := range args.All() {
 		if text, ok := templating.AsString(value); ok && s.preparer().modules.Secret(module, templating.Str(key)) {
-			s.stream().AddArgument(text)
+			s.Task.secrets.AddArgument(text)
 		} else if module.Foreign {
 			for _, item := range playbook.List(value) {
 				inner, _ := item.(*templating.Dict)

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"playhead/runner/event"
+	"playhead/runner/internal/emit"
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
@@ -14,20 +15,30 @@ import (
 )
 
 // Previewer prepares tasks ahead of their time. Nothing that it makes runs a lookup with effects or a plugin, or warns.
-type Previewer struct{ preparer *Preparer }
+type Previewer struct {
+	preparer *Preparer
+	secrets  *emit.Secrets
+}
 
 // Previewer gives the preparer's half that has no effects.
-func (p *Preparer) Previewer() Previewer { return Previewer{p} }
+func (p *Preparer) Previewer() Previewer { return Previewer{p, &p.stream.Secrets} }
+
+// Using gives a Previewer that adds what it makes of a secret to other secrets than the run's. Those must mask what it shows.
+func (p Previewer) Using(secrets *emit.Secrets) Previewer { return Previewer{p.preparer, secrets} }
+
+// Apart is Using, for previews of which no more than the names of hosts is shown.
+func (p Previewer) Apart() Previewer { return p.Using(p.secrets.Apart()) }
 
 // Task readies a step for some hosts. A run_once that cannot be known yet counts as false.
 func (p Previewer) Task(s *outline.Step, hosts []*ledger.Host) (*Task, error) {
 	renderer := RendererOf(s.Batch.Play, s.Node()).Quiet()
 	renderer.Env.Terse = true
+	renderer.Env.Vault = p.secrets.Vault()
 	t, err := p.preparer.task(s, renderer, hosts, nil)
 	if t == nil {
 		return nil, err
 	}
-	t.preview = true
+	t.preview, t.secrets = true, p.secrets
 	if s.Batch.Play.Strategy.Independent() {
 		t.Once = ledger.ForEach
 	}
@@ -37,6 +48,7 @@ func (p Previewer) Task(s *outline.Step, hosts []*ledger.Host) (*Task, error) {
 // Route says where a node would run for a host, outside any loop. The connection is not worked out yet.
 func (p Previewer) Route(play *outline.Play, n *playbook.Node, h *vars.Host) (*route.Route, error) {
 	renderer := RendererOf(play, n).Quiet()
+	renderer.Env.Vault = p.secrets.Vault()
 	scope, err := renderer.Frame.Scope(h)
 	if err != nil {
 		return nil, err

@@ -74,6 +74,7 @@ type Task struct {
 	Source func(read vars.Read, found bool) string
 
 	preparer *Preparer
+	secrets  *emit.Secrets   // the run's, or those of a Previewer that keeps its own
 	preview  bool            // it is being looked at ahead of its time
 	others   func() []string // the names of the hosts that the first stands in for
 
@@ -116,7 +117,7 @@ func (p *Preparer) task(s *outline.Step, f Renderer, hosts []*ledger.Host, begun
 	if err != nil {
 		return nil, err
 	}
-	t := &Task{Step: s, Renderer: f, Hosts: hosts, Scope: scope, preparer: p}
+	t := &Task{Step: s, Renderer: f, Hosts: hosts, Scope: scope, preparer: p, secrets: &p.stream.Secrets}
 	t.others = sync.OnceValue(func() []string { return ledger.Names(t.Hosts[1:]) })
 	t.readsOwnResult = sync.OnceValue(func() bool { return f.Node.Mentions(ownResult) > 0 })
 	if begun != nil {
@@ -180,6 +181,9 @@ func (t *Task) once() (ledger.Once, error) {
 	}
 	return ledger.ForEach, err
 }
+
+// HoldsSecret reports whether a text holds any of the secrets that are known once the task has been rendered.
+func (t *Task) HoldsSecret(text string) bool { return t.secrets.Hide(text) != text }
 
 // Play is the task's play.
 func (t *Task) Play() *outline.Play { return t.Step.Batch.Play }

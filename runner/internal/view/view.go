@@ -30,13 +30,12 @@ func Quiet(env *templating.Env) *templating.Env {
 	return &quiet
 }
 
-// Apart gives a View whose evaluations add nothing to the run's secrets, and the Secrets that must mask their values.
-// No such value may reach a task.
-func (v View) Apart(run *emit.Secrets) (View, *emit.Secrets) {
+// Using gives a View whose evaluations add to other secrets than the run's. None of their values may reach a task.
+func (v View) Using(secrets *emit.Secrets) View {
 	env := *v.Env
-	env.Vault = env.Vault.Scratch()
+	env.Vault = secrets.Vault()
 	v.Env = &env
-	return v, run.With(env.Vault)
+	return v
 }
 
 // Evaluate gives the value of an expression or a template that the operator typed. It runs lookups.
