@@ -103,6 +103,31 @@ var rollout = `
   - {name: restart, note(restart)}
 `
 
+func TestLeftUndoneNamesWhatRanOnceOnADelegate(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		drainOnce, enableOnce bool
+		passes, want          string
+	}{
+		"all fail":             {true, true, "false", "a,b,c: 'drain' ran for it on localhost, and 'enable' did not\na,b,c: failed at 'deploy'"},
+		"the others finish":    {true, true, "inventory_hostname != 'a'", "a: failed at 'deploy'"},
+		"each enables itself":  {true, false, "inventory_hostname != 'b'", "b: 'drain' ran for it on localhost, and 'enable' did not\nb: failed at 'deploy'"},
+		"none is left for it":  {false, true, "false", "a,b,c: 'drain' ran for it on localhost, and 'enable' did not\na,b,c: failed at 'deploy'"},
+		"another host enables": {false, true, "inventory_hostname != 'a'", "a: failed at 'deploy'\na: 'drain' and 'enable' ran for it on localhost"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			all := play(t, project(t, tasks(fmt.Sprintf(`
+  - {name: drain, command: "true", delegate_to: localhost, run_once: %t}
+  - {name: deploy, assert: {that: "%s"}}
+  - {name: enable, command: "true", delegate_to: localhost, run_once: %t}
+`, c.drainOnce, c.passes, c.enableOnce))))
+			if got := strings.TrimSpace(all.undone()); got != c.want {
+				t.Errorf("left undone:\n%s\n\nwant:\n%s", got, c.want)
+			}
+		})
+	}
+}
+
 func TestAFailedRolloutSaysWhatIsLeftAndGoesOnFromThere(t *testing.T) {
 	t.Parallel()
 	o := journalled(t, rollout)

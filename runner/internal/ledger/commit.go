@@ -172,6 +172,7 @@ func (c *Cell) give(to *vars.Host, e *Effects) {
 type Sharing struct {
 	Covered []*Host // receive its facts and its registered result
 	Stats   []*Host // receive its figures, if those are kept for each host
+	Batch   []*Host // its work on a delegate was done for all of these
 }
 
 // Apply makes a finished cell count.
@@ -196,8 +197,10 @@ func (l *Ledger) Apply(c *Cell, with Sharing) {
 func (l *Ledger) share(c *Cell, e *Effects, total Verdict, with Sharing) {
 	if e.ranOnDelegate() {
 		done := Place{Row: c.Row, Title: c.Title, Machine: e.Machine, Changed: e.Verdict.Changed, step: c.Step, serial: c.serial}
-		if left := &c.Host.unfinished; with.Stats == nil && !slices.Contains(left.Delegated, done) {
-			left.Delegated = append(left.Delegated, done)
+		done.Once = with.Batch != nil
+		c.Host.unfinished.noteDelegated(done)
+		for _, h := range with.Batch {
+			h.unfinished.noteDelegated(done)
 		}
 	}
 	if total.Trouble() {

@@ -63,6 +63,12 @@ type Unfinished struct {
 	Delegated []Place // what was done for it on other machines
 }
 
+func (u *Unfinished) noteDelegated(done Place) {
+	if !slices.Contains(u.Delegated, done) {
+		u.Delegated = append(u.Delegated, done)
+	}
+}
+
 // Place is a task in a batch.
 type Place struct {
 	Row     int
@@ -72,6 +78,7 @@ type Place struct {
 	Unknown bool // its work was sent, and no answer came
 
 	// These are set in Unfinished.Delegated.
+	Once      bool // one host did it for all
 	step      event.StepKey
 	serial    serial
 	takenBack serial // when the operator went back over it, or 0

@@ -46,7 +46,8 @@ func (p *Past) tryOf(id CellID) try {
 		e := turn.Effects
 		t.changed = t.changed || e.Verdict.countsAsChanged()
 		done := Place{Title: begun.Title, Machine: e.Machine, Changed: e.Verdict.Changed, step: id.Step, serial: r.serial, takenBack: p.entries}
-		if e.ranOnDelegate() && begun.Once == ForEach && !slices.Contains(t.delegated, done) {
+		done.Once = begun.Once != ForEach
+		if e.ranOnDelegate() && !slices.Contains(t.delegated, done) {
 			t.delegated = append(t.delegated, done)
 		}
 	}

@@ -91,7 +91,7 @@ func (w *walker) sharing(t *turn.Task, doer *ledger.Host) ledger.Sharing {
 	if t.Play().Strategy.Independent() {
 		return ledger.Sharing{}
 	}
-	with := ledger.Sharing{Stats: t.Hosts}
+	with := ledger.Sharing{Stats: t.Hosts, Batch: w.batch.Hosts}
 	if t.Once != ledger.Unshared {
 		with.Covered = ledger.Only(w.batch.Hosts, func(h *ledger.Host) bool { return h != doer && h.State() != ledger.Unreachable })
 	}

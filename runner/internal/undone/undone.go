@@ -60,19 +60,37 @@ func (l *List) add(kind event.UndoneKind, host string, row int, text string) {
 // AfterBatch notes the hosts that did not reach the end of a batch.
 func (l *List) AfterBatch(b *outline.Batch) {
 	l.why = whyLast(b)
+	someFinished := slices.ContainsFunc(b.Hosts, func(h *ledger.Host) bool { return goesOn(h) && l.ledger.Unfinished(h).StoppedAt == nil })
 	for _, h := range b.Hosts {
 		l.met[h.Name] = true
 		unfinished := l.ledger.Unfinished(h)
-		if at := l.noteEnd(h, unfinished); at != nil {
-			l.noteHandlers(b, h, at.Row)
-			l.noteDelegates(h.Name, at.Row, unfinished.Delegated, l.coming(b, h, unfinished, at.Row))
+		at := l.noteEnd(h, unfinished)
+		if at == nil {
+			continue
 		}
+		l.noteHandlers(b, h, at.Row)
+		coming := l.coming(b, h, unfinished, at.Row)
+		if someFinished {
+			unfinished.Delegated = withoutSharedWork(unfinished.Delegated, coming)
+		}
+		l.noteDelegates(h.Name, at.Row, unfinished.Delegated, coming)
 	}
+}
+
+func goesOn(h *ledger.Host) bool { return !h.Out() && !h.Failing() }
+
+// withoutSharedWork leaves out the machines on which only run_once tasks have made changes, and nothing is still to come.
+// Other hosts have finished that work.
+func withoutSharedWork(delegated []ledger.Place, coming map[string][]string) []ledger.Place {
+	ownWork := map[string]bool{}
+	for _, done := range delegated {
+		ownWork[done.Machine] = ownWork[done.Machine] || done.Changed && !done.Once
+	}
+	return slices.DeleteFunc(delegated, func(done ledger.Place) bool { return !ownWork[done.Machine] && coming[done.Machine] == nil })
 }
 
 // whyLast explains a batch that ends the run although the play allows for failures, or gives "".
 func whyLast(b *outline.Batch) string {
-	goesOn := func(h *ledger.Host) bool { return !h.Out() && !h.Failing() }
 	if b.Play.MaxFail < 0 || len(b.Hosts) == 0 || slices.ContainsFunc(b.Hosts, goesOn) {
 		return ""
 	}
@@ -165,10 +183,8 @@ func (l *List) coming(b *outline.Batch, h *ledger.Host, unfinished ledger.Unfini
 		if unfinished.Ran(step.ID) || next.InRescue || !lookahead.HasArrows(n) || n.Module.Hostless {
 			continue
 		}
-		for _, route := range l.previewer.Routes(step, h, 1) {
-			if !route.RunOnce {
-				coming[route.Machine()] = append(coming[route.Machine()], step.Title())
-			}
+		for _, route := range l.previewer.Apart().Routes(step, h, 1) {
+			coming[route.Machine()] = append(coming[route.Machine()], step.Title())
 		}
 	}
 	return coming
