@@ -1,5 +1,5 @@
-// Package config reads ansible.cfg and the ANSIBLE_* variables. Every setting that Ansible has is in one of four
-// classes: obeyed (table.go), or else refused, cosmetic or idle (others.go).
+// Package config reads ansible.cfg and the ANSIBLE_* variables. A setting is obeyed (table.go), or refused, or gets a
+// notice (others.go). The rest have nothing to act on here, and config_test.go lists them.
 package config
 
 import (

@@ -29,28 +29,3 @@ var cosmetic = []setting{
 	{name: "MAX_FILE_SIZE_FOR_DIFF", keys: "defaults.max_diff_size", variables: "ANSIBLE_MAX_DIFF_SIZE", choices: "104448",
 		instead: "files of more than 104,448 bytes get no diff"},
 }
-
-// idle are the settings that have nothing to act on, by the reason. A name that ends in * stands for a family.
-var idle = []struct{ reason, names string }{
-	{"they belong to Ansible's other commands",
-		"GALAXY_*, EDITOR, PAGER, INVENTORY_EXPORT, " +
-			"DEFAULT_VAULT_ENCRYPT_IDENTITY, COVERAGE_*, DOCSITE_ROOT_URL"},
-	{"ansible-core 2.20 itself no longer acts on them",
-		"DEFAULT_SU, DEFAULT_JINJA2_NATIVE, DEFAULT_UNDEFINED_VAR_BEHAVIOR, DEFAULT_ALLOW_UNSAFE_LOOKUPS, DEFAULT_NULL_REPRESENTATION, STRING_TYPE_FILTERS"},
-	{"they tune Ansible's own workers and its ways of carrying a module, for which playhead has one connection and an agent",
-		"_*, WORKER_*, DEFAULT_INTERNAL_POLL_INTERVAL, ANSIBLE_PIPELINING, DEFAULT_MODULE_COMPRESSION, DEFAULT_KEEP_REMOTE_FILES, " +
-			"PYTHON_MODULE_RLIMIT_NOFILE, USE_PERSISTENT_CONNECTIONS, PERSISTENT_*, ANSIBLE_CONNECTION_PATH, " +
-			"SSH_AGENT_EXECUTABLE, SSH_AGENT_KEY_LIFETIME, local *, ssh pipelining, ssh control_path*, ssh scp_*, ssh sftp_*, ssh ssh_transfer_method, " +
-			"ssh use_tty, ssh sshpass_prompt, ssh private_key_passphrase, sh admin_users, sh common_remote_group, sh system_tmpdirs, sh world_readable_temp"},
-	{"they choose Ansible's wording, colours and tracing",
-		"COLOR_*, ANSIBLE_COW_*, ANSIBLE_NOCOWS, ANSIBLE_FORCE_COLOR, ANSIBLE_NOCOLOR, ACTION_WARNINGS, DEPRECATION_WARNINGS, DEVEL_WARNING, " +
-			"SYSTEM_WARNINGS, AGNOSTIC_BECOME_PROMPT, DEFAULT_DEBUG, DISPLAY_TRACEBACK, VERBOSE_TO_STDERR, DEFAULT_LOG_FILTER, LOG_VERBOSITY, " +
-			"ssh verbosity, default pretty_results, default result_indentation, default show_task_path_on_failure"},
-}
-
-// passed are the settings of plugins that run in the operator's Ansible, which reads the same configuration and
-// obeys them itself.
-const passed = "COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH, DEFAULT_MODULE_UTILS_PATH, DOC_FRAGMENT_PLUGIN_PATH, DEFAULT_INVENTORY_PLUGIN_PATH, " +
-	"DEFAULT_LOCAL_TMP, DEFAULT_LIBVIRT_LXC_NOSECLABEL, OLD_PLUGIN_CACHE_CLEARING, VALIDATE_ACTION_GROUP_METADATA, RUN_VARS_PLUGINS, " +
-	"NETWORK_GROUP_MODULES, NETCONF_SSH_CONFIG, DEFAULT_CLICONF_PLUGIN_PATH, DEFAULT_HTTPAPI_PLUGIN_PATH, DEFAULT_NETCONF_PLUGIN_PATH, " +
-	"DEFAULT_TERMINAL_PLUGIN_PATH, WIN_ASYNC_STARTUP_TIMEOUT"
