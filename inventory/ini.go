@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"playhead/runner/lib/bom"
+	"playhead/runner/lib/shlex"
 	"playhead/templating"
 )
 
@@ -138,11 +139,11 @@ func (r *iniReader) childLine(name string) error {
 }
 
 func (r *iniReader) hostLine(line string) error {
-	words, err := shellWords(line)
+	words, err := shlex.SplitBeforeComment(line)
 	if err != nil {
 		return err
 	}
-	name := words[0].text
+	name := words[0].Text
 	if name == "" || name == "---" || strings.HasSuffix(name, ":") && !isIPv6(name) {
 		return fmt.Errorf("'%s' is not a host's name; if the file is YAML, its name must end in .yml", name)
 	}
@@ -151,69 +152,18 @@ func (r *iniReader) hostLine(line string) error {
 	}
 	vars := templating.NewDict()
 	for i, word := range words[1:] {
-		key, text, ok := strings.Cut(word.text, "=")
+		key, text, ok := strings.Cut(word.Text, "=")
 		if !ok {
 			// The word is not quoted here: it may be half of a password.
 			return fmt.Errorf("word %d after the host's name is not name=value; quote a value that has spaces", i+1)
 		}
 		keyAt, valueAt := r.at, r.at
-		keyAt.Col += word.offset
-		valueAt.Col += word.offset + len(key) + 1
+		keyAt.Col += word.Offset
+		valueAt.Col += word.Offset + len(key) + 1
 		vars.SetAt(key, parseValue(text, valueAt), keyAt)
-		if word.cut {
+		if word.Cut {
 			r.warn(fmt.Sprintf("%s: a # cuts the value of '%s' short, and hides the rest of the line; quote the value to keep it", valueAt, key))
 		}
 	}
 	return r.addHosts(name, r.section, vars, r.at)
-}
-
-type shellWord struct {
-	text   string
-	offset int
-	cut    bool // by a comment that starts inside it
-}
-
-// shellWords splits a line as Python's shlex does, where # starts a comment even inside a word.
-func shellWords(line string) ([]shellWord, error) {
-	var words []shellWord
-	var text []byte
-	var quote byte
-	start, cut := -1, false
-	endWord := func() {
-		if start >= 0 {
-			words = append(words, shellWord{string(text), start, cut})
-			text = text[:0]
-			start = -1
-		}
-	}
-	for i := 0; i < len(line); i++ {
-		c := line[i]
-		if quote == 0 && c == '#' {
-			cut = i+1 < len(line) && line[i+1] != ' '
-			break
-		}
-		if quote == 0 && (c == ' ' || c == '\t') {
-			endWord()
-			continue
-		}
-		if start < 0 {
-			start = i
-		}
-		switch {
-		case c == '\\' && i+1 < len(line) && (quote == 0 || quote == '"' && (line[i+1] == '"' || line[i+1] == '\\')):
-			i++
-			text = append(text, line[i])
-		case c == quote:
-			quote = 0
-		case quote == 0 && (c == '"' || c == '\''):
-			quote = c
-		default:
-			text = append(text, c)
-		}
-	}
-	endWord()
-	if quote != 0 {
-		return nil, errors.New("a quote is not closed")
-	}
-	return words, nil
 }

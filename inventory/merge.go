@@ -56,21 +56,7 @@ func (inv *Inventory) ValuesToMerge(host, name string) []any {
 // MergeValues merges the values of one variable, from the lowest precedence upwards.
 func MergeValues(values []any) (merged any) {
 	for _, v := range values {
-		merged = mergeTwo(merged, v)
-	}
-	return merged
-}
-
-// mergeTwo differs from templating.Merge in that of two equal dictionaries, the later gives the order of the keys.
-func mergeTwo(lower, higher any) any {
-	base, wasDict := lower.(*templating.Dict)
-	over, isDict := higher.(*templating.Dict)
-	if !wasDict || !isDict || templating.Equal(base, over) {
-		return higher
-	}
-	merged := base.Clone()
-	for key, v := range over.All() {
-		merged.SetAt(key, mergeTwo(base.Value(key), v), over.KeyPos(key))
+		merged = templating.MergeTwo(merged, v)
 	}
 	return merged
 }

@@ -40,7 +40,7 @@ type Options struct {
 	SafeNames bool
 
 	// Plugin returns what `ansible-inventory --list` prints for some sources, of which the last is a YAML file
-	// with a plugin key. If it is nil, Load refuses such a source.
+	// with a plugin key. If it is nil, such a source is the error ErrProgram.
 	Plugin func(sources []string) ([]byte, error)
 	// VarsPlugins lists, the weakest first, all that supply variables for the directories of sources and playbooks.
 	// If it is nil there are only group_vars and host_vars.

@@ -10,7 +10,7 @@ import (
 
 // loadPlugin adds what an inventory plugin lists. Its text comes from outside, so it is data.
 func (l *loader) loadPlugin(path, name string) error {
-	if l.options.NoPrograms {
+	if l.options.NoPrograms || l.options.Plugin == nil {
 		return fatalError{ErrProgram}
 	}
 	sources := []string{path}

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strings"
 
+	"playhead/runner/lib/bounded"
 	"playhead/runner/lib/child"
 	"playhead/templating"
 )
@@ -16,41 +17,25 @@ const (
 	maxScriptErrors = 4096
 )
 
-// boundedBuffer keeps the first limit bytes. If strict, it fails past them, which ends the script.
-type boundedBuffer struct {
-	data   []byte
-	limit  int
-	strict bool
-}
-
-func (b *boundedBuffer) Write(data []byte) (int, error) {
-	room := b.limit - len(b.data)
-	b.data = append(b.data, data[:min(room, len(data))]...)
-	if b.strict && len(data) > room {
-		return room, errors.New("too much output")
-	}
-	return len(data), nil
-}
-
 func (l *loader) runScript(path string, args ...string) (*templating.Dict, error) {
-	stdout := boundedBuffer{limit: maxScriptOutput, strict: true}
-	stderr := boundedBuffer{limit: maxScriptErrors}
+	stdout := bounded.Buffer{Limit: maxScriptOutput, Strict: true}
+	stderr := bounded.Buffer{Limit: maxScriptErrors}
 	cmd := child.Command(l.options.Context, path, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := cmd.Run()
-	if said := bytes.TrimSpace(stderr.data); len(said) > 0 && (err != nil || !l.options.QuietScripts) {
+	if said := bytes.TrimSpace(stderr.Data); len(said) > 0 && (err != nil || !l.options.QuietScripts) {
 		l.warn(fmt.Sprintf("%s wrote: %s", path, said))
 	}
-	if len(stdout.data) == maxScriptOutput {
+	if len(stdout.Data) == maxScriptOutput {
 		return nil, fmt.Errorf("it printed more than %d MiB", maxScriptOutput>>20)
 	}
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return nil, fmt.Errorf("run with %s, it failed: %w", strings.Join(args, " "), err)
 	}
-	if args[0] == "--host" && len(bytes.TrimSpace(stdout.data)) == 0 {
+	if args[0] == "--host" && len(bytes.TrimSpace(stdout.Data)) == 0 {
 		return nil, nil
 	}
-	return l.parseListing(stdout.data, path)
+	return l.parseListing(stdout.Data, path)
 }
 
 func (l *loader) parseListing(output []byte, path string) (*templating.Dict, error) {
@@ -77,10 +62,7 @@ func (l *loader) decodeMarks(v any) any {
 			return templating.Str(text)
 		}
 		if text, ok := v.Get("__ansible_vault"); ok {
-			source := append([]byte("!vault "), templating.JSON(templating.Str(text), templating.JSONStyle{})...)
-			if sealed, err := templating.ParseYAML(source, v.Pos().File, l.options.Reader.Vault); err == nil {
-				return sealed
-			}
+			return templating.Encrypted(templating.Str(text), v.Pos(), l.options.Reader.Vault)
 		}
 		for key, member := range v.All() {
 			v.SetAt(key, l.decodeMarks(member), v.KeyPos(key))

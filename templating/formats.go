@@ -1,11 +1,8 @@
 package templating
 
 import (
-	"errors"
-	"io/fs"
 	"strings"
 
-	"playhead/runner/lib/bounded"
 	"playhead/templating/internal/codec"
 	"playhead/templating/internal/value"
 	"playhead/templating/internal/vault"
@@ -66,11 +63,7 @@ func JSON(v any, style JSONStyle) (out []byte) {
 	} else if style.Spaced {
 		format.Comma, format.Colon = ", ", ": "
 	}
-	defer func() {
-		if failure := value.Failure(recover()); failure != nil {
-			out = value.AppendJSON(nil, "<"+failure.Msg+">", &format)
-		}
-	}()
+	defer value.OnFailure(func(failure *Error) { out = value.AppendJSON(nil, "<"+failure.Msg+">", &format) })
 	return value.AppendJSON(nil, v, &format)
 }
 
@@ -84,40 +77,18 @@ func Encode(out []byte, v any, vault *Vault) ([]byte, error) { return codec.Appe
 func Decode(data []byte, vault *Vault) (any, error) { return codec.Decode(data, vault) }
 
 // Reader reads the operator's YAML files.
-type Reader struct {
-	Vault *Vault
-	// Duplicate is called for a key that a dictionary has twice, and may refuse the file. It may be nil.
-	Duplicate func(at Pos, key string) error
-}
+type Reader = yaml.Reader
 
-// Parse reads YAML or JSON that an author wrote, decrypting it first if it is vaulted.
-// Its strings are *Text, but for keys and !unsafe values. Errors are *Error.
-func (r Reader) Parse(data []byte, file string) (any, error) {
-	return yaml.Parse(data, file, r.Vault, r.Duplicate)
-}
-
-// ParseYAML is Parse for a text in which a repeated key is no error: the last one wins.
+// ParseYAML is Reader.Parse for a text in which a repeated key is no error: the last one wins.
 func ParseYAML(data []byte, file string, vault *Vault) (any, error) {
 	return Reader{Vault: vault}.Parse(data, file)
 }
 
-// Load is Parse for a file.
-func (r Reader) Load(path string) (any, error) {
-	data, err := ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return r.Parse(data, path)
-}
-
 // ReadFile gives a file's bytes. An error has the file as its place, and can be tested with errors.Is.
-func ReadFile(path string) ([]byte, error) {
-	data, err := bounded.ReadFile(path)
-	var unread *fs.PathError
-	if errors.As(err, &unread) {
-		failure := value.Errorf("cannot read the file: %w", unread.Err)
-		failure.Pos.File = path
-		return nil, failure
-	}
-	return data, err
+func ReadFile(path string) ([]byte, error) { return yaml.ReadFile(path) }
+
+// ResultYAML writes a task's result for reading: sorted, with no folded lines, and text of several lines as a block.
+func ResultYAML(v any) string {
+	style := yaml.Style{Indent: 4, Width: -1, Flow: yaml.FlowNever, Sort: true, Blocks: true}
+	return value.PrintSafely(func(v any) string { return yaml.Emit(v, style) }, v)
 }

@@ -54,7 +54,24 @@ func NewDict() *Dict { return value.NewDict() }
 func DictOf(pairs ...any) *Dict { return value.DictOf(pairs...) }
 
 // Merge returns a new dictionary: base with over laid on it, recursively.
-func Merge(base, over *Dict) *Dict { return value.Merge(base, over) }
+func Merge(base, over *Dict) *Dict {
+	merged := base.Clone()
+	for key, v := range over.All() {
+		merged.SetAt(key, MergeTwo(base.Value(key), v), over.KeyPos(key))
+	}
+	return merged
+}
+
+// MergeTwo is hash_behaviour=merge. It gives higher unless both are dictionaries, and differ. So of two equal
+// dictionaries, the higher gives the order of the keys.
+func MergeTwo(lower, higher any) any {
+	base, wasDict := lower.(*Dict)
+	over, isDict := higher.(*Dict)
+	if !wasDict || !isDict || Equal(base, over) {
+		return higher
+	}
+	return Merge(base, over)
+}
 
 // Unescape undoes the backslash escapes of a Python string literal. Unknown ones stay as they are.
 func Unescape(s string) (string, error) { return value.Unescape(s) }

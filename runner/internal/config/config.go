@@ -14,6 +14,7 @@ import (
 	"playhead/runner/event"
 	"playhead/runner/lib/bounded"
 	"playhead/runner/lib/configparser"
+	"playhead/runner/lib/expandvars"
 	"playhead/runner/lib/tilde"
 	"playhead/templating"
 )
@@ -302,11 +303,5 @@ func expand(path string) string {
 		here, _ := os.Getwd()
 		path = strings.ReplaceAll(path, "{{CWD}}", here)
 	}
-	path = os.Expand(path, func(name string) string {
-		if value, ok := os.LookupEnv(name); ok {
-			return value
-		}
-		return "$" + name
-	})
-	return tilde.Expand(path)
+	return tilde.Expand(expandvars.Expand(path, os.LookupEnv))
 }

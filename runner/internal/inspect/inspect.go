@@ -51,6 +51,9 @@ func (in *Inspector) Before(t *turn.Task, items func(*ledger.Host) []turn.Item) 
 	return found
 }
 
+// hasTemplate reports whether renderTemplate can be asked about an item.
+func hasTemplate(item turn.Item) bool { return item.Module.Name == "template" && item.Args != nil }
+
 // renderTemplate gives the file that a template task would write. What only the run can tell is templating.ErrEffect.
 func renderTemplate(item turn.Item) (text string, err error) {
 	path, err := item.Task.Env.FindFile("templates", templating.Str(item.Args.Value("src")))
@@ -80,7 +83,7 @@ func (in *Inspector) Predicted(item turn.Item, sets *templating.Dict, notified [
 // MissingFact looks, in a plan, for a fact that a turn reads although none will have been gathered.
 func (in *Inspector) MissingFact(item turn.Item) {
 	err := item.Err()
-	if err == nil && item.Module.Name == "template" && item.Args != nil {
+	if err == nil && hasTemplate(item) {
 		_, err = renderTemplate(item)
 	}
 	if turn.IsUndefined(err) {

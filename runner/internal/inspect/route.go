@@ -58,7 +58,7 @@ func visitOf(item turn.Item) hazard.Visit {
 		})
 		v.Skipped = !holds && err == nil && unknown == ""
 	}
-	if item.Module.Name == "template" && item.Args != nil {
+	if hasTemplate(item) {
 		v.Content = func() (string, error) { return renderTemplate(item) }
 	}
 	return v

@@ -24,7 +24,7 @@ func (in *Inspector) Pitfalls(items []turn.Item, withFile bool) {
 		return
 	}
 	in.pitfalls(first.Task, first.Prepared)
-	if withFile && first.Module.Name == "template" && first.Args != nil {
+	if withFile && hasTemplate(first) {
 		if _, err := renderTemplate(first); err == nil {
 			in.pitfalls(first.Task, first.Prepared)
 		}
@@ -60,7 +60,7 @@ func readsFrom(t *turn.Task, variables *templating.Dict, loopVar string) string 
 	read := map[string]bool{}
 	item.Scope = plain.Traced(func(_ *vars.Host, name string, _ bool) { read[name] = true })
 	hostTask.Render(item.Prepared)
-	if item.Module.Name == "template" && item.Args != nil {
+	if hasTemplate(item) {
 		_, _ = renderTemplate(item) // only what it reads matters
 	}
 	for key, written := range variables.All() {

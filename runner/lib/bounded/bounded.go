@@ -1,4 +1,5 @@
-// Package bounded reads the operator's files up to a limit, so that a file with no end cannot use up the memory.
+// Package bounded reads the operator's files and the output of programs up to a limit, so that one with no end
+// cannot use up the memory.
 package bounded
 
 import (
@@ -43,4 +44,20 @@ func ReadAll(source io.Reader) ([]byte, error) {
 		return nil, ErrTooLarge
 	}
 	return data, err
+}
+
+// Buffer keeps the first Limit bytes that are written to it. If Strict, it fails past them, which ends the program that writes.
+type Buffer struct {
+	Data   []byte
+	Limit  int
+	Strict bool
+}
+
+func (b *Buffer) Write(data []byte) (int, error) {
+	room := b.Limit - len(b.Data)
+	b.Data = append(b.Data, data[:min(room, len(data))]...)
+	if b.Strict && len(data) > room {
+		return room, errors.New("too much output")
+	}
+	return len(data), nil
 }

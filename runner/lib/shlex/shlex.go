@@ -7,15 +7,37 @@ import (
 	"strings"
 )
 
+// Word is one word of a line.
+type Word struct {
+	Text   string
+	Offset int  // where in the line it starts
+	Cut    bool // a comment starts inside it, and goes on without a space
+}
+
 // Split divides a command line into words as a POSIX shell would, and expands nothing.
-func Split(line string) ([]string, error) {
-	var words []string
-	var word []byte
+func Split(line string) (texts []string, err error) {
+	words, err := split(line, false)
+	for _, word := range words {
+		texts = append(texts, word.Text)
+	}
+	return texts, err
+}
+
+// SplitBeforeComment is Split for a line in which # starts a comment, even inside a word.
+func SplitBeforeComment(line string) ([]Word, error) { return split(line, true) }
+
+func split(line string, hasComments bool) (words []Word, err error) {
+	var text []byte
 	var quote byte
-	inWord := false
+	start := 0 // of the word that is being read
+	endWord := func(end int, cut bool) {
+		if start < end {
+			words = append(words, Word{string(text), start, cut})
+		}
+		text, start = text[:0], end+1
+	}
 	for i := 0; i < len(line); i++ {
-		b := line[i]
-		switch {
+		switch b := line[i]; {
 		case quote != 0 && b == quote:
 			quote = 0
 		case b == '\\' && quote != '\'':
@@ -24,28 +46,26 @@ func Split(line string) ([]string, error) {
 				return nil, errors.New("the line ends in a backslash")
 			}
 			if quote == '"' && line[i] != '"' && line[i] != '\\' {
-				word = append(word, b)
+				text = append(text, b)
 			}
-			word, inWord = append(word, line[i]), true
+			text = append(text, line[i])
 		case quote != 0:
-			word = append(word, b)
+			text = append(text, b)
 		case b == '\'' || b == '"':
-			quote, inWord = b, true
+			quote = b
+		case b == '#' && hasComments:
+			endWord(i, i+1 < len(line) && line[i+1] != ' ')
+			return words, nil
 		case b == ' ' || b == '\t' || b == '\n' || b == '\r':
-			if inWord {
-				words = append(words, string(word))
-			}
-			word, inWord = word[:0], false
+			endWord(i, false)
 		default:
-			word, inWord = append(word, b), true
+			text = append(text, b)
 		}
 	}
 	if quote != 0 {
 		return nil, fmt.Errorf("a %c quote is never closed", quote)
 	}
-	if inWord {
-		words = append(words, string(word))
-	}
+	endWord(len(line), false)
 	return words, nil
 }
 

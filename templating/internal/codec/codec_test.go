@@ -92,8 +92,8 @@ func TestValuesComeBackWhole(t *testing.T) {
 
 func TestSecretsStaySecret(t *testing.T) {
 	before, after := vault.New(), vault.New()
-	vault.Remember(before, "hunter2")
-	vault.Remember(before, "pw")
+	before.Conceal("hunter2")
+	before.Conceal("pw")
 	data, err := Append(nil, value.DictOf("url", "db://ann:hunter2@db", "pin", "pw"), before)
 	if err == nil {
 		_, err = Decode(data, after)

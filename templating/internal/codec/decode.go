@@ -71,9 +71,9 @@ func (d *decoder) value(depth int) any {
 	tag := d.tag()
 	for ; tag == tagSecret || tag == tagPrivateSecret; tag = d.tag() {
 		secret := d.text()
-		vault.Remember(d.secrets, secret)
+		d.secrets.Conceal(secret)
 		if tag == tagPrivateSecret {
-			vault.Remember(d.secrets.Private(), secret)
+			d.secrets.Private().Conceal(secret)
 		}
 	}
 	switch tag {
@@ -99,7 +99,7 @@ func (d *decoder) value(depth int) any {
 		plain := d.text()
 		d.expect(d.tag() == tagSealed)
 		from := d.sealed()
-		vault.RememberLines(d.secrets, plain)
+		d.secrets.ConcealLines(plain)
 		return value.Unsealed(plain, vault.Place(from), from)
 	case tagSealed:
 		return d.sealed()

@@ -180,7 +180,9 @@ func (r *run) evalBare(expr any, s value.Scope) any {
 	return value.Binding{Expander: r, Scope: s}.Bind(expr)
 }
 
-// Eval evaluates an expression written without braces.
+// Eval evaluates an expression without braces, given as a *Text; a string is data, and is refused.
+// A {{ }} inside a quoted string becomes part of that string. Elsewhere it may give
+// only trusted text, a number or a boolean. The result is like Render's.
 func (e *Env) Eval(expr any, s value.Scope) (any, error) {
 	return runSafely(e, expr, s, func(r *run, s value.Scope) any { return r.finalize(r.evalBare(expr, s), 0) })
 }
@@ -229,21 +231,13 @@ func (e *Env) noteUnlessBoolean(cond, result any) {
 		"today it is a comparison, or ends with '| bool' or 'is truthy'")
 }
 
-// setting returns nil where there is no configuration.
-func (e *Env) setting(name string) (v any) {
-	if e.Setting != nil {
-		v, _ = e.Setting(name)
-	}
-	return v
-}
-
 func (r *run) checkEmbedded() {
 	if r.env.setting("ALLOW_EMBEDDED_TEMPLATES") == false {
 		panic(&value.Error{Msg: "this has {{ }} inside an expression, and allow_embedded_templates is off", Hint: "join texts with ~"})
 	}
 }
 
-// Splice returns the text of an expression, with any {{ }} filled in.
+// Splice returns the text of an expression, with any {{ }} filled in by Eval's rule.
 func (e *Env) Splice(expr *value.Text, s value.Scope) (string, error) {
 	if !expr.IsTemplate() {
 		return expr.String(), nil

@@ -3,8 +3,10 @@ package eval
 import (
 	"context"
 
+	"playhead/templating/internal/lookup"
 	"playhead/templating/internal/value"
 	"playhead/templating/internal/vault"
+	"playhead/templating/internal/yaml"
 )
 
 // Env is what templates may use besides variables.
@@ -56,4 +58,21 @@ func (e *Env) Stopping() context.Context {
 		return context.Background()
 	}
 	return e.Context
+}
+
+// setting returns nil where there is no configuration.
+func (e *Env) setting(name string) (v any) {
+	if e.Setting != nil {
+		v, _ = e.Setting(name)
+	}
+	return v
+}
+
+// Reader reads YAML as this run does.
+func (e *Env) Reader() yaml.Reader { return yaml.Reader{Vault: e.Vault, Duplicate: e.Duplicate} }
+
+// FindFile returns the absolute path of a file or directory, looking in each directory of SearchPath
+// for subdir/name and then for name. Its error lists those places, and is fs.ErrNotExist.
+func (e *Env) FindFile(subdir, name string) (string, error) {
+	return lookup.Find(e.SearchPath, subdir, name)
 }

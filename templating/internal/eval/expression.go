@@ -70,7 +70,10 @@ func (st *state) name(e *syntax.Name) any {
 	if v, ok := vars.Get(e.Key); ok {
 		return v
 	}
-	if v, ok := st.global(e.Name); ok {
+	if e.Name == "vars" {
+		return st.vars
+	}
+	if v, ok := globals[e.Name]; ok {
 		return v
 	}
 	return st.withPosition(&value.Undefined{Key: e.Key, Container: vars, Variable: true})

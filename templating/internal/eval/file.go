@@ -52,11 +52,13 @@ func (r *run) load(path string, options syntax.Options) (t *syntax.Template, vau
 	return value.Must(file.template, file.err), vaulted
 }
 
-// RenderFile renders a template file as text.
-func (e *Env) RenderFile(path string, s value.Scope, options syntax.Options, vars *value.Dict) (string, error) {
+// RenderFile renders a file as a template task with these arguments does. The file is parsed again only when it changes.
+// It adds ansible_managed, template_path and the other template_ variables.
+func (e *Env) RenderFile(path string, s value.Scope, args *value.Dict) (string, error) {
+	vars := value.DictOf("template_destpath", value.Str(args.Value("dest")), "template_path", value.Str(args.Value("src")))
 	directories := lookup.Candidates(append(slices.Clip(e.SearchPath), filepath.Dir(path)), "templates", ".")
 	return runSafely(e, value.Trust("", value.Pos{File: path}), s, func(r *run, s value.Scope) string {
-		result := value.Defined(r.renderFile(path, directories, s, options, vars))
+		result := value.Defined(r.renderFile(path, directories, s, syntax.OptionsOf(args), vars))
 		if slices.Contains([]string{"list", "tuple", "dict", "range"}, value.TypeName(result)) {
 			result = r.finalize(result, 0) // alone it is a result, so named tuples become lists, and a range fails
 		}
@@ -72,7 +74,7 @@ func (r *run) renderFile(path string, directories []string, s value.Scope, optio
 		result = r.execute(t, &value.Overlay{Vars: vars, Under: s, Defaults: templateVars{path, r.env}}, directories)
 	}
 	if text, ok := value.AsString(result); ok && vaulted {
-		vault.RememberLines(r.env.Vault, text)
+		r.env.Vault.ConcealLines(text)
 	}
 	return result
 }

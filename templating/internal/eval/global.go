@@ -34,14 +34,6 @@ var globals = map[string]any{
 	},
 }
 
-func (st *state) global(name string) (any, bool) {
-	if name == "vars" {
-		return st.vars, true
-	}
-	v, ok := globals[name]
-	return v, ok
-}
-
 func newRange(c *python.Call) any {
 	r := value.Range{Start: c.Int("start", 0), Stop: c.Int("stop", 0), Step: c.Int("step", 1)}
 	if c.Arg("stop") == nil {

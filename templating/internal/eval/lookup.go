@@ -44,11 +44,8 @@ func (st *state) lookupOrIgnore(name string, args python.Args, onError any) (fou
 	use := lookup.InTemplate
 	if value.Equal(onError, "warn") || value.Equal(onError, "ignore") {
 		use = lookup.IgnoringErrors
-		defer func(outer depth) {
-			failure := value.Failure(recover())
-			if failure == nil {
-				return
-			}
+		outer := st.depth
+		defer value.OnFailure(func(failure *value.Error) {
 			if value.UndefinedCause(failure) != nil || errors.Is(failure, lookup.ErrEffect) {
 				panic(failure)
 			}
@@ -59,7 +56,7 @@ func (st *state) lookupOrIgnore(name string, args python.Args, onError any) (fou
 			if value.Equal(onError, "warn") {
 				st.Warn("the lookup '" + name + "' failed: " + failure.Msg)
 			}
-		}(st.depth)
+		})
 	}
 	return st.lookup(name, args, use), false
 }
@@ -116,7 +113,8 @@ func (st *state) builtInLookup(name string, args python.Args, use lookup.Use) []
 	})
 }
 
-// Lookup runs the lookup of a with_NAME loop.
+// Lookup gives the items of a with_NAME loop. The terms are unrendered; a single one that
+// renders to a list is the list of terms.
 func (e *Env) Lookup(name string, terms []any, named *value.Dict, s value.Scope) ([]any, error) {
 	var about any
 	if len(terms) > 0 {

@@ -77,11 +77,7 @@ func (e *Env) effectsForbidden() bool { return e.NoEffects || e.Memory.Strict() 
 
 // lookupVaries reports whether a built-in lookup may give another answer when it is asked again.
 func lookupVaries(name string) bool {
-	switch lookup.ShortName(name) {
-	case "pipe", "lines", "url", "password", "random_choice":
-		return true
-	}
-	return false
+	return slices.Contains([]string{"pipe", "lines", "url", "password", "random_choice"}, lookup.ShortName(name))
 }
 
 // callRemembering calls a built-in filter, test or function, through the memory if its answer may vary.

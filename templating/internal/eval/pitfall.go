@@ -74,8 +74,13 @@ func origin(name string, stored any, s value.Scope) (Pitfall, *value.Text) {
 	return Pitfall{Variable: name, Defined: text.Pos()}, text
 }
 
-// NoteNone is for a stored value that has rendered as None where text is needed.
-func (e *Env) NoteNone(name string, stored any, s value.Scope) {
+// NoteNone tells OnPitfall if a written value, which is needed as text, is None because a template printed nothing.
+func (e *Env) NoteNone(written any, s value.Scope) { e.noteNone("", written, s) }
+
+// NoteNoList tells OnPitfall if a written value, which is needed as a list, has given text that spells one.
+func (e *Env) NoteNoList(written, given any, s value.Scope) { e.noteNoList("", written, given, s) }
+
+func (e *Env) noteNone(name string, stored any, s value.Scope) {
 	if e.OnPitfall == nil {
 		return
 	}
@@ -85,8 +90,7 @@ func (e *Env) NoteNone(name string, stored any, s value.Scope) {
 	}
 }
 
-// NoteNoList is for a stored value that has rendered as v where a list is needed.
-func (e *Env) NoteNoList(name string, stored, v any, s value.Scope) {
+func (e *Env) noteNoList(name string, stored, v any, s value.Scope) {
 	if e.OnPitfall != nil && SpellsList(v) {
 		found, _ := origin(name, stored, s)
 		found.Kind = TextAsList
@@ -116,13 +120,13 @@ func (st *state) stored(e syntax.Expr) (name string, stored any) {
 func (st *state) expectText(e syntax.Expr, v any) {
 	if v == nil && st.env.OnPitfall != nil {
 		name, stored := st.stored(e)
-		st.env.NoteNone(name, stored, st.scope)
+		st.env.noteNone(name, stored, st.scope)
 	}
 }
 
 func (st *state) expectList(e syntax.Expr, v any) {
 	if st.env.OnPitfall != nil && SpellsList(v) {
 		name, stored := st.stored(e)
-		st.env.NoteNoList(name, stored, v, st.scope)
+		st.env.noteNoList(name, stored, v, st.scope)
 	}
 }

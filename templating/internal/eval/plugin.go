@@ -128,9 +128,7 @@ func (st *state) callPlugin(call PluginCall, known func() []string) any {
 
 func (st *state) noSuchPlugin(kind, name string, known func() []string) *value.Error {
 	st.checkCanceled()
-	failure := value.Errorf("there is no %s named '%s'%.0w", kind, name, ErrAbsent)
-	failure.Hint = value.DidYouMean(fqcn.Base(name), known())
-	return failure
+	return value.Errorf("there is no %s named '%s'%.0w", kind, name, ErrAbsent).WithHint(value.DidYouMean(fqcn.Base(name), known()))
 }
 
 // isOverridden reports whether the playbook's own plugin takes the place of a built-in.
@@ -141,15 +139,12 @@ func (st *state) isOverridden(kind, name string) bool {
 
 // fallBack has a plugin answer in a built-in's place. If that fails, it adds why the built-in did not.
 func (st *state) fallBack(fallback python.Fallback, call func() any) (result any) {
-	defer func() {
-		switch failure := value.Failure(recover()); {
-		case failure == nil:
-		case fallback.Otherwise != nil && errors.Is(failure, ErrAbsent):
-			result = *fallback.Otherwise
-		default:
+	defer value.OnFailure(func(failure *value.Error) {
+		if fallback.Otherwise == nil || !errors.Is(failure, ErrAbsent) {
 			failure.Msg = fallback.Why + ", so it is left to Ansible: " + failure.Msg
 			panic(failure)
 		}
-	}()
+		result = *fallback.Otherwise
+	})
 	return call()
 }

@@ -9,7 +9,10 @@ import (
 	"playhead/templating/internal/value"
 )
 
-// Render renders every template in a stored value.
+// Render renders every template in v. The result holds only nil, bool, numbers, dates, string,
+// []any, *Dict and *Text without template markers, so rendering it again changes nothing.
+// Omit is dropped from lists and dictionaries, and is returned only in place of the whole.
+// Parts without templates are shared with v and with the variables: do not change the result.
 func (e *Env) Render(v any, s value.Scope) (any, error) {
 	switch v := v.(type) {
 	case nil, string, int, bool, float64:
@@ -49,14 +52,10 @@ func (r *run) render(stored any, s value.Scope, depth int) (rendered any, change
 }
 
 func (r *run) renderText(t *value.Text, s value.Scope, depth int) any {
-	defer func() {
-		if failure := value.Failure(recover()); failure != nil {
-			if failure.Pos == (value.Pos{}) {
-				failure.Pos = t.Pos()
-			}
-			panic(failure)
-		}
-	}()
+	defer value.OnFailure(func(failure *value.Error) {
+		failure.Pos = cmp.Or(failure.Pos, t.Pos())
+		panic(failure)
+	})
 	return r.finalize(r.Expand(t, s), depth)
 }
 
@@ -136,9 +135,8 @@ func (r *run) finalize(v any, depth int) any {
 	case python.TimeOfDay, *module:
 		return value.Str(v)
 	case *python.Function:
-		failure := value.Errorf("'%s' is a method or function, and was not called", v.Name)
-		failure.Hint = "write " + v.Name + "() to call it, or ['" + v.Name + "'] for a key of that name"
-		panic(failure)
+		hint := "write " + v.Name + "() to call it, or ['" + v.Name + "'] for a key of that name"
+		panic(value.Errorf("'%s' is a method or function, and was not called", v.Name).WithHint(hint))
 	}
 	if v != value.Omit {
 		value.Fail("a value of type '%s' cannot be the result of a template", value.TypeName(v))

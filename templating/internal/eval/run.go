@@ -3,6 +3,7 @@
 package eval
 
 import (
+	"cmp"
 	"errors"
 
 	"playhead/templating/internal/lookup"
@@ -57,9 +58,8 @@ func (r *run) enterCall() {
 	r.countSteps(10)
 	r.calls++
 	if r.calls > maxCalls {
-		failure := value.Limitf("templates call each other more than %d levels deep", maxCalls)
-		failure.Hint = "look for a variable, macro or include that is defined in terms of itself"
-		panic(failure)
+		const hint = "look for a variable, macro or include that is defined in terms of itself"
+		panic(value.Limitf("templates call each other more than %d levels deep", maxCalls).WithHint(hint))
 	}
 }
 
@@ -148,23 +148,17 @@ func withNewlines(result any, t *syntax.Template) any {
 	return text + python.Repeat(t.FinalNewline, t.FinalNewlines-syntax.CountFinalNewlines(text))
 }
 
-// completeError, when deferred, turns a failure into an error that has a place and holds no secret.
-func (e *Env) completeError(err *error, about any) {
-	var failure *value.Error
-	if !errors.As(*err, &failure) {
-		return
-	}
-	if text, ok := about.(*value.Text); ok && failure.Pos == (value.Pos{}) {
-		failure.Pos = text.Pos()
-	}
-	failure.Msg = e.Vault.Mask(failure.Msg)
-	failure.Hint = e.Vault.Mask(failure.Hint)
-}
-
-// runSafely runs one exported operation.
+// runSafely runs one exported operation. It turns a failure into an error that has a place and holds no secret.
 func runSafely[T any](e *Env, about any, s value.Scope, operation func(*run, value.Scope) T) (result T, err error) {
-	defer e.completeError(&err, about)
-	defer func() { value.CatchRecovered(recover(), &err, !e.Terse) }()
+	defer value.OnFailure(func(failure *value.Error) {
+		value.Explain(failure, !e.Terse)
+		if text, ok := about.(*value.Text); ok {
+			failure.Pos = cmp.Or(failure.Pos, text.Pos())
+		}
+		failure.Msg = e.Vault.Mask(failure.Msg)
+		failure.Hint = e.Vault.Mask(failure.Hint)
+		err = failure
+	})
 	if s == nil {
 		s = &value.Overlay{}
 	}

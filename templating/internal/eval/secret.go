@@ -47,7 +47,7 @@ var reference = regexp.MustCompile(`^\{\{\s*[\w.]+\s*\}\}$`)
 func (r *run) trackVaultedTemplate(t *value.Text, result any) {
 	secrets := r.env.Vault
 	if secrets.IsSecret(t.String()) && !reference.MatchString(t.String()) {
-		value.EachText(result, func(text string) { vault.RememberValue(secrets, text) })
+		value.EachText(result, func(text string) { secrets.ConcealValue(text) })
 	}
 }
 
@@ -83,5 +83,5 @@ func (d *secretTracker) remember(text string) {
 			return
 		}
 	}
-	vault.Remember(d.secrets, text)
+	d.secrets.Conceal(text)
 }

@@ -43,10 +43,8 @@ func attr(c *call) any {
 }
 
 func dictSort(c *call) any {
-	half := slices.Index([]string{"key", "value"}, c.Text("by", "key"))
-	if half < 0 {
-		c.Fail("'by' must be key or value")
-	}
+	halves := []string{"key", "value"}
+	half := slices.Index(halves, c.OneOf("by", halves...))
 	return value.NewBuiltList(python.Sorted(definedPairs(c), sortKey(c, attributeGetter(half, nil)), c.Bool("reverse", false)))
 }
 
@@ -61,12 +59,8 @@ func dictToItems(c *call) any {
 }
 
 func itemsToDict(c *call) any {
-	items, ok := value.AsSequence(c.Self)
-	if !ok {
-		c.Fail("the input must be a list, not %s", value.TypeName(c.Self))
-	}
 	d := value.NewDict()
-	for _, item := range items {
+	for _, item := range c.AsList("input", c.Self) {
 		d.Set(python.Key(needMember(c, item, c.Or("key_name", "key"))), value.Defined(needMember(c, item, c.Or("value_name", "value"))))
 	}
 	return d
@@ -78,10 +72,7 @@ type merger struct {
 }
 
 func combine(c *call) any {
-	m := merger{c.Bool("recursive", false), c.Text("list_merge", "replace")}
-	if ways := []string{"replace", "keep", "append", "prepend", "append_rp", "prepend_rp"}; !slices.Contains(ways, m.lists) {
-		c.Fail("list_merge must be one of %s", strings.Join(ways, ", "))
-	}
+	m := merger{c.Bool("recursive", false), c.OneOf("list_merge", "replace", "keep", "append", "prepend", "append_rp", "prepend_rp")}
 	terms := flatten(nil, append([]any{c.Self}, c.Positional...), 1, true, 0)
 	if len(terms) == 0 {
 		return value.NewDict()
@@ -196,10 +187,7 @@ func subelements(c *call) any {
 }
 
 func rekey(c *call) any {
-	duplicates := c.Text("duplicates", "error")
-	if duplicates != "error" && duplicates != "overwrite" {
-		c.Fail("'duplicates' must be error or overwrite")
-	}
+	duplicates := c.OneOf("duplicates", "error", "overwrite")
 	d := value.NewDict()
 	for _, item := range members(c) {
 		key := python.Key(needMember(c, item, c.Arg("key")))

@@ -92,19 +92,15 @@ func toYAML(c *call, indent int, flow any) any {
 
 // vaultBehavior returns what replaces a vault value in YAML. Nil keeps it encrypted.
 func vaultBehavior(c *call) func(vaulted any) any {
-	switch behavior := c.Text("vault_behavior", "keep_encrypted"); behavior {
-	case "keep_encrypted":
+	switch c.OneOf("vault_behavior", "keep_encrypted", "decrypt", "redact", "fail") {
 	case "decrypt":
 		return func(vaulted any) any { return value.Str(vaulted) }
 	case "redact":
 		return func(any) any { return "<redacted>" }
 	case "fail":
 		return func(any) any {
-			c.Fail("the input has a vault value, and vault_behavior is fail")
-			return nil
+			panic(value.Errorf("%s: the input has a vault value, and vault_behavior is fail", c.Name))
 		}
-	default:
-		c.Fail("vault_behavior must be decrypt, keep_encrypted, redact or fail, not '%s'", behavior)
 	}
 	return nil
 }

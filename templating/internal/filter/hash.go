@@ -95,6 +95,6 @@ func decrypt(c *call) any {
 		return c.Self
 	}
 	plain := string(value.Must(vault.DecryptWith(data, c.NeedText("secret"))))
-	vault.RememberLines(c.Engine.Vault(), plain)
+	c.Engine.Vault().ConcealLines(plain)
 	return plain
 }

@@ -137,10 +137,7 @@ var commentStyles = map[string]struct{ beginning, decoration, end string }{
 }
 
 func comment(c *call) any {
-	style, ok := commentStyles[c.Text("style", "plain")]
-	if !ok {
-		c.Fail("there is no style '%s': use plain, c, cblock, erlang or xml", c.Text("style", ""))
-	}
+	style := commentStyles[c.OneOf("style", "plain", "c", "cblock", "erlang", "xml")]
 	beginning := c.Text("beginning", style.beginning)
 	decoration := c.Text("decoration", style.decoration)
 	end := c.Text("end", style.end)

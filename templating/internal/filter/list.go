@@ -67,7 +67,7 @@ func attributeGetter(attribute, otherwise any) func(any) any {
 	var path []any
 	if text, ok := value.AsString(attribute); ok {
 		for part := range strings.SplitSeq(text, ".") {
-			if part != "" && strings.Trim(part, "0123456789") == "" {
+			if part != "" && isDigits(part) {
 				path = append(path, value.Must(strconv.Atoi(part)))
 			} else {
 				path = append(path, part)

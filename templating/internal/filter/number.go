@@ -130,14 +130,11 @@ func round(c *call) any {
 	if !isFloat && precision > 0 {
 		scale = 1 // Python scales an integer exactly, so nothing comes of it
 	}
-	switch method := c.Text("method", "common"); method {
+	switch c.OneOf("method", "common", "ceil", "floor") {
 	case "ceil":
 		return (math.Ceil(f*scale) + 0) / scale // adding zero drops the sign of a negative zero
 	case "floor":
 		return math.Floor(f*scale) / scale
-	case "common":
-	default:
-		c.Fail("the method must be common, ceil or floor, not '%s'", method)
 	}
 	if precision >= 0 && !isFloat {
 		return python.Sign("+", c.Self)

@@ -5,22 +5,17 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 
+	"playhead/runner/lib/expandvars"
 	"playhead/runner/lib/tilde"
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/value"
 )
 
-func onPath[T any](use func(path string) T) *python.Builtin {
-	return def("", func(c *call) any { return use(c.SelfText()) })
-}
-
-// partOfPath is onPath for a filter that gives a part of its input, which stays markup or bytes if it was.
+// partOfPath is python.OnText for a filter that gives a part of its input, which stays markup or bytes if it was.
 func partOfPath(cut func(path string) string) *python.Builtin {
 	return def("", func(c *call) any { return python.SameKind(c.Self, cut(c.SelfText())) })
 }
@@ -29,12 +24,12 @@ func pathFilters() table {
 	return table{
 		"basename":   partOfPath(func(p string) string { _, name := splitPath(p, "/"); return name }),
 		"dirname":    partOfPath(func(p string) string { directory, _ := splitPath(p, "/"); return directory }),
-		"splitext":   onPath(splitExtension),
-		"normpath":   onPath(normalPath),
-		"realpath":   onPath(realPath),
-		"expanduser": onPath(tilde.Expand),
-		"expandvars": onPath(expandVariables),
-		"fileglob":   onPath(python.GlobFiles),
+		"splitext":   python.OnText(splitExtension),
+		"normpath":   python.OnText(normalPath),
+		"realpath":   python.OnText(realPath),
+		"expanduser": python.OnText(tilde.Expand),
+		"expandvars": python.OnText(func(p string) string { return expandvars.Expand(p, os.LookupEnv) }),
+		"fileglob":   python.OnText(python.GlobFiles),
 		"relpath": def("start?", func(c *call) any {
 			if c.SelfText() == "" {
 				c.Fail("the path is empty")
@@ -43,7 +38,7 @@ func pathFilters() table {
 		}),
 		"path_join":  def("", joinPath),
 		"commonpath": def("", commonPath),
-		"win_splitdrive": onPath(func(p string) value.Tuple {
+		"win_splitdrive": python.OnText(func(p string) value.Tuple {
 			drive, rest := splitDrive(p)
 			return value.Tuple{drive, rest}
 		}),
@@ -74,13 +69,13 @@ func pathTests() table {
 		})
 	}
 	return withAliases(table{
-		"abs":         onPath(filepath.IsAbs),
+		"abs":         python.OnText(filepath.IsAbs),
 		"exists":      is(true, 0, 0),
 		"link_exists": is(false, 0, 0),
 		"file":        is(true, fs.ModeType, 0),
 		"directory":   is(true, fs.ModeType, fs.ModeDir),
 		"link":        is(false, fs.ModeType, fs.ModeSymlink),
-		"mount":       onPath(isMount),
+		"mount":       python.OnText(isMount),
 		"same_file": def("f2", func(c *call) any {
 			return os.SameFile(value.Must(os.Stat(c.SelfText())), value.Must(os.Stat(c.NeedText("f2"))))
 		}),
@@ -143,17 +138,6 @@ func realPath(path string) string {
 	return resolved
 }
 
-var variableReference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(\w+|\{[^}]*\})`) })
-
-func expandVariables(text string) string {
-	return variableReference().ReplaceAllStringFunc(text, func(reference string) string {
-		if set, ok := os.LookupEnv(strings.Trim(reference, "${}")); ok {
-			return set
-		}
-		return reference
-	})
-}
-
 func joinPath(c *call) any {
 	parts, ok := value.AsSequence(c.Self)
 	if !ok {
@@ -171,9 +155,9 @@ func joinPath(c *call) any {
 }
 
 func commonPath(c *call) any {
-	paths, _ := value.AsSequence(c.Self)
+	paths := c.AsList("input", c.Self)
 	if len(paths) == 0 {
-		c.Fail("the input must be a list of paths")
+		c.Fail("the list is empty")
 	}
 	var common []string
 	absolute := filepath.IsAbs(c.AsText("path", paths[0]))

@@ -23,7 +23,7 @@ func regexTests() table {
 		"match":  def("pattern? ignorecase? multiline?", func(c *call) any { return matches(c, "match") }),
 		"search": def("pattern? ignorecase? multiline?", func(c *call) any { return matches(c, "search") }),
 		"regex": def("pattern? ignorecase? multiline? match_type?", func(c *call) any {
-			return matches(c, c.Text("match_type", "search"))
+			return matches(c, c.OneOf("match_type", "search", "match", "fullmatch"))
 		}),
 	}
 }
@@ -44,11 +44,7 @@ var matchTypes = map[string]func(*pyregexp.Regexp, string) (*pyregexp.Match, err
 }
 
 func matches(c *call, how string) bool {
-	find := matchTypes[how]
-	if find == nil {
-		c.Fail("match_type must be search, match or fullmatch")
-	}
-	return value.Must(find(compile(c, "pattern"), value.ToText(c.Self))) != nil
+	return value.Must(matchTypes[how](compile(c, "pattern"), value.ToText(c.Self))) != nil
 }
 
 func regexReplace(c *call) any {
@@ -109,15 +105,11 @@ func regexFindAll(c *call) any {
 
 func regexEscape(c *call) any {
 	text := value.ToText(c.Self)
-	switch kind := c.Text("re_type", "python"); kind {
-	case "python":
+	if c.OneOf("re_type", "python", "posix_basic") == "python" {
 		return likeInput(c, pyregexp.Escape(text))
-	case "posix_basic":
-		for _, special := range strings.Split(`\].[^$*`, "") {
-			text = python.Replace(text, special, `\`+special, -1)
-		}
-	default:
-		c.Fail("re_type must be python or posix_basic, not '%s'", kind)
+	}
+	for special := range strings.SplitSeq(`\].[^$*`, "") {
+		text = python.Replace(text, special, `\`+special, -1)
 	}
 	return text
 }

@@ -10,12 +10,12 @@ import (
 	"playhead/templating/internal/value"
 )
 
-// onText declares a filter of one text, which takes any other input as Python would print it.
-func onText(change func(string) string) *python.Builtin {
+// onPrinted declares a filter of one text, which takes any other input as Python would print it.
+func onPrinted(change func(string) string) *python.Builtin {
 	return def("", func(c *call) any { return change(value.Str(c.Self)) })
 }
 
-// keepingMarkup is onText for a filter that gives markup if its input is markup.
+// keepingMarkup is onPrinted for a filter that gives markup if its input is markup.
 func keepingMarkup(change func(string) string) *python.Builtin {
 	return def("", func(c *call) any { return likeInput(c, change(value.Str(c.Self))) })
 }
@@ -34,7 +34,7 @@ func textFilters() table {
 		"lower":      keepingMarkup(python.Lower),
 		"upper":      keepingMarkup(python.Upper),
 		"capitalize": keepingMarkup(python.Capitalize),
-		"title":      onText(title),
+		"title":      onPrinted(title),
 		"trim":       def("chars?", func(c *call) any { return likeInput(c, strings.TrimFunc(value.Str(c.Self), python.StripPredicate(c))) }),
 		"center": def("width?", func(c *call) any {
 			return likeInput(c, python.Center(value.Str(c.Self), c.Int("width", 80), " "))

@@ -45,7 +45,7 @@ func compareVersions(c *call) any {
 	if !ok {
 		c.Fail("'%s' is not an operator: use ==, !=, <, <=, >, >= or eq, ne, lt, le, gt, ge", written)
 	}
-	kind := c.Text("version_type", "loose")
+	kind := c.OneOf("version_type", "loose", "strict", "semver", "semantic", "pep440")
 	if c.Arg("strict") != nil && c.Arg("version_type") != nil {
 		c.Fail("it takes strict or version_type, not both")
 	} else if c.Bool("strict", false) {
@@ -63,10 +63,7 @@ func versionKey(c *call, version any, kind string) []any {
 	if kind == "loose" {
 		return looseKey(value.Str(version))
 	}
-	scheme, ok := versionSchemes()[kind]
-	if !ok {
-		c.Fail("version_type must be loose, strict, semver, semantic or pep440")
-	}
+	scheme := versionSchemes()[kind]
 	groups := scheme.pattern.FindStringSubmatch(value.Str(version))
 	if groups == nil {
 		c.Fail("%s is not a %s version", value.Repr(version), kind)
@@ -74,35 +71,19 @@ func versionKey(c *call, version any, kind string) []any {
 	return scheme.key(groups[1:])
 }
 
-// looseKey cuts a version into numbers, words and what lies between them, without the dots.
-func looseKey(version string) (key []any) {
-	for version != "" {
-		size := 1
-		for size < len(version) && characterClass(version[size]) == characterClass(version[0]) {
-			size++
+// looseParts are the numbers and words of a version, and what lies between them, without the dots.
+var looseParts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+|[a-z]+|[^\da-z.]+`) })
+
+func looseKey(version string) []any {
+	return value.Map(looseParts().FindAllString(version, -1), func(part string) any {
+		if isDigits(part) {
+			return trailingNumber(part)
 		}
-		if characterClass(version[0]) == '0' {
-			key = append(key, trailingNumber(version[:size]))
-		} else if version[0] != '.' {
-			key = append(key, version[:size])
-		}
-		version = version[size:]
-	}
-	return key
+		return part
+	})
 }
 
-// characterClass gives '0' for every digit, 'a' for every small letter, '.' for a dot and 0 for the rest.
-func characterClass(b byte) byte {
-	switch {
-	case b >= '0' && b <= '9':
-		return '0'
-	case b >= 'a' && b <= 'z':
-		return 'a'
-	case b == '.':
-		return '.'
-	}
-	return 0
-}
+func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
 
 // trailingNumber reads the digits that end a text; none mean zero.
 func trailingNumber(text string) any {
@@ -117,7 +98,7 @@ func strictKey(g []string) []any {
 // labelsKey orders labels, with the numeric ones before or after all others.
 func labelsKey(labels []string, numbersLast bool) []any {
 	return value.Map(labels, func(label string) any {
-		if strings.Trim(label, "0123456789") == "" {
+		if isDigits(label) {
 			return []any{numbersLast, trailingNumber(label)}
 		}
 		return []any{!numbersLast, label}

@@ -20,7 +20,7 @@ func webFilters() table {
 		"escape":      def("", func(c *call) any { return python.EscapeHTML(c.Self) }),
 		"forceescape": def("", func(c *call) any { return python.EscapeHTML(value.Str(c.Self)) }),
 		"safe":        def("", func(c *call) any { return value.Markup(value.Str(c.Self)) }),
-		"striptags":   onText(stripTags),
+		"striptags":   onPrinted(stripTags),
 		"xmlattr":     def("autospace?", xmlAttributes),
 		"urlize":      def("trim_url_limit? nofollow? target? rel? extra_schemes?", urlize),
 		"urlencode":   def("", urlEncode),

@@ -55,9 +55,8 @@ var functions = sync.OnceValue(func() map[string]function {
 func (p *parser) call(name string) query {
 	f, ok := functions()[name]
 	if !ok {
-		failure := value.Errorf("json_query: there is no function named '%s'", name)
-		failure.Hint = value.DidYouMean(name, slices.Sorted(maps.Keys(functions())))
-		panic(failure)
+		hint := value.DidYouMean(name, slices.Sorted(maps.Keys(functions())))
+		panic(value.Errorf("json_query: there is no function named '%s'", name).WithHint(hint))
 	}
 	signature, repeats := strings.CutSuffix(f.signature, " ...")
 	params, queries := strings.Fields(signature), p.list(")")

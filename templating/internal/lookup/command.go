@@ -17,19 +17,11 @@ import (
 
 const maxStderr = 2000
 
-// prefixBuffer keeps the start of what is written to it.
-type prefixBuffer struct{ stored []byte }
-
-func (h *prefixBuffer) Write(data []byte) (int, error) {
-	h.stored = append(h.stored, data[:min(len(data), maxStderr-len(h.stored))]...)
-	return len(data), nil
-}
-
 // shell runs a command in the playbook's directory. Its standard error is collected,
 // because written to the terminal it would break the grid.
 func (r *request) shell(command string) string {
 	r.effect()
-	var stderr prefixBuffer
+	stderr := bounded.Buffer{Limit: maxStderr}
 	cmd := child.Command(r.Stop, "/bin/sh", "-c", command)
 	cmd.Dir, cmd.Stderr = r.playbookDirectory(), &stderr
 	stdout, err := cmd.StdoutPipe()
@@ -43,7 +35,7 @@ func (r *request) shell(command string) string {
 	}
 	err = cmd.Wait()
 	r.check(cmp.Or(r.Stop.Err(), readErr))
-	message := string(bytes.TrimSpace(stderr.stored))
+	message := string(bytes.TrimSpace(stderr.Data))
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		r.fail("%s", strings.TrimSuffix(value.Repr(command)+" ended with "+err.Error()+": "+message, ": "))
 	}

@@ -21,7 +21,7 @@ func (r *request) read(name string) string {
 	plain, err := r.Vault().Decrypt(data)
 	r.check(err)
 	if vault.IsEncrypted(data) {
-		vault.RememberLines(r.Vault(), string(plain))
+		r.Vault().ConcealLines(string(plain))
 	}
 	return string(plain)
 }
@@ -76,10 +76,7 @@ func template(r *request) []any {
 		VariableStart: r.text("variable_start_string", ""), VariableEnd: r.text("variable_end_string", ""),
 		CommentStart: r.text("comment_start_string", ""), CommentEnd: r.text("comment_end_string", ""),
 	}
-	vars, ok := value.Defined(r.option("template_vars", value.NewDict())).(*value.Dict)
-	if !ok {
-		r.fail("template_vars must be a dictionary")
-	}
+	vars := r.dict("template_vars")
 	return r.each(func(name string) []any {
 		result := value.Defined(r.RenderFile(r.findToRead("templates", name), options, vars))
 		if text, ok := value.AsString(result); ok {

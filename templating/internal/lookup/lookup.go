@@ -188,6 +188,14 @@ func (r *request) flag(name string, otherwise bool) bool {
 	return b
 }
 
+func (r *request) dict(name string) *value.Dict {
+	dict, ok := value.Defined(r.option(name, value.NewDict())).(*value.Dict)
+	if !ok {
+		r.fail("'%s' must be a dictionary", name)
+	}
+	return dict
+}
+
 func (r *request) number(name string, otherwise int) int {
 	parsed, _ := value.ParseDigits(r.text(name, value.Str(otherwise)), 10)
 	n, ok := parsed.(int)

@@ -119,11 +119,7 @@ func (r *request) get(client *http.Client, address string, authenticate bool) *h
 	if r.flag("force", false) {
 		request.Header.Set("Cache-Control", "no-cache")
 	}
-	headers, ok := value.Defined(r.option("headers", value.NewDict())).(*value.Dict)
-	if !ok {
-		r.fail("headers must be a dictionary")
-	}
-	for name, v := range headers.All() {
+	for name, v := range r.dict("headers").All() {
 		request.Header.Set(value.Str(name), value.Str(v))
 	}
 	if user := r.text("username", ""); authenticate && user != "" {

@@ -76,7 +76,7 @@ type request struct {
 	Options
 }
 
-// known holds the hashes with a given salt. One takes a third of a second, and every host asks for the same.
+// cache holds the hashes with a given salt. One takes a third of a second, and every host asks for the same.
 var cache sync.Map
 
 // Hash returns a password's hash in the format of crypt(3).

@@ -86,8 +86,8 @@ type Call struct {
 	params []string
 }
 
-// FirstUndefined returns the first undefined value among an input and its arguments, or nil.
-func FirstUndefined(self any, args Args) *value.Undefined {
+// firstUndefined returns the first undefined value among an input and its arguments, or nil.
+func firstUndefined(self any, args Args) *value.Undefined {
 	if u, ok := self.(*value.Undefined); ok {
 		return u
 	}
@@ -117,7 +117,7 @@ func (b *Builtin) Call(engine Engine, name string, self any, args Args) any {
 		if value.IsBlank(self) {
 			self = ""
 		}
-		if u := FirstUndefined(self, args); u != nil {
+		if u := firstUndefined(self, args); u != nil {
 			return u
 		}
 	}
@@ -134,9 +134,8 @@ func (b *Builtin) Call(engine Engine, name string, self any, args Args) any {
 	}
 	for key := range args.Named.All() {
 		if i := slices.Index(b.params, value.Str(key)); i < 0 && !b.anyName && !slices.Contains(b.keywords, value.Str(key)) {
-			failure := value.Errorf("%s: it has no argument named '%s'", name, value.Str(key))
-			failure.Hint = value.DidYouMean(value.Str(key), slices.Concat(b.params, b.keywords))
-			panic(failure)
+			hint := value.DidYouMean(value.Str(key), slices.Concat(b.params, b.keywords))
+			panic(value.Errorf("%s: it has no argument named '%s'", name, value.Str(key)).WithHint(hint))
 		} else if i >= 0 && i < len(args.Positional) {
 			c.Fail("the argument '%s' is given twice", value.Str(key))
 		}
@@ -202,6 +201,15 @@ func (c *Call) Text(name, otherwise string) string {
 	return c.AsText(name, v)
 }
 
+// OneOf returns an argument that must be one of some words. The first is its default.
+func (c *Call) OneOf(name string, words ...string) string {
+	word := c.Text(name, words[0])
+	if !slices.Contains(words, word) {
+		c.Fail("'%s' must be one of %s, not '%s'", name, strings.Join(words, ", "), word)
+	}
+	return word
+}
+
 // NeedText returns an argument that must be text.
 func (c *Call) NeedText(name string) string { return c.AsText(name, c.Arg(name)) }
 
@@ -233,6 +241,20 @@ func (c *Call) AsDict(what string, v any) *value.Dict {
 		c.Fail("the %s must be a dictionary, not %s", what, value.TypeName(v))
 	}
 	return dict
+}
+
+// AsList returns the elements of v, which must be a list or a tuple.
+func (c *Call) AsList(what string, v any) []any {
+	items, ok := value.AsSequence(v)
+	if !ok {
+		c.Fail("the %s must be a list, not %s", what, value.TypeName(v))
+	}
+	return items
+}
+
+// OnText declares a built-in that takes no arguments, and whose input must be text.
+func OnText[T any](use func(string) T) *Builtin {
+	return Def("", func(c *Call) any { return use(c.SelfText()) })
 }
 
 // Callable is a value that a template can call.

@@ -80,11 +80,9 @@ func sortElements(c *Call, items []any) []any {
 	} else if last > 0 {
 		value.Compare(items[1], items[0])
 	}
-	defer func() {
-		if failure := value.Failure(recover()); failure != nil {
-			value.FailLimit("sort: some elements have no order, and a partly sorted list is not supported: convert them to one type")
-		}
-	}()
+	defer value.OnFailure(func(*value.Error) {
+		value.FailLimit("sort: some elements have no order, and a partly sorted list is not supported: convert them to one type")
+	})
 	return Sorted(items, func(v any) any { return v }, reverse)
 }
 

@@ -199,12 +199,9 @@ var timespecs = map[string]string{
 }
 
 func isoFormat(c *Call, d value.Date) any {
-	timespec := c.Text("timespec", "auto")
+	timespec := c.OneOf("timespec", "auto", "hours", "minutes", "seconds", "milliseconds", "microseconds")
 	if timespec == "auto" {
 		return d.ISO(c.Text("sep", "T"))
-	}
-	if timespecs[timespec] == "" {
-		c.Fail("unknown timespec '%s'", timespec)
 	}
 	return Strftime("%F", d) + c.Text("sep", "T") + d.Time.Format(timespecs[timespec]) + Strftime("%:z", d)
 }

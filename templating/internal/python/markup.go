@@ -48,23 +48,19 @@ func escapeOperand(v any) any {
 
 // mapTexts changes a text, or each text in a list or a tuple.
 func mapTexts(v any, change func(string) any) any {
-	if text, ok := value.AsString(v); ok {
-		return change(text)
-	}
-	items, ok := value.AsSequence(v)
-	if !ok {
-		return v
-	}
-	items = slices.Clone(items)
-	for i, item := range items {
+	changeText := func(item any) any {
 		if text, ok := value.AsString(item); ok {
-			items[i] = change(text)
+			return change(text)
 		}
+		return item
 	}
-	if _, isTuple := v.(value.Tuple); isTuple {
-		return value.Tuple(items)
+	if tuple, ok := v.(value.Tuple); ok {
+		return value.Tuple(value.Map(tuple, changeText))
 	}
-	return items
+	if items, ok := value.AsSequence(v); ok {
+		return value.Map(items, changeText)
+	}
+	return changeText(v)
 }
 
 // escapedArgument gives the position of the argument that a method of markup puts into its result.

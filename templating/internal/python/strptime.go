@@ -23,15 +23,15 @@ func timePattern(format string) (pattern string, verbs []byte) {
 	for format != "" {
 		switch c := format[0]; {
 		case c == ' ' || c == '\t':
-			pattern = pattern + `\s+`
+			pattern += `\s+`
 			format = strings.TrimLeft(format, " \t")
 		case c != '%':
-			pattern = pattern + pyregexp.Escape(format[:1])
+			pattern += pyregexp.Escape(format[:1])
 			format = format[1:]
 		case len(format) > 1 && shorthands[format[1]] != "":
 			format = shorthands[format[1]] + format[2:]
 		case len(format) > 1 && timePatterns[format[1]] != "":
-			pattern = pattern + "(" + timePatterns[format[1]] + ")"
+			pattern += "(" + timePatterns[format[1]] + ")"
 			verbs = append(verbs, format[1])
 			format = format[2:]
 		default:

@@ -11,12 +11,12 @@ import (
 )
 
 var textMethods = map[string]*Builtin{
-	"upper":      mapText(Upper),
-	"lower":      mapText(Lower),
-	"casefold":   mapText(caseFold),
-	"capitalize": mapText(Capitalize),
-	"title":      mapText(title),
-	"swapcase":   mapText(swapCase),
+	"upper":      OnText(Upper),
+	"lower":      OnText(Lower),
+	"casefold":   OnText(caseFold),
+	"capitalize": OnText(Capitalize),
+	"title":      OnText(title),
+	"swapcase":   OnText(swapCase),
 
 	"strip":        trimMethod(strings.TrimFunc),
 	"lstrip":       trimMethod(strings.TrimLeftFunc),
@@ -69,29 +69,21 @@ var textMethods = map[string]*Builtin{
 	"isalpha":     allRunes(unicode.IsLetter),
 	"isalnum":     allRunes(func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }),
 	"isspace":     allRunes(IsSpace),
-	"islower":     textPredicate(IsLower),
-	"isupper":     textPredicate(IsUpper),
-	"istitle":     textPredicate(func(s string) bool { return s == title(s) && strings.ToLower(s) != s }),
-	"isascii":     textPredicate(isASCII),
-	"isprintable": textPredicate(func(s string) bool { return every(s, unicode.IsPrint) }),
-	"isidentifier": textPredicate(func(s string) bool {
+	"islower":     OnText(IsLower),
+	"isupper":     OnText(IsUpper),
+	"istitle":     OnText(func(s string) bool { return s == title(s) && strings.ToLower(s) != s }),
+	"isascii":     OnText(isASCII),
+	"isprintable": OnText(func(s string) bool { return every(s, unicode.IsPrint) }),
+	"isidentifier": OnText(func(s string) bool {
 		first, _ := utf8.DecodeRuneInString(s)
 		return s != "" && startsIdentifier(first) && every(s, continuesIdentifier)
 	}),
 }
 
-func mapText(change func(string) string) *Builtin {
-	return Def("", func(c *Call) any { return change(c.SelfText()) })
-}
-
-func textPredicate(ask func(string) bool) *Builtin {
-	return Def("", func(c *Call) any { return ask(c.SelfText()) })
-}
-
 func every(s string, holds func(rune) bool) bool { return strings.TrimLeftFunc(s, holds) == "" }
 
 func allRunes(holds func(rune) bool) *Builtin {
-	return textPredicate(func(s string) bool { return s != "" && every(s, holds) })
+	return OnText(func(s string) bool { return s != "" && every(s, holds) })
 }
 
 // IsSpace reports whether r is white space to Python, which counts ASCII's four separators too.
@@ -139,12 +131,17 @@ func separator(c *Call) string {
 	return sep
 }
 
+// splitSeparator gives "" where the argument sep is left out, which means any white space.
+func splitSeparator(c *Call) string {
+	if c.Arg("sep") == nil {
+		return ""
+	}
+	return separator(c)
+}
+
 // Split is Python's str.split, with the parameters sep and maxsplit.
 func Split(c *Call) any {
-	if c.Arg("sep") == nil {
-		return value.Strings(split(c.SelfText(), "", c.Int("maxsplit", -1)))
-	}
-	return value.Strings(split(c.SelfText(), separator(c), c.Int("maxsplit", -1)))
+	return value.Strings(split(c.SelfText(), splitSeparator(c), c.Int("maxsplit", -1)))
 }
 
 func split(s, sep string, limit int) []string {
@@ -169,11 +166,7 @@ func split(s, sep string, limit int) []string {
 func Reverse(s string) string { return string(slice([]rune(s), nil, nil, -1)) }
 
 func rsplit(c *Call) any {
-	sep := ""
-	if c.Arg("sep") != nil {
-		sep = separator(c)
-	}
-	parts := split(Reverse(c.SelfText()), Reverse(sep), c.Int("maxsplit", -1))
+	parts := split(Reverse(c.SelfText()), Reverse(splitSeparator(c)), c.Int("maxsplit", -1))
 	slices.Reverse(parts)
 	for i, part := range parts {
 		parts[i] = Reverse(part)

@@ -20,6 +20,23 @@ type Options struct {
 	LineStatement, LineComment string
 }
 
+// OptionsOf reads the arguments of a template task.
+func OptionsOf(args *value.Dict) Options {
+	text := func(name string) string {
+		given, _ := value.AsString(args.Value(name))
+		return given
+	}
+	trims, trimsGiven := value.Bool(args.Value("trim_blocks"))
+	strips, _ := value.Bool(args.Value("lstrip_blocks"))
+	return Options{
+		TrimBlocks: trims || !trimsGiven, LstripBlocks: strips,
+		Newline:    strings.NewReplacer(`\n`, "\n", `\r`, "\r").Replace(text("newline_sequence")),
+		BlockStart: text("block_start_string"), BlockEnd: text("block_end_string"),
+		VariableStart: text("variable_start_string"), VariableEnd: text("variable_end_string"),
+		CommentStart: text("comment_start_string"), CommentEnd: text("comment_end_string"),
+	}
+}
+
 func (o *Options) fillDefaults() {
 	o.Newline = cmp.Or(o.Newline, "\n")
 	o.BlockStart = cmp.Or(o.BlockStart, "{%")

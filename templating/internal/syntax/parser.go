@@ -27,19 +27,16 @@ func newParser(text *value.Text) *parser {
 	return &parser{lexer: lexer{template: &Template{text: text, source: source}, source: source}}
 }
 
-func (p *parser) locateFailure(err *error) {
-	if failure := value.Failure(recover()); failure != nil {
-		if failure.Pos == (value.Pos{}) {
-			failure.Pos = p.template.Locate(0)
-		}
-		*err = failure
-	}
+// located gives a failure without a place that of the template's start.
+func (p *parser) located(failure *value.Error) error {
+	failure.Pos = cmp.Or(failure.Pos, p.template.Locate(0))
+	return failure
 }
 
 // Parse reads a template.
 func Parse(text *value.Text, options Options) (t *Template, err error) {
 	p := newParser(text)
-	defer p.locateFailure(&err)
+	defer value.OnFailure(func(failure *value.Error) { err = p.located(failure) })
 	p.Options = options
 	p.next = p.readHeader(p.source)
 	p.fillDefaults()
@@ -68,7 +65,7 @@ func CountFinalNewlines(text string) int { return len(text) - len(strings.TrimRi
 // ParseExpression reads an expression without braces. Spliced says that its strings may hold data.
 func ParseExpression(text *value.Text, spliced bool) (t *Template, err error) {
 	p := newParser(text)
-	defer p.locateFailure(&err)
+	defer value.OnFailure(func(failure *value.Error) { err = p.located(failure) })
 	p.spliced = spliced
 	p.fillDefaults()
 	p.scanTag(0, "", false)

@@ -35,9 +35,10 @@ type comparer struct{ checksMembers bool }
 
 func (c comparer) index(items []any, item any) int {
 	text, isText := AsString(item)
+	_, isBytes := item.(Bytes)
 	return slices.IndexFunc(items, func(candidate any) bool {
 		if data, ok := candidate.(string); ok && isText {
-			return data == text
+			return data == text && !isBytes
 		}
 		return c.equalMembers(candidate, item, 0)
 	})

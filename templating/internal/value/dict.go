@@ -122,12 +122,7 @@ func (d *Dict) valueAt(i int) any {
 }
 
 // Set gives a key a value. A key that is already there keeps its place in the order.
-func (d *Dict) Set(key, v any) {
-	d.open()
-	if i := d.put(key, v); i < len(d.positions) {
-		d.positions[i] = Pos{}
-	}
-}
+func (d *Dict) Set(key, v any) { d.SetAt(key, v, Pos{}) }
 
 // SetAt is Set for a key that was written at a place.
 func (d *Dict) SetAt(key, v any, at Pos) {
@@ -291,19 +286,4 @@ func Update(d, from *Dict) {
 		}
 		d.SetAt(e.key, e.value, from.positionAt(i))
 	}
-}
-
-// Merge returns a new dictionary: base with over laid on it, recursively.
-func Merge(base, over *Dict) *Dict {
-	merged := base.Clone()
-	for key, v := range over.All() {
-		old, _ := merged.Get(key)
-		if oldDict, ok := old.(*Dict); ok {
-			if dict, ok := v.(*Dict); ok {
-				v = Merge(oldDict, dict)
-			}
-		}
-		merged.SetAt(key, v, over.KeyPos(key))
-	}
-	return merged
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -59,6 +58,17 @@ func Errorf(format string, args ...any) *Error {
 	return &Error{Msg: err.Error(), cause: errors.Unwrap(err)}
 }
 
+// InFile makes an Error of one that is about a whole file.
+func InFile(file string, err error) *Error {
+	return &Error{Pos: Pos{File: file}, Msg: err.Error(), cause: err}
+}
+
+// WithHint gives e a way out, and returns it.
+func (e *Error) WithHint(hint string) *Error {
+	e.Hint = hint
+	return e
+}
+
 // Fail abandons the running template.
 func Fail(format string, args ...any) { panic(Errorf(format, args...)) }
 
@@ -78,8 +88,7 @@ func Check(err error) {
 	if err == nil {
 		return
 	}
-	var known *Error
-	if errors.As(err, &known) {
+	if known, ok := errors.AsType[*Error](err); ok {
 		failure := *known // the original may be cached, and positions are filled in on the way out
 		panic(&failure)
 	}
@@ -92,94 +101,31 @@ func Must[T any](v T, err error) T {
 	return v
 }
 
+// OnFailure, when deferred, hands the Error of a Fail to handle. Any other panic continues.
+func OnFailure(handle func(failure *Error)) {
+	if failure := Failure(recover()); failure != nil {
+		handle(failure)
+	}
+}
+
 // Failure interprets the result of recover: nil, or the Error of a Fail. Any other panic continues.
 func Failure(recovered any) *Error {
-	if recovered == nil {
-		return nil
-	}
 	failure, ok := recovered.(*Error)
-	if !ok {
+	if recovered != nil && !ok {
 		panic(recovered)
 	}
 	return failure
 }
 
 // Catch, when deferred, turns a Fail into an error.
-func Catch(err *error) { CatchRecovered(recover(), err, true) }
-
-// CatchRecovered is Catch for the result of recover. Only if asked does it look for a name like one that is undefined.
-func CatchRecovered(recovered any, err *error, suggest bool) {
-	if failure := Failure(recovered); failure != nil {
-		if failure.undefined != nil {
-			failure.undefined.explain(failure, suggest)
-		}
-		*err = failure
+func Catch(err *error) {
+	if failure := Failure(recover()); failure != nil {
+		*err = Explain(failure, true)
 	}
 }
 
 // PrintSafely stands a note in for a value that show cannot print, such as one that is too large.
 func PrintSafely(show func(any) string, v any) (text string) {
-	defer func() {
-		if failure := Failure(recover()); failure != nil {
-			text = "<" + cmp.Or(failure.Msg, "undefined") + ">"
-		}
-	}()
+	defer OnFailure(func(failure *Error) { text = "<" + cmp.Or(failure.Msg, "undefined") + ">" })
 	return show(v)
-}
-
-// Suggest returns the known word nearest to word, or "" if none is near.
-func Suggest(word string, known []string) string {
-	best, limit := "", min(len(word)/3, 3)+1
-	if len(word) > 100 {
-		return ""
-	}
-	lower := strings.ToLower(word)
-	for _, candidate := range known {
-		if candidate == word || max(len(candidate)-len(word), len(word)-len(candidate)) >= limit {
-			continue
-		}
-		if d := distance(lower, strings.ToLower(candidate), limit); d < limit {
-			best, limit = candidate, d
-		}
-	}
-	return best
-}
-
-// DidYouMean words Suggest's answer as a hint.
-func DidYouMean(word string, known []string) string {
-	if near := Suggest(word, known); near != "" {
-		return "did you mean '" + near + "'?"
-	}
-	return ""
-}
-
-// distance counts the edits between two words; swapping neighbours is one. It gives up at limit.
-func distance(a, b string, limit int) int {
-	for a != "" && b != "" && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	older := make([]int, len(b)+1)
-	previous := make([]int, len(b)+1)
-	row := make([]int, len(b)+1)
-	for j := range previous {
-		previous[j] = j
-	}
-	for i := range len(a) {
-		row[0] = i + 1
-		for j := range len(b) {
-			replace := previous[j]
-			if a[i] != b[j] {
-				replace++
-			}
-			row[j+1] = min(replace, previous[j+1]+1, row[j]+1)
-			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
-				row[j+1] = min(row[j+1], older[j-1]+1)
-			}
-		}
-		if min(slices.Min(row), slices.Min(previous)) >= limit {
-			return limit
-		}
-		older, previous, row = previous, row, older
-	}
-	return previous[len(b)]
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -39,10 +40,7 @@ func (f *JSONFormat) value(out []byte, v any, depth int) []byte {
 	case nil:
 		return append(out, "null"...)
 	case bool:
-		if v {
-			return append(out, "true"...)
-		}
-		return append(out, "false"...)
+		return strconv.AppendBool(out, v)
 	case int, *big.Int:
 		return appendRepr(out, v, 0)
 	case float64:

@@ -72,6 +72,14 @@ func (u *Undefined) typeName() string {
 	return "UndefinedMarker"
 }
 
+// Explain words a failure that an undefined value caused, and returns it. Only if asked does it look for a similar name.
+func Explain(failure *Error, suggest bool) *Error {
+	if failure.undefined != nil {
+		failure.undefined.explain(failure, suggest)
+	}
+	return failure
+}
+
 func (u *Undefined) explain(e *Error, suggest bool) {
 	if at := u.Place.Pos(); at != (Pos{}) {
 		e.Pos = at
@@ -121,42 +129,4 @@ func keyNames(d *Dict) []string {
 		}
 	}
 	return names
-}
-
-// Overlay is a Scope with a few variables laid over another. Any of its parts may be nil.
-type Overlay struct {
-	Vars     *Dict
-	Under    Scope
-	Defaults Scope // is asked for what the other two lack
-}
-
-// Lookup implements Scope.
-func (o *Overlay) Lookup(name string) (any, bool) {
-	v, ok := o.Vars.Get(name)
-	for _, s := range []Scope{o.Under, o.Defaults} {
-		if !ok && s != nil {
-			v, ok = s.Lookup(name)
-		}
-	}
-	return v, ok
-}
-
-// Names implements Scope.
-func (o *Overlay) Names() []string {
-	var names []string
-	if o.Under != nil {
-		names = slices.Clone(o.Under.Names())
-	}
-	if o.Defaults != nil {
-		names = append(names, slices.DeleteFunc(slices.Clone(o.Defaults.Names()), func(name string) bool { return slices.Contains(names, name) })...)
-	}
-	names = slices.DeleteFunc(names, func(name string) bool { return Has(o.Vars, name) })
-	return append(names, keyNames(o.Vars)...)
-}
-
-func withoutOverlays(s Scope) Scope {
-	if overlay, ok := s.(*Overlay); ok {
-		return withoutOverlays(overlay.Under)
-	}
-	return s
 }

@@ -23,12 +23,6 @@ const (
 // AllLevels makes Flatten go as deep as a value nests.
 const AllLevels = MaxDepth + 1
 
-// Scope holds variables, unrendered.
-type Scope interface {
-	Lookup(name string) (any, bool)
-	Names() []string
-}
-
 // Data marks a value that holds no templates, so that it is never walked or copied.
 type Data struct{ Value any }
 

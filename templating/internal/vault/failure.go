@@ -6,7 +6,6 @@ import (
 	"regexp"
 
 	"playhead/runner/lib/bom"
-	"playhead/templating/internal/value"
 )
 
 // ErrDecrypt is the cause of every failure to open a vault.
@@ -50,11 +49,4 @@ func checkMisplacedHeader(data []byte) error {
 		return errMerge
 	}
 	return errIndentedHeader
-}
-
-// Locate names the file that could not be decrypted.
-func Locate(err error, file string) *value.Error {
-	failure := value.Errorf("%w", err)
-	failure.Pos.File = file
-	return failure
 }

@@ -2,6 +2,7 @@ package vault
 
 import (
 	"encoding/base64"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"unicode"
@@ -48,12 +49,9 @@ func (s *secrets) add(text string) {
 		return
 	}
 	prefix := text[:prefixSize]
-	for _, size := range s.sizes[prefix] {
-		if size == len(text) {
-			return
-		}
+	if !slices.Contains(s.sizes[prefix], len(text)) {
+		s.sizes[prefix] = append(s.sizes[prefix], len(text))
 	}
-	s.sizes[prefix] = append(s.sizes[prefix], len(text))
 }
 
 // addBase64 adds a secret as it looks in base64: alone, and at each of the three alignments in a longer text.
@@ -85,8 +83,8 @@ func (s *secrets) longestAt(text string) int {
 	return longest
 }
 
-// Remember marks a text as secret, with the forms that it takes when trimmed, quoted or slurped.
-func Remember(v *Vault, text string) {
+// Conceal makes a text secret, with the forms that it takes when trimmed, quoted or slurped.
+func (v *Vault) Conceal(text string) {
 	if v == nil || strings.TrimSpace(text) == "" {
 		return
 	}
@@ -108,13 +106,13 @@ func Remember(v *Vault, text string) {
 	}
 }
 
-// RememberLines is Remember for a value such as a private key, whose lines may be shown one by one, as in a diff.
-func RememberLines(v *Vault, text string) {
-	Remember(v, text)
+// ConcealLines is Conceal for a value such as a private key, whose lines may be shown one by one, as in a diff.
+func (v *Vault) ConcealLines(text string) {
+	v.Conceal(text)
 	if strings.Contains(text, "\n") {
 		for line := range strings.Lines(text) {
 			if line = strings.TrimSpace(line); len(line) >= prefixSize && !onlyStructure(line) {
-				Remember(v, line)
+				v.Conceal(line)
 			}
 		}
 	}
@@ -126,12 +124,9 @@ func onlyStructure(line string) bool {
 	return strings.Trim(line, "-#=") == "" || isKey && !strings.ContainsFunc(key, func(r rune) bool { return !unicode.IsLower(r) && r != '_' })
 }
 
-// RememberValue is RememberLines for a value that may be split into words, as a command or NAME=VALUE pairs are.
-func RememberValue(v *Vault, text string) {
-	RememberLines(v, text)
-	if v == nil {
-		return
-	}
+// ConcealValue is ConcealLines for a value that may be split into words, as a command or NAME=VALUE pairs are.
+func (v *Vault) ConcealValue(text string) {
+	v.ConcealLines(text)
 	for word := range strings.FieldsSeq(text) {
 		_, assigned, _ := strings.Cut(word, "=")
 		for _, part := range []string{word, assigned} {
@@ -145,7 +140,7 @@ func (v *Vault) ConcealWord(word string) {
 	switch {
 	case v == nil:
 	case len(word) >= longWord && strings.ContainsFunc(word, isNotOfAName):
-		Remember(v, word)
+		v.Conceal(word)
 	case len(word) >= prefixSize:
 		v.mu.Lock()
 		defer v.mu.Unlock()
@@ -160,10 +155,6 @@ func (v *Vault) ConcealWord(word string) {
 // isNotOfAName tells the words of prose and the names of variables from what looks like a token.
 func isNotOfAName(r rune) bool { return !unicode.IsLower(r) && r != '_' && r != '.' }
 
-// Conceal makes a text secret that came from no vault, such as a password, so that what a template makes of it
-// is masked too.
-func (v *Vault) Conceal(text string) { Remember(v, text) }
-
 // ConcealAll makes every text in a value secret, and every number that is long enough to be a PIN.
 func (v *Vault) ConcealAll(x any) {
 	switch x := x.(type) {
@@ -177,10 +168,10 @@ func (v *Vault) ConcealAll(x any) {
 			v.ConcealAll(member)
 		}
 	case string, *value.Text:
-		RememberValue(v, value.Str(x))
+		v.ConcealValue(value.Str(x))
 	default:
 		if text := value.Str(x); len(text) >= prefixSize {
-			Remember(v, text)
+			v.Conceal(text)
 		}
 	}
 }

@@ -35,7 +35,7 @@ func (v *Vault) ConcealShort(x any) (found bool) {
 	case *value.Dict:
 		for key, member := range x.All() {
 			if v.ConcealShort(member) {
-				Remember(v, KeyText(key))
+				v.Conceal(KeyText(key))
 				found = true
 			}
 		}

@@ -94,7 +94,7 @@ func (v *Vault) Decrypt(data []byte) ([]byte, error) {
 		return nil, errNoPassword
 	}
 	plain, err := cmp.Or(v.base, v).open(data)
-	RememberLines(v, string(plain))
+	v.ConcealLines(string(plain))
 	return plain, err
 }
 
@@ -287,6 +287,6 @@ func (s *inline) unsealInto(v *Vault) (*value.Text, error) {
 	if err != nil {
 		return nil, &value.Error{Pos: s.at, Msg: err.Error()}
 	}
-	RememberValue(v, string(plain))
+	v.ConcealValue(string(plain))
 	return value.Unsealed(string(plain), s.at, s), nil
 }

@@ -5,13 +5,16 @@ package yaml
 import (
 	"bytes"
 	"encoding/base64"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
 	goyaml "gopkg.in/yaml.v3"
 
 	"playhead/runner/lib/bom"
+	"playhead/runner/lib/bounded"
 	"playhead/templating/internal/value"
 	"playhead/templating/internal/vault"
 )
@@ -19,28 +22,54 @@ import (
 // maxAliased bounds the values that a file's aliases may stand for, all told.
 const maxAliased = 2_000_000
 
-// Parse reads a file that an author wrote. Its strings are trusted and have positions.
-func Parse(data []byte, file string, secrets *vault.Vault, duplicate func(value.Pos, string) error) (any, error) {
-	vaulted := vault.IsEncrypted(data)
-	data, err := secrets.Decrypt(data)
+// Reader reads the files that an author wrote.
+type Reader struct {
+	Vault *vault.Vault
+	// Duplicate is called for a key that a dictionary has twice, and may refuse the file. It may be nil.
+	Duplicate func(at value.Pos, key string) error
+}
+
+// Load is Parse for a file.
+func (r Reader) Load(path string) (any, error) {
+	data, err := ReadFile(path)
 	if err != nil {
-		return nil, vault.Locate(err, file)
+		return nil, err
 	}
-	v, err := parseTrusted(data, file, secrets, duplicate)
+	return r.Parse(data, path)
+}
+
+// ReadFile gives a file's bytes. An error has the file as its place, and can be tested with errors.Is.
+func ReadFile(path string) ([]byte, error) {
+	data, err := bounded.ReadFile(path)
+	if unread, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, value.InFile(path, fmt.Errorf("cannot read the file: %w", unread.Err))
+	}
+	return data, err
+}
+
+// Parse reads YAML or JSON, decrypting it first if it is vaulted. Its strings are *Text, but for keys and !unsafe values.
+// Errors are *Error.
+func (r Reader) Parse(data []byte, file string) (any, error) {
+	vaulted := vault.IsEncrypted(data)
+	data, err := r.Vault.Decrypt(data)
+	if err != nil {
+		return nil, value.InFile(file, err)
+	}
+	v, err := r.parsePlain(data, file)
 	if vaulted {
-		secrets.ConcealAll(v)
-		secrets.ConcealShort(v)
+		r.Vault.ConcealAll(v)
+		r.Vault.ConcealShort(v)
 	}
 	return v, err
 }
 
-func parseTrusted(data []byte, file string, secrets *vault.Vault, duplicate func(value.Pos, string) error) (any, error) {
+func (r Reader) parsePlain(data []byte, file string) (any, error) {
 	if start := bytes.TrimLeft(bom.Trim(data), " \t\r\n"); len(start) > 0 && (start[0] == '{' || start[0] == '[') {
 		if v, err := value.ParseTrustedJSON(string(data), file); err == nil {
 			return v, nil
 		}
 	}
-	l := loader{file: file, trusted: true, vault: secrets, duplicate: duplicate, single: true}
+	l := loader{Reader: r, file: file, trusted: true}
 	documents, err := l.load(data)
 	if len(documents) == 0 {
 		return nil, err
@@ -52,16 +81,15 @@ func parseTrusted(data []byte, file string, secrets *vault.Vault, duplicate func
 func ParseData(text string) ([]any, error) { return (&loader{}).load([]byte(text)) }
 
 type loader struct {
-	file            string
-	trusted, single bool
-	vault           *vault.Vault
-	duplicate       func(value.Pos, string) error
-	data            []byte
-	lines           [][]byte
-	disguised       bool
-	anchors         map[anchorKey]*anchored
-	anchorNames     map[string]*goyaml.Node // in the current document
-	built, aliased  int
+	Reader
+	file           string
+	trusted        bool // an author wrote it, so it is one document
+	data           []byte
+	lines          [][]byte
+	disguised      bool
+	anchors        map[anchorKey]*anchored
+	anchorNames    map[string]*goyaml.Node // in the current document
+	built, aliased int
 }
 
 type anchorKey struct {
@@ -80,7 +108,7 @@ func (l *loader) load(data []byte) (documents []any, err error) {
 	defer value.Catch(&err)
 	l.data, l.anchors = data, map[anchorKey]*anchored{}
 	nodes := l.parse()
-	if l.single && len(nodes) > 1 {
+	if l.trusted && len(nodes) > 1 {
 		l.fail(nodes[1], "a second YAML document starts here", "a file holds one document: remove this '---'")
 	}
 	documents = []any{}
@@ -105,9 +133,7 @@ func (l *loader) build(n *goyaml.Node, trusted bool, depth int) (v any, height i
 	if n.Kind == goyaml.AliasNode {
 		return l.alias(n, trusted, depth)
 	}
-	if depth >= value.MaxDepth {
-		l.fail(n, fmt.Sprintf("the YAML nests more than %d levels deep", value.MaxDepth), "")
-	}
+	l.checkDepth(n, depth)
 	var anchor *anchored
 	if n.Anchor != "" {
 		if first := l.anchorNames[n.Anchor]; first != nil && first != n {
@@ -152,10 +178,14 @@ func (l *loader) alias(n *goyaml.Node, trusted bool, depth int) (any, int) {
 	if l.aliased += anchor.size; l.aliased > maxAliased {
 		l.fail(n, fmt.Sprintf("the file's aliases stand for more than %d values", maxAliased), "")
 	}
-	if depth+anchor.height >= value.MaxDepth {
+	l.checkDepth(n, depth+anchor.height)
+	return anchor.value, anchor.height
+}
+
+func (l *loader) checkDepth(n *goyaml.Node, depth int) {
+	if depth >= value.MaxDepth {
 		l.fail(n, fmt.Sprintf("the YAML nests more than %d levels deep", value.MaxDepth), "")
 	}
-	return anchor.value, anchor.height
 }
 
 func (l *loader) checkTag(n *goyaml.Node, allowed ...string) {
@@ -179,8 +209,8 @@ func (l *loader) mapping(n *goyaml.Node, trusted bool, depth int) (d *value.Dict
 		v, below := l.build(pair[1], trusted, depth+1)
 		height = max(height, below+1)
 		if keyNode.Tag != "!!merge" {
-			if l.duplicate != nil && value.Has(d, key) {
-				value.Check(l.duplicate(l.pos(keyNode), value.Str(key)))
+			if l.Duplicate != nil && value.Has(d, key) {
+				value.Check(l.Duplicate(l.pos(keyNode), value.Str(key)))
 			}
 			d.SetAt(key, v, l.pos(keyNode))
 			continue
@@ -223,7 +253,7 @@ func (l *loader) scalar(n *goyaml.Node, trusted bool) any {
 		}
 	case "!!str", "!!python/unicode", "!":
 	case "!vault", "!vault-encrypted":
-		return vault.Inline(l.vault, text, l.pos(n))
+		return vault.Inline(l.Vault, text, l.pos(n))
 	case "!!binary":
 		data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(text), ""))
 		if err != nil {

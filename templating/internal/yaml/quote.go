@@ -1,14 +1,15 @@
 package yaml
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
+
+	"playhead/templating/internal/value"
 )
 
 func isBreak(r rune) bool { return r == '\n' || r == '\r' || r == 0x85 || r == 0x2028 || r == 0x2029 }
 
-func (e *emitter) needsEscape(r rune) bool {
+func needsEscape(r rune) bool {
 	if r < 0x7f {
 		return r < ' ' && r != '\n'
 	}
@@ -30,7 +31,7 @@ func (e *emitter) canBePlain(text string) bool {
 }
 
 func (e *emitter) scalarStyle(text, tag string, simpleKey bool) byte {
-	special := strings.ContainsFunc(text, e.needsEscape) || strings.Contains(text, " \n")
+	special := strings.ContainsFunc(text, needsEscape) || strings.Contains(text, " \n")
 	style := e.Scalar
 	if tag == "!vault" || e.Blocks && strings.Contains(text, "\n") {
 		style = '|'
@@ -115,16 +116,13 @@ func (e *emitter) doubleQuoted(text []rune, mayFold bool) {
 			if text[i+1] == ' ' {
 				e.write(`\`)
 			}
-		case !e.needsEscape(r) && r != '\n' && r != '"' && r != '\\':
+		case !needsEscape(r) && r != '\n' && r != '"' && r != '\\':
 			e.write(string(r))
 		case shortEscapes[r] != "":
 			e.write(`\` + shortEscapes[r])
-		case r <= 0xff:
-			e.write(fmt.Sprintf(`\x%02X`, r))
-		case r <= 0xffff:
-			e.write(fmt.Sprintf(`\u%04X`, r))
 		default:
-			e.write(fmt.Sprintf(`\U%08X`, r))
+			escape := value.EscapeRune(r)
+			e.write(escape[:2] + strings.ToUpper(escape[2:]))
 		}
 	}
 	e.write(`"`)

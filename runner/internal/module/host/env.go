@@ -3,8 +3,8 @@ package host
 import (
 	"cmp"
 	"os"
-	"strings"
 
+	"playhead/runner/lib/expandvars"
 	"playhead/runner/lib/tilde"
 )
 
@@ -46,36 +46,8 @@ func (c *Call) ModuleEnviron() []string {
 }
 
 // ExpandPath replaces $VAR, ${VAR} and a leading ~ or ~user. What is unknown stays as written.
-func (c *Call) ExpandPath(path string) string { return c.ExpandHome(c.expandVariables(path)) }
-
-func (c *Call) expandVariables(text string) string {
-	var out strings.Builder
-	for {
-		before, rest, found := strings.Cut(text, "$")
-		if !found && out.Len() == 0 {
-			return text
-		}
-		out.WriteString(before)
-		if !found {
-			return out.String()
-		}
-		name, length := variableName(rest)
-		value, set := c.LookupEnv(name)
-		if !set {
-			value = "$" + rest[:length]
-		}
-		out.WriteString(value)
-		text = rest[length:]
-	}
-}
-
-// variableName reads the name that follows a $, and says how many bytes it took.
-func variableName(text string) (name string, length int) {
-	if end := strings.IndexByte(text, '}'); end > 0 && text[0] == '{' {
-		return text[1:end], end + 1
-	}
-	length = len(text) - len(strings.TrimLeft(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"))
-	return text[:length], length
+func (c *Call) ExpandPath(path string) string {
+	return c.ExpandHome(expandvars.Expand(path, c.LookupEnv))
 }
 
 // ExpandHome replaces only a leading ~ or ~user.
