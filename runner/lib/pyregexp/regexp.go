@@ -31,6 +31,9 @@ const (
 	maxCached    = 1024
 )
 
+// ErrTimeout is the cause of a match that was given up.
+var ErrTimeout = fmt.Errorf("took longer than %v", matchTimeout)
+
 // Regexp is a compiled pattern. It is safe for concurrent use.
 type Regexp struct {
 	pattern      string
@@ -193,7 +196,7 @@ func (re *Regexp) find(engine *regexp2.Regexp, text string, limit int) ([]*Match
 	}
 	if err != nil {
 		// regexp2's own message quotes the text, which may be secret.
-		return nil, fmt.Errorf("the regular expression '%s' took longer than %v", re.pattern, matchTimeout)
+		return nil, fmt.Errorf("the regular expression '%s' %w", re.pattern, ErrTimeout)
 	}
 	return matches, nil
 }

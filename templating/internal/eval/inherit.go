@@ -37,7 +37,7 @@ func (st *state) extend(s *syntax.Extends) {
 		value.Fail("a template can extend only one other, from its top level")
 	}
 	if len(f.members) >= maxCalls {
-		value.Fail("templates extend each other more than %d levels deep", maxCalls)
+		value.FailLimit("templates extend each other more than %d levels deep", maxCalls)
 	}
 	f.members, st.out = append(f.members, parent), nil
 }

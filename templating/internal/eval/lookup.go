@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"errors"
 	"path/filepath"
 	"slices"
 
@@ -46,10 +45,10 @@ func (st *state) lookupOrIgnore(name string, args python.Args, onError any) (fou
 		use = lookup.IgnoringErrors
 		outer := st.depth
 		defer value.OnFailure(func(failure *value.Error) {
-			if value.UndefinedCause(failure) != nil || errors.Is(failure, lookup.ErrEffect) {
+			st.checkCanceled()
+			if value.UndefinedCause(failure) != nil || st.cannotDefer(failure) {
 				panic(failure)
 			}
-			st.checkCanceled()
 			st.depth = outer
 			found = []any{}
 			failed = true

@@ -5,7 +5,10 @@ package eval
 import (
 	"cmp"
 	"errors"
+	"slices"
 
+	"playhead/runner/lib/bounded"
+	"playhead/runner/lib/pyregexp"
 	"playhead/templating/internal/lookup"
 	"playhead/templating/internal/python"
 	"playhead/templating/internal/syntax"
@@ -135,8 +138,8 @@ func (st *state) deferFailure(result *any, outer depth) {
 // cannotDefer reports whether a failure says nothing about what Ansible would give. If the template went on,
 // its result could be wrong without any error.
 func (r *run) cannotDefer(failure error) bool {
-	return errors.Is(failure, value.ErrLimit) || errors.Is(failure, lookup.ErrEffect) || errors.Is(failure, ErrAbsent) ||
-		r.env.Stopping().Err() != nil
+	own := []error{value.ErrLimit, bounded.ErrTooLarge, pyregexp.ErrTimeout, lookup.ErrEffect, ErrAbsent}
+	return slices.ContainsFunc(own, func(cause error) bool { return errors.Is(failure, cause) }) || r.env.Stopping().Err() != nil
 }
 
 // withNewlines gives text back the final line breaks of its source, which Jinja removes.

@@ -92,6 +92,9 @@ func toYAML(c *call, indent int, flow any) any {
 
 // vaultBehavior returns what replaces a vault value in YAML. Nil keeps it encrypted.
 func vaultBehavior(c *call) func(vaulted any) any {
+	if c.Arg("vault_behavior") == nil {
+		return nil
+	}
 	switch c.OneOf("vault_behavior", "keep_encrypted", "decrypt", "redact", "fail") {
 	case "decrypt":
 		return func(vaulted any) any { return value.Str(vaulted) }

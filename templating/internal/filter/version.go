@@ -45,11 +45,13 @@ func compareVersions(c *call) any {
 	if !ok {
 		c.Fail("'%s' is not an operator: use ==, !=, <, <=, >, >= or eq, ne, lt, le, gt, ge", written)
 	}
-	kind := c.OneOf("version_type", "loose", "strict", "semver", "semantic", "pep440")
+	kind := "loose"
 	if c.Arg("strict") != nil && c.Arg("version_type") != nil {
 		c.Fail("it takes strict or version_type, not both")
 	} else if c.Bool("strict", false) {
 		kind = "strict"
+	} else if c.Bool("version_type", false) {
+		kind = c.OneOf("version_type", "loose", "strict", "semver", "semantic", "pep440")
 	}
 	// Ansible orders the two even to see if they are equal, and fails if a number meets a word.
 	order := value.Compare(versionKey(c, c.Self, kind), versionKey(c, c.Arg("version"), kind))

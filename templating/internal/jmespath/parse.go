@@ -21,7 +21,7 @@ const maxTokens = 2000
 func Search(source string, data any) any {
 	p := &parser{source: source, tokens: tokenPattern().FindAllString(source, maxTokens+1)}
 	if len(p.tokens) > maxTokens {
-		value.Fail("json_query: the query has more than %d parts", maxTokens)
+		value.FailLimit("json_query: the query has more than %d parts", maxTokens)
 	}
 	q := p.expression(0)
 	p.expect("")

@@ -203,7 +203,7 @@ func (c *Call) Text(name, otherwise string) string {
 
 // OneOf returns an argument that must be one of some words. The first is its default.
 func (c *Call) OneOf(name string, words ...string) string {
-	word := c.Text(name, words[0])
+	word := c.AsText(name, c.Or(name, words[0]))
 	if !slices.Contains(words, word) {
 		c.Fail("'%s' must be one of %s, not '%s'", name, strings.Join(words, ", "), word)
 	}

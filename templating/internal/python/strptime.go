@@ -13,8 +13,10 @@ import (
 
 var timePatterns = map[byte]string{
 	'Y': `\d{4}`, 'y': `\d\d`, 'm': `1[0-2]|0?[1-9]`, 'd': `3[01]|[12]\d|[0 ]?[1-9]`, 'e': `3[01]|[12]\d|[0 ]?[1-9]`,
-	'H': `2[0-3]|[01]?\d`, 'I': `1[0-2]|0?[1-9]`, 'M': `[0-5]?\d`, 'S': `[0-5]?\d`, 'f': `\d{1,6}`, 'j': `\d{1,3}`,
-	'b': `[a-z]{3}`, 'B': `[a-z]+`, 'a': `[a-z]{3}`, 'A': `[a-z]+day`, 'p': `am|pm`, 'z': `[-+]\d\d:?\d\d|z`, 'Z': `[a-z]{3,5}`, '%': `%`,
+	'H': `2[0-3]|[01]?\d`, 'I': `1[0-2]|0?[1-9]`, 'M': `[0-5]?\d`, 'S': `[0-5]?\d`, 'f': `\d{1,6}`,
+	'j': `36[0-6]|3[0-5]\d|[12]\d\d|0?[1-9]\d|0{0,2}[1-9]`,
+	'b': `[a-z]{3}`, 'B': `[a-z]+`, 'p': `am|pm`, 'z': `[-+]\d\d:?\d\d|z`, 'Z': `[a-z]{3,5}`, '%': `%`,
+	'a': `mon|tue|wed|thu|fri|sat|sun`, 'A': `(?:mon|tues|wednes|thurs|fri|satur|sun)day`,
 	'U': `5[0-3]|[0-4]?\d`, 'W': `5[0-3]|[0-4]?\d`, 'w': `[0-6]`, 'G': `\d{4}`, 'V': `5[0-3]|[1-4]\d|0?[1-9]`, 'u': `[1-7]`,
 }
 
@@ -78,13 +80,17 @@ func Strptime(text, format string) value.Date {
 		case 'w', 'u':
 			week.day = (n + 6) % 7
 		case 'a', 'A':
-			week.day = slices.Index(strings.Fields("mon tue wed thu fri sat sun"), strings.ToLower(part[:3]))
+			week.day = slices.Index(strings.Split(timePatterns['a'], "|"), strings.ToLower(part[:3]))
 		case 'j':
 			yearDay = n
 		case 'b', 'B':
 			month, err := time.Parse(wordLayouts[verb], part)
 			fields[1] = int(month.Month())
 			if err != nil {
+				mismatch()
+			}
+		case 'Z':
+			if !isKnownZone(part) {
 				mismatch()
 			}
 		case 'z':
@@ -110,6 +116,14 @@ func Strptime(text, format string) value.Date {
 		date.Time = time.Date(day.Year(), day.Month(), day.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)
 	}
 	return date
+}
+
+// isKnownZone reports whether %Z reads a name. Python knows only UTC, GMT and the two names of the local zone.
+func isKnownZone(name string) bool {
+	local := func(month time.Month) string {
+		return time.Date(time.Now().Year(), month, 1, 0, 0, 0, 0, time.Local).Format("MST")
+	}
+	return slices.Contains([]string{"UTC", "GMT", local(time.January), local(time.July)}, strings.ToUpper(name))
 }
 
 // weekFields name a day by its week.

@@ -3,6 +3,7 @@ package value
 import (
 	"cmp"
 	"math"
+	"math/big"
 	"reflect"
 	"slices"
 	"strings"
@@ -124,14 +125,17 @@ func compareNumbers(a, b any) (int, bool) {
 	if !aIsNumber || !bIsNumber {
 		return 0, false
 	}
-	if x == y {
-		if bigA, ok := AsBig(a); ok {
-			if bigB, ok := AsBig(b); ok {
-				return bigA.Cmp(bigB), true
-			}
-		}
+	if x == y && math.Abs(x) >= 1<<53 { // a large integer may have been rounded
+		return exactly(a).Cmp(exactly(b)), true
 	}
 	return cmp.Compare(x, y), true
+}
+
+func exactly(number any) *big.Float {
+	if n, ok := AsBig(number); ok {
+		return new(big.Float).SetInt(n)
+	}
+	return big.NewFloat(number.(float64))
 }
 
 // Compare orders two values as Python does, and fails where Python would.

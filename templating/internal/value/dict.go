@@ -72,7 +72,8 @@ func Hashable(v any) bool {
 }
 
 func (d *Dict) find(key any) int {
-	if text, ok := AsString(key); ok && d.index == nil {
+	_, isBytes := key.(Bytes)
+	if text, ok := AsString(key); ok && !isBytes && d.index == nil {
 		for i := range d.entries {
 			if k, ok := d.entries[i].key.(string); ok && k == text {
 				return i

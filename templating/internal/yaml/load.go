@@ -147,7 +147,9 @@ func (l *loader) build(n *goyaml.Node, trusted bool, depth int) (v any, height i
 	trusted = trusted && n.Tag != "!unsafe"
 	switch n.Kind {
 	case goyaml.ScalarNode:
-		v = l.scalar(n, trusted)
+		if v = l.scalar(n, trusted); v == (noSuchDate{}) {
+			l.fail(n, "YAML reads this as a date, but there is no such date", "quote it to make it text")
+		}
 	case goyaml.SequenceNode:
 		l.checkTag(n, "!!seq", "!!omap", "!!pairs", "!unsafe")
 		items := make([]any, len(n.Content))

@@ -3,6 +3,7 @@ package yaml
 import (
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -18,7 +19,7 @@ func lazyPattern(pattern string) func() *regexp.Regexp {
 var (
 	intPattern   = lazyPattern(`[-+]?(?:0b[01_]+|0x[0-9a-fA-F_]+|0[0-7_]*|[1-9][0-9_]*(?::[0-5]?[0-9])*)`)
 	floatPattern = lazyPattern(`(?:[-+]?[0-9][0-9_]*\.[0-9_]*|\.[0-9][0-9_]*)(?:[eE][-+][0-9]+)?|[-+]?[0-9][0-9_]*(?::[0-5]?[0-9])+\.[0-9_]*`)
-	timePattern  = lazyPattern(`(\d{4})-(\d\d?)-(\d\d?)(?:[Tt]|[ \t]+)(\d\d?):(\d\d):(\d\d)(?:\.(\d*))?(?:[ \t]*(Z|([-+]\d\d?)(?::(\d\d))?))?`)
+	timePattern  = lazyPattern(`(\d{4})-(\d\d?)-(\d\d?)(?:(?:[Tt]|[ \t]+)(\d\d?):(\d\d):(\d\d)(?:\.(\d*))?(?:[ \t]*(Z|([-+]\d\d?)(?::(\d\d))?))?)?`)
 )
 
 // resolve gives a plain scalar its YAML 1.1 type; ok is false for text.
@@ -105,12 +106,12 @@ func parseFloat(text string) (float64, bool) {
 	return total, true
 }
 
+// noSuchDate is what resolve gives for a text that looks like a date, and is not in the calendar.
+type noSuchDate struct{}
+
 func parseDate(text string) (any, bool) {
 	if len(text) < len(time.DateOnly) || text[4] != '-' {
 		return nil, false
-	}
-	if day, err := time.Parse(time.DateOnly, text); err == nil {
-		return value.Date{Time: day, DayOnly: true}, true
 	}
 	parts := timePattern().FindStringSubmatch(text)
 	if parts == nil {
@@ -124,6 +125,13 @@ func parseDate(text string) (any, bool) {
 	if strings.HasPrefix(parts[9], "-") {
 		n[10] = -n[10]
 	}
-	zone := time.FixedZone("", n[9]*3600+n[10]*60)
-	return value.Date{Time: time.Date(n[1], time.Month(n[2]), n[3], n[4], n[5], n[6], n[7]*1000, zone), Zoned: parts[8] != ""}, true
+	zone := time.UTC
+	if parts[8] != "" {
+		zone = time.FixedZone("", n[9]*3600+n[10]*60)
+	}
+	t := time.Date(n[1], time.Month(n[2]), n[3], n[4], n[5], n[6], n[7]*1000, zone)
+	if n[1] == 0 || !slices.Equal(n[1:7], []int{t.Year(), int(t.Month()), t.Day(), t.Hour(), t.Minute(), t.Second()}) {
+		return noSuchDate{}, true
+	}
+	return value.Date{Time: t, DayOnly: parts[4] == "", Zoned: parts[8] != ""}, true
 }
