@@ -7,7 +7,6 @@ import (
 	"errors"
 	"os/exec"
 	"strings"
-	"unicode"
 
 	"playhead/runner/lib/bounded"
 	"playhead/runner/lib/child"
@@ -46,9 +45,19 @@ func (r *request) shell(command string) string {
 }
 
 func pipe(r *request) []any {
-	return r.each(func(command string) []any { return []any{strings.TrimRightFunc(r.shell(command), unicode.IsSpace)} })
+	return r.each(func(command string) []any { return []any{strings.TrimRightFunc(r.shell(command), python.IsSpace)} })
 }
 
 func lines(r *request) []any {
-	return r.each(func(command string) []any { return value.Strings(python.SplitLines(r.shell(command), false)) })
+	return r.each(func(command string) []any { return splitOutput(r.shell(command)) })
+}
+
+// splitOutput is splitlines for Python's bytes, in which only a line feed or a carriage return ends a line.
+func splitOutput(output string) []any {
+	found := []any{}
+	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(output)) {
+		found = append(found, strings.TrimSuffix(line, "\n"))
+		value.CheckItems(len(found))
+	}
+	return found
 }

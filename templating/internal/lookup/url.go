@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"playhead/runner/lib/bounded"
-	"playhead/templating/internal/python"
 	"playhead/templating/internal/value"
 )
 
@@ -49,7 +48,7 @@ func fetch(r *request) []any {
 		body, err := bounded.ReadAll(response.Body)
 		r.check(err)
 		if r.flag("split_lines", true) {
-			return value.Strings(python.SplitLines(string(body), false))
+			return splitOutput(string(body))
 		}
 		return []any{string(body)}
 	})

@@ -163,7 +163,7 @@ func arithmetic(op string, a, b any) (any, bool) {
 	_, aIsFloat := a.(float64)
 	_, bIsFloat := b.(float64)
 	switch {
-	case aIsFloat || bIsFloat || op == "/" || op == "**" && y < 0:
+	case aIsFloat || bIsFloat || op == "/" && math.Abs(x) < 1<<53 && math.Abs(y) < 1<<53 || op == "**" && y < 0:
 		return floatArithmetic(op, x, y), true
 	case op != "**" && math.Abs(x) < 1<<31 && math.Abs(y) < 1<<31:
 		return smallArithmetic(op, int(x), int(y)), true
@@ -201,6 +201,9 @@ func bigArithmetic(op string, a, b *big.Int) any {
 		n.Sub(a, b)
 	case "*":
 		n.Mul(a, b)
+	case "/":
+		quotient, _ := new(big.Rat).SetFrac(a, b).Float64()
+		return quotient
 	case "**":
 		exponent, _ := b.Float64()
 		checkBits(float64(a.BitLen()-1) * exponent)
@@ -262,6 +265,9 @@ func dateArithmetic(op string, a, b any) any {
 	case aIsDate && bIsDate && op == "-" && date.DayOnly == otherDate.DayOnly && date.Zoned == otherDate.Zoned:
 		return value.Duration(date.Time.UnixMicro() - otherDate.Time.UnixMicro())
 	case aIsDate && bIsSpan && (op == "+" || op == "-"):
+		if days, _, _ := otherSpan.Parts(); date.DayOnly { // it moves by whole days
+			otherSpan = value.Duration(days * 86400 * 1e6)
+		}
 		date.Time = time.UnixMicro(date.Time.UnixMicro() + int64(smallArithmetic(op, 0, int(otherSpan)))).In(date.Time.Location())
 		return date
 	case aIsSpan && bIsDate && op == "+":

@@ -41,6 +41,9 @@ func Attr(v any, name string) (any, bool) {
 		return durationAttr(v, name)
 	case int, *big.Int:
 		return integerAttr(v, name)
+	case bool:
+		n, _ := value.AsInt(v)
+		return integerAttr(n, name)
 	case float64:
 		return floatAttr(v, name)
 	case value.Object:

@@ -79,7 +79,7 @@ func (c comparer) equal(a, b any, depth int) bool {
 		return ok && c.equalDicts(a, b, depth)
 	case Date:
 		b, ok := b.(Date)
-		return ok && a.DayOnly == b.DayOnly && a.Time.Equal(b.Time)
+		return ok && a.DayOnly == b.DayOnly && a.Zoned == b.Zoned && a.Time.Equal(b.Time)
 	}
 	if order, ok := compareNumbers(a, b); ok {
 		return order == 0 && !IsNaN(a)

@@ -1,9 +1,11 @@
 package value
 
 import (
+	"fmt"
 	"iter"
 	"maps"
 	"math"
+	"math/big"
 	"slices"
 )
 
@@ -37,7 +39,11 @@ func DictOf(pairs ...any) *Dict {
 	return d
 }
 
+// printedKey is the HashKey of a value that Go cannot compare, such as a tuple.
 type printedKey string
+
+// GoString sets it apart from a text within a tuple.
+func (k printedKey) GoString() string { return string(k) }
 
 // HashKey returns a comparable value that is the same for keys that Python finds equal.
 func HashKey(key any) any {
@@ -52,10 +58,15 @@ func HashKey(key any) any {
 		n, _ := AsInt(k)
 		return n
 	case float64:
-		if k == math.Trunc(k) && math.Abs(k) < 1<<62 {
-			return int(k)
+		if k != math.Trunc(k) || math.IsInf(k, 0) {
+			return key
 		}
-		return key
+		whole, _ := big.NewFloat(k).Int(nil)
+		return HashKey(FromBig(whole))
+	case Tuple, *NamedTuple:
+		printed := fmt.Sprintf("%#v", Map(Items(k), HashKey))
+		CheckText(len(printed))
+		return printedKey(printed)
 	}
 	return printedKey(Repr(key))
 }

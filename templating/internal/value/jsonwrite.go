@@ -17,7 +17,7 @@ type JSONFormat struct {
 	Comma, Colon   string
 	Sort, ASCII    bool
 	FiniteOnly     bool
-	KeysAsText     bool // sort numbers by their digits, as to_json does
+	KeysAsText     bool // every key becomes text before keys are compared, as in to_json
 	PrintAnyObject bool // print what JSON cannot hold, and sort keys of mixed types, instead of failing
 }
 
@@ -96,9 +96,14 @@ func (f *JSONFormat) dict(out []byte, d *Dict, depth int) []byte {
 		return append(out, "{}"...)
 	}
 	keys := d.Keys()
-	if f.Sort && f.KeysAsText {
-		slices.SortFunc(keys, func(a, b any) int { return strings.Compare(Str(a), Str(b)) })
-	} else if f.Sort && f.PrintAnyObject {
+	if f.KeysAsText && slices.ContainsFunc(keys, func(key any) bool { return TypeName(key) != "str" }) {
+		renamed := NewDict()
+		for key, member := range d.All() {
+			renamed.Set(f.keyText(key), member)
+		}
+		d, keys = renamed, renamed.Keys()
+	}
+	if f.Sort && f.PrintAnyObject {
 		slices.SortFunc(keys, CompareKeys)
 	} else if f.Sort {
 		slices.SortFunc(keys, Compare)
@@ -108,17 +113,20 @@ func (f *JSONFormat) dict(out []byte, d *Dict, depth int) []byte {
 		if i > 0 {
 			out = append(out, f.Comma...)
 		}
-		name, ok := key.(string)
-		if !ok {
-			if kind := TypeName(key); !f.PrintAnyObject && (kind == "tuple" || kind == "date" || kind == "datetime") {
-				Fail("a %s cannot be a key in JSON", kind)
-			}
-			name = strings.Trim(string(f.value(nil, key, depth)), `"`)
-		}
-		out = append(f.text(f.newline(out, depth+1), name), f.Colon...)
+		out = append(f.text(f.newline(out, depth+1), f.keyText(key)), f.Colon...)
 		out = f.value(out, d.Value(key), Deeper(depth))
 	}
 	return append(f.newline(out, depth), '}')
+}
+
+func (f *JSONFormat) keyText(key any) string {
+	if name, ok := key.(string); ok {
+		return name
+	}
+	if kind := TypeName(key); !f.PrintAnyObject && (kind == "tuple" || kind == "date" || kind == "datetime") {
+		Fail("a %s cannot be a key in JSON", kind)
+	}
+	return strings.Trim(string(f.value(nil, key, 0)), `"`)
 }
 
 // CompareKeys orders keys of any types: numbers first, then the rest by their text.

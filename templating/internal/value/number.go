@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// maxDigits is Python's own limit on converting text to an integer.
-const maxDigits = 4300
+// MaxDigits is Python's own limit on converting text to an integer.
+const MaxDigits = 4300
 
 // AsInt returns v as an int if it is an integer that fits, or a boolean.
 func AsInt(v any) (int, bool) {
@@ -59,7 +59,7 @@ func ParseDigits(text string, base int) (any, bool) {
 	if n, err := strconv.ParseInt(text, base, 64); err == nil {
 		return int(n), true
 	}
-	if len(text) > maxDigits || base < 2 || base > 36 {
+	if len(text) > MaxDigits || base < 2 || base > 36 {
 		return nil, false
 	}
 	n, ok := new(big.Int).SetString(text, base)

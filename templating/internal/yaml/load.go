@@ -158,14 +158,29 @@ func (l *loader) build(n *goyaml.Node, trusted bool, depth int) (v any, height i
 			items[i], height = item, max(height, below+1)
 		}
 		v = items
+		if n.Tag == "!!omap" || n.Tag == "!!pairs" {
+			v = value.Map(items, func(item any) any { return l.pair(n, item) })
+		}
 	default:
 		l.checkTag(n, "!!map", "!!set", "!!python/dict", "!unsafe")
 		v, height = l.mapping(n, trusted, depth)
+		if n.Tag == "!!set" {
+			v = value.Items(v)
+		}
 	}
 	if anchor != nil {
 		*anchor = anchored{v, anchor.size + l.built, height, true}
 	}
 	return v, height
+}
+
+// pair gives an element of !!omap or !!pairs as a key and its value.
+func (l *loader) pair(n *goyaml.Node, item any) []any {
+	entry, _ := item.(*value.Dict)
+	if entry.Len() != 1 {
+		l.fail(n, "each element of "+n.Tag+" must be one key with its value", "")
+	}
+	return append(entry.Keys(), entry.Values()...)
 }
 
 func (l *loader) alias(n *goyaml.Node, trusted bool, depth int) (any, int) {

@@ -2,6 +2,7 @@ package yaml
 
 import (
 	"math"
+	"math/big"
 	"regexp"
 	"slices"
 	"strconv"
@@ -78,8 +79,7 @@ func parseInt(text string) (any, bool) {
 	sign := text[:len(text)-len(strings.TrimLeft(text, "+-"))]
 	switch {
 	case strings.Contains(digits, ":"):
-		f, ok := parseFloat(text)
-		return int(f), ok
+		return parseBase60(sign, digits)
 	case strings.HasPrefix(digits, "0b"):
 		return value.ParseDigits(sign+digits[2:], 2)
 	case strings.HasPrefix(digits, "0x"):
@@ -88,6 +88,19 @@ func parseInt(text string) (any, bool) {
 		return value.ParseDigits(sign+digits, 8)
 	}
 	return value.ParseDigits(sign+digits, 10)
+}
+
+func parseBase60(sign, digits string) (any, bool) {
+	total := new(big.Int)
+	for part := range strings.SplitSeq(digits, ":") {
+		n, ok := new(big.Int).SetString(sign+part, 10)
+		if !ok || len(digits) > value.MaxDigits {
+			return nil, false
+		}
+		total.Mul(total, big.NewInt(60))
+		total.Add(total, n)
+	}
+	return value.FromBig(total), true
 }
 
 func parseFloat(text string) (float64, bool) {
