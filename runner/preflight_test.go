@@ -30,7 +30,7 @@ func TestAPluginThatIsNotReachedNeedsNothing(t *testing.T) {
       tags: never
     - debug: {msg: '{{ 1 | own }}'}
       loop: []
-    - debug: {msg: "{{ 1 if true else 1 | own }} {{ true or 1 is own }} {{ lookup('own', errors='ignore') }}"}
+    - debug: {msg: "{{ 1 if true else 1 | own }} {{ true or 1 is own }} {{ false and lookup('own') }}"}
     - debug: {msg: '{% for x in [] %}{{ x | own }}{% endfor %}{% if false %}{{ 1 | own }}{% endif %}'}
     - block: [ping: ]
       rescue: [debug: {msg: '{{ 1 | own }}'}]

@@ -154,7 +154,7 @@ func withNewlines(result any, t *syntax.Template) any {
 // runSafely runs one exported operation. It turns a failure into an error that has a place and holds no secret.
 func runSafely[T any](e *Env, about any, s value.Scope, operation func(*run, value.Scope) T) (result T, err error) {
 	defer value.OnFailure(func(failure *value.Error) {
-		value.Explain(failure, !e.Terse)
+		failure = value.Explain(failure, !e.Terse)
 		if text, ok := about.(*value.Text); ok {
 			failure.Pos = cmp.Or(failure.Pos, text.Pos())
 		}

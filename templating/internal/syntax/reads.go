@@ -14,7 +14,7 @@ func Reads(t *Template) []string { return read(t).paths }
 // Use is a call of a filter, a test or a lookup by its name.
 type Use struct {
 	Kind, Name string // the kind is "filter", "test" or "lookup"
-	Sure       bool   // no condition or loop stands before it, and its failure is not ignored
+	Sure       bool   // no condition or loop stands before it
 }
 
 // Uses returns what t calls, outside macros.
@@ -48,8 +48,7 @@ func (r *reader) lookup(e *Call) {
 		return
 	}
 	if name, ok := e.Args.Positional[0].(*Const); ok {
-		lenient := slices.ContainsFunc(e.Args.Named, func(n Named) bool { return n.Name == "errors" })
-		r.uses = append(r.uses, Use{"lookup", value.Str(name.Value), r.branches == 0 && !lenient})
+		r.uses = append(r.uses, Use{"lookup", value.Str(name.Value), r.branches == 0})
 	}
 }
 
