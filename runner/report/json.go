@@ -10,9 +10,11 @@ import (
 
 // JSON writes one object a line.
 type JSON struct {
-	out  *bufio.Writer
-	last event.Event // a place for the encoder to point to, which saves a copy on the heap for each event
-	err  error
+	out *bufio.Writer
+	err error
+	// These are places for the encoder to point to, which saves a copy on the heap for each event.
+	whole  event.Event
+	common event.Common
 }
 
 // NewJSON starts a stream.
@@ -20,11 +22,18 @@ func NewJSON(w io.Writer) *JSON { return &JSON{out: bufio.NewWriterSize(w, 64<<1
 
 // Write takes the next event.
 func (j *JSON) Write(e event.Event) {
-	if j.err == nil {
-		j.last = e
-		j.err = WriteJSON(j.out, &j.last)
-		j.last = event.Event{}
+	if j.err != nil {
+		return
 	}
+	if common, hasMore := e.Common(); e.Type == event.TypeResult && !hasMore {
+		j.common = common
+		j.err = WriteLine(j.out, &j.common)
+		j.common = event.Common{}
+		return
+	}
+	j.whole = e
+	j.err = WriteJSON(j.out, &j.whole)
+	j.whole = event.Event{}
 }
 
 // Flush writes out what was held back, and reports the first failure. Call it whenever no event is waiting.
