@@ -46,13 +46,3 @@ func handlerGroups(nodes []*Node) [][]*Node {
 	}
 	return [][]*Node{group}
 }
-
-// noteLostSections warns of the blocks among handlers that have a rescue or an always, which Ansible drops.
-func (l *Loader) noteLostSections(handlers []*Node) {
-	for n := range Walk(handlers) {
-		if n.Rescue != nil || n.Always != nil {
-			l.Notice(n.Pos, "a block among the handlers loses its rescue and always, which never run; "+
-				"put the block in a file, and make the handler an include_tasks of that file")
-		}
-	}
-}

@@ -200,7 +200,7 @@ func (l *Loader) roleRequest(n *Node, args *templating.Dict, public bool) roleRe
 	}
 	request := roleRequest{
 		name: templating.Str(First(args, "name", "role")), pos: n.Pos, fromTask: true, from: map[string]string{},
-		identity:   templating.Repr(n.Vars),
+		identity: templating.Repr(n.Vars), collections: n.Collections(),
 		duplicates: flag("allow_duplicates", true), public: flag("public", public), unchecked: !flag("rolespec_validate", true),
 	}
 	for _, part := range roleParts {

@@ -70,10 +70,11 @@ const (
 	onRole
 	onBlock
 	onTask
-	onInclude // the include keeps the keyword for itself; any other is pushed down to its tasks
+	onInclude  // the include keeps the keyword for itself; any other is pushed down to its tasks
+	onPlaybook // import_playbook
 
 	inPlay     = onRole | onBlock | onTask
-	everywhere = onPlay | inPlay
+	everywhere = onPlaybook | onPlay | inPlay
 )
 
 var keywords = [keyCount]struct {
@@ -87,7 +88,7 @@ var keywords = [keyCount]struct {
 	BecomeMethod:      {"become_method", everywhere},
 	BecomeUser:        {"become_user", everywhere},
 	CheckMode:         {"check_mode", everywhere},
-	Collections:       {"collections", everywhere | onInclude},
+	Collections:       {"collections", onPlay | inPlay | onInclude},
 	Connection:        {"connection", everywhere},
 	Debugger:          {"debugger", everywhere | onInclude},
 	DelegateFacts:     {"delegate_facts", inPlay},
@@ -105,7 +106,7 @@ var keywords = [keyCount]struct {
 	Tags:              {"tags", everywhere | onInclude},
 	Throttle:          {"throttle", everywhere},
 	Timeout:           {"timeout", everywhere | onInclude},
-	When:              {"when", inPlay | onInclude},
+	When:              {"when", onPlaybook | inPlay | onInclude},
 	Async:             {"async", onTask},
 	ChangedWhen:       {"changed_when", onTask},
 	Delay:             {"delay", onTask},

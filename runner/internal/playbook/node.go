@@ -203,13 +203,20 @@ func (n *Node) SearchPath() []string {
 	return dirs
 }
 
-// Collections lists the collections in which the node's short names are looked for.
+// Collections lists the collections in which the node's short names are looked for. The innermost `collections` replaces
+// any other, and a role inherits none.
 func (n *Node) Collections() []string {
 	var names []string
-	if n.Role != nil {
-		names = slices.Clone(n.Role.collections)
+	if n.Play.collection != "" && (n.Role == nil || n.Role.Collection == "") {
+		names = append(names, n.Play.collection)
 	}
-	return append(names, Texts(n.Values(Collections))...)
+	if s := n.Get(Collections); s != nil && s.From.Role == n.Role && s.From.Kind != RoleUse {
+		return append(names, Texts(s.Value)...)
+	}
+	if n.Role != nil {
+		names = append(names, n.Role.collections...)
+	}
+	return names
 }
 
 // child starts a node that inherits from n.

@@ -31,6 +31,8 @@ type Play struct {
 	// EmptyCheck is the task that Ansible runs in Gather's place where tags leave that out. It only adds an ok to the recap.
 	EmptyCheck *Node
 	Sections   [3]Section // pre_tasks; roles and tasks; post_tasks
+
+	collection string // the one that its playbook belongs to, if any
 }
 
 // Section is a list of tasks, after which notified handlers run.
@@ -136,9 +138,7 @@ func (l *Loader) plays(path, collection string, imports []*templating.Dict, dept
 			plays = append(plays, imported...)
 			continue
 		}
-		if collection != "" {
-			p.Root.set(Setting{Key: Collections, Value: collection, From: p.Root})
-		}
+		p.collection = collection
 		if err := l.playBody(p); err != nil {
 			return nil, err
 		}
@@ -169,7 +169,8 @@ func (l *Loader) startPlay(dir string, imports []*templating.Dict, entry *templa
 		p.Root = n
 		var err error
 		if key := importKey(level); key != "" {
-			err = l.setKeywords(n, level, onRole, "import_playbook", "name", "vars", key)
+			err = l.setKeywords(n, level, onPlaybook, "import_playbook", "name", "vars", key)
+			l.dropPlaybookKeywords(n)
 		} else {
 			err = l.setKeywords(n, level, onPlay, "a play", playKeys...)
 		}
@@ -181,6 +182,25 @@ func (l *Loader) startPlay(dir string, imports []*templating.Dict, entry *templa
 	// An import's variables beat the play's, and those of an inner import beat an outer one's.
 	slices.Reverse(p.Vars[1:])
 	return p, nil
+}
+
+// dropPlaybookKeywords takes off an import_playbook what Ansible accepts there, and does not hand down. no_log is kept, as
+// it changes only what is shown.
+func (l *Loader) dropPlaybookKeywords(n *Node) {
+	for key, s := range n.keywords {
+		if s != nil && s.Key != Tags && s.Key != When && s.Key != NoLog {
+			l.Notice(s.Pos, "'"+s.Key.String()+"' does nothing on import_playbook; put it on the plays that are imported")
+			n.keywords[key] = nil
+		}
+	}
+}
+
+// keepOutermostCondition leaves a task that opens a play only the `when` of the outermost import_playbook.
+func (n *Node) keepOutermostCondition() {
+	for s := range n.Settings(When) {
+		n.keywords[When] = s
+		return
+	}
 }
 
 func (l *Loader) importPlaybook(p *Play, key string, imports []*templating.Dict, depth int) ([]*Play, error) {
@@ -218,6 +238,7 @@ func (l *Loader) playBody(p *Play) error {
 	p.Gather = p.gather()
 	p.EmptyCheck = validation(root, "Validating arguments against arg spec None", templating.NewDict(), templating.NewDict())
 	p.EmptyCheck.Pos = root.Pos
+	p.EmptyCheck.keepOutermostCondition()
 
 	listed, pos := p.Option("roles")
 	roles, err := l.listedRoles(listed, root, pos)
@@ -241,12 +262,12 @@ func (l *Loader) playBody(p *Play) error {
 
 	holder := *root
 	holder.IsHandler, holder.lines = true, nil
+	holder.keywords[When] = nil // that of an import_playbook reaches only the handlers of roles
 	list, pos := p.Option("handlers")
 	own, err := l.taskList(list, &holder, pos)
 	if err != nil {
 		return err
 	}
-	l.noteLostSections(own)
 	p.orderRoles(roles, own)
 	p.Sections[1].Tasks = append(roles, p.Sections[1].Tasks...)
 	return nil
@@ -291,6 +312,7 @@ func (p *Play) gather() *Node {
 			n.Args.SetAt(option, v, pos)
 		}
 	}
+	n.keepOutermostCondition()
 	if own := p.Root.Get(Tags); own == nil {
 		n.set(Setting{Key: Tags, Value: "always", From: n})
 	}
@@ -325,6 +347,7 @@ func (l *Loader) checkPlayArguments(p *Play) error {
 	}
 	context := templating.DictOf("type", "play", "name", name, "argument_spec_name", name, "path", path)
 	check := validation(p.Root, "Validating arguments against arg spec "+templating.Str(name), spec, context)
+	check.keepOutermostCondition()
 	p.Sections[0].Tasks = slices.Insert(p.Sections[0].Tasks, 0, check)
 	return nil
 }

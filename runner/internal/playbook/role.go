@@ -56,6 +56,8 @@ type roleRequest struct {
 	public     bool
 	unchecked  bool
 	dependency bool
+	// collections is where a short name is looked for, before any directory.
+	collections []string
 }
 
 // listedRoles loads a play's `roles` or a role's `dependencies`.
@@ -67,6 +69,7 @@ func (l *Loader) listedRoles(v any, parent *Node, pos templating.Pos) ([]*Node, 
 	var uses []*Node
 	for _, item := range list {
 		request := roleRequest{pos: pos, public: !l.PrivateRoleVars, dependency: parent.Kind == RoleUse}
+		request.collections = parent.collectionsOfListed()
 		name := item
 		switch item := item.(type) {
 		case *templating.Dict:
@@ -89,6 +92,22 @@ func (l *Loader) listedRoles(v any, parent *Node, pos templating.Pos) ([]*Node, 
 		uses = append(uses, use)
 	}
 	return uses, nil
+}
+
+// collectionsOfListed gives the collections for the roles that a play or a role lists. As in Ansible, the `collections`
+// in a role's meta file does not count for its dependencies.
+func (n *Node) collectionsOfListed() []string {
+	if n.Kind != RoleUse {
+		return n.Collections()
+	}
+	var names []string
+	if own := cmp.Or(n.Role.Collection, n.Play.collection); own != "" {
+		names = append(names, own)
+	}
+	if s := n.Get(Collections); s != nil && s.From == n {
+		names = append(names, Texts(s.Value)...)
+	}
+	return names
 }
 
 func (l *Loader) useRole(request roleRequest, parent *Node) (*Node, error) {
@@ -213,7 +232,6 @@ func (l *Loader) roleBody(n *Node, request roleRequest) error {
 		holder.keepSeenKeywords()
 	}
 	role.handlers, err = l.roleTasks(&holder, "handlers", request.from["handlers"])
-	l.noteLostSections(role.handlers)
 	return err
 }
 
@@ -318,7 +336,7 @@ func (l *Loader) rolePart(n *Node, part, from string) (string, error) {
 func (l *Loader) findRole(request roleRequest, at *Node) (*Role, error) {
 	name := request.name
 	candidates := []string{name}
-	for _, collection := range at.Collections() {
+	for _, collection := range request.collections {
 		candidates = append(candidates, collection+"."+name)
 	}
 	for _, full := range candidates {

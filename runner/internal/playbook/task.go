@@ -69,6 +69,11 @@ func (l *Loader) block(n *Node) error {
 			return err
 		}
 	}
+	if n.IsHandler && (n.Rescue != nil || n.Always != nil) {
+		l.Notice(n.Pos, "a block among the handlers, or in a file that one includes, loses its rescue and always, which never run; "+
+			"make it a task, with a condition such as 'when: result is changed'")
+		n.Rescue, n.Always = nil, nil
+	}
 	return nil
 }
 

@@ -13,7 +13,7 @@ import (
 var (
 	// conditions are shown as they are written, and lists rendered. Both add up, and are empty unless they are set.
 	conditions = []playbook.Key{playbook.When, playbook.ChangedWhen, playbook.FailedWhen, playbook.Until}
-	lists      = []playbook.Key{playbook.Collections, playbook.Environment, playbook.ModuleDefaults}
+	lists      = []playbook.Key{playbook.Environment, playbook.ModuleDefaults}
 
 	// unsetKeywords has what Ansible shows for a keyword that is not set, where that is not null.
 	unsetKeywords = map[playbook.Key]any{
@@ -52,6 +52,7 @@ func (s *HostTask) failedTask(t *Prepared) *templating.Dict {
 		}
 		d.Set(key.String(), value)
 	}
+	d.Set("collections", vars.Strings(f.Node.Collections()))
 	d.Set("tags", vars.Strings(s.Task.Step.Tags))
 	d.Set("check_mode", t.Check)
 	d.Set("diff", t.Diff)
