@@ -227,3 +227,9 @@ func TestSendingItemsTogetherChangesNoResult(t *testing.T) {
 		contains(t, together, "t14")
 	}
 }
+
+func TestIgnoreErrorsCoversABadBreakWhen(t *testing.T) {
+	t.Parallel()
+	written := "\n    - {name: wrong, debug: , loop: [1, 2], loop_control: {break_when: nope}, ignore_errors: true}\n    - {name: next, debug: }"
+	contains(t, play(t, project(t, tasks(written))).story(), "next: a ok")
+}

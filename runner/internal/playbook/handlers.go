@@ -1,8 +1,6 @@
 package playbook
 
-import (
-	"slices"
-)
+import "slices"
 
 // Brings lists the roles that are used in nodes, other than as a dependency, and the handlers of every
 // role there, in the order in which they run. A role comes after those that it imports.
@@ -31,18 +29,19 @@ func handlersOf(roles []*Role) (handlers [][]*Node) {
 	return handlers
 }
 
-// handlerGroups flattens a list of handlers. Of two with one name the first in a group wins, but the last group.
-func handlerGroups(nodes []*Node) [][]*Node {
-	var group []*Node
-	for _, n := range nodes {
-		if n.Holds() {
-			group = append(group, slices.Concat(handlerGroups(n.Tasks)...)...)
-		} else {
-			group = append(group, n)
+// handlerGroups flattens a list of handlers into a group for each block, and one for each stretch between blocks.
+// Of two with one name the first in a group wins, but the last group.
+func handlerGroups(nodes []*Node) (groups [][]*Node) {
+	for i, n := range nodes {
+		if i == 0 || n.Kind == Block || nodes[i-1].Kind == Block {
+			groups = append(groups, nil)
 		}
+		handlers := []*Node{n}
+		if n.Holds() {
+			handlers = slices.Concat(handlerGroups(n.Tasks)...)
+		}
+		last := len(groups) - 1
+		groups[last] = append(groups[last], handlers...)
 	}
-	if group == nil {
-		return nil
-	}
-	return [][]*Node{group}
+	return groups
 }

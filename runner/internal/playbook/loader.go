@@ -161,9 +161,34 @@ func (l *Loader) Vars(path string, at *Node, pos templating.Pos) (*templating.Di
 	if err != nil || f.doc == nil {
 		return nil, err
 	}
-	vars, ok := f.doc.(*templating.Dict)
+	return variablesIn(f.doc, path, at)
+}
+
+// VarsFile reads one of a play's vars_files, which may also be a list of dictionaries.
+func (l *Loader) VarsFile(path string, at *Node, pos templating.Pos) (*templating.Dict, error) {
+	f, err := l.file(path, at, pos)
+	if err != nil || f.doc == nil {
+		return nil, err
+	}
+	list, isList := f.doc.([]any)
+	if !isList {
+		return variablesIn(f.doc, path, at)
+	}
+	vars := templating.NewDict()
+	for _, doc := range list {
+		part, err := variablesIn(doc, path, at)
+		if err != nil {
+			return nil, err
+		}
+		Overlay(vars, part)
+	}
+	return vars, nil
+}
+
+func variablesIn(doc any, path string, at *Node) (*templating.Dict, error) {
+	vars, ok := doc.(*templating.Dict)
 	if !ok {
-		return nil, errorAt(at, templating.Pos{File: path, Line: 1}, "a file of variables must be a dictionary, not a "+templating.TypeName(f.doc)).
+		return nil, errorAt(at, templating.Pos{File: path, Line: 1}, "a file of variables must be a dictionary, not a "+templating.TypeName(doc)).
 			hint("write each variable as 'name: value', without a leading dash")
 	}
 	return vars, nil

@@ -61,6 +61,9 @@ func (s *HostTask) Complete(o *Outcome) {
 	if !s.Loops() {
 		o.Result.Delete(action.InvocationKey) // Ansible registers only that of a loop's item
 	}
+	if t.lacksLabel {
+		s.labelAgain(o)
+	}
 	var err error
 	switch {
 	case o.Verdict.Unreachable:
@@ -69,6 +72,7 @@ func (s *HostTask) Complete(o *Outcome) {
 		o.Notify = nil
 		o.Result.Set("exception", noTraceback)
 		o.Verdict.Ignored, err = s.Flag(playbook.IgnoreErrors, t.Scope, false)
+		o.Verdict.Ignored = o.Verdict.Ignored || IsUndefined(err) // Ansible takes the unrendered text for true
 	case !o.Verdict.Skipped:
 		o.Notify, err = s.Notifications(t.Scope)
 	}

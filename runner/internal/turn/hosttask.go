@@ -159,8 +159,19 @@ func (s *HostTask) Breaks(o *Outcome) bool {
 	holds, _, err := s.Holds(conditions, s.ScopeAfter(o))
 	if err != nil {
 		o.Fail(err)
+		o.Verdict.Ignored, _ = s.Flag(playbook.IgnoreErrors, o.Turn.Scope, false) // a bad one ignores nothing
 	}
 	return holds || err != nil
+}
+
+// labelAgain labels an item with what it has set, and fails it if the label is still undefined.
+func (s *HostTask) labelAgain(o *Outcome) {
+	item, err := s.item(s.loop, s.Index, s.ScopeAfter(o))
+	if err != nil {
+		o.Fail(err)
+	} else if !o.Turn.Hidden {
+		o.Turn.Item = item
+	}
 }
 
 // Gained is the variables that an outcome gives the rest of its own task.

@@ -34,6 +34,9 @@ type Prepared struct {
 	Private bool    // of set_fact: it read a lookup, or what another host gave
 
 	reads *vars.Reads // nil unless the result is to be explained
+
+	// lacksLabel says that the label of its item has an undefined variable. As in Ansible, the item runs, and it is tried again.
+	lacksLabel bool
 }
 
 // Skipped reports whether the task's condition leaves the turn out.
@@ -168,6 +171,10 @@ func (s *HostTask) render(t *Prepared) error {
 		t.Hidden, hideErr = true, nil
 	}
 	ok, condition, err := s.condition(t)
+	t.lacksLabel = IsUndefined(labelErr) && ok
+	if t.lacksLabel {
+		labelErr = nil
+	}
 	if err != nil || labelErr != nil {
 		return cmp.Or(err, labelErr)
 	}
@@ -252,5 +259,5 @@ func (s *HostTask) renderCall(t *Prepared, hideErr error) error {
 			t.Route.Flow = event.FromHost
 		}
 	}
-	return cmp.Or(checkErr, diffErr, argsErr)
+	return cmp.Or(checkErr, diffErr, argsErr, s.checkUnused(t))
 }

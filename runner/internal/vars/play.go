@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"playhead/runner/event"
+	"playhead/runner/internal/lifetime"
 	"playhead/runner/internal/playbook"
 	"playhead/templating"
 )
@@ -87,13 +89,13 @@ func (p *Play) readVars(path string, pos templating.Pos) (*templating.Dict, erro
 		p.loader.ForgetIfChanged(path)
 	}
 	p.mu.Unlock()
-	return p.loader.Vars(path, p.play.Root, pos)
+	return p.loader.VarsFile(path, p.play.Root, pos)
 }
 
 // errFileUnknown says that a preview cannot tell yet which of vars_files applies.
 var errFileUnknown = errors.New("the file is not known yet")
 
-// varsFiles loads the play's vars_files for a scope's host. A name may use the host's variables and the
+// varsFiles loads the play's vars_files for a scope's host. A name may use the inventory, facts and the
 // files before it, so they are looked at again whenever the host has learned something.
 func (p *Play) varsFiles(of *Scope, preview bool) ([]Layer, error) {
 	written, pos := p.play.Option("vars_files")
@@ -113,6 +115,7 @@ func (p *Play) varsFiles(of *Scope, preview bool) ([]Layer, error) {
 		return known.layers, nil
 	}
 	s := *of // gains each file as it is read
+	s.namesFile = true
 	env := p.env
 	env.NoEffects = env.NoEffects || preview
 	var unknown error
@@ -121,13 +124,19 @@ func (p *Play) varsFiles(of *Scope, preview bool) ([]Layer, error) {
 		if preview && errors.Is(undecided, templating.ErrEffect) {
 			return known.layers, nil // as the last task found them
 		}
-		if preview && undecided != nil {
+		switch {
+		case preview && undecided != nil:
 			unknown = errFileUnknown
+		case preview || path != "":
+		case undecided == nil:
+			p.loader.Notice(pos, "vars_files names "+templating.Repr(choices)+", and there is no such file; it is left out")
+		case of.host == nil || of.frame.node.OpensPlay(): // facts may yet name it
+		case of.host.Gathered():
+			return nil, &lifetime.Fatal{Err: undecided, Exit: event.ExitError}
+		default:
+			p.loader.Notice(pos, "vars_files leaves out "+templating.Repr(choices)+" while a variable in it is undefined; it sees facts, but not set_fact")
 		}
 		if path == "" {
-			if undecided == nil && !preview {
-				p.loader.Notice(pos, "vars_files names "+templating.Repr(choices)+", and there is no such file; it is left out")
-			}
 			continue
 		}
 		vars, err := p.readVars(path, pos)

@@ -18,6 +18,7 @@ type Scope struct {
 	files []Layer
 	// unknownFile is set in a preview if the name of one of vars_files cannot be rendered yet.
 	unknownFile string
+	namesFile   bool // it renders the name of one of vars_files, which sees nothing that roles and tasks set
 
 	locals   *templating.Dict
 	fallback func(name string) (any, bool)
@@ -250,10 +251,7 @@ func (s *Scope) each(name string, yield func(Definition) bool) {
 	_ = s.learned(Override, name, yield) &&
 		s.builtIn(name, yield) &&
 		layers(s.store.Extra, name, yield) &&
-		layers(f.params, name, yield) &&
-		s.learned(Set, name, yield) &&
-		s.learned(Included, name, yield) &&
-		f.roles.vars.below(f.task, name, yield) &&
+		(s.namesFile || s.aboveFiles(f, name, yield)) &&
 		layers(s.files, name, yield) &&
 		layers(f.own, name, yield) &&
 		s.aboutHost(name, yield) &&
@@ -261,6 +259,14 @@ func (s *Scope) each(name string, yield func(Definition) bool) {
 		s.learned(Grouped, name, yield) &&
 		s.fromInventory(name, yield) &&
 		f.roles.defaults.below(f.defaults, name, yield)
+}
+
+// aboveFiles is the part of each that lies between -e and vars_files.
+func (s *Scope) aboveFiles(f *Frame, name string, yield func(Definition) bool) bool {
+	return layers(f.params, name, yield) &&
+		s.learned(Set, name, yield) &&
+		s.learned(Included, name, yield) &&
+		f.roles.vars.below(f.task, name, yield)
 }
 
 func layers(from []Layer, name string, yield func(Definition) bool) bool {
