@@ -73,16 +73,34 @@ func versionKey(c *call, version any, kind string) []any {
 	return scheme.key(groups[1:])
 }
 
-// looseParts are the numbers and words of a version, and what lies between them, without the dots.
-var looseParts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+|[a-z]+|[^\da-z.]+`) })
-
-func looseKey(version string) []any {
-	return value.Map(looseParts().FindAllString(version, -1), func(part string) any {
-		if isDigits(part) {
-			return trailingNumber(part)
+// looseKey cuts a version into numbers, words and what lies between them, without the dots.
+func looseKey(version string) (key []any) {
+	for version != "" {
+		size := 1
+		for size < len(version) && characterClass(version[size]) == characterClass(version[0]) {
+			size++
 		}
-		return part
-	})
+		if characterClass(version[0]) == '0' {
+			key = append(key, trailingNumber(version[:size]))
+		} else if version[0] != '.' {
+			key = append(key, version[:size])
+		}
+		version = version[size:]
+	}
+	return key
+}
+
+// characterClass gives '0' for every digit, 'a' for every small letter, '.' for a dot and 0 for the rest.
+func characterClass(b byte) byte {
+	switch {
+	case b >= '0' && b <= '9':
+		return '0'
+	case b >= 'a' && b <= 'z':
+		return 'a'
+	case b == '.':
+		return '.'
+	}
+	return 0
 }
 
 func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
