@@ -49,11 +49,7 @@ func exportCommand() *cobra.Command {
 				return err
 			}
 			if file != "" {
-				mode := os.FileMode(0o644)
-				if full {
-					mode = 0o600
-				}
-				return os.WriteFile(file, document, mode)
+				return saveExport(file, document, full)
 			}
 			_, err = os.Stdout.Write(document)
 			return err
@@ -119,4 +115,17 @@ func writeJUnit(events <-chan event.Event, out io.Writer) error {
 		junit.Write(e)
 	}
 	return junit.Finish(out)
+}
+
+// saveExport leaves a full export to its owner alone, even if it replaces a file that others could read.
+func saveExport(path string, document []byte, full bool) error {
+	if !full {
+		return os.WriteFile(path, document, 0o644)
+	}
+	if old, err := os.Stat(path); err == nil && old.Mode().IsRegular() {
+		if err := os.Chmod(path, 0o600); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(path, document, 0o600)
 }
