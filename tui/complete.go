@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"playhead/runner/console"
+	"playhead/runner/steer"
 	"playhead/tui/internal/paint"
 )
 
@@ -52,7 +53,7 @@ func (m *model) arguments(kind string) []string {
 			words = append(words, machine.Name)
 		}
 	case kind == "SPEC":
-		words = strings.Fields("failed changed unreachable delegated hazard set")
+		words = append(slices.Clone(steer.BreakStates), "set")
 		for _, row := range p.Outline() {
 			if row.HasCells() {
 				words = append(words, row.Name)

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"playhead/runner"
+	"playhead/runner/steer"
 )
 
 // complete teaches the shells a command's playbooks, and the hosts, tags and tasks in them.
@@ -31,9 +32,7 @@ func (s *settings) complete(command *cobra.Command) {
 	offer("skip-tags", ",", tags)
 	offer("limit", ",:!&", func(v runner.Vocabulary) []string { return v.Hosts })
 	offer("start-at-task", "", func(v runner.Vocabulary) []string { return v.Tasks })
-	offer("break", "", func(v runner.Vocabulary) []string {
-		return slices.Concat([]string{"failed", "changed", "unreachable", "delegated", "hazard"}, v.Tasks)
-	})
+	offer("break", "", func(v runner.Vocabulary) []string { return slices.Concat(steer.BreakStates, v.Tasks) })
 	for flag, words := range map[string]string{"ui": "auto tui plain json", "connection": "ssh local", "become-method": "sudo su doas"} {
 		_ = command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(strings.Fields(words), cobra.ShellCompDirectiveNoFileComp))
 	}

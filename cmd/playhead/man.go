@@ -30,7 +30,7 @@ func writeManual(w io.Writer, root *cobra.Command) {
 	entry := func(term, text string) { fmt.Fprintf(w, ".TP\n\\fB%s\\fR\n%s\n", roff(term), roff(text)) }
 	fmt.Fprintf(w, ".TH PLAYHEAD 1 \"\" \"playhead %s\"\n.SH NAME\nplayhead \\- %s\n.SH DESCRIPTION\n%s\n.SH COMMANDS\n", root.Version, root.Short, roff(root.Long))
 	told := map[string]bool{}
-	for _, name := range []string{"run", "plan", "exec", "why", "resume", "again", "attach", "runs", "replay", "diff", "export", "dap", "demo", "doc", "completion"} {
+	for _, name := range []string{"run", "plan", "exec", "why", "resume", "undo", "again", "attach", "runs", "replay", "diff", "export", "dap", "demo", "doc", "completion"} {
 		command, _, _ := root.Find([]string{name})
 		fmt.Fprintf(w, ".SS \"playhead %s\"\n%s.\n", roff(command.Use), roff(command.Short))
 		if name != "run" && command.Flags().Lookup("limit") != nil && command.Flags().Lookup("inventory") != nil {

@@ -78,6 +78,9 @@ const (
 	Ignore Verdict = "ignore"
 )
 
+// BreakStates are the words that the Spec of a Break may have in place of a task.
+var BreakStates = []string{"failed", "rescued", "changed", "unreachable", "delegated", "hazard"}
+
 // These work while hosts are running.
 type (
 	// Pause starts no new work.

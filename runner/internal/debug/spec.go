@@ -13,13 +13,13 @@ import (
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/turn"
 	"playhead/runner/internal/vars"
+	"playhead/runner/steer"
 	"playhead/templating"
 )
 
 // This file reads a breakpoint's SPEC, and says whether it can match anything.
 
 var (
-	states    = []string{"failed", "rescued", "changed", "unreachable", "delegated", "hazard"}
 	placeSpec = regexp.MustCompile(`^(\S.*\.\w+|\S*/\S*):(\d+)$`)
 	setSpec   = regexp.MustCompile(`^set\s+([A-Za-z_]\w*)$`)
 	templates = regexp.MustCompile(`(?s)\{\{.*?\}\}|\{%.*%\}`)
@@ -58,9 +58,9 @@ func (s *Session) parse(text string) (*breakpoint, *unmatchedError, error) {
 func parseSpec(text string, known []*playbook.Node) (*breakpoint, string, error) {
 	text = strings.TrimSpace(text)
 	if text == "" {
-		return nil, "", errors.New("say where to stop: FILE:LINE, a task's name, " + strings.Join(states, ", ") + ", 'set VAR' or 'if EXPR'")
+		return nil, "", errors.New("say where to stop: FILE:LINE, a task's name, " + strings.Join(steer.BreakStates, ", ") + ", 'set VAR' or 'if EXPR'")
 	}
-	if !slices.Contains(states, text) && isNamed(text, known) {
+	if !slices.Contains(steer.BreakStates, text) && isNamed(text, known) {
 		return &breakpoint{spec: text, name: glob(text)}, text, nil
 	}
 	b := &breakpoint{spec: text}
@@ -73,7 +73,7 @@ func parseSpec(text string, known []*playbook.Node) (*breakpoint, string, error)
 	}
 	place, set := placeSpec.FindStringSubmatch(where), setSpec.FindStringSubmatch(where)
 	switch {
-	case where == "" || slices.Contains(states, where):
+	case where == "" || slices.Contains(steer.BreakStates, where):
 		b.state = where
 	case place != nil:
 		b.file = filepath.Clean(place[1])
@@ -115,7 +115,7 @@ func unquoted(text string) string {
 }
 
 func unmatched(b *breakpoint, where string, known outline.KnownTasks) *unmatchedError {
-	titles := slices.Clone(states)
+	titles := slices.Clone(steer.BreakStates)
 	open := known.Open
 	for _, n := range known.Nodes {
 		titles = append(titles, n.Title())
