@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/steer"
 )
 
@@ -57,24 +58,21 @@ func preview(c *call) (string, error) {
 
 // grouped words results, those that read the same together, and the rarest first.
 func grouped(results []steer.Result, word func(steer.Result) string) string {
-	var texts []string
-	hosts := map[string][]string{}
-	for _, result := range results {
-		text := word(result)
-		if hosts[text] == nil {
-			texts = append(texts, text)
-		}
-		host := result.Host
-		if result.Machine != "" && result.Machine != host {
-			host += " → " + result.Machine
-		}
-		hosts[text] = append(hosts[text], host)
+	groups := lists.GroupBy(results, word)
+	slices.SortStableFunc(groups, func(a, b lists.Group[string, steer.Result]) int { return len(a.Items) - len(b.Items) })
+	var lines []string
+	for _, g := range groups {
+		hosts := lists.Map(g.Items, func(r steer.Result) string { return withDelegate(r.Host, r.Machine) })
+		lines = append(lines, event.Names(hosts)+": "+g.Key)
 	}
-	slices.SortStableFunc(texts, func(a, b string) int { return len(hosts[a]) - len(hosts[b]) })
-	for i, text := range texts {
-		texts[i] = event.Names(hosts[text]) + ": " + text
+	return strings.Join(lines, "\n")
+}
+
+func withDelegate(host, machine string) string {
+	if machine == "" || machine == host {
+		return host
 	}
-	return strings.Join(texts, "\n")
+	return host + " → " + machine
 }
 
 func shell(c *call) (string, error) {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/steer"
 )
 
@@ -27,10 +29,7 @@ func where(c *call) (string, error) {
 	if reply.Frames == nil {
 		return "", errors.New("no play has begun")
 	}
-	var rows [][]string
-	for _, frame := range reply.Frames {
-		rows = append(rows, []string{string(frame.Kind), frame.Title, frame.Pos.String()})
-	}
+	rows := lists.Map(reply.Frames, func(f steer.Frame) []string { return []string{string(f.Kind), f.Title, f.Pos.String()} })
 	return reply.Hosts[0] + " is at\n" + table("  ", rows), nil
 }
 
@@ -127,15 +126,9 @@ func route(c *call) (string, error) {
 	}
 	var parts []string
 	for _, route := range reply.Routes {
-		head, task := route.Host, reply.Frames[0]
-		if route.Machine() != route.Host {
-			head += " → " + route.Machine()
-		}
-		var rows [][]string
-		for _, fact := range route.Explain(nil) {
-			rows = append(rows, []string{fact.Label, fact.Value, fact.Why, fact.Pos.String()})
-		}
-		parts = append(parts, fmt.Sprintf("%s   %s   %s\n%s", head, task.Title, task.Pos, table("  ", rows)))
+		task := reply.Frames[0]
+		rows := lists.Map(route.Explain(nil), func(f event.Fact) []string { return []string{f.Label, f.Value, f.Why, f.Pos.String()} })
+		parts = append(parts, fmt.Sprintf("%s   %s   %s\n%s", withDelegate(route.Host, route.Machine()), task.Title, task.Pos, table("  ", rows)))
 	}
 	return strings.Join(parts, "\n"), nil
 }

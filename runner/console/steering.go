@@ -1,21 +1,27 @@
 package console
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/steer"
 )
 
 // This file has the commands that move the run, and those for breakpoints.
 
 // send is for a command that says nothing unless it is refused.
-func (c *call) send(r steer.Request) (string, error) {
-	_, err := c.do(r)
-	return "", err
+func (c *call) send(r steer.Request) (string, error) { return c.sendAndSay(r, "") }
+
+func (c *call) sendAndSay(r steer.Request, answer string) (string, error) {
+	if _, err := c.do(r); err != nil {
+		return "", err
+	}
+	return answer, nil
 }
 
 func goOn(c *call) (string, error)   { return c.send(steer.Continue{}) }
@@ -37,17 +43,13 @@ func approve(c *call) (string, error) {
 }
 
 func review(c *call) (string, error) {
-	if c.argument != "" && c.argument != "on" && c.argument != "off" {
-		return "", errors.New("the command is: review [on|off]")
+	switch c.argument {
+	case "", "on":
+		return c.sendAndSay(steer.Review{On: true}, "the run stops before each task that would change a host")
+	case "off":
+		return c.sendAndSay(steer.Review{}, "changes no longer wait for approval")
 	}
-	on := c.argument != "off"
-	if _, err := c.do(steer.Review{On: on}); err != nil {
-		return "", err
-	}
-	if on {
-		return "the run stops before each task that would change a host", nil
-	}
-	return "changes no longer wait for approval", nil
+	return "", errors.New("the command is: review [on|off]")
 }
 
 func setForks(c *call) (string, error) {
@@ -63,19 +65,13 @@ func quit(c *call) (string, error) {
 		c.outcome.Stopped = err == nil
 		return "", err
 	case "after batch":
-		if _, err := c.do(steer.QuitAfterBatch{On: true}); err != nil {
-			return "", err
-		}
-		return "the run will stop once this batch has ended; 'stay' takes that back", nil
+		return c.sendAndSay(steer.QuitAfterBatch{On: true}, "the run will stop once this batch has ended; 'stay' takes that back")
 	}
 	return "", errors.New("the command is: quit [after batch]")
 }
 
 func stay(c *call) (string, error) {
-	if _, err := c.do(steer.QuitAfterBatch{}); err != nil {
-		return "", err
-	}
-	return "the run goes on after this batch", nil
+	return c.sendAndSay(steer.QuitAfterBatch{}, "the run goes on after this batch")
 }
 
 func detach(c *call) (string, error) {
@@ -98,14 +94,8 @@ func listBreaks(c *call) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if reply.Breaks == nil {
-		return "no breakpoints", nil
-	}
-	var lines []string
-	for _, b := range reply.Breaks {
-		lines = append(lines, fmt.Sprintf("%d  %s", b.Number, b.Spec))
-	}
-	return strings.Join(lines, "\n"), nil
+	lines := lists.Map(reply.Breaks, func(b event.Break) string { return fmt.Sprintf("%d  %s", b.Number, b.Spec) })
+	return cmp.Or(strings.Join(lines, "\n"), "no breakpoints"), nil
 }
 
 func deleteBreak(c *call) (string, error) {
@@ -113,8 +103,5 @@ func deleteBreak(c *call) (string, error) {
 	if err != nil {
 		return "", &event.Problem{Message: "there is no breakpoint " + c.argument, Hint: "'breaks' lists them by number"}
 	}
-	if _, err := c.do(steer.Delete{Breakpoint: number}); err != nil {
-		return "", err
-	}
-	return "deleted breakpoint " + c.argument, nil
+	return c.sendAndSay(steer.Delete{Breakpoint: number}, "deleted breakpoint "+c.argument)
 }

@@ -1,11 +1,12 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/steer"
 	"playhead/templating"
 )
@@ -90,31 +91,19 @@ func Parse(text string) (Line, error) {
 		name, rest = firstWord(rest)
 	}
 	table := Commands()
-	i := slices.IndexFunc(table, func(c Command) bool { return name != "" && (c.Name == name || c.Short == name) })
-	if i < 0 {
-		return line, unknown(name, table)
+	c, found := lists.Find(table, func(c Command) bool { return name != "" && (c.Name == name || c.Short == name) })
+	if !found {
+		hint := templating.DidYouMean(name, lists.Map(table, func(c Command) string { return c.Name }))
+		return line, &event.Problem{Message: "there is no command '" + name + "'", Hint: cmp.Or(hint, "'help' lists them")}
 	}
-	c := table[i]
 	line.Command, line.Argument = c, rest
 	switch optional := strings.HasPrefix(c.Argument, "["); {
 	case line.All && !c.TakesAll:
 		return line, &event.Problem{Message: "'all' does not go before " + c.Name, Hint: "'help' shows [all] before the commands that take it"}
 	case !optional && (c.Argument == "") != (rest == ""):
-		return line, c.misused()
+		return line, &event.Problem{Message: "the command is: " + c.Usage()}
 	}
 	return line, nil
-}
-
-func unknown(name string, table []Command) error {
-	problem := &event.Problem{Message: "there is no command '" + name + "'", Hint: "'help' lists them"}
-	var names []string
-	for _, c := range table {
-		names = append(names, c.Name)
-	}
-	if hint := templating.DidYouMean(name, names); hint != "" {
-		problem.Hint = hint
-	}
-	return problem
 }
 
 func firstWord(line string) (word, rest string) {
@@ -139,12 +128,7 @@ func (c Command) Usage() string {
 	return usage
 }
 
-func (c Command) misused() error { return &event.Problem{Message: "the command is: " + c.Usage()} }
-
 func help(*call) (string, error) {
-	var lines []string
-	for _, c := range Commands() {
-		lines = append(lines, fmt.Sprintf("%-24s %s", c.Usage(), c.Help))
-	}
+	lines := lists.Map(Commands(), func(c Command) string { return fmt.Sprintf("%-24s %s", c.Usage(), c.Help) })
 	return strings.Join(lines, "\n"), nil
 }

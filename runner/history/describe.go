@@ -1,11 +1,13 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"playhead/runner/lib/git"
+	"playhead/runner/recording"
 )
 
 // Options words what a run was started with. Only a terminal may be shown its -e.
@@ -21,11 +23,12 @@ func (r Run) Options(withExtraVars bool) string {
 			}
 		}
 	}
-	if r.summary.AdHoc && withExtraVars {
-		if invocation, err := r.summary.Invocation(); err == nil {
-			words = append(words, "on", invocation.Pattern)
-		}
+	var sealed recording.Invocation // its passwords are masked
+	if withExtraVars {
+		invocation, _ := r.summary.Invocation() // without the key, the rest is still listed
+		sealed = *cmp.Or(invocation, &sealed)
 	}
+	add("on", sealed.Pattern)
 	if r.Check {
 		words = append(words, "--check")
 	}
@@ -33,9 +36,7 @@ func (r Run) Options(withExtraVars bool) string {
 	add("-l", r.Limit)
 	add("-t", strings.Join(r.Tags, ","))
 	add("--skip-tags", strings.Join(r.SkipTags, ","))
-	if withExtraVars {
-		add("-e", r.ExtraVars()...)
-	}
+	add("-e", sealed.Shown...)
 	return strings.Join(words, " ")
 }
 

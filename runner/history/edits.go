@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/recording"
 )
 
@@ -54,11 +55,7 @@ func EditedSince(ctx context.Context, path string, summary recording.Summary) []
 			return nil
 		})
 	}
-	var names []string
-	for _, name := range slices.Sorted(maps.Keys(edited)) {
-		names = append(names, strings.TrimPrefix(name, summary.Dir+"/"))
-	}
-	return names
+	return lists.Map(slices.Sorted(maps.Keys(edited)), func(name string) string { return strings.TrimPrefix(name, summary.Dir+"/") })
 }
 
 func noteFiles(read map[string]bool, e *event.Event) {

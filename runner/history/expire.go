@@ -10,17 +10,17 @@ import (
 	"playhead/runner/recording"
 )
 
-// MaxChanges bounds the size of all that is kept to undo runs. The oldest runs lose theirs first.
-const MaxChanges = 1 << 30
+// maxChanges bounds the size of all that is kept to undo runs. The oldest runs lose theirs first.
+const maxChanges = 1 << 30
 
 // Expire deletes what is too old to resume or to undo a run from, since it holds secrets. A run that has waited at a stop for
 // that long keeps its own.
 func Expire() {
 	expire(recording.JournalPath, ledger.Life, math.MaxInt64)
-	expire(recording.ChangesPath, undo.Life, MaxChanges)
+	expire(recording.ChangesPath, undo.Life, maxChanges)
 }
 
-func expire(pathOf func(number int) (string, error), life time.Duration, mostBytes int64) {
+func expire(pathOf fileKind, life time.Duration, mostBytes int64) {
 	var total int64
 	for _, number := range numbered(pathOf) {
 		path, _ := pathOf(number)

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/recording"
 )
 
@@ -45,10 +46,8 @@ func RecordingOf(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, run := range runs {
-		if run.Number == number {
-			return run.Path, nil
-		}
+	if run, found := lists.Find(runs, func(e recording.Entry) bool { return e.Number == number }); found {
+		return run.Path, nil
 	}
 	if _, err := os.Stat(name); err == nil {
 		return name, nil
@@ -98,13 +97,15 @@ func LastAlike(ctx context.Context, run event.Run) <-chan event.Event {
 
 // NameOf gives "run 42" for a recording that has a number, and otherwise its path.
 func NameOf(path string) string {
-	runs, _ := recording.List()
-	for _, run := range runs {
-		if run.Path == path {
-			return fmt.Sprint("run ", run.Number)
-		}
+	if entry, found := entryOf(path); found {
+		return fmt.Sprint("run ", entry.Number)
 	}
 	return path
+}
+
+func entryOf(path string) (entry recording.Entry, found bool) {
+	entries, _ := recording.List() // then it is not there
+	return lists.Find(entries, func(e recording.Entry) bool { return e.Path == path })
 }
 
 // NumberOf gives the number of a RUN, which may be a recording's file.
@@ -131,10 +132,8 @@ func FindLive(ctx context.Context, args []string, here string) (LiveRun, error) 
 		fits = func(run LiveRun) bool { return run.Number == number }
 		missing = fmt.Errorf("run %d is not going on; 'playhead runs' says how it ended, and whether it can be resumed", number)
 	}
-	for _, run := range Live(ctx) {
-		if fits(run) {
-			return run, nil
-		}
+	if run, found := lists.Find(Live(ctx), fits); found {
+		return run, nil
 	}
 	return LiveRun{}, missing
 }

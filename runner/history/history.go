@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/recording"
 )
 
@@ -49,15 +50,6 @@ type Run struct {
 	File      string        `json:"file,omitempty"`
 
 	summary recording.Summary
-}
-
-// ExtraVars unseals the run's -e, with passwords masked. It is for a terminal only.
-func (r Run) ExtraVars() []string {
-	invocation, err := r.summary.Invocation()
-	if err != nil {
-		return nil
-	}
-	return invocation.Shown
 }
 
 // HostCounts counts each host of the recap once, by the worst that happened to it.
@@ -101,23 +93,16 @@ func List(ctx context.Context) ([]Run, error) {
 
 // Kept describes a recording that is in the store, where its number is that of a run of this account. Any other gives zero.
 func Kept(path string) Run {
-	entries, _ := recording.List() // then it is not there
-	for _, entry := range entries {
-		if entry.Path != path {
-			continue
-		}
-		if s, err := recording.Summarize(path); err == nil {
-			return describe(entry, s)
-		}
+	entry, found := entryOf(path)
+	s, err := recording.Summarize(entry.Path)
+	if !found || err != nil {
+		return Run{}
 	}
-	return Run{}
+	return describe(entry, s)
 }
 
 func describe(entry recording.Entry, s recording.Summary) Run {
-	var playbooks []string
-	for _, path := range s.Playbooks {
-		playbooks = append(playbooks, strings.TrimPrefix(path, s.Dir+"/"))
-	}
+	playbooks := lists.Map(s.Playbooks, func(path string) string { return strings.TrimPrefix(path, s.Dir+"/") })
 	run := Run{
 		Number: entry.Number, Time: s.Began, Exit: s.Exit, Dir: s.WorkDir, Playbooks: playbooks, Inventory: s.Inventory, Limit: s.Limit,
 		Tags: s.Tags, SkipTags: s.SkipTags, Check: s.Check, Undoes: s.Undoes, Commit: s.Commit, Dirty: s.Dirty, User: s.User, Duration: s.Duration(),
@@ -136,7 +121,7 @@ func describe(entry recording.Entry, s recording.Summary) Run {
 		run.State = Failed
 	}
 	run.Resumable = run.State != Running && HasJournal(entry.Number)
-	run.Undoable = run.State != Running && HasChanges(entry.Number)
+	run.Undoable = run.State != Running && exists(recording.ChangesPath, entry.Number)
 	for _, t := range s.Recap {
 		switch {
 		case t.Unreachable > 0:

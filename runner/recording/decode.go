@@ -24,11 +24,25 @@ type decoder struct {
 	// The latest of each, since the next is often the same.
 	task, host string
 	step       string
-	inputs     *event.Inputs
-	inputsText []byte
 	result     json.RawMessage
-	hosts      []string
-	hostsText  []byte
+	inputs     lastValue[*event.Inputs]
+	hosts      lastValue[[]string]
+}
+
+// lastValue is what a field had last, and the text that it was read from.
+type lastValue[T any] struct {
+	text  []byte
+	value T
+}
+
+func (last *lastValue[T]) decode(text []byte) (value T, err error) {
+	if bytes.Equal(text, last.text) {
+		return last.value, nil
+	}
+	if err = json.Unmarshal(text, &value); err == nil {
+		last.text, last.value = bytes.Clone(text), value
+	}
+	return value, err
 }
 
 type knownRoute struct {
@@ -132,23 +146,10 @@ func (d *decoder) field(key, text []byte, e *event.Event) int {
 		}
 		e.Result = d.result
 	case "hosts":
-		if !bytes.Equal(value, d.hostsText) {
-			var hosts []string
-			if json.Unmarshal(value, &hosts) != nil {
-				return 0
-			}
-			d.hosts, d.hostsText = slices.Clip(hosts), bytes.Clone(value)
-		}
-		e.Hosts = d.hosts
+		e.Hosts, err = d.hosts.decode(value)
+		e.Hosts = slices.Clip(e.Hosts) // since events share it
 	case "inputs":
-		if !bytes.Equal(value, d.inputsText) {
-			var inputs *event.Inputs
-			if json.Unmarshal(value, &inputs) != nil {
-				return 0
-			}
-			d.inputs, d.inputsText = inputs, bytes.Clone(value)
-		}
-		e.Inputs = d.inputs
+		e.Inputs, err = d.inputs.decode(value)
 	case "item":
 		err = json.Unmarshal(value, &e.Item)
 	case "detail":

@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+
+	"playhead/runner/lib/atomicfile"
+	"playhead/runner/lib/lists"
 )
 
 // Entry is a recorded run, by the number that the operator types.
@@ -62,20 +65,15 @@ func register(number int, path string) error {
 }
 
 func (x *index) path(number int) string {
-	if i := slices.IndexFunc(x.Runs, func(e Entry) bool { return e.Number == number }); i >= 0 {
-		return x.Runs[i].Path
-	}
-	return ""
+	entry, _ := lists.Find(x.Runs, func(e Entry) bool { return e.Number == number })
+	return entry.Path
 }
 
 func (x *index) isResumable(path string) bool {
-	i := slices.IndexFunc(x.Runs, func(e Entry) bool { return e.Path == path })
-	if i < 0 {
-		return false
-	}
-	journal, _ := JournalPath(x.Runs[i].Number)
+	entry, found := lists.Find(x.Runs, func(e Entry) bool { return e.Path == path })
+	journal, _ := JournalPath(entry.Number)
 	_, err := os.Stat(journal)
-	return err == nil
+	return found && err == nil
 }
 
 func (x *index) add(number int, path string) {
@@ -145,8 +143,5 @@ func changeIndex(change func(*index) error) error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(path+".new", text, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return atomicfile.Write(path, text)
 }

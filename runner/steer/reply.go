@@ -16,7 +16,6 @@ type Reply struct {
 	Asks      string // the Kind of that question
 	Ended     bool
 	Client    int // the ID of the one that asked
-	Controls  event.Controls
 	Breaks    []event.Break
 	Fix       string // the change, as it is listed among the run's fixes
 	Value     string

@@ -91,17 +91,17 @@ type (
 	Drop struct{ Target }
 	// Wake ends the timed pause tasks that are under way, as ok: Fix.
 	Wake struct{ WholeRun }
-	// Forks sets how many hosts are worked on at once: Controls, Fix.
+	// Forks sets how many hosts are worked on at once: Fix.
 	Forks struct {
 		WholeRun
 		Count int
 	}
-	// Review makes each change wait for approval, or no longer: Controls, Fix.
+	// Review makes each change wait for approval, or no longer: Fix.
 	Review struct {
 		WholeRun
 		On bool
 	}
-	// QuitAfterBatch makes the current batch the last, or no longer: Controls, Fix.
+	// QuitAfterBatch makes the current batch the last, or no longer: Fix.
 	QuitAfterBatch struct {
 		WholeRun
 		On bool
@@ -155,7 +155,7 @@ type (
 
 // These look at a run, or at its hosts.
 type (
-	// Status gives Stop if any host is held, Settled, Seq, Question, Asks, Ended and Controls.
+	// Status gives Stop if any host is held, Settled, Seq, Question, Asks and Ended.
 	Status struct{ WholeRun }
 	// Forecast has the arrows of coming tasks sent from now on.
 	Forecast struct{ WholeRun }

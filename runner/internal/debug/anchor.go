@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"playhead/runner/internal/playbook"
+	"playhead/runner/lib/lists"
 )
 
 // This file keeps a FILE:LINE breakpoint on its task when lines are added or removed above it.
@@ -62,9 +63,6 @@ func (b *breakpoint) followed() *breakpoint {
 func (s *Session) followEdits() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.breaks = slices.Clone(s.breaks) // others read the old list without the lock
-	for i, b := range s.breaks {
-		s.breaks[i] = b.followed()
-	}
+	s.breaks = lists.Map(s.breaks, (*breakpoint).followed)
 	s.rearm()
 }

@@ -3,9 +3,9 @@ package debug
 import (
 	"context"
 	"crypto/sha256"
-	"slices"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/steer"
 	"playhead/templating"
 )
@@ -27,7 +27,7 @@ func (s *Session) approve(_ context.Context, r steer.Approve) (steer.Reply, erro
 	if err != nil {
 		return steer.Reply{}, err
 	}
-	points = slices.DeleteFunc(points, func(p *Point) bool { return !underReview(p) })
+	points = lists.Filter(points, underReview)
 	if len(points) == 0 {
 		return steer.Reply{}, &templating.Error{Msg: "no change waits for approval here", Hint: "'continue' goes on, and under 'review on' stops before each change"}
 	}
@@ -36,7 +36,7 @@ func (s *Session) approve(_ context.Context, r steer.Approve) (steer.Reply, erro
 		text = "approve rest"
 		points = s.approveRest(points)
 	}
-	s.recordKind(points, event.FixApproval, text)
+	s.record(points, event.FixApproval, text)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.focus = ""
@@ -50,5 +50,5 @@ func (s *Session) approveRest(points []*Point) []*Point {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(s.held), func(p *Point) bool { return !underReview(p) || !s.IsApproved(p.Change) })
+	return lists.Filter(s.held, func(p *Point) bool { return underReview(p) && s.IsApproved(p.Change) })
 }

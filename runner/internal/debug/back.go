@@ -18,7 +18,11 @@ func (s *Session) back(ctx context.Context, m *move, r steer.Move) steer.Reply {
 	owed := m.handlersThatRan(moved)
 
 	s.run.Executor.ForgetFailures()
-	s.listLasting(moved, changes)
+	for _, c := range changes {
+		if !c.Undoable() {
+			moved.Remains = listChange(moved.Remains, c.Machine(), "'"+c.Task+"'", c.Reason)
+		}
+	}
 	lasting := slices.Clone(moved.Remains)
 	for _, f := range s.run.Restorer.Preview(ctx, changes) {
 		s.listPath(moved, f.Change, f.Path, f.Fate, f.Detail)
@@ -75,7 +79,7 @@ func (m *move) handlersThatRan(moved *steer.Moved) map[string][]string {
 			continue
 		}
 		for _, h := range m.hosts {
-			if !m.Past().Record(ledger.CellID{Step: step.ID, Host: h.Name}).Ran() {
+			if !m.Past().Record(cellAt(step, h)).Ran() {
 				continue
 			}
 			owed[h.Name] = append(owed[h.Name], name)
@@ -85,15 +89,6 @@ func (m *move) handlersThatRan(moved *steer.Moved) map[string][]string {
 		}
 	}
 	return owed
-}
-
-// listLasting lists the changes that cannot be undone.
-func (s *Session) listLasting(moved *steer.Moved, changes []undo.Change) {
-	for _, c := range changes {
-		if !c.Undoable() {
-			moved.Remains = listChange(moved.Remains, c.Machine(), "'"+c.Task+"'", c.Reason)
-		}
-	}
 }
 
 func (s *Session) listPath(moved *steer.Moved, c undo.Change, path string, fate undo.Fate, detail string) {

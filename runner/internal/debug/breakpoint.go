@@ -27,6 +27,8 @@ type breakpoint struct {
 	condition *Condition
 }
 
+func (b *breakpoint) isNumbered() bool { return b.number > 0 }
+
 func (b *breakpoint) hasPlace() bool { return b.name != nil || b.file != "" }
 
 // at reports whether the breakpoint's place or name is this node's.
@@ -67,7 +69,7 @@ func (b *breakpoint) hit(p *Point, secrets *emit.Secrets) string {
 		return ""
 	}
 	label := "until " + b.spec
-	if b.number > 0 {
+	if b.isNumbered() {
 		label = fmt.Sprintf("breakpoint %d: %s", b.number, b.spec)
 	}
 	if b.state == "hazard" {

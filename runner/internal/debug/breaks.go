@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/steer"
 	"playhead/templating"
 )
@@ -66,24 +67,20 @@ func (s *Session) listBreaks(context.Context, steer.Breaks) (steer.Reply, error)
 	return steer.Reply{Breaks: s.described()}, nil
 }
 
-func (s *Session) described() []event.Break {
+// breakpoints gives the list as it is now. It is replaced and never changed, so it may be read without the lock.
+func (s *Session) breakpoints() []*breakpoint {
 	s.mu.Lock()
-	breaks := s.breaks
-	s.mu.Unlock()
-	var described []event.Break
-	for _, b := range breaks {
-		if b.number > 0 {
-			described = append(described, s.describe(b))
-		}
-	}
-	return described
+	defer s.mu.Unlock()
+	return s.breaks
+}
+
+func (s *Session) described() []event.Break {
+	return lists.Map(lists.Filter(s.breakpoints(), (*breakpoint).isNumbered), s.describe)
 }
 
 // BreaksOnHazards reports whether a breakpoint stops at every hazard.
 func (s *Session) BreaksOnHazards() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.ContainsFunc(s.breaks, func(b *breakpoint) bool { return b.state == "hazard" && b.condition == nil })
+	return slices.ContainsFunc(s.breakpoints(), func(b *breakpoint) bool { return b.state == "hazard" && b.condition == nil })
 }
 
 // ListBreaks sends the breakpoints with the rows that they match, if any was ever set.

@@ -13,6 +13,7 @@ import (
 	"github.com/expr-lang/expr/vm"
 
 	"playhead/runner/internal/view"
+	"playhead/runner/lib/lists"
 	"playhead/templating"
 )
 
@@ -58,11 +59,11 @@ func Compile(source string) (*Condition, error) {
 	if err != nil {
 		return nil, refusal(source, 0, "a condition must be true or false: "+err.Error(), `compare it with something, as in host == "web1"`)
 	}
-	survey := &conditionReader{Condition: Condition{program: program}, source: source}
+	reader := &conditionReader{Condition: Condition{program: program}, source: source}
 	node := program.Node()
-	ast.Walk(&node, survey)
-	survey.host = requiredHost(node)
-	return &survey.Condition, survey.err
+	ast.Walk(&node, reader)
+	reader.host = requiredHost(node)
+	return &reader.Condition, reader.err
 }
 
 func requiredHost(node ast.Node) string {
@@ -151,7 +152,7 @@ func (c *Condition) fill(subject *Subject, at view.View) {
 	if c.Reads("facts") {
 		subject.Facts = PlainMap(at.Scope.Host().Facts())
 	}
-	uses := len(slices.DeleteFunc(slices.Clone(c.names), func(name string) bool { return name != "vars" }))
+	uses := len(lists.Filter(c.names, func(name string) bool { return name == "vars" }))
 	names := c.variables
 	if uses > len(names) {
 		names = at.Scope.Names()

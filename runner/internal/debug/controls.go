@@ -9,6 +9,7 @@ import (
 
 	"playhead/runner/event"
 	"playhead/runner/internal/ledger"
+	"playhead/runner/lib/lists"
 	"playhead/runner/steer"
 	"playhead/templating"
 )
@@ -21,10 +22,9 @@ func (s *Session) Controls() event.Controls {
 }
 
 func (s *Session) controlled(kind, fix string) (steer.Reply, error) {
-	controls := s.Controls()
 	s.run.Ledger.ReportFix(event.Event{Kind: kind, Text: fix}, "")
-	s.run.Stream.Send(event.Event{Type: event.TypeControls, Controls: &controls})
-	return steer.Reply{Controls: controls, Fix: fix}, nil
+	s.run.Stream.Send(event.Event{Type: event.TypeControls, Controls: new(s.Controls())})
+	return steer.Reply{Fix: fix}, nil
 }
 
 func (s *Session) setForks(_ context.Context, r steer.Forks) (steer.Reply, error) {
@@ -126,7 +126,7 @@ func (s *Session) drop(_ context.Context, r steer.Drop) (steer.Reply, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	held := slices.DeleteFunc(slices.Clone(s.held), func(p *Point) bool { return !slices.Contains(hosts, p.Task.Host) })
+	held := lists.Filter(s.held, func(p *Point) bool { return slices.Contains(hosts, p.Task.Host) })
 	if len(held) > 0 {
 		s.focus, reply.Released = "", s.release(held, Drop)
 	}

@@ -14,24 +14,15 @@ import (
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
 	"playhead/runner/internal/view"
+	"playhead/runner/lib/lists"
 	"playhead/runner/steer"
 	"playhead/templating"
 )
 
 // record lists a change among the run's fixes, so that it shows in the grid and can be put into the playbook afterwards.
-func (s *Session) record(points []*Point, text string) { s.recordKind(points, "", text) }
-
-func (s *Session) recordKind(points []*Point, kind, text string) {
-	var rows []int
-	byRow := map[int][]string{}
-	for _, p := range points {
-		if byRow[p.row()] == nil {
-			rows = append(rows, p.row())
-		}
-		byRow[p.row()] = append(byRow[p.row()], p.host())
-	}
-	for _, row := range rows {
-		s.report(row, event.Event{Hosts: byRow[row], Kind: kind, Text: text})
+func (s *Session) record(points []*Point, kind, text string) {
+	for _, row := range lists.GroupBy(points, (*Point).row) {
+		s.report(row.Key, event.Event{Hosts: hostsOf(row.Items), Kind: kind, Text: text})
 	}
 }
 
@@ -54,7 +45,7 @@ func (s *Session) fix(points []*Point, m ledger.Fix, text string) (steer.Reply, 
 	for _, p := range points {
 		p.Job.Fix(m)
 	}
-	s.record(points, text)
+	s.record(points, "", text)
 	s.showAgain()
 	return steer.Reply{Hosts: hostsOf(points), Fix: s.run.Stream.Hide(text)}, nil
 }

@@ -28,7 +28,7 @@ func (s *Session) gather(ctx context.Context, r steer.Gather) (steer.Reply, erro
 		}
 	})
 	points, _ := s.targets(steer.Target{All: true}) // there may be no stop
-	s.record(points, "gather "+r.Pattern)
+	s.record(points, "", "gather "+r.Pattern)
 	s.prepareAgain()
 	return steer.Reply{Hosts: matched}, errors.Join(problems...)
 }

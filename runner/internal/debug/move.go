@@ -9,6 +9,8 @@ import (
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
+	"playhead/runner/lib/lists"
+	"playhead/runner/lib/wait"
 	"playhead/runner/steer"
 	"playhead/templating"
 )
@@ -47,13 +49,10 @@ func (s *Session) rewind(why *Rewind, stops bool, focus string) bool {
 	s.run.Life.SetRewinding(true)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.pace, s.focus = running, focus
 	if stops {
-		s.pace = stepping
+		return s.releaseAll(Abandon, stepping, focus)
 	}
-	released := s.release(s.held, Abandon)
-	s.rearm()
-	return released
+	return s.releaseAll(Abandon, running, focus)
 }
 
 // move is a back or a jump that is being worked out.
@@ -69,6 +68,10 @@ type move struct {
 	alone  bool // only the host in focus moves
 }
 
+func cellAt(step *outline.Step, h *ledger.Host) ledger.CellID {
+	return ledger.CellID{Step: step.ID, Host: h.Name}
+}
+
 func (m *move) to() *outline.Step { return m.steps[m.target] }
 
 // startMove finds where the run is, and where a request sends it. Unless it fails, the caller must finish the move.
@@ -76,7 +79,7 @@ func (s *Session) startMove(r steer.Move) (*move, error) {
 	if s.run.IsUndo {
 		return nil, &templating.Error{Msg: "an undo cannot be moved", Hint: "once it has ended, 'playhead undo' takes it back"}
 	}
-	m := &move{ended: s.hasEnded()}
+	m := &move{ended: wait.IsClosed(s.run.Ended)}
 	batches, all := s.run.Outline.Batches()
 	if len(batches) == 0 || !all {
 		return nil, errors.New("a run can be moved only from its first task to its thousandth batch")
@@ -102,15 +105,6 @@ func (s *Session) startMove(r steer.Move) (*move, error) {
 		return nil, err
 	}
 	return m, nil
-}
-
-func (s *Session) hasEnded() bool {
-	select {
-	case <-s.run.Ended:
-		return true
-	default:
-		return false
-	}
 }
 
 // locate finds the task at which the selected host waits.
@@ -140,7 +134,7 @@ func (m *move) hostsIn(b *outline.Batch) []*ledger.Host {
 // ran reports whether any moving host has done anything at a step.
 func (m *move) ran(s *outline.Step) bool {
 	return slices.ContainsFunc(m.hostsIn(s.Batch), func(h *ledger.Host) bool {
-		id := ledger.CellID{Step: s.ID, Host: h.Name}
+		id := cellAt(s, h)
 		return m.Past().Record(id).Ran() || m.Past().Unanswered(id)
 	})
 }
@@ -156,7 +150,7 @@ func (m *move) cellsFromTarget() []ledger.CellID {
 			continue
 		}
 		for _, h := range m.hostsIn(s.Batch) {
-			if id := (ledger.CellID{Step: s.ID, Host: h.Name}); past.Tried(id) || past.Jumped(id) {
+			if id := cellAt(s, h); past.Tried(id) || past.Jumped(id) {
 				cells, taken[id] = append(cells, id), true
 			}
 		}
@@ -237,7 +231,7 @@ func (m *move) cellsOnTheWay(moved *steer.Moved) (cells []ledger.CellID) {
 		before := len(cells)
 		for _, h := range step.HostsAmong(m.hosts) {
 			if !m.Past().Finished(step.ID, h.Name) {
-				cells = append(cells, ledger.CellID{Step: step.ID, Host: h.Name})
+				cells = append(cells, cellAt(step, h))
 			}
 		}
 		if len(cells) > before && !step.InRescue() {
@@ -248,15 +242,12 @@ func (m *move) cellsOnTheWay(moved *steer.Moved) (cells []ledger.CellID) {
 }
 
 // cellsHere lists the moving hosts' cells at the task where the run is, or none once it has ended.
-func (m *move) cellsHere() (cells []ledger.CellID) {
+func (m *move) cellsHere() []ledger.CellID {
 	if m.ended {
 		return nil
 	}
 	step := m.steps[m.here]
-	for _, h := range m.hostsIn(step.Batch) {
-		cells = append(cells, ledger.CellID{Step: step.ID, Host: h.Name})
-	}
-	return cells
+	return lists.Map(m.hostsIn(step.Batch), func(h *ledger.Host) ledger.CellID { return cellAt(step, h) })
 }
 
 // keepPendingHandlers sees that the handlers which have yet to run still do, although the tasks that notified them are taken back.
@@ -273,6 +264,6 @@ func (s *Session) keepPendingHandlers(m *move) {
 		for _, handler := range handlers {
 			names = append(names, handler.NameToNotify(handler.Qualify(handler.Title())))
 		}
-		m.Owe(ledger.CellID{Step: from.ID, Host: h.Name}, names)
+		m.Owe(cellAt(from, h), names)
 	}
 }

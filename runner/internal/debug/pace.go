@@ -1,12 +1,14 @@
 package debug
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	"playhead/runner/event"
 	"playhead/runner/internal/playbook"
+	"playhead/runner/lib/lists"
 	"playhead/runner/steer"
 	"playhead/templating"
 )
@@ -36,10 +38,15 @@ func (s *Session) goOn(pace pace) (steer.Reply, error) {
 	if err := s.undecided(s.held); err != nil {
 		return steer.Reply{}, err
 	}
-	s.pace, s.focus = pace, ""
-	released := s.release(s.held, Proceed)
+	return steer.Reply{Released: s.releaseAll(Proceed, pace, "")}, nil
+}
+
+// releaseAll needs mu. focus is the host that the next stop is to be about, if any.
+func (s *Session) releaseAll(verdict Verdict, pace pace, focus string) bool {
+	s.pace, s.focus = pace, focus
+	released := s.release(s.held, verdict)
 	s.rearm()
-	return steer.Reply{Released: released}, nil
+	return released
 }
 
 func (s *Session) resume(context.Context, steer.Continue) (steer.Reply, error) {
@@ -55,10 +62,7 @@ func (s *Session) resume(context.Context, steer.Continue) (steer.Reply, error) {
 func (s *Session) begin(context.Context, steer.Begin) (steer.Reply, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.pace, s.focus = running, ""
-	released := s.release(s.held, askAgain)
-	s.rearm()
-	return steer.Reply{Released: released}, nil
+	return steer.Reply{Released: s.releaseAll(askAgain, running, "")}, nil
 }
 
 func (s *Session) pause(context.Context, steer.Pause) (steer.Reply, error) {
@@ -81,12 +85,7 @@ func (s *Session) finish(_ context.Context, r steer.Finish) (steer.Reply, error)
 	if unit(points[0].node()) == nil {
 		return steer.Reply{}, errors.New("this task is in no include, import or role")
 	}
-	return s.passThrough(func(p *Point) *playbook.Node {
-		if outer := unit(p.node()); outer != nil {
-			return outer
-		}
-		return p.node()
-	})
+	return s.passThrough(func(p *Point) *playbook.Node { return cmp.Or(unit(p.node()), p.node()) })
 }
 
 // unit is the innermost include, import or role around a node.
@@ -136,7 +135,7 @@ func (s *Session) step(_ context.Context, r steer.Step) (steer.Reply, error) {
 	}
 	if chosen.node().IsInclude() && !chosen.After && !chosen.apart() {
 		// An include opens only once every host has passed it, and passing it changes nothing on a host.
-		points = slices.DeleteFunc(slices.Clone(s.held), func(p *Point) bool { return p.row() != chosen.row() || p.After })
+		points = lists.Filter(s.held, func(p *Point) bool { return p.row() == chosen.row() && !p.After })
 	}
 	s.pace, s.focus = stepping, chosen.host()
 	return steer.Reply{Hosts: hostsOf(points), Released: s.release(points, Proceed)}, nil
@@ -177,7 +176,7 @@ func (s *Session) decide(_ context.Context, r steer.Release) (steer.Reply, error
 		return steer.Reply{}, err
 	}
 	if verdict != Retry { // which leaves the task as it is written
-		s.record(points, string(r.Verdict))
+		s.record(points, "", string(r.Verdict))
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
+	"playhead/runner/lib/wait"
 	"playhead/runner/steer"
 	"playhead/templating"
 )
@@ -42,7 +44,7 @@ func (s *Session) reload(context.Context, steer.Reload) (steer.Reply, error) {
 	}
 	if points, err := s.targets(steer.Target{All: true}); err == nil {
 		reply.Hosts = hostsOf(points)
-		s.record(points, reply.Fix)
+		s.record(points, "", reply.Fix)
 	} else {
 		s.recordAt(0, nil, reply.Fix)
 	}
@@ -59,13 +61,10 @@ func (s *Session) reload(context.Context, steer.Reload) (steer.Reply, error) {
 }
 
 func (s *Session) canRewind() bool {
-	return s.run.Ledger.Journalled() && !s.hasEnded() && !s.run.IsUndo && s.run.Outline.Current() != nil
+	return s.run.Ledger.Journalled() && !wait.IsClosed(s.run.Ended) && !s.run.IsUndo && s.run.Outline.Current() != nil
 }
 
 func (s *Session) names(paths []string) string {
-	names := make([]string, len(paths))
-	for i, path := range paths {
-		names[i] = s.run.Stream.Place(templating.Pos{File: path}).File
-	}
+	names := lists.Map(paths, func(path string) string { return s.run.Stream.Place(templating.Pos{File: path}).File })
 	return strings.Join(names, ", ")
 }

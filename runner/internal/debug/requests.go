@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/steer"
 )
 
@@ -78,11 +79,10 @@ var ErrWatching = errors.New("this client only watches; attach without --watch t
 
 // Do carries out one request.
 func (s *Session) Do(ctx context.Context, role steer.Role, r steer.Request) (steer.Reply, error) {
-	i := slices.IndexFunc(handlers, func(h handler) bool { return h.takes == reflect.TypeOf(r) })
-	if i < 0 {
+	h, found := lists.Find(handlers, func(h handler) bool { return h.takes == reflect.TypeOf(r) })
+	if !found {
 		return steer.Reply{}, fmt.Errorf("there is no such request as %T", r)
 	}
-	h := handlers[i]
 	if h.needs&changes != 0 && role < steer.Steers {
 		return steer.Reply{}, ErrWatching
 	}
@@ -113,7 +113,7 @@ func (s *Session) targets(r steer.Target) ([]*Point, error) {
 	var points []*Point
 	switch {
 	case r.All:
-		points = slices.DeleteFunc(slices.Clone(s.held), func(p *Point) bool { return !p.stopped() || !here(p) })
+		points = lists.Filter(s.held, func(p *Point) bool { return p.stopped() && here(p) })
 	case len(r.Hosts) == 0:
 		points = []*Point{s.first()}
 	}
@@ -137,20 +137,13 @@ func (s *Session) targets(r steer.Target) ([]*Point, error) {
 	return points, nil
 }
 
-func hostsOf(points []*Point) []string {
-	hosts := make([]string, len(points))
-	for i, p := range points {
-		hosts[i] = p.host()
-	}
-	return hosts
-}
+func hostsOf(points []*Point) []string { return lists.Map(points, (*Point).host) }
 
 // status waits for no other request, so it gives the held hosts as they were last shown.
 func (s *Session) status(context.Context, steer.Status) (steer.Reply, error) {
-	reply := steer.Reply{Controls: s.Controls()}
 	s.mu.Lock()
 	stop := s.shownStop()
-	reply.Settled = s.isAtRest()
+	reply := steer.Reply{Settled: s.isAtRest()}
 	s.mu.Unlock()
 	if stop != nil {
 		reply.Stop = s.run.Stream.Mask(event.Event{Type: event.TypeStop, Stop: stop}).Stored().Stop

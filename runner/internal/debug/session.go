@@ -6,6 +6,7 @@
 package debug
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -24,6 +25,7 @@ import (
 	"playhead/runner/internal/turn"
 	"playhead/runner/internal/undo"
 	"playhead/runner/internal/vars"
+	"playhead/runner/lib/lists"
 	"playhead/templating"
 )
 
@@ -156,7 +158,7 @@ func (s *Session) announce() {
 		return
 	}
 	s.changed = false
-	s.breaks = slices.DeleteFunc(slices.Clone(s.breaks), func(b *breakpoint) bool { return b.number == 0 })
+	s.breaks = lists.Filter(s.breaks, (*breakpoint).isNumbered)
 	s.mu.Unlock()
 
 	s.run.Stream.Send(stopEvent(event.TypeStop, s.stop()))
@@ -169,10 +171,7 @@ func (s *Session) stop() *event.Stop {
 	s.mu.Lock()
 	held := slices.Clone(s.held)
 	s.mu.Unlock()
-	holds := make([]event.Hold, len(held))
-	for i, p := range held {
-		holds[i] = p.hold()
-	}
+	holds := lists.Map(held, (*Point).hold)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i, p := range held {
@@ -187,11 +186,7 @@ func (s *Session) shownStop() *event.Stop {
 	if first == nil {
 		return nil
 	}
-	stop := &event.Stop{Selected: first.host()}
-	for _, p := range s.held {
-		stop.Holds = append(stop.Holds, p.shown)
-	}
-	return stop
+	return &event.Stop{Selected: first.host(), Holds: lists.Map(s.held, func(p *Point) event.Hold { return p.shown })}
 }
 
 // isAtRest reports whether a stop has been announced, and nothing runs. It needs mu.
@@ -199,20 +194,13 @@ func (s *Session) isAtRest() bool { return s.working == 0 && s.stopped > 0 && !s
 
 // first is the point that a request which names no host is about. It needs mu.
 func (s *Session) first() *Point {
-	if p := s.point(s.focus); p != nil {
-		return p
-	}
-	if i := slices.IndexFunc(s.held, (*Point).stopped); i >= 0 {
-		return s.held[i]
-	}
-	return nil
+	stopped, _ := lists.Find(s.held, (*Point).stopped)
+	return cmp.Or(s.point(s.focus), stopped)
 }
 
 func (s *Session) point(host string) *Point {
-	if i := slices.IndexFunc(s.held, func(p *Point) bool { return p.host() == host }); i >= 0 {
-		return s.held[i]
-	}
-	return nil
+	p, _ := lists.Find(s.held, func(p *Point) bool { return p.host() == host })
+	return p
 }
 
 // release releases hosts from the stop, and with the last of them those that only waited. It needs both locks.
@@ -224,11 +212,10 @@ func (s *Session) release(points []*Point, verdict Verdict) bool {
 			s.stopped--
 		}
 	}
-	var hosts []string
 	var staying, leaving []*Point
 	for _, p := range s.held {
 		if _, goes := going[p]; goes || s.stopped == 0 {
-			hosts, leaving = append(hosts, p.host()), append(leaving, p)
+			leaving = append(leaving, p)
 		} else {
 			staying = append(staying, p)
 		}
@@ -242,7 +229,7 @@ func (s *Session) release(points []*Point, verdict Verdict) bool {
 	s.held, s.changed, s.left = staying, true, nil
 	s.working += len(leaving)
 	s.rearm()
-	s.run.Stream.Send(event.Event{Type: event.TypeResume, Hosts: hosts})
+	s.run.Stream.Send(event.Event{Type: event.TypeResume, Hosts: hostsOf(leaving)})
 	for _, p := range leaving {
 		p.release <- going[p]
 	}

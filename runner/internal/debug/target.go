@@ -7,6 +7,7 @@ import (
 
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
+	"playhead/runner/lib/lists"
 	"playhead/runner/steer"
 	"playhead/templating"
 )
@@ -75,9 +76,7 @@ func (s *Session) matcher(m *move, r steer.Move) (func(*outline.Step) bool, erro
 		}
 		names = b.atStep
 	case r.ToBreakpoint:
-		s.mu.Lock()
-		breaks := s.breaks
-		s.mu.Unlock()
+		breaks := s.breakpoints()
 		return func(step *outline.Step) bool {
 			here := func(b *breakpoint) bool { return b.hasPlace() && b.atStep(step) }
 			return step.Batch == s.run.Outline.Current() && m.ran(step) && slices.ContainsFunc(breaks, here)
@@ -115,10 +114,7 @@ func noTarget(m *move, asked steer.Move) error {
 	if asked.Spec == "" {
 		return errors.New("there is no task in that row")
 	}
-	var titles []string
-	for _, step := range m.steps {
-		titles = append(titles, step.Node().Title())
-	}
+	titles := lists.Map(m.steps, func(step *outline.Step) string { return step.Node().Title() })
 	return &templating.Error{
 		Msg:  "'" + asked.Spec + "' matches no task of the plays that have begun, nor of the files that they have included so far",
 		Hint: templating.DidYouMean(asked.Spec, titles),

@@ -12,7 +12,7 @@ import (
 )
 
 // A cell's effects reach the run in three steps. Commit takes each turn as it ends. Finish gives the host what it has
-// learned. Settle, once every host has finished the task, does what concerns the others, in the order of the play.
+// learned. Apply, once every host has finished the task, does what concerns the others, in the order of the play.
 
 // Sending must be called before a turn that may change a machine is sent. If the run dies now, the outcome is unknown.
 func (l *Ledger) Sending(c *Cell, item string) {

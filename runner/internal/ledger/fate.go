@@ -9,12 +9,12 @@ import (
 	"playhead/runner/internal/vars"
 )
 
-// This file has every change of a host's State and Standing.
+// This file has every change of a host's State and Listing.
 
 func (h *Host) setState(state State) { h.state.Store(int32(state)) }
 
-func (l *Ledger) setListing(h *Host, standing Listing) {
-	h.listing.Store(int32(standing))
+func (l *Ledger) setListing(h *Host, listing Listing) {
+	h.listing.Store(int32(listing))
 	l.listings.Add(1)
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"playhead/runner/internal/playbook"
+	"playhead/runner/lib/lists"
 )
 
 // notification is a name that a host has notified. It is matched to handlers only at a flush, since an include may yet
@@ -69,13 +70,10 @@ func (l *Ledger) Waiting(h *Host) (notified, leftOver bool) {
 func (l *Ledger) Pending(hosts []*Host, handler *playbook.Node) []*Host {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	var owed []*Host
-	for _, h := range hosts {
-		if _, ok := h.pending[handler]; ok {
-			owed = append(owed, h)
-		}
-	}
-	return owed
+	return lists.Filter(hosts, func(h *Host) bool {
+		_, isOwed := h.pending[handler]
+		return isOwed
+	})
 }
 
 // TakeHandler strikes a handler off for hosts that are about to run it, and gives the moment of each one's latest notification.

@@ -26,7 +26,7 @@ const (
 // Listing is how the play's lists of hosts see a host. It differs from State while always sections run.
 type Listing int32
 
-// The standings.
+// The listings.
 const (
 	Listed   Listing = iota // in ansible_play_hosts
 	Unlisted                // no longer

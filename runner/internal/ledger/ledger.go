@@ -37,7 +37,7 @@ type Ledger struct {
 	fixCount atomic.Int64
 	reported sync.Map // the steps whose fixes clients have been told of
 
-	mu       sync.Mutex // guards the rest, and every Host's fields but its Course
+	mu       sync.Mutex // guards the rest, and every Host's fields but its Position
 	hosts    map[string]*Host
 	stats    map[string]*templating.Dict
 	joins    []*control.Join // made again when the inventory is read again
@@ -109,7 +109,7 @@ func (l *Ledger) Hosts() []*Host {
 	return slices.SortedFunc(maps.Values(l.hosts), func(a, b *Host) int { return strings.Compare(a.Name, b.Name) })
 }
 
-// Listings is a number that changes whenever some host's Standing does.
+// Listings is a number that changes whenever some host's Listing does.
 func (l *Ledger) Listings() int64 { return l.listings.Load() }
 
 // Tallies is the recap: a line for each host that has done anything.

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -112,12 +113,7 @@ func (p *Past) Record(id CellID) *Record { return p.cells[id] }
 
 // Cells lists the cells that have a record, the oldest first.
 func (p *Past) Cells() []CellID {
-	ids := make([]CellID, 0, len(p.cells))
-	for id := range p.cells {
-		ids = append(ids, id)
-	}
-	slices.SortFunc(ids, func(a, b CellID) int { return int(p.cells[a].serial - p.cells[b].serial) })
-	return ids
+	return slices.SortedFunc(maps.Keys(p.cells), func(a, b CellID) int { return int(p.cells[a].serial - p.cells[b].serial) })
 }
 
 func (p *Past) recordFor(step event.StepKey, host string) *Record {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/templating"
 )
 
@@ -99,11 +100,7 @@ func (r *Record) Turn(item string) *Turn {
 
 // Turns lists the turns of a cell that has ended.
 func (r *Record) Turns() []*Turn {
-	turns := make([]*Turn, len(r.order))
-	for i, item := range r.order {
-		turns[i] = r.get(item).turn
-	}
-	return turns
+	return lists.Map(r.order, func(item string) *Turn { return r.get(item).turn })
 }
 
 // LoopAnswers is Turn.LoopAnswers, from the last time that the cell's loop was worked out.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/templating"
 )
 
@@ -81,11 +82,7 @@ func (l *Ledger) KeepAnswers(play event.Key, answers *templating.Dict) {
 
 // KeepBatches writes down a play's hosts, whose order may have been shuffled.
 func (l *Ledger) KeepBatches(play event.Key, batches [][]*Host) {
-	kept := &playEntry{Key: play}
-	for _, hosts := range batches {
-		kept.Batches = append(kept.Batches, Names(hosts))
-	}
-	l.journal.add(&entry{Play: kept})
+	l.journal.add(&entry{Play: &playEntry{Key: play, Batches: lists.Map(batches, Names)}})
 }
 
 // Written is a step as the playbook had it, so that a resumed run can tell what has been edited.

@@ -27,6 +27,7 @@ import (
 	"playhead/runner/internal/vars"
 	"playhead/runner/internal/wire"
 	"playhead/runner/lib/account"
+	"playhead/runner/lib/lists"
 	"playhead/runner/lib/wait"
 )
 
@@ -70,10 +71,7 @@ type Watch struct {
 
 // New starts a watch.
 func New(o Options) *Watch {
-	var names []string
-	for _, path := range o.Playbooks {
-		names = append(names, filepath.Base(path))
-	}
+	names := lists.Map(o.Playbooks, filepath.Base)
 	id := sha256.Sum256(fmt.Append(nil, account.Operator(), o.Number, o.Began.UnixNano()))
 	own := wire.Announcement{
 		ID: hex.EncodeToString(id[:8]), Who: brief(account.Operator()), Process: os.Getpid(), Number: o.Number,

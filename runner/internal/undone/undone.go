@@ -11,6 +11,7 @@ import (
 	"playhead/runner/internal/lookahead"
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/turn"
+	"playhead/runner/lib/lists"
 )
 
 // List gathers what is left, batch by batch. It is for the goroutine that goes through the plays.
@@ -148,22 +149,14 @@ func (l *List) noteHandlers(b *outline.Batch, h *ledger.Host, row int) {
 
 // noteDelegates names the changes that were made for a host on other machines, and what was still to come there.
 func (l *List) noteDelegates(host string, row int, delegated []ledger.Place, coming map[string][]string) {
-	var machines []string
-	changes := map[string][]string{}
-	for _, done := range delegated {
-		if !done.Changed || slices.Contains(changes[done.Machine], done.Title) {
-			continue
-		}
-		if changes[done.Machine] == nil {
-			machines = append(machines, done.Machine)
-		}
-		changes[done.Machine] = append(changes[done.Machine], done.Title)
-	}
-	for _, machine := range machines {
-		text := quoted(changes[machine]) + " ran for it on " + machine
+	changed := lists.Filter(delegated, func(done ledger.Place) bool { return done.Changed })
+	for _, on := range lists.GroupBy(changed, func(done ledger.Place) string { return done.Machine }) {
+		machine := on.Key
+		titles := lists.Unique(lists.Map(on.Items, func(done ledger.Place) string { return done.Title }))
+		text := quoted(titles) + " ran for it on " + machine
 		if coming[machine] != nil {
 			text += ", and " + quoted(coming[machine]) + " did not"
-			if slices.ContainsFunc(coming[machine], func(title string) bool { return slices.Contains(changes[machine], title) }) {
+			if slices.ContainsFunc(coming[machine], func(title string) bool { return slices.Contains(titles, title) }) {
 				text += " run after the last change there"
 			}
 			l.halfDone[text] = true
@@ -191,11 +184,7 @@ func (l *List) coming(b *outline.Batch, h *ledger.Host, unfinished ledger.Unfini
 }
 
 func quoted(titles []string) string {
-	each := make([]string, len(titles))
-	for i, title := range titles {
-		each[i] = "'" + title + "'"
-	}
-	return event.Names(each)
+	return event.Names(lists.Map(titles, func(title string) string { return "'" + title + "'" }))
 }
 
 // NotReached notes hosts whose batch of a play never began.
