@@ -10,7 +10,6 @@ import (
 	"playhead/runner/event"
 	"playhead/runner/state"
 	"playhead/runner/steer"
-	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 )
 
@@ -60,7 +59,7 @@ func (m *model) offerAgain() {
 	}
 	choices := []choice{{"a", "For all its hosts", m.leaveFor(Again, nil)}}
 	if hosts := m.unfinishedHosts(); len(hosts) > 0 {
-		choices = append(choices, choice{"f", "For the " + mark.Count(len(hosts), "host") + " that did not finish: " + event.Names(hosts), m.leaveFor(Again, hosts)})
+		choices = append(choices, choice{"f", "For the " + event.Count(len(hosts), "host") + " that did not finish: " + event.Names(hosts), m.leaveFor(Again, hosts)})
 	}
 	if m.run.Info.Check && !m.run.Info.Resumed {
 		choices = append(choices, choice{"r", "For real, without --check", func() {
@@ -105,7 +104,7 @@ func (m *model) offerUndo() {
 func allHosts(run *state.Run) string {
 	const few = 4
 	if len(run.Totals) == 0 || len(run.Totals) > few {
-		return mark.Count(len(run.Totals), "host")
+		return event.Count(len(run.Totals), "host")
 	}
 	return event.Names(slices.Sorted(maps.Keys(run.Totals)))
 }

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"playhead/runner/lib/lists"
 )
 
 // alert is all that makes a run wait for its operator, or lets them go.
@@ -33,9 +35,5 @@ func (m *model) callOperator() {
 
 // subject names the run in a word or two.
 func (m *model) subject() string {
-	var names []string
-	for _, path := range m.run.Info.Playbooks {
-		names = append(names, filepath.Base(path))
-	}
-	return strings.Join(names, " ")
+	return strings.Join(lists.Map(m.run.Info.Playbooks, filepath.Base), " ")
 }

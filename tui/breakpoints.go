@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/state"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/panes"
@@ -45,9 +46,11 @@ func (m *model) toggleBreak() {
 // toggleFailures takes rescued failures too, since a rescue section often undoes the work and then fails the host.
 func (m *model) toggleFailures() {
 	specs := []string{"failed", "rescued"}
-	set := slices.DeleteFunc(slices.Clone(m.run.Breaks), func(b event.Break) bool { return !slices.Contains(specs, b.Spec) })
-	if len(set) < len(specs) {
-		specs = slices.DeleteFunc(specs, func(spec string) bool { return len(set) > 0 && set[0].Spec == spec })
+	missing := lists.Filter(specs, func(spec string) bool {
+		return !slices.ContainsFunc(m.run.Breaks, func(b event.Break) bool { return b.Spec == spec })
+	})
+	if missing != nil {
+		specs = missing
 	}
 	for _, spec := range specs {
 		m.toggleSpec(spec, nil)
@@ -85,11 +88,9 @@ func (m *model) markBreaks() {
 	m.run.Breaks = nil
 	for _, text := range m.plan.choices.Breaks {
 		b := event.Break{Spec: text}
-		for _, p := range m.run.Plays {
-			for _, row := range p.Outline() {
-				if spec(row) == text {
-					b.Rows = append(b.Rows, row.ID)
-				}
+		for _, row := range m.run.Rows() {
+			if spec(row) == text {
+				b.Rows = append(b.Rows, row.ID)
 			}
 		}
 		m.run.Breaks = append(m.run.Breaks, b)

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/state"
-	"playhead/tui/internal/mark"
 )
 
 // This file has the lists from which a plan's hosts, tags, variables and options are chosen.
@@ -26,11 +26,8 @@ func (m *model) chooseHosts() {
 		m.planEverything()
 	}
 	m.choose(&chooser{title: "Hosts", typed: "a pattern", entries: p.hostEntries, marks: now, first: m.grid.Host().NameOr(""), apply: func(chosen marks) {
-		terms := slices.Clone(chosen.only)
-		for _, name := range chosen.except {
-			terms = append(terms, "!"+name)
-		}
-		p.choices.Limit = strings.Join(terms, ",")
+		leftOut := lists.Map(chosen.except, func(name string) string { return "!" + name })
+		p.choices.Limit = strings.Join(slices.Concat(chosen.only, leftOut), ",")
 		m.replan()
 	}})
 }
@@ -50,10 +47,7 @@ func (m *model) chooseTags() {
 
 func (m *model) chooseVariables() {
 	p := m.plan
-	var given []entry
-	for _, value := range p.choices.ExtraVars {
-		given = append(given, entry{value: value, shown: p.Mask(value)})
-	}
+	given := lists.Map(p.choices.ExtraVars, func(value string) entry { return entry{value: value, shown: p.Mask(value)} })
 	entries := func() []entry { return slices.Clone(given) }
 	m.choose(&chooser{title: "Variables", typed: "NAME=VALUE or @FILE", isFree: true, entries: entries, marks: marks{only: p.choices.ExtraVars}, apply: func(chosen marks) {
 		p.choices.ExtraVars = chosen.only
@@ -63,11 +57,8 @@ func (m *model) chooseVariables() {
 
 func (m *model) chooseSwitches() {
 	p := m.plan
-	entries := func() (entries []entry) {
-		for _, s := range p.Switches() {
-			entries = append(entries, entry{value: s.Name, shown: "--" + s.Name, note: s.Help})
-		}
-		return entries
+	entries := func() []entry {
+		return lists.Map(p.Switches(), func(s Switch) entry { return entry{value: s.Name, shown: "--" + s.Name, note: s.Help} })
 	}
 	m.choose(&chooser{title: "Options", entries: entries, marks: marks{only: p.choices.Switches}, apply: func(chosen marks) {
 		p.choices.Switches = chosen.only
@@ -124,15 +115,13 @@ func (p *planning) tagEntries() (entries []entry) {
 	tasks, roles := map[string]int{}, map[string][]string{}
 	for _, run := range p.known {
 		counts := map[string]int{}
-		for _, play := range run.Plays {
-			for _, row := range play.Outline() {
-				for _, tag := range row.Tags {
-					if row.HasCells() {
-						counts[tag]++
-					}
-					if row.Role != "" && !slices.Contains(roles[tag], row.Role) {
-						roles[tag] = append(roles[tag], row.Role)
-					}
+		for _, row := range run.Rows() {
+			for _, tag := range row.Tags {
+				if row.HasCells() {
+					counts[tag]++
+				}
+				if row.Role != "" && !slices.Contains(roles[tag], row.Role) {
+					roles[tag] = append(roles[tag], row.Role)
 				}
 			}
 		}
@@ -140,7 +129,7 @@ func (p *planning) tagEntries() (entries []entry) {
 	}
 	delete(tasks, "never")
 	for _, tag := range slices.Sorted(maps.Keys(tasks)) {
-		note := mark.Count(tasks[tag], "task")
+		note := event.Count(tasks[tag], "task")
 		if roles[tag] != nil {
 			note += ", in " + event.Names(roles[tag])
 		}

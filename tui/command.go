@@ -1,11 +1,13 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"playhead/runner/console"
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/state"
 	"playhead/runner/steer"
 	"playhead/tui/internal/paint"
@@ -23,10 +25,7 @@ var (
 	looks = strings.Fields("host print why where route watch help breaks")
 )
 
-func onlyLooks(text string) bool {
-	line, _ := console.Parse(text)
-	return slices.Contains(looks, line.Command.Name)
-}
+func onlyLooks(text string) bool { return slices.Contains(looks, parsed(text).Command.Name) }
 
 // command runs a line that was typed, about the host under the cursor.
 func (m *model) command(text string) {
@@ -74,13 +73,12 @@ func (m *model) cellFor(name string, all bool) steer.Cell {
 		return cell
 	}
 	if !h.Member() {
-		at := slices.IndexFunc(row.Play.Members, func(visitor *state.Host) bool {
+		visitor, found := lists.Find(row.Play.Members, func(visitor *state.Host) bool {
 			return slices.ContainsFunc(row.Links(visitor), func(l state.Link) bool { return l.To == h })
 		})
-		if at < 0 {
+		if !found {
 			return cell
 		}
-		visitor := row.Play.Members[at]
 		return steer.Cell{Host: visitor.Name, Row: row.IDFor(visitor), Delegate: h.Name}
 	}
 	cell.Row = row.IDFor(h)
@@ -97,10 +95,8 @@ func (m *model) selectHost(name string) {
 	if p == nil {
 		return
 	}
-	h := p.Host(name)
-	if at := slices.IndexFunc(p.Members, func(h *state.Host) bool { return p.Names(state.Distinct).Of(h) == name }); h == nil && at >= 0 {
-		h = p.Members[at]
-	}
+	byShortName, _ := lists.Find(p.Members, func(h *state.Host) bool { return p.Names(state.Distinct).Of(h) == name })
+	h := cmp.Or(p.Host(name), byShortName)
 	if h == nil {
 		m.say(paint.Red, name+" is not in this play; read its variables with: print hostvars['"+name+"']")
 		return
@@ -111,7 +107,7 @@ func (m *model) selectHost(name string) {
 
 // explainPast answers why for a finished cell, from what it read then. It reports whether it could.
 func (m *model) explainPast(text, variable string) bool {
-	at := state.Place{Row: m.grid.Cursor().Row, Host: m.grid.Host()}
+	at := m.grid.HostCursor()
 	if at.Cell().Hold != nil {
 		return false
 	}

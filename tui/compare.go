@@ -3,7 +3,6 @@ package tui
 import (
 	"fmt"
 	"io"
-	"os/signal"
 	"slices"
 	"strings"
 
@@ -48,9 +47,7 @@ func Compare(before, after Recorded, inGrid bool, out io.Writer) (differ bool, e
 			m.grid.Select(state.Place{Row: lead.Row, Host: lead.Hosts[0]})
 		}
 		m.offer(changes)
-		signals := endingSignals()
-		defer signal.Stop(signals)
-		if err := m.screen.run(m, signals, out); err != nil {
+		if err := m.show(m, out); err != nil {
 			return true, err
 		}
 	}

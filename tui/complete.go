@@ -1,10 +1,14 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"playhead/runner/console"
+	"playhead/runner/event"
+	"playhead/runner/lib/lists"
+	"playhead/runner/state"
 	"playhead/runner/steer"
 	"playhead/tui/internal/paint"
 )
@@ -14,7 +18,7 @@ func (m *model) complete(line string) []string {
 	rest := strings.TrimPrefix(line, "all ")
 	var words []string
 	_, typed, hasArgument := strings.Cut(rest, " ")
-	name, _ := parseCommand(line)
+	name := parsed(line).Command.Name
 	for _, c := range console.Commands() {
 		switch {
 		case c.Name == "!":
@@ -37,10 +41,10 @@ func (m *model) complete(line string) []string {
 	return lines
 }
 
-// parseCommand is lenient, for a line that is still being typed.
-func parseCommand(text string) (name, argument string) {
+// parsed is lenient, for a line that is still being typed.
+func parsed(text string) console.Line {
 	line, _ := console.Parse(text)
-	return line.Command.Name, line.Argument
+	return line
 }
 
 func (m *model) arguments(kind string) []string {
@@ -49,9 +53,7 @@ func (m *model) arguments(kind string) []string {
 	switch {
 	case h == nil || m.lookups == nil:
 	case kind == "NAME" || kind == "HOST" || kind == "PATTERN":
-		for _, machine := range slices.Concat(p.Members, p.Delegates) {
-			words = append(words, machine.Name)
-		}
+		words = state.NamesOf(slices.Concat(p.Members, p.Delegates))
 	case kind == "SPEC":
 		words = append(slices.Clone(steer.BreakStates), "set")
 		for _, row := range p.Outline() {
@@ -61,9 +63,7 @@ func (m *model) arguments(kind string) []string {
 		}
 	case kind == "JINJA" || strings.HasPrefix(kind, "VAR"):
 		list, _, _ := m.lookups.Variables(h.Name, nil)
-		for _, v := range list {
-			words = append(words, v.Name)
-		}
+		words = lists.Map(list, func(v event.Variable) string { return v.Name })
 	}
 	return words
 }
@@ -72,29 +72,19 @@ func (m *model) arguments(kind string) []string {
 func (m *model) advice() paint.Line {
 	p := m.prompt
 	line := p.String()
-	var advice paint.Line
-	name, _ := parseCommand(line)
-	for _, c := range console.Commands() {
-		if c.Name == name {
-			advice = paint.Line{paint.Cyan.Text(c.Usage()), paint.Dim.Text("  " + c.Help)}
-		}
+	if c := parsed(line).Command; c.Name != "" && p.choices == nil {
+		return paint.Line{paint.Cyan.Text(c.Usage()), paint.Dim.Text("  " + c.Help)}
 	}
 	choices := p.choices
 	if choices == nil {
 		choices = m.complete(line)
 	}
-	if p.choices == nil && advice != nil {
-		return advice
-	}
-	advice = nil
+	var advice paint.Line
 	for i, choice := range choices {
 		if p.choices != nil && i < p.chosen%len(choices)-2 {
 			continue
 		}
-		if _, argument := parseCommand(choice); argument != "" {
-			choice = argument
-		}
-		word := paint.Dim.Text(strings.TrimSpace(choice))
+		word := paint.Dim.Text(cmp.Or(parsed(choice).Argument, strings.TrimSpace(choice)))
 		if p.choices != nil && i == p.chosen%len(choices) {
 			word = paint.Blue.Strong(word.Text)
 		}

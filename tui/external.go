@@ -14,9 +14,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"playhead/runner/event"
-	"playhead/runner/state"
+	"playhead/runner/lib/lists"
 	"playhead/runner/steer"
-	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/panes"
 )
@@ -28,35 +27,30 @@ type terminalReturned struct {
 }
 
 // runOnTerminal gives the terminal to another program until it ends. The run goes on meanwhile.
-func (m *model) runOnTerminal(work terminalTask, then func(error)) { m.then(m.screen.lend(work, then)) }
-
-// lend closes the screen for some work. The message that ends it is for reclaim.
-func (s *screen) lend(work terminalTask, then func(error)) tea.Cmd {
-	s.inOtherProgram.Store(true)
-	s.close()
-	return tea.Exec(work, func(err error) tea.Msg { return terminalReturned{err, then} })
+func (w *window) runOnTerminal(work terminalTask, then func(error)) {
+	w.screen.inOtherProgram.Store(true)
+	w.screen.close()
+	w.then(tea.Exec(work, func(err error) tea.Msg { return terminalReturned{err, then} }))
 }
 
-// reclaim gives tea.Quit if the terminal is gone, and otherwise nil.
-func (s *screen) reclaim(r terminalReturned) tea.Cmd {
-	if r.then == nil && s.inOtherProgram.Load() { // the process was continued along with the program that has the terminal
-		return nil
+// reclaim opens the screen again, or quits if the terminal is gone.
+func (w *window) reclaim(r terminalReturned) {
+	if r.then == nil && w.screen.inOtherProgram.Load() { // the process was continued along with the program that has the terminal
+		return
 	}
-	s.inOtherProgram.Store(false)
-	if s.open() != nil {
-		return tea.Quit
-	}
-	if r.then != nil {
+	w.screen.inOtherProgram.Store(false)
+	if w.screen.open() != nil {
+		w.then(tea.Quit)
+	} else if r.then != nil {
 		r.then(r.err)
 	}
-	return nil
 }
 
 // suspend does what the terminal would on Ctrl-Z. With no shell to come back from, the signal does nothing.
-func (s *screen) suspend() tea.Cmd {
-	s.close()
+func (w *window) suspend() {
+	w.screen.close()
 	_ = syscall.Kill(0, syscall.SIGTSTP)
-	return tea.Tick(200*time.Millisecond, func(time.Time) tea.Msg { return terminalReturned{} })
+	w.after(200*time.Millisecond, terminalReturned{})
 }
 
 // program is a command line of the operator's, to be run on the terminal.
@@ -110,12 +104,9 @@ func (m *model) copyCommand() {
 
 // copy asks the terminal to, which works over SSH too. A host's control characters are left out.
 func (m *model) copy(what, text string) {
-	var lines []paint.Line
-	for _, line := range paint.Lines(text) {
-		lines = append(lines, paint.Line{{Text: line}})
-	}
+	lines := lists.Map(paint.Lines(text), func(line string) paint.Line { return paint.Line{{Text: line}} })
 	m.screen.write(ansi.SetSystemClipboard(strings.TrimSuffix(paint.Theme{Bare: true}.Print(lines), "\n")))
-	m.say(paint.Blue, "Copied "+what+", "+mark.Count(len(lines), "line")+".")
+	m.say(paint.Blue, "Copied "+what+", "+event.Count(len(lines), "line")+".")
 }
 
 // editor opens a place, whose file may be named relative to dir.
@@ -128,7 +119,7 @@ func editor(dir string, pos event.Pos) *exec.Cmd {
 
 // placeToEdit has no file if there is none.
 func (m *model) placeToEdit() event.Pos {
-	at := state.Place{Row: m.grid.Cursor().Row, Host: m.grid.Host()}
+	at := m.grid.HostCursor()
 	switch line := m.viewer().Line(); {
 	case m.failedToLoad():
 		return m.loadProblem().Pos

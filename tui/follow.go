@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/paint"
@@ -23,7 +24,7 @@ func (m *model) advance(events []*packed, last bool) {
 		m.run.End()
 	}
 	if m.run.Stops != stops || m.run.Over != over || wasStopped && m.run.Stop == nil {
-		m.statusLine = nil
+		m.clearStatus()
 	}
 	if m.follow && m.run.Stop == nil && !over {
 		m.catchUp()
@@ -126,7 +127,7 @@ func (m *model) showEnd() {
 // it, and hosts that were only dropped to those that failed.
 func (m *model) rootFailures() []state.Place {
 	all := m.run.Failures()
-	own := slices.DeleteFunc(slices.Clone(all), func(p state.Place) bool { return p.Cell().Shown() == state.Dropped })
+	own := lists.Filter(all, func(p state.Place) bool { return p.Cell().Shown() != state.Dropped })
 	if len(own) == 0 {
 		return all
 	}
@@ -158,14 +159,12 @@ func (m *model) jumpTargets() []state.Place {
 			places = append(places, p)
 		}
 	}
-	for _, p := range m.run.Plays {
-		for _, row := range p.Outline() {
-			if said := row.MessageGroups(); row.HasMessages && len(said) > 1 && !row.WentWrong() {
-				places = append(places, state.Place{Row: row, Host: said[0].Hosts[0]})
-			}
-			for _, h := range m.grid.Marked[row] {
-				places = append(places, state.Place{Row: row, Host: h})
-			}
+	for _, row := range m.run.Rows() {
+		if said := row.MessageGroups(); row.HasMessages && len(said) > 1 && !row.WentWrong() {
+			places = append(places, state.Place{Row: row, Host: said[0].Hosts[0]})
+		}
+		for _, h := range m.grid.Marked[row] {
+			places = append(places, state.Place{Row: row, Host: h})
 		}
 	}
 	slices.SortStableFunc(places, state.Place.Compare)
@@ -235,7 +234,8 @@ func (m *model) notice(e *event.Event) {
 }
 
 func (m *model) showConsole() {
-	m.statusLine, m.review.setAside = nil, true
+	m.clearStatus()
+	m.review.setAside = true
 	m.offer(panes.Console)
 	m.tabs.viewer(panes.Console).Reset()
 }

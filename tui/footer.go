@@ -16,10 +16,8 @@ import (
 func (m *model) footer(width, most int) []pane.Line {
 	var page pane.Page
 	width -= 3
-	if m.statusLine != nil {
-		page.Say(width, nil, m.statusLine[0])
-		page.Lines = page.Lines[:min(len(page.Lines), 2)]
-	}
+	page.Say(width, nil, m.statusLine)
+	page.Lines = page.Lines[:min(len(page.Lines), 2)]
 	if m.plan != nil {
 		page.Lines = append(page.Lines, m.commandLines()...)
 	}
@@ -128,7 +126,7 @@ func (m *model) runHints() string {
 	case m.playback != nil && m.playback.watching():
 		return "space hold  , back  " + browse
 	case m.playback != nil:
-		return m.sequelHints() + "space play  , back  . forward  ] trouble  +- speed  " + browse
+		return m.resumeAndUndoHints() + "space play  , back  . forward  ] trouble  +- speed  " + browse
 	case m.staysOnError():
 		return "e edit  A try again"
 	case m.run.Over:
@@ -147,8 +145,7 @@ func (m *model) runHints() string {
 	return "space pause  b break  " + browse
 }
 
-// sequelHints has the ways to go on with an ended run, or to take it back.
-func (m *model) sequelHints() (hints string) {
+func (m *model) resumeAndUndoHints() (hints string) {
 	if m.canResume() {
 		hints = "c resume  "
 	}
@@ -159,7 +156,7 @@ func (m *model) sequelHints() (hints string) {
 }
 
 func (m *model) endHints() string {
-	hints := m.sequelHints()
+	hints := m.resumeAndUndoHints()
 	switch {
 	case m.canRunAgain() && m.run.Info.Check:
 		hints += "A run again, or for real  "

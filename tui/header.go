@@ -18,10 +18,10 @@ import (
 // totals counts the cells of a small run, and the hosts of a large one, whose cells are too many to mean much.
 func (m *model) totals() (line paint.Line) {
 	const fewHosts = 8
-	counts := state.Counts(m.run.Count)
+	counts := m.run.Count
 	if len(m.run.Totals) > fewHosts {
 		counts = m.run.HostCounts()
-		line = paint.Line{paint.Dim.Text(mark.Count(len(m.run.Totals), "host") + "  ")}
+		line = paint.Line{paint.Dim.Text(event.Count(len(m.run.Totals), "host") + "  ")}
 	}
 	for _, s := range []state.State{state.OK, state.Changed, state.Ignored, state.Rescued, state.Dropped, state.Unreachable, state.Failed} {
 		if counts[s] > 0 {

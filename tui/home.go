@@ -2,13 +2,13 @@ package tui
 
 import (
 	"io"
-	"os/signal"
 	"path/filepath"
 	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"playhead/runner/lib/git"
+	"playhead/runner/lib/lists"
 	"playhead/runner/project"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
@@ -17,6 +17,7 @@ import (
 // Home is the screen from which everything else starts: a directory's playbooks, runs and hosts. It only names commands,
 // and keeps its place while they run.
 type Home struct {
+	window
 	dir string
 	ask func(question string) (string, error)
 
@@ -33,23 +34,14 @@ type Home struct {
 	beforePick                                    *list  // what had the keys before the inventories
 	afterPick                                     func() // what waits for an inventory to be picked
 
-	menu       *menu
-	prompt     *homePrompt
-	help       *pane.Viewer // nil unless it is shown
-	statusLine paint.Line
-	typing     typing
-	command    []string // what the operator has chosen
-
-	screen        *screen
-	theme         paint.Theme
-	background    backgroundReply
-	width, height int
-	later         []tea.Cmd
+	prompt  *homePrompt
+	help    *pane.Viewer // nil unless it is shown
+	command []string     // what the operator has chosen
 }
 
 // NewHome takes a function that asks for a password on the terminal. With onRuns it begins at the runs of every directory.
 func NewHome(dir string, onRuns bool, ask func(question string) (string, error)) *Home {
-	h := &Home{dir: dir, ask: ask, everyDir: onRuns, screen: &screen{out: io.Discard}}
+	h := &Home{dir: dir, ask: ask, everyDir: onRuns}
 	h.playbookList = newList("Playbooks", h.playbooksPage)
 	h.runList = newList("Runs", h.runsPage)
 	h.hostList = newList("Hosts", h.hostsPage)
@@ -71,10 +63,7 @@ func (h *Home) Show(out io.Writer) ([]string, error) {
 		h.say(paint.Red, h.project.Problem.Error())
 	}
 	for {
-		signals := endingSignals()
-		err := h.screen.run(h, signals, out)
-		signal.Stop(signals)
-		if err != nil || h.screen.closedBy() != nil {
+		if err := h.show(h, out); err != nil || h.screen.closedBy() != nil {
 			return nil, err
 		}
 		if !h.inventory.needsTerminal {
@@ -95,18 +84,12 @@ func (*Home) View() string { return "" }
 // Update implements tea.Model.
 func (h *Home) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
-	case tea.WindowSizeMsg:
-		h.width, h.height = msg.Width, msg.Height
-		h.screen.shown = nil
 	case git.Status:
 		h.git = msg
 	case runsRead:
 		h.takeRuns(msg)
 	case hostsRead:
 		h.takeHosts(msg)
-	case terminalReturned:
-		quit := h.screen.reclaim(msg) // it may add to h.later
-		h.later = append(h.later, quit)
 	case tea.MouseMsg:
 		h.mouse(msg)
 	case tea.KeyMsg:
@@ -119,29 +102,27 @@ func (h *Home) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			h.key(key)
 		}
 		h.typing.inWord = false
+	default:
+		h.update(msg)
 	}
 	h.screen.paint(h.draw().Render(h.theme))
 	h.screen.setTitle(filepath.Base(h.dir) + " - playhead")
-	next := h.later
-	h.later = nil
-	return h, tea.Batch(next...)
+	return h, h.takeCommands()
 }
-
-func (h *Home) say(color paint.Color, text string) { h.statusLine = paint.Line{color.Text(text)} }
 
 // start leaves the screen for a command.
 func (h *Home) start(args ...string) {
 	h.command = args
-	h.later = append(h.later, tea.Quit)
+	h.then(tea.Quit)
 }
 
-func (h *Home) confirm(what string, args ...string) {
-	h.menu = confirmation(what, func() { h.start(args...) })
+func (h *Home) confirmStart(what string, args ...string) {
+	h.confirm(what, func() { h.start(args...) })
 }
 
 // playbooks lists those that the search leaves.
 func (h *Home) playbooks() []project.Playbook {
-	return slices.DeleteFunc(slices.Clone(h.project.Playbooks), func(p project.Playbook) bool { return !h.playbookList.keeps(p.Path, p.About) })
+	return lists.Filter(h.project.Playbooks, func(p project.Playbook) bool { return h.playbookList.keeps(p.Path, p.About) })
 }
 
 func (h *Home) playbooksPage(f pane.Focus) pane.Page {
@@ -149,9 +130,9 @@ func (h *Home) playbooksPage(f pane.Focus) pane.Page {
 	var rows [][]paint.Span
 	for _, p := range h.playbooks() {
 		row := []paint.Span{paint.Plain.Text(p.Path), paint.Dim.Text(p.About)}
-		if i := slices.IndexFunc(h.runs, func(r listedRun) bool { return r.Dir == h.dir && r.isOf(p.Path) }); i >= 0 {
-			row = append(row, h.runs[i].spans()[:2]...)
-			row = append(row, paint.Dim.Text(ago(h.runs[i].Time)))
+		if last, found := lists.Find(h.runs, func(r listedRun) bool { return r.Dir == h.dir && r.isOf(p.Path) }); found {
+			row = append(row, last.spans()[:2]...)
+			row = append(row, paint.Dim.Text(ago(last.Time)))
 		}
 		rows = append(rows, row)
 	}

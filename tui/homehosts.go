@@ -13,7 +13,6 @@ import (
 	"playhead/runner/lib/shlex"
 	"playhead/runner/lib/textwidth"
 	"playhead/templating"
-	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
 )
@@ -178,9 +177,9 @@ func (h *Home) confirmCommand(pattern, text string) {
 	where := pattern
 	for _, line := range h.hostLines() {
 		if line.host == "" && line.group.Name == pattern {
-			where += ", " + mark.Count(len(line.group.Hosts), "host")
+			where += ", " + event.Count(len(line.group.Hosts), "host")
 		}
 	}
 	question := "Run '" + runner.MaskPasswords(text) + "' on " + where + " of " + h.inventoryName(h.inventory.source) + "?"
-	h.confirm(question, slices.Concat([]string{"exec"}, h.inventory.flags(), flags, []string{"--", pattern})...)
+	h.confirmStart(question, slices.Concat([]string{"exec"}, h.inventory.flags(), flags, []string{"--", pattern})...)
 }

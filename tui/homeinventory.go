@@ -11,6 +11,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"playhead/runner"
+	"playhead/runner/lib/lists"
 	"playhead/templating"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
@@ -60,7 +61,7 @@ func (h *Home) inventories() []string {
 	if h.project.Configured == nil {
 		return h.project.Inventories
 	}
-	others := slices.DeleteFunc(slices.Clone(h.project.Inventories), func(source string) bool { return slices.Equal(h.project.Configured, []string{source}) })
+	others := lists.Filter(h.project.Inventories, func(source string) bool { return !slices.Equal(h.project.Configured, []string{source}) })
 	return append([]string{""}, others...)
 }
 
@@ -115,7 +116,7 @@ func (h *Home) readInventoryInFull(out io.Writer) {
 }
 
 func (h *Home) listedInventories() []string {
-	return slices.DeleteFunc(slices.Clone(h.inventories()), func(source string) bool { return !h.inventoryList.keeps(h.inventoryName(source)) })
+	return lists.Filter(h.inventories(), func(source string) bool { return h.inventoryList.keeps(h.inventoryName(source)) })
 }
 
 func (h *Home) inventoriesPage(f pane.Focus) pane.Page {
@@ -162,10 +163,10 @@ func (h *Home) pickInventory() {
 	h.focus = h.beforePick
 	h.hostList.Reset()
 	if h.afterPick != nil {
-		h.later = append(h.later, h.readInventory())
+		h.then(h.readInventory())
 		h.afterPick()
 		return
 	}
 	inv.needsTerminal = true
-	h.later = append(h.later, tea.Quit)
+	h.then(tea.Quit)
 }

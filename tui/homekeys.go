@@ -7,6 +7,7 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/project"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
@@ -42,7 +43,7 @@ func homeBindings() []homeBinding {
 		{"space", "Space", "Mark the run.", onRun((*Home).markRun)},
 		{"a", "a", "List the runs of all directories, or of this one.", func(h *Home) { h.everyDir = !h.everyDir }},
 		{"?", "?", "Show this help.", (*Home).showHelp},
-		{"ctrl+z", "Ctrl-Z", "Go to the shell; fg comes back.", func(h *Home) { h.later = append(h.later, h.screen.suspend()) }},
+		{"ctrl+z", "Ctrl-Z", "Go to the shell; fg comes back.", (*Home).suspend},
 		{"q ctrl+c", "q Ctrl-C", "Quit.", func(h *Home) { h.start() }},
 	}
 }
@@ -67,26 +68,19 @@ func (h *Home) key(msg tea.KeyMsg) {
 	isText := len(name) == 1 || name == "space" || name == "enter"
 	isStray := h.typing.isStray() && isText && !strings.Contains("jk", name)
 	h.typing.wasText = isText && h.menu == nil
-	h.statusLine = nil
+	h.clearStatus()
 	switch {
 	case h.prompt != nil:
 		h.promptKey(msg)
 	case msg.Paste || isStray:
 		h.say(paint.Dim, strayText)
 	case h.menu != nil:
-		closes, do := h.menu.key(name)
-		if closes {
-			h.menu = nil
-		}
-		if do != nil {
-			do()
-		}
+		h.menuKey(name)
 	case h.help != nil:
 		h.helpKey(name)
 	default:
-		all := homeBindings()
-		if i := slices.IndexFunc(all, func(b homeBinding) bool { return slices.Contains(strings.Fields(b.keys), name) }); i >= 0 {
-			all[i].do(h)
+		if b, found := lists.Find(homeBindings(), func(b homeBinding) bool { return slices.Contains(strings.Fields(b.keys), name) }); found {
+			b.do(h)
 		}
 	}
 	h.typing.rest()
@@ -146,8 +140,8 @@ func (h *Home) move(by int) {
 }
 
 func (h *Home) nextList(by int) {
-	lists := []*list{h.playbookList, h.runList, h.hostList, h.variableList}
-	h.focus = lists[(slices.Index(lists, h.focus)+by+len(lists))%len(lists)]
+	all := []*list{h.playbookList, h.runList, h.hostList, h.variableList}
+	h.focus = all[(slices.Index(all, h.focus)+by+len(all))%len(all)]
 }
 
 func (h *Home) mouse(msg tea.MouseMsg) {
@@ -211,17 +205,17 @@ func (h *Home) edit() {
 		h.say(paint.Dim, "Select a playbook or a variable first.")
 		return
 	}
-	h.later = append(h.later, h.screen.lend(editor(h.dir, pos).Run, func(err error) {
+	h.runOnTerminal(editor(h.dir, pos).Run, func(err error) {
 		if err != nil {
 			h.say(paint.Red, "The editor failed: "+err.Error())
 		}
 		h.project = project.Find(h.dir)
 		if h.inventory.isTrusted {
 			h.inventory.needsTerminal = true
-			h.later = append(h.later, tea.Quit)
+			h.then(tea.Quit)
 		}
-		h.later = append(h.later, h.readInventory())
-	}))
+		h.then(h.readInventory())
+	})
 }
 
 func (h *Home) hints() string {

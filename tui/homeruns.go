@@ -11,7 +11,9 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"playhead/runner/event"
 	"playhead/runner/history"
+	"playhead/runner/lib/lists"
 	"playhead/runner/lib/tilde"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
@@ -62,7 +64,7 @@ func ago(t time.Time) string {
 	case since < day:
 		return fmt.Sprintf("%d h ago", since/time.Hour)
 	default:
-		return mark.Count(int(since/day), "day") + " ago"
+		return event.Count(int(since/day), "day") + " ago"
 	}
 }
 
@@ -73,11 +75,7 @@ type runsRead struct {
 
 func readRuns() tea.Msg {
 	runs, err := history.List(context.Background())
-	read := runsRead{err: err}
-	for _, run := range runs {
-		read.runs = append(read.runs, listedRun{run, run.Options(true)})
-	}
-	return read
+	return runsRead{lists.Map(runs, func(run history.Run) listedRun { return listedRun{run, run.Options(true)} }), err}
 }
 
 // takeRuns keeps the cursor on its run, unless that was the newest. It looks again while any is going on.
@@ -93,13 +91,13 @@ func (h *Home) takeRuns(read runsRead) {
 		h.runList.Move(i - h.runList.Cursor())
 	}
 	if slices.ContainsFunc(h.runs, listedRun.isLive) {
-		h.later = append(h.later, tea.Tick(2*time.Second, func(time.Time) tea.Msg { return readRuns() }))
+		h.then(tea.Tick(2*time.Second, func(time.Time) tea.Msg { return readRuns() }))
 	}
 }
 
 func (h *Home) listedRuns() []listedRun {
-	return slices.DeleteFunc(slices.Clone(h.runs), func(r listedRun) bool {
-		return !h.everyDir && r.Dir != h.dir || !h.runList.keeps(r.name(), string(r.State), r.options, r.User)
+	return lists.Filter(h.runs, func(r listedRun) bool {
+		return (h.everyDir || r.Dir == h.dir) && h.runList.keeps(r.name(), string(r.State), r.options, r.User)
 	})
 }
 
@@ -157,7 +155,7 @@ func (h *Home) resumeRun(r listedRun) {
 		h.say(paint.Red, "This run cannot be resumed.")
 		return
 	}
-	h.confirm("Go on with run "+r.name()+", "+r.options+", on its hosts?", "resume", r.name())
+	h.confirmStart("Go on with run "+r.name()+", "+r.options+", on its hosts?", "resume", r.name())
 }
 
 func (h *Home) repeatRun(r listedRun) {
@@ -165,7 +163,7 @@ func (h *Home) repeatRun(r listedRun) {
 		h.say(paint.Red, "An undo is not repeated.")
 		return
 	}
-	h.confirm("Start "+r.options+" again, in "+tilde.Shorten(r.Dir)+"?", "again", r.name())
+	h.confirmStart("Start "+r.options+" again, in "+tilde.Shorten(r.Dir)+"?", "again", r.name())
 }
 
 func (h *Home) undoRun(r listedRun) {
@@ -173,7 +171,7 @@ func (h *Home) undoRun(r listedRun) {
 		h.say(paint.Red, "This run has no changes to undo.")
 		return
 	}
-	h.confirm(undoQuestion(r.Number), "undo", r.name())
+	h.confirmStart(undoQuestion(r.Number), "undo", r.name())
 }
 
 func (h *Home) markRun(r listedRun) {

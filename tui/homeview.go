@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"playhead/runner/event"
 	"playhead/runner/lib/git"
 	"playhead/runner/lib/tilde"
-	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
 )
@@ -86,7 +86,7 @@ func (h *Home) drawHeader(c paint.Canvas) {
 	if inv := &h.inventory; inv.isChosen {
 		right = paint.Line{paint.Dim.Text("inventory "), paint.Yellow.Strong(paint.CutStart(h.inventoryName(inv.source), c.W/3))}
 		if inv.hosts != nil && len(inv.hosts.Groups) > 0 {
-			right = append(right, paint.Dim.Text(", "+mark.Count(len(inv.hosts.Groups[0].Hosts), "host")))
+			right = append(right, paint.Dim.Text(", "+event.Count(len(inv.hosts.Groups[0].Hosts), "host")))
 		}
 	}
 	end := c.PutRight(c.W-1, 0, right)
@@ -95,16 +95,14 @@ func (h *Home) drawHeader(c paint.Canvas) {
 		line = append(line, paint.Dim.Text("   "+strings.TrimSpace(h.git.Branch+" "+git.ShortCommit(h.git.Commit))))
 	}
 	if h.git.Edited > 0 {
-		line = append(line, paint.Orange.Text(", "+mark.Count(h.git.Edited, "file")+" edited"))
+		line = append(line, paint.Orange.Text(", "+event.Count(h.git.Edited, "file")+" edited"))
 	}
 	c.Put(0, 0, line.Cut(end-2)...)
 }
 
 func (h *Home) footer(width int) []pane.Line {
 	var page pane.Page
-	if h.statusLine != nil {
-		page.Say(width, nil, h.statusLine[0])
-	}
+	page.Say(width, nil, h.statusLine)
 	run, onRun := selected(h.runList, h.listedRuns())
 	switch {
 	case h.menu != nil:

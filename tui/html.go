@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/grid"
@@ -59,7 +60,7 @@ func HTML(events <-chan event.Event, out io.Writer) error {
 	clock := run.Clock(run.Latest)
 	page := webPage{
 		Title: strings.ReplaceAll(strings.Join(run.Info.Playbooks, " "), run.Info.Dir+"/", ""), Outcome: strings.TrimSpace(badge.Text + detail.String()), OutcomeColor: colorName(badge.Bg),
-		About: run.FirstBegan().Format("2 January 2006, 15:04 MST") + " · " + mark.Took(clock) + " · " + mark.Count(len(run.Totals), "host"),
+		About: run.FirstBegan().Format("2 January 2006, 15:04 MST") + " · " + mark.Took(clock) + " · " + event.Count(len(run.Totals), "host"),
 		Grid:  webGrid(run, pageBudget),
 	}
 	if run.Info.Check {
@@ -74,13 +75,7 @@ func HTML(events <-chan event.Event, out io.Writer) error {
 	}
 	focus := pane.Focus{Run: run, Width: pageWidth, Clock: clock}
 	page.Sections = webSections(focus)
-	for _, p := range run.Plays {
-		for _, row := range p.Outline() {
-			if row.HasCells() {
-				page.Tasks = append(page.Tasks, webTask(focus, row))
-			}
-		}
-	}
+	page.Tasks = lists.Map(run.Tasks(), func(row *state.Row) webSection { return webTask(focus, row) })
 	return template.Must(template.New("").Parse(pageTemplate)).Execute(out, page)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
+	"playhead/runner/lib/lists"
 	"playhead/tui/internal/paint"
 )
 
@@ -90,7 +91,7 @@ func lookingKeys() []binding {
 		{looking, "v", "v", "Open the pane in $PAGER.", unlessPasted(plain((*model).page))},
 		{looking, ":", ":", "Type a debugger command. Tab completes, ↑ recalls. A replay answers why.", plain(func(m *model) { m.openPrompt(commanding, "") })},
 		{looking, "?", "?", "Show this help.", plain(func(m *model) { m.tabs.helping = !m.tabs.helping })},
-		{looking, "ctrl+z", "Ctrl-Z", "Go to the shell; fg comes back.", plain(func(m *model) { m.then(m.screen.suspend()) })},
+		{looking, "ctrl+z", "Ctrl-Z", "Go to the shell; fg comes back.", plain((*model).suspend)},
 		{looking, "q ctrl+c", "q Ctrl-C", "Quit. During a run, ask how to stop it.", (*model).quit},
 	}
 }
@@ -152,7 +153,7 @@ func (m *model) key(msg tea.KeyMsg) {
 		msg.Alt = false
 	}
 	if !m.typing.isStray() {
-		m.statusLine = nil
+		m.clearStatus()
 	}
 	name := strings.Replace(msg.String(), " ", "space", 1)
 	// A digit, a breakpoint, a confirmation or a finished command may be followed at once by the next key.
@@ -190,9 +191,9 @@ func (m *model) dispatch(name string) {
 		all = append(reviewingKeys(), slices.DeleteFunc(all, func(b binding) bool { return !slices.Contains(whileReviewing, b.keys) })...)
 	}
 	matches := func(b binding) bool { return slices.Contains(strings.Fields(b.keys), name) }
-	if i := slices.IndexFunc(all, func(b binding) bool { return m.offers(b) && matches(b) }); i >= 0 {
+	if b, found := lists.Find(all, func(b binding) bool { return m.offers(b) && matches(b) }); found {
 		m.undoneRead = m.undoneRead || m.run.Over && m.height < roomForUndone
-		all[i].do(m, name)
+		b.do(m, name)
 	} else if m.playback != nil && slices.ContainsFunc(all, matches) {
 		m.say(paint.Dim, unsteerable)
 	}

@@ -64,13 +64,13 @@ func (l *lookups) Route(row int, host string) (*event.Route, bool, error) {
 	return &r.Routes[0], ready, nil
 }
 
-func (l *lookups) send() []tea.Cmd {
+func (l *lookups) send() tea.Cmd {
 	if l == nil {
 		return nil
 	}
 	unsent := l.unsent
 	l.unsent = nil
-	return unsent
+	return tea.Batch(unsent...)
 }
 
 func (l *lookups) settle(r reply) {

@@ -25,12 +25,10 @@ type choice struct {
 	do        func()
 }
 
-// confirmation says what is about to be done, and does it on Enter.
-func confirmation(what string, do func()) *menu {
-	return &menu{color: paint.Orange, title: what, choices: []choice{{do: do}}, closesOnAnyKey: true}
+// confirm says what is about to be done, and does it on Enter.
+func (w *window) confirm(what string, do func()) {
+	w.menu = &menu{color: paint.Orange, title: what, choices: []choice{{do: do}}, closesOnAnyKey: true}
 }
-
-func (m *model) confirm(what string, do func()) { m.menu = confirmation(what, do) }
 
 // withdrawMenu is for a new stop, which a question about the earlier state does not fit. The operator may be about to
 // answer it, so a menu stays in its place to take that key.
@@ -40,13 +38,13 @@ func (m *model) withdrawMenu() {
 	}
 }
 
-func (m *model) menuKey(name string) {
-	if name == "enter" && m.menu.listed() > 0 && m.typing.isStray() {
+func (w *window) menuKey(name string) {
+	if name == "enter" && w.menu.listed() > 0 && w.typing.isStray() {
 		return
 	}
-	closes, do := m.menu.key(name)
+	closes, do := w.menu.key(name)
 	if closes {
-		m.menu = nil
+		w.menu = nil
 	}
 	if do != nil {
 		do()

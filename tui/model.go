@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"io"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -13,6 +12,7 @@ import (
 )
 
 type model struct {
+	window
 	client     *client // nil in a replay
 	inbox      *inbox
 	playback   *playback // nil in a live run
@@ -20,7 +20,6 @@ type model struct {
 	lookups    *lookups
 	comparison *comparison // nil unless two runs are compared
 	plan       *planning   // nil unless a plan is shown
-	theme      paint.Theme
 
 	grid       *grid.Grid
 	follow     bool // the cursor goes with the run
@@ -29,14 +28,10 @@ type model struct {
 
 	prompt     *prompt
 	history    map[promptKind][]string
-	menu       *menu
 	question   question
 	review     review
 	undo       undoChoice
-	typing     typing
-	statusLine paint.Line
 	pressedAt  time.Time // of the last key; the terminal's own replies do not count
-	saidAt     time.Time
 	alerted    alert
 	lastTimes  lastTimes
 	progress   float64 // the furthest that the bar has been, from 0 to 1
@@ -45,14 +40,9 @@ type model struct {
 	pausing    bool
 	undoneRead bool
 
-	background backgroundReply
-	screen     *screen
-
-	width, height int
-	areas         areas
-	frame         string
-	ticking       bool
-	later         []tea.Cmd
+	areas   areas
+	frame   string
+	ticking bool
 }
 
 type (
@@ -62,7 +52,7 @@ type (
 )
 
 func newModel(client *client, theme paint.Theme) *model {
-	m := &model{client: client, run: state.New(), theme: theme, screen: &screen{out: io.Discard}, follow: true, history: map[promptKind][]string{}}
+	m := &model{client: client, run: state.New(), window: window{theme: theme}, follow: true, history: map[promptKind][]string{}}
 	m.grid = grid.New(m.run)
 	m.tabs = newTabs(m.helpPage)
 	if client == nil {
@@ -91,18 +81,8 @@ func (m *model) listen() tea.Msg {
 
 func (m *model) View() string { return m.frame }
 
-// then has Bubble Tea run a command once this message has been handled.
-func (m *model) then(command tea.Cmd) { m.later = append(m.later, command) }
-
-func (m *model) after(wait time.Duration, msg tea.Msg) {
-	m.then(tea.Tick(wait, func(time.Time) tea.Msg { return msg }))
-}
-
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
-	case tea.WindowSizeMsg:
-		m.width, m.height = msg.Width, msg.Height
-		m.screen.shown = nil
 	case arrived:
 		m.receive()
 	case tick:
@@ -110,7 +90,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.play()
 		m.followStraggler()
 		if time.Since(m.saidAt) > messageLife {
-			m.statusLine = nil
+			m.clearStatus()
 		}
 	case planned:
 		m.takePlan(msg)
@@ -122,14 +102,13 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.lookups.settle(msg)
 	case done:
 		m.settle(msg)
-	case terminalReturned:
-		quit := m.screen.reclaim(msg) // it may add to m.later
-		m.then(quit)
 	case tea.KeyMsg:
 		m.keys(msg)
 		defer m.typing.rest()
 	case tea.MouseMsg:
 		m.mouse(msg)
+	default:
+		m.update(msg)
 	}
 	m.updateQuestion()
 	m.frame = m.draw().Render(m.theme)
@@ -139,9 +118,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.ticking = true
 		m.after(mark.Beat, tick{})
 	}
-	next := append(m.later, m.lookups.send()...)
-	m.later = nil
-	return m, tea.Batch(next...)
+	m.then(m.lookups.send())
+	return m, m.takeCommands()
 }
 
 func (m *model) receive() {
@@ -193,9 +171,3 @@ func (m *model) take(d delivery) {
 
 // messageLife is how long a line stays above the hints while the run is at work.
 const messageLife = 10 * time.Second
-
-// say shows a line above the hints until the next key, or until the run has moved on.
-func (m *model) say(color paint.Color, text string) {
-	m.statusLine = paint.Line{color.Text(text)}
-	m.saidAt = time.Now()
-}

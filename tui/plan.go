@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os/signal"
 	"slices"
 
 	tea "github.com/charmbracelet/bubbletea"
@@ -12,7 +11,6 @@ import (
 	"playhead/runner/event"
 	"playhead/runner/state"
 	"playhead/runner/steer"
-	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
 	"playhead/tui/internal/panes"
@@ -113,9 +111,7 @@ func Plan(planner Planner, choices Choices, fromScreen bool, out io.Writer) (lau
 		m.takePlan(planned{p.coming, question})
 	}
 	if fromScreen || !m.failedToLoad() {
-		signals := endingSignals()
-		defer signal.Stop(signals)
-		err = m.screen.run(m, signals, out)
+		err = m.show(m, out)
 	}
 	launch = Launch{Choices: p.choices, Mode: p.mode, Hazards: len(m.run.Hazards), BySignal: m.screen.closedBy() != nil}
 	if m.run.Exit != nil {
@@ -213,7 +209,7 @@ func (m *model) showPlan(job *planJob) {
 	m.grid.Replace(m.run)
 	m.tabs.offeredAt = state.Place{}
 	m.markBreaks()
-	m.statusLine = nil
+	m.clearStatus()
 	for _, e := range m.run.Log {
 		isNew := !slices.ContainsFunc(told, func(old event.Event) bool { return old.Message == e.Message })
 		if e.Type == event.TypeNotice && e.Kind == "" && isNew {
@@ -228,14 +224,12 @@ func (m *model) showPlan(job *planJob) {
 
 // planSize counts the tasks that some host may run, and those of them that only the run can tell about.
 func planSize(run *state.Run) (tasks, unsure int) {
-	for _, p := range run.Plays {
-		for _, row := range p.Outline() {
-			if row.HasCells() && row.Tally(false).Total() > 0 {
-				tasks++
-			}
-			if row.Reasons != nil {
-				unsure++
-			}
+	for _, row := range run.Rows() {
+		if row.HasCells() && row.Tally(false).Total() > 0 {
+			tasks++
+		}
+		if row.Reasons != nil {
+			unsure++
 		}
 	}
 	return tasks, unsure
@@ -251,16 +245,16 @@ func (m *model) drawPlanHeader(c paint.Canvas) {
 	case m.loadProblem() != nil:
 		right = paint.Line{paint.Red.Strong("error")}
 	case len(m.run.Hazards) > 0:
-		right = paint.Line{paint.Orange.Strong(mark.Count(len(m.run.Hazards), "hazard"))}
+		right = paint.Line{paint.Orange.Strong(event.Count(len(m.run.Hazards), "hazard"))}
 	}
 	line := paint.Line{paint.Blue.Badge("PLAN"), paint.Plain.Strong(" " + m.subject())}
 	if len(m.run.Plays) > 0 {
-		hosts := mark.Count(len(m.run.Totals), "host")
+		hosts := event.Count(len(m.run.Totals), "host")
 		if all := len(m.plan.hosts()); all > len(m.run.Totals) {
 			hosts = fmt.Sprintf("%d of %d hosts", len(m.run.Totals), all)
 		}
 		tasks, unsure := planSize(m.run)
-		line = append(line, paint.Plain.Text("   "+hosts+"   "+mark.Count(tasks, "task")))
+		line = append(line, paint.Plain.Text("   "+hosts+"   "+event.Count(tasks, "task")))
 		if unsure > 0 {
 			line = append(line, paint.Dim.Text(fmt.Sprintf(", %d only the run can tell", unsure)))
 		}

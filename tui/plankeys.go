@@ -7,9 +7,9 @@ import (
 
 	"playhead/runner/console"
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/state"
 	"playhead/runner/steer"
-	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 )
 
@@ -77,7 +77,7 @@ func (m *model) toggleGather() {
 	if choices.Gather {
 		toggle()
 	} else {
-		m.confirm("Log in to "+mark.Count(len(m.run.Totals), "host")+" for facts? Nothing is changed there.", toggle)
+		m.confirm("Log in to "+event.Count(len(m.run.Totals), "host")+" for facts? Nothing is changed there.", toggle)
 	}
 }
 
@@ -115,15 +115,10 @@ func whyNoStartAt(run *state.Run, row *state.Row) string {
 			return "--start-at-task does not see includes, handlers or rescue sections"
 		}
 	}
-	for _, p := range run.Plays[:row.Play.Index+1] {
-		for _, earlier := range p.Outline() {
-			if earlier == row {
-				return ""
-			}
-			if earlier.HasCells() && (startName(earlier) == startName(row) || earlier.Name == startName(row)) {
-				return "an earlier task has the same name, at " + earlier.Pos.String()
-			}
-		}
+	name := startName(row)
+	first, found := lists.Find(run.Tasks(), func(task *state.Row) bool { return startName(task) == name || task.Name == name })
+	if found && (state.Place{Row: first}).Compare(state.Place{Row: row}) < 0 {
+		return "an earlier task has the same name, at " + first.Pos.String()
 	}
 	return ""
 }
@@ -154,8 +149,8 @@ func (m *model) planCommand(line console.Line, text string) {
 // selectedTask is the ID of the cursor's row for its host, or of the first task inside that row, or 0.
 func (m *model) selectedTask() int {
 	if row := m.grid.Cursor().Row; row != nil {
-		if i := slices.IndexFunc(row.Span(), (*state.Row).HasCells); i >= 0 {
-			return row.Span()[i].IDFor(m.grid.Host())
+		if task, found := lists.Find(row.Span(), (*state.Row).HasCells); found {
+			return task.IDFor(m.grid.Host())
 		}
 	}
 	return 0

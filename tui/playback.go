@@ -42,14 +42,11 @@ func (m *model) seek(to int) {
 	m.markDifferences()
 }
 
-// beginsTask reports whether the playhead, just before event i, is between two tasks.
-func (t *playback) beginsTask(i int) bool { return t.events[i].Type == event.TypeTask }
-
 func (m *model) stepPlayback(by int) {
 	t := m.playback
 	t.playing, m.follow = false, true
 	for i := t.at + by; i >= 0 && i < len(t.events); i += by {
-		if t.beginsTask(i) {
+		if t.events[i].Type == event.TypeTask {
 			m.seek(i)
 			return
 		}

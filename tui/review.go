@@ -7,7 +7,6 @@ import (
 	"playhead/runner/event"
 	"playhead/runner/state"
 	"playhead/runner/steer"
-	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
 	"playhead/tui/internal/panes"
@@ -81,9 +80,9 @@ func (m *model) reviewTitle() paint.Line {
 	if r.row.Cell(hosts[0]).Hold.Cause == event.Guess {
 		would = "will run for"
 	}
-	text := fmt.Sprintf(" %s %d of %s", would, len(hosts), mark.Count(len(r.row.Play.Active()), "host"))
+	text := fmt.Sprintf(" %s %d of %s", would, len(hosts), event.Count(len(r.row.Play.Active()), "host"))
 	if len(r.proposals) > 1 && !r.byHost {
-		text += ", in " + mark.Count(len(r.proposals), "way")
+		text += ", in " + event.Count(len(r.proposals), "way")
 	}
 	const badge = len(" REVIEW  ")
 	name := paint.CutMiddle(pane.Task(r.row), max(12, m.width-badge-len(text)-1))

@@ -16,7 +16,7 @@ import (
 // screen paints frames. It stands in for Bubble Tea's renderer, whose ticker never stops, so that a grid left
 // open all day costs nothing.
 type screen struct {
-	out            io.Writer
+	out            io.Writer   // nil until it is shown
 	modes          *term.State // nil while the terminal is the shell's
 	shown          []string
 	title          string
@@ -27,7 +27,11 @@ type screen struct {
 var screenModes = []ansi.Mode{ansi.ModeAltScreenSaveCursor, ansi.ModeMouseButtonEvent, ansi.ModeMouseExtSgr, ansi.ModeBracketedPaste}
 
 // write leaves a terminal that has gone to be noticed by its signal, or by the reader of keys.
-func (s *screen) write(text string) { _, _ = io.WriteString(s.out, text) }
+func (s *screen) write(text string) {
+	if s.out != nil {
+		_, _ = io.WriteString(s.out, text)
+	}
+}
 
 func (s *screen) closedBy() os.Signal {
 	if cause := s.cause.Load(); cause != nil {

@@ -2,10 +2,10 @@ package tui
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/state"
 	"playhead/runner/steer"
 	"playhead/tui/internal/paint"
@@ -62,7 +62,7 @@ const nothingStopped = "Nothing is stopped under the cursor."
 // atStop is for a command about the one host that is stopped under the cursor.
 func atStop(line string) func(*model, string) {
 	return whileLive(func(m *model, _ string) {
-		if (state.Place{Row: m.grid.Cursor().Row, Host: m.grid.Host()}).Cell().Hold == nil {
+		if m.grid.HostCursor().Cell().Hold == nil {
 			m.say(paint.Red, nothingStopped)
 		} else {
 			m.command(line)
@@ -75,14 +75,12 @@ func atStop(line string) func(*model, string) {
 func (m *model) stopped(key string) (row *state.Row, hosts []*state.Host) {
 	at := m.grid.Cursor()
 	all := at.Host == nil || key != strings.ToLower(key)
-	if at.Row != nil {
-		hosts = slices.DeleteFunc(slices.Clone(at.Row.Play.Members), func(h *state.Host) bool { return at.Row.Cell(h).Hold == nil || !all && h != at.Host })
-	}
+	hosts = hostsAt(at.Row, func(h *state.Host) bool { return at.Row.Cell(h).Hold != nil && (all || h == at.Host) })
 	hasFailed := func(h *state.Host) bool {
 		return at.Row.Cell(h).Shown().WentWrong() || at.Row.Cell(h).Hold.Problem != nil
 	}
-	if slices.ContainsFunc(hosts, hasFailed) {
-		hosts = slices.DeleteFunc(hosts, func(h *state.Host) bool { return !hasFailed(h) })
+	if failed := lists.Filter(hosts, hasFailed); failed != nil {
+		hosts = failed
 	}
 	if len(hosts) == 0 {
 		m.say(paint.Red, nothingStopped)
@@ -90,16 +88,17 @@ func (m *model) stopped(key string) (row *state.Row, hosts []*state.Host) {
 	return at.Row, hosts
 }
 
-func namesOf(hosts []*state.Host) (names []string) {
-	for _, h := range hosts {
-		names = append(names, h.Name)
+// hostsAt picks among the hosts of a row, which may be nil.
+func hostsAt(row *state.Row, keep func(*state.Host) bool) []*state.Host {
+	if row == nil {
+		return nil
 	}
-	return names
+	return lists.Filter(row.Play.Members, keep)
 }
 
 // targetOf names the hosts and the row, so that the run refuses if they have moved on since they were drawn.
 func targetOf(row *state.Row, hosts []*state.Host) steer.Target {
-	return steer.Target{Hosts: namesOf(hosts), Row: row.IDFor(hosts[0])}
+	return steer.Target{Hosts: state.NamesOf(hosts), Row: row.IDFor(hosts[0])}
 }
 
 func (m *model) act(command string, r steer.Request) {
@@ -109,7 +108,7 @@ func (m *model) act(command string, r steer.Request) {
 
 // about fills in a question that has a place for the task, and one for the hosts.
 func about(question string, row *state.Row, hosts []*state.Host) string {
-	return fmt.Sprintf(question, "'"+pane.Task(row)+"'", event.Names(namesOf(hosts)))
+	return fmt.Sprintf(question, "'"+pane.Task(row)+"'", event.Names(state.NamesOf(hosts)))
 }
 
 func (m *model) confirmVerdict(question string, verdict steer.Verdict, row *state.Row, hosts []*state.Host) {
@@ -137,12 +136,7 @@ func (m *model) try(key string) {
 
 func (m *model) cancel() {
 	at := m.grid.Cursor()
-	var hosts []*state.Host
-	if at.Row != nil {
-		hosts = slices.DeleteFunc(slices.Clone(at.Row.Play.Members), func(h *state.Host) bool {
-			return !at.Row.Cell(h).Shown().Busy() || at.Host != nil && h != at.Host
-		})
-	}
+	hosts := hostsAt(at.Row, func(h *state.Host) bool { return at.Row.Cell(h).Shown().Busy() && (at.Host == nil || h == at.Host) })
 	if len(hosts) == 0 {
 		m.say(paint.Red, "Nothing is running under the cursor.")
 		return
@@ -154,14 +148,14 @@ func (m *model) cancel() {
 func (m *model) drop() {
 	at := m.grid.Cursor()
 	hosts := []*state.Host{at.Host}
-	if at.Host == nil && at.Row != nil {
-		hosts = slices.DeleteFunc(slices.Clone(at.Row.Play.Members), func(h *state.Host) bool { return !at.Row.Cell(h).Shown().Fatal() || h.Out })
+	if at.Host == nil {
+		hosts = hostsAt(at.Row, func(h *state.Host) bool { return at.Row.Cell(h).Shown().Fatal() && !h.Out })
 	}
 	if len(hosts) == 0 || !hosts[0].Member() || hosts[0].Out {
 		m.say(paint.Red, "Select a host that is still in the run.")
 		return
 	}
-	names := namesOf(hosts)
+	names := state.NamesOf(hosts)
 	m.confirm("Take "+event.Names(names)+" out of the run, as failed?", func() {
 		m.follow = true
 		m.request("drop", steer.Drop{Target: steer.Target{Hosts: names}})

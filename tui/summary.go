@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/grid"
@@ -58,11 +59,9 @@ func summary(run *state.Run) []paint.Line {
 
 func addAnswers(page *pane.Page, run *state.Run) {
 	const width = 400 // for the hosts' names
-	for _, p := range run.Plays {
-		for _, row := range p.Outline() {
-			f := pane.Focus{Place: state.Place{Row: row}, Run: run, Width: width}
-			page.Lines = append(page.Lines, panes.AnswersPage(f.Unfolded(true)).Lines...)
-		}
+	for _, row := range run.Rows() {
+		f := pane.Focus{Place: state.Place{Row: row}, Run: run, Width: width}
+		page.Lines = append(page.Lines, panes.AnswersPage(f.Unfolded(true)).Lines...)
 	}
 }
 
@@ -113,27 +112,24 @@ func addFixes(page *pane.Page, run *state.Run) {
 // addMessages lists what tasks such as debug said, and the handlers that changes notified.
 func addMessages(page *pane.Page, run *state.Run) {
 	const mostMessages = 5
-	for _, p := range run.Plays {
-		for _, row := range p.Outline() {
-			said := slices.DeleteFunc(slices.Clone(row.MessageGroups()), func(s state.MessageGroup) bool { return s.State.WentWrong() })
-			if len(said) == 0 && (row.Notified == nil || run.Info.Check) { // a check lists all its changes
-				continue
+	for _, row := range run.Rows() {
+		said := lists.Filter(row.MessageGroups(), func(s state.MessageGroup) bool { return !s.State.WentWrong() })
+		if len(said) == 0 && (row.Notified == nil || run.Info.Check) { // a check lists all its changes
+			continue
+		}
+		page.Add(mark.Glyph(min(row.Count.Worst(), state.Changed)), paint.Plain.Strong(" "+row.Title))
+		if row.Notified != nil {
+			last := &page.Lines[len(page.Lines)-1]
+			last.Text = append(last.Text, paint.Yellow.Text("  → "+strings.Join(row.Notified, ", ")))
+		}
+		for _, s := range said[:min(len(said), mostMessages)] {
+			if len(said) > 1 {
+				page.Add(paint.Gap(2), paint.Blue.Text(hostNames(s.Hosts)))
 			}
-			counts := state.Counts(row.Count)
-			page.Add(mark.Glyph(min(counts.Worst(), state.Changed)), paint.Plain.Strong(" "+row.Title))
-			if row.Notified != nil {
-				last := &page.Lines[len(page.Lines)-1]
-				last.Text = append(last.Text, paint.Yellow.Text("  → "+strings.Join(row.Notified, ", ")))
-			}
-			for _, s := range said[:min(len(said), mostMessages)] {
-				if len(said) > 1 {
-					page.Add(paint.Gap(2), paint.Blue.Text(hostNames(s.Hosts)))
-				}
-				addExcerpt(page, 2*min(len(said), 2), s.Text)
-			}
-			if len(said) > mostMessages {
-				page.Add(paint.Dim.Text(fmt.Sprintf("  and %d more; 'playhead replay' has them all", len(said)-mostMessages)))
-			}
+			addExcerpt(page, 2*min(len(said), 2), s.Text)
+		}
+		if len(said) > mostMessages {
+			page.Add(paint.Dim.Text(fmt.Sprintf("  and %d more; 'playhead replay' has them all", len(said)-mostMessages)))
 		}
 	}
 }
@@ -141,10 +137,7 @@ func addMessages(page *pane.Page, run *state.Run) {
 // hostNames lists a few hosts whole, since the operator may have to act on each.
 func hostNames(hosts []*state.Host) string {
 	const few = 12
-	var names []string
-	for _, h := range hosts {
-		names = append(names, h.Name)
-	}
+	names := state.NamesOf(hosts)
 	if len(names) > few {
 		return event.Names(names)
 	}
@@ -267,7 +260,7 @@ func PrintPlan(run *state.Run, folds bool, out io.Writer) error {
 	canvas, folded := grid.PrintPlan(run, folds)
 	text := canvas.Render(themeFor(out)) + "\n"
 	if folded > 0 {
-		text += fmt.Sprintf("\n%s are folded into the like row above them; -v lists them all.\n", mark.Count(folded, "task"))
+		text += fmt.Sprintf("\n%s are folded into the like row above them; -v lists them all.\n", event.Count(folded, "task"))
 	}
 	_, err := io.WriteString(out, text)
 	return err

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"playhead/runner/lib/lists"
 	"playhead/runner/state"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
@@ -30,21 +31,14 @@ type tabs struct {
 
 func newTabs(help func(pane.Focus) pane.Page) tabs {
 	t := tabs{help: &pane.Viewer{Kind: &pane.Kind{Name: "Help", Make: help, Subject: pane.OfRun}}}
-	for _, kind := range panes.All {
-		t.viewers = append(t.viewers, &pane.Viewer{Kind: kind})
-	}
+	t.viewers = lists.Map(panes.All, func(kind *pane.Kind) *pane.Viewer { return &pane.Viewer{Kind: kind} })
 	t.listed = t.viewers
 	t.shown = t.viewers[0]
 	return t
 }
 
 // list leaves only some panes their tabs.
-func (t *tabs) list(kinds ...*pane.Kind) {
-	t.listed = nil
-	for _, kind := range kinds {
-		t.listed = append(t.listed, t.viewer(kind))
-	}
-}
+func (t *tabs) list(kinds ...*pane.Kind) { t.listed = lists.Map(kinds, t.viewer) }
 
 func (t *tabs) viewer(kind *pane.Kind) *pane.Viewer {
 	return t.viewers[slices.IndexFunc(t.viewers, func(v *pane.Viewer) bool { return v.Kind == kind })]

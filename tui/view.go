@@ -32,20 +32,19 @@ func (m *model) draw() paint.Canvas {
 	clock := m.clock()
 	footer := m.footer(c.W, c.H/2)
 	body := area{0, headerHeight, c.W, c.H - headerHeight - len(footer) - 1}
-	if m.tabs.helping {
-		m.areas = areas{pane: area{0, body.y - 1, body.w, body.h + 1}}
+	m.areas = areas{}
+	switch {
+	case m.tabs.helping:
+		m.areas.pane = area{0, body.y - 1, body.w, body.h + 1}
 		m.tabs.help.Load(m.focus(body.w, clock))
 		m.tabs.help.Draw(body.of(c), false)
-	} else if m.failedToLoad() {
-		m.areas = areas{}
+	case m.failedToLoad():
 		m.drawProblem(body.of(c), m.focus(body.w, clock))
-	} else if m.isChoosingUndo() {
-		m.areas = areas{}
+	case m.isChoosingUndo():
 		m.drawUndo(body.of(c), m.focus(body.w, clock))
-	} else if m.isReviewing() {
-		m.areas = areas{}
+	case m.isReviewing():
 		m.drawReview(body.of(c), m.focus(body.w, clock))
-	} else {
+	default:
 		m.drawBody(c, body, clock)
 	}
 	m.drawHeader(c, clock)

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -104,13 +106,19 @@ type Turn struct {
 	Result   json.RawMessage // it may be abridged; see Whole
 	Detail   *event.Detail
 	Problem  *event.Problem
-	Inputs   *event.Inputs
+	Inputs   *event.Inputs // nil unless they were recorded; see Recorded
 	Took     time.Duration
 
 	original *Original
 }
 
-var noExtra Extra
+// Recorded is the turn's Inputs, or empty ones.
+func (t Turn) Recorded() *event.Inputs { return cmp.Or(t.Inputs, &noInputs) }
+
+var (
+	noExtra  Extra
+	noInputs event.Inputs
+)
 
 // Shown is the cell's state, counting a result that waits at a stop.
 func (c *Cell) Shown() State {
@@ -245,6 +253,21 @@ func (t Turn) Cause() string {
 		return strings.TrimSuffix("failed_when is true: "+said, ": ")
 	}
 	return cmp.Or(said, t.State.String())
+}
+
+// Members gives the parts of a JSON object by their names, which it sorts, or those of an array by their indexes.
+func Members(value json.RawMessage) (names []string, parts map[string]json.RawMessage) {
+	if json.Unmarshal(value, &parts) == nil {
+		return slices.Sorted(maps.Keys(parts)), parts
+	}
+	var items []json.RawMessage
+	_ = json.Unmarshal(value, &items) // anything else has no parts
+	parts = map[string]json.RawMessage{}
+	for i, item := range items {
+		names = append(names, strconv.Itoa(i))
+		parts[names[i]] = item
+	}
+	return names, parts
 }
 
 // Text gives a JSON string's text, or any other value as it is written.

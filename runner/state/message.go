@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 
@@ -111,10 +110,10 @@ func (t Turn) lastOutputLine() string {
 
 // Message is what a task was there to show, as debug and assert are.
 func (t Turn) Message() string {
-	var fields map[string]json.RawMessage
-	if t.Detail == nil || !t.Detail.Show || t.Detail.Hidden || t.State == Skipped || json.Unmarshal(t.Result, &fields) != nil {
+	if t.Detail == nil || !t.Detail.Show || t.Detail.Hidden || t.State == Skipped {
 		return ""
 	}
+	names, fields := Members(t.Result)
 	if string(fields["msg"]) == `"All assertions passed"` { // it says no more than the cell's sign
 		return ""
 	}
@@ -122,7 +121,7 @@ func (t Turn) Message() string {
 		return textOrLines(message)
 	}
 	var lines []string
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
+	for _, name := range names {
 		if name != "changed" && name != "item" && name != "ansible_loop_var" || len(fields) == 1 {
 			lines = append(lines, name+": "+textOrLines(fields[name]))
 		}
@@ -167,12 +166,7 @@ func (t Turn) Diff() string {
 func (t Turn) Command() string { return cmp.Or(t.CommandArgument(), commandIn(t.Result)) }
 
 // CommandArgument is the command line among the turn's arguments, if there is one.
-func (t Turn) CommandArgument() string {
-	if t.Inputs == nil {
-		return ""
-	}
-	return commandIn(t.Inputs.Args)
-}
+func (t Turn) CommandArgument() string { return commandIn(t.Recorded().Args) }
 
 func commandIn(dictionary json.RawMessage) string {
 	var fields struct {

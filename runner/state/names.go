@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"playhead/runner/lib/lists"
 	"playhead/runner/lib/textwidth"
 )
 
@@ -36,13 +37,7 @@ func (n *Names) Of(h *Host) string {
 }
 
 // List names some machines, with commas.
-func (n *Names) List(hosts []*Host) string {
-	names := make([]string, len(hosts))
-	for i, h := range hosts {
-		names[i] = n.Of(h)
-	}
-	return strings.Join(names, ", ")
-}
+func (n *Names) List(hosts []*Host) string { return strings.Join(lists.Map(hosts, n.Of), ", ") }
 
 // shortName is a length at which a name is never cut.
 const shortName = 8

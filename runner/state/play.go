@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 )
 
 // Play is one play with all its batches: its hosts, and one outline of rows that every batch goes through.
@@ -20,7 +21,6 @@ type Play struct {
 
 	Members   []*Host // batch after batch
 	Delegates []*Host // the machines that are only delegates, by name
-	Count     [States]int
 	Over      bool
 	At        *Row // the row that a host of this batch reached last
 
@@ -73,6 +73,9 @@ func (h *Host) NameOr(none string) string {
 	}
 	return h.Name
 }
+
+// NamesOf gives the machines' whole names.
+func NamesOf(hosts []*Host) []string { return lists.Map(hosts, func(h *Host) string { return h.Name }) }
 
 // Place is a cell's address. Host is nil for a row as a whole.
 type Place struct {
@@ -142,10 +145,7 @@ func (p *Play) Leader(batch int) *Host {
 	}
 	leader, known := p.leaders[batch]
 	if !known {
-		hosts := p.InBatch(batch)
-		if i := slices.IndexFunc(hosts, func(h *Host) bool { return !h.Out }); i >= 0 {
-			leader = hosts[i]
-		}
+		leader, _ = lists.Find(p.InBatch(batch), func(h *Host) bool { return !h.Out })
 		p.leaders[batch] = leader
 	}
 	return leader
@@ -247,12 +247,7 @@ func (p *Play) Straggler(clock time.Duration) Place {
 	if done == all || done < all-done {
 		return Place{}
 	}
-	var oldest *Host
-	for _, h := range hosts {
-		if c := row.Cell(h); c.Hold == nil && c.State.Busy() && (oldest == nil || c.Began < row.Cell(oldest).Began) {
-			oldest = h
-		}
-	}
+	oldest := row.LongestBusy()
 	if oldest == nil || clock-row.Cell(oldest).Began < time.Second {
 		return Place{}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 )
 
 // Attempt is what a cell held before the operator went back over it.
@@ -52,7 +53,7 @@ func (r *Run) rewind(to *event.Play) {
 // takeBack empties the cells of a batch and the later ones, and takes out the rows that only those had.
 func (p *Play) takeBack(batch int) {
 	run := p.run
-	hosts := slices.DeleteFunc(slices.Clone(p.Members), func(h *Host) bool { return h.Batch < batch })
+	hosts := lists.Filter(p.Members, func(h *Host) bool { return h.Batch >= batch })
 	for _, h := range hosts {
 		if h.LeftAt != nil {
 			h.totals.status = OK

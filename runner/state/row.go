@@ -24,7 +24,7 @@ type Row struct {
 	Number int // among the rows that have cells; 0 for the others
 	Tasks  int // how many rows with cells are inside it
 
-	Count       [States]int
+	Count       Counts
 	Holds       int
 	Hazards     int
 	Fixed       bool
@@ -156,6 +156,16 @@ func (r *Row) Progress() (done, all int) {
 	return done, all
 }
 
+// LongestBusy is the host of the current batch that has been at work here the longest, or nil.
+func (r *Row) LongestBusy() (oldest *Host) {
+	for _, h := range r.Play.Active() {
+		if c := r.Cell(h); c.Hold == nil && c.State.Busy() && (oldest == nil || c.Began < r.Cell(oldest).Began) {
+			oldest = h
+		}
+	}
+	return oldest
+}
+
 // Cell gives a host's cell for reading.
 func (r *Row) Cell(h *Host) *Cell {
 	if !h.Member() {
@@ -171,7 +181,7 @@ func (r *Row) edit(h *Host) *Cell {
 
 func (r *Row) set(h *Host, s State) *Cell {
 	c := r.edit(h)
-	for _, count := range []*[States]int{&r.Count, &r.Play.Count, &r.Play.run.Count} {
+	for _, count := range []*Counts{&r.Count, &r.Play.run.Count} {
 		if c.State != None {
 			count[c.State]--
 		}

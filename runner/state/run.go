@@ -10,13 +10,14 @@ import (
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 )
 
 // Run is everything that the events have said so far.
 type Run struct {
 	Info      event.Run
 	Plays     []*Play
-	Count     [States]int
+	Count     Counts
 	Sources   map[string]string
 	Breaks    []event.Break
 	Hazards   []event.Event
@@ -84,6 +85,17 @@ func (r *Run) Current() *Play {
 	return r.Plays[len(r.Plays)-1]
 }
 
+// Rows lists the outline of every play, in order.
+func (r *Run) Rows() (rows []*Row) {
+	for _, p := range r.Plays {
+		rows = append(rows, p.Outline()...)
+	}
+	return rows
+}
+
+// Tasks lists the rows that hosts run.
+func (r *Run) Tasks() []*Row { return lists.Filter(r.Rows(), (*Row).HasCells) }
+
 // HostCounts counts the run's hosts by how they stand: failed in some way, or else in good order once they have begun.
 func (r *Run) HostCounts() (counts Counts) {
 	for _, t := range r.Totals {
@@ -93,17 +105,14 @@ func (r *Run) HostCounts() (counts Counts) {
 }
 
 // Failures lists the cells at which hosts left the run, or wait with a failure.
-func (r *Run) Failures() []Place {
-	var places []Place
-	for _, p := range r.Plays {
-		for _, row := range p.Outline() {
-			if row.Holds == 0 && !row.WentWrong() {
-				continue
-			}
-			for _, h := range p.Members {
-				if row.Cell(h).Shown().Fatal() {
-					places = append(places, Place{row, h})
-				}
+func (r *Run) Failures() (places []Place) {
+	for _, row := range r.Rows() {
+		if row.Holds == 0 && !row.WentWrong() {
+			continue
+		}
+		for _, h := range row.Play.Members {
+			if row.Cell(h).Shown().Fatal() {
+				places = append(places, Place{row, h})
 			}
 		}
 	}

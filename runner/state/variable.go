@@ -1,10 +1,13 @@
 package state
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 )
 
 var (
@@ -13,20 +16,10 @@ var (
 )
 
 // Mentioned gives the variables that the turn read and that a template names.
-func (t Turn) Mentioned(template string) (read []event.Variable) {
-	if t.Inputs == nil {
-		return nil
-	}
-	var names []string
-	for _, code := range jinja.FindAllString(template, -1) {
-		names = append(names, word.FindAllString(code, -1)...)
-	}
-	for _, v := range t.Inputs.Reads {
-		if slices.Contains(names, word.FindString(v.Name)) {
-			read = append(read, v)
-		}
-	}
-	return read
+func (t Turn) Mentioned(template string) []event.Variable {
+	code := strings.Join(jinja.FindAllString(template, -1), "")
+	names := word.FindAllString(code, -1)
+	return lists.Filter(t.Recorded().Reads, func(v event.Variable) bool { return slices.Contains(names, word.FindString(v.Name)) })
 }
 
 // Sources is Mentioned, and then the variables from which those are made in turn.
@@ -50,42 +43,28 @@ type Write struct {
 
 // History lists the tasks that wrote one of a host's variables, in the order of the run.
 func (r *Run) History(host, name string) (writes []Write) {
-	for _, p := range r.Plays {
-		h := p.Host(host)
-		for _, row := range p.Outline() {
-			c := row.Cell(h)
-			if c.StandIn != nil {
-				c = row.Cell(c.StandIn)
-			}
-			if value, wrote := c.wrote(name); wrote {
-				writes = append(writes, Write{Place{row, h}, value})
-			}
+	for _, row := range r.Rows() {
+		h := row.Play.Host(host)
+		doer := cmp.Or(row.Cell(h).StandIn, h)
+		if wrote := lists.Filter(Wrote(row.Cell(doer).Turns), func(v event.Variable) bool { return v.Name == name }); wrote != nil {
+			writes = append(writes, Write{Place{row, h}, wrote[len(wrote)-1].Value})
 		}
 	}
 	return writes
 }
 
-func (c *Cell) wrote(name string) (value string, wrote bool) {
-	for _, v := range Variables(c.Turns, func(in *event.Inputs) []event.Variable { return in.Wrote }) {
-		if v.Name == name {
-			value, wrote = v.Value, true
-		}
+// Read lists the variables that some turns read, without repeats.
+func Read(turns []Turn) (read []event.Variable) {
+	for _, t := range turns {
+		read = append(read, t.Recorded().Reads...)
 	}
-	return value, wrote
+	return lists.Unique(read)
 }
 
-// Variables gathers one list of the inputs of some turns, without repeats.
-func Variables(turns []Turn, list func(*event.Inputs) []event.Variable) (all []event.Variable) {
-	seen := map[event.Variable]bool{}
+// Wrote lists those that they set.
+func Wrote(turns []Turn) (wrote []event.Variable) {
 	for _, t := range turns {
-		if t.Inputs == nil {
-			continue
-		}
-		for _, v := range list(t.Inputs) {
-			if !seen[v] {
-				seen[v], all = true, append(all, v)
-			}
-		}
+		wrote = append(wrote, t.Recorded().Wrote...)
 	}
-	return all
+	return lists.Unique(wrote)
 }

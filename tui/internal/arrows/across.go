@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
@@ -64,8 +65,8 @@ type Row struct {
 func Across(all []Arrow, columns []Column, selected int) Row {
 	row := pack(all)
 	if len(row.Omitted) > 0 {
-		others := slices.DeleteFunc(slices.Clone(all), func(a Arrow) bool { return a.From(selected) })
-		row = pack(slices.DeleteFunc(slices.Clone(all), func(a Arrow) bool { return !a.From(selected) }))
+		others := lists.Filter(all, func(a Arrow) bool { return !a.From(selected) })
+		row = pack(lists.Filter(all, func(a Arrow) bool { return a.From(selected) }))
 		row.Omitted = append(row.Omitted, others...)
 	}
 	row.Glyphs = make([][]int, len(columns))

@@ -3,14 +3,13 @@ package compare
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/state"
 )
 
@@ -71,7 +70,7 @@ func ran(c *state.Cell) bool { return c.State.Settled() && c.State > state.Skipp
 
 // sameTurn is the quick way out for the many cells that are exactly alike.
 func sameTurn(a, b state.Turn) bool {
-	x, y := cmp.Or(a.Inputs, &event.Inputs{}), cmp.Or(b.Inputs, &event.Inputs{})
+	x, y := a.Recorded(), b.Recorded()
 	return a.State == b.State && a.Delegate.NameOr("") == b.Delegate.NameOr("") && bytes.Equal(a.Result, b.Result) && (a.Route == nil || b.Route == nil || *a.Route == *b.Route) &&
 		bytes.Equal(x.Args, y.Args) && slices.Equal(x.Reads, y.Reads) && slices.Equal(x.Files, y.Files)
 }
@@ -99,13 +98,7 @@ func (f *facts) add(name string, v Value) {
 }
 
 func (c *comparer) changes(was, is facts, host string) (changes []Change) {
-	names := slices.Clone(is.names)
-	for _, name := range was.names {
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	for _, name := range names {
+	for _, name := range lists.Unique(slices.Concat(is.names, was.names)) {
 		before, after := was.values[name], is.values[name]
 		if !c.alike(before.Text, after.Text, host) {
 			changes = append(changes, Change{What: name, Before: before, After: after, isResult: is.results[name]})
@@ -115,40 +108,30 @@ func (c *comparer) changes(was, is facts, host string) (changes []Change) {
 }
 
 // inBoth leaves out what only one run recorded, as when its task was skipped before it read more.
-func inBoth(changes []Change) []Change {
-	changes = slices.DeleteFunc(changes, func(c Change) bool { return c.Before.Text == "" || c.After.Text == "" })
-	if len(changes) == 0 {
-		return nil
-	}
-	return changes
-}
+func inBoth(changes []Change) []Change { return lists.Filter(changes, Change.isInBoth) }
+
+func (c Change) isInBoth() bool { return c.Before.Text != "" && c.After.Text != "" }
 
 // newlyRead gives the variables that only one run had, such as one with a default that -e now sets. They count only
 // where the task went differently, and both runs recorded what it read.
-func (c *comparer) newlyRead(old, now *state.Cell, d *Difference) (changes []Change) {
+func (c *comparer) newlyRead(old, now *state.Cell, d *Difference) []Change {
 	recorded := func(c *state.Cell) bool { return len(c.Turns) > 0 && c.Turns[0].Inputs != nil }
 	wentElsewhere := slices.ContainsFunc(d.Causes, func(c Change) bool { return c.What == aboutDelegate }) // and so read the other delegate's
 	if d.Effects == nil && d.Causes == nil || wentElsewhere || !recorded(old) || !recorded(now) {
 		return nil
 	}
-	for _, change := range c.changes(reads(old), reads(now), "") {
-		if change.Before.Text == "" || change.After.Text == "" {
-			changes = append(changes, change)
-		}
-	}
-	return changes
+	return slices.DeleteFunc(c.changes(reads(old), reads(now), ""), Change.isInBoth)
 }
 
 func outcomes(c *state.Cell) (f facts) {
 	for _, t := range c.Turns {
-		var fields struct{ RC json.RawMessage }
-		_ = json.Unmarshal(t.Result, &fields)
+		status := t.ExitStatus()
 		stdout, stderr := t.Printed()
-		f.add("exit status", Value{Text: string(fields.RC)})
+		f.add("exit status", Value{Text: string(status)})
 		f.add("stdout", Value{Text: stdout})
 		f.add("stderr", Value{Text: stderr})
 		f.add("message", Value{Text: t.Message()})
-		if t.State.WentWrong() && fields.RC == nil {
+		if t.State.WentWrong() && status == nil {
 			f.add("error", Value{Text: t.Cause()})
 		}
 	}
@@ -158,8 +141,8 @@ func outcomes(c *state.Cell) (f facts) {
 // reads leaves out the task's own result, which its changed_when or until may read.
 func reads(c *state.Cell) facts {
 	f := facts{results: map[string]bool{}}
-	wrote := state.Variables(c.Turns, func(in *event.Inputs) []event.Variable { return in.Wrote })
-	for _, v := range state.Variables(c.Turns, func(in *event.Inputs) []event.Variable { return in.Reads }) {
+	wrote := state.Wrote(c.Turns)
+	for _, v := range state.Read(c.Turns) {
 		root, _, _ := strings.Cut(v.Name, ".")
 		isOwn := slices.ContainsFunc(wrote, func(w event.Variable) bool { return w.Name == root && w.Origin == event.Registered })
 		if !isOwn && !clock.MatchString(v.Name) {
@@ -185,7 +168,7 @@ func (c *comparer) withDiffs(changes []Change) []Change {
 func files(c *state.Cell) (f facts) {
 	const shown = 12
 	for _, t := range c.Turns {
-		for _, file := range cmp.Or(t.Inputs, &event.Inputs{}).Files {
+		for _, file := range t.Recorded().Files {
 			f.add("file "+file.Path, Value{Text: "checksum " + file.Digest[:min(len(file.Digest), shown)], Pos: event.Pos{File: file.Path}})
 		}
 	}
@@ -210,9 +193,8 @@ func routes(c *state.Cell) (f facts) {
 
 func arguments(c *state.Cell) (f facts) {
 	for _, t := range c.Turns {
-		var fields map[string]json.RawMessage
-		_ = json.Unmarshal(cmp.Or(t.Inputs, &event.Inputs{}).Args, &fields)
-		for _, name := range slices.Sorted(maps.Keys(fields)) {
+		names, fields := state.Members(t.Recorded().Args)
+		for _, name := range names {
 			f.add("argument "+strings.Replace(name, "_raw_params", "cmd", 1), Value{Text: state.Text(fields[name])})
 		}
 		if t.Item != nil {

@@ -4,11 +4,13 @@ package compare
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/state"
 )
 
@@ -76,11 +78,11 @@ func Runs(before, after *state.Run) *Report {
 	earlier, gone := matchRows(before, after)
 	for _, row := range gone {
 		neverBegun := endedEarly(after) && row.Play.Index >= len(after.Plays)
-		if row.Count != [state.States]int{} && !neverBegun {
+		if row.Count.Total() > 0 && !neverBegun {
 			r.TasksWent = append(r.TasksWent, row)
 		}
 	}
-	for _, row := range taskRows(after) {
+	for _, row := range after.Tasks() {
 		old := earlier[row]
 		r.Differences = append(r.Differences, c.row(old, row)...)
 		if old == nil || old.Slowest == nil {
@@ -106,21 +108,15 @@ func (r *Report) Lead() *Difference {
 		least = harmless
 	}
 	for w := telling; w >= least; w-- {
-		if i := slices.IndexFunc(r.Differences, func(d *Difference) bool { return d.weight == w }); i >= 0 {
-			return r.Differences[i]
+		if lead, found := lists.Find(r.Differences, func(d *Difference) bool { return d.weight == w }); found {
+			return lead
 		}
 	}
 	return nil
 }
 
-func onlyIn(run, other *state.Run) (hosts []string) {
-	for name := range run.Totals {
-		if other.Totals[name] == nil {
-			hosts = append(hosts, name)
-		}
-	}
-	slices.Sort(hosts)
-	return hosts
+func onlyIn(run, other *state.Run) []string {
+	return lists.Filter(slices.Sorted(maps.Keys(run.Totals)), func(host string) bool { return other.Totals[host] == nil })
 }
 
 func endedEarly(run *state.Run) bool { return run.Exit == nil || *run.Exit != event.ExitOK }
@@ -208,8 +204,8 @@ func (c *comparer) edits(old, row *state.Row) []Change {
 }
 
 func lacking(lines, others []Value) []Value {
-	return slices.DeleteFunc(slices.Clone(lines), func(line Value) bool {
-		return slices.ContainsFunc(others, func(other Value) bool { return other.Text == line.Text })
+	return lists.Filter(lines, func(line Value) bool {
+		return !slices.ContainsFunc(others, func(other Value) bool { return other.Text == line.Text })
 	})
 }
 

@@ -7,17 +7,6 @@ import (
 	"playhead/runner/state"
 )
 
-func taskRows(run *state.Run) (rows []*state.Row) {
-	for _, p := range run.Plays {
-		for _, row := range p.Outline() {
-			if row.HasCells() {
-				rows = append(rows, row)
-			}
-		}
-	}
-	return rows
-}
-
 // likenesses are the ways to know a task again, from the surest. Tasks that are alike pair off in their order.
 var likenesses = []func(*state.Row) string{
 	func(r *state.Row) string { return path(r) + r.Does },
@@ -37,8 +26,8 @@ func path(row *state.Row) string {
 
 // matchRows gives the earlier run's row for each of the later one's that has one, and the earlier rows left over.
 func matchRows(before, after *state.Run) (earlier map[*state.Row]*state.Row, gone []*state.Row) {
-	earlier, gone = map[*state.Row]*state.Row{}, taskRows(before)
-	rows := taskRows(after)
+	earlier, gone = map[*state.Row]*state.Row{}, before.Tasks()
+	rows := after.Tasks()
 	for _, likeness := range likenesses {
 		waiting, taken := map[string][]*state.Row{}, map[*state.Row]bool{}
 		for _, old := range gone {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
@@ -21,7 +22,7 @@ const (
 // Add appends the whole report: its lead in full, and the rest a line each.
 func (r *Report) Add(page *pane.Page, width int) {
 	lead := r.Lead()
-	others := slices.DeleteFunc(slices.Clone(r.Differences), func(d *Difference) bool { return d == lead })
+	others := lists.Filter(r.Differences, func(d *Difference) bool { return d != lead })
 	if lead != nil {
 		page.Heading("First difference")
 		lead.Add(page, width)
@@ -96,10 +97,7 @@ func list[T any](page *pane.Page, heading string, items []T, line func(T) pane.L
 }
 
 func (d *Difference) heading() pane.Line {
-	var names []string
-	for _, h := range d.Hosts {
-		names = append(names, d.Row.Play.Names(state.Familiar).Of(h))
-	}
+	names := lists.Map(d.Hosts, d.Row.Play.Names(state.Familiar).Of)
 	return pane.Line{
 		Text:  paint.Line{paint.Gap(2), paint.Plain.Strong(pane.Task(d.Row)), paint.Dim.Text("  on "), paint.Blue.Text(event.Names(names))},
 		Right: pane.Where(d.Row.Pos), Goto: state.Place{Row: d.Row, Host: d.Hosts[0]},

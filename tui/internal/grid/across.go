@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strconv"
 
+	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/arrows"
-	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 )
 
@@ -112,7 +113,7 @@ func (g *Grid) drawHeading(c paint.Canvas, y int, p *state.Play) (height int) {
 		g.targets = append(g.targets, target{column.start, l.endOf(i), y, 1, nil, column.host, column.host == nil})
 	}
 	if l.omitted > 0 {
-		c.Put(l.end+1, y, paint.Dim.Text("+"+mark.Count(l.omitted, "delegate")))
+		c.Put(l.end+1, y, paint.Dim.Text("+"+event.Count(l.omitted, "delegate")))
 	}
 	return g.headingHeight(p)
 }
@@ -159,10 +160,7 @@ func (g *Grid) drawRow(c paint.Canvas, y int, row *state.Row) int {
 	for i := 0; i < len(d.Lines) && (g.text == nil || row.HasCells()); i++ {
 		g.drawRules(c, y+i, l)
 	}
-	xs := make([]int, len(l.columns))
-	for i, column := range l.columns {
-		xs[i] = column.x
-	}
+	xs := lists.Map(l.columns, func(c column) int { return c.x })
 	d.Draw(c, y, xs, g.clock)
 	for i, column := range l.columns {
 		from, to := column.x-1, column.x+2

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/state"
 	"playhead/tui/internal/arrows"
 	"playhead/tui/internal/mark"
@@ -58,10 +60,7 @@ func (g *Grid) gutter(p state.Place) (all []arrows.Arrow, delegates []*state.Hos
 func (g *Grid) drawDown(c paint.Canvas) {
 	play, cursor := g.Play(), g.Cursor()
 	all, delegates, omitted := g.gutter(cursor)
-	var pinned []*state.Host
-	for _, a := range all {
-		pinned = append(pinned, delegates[a.Head])
-	}
+	pinned := lists.Map(all, func(a arrows.Arrow) *state.Host { return delegates[a.Head] })
 	if h := cursor.Host; h != nil && !h.Member() && !slices.Contains(pinned, h) {
 		pinned = append(pinned, h)
 	}
@@ -199,7 +198,7 @@ func (g *Grid) drawNumbers(c paint.Canvas, cursor state.Place, columns columns, 
 	}
 	c.Put(x, 1, g.title(cursor.Row, c.W-x-1+indent(cursor.Row))[1:]...)
 	if omitted > 0 {
-		c.Put(x, 0, paint.Violet.Text("↗ "+mark.Count(omitted, "more delegate")))
+		c.Put(x, 0, paint.Violet.Text("↗ "+event.Count(omitted, "more delegate")))
 	}
 	heading := playTitle(cursor.Row.Play)
 	if pattern := downNames(cursor.Row.Play).Pattern; pattern != "" {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"playhead/runner/lib/lists"
 	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
@@ -22,10 +23,11 @@ func (g *Grid) needsAttention(p *state.Play) iter.Seq[*state.Host] {
 		cursor = g.Cursor()
 	}
 	delegates := g.delegatesOf(p, cursor)
-	lists := [][]*state.Host{{cursor.Host}, destinationsOf(cursor), g.named(p, g.pinned), delegates[:min(len(delegates), fewDelegates)]}
+	selected := []*state.Host{cursor.Host}
 	if len(p.Members) == 1 {
-		lists[0] = p.Members
+		selected = p.Members
 	}
+	first := slices.Concat(selected, destinationsOf(cursor), lists.Map(g.pinned, p.Host), delegates[:min(len(delegates), fewDelegates)])
 	tests := []func(*state.Host) bool{
 		func(h *state.Host) bool {
 			return slices.Contains(g.Marked[cursor.Row], h) && len(g.Marked[cursor.Row]) <= fewHosts
@@ -38,7 +40,7 @@ func (g *Grid) needsAttention(p *state.Play) iter.Seq[*state.Host] {
 		offer := func(hosts []*state.Host, test func(*state.Host) bool) bool {
 			return !slices.ContainsFunc(hosts, func(h *state.Host) bool { return h != nil && (test == nil || test(h)) && !yield(h) })
 		}
-		if !offer(slices.Concat(lists...), nil) || !offer([]*state.Host{p.Straggler(g.clock).Host}, nil) {
+		if !offer(first, nil) || !offer([]*state.Host{p.Straggler(g.clock).Host}, nil) {
 			return
 		}
 		for _, test := range tests {
@@ -50,13 +52,6 @@ func (g *Grid) needsAttention(p *state.Play) iter.Seq[*state.Host] {
 			offer(p.Active(), nil)
 		}
 	}
-}
-
-func (g *Grid) named(p *state.Play, names []string) (hosts []*state.Host) {
-	for _, name := range names {
-		hosts = append(hosts, p.Host(name))
-	}
-	return hosts
 }
 
 func destinationsOf(at state.Place) (hosts []*state.Host) {
@@ -72,28 +67,18 @@ func destinationsOf(at state.Place) (hosts []*state.Host) {
 // another are too many to be worth a column each.
 func (g *Grid) delegatesOf(p *state.Play, cursor state.Place) (hosts []*state.Host) {
 	if cursor.Row != nil {
-		bundles := cursor.Row.Tally(g.isClosed(cursor.Row)).DelegateGroups
-		for _, b := range bundles[:min(len(bundles), fewHosts)] {
-			if b.To != nil && (b.Total() > 1 || len(bundles) <= fewDelegates) {
+		groups := cursor.Row.Tally(g.isClosed(cursor.Row)).DelegateGroups
+		for _, b := range groups[:min(len(groups), fewHosts)] {
+			if b.To != nil && (b.Total() > 1 || len(groups) <= fewDelegates) {
 				hosts = append(hosts, b.To)
 			}
 		}
 	}
-	var members []*state.Host
-	for _, h := range p.Members {
-		if h.Delegate {
-			members = append(members, h)
-		}
-	}
+	members := lists.Filter(p.Members, func(h *state.Host) bool { return h.Delegate })
 	if len(members) > fewDelegates {
 		members = nil
 	}
-	for _, h := range slices.Concat(p.Delegates[:min(len(p.Delegates), fewHosts)], members) {
-		if !slices.Contains(hosts, h) {
-			hosts = append(hosts, h)
-		}
-	}
-	return hosts
+	return lists.Unique(slices.Concat(hosts, p.Delegates[:min(len(p.Delegates), fewHosts)], members))
 }
 
 // barOrder is how the states lie along a bar: the work that is done, what went wrong, and what is left.

@@ -127,7 +127,7 @@ func (g *Grid) mayHide(row *state.Row) bool {
 
 func (g *Grid) isEventful(row *state.Row) bool {
 	changed := row.Count[state.Changed] > 0 && (len(row.Play.Members) <= fewHosts || row.Kind == event.RowHandler || g.run.Info.Check)
-	delegated := row.Visitors != nil || row.Delegated() && row.Count == [state.States]int{}
+	delegated := row.Visitors != nil || row.Delegated() && row.Count.Total() == 0
 	return changed || delegated || row.WentWrong() || row.HasMessages || row.Live() || row.Hazards > 0 || row.Fixed || g.hasBreak(row) || g.Marked[row] != nil
 }
 
@@ -201,12 +201,10 @@ func (g *Grid) FoldAll() {
 		to = automatic
 	}
 	clear(g.folds)
-	for _, p := range g.run.Plays {
-		for _, row := range p.Outline() {
-			isUnit := row.Kind == event.RowRole || row.Kind == event.RowInclude || row.Kind == event.RowImport
-			if row.HasChildren() && (isUnit || to == open) {
-				g.folds[row.ID] = to
-			}
+	for _, row := range g.run.Rows() {
+		isUnit := row.Kind == event.RowRole || row.Kind == event.RowInclude || row.Kind == event.RowImport
+		if row.HasChildren() && (isUnit || to == open) {
+			g.folds[row.ID] = to
 		}
 	}
 	if row := g.Cursor().Row; row != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/state"
 	"playhead/tui/internal/paint"
 )
@@ -81,12 +82,10 @@ func (g *Grid) Replace(run *state.Run) {
 	type name struct{ play, row event.Key }
 	ids := map[name]int{}
 	first := 0
-	for _, p := range run.Plays {
-		for _, row := range p.Outline() {
-			ids[name{p.Key, row.Key}] = row.ID
-			if first == 0 && len(p.Members) > 0 {
-				first = row.ID
-			}
+	for _, row := range run.Rows() {
+		ids[name{row.Play.Key, row.Key}] = row.ID
+		if first == 0 && len(row.Play.Members) > 0 {
+			first = row.ID
 		}
 	}
 	renumber := func(id int) int {
@@ -129,6 +128,9 @@ func (g *Grid) Cursor() state.Place {
 	}
 	return at
 }
+
+// HostCursor is Cursor, but on the fleet's column it has the host that stands for the fleet.
+func (g *Grid) HostCursor() state.Place { return state.Place{Row: g.Cursor().Row, Host: g.Host()} }
 
 // Host is the selected machine, or on the fleet's column the one that stands for it. It is nil if the play has none.
 func (g *Grid) Host() *state.Host {
@@ -216,10 +218,7 @@ func (g *Grid) Move(right, down int) {
 	case down != 0:
 		g.moveTask(down)
 	default:
-		var hosts []*state.Host
-		for _, c := range g.layout(g.Play()).columns {
-			hosts = append(hosts, c.host)
-		}
+		hosts := lists.Map(g.layout(g.Play()).columns, func(c column) *state.Host { return c.host })
 		g.moveAmong(hosts, right)
 	}
 }
@@ -309,7 +308,7 @@ func (g *Grid) members(p *state.Play) []*state.Host {
 	if g.filter == nil {
 		return p.Members
 	}
-	return slices.DeleteFunc(slices.Clone(p.Members), func(h *state.Host) bool { return !g.filter.keepsHost(p, h) })
+	return lists.Filter(p.Members, func(h *state.Host) bool { return g.filter.keepsHost(p, h) })
 }
 
 // CanShrink reports whether the grid can give up a part of the width and keep its hosts' columns.

@@ -50,7 +50,7 @@ func (g *Grid) title(row *state.Row, room int) paint.Line {
 	if kind != "" && (name == "" || !cramped && len(kind)+1+textwidth.Of(name) <= room) {
 		line, room = append(line, paint.Dim.Text(kind+" ")), room-len(kind)-1
 	}
-	if total := "  " + mark.Count(row.Tasks, "task"); g.summarises(row) && textwidth.Of(name)+len(total) <= room {
+	if total := "  " + event.Count(row.Tasks, "task"); g.summarises(row) && textwidth.Of(name)+len(total) <= room {
 		after = append(after, paint.Faint.Text(total))
 	}
 	text := paint.Plain.Text(shorten(name, row, room))
@@ -61,7 +61,7 @@ func (g *Grid) title(row *state.Row, room int) paint.Line {
 		text.Bold = true
 	case g.run.Info.Plan && row.Tally(false).Total() == 0:
 		text.Fg = paint.Faint
-	case !g.run.Info.Plan && row.Count == [state.States]int{state.Skipped: row.Count[state.Skipped]}:
+	case !g.run.Info.Plan && row.Count.Total() == row.Count[state.Skipped]:
 		text.Fg = paint.Dim
 	}
 	return append(append(line, text), after...)
@@ -90,14 +90,14 @@ func (g *Grid) flag(row *state.Row) paint.Span {
 		return paint.Orange.Strong("≠")
 	case slices.ContainsFunc(rows, func(r *state.Row) bool { return r.Hazards > 0 }):
 		return paint.Orange.Strong("!")
-	case row.Fixed && !g.showsMend(row):
+	case row.Fixed && !g.showsFix(row):
 		return paint.Blue.Text("✎")
 	}
 	return paint.Span{}
 }
 
-// showsMend reports whether a cell in view was fixed. The row's own sign would then be taken for the first host's.
-func (g *Grid) showsMend(row *state.Row) bool {
+// showsFix reports whether a cell in view was fixed. The row's own sign would then be taken for the first host's.
+func (g *Grid) showsFix(row *state.Row) bool {
 	return !g.down && slices.ContainsFunc(g.layout(row.Play).columns, func(c column) bool { return row.Cell(c.host).Fixes != nil })
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"playhead/runner/lib/lists"
 	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/paint"
@@ -172,7 +173,7 @@ func (g *Grid) someHosts(p *state.Play) (*layout, []*state.Host) {
 			break
 		}
 		hosts = append(hosts, h)
-		room = room - need
+		room -= need
 		divided = divided || !h.Member()
 	}
 	order := func(h *state.Host) int {
@@ -182,11 +183,6 @@ func (g *Grid) someHosts(p *state.Play) (*layout, []*state.Host) {
 		return len(p.Members) + slices.Index(p.Delegates, h)
 	}
 	slices.SortFunc(hosts, func(a, b *state.Host) int { return cmp.Compare(order(a), order(b)) })
-	l.omitted = len(p.Delegates)
-	for _, h := range hosts {
-		if !h.Member() {
-			l.omitted--
-		}
-	}
+	l.omitted = len(lists.Filter(p.Delegates, func(h *state.Host) bool { return !slices.Contains(hosts, h) }))
 	return l, hosts
 }

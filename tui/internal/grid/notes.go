@@ -81,7 +81,7 @@ func (g *Grid) arrowNotes(row *state.Row, l *layout, d *drawing) (arrowNotes []p
 // destinations counts a row's delegations, for when not all of them are drawn.
 func destinations(t *state.Tally, names *state.Names) string {
 	if len(t.DelegateGroups) > fewDelegates {
-		return "↗ " + mark.Count(len(t.DelegateGroups), "delegate")
+		return "↗ " + event.Count(len(t.DelegateGroups), "delegate")
 	}
 	var parts []string
 	for _, b := range t.DelegateGroups {
@@ -136,19 +136,14 @@ func messageLine(s state.MessageGroup, names *state.Names, sayWho bool) paint.Li
 }
 
 // busiest is the selected host if it is at work in the row, or else the one that has been longest.
-func (g *Grid) busiest(row *state.Row) (oldest *state.Host) {
+func (g *Grid) busiest(row *state.Row) *state.Host {
 	if row.Count[state.Running]+row.Count[state.Retrying] == 0 {
 		return nil
 	}
 	if h := g.Cursor().Host; row.Cell(h).Shown().Busy() {
 		return h
 	}
-	for _, h := range row.Play.Active() {
-		if c := row.Cell(h); c.Shown().Busy() && (oldest == nil || c.Began < row.Cell(oldest).Began) {
-			oldest = h
-		}
-	}
-	return oldest
+	return row.LongestBusy()
 }
 
 func firstLine(text string) string {

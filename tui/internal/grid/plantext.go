@@ -26,12 +26,8 @@ func PrintPlan(run *state.Run, folds bool) (c paint.Canvas, folded int) {
 	g := New(run)
 	g.still = true
 	g.text = &planText{hidden: map[*state.Row]bool{}, alike: map[*state.Row]int{}}
-	rows := 0
-	for _, p := range run.Plays {
-		rows += len(p.Outline())
-	}
-	for _, p := range run.Plays {
-		if folds && rows > longPlan {
+	if folds && len(run.Rows()) > longPlan {
+		for _, p := range run.Plays {
 			g.text.fold(p.Outline())
 		}
 	}

@@ -57,9 +57,9 @@ func (g *Grid) rowArrows(row *state.Row, l *layout) rowArrows {
 
 // isCommon reports whether a delegate deserves an arrow from the fleet. Where hosts each have their own, none does.
 func (g *Grid) isCommon(row *state.Row, delegate *state.Host) bool {
-	bundles := row.Tally(g.summarises(row)).DelegateGroups
-	shared := bundles[:sort.Search(len(bundles), func(i int) bool { return bundles[i].Total() < 2 })]
-	return len(bundles) <= arrows.Lanes || slices.ContainsFunc(shared, func(b state.DelegateGroup) bool { return b.To == delegate })
+	groups := row.Tally(g.summarises(row)).DelegateGroups
+	shared := groups[:sort.Search(len(groups), func(i int) bool { return groups[i].Total() < 2 })]
+	return len(groups) <= arrows.Lanes || slices.ContainsFunc(shared, func(b state.DelegateGroup) bool { return b.To == delegate })
 }
 
 func (s *rowArrows) join(head int, flow event.Flow, tail arrows.Tail) {
@@ -96,7 +96,7 @@ func (g *Grid) linksOf(row *state.Row, h *state.Host) (state.State, []state.Link
 	}
 }
 
-// lineOf is the line of the sketch on which a column has its glyph, or else the head of an arrow.
+// lineOf is the line of the row on which a column has its glyph, or else the head of an arrow.
 func (s *rowArrows) lineOf(column int) int {
 	if lines := s.Glyphs[column]; lines != nil {
 		return lines[0]

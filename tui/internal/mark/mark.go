@@ -1,4 +1,4 @@
-// Package mark gives each state its glyph and colour, and writes times and counts, so that the grid and the
+// Package mark gives each state its glyph and colour, and writes times, so that the grid and the
 // panes speak alike.
 package mark
 
@@ -91,12 +91,4 @@ func Clock(d time.Duration) string {
 		return fmt.Sprintf("%d:%02d:%02d", s/3600, s/60%60, s%60)
 	}
 	return fmt.Sprintf("%d:%02d", s/60, s%60)
-}
-
-// Count writes "1 host" or "2 hosts".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
 }

@@ -105,13 +105,6 @@ func (c Canvas) Shade(x, end, y int, bg Color) {
 	}
 }
 
-// Clear blanks the canvas.
-func (c Canvas) Clear() {
-	for _, row := range c.cells {
-		clear(row)
-	}
-}
-
 // Lines gives the canvas as spans, without the blanks at the ends. A character that is not ASCII has a span to itself.
 func (c Canvas) Lines() []Line {
 	lines := make([]Line, c.H)

@@ -51,7 +51,7 @@ func AddLogEntry(page *pane.Page, width int, e event.Event) {
 	case e.Problem != nil:
 		page.Problem(width, e.Problem)
 	case strings.Contains(e.Text, "\n@@ "):
-		addDiff(page, width, e.Text)
+		AddDiff(page, width, 0, e.Text)
 	default:
 		page.Say(width, paint.Line{paint.Gap(2)}, paint.Plain.Text(e.Text))
 	}

@@ -45,11 +45,9 @@ func addDiffs(page *pane.Page, f pane.Focus) {
 		if t.Diff() != "" && t.Item != nil {
 			page.Add(pane.Item(t)...)
 		}
-		addDiff(page, f.Width, t.Diff())
+		AddDiff(page, f.Width, 0, t.Diff())
 	}
 }
-
-func addDiff(page *pane.Page, width int, diff string) { AddDiff(page, width, 0, diff) }
 
 // AddDiff appends a unified diff, indented by some columns.
 func AddDiff(page *pane.Page, width, indent int, diff string) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
@@ -22,15 +24,8 @@ func Changes(run *state.Run) (places []state.Place) {
 	return places
 }
 
-func changedRows(run *state.Run) (rows []*state.Row) {
-	for _, p := range run.Plays {
-		for _, row := range p.Outline() {
-			if row.Count[state.Changed] > 0 {
-				rows = append(rows, row)
-			}
-		}
-	}
-	return rows
+func changedRows(run *state.Run) []*state.Row {
+	return lists.Filter(run.Rows(), func(row *state.Row) bool { return row.Count[state.Changed] > 0 })
 }
 
 // changeGroups puts the hosts with the same diff, changed items and delegates together.
@@ -75,7 +70,7 @@ func DriftPage(f pane.Focus) pane.Page {
 			}
 		}
 	}
-	heading := paint.Yellow.Strong(fmt.Sprintf("%s would change %d of %s", mark.Count(len(rows), "task"), len(hosts), mark.Count(len(f.Run.Totals), "host")))
+	heading := paint.Yellow.Strong(fmt.Sprintf("%s would change %d of %s", event.Count(len(rows), "task"), len(hosts), event.Count(len(f.Run.Totals), "host")))
 	if len(rows) == 0 {
 		heading = paint.Green.Strong("No task that was checked would change anything")
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/mark"
@@ -25,19 +27,11 @@ type group struct {
 
 // groupHosts puts trouble first, and then the rarest. It leaves out the hosts whose key is empty.
 func groupHosts(f pane.Focus, key func(pane.Focus) string) (groups []group) {
-	places := map[string]int{}
-	for _, h := range f.Row.Play.Members {
-		k := key(f.On(h))
-		if k == "" {
-			continue
+	for _, like := range lists.GroupBy(f.Row.Play.Members, func(h *state.Host) string { return key(f.On(h)) }) {
+		if like.Key != "" {
+			states := lists.Map(like.Items, func(h *state.Host) state.State { return stateAt(f.Row, h) })
+			groups = append(groups, group{key: like.Key, state: slices.Max(states), hosts: like.Items})
 		}
-		at, known := places[k]
-		if !known {
-			at = len(groups)
-			places[k], groups = at, append(groups, group{key: k})
-		}
-		g := &groups[at]
-		g.hosts, g.state = append(g.hosts, h), max(g.state, stateAt(f.Row, h))
 	}
 	rank := func(g group) int {
 		switch {
@@ -94,7 +88,7 @@ func byGroup(f pane.Focus, key func(pane.Focus) string, add func(*pane.Page, pan
 	for _, g := range groups[:min(len(groups), mostGroups)] {
 		page.Space()
 		page.Lines = append(page.Lines, pane.Line{
-			Text: paint.Line{mark.Glyph(g.state), paint.Plain.Strong(" " + mark.Count(len(g.hosts), "host") + "  "), paint.Blue.Text(g.names(f.Row.Play, f.Width-16))},
+			Text: paint.Line{mark.Glyph(g.state), paint.Plain.Strong(" " + event.Count(len(g.hosts), "host") + "  "), paint.Blue.Text(g.names(f.Row.Play, f.Width-16))},
 			Goto: state.Place{Row: f.Row, Host: g.hosts[0]},
 		})
 		add(&page, f.On(g.hosts[0]))

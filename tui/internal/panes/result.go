@@ -44,7 +44,7 @@ func isEcho(t state.Turn) bool {
 	return json.Unmarshal(t.Result, &result) == nil && state.Text(result["msg"]) == state.Text(arguments["msg"])
 }
 
-func hasArguments(t state.Turn) bool { return t.Inputs != nil && len(t.Inputs.Args) > len("{}") }
+func hasArguments(t state.Turn) bool { return len(t.Recorded().Args) > len("{}") }
 
 func resultPage(f pane.Focus) pane.Page {
 	if f.IsFleet() {
@@ -136,8 +136,8 @@ func addPending(page *pane.Page, f pane.Focus) {
 	say := func(row *state.Row, text, why string) {
 		owed = append(owed, pane.Line{Text: paint.Line{paint.Gap(2), paint.Plain.Text(text), paint.Dim.Text(why)}, Goto: state.Place{Row: row, Host: f.Host}})
 	}
-	for _, debt := range f.Host.Pending {
-		say(debt.By, "handler "+debt.Handler.Name, ", notified by "+strconv.Itoa(debt.By.Number))
+	for _, pending := range f.Host.Pending {
+		say(pending.By, "handler "+pending.Handler.Name, ", notified by "+strconv.Itoa(pending.By.Number))
 	}
 	var visited []*state.Host
 	for _, row := range f.Row.Play.Outline() {

@@ -7,7 +7,6 @@ import (
 
 	"playhead/runner/event"
 	"playhead/runner/state"
-	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
 )
@@ -67,7 +66,7 @@ func ReviewPage(f pane.Focus, proposals [][]*state.Host, chosen int) pane.Page {
 	var page pane.Page
 	for i, hosts := range proposals {
 		page.Space()
-		heading := pane.Line{Text: paint.Line{paint.Gap(2), paint.Plain.Strong(mark.Count(len(hosts), "host") + "  ")}}
+		heading := pane.Line{Text: paint.Line{paint.Gap(2), paint.Plain.Strong(event.Count(len(hosts), "host") + "  ")}}
 		names := HostList(f.Row.Play, hosts, f.Width-16)
 		if len(hosts) == 1 {
 			names = hosts[0].Name
@@ -108,7 +107,7 @@ func addProposal(page *pane.Page, f pane.Focus) {
 	}
 	switch command := strings.TrimSpace(turn.Command()); {
 	case turn.Diff() != "":
-		addDiff(page, f.Width, turn.Diff())
+		AddDiff(page, f.Width, 0, turn.Diff())
 	case command != "":
 		page.Say(f.Width, paint.Line{paint.Dim.Text("$ ")}, paint.Plain.Text(command))
 	case hold.Args == nil:

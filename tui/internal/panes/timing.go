@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"playhead/runner/lib/lists"
 	"playhead/runner/state"
 	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
@@ -21,14 +22,7 @@ var Timing = &pane.Kind{Name: "Timing", Make: timingPage, Subject: pane.OfRun}
 // timingPage shows where the run's time went.
 func timingPage(f pane.Focus) pane.Page {
 	var page pane.Page
-	var rows []*state.Row
-	for _, play := range f.Run.Plays {
-		for _, row := range play.Outline() {
-			if row.Slowest != nil {
-				rows = append(rows, row)
-			}
-		}
-	}
+	rows := lists.Filter(f.Run.Rows(), func(row *state.Row) bool { return row.Slowest != nil })
 	if rows == nil {
 		return page.Or(f.Width, "No task has finished yet.")
 	}

@@ -5,12 +5,11 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
+	"playhead/runner/event"
 	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
-	"playhead/tui/internal/mark"
 	"playhead/tui/internal/paint"
 	"playhead/tui/internal/pane"
 )
@@ -66,7 +65,7 @@ func (t *tree) result(turn state.Turn, path string, indent int) {
 		delete(fields, "end")
 	}
 	shared := takeCommonFields(fields)
-	t.fields(fields, path, indent)
+	t.fields(slices.Sorted(maps.Keys(fields)), fields, path, indent)
 	t.Say(t.Width, paint.Line{paint.Gap(indent + 2)}, paint.Dim.Text(strings.Join(shared, "   ")))
 }
 
@@ -89,36 +88,23 @@ func takeCommonFields(fields map[string]json.RawMessage) (words []string) {
 	return words
 }
 
-// entries lays out what a dictionary or a list holds.
-func (t *tree) entries(raw json.RawMessage, path string, indent int) {
-	var fields map[string]json.RawMessage
-	if json.Unmarshal(raw, &fields) == nil {
-		t.fields(fields, path, indent)
-		return
-	}
-	var items []json.RawMessage
-	_ = json.Unmarshal(raw, &items) // anything else holds nothing
-	names := make([]string, len(items))
-	for i := range items {
-		names[i] = strconv.Itoa(i)
-	}
-	t.named(names, items, path, indent)
-}
-
-func (t *tree) fields(fields map[string]json.RawMessage, path string, indent int) {
+// fields lays out what a dictionary or a list holds.
+func (t *tree) fields(names []string, values map[string]json.RawMessage, path string, indent int) {
 	rank := func(name string) int {
-		if i := slices.Index(leading, name); i >= 0 && string(fields[name]) != `""` {
+		if i := slices.Index(leading, name); i >= 0 && string(values[name]) != `""` {
 			return i
 		}
 		return len(leading)
 	}
-	names := slices.Sorted(maps.Keys(fields))
 	slices.SortStableFunc(names, func(a, b string) int { return rank(a) - rank(b) })
-	values := make([]json.RawMessage, len(names))
-	for i, name := range names {
-		values[i] = fields[name]
+	width := 0
+	for _, name := range names {
+		width = max(width, min(textwidth.Of(shownName(name)), 28))
 	}
-	t.named(names, values, path, indent)
+	for _, name := range names {
+		small := len(values[name]) < previewSize && name != "cmd" && !strings.HasSuffix(name, "_lines") && name != "invocation"
+		t.value(shownName(name), values[name], path+"\x00"+name, indent, width, small || len(names) == 1 && indent == 0)
+	}
 }
 
 // shownName words the argument that has no name in a playbook, such as a command line.
@@ -129,20 +115,9 @@ func shownName(name string) string {
 	return name
 }
 
-func (t *tree) named(names []string, values []json.RawMessage, path string, indent int) {
-	width := 0
-	for _, name := range names {
-		width = max(width, min(textwidth.Of(shownName(name)), 28))
-	}
-	for i, name := range names {
-		small := len(values[i]) < previewSize && name != "cmd" && !strings.HasSuffix(name, "_lines") && name != "invocation"
-		t.value(shownName(name), values[i], path+"\x00"+name, indent, width, small || len(names) == 1 && indent == 0)
-	}
-}
-
 func (t *tree) value(name string, raw json.RawMessage, path string, indent, width int, atFirst bool) {
-	head := func(twist paint.Span) paint.Line {
-		return paint.Line{paint.Gap(indent), twist, paint.Blue.Text(name), paint.Gap(max(0, width-textwidth.Of(name)) + 2)}
+	head := func(foldSign paint.Span) paint.Line {
+		return paint.Line{paint.Gap(indent), foldSign, paint.Blue.Text(name), paint.Gap(max(0, width-textwidth.Of(name)) + 2)}
 	}
 	text := state.Text(raw)
 	nested := isNested(raw) && len(raw) > 2
@@ -158,12 +133,13 @@ func (t *tree) value(name string, raw json.RawMessage, path string, indent, widt
 	case (nested || lines > 1) && !open:
 		preview := paint.Dim.Text(string(raw[:min(len(raw), previewSize)]))
 		if !nested {
-			preview.Text = mark.Count(lines, "line")
+			preview.Text = event.Count(lines, "line")
 		}
 		t.Lines = append(t.Lines, pane.Line{Text: append(head(pane.FoldSign(false)), preview), Fold: path})
 	case nested:
 		t.Lines = append(t.Lines, pane.Line{Text: head(pane.FoldSign(true)), Fold: path})
-		t.entries(raw, path, indent+2)
+		names, values := state.Members(raw)
+		t.fields(names, values, path, indent+2)
 	case lines > 1:
 		first := len(t.Lines)
 		t.Say(t.Width, head(pane.FoldSign(true)), color.Text(text))

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/lib/textwidth"
 	"playhead/runner/state"
 	"playhead/tui/internal/paint"
@@ -21,8 +22,8 @@ func variablesPage(f pane.Focus) pane.Page {
 	}
 	f = f.On(f.Sample)
 	page := f.Page()
-	addPast(&page, f, "Read by this task", func(in *event.Inputs) []event.Variable { return in.Reads })
-	addPast(&page, f, "Written by it", func(in *event.Inputs) []event.Variable { return in.Wrote })
+	addPast(&page, f, "Read by this task", state.Read(f.Turns()))
+	addPast(&page, f, "Written by it", state.Wrote(f.Turns()))
 	if f.Live != nil {
 		heading := "As they are now"
 		if f.Run.Info.Plan {
@@ -37,16 +38,18 @@ func variablesPage(f pane.Focus) pane.Page {
 	return page.Or(f.Width, cmp.Or(sealed(f), "No variable is recorded for this cell."))
 }
 
+// matching gives the variables that have what is searched for, in order.
 func matching(list []event.Variable, search string) []event.Variable {
-	return slices.DeleteFunc(slices.Clone(list), func(v event.Variable) bool {
-		return !strings.Contains(strings.ToLower(v.Name+"\n"+v.Value+"\n"+v.Origin), search)
+	list = lists.Filter(list, func(v event.Variable) bool {
+		return strings.Contains(strings.ToLower(v.Name+"\n"+v.Value+"\n"+v.Origin), search)
 	})
+	slices.SortStableFunc(list, func(a, b event.Variable) int { return strings.Compare(order(a), order(b)) })
+	return list
 }
 
 // addPast lists variables as the cell met them. Each unfolds to its whole value and the tasks that wrote it.
-func addPast(page *pane.Page, f pane.Focus, heading string, list func(*event.Inputs) []event.Variable) {
-	variables := matching(state.Variables(f.Turns(), list), f.Search)
-	slices.SortStableFunc(variables, func(a, b event.Variable) int { return strings.Compare(order(a), order(b)) })
+func addPast(page *pane.Page, f pane.Focus, heading string, list []event.Variable) {
+	variables := matching(list, f.Search)
 	if len(variables) > 0 {
 		page.Heading(heading)
 	}
@@ -80,21 +83,20 @@ func addLevel(page *pane.Page, f pane.Focus, path []string) {
 	}
 	if path == nil {
 		list = matching(list, f.Search)
-		slices.SortStableFunc(list, func(a, b event.Variable) int { return strings.Compare(order(a), order(b)) })
 	}
 	nameWidth := widestName(list, f.Width)
 	for _, v := range list {
 		inner := append(slices.Clip(path), v.Name)
-		line, twist, open := pane.Line{Pos: v.Pos}, paint.Gap(2), false
+		line, foldSign, open := pane.Line{Pos: v.Pos}, paint.Gap(2), false
 		if v.Children > 0 {
 			line.Fold = strings.Join(inner, "\x00")
 			open = f.Open(line.Fold, false)
-			twist = pane.FoldSign(open)
+			foldSign = pane.FoldSign(open)
 		}
 		if open {
 			v.Value = ""
 		}
-		line.Text = variableLine(v, paint.Line{indent, twist}, nameWidth, f.Width)
+		line.Text = variableLine(v, paint.Line{indent, foldSign}, nameWidth, f.Width)
 		page.Lines = append(page.Lines, line)
 		if open {
 			addLevel(page, f, inner)
