@@ -11,6 +11,7 @@ import (
 	"playhead/runner/event"
 	"playhead/runner/history"
 	"playhead/runner/lib/account"
+	"playhead/runner/lib/wait"
 	"playhead/runner/remote"
 	"playhead/runner/steer"
 	"playhead/tui"
@@ -25,10 +26,8 @@ func attachCommand() *cobra.Command {
 		Long:    "Watch and steer a run that is going on, by default the newest that was started in this directory.\nLeaving does not end it.",
 		Example: "  playhead attach\n  playhead attach 42 --watch\n  echo 'quit after batch' | playhead attach 42 --commands -",
 		Args:    atMostOneRun,
+		PreRunE: s.resolve,
 		RunE: func(command *cobra.Command, args []string) error {
-			if err := s.resolve(command); err != nil {
-				return err
-			}
 			role := steer.Steers
 			if watch || s.ui != "tui" && s.commands == "" && !s.Interactive {
 				role = steer.Watches
@@ -98,12 +97,10 @@ func (s *settings) attach(handle steer.Handle, role steer.Role) error {
 		}
 	}()
 	exit := follow(untilGoodbye(events, detached), handle, s.writer(), as)
-	select {
-	case <-detached:
+	if wait.IsClosed(detached) {
 		return nil
-	default:
-		return exitStatus(exit)
 	}
+	return exitStatus(exit)
 }
 
 const goodbye = "detach"
@@ -121,13 +118,8 @@ func untilGoodbye(events <-chan event.Event, detached <-chan struct{}) <-chan ev
 		defer close(out)
 		for e := range events {
 			event.Send(context.Background(), out, &e)
-			if e.Type != event.TypeAnswer || e.Command != goodbye {
-				continue
-			}
-			select {
-			case <-detached:
+			if e.Type == event.TypeAnswer && e.Command == goodbye && wait.IsClosed(detached) {
 				return
-			default:
 			}
 		}
 	}()

@@ -14,7 +14,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
 	"playhead/runner"
@@ -48,8 +47,8 @@ func programArguments() []string {
 }
 
 // spawn starts the run's own process, and is its first client.
-func (s *settings) spawn(command *cobra.Command, listener *net.UnixListener, socket string) error {
-	child := &exec.Cmd{Args: append([]string{"playhead"}, lineOf(command).args...), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+func (s *settings) spawn(listener *net.UnixListener, socket string) error {
+	child := &exec.Cmd{Args: append([]string{"playhead"}, s.line.args...), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	handle, err := s.startAndJoin(child, listener, socket)
 	if err != nil {
 		return err
@@ -161,7 +160,7 @@ func (s *settings) inherit() (listener *net.UnixListener, socket string, inherit
 }
 
 // serve plays a run with no terminal, and stays after its end for as long as anyone steers.
-func (s *settings) serve(listener *net.UnixListener, socket string, ready stage) error {
+func (s *settings) serve(listener *net.UnixListener, socket string, setUp setup) error {
 	defer os.Remove(socket)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
@@ -172,11 +171,11 @@ func (s *settings) serve(listener *net.UnixListener, socket string, ready stage)
 	s.Forecast = !s.detach
 	s.Wait = cmp.Or(s.Wait, runner.Day)
 	s.AfterPasswords = func() { _, _ = syscall.Setsid() } // which fails only for a group's leader
-	run, clear, err := s.start(ready)
+	run, cleanUp, err := s.start(setUp)
 	if err != nil {
 		return err
 	}
-	defer clear()
+	defer cleanUp()
 	server := remote.Serve(listener, run.Connect)
 	go obeySignals(signals, run)
 	go func() {

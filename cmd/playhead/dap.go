@@ -22,12 +22,7 @@ func dapCommand() *cobra.Command {
 		Use:   "dap",
 		Short: "Debug from an editor, by the Debug Adapter Protocol",
 		Long:  "Speak the Debug Adapter Protocol on standard input and output. An editor starts this, and then launches a run\n(\"args\", \"cwd\") or attaches to one (\"run\").",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return usageError{errors.New("dap takes no argument; the editor's launch configuration has the run's")}
-			}
-			return nil
-		},
+		Args:  argumentCount(0, 0, "dap takes no argument; the editor's launch configuration has the run's"),
 		RunE: func(command *cobra.Command, _ []string) error {
 			return editor.Serve(command.Context(), os.Stdin, os.Stdout, editorRuns{command.Context()})
 		},

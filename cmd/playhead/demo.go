@@ -25,10 +25,8 @@ func demoCommand() *cobra.Command {
 			}
 			return nil
 		},
+		PreRunE: s.resolve,
 		RunE: func(command *cobra.Command, _ []string) error {
-			if err := s.resolve(command); err != nil {
-				return err
-			}
 			if !command.Flags().Changed("pace") && s.ui != "tui" && !s.detach {
 				pace /= 10
 			}
@@ -36,19 +34,10 @@ func demoCommand() *cobra.Command {
 				s.Breaks = append(s.Breaks, "failed")
 			}
 			s.ephemeral = !keep && !s.detach
-			ready := func() (func(), error) {
+			return s.run(func() (func(), error) {
 				stage, err := demo.NewStage(&s.Options, pace, mistake)
 				return func() { stage.Close(history.HasJournal(s.Number)) }, err
-			}
-			if !s.runsNothing() {
-				return s.run(command, ready)
-			}
-			clear, err := ready()
-			if err != nil {
-				return err
-			}
-			defer clear()
-			return s.printList()
+			})
 		},
 	}
 	command.Flags().BoolVar(&mistake, "mistake", false, "put a delegation mistake in the playbook, to find and fix; the grid stops where it bites")

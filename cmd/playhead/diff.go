@@ -23,10 +23,8 @@ func diffCommand() *cobra.Command {
 			}
 			return nil
 		},
+		PreRunE: s.resolve,
 		RunE: func(command *cobra.Command, args []string) error {
-			if err := s.resolve(command); err != nil {
-				return err
-			}
 			paths, err := pairToCompare(args)
 			if err != nil {
 				return err

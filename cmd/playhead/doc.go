@@ -16,17 +16,10 @@ import (
 
 func docCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "doc [MODULE]",
-		Short: "List the modules, or show one's options",
-		Args: func(command *cobra.Command, args []string) error {
-			if err := cobra.MaximumNArgs(1)(command, args); err != nil {
-				return usageError{err}
-			}
-			return nil
-		},
-		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-			return moduleNames(), cobra.ShellCompDirectiveNoFileComp
-		},
+		Use:               "doc [MODULE]",
+		Short:             "List the modules, or show one's options",
+		Args:              argumentCount(0, 1, "name one module"),
+		ValidArgsFunction: completeModule,
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) == 1 {
 				return showModule(command.OutOrStdout(), args[0])
@@ -37,6 +30,10 @@ func docCommand() *cobra.Command {
 			return nil
 		},
 	}
+}
+
+func completeModule(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return moduleNames(), cobra.ShellCompDirectiveNoFileComp
 }
 
 func moduleNames() (names []string) {

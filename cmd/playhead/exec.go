@@ -29,22 +29,14 @@ func execCommand() *cobra.Command {
 			}
 			return nil
 		},
+		PreRunE: s.resolve,
 		RunE: func(command *cobra.Command, args []string) error {
 			s.AdHoc.Pattern = args[0]
 			s.flags = givenFlags(command)
 			if command.Flags().Changed("poll") {
 				s.AdHoc.Poll = &poll
 			}
-			if s.AdHoc.OneLine && s.ui == "auto" {
-				s.ui = "plain"
-			}
-			if err := s.resolve(command); err != nil {
-				return err
-			}
-			if s.runsNothing() {
-				return s.printList()
-			}
-			return s.run(command, nil)
+			return s.run(noSetup)
 		},
 	}
 	f := command.Flags()
@@ -60,8 +52,6 @@ func execCommand() *cobra.Command {
 	s.declare(command)
 	s.declareDebugger(command)
 	command.ValidArgsFunction = cobra.NoFileCompletions
-	_ = command.RegisterFlagCompletionFunc("module-name", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return moduleNames(), cobra.ShellCompDirectiveNoFileComp
-	})
+	_ = command.RegisterFlagCompletionFunc("module-name", completeModule)
 	return command
 }

@@ -17,6 +17,11 @@ import (
 	"playhead/tui"
 )
 
+// exporter writes a run's events in one format.
+type exporter func(<-chan event.Event, io.Writer) error
+
+var exporters = map[string]exporter{"html": tui.HTML, "junit": writeJUnit}
+
 func exportCommand() *cobra.Command {
 	var s settings
 	var format, file string
@@ -28,13 +33,8 @@ func exportCommand() *cobra.Command {
 		Example: "  playhead export --format html -o run.html\n  playhead export 42 --format junit -o results.xml",
 		Args:    atMostOneRun,
 		RunE: func(command *cobra.Command, args []string) error {
-			var write func(<-chan event.Event, io.Writer) error
-			switch format {
-			case "html":
-				write = tui.HTML
-			case "junit":
-				write = writeJUnit
-			default:
+			write := exporters[format]
+			if write == nil {
 				return usageError{errors.New("give --format html or --format junit")}
 			}
 			path, err := history.FindRecording(args)
@@ -63,14 +63,7 @@ func exportCommand() *cobra.Command {
 	return command
 }
 
-func atMostOneRun(_ *cobra.Command, args []string) error {
-	if len(args) > 1 {
-		return usageError{errors.New("name one run")}
-	}
-	return nil
-}
-
-func (s *settings) export(ctx context.Context, path string, full bool, write func(<-chan event.Event, io.Writer) error) ([]byte, error) {
+func (s *settings) export(ctx context.Context, path string, full bool, write exporter) ([]byte, error) {
 	open := recording.Open
 	if full {
 		open = s.openRecording

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -45,10 +46,7 @@ var aliases = map[string]string{
 }
 
 func usualName(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-	if usual, ok := aliases[name]; ok {
-		name = usual
-	}
-	return pflag.NormalizedName(name)
+	return pflag.NormalizedName(cmp.Or(aliases[name], name))
 }
 
 func (s *settings) declare(command *cobra.Command) {
@@ -140,12 +138,13 @@ func hasScreen() bool {
 func (s *settings) runsNothing() bool { return s.list != runner.Listing{} || s.syntaxCheck }
 
 // resolve checks the flags against each other, and settles --ui auto.
-func (s *settings) resolve(command *cobra.Command) error {
+func (s *settings) resolve(command *cobra.Command, _ []string) error {
 	s.line = lineOf(command)
 	listing := s.runsNothing()
 	if s.ui == "auto" {
 		s.ui = "plain"
-		if hasScreen() && s.commands == "" && !listing && !s.detach {
+		isOneLine := s.AdHoc != nil && s.AdHoc.OneLine
+		if hasScreen() && s.commands == "" && !listing && !s.detach && !isOneLine {
 			s.ui = "tui"
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"playhead/runner/lib/lists"
 	"playhead/tui"
 )
 
@@ -52,11 +53,8 @@ func (s *settings) afterScreen(ending tui.Ending) error {
 	return next
 }
 
-func breakFlags(specs []string) (flags []string) {
-	for _, spec := range specs {
-		flags = append(flags, "--break="+spec)
-	}
-	return flags
+func breakFlags(specs []string) []string {
+	return lists.Map(specs, func(spec string) string { return "--break=" + spec })
 }
 
 // repeated gives a run's command line with the breakpoints as they stood, and with the hosts that were asked for.

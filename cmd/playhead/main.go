@@ -40,6 +40,18 @@ const asAnsibleFlag = "as-ansible-playbook"
 // usageError is an error in the command line.
 type usageError struct{ error }
 
+// argumentCount refuses fewer or more arguments with some advice.
+func argumentCount(least, most int, advice string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return usageError{errors.New(advice)}
+		}
+		return nil
+	}
+}
+
+var atMostOneRun = argumentCount(0, 1, "name one run")
+
 func main() {
 	quietterm.Restore()
 	agent.Main()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -22,12 +23,10 @@ func planCommand() *cobra.Command {
 		Long: "Show which hosts would run which tasks, with routes and hazards, contacting no host. On a terminal it is the grid,\n" +
 			"in which you choose hosts, tags and variables, and start a run. As text, a long plan folds like rows unless -v is given.",
 		Example: "  playhead plan -i hosts site.yml\n  playhead plan -i hosts --strict site.yml",
-		Args:    needsPlaybooks,
+		Args:    argumentCount(1, math.MaxInt, "name a playbook"),
+		PreRunE: s.resolve,
 		RunE: func(command *cobra.Command, args []string) error {
 			s.Playbooks, s.Plan = args, true
-			if err := s.resolve(command); err != nil {
-				return err
-			}
 			if s.ui == "tui" {
 				return s.showPlan(givenFlags(command), strict)
 			}

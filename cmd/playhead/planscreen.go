@@ -9,6 +9,7 @@ import (
 
 	"playhead/runner"
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
 	"playhead/runner/lib/shlex"
 	"playhead/runner/steer"
 	"playhead/tui"
@@ -93,10 +94,7 @@ func (planner) Mask(extraVars string) string { return runner.MaskPasswords(extra
 
 func (p planner) CommandLine(c tui.Choices, mode tui.Mode) string {
 	flags := p.flagsFor(c, mode)
-	flags[extraVarsFlag] = nil
-	for _, value := range c.ExtraVars {
-		flags[extraVarsFlag] = append(flags[extraVarsFlag], p.Mask(value))
-	}
+	flags[extraVarsFlag] = lists.Map(c.ExtraVars, p.Mask)
 	return "playhead " + shlex.Join(commandArguments("run", flags, p.options.Playbooks)...)
 }
 

@@ -34,10 +34,8 @@ func replayCommand() *cobra.Command {
 			}
 			return nil
 		},
+		PreRunE: s.resolve,
 		RunE: func(command *cobra.Command, args []string) error {
-			if err := s.resolve(command); err != nil {
-				return err
-			}
 			if list {
 				return listRecordings()
 			}
@@ -48,7 +46,7 @@ func replayCommand() *cobra.Command {
 			return s.replay(command.Context(), path, following)
 		},
 	}
-	command.Flags().StringVar(&s.ui, "ui", "auto", "auto, tui, plain or json; auto is the grid on a terminal and plain otherwise")
+	s.declareUI(command)
 	command.Flags().BoolVar(&following, "follow", false, "go on showing a run that is still going, until it ends")
 	command.Flags().BoolVar(&list, "list", false, "list the recorded runs, the newest first")
 	s.declareVault(command)

@@ -26,8 +26,17 @@ func writeReports(events <-chan event.Event, o runner.Options) <-chan event.Even
 	go func() {
 		defer close(out)
 		r := &reports{public: report.NewPublic()}
-		finish := r.open(wanted)
-		defer finish()
+		if wanted.JUnit {
+			r.junit = report.NewJUnit(report.JUnitFromEnvironment())
+		}
+		if wanted.LogPath != "" {
+			file, err := os.OpenFile(wanted.LogPath, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+			r.warn("log_path", err)
+			if err == nil {
+				defer file.Close()
+				r.log = report.NewPlain(file, file, report.Style{Log: true})
+			}
+		}
 		for e := range events {
 			r.write(e, len(events) == 0)
 			for ; e.Type != event.TypeRun && len(r.warnings) > 0; r.warnings = r.warnings[1:] {
@@ -44,22 +53,6 @@ type reports struct {
 	log      *report.Plain
 	junit    *report.JUnit
 	warnings []string
-}
-
-func (r *reports) open(wanted runner.Reports) (closeAll func()) {
-	if wanted.JUnit {
-		r.junit = report.NewJUnit(report.JUnitFromEnvironment())
-	}
-	if wanted.LogPath == "" {
-		return func() {}
-	}
-	file, err := os.OpenFile(wanted.LogPath, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
-	if err != nil {
-		r.warn("log_path", err)
-		return func() {}
-	}
-	r.log = report.NewPlain(file, file, report.Style{Log: true})
-	return func() { file.Close() }
 }
 
 func (r *reports) warn(what string, err error) {

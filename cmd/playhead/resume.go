@@ -25,10 +25,8 @@ func resumeCommand() *cobra.Command {
 			"directory. Finished tasks are not run again, and what they registered and notified is as it was.",
 		Example: "  playhead resume\n  playhead resume 42 -e release=1.4.3 --break failed",
 		Args:    atMostOneRun,
+		PreRunE: s.resolve,
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			if err := s.resolve(command); err != nil {
-				return err
-			}
 			if s.Number, err = history.FindResumable(args); err != nil {
 				return err
 			}
@@ -38,7 +36,7 @@ func resumeCommand() *cobra.Command {
 			if keep {
 				s.Stale = runner.Keep
 			}
-			return s.run(command, s.reopen)
+			return s.run(s.reopen)
 		},
 	}
 	s.declareDebugger(command)
@@ -57,7 +55,7 @@ func resumeCommand() *cobra.Command {
 }
 
 // reopen takes up the journal, and makes this process what the run's first one was.
-func (s *settings) reopen() (clear func(), err error) {
+func (s *settings) reopen() (cleanUp func(), err error) {
 	path, err := recording.JournalPath(s.Number)
 	if err != nil {
 		return nil, err
@@ -66,10 +64,10 @@ func (s *settings) reopen() (clear func(), err error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = errors.New("it has no journal: it ended well, ran no task, or has expired after 7 days")
 	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot resume run %d: %w", s.Number, err)
+	if err == nil {
+		err = s.enter(earlier.Saved)
 	}
-	if err := s.enter(earlier.Saved); err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("cannot resume run %d: %w", s.Number, err)
 	}
 	s.Resume = earlier
@@ -77,7 +75,7 @@ func (s *settings) reopen() (clear func(), err error) {
 	s.LaterRuns = laterRuns(s.Number, earlier.Saved)
 	s.recorder.recall(s.Notes)
 	if !demo.IsStaged(&s.Options) {
-		return func() {}, nil
+		return noSetup()
 	}
 	stage, err := demo.Restage(&s.Options)
 	return func() { stage.Close(history.HasJournal(s.Number)) }, err

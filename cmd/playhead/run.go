@@ -2,8 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"math"
 	"net"
 	"os"
 	"sync"
@@ -27,17 +27,12 @@ func runCommand() *cobra.Command {
 		Short:   "Run playbooks, with ansible-playbook's flags",
 		Example: "  playhead run -i hosts site.yml\n  playhead run -i hosts --break failed site.yml\n  playhead run -i hosts --break 'delegated if host == \"web2\"' site.yml",
 		Version: version,
-		Args:    needsPlaybooks,
+		Args:    argumentCount(1, math.MaxInt, "name a playbook"),
+		PreRunE: s.resolve,
 		RunE: func(command *cobra.Command, args []string) error {
 			s.Playbooks = args
 			s.flags = givenFlags(command)
-			if err := s.resolve(command); err != nil {
-				return err
-			}
-			if s.runsNothing() {
-				return s.printList()
-			}
-			return s.run(command, nil)
+			return s.run(noSetup)
 		},
 	}
 	s.declareDebugger(command)
@@ -47,7 +42,12 @@ func runCommand() *cobra.Command {
 	return command
 }
 
-func (s *settings) printList() error {
+func (s *settings) printList(setUp setup) error {
+	cleanUp, err := setUp()
+	if err != nil {
+		return err
+	}
+	defer cleanUp()
 	run, err := runner.List(context.Background(), s.Options, s.list, os.Stdout)
 	if err != nil {
 		return err
@@ -55,18 +55,23 @@ func (s *settings) printList() error {
 	return exitStatus(follow(run.Subscribe(context.Background()), run, s.writer(), owner))
 }
 
-// stage readies what a run needs in the process that plays it, and gives what clears that away.
-type stage func() (clear func(), err error)
+// setup readies what a run needs in the process that plays it.
+type setup func() (cleanUp func(), err error)
+
+func noSetup() (cleanUp func(), err error) { return func() {}, nil }
 
 // run plays a run where it belongs. One in the grid, or a detached one, lives in a process of its own, so that it
 // outlives the terminal. Any other stays in this process, and listens for clients all the same.
-func (s *settings) run(command *cobra.Command, ready stage) error {
+func (s *settings) run(setUp setup) error {
+	if s.runsNothing() {
+		return s.printList(setUp)
+	}
 	listener, socket, inherited := s.inherit()
 	if inherited {
-		return s.serve(listener, socket, ready)
+		return s.serve(listener, socket, setUp)
 	}
 	if s.ephemeral {
-		return s.playHere(nil, ready)
+		return s.playHere(nil, setUp)
 	}
 	listener, socket, err := s.listen()
 	switch {
@@ -74,15 +79,15 @@ func (s *settings) run(command *cobra.Command, ready stage) error {
 		return fmt.Errorf("--detach: nothing could attach to the run: %w", err)
 	case err != nil && s.Number == 0:
 		s.warning = "this run has no journal, so it cannot be resumed, and nothing can attach to it: " + err.Error()
-		return s.playHere(nil, ready)
+		return s.playHere(nil, setUp)
 	case err != nil:
 		s.warning = "nothing can attach to this run: " + err.Error()
-		return s.playHere(nil, ready)
+		return s.playHere(nil, setUp)
 	case s.ui == "tui" || s.detach:
-		return s.spawn(command, listener, socket)
+		return s.spawn(listener, socket)
 	}
 	defer os.Remove(socket)
-	return s.playHere(listener, ready)
+	return s.playHere(listener, setUp)
 }
 
 // listen gives the run its number, unless it is resumed, and its socket.
@@ -95,13 +100,10 @@ func (s *settings) listen() (listener *net.UnixListener, socket string, err erro
 	return history.Listen(s.Number)
 }
 
-// start starts the run in this process. clear is for when the run has ended.
-func (s *settings) start(ready stage) (run *runner.Run, clear func(), err error) {
-	clear = func() {}
-	if ready != nil {
-		if clear, err = ready(); err != nil {
-			return nil, nil, err
-		}
+// start starts the run in this process. cleanUp is for when the run has ended.
+func (s *settings) start(setUp setup) (run *runner.Run, cleanUp func(), err error) {
+	if cleanUp, err = setUp(); err != nil {
+		return nil, nil, err
 	}
 	s.Explain = !s.recorder.off || s.ui == "tui"
 	s.Notes = s.recorder.note(s.Notes)
@@ -116,17 +118,17 @@ func (s *settings) start(ready stage) (run *runner.Run, clear func(), err error)
 	}
 	run, err = runner.Start(context.Background(), s.Options)
 	if err != nil {
-		clear()
+		cleanUp()
 		return nil, nil, err
 	}
 	if s.warning != "" {
 		run.Warn(s.warning)
 	}
-	return run, clear, nil
+	return run, cleanUp, nil
 }
 
 // playHere plays a run in the foreground. listener may be nil.
-func (s *settings) playHere(listener *net.UnixListener, ready stage) error {
+func (s *settings) playHere(listener *net.UnixListener, setUp setup) error {
 	source, done, err := s.openCommands()
 	if err != nil {
 		return err
@@ -136,11 +138,11 @@ func (s *settings) playHere(listener *net.UnixListener, ready stage) error {
 	s.Forecast = s.ui == "tui"
 	s.StdoutCallback = s.ui == "plain" && !s.Plan
 	s.Linger = s.ui == "tui"
-	run, clear, err := s.start(ready)
+	run, cleanUp, err := s.start(setUp)
 	if err != nil {
 		return err
 	}
-	defer clear()
+	defer cleanUp()
 	defer run.Release()
 	if listener != nil {
 		defer remote.Serve(listener, run.Connect).Close()
@@ -188,9 +190,10 @@ func stop(handle steer.Handle, mode steer.StopMode) {
 	_, _ = handle.Do(context.Background(), steer.Stop{Mode: mode}) // it may have ended
 }
 
-func needsPlaybooks(_ *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return usageError{errors.New("name a playbook")}
+// shell gives what opens a shell on this terminal from the debugger's prompt, or nil if there is no terminal.
+func (s *settings) shell(handle steer.Handle) func(context.Context, steer.Cell) error {
+	if !s.Interactive || !onTerminal(os.Stdout) {
+		return nil
 	}
-	return nil
+	return func(ctx context.Context, cell steer.Cell) error { return tui.Shell(ctx, handle, cell) }
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -24,16 +23,9 @@ func runsCommand() *cobra.Command {
 		Short:   "List running, paused and past runs",
 		Long:    "List running, paused and past runs, the newest first. On a terminal, pick one to open, attach to, resume, undo or compare.",
 		Example: "  playhead runs\n  playhead runs --ui json",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return usageError{errors.New("runs takes no argument; open one with 'playhead replay RUN'")}
-			}
-			return nil
-		},
+		Args:    argumentCount(0, 0, "runs takes no argument; open one with 'playhead replay RUN'"),
+		PreRunE: s.resolve,
 		RunE: func(command *cobra.Command, _ []string) error {
-			if err := s.resolve(command); err != nil {
-				return err
-			}
 			runs, err := history.List(command.Context())
 			switch {
 			case err != nil:

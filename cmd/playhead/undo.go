@@ -29,7 +29,7 @@ func undoCommand() *cobra.Command {
 			if s.Check && s.ui == "auto" {
 				s.ui = "plain"
 			}
-			if err := s.resolve(command); err != nil {
+			if err := s.resolve(command, args); err != nil {
 				return err
 			}
 			if command.Flags().Changed("limit") && strings.TrimSpace(undo.Limit) == "" || slices.Contains(undo.Tasks, "") {
@@ -49,7 +49,7 @@ func undoCommand() *cobra.Command {
 				return fmt.Errorf("cannot undo run %d: %w", undo.Run, err)
 			}
 			s.ephemeral = s.Check
-			return s.run(command, func() (func(), error) { return func() {}, s.becomeUndo(undo, earlier) })
+			return s.run(func() (func(), error) { return func() {}, s.becomeUndo(undo, earlier) })
 		},
 	}
 	f := command.Flags()

@@ -1,8 +1,8 @@
 package main
 
 import (
-	"errors"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,16 +21,9 @@ func whyCommand() *cobra.Command {
 		Long: "List every definition of a host's variable, the winner first, without a run. With a playbook, it does so again\n" +
 			"wherever the value or its source changes. No host is contacted unless --gather is given.",
 		Example: "  playhead why web2 release -i prod\n  playhead why web2 app.cache.size -i prod site.yml",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) < 2 {
-				return usageError{errors.New("name a host and a variable")}
-			}
-			return nil
-		},
+		Args:    argumentCount(2, math.MaxInt, "name a host and a variable"),
+		PreRunE: s.resolve,
 		RunE: func(command *cobra.Command, args []string) error {
-			if err := s.resolve(command); err != nil {
-				return err
-			}
 			host := args[0]
 			s.Playbooks = args[2:]
 			var answers []string

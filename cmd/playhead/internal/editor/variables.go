@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,8 @@ import (
 
 	"playhead/runner/console"
 	"playhead/runner/event"
+	"playhead/runner/lib/lists"
+	"playhead/runner/state"
 	"playhead/runner/steer"
 )
 
@@ -101,26 +102,15 @@ func (a *adapter) arguments(hosts []string) json.RawMessage {
 
 // parts lists the members of a JSON object or array.
 func (a *adapter) parts(value json.RawMessage) []dap.Variable {
-	var listed []dap.Variable
-	add := func(name string, part json.RawMessage) {
+	names, parts := state.Members(value)
+	return lists.Map(names, func(name string) dap.Variable {
+		part := parts[name]
 		v := dap.Variable{Name: name, Value: string(part)}
 		if len(part) > 2 && (part[0] == '{' || part[0] == '[') {
 			v.VariablesReference = a.refer(reference{kind: jsonPart, value: part})
 		}
-		listed = append(listed, v)
-	}
-	var object map[string]json.RawMessage
-	var array []json.RawMessage
-	if json.Unmarshal(value, &object) == nil {
-		for _, name := range slices.Sorted(maps.Keys(object)) {
-			add(name, object[name])
-		}
-	} else if json.Unmarshal(value, &array) == nil {
-		for i, part := range array {
-			add(strconv.Itoa(i), part)
-		}
-	}
-	return listed
+		return v
+	})
 }
 
 func (a *adapter) route(hosts []string) ([]dap.Variable, error) {
@@ -258,8 +248,8 @@ func (a *adapter) setVariable(asked dap.SetVariableArguments) (dap.ResponseMessa
 		listed, err = a.entries(r)
 	}
 	response := &dap.SetVariableResponse{Body: dap.SetVariableResponseBody{Value: asked.Value}}
-	if i := slices.IndexFunc(listed, func(v dap.Variable) bool { return v.Name == asked.Name }); i >= 0 {
-		response.Body = dap.SetVariableResponseBody{Value: listed[i].Value, Type: listed[i].Type, VariablesReference: listed[i].VariablesReference}
+	if now, found := lists.Find(listed, func(v dap.Variable) bool { return v.Name == asked.Name }); found {
+		response.Body = dap.SetVariableResponseBody{Value: now.Value, Type: now.Type, VariablesReference: now.VariablesReference}
 	}
 	return response, err
 }
