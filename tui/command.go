@@ -73,9 +73,7 @@ func (m *model) cellFor(name string, all bool) steer.Cell {
 		return cell
 	}
 	if !h.Member() {
-		visitor, found := lists.Find(row.Play.Members, func(visitor *state.Host) bool {
-			return slices.ContainsFunc(row.Links(visitor), func(l state.Link) bool { return l.To == h })
-		})
+		visitor, found := lists.Find(row.Play.Members, func(visitor *state.Host) bool { return slices.Contains(row.Delegates(visitor), h) })
 		if !found {
 			return cell
 		}

@@ -32,19 +32,20 @@ func (m *model) totals() (line paint.Line) {
 }
 
 func (m *model) drawHeader(c paint.Canvas, clock time.Duration) {
-	if m.plan != nil {
+	switch {
+	case m.plan != nil:
 		m.drawPlanHeader(c)
-		return
-	}
-	if m.isChoosingUndo() {
+	case m.isChoosingUndo():
 		m.drawUndoHeader(c)
-		return
-	}
-	if m.isReviewing() {
+	case m.isReviewing():
 		c.Put(0, 0, append(paint.Line{paint.Yellow.Badge("REVIEW"), paint.Gap(1)}, m.reviewTitle()...)...)
 		m.drawProgress(c)
-		return
+	default:
+		m.drawRunHeader(c, clock)
 	}
+}
+
+func (m *model) drawRunHeader(c paint.Canvas, clock time.Duration) {
 	right := c.PutRight(c.W-1, 0, append(m.totals(), m.times(clock)...))
 
 	badge, detail := m.status(clock)

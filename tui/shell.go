@@ -101,8 +101,8 @@ func (m *model) shell() {
 	}
 	c, cell := m.client, m.cellFor("shell", false)
 	where := cmp.Or(cell.Delegate, at.Host.Name)
-	if links := at.Row.Links(at.Host); cell.Delegate == "" && links != nil && links[0].To != nil {
-		where = links[0].To.Name
+	if delegates := at.Row.Delegates(at.Host); cell.Delegate == "" && delegates != nil {
+		where = delegates[0].Name
 	}
 	note := ". exit returns to the grid."
 	if where != cell.Host {

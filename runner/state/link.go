@@ -26,6 +26,19 @@ func addLink(links []Link, l Link) []Link {
 // Links lists where a host's cell ran, runs or is expected to, leaving out the host itself.
 func (r *Row) Links(h *Host) []Link { return r.appendLinks(nil, h) }
 
+// Delegates lists the machines of Links that are known. The row may be nil.
+func (r *Row) Delegates(h *Host) (machines []*Host) {
+	if r == nil {
+		return nil
+	}
+	for _, link := range r.Links(h) {
+		if link.To != nil {
+			machines = append(machines, link.To)
+		}
+	}
+	return machines
+}
+
 // LinksWithin is Links for a row and all inside it.
 func (r *Row) LinksWithin(h *Host) []Link {
 	var links []Link

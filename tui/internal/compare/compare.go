@@ -122,15 +122,14 @@ func onlyIn(run, other *state.Run) []string {
 func endedEarly(run *state.Run) bool { return run.Exit == nil || *run.Exit != event.ExitOK }
 
 // reachedOnlyBy lists the hosts whose turn came in one run, and which were still waiting when the other ended.
-func reachedOnlyBy(run, other *state.Run) (hosts []string) {
-	for _, p := range other.Plays[max(0, len(other.Plays)-1):] {
-		for _, h := range p.Members {
-			if endedEarly(other) && h.At == nil && !h.Out && p.Index < len(run.Plays) && hasBegun(run.Plays[p.Index].Host(h.Name)) {
-				hosts = append(hosts, h.Name)
-			}
-		}
+func reachedOnlyBy(run, other *state.Run) []string {
+	last := other.Current()
+	if last == nil || !endedEarly(other) || last.Index >= len(run.Plays) {
+		return nil
 	}
-	return hosts
+	return state.NamesOf(lists.Filter(last.Members, func(h *state.Host) bool {
+		return !hasBegun(h) && !h.Out && hasBegun(run.Plays[last.Index].Host(h.Name))
+	}))
 }
 
 func hasBegun(h *state.Host) bool { return h != nil && h.At != nil }

@@ -118,9 +118,7 @@ func (f *Filter) test(row *state.Row, h *state.Host) bool {
 		if f.Text == "" {
 			one.Result = t.Whole().Result
 		}
-		if t.Delegate != nil {
-			one.Delegate = t.Delegate.Name
-		}
+		one.Delegate = t.Delegate.NameOr("")
 		if t.Item != nil {
 			one.Item = t.Item.Label
 			one.Status = t.State.String()
@@ -132,10 +130,7 @@ func (f *Filter) test(row *state.Row, h *state.Host) bool {
 	}
 	links := row.Links(h)
 	for _, link := range links {
-		cell.Delegate = "?"
-		if link.To != nil {
-			cell.Delegate = link.To.Name
-		}
+		cell.Delegate = link.To.NameOr("?")
 		if len(turns) == 0 && f.matches(&cell) {
 			return true
 		}

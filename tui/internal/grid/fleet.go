@@ -27,7 +27,7 @@ func (g *Grid) needsAttention(p *state.Play) iter.Seq[*state.Host] {
 	if len(p.Members) == 1 {
 		selected = p.Members
 	}
-	first := slices.Concat(selected, destinationsOf(cursor), lists.Map(g.pinned, p.Host), delegates[:min(len(delegates), fewDelegates)])
+	first := slices.Concat(selected, cursor.Row.Delegates(cursor.Host), lists.Map(g.pinned, p.Host), delegates[:min(len(delegates), fewDelegates)])
 	tests := []func(*state.Host) bool{
 		func(h *state.Host) bool {
 			return slices.Contains(g.Marked[cursor.Row], h) && len(g.Marked[cursor.Row]) <= fewHosts
@@ -52,15 +52,6 @@ func (g *Grid) needsAttention(p *state.Play) iter.Seq[*state.Host] {
 			offer(p.Active(), nil)
 		}
 	}
-}
-
-func destinationsOf(at state.Place) (hosts []*state.Host) {
-	if at.Row != nil {
-		for _, link := range at.Row.Links(at.Host) {
-			hosts = append(hosts, link.To)
-		}
-	}
-	return hosts
 }
 
 // delegatesOf lists a play's delegates, with those of the selected row first. Hosts that only delegate to one

@@ -38,10 +38,8 @@ func (g *Grid) group(cursor state.Place) {
 	g.groups = g.groups[:0]
 	index := map[uint64]int{}
 	for i, h := range hosts {
-		for _, to := range destinationsOf(state.Place{Row: cursor.Row, Host: h}) {
-			if to != nil {
-				mix(i, maphash.String(seed, to.Name))
-			}
+		for _, to := range cursor.Row.Delegates(h) {
+			mix(i, maphash.String(seed, to.Name))
 		}
 		if cursor.Row != nil && len(cursor.Row.MessageGroups()) > 1 {
 			mix(i, maphash.String(seed, cursor.Row.Cell(h).Summary(p)))

@@ -91,15 +91,11 @@ func (f Focus) who() paint.Line {
 		if i > 2 {
 			return append(who, paint.Violet.Text(", …"))
 		}
-		name := "?"
-		if link.To != nil {
-			name = link.To.Name
-		}
 		separator := ", "
 		if i == 0 {
 			separator = " → "
 		}
-		who = append(who, paint.Violet.Text(separator), paint.Violet.Strong(name))
+		who = append(who, paint.Violet.Text(separator), paint.Violet.Strong(link.To.NameOr("?")))
 	}
 	return who
 }

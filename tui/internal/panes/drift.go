@@ -82,10 +82,8 @@ func addChange(page *pane.Page, width int, row *state.Row, g group) {
 	const namesWidth = 160
 	first := state.Place{Row: row, Host: g.hosts[0]}
 	who := paint.Line{paint.Gap(2), paint.Blue.Text(HostList(row.Play, g.hosts, min(width, namesWidth)-4))}
-	for _, link := range row.Links(first.Host) {
-		if link.To != nil {
-			who = append(who, paint.Violet.Text(" → "+link.To.Name))
-		}
+	for _, to := range row.Delegates(first.Host) {
+		who = append(who, paint.Violet.Text(" → "+to.Name))
 	}
 	page.Lines = append(page.Lines, pane.Line{Text: who, Goto: first})
 	for _, t := range first.Cell().Turns {

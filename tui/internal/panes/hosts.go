@@ -71,9 +71,9 @@ func outcome(f pane.Focus) string {
 	case c.State == state.Skipped && len(c.Turns) > 0 && c.Turns[0].Detail != nil && c.Turns[0].Detail.Skip != nil:
 		return c.Turns[0].Detail.Skip.Condition + " is false"
 	}
-	for _, link := range f.Row.Links(f.Host) {
-		if link.To != nil && len(f.Row.Tally(false).DelegateGroups) <= fewNames {
-			words += " → " + link.To.Name
+	for _, to := range f.Row.Delegates(f.Host) {
+		if len(f.Row.Tally(false).DelegateGroups) <= fewNames {
+			words += " → " + to.Name
 		}
 	}
 	return strings.TrimSpace(words)

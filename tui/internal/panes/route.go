@@ -2,6 +2,7 @@ package panes
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -46,15 +47,8 @@ func routePage(f pane.Focus) pane.Page {
 	return page.Or(f.Width, "Select a task to see where it runs.")
 }
 
-func machinesOf(f pane.Focus) string {
-	machines := "its own"
-	for _, link := range f.Row.Links(f.Host) {
-		if link.To != nil {
-			machines += " " + link.To.Name
-		}
-	}
-	return machines
-}
+// machinesOf is equal for the hosts whose task runs in the same places. It is never empty.
+func machinesOf(f pane.Focus) string { return fmt.Sprint(state.NamesOf(f.Row.Delegates(f.Host))) }
 
 func ownRoute(page *pane.Page, f pane.Focus) {
 	turns := f.Turns()
@@ -125,16 +119,10 @@ func chosenBy(t state.Turn) (facts []event.Fact) {
 
 // shortNames rewrites the names of the cell's machines as the grid has them, since the title has them whole.
 func shortNames(f pane.Focus) *strings.Replacer {
-	machines := []*state.Host{f.Host}
-	for _, link := range f.Row.Links(f.Host) {
-		machines = append(machines, link.To)
-	}
 	var pairs []string
-	for _, h := range machines {
-		if h != nil {
-			short := f.Row.Play.Names(state.Distinct).Of(h)
-			pairs = append(pairs, ": "+h.Name+"'s ", ": "+short+"'s ", "from host "+h.Name, "from host "+short)
-		}
+	for _, h := range append([]*state.Host{f.Host}, f.Row.Delegates(f.Host)...) {
+		short := f.Row.Play.Names(state.Distinct).Of(h)
+		pairs = append(pairs, ": "+h.Name+"'s ", ": "+short+"'s ", "from host "+h.Name, "from host "+short)
 	}
 	return strings.NewReplacer(pairs...)
 }
