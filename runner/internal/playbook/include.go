@@ -34,7 +34,7 @@ func (l *Loader) shape(n *Node, settings []Setting) error {
 		return l.bareInclude(n, settings)
 	}
 	for _, s := range settings {
-		if (statement == "include_tasks" || statement == "include_role") && keywords[s.Key].where&onInclude == 0 {
+		if (statement == "include_tasks" || statement == "include_role") && keywords[s.Key].where&onInclude == 0 && s.Value != nil {
 			l.Notice(s.Pos, statement+" does not take '"+s.Key.String()+"', so it is applied to the included tasks; "+
 				"today it is written under 'apply:'")
 			n.pushed = append(n.pushed, &s)
@@ -200,7 +200,7 @@ func (l *Loader) roleRequest(n *Node, args *templating.Dict, public bool) roleRe
 	}
 	request := roleRequest{
 		name: templating.Str(First(args, "name", "role")), pos: n.Pos, fromTask: true, from: map[string]string{},
-		identity: templating.Repr(n.Vars), collections: n.Collections(),
+		identity: templating.Repr(inKeyOrder(n.Vars)), collections: n.Collections(),
 		duplicates: flag("allow_duplicates", true), public: flag("public", public), unchecked: !flag("rolespec_validate", true),
 	}
 	for _, part := range roleParts {
@@ -247,7 +247,7 @@ func (l *Loader) Include(include *Node, args, params *templating.Dict) (*Node, e
 	}
 	request := l.roleRequest(include, args, false)
 	if params.Len() > 0 {
-		request.identity += templating.Repr(params)
+		request.identity += templating.Repr(inKeyOrder(params))
 	}
 	use, err := l.useRole(request, n)
 	if problem, ok := errors.AsType[*Error](err); ok && args.Value("rescuable") != nil {

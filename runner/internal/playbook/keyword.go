@@ -184,9 +184,17 @@ func (n *Node) MayHide() bool {
 	return on || !isFlag
 }
 
+// addsUp reports whether an inner setting joins the outer ones, and does not replace them.
+func (k Key) addsUp() bool { return k == When || k == Tags || k == Environment || k == ModuleDefaults }
+
+// set gives the node a setting. A null takes away what the node has inherited, but for no_log and collections.
 func (n *Node) set(s Setting) {
-	s.Outer = n.keywords[s.Key]
-	n.keywords[s.Key] = &s
+	if s.Value != nil {
+		s.Outer = n.keywords[s.Key]
+		n.keywords[s.Key] = &s
+	} else if !s.Key.addsUp() && s.Key != NoLog && s.Key != Collections {
+		n.keywords[s.Key] = nil
+	}
 }
 
 // keyword checks one entry and gives it as a setting. It reports false if name is no keyword here.
@@ -234,9 +242,8 @@ func (l *Loader) setKeywords(n *Node, entry *templating.Dict, where place, what 
 			return err
 		case !ok:
 			return unknownKeyword(n, entry.KeyPos(k), name, what, slices.Concat(own, keywordNames(where)))
-		case s.Value != nil:
-			n.set(s)
 		}
+		n.set(s)
 	}
 	return n.setNameAndVars(entry)
 }

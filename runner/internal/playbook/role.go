@@ -134,8 +134,8 @@ func (l *Loader) useRole(request roleRequest, parent *Node) (*Node, error) {
 	if err := l.roleEntry(n, request.entry); err != nil {
 		return nil, err
 	}
-	role.Identity = fmt.Sprint(role.Path, " ", role.ShortName, request.from, request.fromTask, request.identity, templating.Repr(role.Params),
-		templating.Repr(request.entry.Value("when")), templating.Repr(request.entry.Value("tags")), templating.Repr(role.Given))
+	given := []any{role.Params, List(request.entry.Value("when")), List(splitTags(request.entry.Value("tags"))), role.Given}
+	role.Identity = fmt.Sprint(role.Path, " ", role.ShortName, request.from, request.fromTask, request.identity, templating.Repr(inKeyOrder(given)))
 	if role.Defaults, err = l.roleVars(n, "defaults", request.from["defaults"]); err != nil {
 		return nil, err
 	}
@@ -192,7 +192,7 @@ func (n *Node) yieldToCaller() {
 		return
 	}
 	for key, outer := range top.keywords {
-		if outer != nil && !slices.Contains([]Key{When, Tags, Environment, ModuleDefaults, Collections}, Key(key)) {
+		if outer != nil && !outer.Key.addsUp() && outer.Key != Collections {
 			n.keywords[key] = outer
 		}
 	}

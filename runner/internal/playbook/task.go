@@ -90,9 +90,7 @@ func (l *Loader) task(n *Node) error {
 		case err != nil:
 			return err
 		case isKeyword:
-			if s.Value != nil {
-				settings = append(settings, s)
-			}
+			settings = append(settings, s)
 		case name == "loop" || strings.HasPrefix(name, "with_"):
 			if err := n.setLoop(name, value); err != nil {
 				return err

@@ -57,6 +57,27 @@ func Overlay(into, from *templating.Dict) {
 	}
 }
 
+// inKeyOrder gives a copy of a value with the keys of each dictionary sorted, so that equal values print alike.
+func inKeyOrder(v any) any {
+	switch v := v.(type) {
+	case []any:
+		list := make([]any, len(v))
+		for i, item := range v {
+			list[i] = inKeyOrder(item)
+		}
+		return list
+	case *templating.Dict:
+		keys := v.Keys()
+		slices.SortFunc(keys, func(a, b any) int { return strings.Compare(templating.Str(a), templating.Str(b)) })
+		dict := templating.NewDict()
+		for _, key := range keys {
+			dict.Set(key, inKeyOrder(v.Value(key)))
+		}
+		return dict
+	}
+	return v
+}
+
 func has(d *templating.Dict, key string) bool {
 	_, ok := d.Get(key)
 	return ok

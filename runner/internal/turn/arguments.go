@@ -40,6 +40,10 @@ func (s *HostTask) Arguments(module playbook.Module, scope *vars.Scope) (*templa
 	}
 	// One template in place of all the arguments, as in `file: "{{ item }}"`.
 	if whole, ok := args.Value(playbook.RawParams).(*templating.Dict); ok && !n.TakesCommand() {
+		whole = whole.Clone()
+		for key := range n.Args.All() { // which has those of `args:`, and they win
+			whole.Delete(key)
+		}
 		args = Overlaid(args, whole)
 		args.Delete(playbook.RawParams)
 	}

@@ -17,29 +17,26 @@ func (f Renderer) Environment(scope *vars.Scope) (map[string]string, error) {
 			if err != nil {
 				return nil, err
 			}
-			for _, part := range playbook.List(v) {
-				values, ok := part.(*templating.Dict)
-				if !ok && part != templating.Omit {
-					return nil, &templating.Error{Pos: s.Pos, Msg: "environment must be a dictionary, not a " + templating.TypeName(part)}
-				}
-				for name, value := range values.All() {
-					env[templating.Str(name)] = templating.Str(value)
-				}
+			values, ok := v.(*templating.Dict)
+			if !ok && v != nil && v != templating.Omit {
+				f.warn(s.Pos, "each entry of environment must give a dictionary, so this "+templating.TypeName(v)+" is left out")
+			}
+			for name, value := range values.All() {
+				env[templating.Str(name)] = templating.Str(value)
 			}
 		}
 	}
 	return env, nil
 }
 
-// renderEnvironment leaves out, while facts are being gathered, each entry that needs one of them.
+// renderEnvironment leaves out, while facts are being gathered, each entry that needs one of them. As in Ansible, any
+// other task does without an entry that needs ansible_env.
 func (f Renderer) renderEnvironment(written any, scope *vars.Scope) (any, error) {
-	if !Traits(f.Node.Module).Has(spec.GathersFacts) {
-		return f.Env.Render(written, scope)
-	}
+	gathers := Traits(f.Node.Module).Has(spec.GathersFacts)
 	entries, isDict := written.(*templating.Dict)
 	if !isDict {
 		v, err := f.Env.Render(written, scope)
-		if _, fact := hazard.MissingFact(err); fact != "" {
+		if _, fact := hazard.MissingFact(err); gathers && fact != "" {
 			return nil, nil
 		}
 		return v, err
@@ -47,13 +44,21 @@ func (f Renderer) renderEnvironment(written any, scope *vars.Scope) (any, error)
 	rendered := templating.NewDict()
 	for name, value := range entries.All() {
 		v, err := f.Env.Render(value, scope)
-		if _, fact := hazard.MissingFact(err); fact != "" || v == templating.Omit {
-			continue
-		}
-		if err != nil {
+		switch _, fact := hazard.MissingFact(err); {
+		case gathers && fact != "" || v == templating.Omit:
+		case fact == "ansible_env":
+			f.warn(entries.KeyPos(name), templating.Str(name)+" is left out of the environment, since it needs ansible_env; gather facts first")
+		case err != nil:
 			return nil, err
+		default:
+			rendered.Set(name, v)
 		}
-		rendered.Set(name, v)
 	}
 	return rendered, nil
+}
+
+func (f Renderer) warn(pos templating.Pos, message string) {
+	if f.Env.Warn != nil {
+		f.Env.Warn(pos, message)
+	}
 }

@@ -112,8 +112,8 @@ func (f Renderer) bareGroup(scope *vars.Scope) ([]any, bool) {
 		return nil, false
 	}
 	members, err := f.Env.Eval(text, scope)
-	if err == nil && f.Env.Warn != nil {
-		f.Env.Warn(text.Pos(), "a group without braces is an older form; today it is \"{{ "+text.String()+" }}\"")
+	if err == nil {
+		f.warn(text.Pos(), "a group without braces is an older form; today it is \"{{ "+text.String()+" }}\"")
 	}
 	return playbook.List(members), err == nil
 }

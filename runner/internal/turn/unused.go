@@ -25,7 +25,11 @@ func (s *HostTask) checkUnused(t *Prepared) error {
 		}
 	}
 	if t.Module.Hostless && s.Node.Get(playbook.Environment) != nil {
-		return s.undefinedIn(s.Node.Values(playbook.Environment), t)
+		quiet := s.Renderer
+		quiet.Env = view.Quiet(s.Env)
+		if _, err := quiet.Environment(t.Scope.Traced(nil)); IsUndefined(err) {
+			return err
+		}
 	}
 	return nil
 }
