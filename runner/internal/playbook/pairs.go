@@ -16,7 +16,8 @@ var commandOptions = []string{"creates", "removes", "chdir", "executable", "warn
 // word is a run of text between spaces that lie outside quotes and templates.
 type word struct {
 	start, end int
-	equals     int // the first '=' outside a template, or 0
+	equals     int    // the first '=' outside a template, or 0
+	gap        string // the white space after it, less the one space that joins it to the next
 }
 
 // Pairs splits `key=value` text into arguments. It works on the text as written, before any template in it
@@ -43,22 +44,23 @@ func Pairs(v any, command bool) (*templating.Dict, error) {
 	}
 	args := templating.NewDict()
 	var rest strings.Builder
-	for i, w := range words {
-		next := len(text)
-		if i+1 < len(words) {
-			next = words[i+1].start
-		}
-		switch key := text[w.start:max(w.equals, w.start)]; {
-		case text[w.start:w.end] == `\`: // continues the line
-			rest.WriteString(strings.TrimPrefix(strings.Replace(text[w.end:next], "\n", "", 1), " "))
-		case key != "" && (!command || slices.Contains(commandOptions, key)):
+	for _, w := range withGaps(words, text) {
+		written := text[w.start:w.end]
+		key := text[w.start:max(w.equals, w.start)]
+		if key != "" && (!command || slices.Contains(commandOptions, key)) {
 			value, pos := piece(unquote(unescape(text[w.equals+1:w.end])), w.equals+1)
-			args.SetAt(key, value, pos)
-		default:
-			rest.WriteString(text[w.start:next])
+			args.SetAt(strings.TrimSpace(key), value, pos)
+			continue
 		}
+		if key == "" && strings.Contains(written, `\=`) {
+			written = strings.ReplaceAll(unescape(written), `\=`, "=")
+		}
+		if rest.Len() > 0 && !strings.HasSuffix(rest.String(), "\n") {
+			rest.WriteByte(' ')
+		}
+		rest.WriteString(written + w.gap)
 	}
-	if raw := strings.TrimRight(rest.String(), " "); strings.TrimSpace(raw) != "" {
+	if raw := rest.String(); strings.TrimSpace(raw) != "" {
 		if raw == text {
 			args.Set(RawParams, v)
 		} else {
@@ -67,6 +69,30 @@ func Pairs(v any, command bool) (*templating.Dict, error) {
 		}
 	}
 	return args, nil
+}
+
+// withGaps sets the words' gaps, and takes out each lone backslash together with the end of its line. Joined again, the
+// words are spaced as in Ansible, where a line loses an indent of exactly one space.
+func withGaps(words []word, text string) (kept []word) {
+	continues := false
+	for i, w := range words {
+		w.gap = text[w.end:]
+		if i+1 < len(words) {
+			w.gap = strings.TrimSuffix(text[w.end:words[i+1].start], " ")
+		}
+		isBackslash := text[w.start:w.end] == `\`
+		continues = continues || isBackslash
+		if continues && strings.Contains(w.gap, "\n") {
+			w.gap = strings.Replace(w.gap, "\n", "", 1)
+			continues = false
+		}
+		if !isBackslash {
+			kept = append(kept, w)
+		} else if len(kept) > 0 {
+			kept[len(kept)-1].gap += w.gap
+		}
+	}
+	return kept
 }
 
 var closers = map[string]string{"{{": "}}", "{%": "%}", "{#": "#}"}

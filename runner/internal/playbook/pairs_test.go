@@ -17,6 +17,8 @@ func TestPairs(t *testing.T) {
 		{`a=1 b="two words" c={{ x | f(y=' ') }}`, false, `{'a': '1', 'b': 'two words', 'c': "{{ x | f(y=' ') }}"}`},
 		{`{{ a == b }}.yml k=`, false, `{'k': '', '_raw_params': '{{ a == b }}.yml'}`},
 		{`env A=1 ls chdir=/tmp`, true, `{'chdir': '/tmp', '_raw_params': 'env A=1 ls'}`},
+		{"cat <<E\n one\n  two \\\n  three\nE\n", true, `{'_raw_params': 'cat <<E\none\n  two  three\nE\n'}`},
+		{"grep a\\=b chdir=/tmp\nls", true, `{'chdir': '/tmp', '_raw_params': 'grep a=b ls'}`},
 		{`echo ${#list}`, true, `{'_raw_params': 'echo ${#list}'}`},
 	} {
 		got, err := Pairs(templating.Trust(c.text, templating.Pos{}), c.command)
