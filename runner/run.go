@@ -116,6 +116,9 @@ func List(ctx context.Context, o Options, what Listing, out io.Writer) (*Run, er
 	if o.AdHoc != nil { // only its hosts count
 		o.AdHoc = &AdHoc{Pattern: o.AdHoc.Pattern, Module: "ping"}
 	}
+	if what.Tags && len(o.Tags)+len(o.SkipTags) == 0 {
+		o.Tags = []string{"all", "never"}
+	}
 	r, err := newRun(ctx, o)
 	if err != nil {
 		return nil, err

@@ -24,12 +24,14 @@ type retryPolicy struct {
 
 func (j *job) retryPolicy() (retryPolicy, error) {
 	n, scope := j.task.Node, j.turn.Scope
-	retries, err := j.task.Number(playbook.Retries, scope, 3)
-	delay, delayErr := j.task.Number(playbook.Delay, scope, turn.DefaultDelay)
-	p := retryPolicy{until: n.Values(playbook.Until), delay: time.Duration(max(delay, 0) * float64(time.Second))}
-	if p.until != nil || n.Get(playbook.Retries) != nil {
-		p.retries = max(0, int(retries))
+	until := n.Values(playbook.Until)
+	usual := 0.0
+	if until != nil {
+		usual = 3
 	}
+	retries, err := j.task.Number(playbook.Retries, scope, usual)
+	delay, delayErr := j.task.Number(playbook.Delay, scope, turn.DefaultDelay)
+	p := retryPolicy{until: until, retries: max(0, int(retries)), delay: time.Duration(max(delay, 0) * float64(time.Second))}
 	return p, cmp.Or(err, delayErr)
 }
 

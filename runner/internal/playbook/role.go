@@ -192,7 +192,13 @@ func (n *Node) yieldToCaller() {
 		return
 	}
 	for key, outer := range top.keywords {
-		if outer != nil && !outer.Key.addsUp() && outer.Key != Collections {
+		switch {
+		case outer == nil || outer == n.keywords[key] || outer.Key == When || outer.Key == Tags || outer.Key == Collections:
+		case outer.Key.addsUp():
+			for s := range top.Settings(outer.Key) {
+				n.set(*s)
+			}
+		default:
 			n.keywords[key] = outer
 		}
 	}
