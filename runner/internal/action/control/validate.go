@@ -52,6 +52,9 @@ func checkOptions(specs, given *templating.Dict, in string) (problems []string) 
 		known = append(known, names...)
 		required, _ := templating.Bool(option.Value("required"))
 		value := or(playbook.First(given, names...), option.Value("default"))
+		if value == nil && templating.Truth(option.Value("apply_defaults")) {
+			value = templating.NewDict()
+		}
 		if _, present := given.Get(key); value != nil || present && (required && typeOf(option) != "str" || option.Value("choices") != nil) {
 			problems = append(problems, checkValue(names[0], option, value, in)...)
 		} else if required && !present {
@@ -85,18 +88,33 @@ func checkValue(name string, option *templating.Dict, value any, in string) (pro
 	choices := playbook.List(option.Value("choices"))
 	for _, item := range items {
 		item, ok := convert(kind, item)
-		chosen := func(choice any) bool { return templating.Equal(choice, item) }
 		inner, isDict := item.(*templating.Dict)
 		switch options, nested := option.Value("options").(*templating.Dict); {
 		case !ok:
 			problems = append(problems, fmt.Sprintf("an element of '%s'%s is of type %s and cannot be converted to %s", name, in, templating.TypeName(item), kind))
-		case choices != nil && !slices.ContainsFunc(choices, chosen):
+		case choices != nil && !isChoice(item, choices):
 			problems = append(problems, fmt.Sprintf("value of %s must be one of: %s, got: %s%s", name, strings.Join(playbook.Texts(choices), ", "), templating.Str(item), in))
 		case nested && isDict:
 			problems = slices.Concat(problems, checkOptions(options, inner, " found in "+name), checkRules(option, inner, " found in "+name))
 		}
 	}
 	return problems
+}
+
+// isChoice reports whether a value is among the choices. YAML turns a word such as yes into a boolean, which then
+// stands for the one choice that means the same.
+func isChoice(value any, choices []any) bool {
+	text, _ := templating.AsString(value)
+	alike := 0
+	for _, choice := range choices {
+		if templating.Equal(choice, value) {
+			return true
+		}
+		if truth, ok := templating.Bool(choice); ok && templating.Str(truth) == text {
+			alike++
+		}
+	}
+	return alike == 1
 }
 
 // checkRules applies an option's rules about which of its sub-options go together.
@@ -116,7 +134,7 @@ func checkRules(option, given *templating.Dict, in string) (problems []string) {
 	each("required_one_of", "one of these is required: ", func(present, _ int) bool { return present == 0 })
 	for _, v := range playbook.List(option.Value("required_if")) {
 		rule := playbook.List(v)
-		if len(rule) < 3 || !templating.Equal(given.Value(templating.Str(rule[0])), rule[1]) {
+		if len(rule) < 3 || !templating.Equal(converted(option, given, rule[0]), rule[1]) {
 			continue
 		}
 		if names := playbook.Texts(rule[2]); count(names) == 0 || count(names) < len(names) && (len(rule) < 4 || !templating.Truth(rule[3])) {
@@ -130,6 +148,17 @@ func checkRules(option, given *templating.Dict, in string) (problems []string) {
 		}
 	}
 	return problems
+}
+
+// converted gives one of an option's sub-options as its type has it, or nil if it has neither a value nor a default.
+func converted(option, given *templating.Dict, name any) any {
+	options, _ := option.Value("options").(*templating.Dict)
+	inner, _ := options.Value(name).(*templating.Dict)
+	value := or(given.Value(name), inner.Value("default"))
+	if value != nil {
+		value, _ = convert(typeOf(inner), value)
+	}
+	return value
 }
 
 // convert reads a value as a type, by the rules for a module's options. If it cannot, it returns the value.
