@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -117,9 +116,6 @@ func (c *call) Write(p []byte) (n int, err error) {
 }
 
 func (c *call) Open(index int) (io.ReadCloser, error) {
-	if r, ok := inline(c.offered, index); ok {
-		return r, nil
-	}
 	if index < 0 || index >= len(c.offered) {
 		return nil, fmt.Errorf("the controller offered no file number %d", index)
 	}
@@ -132,14 +128,6 @@ func (c *call) Open(index int) (io.ReadCloser, error) {
 		return nil, err
 	}
 	return d, nil
-}
-
-// inline reads a file that came whole with its request.
-func inline(files []wire.File, index int) (io.ReadCloser, bool) {
-	if index < 0 || index >= len(files) || int64(len(files[index].Data)) != files[index].Size {
-		return nil, false
-	}
-	return io.NopCloser(bytes.NewReader(files[index].Data)), true
 }
 
 // download is a file on its way from the controller. It gives io.EOF only when the controller has said

@@ -105,7 +105,7 @@ func runJob(path string, in io.Reader) error {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		result, _ = module.Run(ctx, req, absentController(req.Files))
+		result, _ = module.Run(ctx, req, absentController{})
 	}()
 	go watchForCancel(ctx, path+commands.CancelSuffix, cancel)
 	defer os.Remove(path + commands.CancelSuffix)
@@ -132,17 +132,12 @@ func watchForCancel(ctx context.Context, file string, cancel func()) {
 	}
 }
 
-// absentController is what a job has for a controller: only the files that came with the request.
-type absentController []wire.File
+// absentController is what a job has for a controller. The job can read only the files that came whole with its request.
+type absentController struct{}
 
 var errDetached = errors.New("an async task cannot exchange files with the controller; run it without async")
 
 func (absentController) Output(string, []byte)     {}
 func (absentController) Write([]byte) (int, error) { return 0, errDetached }
 
-func (files absentController) Open(index int) (io.ReadCloser, error) {
-	if r, ok := inline(files, index); ok {
-		return r, nil
-	}
-	return nil, errDetached
-}
+func (absentController) Open(int) (io.ReadCloser, error) { return nil, errDetached }

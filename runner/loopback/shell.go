@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
+
+	"playhead/runner/internal/launch/session"
 )
 
 // grace is how long a command has to end by itself once its session is gone.
@@ -68,8 +70,5 @@ func (s Shell) run(ctx context.Context, line string, channel ssh.Channel, runnin
 		_, _ = io.Copy(stdin, channel) // a command need not read its input
 	})
 	_ = cmd.Wait() // the status says it all
-	if ws, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && ws.Signaled() {
-		return 128 + int(ws.Signal())
-	}
-	return cmd.ProcessState.ExitCode()
+	return session.ExitStatus(cmd.ProcessState)
 }

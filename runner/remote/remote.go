@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/peer"
 	"playhead/runner/steer"
 )
 
@@ -102,7 +103,7 @@ func dial(path string) (conn *net.UnixConn, err error) {
 		conn, err = net.DialUnix("unix", nil, address)
 		return err
 	})
-	if err == nil && !isOurs(conn) {
+	if err == nil && !peer.IsOurs(conn) {
 		conn.Close()
 		return nil, errors.New("the run belongs to another account")
 	}
@@ -124,18 +125,4 @@ func byShortPath(path string, use func(*net.UnixAddr) error) error {
 		return err
 	}
 	return use(&net.UnixAddr{Net: "unix", Name: filepath.Join(dir, "d", filepath.Base(path))})
-}
-
-// isOurs reports whether the other end is a process of this account.
-func isOurs(conn *net.UnixConn) bool {
-	raw, err := conn.SyscallConn()
-	if err != nil {
-		return false
-	}
-	ours := false
-	_ = raw.Control(func(fd uintptr) { // a failure leaves it false
-		uid, err := peerAccount(int(fd))
-		ours = err == nil && uid == os.Geteuid()
-	})
-	return ours
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"playhead/runner/event"
+	"playhead/runner/lib/peer"
 	"playhead/runner/steer"
 )
 
@@ -103,7 +104,7 @@ func (s *Server) Close() {
 
 func (s *Server) serve(conn *net.UnixConn) {
 	defer conn.Close()
-	if !isOurs(conn) {
+	if !peer.IsOurs(conn) {
 		return
 	}
 	ctx, cancel := context.WithCancel(s.ctx)

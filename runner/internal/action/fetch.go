@@ -23,7 +23,7 @@ func fetch(ctx context.Context, t *Task, o *files.FetchOptions) (*templating.Dic
 		return nil, err
 	}
 	args := t.argsWithout()
-	have, _ := digest(dest, "sha1")
+	have, _ := host.Checksum(ctx, dest, "sha1")
 	args.Set("_have", have)
 	in := &download{dest: host.RealPath(dest)} // a link at dest may lead to a more private place
 	defer in.discard()
@@ -37,13 +37,13 @@ func fetch(ctx context.Context, t *Task, o *files.FetchOptions) (*templating.Dic
 	}
 	result := templating.DictOf("changed", isSet(reply, "changed"), "file", textOf(reply, "file"), "dest", dest, "checksum", have)
 	if isSet(reply, "changed") {
-		arrived, err := in.keep(sent, o.ValidateChecksum)
+		arrived, err := in.keep(ctx, sent, o.ValidateChecksum)
 		if err != nil {
 			return nil, err
 		}
 		result = templating.Merge(result, templating.DictOf("checksum", arrived, "remote_checksum", sent, "remote_md5sum", nil))
 	}
-	md5sum, err := digest(dest, "md5")
+	md5sum, err := host.Checksum(ctx, dest, "md5")
 	result.Set("md5sum", md5sum)
 	return result, err
 }
@@ -115,7 +115,7 @@ func (a *download) Write(p []byte) (n int, err error) {
 }
 
 // keep puts the file in place, and returns its checksum.
-func (a *download) keep(sent string, validate bool) (string, error) {
+func (a *download) keep(ctx context.Context, sent string, validate bool) (string, error) {
 	if _, err := a.Write(nil); err != nil { // an empty file
 		return "", err
 	}
@@ -126,7 +126,7 @@ func (a *download) keep(sent string, validate bool) (string, error) {
 	if err := errors.Join(a.file.Chmod(mode), a.file.Close()); err != nil {
 		return "", err
 	}
-	arrived, err := digest(a.file.Name(), "sha1")
+	arrived, err := host.Checksum(ctx, a.file.Name(), "sha1")
 	if err != nil {
 		return "", err
 	}

@@ -2,6 +2,7 @@ package action
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha1"
 	"fmt"
 	"io"
@@ -93,7 +94,7 @@ func offerLarge(path string) (offer, error) {
 	if err != nil {
 		return offer{}, err
 	}
-	checksum := sync.OnceValues(func() (string, error) { return digest(path, "sha1") })
+	checksum := sync.OnceValues(func() (string, error) { return host.Checksum(context.Background(), path, "sha1") })
 	// A file written a moment ago can change again within one tick of the file system's clock.
 	if time.Since(info.ModTime()) > 2*time.Second {
 		shared, _ := checksums.LoadOrStore(fileVersion{path, info.Size(), info.ModTime().UnixNano()}, checksum)
@@ -101,18 +102,4 @@ func offerLarge(path string) (offer, error) {
 	}
 	sum, err := checksum()
 	return offer{name: filepath.Base(path), size: info.Size(), sha1: sum, path: path}, err
-}
-
-func digest(path, algorithm string) (string, error) {
-	sum, err := host.NewHash(algorithm)
-	if err != nil {
-		return "", err
-	}
-	f, err := host.OpenRegular(path)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	_, err = io.Copy(sum, f)
-	return host.Hex(sum), err
 }

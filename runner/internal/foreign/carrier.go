@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"playhead/runner/internal/launch"
+	"playhead/runner/internal/launch/session"
 	"playhead/runner/internal/route"
 	"playhead/templating"
 )
@@ -44,11 +44,17 @@ func (c carrier) Start(ctx context.Context, cmd launch.Command) (*launch.Process
 	if cmd.Terminal == launch.RawTerminal {
 		return nil, fmt.Errorf("this become needs a terminal, and the connection plugin '%s' has none", c.plugin)
 	}
-	p := &launch.Process{Exited: make(chan struct{}), Status: launch.StatusUnknown}
-	w, err := c.forkWithPipes(ctx, p)
+	ours, theirs, err := session.Pipes()
+	context.AfterFunc(ctx, ours.Close)
+	var w *worker
+	if err == nil {
+		w, err = c.bridge.helper.fork(theirs[:]...)
+	}
+	theirs.Close()
 	if err != nil {
 		return nil, err
 	}
+	p := &launch.Process{Stdin: ours[0], Stdout: ours[1], Stderr: ours[2], Exited: make(chan struct{}), Status: launch.StatusUnknown}
 	r := request{Op: "carry", Name: c.plugin, Path: cmd.Line, Arguments: c.settings}
 	if cmd.Terminal == launch.CookedTerminal {
 		r.Kind = "no input"
@@ -74,23 +80,4 @@ func (c carrier) Start(ctx context.Context, cmd launch.Command) (*launch.Process
 		}
 		return nil, fmt.Errorf("the connection plugin '%s' failed: %w", c.plugin, err)
 	}
-}
-
-// forkWithPipes starts a worker that holds the far ends of p's streams. The near ends close with ctx.
-func (c carrier) forkWithPipes(ctx context.Context, p *launch.Process) (*worker, error) {
-	var near, far []*os.File
-	for stream := range 3 {
-		ours, theirs, err := os.Pipe()
-		if err != nil {
-			return nil, err
-		}
-		if stream == 0 {
-			ours, theirs = theirs, ours
-		}
-		defer theirs.Close()
-		context.AfterFunc(ctx, func() { ours.Close() })
-		near, far = append(near, ours), append(far, theirs)
-	}
-	p.Stdin, p.Stdout, p.Stderr = near[0], near[1], near[2]
-	return c.bridge.helper.fork(far...)
 }

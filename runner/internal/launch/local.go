@@ -3,7 +3,6 @@ package launch
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -46,27 +45,28 @@ func (l Local) Start(ctx context.Context, c Command) (*Process, error) {
 	// A session of its own keeps the process off the operator's terminal, and from its Ctrl-C.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: c.Terminal != NoTerminal}
 
-	attach := attachPipes
+	makeStreams := session.Pipes
 	if c.Terminal != NoTerminal {
-		attach = attachTerminal
+		makeStreams = terminalStreams
 	}
-	p := &Process{Exited: make(chan struct{})}
-	ours, theirs, err := attach(cmd, p)
+	ours, theirs, err := makeStreams()
 	if err == nil {
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs[0], theirs[1], theirs[2]
 		err = cmd.Start()
 	}
-	closeAll(theirs)
+	theirs.Close()
 	if err != nil {
-		closeAll(ours)
+		ours.Close()
 		return nil, fmt.Errorf("cannot start a process in %s: %w", cmp.Or(l.Dir, "."), err)
 	}
 
+	p := &Process{Stdin: ours[0], Stdout: ours[1], Stderr: ours[2], Exited: make(chan struct{})}
+	if c.Terminal != NoTerminal {
+		p.Stderr = strings.NewReader("") // a terminal has one output
+	}
 	l.Work.Go(func() {
 		_ = cmd.Wait() // the status says it all
-		p.Status = cmd.ProcessState.ExitCode()
-		if ws, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && ws.Signaled() {
-			p.Status = 128 + int(ws.Signal())
-		}
+		p.Status = session.ExitStatus(cmd.ProcessState)
 		close(p.Exited)
 	})
 	l.Work.Go(func() {
@@ -74,7 +74,7 @@ func (l Local) Start(ctx context.Context, c Command) (*Process, error) {
 		if c.Transient {
 			stop(cmd, p)
 		}
-		closeAll(ours)
+		ours.Close()
 		if !wait.For(p.Exited, agentGrace) {
 			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // it may have just exited
 		}
@@ -90,44 +90,18 @@ func stop(cmd *exec.Cmd, p *Process) {
 	}
 }
 
-func attachPipes(cmd *exec.Cmd, p *Process) (ours, theirs []*os.File, err error) {
-	inR, inW, inErr := os.Pipe()
-	outR, outW, outErr := os.Pipe()
-	errR, errW, errErr := os.Pipe()
-	cmd.Stdin = inR
-	cmd.Stdout = outW
-	cmd.Stderr = errW
-	p.Stdin = inW
-	p.Stdout = outR
-	p.Stderr = errR
-	return []*os.File{inW, outR, errR}, []*os.File{inR, outW, errW}, errors.Join(inErr, outErr, errErr)
-}
-
-func attachTerminal(cmd *exec.Cmd, p *Process) (ours, theirs []*os.File, err error) {
+// terminalStreams is session.Pipes for a process on a raw terminal.
+func terminalStreams() (ours, theirs session.Streams, err error) {
 	blocking, tty, err := pty.Open()
 	if err != nil {
-		return nil, nil, err
+		return ours, theirs, err
 	}
 	defer blocking.Close()
-	theirs = []*os.File{tty}
 	master, err := session.Interruptible(blocking)
-	if err != nil {
-		return nil, theirs, err
+	if err == nil {
+		_, err = term.MakeRaw(int(tty.Fd()))
 	}
-	cmd.Stdin = tty
-	cmd.Stdout = tty
-	cmd.Stderr = tty
-	p.Stdin = master
-	p.Stdout = master
-	p.Stderr = strings.NewReader("")
-	_, err = term.MakeRaw(int(tty.Fd()))
-	return []*os.File{master}, theirs, err
-}
-
-func closeAll(files []*os.File) {
-	for _, f := range files {
-		f.Close()
-	}
+	return session.Streams{master, master}, session.Streams{tty, tty, tty}, err
 }
 
 // OwnExecutable names the running program; on Linux, even after a newer build has taken its place.

@@ -3,6 +3,7 @@
 package transport
 
 import (
+	"bytes"
 	"io"
 	"strings"
 	"time"
@@ -45,4 +46,9 @@ type Streams struct {
 	Open    func(index int) (io.ReadCloser, error) // the content of Request.Files[index]
 	Fetched io.Writer                              // receives the file that a module sends back
 	Place   *Place                                 // among the items of a loop; it may be nil
+}
+
+// Offering returns the streams of a request whose one file has this content.
+func Offering(content []byte) Streams {
+	return Streams{Open: func(int) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }}
 }

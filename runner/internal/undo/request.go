@@ -1,13 +1,10 @@
 package undo
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha1"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 
 	"playhead/runner/internal/module/restore"
 	"playhead/runner/internal/transport"
@@ -37,13 +34,8 @@ func call(ctx context.Context, link transport.Link, req wire.Request, input, res
 	if err != nil {
 		return nil, err
 	}
-	file := wire.File{Name: "the old state", Size: int64(len(data)), SHA1: fmt.Sprintf("%x", sha1.Sum(data))}
-	if file.Size <= wire.InlineLimit {
-		file.Data = data
-	}
-	req.Args, req.Files = []byte("{}"), []wire.File{file}
-	open := func(int) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }
-	reply, err := link.Call(ctx, req, transport.Streams{Open: open})
+	req.Args, req.Files = []byte("{}"), []wire.File{wire.FileOf("the old state", data)}
+	reply, err := link.Call(ctx, req, transport.Offering(data))
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,9 @@
 package wire
 
 import (
+	"crypto/sha1"
 	"encoding/json"
+	"fmt"
 	"io"
 )
 
@@ -36,6 +38,15 @@ type File struct {
 	Data []byte `json:"data,omitempty"` // the whole content, or none; never more than InlineLimit
 	// Private says that not everybody may read it on the controller.
 	Private bool `json:"private,omitempty"`
+}
+
+// FileOf describes some content, and holds it too if it is small enough to travel with a request.
+func FileOf(name string, content []byte) File {
+	f := File{Name: name, Size: int64(len(content)), SHA1: fmt.Sprintf("%x", sha1.Sum(content))}
+	if f.Size <= InlineLimit {
+		f.Data = content
+	}
+	return f
 }
 
 // InlineLimit is the size up to which a file travels with its request, which saves a round trip.

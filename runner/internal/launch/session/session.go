@@ -3,6 +3,7 @@ package session
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"strconv"
 	"syscall"
@@ -88,4 +89,31 @@ func Interruptible(f *os.File) (*os.File, error) {
 		return nil, err
 	}
 	return os.NewFile(uintptr(fd), f.Name()), nil
+}
+
+// ExitStatus gives a process's status as a shell does: 128 and the signal's number if one ended it.
+func ExitStatus(state *os.ProcessState) int {
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return state.ExitCode()
+}
+
+// Streams is one end each of a process's standard input, output and error.
+type Streams [3]*os.File
+
+// Pipes makes the streams for a new process. The caller closes both sets, even after an error.
+func Pipes() (ours, theirs Streams, err error) {
+	var failures [3]error
+	theirs[0], ours[0], failures[0] = os.Pipe()
+	ours[1], theirs[1], failures[1] = os.Pipe()
+	ours[2], theirs[2], failures[2] = os.Pipe()
+	return ours, theirs, errors.Join(failures[:]...)
+}
+
+// Close closes those that are open.
+func (s Streams) Close() {
+	for _, f := range s {
+		f.Close()
+	}
 }

@@ -81,7 +81,7 @@ var authorizedKey = host.Define(spec.Spec{
 	path := cmp.Or(o.Path, filepath.Join(owner.Home, ".ssh/authorized_keys"))
 	c.SetAll(host.Fields{
 		"user": o.User, "key": o.Key, "state": o.State, "keyfile": path, "exclusive": o.Exclusive, "manage_dir": o.ManageDir,
-		"follow": o.Follow, "validate_certs": o.ValidateCerts, "path": orNull(o.Path), "key_options": o.Options, "comment": o.Comment,
+		"follow": o.Follow, "validate_certs": o.ValidateCerts, "path": host.OrNull(o.Path), "key_options": o.Options, "comment": o.Comment,
 	})
 	if err := refuseBorrowedDirectory(host.Parent(path)); err != nil {
 		return err
@@ -126,15 +126,8 @@ func refuseBorrowedDirectory(directory string) error {
 	return fmt.Errorf("%s is a link that one account made to another's directory, so no key is written there", directory)
 }
 
-func orNull(text string) any {
-	if text == "" {
-		return nil
-	}
-	return text
-}
-
 func (o *authorizedOptions) keys(c *host.Call) (keys []keyLine, err error) {
-	if err := host.OneLine("key_options or comment", text(o.Options), text(o.Comment)); err != nil {
+	if err := host.OneLine("key_options or comment", host.OrZero(o.Options), host.OrZero(o.Comment)); err != nil {
 		return nil, err
 	}
 	list := o.Key
@@ -153,12 +146,8 @@ func (o *authorizedOptions) keys(c *host.Call) (keys []keyLine, err error) {
 			// The line is not quoted, since it may be a private key given by mistake.
 			return nil, fmt.Errorf("invalid key specified: entry %d is not of the form [OPTIONS] TYPE KEY [COMMENT]", len(keys)+1)
 		}
-		if o.Options != nil {
-			k.options = *o.Options
-		}
-		if o.Comment != nil {
-			k.comment = *o.Comment
-		}
+		k.options = *cmp.Or(o.Options, &k.options)
+		k.comment = *cmp.Or(o.Comment, &k.comment)
 		keys = append(keys, k)
 	}
 	return keys, nil

@@ -37,40 +37,39 @@ const jobMark = "#Ansible: "
 var cron = host.Define(spec.Spec{
 	Name: "cron", Summary: "Keep a job or a variable in a crontab.", CheckMode: true, DiffMode: true,
 	Traits: spec.EditsFile | spec.CanPredict | spec.Settles | spec.Undoable,
-},
-	func(c *host.Call, o *cronOptions) error {
-		if err := o.check(); err != nil {
+}, func(c *host.Call, o *cronOptions) error {
+	if err := o.check(); err != nil {
+		return err
+	}
+	old, save, err := o.open(c)
+	if err != nil {
+		return err
+	}
+	lines := host.Lines(old)
+	if o.Env {
+		lines, err = o.editVariable(lines)
+	} else {
+		lines = o.editJob(lines)
+	}
+	if err != nil {
+		return err
+	}
+	reportTable(c, lines)
+	edited := !slices.Equal(lines, host.Lines(old))
+	if !edited && (old == "" || strings.HasSuffix(old, "\n")) {
+		return nil
+	}
+	if o.Backup && !c.Check {
+		if err := backUpTable(c, old); err != nil {
 			return err
 		}
-		old, save, err := o.open(c)
-		if err != nil {
-			return err
-		}
-		lines := host.Lines(old)
-		if o.Env {
-			lines, err = o.editVariable(lines)
-		} else {
-			lines = o.editJob(lines)
-		}
-		if err != nil {
-			return err
-		}
-		reportTable(c, lines)
-		edited := !slices.Equal(lines, host.Lines(old))
-		if !edited && (old == "" || strings.HasSuffix(old, "\n")) {
-			return nil
-		}
-		if o.Backup && !c.Check {
-			if err := backUpTable(c, old); err != nil {
-				return err
-			}
-		}
-		table := strings.Join(lines, "\n")
-		if table != "" {
-			table = strings.TrimRight(table, "\n") + "\n"
-		}
-		return save(table)
-	})
+	}
+	table := strings.Join(lines, "\n")
+	if table != "" {
+		table = strings.TrimRight(table, "\n") + "\n"
+	}
+	return save(table)
+})
 
 func (o *cronOptions) times() string {
 	return strings.Join([]string{o.Minute, o.Hour, o.Day, o.Month, o.Weekday}, " ")
@@ -98,7 +97,7 @@ func (o *cronOptions) check() error {
 	if !o.Env {
 		*o.Job = strings.Trim(*o.Job, "\r\n")
 	}
-	return host.OneLine("a cron entry", o.Name, text(o.Job), o.Special, o.User, o.times())
+	return host.OneLine("a cron entry", o.Name, host.OrZero(o.Job), o.Special, o.User, o.times())
 }
 
 // open locks and reads the table.
@@ -150,7 +149,7 @@ func (o *cronOptions) openCrontab(c *host.Call) (old string, save func(string) e
 		header = fmt.Sprintf("crontab for user %q", o.User)
 		args.If(o.User != c.UserName(os.Getuid()), "-u", o.User)
 	}
-	out, err := c.Run(host.Command{Args: slices.Concat(args, []string{"-l"})})
+	out, err := c.Try(slices.Concat(args, []string{"-l"})...)
 	if err == nil && out.Status > 1 { // 1 means that there is none yet
 		err = fmt.Errorf("cannot read the %s: %s", header, out.Stderr)
 	}
@@ -175,7 +174,7 @@ func (o *cronOptions) entry() []string {
 		words[0] = "#" + words[0]
 	}
 	words.If(o.File != "", o.User)
-	return []string{jobMark + o.Name, strings.Join(append(words, strings.Trim(text(o.Job), "\r\n")), " ")}
+	return []string{jobMark + o.Name, strings.Join(append(words, strings.Trim(host.OrZero(o.Job), "\r\n")), " ")}
 }
 
 // findJob returns the line that follows the job's mark.

@@ -20,36 +20,35 @@ type getentOptions struct {
 var getent = host.Define(spec.Spec{
 	Name: "getent", Summary: "Read one of the system's databases.", CheckMode: true,
 	Traits: spec.GivesFacts | spec.OnlyReads | spec.Settles,
-},
-	func(c *host.Call, o *getentOptions) error {
-		key := text(o.Key)
-		if err := host.Operands("the database or key", o.Database, key); err != nil {
-			return err
-		}
-		args := host.Args{"getent", o.Database}
-		args.If(o.Key != nil, key)
-		args.Value("-s", o.Service)
-		out, err := c.Run(host.Command{Args: args})
-		const missingKey, notListable = 2, 3
-		var entries spec.Dict
-		switch {
-		case err != nil:
-			return err
-		case out.Status == 0:
-			entries = o.parse(out.Stdout)
-		case out.Status == missingKey && !o.FailKey:
-			entries = spec.Dict{{Key: key}}
-			c.Set("msg", key+" is not in "+o.Database)
-		case out.Status == missingKey:
-			return fmt.Errorf("the key %s could not be found in the database %s", key, o.Database)
-		case out.Status == notListable:
-			return fmt.Errorf("the database %s cannot be listed: give a key", o.Database)
-		default:
-			return fmt.Errorf("getent does not know the database %s", o.Database)
-		}
-		c.Set("ansible_facts", host.Fields{"getent_" + o.Database: entries})
-		return nil
-	})
+}, func(c *host.Call, o *getentOptions) error {
+	key := host.OrZero(o.Key)
+	if err := host.Operands("the database or key", o.Database, key); err != nil {
+		return err
+	}
+	args := host.Args{"getent", o.Database}
+	args.If(o.Key != nil, key)
+	args.Value("-s", o.Service)
+	out, err := c.Try(args...)
+	const missingKey, notListable = 2, 3
+	var entries spec.Dict
+	switch {
+	case err != nil:
+		return err
+	case out.Status == 0:
+		entries = o.parse(out.Stdout)
+	case out.Status == missingKey && !o.FailKey:
+		entries = spec.Dict{{Key: key}}
+		c.Set("msg", key+" is not in "+o.Database)
+	case out.Status == missingKey:
+		return fmt.Errorf("the key %s could not be found in the database %s", key, o.Database)
+	case out.Status == notListable:
+		return fmt.Errorf("the database %s cannot be listed: give a key", o.Database)
+	default:
+		return fmt.Errorf("getent does not know the database %s", o.Database)
+	}
+	c.Set("ansible_facts", host.Fields{"getent_" + o.Database: entries})
+	return nil
+})
 
 // parse gives a name its fields, or a list of such lists if it has several entries.
 func (o *getentOptions) parse(listing string) spec.Dict {

@@ -65,33 +65,32 @@ type groupOptions struct {
 var group = host.Define(spec.Spec{
 	Name: "group", Summary: "Make, renumber or remove a group.", CheckMode: true,
 	Traits: spec.CanPredict | spec.Settles,
-},
-	func(c *host.Call, o *groupOptions) error {
-		switch {
-		case o.NonUnique && o.GID == nil:
-			return errors.New("non_unique needs gid")
-		case o.Local:
-			return host.HandOver("group")
-		}
-		with, err := lockAccounts(c, o.Name)
-		if err != nil {
-			return err
-		}
-		_, existed := c.Group(o.Name)
-		if err := o.converge(c, with); err != nil {
-			c.Set("name", o.Name)
-			c.Unset("rc")
-			return err
-		}
-		if c.Check && existed == (o.State == "absent") {
-			return nil
-		}
-		c.SetAll(host.Fields{"name": o.Name, "state": o.State})
-		if now, ok := c.Group(o.Name); ok {
-			c.SetAll(host.Fields{"gid": now.GID, "system": o.System})
-		}
+}, func(c *host.Call, o *groupOptions) error {
+	switch {
+	case o.NonUnique && o.GID == nil:
+		return errors.New("non_unique needs gid")
+	case o.Local:
+		return host.HandOver("group")
+	}
+	with, err := lockAccounts(c, o.Name)
+	if err != nil {
+		return err
+	}
+	_, existed := c.Group(o.Name)
+	if err := o.converge(c, with); err != nil {
+		c.Set("name", o.Name)
+		c.Unset("rc")
+		return err
+	}
+	if c.Check && existed == (o.State == "absent") {
 		return nil
-	})
+	}
+	c.SetAll(host.Fields{"name": o.Name, "state": o.State})
+	if now, ok := c.Group(o.Name); ok {
+		c.SetAll(host.Fields{"gid": now.GID, "system": o.System})
+	}
+	return nil
+})
 
 func (o *groupOptions) converge(c *host.Call, with tools) error {
 	present, exists := c.Group(o.Name)

@@ -99,7 +99,7 @@ func (a account) generateKey(u host.User) error {
 			return err
 		}
 	}
-	out, _ := a.Run(host.Command{Args: []string{"ssh-keygen", "-l", "-f", path}})
+	out, _ := a.Try("ssh-keygen", "-l", "-f", path)
 	a.SetAll(host.Fields{"ssh_key_file": path, "ssh_fingerprint": strings.TrimSpace(cmp.Or(out.Stdout, out.Stderr)), "ssh_public_key": nil})
 	if public, err := host.ReadText(path + ".pub"); err == nil {
 		a.Set("ssh_public_key", strings.TrimSpace(public))

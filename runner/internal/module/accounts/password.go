@@ -18,7 +18,7 @@ type passwordOptions struct {
 }
 
 func (o *passwordOptions) checkPassword(c *host.Call) error {
-	hash := text(o.Password)
+	hash := host.OrZero(o.Password)
 	if strings.ContainsAny(hash, ":\r\n") {
 		return errors.New("password holds a colon or a line break, so it is not a hash: use the password_hash filter")
 	}
@@ -53,7 +53,7 @@ func (a account) shadow() []string {
 // setPassword keeps the hash off the command line, where every account could read it.
 func (a account) setPassword() error {
 	hash := *a.o.Password
-	if a.o.Lock != nil && *a.o.Lock {
+	if host.OrZero(a.o.Lock) {
 		hash = "!" + hash
 	}
 	return a.ChangeWith(host.Command{Args: []string{"chpasswd", "-e"}, Stdin: strings.NewReader(a.o.Name + ":" + hash + "\n")})
@@ -66,14 +66,10 @@ func (a account) updatePassword(present string) error {
 		return a.setPassword()
 	case o.Lock == nil || *o.Lock == strings.HasPrefix(present, "!"):
 		return nil
-	case a.with == busybox && *o.Lock:
-		return a.Change("passwd", "-l", o.Name)
 	case a.with == busybox:
-		return a.Change("passwd", "-u", o.Name)
-	case *o.Lock:
-		return a.Change("usermod", "-L", o.Name)
+		return a.Change("passwd", host.Either(*o.Lock, "-l", "-u"), o.Name)
 	}
-	return a.Change("usermod", "-U", o.Name)
+	return a.Change("usermod", host.Either(*o.Lock, "-L", "-U"), o.Name)
 }
 
 func (a account) setAgeing() error {

@@ -62,7 +62,10 @@ var user = host.Define(spec.Spec{
 	if o.Local {
 		return host.HandOver("user")
 	}
-	if err := o.check(c); err != nil {
+	if o.Append && o.Groups == nil {
+		c.Warn("append has no effect without groups")
+	}
+	if err := o.checkPassword(c); err != nil {
 		return err
 	}
 	with, err := lockAccounts(c, o.Name)
@@ -82,7 +85,7 @@ var user = host.Define(spec.Spec{
 	case o.State == "absent":
 		return nil
 	case o.Home != nil && *o.Home == "" && !c.Check:
-		return errors.New("home is empty; give it a value, or leave it out with default(omit, true)")
+		return host.EmptyOption("home")
 	case exists:
 		c.SetAll(host.Fields{"append": o.Append, "move_home": o.MoveHome})
 		err = a.modify(present)
@@ -95,13 +98,6 @@ var user = host.Define(spec.Spec{
 	}
 	return a.finish()
 })
-
-func (o *userOptions) check(c *host.Call) error {
-	if o.Append && o.Groups == nil {
-		c.Warn("append has no effect without groups")
-	}
-	return o.checkPassword(c)
-}
 
 func (a account) remove() error {
 	a.SetAll(host.Fields{"force": a.o.Force, "remove": a.o.Remove})
@@ -119,11 +115,8 @@ func (a account) remove() error {
 func (a account) changeAndReport(args []string) error {
 	a.Changed = true
 	out, err := a.Must(host.Command{Args: args})
-	for stream, said := range map[string]string{"stdout": out.Stdout, "stderr": out.Stderr} {
-		if said != "" {
-			a.Set(stream, said)
-		}
-	}
+	a.SetUnlessEmpty("stdout", out.Stdout)
+	a.SetUnlessEmpty("stderr", out.Stderr)
 	return err
 }
 
@@ -139,20 +132,10 @@ func (a account) groups() (primary host.Group, others []string, err error) {
 	if a.o.Group != nil {
 		primary = find(*a.o.Group)
 	}
-	for key := range strings.SplitSeq(strings.Join(a.o.Groups, ","), ",") {
-		key = strings.TrimSpace(key)
-		if key != "" {
-			others = append(others, find(key).Name)
-		}
+	for _, key := range host.SplitCommas(a.o.Groups) {
+		others = append(others, find(key).Name)
 	}
 	return primary, others, err
-}
-
-func text(option *string) string {
-	if option == nil {
-		return ""
-	}
-	return *option
 }
 
 func (a account) create() error {
@@ -198,10 +181,10 @@ func (a account) addCommand(primary host.Group, others []string) (host.Args, err
 		args := host.Args{"adduser", "-D"}
 		args.Value("-u", number(o.UID))
 		args.Value("-G", primary.Name)
-		args.Value("-g", text(o.Comment))
-		args.Value("-h", text(o.Home))
-		args.Value("-s", text(o.Shell))
-		args.Value("-k", text(o.Skeleton))
+		args.Value("-g", host.OrZero(o.Comment))
+		args.Value("-h", host.OrZero(o.Home))
+		args.Value("-s", host.OrZero(o.Shell))
+		args.Value("-k", host.OrZero(o.Skeleton))
 		args.If(!o.CreateHome, "-H")
 		args.If(o.System, "-S")
 		return args, nil
@@ -211,20 +194,19 @@ func (a account) addCommand(primary host.Group, others []string) (host.Args, err
 	args.If(o.UID != nil && o.NonUnique, "-o")
 	args.Value("-Z", o.SEUser)
 	args.If(o.Group != nil, "-g", strconv.Itoa(primary.GID))
-	if _, taken := a.GroupByIDOrName(o.Name); taken && o.Group == nil {
-		args = append(args, "-N")
-	}
-	args.Value("-c", text(o.Comment))
-	args.Value("-d", text(o.Home))
-	args.If(o.Shell != nil, "-s", text(o.Shell))
+	_, nameIsTaken := a.GroupByIDOrName(o.Name)
+	args.If(nameIsTaken && o.Group == nil, "-N")
+	args.Value("-c", host.OrZero(o.Comment))
+	args.Value("-d", host.OrZero(o.Home))
+	args.If(o.Shell != nil, "-s", host.OrZero(o.Shell))
 	args.If(o.System, "-r")
 	args.If(!o.CreateHome, "-M")
-	args.If(o.CreateHome && o.Skeleton != nil, "-k", text(o.Skeleton))
+	args.If(o.CreateHome && o.Skeleton != nil, "-k", host.OrZero(o.Skeleton))
 	args.If(o.CreateHome, "-m")
 	args.Value("-G", strings.Join(others, ","))
 	args.If(o.Expires != nil, "-e", o.expiryDate())
 	args.Value("-f", number(o.Inactive))
-	args.If(o.CreateHome && o.Umask != nil, "-K", "UMASK="+text(o.Umask))
+	args.If(o.CreateHome && o.Umask != nil, "-K", "UMASK="+host.OrZero(o.Umask))
 	setting(&args, "UID_MIN", number(o.Min))
 	setting(&args, "UID_MAX", number(o.Max))
 	return args, nil
@@ -242,10 +224,10 @@ func (a account) modify(present host.User) error {
 	args.If(newUID, "-u", number(o.UID))
 	args.If(newUID && o.NonUnique, "-o")
 	args.If(o.Group != nil && primary.GID != present.GID, "-g", strconv.Itoa(primary.GID))
-	args.If(o.Comment != nil && *o.Comment != present.Comment, "-c", text(o.Comment))
-	args.If(newHome, "-d", text(o.Home))
+	args.If(o.Comment != nil && *o.Comment != present.Comment, "-c", host.OrZero(o.Comment))
+	args.If(newHome, "-d", host.OrZero(o.Home))
 	args.If(newHome && o.MoveHome, "-m")
-	args.If(o.Shell != nil && *o.Shell != present.Shell, "-s", text(o.Shell))
+	args.If(o.Shell != nil && *o.Shell != present.Shell, "-s", host.OrZero(o.Shell))
 	// Ansible counts this as a change every time.
 	args.Value("-f", number(o.Inactive))
 	join, leave := a.membershipChange(wanted)
@@ -296,10 +278,7 @@ func (a account) membershipChange(wanted []string) (join, leave []string) {
 // setMembership is for BusyBox, which takes one group at a time.
 func (a account) setMembership(join, leave []string) error {
 	for i, group := range slices.Concat(join, leave) {
-		tool := "addgroup"
-		if i >= len(join) {
-			tool = "delgroup"
-		}
+		tool := host.Either(i < len(join), "addgroup", "delgroup")
 		if err := a.Change(tool, a.o.Name, group); err != nil {
 			return err
 		}

@@ -71,8 +71,8 @@ func nextQuoted(line string) (text, rest string, err error) {
 func (t *tarFile) command(verb ...string) host.Command {
 	args := slices.Concat(host.Args{t.program}, verb, host.Args{"-C", t.o.Dest, "--show-transformed-names"}, t.o.Extra)
 	if verb[0] != "--list" {
-		args.Value("--owner=", t.o.owner())
-		args.Value("--group=", t.o.group())
+		args.Value("--owner=", host.OrZero(t.o.Owner))
+		args.Value("--group=", host.OrZero(t.o.Group))
 		args.If(t.o.KeepNewer, "--keep-newer-files")
 	}
 	for _, pattern := range t.o.Exclude {
@@ -90,8 +90,8 @@ func (t *tarFile) unpack() error {
 	}
 	// What the task's own owner, group and mode decide is not the archive's business.
 	signs := host.Args{"Mod time differs", "Size differs", "Contents differ", "Symlink differs", "Warning: Cannot stat: No such file or directory"}
-	signs.If(t.o.owner() == "" && os.Getuid() == 0, "Uid differs")
-	signs.If(t.o.group() == "" && os.Getuid() == 0, "Gid differs")
+	signs.If(host.OrZero(t.o.Owner) == "" && os.Getuid() == 0, "Uid differs")
+	signs.If(host.OrZero(t.o.Group) == "" && os.Getuid() == 0, "Gid differs")
 	signs.If(!t.o.HasMode(), "Mode differs")
 	differences := slices.DeleteFunc(host.Lines(out.Stdout+out.Stderr), func(line string) bool {
 		nameless := strings.HasPrefix(line, t.program+": : ") // a directory that --strip-components removed

@@ -3,11 +3,9 @@
 package archive
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,9 +40,6 @@ type Options struct {
 
 // OnHost reports whether the archive is not the controller's.
 func (o *Options) OnHost() bool { return o.RemoteSrc || !o.Copy }
-
-func (o *Options) owner() string { return *cmp.Or(o.Owner, new("")) }
-func (o *Options) group() string { return *cmp.Or(o.Group, new("")) }
 
 // unpacker is an open archive.
 type unpacker interface {
@@ -106,16 +101,7 @@ func (o *Options) obtain(c *host.Call) (string, error) {
 		return "", err
 	}
 	defer content.Close()
-	dir, err := c.TempDir()
-	if err != nil {
-		return "", err
-	}
-	f, err := os.OpenFile(filepath.Join(dir, filepath.Base(o.Src)), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return "", err
-	}
-	_, err = c.Copy(f, content)
-	return f.Name(), errors.Join(err, f.Close())
+	return c.TempFile(c.TempRoot(), filepath.Base(o.Src), content)
 }
 
 func (o *Options) extract(c *host.Call, archive unpacker) error {

@@ -25,8 +25,9 @@ type zipFile struct {
 	c      *host.Call
 	o      *Options
 	path   string
-	ids    []int // what owners found
 	chosen []*zip.File
+
+	uid, gid int // the task's owner and group, or else this account's
 }
 
 // The systems on which an entry can have been made.
@@ -50,6 +51,12 @@ func openZip(c *host.Call, o *Options, file, start string) (*zipFile, error) {
 	}
 	c.Set("handler", "ZipArchive")
 	z := &zipFile{ReadCloser: r, c: c, o: o, path: file}
+	if z.uid, z.gid, err = c.IDs(o.Attributes); err != nil || z.uid < 0 {
+		z.uid = os.Getuid()
+	}
+	if err != nil || z.gid < 0 {
+		z.gid = os.Getgid()
+	}
 	flat := slices.Contains(o.Extra, "-j")
 	unmatched := slices.Clone(o.Include)
 	for _, f := range r.File {
@@ -235,11 +242,7 @@ func (z *zipFile) matches(f *zip.File) bool {
 // hasAttributes compares a path's mode and owners with the task's, or else with those that unpacking gives.
 func (z *zipFile) hasAttributes(f *zip.File, path string) bool {
 	var st unix.Stat_t
-	if unix.Lstat(path, &st) != nil {
-		return false
-	}
-	uid, gid := z.owners()
-	if int(st.Uid) != uid || int(st.Gid) != gid {
+	if unix.Lstat(path, &st) != nil || int(st.Uid) != z.uid || int(st.Gid) != z.gid {
 		return false
 	}
 	if f.Mode()&fs.ModeSymlink != 0 {
@@ -250,21 +253,6 @@ func (z *zipFile) hasAttributes(f *zip.File, path string) bool {
 		mode, _ = host.ResolveMode(z.o.Mode, host.Permissions(&st), f.Mode().IsDir())
 	}
 	return mode == host.Permissions(&st)
-}
-
-// owners returns the task's owner and group, or else this account's. They are looked up once for all entries.
-func (z *zipFile) owners() (uid, gid int) {
-	if z.ids == nil {
-		uid, gid, err := z.c.IDs(z.o.Attributes)
-		if err != nil || uid < 0 {
-			uid = os.Getuid()
-		}
-		if err != nil || gid < 0 {
-			gid = os.Getgid()
-		}
-		z.ids = []int{uid, gid}
-	}
-	return z.ids[0], z.ids[1]
 }
 
 func (z *zipFile) write(root *os.Root, f *zip.File) error {

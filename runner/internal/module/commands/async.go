@@ -27,45 +27,44 @@ const CancelSuffix = ".cancel"
 var asyncStatus = host.Define(spec.Spec{
 	Name: "async_status", Summary: "Report on a job that an async task started.", CheckMode: true,
 	Traits: spec.Waits,
-},
-	func(c *host.Call, o *asyncOptions) error {
-		c.Set("ansible_job_id", o.Job)
-		if o.Job != filepath.Base(o.Job) {
-			return fmt.Errorf("%q is not the id of a job", o.Job)
-		}
-		record := filepath.Join(c.ExpandPath(cmp.Or(c.Getenv("ANSIBLE_ASYNC_DIR"), "~/.ansible_async")), o.Job)
-		c.SetAll(host.Fields{"results_file": record, "started": true, "finished": true, "stdout": "", "stderr": ""})
-		if o.Cancel {
-			if err := cancelJob(c, record); err != nil {
-				return err
-			}
-		} else if o.Mode == "status" {
-			giveHeadStart(c, record)
-		}
-		data, err := os.ReadFile(record)
-		if errors.Is(err, fs.ErrNotExist) {
-			return errors.New("could not find job")
-		} else if err != nil {
+}, func(c *host.Call, o *asyncOptions) error {
+	c.Set("ansible_job_id", o.Job)
+	if o.Job != filepath.Base(o.Job) {
+		return fmt.Errorf("%q is not the id of a job", o.Job)
+	}
+	record := filepath.Join(c.ExpandPath(cmp.Or(c.Getenv("ANSIBLE_ASYNC_DIR"), "~/.ansible_async")), o.Job)
+	c.SetAll(host.Fields{"results_file": record, "started": true, "finished": true, "stdout": "", "stderr": ""})
+	if o.Cancel {
+		if err := cancelJob(c, record); err != nil {
 			return err
 		}
-		if o.Mode == "cleanup" {
-			c.Set("erased", record)
-			if c.Check {
-				return nil
-			}
-			return os.Remove(record)
+	} else if o.Mode == "status" {
+		giveHeadStart(c, record)
+	}
+	data, err := os.ReadFile(record)
+	if errors.Is(err, fs.ErrNotExist) {
+		return errors.New("could not find job")
+	} else if err != nil {
+		return err
+	}
+	if o.Mode == "cleanup" {
+		c.Set("erased", record)
+		if c.Check {
+			return nil
 		}
-		value, _ := spec.ParseJSON(data)
-		fields, ok := value.(spec.Dict)
-		if !ok && len(data) > 0 {
-			return fmt.Errorf("the job's record %s is not a JSON object", record)
-		}
-		c.Set("finished", len(data) > 0)
-		for _, field := range fields {
-			c.Set(field.Key, field.Value)
-		}
-		return nil
-	})
+		return os.Remove(record)
+	}
+	value, _ := spec.ParseJSON(data)
+	fields, ok := value.(spec.Dict)
+	if !ok && len(data) > 0 {
+		return fmt.Errorf("the job's record %s is not a JSON object", record)
+	}
+	c.Set("finished", len(data) > 0)
+	for _, field := range fields {
+		c.Set(field.Key, field.Value)
+	}
+	return nil
+})
 
 // giveHeadStart lets a job that has only just begun have the time that passes between two of Ansible's tasks.
 // Without it, a short job that is always finished there would cost a whole retry's delay here.

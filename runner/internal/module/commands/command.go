@@ -23,14 +23,14 @@ import (
 var Modules = []*host.Module{command, shell, ping, asyncStatus}
 
 type runOptions struct {
-	FreeForm        string  `opt:"_raw_params"`
-	Cmd             string  `opt:"cmd" help:"The command, if it is not given as free-form text."`
-	Chdir           string  `opt:"chdir,path" help:"The directory to run it in."`
-	Creates         string  `opt:"creates,path" help:"A path or glob. If it exists, the command is not run."`
-	Removes         string  `opt:"removes,path" help:"A path or glob. Unless it exists, the command is not run."`
-	Stdin           *string `opt:"stdin" help:"Text for the command's standard input."`
-	StdinAddNewline bool    `opt:"stdin_add_newline" default:"true" help:"End that text with a newline."`
-	StripEmptyEnds  bool    `opt:"strip_empty_ends" default:"true" help:"Drop the line ends at the end of stdout and stderr."`
+	FreeForm        string `opt:"_raw_params"`
+	Cmd             string `opt:"cmd" help:"The command, if it is not given as free-form text."`
+	Chdir           string `opt:"chdir,path" help:"The directory to run it in."`
+	Creates         string `opt:"creates,path" help:"A path or glob. If it exists, the command is not run."`
+	Removes         string `opt:"removes,path" help:"A path or glob. Unless it exists, the command is not run."`
+	Stdin           string `opt:"stdin" help:"Text for the command's standard input."`
+	StdinAddNewline bool   `opt:"stdin_add_newline" default:"true" help:"End that text with a newline."`
+	StripEmptyEnds  bool   `opt:"strip_empty_ends" default:"true" help:"Drop the line ends at the end of stdout and stderr."`
 }
 
 type commandOptions struct {
@@ -50,43 +50,41 @@ const guardsNote = "Check mode skips it unless creates or removes is given."
 var command = host.Define(spec.Spec{
 	Name: "command", Summary: "Run a program, with no shell.", CheckMode: true, Note: guardsNote,
 	Traits: spec.RunsCommand | spec.Settles,
-},
-	func(c *host.Call, o *commandOptions) error {
-		line, err := o.line(c, o.Argv)
-		if err != nil {
-			return err
+}, func(c *host.Call, o *commandOptions) error {
+	line, err := o.line(c, o.Argv)
+	if err != nil {
+		return err
+	}
+	if o.Executable != "" {
+		c.Warn("command does not use executable (%s); the shell module does", o.Executable)
+	}
+	words := o.Argv
+	if len(words) == 0 {
+		if words, err = shlex.Split(line); err != nil {
+			return fmt.Errorf("cannot split the command into words: %w", err)
 		}
-		if o.Executable != "" {
-			c.Warn("command does not use executable (%s); the shell module does", o.Executable)
+	}
+	c.Set("cmd", words)
+	if o.Expand {
+		words = slices.Clone(words)
+		for i, word := range words {
+			words[i] = c.ExpandPath(word)
 		}
-		words := o.Argv
-		if len(words) == 0 {
-			if words, err = shlex.Split(line); err != nil {
-				return fmt.Errorf("cannot split the command into words: %w", err)
-			}
-		}
-		c.Set("cmd", words)
-		if o.Expand {
-			words = slices.Clone(words)
-			for i, word := range words {
-				words[i] = c.ExpandPath(word)
-			}
-		}
-		return o.run(c, words)
-	})
+	}
+	return o.run(c, words)
+})
 
 var shell = host.Define(spec.Spec{
 	Name: "shell", Summary: "Run text with a shell.", CheckMode: true, Note: guardsNote,
 	Traits: spec.RunsCommand | spec.Settles,
-},
-	func(c *host.Call, o *shellOptions) error {
-		line, err := o.line(c, nil)
-		if err != nil {
-			return err
-		}
-		c.Set("cmd", line)
-		return o.run(c, []string{cmp.Or(o.Executable, "/bin/sh"), "-c", line})
-	})
+}, func(c *host.Call, o *shellOptions) error {
+	line, err := o.line(c, nil)
+	if err != nil {
+		return err
+	}
+	c.Set("cmd", line)
+	return o.run(c, []string{cmp.Or(o.Executable, "/bin/sh"), "-c", line})
+})
 
 // line returns the command's text, having checked that the command was given in exactly one way.
 func (o *runOptions) line(c *host.Call, argv []string) (string, error) {
@@ -120,8 +118,7 @@ func (o *runOptions) run(c *host.Call, args []string) error {
 		return nil
 	}
 	cmd := host.Command{Args: args, Dir: o.Chdir, Live: true, AsTyped: true}
-	if o.Stdin != nil && *o.Stdin != "" {
-		input := *o.Stdin
+	if input := o.Stdin; input != "" {
 		if o.StdinAddNewline {
 			input += "\n"
 		}

@@ -14,11 +14,10 @@ type pingOptions struct {
 var ping = host.Define(spec.Spec{
 	Name: "ping", Summary: "Check that a host can be reached and can run modules.", CheckMode: true,
 	Traits: spec.OnlyReads | spec.Settles,
-},
-	func(c *host.Call, o *pingOptions) error {
-		if o.Data == "crash" {
-			return errors.New("boom")
-		}
-		c.Set("ping", o.Data)
-		return nil
-	})
+}, func(c *host.Call, o *pingOptions) error {
+	if o.Data == "crash" {
+		return errors.New("boom")
+	}
+	c.Set("ping", o.Data)
+	return nil
+})

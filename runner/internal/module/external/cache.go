@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -98,12 +97,7 @@ func baseFor(cache, bundle, release string) string {
 }
 
 func fetch(c *host.Call, sum string) (*zip.Reader, error) {
-	offered, err := c.Offered(0)
-	if err != nil {
-		return nil, err
-	}
-	defer offered.Close()
-	data, err := io.ReadAll(offered)
+	data, err := host.ReadAndClose(c.Offered(0))
 	if err != nil {
 		return nil, err
 	}

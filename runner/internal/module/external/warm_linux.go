@@ -21,6 +21,7 @@ import (
 	"playhead/runner/internal/launch/session"
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/wire"
+	"playhead/runner/lib/peer"
 )
 
 // Starting Python and importing module_utils takes several times as long as most modules do. So one Python does that, and forks
@@ -70,7 +71,7 @@ func runWarm(c *host.Call, w warmStart) (out host.Output, ran bool, err error) {
 		startPython(address, &exec.Cmd{
 			Path: python, Args: append(slices.Clone(interpreter), "-c", warmBoot, w.base, strconv.Itoa(door), doorName, idleSeconds), Env: environment,
 		})
-		out, err = c.RunElsewhere(w.command, func(streams [3]*os.File) (host.Process, error) { return fork(c, address, request, streams) })
+		out, err = c.RunElsewhere(w.command, func(streams session.Streams) (host.Process, error) { return fork(c, address, request, streams) })
 		if !errors.Is(err, errStale) {
 			break
 		}
@@ -152,7 +153,7 @@ var (
 )
 
 // fork has the Python at an address start a module.
-func fork(c *host.Call, address *net.UnixAddr, request warmRequest, streams [3]*os.File) (host.Process, error) {
+func fork(c *host.Call, address *net.UnixAddr, request warmRequest, streams session.Streams) (host.Process, error) {
 	line, err := net.DialUnix(address.Net, nil, address)
 	if err != nil {
 		return host.Process{}, errNotForked
@@ -164,7 +165,7 @@ func fork(c *host.Call, address *net.UnixAddr, request warmRequest, streams [3]*
 	}
 	stop := context.AfterFunc(c.Context, func() { line.Close() })
 	said := ""
-	if isOurs(line) {
+	if peer.IsOurs(line) { // any account can take an abstract name
 		text, _ := json.Marshal(request) // it holds only text
 		if _, _, err := line.WriteMsgUnix(text, unix.UnixRights(int(streams[0].Fd()), int(streams[1].Fd()), int(streams[2].Fd())), nil); err == nil {
 			said = hear()
@@ -188,13 +189,4 @@ func fork(c *host.Call, address *net.UnixAddr, request warmRequest, streams [3]*
 		return host.Process{}, errStale
 	}
 	return host.Process{}, errNotForked
-}
-
-// isOurs reports whether this account made the socket, since any account can take an abstract name.
-func isOurs(line *net.UnixConn) (ours bool) {
-	raw, err := line.SyscallConn()
-	return err == nil && raw.Control(func(fd uintptr) {
-		peer, err := unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED)
-		ours = err == nil && int(peer.Uid) == os.Geteuid()
-	}) == nil && ours
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"playhead/runner/internal/module/host"
@@ -89,7 +90,7 @@ var collectors = []collector{
 	{"hardware", false, "processor processor_cores processor_count mounts devices", "platform", hardware},
 	{"network", false, "interfaces default_ipv4 default_ipv6 all_ipv4_addresses all_ipv6_addresses", "platform distribution", network},
 	{"virtual", false, "virtualization_type virtualization_role virtualization_tech_guest virtualization_tech_host", "", virtual},
-	{"chroot", false, "is_chroot", "", chroot},
+	{"chroot", false, "is_chroot", "", func(m machine) host.Fields { return host.Fields{"is_chroot": IsChroot(m.Call)} }},
 	{"loadavg", false, "", "", loadAverage},
 	{"iscsi", false, "", "", iscsi},
 	{"nvme", false, "", "", func(m machine) host.Fields { return host.Fields{"hostnqn": m.read("/etc/nvme/hostnqn")} }},
@@ -108,32 +109,23 @@ var setup = host.Define(spec.Spec{
 	if err != nil {
 		return err
 	}
-	type part struct {
-		prefix  string
-		facts   host.Fields
-		problem any
+	parts, problems := make([]host.Fields, len(chosen)), make([]any, len(chosen))
+	var gathering sync.WaitGroup
+	for i, one := range chosen {
+		gathering.Go(func() {
+			defer func() { problems[i] = recover() }()
+			parts[i] = one.gather(machine{c, o})
+		})
 	}
-	parts := make(chan part, len(chosen))
-	for _, one := range chosen {
-		go func() {
-			p := part{prefix: one.prefix()}
-			defer func() { p.problem = recover(); parts <- p }()
-			p.facts = one.gather(machine{c, o})
-		}()
-	}
+	gathering.Wait()
 	all := host.Fields{"gather_subset": o.Subsets, "module_setup": true}
-	var problems []any
-	for range chosen {
-		p := <-parts
-		for name, value := range p.facts {
-			all[p.prefix+strings.ReplaceAll(name, "-", "_")] = value
+	for i, one := range chosen {
+		for name, value := range parts[i] {
+			all[one.prefix()+strings.ReplaceAll(name, "-", "_")] = value
 		}
-		if p.problem != nil {
-			problems = append(problems, p.problem)
+		if problems[i] != nil {
+			c.Warn("some facts could not be gathered: %v", problems[i])
 		}
-	}
-	for _, problem := range problems {
-		c.Warn("some facts could not be gathered: %v", problem)
 	}
 	if described, ok := all["ansible_python"].(host.Fields); ok && o.Python == "" {
 		all["discovered_interpreter_python"] = described["executable"]

@@ -130,10 +130,7 @@ func diskDetails(m machine, dir string) host.Fields {
 		"vendor": "device/vendor", "model": "device/model", "sas_address": "device/sas_address", "sas_device_handle": "device/sas_device_handle",
 		"removable": "removable", "rotational": "queue/rotational", "support_discard": "queue/discard_granularity",
 	} {
-		details[fact] = nil
-		if value := m.read(dir + "/" + file); value != "" {
-			details[fact] = value
-		}
+		details[fact] = host.OrNull(m.read(dir + "/" + file))
 	}
 	if serial := cmp.Or(m.read(dir+"/device/serial"), m.read(dir+"/serial")); serial != "" {
 		details["serial"] = serial

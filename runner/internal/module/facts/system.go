@@ -73,9 +73,8 @@ func python(m machine) host.Fields {
 	if executable == "" || !m.has("/proc") { // on macOS it may be only an installer's stub
 		return nil
 	}
-	out, err := m.Run(host.Command{Args: []string{executable, "-V"}})
 	var major, minor, micro int
-	if _, unread := fmt.Sscanf(out.Stdout, "Python %d.%d.%d", &major, &minor, &micro); err != nil || unread != nil {
+	if _, err := fmt.Sscanf(m.Ask(executable, "-V"), "Python %d.%d.%d", &major, &minor, &micro); err != nil {
 		return nil
 	}
 	return host.Fields{
@@ -116,10 +115,7 @@ func selinux(m machine) host.Fields {
 }
 
 func apparmor(m machine) host.Fields {
-	status := "disabled"
-	if m.has("/sys/kernel/security/apparmor") {
-		status = "enabled"
-	}
+	status := host.Either(m.has("/sys/kernel/security/apparmor"), "enabled", "disabled")
 	return host.Fields{"apparmor": host.Fields{"status": status}}
 }
 
@@ -260,10 +256,11 @@ func dns(m machine) host.Fields {
 	return host.Fields{"dns": facts}
 }
 
-func chroot(m machine) host.Fields {
-	ours, _ := os.Stat(m.System("/"))
-	first, err := os.Stat(m.System("/proc/1/root/") + "/.")
-	return host.Fields{"is_chroot": m.Getenv("debian_chroot") != "" || err == nil && !os.SameFile(ours, first)}
+// IsChroot reports whether the agent has another root directory than the first process.
+func IsChroot(c *host.Call) bool {
+	ours, oursErr := os.Stat(c.System("/"))
+	first, firstErr := os.Stat(c.System("/proc/1/root/") + "/.")
+	return c.Getenv("debian_chroot") != "" || oursErr == nil && firstErr == nil && !os.SameFile(ours, first)
 }
 
 func loadAverage(m machine) host.Fields {

@@ -8,15 +8,6 @@ import (
 	"playhead/runner/internal/module/spec"
 )
 
-// ask returns what a tool prints, or "" if the host lacks the tool or it fails.
-func (m machine) ask(args ...string) string {
-	out, err := m.Run(host.Command{Args: args})
-	if err != nil || out.Status != 0 {
-		return ""
-	}
-	return out.Stdout
-}
-
 // volumes describes LVM, which only root may ask.
 func volumes(m machine) any {
 	if os.Geteuid() != 0 || m.Find("vgs") == "" {
@@ -43,7 +34,7 @@ func volumes(m machine) any {
 }
 
 func (m machine) lvmRows(tool string, width int) (rows [][]string) {
-	for _, line := range host.Lines(m.ask(tool, "--noheadings", "--nosuffix", "--units", "g", "--separator", ",")) {
+	for _, line := range host.Lines(m.Ask(tool, "--noheadings", "--nosuffix", "--units", "g", "--separator", ",")) {
 		if row := strings.Split(strings.TrimSpace(line), ","); len(row) >= width {
 			rows = append(rows, row)
 		}
@@ -56,7 +47,7 @@ func (m machine) mappedName(device string) string {
 	if !strings.HasPrefix(device, "/dev/dm-") {
 		return device
 	}
-	name := strings.TrimSpace(m.ask("dmsetup", "info", "-C", "--noheadings", "-o", "name", device))
+	name := m.Ask("dmsetup", "info", "-C", "--noheadings", "-o", "name", device)
 	if name == "" {
 		return device
 	}
@@ -66,7 +57,7 @@ func (m machine) mappedName(device string) string {
 // cardFeatures gives what ethtool says of an interface.
 func cardFeatures(m machine, device string) host.Fields {
 	facts := host.Fields{}
-	if listing := m.ask("ethtool", "-k", device); listing != "" {
+	if listing := m.Ask("ethtool", "-k", device); listing != "" {
 		features := host.Fields{}
 		for _, line := range host.Lines(listing) {
 			if name, value, ok := strings.Cut(line, ": "); ok {
@@ -75,7 +66,7 @@ func cardFeatures(m machine, device string) host.Fields {
 		}
 		facts["features"] = features
 	}
-	if listing := m.ask("ethtool", "-T", device); listing != "" {
+	if listing := m.Ask("ethtool", "-T", device); listing != "" {
 		facts["timestamping"] = constants(listing, "SOF_TIMESTAMPING_")
 		facts["hw_timestamp_filters"] = constants(listing, "HWTSTAMP_FILTER_")
 		_, rest, _ := strings.Cut(listing, "PTP Hardware Clock: ")
@@ -100,7 +91,7 @@ func systemd(m machine) host.Fields {
 	if !m.has("/run/systemd/system") {
 		return nil
 	}
-	title, features, _ := strings.Cut(m.ask("systemctl", "--version"), "\n")
+	title, features, _ := strings.Cut(m.Ask("systemctl", "--version"), "\n")
 	words := strings.Fields(title)
 	if len(words) < 2 {
 		return nil
@@ -114,14 +105,14 @@ func facter(m machine) host.Fields {
 	if m.Find(program) == "" {
 		program = m.System("/opt/puppetlabs/bin/facter")
 	}
-	text := m.ask(program, "--puppet", "--json")
+	text := m.Ask(program, "--puppet", "--json")
 	if text == "" { // facter may be there without Puppet
-		text = m.ask(program, "--json")
+		text = m.Ask(program, "--json")
 	}
 	return objectIn(text)
 }
 
-func ohai(m machine) host.Fields { return objectIn(m.ask("ohai")) }
+func ohai(m machine) host.Fields { return objectIn(m.Ask("ohai")) }
 
 // objectIn is empty unless the text is a JSON object.
 func objectIn(text string) host.Fields {

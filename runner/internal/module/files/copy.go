@@ -315,12 +315,7 @@ func addContentDiff(c *host.Call, src source, dest string) error {
 		return nil
 	}
 	if src.size <= host.DiffLimit { // only the length of a longer one matters
-		content, err := src.open()
-		if err != nil {
-			return err
-		}
-		defer content.Close()
-		if after, err = io.ReadAll(content); err != nil {
+		if after, err = host.ReadAndClose(src.open()); err != nil {
 			return err
 		}
 	}

@@ -89,13 +89,14 @@ func (o *fileOptions) chooseState() error {
 	if hasSrc && o.State != "link" && o.State != "absent" && host.IsDir(o.Path) && host.BaseName(*o.Src) != "" {
 		o.Path = host.Join(o.Path, host.BaseName(*o.Src))
 	}
-	if o.State == "" {
-		o.State = host.Kind(o.Path)
-		if o.State == "absent" && o.Recurse {
-			o.State = "directory"
-		} else if o.State == "absent" {
-			o.State = "file"
-		}
+	switch kind := host.Kind(o.Path); {
+	case o.State != "":
+	case kind != "absent":
+		o.State = kind
+	case o.Recurse:
+		o.State = "directory"
+	default:
+		o.State = "file"
 	}
 	switch {
 	case o.Recurse && o.State != "directory":

@@ -62,30 +62,29 @@ var errLimit = errors.New("limit reached")
 var find = host.Define(spec.Spec{
 	Name: "find", Summary: "List the files that meet some conditions.", CheckMode: true,
 	Traits: spec.OnlyReads | spec.Settles,
-},
-	func(c *host.Call, o *findOptions) error {
-		s := &search{Call: c, findOptions: o, skipped: host.Fields{}}
-		if err := s.prepare(); err != nil {
+}, func(c *host.Call, o *findOptions) error {
+	s := &search{Call: c, findOptions: o, skipped: host.Fields{}}
+	if err := s.prepare(); err != nil {
+		return err
+	}
+	msg := "All paths examined"
+	for _, path := range o.Paths {
+		s.maxSlashes = strings.Count(strings.TrimRight(path, "/"), "/") + o.Depth
+		if !host.IsDir(path) {
+			s.skip(path, fmt.Errorf("'%s' is not a directory", path))
+		} else if err := s.walk(path, nil); errors.Is(err, errLimit) {
+			msg = "Limit of matches reached"
+			break
+		} else if err != nil {
 			return err
 		}
-		msg := "All paths examined"
-		for _, path := range o.Paths {
-			s.maxSlashes = strings.Count(strings.TrimRight(path, "/"), "/") + o.Depth
-			if !host.IsDir(path) {
-				s.skip(path, fmt.Errorf("'%s' is not a directory", path))
-			} else if err := s.walk(path, nil); errors.Is(err, errLimit) {
-				msg = "Limit of matches reached"
-				break
-			} else if err != nil {
-				return err
-			}
-		}
-		if len(s.skipped) > 0 {
-			msg = "Not all paths examined, check warnings for details"
-		}
-		c.SetAll(host.Fields{"files": host.List(s.found), "matched": len(s.found), "examined": s.examined, "skipped_paths": s.skipped, "msg": msg})
-		return nil
-	})
+	}
+	if len(s.skipped) > 0 {
+		msg = "Not all paths examined, check warnings for details"
+	}
+	c.SetAll(host.Fields{"files": host.List(s.found), "matched": len(s.found), "examined": s.examined, "skipped_paths": s.skipped, "msg": msg})
+	return nil
+})
 
 func (s *search) prepare() (err error) {
 	if s.Limit != nil && *s.Limit <= 0 {
@@ -149,7 +148,7 @@ func (s *search) walk(directory string, above []os.FileInfo) error {
 	}
 	var others, directories []string
 	for _, entry := range entries {
-		path := strings.TrimSuffix(directory, "/") + "/" + entry.Name()
+		path := host.Join(directory, entry.Name())
 		if entry.IsDir() || entry.Type() == os.ModeSymlink && host.IsDir(path) {
 			directories = append(directories, path)
 		} else {
@@ -177,7 +176,7 @@ func (s *search) walk(directory string, above []os.FileInfo) error {
 }
 
 func (s *search) consider(path string) error {
-	name := path[strings.LastIndexByte(path, '/')+1:]
+	name := host.BaseName(path)
 	if name[0] == '.' && !s.Hidden {
 		return nil
 	}
@@ -226,16 +225,10 @@ func (s *search) named(patterns []string, name string) (bool, error) {
 	return false, nil
 }
 
+var fileTypes = map[uint64]string{unix.S_IFREG: "file", unix.S_IFDIR: "directory", unix.S_IFLNK: "link"}
+
 func (s *search) fits(path string, st *unix.Stat_t) (bool, error) {
-	kind := ""
-	switch st.Mode & unix.S_IFMT {
-	case unix.S_IFREG:
-		kind = "file"
-	case unix.S_IFDIR:
-		kind = "directory"
-	case unix.S_IFLNK:
-		kind = "link"
-	}
+	kind := fileTypes[uint64(st.Mode)&unix.S_IFMT]
 	stamp := map[string]unix.Timespec{"atime": st.Atim, "ctime": st.Ctim, "mtime": st.Mtim}[s.AgeStamp]
 	if s.FileType != "any" && s.FileType != kind || !reaches(time.Since(time.Unix(stamp.Unix())).Seconds(), s.age) ||
 		kind == "file" && !reaches(float64(st.Size), s.size) {

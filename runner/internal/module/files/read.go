@@ -64,31 +64,30 @@ type FetchOptions struct {
 var fetch = host.Define(spec.Spec{
 	Name: "fetch", Summary: "Copy a file from the host to the controller.",
 	Traits: spec.Transfers,
-},
-	func(c *host.Call, o *FetchOptions) error {
-		c.Set("file", o.Src)
-		f, err := host.OpenRegular(o.Src)
-		if err != nil && !o.FailOnMissing {
-			c.Set("msg", unreadable(o.Src, err).Error()+", not transferring, ignored")
-			return nil
-		} else if err != nil {
-			return unreadable(o.Src, err)
-		}
-		defer f.Close()
-		if o.Have != "" {
-			if sum, err := c.Checksum(o.Src, "sha1"); err == nil && sum == o.Have {
-				c.Set("checksum", sum)
-				return nil
-			}
-		}
-		sum := sha1.New()
-		if _, err := c.Copy(io.MultiWriter(sum, c.Controller), f); err != nil {
-			return fmt.Errorf("sending %s: %w", o.Src, err)
-		}
-		c.Changed = true
-		c.Set("checksum", host.Hex(sum))
+}, func(c *host.Call, o *FetchOptions) error {
+	c.Set("file", o.Src)
+	f, err := host.OpenRegular(o.Src)
+	if err != nil && !o.FailOnMissing {
+		c.Set("msg", unreadable(o.Src, err).Error()+", not transferring, ignored")
 		return nil
-	})
+	} else if err != nil {
+		return unreadable(o.Src, err)
+	}
+	defer f.Close()
+	if o.Have != "" {
+		if sum, err := c.Checksum(o.Src, "sha1"); err == nil && sum == o.Have {
+			c.Set("checksum", sum)
+			return nil
+		}
+	}
+	sum := sha1.New()
+	if _, err := c.Copy(io.MultiWriter(sum, c.Controller), f); err != nil {
+		return fmt.Errorf("sending %s: %w", o.Src, err)
+	}
+	c.Changed = true
+	c.Set("checksum", host.Hex(sum))
+	return nil
+})
 
 type tempfileOptions struct {
 	State  string `opt:"state" default:"file" choices:"directory file" help:"What to make."`

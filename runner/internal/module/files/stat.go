@@ -3,6 +3,7 @@ package files
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"strings"
 
@@ -25,32 +26,31 @@ type statOptions struct {
 var stat = host.Define(spec.Spec{
 	Name: "stat", Summary: "Describe a file, directory or link.", CheckMode: true,
 	Traits: spec.OnlyReads | spec.Settles,
-},
-	func(c *host.Call, o *statOptions) error {
-		look := unix.Lstat
-		if o.Follow {
-			look = unix.Stat
+}, func(c *host.Call, o *statOptions) error {
+	look := unix.Lstat
+	if o.Follow {
+		look = unix.Stat
+	}
+	var st unix.Stat_t
+	if err := look(o.Path, &st); errors.Is(err, unix.ENOENT) {
+		c.Set("stat", host.Fields{"exists": false})
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", o.Path, err)
+	}
+	fields := describe(c, o.Path, &st)
+	fields["exists"], fields["blocks"], fields["block_size"], fields["device_type"] = true, st.Blocks, st.Blksize, st.Rdev
+	for name, right := range map[string]uint32{"readable": unix.R_OK, "writeable": unix.W_OK, "executable": unix.X_OK} {
+		fields[name] = unix.Access(o.Path, right) == nil
+	}
+	for _, name := range []string{"pw_name", "gr_name"} {
+		if fields[name] == "" {
+			delete(fields, name)
 		}
-		var st unix.Stat_t
-		if err := look(o.Path, &st); errors.Is(err, unix.ENOENT) {
-			c.Set("stat", host.Fields{"exists": false})
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("%s: %w", o.Path, err)
-		}
-		fields := describe(c, o.Path, &st)
-		fields["exists"], fields["blocks"], fields["block_size"], fields["device_type"] = true, st.Blocks, st.Blksize, st.Rdev
-		for name, right := range map[string]uint32{"readable": unix.R_OK, "writeable": unix.W_OK, "executable": unix.X_OK} {
-			fields[name] = unix.Access(o.Path, right) == nil
-		}
-		for _, name := range []string{"pw_name", "gr_name"} {
-			if fields[name] == "" {
-				delete(fields, name)
-			}
-		}
-		c.Set("stat", fields)
-		return o.addDetails(c, fields, &st)
-	})
+	}
+	c.Set("stat", fields)
+	return o.addDetails(c, fields, &st)
+})
 
 func (o *statOptions) addDetails(c *host.Call, fields host.Fields, st *unix.Stat_t) (err error) {
 	if fields["islnk"] == true {
@@ -62,10 +62,7 @@ func (o *statOptions) addDetails(c *host.Call, fields host.Fields, st *unix.Stat
 	}
 	if o.GetAttributes {
 		flags, _ := host.ReadFlags(o.Path)
-		fields["attr_flags"], fields["attributes"], fields["version"] = flags.Letters, host.List(flags.Names), nil
-		if flags.Version != "" {
-			fields["version"] = flags.Version
-		}
+		maps.Copy(fields, host.Fields{"attr_flags": flags.Letters, "attributes": host.List(flags.Names), "version": host.OrNull(flags.Version)})
 	}
 	if label := c.Label(o.Path); o.GetLabel && label != "" {
 		fields["selinux_context"] = strings.SplitN(label, ":", 4)
@@ -82,9 +79,7 @@ func (o *statOptions) addDetails(c *host.Call, fields host.Fields, st *unix.Stat
 // all the rest of a stat.
 func mimeOf(c *host.Call, path string, size int64) (mime, charset string) {
 	switch {
-	case c.Find("file") == "":
-		return "unknown", "unknown"
-	case host.IsLink(path) && !host.Exists(path): // file names no charset for it, so Ansible cannot read the answer
+	case c.Find("file") == "", host.IsLink(path) && !host.Exists(path): // file names no charset for such a link, so Ansible cannot read the answer
 		return "unknown", "unknown"
 	case host.IsLink(path):
 		return "inode/symlink", "binary"
@@ -93,9 +88,8 @@ func mimeOf(c *host.Call, path string, size int64) (mime, charset string) {
 	case size == 0 && host.IsRegular(path):
 		return "inode/x-empty", "binary"
 	}
-	out, err := c.Run(host.Command{Args: []string{"file", "--brief", "--mime-type", "--mime-encoding", "--", path}})
-	mime, charset, ok := strings.Cut(strings.TrimSpace(out.Stdout), "; charset=")
-	if err != nil || !ok {
+	mime, charset, ok := strings.Cut(c.Ask("file", "--brief", "--mime-type", "--mime-encoding", "--", path), "; charset=")
+	if !ok {
 		return "unknown", "unknown"
 	}
 	return mime, charset

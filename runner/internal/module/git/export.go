@@ -2,7 +2,6 @@ package git
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -26,15 +25,6 @@ func (g *checkout) export() error {
 	if _, err := g.git("archive", "--format="+format, "--prefix="+strings.TrimSpace(g.ArchivePrefix), "--output="+made, g.Version); err != nil {
 		return err
 	}
-	wanted, err := g.Checksum(made, "sha1")
-	if present, _ := g.Checksum(g.Archive, "sha1"); err != nil || present == wanted {
-		return err
-	}
-	f, err := os.Open(made)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	_, err = g.Replace(g.Archive, f, host.Writing{})
+	_, err = g.ReplaceWithFile(g.Archive, made, host.Writing{})
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"playhead/runner/internal/module/host"
@@ -57,40 +58,39 @@ var module = host.Define(spec.Spec{
 	Name: "git", Summary: "Keep a checkout of a git repository at a version.", CheckMode: true, DiffMode: true,
 	Note:   "With a git older than 2.15 the task is handed to Ansible's module.",
 	Traits: spec.CanPredict,
-},
-	func(c *host.Call, o *options) error {
-		g := &checkout{Call: c, options: o}
-		if err := g.prepare(); err != nil {
-			return err
-		}
-		if g.tooOld() {
-			return host.HandOver("git")
-		}
-		c.Touched = true // it fetches
-		var before any
-		var after string
-		var err error
-		if g.exists() {
-			old := g.head()
-			before = old
-			after, err = g.update(old)
-		} else {
-			after, err = g.create()
-		}
-		c.Set("before", before)
-		if err != nil {
-			return err
-		}
-		c.Set("after", after)
-		if before != after {
-			c.Changed = true
-			g.addDiff(before, after)
-		}
-		if c.Check && o.Update {
-			return nil // the checkout is not yet what would be exported
-		}
-		return g.export()
-	})
+}, func(c *host.Call, o *options) error {
+	g := &checkout{Call: c, options: o}
+	if err := g.prepare(); err != nil {
+		return err
+	}
+	if g.tooOld() {
+		return host.HandOver("git")
+	}
+	c.Touched = true // it fetches
+	var before any
+	var after string
+	var err error
+	if g.exists() {
+		old := g.head()
+		before = old
+		after, err = g.update(old)
+	} else {
+		after, err = g.create()
+	}
+	c.Set("before", before)
+	if err != nil {
+		return err
+	}
+	c.Set("after", after)
+	if before != after {
+		c.Changed = true
+		g.addDiff(before, after)
+	}
+	if c.Check && o.Update {
+		return nil // the checkout is not yet what would be exported
+	}
+	return g.export()
+})
 
 func (g *checkout) prepare() error {
 	if parsed, err := url.Parse(g.Repo); err == nil {
@@ -152,7 +152,7 @@ func (g *checkout) environment() []string {
 }
 
 func (g *checkout) command(args []string) host.Command {
-	command := host.Command{Args: append(g.program[:len(g.program):len(g.program)], args...), Env: g.env}
+	command := host.Command{Args: slices.Concat(g.program, args), Env: g.env}
 	if g.exists() {
 		command.Dir = g.Dest
 	}
@@ -185,7 +185,7 @@ func (g *checkout) tooOld() bool {
 }
 
 func (g *checkout) exists() bool {
-	return g.Dest != "" && (g.Bare && host.Exists(g.Dest+"/config") || !g.Bare && host.Exists(g.Dest+"/.git"))
+	return g.Dest != "" && host.Exists(g.Dest+host.Either(g.Bare, "/config", "/.git"))
 }
 
 func (g *checkout) head() string { return g.ask("rev-parse", "--verify", "-q", "HEAD") }

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -22,12 +23,10 @@ type target struct {
 func (g *checkout) locate() (target, error) {
 	name := g.Version
 	if name == "" {
-		return target{}, errors.New("version is empty; give it a value, or leave it out with default(omit, true)")
+		return target{}, host.EmptyOption("version")
 	}
 	if name == "HEAD" && g.exists() && !g.Bare {
-		if current := g.ask("symbolic-ref", "-q", "--short", "HEAD"); current != "" {
-			name = current
-		}
+		name = cmp.Or(g.ask("symbolic-ref", "-q", "--short", "HEAD"), name)
 	}
 	listing, err := g.git("ls-remote", "--symref", "--", g.Repo, "HEAD", "refs/heads/"+name, "refs/tags/"+name, "refs/tags/"+name+"^{}")
 	if err != nil {
@@ -47,10 +46,8 @@ func (g *checkout) locate() (target, error) {
 		return target{commit: refs["HEAD"], branch: defaultBranch}, nil
 	case refs["refs/heads/"+name] != "":
 		return target{commit: refs["refs/heads/"+name], branch: name}, nil
-	case refs["refs/tags/"+name+"^{}"] != "":
-		return target{commit: refs["refs/tags/"+name+"^{}"], isTag: true}, nil
 	case refs["refs/tags/"+name] != "":
-		return target{commit: refs["refs/tags/"+name], isTag: true}, nil
+		return target{commit: cmp.Or(refs["refs/tags/"+name+"^{}"], refs["refs/tags/"+name]), isTag: true}, nil
 	case g.Version == "HEAD":
 		return target{}, fmt.Errorf("the checkout is on the branch %s, which %s does not have: give a version", name, g.Repo)
 	}
@@ -64,27 +61,16 @@ func (g *checkout) create() (after string, err error) {
 	if err != nil || g.Check || !g.Clone {
 		return t.commit, err
 	}
-	args := []string{"clone", "--origin=" + g.Remote}
-	if g.Bare {
-		args[1] = "--bare"
-	}
+	args := host.Args{"clone", host.Either(g.Bare, "--bare", "--origin="+g.Remote)}
 	if g.Depth > 0 && (t.named() || g.Refspec != "") {
 		args = append(args, "--depth="+strconv.Itoa(g.Depth))
 	} else if g.Depth > 0 {
 		g.Warn("depth is ignored, since version is neither a branch nor a tag, and there is no refspec")
 	}
-	if g.SingleBranch {
-		args = append(args, "--single-branch")
-	}
-	if (g.Depth > 0 || g.SingleBranch) && t.named() && g.Version != "HEAD" {
-		args = append(args, "--branch="+g.Version)
-	}
-	if g.Reference != "" {
-		args = append(args, "--reference="+g.Reference)
-	}
-	if g.SeparateGitDir != "" {
-		args = append(args, "--separate-git-dir="+g.SeparateGitDir)
-	}
+	args.If(g.SingleBranch, "--single-branch")
+	args.If((g.Depth > 0 || g.SingleBranch) && t.named() && g.Version != "HEAD", "--branch="+g.Version)
+	args.Value("--reference=", g.Reference)
+	args.Value("--separate-git-dir=", g.SeparateGitDir)
 	if _, err := g.git(append(args, "--", g.Repo, g.Dest)...); err != nil {
 		return "", err
 	}
@@ -177,21 +163,12 @@ func (g *checkout) relocate() error {
 }
 
 func (g *checkout) fetch(t target) error {
-	branches := "refs/remotes/" + g.Remote + "/"
-	if g.Bare {
-		branches = "refs/heads/"
-	}
-	args := []string{"fetch"}
-	if g.Force {
-		args = append(args, "--force")
-	}
-	var refspecs []string
-	if g.Refspec != "" {
-		refspecs = append(refspecs, g.Refspec)
-	}
-	if t.branch != "" {
-		refspecs = append(refspecs, "+refs/heads/"+t.branch+":"+branches+t.branch)
-	}
+	branches := host.Either(g.Bare, "refs/heads/", "refs/remotes/"+g.Remote+"/")
+	args := host.Args{"fetch"}
+	args.If(g.Force, "--force")
+	var refspecs host.Args
+	refspecs.If(g.Refspec != "", g.Refspec)
+	refspecs.If(t.branch != "", "+refs/heads/"+t.branch+":"+branches+t.branch)
 	switch {
 	case g.Depth > 0 && t.isTag:
 		args, refspecs = append(args, "--depth="+strconv.Itoa(g.Depth)), append(refspecs, "+refs/tags/"+g.Version+":refs/tags/"+g.Version)
@@ -267,13 +244,9 @@ func (g *checkout) updateSubmodules() error {
 	if !outdated && !g.TrackSubmodules {
 		return nil // with force, an update would discard what has been changed in them
 	}
-	args := []string{"submodule", "update", "--init", "--recursive"}
-	if g.TrackSubmodules {
-		args = append(args, "--remote")
-	}
-	if g.Force {
-		args = append(args, "--force")
-	}
+	args := host.Args{"submodule", "update", "--init", "--recursive"}
+	args.If(g.TrackSubmodules, "--remote")
+	args.If(g.Force, "--force")
 	if _, err := g.git("submodule", "sync", "--recursive"); err != nil {
 		return err
 	}

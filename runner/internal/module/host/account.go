@@ -65,7 +65,7 @@ func (c *Call) findRow(database string, column int, key string, width int) []str
 	if digitName {
 		args = args[:2] // getent would take the name for an id, so the whole list is searched
 	}
-	out, _ := c.Run(Command{Args: args})
+	out, _ := c.Try(args...)
 	for _, line := range Lines(out.Stdout) {
 		if row := strings.Split(line, ":"); len(row) >= width && (!digitName || row[column] == key) {
 			return row
@@ -134,9 +134,6 @@ func (c *Call) nameOf(database string, id int) string {
 	if !known {
 		if row := c.findRow(database, idColumn, number, 3); row != nil {
 			name = row[0]
-		}
-		if c.names == nil {
-			c.names = map[string]string{}
 		}
 		c.names[database+number] = name
 	}

@@ -268,11 +268,10 @@ func (c *Call) applyLabel(n node, dest string, a Attributes, change *Change) err
 
 // defaultLabel asks the policy for a path's context. It returns "" if there is no answer.
 func (c *Call) defaultLabel(path string) string {
-	out, err := c.Run(Command{Args: []string{"matchpathcon", "-n", RealPath(path)}})
-	if err != nil || out.Status != 0 || !strings.Contains(out.Stdout, ":") {
-		return ""
+	if label := c.Ask("matchpathcon", "-n", RealPath(path)); strings.Contains(label, ":") {
+		return label
 	}
-	return strings.TrimSpace(out.Stdout)
+	return ""
 }
 
 func (c *Call) applyFlags(path, flags string, change *Change) error {

@@ -97,7 +97,8 @@ type Call struct {
 func (m *Module) Run(ctx context.Context, req wire.Request, controller wire.Controller, root string) (result json.RawMessage, untouched bool) {
 	c := &Call{
 		Context: ctx, Check: req.Check || req.Probe, Probe: req.Probe, Diff: req.Diff, Files: req.Files, Controller: controller,
-		InJob: req.Async > 0, env: req.Env, AnyBytes: req.AnyBytes, root: root, result: Fields{},
+		InJob: req.Async > 0, env: req.Env, AnyBytes: req.AnyBytes, root: root,
+		result: Fields{}, locks: map[fileID]bool{}, names: map[string]string{},
 	}
 	c.kept.amount = req.Keep
 	traits := m.Traits()

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"playhead/runner/internal/launch/session"
+	"playhead/runner/lib/wait"
 )
 
 const (
@@ -56,18 +58,21 @@ type Output struct {
 
 // Find looks for a program on PATH and then in the sbin directories. It returns "" if there is none.
 func (c *Call) Find(program string) string {
-	path, _ := c.search(program, "", c.System("/sbin"), c.System("/usr/sbin"), c.System("/usr/local/sbin"))
+	path, _ := c.search(program, "", true)
 	return path
 }
 
-func (c *Call) search(program, workDir string, extra ...string) (string, error) {
+func (c *Call) search(program, workDir string, inSbin bool) (string, error) {
 	dirs := []string{""}
 	if !strings.Contains(program, "/") {
 		list, set := c.LookupEnv("PATH")
 		if !set {
 			list = "/bin:/usr/bin"
 		}
-		dirs = append(filepath.SplitList(list), extra...)
+		dirs = filepath.SplitList(list)
+		if inSbin {
+			dirs = append(dirs, c.System("/sbin"), c.System("/usr/sbin"), c.System("/usr/local/sbin"))
+		}
 	}
 	failure := syscall.ENOENT
 	for _, dir := range dirs {
@@ -90,12 +95,10 @@ func (c *Call) search(program, workDir string, extra ...string) (string, error) 
 func (c *Call) Run(command Command) (Output, error) {
 	program := command.Args[0]
 	env := c.ModuleEnviron()
-	var sbin []string
 	if !command.AsTyped {
 		env = append(env, "LANGUAGE=C", "LC_ALL="+plainLocale())
-		sbin = []string{c.System("/sbin"), c.System("/usr/sbin"), c.System("/usr/local/sbin")}
 	}
-	path, err := c.search(program, command.Dir, sbin...)
+	path, err := c.search(program, command.Dir, !command.AsTyped)
 	if err != nil {
 		return Output{}, fmt.Errorf("cannot run %s: %w", program, err)
 	}
@@ -187,10 +190,7 @@ func (c *Call) Must(command Command) (Output, error) {
 		return out, err
 	}
 	c.SetAll(Fields{"rc": out.Status, "stdout": out.Stdout, "stderr": out.Stderr})
-	said := strings.TrimSpace(out.Stderr)
-	if said == "" {
-		said = strings.TrimSpace(out.Stdout)
-	}
+	said := cmp.Or(strings.TrimSpace(out.Stderr), strings.TrimSpace(out.Stdout))
 	return out, fmt.Errorf("%s ended with status %d: %s", filepath.Base(command.Args[0]), out.Status, said)
 }
 
@@ -213,10 +213,22 @@ func (c *Call) ChangeWith(command Command) error {
 	return err
 }
 
+// Try is Run for a command that has only arguments.
+func (c *Call) Try(args ...string) (Output, error) { return c.Run(Command{Args: args}) }
+
 // Succeeds runs a tool whose status is the answer. One that is not installed does not succeed.
 func (c *Call) Succeeds(args ...string) bool {
-	out, err := c.Run(Command{Args: args})
+	out, err := c.Try(args...)
 	return err == nil && out.Status == 0
+}
+
+// Ask returns what a tool prints, without the space around it, or "" if the host lacks the tool or it fails.
+func (c *Call) Ask(args ...string) string {
+	out, err := c.Try(args...)
+	if err != nil || out.Status != 0 {
+		return ""
+	}
+	return strings.TrimSpace(out.Stdout)
 }
 
 // Args builds a command line.
@@ -261,14 +273,7 @@ func Operands(what string, values ...string) error {
 }
 
 // Sleep waits, unless the call is cancelled first.
-func (c *Call) Sleep(d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-c.Context.Done():
-		return context.Cause(c.Context)
-	}
-}
+func (c *Call) Sleep(d time.Duration) error { return wait.Sleep(c.Context, d) }
 
 // capture keeps one stream of a command, up to OutputLimit.
 type capture struct {

@@ -38,6 +38,11 @@ func Hex(h hash.Hash) string { return hex.EncodeToString(h.Sum(nil)) }
 
 // Checksum returns a file's digest in hexadecimal.
 func (c *Call) Checksum(path, algorithm string) (string, error) {
+	return Checksum(c.Context, path, algorithm)
+}
+
+// Checksum is Call.Checksum for the controller.
+func Checksum(ctx context.Context, path, algorithm string) (string, error) {
 	h, err := NewHash(algorithm)
 	if err != nil {
 		return "", err
@@ -47,8 +52,15 @@ func (c *Call) Checksum(path, algorithm string) (string, error) {
 		return "", err
 	}
 	defer f.Close()
-	_, err = c.Copy(h, f)
+	_, err = io.Copy(h, stoppable{ctx, f})
 	return Hex(h), err
+}
+
+// SameContent reports whether two files can be read, and hold the same.
+func (c *Call) SameContent(one, other string) bool {
+	oneSum, oneErr := c.Checksum(one, "sha1")
+	otherSum, otherErr := c.Checksum(other, "sha1")
+	return oneErr == nil && otherErr == nil && oneSum == otherSum
 }
 
 // OpenRegular opens a file for reading. It refuses a pipe or a device, which might never end.
@@ -116,6 +128,15 @@ func (c *Call) Offered(index int) (io.ReadCloser, error) {
 		return nil, fmt.Errorf("asking the controller for %s: %w", file.Name, err)
 	}
 	return &verified{r, sha1.New(), file.Name, file.SHA1}, nil
+}
+
+// ReadAndClose reads to the end of what has just been opened, or passes on the failure to open it.
+func ReadAndClose(r io.ReadCloser, err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return io.ReadAll(r)
 }
 
 type verified struct {

@@ -2,6 +2,7 @@ package host
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -110,13 +111,7 @@ func (e *Edit) write(text string, w Writing) (Written, error) {
 }
 
 // SplitLines splits text after each newline, keeping the line ends.
-func SplitLines(text string) []string {
-	lines := strings.SplitAfter(text, "\n")
-	if lines[len(lines)-1] == "" {
-		lines = lines[:len(lines)-1]
-	}
-	return lines
-}
+func SplitLines(text string) []string { return slices.Collect(strings.Lines(text)) }
 
 // JoinLines ends each line with a newline.
 func JoinLines(lines []string) string {

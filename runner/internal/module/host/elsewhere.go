@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"sync"
 	"time"
 
@@ -19,21 +18,14 @@ type Process struct {
 
 // RunElsewhere is Run for a command that start has another process begin, with these standard streams. Of the command it takes only
 // the input, which is not read if start fails.
-func (c *Call) RunElsewhere(command Command, start func(streams [3]*os.File) (Process, error)) (Output, error) {
-	var ours, theirs [3]*os.File
-	var failures [3]error
-	theirs[0], ours[0], failures[0] = os.Pipe()
-	ours[1], theirs[1], failures[1] = os.Pipe()
-	ours[2], theirs[2], failures[2] = os.Pipe()
+func (c *Call) RunElsewhere(command Command, start func(session.Streams) (Process, error)) (Output, error) {
+	ours, theirs, err := session.Pipes()
+	defer ours.Close()
 	var process Process
-	err := errors.Join(failures[:]...)
 	if err == nil {
 		process, err = start(theirs)
 	}
-	for i := range ours {
-		theirs[i].Close()
-		defer ours[i].Close()
-	}
+	theirs.Close()
 	if err != nil {
 		return Output{}, err
 	}

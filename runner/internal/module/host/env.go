@@ -2,7 +2,10 @@ package host
 
 import (
 	"cmp"
+	"errors"
+	"io"
 	"os"
+	"path/filepath"
 
 	"playhead/runner/lib/expandvars"
 	"playhead/runner/lib/tilde"
@@ -84,4 +87,18 @@ func (c *Call) TempDirIn(parent string) (string, error) {
 		c.cleanups = append(c.cleanups, func() { _ = os.RemoveAll(dir) })
 	}
 	return dir, err
+}
+
+// TempFile saves content under a name in a new TempDirIn, and returns the file's path.
+func (c *Call) TempFile(parent, name string, content io.Reader) (string, error) {
+	dir, err := c.TempDirIn(parent)
+	if err != nil {
+		return "", err
+	}
+	f, err := os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return "", err
+	}
+	_, err = c.Copy(f, content)
+	return f.Name(), errors.Join(err, f.Close())
 }

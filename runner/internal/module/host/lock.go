@@ -1,7 +1,6 @@
 package host
 
 import (
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -9,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"playhead/runner/lib/wait"
 )
 
 type fileID struct{ device, inode uint64 }
@@ -53,13 +54,8 @@ func (c *Call) lockExisting(directory string, id fileID) (func(), error) {
 	}
 	queue, _ := turns.LoadOrStore(id, make(chan struct{}, 1))
 	turn := queue.(chan struct{})
-	select {
-	case turn <- struct{}{}:
-	case <-c.Context.Done():
-		return nil, context.Cause(c.Context)
-	}
-	if c.locks == nil {
-		c.locks = map[fileID]bool{}
+	if err := wait.Acquire(c.Context, turn); err != nil {
+		return nil, err
 	}
 	c.locks[id] = true
 	// A directory that cannot be read, or a file system without flock, still has the queue.

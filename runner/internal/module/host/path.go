@@ -87,9 +87,7 @@ func (c *Call) describe(path string) {
 		"gid": gid, "group": cmp.Or(c.GroupName(gid), strconv.Itoa(gid)),
 		"mode": OctalMode(Permissions(&st)), "size": st.Size, "state": kindOf(&st),
 	})
-	if label := c.Label(path); label != "" {
-		c.Set("secontext", label)
-	}
+	c.SetUnlessEmpty("secontext", c.Label(path))
 }
 
 // Permissions returns the twelve bits that chmod sets.

@@ -90,6 +90,20 @@ func (c *Call) Replace(path string, content io.Reader, w Writing) (Written, erro
 	return written, c.applyFlags(path, w.Flags, &written.Change)
 }
 
+// ReplaceWithFile is Replace by the content of another file. If path holds that already, it only gets the attributes.
+func (c *Call) ReplaceWithFile(path, from string, w Writing) (Written, error) {
+	if c.SameContent(path, from) {
+		change, err := c.Apply(path, w.Attributes)
+		return Written{Change: change}, err
+	}
+	f, err := os.Open(from)
+	if err != nil {
+		return Written{}, err
+	}
+	defer f.Close()
+	return c.Replace(path, f, w)
+}
+
 // staged is a new file alone in a private directory. It is reached through descriptors, because the
 // directory above may belong to another account.
 type staged struct {

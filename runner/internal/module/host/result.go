@@ -2,6 +2,7 @@ package host
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -35,9 +36,27 @@ func List[T any](items []T) []T {
 	return items
 }
 
+// OrNull returns null in place of a zero value.
+func OrNull[T comparable](value T) any {
+	if value == *new(T) {
+		return nil
+	}
+	return value
+}
+
+// OrZero returns an option's value, or the zero value if it was not given.
+func OrZero[T any](option *T) T { return *cmp.Or(option, new(T)) }
+
 // Set adds a field to the result. As in Ansible, "stdout" and "stderr" gain their _lines, and
 // a "path" or "dest" that exists gains its owner, mode, size and state.
 func (c *Call) Set(key string, value any) { c.result[key] = value }
+
+// SetUnlessEmpty is Set for a field that is left out when it has no text.
+func (c *Call) SetUnlessEmpty(key, text string) {
+	if text != "" {
+		c.Set(key, text)
+	}
+}
 
 // SetAll adds several fields to the result.
 func (c *Call) SetAll(fields Fields) { maps.Copy(c.result, fields) }

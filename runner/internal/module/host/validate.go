@@ -1,8 +1,8 @@
 package host
 
 import (
+	"bytes"
 	"fmt"
-	"os"
 	"strings"
 
 	"playhead/runner/lib/shlex"
@@ -13,14 +13,11 @@ func (c *Call) ValidateContent(command string, content []byte) error {
 	if command == "" {
 		return nil
 	}
-	dir, err := c.TempDir()
+	path, err := c.TempFile(c.TempRoot(), "content", bytes.NewReader(content))
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(dir+"/content", content, 0o600); err != nil {
-		return err
-	}
-	return c.validate(command, dir+"/content")
+	return c.validate(command, path)
 }
 
 func (c *Call) validate(command, path string) error {

@@ -37,3 +37,18 @@ func Either(condition bool, ifTrue, ifFalse string) string {
 	}
 	return ifFalse
 }
+
+// EmptyOption is the error for an option that must not be empty on the path that a task has taken.
+func EmptyOption(name string) error {
+	return fmt.Errorf("%s is empty; give it a value, or leave it out with default(omit, true)", name)
+}
+
+// SplitCommas lets an item of a list hold several names, and drops those that are empty.
+func SplitCommas(items []string) (names []string) {
+	for name := range strings.SplitSeq(strings.Join(items, ","), ",") {
+		if name = strings.TrimSpace(name); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}

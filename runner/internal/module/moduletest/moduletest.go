@@ -159,11 +159,8 @@ func (m *Machine) WantCalls(want ...string) {
 
 // Offer adds a file to those that the controller sends with each request.
 func (m *Machine) Offer(name, content string) {
-	file := wire.File{Name: name, Size: int64(len(content)), SHA1: fmt.Sprintf("%x", sha1.Sum([]byte(content)))}
-	if file.Size <= wire.InlineLimit {
-		file.Data = []byte(content)
-	}
-	m.files, m.content = append(m.files, file), append(m.content, []byte(content))
+	m.files = append(m.files, wire.FileOf(name, []byte(content)))
+	m.content = append(m.content, []byte(content))
 }
 
 // Seen returns what reached the controller: live output, the number of files asked for, and fetched bytes.

@@ -131,10 +131,5 @@ func readSource(c *host.Call, name string) ([]byte, error) {
 	if size > host.TextLimit {
 		return nil, errors.New(name + " is too large for a multipart body: send it with src")
 	}
-	r, err := open()
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	return io.ReadAll(r)
+	return host.ReadAndClose(open())
 }

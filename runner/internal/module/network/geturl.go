@@ -5,6 +5,7 @@ package network
 import (
 	"cmp"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -37,7 +38,7 @@ var getURL = host.Define(spec.Spec{
 	Note: "Check mode asks only for the headers. " + web.HandOverNote,
 }, func(c *host.Call, o *getURLOptions) error {
 	c.SetAll(host.Fields{"url": o.URL, "dest": o.Dest, "elapsed": 0})
-	request := web.Request{Options: o.Options, Username: o.Username, Timeout: time.Duration(o.Timeout) * time.Second, NoCache: o.Force}
+	request := web.Request{Options: o.Options, Username: o.Username, Timeout: seconds(o.Timeout), NoCache: o.Force}
 	if err := o.resolveChecksum(c, request); err != nil {
 		return err
 	}
@@ -90,7 +91,7 @@ func (o *getURLOptions) keep(c *host.Call, response *web.Response) error {
 	}
 	if c.Check {
 		c.Unset("status_code")
-		c.Changed = !sameContent(c, download, o.Dest)
+		c.Changed = !c.SameContent(download, o.Dest)
 		return nil
 	}
 	if o.digest != "" {
@@ -109,15 +110,9 @@ func (o *getURLOptions) keep(c *host.Call, response *web.Response) error {
 	c.SetAll(host.Fields{"checksum_src": sum, "md5sum": md5sum, "src": download})
 	if present, err := c.Checksum(o.Dest, "sha1"); err == nil {
 		c.Set("checksum_dest", present)
-		if present == sum {
-			_, err := c.Apply(o.Dest, o.Attributes)
-			return err
-		}
 	}
-	written, err := install(c, download, o.Dest, host.Writing{Attributes: o.Attributes, Backup: o.Backup})
-	if written.Backup != "" {
-		c.Set("backup_file", written.Backup)
-	}
+	written, err := c.ReplaceWithFile(o.Dest, download, host.Writing{Attributes: o.Attributes, Backup: o.Backup})
+	c.SetUnlessEmpty("backup_file", written.Backup)
 	return err
 }
 
@@ -133,12 +128,6 @@ func checkDestination(dest string) error {
 		return fmt.Errorf("destination %s is not writable", dest)
 	}
 	return nil
-}
-
-func sameContent(c *host.Call, one, other string) bool {
-	oneSum, oneErr := c.Checksum(one, "sha1")
-	otherSum, otherErr := c.Checksum(other, "sha1")
-	return oneErr == nil && otherErr == nil && oneSum == otherSum
 }
 
 func (o *getURLOptions) resolveChecksum(c *host.Call, request web.Request) (err error) {
@@ -174,7 +163,7 @@ func (o *getURLOptions) listedChecksum(c *host.Call, request web.Request) (strin
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("%s", response.Summary())
+		return "", errors.New(response.Summary())
 	}
 	list, err := io.ReadAll(io.LimitReader(response.Body, contentLimit))
 	if err != nil {

@@ -6,7 +6,6 @@ package network
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -53,7 +52,7 @@ const contentLimit = 32 << 20
 var uri = host.Define(spec.Spec{Name: "uri", Summary: "Make an HTTP request from the host.", Note: web.HandOverNote, Traits: spec.SpeaksHTTP},
 	func(c *host.Call, o *URIOptions) error {
 		if o.Method == "" {
-			return errors.New("method is empty; give it a value, or leave it out with default(omit, true)")
+			return host.EmptyOption("method")
 		}
 		if o.Creates != "" && host.Exists(o.Creates) {
 			c.Set("stdout", fmt.Sprintf("skipped, since '%s' exists", o.Creates))
@@ -64,7 +63,7 @@ var uri = host.Define(spec.Spec{Name: "uri", Summary: "Make an HTTP request from
 			return nil
 		}
 		request := web.Request{
-			Options: o.Options, Method: strings.ToUpper(o.Method), Username: o.Username, Timeout: time.Duration(o.Timeout) * time.Second,
+			Options: o.Options, Method: strings.ToUpper(o.Method), Username: o.Username, Timeout: seconds(o.Timeout),
 			Redirects: o.Redirects, CAPath: o.CAPath, UnixSocket: o.UnixSocket, NoCache: o.Force, Since: modified(o.Dest),
 		}
 		if err := o.setBody(c, &request); err != nil {
@@ -182,25 +181,11 @@ func (o *URIOptions) save(c *host.Call, response *web.Response, body io.Reader) 
 		return err
 	}
 	c.Changed = true
-	if sameContent(c, saved, dest) {
-		_, err = c.Apply(dest, o.Attributes)
+	if _, err := c.Lock(host.Parent(dest)); err != nil {
 		return err
 	}
-	_, err = install(c, saved, dest, host.Writing{Attributes: o.Attributes})
+	_, err = c.ReplaceWithFile(dest, saved, host.Writing{Attributes: o.Attributes})
 	return err
-}
-
-// install replaces dest by a download.
-func install(c *host.Call, download, dest string, w host.Writing) (host.Written, error) {
-	if _, err := c.Lock(host.Parent(dest)); err != nil {
-		return host.Written{}, err
-	}
-	f, err := os.Open(download)
-	if err != nil {
-		return host.Written{}, err
-	}
-	defer f.Close()
-	return c.Replace(dest, f, w)
 }
 
 func (o *URIOptions) setBody(c *host.Call, request *web.Request) error {

@@ -54,27 +54,26 @@ func seconds(n int) time.Duration { return time.Duration(n) * time.Second }
 var waitFor = host.Define(spec.Spec{
 	Name: "wait_for", Summary: "Wait for a port, a file or some text in either.",
 	Traits: spec.Waits | spec.OnlyReads,
-},
-	func(c *host.Call, o *waitOptions) (err error) {
-		start := time.Now()
-		w := &wait{Call: c, waitOptions: o, deadline: start.Add(seconds(o.Timeout))}
-		if err := w.prepare(); err != nil {
-			return err
-		}
-		err = w.poll()
-		c.Set("elapsed", int(time.Since(start).Seconds()))
-		if err == nil {
-			w.report()
-		}
+}, func(c *host.Call, o *waitOptions) (err error) {
+	start := time.Now()
+	w := &wait{Call: c, waitOptions: o, deadline: start.Add(seconds(o.Timeout))}
+	if err := w.prepare(); err != nil {
 		return err
-	})
+	}
+	err = w.poll()
+	c.Set("elapsed", int(time.Since(start).Seconds()))
+	if err == nil {
+		w.report()
+	}
+	return err
+})
 
 func (w *wait) prepare() (err error) {
 	switch {
 	case w.Path != "" && w.Port != 0:
 		return errors.New("parameters are mutually exclusive: port|path")
 	case w.Host == "" && w.Port != 0:
-		return errors.New("host is empty; give it a value, or leave it out with default(omit, true)")
+		return host.EmptyOption("host")
 	case w.Path != "" && (w.State == "stopped" || w.State == "drained"):
 		return fmt.Errorf("state: %s is for a port, not a path", w.State)
 	case w.ExcludeHosts != nil && w.State != "drained":
@@ -271,10 +270,8 @@ func (w *wait) report() {
 			}
 		}
 	}
-	w.SetAll(host.Fields{"state": w.State, "port": nil, "path": nil, "search_regex": w.SearchRegex, "match_groups": groups, "match_groupdict": named})
-	if w.Path != "" {
-		w.Set("path", w.Path)
-	} else if w.Port != 0 {
-		w.Set("port", w.Port)
-	}
+	w.SetAll(host.Fields{
+		"state": w.State, "port": host.OrNull(w.Port), "path": host.OrNull(w.Path),
+		"search_regex": w.SearchRegex, "match_groups": groups, "match_groupdict": named,
+	})
 }

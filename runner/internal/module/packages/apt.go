@@ -58,46 +58,45 @@ type aptRun struct {
 var apt = host.Define(spec.Spec{
 	Name: "apt", Summary: "Install, upgrade or remove Debian packages.", CheckMode: true, DiffMode: true,
 	Traits: spec.CanPredict | spec.MayDownload | spec.Settles,
-},
-	func(c *host.Call, o *aptOptions) (err error) {
-		if err := o.check(); err != nil {
-			return err
-		}
-		if _, err := c.Lock(c.System(dpkgDatabase)); err != nil {
-			return err
-		}
-		a := &aptRun{Call: c, aptOptions: o}
-		if a.status, err = readStatus(c); err != nil {
-			return err
-		}
-		hasWork := len(o.Names) > 0 || o.Deb != "" || o.Upgrade != "no"
-		// A lone star means something only with state: latest. It must not stand for every package.
-		o.Names = slices.DeleteFunc(o.Names, func(name string) bool { return name == "*" })
-		if o.Clean {
-			c.SetAll(host.Fields{"msg": "", "stdout": "", "stderr": ""})
-			if err := c.Change("apt-get", "clean"); err != nil || !hasWork {
-				return err
-			}
-			c.Changed = false
-		}
-		updated, err := a.updateCache()
-		if err != nil {
-			return err
-		}
-		if !hasWork && (o.UpdateCache || o.ValidTime != 0) {
-			c.Changed = updated
-			return nil
-		}
-		err = a.converge()
-		// Ansible tells of the cache only when it has set about installing by name.
-		if o.State == "absent" || o.Upgrade != "no" || o.Deb != "" || len(o.Names) == 0 && (o.Autoremove || o.Autoclean) || errors.Is(err, errUnavailable) {
-			c.Unset("cache_updated", "cache_update_time")
-		}
-		if errors.Is(err, errUnavailable) {
-			c.Unset("rc", "stdout", "stderr")
-		}
+}, func(c *host.Call, o *aptOptions) (err error) {
+	if err := o.check(); err != nil {
 		return err
-	})
+	}
+	if _, err := c.Lock(c.System(dpkgDatabase)); err != nil {
+		return err
+	}
+	a := &aptRun{Call: c, aptOptions: o}
+	if a.status, err = readStatus(c); err != nil {
+		return err
+	}
+	hasWork := len(o.Names) > 0 || o.Deb != "" || o.Upgrade != "no"
+	// A lone star means something only with state: latest. It must not stand for every package.
+	o.Names = slices.DeleteFunc(o.Names, func(name string) bool { return name == "*" })
+	if o.Clean {
+		c.SetAll(host.Fields{"msg": "", "stdout": "", "stderr": ""})
+		if err := c.Change("apt-get", "clean"); err != nil || !hasWork {
+			return err
+		}
+		c.Changed = false
+	}
+	updated, err := a.updateCache()
+	if err != nil {
+		return err
+	}
+	if !hasWork && (o.UpdateCache || o.ValidTime != 0) {
+		c.Changed = updated
+		return nil
+	}
+	err = a.converge()
+	// Ansible tells of the cache only when it has set about installing by name.
+	if o.State == "absent" || o.Upgrade != "no" || o.Deb != "" || len(o.Names) == 0 && (o.Autoremove || o.Autoclean) || errors.Is(err, errUnavailable) {
+		c.Unset("cache_updated", "cache_update_time")
+	}
+	if errors.Is(err, errUnavailable) {
+		c.Unset("rc", "stdout", "stderr")
+	}
+	return err
+})
 
 var errUnavailable = errors.New("is available")
 

@@ -149,12 +149,3 @@ func (e sourceEdit) undo(c *host.Call) error {
 	_, err := c.Replace(host.RealPath(e.Header), strings.NewReader(e.Text), host.Writing{})
 	return err
 }
-
-// writeText makes a file hold the text. A link at path is replaced, and its target left alone.
-func writeText(c *host.Call, path, text string, mode any) error {
-	file, err := c.Edit(path, host.Editing{Parents: true, ReplaceLink: true})
-	if err == nil {
-		_, err = file.Save(text, host.Writing{Attributes: host.Attributes{Mode: mode}})
-	}
-	return err
-}

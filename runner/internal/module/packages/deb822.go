@@ -1,6 +1,7 @@
 package packages
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -125,11 +126,16 @@ func fieldValue(value any) string {
 	}
 	var block strings.Builder
 	for _, line := range host.Lines(strings.TrimSpace(text)) {
-		line = strings.TrimSpace(line)
-		if line == "" {
-			line = "."
-		}
-		block.WriteString("\n    " + line)
+		block.WriteString("\n    " + cmp.Or(strings.TrimSpace(line), "."))
 	}
 	return block.String()
+}
+
+// writeText makes a file hold the text. A link at path is replaced, and its target left alone.
+func writeText(c *host.Call, path, text string, mode any) error {
+	file, err := c.Edit(path, host.Editing{Parents: true, ReplaceLink: true})
+	if err == nil {
+		_, err = file.Save(text, host.Writing{Attributes: host.Attributes{Mode: mode}})
+	}
+	return err
 }

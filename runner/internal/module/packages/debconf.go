@@ -20,45 +20,44 @@ type debconfOptions struct {
 var debconf = host.Define(spec.Spec{
 	Name: "debconf", Summary: "Answer a Debian package's questions in advance.", CheckMode: true, DiffMode: true,
 	Traits: spec.CanPredict | spec.Settles,
-},
-	func(c *host.Call, o *debconfOptions) error {
-		if (o.Question == "") != (o.Type == "") || (o.Question == "") != (o.Value == nil) {
-			return errors.New("question, vtype and value must be given together")
-		}
-		value := o.answer()
-		if o.Type == "password" {
-			c.Hide(value)
-		}
-		if err := errors.Join(host.Operands("the package", o.Name), host.OneLine("an answer", o.Name, o.Question, value)); err != nil {
-			return err
-		}
-		if _, err := c.Lock(c.System(dpkgDatabase)); err != nil {
-			return err
-		}
-		listing, err := c.Tool("debconf-show", o.Name)
-		if err != nil {
-			return err
-		}
-		answers := map[string]string{}
-		for _, line := range host.Lines(listing) {
-			question, answer, _ := strings.Cut(line, ":")
-			answers[strings.Trim(question, "* ")] = strings.TrimSpace(answer)
-		}
-		c.SetAll(host.Fields{"current": answers, "msg": ""})
-		if o.Question == "" {
-			return nil
-		}
-		present, known := answers[o.Question]
-		if known && o.same(c, present, value) {
-			return nil
-		}
-		answers[o.Question] = present
-		c.SetAll(host.Fields{"previous": answers, "current": host.Fields{o.Question: value}})
-		c.AddDiff(host.Diff{Before: host.Fields{o.Question: present}, After: host.Fields{o.Question: value}})
-		args := host.Args{"debconf-set-selections"}
-		args.If(o.Unseen, "-u")
-		return c.ChangeWith(host.Command{Args: args, Stdin: strings.NewReader(strings.Join([]string{o.Name, o.Question, o.Type, value}, " ") + "\n")})
-	})
+}, func(c *host.Call, o *debconfOptions) error {
+	if (o.Question == "") != (o.Type == "") || (o.Question == "") != (o.Value == nil) {
+		return errors.New("question, vtype and value must be given together")
+	}
+	value := o.answer()
+	if o.Type == "password" {
+		c.Hide(value)
+	}
+	if err := errors.Join(host.Operands("the package", o.Name), host.OneLine("an answer", o.Name, o.Question, value)); err != nil {
+		return err
+	}
+	if _, err := c.Lock(c.System(dpkgDatabase)); err != nil {
+		return err
+	}
+	listing, err := c.Tool("debconf-show", o.Name)
+	if err != nil {
+		return err
+	}
+	answers := map[string]string{}
+	for _, line := range host.Lines(listing) {
+		question, answer, _ := strings.Cut(line, ":")
+		answers[strings.Trim(question, "* ")] = strings.TrimSpace(answer)
+	}
+	c.SetAll(host.Fields{"current": answers, "msg": ""})
+	if o.Question == "" {
+		return nil
+	}
+	present, known := answers[o.Question]
+	if known && o.same(c, present, value) {
+		return nil
+	}
+	answers[o.Question] = present
+	c.SetAll(host.Fields{"previous": answers, "current": host.Fields{o.Question: value}})
+	c.AddDiff(host.Diff{Before: host.Fields{o.Question: present}, After: host.Fields{o.Question: value}})
+	args := host.Args{"debconf-set-selections"}
+	args.If(o.Unseen, "-u")
+	return c.ChangeWith(host.Command{Args: args, Stdin: strings.NewReader(strings.Join([]string{o.Name, o.Question, o.Type, value}, " ") + "\n")})
+})
 
 func (o *debconfOptions) answer() string {
 	if list, ok := o.Value.([]any); ok {

@@ -39,9 +39,9 @@ var dnf = host.Define(spec.Spec{
 		"module, and so does dnf 5, unless every package is as wanted already.",
 	Traits: spec.CanPredict | spec.Settles,
 }, func(c *host.Call, o *dnfOptions) error {
-	o.Names = splitCommas(o.Names)
-	o.EnableRepos = splitCommas(o.EnableRepos)
-	o.DisableRepos = splitCommas(o.DisableRepos)
+	o.Names = host.SplitCommas(o.Names)
+	o.EnableRepos = host.SplitCommas(o.EnableRepos)
+	o.DisableRepos = host.SplitCommas(o.DisableRepos)
 	if err := host.Operands("the package", o.Names...); err != nil {
 		return err
 	}
@@ -57,16 +57,6 @@ var dnf = host.Define(spec.Spec{
 	c.Set("results", host.List(d.results))
 	return err
 })
-
-// splitCommas lets an item of a list hold several names, and drops those that are empty.
-func splitCommas(items []string) (names []string) {
-	for name := range strings.SplitSeq(strings.Join(items, ","), ",") {
-		if name = strings.TrimSpace(name); name != "" {
-			names = append(names, name)
-		}
-	}
-	return names
-}
 
 // module names Ansible's module for the host's dnf.
 func (d *dnfRun) module() string {
@@ -155,10 +145,8 @@ func (d *dnfRun) command(words ...string) host.Args {
 	args := host.Args{"dnf", "--setopt=clean_requirements_on_remove=0"}
 	args.Value("--disablerepo=", strings.Join(d.DisableRepos, ","))
 	args.Value("--enablerepo=", strings.Join(d.EnableRepos, ","))
-	args.If(d.NoGPGCheck, "--nogpgcheck")
-	args.If(!d.NoGPGCheck, "--setopt=gpgcheck=1")
-	args.If(d.WeakDeps, "--setopt=install_weak_deps=1")
-	args.If(!d.WeakDeps, "--setopt=install_weak_deps=0")
+	args = append(args, host.Either(d.NoGPGCheck, "--nogpgcheck", "--setopt=gpgcheck=1"))
+	args = append(args, "--setopt=install_weak_deps="+host.Either(d.WeakDeps, "1", "0"))
 	args.If(d.Probe, "--cacheonly")
 	return append(args, words...)
 }
@@ -211,7 +199,7 @@ func (d *dnfRun) refusal(plan host.Output) error {
 // installed lists packages as dnf names them. rpm keeps its keys among them.
 func (d *dnfRun) installed(names ...string) []string {
 	args := append([]string{"rpm", "-qa", "--qf", `%{NAME}-%|EPOCH?{%{EPOCH}:}:{}|%{VERSION}-%{RELEASE}.%{ARCH}\n`}, names...)
-	out, _ := d.Run(host.Command{Args: args})
+	out, _ := d.Try(args...)
 	return slices.DeleteFunc(host.Lines(strings.ReplaceAll(out.Stdout, "-0:", "-")), func(p string) bool { return strings.HasPrefix(p, "gpg-pubkey-") })
 }
 

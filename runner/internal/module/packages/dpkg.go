@@ -88,23 +88,22 @@ type selectionOptions struct {
 var dpkgSelections = host.Define(spec.Spec{
 	Name: "dpkg_selections", Summary: "Hold or release a Debian package.", CheckMode: true, DiffMode: true,
 	Traits: spec.CanPredict | spec.Settles,
-},
-	func(c *host.Call, o *selectionOptions) error {
-		if _, err := c.Lock(c.System(dpkgDatabase)); err != nil {
-			return err
-		}
-		status, err := readStatus(c)
-		if err != nil {
-			return err
-		}
-		before, _, _ := strings.Cut(status.find(o.Name).field("Status"), " ")
-		if before == "" {
-			return fmt.Errorf("failed to find package '%s' in dpkg's database", o.Name)
-		}
-		c.SetAll(host.Fields{"before": before, "after": o.Selection})
-		if before == o.Selection {
-			return nil
-		}
-		c.AddDiff(host.Diff{Before: before + "\n", After: o.Selection + "\n"})
-		return c.ChangeWith(host.Command{Args: []string{"dpkg", "--set-selections"}, Stdin: strings.NewReader(o.Name + " " + o.Selection + "\n")})
-	})
+}, func(c *host.Call, o *selectionOptions) error {
+	if _, err := c.Lock(c.System(dpkgDatabase)); err != nil {
+		return err
+	}
+	status, err := readStatus(c)
+	if err != nil {
+		return err
+	}
+	before, _, _ := strings.Cut(status.find(o.Name).field("Status"), " ")
+	if before == "" {
+		return fmt.Errorf("failed to find package '%s' in dpkg's database", o.Name)
+	}
+	c.SetAll(host.Fields{"before": before, "after": o.Selection})
+	if before == o.Selection {
+		return nil
+	}
+	c.AddDiff(host.Diff{Before: before + "\n", After: o.Selection + "\n"})
+	return c.ChangeWith(host.Command{Args: []string{"dpkg", "--set-selections"}, Stdin: strings.NewReader(o.Name + " " + o.Selection + "\n")})
+})

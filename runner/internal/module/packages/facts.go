@@ -91,7 +91,7 @@ func aptOrigins(c *host.Call, names []string) map[string]string {
 		return name
 	}
 	publishers, origins := map[string]string{}, map[string]string{}
-	archives, _ := c.Run(host.Command{Args: []string{"apt-cache", "policy"}})
+	archives, _ := c.Try("apt-cache", "policy")
 	var previous, name string
 	for _, line := range host.Lines(archives.Stdout) {
 		if labels, ok := strings.CutPrefix(strings.TrimSpace(line), "release "); ok {
@@ -100,7 +100,7 @@ func aptOrigins(c *host.Call, names []string) map[string]string {
 		}
 		previous = line
 	}
-	versions, _ := c.Run(host.Command{Args: append([]string{"apt-cache", "policy", "--"}, names...)})
+	versions, _ := c.Try(append([]string{"apt-cache", "policy", "--"}, names...)...)
 	for _, line := range host.Lines(versions.Stdout) {
 		if !strings.HasPrefix(line, " ") {
 			name = strings.TrimSuffix(line, ":")
@@ -113,7 +113,7 @@ func aptOrigins(c *host.Call, names []string) map[string]string {
 }
 
 func listRPM(c *host.Call) (found []host.Fields, err error) {
-	listing, err := c.Run(host.Command{Args: []string{"rpm", "-qa", "--qf", `%{NAME} %{VERSION} %{RELEASE} %{EPOCH} %{ARCH}\n`}})
+	listing, err := c.Try("rpm", "-qa", "--qf", `%{NAME} %{VERSION} %{RELEASE} %{EPOCH} %{ARCH}\n`)
 	for _, line := range host.Lines(listing.Stdout) {
 		if w := strings.Fields(line); len(w) == 5 {
 			p := host.Fields{"name": w[0], "version": w[1], "release": w[2], "epoch": w[3], "arch": w[4]}
@@ -129,7 +129,7 @@ func listRPM(c *host.Call) (found []host.Fields, err error) {
 }
 
 func listPacman(c *host.Call) (found []host.Fields, err error) {
-	listing, err := c.Run(host.Command{Args: []string{"pacman", "-Qi"}})
+	listing, err := c.Try("pacman", "-Qi")
 	for _, p := range paragraphs(listing.Stdout) {
 		var provides []string
 		for _, item := range strings.Fields(strings.TrimPrefix(p.field("Provides"), "None")) {

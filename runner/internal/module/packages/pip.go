@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -44,36 +45,32 @@ type pipRun struct {
 var pip = host.Define(spec.Spec{
 	Name: "pip", Summary: "Install or remove Python packages.", CheckMode: true,
 	Traits: spec.TakesPython | spec.CanPredict,
-},
-	func(c *host.Call, o *pipOptions) error {
-		c.SetAll(host.Fields{"name": slices.Clone(o.Names), "state": o.State, "version": o.Version})
-		for key, value := range map[string]string{"requirements": o.Requirements, "virtualenv": o.Env} {
-			c.Set(key, value)
-			if value == "" {
-				c.Set(key, nil)
-			}
-		}
-		if err := o.tidyNames(); err != nil {
-			return err
-		}
-		p := &pipRun{Call: c, pipOptions: o}
-		if err := p.prepare(); err != nil || c.Check && c.Changed {
-			return err
-		}
-		if len(o.Names) == 0 && o.Requirements == "" {
-			c.Warn("there is no package to act on")
-			return nil
-		}
-		args, err := p.arguments()
-		if err != nil {
-			return err
-		}
-		c.Set("cmd", slices.Concat(p.program, args))
-		if c.Check {
-			return p.predict()
-		}
-		return p.converge(args)
+}, func(c *host.Call, o *pipOptions) error {
+	c.SetAll(host.Fields{
+		"name": slices.Clone(o.Names), "state": o.State, "version": o.Version,
+		"requirements": host.OrNull(o.Requirements), "virtualenv": host.OrNull(o.Env),
 	})
+	if err := o.tidyNames(); err != nil {
+		return err
+	}
+	p := &pipRun{Call: c, pipOptions: o}
+	if err := p.prepare(); err != nil || c.Check && c.Changed {
+		return err
+	}
+	if len(o.Names) == 0 && o.Requirements == "" {
+		c.Warn("there is no package to act on")
+		return nil
+	}
+	args, err := p.arguments()
+	if err != nil {
+		return err
+	}
+	c.Set("cmd", slices.Concat(p.program, args))
+	if c.Check {
+		return p.predict()
+	}
+	return p.converge(args)
+})
 
 // tidyNames puts together again what the commas of "a>=1,<2" split, and adds the version.
 func (o *pipOptions) tidyNames() error {
@@ -81,14 +78,12 @@ func (o *pipOptions) tidyNames() error {
 		return errors.New("one of name and requirements is required")
 	}
 	var names []string
-	for name := range strings.SplitSeq(strings.Join(o.Names, ","), ",") {
+	for _, name := range host.SplitCommas(o.Names) {
 		last := len(names) - 1
-		name = strings.TrimSpace(name)
-		switch {
-		case name == "":
-		case last >= 0 && (strings.ContainsAny(name[:1], "<>=!") || strings.HasPrefix(name, "~=") || strings.Count(names[last], "[") > strings.Count(names[last], "]")):
+		isCondition := strings.ContainsAny(name[:1], "<>=!") || strings.HasPrefix(name, "~=")
+		if last >= 0 && (isCondition || strings.Count(names[last], "[") > strings.Count(names[last], "]")) {
 			names[last] += "," + name
-		default:
+		} else {
 			names = append(names, name)
 		}
 	}
@@ -247,7 +242,7 @@ func (p *pipRun) converge(args []string) error {
 		return err
 	}
 	after, err := p.installed()
-	p.Changed = p.Changed || fmt.Sprint(before) != fmt.Sprint(after)
+	p.Changed = p.Changed || !maps.Equal(before, after)
 	return err
 }
 

@@ -73,40 +73,39 @@ type yumOptions struct {
 var yumRepository = host.Define(spec.Spec{
 	Name: "yum_repository", Summary: "Add or remove a repository for dnf or yum.", CheckMode: true, DiffMode: true,
 	Traits: spec.CanPredict | spec.Settles | spec.Undoable,
-},
-	func(c *host.Call, o *yumOptions) error {
-		switch {
-		case o.State == "present" && (o.Description == nil || o.Baseurl == nil && o.Metalink == nil && o.Mirrorlist == nil):
-			return errors.New("a repository needs description, and one of baseurl, metalink and mirrorlist")
-		case !host.IsDir(o.Directory):
-			return fmt.Errorf("the directory %s does not exist", o.Directory)
-		}
-		if err := host.OneLine("name", o.ID); err != nil {
-			return err
-		}
-		file, err := c.Edit(filepath.Join(o.Directory, *cmp.Or(o.File, &o.ID)+".repo"), host.Editing{})
-		if err != nil {
-			return err
-		}
-		c.SetAll(host.Fields{"repo": o.ID, "state": o.State})
-		others, old := cutSection(file.Text, o.ID)
-		section := ""
-		if o.State == "present" {
-			section = o.section()
-		}
-		text := others + section
-		if slices.Equal(settingsOf(old), settingsOf(section)) {
-			text = file.Text
-		}
-		if o.State == "absent" && !file.Exists {
-			return nil
-		}
-		if o.State == "absent" && old != "" && len(settingsOf(text)) == 0 {
-			return file.Remove()
-		}
-		_, err = file.Save(text, host.Writing{Attributes: o.Attributes, SameFile: true})
+}, func(c *host.Call, o *yumOptions) error {
+	switch {
+	case o.State == "present" && (o.Description == nil || o.Baseurl == nil && o.Metalink == nil && o.Mirrorlist == nil):
+		return errors.New("a repository needs description, and one of baseurl, metalink and mirrorlist")
+	case !host.IsDir(o.Directory):
+		return fmt.Errorf("the directory %s does not exist", o.Directory)
+	}
+	if err := host.OneLine("name", o.ID); err != nil {
 		return err
-	})
+	}
+	file, err := c.Edit(filepath.Join(o.Directory, *cmp.Or(o.File, &o.ID)+".repo"), host.Editing{})
+	if err != nil {
+		return err
+	}
+	c.SetAll(host.Fields{"repo": o.ID, "state": o.State})
+	others, old := cutSection(file.Text, o.ID)
+	section := ""
+	if o.State == "present" {
+		section = o.section()
+	}
+	text := others + section
+	if slices.Equal(settingsOf(old), settingsOf(section)) {
+		text = file.Text
+	}
+	if o.State == "absent" && !file.Exists {
+		return nil
+	}
+	if o.State == "absent" && old != "" && len(settingsOf(text)) == 0 {
+		return file.Remove()
+	}
+	_, err = file.Save(text, host.Writing{Attributes: o.Attributes, SameFile: true})
+	return err
+})
 
 func (o *yumOptions) section() string {
 	var lines []string

@@ -4,7 +4,6 @@ package restore
 
 import (
 	"encoding/json"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -63,12 +62,7 @@ var Module = host.Define(spec.Spec{Name: Name}, func(c *host.Call, _ *struct{}) 
 })
 
 func readInput(c *host.Call, into any) error {
-	input, err := c.Offered(0)
-	if err != nil {
-		return err
-	}
-	defer input.Close()
-	data, err := io.ReadAll(input)
+	data, err := host.ReadAndClose(c.Offered(0))
 	if err != nil {
 		return err
 	}

@@ -44,7 +44,7 @@ var serviceFacts = host.Define(spec.Spec{
 
 // rows returns the words of each line that a tool prints. These tools fail if any service does.
 func rows(c *host.Call, args ...string) (words [][]string) {
-	out, _ := c.Run(host.Command{Args: args})
+	out, _ := c.Try(args...)
 	for _, line := range host.Lines(out.Stdout) {
 		if w := strings.Fields(line); len(w) > 0 {
 			words = append(words, w)

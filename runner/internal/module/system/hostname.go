@@ -1,6 +1,7 @@
 package system
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,10 +40,7 @@ var hostname = host.Define(spec.Spec{
 		c.AddDiff(host.Diff{Before: "hostname = " + current + "\n", After: "hostname = " + o.Name + "\n"})
 	}
 	short, _, _ := strings.Cut(o.Name, ".")
-	full := o.Name
-	if out, _ := c.Run(host.Command{Args: []string{"hostname", "-f"}}); out.Status == 0 && out.Stdout != "" {
-		full = strings.TrimSpace(out.Stdout)
-	}
+	full := cmp.Or(c.Ask("hostname", "-f"), o.Name)
 	_, domain, _ := strings.Cut(full, ".")
 	c.SetAll(host.Fields{"name": o.Name, "ansible_facts": host.Fields{
 		"ansible_hostname": short, "ansible_nodename": o.Name, "ansible_fqdn": full, "ansible_domain": domain,

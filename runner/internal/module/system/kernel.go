@@ -93,7 +93,7 @@ func (o *sysctlOptions) setLive(c *host.Call, value string) error {
 	if o.State != "present" || !o.Set && !o.Reload {
 		return nil
 	}
-	out, err := c.Run(host.Command{Args: []string{"sysctl", "-e", "-n", o.Name}})
+	out, err := c.Try("sysctl", "-e", "-n", o.Name)
 	if err != nil {
 		return err
 	}

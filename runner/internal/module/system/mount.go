@@ -36,7 +36,7 @@ var mount = host.Define(spec.Spec{
 	Name: "mount", FullName: "ansible.posix.mount", Summary: "Keep a file system in fstab, and mount it.", CheckMode: true, DiffMode: true,
 	Traits: spec.CanPredict | spec.Settles,
 }, func(c *host.Call, o *mountOptions) error {
-	o.Src = *cmp.Or(o.Source, new(""))
+	o.Src = host.OrZero(o.Source)
 	if o.HideOptions {
 		c.Hide(o.Options)
 	}

@@ -77,13 +77,10 @@ func (o *serviceOptions) withScript(c *host.Call) error {
 		return err
 	}
 	c.Set("state", host.Either(o.State == "stopped", "stopped", "started"))
-	running, pause := s.running(), 0
-	if o.Sleep != nil {
-		pause = *o.Sleep
-	}
+	running := s.running()
 	if o.State == "reloaded" && !running {
 		o.State = "started"
 	}
-	_, err = s.reach(o.State, running, pause)
+	_, err = s.reach(o.State, running, host.OrZero(o.Sleep))
 	return err
 }

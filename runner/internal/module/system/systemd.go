@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"playhead/runner/internal/module/facts"
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
 )
@@ -40,7 +41,7 @@ var systemd = host.Define(spec.Spec{
 	Name: "systemd_service", Aliases: []string{"systemd"}, Summary: "Start, stop, enable or mask a systemd unit.", CheckMode: true,
 	Traits: spec.CanPredict | spec.Settles,
 }, func(c *host.Call, o *systemdOptions) error {
-	u := unit{c, o, *cmp.Or(o.Given, new(""))}
+	u := unit{c, o, host.OrZero(o.Given)}
 	acts := o.State != "" || o.Enabled != nil || o.Masked != nil
 	switch {
 	case !acts && !o.Reload && !o.Reexec && o.Given == nil:
@@ -91,11 +92,7 @@ func (u unit) do(verb string) error {
 }
 
 // offline is true while an image is being built, when there is no systemd to talk to.
-func (u unit) offline() bool {
-	root, rootErr := os.Stat(u.System("/"))
-	first, firstErr := os.Stat(u.System("/proc/1/root/."))
-	return u.Getenv("SYSTEMD_OFFLINE") == "1" || u.Getenv("debian_chroot") != "" || rootErr == nil && firstErr == nil && !os.SameFile(root, first)
-}
+func (u unit) offline() bool { return u.Getenv("SYSTEMD_OFFLINE") == "1" || facts.IsChroot(u.Call) }
 
 func properties(listing string) map[string]string {
 	found := map[string]string{}

@@ -29,35 +29,34 @@ var sysvinit = host.Define(spec.Spec{
 	Name: "sysvinit", Summary: "Start, stop or enable a service by its init script.", CheckMode: true,
 	Note:   "A script with no links gets them from update-rc.d defaults. One that was disabled needs update-rc.d enable, which playhead runs and Ansible does not. Without update-rc.d, or with OpenRC, the task is handed to Ansible's module.",
 	Traits: spec.CanPredict | spec.Settles,
-},
-	func(c *host.Call, o *sysvOptions) error {
-		if o.State == "" && o.Enabled == nil {
-			return errors.New("one of state and enabled is required")
-		}
-		if !drivesScripts(c, o.Enabled) {
-			return host.HandOver("sysvinit")
-		}
-		s, err := findScript(c, o.Name, o.Pattern, o.Args)
+}, func(c *host.Call, o *sysvOptions) error {
+	if o.State == "" && o.Enabled == nil {
+		return errors.New("one of state and enabled is required")
+	}
+	if !drivesScripts(c, o.Enabled) {
+		return host.HandOver("sysvinit")
+	}
+	s, err := findScript(c, o.Name, o.Pattern, o.Args)
+	if err != nil {
+		return err
+	}
+	status := host.Fields{"enabled": report(c, nil)}
+	c.SetAll(host.Fields{"name": o.Name, "status": status})
+	running := s.running()
+	if o.Enabled != nil {
+		out, err := s.setEnabled(*o.Enabled, o.Runlevels)
+		status["enabled"] = report(c, out)
 		if err != nil {
 			return err
 		}
-		status := host.Fields{"enabled": report(c, nil)}
-		c.SetAll(host.Fields{"name": o.Name, "status": status})
-		running := s.running()
-		if o.Enabled != nil {
-			out, err := s.setEnabled(*o.Enabled, o.Runlevels)
-			status["enabled"] = report(c, out)
-			if err != nil {
-				return err
-			}
-		}
-		if o.State == "" {
-			return nil
-		}
-		out, err := s.reach(o.State, running, o.Sleep)
-		status[o.State] = report(c, out)
-		return err
-	})
+	}
+	if o.State == "" {
+		return nil
+	}
+	out, err := s.reach(o.State, running, o.Sleep)
+	status[o.State] = report(c, out)
+	return err
+})
 
 // report describes a step, which is nil if it was not needed.
 func report(c *host.Call, out *host.Output) host.Fields {
@@ -104,7 +103,7 @@ func (s *initScript) running() bool {
 			return strings.Contains(strings.ReplaceAll(string(line), "\x00", " "), s.pattern)
 		})
 	}
-	out, err := s.Run(host.Command{Args: slices.Concat(s.program, []string{"status"})})
+	out, err := s.Try(slices.Concat(s.program, []string{"status"})...)
 	if err != nil || out.Status != 0 {
 		return false
 	}

@@ -12,7 +12,6 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/creack/pty"
@@ -86,11 +85,7 @@ func run(c *host.Call, r *Request) error {
 	_ = master.SetReadDeadline(time.Now().Add(time.Second))
 	<-shown
 
-	status := cmd.ProcessState.ExitCode()
-	if ended, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && ended.Signaled() {
-		status = 128 + int(ended.Signal())
-	}
-	c.Set("rc", status)
+	c.Set("rc", session.ExitStatus(cmd.ProcessState))
 	return nil
 }
 

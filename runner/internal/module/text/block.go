@@ -58,13 +58,11 @@ var blockInFile = host.Define(spec.Spec{
 		msg = "Block removed"
 	}
 	backup, err := o.save(c, file, edited, o.Writing, msg)
-	if backup != "" {
-		c.Set("backup_file", backup)
-	}
+	c.SetUnlessEmpty("backup_file", backup)
 	return err
 })
 
-func (o *blockOptions) edit(text string, present bool) (string, error) {
+func (o *blockOptions) edit(text string, present bool) (edited string, err error) {
 	begin := strings.ReplaceAll(o.Marker, "{mark}", o.MarkerBegin) + "\n"
 	end := strings.ReplaceAll(o.Marker, "{mark}", o.MarkerEnd) + "\n"
 	lines := host.SplitLines(text)
@@ -73,11 +71,8 @@ func (o *blockOptions) edit(text string, present bool) (string, error) {
 	at := min(first, last)
 	if at >= 0 {
 		lines = slices.Delete(lines, at, max(first, last)+1)
-	} else {
-		var err error
-		if at, err = o.insertionPoint(text, lines); err != nil {
-			return "", err
-		}
+	} else if at, err = o.insertionPoint(text, lines); err != nil {
+		return "", err
 	}
 	before, after := strings.Join(lines[:at], ""), strings.Join(lines[at:], "")
 	if before != "" {

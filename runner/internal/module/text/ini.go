@@ -76,9 +76,7 @@ var iniFile = host.Define(spec.Spec{
 		w.Attributes = host.Attributes{} // Ansible's check mode does not compare them
 	}
 	written, err := file.Save(edited, w)
-	if written.Backup != "" {
-		c.Set("backup_file", written.Backup)
-	}
+	c.SetUnlessEmpty("backup_file", written.Backup)
 	return err
 })
 

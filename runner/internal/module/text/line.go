@@ -154,13 +154,15 @@ func (o *lineOptions) insertionPoint(lines []string) (at int, searched []string,
 
 func (o *lineOptions) remove(c *host.Call, lines []string, pattern *pyregexp.Regexp) (kept []string, msg string, err error) {
 	for _, line := range lines {
-		if pattern == nil {
-			if !o.isLine(line) {
-				kept = append(kept, line)
+		unwanted := pattern == nil && o.isLine(line)
+		if pattern != nil {
+			match, err := pattern.Search(line)
+			if err != nil {
+				return nil, "", err
 			}
-		} else if match, err := pattern.Search(line); err != nil {
-			return nil, "", err
-		} else if match == nil {
+			unwanted = match != nil
+		}
+		if !unwanted {
 			kept = append(kept, line)
 		}
 	}

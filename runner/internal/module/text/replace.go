@@ -51,9 +51,7 @@ var replace = host.Define(spec.Spec{
 	if err == nil {
 		c.Set("rc", 0)
 	}
-	if backup != "" {
-		c.Set("backup_file", backup)
-	}
+	c.SetUnlessEmpty("backup_file", backup)
 	return err
 })
 

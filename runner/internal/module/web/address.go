@@ -23,10 +23,15 @@ func parseURL(text string) (*url.URL, error) {
 	if end := strings.IndexAny(rest, "/?#"); end >= 0 {
 		authority = rest[:end]
 	}
-	at := strings.LastIndexByte(authority, '@')
+	return parseWithLogin(scheme, rest, strings.LastIndexByte(authority, '@'))
+}
+
+// parseWithLogin takes what follows "://", and the index there of the @ that ends the login, or -1.
+func parseWithLogin(scheme, rest string, at int) (*url.URL, error) {
 	parsed, err := parseWithoutLogin(scheme + "://" + rest[at+1:])
 	if err == nil && at >= 0 {
-		parsed.User = parseLogin(rest[:at])
+		name, password, _ := strings.Cut(rest[:at], ":")
+		parsed.User = url.UserPassword(unescape(name), unescape(password))
 	}
 	return parsed, err
 }
@@ -55,11 +60,6 @@ func parseWithoutLogin(text string) (*url.URL, error) {
 		return nil, fmt.Errorf("the URL is malformed: %w", errors.Unwrap(err))
 	}
 	return parsed, nil
-}
-
-func parseLogin(login string) *url.Userinfo {
-	name, password, _ := strings.Cut(login, ":")
-	return url.UserPassword(unescape(name), unescape(password))
 }
 
 func unescape(text string) string {
@@ -108,13 +108,9 @@ func proxyFor(c *host.Call, target *url.URL) (*url.URL, error) {
 	if !hasScheme || scheme == "https" && target.Scheme == "https" {
 		scheme = "http" // Python opens a tunnel in the clear, whatever the setting says
 	}
-	at := strings.LastIndexByte(rest, '@')
-	parsed, err := parseWithoutLogin(scheme + "://" + rest[at+1:])
+	parsed, err := parseWithLogin(scheme, rest, strings.LastIndexByte(rest, '@'))
 	if err != nil {
 		return nil, fmt.Errorf("%s_proxy: %w", target.Scheme, err)
-	}
-	if at >= 0 {
-		parsed.User = parseLogin(rest[:at])
 	}
 	return parsed, nil
 }

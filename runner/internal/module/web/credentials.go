@@ -29,7 +29,7 @@ func (r *Request) credentials(c *host.Call, target *url.URL) credentials {
 	case r.Username != "" && r.Password == nil && !r.ForceBasicAuth:
 		return credentials{} // no challenge is answered without a password
 	case r.Username != "":
-		return credentials{r.Username, *cmp.Or(r.Password, new("")), r.ForceBasicAuth}
+		return credentials{r.Username, host.OrZero(r.Password), r.ForceBasicAuth}
 	case target.User != nil:
 		return credentials{target.User.Username(), password, r.ForceBasicAuth}
 	case r.UseNetrc:

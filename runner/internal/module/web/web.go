@@ -13,7 +13,6 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -277,10 +276,7 @@ func (r *Response) Summary() string {
 		_, reason, _ := strings.Cut(r.Status, " ")
 		return fmt.Sprintf("HTTP Error %d: %s", r.StatusCode, reason)
 	}
-	if length := r.Header.Get("Content-Length"); length != "" {
-		return "OK (" + length + " bytes)"
-	}
-	return "OK (unknown bytes)"
+	return "OK (" + cmp.Or(r.Header.Get("Content-Length"), "unknown") + " bytes)"
 }
 
 // FileName is get_url's name for a download into a directory. The server cannot steer it out of the directory.
@@ -339,17 +335,9 @@ func Read(c *host.Call, address string, validateCerts bool) (string, error) {
 
 // Save writes the body in a new private directory under parent, which is removed when the call ends.
 func (r *Response) Save(c *host.Call, parent string) (string, error) {
-	dir, err := c.TempDirIn(parent)
+	path, err := c.TempFile(parent, r.FileName(), r.Body)
 	if err != nil {
-		return "", err
-	}
-	f, err := os.OpenFile(filepath.Join(dir, r.FileName()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return "", err
-	}
-	_, err = c.Copy(f, r.Body)
-	if err = errors.Join(err, f.Close()); err != nil {
 		return "", fmt.Errorf("downloading %s: %w", r.URL, err)
 	}
-	return f.Name(), nil
+	return path, nil
 }
