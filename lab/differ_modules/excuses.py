@@ -252,6 +252,37 @@ def new_private_key_is_private(d: Difference) -> bool:
     return d.drop_all_if(d.case.module == "user" and len(opened) == len(d.missing) and opened == d.extra)
 
 
+def hard_link_gets_the_attributes(d: Difference) -> bool:
+    """Ansible gives them to the target of the link that it replaces, and so to the right file only in a second run."""
+    over_link = d.case.args.get("state") == "hard" and any(e.kind == "link" and e.path.startswith("to/") for e in d.case.host)
+    return d.drop_all_if(over_link and d.missing == ["again run: changed"] and d.extra == ["again run: ok"])
+
+
+def no_nameless_key(d: Difference) -> bool:
+    written = any(re.search(r"(^b'|\\n) ?=", node.content) for node in nodes(d.missing).values())
+    return d.drop_all_if(d.case.module == "ini_file" and d.case.args.get("option") == "" and written and not d.ours["errors"])
+
+
+def known_hosts_keeps_its_owner(d: Difference) -> bool:
+    def kept(old: Node | None, theirs: Node, ours: Node) -> bool:
+        old = d.behind_link(old)
+        return bool(old and old.owners == ours.owners and theirs == replace(ours, owners=theirs.owners, acl=theirs.acl))
+
+    return d.case.module == "known_hosts" and not d.case.args.get("key") and d.drop_paths_if(kept)
+
+
+def error_page_is_saved(d: Difference) -> bool:
+    def emptied(old: Node | None, theirs: Node, ours: Node) -> bool:
+        return theirs == replace(ours, content="b''")
+
+    return d.case.module == "uri" and re.search(r"/status/[45]", d.case.args["url"]) is not None and d.drop_paths_if(emptied)
+
+
+def job_that_stays_is_not_ok(d: Difference) -> bool:
+    stuck = any(error.startswith("remove ") for error in d.ours["errors"])
+    return d.drop_all_if(d.case.module == "cron" and stuck and "first run: ok" in d.missing and d.only_runs_differ())
+
+
 EXCUSES = [
     replaced_file_keeps_access,
     lost_owner_opens_nothing,
@@ -279,6 +310,11 @@ EXCUSES = [
     only_its_owner_writes_a_cron_file,
     unreadable_copy_is_not_ok,
     new_private_key_is_private,
+    hard_link_gets_the_attributes,
+    no_nameless_key,
+    known_hosts_keeps_its_owner,
+    error_page_is_saved,
+    job_that_stays_is_not_ok,
 ]
 
 

@@ -98,7 +98,7 @@ def describe(root: Path) -> list[str]:
     """Gives a line for each name in a tree, but for Ansible's litter. What is random in a backup's name or a hashed host's is blanked."""
     paths = [root]
     for parent, directories, files in os.walk(root):
-        paths += [Path(parent, name) for name in directories + files if not re.match(r"\.ansible_tmp|tmp\w{8}$", name)]
+        paths += [Path(parent, name) for name in directories + files if not re.match(r"\.ansible_tmp|tmp\w{8}$|\.[\d.]+\.tmp$", name)]
     names = {path: re.sub(r"\.\d+\.\d{4}-[\d@:-]+~", ".BACKUP", str(path.relative_to(root))) for path in paths}
     lines = []
     for path, name in names.items():

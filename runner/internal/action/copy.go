@@ -62,7 +62,7 @@ func contentOf(t *Task, o *files.CopyOptions) []byte {
 func (t *Task) place(args *templating.Dict, source string, file offer) (request, error) {
 	args.Set("_source", source)
 	if textOf(args, "mode") == "preserve" {
-		args.Set("mode", files.ModeOf(source))
+		args.Set("mode", host.ModeOf(source))
 	}
 	return request{module: "copy", args: args, offers: []offer{file}}, nil
 }
@@ -118,7 +118,7 @@ func (tr *tree) walk(directory, under string, above []string) error {
 		default:
 			var file offer
 			file, err = tr.task.offerFile(source, tr.options.Decrypt)
-			tr.add(dest, "file", "file", len(tr.offers), "mode", files.ModeOf(source))
+			tr.add(dest, "file", "file", len(tr.offers), "mode", host.ModeOf(source))
 			tr.offers = append(tr.offers, file)
 		}
 		if err != nil {

@@ -11,8 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/wire"
@@ -86,7 +84,7 @@ var copyModule = host.Define(spec.Spec{
 	}
 	c.Set("src", o.Src)
 	if o.Mode == "preserve" {
-		o.Mode = ModeOf(o.Src)
+		o.Mode = host.ModeOf(o.Src)
 	}
 	if host.IsDir(o.Src) {
 		return o.copyHostTree(c)
@@ -125,15 +123,6 @@ func (o *CopyOptions) copyOffered(c *host.Call) error {
 	}
 	c.SetAll(fields)
 	return err
-}
-
-// ModeOf returns a file's permissions as a mode option, or nil if it cannot be reached.
-func ModeOf(path string) any {
-	var st unix.Stat_t
-	if unix.Stat(path, &st) != nil {
-		return nil
-	}
-	return host.OctalMode(host.Permissions(&st))
 }
 
 // receive copies a file of the controller's. name is its path under a directory, and empty for inline content.

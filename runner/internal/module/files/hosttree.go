@@ -93,7 +93,7 @@ func (t hostTree) clone(from, to string, depth int) error {
 		case host.IsDir(source):
 			err = t.clone(source, dest, depth+1)
 		default:
-			err = t.copyFile(source, dest, host.Writing{Original: source, Attributes: host.Attributes{Mode: ModeOf(source)}})
+			err = t.copyFile(source, dest, host.Writing{Original: source, Attributes: host.Attributes{Mode: host.ModeOf(source)}})
 		}
 		if err != nil && t.Check && !t.Probe { // only the diff needs these files, and Ansible does not read them
 			t.Warn("a real run would fail: %v", err)
@@ -146,7 +146,7 @@ func (t hostTree) add(source, dest string, depth int) error {
 		t.Warn("%s was not copied, since it is not a regular file", source)
 		return nil
 	}
-	return t.copyFile(source, dest, host.Writing{Attributes: host.Attributes{Mode: ModeOf(source)}})
+	return t.copyFile(source, dest, host.Writing{Attributes: host.Attributes{Mode: host.ModeOf(source)}})
 }
 
 func (t hostTree) update(source, dest string) error {
@@ -154,8 +154,19 @@ func (t hostTree) update(source, dest string) error {
 	if err != nil || src.isAt(t.Call, dest) {
 		return err
 	}
-	_, err = place(t.Call, src, host.RealPath(dest), host.Writing{SameFile: true, Attributes: host.Attributes{Mode: ModeOf(source)}})
+	if sameSizeAndTime(source, dest) {
+		t.Warn("%s differs from %s, but was not copied: into a directory that exists, a file needs another size or time", source, dest)
+		return nil
+	}
+	_, err = place(t.Call, src, host.RealPath(dest), host.Writing{SameFile: true, Attributes: host.Attributes{Mode: host.ModeOf(source)}})
 	return err
+}
+
+// sameSizeAndTime is all that Ansible asks of two files to take them for the same.
+func sameSizeAndTime(one, other string) bool {
+	a, aErr := os.Stat(one)
+	b, bErr := os.Stat(other)
+	return aErr == nil && bErr == nil && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
 }
 
 func (t hostTree) copyFile(source, dest string, w host.Writing) error {

@@ -100,11 +100,14 @@ func (t *fileTask) hardlink() error {
 		return fmt.Errorf("cannot link: another file is at %s; force: true would replace it", t.Path)
 	}
 	t.change.Note("state", kind, "hard")
-	if t.Follow && kind == "absent" {
-		src = host.RealPath(src)
+	if target, err := os.Readlink(src); err == nil && t.Follow && kind == "absent" {
+		src = target // as in Ansible, a relative one counts from the working directory
 	}
 	if err := t.Hardlink(src, t.Path); err != nil || t.Check && !host.Exists(t.Path) {
 		return err
+	}
+	if kind == "link" && host.RealPath(t.Path) == host.RealPath(src) {
+		t.followed() // src is itself a link, and path is another name for it
 	}
 	return t.apply(t.Path)
 }

@@ -22,7 +22,8 @@ type target struct {
 // locate asks the repository about the version. HEAD is the checkout's own branch, if it is on one.
 func (g *checkout) locate() (target, error) {
 	name := g.Version
-	if name == "" {
+	checksNothingOut := g.Bare && g.Clone && g.Depth == 0 && !g.SingleBranch && !g.Check
+	if name == "" && !checksNothingOut {
 		return target{}, host.EmptyOption("version")
 	}
 	if name == "HEAD" && g.exists() && !g.Bare {
@@ -119,6 +120,10 @@ func (g *checkout) update(before string) (after string, err error) {
 	t, err := g.locate()
 	if err != nil {
 		return "", err
+	}
+	if g.Check && !g.Probe && g.Changed && !moved {
+		g.Changed = false // Ansible's check mode counts only a new URL or commit
+		g.Warn("a real run would discard the local modifications in %s, or move its repository to separate_git_dir", g.Dest)
 	}
 	if g.Check {
 		if !t.named() && strings.HasPrefix(before, t.commit) {

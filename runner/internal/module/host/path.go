@@ -137,3 +137,12 @@ func BaseName(path string) string {
 
 // Writable reports whether this account may write to path.
 func Writable(path string) bool { return unix.Access(path, unix.W_OK) == nil }
+
+// ModeOf returns a file's permissions as a mode option, or nil if it cannot be reached.
+func ModeOf(path string) any {
+	var st unix.Stat_t
+	if unix.Stat(path, &st) != nil {
+		return nil
+	}
+	return OctalMode(Permissions(&st))
+}

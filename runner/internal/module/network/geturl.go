@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/module/web"
@@ -116,10 +118,12 @@ func (o *getURLOptions) keep(c *host.Call, response *web.Response) error {
 	return err
 }
 
-// checkDestination refuses a file that the account may not write, even if it could be replaced by a rename.
+// checkDestination refuses a file that the account may not read and write, even if it could be replaced by a rename.
 func checkDestination(dest string) error {
 	if !host.Exists(dest) {
 		dest = host.Parent(dest)
+	} else if unix.Access(dest, unix.R_OK) != nil {
+		return fmt.Errorf("destination %s is not readable", dest)
 	}
 	switch {
 	case !host.Exists(dest):

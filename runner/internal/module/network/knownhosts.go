@@ -94,7 +94,11 @@ var knownHosts = host.Define(spec.Spec{
 		return nil
 	}
 	var writing host.Writing
+	if n := slices.IndexFunc(host.SplitLines(file.Text), isInvalid); o.Key == "" && n >= 0 && !c.Check {
+		return fmt.Errorf("%s:%d is not a line of known_hosts, so no host is removed from the file; fix that line, or give key", o.Path, n+1)
+	}
 	if o.Key == "" && text != old {
+		writing.StaysReadable = true
 		writing.Mode = "ug-s,o-t,a-x,go-w" // ssh-keygen -R leaves no more than 0644
 		// ssh-keygen -R keeps the file as it was under this name, and people count on that.
 		if err := c.Hardlink(o.Path, o.Path+".old"); err != nil {
@@ -104,6 +108,13 @@ var knownHosts = host.Define(spec.Spec{
 	_, err = file.Save(text, writing)
 	return err
 })
+
+// isInvalid reports a line for which ssh-keygen -R refuses a whole file. A lone carriage return is one.
+func isInvalid(line string) bool {
+	line = strings.Trim(line, " \t\n")
+	_, isKey := parseHostKey(line)
+	return !isKey && line != "" && line[0] != '#'
+}
 
 // removeHost drops a host's keys. The lines of authorities and of revoked keys stay, though Ansible counts them as a change.
 func removeHost(c *host.Call, lines []string, name string) (kept []string) {
