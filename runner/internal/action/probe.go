@@ -2,7 +2,6 @@ package action
 
 import (
 	"context"
-	"errors"
 
 	"playhead/runner/internal/module"
 	"playhead/runner/internal/module/host"
@@ -49,12 +48,5 @@ func (r *Request) Probe(ctx context.Context) (*templating.Dict, error) {
 // CancelJob stops an async job that t started, and waits a few seconds at most for its end.
 // Give it a context that is still live.
 func CancelJob(ctx context.Context, t *Task, id any) error {
-	asking := *t
-	asking.Module, asking.Async = "async_status", 0
-	asking.Args = templating.DictOf("jid", id, "mode", "cleanup", "_cancel", true)
-	result, err := Run(ctx, &asking)
-	if err == nil && isSet(result, "failed") {
-		return errors.New(textOf(result, "msg"))
-	}
-	return err
+	return RunStep(ctx, *t, "async_status", templating.DictOf("jid", id, "mode", "cleanup", "_cancel", true))
 }

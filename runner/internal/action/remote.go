@@ -68,13 +68,18 @@ func (t *Task) call(ctx context.Context, r request) (json.RawMessage, error) {
 	})
 }
 
-// decode reads the agent's reply. Every string of it is data, so it is never a template.
+// decode is ReadResult for a reply that may start with what the module has kept.
 func (t *Task) decode(reply json.RawMessage) (result *templating.Dict, err error) {
 	if t.Keep != wire.KeepNothing {
 		if t.Kept, reply, err = wire.SplitKept(reply); err != nil {
 			return nil, err
 		}
 	}
+	return t.ReadResult(reply)
+}
+
+// ReadResult reads the agent's reply. Every string of it is data, so it is never a template.
+func (t *Task) ReadResult(reply json.RawMessage) (*templating.Dict, error) {
 	value, err := templating.ParseJSON(reply)
 	if err != nil {
 		return nil, fmt.Errorf("the host's answer to %s cannot be read: %w", t.Module, err)

@@ -3,6 +3,7 @@ package action
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"playhead/runner/internal/module/host"
@@ -34,6 +35,16 @@ func Run(ctx context.Context, t *Task) (*templating.Dict, error) {
 		return nil, err
 	}
 	return r.Send(ctx, nil)
+}
+
+// RunStep runs a native module on a task's route, and not under async. Its failure is an error.
+func RunStep(ctx context.Context, t Task, module string, args *templating.Dict) error {
+	t.Module, t.Args, t.Async = module, args, 0
+	result, err := Run(ctx, &t)
+	if err == nil && isSet(result, "failed") {
+		return errors.New(textOf(result, "msg"))
+	}
+	return err
 }
 
 // Send runs the task, unless ahead has its result already. ahead may be nil. An error fails the task with its message,

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/rsync"
 	"playhead/runner/internal/transport"
 	"playhead/runner/internal/vars"
@@ -106,13 +107,9 @@ func onHost(o *rsync.Options, e transport.Endpoint, path string) string {
 
 // reach adds to args how rsync logs in to the host.
 func reach(args *templating.Dict, o *rsync.Options, e transport.Endpoint, fromController bool) error {
-	ssh := []string{"ssh"}
-	if !o.Multiplex {
-		ssh = append(ssh, "-S", "none")
-	}
-	if port := cmp.Or(o.Port, e.Port); port != 0 {
-		ssh = append(ssh, "-o", "Port="+strconv.Itoa(port))
-	}
+	ssh, port := host.Args{"ssh"}, cmp.Or(o.Port, e.Port)
+	ssh.If(!o.Multiplex, "-S", "none")
+	ssh.If(port != 0, "-o", "Port="+strconv.Itoa(port))
 	switch {
 	case o.VerifyHost == nil && e.TrustAnyKey, o.VerifyHost != nil && !*o.VerifyHost:
 		ssh = append(ssh, "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null")

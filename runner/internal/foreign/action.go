@@ -12,6 +12,7 @@ import (
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/launch"
 	"playhead/runner/internal/module"
+	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/route"
@@ -78,24 +79,18 @@ func (a actionCall) defaults() (any, error) {
 // describe gives the attributes of Ansible's Task, Role and PlayContext that plugins read.
 func (a actionCall) describe() *templating.Dict {
 	t, rt := a.task, a.route
-	orNone := func(text string) any {
-		if text == "" {
-			return nil
-		}
-		return text
-	}
 	environment := templating.NewDict()
 	for name, value := range t.Env {
 		environment.Set(name, value)
 	}
 	shared := templating.DictOf(
-		"check_mode", t.Check, "diff", t.Diff, "no_log", t.Output == nil, "remote_user", orNone(rt.User.Value), "connection", rt.Connection.Value,
-		"become", rt.Become.Value == "true", "become_user", orNone(rt.BecomeUser.Value), "become_method", orNone(rt.BecomeMethod.Value),
+		"check_mode", t.Check, "diff", t.Diff, "no_log", t.Output == nil, "remote_user", host.OrNull(rt.User.Value), "connection", rt.Connection.Value,
+		"become", rt.Become.Value == "true", "become_user", host.OrNull(rt.BecomeUser.Value), "become_method", host.OrNull(rt.BecomeMethod.Value),
 	)
 	task := templating.Merge(shared, templating.DictOf(
-		"action", a.node.Action, "name", templating.Str(a.node.Title()), "async_val", t.Async, "delegate_to", orNone(rt.Delegate.Value),
+		"action", a.node.Action, "name", templating.Str(a.node.Title()), "async_val", t.Async, "delegate_to", host.OrNull(rt.Delegate.Value),
 		"run_once", a.node.Get(playbook.RunOnce) != nil, "environment", []any{environment}, "collections", vars.Strings(a.node.Collections()),
-		"tags", a.node.Values(playbook.Tags), "register", orNone(a.node.RegisteredName()),
+		"tags", a.node.Values(playbook.Tags), "register", host.OrNull(a.node.RegisteredName()),
 	))
 	login := templating.Merge(shared, templating.DictOf("remote_addr", rt.Address.Value, "executable", "/bin/sh", "port", nil))
 	if rt.Endpoint.Port != 0 {
@@ -106,7 +101,7 @@ func (a actionCall) describe() *templating.Dict {
 		"verbosity", a.bridge.Config.Number(config.Verbosity),
 	)
 	if role := a.node.Role; role != nil {
-		about.Set("role", templating.DictOf("_role_name", role.ShortName, "_role_path", role.Path, "_role_collection", orNone(role.Collection)))
+		about.Set("role", templating.DictOf("_role_name", role.ShortName, "_role_path", role.Path, "_role_collection", host.OrNull(role.Collection)))
 	}
 	return about
 }
@@ -127,9 +122,9 @@ func (a actionCall) answer(ctx context.Context, q question) (any, error) {
 	case "command":
 		return t.Link.Raw(ctx, "/bin/sh -c "+shlex.Quote(q.Text), strings.NewReader(string(q.Input)), transport.Streams{})
 	case "put":
-		return nil, move(ctx, t, "copy", templating.DictOf("src", q.Source, "dest", q.Dest, "decrypt", false))
+		return nil, action.RunStep(ctx, t, "copy", templating.DictOf("src", q.Source, "dest", q.Dest, "decrypt", false))
 	case "fetch":
-		return nil, move(ctx, t, "fetch", templating.DictOf("src", q.Source, "dest", q.Dest, "flat", true))
+		return nil, action.RunStep(ctx, t, "fetch", templating.DictOf("src", q.Source, "dest", q.Dest, "flat", true))
 	case "reset":
 		t.Link.Reset()
 		return nil, nil
@@ -147,15 +142,6 @@ func (a actionCall) answer(ctx context.Context, q question) (any, error) {
 		return encode(templating.Data{Value: result}), nil
 	}
 	return variables{t.Templar, t.Vars}.answer(q)
-}
-
-func move(ctx context.Context, t action.Task, how string, args *templating.Dict) error {
-	t.Module, t.Args = how, args
-	result, err := action.Run(ctx, &t)
-	if err == nil && templating.Truth(result.Value("failed")) {
-		err = errors.New(templating.Str(result.Value("msg")))
-	}
-	return err
 }
 
 // runModule prefers a native module. For a copy that the native one cannot make it returns nothing, and Ansible's runs.

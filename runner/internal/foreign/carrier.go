@@ -16,15 +16,10 @@ func (b *Bridge) HasConnection(name string) bool { return b.own().file("connecti
 
 // Connection describes a connection plugin. It fails for one that cannot be loaded.
 func (b *Bridge) Connection(name string) (route.ConnectionPlugin, error) {
-	if plugin, known := b.connections.Load(name); known {
-		return plugin.(route.ConnectionPlugin), nil
-	}
-	var plugin route.ConnectionPlugin
-	if err := b.ask(b.run, request{Op: "connection", Name: name}, &plugin, listener{}); err != nil {
+	return cached(&b.connections, name, func() (plugin route.ConnectionPlugin, err error) {
+		err = b.ask(b.run, request{Op: "connection", Name: name}, &plugin, listener{})
 		return plugin, err
-	}
-	b.connections.Store(name, plugin)
-	return plugin, nil
+	})
 }
 
 // Carrier returns what starts commands through a connection plugin. The same settings give the same one.

@@ -35,13 +35,13 @@ type Bridge struct {
 	sockets     sync.Map // the path of each persistent connection → true
 	answers     sync.Map // the name asked for and its collections → *found
 	connections sync.Map // a plugin's name → route.ConnectionPlugin
+	groups      sync.Map // an action group's name → its members
 
 	mu       sync.Mutex
 	seen     map[string]bool
 	listings map[string][]string // the plugins of each directory that has been searched
 	modules  map[string]*program // by playbook.Module's Name
 	programs map[string]*program // by path
-	groups   map[string][]string
 }
 
 // Options are what a Bridge needs of its run.
@@ -58,7 +58,6 @@ func New(run context.Context, o Options) *Bridge {
 	b := &Bridge{
 		Options: o, run: run, began: time.Now(),
 		seen: map[string]bool{}, listings: map[string][]string{}, modules: map[string]*program{}, programs: map[string]*program{},
-		groups: map[string][]string{},
 	}
 	for _, path := range o.Playbooks {
 		dir, _ := filepath.Abs(filepath.Dir(path))
@@ -128,4 +127,16 @@ func (b *Bridge) askWorker(ctx context.Context, w *worker, r request, result any
 		l.answer = func(question) (any, error) { return nil, errors.New("there is no task here") }
 	}
 	return w.ask(ctx, r, result, l)
+}
+
+// cached gives the value that is stored under a key, or else finds and stores one. An error is not stored.
+func cached[T any](values *sync.Map, key string, find func() (T, error)) (T, error) {
+	if value, known := values.Load(key); known {
+		return value.(T), nil
+	}
+	value, err := find()
+	if err == nil {
+		values.Store(key, value)
+	}
+	return value, err
 }

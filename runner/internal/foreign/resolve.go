@@ -126,24 +126,17 @@ func (b *Bridge) handedOver(own playbook.Module) bool {
 }
 
 func (b *Bridge) find(name string, collections []string) (*found, error) {
-	key := name + " " + strings.Join(collections, " ")
-	if f, known := b.answers.Load(key); known {
-		return f.(*found), nil
-	}
-	r := request{Op: "module", Name: name, Collections: collections}
-	f, err := remember(b, r, b.warn, func(l listener) (*found, []string, error) {
-		var reply struct {
-			found
-			Sources []string
-		}
-		err := b.ask(b.run, r, &reply, l)
-		return &reply.found, reply.Sources, err
+	return cached(&b.answers, name+" "+strings.Join(collections, " "), func() (*found, error) {
+		r := request{Op: "module", Name: name, Collections: collections}
+		return remember(b, r, b.warn, func(l listener) (*found, []string, error) {
+			var reply struct {
+				found
+				Sources []string
+			}
+			err := b.ask(b.run, r, &reply, l)
+			return &reply.found, reply.Sources, err
+		})
 	})
-	if err != nil {
-		return nil, err
-	}
-	b.answers.Store(key, f)
-	return f, nil
 }
 
 // register makes a module known under its name. One that cannot run here still loads, since its task may be skipped.
@@ -219,18 +212,18 @@ func usedBy(at *playbook.Node) string {
 
 // InGroup reports whether a module belongs to an action group, as module_defaults names one after "group/".
 func (b *Bridge) InGroup(m playbook.Module, group string) (bool, error) {
-	b.mu.Lock()
-	members, known := b.groups[group]
-	b.mu.Unlock()
-	if !known {
-		err := b.ask(b.run, request{Op: "group", Name: group}, &members, listener{})
-		if err != nil && (m.Foreign || !errors.Is(err, errNoAnsible)) {
-			return false, err
+	members, err := cached(&b.groups, group, func() (members []string, err error) {
+		err = b.ask(b.run, request{Op: "group", Name: group}, &members, listener{})
+		if errors.Is(err, errNoAnsible) && !m.Foreign {
+			return nil, nil
 		}
+		return members, err
+	})
+	if err != nil {
+		return false, err
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.groups[group] = members
 	names := []string{"ansible.builtin." + m.Name}
 	if m.Foreign {
 		names = b.modules[m.Name].names

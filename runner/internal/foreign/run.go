@@ -1,21 +1,18 @@
 package foreign
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"playhead/runner/internal/action"
 	"playhead/runner/internal/config"
 	"playhead/runner/internal/module/external"
+	"playhead/runner/internal/module/spec"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/route"
 	"playhead/runner/internal/transport"
@@ -83,18 +80,12 @@ func fileOf(args *templating.Dict) string {
 
 func send(ctx context.Context, t *action.Task, packed *bundle, r external.Request, async int) (*templating.Dict, error) {
 	args, _ := json.Marshal(r) // it holds only text and flags
-	reply, err := t.Link.Call(ctx,
-		wire.Request{Module: external.Name, Args: args, Env: t.Env, Async: async, AnyBytes: t.AnyBytes, Files: []wire.File{packed.offer}},
-		transport.Streams{Open: func(int) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(packed.archive)), nil }})
+	req := wire.Request{Module: external.Name, Args: args, Env: t.Env, Async: async, AnyBytes: t.AnyBytes, Files: []wire.File{packed.offer}}
+	reply, err := t.Link.Call(ctx, req, transport.Offering(packed.archive))
 	if err != nil {
 		return nil, err
 	}
-	value, _ := templating.ParseJSON(reply)
-	result, ok := value.(*templating.Dict)
-	if !ok {
-		return nil, errors.New("the host's answer to " + t.Module + " is not a dictionary")
-	}
-	return result, nil
+	return t.ReadResult(reply)
 }
 
 // input is the task's arguments, with those by which Ansible tells a module about the run.
@@ -113,23 +104,19 @@ func (b *Bridge) input(style external.Style, packed *bundle, rt *route.Route, t 
 	if info := rt.Setting(config.SyslogInfo, "ansible_target_log_info"); info != "" && !b.Installation().Before(2, 17) {
 		args.Set("_ansible_target_log_info", info)
 	}
-	var text strings.Builder
 	if style == external.Pairs {
+		var text strings.Builder
 		for name, value := range args.All() {
 			fmt.Fprintf(&text, "%s=%s ", shlex.Quote(templating.Str(name)), shlex.Quote(templating.Str(value)))
 		}
 		return text.String()
 	}
 	// Scripts that pick JSON apart with sed expect Python's spaces and escapes.
-	for _, unit := range utf16.Encode([]rune(string(templating.JSON(args, templating.JSONStyle{Spaced: true})))) {
-		// A quote could end the string that holds embedded arguments.
-		if unit > '~' || unit == '\'' && style == external.Embedded {
-			fmt.Fprintf(&text, `\u%04x`, unit)
-		} else {
-			text.WriteByte(byte(unit))
-		}
+	text := spec.EscapeNonASCII(string(templating.JSON(args, templating.JSONStyle{Spaced: true})))
+	if style == external.Embedded {
+		return strings.ReplaceAll(text, "'", `\u0027`) // a quote could end the string that holds the arguments
 	}
-	return text.String()
+	return text
 }
 
 // interpreter applies ansible_NAME_interpreter to the program's first line. For "python" without it, the host chooses.

@@ -26,17 +26,13 @@ func (b *Bridge) HasAnsible() bool { return b.Installation().err == nil }
 
 // CheckBecome fails for a become method that the operator's Ansible lacks.
 func (b *Bridge) CheckBecome(method string) error {
-	if _, known := b.known.Load("become " + method); known {
-		return nil
-	}
-	var exists bool
-	if err := b.ask(b.run, request{Op: "become", Name: method}, &exists, listener{}); err != nil {
-		return err
-	} else if !exists {
-		return errNoSuchPlugin
-	}
-	b.known.Store("become "+method, true)
-	return nil
+	_, err := cached(&b.known, "become "+method, func() (exists bool, err error) {
+		if err = b.ask(b.run, request{Op: "become", Name: method}, &exists, listener{}); err == nil && !exists {
+			err = errNoSuchPlugin
+		}
+		return exists, err
+	})
+	return err
 }
 
 var errNoSuchPlugin = errors.New("there is none of that name; if it is a collection's, install that")

@@ -5,6 +5,7 @@ package module
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -62,6 +63,11 @@ var onHost = sync.OnceValue(func() map[string]*host.Module {
 	return byName
 })
 
+// internal has the modules that no playbook can name.
+var internal = map[string]*host.Module{
+	external.Name: external.Module, terminal.Name: terminal.Module, restore.Name: restore.Module, restore.LookName: restore.Look,
+}
+
 var onController = map[string]*spec.Declaration{}
 
 // Register makes a module that runs on the controller known to Lookup and All. Call it only
@@ -75,17 +81,7 @@ func Register(d *spec.Declaration) {
 // Run runs a module on this machine and returns its result, which reports any failure. untouched
 // means that it is known to have changed nothing anywhere. Many may run at once.
 func Run(ctx context.Context, req wire.Request, c wire.Controller) (result json.RawMessage, untouched bool) {
-	m := onHost()[req.Module]
-	switch req.Module {
-	case external.Name:
-		m = external.Module
-	case terminal.Name:
-		m = terminal.Module
-	case restore.Name:
-		m = restore.Module
-	case restore.LookName:
-		m = restore.Look
-	}
+	m := cmp.Or(onHost()[req.Module], internal[req.Module])
 	if m == nil {
 		return host.Fail(fmt.Errorf("the agent has no module named %q", req.Module)), true
 	}

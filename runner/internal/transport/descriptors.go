@@ -77,10 +77,13 @@ const loginsAtOnce = 8
 
 // startLogin waits until the server that would take this login has few enough under way.
 func (p *Pool) startLogin(ctx context.Context, server string) (done func(), err error) {
-	return p.gates.take(ctx, server, loginsAtOnce)
+	return p.semaphores.take(ctx, server, loginsAtOnce)
 }
 
-// semaphores has one for each key that is asked for.
+// readingConfig is the key of the semaphore for `ssh -G`.
+type readingConfig struct{}
+
+// semaphores has one for each key that is asked for. Each use has its own type of key.
 type semaphores struct{ byKey sync.Map }
 
 // take waits for one of a key's places, and holds it until done is called.

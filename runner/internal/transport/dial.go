@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -131,7 +132,7 @@ func (l *login) run(c *connection) error {
 	defer l.timer.Stop()
 	stream, err := open()
 	if err != nil {
-		return l.cause(err)
+		return cmp.Or(context.Cause(l.ctx), err) // why the login was cut short says more than what that led to
 	}
 	l.pool.work.Go(func() {
 		<-l.ctx.Done()
@@ -147,7 +148,7 @@ func (l *login) run(c *connection) error {
 		if proxy, ok := stream.(*proxyStream); ok && l.offered == nil {
 			err = fmt.Errorf("%w%s", err, proxy.errorOutput())
 		}
-		return l.cause(err)
+		return cmp.Or(context.Cause(l.ctx), err)
 	}
 	s := &sshShell{conn: c, client: client, watchedConn: p, env: l.config.environment(), transient: make(chan struct{}, transientAtOnce)}
 	if socket := l.config.forwardedAgent(); socket != "" && !l.keyChanged.Load() {
@@ -166,14 +167,6 @@ func (l *login) run(c *connection) error {
 	})
 	c.shell = s
 	return nil
-}
-
-// cause prefers the reason that the login was cut short to the error that this led to.
-func (l *login) cause(err error) error {
-	if cause := context.Cause(l.ctx); cause != nil {
-		return cause
-	}
-	return err
 }
 
 func (l *login) handshake(stream net.Conn) (*ssh.Client, error) {

@@ -128,6 +128,10 @@ func (l *login) changedKey(host string, key ssh.PublicKey, recorded *knownKey) e
 	return nil
 }
 
+func (c *sshConfig) acceptsNewKeys() bool {
+	return strings.EqualFold(c.get("stricthostkeychecking"), "accept-new") || !c.flag("stricthostkeychecking")
+}
+
 func (l *login) unknownKey(host string, key ssh.PublicKey) error {
 	known := &l.pool.knownHosts
 	fingerprint := key.Type() + " " + ssh.FingerprintSHA256(key)
@@ -143,13 +147,13 @@ func (l *login) unknownKey(host string, key ssh.PublicKey) error {
 	unknown := fmt.Errorf("the host key of %s (%s) is not known; check it by connecting once with ssh, "+
 		"or pass --ssh-common-args='-o StrictHostKeyChecking=accept-new'", host, fingerprint)
 
-	switch policy := strings.ToLower(l.config.get("stricthostkeychecking")); {
+	switch {
 	case isAccepted():
 		return nil
-	case policy == "accept-new" || !l.config.flag("stricthostkeychecking"):
+	case l.config.acceptsNewKeys():
 		accept()
 		return nil
-	case policy != "ask":
+	case !strings.EqualFold(l.config.get("stricthostkeychecking"), "ask"):
 		return unknown
 	}
 	err := l.askOperator(func(ask askFunc) error {

@@ -127,12 +127,18 @@ func withCertificates(keys []ssh.Signer, certificates []*ssh.Certificate) (signe
 
 // sameKey reports whether held is the key public, or a certificate for it.
 func sameKey(held, public ssh.PublicKey) bool {
-	if parsed, err := ssh.ParsePublicKey(held.Marshal()); err == nil {
-		if cert, ok := parsed.(*ssh.Certificate); ok {
-			held = cert.Key
-		}
+	return public != nil && bytes.Equal(bareKey(held).Marshal(), public.Marshal())
+}
+
+// bareKey gives the key of a certificate, and any other key itself. It parses it anew, since ssh-agent's keys are opaque.
+func bareKey(key ssh.PublicKey) ssh.PublicKey {
+	parsed, err := ssh.ParsePublicKey(key.Marshal())
+	if cert, ok := parsed.(*ssh.Certificate); ok {
+		return cert.Key
+	} else if err != nil {
+		return key
 	}
-	return public != nil && bytes.Equal(held.Marshal(), public.Marshal())
+	return parsed
 }
 
 func readPublicKey(path string) ssh.PublicKey {

@@ -168,9 +168,6 @@ type parsedHosts struct {
 func (k *knownHosts) load(files []string) (keys knownKeys, err error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.parsed == nil {
-		k.parsed = map[string]parsedHosts{}
-	}
 	for _, file := range files {
 		info, err := os.Stat(file)
 		if err != nil || !info.Mode().IsRegular() {

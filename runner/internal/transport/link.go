@@ -174,7 +174,7 @@ func (l Link) LogIn(ctx context.Context) {
 
 // TakeTurn waits until no other task holds this name on the machine, and holds it until done is called.
 func (l Link) TakeTurn(ctx context.Context, name string) (done func(), err error) {
-	return l.pool.turns.take(ctx, [2]string{l.endpoint.Address, name}, 1)
+	return l.pool.semaphores.take(ctx, [2]string{l.endpoint.Address, name}, 1)
 }
 
 // Reset makes the next use log in afresh, and forgets any failure. Work that other hosts have running

@@ -62,3 +62,43 @@ func (s settings) add(name, value string) {
 		s[name] = append(s[name], value)
 	}
 }
+
+type sshOption struct {
+	letter byte
+	value  string
+}
+
+// parseSSHArgs splits a command line as ssh does.
+func parseSSHArgs(args []string) (options []sshOption, operands []string) {
+	const takeValue = "BbcDEeFIiJLlmOoPpQRSWw"
+	for i := 0; i < len(args); i++ {
+		letters, ok := strings.CutPrefix(args[i], "-")
+		if !ok {
+			operands = append(operands, args[i])
+			continue
+		}
+		for letters != "" {
+			o := sshOption{letter: letters[0]}
+			letters = letters[1:]
+			if strings.IndexByte(takeValue, o.letter) >= 0 {
+				o.value, letters = letters, ""
+				if o.value == "" && i+1 < len(args) {
+					i++
+					o.value = args[i]
+				}
+			}
+			options = append(options, o)
+		}
+	}
+	return options, operands
+}
+
+// splitOption splits "Name value" or "Name=value".
+func splitOption(line string) (name, value string) {
+	line = strings.TrimSpace(line)
+	i := strings.IndexAny(line, " \t=")
+	if i < 0 {
+		return strings.ToLower(line), ""
+	}
+	return strings.ToLower(line[:i]), strings.TrimLeft(line[i:], " \t=")
+}

@@ -44,10 +44,9 @@ type Pool struct {
 	names       names
 	changes     changes
 	descriptors descriptors
-	gates       semaphores // by server, for startLogin
-	worked      sync.Map   // the endpoints on which a module has run
-	announcers  sync.Map   // the doors that announce the run
-	turns       semaphores // by address and name, for TakeTurn
+	semaphores  semaphores
+	worked      sync.Map // the endpoints on which a module has run
+	announcers  sync.Map // the doors that announce the run
 
 	mu       sync.Mutex
 	machines map[machineKey]*machine
@@ -60,13 +59,14 @@ func NewPool(options Options) *Pool {
 		options:     options,
 		asking:      make(chan struct{}, 1),
 		keys:        keyring{passphrases: map[string]givenPassphrase{}},
+		knownHosts:  knownHosts{parsed: map[string]parsedHosts{}},
 		machines:    map[machineKey]*machine{},
 		logins:      map[string][]*machine{},
 		changes:     changes{jobs: map[string]time.Time{}},
 		descriptors: descriptors{limit: descriptorsForConnections(), costs: map[*connection]int{}},
 	}
 	p.ctx, p.cancel = context.WithCancelCause(context.Background())
-	p.configs.pool = p
+	p.configs = configs{pool: p, files: map[string]*configSet{}}
 	return p
 }
 

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,9 @@ import (
 
 // maxHops ends a configuration in which a jump host is reached through itself.
 const maxHops = 8
+
+// networks gives Go's name for each AddressFamily but any.
+var networks = map[string]string{"inet": "tcp4", "inet6": "tcp6"}
 
 // path logs in to any jump host, and returns the function that opens a byte stream to the SSH server.
 func (l *login) path() (func() (io.ReadWriteCloser, error), error) {
@@ -28,13 +32,7 @@ func (l *login) path() (func() (io.ReadWriteCloser, error), error) {
 			return l.startProxy(launch.Command{Line: "exec " + c.expand(c.get("proxycommand"))})
 		}, nil
 	}
-	network := "tcp"
-	switch c.get("addressfamily") {
-	case "inet":
-		network = "tcp4"
-	case "inet6":
-		network = "tcp6"
-	}
+	network := cmp.Or(networks[c.get("addressfamily")], "tcp")
 	if net.ParseIP(c.get("hostname")) == nil {
 		l.pool.names.awaitFresh(l.ctx)
 	}

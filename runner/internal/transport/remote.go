@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,10 +49,7 @@ func (c *connection) newRemoteAgent(g *launch.Greeting, isDoor bool) *remoteAgen
 // loss says why a session ended without a status. The socket may close before the connection's own reason has
 // reached the session's context.
 func (c *connection) loss(errorOutput string) error {
-	if cause := context.Cause(c.ctx); cause != nil {
-		return cause
-	}
-	return errors.New("the connection was lost" + errorOutput)
+	return cmp.Or(context.Cause(c.ctx), errors.New("the connection was lost"+errorOutput))
 }
 
 func (a *remoteAgent) write(w io.Writer) {

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,8 +17,8 @@ import (
 	"unicode"
 
 	"playhead/runner/internal/launch"
+	"playhead/runner/internal/module/host"
 	"playhead/runner/lib/shlex"
-	"playhead/runner/lib/wait"
 )
 
 // anyHost is the name given to `ssh -G` on behalf of all the hosts that no configuration singles out.
@@ -29,9 +28,8 @@ const anyHost = "playhead-any-host.invalid"
 type configs struct {
 	pool *Pool
 
-	mu      sync.Mutex
-	files   map[string]*configSet // by the argument of -F
-	running chan struct{}
+	mu    sync.Mutex
+	files map[string]*configSet // by the argument of -F
 }
 
 // configSet is the files that one -F leads to, and what ssh has made of them.
@@ -108,7 +106,7 @@ func isSafeName(name, alsoRefused string) bool {
 
 // sshArgs spells an endpoint as ssh's options. The first mention of an option wins.
 func sshArgs(e Endpoint, isolated *Isolated) ([]string, error) {
-	var args []string
+	var args host.Args
 	if isolated != nil {
 		args = append(args, "-F", "none", "-o", "IdentityAgent=none", "-o", "GlobalKnownHostsFile="+os.DevNull,
 			"-o", `UserKnownHostsFile="`+isolated.KnownHostsFile+`"`)
@@ -118,18 +116,10 @@ func sshArgs(e Endpoint, isolated *Isolated) ([]string, error) {
 		return nil, fmt.Errorf("ssh_args: %w", err)
 	}
 	args = append(args, own...)
-	if e.Port != 0 {
-		args = append(args, "-p", strconv.Itoa(e.Port))
-	}
-	if e.User != "" {
-		args = append(args, "-l", e.User)
-	}
-	if e.KeyFile != "" {
-		args = append(args, "-o", `IdentityFile="`+e.KeyFile+`"`)
-	}
-	if e.TrustAnyKey {
-		args = append(args, "-o", "StrictHostKeyChecking=no")
-	}
+	args.If(e.Port != 0, "-p", strconv.Itoa(e.Port))
+	args.Value("-l", e.User)
+	args.If(e.KeyFile != "", "-o", `IdentityFile="`+e.KeyFile+`"`)
+	args.If(e.TrustAnyKey, "-o", "StrictHostKeyChecking=no")
 	extra, err := shlex.Split(e.SSHArgs)
 	if err != nil {
 		return nil, fmt.Errorf("ssh's arguments: %w", err)
@@ -141,12 +131,12 @@ func (cs *configs) ask(c *sshConfig) *attempt[settings] {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	set := cs.current(c.file)
-	host := anyHost
+	name := anyHost
 	if set.namesHost(c.alias) || !isSystemSSH(c.executable) ||
 		strings.Contains(strings.ToLower(strings.Join(c.args, " ")), "canonicalize") {
-		host = c.alias
+		name = c.alias
 	}
-	argv := slices.Concat([]string{c.executable, "-G", "-T"}, c.args, []string{"--", host})
+	argv := slices.Concat([]string{c.executable, "-G", "-T"}, c.args, []string{"--", name})
 	key := strings.Join(argv, "\x00")
 	if set.answers[key] == nil {
 		set.answers[key] = begin(cs.pool, func() (settings, error) { return cs.run(argv) })
@@ -162,9 +152,6 @@ func isSystemSSH(path string) bool {
 // current reads the files again once the run may have changed anything. ssh's answers stand if the files
 // are as they were, and nothing else could have had a say in them.
 func (cs *configs) current(file string) *configSet {
-	if cs.files == nil {
-		cs.files, cs.running = map[string]*configSet{}, make(chan struct{}, min(8, max(cs.pool.descriptors.limit/programCost, 1)))
-	}
 	old, now := cs.files[file], cs.pool.Mark().count
 	if old != nil && old.readAt == now {
 		return old
@@ -179,10 +166,11 @@ func (cs *configs) current(file string) *configSet {
 }
 
 func (cs *configs) run(argv []string) (settings, error) {
-	if err := wait.Acquire(cs.pool.ctx, cs.running); err != nil {
+	done, err := cs.pool.semaphores.take(cs.pool.ctx, readingConfig{}, min(8, max(cs.pool.descriptors.limit/programCost, 1)))
+	if err != nil {
 		return nil, err
 	}
-	defer func() { <-cs.running }()
+	defer done()
 	ctx, cancel := context.WithTimeout(cs.pool.ctx, time.Minute) // `Match exec` may hang
 	defer cancel()
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
@@ -198,82 +186,4 @@ func (cs *configs) run(argv []string) (settings, error) {
 		s[name] = append(s[name], value)
 	}
 	return s, nil
-}
-
-// hostPatterns is what a set of configuration files can tell hosts apart by.
-type hostPatterns struct {
-	patterns []string
-	opaque   bool   // there is something that only ssh can judge
-	text     []byte // of all the files
-}
-
-const systemConfig = "/etc/ssh/ssh_config"
-
-// configFiles lists what ssh reads, given the argument of -F.
-func configFiles(file string) []string {
-	switch file {
-	case "":
-		return []string{expandHome("~/.ssh/config"), systemConfig}
-	case "none", os.DevNull:
-		return nil
-	}
-	return []string{expandHome(file)}
-}
-
-func scanConfig(file string) *hostPatterns {
-	h := &hostPatterns{}
-	userDir := expandHome("~/.ssh")
-	for _, name := range configFiles(file) {
-		base := userDir
-		if file == "" && name == systemConfig {
-			base = filepath.Dir(systemConfig)
-		}
-		h.scan(name, base, 0)
-	}
-	h.opaque = h.opaque || !filepath.IsAbs(userDir) || h.namesHost(anyHost)
-	return h
-}
-
-func (h *hostPatterns) scan(file, base string, depth int) {
-	text, err := os.ReadFile(file)
-	if err != nil || depth > 8 {
-		h.opaque = h.opaque || !errors.Is(err, os.ErrNotExist)
-		return
-	}
-	h.text = append(append(h.text, text...), 0)
-	for line := range strings.Lines(string(text)) {
-		name, value := splitOption(line)
-		if name == "" || name[0] == '#' {
-			continue
-		}
-		words, err := shlex.Split(value)
-		switch {
-		case name == "host" && err == nil && !strings.ContainsAny(value, `[\`):
-			for _, word := range words {
-				if word != "*" {
-					h.patterns = append(h.patterns, strings.ToLower(strings.TrimPrefix(word, "!")))
-				}
-			}
-		case name == "include" && err == nil && !strings.ContainsAny(value, "%$"):
-			for _, word := range words {
-				word = expandHome(word)
-				if !filepath.IsAbs(word) {
-					word = filepath.Join(base, word)
-				}
-				included, _ := filepath.Glob(word)
-				for _, file := range included {
-					h.scan(file, base, depth+1)
-				}
-			}
-		case name == "match" && slices.Contains([]string{"all", "final all"}, strings.ToLower(value)):
-		case slices.Contains([]string{"host", "include", "match", "canonicalizehostname"}, name),
-			strings.Contains(value, "%C"), name == "hostname" && strings.Contains(value, "%"), name[0] == '"':
-			h.opaque = true
-		}
-	}
-}
-
-func (h *hostPatterns) namesHost(host string) bool {
-	host = strings.ToLower(host)
-	return h.opaque || slices.ContainsFunc(h.patterns, func(pattern string) bool { return matches(pattern, host) })
 }

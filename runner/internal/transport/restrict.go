@@ -14,14 +14,7 @@ import (
 
 // tooShort applies RequiredRSASize to a key or a certificate.
 func (c *sshConfig) tooShort(key ssh.PublicKey) error {
-	parsed, err := ssh.ParsePublicKey(key.Marshal()) // ssh-agent's keys are opaque
-	if err != nil {
-		return nil
-	}
-	if cert, ok := parsed.(*ssh.Certificate); ok {
-		parsed = cert.Key
-	}
-	if plain, ok := parsed.(ssh.CryptoPublicKey); ok {
+	if plain, ok := bareKey(key).(ssh.CryptoPublicKey); ok {
 		least := max(c.number("requiredrsasize"), 1024)
 		if public, ok := plain.CryptoPublicKey().(*rsa.PublicKey); ok && public.N.BitLen() < least {
 			return fmt.Errorf("it has %d bits, and RequiredRSASize asks for %d", public.N.BitLen(), least)
@@ -107,7 +100,7 @@ func (l *login) checkAddress(known knownKeys, key ssh.PublicKey) error {
 		return nil
 	}
 	problem := fmt.Sprintf("known_hosts has another key for %s, the address of %s, and CheckHostIP is on", l.peer.IP, l.config.alias)
-	if policy := strings.ToLower(l.config.get("stricthostkeychecking")); policy == "accept-new" || !l.config.flag("stricthostkeychecking") {
+	if l.config.acceptsNewKeys() {
 		l.pool.warn(problem)
 		return nil
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 
 	"playhead/runner/internal/launch"
@@ -67,18 +66,11 @@ func exitOf(reply json.RawMessage, err error) (int, error) {
 	if err != nil {
 		return launch.StatusUnknown, err
 	}
-	var result struct {
-		Status int    `json:"rc"`
-		Failed bool   `json:"failed"`
-		Msg    string `json:"msg"`
+	var result struct{ RC int }
+	if err := wire.ReadResult(reply, &result); err != nil {
+		return launch.StatusUnknown, errors.New(launch.Printable(err.Error()))
 	}
-	if err := json.Unmarshal(reply, &result); err != nil {
-		return launch.StatusUnknown, fmt.Errorf("the host's answer cannot be read: %w", err)
-	}
-	if result.Failed {
-		return launch.StatusUnknown, errors.New(launch.Printable(result.Msg))
-	}
-	return result.Status, nil
+	return result.RC, nil
 }
 
 func (t *Terminal) Read(p []byte) (int, error)  { return t.screen.Read(p) }

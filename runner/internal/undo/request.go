@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 
 	"playhead/runner/internal/module/restore"
 	"playhead/runner/internal/transport"
@@ -43,15 +42,5 @@ func call(ctx context.Context, link transport.Link, req wire.Request, input, res
 	if err != nil {
 		return nil, err
 	}
-	var status struct {
-		Failed bool   `json:"failed"`
-		Msg    string `json:"msg"`
-	}
-	if err := errors.Join(json.Unmarshal(reply, &status), json.Unmarshal(reply, result)); err != nil {
-		return kept, fmt.Errorf("the host's answer cannot be read: %w", err)
-	}
-	if status.Failed {
-		return kept, errors.New(status.Msg)
-	}
-	return kept, nil
+	return kept, wire.ReadResult(reply, result)
 }

@@ -4,6 +4,7 @@ package wire
 import (
 	"crypto/sha1"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 )
@@ -60,4 +61,19 @@ type Controller interface {
 	Open(index int) (io.ReadCloser, error)
 	// Write sends the bytes of a file that the controller is fetching.
 	io.Writer
+}
+
+// ReadResult fills a struct from a module's result. If the module has failed, its message is the error.
+func ReadResult(reply json.RawMessage, into any) error {
+	var status struct {
+		Failed bool
+		Msg    string
+	}
+	if err := errors.Join(json.Unmarshal(reply, &status), json.Unmarshal(reply, into)); err != nil {
+		return fmt.Errorf("the host's answer cannot be read: %w", err)
+	}
+	if status.Failed {
+		return errors.New(status.Msg)
+	}
+	return nil
 }

@@ -56,10 +56,8 @@ func processors(m machine) host.Fields {
 
 func memory(m machine) host.Fields {
 	mb := map[string]int{}
-	for line := range strings.Lines(m.read("/proc/meminfo")) {
-		if words := strings.Fields(line); len(words) > 1 {
-			mb[strings.TrimSuffix(words[0], ":")] = number(words[1]) / 1024
-		}
+	for _, words := range host.Rows(m.read("/proc/meminfo"), 2) {
+		mb[strings.TrimSuffix(words[0], ":")] = number(words[1]) / 1024
 	}
 	if len(mb) == 0 {
 		return nil

@@ -31,9 +31,8 @@ func mounts(m machine) []host.Fields {
 	uuids := m.diskLinks("uuid")
 	found := []host.Fields{}
 	var sizes []chan host.Fields
-	for line := range strings.Lines(m.read("/proc/mounts")) {
-		words := strings.Fields(line)
-		if len(words) < 6 || words[2] == "none" || words[0][0] != '/' && words[0][0] != '\\' && !strings.Contains(words[0], ":/") {
+	for _, words := range host.Rows(m.read("/proc/mounts"), 6) {
+		if words[2] == "none" || words[0][0] != '/' && words[0][0] != '\\' && !strings.Contains(words[0], ":/") {
 			continue
 		}
 		device, point := unescapeMount(words[0]), unescapeMount(words[1])

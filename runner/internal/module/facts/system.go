@@ -229,11 +229,7 @@ func account(m machine) host.Fields {
 func dns(m machine) host.Fields {
 	facts, options := host.Fields{}, host.Fields{}
 	var servers []string
-	for line := range strings.Lines(m.read("/etc/resolv.conf")) {
-		words := strings.Fields(line)
-		if len(words) < 2 {
-			continue
-		}
+	for _, words := range host.Rows(m.read("/etc/resolv.conf"), 2) {
 		switch words[0] {
 		case "nameserver":
 			servers = append(servers, words[1:]...)

@@ -188,7 +188,7 @@ func (t hostTree) copyLink(source, dest string) error {
 
 // setOwners gives the task's owner and group to all that is in the copy, even what was there before.
 func (t hostTree) setOwners(top string) error {
-	owners := t.Owners()
+	owners := host.Attributes{Owner: t.Owner, Group: t.Attributes.Group}
 	if !owners.Any() || !host.Exists(top) {
 		return nil
 	}

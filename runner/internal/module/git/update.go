@@ -228,9 +228,9 @@ func (g *checkout) verify(revision string, isTag bool) error {
 	if err != nil {
 		return fmt.Errorf("the signature of %s is not good: %w", g.Version, err)
 	}
-	for _, line := range host.Lines(out.Stderr) {
+	for _, words := range host.Rows(out.Stderr, 3) {
 		// The last word is the primary key's fingerprint.
-		if words := strings.Fields(line); len(words) > 2 && words[1] == "VALIDSIG" && slices.Contains(g.Allowlist, words[len(words)-1]) {
+		if words[1] == "VALIDSIG" && slices.Contains(g.Allowlist, words[len(words)-1]) {
 			return nil
 		}
 	}

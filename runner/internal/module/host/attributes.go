@@ -37,9 +37,6 @@ func (a Attributes) Any() bool {
 // HasMode reports whether a mode is given that is not empty.
 func (a Attributes) HasMode() bool { return a.Mode != nil && a.Mode != "" }
 
-// Owners returns only the owner and the group.
-func (a Attributes) Owners() Attributes { return Attributes{Owner: a.Owner, Group: a.Group} }
-
 // UnsafeWrites reports whether a file that cannot be replaced may be written in place.
 func (c *Call) UnsafeWrites(a Attributes) bool {
 	if a.UnsafeWrites != nil {
@@ -54,15 +51,6 @@ func (a Attributes) WithMode(mode any) Attributes {
 	a.Mode = mode
 	return a
 }
-
-// WithDefaultLabel returns the attributes with the SELinux label that the policy gives the path. A new
-// directory takes its parent's, under which sshd may not read a home or .ssh in an unusual place.
-func (a Attributes) WithDefaultLabel() Attributes {
-	a.SEType = "_default"
-	return a
-}
-
-func (a Attributes) wantsLabel() bool { return a.SEUser+a.SERole+a.SEType+a.SELevel != "" }
 
 // Change lists the attributes that differed, for a diff. It is empty if none did.
 type Change struct{ Before, After Fields }
@@ -234,44 +222,6 @@ func (c *Call) idOf(database string, nameOrID *string) (id int, found bool) {
 	}
 	id, err := strconv.Atoi(row[2])
 	return id, err == nil
-}
-
-func (c *Call) applyLabel(n node, dest string, a Attributes, change *Change) error {
-	if !a.wantsLabel() {
-		return nil
-	}
-	label := c.Label(n.path)
-	present := strings.SplitN(label, ":", 4)
-	if len(present) < 3 {
-		return nil // SELinux is off, and Ansible then ignores these options too
-	}
-	wanted := strings.SplitN(label, ":", 4)
-	for i, part := range []string{a.SEUser, a.SERole, a.SEType, a.SELevel}[:len(wanted)] {
-		if part == "_default" {
-			part = append(strings.SplitN(c.defaultLabel(dest), ":", 4), "", "", "")[i]
-		}
-		wanted[i] = cmp.Or(part, wanted[i])
-	}
-	if strings.Join(wanted, ":") == label {
-		return nil
-	}
-	change.Note("secontext", present, wanted)
-	if c.Check {
-		return nil
-	}
-	setLabel := func() error { return n.setxattr(labelAttribute, []byte(strings.Join(wanted, ":")+"\x00")) }
-	if err := c.alter(n, setLabel); err != nil {
-		return fmt.Errorf("setting the SELinux context of %s: %w", dest, err)
-	}
-	return nil
-}
-
-// defaultLabel asks the policy for a path's context. It returns "" if there is no answer.
-func (c *Call) defaultLabel(path string) string {
-	if label := c.Ask("matchpathcon", "-n", RealPath(path)); strings.Contains(label, ":") {
-		return label
-	}
-	return ""
 }
 
 func (c *Call) applyFlags(path, flags string, change *Change) error {

@@ -31,16 +31,10 @@ func hasNonUTF8(v reflect.Value) bool {
 		return !utf8.ValidString(v.String())
 	case reflect.Interface, reflect.Pointer:
 		return hasNonUTF8(v.Elem())
-	case reflect.Slice:
+	case reflect.Slice, reflect.Map:
 		if v.Type().Elem().Kind() == reflect.Uint8 {
 			return false
 		}
-		for i := range v.Len() {
-			if hasNonUTF8(v.Index(i)) {
-				return true
-			}
-		}
-	case reflect.Map:
 		for key, value := range v.Seq2() {
 			if hasNonUTF8(key) || hasNonUTF8(value) {
 				return true

@@ -96,21 +96,6 @@ func Permissions(st *unix.Stat_t) uint32 { return uint32(st.Mode) & 0o7777 } //n
 // OctalMode writes permissions as Ansible's results do.
 func OctalMode(bits uint32) string { return fmt.Sprintf("0%03o", bits) }
 
-const labelAttribute = "security.selinux"
-
-// Label returns a file's SELinux context, or "" where SELinux is off.
-func (c *Call) Label(path string) string {
-	if !Exists(c.System("/sys/fs/selinux/enforce")) {
-		return ""
-	}
-	label := make([]byte, 1024)
-	n, err := unix.Lgetxattr(path, labelAttribute, label)
-	if err != nil {
-		return ""
-	}
-	return strings.TrimRight(string(label[:n]), "\x00")
-}
-
 // IsRegular reports whether path leads to an ordinary file.
 func IsRegular(path string) bool {
 	info, err := os.Stat(path)

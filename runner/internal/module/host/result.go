@@ -207,3 +207,13 @@ func Lines(text string) []string {
 	}
 	return lines
 }
+
+// Rows gives the words of each line that has at least so many.
+func Rows(text string, atLeast int) (rows [][]string) {
+	for line := range strings.Lines(text) {
+		if words := strings.Fields(line); len(words) >= atLeast {
+			rows = append(rows, words)
+		}
+	}
+	return rows
+}

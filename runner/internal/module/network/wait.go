@@ -226,11 +226,7 @@ func (w *wait) drained() (bool, error) {
 		return false, fmt.Errorf("state: drained needs Linux's table of connections: %w", err)
 	}
 	more, _ := os.ReadFile(w.System("/proc/net/tcp6"))
-	for line := range strings.Lines(string(table) + string(more)) {
-		words := strings.Fields(line)
-		if len(words) < 4 {
-			continue
-		}
+	for _, words := range host.Rows(string(table)+string(more), 4) {
 		local, peer := socketAddress(words[1]), socketAddress(words[2])
 		state, _ := strconv.ParseUint(words[3], 16, 8)
 		active := state >= 1 && int(state) <= len(tcpStates) && slices.Contains(w.ActiveStates, tcpStates[state-1])

@@ -56,9 +56,8 @@ func (a *aptRun) refuseRemovals(paths, replaced []string) error {
 	if err != nil {
 		return err
 	}
-	for _, line := range host.Lines(plan.Stdout) {
-		words := strings.Fields(line)
-		if len(words) > 1 && (words[0] == "Remv" || words[0] == "Purg") && !slices.Contains(replaced, words[1]) {
+	for _, words := range host.Rows(plan.Stdout, 2) {
+		if (words[0] == "Remv" || words[0] == "Purg") && !slices.Contains(replaced, words[1]) {
 			return fmt.Errorf("%s conflicts with what is installed: it would remove %s", a.Deb, words[1])
 		}
 	}

@@ -114,16 +114,9 @@ func aptOrigins(c *host.Call, names []string) map[string]string {
 
 func listRPM(c *host.Call) (found []host.Fields, err error) {
 	listing, err := c.Try("rpm", "-qa", "--qf", `%{NAME} %{VERSION} %{RELEASE} %{EPOCH} %{ARCH}\n`)
-	for _, line := range host.Lines(listing.Stdout) {
-		if w := strings.Fields(line); len(w) == 5 {
-			p := host.Fields{"name": w[0], "version": w[1], "release": w[2], "epoch": w[3], "arch": w[4]}
-			for _, field := range []string{"epoch", "arch"} {
-				if p[field] == "(none)" {
-					p[field] = "None" // text, as Ansible gives it
-				}
-			}
-			found = append(found, p)
-		}
+	noneAsText := strings.NewReplacer(" (none)", " None") // as Ansible gives a missing epoch or architecture
+	for _, w := range host.Rows(noneAsText.Replace(listing.Stdout), 5) {
+		found = append(found, host.Fields{"name": w[0], "version": w[1], "release": w[2], "epoch": w[3], "arch": w[4]})
 	}
 	return found, err
 }

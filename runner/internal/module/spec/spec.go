@@ -31,6 +31,7 @@
 package spec
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -143,21 +144,12 @@ func parseField(member reflect.StructField, tag string) field {
 		index:    member.Index,
 		excludes: strings.Fields(member.Tag.Get("excludes")),
 	}
+	flags := map[string]*bool{"required": &f.Required, "secret": &f.Secret, "path": &f.path, "nonempty": &f.nonEmpty, "nullable": &f.nullable}
 	for _, flag := range parts[1:] {
-		switch flag {
-		case "required":
-			f.Required = true
-		case "secret":
-			f.Secret = true
-		case "path":
-			f.path = true
-		case "nonempty":
-			f.nonEmpty = true
-		case "nullable":
-			f.nullable = true
-		default:
+		if flags[flag] == nil {
 			panic("option " + f.Name + " has the unknown flag " + flag)
 		}
+		*flags[flag] = true
 	}
 	if f.path && f.Type == "str" {
 		f.Type = "path"
@@ -168,27 +160,19 @@ func parseField(member reflect.StructField, tag string) field {
 	return f
 }
 
+var typeNames = map[reflect.Kind]string{
+	reflect.String: "str", reflect.Bool: "bool", reflect.Int: "int", reflect.Int64: "int", reflect.Float64: "float",
+	reflect.Slice: "list", reflect.Struct: "dict",
+}
+
 func typeName(t reflect.Type) string {
-	if t == dictType {
+	switch {
+	case t == dictType:
 		return "dict"
-	}
-	switch t.Kind() {
-	case reflect.Pointer:
+	case t.Kind() == reflect.Pointer:
 		return typeName(t.Elem())
-	case reflect.String:
-		return "str"
-	case reflect.Bool:
-		return "bool"
-	case reflect.Int, reflect.Int64:
-		return "int"
-	case reflect.Float64:
-		return "float"
-	case reflect.Slice:
-		return "list"
-	case reflect.Struct:
-		return "dict"
 	}
-	return "raw"
+	return cmp.Or(typeNames[t.Kind()], "raw")
 }
 
 // Given lists, by name, the options of a decoded struct that hold something. It is for modules

@@ -137,12 +137,18 @@ func Dumps(value any) string {
 		}
 		return "{" + strings.Join(items, ", ") + "}"
 	}
-	var encoded, ascii strings.Builder
+	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // what is left are the scalars of JSON
-	for _, unit := range utf16.Encode([]rune(strings.TrimSpace(encoded.String()))) {
-		if unit < 0x80 {
+	return EscapeNonASCII(strings.TrimSpace(encoded.String()))
+}
+
+// EscapeNonASCII gives JSON the escapes that Python writes by default.
+func EscapeNonASCII(text string) string {
+	var ascii strings.Builder
+	for _, unit := range utf16.Encode([]rune(text)) {
+		if unit <= '~' {
 			ascii.WriteByte(byte(unit))
 		} else {
 			fmt.Fprintf(&ascii, `\u%04x`, unit)

@@ -27,7 +27,7 @@ var serviceFacts = host.Define(spec.Spec{
 		return host.HandOver("service_facts")
 	}
 	found := services{}
-	for _, w := range rows(c, "service", "--status-all") {
+	for _, w := range rows(c, 4, "service", "--status-all") {
 		if len(w) == 4 && w[0] == "[" {
 			found.add(w[3], "sysv", w[1] == "+")
 		}
@@ -42,32 +42,21 @@ var serviceFacts = host.Define(spec.Spec{
 	return nil
 })
 
-// rows returns the words of each line that a tool prints. These tools fail if any service does.
-func rows(c *host.Call, args ...string) (words [][]string) {
+// rows is host.Rows for what a tool prints. These tools fail if any service does.
+func rows(c *host.Call, atLeast int, args ...string) [][]string {
 	out, _ := c.Try(args...)
-	for _, line := range host.Lines(out.Stdout) {
-		if w := strings.Fields(line); len(w) > 0 {
-			words = append(words, w)
-		}
-	}
-	return words
+	return host.Rows(out.Stdout, atLeast)
 }
 
 func (s services) fromSystemd(c *host.Call) {
-	for _, w := range rows(c, "systemctl", "list-units", "--no-pager", "--no-legend", "--plain", "--type=service", "--all") {
-		if len(w) < 4 {
-			continue
-		}
+	for _, w := range rows(c, 4, "systemctl", "list-units", "--no-pager", "--no-legend", "--plain", "--type=service", "--all") {
 		unit := s.add(w[0], "systemd", w[3] == "running")
 		unit["status"] = w[2]
 		if w[1] == "not-found" || w[1] == "masked" {
 			unit["status"] = w[1]
 		}
 	}
-	for _, w := range rows(c, "systemctl", "list-unit-files", "--no-pager", "--no-legend", "--type=service", "--all") {
-		if len(w) < 2 {
-			continue
-		}
+	for _, w := range rows(c, 2, "systemctl", "list-unit-files", "--no-pager", "--no-legend", "--type=service", "--all") {
 		if s[w[0]] == nil {
 			s.add(w[0], "systemd", false)["state"] = host.Either(strings.Contains(w[0], "@."), "unknown", "inactive")
 		}

@@ -71,8 +71,8 @@ func (o *mountOptions) fields() []string {
 func (o *mountOptions) mountedFrom(c *host.Call) (source string) {
 	mounts, _ := os.ReadFile(c.System("/proc/self/mounts"))
 	plain := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\134`, `\`).Replace
-	for _, line := range host.Lines(string(mounts)) {
-		if w := strings.Fields(line); len(w) > 2 && plain(w[1]) == host.RealPath(o.Path) {
+	for _, w := range host.Rows(string(mounts), 3) {
+		if plain(w[1]) == host.RealPath(o.Path) {
 			source = plain(w[0])
 		}
 	}
