@@ -103,10 +103,18 @@ def replaced_file_keeps_access(d: Difference) -> bool:
         same_mode = ours.mode == theirs.mode or keeps_set_id and without_set_id(ours.mode) == without_set_id(theirs.mode)
         return same_mode and (old.mode[0] == "l" or ours.acl == old.acl)
 
+    def backs_up_what_was_kept(_: Node | None, theirs: Node, ours: Node) -> bool:
+        """The second run's backup is of the file that the first run wrote."""
+        old = d.behind_link(nodes(d.ours["before"]).get(ours.name.removesuffix(".BACKUP")))
+        return bool(ours.name.endswith(".BACKUP") and old and old.acl and old.acl == ours.acl and theirs == replace(ours, acl=[]))
+
     gained = [line for line in d.missing if ".BACKUP: " in line and line.split(" acl_access=")[0] in d.extra]
     d.missing = [line for line in d.missing if line not in gained]
     d.extra = [line for line in d.extra if not any(other.startswith(line + " acl_access=") for other in gained)]
-    return d.drop_paths_if(kept) or bool(gained)
+    file_is_kept = d.drop_paths_if(kept)
+    if file_is_kept:
+        d.drop_paths_if(backs_up_what_was_kept)
+    return file_is_kept or bool(gained)
 
 
 def lost_owner_opens_nothing(d: Difference) -> bool:

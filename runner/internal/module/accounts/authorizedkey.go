@@ -95,7 +95,7 @@ var authorizedKey = host.Define(spec.Spec{
 			return fmt.Errorf("%w; manage_dir makes only the file's own directory", err)
 		}
 	}
-	file, err := c.Edit(path, host.Editing{ReplaceLink: !o.Follow, Parents: true})
+	file, err := c.Edit(path, host.Editing{ReplaceLink: !o.Follow, Parents: true, Always: true})
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,6 @@ var authorizedKey = host.Define(spec.Spec{
 	if euid := os.Geteuid(); c.Check || euid != 0 && euid != owner.UID {
 		attributes = host.Attributes{} // only root can give a file away
 	}
-	c.Changed = true
 	_, err = file.Save(text, host.Writing{Attributes: attributes})
 	return err
 })

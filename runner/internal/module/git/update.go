@@ -69,7 +69,7 @@ func (g *checkout) create() (after string, err error) {
 		g.Warn("depth is ignored, since version is neither a branch nor a tag, and there is no refspec")
 	}
 	args.If(g.SingleBranch, "--single-branch")
-	args.If((g.Depth > 0 || g.SingleBranch) && t.named() && g.Version != "HEAD", "--branch="+g.Version)
+	args.If((g.Depth > 0 && g.Refspec == "" || g.SingleBranch) && t.named() && g.Version != "HEAD", "--branch="+g.Version)
 	args.Value("--reference=", g.Reference)
 	args.Value("--separate-git-dir=", g.SeparateGitDir)
 	if _, err := g.git(append(args, "--", g.Repo, g.Dest)...); err != nil {

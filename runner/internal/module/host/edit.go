@@ -22,7 +22,8 @@ type Edit struct {
 
 	call     *Call
 	named    string // the path as the task gave it
-	path     string // what is written
+	path string // what is written
+always bool
 	encoding encoding.Encoding
 }
 
@@ -34,12 +35,14 @@ type Editing struct {
 	Parents bool
 	// ReplaceLink saves over a link at the path, instead of over its target.
 	ReplaceLink bool
+// Always has Save replace the file even by the same text.
+Always bool
 }
 
 // Edit locks a file's directory until the call ends, and reads the file, through any link. A file
 // that does not exist is empty.
 func (c *Call) Edit(path string, how Editing) (*Edit, error) {
-	e := &Edit{Header: path, call: c, named: path, path: RealPath(path)}
+	e := &Edit{Header: path, call: c, named: path, path: RealPath(path), always: how.Always}
 	if how.ReplaceLink {
 		e.path = path
 	}
@@ -76,7 +79,7 @@ func (c *Call) Edit(path string, how Editing) (*Edit, error) {
 // It sees to check mode, the diff and the call's Changed.
 func (e *Edit) Save(text string, w Writing) (written Written, err error) {
 	c := e.call
-	if e.Exists && text == e.Text {
+	if e.Exists && text == e.Text && !e.always {
 		written.Change, err = c.Apply(e.path, w.Attributes)
 	} else {
 		w.BackupOf = e.named

@@ -74,7 +74,7 @@ var knownHosts = host.Define(spec.Spec{
 	if o.Key != "" && strings.Contains(name, ",") {
 		return fmt.Errorf("name %q is a list; give one host", o.Name)
 	}
-	file, err := c.Edit(o.Path, host.Editing{ReplaceLink: true})
+	file, err := c.Edit(o.Path, host.Editing{ReplaceLink: true, Always: true})
 	if err != nil {
 		return err
 	}
