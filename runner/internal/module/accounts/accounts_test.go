@@ -136,6 +136,16 @@ func TestAuthorizedKey(t *testing.T) {
 	m.Run(authorizedKey, args{"user": "app", "key": "ssh-rsa AAAA", "comment": "x\nssh-rsa CCCC"}).Failed("line break")
 }
 
+func TestLastLineOfAuthorizedKeysIsEndedOnlyIfAKeyFollows(t *testing.T) {
+	m := withAccounts(t)
+	const file = "/home/app/.ssh/authorized_keys"
+	m.Write(file, "ssh-rsa AAAA one\n# note")
+	m.Converges(authorizedKey, args{"user": "app", "key": "ssh-rsa AAAA", "state": "absent"})
+	m.WantFile(file, "# note")
+	m.Converges(authorizedKey, args{"user": "app", "key": "ssh-rsa BBBB two"})
+	m.WantFile(file, "# note\nssh-rsa BBBB two\n")
+}
+
 func TestCron(t *testing.T) {
 	m := moduletest.New(t)
 	m.Write("/table", "0 0 * * * by hand\n")

@@ -54,9 +54,9 @@ func parseKeyLine(line string) keyLine {
 
 func (k keyLine) String() string {
 	if k.key == "" {
-		return strings.TrimSuffix(k.text, "\n")
+		return k.text
 	}
-	return strings.TrimLeft(k.options+" ", " ") + k.kind + " " + k.key + " " + k.comment
+	return strings.TrimLeft(k.options+" ", " ") + k.kind + " " + k.key + " " + k.comment + "\n"
 }
 
 // same ignores the order of the options.
@@ -184,7 +184,10 @@ func (o *authorizedOptions) apply(text string, keys []keyLine) (edited string, c
 	}
 	var out strings.Builder
 	for _, line := range slices.SortedFunc(maps.Values(lines), compareRanks) {
-		fmt.Fprintln(&out, line)
+		if out.Len() > 0 && !strings.HasSuffix(out.String(), "\n") {
+			out.WriteByte('\n') // what was the last line had no end
+		}
+		out.WriteString(line.String())
 	}
 	return out.String(), changed
 }
