@@ -15,9 +15,6 @@ import (
 )
 
 func fetch(ctx context.Context, t *Task, o *files.FetchOptions) (*templating.Dict, error) {
-	if t.Check {
-		return skipped("fetch does not support check mode"), nil
-	}
 	dest, err := fetchDest(ctx, t, o)
 	if err != nil {
 		return nil, err

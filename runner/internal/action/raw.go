@@ -23,12 +23,10 @@ var rawModule = spec.Declare[rawOptions](spec.Spec{
 })
 
 func raw(ctx context.Context, t *Task, o *rawOptions) (*templating.Dict, error) {
-	switch {
-	case o.Command == "":
+	if o.Command == "" {
 		return nil, errors.New("no command given")
-	case t.Check:
-		return skipped("raw does not support check mode"), nil
-	case o.Executable != "":
+	}
+	if o.Executable != "" {
 		o.Command = o.Executable + " -c " + shlex.Quote(o.Command)
 	}
 	result, err := t.runRaw(ctx, o.Command)

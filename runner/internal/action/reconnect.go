@@ -25,9 +25,6 @@ var waitModule = spec.Declare[waitOptions](spec.Spec{
 })
 
 func waitForConnection(ctx context.Context, t *Task, o *waitOptions) (*templating.Dict, error) {
-	if t.Check {
-		return skipped("wait_for_connection does not support check mode"), nil
-	}
 	start := time.Now()
 	t.Link.Reset()
 	err := o.retry(ctx, t, func(ctx context.Context) error {

@@ -42,6 +42,9 @@ func buildWithOptions[O any](build func(*Task, *O) (request, error)) func(*Task)
 
 func runWithOptions[O any](run func(context.Context, *Task, *O) (*templating.Dict, error)) func(context.Context, *Task) (*templating.Dict, error) {
 	return func(ctx context.Context, t *Task) (*templating.Dict, error) {
+		if declared, _ := module.Lookup(t.Module); t.Check && !declared.CheckMode {
+			return skipped(t.Module + " does not support check mode"), nil
+		}
 		o, err := optionsOf[O](t)
 		if err != nil {
 			return nil, err

@@ -78,23 +78,19 @@ func (p *Proposal) ReadAnswer(answer string) *Approval {
 	if len(words) == 0 || words[0] != "y" && words[0] != "yes" {
 		return nil
 	}
-	chosen := map[int]bool{}
+	kept := map[place]bool{}
 	for _, word := range words[1:] {
 		number, err := strconv.Atoi(word)
 		if err != nil || number < 1 || number > len(p.groups) {
 			return nil
 		}
-		chosen[number-1] = true
-	}
-	approval := &Approval{}
-	if len(chosen) == 0 {
-		return approval
-	}
-	kept := map[place]bool{}
-	for number := range chosen {
-		for _, f := range p.groups[number] {
+		for _, f := range p.groups[number-1] {
 			kept[f.place()] = true
 		}
+	}
+	approval := &Approval{}
+	if len(kept) == 0 {
+		return approval
 	}
 	for at := range p.byPlace {
 		if !kept[at] {

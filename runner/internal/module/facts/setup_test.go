@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"fmt"
 	"os"
 	"testing"
 
@@ -52,4 +53,12 @@ func TestLocalFactsAndFilters(t *testing.T) {
 	m.Run(setup, args{"gather_subset": "!all,!min,local", "fact_path": m.Path("/facts"), "filter": "loc*"}).OK().
 		Want("ansible_facts", "{'ansible_local': {'a': {'n': 1}, 'b': {'main': {'key': 'value'}}, 'c': [True]}}")
 	m.Run(setup, args{"gather_subset": "colours"}).Failed("gather_subset")
+}
+
+func TestAccountIsFoundByNumberWhereNoVariableNamesIt(t *testing.T) {
+	m := moduletest.New(t)
+	m.Env["LOGNAME"], m.Env["USER"] = "", ""
+	m.Write("/etc/passwd", fmt.Sprintf("kim:x:%d:7::/home/kim:/bin/zsh\n", os.Getuid()))
+	m.Run(setup, args{"gather_subset": "!all,!min,user"}).OK().
+		Want("ansible_facts.ansible_user_id", "kim").Want("ansible_facts.ansible_user_shell", "/bin/zsh")
 }

@@ -214,9 +214,9 @@ func hostKeys(m machine) host.Fields {
 }
 
 func account(m machine) host.Fields {
-	user, known := m.User(cmp.Or(m.Getenv("LOGNAME"), m.Getenv("USER"), strconv.Itoa(os.Getuid())))
+	user, known := m.User(cmp.Or(m.Getenv("LOGNAME"), m.Getenv("USER")))
 	if !known {
-		if user, known = m.User(strconv.Itoa(os.Getuid())); !known {
+		if user, known = m.UserByID(os.Getuid()); !known {
 			user = host.User{Name: strconv.Itoa(os.Getuid()), UID: os.Getuid(), GID: os.Getgid(), Home: m.Getenv("HOME")}
 		}
 	}

@@ -91,8 +91,14 @@ func directoryEntry(database, key string, byID bool) []string {
 }
 
 // User finds an account by name.
-func (c *Call) User(name string) (User, bool) {
-	row := c.Entry("passwd", name, 7)
+func (c *Call) User(name string) (User, bool) { return userOf(c.Entry("passwd", name, 7)) }
+
+// UserByID finds an account by number.
+func (c *Call) UserByID(uid int) (User, bool) {
+	return userOf(c.findRow("passwd", idColumn, strconv.Itoa(uid), 7))
+}
+
+func userOf(row []string) (User, bool) {
 	if row == nil {
 		return User{}, false
 	}

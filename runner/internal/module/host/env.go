@@ -59,10 +59,10 @@ func (c *Call) ExpandHome(path string) string {
 		if home, set := c.LookupEnv("HOME"); set && name == "" {
 			return home, true
 		}
-		if name == "" {
-			name = c.UserName(os.Getuid())
-		}
 		account, ok := c.User(name)
+		if name == "" {
+			account, ok = c.UserByID(os.Getuid())
+		}
 		return account.Home, ok
 	})
 }

@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strconv"
 	"strings"
 	"time"
 
@@ -91,7 +90,7 @@ func run(c *host.Call, r *Request) error {
 
 // shellOf passes over nologin and false, since a service's account can run tasks and so may have a shell.
 func shellOf(c *host.Call) string {
-	account, _ := c.User(strconv.Itoa(os.Geteuid()))
+	account, _ := c.UserByID(os.Geteuid())
 	for _, shell := range []string{account.Shell, "/bin/bash"} {
 		if host.Exists(shell) && !strings.HasSuffix(shell, "/nologin") && !strings.HasSuffix(shell, "/false") {
 			return shell
