@@ -45,7 +45,7 @@ func (a *aptRun) plainlyMissing(r request) bool {
 	if r.operator != "" || a.OnlyUpgrade || strings.HasSuffix(r.name, "+") { // to apt-get, a last + may be an operator
 		return false
 	}
-	return !a.status.find(r.name).installed() && !a.status.provides(r.name)
+	return !a.status.find(r.name).installed() && a.status.provider(r.name) == ""
 }
 
 // offer is what the repositories have of one package.
@@ -107,8 +107,8 @@ func (a *aptRun) argumentFor(r request, o *offer) (string, error) {
 		return "", unavailable(r.name)
 	case !p.installed() && a.OnlyUpgrade:
 		return "", nil
-	case len(o.versions) == 0 && a.State != "latest" && r.operator == "" && a.status.provides(r.name):
-		return "", nil
+	case len(o.versions) == 0 && r.operator == "" && a.status.provider(r.name) != "":
+		return a.argumentForProvider(a.status.provider(r.name))
 	case len(o.versions) == 0: // a virtual package
 		return whole, nil
 	}
@@ -120,6 +120,19 @@ func (a *aptRun) argumentFor(r request, o *offer) (string, error) {
 		return "", fmt.Errorf("no available installation candidate for %s", r.name+r.operator+r.version)
 	}
 	return r.name + "=" + best, nil
+}
+
+// argumentForProvider is argumentFor for the installed package that stands for a virtual one.
+func (a *aptRun) argumentForProvider(name string) (string, error) {
+	r := request{name: name}
+	if a.satisfied(r) {
+		return "", nil
+	}
+	offers, err := a.offers([]request{r})
+	if err != nil {
+		return "", err
+	}
+	return a.argumentFor(r, offers[name])
 }
 
 // install runs apt-get only if a package needs it, since with autoremove even an idle run removes others.
@@ -189,12 +202,11 @@ func (a *aptRun) remove(names []string) error {
 	for _, name := range names {
 		r := parseRequest(name)
 		p := a.status.find(r.name)
-		switch {
-		case p.installed() && a.fits(p.field("Version"), r):
-			args = append(args, r.name)
-		case a.Purge && p.hasFiles():
-			args = append(args, name) // apt-get refuses a version that it does not know
+		matches := p.installed() && a.fits(p.field("Version"), r) || a.Purge && p.hasFiles()
+		if matches && r.operator == ">=" {
+			return fmt.Errorf("apt-get cannot remove %s; give NAME or NAME=VERSION", name)
 		}
+		args.If(matches, name) // apt-get refuses a version that it does not know
 	}
 	if len(args) == 1 {
 		return nil

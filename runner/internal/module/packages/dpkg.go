@@ -61,9 +61,14 @@ func readStatus(c *host.Call) (dpkgStatus, error) {
 	return paragraphs(text), nil
 }
 
-// provides reports whether an installed package stands for a virtual one.
-func (s dpkgStatus) provides(name string) bool {
-	return slices.ContainsFunc(s, func(p paragraph) bool { return p.installed() && slices.Contains(p.names("Provides"), name) })
+// provider returns the name of an installed package that stands for a virtual one, or "".
+func (s dpkgStatus) provider(name string) string {
+	for _, p := range s {
+		if p.installed() && slices.Contains(p.names("Provides"), name) {
+			return p.field("Package")
+		}
+	}
+	return ""
 }
 
 // find takes NAME or NAME:ARCH. A bare name is the package of dpkg's own architecture.

@@ -51,6 +51,8 @@ func TestApt(t *testing.T) {
 	m.Run(apt, args{"name": "tool,dpkg"}).OK().Want("cache_updated", false)
 	m.Run(apt, args{"name": "tool=2", "state": "absent"}).OK()
 	m.WantCalls()
+	m.StandIn("dpkg", "") // any version is late enough
+	m.Run(apt, args{"name": "tool>=1", "state": "absent"}).Failed("cannot remove tool>=1")
 	m.Check(packageFacts, nil).OK().Want("ansible_facts.packages.tool.0.version", "1.0")
 	m.Converges(anyPackage, args{"name": "tool", "state": "absent", "purge": true})
 	wantCall(t, m, "--purge remove tool")
@@ -62,6 +64,20 @@ func TestAptNamesEachVersionOfAPackageThatIsListedTwice(t *testing.T) {
 	m.StandIn("apt-cache", `printf 'tool:\n  Candidate: 2.0\n  Version table:\n     2.0 500\n        500 file:/ ./ Packages\n     1.0 500\n'`)
 	m.Run(apt, args{"name": "tool=1.0,tool"}).Changed()
 	wantCall(t, m, "install tool=1.0 tool=2.0")
+}
+
+func TestLatestOfAVirtualPackageIsThatOfItsInstalledProvider(t *testing.T) {
+	m := withApt(t)
+	m.Write("/var/lib/dpkg/status", "Package: mailer\nStatus: install ok installed\nArchitecture: all\nVersion: 1.0\nProvides: mail-agent\n\n")
+	m.StandIn("apt-cache", `for name; do :; done
+[ "$name" = mailer ] || { printf 'mail-agent:\n  Candidate: (none)\n  Version table:\n'; exit; }
+printf 'mailer:\n  Candidate: %s\n  Version table:\n *** 1.0 500\n' "$NEWEST"`)
+	task := args{"name": "mail-agent", "state": "latest", "autoremove": true}
+	m.Env["NEWEST"] = "1.0"
+	m.Run(apt, task).OK()
+	m.Env["NEWEST"] = "2.0"
+	m.Run(apt, task).Changed()
+	wantCall(t, m, "install mailer=2.0")
 }
 
 func TestPackageOrigins(t *testing.T) {
