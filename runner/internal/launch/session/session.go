@@ -102,13 +102,17 @@ func ExitStatus(state *os.ProcessState) int {
 // Streams is one end each of a process's standard input, output and error.
 type Streams [3]*os.File
 
-// Pipes makes the streams for a new process. The caller closes both sets, even after an error.
+// Pipes makes the streams for a new process. The caller closes both sets.
 func Pipes() (ours, theirs Streams, err error) {
 	var failures [3]error
 	theirs[0], ours[0], failures[0] = os.Pipe()
 	ours[1], theirs[1], failures[1] = os.Pipe()
 	ours[2], theirs[2], failures[2] = os.Pipe()
-	return ours, theirs, errors.Join(failures[:]...)
+	if err = errors.Join(failures[:]...); err != nil {
+		ours.Close()
+		theirs.Close()
+	}
+	return ours, theirs, err
 }
 
 // Close closes those that are open.

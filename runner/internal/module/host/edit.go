@@ -22,8 +22,8 @@ type Edit struct {
 
 	call     *Call
 	named    string // the path as the task gave it
-	path string // what is written
-always bool
+	path     string // what is written
+	always   bool
 	encoding encoding.Encoding
 }
 
@@ -35,8 +35,8 @@ type Editing struct {
 	Parents bool
 	// ReplaceLink saves over a link at the path, instead of over its target.
 	ReplaceLink bool
-// Always has Save replace the file even by the same text.
-Always bool
+	// Always has Save replace the file even by the same text.
+	Always bool
 }
 
 // Edit locks a file's directory until the call ends, and reads the file, through any link. A file

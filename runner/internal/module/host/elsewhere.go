@@ -20,11 +20,11 @@ type Process struct {
 // the input, which is not read if start fails.
 func (c *Call) RunElsewhere(command Command, start func(session.Streams) (Process, error)) (Output, error) {
 	ours, theirs, err := session.Pipes()
-	defer ours.Close()
-	var process Process
-	if err == nil {
-		process, err = start(theirs)
+	if err != nil {
+		return Output{}, err
 	}
+	defer ours.Close()
+	process, err := start(theirs)
 	theirs.Close()
 	if err != nil {
 		return Output{}, err
