@@ -80,6 +80,15 @@ func TestZip(t *testing.T) {
 	m.Run(unarchive, task.With(args{"extra_opts": "-P,secret"})).Changed().Want("extract_results.cmd.3", "secret")
 }
 
+func TestNewerFileThatIsKeptGetsNoAttributes(t *testing.T) {
+	m := moduletest.New(t)
+	m.Offer("a.zip", zipOf(t, entry{"kept", "old"}, entry{"added", ""}))
+	m.Write("/out/kept", "new")
+	m.Run(unarchive, args{"src": "a.zip", "dest": m.Path("/out"), "keep_newer": true, "mode": "0600", "list_files": true}).Changed().Want("files", "['added']")
+	m.WantMode("/out/kept", "0644")
+	m.WantMode("/out/added", "0600")
+}
+
 func TestTar(t *testing.T) {
 	m := moduletest.New(t)
 	src := m.Write("/a.tar", tarOf(t, entry{"site/a \"b\" é?", "one"}))

@@ -86,9 +86,12 @@ func openZip(c *host.Call, o *Options, file, start string) (*zipFile, error) {
 	return z, nil
 }
 
+// names leaves out what keep_newer protects, as Ansible does unless include names it.
 func (z *zipFile) names() (names []string) {
 	for _, f := range z.chosen {
-		names = append(names, f.Name)
+		if len(z.o.Include) > 0 || !z.isOlder(f) {
+			names = append(names, f.Name)
+		}
 	}
 	return names
 }

@@ -82,6 +82,19 @@ func TestCopyOnTheHost(t *testing.T) {
 	m.Run(copyModule, args{"dest": m.Path("/to"), "_tree": []args{{"path": "../x", "kind": "directory"}}}).Failed("not a file inside")
 }
 
+func TestLinkThatAHostTreeIsCopiedThroughGetsTheOwner(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can give a file away")
+	}
+	m := moduletest.New(t)
+	m.Write("/from/a", "one")
+	m.Run(file, args{"path": m.Path("/to"), "state": "link", "src": m.Write("/real/", "")}).Changed()
+	m.Converges(copyModule, args{"src": m.Path("/from/"), "dest": m.Path("/to"), "remote_src": true, "owner": "4242"})
+	for _, path := range []string{"/to", "/real", "/real/a"} {
+		m.Run(stat, args{"path": m.Path(path)}).Want("stat.uid", 4242)
+	}
+}
+
 func TestCheckModePassesOverADanglingLinkInAHostTree(t *testing.T) {
 	m := moduletest.New(t)
 	m.Write("/from/a", "one")

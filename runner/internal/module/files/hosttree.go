@@ -192,6 +192,11 @@ func (t hostTree) setOwners(top string) error {
 	if !owners.Any() || !host.Exists(top) {
 		return nil
 	}
+	if strings.HasSuffix(t.Src, "/") && host.IsLink(t.Dest) { // Ansible gives them to the link as well
+		if _, err := t.Apply(t.Dest, owners); err != nil {
+			return err
+		}
+	}
 	return filepath.WalkDir(host.RealPath(top), func(path string, _ fs.DirEntry, unreadable error) error {
 		if unreadable != nil {
 			return nil // Ansible skips what it cannot list

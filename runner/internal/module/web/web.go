@@ -226,10 +226,11 @@ func (r *Request) follows(status int) bool {
 
 func (r *Request) redirect(status int) {
 	dropped := r.Unredirected
-	if r.Redirects == "" || r.Redirects == "urllib2" {
-		r.Method = http.MethodGet // Python's own rule, even for HEAD
+	byPython := r.Redirects == "" || r.Redirects == "urllib2"
+	if byPython {
+		r.Method = http.MethodGet // even for HEAD
 	}
-	if status < 307 {
+	if status < 307 || byPython {
 		r.Body, dropped = nil, append(slices.Clone(dropped), "Content-Type", "Content-Length")
 		if r.Method != http.MethodHead && (status != 301 || r.Method == http.MethodPost) {
 			r.Method = http.MethodGet

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"playhead/runner/internal/module/spec"
 )
 
 func TestNetrc(t *testing.T) {
@@ -25,6 +27,16 @@ func TestNetrc(t *testing.T) {
 		}
 		if got := netrc(path, "box"); got != want {
 			t.Errorf("%q gave %v, want %v", text, got, want)
+		}
+	}
+}
+
+func TestOnlyAnsiblesOwnRedirectsKeepTheContentType(t *testing.T) {
+	for redirects, kept := range map[string]int{"": 0, "urllib2": 0, "safe": 1} {
+		r := Request{Redirects: redirects}
+		r.Headers = spec.Dict{{Key: "content-type", Value: "text/x"}}
+		if r.redirect(307); len(r.Headers) != kept {
+			t.Errorf("follow_redirects %q leaves %v", redirects, r.Headers)
 		}
 	}
 }
