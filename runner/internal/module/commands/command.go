@@ -23,14 +23,14 @@ import (
 var Modules = []*host.Module{command, shell, ping, asyncStatus}
 
 type runOptions struct {
-	FreeForm        string `opt:"_raw_params"`
-	Cmd             string `opt:"cmd" help:"The command, if it is not given as free-form text."`
-	Chdir           string `opt:"chdir,path" help:"The directory to run it in."`
-	Creates         string `opt:"creates,path" help:"A path or glob. If it exists, the command is not run."`
-	Removes         string `opt:"removes,path" help:"A path or glob. Unless it exists, the command is not run."`
-	Stdin           string `opt:"stdin" help:"Text for the command's standard input."`
-	StdinAddNewline bool   `opt:"stdin_add_newline" default:"true" help:"End that text with a newline."`
-	StripEmptyEnds  bool   `opt:"strip_empty_ends" default:"true" help:"Drop the line ends at the end of stdout and stderr."`
+	FreeForm        string  `opt:"_raw_params"`
+	Cmd             string  `opt:"cmd" help:"The command, if it is not given as free-form text."`
+	Chdir           string  `opt:"chdir,path" help:"The directory to run it in."`
+	Creates         *string `opt:"creates,path" help:"A path or glob. If it exists, the command is not run."`
+	Removes         *string `opt:"removes,path" help:"A path or glob. Unless it exists, the command is not run."`
+	Stdin           string  `opt:"stdin" help:"Text for the command's standard input."`
+	StdinAddNewline bool    `opt:"stdin_add_newline" default:"true" help:"End that text with a newline."`
+	StripEmptyEnds  bool    `opt:"strip_empty_ends" default:"true" help:"Drop the line ends at the end of stdout and stderr."`
 }
 
 type commandOptions struct {
@@ -111,7 +111,7 @@ func (o *runOptions) run(c *host.Call, args []string) error {
 	}
 	if c.Check {
 		c.SetAll(host.Fields{"rc": 0, "msg": "Command would have run if not in check mode"})
-		c.Changed = o.Creates != "" || o.Removes != ""
+		c.Changed = o.Creates != nil || o.Removes != nil
 		if !c.Changed {
 			c.Set("skipped", true)
 		}
@@ -152,11 +152,11 @@ func (o *runOptions) run(c *host.Call, args []string) error {
 // guarded reports whether creates or removes says that the work is already done.
 func (o *runOptions) guarded(c *host.Call) bool {
 	var path, reason string
-	switch {
-	case o.Creates != "" && o.matches(o.Creates):
-		path, reason = o.Creates, "exists"
-	case o.Removes != "" && !o.matches(o.Removes):
-		path, reason = o.Removes, "does not exist"
+	switch creates, removes := host.OrZero(o.Creates), host.OrZero(o.Removes); {
+	case creates != "" && o.matches(creates):
+		path, reason = creates, "exists"
+	case removes != "" && !o.matches(removes):
+		path, reason = removes, "does not exist"
 	default:
 		return false
 	}
