@@ -24,7 +24,8 @@ type Config struct {
 	File    string // the ansible.cfg in use, if any
 	Notices []Notice
 
-	values map[Name]event.Setting
+	values     map[Name]event.Setting
+	overridden map[Name]event.Setting // what the values were before a flag replaced them
 }
 
 // Notice tells of a file that is not read, or of a setting that would only have changed what is printed.
@@ -35,7 +36,7 @@ type Notice struct {
 
 // Defaults is the configuration of a run that reads none of the user's.
 func Defaults() *Config {
-	c := &Config{values: make(map[Name]event.Setting, len(table))}
+	c := &Config{values: make(map[Name]event.Setting, len(table)), overridden: map[Name]event.Setting{}}
 	for _, s := range table {
 		c.values[s.name] = s.byDefault()
 	}
@@ -191,6 +192,7 @@ func (c *Config) Refuse(name Name, instead string) error {
 func (c *Config) Override(name Name, value, flag string) {
 	for _, s := range table {
 		if s.name == name || s.refines == name {
+			c.overridden[s.name] = c.WithoutFlag(s.name)
 			c.values[s.name] = event.Setting{Value: value, Name: flag, Origin: "the command line"}
 		}
 	}
@@ -203,6 +205,14 @@ func (c *Config) Setting(name Name) event.Setting {
 		s.Value = s.Value[1 : n-1]
 	}
 	return s
+}
+
+// WithoutFlag is Setting, as it would be with nothing on the command line.
+func (c *Config) WithoutFlag(name Name) event.Setting {
+	if s, ok := c.overridden[name]; ok {
+		return s
+	}
+	return c.Setting(name)
 }
 
 // IsSet reports whether the operator gave a setting a value.

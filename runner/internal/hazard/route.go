@@ -104,6 +104,9 @@ func (w *Watcher) wrongMachine(t *Task, v Visit) string {
 	switch address := rt.Address; {
 	case address.Name == "":
 		return ""
+	case address.Name == "inventory_hostname":
+		return w.report(t, WrongMachine, hosts, "# give "+name+" an address, or remove the variable:\nansible_host: ADDRESS",
+			"The task says it runs on %s, but reaches %s, because %s's ansible_host is null or omitted.", name, address.Value, name)
 	case w.usesOwnName(t, v):
 		return w.report(t, WrongMachine, hosts,
 			"# inventory_hostname stays the original host's; give "+name+" an address of its own:\n"+address.Name+": ADDRESS",

@@ -64,19 +64,20 @@ func (b Become) Wrap(script string) string {
 	if b == (Become{}) {
 		return shell
 	}
-	flags, _ := shlex.Split(b.Flags) // Normal has checked them
+	written := strings.TrimSpace(strings.ReplaceAll(b.Flags, "\n", " ")) // for the login shell to expand, as in Ansible
+	var flags []string
 	switch b.Method {
 	case "sudo":
-		if len(flags) == 0 {
-			flags = []string{"-H", "-S", "-n"}
-		}
+		written = cmp.Or(written, "-H -S -n")
+		given, _ := shlex.Split(written) // Normal has checked them
 		if b.Password != "" {
-			flags = append(withoutNonInteractive(flags), "-S", "-p", "password:")
+			written = shlex.Join(withoutNonInteractive(given)...)
+			flags = append(flags, "-S", "-p", "password:")
 		} else {
 			flags = append(flags, "-n")
 		}
 		// sudo -i and -s hand the command to one more shell, which would expand its variables too early.
-		if slices.ContainsFunc(flags, sudoShellFlag().MatchString) {
+		if slices.ContainsFunc(given, sudoShellFlag().MatchString) {
 			shell = "/bin/sh -c " + shlex.Quote(hideDollars(script))
 		}
 		flags = append(flags, "-u", b.User)
@@ -88,7 +89,7 @@ func (b Become) Wrap(script string) string {
 	case "su":
 		flags, shell = append(flags, b.User, "-c"), shlex.Quote(shell)
 	}
-	return cmp.Or(b.Exe, b.Method) + " " + shlex.Join(flags...) + " " + shell
+	return cmp.Or(b.Exe, b.Method) + " " + written + " " + shlex.Join(flags...) + " " + shell
 }
 
 var (

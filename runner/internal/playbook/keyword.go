@@ -188,8 +188,9 @@ func (n *Node) MayHide() bool {
 func (k Key) addsUp() bool { return k == When || k == Tags || k == Environment || k == ModuleDefaults }
 
 // set gives the node a setting. A null takes away what the node has inherited, but for no_log and collections.
+// For the keywords that choose an account it is kept as a setting, because it takes away the flag too.
 func (n *Node) set(s Setting) {
-	if s.Value != nil {
+	if s.Value != nil || s.Key == RemoteUser || s.Key == Become || s.Key == BecomeUser {
 		s.Outer = n.keywords[s.Key]
 		n.keywords[s.Key] = &s
 	} else if !s.Key.addsUp() && s.Key != NoLog && s.Key != Collections {

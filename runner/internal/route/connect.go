@@ -66,33 +66,74 @@ var neverEmpty = []config.Name{
 func (rt *Route) firstGiven(key playbook.Key, keywordVars *vars.Scope, otherwise config.Name, variables []string) event.Setting {
 	for _, name := range variables {
 		if d, ok := rt.Vars.Winner(name); ok {
-			if s := rt.written(d.Value, name, d.Origin, d.Pos()); rt.render(&s, d.Value, rt.Vars) {
-				s.Owner = d.Owner
+			if v := rt.render(d.Value, rt.Vars); v != nil && v != templating.Omit {
+				s := rt.written(d.Value, name, d.Origin, d.Pos())
+				s.Value, s.Owner = templating.Str(v), d.Owner
 				return s
 			}
 		}
 	}
-	if key != noKeyword {
-		for k := rt.node.Get(key); k != nil; k = k.Outer {
-			if s := rt.written(k.Value, key.String(), k.From.Describe(), k.Pos); rt.render(&s, k.Value, keywordVars) {
-				return s
-			}
+	if key == noKeyword {
+		return rt.placed(rt.router.Config.Setting(otherwise))
+	}
+	for k := rt.node.Get(key); k != nil; k = k.Outer {
+		switch v := rt.render(k.Value, keywordVars); v {
+		case templating.Omit:
+		case nil:
+			return rt.afterNull(key, otherwise)
+		default:
+			s := rt.written(k.Value, key.String(), k.From.Describe(), k.Pos)
+			s.Value = templating.Str(v)
+			return s
 		}
 	}
-	s := rt.router.Config.Setting(otherwise)
+	return rt.placed(rt.router.Config.Setting(otherwise))
+}
+
+// afterNull is what a null keyword leaves: never an outer keyword, and of those that choose an account not the flag either.
+func (rt *Route) afterNull(key playbook.Key, otherwise config.Name) event.Setting {
+	switch {
+	case key == playbook.Become:
+		return event.Setting{}
+	case key == playbook.BecomeUser, key == playbook.RemoteUser && !rt.lacksUser():
+		return rt.placed(rt.router.Config.WithoutFlag(otherwise))
+	}
+	return rt.placed(rt.router.Config.Setting(otherwise))
+}
+
+func (rt *Route) placed(s event.Setting) event.Setting {
 	s.Pos = rt.router.Stream.Place(templating.Pos(s.Pos))
 	return s
 }
 
-// render reports whether v gives a value, and not null or omit.
-func (rt *Route) render(s *event.Setting, v any, scope *vars.Scope) bool {
-	v, err := rt.env.Render(v, scope)
+// render gives v's value. An error fails the route, and gives an empty text.
+func (rt *Route) render(v any, scope *vars.Scope) any {
+	// Ansible hides a loop's item from the delegate's variables, so a default there wins. Where Ansible would fail, the item counts.
+	if narrower := scope.WithoutLocals(); scope == rt.Vars && narrower != scope && rt.Delegate.Value != "" {
+		if value, err := rt.env.Render(v, narrower); err == nil {
+			return value
+		}
+	}
+	value, err := rt.env.Render(v, scope)
 	if err != nil {
 		rt.fail(err)
-		return true
+		return ""
 	}
-	s.Value = templating.Str(v)
-	return v != nil && v != templating.Omit
+	return value
+}
+
+// defines reports whether the machine has any of these variables, even as null.
+func (rt *Route) defines(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		_, ok := rt.Vars.Winner(name)
+		return ok
+	})
+}
+
+// isBlank reports whether a variable of the machine is missing, or written as null or as an empty text.
+func (rt *Route) isBlank(name string) bool {
+	d, _ := rt.Vars.Winner(name)
+	return d.Value == nil || templating.Str(d.Value) == ""
 }
 
 func (rt *Route) fail(err error) {
@@ -149,16 +190,16 @@ func Known(connection string) bool {
 }
 
 func (rt *Route) login() {
-	rt.Connection = rt.choose(playbook.Connection, rt.Vars, config.Connection, "ansible_connection")
+	rt.Connection = rt.connection()
 	rt.Address = rt.choose(noKeyword, nil, "", "ansible_ssh_host", "ansible_host")
-	switch {
-	case rt.Address.Name == "":
+	if rt.Address.Name == "" {
 		rt.Address = rt.addressByName()
-	case rt.Delegated() && rt.Address.Value != rt.Delegate.Value:
+	}
+	if rt.Delegated() && rt.Address.Value != rt.Delegate.Value {
 		rt.Via = rt.Address.Value
 	}
-	rt.User = rt.choose(playbook.RemoteUser, rt.Vars, config.RemoteUser, "ansible_ssh_user", "ansible_user")
-	rt.Port = rt.choose(playbook.Port, rt.Vars, config.RemotePort, "ansible_ssh_port", "ansible_port")
+	rt.User = rt.user()
+	rt.Port = rt.port()
 	port, err := strconv.Atoi(rt.Port.Value)
 	if rt.Port.Value != "" && (err != nil || port < 1 || port > 65535) {
 		rt.refuse(rt.Port, rt.Port.Name+" must be a port's number, not '"+rt.Port.Value+"'", "")
@@ -182,10 +223,6 @@ func (rt *Route) login() {
 	if inline := rt.choose(noKeyword, nil, "", "ansible_ssh_private_key", "ansible_private_key"); inline.Value != "" {
 		rt.refuse(inline, inline.Name+" is not supported", "put the key in ssh-agent, or name its file in ansible_private_key_file")
 	}
-	key := rt.router.Config.Path(config.KeyFile)
-	if given := rt.choose(noKeyword, nil, "", "ansible_ssh_private_key_file", "ansible_private_key_file"); given.Name != "" {
-		key = given.Value
-	}
 	ownArgs := rt.choose(noKeyword, nil, config.SSHArgs, "ansible_ssh_args")
 	rt.noteJump(ownArgs)
 	checking, _ := templating.Bool(rt.variable(config.HostKeyChecking, "ansible_ssh_host_key_checking", "ansible_host_key_checking"))
@@ -193,7 +230,7 @@ func (rt *Route) login() {
 	rt.Endpoint = transport.Endpoint{
 		Address: rt.Address.Value, Port: port, User: rt.User.Value,
 		Password:      rt.loginPassword(),
-		KeyFile:       tilde.Expand(key),
+		KeyFile:       tilde.Expand(rt.keyFile()),
 		SSHArgs:       rt.sshArgs(),
 		OwnSSHArgs:    ownArgs.Value,
 		HasOwnSSHArgs: ownArgs.Name != "",
@@ -201,6 +238,39 @@ func (rt *Route) login() {
 		TrustAnyKey:   !checking,
 		Timeout:       time.Duration(seconds) * time.Second,
 	}
+}
+
+func (rt *Route) connection() event.Setting {
+	return rt.choose(playbook.Connection, rt.own, config.Connection, "ansible_connection")
+}
+
+func (rt *Route) keyFile() string {
+	if given := rt.choose(noKeyword, nil, "", "ansible_ssh_private_key_file", "ansible_private_key_file"); given.Name != "" {
+		return given.Value
+	}
+	return rt.router.Config.Path(config.KeyFile)
+}
+
+func (rt *Route) user() event.Setting {
+	if rt.lacksUser() {
+		return rt.choose(playbook.RemoteUser, rt.Vars, config.RemoteUser, "ansible_ssh_user")
+	}
+	return rt.choose(playbook.RemoteUser, rt.own, config.RemoteUser, "ansible_ssh_user", "ansible_user")
+}
+
+// lacksUser reports whether there is a delegate that names no login. Ansible makes remote_user, unrendered, its ansible_user.
+func (rt *Route) lacksUser() bool {
+	return rt.Delegate.Value != "" && rt.isBlank("ansible_ssh_user") && rt.isBlank("ansible_user")
+}
+
+func (rt *Route) port() event.Setting {
+	key := playbook.Port
+	if rt.Delegate.Value != "" && !rt.defines("ansible_ssh_port", "ansible_port") && rt.router.Config.IsSet(config.RemotePort) {
+		key = noKeyword // Ansible makes the configured port the delegate's ansible_port
+	}
+	s := rt.choose(key, rt.own, config.RemotePort, "ansible_ssh_port", "ansible_port")
+	s.Value = strings.TrimSuffix(strings.TrimSpace(s.Value), ".0")
+	return s
 }
 
 // noteJump records the jump hosts of the first setting that names any.
@@ -213,6 +283,9 @@ func (rt *Route) noteJump(args event.Setting) {
 
 // addressByName is the address of a machine that has no ansible_host.
 func (rt *Route) addressByName() event.Setting {
+	if rt.Delegated() && rt.defines("ansible_ssh_host", "ansible_host") {
+		return event.Setting{Value: rt.Host, Name: "inventory_hostname", Origin: "the original host"} // the delegate's is null or omitted
+	}
 	if rt.Delegate.Value == "" {
 		if named := rt.choose(noKeyword, nil, "", "inventory_hostname"); named.Value != rt.Host && named.Value != "" {
 			return named // a playbook has overridden it
@@ -251,7 +324,8 @@ var operator = sync.OnceValue(func() string {
 })
 
 func (rt *Route) become() {
-	rt.Become = rt.choose(playbook.Become, rt.own, config.Become, "ansible_become")
+	scope := rt.own.Otherwise(rt.Implied)
+	rt.Become = rt.choose(playbook.Become, scope, config.Become, "ansible_become")
 	if rt.Become.Name == "" {
 		rt.Become = event.Setting{}
 		return
@@ -264,14 +338,14 @@ func (rt *Route) become() {
 	if !on {
 		return
 	}
-	rt.BecomeMethod = rt.choose(playbook.BecomeMethod, rt.own, config.BecomeMethod, "ansible_become_method")
-	if rt.becomesByPlugin() {
+	rt.BecomeMethod = rt.becomeMethod(scope)
+	if rt.becomesByPlugin(scope) {
 		return
 	}
 	method := fqcn.Base(rt.BecomeMethod.Value)
 	rt.BecomeMethod.Value = method
 	own := "ansible_" + method
-	rt.BecomeUser = rt.choose(playbook.BecomeUser, rt.own, config.OfMethod(method, config.BecomeUser), own+"_user", "ansible_become_user")
+	rt.BecomeUser = rt.choose(playbook.BecomeUser, scope, config.OfMethod(method, config.BecomeUser), own+"_user", "ansible_become_user")
 	login := rt.User.Value
 	if rt.Endpoint.Local {
 		login = operator()
@@ -280,14 +354,31 @@ func (rt *Route) become() {
 		return
 	}
 	rt.Endpoint.Become = transport.Become{
-		Method: method, User: rt.BecomeUser.Value,
+		Method: method, User: unquoted(rt.BecomeUser.Value),
 		Password: rt.becomePassword(method),
-		Exe:      rt.choose(playbook.BecomeExe, rt.own, config.OfMethod(method, config.BecomeExe), own+"_exe", "ansible_become_exe").Value,
-		Flags:    rt.choose(playbook.BecomeFlags, rt.own, config.OfMethod(method, config.BecomeFlags), own+"_flags", "ansible_become_flags").Value,
+		Exe:      rt.choose(playbook.BecomeExe, scope, config.OfMethod(method, config.BecomeExe), own+"_exe", "ansible_become_exe").Value,
+		Flags:    rt.choose(playbook.BecomeFlags, scope, config.OfMethod(method, config.BecomeFlags), own+"_flags", "ansible_become_flags").Value,
 	}
 	if directory := rt.variable(config.SudoDirectory, "ansible_sudo_chdir"); directory != "" && method == "sudo" {
-		rt.Endpoint.Become.Flags = cmp.Or(rt.Endpoint.Become.Flags, "-H -S -n") + " " + shlex.Quote("--chdir="+directory)
+		// sudo's own --chdir would need a rule in sudoers.
+		enter := shlex.Join("/bin/sh", "-c", `cd "$0" && exec "$@"`, directory)
+		rt.Endpoint.Become.Exe = enter + " " + cmp.Or(rt.Endpoint.Become.Exe, method)
 	}
+}
+
+func (rt *Route) becomeMethod(scope *vars.Scope) event.Setting {
+	if rt.isBlank("ansible_become_method") {
+		return rt.choose(playbook.BecomeMethod, scope, config.BecomeMethod)
+	}
+	return rt.choose(playbook.BecomeMethod, scope, config.BecomeMethod, "ansible_become_method")
+}
+
+// unquoted reads an account's name as a word of the shell, to which Ansible hands it: \#1000 is the user id #1000.
+func unquoted(account string) string {
+	if words, _ := shlex.Split(account); len(words) == 1 {
+		return words[0]
+	}
+	return account
 }
 
 // Setting gives another of the machine's variables, or else a setting of the configuration.

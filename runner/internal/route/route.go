@@ -4,7 +4,6 @@ package route
 
 import (
 	"cmp"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -93,10 +92,15 @@ func (r *Router) Decide(n *playbook.Node, scope *vars.Scope, env *templating.Env
 	if rt.Delegate.Value == "" {
 		return rt, nil
 	}
-	rt.Target = r.Store.Canonical(rt.Delegate.Value)
-	var err error
-	rt.Vars, err = scope.Delegate(r.Store.Host(rt.Target))
-	return rt, err
+	return rt, rt.useDelegateVars()
+}
+
+func (rt *Route) useDelegateVars() error {
+	store := rt.router.Store
+	rt.Target = store.Canonical(rt.Delegate.Value)
+	scope, err := rt.own.Delegate(store.Host(rt.Target))
+	rt.Vars = scope.Otherwise(rt.impliedForDelegate)
+	return err
 }
 
 func (rt *Route) delegate() error {
@@ -165,42 +169,6 @@ func (rt *Route) Place() string {
 		port = "22"
 	}
 	return rt.Address.Value + ":" + port
-}
-
-// Implied gives the connection variables that a task sees where its own host defines none: those of the machine
-// that it runs on.
-func (rt *Route) Implied(name string) (any, bool) {
-	var text string
-	switch name {
-	case "ansible_delegated_vars":
-		return templating.DictOf(rt.Delegate.Value, rt.Vars), rt.Delegate.Value != ""
-	case "ansible_timeout", "ansible_ssh_timeout":
-		return rt.router.Config.Number(config.Timeout), true
-	case "ansible_pipelining", "ansible_ssh_pipelining":
-		return true, true
-	case "ansible_module_compression":
-		return "ZIP_DEFLATED", true
-	case "ansible_shell_executable":
-		return cmp.Or(rt.router.Config.Text(config.Shell), "/bin/sh"), true
-	case "ansible_host", "ansible_ssh_host":
-		text = rt.loginOrNone().Address.Value
-	case "ansible_user", "ansible_ssh_user":
-		text = rt.loginOrNone().User.Value
-	case "ansible_connection":
-		text = rt.loginOrNone().Connection.Value
-	case "ansible_port", "ansible_ssh_port":
-		port, err := strconv.Atoi(rt.loginOrNone().Port.Value)
-		return port, err == nil
-	}
-	return text, text != ""
-}
-
-// loginOrNone connects the route, and gives an empty login if that fails.
-func (rt *Route) loginOrNone() *Login {
-	if rt.Connect() != nil {
-		return noLogin
-	}
-	return rt.Login
 }
 
 func (rt *Route) described(l *Login) event.Route {

@@ -68,9 +68,7 @@ func (r *Router) Again(taken *Taken, n *playbook.Node, scope *vars.Scope, env *t
 		Become: was.Become, BecomeUser: was.BecomeUser, BecomeMethod: was.BecomeMethod, ByAnsible: was.ByAnsible,
 	}
 	if was.Delegate.Value != "" {
-		rt.Target = r.Store.Canonical(was.Delegate.Value)
-		var err error
-		if rt.Vars, err = scope.Delegate(r.Store.Host(rt.Target)); err != nil {
+		if err := rt.useDelegateVars(); err != nil {
 			return rt, err
 		}
 	}
@@ -95,7 +93,7 @@ func (r *Router) Again(taken *Taken, n *playbook.Node, scope *vars.Scope, env *t
 	}
 	if method := was.BecomeMethod.Value; taken.Becomes {
 		rt.Endpoint.Become = transport.Become{
-			Method: method, User: was.BecomeUser.Value, Password: rt.becomePassword(method), Exe: taken.BecomeExe, Flags: taken.BecomeFlags,
+			Method: method, User: unquoted(was.BecomeUser.Value), Password: rt.becomePassword(method), Exe: taken.BecomeExe, Flags: taken.BecomeFlags,
 		}
 	}
 	return rt, rt.err

@@ -45,7 +45,7 @@ func (rt *Route) checkShell() {
 }
 
 // becomesByPlugin reports whether the become method is a plugin, or is left to one. If so, it works out the rest.
-func (rt *Route) becomesByPlugin() bool {
+func (rt *Route) becomesByPlugin(scope *vars.Scope) bool {
 	method := rt.BecomeMethod.Value
 	if method == "" || KnownBecome(method) && !rt.router.Plugins.HasBecome(method) {
 		return false
@@ -54,7 +54,7 @@ func (rt *Route) becomesByPlugin() bool {
 	if err := rt.router.Plugins.CheckBecome(method); err != nil {
 		rt.cannotUse("the become method", rt.BecomeMethod, err)
 	}
-	rt.BecomeUser = rt.choose(playbook.BecomeUser, rt.own, config.BecomeUser, "ansible_"+fqcn.Base(method)+"_user", "ansible_become_user")
+	rt.BecomeUser = rt.choose(playbook.BecomeUser, scope, config.BecomeUser, "ansible_"+fqcn.Base(method)+"_user", "ansible_become_user")
 	// The agent cannot become this way, so whatever asks for it is refused, and never done as the login account.
 	rt.Endpoint.Become = transport.Become{Method: method, User: rt.BecomeUser.Value, Password: rt.becomePassword(fqcn.Base(method))}
 	return true
@@ -112,8 +112,9 @@ func (rt *Route) AnsibleVariables() (*templating.Dict, error) {
 			set("ansible_become_user", rt.BecomeUser.Value)
 		}
 		set("ansible_become_password", e.Become.Password)
-		set("ansible_become_exe", rt.choose(playbook.BecomeExe, rt.own, "", "ansible_become_exe").Value)
-		set("ansible_become_flags", rt.choose(playbook.BecomeFlags, rt.own, "", "ansible_become_flags").Value)
+		scope := rt.own.Otherwise(rt.Implied)
+		set("ansible_become_exe", rt.choose(playbook.BecomeExe, scope, "", "ansible_become_exe").Value)
+		set("ansible_become_flags", rt.choose(playbook.BecomeFlags, scope, "", "ansible_become_flags").Value)
 	}
 	return given, rt.err
 }

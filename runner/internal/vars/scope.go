@@ -69,6 +69,16 @@ func (s *Scope) With(more *templating.Dict) *Scope {
 	return &wider
 }
 
+// WithoutLocals returns the scope without what With has added.
+func (s *Scope) WithoutLocals() *Scope {
+	if s.locals == nil {
+		return s
+	}
+	narrower := *s
+	narrower.locals = nil
+	return &narrower
+}
+
 // IsLocal reports whether a variable was added by With.
 func (s *Scope) IsLocal(name string) bool {
 	_, ok := s.locals.Get(name)
