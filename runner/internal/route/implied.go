@@ -33,7 +33,7 @@ func (rt *Route) Implied(name string) (any, bool) {
 	case "ansible_private_key_file", "ansible_ssh_private_key_file":
 		text = rt.apart().keyFile()
 	case "ansible_password", "ansible_ssh_pass":
-		text = rt.apart().loginPassword()
+		return rt.impliedPassword()
 	case "ansible_host", "ansible_ssh_host":
 		text = rt.loginOrNone().Address.Value
 	case "ansible_user", "ansible_ssh_user":
@@ -56,6 +56,16 @@ func (rt *Route) loginOrNone() *Login {
 		return noLogin
 	}
 	return rt.Login
+}
+
+// impliedPassword reads the variable as a template would. Unlike loginPassword, it gives the same when a run is resumed.
+func (rt *Route) impliedPassword() (any, bool) {
+	for _, name := range []string{"ansible_ssh_pass", "ansible_password"} {
+		if rt.defines(name) {
+			return rt.Vars.Lookup(name)
+		}
+	}
+	return rt.router.Password, rt.router.Password != ""
 }
 
 // impliedConnection is the connection as written. As in Ansible, a task that `connection: local` keeps from its delegate
