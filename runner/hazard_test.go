@@ -52,6 +52,10 @@ var mistakes = []struct {
 		fixed: [][2]string{{"\nlb1\n", "\nlb1 ansible_host=lb1.lan\n"}},
 	},
 	{
+		kind: "wrong-machine", task: `{ping: , delegate_to: lb1}`, hosts: remoteHosts + "[all:vars]\nansible_host=None\n", says: "null or omitted",
+		fixed: [][2]string{{"\nlb1\n", "\nlb1 ansible_host=lb1.lan\n"}},
+	},
+	{
 		kind: "unknown-delegate", task: `{ping: , delegate_to: databsae}`, hosts: remoteHosts, says: "though database is",
 		fixed: [][2]string{{"databsae", "database"}, {"databsae", "web3"}, {"databsae", "backup.example.org"}},
 	},
