@@ -103,8 +103,11 @@ func (e *Edit) Remove() error {
 }
 
 func (e *Edit) write(text string, w Writing) (Written, error) {
-	if strings.HasSuffix(e.named, "/") && !e.call.Check {
-		return Written{}, fmt.Errorf("%s ends in a slash, so it cannot be a file", e.named)
+	if strings.HasSuffix(e.named, "/") {
+		if !e.call.Check {
+			return Written{}, fmt.Errorf("%s ends in a slash, so it cannot be a file", e.named)
+		}
+		w.Attributes = Attributes{} // a file of that name without the slash is not the one meant
 	}
 	encoded, err := e.encoding.NewEncoder().String(text)
 	if err != nil {

@@ -2,11 +2,11 @@ package text
 
 import (
 	"fmt"
-	"playhead/runner/internal/module/host"
 	"strings"
 	"sync"
 	"testing"
 
+	"playhead/runner/internal/module/host"
 	"playhead/runner/internal/module/moduletest"
 )
 
@@ -47,6 +47,11 @@ func TestALineThatEndsInANewlineLeavesABlankOne(t *testing.T) {
 	m := moduletest.New(t)
 	m.Run(lineInFile, args{"path": m.Write("/f", "a\n"), "line": "b\n"}).Changed()
 	m.WantFile("/f", "a\nb\n\n")
+}
+
+func TestCheckModeTakesAFileNamedWithASlashForMissing(t *testing.T) {
+	m := moduletest.New(t)
+	m.Check(blockInFile, args{"path": m.Write("/f", "a\n") + "/", "block": "b", "create": true, "owner": "nobody-here"}).Changed()
 }
 
 func TestUnreadableText(t *testing.T) {
