@@ -129,6 +129,7 @@ func TestAuthorizedKey(t *testing.T) {
 	m.WantMode("/home/app/.ssh", "0700")
 	m.Converges(authorizedKey, args{"user": "app", "key": "ssh-rsa AAAA one", "key_options": `no-pty,command="ssh-add a b"`})
 	m.Run(authorizedKey, args{"user": "app", "key": `command="ssh-add a b",no-pty ssh-rsa AAAA one`}).OK()
+	m.Run(authorizedKey, args{"user": "app", "key": "", "path": m.Path("/")}).OK()
 	m.WantFile(file, "ssh-rsa BBBB two\nno-pty,command=\"ssh-add a b\" ssh-rsa AAAA one\n")
 	m.Converges(authorizedKey, args{"user": "app", "key": "ssh-rsa BBBB two", "exclusive": true})
 	m.Converges(authorizedKey, args{"user": "app", "key": "ssh-rsa BBBB", "state": "absent"})

@@ -86,7 +86,7 @@ var authorizedKey = host.Define(spec.Spec{
 	if err := refuseBorrowedDirectory(host.Parent(path)); err != nil {
 		return err
 	}
-	if !host.Exists(path) && (o.State == "absent" || len(keys) == 0) {
+	if !host.IsRegular(path) && (o.State == "absent" || len(keys) == 0) {
 		return nil
 	}
 	// The directory has to exist before the file is opened, since the lock is on it.
