@@ -33,7 +33,8 @@ func (c *Call) Backup(path string) (string, error) {
 		}
 	}
 	var made unix.Stat_t
-	if unix.Fstat(int(target.Fd()), &made) != nil || made.Uid != st.Uid || made.Gid != st.Gid {
+	hasOtherOwners := unix.Fstat(int(target.Fd()), &made) != nil || made.Uid != st.Uid || made.Gid != st.Gid
+	if hasOtherOwners && target.Chown(int(st.Uid), int(st.Gid)) == nil {
 		st.Mode &^= unix.S_ISUID // Ansible's backup loses these when it is given its owners
 		if st.Mode&unix.S_IXGRP != 0 {
 			st.Mode &^= unix.S_ISGID
