@@ -286,6 +286,14 @@ def error_page_is_saved(d: Difference) -> bool:
     return d.case.module == "uri" and re.search(r"/status/[45]", d.case.args["url"]) is not None and d.drop_paths_if(emptied)
 
 
+def newer_file_is_kept(d: Difference) -> bool:
+    """Ansible hands unzip the names to leave out, and unzip reads each as a pattern."""
+    def kept(old: Node | None, _: Node, ours: Node) -> bool:
+        return old == ours and "[" in ours.name
+
+    return d.case.module == "unarchive" and bool(d.case.args.get("keep_newer")) and d.drop_paths_if(kept)
+
+
 def job_that_stays_is_not_ok(d: Difference) -> bool:
     stuck = any(error.startswith("remove ") for error in d.ours["errors"])
     return d.drop_all_if(d.case.module == "cron" and stuck and "first run: ok" in d.missing and d.only_runs_differ())
@@ -322,6 +330,7 @@ EXCUSES = [
     no_nameless_key,
     known_hosts_keeps_its_owner,
     error_page_is_saved,
+    newer_file_is_kept,
     job_that_stays_is_not_ok,
 ]
 
