@@ -130,7 +130,7 @@ func reach(args *templating.Dict, o *rsync.Options, e transport.Endpoint, fromCo
 		if become.Method == "su" {
 			return errors.New("synchronize cannot become with su: set rsync_path, or use sudo or doas")
 		}
-		args.Set("rsync_path", become.Method+" -u "+shlex.Quote(cmp.Or(become.User, "root"))+" rsync")
+		args.Set("rsync_path", become.Method+" -u "+become.Account()+" rsync")
 	}
 	return nil
 }

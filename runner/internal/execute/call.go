@@ -64,7 +64,7 @@ func (x *Executor) actionTask(s *turn.HostTask, t *turn.Prepared) (*action.Task,
 	}
 	call := &action.Task{
 		Module: t.Module.Name, Args: t.Args, Host: s.Host.Name, Check: t.Check, Diff: t.Diff, Env: env, AnyBytes: !x.config.Flag(config.StrictUTF8),
-		Vars: t.Scope, Templar: f.Env, Link: x.pool.Link(rt.Endpoint).During(string(s.Task.Step.ID)),
+		Vars: t.Scope.Otherwise(rt.ImpliedInAction), Templar: f.Env, Link: x.pool.Link(rt.Endpoint).During(string(s.Task.Step.ID)),
 		Delegated: rt.Delegate.Value != "", Own: rt.OwnEndpoint, Pool: x.pool, KeepDiff: t.KeepsDiff,
 	}
 	if x.Keep != nil {

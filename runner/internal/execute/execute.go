@@ -190,7 +190,8 @@ func outcome(t *turn.Prepared, result *templating.Dict, err error) *turn.Outcome
 func (x *Executor) runHostless(ctx context.Context, s *turn.HostTask, t *turn.Prepared) *turn.Outcome {
 	n, store := s.Node, x.store
 	c := &control.Call{
-		Module: t.Module.Name, Args: t.Args, Host: s.Host.Name, Scope: t.Scope, Env: s.Renderer.Within(ctx).Env, Inventory: store.Inventory(),
+		Module: t.Module.Name, Args: t.Args, Host: s.Host.Name, Inventory: store.Inventory(),
+		Scope: t.Scope.Otherwise(t.Route.ImpliedInAction), Env: s.Renderer.Within(ctx).Env,
 		Stream: x.stream, Say: func(line string) { x.Progress(s, t, line) }, Verbosity: x.verbosity, TaskFile: n.Pos.File, Merge: store.Merge,
 		Files: &x.files, Pauses: &x.pauses,
 	}

@@ -80,19 +80,29 @@ func (b Become) Wrap(script string) string {
 		if slices.ContainsFunc(given, sudoShellFlag().MatchString) {
 			shell = "/bin/sh -c " + shlex.Quote(hideDollars(script))
 		}
-		flags = append(flags, "-u", b.User)
+		flags = append(flags, "-u", b.Account())
 	case "doas":
 		if b.Password == "" {
 			flags = append(flags, "-n")
 		}
-		flags = append(flags, "-u", b.User)
+		flags = append(flags, "-u", b.Account())
 	case "su":
-		flags, shell = append(flags, b.User, "-c"), shlex.Quote(shell)
+		flags = append(flags, b.Account(), "-c")
+		shell = shlex.Quote(shell)
 	}
-	return cmp.Or(b.Exe, b.Method) + " " + written + " " + shlex.Join(flags...) + " " + shell
+	return cmp.Or(b.Exe, b.Method) + " " + written + " " + strings.Join(flags, " ") + " " + shell
+}
+
+// Account gives the account as one word of a command line. The shell expands a lone variable, such as $USER, and nothing else.
+func (b Become) Account() string {
+	if shellVariable().MatchString(b.User) {
+		return `"` + b.User + `"`
+	}
+	return shlex.Quote(cmp.Or(b.User, "root"))
 }
 
 var (
+	shellVariable  = lazily(`^\$([A-Za-z_]\w*|\{[A-Za-z_]\w*\})$`)
 	sudoShellFlag  = lazily(`^(-[EHSnkP]*[is][EHSnkP]*|--login|--shell)$`)
 	sudoShortFlags = lazily(`^-[EHSnkPis]+$`)
 )

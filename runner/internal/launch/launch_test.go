@@ -25,3 +25,22 @@ func TestScriptsPassThroughQuotingUnchanged(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyALoneVariableInAnAccountIsExpanded(t *testing.T) {
+	for account, want := range map[string]string{
+		"":          "root",
+		"$WHO":      "some one",
+		"${WHO}":    "some one",
+		"$(echo x)": "$(echo x)",
+		"$WHO;true": "$WHO;true",
+		"${WHO:-x}": "${WHO:-x}",
+		"$WHO\n":    "$WHO\n",
+	} {
+		cmd := exec.Command("/bin/sh", "-c", "printf %s "+Become{User: account}.Account())
+		cmd.Env = []string{"WHO=some one"}
+		got, err := cmd.Output()
+		if err != nil || string(got) != want {
+			t.Errorf("%q gave %q, %v; want %q", account, got, err, want)
+		}
+	}
+}

@@ -46,10 +46,28 @@ func (l *Loader) node(entry *templating.Dict, parent *Node) (*Node, error) {
 	if err := l.admit(n); err != nil {
 		return nil, err
 	}
+	load := l.task
 	if has(entry, "block") || has(entry, "rescue") || has(entry, "always") {
-		return n, l.block(n)
+		load = l.block
 	}
-	return n, l.task(n)
+	if err := load(n); err != nil {
+		return n, err
+	}
+	if !n.IsInclude() {
+		l.dropReservedVars(n)
+	}
+	return n, nil
+}
+
+// dropReservedVars removes the two names that Ansible does not let the vars of a task, a block or an import define.
+func (l *Loader) dropReservedVars(n *Node) {
+	for _, name := range []string{"tags", "when"} {
+		if has(n.Vars, name) {
+			l.Notice(n.Vars.KeyPos(name), "a variable named '"+name+"' cannot be set here, and is ignored, as in Ansible; give it another name")
+			n.Vars = n.Vars.Clone()
+			n.Vars.Delete(name)
+		}
+	}
 }
 
 func (l *Loader) block(n *Node) error {

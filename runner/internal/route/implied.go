@@ -41,10 +41,27 @@ func (rt *Route) Implied(name string) (any, bool) {
 	case "ansible_connection":
 		text = rt.apart().impliedConnection()
 	case "ansible_port", "ansible_ssh_port":
-		port, err := strconv.Atoi(rt.loginOrNone().Port.Value)
-		return port, err == nil
+		port := rt.loginOrNone().Port
+		number, err := strconv.Atoi(port.Value)
+		return number, err == nil && port.Name != playbook.Port.String()
 	}
 	return text, text != ""
+}
+
+// ImpliedInAction is Implied for what a module renders itself, such as a template's file. Ansible has set up the connection by
+// then, and so knows more than it did for the task's arguments.
+func (rt *Route) ImpliedInAction(name string) (any, bool) {
+	if value, ok := rt.Implied(name); ok {
+		return value, true
+	}
+	switch name {
+	case "ansible_port":
+		number, err := strconv.Atoi(rt.loginOrNone().Port.Value)
+		return number, err == nil && !rt.Endpoint.Local
+	case "ansible_shell_type":
+		return "sh", true
+	}
+	return nil, false
 }
 
 // apart is a copy of the route, whose errors do not fail the task.
