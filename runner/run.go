@@ -151,6 +151,7 @@ func newRun(ctx context.Context, o Options) (*Run, error) {
 	vault := templating.NewVault()
 	stream, life := emit.New(o.Dir, vault, o.Interactive), lifetime.New(ctx)
 	store := &vars.Store{Merge: settings.Text(config.HashBehaviour) == "merge", InjectFacts: settings.Flag(config.InjectFacts)}
+	stream.InInventory = store.HasHost
 	r := &Run{
 		options: o, stream: stream, life: life, loaded: make(chan struct{}), ended: make(chan struct{}),
 		config: settings, store: store, selection: outline.Options{Tags: o.tags(settings), StartAt: o.StartAtTask},

@@ -74,6 +74,11 @@ func (r *Run) openUndo() error {
 	r.watcher.Silenced = append(r.watcher.Silenced, hazard.OfPlaybooks...)
 
 	all := store.Changes()
+	for _, c := range all {
+		for _, secret := range c.Masked {
+			r.stream.Vault().Conceal(secret)
+		}
+	}
 	r.addMissingHosts(all)
 	chosen, err := matchLimit(o.Limit, r.store.Inventory().Match)
 	if err != nil {
@@ -94,30 +99,35 @@ func (u *Undo) hasTask(c undo.Change) bool {
 	})
 }
 
-// addMissingHosts brings back the hosts that the run had added, or that have left the inventory since.
+// addMissingHosts brings back the hosts that the run had added, or that have left the inventory since, and the delegates
+// that were never in it.
 func (r *Run) addMissingHosts(changes []undo.Change) {
 	inv := r.store.Inventory()
+	onlyDelegates := map[string]bool{}
 	for _, c := range changes {
 		name, was := c.Machine(), c.Taken.Route
 		if !c.Undoable() || inv.Has(name) || vars.IsLoopback(name) {
 			continue
 		}
-		given := templating.NewDict()
+		inv.AddHost(name, nil, templating.NewDict())
+		onlyDelegates[name] = true
 		for _, pair := range [][2]string{
 			{"ansible_connection", was.Connection.Value}, {"ansible_host", was.Address.Value}, {"ansible_port", was.Port.Value},
 			{"ansible_user", was.User.Value}, {"ansible_private_key_file", c.Taken.KeyFile}, {"ansible_ssh_common_args", c.Taken.SSHArgs},
 		} {
 			if pair[1] != "" {
-				given.Set(pair[0], pair[1])
+				r.store.Host(name).Put(vars.Grouped, pair[0], pair[1], r.recalled())
 			}
 		}
-		inv.AddHost(name, nil, given)
 	}
 	for _, c := range changes {
+		delete(onlyDelegates, c.Host)
 		if !inv.Has(c.Host) && !vars.IsLoopback(c.Host) {
 			inv.AddHost(c.Host, nil, templating.NewDict())
 		}
 	}
+	// Such a delegate's name stays masked, if it is a secret.
+	r.stream.InInventory = func(name string) bool { return r.store.HasHost(name) && !onlyDelegates[name] }
 }
 
 // undo shows what would be restored, and once that is approved plays it.

@@ -3,6 +3,7 @@ package runner_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -183,6 +184,41 @@ login=none
 	undo.Diff = true
 	if all := play(t, undo).json(t); strings.Contains(all, "hunter22") || !strings.Contains(all, "may hold a secret") {
 		t.Error(all)
+	}
+}
+
+func TestAVaultedDelegateLoginOrPathIsMaskedInARunAndItsUndo(t *testing.T) {
+	o := kept(t, project(t, inTree+`
+    - {copy: {dest: conf, content: new}, delegate_to: "{{ far }}", notify: reload}
+    - {setup: {gather_subset: min}, delegate_to: "{{ far }}", delegate_facts: true}
+    - {copy: {dest: "of-{{ customer }}.conf", content: new}, remote_user: "{{ login }}"}
+    - {ping: , delegate_to: "{{ near }}"}
+    - {ping: , delegate_to: "{{ here }}"}
+  handlers:
+    - {name: reload, ping: , delegate_to: "{{ far }}"}
+-- hosts --
+a
+backup
+-- group_vars/all.yml --
+ansible_connection: local
+far: `+vaulted(t, "hidden.invalid")+`
+customer: `+vaulted(t, "hidden-customer")+`
+login: `+vaulted(t, "hidden-login")+`
+near: `+vaulted(t, "backup")+`
+here: `+vaulted(t, "localhost")+`
+-- password --
+pw
+-- conf --
+old
+`))
+	o.Explain, o.Forecast = true, true
+	o.VaultPasswordFiles = []string{filepath.Join(o.Dir, "password")}
+	run := play(t, o).json(t)
+	contains(t, run, `"delegate":"********"`, `"delegate":"backup"`, `"delegate":"localhost"`)
+	undone := play(t, undoOf(t, o))
+	contains(t, undone.json(t), `"delegate":"********"`, "/of-********.conf")
+	if shown := run + undone.json(t); undone.exit() != 0 || regexp.MustCompile("hidden[.-]").MatchString(shown) {
+		t.Error(shown)
 	}
 }
 

@@ -60,10 +60,12 @@ func TestNoTextOfAnEventEscapesMasking(t *testing.T) {
 }
 
 func TestEachSafeFieldExists(t *testing.T) {
-	for record, names := range safe {
-		for name := range strings.FieldsSeq(names) {
-			if _, ok := record.FieldByName(name); !ok {
-				t.Errorf("%v has no field %s", record, name)
+	for _, table := range []map[reflect.Type]string{safe, delegates} {
+		for record, names := range table {
+			for name := range strings.FieldsSeq(names) {
+				if _, ok := record.FieldByName(name); !ok {
+					t.Errorf("%v has no field %s", record, name)
+				}
 			}
 		}
 	}

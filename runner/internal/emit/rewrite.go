@@ -10,10 +10,13 @@ import (
 
 // rewriter passes every text in a record through hide, but for the fields that are listed as safe. It copies what it
 // changes, since records share their parts. A named type of string is an enumeration or a key, and is left.
-type rewriter struct{ hide func(string) string }
+type rewriter struct {
+	hide         func(string) string
+	hideDelegate func(string) string
+}
 
-func rewrite[T any](record T, hide func(string) string) (T, bool) {
-	fresh, changed := rewriter{hide}.value(reflect.ValueOf(&record))
+func rewrite[T any](s *Secrets, record T, hide func(string) string) (T, bool) {
+	fresh, changed := rewriter{hide, s.unlessHost(hide)}.value(reflect.ValueOf(&record))
 	return *fresh.Interface().(*T), changed
 }
 
@@ -49,8 +52,15 @@ func (r rewriter) value(v reflect.Value) (reflect.Value, bool) {
 
 func (r rewriter) fields(v reflect.Value) (own reflect.Value, copied bool) {
 	own = v
-	for _, i := range unsafeFields(v.Type()) {
-		fresh, changed := r.value(v.Field(i))
+	for _, field := range fieldsToVisit(v.Type()) {
+		inner := r
+		switch {
+		case field.namesDelegate:
+			inner.hide = r.hideDelegate
+		case field.isSafe:
+			inner.hide = func(text string) string { return text }
+		}
+		fresh, changed := inner.value(v.Field(field.index))
 		if !changed {
 			continue
 		}
@@ -58,7 +68,7 @@ func (r rewriter) fields(v reflect.Value) (own reflect.Value, copied bool) {
 			own, copied = reflect.New(v.Type()).Elem(), true
 			own.Set(v)
 		}
-		own.Field(i).Set(fresh)
+		own.Field(field.index).Set(fresh)
 	}
 	return own, copied
 }
@@ -96,18 +106,25 @@ func (r rewriter) json(text json.RawMessage) (json.RawMessage, bool) {
 	return JSON(v), true
 }
 
-var fieldsByType sync.Map // reflect.Type → []int
+type field struct {
+	index                 int
+	isSafe, namesDelegate bool
+}
 
-func unsafeFields(t reflect.Type) []int {
+var fieldsByType sync.Map // reflect.Type → []field
+
+// fieldsToVisit leaves out the safe fields, but for those that are records, since a delegate may be named inside.
+func fieldsToVisit(t reflect.Type) []field {
 	if known, ok := fieldsByType.Load(t); ok {
-		return known.([]int)
+		return known.([]field)
 	}
-	var indexes []int
-	for field := range t.Fields() {
-		if field.IsExported() && !isSafe(t, field.Name) {
-			indexes = append(indexes, field.Index[0])
+	var fields []field
+	for f := range t.Fields() {
+		safe := isSafe(t, f.Name)
+		if f.IsExported() && (!safe || f.Type.Kind() == reflect.Struct) {
+			fields = append(fields, field{f.Index[0], safe, namesDelegate(t, f.Name)})
 		}
 	}
-	fieldsByType.Store(t, indexes)
-	return indexes
+	fieldsByType.Store(t, fields)
+	return fields
 }

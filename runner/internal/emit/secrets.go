@@ -21,6 +21,9 @@ const shortPassword = 4
 
 // Secrets knows which texts must not be shown.
 type Secrets struct {
+	// InInventory reports whether the inventory has a host. It may be nil.
+	InInventory func(name string) bool
+
 	vault *templating.Vault
 
 	passwords texts // of logins, become and prompts
@@ -33,9 +36,20 @@ func NewSecrets(vault *templating.Vault) *Secrets { return &Secrets{vault: vault
 // Apart gives Secrets that mask all that s does now, and keep to themselves what they learn. They are for looking.
 func (s *Secrets) Apart() *Secrets {
 	apart := NewSecrets(s.vault.Scratch())
+	apart.InInventory = s.InInventory
 	apart.passwords.list.Store(s.passwords.list.Load())
 	apart.arguments.list.Store(s.arguments.list.Load())
 	return apart
+}
+
+// unlessHost gives hide, but for the names of hosts, which the run shows anyway.
+func (s *Secrets) unlessHost(hide func(string) string) func(string) string {
+	return func(name string) string {
+		if vars.IsLoopback(name) || s.InInventory != nil && s.InInventory(name) {
+			return name
+		}
+		return hide(name)
+	}
 }
 
 // Vault is what a template must be rendered with, for s to learn what it makes of a secret.
@@ -150,6 +164,22 @@ func (s *Secrets) Hide(text string) string { return s.hidePrintable(s.passwords.
 
 func (s *Secrets) hidePrintable(text string) string { return s.vault.Mask(s.arguments.hide(text)) }
 
+// SecretPart gives a text from the start of its first secret to the end of its last, or "" if it has none.
+func (s *Secrets) SecretPart(text string) string {
+	hidden := s.Hide(text)
+	if hidden == text {
+		return ""
+	}
+	pieces := strings.Split(hidden, Mask)
+	part := strings.TrimPrefix(text, pieces[0])
+	return strings.TrimSuffix(part, pieces[len(pieces)-1])
+}
+
+// HideDelegate is Hide for a name that may be a host's, which stays as it is.
+func (s *Secrets) HideDelegate(name string) string {
+	return s.unlessHost(s.Hide)(name)
+}
+
 // HideNoLog masks no_log values, and what was made of them or of a password. A short text, such as "0" or "yes", is
 // far more often another task's own.
 func (s *Secrets) HideNoLog(text string) string {
@@ -183,12 +213,12 @@ func (s *Secrets) protect(e event.Event) event.Event {
 		return e
 	}
 	if s.passwords.all() != nil {
-		e, _ = rewrite(e, s.passwords.hide)
+		e, _ = rewrite(s, e, s.passwords.hide)
 	}
 	if !s.anyPrintable() {
 		return e
 	}
-	masked, differs := rewrite(e, s.hidePrintable)
+	masked, differs := rewrite(s, e, s.hidePrintable)
 	if differs && slices.Contains(printedByAnsible, e.Type) {
 		printed := s.printable(e)
 		printed.Problem, printed.Inputs = masked.Problem, masked.Inputs
@@ -202,7 +232,7 @@ func (s *Secrets) printable(e event.Event) event.Event {
 	if !s.vault.Private().HasSecrets() {
 		return e
 	}
-	printed, _ := rewrite(e, s.HideNoLog)
+	printed, _ := rewrite(s, e, s.HideNoLog)
 	// A name that is written out gives nothing away. One that is a template was masked when it was rendered.
 	printed.Task, printed.Play, printed.Rows = e.Task, e.Play, e.Rows
 	if e.Status == event.OK && e.Detail != nil && e.Detail.Show {
@@ -214,7 +244,7 @@ func (s *Secrets) printable(e event.Event) event.Event {
 // HideRoute masks a route that is asked for outside the stream.
 func (s *Secrets) HideRoute(route *event.Route) *event.Route {
 	if s.Any() {
-		route, _ = rewrite(route, s.Hide)
+		route, _ = rewrite(s, route, s.Hide)
 	}
 	return route
 }

@@ -115,7 +115,8 @@ func (f *Forecaster) send(first *outline.Step, most int, wanted func(Task) bool)
 }
 
 func (f *Forecaster) sendArrows(coming Task, writes *Writes) {
-	t, _ := f.previewer.Apart().Task(coming.Step, coming.Hosts) // the task itself reports a file that cannot be read
+	secrets := f.stream.Apart()
+	t, _ := f.previewer.Using(secrets).Task(coming.Step, coming.Hosts) // the task itself reports a file that cannot be read
 	if t == nil {
 		return
 	}
@@ -130,6 +131,9 @@ func (f *Forecaster) sendArrows(coming Task, writes *Writes) {
 	f.forecast[coming.Step] = forecast{hosts: len(coming.Hosts), unsure: unsure}
 	if len(arrows.List) == 1 && arrows.List[0].Delegate != "" {
 		arrows.List[0].Always = isSameForAll(t.Unrendered(playbook.DelegateTo))
+	}
+	for i, arrow := range arrows.List {
+		arrows.List[i].Delegate = secrets.HideDelegate(arrow.Delegate)
 	}
 	f.stream.Send(event.Event{Type: event.TypeForecast, Row: coming.Step.Row, Arrows: arrows.List})
 }

@@ -75,13 +75,13 @@ func (s *HostTask) wrote(o *Outcome) []event.Variable {
 // since the rest, such as times, differs in every run.
 func (s *HostTask) appendRead(list []event.Variable, read vars.Read, t *Prepared, source *sourceFile) []event.Variable {
 	v := event.Variable{Name: read.Name, Value: emit.Mask, Origin: read.Origin, Pos: s.stream().Place(read.Pos())}
+	secrets := &s.stream().Secrets
 	if read.Host != s.Host.Vars && read.Host != nil && read.Owner != "" {
-		v.Name = "hostvars['" + read.Host.Name + "']." + read.Name
+		v.Name = "hostvars['" + secrets.HideDelegate(read.Host.Name) + "']." + read.Name
 	}
 	if read.Hidden || vars.IsPassword(read.Name) {
 		return append(list, v)
 	}
-	secrets := &s.stream().Secrets
 	if _, isDict := read.Value.(*templating.Dict); isDict && (read.Level == vars.Learned || read.Level == vars.BuiltIn) {
 		before := len(list)
 		for _, path := range s.paths(t, source) {

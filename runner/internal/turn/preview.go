@@ -26,7 +26,7 @@ func (p *Preparer) Previewer() Previewer { return Previewer{p, &p.stream.Secrets
 // Using gives a Previewer that adds what it makes of a secret to other secrets than the run's. Those must mask what it shows.
 func (p Previewer) Using(secrets *emit.Secrets) Previewer { return Previewer{p.preparer, secrets} }
 
-// Apart is Using, for previews of which no more than the names of hosts is shown.
+// Apart is Using, for previews of which nothing is shown.
 func (p Previewer) Apart() Previewer { return p.Using(p.secrets.Apart()) }
 
 // Task readies a step for some hosts. A run_once that cannot be known yet counts as false.

@@ -31,6 +31,8 @@ type Change struct {
 	Uncertain bool `json:"uncertain,omitempty"`
 	// Secret says that the paths' content may hold a vaulted value or a password, and is not to be shown.
 	Secret bool `json:"secret,omitempty"`
+	// Masked has what the run masked in the route and the paths. An undo may never open the vault that they came from.
+	Masked []string `json:"masked,omitempty"`
 
 	Notified []string `json:"-"` // the names of handlers, or their topics
 	Restored bool     `json:"-"` // all of its paths, since

@@ -14,6 +14,7 @@ import (
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/turn"
 	"playhead/runner/internal/wire"
+	"playhead/runner/lib/lists"
 	"playhead/templating"
 )
 
@@ -96,7 +97,8 @@ func (s *Store) Note(a Attempt) int {
 	}
 	o, t := a.Outcome, a.Outcome.Turn
 	if t.Delegated() && !a.Task.Node.IsHandler && s.standsFor == nil {
-		s.noteDelegated(Delegated{Batch: s.batchOf(a.Task.Task.Step.Batch), Task: s.options.Stream.Hide(a.Task.Task.Title), Machine: t.Route.Machine()})
+		stream, task := s.options.Stream, a.Task.Task
+		s.noteDelegated(Delegated{Batch: s.batchOf(task.Step.Batch), Task: stream.Hide(task.Title), Machine: stream.HideDelegate(t.Route.Machine())})
 	}
 	if o.Kept != nil && o.Kept.Writes == nil && o.Kept.Problem == "" {
 		return 0
@@ -228,6 +230,29 @@ func (s *Store) addWrites(r *record, a Attempt) {
 			c.Paths = append(c.Paths, w.Path)
 		}
 	}
+	c.Masked = s.maskedIn(c)
+}
+
+// maskedIn lists the parts of a change's route and paths that this run masks.
+func (s *Store) maskedIn(c *Change) []string {
+	stream, route := s.options.Stream, c.Taken.Route
+	if !stream.Any() {
+		return nil
+	}
+	texts := []string{
+		route.Delegate.Value, route.Address.Value, route.Port.Value, route.User.Value, route.Jump.Value, route.BecomeUser.Value,
+		c.Taken.KeyFile, c.Taken.SSHArgs,
+	}
+	for _, path := range c.Paths {
+		texts = append(texts, string(path))
+	}
+	var masked []string
+	for _, text := range texts {
+		if part := stream.SecretPart(text); part != "" {
+			masked = append(masked, part)
+		}
+	}
+	return lists.Unique(masked)
 }
 
 func pathDigest(machine string, path wire.Name) string {

@@ -16,7 +16,7 @@ type Kind int
 
 // The kinds, from the weakest.
 const (
-	Grouped  Kind = iota // in a plan, by a group that the host may join
+	Grouped  Kind = iota // just above the inventory: in a plan, by a group that the host may join; in an undo, by the run
 	Fact                 // from a module
 	Included             // include_vars
 	Set                  // set_fact and register

@@ -65,6 +65,12 @@ func (s *Store) renew(lists ...[]Layer) {
 // Inventory is the current inventory, which `meta: refresh_inventory` replaces.
 func (s *Store) Inventory() *inventory.Inventory { return s.inventory.Load() }
 
+// HasHost reports whether the inventory has been read, and has a host.
+func (s *Store) HasHost(name string) bool {
+	inv := s.Inventory()
+	return inv != nil && inv.Has(name)
+}
+
 // SetInventory replaces the inventory. What hosts have learned stays.
 func (s *Store) SetInventory(inv *inventory.Inventory) { s.inventory.Store(inv) }
 
