@@ -82,6 +82,25 @@ func TestOnlyPlainOutputMayShowAVaultedValue(t *testing.T) {
 	}
 }
 
+func TestKeysAreMaskedUnlessTheyCouldBeFields(t *testing.T) {
+	s := newSecrets()
+	for _, password := range []string{"Secret", "hunter22", "ansible", "stdout", "md5sum"} {
+		s.AddPassword(password)
+	}
+	for key, want := range map[string]string{
+		"Secret":                Mask,
+		"hunter22":              Mask,
+		"https://u:hunter22@db": "https://u:" + Mask + "@db",
+		"ansible_facts":         "ansible_facts",
+		"stdout":                "stdout",
+		"md5sum":                "md5sum",
+	} {
+		if got := s.HideIn(templating.DictOf(key, "text")).(*templating.Dict).Keys()[0]; got != want {
+			t.Errorf("%s is shown as %s", key, got)
+		}
+	}
+}
+
 func TestValuesAreMasked(t *testing.T) {
 	s := newSecrets()
 	s.AddPassword("a-token-as-a-key")

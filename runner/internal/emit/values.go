@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
+	"strings"
 
 	"playhead/runner/internal/vars"
 	"playhead/templating"
@@ -52,8 +53,9 @@ func mapMembers(v any, change func(key, value any) (any, any)) any {
 
 // A shorter key or number is too likely to match a secret by chance.
 const (
-	longKey    = 12
-	longNumber = 4
+	longKey          = 12
+	longKeyWithDigit = 7
+	longNumber       = 4
 )
 
 // statusFields say how a task ended. Readers of a result depend on their types.
@@ -66,11 +68,23 @@ func mapText(v any, hide func(string) string) any {
 		if isNamed && templating.IsShort(value) && !slices.Contains(statusFields, name) && hide(templating.KeyText(name)) == Mask {
 			value = Mask
 		}
-		if len(name) >= longKey && hide(name) == Mask {
-			key = Mask
+		if isNamed {
+			key = hideKey(name, hide)
 		}
 		return key, hideScalar(value, hide)
 	})
+}
+
+// hideKey masks a key like any text, unless it could be a field of a result, which readers look for by name.
+func hideKey(key string, hide func(string) string) string {
+	if strings.Trim(key, "abcdefghijklmnopqrstuvwxyz_0123456789") != "" {
+		return hide(key)
+	}
+	mayBeSecret := len(key) >= longKey || len(key) >= longKeyWithDigit && strings.ContainsAny(key, "0123456789")
+	if mayBeSecret && hide(key) == Mask {
+		return Mask
+	}
+	return key
 }
 
 // hideScalar masks a text in part, and a number or a date as a whole. It leaves a list or a dictionary as it is.
