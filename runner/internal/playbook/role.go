@@ -336,6 +336,10 @@ func (l *Loader) rolePart(n *Node, part, from string) (string, error) {
 	if path := l.disk.withExtension(base); path != "" {
 		return path, nil
 	}
+	if !l.disk.isDir(dir) {
+		l.Notice(n.Pos, "the role '"+n.Role.Name+"' has no directory '"+part+"', so "+part+"_from is ignored, as in Ansible")
+		return "", nil
+	}
 	return "", errorAt(n, n.Pos, "the role '"+n.Role.Name+"' has no "+part+"/"+from).suggest(from, entries(dir))
 }
 

@@ -81,19 +81,23 @@ func (f Renderer) LoopItems(scope *vars.Scope) ([]any, error) {
 		}
 	}
 	items, err := f.Env.Lookup(written.Lookup, playbook.List(written.Items), nil, scope)
-	if _, isList := written.Items.([]any); !isList && len(items) == 1 && written.Lookup == "items" && f.givesText(written.Items, items[0], scope) {
+	if _, isList := written.Items.([]any); isList || err != nil {
+		return items, err
+	}
+	if len(items) == 0 && f.wholeLoop(scope) == templating.Omit {
+		return nil, &templating.Error{Pos: written.Pos, Msg: "with_" + written.Lookup + " cannot be omitted", Hint: "for no items, write '| default([])'"}
+	}
+	// A list whose only item spells a list is no mistake.
+	if len(items) == 1 && written.Lookup == "items" && templating.SpellsList(items[0]) && templating.SpellsList(f.wholeLoop(scope)) {
 		f.Env.NoteNoList(written.Items, items[0], scope)
 	}
-	return items, err
+	return items, nil
 }
 
-// givesText tells a loop over text that spells a list from one over a list whose only item is such a text.
-func (f Renderer) givesText(written, item any, scope *vars.Scope) bool {
-	if !templating.SpellsList(item) {
-		return false
-	}
-	whole, _ := view.Quiet(f.Env).Render(written, scope.Traced(nil)) // what needs a lookup is not judged
-	return templating.SpellsList(whole)
+// wholeLoop gives what a with_ keyword was handed, before its lookup. It gives nil if that needs a lookup with effects.
+func (f Renderer) wholeLoop(scope *vars.Scope) any {
+	whole, _ := view.Quiet(f.Env).Render(f.Node.Loop.Items, scope.Traced(nil))
+	return whole
 }
 
 func loopHint(v any) string {
