@@ -12,7 +12,7 @@ import (
 type Error struct {
 	Cause    templating.Error
 	At       *Node // what was being loaded, for the chain of imports; may be nil
-	NotFound bool  // a file, a role or a vault's password is missing, as opposed to wrongly written
+	NotFound bool  // a file, its tasks, a role or a vault's password is missing, as opposed to wrongly written
 }
 
 func (e *Error) Error() string { return e.Cause.Error() }

@@ -1,6 +1,7 @@
 package playbook
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"path/filepath"
@@ -51,6 +52,10 @@ func (l *Loader) shape(n *Node, settings []Setting) error {
 		if n.Loop != nil {
 			l.Notice(n.Loop.Pos, "meta does not loop, so it is done once")
 			n.Loop = nil
+		}
+		if register := n.Get(Register); register != nil {
+			l.Notice(register.Pos, "meta has no result, so nothing is registered")
+			n.keywords[Register] = nil
 		}
 		action := n.MetaAction()
 		var known bool
@@ -205,7 +210,7 @@ func (l *Loader) roleRequest(n *Node, args *templating.Dict, public bool) roleRe
 	}
 	for _, part := range roleParts {
 		if file := args.Value(part + "_from"); file != nil {
-			request.from[part] = templating.Str(file)
+			request.from[part] = cmp.Or(templating.Str(file), ".") // an empty name is the directory itself, and not main
 		}
 	}
 	return request

@@ -155,10 +155,10 @@ func (l *Loader) SaveFiles() (restore func()) {
 	}
 }
 
-// Vars reads a file of variables, once.
+// Vars reads a file of variables, once. Any empty value, such as [], stands for none.
 func (l *Loader) Vars(path string, at *Node, pos templating.Pos) (*templating.Dict, error) {
 	f, err := l.file(path, at, pos)
-	if err != nil || f.doc == nil {
+	if err != nil || !templating.Truth(f.doc) {
 		return nil, err
 	}
 	return variablesIn(f.doc, path, at)
@@ -200,7 +200,14 @@ func (l *Loader) taskFile(path string, parent *Node) ([]*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := l.taskList(f.doc, parent, templating.Pos{File: path, Line: 1})
+	doc, top := f.doc, templating.Pos{File: path, Line: 1}
+	if _, isList := doc.([]any); !isList && doc != nil && parent.Kind == Included {
+		return nil, notATaskList(doc, parent, top).missing() // which fails only the hosts that include it
+	}
+	if !templating.Truth(doc) {
+		doc = nil
+	}
+	nodes, err := l.taskList(doc, parent, top)
 	if err == nil {
 		l.Read(path, f.text, nodes)
 	}

@@ -63,7 +63,7 @@ type roleRequest struct {
 // listedRoles loads a play's `roles` or a role's `dependencies`.
 func (l *Loader) listedRoles(v any, parent *Node, pos templating.Pos) ([]*Node, error) {
 	list, ok := v.([]any)
-	if !ok && v != nil {
+	if !ok && templating.Truth(v) {
 		return nil, errorAt(parent, pos, "roles must be a list, not a "+templating.TypeName(v)).hint("start each role with '- '")
 	}
 	var uses []*Node
@@ -73,7 +73,11 @@ func (l *Loader) listedRoles(v any, parent *Node, pos templating.Pos) ([]*Node, 
 		name := item
 		switch item := item.(type) {
 		case *templating.Dict:
-			request.entry, request.pos, name = item, item.Pos(), First(item, "role", "name", "src")
+			request.entry, request.pos = item, item.Pos()
+			name = First(item, "role", "name")
+			if source := item.Value("src"); name == nil && source != nil {
+				name = nameInSource(source)
+			}
 		case *templating.Text:
 			request.pos = item.Pos()
 		}
@@ -92,6 +96,18 @@ func (l *Loader) listedRoles(v any, parent *Node, pos templating.Pos) ([]*Node, 
 		uses = append(uses, use)
 	}
 	return uses, nil
+}
+
+// nameInSource gives the name under which ansible-galaxy installs a role that is known only by its src.
+func nameInSource(source any) any {
+	address := templating.Str(source)
+	if !strings.Contains(address, "://") && !strings.Contains(address, "@") {
+		return source
+	}
+	name := strings.TrimSuffix(filepath.Base(address), ".git")
+	name = strings.TrimSuffix(name, ".tar.gz")
+	name, _, _ = strings.Cut(name, ",")
+	return name
 }
 
 // collectionsOfListed gives the collections for the roles that a play or a role lists. As in Ansible, the `collections`
@@ -164,9 +180,6 @@ func (l *Loader) roleEntry(n *Node, entry *templating.Dict) error {
 	}
 	l.locate(n, entry)
 	own := []string{"role", "name", "vars"}
-	if n.Role.isDependency {
-		own = append(own, "src", "scm", "version")
-	}
 	n.Role.Params = templating.NewDict()
 	for key, value := range entry.All() {
 		name := templating.Str(key)
@@ -333,7 +346,7 @@ func (l *Loader) rolePart(n *Node, part, from string) (string, error) {
 	if l.disk.isFile(base) || takesDirectory && l.disk.isDir(base) { // the name as it is written comes first
 		return base, nil
 	}
-	if path := l.disk.withExtension(base); path != "" {
+	if path := l.disk.withExtension(base); path != "" && (takesDirectory || l.disk.isFile(path)) {
 		return path, nil
 	}
 	if !l.disk.isDir(dir) {

@@ -18,10 +18,13 @@ var loopControls = []string{"loop_var", "index_var", "label", "pause", "extended
 func (l *Loader) taskList(v any, parent *Node, pos templating.Pos) ([]*Node, error) {
 	list, ok := v.([]any)
 	if !ok && v != nil {
-		return nil, errorAt(parent, pos, "tasks must be a list, not a "+templating.TypeName(v)).hint("start each task with '- '")
+		return nil, notATaskList(v, parent, pos)
 	}
 	var nodes []*Node
 	for _, item := range list {
+		if item == nil { // a dash with nothing after it
+			continue
+		}
 		entry, ok := item.(*templating.Dict)
 		if !ok {
 			if text, ok := item.(*templating.Text); ok {
@@ -37,6 +40,10 @@ func (l *Loader) taskList(v any, parent *Node, pos templating.Pos) ([]*Node, err
 		nodes = append(nodes, n)
 	}
 	return nodes, nil
+}
+
+func notATaskList(v any, parent *Node, pos templating.Pos) *Error {
+	return errorAt(parent, pos, "tasks must be a list, not a "+templating.TypeName(v)).hint("start each task with '- '")
 }
 
 func (l *Loader) node(entry *templating.Dict, parent *Node) (*Node, error) {
@@ -250,16 +257,13 @@ func (n *Node) splitAction(given any) (any, error) {
 	if !isDict {
 		return rest, nil
 	}
-	args, err := Pairs(rest, n.TakesCommand())
-	if err != nil {
-		return nil, err
-	}
-	nested, _ := dict.Value("args").(*templating.Dict)
-	Overlay(args, dict)
-	Overlay(args, nested)
+	args := dict.Clone()
 	args.Delete("module")
 	args.Delete("args")
-	return args, nil
+	if err := n.addArgs(args, rest); err != nil {
+		return nil, err
+	}
+	return args, n.addArgs(args, dict.Value("args"))
 }
 
 func (n *Node) setArgs(given any) error {
@@ -274,16 +278,21 @@ func (n *Node) setArgs(given any) error {
 		}
 		n.MoreArgs = more
 	}
+	return n.addArgs(n.Args, given)
+}
+
+// addArgs lays arguments over others. They are a dictionary, or key=value text.
+func (n *Node) addArgs(args *templating.Dict, given any) error {
 	switch given := given.(type) {
 	case nil:
 	case *templating.Dict:
-		Overlay(n.Args, given)
+		Overlay(args, given)
 	case *templating.Text, string:
 		pairs, err := Pairs(given, n.TakesCommand())
 		if err != nil {
 			return err
 		}
-		Overlay(n.Args, pairs)
+		Overlay(args, pairs)
 	default:
 		return errors.New("the arguments of " + n.Action + " must be a dictionary or text, not a " + templating.TypeName(given))
 	}

@@ -205,6 +205,12 @@ func (e *Env) Condition(cond any, s value.Scope) (bool, error) {
 			Hint: "put the whole condition in quotes",
 		}
 	}
+	if list, ok := cond.([]any); ok && !e.allowsBrokenConditions() {
+		return false, &value.Error{
+			Pos: firstPos(list), Msg: "the condition is a list inside the list of conditions, so it would not be evaluated",
+			Hint: "make its members conditions of the outer list, or join them with 'and'",
+		}
+	}
 	return runSafely(e, cond, s, func(r *run, s value.Scope) bool {
 		result := r.evalBare(cond, s)
 		text, isText := value.AsString(result)
@@ -218,6 +224,16 @@ func (e *Env) Condition(cond any, s value.Scope) (bool, error) {
 		e.noteUnlessBoolean(cond, result)
 		return truth
 	})
+}
+
+// firstPos is where a list's first text is written.
+func firstPos(list []any) value.Pos {
+	for _, member := range list {
+		if text, ok := member.(*value.Text); ok {
+			return text.Pos()
+		}
+	}
+	return value.Pos{}
 }
 
 func (e *Env) allowsBrokenConditions() bool { return e.setting("ALLOW_BROKEN_CONDITIONALS") == true }
