@@ -87,6 +87,9 @@ func (inv *Inventory) match(pattern string, mismatch func(name string) error) ([
 		if !isFilter(part) {
 			continue
 		}
+		if len(part) == 1 { // as when a variable after it is empty
+			return nil, fmt.Errorf("the pattern has a '%s' with no host or group after it", part)
+		}
 		matched, err := inv.matchPart(part[1:], mismatch)
 		if err != nil {
 			return nil, err

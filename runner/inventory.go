@@ -146,8 +146,26 @@ func expandLimit(limit string) (string, error) {
 			if err != nil {
 				return "", fmt.Errorf("cannot read the hosts for --limit: %w", err)
 			}
-			parts[i] = strings.Join(strings.Fields(bom.Trim(string(text))), ",")
+			if parts[i], err = patternsByLine(path, bom.Trim(string(text))); err != nil {
+				return "", err
+			}
 		}
 	}
 	return strings.Join(parts, ",") + ",", nil
+}
+
+// patternsByLine joins the lines of a file for --limit. As in Ansible, each line is one pattern, so a comment names no host.
+func patternsByLine(path, text string) (string, error) {
+	var patterns []string
+	for i, line := range strings.Split(text, "\n") {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "#") {
+			continue
+		}
+		if strings.Contains(line, ",") {
+			return "", fmt.Errorf("%s:%d: a file for --limit takes no commas: put each host on a line of its own", path, i+1)
+		}
+		patterns = append(patterns, line)
+	}
+	return strings.Join(patterns, ","), nil
 }

@@ -51,7 +51,11 @@ func (p *Play) match() ([]string, error) {
 			return nil, p.refuse("hosts", "hosts must be a pattern or a list of patterns", "", event.ExitUnreadable)
 		}
 		for _, part := range playbook.List(pattern) {
-			p.Patterns = append(p.Patterns, templating.Str(part))
+			text := templating.Str(part)
+			if len(Terms(text)) == 0 {
+				return nil, p.refuse("hosts", "hosts has an empty pattern", "for no hosts, write [] or '!all'", event.ExitUnreadable)
+			}
+			p.Patterns = append(p.Patterns, text)
 		}
 	}
 	if p.Patterns == nil {

@@ -192,6 +192,7 @@ func (l *Loader) importRole(n *Node) error {
 	if err != nil {
 		return err
 	}
+	use.Role.Passed = []*templating.Dict{n.Vars}
 	n.Tasks = []*Node{use}
 	return nil
 }
@@ -261,6 +262,7 @@ func (l *Loader) Include(include *Node, args, params *templating.Dict) (*Node, e
 	if err != nil {
 		return nil, err
 	}
+	use.Role.Passed = []*templating.Dict{include.Vars, params}
 	n.Tasks = []*Node{use}
 	return n, nil
 }

@@ -211,6 +211,9 @@ func (l *Loader) keyword(n *Node, entry *templating.Dict, name string, where pla
 	}
 	switch key {
 	case Tags:
+		if _, isDict := value.(*templating.Dict); isDict {
+			return s, true, errorAt(n, s.Pos, "tags must be a list or text, not a dictionary").hint("if these are the module's tags, indent them under the module")
+		}
 		s.Value = splitTags(value)
 	case DelegateTo:
 		switch value.(type) {

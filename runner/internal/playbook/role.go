@@ -23,6 +23,7 @@ type Role struct {
 
 	Defaults, Vars []*templating.Dict // one for each file, the last winning
 	Given          *templating.Dict   // `vars:` where the role is listed
+	Passed         []*templating.Dict // `vars:` and the loop's variables of the task that brings the role in
 	Params         *templating.Dict
 
 	Dependencies []*Role

@@ -28,7 +28,8 @@ func (n *Node) AsFirstRead() *Node {
 }
 
 // Sees reports whether a node inherits from one of the nodes that it lies in. Where one role imports another, the inner one's handlers
-// get no keyword from the task that brought in the outer role, and neither keywords nor variables from the blocks around that task.
+// get neither keywords nor variables from the task that brought in the outer role, or from what is around it. That task's variables
+// reach them only as the outer role's own, below its files.
 func (n *Node) Sees(outer *Node) bool {
 	if !n.IsHandler || n.Role == nil || n.Role.importer == nil {
 		return true

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"playhead/runner/event"
@@ -46,21 +47,34 @@ func (f Renderer) expand(scope *vars.Scope) (*loop, error) {
 		if v == nil || v == templating.Omit {
 			continue
 		}
-		switch key {
-		case "loop_var":
-			l.name = templating.Str(v)
-		case "index_var":
-			l.index = templating.Str(v)
-		case "extended":
-			l.extended, _ = templating.Bool(v)
-		case "extended_allitems":
-			l.allItems, _ = templating.Bool(v)
-		case "pause":
-			seconds, _ := strconv.ParseFloat(templating.Str(v), 64)
-			l.pause = time.Duration(seconds * float64(time.Second))
+		name := templating.Str(key)
+		if wanted, ok := l.set(name, v); !ok {
+			return nil, &templating.Error{Pos: f.Node.Loop.Control.KeyPos(key), Msg: name + " must be " + wanted + ", not " + templating.Repr(v)}
 		}
 	}
 	return l, nil
+}
+
+// set takes one option of loop_control. It gives what the option must be, and whether it is that.
+func (l *loop) set(option string, v any) (wanted string, ok bool) {
+	text := templating.Str(v)
+	switch option {
+	case "loop_var":
+		l.name = text
+		return "a variable's name", playbook.IsVariableName(text)
+	case "index_var":
+		l.index = text
+		return "", true
+	case "extended":
+		l.extended, ok = templating.Bool(v)
+		return "true or false", ok
+	case "extended_allitems":
+		l.allItems, ok = templating.Bool(v)
+		return "true or false", ok
+	}
+	seconds, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	l.pause = time.Duration(seconds * float64(time.Second))
+	return "a number of seconds", err == nil && seconds >= 0
 }
 
 // LoopItems renders the list that the node loops over.

@@ -49,12 +49,9 @@ func (p *Play) Frame(n *playbook.Node) *Frame {
 	}
 	lineage := slices.Collect(n.Lineage())
 	for _, at := range slices.Backward(lineage) {
-		if at.IsInclude() {
-			add(&f.params, "vars of the include", at.Vars)
-		} else if at.Vars != nil && (n.Sees(at) || at.Kind == playbook.Import) {
-			add(&f.task, "vars of "+at.Describe(), at.Vars)
+		if n.Sees(at) {
+			f.addOwn(at)
 		}
-		add(&f.params, "the include's loop", at.Params)
 		// As in Ansible, a role's parameters outrank what it passes to another role.
 		if at.Kind == playbook.RoleUse && at.Parent.Kind != playbook.RoleUse || at == n && n.Kind == playbook.IncludeRole {
 			if outer := at.Parent.Role; outer != nil {
@@ -64,6 +61,16 @@ func (p *Play) Frame(n *playbook.Node) *Frame {
 	}
 	p.store.renew(f.defaults, f.own, f.task, f.params)
 	return f
+}
+
+// addOwn adds the variables that are written on the frame's node, or on one around it.
+func (f *Frame) addOwn(at *playbook.Node) {
+	if at.IsInclude() {
+		add(&f.params, "vars of the include", at.Vars)
+	} else if at.Vars != nil {
+		add(&f.task, "vars of "+at.Describe(), at.Vars)
+	}
+	add(&f.params, "the include's loop", at.Params)
 }
 
 // Preview returns the frame for looking ahead.
@@ -77,6 +84,9 @@ func (f *Frame) Preview() *Frame {
 func (f *Frame) addRole(role *playbook.Role, outer []*playbook.Role) {
 	for _, around := range outer {
 		add(&f.task, "vars given to role "+around.Name, around.Given)
+		if f.node.IsHandler { // which may not see the task that passed them
+			add(&f.task, "vars given to role "+around.Name, around.Passed...)
+		}
 		add(&f.task, "vars of role "+around.Name, around.Vars...)
 	}
 	for _, dependency := range role.Dependencies {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -50,6 +51,14 @@ func addHost(c *Call) (Outcome, error) {
 	if given == "" {
 		return Outcome{}, errors.New("add_host needs a name")
 	}
+	if err := checkInventoryName("the host's name", playbook.First(c.Args, "name", "hostname", "host")); err != nil {
+		return Outcome{}, err
+	}
+	for _, group := range playbook.List(playbook.First(c.Args, "groupname", "groups", "group")) {
+		if err := checkInventoryName("a group", group); err != nil {
+			return Outcome{}, err
+		}
+	}
 	name, own := given, c.Args.Clone()
 	if parts := withPort.FindStringSubmatch(name); parts != nil {
 		port, _ := strconv.Atoi(parts[3])
@@ -74,18 +83,35 @@ type groupByOptions struct {
 }
 
 func groupBy(_ context.Context, c *Call, o *groupByOptions) (Outcome, error) {
-	group, parents := strings.ReplaceAll(o.Key, " ", "-"), []string{"all"}
+	given := []any{c.Args.Value("key"), "all"}
 	if o.Parents != nil {
-		parents = nil
+		given = append(given[:1], playbook.List(c.Args.Value("parents"))...) // a comma in a text separates nothing
 	}
-	for _, parent := range o.Parents {
-		parents = append(parents, strings.ReplaceAll(parent, " ", "-"))
+	var names []string
+	for _, name := range given {
+		if err := checkInventoryName("a group", name); err != nil {
+			return Outcome{}, err
+		}
+		names = append(names, strings.ReplaceAll(templating.Str(name), " ", "-"))
 	}
+	if slices.Contains(names, "") {
+		return Outcome{}, errors.New("a group's name is empty")
+	}
+	group, parents := names[0], names[1:]
 	join := &Join{Host: c.Host, Group: group, Groups: parents}
 	return Outcome{
 		Result: templating.DictOf("changed", join.Changes(c.Inventory), "add_group", group, "parent_groups", vars.Strings(parents)),
 		Join:   join,
 	}, nil
+}
+
+// checkInventoryName refuses a value that only its Python spelling would make a name.
+func checkInventoryName(what string, name any) error {
+	switch name.(type) {
+	case nil, []any, *templating.Dict:
+		return errors.New(what + " must be text, not " + templating.Repr(name))
+	}
+	return nil
 }
 
 // AddedHost gives the name in the arguments of add_host, or otherwise.
