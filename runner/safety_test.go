@@ -187,6 +187,7 @@ func TestFaultsAreFoundBeforeAnyHostIsChanged(t *testing.T) {
 		{"  tasks:\n  - comand: x", 4, "play.yml:7:5: there is no module named 'comand'\n  7 |   - comand: x\n  hint: did you mean 'command'?"},
 		{"  tasks:\n  - {ping: , registr: x}", 4, "did you mean 'register'?"},
 		{"  tasks:\n  - debug:\n      msg: {{ x }}", 4, "play.yml:8"},
+		{"  tasks:\n  - {ping: , tags: {Name: web}}", 4, "indent them under the module"},
 		{"  tasks:\n\t- ping:", 4, "play.yml:7"},
 		{"  roles: [absent]", 1, "play.yml:6:11: there is no role named 'absent'"},
 		{"  tasks:\n  - import_tasks: absent.yml", 1, "play.yml:7"},

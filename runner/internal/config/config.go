@@ -158,6 +158,11 @@ func (c *Config) check(s setting) error {
 		if on, _ := templating.Bool(meant); on && commented {
 			return fail("true or false")
 		}
+		// So are quotes.
+		if c.Flag(s.name) && given.Value != c.values[s.name].Value {
+			given = c.values[s.name]
+			return fail("true or false without quotes")
+		}
 	default:
 		if s.choices != "" && s.instead == "" && (given.Value == "" || slices.ContainsFunc(c.List(s.name), s.isNotAChoice)) {
 			return fail("one of " + strings.ReplaceAll(s.choices, " ", ", "))

@@ -93,8 +93,10 @@ func TestWhatCannotBeObeyedIsRefusedByName(t *testing.T) {
 }
 
 func TestATrueThatAnsibleReadsAsFalseIsRefused(t *testing.T) {
-	if _, err := load(t, "[defaults]\nhost_key_checking = True # always\n"); err == nil {
-		t.Error("it was accepted")
+	for value, refused := range map[string]bool{"True # always": true, "'yes'": true, `"False"`: false, "True ; always": false} {
+		if _, err := load(t, "[defaults]\nhost_key_checking = "+value+"\n"); (err != nil) != refused {
+			t.Errorf("%s gives %v", value, err)
+		}
 	}
 }
 
