@@ -42,7 +42,7 @@ type commandOptions struct {
 
 type shellOptions struct {
 	runOptions
-	Executable string `opt:"executable,path,nullable" default:"/bin/sh" help:"The shell to use."`
+	Executable *string `opt:"executable,path,nullable" default:"/bin/sh" help:"The shell to use."`
 }
 
 const guardsNote = "Check mode skips it unless creates or removes is given."
@@ -83,7 +83,14 @@ var shell = host.Define(spec.Spec{
 		return err
 	}
 	c.Set("cmd", line)
-	return o.run(c, []string{cmp.Or(o.Executable, "/bin/sh"), "-c", line})
+	program := "/bin/sh"
+	if o.Executable != nil {
+		program = *o.Executable
+	}
+	if program == "" {
+		return errors.New("executable is empty; leave it out for /bin/sh")
+	}
+	return o.run(c, []string{program, "-c", line})
 })
 
 // line returns the command's text, having checked that the command was given in exactly one way.
