@@ -40,6 +40,7 @@ func (s *Scheduler) batch(p *outline.Play, number int, shared *playState) ending
 	walk := func(hosts []*ledger.Host) {
 		w := &walker{Scheduler: s, batch: b, shared: shared}
 		w.sections(hosts)
+		w.haltIfPastLimit(nil)
 	}
 	for going := hosts; ; {
 		if p.Strategy.Independent() {

@@ -47,8 +47,7 @@ func (w *walker) spread(t *turn.Task, cause *ledger.Cell, cells []*ledger.Cell) 
 		}
 		w.reportDropped(t, dropped, why)
 	}
-	left := ledger.Only(w.batch.Hosts, func(h *ledger.Host) bool { return h != cause.Host && h.State() < ledger.Ended && h.Listed() })
-	w.haltIfTooMany(t, cause, left)
+	w.checkLimit(t, cause)
 }
 
 // tellOtherWalkers passes on the one failure that spreads under free: that of a run_once task, if no rescue takes it.
@@ -153,21 +152,6 @@ func (w *walker) blockAround(h *ledger.Host) *playbook.Node {
 func sparesOthers(t *turn.Task) bool {
 	ignores, _ := t.Flag(playbook.IgnoreErrors, t.Scope, false) // the host that failed has reported a bad one
 	return ignores || t.WrittenAsText(playbook.IgnoreErrors)
-}
-
-func (w *walker) haltIfTooMany(t *turn.Task, cause *ledger.Cell, left []*ledger.Host) {
-	limit := w.batch.Play.MaxFail
-	lost := ledger.Only(w.batch.Hosts, func(h *ledger.Host) bool { return h.Listing() == ledger.Lost })
-	if limit < 0 || float64(len(lost)+w.shared.lostTwice)/float64(len(w.batch.Hosts)) <= limit/100 {
-		return
-	}
-	for _, h := range left {
-		w.Ledger.Halt(h, cause)
-	}
-	const why = "more hosts failed than max_fail_percentage allows"
-	w.reportDropped(t, left, why)
-	w.Stream.Send(event.Event{Type: event.TypeHalt, Message: why})
-	w.shared.halted.Store(true)
 }
 
 func (w *walker) reportDropped(t *turn.Task, hosts []*ledger.Host, why string) {

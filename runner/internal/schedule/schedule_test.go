@@ -64,6 +64,7 @@ func (s *script) Perform(step *outline.Step, hosts []*ledger.Host, _ schedule.Pl
 }
 
 func TestWhichHostsReachWhichTask(t *testing.T) {
+	const ignoredForA = `{name: one, do: {fails: ab}, ignore_errors: "{{ inventory_hostname == 'a' }}"}`
 	for name, c := range map[string]struct {
 		keywords, tasks, want string
 		exit                  int
@@ -100,6 +101,16 @@ func TestWhichHostsReachWhichTask(t *testing.T) {
 		"but not one that has a handler to run": {
 			"force_handlers: true\n  max_fail_percentage: 30\n  handlers: [{name: first, do: }]",
 			"[{name: one, do: , notify: first}, {name: two, do: {fails: b}}, {name: three, do: }]", "one:abc two:abc three:ac first:abc", 2,
+		},
+		"past max_fail_percentage, a host whose failure was ignored runs one more task": {
+			"max_fail_percentage: 30", "[" + ignoredForA + ", {name: two, do: }, {name: three, do: }]", "one:abc two:a", 2,
+		},
+		"but no handler": {
+			"max_fail_percentage: 30\n  handlers: [{name: first, do: }]", "[{name: zero, do: , notify: first}, " + ignoredForA + "]", "zero:abc one:abc", 2,
+		},
+		"and if that fails, the first task of its rescue": {
+			"max_fail_percentage: 30", "[" + ignoredForA + ", {block: [{name: two, do: {fails: a}}], rescue: [{name: save, do: }, {name: more, do: }]}]",
+			"one:abc two:a save:a", 2,
 		},
 		"end_host":   {"", "[{meta: end_host, when: inventory_hostname == 'b'}, {name: one, do: }]", "one:ac", 0},
 		"end_play":   {"serial: 1", "[{name: one, do: }, {meta: end_play}, {name: two, do: }]", "one:a", 0},

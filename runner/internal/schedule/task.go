@@ -46,6 +46,7 @@ func (w *walker) perform(s *outline.Step, hosts []*ledger.Host, notified ledger.
 	if failure = cmp.Or(failure, notFound, w.ignoredInVain(t, cells)); failure != nil {
 		w.spread(t, failure, cells)
 	}
+	w.haltIfPastLimit(cells)
 	for _, in := range included {
 		for h, reason := range in.Unsure {
 			h.Position.MayMiss(in.Step.Node(), reason)

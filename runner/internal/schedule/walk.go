@@ -17,6 +17,8 @@ type walker struct {
 	// inLateRescue is how many rescues it walks for the second time. In Ansible, the hosts that failed before are through their always by then.
 	inLateRescue int
 	hasHeard     bool // of playState.failedOnce
+
+	pastLimit *pastLimit // set until the hosts that are spared for now have been halted too
 }
 
 // over reports whether the walker should start nothing more.
@@ -44,7 +46,10 @@ func (w *walker) sections(hosts []*ledger.Host) {
 			setFlushAhead(began, false)
 		}
 		var behind []*ledger.Host
-		flush := func() { behind = w.flushSection(section.Flush, began) }
+		flush := func() {
+			w.haltIfPastLimit(nil)
+			behind = w.flushSection(section.Flush, began)
+		}
 		if w.batch.Play.ForceHandlers {
 			w.withCleanup(began, steps, flush)
 		} else {
@@ -135,5 +140,8 @@ func (w *walker) enter(s *outline.Step, hosts []*ledger.Host) {
 		if n.Kind == playbook.RoleUse {
 			w.Ledger.LeaveRole(h, n.Role)
 		}
+	}
+	if n.Kind == playbook.RoleUse {
+		w.haltIfPastLimit(nil) // to Ansible, the end of a role is a task
 	}
 }

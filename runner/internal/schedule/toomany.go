@@ -1,0 +1,60 @@
+package schedule
+
+import (
+	"slices"
+
+	"playhead/runner/event"
+	"playhead/runner/internal/ledger"
+	"playhead/runner/internal/turn"
+)
+
+// This file ends a play in which more hosts have failed than max_fail_percentage allows.
+
+// pastLimit is the failure that took a batch past the limit.
+type pastLimit struct {
+	task   *turn.Task
+	cause  *ledger.Cell
+	halted map[*ledger.Host]bool // those that it has failed so far
+}
+
+func (w *walker) checkLimit(t *turn.Task, cause *ledger.Cell) {
+	limit := w.batch.Play.MaxFail
+	if limit < 0 || w.pastLimit != nil {
+		return
+	}
+	lost := ledger.Only(w.batch.Hosts, func(h *ledger.Host) bool { return h.Listing() == ledger.Lost })
+	if float64(len(lost)+w.shared.lostTwice)/float64(len(w.batch.Hosts)) > limit/100 {
+		w.pastLimit = &pastLimit{t, cause, map[*ledger.Host]bool{}}
+	}
+}
+
+// haltIfPastLimit fails the rest of a batch that is past the limit. cells are those of the last task. As in Ansible, a host whose own
+// failure there was ignored is spared until the end of its next task, and so is a spared host that goes on to a rescue.
+func (w *walker) haltIfPastLimit(cells []*ledger.Cell) {
+	past := w.pastLimit
+	if past == nil {
+		return
+	}
+	isLater := !slices.Contains(cells, past.cause)
+	spared := map[*ledger.Host]bool{}
+	for _, c := range cells {
+		if total := c.Total(); total.Failed && (total.Ignored && c.Host.Active() || isLater && mayBeRescued(c.Host)) {
+			spared[c.Host] = true
+		}
+	}
+	left := ledger.Only(w.batch.Hosts, func(h *ledger.Host) bool {
+		return h != past.cause.Host && h.State() < ledger.Ended && h.Listed() && !spared[h] && !past.halted[h]
+	})
+	for _, h := range left {
+		past.halted[h] = true
+		w.Ledger.Halt(h, past.cause)
+	}
+	const why = "more hosts failed than max_fail_percentage allows"
+	w.reportDropped(past.task, left, why)
+	if len(spared) > 0 {
+		return
+	}
+	w.pastLimit = nil
+	w.Stream.Send(event.Event{Type: event.TypeHalt, Message: why})
+	w.shared.halted.Store(true)
+}
