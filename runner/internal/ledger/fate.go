@@ -381,7 +381,11 @@ func (l *Ledger) count(c *Cell) {
 		h.tally.Rescued++
 		l.fail(h, c, false)
 	case event.Failed:
-		h.tally.Failed++
+		if h.Position.CountsAsRescued {
+			h.tally.Rescued++
+		} else {
+			h.tally.Failed++
+		}
 		l.fail(h, c, false)
 	case event.Ignored:
 		h.tally.Ignored++

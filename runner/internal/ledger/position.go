@@ -14,6 +14,8 @@ type Position struct {
 	Entered []*playbook.Node // the blocks, roles and imports that it has entered since its last task that ran
 	// FlushAhead says that force_handlers will run its handlers even after a failure.
 	FlushAhead bool
+	// CountsAsRescued says that the recap counts a failure as rescued, although no rescue takes it.
+	CountsAsRescued bool
 	// InRescue is the start of the outermost block whose rescue it is in, or nil.
 	InRescue *Mark
 	// InCleanup is the start of the block that it will not finish, and whose always section it is in, or nil.

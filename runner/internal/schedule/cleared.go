@@ -25,6 +25,13 @@ func clearHostErrors(w *walker, t *turn.Task, _ []*ledger.Host) {
 
 func isHeld(h *ledger.Host) bool { return h.Position.HeldUntil != 0 }
 
+// isHeldInSameBlock reports whether a host has fallen behind within the block whose rescue takes another's failure.
+func isHeldInSameBlock(h *ledger.Host, cause *ledger.Cell) bool {
+	rescues := cause.Host.Position.Rescues
+	isBehind := h.Position.HeldUntil > 0 && h.Position.HeldUntil < cause.Row
+	return isBehind && len(rescues) > 0 && slices.Equal(h.Position.Rescues, rescues)
+}
+
 func (s *Scheduler) holdCleared(b *outline.Batch) {
 	for _, h := range ledger.Only(b.Hosts, s.Ledger.Cleared) {
 		last := b.Step(h.Row())

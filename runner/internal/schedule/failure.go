@@ -95,6 +95,9 @@ func (w *walker) failOthers(cause *ledger.Cell, cells []*ledger.Cell, times int,
 		if failedHere[h] || h.Out() {
 			continue
 		}
+		if isHeldInSameBlock(h, cause) {
+			w.Ledger.Release(h) // the failure takes it to the rescue, where it is in step again
+		}
 		switch position := &h.Position; {
 		case h.Failing() && w.inLateRescue > 0:
 		case h.Failing():

@@ -70,7 +70,21 @@ func (w *walker) meta(t *turn.Task, cells []*ledger.Cell) {
 	}
 }
 
-func flushHandlers(w *walker, t *turn.Task, hosts []*ledger.Host) { w.flush(t.Step.Flush, hosts) }
+// flushHandlers runs the handlers now. In a top-level block that has a rescue, Ansible's recap calls a failed handler rescued,
+// even where the flush is in the rescue or the always section.
+func flushHandlers(w *walker, t *turn.Task, hosts []*ledger.Host) {
+	countsAsRescued := false
+	for outer := t.Step.Parent; outer != nil; outer = outer.Parent {
+		countsAsRescued = countsAsRescued || outer.Rescue != nil && isTopLevel(outer)
+	}
+	for _, h := range hosts {
+		h.Position.CountsAsRescued = countsAsRescued
+	}
+	w.flush(t.Step.Flush, hosts)
+	for _, h := range hosts {
+		h.Position.CountsAsRescued = false
+	}
+}
 
 func mayFlushHandlers(w *walker, t *turn.Task, hosts []*ledger.Host) {
 	for _, h := range hosts {

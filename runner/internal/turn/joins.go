@@ -42,7 +42,9 @@ func (s *HostTask) onlyRepeatsParents(o *Outcome) bool {
 	if !slices.Contains(s.preparer().store.Inventory().GroupNames(s.Host.Name), o.Control.Join.Group) {
 		return false
 	}
-	asksTheSame := func(item Item) bool { return item.Ready == nil && templating.Equal(item.Args, o.Turn.Args) }
+	asksTheSame := func(item Item) bool {
+		return item.Ready == nil && templating.Equal(item.Args, o.Turn.Args) && !item.failsWhateverItDoes()
+	}
 	for _, h := range s.Task.Workers() {
 		if h == s.Host {
 			break
@@ -52,4 +54,11 @@ func (s *HostTask) onlyRepeatsParents(o *Outcome) bool {
 		}
 	}
 	return false
+}
+
+// failsWhateverItDoes reports whether a previewed turn's failed_when holds without its result.
+func (item Item) failsWhateverItDoes() bool {
+	conditions := item.Task.Node.Values(playbook.FailedWhen)
+	holds, _, err := item.Task.Holds(conditions, item.Scope)
+	return len(conditions) > 0 && holds && err == nil
 }
