@@ -210,7 +210,9 @@ def key_gets_its_own_line(d: Difference) -> bool:
         is_joined = len(followed.findall(theirs.content)) > len(followed.findall(ours.content))
         # If the last line had an old key of the same host, Ansible's second run takes out both keys in one line.
         loses_a_repeat = last_line.startswith(f"{d.case.args.get('name')} ") and set(theirs.content.split("\\n")) == set(ours.content.split("\\n"))
-        return bool(last_line) and (is_joined or loses_a_repeat)
+        # Before a key with options, the last line passes for one of them, and Ansible's second run drops it.
+        loses_the_line = "key_options" in d.case.args and theirs.content == ours.content.replace(f"\\n{last_line}\\n", "\\n", 1)
+        return bool(last_line) and (is_joined or loses_a_repeat or loses_the_line)
 
     spoiled = d.case.module in ("known_hosts", "authorized_key") and d.drop_paths_if(joined)
     return spoiled and d.drop_all_if(d.only_runs_differ() and not d.ours["errors"])  # Ansible's second run adds the key again

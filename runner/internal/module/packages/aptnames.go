@@ -116,6 +116,9 @@ func (a *aptRun) argumentFor(r request, o *offer) (string, error) {
 	switch {
 	case p.installed() && a.fits(p.field("Version"), r) && (best == "" || best == p.field("Version")):
 		return "", nil
+	case best == "" && r.operator == ">=" && !p.installed() && o.candidate != "":
+		a.Warn("%s %s is older than %s, and is taken all the same: as in Ansible, the bound holds only for an installed package", r.name, o.candidate, r.version)
+		best = o.candidate
 	case best == "":
 		return "", fmt.Errorf("no available installation candidate for %s", r.name+r.operator+r.version)
 	}
