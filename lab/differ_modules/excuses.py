@@ -221,7 +221,7 @@ def key_gets_its_own_line(d: Difference) -> bool:
 def a_directory_holds_no_keys(d: Difference) -> bool:
     removes = d.case.module in ("known_hosts", "authorized_key") and d.case.args.get("state") == "absent"
     refused = any("is not a regular file" in error for error in d.ours["errors"])
-    closes_it = d.case.module == "authorized_key" and any("-real: drw------- " in line for line in d.missing)
+    closes_it = d.case.module == "authorized_key" and any("-real: drw------- " in line for line in d.theirs["lines"])
     return d.drop_all_if(refused and (removes and d.only_runs_differ() or closes_it and d.we_changed_no_more()))
 
 
