@@ -287,3 +287,15 @@ func TestHazardsOfPlaysAndIncludes(t *testing.T) {
 		})
 	}
 }
+
+func TestAHandlerThatSkipTagsLosesIsReported(t *testing.T) {
+	o := project(t, tasks(`
+    - {debug: {}, notify: H, changed_when: nothing is undefined}
+  handlers: [{name: H, debug: }]`))
+	o.SkipTags = []string{"always"}
+	found := play(t, o).of(event.TypeHazard)
+	if len(found) != 1 || found[0].Kind != event.HazardHandlerLost {
+		t.Fatalf("found %s", found.json(t))
+	}
+	contains(t, found[0].Fix, "--skip-tags always", "flush_handlers")
+}

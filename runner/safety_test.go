@@ -215,3 +215,20 @@ func TestAPlaybookAsEditorsSaveIt(t *testing.T) {
 		}
 	}
 }
+
+func TestALimitThatIsNoNumberIsNotIgnored(t *testing.T) {
+	for _, c := range []struct {
+		keyword, says string
+		exit          int
+	}{
+		{"throttle: one", "throttle must be a number", 2},
+		{`throttle: "{{ nothing }}"`, "'nothing' is undefined", 2},
+		{"max_fail_percentage: -1", "must be a number from 0 up", 4},
+	} {
+		all := play(t, project(t, tasks("\n    - debug: {msg: reached}\n  "+c.keyword)))
+		contains(t, all.json(t), c.says)
+		if all.exit() != c.exit || strings.Contains(all.of(event.TypeResult).json(t), `"msg":"reached"`) {
+			t.Errorf("%s: exit %d:\n%s", c.keyword, all.exit(), all.story())
+		}
+	}
+}

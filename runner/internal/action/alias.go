@@ -33,7 +33,14 @@ func anyPackage(t *Task) (request, error) {
 		}
 		args.Set("use", chosen)
 	}
-	return request{module: t.Module, args: args}, nil
+	return request{module: t.Module, args: t.withBackEndDefaults(args)}, nil
+}
+
+func (t *Task) withBackEndDefaults(args *templating.Dict) *templating.Dict {
+	if t.BackEndDefaults.Len() == 0 {
+		return args
+	}
+	return templating.Merge(args, templating.DictOf("_defaults", t.BackEndDefaults))
 }
 
 var packageUse = templating.Trust("ansible_package_use | default('auto', true)", templating.Pos{})

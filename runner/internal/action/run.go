@@ -96,6 +96,12 @@ func (t *Task) handOver(ctx context.Context, name string) (*templating.Dict, err
 	handed.Module, handed.Args = full, t.argsWithout("use_backend")
 	if t.Module == "package" || t.Module == "service" {
 		handed.Args.Delete("use")
+		switch defaults := t.BackEndDefaults.Value(name).(type) {
+		case string:
+			return nil, errors.New(defaults)
+		case *templating.Dict:
+			handed.Args = templating.Merge(defaults, handed.Args)
+		}
 	}
 	return t.Foreign(ctx, &handed)
 }

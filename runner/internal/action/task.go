@@ -29,6 +29,9 @@ type Task struct {
 	Link    transport.Link  // the machine that the route names
 	Output  func(stream string, text []byte)
 
+	// BackEndDefaults has, for package and service, the module_defaults of each module that they may choose, or why there are none.
+	BackEndDefaults *templating.Dict
+
 	// Kept is set once a native module has answered a task that has Keep.
 	Kept *wire.Kept
 

@@ -35,6 +35,9 @@ func (c *Call) Digest() string {
 	for name, value := range t.Args.All() {
 		parts = append(parts, templating.Str(name)+"="+templating.Repr(value))
 	}
+	if t.BackEndDefaults.Len() > 0 {
+		parts = append(parts, "defaults "+templating.Repr(t.BackEndDefaults))
+	}
 	if c.action != nil {
 		parts = append(parts, "on "+t.Route.Place(), "as "+t.Route.BecomeUser.Value)
 		for name, value := range c.action.Env {

@@ -9,10 +9,13 @@ import (
 )
 
 // Lost reports a handler, which is t, that some hosts notified and will now never run.
-func (w *Watcher) Lost(t *Task, hosts []string, failed bool) string {
+func (w *Watcher) Lost(t *Task, hosts []string, failed, flushSkipped bool) string {
 	fix := "# before the host leaves the play:\n- meta: flush_handlers"
-	if failed {
+	switch {
+	case failed:
 		fix = "# on the play:\nforce_handlers: true"
+	case flushSkipped:
+		fix = "# --skip-tags always or tagged also skips the handlers at the end of a play; end its tasks with:\n- meta: flush_handlers"
 	}
 	return w.report(t, HandlerLost, hosts, fix,
 		"%s notified the handler, but it never ran there, and a new run will find nothing changed and not notify it.", event.Names(hosts))

@@ -29,7 +29,7 @@ func (in *Inspector) EndBatch(b *outline.Batch) {
 		if failure != nil {
 			t.Row = failure.Row
 		}
-		in.Watcher.Lost(t, ledger.Names(pending), failure != nil && pending[0].Out())
+		in.Watcher.Lost(t, ledger.Names(pending), failure != nil && pending[0].Out(), b.Play.Outline.Tags.SkipImplicit())
 	}
 }
 

@@ -103,7 +103,7 @@ type permit struct{ fork, throttle *forks.Limit }
 
 func (r *Runner) permitFor(t *turn.Task) permit {
 	p := permit{throttle: t.Step.Throttle(func() int {
-		size, _ := t.Number(playbook.Throttle, t.Scope, 0) // a bad one sets no limit
+		size, _ := t.Number(playbook.Throttle, t.Scope, 0) // a bad one fails each turn
 		return int(size)
 	})}
 	switch {

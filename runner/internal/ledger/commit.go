@@ -8,6 +8,7 @@ import (
 	"playhead/runner/internal/emit"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
+	"playhead/runner/lib/fqcn"
 	"playhead/templating"
 )
 
@@ -151,6 +152,9 @@ func (c *Cell) give(to *vars.Host, e *Effects) {
 	}
 	if e.Gathered {
 		to.MarkGathered()
+	}
+	if e.Gathered && fqcn.Base(c.Node.Action) == "gather_facts" {
+		to.AddFacts(templating.DictOf(vars.GatheredFact, true), c.source("facts from "+e.Module, e))
 	}
 	if e.Vars == nil {
 		return

@@ -291,6 +291,15 @@ func (l *Ledger) EndHost(h *Host) {
 	l.setListing(h, Unlisted)
 }
 
+// CutRescue fails a host that leaves the play before its rescue is through. A resumed run takes it through the block again.
+func (l *Ledger) CutRescue(h *Host) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	h.setState(Failed)
+	l.setListing(h, Unlisted)
+	l.pickUpHere(h, true)
+}
+
 // LeaveOut ends the play for a host that a resumed run's --limit does not take.
 func (l *Ledger) LeaveOut(h *Host, at Place) {
 	l.mu.Lock()
@@ -325,14 +334,14 @@ func (l *Ledger) EndRole(h *Host, role *playbook.Role) {
 	h.leaving = role
 }
 
-// LeaveRole notes that a host has come to the end of a role.
-func (l *Ledger) LeaveRole(h *Host, role *playbook.Role) {
+// LeaveRole notes that a host has come to the end of a role. Unless that completes the role, the host may run it again.
+func (l *Ledger) LeaveRole(h *Host, role *playbook.Role, completes bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if h.State() == Leaving && h.leaving == role {
 		h.setState(Active)
 	}
-	if unsure, ran := h.ran[role.Identity]; ran && h.Active() {
+	if unsure, ran := h.ran[role.Identity]; ran && completes && h.Active() {
 		noteRole(&h.done, role, cmp.Or(unsure, h.Position.Possible()))
 	}
 }

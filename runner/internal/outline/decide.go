@@ -128,8 +128,8 @@ func (p *Play) chooseMaxFail() error {
 		return err
 	}
 	p.MaxFail, err = strconv.ParseFloat(strings.TrimSuffix(templating.Str(limit), "%"), 64)
-	if err != nil {
-		return p.refuse(option, option+" must be a number, not "+templating.Repr(limit), "", event.ExitUnreadable)
+	if err != nil || p.MaxFail < 0 {
+		return p.refuse(option, option+" must be a number from 0 up, not "+templating.Repr(limit), "", event.ExitUnreadable)
 	}
 	if p.Strategy.Independent() {
 		p.warn(option + " has no effect under the " + string(p.Strategy) + " strategy")

@@ -152,7 +152,7 @@ func batchSize(written any, hosts int) (int, bool) {
 	text, isShare := strings.CutSuffix(templating.Str(written), "%")
 	number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 	if isShare {
-		return max(1, int(number/100*float64(hosts))), err == nil
+		return cmp.Or(int(number/100*float64(hosts)), 1), err == nil
 	}
 	return int(number), err == nil
 }

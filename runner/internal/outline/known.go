@@ -41,7 +41,7 @@ type taskFinder struct {
 
 func (s *taskFinder) visit(play *Play, nodes []*playbook.Node) {
 	for n := range playbook.Walk(nodes) {
-		if tags, err := play.TagsOf(n); err == nil && !n.Holds() && !n.IsHandler && !s.whole.Tags.Want(tags) {
+		if _, wanted, err := play.tagsOf(n); err == nil && !n.Holds() && !n.IsHandler && !wanted {
 			continue
 		}
 		s.found.Nodes = append(s.found.Nodes, n)

@@ -18,7 +18,7 @@ import (
 type layout struct {
 	batch *Batch
 	whole *Outline
-	tags  map[*playbook.Node][]string
+	tags  map[*playbook.Node]nodeTags
 	holds map[*playbook.Node]bool // whether anything in a node runs
 
 	rows    []event.Row
@@ -27,8 +27,13 @@ type layout struct {
 	preview bool // the steps get no rows, and nobody is told of them
 }
 
+type nodeTags struct {
+	names  []string
+	wanted bool
+}
+
 func newLayout(b *Batch) *layout {
-	return &layout{batch: b, whole: b.Play.Outline, tags: map[*playbook.Node][]string{}, holds: map[*playbook.Node]bool{}}
+	return &layout{batch: b, whole: b.Play.Outline, tags: map[*playbook.Node]nodeTags{}, holds: map[*playbook.Node]bool{}}
 }
 
 func (l *layout) announce(e event.Event) {
@@ -140,21 +145,21 @@ func (l *layout) selected(n *playbook.Node) bool {
 	tags, known := l.tags[n]
 	if !known {
 		var err error
-		tags, err = l.batch.Play.TagsOf(n)
+		tags.names, tags.wanted, err = l.batch.Play.tagsOf(n)
 		l.tags[n], l.err = tags, cmp.Or(l.err, err)
 	}
-	return l.whole.Tags.Want(tags)
+	return tags.wanted
 }
 
 func (l *layout) add(n *playbook.Node, key event.Key, parent *Step, parentRow int) *Step {
-	s := &Step{Batch: l.batch, Key: key, ID: key.In(l.batch.Number), Tags: l.tags[n], Parent: parent, parentRow: parentRow}
+	s := &Step{Batch: l.batch, Key: key, ID: key.In(l.batch.Number), Tags: l.tags[n].names, Parent: parent, parentRow: parentRow}
 	s.written.Store(l.whole.latest(n))
 	if l.preview {
 		return s
 	}
 	s.Row = l.whole.rowOf(s.ID)
 	if n.IsHandler && s.IsTask() {
-		s.Tags, _ = l.batch.Play.TagsOf(n) // only to be shown
+		s.Tags, _, _ = l.batch.Play.tagsOf(n) // only to be shown
 	}
 	l.batch.steps[s.Row] = s
 	l.whole.stream.Log.NameRow(s.Row, s.ID)

@@ -37,7 +37,7 @@ func (p *Play) print(out io.Writer, number int, what Listing) error {
 	if err := p.Decide(); err != nil {
 		return err
 	}
-	all, err := p.TagsOf(p.Written.Root)
+	all, _, err := p.tagsOf(p.Written.Root)
 	fmt.Fprintf(out, "\n  play #%d (%s): %s\tTAGS: [%s]\n", number, strings.Join(p.Patterns, ","), p.Name, strings.Join(all, ","))
 	if what.Hosts {
 		fmt.Fprintf(out, "    pattern: %s\n    hosts (%d):\n", templating.Repr(vars.Strings(p.Patterns)), len(p.Hosts))
@@ -49,9 +49,9 @@ func (p *Play) print(out io.Writer, number int, what Listing) error {
 		fmt.Fprintln(out, "    tasks:")
 	}
 	for _, n := range listed(p.Written.Nodes()) {
-		tags, tagErr := p.TagsOf(n)
+		tags, wanted, tagErr := p.tagsOf(n)
 		err = cmp.Or(err, tagErr)
-		if !p.Outline.Tags.Want(tags) {
+		if !wanted {
 			continue
 		}
 		all = append(all, tags...)

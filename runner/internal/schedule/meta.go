@@ -9,6 +9,7 @@ import (
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/turn"
 	"playhead/runner/internal/vars"
+	"playhead/templating"
 )
 
 // metaAction is one thing that `meta` can do. Its functions get the hosts that did not skip the task.
@@ -54,6 +55,10 @@ func (w *walker) meta(t *turn.Task, cells []*ledger.Cell) {
 	var sure, unsure []*ledger.Host
 	for _, c := range cells {
 		switch total := c.Total(); {
+		case total.Failed && !c.Dropped && !c.Unfinished && !w.Predicts:
+			const why = "the run ends, because it cannot tell whether to do this meta task"
+			w.Life.Abort(&templating.Error{Pos: t.Node.Pos, Msg: why}, t.Node, event.ExitError)
+			return
 		case total.Skipped || total.Trouble():
 		case c.Unsure != "":
 			unsure = append(unsure, c.Host)
@@ -94,10 +99,33 @@ func mayFlushHandlers(w *walker, t *turn.Task, hosts []*ledger.Host) {
 	flushHandlers(w, t, hosts)
 }
 
-func endHost(w *walker, _ *turn.Task, hosts []*ledger.Host) {
+func endHost(w *walker, t *turn.Task, hosts []*ledger.Host) {
 	for _, h := range hosts {
 		w.Ledger.EndHost(h)
 	}
+	w.failIfRescueIsCut(t, hosts)
+}
+
+// failIfRescueIsCut fails the hosts that a task ends in the rescue of a top-level block. Ansible takes them for rescued only if
+// the task is directly in a rescue, and not in a block, a file or a role inside one.
+func (w *walker) failIfRescueIsCut(t *turn.Task, hosts []*ledger.Host) {
+	if !isInRescue(t.Step) && isInTopLevelRescue(t.Step) {
+		for _, h := range hosts {
+			w.Ledger.CutRescue(h)
+		}
+		w.Stream.Notice(t.Node.Pos, t.Node.MetaAction()+" is nested inside a rescue, so its hosts stay failed; put it directly in the rescue")
+	}
+}
+
+func isInRescue(s *outline.Step) bool { return s.Parent != nil && slices.Contains(s.Parent.Rescue, s) }
+
+func isInTopLevelRescue(s *outline.Step) bool {
+	for ; s.Parent != nil; s = s.Parent {
+		if isInRescue(s) && isTopLevel(s.Parent) {
+			return true
+		}
+	}
+	return false
 }
 
 // endsHostsInTurn reports whether a task is an end_host whose condition reads a list that each ended host leaves.
@@ -166,15 +194,18 @@ func mayEndRole(_ *walker, t *turn.Task, hosts []*ledger.Host) {
 	}
 }
 
-func endBatch(w *walker, _ *turn.Task, _ []*ledger.Host) { w.shared.endsBatch.Store(true) }
+func endBatch(w *walker, t *turn.Task, _ []*ledger.Host) {
+	w.shared.endsBatch.Store(true)
+	w.failIfRescueIsCut(t, t.Hosts)
+}
 
 func mayEndBatch(w *walker, _ *turn.Task, _ []*ledger.Host) {
 	mayMiss(w.batch.Hosts, nil, "an earlier end_batch may end the batch")
 }
 
-func endPlay(w *walker, _ *turn.Task, _ []*ledger.Host) {
+func endPlay(w *walker, t *turn.Task, hosts []*ledger.Host) {
 	w.shared.endsPlay.Store(true)
-	w.shared.endsBatch.Store(true)
+	endBatch(w, t, hosts)
 }
 
 func mayEndPlay(w *walker, _ *turn.Task, _ []*ledger.Host) {

@@ -1,8 +1,6 @@
 package schedule
 
 import (
-	"slices"
-
 	"playhead/runner/event"
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/turn"
@@ -28,26 +26,30 @@ func (w *walker) checkLimit(t *turn.Task, cause *ledger.Cell) {
 	}
 }
 
-// haltIfPastLimit fails the rest of a batch that is past the limit. cells are those of the last task. As in Ansible, a host whose own
-// failure there was ignored is spared until the end of its next task, and so is a spared host that goes on to a rescue.
+// haltIfPastLimit fails the rest of a batch that is past the limit. cells are those of the last task. As in Ansible, a host that
+// failed there and has somewhere to go, by ignore_errors, a rescue or an always section, is spared until the end of its next task.
 func (w *walker) haltIfPastLimit(cells []*ledger.Cell) {
 	past := w.pastLimit
 	if past == nil {
 		return
 	}
-	isLater := !slices.Contains(cells, past.cause)
 	spared := map[*ledger.Host]bool{}
 	for _, c := range cells {
-		if total := c.Total(); total.Failed && (total.Ignored && c.Host.Active() || isLater && mayBeRescued(c.Host)) {
+		if c.Total().Failed && c.Host.State() < ledger.Ended && c.Host.Listing() != ledger.Lost {
 			spared[c.Host] = true
 		}
 	}
-	left := ledger.Only(w.batch.Hosts, func(h *ledger.Host) bool {
-		return h != past.cause.Host && h.State() < ledger.Ended && h.Listed() && !spared[h] && !past.halted[h]
-	})
-	for _, h := range left {
-		past.halted[h] = true
-		w.Ledger.Halt(h, past.cause)
+	var left []*ledger.Host
+	for _, h := range w.batch.Hosts {
+		switch {
+		case spared[h] || past.halted[h] || h.State() >= ledger.Ended:
+		case h.Listed():
+			past.halted[h] = true
+			w.Ledger.Halt(h, past.cause)
+			left = append(left, h)
+		case h.Failing():
+			h.Position.LoseSections(w.blockAround(h), 1)
+		}
 	}
 	const why = "more hosts failed than max_fail_percentage allows"
 	w.reportDropped(past.task, left, why)

@@ -6,6 +6,7 @@ import (
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
+	"playhead/runner/internal/vars"
 )
 
 // walker takes some hosts through a batch's outline in step with each other.
@@ -48,7 +49,9 @@ func (w *walker) sections(hosts []*ledger.Host) {
 		var behind []*ledger.Host
 		flush := func() {
 			w.haltIfPastLimit(nil)
-			behind = w.flushSection(section.Flush, began)
+			if !w.batch.Play.Outline.Tags.SkipImplicit() {
+				behind = w.flushSection(section.Flush, began)
+			}
 		}
 		if w.batch.Play.ForceHandlers {
 			w.withCleanup(began, steps, flush)
@@ -70,7 +73,8 @@ func setFlushAhead(hosts []*ledger.Host, ahead bool) {
 }
 
 func (w *walker) gathers(h *ledger.Host) bool {
-	return w.batch.Play.Gathering == outline.Always || isHeld(h) || !h.Vars.Gathered() || w.Ledger.Past().Finished(w.batch.Gather.ID, h.Name)
+	lacksFacts := h.Vars.Facts().Value(vars.GatheredFact) != true
+	return w.batch.Play.Gathering == outline.Always || isHeld(h) || lacksFacts || w.Ledger.Past().Finished(w.batch.Gather.ID, h.Name)
 }
 
 func (w *walker) walk(steps []*outline.Step, hosts []*ledger.Host) {
@@ -138,7 +142,7 @@ func (w *walker) enter(s *outline.Step, hosts []*ledger.Host) {
 		h.Position.Entered = h.Position.Entered[:max(0, len(h.Position.Entered)-1)]
 		h.Position.Leave(n)
 		if n.Kind == playbook.RoleUse {
-			w.Ledger.LeaveRole(h, n.Role)
+			w.Ledger.LeaveRole(h, n.Role, !w.batch.Play.Outline.Tags.SkipImplicit())
 		}
 	}
 	if n.Kind == playbook.RoleUse {

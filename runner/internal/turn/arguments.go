@@ -26,9 +26,13 @@ func (s *HostTask) Arguments(module playbook.Module, scope *vars.Scope) (*templa
 		written.Delete(key)
 	}
 	if Traits(module).Has(spec.SetsNamedVariables) {
-		if written, err = s.renderNames(written, scope); err != nil {
-			return nil, err
-		}
+		written, err = s.renderNames(written, n.Args, scope)
+	} else if data, ok := n.Args.Value("data").(*templating.Dict); ok && module.Name == "set_stats" && written.Value("data") == data {
+		data, err = s.renderNames(data, data, scope)
+		written = Overlaid(written, templating.DictOf("data", data))
+	}
+	if err != nil {
+		return nil, err
 	}
 	rendered, err := s.Env.Render(written, scope)
 	if err != nil {
@@ -37,6 +41,9 @@ func (s *HostTask) Arguments(module playbook.Module, scope *vars.Scope) (*templa
 	args := rendered.(*templating.Dict)
 	if content, given := args.Get("content"); given && content == nil && module.Name == "copy" && args.Value("src") == nil {
 		s.Env.NoteNone(written.Value("content"), scope)
+	}
+	if subset, ok := templating.AsString(args.Value("gather_subset")); ok && n.OpensPlay() && n.Args.Value("gather_subset") != nil {
+		args = Overlaid(args, templating.DictOf("gather_subset", []any{subset})) // Ansible does not split a play's keyword at commas
 	}
 	// One template in place of all the arguments, as in `file: "{{ item }}"`.
 	if whole, ok := args.Value(playbook.RawParams).(*templating.Dict); ok && !n.TakesCommand() {
@@ -86,7 +93,7 @@ func (s *HostTask) hidePasswords(module playbook.Module, args *templating.Dict) 
 }
 
 func (s *HostTask) layered(module playbook.Module, scope *vars.Scope) (*templating.Dict, error) {
-	defaults, err := s.defaults(module, scope)
+	defaults, err := s.defaults(module, s.Node.Action, scope)
 	if err != nil || s.Node.MoreArgs == nil {
 		return Overlaid(defaults, s.Node.Args, s.fix.Args), err
 	}
@@ -98,9 +105,9 @@ func (s *HostTask) layered(module playbook.Module, scope *vars.Scope) (*templati
 	return Overlaid(defaults, more, s.Node.Args, s.fix.Args), err
 }
 
-// renderNames renders the names that set_fact is given, where the playbook's author wrote them.
-func (s *HostTask) renderNames(args *templating.Dict, scope *vars.Scope) (*templating.Dict, error) {
-	for key, value := range s.Node.Args.All() {
+// renderNames renders the names that set_fact or set_stats is given. It takes only those in own, which the playbook's author wrote.
+func (s *HostTask) renderNames(args, own *templating.Dict, scope *vars.Scope) (*templating.Dict, error) {
+	for key, value := range own.All() {
 		if name := templating.Str(key); strings.Contains(name, "{") {
 			rendered, err := s.Env.Render(templating.Trust(name, args.KeyPos(key)), scope)
 			if err != nil {
@@ -108,7 +115,7 @@ func (s *HostTask) renderNames(args *templating.Dict, scope *vars.Scope) (*templ
 			}
 			args = args.Clone()
 			args.Delete(key)
-			args.SetAt(templating.Str(rendered), value, s.Node.Args.KeyPos(key))
+			args.SetAt(templating.Str(rendered), value, own.KeyPos(key))
 		}
 	}
 	return args, nil

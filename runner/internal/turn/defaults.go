@@ -5,14 +5,16 @@ import (
 	"slices"
 	"strings"
 
+	"playhead/runner/internal/module/packages"
+	"playhead/runner/internal/module/system"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
 	"playhead/runner/lib/fqcn"
 	"playhead/templating"
 )
 
-// defaults gives the module_defaults of a module, unrendered. An inner entry replaces an outer one whole.
-func (s *HostTask) defaults(module playbook.Module, scope *vars.Scope) (*templating.Dict, error) {
+// defaults gives the module_defaults of a module, unrendered. action is its name in the task. An inner entry replaces an outer one whole.
+func (s *HostTask) defaults(module playbook.Module, action string, scope *vars.Scope) (*templating.Dict, error) {
 	if s.Node.Get(playbook.ModuleDefaults) == nil {
 		return nil, nil
 	}
@@ -33,7 +35,7 @@ func (s *HostTask) defaults(module playbook.Module, scope *vars.Scope) (*templat
 				if member {
 					groups.Set(group, value)
 				}
-			} else if slices.Contains(defaultsNames(module.Name), fqcn.Base(name)) || fqcn.Base(name) == fqcn.Base(s.Node.Action) {
+			} else if slices.Contains(defaultsNames(module.Name), fqcn.Base(name)) || fqcn.Base(name) == fqcn.Base(action) {
 				found = value
 			}
 		}
@@ -60,6 +62,41 @@ func defaultsNames(module string) []string {
 		return []string{module, "setup"}
 	case "systemd", "systemd_service":
 		return []string{"systemd", "systemd_service"}
+	case "dnf", "yum":
+		return []string{"dnf", "yum"}
 	}
 	return []string{fqcn.Base(module)}
+}
+
+// backEnds lists the modules to which package and service may pass a task.
+var backEnds = map[string][]string{"package": packages.BackEnds, "service": system.BackEnds}
+
+// backEndDefaults renders the module_defaults of each module to which a task may be passed. The host chooses among those, so an
+// undefined variable is no error yet: its message takes the place of that module's defaults.
+func (s *HostTask) backEndDefaults(t *Prepared) (*templating.Dict, error) {
+	if s.Node.Get(playbook.ModuleDefaults) == nil {
+		return nil, nil
+	}
+	byModule := templating.NewDict()
+	for _, name := range backEnds[t.Module.Name] {
+		written, err := s.defaults(playbook.Module{Name: name}, name, t.Scope)
+		if err != nil {
+			return nil, err
+		}
+		if written.Len() == 0 {
+			continue
+		}
+		written = written.Clone()
+		for key := range t.Args.All() {
+			written.Delete(key)
+		}
+		rendered, err := s.Env.Render(written, t.Scope)
+		if IsUndefined(err) {
+			rendered = err.Error()
+		} else if err != nil {
+			return nil, err
+		}
+		byModule.Set(name, rendered)
+	}
+	return byModule, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"playhead/runner/internal/config"
 	"playhead/runner/internal/emit"
 	"playhead/runner/internal/ledger"
 	"playhead/runner/internal/module/spec"
@@ -112,7 +113,9 @@ func (s *HostTask) ItemID() string {
 func (s *HostTask) gains(e *ledger.Effects, scope *vars.Scope) *templating.Dict {
 	gained := templating.NewDict()
 	if e.Facts != nil && e.Vars == nil {
-		gained = vars.Harmless(e.Facts)
+		if s.preparer().config.Flag(config.InjectFacts) {
+			gained = vars.Harmless(e.Facts)
+		}
 		gained.Set("ansible_facts", vars.WithFacts(s.Host.Vars.Facts(), e.Facts))
 	}
 	for name, value := range e.Vars.All() {

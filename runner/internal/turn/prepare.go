@@ -24,6 +24,8 @@ type Prepared struct {
 	Module playbook.Module
 	Args   *templating.Dict
 
+	BackEndDefaults *templating.Dict // for package and service: the module_defaults of the modules that they choose among
+
 	Hidden, Check, Diff bool
 	KeepsDiff           bool // its diff is recorded although it is not printed
 
@@ -253,6 +255,9 @@ func (s *HostTask) renderCall(t *Prepared, hideErr error) error {
 	// A task that says `diff: false` may have a reason to.
 	t.KeepsDiff = p.Explain && !t.Diff && !t.Hidden && f.Node.Get(playbook.Diff) == nil && Traits(t.Module).Has(spec.WritesFile|spec.EditsFile)
 	t.Args, argsErr = s.Arguments(t.Module, t.Scope)
+	if argsErr == nil {
+		t.BackEndDefaults, argsErr = s.backEndDefaults(t)
+	}
 	if t.Module.Name == "synchronize" {
 		t.Route.Flow = event.ToHost
 		if templating.Str(t.Args.Value("mode")) == string(event.FromHost) {

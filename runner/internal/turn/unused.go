@@ -1,6 +1,8 @@
 package turn
 
 import (
+	"errors"
+
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/view"
 	"playhead/templating"
@@ -23,6 +25,9 @@ func (s *HostTask) checkUnused(t *Prepared) error {
 				return err
 			}
 		}
+	}
+	if _, err := s.Renderer.Quiet().Number(playbook.Throttle, t.Scope.Traced(nil), 0); err != nil && !errors.Is(err, templating.ErrEffect) {
+		return err
 	}
 	if t.Module.Hostless && s.Node.Get(playbook.Environment) != nil {
 		quiet := s.Renderer

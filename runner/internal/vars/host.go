@@ -231,8 +231,11 @@ func IsPassword(name string) bool {
 	return false
 }
 
-// gatheredMark is the fact by which Ansible, too, knows that setup has run.
+// gatheredMark is the fact that setup gives, unless it has a filter.
 const gatheredMark = "module_setup"
+
+// GatheredFact is the fact by which `gathering = smart` passes a host by. As in Ansible, gather_facts sets it and setup does not.
+const GatheredFact = "_ansible_facts_gathered"
 
 // Kept gives the host's facts as modules named them, for a cache.
 func (h *Host) Kept(isSecret func(any) bool) *templating.Dict {

@@ -44,6 +44,12 @@ type addHostOptions struct {
 	Groups []string `opt:"groups|group|groupname" help:"The groups to put it in."`
 }
 
+// These are the spellings of add_host's two options, the one that wins first.
+var (
+	hostKeys  = []string{"name", "hostname", "host"}
+	groupKeys = []string{"groupname", "groups", "group"}
+)
+
 var withPort = regexp.MustCompile(`^(?:\[(.+)\]|([^:]+)):(\d+)$`)
 
 func addHost(c *Call) (Outcome, error) {
@@ -51,10 +57,10 @@ func addHost(c *Call) (Outcome, error) {
 	if given == "" {
 		return Outcome{}, errors.New("add_host needs a name")
 	}
-	if err := checkInventoryName("the host's name", playbook.First(c.Args, "name", "hostname", "host")); err != nil {
+	if err := checkInventoryName("the host's name", playbook.First(c.Args, hostKeys...)); err != nil {
 		return Outcome{}, err
 	}
-	for _, group := range playbook.List(playbook.First(c.Args, "groupname", "groups", "group")) {
+	for _, group := range playbook.List(playbook.First(c.Args, groupKeys...)) {
 		if err := checkInventoryName("a group", group); err != nil {
 			return Outcome{}, err
 		}
@@ -83,12 +89,12 @@ type groupByOptions struct {
 }
 
 func groupBy(_ context.Context, c *Call, o *groupByOptions) (Outcome, error) {
-	given := []any{c.Args.Value("key"), "all"}
+	givenParents := []any{"all"}
 	if o.Parents != nil {
-		given = append(given[:1], playbook.List(c.Args.Value("parents"))...) // a comma in a text separates nothing
+		givenParents = playbook.List(c.Args.Value("parents")) // a comma in a text separates nothing
 	}
 	var names []string
-	for _, name := range given {
+	for _, name := range append([]any{c.Args.Value("key")}, givenParents...) {
 		if err := checkInventoryName("a group", name); err != nil {
 			return Outcome{}, err
 		}
@@ -116,7 +122,7 @@ func checkInventoryName(what string, name any) error {
 
 // AddedHost gives the name in the arguments of add_host, or otherwise.
 func AddedHost(args *templating.Dict, otherwise string) string {
-	if given := playbook.First(args, "name", "hostname", "host"); given != nil {
+	if given := playbook.First(args, hostKeys...); given != nil {
 		return templating.Str(given)
 	}
 	return otherwise
@@ -124,5 +130,5 @@ func AddedHost(args *templating.Dict, otherwise string) string {
 
 // AddedGroups gives the groups in the arguments of add_host.
 func AddedGroups(args *templating.Dict) []string {
-	return playbook.SplitCommas(playbook.Texts(playbook.First(args, "groupname", "groups", "group")))
+	return playbook.SplitCommas(playbook.Texts(playbook.First(args, groupKeys...)))
 }

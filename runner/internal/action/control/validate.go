@@ -29,7 +29,9 @@ func validate(_ context.Context, c *Call, o *validateOptions) (Outcome, error) {
 			if err != nil {
 				return Outcome{}, err
 			}
-			given.Set(name, value)
+			if value != templating.Omit {
+				given.Set(name, value)
+			}
 		}
 	}
 	playbook.Overlay(given, o.Provided)

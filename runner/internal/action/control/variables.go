@@ -59,6 +59,9 @@ type includeVarsOptions struct {
 }
 
 func includeVars(_ context.Context, c *Call, o *includeVarsOptions) (Outcome, error) {
+	if text, ok := templating.AsString(c.Args.Value("ignore_files")); ok {
+		o.Ignore = strings.Fields(text)
+	}
 	outcome, err := o.read(c)
 	if err != nil {
 		reason := err.Error()
@@ -121,6 +124,11 @@ func (o *includeVarsOptions) paths(c *Call) ([]string, error) {
 		name := strings.TrimSpace(o.File + o.Free)
 		if name == "" {
 			return nil, errors.New("include_vars needs a file or a dir")
+		}
+		for _, option := range []string{"depth", "files_matching", "ignore_files", "extensions", "ignore_unknown_extensions"} {
+			if _, given := c.Args.Get(option); given {
+				return nil, errors.New(option + " goes with dir, not with a file")
+			}
 		}
 		path, err := c.Env.FindFile("vars", name)
 		return []string{path}, err
@@ -210,12 +218,13 @@ func search(pattern, text string) (bool, error) {
 
 // Stats is what set_stats adds.
 type Stats struct {
-	Data      *templating.Dict `opt:"data,required" help:"The figures, by name."`
+	Data      *templating.Dict `opt:"data" help:"The figures, by name."`
 	PerHost   bool             `opt:"per_host" default:"false" help:"Keep them for each host, not for the run."`
 	Aggregate bool             `opt:"aggregate" default:"true" help:"Add to earlier figures instead of replacing them."`
 }
 
 func setStats(_ context.Context, _ *Call, o *Stats) (Outcome, error) {
+	o.Data = cmp.Or(o.Data, templating.NewDict())
 	stats := templating.DictOf("data", o.Data, "per_host", o.PerHost, "aggregate", o.Aggregate)
 	return Outcome{Result: templating.DictOf("ansible_stats", stats), Stats: o}, checkNames(o.Data)
 }

@@ -19,6 +19,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"unicode/utf8"
 
 	"playhead/runner/internal/module/spec"
@@ -154,8 +155,15 @@ func (m *Module) guarded(c *Call, encoded json.RawMessage) (err error) {
 	return m.run(c, args)
 }
 
-// Delegate runs another module as part of this call, as package does with apt.
-func (c *Call) Delegate(to *Module, args spec.Dict) error { return to.run(c, args) }
+// Delegate runs another module as this call. defaults is those of its module_defaults that args lacks, or else the text of the
+// error in them.
+func (c *Call) Delegate(to *Module, args spec.Dict, defaults any) error {
+	if problem, failed := defaults.(string); failed {
+		return errors.New(problem)
+	}
+	more, _ := defaults.(spec.Dict)
+	return to.run(c, slices.Concat(more, args))
+}
 
 // System returns where one of the system's own files is, such as /etc/passwd. Tests move them
 // all under a directory of their own.

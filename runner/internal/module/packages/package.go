@@ -3,6 +3,7 @@ package packages
 
 import (
 	"fmt"
+	"slices"
 
 	"playhead/runner/internal/module/facts"
 	"playhead/runner/internal/module/host"
@@ -22,7 +23,12 @@ type packageOptions struct {
 	State  string    `opt:"state,nonempty" help:"present, absent, or another state that the package manager's module takes."`
 	Use    string    `opt:"use" default:"auto" help:"The package manager: apt, dnf, dnf5, yum, apk, pacman, zypper, portage, xbps, opkg or homebrew. The variable ansible_package_use also sets it."`
 	Others spec.Dict `opt:"_others"`
+
+	Defaults spec.Dict `opt:"_defaults"` // by back end
 }
+
+// BackEnds lists the package managers that package knows.
+var BackEnds = []string{"apt", "dnf", "dnf5", "yum", "apk", "pacman", "zypper", "portage", "xbps", "opkg", "homebrew"}
 
 var anyPackage = host.Define(spec.Spec{
 	Name: "package", Summary: "Install or remove packages with the host's own package manager.", CheckMode: true, DiffMode: true,
@@ -43,14 +49,16 @@ var anyPackage = host.Define(spec.Spec{
 	if o.State != "" {
 		args = append(args, spec.Entry{Key: "state", Value: o.State})
 	}
+	defaults := o.Defaults.Get(manager)
 	switch manager {
 	case "apt":
-		return c.Delegate(apt, args)
+		return c.Delegate(apt, args, defaults)
 	case "dnf", "yum":
-		return c.Delegate(dnf, args)
+		return c.Delegate(dnf, args, defaults)
 	case "dnf5":
-		return c.Delegate(dnf, append(args, spec.Entry{Key: "use_backend", Value: manager}))
-	case "apk", "pacman", "zypper", "portage", "xbps", "opkg", "homebrew":
+		return c.Delegate(dnf, append(args, spec.Entry{Key: "use_backend", Value: manager}), defaults)
+	}
+	if slices.Contains(BackEnds, manager) {
 		return host.HandOver(manager)
 	}
 	return fmt.Errorf("package does not know the package manager %q: use its own module", manager)

@@ -22,7 +22,11 @@ type serviceOptions struct {
 	Args     string    `opt:"arguments|args" help:"More arguments for the init script. Not for systemd."`
 	Runlevel string    `opt:"runlevel" default:"default" help:"OpenRC's runlevel."`
 	Others   spec.Dict `opt:"_others"`
+	Defaults spec.Dict `opt:"_defaults"` // by back end
 }
+
+// BackEnds lists the modules that service knows.
+var BackEnds = []string{"systemd", "systemd_service", "sysvinit", "runit", "launchd", "svc", "openwrt_init"}
 
 var service = host.Define(spec.Spec{
 	Name: "service", Summary: "Start, stop or enable a service with the host's own init system.", CheckMode: true,
@@ -33,6 +37,7 @@ var service = host.Define(spec.Spec{
 	if manager == "auto" {
 		manager = facts.ServiceManager(c)
 	}
+	defaults := o.Defaults.Get(manager)
 	if manager == "service" && host.IsDir(c.System("/run/systemd/system")) {
 		manager = "systemd"
 	}
@@ -41,10 +46,11 @@ var service = host.Define(spec.Spec{
 		if o.Pattern+o.Args != "" || o.Sleep != nil {
 			c.Warn("pattern, sleep and arguments have no effect with systemd")
 		}
-		return c.Delegate(systemd, o.passed("name", "state", "enabled"))
+		return c.Delegate(systemd, o.passed("name", "state", "enabled"), defaults)
 	case "sysvinit":
-		return c.Delegate(sysvinit, o.passed("name", "state", "enabled", "pattern", "sleep", "arguments"))
-	case "runit", "launchd", "svc", "openwrt_init":
+		return c.Delegate(sysvinit, o.passed("name", "state", "enabled", "pattern", "sleep", "arguments"), defaults)
+	}
+	if slices.Contains(BackEnds, manager) {
 		return host.HandOver(manager)
 	}
 	if manager == "upstart" || manager == "openrc" || !drivesScripts(c, o.Enabled) {
