@@ -61,6 +61,7 @@ parity: build
 differ: build
 	first=$$(date +%s); lab/differ --plan --seeds $(or $(SEEDS),$$first-$$((first + 999))) && \
 		lab/differ --seeds $(or $(SEEDS),$$first-$$((first + 99))) && \
+		lab/differ --failures --seeds $(or $(SEEDS),$$first-$$((first + 499))) && \
 		lab/differ --paths --seeds $(or $(SEEDS),$$first-$$((first + 99))) && \
 		lab/differ --inventories --seeds $(or $(SEEDS),$$first-$$((first + 99)))
 

@@ -15,6 +15,7 @@ import (
 	"playhead/runner/internal/outline"
 	"playhead/runner/internal/playbook"
 	"playhead/runner/internal/vars"
+	"playhead/runner/internal/view"
 	"playhead/templating"
 )
 
@@ -78,7 +79,9 @@ func (r *Run) checkSilence() error {
 }
 
 func (r *Run) readPlaybooks() error {
-	r.loader.Vault, r.loader.Notice, r.loader.Read, r.loader.Render = r.env.Vault, r.stream.Notice, r.stream.Source, r.renderStatic
+	r.loader.Vault, r.loader.Notice, r.loader.Read = r.env.Vault, r.stream.Notice, r.stream.Source
+	r.loader.Render = func(v any, at *playbook.Node) (any, error) { return r.renderStatic(r.env, v, at) }
+	r.loader.Preview = func(v any, at *playbook.Node) (any, error) { return r.renderStatic(*view.Quiet(&r.env), v, at) }
 	r.loader.RolesPath, r.loader.CollectionsPath = r.config.Paths(config.RolesPath, ":"), r.config.Paths(config.CollectionsPath, ":")
 	r.loader.PrivateRoleVars = r.config.Flag(config.PrivateRoleVars)
 	for _, path := range r.options.Playbooks {
@@ -97,12 +100,12 @@ func (r *Run) readPlaybooks() error {
 }
 
 // renderStatic renders what is needed while a playbook is read, when there is no host.
-func (r *Run) renderStatic(v any, at *playbook.Node) (any, error) {
-	env := r.env
+func (r *Run) renderStatic(playEnv templating.Env, v any, at *playbook.Node) (any, error) {
+	env := playEnv
 	env.SearchPath = at.SearchPath()
 	var unread error
 	scope := sync.OnceValue(func() (scope *vars.Scope) {
-		scope, unread = r.store.Play(at.Play, r.loader.Quiet(), r.env, nil).Frame(at.AsFirstRead()).Scope(nil)
+		scope, unread = r.store.Play(at.Play, r.loader.Quiet(), playEnv, nil).Frame(at.AsFirstRead()).Scope(nil)
 		return scope
 	})
 	v, err := env.Render(v, lazyScope(scope))

@@ -68,8 +68,19 @@ func lookEverywhere(t *testing.T, lab *cases.Lab, stop event.Event) {
 	}
 }
 
+// importByLookup has a lookup in a name that is rendered as its role is read, which the search for a breakpoint's tasks also does.
+const importByLookup = `# hosts: servera
+# loopback: yes
+-- play.yml --
+- {hosts: all, gather_facts: false, tasks: [include_role: {name: app}]}
+-- roles/app/tasks/main.yml --
+- import_tasks: "{{ 'inner' }}.yml"
+-- roles/app/tasks/inner.yml --
+- debug:
+`
+
 func TestLookingHasNoEffects(t *testing.T) {
-	for _, c := range append(someCases(t, 12), cases.Parse("everything", everything)) {
+	for _, c := range append(someCases(t, 12), cases.Parse("everything", everything), cases.Parse("import by lookup", importByLookup)) {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
 			play := func(looks bool, more ...string) (int, []string) {

@@ -18,6 +18,7 @@ type KnownTasks struct {
 func (o *Outline) KnownTasks() KnownTasks {
 	o.finding.Do(func() {
 		s := &taskFinder{whole: o, loader: o.loader.Quiet(), seen: map[string]bool{}}
+		s.loader.Render = o.loader.Preview
 		for _, e := range slices.Concat(o.Plays()...) {
 			s.visit(o.Peek(e), slices.Concat([]*playbook.Node{e.Play.Gather}, e.Play.Nodes(), slices.Concat(e.Play.Handlers...)))
 		}

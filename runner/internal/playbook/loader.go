@@ -44,6 +44,9 @@ type Loader struct {
 	Enter func(dir string)
 	// Render fills in a template with the variables that are known without a host.
 	Render func(v any, at *Node) (any, error)
+	// Preview is Render with no effects: it fails at a lookup that may have one.
+	Preview func(v any, at *Node) (any, error)
+
 	Notice func(pos templating.Pos, msg string)
 	// Read is told of each file of plays or tasks, with its nodes, once it is loaded.
 	Read func(path string, text []byte, nodes []*Node)

@@ -63,6 +63,9 @@ func (s *Scheduler) batch(p *outline.Play, number int, shared *playState) ending
 	lost := ledger.Only(hosts, func(h *ledger.Host) bool {
 		return (h.Out() || s.Ledger.FailsLater(h)) && !s.Life.Host(h.Name).Dropped()
 	})
+	countedTwice := shared.lostTwice + len(ledger.Only(lost, func(h *ledger.Host) bool {
+		return h.State() == ledger.Unreachable && s.Ledger.FailsLater(h)
+	}))
 	switch {
 	case shared.halted.Load() && shared.lostTwice > 0 && number < len(p.Batches):
 		// Having counted a host twice, Ansible does not see that the whole batch is lost, and goes through the later ones.
@@ -70,10 +73,12 @@ func (s *Scheduler) batch(p *outline.Play, number int, shared *playState) ending
 		shared.endsRun = true
 	case shared.halted.Load():
 		return endsHalted
-	case len(lost) > 0 && len(lost)+shared.lostTwice == len(b.Hosts):
+	case shared.endsPlay.Load() && shared.endsRun:
 		return endsPlaybook
 	case shared.endsPlay.Load():
 		return endsPlay
+	case len(lost) > 0 && len(lost)+countedTwice == len(b.Hosts):
+		return endsPlaybook
 	}
 	return goesOn
 }

@@ -145,7 +145,7 @@ func (w *walker) enter(s *outline.Step, hosts []*ledger.Host) {
 			w.Ledger.LeaveRole(h, n.Role, !w.batch.Play.Outline.Tags.SkipImplicit())
 		}
 	}
-	if n.Kind == playbook.RoleUse {
+	if n.Kind == playbook.RoleUse && len(active(hosts)) > 0 {
 		w.haltIfPastLimit(nil) // to Ansible, the end of a role is a task
 	}
 }

@@ -58,7 +58,7 @@ func Load(t *testing.T, text string) *Project {
 
 	loader := (&playbook.Loader{
 		MetaActions: schedule.MetaTraits(), Resolve: modules{}.Resolve, ModuleNames: func() []string { return nil },
-		Enter: func(string) {}, Render: func(v any, _ *playbook.Node) (any, error) { return v, nil },
+		Enter: func(string) {}, Render: asWritten, Preview: asWritten,
 	}).Quiet()
 	book, err := loader.Load(filepath.Join(dir, "play.yml"))
 	check(t, err)
@@ -136,3 +136,5 @@ type noPlugins struct{ route.Plugins }
 
 func (noPlugins) HasConnection(string) bool { return false }
 func (noPlugins) HasBecome(string) bool     { return false }
+
+func asWritten(v any, _ *playbook.Node) (any, error) { return v, nil }
