@@ -462,3 +462,19 @@ func BenchmarkResumeOfManyCells(b *testing.B) {
 		finish(reopened(b, o))
 	}
 }
+
+func TestLeftUndoneNamesTheHostsThatARescueDoesNotBringBack(t *testing.T) {
+	const first = `
+  - block: [{name: migrate, fail: , when: inventory_hostname == 'a', any_errors_fatal: true}]
+    rescue: [debug: ]
+`
+	all := play(t, project(t, tasks(first)+tasks(" [debug: ]")))
+	all.expectExit(t, 2)
+	contains(t, all.undone(), "b,c: left out of later plays in spite of the rescue, because a failed at 'migrate'")
+
+	alone := play(t, project(t, tasks(first)))
+	alone.expectExit(t, 0)
+	if got := strings.TrimSpace(alone.undone()); got != "" {
+		t.Errorf("with no later play, left undone: %s", got)
+	}
+}

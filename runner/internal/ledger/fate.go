@@ -121,15 +121,15 @@ func (l *Ledger) Release(h *Host) {
 }
 
 // FailLater marks a host that Ansible counts as failed from the next batch on, even if a rescue takes it in this one.
-func (l *Ledger) FailLater(h *Host) {
+func (l *Ledger) FailLater(h *Host, cause *Cell) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.failLater[h] = true
+	l.failLater[h] = cause
 	l.setListing(h, Lost)
 }
 
-// FailsLater reports whether FailLater has marked a host.
-func (l *Ledger) FailsLater(h *Host) bool {
+// FailsLater gives the cause for which FailLater has marked a host, or nil.
+func (l *Ledger) FailsLater(h *Host) *Cell {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.failLater[h]

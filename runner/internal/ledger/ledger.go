@@ -48,9 +48,9 @@ type Ledger struct {
 	unrestored []pastSet // what the operator had set, until its host comes to that point again
 	passwords  []pastSet // those that the operator has set, which the journal does not get
 
-	failLater        map[*Host]bool // see FailLater
-	unreachable      map[*Host]bool // see RememberUnreachable
-	endedUnreachable []*Host        // at the end of a batch, since the last call of RememberUnreachable
+	failLater        map[*Host]*Cell // see FailLater
+	unreachable      map[*Host]bool  // see RememberUnreachable
+	endedUnreachable []*Host         // at the end of a batch, since the last call of RememberUnreachable
 }
 
 // New starts a ledger. journal is nil if none is kept, and past unless the run is resumed.
@@ -74,7 +74,7 @@ func (l *Ledger) Restart(past *Past) {
 	l.joins = nil
 	l.metAgain = map[CellID]bool{}
 	l.forgiven = map[*Host]bool{}
-	l.failLater = map[*Host]bool{}
+	l.failLater = map[*Host]*Cell{}
 	l.unreachable = map[*Host]bool{}
 	l.endedUnreachable = nil
 	l.listings.Add(1)

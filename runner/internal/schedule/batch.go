@@ -61,10 +61,10 @@ func (s *Scheduler) batch(p *outline.Play, number int, shared *playState) ending
 
 	// The operator who drops a host means the others to go on.
 	lost := ledger.Only(hosts, func(h *ledger.Host) bool {
-		return (h.Out() || s.Ledger.FailsLater(h)) && !s.Life.Host(h.Name).Dropped()
+		return (h.Out() || s.Ledger.FailsLater(h) != nil) && !s.Life.Host(h.Name).Dropped()
 	})
 	countedTwice := shared.lostTwice + len(ledger.Only(lost, func(h *ledger.Host) bool {
-		return h.State() == ledger.Unreachable && s.Ledger.FailsLater(h)
+		return h.State() == ledger.Unreachable && s.Ledger.FailsLater(h) != nil
 	}))
 	switch {
 	case shared.halted.Load() && shared.lostTwice > 0 && number < len(p.Batches):

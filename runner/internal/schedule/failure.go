@@ -111,7 +111,7 @@ func (w *walker) failOthers(cause *ledger.Cell, cells []*ledger.Cell, times int,
 			dropped = append(dropped, h)
 		}
 		if forGood {
-			w.Ledger.FailLater(h)
+			w.Ledger.FailLater(h, cause)
 		}
 	}
 	return dropped

@@ -27,6 +27,14 @@ type List struct {
 	met      map[string]bool // the hosts that have been in a batch
 	why      string          // the last batch has ended the run
 	halfDone map[string]bool // the texts that tell of work on a delegate whose counterpart never ran
+
+	failLater []laterFailure // of the last batch
+}
+
+// laterFailure is a host that got through a batch, but counts as failed from the next one on because of another's failure.
+type laterFailure struct {
+	host  *ledger.Host
+	cause *ledger.Cell
 }
 
 // New starts an empty list.
@@ -61,12 +69,16 @@ func (l *List) add(kind event.UndoneKind, host string, row int, text string) {
 // AfterBatch notes the hosts that did not reach the end of a batch.
 func (l *List) AfterBatch(b *outline.Batch) {
 	l.why = whyLast(b)
+	l.noteLaterFailures()
 	someFinished := slices.ContainsFunc(b.Hosts, func(h *ledger.Host) bool { return goesOn(h) && l.ledger.Unfinished(h).StoppedAt == nil })
 	for _, h := range b.Hosts {
 		l.met[h.Name] = true
 		unfinished := l.ledger.Unfinished(h)
 		at := l.noteEnd(h, unfinished)
 		if at == nil {
+			if cause := l.ledger.FailsLater(h); cause != nil {
+				l.failLater = append(l.failLater, laterFailure{h, cause})
+			}
 			continue
 		}
 		l.noteHandlers(b, h, at.Row)
@@ -76,6 +88,17 @@ func (l *List) AfterBatch(b *outline.Batch) {
 		}
 		l.noteDelegates(h.Name, at.Row, unfinished.Delegated, coming)
 	}
+}
+
+// noteLaterFailures names the hosts that the batch before this one has failed in spite of a rescue.
+func (l *List) noteLaterFailures() {
+	for _, f := range l.failLater {
+		if f.host.Out() {
+			l.add(event.HostFailed, f.host.Name, f.cause.Row, "left out of later plays in spite of the rescue, because "+f.cause.Host.Name+
+				" failed at '"+f.cause.Title+"'; only a new run takes such a host through them")
+		}
+	}
+	l.failLater = nil
 }
 
 func goesOn(h *ledger.Host) bool { return !h.Out() && !h.Failing() }
