@@ -9,6 +9,12 @@ from differ_playbooks.generator import HOSTS, UNREACHABLE
 FEATURES = """include import role handler end_host end_play end_role clear run_once any_errors_fatal max_fail serial
     force_handlers ignore_errors unreachable""".split()
 
+# Each has its feature, and its values.
+PLAY_KEYWORDS: list[tuple[str, str, list[Any]]] = [
+    ("serial", "serial", [1, 2]), ("max_fail_percentage", "max_fail", [0, 34, 50]),
+    ("any_errors_fatal", "any_errors_fatal", [True]), ("force_handlers", "force_handlers", [True]),
+]
+
 
 class FailureGenerator:
     def __init__(self, seed: int, without: list[str]) -> None:
@@ -77,10 +83,7 @@ class FailureGenerator:
 
     def case(self) -> dict:
         play: dict[str, Any] = {"name": "first", "hosts": "all", "gather_facts": False}
-        for keyword, feature, values in [
-            ("serial", "serial", [1, 2]), ("max_fail_percentage", "max_fail", [0, 34, 50]),
-            ("any_errors_fatal", "any_errors_fatal", [True]), ("force_handlers", "force_handlers", [True]),
-        ]:
+        for keyword, feature, values in PLAY_KEYWORDS:
             if feature in self.on:
                 play[keyword] = self.r.choice(values)
         if self.chance(0.4, "role"):
