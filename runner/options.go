@@ -130,6 +130,9 @@ func (o *Options) role() steer.Role {
 }
 
 func (o *Options) tags(settings *config.Config) outline.Tags {
+	if o.Undo != nil || o.AdHoc != nil { // the settings are for the tasks of a playbook
+		return outline.Tags{Only: []string{"all"}}
+	}
 	tags := outline.Tags{
 		Only: playbook.SplitCommas(append(settings.List(config.RunTags), o.Tags...)),
 		Skip: playbook.SplitCommas(append(settings.List(config.SkipTags), o.SkipTags...)),

@@ -55,7 +55,7 @@ func (w *walker) meta(t *turn.Task, cells []*ledger.Cell) {
 	var sure, unsure []*ledger.Host
 	for _, c := range cells {
 		switch total := c.Total(); {
-		case total.Failed && !c.Dropped && !c.Unfinished && !w.Predicts:
+		case total.Failed && !total.Ignored && !c.Dropped && !c.Unfinished && !w.Predicts:
 			const why = "the run ends, because it cannot tell whether to do this meta task"
 			w.Life.Abort(&templating.Error{Pos: t.Node.Pos, Msg: why}, t.Node, event.ExitError)
 			return

@@ -73,6 +73,7 @@ func (s *HostTask) Complete(o *Outcome) {
 		o.Result.Set("exception", noTraceback)
 		o.Verdict.Ignored, err = s.Flag(playbook.IgnoreErrors, t.Scope, false)
 		o.Verdict.Ignored = o.Verdict.Ignored || IsUndefined(err) // Ansible takes the unrendered text for true
+		o.Verdict.Ignored = o.Verdict.Ignored && s.Node.Kind != playbook.Meta
 	case !o.Verdict.Skipped:
 		o.Notify, err = s.Notifications(t.Scope)
 	}
