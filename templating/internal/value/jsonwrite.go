@@ -96,7 +96,7 @@ func (f *JSONFormat) dict(out []byte, d *Dict, depth int) []byte {
 		return append(out, "{}"...)
 	}
 	keys := d.Keys()
-	if f.KeysAsText && slices.ContainsFunc(keys, func(key any) bool { return TypeName(key) != "str" }) {
+	if (f.KeysAsText || f.Sort && f.PrintAnyObject) && slices.ContainsFunc(keys, func(key any) bool { return f.needsRenaming(d, key) }) {
 		renamed := NewDict()
 		for key, member := range d.All() {
 			renamed.Set(f.keyText(key), member)
@@ -117,6 +117,16 @@ func (f *JSONFormat) dict(out []byte, d *Dict, depth int) []byte {
 		out = f.value(out, d.Value(key), Deeper(depth))
 	}
 	return append(f.newline(out, depth), '}')
+}
+
+// needsRenaming reports whether a key must become text before the keys are sorted. One that is only printed keeps its type,
+// unless it would then be printed twice, as 0 beside '0' would.
+func (f *JSONFormat) needsRenaming(d *Dict, key any) bool {
+	if TypeName(key) == "str" {
+		return false
+	}
+	_, taken := d.Get(f.keyText(key))
+	return f.KeysAsText || taken
 }
 
 func (f *JSONFormat) keyText(key any) string {

@@ -245,7 +245,7 @@ func (a *aptRun) flags(verb string) host.Args {
 	}
 	args.If(a.Force, "--force-yes")
 	args.If(a.ChangeHeld && (installing || verb == "remove"), "--allow-change-held-packages")
-	args.If(a.Purge && (verb == "remove" || verb == "autoremove"), "--purge")
+	args.If(a.Purge && (verb == "remove" || verb == "autoremove" || verb == "autoclean"), "--purge")
 	args.If(a.Autoremove && (upgrading || verb == "install" || verb == "remove"), "--auto-remove")
 	return args
 }
