@@ -107,12 +107,16 @@ func endHost(w *walker, t *turn.Task, hosts []*ledger.Host) {
 }
 
 // failIfRescueIsCut fails the hosts that a task ends in the rescue of a top-level block. Ansible takes them for rescued only if
-// the task is directly in a rescue, and not in a block, a file or a role inside one.
+// their last task is directly in a rescue, and not in a block, a file or a role inside one.
 func (w *walker) failIfRescueIsCut(t *turn.Task, hosts []*ledger.Host) {
-	if !isInRescue(t.Step) && isInTopLevelRescue(t.Step) {
-		for _, h := range hosts {
-			w.Ledger.CutRescue(h)
-		}
+	cut := ledger.Only(hosts, func(h *ledger.Host) bool {
+		last := w.batch.Step(h.Row())
+		return h.Position.InRescue != nil && last != nil && !isInRescue(last) && isInTopLevelRescue(last)
+	})
+	for _, h := range cut {
+		w.Ledger.CutRescue(h)
+	}
+	if len(cut) > 0 {
 		w.Stream.Notice(t.Node.Pos, t.Node.MetaAction()+" is nested inside a rescue, so its hosts stay failed; put it directly in the rescue")
 	}
 }
@@ -196,7 +200,11 @@ func mayEndRole(_ *walker, t *turn.Task, hosts []*ledger.Host) {
 
 func endBatch(w *walker, t *turn.Task, _ []*ledger.Host) {
 	w.shared.endsBatch.Store(true)
-	w.failIfRescueIsCut(t, t.Hosts)
+	hosts := t.Hosts
+	if !t.Play().Strategy.Independent() { // where the other hosts belong to other walkers
+		hosts = active(w.batch.Hosts)
+	}
+	w.failIfRescueIsCut(t, hosts)
 }
 
 func mayEndBatch(w *walker, _ *turn.Task, _ []*ledger.Host) {

@@ -35,7 +35,8 @@ func (w *walker) haltIfPastLimit(cells []*ledger.Cell) {
 	}
 	spared := map[*ledger.Host]bool{}
 	for _, c := range cells {
-		if c.Total().Failed && c.Host.State() < ledger.Ended && c.Host.Listing() != ledger.Lost {
+		isLost := c.Host.Listing() == ledger.Lost || w.Ledger.FailsLater(c.Host) != nil
+		if c.Total().Failed && c.Host.State() < ledger.Ended && !isLost {
 			spared[c.Host] = true
 		}
 	}
