@@ -175,7 +175,6 @@ func (e *emitter) node(v any, inMapping, simpleKey bool, depth int) {
 		return
 	}
 	depth = value.Deeper(depth)
-	indenting := e.indenting
 	if e.writeAnchorOrAlias(v) {
 		return
 	}
@@ -183,7 +182,7 @@ func (e *emitter) node(v any, inMapping, simpleKey bool, depth int) {
 		e.flow(keys, members, isDict, depth)
 		return
 	}
-	if outer < 0 || !isDict && inMapping && !indenting {
+	if outer < 0 || !isDict && inMapping && !e.indenting {
 		e.indent = max(outer, 0)
 	}
 	for i, member := range members {
