@@ -40,7 +40,7 @@ func newBench(t *testing.T) *bench {
 	t.Setenv("HOME", t.TempDir())
 	local := transport.Endpoint{Local: true, Dir: dir}
 	return &bench{t, dir, Task{
-		Host: "web1", Vars: variables{"name": "shop"}, Templar: &templating.Env{SearchPath: []string{dir}},
+		Host: "web1", Vars: variables{"name": "shop"}, MachineVars: variables{}, Templar: &templating.Env{SearchPath: []string{dir}},
 		Link: pool.Link(local), Pool: pool, Own: func() (transport.Endpoint, error) { return local, nil },
 	}}
 }
@@ -177,7 +177,7 @@ func TestUnarchiveNeedsItsSourceOnlyIfCreatesIsMissing(t *testing.T) {
 
 func TestABackEndComesFromAFixedList(t *testing.T) {
 	b := newBench(t)
-	b.task.Vars = variables{"ansible_package_use": "shell"}
+	b.task.MachineVars = variables{"ansible_package_use": "shell"}
 	b.want(`does not know the package manager "shell"`, false, "package", "name", "x", "state", "present")
 }
 

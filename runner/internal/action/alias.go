@@ -22,28 +22,32 @@ func gatherFacts(t *Task) (request, error) {
 	return request{module: "setup", args: t.withPython(t.argsWithout("parallel"))}, nil
 }
 
-// anyPackage passes on the operator's choice of package manager. Otherwise the agent looks for
+// These say which back end a machine's variables and facts name for package and for service.
+var (
+	packageBackEnd = templating.Trust("ansible_package_use | default(ansible_facts.pkg_mgr, true) | default('auto', true)", templating.Pos{})
+	serviceBackEnd = templating.Trust("ansible_facts.service_mgr | default('auto', true)", templating.Pos{})
+)
+
+func anyPackage(t *Task) (request, error) { return t.withBackEnd(packageBackEnd) }
+
+func anyService(t *Task) (request, error) { return t.withBackEnd(serviceBackEnd) }
+
+// withBackEnd fills in a missing `use` from an expression. If that gives "auto" the agent looks for
 // itself, and either way it takes only a name from its own list.
-func anyPackage(t *Task) (request, error) {
+func (t *Task) withBackEnd(expression *templating.Text) (request, error) {
 	args := t.argsWithout()
 	if use := textOf(args, "use"); use == "" || use == "auto" {
-		chosen, err := t.Templar.Eval(packageUse, t.Vars)
+		chosen, err := t.Templar.Eval(expression, t.MachineVars)
 		if err != nil {
 			return request{}, err
 		}
 		args.Set("use", chosen)
 	}
-	return request{module: t.Module, args: t.withBackEndDefaults(args)}, nil
-}
-
-func (t *Task) withBackEndDefaults(args *templating.Dict) *templating.Dict {
-	if t.BackEndDefaults.Len() == 0 {
-		return args
+	if t.BackEndDefaults.Len() > 0 {
+		args.Set("_defaults", t.BackEndDefaults)
 	}
-	return templating.Merge(args, templating.DictOf("_defaults", t.BackEndDefaults))
+	return request{module: t.Module, args: args}, nil
 }
-
-var packageUse = templating.Trust("ansible_package_use | default('auto', true)", templating.Pos{})
 
 // DiscoversPython reports whether a value of ansible_python_interpreter leaves the choice to the host.
 func DiscoversPython(setting string) bool { return setting == "" || strings.HasPrefix(setting, "auto") }

@@ -14,6 +14,7 @@ var builders = map[string]func(*Task) (request, error){
 	"copy":         buildWithOptions(copyFiles),
 	"gather_facts": gatherFacts,
 	"package":      anyPackage,
+	"service":      anyService,
 	"synchronize":  buildWithOptions(synchronize),
 	"template":     buildWithOptions(template),
 	"unarchive":    buildWithOptions(unarchive),

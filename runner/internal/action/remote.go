@@ -16,7 +16,7 @@ import (
 
 // asWritten is the request of a module that has no half on the controller.
 func asWritten(t *Task) (request, error) {
-	return request{module: t.Module, args: t.withBackEndDefaults(t.withPython(t.Args))}, nil
+	return request{module: t.Module, args: t.withPython(t.Args)}, nil
 }
 
 // request is one call that an action makes to the agent.

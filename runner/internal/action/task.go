@@ -29,6 +29,9 @@ type Task struct {
 	Link    transport.Link  // the machine that the route names
 	Output  func(stream string, text []byte)
 
+	// MachineVars is the variables of the machine that Link reaches: the delegate's, if there is one.
+	MachineVars templating.Scope
+
 	// BackEndDefaults has, for package and service, the module_defaults of each module that they may choose, or why there are none.
 	BackEndDefaults *templating.Dict
 

@@ -65,7 +65,8 @@ func (x *Executor) actionTask(s *turn.HostTask, t *turn.Prepared) (*action.Task,
 	call := &action.Task{
 		Module: t.Module.Name, Args: t.Args, Host: s.Host.Name, Check: t.Check, Diff: t.Diff, Env: env, AnyBytes: !x.config.Flag(config.StrictUTF8),
 		Vars: t.Scope.Otherwise(rt.ImpliedInAction), Templar: f.Env, Link: x.pool.Link(rt.Endpoint).During(string(s.Task.Step.ID)),
-		Delegated: rt.Delegate.Value != "", Own: rt.OwnEndpoint, Pool: x.pool, KeepDiff: t.KeepsDiff, BackEndDefaults: t.BackEndDefaults,
+		Delegated: rt.Delegate.Value != "", Own: rt.OwnEndpoint, Pool: x.pool, KeepDiff: t.KeepsDiff,
+		MachineVars: rt.Vars, BackEndDefaults: t.BackEndDefaults,
 	}
 	if x.Keep != nil {
 		call.Keep = x.Keep(s, t)

@@ -21,7 +21,7 @@ var Modules = []*host.Module{
 type packageOptions struct {
 	Names  []string  `opt:"name" help:"The packages."`
 	State  string    `opt:"state,nonempty" help:"present, absent, or another state that the package manager's module takes."`
-	Use    string    `opt:"use" default:"auto" help:"The package manager: apt, dnf, dnf5, yum, apk, pacman, zypper, portage, xbps, opkg or homebrew. The variable ansible_package_use also sets it."`
+	Use    string    `opt:"use" default:"auto" help:"The package manager: apt, dnf, dnf5, yum, apk, pacman, zypper, portage, xbps, opkg or homebrew. The default is the variable ansible_package_use, or else the fact pkg_mgr."`
 	Others spec.Dict `opt:"_others"`
 
 	Defaults spec.Dict `opt:"_defaults"` // by back end

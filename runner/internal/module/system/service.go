@@ -16,7 +16,7 @@ type serviceOptions struct {
 	Name     *string   `opt:"name" help:"The service."`
 	State    string    `opt:"state" choices:"reloaded restarted started stopped" help:"What to do with it."`
 	Enabled  *bool     `opt:"enabled" help:"Whether it starts at boot."`
-	Use      string    `opt:"use" default:"auto" help:"The module to use: systemd, sysvinit, or service for init scripts."`
+	Use      string    `opt:"use" default:"auto" help:"The module to use: systemd, sysvinit, or service for init scripts. The default is the fact service_mgr."`
 	Pattern  string    `opt:"pattern" help:"Text in a command line that shows the service to be running. Not for systemd."`
 	Sleep    *int      `opt:"sleep" help:"The seconds between the stop and the start of a restart. Not for systemd."`
 	Args     string    `opt:"arguments|args" help:"More arguments for the init script. Not for systemd."`
