@@ -74,6 +74,9 @@ func (x *Executor) Run(ctx context.Context, c *Call) *turn.Outcome {
 	if err != nil {
 		return t.Failure(err)
 	}
+	if limit < 0 {
+		return t.Failure(fmt.Errorf("the timeout is %g seconds; write 0 for no limit", limit))
+	}
 	if limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(limit*float64(time.Second)), errTimedOut)
