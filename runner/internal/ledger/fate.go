@@ -33,6 +33,9 @@ func (l *Ledger) BeginBatch(hosts []*Host) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for h := range l.failLater {
+		if h.State() == Unreachable {
+			l.alsoFailed[h] = true
+		}
 		if !h.Out() {
 			h.setState(Failed)
 			l.setListing(h, Unlisted)
@@ -53,6 +56,7 @@ func (l *Ledger) EndBatch(hosts []*Host) {
 		switch {
 		case l.forgiven[h]:
 			delete(l.forgiven, h)
+			delete(l.alsoFailed, h)
 			h.setState(Active)
 			l.journal.add(&entry{Forgiven: h.Name})
 		case h.Failing():
@@ -133,6 +137,20 @@ func (l *Ledger) FailsLater(h *Host) *Cell {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.failLater[h]
+}
+
+// FailUnreachable marks an unreachable host that Ansible counts as failed too, until clear_host_errors.
+func (l *Ledger) FailUnreachable(h *Host) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.alsoFailed[h] = true
+}
+
+// IsAlsoFailed reports whether an unreachable host counts as failed too.
+func (l *Ledger) IsAlsoFailed(h *Host) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.alsoFailed[h]
 }
 
 // Reach notes that hosts have come to a task.

@@ -49,6 +49,7 @@ type Ledger struct {
 	passwords  []pastSet // those that the operator has set, which the journal does not get
 
 	failLater        map[*Host]*Cell // see FailLater
+	alsoFailed       map[*Host]bool  // see FailUnreachable
 	unreachable      map[*Host]bool  // see RememberUnreachable
 	endedUnreachable []*Host         // at the end of a batch, since the last call of RememberUnreachable
 }
@@ -73,6 +74,7 @@ func (l *Ledger) Restart(past *Past) {
 	l.stats = map[string]*templating.Dict{}
 	l.joins = nil
 	l.metAgain = map[CellID]bool{}
+	l.alsoFailed = map[*Host]bool{}
 	l.forgiven = map[*Host]bool{}
 	l.failLater = map[*Host]*Cell{}
 	l.unreachable = map[*Host]bool{}

@@ -35,6 +35,9 @@ func isHeldInSameBlock(h *ledger.Host, cause *ledger.Cell) bool {
 func (s *Scheduler) holdCleared(b *outline.Batch) {
 	for _, h := range ledger.Only(b.Hosts, s.Ledger.Cleared) {
 		last := b.Step(h.Row())
+		if last == nil && s.Ledger.IsAlsoFailed(h) {
+			continue // like any host that failed in an earlier play, it is back after this batch
+		}
 		if last == nil {
 			s.Ledger.Hold(h, fromTheStart)
 		} else if place := goesOnAfter(h, last); place != nil {

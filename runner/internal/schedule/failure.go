@@ -87,6 +87,7 @@ func (w *walker) failOthers(cause *ledger.Cell, cells []*ledger.Cell, times int,
 		failedHere[c.Host] = c.Fails()
 		if forGood && c.Fails() && c.Total().Unreachable {
 			w.shared.lostTwice++
+			w.Ledger.FailUnreachable(c.Host)
 		}
 	}
 	failedHere[cause.Host] = cause.Fails()
