@@ -84,7 +84,7 @@ func layOut(result json.RawMessage, style templating.JSONStyle) string {
 }
 
 func (p *Plain) result(e event.Event) {
-	if p.rows[e.Row].Module == "meta" {
+	if p.rows[e.Row].Module == "meta" && p.placed != e.Row {
 		p.shown = 0
 		if p.showsAll() {
 			p.announce(e)
@@ -110,6 +110,8 @@ func (p *Plain) outcome(e event.Event) {
 		result = " => " + p.dump(e)
 	}
 	switch {
+	case e.Status.Failure() && shown.problem && e.Problem != nil && p.rows[e.Row].Module == "meta":
+		p.placed = e.Row // it ends the run, and Ansible gives only the error
 	case e.Status.Failure():
 		p.failure(e, result)
 	case e.Status == event.Skipped && e.Item != nil:

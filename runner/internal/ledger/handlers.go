@@ -15,11 +15,13 @@ type notification struct {
 	by   serial
 }
 
-// Notify notes that a cell's host has notified a name.
-func (l *Ledger) Notify(c *Cell, name string) {
+// Notify notes that some hosts have notified a name at a cell.
+func (l *Ledger) Notify(c *Cell, name string, hosts []*Host) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	c.Host.notify(notification{name, c.serial})
+	for _, h := range hosts {
+		h.notify(notification{name, c.serial})
+	}
 }
 
 func (h *Host) notify(fresh notification) {

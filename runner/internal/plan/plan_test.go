@@ -66,6 +66,10 @@ func TestWhatAPlanIsSureOf(t *testing.T) {
 			"[{ping: , notify: second}]\n  handlers: [{name: first, ping: }, {name: second, ping: , notify: first}]\n  post_tasks: [{name: it, ping: , run_once: true}]",
 			"possible [a b c]: a handler that notifies an earlier one may put the hosts out of step",
 		},
+		"a task that notifies once, after its first host may have left for the rescue": {
+			"[{block: [{ping: }, {ping: , run_once: true, notify: it}], rescue: [{ping: }]}]\n  handlers: [{name: it, ping: }]",
+			"possible [a b c]: it runs only if a task that notifies it changes something",
+		},
 		"a host that has ended": {"[{meta: end_host, when: inventory_hostname == 'b'}, {name: it, ping: }]", "skips [b]"},
 		"a host that may have ended": {
 			"[{stat: {path: /}, register: r}, {meta: end_host, when: r.stat.exists}, {name: it, ping: }]",

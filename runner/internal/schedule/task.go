@@ -104,7 +104,7 @@ func (w *walker) notify(t *turn.Task, c *ledger.Cell) {
 	for _, name := range c.Notified() {
 		switch {
 		case w.Predicts || handlers.Matching(name) != nil:
-			w.Ledger.Notify(c, name)
+			w.Ledger.Notify(c, name, w.notifiers(t, c))
 		case w.Config.Flag(config.MissingHandler):
 			err := handlers.Unknown(c.Node, name)
 			err.Msg += "; the task has made its change"
@@ -116,4 +116,13 @@ func (w *walker) notify(t *turn.Task, c *ledger.Cell) {
 			w.Stream.Notice(c.Node.Pos, handlers.Unknown(c.Node, name).Msg)
 		}
 	}
+}
+
+// notifiers gives the hosts for which a cell's notifications count. In a plan, the host that is to do a task for all may have
+// left for the rescue by then, and any other may do it instead.
+func (w *walker) notifiers(t *turn.Task, c *ledger.Cell) []*ledger.Host {
+	if w.Predicts && c.Host.Position.Rescuable() {
+		return t.Represented(c.Host)
+	}
+	return []*ledger.Host{c.Host}
 }

@@ -246,13 +246,20 @@ func floatArithmetic(op string, a, b float64) float64 {
 		return power
 	}
 	rest := math.Mod(a, b)
+	quotient := (a - rest) / b
 	if rest != 0 && rest < 0 != (b < 0) {
 		rest += b
+		quotient--
 	}
 	if op == "%" {
 		return math.Copysign(rest, b)
 	}
-	return math.Round((a - rest) / b)
+	// The quotient is whole but for rounding errors. Python takes the nearest whole number, and the lower one of two.
+	whole := math.Floor(quotient)
+	if quotient-whole > 0.5 {
+		whole++
+	}
+	return math.Copysign(whole, a/b)
 }
 
 func dateArithmetic(op string, a, b any) any {
