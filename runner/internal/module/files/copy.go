@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"playhead/runner/internal/module/host"
@@ -185,13 +186,28 @@ func (o *Placing) verify(src source) error {
 	return nil
 }
 
-// makeParents makes the directories above dest, unless the content is going to be refused.
+// makeParents makes the directories above dest, unless the content is going to be refused. All are made before any gets
+// its mode, so that each inherits the group of a set-gid directory above them.
 func (o *Placing) makeParents(c *host.Call, src source, dest string) (made bool, err error) {
 	if host.Exists(host.Parent(dest)) || o.verify(src) != nil {
 		return false, nil
 	}
-	_, err = c.MakeDirectories(host.Parent(dest), o.WithMode(o.DirectoryMode))
-	return true, err
+	var missing []string
+	for above := host.Parent(dest); !host.Exists(above) && above != host.Parent(above); above = host.Parent(above) {
+		missing = append(missing, above)
+	}
+	if _, err := c.MakeDirectories(host.Parent(dest), host.Attributes{}); err != nil || c.Check {
+		return true, err
+	}
+	for _, directory := range slices.Backward(missing) {
+		if name := host.BaseName(directory); name == "." || name == ".." {
+			continue // it is another name for one that is in the list, or was there before
+		}
+		if _, err := c.Apply(directory, o.WithMode(o.DirectoryMode)); err != nil {
+			return true, err
+		}
+	}
+	return true, nil
 }
 
 // locate works out the path that a copy goes to, and checks that it can be written. It returns ""
