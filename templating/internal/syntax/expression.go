@@ -242,7 +242,7 @@ func (p *parser) primary() Expr {
 		list := &List{At: t.at}
 		p.separated("]", func() { list.Items = append(list.Items, p.expression()) })
 		return list
-	case t.is("{") && !p.peek().is("{"):
+	case t.is("{") && !p.atInnerBraces():
 		dict := &Dict{At: t.at}
 		p.separated("}", func() {
 			dict.Keys = append(dict.Keys, p.expression())
@@ -254,6 +254,12 @@ func (p *parser) primary() Expr {
 	p.cursor--
 	p.unexpected("an expression")
 	return nil
+}
+
+// atInnerBraces reports whether the brace just read begins a {{ }} inside an expression, and not a key that starts with a dictionary.
+func (p *parser) atInnerBraces() bool {
+	startsDictionary := p.ahead(1).is("}") || p.ahead(2).is(":")
+	return p.peek().is("{") && !startsDictionary
 }
 
 func (p *parser) text(t token) *Const {
